@@ -1,0 +1,9 @@
+/**
+ * All that a protocol adapter sees of the broker. An {@link io.crossdock.api.Adapter} opens listeners, turns each
+ * client into a {@link io.crossdock.api.Session}, and maps its wire format to and from {@link
+ * io.crossdock.api.Message}.
+ */
+@NullMarked
+package io.crossdock.api;
+
+import org.jspecify.annotations.NullMarked;
