@@ -37,6 +37,7 @@
       <groupId>org.apache.artemis</groupId>
       <artifactId>artemis-selector</artifactId>
       <version>2.57.0</version>
+      <scope>test</scope>
       <exclusions>
         <exclusion>
           <groupId>commons-beanutils</groupId>

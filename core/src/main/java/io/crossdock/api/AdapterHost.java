@@ -1,0 +1,53 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpServerRequest;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The broker, as an adapter sees it. */
+public interface AdapterHost {
+    Settings settings();
+
+    Limits limits();
+
+    Vertx vertx();
+
+    List<Loop> loops();
+
+    /** The loop that is calling. */
+    Loop currentLoop();
+
+    /** Serves TCP once every adapter has started, unless the listener is turned off. */
+    void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol);
+
+    /** Serves binary WebSocket connections at a path of the HTTP port. */
+    void serveWebSocket(String path, List<String> subprotocols, Function<Connection, ConnectionHandler> protocol);
+
+    /** Serves the rest of the HTTP port, with one handler for each loop. Host and Origin are checked before it. */
+    void serveHttp(Supplier<Handler<HttpServerRequest>> handlers);
+
+    /** Opens a session on the calling loop, or fails with {@link Reason#BAD_LOGIN}. */
+    Future<Session> login(Client client, @Nullable String user, byte @Nullable [] password);
+
+    /** Opens a session on the calling loop for a user who logged in earlier, as a will needs. */
+    Session actAs(String user, Client client);
+
+    /** Opens a session on the calling loop with every permission, for the adapter's own housekeeping. */
+    Session system(String protocol);
+
+    /** A counter, the same for the same name. Names come from the code, never from a client. */
+    LongAdder counter(String name);
+
+    /** Every counter's value, by name. */
+    Map<String, Long> counters();
+
+    /** Whether the broker has started, is not stopping, and all of its storage works. */
+    boolean isReady();
+}

@@ -1,0 +1,41 @@
+package io.crossdock.api;
+
+import io.netty.buffer.ByteBuf;
+
+/**
+ * A client's byte stream, over TCP or WebSocket, owned by one loop. Output is gathered and flushed once a turn. Until
+ * {@link #loggedIn}, core bounds the bytes and the time that the client may use.
+ */
+public interface Connection {
+    Loop loop();
+
+    String remoteAddress();
+
+    /** The address that the client reached. */
+    java.net.InetSocketAddress localAddress();
+
+    /** The buffer to append to. Ask again for each frame, and do not keep it. After a close, output is discarded. */
+    ByteBuf out();
+
+    /** Appends bytes that will not change; large ones are not copied. */
+    void write(byte[] bytes, int offset, int length);
+
+    /** Output that the socket has not taken yet. */
+    long unsentBytes();
+
+    /** False while much is unsent; {@link ConnectionHandler#writable} tells when that ends. */
+    boolean isWritable();
+
+    /** Stops or resumes reading and the read timeout. On resuming, the handler is offered what it left unread. */
+    void pauseReading(boolean paused);
+
+    /** Has the handler told when nothing was read, or nothing written, for this long. Zero turns one off. */
+    void watchIdle(long readMillis, long writeMillis);
+
+    void loggedIn();
+
+    /** Sends what is waiting, if the client takes it soon, and closes. The reason is logged. */
+    void close(String reason);
+
+    boolean isOpen();
+}

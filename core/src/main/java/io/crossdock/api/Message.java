@@ -1,0 +1,306 @@
+package io.crossdock.api;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An immutable message, shared between threads: the fields that routing and queues act on, and either neutral {@link
+ * Content} or the sender's original bytes. Those are decoded only when a selector or another protocol needs them. Times
+ * are epoch milliseconds, with zero for none.
+ */
+public final class Message {
+    public static final int DEFAULT_PRIORITY = 4;
+
+    /** Carries the topic to a receiver that has no other place for it. */
+    public static final String TOPIC_PROPERTY = "crossdock-topic";
+
+    private final Address address;
+    private final @Nullable MessageFormat format;
+    private final byte @Nullable [] original;
+    private final @Nullable Content given;
+    private final byte @Nullable [] key;
+    private final @Nullable String duplicateId;
+    private final List<Property> annotations;
+    private final long timestampMillis;
+    private final long expiresAtMillis;
+    private final long deliverAtMillis;
+    private final short priority;
+    private final byte qos;
+    private final boolean durable;
+    private final boolean retain;
+    private final boolean replayed;
+
+    // Both hold immutable values, so a race only repeats work.
+    private @Nullable Content content;
+    private @Nullable Converted converted;
+
+    private record Converted(
+            Function<Message, ?> converter,
+            Object value,
+            @Nullable Converted next) {}
+
+    private Message(Builder from) {
+        address = from.address;
+        format = from.format;
+        original = from.original;
+        given = from.content;
+        key = from.key;
+        duplicateId = from.duplicateId;
+        annotations = from.annotations;
+        timestampMillis = from.timestampMillis;
+        expiresAtMillis = from.expiresAtMillis;
+        deliverAtMillis = from.deliverAtMillis;
+        priority = (short) from.priority;
+        qos = (byte) from.qos;
+        durable = from.durable;
+        retain = from.retain;
+        replayed = from.replayed;
+    }
+
+    public static Builder to(Address address, Content content) {
+        return new Builder(address, null, null, content);
+    }
+
+    /** Keeps the array. The adapter has checked the limits on properties, which core cannot see. */
+    public static Builder to(Address address, MessageFormat format, byte[] original) {
+        return new Builder(address, format, original, null);
+    }
+
+    public Builder toBuilder() {
+        return new Builder(address, format, original, given)
+                .key(key)
+                .duplicateId(duplicateId)
+                .annotations(annotations)
+                .timestampMillis(timestampMillis)
+                .expiresAtMillis(expiresAtMillis)
+                .deliverAtMillis(deliverAtMillis)
+                .priority(priority)
+                .qos(qos)
+                .durable(durable)
+                .retain(retain)
+                .replayed(replayed);
+    }
+
+    /** Where the sender sent it, which stays the same in whatever queue or log it ends up. */
+    public Address address() {
+        return address;
+    }
+
+    /** Null for a message that was built from content. */
+    public @Nullable MessageFormat format() {
+        return format;
+    }
+
+    /** The sender's bytes if they are in this format, and null if the message must be converted. */
+    public byte @Nullable [] original(MessageFormat wanted) {
+        return format != null && format.name().equals(wanted.name()) ? original : null;
+    }
+
+    /** The content as sent, without annotations. */
+    public Content sentContent() {
+        return given != null ? given : requireNonNull(format).decode(requireNonNull(original));
+    }
+
+    /**
+     * The content, with the annotations among its properties.
+     *
+     * @throws Refusal if the original bytes cannot be decoded; reject the delivery with its text
+     */
+    public Content content() {
+        if (given != null && annotations.isEmpty()) {
+            return given;
+        }
+        Content known = content;
+        if (known == null) {
+            known = annotated(sentContent());
+            content = known;
+        }
+        return known;
+    }
+
+    private Content annotated(Content sent) {
+        if (annotations.isEmpty()) {
+            return sent;
+        }
+        List<Property> all = new ArrayList<>(sent.properties());
+        all.removeIf(
+                property -> annotations.stream().anyMatch(added -> added.name().equals(property.name())));
+        all.addAll(annotations);
+        return sent.withProperties(List.copyOf(all));
+    }
+
+    /** Converts once however many receivers ask. The converter must be a constant, and its result immutable. */
+    @SuppressWarnings({"unchecked", "ReferenceEquality"})
+    public <T> T converted(Function<Message, T> converter) {
+        for (Converted known = converted; known != null; known = known.next()) {
+            if (known.converter() == converter) {
+                return (T) known.value();
+            }
+        }
+        T value = converter.apply(this);
+        converted = new Converted(converter, value, converted);
+        return value;
+    }
+
+    /** Properties that the broker added, such as why it dead-lettered the message. They are not in the original. */
+    public List<Property> annotations() {
+        return annotations;
+    }
+
+    /** Orders messages in a queue, picks a log's partition, and names the value in a last-value queue. */
+    public byte @Nullable [] key() {
+        return key;
+    }
+
+    /** The message id or idempotency key, by which a queue with a duplicate window drops repeats. */
+    public @Nullable String duplicateId() {
+        return duplicateId;
+    }
+
+    public long timestampMillis() {
+        return timestampMillis;
+    }
+
+    public long expiresAtMillis() {
+        return expiresAtMillis;
+    }
+
+    public boolean isExpired(long nowMillis) {
+        return expiresAtMillis != 0 && expiresAtMillis <= nowMillis;
+    }
+
+    /** No queue delivers it before this time. Live subscribers and logs get it at once. */
+    public long deliverAtMillis() {
+        return deliverAtMillis;
+    }
+
+    /** From 0 to 255; higher goes first. */
+    public int priority() {
+        return priority;
+    }
+
+    /** 0 for at most once, 1 (the default) for at least once, 2 for exactly once. */
+    public int qos() {
+        return qos;
+    }
+
+    /** The sender's flag, passed on to receivers. Storage follows the destination, not this. */
+    public boolean durable() {
+        return durable;
+    }
+
+    /** Whether it replaces its topic's retained message; with an empty body it clears it. */
+    public boolean retain() {
+        return retain;
+    }
+
+    /** Whether this copy is a retained message, sent because a subscription began. */
+    public boolean replayed() {
+        return replayed;
+    }
+
+    /** Roughly its size, as limits count it. */
+    public int sizeBytes() {
+        return given != null
+                ? Values.sizeBytes(given.value()) + given.propertiesSizeBytes()
+                : requireNonNull(original).length;
+    }
+
+    /** Collects the fields of a message. */
+    public static final class Builder {
+        private final @Nullable MessageFormat format;
+        private final byte @Nullable [] original;
+        private final @Nullable Content content;
+        private Address address;
+        private byte @Nullable [] key;
+        private @Nullable String duplicateId;
+        private List<Property> annotations = List.of();
+        private long timestampMillis;
+        private long expiresAtMillis;
+        private long deliverAtMillis;
+        private int priority = DEFAULT_PRIORITY;
+        private int qos = 1;
+        private boolean durable = true;
+        private boolean retain;
+        private boolean replayed;
+
+        private Builder(
+                Address address,
+                @Nullable MessageFormat format,
+                byte @Nullable [] original,
+                @Nullable Content content) {
+            this.address = address;
+            this.format = format;
+            this.original = original;
+            this.content = content;
+        }
+
+        public Builder address(Address value) {
+            address = value;
+            return this;
+        }
+
+        public Builder key(byte @Nullable [] value) {
+            key = value;
+            return this;
+        }
+
+        public Builder duplicateId(@Nullable String value) {
+            duplicateId = value;
+            return this;
+        }
+
+        public Builder annotations(List<Property> value) {
+            annotations = List.copyOf(value);
+            return this;
+        }
+
+        public Builder timestampMillis(long value) {
+            timestampMillis = value;
+            return this;
+        }
+
+        public Builder expiresAtMillis(long value) {
+            expiresAtMillis = value;
+            return this;
+        }
+
+        public Builder deliverAtMillis(long value) {
+            deliverAtMillis = value;
+            return this;
+        }
+
+        public Builder priority(int value) {
+            priority = Math.max(0, Math.min(255, value));
+            return this;
+        }
+
+        public Builder qos(int value) {
+            qos = value;
+            return this;
+        }
+
+        public Builder durable(boolean value) {
+            durable = value;
+            return this;
+        }
+
+        public Builder retain(boolean value) {
+            retain = value;
+            return this;
+        }
+
+        public Builder replayed(boolean value) {
+            replayed = value;
+            return this;
+        }
+
+        public Message build() {
+            return new Message(this);
+        }
+    }
+}

@@ -1,0 +1,14 @@
+package io.crossdock.api;
+
+/** A protocol's own encoding of a message. The broker stores such bytes as they came, and decodes them on demand. */
+public interface MessageFormat {
+    /** Stored with each message, so it never changes. */
+    String name();
+
+    /**
+     * Runs on any thread.
+     *
+     * @throws Refusal if the bytes make no sense
+     */
+    Content decode(byte[] original);
+}

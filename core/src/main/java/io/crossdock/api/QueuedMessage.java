@@ -1,0 +1,8 @@
+package io.crossdock.api;
+
+/**
+ * A message that a browse saw.
+ *
+ * @param id its place in the queue's order, after which a browse can go on
+ */
+public record QueuedMessage(long id, int failures, boolean inFlight, Message message) {}

@@ -1,0 +1,67 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A session's view of the queues. Changes are synced before their futures complete. */
+public interface Queues {
+    /** Creates the queue unless it exists, and returns whether it did. An existing queue stays as it is. */
+    Future<Boolean> declare(QueueSpec spec);
+
+    /** Creates the queue, or replaces its settings and subscriptions. Returns whether it is new. */
+    Future<Boolean> define(QueueSpec spec);
+
+    /** Changes the given settings and leaves the others. */
+    Future<Void> configure(String name, Settings changes);
+
+    /** Deletes it and its messages, and ends its consumers. */
+    Future<Void> delete(String name);
+
+    /** The definition, or null if there is no such queue. */
+    @Nullable
+    QueueSpec find(String name);
+
+    /** In order of name. */
+    List<QueueSpec> list();
+
+    Future<QueueStatus> describe(String name);
+
+    /**
+     * Adds or replaces a subscription, and returns whether its id is new.
+     *
+     * @param withRetained also puts in the retained messages that match, never after a newer publish
+     */
+    Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained);
+
+    /** Returns whether there was such a subscription. */
+    Future<Boolean> unsubscribe(String name, String subscriptionId);
+
+    Future<Consumer> consume(String name, ConsumerOptions options, Receiver receiver);
+
+    /** Settles by {@link Delivery#receipt}; fails with {@link Reason#GONE} if the lease has ended. */
+    Future<Void> settle(String name, String receipt, Settlement settlement);
+
+    /**
+     * Reads messages without taking them, by priority and then by age. It stops at about a MiB, and is empty only at the
+     * end.
+     *
+     * @param afterId an id from an earlier page, or -1
+     */
+    Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector);
+
+    /** Removes all that no consumer holds, and returns how many. */
+    Future<Long> purge(String name);
+
+    /** Moves dead letters back to the queues that they came from, and returns how many. */
+    Future<Long> redrive(String name, long maxMessages);
+
+    /**
+     * Sets defaults for queues whose names match a pattern, in which {@code *} is any text. Longer patterns win, and
+     * empty settings remove the pattern.
+     */
+    Future<Void> defineDefaults(String pattern, Settings settings);
+
+    Map<String, Settings> defaults();
+}

@@ -1,0 +1,32 @@
+package io.crossdock.api;
+
+/** An expected "no", with a text that tells the user what to change. Any other exception is a bug. */
+public final class Refusal extends RuntimeException implements Outcome {
+    private static final long serialVersionUID = 1;
+
+    private final Reason reason;
+
+    public Refusal(Reason reason, String detail) {
+        super(detail, null, false, false);
+        this.reason = reason;
+    }
+
+    public static Refusal invalid(String detail) {
+        return new Refusal(Reason.INVALID, detail);
+    }
+
+    /** The failure of a future as a refusal; anything unexpected reads as unavailable. */
+    public static Refusal from(Throwable failure) {
+        return failure instanceof Refusal refusal
+                ? refusal
+                : new Refusal(Reason.UNAVAILABLE, "the broker failed: " + failure);
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+
+    public String detail() {
+        return String.valueOf(getMessage());
+    }
+}

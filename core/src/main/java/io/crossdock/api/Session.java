@@ -1,0 +1,72 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import java.util.List;
+
+/**
+ * One client's access to the broker, behind which permissions and limits are enforced.
+ *
+ * <p>It belongs to the loop that opened it. Call it, and all that it returns, only there; callbacks and futures complete
+ * there. Futures fail with a {@link Refusal}, and methods that return one never throw it.
+ */
+public interface Session {
+    /** Store it with whatever will act for this user later, through {@link AdapterHost#actAs}. */
+    String user();
+
+    Client client();
+
+    Loop loop();
+
+    /**
+     * Routes a message to its address, creating a missing queue or log if the operator allows that. While the disk or a
+     * target is full, this and later publishes wait in the session. Publishes go on to their end after {@link #close}.
+     */
+    void publish(Message message, Confirmation confirmation);
+
+    /** Throws the refusal that sending to this address would get for lack of permission or a bad name. */
+    void checkPublish(Address address);
+
+    /** Whether so much is unconfirmed that the adapter must stop taking publishes: withhold credit, or stop reading. */
+    boolean isCongested();
+
+    /** Whether publishes are waiting for room on the disk or in a queue. */
+    boolean isBlocked();
+
+    /** Runs when {@link #isCongested} or {@link #isBlocked} changes, maybe from within a publish. */
+    void onPressure(Runnable changed);
+
+    /** Makes a publish that would wait for room fail with {@link Reason#BUSY}. */
+    void refuseWhenBlocked();
+
+    LiveSubscriber live(LiveSubscriber.Sink sink);
+
+    /** Throws the refusal that this selector would get. */
+    void checkSelector(String selector);
+
+    Queues queues();
+
+    Logs logs();
+
+    StateStore state();
+
+    Transaction begin();
+
+    /** The branches that are prepared and not yet resolved. */
+    Future<List<String>> preparedBranches();
+
+    /** Commits or rolls back a prepared branch; fails with {@link Reason#NOT_FOUND} for an unknown one. */
+    Future<Void> resolve(String branch, boolean commit);
+
+    /**
+     * Takes a name, which is shared by all protocols. If it is held and {@code takeOver} is false, this fails with {@link
+     * Reason#CONFLICT}. Otherwise the holder's {@code displaced} runs on its own loop, and this completes once the holder
+     * has released the name.
+     */
+    Future<Claim> claim(String name, boolean takeOver, Runnable displaced);
+
+    /**
+     * Closes its subscribers and consumers, failing unsettled deliveries, rolls back open transactions, deletes its
+     * temporary queues and releases its claims.
+     */
+    Future<Void> close();
+}

@@ -1,0 +1,17 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+
+/** Durable state that belongs to the session's protocol. It is held in memory too, so keep values small. */
+public interface StateStore {
+    /** Sees every write to the group that began earlier. It is empty for an unknown group. */
+    Future<Map<String, byte[]>> read(String group);
+
+    /** Every group, for use when the adapter starts. */
+    Future<Map<String, Map<String, byte[]>>> readAll();
+
+    /** Atomic and synced. It is not held back by a full disk, and does not wait behind the session's publishes. */
+    Future<Void> write(List<StateChange> changes);
+}

@@ -1,0 +1,38 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends, settlements and state changes that take effect together or not at all, across shards and crashes. It is used
+ * once. Closing the session rolls it back, unless it is prepared or is committing.
+ */
+public interface Transaction {
+    /**
+     * Nothing is routed before the commit.
+     *
+     * @throws Refusal if the message is forbidden or past a limit; the transaction goes on without it
+     */
+    void publish(Message message);
+
+    /** From now on the delivery belongs to the transaction, and outlives its consumer. */
+    void settle(Delivery delivery, Settlement settlement);
+
+    void change(StateChange change);
+
+    /**
+     * If it publishes, it takes its place in the order of the session's publishes and their confirmations. On a failure
+     * other than {@link Reason#UNAVAILABLE} nothing took effect, and its deliveries have failed.
+     */
+    Future<Outcome.Accepted> commit();
+
+    /**
+     * Drops the sends and state changes.
+     *
+     * @param deliveries how to settle its deliveries, or null to hand them back to their consumers, still unsettled
+     */
+    Future<Void> rollback(@Nullable Settlement deliveries);
+
+    /** Stores it as a branch that only {@link Session#resolve} ends, also after a restart. */
+    Future<Void> prepare(String branch);
+}
