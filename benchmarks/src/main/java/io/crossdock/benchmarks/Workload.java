@@ -1,0 +1,128 @@
+package io.crossdock.benchmarks;
+
+import static io.crossdock.benchmarks.Metric.CPU;
+import static io.crossdock.benchmarks.Metric.FILL_RATE;
+import static io.crossdock.benchmarks.Metric.LATENCY_MEDIAN;
+import static io.crossdock.benchmarks.Metric.LATENCY_P99;
+import static io.crossdock.benchmarks.Metric.LIVE_HEAP;
+import static io.crossdock.benchmarks.Metric.MEMORY;
+import static io.crossdock.benchmarks.Metric.RATE;
+import static io.crossdock.benchmarks.Metric.READY;
+
+import io.crossdock.benchmarks.broker.Protocol;
+import io.crossdock.benchmarks.clients.KafkaTraffic;
+import io.crossdock.benchmarks.clients.OpenWireTraffic;
+import io.crossdock.benchmarks.clients.RabbitTraffic;
+import io.crossdock.benchmarks.mqtt.MqttTraffic;
+import java.io.IOException;
+import java.util.List;
+
+/** A named piece of work, what it is compared with, and the ratios that Crossdock aims for. */
+record Workload(String name, String description, Scenario scenario, Reference reference, List<Target> targets) {
+    sealed interface Reference {}
+
+    /** The same work on another broker. */
+    record Peer(String name) implements Reference {}
+
+    /** Easier work on Crossdock itself. */
+    record Baseline(String name, Scenario scenario) implements Reference {}
+
+    private interface MqttSetup {
+        void start(MqttTraffic traffic) throws IOException;
+    }
+
+    private static final Scenario ONE_TO_ONE = mqtt(traffic -> traffic.flood(1, 1, 0));
+    private static final Scenario FAN_OUT = mqtt(traffic -> traffic.flood(1, 50, 0));
+
+    static final List<Workload> ALL = List.of(
+            of("M1", "MQTT QoS 0, 64 B, 1 to 1", ONE_TO_ONE, new Peer("nats"), new Target(RATE, 2)),
+            of("M2", "MQTT QoS 0, 64 B, 1 to 50", FAN_OUT, new Peer("nats"), new Target(RATE, 4)),
+            of(
+                    "M3",
+                    "MQTT QoS 1, 64 B, 8 pairs, 64 in flight each",
+                    mqtt(traffic -> traffic.flood(8, 1, 1)),
+                    new Peer("hivemq"),
+                    new Target(RATE, 4)),
+            of(
+                    "M4",
+                    "MQTT QoS 0 latency, one message in flight",
+                    mqtt(MqttTraffic::oneAtATime),
+                    new Peer("mosquitto"),
+                    new Target(LATENCY_MEDIAN, 1.25),
+                    new Target(LATENCY_P99, 2)),
+            of(
+                    "Q1",
+                    "AMQP 1.0, durable queue, 1 KiB, 200 in flight",
+                    Scenarios.amqpQueue(1024),
+                    new Peer("artemis"),
+                    new Target(RATE, 3)),
+            of(
+                    "Q2",
+                    "AMQP 0-9-1 with confirms, durable queue, 1 KiB, 200 in flight",
+                    new SteadyLoad(Protocol.AMQP091, RabbitTraffic::start),
+                    new Peer("rabbitmq"),
+                    new Target(RATE, 2.5),
+                    new Target(CPU, 0.2)),
+            of(
+                    "Q3",
+                    "OpenWire, 8 synchronous persistent senders, 1 KiB",
+                    new SteadyLoad(Protocol.OPENWIRE, OpenWireTraffic::start),
+                    new Peer("artemis"),
+                    new Target(RATE, 1.5),
+                    new Target(CPU, 0.5)),
+            of(
+                    "Q4",
+                    "Fill a queue with 256 B messages under -Xmx512m, restart, drain",
+                    Scenarios::backlog,
+                    new Baseline("no backlog", Scenarios::noBacklog),
+                    new Target(RATE, 0.7),
+                    new Target(FILL_RATE, 0.7),
+                    new Target(READY, 3)),
+            kafka("L1", "Kafka, 100 B, 16 KiB batches, synced", new KafkaTraffic(100, 16 << 10, true), 1.5),
+            kafka("L2", "Kafka, 1 KiB, 256 KiB batches, synced", new KafkaTraffic(1024, 256 << 10, true), 1.1),
+            kafka("L3", "Kafka, 100 B, 16 KiB batches, not synced", new KafkaTraffic(100, 16 << 10, false), 1.1),
+            of(
+                    "S1",
+                    "Start until ready, and idle memory",
+                    Scenarios::startAndIdle,
+                    new Peer("artemis"),
+                    new Target(READY, 0.5),
+                    new Target(MEMORY, 0.75)),
+            of(
+                    "S2",
+                    "10,000 idle MQTT connections, a subscription each",
+                    Scenarios::idleConnections,
+                    new Peer("hivemq"),
+                    new Target(LIVE_HEAP, 0.75)),
+            of(
+                    "S3",
+                    "M1 beside a million other subscriptions, a tenth with wildcards",
+                    mqtt(traffic -> traffic.withIdleSubscribers(1000, 1000).flood(1, 1, 0)),
+                    new Baseline("M1", ONE_TO_ONE),
+                    new Target(RATE, 0.7)),
+            of(
+                    "S4",
+                    "M2 with one more subscriber that has stopped reading",
+                    mqtt(traffic -> traffic.withStalledSubscriber().flood(1, 50, 0)),
+                    new Baseline("M2", FAN_OUT),
+                    new Target(RATE, 0.9)));
+
+    private static Workload of(
+            String name, String description, Scenario scenario, Reference reference, Target... targets) {
+        return new Workload(name, description, scenario, reference, List.of(targets));
+    }
+
+    private static Workload kafka(String name, String description, KafkaTraffic traffic, double rateRatio) {
+        return of(
+                name,
+                description,
+                new SteadyLoad(Protocol.KAFKA, traffic::start),
+                new Peer("kafka"),
+                new Target(RATE, rateRatio),
+                new Target(CPU, 0.5));
+    }
+
+    private static Scenario mqtt(MqttSetup setup) {
+        return new SteadyLoad(Protocol.MQTT, (address, load) -> setup.start(new MqttTraffic(address, load)));
+    }
+}

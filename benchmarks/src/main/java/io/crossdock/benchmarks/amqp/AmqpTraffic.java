@@ -1,0 +1,54 @@
+package io.crossdock.benchmarks.amqp;
+
+import io.crossdock.benchmarks.load.Load;
+import io.crossdock.benchmarks.load.Payloads;
+import io.crossdock.benchmarks.load.Reactor;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+
+/** AMQP 1.0 traffic through one durable queue, which the broker creates on first use. */
+public final class AmqpTraffic {
+    private final InetSocketAddress address;
+    private final int payloadBytes;
+    private final String queue = "bench-" + Payloads.uniqueName();
+
+    public AmqpTraffic(InetSocketAddress address, int payloadBytes) {
+        this.address = address;
+        this.payloadBytes = payloadBytes;
+    }
+
+    /** Starts one producer and one consumer. */
+    public void flood(Load load) throws IOException {
+        Reactor reactor = load.own(new Reactor());
+        AmqpSender sender = new AmqpSender(reactor, address, load, queue, payloadBytes);
+        reactor.await("the producer's link", sender::attached);
+        AmqpReceiver receiver = new AmqpReceiver(reactor, address, load, queue, payloadBytes);
+        reactor.await("the consumer's link", receiver::attached);
+        long maxLead = Load.MAX_LEAD_BYTES / payloadBytes;
+        load.drive(reactor, () -> {
+            load.expectDeliveries(sender.send(maxLead - load.lead()));
+            return false;
+        });
+    }
+
+    /** Sends with no consumer, and returns when the broker has accepted every message. */
+    public void fill(long messages) throws IOException {
+        try (Load load = new Load();
+                Reactor reactor = new Reactor()) {
+            AmqpSender sender = new AmqpSender(reactor, address, load, queue, payloadBytes);
+            reactor.await("credit or confirmations", () -> {
+                sender.send(messages - sender.sent());
+                return sender.sent() == messages && load.unconfirmed() == 0;
+            });
+        }
+    }
+
+    /** Returns when that many messages have arrived. The consumer stays, so that the load can catch a late repeat. */
+    public void drain(Load load, long messages) throws IOException {
+        Reactor reactor = load.own(new Reactor());
+        load.expectDeliveries(messages);
+        AmqpReceiver receiver = new AmqpReceiver(reactor, address, load, queue, payloadBytes);
+        reactor.await("the backlog", () -> receiver.attached() && load.lead() <= 0);
+        load.drive(reactor, () -> false);
+    }
+}

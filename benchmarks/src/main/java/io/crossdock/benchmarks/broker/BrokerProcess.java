@@ -1,0 +1,41 @@
+package io.crossdock.benchmarks.broker;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Reads a process's costs from Linux's /proc. */
+public record BrokerProcess(long pid) {
+    /** Linux reports CPU time in hundredths of a second, whatever the kernel's own tick. */
+    private static final long MICROS_PER_TICK = 10_000;
+
+    /** User and system time of all threads, those of the garbage collector and the JIT included. */
+    public long cpuMicros() throws IOException {
+        return cpuMicros(Files.readString(file("stat")));
+    }
+
+    static long cpuMicros(String stat) {
+        // Fields 14 and 15. Field 2 is the command in parentheses, which may hold anything.
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+        return (Long.parseLong(fields[11]) + Long.parseLong(fields[12])) * MICROS_PER_TICK;
+    }
+
+    public double residentMib() throws IOException {
+        return Commands.number("VmRSS:\\s+(\\d+) kB", Files.readString(file("status"))) / 1024.0;
+    }
+
+    public boolean isJvm() throws IOException {
+        return Files.readSymbolicLink(file("exe")).endsWith("java");
+    }
+
+    /** Forces a full collection in a JVM, and adds up what is left. */
+    public double liveHeapMib() throws IOException {
+        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        String histogram = Commands.run(jcmd, Long.toString(pid), "GC.class_histogram");
+        return Commands.number("(?m)^Total\\s+\\d+\\s+(\\d+)", histogram) / (1024.0 * 1024);
+    }
+
+    private Path file(String name) {
+        return Path.of("/proc", Long.toString(pid), name);
+    }
+}

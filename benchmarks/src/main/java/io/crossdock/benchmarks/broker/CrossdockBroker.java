@@ -1,0 +1,149 @@
+package io.crossdock.benchmarks.broker;
+
+import io.crossdock.benchmarks.load.BenchmarkFailure;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.HttpURLConnection;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The checkout's own broker, started by its launcher on a new data folder. */
+public final class CrossdockBroker implements Broker {
+    private static final int HTTP_PORT = 8080;
+    /** Long enough for the launcher to build the broker first. */
+    private static final Duration START_LIMIT = Duration.ofMinutes(10);
+
+    private static final long STOP_LIMIT_SECONDS = 60;
+
+    private final Path checkout;
+    private final int portOffset;
+    private final String javaOptions;
+    private final Path data;
+    private final Path log;
+    private final Thread stopOnExit = new Thread(this::discard);
+    private volatile @Nullable Process process;
+    private Duration timeToReady = Duration.ZERO;
+
+    private CrossdockBroker(Path checkout, Path folder, int portOffset, String javaOptions) throws IOException {
+        this.checkout = checkout;
+        this.portOffset = portOffset;
+        this.javaOptions = javaOptions;
+        data = Files.createTempDirectory(Files.createDirectories(folder), "data-");
+        log = folder.resolve("crossdock.log");
+        Runtime.getRuntime().addShutdownHook(stopOnExit);
+    }
+
+    /** Data and the log go under {@code folder}. */
+    public static Broker start(Path checkout, Path folder, int portOffset, String javaOptions)
+            throws IOException, InterruptedException {
+        CrossdockBroker broker = new CrossdockBroker(checkout, folder.toAbsolutePath(), portOffset, javaOptions);
+        try {
+            broker.launch();
+        } catch (IOException | InterruptedException | RuntimeException e) {
+            broker.close();
+            throw e;
+        }
+        return broker;
+    }
+
+    private void launch() throws IOException, InterruptedException {
+        if (isReady()) {
+            throw new BenchmarkFailure(
+                    "a broker already answers on port " + (HTTP_PORT + portOffset) + "; choose another --port-offset");
+        }
+        ProcessBuilder builder = new ProcessBuilder(
+                        checkout.resolve("crossdock").toString(),
+                        "serve",
+                        "--data",
+                        data.toString(),
+                        "--port-offset",
+                        Integer.toString(portOffset))
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile());
+        builder.environment().merge("JAVA_OPTS", javaOptions, (inherited, ours) -> inherited + " " + ours);
+        long startNanos = System.nanoTime();
+        Process started = builder.start();
+        process = started;
+        while (!isReady()) {
+            if (started.waitFor(10, TimeUnit.MILLISECONDS) || System.nanoTime() - startNanos > START_LIMIT.toNanos()) {
+                throw new BenchmarkFailure(
+                        "Crossdock did not start:\n" + Files.readString(log).strip());
+            }
+        }
+        timeToReady = Duration.ofNanos(System.nanoTime() - startNanos);
+    }
+
+    private boolean isReady() throws IOException {
+        URI uri = URI.create("http://127.0.0.1:" + (HTTP_PORT + portOffset) + "/health/ready");
+        HttpURLConnection connection = (HttpURLConnection) uri.toURL().openConnection(Proxy.NO_PROXY);
+        connection.setConnectTimeout(1_000);
+        connection.setReadTimeout(5_000);
+        try {
+            return connection.getResponseCode() / 100 == 2;
+        } catch (IOException notListening) {
+            return false;
+        } finally {
+            connection.disconnect();
+        }
+    }
+
+    @Override
+    public InetSocketAddress address(Protocol protocol) {
+        return new InetSocketAddress(InetAddress.getLoopbackAddress(), protocol.defaultPort + portOffset);
+    }
+
+    @Override
+    public BrokerProcess process() {
+        return new BrokerProcess(Objects.requireNonNull(process).pid());
+    }
+
+    @Override
+    public Duration timeToReady() {
+        return timeToReady;
+    }
+
+    @Override
+    public void restart() throws IOException, InterruptedException {
+        stop();
+        launch();
+    }
+
+    @Override
+    public void close() {
+        Runtime.getRuntime().removeShutdownHook(stopOnExit);
+        discard();
+    }
+
+    /** SIGTERM comes first, which also lets a flight recording be written. */
+    private void stop() {
+        Process running = process;
+        if (running != null) {
+            running.destroy();
+            running.onExit()
+                    .completeOnTimeout(running, STOP_LIMIT_SECONDS, TimeUnit.SECONDS)
+                    .join();
+            running.destroyForcibly().onExit().join();
+        }
+    }
+
+    private void discard() {
+        stop();
+        try (Stream<Path> files = Files.walk(data)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.delete(file);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

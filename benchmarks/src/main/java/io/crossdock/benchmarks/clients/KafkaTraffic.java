@@ -1,0 +1,114 @@
+package io.crossdock.benchmarks.clients;
+
+import io.crossdock.benchmarks.load.Load;
+import io.crossdock.benchmarks.load.Payloads;
+import io.crossdock.benchmarks.load.SequenceChecker;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** Kafka's client on one partition: an idempotent producer, and a consumer with no group. */
+public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
+    private static final String SERVERS = "bootstrap.servers";
+
+    public void start(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
+        String servers = address.getHostString() + ":" + address.getPort();
+        TopicPartition partition = new TopicPartition("bench-" + Payloads.uniqueName(), 0);
+        createTopic(servers, partition.topic(), load);
+        consume(servers, partition, load);
+        produce(servers, partition, load);
+    }
+
+    private void createTopic(String servers, String topic, Load load) throws ExecutionException, InterruptedException {
+        Admin admin = load.own(Admin.create(Map.of(SERVERS, servers)));
+        // Stated both ways, because brokers differ in their default. The maximum is Kafka's.
+        Map<String, String> config = Map.of("flush.messages", Long.toString(synced ? 1 : Long.MAX_VALUE));
+        admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1).configs(config)))
+                .all()
+                .get();
+        AutoCloseable unused =
+                load.own(() -> admin.deleteTopics(List.of(topic)).all().get());
+    }
+
+    private void consume(String servers, TopicPartition partition, Load load) {
+        KafkaConsumer<byte[], byte[]> consumer = load.own(new KafkaConsumer<>(
+                Map.of(
+                        SERVERS,
+                        servers,
+                        "auto.offset.reset",
+                        "earliest",
+                        "max.poll.records",
+                        10_000,
+                        "receive.buffer.bytes",
+                        -1),
+                new ByteArrayDeserializer(),
+                new ByteArrayDeserializer()));
+        consumer.assign(List.of(partition));
+        // Waits for the partition's leader: a first batch that comes too early is refused and overtaken.
+        consumer.position(partition);
+        SequenceChecker checker = new SequenceChecker("the consumer");
+        load.consume(() -> {
+            ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMillis(100));
+            for (ConsumerRecord<byte[], byte[]> record : records) {
+                Payloads.requireSize(record.value().length, recordBytes);
+                checker.accept(Payloads.sequence(record.value()));
+            }
+            load.addDelivered(records.count());
+        });
+    }
+
+    private void produce(String servers, TopicPartition partition, Load load) {
+        KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(
+                Map.of(
+                        SERVERS,
+                        servers,
+                        "acks",
+                        "all",
+                        "enable.idempotence",
+                        true,
+                        "batch.size",
+                        batchBytes,
+                        "linger.ms",
+                        5,
+                        "send.buffer.bytes",
+                        -1),
+                new ByteArraySerializer(),
+                new ByteArraySerializer());
+        AutoCloseable unused = load.own(() -> producer.close(Duration.ZERO));
+        Callback confirm = (metadata, error) -> {
+            if (error == null) {
+                load.addConfirmed(1);
+            } else {
+                load.fail(error);
+            }
+        };
+        // send copies the value into its batch before it returns, so one array serves every record.
+        byte[] body = Payloads.template(recordBytes, 0);
+        AtomicLong sequence = new AtomicLong();
+        load.produce(Load.MAX_LEAD_BYTES / recordBytes, () -> {
+            load.expectDeliveries(1);
+            load.expectConfirmations(1);
+            producer.send(
+                    new ProducerRecord<>(
+                            partition.topic(),
+                            partition.partition(),
+                            null,
+                            Payloads.stamp(body, sequence.getAndIncrement())),
+                    confirm);
+        });
+    }
+}

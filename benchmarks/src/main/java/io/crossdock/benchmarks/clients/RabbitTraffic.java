@@ -1,0 +1,92 @@
+package io.crossdock.benchmarks.clients;
+
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.MessageProperties;
+import io.crossdock.benchmarks.load.BenchmarkFailure;
+import io.crossdock.benchmarks.load.Load;
+import io.crossdock.benchmarks.load.Payloads;
+import io.crossdock.benchmarks.load.SequenceChecker;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** AMQP 0-9-1 with RabbitMQ's client: one confirming producer and one consumer on a quorum queue. */
+public final class RabbitTraffic {
+    private static final int PAYLOAD_BYTES = 1024;
+    private static final int IN_FLIGHT = 200;
+    private static final int PREFETCH = 1000;
+    private static final int ACK_EVERY = 100;
+
+    private RabbitTraffic() {}
+
+    public static void start(InetSocketAddress address, Load load) throws Exception {
+        ConnectionFactory factory = new ConnectionFactory();
+        factory.setHost(address.getHostString());
+        factory.setPort(address.getPort());
+        factory.setAutomaticRecoveryEnabled(false);
+        String queue = "bench-" + Payloads.uniqueName();
+        Channel consumer = channel(factory, load);
+        // RabbitMQ's classic queues confirm without syncing, so this is its like-for-like type.
+        consumer.queueDeclare(queue, true, false, false, Map.of("x-queue-type", "quorum"));
+        AutoCloseable unused = load.own(() -> consumer.queueDelete(queue));
+        consume(consumer, queue, load);
+        produce(channel(factory, load), queue, load);
+    }
+
+    private static Channel channel(ConnectionFactory factory, Load load) throws Exception {
+        Connection connection = load.own(factory.newConnection());
+        Channel channel = connection.createChannel();
+        channel.addShutdownListener(load::fail);
+        return channel;
+    }
+
+    private static void consume(Channel channel, String queue, Load load) throws IOException {
+        SequenceChecker checker = new SequenceChecker("the consumer");
+        channel.basicQos(PREFETCH);
+        channel.basicConsume(
+                queue,
+                false,
+                (tag, delivery) -> load.guard(() -> {
+                    Payloads.requireSize(delivery.getBody().length, PAYLOAD_BYTES);
+                    checker.accept(Payloads.sequence(delivery.getBody()));
+                    if (checker.received() % ACK_EVERY == 0) {
+                        channel.basicAck(delivery.getEnvelope().getDeliveryTag(), true);
+                    }
+                    load.addDelivered(1);
+                }),
+                tag -> load.fail(new BenchmarkFailure("the broker cancelled the consumer")));
+    }
+
+    private static void produce(Channel channel, String queue, Load load) throws IOException {
+        Semaphore window = new Semaphore(IN_FLIGHT);
+        NavigableSet<Long> pending = new ConcurrentSkipListSet<>();
+        channel.confirmSelect();
+        channel.addConfirmListener(
+                (tag, multiple) -> {
+                    Set<Long> confirmed = pending.subSet(multiple ? 0 : tag, true, tag, true);
+                    int count = confirmed.size();
+                    confirmed.clear();
+                    load.addConfirmed(count);
+                    window.release(count);
+                },
+                (tag, multiple) -> load.fail(new BenchmarkFailure("the broker refused message " + tag)));
+        byte[] body = Payloads.template(PAYLOAD_BYTES, 0);
+        load.produce(Load.MAX_LEAD_BYTES / PAYLOAD_BYTES, () -> {
+            if (window.tryAcquire(100, TimeUnit.MILLISECONDS)) {
+                long tag = channel.getNextPublishSeqNo();
+                pending.add(tag);
+                load.expectDeliveries(1);
+                load.expectConfirmations(1);
+                channel.basicPublish(
+                        "", queue, MessageProperties.MINIMAL_PERSISTENT_BASIC, Payloads.stamp(body, tag - 1));
+            }
+        });
+    }
+}

@@ -1,0 +1,165 @@
+package io.crossdock.benchmarks.mqtt;
+
+import io.crossdock.benchmarks.load.Load;
+import io.crossdock.benchmarks.load.Payloads;
+import io.crossdock.benchmarks.load.Reactor;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Sets up MQTT clients on one reactor, then hands them to one thread of the load. */
+public final class MqttTraffic {
+    /** About 700 KiB on the wire: enough to keep a broker busy, too little to make it drop messages. */
+    private static final int MAX_LEAD = 8192;
+
+    private static final int QOS_1_IN_FLIGHT = 64;
+    private static final int BATCH_BYTES = 128 << 10;
+    private static final int FILTERS_PER_PACKET = 100;
+    /** Stays under the shortest listen backlog among the peers. */
+    private static final int CONNECTS_AT_ONCE = 50;
+
+    private final InetSocketAddress address;
+    private final Load load;
+    private final Reactor reactor;
+    private final String run = Payloads.uniqueName();
+    private int clients;
+
+    public MqttTraffic(InetSocketAddress address, Load load) throws IOException {
+        this.address = address;
+        this.load = load;
+        reactor = load.own(new Reactor());
+    }
+
+    /** Starts publishers at full speed, each on a topic of its own with that many subscribers. */
+    public void flood(int publishers, int subscribersEach, int qos) throws IOException {
+        List<Channel> channels = new ArrayList<>();
+        for (int i = 0; i < publishers; i++) {
+            channels.add(channel(i, subscribersEach, qos));
+        }
+        load.drive(reactor, () -> {
+            boolean more = false;
+            for (Channel channel : channels) {
+                long room = MAX_LEAD - channel.lead();
+                if (qos > 0) {
+                    room = Math.min(room, QOS_1_IN_FLIGHT - channel.publisher.unacknowledged());
+                }
+                int count = channel.publish(room);
+                more |= count > 0 && count < room;
+            }
+            return more;
+        });
+    }
+
+    /** Starts one publisher that sends a message when the last has arrived, and records how long each took. */
+    public void oneAtATime() throws IOException {
+        Channel channel = channel(0, 1, 0);
+        AtomicLong sentNanos = new AtomicLong();
+        load.drive(reactor, () -> {
+            if (channel.lead() == 0) {
+                if (channel.publisher.sent() > 0) {
+                    load.latencyNanos().recordValue(System.nanoTime() - sentNanos.get());
+                }
+                sentNanos.set(System.nanoTime());
+                channel.publish(1);
+            }
+            return false;
+        });
+    }
+
+    /** Adds a subscriber to the first publisher's topic that never reads. */
+    public MqttTraffic withStalledSubscriber() throws IOException {
+        subscriber(topic(0), 0).stopReading();
+        return this;
+    }
+
+    /** Adds connections whose subscriptions share the first level of the measured topics, yet match none of them. */
+    public MqttTraffic withIdleSubscribers(int connections, int subscriptionsEach) throws IOException {
+        int subscriptions = 0;
+        int filtersPerPacket = Math.min(subscriptionsEach, FILTERS_PER_PACKET);
+        for (int connected = 0; connected < connections; connected += CONNECTS_AT_ONCE) {
+            List<MqttClient> group = new ArrayList<>();
+            while (group.size() < Math.min(CONNECTS_AT_ONCE, connections - connected)) {
+                group.add(connect("idle", 64 * (1 + filtersPerPacket)));
+            }
+            awaitReady(group);
+            for (int done = 0; done < subscriptionsEach; done += filtersPerPacket) {
+                for (MqttClient client : group) {
+                    List<String> filters = new ArrayList<>();
+                    while (filters.size() < Math.min(filtersPerPacket, subscriptionsEach - done)) {
+                        filters.add(idleFilter(subscriptions++));
+                    }
+                    client.subscribe(filters, 0);
+                }
+                awaitReady(group);
+            }
+        }
+        return this;
+    }
+
+    public void requireConnected() throws IOException {
+        reactor.requireConnected();
+    }
+
+    /** Every filter is distinct, and a tenth have a wildcard. */
+    static String idleFilter(int number) {
+        return switch (number % 20) {
+            case 9 -> "b/+/w" + number;
+            case 19 -> "b/site-" + number + "/#";
+            default -> "b/site-" + number / 100 + "/s" + number % 100;
+        };
+    }
+
+    private String topic(int publisher) {
+        return "b/" + run + "/" + publisher;
+    }
+
+    private Channel channel(int number, int subscribers, int qos) throws IOException {
+        MqttClient[] receivers = new MqttClient[subscribers];
+        for (int i = 0; i < subscribers; i++) {
+            receivers[i] = subscriber(topic(number), qos);
+        }
+        MqttClient publisher = connect("pub", BATCH_BYTES);
+        awaitReady(List.of(publisher));
+        byte[] payload = Payloads.template(MqttClient.PAYLOAD_BYTES, number);
+        return new Channel(load, publisher, receivers, MqttFrames.publish(topic(number), qos, payload));
+    }
+
+    private MqttClient subscriber(String topic, int qos) throws IOException {
+        // Room for the PUBACK of every message that can be on its way.
+        MqttClient client = connect("sub", 8 * MAX_LEAD);
+        awaitReady(List.of(client));
+        client.subscribe(List.of(topic), qos);
+        awaitReady(List.of(client));
+        return client;
+    }
+
+    private MqttClient connect(String role, int outputBytes) throws IOException {
+        return new MqttClient(reactor, address, load, role + clients++, outputBytes);
+    }
+
+    private void awaitReady(List<MqttClient> group) throws IOException {
+        reactor.await("CONNACK or SUBACK", () -> group.stream().allMatch(MqttClient::ready));
+    }
+
+    private record Channel(Load load, MqttClient publisher, MqttClient[] subscribers, byte[] template) {
+        /** Messages sent that the slowest subscriber has yet to read. */
+        long lead() {
+            long slowest = Long.MAX_VALUE;
+            for (MqttClient subscriber : subscribers) {
+                slowest = Math.min(slowest, subscriber.received());
+            }
+            return publisher.sent() - slowest;
+        }
+
+        int publish(long limit) {
+            int count = publisher.publish(template, limit);
+            load.expectDeliveries((long) count * subscribers.length);
+            if (MqttFrames.qos(template[0]) > 0) {
+                load.expectConfirmations(count);
+            }
+            return count;
+        }
+    }
+}
