@@ -1,0 +1,80 @@
+package io.crossdock.core.codec;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Content;
+import io.crossdock.api.Message;
+import io.crossdock.api.MessageFormat;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Whole messages. Reading needs the formats that the adapters declared. */
+public final class MessageCodec {
+    private static final int QOS_MASK = 3;
+    private static final int DURABLE = 4;
+    private static final int RETAIN = 8;
+    private static final int REPLAYED = 16;
+
+    private final Map<String, MessageFormat> formats = new HashMap<>();
+
+    /** Stands in when the adapter that wrote a message is no longer installed. */
+    private record Unknown(String name) implements MessageFormat {
+        @Override
+        public Content decode(byte[] original) {
+            throw new Refusal(Reason.UNSUPPORTED, "no installed adapter reads the format " + Text.quote(name));
+        }
+    }
+
+    public MessageCodec(List<MessageFormat> known) {
+        known.forEach(format -> formats.put(format.name(), format));
+    }
+
+    public static void write(ByteBuf out, Message message) {
+        ContentCodec.writeAddress(out, message.address());
+        MessageFormat format = message.format();
+        Binary.writeText(out, format == null ? null : format.name());
+        if (format == null) {
+            ContentCodec.write(out, message.sentContent());
+        } else {
+            Binary.writeBytes(out, message.original(format));
+        }
+        out.writeByte((message.qos() & QOS_MASK)
+                | (message.durable() ? DURABLE : 0)
+                | (message.retain() ? RETAIN : 0)
+                | (message.replayed() ? REPLAYED : 0));
+        out.writeByte(message.priority());
+        Binary.writeBytes(out, message.key());
+        Binary.writeText(out, message.duplicateId());
+        Binary.writeNumber(out, message.timestampMillis());
+        Binary.writeNumber(out, message.expiresAtMillis());
+        Binary.writeNumber(out, message.deliverAtMillis());
+        ContentCodec.writeProperties(out, message.annotations());
+    }
+
+    public Message read(ByteBuf in) {
+        Address address = requireNonNull(ContentCodec.readAddress(in));
+        String format = Binary.readOptionalText(in);
+        Message.Builder message = format == null
+                ? Message.to(address, ContentCodec.read(in))
+                : Message.to(address, formats.getOrDefault(format, new Unknown(format)), Binary.readBytes(in));
+        int flags = in.readByte();
+        return message.qos(flags & QOS_MASK)
+                .durable((flags & DURABLE) != 0)
+                .retain((flags & RETAIN) != 0)
+                .replayed((flags & REPLAYED) != 0)
+                .priority(in.readUnsignedByte())
+                .key(Binary.readOptionalBytes(in))
+                .duplicateId(Binary.readOptionalText(in))
+                .timestampMillis(Binary.readNumber(in))
+                .expiresAtMillis(Binary.readNumber(in))
+                .deliverAtMillis(Binary.readNumber(in))
+                .annotations(ContentCodec.readProperties(in))
+                .build();
+    }
+}

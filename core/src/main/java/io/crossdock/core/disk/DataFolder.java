@@ -1,0 +1,105 @@
+package io.crossdock.core.disk;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.Unpooled;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.SecureRandom;
+import java.util.Properties;
+
+/** A locked data folder, and what its {@code format} file says. */
+public final class DataFolder implements Closeable {
+    public static final int FORMAT_VERSION = 1;
+
+    /**
+     * Fixed when the folder is made.
+     *
+     * @param salt enters each frame's checksum, so that bytes from a client can never pass for a frame
+     */
+    public record Format(int shards, long salt) {}
+
+    private final FileChannel lock;
+    private final Disk disk;
+    private final Format format;
+
+    private DataFolder(FileChannel lock, Disk disk, Format format) {
+        this.lock = lock;
+        this.disk = disk;
+        this.format = format;
+    }
+
+    /** Opens or makes the folder. The message of an exception is fit for the operator. */
+    public static DataFolder open(Path root, int shardsIfNew) throws IOException {
+        FileChannel lock = lock(root);
+        try {
+            Disk disk = new LocalDisk(root);
+            if (!Files.exists(root.resolve("format"))) {
+                if (Files.exists(root.resolve("definitions"))) {
+                    throw new IOException("it holds data, but its file 'format' is missing");
+                }
+                String text = "version=%s\nshards=%s\nsalt=%s\n"
+                        .formatted(FORMAT_VERSION, shardsIfNew, new SecureRandom().nextLong());
+                disk.replace(".", "format", Unpooled.copiedBuffer(text, UTF_8));
+            }
+            return new DataFolder(lock, disk, parse(Files.readString(root.resolve("format"))));
+        } catch (IOException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    private static FileChannel lock(Path root) throws IOException {
+        FileChannel channel;
+        try {
+            Files.createDirectories(root);
+            channel = FileChannel.open(root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        } catch (IOException e) {
+            throw new IOException("it is not a writable folder (" + e + ")", e);
+        }
+        try {
+            if (channel.tryLock() != null) {
+                return channel;
+            }
+        } catch (OverlappingFileLockException heldByThisProcess) {
+            throw new IOException("it is locked by another broker in this process", heldByThisProcess);
+        }
+        channel.close();
+        throw new IOException("it is locked by another broker");
+    }
+
+    private static Format parse(String text) throws IOException {
+        try {
+            Properties values = new Properties();
+            values.load(new StringReader(text));
+            int version = Integer.parseInt(values.getProperty("version", ""));
+            if (version > FORMAT_VERSION) {
+                throw new IOException("it has format version " + version + ", which is newer than this broker's "
+                        + FORMAT_VERSION + "; upgrade the broker");
+            }
+            return new Format(
+                    Integer.parseInt(values.getProperty("shards", "")), Long.parseLong(values.getProperty("salt", "")));
+        } catch (IllegalArgumentException e) {
+            throw new IOException("its file 'format' is damaged", e);
+        }
+    }
+
+    public Disk disk() {
+        return disk;
+    }
+
+    public Format format() {
+        return format;
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
+    }
+}

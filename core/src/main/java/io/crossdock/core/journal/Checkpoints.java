@@ -1,0 +1,117 @@
+package io.crossdock.core.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.core.disk.Corruption;
+import io.crossdock.core.disk.FreeSpace;
+import io.crossdock.core.disk.SyncFailure;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.loop.TurnLoop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides when to checkpoint, writes the checkpoint off the loop, and then reclaims each sealed region that is less than
+ * half live. Owned by the ledger's loop.
+ */
+final class Checkpoints {
+    private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
+    private static final long QUIET_INTERVAL_MILLIS = 5_000;
+    private static final long LOW_DISK_INTERVAL_MILLIS = 250;
+
+    private final TurnLoop loop;
+    private final Journal journal;
+    private final StateMachine<?> state;
+    private final Executor housekeeper;
+    private final FreeSpace space;
+    private Future<Void> running = Future.succeededFuture();
+    private long bytesSince;
+    private long lastSizeBytes;
+    private long lastMillis;
+
+    Checkpoints(TurnLoop loop, Journal journal, StateMachine<?> state, Executor housekeeper, FreeSpace space) {
+        this.loop = loop;
+        this.journal = journal;
+        this.state = state;
+        this.housekeeper = housekeeper;
+        this.space = space;
+        lastMillis = loop.nowMillis();
+    }
+
+    void committed(long sizeBytes) {
+        bytesSince += sizeBytes;
+    }
+
+    boolean isBehind() {
+        return bytesSince > 0;
+    }
+
+    Future<Void> running() {
+        return running;
+    }
+
+    /** Both bounds grow with the state, so that checkpoints stay a small share of the work. */
+    boolean isDue() {
+        if (!isBehind() || !running.isComplete()) {
+            return false;
+        }
+        long intervalMillis = (space.isLow() ? LOW_DISK_INTERVAL_MILLIS : QUIET_INTERVAL_MILLIS) + lastSizeBytes / 500;
+        return bytesSince >= (2L << journal.regionBits()) + 8 * lastSizeBytes
+                || loop.nowMillis() - lastMillis >= intervalMillis;
+    }
+
+    /** The state must be exactly that of this synced position. The future fails only if a sync did. */
+    Future<Void> take(long position) {
+        ByteBuf saved = Unpooled.buffer();
+        state.save(saved);
+        LiveRecords live = new LiveRecords(journal.regionBits());
+        state.reportLive(live);
+        bytesSince = 0;
+        lastSizeBytes = saved.readableBytes();
+        lastMillis = loop.nowMillis();
+        running = state.syncOwnFiles()
+                .compose(synced -> Calls.offLoop(loop, housekeeper, () -> write(position, saved, live)))
+                .<Void>mapEmpty()
+                .recover(failure -> {
+                    bytesSince++;
+                    LOG.warn("A checkpoint failed: {}", failure.toString());
+                    return failure instanceof SyncFailure ? Future.failedFuture(failure) : Future.succeededFuture();
+                });
+        return running;
+    }
+
+    private long write(long position, ByteBuf saved, LiveRecords live) throws IOException {
+        try {
+            journal.checkpoint(position, saved);
+            reclaim(live);
+            return position;
+        } catch (IOException e) {
+            space.writeFailed(e);
+            throw e;
+        }
+    }
+
+    private void reclaim(LiveRecords live) throws IOException {
+        Map<Long, Long> sealed = journal.sealedRegions();
+        List<Long> emptiestFirst = new ArrayList<>(sealed.keySet());
+        emptiestFirst.sort(Comparator.comparingLong(live::sizeBytes));
+        for (long region : emptiestFirst) {
+            if (live.sizeBytes(region) < requireNonNull(sealed.get(region)) / 2) {
+                try {
+                    journal.trim(region, live.in(region, journal));
+                } catch (Corruption e) {
+                    LOG.error("Left a damaged file as it is: {}", e.getMessage());
+                }
+            }
+        }
+    }
+}

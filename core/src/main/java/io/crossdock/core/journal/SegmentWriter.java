@@ -1,0 +1,104 @@
+package io.crossdock.core.journal;
+
+import io.crossdock.core.disk.DiskFile;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends frames to the newest segment, on the journal's writer thread. A segment holds one region, or one frame that
+ * is larger than a region. A segment is synced before the next one gets a frame.
+ */
+final class SegmentWriter implements Closeable {
+    private static final int MAX_IDLE_BUFFER_BYTES = 4 << 20;
+
+    private final JournalFolder folder;
+    private final Frames frames;
+    private final Spares spares;
+    private final BiConsumer<Long, Long> sealed;
+    private ByteBuf frame = Unpooled.buffer();
+    private @Nullable DiskFile file;
+    private long region;
+    private long endPosition;
+    private long syncedPosition;
+    private long nextFramePosition;
+    private int syncsInSegment;
+
+    /** Goes on from a synced position, and tells {@code sealed} the region and size of each segment that it leaves. */
+    SegmentWriter(
+            JournalFolder folder,
+            Frames frames,
+            Spares spares,
+            long region,
+            long position,
+            BiConsumer<Long, Long> sealed) {
+        this.folder = folder;
+        this.frames = frames;
+        this.spares = spares;
+        this.sealed = sealed;
+        this.region = region;
+        endPosition = position;
+        syncedPosition = position;
+        nextFramePosition = position;
+    }
+
+    Journal.Committed append(ByteBuf batch, boolean sync) throws IOException {
+        int sizeBytes = Frames.sizeBytes(batch.readableBytes());
+        DiskFile target = file != null ? file : openSegment();
+        long used = nextFramePosition - folder.start(region);
+        if (used > 0 && used + sizeBytes > folder.regionBytes()) {
+            target = roll(target);
+        }
+        long position = nextFramePosition;
+        frames.write(frame, position, syncedPosition, batch);
+        try {
+            target.write(position - folder.start(region), frame.nioBuffer());
+        } finally {
+            frame = frame.capacity() > MAX_IDLE_BUFFER_BYTES ? Unpooled.buffer() : frame;
+        }
+        endPosition = position + sizeBytes;
+        nextFramePosition = endPosition;
+        if (sync) {
+            target.sync();
+            syncedPosition = endPosition;
+            // Prewriting doubles what is written, which pays only when syncs are small and many.
+            if (++syncsInSegment % 256 == 0) {
+                spares.prepareOne();
+            }
+        }
+        return new Journal.Committed(position + Frames.HEADER_BYTES, endPosition);
+    }
+
+    private DiskFile roll(DiskFile full) throws IOException {
+        if (syncedPosition < endPosition) {
+            full.sync();
+            syncedPosition = endPosition;
+        }
+        sealed.accept(region, full.size());
+        close();
+        region = folder.region(endPosition - 1) + 1;
+        nextFramePosition = folder.start(region);
+        syncsInSegment = 0;
+        spares.moveTo(folder.file(region, JournalFolder.SEGMENT));
+        return openSegment();
+    }
+
+    private DiskFile openSegment() throws IOException {
+        DiskFile opened = folder.disk().openOrCreate(folder.file(region, JournalFolder.SEGMENT));
+        file = opened;
+        folder.disk().syncFolder(folder.path());
+        return opened;
+    }
+
+    @Override
+    public void close() throws IOException {
+        DiskFile open = file;
+        file = null;
+        if (open != null) {
+            open.close();
+        }
+    }
+}

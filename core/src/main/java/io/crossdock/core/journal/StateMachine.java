@@ -1,0 +1,26 @@
+package io.crossdock.core.journal;
+
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+
+/** Durable state. It changes only in {@link #apply}, which reads no clock, random source or setting. */
+public interface StateMachine<R extends JournalRecord> {
+    R decode(ByteBuf payload);
+
+    void apply(R record, long position, int sizeBytes);
+
+    void save(ByteBuf out);
+
+    void restore(ByteBuf in);
+
+    /** The last moment to add to the open batch. */
+    default void beforeCut() {}
+
+    /** Called with {@link #save}. The checkpoint is written once this completes. */
+    default Future<Void> syncOwnFiles() {
+        return Future.succeededFuture();
+    }
+
+    /** Called with {@link #save}: tells which records are still needed. */
+    default void reportLive(LiveRecords live) {}
+}
