@@ -1,0 +1,138 @@
+package io.crossdock.core;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Limits;
+import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.crossdock.core.loop.EventLoop;
+import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.net.Listeners;
+import io.crossdock.core.security.Logins;
+import io.crossdock.core.security.Permissions;
+import io.crossdock.core.session.Node;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpServerRequest;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What a running broker offers its adapters. */
+final class Host implements AdapterHost {
+    private final Settings settings;
+    private final Limits limits;
+    private final Vertx vertx;
+    private final List<EventLoop> loops;
+    private final Node node;
+    private final Logins logins;
+    private final Listeners listeners;
+    private final Map<String, LongAdder> counters = new ConcurrentHashMap<>();
+    private volatile boolean serving;
+
+    Host(Settings settings, Vertx vertx, List<EventLoop> loops, Node node) {
+        this.settings = settings;
+        this.limits = BrokerSettings.limits(settings);
+        this.vertx = vertx;
+        this.loops = loops;
+        this.node = node;
+        this.logins = new Logins(settings.get(BrokerSettings.ADMIN_PASSWORD));
+        this.listeners = new Listeners(vertx, loops, settings, logins.areRequired());
+    }
+
+    Listeners listeners() {
+        return listeners;
+    }
+
+    void setServing(boolean value) {
+        serving = value;
+    }
+
+    @Override
+    public Settings settings() {
+        return settings;
+    }
+
+    @Override
+    public Limits limits() {
+        return limits;
+    }
+
+    @Override
+    public Vertx vertx() {
+        return vertx;
+    }
+
+    @Override
+    public List<Loop> loops() {
+        return List.copyOf(loops);
+    }
+
+    @Override
+    public TurnLoop currentLoop() {
+        for (EventLoop loop : loops) {
+            if (loop.isCurrent()) {
+                return loop;
+            }
+        }
+        throw new IllegalStateException("not on one of the broker's loops");
+    }
+
+    @Override
+    public void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol) {
+        listeners.listen(listener, protocol);
+    }
+
+    @Override
+    public void serveWebSocket(
+            String path, List<String> subprotocols, Function<Connection, ConnectionHandler> protocol) {
+        listeners.serveWebSocket(path, subprotocols, protocol);
+    }
+
+    @Override
+    public void serveHttp(Supplier<Handler<HttpServerRequest>> handlers) {
+        listeners.serveHttp(handlers);
+    }
+
+    @Override
+    public Future<Session> login(Client client, @Nullable String user, byte @Nullable [] password) {
+        return logins.check(user, password).map(known -> actAs(known, client));
+    }
+
+    @Override
+    public Session actAs(String user, Client client) {
+        return node.open(currentLoop(), user, client);
+    }
+
+    @Override
+    public Session system(String protocol) {
+        return actAs(Permissions.SYSTEM, new Client(protocol, Permissions.SYSTEM, "local"));
+    }
+
+    @Override
+    public LongAdder counter(String name) {
+        return counters.computeIfAbsent(name, unused -> new LongAdder());
+    }
+
+    @Override
+    public Map<String, Long> counters() {
+        Map<String, Long> values = new TreeMap<>();
+        counters.forEach((name, counter) -> values.put(name, counter.sum()));
+        return values;
+    }
+
+    @Override
+    public boolean isReady() {
+        return serving && node.isWorking();
+    }
+}

@@ -1,0 +1,124 @@
+package io.crossdock.core;
+
+import io.crossdock.api.Settings;
+import io.crossdock.core.codec.MessageCodec;
+import io.crossdock.core.disk.DataFolder;
+import io.crossdock.core.disk.Disk;
+import io.crossdock.core.disk.FreeSpace;
+import io.crossdock.core.disk.Pressure;
+import io.crossdock.core.journal.LocalJournal;
+import io.crossdock.core.journal.Workers;
+import io.crossdock.core.shard.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** A data folder on this machine, with the threads that block on it. */
+final class LocalStorage implements Closeable {
+    /** Segments of 16 MiB. */
+    private static final int REGION_BITS = 24;
+
+    private static final long SPACE_CHECK_MILLIS = 200;
+    private static final long STOP_SECONDS = 10;
+
+    private final DataFolder folder;
+    private final List<ExecutorService> threads = new ArrayList<>();
+    private final Storage storage;
+
+    LocalStorage(Settings settings, MessageCodec messages) throws IOException {
+        int shardsIfNew = settings.get(BrokerSettings.SHARDS);
+        int cores = Runtime.getRuntime().availableProcessors();
+        folder = DataFolder.open(
+                Path.of(settings.get(BrokerSettings.DATA)),
+                shardsIfNew > 0 ? shardsIfNew : Math.max(2, Math.min(8, cores)));
+        Disk disk = folder.disk();
+        Pressure pressure = new Pressure();
+        FreeSpace space = new FreeSpace(
+                disk, pressure, settings.get(BrokerSettings.MIN_FREE_DISK), settings.get(BrokerSettings.RESERVE));
+        long cacheBytes = settings.get(BrokerSettings.CACHE);
+        long salt = folder.format().salt();
+        storage = new Storage(
+                disk,
+                (path, workers) -> new LocalJournal(disk, path, REGION_BITS, salt, space, workers),
+                name -> new Workers(thread(name + "-writer"), thread(name + "-reader"), thread(name + "-housekeeper")),
+                space,
+                pressure,
+                messages,
+                (cacheBytes > 0
+                                ? cacheBytes
+                                : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16))
+                        / shards(),
+                disk.totalBytes() / 100 * settings.get(BrokerSettings.QUEUE_DISK_PERCENT));
+        space.check();
+    }
+
+    Storage storage() {
+        return storage;
+    }
+
+    int shards() {
+        return folder.format().shards();
+    }
+
+    void watchFreeSpace() {
+        ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(named("disk-watcher"));
+        threads.add(watcher);
+        watcher.scheduleWithFixedDelay(
+                () -> {
+                    storage.space().check();
+                    storage.space().fillReserve();
+                },
+                SPACE_CHECK_MILLIS,
+                SPACE_CHECK_MILLIS,
+                TimeUnit.MILLISECONDS);
+    }
+
+    /** Tasks that come after the stop are dropped, like those for a stopped loop. */
+    private Executor thread(String name) {
+        ExecutorService thread = new ThreadPoolExecutor(
+                1,
+                1,
+                0,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                named(name),
+                new ThreadPoolExecutor.DiscardPolicy());
+        threads.add(thread);
+        return thread;
+    }
+
+    private static ThreadFactory named(String name) {
+        return task -> {
+            Thread thread = new Thread(task, "crossdock-" + name);
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+
+    /** Never interrupts, since that closes the file that a thread is using. */
+    void stopThreads() {
+        threads.forEach(ExecutorService::shutdown);
+        try {
+            for (ExecutorService thread : threads) {
+                thread.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        folder.close();
+    }
+}

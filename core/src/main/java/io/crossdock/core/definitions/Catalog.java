@@ -1,0 +1,199 @@
+package io.crossdock.core.definitions;
+
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.crossdock.core.codec.Binary;
+import io.crossdock.core.journal.StateMachine;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
+
+/** The committed definitions. One loop changes them, and any thread reads them. */
+public final class Catalog {
+    /** Hears of each change on the definitions loop. A new definition is announced before it can be looked up. */
+    public interface Observer {
+        void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after);
+
+        void logChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
+    }
+
+    private final Map<String, QueueDefinition> queues = new ConcurrentHashMap<>();
+    private final Map<String, LogDefinition> logs = new ConcurrentHashMap<>();
+    private final Map<String, Settings> defaults = new ConcurrentSkipListMap<>(
+            Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
+    private @Nullable Observer observer;
+    private long lastId;
+
+    public @Nullable QueueDefinition queue(String name) {
+        return queues.get(name);
+    }
+
+    public @Nullable LogDefinition log(String name) {
+        return logs.get(name);
+    }
+
+    public QueueDefinition requireQueue(String name) {
+        return require(queue(name), "queue", name);
+    }
+
+    public LogDefinition requireLog(String name) {
+        return require(log(name), "log", name);
+    }
+
+    private static <T> T require(@Nullable T definition, String kind, String name) {
+        if (definition == null) {
+            throw new Refusal(Reason.NOT_FOUND, "there is no " + kind + " " + Text.quote(name));
+        }
+        return definition;
+    }
+
+    public Collection<QueueDefinition> queues() {
+        return Collections.unmodifiableCollection(queues.values());
+    }
+
+    public Collection<LogDefinition> logs() {
+        return Collections.unmodifiableCollection(logs.values());
+    }
+
+    public Map<String, Settings> defaults() {
+        return new LinkedHashMap<>(defaults);
+    }
+
+    long lastId() {
+        return lastId;
+    }
+
+    /** Announces what exists, and then each change. */
+    void observe(Observer next) {
+        observer = next;
+        queues.values().forEach(queue -> next.queueChanged(null, queue));
+        logs.values().forEach(log -> next.logChanged(null, log));
+    }
+
+    StateMachine<DefinitionChange> stateMachine() {
+        return new StateMachine<>() {
+            @Override
+            public DefinitionChange decode(ByteBuf payload) {
+                return DefinitionChange.read(payload);
+            }
+
+            @Override
+            public void apply(DefinitionChange change, long position, int sizeBytes) {
+                Catalog.this.apply(change);
+            }
+
+            @Override
+            public void save(ByteBuf out) {
+                Binary.writeNumber(out, lastId);
+                defaults.forEach(
+                        (pattern, settings) -> new DefinitionChange.DefaultsDefined(pattern, settings).write(out));
+                queues.values()
+                        .forEach(queue -> new DefinitionChange.QueueDefined(
+                                        queue.id(), queue.shard(), queue.owner(), queue.spec())
+                                .write(out));
+                logs.values().forEach(log -> new DefinitionChange.LogDefined(log).write(out));
+            }
+
+            @Override
+            public void restore(ByteBuf in) {
+                lastId = Binary.readNumber(in);
+                while (in.isReadable()) {
+                    Catalog.this.apply(DefinitionChange.read(in));
+                }
+            }
+        };
+    }
+
+    private void apply(DefinitionChange change) {
+        if (change instanceof DefinitionChange.QueueDefined defined) {
+            put(resolve(defined.id(), defined.shard(), defined.owner(), defined.spec()));
+        } else if (change instanceof DefinitionChange.Subscribed subscribed) {
+            resubscribe(subscribed.queue(), subscribed.subscription().id(), subscribed.subscription());
+        } else if (change instanceof DefinitionChange.Unsubscribed unsubscribed) {
+            resubscribe(unsubscribed.queue(), unsubscribed.subscriptionId(), null);
+        } else if (change instanceof DefinitionChange.QueueDeleted deleted) {
+            QueueDefinition before = queues.remove(deleted.name());
+            if (observer != null) {
+                observer.queueChanged(before, null);
+            }
+        } else if (change instanceof DefinitionChange.LogDefined defined) {
+            put(defined.log());
+        } else if (change instanceof DefinitionChange.LogDeleted deleted) {
+            LogDefinition before = logs.remove(deleted.name());
+            if (observer != null) {
+                observer.logChanged(before, null);
+            }
+        } else if (change instanceof DefinitionChange.DefaultsDefined defined) {
+            putDefaults(defined.pattern(), defined.settings());
+        }
+    }
+
+    private void resubscribe(String name, String subscriptionId, @Nullable Subscription replacement) {
+        QueueDefinition queue = requireQueue(name);
+        List<Subscription> subscriptions = new ArrayList<>(queue.spec().subscriptions());
+        subscriptions.removeIf(subscription -> subscription.id().equals(subscriptionId));
+        if (replacement != null) {
+            subscriptions.add(replacement);
+        }
+        put(queue.withSubscriptions(subscriptions));
+    }
+
+    private void put(QueueDefinition queue) {
+        lastId = Math.max(lastId, queue.id());
+        if (observer != null) {
+            observer.queueChanged(queues.get(queue.name()), queue);
+        }
+        queues.put(queue.name(), queue);
+    }
+
+    private void put(LogDefinition log) {
+        lastId = Math.max(lastId, log.id());
+        if (observer != null) {
+            observer.logChanged(logs.get(log.name()), log);
+        }
+        logs.put(log.name(), log);
+    }
+
+    private void putDefaults(String pattern, Settings settings) {
+        if (settings.values().isEmpty()) {
+            defaults.remove(pattern);
+        } else {
+            defaults.put(pattern, settings);
+        }
+        for (QueueDefinition queue : List.copyOf(queues.values())) {
+            if (new NamePattern(pattern).matches(queue.name())) {
+                put(resolve(queue.id(), queue.shard(), queue.owner(), queue.spec()));
+            }
+        }
+    }
+
+    private QueueDefinition resolve(long id, int shard, Owner owner, QueueSpec spec) {
+        Settings inherited = Settings.NONE;
+        for (Map.Entry<String, Settings> rule : defaults.entrySet()) {
+            // The queues behind sessions and subscriptions take only defaults that name them.
+            boolean meant = !spec.name().startsWith(QueueSpec.RESERVED_PREFIX)
+                    || rule.getKey().startsWith(QueueSpec.RESERVED_PREFIX);
+            if (meant && new NamePattern(rule.getKey()).matches(spec.name())) {
+                inherited = rule.getValue().over(inherited);
+            }
+        }
+        Settings effective = spec.settings().over(inherited);
+        if (spec.kind() == QueueSpec.Kind.TEMPORARY) {
+            effective = effective.with(QueueSettings.DURABLE, false);
+        }
+        return new QueueDefinition(id, shard, owner, spec, effective, QueuePolicy.of(effective));
+    }
+}

@@ -1,0 +1,154 @@
+package io.crossdock.core.definitions;
+
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.codec.Binary;
+import io.crossdock.core.journal.JournalRecord;
+import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The records of the definitions journal. A checkpoint is a list of them too. */
+sealed interface DefinitionChange extends JournalRecord {
+    static DefinitionChange read(ByteBuf in) {
+        byte type = in.readByte();
+        return switch (type) {
+            case 1 -> new QueueDefined(Binary.readNumber(in), Binary.readInt(in), readOwner(in), readQueue(in));
+            case 2 -> new QueueDeleted(Binary.readText(in));
+            case 3 -> new Subscribed(Binary.readText(in), readSubscription(in));
+            case 4 -> new Unsubscribed(Binary.readText(in), Binary.readText(in));
+            case 5 ->
+                new LogDefined(new LogDefinition(
+                        Binary.readNumber(in),
+                        Binary.readList(in, () -> Binary.readInt(in)),
+                        readOwner(in),
+                        new LogSpec(Binary.readText(in), readSettings(in), readSubscriptions(in))));
+            case 6 -> new LogDeleted(Binary.readText(in));
+            case 7 -> new DefaultsDefined(Binary.readText(in), readSettings(in));
+            default -> throw new IllegalArgumentException("unknown definition record " + type);
+        };
+    }
+
+    record QueueDefined(long id, int shard, Owner owner, QueueSpec spec) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(1), id);
+            Binary.writeNumber(out, shard);
+            writeOwner(out, owner);
+            Binary.writeText(out, spec.name());
+            Binary.writeText(out, spec.kind().name());
+            writeSettings(out, spec.settings());
+            writeSubscriptions(out, spec.subscriptions());
+        }
+    }
+
+    record QueueDeleted(String name) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(2), name);
+        }
+    }
+
+    record Subscribed(String queue, Subscription subscription) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(3), queue);
+            writeSubscription(out, subscription);
+        }
+    }
+
+    record Unsubscribed(String queue, String subscriptionId) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(4), queue);
+            Binary.writeText(out, subscriptionId);
+        }
+    }
+
+    record LogDefined(LogDefinition log) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(5), log.id());
+            Binary.writeAll(out, log.shards(), shard -> Binary.writeNumber(out, shard));
+            writeOwner(out, log.owner());
+            Binary.writeText(out, log.name());
+            writeSettings(out, log.spec().settings());
+            writeSubscriptions(out, log.spec().subscriptions());
+        }
+    }
+
+    record LogDeleted(String name) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(6), name);
+        }
+    }
+
+    record DefaultsDefined(String pattern, Settings settings) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(7), pattern);
+            writeSettings(out, settings);
+        }
+    }
+
+    private static QueueSpec readQueue(ByteBuf in) {
+        return new QueueSpec(
+                Binary.readText(in),
+                QueueSpec.Kind.valueOf(Binary.readText(in)),
+                readSettings(in),
+                readSubscriptions(in));
+    }
+
+    private static void writeOwner(ByteBuf out, Owner owner) {
+        Binary.writeText(out, owner.user());
+        Binary.writeText(out, owner.protocol());
+    }
+
+    private static Owner readOwner(ByteBuf in) {
+        return new Owner(Binary.readText(in), Binary.readText(in));
+    }
+
+    private static void writeSettings(ByteBuf out, Settings settings) {
+        Binary.writeAll(out, settings.values().entrySet(), setting -> {
+            Binary.writeText(out, setting.getKey());
+            Binary.writeText(out, setting.getValue());
+        });
+    }
+
+    private static Settings readSettings(ByteBuf in) {
+        Map<String, String> values = new HashMap<>();
+        Binary.repeat(in, () -> values.put(Binary.readText(in), Binary.readText(in)));
+        return new Settings(values);
+    }
+
+    private static void writeSubscriptions(ByteBuf out, List<Subscription> subscriptions) {
+        Binary.writeAll(out, subscriptions, subscription -> writeSubscription(out, subscription));
+    }
+
+    private static List<Subscription> readSubscriptions(ByteBuf in) {
+        return Binary.readList(in, () -> readSubscription(in));
+    }
+
+    private static void writeSubscription(ByteBuf out, Subscription subscription) {
+        Binary.writeText(out, subscription.id());
+        Binary.writeText(out, subscription.filter().toString());
+        out.writeBoolean(subscription.filter().matchesReserved());
+        Binary.writeText(out, subscription.selector());
+        Binary.writeText(out, subscription.exceptClient());
+        Binary.writeNumber(out, subscription.tag());
+    }
+
+    private static Subscription readSubscription(ByteBuf in) {
+        return new Subscription(
+                Binary.readText(in),
+                new TopicFilter(TopicFilter.parse(Binary.readText(in)).levels(), in.readBoolean()),
+                Binary.readOptionalText(in),
+                Binary.readOptionalText(in),
+                Binary.readNumber(in));
+    }
+}

@@ -1,0 +1,164 @@
+package io.crossdock.core.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.BodyKind;
+import io.crossdock.api.Content;
+import io.crossdock.api.Message;
+import io.crossdock.api.Property;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.Values;
+import io.crossdock.core.codec.Binary;
+import io.crossdock.core.codec.ContentCodec;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Maps a message to the key, value and headers of a Kafka record, and back. Properties become text headers. Whatever
+ * else a record has no place for, property types included, goes in one reserved header, which plain messages lack.
+ */
+public final class RecordFields {
+    private static final String ENVELOPE_HEADER = "crossdock-envelope";
+    private static final int ENVELOPE_VERSION = 1;
+    private static final Function<Message, byte[]> ENCODER = message -> Binary.encode(out -> write(out, message));
+
+    private RecordFields() {}
+
+    /** Throws a refusal if the message cannot be converted. */
+    public static byte[] encode(Message message) {
+        return message.converted(ENCODER);
+    }
+
+    private static void write(ByteBuf out, Message message) {
+        Content content = message.content();
+        writeField(out, message.key());
+        writeField(out, content.body());
+        byte[] envelope = envelope(message, content);
+        Topic topic = message.address() instanceof Topic published ? published : null;
+        Binary.writeSigned(out, content.properties().size() + (topic == null ? 0L : 1) + (envelope == null ? 0 : 1));
+        for (Property property : content.properties()) {
+            Object value = property.value();
+            writeHeader(out, property.name(), value == null ? null : Values.bytes(value));
+        }
+        if (topic != null) {
+            writeHeader(out, Message.TOPIC_PROPERTY, topic.utf8());
+        }
+        if (envelope != null) {
+            writeHeader(out, ENVELOPE_HEADER, envelope);
+        }
+    }
+
+    private static byte @Nullable [] envelope(Message message, Content content) {
+        boolean exact = content.properties().stream()
+                .allMatch(property -> property.value() instanceof Property.Untyped
+                        && !property.name().equals(ENVELOPE_HEADER)
+                        && !property.name().equals(Message.TOPIC_PROPERTY));
+        boolean structured = content.kind() == BodyKind.MAP || content.kind() == BodyKind.LIST;
+        Content rest = new Content(
+                content.kind() == BodyKind.NONE ? BodyKind.UNSPECIFIED : content.kind(),
+                structured ? content.value() : null,
+                content.contentType(),
+                exact ? List.of() : content.properties(),
+                content.messageId(),
+                content.correlationId(),
+                content.replyTo(),
+                content.type());
+        if (rest.equals(Content.of(BodyKind.UNSPECIFIED, null))
+                && message.priority() == Message.DEFAULT_PRIORITY
+                && message.expiresAtMillis() == 0) {
+            return null;
+        }
+        return Binary.encode(out -> {
+            out.writeByte(ENVELOPE_VERSION)
+                    .writeByte(message.priority())
+                    .writeBoolean(message.address() instanceof Topic);
+            Binary.writeNumber(out, message.expiresAtMillis());
+            ContentCodec.write(out, rest);
+        });
+    }
+
+    static Message decode(ByteBuf in, Address.Log log, long timestampMillis) {
+        byte[] key = readField(in);
+        byte[] value = readField(in);
+        List<Property> headers = new ArrayList<>();
+        byte[] envelope = null;
+        Address address = log;
+        for (long left = Binary.readSigned(in); left > 0; left--) {
+            String name = new String(requireNonNull(readField(in)), UTF_8);
+            byte[] bytes = readField(in);
+            if (left == 1 && name.equals(ENVELOPE_HEADER)) {
+                envelope = bytes;
+            } else if (bytes == null || !Text.isUtf8(bytes)) {
+                headers.add(new Property(name, bytes));
+            } else if (name.equals(Message.TOPIC_PROPERTY) && bytes.length > 0) {
+                address = Topic.ofUtf8(bytes);
+            } else {
+                headers.add(Property.untyped(name, new String(bytes, UTF_8)));
+            }
+        }
+        Content plain = Content.of(value == null ? BodyKind.NONE : BodyKind.UNSPECIFIED, value)
+                .withProperties(headers);
+        Message.Builder message =
+                envelope == null ? null : restore(Unpooled.wrappedBuffer(envelope), plain, address, log);
+        return (message != null ? message : Message.to(address, plain))
+                .key(key)
+                .timestampMillis(timestampMillis)
+                .build();
+    }
+
+    /** Returns null for a header that makes no sense, since a Kafka client may have written anything. */
+    private static Message.@Nullable Builder restore(ByteBuf in, Content plain, Address address, Address.Log log) {
+        try {
+            if (in.readByte() != ENVELOPE_VERSION) {
+                return null;
+            }
+            int priority = in.readUnsignedByte();
+            boolean hadTopic = in.readBoolean();
+            long expiresAtMillis = Binary.readNumber(in);
+            Content rest = ContentCodec.read(in);
+            boolean structured = (rest.kind() == BodyKind.MAP && rest.value() instanceof Map)
+                    || (rest.kind() == BodyKind.LIST && rest.value() instanceof List);
+            boolean bytesFit =
+                    rest.kind() == BodyKind.BYTES || rest.kind() == BodyKind.TEXT || rest.kind() == BodyKind.OBJECT;
+            Content content = new Content(
+                    structured || bytesFit ? rest.kind() : plain.kind(),
+                    structured ? rest.value() : plain.value(),
+                    rest.contentType(),
+                    rest.properties().isEmpty() ? plain.properties() : rest.properties(),
+                    rest.messageId(),
+                    rest.correlationId(),
+                    rest.replyTo(),
+                    rest.type());
+            return Message.to(hadTopic ? address : log, content)
+                    .priority(priority)
+                    .expiresAtMillis(expiresAtMillis);
+        } catch (RuntimeException malformed) {
+            return null;
+        }
+    }
+
+    private static void writeHeader(ByteBuf out, String name, byte @Nullable [] value) {
+        writeField(out, name.getBytes(UTF_8));
+        writeField(out, value);
+    }
+
+    private static void writeField(ByteBuf out, byte @Nullable [] bytes) {
+        Binary.writeSigned(out, bytes == null ? -1 : bytes.length);
+        if (bytes != null) {
+            out.writeBytes(bytes);
+        }
+    }
+
+    private static byte @Nullable [] readField(ByteBuf in) {
+        int length = Math.toIntExact(Binary.readSigned(in));
+        return length < 0 ? null : Binary.take(in, length);
+    }
+}

@@ -1,0 +1,239 @@
+package io.crossdock.core.log;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.disk.Corruption;
+import io.crossdock.core.disk.Disk;
+import io.crossdock.core.disk.DiskFile;
+import io.crossdock.core.disk.FreeSpace;
+import io.crossdock.core.disk.Pressure;
+import io.crossdock.core.journal.Workers;
+import io.crossdock.core.loop.Calls;
+import io.vertx.core.Future;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The segment files of a shard's logs. A committed batch is safe in the journal, so it is written here without a sync,
+ * and the files are synced before each checkpoint. Replay writes the same bytes to the same place again. All file work
+ * runs in order on the reader thread, so a read sees every earlier write.
+ */
+public final class SegmentFiles implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentFiles.class);
+    private static final int MAX_OPEN_FILES = 256;
+    private static final long MAX_UNWRITTEN_BYTES = 64 << 20;
+
+    private record Write(String name, long position, RecordBatch batch) {}
+
+    /** Reads a segment on the reader thread. */
+    @FunctionalInterface
+    interface Reading<T> {
+        T read(BatchReader batches) throws IOException;
+    }
+
+    private final Disk disk;
+    private final String folder;
+    private final Loop loop;
+    private final Workers workers;
+    private final FreeSpace space;
+    private final Pressure pressure;
+    private final AtomicLong unwrittenBytes = new AtomicLong();
+    private final ArrayDeque<Write> unwritten = new ArrayDeque<>();
+    private final Set<String> unsynced = new HashSet<>();
+    private final Map<String, DiskFile> open = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<String, SegmentIndex> indexes = new HashMap<>();
+    private volatile boolean behind;
+
+    /** Recovery does the work on its own thread. */
+    private Executor thread = Runnable::run;
+
+    public SegmentFiles(Disk disk, String folder, Loop loop, Workers workers, FreeSpace space, Pressure pressure) {
+        this.disk = disk;
+        this.folder = folder;
+        this.loop = loop;
+        this.workers = workers;
+        this.space = space;
+        this.pressure = pressure;
+    }
+
+    void write(String name, long position, RecordBatch batch) {
+        if (unwrittenBytes.addAndGet(batch.sizeBytes()) > MAX_UNWRITTEN_BYTES) {
+            updatePressure();
+        }
+        thread.execute(() -> {
+            unwritten.add(new Write(name, position, batch));
+            tryToFlush();
+        });
+    }
+
+    private synchronized void updatePressure() {
+        behind = true; // First, so that a write which ends meanwhile calls this again.
+        behind = unwrittenBytes.get() > MAX_UNWRITTEN_BYTES;
+        pressure.holdAll(this, behind);
+    }
+
+    void delete(String name) {
+        thread.execute(() -> {
+            for (Write dropped : unwritten.stream()
+                    .filter(write -> write.name().equals(name))
+                    .toList()) {
+                written(dropped);
+            }
+            unwritten.removeIf(write -> write.name().equals(name));
+            unsynced.remove(name);
+            indexes.remove(name);
+            try {
+                DiskFile file = open.remove(name);
+                if (file != null) {
+                    file.close();
+                }
+                disk.delete(path(name));
+            } catch (IOException e) {
+                LOG.warn("Cannot delete {}: {}", path(name), e.toString());
+            }
+        });
+    }
+
+    /** What a full disk refuses stays in memory, and holds up checkpoints, until it fits. */
+    private void tryToFlush() {
+        try {
+            flush();
+        } catch (IOException e) {
+            space.writeFailed(e);
+        }
+    }
+
+    private void flush() throws IOException {
+        for (Write write = unwritten.peek(); write != null; write = unwritten.peek()) {
+            unsynced.add(write.name());
+            file(write.name(), true)
+                    .write(
+                            write.position(),
+                            write.batch().bytes().nioBuffer(0, write.batch().sizeBytes()));
+            index(write.name()).add(write.position(), write.batch());
+            written(unwritten.remove());
+        }
+    }
+
+    private void written(Write write) {
+        unwrittenBytes.addAndGet(-write.batch().sizeBytes());
+        if (behind) {
+            updatePressure();
+        }
+    }
+
+    /** Starts at the position that {@code start} picks from the index. */
+    <T> Future<T> read(Segment segment, java.util.function.ToLongFunction<SegmentIndex> start, Reading<T> reading) {
+        return Calls.offLoop(loop, thread, () -> {
+            String name = segment.fileName();
+            tryToFlush();
+            long sizeBytes = segment.sizeBytes();
+            if (unwritten.stream().anyMatch(write -> write.name().equals(name) && write.position() < sizeBytes)) {
+                throw new Refusal(Reason.BUSY, "the disk is full, so the log's newest file cannot be read yet");
+            }
+            DiskFile file = file(name, false);
+            SegmentIndex index = index(name);
+            BatchReader unindexed = new BatchReader(file, path(name), index.indexedBytes(), sizeBytes);
+            try {
+                while (unindexed.hasNext()) {
+                    RecordBatch header = unindexed.peek();
+                    index.add(unindexed.position(), header);
+                    unindexed.skip(header);
+                }
+            } catch (Corruption e) {
+                LOG.debug("Indexed up to the damage; a read that reaches it reports it", e);
+            }
+            return reading.read(new BatchReader(file, path(name), start.applyAsLong(index), sizeBytes));
+        });
+    }
+
+    /** Makes every batch that was handed over so far durable. */
+    public Future<Void> sync() {
+        return Calls.offLoop(loop, thread, () -> {
+                    try {
+                        flush();
+                    } catch (IOException e) {
+                        space.writeFailed(e);
+                        throw e;
+                    }
+                    List<String> names = List.copyOf(unsynced);
+                    unsynced.clear();
+                    return names;
+                })
+                .compose(names -> Calls.offLoop(loop, workers.housekeeper(), () -> sync(names))
+                        .onFailure(failure -> thread.execute(() -> unsynced.addAll(names))))
+                .mapEmpty();
+    }
+
+    private int sync(List<String> names) throws IOException {
+        for (String name : names) {
+            try (DiskFile file = disk.open(path(name))) {
+                file.sync();
+            } catch (NoSuchFileException trimmed) {
+                LOG.debug("Retention took {} before its sync", name);
+            }
+        }
+        if (!names.isEmpty()) {
+            disk.syncFolder(folder);
+        }
+        return names.size();
+    }
+
+    void recovered(List<Segment> segments) throws IOException {
+        Map<String, Long> found = new HashMap<>(disk.list(folder));
+        for (Segment segment : segments) {
+            Long sizeBytes = found.remove(segment.fileName());
+            boolean pending = unwritten.stream().anyMatch(write -> write.name().equals(segment.fileName()));
+            if (!pending && (sizeBytes == null || sizeBytes < segment.sizeBytes())) {
+                throw new Corruption(
+                        path(segment.fileName()), sizeBytes == null ? 0 : sizeBytes, "it is missing or cut short");
+            }
+        }
+        found.keySet().stream().filter(name -> name.endsWith(".log")).forEach(this::delete);
+        thread = workers.reader();
+    }
+
+    private SegmentIndex index(String name) {
+        return indexes.computeIfAbsent(name, unused -> new SegmentIndex());
+    }
+
+    private DiskFile file(String name, boolean create) throws IOException {
+        DiskFile file = open.get(name);
+        if (file == null) {
+            if (open.size() >= MAX_OPEN_FILES) {
+                requireNonNull(open.remove(open.keySet().iterator().next())).close();
+            }
+            file = create ? disk.openOrCreate(path(name)) : disk.open(path(name));
+            open.put(name, file);
+        }
+        return file;
+    }
+
+    private String path(String name) {
+        return folder + "/" + name;
+    }
+
+    /** Only once the reader thread has stopped. */
+    @Override
+    public void close() throws IOException {
+        for (DiskFile file : open.values()) {
+            file.close();
+        }
+        open.clear();
+    }
+}

@@ -1,0 +1,111 @@
+package io.crossdock.core.net;
+
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Limits;
+import io.crossdock.api.Values;
+import io.crossdock.core.loop.TurnLoop;
+import io.vertx.core.Handler;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.internal.http.WebSocketInternal;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The one HTTP port that adapters share: WebSocket endpoints by path, and one handler for the rest. */
+final class HttpPort {
+    private record Endpoint(List<String> subprotocols, Function<Connection, ConnectionHandler> protocol) {}
+
+    private final Transport transport;
+    private final OriginCheck originCheck;
+    private final Map<String, Endpoint> endpoints = new HashMap<>();
+    private @Nullable Supplier<Handler<HttpServerRequest>> handlers;
+
+    HttpPort(Transport transport, OriginCheck originCheck) {
+        this.transport = transport;
+        this.originCheck = originCheck;
+    }
+
+    void serveWebSocket(String path, List<String> subprotocols, Function<Connection, ConnectionHandler> protocol) {
+        endpoints.put(path, new Endpoint(subprotocols, protocol));
+    }
+
+    void serve(Supplier<Handler<HttpServerRequest>> rest) {
+        if (handlers != null) {
+            throw new IllegalStateException("two adapters want the HTTP port");
+        }
+        handlers = rest;
+    }
+
+    boolean isWanted() {
+        return handlers != null || !endpoints.isEmpty();
+    }
+
+    HttpServerOptions options(Limits limits) {
+        int overheadBytes = limits.propertiesBytes() + 4 * limits.topicBytes();
+        return new HttpServerOptions()
+                .setHttp2ClearTextEnabled(false)
+                .setMaxHeaderSize(limits.propertiesBytes())
+                .setMaxInitialLineLength(
+                        Math.min(limits.preLoginBytes(), 3 * (limits.topicBytes() + limits.selectorBytes())))
+                .setMaxWebSocketFrameSize(limits.messageBytes() + overheadBytes)
+                .setPerFrameWebSocketCompressionSupported(false)
+                .setPerMessageWebSocketCompressionSupported(false)
+                .setWebSocketSubProtocols(endpoints.values().stream()
+                        .flatMap(endpoint -> endpoint.subprotocols().stream())
+                        .toList());
+    }
+
+    Handler<HttpServerRequest> handler(TurnLoop loop) {
+        Handler<HttpServerRequest> rest = handlers != null
+                ? handlers.get()
+                : request -> refuse(request, 404, "Not Found", "nothing is served here");
+        return request -> {
+            String problem = originCheck.problem(request);
+            Endpoint endpoint = endpoints.get(request.path());
+            if (problem != null) {
+                refuse(request, 403, "Forbidden", problem);
+            } else if (endpoint == null) {
+                rest.handle(request);
+            } else {
+                upgrade(request, endpoint, loop);
+            }
+        };
+    }
+
+    private void upgrade(HttpServerRequest request, Endpoint endpoint, TurnLoop loop) {
+        String offered = request.getHeader("Sec-WebSocket-Protocol");
+        if (!request.canUpgradeToWebSocket()) {
+            refuse(request, 426, "Upgrade Required", "this path takes WebSocket connections");
+        } else if (offered != null
+                && Arrays.stream(offered.split(",", -1))
+                        .map(String::strip)
+                        .noneMatch(endpoint.subprotocols()::contains)) {
+            refuse(request, 400, "Bad Request", "the WebSocket subprotocol must be one of " + endpoint.subprotocols());
+        } else {
+            request.toWebSocket()
+                    .onSuccess(socket -> NettyConnection.adopt(
+                            transport,
+                            loop,
+                            ((WebSocketInternal) socket).channelHandlerContext(),
+                            true,
+                            endpoint.protocol()));
+        }
+    }
+
+    private static void refuse(HttpServerRequest request, int status, String title, String detail) {
+        request.response()
+                .setStatusCode(status)
+                .putHeader("Content-Type", "application/problem+json")
+                .putHeader("X-Content-Type-Options", "nosniff")
+                .end(Buffer.buffer(
+                        Values.json(new TreeMap<>(Map.of("status", status, "title", title, "detail", detail)))));
+    }
+}

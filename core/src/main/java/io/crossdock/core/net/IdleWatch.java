@@ -1,0 +1,72 @@
+package io.crossdock.core.net;
+
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Loop;
+import io.crossdock.core.loop.Alarm;
+
+/** Tells a handler when its connection has been silent. Activity only stores the time; one timer does the checking. */
+final class IdleWatch {
+    private final Loop loop;
+    private final ConnectionHandler handler;
+    private final Alarm alarm;
+    private long readLimitMillis;
+    private long writeLimitMillis;
+    private long lastReadMillis;
+    private long lastWriteMillis;
+    private boolean paused;
+
+    IdleWatch(Loop loop, ConnectionHandler handler) {
+        this.loop = loop;
+        this.handler = handler;
+        this.alarm = new Alarm(loop, this::check);
+    }
+
+    void watch(long readMillis, long writeMillis) {
+        readLimitMillis = readMillis;
+        writeLimitMillis = writeMillis;
+        read();
+        wrote();
+        alarm.cancel();
+        check();
+    }
+
+    void read() {
+        lastReadMillis = steadyMillis();
+    }
+
+    void wrote() {
+        lastWriteMillis = steadyMillis();
+    }
+
+    void pause(boolean value) {
+        paused = value;
+        read();
+    }
+
+    private void check() {
+        if (paused) {
+            read();
+        }
+        if (readLimitMillis > 0 && steadyMillis() - lastReadMillis >= readLimitMillis) {
+            read();
+            handler.readIdle();
+        }
+        if (writeLimitMillis > 0 && steadyMillis() - lastWriteMillis >= writeLimitMillis) {
+            wrote();
+            handler.writeIdle();
+        }
+        ringAt(lastReadMillis, readLimitMillis);
+        ringAt(lastWriteMillis, writeLimitMillis);
+    }
+
+    private void ringAt(long lastMillis, long limitMillis) {
+        if (limitMillis > 0) {
+            alarm.ringBy(loop.nowMillis() + lastMillis + limitMillis - steadyMillis());
+        }
+    }
+
+    /** Setting the system's clock must not disconnect anyone. */
+    private static long steadyMillis() {
+        return System.nanoTime() / 1_000_000;
+    }
+}

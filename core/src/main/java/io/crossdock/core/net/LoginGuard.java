@@ -1,0 +1,47 @@
+package io.crossdock.core.net;
+
+import io.crossdock.api.Connection;
+import io.crossdock.api.Loop;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelPipeline;
+
+/** Bounds the bytes and the time before a login. It is first in the pipeline, so no decoder can gather more. */
+final class LoginGuard extends ChannelInboundHandlerAdapter {
+    private final Connection connection;
+    private final ChannelPipeline pipeline;
+    private final Loop.Timer timeout;
+    private final int limitBytes;
+    private long readBytes;
+    private boolean removed;
+
+    LoginGuard(Connection connection, ChannelPipeline pipeline, Transport transport) {
+        this.connection = connection;
+        this.pipeline = pipeline;
+        this.limitBytes = transport.preLoginBytes();
+        this.timeout = connection
+                .loop()
+                .schedule(
+                        transport.loginTimeoutMillis(),
+                        () -> connection.close("it did not log in within limits.loginTimeout"));
+        pipeline.addFirst(this);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        readBytes += message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
+        context.fireChannelRead(message);
+        if (!removed && readBytes > limitBytes) {
+            connection.close("it sent more than limits.preLoginSize before logging in");
+        }
+    }
+
+    void remove() {
+        removed = true;
+        timeout.cancel();
+        if (pipeline.context(this) != null) {
+            pipeline.remove(this);
+        }
+    }
+}

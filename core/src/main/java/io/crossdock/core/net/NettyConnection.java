@@ -1,0 +1,271 @@
+package io.crossdock.core.net;
+
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Text;
+import io.crossdock.core.loop.TurnLoop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.websocketx.BinaryWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.CloseWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.ContinuationWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.TextWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
+import io.netty.handler.codec.http.websocketx.WebSocketFrame;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.net.InetSocketAddress;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A connection that Vert.x accepted, taken over just before Vert.x's own handler. Vert.x copies each read and flushes
+ * each write, which costs many times what the broker does with a small message.
+ */
+final class NettyConnection extends ChannelInboundHandlerAdapter implements Connection {
+    private static final Logger LOG = LoggerFactory.getLogger(NettyConnection.class);
+    private static final long CLOSE_TIMEOUT_MILLIS = 2_000;
+
+    private final Transport transport;
+    private final TurnLoop loop;
+    private final Channel channel;
+    private final boolean webSocket;
+    private final Input input = new Input();
+    private final Output output;
+    private ConnectionHandler handler = Unassigned.HANDLER;
+    private @Nullable IdleWatch idle;
+    private @Nullable LoginGuard guard;
+    private @Nullable String closeReason;
+    private boolean paused;
+    private boolean receiving;
+    private boolean awaitingWritable;
+
+    /** Stands in while the real handler is being made. */
+    private enum Unassigned implements ConnectionHandler {
+        HANDLER;
+
+        @Override
+        public void received(ByteBuf in) {}
+
+        @Override
+        public void closed(String reason) {}
+    }
+
+    private NettyConnection(Transport transport, TurnLoop loop, ChannelHandlerContext vertx, boolean webSocket) {
+        this.transport = transport;
+        this.loop = loop;
+        this.channel = vertx.channel();
+        this.webSocket = webSocket;
+        this.output = new Output(loop, vertx, webSocket, this::flushed);
+    }
+
+    static void adopt(
+            Transport transport,
+            TurnLoop loop,
+            ChannelHandlerContext vertx,
+            boolean webSocket,
+            Function<Connection, ConnectionHandler> protocol) {
+        NettyConnection connection = new NettyConnection(transport, loop, vertx, webSocket);
+        vertx.pipeline().addBefore(vertx.name(), "crossdock", connection);
+        connection.guard = new LoginGuard(connection, vertx.pipeline(), transport);
+        transport.open().add(connection);
+        connection.handler = protocol.apply(connection);
+        vertx.channel().closeFuture().addListener(closed -> loop.execute(connection::ended));
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        if (message instanceof ByteBuf bytes) {
+            read(bytes);
+        } else if (message instanceof BinaryWebSocketFrame || message instanceof ContinuationWebSocketFrame) {
+            read(((WebSocketFrame) message).content());
+        } else if (message instanceof TextWebSocketFrame text) {
+            text.release();
+            close("it sent a text frame, and only binary ones are allowed");
+        } else {
+            context.fireChannelRead(message);
+        }
+    }
+
+    private void read(ByteBuf bytes) {
+        if (!isOpen()) {
+            bytes.release();
+            return;
+        }
+        if (idle != null) {
+            idle.read();
+        }
+        input.add(bytes, channel.alloc());
+        if (!paused) {
+            offer();
+        }
+    }
+
+    private void offer() {
+        if (receiving || !isOpen()) {
+            return;
+        }
+        receiving = true;
+        try {
+            input.offerTo(handler);
+        } catch (RuntimeException | StackOverflowError bug) {
+            LOG.error("Closing the connection from {} after a failure", remoteAddress(), bug);
+            close("the broker failed");
+        } finally {
+            receiving = false;
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        close(String.valueOf(cause.getMessage()));
+    }
+
+    private void flushed() {
+        if (idle != null) {
+            idle.wrote();
+        }
+        if (awaitingWritable && output.hasDrained()) {
+            awaitingWritable = false;
+            loop.execute(() -> {
+                if (isOpen()) {
+                    handler.writable();
+                }
+            });
+        }
+    }
+
+    private void ended() {
+        // A client may send and hang up at once; what it sent still counts.
+        if (!paused) {
+            offer();
+        }
+        String reason = closeReason != null ? closeReason : "the client closed the connection";
+        closeReason = reason;
+        transport.open().remove(this);
+        input.discard();
+        watchIdle(0, 0);
+        loggedIn();
+        LOG.debug("Closed the connection from {}: {}", remoteAddress(), Text.printable(reason));
+        handler.closed(reason);
+    }
+
+    /** Completes once the handler has heard of the close. */
+    Future<Void> stop() {
+        if (isOpen()) {
+            handler.stopping();
+            close("the broker is stopping");
+        }
+        Promise<Void> stopped = Promise.promise();
+        channel.closeFuture().addListener(closed -> loop.execute(stopped::complete));
+        return stopped.future();
+    }
+
+    @Override
+    public Loop loop() {
+        return loop;
+    }
+
+    @Override
+    public String remoteAddress() {
+        return channel.remoteAddress() instanceof InetSocketAddress address
+                ? address.getHostString() + ":" + address.getPort()
+                : "unknown";
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return (InetSocketAddress) channel.localAddress();
+    }
+
+    @Override
+    public ByteBuf out() {
+        return output.buffer();
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) {
+        output.write(bytes, offset, length);
+    }
+
+    @Override
+    public long unsentBytes() {
+        isWritable();
+        return output.unsentBytes();
+    }
+
+    @Override
+    public boolean isWritable() {
+        awaitingWritable |= !output.isWritable();
+        return !awaitingWritable;
+    }
+
+    @Override
+    public void pauseReading(boolean value) {
+        if (paused == value) {
+            return;
+        }
+        paused = value;
+        channel.config().setAutoRead(!value);
+        if (idle != null) {
+            idle.pause(value);
+        }
+        if (!value && input.unreadBytes() > 0) {
+            loop.execute(() -> {
+                if (!paused) {
+                    offer();
+                }
+            });
+        }
+    }
+
+    @Override
+    public void watchIdle(long readMillis, long writeMillis) {
+        if (idle == null && (readMillis > 0 || writeMillis > 0)) {
+            idle = new IdleWatch(loop, handler);
+            idle.pause(paused);
+        }
+        if (idle != null) {
+            idle.watch(isOpen() ? readMillis : 0, isOpen() ? writeMillis : 0);
+        }
+    }
+
+    @Override
+    public void loggedIn() {
+        if (guard != null) {
+            guard.remove();
+            guard = null;
+        }
+    }
+
+    @Override
+    public void close(String reason) {
+        if (!isOpen()) {
+            return;
+        }
+        closeReason = reason;
+        watchIdle(0, 0);
+        // Through the first handler's context, since Vert.x would first wait for its own closing handshake.
+        Runnable hangUp = () -> {
+            ChannelHandlerContext own = channel.pipeline().context(this);
+            (own != null ? own : channel).close();
+        };
+        Loop.Timer timeout = loop.schedule(CLOSE_TIMEOUT_MILLIS, hangUp);
+        output.finish(webSocket ? new CloseWebSocketFrame(WebSocketCloseStatus.NORMAL_CLOSURE) : Unpooled.EMPTY_BUFFER)
+                .addListener(sent -> {
+                    timeout.cancel();
+                    hangUp.run();
+                });
+    }
+
+    @Override
+    public boolean isOpen() {
+        return closeReason == null;
+    }
+}

@@ -1,0 +1,76 @@
+package io.crossdock.core.queue;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.selector.Selector;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one page of results from a queue without taking anything. */
+final class Browse {
+    private static final int MAX_BYTES = 1 << 20;
+
+    private final QueueLeader queue;
+    private final long afterId;
+    private final int maxMessages;
+    private final @Nullable Selector selector;
+    private final List<QueuedMessage> found = new ArrayList<>();
+    private long foundBytes;
+
+    Browse(QueueLeader queue, long afterId, int maxMessages, @Nullable Selector selector) {
+        this.queue = queue;
+        this.afterId = afterId;
+        this.maxMessages = maxMessages;
+        this.selector = selector;
+    }
+
+    Future<List<QueuedMessage>> run() {
+        return queue.pages
+                .visitFrom(Math.max(0, afterId + 1), page -> true, (page, entries) -> {
+                    Iterator<Entry> left = entries.iterator();
+                    return Calls.repeat(() -> readSome(left)).map(done -> wantsMore());
+                })
+                .map(found);
+    }
+
+    private boolean wantsMore() {
+        return found.size() < maxMessages && foundBytes < MAX_BYTES;
+    }
+
+    private Future<Boolean> readSome(Iterator<Entry> left) {
+        List<Entry> entries = new ArrayList<>();
+        long sizeBytes = 0;
+        while (left.hasNext()
+                && sizeBytes < MAX_BYTES
+                && (selector != null || found.size() + entries.size() < maxMessages)) {
+            Entry entry = left.next();
+            if (entry.id() > afterId && !entry.isExpired(queue.nowMillis())) {
+                entries.add(entry);
+                sizeBytes += entry.record().sizeBytes();
+            }
+        }
+        return queue.host
+                .store()
+                .read(entries.stream().map(Entry::record).toList())
+                .map(loaded -> {
+                    for (int i = 0; i < entries.size() && wantsMore(); i++) {
+                        take(entries.get(i), loaded.get(i).message());
+                    }
+                    return left.hasNext() && wantsMore();
+                });
+    }
+
+    private void take(Entry entry, @Nullable Message message) {
+        int failures = queue.state.failures(entry.id());
+        if (message != null
+                && queue.state.isLive(entry.id())
+                && (selector == null || selector.matches(message, failures))) {
+            found.add(new QueuedMessage(entry.id(), failures, queue.backlog.held.contains(entry.id()), message));
+            foundBytes += entry.record().sizeBytes();
+        }
+    }
+}

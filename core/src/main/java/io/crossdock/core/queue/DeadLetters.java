@@ -1,0 +1,176 @@
+package io.crossdock.core.queue;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Property;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.loop.Calls;
+import io.vertx.core.Future;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.LongPredicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Moves messages to the dead-letter queue and back. A message leaves only in the transaction that stores its copy. */
+final class DeadLetters {
+    private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
+    private static final String SOURCE_QUEUE = "deadLetterQueue";
+    private static final int MAX_MOVING = 256;
+    private static final long MAX_MOVING_BYTES = 4 << 20;
+    private static final int MAX_DETAIL_CHARS = 1_000;
+    private static final long RETRY_MILLIS = 1_000;
+
+    private record Letter(Entry entry, List<Property> facts) {}
+
+    private final QueueLeader queue;
+    private final ArrayDeque<Letter> waiting = new ArrayDeque<>(0);
+    private int moving;
+    private long movingBytes;
+    private boolean failing;
+    long sent;
+
+    DeadLetters(QueueLeader queue) {
+        this.queue = queue;
+    }
+
+    boolean isOwnTarget() {
+        return queue.policy().deadLetterQueue().equals(queue.name());
+    }
+
+    /** Sweeps wait while this holds, and are woken by {@link QueueLeader#changed}. */
+    boolean isBusy() {
+        return waiting.size() >= Ids.PAGE_SLOTS;
+    }
+
+    void send(Entry entry, String reason, String detail) {
+        if (queue.policy().deadLetterQueue().isEmpty() || isOwnTarget()) {
+            queue.overflow.drop(entry, reason);
+            return;
+        }
+        queue.backlog.hold(entry.id(), entry.record());
+        waiting.add(new Letter(
+                entry,
+                List.of(
+                        new Property("deadLetterReason", reason),
+                        new Property(
+                                "deadLetterDetail", detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))),
+                        new Property(SOURCE_QUEUE, queue.name()),
+                        new Property("deadLetterTime", queue.nowMillis()))));
+        pump();
+    }
+
+    private void pump() {
+        while (!waiting.isEmpty() && moving < MAX_MOVING && movingBytes < MAX_MOVING_BYTES && queue.isOpen()) {
+            Letter letter = waiting.remove();
+            moving++;
+            movingBytes += letter.entry().record().sizeBytes();
+            attempt(letter);
+        }
+    }
+
+    private void attempt(Letter letter) {
+        Entry entry = letter.entry();
+        read(entry)
+                .compose(message -> move(
+                        entry,
+                        fresh(message, letter.facts()),
+                        queue.policy().deadLetterQueue(),
+                        queue.definition().owner()))
+                .onComplete(result -> {
+                    if (result.failed() && queue.isOpen() && queue.state.isLive(entry.id())) {
+                        retryLater(letter, result.cause());
+                        return;
+                    }
+                    failing = false;
+                    sent += result.succeeded() ? 1 : 0;
+                    moving--;
+                    movingBytes -= entry.record().sizeBytes();
+                    pump();
+                    queue.changed();
+                });
+    }
+
+    private void retryLater(Letter letter, Throwable cause) {
+        if (!failing) {
+            LOG.warn(
+                    "Cannot dead-letter from {}, and will keep trying: {}",
+                    Text.quote(queue.name()),
+                    cause.getMessage());
+        }
+        failing = true;
+        queue.host.loop().schedule(RETRY_MILLIS, () -> attempt(letter));
+    }
+
+    Future<Long> redrive(long maxMessages, Owner as) {
+        LongPredicate present = queue.state.presentNow();
+        long[] moved = {0};
+        return queue.pages
+                .visit(page -> present.test(page.firstId()), (page, entries) -> {
+                    Iterator<Entry> left = entries.iterator();
+                    return Calls.repeat(() -> {
+                                List<Future<Boolean>> moves = new ArrayList<>();
+                                long sizeBytes = 0;
+                                while (left.hasNext()
+                                        && moved[0] + moves.size() < maxMessages
+                                        && sizeBytes < MAX_MOVING_BYTES) {
+                                    Entry entry = left.next();
+                                    if (present.test(entry.id()) && queue.isWaiting(entry.id())) {
+                                        sizeBytes += entry.record().sizeBytes();
+                                        moves.add(moveBack(entry, as)
+                                                .andThen(
+                                                        back -> moved[0] += back.succeeded() && back.result() ? 1 : 0));
+                                    }
+                                }
+                                return Calls.all(moves).map(!moves.isEmpty());
+                            })
+                            .map(done -> moved[0] < maxMessages);
+                })
+                .map(done -> moved[0]);
+    }
+
+    /** A message that was sent here by name has no queue to go back to, and stays. */
+    private Future<Boolean> moveBack(Entry entry, Owner as) {
+        queue.backlog.hold(entry.id(), entry.record());
+        return read(entry)
+                .compose(message -> message.annotations().stream()
+                        .filter(fact -> fact.name().equals(SOURCE_QUEUE))
+                        .findFirst()
+                        .map(source -> move(entry, fresh(message, List.of()), source.text(), as)
+                                .map(true))
+                        .orElse(Future.succeededFuture(false)))
+                .andThen(result -> {
+                    queue.backlog.release(entry.id(), entry.record());
+                    queue.changed();
+                });
+    }
+
+    /** Without what would make it expire, wait or count as a repeat in its new queue. */
+    private static Message fresh(Message message, List<Property> facts) {
+        return message.toBuilder()
+                .annotations(facts)
+                .expiresAtMillis(0)
+                .deliverAtMillis(0)
+                .duplicateId(null)
+                .build();
+    }
+
+    private Future<Message> read(Entry entry) {
+        return queue.host.store().read(List.of(entry.record())).map(loaded -> {
+            Message message = loaded.get(0).message();
+            if (message == null) {
+                throw new Refusal(Reason.UNAVAILABLE, loaded.get(0).problem());
+            }
+            return message;
+        });
+    }
+
+    private Future<Void> move(Entry entry, Message message, String target, Owner as) {
+        Removal removal = new Removal(queue.id(), entry.id(), entry.record());
+        return queue.host.neighbours().move(queue.host.loop(), queue.definition(), removal, message, target, as);
+    }
+}

@@ -1,0 +1,258 @@
+package io.crossdock.core.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Matches available messages with ready consumers. It stalls while something it needs is being read from disk. */
+final class Dispatcher {
+    private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+    private static final int STEPS_PER_ROUND = 4_096;
+    private static final int READ_AHEAD_BYTES = 1 << 20;
+    private static final int MIN_READ_AHEAD = 64;
+    private static final long READ_RETRY_MILLIS = 1_000;
+
+    private final QueueLeader queue;
+    private final Backlog backlog;
+    private final Consumers consumers;
+    private final KeyOrder keys;
+    private final MessageStore store;
+    private final Predicate<AttachedConsumer> notStalled = consumer -> consumer.cursor.stalledInRound != this.round;
+    private long round;
+    private long nowMillis;
+    private int stepsLeft;
+    private boolean loading;
+
+    Dispatcher(QueueLeader queue) {
+        this.queue = queue;
+        this.backlog = queue.backlog;
+        this.consumers = queue.consumers;
+        this.keys = queue.keys;
+        this.store = queue.host.store();
+    }
+
+    void dispatch() {
+        round++;
+        nowMillis = queue.nowMillis();
+        stepsLeft = STEPS_PER_ROUND;
+        if (!queue.policy().paused() && consumers.pick(notStalled) != null) {
+            for (KeyOrder.Group group : keys.withParked()) {
+                serveParked(group);
+            }
+            serveBacklog();
+        }
+        if (stepsLeft <= 0) {
+            queue.changed();
+        } else {
+            finishDrains();
+        }
+    }
+
+    private void serveBacklog() {
+        for (; stepsLeft > 0; stepsLeft--) {
+            AttachedConsumer consumer = consumers.pick(notStalled);
+            if (consumer == null) {
+                return;
+            }
+            long id = backlog.next(consumer.cursor);
+            if (id == Ids.NONE || !offer(consumer, id)) {
+                consumer.cursor.stalledInRound = round;
+            }
+        }
+    }
+
+    /** Delivers the message or takes it out of the cursor's way. Returns false if it can do neither yet. */
+    private boolean offer(AttachedConsumer consumer, long id) {
+        Entry entry = entry(id);
+        if (entry == null) {
+            return false;
+        }
+        if (entry.isExpired(nowMillis)) {
+            return queue.expiry.expire(entry);
+        }
+        if (queue.delays.holdBack(entry, nowMillis)) {
+            return true;
+        }
+        KeyOrder.Group group = keys.find(entry.keyHash());
+        boolean mustWait = group != null
+                && (keys.firstParked(group) != Ids.NONE || (group.inFlight > 0 && readyOwner(group) == null));
+        if (mustWait && !consumer.cursor.isSelective()) {
+            return park(entry);
+        }
+        Message message = message(entry, consumer);
+        if (message == null) {
+            return false;
+        }
+        if (!consumer.cursor.wants(id, message, queue.state.failures(id))) {
+            return true;
+        }
+        AttachedConsumer taker = group == null ? consumer : taker(group, entry, message, consumer);
+        if (mustWait || taker == null) {
+            return park(entry);
+        }
+        deliver(taker, entry, message);
+        return true;
+    }
+
+    private boolean park(Entry entry) {
+        if (backlog.parked.size() >= KeyOrder.MAX_PARKED) {
+            return false;
+        }
+        keys.park(entry);
+        return true;
+    }
+
+    private void serveParked(KeyOrder.Group group) {
+        for (long id = keys.firstParked(group); id != Ids.NONE && stepsLeft > 0; id = keys.firstParked(group)) {
+            if (backlog.held.contains(id) || backlog.delayed.contains(id) || !offerParked(group, id)) {
+                return;
+            }
+            stepsLeft--;
+        }
+    }
+
+    private boolean offerParked(KeyOrder.Group group, long id) {
+        AttachedConsumer candidate = group.inFlight > 0 ? readyOwner(group) : consumers.pick(any -> true);
+        Entry entry = candidate == null ? null : entry(id);
+        if (candidate == null || entry == null || queue.delays.holdBack(entry, nowMillis)) {
+            return false;
+        }
+        if (entry.isExpired(nowMillis)) {
+            return queue.expiry.expire(entry);
+        }
+        Message message = message(entry, candidate);
+        if (message == null) {
+            return false;
+        }
+        int failures = queue.state.failures(id);
+        AttachedConsumer taker =
+                taker(group, entry, message, consumers.pick(any -> any.cursor.wants(id, message, failures)));
+        if (taker != null) {
+            deliver(taker, entry, message);
+            return true;
+        }
+        // A message that no consumer wants must not block its key.
+        return consumers.all().stream().noneMatch(any -> any.cursor.wants(id, message, failures))
+                && backlog.parked.remove(id);
+    }
+
+    private @Nullable AttachedConsumer readyOwner(KeyOrder.Group group) {
+        return group.owner != null && consumers.isReady(group.owner) ? group.owner : null;
+    }
+
+    /** The key's consumer if it can take the message; otherwise the other one, if the key is free. */
+    private @Nullable AttachedConsumer taker(
+            KeyOrder.Group group, Entry entry, Message message, @Nullable AttachedConsumer other) {
+        AttachedConsumer owner = readyOwner(group);
+        if (owner != null && owner.cursor.wants(entry.id(), message, queue.state.failures(entry.id()))) {
+            return owner;
+        }
+        return group.inFlight == 0 ? other : null;
+    }
+
+    private void deliver(AttachedConsumer consumer, Entry entry, Message message) {
+        consumer.credit--;
+        consumer.windowBytes -= entry.record().sizeBytes();
+        consumers.served(consumer);
+        store.used(entry.record());
+        consumer.outlet.deliver(queue.leases.open(entry, consumer, nowMillis), message);
+    }
+
+    private void finishDrains() {
+        for (AttachedConsumer consumer : consumers.all()) {
+            if (consumer.drain != null && (consumer.credit == 0 || (!loading && consumer.windowBytes > 0))) {
+                consumer.dropCredit();
+            }
+        }
+    }
+
+    /** Null while its page is being loaded. */
+    @Nullable
+    Entry entry(long id) {
+        Page page = requireNonNull(queue.state.pageOf(id));
+        if (page.columns != null) {
+            return page.columns.get(id);
+        }
+        if (!loading) {
+            await(store.columns(page)
+                    .recover(failure -> page.isEmpty() ? Future.succeededFuture() : Future.failedFuture(failure)));
+        }
+        return null;
+    }
+
+    /** Null while it is being loaded, with those after it in its page. */
+    private @Nullable Message message(Entry entry, AttachedConsumer consumer) {
+        Message cached = store.cached(entry.record());
+        if (cached == null && !loading) {
+            List<Entry> entries = readAhead(entry, consumer);
+            await(store.read(entries.stream().map(Entry::record).toList()).onSuccess(loaded -> keep(entries, loaded)));
+        }
+        return cached;
+    }
+
+    /** The wanted entry comes last, so that caching the others cannot push it out. */
+    private List<Entry> readAhead(Entry first, AttachedConsumer consumer) {
+        Page page = requireNonNull(queue.state.pageOf(first.id()));
+        Columns columns = requireNonNull(page.columns);
+        boolean parked = backlog.parked.contains(first.id());
+        long wanted = consumer.cursor.isSelective() ? Ids.PAGE_SLOTS : Math.max(MIN_READ_AHEAD, 4 * consumer.credit);
+        List<Entry> entries = new ArrayList<>();
+        long sizeBytes = first.record().sizeBytes();
+        for (long rank = backlog.rank(first.id()) + 1; Ids.slot(rank) != 0 && entries.size() < wanted; rank++) {
+            long id = backlog.rank(rank);
+            if (parked ? backlog.parked.contains(id) : backlog.nextInPage(page, id, consumer.cursor) == id) {
+                Entry entry = columns.get(id);
+                sizeBytes += entry.record().sizeBytes();
+                if (sizeBytes > READ_AHEAD_BYTES) {
+                    break;
+                }
+                if (store.cached(entry.record()) == null) {
+                    entries.add(entry);
+                }
+            }
+        }
+        entries.add(first);
+        return entries;
+    }
+
+    private void keep(List<Entry> entries, List<MessageStore.Loaded> loaded) {
+        for (int i = 0; i < entries.size(); i++) {
+            Entry entry = entries.get(i);
+            Message message = loaded.get(i).message();
+            if (!queue.isWaiting(entry.id())) {
+                continue;
+            }
+            if (message != null) {
+                store.cache(entry.record(), message);
+            } else {
+                LOG.error(
+                        "Passing over a message of {}: {}",
+                        Text.quote(queue.name()),
+                        loaded.get(i).problem());
+                backlog.hold(entry.id(), entry.record());
+            }
+        }
+    }
+
+    private void await(Future<?> load) {
+        loading = true;
+        load.onSuccess(done -> resume()).onFailure(failure -> {
+            LOG.warn("Cannot read from {}: {}", Text.quote(queue.name()), failure.toString());
+            queue.host.loop().schedule(READ_RETRY_MILLIS, this::resume);
+        });
+    }
+
+    /** At once, before another queue's load can push this one's out of the cache. */
+    private void resume() {
+        loading = false;
+        queue.work();
+    }
+}

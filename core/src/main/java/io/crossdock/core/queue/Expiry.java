@@ -1,0 +1,74 @@
+package io.crossdock.core.queue;
+
+import io.crossdock.core.loop.Alarm;
+
+/** Removes expired messages, whether or not anyone consumes. Only pages that hold one are read. */
+final class Expiry {
+    private static final long MIN_INTERVAL_MILLIS = 100;
+
+    private final QueueLeader queue;
+    private final Alarm alarm;
+    private boolean sweeping;
+    long expired;
+
+    Expiry(QueueLeader queue) {
+        this.queue = queue;
+        this.alarm = new Alarm(queue.host.loop(), this::sweep);
+    }
+
+    void added(Entry entry) {
+        if (entry.expiresAtMillis() != 0 && !sweeping) {
+            alarm.ringBy(entry.expiresAtMillis());
+        }
+    }
+
+    /** Returns false if it has to be tried again later. */
+    boolean expire(Entry entry) {
+        if (!queue.policy().deadLetterExpired()) {
+            queue.remove(entry.id(), entry.record());
+        } else if (queue.deadLetters.isBusy()) {
+            return false;
+        } else {
+            queue.deadLetters.send(entry, "expired", "");
+        }
+        expired++;
+        return true;
+    }
+
+    void scheduleSweep() {
+        long earliestMillis = Long.MAX_VALUE;
+        for (Page page : queue.state.pages.values()) {
+            earliestMillis = Math.min(earliestMillis, page.earliestExpiryMillis);
+        }
+        alarm.ringBy(Math.max(earliestMillis, queue.nowMillis() + MIN_INTERVAL_MILLIS));
+    }
+
+    private void sweep() {
+        sweeping = true;
+        long nowMillis = queue.nowMillis();
+        queue.pages
+                .visit(page -> page.earliestExpiryMillis <= nowMillis, (page, entries) -> {
+                    page.earliestExpiryMillis = Long.MAX_VALUE;
+                    for (Entry entry : entries) {
+                        if (entry.isExpired(nowMillis) && queue.isWaiting(entry.id())) {
+                            expire(entry);
+                        }
+                        // Even one that is on its way out counts, since a checkpoint may store this before that.
+                        if (entry.expiresAtMillis() != 0) {
+                            page.earliestExpiryMillis = Math.min(page.earliestExpiryMillis, entry.expiresAtMillis());
+                        }
+                    }
+                    return queue.host.ledger().applied().map(applied -> !queue.deadLetters.isBusy());
+                })
+                .onComplete(done -> {
+                    sweeping = false;
+                    if (queue.isOpen()) {
+                        scheduleSweep();
+                    }
+                });
+    }
+
+    void stop() {
+        alarm.cancel();
+    }
+}

@@ -1,0 +1,110 @@
+package io.crossdock.core.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.QueuePolicy;
+import io.crossdock.core.journal.Extent;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Decides how a queue takes each message, and follows it until its record is applied. */
+final class Intake implements QueueState.Observer {
+    /** A longer backlog is read from disk in any case, so caching its tail would only churn the heap. */
+    private static final int MAX_CACHED_BACKLOG = 16_384;
+
+    private static final int MAX_UNSTORED_PAGES = 2;
+
+    private final QueueLeader queue;
+    private final Set<String> pendingIds = new HashSet<>();
+
+    /** For each replay of retained messages that is under way, the topics that have had a publish since it began. */
+    private final Map<Long, Set<Address>> replays = new HashMap<>();
+
+    Intake(QueueLeader queue) {
+        this.queue = queue;
+    }
+
+    /** Returns null for a repeat. */
+    QueueChange.@Nullable Target admit(Message message, long nowMillis) {
+        QueuePolicy policy = queue.policy();
+        String duplicateId = policy.duplicateWindowMillis() > 0 ? message.duplicateId() : null;
+        if (duplicateId != null
+                && (queue.state.recentIds.contains(duplicateId, nowMillis) || !pendingIds.add(duplicateId))) {
+            return null;
+        }
+        if (!replays.isEmpty() && !message.replayed()) {
+            replays.values().forEach(topics -> topics.add(message.address()));
+        }
+        queue.overflow.pending(1, message.sizeBytes());
+        long expiresAt = message.expiresAtMillis();
+        if (policy.messageTtlMillis() > 0) {
+            expiresAt = Math.min(expiresAt == 0 ? Long.MAX_VALUE : expiresAt, nowMillis + policy.messageTtlMillis());
+        }
+        long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());
+        byte[] key = message.key();
+        return new QueueChange.Target(
+                queue.id(),
+                Ids.laneOfPriority(Math.min(message.priority(), policy.maxPriority())),
+                expiresAt,
+                deliverAt > nowMillis ? deliverAt : 0,
+                key != null && policy.orderByKey() ? KeyOrder.hash(key) : 0,
+                policy.lastValue() ? lastValueKey(message) : null,
+                duplicateId,
+                duplicateId == null ? 0 : nowMillis + policy.duplicateWindowMillis());
+    }
+
+    /** A message without a key is the value of its topic, if it has one. */
+    private static @Nullable String lastValueKey(Message message) {
+        byte[] key = message.key();
+        if (key != null) {
+            return "k" + new String(key, java.nio.charset.StandardCharsets.ISO_8859_1);
+        }
+        return message.address() instanceof Topic topic ? "t" + topic.name() : null;
+    }
+
+    void beginReplay(long replayId) {
+        replays.put(replayId, new HashSet<>());
+    }
+
+    boolean isStale(long replayId, Message retained) {
+        return replays.getOrDefault(replayId, Set.of()).contains(retained.address());
+    }
+
+    void endReplay(long replayId) {
+        replays.remove(replayId);
+    }
+
+    @Override
+    public void added(Entry entry, QueueChange.Target target, QueueChange.Enqueued record) {
+        Message message = requireNonNull(record.message());
+        queue.overflow.pending(-1, -message.sizeBytes());
+        if (target.duplicateId() != null) {
+            pendingIds.remove(target.duplicateId());
+        }
+        if (entry.deliverAtMillis() == 0 || !queue.delays.holdBack(entry, queue.nowMillis())) {
+            queue.backlog.notice(entry.id());
+            if (!queue.consumers.all().isEmpty()
+                    && queue.backlog.waitingMessages() - queue.backlog.delayed.size() < MAX_CACHED_BACKLOG) {
+                queue.host.store().cache(entry.record(), message);
+            }
+        }
+        if (Ids.slot(entry.id()) == Ids.PAGE_SLOTS - 1 && queue.state.pages.size() > MAX_UNSTORED_PAGES) {
+            Page page = requireNonNull(queue.state.pageOf(entry.id()));
+            queue.append(new QueueChange.PageStored(queue.id(), page.number, page.columns));
+        }
+        queue.expiry.added(entry);
+        queue.changed();
+    }
+
+    @Override
+    public void removed(long id, Extent record) {
+        queue.backlog.removed(id, record);
+        queue.changed();
+    }
+}

@@ -1,0 +1,205 @@
+package io.crossdock.core.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Settlement;
+import io.crossdock.core.definitions.QueuePolicy;
+import io.crossdock.core.loop.Alarm;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Who holds which message, and what each settlement does. */
+final class Leases {
+    private static final long MIN_TIMEOUT_STEP_MILLIS = 50;
+
+    private static final class Lease {
+        final Entry entry;
+        final long token;
+
+        /** Null once it is in a transaction. */
+        @Nullable
+        AttachedConsumer consumer;
+
+        long deadlineMillis = Long.MAX_VALUE;
+
+        Lease(Entry entry, long token, @Nullable AttachedConsumer consumer) {
+            this.entry = entry;
+            this.token = token;
+            this.consumer = consumer;
+        }
+    }
+
+    private final QueueLeader queue;
+    private final Map<Long, Lease> byId = new HashMap<>();
+    private final Alarm timeouts;
+    private long lastToken;
+
+    Leases(QueueLeader queue) {
+        this.queue = queue;
+        this.timeouts = new Alarm(queue.host.loop(), this::failOverdue);
+        // Starting from the time keeps a receipt from before a restart from naming a new lease.
+        this.lastToken = queue.nowMillis() << 16;
+    }
+
+    int size() {
+        return byId.size();
+    }
+
+    Handover open(Entry entry, AttachedConsumer consumer, long nowMillis) {
+        long id = entry.id();
+        Lease lease = new Lease(entry, ++lastToken, consumer);
+        long ownMillis = consumer.options.leaseMillis();
+        long timeoutMillis = ownMillis > 0 ? ownMillis : queue.policy().ackTimeoutMillis();
+        if (timeoutMillis > 0) {
+            lease.deadlineMillis = nowMillis + timeoutMillis;
+            timeouts.ringBy(lease.deadlineMillis);
+        }
+        byId.put(id, lease);
+        queue.backlog.hold(id, entry.record());
+        queue.keys.delivered(entry, consumer);
+        return new Handover(
+                id,
+                lease.token,
+                queue.state.failures(id),
+                queue.use.wasPossiblySeen(id),
+                entry.record().sizeBytes());
+    }
+
+    /** Returns false if the lease has ended. */
+    boolean settle(long id, long token, Settlement settlement) {
+        Lease lease = byId.get(id);
+        if (lease == null || lease.token != token) {
+            return false;
+        }
+        end(lease, settlement);
+        return true;
+    }
+
+    /** Takes a lease from its consumer and stops its clock. Returns null if it has ended. */
+    @Nullable
+    Removal enlist(long id, long token) {
+        Lease lease = byId.get(id);
+        if (lease == null || lease.token != token) {
+            return null;
+        }
+        lease.consumer = null;
+        lease.deadlineMillis = Long.MAX_VALUE;
+        return new Removal(queue.id(), id, lease.entry.record());
+    }
+
+    /** Undoes {@link #enlist}. If the consumer has gone meanwhile, the delivery has failed. */
+    void handBack(long id, long token, @Nullable AttachedConsumer consumer) {
+        Lease lease = byId.get(id);
+        if (lease != null && lease.token == token) {
+            lease.consumer = consumer;
+            if (consumer == null) {
+                end(lease, Settlement.FAIL);
+            }
+        }
+    }
+
+    /** Holds a message again for a transaction that was prepared before a restart. */
+    void restore(Removal removal) {
+        if (queue.state.isLive(removal.id())) {
+            byId.put(removal.id(), new Lease(new Entry(removal.id(), removal.record(), 0, 0, 0), ++lastToken, null));
+            queue.backlog.hold(removal.id(), removal.record());
+        }
+    }
+
+    void resolve(Removal removal, boolean commit) {
+        Lease lease = byId.get(removal.id());
+        if (lease != null) {
+            end(lease, commit ? Settlement.ACCEPT : Settlement.FAIL);
+        } else if (commit) {
+            queue.remove(removal.id(), removal.record());
+        }
+    }
+
+    /** Deliveries after {@code lastSeenToken} never reached the receiver. */
+    void closeAll(long consumerId, long lastSeenToken, @Nullable Settlement unsettled) {
+        byId.values().stream()
+                .filter(lease -> lease.consumer != null && lease.consumer.id == consumerId)
+                .sorted(Comparator.comparingLong(lease -> lease.token))
+                .toList()
+                .forEach(lease -> {
+                    if (lease.token > lastSeenToken) {
+                        end(lease, Settlement.RELEASE);
+                    } else if (unsettled != null
+                            && requireNonNull(lease.consumer).options.leaseMillis() == 0) {
+                        end(lease, unsettled);
+                    }
+                });
+    }
+
+    private void end(Lease lease, Settlement settlement) {
+        Entry entry = lease.entry;
+        byId.remove(entry.id());
+        queue.keys.settled(entry);
+        queue.changed();
+        if (!queue.state.isLive(entry.id())) {
+            return;
+        }
+        int failures = queue.state.failures(entry.id());
+        switch (settlement.kind()) {
+            case ACCEPT -> queue.remove(entry.id(), entry.record());
+            case RELEASE -> {
+                queue.keys.park(entry);
+                queue.backlog.release(entry.id(), entry.record());
+            }
+            case REQUEUE -> retry(entry, new QueueChange.Attempts(failures, 0));
+            case FAIL -> fail(entry, failures + 1, settlement.detail());
+            case FAIL_HERE -> {
+                if (lease.consumer != null && lease.consumer.attached) {
+                    queue.hideFrom(lease.consumer, entry.id());
+                }
+                fail(entry, failures + 1, settlement.detail());
+            }
+            case REJECT -> queue.deadLetters.send(entry, "rejected", settlement.detail());
+        }
+    }
+
+    private void fail(Entry entry, int failures, String detail) {
+        QueuePolicy policy = queue.policy();
+        // A dead-letter queue has nowhere to send its own, so it keeps trying.
+        if (policy.maxDeliveries() > 0 && failures >= policy.maxDeliveries() && !queue.deadLetters.isOwnTarget()) {
+            queue.deadLetters.send(
+                    entry, "delivery-limit", detail.isEmpty() ? failures + " deliveries failed" : detail);
+            return;
+        }
+        long backOffMillis = policy.backOffMillis(failures);
+        retry(entry, new QueueChange.Attempts(failures, backOffMillis == 0 ? 0 : queue.nowMillis() + backOffMillis));
+    }
+
+    /** The message stays held until its count is stored, and parked so that its key's later messages wait. */
+    private void retry(Entry entry, QueueChange.Attempts attempts) {
+        queue.keys.park(entry);
+        queue.append(new QueueChange.Returned(queue.id(), entry.id(), attempts));
+        queue.host.ledger().whenApplied(failure -> {
+            if (queue.isOpen() && queue.state.isLive(entry.id())) {
+                queue.backlog.release(entry.id(), entry.record());
+                queue.delays.holdBack(entry, queue.nowMillis());
+                queue.changed();
+            }
+        });
+    }
+
+    private void failOverdue() {
+        long nowMillis = queue.nowMillis();
+        long nextMillis = Long.MAX_VALUE;
+        for (Lease lease : List.copyOf(byId.values())) {
+            if (lease.deadlineMillis <= nowMillis) {
+                end(lease, new Settlement(Settlement.Kind.FAIL, "it was not settled in time"));
+            } else {
+                nextMillis = Math.min(nextMillis, lease.deadlineMillis);
+            }
+        }
+        timeouts.ringBy(Math.max(nextMillis, nowMillis + MIN_TIMEOUT_STEP_MILLIS));
+    }
+
+    void stop() {
+        timeouts.cancel();
+    }
+}

@@ -1,0 +1,33 @@
+package io.crossdock.core.queue;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.disk.Pressure;
+import io.crossdock.core.journal.JournalRecord;
+import io.crossdock.core.journal.Ledger;
+import io.crossdock.core.loop.TurnLoop;
+import io.vertx.core.Future;
+
+/**
+ * What the queues of one shard share.
+ *
+ * @param diskShareBytes a queue's size from which its producers wait
+ */
+public record QueueHost(
+        TurnLoop loop,
+        Ledger<JournalRecord> ledger,
+        MessageStore store,
+        Pressure pressure,
+        long diskShareBytes,
+        Neighbours neighbours) {
+
+    /** What a queue asks of the rest of the broker. Called on the shard's loop, where the futures complete too. */
+    public interface Neighbours {
+        /** Atomically removes a held message and sends a message to the named queue, as a user. */
+        Future<Void> move(Loop from, QueueDefinition source, Removal removal, Message message, String target, Owner as);
+
+        void deleteUnused(Loop from, QueueDefinition queue);
+    }
+}

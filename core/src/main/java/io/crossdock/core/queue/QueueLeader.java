@@ -1,0 +1,299 @@
+package io.crossdock.core.queue;
+
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueStatus;
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.Text;
+import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.definitions.QueuePolicy;
+import io.crossdock.core.journal.Extent;
+import io.crossdock.core.selector.Selector;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.List;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one queue. It wires the parts together, and lets them work once for each turn in which something changed. */
+public final class QueueLeader {
+    final QueueHost host;
+    final QueueState state;
+    final Backlog backlog;
+    final Consumers consumers = new Consumers();
+    final KeyOrder keys;
+    final PageWalk pages;
+    final Delays delays;
+    final Leases leases;
+    final DeadLetters deadLetters;
+    final Expiry expiry;
+    final Overflow overflow;
+    final Dispatcher dispatcher;
+    final Use use;
+    private final Intake intake;
+    private final Runnable scheduledWork = this::workAsScheduled;
+    private QueueDefinition definition;
+    private boolean workScheduled;
+    private boolean open = true;
+
+    QueueLeader(QueueHost host, QueueDefinition definition, QueueState state) {
+        this.host = host;
+        this.definition = definition;
+        this.state = state;
+        backlog = new Backlog(state);
+        keys = new KeyOrder(backlog);
+        pages = new PageWalk(this);
+        delays = new Delays(this);
+        leases = new Leases(this);
+        deadLetters = new DeadLetters(this);
+        expiry = new Expiry(this);
+        overflow = new Overflow(this);
+        dispatcher = new Dispatcher(this);
+        use = new Use(this);
+        intake = new Intake(this);
+        state.observer = intake;
+        redefine(definition);
+        delays.recover();
+        expiry.scheduleSweep();
+    }
+
+    void redefine(QueueDefinition next) {
+        definition = next;
+        backlog.setLifo(policy().lifo());
+        consumers.setSingleActive(policy().singleActiveConsumer());
+        use.touch();
+        changed();
+    }
+
+    long id() {
+        return definition.id();
+    }
+
+    String name() {
+        return definition.name();
+    }
+
+    QueueDefinition definition() {
+        return definition;
+    }
+
+    public QueuePolicy policy() {
+        return definition.policy();
+    }
+
+    long nowMillis() {
+        return host.loop().nowMillis();
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean isWaiting(long id) {
+        return open && state.isLive(id) && !backlog.held.contains(id);
+    }
+
+    void append(QueueChange change) {
+        if (open) {
+            host.ledger().append(change);
+        }
+    }
+
+    void remove(long id, Extent record) {
+        if (state.isLive(id)) {
+            backlog.hold(id, record);
+            append(new QueueChange.Removed(id(), id, record));
+        }
+    }
+
+    void changed() {
+        if (!workScheduled) {
+            workScheduled = true;
+            host.loop().afterTurn(scheduledWork);
+        }
+    }
+
+    private void workAsScheduled() {
+        workScheduled = false;
+        work();
+    }
+
+    void work() {
+        if (open) {
+            dispatcher.dispatch();
+            overflow.enforce();
+        }
+    }
+
+    /** Why the queue cannot take this much more, or null if it can. */
+    public @Nullable Refusal checkRoom(int messages, long sizeBytes) {
+        return overflow.check(messages, sizeBytes);
+    }
+
+    /** The caller must append a record with the answer, unless it is null, which means that the message is a repeat. */
+    public QueueChange.@Nullable Target admit(Message message, long nowMillis) {
+        return intake.admit(message, nowMillis);
+    }
+
+    public void beginReplay(long replayId) {
+        intake.beginReplay(replayId);
+    }
+
+    /** Whether the queue has had a publish on this retained message's topic since the replay began. */
+    public boolean isStale(long replayId, Message retained) {
+        return intake.isStale(replayId, retained);
+    }
+
+    public void endReplay(long replayId) {
+        intake.endReplay(replayId);
+    }
+
+    public Future<Void> attach(long consumerId, ConsumerOptions options, Outlet outlet) {
+        if (consumers.excludes(options)) {
+            throw new Refusal(
+                    Reason.CONFLICT, "the queue " + Text.quote(name()) + " has an exclusive consumer, or is in use");
+        }
+        Selector selector = Selector.parseStored(options.selector());
+        Cursor cursor = backlog.openCursor(selector == null ? null : options.selector(), selector, false);
+        consumers.add(new AttachedConsumer(consumerId, options, outlet, cursor));
+        reconsiderParked(cursor);
+        return use.begin();
+    }
+
+    private void reconsiderParked(Cursor changed) {
+        if (backlog.parked.size() > 0 && (changed.isSelective() || backlog.hasSelectiveCursor())) {
+            keys.unparkAll();
+        }
+    }
+
+    /** Gives the consumer a cursor of its own, which then passes over the message. */
+    void hideFrom(AttachedConsumer consumer, long id) {
+        Cursor shared = consumer.cursor;
+        if (!shared.personal) {
+            consumer.cursor = backlog.openCursor(shared.text, shared.selector, true);
+            backlog.closeCursor(shared);
+        }
+        consumer.cursor.unwanted.add(id);
+    }
+
+    public void grant(long consumerId, long credit, long windowBytes) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer != null) {
+            consumer.credit = Math.min(consumer.credit + credit, Long.MAX_VALUE / 8);
+            consumer.windowBytes += windowBytes;
+            changed();
+        }
+    }
+
+    public Future<Void> drain(long consumerId) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer == null) {
+            return Future.succeededFuture();
+        }
+        Promise<Void> drain = consumer.drain != null ? consumer.drain : Promise.promise();
+        consumer.drain = drain;
+        changed();
+        return drain.future();
+    }
+
+    public void revoke(long consumerId) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer != null) {
+            consumer.dropCredit();
+        }
+    }
+
+    /** With a null settlement, what the receiver has seen stays leased. */
+    public void detach(long consumerId, long lastSeenToken, @Nullable Settlement unsettled) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer != null) {
+            consumer.dropCredit();
+            consumers.remove(consumer);
+            backlog.closeCursor(consumer.cursor);
+            reconsiderParked(consumer.cursor);
+        }
+        leases.closeAll(consumerId, lastSeenToken, unsettled);
+        use.touch();
+        changed();
+    }
+
+    /** Returns false if the lease has ended. */
+    public boolean settle(long id, long token, Settlement settlement) {
+        return leases.settle(id, token, settlement);
+    }
+
+    /** Takes a delivery into a transaction. Returns null if its lease has ended. */
+    public @Nullable Removal enlist(long id, long token) {
+        return leases.enlist(id, token);
+    }
+
+    public void handBack(long id, long token, long consumerId) {
+        leases.handBack(id, token, consumers.get(consumerId));
+    }
+
+    public void restorePrepared(Removal removal) {
+        leases.restore(removal);
+    }
+
+    public void resolve(Removal removal, boolean commit) {
+        leases.resolve(removal, commit);
+    }
+
+    public Future<List<QueuedMessage>> browse(long afterId, int maxMessages, @Nullable String selector) {
+        return new Browse(this, afterId, maxMessages, Selector.parseStored(selector)).run();
+    }
+
+    public Future<Long> purge() {
+        LongPredicate present = state.presentNow();
+        long[] purged = {0};
+        return pages.visit(page -> present.test(page.firstId()), (page, entries) -> {
+                    for (Entry entry : entries) {
+                        if (present.test(entry.id()) && isWaiting(entry.id())) {
+                            remove(entry.id(), entry.record());
+                            purged[0]++;
+                        }
+                    }
+                    return host.ledger().applied().map(true);
+                })
+                .compose(done -> host.ledger().synced())
+                .map(done -> purged[0]);
+    }
+
+    public Future<Long> redrive(long maxMessages, Owner as) {
+        return deadLetters.redrive(maxMessages, as);
+    }
+
+    public QueueStatus status() {
+        long delayed = backlog.delayed.size();
+        return new QueueStatus(
+                definition.spec(),
+                definition.effective(),
+                backlog.waitingMessages() - delayed,
+                backlog.held.size(),
+                delayed,
+                state.sizeBytes(),
+                consumers.all().size(),
+                expiry.expired,
+                overflow.dropped,
+                deadLetters.sent);
+    }
+
+    void stop(Refusal why) {
+        use.endIfIdle();
+        open = false;
+        state.observer = null;
+        delays.stop();
+        leases.stop();
+        expiry.stop();
+        use.stop();
+        overflow.holdProducers(false);
+        for (AttachedConsumer consumer : consumers.all()) {
+            consumer.dropCredit();
+            consumer.outlet.ended(why);
+        }
+    }
+}

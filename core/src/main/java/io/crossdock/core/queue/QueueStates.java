@@ -1,0 +1,62 @@
+package io.crossdock.core.queue;
+
+import io.crossdock.core.codec.Binary;
+import io.crossdock.core.journal.Extent;
+import io.crossdock.core.journal.LiveRecords;
+import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** What is stored of a shard's queues. */
+public final class QueueStates {
+    private final Map<Long, QueueState> queues = new HashMap<>();
+    private final int regionBits;
+
+    public QueueStates(int regionBits) {
+        this.regionBits = regionBits;
+    }
+
+    /** A queue without records is empty. */
+    QueueState get(long queueId) {
+        return queues.computeIfAbsent(queueId, unused -> new QueueState(regionBits));
+    }
+
+    Set<Long> ids() {
+        return Set.copyOf(queues.keySet());
+    }
+
+    public void apply(QueueChange change, long position, int sizeBytes) {
+        if (change instanceof QueueChange.Enqueued enqueued) {
+            Extent record = new Extent(position, sizeBytes);
+            for (QueueChange.Target target : enqueued.targets()) {
+                get(target.queueId()).add(target, enqueued, record);
+            }
+        } else if (change instanceof QueueChange.Removed removed) {
+            get(removed.queueId()).remove(removed.id(), removed.record());
+        } else if (change instanceof QueueChange.Returned returned) {
+            get(returned.queueId()).returned(returned.id(), returned.attempts());
+        } else if (change instanceof QueueChange.PageStored stored) {
+            get(stored.queueId()).pageStored(stored.page(), new Extent(position, sizeBytes));
+        } else if (change instanceof QueueChange.UseChanged use) {
+            get(use.queueId()).useChanged(use);
+        } else if (change instanceof QueueChange.Dropped dropped) {
+            queues.remove(dropped.queueId());
+        }
+    }
+
+    public void reportLive(LiveRecords live) {
+        queues.values().forEach(queue -> queue.pages.values().forEach(page -> page.report(live)));
+    }
+
+    public void write(ByteBuf out) {
+        Binary.writeAll(out, queues.entrySet(), queue -> {
+            Binary.writeNumber(out, queue.getKey());
+            queue.getValue().write(out);
+        });
+    }
+
+    public void read(ByteBuf in) {
+        Binary.repeat(in, () -> get(Binary.readNumber(in)).read(in));
+    }
+}

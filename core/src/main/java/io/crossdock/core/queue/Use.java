@@ -1,0 +1,87 @@
+package io.crossdock.core.queue;
+
+import io.crossdock.core.loop.Alarm;
+import io.vertx.core.Future;
+import java.util.function.LongPredicate;
+
+/**
+ * Whether a queue is in use. That is stored before the first delivery, so that after a crash its messages are flagged as
+ * redelivered. It is cleared some seconds after the last, so that a polling client costs no writes. A queue that stays
+ * unused for its {@code expiresAfter} is deleted.
+ */
+final class Use {
+    private static final long LINGER_MILLIS = 3_000;
+
+    private final QueueLeader queue;
+    private final Alarm alarm;
+    private final LongPredicate possiblySeenBeforeCrash;
+    private Future<Void> marked = Future.succeededFuture();
+    private boolean inUse;
+    private long lastUsedMillis;
+
+    Use(QueueLeader queue) {
+        this.queue = queue;
+        this.alarm = new Alarm(queue.host.loop(), this::check);
+        this.lastUsedMillis = queue.nowMillis();
+        this.possiblySeenBeforeCrash = queue.state.isInUse() ? queue.state.presentNow() : id -> false;
+        if (queue.state.isInUse()) {
+            queue.host.ledger().append(new QueueChange.UseChanged(queue.id(), false, true));
+        }
+    }
+
+    boolean wasPossiblySeen(long id) {
+        return queue.state.wasPossiblySeen(id) || possiblySeenBeforeCrash.test(id);
+    }
+
+    /** Completes once deliveries may begin. */
+    Future<Void> begin() {
+        if (!inUse && queue.policy().durable()) {
+            inUse = true;
+            queue.append(new QueueChange.UseChanged(queue.id(), true, false));
+            marked = queue.host.ledger().synced();
+        }
+        return marked;
+    }
+
+    void touch() {
+        lastUsedMillis = queue.nowMillis();
+        check();
+    }
+
+    private boolean isIdle() {
+        return queue.consumers.all().isEmpty() && queue.leases.size() == 0;
+    }
+
+    private void check() {
+        long nowMillis = queue.nowMillis();
+        if (!isIdle()) {
+            lastUsedMillis = nowMillis;
+            if (queue.consumers.all().isEmpty()) {
+                alarm.ringBy(nowMillis + LINGER_MILLIS);
+            }
+            return;
+        }
+        if (inUse && nowMillis < lastUsedMillis + LINGER_MILLIS) {
+            alarm.ringBy(lastUsedMillis + LINGER_MILLIS);
+        } else {
+            endIfIdle();
+        }
+        long expiresAfterMillis = queue.policy().expiresAfterMillis();
+        if (expiresAfterMillis > 0 && nowMillis >= lastUsedMillis + expiresAfterMillis) {
+            queue.host.neighbours().deleteUnused(queue.host.loop(), queue.definition());
+        } else if (expiresAfterMillis > 0) {
+            alarm.ringBy(lastUsedMillis + expiresAfterMillis);
+        }
+    }
+
+    void endIfIdle() {
+        if (inUse && isIdle()) {
+            inUse = false;
+            queue.append(new QueueChange.UseChanged(queue.id(), false, false));
+        }
+    }
+
+    void stop() {
+        alarm.cancel();
+    }
+}

@@ -1,0 +1,127 @@
+package io.crossdock.core.routing;
+
+import io.crossdock.api.Client;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Subscription;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.definitions.QueueDefinition;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Where one topic goes, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
+public final class Route {
+    public static final Route NOWHERE = new Route(List.of());
+
+    /** The queues on one shard. */
+    public record QueueGroup(int shard, long[] ids) {}
+
+    private record LiveMatch(Destination.Live subscriber, List<Subscription> matched) {}
+
+    private record LiveGroup(Loop loop, LiveMatch[] matches) {
+        void deliver(Message message) {
+            for (LiveMatch match : matches) {
+                match.subscriber().deliver(message, match.matched());
+            }
+        }
+    }
+
+    private final List<Binding> conditional;
+    private final LiveGroup[] live;
+    private final List<QueueGroup> queues = new ArrayList<>(0);
+    private final List<LogDefinition> logs = new ArrayList<>(0);
+    private final int size;
+
+    private Route(List<Binding> bindings, boolean decided) {
+        size = bindings.size();
+        conditional = !decided && bindings.stream().anyMatch(Binding::isConditional) ? bindings : List.of();
+        Map<Destination, List<Subscription>> matched = new LinkedHashMap<>();
+        for (Binding binding : conditional.isEmpty() ? bindings : List.<Binding>of()) {
+            matched.computeIfAbsent(binding.destination, unused -> new ArrayList<>(1))
+                    .add(binding.subscription());
+        }
+        Map<Loop, List<LiveMatch>> byLoop = new LinkedHashMap<>();
+        Map<Integer, List<Long>> byShard = new TreeMap<>();
+        matched.forEach((destination, subscriptions) -> {
+            if (destination instanceof Destination.Live subscriber) {
+                byLoop.computeIfAbsent(subscriber.loop(), unused -> new ArrayList<>())
+                        .add(new LiveMatch(subscriber, List.copyOf(subscriptions)));
+            } else if (destination instanceof Destination.ToQueue queue) {
+                byShard.computeIfAbsent(queue.shard(), unused -> new ArrayList<>())
+                        .add(queue.id());
+            } else if (destination instanceof Destination.ToLog log) {
+                logs.add(log.log());
+            }
+        });
+        byShard.forEach((shard, ids) -> queues.add(
+                new QueueGroup(shard, ids.stream().mapToLong(id -> id).toArray())));
+        live = byLoop.entrySet().stream()
+                .map(group -> new LiveGroup(group.getKey(), group.getValue().toArray(LiveMatch[]::new)))
+                .toArray(LiveGroup[]::new);
+    }
+
+    Route(List<Binding> bindings) {
+        this(bindings, false);
+    }
+
+    public static Route toQueue(QueueDefinition queue) {
+        Route route = new Route(List.of());
+        route.queues.add(new QueueGroup(queue.shard(), new long[] {queue.id()}));
+        return route;
+    }
+
+    public static Route toLog(LogDefinition log) {
+        Route route = new Route(List.of());
+        route.logs.add(log);
+        return route;
+    }
+
+    /** The route for one message, after selectors and no-local. */
+    Route narrow(Message message, @Nullable Client publisher) {
+        if (conditional.isEmpty()) {
+            return this;
+        }
+        List<Binding> accepting = conditional.stream()
+                .filter(binding -> binding.accepts(message, publisher))
+                .toList();
+        return accepting.isEmpty() ? NOWHERE : new Route(accepting, true);
+    }
+
+    int size() {
+        return size;
+    }
+
+    public List<QueueGroup> queues() {
+        return queues;
+    }
+
+    public List<LogDefinition> logs() {
+        return logs;
+    }
+
+    public boolean isStored() {
+        return !queues.isEmpty() || !logs.isEmpty();
+    }
+
+    public boolean isLive() {
+        return live.length > 0;
+    }
+
+    /** Subscribers on the calling loop get it at once. Returns whether any are on another. */
+    public boolean deliverLive(Message message, Loop current) {
+        boolean crossed = false;
+        for (LiveGroup group : live) {
+            if (group.loop() == current) {
+                group.deliver(message);
+            } else {
+                group.loop().execute(() -> group.deliver(message));
+                crossed = true;
+            }
+        }
+        return crossed;
+    }
+}

@@ -1,0 +1,47 @@
+package io.crossdock.core.session;
+
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.routing.Router;
+import io.crossdock.core.routing.StoredBindings;
+import io.crossdock.core.shard.ShardHandle;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Carries changes of definitions to the shards and the router. A shard hears of a queue before anything routes to it. */
+final class CatalogEffects implements Catalog.Observer {
+    private final List<ShardHandle> shards;
+    private final StoredBindings bindings;
+
+    CatalogEffects(List<ShardHandle> shards, Router router) {
+        this.shards = shards;
+        this.bindings = new StoredBindings(router);
+    }
+
+    @Override
+    public void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after) {
+        if (after != null) {
+            shards.get(after.shard()).defineQueue(after);
+            bindings.set(after);
+        } else if (before != null) {
+            bindings.remove(before.id());
+            shards.get(before.shard()).dropQueue(before.id());
+        }
+    }
+
+    @Override
+    public void logChanged(@Nullable LogDefinition before, @Nullable LogDefinition after) {
+        if (after != null) {
+            after.shards().stream()
+                    .distinct()
+                    .forEach(shard -> shards.get(shard).defineLog(after));
+            bindings.set(after);
+        } else if (before != null) {
+            bindings.remove(before.id());
+            before.shards().stream()
+                    .distinct()
+                    .forEach(shard -> shards.get(shard).dropLog(before.id()));
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Claim;
+import io.crossdock.api.Client;
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.Logs;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.StateStore;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Topic;
+import io.crossdock.api.Transaction;
+import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.routing.RouteCache;
+import io.crossdock.core.security.Action;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A session, and what must be let go when it closes. Its parts are made on first use, since most sessions idle. */
+final class ClientSession implements Session {
+    /** Something that ends with the session. */
+    interface Resource {
+        Future<Void> release();
+    }
+
+    private final Node node;
+    private final TurnLoop loop;
+    private final RouteCache routes;
+    private final String user;
+    private final Client client;
+    private final Publisher publisher;
+    private final Set<Resource> resources = new LinkedHashSet<>(2);
+    private List<Claims.Holder> claims = List.of();
+    private @Nullable TemporaryQueues temporaryQueues;
+    private @Nullable Future<Void> closed;
+
+    ClientSession(Node node, TurnLoop loop, RouteCache routes, String user, Client client) {
+        this.node = node;
+        this.loop = loop;
+        this.routes = routes;
+        this.user = user;
+        this.client = client;
+        this.publisher = new Publisher(node, this, routes);
+    }
+
+    @Override
+    public String user() {
+        return user;
+    }
+
+    @Override
+    public Client client() {
+        return client;
+    }
+
+    @Override
+    public Loop loop() {
+        return loop;
+    }
+
+    Owner owner() {
+        return new Owner(user, client.protocol());
+    }
+
+    @Override
+    public void publish(Message message, Confirmation confirmation) {
+        assert loop.isCurrent();
+        publisher.publish(message, confirmation);
+    }
+
+    @Override
+    public void checkPublish(Address address) {
+        publisher.checkAddress(address);
+    }
+
+    @Override
+    public boolean isCongested() {
+        return publisher.isCongested();
+    }
+
+    @Override
+    public boolean isBlocked() {
+        return publisher.isBlocked();
+    }
+
+    @Override
+    public void onPressure(Runnable changed) {
+        publisher.onPressure(changed);
+    }
+
+    @Override
+    public void refuseWhenBlocked() {
+        publisher.refuseWhenBlocked();
+    }
+
+    @Override
+    public LiveSubscriber live(LiveSubscriber.Sink sink) {
+        return keep(new LiveSubscriptions(node, this, sink));
+    }
+
+    @Override
+    public void checkSelector(String selector) {
+        node.checks.selector(selector);
+    }
+
+    void check(Subscription subscription) {
+        node.checks.filter(subscription.filter());
+        node.checks.selector(subscription.selector());
+        node.permissions.checkSubscribe(user, subscription.filter());
+    }
+
+    /** Creates what is about to be read, if that is wanted and allowed. */
+    Future<Void> prepareToRead(Address address, boolean create) {
+        node.checks.address(address);
+        if (!create || node.destinations.exists(address)) {
+            return Future.succeededFuture();
+        }
+        node.permissions.check(user, Action.RECEIVE, address);
+        return node.destinations.ensure(loop, owner(), address);
+    }
+
+    @Override
+    public Queues queues() {
+        return new SessionQueues(node, this);
+    }
+
+    @Override
+    public Logs logs() {
+        return new SessionLogs(node, this);
+    }
+
+    @Override
+    public StateStore state() {
+        return new SessionState(node, loop, client);
+    }
+
+    TemporaryQueues temporaryQueues() {
+        if (temporaryQueues == null) {
+            temporaryQueues = new TemporaryQueues(node, this);
+        }
+        return temporaryQueues;
+    }
+
+    @Override
+    public Transaction begin() {
+        OpenTransaction transaction = new OpenTransaction(node, this, publisher);
+        resources.add(transaction);
+        return transaction;
+    }
+
+    @Override
+    public Future<List<String>> preparedBranches() {
+        return Future.succeededFuture(node.coordinator.branches());
+    }
+
+    @Override
+    public Future<Void> resolve(String branch, boolean commit) {
+        return Calls.attempt(() -> node.coordinator.resolveBranch(loop, branch, commit))
+                .andThen(resolved -> {
+                    for (Message message : resolved.succeeded() ? resolved.result() : List.<Message>of()) {
+                        publisher.deliverLive(message, routes.route((Topic) message.address(), message, null));
+                    }
+                })
+                .mapEmpty();
+    }
+
+    @Override
+    public Future<Claim> claim(String name, boolean takeOver, Runnable displaced) {
+        return Calls.attempt(() -> {
+            requireOpen();
+            Claims.Holder holder = node.claims.claim(name, takeOver, loop, displaced);
+            claims = List.copyOf(Stream.concat(claims.stream().filter(held -> !held.isReleased()), Stream.of(holder))
+                    .toList());
+            return holder.granted();
+        });
+    }
+
+    <R extends Resource> R keep(R resource) {
+        requireOpen();
+        resources.add(resource);
+        return resource;
+    }
+
+    void forget(Resource resource) {
+        resources.remove(resource);
+    }
+
+    boolean isClosed() {
+        return closed != null;
+    }
+
+    private void requireOpen() {
+        if (isClosed()) {
+            throw new Refusal(Reason.GONE, "the session has closed");
+        }
+    }
+
+    /** Claims go last, so that whoever takes a name over finds this session's deliveries back in their queues. */
+    @Override
+    public Future<Void> close() {
+        if (closed != null) {
+            return closed;
+        }
+        Promise<Void> done = Promise.promise();
+        closed = done.future();
+        publisher.sessionClosed();
+        Calls.all(List.copyOf(resources).stream().map(Resource::release).toList())
+                .onComplete(released -> {
+                    claims.forEach(Claim::release);
+                    done.complete();
+                });
+        return done.future();
+    }
+}

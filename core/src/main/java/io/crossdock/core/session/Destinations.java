@@ -1,0 +1,96 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.Definitions;
+import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.queue.QueueHost;
+import io.crossdock.core.queue.Removal;
+import io.crossdock.core.security.Action;
+import io.crossdock.core.security.Permissions;
+import io.crossdock.core.shard.Coordinator;
+import io.crossdock.core.shard.Op;
+import io.vertx.core.Future;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds queues and logs by name, and creates them on first use. Any loop may call it. */
+final class Destinations implements QueueHost.Neighbours {
+    private static final Logger LOG = LoggerFactory.getLogger(Destinations.class);
+
+    private final Definitions definitions;
+    private final Catalog catalog;
+    private final Coordinator coordinator;
+    private final Permissions permissions;
+    private final boolean autoCreate;
+
+    Destinations(Definitions definitions, Coordinator coordinator, Permissions permissions, boolean autoCreate) {
+        this.definitions = definitions;
+        this.catalog = definitions.catalog();
+        this.coordinator = coordinator;
+        this.permissions = permissions;
+        this.autoCreate = autoCreate;
+    }
+
+    boolean exists(Address address) {
+        return address instanceof Topic
+                || (address instanceof Address.Queue ? catalog.queue(address.name()) : catalog.log(address.name()))
+                        != null;
+    }
+
+    /** Throws unless it exists or using it would create it. */
+    void checkUsable(Address address) {
+        if (!exists(address) && (!autoCreate || address.name().startsWith(QueueSpec.RESERVED_PREFIX))) {
+            throw new Refusal(
+                    Reason.NOT_FOUND,
+                    Text.quote(address.toString()) + " does not exist" + (autoCreate ? "" : ", and autoCreate is off"));
+        }
+    }
+
+    Future<Void> ensure(Loop from, Owner owner, Address address) {
+        checkUsable(address);
+        return exists(address) ? Future.succeededFuture() : create(from, owner, address);
+    }
+
+    private Future<Void> create(Loop from, Owner owner, Address address) {
+        return (address instanceof Address.Queue
+                        ? definitions.defineQueue(from, owner, QueueSpec.named(address.name()), false)
+                        : definitions.defineLog(from, owner, LogSpec.named(address.name()), false))
+                .mapEmpty();
+    }
+
+    /** The target is created whatever {@code autoCreate} says, since the message has nowhere else to go. */
+    @Override
+    public Future<Void> move(
+            Loop from, QueueDefinition source, Removal removal, Message message, String target, Owner as) {
+        return Calls.attempt(() -> {
+            Address address = new Address.Queue(target);
+            permissions.check(as.user(), Action.SEND, address);
+            boolean create = !exists(address) && !target.startsWith(QueueSpec.RESERVED_PREFIX);
+            return (create ? create(from, as, address) : Future.<Void>succeededFuture()).compose(ready -> {
+                QueueDefinition queue = catalog.requireQueue(target);
+                Work work = new Work();
+                work.add(source.shard(), new Op.Remove(removal));
+                work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
+                return coordinator.commit(from, work.byShard()).mapEmpty();
+            });
+        });
+    }
+
+    @Override
+    public void deleteUnused(Loop from, QueueDefinition queue) {
+        definitions
+                .deleteQueue(from, queue)
+                .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", Text.quote(queue.name())));
+    }
+}

@@ -1,0 +1,165 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Subscription;
+import io.crossdock.core.routing.Binding;
+import io.crossdock.core.routing.Destination;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A live subscriber. While retained messages are being replayed, live ones wait behind them, up to a bound. A retained
+ * message is left out if a newer one for its topic has come live.
+ */
+final class LiveSubscriptions implements LiveSubscriber, Destination.Live, ClientSession.Resource {
+    private static final long MAX_HELD_BYTES = 1 << 20;
+    private static final int OVERHEAD_BYTES = 256;
+    private static final int MAX_SUPERSEDED_TOPICS = 100_000;
+
+    private record Held(Message message, List<Subscription> matched) {}
+
+    private static final class Replaying {
+        final ArrayDeque<Held> held = new ArrayDeque<>();
+        final Set<Address> superseded = new HashSet<>();
+        long heldBytes;
+        int replays;
+    }
+
+    private final Node node;
+    private final ClientSession session;
+    private final Sink sink;
+    private final Map<String, Binding> bindings = new HashMap<>(2);
+    private @Nullable Replaying replaying;
+    private @Nullable Promise<Void> resumed;
+    private boolean closed;
+
+    LiveSubscriptions(Node node, ClientSession session, Sink sink) {
+        this.node = node;
+        this.session = session;
+        this.sink = sink;
+    }
+
+    @Override
+    public Loop loop() {
+        return session.loop();
+    }
+
+    @Override
+    public boolean subscribe(Subscription subscription) {
+        session.check(subscription);
+        if (closed) {
+            throw new Refusal(Reason.GONE, "the subscriber has closed");
+        }
+        Binding binding = new Binding(this, subscription, session.client().protocol());
+        Binding replaced = bindings.put(subscription.id(), binding);
+        node.router.replace(replaced == null ? List.of() : List.of(replaced), List.of(binding));
+        return replaced == null;
+    }
+
+    @Override
+    public boolean unsubscribe(String id) {
+        Binding removed = bindings.remove(id);
+        if (removed != null) {
+            node.router.replace(List.of(removed), List.of());
+        }
+        return removed != null;
+    }
+
+    @Override
+    public void deliver(Message message, List<Subscription> matched) {
+        Replaying replay = replaying;
+        if (replay == null) {
+            if (!closed) {
+                sink.deliver(message, matched);
+            }
+            return;
+        }
+        replay.held.add(new Held(message, matched));
+        replay.heldBytes += message.sizeBytes() + OVERHEAD_BYTES;
+        if (message.retain()) {
+            supersede(replay, message);
+        }
+        if (replay.heldBytes > MAX_HELD_BYTES) {
+            replay.held.forEach(held -> supersede(replay, held.message()));
+            flush(replay);
+        }
+    }
+
+    private static void supersede(Replaying replay, Message message) {
+        if (replay.superseded.size() <= MAX_SUPERSEDED_TOPICS) {
+            replay.superseded.add(message.address());
+        }
+    }
+
+    private void flush(Replaying replay) {
+        replay.heldBytes = 0;
+        for (Held held = replay.held.poll(); held != null && !closed; held = replay.held.poll()) {
+            sink.deliver(held.message(), held.matched());
+        }
+    }
+
+    @Override
+    public Future<Void> replayRetained(Subscription subscription) {
+        Replaying replay = replaying != null ? replaying : new Replaying();
+        replaying = replay;
+        replay.replays++;
+        List<Subscription> matched = List.of(subscription);
+        return RetainedReplay.run(node, loop(), subscription, page -> {
+                    // Past the bound it can no longer tell which are stale, so it stops.
+                    boolean wanted = bindings.containsKey(subscription.id())
+                            && replay.superseded.size() <= MAX_SUPERSEDED_TOPICS;
+                    for (Message message : page) {
+                        if (wanted && !closed && !replay.superseded.contains(message.address())) {
+                            sink.deliver(message, matched);
+                        }
+                    }
+                    return resumed == null || page.isEmpty()
+                            ? Future.succeededFuture(wanted)
+                            : resumed.future().map(wanted);
+                })
+                .andThen(done -> {
+                    if (--replay.replays == 0) {
+                        flush(replay);
+                        replaying = null;
+                    }
+                });
+    }
+
+    @Override
+    public void pauseReplay(boolean paused) {
+        Promise<Void> waiting = resumed;
+        if (paused && waiting == null && !closed) {
+            resumed = Promise.promise();
+        } else if (!paused && waiting != null) {
+            resumed = null;
+            waiting.complete();
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        node.router.replace(bindings.values(), List.of());
+        bindings.clear();
+        session.forget(this);
+        pauseReplay(false);
+    }
+
+    @Override
+    public Future<Void> release() {
+        close();
+        return Future.succeededFuture();
+    }
+}

@@ -1,0 +1,198 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Topic;
+import io.crossdock.api.Transaction;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.routing.Route;
+import io.crossdock.core.shard.Op;
+import io.crossdock.core.shard.ShardHandle;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers a transaction in memory, and routes it when it commits or is prepared. */
+final class OpenTransaction implements Transaction, ClientSession.Resource {
+    private static final int OVERHEAD_BYTES = 128;
+
+    private record Settling(LeasedDelivery delivery, Settlement settlement) {}
+
+    private final Node node;
+    private final ClientSession session;
+    private final Publisher publisher;
+    private final List<Message> messages = new ArrayList<>();
+    private final List<Settling> settlings = new ArrayList<>();
+    private final List<StateChange> changes = new ArrayList<>();
+    private long sizeBytes;
+    private boolean ended;
+
+    OpenTransaction(Node node, ClientSession session, Publisher publisher) {
+        this.node = node;
+        this.session = session;
+        this.publisher = publisher;
+    }
+
+    @Override
+    public void publish(Message message) {
+        requireOpen();
+        publisher.check(message);
+        node.checks.transaction(sizeBytes + message.sizeBytes() + OVERHEAD_BYTES);
+        sizeBytes += message.sizeBytes() + OVERHEAD_BYTES;
+        messages.add(message);
+    }
+
+    @Override
+    public void settle(Delivery delivery, Settlement settlement) {
+        requireOpen();
+        if (delivery instanceof LeasedDelivery leased) {
+            leased.enlist();
+            settlings.add(new Settling(leased, settlement));
+        }
+    }
+
+    @Override
+    public void change(StateChange change) {
+        requireOpen();
+        changes.add(SessionState.scoped(session.client(), change));
+    }
+
+    @Override
+    public Future<Outcome.Accepted> commit() {
+        return end(
+                false,
+                (work, routes) -> node.coordinator
+                        .commit(session.loop(), work.byShard())
+                        .map(stored -> {
+                            boolean routed = false;
+                            for (int i = 0; i < messages.size(); i++) {
+                                routed |= publisher
+                                                .deliverLive(messages.get(i), routes.get(i))
+                                                .routed()
+                                        || routes.get(i).isStored();
+                            }
+                            return new Outcome.Accepted(
+                                    routed, stored.duplicate(), stored.partition(), stored.offset());
+                        }));
+    }
+
+    @Override
+    public Future<Void> prepare(String branch) {
+        return end(
+                        true,
+                        (work, routes) -> node.coordinator
+                                .prepareBranch(session.loop(), branch, work.byShard())
+                                .map(Outcome.Accepted.ROUTED))
+                .mapEmpty();
+    }
+
+    private Future<Outcome.Accepted> end(
+            boolean announce, BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store) {
+        return Calls.attempt(() -> {
+            finishGathering();
+            Promise<Outcome.Accepted> done = Promise.promise();
+            if (messages.isEmpty()) {
+                Calls.attempt(() -> store.apply(work(List.of(), false), List.of()))
+                        .onComplete(done);
+            } else {
+                publisher.submit(step(announce, store, outcome -> ShardHandle.complete(done, outcome)));
+            }
+            return done.future().andThen(result -> settleTheRest(result.cause()));
+        });
+    }
+
+    private Publisher.Step step(
+            boolean announce,
+            BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store,
+            Confirmation confirmation) {
+        return publisher.new Step(confirmation, sizeBytes) {
+            @Override
+            List<Message> messages() {
+                return messages;
+            }
+
+            @Override
+            void start() {
+                List<Route> routes = messages.stream().map(publisher::route).toList();
+                Work work = work(routes, announce);
+                Future<Outcome.Accepted> stored = Calls.attempt(() -> store.apply(work, routes))
+                        .andThen(result -> finish(result.succeeded() ? result.result() : Refusal.from(result.cause())));
+                // One shard keeps the order by itself, but only for what it stores.
+                if (work.byShard().size() > 1 || routes.stream().anyMatch(Route::isLive)) {
+                    publisher.holdUntil(stored);
+                }
+            }
+        };
+    }
+
+    private Work work(List<Route> routes, boolean announce) {
+        Work work = new Work();
+        for (Settling settling : settlings) {
+            if (settling.settlement().kind() == Settlement.Kind.ACCEPT) {
+                settling.delivery().acceptIn(work);
+            }
+        }
+        for (int i = 0; i < messages.size(); i++) {
+            Message message = messages.get(i);
+            work.store(message, routes.get(i), publisher.nextTurn());
+            work.retain(message, node.placement);
+            if (announce && message.address() instanceof Topic) {
+                work.add(0, new Op.Announce(message));
+            }
+        }
+        changes.forEach(change -> SessionState.add(work, change, node.placement));
+        return work;
+    }
+
+    /** Only acceptance has to be atomic. While the outcome is in doubt the deliveries stay held, for recovery to decide. */
+    private void settleTheRest(@Nullable Throwable failure) {
+        for (Settling settling : settlings) {
+            if (failure == null && settling.settlement().kind() != Settlement.Kind.ACCEPT) {
+                settling.delivery().settle(settling.settlement());
+            } else if (failure != null && Refusal.from(failure).reason() != Reason.UNAVAILABLE) {
+                settling.delivery().settle(Settlement.FAIL);
+            }
+        }
+    }
+
+    @Override
+    public Future<Void> rollback(@Nullable Settlement deliveries) {
+        return Calls.attempt(() -> {
+            finishGathering();
+            for (Settling settling : settlings) {
+                if (deliveries == null) {
+                    settling.delivery().handBack();
+                } else {
+                    settling.delivery().settle(deliveries);
+                }
+            }
+            return Future.succeededFuture();
+        });
+    }
+
+    @Override
+    public Future<Void> release() {
+        return rollback(Settlement.FAIL);
+    }
+
+    private void finishGathering() {
+        requireOpen();
+        ended = true;
+        session.forget(this);
+    }
+
+    private void requireOpen() {
+        if (ended) {
+            throw new Refusal(Reason.GONE, "the transaction has ended");
+        }
+    }
+}

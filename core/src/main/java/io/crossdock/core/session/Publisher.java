@@ -1,0 +1,375 @@
+package io.crossdock.core.session;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.routing.Route;
+import io.crossdock.core.routing.RouteCache;
+import io.crossdock.core.security.Action;
+import io.vertx.core.Future;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's publishes and commits, started and confirmed in order. One that cannot start (its queue is being created,
+ * there is no room, or a commit on several shards is under way) waits, with all behind it.
+ */
+final class Publisher {
+    private static final int OVERHEAD_BYTES = 256;
+    private static final long CONGESTED_BYTES = 4 << 20;
+
+    /** After this much has gone to live subscribers on other loops, it counts as unconfirmed until they have caught up. */
+    private static final long LIVE_CHECK_BYTES = 1 << 20;
+
+    /** Something that sends messages. */
+    abstract class Step {
+        private final Confirmation confirmation;
+        private final long weightBytes;
+        private @Nullable Outcome outcome;
+        private boolean done;
+
+        Step(Confirmation confirmation, long sizeBytes) {
+            this.confirmation = confirmation;
+            this.weightBytes = sizeBytes + OVERHEAD_BYTES;
+        }
+
+        abstract List<Message> messages();
+
+        /** Its destinations exist and have room. It must lead to {@link #finish}. */
+        abstract void start();
+
+        /** Keeps the first refusal, and otherwise what says most. */
+        final void note(Outcome part) {
+            if (outcome instanceof Outcome.Accepted known && part instanceof Outcome.Accepted next) {
+                if (next.routed() && (!known.routed() || next.duplicate() || next.offset() >= 0)) {
+                    outcome = next;
+                }
+            } else if (!(outcome instanceof Refusal)) {
+                outcome = part;
+            }
+        }
+
+        final void finish(Outcome part) {
+            note(part);
+            done = true;
+            confirmInOrder();
+        }
+    }
+
+    private final class Publish extends Step implements Confirmation {
+        private final Message message;
+        private int shardsLeft;
+
+        Publish(Message message, Confirmation confirmation) {
+            super(confirmation, message.sizeBytes());
+            this.message = message;
+        }
+
+        @Override
+        List<Message> messages() {
+            return List.of(message);
+        }
+
+        @Override
+        void start() {
+            if (Work.isRetained(message)) {
+                // Stored before matching, so that a new subscriber either matches or reads this message.
+                Work retained = new Work();
+                retained.retain(message, node.placement);
+                send(retained);
+            }
+            route(Publisher.this.route(message));
+        }
+
+        void route(Route route) {
+            if (route.isStored()) {
+                Work work = new Work();
+                work.store(message, route, turn++);
+                send(work);
+            }
+            Outcome live = deliverLive(message, route);
+            if (shardsLeft == 0) {
+                finish(live);
+            } else {
+                note(live);
+            }
+        }
+
+        private void send(Work work) {
+            shardsLeft += work.byShard().size();
+            work.byShard().forEach((shard, ops) -> node.shard(shard).publish(ops, this));
+        }
+
+        @Override
+        public void confirmed(Outcome part) {
+            loop.execute(() -> {
+                if (--shardsLeft == 0) {
+                    finish(part);
+                } else {
+                    note(part);
+                }
+            });
+        }
+    }
+
+    private final Node node;
+    private final ClientSession session;
+    private final Loop loop;
+    private final RouteCache routes;
+    private final ArrayDeque<Step> unconfirmed = new ArrayDeque<>(0);
+    private final ArrayDeque<Step> waiting = new ArrayDeque<>(0);
+    private Runnable onPressure = () -> {};
+    private @Nullable Address checkedAddress;
+    private @Nullable QueueDefinition lastQueue;
+    private Route lastQueueRoute = Route.NOWHERE;
+    private long unconfirmedBytes;
+    private long uncheckedLiveBytes;
+    private int turn;
+    private boolean held;
+    private boolean pumping;
+    private boolean blocked;
+    private boolean awaitingRelief;
+    private boolean congested;
+    private boolean refuseWhenBlocked;
+
+    Publisher(Node node, ClientSession session, RouteCache routes) {
+        this.node = node;
+        this.session = session;
+        this.loop = session.loop();
+        this.routes = routes;
+        this.turn = (int) node.newId();
+    }
+
+    void publish(Message message, Confirmation confirmation) {
+        Route route;
+        try {
+            check(message);
+            boolean clear = waiting.isEmpty() && !held && !node.pressure.any() && !Work.isRetained(message);
+            route = clear ? routeIfKnown(message) : null;
+        } catch (Refusal refusal) {
+            enter(new Publish(message, confirmation)).finish(refusal);
+            return;
+        }
+        if (route == null) {
+            submit(new Publish(message, confirmation));
+        } else if (unconfirmed.isEmpty() && !route.isStored()) {
+            confirmation.confirmed(deliverLive(message, route));
+        } else {
+            enter(new Publish(message, confirmation)).route(route);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only a shortcut for an address that is used again.
+    void check(Message message) {
+        if (message.address() != checkedAddress) {
+            checkAddress(message.address());
+            checkedAddress = message.address();
+        }
+        node.checks.message(message);
+    }
+
+    void checkAddress(Address address) {
+        node.checks.address(address);
+        node.permissions.check(session.user(), Action.SEND, address);
+        node.destinations.checkUsable(address);
+    }
+
+    Route route(Message message) {
+        Route route = routeIfKnown(message);
+        if (route == null) {
+            throw new Refusal(Reason.NOT_FOUND, Text.quote(message.address().toString()) + " was deleted");
+        }
+        return route;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private @Nullable Route routeIfKnown(Message message) {
+        Address address = message.address();
+        if (address instanceof Topic topic) {
+            return routes.route(topic, message, session.client());
+        }
+        if (address instanceof Address.Log) {
+            LogDefinition log = node.catalog.log(address.name());
+            return log == null ? null : Route.toLog(log);
+        }
+        QueueDefinition queue = node.catalog.queue(address.name());
+        if (queue != null && queue != lastQueue) {
+            lastQueue = queue;
+            lastQueueRoute = Route.toQueue(queue);
+        }
+        return queue == null ? null : lastQueueRoute;
+    }
+
+    Outcome.Accepted deliverLive(Message message, Route route) {
+        if (route.deliverLive(message, loop)) {
+            uncheckedLiveBytes += message.sizeBytes() + OVERHEAD_BYTES;
+            if (uncheckedLiveBytes >= LIVE_CHECK_BYTES) {
+                awaitOtherLoops(uncheckedLiveBytes);
+                uncheckedLiveBytes = 0;
+            }
+        }
+        return route.isLive() ? Outcome.Accepted.ROUTED : Outcome.Accepted.UNROUTED;
+    }
+
+    private void awaitOtherLoops(long sizeBytes) {
+        weigh(sizeBytes);
+        Calls.all(node.loops.stream()
+                        .map(other -> Calls.ask(loop, other, Future::succeededFuture))
+                        .toList())
+                .onComplete(caughtUp -> weigh(-sizeBytes));
+    }
+
+    int nextTurn() {
+        return turn++;
+    }
+
+    void submit(Step step) {
+        waiting.add(step);
+        enter(step);
+        pump();
+    }
+
+    /** Keeps later steps from starting until this ends. */
+    void holdUntil(Future<?> end) {
+        held = true;
+        end.onComplete(ended -> {
+            held = false;
+            pump();
+        });
+    }
+
+    private <S extends Step> S enter(S step) {
+        unconfirmed.add(step);
+        weigh(((Step) step).weightBytes);
+        return step;
+    }
+
+    private void pump() {
+        if (pumping) {
+            return;
+        }
+        pumping = true;
+        boolean noRoom = false;
+        try {
+            while (!held && !noRoom && !waiting.isEmpty()) {
+                noRoom = !advance(waiting.element());
+            }
+        } finally {
+            pumping = false;
+        }
+        if (noRoom != blocked) {
+            blocked = noRoom;
+            onPressure.run();
+        }
+    }
+
+    /** Returns false if there is no room. */
+    private boolean advance(Step step) {
+        try {
+            for (Message message : step.messages()) {
+                if (!node.destinations.exists(message.address())) {
+                    holdUntil(node.destinations
+                            .ensure(loop, session.owner(), message.address())
+                            .andThen(created -> {
+                                if (created.failed()) {
+                                    waiting.remove().finish(Refusal.from(created.cause()));
+                                }
+                            }));
+                    return true;
+                }
+            }
+            if (lacksRoom(step)) {
+                if (refuseWhenBlocked || session.isClosed()) {
+                    throw new Refusal(
+                            Reason.BUSY,
+                            "publishers are held back: the disk is below limits.minFreeDisk, or a queue is at limits.queueDiskPercent");
+                }
+                awaitRelief();
+                return !lacksRoom(step);
+            }
+            step.start();
+            waiting.remove();
+        } catch (Refusal refusal) {
+            waiting.remove().finish(refusal);
+        }
+        return true;
+    }
+
+    /** Messages for live subscribers alone take no room. */
+    private boolean lacksRoom(Step step) {
+        if (!node.pressure.any()) {
+            return false;
+        }
+        for (Message message : step.messages()) {
+            Route route = route(message);
+            if ((node.pressure.holdsAll() && (route.isStored() || Work.isRetained(message)))
+                    || route.queues().stream()
+                            .flatMapToLong(group -> Arrays.stream(group.ids()))
+                            .anyMatch(node.pressure::isFull)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void awaitRelief() {
+        if (!awaitingRelief) {
+            awaitingRelief = true;
+            node.pressure.onRelief(() -> loop.execute(() -> {
+                awaitingRelief = false;
+                pump();
+            }));
+        }
+    }
+
+    /** What still waits for room is refused, since nobody would bound it any more. */
+    void sessionClosed() {
+        pump();
+    }
+
+    private void confirmInOrder() {
+        while (!unconfirmed.isEmpty() && unconfirmed.element().done) {
+            Step step = unconfirmed.remove();
+            step.confirmation.confirmed(requireNonNull(step.outcome));
+            weigh(-step.weightBytes);
+        }
+    }
+
+    private void weigh(long sizeBytes) {
+        unconfirmedBytes += sizeBytes;
+        boolean now = unconfirmedBytes > (congested ? CONGESTED_BYTES / 2 : CONGESTED_BYTES);
+        if (now != congested) {
+            congested = now;
+            onPressure.run();
+        }
+    }
+
+    boolean isCongested() {
+        return congested;
+    }
+
+    boolean isBlocked() {
+        return blocked;
+    }
+
+    void onPressure(Runnable changed) {
+        onPressure = changed;
+    }
+
+    void refuseWhenBlocked() {
+        refuseWhenBlocked = true;
+    }
+}

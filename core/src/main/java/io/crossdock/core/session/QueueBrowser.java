@@ -1,0 +1,52 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Receiver;
+import io.crossdock.core.queue.Ids;
+import io.crossdock.core.shard.ShardHandle;
+import io.vertx.core.Future;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Shows the messages that wait in a queue, once through. */
+final class QueueBrowser extends PullingConsumer {
+    private final ShardHandle shard;
+    private final long queueId;
+    private final @Nullable String selector;
+    private long afterId = -1;
+    private boolean finished;
+
+    QueueBrowser(ClientSession session, ShardHandle shard, long queueId, @Nullable String selector, Receiver receiver) {
+        super(session, receiver);
+        this.shard = shard;
+        this.queueId = queueId;
+        this.selector = selector;
+    }
+
+    @Override
+    boolean hasMore() {
+        return !finished;
+    }
+
+    @Override
+    Future<Void> pull(int maxMessages) {
+        return shard.browse(session.loop(), queueId, afterId, maxMessages, selector)
+                .onSuccess(this::show)
+                .mapEmpty();
+    }
+
+    private void show(List<QueuedMessage> page) {
+        for (QueuedMessage queued : page) {
+            boolean waiting = !queued.inFlight()
+                    && queued.message().deliverAtMillis() <= session.loop().nowMillis();
+            if (waiting && !push(new Seen(Ids.sequence(queued.id()), -1, queued.failures()), queued.message())) {
+                return;
+            }
+            afterId = queued.id();
+        }
+        if (page.isEmpty() && !isClosed()) {
+            finished = true;
+            receiver.browsed();
+        }
+    }
+}

@@ -1,0 +1,123 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Consumer;
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.queue.Handover;
+import io.crossdock.core.queue.Outlet;
+import io.crossdock.core.shard.ShardHandle;
+import io.vertx.core.Future;
+import org.jspecify.annotations.Nullable;
+
+/** The session's end of a consumer on a queue. It returns the window of bytes as the receiver takes deliveries. */
+final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
+    private static final long WINDOW_STEP_BYTES = 256 << 10;
+
+    final long id;
+    final long queueId;
+    final int shardIndex;
+    final ShardHandle shard;
+    final Loop loop;
+    private final ClientSession session;
+    private final Receiver receiver;
+    private long lastSeenToken;
+    private long takenBytes;
+    private boolean paused;
+    private boolean cancelled;
+
+    QueueConsumer(Node node, ClientSession session, QueueDefinition queue, Receiver receiver) {
+        this.id = node.newId();
+        this.queueId = queue.id();
+        this.shardIndex = queue.shard();
+        this.shard = node.shard(shardIndex);
+        this.loop = session.loop();
+        this.session = session;
+        this.receiver = receiver;
+    }
+
+    Future<Consumer> attach(ConsumerOptions options) {
+        session.keep(this);
+        return shard.attach(loop, queueId, id, options, this)
+                .onFailure(refused -> session.forget(this))
+                .map(this);
+    }
+
+    @Override
+    public void deliver(Handover handover, Message message) {
+        loop.execute(() -> {
+            if (!cancelled) {
+                lastSeenToken = handover.token();
+                takenBytes += handover.sizeBytes();
+                receiver.deliver(new LeasedDelivery(this, handover), message);
+                returnWindow();
+            }
+        });
+    }
+
+    private void returnWindow() {
+        if (!paused && takenBytes >= WINDOW_STEP_BYTES) {
+            shard.grant(queueId, id, 0, takenBytes);
+            takenBytes = 0;
+        }
+    }
+
+    @Override
+    public void ended(Refusal why) {
+        loop.execute(() -> {
+            session.forget(this);
+            if (!cancelled) {
+                cancelled = true;
+                receiver.ended(why);
+            }
+        });
+    }
+
+    @Override
+    public void grant(long credit) {
+        if (credit > 0) {
+            shard.grant(queueId, id, Math.min(credit, Long.MAX_VALUE / 8), 0);
+        }
+    }
+
+    @Override
+    public Future<Void> drain() {
+        return shard.drain(loop, queueId, id).otherwiseEmpty();
+    }
+
+    @Override
+    public Future<Void> revoke() {
+        return shard.revoke(loop, queueId, id).otherwiseEmpty();
+    }
+
+    @Override
+    public void pause(boolean value) {
+        paused = value;
+        returnWindow();
+    }
+
+    @Override
+    public Future<Void> cancel() {
+        return detach(null);
+    }
+
+    @Override
+    public Future<Void> close(Settlement unsettled) {
+        session.forget(this);
+        return detach(unsettled);
+    }
+
+    @Override
+    public Future<Void> release() {
+        return close(Settlement.FAIL);
+    }
+
+    private Future<Void> detach(@Nullable Settlement unsettled) {
+        cancelled = true;
+        return shard.detach(loop, queueId, id, lastSeenToken, unsettled).otherwiseEmpty();
+    }
+}

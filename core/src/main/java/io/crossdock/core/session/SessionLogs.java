@@ -1,0 +1,137 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Consumer;
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.LogStatus;
+import io.crossdock.api.Logs;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.log.PartitionId;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.ShardHandle;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a session's permissions on logs, and passes its requests on. */
+record SessionLogs(Node node, ClientSession session) implements Logs {
+    @Override
+    public Future<Boolean> declare(LogSpec spec) {
+        return define(spec, false);
+    }
+
+    @Override
+    public Future<Boolean> define(LogSpec spec) {
+        return define(spec, true);
+    }
+
+    private Future<Boolean> define(LogSpec spec, boolean replace) {
+        return Calls.attempt(() -> {
+            node.permissions.check(session.user(), Action.MANAGE, new Address.Log(spec.name()));
+            Settings.parse(spec.settings().values(), LogSettings.all());
+            spec.subscriptions().forEach(session::check);
+            return node.definitions.defineLog(session.loop(), session.owner(), spec, replace);
+        });
+    }
+
+    @Override
+    public Future<Void> delete(String name) {
+        return on(
+                name,
+                Action.MANAGE,
+                log -> node.definitions.deleteLog(session.loop(), name).mapEmpty());
+    }
+
+    @Override
+    public @Nullable LogSpec find(String name) {
+        LogDefinition log = node.catalog.log(name);
+        return log == null ? null : log.spec();
+    }
+
+    @Override
+    public List<LogSpec> list() {
+        return node.catalog.logs().stream()
+                .map(LogDefinition::spec)
+                .sorted(Comparator.comparing(LogSpec::name))
+                .toList();
+    }
+
+    @Override
+    public Future<LogStatus> describe(String name) {
+        return Calls.attempt(() -> {
+            LogDefinition log = node.catalog.requireLog(name);
+            return eachPartition(log, (shard, partition) -> shard.partitionStatus(session.loop(), partition))
+                    .map(partitions -> new LogStatus(log.spec(), partitions));
+        });
+    }
+
+    @Override
+    public Future<List<Long>> locate(String name, LogStart from) {
+        return on(name, Action.RECEIVE, log -> locate(log, from));
+    }
+
+    private Future<List<Long>> locate(LogDefinition log, LogStart from) {
+        return eachPartition(log, (shard, partition) -> shard.locate(session.loop(), partition, from));
+    }
+
+    @Override
+    public Future<LogPage> read(LogQuery query, int maxRecords) {
+        return on(query.log(), Action.RECEIVE, log -> {
+            check(log, query, 0);
+            ShardHandle shard = node.shard(log.shards().get(query.partition()));
+            return shard.locate(session.loop(), new PartitionId(log.id(), query.partition()), query.from())
+                    .compose(offset -> shard.readLog(session.loop(), log.id(), query, offset, maxRecords));
+        });
+    }
+
+    @Override
+    public Future<Consumer> follow(LogQuery query, boolean create, Receiver receiver) {
+        return Calls.attempt(() -> session.prepareToRead(new Address.Log(query.log()), create))
+                .compose(ready -> on(query.log(), Action.RECEIVE, log -> {
+                    check(log, query, -1);
+                    return locate(log, query.from())
+                            .map(starts -> session.keep(new LogFollower(node, session, log, query, starts, receiver)));
+                }));
+    }
+
+    private void check(LogDefinition log, LogQuery query, int lowestPartition) {
+        node.checks.selector(query.selector());
+        if (query.filter() != null) {
+            node.checks.filter(query.filter());
+        }
+        if (query.partition() < lowestPartition || query.partition() >= log.partitions()) {
+            throw new Refusal(
+                    Reason.NOT_FOUND,
+                    "the log " + Text.quote(log.name()) + " has partitions 0 to " + (log.partitions() - 1));
+        }
+    }
+
+    private <T> Future<List<T>> eachPartition(
+            LogDefinition log, BiFunction<ShardHandle, PartitionId, Future<T>> question) {
+        return Calls.all(IntStream.range(0, log.partitions())
+                .mapToObj(
+                        index -> question.apply(node.shard(log.shards().get(index)), new PartitionId(log.id(), index)))
+                .toList());
+    }
+
+    private <T> Future<T> on(String name, Action action, Function<LogDefinition, Future<T>> request) {
+        return Calls.attempt(() -> {
+            node.permissions.check(session.user(), action, new Address.Log(name));
+            return request.apply(node.catalog.requireLog(name));
+        });
+    }
+}

@@ -1,0 +1,67 @@
+package io.crossdock.core.session;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.security.Permissions;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The queues that go with one session. */
+final class TemporaryQueues implements ClientSession.Resource {
+    private final Node node;
+    private final ClientSession session;
+
+    /** Each name with the latest request to define it. */
+    private final Map<String, Future<Boolean>> owned = new HashMap<>();
+
+    TemporaryQueues(Node node, ClientSession session) {
+        this.node = node;
+        this.session = session;
+    }
+
+    Future<Boolean> define(QueueSpec spec, boolean replace) {
+        session.keep(this);
+        node.temporaryOwners.putIfAbsent(spec.name(), session);
+        checkOwned(spec.name());
+        Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
+        owned.put(spec.name(), defined);
+        return defined;
+    }
+
+    void checkOwned(String name) {
+        if (node.temporaryOwners.get(name) != session && !session.user().equals(Permissions.SYSTEM)) {
+            throw new Refusal(
+                    Reason.CONFLICT, "the temporary queue " + Text.quote(name) + " belongs to another connection");
+        }
+    }
+
+    void forget(String name) {
+        if (owned.remove(name) != null) {
+            node.temporaryOwners.remove(name, session);
+        }
+    }
+
+    @Override
+    public Future<Void> release() {
+        return Calls.all(Map.copyOf(owned).entrySet().stream()
+                        .map(entry -> entry.getValue().transform(defined -> delete(entry.getKey())))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private Future<Boolean> delete(String name) {
+        QueueDefinition queue = node.catalog.queue(name);
+        boolean present = queue != null && queue.spec().kind() == QueueSpec.Kind.TEMPORARY;
+        return (present
+                        ? node.definitions.deleteQueue(session.loop(), requireNonNull(queue))
+                        : Future.succeededFuture(false))
+                .andThen(done -> forget(name));
+    }
+}

@@ -1,0 +1,48 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.definitions.Placement;
+import io.crossdock.core.log.PartitionId;
+import io.crossdock.core.log.Partitioner;
+import io.crossdock.core.routing.Route;
+import io.crossdock.core.shard.Op;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Operations by shard, in the order in which the shards were first named. */
+final class Work {
+    private final Map<Integer, List<Op>> byShard = new LinkedHashMap<>(4);
+
+    void add(int shard, Op op) {
+        byShard.computeIfAbsent(shard, unused -> new ArrayList<>(2)).add(op);
+    }
+
+    /** Keyless messages that are sent to a log by name go to the partition that {@code turn} picks. */
+    void store(Message message, Route route, int turn) {
+        for (Route.QueueGroup group : route.queues()) {
+            add(group.shard(), new Op.Enqueue(message, group.ids()));
+        }
+        for (LogDefinition log : route.logs()) {
+            int partition = Partitioner.partition(message, log.partitions(), turn);
+            add(log.shards().get(partition), new Op.Append(message, new PartitionId(log.id(), partition)));
+        }
+    }
+
+    void retain(Message message, Placement placement) {
+        if (isRetained(message)) {
+            add(placement.of(message.address().name()), new Op.Retain(message));
+        }
+    }
+
+    static boolean isRetained(Message message) {
+        return message.retain() && message.address() instanceof Topic;
+    }
+
+    Map<Integer, List<Op>> byShard() {
+        return byShard;
+    }
+}

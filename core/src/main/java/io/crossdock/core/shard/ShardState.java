@@ -1,0 +1,100 @@
+package io.crossdock.core.shard;
+
+import io.crossdock.core.codec.Binary;
+import io.crossdock.core.journal.Extent;
+import io.crossdock.core.journal.JournalRecord;
+import io.crossdock.core.journal.LiveRecords;
+import io.crossdock.core.journal.StateMachine;
+import io.crossdock.core.log.LogChange;
+import io.crossdock.core.log.LogStates;
+import io.crossdock.core.log.SegmentFiles;
+import io.crossdock.core.queue.QueueChange;
+import io.crossdock.core.queue.QueueStates;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** All that a shard stores. Live traffic and recovery change it through the same {@link #apply}. */
+final class ShardState implements StateMachine<JournalRecord> {
+    final QueueStates queues;
+    final LogStates logs;
+    final RetainedMessages retained = new RetainedMessages();
+    final StoredState stored = new StoredState();
+    final Map<String, byte[]> prepared = new LinkedHashMap<>();
+    private final SegmentFiles files;
+    private final Runnable beforeCut;
+
+    ShardState(int regionBits, SegmentFiles files, Runnable beforeCut) {
+        this.queues = new QueueStates(regionBits);
+        this.logs = new LogStates(files);
+        this.files = files;
+        this.beforeCut = beforeCut;
+    }
+
+    /** Leaves the buffer at the record's message, if it holds one. */
+    @Override
+    public JournalRecord decode(ByteBuf payload) {
+        int type = payload.getUnsignedByte(payload.readerIndex());
+        if (type <= QueueChange.LAST_TYPE) {
+            return QueueChange.read(payload);
+        }
+        return type <= LogChange.LAST_TYPE ? LogChange.read(payload) : ShardChange.read(payload);
+    }
+
+    @Override
+    public void apply(JournalRecord record, long position, int sizeBytes) {
+        if (record instanceof QueueChange change) {
+            queues.apply(change, position, sizeBytes);
+        } else if (record instanceof LogChange change) {
+            logs.apply(change);
+        } else if (record instanceof ShardChange.Retained set) {
+            retained.put(set.topic(), new Extent(position, sizeBytes), set.expiresAtMillis());
+        } else if (record instanceof ShardChange.RetainedCleared cleared) {
+            retained.clear(cleared.topic(), cleared.upToPosition());
+        } else if (record instanceof ShardChange.StateChanged changed) {
+            stored.apply(changed.change());
+        } else if (record instanceof ShardChange.Prepared branch) {
+            prepared.put(branch.transaction(), branch.ops());
+        } else if (record instanceof ShardChange.Resolved resolved) {
+            prepared.remove(resolved.transaction());
+        }
+    }
+
+    @Override
+    public void save(ByteBuf out) {
+        queues.write(out);
+        logs.write(out);
+        retained.write(out);
+        stored.write(out);
+        Binary.writeAll(out, prepared.entrySet(), branch -> {
+            Binary.writeText(out, branch.getKey());
+            Binary.writeBytes(out, branch.getValue());
+        });
+    }
+
+    @Override
+    public void restore(ByteBuf in) {
+        queues.read(in);
+        logs.read(in);
+        retained.read(in);
+        stored.read(in);
+        Binary.repeat(in, () -> prepared.put(Binary.readText(in), Binary.readBytes(in)));
+    }
+
+    @Override
+    public void beforeCut() {
+        beforeCut.run();
+    }
+
+    @Override
+    public Future<Void> syncOwnFiles() {
+        return files.sync();
+    }
+
+    @Override
+    public void reportLive(LiveRecords live) {
+        queues.reportLive(live);
+        retained.reportLive(live);
+    }
+}

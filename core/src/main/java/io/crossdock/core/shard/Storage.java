@@ -1,0 +1,27 @@
+package io.crossdock.core.shard;
+
+import io.crossdock.core.codec.MessageCodec;
+import io.crossdock.core.disk.Disk;
+import io.crossdock.core.disk.FreeSpace;
+import io.crossdock.core.disk.Pressure;
+import io.crossdock.core.journal.Journal;
+import io.crossdock.core.journal.Workers;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/**
+ * How a node stores things.
+ *
+ * @param journals opens the journal in a folder
+ * @param workers makes the threads for a folder
+ * @param cacheBytes for each shard
+ */
+public record Storage(
+        Disk disk,
+        BiFunction<String, Workers, Journal> journals,
+        Function<String, Workers> workers,
+        FreeSpace space,
+        Pressure pressure,
+        MessageCodec messages,
+        long cacheBytes,
+        long queueShareBytes) {}

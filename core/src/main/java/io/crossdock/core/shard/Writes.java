@@ -1,0 +1,228 @@
+package io.crossdock.core.shard;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.journal.JournalRecord;
+import io.crossdock.core.journal.Ledger;
+import io.crossdock.core.log.LogLeader;
+import io.crossdock.core.log.RecordFields;
+import io.crossdock.core.queue.QueueChange;
+import io.crossdock.core.queue.QueueLeader;
+import io.crossdock.core.queue.QueueLeaders;
+import io.crossdock.core.queue.Removal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Turns operations into journal records. All of one call lands in one batch. */
+final class Writes {
+    private final Loop loop;
+    private final Ledger<JournalRecord> ledger;
+    private final QueueLeaders queues;
+    private final LogLeader logs;
+
+    /** What came of some operations, filled as they are written. */
+    private static final class Effect implements Ledger.Waiter {
+        final Confirmation confirmation;
+
+        @Nullable
+        Refusal refusal;
+
+        @Nullable
+        LongSupplier offset;
+
+        int partition;
+        boolean routed;
+        boolean duplicate;
+
+        Effect(Confirmation confirmation) {
+            this.confirmation = confirmation;
+        }
+
+        @Override
+        public void done(@Nullable Refusal failure) {
+            if (failure != null || refusal != null) {
+                confirmation.confirmed(failure != null ? failure : requireNonNull(refusal));
+            } else if (offset != null) {
+                confirmation.confirmed(new Outcome.Accepted(true, duplicate, partition, offset.getAsLong()));
+            } else {
+                confirmation.confirmed(new Outcome.Accepted(routed, duplicate, -1, -1));
+            }
+        }
+    }
+
+    Writes(Loop loop, Ledger<JournalRecord> ledger, QueueLeaders queues, LogLeader logs) {
+        this.loop = loop;
+        this.ledger = ledger;
+        this.queues = queues;
+        this.logs = logs;
+    }
+
+    /** A target that refuses does not keep the message from the others. */
+    void publish(List<Op> ops, Confirmation confirmation) {
+        write(ops, true, confirmation);
+    }
+
+    /** Takes operations that {@link #check} has passed. It refuses nothing, and it is always synced. */
+    void commit(List<Op> checked, Confirmation confirmation) {
+        if (checked.stream().anyMatch(this::needsSync)) {
+            ledger.requireSync();
+        }
+        write(checked, false, confirmation);
+    }
+
+    /** Sends sync by the settings of their targets. */
+    private boolean needsSync(Op op) {
+        if (op instanceof Op.Remove remove) {
+            QueueLeader queue = queues.find(remove.removal().queueId());
+            return queue != null && queue.policy().durable();
+        }
+        return op instanceof Op.Change;
+    }
+
+    /** Throws a refusal unless all can be done. Returns them with each lease resolved to the message that it holds. */
+    List<Op> check(List<Op> ops) {
+        Map<Long, long[]> added = new HashMap<>();
+        List<Op> checked = new ArrayList<>(ops.size());
+        for (Op op : ops) {
+            if (op instanceof Op.Enqueue enqueue) {
+                for (long queueId : enqueue.queueIds()) {
+                    long[] total = added.computeIfAbsent(queueId, unused -> new long[2]);
+                    checkRoom(
+                            queueId,
+                            (int) ++total[0],
+                            total[1] += enqueue.message().sizeBytes());
+                }
+            } else if (op instanceof Op.Append append) {
+                RecordFields.encode(append.message());
+            }
+            if (op instanceof Op.Accept accept) {
+                checkLease(accept).ifPresent(checked::add);
+            } else {
+                checked.add(op);
+            }
+        }
+        return checked;
+    }
+
+    private void checkRoom(long queueId, int messages, long sizeBytes) {
+        QueueLeader queue = queues.find(queueId);
+        Refusal refusal = queue == null ? null : queue.checkRoom(messages, sizeBytes);
+        if (refusal != null) {
+            throw refusal;
+        }
+    }
+
+    /** Nothing is left to do if the queue was deleted. */
+    private Optional<Op> checkLease(Op.Accept accept) {
+        QueueLeader queue = queues.find(accept.queueId());
+        if (queue == null) {
+            return Optional.empty();
+        }
+        Removal removal = queue.enlist(accept.id(), accept.token());
+        if (removal == null) {
+            throw new Refusal(Reason.GONE, "a delivery in the transaction had already timed out or been settled");
+        }
+        return Optional.of(new Op.Remove(removal));
+    }
+
+    private void write(List<Op> ops, boolean mayRefuse, Confirmation confirmation) {
+        Effect effect = new Effect(confirmation);
+        long nowMillis = loop.nowMillis();
+        for (int i = 0; i < ops.size(); i++) {
+            Op op = ops.get(i);
+            if (op instanceof Op.Enqueue enqueue) {
+                enqueue(enqueue, mayRefuse, nowMillis, effect);
+            } else if (op instanceof Op.Append append) {
+                append(append, nowMillis, effect);
+            } else if (op instanceof Op.Retain retain) {
+                retain(retain.message());
+            } else if (op instanceof Op.Remove remove) {
+                resolve(remove.removal(), true);
+            } else if (op instanceof Op.Change change) {
+                ledger.append(new ShardChange.StateChanged(change.change()));
+            }
+        }
+        ledger.whenApplied(effect);
+        ledger.allowCut();
+    }
+
+    void resolve(Removal removal, boolean commit) {
+        QueueLeader queue = queues.find(removal.queueId());
+        if (queue != null) {
+            queue.resolve(removal, commit);
+        }
+    }
+
+    private void enqueue(Op.Enqueue op, boolean mayRefuse, long nowMillis, Effect effect) {
+        List<QueueChange.Target> targets = new ArrayList<>(op.queueIds().length);
+        for (long queueId : op.queueIds()) {
+            QueueLeader queue = queues.find(queueId);
+            if (queue == null) {
+                continue;
+            }
+            Refusal full = mayRefuse ? queue.checkRoom(1, op.message().sizeBytes()) : null;
+            if (full != null) {
+                effect.refusal = full;
+                continue;
+            }
+            QueueChange.Target target = queue.admit(op.message(), nowMillis);
+            effect.routed = true;
+            effect.duplicate |= target == null;
+            if (target != null) {
+                targets.add(target);
+            }
+            if (queue.policy().durable()) {
+                ledger.requireSync();
+            }
+        }
+        if (!targets.isEmpty()) {
+            ledger.append(new QueueChange.Enqueued(nowMillis, targets, op.message()));
+        }
+    }
+
+    private void append(Op.Append op, long nowMillis, Effect effect) {
+        if (!logs.isDefined(op.partition().logId())) {
+            return;
+        }
+        try {
+            LongSupplier offset = logs.append(op.partition(), op.message(), nowMillis);
+            effect.routed = true;
+            if (op.message().address() instanceof Address.Log) {
+                effect.offset = offset;
+                effect.partition = op.partition().index();
+            }
+        } catch (Refusal unconvertible) {
+            effect.refusal = unconvertible;
+        }
+    }
+
+    private void retain(Message message) {
+        String topic = message.address().name();
+        ledger.append(
+                clears(message)
+                        ? new ShardChange.RetainedCleared(topic, Long.MAX_VALUE)
+                        : new ShardChange.Retained(topic, message.expiresAtMillis(), message));
+        ledger.requireSync();
+    }
+
+    private static boolean clears(Message message) {
+        try {
+            Object body = message.content().value();
+            return body == null || (body instanceof byte[] bytes && bytes.length == 0);
+        } catch (Refusal undecodable) {
+            return false;
+        }
+    }
+}
