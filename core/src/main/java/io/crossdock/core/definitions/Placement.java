@@ -5,7 +5,7 @@ public record Placement(int shards) {
     public int of(String name) {
         // String.hashCode is specified, so stored placements hold. The multiplier spreads names that differ in one
         // digit.
-        return (int) (((name.hashCode() * 0x9e3779b9L) & 0xffffffffL) * shards >>> 32);
+        return (int) ((((name.hashCode() * 0x9e3779b9L) & 0xffffffffL) * shards) >>> 32);
     }
 
     int ofPartition(String log, int partition) {
