@@ -5,6 +5,10 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Values;
 import io.crossdock.core.loop.TurnLoop;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
+import io.netty.handler.codec.http.TooLongHttpLineException;
+import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerOptions;
@@ -66,12 +70,12 @@ final class HttpPort {
     Handler<HttpServerRequest> handler(TurnLoop loop) {
         Handler<HttpServerRequest> rest = handlers != null
                 ? handlers.get()
-                : request -> refuse(request, 404, "Not Found", "nothing is served here");
+                : request -> refuse(request, 404, "no-such-route", "nothing is served here");
         return request -> {
             String problem = originCheck.problem(request);
             Endpoint endpoint = endpoints.get(request.path());
             if (problem != null) {
-                refuse(request, 403, "Forbidden", problem);
+                refuse(request, 403, "forbidden", problem);
             } else if (endpoint == null) {
                 rest.handle(request);
             } else {
@@ -83,12 +87,12 @@ final class HttpPort {
     private void upgrade(HttpServerRequest request, Endpoint endpoint, TurnLoop loop) {
         String offered = request.getHeader("Sec-WebSocket-Protocol");
         if (!request.canUpgradeToWebSocket()) {
-            refuse(request, 426, "Upgrade Required", "this path takes WebSocket connections");
+            refuse(request, 426, "invalid", "this path takes WebSocket connections");
         } else if (offered != null
                 && Arrays.stream(offered.split(",", -1))
                         .map(String::strip)
                         .noneMatch(endpoint.subprotocols()::contains)) {
-            refuse(request, 400, "Bad Request", "the WebSocket subprotocol must be one of " + endpoint.subprotocols());
+            refuse(request, 400, "invalid", "the WebSocket subprotocol must be one of " + endpoint.subprotocols());
         } else {
             request.toWebSocket()
                     .onSuccess(socket -> NettyConnection.adopt(
@@ -100,12 +104,28 @@ final class HttpPort {
         }
     }
 
-    private static void refuse(HttpServerRequest request, int status, String title, String detail) {
-        request.response()
+    /** Answers a request that could not be decoded. What follows it cannot be either, so the connection closes. */
+    static void refuseMalformed(HttpServerRequest request) {
+        Throwable cause = request.decoderResult().cause();
+        Future<Void> answered;
+        if (cause instanceof TooLongHttpLineException) {
+            answered = refuse(
+                    request, 414, "too-large", "the URL is over limits.preLoginSize, or too long for limits.topicSize");
+        } else if (cause instanceof TooLongHttpHeaderException) {
+            answered = refuse(request, 431, "too-large", "the headers are over limits.propertiesSize");
+        } else {
+            answered = refuse(request, 400, "invalid", "the request is not valid HTTP/1.1");
+        }
+        answered.onComplete((written, failure) -> request.connection().close());
+    }
+
+    private static Future<Void> refuse(HttpServerRequest request, int status, String reason, String detail) {
+        String title = HttpResponseStatus.valueOf(status).reasonPhrase();
+        return request.response()
                 .setStatusCode(status)
                 .putHeader("Content-Type", "application/problem+json")
                 .putHeader("X-Content-Type-Options", "nosniff")
-                .end(Buffer.buffer(
-                        Values.json(new TreeMap<>(Map.of("status", status, "title", title, "detail", detail)))));
+                .end(Buffer.buffer(Values.json(
+                        new TreeMap<>(Map.of("status", status, "title", title, "reason", reason, "detail", detail)))));
     }
 }

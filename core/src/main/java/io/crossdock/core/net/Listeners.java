@@ -101,6 +101,7 @@ public final class Listeners {
                 HttpServer server = vertx.createHttpServer(http.options(BrokerSettings.limits(settings)));
                 servers.add(server::close);
                 return server.requestHandler(http.handler(loop))
+                        .invalidRequestHandler(HttpPort::refuseMalformed)
                         .listen(port, host)
                         .map(HttpServer::actualPort);
             });
