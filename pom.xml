@@ -11,6 +11,8 @@
 
   <modules>
     <module>core</module>
+    <module>adapter-rest</module>
+    <module>distribution</module>
     <module>benchmarks</module>
   </modules>
 

@@ -1,0 +1,151 @@
+package io.crossdock.rest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Text;
+import io.crossdock.api.Values;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerResponse;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A response of server-sent events, on its request's loop. Events are gathered and written once a turn. Data is JSON on
+ * one line, so a message cannot end its event or forge another.
+ */
+final class EventStream {
+    private static final int HIGH_WATER_BYTES = 256 * 1024;
+
+    private final Exchange exchange;
+    private final Loop loop;
+    private final Promise<Void> closed = Promise.promise();
+    private Buffer gathered = Buffer.buffer();
+    private long unsentBytes;
+    private boolean full;
+    private Handler<Boolean> onFull = isFull -> {};
+    private Loop.@Nullable Timer keepAlive;
+
+    EventStream(Exchange exchange) {
+        this.exchange = exchange;
+        this.loop = exchange.session().loop();
+    }
+
+    /** Call it before the first event. The future completes when the stream is over. */
+    Future<Void> open(String comment, long keepAliveMillis, Handler<Boolean> fullChanged) {
+        onFull = fullChanged;
+        exchange.disconnected().onSuccess(gone -> closed.tryComplete());
+        if (isOpen()) {
+            exchange.request().resume();
+            // The header tells nginx not to hold events back.
+            Responses.begin(exchange.routing(), 200, "text/event-stream; charset=utf-8")
+                    .putHeader("X-Accel-Buffering", "no")
+                    .setChunked(true);
+            append(": " + Text.printable(comment) + "\n\n");
+            keepAlive(keepAliveMillis);
+        }
+        return closed.future().onSuccess(over -> {
+            if (keepAlive != null) {
+                keepAlive.cancel();
+            }
+        });
+    }
+
+    long unsentBytes() {
+        return unsentBytes;
+    }
+
+    boolean isOpen() {
+        return !closed.future().isComplete();
+    }
+
+    /** Sets the id of the next event, or of none if {@link #endEvent} follows. */
+    void id(String id) {
+        append("id: " + id + "\n");
+    }
+
+    void endEvent() {
+        append("\n");
+    }
+
+    void data(byte[] json) {
+        append("data: ");
+        append(json);
+        append("\n\n");
+    }
+
+    void event(String name, Object document) {
+        append("event: " + name + "\n");
+        data(Values.json(document));
+    }
+
+    /** Tells the reader why, and ends the response. */
+    void end(Throwable why) {
+        if (isOpen()) {
+            event("ended", Problem.of(why).document());
+            flush();
+            response().end();
+            closed.tryComplete();
+        }
+    }
+
+    void abort() {
+        if (closed.tryComplete()) {
+            Responses.abort(exchange.routing());
+        }
+    }
+
+    private void keepAlive(long periodMillis) {
+        if (periodMillis > 0) {
+            keepAlive = loop.schedule(periodMillis, () -> {
+                if (unsentBytes == 0) {
+                    append(": keep-alive\n\n");
+                }
+                keepAlive(periodMillis);
+            });
+        }
+    }
+
+    private void append(String text) {
+        append(text.getBytes(UTF_8));
+    }
+
+    private void append(byte[] bytes) {
+        if (!isOpen()) {
+            return;
+        }
+        if (gathered.length() == 0) {
+            loop.execute(this::flush);
+        }
+        gathered.appendBytes(bytes);
+        unsentBytes += bytes.length;
+    }
+
+    private void flush() {
+        int sizeBytes = gathered.length();
+        if (sizeBytes == 0 || !isOpen()) {
+            return;
+        }
+        Buffer batch = gathered;
+        gathered = Buffer.buffer();
+        response().write(batch).onComplete((written, failure) -> {
+            unsentBytes -= sizeBytes;
+            signal();
+        });
+        signal();
+    }
+
+    private void signal() {
+        boolean isFull = unsentBytes > HIGH_WATER_BYTES;
+        if (isFull != full && isOpen()) {
+            full = isFull;
+            onFull.handle(isFull);
+        }
+    }
+
+    private HttpServerResponse response() {
+        return exchange.routing().response();
+    }
+}

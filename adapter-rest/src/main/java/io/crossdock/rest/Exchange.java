@@ -1,0 +1,163 @@
+package io.crossdock.rest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** One request, from its login to the close of its session. It lives on the loop of its connection. */
+final class Exchange {
+    private static final String BASIC = "Basic ";
+    private static final int MAX_DOCUMENT_BYTES = 1 << 20;
+
+    private final AdapterHost host;
+    private final Bodies bodies;
+    private final Endpoint endpoint;
+    private final RoutingContext routing;
+    private final Context context;
+    private final Promise<Void> disconnected = Promise.promise();
+    private Query query = Query.NONE;
+    private @Nullable Session session;
+    private Bodies.@Nullable Upload upload;
+
+    Exchange(AdapterHost host, Bodies bodies, Endpoint endpoint, RoutingContext routing) {
+        this.host = host;
+        this.bodies = bodies;
+        this.endpoint = endpoint;
+        this.routing = routing;
+        this.context = host.vertx().getOrCreateContext();
+    }
+
+    void run() {
+        request().pause();
+        routing.response().closeHandler(closed -> disconnected.tryComplete());
+        Future.succeededFuture()
+                .compose(start -> endpoint.needsLogin() ? login() : Future.succeededFuture())
+                .compose(loggedIn -> {
+                    query = Query.parse(request().query(), endpoint.query());
+                    return endpoint.action().run(this).mapEmpty();
+                })
+                .onComplete((done, failure) -> finish(failure));
+    }
+
+    private Future<Session> login() {
+        String address = String.valueOf(request().remoteAddress());
+        Client client = new Client(RestAdapter.NAME, address, address);
+        String header = request().getHeader(HttpHeaders.AUTHORIZATION);
+        Future<Session> opened = header == null ? host.login(client, null, null) : loginBasic(client, header);
+        return opened.map(open -> session = open);
+    }
+
+    private Future<Session> loginBasic(Client client, String header) {
+        byte[] pair = basicCredentials(header);
+        for (int i = 0; i < pair.length; i++) {
+            if (pair[i] == ':') {
+                return host.login(client, new String(pair, 0, i, UTF_8), Arrays.copyOfRange(pair, i + 1, pair.length));
+            }
+        }
+        throw new Refusal(Reason.BAD_LOGIN, "the Authorization header must be Basic, with user:password in Base64");
+    }
+
+    /** Empty if the header is of another scheme or malformed. */
+    private static byte[] basicCredentials(String header) {
+        if (!header.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
+            return new byte[0];
+        }
+        try {
+            return Base64.getDecoder().decode(header.substring(BASIC.length()).strip());
+        } catch (IllegalArgumentException malformed) {
+            return new byte[0];
+        }
+    }
+
+    private void finish(@Nullable Throwable failure) {
+        if (upload != null) {
+            upload.release();
+        }
+        if (session != null) {
+            session.close();
+        }
+        if (failure != null) {
+            Problem.of(failure).send(routing);
+        }
+    }
+
+    AdapterHost host() {
+        return host;
+    }
+
+    Session session() {
+        return requireNonNull(session);
+    }
+
+    RoutingContext routing() {
+        return routing;
+    }
+
+    HttpServerRequest request() {
+        return routing.request();
+    }
+
+    Query query() {
+        return query;
+    }
+
+    long nowMillis() {
+        return session().loop().nowMillis();
+    }
+
+    String path(String parameter) {
+        return Percent.decodeText(endpoint.extract(parameter, request().path()), "the path");
+    }
+
+    /** Completes if the client goes away before its answer is complete. */
+    Future<Void> disconnected() {
+        return disconnected.future();
+    }
+
+    <T> Future<T> offLoop(Callable<T> work) {
+        return context.executeBlocking(work, false);
+    }
+
+    /** The body counts against the memory for bodies until the action is done. */
+    Future<byte[]> body(long maxBytes, String limitName) {
+        upload = bodies.upload(this, maxBytes, limitName);
+        return upload.read();
+    }
+
+    /** The body as a JSON object, whatever its content type. No body is an empty object. */
+    Future<Map<String, @Nullable Object>> document() {
+        return body(MAX_DOCUMENT_BYTES, "the limit for this route")
+                .map(bytes -> bytes.length == 0 ? new LinkedHashMap<>() : Json.object(Json.parse(bytes), "the body"));
+    }
+
+    Future<Void> json(int status, Object document) {
+        Responses.end(routing, status, "application/json", Json.line(document));
+        return Future.succeededFuture();
+    }
+
+    Future<Void> noContent() {
+        Responses.end(routing, 204, null, new byte[0]);
+        return Future.succeededFuture();
+    }
+
+    Future<Void> noContentAfter(Future<?> work) {
+        return work.compose(done -> noContent());
+    }
+}

@@ -1,0 +1,187 @@
+package io.crossdock.rest;
+
+import io.crossdock.api.Consumer;
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Content;
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.http.HttpHeaders;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One long poll of a queue. It takes what is there, or else waits for the first delivery. It then takes back its credit,
+ * so that nothing is on its way when it answers. What the client cannot get is released untouched.
+ */
+final class Poll implements Receiver {
+    static final int MAX_MESSAGES = 1_000;
+
+    private static final long MAX_ANSWER_BYTES = 4 << 20;
+    private static final Duration MAX_WAIT = Duration.ofMinutes(5);
+    private static final Duration MAX_LEASE = Duration.ofHours(12);
+
+    private record Taken(Delivery delivery, Message message) {}
+
+    private final Exchange exchange;
+    private final int max;
+    private final long waitMillis;
+    private final boolean autoAck;
+    private final boolean jsonForm;
+    private final List<Taken> taken = new ArrayList<>();
+    private final List<Delivery> surplus = new ArrayList<>();
+    private final Promise<Void> enough = Promise.promise();
+    private long takenBytes;
+    private boolean waiting;
+    private @Nullable Refusal ended;
+
+    private Poll(Exchange exchange) {
+        Query query = exchange.query();
+        String ack = Objects.requireNonNullElse(query.text("ack"), "manual");
+        if (!ack.equals("auto") && !ack.equals("manual")) {
+            throw Refusal.invalid("ack: " + Text.quote(ack) + " must be auto or manual");
+        }
+        this.exchange = exchange;
+        this.max = (int) query.number("max", 1, 1, MAX_MESSAGES);
+        this.waitMillis = query.millis("wait", Duration.ZERO, MAX_WAIT);
+        this.autoAck = ack.equals("auto");
+        this.jsonForm = query.text("max") != null
+                || String.valueOf(exchange.request().getHeader(HttpHeaders.ACCEPT))
+                        .contains(JsonForm.MEDIA_TYPE);
+    }
+
+    static Future<?> run(Exchange exchange, Duration defaultLease) {
+        Poll poll = new Poll(exchange);
+        long leaseMillis = exchange.query().millis("lease", defaultLease, MAX_LEASE);
+        if (leaseMillis == 0) {
+            throw Refusal.invalid("lease: must be above zero");
+        }
+        ConsumerOptions options = ConsumerOptions.DEFAULT
+                .withSelector(exchange.query().text("selector"))
+                .withLeaseMillis(leaseMillis);
+        exchange.request().resume();
+        return exchange.session()
+                .queues()
+                .consume(exchange.path("name"), options, poll)
+                .compose(poll::gather);
+    }
+
+    @Override
+    public void deliver(Delivery delivery, Message message) {
+        try {
+            message.content();
+        } catch (Refusal unreadable) {
+            delivery.settle(Settlement.reject(unreadable.detail()));
+            enough.tryComplete();
+            return;
+        }
+        if (takenBytes < MAX_ANSWER_BYTES) {
+            taken.add(new Taken(delivery, message));
+            takenBytes += message.sizeBytes();
+        } else {
+            surplus.add(delivery);
+        }
+        if (waiting || takenBytes >= MAX_ANSWER_BYTES) {
+            enough.tryComplete();
+        }
+    }
+
+    @Override
+    public void ended(Refusal why) {
+        ended = why;
+        enough.tryComplete();
+    }
+
+    private Future<Void> gather(Consumer consumer) {
+        exchange.disconnected().onSuccess(gone -> enough.tryComplete());
+        consumer.grant(max);
+        consumer.drain().onComplete((drained, failure) -> {
+            if (waitMillis == 0 || !taken.isEmpty()) {
+                enough.tryComplete();
+            } else if (!enough.future().isComplete()) {
+                await(consumer);
+            }
+        });
+        return enough.future()
+                .compose(now -> consumer.revoke())
+                .transform(revoked -> consumer.cancel())
+                .transform(cancelled -> answer());
+    }
+
+    private void await(Consumer consumer) {
+        waiting = true;
+        Loop.Timer timer = exchange.session().loop().schedule(waitMillis, enough::tryComplete);
+        enough.future().onSuccess(now -> timer.cancel());
+        consumer.grant(max);
+    }
+
+    private Future<Void> answer() {
+        if (ended != null) {
+            return Future.failedFuture(ended);
+        }
+        surplus.forEach(delivery -> delivery.settle(Settlement.RELEASE));
+        if (exchange.disconnected().isComplete()) {
+            taken.forEach(each -> each.delivery().settle(Settlement.RELEASE));
+            return Future.succeededFuture();
+        }
+        if (taken.isEmpty()) {
+            return exchange.noContent();
+        }
+        List<Future<Void>> settled = autoAck
+                ? taken.stream()
+                        .map(each -> each.delivery().settleAndConfirm(Settlement.ACCEPT))
+                        .toList()
+                : List.of();
+        // If only some were settled, an error would lose those. The others are delivered again.
+        return Future.join(settled).transform(all -> jsonForm ? answerJson() : answerRaw(taken.get(0)));
+    }
+
+    private Future<Void> answerJson() {
+        List<Map<String, Object>> messages = new ArrayList<>();
+        for (Taken each : taken) {
+            Map<String, Object> fields = describe(each.delivery());
+            fields.putAll(JsonForm.write(each.message()));
+            messages.add(fields);
+        }
+        Responses.end(exchange.routing(), 200, JsonForm.MEDIA_TYPE, Json.line(Map.of("messages", messages)));
+        return Future.succeededFuture();
+    }
+
+    private Future<Void> answerRaw(Taken one) {
+        Content content = one.message().content();
+        int omitted = HeaderForm.write(
+                one.message(),
+                describe(one.delivery()),
+                exchange.request().response().headers());
+        if (omitted > 0) {
+            exchange.host().counter("rest.headers.omitted").add(omitted);
+        }
+        Responses.end(
+                exchange.routing(),
+                200,
+                HeaderForm.contentType(content),
+                Objects.requireNonNullElse(content.body(), new byte[0]));
+        return Future.succeededFuture();
+    }
+
+    private Map<String, Object> describe(Delivery delivery) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        if (!autoAck) {
+            fields.put("receipt", delivery.receipt());
+        }
+        fields.put("failures", delivery.failures());
+        fields.put("redelivered", delivery.redelivered());
+        return fields;
+    }
+}

@@ -1,0 +1,153 @@
+package io.crossdock.rest;
+
+import static io.vertx.core.http.HttpMethod.DELETE;
+import static io.vertx.core.http.HttpMethod.GET;
+import static io.vertx.core.http.HttpMethod.PATCH;
+import static io.vertx.core.http.HttpMethod.POST;
+import static io.vertx.core.http.HttpMethod.PUT;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** Every operation of the API, and the router that serves them. It is shared by all loops. */
+final class Routes {
+    static final String ENDPOINT = "endpoint";
+
+    private final AdapterHost host;
+    private final Bodies bodies;
+    private final List<Endpoint> endpoints;
+
+    Routes(AdapterHost host) {
+        this.host = host;
+        this.bodies = new Bodies(host.settings());
+        this.endpoints = endpoints(
+                host.settings().get(RestAdapter.LEASE),
+                host.settings().get(RestAdapter.KEEP_ALIVE).toMillis());
+    }
+
+    /** The router tries them in this order, so those that carry messages come first. */
+    static List<Endpoint> endpoints(Duration lease, long keepAliveMillis) {
+        String queue = "/v1/queues/{name}";
+        String log = "/v1/logs/{name}";
+        String defaults = "/v1/queue-defaults";
+        return List.of(
+                Endpoint.of(POST, "/v1/topics/{topic}", Sending::toTopic, "atomic"),
+                Endpoint.of(POST, queue + "/messages", Sending::toQueue, "atomic"),
+                Endpoint.of(POST, log + "/records", Sending::toLog, "atomic"),
+                Endpoint.of(
+                        POST, queue + "/receive", e -> Poll.run(e, lease), "wait", "lease", "ack", "max", "selector"),
+                Endpoint.of(POST, queue + "/receipts/{receipt}/{outcome}", Settling::one, "reason"),
+                Endpoint.of(POST, queue + "/settle", Settling::many),
+                Endpoint.of(
+                        GET, "/v1/topics/{topic}", e -> TopicEvents.run(e, keepAliveMillis), "selector", "retained"),
+                Endpoint.of(
+                        GET,
+                        log + "/records",
+                        Replay::run,
+                        "from",
+                        "cursor",
+                        "partition",
+                        "topic",
+                        "selector",
+                        "limit"),
+                Endpoint.of(
+                        GET,
+                        log + "/events",
+                        e -> LogEvents.run(e, keepAliveMillis),
+                        "from",
+                        "cursor",
+                        "partition",
+                        "topic",
+                        "selector"),
+                Endpoint.of(GET, "/v1/queues", QueueResource::list, "after", "limit"),
+                Endpoint.of(PUT, queue, QueueResource::define),
+                Endpoint.of(PATCH, queue, QueueResource::configure),
+                Endpoint.of(GET, queue, QueueResource::describe),
+                Endpoint.of(DELETE, queue, QueueResource::delete),
+                Endpoint.of(GET, queue + "/messages", QueueResource::browse, "after", "limit", "selector"),
+                Endpoint.of(DELETE, queue + "/messages", QueueResource::purge),
+                Endpoint.of(POST, queue + "/pause", e -> QueueResource.pause(e, true)),
+                Endpoint.of(POST, queue + "/resume", e -> QueueResource.pause(e, false)),
+                Endpoint.of(POST, queue + "/redrive", QueueResource::redrive, "max"),
+                Endpoint.of(GET, defaults, QueueResource::listDefaults),
+                Endpoint.of(PUT, defaults + "/{pattern}", QueueResource::defineDefaults),
+                Endpoint.of(DELETE, defaults + "/{pattern}", QueueResource::deleteDefaults),
+                Endpoint.of(GET, "/v1/logs", LogResource::list, "after", "limit"),
+                Endpoint.of(PUT, log, LogResource::define),
+                Endpoint.of(GET, log, LogResource::describe),
+                Endpoint.of(DELETE, log, LogResource::delete),
+                Endpoint.of(GET, "/v1/transactions", Routes::branches),
+                Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
+                Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),
+                Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),
+                Endpoint.of(GET, "/health/ready", Routes::ready),
+                Endpoint.of(GET, OpenApi.PATH, OpenApi::serve));
+    }
+
+    Router router() {
+        return router(
+                host.vertx(), endpoints, (endpoint, context) -> new Exchange(host, bodies, endpoint, context).run());
+    }
+
+    /** Paths are matched as they were sent, since a topic may have levels such as "" and "..". */
+    static Router router(Vertx vertx, List<Endpoint> endpoints, BiConsumer<Endpoint, RoutingContext> serve) {
+        Router router = Router.router(vertx);
+        Map<String, List<String>> methodsByRegex = new LinkedHashMap<>();
+        for (Endpoint endpoint : endpoints) {
+            router.routeWithRegex(endpoint.method(), endpoint.regex())
+                    .useNormalizedPath(false)
+                    .putMetadata(ENDPOINT, endpoint)
+                    .handler(context -> serve.accept(endpoint, context));
+            methodsByRegex
+                    .computeIfAbsent(endpoint.regex(), regex -> new ArrayList<>())
+                    .add(endpoint.method().name());
+        }
+        methodsByRegex.forEach((regex, methods) -> router.routeWithRegex(regex)
+                .useNormalizedPath(false)
+                .handler(context -> wrongMethod(context, String.join(", ", methods))));
+        router.errorHandler(
+                400,
+                context -> new Problem(400, "invalid", "the request's URL or Host header is malformed").send(context));
+        router.errorHandler(404, Routes::unknownPath);
+        router.errorHandler(500, context -> Problem.of(context.failure()).send(context));
+        return router;
+    }
+
+    private static void wrongMethod(RoutingContext context, String allowed) {
+        context.response().putHeader("Allow", allowed);
+        new Problem(405, "method-not-allowed", "this path takes " + allowed).send(context);
+    }
+
+    private static void unknownPath(RoutingContext context) {
+        String path = Text.quote(String.valueOf(context.request().path()));
+        new Problem(404, "no-such-route", "nothing is served at " + path + "; the routes are listed at " + OpenApi.PATH)
+                .send(context);
+    }
+
+    private static Future<?> ready(Exchange exchange) {
+        if (!exchange.host().isReady()) {
+            throw new Refusal(Reason.UNAVAILABLE, "the broker is starting or stopping, or its storage has failed");
+        }
+        return exchange.json(200, Map.of("status", "ready"));
+    }
+
+    private static Future<?> branches(Exchange exchange) {
+        return exchange.session().preparedBranches().compose(all -> exchange.json(200, Map.of("prepared", all)));
+    }
+
+    private static Future<?> resolve(Exchange exchange, boolean commit) {
+        return exchange.noContentAfter(exchange.session().resolve(exchange.path("branch"), commit));
+    }
+}

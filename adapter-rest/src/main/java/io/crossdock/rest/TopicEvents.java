@@ -1,0 +1,83 @@
+package io.crossdock.rest;
+
+import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.Message;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.Values;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A live subscription, as server-sent events. A reader that is behind by the live buffer misses at-most-once messages, and
+ * is told how many. For any other message it is disconnected.
+ */
+final class TopicEvents implements LiveSubscriber.Sink {
+    private static final Logger LOG = LoggerFactory.getLogger(TopicEvents.class);
+    private static final Function<Message, byte[]> TO_JSON = TopicEvents::toJson;
+
+    private final Exchange exchange;
+    private final EventStream stream;
+    private final long bufferBytes;
+    private long dropped;
+
+    private TopicEvents(Exchange exchange) {
+        this.exchange = exchange;
+        this.stream = new EventStream(exchange);
+        this.bufferBytes = exchange.host().limits().liveBufferBytes();
+    }
+
+    static Future<?> run(Exchange exchange, long keepAliveMillis) {
+        Subscription subscription = Subscription.of(
+                TopicFilter.parse(exchange.path("topic")), exchange.query().text("selector"));
+        boolean retained = exchange.query().flag("retained", true);
+        TopicEvents events = new TopicEvents(exchange);
+        LiveSubscriber subscriber = exchange.session().live(events);
+        subscriber.subscribe(subscription);
+        Future<Void> over = events.stream.open("subscribed to " + subscription.filter(), keepAliveMillis, full -> {
+            subscriber.pauseReplay(full);
+            if (!full) {
+                events.reportDropped();
+            }
+        });
+        if (retained) {
+            subscriber.replayRetained(subscription).onFailure(events.stream::end);
+        }
+        return over;
+    }
+
+    @Override
+    public void deliver(Message message, List<Subscription> matched) {
+        if (!stream.isOpen() || message.isExpired(exchange.nowMillis())) {
+            return;
+        }
+        if (stream.unsentBytes() <= bufferBytes) {
+            reportDropped();
+            stream.data(message.converted(TO_JSON));
+        } else if (message.qos() == 0) {
+            dropped++;
+            exchange.host().counter("rest.events.dropped").increment();
+        } else {
+            exchange.host().counter("rest.events.slowReaders").increment();
+            LOG.warn(
+                    "Disconnected the event stream of {}: it is behind by limits.liveBuffer",
+                    exchange.session().client().remoteAddress());
+            stream.abort();
+        }
+    }
+
+    private static byte[] toJson(Message message) {
+        return Values.json(JsonForm.writeOrExplain(message));
+    }
+
+    private void reportDropped() {
+        if (dropped > 0) {
+            stream.event("dropped", Map.of("count", dropped));
+            dropped = 0;
+        }
+    }
+}

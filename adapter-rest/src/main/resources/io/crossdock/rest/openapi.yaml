@@ -1,0 +1,460 @@
+# The schemas QueueSettings and LogSettings are added from the declarations when this is served.
+openapi: 3.1.0
+info:
+  title: Crossdock
+  version: "1"
+  description: >-
+    Queues, topics and logs over HTTP. Durations are written as 250ms, 30s or 7d, and sizes as 64MiB.
+    An unknown query parameter, Crossdock- header or JSON field is refused.
+security: [{basic: []}, {}]
+paths:
+  /v1/topics/{topic}:
+    parameters:
+      - name: topic
+        in: path
+        required: true
+        description: "Levels with / between them. In a filter * or + is one level, > is one or more, and # (as %23) is any number."
+        schema: {type: string}
+    post:
+      operationId: publish
+      summary: Publish to a topic
+      parameters: &send
+        - {name: atomic, in: query, description: Store all of a batch or none., schema: {type: boolean, default: false}}
+        - {name: Idempotency-Key, in: header, description: A queue with a duplicateWindow takes it once., schema: {type: string}}
+        - {name: Crossdock-Key, in: header, description: Keeps order in a queue and picks a log's partition., schema: {type: string}}
+        - {name: Crossdock-Message-Id, in: header, schema: {type: string}}
+        - {name: Crossdock-Correlation-Id, in: header, schema: {type: string}}
+        - {name: Crossdock-Reply-To, in: header, description: "An address such as queue://replies.", schema: {type: string}}
+        - {name: Crossdock-Type, in: header, schema: {type: string}}
+        - {name: Crossdock-Priority, in: header, schema: {type: integer, minimum: 0, maximum: 255, default: 4}}
+        - {name: Crossdock-Timestamp, in: header, schema: {type: string, format: date-time}}
+        - {name: Crossdock-Ttl, in: header, description: A duration from now., schema: {type: string}}
+        - {name: Crossdock-Expires-At, in: header, schema: {type: string, format: date-time}}
+        - {name: Crossdock-Delay, in: header, description: A duration from now., schema: {type: string}}
+        - {name: Crossdock-Deliver-At, in: header, schema: {type: string, format: date-time}}
+        - {name: Crossdock-Retain, in: header, description: Only for a topic., schema: {type: boolean}}
+      requestBody: {$ref: "#/components/requestBodies/Send"}
+      responses: &sent
+        "200":
+          description: Stored wherever it must be.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Sent"
+                  - {type: object, required: [results], properties: {results: {type: array, items: {$ref: "#/components/schemas/Sent"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: subscribe
+      summary: Subscribe to a topic filter
+      parameters:
+        - $ref: "#/components/parameters/selector"
+        - {name: retained, in: query, description: Begin with the retained messages., schema: {type: boolean, default: true}}
+      responses: &events
+        "200":
+          description: >-
+            Server-sent events. The data of an unnamed event is a Message. An event named dropped has a count of missed
+            messages, and one named ended has a Problem.
+          content: {text/event-stream: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/queues:
+    get:
+      operationId: listQueues
+      summary: List queues by name
+      parameters: &page [{$ref: "#/components/parameters/after"}, {$ref: "#/components/parameters/limit"}]
+      responses:
+        "200":
+          description: One page. It has next if there is another.
+          content:
+            application/json:
+              schema: {type: object, properties: {queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}, next: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}:
+    parameters: &name [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: defineQueue
+      summary: Create a queue, or replace its settings and topics
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Queue"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Queue"}
+        "201": {$ref: "#/components/responses/Queue"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: configureQueue
+      summary: Change some settings of a queue
+      requestBody: &settings {content: {application/json: {schema: {$ref: "#/components/schemas/QueueSettings"}}}}
+      responses: &queue
+        "200": {$ref: "#/components/responses/Queue"}
+        default: {$ref: "#/components/responses/Problem"}
+    get: {operationId: describeQueue, summary: Describe a queue, responses: *queue}
+    delete:
+      operationId: deleteQueue
+      summary: Delete a queue and its messages
+      responses: &done
+        "204": {description: Done and stored.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/messages:
+    parameters: *name
+    post:
+      operationId: sendToQueue
+      summary: Send to a queue
+      parameters: *send
+      requestBody: {$ref: "#/components/requestBodies/Send"}
+      responses: *sent
+    get:
+      operationId: browse
+      summary: Read messages without taking them
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/selector"
+      responses:
+        "200":
+          description: One page of about a MiB at most. Only the last is empty, and has no next.
+          content:
+            application/json:
+              schema: {type: object, properties: {messages: {$ref: "#/components/schemas/Messages"}, next: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: purge
+      summary: Remove all messages that no consumer holds
+      responses:
+        "200":
+          description: How many were removed.
+          content: {application/json: {schema: {type: object, properties: {purged: {type: integer}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/receive:
+    parameters: *name
+    post:
+      operationId: receive
+      summary: Lease messages
+      parameters:
+        - {name: wait, in: query, description: "How long to wait for a message, up to 5m.", schema: {type: string, default: 0s}}
+        - {name: lease, in: query, description: "The time to settle it, up to 12h.", schema: {type: string, default: 30s}}
+        - {name: ack, in: query, description: auto settles before answering., schema: {type: string, enum: [manual, auto], default: manual}}
+        - {name: max, in: query, description: Take up to this many and answer in the JSON form., schema: {type: integer, minimum: 1, maximum: 1000}}
+        - $ref: "#/components/parameters/selector"
+      responses:
+        "200":
+          description: One raw body with the headers of a send, or the JSON form if max or Accept asks for it.
+          headers:
+            Crossdock-Receipt: {description: Settles the message., schema: {type: string}}
+            Crossdock-Address: {description: Where it was sent., schema: {type: string}}
+            Crossdock-Failures: {description: Earlier deliveries that failed., schema: {type: integer}}
+            Crossdock-Redelivered: {schema: {type: boolean}}
+            Crossdock-Body: {description: Tells a missing body from an empty one., schema: {const: none}}
+            Crossdock-Omitted: {description: How many headers did not fit., schema: {type: integer}}
+          content:
+            application/vnd.crossdock+json:
+              schema: {type: object, properties: {messages: {$ref: "#/components/schemas/Messages"}}}
+            "*/*": {}
+        "204": {description: Nothing came in time.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/receipts/{receipt}/{outcome}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - {name: receipt, in: path, required: true, schema: {type: string}}
+      - {name: outcome, in: path, required: true, schema: {$ref: "#/components/schemas/Outcome"}}
+    post:
+      operationId: settle
+      summary: Settle one message; 410 if its lease has ended
+      parameters:
+        - {name: reason, in: query, description: Recorded if it is dead-lettered., schema: {type: string, maxLength: 1024}}
+      responses: *done
+  /v1/queues/{name}/settle:
+    parameters: *name
+    post:
+      operationId: settleMany
+      summary: Settle several messages
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [receipts, outcome]
+              properties:
+                receipts: {type: array, maxItems: 1000, items: {type: string}}
+                outcome: {$ref: "#/components/schemas/Outcome"}
+                reason: {type: string, maxLength: 1024}
+      responses:
+        "200":
+          description: All were settled.
+          content:
+            application/json:
+              schema: {type: object, properties: {results: {type: array, items: {type: object, properties: {settled: {const: true}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/pause:
+    parameters: *name
+    post: {operationId: pause, summary: Stop deliveries, responses: *queue}
+  /v1/queues/{name}/resume:
+    parameters: *name
+    post: {operationId: resume, summary: Resume deliveries, responses: *queue}
+  /v1/queues/{name}/redrive:
+    parameters: *name
+    post:
+      operationId: redrive
+      summary: Move dead letters back to the queues that they came from
+      parameters:
+        - {name: max, in: query, description: Move at most this many., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: How many were moved.
+          content: {application/json: {schema: {type: object, properties: {moved: {type: integer}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queue-defaults:
+    get:
+      operationId: listQueueDefaults
+      summary: List the default settings by name pattern
+      responses:
+        "200":
+          description: Settings by pattern.
+          content:
+            application/json:
+              schema: {type: object, properties: {defaults: {type: object, additionalProperties: {$ref: "#/components/schemas/QueueSettings"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queue-defaults/{pattern}:
+    parameters:
+      - {name: pattern, in: path, required: true, description: "* is any text. Longer patterns win.", schema: {type: string}}
+    put: {operationId: defineQueueDefaults, summary: Set defaults for matching queues, requestBody: *settings, responses: *done}
+    delete: {operationId: deleteQueueDefaults, summary: Remove a pattern's defaults, responses: *done}
+
+  /v1/logs:
+    get:
+      operationId: listLogs
+      summary: List logs by name
+      parameters: *page
+      responses:
+        "200":
+          description: One page. It has next if there is another.
+          content:
+            application/json:
+              schema: {type: object, properties: {logs: {type: array, items: {$ref: "#/components/schemas/Log"}}, next: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/logs/{name}:
+    parameters: *name
+    put:
+      operationId: defineLog
+      summary: Create a log, or replace its settings and topics
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Log"}
+        "201": {$ref: "#/components/responses/Log"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describeLog
+      summary: Describe a log
+      responses:
+        "200": {$ref: "#/components/responses/Log"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete: {operationId: deleteLog, summary: Delete a log and its records, responses: *done}
+  /v1/logs/{name}/records:
+    parameters: *name
+    post:
+      operationId: append
+      summary: Append to a log
+      parameters: *send
+      requestBody: {$ref: "#/components/requestBodies/Send"}
+      responses: *sent
+    get:
+      operationId: replay
+      summary: Read records, from the earliest unless told
+      parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/partition"
+        - $ref: "#/components/parameters/topic"
+        - $ref: "#/components/parameters/selector"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: One page, in order within each partition. A filter can leave it empty while more is true.
+          content:
+            application/json:
+              schema: {type: object, properties: {records: {$ref: "#/components/schemas/Messages"}, cursor: {type: string}, more: {type: boolean}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/logs/{name}/events:
+    parameters: *name
+    get:
+      operationId: follow
+      summary: Follow a log, from its end unless told
+      parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/partition"
+        - $ref: "#/components/parameters/topic"
+        - $ref: "#/components/parameters/selector"
+        - {name: Last-Event-ID, in: header, description: Goes on after this event. Overrides from and cursor., schema: {type: string}}
+      responses: *events
+
+  /v1/transactions:
+    get:
+      operationId: listPrepared
+      summary: List the transaction branches that are prepared and not resolved
+      responses:
+        "200":
+          description: Their ids.
+          content: {application/json: {schema: {type: object, properties: {prepared: {type: array, items: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/transactions/{branch}/commit:
+    parameters: &branch [{name: branch, in: path, required: true, schema: {type: string}}]
+    post: {operationId: commit, summary: Commit a prepared branch, responses: *done}
+  /v1/transactions/{branch}/rollback:
+    parameters: *branch
+    post: {operationId: rollback, summary: Roll back a prepared branch, responses: *done}
+
+  /health/live:
+    get:
+      operationId: live
+      summary: Whether the process answers
+      security: []
+      responses: &healthy
+        "200":
+          description: It is.
+          content: {application/json: {schema: {type: object, properties: {status: {type: string}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /health/ready:
+    get: {operationId: ready, summary: Whether it has started and its storage works; 503 if not, security: [], responses: *healthy}
+  /openapi.json:
+    get:
+      operationId: describeApi
+      summary: This document
+      security: []
+      responses:
+        "200": {description: OpenAPI 3.1., content: {application/json: {}}}
+
+components:
+  securitySchemes:
+    basic: {type: http, scheme: basic}
+  parameters:
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    after: {name: after, in: query, description: The next of the page before., schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    selector: {name: selector, in: query, description: A JMS selector., schema: {type: string}}
+    from: {name: from, in: query, description: "earliest, latest, an offset, an ISO time, or a duration back from now.", schema: {type: string}}
+    cursor: {name: cursor, in: query, description: The cursor of a page or the id of an event., schema: {type: string}}
+    partition: {name: partition, in: query, description: Read only this one., schema: {type: integer, minimum: 0}}
+    topic: {name: topic, in: query, description: Only records that were published on a topic that matches this filter., schema: {type: string}}
+  requestBodies:
+    Send:
+      description: A raw body, whose properties are headers named Crossdock-Property-NAME, or the JSON form.
+      content:
+        application/vnd.crossdock+json:
+          schema:
+            oneOf:
+              - $ref: "#/components/schemas/Message"
+              - {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Message"}}
+        "*/*": {}
+  responses:
+    Queue: {description: The queue; 201 if it is new., content: {application/json: {schema: {$ref: "#/components/schemas/Queue"}}}}
+    Log: {description: The log; 201 if it is new., content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}}
+    Problem:
+      description: A refusal. 429 and 503 come with Retry-After.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Problem:
+      type: object
+      required: [title, status, reason, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        reason: {type: string, description: A stable code such as not-found.}
+        detail: {type: string}
+        results: {type: array, description: The result or the problem of each item of a batch., items: {type: object}}
+    Outcome: {type: string, enum: [ack, release, fail, reject]}
+    Sent:
+      type: object
+      required: [routed, duplicate]
+      properties:
+        routed: {type: boolean, description: Whether any subscriber or queue or log took it.}
+        duplicate: {type: boolean, description: Whether a queue had seen its id.}
+        partition: {type: integer}
+        offset: {type: integer, format: int64}
+    Messages: {type: array, items: {$ref: "#/components/schemas/Message"}}
+    Message:
+      type: object
+      additionalProperties: false
+      properties:
+        body: {description: Text. In a send any other JSON value stands for its own text. Left out if there is no body.}
+        bodyBase64: {type: string, contentEncoding: base64}
+        contentType: {type: string}
+        properties: {type: object}
+        propertyTypes:
+          type: object
+          description: The types of those properties whose JSON does not tell.
+          additionalProperties:
+            enum: [string, untyped, boolean, byte, short, int, long, float, double, decimal, char, bytes, uuid, timestamp, repeated]
+        key: {type: string}
+        keyBase64: {type: string, contentEncoding: base64}
+        messageId: {type: [string, integer]}
+        messageIdType: &idType {enum: [string, long, uuid, bytes]}
+        correlationId: {type: [string, integer]}
+        correlationIdType: *idType
+        idempotencyKey: {type: string, writeOnly: true}
+        replyTo: {type: string}
+        type: {type: string}
+        priority: {type: integer, minimum: 0, maximum: 255, default: 4}
+        timestamp: {type: string, format: date-time}
+        ttl: {type: string, writeOnly: true}
+        expiresAt: {type: string, format: date-time}
+        delay: {type: string, writeOnly: true}
+        deliverAt: {type: string, format: date-time}
+        retain: {type: boolean, writeOnly: true}
+        address: {type: string, readOnly: true, description: Where it was sent.}
+        retained: {type: boolean, readOnly: true, description: It was published before the subscription began.}
+        receipt: {type: string, readOnly: true}
+        id: {type: string, readOnly: true, description: Its place in a browse.}
+        failures: {type: integer, readOnly: true}
+        redelivered: {type: boolean, readOnly: true}
+        inFlight: {type: boolean, readOnly: true}
+        partition: {type: integer, readOnly: true}
+        offset: {type: integer, format: int64, readOnly: true}
+        unreadable: {type: string, readOnly: true, description: Why the sender's bytes cannot be decoded.}
+    Topics:
+      type: array
+      description: The topic filters that it subscribes to.
+      items:
+        oneOf:
+          - type: string
+          - {type: object, required: [filter], properties: {filter: {type: string}, selector: {type: string}}}
+    Queue:
+      type: object
+      allOf: [{$ref: "#/components/schemas/QueueSettings"}]
+      properties:
+        name: {type: string, readOnly: true}
+        topics: {$ref: "#/components/schemas/Topics"}
+        kind: {enum: [ordinary, subscription, temporary], readOnly: true}
+        status:
+          type: object
+          readOnly: true
+          description: The last three count from the broker's start.
+          properties:
+            messages: {type: integer}
+            ready: {type: integer}
+            inFlight: {type: integer}
+            delayed: {type: integer}
+            sizeBytes: {type: integer}
+            consumers: {type: integer}
+            expired: {type: integer}
+            dropped: {type: integer}
+            deadLettered: {type: integer}
+    Log:
+      type: object
+      allOf: [{$ref: "#/components/schemas/LogSettings"}]
+      properties:
+        name: {type: string, readOnly: true}
+        topics: {$ref: "#/components/schemas/Topics"}
+        status:
+          type: object
+          readOnly: true
+          properties:
+            partitions:
+              type: array
+              items:
+                type: object
+                properties:
+                  partition: {type: integer}
+                  startOffset: {type: integer}
+                  endOffset: {type: integer, description: The offset that the next record gets.}
+                  sizeBytes: {type: integer}

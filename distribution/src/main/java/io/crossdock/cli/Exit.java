@@ -1,0 +1,22 @@
+package io.crossdock.cli;
+
+/** How a command ends. Scripts rely on these numbers. */
+enum Exit {
+    OK(0),
+    FAILED(1),
+    USAGE(2),
+    UNREACHABLE(3),
+    DENIED(4),
+    NOT_FOUND(5),
+    BUSY(6);
+
+    private final int code;
+
+    Exit(int code) {
+        this.code = code;
+    }
+
+    int code() {
+        return code;
+    }
+}

@@ -1,0 +1,68 @@
+package io.crossdock.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.PrintWriter;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code crossdock} command. */
+@Command(
+        name = "crossdock",
+        description = "One broker for queues, topics and logs.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        sortOptions = false,
+        usageHelpWidth = 100,
+        versionProvider = Main.Version.class)
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] args) {
+        System.exit(run(Shell.system(), args));
+    }
+
+    static int run(Shell shell, String... args) {
+        CommandLine line = new CommandLine(new Main())
+                .addSubcommand(new Serve(shell))
+                .addSubcommand(new Pub(shell))
+                .addSubcommand(new Sub(shell))
+                // A body may start with @.
+                .setExpandAtFiles(false)
+                .setOut(new PrintWriter(shell.out(), true, UTF_8))
+                .setErr(new PrintWriter(shell.err(), true, UTF_8))
+                .setParameterExceptionHandler((mistake, given) -> explain(shell, mistake))
+                .setExecutionExceptionHandler((thrown, command, parsed) -> {
+                    Failure failure = Failure.of(thrown).orElseThrow(() -> thrown);
+                    shell.note(String.valueOf(failure.getMessage()));
+                    return failure.exit().code();
+                });
+        if (args.length == 0) {
+            line.usage(line.getErr());
+            return Exit.USAGE.code();
+        }
+        return line.execute(args);
+    }
+
+    static String version() {
+        return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)");
+    }
+
+    private static int explain(Shell shell, ParameterException mistake) {
+        CommandLine command = mistake.getCommandLine();
+        shell.note(String.valueOf(mistake.getMessage()));
+        CommandLine.UnmatchedArgumentException.printSuggestions(mistake, command.getErr());
+        command.getErr().println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+        return Exit.USAGE.code();
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"Crossdock " + version()};
+        }
+    }
+}

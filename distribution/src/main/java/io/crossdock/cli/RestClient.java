@@ -1,0 +1,150 @@
+package io.crossdock.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Topic;
+import io.crossdock.rest.Json;
+import io.crossdock.rest.JsonForm;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ConnectException;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.UnknownHostException;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls the REST API, and turns each way in which that fails into a {@link Failure}. It uses HttpURLConnection, which
+ * starts much sooner than the JDK's newer client.
+ */
+final class RestClient {
+    private static final int CONNECT_TIMEOUT_MILLIS = 10_000;
+    private static final int ANSWER_TIMEOUT_MILLIS = 120_000;
+    private static final int MAX_PROBLEM_BYTES = 4 << 20;
+
+    static {
+        // It would otherwise repeat a POST whose answer was lost, and so send a message twice.
+        System.setProperty("sun.net.http.retryPost", "false");
+    }
+
+    private final String base;
+    private final @Nullable String credentials;
+
+    RestClient(String base, @Nullable String credentials) {
+        this.base = base;
+        this.credentials = credentials;
+    }
+
+    static String path(Address address) {
+        String kind = address instanceof Topic ? "topics" : address instanceof Address.Queue ? "queues" : "logs";
+        return "/v1/" + kind + "/" + encode(address.name());
+    }
+
+    /** The text to append to a query, which is empty if there is no value. */
+    static String parameter(String name, @Nullable Object value) {
+        return value == null ? "" : "&" + name + "=" + encode(value.toString());
+    }
+
+    /** An answer without a body is an empty object. */
+    Map<String, ?> post(String path, byte[] json) {
+        try {
+            HttpURLConnection http = open(path, ANSWER_TIMEOUT_MILLIS);
+            http.setRequestProperty("Content-Type", JsonForm.MEDIA_TYPE);
+            http.setDoOutput(true);
+            try (OutputStream out = http.getOutputStream()) {
+                out.write(json);
+            }
+            try (InputStream in = answer(http)) {
+                byte[] body = in.readAllBytes();
+                return body.length == 0 ? Map.of() : Json.object(Json.parse(body), "the answer");
+            }
+        } catch (IOException e) {
+            throw lost(e);
+        } catch (Refusal notJson) {
+            throw notCrossdock("something other than JSON");
+        }
+    }
+
+    InputStream events(String path) {
+        try {
+            HttpURLConnection http = open(path, 0);
+            InputStream in = answer(http);
+            if (!String.valueOf(http.getContentType()).startsWith("text/event-stream")) {
+                throw notCrossdock("something other than events");
+            }
+            return in;
+        } catch (IOException e) {
+            throw lost(e);
+        }
+    }
+
+    Failure lost(IOException cause) {
+        if (cause instanceof ConnectException || cause instanceof UnknownHostException) {
+            return new Failure(
+                    Exit.UNREACHABLE,
+                    "no broker answers at " + base
+                            + "; start one with 'crossdock serve', or name it with --url or CROSSDOCK_URL");
+        }
+        return new Failure(Exit.UNREACHABLE, "lost the connection to " + base + ": " + cause.getMessage());
+    }
+
+    /** From a problem document of the broker's. */
+    static Failure refused(Map<String, ?> problem) {
+        String detail = String.valueOf(problem.get("detail"));
+        if (problem.get("results") instanceof List<?> results) {
+            long taken = results.stream()
+                    .filter(result -> !Json.object(result, "a result").containsKey("status"))
+                    .count();
+            detail += results.size() > 1 ? " (" + taken + " of the last " + results.size() + " were accepted)" : "";
+        }
+        return switch (problem.get("status") instanceof Integer status ? status : 0) {
+            case 400 -> Failure.usage(detail);
+            case 401 -> new Failure(Exit.DENIED, detail + "; log in with --user and CROSSDOCK_PASSWORD");
+            case 403 -> new Failure(Exit.DENIED, detail);
+            case 404, 410 -> new Failure(Exit.NOT_FOUND, detail);
+            case 429, 503 -> new Failure(Exit.BUSY, detail + "; try again later");
+            default -> new Failure(Exit.FAILED, detail);
+        };
+    }
+
+    private HttpURLConnection open(String path, int timeoutMillis) throws IOException {
+        HttpURLConnection http =
+                (HttpURLConnection) URI.create(base + path).toURL().openConnection();
+        http.setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
+        http.setReadTimeout(timeoutMillis);
+        http.setInstanceFollowRedirects(false);
+        if (credentials != null) {
+            http.setRequestProperty(
+                    "Authorization", "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));
+        }
+        return http;
+    }
+
+    private InputStream answer(HttpURLConnection http) throws IOException {
+        int status = http.getResponseCode();
+        if (status / 100 == 2) {
+            return http.getInputStream();
+        }
+        try (InputStream problem = http.getErrorStream()) {
+            if (problem == null || !String.valueOf(http.getContentType()).startsWith("application/problem+json")) {
+                throw notCrossdock("the status " + status);
+            }
+            throw refused(Json.object(Json.parse(problem.readNBytes(MAX_PROBLEM_BYTES)), "the answer"));
+        }
+    }
+
+    private Failure notCrossdock(String what) {
+        return new Failure(Exit.UNREACHABLE, base + " answered with " + what + "; is it Crossdock's HTTP port?");
+    }
+
+    private static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    }
+}

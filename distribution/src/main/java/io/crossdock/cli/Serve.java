@@ -1,0 +1,98 @@
+package io.crossdock.cli;
+
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.core.Broker;
+import io.crossdock.core.BrokerSettings;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Runs the broker until it is told to stop. */
+@Command(name = "serve", description = "Run the broker.")
+final class Serve implements Callable<Integer> {
+    private final Shell shell;
+
+    @Option(names = "--data", paramLabel = "DIR", description = "The data folder. Default: ./data")
+    @Nullable
+    String data;
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "A YAML file of settings. Default: $CROSSDOCK_CONFIG")
+    @Nullable
+    String config;
+
+    @Option(names = "--bind", paramLabel = "ADDRESS", description = "The address to listen on. Default: 127.0.0.1")
+    @Nullable
+    String bind;
+
+    @Option(names = "--port-offset", paramLabel = "N", description = "Add this to every port.")
+    @Nullable
+    String portOffset;
+
+    @Option(names = "--allow-anonymous", description = "Listen beyond loopback although there is no user.")
+    boolean allowAnonymous;
+
+    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "Any setting; docs/configuration.md lists them.")
+    Map<String, String> assignments = new LinkedHashMap<>();
+
+    Serve(Shell shell) {
+        this.shell = shell;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Settings settings = settings();
+        Logging.configure(settings);
+        StopSignal stop = StopSignal.install();
+        try (Broker broker = Broker.start(settings)) {
+            shell.out().print(greeting(settings, broker.listeners()));
+            shell.flush();
+            stop.await();
+        }
+        shell.out().println("Crossdock has stopped.");
+        shell.flush();
+        return Exit.OK.code();
+    }
+
+    Settings settings() {
+        Map<String, String> flags = new LinkedHashMap<>(assignments);
+        flags.compute(BrokerSettings.DATA.key(), (key, assigned) -> data == null ? assigned : data);
+        flags.compute(BrokerSettings.BIND.key(), (key, assigned) -> bind == null ? assigned : bind);
+        flags.compute(BrokerSettings.PORT_OFFSET.key(), (key, assigned) -> portOffset == null ? assigned : portOffset);
+        if (allowAnonymous) {
+            flags.put(BrokerSettings.ALLOW_ANONYMOUS.key(), "true");
+        }
+        return Configuration.load(flags, shell, config);
+    }
+
+    static String greeting(Settings settings, Map<String, InetSocketAddress> listeners) {
+        StringBuilder text = new StringBuilder("Crossdock " + Main.version() + " is ready.\n");
+        String row = "  %-6s %s\n";
+        text.append(row.formatted(
+                "data",
+                Text.printable(Path.of(settings.get(BrokerSettings.DATA))
+                        .toAbsolutePath()
+                        .toString())));
+        new TreeMap<>(listeners).forEach((name, address) -> text.append(row.formatted(name, spell(address))));
+        InetSocketAddress http = listeners.get(BrokerSettings.HTTP.name());
+        if (http != null) {
+            String host = http.getAddress().isAnyLocalAddress() ? "127.0.0.1:" + http.getPort() : spell(http);
+            String login = settings.get(BrokerSettings.ADMIN_PASSWORD).isEmpty() ? "" : "-u admin ";
+            text.append("Try: curl " + login + "-d hello http://" + host + "/v1/queues/demo/messages\n");
+        }
+        return text.toString();
+    }
+
+    private static String spell(InetSocketAddress address) {
+        return io.netty.util.NetUtil.toSocketAddressString(address);
+    }
+}

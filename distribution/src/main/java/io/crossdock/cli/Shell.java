@@ -1,0 +1,50 @@
+package io.crossdock.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Text;
+import io.crossdock.api.Values;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a command has of its process. Data goes to {@code out}, and everything else to {@code err}.
+ *
+ * @param terminal whether {@code out} is a terminal
+ */
+record Shell(InputStream in, PrintStream out, PrintStream err, Map<String, String> environment, boolean terminal) {
+    /** Java 17 cannot ask about standard output alone, so the launcher does. */
+    static Shell system() {
+        String told = System.getProperty("crossdock.terminal");
+        PrintStream out = new PrintStream(
+                new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8);
+        // Without the launcher's word, escaping is the safe choice.
+        return new Shell(System.in, out, System.err, System.getenv(), !"false".equals(told));
+    }
+
+    /** Null if it is unset or empty. */
+    @Nullable
+    String variable(String name) {
+        String value = environment.get(name);
+        return value == null || value.isEmpty() ? null : value;
+    }
+
+    void note(String line) {
+        err.println("crossdock: " + Text.printable(line));
+    }
+
+    /** The escapes are JSON's own, and apply to the control characters that JSON allows raw. */
+    void printJson(Object value) {
+        out.println(Text.printable(new String(Values.json(value), UTF_8)));
+    }
+
+    /** Flushes, and tells whether anything still reads the output. */
+    boolean flush() {
+        return !out.checkError();
+    }
+}
