@@ -40,7 +40,10 @@ final class Definitions {
                 throw Refusal.invalid(name + ": must be a single value");
             }
             if (isDeclared ? value != null : !name.equals(TOPICS) && !READ_ONLY.contains(name)) {
-                given.put(name, Values.text(value));
+                // Some languages write every number with a point.
+                given.put(
+                        name,
+                        value instanceof Number ? value.toString().replaceFirst("\\.0+$", "") : Values.text(value));
             }
         });
         List<Setting<?>> known = new ArrayList<>(declared);

@@ -147,6 +147,11 @@ final class Exchange {
                 .map(bytes -> bytes.length == 0 ? new LinkedHashMap<>() : Json.object(Json.parse(bytes), "the body"));
     }
 
+    /** Whether the body that was read had no bytes. */
+    boolean hadNoBody() {
+        return request().bytesRead() == 0;
+    }
+
     Future<Void> json(int status, Object document) {
         Responses.end(routing, status, "application/json", Json.line(document));
         return Future.succeededFuture();

@@ -6,9 +6,13 @@ import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import java.math.BigDecimal;
 import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
 import java.util.Base64;
 import java.util.Collection;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -16,7 +20,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the values of JSON fields, headers and query parameters. A refusal names the field. */
 final class Fields {
-    private static final Pattern WHOLE = Pattern.compile("-?\\d{1,19}");
+    private static final Pattern WHOLE = Pattern.compile("-?\\d{1,19}(\\.0{1,9})?");
+    /** ISO 8601 with an offset, and with the space for its T that RFC 3339 allows. */
+    private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
+            .parseCaseInsensitive()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE)
+            .appendPattern("['T'][ ]")
+            .append(DateTimeFormatter.ISO_LOCAL_TIME)
+            .appendPattern("[XXX][X]")
+            .toFormatter(Locale.ROOT)
+            .withResolverStyle(ResolverStyle.STRICT);
 
     private Fields() {}
 
@@ -75,7 +88,7 @@ final class Fields {
     static long epochMillis(String name, Object value) {
         String text = Values.text(value);
         try {
-            return OffsetDateTime.parse(text).toInstant().toEpochMilli();
+            return OffsetDateTime.parse(text, TIME).toInstant().toEpochMilli();
         } catch (DateTimeParseException | ArithmeticException e) {
             throw Refusal.invalid(name + ": " + Text.quote(text) + " must be a time such as 2030-01-31T12:00:00Z");
         }

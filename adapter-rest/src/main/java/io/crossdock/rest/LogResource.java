@@ -22,12 +22,14 @@ final class LogResource {
                 name -> logs.describe(name).map(LogResource::write));
     }
 
+    /** Without a body it only creates, as for a queue. */
     static Future<?> define(Exchange exchange) {
+        Logs logs = exchange.session().logs();
         String name = name(exchange);
         return exchange.document()
                 .map(fields -> new LogSpec(
                         name, Definitions.settings(fields, LogSettings.all()), Definitions.subscriptions(fields)))
-                .compose(exchange.session().logs()::define)
+                .compose(spec -> exchange.hadNoBody() ? logs.declare(spec) : logs.define(spec))
                 .compose(created -> describe(exchange, created ? 201 : 200));
     }
 

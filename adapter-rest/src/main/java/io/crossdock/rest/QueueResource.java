@@ -27,13 +27,15 @@ final class QueueResource {
                 name -> queues.describe(name).map(QueueResource::write));
     }
 
+    /** Without a body it only creates, so that a forgotten one does not drop the queue's topics. */
     static Future<?> define(Exchange exchange) {
+        Queues queues = exchange.session().queues();
         String name = exchange.path("name");
         return exchange.document()
                 .map(fields -> QueueSpec.named(name)
                         .withSettings(Definitions.settings(fields, QueueSettings.all()))
                         .withSubscriptions(Definitions.subscriptions(fields)))
-                .compose(exchange.session().queues()::define)
+                .compose(spec -> exchange.hadNoBody() ? queues.declare(spec) : queues.define(spec))
                 .compose(created -> describe(exchange, created ? 201 : 200));
     }
 

@@ -81,6 +81,24 @@ class AdministrationTest extends RestFixture {
                 .isEqualTo(name);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"/v1/queues/kept", "/v1/logs/kept"})
+    void aPutWithoutABodyKeepsTheDefinition(String path) {
+        put(path, json("{'topics':['k']}")).is(201);
+        assertThat(put(path, "").is(200).json().getJsonArray("topics")).containsExactly("k");
+        assertThat(put(path, "{}").is(200).json().getJsonArray("topics")).isEmpty();
+    }
+
+    @Test
+    void aWholeNumberMayHaveAPoint() {
+        assertThat(put("/v1/queues/point", json("{'maxMessages':30.0}"))
+                        .is(201)
+                        .json()
+                        .getInteger("maxMessages"))
+                .isEqualTo(30);
+        put("/v1/queues/point", json("{'maxMessages':30.5}")).isProblem(400, "whole number");
+    }
+
     @Test
     void listsInPages() {
         Stream.of("zz1", "zz2", "zz3").forEach(name -> put("/v1/queues/" + name, ""));

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SendTest extends RestFixture {
     @Test
@@ -42,6 +43,16 @@ class SendTest extends RestFixture {
                 .is(200);
         assertThat(post("/v1/queues/form/receive", "").text()).isEqualTo("a=%zz&b");
         assertThat(post("/v1/queues/form/receive", "").text()).isEqualTo("--x");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"2020-01-02 04:04:05+01:00", "2020-01-02T04:04:05+0100", "2020-01-02 04:04:05.000+01"})
+    void aTimeMayBeSpeltAsDatabasesAndStrftimeDo(String time) {
+        post("/v1/queues/times/messages", "", "Crossdock-Timestamp", time).is(200);
+        assertThat(post("/v1/queues/times/receive", "").header("Crossdock-Timestamp"))
+                .isEqualTo("2020-01-02T03:04:05Z");
+        post("/v1/queues/times/messages", "", "Crossdock-Timestamp", time.substring(0, 19))
+                .isProblem(400, "timestamp");
     }
 
     @Test
