@@ -2,6 +2,7 @@ package io.crossdock.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.Settings;
 import java.io.PrintWriter;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -22,6 +23,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        // Until it is set up, Logback writes every library's debug lines to standard output, where the data goes.
+        Logging.configure(Settings.NONE);
         System.exit(run(Shell.system(), args));
     }
 
@@ -40,6 +43,11 @@ public final class Main {
                     shell.note(String.valueOf(failure.getMessage()));
                     return failure.exit().code();
                 });
+        // The JVM has decoded the arguments by the locale, and put U+FFFD for what it could not.
+        if (String.join("", args).indexOf(0xfffd) >= 0) {
+            shell.note("an argument is not text in this locale; set LC_ALL=C.UTF-8, or send a body on standard input");
+            return Exit.USAGE.code();
+        }
         if (args.length == 0) {
             line.usage(line.getErr());
             return Exit.USAGE.code();

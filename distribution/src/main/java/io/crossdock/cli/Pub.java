@@ -116,7 +116,7 @@ final class Pub implements Callable<Integer> {
             if (lines || jsonLines) {
                 sendLines(client, to);
             } else {
-                byte[] bytes = body != null ? argumentBytes(body) : shell.in().readAllBytes();
+                byte[] bytes = body != null ? body.getBytes(UTF_8) : shell.in().readAllBytes();
                 add(client, to, withBody(bytes), bytes.length);
             }
             flush(client, to);
@@ -128,15 +128,6 @@ final class Pub implements Callable<Integer> {
         }
         report(to);
         return Exit.OK.code();
-    }
-
-    /** The JVM has decoded the argument by the locale, and put U+FFFD for what it could not. */
-    private static byte[] argumentBytes(String argument) {
-        if (argument.indexOf(0xfffd) >= 0) {
-            throw Failure.usage(
-                    "the body is not text in this locale; send it on standard input, or set LC_ALL=C.UTF-8");
-        }
-        return argument.getBytes(UTF_8);
     }
 
     /** Lines that are already there go as one batch, and none waits for the next. */

@@ -171,17 +171,18 @@ final class Sub implements Callable<Integer> {
             return;
         }
         Object encoded = message.get("bodyBase64");
-        String text = Objects.toString(message.get("body"), "");
+        byte[] body = encoded == null
+                ? Objects.toString(message.get("body"), "").getBytes(UTF_8)
+                : Base64.getDecoder().decode(encoded.toString());
         if (shell.terminal()) {
             String origin = String.valueOf(message.get("address"));
-            String prefix = origin.equals(address) ? "" : origin + "  ";
-            shell.out().print(Text.printable(prefix + (encoded == null ? text : "base64:" + encoded)));
-        } else {
+            String text = new String(body, UTF_8);
+            boolean binary = encoded != null && (text.indexOf(0) >= 0 || !Text.isUtf8(body));
             shell.out()
-                    .writeBytes(
-                            encoded == null
-                                    ? text.getBytes(UTF_8)
-                                    : Base64.getDecoder().decode(encoded.toString()));
+                    .print(Text.printable(
+                            (origin.equals(address) ? "" : origin + "  ") + (binary ? "base64:" + encoded : text)));
+        } else {
+            shell.out().writeBytes(body);
         }
         if (!noNewline) {
             shell.out().write('\n');

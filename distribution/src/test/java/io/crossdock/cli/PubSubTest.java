@@ -71,11 +71,11 @@ class PubSubTest {
 
     @Test
     void aTerminalGetsNoControlCharacters() {
-        run("pub", "topic://esc/\u001b[2J", "--retain", "--content-type=text/plain", "a\u009b31m\nb\u202e")
+        run("pub", "topic://esc/\u001b[2J", "--retain", "--content-type=text/plain", "\u001ba\u009b31m\nb\u202e")
                 .ok();
         Run shown = Run.of(environment, new byte[0], true, "sub", "topic://esc/#", "--count=1")
                 .ok();
-        assertThat(shown.out()).isEqualTo("topic://esc/\\u001b[2J  a\\u009b31m\\u000ab\\u202e\n");
+        assertThat(shown.out()).isEqualTo("topic://esc/\\u001b[2J  \\u001ba\\u009b31m\\u000ab\\u202e\n");
         assertThat(run("sub", "topic://esc/#", "--count=1", "--json").ok().out())
                 .matches("[ -~]+\n");
     }
