@@ -11,6 +11,7 @@
 
   <modules>
     <module>core</module>
+    <module>adapter-mqtt</module>
     <module>adapter-rest</module>
     <module>distribution</module>
     <module>benchmarks</module>

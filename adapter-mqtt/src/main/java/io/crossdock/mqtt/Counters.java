@@ -1,0 +1,34 @@
+package io.crossdock.mqtt;
+
+import io.crossdock.api.AdapterHost;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+
+/** What the adapter counts. The manual says what each name means. */
+record Counters(
+        LongAdder violations,
+        LongAdder refusedPublishes,
+        LongAdder droppedForSlowClient,
+        LongAdder droppedTooLarge,
+        LongAdder droppedExpired,
+        LongAdder droppedUnconvertible,
+        LongAdder slowClientsDisconnected,
+        LongAdder willsPublished,
+        LongAdder willsRefused,
+        LongAdder sessionsExpired,
+        Function<String, LongAdder> droppedField) {
+    static Counters of(AdapterHost host) {
+        return new Counters(
+                host.counter("mqtt.violations"),
+                host.counter("mqtt.publishes.refused"),
+                host.counter("mqtt.dropped.slowClient"),
+                host.counter("mqtt.dropped.tooLarge"),
+                host.counter("mqtt.dropped.expired"),
+                host.counter("mqtt.dropped.unconvertible"),
+                host.counter("mqtt.slowClients.disconnected"),
+                host.counter("mqtt.wills.published"),
+                host.counter("mqtt.wills.refused"),
+                host.counter("mqtt.sessions.expired"),
+                field -> host.counter("mqtt.droppedField." + field));
+    }
+}

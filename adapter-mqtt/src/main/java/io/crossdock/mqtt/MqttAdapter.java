@@ -1,0 +1,45 @@
+package io.crossdock.mqtt;
+
+import io.crossdock.api.Adapter;
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Setting;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Serves MQTT 3.1, 3.1.1 and 5 over TCP and WebSocket. */
+public final class MqttAdapter implements Adapter {
+    static final String NAME = "mqtt";
+
+    private @Nullable MqttServer server;
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return MqttSettings.all();
+    }
+
+    @Override
+    public Future<Void> start(AdapterHost host) {
+        MqttServer started = new MqttServer(host);
+        server = started;
+        Function<Connection, ConnectionHandler> protocol = connection -> new MqttConnection(started, connection);
+        host.listen(MqttSettings.LISTENER, protocol);
+        if (host.settings().get(MqttSettings.WEB_SOCKET)) {
+            host.serveWebSocket("/mqtt", List.of("mqtt", "mqttv3.1"), protocol);
+        }
+        return started.sessions().recover();
+    }
+
+    @Override
+    public Future<Void> stop() {
+        return server == null ? Future.succeededFuture() : server.stop();
+    }
+}

@@ -1,0 +1,87 @@
+package io.crossdock.mqtt;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Session;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+
+/** What all connections of one broker share. Safe on any loop. */
+final class MqttServer {
+    private static final long STOP_TIMEOUT_MILLIS = 5_000;
+
+    private final AdapterHost host;
+    private final MqttOptions options;
+    private final Counters counters;
+    private final SharedGroups groups;
+    private final SessionStore sessions;
+    private final Map<Loop, Session> systemSessions = new ConcurrentHashMap<>();
+    private final Map<String, String> connectedUsers = new ConcurrentHashMap<>();
+
+    /** Sessions that have not finished ending, and one more until the adapter is told to stop. */
+    private final AtomicInteger unfinished = new AtomicInteger(1);
+
+    private final Promise<Void> finished = Promise.promise();
+
+    MqttServer(AdapterHost host) {
+        this.host = host;
+        options = MqttOptions.of(host.settings(), host.limits());
+        counters = Counters.of(host);
+        Supplier<Session> system = () -> systemSessions.computeIfAbsent(host.currentLoop(), this::openSystemSession);
+        groups = new SharedGroups(system);
+        sessions = new SessionStore(host, system, groups, counters);
+    }
+
+    private Session openSystemSession(Loop loop) {
+        assert loop.isCurrent();
+        return host.system(MqttAdapter.NAME);
+    }
+
+    AdapterHost host() {
+        return host;
+    }
+
+    MqttOptions options() {
+        return options;
+    }
+
+    Counters counters() {
+        return counters;
+    }
+
+    SharedGroups groups() {
+        return groups;
+    }
+
+    SessionStore sessions() {
+        return sessions;
+    }
+
+    /** The user of each connected client id. Only the holder of that id's claim changes its entry. */
+    Map<String, String> connectedUsers() {
+        return connectedUsers;
+    }
+
+    void sessionBegan() {
+        unfinished.incrementAndGet();
+    }
+
+    void sessionFinished() {
+        if (unfinished.decrementAndGet() == 0) {
+            finished.tryComplete();
+        }
+    }
+
+    /** Lets closing sessions store their state. One that cannot in time is recovered as after a crash. */
+    Future<Void> stop() {
+        sessions.stopTimers();
+        Loop loop = host.currentLoop();
+        Loop.Timer timeout = loop.schedule(STOP_TIMEOUT_MILLIS, finished::tryComplete);
+        sessionFinished();
+        return Futures.on(loop, finished.future()).onComplete(ignored -> timeout.cancel());
+    }
+}

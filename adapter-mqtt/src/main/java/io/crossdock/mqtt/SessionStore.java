@@ -1,0 +1,232 @@
+package io.crossdock.mqtt;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Text;
+import io.crossdock.api.Transaction;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps sessions between connections: stores them, publishes their wills and ends them on time, also after a restart.
+ * Any loop may call it. Whoever changes a session holds the claim on its name.
+ */
+final class SessionStore {
+    private static final Logger LOG = LoggerFactory.getLogger(SessionStore.class);
+    private static final long MAX_WAITING_WILL_BYTES = 16 << 20;
+    private static final long WAITING_WILL_OVERHEAD_BYTES = 2_048;
+
+    private final AdapterHost host;
+    private final Supplier<Session> system;
+    private final SharedGroups groups;
+    private final Counters counters;
+    private final SessionTimers timers;
+    private final AtomicLong waitingWillBytes = new AtomicLong();
+
+    /** The supplier gives the system session of the calling loop. */
+    SessionStore(AdapterHost host, Supplier<Session> system, SharedGroups groups, Counters counters) {
+        this.host = host;
+        this.system = system;
+        this.groups = groups;
+        this.counters = counters;
+        timers = new SessionTimers(host.currentLoop());
+    }
+
+    /** Sessions that were connected when the broker died count as disconnected from now. */
+    Future<Void> recover() {
+        return system.get().state().readAll().compose(all -> {
+            List<Future<Void>> writes = new ArrayList<>();
+            all.forEach((name, entries) -> StoredSession.parse(name.substring(StoredSession.PREFIX.length()), entries)
+                    .ifPresent(session -> writes.add(recover(session))));
+            writes.add(groups.deleteUnused());
+            // A write that fails, as on a stopped shard, must not keep the other sessions from being served.
+            return Futures.settled(writes);
+        });
+    }
+
+    private Future<Void> recover(StoredSession found) {
+        sharesOf(found).forEach(group -> groups.join(group, found.clientId()));
+        if (!found.isConnected()) {
+            setTimer(found);
+            return Futures.done();
+        }
+        StoredSession offline = found.disconnected(nowMillis(), found.expirySeconds(), found.will(), List.of());
+        return save(offline).onSuccess(ignored -> setTimer(offline));
+    }
+
+    Future<Optional<StoredSession>> load(String clientId) {
+        return system.get()
+                .state()
+                .read(StoredSession.name(clientId))
+                .map(entries -> StoredSession.parse(clientId, entries));
+    }
+
+    Future<Void> save(StoredSession session) {
+        return system.get().state().write(session.changes());
+    }
+
+    /** False also once an operator has deleted the queue, which ends the session. */
+    boolean hasQueue(StoredSession session) {
+        return session.persistent() && system.get().queues().find(session.name()) != null;
+    }
+
+    /** The client has gone. A will that is due at once is stored as due first, so that a crash cannot delay it. */
+    Future<Void> disconnected(StoredSession session) {
+        boolean nothingRemains = !session.persistent() && session.will() == null;
+        Future<Void> stored =
+                nothingRemains ? clear(session) : save(session).compose(ignored -> runDue(session.clientId()));
+        return stored.onFailure(ignored -> setTimer(session));
+    }
+
+    Future<StoredSession> publishWillIfDue(StoredSession session) {
+        return session.willDueAtMillis() <= nowMillis() ? publishWill(session) : Future.succeededFuture(session);
+    }
+
+    /** Ends a session. Its record goes last, so that a crash on the way leaves the rest to be done again. */
+    Future<Void> discard(StoredSession session) {
+        return publishWill(session)
+                .compose(ignored -> hasQueue(session)
+                        ? Futures.unless(Reason.NOT_FOUND, system.get().queues().delete(session.name()), Futures::done)
+                        : Futures.done())
+                .compose(ignored -> clear(session))
+                .compose(ignored -> Futures.settled(sharesOf(session).stream()
+                        .map(group -> groups.leave(group, session.clientId()))
+                        .toList()))
+                .onSuccess(ignored -> cancelTimer(session.clientId()));
+    }
+
+    void cancelTimer(String clientId) {
+        timers.cancel(clientId);
+    }
+
+    void stopTimers() {
+        timers.stop();
+    }
+
+    private void setTimer(StoredSession session) {
+        String clientId = session.clientId();
+        long dueAtMillis = Math.min(session.willDueAtMillis(), session.expiresAtMillis());
+        if (dueAtMillis != Long.MAX_VALUE) {
+            timers.set(clientId, dueAtMillis, () -> claimAndRunDue(clientId));
+        }
+    }
+
+    /** A client that connects meanwhile waits for the claim, which is held only for a moment. */
+    private Future<Void> claimAndRunDue(String clientId) {
+        return system.get()
+                .claim(StoredSession.name(clientId), false, () -> {})
+                .compose(claim -> runDue(clientId).onComplete(ignored -> claim.release()));
+    }
+
+    private Future<Void> runDue(String clientId) {
+        return load(clientId).compose(found -> found.map(this::runDue).orElseGet(Futures::done));
+    }
+
+    private Future<Void> runDue(StoredSession session) {
+        if (session.expiresAtMillis() <= nowMillis()) {
+            if (session.expirySeconds() > 0) {
+                counters.sessionsExpired().increment();
+            }
+            return discard(session);
+        }
+        if (!hasQueue(session)) {
+            return discard(session);
+        }
+        return publishWillIfDue(session).onSuccess(this::setTimer).mapEmpty();
+    }
+
+    private Future<Void> clear(StoredSession session) {
+        return system.get().state().write(List.of(StateChange.clear(session.name())));
+    }
+
+    /** Publishes and forgets the will in one transaction, so that it goes out once however the broker stops. */
+    private Future<StoredSession> publishWill(StoredSession session) {
+        Will will = session.will();
+        if (will == null) {
+            return Future.succeededFuture(session);
+        }
+        Message message = will.toMessage(nowMillis());
+        StateChange forget = StateChange.remove(session.name(), StoredSession.WILL_KEY);
+        return asOwner(session, owner -> {
+                    // Waiting for room would hold the claim, and keep out the very client that could make room.
+                    owner.refuseWhenBlocked();
+                    Transaction transaction = owner.begin();
+                    transaction.publish(message);
+                    transaction.change(forget);
+                    return transaction.commit().mapEmpty();
+                })
+                .onSuccess(ignored -> counters.willsPublished().increment())
+                .recover(failure -> {
+                    Refusal refusal = Refusal.from(failure);
+                    if (refusal.reason() == Reason.UNAVAILABLE) {
+                        return Future.failedFuture(refusal);
+                    }
+                    if (refusal.reason() == Reason.BUSY) {
+                        publishWhenThereIsRoom(session, message);
+                    } else {
+                        willEnded(session, refusal);
+                    }
+                    return system.get().state().write(List.of(forget));
+                })
+                .map(session.withoutWill());
+    }
+
+    private void publishWhenThereIsRoom(StoredSession session, Message will) {
+        long bytes = will.sizeBytes() + will.address().name().length() + WAITING_WILL_OVERHEAD_BYTES;
+        if (waitingWillBytes.addAndGet(bytes) > MAX_WAITING_WILL_BYTES) {
+            waitingWillBytes.addAndGet(-bytes);
+            willEnded(session, new Refusal(Reason.BUSY, "too many wills are waiting for room on the disk"));
+            return;
+        }
+        asOwner(session, owner -> {
+                    Promise<Void> ended = Promise.promise();
+                    owner.publish(will, outcome -> {
+                        willEnded(session, outcome);
+                        ended.complete();
+                    });
+                    return ended.future();
+                })
+                .onComplete(ignored -> waitingWillBytes.addAndGet(-bytes));
+    }
+
+    private void willEnded(StoredSession session, Outcome outcome) {
+        if (outcome instanceof Refusal refusal) {
+            counters.willsRefused().increment();
+            LOG.warn("The will of MQTT client {} was refused: {}", Text.quote(session.clientId()), refusal.detail());
+        } else {
+            counters.willsPublished().increment();
+        }
+    }
+
+    private Future<Void> asOwner(StoredSession session, Function<Session, Future<Void>> action) {
+        return Futures.attempt(() -> {
+            Session owner = host.actAs(session.owner(), new Client(MqttAdapter.NAME, session.clientId(), "will"));
+            return Futures.attempt(() -> action.apply(owner)).onComplete(ignored -> owner.close());
+        });
+    }
+
+    private static List<String> sharesOf(StoredSession session) {
+        return session.feeds().stream()
+                .filter(FeedSubscription::isShare)
+                .map(FeedSubscription::text)
+                .toList();
+    }
+
+    private long nowMillis() {
+        return host.currentLoop().nowMillis();
+    }
+}
