@@ -26,7 +26,10 @@ public interface Connection {
     /** False while much is unsent; {@link ConnectionHandler#writable} tells when that ends. */
     boolean isWritable();
 
-    /** Stops or resumes reading and the read timeout. On resuming, the handler is offered what it left unread. */
+    /**
+     * Stops or resumes reading and the read timeout. The handler is offered what it left unread on resuming, and once
+     * more if the client hangs up meanwhile.
+     */
     void pauseReading(boolean paused);
 
     /** Has the handler told when nothing was read, or nothing written, for this long. Zero turns one off. */

@@ -142,10 +142,9 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     }
 
     private void ended() {
-        // A client may send and hang up at once; what it sent still counts.
-        if (!paused) {
-            offer();
-        }
+        // A client may send and hang up at once; what it sent still counts. On a hang-up Netty reads the rest
+        // of the socket even while reading is paused, and this is the last chance to offer it.
+        offer();
         String reason = closeReason != null ? closeReason : "the client closed the connection";
         closeReason = reason;
         transport.open().remove(this);
