@@ -35,7 +35,7 @@ public interface Session {
     /** Runs when {@link #isCongested} or {@link #isBlocked} changes, maybe from within a publish. */
     void onPressure(Runnable changed);
 
-    /** Makes a publish that would wait for room fail with {@link Reason#BUSY}. */
+    /** Makes a publish that waits for room, or would, fail with {@link Reason#BUSY}. */
     void refuseWhenBlocked();
 
     LiveSubscriber live(LiveSubscriber.Sink sink);

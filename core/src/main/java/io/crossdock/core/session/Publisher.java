@@ -7,6 +7,7 @@ import io.crossdock.api.Confirmation;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -185,6 +186,12 @@ final class Publisher {
         node.checks.address(address);
         node.permissions.check(session.user(), Action.SEND, address);
         node.destinations.checkUsable(address);
+        QueueDefinition queue = address instanceof Address.Queue ? node.catalog.queue(address.name()) : null;
+        if (queue != null && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
+            throw new Refusal(
+                    Reason.FORBIDDEN,
+                    Text.quote(queue.name()) + " backs a subscription; publish to its topics instead");
+        }
     }
 
     Route route(Message message) {
@@ -371,5 +378,6 @@ final class Publisher {
 
     void refuseWhenBlocked() {
         refuseWhenBlocked = true;
+        pump();
     }
 }
