@@ -28,13 +28,17 @@ import org.jspecify.annotations.Nullable;
 public final class RecordFields {
     private static final String ENVELOPE_HEADER = "crossdock-envelope";
     private static final int ENVELOPE_VERSION = 1;
-    private static final Function<Message, byte[]> ENCODER = message -> Binary.encode(out -> write(out, message));
+    private static final Function<Message, byte[]> ENCODER = RecordFields::encodeAnew;
 
     private RecordFields() {}
 
     /** Throws a refusal if the message cannot be converted. */
     public static byte[] encode(Message message) {
         return message.converted(ENCODER);
+    }
+
+    private static byte[] encodeAnew(Message message) {
+        return Binary.encode(out -> write(out, message));
     }
 
     private static void write(ByteBuf out, Message message) {

@@ -25,7 +25,7 @@ final class Dispatcher {
     private final Consumers consumers;
     private final KeyOrder keys;
     private final MessageStore store;
-    private final Predicate<AttachedConsumer> notStalled = consumer -> consumer.cursor.stalledInRound != this.round;
+    private final Predicate<AttachedConsumer> notStalled = this::isNotStalled;
     private long round;
     private long nowMillis;
     private int stepsLeft;
@@ -254,5 +254,9 @@ final class Dispatcher {
     private void resume() {
         loading = false;
         queue.work();
+    }
+
+    private boolean isNotStalled(AttachedConsumer consumer) {
+        return consumer.cursor.stalledInRound != round;
     }
 }
