@@ -14,6 +14,7 @@
     <module>adapter-mqtt</module>
     <module>adapter-rest</module>
     <module>distribution</module>
+    <module>system-tests</module>
     <module>benchmarks</module>
   </modules>
 

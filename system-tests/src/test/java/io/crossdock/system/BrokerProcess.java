@@ -1,0 +1,151 @@
+package io.crossdock.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * The packaged broker, run through the launcher on free ports and a data folder of its own. Register it as an extension.
+ * After the test it ends every program that it started, and fails the test if a broker logged an unexpected error.
+ */
+final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
+    static final Path LAUNCHER = Path.of("..", "crossdock").toAbsolutePath().normalize();
+
+    private static final Pattern ERROR = Pattern.compile("(?m)^(\\S+ +ERROR |Exception in thread).*");
+
+    private final HttpClient http =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final Map<String, String> variables = new HashMap<>();
+    private final List<Program> programs = new ArrayList<>();
+    private final List<String> expectedErrors = new ArrayList<>();
+    private Path folder;
+    private Program running;
+    private String greeting;
+
+    @Override
+    public void beforeEach(ExtensionContext context) throws IOException {
+        folder = Files.createTempDirectory("crossdock-test");
+        variables.put("CROSSDOCK_NO_BUILD", "1");
+        variables.put("JAVA_HOME", System.getProperty("java.home"));
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) throws IOException {
+        programs.forEach(Program::kill);
+        String logs = programs.stream().map(Program::err).collect(Collectors.joining());
+        System.err.print(logs);
+        for (Program program : programs) {
+            program.close();
+        }
+        try (Stream<Path> files = Files.walk(folder)) {
+            files.sorted(Comparator.reverseOrder())
+                    .forEach(file -> file.toFile().delete());
+        }
+        assertThat(ERROR.matcher(logs).results().map(error -> error.group()))
+                .as("unexpected errors in:%n%s", logs)
+                .allMatch(error -> expectedErrors.stream().anyMatch(error::contains));
+    }
+
+    /** The working folder of every program. */
+    Path folder() {
+        return folder;
+    }
+
+    Path data() {
+        return folder.resolve("data");
+    }
+
+    /** For the programs that start from now on. */
+    void setVariable(String name, String value) {
+        variables.put(name, value);
+    }
+
+    void expectError(String part) {
+        expectedErrors.add(part);
+    }
+
+    /** Starts it, or starts it again on the same data, and waits until it is ready. Its ports are new each time. */
+    Program start(String... options) {
+        running = serve(options);
+        running.awaitOutput(" is ready.");
+        greeting = running.out();
+        if (greeting.contains("  http ")) {
+            variables.put("CROSSDOCK_URL", url(""));
+        }
+        return running;
+    }
+
+    /** Starts it without waiting. */
+    Program serve(String... options) {
+        return crossdock(
+                Stream.concat(Stream.of("serve", "--set=freePorts=true", "--set=storage.reserve=0"), Stream.of(options))
+                        .toArray(String[]::new));
+    }
+
+    /** As kill -9 does. */
+    void kill() {
+        running.kill();
+    }
+
+    int port(String listener) {
+        Matcher line = Pattern.compile("(?m)^  " + listener + " +\\S+:(\\d+)$").matcher(greeting);
+        assertThat(line.find()).as("%s in %s", listener, greeting).isTrue();
+        return Integer.parseInt(line.group(1));
+    }
+
+    String url(String path) {
+        return "http://127.0.0.1:" + port("http") + path;
+    }
+
+    Program crossdock(String... args) {
+        return launch(LAUNCHER.toString(), args);
+    }
+
+    /** Starts an outside program; see {@link Program#require}. */
+    Program outside(String name, String... args) {
+        return launch(Program.require(name), args);
+    }
+
+    Program launch(String executable, String... args) {
+        Program program = Program.start(
+                folder,
+                variables,
+                Stream.concat(Stream.of(executable), Stream.of(args)).toList());
+        programs.add(program);
+        return program;
+    }
+
+    HttpResponse<String> request(String method, String path, String body) throws IOException, InterruptedException {
+        HttpRequest request = HttpRequest.newBuilder(URI.create(url(path)))
+                .method(method, HttpRequest.BodyPublishers.ofString(body))
+                .timeout(Program.PATIENCE)
+                .build();
+        return http.send(request, HttpResponse.BodyHandlers.ofString());
+    }
+
+    /** Expects success. An answer without a body is an empty object. */
+    JsonObject rest(String method, String path, String body) throws IOException, InterruptedException {
+        HttpResponse<String> answer = request(method, path, body);
+        assertThat(answer.statusCode()).as(answer.body()).isBetween(200, 299);
+        return answer.body().isEmpty() ? new JsonObject() : new JsonObject(answer.body());
+    }
+}

@@ -1,0 +1,109 @@
+package io.crossdock.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.crossdock.api.Setting;
+import io.crossdock.core.Broker;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StartAndStopTest {
+    @RegisterExtension
+    final BrokerProcess broker = new BrokerProcess();
+
+    @ParameterizedTest
+    @ValueSource(strings = {"http", "mqtt"})
+    void aTakenPortIsNamed(String listener) throws IOException {
+        try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            Files.write(
+                    broker.folder().resolve("ports.yaml"),
+                    Broker.settings().stream()
+                            .map(Setting::key)
+                            .filter(key -> key.endsWith(".port"))
+                            .map(key -> key + ": " + (key.equals(listener + ".port") ? taken.getLocalPort() : 0))
+                            .toList());
+            refusesInOneLine(
+                    broker.crossdock("serve", "--config", "ports.yaml"),
+                    String.valueOf(taken.getLocalPort()),
+                    "--port-offset");
+        }
+    }
+
+    @Test
+    void aLockedDataFolderIsRefusedAndItsBrokerGoesOn() throws Exception {
+        broker.start();
+        refusesInOneLine(broker.serve(), "data", "another");
+        broker.rest("POST", "/v1/queues/a/messages", "still here");
+    }
+
+    /** A file stands in the way, since permissions would not stop root. */
+    @Test
+    void anUnwritableDataFolderIsNamed() throws IOException {
+        Files.createFile(broker.folder().resolve("file"));
+        refusesInOneLine(broker.serve("--data", "file/data"), "file/data");
+    }
+
+    @Test
+    void aNewerDataFormatIsRefusedAndLeftAlone() throws IOException {
+        broker.start();
+        broker.kill();
+        Path format = broker.data().resolve("format");
+        assertThat(format).content().contains("version=1");
+        String newer = Files.readString(format).replace("version=1", "version=999");
+        Files.writeString(format, newer);
+        refusesInOneLine(broker.serve(), "999", "newer");
+        assertThat(format).hasContent(newer);
+    }
+
+    @Test
+    void listeningBeyondLoopbackNeedsAUserOrConsent() throws Exception {
+        refusesInOneLine(broker.serve("--bind", "0.0.0.0"), "--allow-anonymous", "CROSSDOCK_ADMIN_PASSWORD");
+        refusesInOneLine(broker.serve("--set", "mqtt.bind=0.0.0.0"), "--allow-anonymous");
+
+        broker.start("--bind", "0.0.0.0", "--allow-anonymous");
+        assertThat(broker.request("GET", "/v1/queues", "").statusCode()).isEqualTo(200);
+        broker.kill();
+
+        broker.setVariable("CROSSDOCK_ADMIN_PASSWORD", "hunter2");
+        Program guarded = broker.start("--bind", "0.0.0.0");
+        assertThat(broker.request("GET", "/v1/queues", "").statusCode()).isEqualTo(401);
+        broker.setVariable("CROSSDOCK_PASSWORD", "hunter2");
+        broker.crossdock("pub", "queue://a", "x").result();
+        assertThat(guarded.out() + guarded.err()).doesNotContain("hunter2");
+    }
+
+    @Test
+    void aBadSettingIsOneLine() {
+        refusesInOneLine(broker.serve("--set", "limits.messageSize=2GiB"), "limits.messageSize");
+    }
+
+    @Test
+    void sigtermStopsItCleanlyWithClientsConnected() throws Exception {
+        Program first = broker.start();
+        assertThat(first.handle().info().command().orElseThrow()).endsWith("java");
+        broker.rest("POST", "/v1/logs/a/records", "kept");
+        Program reader = broker.crossdock("sub", "log://a", "--from", "earliest");
+        reader.awaitOutput("kept");
+
+        first.terminate();
+
+        assertThat(first.result()).endsWith("Crossdock has stopped.\n");
+        assertThat(first.err()).doesNotContain("WARN");
+        assertThat(reader.exitCode()).as(reader.err()).isEqualTo(3);
+        assertThat(broker.start().err()).doesNotContain("WARN");
+        assertThat(broker.rest("GET", "/v1/logs/a/records", "").encode()).contains("kept");
+    }
+
+    private static void refusesInOneLine(Program start, String... parts) {
+        assertThat(start.exitCode()).isNotZero();
+        assertThat(start.out()).isEmpty();
+        assertThat(start.err()).hasLineCount(1).startsWith("crossdock: ").contains(parts);
+    }
+}
