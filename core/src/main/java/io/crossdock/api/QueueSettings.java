@@ -48,8 +48,10 @@ public final class QueueSettings {
             "deadLetterQueue", "dead-letters", "Where dead letters go. If empty, they are dropped and counted.");
     public static final Setting<Boolean> DEAD_LETTER_EXPIRED =
             GROUP.flag("deadLetterExpired", false, "Dead-letter expired messages, rather than drop and count them.");
-    public static final Setting<Long> MAX_MESSAGES = GROUP.count("maxMessages", 0, "The most messages that it holds.");
-    public static final Setting<Long> MAX_BYTES = GROUP.size("maxBytes", "0", "The most bytes that it holds.");
+    public static final Setting<Long> MAX_MESSAGES =
+            GROUP.count("maxMessages", 0, "The most messages that wait in it; those in flight do not count.");
+    public static final Setting<Long> MAX_BYTES =
+            GROUP.size("maxBytes", "0", "The most bytes, as stored, that wait in it.");
     public static final Setting<Overflow> OVERFLOW =
             GROUP.choice("overflow", Overflow.REFUSE, "What happens at maxMessages or maxBytes.");
     public static final Setting<Duration> DUPLICATE_WINDOW =

@@ -1,7 +1,5 @@
 package io.crossdock.core.journal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.crossdock.core.disk.Corruption;
 import io.crossdock.core.disk.FreeSpace;
 import io.crossdock.core.disk.SyncFailure;
@@ -14,7 +12,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -101,13 +98,12 @@ final class Checkpoints {
     }
 
     private void reclaim(LiveRecords live) throws IOException {
-        Map<Long, Long> sealed = journal.sealedRegions();
-        List<Long> emptiestFirst = new ArrayList<>(sealed.keySet());
+        List<Journal.Span> emptiestFirst = new ArrayList<>(journal.sealedSpans());
         emptiestFirst.sort(Comparator.comparingLong(live::sizeBytes));
-        for (long region : emptiestFirst) {
-            if (live.sizeBytes(region) < requireNonNull(sealed.get(region)) / 2) {
+        for (Journal.Span span : emptiestFirst) {
+            if (live.sizeBytes(span) < span.sizeBytes() / 2) {
                 try {
-                    journal.trim(region, live.in(region, journal));
+                    journal.trim(span.region(), live.in(span, journal));
                 } catch (Corruption e) {
                     LOG.error("Left a damaged file as it is: {}", e.getMessage());
                 }

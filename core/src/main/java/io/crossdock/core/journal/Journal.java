@@ -4,7 +4,6 @@ import io.netty.buffer.ByteBuf;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 
 /**
  * An ordered store of batches of records. Positions are logical: they only grow, and a record keeps its position when it
@@ -45,9 +44,12 @@ public interface Journal extends Closeable {
     /** The region of a position is the position shifted right by this. */
     int regionBits();
 
-    /** The bytes that each region before the checkpoint takes. */
-    Map<Long, Long> sealedRegions();
+    /** What is reclaimed as one: a region, and those up to {@code endRegion} that a large batch may reach into. */
+    record Span(long region, long endRegion, long sizeBytes) {}
 
-    /** Reclaims all of a sealed region but these records, which are distinct and in order. */
+    /** The spans before the checkpoint. */
+    List<Span> sealedSpans();
+
+    /** Reclaims all of the sealed span at a region but these records, which are distinct and in order. */
     void trim(long region, List<Extent> keep) throws IOException;
 }

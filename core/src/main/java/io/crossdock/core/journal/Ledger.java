@@ -92,7 +92,7 @@ public final class Ledger<R extends JournalRecord> {
 
     public void start() {
         // Regions that the last run left behind are reclaimed after the first checkpoint.
-        checkpoints.committed(journal.sealedRegions().size());
+        checkpoints.committed(journal.sealedSpans().size());
         tick();
     }
 

@@ -3,9 +3,10 @@ package io.crossdock.core.journal;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** The records that a state needed at a checkpoint. Filled on the loop, then used by the housekeeper. */
@@ -23,7 +24,7 @@ public final class LiveRecords {
     }
 
     private final int regionBits;
-    private final Map<Long, Region> regions = new HashMap<>();
+    private final NavigableMap<Long, Region> regions = new TreeMap<>();
 
     LiveRecords(int regionBits) {
         this.regionBits = regionBits;
@@ -46,20 +47,26 @@ public final class LiveRecords {
     }
 
     /** Counts a record once for each queue that holds it. */
-    long sizeBytes(long region) {
-        return region(region).sizeBytes;
+    long sizeBytes(Journal.Span span) {
+        return regionsOf(span).values().stream()
+                .mapToLong(region -> region.sizeBytes)
+                .sum();
     }
 
     /** Distinct and in order. */
-    List<Extent> in(long number, Journal journal) throws IOException {
-        Region region = region(number);
+    List<Extent> in(Journal.Span span, Journal journal) throws IOException {
         TreeSet<Extent> all = new TreeSet<>(Comparator.comparingLong(Extent::position));
-        all.addAll(region.records);
-        for (Source source : region.sources) {
-            source.list(journal).stream()
-                    .filter(record -> record.position() >>> regionBits == number)
-                    .forEach(all::add);
+        for (Region region : regionsOf(span).values()) {
+            all.addAll(region.records);
+            for (Source source : region.sources) {
+                all.addAll(source.list(journal));
+            }
         }
-        return List.copyOf(all);
+        return List.copyOf(
+                all.subSet(new Extent(span.region() << regionBits, 0), new Extent(span.endRegion() << regionBits, 0)));
+    }
+
+    private Map<Long, Region> regionsOf(Journal.Span span) {
+        return regions.subMap(span.region(), span.endRegion());
     }
 }

@@ -12,11 +12,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -32,6 +34,7 @@ public final class LocalJournal implements Journal {
     private final Executor writerThread;
     private final Spares spares;
     private final ConcurrentNavigableMap<Long, Long> sealedBytes = new ConcurrentSkipListMap<>();
+    private final NavigableSet<Long> fileRegions = new ConcurrentSkipListSet<>();
     private final Set<Long> keptRegions = ConcurrentHashMap.newKeySet();
 
     /** Keeps a segment from being reused under a reader. */
@@ -79,8 +82,15 @@ public final class LocalJournal implements Journal {
         sealedBytes.putAll(segments.headMap(replay.region(), false));
         sealedBytes.putAll(kept);
         keptRegions.addAll(kept.keySet());
+        fileRegions.addAll(sealedBytes.keySet());
+        fileRegions.add(replay.region());
         spares.recover();
-        writer = new SegmentWriter(folder, frames, spares, replay.region(), replay.endPosition(), sealedBytes::put);
+        writer = new SegmentWriter(folder, frames, spares, replay.region(), replay.endPosition(), this::rolled);
+    }
+
+    private void rolled(Span sealed) {
+        fileRegions.add(sealed.endRegion());
+        sealedBytes.put(sealed.region(), sealed.sizeBytes());
     }
 
     private void removeDrafts() throws IOException {
@@ -128,7 +138,7 @@ public final class LocalJournal implements Journal {
     }
 
     private long fileRegion(Extent record) {
-        return folder.region(record.position());
+        return Objects.requireNonNullElse(fileRegions.floor(folder.region(record.position())), FIRST_REGION);
     }
 
     @Override
@@ -143,12 +153,12 @@ public final class LocalJournal implements Journal {
     }
 
     @Override
-    public Map<Long, Long> sealedRegions() {
-        Map<Long, Long> sealed = new TreeMap<>(sealedBytes);
-        sealed.entrySet()
-                .removeIf(entry -> folder.start(entry.getKey()) + Math.max(entry.getValue(), folder.regionBytes())
-                        >= checkpointPosition);
-        return sealed;
+    public List<Span> sealedSpans() {
+        return sealedBytes.entrySet().stream()
+                .map(file ->
+                        new Span(file.getKey(), requireNonNull(fileRegions.higher(file.getKey())), file.getValue()))
+                .filter(span -> folder.start(span.endRegion()) < checkpointPosition)
+                .toList();
     }
 
     @Override
@@ -176,6 +186,7 @@ public final class LocalJournal implements Journal {
                 spares.recycle(folder.file(region, JournalFolder.SEGMENT), oldBytes);
             }
             sealedBytes.remove(region);
+            fileRegions.remove(region);
         } finally {
             files.writeLock().unlock();
         }

@@ -5,7 +5,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +18,7 @@ final class SegmentWriter implements Closeable {
     private final JournalFolder folder;
     private final Frames frames;
     private final Spares spares;
-    private final BiConsumer<Long, Long> sealed;
+    private final Consumer<Journal.Span> sealed;
     private ByteBuf frame = Unpooled.buffer();
     private @Nullable DiskFile file;
     private long region;
@@ -27,14 +27,14 @@ final class SegmentWriter implements Closeable {
     private long nextFramePosition;
     private int syncsInSegment;
 
-    /** Goes on from a synced position, and tells {@code sealed} the region and size of each segment that it leaves. */
+    /** Goes on from a synced position, and tells {@code sealed} of each segment that it leaves. */
     SegmentWriter(
             JournalFolder folder,
             Frames frames,
             Spares spares,
             long region,
             long position,
-            BiConsumer<Long, Long> sealed) {
+            Consumer<Journal.Span> sealed) {
         this.folder = folder;
         this.frames = frames;
         this.spares = spares;
@@ -77,9 +77,10 @@ final class SegmentWriter implements Closeable {
             full.sync();
             syncedPosition = endPosition;
         }
-        sealed.accept(region, full.size());
+        Journal.Span span = new Journal.Span(region, folder.region(endPosition - 1) + 1, full.size());
         close();
-        region = folder.region(endPosition - 1) + 1;
+        sealed.accept(span);
+        region = span.endRegion();
         nextFramePosition = folder.start(region);
         syncsInSegment = 0;
         spares.moveTo(folder.file(region, JournalFolder.SEGMENT));

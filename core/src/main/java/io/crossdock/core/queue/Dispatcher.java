@@ -40,6 +40,9 @@ final class Dispatcher {
     }
 
     void dispatch() {
+        if (queue.leases.isReturning()) {
+            return;
+        }
         round++;
         nowMillis = queue.nowMillis();
         stepsLeft = STEPS_PER_ROUND;
@@ -54,6 +57,10 @@ final class Dispatcher {
         } else {
             finishDrains();
         }
+    }
+
+    private boolean isNotStalled(AttachedConsumer consumer) {
+        return consumer.cursor.stalledInRound != round;
     }
 
     private void serveBacklog() {

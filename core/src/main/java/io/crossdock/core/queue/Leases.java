@@ -36,6 +36,7 @@ final class Leases {
     private final Map<Long, Lease> byId = new HashMap<>();
     private final Alarm timeouts;
     private long lastToken;
+    private int returning;
 
     Leases(QueueLeader queue) {
         this.queue = queue;
@@ -46,6 +47,11 @@ final class Leases {
 
     int size() {
         return byId.size();
+    }
+
+    /** Whether a message is on its way back. Dispatch waits for it, so that later ones do not overtake it. */
+    boolean isReturning() {
+        return returning > 0;
     }
 
     Handover open(Entry entry, AttachedConsumer consumer, long nowMillis) {
@@ -173,15 +179,17 @@ final class Leases {
         retry(entry, new QueueChange.Attempts(failures, backOffMillis == 0 ? 0 : queue.nowMillis() + backOffMillis));
     }
 
-    /** The message stays held until its count is stored, and parked so that its key's later messages wait. */
+    /** The message stays held until its count is stored. */
     private void retry(Entry entry, QueueChange.Attempts attempts) {
         queue.keys.park(entry);
         queue.append(new QueueChange.Returned(queue.id(), entry.id(), attempts));
+        returning++;
         queue.host.ledger().whenApplied(failure -> {
+            returning--;
+            queue.changed();
             if (queue.isOpen() && queue.state.isLive(entry.id())) {
                 queue.backlog.release(entry.id(), entry.record());
                 queue.delays.holdBack(entry, queue.nowMillis());
-                queue.changed();
             }
         });
     }

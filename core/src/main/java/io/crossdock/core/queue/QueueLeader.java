@@ -134,6 +134,11 @@ public final class QueueLeader {
         return overflow.check(messages, sizeBytes);
     }
 
+    /** Holds room for a prepared send, or with negative figures gives it back. */
+    public void reserve(int messages, long sizeBytes) {
+        overflow.pending(messages, sizeBytes);
+    }
+
     /** The caller must append a record with the answer, unless it is null, which means that the message is a repeat. */
     public QueueChange.@Nullable Target admit(Message message, long nowMillis) {
         return intake.admit(message, nowMillis);

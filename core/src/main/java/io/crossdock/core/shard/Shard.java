@@ -79,7 +79,9 @@ public final class Shard implements Closeable {
         queues.dropUndefined();
         logs.dropUndefined();
         for (String transaction : state.prepared.keySet()) {
-            for (Op op : preparedOps(transaction)) {
+            List<Op> ops = preparedOps(transaction);
+            writes.reserve(ops, 1);
+            for (Op op : ops) {
                 if (op instanceof Op.Remove remove) {
                     QueueLeader queue = queues.find(remove.removal().queueId());
                     if (queue != null) {
@@ -104,6 +106,7 @@ public final class Shard implements Closeable {
 
     Future<Void> prepare(String transaction, List<Op> ops) {
         ledger.append(new ShardChange.Prepared(transaction, OpCodec.encode(writes.check(ops))));
+        writes.reserve(ops, 1);
         Future<Void> synced = ledger.synced();
         ledger.allowCut();
         return synced;
@@ -115,6 +118,7 @@ public final class Shard implements Closeable {
             return Future.succeededFuture(List.of());
         }
         List<Op> ops = preparedOps(transaction);
+        writes.reserve(ops, -1);
         List<Message> announced = new ArrayList<>();
         ledger.append(new ShardChange.Resolved(transaction));
         for (Op op : ops) {

@@ -18,9 +18,11 @@ import io.crossdock.core.queue.QueueLeader;
 import io.crossdock.core.queue.QueueLeaders;
 import io.crossdock.core.queue.Removal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -156,6 +158,19 @@ final class Writes {
         }
         ledger.whenApplied(effect);
         ledger.allowCut();
+    }
+
+    /** Makes prepared sends count against the limits of their queues, until this is called again with -1. */
+    void reserve(List<Op> prepared, int sign) {
+        for (Op op : prepared) {
+            if (op instanceof Op.Enqueue enqueue) {
+                Arrays.stream(enqueue.queueIds())
+                        .mapToObj(queues::find)
+                        .filter(Objects::nonNull)
+                        .forEach(queue -> queue.reserve(
+                                sign, (long) sign * enqueue.message().sizeBytes()));
+            }
+        }
     }
 
     void resolve(Removal removal, boolean commit) {
