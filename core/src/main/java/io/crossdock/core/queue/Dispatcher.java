@@ -263,7 +263,3 @@ final class Dispatcher {
         queue.work();
     }
 
-    private boolean isNotStalled(AttachedConsumer consumer) {
-        return consumer.cursor.stalledInRound != round;
-    }
-}

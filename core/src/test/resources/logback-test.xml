@@ -1,0 +1,10 @@
+<configuration>
+  <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder>
+      <pattern>%level %logger{0} %msg%n</pattern>
+    </encoder>
+  </appender>
+  <root level="${log.level:-OFF}">
+    <appender-ref ref="out"/>
+  </root>
+</configuration>
