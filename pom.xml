@@ -13,8 +13,10 @@
     <module>core</module>
     <module>adapter-mqtt</module>
     <module>adapter-rest</module>
+    <module>adapter-amqp</module>
     <module>distribution</module>
     <module>system-tests</module>
+    <module>compat/qpid-javax</module>
     <module>benchmarks</module>
   </modules>
 

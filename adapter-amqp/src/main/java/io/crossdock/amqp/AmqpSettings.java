@@ -1,0 +1,27 @@
+package io.crossdock.amqp;
+
+import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Setting;
+import io.crossdock.api.SettingGroup;
+import java.time.Duration;
+import java.util.List;
+
+/** The settings of the AMQP listener. */
+public final class AmqpSettings {
+    /** Names the protocol in sessions. */
+    public static final String PROTOCOL = "amqp";
+
+    private static final SettingGroup GROUP = new SettingGroup();
+
+    public static final ListenerSettings LISTENER = ListenerSettings.declare(GROUP, "amqp", 5672);
+    public static final Setting<Duration> IDLE_TIMEOUT = GROUP.duration(
+            "amqp.idleTimeout", "60s", "An AMQP 1.0 client that is silent for this long is disconnected; 0s is never.");
+    public static final Setting<Integer> LINK_CREDIT = GROUP.integer(
+            "amqp.linkCredit", 1_000, 1, 100_000, "The unconfirmed messages that one AMQP 1.0 sender may have.");
+
+    private AmqpSettings() {}
+
+    public static List<Setting<?>> all() {
+        return GROUP.all();
+    }
+}

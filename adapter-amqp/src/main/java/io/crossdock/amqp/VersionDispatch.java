@@ -1,0 +1,79 @@
+package io.crossdock.amqp;
+
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Picks a connection's protocol by its first eight bytes, which the chosen handler then reads for itself. */
+final class VersionDispatch implements ConnectionHandler {
+    private final Connection connection;
+    private final Map<Long, Function<Connection, ConnectionHandler>> versionsByHeader;
+    private final long preferredHeader;
+    private @Nullable ConnectionHandler chosen;
+
+    VersionDispatch(
+            Connection connection,
+            Map<Long, Function<Connection, ConnectionHandler>> versionsByHeader,
+            long preferredHeader) {
+        this.connection = connection;
+        this.versionsByHeader = versionsByHeader;
+        this.preferredHeader = preferredHeader;
+    }
+
+    @Override
+    public void received(ByteBuf in) {
+        if (chosen == null) {
+            if (in.readableBytes() < Long.BYTES) {
+                return;
+            }
+            Function<Connection, ConnectionHandler> version = versionsByHeader.get(in.getLong(in.readerIndex()));
+            if (version == null) {
+                // Every version of AMQP answers a header that it does not speak with one that it does.
+                connection.out().writeLong(preferredHeader);
+                connection.close("unsupported protocol header " + ByteBufUtil.hexDump(in.readSlice(Long.BYTES)));
+                return;
+            }
+            chosen = version.apply(connection);
+        }
+        chosen.received(in);
+    }
+
+    @Override
+    public void writable() {
+        if (chosen != null) {
+            chosen.writable();
+        }
+    }
+
+    @Override
+    public void readIdle() {
+        if (chosen != null) {
+            chosen.readIdle();
+        }
+    }
+
+    @Override
+    public void writeIdle() {
+        if (chosen != null) {
+            chosen.writeIdle();
+        }
+    }
+
+    @Override
+    public void stopping() {
+        if (chosen != null) {
+            chosen.stopping();
+        }
+    }
+
+    @Override
+    public void closed(String reason) {
+        if (chosen != null) {
+            chosen.closed(reason);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+package io.crossdock.amqp.v10;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import java.net.URLDecoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Reads and spells AMQP 1.0 addresses. A bare name is a queue unless the client marks it as a topic. In a topic both
+ * {@code .} and {@code /} separate levels, and a backslash makes the next character an ordinary one.
+ */
+final class Addresses {
+    /** What an address names. */
+    enum Kind {
+        QUEUE,
+        TOPIC,
+        LOG
+    }
+
+    /** An address without its prefix. A topic is still in AMQP's spelling, and a log still has its options. */
+    record Node(Kind kind, String name) {}
+
+    private static final String QUEUES = "/queues/";
+    private static final String EXCHANGES = "/exchanges/";
+    private static final String TOPIC_EXCHANGE = EXCHANGES + "amq.topic/";
+    private static final Map<String, Kind> PREFIXES = Map.of(
+            "queue://",
+            Kind.QUEUE,
+            "$queue/",
+            Kind.QUEUE,
+            "topic://",
+            Kind.TOPIC,
+            "log://",
+            Kind.LOG,
+            "$log/",
+            Kind.LOG);
+
+    private Addresses() {}
+
+    static Node node(String address, boolean markedAsTopic) {
+        for (Map.Entry<String, Kind> prefix : PREFIXES.entrySet()) {
+            if (address.startsWith(prefix.getKey())) {
+                return new Node(
+                        prefix.getValue(), address.substring(prefix.getKey().length()));
+            }
+        }
+        if (address.startsWith(QUEUES)) {
+            return new Node(Kind.QUEUE, percentDecoded(address.substring(QUEUES.length())));
+        }
+        if (address.startsWith(TOPIC_EXCHANGE)) {
+            return new Node(Kind.TOPIC, percentDecoded(address.substring(TOPIC_EXCHANGE.length())));
+        }
+        if (address.startsWith(EXCHANGES)) {
+            throw new Refusal(
+                    Reason.NOT_FOUND, "no exchange serves " + Text.quote(address) + "; use " + TOPIC_EXCHANGE + "KEY");
+        }
+        boolean topic = markedAsTopic || address.startsWith(TemporaryNodes.TOPIC_PREFIX);
+        return new Node(topic ? Kind.TOPIC : Kind.QUEUE, address);
+    }
+
+    /** Where a message for this address goes. */
+    static Address target(String address, boolean markedAsTopic) {
+        Node node = node(address, markedAsTopic);
+        return switch (node.kind()) {
+            case QUEUE -> new Address.Queue(node.name());
+            case LOG -> new Address.Log(node.name());
+            case TOPIC -> {
+                TopicFilter filter = filter(node.name());
+                if (filter.hasWildcards()) {
+                    throw Refusal.invalid("cannot send to " + Text.quote(address) + ", which has a wildcard");
+                }
+                yield Topic.of(
+                        filter.levels().stream().map(TopicFilter.Level::text).collect(Collectors.joining("/")));
+            }
+        };
+    }
+
+    static TopicFilter filter(String name) {
+        List<TopicFilter.Level> levels = new ArrayList<>();
+        StringBuilder level = new StringBuilder();
+        boolean escaped = false;
+        for (int i = 0; i <= name.length(); i++) {
+            char c = i < name.length() ? name.charAt(i) : '/';
+            if (c == '.' || c == '/') {
+                String text = level.toString();
+                levels.add(escaped ? TopicFilter.Level.literal(text) : TopicFilter.Level.parse(text));
+                level.setLength(0);
+                escaped = false;
+            } else if (c == '\\' && i + 1 < name.length() && "\\.*+#>".indexOf(name.charAt(i + 1)) >= 0) {
+                level.append(name.charAt(++i));
+                escaped = true;
+            } else {
+                level.append(c);
+            }
+        }
+        return TopicFilter.of(levels);
+    }
+
+    /** The address that leads back here. JMS says beside it whether it is a topic, so it needs no prefix. */
+    static String spell(Address address, boolean jms) {
+        if (address instanceof Topic topic) {
+            return spell(TopicFilter.exactly(topic), jms);
+        }
+        String name = address.name();
+        if (address instanceof Address.Log) {
+            return (jms ? "$log/" : "log://") + name;
+        }
+        boolean ambiguous = name.startsWith("/") || PREFIXES.keySet().stream().anyMatch(name::startsWith);
+        return ambiguous ? "queue://" + name : name;
+    }
+
+    static String spell(TopicFilter filter, boolean jms) {
+        return filter.levels().stream()
+                .map(Addresses::spell)
+                .collect(Collectors.joining(jms ? "." : "/", jms ? "" : "topic://", ""));
+    }
+
+    private static String spell(TopicFilter.Level level) {
+        if (level.kind() != TopicFilter.Kind.LITERAL) {
+            return level.text();
+        }
+        boolean looksWild = TopicFilter.Level.parse(level.text()).kind() != TopicFilter.Kind.LITERAL;
+        return (looksWild ? "\\" : "") + level.text().replace("\\", "\\\\").replace(".", "\\.");
+    }
+
+    private static String percentDecoded(String text) {
+        try {
+            return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+        } catch (IllegalArgumentException e) {
+            throw Refusal.invalid(Text.quote(text) + " has a '%' without two hexadecimal digits");
+        }
+    }
+}

@@ -1,0 +1,39 @@
+package io.crossdock.amqp.v10;
+
+import io.crossdock.amqp.AmqpSettings;
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.MessageFormat;
+import java.util.UUID;
+import java.util.function.Function;
+
+/** AMQP 1.0, as the adapter sees it. */
+public final class Amqp10 {
+    /** {@code AMQP 3 1 0 0}: a SASL exchange follows. */
+    public static final long SASL_HEADER = 0x414d5150_03010000L;
+
+    /** {@code AMQP 0 1 0 0}. */
+    public static final long PLAIN_HEADER = 0x414d5150_00010000L;
+
+    private final AmqpFormat format = new AmqpFormat();
+
+    public MessageFormat format() {
+        return format;
+    }
+
+    /** Returns what serves a connection that starts with one of the two headers. */
+    public Function<Connection, ConnectionHandler> start(AdapterHost host) {
+        format.limitDepth(host.limits().propertiesDepth());
+        Shared shared = new Shared(
+                host,
+                format,
+                "crossdock-" + UUID.randomUUID(),
+                host.settings().get(AmqpSettings.IDLE_TIMEOUT).toMillis(),
+                host.settings().get(AmqpSettings.LINK_CREDIT));
+        return connection -> new Handshake(shared, connection);
+    }
+
+    /** What all connections of one broker have in common. */
+    record Shared(AdapterHost host, AmqpFormat format, String containerId, long idleTimeoutMillis, int linkCredit) {}
+}

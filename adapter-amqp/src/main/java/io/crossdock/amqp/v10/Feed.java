@@ -1,0 +1,182 @@
+package io.crossdock.amqp.v10;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Consumer;
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.qpid.protonj2.types.Symbol;
+import org.apache.qpid.protonj2.types.messaging.Source;
+import org.apache.qpid.protonj2.types.messaging.TerminusDurability;
+import org.apache.qpid.protonj2.types.messaging.TerminusExpiryPolicy;
+import org.apache.qpid.protonj2.types.transport.Attach;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What stands behind the source of a link: a queue, a log, or a queue that subscribes to a topic. It makes what the
+ * source needs, and removes it again when the link ends.
+ */
+final class Feed {
+    private static final Symbol COPY = Symbol.valueOf("copy");
+    private static final Symbol PRIORITY = Symbol.valueOf("priority");
+
+    private final Peer peer;
+    private final Attach attach;
+    private final Source answer = new Source();
+    private final List<String> temporaryNames = new ArrayList<>(1);
+    private @Nullable NamedSubscription named;
+    private @Nullable Consumer consumer;
+    private boolean takesMessages = true;
+
+    Feed(Peer peer, Attach attach) {
+        this.peer = peer;
+        this.attach = attach;
+    }
+
+    /** May throw a refusal. */
+    Future<Consumer> open(Receiver receiver) {
+        Source asked = attach.getSource();
+        return (asked == null ? resume(receiver) : open(asked, receiver)).map(opened -> consumer = opened);
+    }
+
+    /** The source as the broker has set it up. */
+    Source source() {
+        return answer;
+    }
+
+    /** False for a browser or a reader of a log, whose settlements do nothing. */
+    boolean takesMessages() {
+        return takesMessages;
+    }
+
+    Future<Void> close(Settlement unsettled, Ending ending) {
+        Consumer opened = consumer;
+        Future<Void> closed = opened == null ? Future.succeededFuture() : opened.close(unsettled);
+        NamedSubscription subscription = named;
+        if (subscription != null) {
+            closed = closed.transform(unused -> subscription.left(ending == Ending.LINK_CLOSED));
+        }
+        for (String name : temporaryNames) {
+            closed = closed.eventually(() -> peer.temporaryNodes().delete(name));
+        }
+        return closed;
+    }
+
+    private Future<Consumer> open(Source asked, Receiver receiver) {
+        boolean topic = Capabilities.markTopic(asked.getCapabilities());
+        answer.setAddress(asked.getAddress())
+                .setDynamic(asked.isDynamic())
+                .setDefaultOutcome(asked.getDefaultOutcome())
+                .setOutcomes(asked.getOutcomes())
+                .setCapabilities(Capabilities.supported(asked.getCapabilities()));
+        if (asked.isDynamic()) {
+            return peer.temporaryNodes().create(topic).compose(node -> {
+                temporaryNames.add(node.name());
+                answer.setAddress(node.name());
+                return open(asked, Addresses.node(node.name(), topic), receiver);
+            });
+        }
+        if (asked.getAddress() == null) {
+            throw Refusal.invalid("a source needs an address, unless it is dynamic");
+        }
+        return open(asked, Addresses.node(asked.getAddress(), topic), receiver);
+    }
+
+    private Future<Consumer> open(Source asked, Addresses.Node node, Receiver receiver) {
+        SourceFilters filters = new SourceFilters(asked.getFilter(), node.kind() == Addresses.Kind.TOPIC);
+        answer.setFilter(filters.applied());
+        if (filters.selector() != null) {
+            peer.broker().checkSelector(filters.selector());
+        }
+        return switch (node.kind()) {
+            case QUEUE -> consume(asked, new Address.Queue(node.name()), filters.selector(), receiver);
+            case LOG -> follow(asked, node.name(), filters.selector(), receiver);
+            case TOPIC -> subscribe(asked, node.name(), filters, receiver);
+        };
+    }
+
+    private Future<Consumer> consume(Source asked, Address queue, @Nullable String selector, Receiver receiver) {
+        ConsumerOptions options = ConsumerOptions.DEFAULT.withSelector(selector);
+        if (COPY.equals(asked.getDistributionMode())) {
+            takesMessages = false;
+            answer.setDistributionMode(COPY);
+            options = options.withMode(ConsumerOptions.Mode.BROWSE);
+        } else if (Capabilities.has(asked.getCapabilities(), Capabilities.EXCLUSIVE)) {
+            options = options.withMode(ConsumerOptions.Mode.EXCLUSIVE);
+        } else if (Capabilities.has(asked.getCapabilities(), Capabilities.SINGLE_ACTIVE)) {
+            options = options.withMode(ConsumerOptions.Mode.SINGLE_ACTIVE);
+        }
+        if (attach.getProperties() != null && attach.getProperties().get(PRIORITY) instanceof Number priority) {
+            options = options.withPriority(priority.intValue());
+        }
+        return peer.broker().queues().consume(queue.name(), options, receiver);
+    }
+
+    private Future<Consumer> follow(Source asked, String log, @Nullable String selector, Receiver receiver) {
+        if (Capabilities.has(asked.getCapabilities(), Capabilities.SHARED) || (peer.jms() && isDurable(asked))) {
+            throw new Refusal(Reason.UNSUPPORTED, "a log has no durable or shared subscriptions; give it from=OFFSET");
+        }
+        takesMessages = false;
+        answer.setDistributionMode(COPY);
+        LogQuery query = LogQuery.parse(log, peer.broker().loop().nowMillis());
+        if (selector != null) {
+            String both = query.selector() == null ? selector : "(" + query.selector() + ") AND (" + selector + ")";
+            query = new LogQuery(query.log(), query.from(), query.partition(), query.filter(), both);
+        }
+        return peer.broker().logs().follow(query, true, receiver);
+    }
+
+    private Future<Consumer> subscribe(Source asked, String topic, SourceFilters filters, Receiver receiver) {
+        peer.temporaryNodes().checkMaySubscribe(topic);
+        boolean shared = Capabilities.has(asked.getCapabilities(), Capabilities.SHARED);
+        boolean durable = isDurable(asked);
+        Subscription subscription = new Subscription(
+                NamedSubscription.ID,
+                Addresses.filter(topic),
+                filters.selector(),
+                filters.noLocal() ? peer.broker().client().id() : null,
+                shared ? NamedSubscription.SHARED_TAG : 0);
+        answer.setDistributionMode(COPY);
+        if (!shared && !durable) {
+            return peer.temporaryNodes().createSubscriber(subscription).compose(name -> {
+                temporaryNames.add(name);
+                return peer.broker().queues().consume(name, ConsumerOptions.DEFAULT, receiver);
+            });
+        }
+        if (durable) {
+            answer.setDurable(asked.getDurable()).setExpiryPolicy(TerminusExpiryPolicy.NEVER);
+        }
+        boolean global = shared && Capabilities.has(asked.getCapabilities(), Capabilities.GLOBAL);
+        named = new NamedSubscription(peer.broker(), attach.getName(), global, durable);
+        return named.join(subscription, receiver);
+    }
+
+    /** An attach with no source asks for the durable subscription of the link's name, often just to close it. */
+    private Future<Consumer> resume(Receiver receiver) {
+        boolean global = Capabilities.has(attach.getDesiredCapabilities(), Capabilities.GLOBAL);
+        NamedSubscription subscription = new NamedSubscription(peer.broker(), attach.getName(), global, true);
+        Subscription stored = subscription.stored();
+        if (stored == null) {
+            throw new Refusal(Reason.NOT_FOUND, "there is no durable subscription " + Text.quote(attach.getName()));
+        }
+        answer.setAddress(Addresses.spell(stored.filter(), peer.jms()))
+                .setCapabilities(Capabilities.TOPIC)
+                .setDistributionMode(COPY)
+                .setDurable(TerminusDurability.UNSETTLED_STATE)
+                .setExpiryPolicy(TerminusExpiryPolicy.NEVER);
+        named = subscription;
+        return subscription.join(stored, receiver);
+    }
+
+    private static boolean isDurable(Source source) {
+        return source.getDurable() != null && source.getDurable() != TerminusDurability.NONE;
+    }
+}

@@ -1,0 +1,89 @@
+package io.crossdock.amqp.v10;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Text;
+import io.netty.buffer.ByteBuf;
+import java.util.Arrays;
+import org.apache.qpid.protonj2.buffer.impl.ProtonByteArrayBufferAllocator;
+import org.apache.qpid.protonj2.codec.Decoder;
+import org.apache.qpid.protonj2.codec.DecoderState;
+import org.apache.qpid.protonj2.types.transport.AmqpError;
+import org.apache.qpid.protonj2.types.transport.ConnectionError;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts frames out of a connection's input (part 2, section 2.3): size, data offset, type, channel, then a performative
+ * and any payload. A performative is checked for depth and counts before protonj2 decodes it.
+ */
+final class FrameReader {
+    static final int HEADER_BYTES = 8;
+    static final int AMQP_FRAME = 0;
+    static final int SASL_FRAME = 1;
+
+    /** Room for an attach with the longest address and selector. */
+    static final int MAX_FRAME_BYTES = 256 << 10;
+
+    private static final int MAX_DEPTH = 32;
+    private static final byte[] NO_PAYLOAD = {};
+
+    /** A frame whose performative is null is a heartbeat. */
+    record Frame(int channel, @Nullable Object performative, byte[] payload) {}
+
+    private final int frameType;
+    private final Decoder decoder;
+    private final DecoderState state;
+    private final byte[] scratch = new byte[2_048];
+
+    FrameReader(int frameType, Decoder decoder) {
+        this.frameType = frameType;
+        this.decoder = decoder;
+        this.state = decoder.newDecoderState();
+    }
+
+    /** Consumes a frame, or returns null if the next is not whole yet. */
+    @Nullable
+    Frame next(ByteBuf in) {
+        if (in.readableBytes() < HEADER_BYTES) {
+            return null;
+        }
+        int start = in.readerIndex();
+        long header = in.getLong(start);
+        long sizeBytes = header >>> 32;
+        int bodyOffset = 4 * ((int) header >>> 24);
+        if (sizeBytes > MAX_FRAME_BYTES) {
+            throw framing("a frame of " + sizeBytes + " bytes is larger than max-frame-size, " + MAX_FRAME_BYTES);
+        }
+        if (bodyOffset < HEADER_BYTES || bodyOffset > sizeBytes || (header >> 16 & 0xff) != frameType) {
+            throw framing("a frame has a bad size, data offset or type");
+        }
+        if (sizeBytes > in.readableBytes()) {
+            return null;
+        }
+        int channel = (int) header & 0xffff;
+        int bodyBytes = (int) sizeBytes - bodyOffset;
+        byte[] body = bodyBytes <= scratch.length ? scratch : new byte[bodyBytes];
+        in.skipBytes(bodyOffset).readBytes(body, 0, bodyBytes);
+        return bodyBytes == 0 ? new Frame(channel, null, NO_PAYLOAD) : decode(channel, body, bodyBytes);
+    }
+
+    private Frame decode(int channel, byte[] body, int bodyBytes) {
+        try {
+            TypeReader structure = new TypeReader(body, 0, bodyBytes);
+            structure.check(MAX_DEPTH);
+            int end = structure.position();
+            Object performative = decoder.readObject(ProtonByteArrayBufferAllocator.wrapped(body, 0, end), state);
+            return new Frame(
+                    channel,
+                    requireNonNull(performative, "a frame holds null"),
+                    end == bodyBytes ? NO_PAYLOAD : Arrays.copyOfRange(body, end, bodyBytes));
+        } catch (RuntimeException e) {
+            // The decoder reports a field of the wrong type or range by all manner of exceptions.
+            throw new ProtocolError(AmqpError.DECODE_ERROR, Text.printable(String.valueOf(e.getMessage())));
+        }
+    }
+
+    private static ProtocolError framing(String description) {
+        return new ProtocolError(ConnectionError.FRAMING_ERROR, description);
+    }
+}

@@ -1,0 +1,75 @@
+package io.crossdock.amqp.v10;
+
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Message;
+import io.crossdock.api.Property;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.qpid.protonj2.types.messaging.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bytes of one delivery. The header and the annotations are the broker's to change. The bare message is the
+ * sender's, except that JMS cannot read annotations and so gets the broker's as properties too.
+ */
+final class OutboundMessage {
+    private static final long MAX_TTL_MILLIS = 0xffff_ffffL;
+
+    private OutboundMessage() {}
+
+    /** Throws a refusal if the message cannot be converted. */
+    static byte[] encode(Message message, Delivery delivery, AmqpFormat format, boolean jms, long nowMillis) {
+        byte[] original = message.original(format);
+        Sections sections = new Sections(original != null ? original : Conversion.toAmqp(message, jms));
+        Fields header = sections.fields(Sections.HEADER);
+        int deliveryCount = Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0);
+        List<Property> facts = facts(message, delivery);
+        boolean hasTtl = header.number(Fields.TTL, 0) != 0;
+        if (deliveryCount == 0
+                && header.number(Fields.DELIVERY_COUNT, 0) == 0
+                && !hasTtl
+                && facts.isEmpty()
+                && !sections.has(Sections.DELIVERY_ANNOTATIONS)) {
+            return sections.bytes();
+        }
+
+        Header rewritten = new Header()
+                .setDurable(message.durable())
+                .setPriority((byte) message.priority())
+                .setFirstAcquirer(deliveryCount == 0 && header.flag(Fields.FIRST_ACQUIRER))
+                .setDeliveryCount(deliveryCount);
+        if (hasTtl && message.expiresAtMillis() != 0) {
+            rewritten.setTimeToLive(Math.max(1, Math.min(MAX_TTL_MILLIS, message.expiresAtMillis() - nowMillis)));
+        }
+        SectionWriter out = new SectionWriter();
+        out.write(rewritten);
+        if (facts.isEmpty()) {
+            return out.finish(sections.bytes(), sections.start(Sections.MESSAGE_ANNOTATIONS));
+        }
+        Map<String, @Nullable Object> annotations = new LinkedHashMap<>();
+        facts.forEach(fact -> annotations.put("x-opt-" + fact.name(), fact.value()));
+        out.writeMap(Sections.MESSAGE_ANNOTATIONS, sections, annotations);
+        if (!jms) {
+            return out.finish(sections.bytes(), sections.start(Sections.PROPERTIES));
+        }
+
+        Map<String, @Nullable Object> properties = new LinkedHashMap<>();
+        facts.forEach(fact -> properties.put(fact.name(), Conversion.simple(fact.value(), true)));
+        out.copy(sections, Sections.PROPERTIES);
+        out.writeMap(Sections.APPLICATION_PROPERTIES, sections, properties);
+        return out.finish(sections.bytes(), sections.start(Sections.BODY));
+    }
+
+    /** What the broker has to say about the message: why it is a dead letter, or where it is in a log. */
+    private static List<Property> facts(Message message, Delivery delivery) {
+        if (delivery.partition() < 0) {
+            return message.annotations();
+        }
+        List<Property> facts = new ArrayList<>(message.annotations());
+        facts.add(new Property("logPartition", delivery.partition()));
+        facts.add(new Property("logOffset", delivery.sequence()));
+        return facts;
+    }
+}

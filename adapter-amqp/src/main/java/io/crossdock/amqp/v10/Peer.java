@@ -1,0 +1,34 @@
+package io.crossdock.amqp.v10;
+
+import io.crossdock.api.Limits;
+import io.crossdock.api.Session;
+
+/**
+ * What the links of one connection share.
+ *
+ * @param jms whether the client is Qpid JMS
+ */
+record Peer(
+        Amqp10.Shared shared,
+        AmqpConnection connection,
+        Session broker,
+        boolean jms,
+        Intake intake,
+        Transactions transactions,
+        TemporaryNodes temporaryNodes) {
+
+    Peer(Amqp10.Shared shared, AmqpConnection connection, Session broker, boolean jms) {
+        this(
+                shared,
+                connection,
+                broker,
+                jms,
+                new Intake(shared.host().limits(), connection::updateReading),
+                new Transactions(broker),
+                new TemporaryNodes(broker));
+    }
+
+    Limits limits() {
+        return shared.host().limits();
+    }
+}

@@ -1,0 +1,130 @@
+package io.crossdock.amqp.v10;
+
+import io.crossdock.api.Text;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the sections of an encoded message lie (part 3, section 3.2). Finding them looks inside none. A missing section
+ * is an empty range, and the last range holds both the body and the footer.
+ */
+final class Sections {
+    static final int HEADER = 0;
+    static final int DELIVERY_ANNOTATIONS = 1;
+    static final int MESSAGE_ANNOTATIONS = 2;
+    static final int PROPERTIES = 3;
+    static final int APPLICATION_PROPERTIES = 4;
+    static final int DATA = 5;
+    static final int SEQUENCE = 6;
+    static final int VALUE = 7;
+    static final int FOOTER = 8;
+
+    /** The range that starts at the first body section. */
+    static final int BODY = DATA;
+
+    /** A section's descriptor is this plus its number above. */
+    static final int FIRST_CODE = 0x70;
+
+    private static final List<String> SYMBOLS = List.of(
+            "amqp:header:list",
+            "amqp:delivery-annotations:map",
+            "amqp:message-annotations:map",
+            "amqp:properties:list",
+            "amqp:application-properties:map",
+            "amqp:data:binary",
+            "amqp:amqp-sequence:list",
+            "amqp:amqp-value:*",
+            "amqp:footer:map");
+
+    private final byte[] bytes;
+    private final int[] starts = new int[BODY + 2];
+
+    /** Throws a refusal unless the bytes are a series of sections in the right order. */
+    Sections(byte[] bytes) {
+        this.bytes = bytes;
+        TypeReader in = new TypeReader(bytes, 0, bytes.length);
+        int nextRange = 0;
+        int bodyKind = -1;
+        while (in.hasMore()) {
+            int start = in.position();
+            int kind = kind(in);
+            in.skip();
+            boolean isBody = kind >= DATA && kind != FOOTER;
+            if (kind < BODY ? kind < nextRange : isBody && bodyKind >= 0 && (kind != bodyKind || kind == VALUE)) {
+                throw TypeReader.malformed("the section " + SYMBOLS.get(kind) + " is repeated or out of order");
+            }
+            bodyKind = isBody ? kind : bodyKind;
+            while (nextRange <= Math.min(kind, BODY)) {
+                starts[nextRange++] = start;
+            }
+        }
+        Arrays.fill(starts, nextRange, starts.length, bytes.length);
+    }
+
+    /** Reads a section's descriptor. */
+    static int kind(TypeReader in) {
+        Object descriptor = in.descriptor();
+        long kind = descriptor instanceof Long code ? code - FIRST_CODE : SYMBOLS.indexOf(descriptor.toString());
+        if (kind < HEADER || kind > FOOTER) {
+            throw TypeReader.malformed(Text.quote(descriptor.toString()) + " is not a section of a message");
+        }
+        return (int) kind;
+    }
+
+    byte[] bytes() {
+        return bytes;
+    }
+
+    int start(int range) {
+        return starts[range];
+    }
+
+    int sizeBytes(int range) {
+        return starts[range + 1] - starts[range];
+    }
+
+    boolean has(int range) {
+        return sizeBytes(range) > 0;
+    }
+
+    TypeReader read(int range) {
+        return new TypeReader(bytes, starts[range], starts[range + 1]);
+    }
+
+    /** A reader at the value of a section that is present. */
+    TypeReader open(int section) {
+        TypeReader in = read(section);
+        in.descriptor();
+        return in;
+    }
+
+    /** The fields of the header or the properties. */
+    Fields fields(int section) {
+        if (!has(section)) {
+            return Fields.NONE;
+        }
+        TypeReader in = open(section);
+        int count = in.enterList();
+        @Nullable Object[] values = new Object[Math.min(count, Fields.MOST)];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = in.value(0);
+        }
+        return new Fields(values);
+    }
+
+    /** The value of a message annotation, or null. */
+    @Nullable
+    Object annotation(String name) {
+        if (has(MESSAGE_ANNOTATIONS)) {
+            TypeReader in = open(MESSAGE_ANNOTATIONS);
+            for (int entries = in.enterMap(); entries > 0; entries--) {
+                if (name.equals(in.value(0))) {
+                    return in.value(0);
+                }
+                in.skip();
+            }
+        }
+        return null;
+    }
+}
