@@ -262,4 +262,4 @@ final class Dispatcher {
         loading = false;
         queue.work();
     }
-
+}
