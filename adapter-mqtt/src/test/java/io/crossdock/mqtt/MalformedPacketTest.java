@@ -125,6 +125,15 @@ class MalformedPacketTest {
         assertThat(subscriber.takeTexts(2)).containsExactly("1", "3");
     }
 
+    @Test
+    void aClientThatIsStillSendingLearnsWhyItWasDisconnected() {
+        WireClient client = broker.with(MqttSettings.MAX_PACKET_SIZE, 1_000L).live("offender");
+
+        client.send(WireClient.message("a", "x".repeat(16 << 20), 0, 0).build());
+
+        assertThat(client.expectDisconnect()).isEqualTo(0x95);
+    }
+
     private Stream<DynamicTest> cases(String table, BiConsumer<byte[], String> check) {
         WireClient bystander = broker.live("bystander").subscribed("#", 0);
         return table.lines()

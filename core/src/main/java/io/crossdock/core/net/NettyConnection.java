@@ -10,6 +10,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.websocketx.BinaryWebSocketFrame;
 import io.netty.handler.codec.http.websocketx.CloseWebSocketFrame;
 import io.netty.handler.codec.http.websocketx.ContinuationWebSocketFrame;
@@ -44,6 +45,8 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     private @Nullable String closeReason;
     private boolean paused;
     private boolean receiving;
+    private boolean lingering;
+    private boolean stopping;
     private boolean awaitingWritable;
 
     /** Stands in while the real handler is being made. */
@@ -157,7 +160,10 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     /** Completes once the handler has heard of the close. */
     Future<Void> stop() {
-        if (isOpen()) {
+        stopping = true;
+        if (lingering) {
+            hangUp();
+        } else if (isOpen()) {
             handler.stopping();
             close("the broker is stopping");
         }
@@ -250,17 +256,32 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         }
         closeReason = reason;
         watchIdle(0, 0);
-        // Through the first handler's context, since Vert.x would first wait for its own closing handshake.
-        Runnable hangUp = () -> {
-            ChannelHandlerContext own = channel.pipeline().context(this);
-            (own != null ? own : channel).close();
-        };
-        Loop.Timer timeout = loop.schedule(CLOSE_TIMEOUT_MILLIS, hangUp);
+        Loop.Timer timeout = loop.schedule(CLOSE_TIMEOUT_MILLIS, this::hangUp);
+        channel.closeFuture().addListener(closed -> timeout.cancel());
         output.finish(webSocket ? new CloseWebSocketFrame(WebSocketCloseStatus.NORMAL_CLOSURE) : Unpooled.EMPTY_BUFFER)
                 .addListener(sent -> {
-                    timeout.cancel();
-                    hangUp.run();
+                    if (sent.isSuccess() && !stopping && !webSocket && channel instanceof DuplexChannel socket) {
+                        linger(socket);
+                    } else {
+                        hangUp();
+                    }
                 });
+    }
+
+    /**
+     * Discards input until the client closes too. Closing under a client that is still sending would reset the
+     * connection, and the client would never read why it was closed.
+     */
+    private void linger(DuplexChannel socket) {
+        lingering = true;
+        socket.config().setAutoRead(true);
+        socket.shutdownOutput();
+    }
+
+    /** Through the first handler's context, since Vert.x would first wait for its own closing handshake. */
+    private void hangUp() {
+        ChannelHandlerContext own = channel.pipeline().context(this);
+        (own != null ? own : channel).close();
     }
 
     @Override
