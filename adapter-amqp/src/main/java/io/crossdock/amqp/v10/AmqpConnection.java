@@ -6,6 +6,7 @@ import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Limits;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -57,6 +58,7 @@ final class AmqpConnection implements ConnectionHandler {
     private @Nullable Peer peer;
     private Future<?> underWay = Future.succeededFuture();
     private int holds;
+    private boolean backedUp;
     private boolean paused;
     private boolean closed;
     private @Nullable Future<Void> released;
@@ -88,6 +90,12 @@ final class AmqpConnection implements ConnectionHandler {
                 } else if (frame.performative() != null) {
                     throw new ProtocolError(AmqpError.DECODE_ERROR, "a frame does not start with a performative");
                 }
+            }
+            // Deliveries stop long before this. Answers do not, so a client that asks and never reads must wait.
+            Limits limits = shared.host().limits();
+            if (transport.unsentBytes() > limits.messageBytes() + limits.liveBufferBytes() && !isWritable()) {
+                backedUp = true;
+                updateReading();
             }
         } catch (RuntimeException e) {
             fail(e);
@@ -209,7 +217,7 @@ final class AmqpConnection implements ConnectionHandler {
     }
 
     void updateReading() {
-        boolean pause = holds > 0 || (peer != null && peer.intake().isFull());
+        boolean pause = holds > 0 || backedUp || (peer != null && peer.intake().isFull());
         if (pause != paused && !closed) {
             paused = pause;
             transport.pauseReading(pause);
@@ -281,6 +289,8 @@ final class AmqpConnection implements ConnectionHandler {
 
     @Override
     public void writable() {
+        backedUp = false;
+        updateReading();
         guarded(this::resumeLinks);
     }
 

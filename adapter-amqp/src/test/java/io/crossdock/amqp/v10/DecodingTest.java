@@ -83,6 +83,11 @@ class DecodingTest {
     }
 
     @Test
+    void takesAFooterAheadOfTheBodyAsRheaSendsIt() {
+        assertThat(format.decode(hex("005378 c10100 005377 a10161")).body()).containsExactly('a');
+    }
+
+    @Test
     void damagedMessagesAreRefusedAndNothingElseIsThrown() {
         byte[] whole = encode(
                 new Header().setDurable(true).setTimeToLive(5),

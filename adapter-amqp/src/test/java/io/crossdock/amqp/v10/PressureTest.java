@@ -1,0 +1,89 @@
+package io.crossdock.amqp.v10;
+
+import static io.crossdock.amqp.v10.RawClient.credit;
+import static io.crossdock.amqp.v10.RawClient.receiver;
+import static io.crossdock.amqp.v10.RawClient.sender;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.BodyKind;
+import io.crossdock.api.Content;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.core.BrokerSettings;
+import java.time.Duration;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import org.apache.qpid.protonj2.types.messaging.Data;
+import org.apache.qpid.protonj2.types.transport.Attach;
+import org.apache.qpid.protonj2.types.transport.Transfer;
+import org.junit.jupiter.api.Test;
+
+/** A client that is faster or slower than the broker costs bounded memory. */
+class PressureTest extends BrokerFixture {
+    /** Waits until a count that has begun to grow stands still, and returns it. */
+    private static long plateau(LongSupplier count) {
+        AtomicLong last = new AtomicLong();
+        await().during(Duration.ofMillis(500)).atMost(Duration.ofMinutes(1)).until(() -> {
+            long now = count.getAsLong();
+            return last.getAndSet(now) == now && now > 0;
+        });
+        return last.get();
+    }
+
+    @Test
+    void aFullDiskWithholdsCreditWhileTheConnectionStillAnswers() throws Exception {
+        broker.declare(QueueSpec.named("q"));
+        broker.restartWith(BrokerSettings.MIN_FREE_DISK, 1L << 60);
+        RawClient client = raw();
+        client.attach(sender(0, "q"));
+        for (int i = 0; i < 100; i++) {
+            client.send(client.transfer(0), new Data(new byte[200_000]));
+        }
+        client.send(sender(1, "q"));
+        client.expect(Attach.class);
+        client.expectQuiet();
+    }
+
+    @Test
+    void aReceiverThatDoesNotReadIsSentOnlyPartOfItsCredit() throws Exception {
+        int count = 300;
+        Content content = Content.of(BodyKind.BYTES, new byte[200_000]);
+        broker.declare(QueueSpec.named("q").with(QueueSettings.DURABLE, false));
+        for (int i = 0; i < count; i++) {
+            broker.publish(Message.to(new Address.Queue("q"), content).build());
+        }
+        RawClient client = raw();
+        client.attach(receiver(0, "q"));
+        client.send(credit(0, 0, count));
+        assertThat(plateau(() -> broker.status("q").inFlight())).isLessThan(count);
+        for (int i = 0; i < count; i++) {
+            assertThat(client.expect(Transfer.class).getDeliveryId()).isEqualTo(i);
+        }
+    }
+
+    @Test
+    void aClientThatAsksAndNeverReadsIsNoLongerRead() throws Exception {
+        broker.restartWith(BrokerSettings.MESSAGE_SIZE, 1_000L);
+        broker.restartWith(BrokerSettings.LIVE_BUFFER, 1L << 20);
+        RawClient client = raw();
+        int count = 500;
+        AtomicLong asked = new AtomicLong();
+        FutureTask<Void> asking = new FutureTask<>(() -> {
+            // The answer to an attach repeats its name.
+            for (; asked.get() < count; asked.incrementAndGet()) {
+                client.send(sender(asked.intValue(), "q").setName("n".repeat(200_000)));
+            }
+            return null;
+        });
+        new Thread(asking).start();
+        assertThat(plateau(asked::get)).isLessThan(count);
+        for (int i = 0; i < count; i++) {
+            assertThat(client.skipTo(Attach.class).getHandle()).isEqualTo(i);
+        }
+        asking.get();
+    }
+}
