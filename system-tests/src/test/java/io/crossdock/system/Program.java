@@ -49,14 +49,21 @@ final class Program implements AutoCloseable {
     /** The path of an outside program. Without it the test is skipped, or fails if CI is true. */
     static String require(String name) {
         Optional<Path> found = Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-                .map(folder -> Path.of(folder, name))
+                .map(folder -> Path.of(folder).resolve(name))
                 .filter(Files::isExecutable)
                 .findFirst();
-        if (found.isPresent()) {
-            return found.get().toString();
-        }
+        assumeInstalled(name, found.isPresent());
+        return found.orElseThrow().toString();
+    }
+
+    /** Skips the test if something outside is missing, or fails it if CI is true. */
+    static void assumeInstalled(String name, boolean installed) {
         String missing = name + " is not installed; .ci/run installs it";
-        return "true".equals(System.getenv("CI")) ? fail(missing) : abort(missing);
+        if (!installed && "true".equals(System.getenv("CI"))) {
+            fail(missing);
+        } else if (!installed) {
+            abort(missing);
+        }
     }
 
     ProcessHandle handle() {
