@@ -1,6 +1,5 @@
 package io.crossdock.core.loop;
 
-import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.VertxInternal;
@@ -35,8 +34,8 @@ public final class EventLoop implements TurnLoop {
         thread = context.nettyEventLoop();
     }
 
-    public Context context() {
-        return context;
+    public io.netty.channel.EventLoop thread() {
+        return thread;
     }
 
     @Override

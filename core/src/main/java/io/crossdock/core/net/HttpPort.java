@@ -95,12 +95,9 @@ final class HttpPort {
             refuse(request, 400, "invalid", "the WebSocket subprotocol must be one of " + endpoint.subprotocols());
         } else {
             request.toWebSocket()
-                    .onSuccess(socket -> NettyConnection.adopt(
-                            transport,
-                            loop,
-                            ((WebSocketInternal) socket).channelHandlerContext(),
-                            true,
-                            endpoint.protocol()));
+                    .map(socket -> ((WebSocketInternal) socket).channelHandlerContext())
+                    .onSuccess(vertx ->
+                            NettyConnection.adopt(transport, loop, vertx.channel(), vertx, endpoint.protocol()));
         }
     }
 

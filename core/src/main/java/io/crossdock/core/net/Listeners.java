@@ -19,9 +19,6 @@ import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.internal.net.NetSocketInternal;
-import io.vertx.core.net.NetServer;
-import io.vertx.core.net.NetServerOptions;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -38,16 +35,15 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Opens the ports that adapters ask for, with one server on each loop so that connections spread. Adapters register on a
+ * Opens the ports that adapters ask for. Adapters register on a
  * loop while they start; opening and closing block, and run on the thread that starts and stops the broker.
  */
 public final class Listeners {
-    private static final int ACCEPT_BACKLOG = 4_096;
 
-    /** Starts one loop's server, and gives its actual port. */
+    /** Blocks, and gives the actual port. */
     @FunctionalInterface
     private interface Opener {
-        Future<Integer> open(EventLoop loop, String host, int port);
+        int open(InetAddress address, int port);
     }
 
     private final Vertx vertx;
@@ -56,6 +52,7 @@ public final class Listeners {
     private final boolean loginsRequired;
     private final Transport transport;
     private final HttpPort http;
+    private final TcpPorts tcp;
     private final Map<ListenerSettings, Opener> wanted = new LinkedHashMap<>();
     private final Map<String, InetSocketAddress> bound = new LinkedHashMap<>();
     private final List<Supplier<Future<Void>>> servers = new CopyOnWriteArrayList<>();
@@ -69,6 +66,8 @@ public final class Listeners {
                 BrokerSettings.limits(settings).preLoginBytes(),
                 settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis(),
                 ConcurrentHashMap.newKeySet());
+        tcp = new TcpPorts(vertx, loops, transport);
+        servers.add(tcp::close);
         List<String> hosts = new ArrayList<>(settings.get(BrokerSettings.HTTP_HOSTS));
         hosts.add(host(BrokerSettings.HTTP));
         http = new HttpPort(
@@ -76,14 +75,10 @@ public final class Listeners {
     }
 
     public void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol) {
-        wanted.put(listener, (loop, host, port) -> {
-            NetServer server = vertx.createNetServer(new NetServerOptions().setAcceptBacklog(ACCEPT_BACKLOG));
-            servers.add(server::close);
-            return server.connectHandler(socket -> NettyConnection.adopt(
-                            transport, loop, ((NetSocketInternal) socket).channelHandlerContext(), false, protocol))
-                    .listen(port, host)
-                    .map(NetServer::actualPort);
-        });
+        wanted.put(
+                listener,
+                (address, port) ->
+                        Blocking.on(loops.get(0), () -> tcp.open(new InetSocketAddress(address, port), protocol)));
     }
 
     public void serveWebSocket(
@@ -97,19 +92,28 @@ public final class Listeners {
 
     public void open() {
         if (http.isWanted()) {
-            wanted.put(BrokerSettings.HTTP, (loop, host, port) -> {
-                HttpServer server = vertx.createHttpServer(http.options(BrokerSettings.limits(settings)));
-                servers.add(server::close);
-                return server.requestHandler(http.handler(loop))
-                        .invalidRequestHandler(HttpPort::refuseMalformed)
-                        .listen(port, host)
-                        .map(HttpServer::actualPort);
-            });
+            wanted.put(BrokerSettings.HTTP, this::openHttp);
         }
         wanted.keySet().removeIf(listener -> !settings.get(listener.enabled()));
         Map<ListenerSettings, InetAddress> addresses = new HashMap<>();
         wanted.keySet().forEach(listener -> addresses.put(listener, checkedAddress(listener)));
         wanted.forEach((listener, opener) -> open(listener, requireNonNull(addresses.get(listener)), opener));
+    }
+
+    /** One server on each loop. Vert.x shares one free port among those that ask for the same negative one. */
+    private int openHttp(InetAddress address, int port) {
+        int actual = port;
+        for (EventLoop loop : loops) {
+            actual = Blocking.on(loop, () -> {
+                HttpServer server = vertx.createHttpServer(http.options(BrokerSettings.limits(settings)));
+                servers.add(server::close);
+                return server.requestHandler(http.handler(loop))
+                        .invalidRequestHandler(HttpPort::refuseMalformed)
+                        .listen(port == 0 ? -1 : port, address.getHostAddress())
+                        .map(HttpServer::actualPort);
+            });
+        }
+        return actual;
     }
 
     private InetAddress checkedAddress(ListenerSettings listener) {
@@ -134,24 +138,19 @@ public final class Listeners {
 
     private void open(ListenerSettings listener, InetAddress address, Opener opener) {
         boolean anyPort = settings.get(BrokerSettings.FREE_PORTS) || settings.get(listener.port()) == 0;
-        // Vert.x shares one free port among the servers that ask for the same negative one.
-        int port =
-                anyPort ? -1 - bound.size() : settings.get(listener.port()) + settings.get(BrokerSettings.PORT_OFFSET);
+        int port = anyPort ? 0 : settings.get(listener.port()) + settings.get(BrokerSettings.PORT_OFFSET);
         String host = address.getHostAddress();
-        String cannot = "Cannot listen for " + listener.name() + " on " + host + ":" + Math.max(port, 0) + ": ";
+        String cannot = "Cannot listen for " + listener.name() + " on " + host + ":" + port + ": ";
         String remedy = "; change " + listener.port().key() + " or --port-offset";
-        if (port > 65_535 || bound.containsValue(new InetSocketAddress(address, Math.max(port, 0)))) {
+        if (port > 65_535 || bound.containsValue(new InetSocketAddress(address, port))) {
             throw new StartupFailure(
                     cannot + (port > 65_535 ? "there is no such port" : "another listener has that port") + remedy);
         }
-        for (EventLoop loop : loops) {
-            try {
-                int actual = Blocking.on(loop, () -> opener.open(loop, host, port));
-                bound.put(listener.name(), new InetSocketAddress(address, actual));
-            } catch (Refusal e) {
-                boolean taken = e.detail().toLowerCase(Locale.ROOT).contains("already in use");
-                throw new StartupFailure(cannot + (taken ? "the port is already in use" + remedy : e.detail()), e);
-            }
+        try {
+            bound.put(listener.name(), new InetSocketAddress(address, opener.open(address, port)));
+        } catch (Refusal e) {
+            boolean taken = e.detail().toLowerCase(Locale.ROOT).contains("already in use");
+            throw new StartupFailure(cannot + (taken ? "the port is already in use" + remedy : e.detail()), e);
         }
     }
 

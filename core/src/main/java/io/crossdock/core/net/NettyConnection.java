@@ -26,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A connection that Vert.x accepted, taken over just before Vert.x's own handler. Vert.x copies each read and flushes
- * each write, which costs many times what the broker does with a small message.
+ * A TCP connection, or a WebSocket taken over just before Vert.x's own handler. Vert.x copies each read and flushes each
+ * write, which costs many times what the broker does with a small message.
  */
 final class NettyConnection extends ChannelInboundHandlerAdapter implements Connection {
     private static final Logger LOG = LoggerFactory.getLogger(NettyConnection.class);
@@ -60,26 +60,32 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         public void closed(String reason) {}
     }
 
-    private NettyConnection(Transport transport, TurnLoop loop, ChannelHandlerContext vertx, boolean webSocket) {
+    private NettyConnection(
+            Transport transport, TurnLoop loop, Channel channel, @Nullable ChannelHandlerContext vertx) {
         this.transport = transport;
         this.loop = loop;
-        this.channel = vertx.channel();
-        this.webSocket = webSocket;
-        this.output = new Output(loop, vertx, webSocket, this::flushed);
+        this.channel = channel;
+        this.webSocket = vertx != null;
+        this.output = new Output(loop, channel, vertx, this::flushed);
     }
 
+    /** Takes the context of Vert.x's handler for a WebSocket, and null for TCP. */
     static void adopt(
             Transport transport,
             TurnLoop loop,
-            ChannelHandlerContext vertx,
-            boolean webSocket,
+            Channel channel,
+            @Nullable ChannelHandlerContext vertx,
             Function<Connection, ConnectionHandler> protocol) {
-        NettyConnection connection = new NettyConnection(transport, loop, vertx, webSocket);
-        vertx.pipeline().addBefore(vertx.name(), "crossdock", connection);
-        connection.guard = new LoginGuard(connection, vertx.pipeline(), transport);
+        NettyConnection connection = new NettyConnection(transport, loop, channel, vertx);
+        if (vertx == null) {
+            channel.pipeline().addLast(connection);
+        } else {
+            channel.pipeline().addBefore(vertx.name(), null, connection);
+        }
+        connection.guard = new LoginGuard(connection, channel.pipeline(), transport);
         transport.open().add(connection);
         connection.handler = protocol.apply(connection);
-        vertx.channel().closeFuture().addListener(closed -> loop.execute(connection::ended));
+        channel.closeFuture().addListener(closed -> loop.execute(connection::ended));
     }
 
     @Override

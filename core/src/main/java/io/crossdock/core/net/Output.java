@@ -6,6 +6,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundInvoker;
 import io.netty.handler.codec.http.websocketx.BinaryWebSocketFrame;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ final class Output implements Runnable {
     private static final int UNWRITABLE_BYTES = 512 << 10;
 
     private final TurnLoop loop;
-    private final ChannelHandlerContext context;
+    private final ChannelOutboundInvoker context;
     private final Channel channel;
     private final boolean webSocket;
     private final Runnable flushed;
@@ -28,11 +29,11 @@ final class Output implements Runnable {
     private boolean closed;
 
     /** Runs {@code flushed} when output has reached the socket. */
-    Output(TurnLoop loop, ChannelHandlerContext context, boolean webSocket, Runnable flushed) {
+    Output(TurnLoop loop, Channel channel, @Nullable ChannelHandlerContext vertx, Runnable flushed) {
         this.loop = loop;
-        this.context = context;
-        this.channel = context.channel();
-        this.webSocket = webSocket;
+        this.context = vertx != null ? vertx : channel;
+        this.channel = channel;
+        this.webSocket = vertx != null;
         this.flushed = flushed;
     }
 
@@ -43,7 +44,7 @@ final class Output implements Runnable {
         }
         handOver();
         // Sized by the last one, with room for the frame that passes the limit.
-        current = context.alloc()
+        current = channel.alloc()
                 .ioBuffer(Math.max(FIRST_BUFFER_BYTES, Math.min(lastSizeBytes, FULL_BUFFER_BYTES) * 5 / 4));
         buffer = current;
         scheduleFlush();
