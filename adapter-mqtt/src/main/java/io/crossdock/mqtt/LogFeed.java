@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A subscription to {@code $log/NAME;OPTIONS}. A persistent session stores its place in the log every second and when it
- * disconnects, and goes on from its oldest unacknowledged record.
+ * disconnects, and goes on from its oldest unacknowledged record. A group keeps its own place.
  */
 final class LogFeed extends NamedFeed {
     private static final long SAVE_INTERVAL_MILLIS = 1_000;
@@ -40,14 +40,13 @@ final class LogFeed extends NamedFeed {
             throw Refusal.invalid("give the selector as a log option or as a user property, not as both");
         }
         String selector = query.selector() != null ? query.selector() : subscription.selector();
-        return start(query).compose(from -> {
-            LogQuery located = new LogQuery(query.log(), from, query.partition(), query.filter(), selector);
-            return attach(peer.session().logs().follow(located, true, this));
-        });
+        return start(query)
+                .compose(from ->
+                        attach(peer.session().logs().follow(query.withFrom(from).withSelector(selector), true, this)));
     }
 
     private Future<LogStart> start(LogQuery query) {
-        if (!isPersistent()) {
+        if (!isPersistent() || query.group() != null) {
             return Future.succeededFuture(query.from());
         }
         // A log that is yet to be created is read from its beginning.
@@ -107,6 +106,16 @@ final class LogFeed extends NamedFeed {
         Future<Void> saved = tracking ? save() : Futures.done();
         tracking = false;
         return Futures.settled(List.of(saved, super.close(inFlight)));
+    }
+
+    @Override
+    Settlement whenTooLarge() {
+        return QueueFeed.TOO_LARGE;
+    }
+
+    @Override
+    Settlement whenRefused() {
+        return Settlement.FAIL;
     }
 
     private void cancelTimer() {

@@ -10,6 +10,8 @@ import io.vertx.core.Future;
 
 /** A subscription to {@code $queue/NAME}: one of the queue's competing consumers. */
 final class QueueFeed extends NamedFeed {
+    static final Settlement TOO_LARGE = Settlement.reject("it is larger than the MQTT consumer's Maximum Packet Size");
+
     QueueFeed(Peer peer, Outbox outbox, FeedSubscription subscription, boolean persistent) {
         super(peer, outbox, subscription, persistent);
     }
@@ -32,7 +34,7 @@ final class QueueFeed extends NamedFeed {
 
     @Override
     Settlement whenTooLarge() {
-        return Settlement.reject("it is larger than the MQTT consumer's Maximum Packet Size");
+        return TOO_LARGE;
     }
 
     @Override

@@ -126,6 +126,10 @@ final class Exchange {
         return Percent.decodeText(endpoint.extract(parameter, request().path()), "the path");
     }
 
+    boolean hasPath(String parameter) {
+        return endpoint.path().contains('{' + parameter + '}');
+    }
+
     /** Completes if the client goes away before its answer is complete. */
     Future<Void> disconnected() {
         return disconnected.future();

@@ -53,15 +53,21 @@ final class LogCursor {
         if (cursor != null && options.containsKey("from")) {
             throw Refusal.invalid("give from or cursor, not both");
         }
-        // A query reads + as a space, but people type it in a time zone and as a wildcard.
-        options.put("from", options.getOrDefault("from", defaultFrom).replaceFirst(" (?=\\d\\d:\\d\\d$)", "+"));
-        options.computeIfPresent("topic", (name, filter) -> filter.replaceAll("(?<![^/]) (?![^/])", "+"));
-        LogQuery query = LogQuery.parse(exchange.path("name"), options, exchange.nowMillis());
+        options.remove("to");
+        LogQuery query = query(exchange, options, defaultFrom);
         String place = resumed == null || resumed.isEmpty() ? cursor : resumed;
         return exchange.session()
                 .logs()
                 .locate(query.log(), place == null ? query.from() : parse(place))
                 .map(located -> new LogCursor(query, located));
+    }
+
+    static LogQuery query(Exchange exchange, Map<String, String> given, String defaultFrom) {
+        Map<String, String> options = new HashMap<>(given);
+        // A query reads + as a space, but people type it in a time zone and as a wildcard.
+        options.put("from", options.getOrDefault("from", defaultFrom).replaceFirst(" (?=\\d\\d:\\d\\d$)", "+"));
+        options.computeIfPresent("topic", (name, filter) -> filter.replaceAll("(?<![^/]) (?![^/])", "+"));
+        return LogQuery.parse(exchange.path("name"), options, exchange.nowMillis());
     }
 
     private static LogStart parse(String text) {
@@ -88,17 +94,17 @@ final class LogCursor {
     }
 
     void advance(int partition, long nextOffset) {
-        offsets.put(partition, nextOffset);
+        offsets.merge(partition, nextOffset, Math::max);
     }
 
     /** Everything from here on. */
     LogQuery rest() {
-        return new LogQuery(query.log(), start(offsets), query.partition(), query.filter(), query.selector());
+        return query.withFrom(start(offsets));
     }
 
     LogQuery restOf(int partition) {
         LogStart from = new LogStart.Offset(offsets.getOrDefault(partition, 0L));
-        return new LogQuery(query.log(), from, partition, query.filter(), query.selector());
+        return query.withFrom(from).withPartition(partition);
     }
 
     @Override

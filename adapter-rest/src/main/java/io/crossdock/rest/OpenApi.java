@@ -36,7 +36,9 @@ final class OpenApi {
 
     private static Map<String, ?> load() {
         try (InputStream in = requireNonNull(OpenApi.class.getResourceAsStream("openapi.yaml"))) {
-            Map<String, ?> document = new Yaml(new SafeConstructor(new LoaderOptions())).load(in);
+            LoaderOptions options = new LoaderOptions();
+            options.setMaxAliasesForCollections(1_000);
+            Map<String, ?> document = new Yaml(new SafeConstructor(options)).load(in);
             Map<String, @Nullable Object> schemas = Json.object(
                     Json.object(document.get("components"), "components").get("schemas"), "schemas");
             schemas.put("QueueSettings", schema(QueueSettings.all()));

@@ -73,7 +73,7 @@ final class Poll implements Receiver {
         exchange.request().resume();
         return exchange.session()
                 .queues()
-                .consume(exchange.path("name"), options, poll)
+                .consume(GroupResource.queueName(exchange), options, poll)
                 .compose(poll::gather);
     }
 

@@ -2,6 +2,7 @@ package io.crossdock.rest;
 
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogRecord;
+import io.crossdock.api.LogStart;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
@@ -10,6 +11,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Reads one page of a log. Partitions take turns, so that a busy one does not keep the others waiting. */
 final class Replay {
@@ -19,6 +21,7 @@ final class Replay {
 
     private final Exchange exchange;
     private final LogCursor cursor;
+    private final List<Long> endOffsets;
     private final int limit;
     private final Deque<Integer> unfinished;
     private final List<Map<String, Object>> records = new ArrayList<>();
@@ -26,7 +29,8 @@ final class Replay {
     private long sizeBytes;
     private int unfinishedReads;
 
-    private Replay(Exchange exchange, LogCursor cursor, int limit) {
+    private Replay(Exchange exchange, LogCursor cursor, List<Long> endOffsets, int limit) {
+        this.endOffsets = endOffsets;
         this.exchange = exchange;
         this.cursor = cursor;
         this.limit = limit;
@@ -35,11 +39,17 @@ final class Replay {
 
     static Future<?> run(Exchange exchange) {
         int limit = exchange.query().limit();
-        return LogCursor.locate(exchange, "earliest", null).compose(cursor -> {
-            Replay replay = new Replay(exchange, cursor, limit);
-            replay.readNext();
-            return replay.done.future().compose(read -> replay.answer());
-        });
+        String to = Objects.requireNonNullElse(exchange.query().text("to"), "latest");
+        LogStart end = LogCursor.query(exchange, Map.of("from", to), to).from();
+        return LogCursor.locate(exchange, "earliest", null)
+                .compose(cursor -> exchange.session()
+                        .logs()
+                        .locate(cursor.rest().log(), end)
+                        .compose(endOffsets -> {
+                            Replay replay = new Replay(exchange, cursor, endOffsets, limit);
+                            replay.readNext();
+                            return replay.done.future().compose(read -> replay.answer());
+                        }));
     }
 
     private void readNext() {
@@ -61,12 +71,15 @@ final class Replay {
     }
 
     private LogPage take(int partition, LogPage page) {
+        long endOffset = Math.min(page.endOffset(), endOffsets.get(partition));
         for (LogRecord record : page.records()) {
-            records.add(JsonForm.writeRecord(partition, record.offset(), record.message()));
-            sizeBytes += record.message().sizeBytes();
+            if (record.offset() < endOffset) {
+                records.add(JsonForm.writeRecord(partition, record.offset(), record.message()));
+                sizeBytes += record.message().sizeBytes();
+            }
         }
-        cursor.advance(partition, page.nextOffset());
-        if (page.nextOffset() < page.endOffset()) {
+        cursor.advance(partition, Math.min(page.nextOffset(), endOffset));
+        if (page.nextOffset() < endOffset) {
             unfinished.add(partition);
             unfinishedReads++;
         }

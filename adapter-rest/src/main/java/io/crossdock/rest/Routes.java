@@ -41,6 +41,7 @@ final class Routes {
     static List<Endpoint> endpoints(Duration lease, long keepAliveMillis) {
         String queue = "/v1/queues/{name}";
         String log = "/v1/logs/{name}";
+        String group = log + "/groups/{group}";
         String defaults = "/v1/queue-defaults";
         return List.of(
                 Endpoint.of(POST, "/v1/topics/{topic}", Sending::toTopic, "atomic"),
@@ -57,6 +58,7 @@ final class Routes {
                         log + "/records",
                         Replay::run,
                         "from",
+                        "to",
                         "cursor",
                         "partition",
                         "topic",
@@ -88,6 +90,14 @@ final class Routes {
                 Endpoint.of(PUT, log, LogResource::define),
                 Endpoint.of(GET, log, LogResource::describe),
                 Endpoint.of(DELETE, log, LogResource::delete),
+                Endpoint.of(GET, log + "/groups", GroupResource::list),
+                Endpoint.of(PUT, group, GroupResource::declare, "from", "partition", "topic", "selector", "order"),
+                Endpoint.of(GET, group, GroupResource::describe),
+                Endpoint.of(DELETE, group, GroupResource::delete),
+                Endpoint.of(POST, group + "/rewind", GroupResource::rewind, "from"),
+                Endpoint.of(POST, group + "/receive", e -> Poll.run(e, lease), "wait", "lease", "ack", "max"),
+                Endpoint.of(POST, group + "/receipts/{receipt}/{outcome}", Settling::one, "reason"),
+                Endpoint.of(POST, group + "/settle", Settling::many),
                 Endpoint.of(GET, "/v1/transactions", Routes::branches),
                 Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
                 Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),

@@ -17,12 +17,13 @@ final class Settling {
     static Future<?> one(Exchange exchange) {
         Settlement settlement =
                 settlement(exchange.path("outcome"), exchange.query().text("reason"));
-        return exchange.noContentAfter(
-                exchange.session().queues().settle(exchange.path("name"), exchange.path("receipt"), settlement));
+        return exchange.noContentAfter(exchange.session()
+                .queues()
+                .settle(GroupResource.queueName(exchange), exchange.path("receipt"), settlement));
     }
 
     static Future<?> many(Exchange exchange) {
-        String queue = exchange.path("name");
+        String queue = GroupResource.queueName(exchange);
         return exchange.document().compose(fields -> {
             Fields.refuseUnknown(fields, List.of("receipts", "outcome", "reason"), List.of());
             Settlement settlement =

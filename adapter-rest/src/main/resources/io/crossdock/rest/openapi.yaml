@@ -130,12 +130,12 @@ paths:
       operationId: receive
       summary: Lease messages
       parameters:
-        - {name: wait, in: query, description: "How long to wait for a message, up to 5m.", schema: {type: string, default: 0s}}
-        - {name: lease, in: query, description: "The time to settle it, up to 12h.", schema: {type: string, default: 30s}}
-        - {name: ack, in: query, description: auto settles before answering., schema: {type: string, enum: [manual, auto], default: manual}}
-        - {name: max, in: query, description: Take up to this many and answer in the JSON form., schema: {type: integer, minimum: 1, maximum: 1000}}
+        - &wait {name: wait, in: query, description: "How long to wait for a message, up to 5m.", schema: {type: string, default: 0s}}
+        - &lease {name: lease, in: query, description: "The time to settle it, up to 12h.", schema: {type: string, default: 30s}}
+        - &ack {name: ack, in: query, description: auto settles before answering., schema: {type: string, enum: [manual, auto], default: manual}}
+        - &max {name: max, in: query, description: Take up to this many and answer in the JSON form., schema: {type: integer, minimum: 1, maximum: 1000}}
         - $ref: "#/components/parameters/selector"
-      responses:
+      responses: &received
         "200":
           description: One raw body with the headers of a send, or the JSON form if max or Accept asks for it.
           headers:
@@ -154,20 +154,20 @@ paths:
   /v1/queues/{name}/receipts/{receipt}/{outcome}:
     parameters:
       - $ref: "#/components/parameters/name"
-      - {name: receipt, in: path, required: true, schema: {type: string}}
-      - {name: outcome, in: path, required: true, schema: {$ref: "#/components/schemas/Outcome"}}
+      - &receipt {name: receipt, in: path, required: true, schema: {type: string}}
+      - &outcome {name: outcome, in: path, required: true, schema: {$ref: "#/components/schemas/Outcome"}}
     post:
       operationId: settle
       summary: Settle one message; 410 if its lease has ended
       parameters:
-        - {name: reason, in: query, description: Recorded if it is dead-lettered., schema: {type: string, maxLength: 1024}}
+        - &reason {name: reason, in: query, description: Recorded if it is dead-lettered., schema: {type: string, maxLength: 1024}}
       responses: *done
   /v1/queues/{name}/settle:
     parameters: *name
     post:
       operationId: settleMany
       summary: Settle several messages
-      requestBody:
+      requestBody: &receipts
         required: true
         content:
           application/json:
@@ -178,7 +178,7 @@ paths:
                 receipts: {type: array, maxItems: 1000, items: {type: string}}
                 outcome: {$ref: "#/components/schemas/Outcome"}
                 reason: {type: string, maxLength: 1024}
-      responses:
+      responses: &settled
         "200":
           description: All were settled.
           content:
@@ -262,6 +262,7 @@ paths:
       summary: Read records, from the earliest unless told
       parameters:
         - $ref: "#/components/parameters/from"
+        - {name: to, in: query, description: "Stop before this offset or time, written like from.", schema: {type: string, default: latest}}
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/partition"
         - $ref: "#/components/parameters/topic"
@@ -287,6 +288,57 @@ paths:
         - $ref: "#/components/parameters/selector"
         - {name: Last-Event-ID, in: header, description: Goes on after this event. Overrides from and cursor., schema: {type: string}}
       responses: *events
+  /v1/logs/{name}/groups:
+    parameters: *name
+    get:
+      operationId: listGroups
+      summary: List the groups that read a log, with their lag
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema: {type: object, properties: {groups: {type: array, items: {$ref: "#/components/schemas/Group"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/logs/{name}/groups/{group}:
+    parameters: &inGroup
+      - $ref: "#/components/parameters/name"
+      - &groupName {name: group, in: path, required: true, schema: {type: string}}
+    put:
+      operationId: declareGroup
+      summary: Create a shared group unless it exists, at the log's end unless told
+      parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/partition"
+        - $ref: "#/components/parameters/topic"
+        - $ref: "#/components/parameters/selector"
+        - {name: order, in: query, description: Keeps each key with one reader at a time., schema: {const: key}}
+      responses: &group
+        "2XX":
+          description: The group; 201 if it is new.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Group"}
+        default: {$ref: "#/components/responses/Problem"}
+    get: {operationId: describeGroup, summary: Show a group's lag, responses: *group}
+    delete: {operationId: deleteGroup, summary: Delete a group, responses: *done}
+  /v1/logs/{name}/groups/{group}/rewind:
+    parameters: *inGroup
+    post:
+      operationId: rewindGroup
+      summary: Move a group to an offset or a time
+      parameters:
+        - $ref: "#/components/parameters/from"
+      responses: *group
+  /v1/logs/{name}/groups/{group}/receive:
+    parameters: *inGroup
+    post: {operationId: receiveInGroup, summary: Lease records as one of a shared group, parameters: [*wait, *lease, *ack, *max], responses: *received}
+  /v1/logs/{name}/groups/{group}/receipts/{receipt}/{outcome}:
+    parameters: [{$ref: "#/components/parameters/name"}, *groupName, *receipt, *outcome]
+    post: {operationId: settleInGroup, summary: Settle one record, parameters: [*reason], responses: *done}
+  /v1/logs/{name}/groups/{group}/settle:
+    parameters: *inGroup
+    post: {operationId: settleManyInGroup, summary: Settle several records, requestBody: *receipts, responses: *settled}
 
   /v1/transactions:
     get:
@@ -353,6 +405,15 @@ components:
       description: A refusal. 429 and 503 come with Retry-After.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
   schemas:
+    Group:
+      type: object
+      properties:
+        name: {type: string}
+        kind: {description: "shared, or the protocol whose readers own whole partitions.", type: string}
+        lag: {description: Records that it has not reached or not settled., type: integer}
+        unsettled: {type: integer}
+        readers: {type: integer}
+        nextOffsets: {description: "By partition, the first record that it has not taken.", type: object, additionalProperties: {type: integer}}
     Problem:
       type: object
       required: [title, status, reason, detail]

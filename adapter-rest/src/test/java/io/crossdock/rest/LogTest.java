@@ -28,6 +28,31 @@ class LogTest extends RestFixture {
     }
 
     @Test
+    void aSharedGroupIsReadSettledMeasuredAndRewound() {
+        String group = "/v1/logs/grouped/groups/reports";
+        List.of("a", "b", "c")
+                .forEach(body -> post("/v1/logs/grouped/records", body).is(200));
+        post(group + "/receive", "").is(404);
+        assertThat(put(group + "?from=earliest", "").is(201).json().getLong("lag"))
+                .isEqualTo(3);
+        put(group + "?order=key", "").isProblem(409, "order");
+
+        Answer first = post(group + "/receive?wait=30s", "").is(200);
+        assertThat(first.text()).isEqualTo("a");
+        post(group + "/receipts/" + first.header("Crossdock-Receipt") + "/ack", "")
+                .is(204);
+        assertThat(get("/v1/logs/grouped/groups").items("groups"))
+                .singleElement()
+                .satisfies(status -> assertThat(status.getLong("lag")).isEqualTo(2));
+
+        assertThat(post(group + "/rewind?from=2", "").is(200).json().getLong("lag"))
+                .isOne();
+        assertThat(post(group + "/receive?wait=30s&ack=auto", "").text()).isEqualTo("c");
+        send("DELETE", group, "").is(204);
+        get(group).isProblem(404, "reports");
+    }
+
+    @Test
     void replaysFromAnOffsetOrATime() {
         for (int day = 1; day <= 3; day++) {
             String time = Instant.now().minus(Duration.ofDays(4 - day)).toString();

@@ -17,6 +17,15 @@ public final class LogSettings {
     public static final Setting<Long> SEGMENT_BYTES =
             GROUP.size("segmentBytes", "128MiB", "The size of a partition's files, which retention deletes whole.");
 
+    public static final Setting<Boolean> COMPACTED =
+            GROUP.flag("compacted", false, "Keep the last record of each key.");
+    public static final Setting<HomeTopic> HOME_TOPIC = GROUP.choice(
+            "homeTopic",
+            HomeTopic.AUTO,
+            "Which way messages pass between it and the topic of its name: auto, both, in, out or off.");
+    public static final Setting<Boolean> CAPTURE_LOGS =
+            GROUP.flag("captureLogs", false, "Its filters also capture what other logs publish on their home topics.");
+
     private LogSettings() {}
 
     public static List<Setting<?>> all() {

@@ -47,6 +47,8 @@ public interface Session {
 
     Logs logs();
 
+    LogGroups groups();
+
     StateStore state();
 
     Transaction begin();

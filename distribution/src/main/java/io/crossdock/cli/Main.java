@@ -33,6 +33,7 @@ public final class Main {
                 .addSubcommand(new Serve(shell))
                 .addSubcommand(new Pub(shell))
                 .addSubcommand(new Sub(shell))
+                .addSubcommand(new CommandLine(new LogExport.Noun()).addSubcommand(new LogExport(shell)))
                 // A body may start with @.
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(shell.out(), true, UTF_8))

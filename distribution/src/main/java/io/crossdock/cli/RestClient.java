@@ -54,12 +54,22 @@ final class RestClient {
 
     /** An answer without a body is an empty object. */
     Map<String, ?> post(String path, byte[] json) {
+        return request(path, json);
+    }
+
+    Map<String, ?> get(String path) {
+        return request(path, null);
+    }
+
+    private Map<String, ?> request(String path, byte @Nullable [] json) {
         try {
             HttpURLConnection http = open(path, ANSWER_TIMEOUT_MILLIS);
-            http.setRequestProperty("Content-Type", JsonForm.MEDIA_TYPE);
-            http.setDoOutput(true);
-            try (OutputStream out = http.getOutputStream()) {
-                out.write(json);
+            if (json != null) {
+                http.setRequestProperty("Content-Type", JsonForm.MEDIA_TYPE);
+                http.setDoOutput(true);
+                try (OutputStream out = http.getOutputStream()) {
+                    out.write(json);
+                }
             }
             try (InputStream in = answer(http)) {
                 byte[] body = in.readAllBytes();

@@ -61,6 +61,24 @@ class PubSubTest {
     }
 
     @Test
+    void exportWritesATimeRangeAsJsonLines() {
+        String records = IntStream.range(0, 2_500)
+                .mapToObj(i -> "{\"body\":\"r" + i + "\",\"timestamp\":\"" + java.time.Instant.ofEpochSecond(1_000 + i)
+                        + "\"}\n")
+                .collect(Collectors.joining());
+        pipe(records, "pub", "log://history", "--json-lines").ok();
+        String range = run("log", "export", "history", "--from=1970-01-01T00:16:50Z", "--to=1970-01-01T00:50:00Z")
+                .ok()
+                .out();
+        assertThat(range.lines().toList())
+                .hasSize(1_990)
+                .first()
+                .asString()
+                .contains("\"body\":\"r10\"", "\"offset\":10");
+        assertThat(run("log", "export", "history").ok().out().lines()).hasSize(2_500);
+    }
+
+    @Test
     void aPipeGetsTheExactBytes() {
         byte[] file = new byte[2 << 20];
         new Random(1).nextBytes(file);

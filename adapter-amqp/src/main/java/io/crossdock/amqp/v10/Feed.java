@@ -122,14 +122,17 @@ final class Feed {
 
     private Future<Consumer> follow(Source asked, String log, @Nullable String selector, Receiver receiver) {
         if (Capabilities.has(asked.getCapabilities(), Capabilities.SHARED) || (peer.jms() && isDurable(asked))) {
-            throw new Refusal(Reason.UNSUPPORTED, "a log has no durable or shared subscriptions; give it from=OFFSET");
+            throw new Refusal(
+                    Reason.UNSUPPORTED, "a log has no durable or shared subscriptions; read it with ;group=NAME");
         }
-        takesMessages = false;
-        answer.setDistributionMode(COPY);
         LogQuery query = LogQuery.parse(log, peer.broker().loop().nowMillis());
+        if (query.group() == null) {
+            takesMessages = false;
+            answer.setDistributionMode(COPY);
+        }
         if (selector != null) {
             String both = query.selector() == null ? selector : "(" + query.selector() + ") AND (" + selector + ")";
-            query = new LogQuery(query.log(), query.from(), query.partition(), query.filter(), both);
+            query = query.withSelector(both);
         }
         return peer.broker().logs().follow(query, true, receiver);
     }

@@ -3,6 +3,8 @@ package io.crossdock.amqp.v10;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
@@ -22,14 +24,18 @@ import jakarta.jms.Session;
 import jakarta.jms.Topic;
 import jakarta.jms.TransactionRolledBackRuntimeException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Enumeration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Phaser;
 import java.util.stream.IntStream;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.apache.qpid.jms.JmsQueue;
 import org.apache.qpid.jms.JmsTopic;
+import org.apache.qpid.jms.message.JmsMessageSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -70,6 +76,38 @@ class JmsTest extends BrokerFixture {
         Message message = context.createConsumer(orders).receive(PATIENCE_MILLIS);
         assertThat(message.getBody(String.class)).isEqualTo("delayed");
         assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(message.getJMSDeliveryTime());
+    }
+
+    @Test
+    void twentyConsumersWorkThroughOnePartitionInParallelPastARecordThatAlwaysFails() {
+        send(
+                new JmsTopic("$log/jobs"),
+                IntStream.range(0, 200).mapToObj(Integer::toString).toArray(String[]::new));
+        Collection<String> done = new ConcurrentLinkedQueue<>();
+        // None gets past its first record until all twenty hold one.
+        Phaser allBusy = new Phaser(20);
+        for (int i = 0; i < 20; i++) {
+            JMSContext context = jms("jms.prefetchPolicy.all=1", JMSContext.CLIENT_ACKNOWLEDGE);
+            context.createConsumer(new JmsTopic("$log/jobs;from=earliest;group=workers"))
+                    .setMessageListener(message -> {
+                        if (allBusy.getPhase() == 0) {
+                            allBusy.arriveAndAwaitAdvance();
+                        }
+                        assertDoesNotThrow(() -> {
+                            String body = message.getBody(String.class);
+                            if (body.equals("7")) {
+                                message.setIntProperty(
+                                        JmsMessageSupport.JMS_AMQP_ACK_TYPE, JmsMessageSupport.MODIFIED_FAILED);
+                            } else {
+                                done.add(body);
+                            }
+                            message.acknowledge();
+                        });
+                    });
+        }
+        assertThat(text(jms().createConsumer(new JmsQueue("dead-letters")))).isEqualTo("7");
+        await().until(() -> done.size() >= 199);
+        assertThat(done).hasSize(199).doesNotHaveDuplicates();
     }
 
     @Test

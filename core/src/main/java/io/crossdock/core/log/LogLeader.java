@@ -178,13 +178,15 @@ public final class LogLeader {
         return new LogStatus.Partition(id.index(), partition.startOffset, partition.endOffset, partition.sizeBytes());
     }
 
-    public void applyRetention() {
+    /** Keeps each partition from the offset that {@code needed} gives. */
+    public void applyRetention(java.util.function.ToLongFunction<PartitionId> needed) {
         long nowMillis = loop.nowMillis();
         states.all().forEach((id, partition) -> {
             Policy policy = policies.get(id.logId());
             long from = policy == null
                     ? 0
                     : partition.retainedFrom(nowMillis, policy.retentionMillis(), policy.retentionBytes());
+            from = from > partition.startOffset ? Math.min(from, needed.applyAsLong(id)) : from;
             if (from > partition.startOffset) {
                 ledger.append(new LogChange.Trimmed(id, from));
                 ledger.requireSync();

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -151,8 +152,10 @@ final class DeadLetters {
 
     /** Without what would make it expire, wait or count as a repeat in its new queue. */
     private static Message fresh(Message message, List<Property> facts) {
+        Stream<Property> others =
+                message.annotations().stream().filter(added -> !added.name().startsWith("deadLetter"));
         return message.toBuilder()
-                .annotations(facts)
+                .annotations(Stream.concat(others, facts.stream()).toList())
                 .expiresAtMillis(0)
                 .deliverAtMillis(0)
                 .duplicateId(null)

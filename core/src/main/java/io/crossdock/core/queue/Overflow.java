@@ -6,6 +6,8 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.core.definitions.QueuePolicy;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,7 +22,10 @@ final class Overflow {
     private long pendingBytes;
     private boolean holdsProducers;
     private long lastLoggedMillis;
+    private @Nullable Feeder feeder;
     long dropped;
+
+    private record Feeder(long messages, long sizeBytes, Promise<Void> room) {}
 
     Overflow(QueueLeader queue) {
         this.queue = queue;
@@ -65,6 +70,37 @@ final class Overflow {
             queue.host.ledger().allowCut();
         }
         holdProducers(queue.state.sizeBytes() >= queue.host.diskShareBytes());
+        if (feeder != null && hasRoom(feeder)) {
+            releaseFeeder();
+        }
+    }
+
+    Future<Void> awaitRoom(long messages, long sizeBytes) {
+        releaseFeeder();
+        Feeder waiting = new Feeder(messages, sizeBytes, Promise.promise());
+        feeder = waiting;
+        queue.changed();
+        return waiting.room().future();
+    }
+
+    /** Messages that wait for a retry or behind a key do not count, so that the rest go on. */
+    private boolean hasRoom(Feeder waiting) {
+        Backlog backlog = queue.backlog;
+        long ready = backlog.waitingMessages() - backlog.delayed.size() - backlog.parked.size();
+        long readyBytes = backlog.waitingBytes() / Math.max(1, backlog.waitingMessages()) * ready;
+        boolean wanted = queue.consumers.pick(any -> true) != null;
+        long counted = wanted ? ready : backlog.waitingMessages();
+        return counted < waiting.messages()
+                && readyBytes < waiting.sizeBytes()
+                && backlog.parked.size() < KeyOrder.MAX_PARKED;
+    }
+
+    void releaseFeeder() {
+        Feeder waiting = feeder;
+        feeder = null;
+        if (waiting != null) {
+            waiting.room().complete();
+        }
     }
 
     void drop(Entry entry, String reason) {

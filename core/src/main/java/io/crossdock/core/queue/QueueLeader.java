@@ -252,6 +252,11 @@ public final class QueueLeader {
         return new Browse(this, afterId, maxMessages, Selector.parseStored(selector)).run();
     }
 
+    /** For one waiter at a time; a new one releases the last. */
+    public Future<Void> awaitRoom(long messages, long sizeBytes) {
+        return overflow.awaitRoom(messages, sizeBytes);
+    }
+
     public Future<Long> purge() {
         LongPredicate present = state.presentNow();
         long[] purged = {0};
@@ -296,6 +301,7 @@ public final class QueueLeader {
         expiry.stop();
         use.stop();
         overflow.holdProducers(false);
+        overflow.releaseFeeder();
         for (AttachedConsumer consumer : consumers.all()) {
             consumer.dropCredit();
             consumer.outlet.ended(why);

@@ -6,11 +6,14 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.disk.Pressure;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Where one topic goes, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
@@ -64,6 +67,14 @@ public final class Route {
                 .toArray(LiveGroup[]::new);
     }
 
+    private Route(Route whole, List<LogDefinition> someLogs) {
+        size = whole.size;
+        conditional = whole.conditional;
+        live = whole.live;
+        queues.addAll(whole.queues);
+        logs.addAll(someLogs);
+    }
+
     Route(List<Binding> bindings) {
         this(bindings, false);
     }
@@ -89,6 +100,30 @@ public final class Route {
                 .filter(binding -> binding.accepts(message, publisher))
                 .toList();
         return accepting.isEmpty() ? NOWHERE : new Route(accepting, true);
+    }
+
+    /** The same route, with only the logs that pass the test. */
+    public Route withLogs(Predicate<LogDefinition> wanted) {
+        return logs.stream().allMatch(wanted)
+                ? this
+                : new Route(this, logs.stream().filter(wanted).toList());
+    }
+
+    /** Whether a message might reach a subscriber, a queue, or a log that passes the test. */
+    public boolean reaches(Predicate<LogDefinition> wanted) {
+        return isLive()
+                || !queues.isEmpty()
+                || !conditional.isEmpty()
+                || logs.stream().anyMatch(wanted);
+    }
+
+    /** Live subscribers take no room. */
+    public boolean lacksRoom(Pressure pressure) {
+        return pressure.any()
+                && ((pressure.holdsAll() && isStored())
+                        || queues.stream()
+                                .flatMapToLong(group -> Arrays.stream(group.ids()))
+                                .anyMatch(pressure::isFull));
     }
 
     int size() {

@@ -26,6 +26,11 @@ public final class RouteCache {
     }
 
     public Route route(Topic topic, Message message, @Nullable Client publisher) {
+        return routeOfAny(topic).narrow(message, publisher);
+    }
+
+    /** Before selectors have had their say; good only for {@link Route#reaches}. */
+    public Route routeOfAny(Topic topic) {
         long current = router.version();
         if (current != version || weight > MAX_WEIGHT) {
             routes = new HashMap<>();
@@ -38,6 +43,6 @@ public final class RouteCache {
             routes.put(topic, route);
             weight += 1 + route.size() / 16 + topic.utf8().length / TOPIC_BYTES_PER_WEIGHT;
         }
-        return route.narrow(message, publisher);
+        return route;
     }
 }

@@ -1,6 +1,8 @@
 package io.crossdock.core.routing;
 
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.definitions.QueueDefinition;
@@ -39,7 +41,11 @@ public final class StoredBindings {
     }
 
     public void set(LogDefinition log) {
-        List<Binding> added = bind(new Destination.ToLog(log), log.spec().subscriptions(), log.owner());
+        List<Subscription> subscriptions = new ArrayList<>(log.spec().subscriptions());
+        if (HomeTopic.captures(log.spec())) {
+            subscriptions.add(Subscription.of(TopicFilter.exactly(HomeTopic.of(log.name()))));
+        }
+        List<Binding> added = bind(new Destination.ToLog(log), subscriptions, log.owner());
         router.replace(Objects.requireNonNullElse(byId.put(log.id(), added), List.of()), added);
     }
 

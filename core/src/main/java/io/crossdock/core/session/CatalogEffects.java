@@ -13,8 +13,10 @@ import org.jspecify.annotations.Nullable;
 final class CatalogEffects implements Catalog.Observer {
     private final List<ShardHandle> shards;
     private final StoredBindings bindings;
+    private final LogPumps pumps;
 
-    CatalogEffects(List<ShardHandle> shards, Router router) {
+    CatalogEffects(List<ShardHandle> shards, Router router, LogPumps pumps) {
+        this.pumps = pumps;
         this.shards = shards;
         this.bindings = new StoredBindings(router);
     }
@@ -27,6 +29,7 @@ final class CatalogEffects implements Catalog.Observer {
         } else if (before != null) {
             bindings.remove(before.id());
             shards.get(before.shard()).dropQueue(before.id());
+            pumps.queueDeleted(before);
         }
     }
 
@@ -36,12 +39,14 @@ final class CatalogEffects implements Catalog.Observer {
             after.shards().stream()
                     .distinct()
                     .forEach(shard -> shards.get(shard).defineLog(after));
+            pumps.logDefined(after);
             bindings.set(after);
         } else if (before != null) {
             bindings.remove(before.id());
             before.shards().stream()
                     .distinct()
                     .forEach(shard -> shards.get(shard).dropLog(before.id()));
+            pumps.logDeleted(before);
         }
     }
 }

@@ -3,12 +3,15 @@ package io.crossdock.core.session;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Limits;
+import io.crossdock.api.LogQuery;
 import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Values;
+import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.selector.Selector;
 import io.netty.buffer.ByteBufUtil;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +78,18 @@ record Checks(Limits limits, long transactionBytes) {
 
     void selector(@Nullable String selector) {
         Selector.parse(selector, limits);
+    }
+
+    void query(LogDefinition log, LogQuery query, int lowestPartition) {
+        selector(query.selector());
+        if (query.filter() != null) {
+            filter(query.filter());
+        }
+        if (query.partition() < lowestPartition || query.partition() >= log.partitions()) {
+            throw new Refusal(
+                    Reason.NOT_FOUND,
+                    "the log " + Text.quote(log.name()) + " has partitions 0 to " + (log.partitions() - 1));
+        }
     }
 
     void transaction(long sizeBytes) {

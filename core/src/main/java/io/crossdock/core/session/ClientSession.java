@@ -5,6 +5,7 @@ import io.crossdock.api.Claim;
 import io.crossdock.api.Client;
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.LogGroups;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
@@ -140,6 +141,11 @@ final class ClientSession implements Session {
     @Override
     public Logs logs() {
         return new SessionLogs(node, this);
+    }
+
+    @Override
+    public LogGroups groups() {
+        return new SessionGroups(node, this);
     }
 
     @Override

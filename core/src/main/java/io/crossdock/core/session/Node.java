@@ -62,6 +62,7 @@ public final class Node implements Closeable {
     final Checks checks;
     final Claims claims = new Claims();
     final Destinations destinations;
+    final LogPumps pumps = new LogPumps(this);
 
     /** The session of each temporary queue, by name. */
     final Map<String, ClientSession> temporaryOwners = new ConcurrentHashMap<>();
@@ -103,7 +104,7 @@ public final class Node implements Closeable {
 
     public Future<Void> start(Loop from) {
         return definitions
-                .start(from, new CatalogEffects(handles, router))
+                .start(from, new CatalogEffects(handles, router, pumps))
                 .compose(defined -> coordinator.recover(from))
                 .compose(tidying -> {
                     List<Future<Void>> pending = new ArrayList<>(List.of(tidying.get()));
@@ -112,6 +113,7 @@ public final class Node implements Closeable {
                             pending.add(definitions.deleteQueue(from, queue).mapEmpty());
                         }
                     }
+                    pumps.start(from);
                     Future<Void> tidied = Calls.all(pending).mapEmpty();
                     if (!storage.space().isLow()) {
                         return tidied;
@@ -124,7 +126,7 @@ public final class Node implements Closeable {
 
     /** Call it on that loop. */
     public Session open(TurnLoop loop, String user, Client client) {
-        return new ClientSession(this, loop, requireNonNull(routes.get(loop)), user, client);
+        return new ClientSession(this, loop, routes(loop), user, client);
     }
 
     public boolean isWorking() {
@@ -132,8 +134,8 @@ public final class Node implements Closeable {
     }
 
     public Future<Void> stop(Loop from) {
-        return definitions
-                .close(from)
+        return pumps.stop(from)
+                .eventually(() -> definitions.close(from))
                 .eventually(() -> Calls.all(
                         handles.stream().map(shard -> shard.stop(from)).toList()));
     }
@@ -145,6 +147,18 @@ public final class Node implements Closeable {
         for (Shard shard : shards) {
             shard.close();
         }
+    }
+
+    RouteCache routes(Loop loop) {
+        return requireNonNull(routes.get(loop));
+    }
+
+    /** Completes once every loop has run what it was handed before. */
+    Future<Void> catchUp(Loop from) {
+        return Calls.all(loops.stream()
+                        .map(other -> Calls.ask(from, other, Future::succeededFuture))
+                        .toList())
+                .mapEmpty();
     }
 
     ShardHandle shard(int index) {

@@ -14,13 +14,11 @@ import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
-import io.crossdock.core.loop.Calls;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.security.Action;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -233,10 +231,7 @@ final class Publisher {
 
     private void awaitOtherLoops(long sizeBytes) {
         weigh(sizeBytes);
-        Calls.all(node.loops.stream()
-                        .map(other -> Calls.ask(loop, other, Future::succeededFuture))
-                        .toList())
-                .onComplete(caughtUp -> weigh(-sizeBytes));
+        node.catchUp(loop).onComplete(caughtUp -> weigh(-sizeBytes));
     }
 
     int nextTurn() {
@@ -321,11 +316,7 @@ final class Publisher {
             return false;
         }
         for (Message message : step.messages()) {
-            Route route = route(message);
-            if ((node.pressure.holdsAll() && (route.isStored() || Work.isRetained(message)))
-                    || route.queues().stream()
-                            .flatMapToLong(group -> Arrays.stream(group.ids()))
-                            .anyMatch(node.pressure::isFull)) {
+            if (route(message).lacksRoom(node.pressure) || (node.pressure.holdsAll() && Work.isRetained(message))) {
                 return true;
             }
         }

@@ -9,11 +9,8 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
-import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
-import io.crossdock.api.Text;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.loop.Calls;
@@ -91,7 +88,7 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
     @Override
     public Future<LogPage> read(LogQuery query, int maxRecords) {
         return on(query.log(), Action.RECEIVE, log -> {
-            check(log, query, 0);
+            node.checks.query(log, query, 0);
             ShardHandle shard = node.shard(log.shards().get(query.partition()));
             return shard.locate(session.loop(), new PartitionId(log.id(), query.partition()), query.from())
                     .compose(offset -> shard.readLog(session.loop(), log.id(), query, offset, maxRecords));
@@ -102,22 +99,14 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
     public Future<Consumer> follow(LogQuery query, boolean create, Receiver receiver) {
         return Calls.attempt(() -> session.prepareToRead(new Address.Log(query.log()), create))
                 .compose(ready -> on(query.log(), Action.RECEIVE, log -> {
-                    check(log, query, -1);
+                    node.checks.query(log, query, -1);
+                    LogQuery.Group group = query.group();
+                    if (group != null) {
+                        return new SessionGroups(node, session).join(query, group, receiver);
+                    }
                     return locate(log, query.from())
                             .map(starts -> session.keep(new LogFollower(node, session, log, query, starts, receiver)));
                 }));
-    }
-
-    private void check(LogDefinition log, LogQuery query, int lowestPartition) {
-        node.checks.selector(query.selector());
-        if (query.filter() != null) {
-            node.checks.filter(query.filter());
-        }
-        if (query.partition() < lowestPartition || query.partition() >= log.partitions()) {
-            throw new Refusal(
-                    Reason.NOT_FOUND,
-                    "the log " + Text.quote(log.name()) + " has partitions 0 to " + (log.partitions() - 1));
-        }
     }
 
     private <T> Future<List<T>> eachPartition(
@@ -128,7 +117,7 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
                 .toList());
     }
 
-    private <T> Future<T> on(String name, Action action, Function<LogDefinition, Future<T>> request) {
+    <T> Future<T> on(String name, Action action, Function<LogDefinition, Future<T>> request) {
         return Calls.attempt(() -> {
             node.permissions.check(session.user(), action, new Address.Log(name));
             return request.apply(node.catalog.requireLog(name));

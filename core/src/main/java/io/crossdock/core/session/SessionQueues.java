@@ -155,6 +155,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         return Calls.attempt(() -> {
             QueueDefinition queue = node.catalog.requireQueue(name);
             node.permissions.check(session.user(), Action.RECEIVE, new Address.Queue(name));
+            checkSource(queue);
             node.checks.selector(selector);
             return shard(queue).browse(session.loop(), queue.id(), afterId, maxMessages, selector);
         });
@@ -203,11 +204,21 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             case TEMPORARY -> session.temporaryQueues().checkOwned(queue.name());
             case SUBSCRIPTION -> {
                 if (action == Action.RECEIVE) {
-                    queue.spec()
-                            .subscriptions()
-                            .forEach(subscription ->
-                                    node.permissions.checkSubscribe(session.user(), subscription.filter()));
+                    checkSource(queue);
                 }
+            }
+        }
+    }
+
+    /** A queue that the broker fills for a reader needs the right to what it is filled from. */
+    private void checkSource(QueueDefinition queue) {
+        if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
+            queue.spec()
+                    .subscriptions()
+                    .forEach(subscription -> node.permissions.checkSubscribe(session.user(), subscription.filter()));
+            GroupName group = GroupName.of(queue);
+            if (group != null) {
+                node.permissions.check(session.user(), Action.RECEIVE, new Address.Log(group.log()));
             }
         }
     }

@@ -98,7 +98,8 @@ public final class Shard implements Closeable {
 
     private void tick() {
         if (ledger.failure() == null) {
-            logs.applyRetention();
+            logs.applyRetention(partition -> ShardCursors.offset(
+                    state.stored.view(ShardCursors.homeGroup(partition.logId())), partition.index()));
             state.retained.someExpired(loop.nowMillis()).forEach(ledger::append);
             loop.schedule(TICK_MILLIS, this::tick);
         }

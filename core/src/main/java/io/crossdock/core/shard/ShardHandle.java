@@ -213,6 +213,11 @@ public final class ShardHandle {
                 queue -> shard.ledger.applied().compose(done -> queue.browse(afterId, maxMessages, selector)));
     }
 
+    /** Completes once fewer messages and bytes than this are ready for delivery. */
+    public Future<Void> awaitRoom(Loop from, long queueId, long messages, long sizeBytes) {
+        return ask(from, queueId, queue -> queue.awaitRoom(messages, sizeBytes));
+    }
+
     public Future<Long> purge(Loop from, long queueId) {
         return ask(from, queueId, queue -> shard.ledger.applied().compose(done -> queue.purge()));
     }

@@ -29,8 +29,12 @@ final class StoredState {
         }
     }
 
+    Map<String, byte[]> view(String group) {
+        return groups.getOrDefault(group, Map.of());
+    }
+
     Map<String, byte[]> copy(String group) {
-        return new LinkedHashMap<>(groups.getOrDefault(group, Map.of()));
+        return new LinkedHashMap<>(view(group));
     }
 
     /** By their names without the prefix. */

@@ -1,0 +1,27 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import java.util.List;
+
+/**
+ * A session's view of the groups that read logs. A shared group is a queue that the broker fills from the log, a window
+ * at a time; {@link Logs#follow} joins one, and {@link #queueName} reaches its settings and receipts.
+ */
+public interface LogGroups {
+    String QUEUE_PREFIX = QueueSpec.RESERVED_PREFIX + "log/";
+
+    static String queueName(String log, String group) {
+        return QUEUE_PREFIX + log + "/" + group;
+    }
+
+    /** Creates the query's group unless it exists, and returns whether it did. Options that differ are a conflict. */
+    Future<Boolean> declare(LogQuery query);
+
+    /** In order of name. */
+    Future<List<GroupStatus>> list(String log);
+
+    /** Moves a group back or forward. What its readers hold stays with them. */
+    Future<Void> rewind(String log, String group, LogStart to);
+
+    Future<Void> delete(String log, String group);
+}

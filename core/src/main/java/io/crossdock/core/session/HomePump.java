@@ -1,0 +1,136 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.HomeTopic;
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogRecord;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.loop.Alarm;
+import io.crossdock.core.routing.Route;
+import io.crossdock.core.routing.RouteCache;
+import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.Op;
+import io.crossdock.core.shard.ShardCursors;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Publishes what is appended to a log by name on its home topic. While nobody listens, or the log has that turned off,
+ * the cursor advances without reading. A cursor that guards no stored copy is written only now and then, unsynced.
+ */
+final class HomePump extends LogPump {
+    private static final long SAVE_DELAY_MILLIS = 250;
+
+    private final RouteCache routes;
+    private final Topic topic;
+    private final String group;
+    private final Set<Integer> unsaved = new TreeSet<>();
+    private final Alarm save;
+    private boolean committing;
+
+    HomePump(Node node, Loop loop, LogDefinition log, Map<String, byte[]> cursors) {
+        super(
+                node,
+                loop,
+                log,
+                LogQuery.of(log.name(), LogStart.EARLIEST),
+                cursors,
+                "The home topic of the log " + log.name());
+        this.routes = node.routes(loop);
+        this.topic = HomeTopic.of(log.name());
+        this.group = ShardCursors.homeGroup(log.id());
+        this.save = new Alarm(loop, this::save);
+    }
+
+    @Override
+    Future<Void> ready() {
+        // Live subscribers on other loops have had the last page once those loops answer.
+        return isHeard() ? node.catchUp(loop) : Future.succeededFuture();
+    }
+
+    private boolean isHeard() {
+        LogDefinition log = places.log();
+        return routes.routeOfAny(topic).reaches(this::mayCapture)
+                && HomeTopic.publishes(log.spec())
+                && node.permissions.allows(log.owner().user(), Action.SEND, topic);
+    }
+
+    private boolean mayCapture(LogDefinition other) {
+        return other.id() != places.log().id() && other.spec().settings().get(LogSettings.CAPTURE_LOGS);
+    }
+
+    @Override
+    Future<LogPage> carry(int partition) {
+        if (isHeard()) {
+            return read(partition).compose(page -> publish(partition, page).map(page));
+        }
+        // Whoever subscribed before the end was looked up must get what lies before that end.
+        return places.skip(partition)
+                .compose(page -> isHeard()
+                        ? carry(partition)
+                        : saveLater(partition, page).map(page));
+    }
+
+    private Future<Void> publish(int partition, LogPage page) {
+        Work work = new Work();
+        work.add(places.log().shards().get(partition), ShardCursors.put(group, partition, page.nextOffset()));
+        List<Runnable> live = new ArrayList<>();
+        boolean stored = false;
+        for (LogRecord record : page.records()) {
+            if (!record.captured()) {
+                Message message = record.message().toBuilder().address(topic).build();
+                Route route = routes.route(topic, message, null).withLogs(this::mayCapture);
+                requireRoom(route);
+                work.store(message, route, 0);
+                stored |= route.isStored();
+                live.add(() -> route.deliverLive(message, loop));
+            }
+        }
+        committing = stored;
+        return (stored ? node.coordinator.commit(loop, work.byShard()).<Void>mapEmpty() : saveLater(partition, page))
+                .andThen(done -> {
+                    committing = false;
+                    if (done.succeeded()) {
+                        live.forEach(Runnable::run);
+                    }
+                });
+    }
+
+    private Future<Void> saveLater(int partition, LogPage page) {
+        if (page.nextOffset() > places.nextOffset(partition)) {
+            unsaved.add(partition);
+            save.ringBy(loop.nowMillis() + SAVE_DELAY_MILLIS);
+        }
+        return Future.succeededFuture();
+    }
+
+    private void save() {
+        if (committing) {
+            // It would land after that commit's cursor, and move it back.
+            save.ringBy(loop.nowMillis() + SAVE_DELAY_MILLIS);
+            return;
+        }
+        for (int partition : unsaved) {
+            Op cursor = ShardCursors.put(group, partition, places.nextOffset(partition));
+            node.shard(places.log().shards().get(partition)).publish(List.of(cursor), outcome -> {});
+        }
+        unsaved.clear();
+    }
+
+    @Override
+    Future<Void> stop() {
+        return super.stop().andThen(stopped -> {
+            save.cancel();
+            save();
+        });
+    }
+}
