@@ -27,7 +27,9 @@ final class Subscriptions {
 
     private final Peer peer;
     private final Outbox outbox;
-    private final Map<String, NamedFeed> feeds = new HashMap<>();
+    /** Immutable until the first is added, since most connections have none. */
+    private Map<String, NamedFeed> feeds = Map.of();
+
     private @Nullable TopicSubscriptions topics;
     private Future<Void> change = Futures.done();
     private boolean closing;
@@ -47,7 +49,7 @@ final class Subscriptions {
 
     private Future<Void> resume(FeedSubscription subscription) {
         NamedFeed feed = NamedFeed.of(peer, outbox, subscription, true);
-        feeds.put(subscription.text(), feed);
+        changeableFeeds().put(subscription.text(), feed);
         return Futures.attempt(feed::open).recover(failure -> {
             if (Refusal.from(failure).reason() == Reason.UNAVAILABLE) {
                 peer.disconnect(ReasonCode.SERVER_UNAVAILABLE, Violation.detail(failure));
@@ -157,7 +159,7 @@ final class Subscriptions {
         NamedFeed feed = NamedFeed.of(peer, outbox, subscription, topics instanceof SessionFeed);
         return removeFeed(text)
                 .compose(ignored -> {
-                    feeds.put(text, feed);
+                    changeableFeeds().put(text, feed);
                     return feed.open();
                 })
                 .compose(ignored -> feed.save())
@@ -173,7 +175,7 @@ final class Subscriptions {
     }
 
     private Future<Boolean> removeFeed(String text) {
-        NamedFeed feed = feeds.remove(text);
+        NamedFeed feed = changeableFeeds().remove(text);
         if (feed == null) {
             return Future.succeededFuture(false);
         }
@@ -220,5 +222,10 @@ final class Subscriptions {
             topics.pause(outbox.isPaused());
         }
         feeds.values().forEach(feed -> feed.pause(outbox.isPaused()));
+    }
+
+    private Map<String, NamedFeed> changeableFeeds() {
+        feeds = feeds.isEmpty() ? new HashMap<>() : feeds;
+        return feeds;
     }
 }

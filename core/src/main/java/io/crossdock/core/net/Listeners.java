@@ -29,7 +29,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -64,8 +63,7 @@ public final class Listeners {
         this.loginsRequired = loginsRequired;
         transport = new Transport(
                 BrokerSettings.limits(settings).preLoginBytes(),
-                settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis(),
-                ConcurrentHashMap.newKeySet());
+                settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis());
         tcp = new TcpPorts(vertx, loops, transport);
         servers.add(tcp::close);
         List<String> hosts = new ArrayList<>(settings.get(BrokerSettings.HTTP_HOSTS));

@@ -80,6 +80,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         if (vertx == null) {
             channel.pipeline().addLast(connection);
         } else {
+            transport.opening(loop);
             channel.pipeline().addBefore(vertx.name(), null, connection);
         }
         connection.guard = new LoginGuard(connection, channel.pipeline(), transport);
@@ -156,7 +157,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         offer();
         String reason = closeReason != null ? closeReason : "the client closed the connection";
         closeReason = reason;
-        transport.open().remove(this);
+        transport.closed(this);
         input.discard();
         watchIdle(0, 0);
         loggedIn();

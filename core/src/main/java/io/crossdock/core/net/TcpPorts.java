@@ -4,6 +4,7 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.EventLoop;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
@@ -17,10 +18,11 @@ import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.internal.VertxInternal;
 import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +34,7 @@ import org.slf4j.LoggerFactory;
 final class TcpPorts {
     private static final Logger LOG = LoggerFactory.getLogger(TcpPorts.class);
     private static final int ACCEPT_BACKLOG = 4_096;
+    private static final int READS_PER_TURN = 16;
     private static final long ACCEPT_PAUSE_MILLIS = 1_000;
 
     /** A loop takes this many before the next gets any, so that a few clients reach each other without a thread hop. */
@@ -40,14 +43,14 @@ final class TcpPorts {
     private final VertxInternal vertx;
     private final List<EventLoop> loops;
     private final Transport transport;
-    private final AtomicIntegerArray connections;
+    private final AdaptiveRecvByteBufAllocator readSizes = new AdaptiveRecvByteBufAllocator();
     private final List<Channel> servers = new CopyOnWriteArrayList<>();
 
     TcpPorts(Vertx vertx, List<EventLoop> loops, Transport transport) {
         this.vertx = (VertxInternal) vertx;
         this.loops = loops;
         this.transport = transport;
-        this.connections = new AtomicIntegerArray(loops.size());
+        readSizes.maxMessagesPerRead(READS_PER_TURN);
     }
 
     /** Gives the actual port. */
@@ -74,14 +77,9 @@ final class TcpPorts {
         return promise.future();
     }
 
-    private int leastBusy() {
-        int best = 0;
-        for (int index = 1; index < loops.size(); index++) {
-            if (connections.get(index) / CONNECTIONS_PER_STEP < connections.get(best) / CONNECTIONS_PER_STEP) {
-                best = index;
-            }
-        }
-        return best;
+    private EventLoop leastBusy() {
+        return Collections.min(
+                loops, Comparator.comparingInt(loop -> transport.connectionsOn(loop) / CONNECTIONS_PER_STEP));
     }
 
     private final class Acceptor extends ChannelInboundHandlerAdapter {
@@ -94,14 +92,14 @@ final class TcpPorts {
         @Override
         public void channelRead(ChannelHandlerContext context, Object accepted) {
             Channel channel = (Channel) accepted;
-            int index = leastBusy();
-            EventLoop loop = loops.get(index);
-            connections.incrementAndGet(index);
-            channel.closeFuture().addListener(closed -> connections.decrementAndGet(index));
+            EventLoop loop = leastBusy();
+            transport.opening(loop);
+
             channel.pipeline().addLast(new ChannelInitializer<>() {
                 @Override
                 protected void initChannel(Channel registered) {
                     registered.config().setOption(ChannelOption.TCP_NODELAY, true);
+                    registered.config().setRecvByteBufAllocator(readSizes);
                     NettyConnection.adopt(transport, loop, registered, null, protocol);
                 }
             });

@@ -24,9 +24,8 @@ import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.security.Action;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +41,9 @@ final class ClientSession implements Session {
     private final RouteCache routes;
     private final String user;
     private final Client client;
-    private final Publisher publisher;
-    private final Set<Resource> resources = new LinkedHashSet<>(2);
+    private final List<Resource> resources = new ArrayList<>(1);
+    private @Nullable Publisher publisher;
+    private Runnable onPressure = () -> {};
     private List<Claims.Holder> claims = List.of();
     private @Nullable TemporaryQueues temporaryQueues;
     private @Nullable Future<Void> closed;
@@ -54,7 +54,6 @@ final class ClientSession implements Session {
         this.routes = routes;
         this.user = user;
         this.client = client;
-        this.publisher = new Publisher(node, this, routes);
     }
 
     @Override
@@ -72,6 +71,17 @@ final class ClientSession implements Session {
         return loop;
     }
 
+    Publisher publisher() {
+        if (publisher == null) {
+            publisher = new Publisher(node, this, routes);
+        }
+        return publisher;
+    }
+
+    void pressureChanged() {
+        onPressure.run();
+    }
+
     Owner owner() {
         return new Owner(user, client.protocol());
     }
@@ -79,32 +89,32 @@ final class ClientSession implements Session {
     @Override
     public void publish(Message message, Confirmation confirmation) {
         assert loop.isCurrent();
-        publisher.publish(message, confirmation);
+        publisher().publish(message, confirmation);
     }
 
     @Override
     public void checkPublish(Address address) {
-        publisher.checkAddress(address);
+        publisher().checkAddress(address);
     }
 
     @Override
     public boolean isCongested() {
-        return publisher.isCongested();
+        return publisher != null && publisher.isCongested();
     }
 
     @Override
     public boolean isBlocked() {
-        return publisher.isBlocked();
+        return publisher != null && publisher.isBlocked();
     }
 
     @Override
     public void onPressure(Runnable changed) {
-        publisher.onPressure(changed);
+        onPressure = changed;
     }
 
     @Override
     public void refuseWhenBlocked() {
-        publisher.refuseWhenBlocked();
+        publisher().refuseWhenBlocked();
     }
 
     @Override
@@ -156,13 +166,14 @@ final class ClientSession implements Session {
     TemporaryQueues temporaryQueues() {
         if (temporaryQueues == null) {
             temporaryQueues = new TemporaryQueues(node, this);
+            resources.add(temporaryQueues);
         }
         return temporaryQueues;
     }
 
     @Override
     public Transaction begin() {
-        OpenTransaction transaction = new OpenTransaction(node, this, publisher);
+        OpenTransaction transaction = new OpenTransaction(node, this, publisher());
         resources.add(transaction);
         return transaction;
     }
@@ -177,7 +188,7 @@ final class ClientSession implements Session {
         return Calls.attempt(() -> node.coordinator.resolveBranch(loop, branch, commit))
                 .andThen(resolved -> {
                     for (Message message : resolved.succeeded() ? resolved.result() : List.<Message>of()) {
-                        publisher.deliverLive(message, routes.route((Topic) message.address(), message, null));
+                        publisher().deliverLive(message, routes.route((Topic) message.address(), message, null));
                     }
                 })
                 .mapEmpty();
@@ -208,7 +219,7 @@ final class ClientSession implements Session {
         return closed != null;
     }
 
-    private void requireOpen() {
+    void requireOpen() {
         if (isClosed()) {
             throw new Refusal(Reason.GONE, "the session has closed");
         }
@@ -222,7 +233,9 @@ final class ClientSession implements Session {
         }
         Promise<Void> done = Promise.promise();
         closed = done.future();
-        publisher.sessionClosed();
+        if (publisher != null) {
+            publisher.sessionClosed();
+        }
         Calls.all(List.copyOf(resources).stream().map(Resource::release).toList())
                 .onComplete(released -> {
                     claims.forEach(Claim::release);

@@ -40,7 +40,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     private final Node node;
     private final ClientSession session;
     private final Sink sink;
-    private final Map<String, Binding> bindings = new HashMap<>(2);
+    private Map<String, Binding> bindings = Map.of();
     private @Nullable Replaying replaying;
     private @Nullable Promise<Void> resumed;
     private boolean closed;
@@ -63,18 +63,29 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
             throw new Refusal(Reason.GONE, "the subscriber has closed");
         }
         Binding binding = new Binding(this, subscription, session.client().protocol());
-        Binding replaced = bindings.put(subscription.id(), binding);
+        Binding replaced = bindings.get(subscription.id());
+        // Most subscribers have one, for which an immutable map is far smaller.
+        if (bindings.isEmpty()) {
+            bindings = Map.of(subscription.id(), binding);
+        } else {
+            changeable().put(subscription.id(), binding);
+        }
         node.router.replace(replaced == null ? List.of() : List.of(replaced), List.of(binding));
         return replaced == null;
     }
 
     @Override
     public boolean unsubscribe(String id) {
-        Binding removed = bindings.remove(id);
+        Binding removed = changeable().remove(id);
         if (removed != null) {
             node.router.replace(List.of(removed), List.of());
         }
         return removed != null;
+    }
+
+    private Map<String, Binding> changeable() {
+        bindings = bindings instanceof HashMap ? bindings : new HashMap<>(bindings);
+        return bindings;
     }
 
     @Override
@@ -152,7 +163,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     public void close() {
         closed = true;
         node.router.replace(bindings.values(), List.of());
-        bindings.clear();
+        bindings = Map.of();
         session.forget(this);
         pauseReplay(false);
     }

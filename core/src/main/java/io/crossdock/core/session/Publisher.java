@@ -130,7 +130,7 @@ final class Publisher {
     private final RouteCache routes;
     private final ArrayDeque<Step> unconfirmed = new ArrayDeque<>(0);
     private final ArrayDeque<Step> waiting = new ArrayDeque<>(0);
-    private Runnable onPressure = () -> {};
+
     private @Nullable Address checkedAddress;
     private @Nullable QueueDefinition lastQueue;
     private Route lastQueueRoute = Route.NOWHERE;
@@ -274,7 +274,7 @@ final class Publisher {
         }
         if (noRoom != blocked) {
             blocked = noRoom;
-            onPressure.run();
+            session.pressureChanged();
         }
     }
 
@@ -351,7 +351,7 @@ final class Publisher {
         boolean now = unconfirmedBytes > (congested ? CONGESTED_BYTES / 2 : CONGESTED_BYTES);
         if (now != congested) {
             congested = now;
-            onPressure.run();
+            session.pressureChanged();
         }
     }
 
@@ -361,10 +361,6 @@ final class Publisher {
 
     boolean isBlocked() {
         return blocked;
-    }
-
-    void onPressure(Runnable changed) {
-        onPressure = changed;
     }
 
     void refuseWhenBlocked() {

@@ -27,7 +27,8 @@ final class TemporaryQueues implements ClientSession.Resource {
     }
 
     Future<Boolean> define(QueueSpec spec, boolean replace) {
-        session.keep(this);
+
+        session.requireOpen();
         node.temporaryOwners.putIfAbsent(spec.name(), session);
         checkOwned(spec.name());
         Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
