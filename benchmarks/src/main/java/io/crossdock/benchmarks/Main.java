@@ -140,7 +140,10 @@ public final class Main implements Callable<Integer> {
             Workload.Reference reference = peer == null ? workload.reference() : new Workload.Peer(peer);
             if (reference instanceof Workload.Peer other) {
                 columns.add(run(
-                        workload, other.name(), workload.scenario(), unused -> new PeerBroker(checkout, other.name())));
+                        workload,
+                        other.name(),
+                        Objects.requireNonNullElse(other.scenario(), workload.scenario()),
+                        unused -> new PeerBroker(checkout, other.name())));
             } else if (reference instanceof Workload.Baseline baseline) {
                 columns.add(run(workload, baseline.name(), baseline.scenario(), this::startOurs));
             }

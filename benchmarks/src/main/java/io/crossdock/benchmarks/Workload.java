@@ -9,6 +9,7 @@ import static io.crossdock.benchmarks.Metric.MEMORY;
 import static io.crossdock.benchmarks.Metric.RATE;
 import static io.crossdock.benchmarks.Metric.READY;
 
+import io.crossdock.benchmarks.broker.Broker;
 import io.crossdock.benchmarks.broker.Protocol;
 import io.crossdock.benchmarks.clients.KafkaTraffic;
 import io.crossdock.benchmarks.clients.OpenWireTraffic;
@@ -16,13 +17,18 @@ import io.crossdock.benchmarks.clients.RabbitTraffic;
 import io.crossdock.benchmarks.mqtt.MqttTraffic;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A named piece of work, what it is compared with, and the ratios that Crossdock aims for. */
 record Workload(String name, String description, Scenario scenario, Reference reference, List<Target> targets) {
     sealed interface Reference {}
 
-    /** The same work on another broker. */
-    record Peer(String name) implements Reference {}
+    /** Another broker, doing the same work unless it is given its own. */
+    record Peer(String name, @Nullable Scenario scenario) implements Reference {
+        Peer(String name) {
+            this(name, null);
+        }
+    }
 
     /** Easier work on Crossdock itself. */
     record Baseline(String name, Scenario scenario) implements Reference {}
@@ -34,15 +40,12 @@ record Workload(String name, String description, Scenario scenario, Reference re
     private static final Scenario ONE_TO_ONE = mqtt(traffic -> traffic.flood(1, 1, 0));
     private static final Scenario FAN_OUT = mqtt(traffic -> traffic.flood(1, 50, 0));
 
+    private static final Scenario PAIRS = mqtt(traffic -> traffic.flood(8, 1, 1));
+
     static final List<Workload> ALL = List.of(
             of("M1", "MQTT QoS 0, 64 B, 1 to 1", ONE_TO_ONE, new Peer("nats"), new Target(RATE, 2)),
             of("M2", "MQTT QoS 0, 64 B, 1 to 50", FAN_OUT, new Peer("nats"), new Target(RATE, 4)),
-            of(
-                    "M3",
-                    "MQTT QoS 1, 64 B, 8 pairs, 64 in flight each",
-                    mqtt(traffic -> traffic.flood(8, 1, 1)),
-                    new Peer("hivemq"),
-                    new Target(RATE, 4)),
+            of("M3", "MQTT QoS 1, 64 B, 8 pairs, 64 in flight each", PAIRS, new Peer("hivemq"), new Target(RATE, 4)),
             of(
                     "M4",
                     "MQTT QoS 0 latency, one message in flight",
@@ -82,6 +85,12 @@ record Workload(String name, String description, Scenario scenario, Reference re
             kafka("L2", "Kafka, 1 KiB, 256 KiB batches, synced", new KafkaTraffic(1024, 256 << 10, true), 1.1),
             kafka("L3", "Kafka, 100 B, 16 KiB batches, not synced", new KafkaTraffic(100, 16 << 10, false), 1.1),
             of(
+                    "X1",
+                    "M3's publishers into a synced log, read by a Kafka consumer",
+                    Workload::mqttToKafka,
+                    new Peer("hivemq", PAIRS),
+                    new Target(RATE, 1)),
+            of(
                     "S1",
                     "Start until ready, and idle memory",
                     Scenarios::startAndIdle,
@@ -120,6 +129,15 @@ record Workload(String name, String description, Scenario scenario, Reference re
                 new Peer("kafka"),
                 new Target(RATE, rateRatio),
                 new Target(CPU, 0.5));
+    }
+
+    /** The publishers reach the log through its home topic. */
+    private static Figures mqttToKafka(Broker.Starter starter, Settings settings) throws Exception {
+        try (Broker broker = starter.start("")) {
+            SteadyLoad.Traffic traffic = (address, load) -> new MqttTraffic(address, load)
+                    .feed(8, new KafkaTraffic(64, 0, true).read(broker.address(Protocol.KAFKA), load));
+            return new SteadyLoad(Protocol.MQTT, traffic).measure(broker, settings);
+        }
     }
 
     private static Scenario mqtt(MqttSetup setup) {

@@ -5,6 +5,7 @@ import io.crossdock.benchmarks.load.Payloads;
 import io.crossdock.benchmarks.load.SequenceChecker;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -26,11 +27,19 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
     private static final String SERVERS = "bootstrap.servers";
 
     public void start(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
-        String servers = address.getHostString() + ":" + address.getPort();
+        produce(servers(address), new TopicPartition(read(address, load), 0), load);
+    }
+
+    /** Starts only the consumer, on a new topic, and returns its name. */
+    public String read(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
         TopicPartition partition = new TopicPartition("bench-" + Payloads.uniqueName(), 0);
-        createTopic(servers, partition.topic(), load);
-        consume(servers, partition, load);
-        produce(servers, partition, load);
+        createTopic(servers(address), partition.topic(), load);
+        consume(servers(address), partition, load);
+        return partition.topic();
+    }
+
+    private static String servers(InetSocketAddress address) {
+        return address.getHostString() + ":" + address.getPort();
     }
 
     private void createTopic(String servers, String topic, Load load) throws ExecutionException, InterruptedException {
@@ -60,12 +69,14 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
         consumer.assign(List.of(partition));
         // Waits for the partition's leader: a first batch that comes too early is refused and overtaken.
         consumer.position(partition);
-        SequenceChecker checker = new SequenceChecker("the consumer");
+        Map<Integer, SequenceChecker> checkers = new HashMap<>();
         load.consume(() -> {
             ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMillis(100));
             for (ConsumerRecord<byte[], byte[]> record : records) {
                 Payloads.requireSize(record.value().length, recordBytes);
-                checker.accept(Payloads.sequence(record.value()));
+                checkers.computeIfAbsent(
+                                Payloads.producer(record.value()), producer -> new SequenceChecker("the consumer"))
+                        .accept(Payloads.sequence(record.value()));
             }
             load.addDelivered(records.count());
         });

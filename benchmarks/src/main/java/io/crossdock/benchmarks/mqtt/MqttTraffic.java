@@ -52,6 +52,28 @@ public final class MqttTraffic {
         });
     }
 
+    /** Starts QoS 1 publishers on one topic, for a consumer of another protocol that counts the deliveries. */
+    public void feed(int publishers, String topic) throws IOException {
+        List<MqttClient> feeders = new ArrayList<>();
+        List<byte[]> templates = new ArrayList<>();
+        for (int i = 0; i < publishers; i++) {
+            feeders.add(connect("pub", BATCH_BYTES));
+            templates.add(MqttFrames.publish(topic, 1, Payloads.template(MqttClient.PAYLOAD_BYTES, i)));
+        }
+        awaitReady(feeders);
+        load.drive(reactor, () -> {
+            for (int i = 0; i < publishers && load.lead() < Load.MAX_LEAD_BYTES / MqttClient.PAYLOAD_BYTES; i++) {
+                int count = feeders.get(i)
+                        .publish(
+                                templates.get(i),
+                                QOS_1_IN_FLIGHT - feeders.get(i).unacknowledged());
+                load.expectDeliveries(count);
+                load.expectConfirmations(count);
+            }
+            return false;
+        });
+    }
+
     /** Starts one publisher that sends a message when the last has arrived, and records how long each took. */
     public void oneAtATime() throws IOException {
         Channel channel = channel(0, 1, 0);
