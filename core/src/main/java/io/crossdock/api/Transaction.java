@@ -18,6 +18,12 @@ public interface Transaction {
     /** From now on the delivery belongs to the transaction, and outlives its consumer. */
     void settle(Delivery delivery, Settlement settlement);
 
+    /**
+     * Call it first, for a client that redelivers from its own memory. If the commit is refused or the prepared branch
+     * is rolled back, deliveries then stay with their consumers, unsettled. They fail only if the consumer has gone.
+     */
+    void keepDeliveriesOnFailure();
+
     void change(StateChange change);
 
     /**

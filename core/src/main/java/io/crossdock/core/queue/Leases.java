@@ -23,6 +23,10 @@ final class Leases {
         @Nullable
         AttachedConsumer consumer;
 
+        /** Who gets it back if its transaction rolls back. */
+        @Nullable
+        AttachedConsumer keeper;
+
         long deadlineMillis = Long.MAX_VALUE;
 
         Lease(Entry entry, long token, @Nullable AttachedConsumer consumer) {
@@ -86,10 +90,13 @@ final class Leases {
 
     /** Takes a lease from its consumer and stops its clock. Returns null if it has ended. */
     @Nullable
-    Removal enlist(long id, long token) {
+    Removal enlist(long id, long token, boolean keepOnRollback) {
         Lease lease = byId.get(id);
         if (lease == null || lease.token != token) {
             return null;
+        }
+        if (keepOnRollback && lease.consumer != null) {
+            lease.keeper = lease.consumer;
         }
         lease.consumer = null;
         lease.deadlineMillis = Long.MAX_VALUE;
@@ -117,7 +124,9 @@ final class Leases {
 
     void resolve(Removal removal, boolean commit) {
         Lease lease = byId.get(removal.id());
-        if (lease != null) {
+        if (lease != null && !commit && lease.keeper != null && lease.keeper.attached) {
+            lease.consumer = lease.keeper;
+        } else if (lease != null) {
             end(lease, commit ? Settlement.ACCEPT : Settlement.FAIL);
         } else if (commit) {
             queue.remove(removal.id(), removal.record());

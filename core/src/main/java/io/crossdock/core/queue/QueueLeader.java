@@ -232,8 +232,8 @@ public final class QueueLeader {
     }
 
     /** Takes a delivery into a transaction. Returns null if its lease has ended. */
-    public @Nullable Removal enlist(long id, long token) {
-        return leases.enlist(id, token);
+    public @Nullable Removal enlist(long id, long token, boolean keepOnRollback) {
+        return leases.enlist(id, token, keepOnRollback);
     }
 
     public void handBack(long id, long token, long consumerId) {

@@ -72,8 +72,8 @@ record LeasedDelivery(QueueConsumer consumer, Handover handover) implements Deli
                 consumer.loop, consumer.queueId, handover.id(), handover.token(), settlement);
     }
 
-    void enlist() {
-        consumer.shard.enlist(consumer.queueId, handover.id(), handover.token());
+    void enlist(boolean keepOnRollback) {
+        consumer.shard.enlist(consumer.queueId, handover.id(), handover.token(), keepOnRollback);
     }
 
     void handBack() {

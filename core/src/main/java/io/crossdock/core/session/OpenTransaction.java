@@ -34,6 +34,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     private final List<Settling> settlings = new ArrayList<>();
     private final List<StateChange> changes = new ArrayList<>();
     private long sizeBytes;
+    private boolean keepsDeliveries;
     private boolean ended;
 
     OpenTransaction(Node node, ClientSession session, Publisher publisher) {
@@ -55,9 +56,14 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     public void settle(Delivery delivery, Settlement settlement) {
         requireOpen();
         if (delivery instanceof LeasedDelivery leased) {
-            leased.enlist();
+            leased.enlist(keepsDeliveries);
             settlings.add(new Settling(leased, settlement));
         }
+    }
+
+    @Override
+    public void keepDeliveriesOnFailure() {
+        keepsDeliveries = true;
     }
 
     @Override
@@ -159,7 +165,11 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
             if (failure == null && settling.settlement().kind() != Settlement.Kind.ACCEPT) {
                 settling.delivery().settle(settling.settlement());
             } else if (failure != null && Refusal.from(failure).reason() != Reason.UNAVAILABLE) {
-                settling.delivery().settle(Settlement.FAIL);
+                if (keepsDeliveries) {
+                    settling.delivery().handBack();
+                } else {
+                    settling.delivery().settle(Settlement.FAIL);
+                }
             }
         }
     }

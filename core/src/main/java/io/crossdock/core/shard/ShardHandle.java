@@ -192,8 +192,8 @@ public final class ShardHandle {
         });
     }
 
-    public void enlist(long queueId, long id, long token) {
-        tell(queueId, queue -> queue.enlist(id, token));
+    public void enlist(long queueId, long id, long token, boolean keepOnRollback) {
+        tell(queueId, queue -> queue.enlist(id, token, keepOnRollback));
     }
 
     public void handBack(long queueId, long id, long token, long consumerId) {

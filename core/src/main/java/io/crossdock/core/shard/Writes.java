@@ -132,7 +132,7 @@ final class Writes {
         if (queue == null) {
             return Optional.empty();
         }
-        Removal removal = queue.enlist(accept.id(), accept.token());
+        Removal removal = queue.enlist(accept.id(), accept.token(), false);
         if (removal == null) {
             throw new Refusal(Reason.GONE, "a delivery in the transaction had already timed out or been settled");
         }

@@ -106,4 +106,26 @@ class TransactionTest {
         assertThatThrownBy(() -> node.await(node.session.resolve("xid", commit)))
                 .hasFieldOrPropertyWithValue("reason", Reason.NOT_FOUND);
     }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRolledBackBranchLeavesKeptDeliveriesWithAConsumerThatIsStillThere(boolean stays) {
+        node.publish("queue://other", "kept");
+        Worker keeper = node.consumer("other", 1);
+        Transaction keeping = node.session.begin();
+        keeping.keepDeliveriesOnFailure();
+        keeping.settle(keeper.delivery("kept"), Settlement.ACCEPT);
+        node.await(keeping.prepare("branch"));
+        if (!stays) {
+            keeper.close(Settlement.RELEASE);
+        }
+        Worker rival = node.consumer("other", 1);
+
+        node.await(node.session.resolve("branch", false));
+        node.settle();
+
+        assertThat(rival.received()).hasSize(stays ? 0 : 1);
+        (stays ? keeper : rival).settle("kept", Settlement.ACCEPT);
+        assertThat(node.bodiesIn("other")).isEmpty();
+    }
 }
