@@ -3,10 +3,17 @@ package io.crossdock.api;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A session's view of the queues. Changes are synced before their futures complete. */
 public interface Queues {
+    /** Runs on the session's loop, and must not throw. */
+    @FunctionalInterface
+    interface Watcher {
+        void changed(String name, boolean exists);
+    }
+
     /** Creates the queue unless it exists, and returns whether it did. An existing queue stays as it is. */
     Future<Boolean> declare(QueueSpec spec);
 
@@ -25,6 +32,14 @@ public interface Queues {
 
     /** In order of name. */
     List<QueueSpec> list();
+
+    /**
+     * Tells of each queue that is created or deleted from now on, until the result is run or the session closes. Call
+     * {@link #list} after it, and no queue is missed.
+     *
+     * @param names picks the queues; it runs on any thread
+     */
+    Runnable watch(Predicate<String> names, Watcher watcher);
 
     Future<QueueStatus> describe(String name);
 

@@ -2,6 +2,7 @@ package io.crossdock.core.definitions;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
@@ -17,6 +18,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,7 @@ public final class Catalog {
     private final Map<String, LogDefinition> logs = new ConcurrentHashMap<>();
     private final Map<String, Settings> defaults = new ConcurrentSkipListMap<>(
             Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
+    private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
     private @Nullable Observer observer;
     private long lastId;
 
@@ -74,6 +77,11 @@ public final class Catalog {
 
     long lastId() {
         return lastId;
+    }
+
+    /** Any thread adds to them. They hear on the definitions loop, once a lookup shows the change. */
+    public Set<Queues.Watcher> watchers() {
+        return watchers;
     }
 
     /** Announces what exists, and then each change. */
@@ -129,6 +137,7 @@ public final class Catalog {
             if (observer != null) {
                 observer.queueChanged(before, null);
             }
+            watchers.forEach(watcher -> watcher.changed(deleted.name(), false));
         } else if (change instanceof DefinitionChange.LogDefined defined) {
             put(defined.log());
         } else if (change instanceof DefinitionChange.LogDeleted deleted) {
@@ -156,7 +165,9 @@ public final class Catalog {
         if (observer != null) {
             observer.queueChanged(queues.get(queue.name()), queue);
         }
-        queues.put(queue.name(), queue);
+        if (queues.put(queue.name(), queue) == null) {
+            watchers.forEach(watcher -> watcher.changed(queue.name(), true));
+        }
     }
 
     private void put(LogDefinition log) {

@@ -22,6 +22,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on queues, and passes its requests on. */
@@ -89,6 +90,13 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                 .map(QueueDefinition::spec)
                 .sorted(Comparator.comparing(QueueSpec::name))
                 .toList();
+    }
+
+    @Override
+    public Runnable watch(Predicate<String> names, Watcher watcher) {
+        QueueWatch watch = session.keep(new QueueWatch(node.catalog, session, names, watcher));
+        node.catalog.watchers().add(watch);
+        return watch::release;
     }
 
     @Override
