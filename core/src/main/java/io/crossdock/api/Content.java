@@ -59,6 +59,14 @@ public record Content(
         return isTextual(contentType) ? Text.isUtf8(bytes) : kind == BodyKind.UNSPECIFIED && Text.looksLikeText(bytes);
     }
 
+    /** The kind for a receiver whose bodies have types. Text that is not UTF-8 would break it, so that is bytes. */
+    public BodyKind typedKind() {
+        if (value instanceof byte[] bytes && kind != BodyKind.OBJECT) {
+            return isText() && Text.isUtf8(bytes) ? BodyKind.TEXT : BodyKind.BYTES;
+        }
+        return kind == BodyKind.UNSPECIFIED ? BodyKind.NONE : kind;
+    }
+
     /** The value of the last property of this name. */
     public @Nullable Object property(String name) {
         for (int i = properties.size() - 1; i >= 0; i--) {

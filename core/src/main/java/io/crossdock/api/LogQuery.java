@@ -62,6 +62,15 @@ public record LogQuery(
         return parse(parts[0], options, nowMillis);
     }
 
+    /** Narrows it by one more selector. */
+    public LogQuery and(@Nullable String more) {
+        if (more == null) {
+            return this;
+        }
+        return new LogQuery(
+                log, from, partition, filter, selector == null ? more : "(" + selector + ") AND (" + more + ")");
+    }
+
     /** The same options, already split. */
     public static LogQuery parse(String log, Map<String, String> options, long nowMillis) {
         for (String option : options.keySet()) {

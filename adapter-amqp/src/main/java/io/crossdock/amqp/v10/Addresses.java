@@ -3,16 +3,15 @@ package io.crossdock.amqp.v10;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.JmsNames;
+import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import java.net.URLDecoder;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * Reads and spells AMQP 1.0 addresses. A bare name is a queue unless the client marks it as a topic. In a topic both
@@ -41,7 +40,7 @@ final class Addresses {
             Kind.TOPIC,
             "log://",
             Kind.LOG,
-            "$log/",
+            JmsNames.LOG_PREFIX,
             Kind.LOG);
 
     private Addresses() {}
@@ -63,7 +62,7 @@ final class Addresses {
             throw new Refusal(
                     Reason.NOT_FOUND, "no exchange serves " + Text.quote(address) + "; use " + TOPIC_EXCHANGE + "KEY");
         }
-        boolean topic = markedAsTopic || address.startsWith(TemporaryNodes.TOPIC_PREFIX);
+        boolean topic = markedAsTopic || address.startsWith(JmsTemporaries.TOPIC_PREFIX);
         return new Node(topic ? Kind.TOPIC : Kind.QUEUE, address);
     }
 
@@ -73,36 +72,12 @@ final class Addresses {
         return switch (node.kind()) {
             case QUEUE -> new Address.Queue(node.name());
             case LOG -> new Address.Log(node.name());
-            case TOPIC -> {
-                TopicFilter filter = filter(node.name());
-                if (filter.hasWildcards()) {
-                    throw Refusal.invalid("cannot send to " + Text.quote(address) + ", which has a wildcard");
-                }
-                yield Topic.of(
-                        filter.levels().stream().map(TopicFilter.Level::text).collect(Collectors.joining("/")));
-            }
+            case TOPIC -> JmsNames.topic(filter(node.name()), address);
         };
     }
 
     static TopicFilter filter(String name) {
-        List<TopicFilter.Level> levels = new ArrayList<>();
-        StringBuilder level = new StringBuilder();
-        boolean escaped = false;
-        for (int i = 0; i <= name.length(); i++) {
-            char c = i < name.length() ? name.charAt(i) : '/';
-            if (c == '.' || c == '/') {
-                String text = level.toString();
-                levels.add(escaped ? TopicFilter.Level.literal(text) : TopicFilter.Level.parse(text));
-                level.setLength(0);
-                escaped = false;
-            } else if (c == '\\' && i + 1 < name.length() && "\\.*+#>".indexOf(name.charAt(i + 1)) >= 0) {
-                level.append(name.charAt(++i));
-                escaped = true;
-            } else {
-                level.append(c);
-            }
-        }
-        return TopicFilter.of(levels);
+        return JmsNames.filter(name, TopicFilter.Level::parse);
     }
 
     /** The address that leads back here. JMS says beside it whether it is a topic, so it needs no prefix. */
@@ -112,24 +87,14 @@ final class Addresses {
         }
         String name = address.name();
         if (address instanceof Address.Log) {
-            return (jms ? "$log/" : "log://") + name;
+            return (jms ? JmsNames.LOG_PREFIX : "log://") + name;
         }
         boolean ambiguous = name.startsWith("/") || PREFIXES.keySet().stream().anyMatch(name::startsWith);
         return ambiguous ? "queue://" + name : name;
     }
 
     static String spell(TopicFilter filter, boolean jms) {
-        return filter.levels().stream()
-                .map(Addresses::spell)
-                .collect(Collectors.joining(jms ? "." : "/", jms ? "" : "topic://", ""));
-    }
-
-    private static String spell(TopicFilter.Level level) {
-        if (level.kind() != TopicFilter.Kind.LITERAL) {
-            return level.text();
-        }
-        boolean looksWild = TopicFilter.Level.parse(level.text()).kind() != TopicFilter.Kind.LITERAL;
-        return (looksWild ? "\\" : "") + level.text().replace("\\", "\\\\").replace(".", "\\.");
+        return jms ? JmsNames.spell(filter, ".") : "topic://" + JmsNames.spell(filter, "/");
     }
 
     private static String percentDecoded(String text) {

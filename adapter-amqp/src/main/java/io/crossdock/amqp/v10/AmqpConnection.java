@@ -6,6 +6,7 @@ import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.JmsNames;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -147,7 +148,7 @@ final class AmqpConnection implements ConnectionHandler {
         transport.watchIdle(shared.idleTimeoutMillis(), open.getIdleTimeout() / 2);
         Future<?> claimed = Capabilities.has(open.getDesiredCapabilities(), SOLE_CONNECTION)
                 ? broker.claim(
-                        "jms-client/" + clientId,
+                        JmsNames.clientClaim(clientId),
                         false,
                         () -> close(ConnectionError.CONNECTION_FORCED, "another connection took this client id"))
                 : Future.succeededFuture();

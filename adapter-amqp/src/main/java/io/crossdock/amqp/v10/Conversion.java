@@ -3,7 +3,6 @@ package io.crossdock.amqp.v10;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
-import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -39,7 +38,7 @@ final class Conversion {
 
     private static byte[] encode(Message message, boolean jms) {
         Content content = message.sentContent();
-        BodyKind kind = kind(content);
+        BodyKind kind = content.typedKind();
         SectionWriter out = new SectionWriter();
         out.write(new Header().setDurable(message.durable()).setPriority((byte) message.priority()));
         out.writeMap(Sections.MESSAGE_ANNOTATIONS, null, annotations(message, content, kind));
@@ -58,14 +57,6 @@ final class Conversion {
         }
         out.writeValue(Sections.VALUE, content.value());
         return out.finish(new byte[0], 0);
-    }
-
-    private static BodyKind kind(Content content) {
-        if (content.value() instanceof byte[] bytes && content.kind() != BodyKind.OBJECT) {
-            // An AMQP string that is not UTF-8 would break the receiver, whatever the sender claimed.
-            return content.isText() && Text.isUtf8(bytes) ? BodyKind.TEXT : BodyKind.BYTES;
-        }
-        return content.kind() == BodyKind.UNSPECIFIED ? BodyKind.NONE : content.kind();
     }
 
     private static Map<String, Object> annotations(Message message, Content content, BodyKind kind) {

@@ -3,6 +3,7 @@ package io.crossdock.amqp.v10;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.JmsSubscription;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
@@ -32,7 +33,7 @@ final class Feed {
     private final Attach attach;
     private final Source answer = new Source();
     private final List<String> temporaryNames = new ArrayList<>(1);
-    private @Nullable NamedSubscription named;
+    private @Nullable JmsSubscription named;
     private @Nullable Consumer consumer;
     private boolean takesMessages = true;
 
@@ -60,7 +61,7 @@ final class Feed {
     Future<Void> close(Settlement unsettled, Ending ending) {
         Consumer opened = consumer;
         Future<Void> closed = opened == null ? Future.succeededFuture() : opened.close(unsettled);
-        NamedSubscription subscription = named;
+        JmsSubscription subscription = named;
         if (subscription != null) {
             closed = closed.transform(unused -> subscription.left(ending == Ending.LINK_CLOSED));
         }
@@ -125,15 +126,7 @@ final class Feed {
             throw new Refusal(
                     Reason.UNSUPPORTED, "a log has no durable or shared subscriptions; read it with ;group=NAME");
         }
-        LogQuery query = LogQuery.parse(log, peer.broker().loop().nowMillis());
-        if (query.group() == null) {
-            takesMessages = false;
-            answer.setDistributionMode(COPY);
-        }
-        if (selector != null) {
-            String both = query.selector() == null ? selector : "(" + query.selector() + ") AND (" + selector + ")";
-            query = query.withSelector(both);
-        }
+        LogQuery query = LogQuery.parse(log, peer.broker().loop().nowMillis()).and(selector);
         return peer.broker().logs().follow(query, true, receiver);
     }
 
@@ -142,14 +135,14 @@ final class Feed {
         boolean shared = Capabilities.has(asked.getCapabilities(), Capabilities.SHARED);
         boolean durable = isDurable(asked);
         Subscription subscription = new Subscription(
-                NamedSubscription.ID,
+                JmsSubscription.ID,
                 Addresses.filter(topic),
                 filters.selector(),
                 filters.noLocal() ? peer.broker().client().id() : null,
-                shared ? NamedSubscription.SHARED_TAG : 0);
+                shared ? JmsSubscription.SHARED_TAG : 0);
         answer.setDistributionMode(COPY);
         if (!shared && !durable) {
-            return peer.temporaryNodes().createSubscriber(subscription).compose(name -> {
+            return peer.temporaryNodes().createSubscriber(List.of(subscription)).compose(name -> {
                 temporaryNames.add(name);
                 return peer.broker().queues().consume(name, ConsumerOptions.DEFAULT, receiver);
             });
@@ -158,25 +151,30 @@ final class Feed {
             answer.setDurable(asked.getDurable()).setExpiryPolicy(TerminusExpiryPolicy.NEVER);
         }
         boolean global = shared && Capabilities.has(asked.getCapabilities(), Capabilities.GLOBAL);
-        named = new NamedSubscription(peer.broker(), attach.getName(), global, durable);
-        return named.join(subscription, receiver);
+        named = new JmsSubscription(peer.broker(), subscriptionName(), global, durable);
+        return named.join(List.of(subscription), receiver);
     }
 
     /** An attach with no source asks for the durable subscription of the link's name, often just to close it. */
     private Future<Consumer> resume(Receiver receiver) {
         boolean global = Capabilities.has(attach.getDesiredCapabilities(), Capabilities.GLOBAL);
-        NamedSubscription subscription = new NamedSubscription(peer.broker(), attach.getName(), global, true);
-        Subscription stored = subscription.stored();
-        if (stored == null) {
+        JmsSubscription subscription = new JmsSubscription(peer.broker(), subscriptionName(), global, true);
+        List<Subscription> stored = subscription.stored();
+        if (stored.isEmpty()) {
             throw new Refusal(Reason.NOT_FOUND, "there is no durable subscription " + Text.quote(attach.getName()));
         }
-        answer.setAddress(Addresses.spell(stored.filter(), peer.jms()))
+        answer.setAddress(Addresses.spell(stored.get(0).filter(), peer.jms()))
                 .setCapabilities(Capabilities.TOPIC)
                 .setDistributionMode(COPY)
                 .setDurable(TerminusDurability.UNSETTLED_STATE)
                 .setExpiryPolicy(TerminusExpiryPolicy.NEVER);
         named = subscription;
         return subscription.join(stored, receiver);
+    }
+
+    /** Link names must differ, so the links of a shared subscription add a bar and a suffix to its name. */
+    private String subscriptionName() {
+        return attach.getName().split("\\|", 2)[0];
     }
 
     private static boolean isDurable(Source source) {

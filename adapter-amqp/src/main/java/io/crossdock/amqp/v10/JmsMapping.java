@@ -2,6 +2,7 @@ package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
+import io.crossdock.api.JmsTemporaries;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -40,8 +41,8 @@ final class JmsMapping {
 
     static byte destinationType(Address address) {
         if (address instanceof Address.Queue) {
-            return address.name().startsWith(TemporaryNodes.QUEUE_PREFIX) ? TEMPORARY_QUEUE : QUEUE;
+            return address.name().startsWith(JmsTemporaries.QUEUE_PREFIX) ? TEMPORARY_QUEUE : QUEUE;
         }
-        return address.name().startsWith(TemporaryNodes.TOPIC_PREFIX) ? TEMPORARY_TOPIC : TOPIC;
+        return address.name().startsWith(JmsTemporaries.TOPIC_PREFIX) ? TEMPORARY_TOPIC : TOPIC;
     }
 }

@@ -1,5 +1,6 @@
 package io.crossdock.amqp.v10;
 
+import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Session;
 
@@ -15,7 +16,7 @@ record Peer(
         boolean jms,
         Intake intake,
         Transactions transactions,
-        TemporaryNodes temporaryNodes) {
+        JmsTemporaries temporaryNodes) {
 
     Peer(Amqp10.Shared shared, AmqpConnection connection, Session broker, boolean jms) {
         this(
@@ -25,7 +26,7 @@ record Peer(
                 jms,
                 new Intake(shared.host().limits(), connection::updateReading),
                 new Transactions(broker),
-                new TemporaryNodes(broker));
+                new JmsTemporaries(broker));
     }
 
     Limits limits() {

@@ -1,31 +1,20 @@
-package io.crossdock.amqp.v10;
+package io.crossdock.api;
 
-import io.crossdock.api.Consumer;
-import io.crossdock.api.ConsumerOptions;
-import io.crossdock.api.QueueSettings;
-import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
-import io.crossdock.api.Receiver;
-import io.crossdock.api.Refusal;
-import io.crossdock.api.Session;
-import io.crossdock.api.Subscription;
-import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A durable or shared subscription, as one link sees it. Its queue is {@code $jms/durable/CLIENT/NAME} or, if it is
+ * A durable or shared JMS subscription, as one consumer sees it, the same in every protocol. Its queue is {@code $jms/durable/CLIENT/NAME} or, if it is
  * shared and not durable, {@code $jms/shared/CLIENT/NAME}; the client id is empty for a global one.
  *
- * <p>Links of any connection join and leave it one at a time, under a claim on the queue's name. Otherwise the last to
+ * <p>Consumers of any connection join and leave it one at a time, under a claim on the queue's name. Otherwise the last to
  * leave could delete the queue under one that is just joining.
  */
-final class NamedSubscription {
-    static final String ID = "jms";
-    static final long SHARED_TAG = 1;
+public final class JmsSubscription {
+    public static final String ID = "jms";
+    public static final long SHARED_TAG = 1;
 
     /** Removes the queue of a subscription that is not durable, if a crash has left it behind. */
     private static final Duration ORPHAN_LIFETIME = Duration.ofMinutes(1);
@@ -35,31 +24,28 @@ final class NamedSubscription {
     private final String queue;
     private final boolean durable;
 
-    NamedSubscription(Session broker, String linkName, boolean global, boolean durable) {
+    public JmsSubscription(Session broker, String name, boolean global, boolean durable) {
         this.broker = broker;
         this.durable = durable;
-        // Link names must differ, so the links of a shared subscription add a bar and a suffix to its name.
-        name = linkName.split("\\|", 2)[0];
+        this.name = name;
         String client = global ? "" : broker.client().id().replace("%", "%25").replace("/", "%2F");
         queue = QueueSpec.RESERVED_PREFIX + (durable ? "jms/durable/" : "jms/shared/") + client + "/" + name;
     }
 
-    @Nullable
-    Subscription stored() {
+    /** Empty if there is no such subscription. */
+    public List<Subscription> stored() {
         QueueSpec spec = broker.queues().find(queue);
-        return spec == null || spec.subscriptions().isEmpty()
-                ? null
-                : spec.subscriptions().get(0);
+        return spec == null ? List.of() : spec.subscriptions();
     }
 
-    Future<Consumer> join(Subscription wanted, Receiver receiver) {
+    public Future<Consumer> join(List<Subscription> wanted, Receiver receiver) {
         ConsumerOptions options = ConsumerOptions.DEFAULT.withMode(
-                wanted.tag() == SHARED_TAG ? ConsumerOptions.Mode.COMPETE : ConsumerOptions.Mode.EXCLUSIVE);
+                wanted.get(0).tag() == SHARED_TAG ? ConsumerOptions.Mode.COMPETE : ConsumerOptions.Mode.EXCLUSIVE);
         return alone(() -> prepare(wanted).compose(unused -> broker.queues().consume(queue, options, receiver)));
     }
 
-    /** Call after the link's consumer has closed. */
-    Future<Void> left(boolean unsubscribe) {
+    /** Call after the consumer has closed. */
+    public Future<Void> left(boolean unsubscribe) {
         if (durable && !unsubscribe) {
             return Future.succeededFuture();
         }
@@ -71,10 +57,10 @@ final class NamedSubscription {
         }));
     }
 
-    private Future<?> prepare(Subscription wanted) {
-        Subscription stored = stored();
-        if (stored != null && stored.tag() != wanted.tag()) {
-            return conflict(stored.tag() == SHARED_TAG ? "is shared" : "is not shared");
+    private Future<?> prepare(List<Subscription> wanted) {
+        List<Subscription> stored = stored();
+        if (!stored.isEmpty() && stored.get(0).tag() != wanted.get(0).tag()) {
+            return conflict(stored.get(0).tag() == SHARED_TAG ? "is shared" : "is not shared");
         }
         if (durable && wanted.equals(stored)) {
             return Future.succeededFuture();
@@ -90,9 +76,9 @@ final class NamedSubscription {
         });
     }
 
-    private QueueSpec spec(Subscription subscription) {
+    private QueueSpec spec(List<Subscription> subscriptions) {
         QueueSpec spec =
-                QueueSpec.named(queue).withKind(QueueSpec.Kind.SUBSCRIPTION).withSubscriptions(List.of(subscription));
+                QueueSpec.named(queue).withKind(QueueSpec.Kind.SUBSCRIPTION).withSubscriptions(subscriptions);
         return durable
                 ? spec
                 : spec.with(QueueSettings.DURABLE, false).with(QueueSettings.EXPIRES_AFTER, ORPHAN_LIFETIME);

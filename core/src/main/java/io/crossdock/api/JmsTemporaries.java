@@ -1,13 +1,5 @@
-package io.crossdock.amqp.v10;
+package io.crossdock.api;
 
-import io.crossdock.api.Address;
-import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
-import io.crossdock.api.Refusal;
-import io.crossdock.api.Session;
-import io.crossdock.api.Subscription;
-import io.crossdock.api.Text;
-import io.crossdock.api.Topic;
 import io.vertx.core.Future;
 import java.util.HashSet;
 import java.util.List;
@@ -15,36 +7,40 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * The temporary queues and topics of one connection, and the queues behind its plain topic subscribers.
+ * The temporary JMS queues and topics of one connection, and the queues behind its plain topic subscribers.
  *
  * <p>A topic is never created, so a temporary one is marked by an empty temporary queue of the same name. By that any
  * connection can tell whether the topic still exists.
  */
-final class TemporaryNodes {
-    static final String QUEUE_PREFIX = "$temp-queue-";
-    static final String TOPIC_PREFIX = "$temp-topic-";
+public final class JmsTemporaries {
+    public static final String QUEUE_PREFIX = "$temp-queue-";
+    public static final String TOPIC_PREFIX = "$temp-topic-";
 
     private static final String SUBSCRIBER_PREFIX = "$temp-subscriber-";
 
     private final Session broker;
     private final Set<String> owned = new HashSet<>();
 
-    TemporaryNodes(Session broker) {
+    public JmsTemporaries(Session broker) {
         this.broker = broker;
     }
 
-    Future<Address> create(boolean topic) {
-        return declare(topic ? TOPIC_PREFIX : QUEUE_PREFIX, List.of())
+    public Future<Address> create(boolean topic) {
+        return create(topic, UUID.randomUUID().toString());
+    }
+
+    /** For a client that picks the name. */
+    public Future<Address> create(boolean topic, String id) {
+        return declare((topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id, List.of())
                 .map(name -> topic ? Topic.of(name) : new Address.Queue(name));
     }
 
-    /** Returns the name of a new queue with this subscription. */
-    Future<String> createSubscriber(Subscription subscription) {
-        return declare(SUBSCRIBER_PREFIX, List.of(subscription));
+    /** Returns the name of a new queue with these subscriptions. */
+    public Future<String> createSubscriber(List<Subscription> subscriptions) {
+        return declare(SUBSCRIBER_PREFIX + UUID.randomUUID(), subscriptions);
     }
 
-    private Future<String> declare(String prefix, List<Subscription> subscriptions) {
-        String name = prefix + UUID.randomUUID();
+    private Future<String> declare(String name, List<Subscription> subscriptions) {
         QueueSpec spec =
                 QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withSubscriptions(subscriptions);
         return broker.queues().declare(spec).map(unused -> {
@@ -54,7 +50,7 @@ final class TemporaryNodes {
     }
 
     /** Succeeds also if an operator has deleted it already. */
-    Future<Void> delete(String name) {
+    public Future<Void> delete(String name) {
         owned.remove(name);
         return broker.queues().find(name) == null
                 ? Future.succeededFuture()
@@ -62,14 +58,14 @@ final class TemporaryNodes {
     }
 
     /** Throws a refusal if this is a temporary topic that is gone. */
-    void checkExists(Address address) {
+    public void checkExists(Address address) {
         if (address instanceof Topic && address.name().startsWith(TOPIC_PREFIX)) {
             checkExists(address.name());
         }
     }
 
     /** Throws a refusal if this is a temporary topic of another connection. */
-    void checkMaySubscribe(String topic) {
+    public void checkMaySubscribe(String topic) {
         if (topic.startsWith(TOPIC_PREFIX) && !owned.contains(topic)) {
             checkExists(topic);
             throw new Refusal(Reason.FORBIDDEN, "only the connection that made a temporary topic may receive from it");
