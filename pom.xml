@@ -14,6 +14,7 @@
     <module>adapter-mqtt</module>
     <module>adapter-rest</module>
     <module>adapter-amqp</module>
+    <module>adapter-stream</module>
     <module>distribution</module>
     <module>system-tests</module>
     <module>compat/qpid-javax</module>

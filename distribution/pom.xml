@@ -27,6 +27,11 @@
     </dependency>
     <dependency>
       <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-adapter-stream</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.crossdock</groupId>
       <artifactId>crossdock-adapter-amqp</artifactId>
       <version>${project.version}</version>
     </dependency>

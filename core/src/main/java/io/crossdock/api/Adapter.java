@@ -2,6 +2,7 @@ package io.crossdock.api;
 
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 
 /** One protocol family, found by {@link ServiceLoader}. Each broker makes its own instance. */
@@ -16,6 +17,11 @@ public interface Adapter {
     /** The formats of the messages that it publishes with their original bytes. */
     default List<MessageFormat> formats() {
         return List.of();
+    }
+
+    /** How to read and write compressed batches, if it appends any through {@link Partitions}. */
+    default Optional<Codecs> codecs() {
+        return Optional.empty();
     }
 
     /** Runs on a loop, after storage has recovered. No client connects before the future completes. */

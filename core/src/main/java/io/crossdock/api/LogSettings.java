@@ -17,8 +17,24 @@ public final class LogSettings {
     public static final Setting<Long> SEGMENT_BYTES =
             GROUP.size("segmentBytes", "128MiB", "The size of a partition's files, which retention deletes whole.");
 
+    public static final Setting<Duration> SEGMENT_AGE =
+            GROUP.duration("segmentAge", "7d", "How long a partition writes to one file.");
     public static final Setting<Boolean> COMPACTED =
-            GROUP.flag("compacted", false, "Keep the last record of each key.");
+            GROUP.flag("compacted", false, "Keep the latest record of each key, in place of retention.");
+    public static final Setting<Boolean> EXPIRE_COMPACTED =
+            GROUP.flag("expireCompacted", false, "Apply retention although the log is compacted.");
+    public static final Setting<Duration> COMPACTION_DELAY =
+            GROUP.duration("compactionDelay", "0", "How long a record is safe from compaction.");
+    public static final Setting<Integer> COMPACTION_DIRTY_PERCENT = GROUP.integer(
+            "compactionDirtyPercent", 50, 0, 100, "The share of a partition that must be new for compaction to run.");
+    public static final Setting<Duration> TOMBSTONE_RETENTION = GROUP.duration(
+            "tombstoneRetention", "1d", "How long a record without a value stays once it has deleted its key.");
+    public static final Setting<Long> MAX_BATCH_BYTES =
+            GROUP.size("maxBatchBytes", "0", "The largest batch from a Kafka producer, within limits.messageSize.");
+    public static final Setting<Boolean> APPEND_TIME =
+            GROUP.flag("appendTime", false, "Give records the broker's time in place of their own.");
+    public static final Setting<Duration> PRODUCER_EXPIRY = GROUP.duration(
+            "producerExpiry", "1d", "How long an idle Kafka producer is remembered, to drop its repeats.");
     public static final Setting<HomeTopic> HOME_TOPIC = GROUP.choice(
             "homeTopic",
             HomeTopic.AUTO,

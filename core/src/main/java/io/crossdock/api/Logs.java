@@ -14,6 +14,9 @@ public interface Logs {
 
     Future<Void> delete(String name);
 
+    /** The logs as they are stored. Keep the result, which caches. */
+    Partitions partitions();
+
     /** The definition, or null if there is no such log. */
     @Nullable
     LogSpec find(String name);

@@ -3,6 +3,7 @@ package io.crossdock.core;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Adapter;
+import io.crossdock.api.Codecs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -86,7 +87,11 @@ public final class Broker implements AutoCloseable {
                 settings,
                 new MessageCodec(adapters.stream()
                         .flatMap(adapter -> adapter.formats().stream())
-                        .toList()));
+                        .toList()),
+                adapters.stream()
+                        .flatMap(adapter -> adapter.codecs().stream())
+                        .findFirst()
+                        .orElse(Codecs.NONE));
         started.push(storage);
         int loopCount = settings.get(BrokerSettings.LOOPS) > 0
                 ? settings.get(BrokerSettings.LOOPS)

@@ -1,5 +1,6 @@
 package io.crossdock.core;
 
+import io.crossdock.api.Codecs;
 import io.crossdock.api.Settings;
 import io.crossdock.core.codec.MessageCodec;
 import io.crossdock.core.disk.DataFolder;
@@ -35,7 +36,7 @@ final class LocalStorage implements Closeable {
     private final List<ExecutorService> threads = new ArrayList<>();
     private final Storage storage;
 
-    LocalStorage(Settings settings, MessageCodec messages) throws IOException {
+    LocalStorage(Settings settings, MessageCodec messages, Codecs codecs) throws IOException {
         int shardsIfNew = settings.get(BrokerSettings.SHARDS);
         int cores = Runtime.getRuntime().availableProcessors();
         folder = DataFolder.open(
@@ -54,6 +55,7 @@ final class LocalStorage implements Closeable {
                 space,
                 pressure,
                 messages,
+                codecs,
                 (cacheBytes > 0
                                 ? cacheBytes
                                 : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16))

@@ -31,6 +31,7 @@ final class BatchBuilder {
 
     RecordBatch build() {
         out.setInt(RecordBatch.LENGTH, sizeBytes() - RecordBatch.LEADER_EPOCH)
+                .setInt(RecordBatch.LEADER_EPOCH, -1)
                 .setByte(RecordBatch.MAGIC, 2)
                 .setInt(RecordBatch.LAST_OFFSET_DELTA, count - 1)
                 .setLong(RecordBatch.BASE_TIMESTAMP, baseTimestampMillis)
@@ -39,7 +40,6 @@ final class BatchBuilder {
                 .setShort(RecordBatch.PRODUCER_EPOCH, -1)
                 .setInt(RecordBatch.BASE_SEQUENCE, -1)
                 .setInt(RecordBatch.RECORD_COUNT, count);
-        out.setInt(RecordBatch.CRC, Binary.checksum(out, RecordBatch.ATTRIBUTES, sizeBytes() - RecordBatch.ATTRIBUTES));
-        return new RecordBatch(out);
+        return new RecordBatch(out).sealed();
     }
 }

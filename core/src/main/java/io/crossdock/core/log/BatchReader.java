@@ -45,6 +45,13 @@ final class BatchReader {
         position += header.sizeBytes();
     }
 
+    /** Moves to the first batch that ends after this offset. */
+    void skipTo(long offset) throws IOException {
+        while (hasNext() && peek().nextOffset() <= offset) {
+            skip(peek());
+        }
+    }
+
     RecordBatch take(RecordBatch header) throws IOException {
         RecordBatch batch = new RecordBatch(slice(header.sizeBytes()));
         if (!batch.isIntact()) {

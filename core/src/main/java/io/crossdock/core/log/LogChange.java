@@ -21,6 +21,10 @@ public sealed interface LogChange extends JournalRecord {
                         Unpooled.copiedBuffer(in));
             case 17 -> new Trimmed(PartitionId.read(in), Binary.readNumber(in));
             case 18 -> new Dropped(Binary.readNumber(in));
+            case 19 -> new Begun(PartitionId.read(in), in.readLong(), in.readShort(), in.readLong());
+            case 20 -> new ProducersExpired(PartitionId.read(in), in.readLong());
+            case 21 -> new Rewritten(PartitionId.read(in), Segment.read(in));
+            case 22 -> new Cleaned(PartitionId.read(in), in.readLong(), in.readLong(), in.readBoolean(), in.readLong());
             default -> throw new IllegalArgumentException("unknown log record " + type);
         };
     }
@@ -47,6 +51,46 @@ public sealed interface LogChange extends JournalRecord {
         public void write(ByteBuf out) {
             partition.write(out.writeByte(17));
             Binary.writeNumber(out, startOffset);
+        }
+    }
+
+    /** From now on the partition takes this producer's transactional batches, until a marker is appended. */
+    record Begun(PartitionId partition, long producerId, short epoch, long nowMillis) implements LogChange {
+        @Override
+        public void write(ByteBuf out) {
+            partition.write(out.writeByte(19));
+            out.writeLong(producerId).writeShort(epoch).writeLong(nowMillis);
+        }
+    }
+
+    /** The producers that have been idle since then are forgotten, unless they are in a transaction. */
+    record ProducersExpired(PartitionId partition, long idleSinceMillis) implements LogChange {
+        @Override
+        public void write(ByteBuf out) {
+            partition.write(out.writeByte(20));
+            out.writeLong(idleSinceMillis);
+        }
+    }
+
+    /** A synced file takes the place of the segments that it spans. It is always synced, since it deletes files. */
+    record Rewritten(PartitionId partition, Segment segment) implements LogChange {
+        @Override
+        public void write(ByteBuf out) {
+            partition.write(out.writeByte(21));
+            segment.write(out);
+        }
+    }
+
+    /** A pass of compaction reached {@code cleanOffset}, and removed the tombstones before {@code horizon}. */
+    record Cleaned(PartitionId partition, long cleanOffset, long horizon, boolean metTombstones, long nowMillis)
+            implements LogChange {
+        @Override
+        public void write(ByteBuf out) {
+            partition.write(out.writeByte(22));
+            out.writeLong(cleanOffset)
+                    .writeLong(horizon)
+                    .writeBoolean(metTombstones)
+                    .writeLong(nowMillis);
         }
     }
 

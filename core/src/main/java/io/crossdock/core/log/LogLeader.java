@@ -2,53 +2,40 @@ package io.crossdock.core.log;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Codecs;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
-import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.Partitions;
+import io.crossdock.api.Partitions.Appended;
+import io.crossdock.api.Partitions.Bounds;
+import io.crossdock.api.Partitions.Marker;
+import io.crossdock.api.Partitions.Slice;
+import io.crossdock.api.Partitions.TimedOffset;
+import io.crossdock.api.Partitions.Verdict;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Settings;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.journal.JournalRecord;
 import io.crossdock.core.journal.Ledger;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Serves a shard's partitions: batches appends, wakes readers that wait at the end, and applies retention. */
+/** Serves a shard's partitions: decides on appends, wakes readers that wait at the end, and applies retention. */
 public final class LogLeader {
     private static final int MAX_BATCH_BYTES = 256 << 10;
-
-    /** Retention deletes whole segments, so each spans at most this fraction of what is kept. */
-    private static final int SEGMENTS_PER_RETENTION = 4;
-
-    private record Policy(boolean durable, long retentionMillis, long retentionBytes, long segmentBytes) {
-        static Policy of(Settings settings) {
-            long retentionBytes = settings.get(LogSettings.RETENTION_BYTES);
-            return new Policy(
-                    settings.get(LogSettings.DURABLE),
-                    settings.get(LogSettings.RETENTION).toMillis(),
-                    retentionBytes,
-                    Math.min(
-                            settings.get(LogSettings.SEGMENT_BYTES),
-                            retentionBytes == 0 ? Long.MAX_VALUE : retentionBytes / SEGMENTS_PER_RETENTION));
-        }
-
-        long segmentMillis() {
-            return retentionMillis == 0 ? Long.MAX_VALUE : retentionMillis / SEGMENTS_PER_RETENTION;
-        }
-    }
 
     private static final class OpenBatch {
         final BatchBuilder builder = new BatchBuilder();
@@ -61,19 +48,34 @@ public final class LogLeader {
     private final Ledger<JournalRecord> ledger;
     private final LogStates states;
     private final PartitionReads reads;
-    private final Map<Long, Policy> policies = new HashMap<>();
+    private final PendingProducers producers;
+    private final RecentBatches recent = new RecentBatches();
+    private final Fetches fetches;
+    private final Watches watches;
+    private final Compactor compactor;
+    private final Map<Long, LogPolicy> policies = new HashMap<>();
     private final Map<PartitionId, OpenBatch> open = new LinkedHashMap<>();
-    private final Map<PartitionId, Set<Runnable>> waiting = new HashMap<>();
 
-    public LogLeader(Loop loop, Ledger<JournalRecord> ledger, LogStates states, SegmentFiles files) {
+    /** Compaction runs on {@code cleaner}. */
+    public LogLeader(
+            Loop loop,
+            Ledger<JournalRecord> ledger,
+            LogStates states,
+            SegmentFiles files,
+            Codecs codecs,
+            Executor cleaner) {
         this.loop = loop;
         this.ledger = ledger;
         this.states = states;
-        this.reads = new PartitionReads(files);
+        this.reads = new PartitionReads(files, codecs);
+        this.producers = new PendingProducers(ledger, states);
+        this.fetches = new Fetches(files, recent, this::partition);
+        this.watches = new Watches(states);
+        this.compactor = new Compactor(loop, ledger, files, codecs, cleaner);
     }
 
     public void define(LogDefinition log) {
-        policies.put(log.id(), Policy.of(log.spec().settings()));
+        policies.put(log.id(), LogPolicy.of(log.spec().settings()));
     }
 
     public boolean isDefined(long logId) {
@@ -85,7 +87,8 @@ public final class LogLeader {
         policies.remove(logId);
         ledger.append(new LogChange.Dropped(logId));
         ledger.requireSync();
-        List.copyOf(waiting.keySet()).stream().filter(id -> id.logId() == logId).forEach(this::wake);
+        recent.drop(logId);
+        watches.dropped(logId);
     }
 
     /** Finishes deletions that a crash cut short. */
@@ -101,76 +104,151 @@ public final class LogLeader {
     /** Returns the record's offset, which is known once the ledger has applied it. */
     public LongSupplier append(PartitionId partition, Message message, long nowMillis) {
         byte[] fields = RecordFields.encode(message);
+        LogPolicy policy = policy(partition);
         OpenBatch batch = open.computeIfAbsent(partition, unused -> new OpenBatch());
-        int index = batch.builder.add(fields, message.timestampMillis() > 0 ? message.timestampMillis() : nowMillis);
+        boolean ownTime = message.timestampMillis() > 0 && !policy.appendTime();
+        int index = batch.builder.add(fields, ownTime ? message.timestampMillis() : nowMillis);
         ledger.promise(fields.length);
-        if (policy(partition).durable()) {
+        if (policy.durable()) {
             ledger.requireSync();
         }
         if (batch.builder.sizeBytes() >= MAX_BATCH_BYTES) {
-            seal(partition, batch);
-            open.remove(partition);
+            seal(partition);
         }
         return () -> requireNonNull(batch.built).baseOffset() + index;
     }
 
+    /** Takes a batch that {@link BatchCheck} has passed. */
+    public Future<Appended> appendBatch(PartitionId partition, byte[] checked) {
+        RecordBatch batch = new RecordBatch(Unpooled.wrappedBuffer(checked));
+        LogPolicy policy = policy(partition);
+        Appended refusal = batch.producerId() < 0
+                ? null
+                : producers.get(partition, batch.producerId()).judge(batch);
+        if (refusal != null && refusal.verdict() == Verdict.DUPLICATE) {
+            // The first may still be on its way to the disk, and without an offset.
+            return ledger.applied().map(done -> {
+                Appended stored =
+                        states.get(partition).producers.get(batch.producerId()).judge(batch);
+                return stored != null && stored.verdict() == Verdict.DUPLICATE
+                        ? stored
+                        : new Appended(Verdict.DUPLICATE, -1, -1, "");
+            });
+        } else if (refusal != null) {
+            return Future.succeededFuture(refusal);
+        }
+        seal(partition);
+        write(partition, batch);
+        Future<Void> applied = policy.durable() ? ledger.synced() : ledger.applied();
+        ledger.allowCut();
+        long appendTimeMillis = batch.has(RecordBatch.APPEND_TIME) ? batch.maxTimestampMillis() : -1;
+        return applied.map(done -> new Appended(Verdict.STORED, batch.baseOffset(), appendTimeMillis, ""));
+    }
+
+    public void mark(PartitionId partition, long producerId, short epoch, Marker.Kind kind) {
+        if (!isDefined(partition.logId())) {
+            return;
+        }
+        long nowMillis = loop.nowMillis();
+        if (kind == Marker.Kind.BEGIN) {
+            ledger.append(new LogChange.Begun(partition, producerId, epoch, nowMillis));
+            producers.put(
+                    partition, producerId, producers.get(partition, producerId).begun(epoch, nowMillis));
+        } else {
+            write(partition, RecordBatch.marker(producerId, epoch, kind == Marker.Kind.COMMIT, nowMillis));
+        }
+        ledger.requireSync();
+    }
+
     /** Before the ledger cuts its batch. */
     public void sealAll() {
-        open.forEach(this::seal);
-        open.clear();
+        while (!open.isEmpty()) {
+            seal(open.keySet().iterator().next());
+        }
     }
 
-    private void seal(PartitionId partition, OpenBatch batch) {
-        Policy policy = policy(partition);
-        RecordBatch built = batch.builder.build();
-        batch.built = built;
+    private void seal(PartitionId partition) {
+        OpenBatch batch = open.remove(partition);
+        if (batch != null) {
+            batch.built = batch.builder.build();
+            write(partition, batch.built);
+        }
+    }
+
+    private void write(PartitionId partition, RecordBatch batch) {
+        LogPolicy policy = policy(partition);
+        long nowMillis = loop.nowMillis();
         ledger.append(new LogChange.Appended(
-                partition, loop.nowMillis(), policy.segmentBytes(), policy.segmentMillis(), built.bytes()));
-        ledger.whenApplied(failure -> wake(partition));
-    }
-
-    private void wake(PartitionId partition) {
-        Set<Runnable> readers = waiting.remove(partition);
-        if (readers != null) {
-            readers.forEach(Runnable::run);
+                partition, nowMillis, policy.segmentBytes(), policy.segmentMillis(), batch.bytes()));
+        long producerId = batch.producerId();
+        if (producerId >= 0) {
+            producers.put(
+                    partition, producerId, producers.get(partition, producerId).after(batch, nowMillis));
         }
+        ledger.whenApplied(failure -> {
+            if (failure == null) {
+                recent.add(partition, batch);
+                watches.changed(partition);
+            }
+        });
     }
 
-    /** Completes with the partition's end offset once that is past this offset, or the time is up. */
+    /** Completes with the partition's last stable offset once that is past this offset, or the time is up. */
     public Future<Long> awaitRecords(PartitionId partition, long offset, long waitMillis) {
-        if (partition(partition).endOffset > offset) {
-            return Future.succeededFuture(partition(partition).endOffset);
+        Object key = new Object();
+        Future<Void> grown = watch(key, List.of(new Wanted(partition, offset, 0)), true);
+        if (!grown.isComplete()) {
+            Loop.Timer timer = loop.schedule(waitMillis, () -> unwatch(key));
+            grown.onComplete(done -> timer.cancel());
         }
-        Promise<Void> woken = Promise.promise();
-        Runnable wake = woken::tryComplete;
-        Set<Runnable> readers = waiting.computeIfAbsent(partition, unused -> new LinkedHashSet<>());
-        readers.add(wake);
-        Loop.Timer timer = loop.schedule(waitMillis, () -> {
-            readers.remove(wake);
-            wake.run();
-        });
-        return woken.future().map(done -> {
-            timer.cancel();
-            return partition(partition).endOffset;
-        });
+        return grown.map(done -> partition(partition).stableOffset());
+    }
+
+    /** Completes once some partition's visible end is past its offset, its log is deleted, or the key is unwatched. */
+    public Future<Void> watch(Object key, List<Wanted> ends, boolean committedOnly) {
+        return ends.stream().allMatch(end -> isDefined(end.partition().logId()))
+                ? watches.watch(key, ends, committedOnly)
+                : Future.succeededFuture();
+    }
+
+    public void unwatch(Object key) {
+        watches.cancel(key);
+    }
+
+    public Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes) {
+        return fetches.fetch(wanted, committedOnly, maxBytes);
     }
 
     public Future<LogPage> read(long logId, LogQuery query, long fromOffset, int maxRecords) {
         return reads.read(partition(new PartitionId(logId, query.partition())), query, fromOffset, maxRecords);
     }
 
+    /** A start past the end is the last stable offset, so that the reader gets every transaction that commits later. */
     public Future<Long> locate(PartitionId id, LogStart start) {
         Partition partition = partition(id);
+        long stableOffset = partition.stableOffset();
         long offset = 0;
         if (start instanceof LogStart.Time time) {
-            return reads.offsetAt(partition, time.epochMillis());
+            return reads.offsetAt(partition, 0, time.epochMillis())
+                    .map(found -> found.map(TimedOffset::offset).orElse(stableOffset));
         } else if (start instanceof LogStart.Offset given) {
             offset = given.offset();
         } else if (start instanceof LogStart.Offsets given
                 && id.index() < given.offsets().size()) {
             offset = given.offsets().get(id.index());
         }
-        return Future.succeededFuture(Math.max(partition.startOffset, Math.min(partition.endOffset, offset)));
+        return Future.succeededFuture(
+                offset > partition.endOffset ? stableOffset : Math.max(partition.startOffset, offset));
+    }
+
+    public Future<Optional<TimedOffset>> offsetAt(PartitionId id, long timeMillis) {
+        Partition partition = partition(id);
+        return reads.offsetAt(
+                partition, 0, timeMillis == Partitions.LATEST_TIMESTAMP ? partition.maxTimestampMillis() : timeMillis);
+    }
+
+    public Bounds bounds(PartitionId id) {
+        return partition(id).bounds();
     }
 
     public LogStatus.Partition status(PartitionId id) {
@@ -178,20 +256,39 @@ public final class LogLeader {
         return new LogStatus.Partition(id.index(), partition.startOffset, partition.endOffset, partition.sizeBytes());
     }
 
-    /** Keeps each partition from the offset that {@code needed} gives. */
-    public void applyRetention(java.util.function.ToLongFunction<PartitionId> needed) {
+    public Future<Long> deleteBefore(PartitionId id, long offset) {
+        if (offset < 0 || offset > partition(id).endOffset) {
+            throw new Refusal(Reason.OUT_OF_RANGE, "the partition does not reach offset " + offset);
+        }
+        trim(id, offset);
+        return ledger.applied().map(done -> partition(id).startOffset);
+    }
+
+    /** Keeps each partition from the offset that {@code needed} gives. Also forgets idle producers, and starts compaction. */
+    public void applyRetention(ToLongFunction<PartitionId> needed) {
         long nowMillis = loop.nowMillis();
         states.all().forEach((id, partition) -> {
-            Policy policy = policies.get(id.logId());
-            long from = policy == null
-                    ? 0
-                    : partition.retainedFrom(nowMillis, policy.retentionMillis(), policy.retentionBytes());
-            from = from > partition.startOffset ? Math.min(from, needed.applyAsLong(id)) : from;
+            LogPolicy policy = policies.get(id.logId());
+            if (policy == null) {
+                return;
+            }
+            long from = partition.retainedFrom(nowMillis, policy.retentionMillis(), policy.retentionBytes());
             if (from > partition.startOffset) {
-                ledger.append(new LogChange.Trimmed(id, from));
-                ledger.requireSync();
+                trim(id, Math.min(from, needed.applyAsLong(id)));
+            }
+            long idleSinceMillis = nowMillis - policy.producerExpiryMillis();
+            if (policy.producerExpiryMillis() > 0 && partition.producers.anyIdleSince(idleSinceMillis)) {
+                ledger.append(new LogChange.ProducersExpired(id, idleSinceMillis));
             }
         });
+        compactor.compact(states.all(), policies);
+    }
+
+    private void trim(PartitionId id, long startOffset) {
+        if (startOffset > states.get(id).startOffset) {
+            ledger.append(new LogChange.Trimmed(id, startOffset));
+            ledger.requireSync();
+        }
     }
 
     private Partition partition(PartitionId id) {
@@ -199,8 +296,8 @@ public final class LogLeader {
         return states.get(id);
     }
 
-    private Policy policy(PartitionId id) {
-        Policy policy = policies.get(id.logId());
+    private LogPolicy policy(PartitionId id) {
+        LogPolicy policy = policies.get(id.logId());
         if (policy == null) {
             throw new Refusal(Reason.GONE, "the log was deleted");
         }

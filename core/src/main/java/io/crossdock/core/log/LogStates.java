@@ -17,7 +17,8 @@ public final class LogStates {
 
     /** A partition without records is empty. */
     Partition get(PartitionId id) {
-        return partitions.getOrDefault(id, new Partition());
+        Partition partition = partitions.get(id);
+        return partition != null ? partition : new Partition();
     }
 
     Map<PartitionId, Partition> all() {
@@ -31,6 +32,17 @@ public final class LogStates {
                     .append(append, files);
         } else if (change instanceof LogChange.Trimmed trimmed) {
             get(trimmed.partition()).trim(trimmed.startOffset(), files);
+        } else if (change instanceof LogChange.Begun begun) {
+            partitions
+                    .computeIfAbsent(begun.partition(), unused -> new Partition())
+                    .producers
+                    .begin(begun.producerId(), begun.epoch(), begun.nowMillis());
+        } else if (change instanceof LogChange.ProducersExpired expired) {
+            get(expired.partition()).producers.forgetIdleSince(expired.idleSinceMillis());
+        } else if (change instanceof LogChange.Rewritten rewritten) {
+            get(rewritten.partition()).replace(rewritten.segment(), files);
+        } else if (change instanceof LogChange.Cleaned cleaned) {
+            get(cleaned.partition()).cleaning.apply(cleaned);
         } else if (change instanceof LogChange.Dropped dropped) {
             partitions.forEach((id, partition) -> {
                 if (id.logId() == dropped.logId()) {

@@ -1,18 +1,48 @@
 package io.crossdock.core.log;
 
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Partitions;
 import io.crossdock.core.codec.Binary;
 import io.netty.buffer.ByteBuf;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** What is stored of one partition. */
 final class Partition {
+    /** Starts a partition in a checkpoint that holds producers and compaction. Older ones start with an offset. */
+    private static final long SECOND_LAYOUT = -2;
+
+    /** By base offset. They span all offsets without a gap, though compaction leaves gaps within them. */
     final NavigableMap<Long, Segment> segments = new TreeMap<>();
+
+    final Producers producers = new Producers();
+    final Cleaning cleaning = new Cleaning();
     long startOffset;
     long endOffset;
 
     long sizeBytes() {
         return segments.values().stream().mapToLong(Segment::sizeBytes).sum();
+    }
+
+    long stableOffset() {
+        return Math.max(startOffset, producers.stableOffset(endOffset));
+    }
+
+    Partitions.Bounds bounds() {
+        return new Partitions.Bounds(startOffset, stableOffset(), endOffset);
+    }
+
+    long maxTimestampMillis() {
+        return segments.values().stream()
+                .mapToLong(Segment::maxTimestampMillis)
+                .max()
+                .orElse(0);
+    }
+
+    Segment segmentOf(long offset) {
+        return requireNonNull(segments.floorEntry(offset)).getValue();
     }
 
     void append(LogChange.Appended append, SegmentFiles files) {
@@ -27,10 +57,29 @@ final class Partition {
         files.write(last.fileName(), last.sizeBytes(), batch);
         segments.put(last.baseOffset(), last.with(batch, append.nowMillis()));
         endOffset = batch.nextOffset();
+        if (batch.producerId() >= 0) {
+            producers.appended(batch, append.nowMillis());
+        }
+    }
+
+    /** Retention may have taken some or all of the old segments since they were copied. */
+    void replace(Segment rewritten, SegmentFiles files) {
+        cleaning.generation++;
+        Map<Long, Segment> old = segments.subMap(rewritten.baseOffset(), rewritten.nextOffset());
+        if (old.isEmpty()) {
+            files.delete(rewritten.fileName());
+            return;
+        }
+        old.values().forEach(segment -> files.delete(segment.fileName()));
+        old.clear();
+        segments.put(rewritten.baseOffset(), rewritten);
+        producers.forgetAbortsBefore(rewritten.nextOffset());
     }
 
     void trim(long offset, SegmentFiles files) {
         startOffset = Math.max(startOffset, offset);
+        producers.forgetAbortsBefore(startOffset);
+        cleaning.forgetThrough(startOffset);
         while (!segments.isEmpty() && segments.firstEntry().getValue().nextOffset() <= startOffset) {
             files.delete(segments.pollFirstEntry().getValue().fileName());
         }
@@ -52,6 +101,9 @@ final class Partition {
     }
 
     void write(ByteBuf out) {
+        Binary.writeNumber(out, SECOND_LAYOUT);
+        producers.write(out);
+        cleaning.write(out);
         Binary.writeNumber(out, startOffset);
         Binary.writeNumber(out, endOffset);
         Binary.writeAll(out, segments.values(), segment -> segment.write(out));
@@ -59,6 +111,11 @@ final class Partition {
 
     void read(ByteBuf in) {
         startOffset = Binary.readNumber(in);
+        if (startOffset == SECOND_LAYOUT) {
+            producers.read(in);
+            cleaning.read(in);
+            startOffset = Binary.readNumber(in);
+        }
         endOffset = Binary.readNumber(in);
         Binary.readList(in, () -> Segment.read(in)).forEach(segment -> segments.put(segment.baseOffset(), segment));
     }

@@ -5,13 +5,18 @@ import io.netty.buffer.ByteBuf;
 
 /** One partition of one log. */
 public record PartitionId(long logId, int index) {
-    void write(ByteBuf out) {
+    public void write(ByteBuf out) {
         Binary.writeNumber(out, logId);
         Binary.writeNumber(out, index);
     }
 
-    static PartitionId read(ByteBuf in) {
+    public static PartitionId read(ByteBuf in) {
         return new PartitionId(Binary.readNumber(in), Binary.readInt(in));
+    }
+
+    /** For a segment that compaction wrote. */
+    String fileName(long baseOffset, long generation) {
+        return logId + "-" + index + "-" + baseOffset + "-" + generation + ".log";
     }
 
     String fileName(long baseOffset) {

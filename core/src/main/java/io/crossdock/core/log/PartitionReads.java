@@ -1,19 +1,21 @@
 package io.crossdock.core.log;
 
-import static java.util.Objects.requireNonNull;
-
 import io.crossdock.api.Address;
+import io.crossdock.api.Codecs;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogRecord;
 import io.crossdock.api.Message;
+import io.crossdock.api.Partitions.TimedOffset;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.selector.Selector;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and decodes records, on the reader thread. */
@@ -21,56 +23,72 @@ final class PartitionReads {
     private static final int MAX_READ_BYTES = 1 << 20;
 
     private final SegmentFiles files;
+    private final Codecs codecs;
 
-    PartitionReads(SegmentFiles files) {
+    PartitionReads(SegmentFiles files, Codecs codecs) {
         this.files = files;
+        this.codecs = codecs;
     }
 
-    /** The offset of the first record at or after a time, or the partition's end. */
-    Future<Long> offsetAt(Partition partition, long timeMillis) {
-        long startOffset = partition.startOffset;
+    /** The first record at or after both an offset and a time. */
+    Future<Optional<TimedOffset>> offsetAt(Partition partition, long fromOffset, long timeMillis) {
+        long from = Math.max(fromOffset, partition.startOffset);
         for (Segment segment : partition.segments.values()) {
-            if (segment.maxTimestampMillis() >= timeMillis) {
-                return files.read(segment, index -> index.positionOfTime(timeMillis), batches -> {
-                    long[] found = {segment.nextOffset()};
-                    boolean searching = true;
-                    while (searching && batches.hasNext()) {
-                        searching = batches.take(batches.peek()).visit((offset, timestampMillis, fields) -> {
-                            found[0] = timestampMillis >= timeMillis ? offset : found[0];
-                            return timestampMillis < timeMillis;
-                        });
-                    }
-                    return Math.max(found[0], startOffset);
-                });
+            if (segment.nextOffset() > from && segment.maxTimestampMillis() >= timeMillis) {
+                return files.read(
+                                segment,
+                                index -> Math.max(index.positionOfTime(timeMillis), index.positionOfOffset(from)),
+                                batches -> search(batches, from, timeMillis))
+                        .compose(found -> found.isPresent()
+                                ? Future.succeededFuture(found)
+                                : offsetAt(partition, segment.nextOffset(), timeMillis));
             }
         }
-        return Future.succeededFuture(partition.endOffset);
+        return Future.succeededFuture(Optional.empty());
     }
 
-    /** Starts at the partition's beginning if retention has passed the offset. */
-    Future<LogPage> read(Partition partition, LogQuery query, long fromOffset, int maxRecords) {
-        long from = Math.max(fromOffset, partition.startOffset);
-        long endOffset = partition.endOffset;
-        if (from >= endOffset) {
-            return Future.succeededFuture(new LogPage(List.of(), endOffset, endOffset));
-        }
-        Segment segment = requireNonNull(partition.segments.floorEntry(from)).getValue();
-        return files.read(segment, index -> index.positionOfOffset(from), batches -> {
-            PageBuilder page = new PageBuilder(query, from, maxRecords);
-            boolean more = true;
-            while (more && batches.hasNext()) {
-                RecordBatch header = batches.peek();
-                if (header.nextOffset() <= from) {
-                    batches.skip(header);
-                } else {
-                    more = batches.take(header).visit(page);
+    private Optional<TimedOffset> search(BatchReader batches, long from, long timeMillis) throws IOException {
+        while (batches.hasNext()) {
+            RecordBatch header = batches.peek();
+            if (header.has(RecordBatch.CONTROL) || header.maxTimestampMillis() < timeMillis) {
+                batches.skip(header);
+                continue;
+            }
+            for (RecordWalk record = batches.take(header).storedRecords(codecs); record.next(); ) {
+                if (record.offset() >= from && record.timestampMillis() >= timeMillis) {
+                    return Optional.of(new TimedOffset(record.offset(), record.timestampMillis()));
                 }
             }
-            return new LogPage(page.records, more ? segment.nextOffset() : page.nextOffset, endOffset);
+        }
+        return Optional.empty();
+    }
+
+    /** Shows only committed records. Starts at the partition's beginning if retention has passed the offset. */
+    Future<LogPage> read(Partition partition, LogQuery query, long fromOffset, int maxRecords) {
+        long from = Math.max(fromOffset, partition.startOffset);
+        long stableOffset = partition.stableOffset();
+        if (from >= stableOffset) {
+            long next = Math.min(from, partition.endOffset);
+            return Future.succeededFuture(new LogPage(List.of(), next, next));
+        }
+        Segment segment = partition.segmentOf(from);
+        long end = Math.min(stableOffset, segment.nextOffset());
+        AbortedRanges aborted = partition.producers.aborted(from, end);
+        return files.read(segment, index -> index.positionOfOffset(from), batches -> {
+            PageBuilder page = new PageBuilder(query, from, maxRecords);
+            batches.skipTo(from);
+            while (batches.hasNext() && batches.peek().baseOffset() < end) {
+                RecordBatch batch = batches.take(batches.peek());
+                if (!(aborted.hides(batch) ? page.pass(batch) : page.add(batch.storedRecords(codecs)))) {
+                    return new LogPage(page.records, page.nextOffset, stableOffset);
+                }
+            }
+            return new LogPage(page.records, end, stableOffset);
         });
     }
 
-    private static final class PageBuilder implements RecordBatch.Visitor {
+    /** Its methods answer whether the page has room for more. */
+    private static final class PageBuilder {
         final List<LogRecord> records = new ArrayList<>();
         private final LogQuery query;
         private final Address.Log log;
@@ -87,18 +105,34 @@ final class PartitionReads {
             this.nextOffset = from;
         }
 
-        @Override
-        public boolean visit(long offset, long timestampMillis, ByteBuf fields) {
-            if (offset >= nextOffset) {
-                nextOffset = offset + 1;
-                scannedBytes += fields.readableBytes();
-                Message message = RecordFields.decode(fields, log, timestampMillis);
-                TopicFilter filter = query.filter();
-                if ((filter == null || (message.address() instanceof Topic topic && filter.matches(topic)))
-                        && (selector == null || selector.matches(message, 0))) {
-                    records.add(new LogRecord(query.partition(), offset, message));
+        boolean pass(RecordBatch hidden) {
+            nextOffset = hidden.nextOffset();
+            scannedBytes += hidden.sizeBytes();
+            return hasRoom();
+        }
+
+        boolean add(RecordWalk batch) {
+            while (batch.next()) {
+                if (batch.offset() >= nextOffset && !add(batch.offset(), batch.timestampMillis(), batch.fields())) {
+                    return false;
                 }
             }
+            return true;
+        }
+
+        private boolean add(long offset, long timestampMillis, ByteBuf fields) {
+            nextOffset = offset + 1;
+            scannedBytes += fields.readableBytes();
+            Message message = RecordFields.decode(fields, log, timestampMillis);
+            TopicFilter filter = query.filter();
+            if ((filter == null || (message.address() instanceof Topic topic && filter.matches(topic)))
+                    && (selector == null || selector.matches(message, 0))) {
+                records.add(new LogRecord(query.partition(), offset, message));
+            }
+            return hasRoom();
+        }
+
+        private boolean hasRoom() {
             return records.size() < maxRecords && scannedBytes < MAX_READ_BYTES;
         }
     }

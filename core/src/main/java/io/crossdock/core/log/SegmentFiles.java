@@ -162,6 +162,23 @@ public final class SegmentFiles implements Closeable {
         });
     }
 
+    /** Completes once the files hold every batch that was handed over so far, so that another thread can read them. */
+    Future<Void> flushed() {
+        return Calls.offLoop(loop, thread, () -> {
+                    flush();
+                    return true;
+                })
+                .mapEmpty();
+    }
+
+    Disk disk() {
+        return disk;
+    }
+
+    String folder() {
+        return folder;
+    }
+
     /** Makes every batch that was handed over so far durable. */
     public Future<Void> sync() {
         return Calls.offLoop(loop, thread, () -> {

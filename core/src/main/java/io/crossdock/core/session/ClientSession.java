@@ -9,6 +9,7 @@ import io.crossdock.api.LogGroups;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.Partitions;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -151,6 +152,10 @@ final class ClientSession implements Session {
     @Override
     public Logs logs() {
         return new SessionLogs(node, this);
+    }
+
+    Partitions partitions() {
+        return new SessionPartitions(node, this, publisher());
     }
 
     @Override

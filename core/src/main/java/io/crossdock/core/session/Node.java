@@ -3,6 +3,7 @@ package io.crossdock.core.session;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
+import io.crossdock.api.Codecs;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
@@ -31,6 +32,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,6 +62,7 @@ public final class Node implements Closeable {
     final Pressure pressure;
     final Permissions permissions;
     final Checks checks;
+    final Codecs codecs;
     final Claims claims = new Claims();
     final Destinations destinations;
     final LogPumps pumps = new LogPumps(this);
@@ -72,6 +75,7 @@ public final class Node implements Closeable {
     private final List<Shard> shards = new ArrayList<>();
     private final List<ShardHandle> handles = new ArrayList<>();
     private final Map<Loop, RouteCache> routes = new HashMap<>();
+    private final Map<Loop, Executor> inflaters = new HashMap<>();
     private final AtomicLong lastId = new AtomicLong();
 
     public Node(List<TurnLoop> loops, Storage storage, Options options) {
@@ -79,6 +83,9 @@ public final class Node implements Closeable {
         this.storage = storage;
         placement = new Placement(options.shards());
         pressure = storage.pressure();
+        codecs = storage.codecs();
+        loops.forEach(
+                loop -> inflaters.put(loop, storage.workers().apply("batches").reader()));
         permissions = options.permissions();
         checks = new Checks(options.limits(), options.transactionBytes());
         Workers workers = storage.workers().apply("definitions");
@@ -159,6 +166,11 @@ public final class Node implements Closeable {
                         .map(other -> Calls.ask(from, other, Future::succeededFuture))
                         .toList())
                 .mapEmpty();
+    }
+
+    /** The thread that checks compressed and large batches for a loop. */
+    Executor inflater(Loop loop) {
+        return requireNonNull(inflaters.get(loop));
     }
 
     ShardHandle shard(int index) {

@@ -47,6 +47,11 @@ final class Publisher {
 
         abstract List<Message> messages();
 
+        /** Whether it needs room on the disk for something other than its messages. */
+        boolean storesBatch() {
+            return false;
+        }
+
         /** Its destinations exist and have room. It must lead to {@link #finish}. */
         abstract void start();
 
@@ -314,6 +319,9 @@ final class Publisher {
     private boolean lacksRoom(Step step) {
         if (!node.pressure.any()) {
             return false;
+        }
+        if (step.storesBatch()) {
+            return node.pressure.holdsAll();
         }
         for (Message message : step.messages()) {
             if (route(message).lacksRoom(node.pressure) || (node.pressure.holdsAll() && Work.isRetained(message))) {

@@ -9,6 +9,7 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
+import io.crossdock.api.Partitions;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Settings;
 import io.crossdock.core.definitions.LogDefinition;
@@ -51,6 +52,11 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
                 name,
                 Action.MANAGE,
                 log -> node.definitions.deleteLog(session.loop(), name).mapEmpty());
+    }
+
+    @Override
+    public Partitions partitions() {
+        return session.partitions();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.crossdock.core.shard;
 
 import io.crossdock.api.Message;
+import io.crossdock.api.Partitions;
 import io.crossdock.api.StateChange;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.queue.Removal;
@@ -12,6 +13,9 @@ public sealed interface Op {
 
     /** Appends a message to a log. */
     record Append(Message message, PartitionId partition) implements Op {}
+
+    /** Begins or ends a producer's transaction on a partition. */
+    record Mark(PartitionId partition, long producerId, short epoch, Partitions.Marker.Kind kind) implements Op {}
 
     /** Sets or clears a topic's retained message. */
     record Retain(Message message) implements Op {}

@@ -1,5 +1,6 @@
 package io.crossdock.core.shard;
 
+import io.crossdock.api.Partitions;
 import io.crossdock.core.codec.Binary;
 import io.crossdock.core.codec.MessageCodec;
 import io.crossdock.core.journal.Extent;
@@ -31,6 +32,10 @@ final class OpCodec {
             MessageCodec.write(out.writeByte('L'), append.message());
             Binary.writeNumber(out, append.partition().logId());
             Binary.writeNumber(out, append.partition().index());
+        } else if (op instanceof Op.Mark mark) {
+            mark.partition().write(out.writeByte('M'));
+            out.writeLong(mark.producerId()).writeShort(mark.epoch());
+            Binary.writeText(out, mark.kind().name());
         } else if (op instanceof Op.Retain retain) {
             MessageCodec.write(out.writeByte('R'), retain.message());
         } else if (op instanceof Op.Announce announce) {
@@ -56,6 +61,12 @@ final class OpCodec {
                                 .mapToLong(id -> id)
                                 .toArray());
             case 'L' -> new Op.Append(messages.read(in), new PartitionId(Binary.readNumber(in), Binary.readInt(in)));
+            case 'M' ->
+                new Op.Mark(
+                        PartitionId.read(in),
+                        in.readLong(),
+                        in.readShort(),
+                        Partitions.Marker.Kind.valueOf(Binary.readText(in)));
             case 'R' -> new Op.Retain(messages.read(in));
             case 'A' -> new Op.Announce(messages.read(in));
             case 'X' -> new Op.Remove(new Removal(Binary.readNumber(in), Binary.readNumber(in), Extent.read(in)));

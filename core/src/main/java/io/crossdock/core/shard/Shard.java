@@ -53,7 +53,13 @@ public final class Shard implements Closeable {
         queues = new QueueLeaders(
                 new QueueHost(loop, ledger, store, storage.pressure(), storage.queueShareBytes(), neighbours),
                 state.queues);
-        logs = new LogLeader(loop, ledger, state.logs, files);
+        logs = new LogLeader(
+                loop,
+                ledger,
+                state.logs,
+                files,
+                storage.codecs(),
+                storage.workers().apply(folder + "-logs").housekeeper());
         writes = new Writes(loop, ledger, queues, logs);
     }
 

@@ -9,6 +9,7 @@ import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
+import io.crossdock.api.Partitions;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Reason;
@@ -18,7 +19,9 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.log.BatchCheck;
 import io.crossdock.core.log.PartitionId;
+import io.crossdock.core.log.Wanted;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.queue.Outlet;
 import io.crossdock.core.queue.QueueLeader;
@@ -26,6 +29,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -240,6 +244,36 @@ public final class ShardHandle {
 
     public Future<Long> awaitRecords(Loop from, PartitionId partition, long offset, long waitMillis) {
         return ask(from, () -> shard.logs.awaitRecords(partition, offset, waitMillis));
+    }
+
+    /** Takes a batch that {@link BatchCheck} has passed. */
+    public Future<Partitions.Appended> appendBatch(Loop from, PartitionId partition, byte[] batch) {
+        return ask(from, () -> shard.logs.appendBatch(partition, batch));
+    }
+
+    public Future<List<Partitions.Slice>> fetch(Loop from, List<Wanted> wanted, boolean committedOnly, int maxBytes) {
+        return ask(from, () -> shard.logs.fetch(wanted, committedOnly, maxBytes));
+    }
+
+    /** Completes once some partition's visible end is past its offset, or the key is unwatched. */
+    public Future<Void> watch(Loop from, long key, List<Wanted> ends, boolean committedOnly) {
+        return ask(from, () -> shard.logs.watch(key, ends, committedOnly));
+    }
+
+    public void unwatch(long key) {
+        shard.loop.execute(() -> shard.logs.unwatch(key));
+    }
+
+    public Future<Partitions.Bounds> bounds(Loop from, PartitionId partition) {
+        return ask(from, () -> Future.succeededFuture(shard.logs.bounds(partition)));
+    }
+
+    public Future<Optional<Partitions.TimedOffset>> offsetAt(Loop from, PartitionId partition, long timeMillis) {
+        return ask(from, () -> shard.logs.offsetAt(partition, timeMillis));
+    }
+
+    public Future<Long> deleteBefore(Loop from, PartitionId partition, long offset) {
+        return ask(from, () -> shard.logs.deleteBefore(partition, offset));
     }
 
     private void tell(long queueId, java.util.function.Consumer<QueueLeader> command) {

@@ -1,5 +1,6 @@
 package io.crossdock.core.shard;
 
+import io.crossdock.api.Codecs;
 import io.crossdock.core.codec.MessageCodec;
 import io.crossdock.core.disk.Disk;
 import io.crossdock.core.disk.FreeSpace;
@@ -23,5 +24,6 @@ public record Storage(
         FreeSpace space,
         Pressure pressure,
         MessageCodec messages,
+        Codecs codecs,
         long cacheBytes,
         long queueShareBytes) {}

@@ -148,6 +148,8 @@ final class Writes {
                 enqueue(enqueue, mayRefuse, nowMillis, effect);
             } else if (op instanceof Op.Append append) {
                 append(append, nowMillis, effect);
+            } else if (op instanceof Op.Mark mark) {
+                logs.mark(mark.partition(), mark.producerId(), mark.epoch(), mark.kind());
             } else if (op instanceof Op.Retain retain) {
                 retain(retain.message());
             } else if (op instanceof Op.Remove remove) {

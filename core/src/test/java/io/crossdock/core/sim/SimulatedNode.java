@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Client;
+import io.crossdock.api.Codecs;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Content;
 import io.crossdock.api.LogQuery;
@@ -53,6 +54,7 @@ public final class SimulatedNode {
         public long cacheBytes = 1 << 20;
         public long queueShareBytes = Long.MAX_VALUE;
         public Settings settings = Settings.NONE;
+        public Codecs codecs = Codecs.NONE;
     }
 
     public final Setup setup;
@@ -95,6 +97,7 @@ public final class SimulatedNode {
                 space,
                 pressure,
                 new MessageCodec(List.of()),
+                setup.codecs,
                 setup.cacheBytes,
                 setup.queueShareBytes);
         Settings settings = setup.settings;

@@ -1,0 +1,27 @@
+package io.crossdock.stream;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import java.net.InetSocketAddress;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The address that clients are told to use. An empty host or a port of zero stands for the one that they reached. */
+record Advertised(String host, int port) {
+    private static final Pattern FORM = Pattern.compile("(?:\\[([0-9a-fA-F:.]+)]|([\\w.-]*))(?::(\\d{1,5}))?");
+
+    static Advertised parse(String text) {
+        Matcher form = FORM.matcher(text);
+        int port = !form.matches() ? -1 : form.group(3) == null ? 0 : Integer.parseInt(form.group(3));
+        if (port < 0 || port > 65_535) {
+            throw Refusal.invalid(StreamSettings.ADVERTISED.key() + ": " + Text.quote(text)
+                    + " must be HOST or HOST:PORT, with an IPv6 address in brackets");
+        }
+        return new Advertised(form.group(1) != null ? form.group(1) : form.group(2), port);
+    }
+
+    Advertised orElse(InetSocketAddress reached) {
+        return new Advertised(
+                host.isEmpty() ? reached.getAddress().getHostAddress() : host, port == 0 ? reached.getPort() : port);
+    }
+}

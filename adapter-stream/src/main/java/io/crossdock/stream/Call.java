@@ -1,0 +1,45 @@
+package io.crossdock.stream;
+
+import io.crossdock.api.LogRef;
+import io.crossdock.api.Partitions;
+import io.crossdock.api.Session;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.util.function.Function;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Who sent a request, and in which version. Only its plain data may be used off the connection's loop. */
+record Call(Server server, Session session, Partitions partitions, Advertised address, short version, String clientId) {
+
+    /** Throws Kafka's error if there is no such topic. */
+    LogRef log(String name) {
+        LogRef log = partitions.find(name);
+        if (log == null) {
+            throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception("there is no topic " + Text.quote(name));
+        }
+        return log;
+    }
+
+    LogRef log(Uuid id) {
+        LogRef log = server.topicIds().find(partitions, id);
+        if (log == null) {
+            throw Errors.UNKNOWN_TOPIC_ID.exception();
+        }
+        return log;
+    }
+
+    /** Throws Kafka's error if the topic has no such partition. */
+    LogRef log(String name, int partition) {
+        LogRef log = log(name);
+        if (partition < 0 || partition >= log.partitions()) {
+            throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
+        }
+        return log;
+    }
+
+    /** Runs on the coordinators' loop, and answers on the connection's. */
+    <T> Future<T> coordinate(Function<Coordinators, Future<T>> request) {
+        return server.coordinators().ask(session.loop(), request);
+    }
+}

@@ -1,0 +1,118 @@
+package io.crossdock.stream;
+
+import io.crossdock.api.LogRef;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.DescribeClusterRequestData;
+import org.apache.kafka.common.message.DescribeClusterResponseData;
+import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClusterBroker;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Tells clients where things are: all on this broker. Leader epochs are not given, so clients do not check them. */
+final class Discovery {
+    private static final List<Integer> REPLICAS = List.of(Server.NODE_ID);
+    private static final byte BROKER_ENDPOINTS = 1;
+    private static final byte TRANSACTION_KEY = 1;
+
+    private Discovery() {}
+
+    static Future<MetadataResponseData> metadata(Call call, MetadataRequestData request) {
+        MetadataResponseData response = new MetadataResponseData()
+                .setClusterId(call.server().topicIds().clusterId())
+                .setControllerId(Server.NODE_ID);
+        response.brokers()
+                .add(new MetadataResponseBroker()
+                        .setNodeId(Server.NODE_ID)
+                        .setHost(call.address().host())
+                        .setPort(call.address().port()));
+        if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
+            call.session().logs().list().stream()
+                    .map(spec -> call.partitions().find(spec.name()))
+                    .filter(Objects::nonNull)
+                    .forEach(log -> response.topics().add(describe(call, log)));
+            return Future.succeededFuture(response);
+        }
+        List<Future<MetadataResponseTopic>> topics = request.topics().stream()
+                .distinct()
+                .map(topic -> Failures.attempt(() -> find(call, topic, request.allowAutoTopicCreation()))
+                        .map(log -> describe(call, log))
+                        .otherwise(failure -> new MetadataResponseTopic()
+                                .setName(topic.name() == null && call.version() < 12 ? "" : topic.name())
+                                .setTopicId(topic.topicId())
+                                .setErrorCode(Failures.code(failure))))
+                .toList();
+        return Future.join(topics).map(found -> {
+            topics.forEach(topic -> response.topics().add(topic.result()));
+            return response;
+        });
+    }
+
+    private static Future<LogRef> find(Call call, MetadataRequestTopic topic, boolean create) {
+        if (!topic.topicId().equals(Uuid.ZERO_UUID) || topic.name() == null) {
+            return Future.succeededFuture(call.log(topic.topicId()));
+        }
+        Failures.checkTopicName(topic.name());
+        return create && call.partitions().find(topic.name()) == null
+                ? call.partitions().ensure(topic.name())
+                : Future.succeededFuture(call.log(topic.name()));
+    }
+
+    private static MetadataResponseTopic describe(Call call, LogRef log) {
+        return new MetadataResponseTopic()
+                .setName(log.name())
+                .setTopicId(call.server().topicIds().of(log))
+                .setPartitions(IntStream.range(0, log.partitions())
+                        .mapToObj(index -> new MetadataResponsePartition()
+                                .setPartitionIndex(index)
+                                .setLeaderId(Server.NODE_ID)
+                                .setReplicaNodes(REPLICAS)
+                                .setIsrNodes(REPLICAS))
+                        .toList());
+    }
+
+    static Future<DescribeClusterResponseData> describeCluster(Call call, DescribeClusterRequestData request) {
+        if (request.endpointType() != BROKER_ENDPOINTS) {
+            throw Errors.MISMATCHED_ENDPOINT_TYPE.exception("there are no controller endpoints");
+        }
+        DescribeClusterResponseData response = new DescribeClusterResponseData()
+                .setClusterId(call.server().topicIds().clusterId())
+                .setControllerId(Server.NODE_ID);
+        response.brokers()
+                .add(new DescribeClusterBroker()
+                        .setBrokerId(Server.NODE_ID)
+                        .setHost(call.address().host())
+                        .setPort(call.address().port()));
+        return Future.succeededFuture(response);
+    }
+
+    static Future<FindCoordinatorResponseData> findCoordinator(Call call, FindCoordinatorRequestData request) {
+        if (request.keyType() < 0 || request.keyType() > TRANSACTION_KEY) {
+            throw Errors.INVALID_REQUEST.exception("only groups and transactions have coordinators");
+        }
+        FindCoordinatorResponseData response = new FindCoordinatorResponseData();
+        Advertised address = call.address();
+        if (call.version() < 4) {
+            response.setNodeId(Server.NODE_ID).setHost(address.host()).setPort(address.port());
+        }
+        for (String key : request.coordinatorKeys()) {
+            response.coordinators()
+                    .add(new FindCoordinatorResponseData.Coordinator()
+                            .setKey(key)
+                            .setNodeId(Server.NODE_ID)
+                            .setHost(address.host())
+                            .setPort(address.port()));
+        }
+        return Future.succeededFuture(response);
+    }
+}

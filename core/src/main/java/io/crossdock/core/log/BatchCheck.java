@@ -1,0 +1,103 @@
+package io.crossdock.core.log;
+
+import io.crossdock.api.Codecs;
+import io.crossdock.api.Partitions.Appended;
+import io.crossdock.api.Partitions.Verdict;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.netty.buffer.Unpooled;
+import java.util.Optional;
+
+/** Decides whether every reader could read a client's batch, and mends its header. Any thread may use it. */
+public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
+    private static final int MAX_QUICK_BYTES = 1 << 20;
+
+    /** Whether checking it would hold a loop up. */
+    public static boolean isSlow(byte[] bytes) {
+        return bytes.length > MAX_QUICK_BYTES
+                || (bytes.length > RecordBatch.HEADER_BYTES && view(bytes).has(RecordBatch.CODEC));
+    }
+
+    private static RecordBatch view(byte[] bytes) {
+        return new RecordBatch(Unpooled.wrappedBuffer(bytes));
+    }
+
+    /** Returns the refusal, if there is one. */
+    public Optional<Appended> check(byte[] bytes, long nowMillis) {
+        RecordBatch batch = view(bytes);
+        if (bytes.length > messageBytes) {
+            return tooLarge(bytes.length, "limits.messageSize", messageBytes);
+        } else if (policy.maxBatchBytes() > 0 && bytes.length > policy.maxBatchBytes()) {
+            return tooLarge(bytes.length, "the log's maxBatchBytes", policy.maxBatchBytes());
+        } else if (bytes.length > RecordBatch.MAGIC && bytes[RecordBatch.MAGIC] != 2) {
+            return refuse(Verdict.INVALID, "only record batches of version 2 are stored");
+        } else if (bytes.length < RecordBatch.HEADER_BYTES
+                || batch.sizeBytes() < RecordBatch.HEADER_BYTES
+                || batch.sizeBytes() > bytes.length
+                || !batch.isIntact()) {
+            return refuse(Verdict.CORRUPT, "the batch is cut short, or fails its checksum");
+        } else if (batch.sizeBytes() < bytes.length) {
+            return refuse(Verdict.INVALID, "a request takes one batch for each partition");
+        } else if ((batch.attributes() & ~(RecordBatch.CODEC | RecordBatch.TRANSACTIONAL)) != 0) {
+            return refuse(Verdict.INVALID, "the batch has attributes that only a broker may set");
+        } else if (batch.producerId() >= 0
+                ? batch.firstSequence() < 0 || batch.epoch() < 0
+                : batch.has(RecordBatch.TRANSACTIONAL)) {
+            return refuse(Verdict.INVALID, "the batch lacks its producer's id, epoch or sequence");
+        }
+        RecordWalk records;
+        try {
+            records = batch.records(codecs, messageBytes);
+        } catch (Refusal refusal) {
+            return refuse(refusal.reason() == Reason.TOO_LARGE ? Verdict.TOO_LARGE : Verdict.CORRUPT, refusal.detail());
+        }
+        try {
+            stamp(batch, checkRecords(batch, records), nowMillis);
+            return Optional.empty();
+        } catch (Refusal refusal) {
+            return refuse(Verdict.INVALID, refusal.detail());
+        }
+    }
+
+    /** Returns the latest timestamp. */
+    private long checkRecords(RecordBatch batch, RecordWalk records) {
+        long maxTimestampMillis = -1;
+        int count = 0;
+        while (records.next()) {
+            if (records.offset() - batch.baseOffset() != count++) {
+                throw Refusal.invalid("the records of a batch must be numbered from zero without gaps");
+            } else if (policy.compacted() && !records.hasKey()) {
+                throw Refusal.invalid("a record for a compacted log needs a key");
+            }
+            maxTimestampMillis = Math.max(maxTimestampMillis, records.timestampMillis());
+        }
+        if (count == 0
+                || count != batch.bytes().getInt(RecordBatch.RECORD_COUNT)
+                || count != batch.nextOffset() - batch.baseOffset()) {
+            throw Refusal.invalid("the batch is empty, or does not hold as many records as it says");
+        }
+        return maxTimestampMillis;
+    }
+
+    /** Some clients leave the latest timestamp out, and searches by time depend on it. */
+    private void stamp(RecordBatch batch, long maxTimestampMillis, long nowMillis) {
+        batch.bytes().setInt(RecordBatch.LEADER_EPOCH, -1);
+        if (policy.appendTime()) {
+            batch.bytes()
+                    .setShort(RecordBatch.ATTRIBUTES, batch.attributes() | RecordBatch.APPEND_TIME)
+                    .setLong(RecordBatch.MAX_TIMESTAMP, nowMillis);
+            batch.sealed();
+        } else if (batch.maxTimestampMillis() != maxTimestampMillis) {
+            batch.bytes().setLong(RecordBatch.MAX_TIMESTAMP, maxTimestampMillis);
+            batch.sealed();
+        }
+    }
+
+    private static Optional<Appended> tooLarge(int sizeBytes, String setting, long limitBytes) {
+        return refuse(Verdict.TOO_LARGE, "the batch (" + sizeBytes + ") is over " + setting + " (" + limitBytes + ")");
+    }
+
+    private static Optional<Appended> refuse(Verdict verdict, String detail) {
+        return Optional.of(Appended.refused(verdict, detail));
+    }
+}

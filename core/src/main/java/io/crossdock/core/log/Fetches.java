@@ -1,0 +1,149 @@
+package io.crossdock.core.log;
+
+import io.crossdock.api.Partitions.Bounds;
+import io.crossdock.api.Partitions.Slice;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.disk.Corruption;
+import io.crossdock.core.loop.Calls;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads batches as they are stored, from memory or from the files. Owned by the shard's loop. */
+final class Fetches {
+    private static final Logger LOG = LoggerFactory.getLogger(Fetches.class);
+
+    private final SegmentFiles files;
+    private final RecentBatches recent;
+    private final Function<PartitionId, Partition> partitions;
+
+    /** The function throws a refusal for a log that is gone. */
+    Fetches(SegmentFiles files, RecentBatches recent, Function<PartitionId, Partition> partitions) {
+        this.files = files;
+        this.recent = recent;
+        this.partitions = partitions;
+    }
+
+    /** One partition after another, until {@code maxBytes} is used up. */
+    Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes) {
+        Promise<List<Slice>> done = Promise.promise();
+        fetchRest(wanted, committedOnly, Math.max(1, maxBytes), new ArrayList<>(wanted.size()), done);
+        return done.future();
+    }
+
+    private void fetchRest(
+            List<Wanted> wanted, boolean committedOnly, int maxBytes, List<Slice> slices, Promise<List<Slice>> done) {
+        int leftBytes = maxBytes;
+        while (slices.size() < wanted.size()) {
+            int budgetBytes = leftBytes;
+            Future<Slice> next = Calls.attempt(() -> fetch(wanted.get(slices.size()), committedOnly, budgetBytes))
+                    .otherwise(Fetches::failed);
+            if (!next.isComplete()) {
+                next.onSuccess(slice -> {
+                    slices.add(slice);
+                    fetchRest(wanted, committedOnly, budgetBytes - slice.sizeBytes(), slices, done);
+                });
+                return;
+            }
+            slices.add(next.result());
+            leftBytes -= next.result().sizeBytes();
+        }
+        done.complete(slices);
+    }
+
+    private static Slice failed(Throwable failure) {
+        if (failure instanceof IOException) {
+            LOG.warn("Cannot read a log: {}", failure.getMessage());
+        }
+        return Slice.refused(Refusal.from(failure));
+    }
+
+    private Future<Slice> fetch(Wanted wanted, boolean committedOnly, int budgetBytes) {
+        Partition partition = partitions.apply(wanted.partition());
+        Bounds bounds = partition.bounds();
+        long from = wanted.offset();
+        long end = bounds.visibleEnd(committedOnly);
+        if (from < bounds.startOffset() || from > bounds.endOffset()) {
+            Refusal outside = new Refusal(Reason.OUT_OF_RANGE, "the partition does not hold offset " + from);
+            return Future.succeededFuture(new Slice(outside, bounds, List.of(), List.of()));
+        }
+        Collection<RecordBatch> cached = recent.from(wanted.partition(), from);
+        if (from >= end || budgetBytes <= 0) {
+            return Future.succeededFuture(Slice.empty(bounds));
+        }
+        Segment segment = partition.segmentOf(from);
+        Gathering gathering =
+                new Gathering(Math.min(end, segment.nextOffset()), Math.min(budgetBytes, wanted.maxBytes()));
+        // Taken now, since compaction may drop these together with their records while the file is read.
+        AbortedRanges aborted =
+                committedOnly ? partition.producers.aborted(from, gathering.endOffset) : new AbortedRanges();
+        // Only the last segment is sure not to have been compacted since.
+        if (!cached.isEmpty() && segment.nextOffset() == bounds.endOffset()) {
+            for (Iterator<RecordBatch> batches = cached.iterator(); batches.hasNext(); ) {
+                RecordBatch batch = batches.next();
+                if (!gathering.wants(batch)) {
+                    break;
+                }
+                gathering.add(batch);
+            }
+            return Future.succeededFuture(gathering.slice(bounds, aborted));
+        }
+        return files.read(segment, index -> index.positionOfOffset(from), batches -> gathering.addFrom(batches, from))
+                .compose(any -> any || segment.nextOffset() >= end
+                        ? Future.succeededFuture(gathering.slice(bounds, aborted))
+                        : fetch(
+                                new Wanted(wanted.partition(), segment.nextOffset(), wanted.maxBytes()),
+                                committedOnly,
+                                budgetBytes));
+    }
+
+    private static final class Gathering {
+        private final List<ByteBuffer> buffers = new ArrayList<>();
+        private final long endOffset;
+        private long leftBytes;
+        private long nextOffset;
+
+        Gathering(long endOffset, int maxBytes) {
+            this.endOffset = endOffset;
+            this.leftBytes = maxBytes;
+        }
+
+        boolean wants(RecordBatch header) {
+            return header.baseOffset() < endOffset && (buffers.isEmpty() || header.sizeBytes() <= leftBytes);
+        }
+
+        void add(RecordBatch batch) {
+            buffers.add(batch.buffer());
+            leftBytes -= batch.sizeBytes();
+            nextOffset = batch.nextOffset();
+        }
+
+        /** Damage is reported once the reader has had all that comes before it. */
+        boolean addFrom(BatchReader batches, long offset) throws IOException {
+            try {
+                batches.skipTo(offset);
+                while (batches.hasNext() && wants(batches.peek())) {
+                    add(batches.take(batches.peek()));
+                }
+            } catch (Corruption damage) {
+                if (buffers.isEmpty()) {
+                    throw damage;
+                }
+            }
+            return !buffers.isEmpty();
+        }
+
+        Slice slice(Bounds bounds, AbortedRanges aborted) {
+            return new Slice(null, bounds, buffers, aborted.startingBefore(nextOffset));
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.crossdock.core.log;
+
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.Settings;
+
+/** A log's settings, parsed once. Zero turns a limit off, except that of a segment. */
+public record LogPolicy(
+        boolean durable,
+        long retentionMillis,
+        long retentionBytes,
+        long segmentBytes,
+        long segmentMillis,
+        boolean compacted,
+        long compactionDelayMillis,
+        int compactionDirtyPercent,
+        long tombstoneMillis,
+        long maxBatchBytes,
+        boolean appendTime,
+        long producerExpiryMillis) {
+    /** Retention deletes whole segments, so each spans at most this fraction of what is kept. */
+    private static final int SEGMENTS_PER_RETENTION = 4;
+
+    public static LogPolicy of(Settings settings) {
+        boolean compacted = settings.get(LogSettings.COMPACTED);
+        boolean expires = !compacted || settings.get(LogSettings.EXPIRE_COMPACTED);
+        long retentionMillis = expires ? settings.get(LogSettings.RETENTION).toMillis() : 0;
+        long retentionBytes = expires ? settings.get(LogSettings.RETENTION_BYTES) : 0;
+        return new LogPolicy(
+                settings.get(LogSettings.DURABLE),
+                retentionMillis,
+                retentionBytes,
+                segmentLimit(settings.get(LogSettings.SEGMENT_BYTES), retentionBytes),
+                segmentLimit(settings.get(LogSettings.SEGMENT_AGE).toMillis(), retentionMillis),
+                compacted,
+                settings.get(LogSettings.COMPACTION_DELAY).toMillis(),
+                settings.get(LogSettings.COMPACTION_DIRTY_PERCENT),
+                settings.get(LogSettings.TOMBSTONE_RETENTION).toMillis(),
+                settings.get(LogSettings.MAX_BATCH_BYTES),
+                settings.get(LogSettings.APPEND_TIME),
+                settings.get(LogSettings.PRODUCER_EXPIRY).toMillis());
+    }
+
+    private static long segmentLimit(long own, long retention) {
+        return Math.min(
+                own == 0 ? Long.MAX_VALUE : own, retention == 0 ? Long.MAX_VALUE : retention / SEGMENTS_PER_RETENTION);
+    }
+}

@@ -1,0 +1,98 @@
+package io.crossdock.core.log;
+
+import io.crossdock.api.Partitions.Appended;
+import io.crossdock.api.Partitions.Verdict;
+import io.crossdock.core.codec.Binary;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a partition knows of one idempotent producer. The stored state and the leader's overlay take the same steps.
+ *
+ * @param nextSequence or -1 if any will do, since the producer is new here or was forgotten
+ * @param firstOffset of its open transaction, or -1 while that has no records here
+ * @param recent its last batches, oldest first
+ */
+record Producer(
+        short epoch, int nextSequence, boolean inTransaction, long firstOffset, long lastMillis, List<Sent> recent) {
+    static final Producer UNKNOWN = new Producer((short) -1, -1, false, -1, 0, List.of());
+
+    /** As many as a client may have in flight. */
+    private static final int REMEMBERED_BATCHES = 5;
+
+    record Sent(int firstSequence, int nextSequence, long offset) {}
+
+    /** Returns null if the batch is the next to store. */
+    @Nullable
+    Appended judge(RecordBatch batch) {
+        if (batch.epoch() < epoch) {
+            return Appended.refused(Verdict.FENCED, "the producer has a later epoch, " + epoch);
+        }
+        Producer current = inEpoch(batch.epoch());
+        for (Sent sent : current.recent) {
+            if (sent.firstSequence == batch.firstSequence() && sent.nextSequence == batch.nextSequence()) {
+                return new Appended(Verdict.DUPLICATE, sent.offset, -1, "");
+            }
+        }
+        if (batch.has(RecordBatch.TRANSACTIONAL) != inTransaction || (inTransaction && batch.epoch() != epoch)) {
+            return Appended.refused(
+                    Verdict.WRONG_TRANSACTION_STATE,
+                    inTransaction
+                            ? "the batch is no part of the producer's open transaction"
+                            : "the partition is no part of an open transaction");
+        }
+        if (current.nextSequence >= 0 && batch.firstSequence() != current.nextSequence) {
+            return Appended.refused(
+                    Verdict.OUT_OF_SEQUENCE,
+                    "expected sequence " + current.nextSequence + ", not " + batch.firstSequence());
+        }
+        return null;
+    }
+
+    Producer begun(short newEpoch, long nowMillis) {
+        Producer current = inEpoch(newEpoch);
+        return new Producer(current.epoch, current.nextSequence, true, firstOffset, nowMillis, current.recent);
+    }
+
+    Producer after(RecordBatch batch, long nowMillis) {
+        Producer current = inEpoch(batch.epoch());
+        if (batch.has(RecordBatch.CONTROL)) {
+            return new Producer(current.epoch, current.nextSequence, false, -1, nowMillis, current.recent);
+        }
+        int count = current.recent.size();
+        List<Sent> sent = new ArrayList<>(REMEMBERED_BATCHES);
+        sent.addAll(current.recent.subList(Math.max(0, count + 1 - REMEMBERED_BATCHES), count));
+        sent.add(new Sent(batch.firstSequence(), batch.nextSequence(), batch.baseOffset()));
+        long first = inTransaction && firstOffset < 0 ? batch.baseOffset() : firstOffset;
+        return new Producer(current.epoch, batch.nextSequence(), inTransaction, first, nowMillis, sent);
+    }
+
+    private Producer inEpoch(short newEpoch) {
+        return newEpoch <= epoch
+                ? this
+                : new Producer(newEpoch, epoch < 0 ? -1 : 0, inTransaction, firstOffset, lastMillis, List.of());
+    }
+
+    void write(ByteBuf out) {
+        out.writeShort(epoch).writeInt(nextSequence).writeBoolean(inTransaction);
+        out.writeLong(firstOffset).writeLong(lastMillis);
+        Binary.writeAll(
+                out,
+                recent,
+                sent -> out.writeInt(sent.firstSequence)
+                        .writeInt(sent.nextSequence)
+                        .writeLong(sent.offset));
+    }
+
+    static Producer read(ByteBuf in) {
+        return new Producer(
+                in.readShort(),
+                in.readInt(),
+                in.readBoolean(),
+                in.readLong(),
+                in.readLong(),
+                Binary.readList(in, () -> new Sent(in.readInt(), in.readInt(), in.readLong())));
+    }
+}

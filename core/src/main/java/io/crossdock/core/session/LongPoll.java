@@ -1,0 +1,162 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Partitions.Demand;
+import io.crossdock.api.Partitions.Position;
+import io.crossdock.api.Partitions.Slice;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.log.PartitionId;
+import io.crossdock.core.log.Wanted;
+import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.ShardHandle;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+
+/** One fetch: reads its partitions, with one command for each shard, and again when one grows, until it has enough. */
+final class LongPoll implements ClientSession.Resource {
+    private static final int MAX_FETCH_BYTES = 16 << 20;
+
+    /** Between the reads of a fetch that has some records but wants more, since each read starts from the beginning. */
+    private static final long TOP_UP_MILLIS = 20;
+
+    private final Node node;
+    private final ClientSession session;
+    private final Loop loop;
+    private final List<Position> positions;
+    private final Demand demand;
+    private final int maxBytes;
+    private final long deadlineMillis;
+    private final Slice[] slices;
+    private final Map<Integer, List<Integer>> indexesByShard = new LinkedHashMap<>();
+    private final Promise<List<Slice>> done = Promise.promise();
+    private Runnable wake = () -> {};
+
+    LongPoll(Node node, ClientSession session, SessionPartitions partitions, List<Position> positions, Demand demand) {
+        this.node = node;
+        this.session = session;
+        this.loop = session.loop();
+        this.positions = positions;
+        this.demand = demand;
+        maxBytes = Math.min(demand.maxBytes(), MAX_FETCH_BYTES);
+        deadlineMillis = loop.nowMillis() + demand.waitMillis();
+        slices = new Slice[positions.size()];
+        for (int i = 0; i < slices.length; i++) {
+            try {
+                int shard = partitions.shardOf(
+                        Action.RECEIVE, positions.get(i).log(), positions.get(i).partition());
+                indexesByShard
+                        .computeIfAbsent(shard, unused -> new ArrayList<>())
+                        .add(i);
+            } catch (Refusal refusal) {
+                slices[i] = Slice.refused(refusal);
+            }
+        }
+    }
+
+    Future<List<Slice>> start() {
+        read();
+        return done.future();
+    }
+
+    private void read() {
+        List<Future<List<Slice>>> reads = new ArrayList<>();
+        indexesByShard.forEach((shard, indexes) -> reads.add(node.shard(shard)
+                .fetch(loop, wanted(indexes, i -> positions.get(i).offset()), demand.committedOnly(), maxBytes)
+                .otherwise(failure -> Collections.nCopies(indexes.size(), Slice.refused(Refusal.from(failure))))
+                .andThen(read -> {
+                    for (int i = 0; i < indexes.size(); i++) {
+                        slices[indexes.get(i)] = read.result().get(i);
+                    }
+                })));
+        Future.join(reads).onComplete(read -> answerOrWait());
+    }
+
+    private List<Wanted> wanted(List<Integer> indexes, ToLongFunction<Integer> offset) {
+        List<Wanted> wanted = new ArrayList<>(indexes.size());
+        for (int i : indexes) {
+            Position position = positions.get(i);
+            PartitionId id = new PartitionId(position.log().id(), position.partition());
+            wanted.add(new Wanted(id, offset.applyAsLong(i), position.maxBytes()));
+        }
+        return wanted;
+    }
+
+    private void answerOrWait() {
+        long sizeBytes = 0;
+        boolean urgent = false;
+        for (Slice slice : slices) {
+            sizeBytes += slice.sizeBytes();
+            urgent |= slice.refusal() != null || leavesRecords(slice);
+        }
+        long leftMillis = deadlineMillis - loop.nowMillis();
+        if (urgent || sizeBytes >= demand.minBytes() || leftMillis <= 0 || session.isClosed()) {
+            session.forget(this);
+            done.complete(withinLimit());
+        } else if (sizeBytes > 0) {
+            loop.schedule(Math.min(TOP_UP_MILLIS, leftMillis), this::awaitGrowth);
+        } else {
+            awaitGrowth();
+        }
+    }
+
+    /** Then waiting would not make the slice any larger. */
+    private boolean leavesRecords(Slice slice) {
+        return !slice.batches().isEmpty()
+                && Wanted.offsetAfter(slice.batches().get(slice.batches().size() - 1)) < visibleEnd(slice);
+    }
+
+    private long visibleEnd(Slice slice) {
+        return slice.bounds().visibleEnd(demand.committedOnly());
+    }
+
+    private void awaitGrowth() {
+        long key = node.newId();
+        Promise<Void> woken = Promise.promise();
+        wake = woken::tryComplete;
+        Loop.Timer timer = loop.schedule(Math.max(0, deadlineMillis - loop.nowMillis()), wake);
+        List<Runnable> cancellations = new ArrayList<>();
+        indexesByShard.forEach((index, indexes) -> {
+            ShardHandle shard = node.shard(index);
+            Future<Void> grown = shard.watch(
+                            loop, key, wanted(indexes, i -> visibleEnd(slices[i])), demand.committedOnly())
+                    .onComplete(ended -> woken.tryComplete());
+            cancellations.add(() -> {
+                if (!grown.isComplete()) {
+                    shard.unwatch(key);
+                }
+            });
+        });
+        woken.future().onComplete(ended -> {
+            timer.cancel();
+            cancellations.forEach(Runnable::run);
+            read();
+        });
+    }
+
+    /** Each shard read with the whole limit. */
+    private List<Slice> withinLimit() {
+        long sizeBytes = 0;
+        for (int i = 0; i < slices.length; i++) {
+            int ownBytes = slices[i].sizeBytes();
+            if (sizeBytes > 0 && ownBytes > 0 && sizeBytes + ownBytes > maxBytes) {
+                slices[i] = Slice.empty(slices[i].bounds());
+            } else {
+                sizeBytes += ownBytes;
+            }
+        }
+        return Arrays.asList(slices);
+    }
+
+    @Override
+    public Future<Void> release() {
+        wake.run();
+        return Future.succeededFuture();
+    }
+}

@@ -1,0 +1,198 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.LogRef;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Partitions;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Text;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.log.BatchCheck;
+import io.crossdock.core.log.LogPolicy;
+import io.crossdock.core.log.PartitionId;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.Op;
+import io.crossdock.core.shard.ShardHandle;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a session's permissions on stored batches, and passes its requests to the shards. */
+final class SessionPartitions implements Partitions {
+    private final Node node;
+    private final ClientSession session;
+    private final Publisher publisher;
+    private @Nullable Settings checkedSettings;
+    private @Nullable BatchCheck check;
+
+    SessionPartitions(Node node, ClientSession session, Publisher publisher) {
+        this.node = node;
+        this.session = session;
+        this.publisher = publisher;
+    }
+
+    @Override
+    public @Nullable LogRef find(String name) {
+        LogDefinition log = node.catalog.log(name);
+        return log == null ? null : ref(log);
+    }
+
+    @Override
+    public @Nullable LogRef find(long id) {
+        return node.catalog.logs().stream()
+                .filter(log -> log.id() == id)
+                .findAny()
+                .map(SessionPartitions::ref)
+                .orElse(null);
+    }
+
+    private static LogRef ref(LogDefinition log) {
+        return new LogRef(log.id(), log.spec(), log.partitions());
+    }
+
+    @Override
+    public Future<LogRef> ensure(String name) {
+        return Calls.attempt(() -> {
+                    Address.Log address = new Address.Log(name);
+                    if (!node.permissions.allows(session.user(), Action.SEND, address)) {
+                        node.permissions.check(session.user(), Action.RECEIVE, address);
+                    }
+                    return node.destinations.ensure(session.loop(), session.owner(), address);
+                })
+                .map(ready -> ref(node.catalog.requireLog(name)));
+    }
+
+    @Override
+    public void checkRead(LogRef log) {
+        permit(Action.RECEIVE, log);
+    }
+
+    private void permit(Action action, LogRef log) {
+        node.permissions.check(session.user(), action, new Address.Log(log.name()));
+    }
+
+    /** Throws unless the partition exists and the user may do this there. */
+    int shardOf(Action action, LogRef ref, int partition) {
+        permit(action, ref);
+        LogDefinition log = node.catalog.log(ref.name());
+        if (log == null || log.id() != ref.id() || partition < 0 || partition >= log.partitions()) {
+            throw new Refusal(Reason.NOT_FOUND, "the log " + Text.quote(ref.name()) + " has no partition " + partition);
+        }
+        return log.shards().get(partition);
+    }
+
+    private <T> Future<T> on(
+            Action action, LogRef log, int partition, BiFunction<ShardHandle, PartitionId, Future<T>> request) {
+        return Calls.attempt(
+                () -> request.apply(node.shard(shardOf(action, log, partition)), new PartitionId(log.id(), partition)));
+    }
+
+    @Override
+    public Future<Appended> append(LogRef log, int partition, byte[] batch) {
+        return on(Action.SEND, log, partition, (shard, id) -> {
+            BatchCheck rules = checkFor(log);
+            Promise<Appended> done = Promise.promise();
+            publisher.submit(publisher.new Step(outcome -> failIfRefused(done, outcome), batch.length) {
+                @Override
+                List<Message> messages() {
+                    return List.of();
+                }
+
+                @Override
+                boolean storesBatch() {
+                    return true;
+                }
+
+                @Override
+                void start() {
+                    checkAndStore(shard, id, batch, rules).onComplete(result -> {
+                        done.handle(result);
+                        finish(Outcome.Accepted.ROUTED);
+                    });
+                }
+            });
+            return done.future();
+        });
+    }
+
+    private static void failIfRefused(Promise<?> promise, Outcome outcome) {
+        if (outcome instanceof Refusal refusal) {
+            promise.tryFail(refusal);
+        }
+    }
+
+    private BatchCheck checkFor(LogRef log) {
+        Settings settings = log.spec().settings();
+        if (check == null || !settings.equals(checkedSettings)) {
+            checkedSettings = settings;
+            check = new BatchCheck(
+                    LogPolicy.of(settings), node.codecs, node.checks.limits().messageBytes());
+        }
+        return check;
+    }
+
+    private Future<Appended> checkAndStore(ShardHandle shard, PartitionId id, byte[] batch, BatchCheck rules) {
+        Loop loop = session.loop();
+        long nowMillis = loop.nowMillis();
+        Function<Optional<Appended>, Future<Appended>> store = refusal ->
+                refusal.isPresent() ? Future.succeededFuture(refusal.get()) : shard.appendBatch(loop, id, batch);
+        if (!BatchCheck.isSlow(batch)) {
+            return store.apply(rules.check(batch, nowMillis));
+        }
+        // Later batches start only once this one is on its way to the shard.
+        Future<Future<Appended>> sent = Calls.offLoop(loop, node.inflater(loop), () -> rules.check(batch, nowMillis))
+                .map(store);
+        publisher.holdUntil(sent);
+        return sent.compose(stored -> stored);
+    }
+
+    @Override
+    public Future<List<Slice>> fetch(List<Position> positions, Demand demand) {
+        return Calls.attempt(() -> session.keep(new LongPoll(node, session, this, positions, demand))
+                .start());
+    }
+
+    @Override
+    public Future<Bounds> bounds(LogRef log, int partition) {
+        return on(Action.RECEIVE, log, partition, (shard, id) -> shard.bounds(session.loop(), id));
+    }
+
+    @Override
+    public Future<Optional<TimedOffset>> offsetAt(LogRef log, int partition, long timeMillis) {
+        return on(Action.RECEIVE, log, partition, (shard, id) -> shard.offsetAt(session.loop(), id, timeMillis));
+    }
+
+    @Override
+    public Future<Long> deleteBefore(LogRef log, int partition, long offset) {
+        return on(Action.MANAGE, log, partition, (shard, id) -> shard.deleteBefore(session.loop(), id, offset));
+    }
+
+    @Override
+    public Future<Void> mark(List<Marker> markers, List<StateChange> changes) {
+        return Calls.attempt(() -> {
+            Work work = new Work();
+            changes.forEach(
+                    change -> SessionState.add(work, SessionState.scoped(session.client(), change), node.placement));
+            for (Marker marker : markers) {
+                LogDefinition log = node.catalog.log(marker.log().name());
+                if (log != null && log.id() == marker.log().id()) {
+                    PartitionId id = new PartitionId(log.id(), marker.partition());
+                    work.add(
+                            shardOf(Action.SEND, marker.log(), marker.partition()),
+                            new Op.Mark(id, marker.producerId(), marker.epoch(), marker.kind()));
+                }
+            }
+            return node.coordinator.commit(session.loop(), work.byShard()).mapEmpty();
+        });
+    }
+}
