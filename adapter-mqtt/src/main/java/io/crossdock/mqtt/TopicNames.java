@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
 final class TopicNames {
     static final String QUEUE_PREFIX = "$queue/";
     static final String LOG_PREFIX = "$log/";
+    private static final String SPACE_PREFIX = "$exchange/";
     static final String SHARE_PREFIX = "$share/";
 
     private static final Pattern LOOKS_ESCAPED = Pattern.compile("%(?=(?:25)*+(?:2B|23|00))");
@@ -47,6 +48,9 @@ final class TopicNames {
         if (name.startsWith(LOG_PREFIX)) {
             return new Address.Log(name.substring(LOG_PREFIX.length()));
         }
+        if (name.startsWith(SPACE_PREFIX)) {
+            return Address.Space.parse(unescape(name.substring(SPACE_PREFIX.length())));
+        }
         return name.indexOf('%') < 0 ? spelled : Topic.of(unescape(name));
     }
 
@@ -56,6 +60,9 @@ final class TopicNames {
         if (address instanceof Topic topic) {
             boolean plain = name.indexOf('%') < 0 && name.indexOf(0) < 0 && !hasWildcard(name);
             return plain ? topic : Topic.of(escape(name));
+        }
+        if (address instanceof Address.Space space) {
+            return Topic.of(SPACE_PREFIX + escape(space.path()));
         }
         return Topic.of((address instanceof Address.Queue ? QUEUE_PREFIX : LOG_PREFIX) + escape(name));
     }

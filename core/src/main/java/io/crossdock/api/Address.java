@@ -1,12 +1,15 @@
 package io.crossdock.api;
 
+import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Where a message is sent: a topic, a queue or a log. It prints as {@code queue://NAME} and so on. */
-public sealed interface Address permits Topic, Address.Queue, Address.Log {
+/** Where a message is sent: a topic, a queue, a log or a space. It prints as {@code queue://NAME} and so on. */
+public sealed interface Address permits Topic, Address.Queue, Address.Log, Address.Space {
     String name();
 
-    /** Reads {@code topic://a/b}, {@code queue://NAME} or {@code log://NAME}. */
+    /** Reads {@code topic://a/b}, {@code queue://NAME}, {@code log://NAME} or {@code space://NAME/KEY}. */
     static Address parse(String text) {
         int split = text.indexOf("://");
         String name = text.substring(split < 0 ? 0 : split + 3);
@@ -14,6 +17,7 @@ public sealed interface Address permits Topic, Address.Queue, Address.Log {
             case "topic" -> Topic.of(name);
             case "queue" -> new Queue(name);
             case "log" -> new Log(name);
+            case "space" -> Space.parse(name);
             default -> throw Refusal.invalid(Text.quote(text) + " must start with topic://, queue:// or log://");
         };
     }
@@ -37,15 +41,79 @@ public sealed interface Address permits Topic, Address.Queue, Address.Log {
         private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]{1,249}");
 
         public Log {
-            if (!LEGAL.matcher(name).matches() || name.equals(".") || name.equals("..")) {
+            if (!isLegal(name)) {
                 throw Refusal.invalid(
                         "the log name " + Text.quote(name) + " must be 1 to 249 letters, digits, '.', '_' or '-'");
             }
         }
 
+        public static boolean isLegal(String name) {
+            return LEGAL.matcher(name).matches() && !name.equals(".") && !name.equals("..");
+        }
+
         @Override
         public String toString() {
             return "log://" + name;
+        }
+    }
+
+    /**
+     * A space, with the key that it routes by.
+     *
+     * @param otherKeys further keys, which no receiver is shown
+     */
+    record Space(String name, String key, List<String> otherKeys) implements Address {
+        public Space {
+            if (name.isEmpty()) {
+                throw Refusal.invalid("the name of a space cannot be empty");
+            }
+            otherKeys = List.copyOf(otherKeys);
+        }
+
+        public Space(String name, String key) {
+            this(name, key, List.of());
+        }
+
+        public static Space named(String name) {
+            return new Space(name, "");
+        }
+
+        /** Reads what {@link #path} writes. */
+        public static Space parse(String path) {
+            String[] parts = path.split("/", 2);
+            return new Space(parts[0].replace("%2F", "/").replace("%25", "%"), parts.length > 1 ? parts[1] : "");
+        }
+
+        /** Turns a key into a topic's name, or back: dots and slashes change places. */
+        public static String respell(String text) {
+            char[] chars = text.toCharArray();
+            for (int i = 0; i < chars.length; i++) {
+                chars[i] = chars[i] == '.' ? '/' : chars[i] == '/' ? '.' : chars[i];
+            }
+            return new String(chars);
+        }
+
+        /** A topic's key in a space that is mounted here, or null if the topic is elsewhere. */
+        public static @Nullable String keyBelow(String mount, Topic topic) {
+            if (topic.name().equals(mount)) {
+                return "";
+            }
+            String start = mount.isEmpty() ? "" : mount + "/";
+            return topic.name().startsWith(start) ? respell(topic.name().substring(start.length())) : null;
+        }
+
+        public List<String> keys() {
+            return Stream.concat(Stream.of(key), otherKeys.stream()).toList();
+        }
+
+        /** {@code NAME/KEY}, with slashes in the name percent-encoded. */
+        public String path() {
+            return name.replace("%", "%25").replace("/", "%2F") + (key.isEmpty() ? "" : "/" + key);
+        }
+
+        @Override
+        public String toString() {
+            return "space://" + path();
         }
     }
 }

@@ -19,6 +19,7 @@ public final class Message {
     public static final String TOPIC_PROPERTY = "crossdock-topic";
 
     private final Address address;
+    private final Address.@Nullable Space via;
     private final @Nullable MessageFormat format;
     private final byte @Nullable [] original;
     private final @Nullable Content given;
@@ -45,6 +46,7 @@ public final class Message {
 
     private Message(Builder from) {
         address = from.address;
+        via = from.via;
         format = from.format;
         original = from.original;
         given = from.content;
@@ -72,13 +74,14 @@ public final class Message {
 
     public Builder toBuilder() {
         return new Builder(address, format, original, given)
+                .via(via)
                 .key(key)
                 .duplicateId(duplicateId)
                 .annotations(annotations)
                 .timestampMillis(timestampMillis)
                 .expiresAtMillis(expiresAtMillis)
                 .deliverAtMillis(deliverAtMillis)
-                .priority(priority)
+                .givenPriority(priority)
                 .qos(qos)
                 .durable(durable)
                 .retain(retain)
@@ -88,6 +91,16 @@ public final class Message {
     /** Where the sender sent it, which stays the same in whatever queue or log it ends up. */
     public Address address() {
         return address;
+    }
+
+    /** The space that it was sent to, if {@link #address} is the topic, queue or log that its key named there. */
+    public Address.@Nullable Space via() {
+        return via;
+    }
+
+    /** The address exactly as the sender gave it. */
+    public Address sentTo() {
+        return via != null ? via : address;
     }
 
     /** Null for a message that was built from content. */
@@ -180,7 +193,12 @@ public final class Message {
 
     /** From 0 to 255; higher goes first. */
     public int priority() {
-        return priority;
+        return hasPriority() ? priority : DEFAULT_PRIORITY;
+    }
+
+    /** Whether the sender gave one. */
+    public boolean hasPriority() {
+        return priority >= 0;
     }
 
     /** 0 for at most once, 1 (the default) for at least once, 2 for exactly once. */
@@ -216,13 +234,14 @@ public final class Message {
         private final byte @Nullable [] original;
         private final @Nullable Content content;
         private Address address;
+        private Address.@Nullable Space via;
         private byte @Nullable [] key;
         private @Nullable String duplicateId;
         private List<Property> annotations = List.of();
         private long timestampMillis;
         private long expiresAtMillis;
         private long deliverAtMillis;
-        private int priority = DEFAULT_PRIORITY;
+        private int priority = -1;
         private int qos = 1;
         private boolean durable = true;
         private boolean retain;
@@ -241,6 +260,16 @@ public final class Message {
 
         public Builder address(Address value) {
             address = value;
+            return this;
+        }
+
+        public Builder via(Address.@Nullable Space value) {
+            via = value;
+            return this;
+        }
+
+        private Builder givenPriority(int value) {
+            priority = value;
             return this;
         }
 

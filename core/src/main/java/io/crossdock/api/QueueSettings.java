@@ -26,6 +26,8 @@ public final class QueueSettings {
     public static final Setting<Order> ORDER = GROUP.choice("order", Order.FIFO, "Oldest first, or newest first.");
     public static final Setting<Integer> MAX_PRIORITY =
             GROUP.integer("maxPriority", 9, 0, 255, "Higher priorities count as this one, so 0 ignores priority.");
+    public static final Setting<Integer> DEFAULT_PRIORITY = GROUP.integer(
+            "defaultPriority", Message.DEFAULT_PRIORITY, 0, 255, "The priority of a message that has none.");
     public static final Setting<Boolean> ORDER_BY_KEY =
             GROUP.flag("orderByKey", true, "Keep messages with one key in order, with one consumer at a time.");
     public static final Setting<Boolean> SINGLE_ACTIVE_CONSUMER =
@@ -46,6 +48,10 @@ public final class QueueSettings {
             GROUP.integer("maxDeliveries", 10, 0, Integer.MAX_VALUE, "Failed deliveries before dead-lettering.");
     public static final Setting<String> DEAD_LETTER_QUEUE = GROUP.text(
             "deadLetterQueue", "dead-letters", "Where dead letters go. If empty, they are dropped and counted.");
+    public static final Setting<String> DEAD_LETTER_EXCHANGE =
+            GROUP.text("deadLetterExchange", "", "If set, dead letters are routed by this exchange instead.");
+    public static final Setting<String> DEAD_LETTER_KEY =
+            GROUP.text("deadLetterKey", "", "If set, their routing key there; otherwise they keep their own.");
     public static final Setting<Boolean> DEAD_LETTER_EXPIRED =
             GROUP.flag("deadLetterExpired", false, "Dead-letter expired messages, rather than drop and count them.");
     public static final Setting<Long> MAX_MESSAGES =

@@ -6,8 +6,9 @@ import java.util.List;
  * A queue's definition.
  *
  * @param settings values of {@link QueueSettings}; the others come from the defaults
+ * @param attribute an adapter's own record of how it was declared, which core only keeps; empty for none
  */
-public record QueueSpec(String name, Kind kind, Settings settings, List<Subscription> subscriptions) {
+public record QueueSpec(String name, Kind kind, Settings settings, List<Subscription> subscriptions, String attribute) {
     /** Names with this prefix are never created by use; adapters give it to the queues that they make for clients. */
     public static final String RESERVED_PREFIX = "$";
 
@@ -25,11 +26,11 @@ public record QueueSpec(String name, Kind kind, Settings settings, List<Subscrip
     }
 
     public static QueueSpec named(String name) {
-        return new QueueSpec(name, Kind.ORDINARY, Settings.NONE, List.of());
+        return new QueueSpec(name, Kind.ORDINARY, Settings.NONE, List.of(), "");
     }
 
     public QueueSpec withKind(Kind value) {
-        return new QueueSpec(name, value, settings, subscriptions);
+        return new QueueSpec(name, value, settings, subscriptions, attribute);
     }
 
     public <T> QueueSpec with(Setting<T> setting, T value) {
@@ -37,10 +38,14 @@ public record QueueSpec(String name, Kind kind, Settings settings, List<Subscrip
     }
 
     public QueueSpec withSettings(Settings value) {
-        return new QueueSpec(name, kind, value, subscriptions);
+        return new QueueSpec(name, kind, value, subscriptions, attribute);
     }
 
     public QueueSpec withSubscriptions(List<Subscription> value) {
-        return new QueueSpec(name, kind, settings, value);
+        return new QueueSpec(name, kind, settings, value, attribute);
+    }
+
+    public QueueSpec withAttribute(String value) {
+        return new QueueSpec(name, kind, settings, subscriptions, value);
     }
 }

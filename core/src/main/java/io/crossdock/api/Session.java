@@ -49,6 +49,8 @@ public interface Session {
 
     LogGroups groups();
 
+    Spaces spaces();
+
     StateStore state();
 
     Transaction begin();

@@ -43,6 +43,9 @@ final class RestClient {
     }
 
     static String path(Address address) {
+        if (address instanceof Address.Space) {
+            throw Refusal.invalid("the command line cannot reach an exchange; mount it at a topic with amqp.mounts");
+        }
         String kind = address instanceof Topic ? "topics" : address instanceof Address.Queue ? "queues" : "logs";
         return "/v1/" + kind + "/" + encode(address.name());
     }

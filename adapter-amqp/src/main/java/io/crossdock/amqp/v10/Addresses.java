@@ -11,6 +11,7 @@ import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.util.Map;
 
 /**
@@ -60,7 +61,7 @@ final class Addresses {
         }
         if (address.startsWith(EXCHANGES)) {
             throw new Refusal(
-                    Reason.NOT_FOUND, "no exchange serves " + Text.quote(address) + "; use " + TOPIC_EXCHANGE + "KEY");
+                    Reason.NOT_FOUND, "cannot receive from " + Text.quote(address) + "; bind a queue to the exchange");
         }
         boolean topic = markedAsTopic || address.startsWith(JmsTemporaries.TOPIC_PREFIX);
         return new Node(topic ? Kind.TOPIC : Kind.QUEUE, address);
@@ -68,6 +69,10 @@ final class Addresses {
 
     /** Where a message for this address goes. */
     static Address target(String address, boolean markedAsTopic) {
+        if (address.startsWith(EXCHANGES) && !address.startsWith(TOPIC_EXCHANGE)) {
+            String[] parts = address.substring(EXCHANGES.length()).split("/", 2);
+            return new Address.Space(percentDecoded(parts[0]), parts.length > 1 ? percentDecoded(parts[1]) : "");
+        }
         Node node = node(address, markedAsTopic);
         return switch (node.kind()) {
             case QUEUE -> new Address.Queue(node.name());
@@ -85,6 +90,9 @@ final class Addresses {
         if (address instanceof Topic topic) {
             return spell(TopicFilter.exactly(topic), jms);
         }
+        if (address instanceof Address.Space space) {
+            return EXCHANGES + percentEncoded(space.name()) + "/" + percentEncoded(space.key());
+        }
         String name = address.name();
         if (address instanceof Address.Log) {
             return (jms ? JmsNames.LOG_PREFIX : "log://") + name;
@@ -95,6 +103,10 @@ final class Addresses {
 
     static String spell(TopicFilter filter, boolean jms) {
         return jms ? JmsNames.spell(filter, ".") : "topic://" + JmsNames.spell(filter, "/");
+    }
+
+    private static String percentEncoded(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
 
     private static String percentDecoded(String text) {

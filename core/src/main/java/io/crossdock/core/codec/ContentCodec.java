@@ -62,6 +62,10 @@ public final class ContentCodec {
             out.writeByte('0');
         } else if (address instanceof Topic topic) {
             Binary.writeBytes(out.writeByte('T'), topic.utf8());
+        } else if (address instanceof Address.Space space) {
+            Binary.writeText(out.writeByte('S'), space.name());
+            Binary.writeText(out, space.key());
+            Binary.writeAll(out, space.otherKeys(), key -> Binary.writeText(out, key));
         } else {
             Binary.writeText(out.writeByte(address instanceof Address.Queue ? 'Q' : 'L'), address.name());
         }
@@ -72,6 +76,9 @@ public final class ContentCodec {
             case 'T' -> Topic.ofUtf8(Binary.readBytes(in));
             case 'Q' -> new Address.Queue(Binary.readText(in));
             case 'L' -> new Address.Log(Binary.readText(in));
+            case 'S' ->
+                new Address.Space(
+                        Binary.readText(in), Binary.readText(in), Binary.readList(in, () -> Binary.readText(in)));
             default -> null;
         };
     }

@@ -20,6 +20,8 @@ public final class MessageCodec {
     private static final int DURABLE = 4;
     private static final int RETAIN = 8;
     private static final int REPLAYED = 16;
+    private static final int NO_PRIORITY = 32;
+    private static final int VIA = 64;
 
     private final Map<String, MessageFormat> formats = new HashMap<>();
 
@@ -47,7 +49,12 @@ public final class MessageCodec {
         out.writeByte((message.qos() & QOS_MASK)
                 | (message.durable() ? DURABLE : 0)
                 | (message.retain() ? RETAIN : 0)
-                | (message.replayed() ? REPLAYED : 0));
+                | (message.replayed() ? REPLAYED : 0)
+                | (message.hasPriority() ? 0 : NO_PRIORITY)
+                | (message.via() == null ? 0 : VIA));
+        if (message.via() != null) {
+            ContentCodec.writeAddress(out, message.via());
+        }
         out.writeByte(message.priority());
         Binary.writeBytes(out, message.key());
         Binary.writeText(out, message.duplicateId());
@@ -64,11 +71,17 @@ public final class MessageCodec {
                 ? Message.to(address, ContentCodec.read(in))
                 : Message.to(address, formats.getOrDefault(format, new Unknown(format)), Binary.readBytes(in));
         int flags = in.readByte();
+        if ((flags & VIA) != 0) {
+            message.via((Address.Space) ContentCodec.readAddress(in));
+        }
+        int priority = in.readUnsignedByte();
+        if ((flags & NO_PRIORITY) == 0) {
+            message.priority(priority);
+        }
         return message.qos(flags & QOS_MASK)
                 .durable((flags & DURABLE) != 0)
                 .retain((flags & RETAIN) != 0)
                 .replayed((flags & REPLAYED) != 0)
-                .priority(in.readUnsignedByte())
                 .key(Binary.readOptionalBytes(in))
                 .duplicateId(Binary.readOptionalText(in))
                 .timestampMillis(Binary.readNumber(in))

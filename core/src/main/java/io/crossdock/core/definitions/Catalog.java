@@ -1,5 +1,6 @@
 package io.crossdock.core.definitions;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
@@ -8,6 +9,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
 import io.crossdock.core.codec.Binary;
 import io.crossdock.core.journal.StateMachine;
 import io.netty.buffer.ByteBuf;
@@ -26,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** The committed definitions. One loop changes them, and any thread reads them. */
 public final class Catalog {
     /** Hears of each change on the definitions loop. A new definition is announced before it can be looked up. */
-    public interface Observer {
+    public interface Observer extends SpaceCatalog.Observer {
         void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after);
 
         void logChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
@@ -37,6 +39,7 @@ public final class Catalog {
     private final Map<String, Settings> defaults = new ConcurrentSkipListMap<>(
             Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
     private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
+    private final SpaceCatalog spaces = new SpaceCatalog(this::exists);
     private @Nullable Observer observer;
     private long lastId;
 
@@ -46,6 +49,18 @@ public final class Catalog {
 
     public @Nullable LogDefinition log(String name) {
         return logs.get(name);
+    }
+
+    public SpaceCatalog spaces() {
+        return spaces;
+    }
+
+    public boolean exists(Address address) {
+        if (address instanceof Address.Space) {
+            return spaces.find(address.name()) != null;
+        }
+        return address instanceof Topic
+                || (address instanceof Address.Queue ? queues : logs).containsKey(address.name());
     }
 
     public QueueDefinition requireQueue(String name) {
@@ -89,6 +104,7 @@ public final class Catalog {
         observer = next;
         queues.values().forEach(queue -> next.queueChanged(null, queue));
         logs.values().forEach(log -> next.logChanged(null, log));
+        spaces.observe(next);
     }
 
     StateMachine<DefinitionChange> stateMachine() {
@@ -113,6 +129,7 @@ public final class Catalog {
                                         queue.id(), queue.shard(), queue.owner(), queue.spec())
                                 .write(out));
                 logs.values().forEach(log -> new DefinitionChange.LogDefined(log).write(out));
+                spaces.save(out);
             }
 
             @Override
@@ -134,6 +151,7 @@ public final class Catalog {
             resubscribe(unsubscribed.queue(), unsubscribed.subscriptionId(), null);
         } else if (change instanceof DefinitionChange.QueueDeleted deleted) {
             QueueDefinition before = queues.remove(deleted.name());
+            spaces.deleted(new Address.Queue(deleted.name()));
             if (observer != null) {
                 observer.queueChanged(before, null);
             }
@@ -142,11 +160,14 @@ public final class Catalog {
             put(defined.log());
         } else if (change instanceof DefinitionChange.LogDeleted deleted) {
             LogDefinition before = logs.remove(deleted.name());
+            spaces.deleted(new Address.Log(deleted.name()));
             if (observer != null) {
                 observer.logChanged(before, null);
             }
         } else if (change instanceof DefinitionChange.DefaultsDefined defined) {
             putDefaults(defined.pattern(), defined.settings());
+        } else if (change instanceof SpaceChange ofSpaces) {
+            spaces.apply(ofSpaces);
         }
     }
 

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The records of the definitions journal. A checkpoint is a list of them too. */
-sealed interface DefinitionChange extends JournalRecord {
+interface DefinitionChange extends JournalRecord {
     static DefinitionChange read(ByteBuf in) {
         byte type = in.readByte();
         return switch (type) {
@@ -29,6 +29,7 @@ sealed interface DefinitionChange extends JournalRecord {
                         new LogSpec(Binary.readText(in), readSettings(in), readSubscriptions(in))));
             case 6 -> new LogDeleted(Binary.readText(in));
             case 7 -> new DefaultsDefined(Binary.readText(in), readSettings(in));
+            case 20, 21, 22 -> SpaceChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
     }
@@ -43,6 +44,7 @@ sealed interface DefinitionChange extends JournalRecord {
             Binary.writeText(out, spec.kind().name());
             writeSettings(out, spec.settings());
             writeSubscriptions(out, spec.subscriptions());
+            Binary.writeText(out, spec.attribute());
         }
     }
 
@@ -101,7 +103,8 @@ sealed interface DefinitionChange extends JournalRecord {
                 Binary.readText(in),
                 QueueSpec.Kind.valueOf(Binary.readText(in)),
                 readSettings(in),
-                readSubscriptions(in));
+                readSubscriptions(in),
+                Binary.readText(in));
     }
 
     private static void writeOwner(ByteBuf out, Owner owner) {

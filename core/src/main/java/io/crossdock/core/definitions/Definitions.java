@@ -8,6 +8,8 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.core.disk.FreeSpace;
@@ -84,9 +86,11 @@ public final class Definitions {
                         new DefinitionChange.QueueDefined(++lastId, placement.of(spec.name()), owner, spec),
                         true);
             }
-            return !replace || old.spec().equals(spec)
+            QueueSpec next =
+                    spec.attribute().isEmpty() ? spec.withAttribute(old.spec().attribute()) : spec;
+            return !replace || old.spec().equals(next)
                     ? Future.succeededFuture(false)
-                    : commit(address, new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, spec), false);
+                    : commit(address, new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, next), false);
         });
     }
 
@@ -165,6 +169,51 @@ public final class Definitions {
                         address,
                         new DefinitionChange.LogDeleted(catalog.requireLog(name).name()),
                         true));
+    }
+
+    /** Returns whether the space is new. */
+    public Future<Boolean> defineSpace(Loop from, SpaceSpec spec, boolean replace) {
+        Address address = Address.Space.named(spec.name());
+        return change(from, address, () -> {
+            SpaceSpec old = catalog.spaces().find(spec.name());
+            return old != null && (!replace || old.equals(spec))
+                    ? Future.succeededFuture(false)
+                    : commit(address, new SpaceChange.Defined(spec), old == null);
+        });
+    }
+
+    public Future<Boolean> deleteSpace(Loop from, String name, boolean ifUnused) {
+        Address address = Address.Space.named(name);
+        return change(from, address, () -> {
+            if (ifUnused && !catalog.spaces().bindings(name).isEmpty()) {
+                throw new Refusal(Reason.CONFLICT, Text.quote(name) + " is in use: it has bindings");
+            }
+            return catalog.exists(address)
+                    ? commit(address, new SpaceChange.Deleted(name), true)
+                    : Future.succeededFuture(false);
+        });
+    }
+
+    /** Adds or removes a binding, and returns whether that changed anything. */
+    public Future<Boolean> bind(Loop from, SpaceBinding binding, boolean present) {
+        Address source = Address.Space.named(binding.source());
+        return change(from, source, () -> {
+            for (Address end : List.of(source, binding.destination())) {
+                if (present && !catalog.exists(end)) {
+                    throw new Refusal(Reason.NOT_FOUND, Text.quote(end.toString()) + " does not exist");
+                }
+            }
+            return catalog.spaces().has(binding) == present
+                    ? Future.succeededFuture(false)
+                    : commit(source, new SpaceChange.Bound(present, binding), true);
+        });
+    }
+
+    public Future<List<SpaceBinding>> bindings(Loop from, String space) {
+        return Calls.ask(
+                from,
+                loop,
+                () -> Future.succeededFuture(List.copyOf(catalog.spaces().bindings(space))));
     }
 
     private static boolean subscribes(QueueDefinition queue, String subscriptionId) {

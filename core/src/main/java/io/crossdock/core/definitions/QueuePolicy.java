@@ -2,6 +2,7 @@ package io.crossdock.core.definitions;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.Settings;
+import org.jspecify.annotations.Nullable;
 
 /** A queue's effective {@link QueueSettings}, parsed once. */
 public record QueuePolicy(
@@ -9,6 +10,7 @@ public record QueuePolicy(
         boolean paused,
         boolean lifo,
         int maxPriority,
+        int defaultPriority,
         boolean orderByKey,
         boolean singleActiveConsumer,
         boolean lastValue,
@@ -19,6 +21,8 @@ public record QueuePolicy(
         long maxRetryDelayMillis,
         int maxDeliveries,
         String deadLetterQueue,
+        String deadLetterSpace,
+        @Nullable String deadLetterKey,
         boolean deadLetterExpired,
         long maxMessages,
         long maxBytes,
@@ -32,6 +36,7 @@ public record QueuePolicy(
                 settings.get(QueueSettings.PAUSED),
                 settings.get(QueueSettings.ORDER) == QueueSettings.Order.LIFO,
                 settings.get(QueueSettings.MAX_PRIORITY),
+                settings.get(QueueSettings.DEFAULT_PRIORITY),
                 settings.get(QueueSettings.ORDER_BY_KEY),
                 settings.get(QueueSettings.SINGLE_ACTIVE_CONSUMER),
                 settings.get(QueueSettings.LAST_VALUE),
@@ -42,6 +47,8 @@ public record QueuePolicy(
                 settings.get(QueueSettings.MAX_RETRY_DELAY).toMillis(),
                 settings.get(QueueSettings.MAX_DELIVERIES),
                 settings.get(QueueSettings.DEAD_LETTER_QUEUE),
+                settings.get(QueueSettings.DEAD_LETTER_EXCHANGE),
+                settings.has(QueueSettings.DEAD_LETTER_KEY) ? settings.get(QueueSettings.DEAD_LETTER_KEY) : null,
                 settings.get(QueueSettings.DEAD_LETTER_EXPIRED),
                 settings.get(QueueSettings.MAX_MESSAGES),
                 settings.get(QueueSettings.MAX_BYTES),

@@ -1,13 +1,17 @@
 package io.crossdock.core.queue;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.loop.Calls;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -17,7 +21,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Moves messages to the dead-letter queue and back. A message leaves only in the transaction that stores its copy. */
+/** Moves messages to the dead-letter queue or space, and back. A message leaves only in the transaction that stores its copy. */
 final class DeadLetters {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
     private static final String SOURCE_QUEUE = "deadLetterQueue";
@@ -26,10 +30,11 @@ final class DeadLetters {
     private static final int MAX_DETAIL_CHARS = 1_000;
     private static final long RETRY_MILLIS = 1_000;
 
-    private record Letter(Entry entry, List<Property> facts) {}
+    private record Letter(Entry entry, String reason, List<Property> facts, Promise<Void> tried) {}
 
     private final QueueLeader queue;
     private final ArrayDeque<Letter> waiting = new ArrayDeque<>(0);
+    private Future<Void> lastTried = Future.succeededFuture();
     private int moving;
     private long movingBytes;
     private boolean failing;
@@ -40,7 +45,21 @@ final class DeadLetters {
     }
 
     boolean isOwnTarget() {
-        return queue.policy().deadLetterQueue().equals(queue.name());
+        return !goesToSpace() && queue.policy().deadLetterQueue().equals(queue.name());
+    }
+
+    private boolean goesToSpace() {
+        return !queue.policy().deadLetterSpace().isEmpty();
+    }
+
+    /** Completes once the latest letter has moved, or is held up. */
+    Future<Void> lastTried() {
+        return failing ? Future.succeededFuture() : lastTried;
+    }
+
+    /** Nobody is kept waiting for letters that cannot move now. */
+    void releaseWaiters() {
+        waiting.forEach(letter -> letter.tried().tryComplete());
     }
 
     /** Sweeps wait while this holds, and are woken by {@link QueueLeader#changed}. */
@@ -49,19 +68,23 @@ final class DeadLetters {
     }
 
     void send(Entry entry, String reason, String detail) {
-        if (queue.policy().deadLetterQueue().isEmpty() || isOwnTarget()) {
+        if ((queue.policy().deadLetterQueue().isEmpty() && !goesToSpace()) || isOwnTarget()) {
             queue.overflow.drop(entry, reason);
             return;
         }
         queue.backlog.hold(entry.id(), entry.record());
+        Promise<Void> tried = Promise.promise();
+        lastTried = tried.future();
         waiting.add(new Letter(
                 entry,
+                reason,
                 List.of(
                         new Property("deadLetterReason", reason),
                         new Property(
                                 "deadLetterDetail", detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))),
                         new Property(SOURCE_QUEUE, queue.name()),
-                        new Property("deadLetterTime", queue.nowMillis()))));
+                        new Property("deadLetterTime", queue.nowMillis())),
+                tried));
         pump();
     }
 
@@ -77,23 +100,52 @@ final class DeadLetters {
     private void attempt(Letter letter) {
         Entry entry = letter.entry();
         read(entry)
-                .compose(message -> move(
-                        entry,
-                        fresh(message, letter.facts()),
-                        queue.policy().deadLetterQueue(),
-                        queue.definition().owner()))
+                .compose(message -> goesToSpace()
+                        ? forward(letter, message)
+                        : move(
+                                        entry,
+                                        fresh(message, letter.facts()),
+                                        queue.policy().deadLetterQueue(),
+                                        queue.definition().owner())
+                                .map(true))
                 .onComplete(result -> {
+                    letter.tried().tryComplete();
                     if (result.failed() && queue.isOpen() && queue.state.isLive(entry.id())) {
                         retryLater(letter, result.cause());
                         return;
                     }
                     failing = false;
-                    sent += result.succeeded() ? 1 : 0;
+                    sent += result.succeeded() && result.result() ? 1 : 0;
+                    queue.overflow.dropped += result.succeeded() && !result.result() ? 1 : 0;
                     moving--;
                     movingBytes -= entry.record().sizeBytes();
                     pump();
                     queue.changed();
                 });
+    }
+
+    private Future<Boolean> forward(Letter letter, Message message) {
+        List<Property> facts = new ArrayList<>(letter.facts());
+        facts.add(DeadLetterHistory.after(message, queue.name(), letter.reason(), queue.nowMillis()));
+        Message readdressed = fresh(message, facts).toBuilder()
+                .address(target(message.sentTo()))
+                .via(null)
+                .build();
+        Removal removal =
+                new Removal(queue.id(), letter.entry().id(), letter.entry().record());
+        return queue.host.neighbours().forward(queue.host.loop(), queue.definition(), removal, readdressed);
+    }
+
+    private Address target(Address sentTo) {
+        String space = queue.policy().deadLetterSpace();
+        String key = queue.policy().deadLetterKey();
+        if (key != null) {
+            return new Address.Space(space, key);
+        }
+        if (sentTo instanceof Address.Space first) {
+            return new Address.Space(space, first.key(), first.otherKeys());
+        }
+        return new Address.Space(space, sentTo instanceof Topic ? Address.Space.respell(sentTo.name()) : sentTo.name());
     }
 
     private void retryLater(Letter letter, Throwable cause) {
@@ -104,6 +156,7 @@ final class DeadLetters {
                     cause.getMessage());
         }
         failing = true;
+        releaseWaiters();
         queue.host.loop().schedule(RETRY_MILLIS, () -> attempt(letter));
     }
 

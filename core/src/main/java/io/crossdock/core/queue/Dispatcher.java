@@ -82,7 +82,7 @@ final class Dispatcher {
         if (entry == null) {
             return false;
         }
-        if (entry.isExpired(nowMillis)) {
+        if (queue.expiry.isDue(entry, nowMillis)) {
             return queue.expiry.expire(entry);
         }
         if (queue.delays.holdBack(entry, nowMillis)) {
@@ -132,7 +132,7 @@ final class Dispatcher {
         if (candidate == null || entry == null || queue.delays.holdBack(entry, nowMillis)) {
             return false;
         }
-        if (entry.isExpired(nowMillis)) {
+        if (queue.expiry.isDue(entry, nowMillis)) {
             return queue.expiry.expire(entry);
         }
         Message message = message(entry, candidate);

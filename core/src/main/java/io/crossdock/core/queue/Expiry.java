@@ -1,6 +1,8 @@
 package io.crossdock.core.queue;
 
 import io.crossdock.core.loop.Alarm;
+import java.util.HashSet;
+import java.util.Set;
 
 /** Removes expired messages, whether or not anyone consumes. Only pages that hold one are read. */
 final class Expiry {
@@ -8,6 +10,7 @@ final class Expiry {
 
     private final QueueLeader queue;
     private final Alarm alarm;
+    private final Set<Long> graced = new HashSet<>(0);
     private boolean sweeping;
     long expired;
 
@@ -20,6 +23,19 @@ final class Expiry {
         if (entry.expiresAtMillis() != 0 && !sweeping) {
             alarm.ringBy(entry.expiresAtMillis());
         }
+    }
+
+    /** A message with no time to live goes to a consumer that is ready when it arrives, and otherwise expires. */
+    void grace(Entry entry) {
+        graced.add(entry.id());
+    }
+
+    void endGrace() {
+        graced.clear();
+    }
+
+    boolean isDue(Entry entry, long nowMillis) {
+        return entry.isExpired(nowMillis) && !graced.contains(entry.id());
     }
 
     /** Returns false if it has to be tried again later. */
@@ -50,7 +66,7 @@ final class Expiry {
                 .visit(page -> page.earliestExpiryMillis <= nowMillis, (page, entries) -> {
                     page.earliestExpiryMillis = Long.MAX_VALUE;
                     for (Entry entry : entries) {
-                        if (entry.isExpired(nowMillis) && queue.isWaiting(entry.id())) {
+                        if (isDue(entry, nowMillis) && queue.isWaiting(entry.id())) {
                             expire(entry);
                         }
                         // Even one that is on its way out counts, since a checkpoint may store this before that.

@@ -20,6 +20,9 @@ final class Intake implements QueueState.Observer {
 
     private static final int MAX_UNSTORED_PAGES = 2;
 
+    /** Stands for a time to live of zero, since zero turns the setting off. */
+    private static final long AT_ONCE_TTL_MILLIS = 1;
+
     private final QueueLeader queue;
     private final Set<String> pendingIds = new HashSet<>();
 
@@ -44,13 +47,15 @@ final class Intake implements QueueState.Observer {
         queue.overflow.pending(1, message.sizeBytes());
         long expiresAt = message.expiresAtMillis();
         if (policy.messageTtlMillis() > 0) {
-            expiresAt = Math.min(expiresAt == 0 ? Long.MAX_VALUE : expiresAt, nowMillis + policy.messageTtlMillis());
+            long ttlMillis = policy.messageTtlMillis() == AT_ONCE_TTL_MILLIS ? 0 : policy.messageTtlMillis();
+            expiresAt = Math.min(expiresAt == 0 ? Long.MAX_VALUE : expiresAt, nowMillis + ttlMillis);
         }
         long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());
         byte[] key = message.key();
         return new QueueChange.Target(
                 queue.id(),
-                Ids.laneOfPriority(Math.min(message.priority(), policy.maxPriority())),
+                Ids.laneOfPriority(Math.min(
+                        message.hasPriority() ? message.priority() : policy.defaultPriority(), policy.maxPriority())),
                 expiresAt,
                 deliverAt > nowMillis ? deliverAt : 0,
                 key != null && policy.orderByKey() ? KeyOrder.hash(key) : 0,
@@ -97,6 +102,11 @@ final class Intake implements QueueState.Observer {
         if (Ids.slot(entry.id()) == Ids.PAGE_SLOTS - 1 && queue.state.pages.size() > MAX_UNSTORED_PAGES) {
             Page page = requireNonNull(queue.state.pageOf(entry.id()));
             queue.append(new QueueChange.PageStored(queue.id(), page.number, page.columns));
+        }
+        if (message.expiresAtMillis() == 0
+                ? queue.policy().messageTtlMillis() == AT_ONCE_TTL_MILLIS
+                : message.expiresAtMillis() == message.timestampMillis()) {
+            queue.expiry.grace(entry);
         }
         queue.expiry.added(entry);
         queue.changed();

@@ -28,6 +28,9 @@ public record QueueHost(
         /** Atomically removes a held message and sends a message to the named queue, as a user. */
         Future<Void> move(Loop from, QueueDefinition source, Removal removal, Message message, String target, Owner as);
 
+        /** As {@link #move}, to wherever the message's space routes it. Returns whether that is anywhere. */
+        Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, Message message);
+
         void deleteUnused(Loop from, QueueDefinition queue);
     }
 }

@@ -125,6 +125,7 @@ public final class QueueLeader {
     void work() {
         if (open) {
             dispatcher.dispatch();
+            expiry.endGrace();
             overflow.enforce();
         }
     }
@@ -231,6 +232,11 @@ public final class QueueLeader {
         return leases.settle(id, token, settlement);
     }
 
+    /** Completes once the latest dead letter has moved, or is held up. */
+    public Future<Void> deadLettered() {
+        return deadLetters.lastTried();
+    }
+
     /** Takes a delivery into a transaction. Returns null if its lease has ended. */
     public @Nullable Removal enlist(long id, long token, boolean keepOnRollback) {
         return leases.enlist(id, token, keepOnRollback);
@@ -299,6 +305,7 @@ public final class QueueLeader {
         delays.stop();
         leases.stop();
         expiry.stop();
+        deadLetters.releaseWaiters();
         use.stop();
         overflow.holdProducers(false);
         overflow.releaseFeeder();

@@ -1,5 +1,6 @@
 package io.crossdock.core.routing;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
@@ -12,13 +13,15 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Where one topic goes, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
+/** Where one address leads, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
 public final class Route {
-    public static final Route NOWHERE = new Route(List.of());
+    public static final Route NOWHERE = new Route(List.of(), List.of());
 
     /** The queues on one shard. */
     public record QueueGroup(int shard, long[] ids) {}
@@ -38,8 +41,16 @@ public final class Route {
     private final List<QueueGroup> queues = new ArrayList<>(0);
     private final List<LogDefinition> logs = new ArrayList<>(0);
     private final int size;
+    private final List<Address> named;
+    private final @Nullable Function<Message, Route> perMessage;
 
-    private Route(List<Binding> bindings, boolean decided) {
+    private Route(
+            List<Binding> bindings,
+            boolean decided,
+            List<Address> named,
+            @Nullable Function<Message, Route> perMessage) {
+        this.named = named;
+        this.perMessage = perMessage;
         size = bindings.size();
         conditional = !decided && bindings.stream().anyMatch(Binding::isConditional) ? bindings : List.of();
         Map<Destination, List<Subscription>> matched = new LinkedHashMap<>();
@@ -69,37 +80,59 @@ public final class Route {
 
     private Route(Route whole, List<LogDefinition> someLogs) {
         size = whole.size;
+        named = whole.named;
+        perMessage = whole.perMessage;
         conditional = whole.conditional;
         live = whole.live;
         queues.addAll(whole.queues);
         logs.addAll(someLogs);
     }
 
-    Route(List<Binding> bindings) {
-        this(bindings, false);
+    Route(List<Binding> bindings, List<Address> named) {
+        this(bindings, false, named, null);
+    }
+
+    /** One that has to be found anew for each message. */
+    static Route perMessage(Function<Message, Route> find) {
+        return new Route(List.of(), false, List.of(), find);
+    }
+
+    /** The topic, or the queues and logs, that keys named in a space. The sender needs the right to send to them. */
+    public List<Address> named() {
+        return named;
+    }
+
+    /** The message as its receivers see it: one whose key named a topic, queue or log was sent there. */
+    public Message addressed(Message message) {
+        return !named.isEmpty() && message.address() instanceof Address.Space space
+                ? message.toBuilder().address(named.get(0)).via(space).build()
+                : message;
     }
 
     public static Route toQueue(QueueDefinition queue) {
-        Route route = new Route(List.of());
+        Route route = new Route(List.of(), List.of());
         route.queues.add(new QueueGroup(queue.shard(), new long[] {queue.id()}));
         return route;
     }
 
     public static Route toLog(LogDefinition log) {
-        Route route = new Route(List.of());
+        Route route = new Route(List.of(), List.of());
         route.logs.add(log);
         return route;
     }
 
     /** The route for one message, after selectors and no-local. */
     Route narrow(Message message, @Nullable Client publisher) {
+        if (perMessage != null) {
+            return perMessage.apply(message).narrow(message, publisher);
+        }
         if (conditional.isEmpty()) {
             return this;
         }
         List<Binding> accepting = conditional.stream()
                 .filter(binding -> binding.accepts(message, publisher))
                 .toList();
-        return accepting.isEmpty() ? NOWHERE : new Route(accepting, true);
+        return accepting.isEmpty() && named.isEmpty() ? NOWHERE : new Route(accepting, true, named, null);
     }
 
     /** The same route, with only the logs that pass the test. */
@@ -109,11 +142,21 @@ public final class Route {
                 : new Route(this, logs.stream().filter(wanted).toList());
     }
 
+    public Route withoutQueues(Set<Long> unwanted) {
+        Route route = new Route(this, logs);
+        route.queues.replaceAll(group -> new QueueGroup(
+                group.shard(),
+                Arrays.stream(group.ids()).filter(id -> !unwanted.contains(id)).toArray()));
+        route.queues.removeIf(group -> group.ids().length == 0);
+        return route;
+    }
+
     /** Whether a message might reach a subscriber, a queue, or a log that passes the test. */
     public boolean reaches(Predicate<LogDefinition> wanted) {
         return isLive()
                 || !queues.isEmpty()
                 || !conditional.isEmpty()
+                || perMessage != null
                 || logs.stream().anyMatch(wanted);
     }
 
@@ -147,7 +190,8 @@ public final class Route {
     }
 
     /** Subscribers on the calling loop get it at once. Returns whether any are on another. */
-    public boolean deliverLive(Message message, Loop current) {
+    public boolean deliverLive(Message sent, Loop current) {
+        Message message = isLive() ? addressed(sent) : sent;
         boolean crossed = false;
         for (LiveGroup group : live) {
             if (group.loop() == current) {

@@ -1,5 +1,6 @@
 package io.crossdock.core.routing;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
@@ -15,7 +16,7 @@ public final class RouteCache {
 
     private final Router router;
     private final Predicate<Topic> receivable;
-    private Map<Topic, Route> routes = new HashMap<>();
+    private Map<Address, Route> routes = new HashMap<>();
     private long version;
     private int weight;
 
@@ -25,24 +26,33 @@ public final class RouteCache {
         this.receivable = receivable;
     }
 
-    public Route route(Topic topic, Message message, @Nullable Client publisher) {
-        return routeOfAny(topic).narrow(message, publisher);
+    /** From a topic or a space. */
+    public Route route(Address address, Message message, @Nullable Client publisher) {
+        return routeOfAny(address).narrow(message, publisher);
     }
 
     /** Before selectors have had their say; good only for {@link Route#reaches}. */
-    public Route routeOfAny(Topic topic) {
+    public Route routeOfAny(Address address) {
         long current = router.version();
         if (current != version || weight > MAX_WEIGHT) {
             routes = new HashMap<>();
             version = current;
             weight = 0;
         }
-        Route route = routes.get(topic);
+        Route route = routes.get(address);
         if (route == null) {
-            route = receivable.test(topic) ? router.match(topic) : Route.NOWHERE;
-            routes.put(topic, route);
-            weight += 1 + route.size() / 16 + topic.utf8().length / TOPIC_BYTES_PER_WEIGHT;
+            route = router.match(address, receivable, null);
+            routes.put(address, route);
+            weight += 1 + route.size() / 16 + length(address) / TOPIC_BYTES_PER_WEIGHT;
         }
         return route;
+    }
+
+    private static int length(Address address) {
+        return address instanceof Address.Space space
+                ? space.keys().stream()
+                        .mapToInt(key -> key.length() + TOPIC_BYTES_PER_WEIGHT)
+                        .sum()
+                : address.name().length();
     }
 }

@@ -1,29 +1,64 @@
 package io.crossdock.core.routing;
 
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Message;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Topic;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.StampedLock;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Every subscription, in one tree that all loops share. A change is visible everywhere when its call returns. Publishers
+ * Every subscription, in one tree, and every space; all loops share them. A change is visible everywhere when its call returns. Publishers
  * go through a {@link RouteCache}, so they take the lock only after a change or for a topic that is new to them.
  */
 public final class Router {
     private final TopicTree<Binding> tree = new TopicTree<>();
+    private final SpaceGraph graph = new SpaceGraph();
     private final StampedLock lock = new StampedLock();
     private final AtomicLong version = new AtomicLong();
 
     /** Swaps bindings in one step, so that a subscription that is replaced misses nothing. */
     public void replace(Collection<Binding> removed, Collection<Binding> added) {
-        if (removed.isEmpty() && added.isEmpty()) {
-            return;
+        if (!removed.isEmpty() || !added.isEmpty()) {
+            change(() -> {
+                removed.forEach(binding -> tree.remove(binding.subscription().filter(), binding));
+                added.forEach(binding -> tree.add(binding.subscription().filter(), binding));
+            });
         }
+    }
+
+    /** Null deletes it. */
+    public void setSpace(String name, @Nullable SpaceSpec spec) {
+        change(() -> graph.define(name, spec));
+    }
+
+    public void setBinding(SpaceBinding binding, boolean present) {
+        change(() -> {
+            SpaceIndex source = requireNonNull(graph.spaces.get(binding.source()));
+            if (present) {
+                source.add(binding);
+            } else {
+                source.remove(binding);
+            }
+        });
+    }
+
+    /** Tells the spaces what a name stands for; null for nothing. */
+    public void setDestination(Address address, @Nullable Destination destination) {
+        change(() -> graph.destinations.compute(address, (name, old) -> destination));
+    }
+
+    private void change(Runnable change) {
         long stamp = lock.writeLock();
         try {
-            removed.forEach(binding -> tree.remove(binding.subscription().filter(), binding));
-            added.forEach(binding -> tree.add(binding.subscription().filter(), binding));
+            change.run();
             version.incrementAndGet();
         } finally {
             lock.unlockWrite(stamp);
@@ -34,15 +69,38 @@ public final class Router {
         return version.get();
     }
 
-    Route match(Topic topic) {
-        List<Binding> bindings;
+    /** The route of one message to a space, without a cache. Topics that fail the test lead nowhere. */
+    public Route route(Message message, Predicate<Topic> receivable) {
+        return match(message.address(), receivable, message).narrow(message, null);
+    }
+
+    /** From a topic or a space. Without a message, the route holds for any. */
+    Route match(Address address, Predicate<Topic> receivable, @Nullable Message message) {
+        List<Binding> found;
+        Walk walk = null;
         long stamp = lock.readLock();
         try {
-            bindings = tree.match(topic);
+            if (address instanceof Topic topic && !graph.extendsTopics()) {
+                found = receivable.test(topic) ? subscribers(topic) : List.of();
+            } else {
+                walk = new Walk(graph, this::subscribers, receivable, message);
+                walk.from(address);
+                found = walk.found;
+            }
         } finally {
             lock.unlockRead(stamp);
         }
+        if (walk == null) {
+            return found.isEmpty() ? Route.NOWHERE : new Route(found, List.of());
+        }
+        return walk.readsHeaders && message == null
+                ? Route.perMessage(each -> match(address, receivable, each))
+                : new Route(found, walk.named);
+    }
+
+    private List<Binding> subscribers(Topic topic) {
+        List<Binding> bindings = tree.match(topic);
         bindings.removeIf(binding -> binding.subscription().filter().hides(topic));
-        return bindings.isEmpty() ? Route.NOWHERE : new Route(bindings);
+        return bindings;
     }
 }

@@ -20,7 +20,7 @@ public final class Permissions {
     /** The broker itself, which no login yields. */
     public static final String SYSTEM = "$system";
 
-    private static final Pattern RULE = Pattern.compile("(send|receive|manage) +(topic|queue|log)://(.+)");
+    private static final Pattern RULE = Pattern.compile("(send|receive|manage) +(topic|queue|log|space)://(.+)");
 
     private record Rule(
             Action action,
@@ -45,7 +45,11 @@ public final class Permissions {
                     new TopicFilter(TopicFilter.parse(rule.group(3)).levels(), true);
             return new Rule(action, address -> address instanceof Topic topic && filter.matches(topic), filter);
         }
-        Class<?> kind = rule.group(2).equals("queue") ? Address.Queue.class : Address.Log.class;
+        Class<?> kind = switch (rule.group(2)) {
+            case "queue" -> Address.Queue.class;
+            case "log" -> Address.Log.class;
+            default -> Address.Space.class;
+        };
         NamePattern names = new NamePattern(rule.group(3));
         return new Rule(action, address -> kind.isInstance(address) && names.matches(address.name()), null);
     }

@@ -1,8 +1,13 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
 import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.routing.Destination;
 import io.crossdock.core.routing.Router;
 import io.crossdock.core.routing.StoredBindings;
 import io.crossdock.core.shard.ShardHandle;
@@ -14,10 +19,12 @@ final class CatalogEffects implements Catalog.Observer {
     private final List<ShardHandle> shards;
     private final StoredBindings bindings;
     private final LogPumps pumps;
+    private final Router router;
 
     CatalogEffects(List<ShardHandle> shards, Router router, LogPumps pumps) {
         this.pumps = pumps;
         this.shards = shards;
+        this.router = router;
         this.bindings = new StoredBindings(router);
     }
 
@@ -25,9 +32,14 @@ final class CatalogEffects implements Catalog.Observer {
     public void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after) {
         if (after != null) {
             shards.get(after.shard()).defineQueue(after);
+            if (before == null && after.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
+                router.setDestination(
+                        new Address.Queue(after.name()), new Destination.ToQueue(after.id(), after.shard()));
+            }
             bindings.set(after);
         } else if (before != null) {
             bindings.remove(before.id());
+            router.setDestination(new Address.Queue(before.name()), null);
             shards.get(before.shard()).dropQueue(before.id());
             pumps.queueDeleted(before);
         }
@@ -40,13 +52,25 @@ final class CatalogEffects implements Catalog.Observer {
                     .distinct()
                     .forEach(shard -> shards.get(shard).defineLog(after));
             pumps.logDefined(after);
+            router.setDestination(new Address.Log(after.name()), new Destination.ToLog(after));
             bindings.set(after);
         } else if (before != null) {
             bindings.remove(before.id());
+            router.setDestination(new Address.Log(before.name()), null);
             before.shards().stream()
                     .distinct()
                     .forEach(shard -> shards.get(shard).dropLog(before.id()));
             pumps.logDeleted(before);
         }
+    }
+
+    @Override
+    public void spaceChanged(String name, @Nullable SpaceSpec spec) {
+        router.setSpace(name, spec);
+    }
+
+    @Override
+    public void bindingChanged(SpaceBinding binding, boolean present) {
+        router.setBinding(binding, present);
     }
 }

@@ -62,6 +62,22 @@ record Checks(Limits limits, long transactionBytes) {
                         "the topic's number of levels",
                         "limits.topicLevels");
             }
+        } else if (address instanceof Address.Space space) {
+            int keyBytes =
+                    space.otherKeys().stream().mapToInt(ByteBufUtil::utf8Bytes).sum()
+                            + ByteBufUtil.utf8Bytes(space.key());
+            within(
+                    ByteBufUtil.utf8Bytes(space.name()) + (long) keyBytes,
+                    limits.topicBytes(),
+                    "the name and key",
+                    "limits.topicSize");
+            if (space.key().length() >= limits.topicLevels()) {
+                within(
+                        space.key().chars().filter(c -> c == '.').count() + 1,
+                        limits.topicLevels(),
+                        "the key's number of words",
+                        "limits.topicLevels");
+            }
         } else {
             within(ByteBufUtil.utf8Bytes(address.name()), limits.topicBytes(), "the name", "limits.topicSize");
         }

@@ -14,6 +14,7 @@ import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.Spaces;
 import io.crossdock.api.StateStore;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
@@ -161,6 +162,11 @@ final class ClientSession implements Session {
     @Override
     public LogGroups groups() {
         return new SessionGroups(node, this);
+    }
+
+    @Override
+    public Spaces spaces() {
+        return new SessionSpaces(node, this, publisher());
     }
 
     @Override

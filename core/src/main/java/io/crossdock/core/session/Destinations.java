@@ -1,6 +1,7 @@
 package io.crossdock.core.session;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
@@ -8,7 +9,6 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.definitions.Definitions;
 import io.crossdock.core.definitions.Owner;
@@ -16,11 +16,16 @@ import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.queue.QueueHost;
 import io.crossdock.core.queue.Removal;
+import io.crossdock.core.routing.Route;
+import io.crossdock.core.routing.Router;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Coordinator;
 import io.crossdock.core.shard.Op;
 import io.vertx.core.Future;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,26 +35,34 @@ final class Destinations implements QueueHost.Neighbours {
 
     private final Definitions definitions;
     private final Catalog catalog;
+    private final Router router;
     private final Coordinator coordinator;
     private final Permissions permissions;
     private final boolean autoCreate;
 
-    Destinations(Definitions definitions, Coordinator coordinator, Permissions permissions, boolean autoCreate) {
+    Destinations(
+            Definitions definitions,
+            Router router,
+            Coordinator coordinator,
+            Permissions permissions,
+            boolean autoCreate) {
         this.definitions = definitions;
         this.catalog = definitions.catalog();
+        this.router = router;
         this.coordinator = coordinator;
         this.permissions = permissions;
         this.autoCreate = autoCreate;
     }
 
     boolean exists(Address address) {
-        return address instanceof Topic
-                || (address instanceof Address.Queue ? catalog.queue(address.name()) : catalog.log(address.name()))
-                        != null;
+        return catalog.exists(address);
     }
 
     /** Throws unless it exists or using it would create it. */
     void checkUsable(Address address) {
+        if (address instanceof Address.Space && !exists(address)) {
+            throw new Refusal(Reason.NOT_FOUND, "there is no exchange " + Text.quote(address.name()));
+        }
         if (!exists(address) && (!autoCreate || address.name().startsWith(QueueSpec.RESERVED_PREFIX))) {
             throw new Refusal(
                     Reason.NOT_FOUND,
@@ -85,6 +98,33 @@ final class Destinations implements QueueHost.Neighbours {
                 return coordinator.commit(from, work.byShard()).mapEmpty();
             });
         });
+    }
+
+    @Override
+    public Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, Message message) {
+        return Calls.attempt(() -> {
+            String user = source.owner().user();
+            permissions.check(user, Action.SEND, message.address());
+            Route found = router.route(message, permissions::isReceivable);
+            found.named().forEach(address -> permissions.check(user, Action.SEND, address));
+            Route route = found.withoutQueues(cycle(message));
+            Work work = new Work();
+            work.add(source.shard(), new Op.Remove(removal));
+            work.store(message, route, 0);
+            return coordinator.commit(from, work.byShard()).map(stored -> {
+                route.deliverLive(message, from);
+                return route.isStored() || route.isLive();
+            });
+        });
+    }
+
+    /** The queues that a dead letter has left since a consumer last rejected it, among which it would circle for ever. */
+    private Set<Long> cycle(Message message) {
+        return DeadLetterHistory.of(message).stream()
+                .takeWhile(entry -> !entry.reason().equals("rejected"))
+                .flatMap(entry -> Stream.ofNullable(catalog.queue(entry.queue())))
+                .map(QueueDefinition::id)
+                .collect(Collectors.toSet());
     }
 
     @Override

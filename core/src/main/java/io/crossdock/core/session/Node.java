@@ -93,7 +93,7 @@ public final class Node implements Closeable {
         definitions = new Definitions(loops.get(0), definitionsJournal, workers, storage.space(), placement);
         catalog = definitions.catalog();
         coordinator = new Coordinator(handles, options.runId());
-        destinations = new Destinations(definitions, coordinator, permissions, options.autoCreate());
+        destinations = new Destinations(definitions, router, coordinator, permissions, options.autoCreate());
         for (int index = 0; index < options.shards(); index++) {
             shards.add(new Shard(index, loops.get(index % loops.size()), storage, destinations));
             handles.add(new ShardHandle(shards.get(index)));

@@ -148,7 +148,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
             }
         }
         for (int i = 0; i < messages.size(); i++) {
-            Message message = messages.get(i);
+            Message message = routes.get(i).addressed(messages.get(i));
             work.store(message, routes.get(i), publisher.nextTurn());
             work.retain(message, node.placement);
             if (announce && message.address() instanceof Topic) {

@@ -10,6 +10,7 @@ import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.LogDefinition;
@@ -189,6 +190,12 @@ final class Publisher {
         node.checks.address(address);
         node.permissions.check(session.user(), Action.SEND, address);
         node.destinations.checkUsable(address);
+        SpaceSpec space =
+                address instanceof Address.Space ? node.catalog.spaces().find(address.name()) : null;
+        if (space != null && space.internal()) {
+            throw new Refusal(
+                    Reason.FORBIDDEN, Text.quote(space.name()) + " is internal; publish to one that is bound to it");
+        }
         QueueDefinition queue = address instanceof Address.Queue ? node.catalog.queue(address.name()) : null;
         if (queue != null && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
             throw new Refusal(
@@ -210,6 +217,17 @@ final class Publisher {
         Address address = message.address();
         if (address instanceof Topic topic) {
             return routes.route(topic, message, session.client());
+        }
+        if (address instanceof Address.Space) {
+            if (!node.catalog.exists(address)) {
+                return null;
+            }
+            Route route = routes.route(address, message, session.client());
+            for (int i = 0; i < route.named().size(); i++) {
+                node.permissions.check(
+                        session.user(), Action.SEND, route.named().get(i));
+            }
+            return route;
         }
         if (address instanceof Address.Log) {
             LogDefinition log = node.catalog.log(address.name());

@@ -22,7 +22,8 @@ final class Work {
     }
 
     /** Keyless messages that are sent to a log by name go to the partition that {@code turn} picks. */
-    void store(Message message, Route route, int turn) {
+    void store(Message sent, Route route, int turn) {
+        Message message = route.addressed(sent);
         for (Route.QueueGroup group : route.queues()) {
             add(group.shard(), new Op.Enqueue(message, group.ids()));
         }

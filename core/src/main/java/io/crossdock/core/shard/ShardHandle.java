@@ -192,7 +192,10 @@ public final class ShardHandle {
             if (!queue.settle(id, token, settlement)) {
                 throw new Refusal(Reason.GONE, "the lease has timed out, or was already settled");
             }
-            return queue.policy().durable() ? shard.ledger.synced() : shard.ledger.applied();
+            Future<Void> stored = queue.policy().durable() ? shard.ledger.synced() : shard.ledger.applied();
+            return settlement.kind() == Settlement.Kind.REJECT
+                    ? queue.deadLettered().compose(moved -> stored)
+                    : stored;
         });
     }
 

@@ -1,0 +1,101 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.Spaces;
+import io.crossdock.api.Text;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.security.Action;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a session's permissions on spaces, and passes its requests on. */
+record SessionSpaces(Node node, ClientSession session, Publisher publisher) implements Spaces {
+    @Override
+    public Future<Boolean> declare(SpaceSpec spec) {
+        return manage(spec.name(), () -> node.definitions.defineSpace(session.loop(), spec, false));
+    }
+
+    @Override
+    public Future<Boolean> define(SpaceSpec spec) {
+        return manage(spec.name(), () -> node.definitions.defineSpace(session.loop(), spec, true));
+    }
+
+    @Override
+    public Future<Boolean> delete(String name, boolean ifUnused) {
+        return manage(name, () -> node.definitions.deleteSpace(session.loop(), name, ifUnused));
+    }
+
+    @Override
+    public @Nullable SpaceSpec find(String name) {
+        return node.catalog.spaces().find(name);
+    }
+
+    @Override
+    public List<SpaceSpec> list() {
+        return node.catalog.spaces().all().stream()
+                .sorted(Comparator.comparing(SpaceSpec::name))
+                .toList();
+    }
+
+    @Override
+    public Future<Boolean> bind(SpaceBinding binding) {
+        return change(binding, true);
+    }
+
+    @Override
+    public Future<Boolean> unbind(SpaceBinding binding) {
+        return change(binding, false);
+    }
+
+    private Future<Boolean> change(SpaceBinding binding, boolean present) {
+        return Calls.attempt(() -> {
+            Address destination = binding.destination();
+            node.checks.address(new Address.Space(binding.source(), binding.key()));
+            node.permissions.check(session.user(), Action.RECEIVE, Address.Space.named(binding.source()));
+            QueueDefinition queue =
+                    destination instanceof Address.Queue ? node.catalog.queue(destination.name()) : null;
+            QueueSpec.Kind kind =
+                    queue == null ? QueueSpec.Kind.ORDINARY : queue.spec().kind();
+            switch (kind) {
+                case ORDINARY -> node.permissions.check(session.user(), Action.MANAGE, destination);
+                case TEMPORARY -> session.temporaryQueues().checkOwned(destination.name());
+                case SUBSCRIPTION ->
+                    throw new Refusal(
+                            Reason.FORBIDDEN,
+                            Text.quote(destination.name()) + " backs a subscription, and cannot be bound");
+            }
+            return node.definitions.bind(session.loop(), binding, present);
+        });
+    }
+
+    @Override
+    public Future<List<SpaceBinding>> bindings(String name) {
+        return node.definitions.bindings(session.loop(), name);
+    }
+
+    @Override
+    public boolean reaches(Message message) {
+        publisher.checkAddress(message.address());
+        return !node.destinations.exists(message.address())
+                || publisher.route(message).reaches(log -> true);
+    }
+
+    private Future<Boolean> manage(String name, Supplier<Future<Boolean>> request) {
+        return Calls.attempt(() -> {
+            Address address = Address.Space.named(name);
+            node.checks.address(address);
+            node.permissions.check(session.user(), Action.MANAGE, address);
+            return request.get();
+        });
+    }
+}
