@@ -41,6 +41,8 @@ public final class StreamAdapter implements Adapter {
                         .map(ids -> {
                             Coordinators started = new Coordinators(system, host.settings(), stored);
                             coordinators = started;
+                            host.serveGroups(
+                                    new GroupPositions(started, system.logs().partitions()));
                             Server server = new Server(host, advertised, ids, started);
                             host.listen(StreamSettings.LISTENER, connection -> new KafkaConnection(server, connection));
                             return started;

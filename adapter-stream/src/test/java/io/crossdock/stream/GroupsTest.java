@@ -6,10 +6,22 @@ import static io.crossdock.stream.KafkaFixture.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.BodyKind;
+import io.crossdock.api.Content;
+import io.crossdock.api.GroupStatus;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.Transaction;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
@@ -20,6 +32,7 @@ import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
@@ -80,6 +93,44 @@ class GroupsTest {
                 .singleElement()
                 .satisfies(member ->
                         assertThat(member.assignment().topicPartitions()).hasSize(4));
+    }
+
+    @Test
+    void otherProtocolsSeeItsLagAndRewindItOnceItIsEmpty() throws Exception {
+        send(kafka.producer(), "t", "a", "b", "c");
+        var reader = member("enable.auto.commit=false");
+        values(reader, 3);
+        reader.commitSync(Map.of(T0, new OffsetAndMetadata(2)));
+        List<GroupStatus> groups = kafka.broker.call(session -> session.groups().list("t"));
+        assertThat(groups).containsExactly(new GroupStatus("g", "kafka", Map.of(0, 2L), 0, 1, 1));
+        assertThatThrownBy(() -> kafka.broker.call(session -> session.groups().rewind("t", "g", LogStart.EARLIEST)))
+                .hasMessageContaining("stop the consumers");
+        reader.close();
+        kafka.broker.call(session -> session.groups().rewind("t", "g", new LogStart.Offset(1)));
+        assertThat(values(member(), 2)).containsExactly("b", "c");
+    }
+
+    @Test
+    void aCapturedRecordThatAProcessorCopiesWithItsHeadersIsPublishedAsTheNewRecordThatItIs() throws Exception {
+        kafka.createTopic("t", 1);
+        kafka.broker.call(session -> session.queues()
+                .define(QueueSpec.named("q").withSubscriptions(List.of(Subscription.of(TopicFilter.parse("out"))))));
+        kafka.broker.call(session -> {
+            Transaction send = session.begin();
+            send.publish(Message.to(Topic.of("t"), Content.of(BodyKind.MAP, Map.of("k", 1)))
+                    .build());
+            return send.commit();
+        });
+        var captured = KafkaFixture.take(kafka.reader("t"), 1).get(0);
+        assertThat(captured.value()).isEqualTo("{\"k\":1}");
+        kafka.producer()
+                .send(new ProducerRecord<>("out", 0, (String) null, "changed", captured.headers()))
+                .get();
+
+        Supplier<List<QueuedMessage>> queued =
+                () -> kafka.broker.call(session -> session.queues().browse("q", -1, 9, null));
+        until(() -> !queued.get().isEmpty());
+        assertThat(queued.get().get(0).message().content().body()).asString().isEqualTo("changed");
     }
 
     @Test

@@ -33,6 +33,9 @@ public interface AdapterHost {
     /** Serves the rest of the HTTP port, with one handler for each loop. Host and Origin are checked before it. */
     void serveHttp(Supplier<Handler<HttpServerRequest>> handlers);
 
+    /** Adds the adapter's groups to those that {@link Session#groups} shows. */
+    void serveGroups(PartitionGroups groups);
+
     /** Opens a session on the calling loop, or fails with {@link Reason#BAD_LOGIN}. */
     Future<Session> login(Client client, @Nullable String user, byte @Nullable [] password);
 

@@ -7,6 +7,7 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Limits;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
+import io.crossdock.api.PartitionGroups;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.core.loop.EventLoop;
@@ -102,6 +103,11 @@ final class Host implements AdapterHost {
     @Override
     public void serveHttp(Supplier<Handler<HttpServerRequest>> handlers) {
         listeners.serveHttp(handlers);
+    }
+
+    @Override
+    public void serveGroups(PartitionGroups groups) {
+        node.serveGroups(groups);
     }
 
     @Override

@@ -14,11 +14,16 @@ final class BatchBuilder {
 
     /** Returns the record's index in the batch. */
     int add(byte[] fields, long timestampMillis) {
+        return add(fields, timestampMillis, false);
+    }
+
+    int add(byte[] fields, long timestampMillis, boolean captured) {
         if (count == 0) {
             baseTimestampMillis = timestampMillis;
         }
         maxTimestampMillis = Math.max(maxTimestampMillis, timestampMillis);
-        Binary.writeSigned(prefix.clear().writeByte(0), timestampMillis - baseTimestampMillis);
+        Binary.writeSigned(
+                prefix.clear().writeByte(captured ? RecordWalk.CAPTURED : 0), timestampMillis - baseTimestampMillis);
         Binary.writeSigned(prefix, count);
         Binary.writeSigned(out, (long) prefix.readableBytes() + fields.length);
         out.writeBytes(prefix).writeBytes(fields);

@@ -18,6 +18,7 @@ import io.crossdock.api.Partitions.TimedOffset;
 import io.crossdock.api.Partitions.Verdict;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.journal.JournalRecord;
 import io.crossdock.core.journal.Ledger;
@@ -107,7 +108,8 @@ public final class LogLeader {
         LogPolicy policy = policy(partition);
         OpenBatch batch = open.computeIfAbsent(partition, unused -> new OpenBatch());
         boolean ownTime = message.timestampMillis() > 0 && !policy.appendTime();
-        int index = batch.builder.add(fields, ownTime ? message.timestampMillis() : nowMillis);
+        int index = batch.builder.add(
+                fields, ownTime ? message.timestampMillis() : nowMillis, message.address() instanceof Topic);
         ledger.promise(fields.length);
         if (policy.durable()) {
             ledger.requireSync();

@@ -11,9 +11,6 @@ import java.util.TreeMap;
 
 /** What is stored of one partition. */
 final class Partition {
-    /** Starts a partition in a checkpoint that holds producers and compaction. Older ones start with an offset. */
-    private static final long SECOND_LAYOUT = -2;
-
     /** By base offset. They span all offsets without a gap, though compaction leaves gaps within them. */
     final NavigableMap<Long, Segment> segments = new TreeMap<>();
 
@@ -101,7 +98,6 @@ final class Partition {
     }
 
     void write(ByteBuf out) {
-        Binary.writeNumber(out, SECOND_LAYOUT);
         producers.write(out);
         cleaning.write(out);
         Binary.writeNumber(out, startOffset);
@@ -110,12 +106,9 @@ final class Partition {
     }
 
     void read(ByteBuf in) {
+        producers.read(in);
+        cleaning.read(in);
         startOffset = Binary.readNumber(in);
-        if (startOffset == SECOND_LAYOUT) {
-            producers.read(in);
-            cleaning.read(in);
-            startOffset = Binary.readNumber(in);
-        }
         endOffset = Binary.readNumber(in);
         Binary.readList(in, () -> Segment.read(in)).forEach(segment -> segments.put(segment.baseOffset(), segment));
     }

@@ -113,21 +113,22 @@ final class PartitionReads {
 
         boolean add(RecordWalk batch) {
             while (batch.next()) {
-                if (batch.offset() >= nextOffset && !add(batch.offset(), batch.timestampMillis(), batch.fields())) {
+                if (batch.offset() >= nextOffset
+                        && !add(batch.offset(), batch.timestampMillis(), batch.fields(), batch.isCaptured())) {
                     return false;
                 }
             }
             return true;
         }
 
-        private boolean add(long offset, long timestampMillis, ByteBuf fields) {
+        private boolean add(long offset, long timestampMillis, ByteBuf fields, boolean captured) {
             nextOffset = offset + 1;
             scannedBytes += fields.readableBytes();
             Message message = RecordFields.decode(fields, log, timestampMillis);
             TopicFilter filter = query.filter();
             if ((filter == null || (message.address() instanceof Topic topic && filter.matches(topic)))
                     && (selector == null || selector.matches(message, 0))) {
-                records.add(new LogRecord(query.partition(), offset, message));
+                records.add(new LogRecord(query.partition(), offset, message, captured));
             }
             return hasRoom();
         }

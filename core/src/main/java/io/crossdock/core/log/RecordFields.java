@@ -15,6 +15,7 @@ import io.crossdock.core.codec.Binary;
 import io.crossdock.core.codec.ContentCodec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +45,7 @@ public final class RecordFields {
     private static void write(ByteBuf out, Message message) {
         Content content = message.content();
         writeField(out, message.key());
+        int valueStart = out.writerIndex();
         writeField(out, content.body());
         byte[] envelope = envelope(message, content);
         Topic topic = message.address() instanceof Topic published ? published : null;
@@ -56,6 +58,8 @@ public final class RecordFields {
             writeHeader(out, Message.TOPIC_PROPERTY, topic.utf8());
         }
         if (envelope != null) {
+            Unpooled.wrappedBuffer(envelope)
+                    .setInt(1, Binary.checksum(out, valueStart, out.writerIndex() - valueStart));
             writeHeader(out, ENVELOPE_HEADER, envelope);
         }
     }
@@ -82,6 +86,7 @@ public final class RecordFields {
         }
         return Binary.encode(out -> {
             out.writeByte(ENVELOPE_VERSION)
+                    .writeInt(0)
                     .writeByte(message.priority())
                     .writeBoolean(message.address() instanceof Topic);
             Binary.writeNumber(out, message.expiresAtMillis());
@@ -91,15 +96,17 @@ public final class RecordFields {
 
     static Message decode(ByteBuf in, Address.Log log, long timestampMillis) {
         byte[] key = readField(in);
+        int valueStart = in.readerIndex();
         byte[] value = readField(in);
         List<Property> headers = new ArrayList<>();
         byte[] envelope = null;
         Address address = log;
         for (long left = Binary.readSigned(in); left > 0; left--) {
+            int headerStart = in.readerIndex();
             String name = new String(requireNonNull(readField(in)), UTF_8);
             byte[] bytes = readField(in);
             if (left == 1 && name.equals(ENVELOPE_HEADER)) {
-                envelope = bytes;
+                envelope = describes(bytes, Binary.checksum(in, valueStart, headerStart - valueStart)) ? bytes : null;
             } else if (bytes == null || !Text.isUtf8(bytes)) {
                 headers.add(new Property(name, bytes));
             } else if (name.equals(Message.TOPIC_PROPERTY) && bytes.length > 0) {
@@ -118,12 +125,18 @@ public final class RecordFields {
                 .build();
     }
 
+    /** A stream processor copies headers to records with other values, so the envelope holds a checksum of its own. */
+    private static boolean describes(byte @Nullable [] envelope, int checksum) {
+        return envelope != null
+                && envelope.length > Integer.BYTES
+                && envelope[0] == ENVELOPE_VERSION
+                && ByteBuffer.wrap(envelope).getInt(1) == checksum;
+    }
+
     /** Returns null for a header that makes no sense, since a Kafka client may have written anything. */
     private static Message.@Nullable Builder restore(ByteBuf in, Content plain, Address address, Address.Log log) {
         try {
-            if (in.readByte() != ENVELOPE_VERSION) {
-                return null;
-            }
+            in.skipBytes(1 + Integer.BYTES);
             int priority = in.readUnsignedByte();
             boolean hadTopic = in.readBoolean();
             long expiresAtMillis = Binary.readNumber(in);

@@ -10,6 +10,12 @@ import java.nio.ByteBuffer;
  * of time and offset, and then its fields: key, value and headers. Malformed input gets a refusal.
  */
 final class RecordWalk {
+    /**
+     * Marks a record that the log took from a topic. It is in the attribute byte, which Kafka's clients ignore, since a
+     * header would be copied to other logs by stream processors.
+     */
+    static final int CAPTURED = 0x40;
+
     private final byte[] bytes;
     private final int limit;
     private final long baseOffset;
@@ -22,6 +28,7 @@ final class RecordWalk {
     private int keyStart;
     private int keyLength;
     private boolean hasValue;
+    private boolean captured;
     private long offsetDelta;
     private long timestampDelta;
 
@@ -44,7 +51,7 @@ final class RecordWalk {
         end = limit;
         int length = length(1);
         end = position + length;
-        position++;
+        captured = (bytes[position++] & CAPTURED) != 0;
         timestampDelta = number();
         offsetDelta = number();
         fieldsStart = position;
@@ -68,6 +75,10 @@ final class RecordWalk {
 
     long timestampMillis() {
         return appendTime ? baseTimestampMillis : baseTimestampMillis + timestampDelta;
+    }
+
+    boolean isCaptured() {
+        return captured;
     }
 
     boolean hasKey() {

@@ -6,6 +6,7 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Codecs;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
+import io.crossdock.api.PartitionGroups;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Session;
 import io.crossdock.core.definitions.Catalog;
@@ -32,6 +33,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
@@ -66,6 +68,7 @@ public final class Node implements Closeable {
     final Claims claims = new Claims();
     final Destinations destinations;
     final LogPumps pumps = new LogPumps(this);
+    final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
 
     /** The session of each temporary queue, by name. */
     final Map<String, ClientSession> temporaryOwners = new ConcurrentHashMap<>();
@@ -134,6 +137,10 @@ public final class Node implements Closeable {
     /** Call it on that loop. */
     public Session open(TurnLoop loop, String user, Client client) {
         return new ClientSession(this, loop, routes(loop), user, client);
+    }
+
+    public void serveGroups(PartitionGroups groups) {
+        partitionGroups.add(groups);
     }
 
     public boolean isWorking() {
