@@ -237,5 +237,11 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>kafka-ecosystem</id>
+      <modules>
+        <module>compat/kafka-ecosystem</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

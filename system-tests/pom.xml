@@ -45,6 +45,60 @@
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
       </plugin>
+      <!-- Other versions of Kafka's client, which run in processes of their own. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <silent>true</silent>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.9.1</version>
+                  <outputDirectory>${project.build.directory}/kafka-3</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-api</artifactId>
+                  <version>1.7.36</version>
+                  <outputDirectory>${project.build.directory}/kafka-3</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-tools</artifactId>
+                  <version>4.1.1</version>
+                  <outputDirectory>${project.build.directory}/kafka-tools</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>4.1.1</version>
+                  <outputDirectory>${project.build.directory}/kafka-tools</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>net.sourceforge.argparse4j</groupId>
+                  <artifactId>argparse4j</artifactId>
+                  <version>0.7.0</version>
+                  <outputDirectory>${project.build.directory}/kafka-tools</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-api</artifactId>
+                  <version>1.7.36</version>
+                  <outputDirectory>${project.build.directory}/kafka-tools</outputDirectory>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
