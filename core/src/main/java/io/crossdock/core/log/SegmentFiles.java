@@ -17,26 +17,32 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToLongFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The segment files of a shard's logs. A committed batch is safe in the journal, so it is written here without a sync,
  * and the files are synced before each checkpoint. Replay writes the same bytes to the same place again. All file work
- * runs in order on the reader thread, so a read sees every earlier write.
+ * runs in order on the reader thread, so a read sees every earlier write. Small batches are handed to that thread in
+ * bulk, since waking it costs more than writing one.
  */
 public final class SegmentFiles implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentFiles.class);
     private static final int MAX_OPEN_FILES = 256;
     private static final long MAX_UNWRITTEN_BYTES = 64 << 20;
+
+    private static final int MAX_GATHERED_BYTES = 256 << 10;
 
     private record Write(String name, long position, RecordBatch batch) {}
 
@@ -59,6 +65,11 @@ public final class SegmentFiles implements Closeable {
     private final Map<String, SegmentIndex> indexes = new HashMap<>();
     private volatile boolean behind;
 
+    /** Not yet handed to the reader thread. Owned by the loop. */
+    private List<Write> gathered = new ArrayList<>();
+
+    private long gatheredBytes;
+
     /** Recovery does the work on its own thread. */
     private Executor thread = Runnable::run;
 
@@ -75,10 +86,28 @@ public final class SegmentFiles implements Closeable {
         if (unwrittenBytes.addAndGet(batch.sizeBytes()) > MAX_UNWRITTEN_BYTES) {
             updatePressure();
         }
-        thread.execute(() -> {
-            unwritten.add(new Write(name, position, batch));
-            tryToFlush();
-        });
+        gathered.add(new Write(name, position, batch));
+        gatheredBytes += batch.bytes().capacity();
+        if (gatheredBytes >= MAX_GATHERED_BYTES) {
+            handOver();
+        }
+    }
+
+    private void handOver() {
+        if (!gathered.isEmpty()) {
+            List<Write> writes = gathered;
+            gathered = new ArrayList<>();
+            gatheredBytes = 0;
+            thread.execute(() -> {
+                unwritten.addAll(writes);
+                tryToFlush();
+            });
+        }
+    }
+
+    private <T> Future<T> afterWrites(Callable<T> work) {
+        handOver();
+        return Calls.offLoop(loop, thread, work);
     }
 
     private synchronized void updatePressure() {
@@ -88,6 +117,7 @@ public final class SegmentFiles implements Closeable {
     }
 
     void delete(String name) {
+        handOver();
         thread.execute(() -> {
             for (Write dropped : unwritten.stream()
                     .filter(write -> write.name().equals(name))
@@ -138,8 +168,8 @@ public final class SegmentFiles implements Closeable {
     }
 
     /** Starts at the position that {@code start} picks from the index. */
-    <T> Future<T> read(Segment segment, java.util.function.ToLongFunction<SegmentIndex> start, Reading<T> reading) {
-        return Calls.offLoop(loop, thread, () -> {
+    <T> Future<T> read(Segment segment, ToLongFunction<SegmentIndex> start, Reading<T> reading) {
+        return afterWrites(() -> {
             String name = segment.fileName();
             tryToFlush();
             long sizeBytes = segment.sizeBytes();
@@ -162,9 +192,9 @@ public final class SegmentFiles implements Closeable {
         });
     }
 
-    /** Completes once the files hold every batch that was handed over so far, so that another thread can read them. */
+    /** Completes once the files hold every batch so far, so that another thread can read them. */
     Future<Void> flushed() {
-        return Calls.offLoop(loop, thread, () -> {
+        return afterWrites(() -> {
                     flush();
                     return true;
                 })
@@ -179,9 +209,9 @@ public final class SegmentFiles implements Closeable {
         return folder;
     }
 
-    /** Makes every batch that was handed over so far durable. */
+    /** Makes every batch so far durable. */
     public Future<Void> sync() {
-        return Calls.offLoop(loop, thread, () -> {
+        return afterWrites(() -> {
                     try {
                         flush();
                     } catch (IOException e) {
@@ -212,6 +242,7 @@ public final class SegmentFiles implements Closeable {
     }
 
     void recovered(List<Segment> segments) throws IOException {
+        handOver();
         Map<String, Long> found = new HashMap<>(disk.list(folder));
         for (Segment segment : segments) {
             Long sizeBytes = found.remove(segment.fileName());
