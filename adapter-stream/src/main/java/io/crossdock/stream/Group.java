@@ -8,9 +8,7 @@ import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -150,13 +148,9 @@ final class Group {
                 members.values().stream().filter(other -> !other.equals(self)).toList();
         if (request.protocolType().isEmpty()
                 || (!others.isEmpty() && !request.protocolType().equals(protocolType))
-                || request.protocols().stream().noneMatch(offered -> allSpeak(others, offered.name()))) {
+                || request.protocols().stream().noneMatch(offered -> Protocols.allSpeak(others, offered.name()))) {
             throw Errors.INCONSISTENT_GROUP_PROTOCOL.exception();
         }
-    }
-
-    private static boolean allSpeak(Collection<Member> members, String protocol) {
-        return members.stream().allMatch(member -> member.protocols.containsKey(protocol));
     }
 
     /** A static member that comes back keeps its assignment, and whoever had its name is fenced. */
@@ -239,27 +233,12 @@ final class Group {
             generation++;
             state = State.COMPLETING;
             assigned = false;
-            protocol = electProtocol();
+            protocol = Protocols.elect(members.values());
             if (present.stream().noneMatch(member -> member.id.equals(leaderId))) {
                 leaderId = present.get(0).id;
             }
             present.forEach(member -> member.answerJoin(joined(member), loop.nowMillis()));
         }
-    }
-
-    /** Each member votes for its favourite among those that all speak. */
-    private String electProtocol() {
-        Set<String> common =
-                new HashSet<>(members.values().iterator().next().protocols.keySet());
-        members.values().forEach(member -> common.retainAll(member.protocols.keySet()));
-        Map<String, Integer> votes = new LinkedHashMap<>();
-        for (Member member : members.values()) {
-            member.protocols.keySet().stream()
-                    .filter(common::contains)
-                    .findFirst()
-                    .ifPresent(name -> votes.merge(name, 1, Integer::sum));
-        }
-        return Collections.max(votes.entrySet(), Map.Entry.comparingByValue()).getKey();
     }
 
     private JoinGroupResponseData joined(Member member) {
