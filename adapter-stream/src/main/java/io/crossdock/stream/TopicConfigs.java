@@ -103,6 +103,18 @@ final class TopicConfigs {
             "segment.jitter.ms",
             "unclean.leader.election.enable");
 
+    /** Features that logs lack, with the value that turns each off. Tools that copy a topic's configs send those. */
+    private static final Map<String, String> ONLY_OFF = Map.of(
+            "local.retention.bytes", "-2",
+            "local.retention.ms", "-2",
+            "max.compaction.lag.ms", Long.toString(Long.MAX_VALUE),
+            "message.timestamp.after.max.ms", Long.toString(Long.MAX_VALUE),
+            "message.timestamp.before.max.ms", Long.toString(Long.MAX_VALUE),
+            "message.timestamp.difference.max.ms", Long.toString(Long.MAX_VALUE),
+            "remote.log.copy.disable", "false",
+            "remote.log.delete.on.disable", "false",
+            "remote.storage.enable", "false");
+
     private TopicConfigs() {}
 
     static List<Value> describe(Settings settings) {
@@ -118,7 +130,10 @@ final class TopicConfigs {
 
     /** A null value goes back to the default. Throws Kafka's error for an unknown config or a bad value. */
     static Settings with(Settings settings, String name, @Nullable String value) {
-        if (IGNORED.contains(name)) {
+        String off = ONLY_OFF.get(name);
+        if (off != null && value != null && !off.equalsIgnoreCase(value.strip())) {
+            throw Errors.INVALID_CONFIG.exception("the topic config " + name + " is supported only as " + off);
+        } else if (off != null || IGNORED.contains(name)) {
             return settings;
         }
         Mapping mapping = MAPPINGS.stream()

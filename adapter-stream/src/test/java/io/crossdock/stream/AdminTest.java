@@ -131,6 +131,16 @@ class AdminTest {
     }
 
     @Test
+    void aFeatureThatLogsLackIsAcceptedOnlyTurnedOff() throws Exception {
+        kafka.createTopic("t", 1, "remote.storage.enable=false", "max.compaction.lag.ms=" + Long.MAX_VALUE);
+        alter(AlterConfigOp.OpType.DELETE, "max.compaction.lag.ms", null);
+
+        assertThatThrownBy(() -> alter(AlterConfigOp.OpType.SET, "max.compaction.lag.ms", "1000"))
+                .hasCauseInstanceOf(InvalidConfigurationException.class)
+                .hasMessageContaining("only as " + Long.MAX_VALUE);
+    }
+
+    @Test
     void deletedRecordsStayGone() throws Exception {
         send(kafka.producer(), "t", "a", "b", "c");
 
