@@ -1,5 +1,6 @@
 package io.crossdock.amqp;
 
+import io.crossdock.amqp.v091.Amqp091;
 import io.crossdock.amqp.v10.Amqp10;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
@@ -28,18 +29,35 @@ public final class AmqpAdapter implements Adapter {
 
     @Override
     public List<MessageFormat> formats() {
-        return List.of(amqp10.format());
+        return List.of(amqp10.format(), Amqp091.format());
     }
 
     @Override
     public Future<Void> start(AdapterHost host) {
+        return Amqp091.start(host).compose(version091 -> serve(host, version091));
+    }
+
+    private Future<Void> serve(AdapterHost host, Function<Connection, ConnectionHandler> version091) {
         Function<Connection, ConnectionHandler> version10 = amqp10.start(host);
-        Map<Long, Function<Connection, ConnectionHandler>> versions =
-                Map.of(Amqp10.SASL_HEADER, version10, Amqp10.PLAIN_HEADER, version10);
+        Map<Long, Function<Connection, ConnectionHandler>> versions = Map.of(
+                Amqp10.SASL_HEADER,
+                version10,
+                Amqp10.PLAIN_HEADER,
+                version10,
+                Amqp091.HEADER,
+                version091,
+                Amqp091.OLD_HEADER,
+                version091);
         Function<Connection, ConnectionHandler> dispatch =
-                connection -> new VersionDispatch(connection, versions, Amqp10.SASL_HEADER);
+                connection -> new VersionDispatch(connection, versions, AmqpAdapter::nearestHeader);
         host.listen(AmqpSettings.LISTENER, dispatch);
         host.serveWebSocket("/amqp", List.of("amqp", "AMQPWSB10"), dispatch);
         return Future.succeededFuture();
+    }
+
+    /** The versions before 1.0 have their numbers in the last two bytes of the header. */
+    private static long nearestHeader(long asked) {
+        boolean older = asked >>> 32 == Amqp091.HEADER >>> 32 && (asked & 0xffff) != 0;
+        return older ? Amqp091.HEADER : Amqp10.SASL_HEADER;
     }
 }

@@ -19,6 +19,13 @@ public final class AmqpSettings {
     public static final Setting<Integer> LINK_CREDIT = GROUP.integer(
             "amqp.linkCredit", 1_000, 1, 100_000, "The unconfirmed messages that one AMQP 1.0 sender may have.");
 
+    public static final Setting<Duration> HEARTBEAT =
+            GROUP.duration("amqp.heartbeat", "60s", "The heartbeat that is offered to AMQP 0-9-1 clients; 0s is none.");
+    public static final Setting<List<String>> VIRTUAL_HOSTS =
+            GROUP.list("amqp.virtualHosts", "AMQP 0-9-1 virtual hosts other than /. Each is a prefix of names.");
+    public static final Setting<List<String>> MOUNTS =
+            GROUP.list("amqp.mounts", "Exchanges that are joined to the topic tree, each as EXCHANGE=TOPIC.");
+
     private AmqpSettings() {}
 
     public static List<Setting<?>> all() {

@@ -6,22 +6,23 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Picks a connection's protocol by its first eight bytes, which the chosen handler then reads for itself. */
 final class VersionDispatch implements ConnectionHandler {
     private final Connection connection;
     private final Map<Long, Function<Connection, ConnectionHandler>> versionsByHeader;
-    private final long preferredHeader;
+    private final LongUnaryOperator nearestHeader;
     private @Nullable ConnectionHandler chosen;
 
     VersionDispatch(
             Connection connection,
             Map<Long, Function<Connection, ConnectionHandler>> versionsByHeader,
-            long preferredHeader) {
+            LongUnaryOperator nearestHeader) {
         this.connection = connection;
         this.versionsByHeader = versionsByHeader;
-        this.preferredHeader = preferredHeader;
+        this.nearestHeader = nearestHeader;
     }
 
     @Override
@@ -33,7 +34,7 @@ final class VersionDispatch implements ConnectionHandler {
             Function<Connection, ConnectionHandler> version = versionsByHeader.get(in.getLong(in.readerIndex()));
             if (version == null) {
                 // Every version of AMQP answers a header that it does not speak with one that it does.
-                connection.out().writeLong(preferredHeader);
+                connection.out().writeLong(nearestHeader.applyAsLong(in.getLong(in.readerIndex())));
                 connection.close("unsupported protocol header " + ByteBufUtil.hexDump(in.readSlice(Long.BYTES)));
                 return;
             }

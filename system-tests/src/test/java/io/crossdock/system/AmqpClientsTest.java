@@ -25,9 +25,6 @@ class AmqpClientsTest {
     private static final String TOPIC = "topic://orders.eu";
     private static final String COUNT = String.valueOf(CLIENTS.size());
 
-    /** Debian's Python, which is the one that sees Debian's packages. */
-    private static final String PYTHON = "/usr/bin/python3";
-
     @RegisterExtension
     final BrokerProcess broker = new BrokerProcess();
 
@@ -40,9 +37,7 @@ class AmqpClientsTest {
 
     @Test
     void everyClientReadsWhatEveryClientSent() throws Exception {
-        Program.assumeInstalled(
-                "python3-qpid-proton",
-                broker.outside(PYTHON, "-c", "import proton").exitCode() == 0);
+        broker.assumePythonModule("proton", "python3-qpid-proton");
         Program.assumeInstalled("rhea", Files.isDirectory(Path.of("node_modules", "rhea")));
         broker.start();
         for (String client : CLIENTS) {
@@ -85,7 +80,7 @@ class AmqpClientsTest {
     }
 
     private List<String> proton(String verb, String address, String argument) {
-        return script(PYTHON, "proton_client.py", verb, address, argument);
+        return script(Program.PYTHON, "proton_client.py", verb, address, argument);
     }
 
     private List<String> rhea(String verb, String address, String argument) {
@@ -93,9 +88,7 @@ class AmqpClientsTest {
     }
 
     private List<String> script(String program, String file, String verb, String address, String argument) {
-        String path =
-                Path.of("src/test/resources/clients", file).toAbsolutePath().toString();
-        return broker.outside(program, path, String.valueOf(broker.port("amqp")), verb, address, argument)
+        return broker.client(program, file, "amqp", verb, address, argument)
                 .result()
                 .lines()
                 .toList();

@@ -125,6 +125,19 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
         return launch(Program.require(name), args);
     }
 
+    /** Starts one of the client scripts, whose first argument is a listener's port. */
+    Program client(String interpreter, String file, String listener, String... args) {
+        Stream<String> first = Stream.of(
+                Path.of("src/test/resources/clients", file).toAbsolutePath().toString(),
+                String.valueOf(port(listener)));
+        return outside(interpreter, Stream.concat(first, Stream.of(args)).toArray(String[]::new));
+    }
+
+    void assumePythonModule(String module, String debianPackage) {
+        Program.assumeInstalled(
+                debianPackage, outside(Program.PYTHON, "-c", "import " + module).exitCode() == 0);
+    }
+
     Program launch(String executable, String... args) {
         Program program = Program.start(
                 folder,

@@ -23,6 +23,9 @@ import java.util.stream.Stream;
 final class Program implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofMinutes(2);
 
+    /** Debian's Python, which is the one that sees Debian's packages. */
+    static final String PYTHON = "/usr/bin/python3";
+
     private final Process process;
     private final Path out;
     private final Path err;

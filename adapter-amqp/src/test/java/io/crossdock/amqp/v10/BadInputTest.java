@@ -11,6 +11,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.amqp.AmqpSettings;
+import io.crossdock.amqp.TestBroker;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;

@@ -1,5 +1,6 @@
 package io.crossdock.amqp.v10;
 
+import io.crossdock.amqp.TestBroker;
 import jakarta.jms.JMSContext;
 import java.io.IOException;
 import java.nio.file.Path;

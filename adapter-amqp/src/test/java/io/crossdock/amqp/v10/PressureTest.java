@@ -1,10 +1,10 @@
 package io.crossdock.amqp.v10;
 
+import static io.crossdock.amqp.TestBroker.plateau;
 import static io.crossdock.amqp.v10.RawClient.credit;
 import static io.crossdock.amqp.v10.RawClient.receiver;
 import static io.crossdock.amqp.v10.RawClient.sender;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
@@ -13,10 +13,8 @@ import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.core.BrokerSettings;
-import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongSupplier;
 import org.apache.qpid.protonj2.types.messaging.Data;
 import org.apache.qpid.protonj2.types.transport.Attach;
 import org.apache.qpid.protonj2.types.transport.Transfer;
@@ -24,16 +22,6 @@ import org.junit.jupiter.api.Test;
 
 /** A client that is faster or slower than the broker costs bounded memory. */
 class PressureTest extends BrokerFixture {
-    /** Waits until a count that has begun to grow stands still, and returns it. */
-    private static long plateau(LongSupplier count) {
-        AtomicLong last = new AtomicLong();
-        await().during(Duration.ofMillis(500)).atMost(Duration.ofMinutes(1)).until(() -> {
-            long now = count.getAsLong();
-            return last.getAndSet(now) == now && now > 0;
-        });
-        return last.get();
-    }
-
     @Test
     void aFullDiskWithholdsCreditWhileTheConnectionStillAnswers() throws Exception {
         broker.declare(QueueSpec.named("q"));

@@ -3,6 +3,7 @@ package io.crossdock.amqp.v10;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.amqp.TestBroker;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.qpid.protonj2.client.Client;

@@ -1,4 +1,4 @@
-package io.crossdock.amqp.v10;
+package io.crossdock.amqp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -22,17 +22,19 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.slf4j.LoggerFactory;
 
 /** A broker in the test's own process. An error that it logs fails the test. */
-final class TestBroker implements AutoCloseable {
+public final class TestBroker implements AutoCloseable {
     private final Logger log = (Logger) LoggerFactory.getLogger("io.crossdock");
     private final ListAppender<ILoggingEvent> logged = new ListAppender<>();
     private Settings settings;
     private Broker broker;
 
-    TestBroker(Path data) {
+    public TestBroker(Path data) {
         logged.start();
         log.addAppender(logged);
         settings = Settings.NONE
@@ -42,58 +44,68 @@ final class TestBroker implements AutoCloseable {
         broker = Broker.start(settings);
     }
 
-    void restart() {
+    public void restart() {
         broker.close();
         broker = Broker.start(settings);
     }
 
-    <T> void restartWith(Setting<T> setting, T value) {
+    public <T> void restartWith(Setting<T> setting, T value) {
         settings = settings.with(setting, value);
         restart();
     }
 
-    int port() {
+    public int port() {
         return broker.port("amqp");
     }
 
-    int httpPort() {
+    public int httpPort() {
         return broker.port("http");
     }
 
-    <T> T call(Function<Session, Future<T>> action) {
+    public <T> T call(Function<Session, Future<T>> action) {
         return broker.call(action);
     }
 
-    void declare(QueueSpec spec) {
+    public void declare(QueueSpec spec) {
         call(session -> session.queues().declare(spec));
     }
 
     /** Publishes as another protocol would. */
-    void publish(Message message) {
+    public void publish(Message message) {
         Outcome outcome = call(session -> Future.future(done -> session.publish(message, done::complete)));
         assertThat(outcome).isInstanceOf(Outcome.Accepted.class);
     }
 
-    List<Message> browse(String queue) {
+    public List<Message> browse(String queue) {
         return call(session -> session.queues().browse(queue, -1, 1_000, null)).stream()
                 .map(QueuedMessage::message)
                 .toList();
     }
 
-    List<String> queueNames() {
+    public List<String> queueNames() {
         return call(session -> Future.succeededFuture(
                 session.queues().list().stream().map(QueueSpec::name).toList()));
     }
 
-    QueueStatus status(String queue) {
+    public QueueStatus status(String queue) {
         return call(session -> session.queues().describe(queue));
     }
 
-    void awaitDepth(String queue, long messages) {
+    public void awaitDepth(String queue, long messages) {
         until(() -> queueNames().contains(queue) && status(queue).messages() == messages);
     }
 
-    static void until(Callable<Boolean> condition) {
+    /** Waits until a count that has begun to grow stands still, and returns it. */
+    public static long plateau(LongSupplier count) {
+        AtomicLong last = new AtomicLong();
+        await().during(Duration.ofMillis(500)).atMost(Duration.ofMinutes(1)).until(() -> {
+            long now = count.getAsLong();
+            return last.getAndSet(now) == now && now > 0;
+        });
+        return last.get();
+    }
+
+    public static void until(Callable<Boolean> condition) {
         await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(10))
                 .atMost(Duration.ofSeconds(20))

@@ -1,0 +1,41 @@
+package io.crossdock.amqp.v091;
+
+import io.crossdock.amqp.AmqpSettings;
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.MessageFormat;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.vertx.core.Future;
+import java.util.function.Function;
+
+/** AMQP 0-9-1, as the adapter sees it. */
+public final class Amqp091 {
+    /** {@code AMQP 0 0 9 1}. */
+    public static final long HEADER = 0x414d5150_00000901L;
+
+    /** {@code AMQP 1 1 0 9}, which older Python clients send although they speak 0-9-1. */
+    public static final long OLD_HEADER = 0x414d5150_01010009L;
+
+    /** What all connections of one broker have in common. */
+    record Shared(AdapterHost host, VirtualHosts virtualHosts, int heartbeatSeconds) {}
+
+    private Amqp091() {}
+
+    public static MessageFormat format() {
+        return Original.FORMAT;
+    }
+
+    /** Returns what serves a connection that starts with one of the two headers. */
+    public static Future<Function<Connection, ConnectionHandler>> start(AdapterHost host) {
+        Settings settings = host.settings();
+        VirtualHosts virtualHosts =
+                new VirtualHosts(settings.get(AmqpSettings.VIRTUAL_HOSTS), settings.get(AmqpSettings.MOUNTS));
+        long heartbeatSeconds = settings.get(AmqpSettings.HEARTBEAT).toSeconds();
+        Shared shared = new Shared(host, virtualHosts, (int) Math.min(heartbeatSeconds, 0xffff));
+        Function<Connection, ConnectionHandler> handlers = connection -> new ClientConnection(shared, connection);
+        Session system = host.system(AmqpSettings.PROTOCOL);
+        return virtualHosts.prepare(system).eventually(system::close).map(ready -> handlers);
+    }
+}

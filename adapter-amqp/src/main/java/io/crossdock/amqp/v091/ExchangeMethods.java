@@ -1,0 +1,151 @@
+package io.crossdock.amqp.v091;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Session;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.SpaceSpec.Matching;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Declares, deletes and binds exchanges, which are core's spaces. */
+record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
+    private static final String DELAYED = "x-delayed-message";
+    private static final String DELAYED_TYPE = "x-delayed-type";
+    private static final String ALTERNATE = "alternate-exchange";
+    private static final Map<String, Matching> TYPES = Map.of(
+            "direct", Matching.EXACT, "fanout", Matching.ALL, "topic", Matching.TOPIC, "headers", Matching.HEADERS);
+
+    /** Stands in for the declaration of a standard exchange. */
+    private static final Declaration STANDARD = new Declaration(true, false, new byte[0]);
+
+    static SpaceSpec require(Session session, VirtualHost host, String exchange) {
+        SpaceSpec space = session.spaces().find(host.space(exchange));
+        if (space == null) {
+            throw ReplyCode.NOT_FOUND.error("no " + host.describe("exchange", exchange));
+        }
+        return space;
+    }
+
+    /** Whether it honours {@code x-delay}. */
+    static boolean delays(@Nullable SpaceSpec space) {
+        return space != null && declaration(space).arguments().containsKey(DELAYED_TYPE);
+    }
+
+    private static Declaration declaration(SpaceSpec space) {
+        return Objects.requireNonNullElse(Declaration.parse(space.attribute()), STANDARD);
+    }
+
+    private static String notDefault(String exchange) {
+        if (exchange.isEmpty() || exchange.equals(SpaceSpec.BY_NAME)) {
+            throw ReplyCode.ACCESS_REFUSED.error("operation not permitted on the default exchange");
+        }
+        return exchange;
+    }
+
+    private static void requireUnreserved(String exchange) {
+        if (exchange.startsWith("amq.")) {
+            throw ReplyCode.ACCESS_REFUSED.error(
+                    "exchange name " + Text.quote(exchange) + " contains reserved prefix 'amq.*'");
+        }
+    }
+
+    Future<?> declare(Method method) {
+        String name = notDefault(method.name("exchange"));
+        if (method.flag("passive")) {
+            return Future.succeededFuture(require(session, host, name));
+        }
+        Arguments arguments = new Arguments(method.table("arguments"));
+        String alternate = arguments.text(ALTERNATE);
+        SpaceSpec spec = new SpaceSpec(
+                host.space(name),
+                matching(method.text("type"), arguments),
+                host.mounts().get(host.space(name)),
+                alternate == null ? null : host.space(alternate),
+                method.flag("internal"),
+                method.flag("autoDelete"),
+                Declaration.of(method).attribute());
+        SpaceSpec current = session.spaces().find(spec.name());
+        if (current == null) {
+            requireUnreserved(name);
+            return session.spaces()
+                    .declare(spec)
+                    .compose(created ->
+                            created ? Future.succeededFuture() : declare(method).mapEmpty());
+        }
+        String what = host.describe("exchange", name);
+        Declaration.requireSame("type", typeOf(spec), typeOf(current), what);
+        Declaration.requireSame("internal", spec.internal(), current.internal(), what);
+        Declaration.of(method).requireEquivalent(declaration(current), List.of(ALTERNATE, DELAYED_TYPE), what);
+        return Future.succeededFuture();
+    }
+
+    private static Matching matching(String type, Arguments arguments) {
+        Matching matching = TYPES.get(type.equals(DELAYED) ? String.valueOf(arguments.text(DELAYED_TYPE)) : type);
+        if (matching == null) {
+            throw type.equals(DELAYED)
+                    ? arguments.invalid(DELAYED_TYPE, "direct, fanout, topic or headers")
+                    : ReplyCode.COMMAND_INVALID.error("unknown exchange type " + Text.quote(type)
+                            + "; use direct, fanout, topic, headers or " + DELAYED);
+        }
+        return matching;
+    }
+
+    private static String typeOf(SpaceSpec space) {
+        return TYPES.keySet().stream()
+                .filter(type -> TYPES.get(type) == space.matching())
+                .findAny()
+                .orElse("");
+    }
+
+    Future<?> delete(Method method) {
+        String name = notDefault(method.name("exchange"));
+        requireUnreserved(name);
+        return session.spaces().delete(host.space(name), method.flag("ifUnused"));
+    }
+
+    Future<?> bindExchange(Method method, boolean present) {
+        String destination = notDefault(method.name("destination"));
+        if (present) {
+            require(session, host, destination);
+        }
+        return bind(method, Address.Space.named(host.space(destination)), method.text("key"), present);
+    }
+
+    /** With neither a queue nor a key, both are the name of the queue that was declared last. */
+    Future<?> bindQueue(Method method, boolean present) {
+        notDefault(method.name("exchange"));
+        String name = queues.name(method);
+        Address queue = present ? queues.require(method) : queues.find(name);
+        String key = method.text("queue").isEmpty() && method.text("key").isEmpty() ? name : method.text("key");
+        return queue == null ? Future.succeededFuture() : bind(method, queue, key, present);
+    }
+
+    private Future<?> bind(Method method, Address destination, String key, boolean present) {
+        String exchange = notDefault(method.name("exchange"));
+        SpaceSpec source =
+                present ? require(session, host, exchange) : session.spaces().find(host.space(exchange));
+        if (source == null) {
+            return Future.succeededFuture();
+        }
+        Map<String, @Nullable Object> arguments = new TreeMap<>(method.table("arguments"));
+        String identity = Base64.getEncoder().encodeToString(FieldTable.encode(arguments));
+        boolean byHeaders = source.matching() == Matching.HEADERS;
+        String match = byHeaders
+                ? new Arguments(arguments).choice("x-match", "all", "any", "all-with-x", "any-with-x")
+                : "all";
+        arguments
+                .keySet()
+                .removeIf(name ->
+                        !byHeaders || name.equals("x-match") || (name.startsWith("x-") && !match.endsWith("-x")));
+        SpaceBinding binding =
+                new SpaceBinding(source.name(), destination, key, arguments, match.startsWith("any"), identity);
+        return present ? session.spaces().bind(binding) : session.spaces().unbind(binding);
+    }
+}

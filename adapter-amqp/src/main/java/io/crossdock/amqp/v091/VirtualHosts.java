@@ -1,0 +1,106 @@
+package io.crossdock.amqp.v091;
+
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.SpaceSpec.Matching;
+import io.crossdock.api.Spaces;
+import io.crossdock.api.Text;
+import io.crossdock.api.TopicFilter;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The virtual hosts and mounts that the settings define. Immutable. */
+final class VirtualHosts {
+    private static final Logger LOG = LoggerFactory.getLogger(VirtualHosts.class);
+    private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_-]{1,100}");
+
+    private final Map<String, VirtualHost> byName = new HashMap<>();
+    private final Map<String, String> mounts = new TreeMap<>();
+
+    VirtualHosts(List<String> names, List<String> mountRules) {
+        for (String rule : mountRules) {
+            String[] parts = rule.split("=", 2);
+            if (parts.length < 2
+                    || parts[0].isEmpty()
+                    || parts[1].isEmpty()
+                    || TopicFilter.parse(parts[1]).hasWildcards()) {
+                throw Refusal.invalid("amqp.mounts: " + Text.quote(rule) + " must look like 'events=app/events'");
+            }
+            mounts.put(parts[0], parts[1]);
+        }
+        byName.put("", new VirtualHost("", "", mounts));
+        for (String given : names) {
+            String name = bare(given);
+            if (!name.isEmpty() && (!NAME.matcher(name).matches() || name.equals("amq"))) {
+                throw Refusal.invalid("amqp.virtualHosts: " + Text.quote(given)
+                        + " must be up to 100 letters, digits, '_' or '-', and not 'amq'");
+            }
+            byName.putIfAbsent(name, new VirtualHost(name, name + ".", mounts));
+        }
+    }
+
+    /** Clients disagree on whether the slash of a URL belongs to the name. */
+    private static String bare(String name) {
+        return name.startsWith("/") ? name.substring(1) : name;
+    }
+
+    VirtualHost require(String name) {
+        VirtualHost host = byName.get(bare(name));
+        if (host == null) {
+            throw ReplyCode.NOT_ALLOWED.error("vhost " + Text.quote(name) + " not found; add it to amqp.virtualHosts");
+        }
+        return host;
+    }
+
+    /** Drops what was declared as transient, makes the standard exchanges, and brings the mounts up to date. */
+    Future<Void> prepare(Session system) {
+        Spaces spaces = system.spaces();
+        Map<String, SpaceSpec> wanted = new HashMap<>();
+        List<Future<?>> changes = new ArrayList<>();
+        for (QueueSpec queue : system.queues().list()) {
+            if (queue.kind() == QueueSpec.Kind.ORDINARY && Declaration.isTransient(queue.attribute())) {
+                changes.add(system.queues().delete(queue.name()));
+            }
+        }
+        for (SpaceSpec space : spaces.list()) {
+            if (Declaration.isTransient(space.attribute())) {
+                changes.add(spaces.delete(space.name(), false));
+            } else if (space.matching() != Matching.NAME) {
+                wanted.put(space.name(), space.withPrefix(mounts.get(space.name())));
+            }
+        }
+        byName.values().stream().flatMap(this::standardExchanges).forEach(space -> wanted.put(space.name(), space));
+        wanted.values().stream()
+                .filter(space -> !space.equals(spaces.find(space.name())))
+                .forEach(space -> changes.add(spaces.define(space)));
+        return Future.join(changes)
+                .onFailure(failure -> LOG.warn("Cannot bring the exchanges up to date: {}", failure.getMessage()))
+                .otherwiseEmpty()
+                .mapEmpty();
+    }
+
+    private Stream<SpaceSpec> standardExchanges(VirtualHost host) {
+        return Stream.of(
+                SpaceSpec.of(host.defaultSpace(), Matching.NAME).withPrefix(host.prefix()),
+                SpaceSpec.of(host.outside(VirtualHost.TOPIC_EXCHANGE), Matching.TOPIC)
+                        .withPrefix(host.name()),
+                mountable(host.outside("amq.direct"), Matching.EXACT),
+                mountable(host.outside("amq.fanout"), Matching.ALL),
+                mountable(host.outside("amq.headers"), Matching.HEADERS),
+                mountable(host.outside("amq.match"), Matching.HEADERS));
+    }
+
+    private SpaceSpec mountable(String name, Matching matching) {
+        return SpaceSpec.of(name, matching).withPrefix(mounts.get(name));
+    }
+}
