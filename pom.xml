@@ -15,9 +15,11 @@
     <module>adapter-rest</module>
     <module>adapter-amqp</module>
     <module>adapter-stream</module>
+    <module>adapter-jms</module>
     <module>distribution</module>
     <module>system-tests</module>
     <module>compat/qpid-javax</module>
+    <module>compat/activemq-javax</module>
     <module>benchmarks</module>
   </modules>
 

@@ -1,0 +1,74 @@
+package io.crossdock.jms;
+
+import io.crossdock.api.Session;
+import io.crossdock.api.StateStore;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.activemq.command.ConnectionInfo;
+
+/** The histories of connections that were lost, until their clients come back or a day has passed. Any loop calls it. */
+final class Histories {
+    private static final int MAX_KEPT = 10_000;
+    private static final long KEEP_MILLIS = Duration.ofDays(1).toMillis();
+    private static final long SWEEP_MILLIS = Duration.ofHours(1).toMillis();
+
+    private record Kept(History history, long sinceMillis) {}
+
+    private final Session system;
+    private final Map<String, Kept> kept = new LinkedHashMap<>();
+
+    Histories(Session system) {
+        this.system = system;
+    }
+
+    Future<Void> recover() {
+        return system.state().readAll().onSuccess(this::restore).mapEmpty();
+    }
+
+    private void restore(Map<String, Map<String, byte[]>> groups) {
+        Map<String, History> found = new HashMap<>();
+        groups.forEach((group, marks) -> marks.forEach((key, value) ->
+                found.computeIfAbsent(History.connectionOf(key), History::new).recover(group, key, value)));
+        found.forEach(this::keep);
+        sweepRegularly();
+    }
+
+    synchronized History take(String connection, ConnectionInfo info, StateStore store) {
+        Kept earlier = kept.remove(connection);
+        History history = earlier == null ? new History(connection) : earlier.history();
+        if (info.isFaultTolerant() || info.isFailoverReconnect()) {
+            history.begin(store, info.isFailoverReconnect());
+        }
+        return history;
+    }
+
+    synchronized void keep(String connection, History history) {
+        if (!history.isEmpty()) {
+            kept.put(connection, new Kept(history, system.loop().nowMillis()));
+        }
+        if (kept.size() > MAX_KEPT) {
+            system.loop().execute(this::sweep);
+        }
+    }
+
+    private void sweepRegularly() {
+        sweep();
+        system.loop().schedule(SWEEP_MILLIS, this::sweepRegularly);
+    }
+
+    private synchronized void sweep() {
+        for (Iterator<Kept> oldest = kept.values().iterator(); oldest.hasNext(); ) {
+            Kept next = oldest.next();
+            if (kept.size() <= MAX_KEPT
+                    && next.sinceMillis() + KEEP_MILLIS > system.loop().nowMillis()) {
+                return;
+            }
+            oldest.remove();
+            next.history().erase(system.state());
+        }
+    }
+}

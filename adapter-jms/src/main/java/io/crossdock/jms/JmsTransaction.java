@@ -1,0 +1,127 @@
+package io.crossdock.jms;
+
+import io.crossdock.api.Claim;
+import io.crossdock.api.Message;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Transaction;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A local transaction or an XA branch. After a rollback the client redelivers from its own memory, so what the
+ * transaction acknowledged stays with its consumers.
+ */
+final class JmsTransaction {
+    private final Transaction work;
+    private final boolean replayed;
+    private final List<Dispatched> acknowledged = new ArrayList<>();
+    private @Nullable Claim claim;
+    private @Nullable String doomed;
+    private boolean empty = true;
+    private boolean open = true;
+
+    /** A replayed one is a branch that was prepared before its socket broke; its work is not done again. */
+    JmsTransaction(Session broker, boolean replayed) {
+        this.replayed = replayed;
+        work = broker.begin();
+        work.keepDeliveriesOnFailure();
+    }
+
+    boolean isReplayed() {
+        return replayed;
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean isReadOnly() {
+        return empty && doomed == null;
+    }
+
+    void holdWhileOpen(Claim name) {
+        claim = name;
+    }
+
+    /** From now on it can only roll back. */
+    void doom(String why) {
+        doomed = doomed == null ? why : doomed;
+    }
+
+    void publish(Supplier<List<Message>> copies) {
+        if (replayed) {
+            return;
+        }
+        int taken = 0;
+        try {
+            for (Message message : copies.get()) {
+                work.publish(message);
+                empty = false;
+                taken++;
+            }
+        } catch (Refusal refusal) {
+            if (taken > 0) {
+                doom("only part of a composite destination took a message: " + refusal.detail());
+            }
+            throw refusal;
+        }
+    }
+
+    void accept(Dispatched dispatched) {
+        work.settle(dispatched.delivery, Settlement.ACCEPT);
+        dispatched.transaction = this;
+        acknowledged.add(dispatched);
+        empty = false;
+    }
+
+    Future<?> commit() {
+        return end(work::commit).onSuccess(committed -> resolved(true));
+    }
+
+    Future<?> prepare(String branch, @Nullable StateChange mark) {
+        if (mark != null) {
+            work.change(mark);
+        }
+        return end(() -> work.prepare(branch));
+    }
+
+    private Future<?> end(Supplier<Future<?>> ending) {
+        if (doomed != null) {
+            rollBack();
+            return Future.failedFuture(Refusal.invalid(doomed));
+        }
+        close();
+        return ending.get().onFailure(refused -> resolved(false));
+    }
+
+    void rollBack() {
+        close();
+        work.rollback(null);
+        resolved(false);
+    }
+
+    private void close() {
+        open = false;
+        if (claim != null) {
+            claim.release();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    void resolved(boolean committed) {
+        for (Dispatched dispatched : acknowledged) {
+            if (committed) {
+                dispatched.forget();
+            } else if (dispatched.transaction == this) {
+                dispatched.transaction = null;
+            }
+        }
+        acknowledged.clear();
+    }
+}

@@ -1,0 +1,45 @@
+package io.crossdock.jms;
+
+import io.crossdock.api.Adapter;
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.MessageFormat;
+import io.crossdock.api.Setting;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Serves OpenWire on its own port. */
+public final class OpenWireAdapter implements Adapter {
+    static final String PROTOCOL = "openwire";
+
+    private final StoredFormat format = new StoredFormat();
+
+    @Override
+    public String name() {
+        return PROTOCOL;
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return OpenWireSettings.all();
+    }
+
+    @Override
+    public List<MessageFormat> formats() {
+        return List.of(format);
+    }
+
+    @Override
+    public Future<Void> start(AdapterHost host) {
+        format.limit(host.limits());
+        Histories histories = new Histories(host.system(PROTOCOL));
+        Shared shared = new Shared(
+                host,
+                format,
+                histories,
+                host.settings().get(OpenWireSettings.MAX_INACTIVITY).toMillis(),
+                new AtomicLong(host.currentLoop().nowMillis() << 20));
+        host.listen(OpenWireSettings.LISTENER, socket -> new OpenWireConnection(shared, socket));
+        return histories.recover();
+    }
+}
