@@ -213,6 +213,17 @@ class QueuesTest extends JmsFixture {
     }
 
     @Test
+    void theFirstMessageGoesToTheFirstConsumer() throws Exception {
+        MessageConsumer first = session().createConsumer(queue("q"));
+        MessageConsumer second = session().createConsumer(queue("q"));
+
+        send(session(), queue("q"), "a", "b");
+
+        assertThat(texts(first, 1)).containsExactly("a");
+        assertThat(texts(second, 1)).containsExactly("b");
+    }
+
+    @Test
     void aGroupStaysWithOneConsumer() throws Exception {
         Session session = session();
         List<MessageConsumer> consumers =

@@ -16,7 +16,9 @@ final class Consumers {
     private boolean singleActiveQueue;
     private @Nullable AttachedConsumer active;
     private int topPriority;
-    private int turn;
+
+    /** Who was served last. The first message goes to the first consumer. */
+    private int turn = -1;
 
     List<AttachedConsumer> all() {
         return all;
