@@ -22,6 +22,7 @@
       <groupId>io.crossdock</groupId>
       <artifactId>crossdock-distribution</artifactId>
       <version>${project.version}</version>
+      <type>pom</type>
       <scope>test</scope>
       <exclusions>
         <exclusion>

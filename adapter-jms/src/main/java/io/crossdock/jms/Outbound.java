@@ -2,6 +2,7 @@ package io.crossdock.jms;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Delivery;
@@ -72,7 +73,8 @@ final class Outbound {
             shown = JmsDestinations.of(message.address());
         }
         if (shown != null && !shown.equals(sentTo)) {
-            out.setOriginalDestination(sentTo);
+            // JMS has no name for a space.
+            out.setOriginalDestination(message.address() instanceof Address.Space ? null : sentTo);
             out.setDestination(shown);
         }
         out.setTransactionId(null);

@@ -47,24 +47,30 @@ class OpenWireCrossingTest {
         BlockingQueue<String> byMqtt = new LinkedBlockingQueue<>();
         try (JMSContext openWire = openWire();
                 JMSContext amqp = amqp();
-                MqttClient mqtt = new MqttClient("tcp://127.0.0.1:" + broker.port("mqtt"), "m", new MemoryPersistence())) {
+                MqttClient mqtt =
+                        new MqttClient("tcp://127.0.0.1:" + broker.port("mqtt"), "m", new MemoryPersistence())) {
             mqtt.connect();
-            mqtt.subscribe("out/+", (topic, message) -> byMqtt.add(topic + " " + new String(message.getPayload(), UTF_8)));
+            mqtt.subscribe(
+                    "out/+", (topic, message) -> byMqtt.add(topic + " " + new String(message.getPayload(), UTF_8)));
             JMSConsumer byAmqp = amqp.createConsumer(amqp.createTopic("out.eu"));
             JMSConsumer byOpenWire = openWire.createConsumer(openWire.createTopic("in.>"));
 
             openWire.createProducer().send(openWire.createTopic("out.eu"), TEXT);
             mqtt.publish("in/mqtt", TEXT.getBytes(UTF_8), 1, false);
             amqp.createProducer().send(amqp.createTopic("in.amqp"), TEXT);
-            broker.outside("curl", "-sS", "--fail", "--json", "{}", broker.url("/v1/topics/in/rest")).result();
+            broker.outside("curl", "-sS", "--fail", "--json", "{}", broker.url("/v1/topics/in/rest"))
+                    .result();
 
             assertThat(byMqtt.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)).isEqualTo("out/eu " + TEXT);
-            assertThat(((TextMessage) byAmqp.receive(PATIENCE_MILLIS)).getText()).isEqualTo(TEXT);
+            assertThat(((TextMessage) byAmqp.receive(PATIENCE_MILLIS)).getText())
+                    .isEqualTo(TEXT);
             var byRest = broker.request("POST", "/v1/queues/rest/receive?ack=auto", "");
             assertThat(byRest.body()).isEqualTo(TEXT);
-            assertThat(byRest.headers().firstValue("Content-Type").orElseThrow()).startsWith("text/plain");
+            assertThat(byRest.headers().firstValue("Content-Type").orElseThrow())
+                    .startsWith("text/plain");
             for (String expected : List.of(TEXT, TEXT, "{}")) {
-                assertThat(((TextMessage) byOpenWire.receive(PATIENCE_MILLIS)).getText()).isEqualTo(expected);
+                assertThat(((TextMessage) byOpenWire.receive(PATIENCE_MILLIS)).getText())
+                        .isEqualTo(expected);
             }
             mqtt.disconnect();
         }

@@ -18,10 +18,10 @@ import jakarta.jms.Session;
 import jakarta.jms.XAConnection;
 import jakarta.jms.XASession;
 import jakarta.transaction.TransactionManager;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import javax.transaction.xa.XAResource;
+import javax.transaction.xa.Xid;
 import org.apache.activemq.ActiveMQXAConnectionFactory;
 import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.command.XATransactionId;
@@ -51,12 +51,14 @@ class XaRecoveryTest {
     }
 
     private static void move(Session session) throws JMSException {
-        assertThat(session.createConsumer(IN).receive(Program.PATIENCE.toMillis())).isNotNull();
+        assertThat(session.createConsumer(IN).receive(Program.PATIENCE.toMillis()))
+                .isNotNull();
         session.createProducer(OUT).send(session.createTextMessage("done"));
     }
 
     private List<Object> prepared() throws Exception {
-        return broker.rest("GET", "/v1/transactions", "").getJsonArray("prepared").stream().toList();
+        return broker.rest("GET", "/v1/transactions", "").getJsonArray("prepared").stream()
+                .toList();
     }
 
     /** Takes all that a consumer can get. */
@@ -78,7 +80,7 @@ class XaRecoveryTest {
         XASession session = connect();
         manager.begin();
         manager.getTransaction().enlistResource(session.getXAResource());
-        manager.getTransaction().enlistResource(secondResourceThatKillsTheBroker());
+        manager.getTransaction().enlistResource(new KillsTheBroker());
         move(session);
 
         manager.commit();
@@ -128,27 +130,13 @@ class XaRecoveryTest {
         assertThat(drain("out")).isEmpty();
     }
 
-    /** It is prepared after the broker's branch, and votes to commit. */
-    private XAResource secondResourceThatKillsTheBroker() {
-        return (XAResource) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {XAResource.class}, (self, method, arguments) -> {
-                    if (method.getName().equals("prepare")) {
-                        broker.kill();
-                    }
-                    return switch (method.getName()) {
-                        case "prepare", "hashCode", "getTransactionTimeout" -> 0;
-                        case "equals", "isSameRM", "setTransactionTimeout" -> false;
-                        default -> null;
-                    };
-                });
-    }
-
     /** With its log in the test's folder, and no sockets or background scans. */
     private RecoveryManager configureNarayana() throws Exception {
         String log = broker.folder().resolve("narayana").toString();
         BeanPopulator.getDefaultInstance(ObjectStoreEnvironmentBean.class).setObjectStoreDir(log);
         for (String store : List.of("stateStore", "communicationStore")) {
-            BeanPopulator.getNamedInstance(ObjectStoreEnvironmentBean.class, store).setObjectStoreDir(log);
+            BeanPopulator.getNamedInstance(ObjectStoreEnvironmentBean.class, store)
+                    .setObjectStoreDir(log);
         }
         arjPropertyManager.getCoreEnvironmentBean().setNodeIdentifier("test");
         arjPropertyManager.getCoreEnvironmentBean().setProcessImplementation(new UuidProcessId());
@@ -158,5 +146,49 @@ class XaRecoveryTest {
         settings.setRecoveryBackoffPeriod(1);
         settings.setRecoveryModules(List.of(new AtomicActionRecoveryModule(), new XARecoveryModule()));
         return RecoveryManager.manager(RecoveryManager.DIRECT_MANAGEMENT);
+    }
+
+    /** Enlisted second, so it is prepared after the broker's branch. It votes to commit. */
+    private final class KillsTheBroker implements XAResource {
+        @Override
+        public int prepare(Xid xid) {
+            broker.kill();
+            return XA_OK;
+        }
+
+        @Override
+        public void start(Xid xid, int flags) {}
+
+        @Override
+        public void end(Xid xid, int flags) {}
+
+        @Override
+        public void commit(Xid xid, boolean onePhase) {}
+
+        @Override
+        public void rollback(Xid xid) {}
+
+        @Override
+        public void forget(Xid xid) {}
+
+        @Override
+        public Xid[] recover(int flags) {
+            return new Xid[0];
+        }
+
+        @Override
+        public boolean isSameRM(XAResource other) {
+            return false;
+        }
+
+        @Override
+        public int getTransactionTimeout() {
+            return 0;
+        }
+
+        @Override
+        public boolean setTransactionTimeout(int seconds) {
+            return false;
+        }
     }
 }

@@ -7,7 +7,7 @@ import javax.naming.InitialContext;
 import javax.naming.NamingException;
 import org.objectweb.jtests.jms.admin.Admin;
 
-/** Gives JORAM its JNDI names. Each stands for a new destination, so that its classes can run side by side. */
+/** Gives JORAM its JNDI names. Each stands for a new destination, so that no test sees what another left. */
 public final class ActiveMqAdmin implements Admin {
     private final Properties jndi = new Properties();
 

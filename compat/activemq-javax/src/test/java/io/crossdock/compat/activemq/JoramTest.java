@@ -4,14 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
 import org.junit.runner.JUnitCore;
 import org.junit.runner.Result;
 
-/** All of JORAM's JMS 1.1 conformance tests. They mostly wait, so their classes run at the same time. */
+/** All of JORAM's JMS 1.1 conformance tests. */
 class JoramTest {
     private static final List<String> CLASSES = List.of(
             "connection.ConnectionTest",
@@ -35,18 +32,18 @@ class JoramTest {
 
     @Test
     void allPassButTheOneThatTheClientDecides() throws Exception {
-        ExecutorService threads = Executors.newFixedThreadPool(4);
-        List<CompletableFuture<Result>> runs = new ArrayList<>();
+        List<Class<?>> classes = new ArrayList<>();
         for (String name : CLASSES) {
-            Class<?> tests = Class.forName("org.objectweb.jtests.jms.conform." + name);
-            runs.add(CompletableFuture.supplyAsync(() -> new JUnitCore().run(tests), threads));
+            classes.add(Class.forName("org.objectweb.jtests.jms.conform." + name));
         }
-        threads.shutdown();
-        List<Result> results = runs.stream().map(CompletableFuture::join).toList();
 
-        assertThat(results.stream().mapToInt(Result::getRunCount).sum()).isEqualTo(196);
-        assertThat(results.stream().flatMap(result -> result.getFailures().stream()))
-                .singleElement()
-                .satisfies(failure -> assertThat(failure.toString()).startsWith("XXX"));
+        Result result = new JUnitCore().run(classes.toArray(Class<?>[]::new));
+
+        assertThat(result.getRunCount()).isEqualTo(196);
+        // The client accepts a list as a property's value, before any broker is asked.
+        assertThat(result.getFailures()).singleElement().satisfies(failure -> {
+            assertThat(failure.getDescription().getMethodName()).isEqualTo("testSetObjectProperty_2");
+            assertThat(failure.getMessage()).contains("must throw a JMS MessageFormatException");
+        });
     }
 }

@@ -83,13 +83,17 @@ class OldApplicationTest {
                 .header("Content-Type", "text/plain")
                 .POST(HttpRequest.BodyPublishers.ofString(body))
                 .build();
-        return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body();
+        return HttpClient.newHttpClient()
+                .send(request, HttpResponse.BodyHandlers.ofString())
+                .body();
     }
 
     @Test
     void springAsksAndAnswersThroughAPool() throws Exception {
-        listen("quotes", (request, session) -> session.createProducer(request.getJMSReplyTo())
-                .send(session.createTextMessage(request.getText() + " is 42")));
+        listen(
+                "quotes",
+                (request, session) -> session.createProducer(request.getJMSReplyTo())
+                        .send(session.createTextMessage(request.getText() + " is 42")));
         JmsTemplate template = template("");
 
         for (String symbol : List.of("A", "B", "C")) {
@@ -109,7 +113,8 @@ class OldApplicationTest {
 
         template.convertAndSend("doomed", "poison");
 
-        assertThat(template.receiveSelectedAndConvert("ActiveMQ.DLQ", "deadLetterQueue = 'doomed'")).isEqualTo("poison");
+        assertThat(template.receiveSelectedAndConvert("ActiveMQ.DLQ", "deadLetterQueue = 'doomed'"))
+                .isEqualTo("poison");
         assertThat(attempts).hasValue(7);
     }
 

@@ -33,9 +33,14 @@ final class PackagedBroker {
         try {
             Path data = Files.createTempDirectory(Path.of("target"), "data");
             ProcessBuilder launcher = new ProcessBuilder(
-                            "../../crossdock", "serve", "--data=" + data, "--set=freePorts=true", "--set=storage.reserve=0")
+                            "../../crossdock",
+                            "serve",
+                            "--data=" + data,
+                            "--set=freePorts=true",
+                            "--set=storage.reserve=0")
                     .redirectError(Path.of("target", "broker.log").toFile());
-            launcher.environment().putAll(Map.of("CROSSDOCK_NO_BUILD", "1", "JAVA_HOME", System.getProperty("java.home")));
+            launcher.environment()
+                    .putAll(Map.of("CROSSDOCK_NO_BUILD", "1", "JAVA_HOME", System.getProperty("java.home")));
             Process broker = launcher.start();
             Runtime.getRuntime().addShutdownHook(new Thread(broker::destroyForcibly));
             Map<String, String> addresses = new HashMap<>();
