@@ -213,7 +213,11 @@ class QueuesTest extends JmsFixture {
     }
 
     @Test
-    void theFirstMessageGoesToTheFirstConsumer() throws Exception {
+    void theFirstMessageGoesToTheFirstConsumerAlsoAfterOthersHaveLeft() throws Exception {
+        send(session(), queue("q"), "earlier");
+        try (MessageConsumer earlier = session().createConsumer(queue("q"))) {
+            next(earlier);
+        }
         MessageConsumer first = session().createConsumer(queue("q"));
         MessageConsumer second = session().createConsumer(queue("q"));
 

@@ -48,7 +48,12 @@ final class Consumers {
 
     void remove(AttachedConsumer consumer) {
         consumer.attached = false;
-        all.remove(consumer);
+        int index = all.indexOf(consumer);
+        if (index >= 0) {
+            all.remove(index);
+            // Whoever was next stays next.
+            turn -= index <= turn ? 1 : 0;
+        }
         byId.remove(consumer.id);
         elect();
     }
