@@ -31,9 +31,6 @@ class KafkaClientsTest {
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
     private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1";
 
-    /** Debian's Python, which is the one that sees Debian's packages. */
-    private static final String PYTHON = "/usr/bin/python3";
-
     private static final List<String> STORY =
             List.of("retention 60000", "read a b", "committed 1", "groups g", "topics 0");
 
@@ -59,11 +56,10 @@ class KafkaClientsTest {
         "python3-kafka, kafka, kafka_python_client.py"
     })
     void pythonClientsProduceConsumeAndAdminister(String debianPackage, String module, String file) {
-        Program.assumeInstalled(
-                debianPackage, broker.outside(PYTHON, "-c", "import " + module).exitCode() == 0);
+        broker.assumePythonModule(module, debianPackage);
         broker.start();
 
-        assertThat(broker.outside(PYTHON, script(file), servers()).result().lines())
+        assertThat(broker.outside(Program.PYTHON, script(file), servers()).result().lines())
                 .isEqualTo(STORY);
     }
 

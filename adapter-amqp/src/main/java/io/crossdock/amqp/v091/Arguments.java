@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 record Arguments(Map<String, @Nullable Object> values) {
     @Nullable
     Long number(String name, long min, long max) {
-        if (values.get(name) == null) {
+        if (!values.containsKey(name)) {
             return null;
         }
         Long number = FieldTable.integer(values.get(name));

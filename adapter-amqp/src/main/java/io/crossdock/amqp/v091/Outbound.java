@@ -71,7 +71,9 @@ record Outbound(String exchange, String key, BasicProperties properties, byte[] 
             return sent.withHeaders(added, Set.of());
         }
         added.putAll(DeathHeaders.of(history, sent, host));
-        return sent.with(Field.EXPIRATION, null).withHeaders(added, Set.of());
+        // A dead-letter routing key replaces the copies' keys too.
+        boolean rekeyed = message.sentTo() instanceof Address.Space space && space.otherKeys().isEmpty();
+        return sent.with(Field.EXPIRATION, null).withHeaders(added, rekeyed ? Set.of("CC") : Set.of());
     }
 
     private static Converted convert(Message message) {

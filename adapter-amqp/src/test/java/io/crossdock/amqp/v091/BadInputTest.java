@@ -110,6 +110,14 @@ class BadInputTest extends RabbitFixture {
         assertThatThrownBy(() -> open(factory)).isInstanceOf(AuthenticationFailureException.class);
         factory.setPassword("secret");
         assertThat(open(factory).isOpen()).isTrue();
+        for (String password : List.of("wrong", "secret")) {
+            try (RawClient client = new RawClient(broker.port(), Amqp091.HEADER)) {
+                client.skipTo(AMQP.Connection.Start.class);
+                client.logIn("admin", password);
+                // A client that has not asked to be told is only disconnected.
+                assertThat(client.in.read()).isEqualTo(password.equals("secret") ? FrameWriter.METHOD : -1);
+            }
+        }
     }
 
     @Test

@@ -11,6 +11,7 @@ import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.Delivery;
 import io.crossdock.core.BrokerSettings;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -98,6 +99,7 @@ class ChannelsTest extends RabbitFixture {
         send("q", "a", "b", "c");
         assertThat(high.texts(2)).containsExactly("a", "b");
         assertThat(low.texts(1)).containsExactly("c");
+        assertCloses(406, "x-priority", () -> consume(channel, "q", false, Collections.singletonMap("x-priority", null)));
     }
 
     @Test

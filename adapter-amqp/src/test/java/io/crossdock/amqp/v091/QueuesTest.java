@@ -161,6 +161,16 @@ class QueuesTest extends RabbitFixture {
     }
 
     @Test
+    void aDeadLetterKeyReplacesTheKeysOfCopies() throws Exception {
+        queue("dead");
+        queue("q", deadLettering("x-message-ttl", 0));
+        publish("", "q", properties().headers(Map.of("CC", List.of("other"))), "a");
+        Delivery letter = consume("dead").next();
+        assertThat(letter.getProperties().getHeaders()).doesNotContainKey("CC");
+        assertThat(lastDeath(letter).get("routing-keys")).hasToString("[q, other]");
+    }
+
+    @Test
     void overflowDeadLettersTheOldest() throws Exception {
         queue("dead");
         queue("q", deadLettering("x-max-length", 2));

@@ -28,10 +28,14 @@ final class RawClient implements AutoCloseable {
         write(Unpooled.buffer().writeLong(header));
     }
 
+    void logIn(String user, String password) throws IOException {
+        byte[] login = FieldTable.encode(Map.of("LOGIN", user, "PASSWORD", password));
+        send(0, MethodType.CONNECTION_START_OK.with(new byte[0], "AMQPLAIN", login, "en_US"));
+    }
+
     /** Logs in, and opens channel 1. */
     RawClient open(int heartbeatSeconds) throws IOException {
-        byte[] login = FieldTable.encode(Map.of("LOGIN", "guest", "PASSWORD", "guest"));
-        send(0, MethodType.CONNECTION_START_OK.with(new byte[0], "AMQPLAIN", login, "en_US"));
+        logIn("guest", "guest");
         skipTo(AMQP.Connection.Tune.class);
         send(0, MethodType.CONNECTION_TUNE_OK.with(10, 0, heartbeatSeconds));
         send(0, MethodType.CONNECTION_OPEN.with("/", "", false));

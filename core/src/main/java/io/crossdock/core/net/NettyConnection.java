@@ -124,7 +124,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         receiving = true;
         try {
             input.offerTo(handler);
-        } catch (RuntimeException | StackOverflowError bug) {
+        } catch (RuntimeException | StackOverflowError | LinkageError bug) {
             LOG.error("Closing the connection from {} after a failure", remoteAddress(), bug);
             close("the broker failed");
         } finally {

@@ -6,7 +6,8 @@ import java.util.Set;
 
 /** Removes expired messages, whether or not anyone consumes. Only pages that hold one are read. */
 final class Expiry {
-    private static final long MIN_INTERVAL_MILLIS = 100;
+    private static final long SHORTEST_PAUSE_MILLIS = 10;
+    private static final long LONGEST_PAUSE_MILLIS = 100;
 
     private final QueueLeader queue;
     private final Alarm alarm;
@@ -56,7 +57,9 @@ final class Expiry {
         for (Page page : queue.state.pages.values()) {
             earliestMillis = Math.min(earliestMillis, page.earliestExpiryMillis);
         }
-        alarm.ringBy(Math.max(earliestMillis, queue.nowMillis() + MIN_INTERVAL_MILLIS));
+        // A sweep looks at every page, so a long queue pauses longer between them.
+        long pauseMillis = Math.min(SHORTEST_PAUSE_MILLIS + queue.state.pages.size(), LONGEST_PAUSE_MILLIS);
+        alarm.ringBy(Math.max(earliestMillis, queue.nowMillis() + pauseMillis));
     }
 
     private void sweep() {
