@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 
-/** One protocol family, found by {@link ServiceLoader}. Each broker makes its own instance. */
+/**
+ * One protocol family, found by {@link ServiceLoader}. Each broker makes its own instance, and a node that lost touch with
+ * its cluster stops that and starts a new one.
+ */
 public interface Adapter {
     /** Names the protocol in sessions, and the adapter's stored state. */
     String name();
@@ -26,6 +29,15 @@ public interface Adapter {
 
     /** Runs on a loop, after storage has recovered. No client connects before the future completes. */
     Future<Void> start(AdapterHost host);
+
+    /**
+     * Runs on the steward, on the loop of {@link #start}: when it has become the steward, and again whenever a node has
+     * gone. It starts what runs on one node only, and clears up after sessions that ended without notice. Other nodes may
+     * be serving meanwhile, but on a single node no client connects before the future completes.
+     */
+    default Future<Void> takeCharge() {
+        return Future.succeededFuture();
+    }
 
     /** Runs on a loop, after the connections were told to close and before storage stops. */
     default Future<Void> stop() {

@@ -19,6 +19,8 @@ public interface AdapterHost {
 
     Vertx vertx();
 
+    Cluster cluster();
+
     List<Loop> loops();
 
     /** The loop that is calling. */

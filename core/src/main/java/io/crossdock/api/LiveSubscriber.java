@@ -13,12 +13,15 @@ public interface LiveSubscriber {
     }
 
     /**
-     * Every publish that starts after this returns is seen.
+     * Every publish that starts on this node after this returns is seen.
      *
      * @return whether the id is new
      * @throws Refusal if it is forbidden, past a limit, or has a bad selector
      */
     boolean subscribe(Subscription subscription);
+
+    /** Completes once the subscriptions so far see publishes on every node. Tell the client only then. */
+    Future<Void> established();
 
     /**
      * Hands the sink the retained messages that a subscription matches, flagged as {@link Message#replayed}. Call it in

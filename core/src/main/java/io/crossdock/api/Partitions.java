@@ -101,6 +101,9 @@ public interface Partitions {
     /** Finds the log, or creates it if the operator allows that and the user may send to it or read it. */
     Future<LogRef> ensure(String name);
 
+    /** The node that serves a partition with the least work. Any other passes requests on. */
+    int leader(LogRef log, int partition);
+
     /** Throws the refusal that reading this log would get for lack of permission. */
     void checkRead(LogRef log);
 

@@ -2,6 +2,8 @@ package io.crossdock.api;
 
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * One client's access to the broker, behind which permissions and limits are enforced.
@@ -62,11 +64,17 @@ public interface Session {
     Future<Void> resolve(String branch, boolean commit);
 
     /**
-     * Takes a name, which is shared by all protocols. If it is held and {@code takeOver} is false, this fails with {@link
+     * Takes a name, which is shared by all protocols and nodes. If it is held and {@code takeOver} is false, this fails with {@link
      * Reason#CONFLICT}. Otherwise the holder's {@code displaced} runs on its own loop, and this completes once the holder
      * has released the name.
      */
     Future<Claim> claim(String name, boolean takeOver, Runnable displaced);
+
+    /** The user whose session holds a name, on any node. */
+    Future<Optional<String>> claimant(String name);
+
+    /** Runs the work once nobody else, on any node, is running work under this name. */
+    <T> Future<T> exclusively(String name, Supplier<Future<T>> work);
 
     /**
      * Closes its subscribers and consumers, failing unsettled deliveries, rolls back open transactions, deletes its

@@ -2,74 +2,79 @@ package io.crossdock.core;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.Adapter;
-import io.crossdock.api.Codecs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
-import io.crossdock.core.codec.MessageCodec;
+import io.crossdock.core.disk.DataFolder;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.Calls;
-import io.crossdock.core.loop.EventLoop;
-import io.crossdock.core.security.Permissions;
-import io.crossdock.core.session.Node;
+import io.crossdock.core.session.SingleNode;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
-import io.vertx.core.VertxOptions;
-import io.vertx.core.file.FileSystemOptions;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A running broker, with every adapter on the class path. Starting and closing block, so keep them off event loops. */
 public final class Broker implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
-    private static final long STOP_STEP_MILLIS = 10_000;
+    private static final long STOP_MILLIS = 10_000;
 
     /** What has started, newest first. */
     private final Deque<Closeable> started;
 
-    private final Host host;
+    private final Machine machine;
 
-    private Broker(Deque<Closeable> started, Host host) {
+    private Broker(Deque<Closeable> started, Machine machine) {
         this.started = started;
-        this.host = host;
+        this.machine = machine;
     }
 
     /** The broker's settings, and those of each adapter. */
     public static List<Setting<?>> settings() {
         List<Setting<?>> all = new ArrayList<>(BrokerSettings.all());
-        adapters().forEach(adapter -> all.addAll(adapter.settings()));
+        all.addAll(ClusterSettings.all());
+        Front.newAdapters().forEach(adapter -> all.addAll(adapter.settings()));
         return List.copyOf(all);
-    }
-
-    private static List<Adapter> adapters() {
-        return ServiceLoader.load(Adapter.class).stream()
-                .map(ServiceLoader.Provider::get)
-                .sorted(Comparator.comparing(Adapter::name))
-                .toList();
     }
 
     /** Returns once clients can connect, or throws {@link StartupFailure}. */
     public static Broker start(Settings settings) {
+        Broker broker = launch(settings);
+        broker.awaitReady();
+        return broker;
+    }
+
+    /** As {@link #start}, but a node of a cluster may still be waiting for the others; see {@link #ready}. */
+    public static Broker launch(Settings settings) {
         Deque<Closeable> started = new ArrayDeque<>();
         try {
-            return new Broker(started, start(settings, started));
+            Machine machine = new Machine(settings);
+            started.push(machine);
+            if (machine.isClustered()) {
+                started.push(ServiceLoader.load(Clustering.class)
+                        .findFirst()
+                        .orElseThrow(() ->
+                                new StartupFailure("Cannot join a cluster: crossdock-cluster is not on the class path"))
+                        .join(machine));
+            } else {
+                startAlone(machine, started);
+            }
+            return new Broker(started, machine);
         } catch (IOException e) {
             stop(started);
             String folder = Text.printable(settings.get(BrokerSettings.DATA));
@@ -81,74 +86,69 @@ public final class Broker implements AutoCloseable {
         }
     }
 
-    private static Host start(Settings settings, Deque<Closeable> started) throws IOException {
-        List<Adapter> adapters = adapters();
-        LocalStorage storage = new LocalStorage(
-                settings,
-                new MessageCodec(adapters.stream()
-                        .flatMap(adapter -> adapter.formats().stream())
-                        .toList()),
-                adapters.stream()
-                        .flatMap(adapter -> adapter.codecs().stream())
-                        .findFirst()
-                        .orElse(Codecs.NONE));
-        started.push(storage);
-        int loopCount = settings.get(BrokerSettings.LOOPS) > 0
-                ? settings.get(BrokerSettings.LOOPS)
-                : Runtime.getRuntime().availableProcessors();
-        Vertx vertx = Vertx.vertx(new VertxOptions()
-                .setEventLoopPoolSize(loopCount)
-                .setPreferNativeTransport(true)
-                .setFileSystemOptions(
-                        new FileSystemOptions().setFileCachingEnabled(false).setClassPathResolvingEnabled(false)));
-        started.push(() -> vertx.close().await());
-        List<EventLoop> loops =
-                Stream.generate(() -> new EventLoop(vertx)).limit(loopCount).toList();
-        Loop first = loops.get(0);
-
-        Node node = new Node(List.copyOf(loops), storage.storage(), options(settings, storage.shards()));
-        started.push(() -> {
-            storage.stopThreads();
-            node.close();
-        });
-        node.recover();
-        storage.watchFreeSpace();
-        Blocking.on(first, () -> node.start(first));
-        started.push(() -> Blocking.upTo(STOP_STEP_MILLIS, first, () -> node.stop(first)));
-
-        Host host = new Host(settings, vertx, loops, node);
-        for (Adapter adapter : adapters) {
-            Blocking.on(first, () -> adapter.start(host));
-            started.push(() -> Blocking.upTo(STOP_STEP_MILLIS, first, adapter::stop));
+    private static void startAlone(Machine machine, Deque<Closeable> started) throws IOException {
+        if (Files.exists(machine.folder().root().resolve(DataFolder.MEMBERSHIP))) {
+            throw new IOException("it belongs to a node of a cluster; start it with --cluster");
         }
-        started.push(() ->
-                Blocking.upTo(STOP_STEP_MILLIS, first, () -> host.listeners().close(first)));
-        host.listeners().open();
-        host.setServing(true);
-        return host;
+        Loop first = machine.loops().get(0);
+        SingleNode single = new SingleNode(
+                List.copyOf(machine.loops()),
+                machine.storage(),
+                machine.nodeOptions(),
+                Long.toHexString(new SecureRandom().nextLong()));
+        started.push(() -> {
+            machine.stopThreads();
+            single.close();
+        });
+        single.recover();
+        Blocking.on(first, () -> single.start(first));
+        started.push(() -> Blocking.upTo(STOP_MILLIS, first, () -> single.stop(first)));
+        Front front = machine.newFront(single.node());
+        started.push(front);
+        front.startAdapters();
+        Blocking.on(first, front::takeCharge);
+        machine.serve(front);
     }
 
-    private static Node.Options options(Settings settings, int shards) {
-        return new Node.Options(
-                shards,
-                BrokerSettings.limits(settings),
-                BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE),
-                settings.get(BrokerSettings.AUTO_CREATE),
-                new Permissions(settings.get(BrokerSettings.DENY)),
-                Long.toHexString(new SecureRandom().nextLong()));
+    /** Completes when clients can first connect, or fails with {@link StartupFailure}. */
+    public CompletableFuture<Void> ready() {
+        return machine.ready().copy();
+    }
+
+    /** If it cannot start, this closes it and throws {@link StartupFailure}. */
+    public void awaitReady() {
+        try {
+            machine.ready().join();
+        } catch (java.util.concurrent.CompletionException e) {
+            close();
+            throw e.getCause() instanceof StartupFailure failure ? failure : e;
+        }
+    }
+
+    /** Completes with the reason if the broker can never serve again, as when it was removed from its cluster. */
+    public CompletableFuture<String> failed() {
+        return machine.failed().copy();
     }
 
     /** By the listener's name. */
     public Map<String, InetSocketAddress> listeners() {
-        return host.listeners().addresses();
+        return machine.host().listeners().addresses();
     }
 
     public int port(String listener) {
         return requireNonNull(listeners().get(listener), "no such listener").getPort();
     }
 
+    /** Whether it can serve now. */
+    public boolean isReady() {
+        return machine.ready().isDone()
+                && !machine.failed().isDone()
+                && machine.host().isReady();
+    }
+
     /** Runs the action on a loop with a session that may do anything, and waits for it. A failure is a {@link Refusal}. */
     public <T> T call(Function<Session, Future<T>> action) {
+        Host host = machine.host();
         return Blocking.on(host.loops().get(0), () -> {
             Session session = host.system("embedded");
             return Calls.attempt(() -> action.apply(session)).eventually(session::close);
@@ -156,13 +156,12 @@ public final class Broker implements AutoCloseable {
     }
 
     public Map<String, Long> counters() {
-        return host.counters();
+        return machine.host().counters();
     }
 
     /** Closes connections, syncs and checkpoints. A second call does nothing. */
     @Override
     public synchronized void close() {
-        host.setServing(false);
         stop(started);
     }
 

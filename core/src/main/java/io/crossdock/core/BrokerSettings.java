@@ -66,7 +66,11 @@ public final class BrokerSettings {
             GROUP.size("limits.minFreeDisk", "256MiB", "Free disk below which all publishing waits.");
 
     public static final Setting<Integer> SHARDS = GROUP.integer(
-            "storage.shards", 0, 0, 256, "Shards in a new data folder; 0 means one for each core, from 2 to 8.");
+            "storage.shards",
+            0,
+            0,
+            256,
+            "Shards in a new data folder; 0 means one for each core, from 2 to 8, and 6 in a cluster.");
     public static final Setting<Long> RESERVE =
             GROUP.size("storage.reserve", "32MiB", "Space set aside so that consumers can drain a full disk.");
     public static final Setting<Long> CACHE = GROUP.size(

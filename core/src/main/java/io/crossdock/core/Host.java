@@ -2,6 +2,7 @@ package io.crossdock.core;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Limits;
@@ -23,7 +24,6 @@ import io.vertx.core.http.HttpServerRequest;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -38,14 +38,15 @@ final class Host implements AdapterHost {
     private final Node node;
     private final Logins logins;
     private final Listeners listeners;
-    private final Map<String, LongAdder> counters = new ConcurrentHashMap<>();
+    private final Map<String, LongAdder> counters;
     private volatile boolean serving;
 
-    Host(Settings settings, Vertx vertx, List<EventLoop> loops, Node node) {
-        this.settings = settings;
+    Host(Machine machine, Node node) {
+        this.settings = machine.settings();
         this.limits = BrokerSettings.limits(settings);
-        this.vertx = vertx;
-        this.loops = loops;
+        this.vertx = machine.vertx();
+        this.loops = machine.loops();
+        this.counters = machine.counters();
         this.node = node;
         this.logins = new Logins(settings.get(BrokerSettings.ADMIN_PASSWORD));
         this.listeners = new Listeners(vertx, loops, settings, logins.areRequired());
@@ -72,6 +73,11 @@ final class Host implements AdapterHost {
     @Override
     public Vertx vertx() {
         return vertx;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return node.peers().cluster();
     }
 
     @Override

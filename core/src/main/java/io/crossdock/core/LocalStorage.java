@@ -10,11 +10,11 @@ import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.journal.LocalJournal;
 import io.crossdock.core.journal.Workers;
 import io.crossdock.core.shard.Storage;
-import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -24,24 +24,19 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** A data folder on this machine, with the threads that block on it. */
-final class LocalStorage implements Closeable {
+/** Storage in a data folder on this machine, with the threads that block on it. */
+final class LocalStorage {
     /** Segments of 16 MiB. */
     private static final int REGION_BITS = 24;
 
     private static final long SPACE_CHECK_MILLIS = 200;
     private static final long STOP_SECONDS = 10;
 
-    private final DataFolder folder;
-    private final List<ExecutorService> threads = new ArrayList<>();
+    private final List<ExecutorService> threads = new CopyOnWriteArrayList<>();
+    private final Map<String, Workers> workersByName = new ConcurrentHashMap<>();
     private final Storage storage;
 
-    LocalStorage(Settings settings, MessageCodec messages, Codecs codecs) throws IOException {
-        int shardsIfNew = settings.get(BrokerSettings.SHARDS);
-        int cores = Runtime.getRuntime().availableProcessors();
-        folder = DataFolder.open(
-                Path.of(settings.get(BrokerSettings.DATA)),
-                shardsIfNew > 0 ? shardsIfNew : Math.max(2, Math.min(8, cores)));
+    LocalStorage(Settings settings, DataFolder folder, MessageCodec messages, Codecs codecs) throws IOException {
         Disk disk = folder.disk();
         Pressure pressure = new Pressure();
         FreeSpace space = new FreeSpace(
@@ -51,7 +46,7 @@ final class LocalStorage implements Closeable {
         storage = new Storage(
                 disk,
                 (path, workers) -> new LocalJournal(disk, path, REGION_BITS, salt, space, workers),
-                name -> new Workers(thread(name + "-writer"), thread(name + "-reader"), thread(name + "-housekeeper")),
+                name -> workersByName.computeIfAbsent(name, this::newWorkers),
                 space,
                 pressure,
                 messages,
@@ -59,20 +54,21 @@ final class LocalStorage implements Closeable {
                 (cacheBytes > 0
                                 ? cacheBytes
                                 : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16))
-                        / shards(),
+                        / folder.format().shards(),
                 disk.totalBytes() / 100 * settings.get(BrokerSettings.QUEUE_DISK_PERCENT));
         space.check();
+        watchFreeSpace();
     }
 
     Storage storage() {
         return storage;
     }
 
-    int shards() {
-        return folder.format().shards();
+    private Workers newWorkers(String name) {
+        return new Workers(thread(name + "-writer"), thread(name + "-reader"), thread(name + "-housekeeper"));
     }
 
-    void watchFreeSpace() {
+    private void watchFreeSpace() {
         ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(named("disk-watcher"));
         threads.add(watcher);
         watcher.scheduleWithFixedDelay(
@@ -117,10 +113,5 @@ final class LocalStorage implements Closeable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-    }
-
-    @Override
-    public void close() throws IOException {
-        folder.close();
     }
 }

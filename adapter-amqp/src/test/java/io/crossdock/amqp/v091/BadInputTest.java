@@ -12,6 +12,7 @@ import io.crossdock.core.BrokerSettings;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** The committed definitions. One loop changes them, and any thread reads them. */
@@ -32,6 +33,9 @@ public final class Catalog {
         void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after);
 
         void logChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
+
+        /** Everything up to this version has been announced. */
+        void reached(long version, long lastId);
     }
 
     private final Map<String, QueueDefinition> queues = new ConcurrentHashMap<>();
@@ -41,7 +45,12 @@ public final class Catalog {
     private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
     private final SpaceCatalog spaces = new SpaceCatalog(this::exists);
     private @Nullable Observer observer;
+    private java.util.function.Consumer<DefinitionChange> afterEach = change -> {};
     private long lastId;
+    private byte[] directory = {};
+
+    /** It grows before a change takes effect, so whoever has seen the effect reads a version that includes it. */
+    private final AtomicLong version = new AtomicLong();
 
     public @Nullable QueueDefinition queue(String name) {
         return queues.get(name);
@@ -90,8 +99,19 @@ public final class Catalog {
         return new LinkedHashMap<>(defaults);
     }
 
-    long lastId() {
-        return lastId;
+    /** Counts the changes so far, and so is the same on every node that has them. */
+    public long version() {
+        return version.get();
+    }
+
+    /** What a cluster last stored; empty on a single node. Only on the definitions loop. */
+    public byte[] directory() {
+        return directory;
+    }
+
+    /** Has a cluster hear of each change on the definitions loop, once it has taken effect. */
+    public void afterEach(java.util.function.Consumer<DefinitionChange> listener) {
+        afterEach = listener;
     }
 
     /** Any thread adds to them. They hear on the definitions loop, once a lookup shows the change. */
@@ -99,12 +119,13 @@ public final class Catalog {
         return watchers;
     }
 
-    /** Announces what exists, and then each change. */
-    void observe(Observer next) {
+    /** Announces what exists, and then each change. It takes the place of any earlier observer. */
+    public void observe(Observer next) {
         observer = next;
         queues.values().forEach(queue -> next.queueChanged(null, queue));
         logs.values().forEach(log -> next.logChanged(null, log));
         spaces.observe(next);
+        next.reached(version(), lastId);
     }
 
     StateMachine<DefinitionChange> stateMachine() {
@@ -116,12 +137,19 @@ public final class Catalog {
 
             @Override
             public void apply(DefinitionChange change, long position, int sizeBytes) {
+                version.incrementAndGet();
                 Catalog.this.apply(change);
+                if (observer != null) {
+                    observer.reached(version(), lastId);
+                }
+                afterEach.accept(change);
             }
 
             @Override
             public void save(ByteBuf out) {
                 Binary.writeNumber(out, lastId);
+                Binary.writeNumber(out, version());
+                new DefinitionChange.DirectoryChanged(directory).write(out);
                 defaults.forEach(
                         (pattern, settings) -> new DefinitionChange.DefaultsDefined(pattern, settings).write(out));
                 queues.values()
@@ -135,6 +163,7 @@ public final class Catalog {
             @Override
             public void restore(ByteBuf in) {
                 lastId = Binary.readNumber(in);
+                version.set(Binary.readNumber(in));
                 while (in.isReadable()) {
                     Catalog.this.apply(DefinitionChange.read(in));
                 }
@@ -144,7 +173,7 @@ public final class Catalog {
 
     private void apply(DefinitionChange change) {
         if (change instanceof DefinitionChange.QueueDefined defined) {
-            put(resolve(defined.id(), defined.shard(), defined.owner(), defined.spec()));
+            put(resolve(takeId(defined.id()), defined.shard(), defined.owner(), defined.spec()));
         } else if (change instanceof DefinitionChange.Subscribed subscribed) {
             resubscribe(subscribed.queue(), subscribed.subscription().id(), subscribed.subscription());
         } else if (change instanceof DefinitionChange.Unsubscribed unsubscribed) {
@@ -157,7 +186,8 @@ public final class Catalog {
             }
             watchers.forEach(watcher -> watcher.changed(deleted.name(), false));
         } else if (change instanceof DefinitionChange.LogDefined defined) {
-            put(defined.log());
+            LogDefinition log = defined.log();
+            put(new LogDefinition(takeId(log.id()), log.shards(), log.owner(), log.spec()));
         } else if (change instanceof DefinitionChange.LogDeleted deleted) {
             LogDefinition before = logs.remove(deleted.name());
             spaces.deleted(new Address.Log(deleted.name()));
@@ -168,7 +198,13 @@ public final class Catalog {
             putDefaults(defined.pattern(), defined.settings());
         } else if (change instanceof SpaceChange ofSpaces) {
             spaces.apply(ofSpaces);
+        } else if (change instanceof DefinitionChange.DirectoryChanged changed) {
+            directory = changed.directory();
         }
+    }
+
+    private long takeId(long given) {
+        return given == DefinitionChange.NEW_ID ? ++lastId : given;
     }
 
     private void resubscribe(String name, String subscriptionId, @Nullable Subscription replacement) {
@@ -182,7 +218,7 @@ public final class Catalog {
     }
 
     private void put(QueueDefinition queue) {
-        lastId = Math.max(lastId, queue.id());
+
         if (observer != null) {
             observer.queueChanged(queues.get(queue.name()), queue);
         }
@@ -192,7 +228,7 @@ public final class Catalog {
     }
 
     private void put(LogDefinition log) {
-        lastId = Math.max(lastId, log.id());
+
         if (observer != null) {
             observer.logChanged(logs.get(log.name()), log);
         }

@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 
 /** The records of the definitions journal. A checkpoint is a list of them too. */
-interface DefinitionChange extends JournalRecord {
+public interface DefinitionChange extends JournalRecord {
+    /** In place of an id, has the next free one taken when the record is applied. */
+    long NEW_ID = 0;
+
     static DefinitionChange read(ByteBuf in) {
         byte type = in.readByte();
         return switch (type) {
@@ -29,6 +32,8 @@ interface DefinitionChange extends JournalRecord {
                         new LogSpec(Binary.readText(in), readSettings(in), readSubscriptions(in))));
             case 6 -> new LogDeleted(Binary.readText(in));
             case 7 -> new DefaultsDefined(Binary.readText(in), readSettings(in));
+            case 8 -> new DirectoryChanged(Binary.readBytes(in));
+            case 9 -> new Receipt(Binary.readNumber(in));
             case 20, 21, 22 -> SpaceChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
@@ -98,6 +103,22 @@ interface DefinitionChange extends JournalRecord {
         }
     }
 
+    /** Replaces what a cluster stores about its nodes, which core only keeps. */
+    record DirectoryChanged(byte[] directory) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeBytes(out.writeByte(8), directory);
+        }
+    }
+
+    /** Changes nothing. It shows the node that proposed the change before it that the change was stored. */
+    record Receipt(long proposalId) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(9), proposalId);
+        }
+    }
+
     private static QueueSpec readQueue(ByteBuf in) {
         return new QueueSpec(
                 Binary.readText(in),
@@ -110,10 +131,11 @@ interface DefinitionChange extends JournalRecord {
     private static void writeOwner(ByteBuf out, Owner owner) {
         Binary.writeText(out, owner.user());
         Binary.writeText(out, owner.protocol());
+        Binary.writeNumber(out, owner.presence());
     }
 
     private static Owner readOwner(ByteBuf in) {
-        return new Owner(Binary.readText(in), Binary.readText(in));
+        return new Owner(Binary.readText(in), Binary.readText(in), Binary.readNumber(in));
     }
 
     private static void writeSettings(ByteBuf out, Settings settings) {

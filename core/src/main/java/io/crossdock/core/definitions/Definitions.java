@@ -12,18 +12,12 @@ import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
-import io.crossdock.core.disk.FreeSpace;
-import io.crossdock.core.journal.Journal;
-import io.crossdock.core.journal.Ledger;
-import io.crossdock.core.journal.Workers;
 import io.crossdock.core.loop.Calls;
-import io.crossdock.core.loop.TurnLoop;
 import io.vertx.core.Future;
-import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -32,42 +26,24 @@ import java.util.function.Supplier;
  * each other, so each is decided against committed state. Changes to different names share a sync.
  */
 public final class Definitions {
-    private final TurnLoop loop;
-    private final Catalog catalog = new Catalog();
+    /** Has a change decided again, since another node's came first. */
+    private static final Refusal OVERTAKEN = new Refusal(Reason.BUSY, "another node changed it first");
+
+    private final Loop loop;
+    private final Catalog catalog;
+    private final DefinitionLog log;
     private final Placement placement;
-    private final Ledger<DefinitionChange> ledger;
-    private final Set<Address> changing = new HashSet<>();
-    private long lastId;
+    private final Map<Object, Future<?>> changing = new HashMap<>();
 
-    public Definitions(TurnLoop loop, Journal journal, Workers workers, FreeSpace space, Placement placement) {
+    public Definitions(Loop loop, Catalog catalog, DefinitionLog log, Placement placement) {
         this.loop = loop;
+        this.catalog = catalog;
+        this.log = log;
         this.placement = placement;
-        this.ledger = new Ledger<>("the definitions", loop, journal, catalog.stateMachine(), workers, space);
-    }
-
-    public void recover() throws IOException {
-        ledger.recover();
-        lastId = catalog.lastId();
-    }
-
-    public Future<Void> start(Loop from, Catalog.Observer observer) {
-        return Calls.ask(from, loop, () -> {
-            catalog.observe(observer);
-            ledger.start();
-            return Future.succeededFuture();
-        });
     }
 
     public Catalog catalog() {
         return catalog;
-    }
-
-    public boolean isWorking() {
-        return ledger.failure() == null;
-    }
-
-    public Future<Void> close(Loop from) {
-        return Calls.ask(from, loop, ledger::close);
     }
 
     /** Returns whether the queue is new. */
@@ -80,10 +56,16 @@ public final class Definitions {
                     && (replace || spec.kind() != QueueSpec.Kind.ORDINARY)) {
                 throw new Refusal(Reason.CONFLICT, "the queue " + Text.quote(spec.name()) + " is of another kind");
             }
+            if (old != null
+                    && spec.kind() == QueueSpec.Kind.TEMPORARY
+                    && old.owner().presence() != owner.presence()) {
+                throw ownedElsewhere(spec.name());
+            }
             if (old == null) {
                 return commit(
                         address,
-                        new DefinitionChange.QueueDefined(++lastId, placement.of(spec.name()), owner, spec),
+                        new DefinitionChange.QueueDefined(
+                                DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec),
                         true);
             }
             QueueSpec next =
@@ -92,6 +74,12 @@ public final class Definitions {
                     ? Future.succeededFuture(false)
                     : commit(address, new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, next), false);
         });
+    }
+
+    public static Refusal ownedElsewhere(String temporaryQueue) {
+        return new Refusal(
+                Reason.CONFLICT,
+                "the temporary queue " + Text.quote(temporaryQueue) + " belongs to another connection");
     }
 
     public Future<Boolean> configureQueue(Loop from, QueueDefinition queue, Settings changes) {
@@ -130,10 +118,9 @@ public final class Definitions {
     }
 
     public Future<Void> defineDefaults(Loop from, String pattern, Settings settings) {
-        return Calls.ask(from, loop, () -> {
-            ledger.append(new DefinitionChange.DefaultsDefined(pattern, settings));
-            return ledger.synced();
-        });
+        String key = "defaults:" + pattern;
+        return change(from, key, () -> commit(key, new DefinitionChange.DefaultsDefined(pattern, settings), true))
+                .mapEmpty();
     }
 
     /** Returns whether the log is new. */
@@ -155,8 +142,11 @@ public final class Definitions {
             for (int wanted = spec.partitions(); shards.size() < wanted; ) {
                 shards.add(placement.ofPartition(spec.name(), shards.size()));
             }
-            LogDefinition log = new LogDefinition(old == null ? ++lastId : old.id(), List.copyOf(shards), owner, spec);
-            return commit(address, new DefinitionChange.LogDefined(log), old == null);
+            long id = old == null ? DefinitionChange.NEW_ID : old.id();
+            return commit(
+                    address,
+                    new DefinitionChange.LogDefined(new LogDefinition(id, List.copyOf(shards), owner, spec)),
+                    old == null);
         });
     }
 
@@ -237,20 +227,28 @@ public final class Definitions {
         });
     }
 
-    private Future<Boolean> change(Loop from, Address address, Supplier<Future<Boolean>> decide) {
-        return Calls.ask(from, loop, () -> inTurn(address, decide));
+    /** The key is an address, or anything else whose text names what is changed. The decision may run more than once. */
+    private Future<Boolean> change(Loop from, Object key, Supplier<Future<Boolean>> decide) {
+        return Calls.ask(
+                from,
+                loop,
+                () -> inTurn(key, decide).compose(answer -> log.settled().map(answer)));
     }
 
-    private Future<Boolean> inTurn(Address address, Supplier<Future<Boolean>> decide) {
-        return changing.contains(address) ? ledger.applied().compose(done -> inTurn(address, decide)) : decide.get();
+    private Future<Boolean> inTurn(Object key, Supplier<Future<Boolean>> decide) {
+        Future<?> earlier = changing.get(key);
+        return earlier != null
+                ? earlier.transform(done -> inTurn(key, decide))
+                : Calls.attempt(decide)
+                        .recover(failure ->
+                                OVERTAKEN.equals(failure) ? inTurn(key, decide) : Future.failedFuture(failure));
     }
 
-    private Future<Boolean> commit(Address address, DefinitionChange change, boolean answer) {
-        changing.add(address);
-        ledger.append(change);
-        Future<Boolean> committed =
-                ledger.synced().andThen(done -> changing.remove(address)).map(answer);
-        ledger.allowCut();
-        return committed;
+    private Future<Boolean> commit(Object key, DefinitionChange change, boolean answer) {
+        Future<Boolean> committed = log.commit(key.toString(), change).andThen(done -> changing.remove(key));
+        if (!committed.isComplete()) {
+            changing.put(key, committed);
+        }
+        return committed.compose(stored -> stored ? Future.succeededFuture(answer) : Future.failedFuture(OVERTAKEN));
     }
 }

@@ -18,6 +18,9 @@ import java.util.Properties;
 public final class DataFolder implements Closeable {
     public static final int FORMAT_VERSION = 1;
 
+    /** The file that makes the folder a cluster node's. */
+    public static final String MEMBERSHIP = "membership";
+
     /**
      * Fixed when the folder is made.
      *
@@ -27,9 +30,11 @@ public final class DataFolder implements Closeable {
 
     private final FileChannel lock;
     private final Disk disk;
-    private final Format format;
+    private final Path root;
+    private volatile Format format;
 
-    private DataFolder(FileChannel lock, Disk disk, Format format) {
+    private DataFolder(Path root, FileChannel lock, Disk disk, Format format) {
+        this.root = root;
         this.lock = lock;
         this.disk = disk;
         this.format = format;
@@ -44,15 +49,28 @@ public final class DataFolder implements Closeable {
                 if (Files.exists(root.resolve("definitions"))) {
                     throw new IOException("it holds data, but its file 'format' is missing");
                 }
-                String text = "version=%s\nshards=%s\nsalt=%s\n"
-                        .formatted(FORMAT_VERSION, shardsIfNew, new SecureRandom().nextLong());
-                disk.replace(".", "format", Unpooled.copiedBuffer(text, UTF_8));
+                write(disk, new Format(shardsIfNew, new SecureRandom().nextLong()));
             }
-            return new DataFolder(lock, disk, parse(Files.readString(root.resolve("format"))));
+            return new DataFolder(root, lock, disk, parse(Files.readString(root.resolve("format"))));
         } catch (IOException e) {
             lock.close();
             throw e;
         }
+    }
+
+    private static void write(Disk disk, Format format) throws IOException {
+        String text = "version=%s\nshards=%s\nsalt=%s\n".formatted(FORMAT_VERSION, format.shards(), format.salt());
+        disk.replace(".", "format", Unpooled.copiedBuffer(text, UTF_8));
+    }
+
+    /** Takes a cluster's format, so that files can be copied between its nodes. Only while it holds no data. */
+    public void adopt(Format theirs) throws IOException {
+        write(disk, theirs);
+        format = theirs;
+    }
+
+    public Path root() {
+        return root;
     }
 
     private static FileChannel lock(Path root) throws IOException {

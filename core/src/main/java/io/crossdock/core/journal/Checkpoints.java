@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Decides when to checkpoint, writes the checkpoint off the loop, and then reclaims each sealed region that is less than
- * half live. Owned by the ledger's loop.
+ * half live. Owned by the replica's loop.
  */
 final class Checkpoints {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
@@ -34,6 +34,7 @@ final class Checkpoints {
     private long bytesSince;
     private long lastSizeBytes;
     private long lastMillis;
+    private volatile Stamp stamp = Stamp.NONE;
 
     Checkpoints(TurnLoop loop, Journal journal, StateMachine<?> state, Executor housekeeper, FreeSpace space) {
         this.loop = loop;
@@ -42,6 +43,14 @@ final class Checkpoints {
         this.housekeeper = housekeeper;
         this.space = space;
         lastMillis = loop.nowMillis();
+    }
+
+    void restored(Stamp found) {
+        stamp = found;
+    }
+
+    Stamp stamp() {
+        return stamp;
     }
 
     void committed(long sizeBytes) {
@@ -67,8 +76,9 @@ final class Checkpoints {
     }
 
     /** The state must be exactly that of this synced position. The future fails only if a sync did. */
-    Future<Void> take(long position) {
+    Future<Void> take(long position, Stamp at) {
         ByteBuf saved = Unpooled.buffer();
+        at.write(saved);
         state.save(saved);
         LiveRecords live = new LiveRecords(journal.regionBits());
         state.reportLive(live);
@@ -77,6 +87,7 @@ final class Checkpoints {
         lastMillis = loop.nowMillis();
         running = state.syncOwnFiles()
                 .compose(synced -> Calls.offLoop(loop, housekeeper, () -> write(position, saved, live)))
+                .onSuccess(written -> stamp = at)
                 .<Void>mapEmpty()
                 .recover(failure -> {
                     bytesSince++;

@@ -32,7 +32,7 @@ public interface Journal extends Closeable {
     /** The first call. Whatever it replays is synced when it returns. */
     void recover(Recovery into) throws IOException;
 
-    /** One at a time. The result comes on any thread, and the batch is free again then. */
+    /** One at a time. The result comes on any thread, and the batch is free again then. An empty one takes no room. */
     void append(ByteBuf batch, boolean sync, java.util.function.Consumer<Result> result);
 
     /** Reads records. Those that are damaged or reclaimed come back as such. */
@@ -52,4 +52,9 @@ public interface Journal extends Closeable {
 
     /** Reclaims all of the sealed span at a region but these records, which are distinct and in order. */
     void trim(long region, List<Extent> keep) throws IOException;
+
+    /** Opens its files, between appends and checkpoints. None is reused until {@link #thaw}. */
+    List<OpenFile> freeze() throws IOException;
+
+    void thaw();
 }

@@ -2,34 +2,29 @@ package io.crossdock.core.journal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.core.disk.FreeSpace;
-import io.crossdock.core.loop.TurnLoop;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Group commit for one state machine, owned by one loop. Records gather in an open batch. One batch is with the journal
- * at a time, and whatever arrives meanwhile forms the next, with no timer. A committed batch is applied, and then its
+ * Group commit for the leader of a state machine, owned by one loop. Records gather in an open batch. One batch is on its
+ * way at a time, and whatever arrives meanwhile forms the next, with no timer. A committed batch is applied, and then its
  * waiters are told. All that one task appends lands in one batch unless it calls {@link #allowCut}, and so is atomic.
  *
- * <p>A refused batch is offered again until it fits. An unknown result stops the ledger for good.
+ * <p>It lasts for one spell of leading. Once stopped it takes nothing more, so a former leader's timers do no harm.
  */
 public final class Ledger<R extends JournalRecord> {
     private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
     private static final int MAX_BATCH_BYTES = 1 << 20;
-    private static final long RETRY_MILLIS = 100;
-    private static final long TICK_MILLIS = 250;
 
     /** Hears that all earlier records are applied, or why they never will be. */
     @FunctionalInterface
@@ -43,13 +38,12 @@ public final class Ledger<R extends JournalRecord> {
         final List<Waiter> waiters = new ArrayList<>();
         int promisedBytes;
         boolean sync;
+        boolean deletesFiles;
     }
 
-    private final String name;
-    private final TurnLoop loop;
-    private final Journal journal;
-    private final StateMachine<R> state;
-    private final Checkpoints checkpoints;
+    private final Replica<R> replica;
+    private final @Nullable Proposals proposals;
+    private final Runnable beforeCut;
     private final int maxBatchBytes;
     private final ArrayDeque<Batch> cut = new ArrayDeque<>();
     private final ArrayDeque<ByteBuf> spareBuffers = new ArrayDeque<>();
@@ -57,52 +51,20 @@ public final class Ledger<R extends JournalRecord> {
     private @Nullable Batch open;
     private boolean submitScheduled;
     private boolean writing;
-    private long syncedPosition;
+    private boolean uncuttable;
+    private long proposedSequence;
     private volatile @Nullable Refusal failure;
 
-    public Ledger(
-            String name, TurnLoop loop, Journal journal, StateMachine<R> state, Workers workers, FreeSpace space) {
-        this.name = name;
-        this.loop = loop;
-        this.journal = journal;
-        this.state = state;
-        this.checkpoints = new Checkpoints(loop, journal, state, workers.housekeeper(), space);
-        this.maxBatchBytes = Math.min(MAX_BATCH_BYTES, 1 << (journal.regionBits() - 2));
+    Ledger(Replica<R> replica, @Nullable Proposals proposals, Runnable beforeCut) {
+        this.replica = replica;
+        this.proposals = proposals;
+        this.beforeCut = beforeCut;
+        this.maxBatchBytes = Math.min(MAX_BATCH_BYTES, 1 << (replica.journal.regionBits() - 2));
     }
 
-    /** Blocks, so it runs before the loop takes over. */
-    public void recover() throws IOException {
-        journal.recover(new Journal.Recovery() {
-            @Override
-            public void restore(ByteBuf checkpoint) {
-                state.restore(checkpoint);
-            }
-
-            @Override
-            public void replay(ByteBuf batch, long position) {
-                checkpoints.committed(batch.readableBytes());
-                while (batch.isReadable()) {
-                    int start = batch.readerIndex();
-                    R record = state.decode(Records.nextPayload(batch));
-                    state.apply(record, position + start, batch.readerIndex() - start);
-                }
-            }
-        });
-    }
-
-    public void start() {
-        // Regions that the last run left behind are reclaimed after the first checkpoint.
-        checkpoints.committed(journal.sealedSpans().size());
-        tick();
-    }
-
-    private void tick() {
-        if (failure == null) {
-            if (checkpoints.isDue()) {
-                requireSync();
-            }
-            loop.schedule(TICK_MILLIS, this::tick);
-        }
+    /** Whether other nodes apply its records too. */
+    public boolean isReplicated() {
+        return proposals != null;
     }
 
     public void append(R record) {
@@ -110,10 +72,11 @@ public final class Ledger<R extends JournalRecord> {
             Batch batch = open();
             Records.write(batch.bytes, record);
             batch.records.add(record);
+            batch.deletesFiles |= record.deletesFiles();
         }
     }
 
-    /** Counts bytes that {@link StateMachine#beforeCut} will append. */
+    /** Counts bytes that will be appended just before the cut. */
     public void promise(int sizeBytes) {
         open().promisedBytes += sizeBytes;
     }
@@ -124,8 +87,19 @@ public final class Ledger<R extends JournalRecord> {
 
     /** Marks a place where a full batch may end. */
     public void allowCut() {
-        if (open != null && open.bytes.writerIndex() + open.promisedBytes >= maxBatchBytes) {
+        if (open != null && !uncuttable && open.bytes.writerIndex() + open.promisedBytes >= maxBatchBytes) {
             cutOpen();
+        }
+    }
+
+    /** Keeps all that the action appends in one batch, whatever it allows. */
+    public <T> T inOneBatch(Supplier<T> action) {
+        uncuttable = true;
+        try {
+            return action.get();
+        } finally {
+            uncuttable = false;
+            allowCut();
         }
     }
 
@@ -160,17 +134,9 @@ public final class Ledger<R extends JournalRecord> {
         return stopped.future();
     }
 
-    /** Syncs what is pending, leaves a checkpoint if the disk has room, and stops. */
-    public Future<Void> close() {
-        return synced().compose(done -> checkpoints.running())
-                .compose(done -> synced().compose(again -> finalCheckpoint()))
-                .otherwiseEmpty()
-                .onComplete(done -> halt(new Refusal(Reason.UNAVAILABLE, "the broker is stopping")));
-    }
-
-    private Future<Void> finalCheckpoint() {
-        boolean wanted = checkpoints.isBehind() && checkpoints.running().isComplete();
-        return wanted ? checkpoints.take(syncedPosition) : checkpoints.running();
+    /** In a cluster what is pending is left to the next leader, since a majority may be gone. */
+    Future<Void> flush() {
+        return isReplicated() ? Future.succeededFuture() : synced();
     }
 
     private Batch open() {
@@ -186,7 +152,7 @@ public final class Ledger<R extends JournalRecord> {
     private void scheduleSubmit() {
         if (!writing && !submitScheduled) {
             submitScheduled = true;
-            loop.afterTurn(() -> {
+            replica.loop.afterTurn(() -> {
                 submitScheduled = false;
                 submit();
             });
@@ -194,7 +160,7 @@ public final class Ledger<R extends JournalRecord> {
     }
 
     private void cutOpen() {
-        state.beforeCut();
+        beforeCut.run();
         cut.add(requireNonNull(open));
         open = null;
     }
@@ -207,64 +173,39 @@ public final class Ledger<R extends JournalRecord> {
             cutOpen();
         }
         Batch batch = cut.peek();
-        if (batch != null) {
-            writing = true;
-            batch.sync |= checkpoints.isDue();
-            journal.append(batch.bytes, batch.sync, result -> loop.execute(() -> ended(result)));
-        }
-    }
-
-    private void ended(Journal.Result result) {
-        if (failure != null) {
+        if (batch == null) {
             return;
         }
-        if (result instanceof Journal.Committed committed) {
-            commit(committed);
-        } else if (result instanceof Journal.Unknown unknown) {
-            fail(unknown.cause());
+        writing = true;
+        if (proposals == null) {
+            replica.store(batch.bytes, batch.records, batch.sync || batch.deletesFiles, this::committed);
         } else {
-            loop.schedule(RETRY_MILLIS, () -> {
-                writing = false;
-                submit();
-            });
+            proposedSequence = proposals.propose(batch.bytes, batch.deletesFiles);
         }
     }
 
-    private void commit(Journal.Committed committed) {
-        Batch batch = cut.element();
-        try {
-            int offset = 0;
-            for (R record : batch.records) {
-                int sizeBytes = batch.bytes.getInt(offset) + Records.HEADER_BYTES;
-                state.apply(record, committed.position() + offset, sizeBytes);
-                offset += sizeBytes;
-            }
-        } catch (RuntimeException bug) {
-            fail(bug);
+    boolean awaits(Stamp stamp) {
+        return writing && proposals != null && stamp.term() == proposals.term() && stamp.sequence() == proposedSequence;
+    }
+
+    List<R> proposed() {
+        return cut.element().records;
+    }
+
+    void committed(@Nullable Refusal refusal) {
+        if (refusal != null || failure != null) {
             return;
         }
-        cut.remove();
-        checkpoints.committed(batch.bytes.writerIndex());
+        Batch batch = cut.remove();
         if (batch.bytes.capacity() <= 4 * MAX_BATCH_BYTES && spareBuffers.size() < 2) {
             spareBuffers.push(batch.bytes.clear());
         }
         writing = false;
         submit();
-        if (batch.sync) {
-            syncedPosition = committed.endPosition();
-            if (checkpoints.isDue()) {
-                checkpoints.take(syncedPosition).onFailure(this::fail);
-            }
-        }
         tell(batch, null);
     }
 
-    private void fail(Throwable cause) {
-        LOG.error("Storage of {} has stopped; restart the broker once the cause is mended", name, cause);
-        halt(new Refusal(Reason.UNAVAILABLE, "storage has stopped: " + cause.getMessage()));
-    }
-
-    private void halt(Refusal refusal) {
+    void halt(Refusal refusal) {
         if (failure != null) {
             return;
         }
@@ -284,7 +225,7 @@ public final class Ledger<R extends JournalRecord> {
             try {
                 waiter.done(refusal);
             } catch (RuntimeException bug) {
-                LOG.error("A waiter on {} failed", name, bug);
+                LOG.error("A waiter on {} failed", replica.name, bug);
             }
         }
     }

@@ -15,6 +15,7 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -202,6 +203,29 @@ public final class LocalJournal implements Journal {
             records.add(record);
         }
         return KeptFile.encode(keep, records);
+    }
+
+    @Override
+    public List<OpenFile> freeze() throws IOException {
+        Map<String, Long> sizes = new TreeMap<>();
+        folder.disk().list(folder.path()).forEach((name, sizeBytes) -> {
+            if (name.equals(JournalFolder.CHECKPOINT) || name.endsWith(JournalFolder.KEPT)) {
+                sizes.put(folder.path() + "/" + name, sizeBytes);
+            }
+        });
+        long endPosition = requireNonNull(writer).endPosition();
+        folder.list(JournalFolder.SEGMENT)
+                .forEach((region, sizeBytes) -> sizes.put(
+                        folder.file(region, JournalFolder.SEGMENT),
+                        Math.max(0, Math.min(sizeBytes, endPosition - folder.start(region)))));
+        List<OpenFile> files = OpenFile.all(folder.disk(), sizes);
+        spares.pin(1);
+        return files;
+    }
+
+    @Override
+    public void thaw() {
+        spares.pin(-1);
     }
 
     @Override

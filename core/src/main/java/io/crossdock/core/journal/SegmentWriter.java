@@ -1,5 +1,7 @@
 package io.crossdock.core.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.core.disk.DiskFile;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -45,7 +47,18 @@ final class SegmentWriter implements Closeable {
         nextFramePosition = position;
     }
 
+    long endPosition() {
+        return endPosition;
+    }
+
     Journal.Committed append(ByteBuf batch, boolean sync) throws IOException {
+        if (!batch.isReadable()) {
+            if (sync && syncedPosition < endPosition) {
+                requireNonNull(file).sync();
+                syncedPosition = endPosition;
+            }
+            return new Journal.Committed(endPosition, endPosition);
+        }
         int sizeBytes = Frames.sizeBytes(batch.readableBytes());
         DiskFile target = file != null ? file : openSegment();
         long used = nextFramePosition - folder.start(region);

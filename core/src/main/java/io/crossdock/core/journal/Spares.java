@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +25,7 @@ final class Spares {
     private final ConcurrentLinkedQueue<Long> ready = new ConcurrentLinkedQueue<>();
     private final AtomicLong nextNumber = new AtomicLong();
     private final AtomicBoolean prewriting = new AtomicBoolean();
+    private final AtomicInteger pins = new AtomicInteger();
 
     Spares(JournalFolder folder, FreeSpace space, Executor background) {
         this.folder = folder;
@@ -46,8 +48,13 @@ final class Spares {
         }
     }
 
+    /** While there are pins, segments are deleted rather than reused, since a copy may be reading them. */
+    void pin(int change) {
+        pins.addAndGet(change);
+    }
+
     void recycle(String path, long sizeBytes) throws IOException {
-        if (ready.size() >= (space.isLow() ? 1 : MAX_SPARES) || sizeBytes > folder.regionBytes()) {
+        if (pins.get() > 0 || ready.size() >= (space.isLow() ? 1 : MAX_SPARES) || sizeBytes > folder.regionBytes()) {
             folder.disk().delete(path);
             return;
         }

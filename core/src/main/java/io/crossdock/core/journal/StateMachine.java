@@ -2,6 +2,7 @@ package io.crossdock.core.journal;
 
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
+import java.util.List;
 
 /** Durable state. It changes only in {@link #apply}, which reads no clock, random source or setting. */
 public interface StateMachine<R extends JournalRecord> {
@@ -13,8 +14,10 @@ public interface StateMachine<R extends JournalRecord> {
 
     void restore(ByteBuf in);
 
-    /** The last moment to add to the open batch. */
-    default void beforeCut() {}
+    /** Opens the files that the state needs beside the journal, once they hold all that has been applied. */
+    default Future<List<OpenFile>> openOwnFiles() {
+        return Future.succeededFuture(List.of());
+    }
 
     /** Called with {@link #save}. The checkpoint is written once this completes. */
     default Future<Void> syncOwnFiles() {

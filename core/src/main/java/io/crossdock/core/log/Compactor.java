@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Codecs;
 import io.crossdock.api.Loop;
+import io.crossdock.core.disk.Corruption;
+import io.crossdock.core.disk.DiskFile;
 import io.crossdock.core.journal.JournalRecord;
 import io.crossdock.core.journal.Ledger;
 import io.crossdock.core.loop.Calls;
+import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
+import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +29,8 @@ import org.slf4j.LoggerFactory;
 final class Compactor {
     private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
     private static final long RETRY_MILLIS = 60_000;
+    private static final int DRAFT_PART_BYTES = 512 << 10;
+    private static final String SCRATCH = "compacting.log";
 
     private final Loop loop;
     private final Ledger<JournalRecord> ledger;
@@ -164,8 +170,37 @@ final class Compactor {
 
     private Future<Void> replace(PartitionId id, Partition partition, List<Segment> group, CompactionPass pass) {
         String fileName = id.fileName(group.get(0).baseOffset(), partition.cleaning.generation + 1);
-        return Calls.offLoop(loop, cleaner, () -> pass.rewrite(group, fileName))
-                .compose(segment -> store(new LogChange.Rewritten(id, segment)));
+        Future<Segment> written = ledger.isReplicated()
+                ? Calls.offLoop(loop, cleaner, () -> pass.rewrite(group, SCRATCH))
+                        .compose(scratch -> draft(scratch, fileName))
+                : Calls.offLoop(loop, cleaner, () -> pass.rewrite(group, fileName));
+        return written.compose(segment -> store(new LogChange.Rewritten(id, segment)));
+    }
+
+    /** Sends a file through the journal, so that every replica has the same one. */
+    private Future<Segment> draft(Segment scratch, String fileName) {
+        String path = files.folder() + "/" + SCRATCH;
+        long[] position = {0};
+        return Calls.repeat(() -> Calls.offLoop(loop, cleaner, () -> readPart(path, position[0], scratch.sizeBytes()))
+                        .compose(part -> store(new LogChange.Drafted(fileName, position[0], part))
+                                .map(stored -> (position[0] += part.readableBytes()) < scratch.sizeBytes())))
+                .map(scratch.named(fileName));
+    }
+
+    /** Deletes the file after its last part. */
+    private ByteBuf readPart(String path, long position, long sizeBytes) throws IOException {
+        int length = (int) Math.min(DRAFT_PART_BYTES, sizeBytes - position);
+        ByteBuf part;
+        try (DiskFile file = files.disk().open(path)) {
+            part = file.read(position, length);
+        }
+        if (part.readableBytes() < length) {
+            throw new Corruption(path, position, "it is cut short");
+        }
+        if (position + length == sizeBytes) {
+            files.disk().delete(path);
+        }
+        return part;
     }
 
     private Future<Void> store(LogChange change) {

@@ -25,6 +25,7 @@ public sealed interface LogChange extends JournalRecord {
             case 20 -> new ProducersExpired(PartitionId.read(in), in.readLong());
             case 21 -> new Rewritten(PartitionId.read(in), Segment.read(in));
             case 22 -> new Cleaned(PartitionId.read(in), in.readLong(), in.readLong(), in.readBoolean(), in.readLong());
+            case 23 -> new Drafted(Binary.readText(in), Binary.readNumber(in), Unpooled.copiedBuffer(in));
             default -> throw new IllegalArgumentException("unknown log record " + type);
         };
     }
@@ -45,8 +46,8 @@ public sealed interface LogChange extends JournalRecord {
         }
     }
 
-    /** Records before this offset are gone. It is always synced, since applying it deletes files. */
-    record Trimmed(PartitionId partition, long startOffset) implements LogChange {
+    /** Records before this offset are gone. */
+    record Trimmed(PartitionId partition, long startOffset) implements Deleting {
         @Override
         public void write(ByteBuf out) {
             partition.write(out.writeByte(17));
@@ -72,8 +73,23 @@ public sealed interface LogChange extends JournalRecord {
         }
     }
 
-    /** A synced file takes the place of the segments that it spans. It is always synced, since it deletes files. */
-    record Rewritten(PartitionId partition, Segment segment) implements LogChange {
+    /** Part of a compacted file, for the replicas that did not write it. A draft under another name was abandoned. */
+    record Drafted(String fileName, long position, ByteBuf bytes) implements LogChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(23), fileName);
+            Binary.writeNumber(out, position);
+            out.writeBytes(bytes, 0, bytes.writerIndex());
+        }
+
+        @Override
+        public boolean deletesFiles() {
+            return position == 0;
+        }
+    }
+
+    /** A file that was synced or drafted takes the place of the segments that it spans. */
+    record Rewritten(PartitionId partition, Segment segment) implements Deleting {
         @Override
         public void write(ByteBuf out) {
             partition.write(out.writeByte(21));
@@ -95,10 +111,18 @@ public sealed interface LogChange extends JournalRecord {
     }
 
     /** The log was deleted. */
-    record Dropped(long logId) implements LogChange {
+    record Dropped(long logId) implements Deleting {
         @Override
         public void write(ByteBuf out) {
             Binary.writeNumber(out.writeByte(18), logId);
+        }
+    }
+
+    /** Applying it deletes segments. */
+    sealed interface Deleting extends LogChange {
+        @Override
+        default boolean deletesFiles() {
+            return true;
         }
     }
 }

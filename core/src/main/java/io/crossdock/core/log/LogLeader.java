@@ -87,17 +87,16 @@ public final class LogLeader {
         sealAll();
         policies.remove(logId);
         ledger.append(new LogChange.Dropped(logId));
-        ledger.requireSync();
         recent.drop(logId);
         watches.dropped(logId);
     }
 
-    /** Finishes deletions that a crash cut short. */
-    public void dropUndefined() {
+    /** Finishes deletions that a crash cut short. Later ids may belong to logs that this node has yet to hear of. */
+    public void dropUndefined(long lastId) {
         states.all().keySet().stream()
                 .map(PartitionId::logId)
                 .distinct()
-                .filter(id -> !isDefined(id))
+                .filter(id -> id <= lastId && !isDefined(id))
                 .toList()
                 .forEach(this::drop);
     }
@@ -289,7 +288,6 @@ public final class LogLeader {
     private void trim(PartitionId id, long startOffset) {
         if (startOffset > states.get(id).startOffset) {
             ledger.append(new LogChange.Trimmed(id, startOffset));
-            ledger.requireSync();
         }
     }
 
@@ -304,5 +302,10 @@ public final class LogLeader {
             throw new Refusal(Reason.GONE, "the log was deleted");
         }
         return policy;
+    }
+
+    /** Whether sending this batch again is harmless, since its producer numbers it. */
+    public static boolean isNumbered(byte[] batch) {
+        return new RecordBatch(Unpooled.wrappedBuffer(batch)).producerId() >= 0;
     }
 }

@@ -1,15 +1,23 @@
 package io.crossdock.core.log;
 
 import io.crossdock.core.codec.Binary;
+import io.crossdock.core.journal.OpenFile;
 import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** What is stored of a shard's log partitions. */
 public final class LogStates {
     private final Map<PartitionId, Partition> partitions = new HashMap<>();
     private final SegmentFiles files;
+
+    /** The file that is being drafted, or none. */
+    private String draftName = "";
+
+    private long draftBytes;
 
     public LogStates(SegmentFiles files) {
         this.files = files;
@@ -39,7 +47,10 @@ public final class LogStates {
                     .begin(begun.producerId(), begun.epoch(), begun.nowMillis());
         } else if (change instanceof LogChange.ProducersExpired expired) {
             get(expired.partition()).producers.forgetIdleSince(expired.idleSinceMillis());
+        } else if (change instanceof LogChange.Drafted drafted) {
+            draft(drafted);
         } else if (change instanceof LogChange.Rewritten rewritten) {
+            draftName = "";
             get(rewritten.partition()).replace(rewritten.segment(), files);
         } else if (change instanceof LogChange.Cleaned cleaned) {
             get(cleaned.partition()).cleaning.apply(cleaned);
@@ -53,14 +64,38 @@ public final class LogStates {
         }
     }
 
+    private void draft(LogChange.Drafted part) {
+        if (part.position() == 0 && !draftName.isEmpty()) {
+            files.delete(draftName);
+        }
+        draftName = part.fileName();
+        draftBytes = part.position() + part.bytes().readableBytes();
+        files.write(draftName, part.position(), part.bytes());
+    }
+
     /** Blocks. Checks the files against the recovered state. */
     public void recovered() throws IOException {
-        files.recovered(partitions.values().stream()
+        files.recovered(fileSizes());
+    }
+
+    public Future<List<OpenFile>> openFiles() {
+        return files.open(fileSizes());
+    }
+
+    private Map<String, Long> fileSizes() {
+        Map<String, Long> sizes = new HashMap<>();
+        partitions.values().stream()
                 .flatMap(partition -> partition.segments.values().stream())
-                .toList());
+                .forEach(segment -> sizes.put(segment.fileName(), segment.sizeBytes()));
+        if (!draftName.isEmpty()) {
+            sizes.put(draftName, draftBytes);
+        }
+        return sizes;
     }
 
     public void write(ByteBuf out) {
+        Binary.writeText(out, draftName);
+        Binary.writeNumber(out, draftBytes);
         Binary.writeAll(out, partitions.entrySet(), partition -> {
             partition.getKey().write(out);
             partition.getValue().write(out);
@@ -68,6 +103,8 @@ public final class LogStates {
     }
 
     public void read(ByteBuf in) {
+        draftName = Binary.readText(in);
+        draftBytes = Binary.readNumber(in);
         Binary.repeat(
                 in,
                 () -> partitions

@@ -29,6 +29,11 @@ record Segment(
                 nowMillis);
     }
 
+    Segment named(String name) {
+        return new Segment(
+                name, baseOffset, nextOffset, sizeBytes, maxTimestampMillis, createdMillis, lastAppendMillis);
+    }
+
     void write(ByteBuf out) {
         Binary.writeText(out, fileName);
         for (long field :

@@ -10,8 +10,10 @@ import io.crossdock.core.disk.Disk;
 import io.crossdock.core.disk.DiskFile;
 import io.crossdock.core.disk.FreeSpace;
 import io.crossdock.core.disk.Pressure;
+import io.crossdock.core.journal.OpenFile;
 import io.crossdock.core.journal.Workers;
 import io.crossdock.core.loop.Calls;
+import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.Closeable;
 import java.io.IOException;
@@ -28,6 +30,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,7 +47,12 @@ public final class SegmentFiles implements Closeable {
 
     private static final int MAX_GATHERED_BYTES = 256 << 10;
 
-    private record Write(String name, long position, RecordBatch batch) {}
+    /** Without a batch, the bytes are indexed when they are first read. */
+    private record Write(
+            String name,
+            long position,
+            ByteBuf bytes,
+            @Nullable RecordBatch batch) {}
 
     /** Reads a segment on the reader thread. */
     @FunctionalInterface
@@ -83,11 +91,19 @@ public final class SegmentFiles implements Closeable {
     }
 
     void write(String name, long position, RecordBatch batch) {
-        if (unwrittenBytes.addAndGet(batch.sizeBytes()) > MAX_UNWRITTEN_BYTES) {
+        write(new Write(name, position, batch.bytes().slice(0, batch.sizeBytes()), batch));
+    }
+
+    void write(String name, long position, ByteBuf bytes) {
+        write(new Write(name, position, bytes, null));
+    }
+
+    private void write(Write write) {
+        if (unwrittenBytes.addAndGet(write.bytes().readableBytes()) > MAX_UNWRITTEN_BYTES) {
             updatePressure();
         }
-        gathered.add(new Write(name, position, batch));
-        gatheredBytes += batch.bytes().capacity();
+        gathered.add(write);
+        gatheredBytes += (write.batch() == null ? write.bytes() : write.batch().bytes()).capacity();
         if (gatheredBytes >= MAX_GATHERED_BYTES) {
             handOver();
         }
@@ -151,17 +167,16 @@ public final class SegmentFiles implements Closeable {
     private void flush() throws IOException {
         for (Write write = unwritten.peek(); write != null; write = unwritten.peek()) {
             unsynced.add(write.name());
-            file(write.name(), true)
-                    .write(
-                            write.position(),
-                            write.batch().bytes().nioBuffer(0, write.batch().sizeBytes()));
-            index(write.name()).add(write.position(), write.batch());
+            file(write.name(), true).write(write.position(), write.bytes().nioBuffer());
+            if (write.batch() != null) {
+                index(write.name()).add(write.position(), write.batch());
+            }
             written(unwritten.remove());
         }
     }
 
     private void written(Write write) {
-        unwrittenBytes.addAndGet(-write.batch().sizeBytes());
+        unwrittenBytes.addAndGet(-write.bytes().readableBytes());
         if (behind) {
             updatePressure();
         }
@@ -199,6 +214,16 @@ public final class SegmentFiles implements Closeable {
                     return true;
                 })
                 .mapEmpty();
+    }
+
+    /** Takes their sizes by name. */
+    Future<List<OpenFile>> open(Map<String, Long> sizes) {
+        return afterWrites(() -> {
+            flush();
+            Map<String, Long> byPath = new HashMap<>();
+            sizes.forEach((name, sizeBytes) -> byPath.put(path(name), sizeBytes));
+            return OpenFile.all(disk, byPath);
+        });
     }
 
     Disk disk() {
@@ -241,15 +266,16 @@ public final class SegmentFiles implements Closeable {
         return names.size();
     }
 
-    void recovered(List<Segment> segments) throws IOException {
+    /** Takes the sizes that the state expects, by name. */
+    void recovered(Map<String, Long> expected) throws IOException {
         handOver();
         Map<String, Long> found = new HashMap<>(disk.list(folder));
-        for (Segment segment : segments) {
-            Long sizeBytes = found.remove(segment.fileName());
-            boolean pending = unwritten.stream().anyMatch(write -> write.name().equals(segment.fileName()));
-            if (!pending && (sizeBytes == null || sizeBytes < segment.sizeBytes())) {
+        for (Map.Entry<String, Long> file : expected.entrySet()) {
+            Long sizeBytes = found.remove(file.getKey());
+            boolean pending = unwritten.stream().anyMatch(write -> write.name().equals(file.getKey()));
+            if (!pending && (sizeBytes == null || sizeBytes < file.getValue())) {
                 throw new Corruption(
-                        path(segment.fileName()), sizeBytes == null ? 0 : sizeBytes, "it is missing or cut short");
+                        path(file.getKey()), sizeBytes == null ? 0 : sizeBytes, "it is missing or cut short");
             }
         }
         found.keySet().stream().filter(name -> name.endsWith(".log")).forEach(this::delete);

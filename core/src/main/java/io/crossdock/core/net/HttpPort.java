@@ -102,6 +102,14 @@ final class HttpPort {
     }
 
     /** Answers a request that could not be decoded. What follows it cannot be either, so the connection closes. */
+    static void answerWhileWaiting(HttpServerRequest request, String why) {
+        if ("/health/live".equals(request.path())) {
+            request.response().end();
+        } else {
+            refuse(request, 503, "unavailable", why);
+        }
+    }
+
     static void refuseMalformed(HttpServerRequest request) {
         Throwable cause = request.decoderResult().cause();
         Future<Void> answered;

@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens the ports that adapters ask for. Adapters register on a
@@ -88,14 +89,21 @@ public final class Listeners {
         http.serve(handlers);
     }
 
-    public void open() {
+    /** Answers only that the node is alive, and why it is not ready. */
+    public void serveWaiting(Supplier<String> why) {
+        http.serve(() -> request -> HttpPort.answerWhileWaiting(request, why.get()));
+    }
+
+    /** A listener that has an earlier address takes that port again. */
+    public void open(Map<String, InetSocketAddress> earlier) {
         if (http.isWanted()) {
             wanted.put(BrokerSettings.HTTP, this::openHttp);
         }
         wanted.keySet().removeIf(listener -> !settings.get(listener.enabled()));
         Map<ListenerSettings, InetAddress> addresses = new HashMap<>();
         wanted.keySet().forEach(listener -> addresses.put(listener, checkedAddress(listener)));
-        wanted.forEach((listener, opener) -> open(listener, requireNonNull(addresses.get(listener)), opener));
+        wanted.forEach((listener, opener) ->
+                open(listener, requireNonNull(addresses.get(listener)), earlier.get(listener.name()), opener));
     }
 
     /** One server on each loop. Vert.x shares one free port among those that ask for the same negative one. */
@@ -134,9 +142,11 @@ public final class Listeners {
         return own.isEmpty() ? settings.get(BrokerSettings.BIND) : own;
     }
 
-    private void open(ListenerSettings listener, InetAddress address, Opener opener) {
+    private void open(
+            ListenerSettings listener, InetAddress address, @Nullable InetSocketAddress earlier, Opener opener) {
         boolean anyPort = settings.get(BrokerSettings.FREE_PORTS) || settings.get(listener.port()) == 0;
-        int port = anyPort ? 0 : settings.get(listener.port()) + settings.get(BrokerSettings.PORT_OFFSET);
+        int freePort = earlier == null ? 0 : earlier.getPort();
+        int port = anyPort ? freePort : settings.get(listener.port()) + settings.get(BrokerSettings.PORT_OFFSET);
         String host = address.getHostAddress();
         String cannot = "Cannot listen for " + listener.name() + " on " + host + ":" + port + ": ";
         String remedy = "; change " + listener.port().key() + " or --port-offset";

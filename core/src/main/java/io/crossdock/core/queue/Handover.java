@@ -5,4 +5,12 @@ package io.crossdock.core.queue;
  *
  * @param token names this one lease; a queue's tokens ascend
  */
-public record Handover(long id, long token, int failures, boolean redelivered, int sizeBytes) {}
+public record Handover(Entry entry, long token, int failures, boolean redelivered) {
+    public long id() {
+        return entry.id();
+    }
+
+    public int sizeBytes() {
+        return entry.record().sizeBytes();
+    }
+}

@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Who holds which message, and what each settlement does. */
@@ -27,9 +28,13 @@ final class Leases {
         @Nullable
         AttachedConsumer keeper;
 
+        /** The consumer that it was given to, or zero once only a prepared transaction can end it. */
+        long holderId;
+
         long deadlineMillis = Long.MAX_VALUE;
 
         Lease(Entry entry, long token, @Nullable AttachedConsumer consumer) {
+            this.holderId = consumer == null ? 0 : consumer.id;
             this.entry = entry;
             this.token = token;
             this.consumer = consumer;
@@ -59,8 +64,25 @@ final class Leases {
     }
 
     Handover open(Entry entry, AttachedConsumer consumer, long nowMillis) {
+        long token = ++lastToken;
+        begin(entry, token, consumer, nowMillis);
+        return new Handover(entry, token, queue.state.failures(entry.id()), queue.use.wasPossiblySeen(entry.id()));
+    }
+
+    /** Goes on with a lease from the last leader, unless the message has gone or is with someone else. */
+    void resume(Standing.Held held, AttachedConsumer consumer) {
+        lastToken = Math.max(lastToken, held.token());
+        if (queue.isWaiting(held.entry().id())) {
+            begin(held.entry(), held.token(), consumer, queue.nowMillis());
+            if (held.enlisted()) {
+                enlist(held.entry().id(), held.token(), held.kept());
+            }
+        }
+    }
+
+    private void begin(Entry entry, long token, AttachedConsumer consumer, long nowMillis) {
         long id = entry.id();
-        Lease lease = new Lease(entry, ++lastToken, consumer);
+        Lease lease = new Lease(entry, token, consumer);
         long ownMillis = consumer.options.leaseMillis();
         long timeoutMillis = ownMillis > 0 ? ownMillis : queue.policy().ackTimeoutMillis();
         if (timeoutMillis > 0) {
@@ -70,12 +92,6 @@ final class Leases {
         byId.put(id, lease);
         queue.backlog.hold(id, entry.record());
         queue.keys.delivered(entry, consumer);
-        return new Handover(
-                id,
-                lease.token,
-                queue.state.failures(id),
-                queue.use.wasPossiblySeen(id),
-                entry.record().sizeBytes());
     }
 
     /** Returns false if the lease has ended. */
@@ -114,9 +130,12 @@ final class Leases {
         }
     }
 
-    /** Holds a message again for a transaction that was prepared before a restart. */
-    void restore(Removal removal) {
-        if (queue.state.isLive(removal.id())) {
+    /** Holds a message for a prepared transaction, whatever becomes of its consumer. */
+    void prepare(Removal removal) {
+        Lease lease = byId.get(removal.id());
+        if (lease != null) {
+            lease.holderId = 0;
+        } else if (queue.state.isLive(removal.id())) {
             byId.put(removal.id(), new Lease(new Entry(removal.id(), removal.record(), 0, 0, 0), ++lastToken, null));
             queue.backlog.hold(removal.id(), removal.record());
         }
@@ -126,6 +145,7 @@ final class Leases {
         Lease lease = byId.get(removal.id());
         if (lease != null && !commit && lease.keeper != null && lease.keeper.attached) {
             lease.consumer = lease.keeper;
+            lease.holderId = lease.keeper.id;
         } else if (lease != null) {
             end(lease, commit ? Settlement.ACCEPT : Settlement.FAIL);
         } else if (commit) {
@@ -147,6 +167,16 @@ final class Leases {
                         end(lease, unsettled);
                     }
                 });
+    }
+
+    /** Leases with a time of their own stay, since their receipts hold on any node. */
+    void abandon(LongPredicate consumerIds) {
+        byId.values().stream()
+                .filter(lease -> lease.holderId != 0 && consumerIds.test(lease.holderId))
+                .filter(lease -> lease.consumer == null || lease.consumer.options.leaseMillis() == 0)
+                .sorted(Comparator.comparingLong(lease -> lease.token))
+                .toList()
+                .forEach(lease -> end(lease, Settlement.REQUEUE));
     }
 
     private void end(Lease lease, Settlement settlement) {

@@ -1,5 +1,7 @@
 package io.crossdock.core.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueStatus;
@@ -170,6 +172,24 @@ public final class QueueLeader {
         return use.begin();
     }
 
+    public void resume(Standing standing, Outlet outlet) {
+        attach(standing.consumerId(), standing.attached() ? standing.options() : ConsumerOptions.DEFAULT, outlet);
+        AttachedConsumer consumer = requireNonNull(consumers.get(standing.consumerId()));
+        standing.held().forEach(held -> leases.resume(held, consumer));
+        if (standing.attached()) {
+            grant(consumer.id, standing.credit(), -standing.usedWindowBytes());
+        } else {
+            detach(consumer.id, Long.MAX_VALUE, null);
+        }
+    }
+
+    void abandon(LongPredicate consumerIds) {
+        List.copyOf(consumers.all()).stream()
+                .filter(consumer -> consumerIds.test(consumer.id))
+                .forEach(consumer -> detach(consumer.id, Long.MAX_VALUE, null));
+        leases.abandon(consumerIds);
+    }
+
     private void reconsiderParked(Cursor changed) {
         if (backlog.parked.size() > 0 && (changed.isSelective() || backlog.hasSelectiveCursor())) {
             keys.unparkAll();
@@ -246,8 +266,8 @@ public final class QueueLeader {
         leases.handBack(id, token, consumers.get(consumerId));
     }
 
-    public void restorePrepared(Removal removal) {
-        leases.restore(removal);
+    public void prepare(Removal removal) {
+        leases.prepare(removal);
     }
 
     public void resolve(Removal removal, boolean commit) {

@@ -6,6 +6,7 @@ import io.crossdock.api.Text;
 import io.crossdock.core.definitions.QueueDefinition;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The queues that a shard serves. */
@@ -40,9 +41,17 @@ public final class QueueLeaders {
         host.ledger().append(new QueueChange.Dropped(queueId));
     }
 
-    /** Finishes deletions that a crash cut short. */
-    public void dropUndefined() {
-        states.ids().stream().filter(id -> !leaders.containsKey(id)).sorted().forEach(this::drop);
+    /** Forgets the consumers that pass the test, and takes back what they held unless it is prepared. */
+    public void abandon(LongPredicate consumerIds) {
+        leaders.values().forEach(leader -> leader.abandon(consumerIds));
+    }
+
+    /** Finishes deletions that a crash cut short. Later ids may belong to queues that this node has yet to hear of. */
+    public void dropUndefined(long lastId) {
+        states.ids().stream()
+                .filter(id -> id <= lastId && !leaders.containsKey(id))
+                .sorted()
+                .forEach(this::drop);
     }
 
     public void stop(Refusal why) {

@@ -32,4 +32,9 @@ public sealed interface Destination {
         /** On its loop. */
         void deliver(Message message, List<Subscription> matched);
     }
+
+    /** Another node, which matches the message again against its own live subscribers. */
+    non-sealed interface Peer extends Destination {
+        void forward(Message message, Loop from);
+    }
 }

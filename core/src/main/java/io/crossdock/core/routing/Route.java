@@ -40,6 +40,7 @@ public final class Route {
     private final LiveGroup[] live;
     private final List<QueueGroup> queues = new ArrayList<>(0);
     private final List<LogDefinition> logs = new ArrayList<>(0);
+    private final List<Destination.Peer> peers = new ArrayList<>(0);
     private final int size;
     private final List<Address> named;
     private final @Nullable Function<Message, Route> perMessage;
@@ -69,6 +70,8 @@ public final class Route {
                         .add(queue.id());
             } else if (destination instanceof Destination.ToLog log) {
                 logs.add(log.log());
+            } else if (destination instanceof Destination.Peer peer) {
+                peers.add(peer);
             }
         });
         byShard.forEach((shard, ids) -> queues.add(
@@ -85,6 +88,7 @@ public final class Route {
         conditional = whole.conditional;
         live = whole.live;
         queues.addAll(whole.queues);
+        peers.addAll(whole.peers);
         logs.addAll(someLogs);
     }
 
@@ -186,12 +190,24 @@ public final class Route {
     }
 
     public boolean isLive() {
-        return live.length > 0;
+        return live.length > 0 || reachesPeers();
     }
 
-    /** Subscribers on the calling loop get it at once. Returns whether any are on another. */
+    public boolean reachesPeers() {
+        return !peers.isEmpty();
+    }
+
+    /** Subscribers on the calling loop get it at once. Returns whether any are on another, or on another node. */
     public boolean deliverLive(Message sent, Loop current) {
         Message message = isLive() ? addressed(sent) : sent;
+        for (int i = 0; i < peers.size(); i++) {
+            peers.get(i).forward(message, current);
+        }
+        return deliverHere(message, current) || reachesPeers();
+    }
+
+    /** Only to this node's subscribers. */
+    public boolean deliverHere(Message message, Loop current) {
         boolean crossed = false;
         for (LiveGroup group : live) {
             if (group.loop() == current) {

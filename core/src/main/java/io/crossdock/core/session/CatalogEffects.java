@@ -10,18 +10,18 @@ import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.routing.Destination;
 import io.crossdock.core.routing.Router;
 import io.crossdock.core.routing.StoredBindings;
-import io.crossdock.core.shard.ShardHandle;
+import io.crossdock.core.shard.Seat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Carries changes of definitions to the shards and the router. A shard hears of a queue before anything routes to it. */
 final class CatalogEffects implements Catalog.Observer {
-    private final List<ShardHandle> shards;
+    private final List<Seat> shards;
     private final StoredBindings bindings;
     private final LogPumps pumps;
     private final Router router;
 
-    CatalogEffects(List<ShardHandle> shards, Router router, LogPumps pumps) {
+    CatalogEffects(List<Seat> shards, Router router, LogPumps pumps) {
         this.pumps = pumps;
         this.shards = shards;
         this.router = router;
@@ -31,7 +31,7 @@ final class CatalogEffects implements Catalog.Observer {
     @Override
     public void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after) {
         if (after != null) {
-            shards.get(after.shard()).defineQueue(after);
+            shards.get(after.shard()).define(after);
             if (before == null && after.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
                 router.setDestination(
                         new Address.Queue(after.name()), new Destination.ToQueue(after.id(), after.shard()));
@@ -50,7 +50,7 @@ final class CatalogEffects implements Catalog.Observer {
         if (after != null) {
             after.shards().stream()
                     .distinct()
-                    .forEach(shard -> shards.get(shard).defineLog(after));
+                    .forEach(shard -> shards.get(shard).define(after));
             pumps.logDefined(after);
             router.setDestination(new Address.Log(after.name()), new Destination.ToLog(after));
             bindings.set(after);
@@ -72,5 +72,10 @@ final class CatalogEffects implements Catalog.Observer {
     @Override
     public void bindingChanged(SpaceBinding binding, boolean present) {
         router.setBinding(binding, present);
+    }
+
+    @Override
+    public void reached(long version, long lastId) {
+        shards.forEach(shard -> shard.reach(version, lastId));
     }
 }

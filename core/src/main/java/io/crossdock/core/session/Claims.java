@@ -1,94 +1,56 @@
 package io.crossdock.core.session;
 
-import static java.util.Objects.requireNonNull;
-
-import io.crossdock.api.Claim;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
-/** Names that one session at a time may hold. Any loop may call it. */
-final class Claims {
-    private final Map<String, ArrayDeque<Holder>> lines = new HashMap<>();
+/** The arbiter itself. The first in a name's line holds it, and whoever has another behind it is told to go. */
+public final class Claims implements Arbiter {
+    private final Map<String, ArrayDeque<Bid>> lines = new HashMap<>();
 
-    /** The first in a name's line holds it. Whoever has another behind it is told to go. */
-    final class Holder implements Claim {
-        private final String name;
-        private final Loop loop;
-        private final Runnable displaced;
-        private final Promise<Claim> granted = Promise.promise();
-        private boolean released;
-
-        private Holder(String name, Loop loop, Runnable displaced) {
-            this.name = name;
-            this.loop = loop;
-            this.displaced = displaced;
+    @Override
+    public synchronized void join(Bid bid) {
+        ArrayDeque<Bid> line = lines.computeIfAbsent(bid.name(), unused -> new ArrayDeque<>(1));
+        if (!line.isEmpty() && !bid.takesOver()) {
+            bid.refused(new Refusal(Reason.CONFLICT, Text.quote(bid.name()) + " is in use by another connection"));
+            return;
         }
-
-        Future<Claim> granted() {
-            return granted.future();
-        }
-
-        boolean isReleased() {
-            return released;
-        }
-
-        private void displace() {
-            loop.execute(() -> {
-                if (!released) {
-                    displaced.run();
-                }
-            });
-        }
-
-        @Override
-        public void release() {
-            if (!released) {
-                released = true;
-                leave(this);
-                granted.tryFail(new Refusal(Reason.GONE, "the session has closed"));
-            }
+        line.add(bid);
+        if (line.size() == 1) {
+            bid.granted();
+        } else if (line.size() == 2) {
+            line.element().displaced();
         }
     }
 
-    Holder claim(String name, boolean takeOver, Loop loop, Runnable displaced) {
-        Holder holder = new Holder(name, loop, displaced);
-        if (join(holder, takeOver)) {
-            holder.granted.complete(holder);
+    @Override
+    public synchronized void leave(Bid bid) {
+        ArrayDeque<Bid> line = lines.get(bid.name());
+        if (line == null) {
+            return;
         }
-        return holder;
-    }
-
-    private synchronized boolean join(Holder holder, boolean takeOver) {
-        ArrayDeque<Holder> line = lines.computeIfAbsent(holder.name, unused -> new ArrayDeque<>(1));
-        if (!line.isEmpty() && !takeOver) {
-            throw new Refusal(Reason.CONFLICT, Text.quote(holder.name) + " is in use by another connection");
-        }
-        line.add(holder);
-        if (line.size() == 2) {
-            line.element().displace();
-        }
-        return line.size() == 1;
-    }
-
-    private synchronized void leave(Holder holder) {
-        ArrayDeque<Holder> line = requireNonNull(lines.get(holder.name));
-        boolean held = line.element() == holder;
-        line.remove(holder);
-        Holder next = line.peek();
+        boolean held = line.element() == bid;
+        line.remove(bid);
+        Bid next = line.peek();
         if (next == null) {
-            lines.remove(holder.name);
+            lines.remove(bid.name());
         } else if (held) {
-            next.loop.execute(() -> next.granted.tryComplete(next));
+            next.granted();
             if (line.size() > 1) {
-                next.displace();
+                next.displaced();
             }
         }
+    }
+
+    @Override
+    public synchronized Future<Optional<String>> holder(Loop from, String name) {
+        return Future.succeededFuture(
+                Optional.ofNullable(lines.get(name)).map(line -> line.element().user()));
     }
 }

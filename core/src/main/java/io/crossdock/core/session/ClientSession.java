@@ -28,6 +28,8 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +48,7 @@ final class ClientSession implements Session {
     private final List<Resource> resources = new ArrayList<>(1);
     private @Nullable Publisher publisher;
     private Runnable onPressure = () -> {};
-    private List<Claims.Holder> claims = List.of();
+    private List<LoopClaim> claims = List.of();
     private @Nullable TemporaryQueues temporaryQueues;
     private @Nullable Future<Void> closed;
 
@@ -85,7 +87,7 @@ final class ClientSession implements Session {
     }
 
     Owner owner() {
-        return new Owner(user, client.protocol());
+        return new Owner(user, client.protocol(), node.peers.presence());
     }
 
     @Override
@@ -191,12 +193,12 @@ final class ClientSession implements Session {
 
     @Override
     public Future<List<String>> preparedBranches() {
-        return Future.succeededFuture(node.coordinator.branches());
+        return node.coordinator.branches(loop).map(branches -> List.copyOf(branches.keySet()));
     }
 
     @Override
     public Future<Void> resolve(String branch, boolean commit) {
-        return Calls.attempt(() -> node.coordinator.resolveBranch(loop, branch, commit))
+        return node.onBranch(loop, branch, () -> node.coordinator.resolveBranch(loop, branch, commit))
                 .andThen(resolved -> {
                     for (Message message : resolved.succeeded() ? resolved.result() : List.<Message>of()) {
                         publisher().deliverLive(message, routes.route((Topic) message.address(), message, null));
@@ -209,11 +211,21 @@ final class ClientSession implements Session {
     public Future<Claim> claim(String name, boolean takeOver, Runnable displaced) {
         return Calls.attempt(() -> {
             requireOpen();
-            Claims.Holder holder = node.claims.claim(name, takeOver, loop, displaced);
+            LoopClaim holder = new LoopClaim(node.peers.claims(), loop, name, user, takeOver, displaced);
             claims = List.copyOf(Stream.concat(claims.stream().filter(held -> !held.isReleased()), Stream.of(holder))
                     .toList());
-            return holder.granted();
+            return holder.request();
         });
+    }
+
+    @Override
+    public Future<Optional<String>> claimant(String name) {
+        return node.peers.claims().holder(loop, name);
+    }
+
+    @Override
+    public <T> Future<T> exclusively(String name, Supplier<Future<T>> work) {
+        return node.exclusively(loop, name, work);
     }
 
     <R extends Resource> R keep(R resource) {

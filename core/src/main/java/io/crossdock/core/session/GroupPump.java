@@ -10,6 +10,7 @@ import io.crossdock.api.Text;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.routing.Route;
+import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardCursors;
 import io.vertx.core.Future;
 import java.util.List;
@@ -43,7 +44,8 @@ final class GroupPump extends LogPump {
 
     @Override
     Future<Void> ready() {
-        return node.shard(queue.shard()).awaitRoom(loop, queue.id(), WINDOW_MESSAGES, WINDOW_BYTES);
+        return node.shard(queue.shard())
+                .ask(loop, new QueueCommand.AwaitRoom(queue.id(), WINDOW_MESSAGES, WINDOW_BYTES));
     }
 
     @Override

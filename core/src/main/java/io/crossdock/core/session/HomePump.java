@@ -121,7 +121,7 @@ final class HomePump extends LogPump {
         }
         for (int partition : unsaved) {
             Op cursor = ShardCursors.put(group, partition, places.nextOffset(partition));
-            node.shard(places.log().shards().get(partition)).publish(List.of(cursor), outcome -> {});
+            node.shard(places.log().shards().get(partition)).publish(loop, List.of(cursor), outcome -> {});
         }
         unsaved.clear();
     }

@@ -9,6 +9,7 @@ import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.queue.Handover;
 import io.crossdock.core.queue.Ids;
 import io.crossdock.core.shard.Op;
+import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import java.util.HexFormat;
@@ -28,12 +29,13 @@ record LeasedDelivery(QueueConsumer consumer, Handover handover) implements Deli
         if (HexFormat.fromHexDigitsToLong(parts.group(1)) != queue.id()) {
             throw new Refusal(Reason.GONE, "the receipt is from another queue");
         }
-        return shard.settleAndConfirm(
+        return shard.ask(
                 session.loop(),
-                queue.id(),
-                HexFormat.fromHexDigitsToLong(parts.group(2)),
-                HexFormat.fromHexDigitsToLong(parts.group(3)),
-                settlement);
+                new QueueCommand.SettleAndConfirm(
+                        queue.id(),
+                        HexFormat.fromHexDigitsToLong(parts.group(2)),
+                        HexFormat.fromHexDigitsToLong(parts.group(3)),
+                        settlement));
     }
 
     @Override
@@ -63,21 +65,22 @@ record LeasedDelivery(QueueConsumer consumer, Handover handover) implements Deli
 
     @Override
     public void settle(Settlement settlement) {
-        consumer.shard.settle(consumer.queueId, handover.id(), handover.token(), settlement);
+        consumer.tell(new QueueCommand.Settle(consumer.queueId, handover.id(), handover.token(), settlement));
     }
 
     @Override
     public Future<Void> settleAndConfirm(Settlement settlement) {
-        return consumer.shard.settleAndConfirm(
-                consumer.loop, consumer.queueId, handover.id(), handover.token(), settlement);
+        return consumer.shard.ask(
+                consumer.loop,
+                new QueueCommand.SettleAndConfirm(consumer.queueId, handover.id(), handover.token(), settlement));
     }
 
     void enlist(boolean keepOnRollback) {
-        consumer.shard.enlist(consumer.queueId, handover.id(), handover.token(), keepOnRollback);
+        consumer.tell(new QueueCommand.Enlist(consumer.queueId, handover.id(), handover.token(), keepOnRollback));
     }
 
     void handBack() {
-        consumer.shard.handBack(consumer.queueId, handover.id(), handover.token(), consumer.id);
+        consumer.tell(new QueueCommand.HandBack(consumer.queueId, handover.id(), handover.token(), consumer.id));
     }
 
     void acceptIn(Work work) {

@@ -70,15 +70,20 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         } else {
             changeable().put(subscription.id(), binding);
         }
-        node.router.replace(replaced == null ? List.of() : List.of(replaced), List.of(binding));
+        node.changeLive(replaced == null ? List.of() : List.of(replaced), List.of(binding));
         return replaced == null;
+    }
+
+    @Override
+    public Future<Void> established() {
+        return node.peers.subscribed(loop());
     }
 
     @Override
     public boolean unsubscribe(String id) {
         Binding removed = changeable().remove(id);
         if (removed != null) {
-            node.router.replace(List.of(removed), List.of());
+            node.changeLive(List.of(removed), List.of());
         }
         return removed != null;
     }
@@ -162,7 +167,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     @Override
     public void close() {
         closed = true;
-        node.router.replace(bindings.values(), List.of());
+        node.changeLive(bindings.values(), List.of());
         bindings = Map.of();
         session.forget(this);
         pauseReplay(false);

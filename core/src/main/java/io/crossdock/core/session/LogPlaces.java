@@ -5,6 +5,7 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.Loop;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.log.PartitionId;
+import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -88,12 +89,16 @@ final class LogPlaces {
 
     Future<LogPage> read(int partition, int maxRecords) {
         return shard(partition)
-                .readLog(loop, log.id(), query.withPartition(partition), nextOffset(partition), maxRecords);
+                .ask(
+                        loop,
+                        new LogCommand.ReadRecords(
+                                log.id(), query.withPartition(partition), nextOffset(partition), maxRecords));
     }
 
     /** An empty page that ends where the partition does, without reading any record. */
     Future<LogPage> skip(int partition) {
-        return shard(partition).readLog(loop, log.id(), query.withPartition(partition), Long.MAX_VALUE, 1);
+        return shard(partition)
+                .ask(loop, new LogCommand.ReadRecords(log.id(), query.withPartition(partition), Long.MAX_VALUE, 1));
     }
 
     void moved(int partition, long nextOffset, long endOffset) {
@@ -114,7 +119,10 @@ final class LogPlaces {
             return;
         }
         shard(partition)
-                .awaitRecords(loop, new PartitionId(log.id(), partition), nextOffset(partition), WAIT_MILLIS)
+                .ask(
+                        loop,
+                        new LogCommand.AwaitRecords(
+                                new PartitionId(log.id(), partition), nextOffset(partition), WAIT_MILLIS))
                 .onComplete(end -> {
                     watched.remove(partition);
                     if (end.succeeded()) {

@@ -18,8 +18,10 @@ import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.shard.Op;
+import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardCursors;
 import io.crossdock.core.shard.ShardHandle;
+import io.crossdock.core.shard.StoreCommand;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,7 +37,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the pumps of every log: one for its home topic, and one for each shared group. A log's pumps, and all changes to
+ * On the steward, runs the pumps of every log: one for its home topic, and one for each shared group. A log's pumps, and all changes to
  * them, are on one loop, and those changes take turns. Any loop may call it.
  */
 final class LogPumps {
@@ -97,13 +99,16 @@ final class LogPumps {
         return Calls.all(log.shards().stream()
                         .distinct()
                         .map(shard -> node.shard(shard)
-                                .readState(loopOf(log), ShardCursors.homeGroup(log.id()))
+                                .ask(loopOf(log), new StoreCommand.ReadState(ShardCursors.homeGroup(log.id())))
                                 .andThen(read -> all.putAll(read.succeeded() ? read.result() : Map.of())))
                         .toList())
                 .map(all);
     }
 
     void logDeleted(LogDefinition log) {
+        if (!running) {
+            return;
+        }
         Loop loop = loopOf(log);
         watch(change(
                 loop,
@@ -113,7 +118,7 @@ final class LogPumps {
                     Op forget = new Op.Change(StateChange.clear(ShardCursors.homeGroup(log.id())));
                     log.shards().stream()
                             .distinct()
-                            .forEach(shard -> node.shard(shard).publish(List.of(forget), outcome -> {}));
+                            .forEach(shard -> node.shard(shard).publish(loop, List.of(forget), outcome -> {}));
                     return Calls.all(of.groups.values().stream()
                             .map(group -> deleteGroup(loop, group.queue))
                             .toList());
@@ -124,7 +129,7 @@ final class LogPumps {
     void queueDeleted(QueueDefinition queue) {
         GroupName name = GroupName.of(queue);
         LogDefinition log = name == null ? null : node.catalog.log(name.log());
-        if (name != null && log != null) {
+        if (running && name != null && log != null) {
             watch(change(loopOf(log), log, of -> {
                 GroupPump pump = of.groups.get(name.group());
                 if (pump == null || pump.queue.id() != queue.id()) {
@@ -176,7 +181,7 @@ final class LogPumps {
             QueueDefinition queue = pump.queue;
             return pump.stop()
                     .compose(stopped -> write(loop, queue.name(), cursors(queue.name(), starts)))
-                    .compose(written -> node.shard(queue.shard()).purge(loop, queue.id()))
+                    .compose(written -> node.shard(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
                     .eventually(() -> resume(log, of, queue, group))
                     .mapEmpty();
         });
@@ -194,8 +199,9 @@ final class LogPumps {
 
     private Future<GroupStatus> status(Loop loop, String name, GroupPump pump, List<LogStatus.Partition> partitions) {
         ShardHandle shard = node.shard(pump.queue.shard());
-        Future<Map<String, byte[]>> cursors = shard.readState(loop, GroupPump.stateGroup(pump.queue.name()));
-        return shard.queueStatus(loop, pump.queue.id())
+        Future<Map<String, byte[]>> cursors =
+                shard.ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(pump.queue.name())));
+        return shard.ask(loop, new QueueCommand.Describe(pump.queue.id()))
                 .compose(queue -> cursors.map(stored -> {
                     Map<Integer, Long> next = new TreeMap<>();
                     long lag = queue.messages();
@@ -229,7 +235,7 @@ final class LogPumps {
     private Future<Void> resume(LogDefinition log, OfLog of, QueueDefinition queue, String group) {
         Loop loop = loopOf(log);
         return node.shard(queue.shard())
-                .readState(loop, GroupPump.stateGroup(queue.name()))
+                .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
                 .compose(state -> {
                     LogQuery query = GroupOptions.decode(state.get(OPTIONS_KEY), log);
                     if (query == null) {
@@ -261,7 +267,9 @@ final class LogPumps {
     }
 
     private Future<Void> write(Loop from, String queueName, List<Op> ops) {
-        return node.shard(node.placement.of(queueName)).commit(from, ops).mapEmpty();
+        return node.shard(node.placement.of(queueName))
+                .ask(from, new StoreCommand.Commit(ops))
+                .mapEmpty();
     }
 
     private <T> Future<T> change(Loop from, LogDefinition log, Function<OfLog, Future<T>> change) {

@@ -8,6 +8,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.log.Wanted;
 import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -68,7 +69,10 @@ final class LongPoll implements ClientSession.Resource {
     private void read() {
         List<Future<List<Slice>>> reads = new ArrayList<>();
         indexesByShard.forEach((shard, indexes) -> reads.add(node.shard(shard)
-                .fetch(loop, wanted(indexes, i -> positions.get(i).offset()), demand.committedOnly(), maxBytes)
+                .ask(
+                        loop,
+                        new LogCommand.Fetch(
+                                wanted(indexes, i -> positions.get(i).offset()), demand.committedOnly(), maxBytes))
                 .otherwise(failure -> Collections.nCopies(indexes.size(), Slice.refused(Refusal.from(failure))))
                 .andThen(read -> {
                     for (int i = 0; i < indexes.size(); i++) {
@@ -124,12 +128,14 @@ final class LongPoll implements ClientSession.Resource {
         List<Runnable> cancellations = new ArrayList<>();
         indexesByShard.forEach((index, indexes) -> {
             ShardHandle shard = node.shard(index);
-            Future<Void> grown = shard.watch(
-                            loop, key, wanted(indexes, i -> visibleEnd(slices[i])), demand.committedOnly())
+            Future<Void> grown = shard.ask(
+                            loop,
+                            new LogCommand.Watch(
+                                    key, wanted(indexes, i -> visibleEnd(slices[i])), demand.committedOnly()))
                     .onComplete(ended -> woken.tryComplete());
             cancellations.add(() -> {
                 if (!grown.isComplete()) {
-                    shard.unwatch(key);
+                    shard.ask(loop, new LogCommand.Unwatch(key));
                 }
             });
         });

@@ -6,6 +6,7 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Codecs;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
 import io.crossdock.api.PartitionGroups;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Session;
@@ -14,21 +15,20 @@ import io.crossdock.core.definitions.Definitions;
 import io.crossdock.core.definitions.Placement;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.disk.Pressure;
-import io.crossdock.core.journal.Journal;
-import io.crossdock.core.journal.Workers;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.routing.Binding;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.routing.Router;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Coordinator;
-import io.crossdock.core.shard.Shard;
+import io.crossdock.core.shard.Roster;
+import io.crossdock.core.shard.Seat;
 import io.crossdock.core.shard.ShardHandle;
 import io.crossdock.core.shard.Storage;
 import io.vertx.core.Future;
-import java.io.Closeable;
-import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,26 +36,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
- * One broker's state machines and router, without sockets or threads of its own, so that a simulation can run it whole.
- * Any loop may call it.
+ * What one node's sessions share: the router, and the ways to the definitions and the shards. It has no sockets or
+ * threads of its own, so that a simulation can run it whole. In a cluster it lasts for one presence. Any loop may call it.
  */
-public final class Node implements Closeable {
-    private static final Logger LOG = LoggerFactory.getLogger(Node.class);
-
-    /** What a node is told from outside. The run id must differ from that of every earlier run. */
+public final class Node {
+    /** What a node is told from outside. */
     public record Options(
-            int shards,
-            Limits limits,
-            long transactionBytes,
-            boolean autoCreate,
-            Permissions permissions,
-            String runId) {}
+            int shards, Limits limits, long transactionBytes, boolean autoCreate, Permissions permissions) {}
 
     final List<TurnLoop> loops;
+    final Peers peers;
     final Placement placement;
     final Definitions definitions;
     final Catalog catalog;
@@ -65,73 +60,75 @@ public final class Node implements Closeable {
     final Permissions permissions;
     final Checks checks;
     final Codecs codecs;
-    final Claims claims = new Claims();
     final Destinations destinations;
     final LogPumps pumps = new LogPumps(this);
     final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
 
-    /** The session of each temporary queue, by name. */
+    /** The session of each temporary queue that was made here, by name. */
     final Map<String, ClientSession> temporaryOwners = new ConcurrentHashMap<>();
 
-    private final Storage storage;
-    private final Journal definitionsJournal;
-    private final List<Shard> shards = new ArrayList<>();
+    private final List<Seat> seats = new ArrayList<>();
     private final List<ShardHandle> handles = new ArrayList<>();
     private final Map<Loop, RouteCache> routes = new HashMap<>();
     private final Map<Loop, Executor> inflaters = new HashMap<>();
-    private final AtomicLong lastId = new AtomicLong();
+    private final AtomicLong lastId;
 
-    public Node(List<TurnLoop> loops, Storage storage, Options options) {
+    /** The run id must differ from that of every other run, on any node. */
+    public Node(List<TurnLoop> loops, Storage storage, Options options, Catalog catalog, Peers peers, String runId) {
         this.loops = loops;
-        this.storage = storage;
+        this.catalog = catalog;
+        this.peers = peers;
+        lastId = new AtomicLong(peers.presence() << Roster.ID_BITS);
         placement = new Placement(options.shards());
         pressure = storage.pressure();
         codecs = storage.codecs();
-        loops.forEach(
-                loop -> inflaters.put(loop, storage.workers().apply("batches").reader()));
         permissions = options.permissions();
         checks = new Checks(options.limits(), options.transactionBytes());
-        Workers workers = storage.workers().apply("definitions");
-        definitionsJournal = storage.journals().apply("definitions", workers);
-        definitions = new Definitions(loops.get(0), definitionsJournal, workers, storage.space(), placement);
-        catalog = definitions.catalog();
-        coordinator = new Coordinator(handles, options.runId());
+        definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement);
+        coordinator = new Coordinator(handles, runId);
         destinations = new Destinations(definitions, router, coordinator, permissions, options.autoCreate());
         for (int index = 0; index < options.shards(); index++) {
-            shards.add(new Shard(index, loops.get(index % loops.size()), storage, destinations));
-            handles.add(new ShardHandle(shards.get(index)));
+            seats.add(new Seat(index, loopOfShard(loops, index), destinations));
+            handles.add(peers.handle(seats.get(index)));
         }
-        loops.forEach(loop -> routes.put(loop, new RouteCache(router, permissions::isReceivable)));
-    }
-
-    /** Blocks, before any loop uses the node. */
-    public void recover() throws IOException {
-        definitions.recover();
-        for (Shard shard : shards) {
-            shard.recover();
+        for (Loop loop : loops) {
+            inflaters.put(
+                    loop, storage.workers().apply("batches-" + inflaters.size()).reader());
+            routes.put(loop, new RouteCache(router, permissions::isReceivable));
         }
     }
 
+    public static <L extends Loop> L loopOfShard(List<L> loops, int shard) {
+        return loops.get(shard % loops.size());
+    }
+
+    /** Has the router and the seats follow the definitions. */
     public Future<Void> start(Loop from) {
-        return definitions
-                .start(from, new CatalogEffects(handles, router, pumps))
-                .compose(defined -> coordinator.recover(from))
-                .compose(tidying -> {
-                    List<Future<Void>> pending = new ArrayList<>(List.of(tidying.get()));
-                    for (QueueDefinition queue : List.copyOf(catalog.queues())) {
-                        if (queue.spec().kind() == QueueSpec.Kind.TEMPORARY) {
-                            pending.add(definitions.deleteQueue(from, queue).mapEmpty());
-                        }
-                    }
-                    pumps.start(from);
-                    Future<Void> tidied = Calls.all(pending).mapEmpty();
-                    if (!storage.space().isLow()) {
-                        return tidied;
-                    }
-                    // A full disk must not keep consumers from draining it.
-                    tidied.onFailure(failure -> LOG.warn("Cannot finish recovery: {}", failure.getMessage()));
-                    return Future.succeededFuture();
-                });
+        return Calls.ask(from, loops.get(0), () -> {
+            catalog.observe(new CatalogEffects(seats, router, pumps));
+            return Future.succeededFuture();
+        });
+    }
+
+    /** Finishes the transactions of the runs that have ended, and deletes the temporary queues of such presences. */
+    public Future<Void> tidy(Loop from, Predicate<String> runs, LongPredicate presences) {
+        List<Future<Void>> work = new ArrayList<>(List.of(coordinator.recover(from, runs)));
+        for (QueueDefinition queue : List.copyOf(catalog.queues())) {
+            if (queue.spec().kind() == QueueSpec.Kind.TEMPORARY
+                    && presences.test(queue.owner().presence())) {
+                work.add(definitions.deleteQueue(from, queue).<Void>mapEmpty().otherwiseEmpty());
+            }
+        }
+        return Calls.all(work).mapEmpty();
+    }
+
+    /** Starts what runs only on the steward. */
+    public void takeCharge(Loop from) {
+        pumps.start(from);
+    }
+
+    public Future<Void> stop(Loop from) {
+        return pumps.stop(from);
     }
 
     /** Call it on that loop. */
@@ -143,36 +140,53 @@ public final class Node implements Closeable {
         partitionGroups.add(groups);
     }
 
+    public Peers peers() {
+        return peers;
+    }
+
+    public List<Seat> seats() {
+        return seats;
+    }
+
+    public Router router() {
+        return router;
+    }
+
+    /** Hands a message that another node routed to the live subscribers here. Call it on that loop. */
+    public void deliverHere(Message message, Loop loop) {
+        routes(loop).route(message.address(), message, null).deliverHere(message, loop);
+    }
+
     public boolean isWorking() {
-        return definitions.isWorking() && handles.stream().allMatch(ShardHandle::isWorking);
-    }
-
-    public Future<Void> stop(Loop from) {
-        return pumps.stop(from)
-                .eventually(() -> definitions.close(from))
-                .eventually(() -> Calls.all(
-                        handles.stream().map(shard -> shard.stop(from)).toList()));
-    }
-
-    /** Only once its threads have stopped. */
-    @Override
-    public void close() throws IOException {
-        definitionsJournal.close();
-        for (Shard shard : shards) {
-            shard.close();
-        }
+        return peers.isWorking();
     }
 
     RouteCache routes(Loop loop) {
         return requireNonNull(routes.get(loop));
     }
 
-    /** Completes once every loop has run what it was handed before. */
+    void changeLive(Collection<Binding> removed, Collection<Binding> added) {
+        router.replace(removed, added);
+        peers.liveChanged(removed, added);
+    }
+
+    /** Completes once every loop and node has run what this loop handed it before. */
     Future<Void> catchUp(Loop from) {
         return Calls.all(loops.stream()
                         .map(other -> Calls.ask(from, other, Future::succeededFuture))
                         .toList())
-                .mapEmpty();
+                .compose(here -> peers.delivered(from));
+    }
+
+    <T> Future<T> exclusively(Loop loop, String name, Supplier<Future<T>> work) {
+        return new LoopClaim(peers.claims(), loop, name, Permissions.SYSTEM, true, () -> {})
+                .request()
+                .compose(claim -> Calls.attempt(work).andThen(done -> claim.release()));
+    }
+
+    /** Only one at a time may prepare or resolve a branch. */
+    <T> Future<T> onBranch(Loop loop, String branch, Supplier<Future<T>> work) {
+        return exclusively(loop, "core/branch/" + branch, work);
     }
 
     /** The thread that checks compressed and large batches for a loop. */
@@ -188,7 +202,7 @@ public final class Node implements Closeable {
         return handles;
     }
 
-    /** For consumers and replays; unique within this run. */
+    /** For consumers and replays; no other node, and no earlier presence, makes the same. */
     long newId() {
         return lastId.incrementAndGet();
     }

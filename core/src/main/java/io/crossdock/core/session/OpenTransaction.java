@@ -95,8 +95,10 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     public Future<Void> prepare(String branch) {
         return end(
                         true,
-                        (work, routes) -> node.coordinator
-                                .prepareBranch(session.loop(), branch, work.byShard())
+                        (work, routes) -> node.onBranch(
+                                        session.loop(),
+                                        branch,
+                                        () -> node.coordinator.prepareBranch(session.loop(), branch, work.byShard()))
                                 .map(Outcome.Accepted.ROUTED))
                 .mapEmpty();
     }

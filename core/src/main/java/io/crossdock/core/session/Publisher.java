@@ -24,7 +24,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A session's publishes and commits, started and confirmed in order. One that cannot start (its queue is being created,
+ * A session's publishes and commits, started and confirmed in order. One that cannot start (its queue is being created, the node's lease has lapsed,
  * there is no room, or a commit on several shards is under way) waits, with all behind it.
  */
 final class Publisher {
@@ -106,6 +106,12 @@ final class Publisher {
                 send(work);
             }
             Outcome live = deliverLive(message, route);
+            if (awaitsPeers(message, route)) {
+                shardsLeft++;
+                node.peers
+                        .delivered(loop)
+                        .onComplete(done -> confirmed(done.succeeded() ? live : Refusal.from(done.cause())));
+            }
             if (shardsLeft == 0) {
                 finish(live);
             } else {
@@ -115,7 +121,7 @@ final class Publisher {
 
         private void send(Work work) {
             shardsLeft += work.byShard().size();
-            work.byShard().forEach((shard, ops) -> node.shard(shard).publish(ops, this));
+            work.byShard().forEach((shard, ops) -> node.shard(shard).publish(loop, ops, this));
         }
 
         @Override
@@ -162,7 +168,11 @@ final class Publisher {
         Route route;
         try {
             check(message);
-            boolean clear = waiting.isEmpty() && !held && !node.pressure.any() && !Work.isRetained(message);
+            boolean clear = waiting.isEmpty()
+                    && !held
+                    && !node.pressure.any()
+                    && !Work.isRetained(message)
+                    && node.peers.isLeased();
             route = clear ? routeIfKnown(message) : null;
         } catch (Refusal refusal) {
             enter(new Publish(message, confirmation)).finish(refusal);
@@ -170,11 +180,16 @@ final class Publisher {
         }
         if (route == null) {
             submit(new Publish(message, confirmation));
-        } else if (unconfirmed.isEmpty() && !route.isStored()) {
+        } else if (unconfirmed.isEmpty() && !route.isStored() && !awaitsPeers(message, route)) {
             confirmation.confirmed(deliverLive(message, route));
         } else {
             enter(new Publish(message, confirmation)).route(route);
         }
+    }
+
+    /** A message that is acknowledged must reach live subscribers elsewhere even if this node then dies. */
+    private static boolean awaitsPeers(Message message, Route route) {
+        return route.reachesPeers() && message.qos() > 0;
     }
 
     @SuppressWarnings("ReferenceEquality") // Only a shortcut for an address that is used again.
@@ -303,6 +318,14 @@ final class Publisher {
 
     /** Returns false if there is no room. */
     private boolean advance(Step step) {
+        if (!node.peers.isLeased()) {
+            holdUntil(node.peers.leased(loop).andThen(leased -> {
+                if (leased.failed()) {
+                    waiting.remove().finish(Refusal.from(leased.cause()));
+                }
+            }));
+            return true;
+        }
         try {
             for (Message message : step.messages()) {
                 if (!node.destinations.exists(message.address())) {

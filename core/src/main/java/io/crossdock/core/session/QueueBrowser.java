@@ -3,6 +3,7 @@ package io.crossdock.core.session;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Receiver;
 import io.crossdock.core.queue.Ids;
+import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import java.util.List;
@@ -30,7 +31,7 @@ final class QueueBrowser extends PullingConsumer {
 
     @Override
     Future<Void> pull(int maxMessages) {
-        return shard.browse(session.loop(), queueId, afterId, maxMessages, selector)
+        return shard.ask(session.loop(), new QueueCommand.Browse(queueId, afterId, maxMessages, selector))
                 .onSuccess(this::show)
                 .mapEmpty();
     }

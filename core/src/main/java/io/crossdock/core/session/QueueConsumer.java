@@ -10,6 +10,8 @@ import io.crossdock.api.Settlement;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.queue.Handover;
 import io.crossdock.core.queue.Outlet;
+import io.crossdock.core.shard.ConsumerCommand;
+import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +44,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     Future<Consumer> attach(ConsumerOptions options) {
         session.keep(this);
-        return shard.attach(loop, queueId, id, options, this)
+        return shard.attach(loop, new ConsumerCommand.Attach(queueId, id, options), this)
                 .onFailure(refused -> session.forget(this))
                 .map(this);
     }
@@ -61,7 +63,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     private void returnWindow() {
         if (!paused && takenBytes >= WINDOW_STEP_BYTES) {
-            shard.grant(queueId, id, 0, takenBytes);
+            tell(new QueueCommand.Grant(queueId, id, 0, takenBytes));
             takenBytes = 0;
         }
     }
@@ -80,18 +82,18 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     @Override
     public void grant(long credit) {
         if (credit > 0) {
-            shard.grant(queueId, id, Math.min(credit, Long.MAX_VALUE / 8), 0);
+            tell(new QueueCommand.Grant(queueId, id, Math.min(credit, Long.MAX_VALUE / 8), 0));
         }
     }
 
     @Override
     public Future<Void> drain() {
-        return shard.drain(loop, queueId, id).otherwiseEmpty();
+        return shard.ask(loop, new QueueCommand.Drain(queueId, id)).otherwiseEmpty();
     }
 
     @Override
     public Future<Void> revoke() {
-        return shard.revoke(loop, queueId, id).otherwiseEmpty();
+        return shard.ask(loop, new QueueCommand.Revoke(queueId, id)).otherwiseEmpty();
     }
 
     @Override
@@ -118,6 +120,11 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     private Future<Void> detach(@Nullable Settlement unsettled) {
         cancelled = true;
-        return shard.detach(loop, queueId, id, lastSeenToken, unsettled).otherwiseEmpty();
+        return shard.ask(loop, new QueueCommand.Detach(queueId, id, lastSeenToken, unsettled))
+                .otherwiseEmpty();
+    }
+
+    void tell(QueueCommand.Order order) {
+        shard.tell(loop, order);
     }
 }

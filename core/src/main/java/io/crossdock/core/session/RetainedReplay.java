@@ -6,6 +6,7 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.selector.Selector;
+import io.crossdock.core.shard.StoreCommand;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Function;
@@ -22,10 +23,13 @@ final class RetainedReplay {
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
                 && node.permissions.isReceivable(topic)
                 && (selector == null || selector.matches(message, 0));
-        return Calls.all(node.shards().stream()
+        return node.peers
+                .subscribed(loop)
+                .compose(everywhere -> Calls.all(node.shards().stream()
                         .map(shard -> {
                             String[] after = {""};
-                            return Calls.repeat(() -> shard.readRetained(loop, subscription.filter(), after[0])
+                            return Calls.repeat(() -> shard.ask(
+                                            loop, new StoreCommand.ReadRetained(subscription.filter(), after[0]))
                                     .compose(page -> {
                                         String last = page.lastTopic();
                                         after[0] = last == null ? "" : last;
@@ -35,7 +39,7 @@ final class RetainedReplay {
                                                 .map(more -> more && last != null);
                                     }));
                         })
-                        .toList())
+                        .toList()))
                 .mapEmpty();
     }
 }

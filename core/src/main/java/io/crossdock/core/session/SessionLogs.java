@@ -16,6 +16,7 @@ import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import java.util.Comparator;
@@ -77,7 +78,8 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
     public Future<LogStatus> describe(String name) {
         return Calls.attempt(() -> {
             LogDefinition log = node.catalog.requireLog(name);
-            return eachPartition(log, (shard, partition) -> shard.partitionStatus(session.loop(), partition))
+            return eachPartition(
+                            log, (shard, partition) -> shard.ask(session.loop(), new LogCommand.Measure(partition)))
                     .map(partitions -> new LogStatus(log.spec(), partitions));
         });
     }
@@ -88,7 +90,8 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
     }
 
     private Future<List<Long>> locate(LogDefinition log, LogStart from) {
-        return eachPartition(log, (shard, partition) -> shard.locate(session.loop(), partition, from));
+        return eachPartition(
+                log, (shard, partition) -> shard.ask(session.loop(), new LogCommand.Locate(partition, from)));
     }
 
     @Override
@@ -96,8 +99,11 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
         return on(query.log(), Action.RECEIVE, log -> {
             node.checks.query(log, query, 0);
             ShardHandle shard = node.shard(log.shards().get(query.partition()));
-            return shard.locate(session.loop(), new PartitionId(log.id(), query.partition()), query.from())
-                    .compose(offset -> shard.readLog(session.loop(), log.id(), query, offset, maxRecords));
+            return shard.ask(
+                            session.loop(),
+                            new LogCommand.Locate(new PartitionId(log.id(), query.partition()), query.from()))
+                    .compose(offset ->
+                            shard.ask(session.loop(), new LogCommand.ReadRecords(log.id(), query, offset, maxRecords)));
         });
     }
 

@@ -17,6 +17,7 @@ import io.crossdock.core.log.LogPolicy;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.Op;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
@@ -70,6 +71,12 @@ final class SessionPartitions implements Partitions {
                     return node.destinations.ensure(session.loop(), session.owner(), address);
                 })
                 .map(ready -> ref(node.catalog.requireLog(name)));
+    }
+
+    @Override
+    public int leader(LogRef ref, int partition) {
+        LogDefinition log = node.catalog.log(ref.name());
+        return node.peers.leaderOf(log == null ? 0 : log.shards().get(partition % log.partitions()));
     }
 
     @Override
@@ -144,8 +151,9 @@ final class SessionPartitions implements Partitions {
     private Future<Appended> checkAndStore(ShardHandle shard, PartitionId id, byte[] batch, BatchCheck rules) {
         Loop loop = session.loop();
         long nowMillis = loop.nowMillis();
-        Function<Optional<Appended>, Future<Appended>> store = refusal ->
-                refusal.isPresent() ? Future.succeededFuture(refusal.get()) : shard.appendBatch(loop, id, batch);
+        Function<Optional<Appended>, Future<Appended>> store = refusal -> refusal.isPresent()
+                ? Future.succeededFuture(refusal.get())
+                : shard.ask(loop, new LogCommand.Append(id, batch));
         if (!BatchCheck.isSlow(batch)) {
             return store.apply(rules.check(batch, nowMillis));
         }
@@ -164,17 +172,29 @@ final class SessionPartitions implements Partitions {
 
     @Override
     public Future<Bounds> bounds(LogRef log, int partition) {
-        return on(Action.RECEIVE, log, partition, (shard, id) -> shard.bounds(session.loop(), id));
+        return on(
+                Action.RECEIVE,
+                log,
+                partition,
+                (shard, id) -> shard.ask(session.loop(), new LogCommand.ReadBounds(id)));
     }
 
     @Override
     public Future<Optional<TimedOffset>> offsetAt(LogRef log, int partition, long timeMillis) {
-        return on(Action.RECEIVE, log, partition, (shard, id) -> shard.offsetAt(session.loop(), id, timeMillis));
+        return on(
+                Action.RECEIVE,
+                log,
+                partition,
+                (shard, id) -> shard.ask(session.loop(), new LogCommand.FindTime(id, timeMillis)));
     }
 
     @Override
     public Future<Long> deleteBefore(LogRef log, int partition, long offset) {
-        return on(Action.MANAGE, log, partition, (shard, id) -> shard.deleteBefore(session.loop(), id, offset));
+        return on(
+                Action.MANAGE,
+                log,
+                partition,
+                (shard, id) -> shard.ask(session.loop(), new LogCommand.DeleteBefore(id, offset)));
     }
 
     @Override

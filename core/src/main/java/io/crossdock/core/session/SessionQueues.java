@@ -16,6 +16,7 @@ import io.crossdock.api.Subscription;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.security.Action;
+import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import java.util.Comparator;
@@ -103,7 +104,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<QueueStatus> describe(String name) {
         return Calls.attempt(() -> {
             QueueDefinition queue = node.catalog.requireQueue(name);
-            return shard(queue).queueStatus(session.loop(), queue.id());
+            return shard(queue).ask(session.loop(), new QueueCommand.Describe(queue.id()));
         });
     }
 
@@ -116,17 +117,17 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             }
             long replayId = node.newId();
             ShardHandle shard = shard(queue);
-            shard.beginReplay(queue.id(), replayId);
-            return node.definitions
-                    .subscribe(session.loop(), queue, subscription)
+            return shard.ask(session.loop(), new QueueCommand.BeginReplay(queue.id(), replayId))
+                    .compose(begun -> node.definitions.subscribe(session.loop(), queue, subscription))
                     .compose(isNew -> RetainedReplay.run(
                                     node,
                                     session.loop(),
                                     subscription,
-                                    page -> shard.replay(session.loop(), queue.id(), replayId, page)
+                                    page -> shard.ask(
+                                                    session.loop(), new QueueCommand.Replay(queue.id(), replayId, page))
                                             .map(true))
                             .map(isNew))
-                    .andThen(done -> shard.endReplay(queue.id(), replayId));
+                    .andThen(done -> shard.tell(session.loop(), new QueueCommand.EndReplay(queue.id(), replayId)));
         });
     }
 
@@ -165,13 +166,14 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             node.permissions.check(session.user(), Action.RECEIVE, new Address.Queue(name));
             checkSource(queue);
             node.checks.selector(selector);
-            return shard(queue).browse(session.loop(), queue.id(), afterId, maxMessages, selector);
+            return shard(queue)
+                    .ask(session.loop(), new QueueCommand.Browse(queue.id(), afterId, maxMessages, selector));
         });
     }
 
     @Override
     public Future<Long> purge(String name) {
-        return on(name, Action.MANAGE, queue -> shard(queue).purge(session.loop(), queue.id()));
+        return on(name, Action.MANAGE, queue -> shard(queue).ask(session.loop(), new QueueCommand.Purge(queue.id())));
     }
 
     @Override
@@ -179,7 +181,8 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         return on(
                 name,
                 Action.MANAGE,
-                queue -> shard(queue).redrive(session.loop(), queue.id(), maxMessages, session.owner()));
+                queue -> shard(queue)
+                        .ask(session.loop(), new QueueCommand.Redrive(queue.id(), maxMessages, session.owner())));
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.crossdock.api.StateStore;
 import io.crossdock.core.definitions.Placement;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.shard.Op;
+import io.crossdock.core.shard.StoreCommand;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -26,13 +27,14 @@ record SessionState(Node node, Loop loop, Client client) implements StateStore {
 
     @Override
     public Future<Map<String, byte[]>> read(String group) {
-        return node.shard(node.placement.of(group)).readState(loop, client.protocol() + SEPARATOR + group);
+        return node.shard(node.placement.of(group))
+                .ask(loop, new StoreCommand.ReadState(client.protocol() + SEPARATOR + group));
     }
 
     @Override
     public Future<Map<String, Map<String, byte[]>>> readAll() {
         return Calls.all(node.shards().stream()
-                        .map(shard -> shard.readAllState(loop, client.protocol() + SEPARATOR))
+                        .map(shard -> shard.ask(loop, new StoreCommand.ReadAllState(client.protocol() + SEPARATOR)))
                         .toList())
                 .map(parts -> {
                     Map<String, Map<String, byte[]>> all = new TreeMap<>();

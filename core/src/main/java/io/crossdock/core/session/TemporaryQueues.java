@@ -1,17 +1,14 @@
 package io.crossdock.core.session;
 
-import static java.util.Objects.requireNonNull;
-
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
-import io.crossdock.api.Refusal;
-import io.crossdock.api.Text;
+import io.crossdock.core.definitions.Definitions;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.security.Permissions;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The queues that go with one session. */
 final class TemporaryQueues implements ClientSession.Resource {
@@ -33,13 +30,16 @@ final class TemporaryQueues implements ClientSession.Resource {
         checkOwned(spec.name());
         Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
         owned.put(spec.name(), defined);
-        return defined;
+        return defined.andThen(result -> {
+            if (result.failed() && own(spec.name()) == null) {
+                forget(spec.name());
+            }
+        });
     }
 
     void checkOwned(String name) {
         if (node.temporaryOwners.get(name) != session && !session.user().equals(Permissions.SYSTEM)) {
-            throw new Refusal(
-                    Reason.CONFLICT, "the temporary queue " + Text.quote(name) + " belongs to another connection");
+            throw Definitions.ownedElsewhere(name);
         }
     }
 
@@ -57,12 +57,19 @@ final class TemporaryQueues implements ClientSession.Resource {
                 .mapEmpty();
     }
 
-    private Future<Boolean> delete(String name) {
+    /** Another node may have made one of this name first. */
+    private @Nullable QueueDefinition own(String name) {
         QueueDefinition queue = node.catalog.queue(name);
-        boolean present = queue != null && queue.spec().kind() == QueueSpec.Kind.TEMPORARY;
-        return (present
-                        ? node.definitions.deleteQueue(session.loop(), requireNonNull(queue))
-                        : Future.succeededFuture(false))
+        return queue != null
+                        && queue.spec().kind() == QueueSpec.Kind.TEMPORARY
+                        && queue.owner().presence() == node.peers.presence()
+                ? queue
+                : null;
+    }
+
+    private Future<Boolean> delete(String name) {
+        QueueDefinition queue = own(name);
+        return (queue != null ? node.definitions.deleteQueue(session.loop(), queue) : Future.succeededFuture(false))
                 .andThen(done -> forget(name));
     }
 }

@@ -8,9 +8,10 @@ import io.crossdock.core.codec.Binary;
 import io.crossdock.core.codec.MessageCodec;
 import io.crossdock.core.journal.JournalRecord;
 import io.netty.buffer.ByteBuf;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The journal records of retained messages, stored state and transactions, which have the types from 32. */
+/** The journal records of retained messages, stored state, transactions and callers, which have the types from 32. */
 sealed interface ShardChange extends JournalRecord {
     static ShardChange read(ByteBuf in) {
         byte type = in.readByte();
@@ -20,6 +21,8 @@ sealed interface ShardChange extends JournalRecord {
             case 34 -> new StateChanged(StateChanged.readChange(in));
             case 35 -> new Prepared(Binary.readText(in), Binary.readBytes(in));
             case 36 -> new Resolved(Binary.readText(in));
+            case 37 -> new Called(Binary.readNumber(in), Binary.readList(in, () -> Callers.Progress.read(in)));
+            case 38 -> new Retired(Roster.read(in));
             default -> throw new IllegalArgumentException("unknown shard record " + type);
         };
     }
@@ -74,6 +77,23 @@ sealed interface ShardChange extends JournalRecord {
         @Override
         public void write(ByteBuf out) {
             Binary.writeText(out.writeByte(36), transaction);
+        }
+    }
+
+    /** Ends a batch in a cluster: whose commands it holds, and the definitions that it relies on. */
+    record Called(long catalogVersion, List<Callers.Progress> progress) implements ShardChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(37), catalogVersion);
+            Binary.writeAll(out, progress, one -> one.write(out));
+        }
+    }
+
+    /** No command of a retired presence comes after this. */
+    record Retired(Roster roster) implements ShardChange {
+        @Override
+        public void write(ByteBuf out) {
+            roster.write(out.writeByte(38));
         }
     }
 }

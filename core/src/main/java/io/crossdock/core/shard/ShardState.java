@@ -4,6 +4,7 @@ import io.crossdock.core.codec.Binary;
 import io.crossdock.core.journal.Extent;
 import io.crossdock.core.journal.JournalRecord;
 import io.crossdock.core.journal.LiveRecords;
+import io.crossdock.core.journal.OpenFile;
 import io.crossdock.core.journal.StateMachine;
 import io.crossdock.core.log.LogChange;
 import io.crossdock.core.log.LogStates;
@@ -13,6 +14,7 @@ import io.crossdock.core.queue.QueueStates;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** All that a shard stores. Live traffic and recovery change it through the same {@link #apply}. */
@@ -22,14 +24,13 @@ final class ShardState implements StateMachine<JournalRecord> {
     final RetainedMessages retained = new RetainedMessages();
     final StoredState stored = new StoredState();
     final Map<String, byte[]> prepared = new LinkedHashMap<>();
+    final Callers callers = new Callers();
     private final SegmentFiles files;
-    private final Runnable beforeCut;
 
-    ShardState(int regionBits, SegmentFiles files, Runnable beforeCut) {
+    ShardState(int regionBits, SegmentFiles files) {
         this.queues = new QueueStates(regionBits);
         this.logs = new LogStates(files);
         this.files = files;
-        this.beforeCut = beforeCut;
     }
 
     /** Leaves the buffer at the record's message, if it holds one. */
@@ -58,6 +59,10 @@ final class ShardState implements StateMachine<JournalRecord> {
             prepared.put(branch.transaction(), branch.ops());
         } else if (record instanceof ShardChange.Resolved resolved) {
             prepared.remove(resolved.transaction());
+        } else if (record instanceof ShardChange.Called called) {
+            callers.apply(called);
+        } else if (record instanceof ShardChange.Retired retired) {
+            callers.retire(retired.roster());
         }
     }
 
@@ -67,6 +72,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         logs.write(out);
         retained.write(out);
         stored.write(out);
+        callers.write(out);
         Binary.writeAll(out, prepared.entrySet(), branch -> {
             Binary.writeText(out, branch.getKey());
             Binary.writeBytes(out, branch.getValue());
@@ -79,12 +85,13 @@ final class ShardState implements StateMachine<JournalRecord> {
         logs.read(in);
         retained.read(in);
         stored.read(in);
+        callers.read(in);
         Binary.repeat(in, () -> prepared.put(Binary.readText(in), Binary.readBytes(in)));
     }
 
     @Override
-    public void beforeCut() {
-        beforeCut.run();
+    public Future<List<OpenFile>> openOwnFiles() {
+        return logs.openFiles();
     }
 
     @Override

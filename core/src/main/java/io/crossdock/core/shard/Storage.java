@@ -2,11 +2,13 @@ package io.crossdock.core.shard;
 
 import io.crossdock.api.Codecs;
 import io.crossdock.core.codec.MessageCodec;
+import io.crossdock.core.definitions.CatalogReplica;
 import io.crossdock.core.disk.Disk;
 import io.crossdock.core.disk.FreeSpace;
 import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.journal.Journal;
 import io.crossdock.core.journal.Workers;
+import io.crossdock.core.loop.TurnLoop;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
@@ -14,7 +16,7 @@ import java.util.function.Function;
  * How a node stores things.
  *
  * @param journals opens the journal in a folder
- * @param workers makes the threads for a folder
+ * @param workers gives the threads of a folder
  * @param cacheBytes for each shard
  */
 public record Storage(
@@ -26,4 +28,9 @@ public record Storage(
         MessageCodec messages,
         Codecs codecs,
         long cacheBytes,
-        long queueShareBytes) {}
+        long queueShareBytes) {
+    public CatalogReplica newCatalog(TurnLoop loop) {
+        Workers threads = workers.apply(CatalogReplica.FOLDER);
+        return new CatalogReplica(loop, journals.apply(CatalogReplica.FOLDER, threads), threads, space);
+    }
+}

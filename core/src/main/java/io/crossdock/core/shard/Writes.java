@@ -71,9 +71,10 @@ final class Writes {
         this.logs = logs;
     }
 
-    /** A target that refuses does not keep the message from the others. */
-    void publish(List<Op> ops, Confirmation confirmation) {
-        write(ops, true, confirmation);
+    /** A target that refuses does not keep the message from the others. Returns the refusal that will be confirmed. */
+    @Nullable
+    Refusal publish(List<Op> ops, Confirmation confirmation) {
+        return write(ops, true, confirmation);
     }
 
     /** Takes operations that {@link #check} has passed. It refuses nothing, and it is always synced. */
@@ -139,7 +140,7 @@ final class Writes {
         return Optional.of(new Op.Remove(removal));
     }
 
-    private void write(List<Op> ops, boolean mayRefuse, Confirmation confirmation) {
+    private @Nullable Refusal write(List<Op> ops, boolean mayRefuse, Confirmation confirmation) {
         Effect effect = new Effect(confirmation);
         long nowMillis = loop.nowMillis();
         for (int i = 0; i < ops.size(); i++) {
@@ -160,6 +161,20 @@ final class Writes {
         }
         ledger.whenApplied(effect);
         ledger.allowCut();
+        return effect.refusal;
+    }
+
+    /** Keeps the room and the messages that a prepared transaction needs. */
+    void hold(List<Op> prepared) {
+        reserve(prepared, 1);
+        for (Op op : prepared) {
+            if (op instanceof Op.Remove remove) {
+                QueueLeader queue = queues.find(remove.removal().queueId());
+                if (queue != null) {
+                    queue.prepare(remove.removal());
+                }
+            }
+        }
     }
 
     /** Makes prepared sends count against the limits of their queues, until this is called again with -1. */

@@ -29,6 +29,7 @@ import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.session.Node;
+import io.crossdock.core.session.SingleNode;
 import io.crossdock.core.shard.ShardHandle;
 import io.crossdock.core.shard.Storage;
 import io.netty.buffer.ByteBuf;
@@ -67,7 +68,7 @@ public final class SimulatedNode {
     public int appendsUntilUnknown = -1;
 
     private List<TurnLoop> loops;
-    private Node node;
+    private SingleNode node;
     private int sessions;
 
     public SimulatedNode(long seed, Setup setup) {
@@ -101,7 +102,7 @@ public final class SimulatedNode {
                 setup.cacheBytes,
                 setup.queueShareBytes);
         Settings settings = setup.settings;
-        node = new Node(
+        node = new SingleNode(
                 loops,
                 storage,
                 new Node.Options(
@@ -109,8 +110,8 @@ public final class SimulatedNode {
                         BrokerSettings.limits(settings),
                         settings.get(BrokerSettings.TRANSACTION_SIZE),
                         settings.get(BrokerSettings.AUTO_CREATE),
-                        new Permissions(settings.get(BrokerSettings.DENY)),
-                        Long.toHexString(random.nextLong())));
+                        new Permissions(settings.get(BrokerSettings.DENY))),
+                Long.toHexString(random.nextLong()));
         watch(space);
         try {
             node.recover();
@@ -152,7 +153,7 @@ public final class SimulatedNode {
 
     public Session newSession() {
         sessions++;
-        return node.open(loops.get(sessions % 2), "tester", new Client("test", "client-" + sessions, "local"));
+        return node.node().open(loops.get(sessions % 2), "tester", new Client("test", "client-" + sessions, "local"));
     }
 
     public boolean isWorking() {

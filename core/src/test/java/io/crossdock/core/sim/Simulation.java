@@ -239,9 +239,11 @@ final class Simulation {
     }
 
     private void resolve() {
-        List<String> prepared = node.session.preparedBranches().result().stream()
-                .filter(mustBePrepared::contains)
-                .toList();
+        node.session.preparedBranches().onSuccess(this::resolveOneOf);
+    }
+
+    private void resolveOneOf(List<String> listed) {
+        List<String> prepared = listed.stream().filter(mustBePrepared::contains).toList();
         if (!prepared.isEmpty()) {
             String branch = prepared.get(random.nextInt(prepared.size()));
             boolean commit = random.nextBoolean();

@@ -1,0 +1,21 @@
+package io.crossdock.api;
+
+import java.util.Map;
+
+/**
+ * The nodes that serve now, as this one knows them. A single node is a cluster of one. Any loop may call it.
+ *
+ * <p>One of them is the <em>steward</em>, which does what must be done in one place; see {@link Adapter#takeCharge}.
+ */
+public interface Cluster {
+    /** Node ids are positive, and stay the same across restarts and addresses. */
+    int self();
+
+    int steward();
+
+    /** What each node that has opened its listeners has announced, by node id. */
+    Map<Integer, Map<String, String>> facts();
+
+    /** Core announces {@code HOST:PORT} under each listener's name. Start other keys with the adapter's. */
+    void announce(String key, String value);
+}

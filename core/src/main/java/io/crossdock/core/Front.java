@@ -1,0 +1,58 @@
+package io.crossdock.core;
+
+import io.crossdock.api.Adapter;
+import io.crossdock.api.Loop;
+import io.crossdock.core.loop.Blocking;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.session.Node;
+import io.vertx.core.Future;
+import java.io.Closeable;
+import java.util.Comparator;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** The adapters and listeners that serve clients from one {@link Node}. Starting and closing block. */
+public final class Front implements Closeable {
+    private static final long STOP_STEP_MILLIS = 10_000;
+
+    final Host host;
+    private final List<Adapter> adapters = new CopyOnWriteArrayList<>();
+    private final Loop first;
+
+    Front(Host host) {
+        this.host = host;
+        this.first = host.loops().get(0);
+    }
+
+    static List<Adapter> newAdapters() {
+        return ServiceLoader.load(Adapter.class).stream()
+                .map(ServiceLoader.Provider::get)
+                .sorted(Comparator.comparing(Adapter::name))
+                .toList();
+    }
+
+    public void startAdapters() {
+        for (Adapter adapter : newAdapters()) {
+            Blocking.on(first, () -> adapter.start(host));
+            adapters.add(adapter);
+        }
+    }
+
+    /** On the first loop. See {@link Adapter#takeCharge}. */
+    public Future<Void> takeCharge() {
+        return Calls.all(adapters.stream()
+                        .map(adapter -> Calls.attempt(adapter::takeCharge))
+                        .toList())
+                .mapEmpty();
+    }
+
+    @Override
+    public void close() {
+        host.setServing(false);
+        Blocking.upTo(STOP_STEP_MILLIS, first, () -> host.listeners().close(first));
+        while (!adapters.isEmpty()) {
+            Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+package io.crossdock.core;
+
+import io.crossdock.api.Adapter;
+import io.crossdock.api.Codecs;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.core.codec.MessageCodec;
+import io.crossdock.core.disk.DataFolder;
+import io.crossdock.core.loop.Blocking;
+import io.crossdock.core.loop.EventLoop;
+import io.crossdock.core.net.Listeners;
+import io.crossdock.core.security.Permissions;
+import io.crossdock.core.session.Node;
+import io.crossdock.core.shard.Storage;
+import io.netty.util.NetUtil;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a broker has for as long as it runs: its settings, data folder, threads and loops. A single node is served by one
+ * {@link Front}, and a node of a cluster by a new one each time that it joins. Its methods block.
+ */
+public final class Machine implements Closeable {
+    private static final int CLUSTER_SHARDS = 6;
+
+    private final Settings settings;
+    private final DataFolder folder;
+    private final Vertx vertx;
+    private final List<EventLoop> loops;
+    private final Map<String, LongAdder> counters = new ConcurrentHashMap<>();
+    private final Map<String, InetSocketAddress> bound = new ConcurrentHashMap<>();
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final CompletableFuture<String> failed = new CompletableFuture<>();
+    private @Nullable LocalStorage storage;
+    private @Nullable Listeners waitingRoom;
+    private volatile @Nullable Front front;
+
+    Machine(Settings settings) throws IOException {
+        this.settings = settings;
+        int cores = Runtime.getRuntime().availableProcessors();
+        int shards = settings.get(BrokerSettings.SHARDS);
+        int usualShards = isClustered() ? CLUSTER_SHARDS : Math.max(2, Math.min(8, cores));
+        folder = DataFolder.open(Path.of(settings.get(BrokerSettings.DATA)), shards > 0 ? shards : usualShards);
+        int loopCount = settings.get(BrokerSettings.LOOPS) > 0 ? settings.get(BrokerSettings.LOOPS) : cores;
+        vertx = Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(loopCount)
+                .setPreferNativeTransport(true)
+                .setFileSystemOptions(
+                        new FileSystemOptions().setFileCachingEnabled(false).setClassPathResolvingEnabled(false)));
+        loops = Stream.generate(() -> new EventLoop(vertx)).limit(loopCount).toList();
+    }
+
+    boolean isClustered() {
+        return !settings.get(ClusterSettings.NODES).isEmpty();
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public DataFolder folder() {
+        return folder;
+    }
+
+    public Vertx vertx() {
+        return vertx;
+    }
+
+    public List<EventLoop> loops() {
+        return loops;
+    }
+
+    Map<String, LongAdder> counters() {
+        return counters;
+    }
+
+    /** The first call fixes the folder's format. */
+    public synchronized Storage storage() throws IOException {
+        if (storage == null) {
+            List<Adapter> adapters = Front.newAdapters();
+            storage = new LocalStorage(
+                    settings,
+                    folder,
+                    new MessageCodec(adapters.stream()
+                            .flatMap(adapter -> adapter.formats().stream())
+                            .toList()),
+                    adapters.stream()
+                            .flatMap(adapter -> adapter.codecs().stream())
+                            .findFirst()
+                            .orElse(Codecs.NONE));
+        }
+        return storage.storage();
+    }
+
+    public Node.Options nodeOptions() {
+        return new Node.Options(
+                folder.format().shards(),
+                BrokerSettings.limits(settings),
+                BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE),
+                settings.get(BrokerSettings.AUTO_CREATE),
+                new Permissions(settings.get(BrokerSettings.DENY)));
+    }
+
+    public Front newFront(Node node) {
+        return new Front(new Host(this, node));
+    }
+
+    /** Opens the listeners, on the ports that they had before. */
+    public synchronized void serve(Front next) {
+        closeWaitingRoom();
+        Listeners listeners = next.host.listeners();
+        listeners.open(bound);
+        bound.putAll(listeners.addresses());
+        listeners
+                .addresses()
+                .forEach((name, address) -> next.host.cluster().announce(name, NetUtil.toSocketAddressString(address)));
+        next.host.setServing(true);
+        front = next;
+        ready.complete(null);
+    }
+
+    /** Until it serves, the HTTP port answers that the node is alive, and tells why it is not ready. */
+    public synchronized void waitToServe(Supplier<String> why) {
+        closeWaitingRoom();
+        Listeners listeners = new Listeners(vertx, loops, settings, true);
+        waitingRoom = listeners;
+        listeners.serveWaiting(why);
+        listeners.open(bound);
+        bound.putAll(listeners.addresses());
+    }
+
+    private void closeWaitingRoom() {
+        Listeners listeners = waitingRoom;
+        waitingRoom = null;
+        if (listeners != null) {
+            Blocking.on(loops.get(0), () -> listeners.close(loops.get(0)));
+        }
+    }
+
+    /** The broker cannot go on. The text is fit for the operator. */
+    public void fail(String why) {
+        ready.completeExceptionally(new StartupFailure(why));
+        failed.complete(why);
+    }
+
+    CompletableFuture<Void> ready() {
+        return ready;
+    }
+
+    CompletableFuture<String> failed() {
+        return failed;
+    }
+
+    Host host() {
+        Front latest = front;
+        if (latest == null) {
+            throw new Refusal(Reason.UNAVAILABLE, "the broker is starting");
+        }
+        return latest.host;
+    }
+
+    /** After this, no file is in use. */
+    public synchronized void stopThreads() {
+        if (storage != null) {
+            storage.stopThreads();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        stopThreads();
+        vertx.close().await();
+        folder.close();
+    }
+}

@@ -1,0 +1,55 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Loop;
+import io.crossdock.core.definitions.DefinitionLog;
+import io.crossdock.core.routing.Binding;
+import io.crossdock.core.shard.Roster;
+import io.crossdock.core.shard.Seat;
+import io.crossdock.core.shard.ShardHandle;
+import io.vertx.core.Future;
+import java.util.Collection;
+
+/** How a node's sessions reach what may be on other nodes. Any loop may call it, and gets its answer there. */
+public interface Peers {
+    /** See {@link Roster}. */
+    long presence();
+
+    Cluster cluster();
+
+    ShardHandle handle(Seat seat);
+
+    /** The node that leads the shard, or this one while none does. */
+    int leaderOf(int shard);
+
+    DefinitionLog definitions();
+
+    Arbiter claims();
+
+    <T> Future<T> askSteward(Loop from, Duty<T> duty);
+
+    /** Whether this node can serve. */
+    boolean isWorking();
+
+    /** Whether it is sure to have every definition and subscription that was acknowledged. Until then it routes nothing. */
+    default boolean isLeased() {
+        return true;
+    }
+
+    default Future<Void> leased(Loop from) {
+        return Future.succeededFuture();
+    }
+
+    /** This node's live subscriptions have changed. */
+    default void liveChanged(Collection<Binding> removed, Collection<Binding> added) {}
+
+    /** Completes once every node routes to this one's live subscriptions, and has stored what it retained before that. */
+    default Future<Void> subscribed(Loop from) {
+        return Future.succeededFuture();
+    }
+
+    /** Completes once the other nodes have handed on the live messages that this loop has sent them. */
+    default Future<Void> delivered(Loop from) {
+        return Future.succeededFuture();
+    }
+}

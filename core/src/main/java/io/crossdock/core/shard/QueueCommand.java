@@ -1,0 +1,195 @@
+package io.crossdock.core.shard;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueStatus;
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.queue.Outlet;
+import io.crossdock.core.queue.QueueLeader;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The commands for one queue. Those that read see every message and settlement that was sent here before. */
+public sealed interface QueueCommand<T> extends Command<T> {
+    long queueId();
+
+    Future<T> run(ShardLeader shard, QueueLeader queue);
+
+    @Override
+    default Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets) {
+        return run(shard, require(shard, queueId()));
+    }
+
+    static QueueLeader require(ShardLeader shard, long queueId) {
+        QueueLeader queue = shard.queues.find(queueId);
+        if (queue == null) {
+            throw new Refusal(Reason.GONE, "the queue was deleted");
+        }
+        return queue;
+    }
+
+    /** One that is done at once, and whose answer only a cluster needs. */
+    sealed interface Order extends QueueCommand<Void> {
+        void apply(QueueLeader queue);
+
+        @Override
+        default Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            apply(queue);
+            return Future.succeededFuture();
+        }
+    }
+
+    record Grant(long queueId, long consumerId, long credit, long windowBytes) implements Order {
+        @Override
+        public void apply(QueueLeader queue) {
+            queue.grant(consumerId, credit, windowBytes);
+        }
+    }
+
+    record Revoke(long queueId, long consumerId) implements Order {
+        @Override
+        public void apply(QueueLeader queue) {
+            queue.revoke(consumerId);
+        }
+    }
+
+    record Drain(long queueId, long consumerId) implements QueueCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            return shard.ledger.applied().compose(done -> queue.drain(consumerId));
+        }
+    }
+
+    /** Answered once what the consumer held is available again. */
+    record Detach(
+            long queueId,
+            long consumerId,
+            long lastSeenToken,
+            @Nullable Settlement unsettled) implements QueueCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            queue.detach(consumerId, lastSeenToken, unsettled);
+            return shard.ledger.applied();
+        }
+    }
+
+    /** In a cluster it is answered only once it is stored, so that a change of leader loses none. */
+    record Settle(long queueId, long id, long token, Settlement settlement) implements Order {
+        @Override
+        public void apply(QueueLeader queue) {
+            queue.settle(id, token, settlement);
+        }
+
+        @Override
+        public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            apply(queue);
+            shard.ledger.allowCut();
+            return shard.ledger.applied();
+        }
+    }
+
+    record SettleAndConfirm(long queueId, long id, long token, Settlement settlement) implements QueueCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            if (!queue.settle(id, token, settlement)) {
+                throw new Refusal(Reason.GONE, "the lease has timed out, or was already settled");
+            }
+            return queue.policy().durable() ? shard.ledger.synced() : shard.ledger.applied();
+        }
+    }
+
+    record Enlist(long queueId, long id, long token, boolean keepOnRollback) implements Order {
+        @Override
+        public void apply(QueueLeader queue) {
+            queue.enlist(id, token, keepOnRollback);
+        }
+    }
+
+    record HandBack(long queueId, long id, long token, long consumerId) implements Order {
+        @Override
+        public void apply(QueueLeader queue) {
+            queue.handBack(id, token, consumerId);
+        }
+    }
+
+    record BeginReplay(long queueId, long replayId) implements Order {
+        @Override
+        public void apply(QueueLeader queue) {
+            queue.beginReplay(replayId);
+        }
+    }
+
+    record Replay(long queueId, long replayId, List<Message> retained) implements QueueCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            for (Message message : retained) {
+                if (!queue.isStale(replayId, message)) {
+                    shard.writes.publish(List.of(new Op.Enqueue(message, new long[] {queueId})), outcome -> {});
+                }
+            }
+            return shard.ledger.applied();
+        }
+    }
+
+    record EndReplay(long queueId, long replayId) implements Order {
+        @Override
+        public void apply(QueueLeader queue) {
+            queue.endReplay(replayId);
+        }
+    }
+
+    record Describe(long queueId) implements QueueCommand<QueueStatus> {
+        @Override
+        public Future<QueueStatus> run(ShardLeader shard, QueueLeader queue) {
+            return shard.ledger.applied().map(done -> queue.status());
+        }
+    }
+
+    record Browse(
+            long queueId,
+            long afterId,
+            int maxMessages,
+            @Nullable String selector) implements QueueCommand<List<QueuedMessage>> {
+        @Override
+        public Future<List<QueuedMessage>> run(ShardLeader shard, QueueLeader queue) {
+            return shard.ledger.applied().compose(done -> queue.browse(afterId, maxMessages, selector));
+        }
+    }
+
+    /** Answered once fewer messages and bytes than this are ready for delivery. */
+    record AwaitRoom(long queueId, long messages, long sizeBytes) implements QueueCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            return queue.awaitRoom(messages, sizeBytes);
+        }
+    }
+
+    record Purge(long queueId) implements QueueCommand<Long> {
+        @Override
+        public Future<Long> run(ShardLeader shard, QueueLeader queue) {
+            return shard.ledger.applied().compose(done -> queue.purge());
+        }
+
+        @Override
+        public boolean outlivesLeader() {
+            return false;
+        }
+    }
+
+    record Redrive(long queueId, long maxMessages, Owner as) implements QueueCommand<Long> {
+        @Override
+        public Future<Long> run(ShardLeader shard, QueueLeader queue) {
+            return queue.redrive(maxMessages, as);
+        }
+
+        @Override
+        public boolean outlivesLeader() {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package io.crossdock.core.shard;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.codec.MessageCodec;
+import io.crossdock.core.journal.JournalRecord;
+import io.crossdock.core.journal.Ledger;
+import io.crossdock.core.journal.Proposals;
+import io.crossdock.core.log.LogLeader;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.queue.MessageStore;
+import io.crossdock.core.queue.Outlet;
+import io.crossdock.core.queue.QueueHost;
+import io.crossdock.core.queue.QueueLeaders;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.LongFunction;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Serves a shard for one spell of leading, on its loop. It holds all that only a leader has, and goes with its ledger. */
+public final class ShardLeader {
+    private static final long TICK_MILLIS = 500;
+
+    final TurnLoop loop;
+    final ShardState state;
+    final Ledger<JournalRecord> ledger;
+    final MessageStore store;
+    final QueueLeaders queues;
+    final LogLeader logs;
+    final Writes writes;
+    final Admissions admissions;
+    private final MessageCodec messages;
+    private final LongSupplier catalogVersion;
+    private final Set<String> resolving = new HashSet<>();
+
+    ShardLeader(
+            Shard shard, @Nullable Proposals proposals, QueueHost.Neighbours neighbours, LongSupplier catalogVersion) {
+        Storage storage = shard.storage;
+        this.catalogVersion = catalogVersion;
+        loop = shard.replica().loop();
+        state = shard.state;
+        messages = storage.messages();
+        ledger = shard.replica().lead(proposals, this::beforeCut);
+        store = new MessageStore(
+                loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes());
+        queues = new QueueLeaders(
+                new QueueHost(loop, ledger, store, storage.pressure(), storage.queueShareBytes(), neighbours),
+                state.queues);
+        logs = new LogLeader(
+                loop,
+                ledger,
+                state.logs,
+                shard.files,
+                storage.codecs(),
+                storage.workers().apply(shard.folder + "-logs").housekeeper());
+        writes = new Writes(loop, ledger, queues, logs);
+        admissions = new Admissions(state.callers, ledger);
+    }
+
+    private void beforeCut() {
+        logs.sealAll();
+        if (ledger.isReplicated()) {
+            admissions.write(catalogVersion.getAsLong());
+        }
+    }
+
+    private Message decodeMessage(ByteBuf payload) {
+        state.decode(payload);
+        return messages.read(payload);
+    }
+
+    /** Once every queue and log up to this id has been defined. */
+    void start(long lastId) {
+        queues.dropUndefined(lastId);
+        logs.dropUndefined(lastId);
+        state.prepared.keySet().forEach(transaction -> writes.hold(preparedOps(transaction)));
+        ledger.stopped().onSuccess(queues::stop);
+        tick();
+    }
+
+    private void tick() {
+        if (ledger.failure() == null) {
+            logs.applyRetention(partition -> ShardCursors.offset(
+                    state.stored.view(ShardCursors.homeGroup(partition.logId())), partition.index()));
+            state.retained.someExpired(loop.nowMillis()).forEach(ledger::append);
+            loop.schedule(TICK_MILLIS, this::tick);
+        }
+    }
+
+    /** Why it has stopped, or null. From any thread. */
+    public @Nullable Refusal failure() {
+        return ledger.failure();
+    }
+
+    public Future<Refusal> stopped() {
+        return ledger.stopped();
+    }
+
+    /** Ends its consumers, so that the last batch can say that no queue is in use. */
+    public void prepareToStop() {
+        queues.stop(new Refusal(Reason.UNAVAILABLE, "the broker is stopping"));
+    }
+
+    /** Fails only with a refusal. */
+    public <T> Future<T> run(Command<T> command, LongFunction<Outlet> outlets) {
+        Refusal failure = ledger.failure();
+        if (failure != null) {
+            return Future.failedFuture(failure);
+        }
+        Future<T> result = Calls.attempt(() -> command.run(this, outlets));
+        return result.succeeded() ? result : result.recover(cause -> Future.failedFuture(Refusal.from(cause)));
+    }
+
+    /**
+     * For a caller in a cluster, which sends its unanswered commands again to each new leader.
+     *
+     * @param answered the caller has every answer up to this number
+     */
+    public <T> Future<T> run(
+            long caller, long sequence, long answered, Command<T> command, LongFunction<Outlet> outlets) {
+        if (admissions.isRetired(caller)) {
+            return Future.failedFuture(new Refusal(Reason.UNAVAILABLE, "the cluster has given up on this node"));
+        }
+        return command instanceof Command.Once<T> once && !once.isRepeatable()
+                ? admissions.once(caller, sequence, answered, () -> run(command, outlets), once.repeated())
+                : run(command, outlets);
+    }
+
+    Future<Void> prepare(String transaction, List<Op> ops) {
+        List<Op> checked = writes.check(ops);
+        ledger.append(new ShardChange.Prepared(transaction, OpCodec.encode(checked)));
+        writes.hold(checked);
+        Future<Void> synced = ledger.synced();
+        ledger.allowCut();
+        return synced;
+    }
+
+    /** Returns the messages to announce. Unknown transactions are ignored, since not every shard takes part in each. */
+    Future<List<Message>> resolve(String transaction, boolean commit) {
+        if (!state.prepared.containsKey(transaction)) {
+            return Future.succeededFuture(List.of());
+        }
+        if (!resolving.add(transaction)) {
+            return ledger.applied().map(List.of());
+        }
+        List<Op> ops = preparedOps(transaction);
+        writes.reserve(ops, -1);
+        List<Message> announced = new ArrayList<>();
+        ledger.append(new ShardChange.Resolved(transaction));
+        for (Op op : ops) {
+            if (commit && op instanceof Op.Announce announce) {
+                announced.add(announce.message());
+            } else if (!commit && op instanceof Op.Remove remove) {
+                writes.resolve(remove.removal(), false);
+            }
+        }
+        Future<List<Message>> synced =
+                ledger.synced().andThen(done -> resolving.remove(transaction)).map(announced);
+        if (commit) {
+            writes.commit(ops, outcome -> {});
+        }
+        return synced;
+    }
+
+    private List<Op> preparedOps(String transaction) {
+        return OpCodec.decode(requireNonNull(state.prepared.get(transaction)), messages);
+    }
+}
