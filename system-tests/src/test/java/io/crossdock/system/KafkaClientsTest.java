@@ -59,7 +59,9 @@ class KafkaClientsTest {
         broker.assumePythonModule(module, debianPackage);
         broker.start();
 
-        assertThat(broker.outside(Program.PYTHON, script(file), servers()).result().lines())
+        assertThat(broker.outside(Program.PYTHON, script(file), servers())
+                        .result()
+                        .lines())
                 .isEqualTo(STORY);
     }
 

@@ -72,7 +72,8 @@ record Outbound(String exchange, String key, BasicProperties properties, byte[] 
         }
         added.putAll(DeathHeaders.of(history, sent, host));
         // A dead-letter routing key replaces the copies' keys too.
-        boolean rekeyed = message.sentTo() instanceof Address.Space space && space.otherKeys().isEmpty();
+        boolean rekeyed = message.sentTo() instanceof Address.Space space
+                && space.otherKeys().isEmpty();
         return sent.with(Field.EXPIRATION, null).withHeaders(added, rekeyed ? Set.of("CC") : Set.of());
     }
 

@@ -99,7 +99,8 @@ class ChannelsTest extends RabbitFixture {
         send("q", "a", "b", "c");
         assertThat(high.texts(2)).containsExactly("a", "b");
         assertThat(low.texts(1)).containsExactly("c");
-        assertCloses(406, "x-priority", () -> consume(channel, "q", false, Collections.singletonMap("x-priority", null)));
+        assertCloses(
+                406, "x-priority", () -> consume(channel, "q", false, Collections.singletonMap("x-priority", null)));
     }
 
     @Test

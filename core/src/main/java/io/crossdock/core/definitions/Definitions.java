@@ -26,14 +26,14 @@ import java.util.function.Supplier;
  * each other, so each is decided against committed state. Changes to different names share a sync.
  */
 public final class Definitions {
-    /** Has a change decided again, since another node's came first. */
-    private static final Refusal OVERTAKEN = new Refusal(Reason.BUSY, "another node changed it first");
-
     private final Loop loop;
     private final Catalog catalog;
     private final DefinitionLog log;
     private final Placement placement;
     private final Map<Object, Future<?>> changing = new HashMap<>();
+
+    /** Has a change decided again, since another node's came first. */
+    private final Refusal overtaken = new Refusal(Reason.BUSY, "another node changed it first");
 
     public Definitions(Loop loop, Catalog catalog, DefinitionLog log, Placement placement) {
         this.loop = loop;
@@ -241,7 +241,7 @@ public final class Definitions {
                 ? earlier.transform(done -> inTurn(key, decide))
                 : Calls.attempt(decide)
                         .recover(failure ->
-                                OVERTAKEN.equals(failure) ? inTurn(key, decide) : Future.failedFuture(failure));
+                                overtaken.equals(failure) ? inTurn(key, decide) : Future.failedFuture(failure));
     }
 
     private Future<Boolean> commit(Object key, DefinitionChange change, boolean answer) {
@@ -249,6 +249,6 @@ public final class Definitions {
         if (!committed.isComplete()) {
             changing.put(key, committed);
         }
-        return committed.compose(stored -> stored ? Future.succeededFuture(answer) : Future.failedFuture(OVERTAKEN));
+        return committed.compose(stored -> stored ? Future.succeededFuture(answer) : Future.failedFuture(overtaken));
     }
 }

@@ -9,17 +9,16 @@ import io.crossdock.core.queue.Outlet;
 import io.crossdock.core.queue.QueueLeader;
 import io.vertx.core.Future;
 import java.util.List;
-import java.util.function.LongFunction;
 
 /** Reaches a shard on a single node, where the leader never changes and commands pass as objects. */
 public record LocalHandle(Seat seat) implements ShardHandle {
-    private static final LongFunction<Outlet> NO_OUTLETS = consumerId -> {
+    private static Outlet noOutlet(long consumerId) {
         throw new IllegalStateException("only attaching gives an outlet");
-    };
+    }
 
     @Override
     public <T> Future<T> ask(Loop from, Command<T> command) {
-        return Calls.ask(from, seat.loop, () -> leader().run(command, NO_OUTLETS));
+        return Calls.ask(from, seat.loop, () -> leader().run(command, LocalHandle::noOutlet));
     }
 
     @Override
