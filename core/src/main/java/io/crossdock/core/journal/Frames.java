@@ -36,7 +36,7 @@ record Frames(long salt) {
         return index + Long.BYTES <= file.writerIndex() && file.getLong(index) == position;
     }
 
-    /** The whole frame at an index, or null. */
+    /** The frame at an index, or null unless it is whole. That includes its padding, which a checkpoint will count on. */
     @Nullable
     Frame read(ByteBuf file, int index, long position) {
         if (index + HEADER_BYTES > file.writerIndex() || !isBegun(file, index, position)) {
@@ -44,7 +44,7 @@ record Frames(long salt) {
         }
         int length = file.getInt(index + 16);
         if (length < 0
-                || length > file.writerIndex() - index - HEADER_BYTES
+                || length > ((file.writerIndex() - index - HEADER_BYTES) & -ALIGNMENT)
                 || file.getInt(index + HEADER_BYTES - 4) != checksum(file, index, length)) {
             return null;
         }
