@@ -1,5 +1,7 @@
 package io.crossdock.core.queue;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
@@ -7,6 +9,9 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.QueuePolicy;
 import io.crossdock.core.journal.Extent;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -23,6 +28,8 @@ final class Intake implements QueueState.Observer {
     /** Stands for a time to live of zero, since zero turns the setting off. */
     private static final long AT_ONCE_TTL_MILLIS = 1;
 
+    private static final int MAX_REMEMBERED_CHARS = 128;
+
     private final QueueLeader queue;
     private final Set<String> pendingIds = new HashSet<>();
 
@@ -36,7 +43,7 @@ final class Intake implements QueueState.Observer {
     /** Returns null for a repeat. */
     QueueChange.@Nullable Target admit(Message message, long nowMillis) {
         QueuePolicy policy = queue.policy();
-        String duplicateId = policy.duplicateWindowMillis() > 0 ? message.duplicateId() : null;
+        String duplicateId = policy.duplicateWindowMillis() > 0 ? shortened(message.duplicateId()) : null;
         if (duplicateId != null
                 && (queue.state.recentIds.contains(duplicateId, nowMillis) || !pendingIds.add(duplicateId))) {
             return null;
@@ -59,16 +66,30 @@ final class Intake implements QueueState.Observer {
                 expiresAt,
                 deliverAt > nowMillis ? deliverAt : 0,
                 key != null && policy.orderByKey() ? KeyOrder.hash(key) : 0,
-                policy.lastValue() ? lastValueKey(message) : null,
+                policy.lastValue() ? shortened(lastValueKey(message)) : null,
                 duplicateId,
                 duplicateId == null ? 0 : nowMillis + policy.duplicateWindowMillis());
+    }
+
+    /** Ids and keys stay in memory and in each checkpoint, so a long one is remembered by its digest. */
+    static @Nullable String shortened(@Nullable String text) {
+        if (text == null || text.length() <= MAX_REMEMBERED_CHARS) {
+            return text;
+        }
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+            // Longer than any that is kept whole, so it equals none of those.
+            return "#".repeat(MAX_REMEMBERED_CHARS) + Base64.getEncoder().encodeToString(digest);
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new AssertionError(impossible);
+        }
     }
 
     /** A message without a key is the value of its topic, if it has one. */
     private static @Nullable String lastValueKey(Message message) {
         byte[] key = message.key();
         if (key != null) {
-            return "k" + new String(key, java.nio.charset.StandardCharsets.ISO_8859_1);
+            return "k" + new String(key, ISO_8859_1);
         }
         return message.address() instanceof Topic topic ? "t" + topic.name() : null;
     }

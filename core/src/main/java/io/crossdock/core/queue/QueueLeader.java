@@ -252,9 +252,11 @@ public final class QueueLeader {
         return leases.settle(id, token, settlement);
     }
 
-    /** Completes once the latest dead letter has moved, or is held up. */
+    /** Completes once the latest dead letter has moved, or is held up. That includes this turn's overflow. */
     public Future<Void> deadLettered() {
-        return deadLetters.lastTried();
+        Promise<Void> moved = Promise.promise();
+        host.loop().afterTurn(() -> deadLetters.lastTried().onComplete(moved));
+        return moved.future();
     }
 
     /** Takes a delivery into a transaction. Returns null if its lease has ended. */

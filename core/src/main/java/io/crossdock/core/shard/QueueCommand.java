@@ -99,7 +99,8 @@ public sealed interface QueueCommand<T> extends Command<T> {
             if (!queue.settle(id, token, settlement)) {
                 throw new Refusal(Reason.GONE, "the lease has timed out, or was already settled");
             }
-            return queue.policy().durable() ? shard.ledger.synced() : shard.ledger.applied();
+            Future<Void> stored = queue.policy().durable() ? shard.ledger.synced() : shard.ledger.applied();
+            return settlement.kind() == Settlement.Kind.ACCEPT ? stored : stored.compose(done -> queue.deadLettered());
         }
     }
 

@@ -2,10 +2,12 @@ package io.crossdock.core.queue;
 
 import static io.crossdock.core.sim.SimulatedNode.message;
 import static io.crossdock.core.sim.SimulatedNode.numbers;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.Delivery;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
@@ -18,6 +20,7 @@ import io.crossdock.api.Settlement;
 import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class QueueUpkeepTest {
@@ -55,6 +58,28 @@ class QueueUpkeepTest {
         node.await(node.session.queues().purge("dead-letters"));
         node.advance(ofSeconds(1));
         assertThat(node.bodiesIn("dead-letters")).containsExactly("b");
+    }
+
+    @Test
+    void aSettlementIsConfirmedOnlyOnceItsDeadLetterHasMoved() {
+        node.define(QueueSpec.named("dead-letters"));
+        node.define(QUEUE.with(QueueSettings.MAX_DELIVERIES, 1)
+                .with(QueueSettings.MAX_MESSAGES, 1L)
+                .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DEAD_LETTER));
+        Worker worker = node.consumer("q", 3);
+        Stream.of("rejected", "exhausted", "overflowing", "waiting").forEach(body -> node.publish(Q, body));
+        assertThat(deadLettersOnConfirming(worker.delivery("rejected"), Settlement.reject("no")))
+                .isEqualTo(1);
+        assertThat(deadLettersOnConfirming(worker.delivery("exhausted"), Settlement.FAIL))
+                .isEqualTo(2);
+        assertThat(deadLettersOnConfirming(worker.delivery("overflowing"), Settlement.REQUEUE))
+                .isEqualTo(3);
+    }
+
+    private long deadLettersOnConfirming(Delivery delivery, Settlement settlement) {
+        return node.await(delivery.settleAndConfirm(settlement)
+                        .compose(confirmed -> node.session.queues().describe("dead-letters")))
+                .ready();
     }
 
     @Test
@@ -130,6 +155,19 @@ class QueueUpkeepTest {
         node.advance(ofSeconds(30));
         node.publish(message(Q, "after the window").duplicateId("x"));
         assertThat(node.bodiesIn("q")).containsExactly("first", "after the window");
+    }
+
+    @Test
+    void longIdsAndKeysAreRememberedInLittleRoomAndStillToldApart() {
+        String stem = "x".repeat(20_000);
+        assertThat(Intake.shortened(stem)).hasSizeLessThan(200);
+        node.define(QUEUE.with(QueueSettings.DUPLICATE_WINDOW, ofSeconds(60)).with(QueueSettings.LAST_VALUE, true));
+        node.publish(message(Q, "replaced").duplicateId(stem + 1).key((stem + "a").getBytes(UTF_8)));
+        node.publish(message(Q, "other key").duplicateId(stem + 2).key((stem + "b").getBytes(UTF_8)));
+        node.restart();
+        node.publish(message(Q, "repeat").duplicateId(stem + 1));
+        node.publish(message(Q, "same key").duplicateId(stem + 3).key((stem + "a").getBytes(UTF_8)));
+        assertThat(node.bodiesIn("q")).containsExactly("other key", "same key");
     }
 
     @Test
