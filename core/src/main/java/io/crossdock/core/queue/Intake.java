@@ -52,12 +52,14 @@ final class Intake implements QueueState.Observer {
             replays.values().forEach(topics -> topics.add(message.address()));
         }
         queue.overflow.pending(1, message.sizeBytes());
+        long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());
         long expiresAt = message.expiresAtMillis();
         if (policy.messageTtlMillis() > 0) {
             long ttlMillis = policy.messageTtlMillis() == AT_ONCE_TTL_MILLIS ? 0 : policy.messageTtlMillis();
-            expiresAt = Math.min(expiresAt == 0 ? Long.MAX_VALUE : expiresAt, nowMillis + ttlMillis);
+            // It counts from when the message is due, or a longer delay would drop it unseen.
+            long endMillis = Math.min(deliverAt, Long.MAX_VALUE - ttlMillis) + ttlMillis;
+            expiresAt = Math.min(expiresAt == 0 ? Long.MAX_VALUE : expiresAt, endMillis);
         }
-        long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());
         byte[] key = message.key();
         return new QueueChange.Target(
                 queue.id(),

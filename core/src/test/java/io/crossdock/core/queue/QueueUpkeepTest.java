@@ -97,6 +97,16 @@ class QueueUpkeepTest {
     }
 
     @Test
+    void aQueuesTimeToLiveCountsFromWhenAMessageIsDue() {
+        node.define(QUEUE.with(QueueSettings.MESSAGE_TTL, ofSeconds(10)));
+        node.publish(message(Q, "later").deliverAtMillis(node.nowMillis() + 60_000));
+        node.advance(ofSeconds(69));
+        assertThat(node.status("q").ready()).isOne();
+        node.advance(ofSeconds(2));
+        assertThat(node.status("q").expired()).isOne();
+    }
+
+    @Test
     void expiredMessagesCanBeDeadLettered() {
         node.define(QUEUE.with(QueueSettings.MESSAGE_TTL, ofSeconds(1)).with(QueueSettings.DEAD_LETTER_EXPIRED, true));
         node.publish(Q, numbers(3_000));
