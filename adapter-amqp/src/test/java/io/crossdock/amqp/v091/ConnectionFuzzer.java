@@ -1,5 +1,6 @@
 package io.crossdock.amqp.v091;
 
+import com.code_intelligence.jazzer.api.BugDetectors;
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import com.rabbitmq.client.AMQP;
@@ -31,6 +32,7 @@ class ConnectionFuzzer {
         "CC"
     };
     private static final Object[] VALUES = {0, 1, -1L, "", "a", "stream", "any", true, List.of("a"), Map.of()};
+    private static final List<String> LOOPBACK = List.of("localhost", "127.0.0.1");
 
     private static TestBroker broker;
 
@@ -46,6 +48,8 @@ class ConnectionFuzzer {
 
     @FuzzTest(maxDuration = "30s")
     void endsInAClose(FuzzedDataProvider data) throws IOException {
+        // Jazzer reports any other connection as a finding.
+        BugDetectors.allowNetworkConnections((host, port) -> port == broker.port() && LOOPBACK.contains(host));
         try (RawClient client = new RawClient(broker.port(), Amqp091.HEADER).open(0)) {
             client.socket.setSoLinger(true, 0);
             for (int i = 0; i < 50 && data.remainingBytes() > 0; i++) {
