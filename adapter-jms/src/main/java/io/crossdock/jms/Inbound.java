@@ -25,6 +25,7 @@ final class Inbound {
         }
         String group = sent.getGroupID();
         return Message.to(address, peer.shared().format(), original)
+                .request(sent.getReplyTo() != null)
                 .durable(sent.isPersistent())
                 .priority(sent.getPriority())
                 .key(group == null ? null : group.getBytes(UTF_8))

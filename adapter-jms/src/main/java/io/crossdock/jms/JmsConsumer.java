@@ -130,6 +130,7 @@ final class JmsConsumer {
             out.getMessageId()
                     .setBrokerSequenceId(peer.shared().dispatchNumbers().incrementAndGet());
             out.setBrokerOutTime(peer.nowMillis());
+            peer.shared().host().conversions().delivered(Outbound.MAPPING, message);
             peer.out().dispatch(info, out);
             unacknowledged.add(new Dispatched(unacknowledged, source, delivery, out));
             source.prefetched++;

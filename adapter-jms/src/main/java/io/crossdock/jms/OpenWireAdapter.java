@@ -32,6 +32,7 @@ public final class OpenWireAdapter implements Adapter {
     @Override
     public Future<Void> start(AdapterHost host) {
         format.limit(host.limits());
+        host.conversions().serve(Outbound.MAPPING);
         Histories histories = new Histories(host.system(PROTOCOL));
         Shared shared = new Shared(
                 host,

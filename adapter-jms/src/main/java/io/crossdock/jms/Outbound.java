@@ -6,6 +6,8 @@ import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Field;
+import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Refusal;
@@ -38,6 +40,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds the message that one consumer gets, from the sender's own command or from another protocol's content. */
 final class Outbound {
+    static final Mapping MAPPING =
+            new Mapping(OpenWireAdapter.PROTOCOL, List.of(Field.CONTENT_TYPE, Field.REPEATED_PROPERTY), Outbound::show);
+
     private static final int MAX_PRIORITY = 9;
     private static final Function<Message, Converted> CONVERT = Outbound::convert;
 
@@ -85,7 +90,7 @@ final class Outbound {
 
     private static ActiveMQMessage converted(Source source, Delivery delivery, Message message) {
         Converted converted = message.converted(CONVERT);
-        Content content = message.content();
+        Content content = message.contentFor(OpenWireAdapter.PROTOCOL);
         ActiveMQMessage out = switch (converted.kind()) {
             case TEXT -> new ActiveMQTextMessage();
             case BYTES -> new ActiveMQBytesMessage();
@@ -125,7 +130,7 @@ final class Outbound {
     }
 
     private static Converted convert(Message message) {
-        Content content = message.content();
+        Content content = message.contentFor(OpenWireAdapter.PROTOCOL);
         BodyKind kind = content.typedKind();
         Object value = content.value();
         Map<String, @Nullable Object> none = new LinkedHashMap<>();
@@ -139,6 +144,42 @@ final class Outbound {
                 body,
                 content.properties().isEmpty() ? null : properties(none, content.properties()),
                 Integer.toUnsignedLong(31 * hash + Long.hashCode(message.timestampMillis())));
+    }
+
+    private static Map<String, @Nullable Object> show(Message message) {
+        Content content = message.contentFor(OpenWireAdapter.PROTOCOL);
+        Map<String, @Nullable Object> properties = new LinkedHashMap<>();
+        content.properties().forEach(property -> properties.put(property.name(), primitive(property.value())));
+        return Mapping.fields(
+                "class",
+                switch (content.typedKind()) {
+                    case TEXT -> "TextMessage";
+                    case BYTES -> "BytesMessage";
+                    case MAP -> "MapMessage";
+                    case LIST -> "StreamMessage";
+                    case OBJECT -> "ObjectMessage";
+                    default -> "Message";
+                },
+                "JMSDestination",
+                JmsDestinations.of(message.address()).getQualifiedName(),
+                "JMSMessageID",
+                content.messageId() == null ? null : Values.text(content.messageId()),
+                "JMSCorrelationID",
+                content.correlationId() == null ? null : Values.text(content.correlationId()),
+                "JMSReplyTo",
+                content.replyTo() == null
+                        ? null
+                        : JmsDestinations.of(content.replyTo()).getQualifiedName(),
+                "JMSType",
+                content.type(),
+                "JMSPriority",
+                Math.min(message.priority(), MAX_PRIORITY),
+                "JMSExpiration",
+                message.expiresAtMillis(),
+                "JMSXGroupID",
+                message.key() == null ? null : Values.text(message.key()),
+                "properties",
+                properties);
     }
 
     private static ByteSequence body(BodyKind kind, Object value) {

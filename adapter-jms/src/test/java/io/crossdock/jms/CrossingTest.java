@@ -103,8 +103,9 @@ class CrossingTest extends JmsFixture {
 
         Content back = stored(replyTo.name()).get(0);
         assertThat(back.properties()).containsExactlyInAnyOrder(new Property("n", "5"), new Property("at", 9L));
-        assertThat(List.of(back.messageId(), back.correlationId(), back.replyTo(), back.type()))
-                .isEqualTo(List.of(message.getJMSMessageID(), "42", replyTo, "order"));
+        assertThat(List.of(back.messageId(), back.correlationId(), back.type()))
+                .isEqualTo(List.of(message.getJMSMessageID(), 42L, "order"));
+        assertThat(back.replyTo().name()).startsWith("crossdock-reply.");
     }
 
     @Test

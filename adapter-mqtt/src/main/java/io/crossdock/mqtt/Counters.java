@@ -1,8 +1,8 @@
 package io.crossdock.mqtt;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Conversions;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Function;
 
 /** What the adapter counts. The manual says what each name means. */
 record Counters(
@@ -16,7 +16,7 @@ record Counters(
         LongAdder willsPublished,
         LongAdder willsRefused,
         LongAdder sessionsExpired,
-        Function<String, LongAdder> droppedField) {
+        Conversions conversions) {
     static Counters of(AdapterHost host) {
         return new Counters(
                 host.counter("mqtt.violations"),
@@ -29,6 +29,6 @@ record Counters(
                 host.counter("mqtt.wills.published"),
                 host.counter("mqtt.wills.refused"),
                 host.counter("mqtt.sessions.expired"),
-                field -> host.counter("mqtt.droppedField." + field));
+                host.conversions());
     }
 }

@@ -21,7 +21,8 @@ final class IncomingMessages {
         Message.Builder message = publish.properties().isEmpty()
                 ? Message.to(address, Content.of(BodyKind.UNSPECIFIED, publish.payload()))
                 : withProperties(publish, address, nowMillis);
-        return message.qos(publish.qos())
+        return message.origin(MqttAdapter.NAME)
+                .qos(publish.qos())
                 .durable(publish.qos() > 0)
                 .retain(publish.retain() && address instanceof Topic)
                 .timestampMillis(nowMillis)

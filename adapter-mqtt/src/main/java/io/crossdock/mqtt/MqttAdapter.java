@@ -30,6 +30,8 @@ public final class MqttAdapter implements Adapter {
     public Future<Void> start(AdapterHost host) {
         MqttServer started = new MqttServer(host);
         server = started;
+        host.conversions().serve(MqttMappings.V5);
+        host.conversions().serve(MqttMappings.V3);
         Function<Connection, ConnectionHandler> protocol = connection -> new MqttConnection(started, connection);
         host.listen(MqttSettings.LISTENER, protocol);
         if (host.settings().get(MqttSettings.WEB_SOCKET)) {

@@ -221,10 +221,15 @@ final class Outbox implements LiveSubscriber.Sink {
         } else {
             inFlight.put(packetId, new InFlight(qos == 1 ? PacketType.PUBACK : PacketType.PUBREC, source));
         }
-        if (!message.droppedFields().isEmpty()) {
-            message.droppedFields()
-                    .forEach(
-                            field -> peer.counters().droppedField().apply(field).increment());
+        WireMessage.Losses losses = message.losses();
+        if (losses != null) {
+            boolean v5 = peer.encoder().isV5();
+            peer.counters()
+                    .conversions()
+                    .count(
+                            losses.origin(),
+                            (v5 ? MqttMappings.V5 : MqttMappings.V3).protocol(),
+                            v5 ? losses.inV5() : losses.inV3());
         }
     }
 

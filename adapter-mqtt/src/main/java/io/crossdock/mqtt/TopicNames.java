@@ -1,6 +1,7 @@
 package io.crossdock.mqtt;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
@@ -57,6 +58,9 @@ final class TopicNames {
     /** The name by which an MQTT client publishes to this address. */
     static Topic spell(Address address) {
         String name = address.name();
+        if (address instanceof Address.Queue && ReplyTokens.isToken(name)) {
+            return Topic.of(escape(name));
+        }
         if (address instanceof Topic topic) {
             boolean plain = name.indexOf('%') < 0 && name.indexOf(0) < 0 && !hasWildcard(name);
             return plain ? topic : Topic.of(escape(name));

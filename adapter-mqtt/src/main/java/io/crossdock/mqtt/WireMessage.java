@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
+import io.crossdock.api.Field;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Text;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param topic spelled as on the wire
  * @param properties the MQTT 5 properties that are the same for every receiver
  * @param plainPacket the whole MQTT 3 packet with no flags set, if the message is small and has QoS 0
- * @param droppedFields what MQTT 5 could not carry, each the last part of a counter's name
+ * @param losses null if no receiver loses anything
  */
 record WireMessage(
         Topic topic,
@@ -30,7 +31,10 @@ record WireMessage(
         byte[] payload,
         long expiresAtMillis,
         byte @Nullable [] plainPacket,
-        List<String> droppedFields) {
+        @Nullable Losses losses) {
+    /** What each version cannot carry of a message that came by a protocol. */
+    record Losses(String origin, List<Field> inV5, List<Field> inV3) {}
+
     private static final Function<Message, WireMessage> CONVERTER = WireMessage::convert;
     private static final int MAX_PLAIN_PACKET_BYTES = 1_024;
 
@@ -48,7 +52,7 @@ record WireMessage(
                     .userProperty(Message.TOPIC_PROPERTY, topic.name())
                     .toBytes();
         }
-        return new WireMessage(subscribed, extended, payload, expiresAtMillis, null, droppedFields);
+        return new WireMessage(subscribed, extended, payload, expiresAtMillis, null, losses);
     }
 
     int sizeBytes() {
@@ -56,19 +60,26 @@ record WireMessage(
     }
 
     private static WireMessage convert(Message message) {
-        Content content = message.content();
+        Content content = message.contentFor(MqttAdapter.NAME);
         Topic topic = TopicNames.spell(message.address());
         byte[] body = content.body();
         byte[] payload = body == null ? FieldReader.NO_BYTES : body;
         byte[] plainPacket = message.qos() == 0 ? plainPacket(topic.utf8(), payload) : null;
-        if (isBare(content) && message.key() == null) {
-            return new WireMessage(
-                    topic, FieldReader.NO_BYTES, payload, message.expiresAtMillis(), plainPacket, List.of());
+        if (isBare(content)
+                && message.key() == null
+                && message.expiresAtMillis() == 0
+                && message.priority() == Message.DEFAULT_PRIORITY) {
+            return new WireMessage(topic, FieldReader.NO_BYTES, payload, message.expiresAtMillis(), plainPacket, null);
         }
-        List<String> dropped = new ArrayList<>();
+        List<Field> dropped = new ArrayList<>(MqttMappings.V5.dropped(message));
         byte[] properties = properties(content, message.key(), dropped);
         return new WireMessage(
-                topic, properties, payload, message.expiresAtMillis(), plainPacket, List.copyOf(dropped));
+                topic,
+                properties,
+                payload,
+                message.expiresAtMillis(),
+                plainPacket,
+                new Losses(message.origin(), dropped, MqttMappings.V3.dropped(message)));
     }
 
     private static boolean isBare(Content content) {
@@ -100,7 +111,7 @@ record WireMessage(
         return packet;
     }
 
-    private static byte[] properties(Content content, byte @Nullable [] key, List<String> dropped) {
+    private static byte[] properties(Content content, byte @Nullable [] key, List<Field> dropped) {
         PropertyWriter out = new PropertyWriter();
         boolean json = content.kind() == BodyKind.MAP || content.kind() == BodyKind.LIST;
         if (json || content.kind() == BodyKind.TEXT) {
@@ -109,37 +120,37 @@ record WireMessage(
             out.number(PropertyId.PAYLOAD_FORMAT, 0);
         }
         String contentType = content.contentType() == null && json ? "application/json" : content.contentType();
-        if (contentType != null && carries(Fields.isString(contentType), "contentType", dropped)) {
+        if (contentType != null && carries(Fields.isString(contentType), Field.CONTENT_TYPE, dropped)) {
             out.string(PropertyId.CONTENT_TYPE, contentType);
         }
         String replyTo = content.replyTo() == null
                 ? null
                 : TopicNames.spell(content.replyTo()).name();
-        if (replyTo != null && carries(Fields.isString(replyTo), "replyTo", dropped)) {
+        if (replyTo != null && carries(Fields.isString(replyTo), Field.REPLY_TO, dropped)) {
             out.string(PropertyId.RESPONSE_TOPIC, replyTo);
         }
         byte[] correlation = content.correlationId() == null ? null : Values.bytes(content.correlationId());
-        if (correlation != null && carries(correlation.length <= Fields.MAX_STRING_BYTES, "correlationId", dropped)) {
+        if (correlation != null
+                && carries(correlation.length <= Fields.MAX_STRING_BYTES, Field.CORRELATION_ID, dropped)) {
             out.binary(PropertyId.CORRELATION_DATA, correlation);
         }
         for (Property property : content.properties()) {
             String text = property.text();
-            if (carries(Fields.isString(property.name()) && Fields.isString(text), "property", dropped)) {
+            if (carries(Fields.isString(property.name()) && Fields.isString(text), Field.PROPERTY, dropped)) {
                 out.userProperty(property.name(), text);
             }
         }
         String keyText = key == null ? null : Text.isUtf8(key) ? new String(key, UTF_8) : Values.text(key);
         if (keyText != null
                 && !keyText.equals(Objects.toString(content.property(IncomingMessages.KEY_PROPERTY), null))
-                && carries(Fields.isString(keyText), "key", dropped)) {
+                && carries(Fields.isString(keyText), Field.KEY, dropped)) {
             out.userProperty(IncomingMessages.KEY_PROPERTY, keyText);
         }
-        carries(content.messageId() == null, "messageId", dropped);
-        carries(content.type() == null, "type", dropped);
+
         return out.toBytes();
     }
 
-    private static boolean carries(boolean fits, String field, List<String> dropped) {
+    private static boolean carries(boolean fits, Field field, List<Field> dropped) {
         if (!fits) {
             dropped.add(field);
         }

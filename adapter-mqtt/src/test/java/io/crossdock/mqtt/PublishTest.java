@@ -222,7 +222,7 @@ class PublishTest {
         assertThat(received).extracting("topic", "text").containsExactly("lang/c%2B%2B", "{\"n\":1}");
         assertThat(received.property(PropertyId.CONTENT_TYPE)).isEqualTo("application/json");
         assertThat(received.userProperties()).containsExactly("count=3", "crossdock-key=k");
-        assertThat(broker.counter("mqtt.droppedField.property")).isEqualTo(1);
+        assertThat(broker.counter("conversion.dropped.other.mqtt.property")).isEqualTo(1);
     }
 
     private static MqttSubscriptionOption options(boolean noLocal, boolean asPublished, RetainedHandlingPolicy policy) {

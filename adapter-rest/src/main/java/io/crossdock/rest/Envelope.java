@@ -56,6 +56,7 @@ final class Envelope {
         Object timestamp = fields.get("timestamp");
         String idempotencyKey = Fields.optionalText(fields, "idempotencyKey");
         return Message.to(to, content)
+                .origin(RestAdapter.NAME)
                 .key(key == null ? null : Values.bytes(key))
                 .duplicateId(idempotencyKey != null || messageId == null ? idempotencyKey : Values.text(messageId))
                 .priority(
@@ -69,7 +70,7 @@ final class Envelope {
 
     /** The fields that a receiver gets, apart from the body, the key and the properties. */
     static Map<String, Object> describe(Message message) {
-        Content content = message.content();
+        Content content = message.contentFor(RestAdapter.NAME);
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("address", message.address().toString());
         putIfPresent(fields, "messageId", content.messageId());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
+import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -158,6 +159,14 @@ final class Exchange {
 
     Future<Void> json(int status, Object document) {
         Responses.end(routing, status, "application/json", Json.line(document));
+        return Future.succeededFuture();
+    }
+
+    /** Answers with a message's body, and its envelope in headers. */
+    Future<Void> raw(Message message, Map<String, Object> delivery) {
+        byte[] body =
+                HeaderForm.deliver(host, message, delivery, request().response().headers());
+        Responses.end(routing, 200, null, body);
         return Future.succeededFuture();
     }
 

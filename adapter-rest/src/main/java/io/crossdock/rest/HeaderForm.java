@@ -3,9 +3,12 @@ package io.crossdock.rest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
+import io.crossdock.api.Field;
+import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Refusal;
@@ -18,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class HeaderForm {
     static final String IDEMPOTENCY_KEY = "Idempotency-Key";
+
+    /** The JSON form drops nothing. */
+    static final Mapping MAPPING = new Mapping(RestAdapter.NAME, List.of(Field.PROPERTY_TYPE), HeaderForm::show);
 
     private static final String PREFIX = "Crossdock-";
     private static final String PROPERTY = PREFIX + "Property-";
@@ -119,6 +126,27 @@ final class HeaderForm {
         return all.size() - written;
     }
 
+    /** As {@link #write}, with the content type, and counts what was lost. Returns the body. */
+    static byte[] deliver(AdapterHost host, Message message, Map<String, Object> delivery, MultiMap headers) {
+        Content content = message.contentFor(RestAdapter.NAME);
+        int omitted = write(message, delivery, headers);
+        if (omitted > 0) {
+            host.counter("rest.headers.omitted").add(omitted);
+        }
+        host.conversions().delivered(MAPPING, message);
+        headers.set("Content-Type", contentType(content));
+        return Objects.requireNonNullElse(content.body(), new byte[0]);
+    }
+
+    private static Map<String, @Nullable Object> show(Message message) {
+        MultiMap headers = MultiMap.caseInsensitiveMultiMap()
+                .set("Content-Type", contentType(message.contentFor(RestAdapter.NAME)));
+        write(message, Map.of(), headers);
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        headers.forEach((name, value) -> fields.put(name, new String(value.getBytes(ISO_8859_1), UTF_8)));
+        return fields;
+    }
+
     static String contentType(Content content) {
         String given = Envelope.contentType(content);
         if (given != null && PLAIN_CONTENT_TYPE.matcher(given).matches()) {
@@ -128,7 +156,7 @@ final class HeaderForm {
     }
 
     /** curl calls every body a form unless it is told otherwise, so that type says nothing. */
-    private static BodyKind kind(@Nullable String contentType, byte[] body) {
+    static BodyKind kind(@Nullable String contentType, byte[] body) {
         if (contentType == null || startsWith(contentType, "application/x-www-form-urlencoded")) {
             return BodyKind.UNSPECIFIED;
         }

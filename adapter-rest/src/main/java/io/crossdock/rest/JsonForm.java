@@ -61,7 +61,7 @@ public final class JsonForm {
      * @throws Refusal if the sender's bytes cannot be decoded
      */
     static Map<String, Object> write(Message message) {
-        Content content = message.content();
+        Content content = message.contentFor(RestAdapter.NAME);
         Map<String, Object> fields = Envelope.describe(message);
         for (String id : IDS) {
             Envelope.putIfPresent(fields, id + "Type", TypedValues.typeOf(fields.get(id)));

@@ -2,7 +2,6 @@ package io.crossdock.rest;
 
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
-import io.crossdock.api.Content;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
@@ -144,7 +143,11 @@ final class Poll implements Receiver {
                         .toList()
                 : List.of();
         // If only some were settled, an error would lose those. The others are delivered again.
-        return Future.join(settled).transform(all -> jsonForm ? answerJson() : answerRaw(taken.get(0)));
+        return Future.join(settled)
+                .transform(all -> jsonForm
+                        ? answerJson()
+                        : exchange.raw(
+                                taken.get(0).message(), describe(taken.get(0).delivery())));
     }
 
     private Future<Void> answerJson() {
@@ -155,23 +158,6 @@ final class Poll implements Receiver {
             messages.add(fields);
         }
         Responses.end(exchange.routing(), 200, JsonForm.MEDIA_TYPE, Json.line(Map.of("messages", messages)));
-        return Future.succeededFuture();
-    }
-
-    private Future<Void> answerRaw(Taken one) {
-        Content content = one.message().content();
-        int omitted = HeaderForm.write(
-                one.message(),
-                describe(one.delivery()),
-                exchange.request().response().headers());
-        if (omitted > 0) {
-            exchange.host().counter("rest.headers.omitted").add(omitted);
-        }
-        Responses.end(
-                exchange.routing(),
-                200,
-                HeaderForm.contentType(content),
-                Objects.requireNonNullElse(content.body(), new byte[0]));
         return Future.succeededFuture();
     }
 

@@ -21,6 +21,10 @@ public final class RestAdapter implements Adapter {
             GROUP.duration("rest.keepAlive", "15s", "The time between comments on an event stream; 0 sends none.");
     static final Setting<Duration> BODY_TIMEOUT =
             GROUP.duration("rest.bodyTimeout", "30s", "How long a request body may stall; 0 means for ever.");
+    static final Setting<Duration> REPLY_RETENTION = GROUP.duration(
+            "rest.replyRetention",
+            "7d",
+            "How long a reply=async request and its reply are kept; 0 means until deleted.");
     static final Setting<Long> BODY_MEMORY = GROUP.size(
             "rest.bodyMemory",
             "0",
@@ -41,6 +45,8 @@ public final class RestAdapter implements Adapter {
         if (host.settings().get(LEASE).isZero()) {
             return Future.failedFuture(Refusal.invalid(LEASE.key() + ": must be above zero"));
         }
+        host.conversions().serve(HeaderForm.MAPPING);
+        host.serveResources(new Webhooks(host));
         Routes routes = new Routes(host);
         host.serveHttp(routes::router);
         return Future.succeededFuture();

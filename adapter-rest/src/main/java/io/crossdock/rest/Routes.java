@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /** Every operation of the API, and the router that serves them. It is shared by all loops. */
 final class Routes {
@@ -43,10 +44,10 @@ final class Routes {
         String log = "/v1/logs/{name}";
         String group = log + "/groups/{group}";
         String defaults = "/v1/queue-defaults";
-        return List.of(
-                Endpoint.of(POST, "/v1/topics/{topic}", Sending::toTopic, "atomic"),
-                Endpoint.of(POST, queue + "/messages", Sending::toQueue, "atomic"),
-                Endpoint.of(POST, log + "/records", Sending::toLog, "atomic"),
+        Stream<Endpoint> fixed = Stream.of(
+                Endpoint.of(POST, "/v1/topics/{topic}", Sending::toTopic, "atomic", Requests.PARAMETER),
+                Endpoint.of(POST, queue + "/messages", Sending::toQueue, "atomic", Requests.PARAMETER),
+                Endpoint.of(POST, log + "/records", Sending::toLog, "atomic", Requests.PARAMETER),
                 Endpoint.of(
                         POST, queue + "/receive", e -> Poll.run(e, lease), "wait", "lease", "ack", "max", "selector"),
                 Endpoint.of(POST, queue + "/receipts/{receipt}/{outcome}", Settling::one, "reason"),
@@ -73,6 +74,8 @@ final class Routes {
                         "partition",
                         "topic",
                         "selector"),
+                Endpoint.of(GET, Requests.PATH + "{id}", Requests::fetch, "wait"),
+                Endpoint.of(DELETE, Requests.PATH + "{id}", Requests::delete),
                 Endpoint.of(GET, "/v1/queues", QueueResource::list, "after", "limit"),
                 Endpoint.of(PUT, queue, QueueResource::define),
                 Endpoint.of(PATCH, queue, QueueResource::configure),
@@ -104,6 +107,7 @@ final class Routes {
                 Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),
                 Endpoint.of(GET, "/health/ready", Routes::ready),
                 Endpoint.of(GET, OpenApi.PATH, OpenApi::serve));
+        return Stream.concat(fixed, NamedResources.endpoints()).toList();
     }
 
     Router router() {

@@ -13,7 +13,6 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
-import io.vertx.core.Promise;
 import io.vertx.core.http.HttpHeaders;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -87,6 +86,9 @@ final class Sending {
                     if (!parsed.batch()) {
                         return sendOne(exchange, parsed.messages().get(0));
                     }
+                    if (exchange.query().text(Requests.PARAMETER) != null) {
+                        throw Refusal.invalid("reply: a request is one message, not a batch");
+                    }
                     return atomic ? sendTogether(exchange, parsed.messages()) : sendEach(exchange, parsed.messages());
                 });
     }
@@ -109,6 +111,9 @@ final class Sending {
     }
 
     private static Future<Void> sendOne(Exchange exchange, Message message) {
+        if (exchange.query().text(Requests.PARAMETER) != null) {
+            return Requests.send(exchange, message);
+        }
         return publish(exchange.session(), message).compose(result -> exchange.json(200, result));
     }
 
@@ -128,15 +133,7 @@ final class Sending {
     }
 
     private static Future<Map<String, Object>> publish(Session session, Message message) {
-        Promise<Map<String, Object>> result = Promise.promise();
-        session.publish(message, outcome -> {
-            if (outcome instanceof Outcome.Accepted accepted) {
-                result.complete(describe(accepted));
-            } else {
-                result.fail((Refusal) outcome);
-            }
-        });
-        return result.future();
+        return session.publish(message).map(Sending::describe);
     }
 
     private static Map<String, Object> describe(Outcome.Accepted accepted) {

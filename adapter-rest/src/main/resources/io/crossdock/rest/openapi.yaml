@@ -20,6 +20,7 @@ paths:
       summary: Publish to a topic
       parameters: &send
         - {name: atomic, in: query, description: Store all of a batch or none., schema: {type: boolean, default: false}}
+        - {name: reply, in: query, description: "Makes it a request. With a duration the response is the reply, or 504. With async it is 202 and a URL.", schema: {type: string}}
         - {name: Idempotency-Key, in: header, description: A queue with a duplicateWindow takes it once., schema: {type: string}}
         - {name: Crossdock-Key, in: header, description: Keeps order in a queue and picks a log's partition., schema: {type: string}}
         - {name: Crossdock-Message-Id, in: header, schema: {type: string}}
@@ -356,6 +357,87 @@ paths:
     parameters: *branch
     post: {operationId: rollback, summary: Roll back a prepared branch, responses: *done}
 
+  /v1/replies/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: fetchReply
+      summary: Read the reply to a request that was sent with reply=async
+      parameters: [{name: wait, in: query, description: How long to wait for it., schema: {type: string, default: 0s}}]
+      responses:
+        "200": {description: "The reply's body, with its envelope in headers. It stays until it is deleted."}
+        "202": {description: None has come yet.}
+        default: {$ref: "#/components/responses/Problem"}
+    delete: {operationId: deleteReply, summary: Forget a request and its reply, responses: *done}
+
+  /v1/bridges:
+    get:
+      operationId: listBridges
+      summary: List bridges; only for administrators
+      responses:
+        "200":
+          description: All of them, by name.
+          content: {application/json: {schema: {type: object, properties: {bridges: {type: array, items: {$ref: "#/components/schemas/Bridge"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/bridges/{name}:
+    parameters: *name
+    put:
+      operationId: defineBridge
+      summary: Create a bridge or replace it whole
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Bridge"}}}}
+      responses: &bridge
+        "2XX":
+          description: The bridge. The status is 201 if it is new.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Bridge"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get: {operationId: describeBridge, summary: Describe a bridge, responses: *bridge}
+    delete: {operationId: deleteBridge, summary: Delete a bridge, responses: *done}
+
+  /v1/webhooks:
+    get:
+      operationId: listWebhooks
+      summary: List webhooks; only for administrators
+      responses:
+        "200":
+          description: All of them, by name.
+          content: {application/json: {schema: {type: object, properties: {webhooks: {type: array, items: {$ref: "#/components/schemas/Webhook"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/webhooks/{name}:
+    parameters: *name
+    put:
+      operationId: defineWebhook
+      summary: Create a webhook or replace it whole
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}}
+      responses: &webhook
+        "2XX":
+          description: The webhook. The status is 201 if it is new.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get: {operationId: describeWebhook, summary: Describe a webhook, responses: *webhook}
+    delete: {operationId: deleteWebhook, summary: Delete a webhook, responses: *done}
+
+  /v1/schemas:
+    get:
+      operationId: listSchemas
+      summary: List schemas; only for administrators
+      responses:
+        "200":
+          description: All of them, by name.
+          content: {application/json: {schema: {type: object, properties: {schemas: {type: array, items: {$ref: "#/components/schemas/Schema"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/schemas/{name}:
+    parameters: *name
+    put:
+      operationId: defineSchema
+      summary: Create a schema or replace it whole
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Schema"}}}}
+      responses: &schema
+        "2XX":
+          description: The schema. The status is 201 if it is new.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Schema"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get: {operationId: describeSchema, summary: Describe a schema, responses: *schema}
+    delete: {operationId: deleteSchema, summary: Delete a schema, responses: *done}
+
   /health/live:
     get:
       operationId: live
@@ -405,6 +487,56 @@ components:
       description: A refusal. 429 and 503 come with Retry-After.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
   schemas:
+    Bridge:
+      type: object
+      properties:
+        name: {type: string, readOnly: true}
+        url: {type: string}
+        direction: {enum: [out, in]}
+        local: {type: string}
+        remote: {type: string}
+        selector: {type: string}
+        user: {type: string}
+        password: {type: string, writeOnly: true}
+        trust: {type: string}
+        window: {type: [integer, string]}
+        paused: {type: [boolean, string]}
+        options: {type: object, writeOnly: true, additionalProperties: {type: string}}
+        secrets: {type: array, readOnly: true, description: The secret fields that are set., items: {type: string}}
+        status: {$ref: "#/components/schemas/JobStatus"}
+    Webhook:
+      type: object
+      properties:
+        name: {type: string, readOnly: true}
+        queue: {type: string}
+        url: {type: string}
+        secret: {type: string, writeOnly: true}
+        concurrency: {type: [integer, string]}
+        timeout: {type: string}
+        backoff: {type: string}
+        maxBackoff: {type: string}
+        trust: {type: string}
+        paused: {type: [boolean, string]}
+        headers: {type: object, writeOnly: true, additionalProperties: {type: string}}
+        secrets: {type: array, readOnly: true, description: The secret fields that are set., items: {type: string}}
+        status: {$ref: "#/components/schemas/JobStatus"}
+    Schema:
+      type: object
+      properties:
+        name: {type: string, readOnly: true}
+        address: {type: string}
+        schema: {type: [object, boolean]}
+        onFailure: {enum: [refuse, dead-letter]}
+        deadLetterQueue: {type: string}
+    JobStatus:
+      type: object
+      readOnly: true
+      properties:
+        state: {enum: [starting, running, retrying, idle]}
+        node: {type: integer}
+        lastError: {type: string}
+        lastErrorAt: {type: string, format: date-time}
+      additionalProperties: {type: integer, description: A count since it was defined or its node took it over.}
     Group:
       type: object
       properties:

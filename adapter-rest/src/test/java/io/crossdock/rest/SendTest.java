@@ -239,7 +239,7 @@ class SendTest extends RestFixture {
 
     @Test
     void refusesWhatItDoesNotUnderstandByName() {
-        post("/v1/topics/a?reply=5s", "").isProblem(400, "'reply'");
+        post("/v1/topics/a?answer=5s", "").isProblem(400, "'answer'");
         post("/v1/topics/a", "", "Crossdock-Prio", "1").isProblem(400, "Crossdock-Prio'", "Crossdock-Priority");
         post("/v1/topics/a", "", "Crossdock-Key", "1", "Crossdock-Key", "2").isProblem(400, "twice");
         post("/v1/topics/a", "{}", "Content-Type", JsonForm.MEDIA_TYPE, "Crossdock-Key", "1")

@@ -2,6 +2,7 @@ package io.crossdock.stream;
 
 import io.crossdock.api.LogRef;
 import io.crossdock.api.Partitions;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
@@ -14,6 +15,9 @@ record Call(Server server, Session session, Partitions partitions, Advertised ad
 
     /** Throws Kafka's error if there is no such topic. */
     LogRef log(String name) {
+        if (ReplyTokens.isToken(name)) {
+            throw Errors.INVALID_TOPIC_EXCEPTION.exception("a reply address takes only sends, outside a transaction");
+        }
         LogRef log = partitions.find(name);
         if (log == null) {
             throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception("there is no topic " + Text.quote(name));

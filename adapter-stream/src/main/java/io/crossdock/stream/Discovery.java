@@ -1,9 +1,15 @@
 package io.crossdock.stream;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Address;
 import io.crossdock.api.LogRef;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.ReplyTokens;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
@@ -45,8 +51,10 @@ final class Discovery {
         }
         List<Future<MetadataResponseTopic>> topics = request.topics().stream()
                 .distinct()
-                .map(topic -> Failures.attempt(() -> find(call, topic, request.allowAutoTopicCreation()))
-                        .map(log -> describe(call, log))
+                .map(topic -> Failures.attempt(() -> topic.name() != null && ReplyTokens.isToken(topic.name())
+                                ? Future.succeededFuture(describeToken(call, topic.name()))
+                                : find(call, topic, request.allowAutoTopicCreation())
+                                        .map(log -> describe(call, log)))
                         .otherwise(failure -> new MetadataResponseTopic()
                                 .setName(topic.name() == null && call.version() < 12 ? "" : topic.name())
                                 .setTopicId(topic.topicId())
@@ -66,6 +74,15 @@ final class Discovery {
         return create && call.partitions().find(topic.name()) == null
                 ? call.partitions().ensure(topic.name())
                 : Future.succeededFuture(call.log(topic.name()));
+    }
+
+    /** A reply token passes for a topic with one partition. Its id is from its name, since clients want one. */
+    private static MetadataResponseTopic describeToken(Call call, String token) {
+        Failures.checkTopicName(token);
+        call.session().checkPublish(new Address.Log(token));
+        UUID id = UUID.nameUUIDFromBytes(token.getBytes(UTF_8));
+        return describe(call, new LogRef(0, LogSpec.named(token), 1))
+                .setTopicId(new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits()));
     }
 
     private static MetadataResponseTopic describe(Call call, LogRef log) {

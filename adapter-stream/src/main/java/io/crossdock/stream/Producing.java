@@ -1,6 +1,7 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.Partitions;
+import io.crossdock.api.ReplyTokens;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,6 +48,9 @@ final class Producing {
         }
         byte[] batch = new byte[records.sizeInBytes()];
         records.buffer().get(batch);
+        if (ReplyTokens.isToken(topic)) {
+            return call.partitions().reply(topic, batch);
+        }
         return call.partitions().append(call.log(topic), data.index(), batch);
     }
 

@@ -21,6 +21,8 @@ public interface AdapterHost {
 
     Cluster cluster();
 
+    Conversions conversions();
+
     List<Loop> loops();
 
     /** The loop that is calling. */
@@ -37,6 +39,12 @@ public interface AdapterHost {
 
     /** Adds the adapter's groups to those that {@link Session#groups} shows. */
     void serveGroups(PartitionGroups groups);
+
+    /** Lets administrators define things of this kind, through {@link Session#resources}. */
+    void serveResources(ResourceKind kind);
+
+    /** Lets bridges reach other brokers by a protocol. */
+    void serveBridges(Connector connector);
 
     /** Opens a session on the calling loop, or fails with {@link Reason#BAD_LOGIN}. */
     Future<Session> login(Client client, @Nullable String user, byte @Nullable [] password);

@@ -95,4 +95,12 @@ public record Content(
         }
         return size;
     }
+
+    public Content withBody(BodyKind newKind, @Nullable Object newValue) {
+        return new Content(newKind, newValue, contentType, properties, messageId, correlationId, replyTo, type);
+    }
+
+    public Content withIds(@Nullable Object message, @Nullable Object correlation) {
+        return new Content(kind, value, contentType, properties, message, correlation, replyTo, type);
+    }
 }

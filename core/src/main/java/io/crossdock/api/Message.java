@@ -18,6 +18,8 @@ public final class Message {
     /** Carries the topic to a receiver that has no other place for it. */
     public static final String TOPIC_PROPERTY = "crossdock-topic";
 
+    private static final String UNKNOWN_ORIGIN = "other";
+
     private final Address address;
     private final Address.@Nullable Space via;
     private final @Nullable MessageFormat format;
@@ -25,6 +27,11 @@ public final class Message {
     private final @Nullable Content given;
     private final byte @Nullable [] key;
     private final @Nullable String duplicateId;
+    private final @Nullable String origin;
+    private final @Nullable String replyToken;
+    private final @Nullable BodyKind forcedKind;
+    private final boolean request;
+    private final int partition;
     private final List<Property> annotations;
     private final long timestampMillis;
     private final long expiresAtMillis;
@@ -52,6 +59,11 @@ public final class Message {
         given = from.content;
         key = from.key;
         duplicateId = from.duplicateId;
+        origin = from.origin;
+        replyToken = from.replyToken;
+        forcedKind = from.forcedKind;
+        request = from.request;
+        partition = from.partition;
         annotations = from.annotations;
         timestampMillis = from.timestampMillis;
         expiresAtMillis = from.expiresAtMillis;
@@ -73,8 +85,20 @@ public final class Message {
     }
 
     public Builder toBuilder() {
-        return new Builder(address, format, original, given)
-                .via(via)
+        return copy(new Builder(address, format, original, given).origin(origin));
+    }
+
+    /** The same message with other content, in place of its sender's bytes. */
+    public Builder toBuilder(Content replacement) {
+        return copy(to(address, replacement).origin(origin()));
+    }
+
+    private Builder copy(Builder builder) {
+        return builder.via(via)
+                .replyToken(replyToken)
+                .forcedKind(forcedKind)
+                .request(request)
+                .partition(partition)
                 .key(key)
                 .duplicateId(duplicateId)
                 .annotations(annotations)
@@ -133,6 +157,57 @@ public final class Message {
             content = known;
         }
         return known;
+    }
+
+    /** As {@link #content}, for a receiver of this protocol: with the reply token, and the kind that a setting forces. */
+    public Content contentFor(String protocol) {
+        return crossed(content(), protocol);
+    }
+
+    /** As {@link #contentFor}, without annotations. */
+    public Content sentContentFor(String protocol) {
+        return crossed(annotations.isEmpty() ? content() : sentContent(), protocol);
+    }
+
+    private Content crossed(Content sent, String protocol) {
+        if (replyToken == null && forcedKind == null) {
+            return sent;
+        }
+        boolean foreign = !protocol.equals(origin());
+        Content result = sent;
+        if (foreign
+                && forcedKind != null
+                && sent.kind() == BodyKind.UNSPECIFIED
+                && sent.value() instanceof byte[] body) {
+            result = sent.withBody(Text.isUtf8(body) ? forcedKind : BodyKind.BYTES, body);
+        }
+        boolean hidden = sent.replyTo() != null && sent.replyTo().name().startsWith(ReplyTokens.QUEUE_PREFIX);
+        return replyToken != null && (foreign || hidden) ? ReplyTokens.forResponder(result, replyToken) : result;
+    }
+
+    /** The protocol that it came by: its format's name, or what its adapter said. */
+    public String origin() {
+        return format != null ? format.name() : origin != null ? origin : UNKNOWN_ORIGIN;
+    }
+
+    /** Whether it has a reply address. */
+    public boolean isRequest() {
+        return given != null ? given.replyTo() != null : request;
+    }
+
+    /** See {@link ReplyTokens}. */
+    public @Nullable String replyToken() {
+        return replyToken;
+    }
+
+    /** Text or bytes, if a setting decides for a sender that cannot say. */
+    public @Nullable BodyKind forcedKind() {
+        return forcedKind;
+    }
+
+    /** The partition that it is for if it is sent to a log by name, or -1. It is not stored. */
+    public int partition() {
+        return partition;
     }
 
     private Content annotated(Content sent) {
@@ -237,6 +312,11 @@ public final class Message {
         private Address.@Nullable Space via;
         private byte @Nullable [] key;
         private @Nullable String duplicateId;
+        private @Nullable String origin;
+        private @Nullable String replyToken;
+        private @Nullable BodyKind forcedKind;
+        private boolean request;
+        private int partition = -1;
         private List<Property> annotations = List.of();
         private long timestampMillis;
         private long expiresAtMillis;
@@ -265,6 +345,35 @@ public final class Message {
 
         public Builder via(Address.@Nullable Space value) {
             via = value;
+            return this;
+        }
+
+        /** For a message that is built from content. The name comes from the code, never from a client. */
+        public Builder origin(@Nullable String protocol) {
+            origin = protocol;
+            return this;
+        }
+
+        /** Says that the original bytes hold a reply address, which core would otherwise not look for. */
+        public Builder request(boolean value) {
+            request = value;
+            return this;
+        }
+
+        /** Only core sets it. */
+        public Builder replyToken(@Nullable String value) {
+            replyToken = value;
+            return this;
+        }
+
+        /** Only core sets it. */
+        public Builder forcedKind(@Nullable BodyKind value) {
+            forcedKind = value;
+            return this;
+        }
+
+        public Builder partition(int value) {
+            partition = value;
             return this;
         }
 

@@ -110,6 +110,9 @@ public interface Partitions {
     /** Checks and stores one batch, and takes the array over. It is ordered and held back like a publish. */
     Future<Appended> append(LogRef log, int partition, byte[] batch);
 
+    /** Publishes each record of a batch to a reply token. The offset is zero, since no log takes the batch. */
+    Future<Appended> reply(String token, byte[] batch);
+
     /** Gives a slice for each position. The first that has records gets at least one batch, whatever its size. */
     Future<List<Slice>> fetch(List<Position> positions, Demand demand);
 

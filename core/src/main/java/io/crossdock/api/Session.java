@@ -1,6 +1,7 @@
 package io.crossdock.api;
 
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -24,6 +25,19 @@ public interface Session {
      * target is full, this and later publishes wait in the session. Publishes go on to their end after {@link #close}.
      */
     void publish(Message message, Confirmation confirmation);
+
+    /** The same, with a future that fails with the refusal. */
+    default Future<Outcome.Accepted> publish(Message message) {
+        Promise<Outcome.Accepted> result = Promise.promise();
+        publish(message, outcome -> {
+            if (outcome instanceof Outcome.Accepted accepted) {
+                result.complete(accepted);
+            } else {
+                result.fail((Refusal) outcome);
+            }
+        });
+        return result.future();
+    }
 
     /** Throws the refusal that sending to this address would get for lack of permission or a bad name. */
     void checkPublish(Address address);
@@ -52,6 +66,8 @@ public interface Session {
     LogGroups groups();
 
     Spaces spaces();
+
+    Resources resources();
 
     StateStore state();
 

@@ -9,6 +9,7 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.disk.DataFolder;
+import io.crossdock.core.gateway.GatewaySettings;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.session.SingleNode;
@@ -47,6 +48,7 @@ public final class Broker implements AutoCloseable {
     /** The broker's settings, and those of each adapter. */
     public static List<Setting<?>> settings() {
         List<Setting<?>> all = new ArrayList<>(BrokerSettings.all());
+        all.addAll(GatewaySettings.all());
         all.addAll(ClusterSettings.all());
         Front.newAdapters().forEach(adapter -> all.addAll(adapter.settings()));
         return List.copyOf(all);

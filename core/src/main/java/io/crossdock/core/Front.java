@@ -44,6 +44,7 @@ public final class Front implements Closeable {
         return Calls.all(adapters.stream()
                         .map(adapter -> Calls.attempt(adapter::takeCharge))
                         .toList())
+                .compose(ready -> host.gateway().takeCharge(host))
                 .mapEmpty();
     }
 
@@ -51,6 +52,7 @@ public final class Front implements Closeable {
     public void close() {
         host.setServing(false);
         Blocking.upTo(STOP_STEP_MILLIS, first, () -> host.listeners().close(first));
+        Blocking.upTo(STOP_STEP_MILLIS, first, host.gateway().jobs::stop);
         while (!adapters.isEmpty()) {
             Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);
         }

@@ -5,17 +5,23 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Connector;
+import io.crossdock.api.Conversions;
 import io.crossdock.api.Limits;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.PartitionGroups;
+import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.core.gateway.Bridges;
+import io.crossdock.core.gateway.ServedConversions;
 import io.crossdock.core.loop.EventLoop;
 import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.net.Listeners;
 import io.crossdock.core.security.Logins;
 import io.crossdock.core.security.Permissions;
+import io.crossdock.core.session.Gateway;
 import io.crossdock.core.session.Node;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -39,6 +45,8 @@ final class Host implements AdapterHost {
     private final Logins logins;
     private final Listeners listeners;
     private final Map<String, LongAdder> counters;
+    private final Conversions conversions;
+    private final Bridges bridges;
     private volatile boolean serving;
 
     Host(Machine machine, Node node) {
@@ -48,8 +56,16 @@ final class Host implements AdapterHost {
         this.loops = machine.loops();
         this.counters = machine.counters();
         this.node = node;
+        this.conversions = new ServedConversions(
+                this::counter, message -> node.gateway().admit(message, System.currentTimeMillis()));
+        this.bridges = new Bridges(this, node.gateway().catalog());
+        node.gateway().jobs.serve(bridges);
         this.logins = new Logins(settings.get(BrokerSettings.ADMIN_PASSWORD));
         this.listeners = new Listeners(vertx, loops, settings, logins.areRequired());
+    }
+
+    Gateway gateway() {
+        return node.gateway();
     }
 
     Listeners listeners() {
@@ -78,6 +94,21 @@ final class Host implements AdapterHost {
     @Override
     public Cluster cluster() {
         return node.peers().cluster();
+    }
+
+    @Override
+    public Conversions conversions() {
+        return conversions;
+    }
+
+    @Override
+    public void serveResources(ResourceKind kind) {
+        node.gateway().jobs.serve(kind);
+    }
+
+    @Override
+    public void serveBridges(Connector connector) {
+        bridges.serve(connector);
     }
 
     @Override

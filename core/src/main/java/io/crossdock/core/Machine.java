@@ -112,7 +112,8 @@ public final class Machine implements Closeable {
                 BrokerSettings.limits(settings),
                 BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE),
                 settings.get(BrokerSettings.AUTO_CREATE),
-                new Permissions(settings.get(BrokerSettings.DENY)));
+                new Permissions(settings.get(BrokerSettings.DENY)),
+                settings);
     }
 
     public Front newFront(Node node) {

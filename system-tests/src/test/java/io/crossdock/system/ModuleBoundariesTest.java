@@ -68,7 +68,8 @@ class ModuleBoundariesTest {
                                 "javax.crypto..",
                                 "io.vertx.core..",
                                 "io.netty..",
-                                "com.fasterxml.jackson.core..",
+                                "com.fasterxml.jackson..",
+                                "com.networknt.schema..",
                                 "org.jctools..",
                                 "org.jspecify..",
                                 "org.slf4j..")

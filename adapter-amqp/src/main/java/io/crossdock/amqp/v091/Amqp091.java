@@ -29,6 +29,7 @@ public final class Amqp091 {
 
     /** Returns what serves a connection that starts with one of the two headers. */
     public static Future<Function<Connection, ConnectionHandler>> start(AdapterHost host) {
+        host.conversions().serve(Amqp091Mapping.MAPPING);
         Settings settings = host.settings();
         VirtualHosts virtualHosts =
                 new VirtualHosts(settings.get(AmqpSettings.VIRTUAL_HOSTS), settings.get(AmqpSettings.MOUNTS));

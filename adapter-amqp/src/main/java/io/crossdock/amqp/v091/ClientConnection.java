@@ -2,6 +2,7 @@ package io.crossdock.amqp.v091;
 
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Conversions;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBuf;
@@ -26,6 +27,7 @@ final class ClientConnection implements ConnectionHandler {
     final FrameWriter frames;
     final Greeting greeting;
     final Limits limits;
+    final Conversions conversions;
 
     /** Its exclusive queues, by their names in core. */
     final Set<String> exclusiveQueues = new HashSet<>();
@@ -46,6 +48,7 @@ final class ClientConnection implements ConnectionHandler {
     ClientConnection(Amqp091.Shared shared, Connection connection) {
         this.connection = connection;
         this.limits = shared.host().limits();
+        this.conversions = shared.host().conversions();
         this.frames = new FrameWriter(connection);
         this.greeting = new Greeting(shared, connection, frames);
     }

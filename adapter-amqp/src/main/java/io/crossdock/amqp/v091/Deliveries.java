@@ -95,7 +95,14 @@ final class Deliveries {
     @Nullable
     Outbound render(Subscriber subscriber, Delivery delivery, Message message) {
         try {
-            return Outbound.of(message, delivery, channel.host, channel.owner.frames.frameMax);
+            Outbound content = Outbound.of(
+                    message,
+                    delivery,
+                    channel.host,
+                    channel.owner.frames.frameMax,
+                    channel.session.loop().nowMillis());
+            channel.owner.conversions.delivered(Amqp091Mapping.MAPPING, message);
+            return content;
         } catch (Refusal unconvertible) {
             delivery.settle(Settlement.reject(unconvertible.detail()));
             subscriber.settled();

@@ -24,7 +24,7 @@ record Outbound(String exchange, String key, BasicProperties properties, byte[] 
     private record Converted(BasicProperties properties, byte[] body) {}
 
     /** Throws a refusal if the message cannot be converted. */
-    static Outbound of(Message message, Delivery delivery, VirtualHost host, int frameMax) {
+    static Outbound of(Message message, Delivery delivery, VirtualHost host, int frameMax, long nowMillis) {
         Address.Space sentTo = host.spell(message.via(), message.address());
         byte[] original = message.original(Original.FORMAT);
         if (original != null) {
@@ -37,9 +37,16 @@ record Outbound(String exchange, String key, BasicProperties properties, byte[] 
                     sent.end());
         }
         Converted converted = message.converted(CONVERTER);
-        Address replyTo = message.content().replyTo();
+        Address replyTo = message.contentFor(Original.FORMAT.name()).replyTo();
         BasicProperties properties = annotated(
-                converted.properties().with(Field.REPLY_TO, replyTo == null ? null : host.replyKey(replyTo)),
+                converted
+                        .properties()
+                        .with(Field.REPLY_TO, replyTo == null ? null : host.replyKey(replyTo))
+                        .with(
+                                Field.EXPIRATION,
+                                message.expiresAtMillis() == 0
+                                        ? null
+                                        : Long.valueOf(Math.max(1, message.expiresAtMillis() - nowMillis))),
                 message,
                 delivery,
                 host);
@@ -78,7 +85,7 @@ record Outbound(String exchange, String key, BasicProperties properties, byte[] 
     }
 
     private static Converted convert(Message message) {
-        Content content = message.sentContent();
+        Content content = message.sentContentFor(Original.FORMAT.name());
         Map<String, @Nullable Object> headers = new LinkedHashMap<>();
         content.properties().forEach(property -> headers.put(property.name(), property.value()));
         Object encoding = headers.remove(Original.CONTENT_ENCODING);

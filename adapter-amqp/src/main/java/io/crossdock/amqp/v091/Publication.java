@@ -160,6 +160,7 @@ final class Publication {
         long nowMillis = channel.session.loop().nowMillis();
         Message.Builder message = Message.to(address, Original.FORMAT, original)
                 .durable(properties.number(Field.DELIVERY_MODE) == BasicProperties.PERSISTENT)
+                .request(properties.has(Field.REPLY_TO))
                 .duplicateId(properties.text(Field.MESSAGE_ID))
                 .timestampMillis(FieldTable.millis(properties.number(Field.TIMESTAMP)));
         if (properties.has(Field.PRIORITY)) {

@@ -25,6 +25,7 @@ public final class Amqp10 {
     /** Returns what serves a connection that starts with one of the two headers. */
     public Function<Connection, ConnectionHandler> start(AdapterHost host) {
         format.limitDepth(host.limits().propertiesDepth());
+        host.conversions().serve(Conversion.MAPPING);
         Shared shared = new Shared(
                 host,
                 format,

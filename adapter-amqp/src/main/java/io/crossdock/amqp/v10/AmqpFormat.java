@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes a stored AMQP 1.0 message for a selector or for another protocol. */
 final class AmqpFormat implements MessageFormat {
+    static final String NAME = "amqp-1.0";
+
     private volatile int maxDepth = 32;
 
     void limitDepth(int depth) {
@@ -25,7 +27,7 @@ final class AmqpFormat implements MessageFormat {
 
     @Override
     public String name() {
-        return "amqp-1.0";
+        return NAME;
     }
 
     @Override

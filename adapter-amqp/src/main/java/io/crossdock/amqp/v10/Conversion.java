@@ -2,6 +2,8 @@ package io.crossdock.amqp.v10;
 
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
+import io.crossdock.api.Field;
+import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
 import io.crossdock.api.Values;
 import java.time.Instant;
@@ -18,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Encodes a message that came by another protocol. JMS spells addresses in its own way, and has fewer types. */
 final class Conversion {
+    static final Mapping MAPPING = new Mapping(AmqpFormat.NAME, List.of(Field.REPEATED_PROPERTY), Conversion::show);
+
     private static final Function<Message, byte[]> FOR_AMQP = Conversion::forAmqp;
     private static final Function<Message, byte[]> FOR_JMS = Conversion::forJms;
 
@@ -37,7 +41,7 @@ final class Conversion {
     }
 
     private static byte[] encode(Message message, boolean jms) {
-        Content content = message.sentContent();
+        Content content = message.sentContentFor(AmqpFormat.NAME);
         BodyKind kind = content.typedKind();
         SectionWriter out = new SectionWriter();
         out.write(new Header().setDurable(message.durable()).setPriority((byte) message.priority()));
@@ -57,6 +61,30 @@ final class Conversion {
         }
         out.writeValue(Sections.VALUE, content.value());
         return out.finish(new byte[0], 0);
+    }
+
+    private static Map<String, @Nullable Object> show(Message message) {
+        Content content = message.contentFor(AmqpFormat.NAME);
+        Properties properties = properties(message, content, false);
+        Map<String, @Nullable Object> application = new LinkedHashMap<>();
+        content.properties().forEach(property -> application.put(property.name(), simple(property.value(), false)));
+        return Mapping.fields(
+                "to", properties.getTo(),
+                "body",
+                        content.value() instanceof byte[] && content.typedKind() != BodyKind.TEXT
+                                ? "data"
+                                : "amqp-value",
+                "durable", message.durable(),
+                "priority", message.priority(),
+                "message-id", content.messageId(),
+                "correlation-id", content.correlationId(),
+                "reply-to", properties.getReplyTo(),
+                "subject", properties.getSubject(),
+                "content-type", properties.getContentType(),
+                "group-id", properties.getGroupId(),
+                "absolute-expiry-time",
+                        message.expiresAtMillis() == 0 ? null : Instant.ofEpochMilli(message.expiresAtMillis()),
+                "application-properties", application);
     }
 
     private static Map<String, Object> annotations(Message message, Content content, BodyKind kind) {

@@ -57,6 +57,7 @@ final class InboundMessage {
         String group = properties.text(Fields.GROUP_ID);
         Object id = properties.id(Fields.MESSAGE_ID);
         return Message.to(address, format, sections.bytes())
+                .request(properties.text(Fields.REPLY_TO) != null)
                 .durable(header.flag(Fields.DURABLE))
                 .priority((int) header.number(Fields.PRIORITY, Message.DEFAULT_PRIORITY))
                 .qos(presettled ? 0 : 1)

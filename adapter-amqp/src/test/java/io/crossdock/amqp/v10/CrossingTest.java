@@ -99,6 +99,7 @@ class CrossingTest extends BrokerFixture {
 
         JMSConsumer consumer = context.createConsumer(new JmsTopic("a.b"));
         broker.publish(Message.to(Topic.of("a/b"), stored.content())
+                .origin(stored.origin())
                 .key(stored.key())
                 .priority(stored.priority())
                 .timestampMillis(stored.timestampMillis())

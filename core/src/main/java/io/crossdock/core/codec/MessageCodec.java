@@ -3,6 +3,7 @@ package io.crossdock.core.codec;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageFormat;
@@ -22,6 +23,7 @@ public final class MessageCodec {
     private static final int REPLAYED = 16;
     private static final int NO_PRIORITY = 32;
     private static final int VIA = 64;
+    private static final int CROSSING = 128;
 
     private final Map<String, MessageFormat> formats = new HashMap<>();
 
@@ -46,7 +48,9 @@ public final class MessageCodec {
         } else {
             Binary.writeBytes(out, message.original(format));
         }
+        boolean crossing = format == null || message.replyToken() != null || message.forcedKind() != null;
         out.writeByte((message.qos() & QOS_MASK)
+                | (crossing ? CROSSING : 0)
                 | (message.durable() ? DURABLE : 0)
                 | (message.retain() ? RETAIN : 0)
                 | (message.replayed() ? REPLAYED : 0)
@@ -54,6 +58,11 @@ public final class MessageCodec {
                 | (message.via() == null ? 0 : VIA));
         if (message.via() != null) {
             ContentCodec.writeAddress(out, message.via());
+        }
+        if (crossing) {
+            Binary.writeText(out, format == null ? message.origin() : null);
+            Binary.writeText(out, message.replyToken());
+            out.writeByte(message.forcedKind() == null ? 0 : message.forcedKind() == BodyKind.TEXT ? 'T' : 'B');
         }
         out.writeByte(message.priority());
         Binary.writeBytes(out, message.key());
@@ -73,6 +82,11 @@ public final class MessageCodec {
         int flags = in.readByte();
         if ((flags & VIA) != 0) {
             message.via((Address.Space) ContentCodec.readAddress(in));
+        }
+        if ((flags & CROSSING) != 0) {
+            message.origin(Binary.readOptionalText(in)).replyToken(Binary.readOptionalText(in));
+            byte forced = in.readByte();
+            message.forcedKind(forced == 0 ? null : forced == 'T' ? BodyKind.TEXT : BodyKind.BYTES);
         }
         int priority = in.readUnsignedByte();
         if ((flags & NO_PRIORITY) == 0) {

@@ -44,6 +44,7 @@ public final class Catalog {
             Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
     private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
     private final SpaceCatalog spaces = new SpaceCatalog(this::exists);
+    private final ResourceCatalog resources = new ResourceCatalog();
     private @Nullable Observer observer;
     private java.util.function.Consumer<DefinitionChange> afterEach = change -> {};
     private long lastId;
@@ -58,6 +59,10 @@ public final class Catalog {
 
     public @Nullable LogDefinition log(String name) {
         return logs.get(name);
+    }
+
+    public ResourceCatalog resources() {
+        return resources;
     }
 
     public SpaceCatalog spaces() {
@@ -158,6 +163,7 @@ public final class Catalog {
                                 .write(out));
                 logs.values().forEach(log -> new DefinitionChange.LogDefined(log).write(out));
                 spaces.save(out);
+                resources.save(out);
             }
 
             @Override
@@ -196,6 +202,8 @@ public final class Catalog {
             }
         } else if (change instanceof DefinitionChange.DefaultsDefined defined) {
             putDefaults(defined.pattern(), defined.settings());
+        } else if (change instanceof ResourceCatalog.Changed changed) {
+            resources.apply(changed);
         } else if (change instanceof SpaceChange ofSpaces) {
             spaces.apply(ofSpaces);
         } else if (change instanceof DefinitionChange.DirectoryChanged changed) {

@@ -35,6 +35,7 @@ public interface DefinitionChange extends JournalRecord {
             case 8 -> new DirectoryChanged(Binary.readBytes(in));
             case 9 -> new Receipt(Binary.readNumber(in));
             case 20, 21, 22 -> SpaceChange.read(type, in);
+            case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
     }

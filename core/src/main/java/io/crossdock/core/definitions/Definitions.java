@@ -18,8 +18,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides changes to the catalog, on its own loop; callers say from which loop they ask. Changes to one name wait for
@@ -121,6 +123,18 @@ public final class Definitions {
         String key = "defaults:" + pattern;
         return change(from, key, () -> commit(key, new DefinitionChange.DefaultsDefined(pattern, settings), true))
                 .mapEmpty();
+    }
+
+    /** Returns whether there was none. Without settings, it deletes. */
+    public Future<Boolean> defineResource(
+            Loop from, String kind, String name, @Nullable Settings settings, boolean replace) {
+        String key = kind + ":" + name;
+        return change(from, key, () -> {
+            Settings old = catalog.resources().find(kind, name);
+            return Objects.equals(old, settings) || (old != null && !replace)
+                    ? Future.succeededFuture(old == null)
+                    : commit(key, new ResourceCatalog.Changed(kind, name, settings), old == null);
+        });
     }
 
     /** Returns whether the log is new. */

@@ -1,11 +1,15 @@
 package io.crossdock.core.log;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Codecs;
+import io.crossdock.api.Message;
 import io.crossdock.api.Partitions.Appended;
 import io.crossdock.api.Partitions.Verdict;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** Decides whether every reader could read a client's batch, and mends its header. Any thread may use it. */
@@ -57,6 +61,16 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
         } catch (Refusal refusal) {
             return refuse(Verdict.INVALID, refusal.detail());
         }
+    }
+
+    /** The records of a batch that has passed {@link #check}. */
+    public List<Message> messages(byte[] bytes, Address.Log log) {
+        List<Message> messages = new ArrayList<>();
+        RecordWalk records = view(bytes).records(codecs, messageBytes);
+        while (records.next()) {
+            messages.add(RecordFields.decode(records.fields(), log, records.timestampMillis()));
+        }
+        return messages;
     }
 
     /** Returns the latest timestamp. */

@@ -1,5 +1,6 @@
 package io.crossdock.core.log;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
 import io.netty.buffer.ByteBuf;
@@ -16,6 +17,9 @@ public final class Partitioner {
     public static int partition(Message message, int partitions, int turn) {
         if (partitions == 1) {
             return 0;
+        }
+        if (message.partition() >= 0 && message.address() instanceof Address.Log) {
+            return message.partition() % partitions;
         }
         byte[] key = message.key();
         if (key == null && message.address() instanceof Topic topic) {

@@ -6,8 +6,10 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
+import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
@@ -19,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,20 @@ import org.jspecify.annotations.Nullable;
  * else a record has no place for, property types included, goes in one reserved header, which plain messages lack.
  */
 public final class RecordFields {
+    /** The protocol of every message that is read from a log. */
+    public static final String PROTOCOL = "kafka";
+
+    /** Nothing is dropped, although Kafka's clients cannot read what is in the reserved header. */
+    public static final Mapping MAPPING = new Mapping(PROTOCOL, List.of(), RecordFields::show);
+
+    // The first is CloudEvents' name, and the others are Spring Kafka's.
+    private static final String CONTENT_TYPE_HEADER = "content-type";
+    private static final String CORRELATION_HEADER = "kafka_correlationId";
+    private static final String REPLY_TOPIC_HEADER = "kafka_replyTopic";
+    private static final String REPLY_PARTITION_HEADER = "kafka_replyPartition";
+    private static final Set<String> FIELD_HEADERS = Set.of(
+            CONTENT_TYPE_HEADER, CORRELATION_HEADER, REPLY_TOPIC_HEADER, "crossdock-envelope", Message.TOPIC_PROPERTY);
+
     private static final String ENVELOPE_HEADER = "crossdock-envelope";
     private static final int ENVELOPE_VERSION = 1;
     private static final Function<Message, byte[]> ENCODER = RecordFields::encodeAnew;
@@ -43,20 +60,18 @@ public final class RecordFields {
     }
 
     private static void write(ByteBuf out, Message message) {
-        Content content = message.content();
+        Content content = message.contentFor(PROTOCOL);
         writeField(out, message.key());
         int valueStart = out.writerIndex();
         writeField(out, content.body());
         byte[] envelope = envelope(message, content);
-        Topic topic = message.address() instanceof Topic published ? published : null;
-        Binary.writeSigned(out, content.properties().size() + (topic == null ? 0L : 1) + (envelope == null ? 0 : 1));
-        for (Property property : content.properties()) {
+        List<Property> headers = headers(message, content);
+        Binary.writeSigned(out, headers.size() + (envelope == null ? 0L : 1));
+        for (Property property : headers) {
             Object value = property.value();
             writeHeader(out, property.name(), value == null ? null : Values.bytes(value));
         }
-        if (topic != null) {
-            writeHeader(out, Message.TOPIC_PROPERTY, topic.utf8());
-        }
+
         if (envelope != null) {
             Unpooled.wrappedBuffer(envelope)
                     .setInt(1, Binary.checksum(out, valueStart, out.writerIndex() - valueStart));
@@ -64,11 +79,47 @@ public final class RecordFields {
         }
     }
 
+    private static List<Property> headers(Message message, Content content) {
+        List<Property> headers = new ArrayList<>(content.properties());
+        boolean json = content.kind() == BodyKind.MAP || content.kind() == BodyKind.LIST;
+        add(headers, CONTENT_TYPE_HEADER, json ? "application/json" : content.contentType());
+        add(headers, CORRELATION_HEADER, content.correlationId());
+        Address replyTo = content.replyTo();
+        if (replyTo != null) {
+            add(headers, REPLY_TOPIC_HEADER, replyTo instanceof Address.Log ? replyTo.name() : ReplyTokens.in(replyTo));
+        }
+        add(headers, Message.TOPIC_PROPERTY, message.address() instanceof Topic topic ? topic.utf8() : null);
+        return headers;
+    }
+
+    private static void add(List<Property> headers, String name, @Nullable Object value) {
+        if (value != null) {
+            headers.add(new Property(name, value));
+        }
+    }
+
+    private static Map<String, @Nullable Object> show(Message message) {
+        Content content = message.contentFor(PROTOCOL);
+        List<String> headers = new ArrayList<>();
+        headers(message, content).forEach(header -> headers.add(header.name() + "=" + header.text()));
+        if (envelope(message, content) != null) {
+            headers.add(ENVELOPE_HEADER);
+        }
+        return Mapping.fields("key", message.key() == null ? null : Values.text(message.key()), "headers", headers);
+    }
+
+    /** The partition on which a Kafka requester listens, or -1. */
+    public static int replyPartition(Content request) {
+        Object header = request.replyTo() instanceof Address.Log ? request.property(REPLY_PARTITION_HEADER) : null;
+        byte[] bytes = header == null ? new byte[0] : Values.bytes(header);
+        int partition = bytes.length == Integer.BYTES ? ByteBuffer.wrap(bytes).getInt() : -1;
+        return partition >= 0 && partition <= Short.MAX_VALUE ? partition : -1;
+    }
+
     private static byte @Nullable [] envelope(Message message, Content content) {
         boolean exact = content.properties().stream()
-                .allMatch(property -> property.value() instanceof Property.Untyped
-                        && !property.name().equals(ENVELOPE_HEADER)
-                        && !property.name().equals(Message.TOPIC_PROPERTY));
+                .allMatch(property ->
+                        property.value() instanceof Property.Untyped && !FIELD_HEADERS.contains(property.name()));
         boolean structured = content.kind() == BodyKind.MAP || content.kind() == BodyKind.LIST;
         Content rest = new Content(
                 content.kind() == BodyKind.NONE ? BodyKind.UNSPECIFIED : content.kind(),
@@ -101,25 +152,35 @@ public final class RecordFields {
         List<Property> headers = new ArrayList<>();
         byte[] envelope = null;
         Address address = log;
+        String contentType = null;
+        byte[] correlationId = null;
+        Address replyTo = null;
         for (long left = Binary.readSigned(in); left > 0; left--) {
             int headerStart = in.readerIndex();
             String name = new String(requireNonNull(readField(in)), UTF_8);
             byte[] bytes = readField(in);
             if (left == 1 && name.equals(ENVELOPE_HEADER)) {
                 envelope = describes(bytes, Binary.checksum(in, valueStart, headerStart - valueStart)) ? bytes : null;
-            } else if (bytes == null || !Text.isUtf8(bytes)) {
+            } else if (bytes != null && name.equals(CORRELATION_HEADER)) {
+                correlationId = bytes;
+            } else if (bytes == null || !Text.isUtf8(bytes) || name.equals(REPLY_PARTITION_HEADER)) {
                 headers.add(new Property(name, bytes));
+            } else if (name.equals(CONTENT_TYPE_HEADER)) {
+                contentType = new String(bytes, UTF_8);
+            } else if (name.equals(REPLY_TOPIC_HEADER) && Address.Log.isLegal(new String(bytes, UTF_8))) {
+                replyTo = new Address.Log(new String(bytes, UTF_8));
             } else if (name.equals(Message.TOPIC_PROPERTY) && bytes.length > 0) {
                 address = Topic.ofUtf8(bytes);
             } else {
                 headers.add(Property.untyped(name, new String(bytes, UTF_8)));
             }
         }
-        Content plain = Content.of(value == null ? BodyKind.NONE : BodyKind.UNSPECIFIED, value)
-                .withProperties(headers);
+        BodyKind kind = value == null ? BodyKind.NONE : BodyKind.UNSPECIFIED;
+        Content plain = new Content(kind, value, contentType, headers, null, correlationId, replyTo, null);
         Message.Builder message =
                 envelope == null ? null : restore(Unpooled.wrappedBuffer(envelope), plain, address, log);
         return (message != null ? message : Message.to(address, plain))
+                .origin(PROTOCOL)
                 .key(key)
                 .timestampMillis(timestampMillis)
                 .build();

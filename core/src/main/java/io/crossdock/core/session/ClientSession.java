@@ -13,6 +13,7 @@ import io.crossdock.api.Partitions;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Resources;
 import io.crossdock.api.Session;
 import io.crossdock.api.Spaces;
 import io.crossdock.api.StateStore;
@@ -169,6 +170,11 @@ final class ClientSession implements Session {
     @Override
     public Spaces spaces() {
         return new SessionSpaces(node, this, publisher());
+    }
+
+    @Override
+    public Resources resources() {
+        return new SessionResources(node, this);
     }
 
     @Override

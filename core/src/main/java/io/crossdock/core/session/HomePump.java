@@ -3,7 +3,6 @@ package io.crossdock.core.session;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
-import io.crossdock.api.LogRecord;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Loop;
@@ -71,7 +70,18 @@ final class HomePump extends LogPump {
     @Override
     Future<LogPage> carry(int partition) {
         if (isHeard()) {
-            return read(partition).compose(page -> publish(partition, page).map(page));
+            return read(partition).compose(page -> {
+                List<Message> messages = page.records().stream()
+                        .filter(record -> !record.captured())
+                        .map(record ->
+                                record.message().toBuilder().address(topic).build())
+                        .toList();
+                return node.gateway
+                        .schemas
+                        .prejudge(loop, node.gateway.schemas.any() ? messages : List.of(), this::route)
+                        .compose(judged -> publish(partition, page, messages))
+                        .map(page);
+            });
         }
         // Whoever subscribed before the end was looked up must get what lies before that end.
         return places.skip(partition)
@@ -80,20 +90,22 @@ final class HomePump extends LogPump {
                         : saveLater(partition, page).map(page));
     }
 
-    private Future<Void> publish(int partition, LogPage page) {
+    private Route route(Message message) {
+        return routes.route(topic, message, null).withLogs(this::mayCapture);
+    }
+
+    private Future<Void> publish(int partition, LogPage page, List<Message> messages) {
         Work work = new Work();
         work.add(places.log().shards().get(partition), ShardCursors.put(group, partition, page.nextOffset()));
         List<Runnable> live = new ArrayList<>();
         boolean stored = false;
-        for (LogRecord record : page.records()) {
-            if (!record.captured()) {
-                Message message = record.message().toBuilder().address(topic).build();
-                Route route = routes.route(topic, message, null).withLogs(this::mayCapture);
-                requireRoom(route);
-                work.store(message, route, 0);
-                stored |= route.isStored();
-                live.add(() -> route.deliverLive(message, loop));
-            }
+        for (Message message : messages) {
+            Route whole = route(message);
+            requireRoom(whole);
+            Route route = node.gateway.screen(message, whole, false, work, loop.nowMillis());
+            work.store(message, route, 0);
+            stored |= whole.isStored() || !route.equals(whole) || node.gateway.schemas.stops(message);
+            live.add(() -> route.deliverLive(message, loop));
         }
         committing = stored;
         return (stored ? node.coordinator.commit(loop, work.byShard()).<Void>mapEmpty() : saveLater(partition, page))

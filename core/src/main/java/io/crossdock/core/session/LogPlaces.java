@@ -92,7 +92,8 @@ final class LogPlaces {
                 .ask(
                         loop,
                         new LogCommand.ReadRecords(
-                                log.id(), query.withPartition(partition), nextOffset(partition), maxRecords));
+                                log.id(), query.withPartition(partition), nextOffset(partition), maxRecords))
+                .map(page -> node.gateway.admit(page, log.name(), loop.nowMillis()));
     }
 
     /** An empty page that ends where the partition does, without reading any record. */

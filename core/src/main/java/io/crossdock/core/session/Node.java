@@ -10,6 +10,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.PartitionGroups;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
 import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.definitions.Definitions;
 import io.crossdock.core.definitions.Placement;
@@ -47,7 +48,12 @@ import java.util.function.Supplier;
 public final class Node {
     /** What a node is told from outside. */
     public record Options(
-            int shards, Limits limits, long transactionBytes, boolean autoCreate, Permissions permissions) {}
+            int shards,
+            Limits limits,
+            long transactionBytes,
+            boolean autoCreate,
+            Permissions permissions,
+            Settings settings) {}
 
     final List<TurnLoop> loops;
     final Peers peers;
@@ -61,6 +67,7 @@ public final class Node {
     final Checks checks;
     final Codecs codecs;
     final Destinations destinations;
+    final Gateway gateway;
     final LogPumps pumps = new LogPumps(this);
     final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
 
@@ -96,6 +103,7 @@ public final class Node {
                     loop, storage.workers().apply("batches-" + inflaters.size()).reader());
             routes.put(loop, new RouteCache(router, permissions::isReceivable));
         }
+        gateway = new Gateway(this, options.settings());
     }
 
     public static <L extends Loop> L loopOfShard(List<L> loops, int shard) {
@@ -138,6 +146,10 @@ public final class Node {
 
     public void serveGroups(PartitionGroups groups) {
         partitionGroups.add(groups);
+    }
+
+    public Gateway gateway() {
+        return gateway;
     }
 
     public Peers peers() {

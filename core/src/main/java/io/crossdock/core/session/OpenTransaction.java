@@ -44,9 +44,12 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     }
 
     @Override
-    public void publish(Message message) {
+    public void publish(Message sent) {
         requireOpen();
-        publisher.check(message);
+        Message message = publisher.admit(sent);
+        if (message == null) {
+            return;
+        }
         node.checks.transaction(sizeBytes + message.sizeBytes() + OVERHEAD_BYTES);
         sizeBytes += message.sizeBytes() + OVERHEAD_BYTES;
         messages.add(message);
@@ -109,7 +112,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
             finishGathering();
             Promise<Outcome.Accepted> done = Promise.promise();
             if (messages.isEmpty()) {
-                Calls.attempt(() -> store.apply(work(List.of(), false), List.of()))
+                Calls.attempt(() -> store.apply(work(new Work(), List.of(), false), List.of()))
                         .onComplete(done);
             } else {
                 publisher.submit(step(announce, store, outcome -> ShardHandle.complete(done, outcome)));
@@ -130,8 +133,16 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
 
             @Override
             void start() {
-                List<Route> routes = messages.stream().map(publisher::route).toList();
-                Work work = work(routes, announce);
+                Work work = new Work();
+                List<Route> routes = messages.stream()
+                        .map(message -> node.gateway.screen(
+                                message,
+                                publisher.route(message),
+                                true,
+                                work,
+                                session.loop().nowMillis()))
+                        .toList();
+                work(work, routes, announce);
                 Future<Outcome.Accepted> stored = Calls.attempt(() -> store.apply(work, routes))
                         .andThen(result -> finish(result.succeeded() ? result.result() : Refusal.from(result.cause())));
                 // One shard keeps the order by itself, but only for what it stores.
@@ -142,8 +153,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
         };
     }
 
-    private Work work(List<Route> routes, boolean announce) {
-        Work work = new Work();
+    private Work work(Work work, List<Route> routes, boolean announce) {
         for (Settling settling : settlings) {
             if (settling.settlement().kind() == Settlement.Kind.ACCEPT) {
                 settling.delivery().acceptIn(work);
@@ -152,6 +162,9 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
         for (int i = 0; i < messages.size(); i++) {
             Message message = routes.get(i).addressed(messages.get(i));
             work.store(message, routes.get(i), publisher.nextTurn());
+            if (node.gateway.schemas.stops(message)) {
+                continue;
+            }
             work.retain(message, node.placement);
             if (announce && message.address() instanceof Topic) {
                 work.add(0, new Op.Announce(message));

@@ -10,6 +10,7 @@ import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -40,6 +41,7 @@ final class Publisher {
         private final long weightBytes;
         private @Nullable Outcome outcome;
         private boolean done;
+        private boolean judged;
 
         Step(Confirmation confirmation, long sizeBytes) {
             this.confirmation = confirmation;
@@ -90,13 +92,23 @@ final class Publisher {
 
         @Override
         void start() {
-            if (Work.isRetained(message)) {
+            Route screened = null;
+            if (node.gateway.schemas.any()) {
+                Work deadLetters = new Work();
+                screened = node.gateway.screen(
+                        message, Publisher.this.route(message), true, deadLetters, loop.nowMillis());
+                send(deadLetters);
+                if (deadLetters.byShard().isEmpty()) {
+                    screened = null;
+                }
+            }
+            if (Work.isRetained(message) && !node.gateway.schemas.stops(message)) {
                 // Stored before matching, so that a new subscriber either matches or reads this message.
                 Work retained = new Work();
                 retained.retain(message, node.placement);
                 send(retained);
             }
-            route(Publisher.this.route(message));
+            route(screened != null ? screened : Publisher.this.route(message));
         }
 
         void route(Route route) {
@@ -164,18 +176,24 @@ final class Publisher {
         this.turn = (int) node.newId();
     }
 
-    void publish(Message message, Confirmation confirmation) {
+    void publish(Message sent, Confirmation confirmation) {
+        Message message;
         Route route;
         try {
-            check(message);
+            message = admit(sent);
+            if (message == null) {
+                enter(new Publish(sent, confirmation)).finish(Outcome.Accepted.UNROUTED);
+                return;
+            }
             boolean clear = waiting.isEmpty()
                     && !held
                     && !node.pressure.any()
+                    && !node.gateway.schemas.any()
                     && !Work.isRetained(message)
                     && node.peers.isLeased();
             route = clear ? routeIfKnown(message) : null;
         } catch (Refusal refusal) {
-            enter(new Publish(message, confirmation)).finish(refusal);
+            enter(new Publish(sent, confirmation)).finish(refusal);
             return;
         }
         if (route == null) {
@@ -192,16 +210,29 @@ final class Publisher {
         return route.reachesPeers() && message.qos() > 0;
     }
 
+    /** Checks a message, and returns it as it is routed. That is null for a reply whose requester is gone. */
     @SuppressWarnings("ReferenceEquality") // Only a shortcut for an address that is used again.
-    void check(Message message) {
+    @Nullable
+    Message admit(Message message) {
+        node.checks.message(message);
         if (message.address() != checkedAddress) {
+            String token = ReplyTokens.in(message.address());
+            if (token != null) {
+                Message reply = node.gateway.reply(session, message, token);
+                return reply == null ? null : node.gateway.admit(session, reply);
+            }
             checkAddress(message.address());
             checkedAddress = message.address();
         }
-        node.checks.message(message);
+        return node.gateway.admit(session, message);
     }
 
     void checkAddress(Address address) {
+        String token = ReplyTokens.in(address);
+        if (token != null) {
+            node.gateway.checkToken(session, token);
+            return;
+        }
         node.checks.address(address);
         node.permissions.check(session.user(), Action.SEND, address);
         node.destinations.checkUsable(address);
@@ -336,6 +367,14 @@ final class Publisher {
                                     waiting.remove().finish(Refusal.from(created.cause()));
                                 }
                             }));
+                    return true;
+                }
+            }
+            if (!step.judged && node.gateway.schemas.any()) {
+                step.judged = true;
+                Future<?> verdicts = node.gateway.schemas.prejudge(loop, step.messages(), this::route);
+                if (!verdicts.isComplete()) {
+                    holdUntil(verdicts);
                     return true;
                 }
             }

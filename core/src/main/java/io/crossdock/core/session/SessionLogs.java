@@ -103,7 +103,9 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
                             session.loop(),
                             new LogCommand.Locate(new PartitionId(log.id(), query.partition()), query.from()))
                     .compose(offset ->
-                            shard.ask(session.loop(), new LogCommand.ReadRecords(log.id(), query, offset, maxRecords)));
+                            shard.ask(session.loop(), new LogCommand.ReadRecords(log.id(), query, offset, maxRecords)))
+                    .map(page ->
+                            node.gateway.admit(page, log.name(), session.loop().nowMillis()));
         });
     }
 

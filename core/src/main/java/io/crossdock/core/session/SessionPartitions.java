@@ -12,6 +12,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
 import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.gateway.SchemaRule;
 import io.crossdock.core.log.BatchCheck;
 import io.crossdock.core.log.LogPolicy;
 import io.crossdock.core.log.PartitionId;
@@ -22,6 +23,7 @@ import io.crossdock.core.shard.Op;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -122,13 +124,50 @@ final class SessionPartitions implements Partitions {
 
                 @Override
                 void start() {
-                    checkAndStore(shard, id, batch, rules).onComplete(result -> {
-                        done.handle(result);
-                        finish(Outcome.Accepted.ROUTED);
-                    });
+                    checkAndStore(shard, id, batch, rules, new Address.Log(log.name()))
+                            .onComplete(result -> {
+                                done.handle(result);
+                                finish(Outcome.Accepted.ROUTED);
+                            });
                 }
             });
             return done.future();
+        });
+    }
+
+    /** A batch is stored whole, so it cannot leave a dead letter and is always refused. */
+    private static Optional<Appended> fault(List<Message> records, List<SchemaRule> schemas) {
+        return records.stream()
+                .flatMap(record -> schemas.stream().flatMap(schema -> schema.fault(record).stream()))
+                .findFirst()
+                .map(detail -> Appended.refused(Verdict.INVALID, detail));
+    }
+
+    @Override
+    public Future<Appended> reply(String token, byte[] batch) {
+        return Calls.attempt(() -> {
+            Address.Log address = new Address.Log(token);
+            publisher.checkAddress(address);
+            Loop loop = session.loop();
+            long nowMillis = loop.nowMillis();
+            BatchCheck rules = new BatchCheck(
+                    LogPolicy.of(Settings.NONE),
+                    node.codecs,
+                    node.checks.limits().messageBytes());
+            List<Message> replies = new ArrayList<>();
+            return Calls.offLoop(loop, node.inflater(loop), () -> {
+                        Optional<Appended> refusal = rules.check(batch, nowMillis);
+                        replies.addAll(refusal.isPresent() ? List.of() : rules.messages(batch, address));
+                        return refusal;
+                    })
+                    .compose(refusal -> refusal.isPresent()
+                            ? Future.succeededFuture(refusal.get())
+                            : Calls.all(replies.stream()
+                                            .map(reply -> session.publish(reply.toBuilder()
+                                                    .address(address)
+                                                    .build()))
+                                            .toList())
+                                    .map(new Appended(Verdict.STORED, 0, -1, "")));
         });
     }
 
@@ -148,17 +187,25 @@ final class SessionPartitions implements Partitions {
         return check;
     }
 
-    private Future<Appended> checkAndStore(ShardHandle shard, PartitionId id, byte[] batch, BatchCheck rules) {
+    private Future<Appended> checkAndStore(
+            ShardHandle shard, PartitionId id, byte[] batch, BatchCheck rules, Address.Log log) {
         Loop loop = session.loop();
         long nowMillis = loop.nowMillis();
         Function<Optional<Appended>, Future<Appended>> store = refusal -> refusal.isPresent()
                 ? Future.succeededFuture(refusal.get())
                 : shard.ask(loop, new LogCommand.Append(id, batch));
-        if (!BatchCheck.isSlow(batch)) {
+        List<SchemaRule> schemas = node.gateway.schemas.ofLog(log);
+        if (!BatchCheck.isSlow(batch) && schemas.isEmpty()) {
             return store.apply(rules.check(batch, nowMillis));
         }
         // Later batches start only once this one is on its way to the shard.
-        Future<Future<Appended>> sent = Calls.offLoop(loop, node.inflater(loop), () -> rules.check(batch, nowMillis))
+        Future<Future<Appended>> sent = Calls.offLoop(
+                        loop,
+                        node.inflater(loop),
+                        () -> rules.check(batch, nowMillis)
+                                .or(() -> schemas.isEmpty()
+                                        ? Optional.empty()
+                                        : fault(rules.messages(batch, log), schemas)))
                 .map(store);
         publisher.holdUntil(sent);
         return sent.compose(stored -> stored);

@@ -110,7 +110,8 @@ public final class SimulatedNode {
                         BrokerSettings.limits(settings),
                         settings.get(BrokerSettings.TRANSACTION_SIZE),
                         settings.get(BrokerSettings.AUTO_CREATE),
-                        new Permissions(settings.get(BrokerSettings.DENY))),
+                        new Permissions(settings.get(BrokerSettings.DENY)),
+                        settings),
                 Long.toHexString(random.nextLong()));
         watch(space);
         try {

@@ -1,0 +1,85 @@
+package io.crossdock.rest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Resources;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpMethod;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The routes of bridges, webhooks and schemas, which differ only in their fields. */
+final class NamedResources {
+    private static final String SCHEMA_FIELD = "schema";
+
+    private NamedResources() {}
+
+    static Stream<Endpoint> endpoints() {
+        return Stream.of("bridges", Webhooks.KIND, "schemas").flatMap(kind -> {
+            String one = "/v1/" + kind + "/{name}";
+            return Stream.of(
+                    Endpoint.of(HttpMethod.GET, "/v1/" + kind, e -> list(e, kind)),
+                    Endpoint.of(HttpMethod.PUT, one, e -> define(e, kind)),
+                    Endpoint.of(HttpMethod.GET, one, e -> describe(e, kind, 200)),
+                    Endpoint.of(
+                            HttpMethod.DELETE,
+                            one,
+                            e -> e.noContentAfter(e.session().resources().delete(kind, e.path("name")))));
+        });
+    }
+
+    private static Future<?> list(Exchange exchange, String kind) {
+        return exchange.session()
+                .resources()
+                .list(kind)
+                .compose(all -> exchange.json(
+                        200,
+                        Map.of(kind, all.stream().map(NamedResources::document).toList())));
+    }
+
+    private static Future<?> define(Exchange exchange, String kind) {
+        return exchange.document()
+                .compose(fields -> {
+                    // Sending back what was read must not silently unset the secrets that it left out.
+                    if (fields.get("secrets") instanceof List<?> secrets) {
+                        secrets.stream()
+                                .map(String::valueOf)
+                                .filter(secret ->
+                                        !fields.containsKey(secret) && !fields.containsKey(secret.split("\\.", 2)[0]))
+                                .findAny()
+                                .ifPresent(secret -> {
+                                    throw Refusal.invalid("give " + Text.quote(secret)
+                                            + " again, or take it out of secrets to unset it");
+                                });
+                    }
+                    fields.keySet().removeAll(List.of("name", "secrets", "status"));
+                    return exchange.session().resources().define(kind, exchange.path("name"), fields);
+                })
+                .compose(isNew -> describe(exchange, kind, isNew ? 201 : 200));
+    }
+
+    private static Future<?> describe(Exchange exchange, String kind, int status) {
+        return exchange.session()
+                .resources()
+                .describe(kind, exchange.path("name"))
+                .compose(found -> exchange.json(status, document(found)));
+    }
+
+    private static Map<String, @Nullable Object> document(Resources.Resource resource) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        fields.put("name", resource.name());
+        resource.settings()
+                .forEach((key, text) ->
+                        fields.put(key, key.equals(SCHEMA_FIELD) ? Json.parse(text.getBytes(UTF_8)) : text));
+        if (!fields.containsKey(SCHEMA_FIELD)) {
+            fields.put("secrets", resource.secrets());
+            fields.put("status", resource.status());
+        }
+        return fields;
+    }
+}

@@ -1,0 +1,65 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** A kind of {@link Resources}. Core stores the definitions, and keeps a {@link Job} running on the steward for each. */
+public interface ResourceKind {
+    /** In the plural. It is stored with each definition. */
+    String name();
+
+    List<Setting<?>> settings();
+
+    /** The field, if any, that holds a map with keys of the user's choice. Its values are secret. */
+    default String mapField() {
+        return "";
+    }
+
+    /** Refuses settings that do not go together, and makes what must exist once the definition is acknowledged. */
+    Future<?> prepare(Session session, String name, Settings settings);
+
+    /** Removes what {@link #prepare} and the job have left, once the definition is deleted. */
+    default Future<?> remove(Session session, String name, Settings settings) {
+        return Future.succeededFuture();
+    }
+
+    /** Makes one attempt's job, on the loop of the context's session. It is empty for a kind that runs nothing. */
+    default Optional<Job> newJob(String name, Settings settings, Job.Context context) {
+        return Optional.empty();
+    }
+
+    /** The entries of the map field. */
+    default Map<String, String> mapIn(Settings settings) {
+        String prefix = mapField() + ".";
+        Map<String, String> entries = new TreeMap<>();
+        settings.values().forEach((key, value) -> {
+            if (key.startsWith(prefix)) {
+                entries.put(key.substring(prefix.length()), value);
+            }
+        });
+        return entries;
+    }
+
+    /** Reads fields as JSON or YAML gives them, and throws a refusal that names the first mistake. */
+    default Settings parse(Map<String, ?> fields) {
+        Map<String, String> declared = new HashMap<>();
+        Map<String, String> free = new HashMap<>();
+        fields.forEach((key, value) -> {
+            if (key.equals(mapField()) && value instanceof Map<?, ?> map) {
+                map.forEach((inner, text) -> free.put(key + "." + inner, Values.text(text)));
+            } else if (!mapField().isEmpty() && key.startsWith(mapField() + ".")) {
+                free.put(key, Values.text(value));
+            } else if (value instanceof List<?> items) {
+                declared.put(key, items.stream().map(Values::text).collect(Collectors.joining(",")));
+            } else if (value != null) {
+                declared.put(key, Values.text(value));
+            }
+        });
+        return Settings.parse(declared, settings()).over(new Settings(free));
+    }
+}

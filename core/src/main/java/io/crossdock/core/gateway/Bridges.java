@@ -1,0 +1,128 @@
+package io.crossdock.core.gateway;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Address;
+import io.crossdock.api.Connector;
+import io.crossdock.api.Job;
+import io.crossdock.api.LogGroups;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.ResourceKind;
+import io.crossdock.api.Session;
+import io.crossdock.api.Setting;
+import io.crossdock.api.Settings;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Subscription;
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.LogDefinition;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/** The kind of resource that moves messages to or from another broker, through whichever connector serves its URL. */
+public final class Bridges implements ResourceKind {
+    private final AdapterHost host;
+    private final Catalog catalog;
+    private final Map<String, Connector> connectors = new ConcurrentSkipListMap<>();
+
+    public Bridges(AdapterHost host, Catalog catalog) {
+        this.host = host;
+        this.catalog = catalog;
+    }
+
+    public void serve(Connector connector) {
+        connector.schemes().forEach(scheme -> connectors.put(scheme, connector));
+    }
+
+    @Override
+    public String name() {
+        return "bridges";
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return BridgeSpec.GROUP.all();
+    }
+
+    @Override
+    public String mapField() {
+        return "options";
+    }
+
+    private BridgeSpec spec(String name, Settings settings) {
+        Site site = Site.of(catalog);
+        return BridgeSpec.of(site == null ? "" : site.id(), name, settings, mapIn(settings));
+    }
+
+    private Connector connector(BridgeSpec spec) {
+        Connector connector = connectors.get(spec.target().url().getScheme());
+        if (connector == null) {
+            throw Refusal.invalid("url: its scheme must be one of " + String.join(", ", connectors.keySet()));
+        }
+        return connector;
+    }
+
+    @Override
+    public Future<?> prepare(Session session, String name, Settings settings) {
+        BridgeSpec spec = spec(name, settings);
+        connector(spec).check(spec.target());
+        if (spec.selector() != null) {
+            session.checkSelector(spec.selector());
+        }
+        boolean outbound = !spec.target().inbound();
+        if (spec.isTopic()) {
+            return outbound
+                    ? session.queues()
+                            .define(QueueSpec.named(spec.backlogQueue())
+                                    .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                                    .with(QueueSettings.MAX_PRIORITY, 0)
+                                    .withSubscriptions(List.of(Subscription.of(spec.filter(), spec.selector()))))
+                    : Future.succeededFuture();
+        }
+        Address local = Address.parse(spec.local());
+        if (local instanceof Address.Log) {
+            return session.logs()
+                    .declare(LogSpec.named(local.name()))
+                    .compose(made ->
+                            outbound ? session.groups().declare(OutboundBridge.query(spec)) : Future.succeededFuture());
+        }
+        return catalog.exists(local)
+                ? Future.succeededFuture()
+                : session.queues().declare(QueueSpec.named(local.name()));
+    }
+
+    /** By name, since an earlier definition of the bridge may have had another source. */
+    @Override
+    public Future<?> remove(Session session, String name, Settings settings) {
+        BridgeSpec spec = spec(name, settings);
+        List<Future<?>> removals = new ArrayList<>();
+        if (catalog.queue(spec.backlogQueue()) != null) {
+            removals.add(session.queues().delete(spec.backlogQueue()));
+        }
+        for (LogDefinition log : catalog.logs()) {
+            if (catalog.queue(LogGroups.queueName(log.name(), spec.group())) != null) {
+                removals.add(session.groups().delete(log.name(), spec.group()));
+            }
+        }
+        Session system = host.system(name());
+        removals.add(system.state().write(List.of(StateChange.clear(name))).eventually(system::close));
+        return Future.join(removals);
+    }
+
+    @Override
+    public Optional<Job> newJob(String name, Settings settings, Job.Context context) {
+        if (settings.get(BridgeSpec.PAUSED)) {
+            return Optional.empty();
+        }
+        BridgeSpec spec = spec(name, settings);
+        return Optional.of(
+                spec.target().inbound()
+                        ? new InboundBridge(spec, connector(spec), context)
+                        : new OutboundBridge(spec, connector(spec), context));
+    }
+}

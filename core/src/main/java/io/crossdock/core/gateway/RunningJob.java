@@ -1,0 +1,209 @@
+package io.crossdock.core.gateway;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Job;
+import io.crossdock.api.Loop;
+import io.crossdock.api.ResourceKind;
+import io.crossdock.api.Session;
+import io.crossdock.api.Setting;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps one definition's job running, an attempt at a time, and knows how it is doing. Owned by one loop. */
+final class RunningJob {
+    private static final Logger LOG = LoggerFactory.getLogger(RunningJob.class);
+    private static final long FIRST_RETRY_MILLIS = 250;
+    private static final long MAX_RETRY_MILLIS = 30_000;
+    private static final long START_MILLIS = 60_000;
+    private static final long STOP_MILLIS = 5_000;
+    private static final int MAX_ERROR_CHARS = 500;
+
+    final ResourceKind kind;
+    final String name;
+    final Settings settings;
+    private final AdapterHost host;
+    private final Loop loop;
+    private final Runnable changed;
+    private final Map<String, Long> figures = new TreeMap<>();
+    private @Nullable Attempt attempt;
+    private Future<?> ended;
+    private String state = "starting";
+    private String lastError = "";
+    private long lastErrorMillis;
+    private long retryMillis = FIRST_RETRY_MILLIS;
+    private boolean stopped;
+
+    /** It starts once its predecessor has ended, so that two never run at once. */
+    RunningJob(
+            AdapterHost host,
+            ResourceKind kind,
+            String name,
+            Settings settings,
+            Future<?> predecessor,
+            Runnable changed) {
+        this.host = host;
+        this.loop = host.currentLoop();
+        this.kind = kind;
+        this.name = name;
+        this.settings = settings;
+        this.changed = changed;
+        ended = predecessor;
+        predecessor.onComplete(gone -> loop.execute(this::begin));
+    }
+
+    Map<String, Object> status() {
+        Map<String, Object> status = new LinkedHashMap<>();
+        status.put("state", state);
+        status.put("node", (long) host.cluster().self());
+        status.putAll(figures);
+        if (!lastError.isEmpty()) {
+            status.put("lastError", lastError);
+            status.put("lastErrorAt", Instant.ofEpochMilli(lastErrorMillis).toString());
+        }
+        return status;
+    }
+
+    private void begin() {
+        if (!stopped) {
+            attempt = new Attempt();
+            attempt.start();
+        }
+    }
+
+    Future<?> stop() {
+        stopped = true;
+        return attempt == null ? ended : attempt.end();
+    }
+
+    private void become(String next) {
+        state = next;
+        changed.run();
+    }
+
+    /** A library may quote its configuration in an error, so secrets are struck out. */
+    private String cleaned(String error) {
+        List<String> secrets = new ArrayList<>(kind.mapIn(settings).values());
+        secrets.removeIf(value -> value.length() < 8);
+        kind.settings().stream()
+                .filter(setting -> setting.type() == Setting.Type.SECRET
+                        && !settings.print(setting).isEmpty())
+                .forEach(setting -> secrets.add(settings.print(setting)));
+        String text = error;
+        for (String secret : secrets) {
+            text = text.replace(secret, "***");
+        }
+        return Text.printable(text.substring(0, Math.min(text.length(), MAX_ERROR_CHARS)));
+    }
+
+    private static String describe(Throwable why) {
+        Set<String> parts = new LinkedHashSet<>();
+        Throwable cause = why;
+        for (int depth = 0; cause != null && depth < 4; depth++, cause = cause.getCause()) {
+            String part = cause.getMessage() == null ? cause.getClass().getSimpleName() : cause.getMessage();
+            if (parts.stream().noneMatch(earlier -> earlier.contains(part))) {
+                parts.add(part);
+            }
+        }
+        return String.join(": ", parts);
+    }
+
+    private final class Attempt implements Job.Context {
+        private final Session session = host.system(kind.name());
+        private final long startedMillis = loop.nowMillis();
+        private @Nullable Job job;
+        private boolean over;
+
+        void start() {
+            Loop.Timer limit =
+                    loop.schedule(START_MILLIS, () -> fail(new TimeoutException("it did not start within a minute")));
+            guarded(() -> {
+                        job = kind.newJob(name, settings, this).orElse(null);
+                        return job == null ? Future.succeededFuture() : job.start();
+                    })
+                    .onComplete(started -> loop.execute(() -> {
+                        limit.cancel();
+                        if (started.failed()) {
+                            fail(started.cause());
+                        } else if (!over) {
+                            become(job == null ? "idle" : "running");
+                        }
+                    }));
+        }
+
+        private Future<?> guarded(Supplier<Future<?>> step) {
+            try {
+                return step.get();
+            } catch (RuntimeException | LinkageError e) {
+                return Future.failedFuture(e);
+            }
+        }
+
+        @Override
+        public Session session() {
+            return session;
+        }
+
+        @Override
+        public void fail(Throwable why) {
+            if (over) {
+                return;
+            }
+            note(describe(why));
+            become("retrying");
+            retryMillis = loop.nowMillis() - startedMillis > 2 * MAX_RETRY_MILLIS ? FIRST_RETRY_MILLIS : retryMillis;
+            long delayMillis = retryMillis;
+            retryMillis = Math.min(MAX_RETRY_MILLIS, retryMillis * 2);
+            end().onComplete(gone -> loop.schedule(delayMillis, RunningJob.this::begin));
+        }
+
+        @Override
+        public void note(String error) {
+            String text = cleaned(error);
+            if (!text.equals(lastError) && loop.nowMillis() - lastErrorMillis > 1_000) {
+                LOG.warn("{}/{}: {}", kind.name(), name, text);
+            }
+            lastError = text;
+            lastErrorMillis = loop.nowMillis();
+            add("errors", 1);
+        }
+
+        @Override
+        public void count(String figure, long amount) {
+            retryMillis = FIRST_RETRY_MILLIS;
+            add(figure, amount);
+        }
+
+        private void add(String figure, long amount) {
+            figures.merge(figure, amount, Long::sum);
+            host.counter(kind.name() + "." + figure).add(amount);
+            changed.run();
+        }
+
+        Future<?> end() {
+            if (!over) {
+                over = true;
+                Promise<Void> stoppedJob = Promise.promise();
+                Loop.Timer limit = loop.schedule(STOP_MILLIS, stoppedJob::tryComplete);
+                guarded(() -> job == null ? Future.succeededFuture() : job.stop())
+                        .onComplete(done -> loop.execute(stoppedJob::tryComplete));
+                ended = stoppedJob.future().onSuccess(done -> limit.cancel()).compose(done -> session.close());
+            }
+            return ended;
+        }
+    }
+}

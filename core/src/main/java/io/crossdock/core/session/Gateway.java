@@ -1,0 +1,149 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Address;
+import io.crossdock.api.HomeTopic;
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogRecord;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.Settings;
+import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.Text;
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.gateway.BodyRules;
+import io.crossdock.core.gateway.Jobs;
+import io.crossdock.core.gateway.Replies;
+import io.crossdock.core.gateway.Schemas;
+import io.crossdock.core.gateway.Site;
+import io.crossdock.core.routing.Route;
+import io.crossdock.core.security.Action;
+import io.crossdock.core.security.Logins;
+import io.crossdock.core.security.Permissions;
+import io.crossdock.core.shard.Op;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a node does to messages because they may cross protocols, and the jobs that reach other systems. Any loop may call it. */
+public final class Gateway {
+    public final Jobs jobs;
+    final Schemas schemas;
+    private final Node node;
+    private final Replies replies;
+    private final BodyRules bodies;
+
+    Gateway(Node node, Settings settings) {
+        this.node = node;
+        jobs = new Jobs(node.catalog, node.peers.cluster(), node.loops.get(0));
+        schemas = new Schemas(node.catalog, node::inflater);
+        replies = new Replies(node.catalog, settings);
+        bodies = new BodyRules(settings);
+        jobs.serve(schemas);
+    }
+
+    public Catalog catalog() {
+        return node.catalog;
+    }
+
+    /** On the steward's first loop. A full disk must not keep a broker from starting, so nothing here is waited for then. */
+    public Future<?> takeCharge(AdapterHost host) {
+        Future<?> ready = Site.create(node.definitions, host.currentLoop()).onSuccess(made -> jobs.takeCharge(host));
+        return node.pressure.holdsAll() ? Future.succeededFuture() : ready;
+    }
+
+    void checkAdministrator(ClientSession session) {
+        node.permissions.check(session.user(), Action.MANAGE, new Address.Queue("*"));
+    }
+
+    private boolean maySend(String user, Address address) {
+        return node.permissions.allows(user, Action.SEND, address);
+    }
+
+    /** Adds a reply token and a forced kind, where they are due. */
+    Message admit(ClientSession session, Message message) {
+        Message forced = bodies.apply(message, message.address());
+        return forced.isRequest()
+                ? replies.withToken(
+                        forced,
+                        address -> grants(session, address),
+                        session.loop().nowMillis())
+                : forced;
+    }
+
+    /** The broker's own sessions pass on what others wrote, so their rights are not lent out. */
+    private boolean grants(ClientSession session, Address replyTo) {
+        QueueDefinition queue = replyTo instanceof Address.Queue ? node.catalog.queue(replyTo.name()) : null;
+        if (queue != null && queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)) {
+            return queue.owner().user().equals(session.user());
+        }
+        return maySend(session.user().equals(Permissions.SYSTEM) ? Logins.ANONYMOUS : session.user(), replyTo);
+    }
+
+    /** As {@link #admit}, for a message whose sender is not known. */
+    public Message admit(Message message, long nowMillis) {
+        return replies.withToken(
+                bodies.apply(message, message.address()), address -> maySend(Logins.ANONYMOUS, address), nowMillis);
+    }
+
+    /** A Kafka producer's batch is stored unopened, so its records are admitted when they are read. */
+    LogPage admit(LogPage page, String log, long nowMillis) {
+        if (!bodies.any()
+                && page.records().stream().noneMatch(record -> record.message().isRequest())) {
+            return page;
+        }
+        List<LogRecord> records = new ArrayList<>(page.records().size());
+        for (LogRecord record : page.records()) {
+            Message message = bodies.apply(admit(record.message(), nowMillis), new Address.Log(log));
+            records.add(new LogRecord(
+                    record.partition(), record.offset(), bodies.apply(message, HomeTopic.of(log)), record.captured()));
+        }
+        return new LogPage(records, page.nextOffset(), page.endOffset());
+    }
+
+    /** Throws unless the token is ours, and its requester or this responder may send where it leads. */
+    void checkToken(ClientSession session, String token) {
+        Address target = replies.verify(token);
+        if (target != null && !grants(session, target)) {
+            throw new Refusal(
+                    Reason.FORBIDDEN,
+                    "neither the requester nor the user " + Text.quote(session.user())
+                            + " may send to the reply address");
+        }
+    }
+
+    /** The reply, readdressed to its requester; null if that is gone. */
+    @Nullable
+    Message reply(ClientSession session, Message message, String token) {
+        checkToken(session, token);
+        Message reply = replies.readdress(message, token, session.loop().nowMillis());
+        QueueDefinition queue =
+                reply != null && reply.address() instanceof Address.Queue to ? node.catalog.queue(to.name()) : null;
+        SpaceSpec space = reply != null && reply.address() instanceof Address.Space to
+                ? node.catalog.spaces().find(to.name())
+                : null;
+        boolean backsSubscription = queue != null
+                && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
+                && !queue.name().startsWith(ReplyTokens.QUEUE_PREFIX);
+        if (backsSubscription || (space != null && space.internal())) {
+            throw new Refusal(Reason.FORBIDDEN, "the reply address leads to a place that takes no sends");
+        }
+        return reply;
+    }
+
+    /** Adds the dead letters of a message that fails a schema to the work, and returns where it still goes. */
+    Route screen(Message message, Route route, boolean mayRefuse, Work work, long nowMillis) {
+        if (!schemas.any()) {
+            return route;
+        }
+        Schemas.Screened screened = schemas.screen(message, route, mayRefuse, nowMillis);
+        screened.deadLetters()
+                .forEach((queue, letter) -> work.add(queue.shard(), new Op.Enqueue(letter, new long[] {queue.id()})));
+        return screened.route();
+    }
+}
