@@ -41,6 +41,7 @@ final class ChannelTransaction {
     }
 
     Future<?> commit() {
+        dropDraft();
         Transaction transaction = channel.session.begin();
         List<Publication> unroutable = new ArrayList<>();
         try {
@@ -77,6 +78,10 @@ final class ChannelTransaction {
     private void reset() {
         sendings = new ArrayList<>();
         settlings = new ArrayList<>();
+        dropDraft();
+    }
+
+    private void dropDraft() {
         if (draft != null) {
             draft.rollback(null);
             draft = null;

@@ -112,6 +112,14 @@ record Checks(Limits limits, long transactionBytes) {
         within(sizeBytes, transactionBytes, "the transaction", "limits.transactionSize");
     }
 
+    void openTransactions(long sizeBytes) {
+        within(
+                sizeBytes,
+                2 * transactionBytes,
+                "the sum of this connection's open transactions",
+                "twice limits.transactionSize");
+    }
+
     private static void within(long value, long limit, String what, String setting) {
         if (value > limit) {
             throw new Refusal(Reason.TOO_LARGE, what + " (" + value + ") is over " + setting + " (" + limit + ")");

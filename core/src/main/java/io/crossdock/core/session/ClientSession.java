@@ -52,6 +52,7 @@ final class ClientSession implements Session {
     private List<LoopClaim> claims = List.of();
     private @Nullable TemporaryQueues temporaryQueues;
     private @Nullable Future<Void> closed;
+    private long gatheredBytes;
 
     ClientSession(Node node, TurnLoop loop, RouteCache routes, String user, Client client) {
         this.node = node;
@@ -195,6 +196,12 @@ final class ClientSession implements Session {
         OpenTransaction transaction = new OpenTransaction(node, this, publisher());
         resources.add(transaction);
         return transaction;
+    }
+
+    /** Counts what its open transactions hold, or with a negative size gives that back. */
+    void gather(long sizeBytes) {
+        node.checks.openTransactions(gatheredBytes + sizeBytes);
+        gatheredBytes += sizeBytes;
     }
 
     @Override

@@ -4,14 +4,17 @@ import static io.crossdock.core.sim.SimulatedNode.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
+import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.definitions.Placement;
 import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
@@ -63,6 +66,26 @@ class TransactionTest {
         node.await(transaction.commit());
         node.losePower();
         assertTookEffect(true);
+    }
+
+    @Test
+    void aSessionsOpenTransactionsShareABoundAndGiveItBack() {
+        node.setup.settings = Settings.NONE.with(BrokerSettings.TRANSACTION_SIZE, 10_000L);
+        node.restart();
+        Message large = message("queue://a", "x".repeat(9_000)).build();
+        Transaction committed = node.session.begin();
+        Transaction rolledBack = node.session.begin();
+        Transaction third = node.session.begin();
+        committed.publish(large);
+        rolledBack.publish(large);
+        assertThatThrownBy(() -> third.publish(large)).hasMessageContaining("twice limits.transactionSize");
+
+        node.await(committed.commit());
+        node.await(rolledBack.rollback(null));
+        third.publish(large);
+        node.session.begin().publish(large);
+        node.await(third.commit());
+        assertThat(node.bodiesIn("a")).hasSize(2);
     }
 
     @Test
