@@ -71,7 +71,7 @@ final class JmsConnection {
         Client client = new Client(OpenWireAdapter.PROTOCOL, info.getClientId(), socket.remoteAddress());
         byte[] password = info.getPassword() == null ? null : info.getPassword().getBytes(UTF_8);
         Runnable displaced = () -> socket.close("its client connected again");
-        return shared.host().login(client, info.getUserName(), password).compose(broker -> {
+        return shared.host().login(socket, client, info.getUserName(), password).compose(broker -> {
             Session identity = shared.host().system(OpenWireAdapter.PROTOCOL);
             return identity.claim("openwire-connection/" + historyKey(broker, info), true, displaced)
                     .compose(ours -> broker.claim(JmsNames.clientClaim(client.id()), false, displaced))

@@ -1,6 +1,5 @@
 package io.crossdock.jms;
 
-import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Reason;
@@ -101,12 +100,9 @@ final class OpenWireConnection implements ConnectionHandler {
         out.send(broker);
         socket.watchIdle(2 * terms.inactivityMillis(), terms.inactivityMillis() / 3);
         // The client logs in only when the application first uses the connection, which may be much later.
-        shared.host()
-                .login(new Client(OpenWireAdapter.PROTOCOL, "", socket.remoteAddress()), null, null)
-                .onSuccess(anyoneMay -> {
-                    socket.loggedIn();
-                    anyoneMay.close();
-                });
+        if (!shared.host().loginsRequired()) {
+            socket.loggedIn();
+        }
     }
 
     private void handle(Replies out, Command command, byte[] bytes) {
@@ -186,6 +182,13 @@ final class OpenWireConnection implements ConnectionHandler {
     public void writeIdle() {
         if (out != null) {
             out.send(new KeepAliveInfo());
+        }
+    }
+
+    @Override
+    public void revoked(Refusal why) {
+        if (out != null) {
+            out.fail(null, why);
         }
     }
 

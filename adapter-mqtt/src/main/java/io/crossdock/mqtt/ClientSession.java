@@ -83,7 +83,7 @@ final class ClientSession {
     }
 
     private void checkOwner(@Nullable String owner) {
-        if (owner != null && !owner.equals(peer.session().user())) {
+        if (owner != null && !peer.session().owns(owner)) {
             throw new Violation(ReasonCode.NOT_AUTHORIZED, "the session with this client id belongs to another user");
         }
     }
@@ -120,7 +120,7 @@ final class ClientSession {
 
     private Future<Void> record(boolean persistent, @Nullable Will given) {
         StoredSession connected =
-                StoredSession.connected(peer.clientId(), peer.session().user(), persistent, expirySeconds, given);
+                StoredSession.connected(peer.clientId(), peer.session().principal(), persistent, expirySeconds, given);
         stored = connected;
         store().cancelTimer(peer.clientId());
         return store().save(connected);

@@ -148,7 +148,7 @@ final class MqttConnection implements ConnectionHandler {
         state = State.LOGGING_IN;
         Client client = new Client(MqttAdapter.NAME, handshake.clientId(), connection.remoteAddress());
         server.host()
-                .login(client, connect.user(), connect.password())
+                .login(connection, client, connect.user(), connect.password())
                 .compose(login -> open(login, handshake))
                 .onSuccess(sessionPresent -> accept(sessionPresent, handshake))
                 .onFailure(this::refuse);
@@ -256,6 +256,11 @@ final class MqttConnection implements ConnectionHandler {
     @Override
     public void readIdle() {
         disconnect(ReasonCode.KEEP_ALIVE_TIMEOUT, "nothing arrived for one and a half times the keep-alive");
+    }
+
+    @Override
+    public void revoked(Refusal why) {
+        disconnect(ReasonCode.NOT_AUTHORIZED, why.detail());
     }
 
     @Override

@@ -75,6 +75,11 @@ final class Definitions {
         return fields;
     }
 
+    /** Only those that are set. */
+    static Map<String, Object> writeGiven(Settings settings, List<Setting<?>> declared) {
+        return write(settings, declared.stream().filter(settings::has).toList());
+    }
+
     static Object value(Settings settings, Setting<?> setting) {
         boolean plain = setting.type() == Setting.Type.FLAG || setting.type() == Setting.Type.NUMBER;
         return plain ? settings.get(setting) : settings.print(setting);

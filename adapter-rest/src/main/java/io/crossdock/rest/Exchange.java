@@ -13,6 +13,7 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import java.util.Arrays;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** One request, from its login to the close of its session. It lives on the loop of its connection. */
 final class Exchange {
     private static final String BASIC = "Basic ";
+    private static final String BEARER = "Bearer ";
     private static final int MAX_DOCUMENT_BYTES = 1 << 20;
 
     private final AdapterHost host;
@@ -61,18 +63,43 @@ final class Exchange {
         String address = String.valueOf(request().remoteAddress());
         Client client = new Client(RestAdapter.NAME, address, address);
         String header = request().getHeader(HttpHeaders.AUTHORIZATION);
-        Future<Session> opened = header == null ? host.login(client, null, null) : loginBasic(client, header);
-        return opened.map(open -> session = open);
+        Future<Session> opened;
+        if (header == null) {
+            opened = host.login(request(), client, null, null);
+        } else if (header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+            opened = host.login(
+                    request(),
+                    client,
+                    null,
+                    header.substring(BEARER.length()).strip().getBytes(UTF_8));
+        } else {
+            opened = loginBasic(client, header);
+        }
+        return opened.map(open -> {
+            open.onRevoked(this::revoked);
+            session = open;
+            return open;
+        });
+    }
+
+    /** Ends what waits for messages. Any other request goes on to its answer, as it may be the one that took the right away. */
+    private void revoked(Refusal why) {
+        if (endpoint.method().equals(HttpMethod.GET) || endpoint.path().endsWith("/receive")) {
+            Problem.of(why).send(routing);
+            disconnected.tryComplete();
+        }
     }
 
     private Future<Session> loginBasic(Client client, String header) {
         byte[] pair = basicCredentials(header);
         for (int i = 0; i < pair.length; i++) {
             if (pair[i] == ':') {
-                return host.login(client, new String(pair, 0, i, UTF_8), Arrays.copyOfRange(pair, i + 1, pair.length));
+                return host.login(
+                        request(), client, new String(pair, 0, i, UTF_8), Arrays.copyOfRange(pair, i + 1, pair.length));
             }
         }
-        throw new Refusal(Reason.BAD_LOGIN, "the Authorization header must be Basic, with user:password in Base64");
+        throw new Refusal(
+                Reason.BAD_LOGIN, "the Authorization header must be Basic, with user:password in Base64, or Bearer");
     }
 
     /** Empty if the header is of another scheme or malformed. */

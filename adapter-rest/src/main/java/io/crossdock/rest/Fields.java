@@ -2,6 +2,7 @@ package io.crossdock.rest;
 
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import java.math.BigDecimal;
@@ -36,7 +37,8 @@ final class Fields {
     static void refuseUnknown(Map<String, ?> given, Collection<String> known, Collection<String> ignored) {
         for (String name : given.keySet()) {
             if (!known.contains(name) && !ignored.contains(name)) {
-                throw Refusal.invalid("unknown field " + Text.quote(name) + "; use " + String.join(", ", known));
+                throw Refusal.invalid("unknown field " + Text.quote(name) + Settings.hint(name, known.stream())
+                        + "; use " + String.join(", ", known));
             }
         }
     }

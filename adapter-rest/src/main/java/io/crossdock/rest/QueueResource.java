@@ -96,13 +96,8 @@ final class QueueResource {
         exchange.session()
                 .queues()
                 .defaults()
-                .forEach((pattern, settings) -> byPattern.put(
-                        pattern,
-                        Definitions.write(
-                                settings,
-                                QueueSettings.all().stream()
-                                        .filter(settings::has)
-                                        .toList())));
+                .forEach((pattern, settings) ->
+                        byPattern.put(pattern, Definitions.writeGiven(settings, QueueSettings.all())));
         return exchange.json(200, Map.of("defaults", byPattern));
     }
 

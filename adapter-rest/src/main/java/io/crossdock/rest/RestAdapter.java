@@ -3,11 +3,13 @@ package io.crossdock.rest;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Section;
 import io.crossdock.api.Setting;
 import io.crossdock.api.SettingGroup;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Serves the REST API and the health checks on the broker's HTTP port. */
 public final class RestAdapter implements Adapter {
@@ -38,6 +40,12 @@ public final class RestAdapter implements Adapter {
     @Override
     public List<Setting<?>> settings() {
         return GROUP.all();
+    }
+
+    @Override
+    public List<Section> sections() {
+        return Stream.<Section>concat(Stream.of(DestinationSection.values()), Stream.of(AccountSection.values()))
+                .toList();
     }
 
     @Override

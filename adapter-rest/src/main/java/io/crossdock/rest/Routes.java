@@ -101,6 +101,17 @@ final class Routes {
                 Endpoint.of(POST, group + "/receive", e -> Poll.run(e, lease), "wait", "lease", "ack", "max"),
                 Endpoint.of(POST, group + "/receipts/{receipt}/{outcome}", Settling::one, "reason"),
                 Endpoint.of(POST, group + "/settle", Settling::many),
+                Endpoint.of(GET, "/v1/self", UserResource::self),
+                Endpoint.of(GET, "/v1/users", UserResource::list, "after", "limit"),
+                Endpoint.of(PUT, "/v1/users/{name}", UserResource::define),
+                Endpoint.of(GET, "/v1/users/{name}", UserResource::describe),
+                Endpoint.of(DELETE, "/v1/users/{name}", UserResource::delete),
+                Endpoint.of(GET, "/v1/roles", UserResource::listRoles),
+                Endpoint.of(PUT, "/v1/roles/{name}", UserResource::defineRole),
+                Endpoint.of(GET, "/v1/roles/{name}", UserResource::describeRole),
+                Endpoint.of(DELETE, "/v1/roles/{name}", UserResource::deleteRole),
+                Endpoint.of(GET, "/v1/definitions", DefinitionsResource::export),
+                Endpoint.of(POST, "/v1/definitions", DefinitionsResource::load),
                 Endpoint.of(GET, "/v1/transactions", Routes::branches),
                 Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
                 Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),
@@ -158,10 +169,12 @@ final class Routes {
     }
 
     private static Future<?> branches(Exchange exchange) {
+        exchange.session().users().checkMonitor();
         return exchange.session().preparedBranches().compose(all -> exchange.json(200, Map.of("prepared", all)));
     }
 
     private static Future<?> resolve(Exchange exchange, boolean commit) {
+        exchange.session().users().checkAdmin();
         return exchange.noContentAfter(exchange.session().resolve(exchange.path("branch"), commit));
     }
 }

@@ -6,7 +6,7 @@ info:
   description: >-
     Queues, topics and logs over HTTP. Durations are written as 250ms, 30s or 7d, and sizes as 64MiB.
     An unknown query parameter, Crossdock- header or JSON field is refused.
-security: [{basic: []}, {}]
+security: [{basic: []}, {bearer: []}, {}]
 paths:
   /v1/topics/{topic}:
     parameters:
@@ -341,6 +341,85 @@ paths:
     parameters: *inGroup
     post: {operationId: settleManyInGroup, summary: Settle several records, requestBody: *receipts, responses: *settled}
 
+  /v1/self:
+    get:
+      operationId: describeSelf
+      summary: Who is logged in
+      responses:
+        "200": {description: The user and its roles., content: {application/json: {schema: {type: object, properties: {user: {type: string}, roles: {type: array, items: {type: string}}, loginsRequired: {type: boolean}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/users:
+    get:
+      operationId: listUsers
+      summary: List users by name
+      parameters: *page
+      responses:
+        "200": {description: It needs the role admin or monitor., content: {application/json: {schema: {type: object, properties: {users: {type: array, items: {$ref: "#/components/schemas/User"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/users/{name}:
+    parameters: *name
+    put:
+      operationId: defineUser
+      summary: Create or replace a user
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}}
+      responses:
+        "200": {description: The user; 201 if it is new., content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describeUser
+      summary: Describe a user
+      responses:
+        "200": {description: The user., content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteUser
+      summary: Delete a user
+      responses:
+        "204": {description: Connections that relied on it have been closed.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/roles:
+    get:
+      operationId: listRoles
+      summary: List roles by name
+      responses:
+        "200": {description: It needs the role admin or monitor., content: {application/json: {schema: {type: object, properties: {roles: {type: array, items: {$ref: "#/components/schemas/Role"}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/roles/{name}:
+    parameters: *name
+    put:
+      operationId: defineRole
+      summary: Create or replace a role
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Role"}}}}
+      responses:
+        "200": {description: The role; 201 if it is new., content: {application/json: {schema: {$ref: "#/components/schemas/Role"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describeRole
+      summary: Describe a role
+      responses:
+        "200": {description: The role., content: {application/json: {schema: {$ref: "#/components/schemas/Role"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteRole
+      summary: Delete a role
+      responses:
+        "204": {description: Connections that relied on it have been closed.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/definitions:
+    get:
+      operationId: exportDefinitions
+      summary: Export all definitions without their secrets
+      responses:
+        "200": {description: By section and then by name., content: {application/json: {schema: {$ref: "#/components/schemas/Definitions"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: importDefinitions
+      summary: Create or replace the given definitions
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Definitions"}}}}
+      responses:
+        "200": {description: How many of each section were defined and why the others were not., content: {application/json: {schema: {type: object, properties: {defined: {type: object, additionalProperties: {type: integer}}, refused: {type: array, items: {type: string}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/transactions:
     get:
       operationId: listPrepared
@@ -461,6 +540,7 @@ paths:
 components:
   securitySchemes:
     basic: {type: http, scheme: basic}
+    bearer: {type: http, scheme: bearer, bearerFormat: JWT}
   parameters:
     name: {name: name, in: path, required: true, schema: {type: string}}
     after: {name: after, in: query, description: The next of the page before., schema: {type: string}}
@@ -537,6 +617,29 @@ components:
         lastError: {type: string}
         lastErrorAt: {type: string, format: date-time}
       additionalProperties: {type: integer, description: A count since it was defined or its node took it over.}
+    User:
+      type: object
+      properties:
+        name: {type: string, readOnly: true}
+        roles: {type: array, items: {type: string}}
+        password: {description: Without it or passwordHash the user keeps the one it has., type: string, writeOnly: true}
+        passwordHash: {description: What crossdock user hash prints., type: string, writeOnly: true}
+        maxConnections: {type: integer}
+        maxSubscriptions: {type: integer}
+        maxDestinations: {type: integer}
+        maxRate: {description: Messages each second., type: integer}
+        source: &source {type: string, enum: [api, file, settings], readOnly: true}
+        hasPassword: {type: boolean, readOnly: true}
+        connections: {description: On this node., type: integer, readOnly: true}
+    Role:
+      type: object
+      properties:
+        name: {type: string, readOnly: true}
+        send: &patterns {description: "Patterns such as topic://devices/${user}/# or queue://orders.*", type: array, items: {type: string}}
+        receive: *patterns
+        manage: *patterns
+        source: *source
+    Definitions: {type: object, additionalProperties: {type: object, additionalProperties: {type: object}}}
     Group:
       type: object
       properties:

@@ -32,7 +32,7 @@ class LoginTest extends RestFixture {
         get("/v1/queues", basic("nobody:" + PASSWORD)).isProblem(401, "");
         get("/v1/queues", basic("admin")).isProblem(401, "Basic");
         get("/v1/queues", "Authorization", "Basic !").isProblem(401, "Basic");
-        get("/v1/queues", "Authorization", "Bearer abc").isProblem(401, "Basic");
+        get("/v1/queues", "Authorization", "Bearer abc").isProblem(401, "wrong");
     }
 
     @Test

@@ -106,6 +106,9 @@ final class Apis {
     }
 
     static Future<? extends ApiMessage> serve(ApiKeys key, Call call, ApiMessage request) {
+        if (call.server().host().loginsRequired()) {
+            Authorization.check(call.session(), request);
+        }
         return requireNonNull(requireNonNull(TABLE.get(key)).serving).serve(call, request);
     }
 

@@ -63,7 +63,7 @@ final class KafkaConnection implements ConnectionHandler {
         this.connection = connection;
         this.writer = new ResponseWriter(connection);
         this.address = server.advertised().orElse(connection.localAddress());
-        this.login = new Login(server.host(), connection, this::opened);
+        this.login = new Login(server.host(), connection, this::opened, this::closeSession);
         Turn turn = begin(true);
         login.anonymously().onComplete(tried -> end(turn, () -> {}));
     }
@@ -155,7 +155,7 @@ final class KafkaConnection implements ConnectionHandler {
         } else if (data instanceof SaslAuthenticateRequestData token) {
             authenticate(header, token.authBytes());
         } else if (session == null || partitions == null) {
-            connection.close("logins are on, and it did not log in with SASL PLAIN");
+            connection.close("logins are on, and it did not log in with SASL");
         } else {
             String clientId = Objects.requireNonNullElse(header.clientId(), "");
             serve(header, request, new Call(server, session, partitions, address, header.apiVersion(), clientId));
@@ -189,6 +189,8 @@ final class KafkaConnection implements ConnectionHandler {
                     if (result.failed()) {
                         response.setErrorCode(Failures.code(result.cause()))
                                 .setErrorMessage(result.cause().getMessage());
+                    } else {
+                        response.setAuthBytes(result.result());
                     }
                     send(header, response);
                     if (result.failed()) {
@@ -200,7 +202,8 @@ final class KafkaConnection implements ConnectionHandler {
     private void authenticateBare(byte[] token) {
         Turn turn = begin(true);
         login.authenticate(token)
-                .onSuccess(opened -> end(turn, () -> writer.writeInt(0)))
+                .onSuccess(answer ->
+                        end(turn, () -> connection.out().writeInt(answer.length).writeBytes(answer)))
                 .onFailure(refused -> connection.close("its login failed"));
     }
 
@@ -236,6 +239,7 @@ final class KafkaConnection implements ConnectionHandler {
     private void closeSession() {
         if (session != null) {
             session.close();
+            session = null;
         }
     }
 }

@@ -7,63 +7,107 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
-/** One connection's way to a session: SASL PLAIN, or none where the broker has no users. Owned by its loop. */
+/** One connection's way to a session: SASL, a certificate, or nothing where that is allowed. Owned by its loop. */
 final class Login {
     private static final String PLAIN = "PLAIN";
+    private static final String BEARER = "OAUTHBEARER";
+    private static final Pattern BEARER_TOKEN =
+            Pattern.compile("\\x01auth=Bearer +([^\\x01]+)\\x01", Pattern.CASE_INSENSITIVE);
 
     private final AdapterHost host;
+    private final Connection connection;
     private final Client client;
     private final Handler<Session> opened;
-    private boolean shaken;
+    private final Runnable restarted;
+    private @Nullable String mechanism;
+    private @Nullable Scram scram;
     private boolean bareToken;
-    private boolean tried;
+    private boolean ended;
 
-    Login(AdapterHost host, Connection connection, Handler<Session> opened) {
+    /** A session that the client had without SASL is to be closed when {@code restarted} runs. */
+    Login(AdapterHost host, Connection connection, Handler<Session> opened, Runnable restarted) {
         this.host = host;
+        this.connection = connection;
         this.client = new Client(StreamAdapter.NAME, connection.remoteAddress(), connection.remoteAddress());
         this.opened = opened;
+        this.restarted = restarted;
     }
 
     /** A client without SASL never says that it logs in, so this is tried for each. */
     Future<Session> anonymously() {
-        return host.login(client, null, null).onSuccess(opened);
+        return host.login(connection, client, null, null).onSuccess(opened);
     }
 
     SaslHandshakeResponseData handshake(SaslHandshakeRequestData request, short version) {
-        Errors error = shaken
+        // Without users there is no password to prove knowledge of, as SCRAM would have the broker do.
+        List<String> offered = Stream.concat(
+                        Stream.of(PLAIN, BEARER), host.loginsRequired() ? Scram.MECHANISMS.stream() : Stream.of())
+                .toList();
+        Errors error = mechanism != null
                 ? Errors.ILLEGAL_SASL_STATE
-                : request.mechanism().equals(PLAIN) ? Errors.NONE : Errors.UNSUPPORTED_SASL_MECHANISM;
+                : offered.contains(request.mechanism()) ? Errors.NONE : Errors.UNSUPPORTED_SASL_MECHANISM;
         if (error == Errors.NONE) {
-            shaken = true;
+            mechanism = request.mechanism();
+            scram = Scram.MECHANISMS.contains(mechanism) ? host.scram(connection, client, mechanism) : null;
             bareToken = version == 0;
+            restarted.run();
         }
-        return new SaslHandshakeResponseData().setErrorCode(error.code()).setMechanisms(List.of(PLAIN));
+        return new SaslHandshakeResponseData().setErrorCode(error.code()).setMechanisms(offered);
     }
 
-    /** After the first version of the handshake, the token comes in a frame with no header. */
+    /** After the first version of the handshake, each token comes in a frame with no header. */
     boolean expectsBareToken() {
-        return bareToken && !tried;
+        return bareToken && !ended;
     }
 
-    /** The token is an identity to act as, a user and a password, with a zero byte between each (RFC 4616). */
-    Future<Session> authenticate(byte[] token) {
-        if (!shaken || tried) {
+    /** Gives the token to answer with. */
+    Future<byte[]> authenticate(byte[] token) {
+        if (mechanism == null || ended) {
             return Future.failedFuture(Errors.ILLEGAL_SASL_STATE.exception("one login follows one handshake"));
         }
-        tried = true;
-        String[] parts = new String(token, UTF_8).split("\0", -1);
+        String text = new String(token, UTF_8);
+        Future<Scram.Step> step = scram != null
+                ? scram.next(token)
+                : (mechanism.equals(PLAIN) ? plain(text) : bearer(text))
+                        .map(session -> new Scram.Step(new byte[0], session));
+        return step.onFailure(refused -> ended = true).map(taken -> {
+            Session session = taken.session();
+            if (session != null) {
+                ended = true;
+                opened.handle(session);
+            }
+            return taken.answer();
+        });
+    }
+
+    /** An identity to act as, a user and a password, with a zero byte between each (RFC 4616). */
+    private Future<Session> plain(String token) {
+        String[] parts = token.split("\0", -1);
         if (parts.length != 3 || !(parts[0].isEmpty() || parts[0].equals(parts[1]))) {
             return Future.failedFuture(
                     new Refusal(Reason.BAD_LOGIN, "the PLAIN token is malformed, or asks to act as another user"));
         }
-        return host.login(client, parts[1], parts[2].getBytes(UTF_8)).onSuccess(opened);
+        return host.login(connection, client, parts[1], parts[2].getBytes(UTF_8));
+    }
+
+    /** RFC 7628, section 3.1. */
+    private Future<Session> bearer(String token) {
+        Matcher found = BEARER_TOKEN.matcher(token);
+        return found.find()
+                ? host.login(connection, client, null, found.group(1).getBytes(UTF_8))
+                : Future.failedFuture(new Refusal(Reason.BAD_LOGIN, "the OAUTHBEARER message holds no token"));
     }
 }

@@ -17,6 +17,11 @@ public interface Adapter {
         return List.of();
     }
 
+    /** What it adds to the configuration file, and to exports and imports. */
+    default List<Section> sections() {
+        return List.of();
+    }
+
     /** The formats of the messages that it publishes with their original bytes. */
     default List<MessageFormat> formats() {
         return List.of();

@@ -46,11 +46,26 @@ public interface AdapterHost {
     /** Lets bridges reach other brokers by a protocol. */
     void serveBridges(Connector connector);
 
-    /** Opens a session on the calling loop, or fails with {@link Reason#BAD_LOGIN}. */
-    Future<Session> login(Client client, @Nullable String user, byte @Nullable [] password);
+    /**
+     * Opens a session on the calling loop, or fails with {@link Reason#BAD_LOGIN}, or with {@link Reason#FULL} at the
+     * user's limit. The password may be a token. Without one, the client's certificate counts. Until the session closes,
+     * the loss of a right closes the connection.
+     */
+    Future<Session> login(Connection connection, Client client, @Nullable String user, byte @Nullable [] password);
 
-    /** Opens a session on the calling loop for a user who logged in earlier, as a will needs. */
-    Session actAs(String user, Client client);
+    /** The same for one request, which {@link Session#onRevoked} must end. */
+    Future<Session> login(HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password);
+
+    /** Begins a login by one of {@link Scram#MECHANISMS}. */
+    Scram scram(Connection connection, Client client, String mechanism);
+
+    boolean loginsRequired();
+
+    /** Those of every adapter, in the order in which they are defined. */
+    List<Section> sections();
+
+    /** Opens a session on the calling loop for an earlier session's {@link Session#principal}, as a will needs. */
+    Session actAs(String principal, Client client);
 
     /** Opens a session on the calling loop with every permission, for the adapter's own housekeeping. */
     Session system(String protocol);

@@ -1,6 +1,7 @@
 package io.crossdock.api;
 
 import io.netty.buffer.ByteBuf;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A client's byte stream, over TCP or WebSocket, owned by one loop. Output is gathered and flushed once a turn. Until
@@ -13,6 +14,13 @@ public interface Connection {
 
     /** The address that the client reached. */
     java.net.InetSocketAddress localAddress();
+
+    /** Whether it came by a listener's TLS port. */
+    boolean isSecure();
+
+    /** The user that the client's verified certificate names, or null. */
+    @Nullable
+    String certifiedUser();
 
     /** The buffer to append to. Ask again for each frame, and do not keep it. After a close, output is discarded. */
     ByteBuf out();

@@ -19,6 +19,9 @@ public interface ConnectionHandler {
     /** The broker is stopping: a last chance to tell the client. The connection closes next. */
     default void stopping() {}
 
+    /** The user has lost a right: a last chance to tell the client. The connection closes next. */
+    default void revoked(Refusal why) {}
+
     /** Called once, whichever side closed, and never from within {@link Connection#close}. */
     void closed(String reason);
 }

@@ -29,4 +29,9 @@ public final class Refusal extends RuntimeException implements Outcome {
     public String detail() {
         return String.valueOf(getMessage());
     }
+
+    /** The same, with a place before its text. */
+    public Refusal within(String place) {
+        return new Refusal(reason, place + ": " + detail());
+    }
 }

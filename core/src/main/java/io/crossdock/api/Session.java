@@ -1,6 +1,7 @@
 package io.crossdock.api;
 
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Optional;
@@ -13,8 +14,22 @@ import java.util.function.Supplier;
  * there. Futures fail with a {@link Refusal}, and methods that return one never throw it.
  */
 public interface Session {
-    /** Store it with whatever will act for this user later, through {@link AdapterHost#actAs}. */
+    /** The user's name. */
     String user();
+
+    /** The user, with the roles of a token. Store it with whatever will act later, through {@link AdapterHost#actAs}. */
+    String principal();
+
+    /** Whether this user may take up what was stored under a principal. */
+    boolean owns(String principal);
+
+    /** Runs once if the user is deleted or loses a right, or its token expires. By default the session closes. */
+    void onRevoked(Handler<Refusal> handler);
+
+    /** Throws a refusal unless a role grants receive on this Kafka group, or send on this transactional id. */
+    void checkUse(Grant.Kind kind, String name);
+
+    Users users();
 
     Client client();
 

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The values that were given for some settings, as text by key. Reading one parses it, so keep it off hot paths.
@@ -68,13 +69,16 @@ public record Settings(Map<String, String> values) {
                 return setting;
             }
         }
+        throw Refusal.invalid(
+                "unknown setting " + Text.quote(key) + hint(key, known.stream().map(Setting::key)));
+    }
+
+    /** The end of a refusal, which names the nearest of the known keys. */
+    public static String hint(String key, Stream<String> known) {
         String shortened = key.substring(0, Math.min(key.length(), 100));
-        String hint = known.stream()
-                .map(Setting::key)
-                .min(Comparator.comparingInt(candidate -> editDistance(shortened, candidate)))
+        return known.min(Comparator.comparingInt(candidate -> editDistance(shortened, candidate)))
                 .map(nearest -> "; the nearest is " + nearest)
                 .orElse("");
-        throw Refusal.invalid("unknown setting " + Text.quote(key) + hint);
     }
 
     private static int editDistance(String from, String to) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
@@ -49,23 +50,37 @@ public final class Broker implements AutoCloseable {
     public static List<Setting<?>> settings() {
         List<Setting<?>> all = new ArrayList<>(BrokerSettings.all());
         all.addAll(GatewaySettings.all());
+        all.addAll(SecuritySettings.all());
         all.addAll(ClusterSettings.all());
         Front.newAdapters().forEach(adapter -> all.addAll(adapter.settings()));
         return List.copyOf(all);
     }
 
+    /** What a configuration file may declare beside settings. */
+    public static List<Section> sections() {
+        return Front.sections(Front.newAdapters());
+    }
+
     /** Returns once clients can connect, or throws {@link StartupFailure}. */
     public static Broker start(Settings settings) {
-        Broker broker = launch(settings);
+        return start(settings, Declarations.NONE);
+    }
+
+    public static Broker start(Settings settings, Declarations declarations) {
+        Broker broker = launch(settings, declarations);
         broker.awaitReady();
         return broker;
     }
 
     /** As {@link #start}, but a node of a cluster may still be waiting for the others; see {@link #ready}. */
     public static Broker launch(Settings settings) {
+        return launch(settings, Declarations.NONE);
+    }
+
+    public static Broker launch(Settings settings, Declarations declarations) {
         Deque<Closeable> started = new ArrayDeque<>();
         try {
-            Machine machine = new Machine(settings);
+            Machine machine = new Machine(settings, declarations);
             started.push(machine);
             if (machine.isClustered()) {
                 started.push(ServiceLoader.load(Clustering.class)
@@ -155,6 +170,10 @@ public final class Broker implements AutoCloseable {
             Session session = host.system("embedded");
             return Calls.attempt(() -> action.apply(session)).eventually(session::close);
         });
+    }
+
+    public boolean loginsRequired() {
+        return machine.host().loginsRequired();
     }
 
     public Map<String, Long> counters() {

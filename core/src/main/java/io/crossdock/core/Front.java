@@ -2,6 +2,8 @@ package io.crossdock.core;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Section;
+import io.crossdock.api.Session;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.session.Node;
@@ -9,6 +11,7 @@ import io.vertx.core.Future;
 import java.io.Closeable;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.CopyOnWriteArrayList;
 
@@ -19,8 +22,10 @@ public final class Front implements Closeable {
     final Host host;
     private final List<Adapter> adapters = new CopyOnWriteArrayList<>();
     private final Loop first;
+    private final Declarations declarations;
 
-    Front(Host host) {
+    Front(Host host, Declarations declarations) {
+        this.declarations = declarations;
         this.host = host;
         this.first = host.loops().get(0);
     }
@@ -37,6 +42,23 @@ public final class Front implements Closeable {
             Blocking.on(first, () -> adapter.start(host));
             adapters.add(adapter);
         }
+        host.setSections(sections(adapters));
+        for (Section section : declarations.isFile() ? host.sections() : List.<Section>of()) {
+            Blocking.on(first, () -> {
+                Session system = host.system(Section.FILE_PROTOCOL);
+                return Calls.attempt(() -> section.declare(
+                                        system, declarations.sections().getOrDefault(section.key(), Map.of()))
+                                .mapEmpty())
+                        .eventually(system::close);
+            });
+        }
+    }
+
+    static List<Section> sections(List<Adapter> adapters) {
+        return adapters.stream()
+                .flatMap(adapter -> adapter.sections().stream())
+                .sorted(Comparator.comparingInt(Section::order))
+                .toList();
     }
 
     /** On the first loop. See {@link Adapter#takeCharge}. */

@@ -12,6 +12,8 @@ import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.PartitionGroups;
 import io.crossdock.api.ResourceKind;
+import io.crossdock.api.Scram;
+import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.core.gateway.Bridges;
@@ -19,7 +21,6 @@ import io.crossdock.core.gateway.ServedConversions;
 import io.crossdock.core.loop.EventLoop;
 import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.net.Listeners;
-import io.crossdock.core.security.Logins;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.session.Gateway;
 import io.crossdock.core.session.Node;
@@ -42,11 +43,12 @@ final class Host implements AdapterHost {
     private final Vertx vertx;
     private final List<EventLoop> loops;
     private final Node node;
-    private final Logins logins;
+    private final Admission admission;
     private final Listeners listeners;
     private final Map<String, LongAdder> counters;
     private final Conversions conversions;
     private final Bridges bridges;
+    private volatile List<Section> sections = List.of();
     private volatile boolean serving;
 
     Host(Machine machine, Node node) {
@@ -60,8 +62,9 @@ final class Host implements AdapterHost {
                 this::counter, message -> node.gateway().admit(message, System.currentTimeMillis()));
         this.bridges = new Bridges(this, node.gateway().catalog());
         node.gateway().jobs.serve(bridges);
-        this.logins = new Logins(settings.get(BrokerSettings.ADMIN_PASSWORD));
-        this.listeners = new Listeners(vertx, loops, settings, logins.areRequired());
+
+        this.admission = new Admission(machine, node, this::counter);
+        this.listeners = new Listeners(vertx, loops, settings, this::loginsRequired);
     }
 
     Gateway gateway() {
@@ -148,13 +151,39 @@ final class Host implements AdapterHost {
     }
 
     @Override
-    public Future<Session> login(Client client, @Nullable String user, byte @Nullable [] password) {
-        return logins.check(user, password).map(known -> actAs(known, client));
+    public Future<Session> login(
+            Connection connection, Client client, @Nullable String user, byte @Nullable [] password) {
+        return admission.login(currentLoop(), connection, client, user, password);
     }
 
     @Override
-    public Session actAs(String user, Client client) {
-        return node.open(currentLoop(), user, client);
+    public Future<Session> login(
+            HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password) {
+        return admission.login(currentLoop(), request, client, user, password);
+    }
+
+    @Override
+    public Scram scram(Connection connection, Client client, String mechanism) {
+        return admission.scram(currentLoop(), connection, client, mechanism);
+    }
+
+    @Override
+    public boolean loginsRequired() {
+        return node.permissions().loginsRequired();
+    }
+
+    void setSections(List<Section> all) {
+        sections = all;
+    }
+
+    @Override
+    public List<Section> sections() {
+        return sections;
+    }
+
+    @Override
+    public Session actAs(String principal, Client client) {
+        return node.open(currentLoop(), principal, client);
     }
 
     @Override

@@ -95,7 +95,7 @@ final class LocalStorage {
         return thread;
     }
 
-    private static ThreadFactory named(String name) {
+    static ThreadFactory named(String name) {
         return task -> {
             Thread thread = new Thread(task, "crossdock-" + name);
             thread.setDaemon(true);

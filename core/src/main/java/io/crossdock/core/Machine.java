@@ -45,11 +45,14 @@ public final class Machine implements Closeable {
     private final Map<String, InetSocketAddress> bound = new ConcurrentHashMap<>();
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<String> failed = new CompletableFuture<>();
+    private final Declarations declarations;
+    private final Secrets secrets;
     private @Nullable LocalStorage storage;
     private @Nullable Listeners waitingRoom;
     private volatile @Nullable Front front;
 
-    Machine(Settings settings) throws IOException {
+    Machine(Settings settings, Declarations declarations) throws IOException {
+        this.declarations = declarations;
         this.settings = settings;
         int cores = Runtime.getRuntime().availableProcessors();
         int shards = settings.get(BrokerSettings.SHARDS);
@@ -62,6 +65,17 @@ public final class Machine implements Closeable {
                 .setFileSystemOptions(
                         new FileSystemOptions().setFileCachingEnabled(false).setClassPathResolvingEnabled(false)));
         loops = Stream.generate(() -> new EventLoop(vertx)).limit(loopCount).toList();
+        try {
+            secrets = new Secrets(vertx, settings);
+        } catch (Refusal refusal) {
+            vertx.close().await();
+            folder.close();
+            throw refusal;
+        }
+    }
+
+    Secrets secrets() {
+        return secrets;
     }
 
     boolean isClustered() {
@@ -112,12 +126,12 @@ public final class Machine implements Closeable {
                 BrokerSettings.limits(settings),
                 BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE),
                 settings.get(BrokerSettings.AUTO_CREATE),
-                new Permissions(settings.get(BrokerSettings.DENY)),
+                new Permissions(settings),
                 settings);
     }
 
     public Front newFront(Node node) {
-        return new Front(new Host(this, node));
+        return new Front(new Host(this, node), declarations);
     }
 
     /** Opens the listeners, on the ports that they had before. */
@@ -137,7 +151,7 @@ public final class Machine implements Closeable {
     /** Until it serves, the HTTP port answers that the node is alive, and tells why it is not ready. */
     public synchronized void waitToServe(Supplier<String> why) {
         closeWaitingRoom();
-        Listeners listeners = new Listeners(vertx, loops, settings, true);
+        Listeners listeners = new Listeners(vertx, loops, settings, () -> true);
         waitingRoom = listeners;
         listeners.serveWaiting(why);
         listeners.open(bound);
@@ -183,6 +197,7 @@ public final class Machine implements Closeable {
 
     @Override
     public void close() throws IOException {
+        secrets.close();
         stopThreads();
         vertx.close().await();
         folder.close();

@@ -1,8 +1,11 @@
 package io.crossdock.cli;
 
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Section;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.core.Broker;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
@@ -11,7 +14,9 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -19,9 +24,7 @@ import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
-import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
-import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
@@ -30,24 +33,29 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
  */
 final class ConfigFile {
     private final Path file;
+    private final YamlNodes yaml;
+    private final DeclaredSections named;
+    private final List<Section> sections = Broker.sections();
     private final List<Setting<?>> declared;
     private final Map<String, Integer> linesByKey = new HashMap<>();
     private Settings settings = Settings.NONE;
 
-    private ConfigFile(Path file, List<Setting<?>> declared) {
+    private ConfigFile(Path file, List<Setting<?>> declared, Shell shell) {
+        yaml = new YamlNodes(file);
+        named = new DeclaredSections(yaml, shell);
         this.file = file;
         this.declared = declared;
     }
 
-    static Settings read(Path file, List<Setting<?>> declared) {
-        ConfigFile reader = new ConfigFile(file, declared);
+    static Configuration read(Path file, List<Setting<?>> declared, Shell shell) {
+        ConfigFile reader = new ConfigFile(file, declared, shell);
         Node root = reader.compose();
         if (root instanceof MappingNode mapping) {
             reader.readSection("", mapping);
-        } else if (root != null && !isNull(root)) {
-            throw reader.mistake(root, "expected settings, as in 'bind: 127.0.0.1'");
+        } else if (root != null && !YamlNodes.isNull(root)) {
+            throw reader.yaml.mistake(root, "expected settings, as in 'bind: 127.0.0.1'");
         }
-        return reader.settings;
+        return new Configuration(reader.settings, reader.named.finish());
     }
 
     private @Nullable Node compose() {
@@ -66,13 +74,18 @@ final class ConfigFile {
 
     private void readSection(String prefix, MappingNode section) {
         for (NodeTuple entry : section.getValue()) {
-            String key = prefix + text(entry.getKeyNode(), "a key");
+            String key = prefix + yaml.text(entry.getKeyNode(), "a key");
             Node value = entry.getValueNode();
             boolean isSection =
                     declared.stream().anyMatch(setting -> setting.key().startsWith(key + "."));
-            if (isSection && value instanceof MappingNode mapping) {
+            Optional<Section> declaring =
+                    sections.stream().filter(known -> known.key().equals(key)).findAny();
+            if (declaring.isPresent() && !holdsSettings(key, value)) {
+                requireFirst(key, entry.getKeyNode());
+                named.read(declaring.get(), value);
+            } else if (isSection && value instanceof MappingNode mapping) {
                 readSection(key + ".", mapping);
-            } else if (!isSection || !isNull(value)) {
+            } else if (!isSection || !YamlNodes.isNull(value)) {
                 readSetting(key, entry.getKeyNode(), value);
             }
         }
@@ -87,17 +100,40 @@ final class ConfigFile {
         String shown = setting == null
                         && value instanceof MappingNode mapping
                         && !mapping.getValue().isEmpty()
-                ? key + "." + text(mapping.getValue().get(0).getKeyNode(), "a key")
+                ? key + "." + yaml.text(mapping.getValue().get(0).getKeyNode(), "a key")
                 : key;
-        Integer earlier = linesByKey.put(key, line(place));
-        if (earlier != null) {
-            throw mistake(place, key + " is already set on line " + earlier);
+        requireFirst(key, place);
+        String hint = Settings.hint(
+                key,
+                Stream.concat(
+                        sections.stream().map(Section::key),
+                        declared.stream().map(known -> known.key().split("\\.", -1)[0])));
+        if (setting == null
+                && !key.contains(".")
+                && sections.stream().anyMatch(section -> hint.endsWith(" " + section.key()))) {
+            throw yaml.mistake(place, "unknown section " + Text.quote(key) + hint);
         }
         try {
             settings = Settings.parse(Map.of(shown, setting == null ? "" : value(setting, value)), declared)
                     .over(settings);
         } catch (Refusal refusal) {
-            throw mistake(place, refusal.detail());
+            throw yaml.mistake(place, refusal.detail());
+        }
+    }
+
+    /** A section may share its name with the start of some settings' keys. */
+    private boolean holdsSettings(String key, Node value) {
+        return value instanceof MappingNode mapping
+                && mapping.getValue().stream()
+                        .anyMatch(entry -> declared.stream()
+                                .anyMatch(setting ->
+                                        setting.key().equals(key + "." + yaml.text(entry.getKeyNode(), "a key"))));
+    }
+
+    private void requireFirst(String key, Node place) {
+        Integer earlier = linesByKey.put(key, YamlNodes.line(place));
+        if (earlier != null) {
+            throw yaml.mistake(place, key + " is already set on line " + earlier);
         }
     }
 
@@ -105,37 +141,18 @@ final class ConfigFile {
         if (setting.type() == Setting.Type.LIST && node instanceof SequenceNode items) {
             return items.getValue().stream().map(item -> item(setting, item)).collect(Collectors.joining(","));
         }
-        if (isNull(node) && setting.type() != Setting.Type.LIST) {
-            throw mistake(
+        if (YamlNodes.isNull(node) && setting.type() != Setting.Type.LIST) {
+            throw yaml.mistake(
                     node, setting.key() + " has no value; give one, in quotes if it starts with #, or remove the line");
         }
-        return isNull(node) ? "" : text(node, setting.key());
+        return YamlNodes.isNull(node) ? "" : yaml.text(node, setting.key());
     }
 
     private String item(Setting<?> setting, Node node) {
-        String text = text(node, "an item of " + setting.key());
+        String text = yaml.text(node, "an item of " + setting.key());
         if (text.contains(",")) {
-            throw mistake(node, "an item of " + setting.key() + " cannot hold a comma");
+            throw yaml.mistake(node, "an item of " + setting.key() + " cannot hold a comma");
         }
         return text;
-    }
-
-    private String text(Node node, String what) {
-        if (node instanceof ScalarNode scalar) {
-            return scalar.getValue();
-        }
-        throw mistake(node, what + " must be a single value");
-    }
-
-    private Failure mistake(Node at, String what) {
-        return Failure.usage(file + ":" + line(at) + ": " + what);
-    }
-
-    private static boolean isNull(Node node) {
-        return node.getTag().equals(Tag.NULL);
-    }
-
-    private static int line(Node node) {
-        return node.getStartMark().getLine() + 1;
     }
 }

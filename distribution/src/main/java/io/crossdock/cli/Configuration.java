@@ -4,6 +4,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.core.Broker;
+import io.crossdock.core.Declarations;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,15 +14,13 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers the broker's settings: flags over environment variables over the file. */
-final class Configuration {
+/** The broker's settings, with flags over environment variables over the file, and what that file declares. */
+record Configuration(Settings settings, Declarations declarations) {
     private static final String PREFIX = "CROSSDOCK_";
     private static final String FILE_VARIABLE = PREFIX + "CONFIG";
     /** Those of the launcher and the other commands, and those that Kubernetes makes for a service named crossdock. */
     private static final Pattern NOT_SETTINGS =
             Pattern.compile(PREFIX + "(CONFIG|NO_BUILD|URL|USER|PASSWORD|SERVICE_.*|PORT|PORT_\\d.*)");
-
-    private Configuration() {}
 
     static List<Setting<?>> declared() {
         List<Setting<?>> all = new ArrayList<>(Broker.settings());
@@ -29,12 +28,14 @@ final class Configuration {
         return all;
     }
 
-    static Settings load(Map<String, String> flags, Shell shell, @Nullable String givenFile) {
+    static Configuration load(Map<String, String> flags, Shell shell, @Nullable String givenFile) {
         List<Setting<?>> declared = declared();
         String file = givenFile != null ? givenFile : shell.variable(FILE_VARIABLE);
-        return Settings.parse(flags, declared)
-                .over(environment(shell, declared))
-                .over(file == null ? Settings.NONE : ConfigFile.read(Path.of(file), declared));
+        Settings given = Settings.parse(flags, declared).over(environment(shell, declared));
+        Configuration read = file == null
+                ? new Configuration(Settings.NONE, Declarations.NONE)
+                : ConfigFile.read(Path.of(file), declared, shell);
+        return new Configuration(given.over(read.settings), read.declarations);
     }
 
     private static Settings environment(Shell shell, List<Setting<?>> declared) {

@@ -21,6 +21,7 @@ public final class Rehearsal {
         Path data = Files.createTempDirectory("crossdock-rehearsal");
         Shell shell = new Shell(System.in, System.out, System.err, Map.of(), false);
         Settings settings = Configuration.load(Map.of(), shell, null)
+                .settings()
                 .with(BrokerSettings.DATA, data.toString())
                 .with(BrokerSettings.FREE_PORTS, true)
                 .with(BrokerSettings.RESERVE, 0L);

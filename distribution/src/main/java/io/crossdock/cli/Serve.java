@@ -50,10 +50,11 @@ final class Serve implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        Settings settings = settings();
+        Configuration configuration = configuration();
+        Settings settings = configuration.settings();
         Logging.configure(settings);
         StopSignal stop = StopSignal.install();
-        try (Broker broker = Broker.start(settings)) {
+        try (Broker broker = Broker.start(settings, configuration.declarations())) {
             shell.out().print(greeting(settings, broker.listeners()));
             shell.flush();
             stop.await();
@@ -63,7 +64,7 @@ final class Serve implements Callable<Integer> {
         return Exit.OK.code();
     }
 
-    Settings settings() {
+    Configuration configuration() {
         Map<String, String> flags = new LinkedHashMap<>(assignments);
         flags.compute(BrokerSettings.DATA.key(), (key, assigned) -> data == null ? assigned : data);
         flags.compute(BrokerSettings.BIND.key(), (key, assigned) -> bind == null ? assigned : bind);

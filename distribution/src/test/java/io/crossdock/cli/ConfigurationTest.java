@@ -116,6 +116,7 @@ class ConfigurationTest {
         PrintStream err = new PrintStream(notes, true, UTF_8);
         return CommandLine.populateCommand(
                         new Serve(new Shell(InputStream.nullInputStream(), err, err, environment, false)), args)
+                .configuration()
                 .settings();
     }
 

@@ -66,6 +66,10 @@ class ModuleBoundariesTest {
                                 CORE,
                                 "java..",
                                 "javax.crypto..",
+                                "javax.naming..",
+                                "javax.net.ssl..",
+                                "io.vertx.ext.auth..",
+                                "io.micrometer..",
                                 "io.vertx.core..",
                                 "io.netty..",
                                 "com.fasterxml.jackson..",
@@ -74,7 +78,8 @@ class ModuleBoundariesTest {
                                 "org.jspecify..",
                                 "org.slf4j..")
                         .and(not(resideInAPackage("io.netty.handler.codec.*..")
-                                .and(resideOutsideOfPackages("io.netty.handler.codec.http..")))))
+                                .and(resideOutsideOfPackages(
+                                        "io.netty.handler.codec.http..", "io.netty.handler.codec.haproxy..")))))
                 .check(BROKER);
     }
 

@@ -253,6 +253,11 @@ final class ClientConnection implements ConnectionHandler {
     }
 
     @Override
+    public void revoked(Refusal why) {
+        fail(ReplyCode.CONNECTION_FORCED.error(why.detail()), null);
+    }
+
+    @Override
     public void stopping() {
         fail(ReplyCode.CONNECTION_FORCED.error("the broker is stopping"), null);
     }

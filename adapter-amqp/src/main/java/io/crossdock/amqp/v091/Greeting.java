@@ -52,7 +52,7 @@ final class Greeting {
     private @Nullable MethodType expected = MethodType.CONNECTION_START_OK;
     private @Nullable Session session;
 
-    /** The name that the client gave, whether or not logins are on. */
+    /** The user, or while logins are off the name that the client gave. */
     String user = "";
 
     int channelMax = CHANNEL_MAX;
@@ -67,7 +67,11 @@ final class Greeting {
         frames.method(
                 0,
                 MethodType.CONNECTION_START.with(
-                        0, 9, PROPERTIES, "PLAIN AMQPLAIN".getBytes(UTF_8), "en_US".getBytes(UTF_8)));
+                        0,
+                        9,
+                        PROPERTIES,
+                        ("PLAIN AMQPLAIN" + (connection.certifiedUser() == null ? "" : " EXTERNAL")).getBytes(UTF_8),
+                        "en_US".getBytes(UTF_8)));
     }
 
     boolean clientCan(String capability) {
@@ -108,11 +112,12 @@ final class Greeting {
         clientProperties = startOk.table("properties");
         byte[] password = readCredentials(startOk.text("mechanism"), startOk.bytes("response"));
         Client client = new Client(AmqpSettings.PROTOCOL, connection.remoteAddress(), connection.remoteAddress());
-        return shared.host().login(client, user, password).andThen(login -> {
+        return shared.host().login(connection, client, user, password).andThen(login -> {
             if (login.succeeded() && !connection.isOpen()) {
                 login.result().close();
             } else if (login.succeeded()) {
                 session = login.result();
+                user = shared.host().loginsRequired() ? session.user() : user;
                 expected = MethodType.CONNECTION_TUNE_OK;
                 frames.method(0, MethodType.CONNECTION_TUNE.with(CHANNEL_MAX, FRAME_MAX, shared.heartbeatSeconds()));
             }
@@ -121,6 +126,10 @@ final class Greeting {
 
     /** Sets the user, and returns the password. */
     private byte[] readCredentials(String mechanism, byte[] response) {
+        if (mechanism.equals("EXTERNAL")) {
+            user = Objects.requireNonNullElse(connection.certifiedUser(), "");
+            return new byte[0];
+        }
         if (mechanism.equals("AMQPLAIN")) {
             Map<String, @Nullable Object> table = FieldTable.decode(response);
             user = Values.text(table.get("LOGIN"));

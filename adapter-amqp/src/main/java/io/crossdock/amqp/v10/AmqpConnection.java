@@ -142,6 +142,8 @@ final class AmqpConnection implements ConnectionHandler {
                 shared.host().actAs(user, new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
         boolean jms = open.getProperties() != null
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
+        // The session of the login closes the connection, and this one with it.
+        broker.onRevoked(why -> {});
         peer = new Peer(shared, this, broker, jms);
         broker.onPressure(() -> transport.loop().execute(() -> guarded(this::resumeLinks)));
         transport.loggedIn();
@@ -303,6 +305,11 @@ final class AmqpConnection implements ConnectionHandler {
     @Override
     public void writeIdle() {
         writer.heartbeat();
+    }
+
+    @Override
+    public void revoked(Refusal why) {
+        close(AmqpError.UNAUTHORIZED_ACCESS, why.detail());
     }
 
     @Override

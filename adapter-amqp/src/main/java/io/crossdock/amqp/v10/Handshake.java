@@ -1,6 +1,7 @@
 package io.crossdock.amqp.v10;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.Client;
@@ -8,6 +9,7 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -33,6 +35,8 @@ final class Handshake implements ConnectionHandler {
     private static final Symbol PLAIN = Symbol.valueOf("PLAIN");
     private static final Symbol ANONYMOUS = Symbol.valueOf("ANONYMOUS");
 
+    private static final Symbol EXTERNAL = Symbol.valueOf("EXTERNAL");
+
     private enum Awaiting {
         FIRST_HEADER,
         SASL_INIT,
@@ -46,7 +50,9 @@ final class Handshake implements ConnectionHandler {
     private final FrameReader reader = new FrameReader(FrameReader.SASL_FRAME, CodecFactory.getSaslDecoder());
     private final FrameWriter writer;
     private Awaiting awaiting = Awaiting.FIRST_HEADER;
-    private String user = "";
+    /** Counts as the user's connection, and ends it if the user loses a right. */
+    private @Nullable Session login;
+
     private ConnectionHandler next = new Unopened();
 
     Handshake(Amqp10.Shared shared, Connection connection) {
@@ -76,6 +82,11 @@ final class Handshake implements ConnectionHandler {
     }
 
     @Override
+    public void revoked(Refusal why) {
+        next.revoked(why);
+    }
+
+    @Override
     public void stopping() {
         next.stopping();
     }
@@ -83,6 +94,9 @@ final class Handshake implements ConnectionHandler {
     @Override
     public void closed(String reason) {
         next.closed(reason);
+        if (login != null) {
+            login.close();
+        }
     }
 
     /** Returns whether it consumed anything. */
@@ -112,7 +126,13 @@ final class Handshake implements ConnectionHandler {
     private void firstHeader(long header) {
         if (header == Amqp10.SASL_HEADER) {
             connection.out().writeLong(Amqp10.SASL_HEADER);
-            writer.write(0, new SaslMechanisms().setSaslServerMechanisms(PLAIN, ANONYMOUS));
+            writer.write(
+                    0,
+                    new SaslMechanisms()
+                            .setSaslServerMechanisms(
+                                    connection.certifiedUser() != null
+                                            ? new Symbol[] {EXTERNAL, PLAIN, ANONYMOUS}
+                                            : new Symbol[] {PLAIN, ANONYMOUS}));
             awaiting = Awaiting.SASL_INIT;
             return;
         }
@@ -127,10 +147,10 @@ final class Handshake implements ConnectionHandler {
             plain(response.getResponse());
         } else if (awaiting != Awaiting.SASL_INIT || !(frame instanceof SaslInit init)) {
             refuse(Refusal.invalid("a SASL frame came out of turn"));
-        } else if (ANONYMOUS.equals(init.getMechanism())) {
+        } else if (ANONYMOUS.equals(init.getMechanism()) || EXTERNAL.equals(init.getMechanism())) {
             login(null, null, this::accept, this::refuse);
         } else if (!PLAIN.equals(init.getMechanism())) {
-            refuse(Refusal.invalid("the SASL mechanism must be PLAIN or ANONYMOUS"));
+            refuse(Refusal.invalid("the SASL mechanism must be PLAIN, EXTERNAL or ANONYMOUS"));
         } else if (init.getInitialResponse() == null) {
             writer.write(0, new SaslChallenge().setChallenge(new Binary(new byte[0])));
             awaiting = Awaiting.SASL_RESPONSE;
@@ -169,18 +189,20 @@ final class Handshake implements ConnectionHandler {
         connection.pauseReading(true);
         Client client = new Client(AmqpSettings.PROTOCOL, "", connection.remoteAddress());
         // The client's id comes later, in its open frame, and the session that serves it is opened then.
-        Future<Void> login = shared.host().login(client, name, password).compose(session -> {
-            user = session.user();
-            return session.close();
-        });
-        login.onComplete(result -> connection.loop().execute(() -> {
-            if (result.failed()) {
-                refused.handle(Refusal.from(result.cause()));
-            } else if (connection.isOpen()) {
-                accepted.run();
-                connection.pauseReading(false);
-            }
-        }));
+        shared.host()
+                .login(connection, client, name, password)
+                .compose(session -> {
+                    login = session;
+                    return connection.isOpen() ? Future.<Void>succeededFuture() : session.close();
+                })
+                .onComplete(result -> connection.loop().execute(() -> {
+                    if (result.failed()) {
+                        refused.handle(Refusal.from(result.cause()));
+                    } else if (connection.isOpen()) {
+                        accepted.run();
+                        connection.pauseReading(false);
+                    }
+                }));
     }
 
     private void accept() {
@@ -198,7 +220,7 @@ final class Handshake implements ConnectionHandler {
 
     private void open() {
         connection.out().writeLong(Amqp10.PLAIN_HEADER);
-        next = new AmqpConnection(shared, connection, user);
+        next = new AmqpConnection(shared, connection, requireNonNull(login).principal());
     }
 
     /** The handler until the last header has been exchanged. */

@@ -34,6 +34,9 @@ public final class Catalog {
 
         void logChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
 
+        /** Rights have changed: those of one user, or with null maybe anyone's. */
+        default void rightsChanged(@Nullable String user) {}
+
         /** Everything up to this version has been announced. */
         void reached(long version, long lastId);
     }
@@ -45,6 +48,7 @@ public final class Catalog {
     private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
     private final SpaceCatalog spaces = new SpaceCatalog(this::exists);
     private final ResourceCatalog resources = new ResourceCatalog();
+    private final Accounts accounts = new Accounts();
     private @Nullable Observer observer;
     private java.util.function.Consumer<DefinitionChange> afterEach = change -> {};
     private long lastId;
@@ -63,6 +67,10 @@ public final class Catalog {
 
     public ResourceCatalog resources() {
         return resources;
+    }
+
+    public Accounts accounts() {
+        return accounts;
     }
 
     public SpaceCatalog spaces() {
@@ -164,6 +172,7 @@ public final class Catalog {
                 logs.values().forEach(log -> new DefinitionChange.LogDefined(log).write(out));
                 spaces.save(out);
                 resources.save(out);
+                accounts.save(out);
             }
 
             @Override
@@ -204,6 +213,11 @@ public final class Catalog {
             putDefaults(defined.pattern(), defined.settings());
         } else if (change instanceof ResourceCatalog.Changed changed) {
             resources.apply(changed);
+        } else if (change instanceof AccountChange ofAccounts) {
+            String user = accounts.apply(ofAccounts);
+            if (observer != null) {
+                observer.rightsChanged(user);
+            }
         } else if (change instanceof SpaceChange ofSpaces) {
             spaces.apply(ofSpaces);
         } else if (change instanceof DefinitionChange.DirectoryChanged changed) {

@@ -20,7 +20,7 @@ public interface DefinitionChange extends JournalRecord {
     static DefinitionChange read(ByteBuf in) {
         byte type = in.readByte();
         return switch (type) {
-            case 1 -> new QueueDefined(Binary.readNumber(in), Binary.readInt(in), readOwner(in), readQueue(in));
+            case 1 -> new QueueDefined(Binary.readNumber(in), Binary.readInt(in), Owner.read(in), readQueue(in));
             case 2 -> new QueueDeleted(Binary.readText(in));
             case 3 -> new Subscribed(Binary.readText(in), readSubscription(in));
             case 4 -> new Unsubscribed(Binary.readText(in), Binary.readText(in));
@@ -28,7 +28,7 @@ public interface DefinitionChange extends JournalRecord {
                 new LogDefined(new LogDefinition(
                         Binary.readNumber(in),
                         Binary.readList(in, () -> Binary.readInt(in)),
-                        readOwner(in),
+                        Owner.read(in),
                         new LogSpec(Binary.readText(in), readSettings(in), readSubscriptions(in))));
             case 6 -> new LogDeleted(Binary.readText(in));
             case 7 -> new DefaultsDefined(Binary.readText(in), readSettings(in));
@@ -36,6 +36,7 @@ public interface DefinitionChange extends JournalRecord {
             case 9 -> new Receipt(Binary.readNumber(in));
             case 20, 21, 22 -> SpaceChange.read(type, in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
+            case 40, 41, 42, 43 -> AccountChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
     }
@@ -45,7 +46,7 @@ public interface DefinitionChange extends JournalRecord {
         public void write(ByteBuf out) {
             Binary.writeNumber(out.writeByte(1), id);
             Binary.writeNumber(out, shard);
-            writeOwner(out, owner);
+            owner.write(out);
             Binary.writeText(out, spec.name());
             Binary.writeText(out, spec.kind().name());
             writeSettings(out, spec.settings());
@@ -82,7 +83,7 @@ public interface DefinitionChange extends JournalRecord {
         public void write(ByteBuf out) {
             Binary.writeNumber(out.writeByte(5), log.id());
             Binary.writeAll(out, log.shards(), shard -> Binary.writeNumber(out, shard));
-            writeOwner(out, log.owner());
+            log.owner().write(out);
             Binary.writeText(out, log.name());
             writeSettings(out, log.spec().settings());
             writeSubscriptions(out, log.spec().subscriptions());
@@ -129,24 +130,14 @@ public interface DefinitionChange extends JournalRecord {
                 Binary.readText(in));
     }
 
-    private static void writeOwner(ByteBuf out, Owner owner) {
-        Binary.writeText(out, owner.user());
-        Binary.writeText(out, owner.protocol());
-        Binary.writeNumber(out, owner.presence());
-    }
-
-    private static Owner readOwner(ByteBuf in) {
-        return new Owner(Binary.readText(in), Binary.readText(in), Binary.readNumber(in));
-    }
-
-    private static void writeSettings(ByteBuf out, Settings settings) {
+    static void writeSettings(ByteBuf out, Settings settings) {
         Binary.writeAll(out, settings.values().entrySet(), setting -> {
             Binary.writeText(out, setting.getKey());
             Binary.writeText(out, setting.getValue());
         });
     }
 
-    private static Settings readSettings(ByteBuf in) {
+    static Settings readSettings(ByteBuf in) {
         Map<String, String> values = new HashMap<>();
         Binary.repeat(in, () -> values.put(Binary.readText(in), Binary.readText(in)));
         return new Settings(values);

@@ -12,15 +12,21 @@ import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.UserSettings;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.security.Permissions;
+import io.crossdock.core.security.Principal;
+import io.crossdock.core.security.Quota;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,12 +38,17 @@ public final class Definitions {
     private final Catalog catalog;
     private final DefinitionLog log;
     private final Placement placement;
+    private final Permissions permissions;
+    /** By user, the queues and logs that are being stored. */
+    private final Map<String, Integer> creating = new HashMap<>();
+
     private final Map<Object, Future<?>> changing = new HashMap<>();
 
     /** Has a change decided again, since another node's came first. */
     private final Refusal overtaken = new Refusal(Reason.BUSY, "another node changed it first");
 
-    public Definitions(Loop loop, Catalog catalog, DefinitionLog log, Placement placement) {
+    public Definitions(Loop loop, Catalog catalog, DefinitionLog log, Placement placement, Permissions permissions) {
+        this.permissions = permissions;
         this.loop = loop;
         this.catalog = catalog;
         this.log = log;
@@ -64,15 +75,15 @@ public final class Definitions {
                 throw ownedElsewhere(spec.name());
             }
             if (old == null) {
-                return commit(
+                return create(
+                        owner,
                         address,
                         new DefinitionChange.QueueDefined(
-                                DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec),
-                        true);
+                                DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec));
             }
             QueueSpec next =
                     spec.attribute().isEmpty() ? spec.withAttribute(old.spec().attribute()) : spec;
-            return !replace || old.spec().equals(next)
+            return !replace || (old.spec().equals(next) && old.owner().user().equals(owner.user()))
                     ? Future.succeededFuture(false)
                     : commit(address, new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, next), false);
         });
@@ -142,7 +153,9 @@ public final class Definitions {
         Address address = new Address.Log(given.name());
         return change(from, address, () -> {
             LogDefinition old = catalog.log(given.name());
-            if (old != null && (!replace || old.spec().equals(given))) {
+            if (old != null
+                    && (!replace
+                            || (old.spec().equals(given) && old.owner().user().equals(owner.user())))) {
                 return Future.succeededFuture(false);
             }
             LogSpec spec = old == null || given.settings().has(LogSettings.PARTITIONS)
@@ -157,10 +170,9 @@ public final class Definitions {
                 shards.add(placement.ofPartition(spec.name(), shards.size()));
             }
             long id = old == null ? DefinitionChange.NEW_ID : old.id();
-            return commit(
-                    address,
-                    new DefinitionChange.LogDefined(new LogDefinition(id, List.copyOf(shards), owner, spec)),
-                    old == null);
+            DefinitionChange defined =
+                    new DefinitionChange.LogDefined(new LogDefinition(id, List.copyOf(shards), owner, spec));
+            return old == null ? create(owner, address, defined) : commit(address, defined, false);
         });
     }
 
@@ -199,7 +211,7 @@ public final class Definitions {
     }
 
     /** Adds or removes a binding, and returns whether that changed anything. */
-    public Future<Boolean> bind(Loop from, SpaceBinding binding, boolean present) {
+    public Future<Boolean> bind(Loop from, Owner owner, SpaceBinding binding, boolean present) {
         Address source = Address.Space.named(binding.source());
         return change(from, source, () -> {
             for (Address end : List.of(source, binding.destination())) {
@@ -207,9 +219,12 @@ public final class Definitions {
                     throw new Refusal(Reason.NOT_FOUND, Text.quote(end.toString()) + " does not exist");
                 }
             }
-            return catalog.spaces().has(binding) == present
-                    ? Future.succeededFuture(false)
-                    : commit(source, new SpaceChange.Bound(present, binding), true);
+            SpaceBinding stored = catalog.spaces().stored(binding);
+            Owner former = stored == null ? null : catalog.spaces().ownerOf(stored);
+            boolean changes = (stored != null) != present;
+            return changes || (former != null && !former.user().equals(owner.user()))
+                    ? commit(source, new SpaceChange.Bound(present, binding, owner), changes)
+                    : Future.succeededFuture(false);
         });
     }
 
@@ -218,6 +233,46 @@ public final class Definitions {
                 from,
                 loop,
                 () -> Future.succeededFuture(List.copyOf(catalog.spaces().bindings(space))));
+    }
+
+    /** Has a queue act as another user from now on. */
+    public Future<Boolean> handOver(Loop from, QueueDefinition queue, Owner owner) {
+        return changeQueue(
+                from,
+                queue,
+                old -> commit(
+                        address(old),
+                        new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, old.spec()),
+                        true));
+    }
+
+    /** All changes of users and roles take turns, since each is checked against the others. Returns whether it made one. */
+    public Future<Boolean> changeAccounts(Loop from, Supplier<Optional<AccountChange>> decide) {
+        return change(
+                from,
+                "accounts",
+                () -> decide.get()
+                        .map(change -> commit("accounts", change, true))
+                        .orElseGet(() -> Future.succeededFuture(false)));
+    }
+
+    private Future<Boolean> create(Owner owner, Address address, DefinitionChange change) {
+        long limit = permissions.of(owner).quota().destinations();
+        if (limit == 0) {
+            return commit(address, change, true);
+        }
+        String user = Principal.name(owner.user());
+        long owned = Stream.concat(
+                        catalog.queues().stream().map(QueueDefinition::owner),
+                        catalog.logs().stream().map(LogDefinition::owner))
+                .filter(other -> Principal.name(other.user()).equals(user))
+                .count();
+        if (owned + creating.getOrDefault(user, 0) >= limit) {
+            throw Quota.reached(user, UserSettings.MAX_DESTINATIONS, limit);
+        }
+        creating.merge(user, 1, Integer::sum);
+        return commit(address, change, true)
+                .andThen(done -> creating.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1));
     }
 
     private static boolean subscribes(QueueDefinition queue, String subscriptionId) {

@@ -1,5 +1,7 @@
 package io.crossdock.core.definitions;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.SpaceSpec;
@@ -9,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +35,7 @@ public final class SpaceCatalog {
     private final Map<String, SpaceSpec> spaces = new ConcurrentHashMap<>();
     private final Map<String, Map<ByteBuffer, SpaceBinding>> bySource = new HashMap<>();
     private final Map<Address, Map<ByteBuffer, SpaceBinding>> byDestination = new HashMap<>();
+    private final Map<SpaceBinding, Owner> owners = Collections.synchronizedMap(new IdentityHashMap<>());
     private final Predicate<Address> exists;
     private @Nullable Observer observer;
 
@@ -51,8 +55,15 @@ public final class SpaceCatalog {
         return bySource.getOrDefault(source, Map.of()).values();
     }
 
-    boolean has(SpaceBinding binding) {
-        return bySource.getOrDefault(binding.source(), Map.of()).containsKey(SpaceChange.identity(binding));
+    /** The stored binding that equals this one, or null. */
+    @Nullable
+    SpaceBinding stored(SpaceBinding binding) {
+        return bySource.getOrDefault(binding.source(), Map.of()).get(SpaceChange.identity(binding));
+    }
+
+    /** Who made a stored binding, or null once it is gone. Any thread may ask. */
+    public @Nullable Owner ownerOf(SpaceBinding stored) {
+        return owners.get(stored);
     }
 
     void observe(Observer next) {
@@ -65,7 +76,9 @@ public final class SpaceCatalog {
     void save(ByteBuf out) {
         spaces.values().forEach(spec -> new SpaceChange.Defined(spec).write(out));
         bySource.values()
-                .forEach(from -> from.values().forEach(binding -> new SpaceChange.Bound(true, binding).write(out)));
+                .forEach(from -> from.values()
+                        .forEach(binding ->
+                                new SpaceChange.Bound(true, binding, requireNonNull(owners.get(binding))).write(out)));
     }
 
     void apply(SpaceChange change) {
@@ -76,7 +89,7 @@ public final class SpaceCatalog {
             deleted(Address.Space.named(deleted.name()));
         } else if (change instanceof SpaceChange.Bound bound) {
             if (bound.present()) {
-                add(bound.binding());
+                add(bound.binding(), bound.owner());
             } else if (remove(bound.binding())) {
                 deleted(Address.Space.named(bound.binding().source()));
             }
@@ -101,8 +114,14 @@ public final class SpaceCatalog {
     }
 
     /** An end may have been deleted while the record was being synced. */
-    private void add(SpaceBinding binding) {
-        if (spaces.containsKey(binding.source()) && exists.test(binding.destination()) && !has(binding)) {
+    private void add(SpaceBinding binding, Owner owner) {
+        SpaceBinding stored = stored(binding);
+        if (stored != null) {
+            owners.put(stored, owner);
+            // Announced again, so that no cached route goes by the former owner's rights.
+            announce(binding.source(), spaces.get(binding.source()));
+        } else if (spaces.containsKey(binding.source()) && exists.test(binding.destination())) {
+            owners.put(binding, owner);
             ByteBuffer identity = SpaceChange.identity(binding);
             bySource.computeIfAbsent(binding.source(), unused -> new LinkedHashMap<>())
                     .put(identity, binding);
@@ -123,6 +142,7 @@ public final class SpaceCatalog {
             return false;
         }
         take(byDestination, binding.destination(), identity);
+        owners.remove(stored);
         if (observer != null) {
             observer.bindingChanged(stored, false);
         }

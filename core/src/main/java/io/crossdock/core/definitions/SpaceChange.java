@@ -25,7 +25,7 @@ sealed interface SpaceChange extends DefinitionChange {
                         in.readBoolean(),
                         Binary.readText(in)));
             case 21 -> new Deleted(Binary.readText(in));
-            default -> new Bound(in.readBoolean(), readBinding(in));
+            default -> new Bound(in.readBoolean(), readBinding(in), Owner.read(in));
         };
     }
 
@@ -49,10 +49,11 @@ sealed interface SpaceChange extends DefinitionChange {
     }
 
     /** Adds or removes a binding. */
-    record Bound(boolean present, SpaceBinding binding) implements SpaceChange {
+    record Bound(boolean present, SpaceBinding binding, Owner owner) implements SpaceChange {
         @Override
         public void write(ByteBuf out) {
             writeBinding(out.writeByte(22).writeBoolean(present), binding);
+            owner.write(out);
         }
     }
 

@@ -8,6 +8,7 @@ import io.crossdock.api.Partitions.Verdict;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -113,5 +114,12 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
 
     private static Optional<Appended> refuse(Verdict verdict, String detail) {
         return Optional.of(Appended.refused(verdict, detail));
+    }
+
+    /** What a batch's header says, before it has been checked. */
+    public static int claimedRecords(byte[] batch) {
+        return batch.length < RecordBatch.HEADER_BYTES
+                ? 1
+                : Math.max(1, Math.min(1_000_000, ByteBuffer.wrap(batch).getInt(RecordBatch.RECORD_COUNT)));
     }
 }

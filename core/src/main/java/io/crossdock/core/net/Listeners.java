@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +50,7 @@ public final class Listeners {
     private final Vertx vertx;
     private final List<EventLoop> loops;
     private final Settings settings;
-    private final boolean loginsRequired;
+    private final BooleanSupplier loginsRequired;
     private final Transport transport;
     private final HttpPort http;
     private final TcpPorts tcp;
@@ -57,7 +58,7 @@ public final class Listeners {
     private final Map<String, InetSocketAddress> bound = new LinkedHashMap<>();
     private final List<Supplier<Future<Void>>> servers = new CopyOnWriteArrayList<>();
 
-    public Listeners(Vertx vertx, List<EventLoop> loops, Settings settings, boolean loginsRequired) {
+    public Listeners(Vertx vertx, List<EventLoop> loops, Settings settings, BooleanSupplier loginsRequired) {
         this.vertx = vertx;
         this.loops = loops;
         this.settings = settings;
@@ -126,7 +127,9 @@ public final class Listeners {
         String host = host(listener);
         try {
             InetAddress address = InetAddress.getByName(host);
-            if (!address.isLoopbackAddress() && !loginsRequired && !settings.get(BrokerSettings.ALLOW_ANONYMOUS)) {
+            if (!address.isLoopbackAddress()
+                    && !loginsRequired.getAsBoolean()
+                    && !settings.get(BrokerSettings.ALLOW_ANONYMOUS)) {
                 throw new StartupFailure("Refusing to listen on " + Text.printable(host)
                         + " without logins: set CROSSDOCK_ADMIN_PASSWORD, or pass --allow-anonymous");
             }
@@ -160,6 +163,11 @@ public final class Listeners {
             boolean taken = e.detail().toLowerCase(Locale.ROOT).contains("already in use");
             throw new StartupFailure(cannot + (taken ? "the port is already in use" + remedy : e.detail()), e);
         }
+    }
+
+    /** Closes the connection of a user who has lost a right. */
+    public static void evict(Connection connection, Refusal why) {
+        ((NettyConnection) connection).evict(why);
     }
 
     public Map<String, InetSocketAddress> addresses() {

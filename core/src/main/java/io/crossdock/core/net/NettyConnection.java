@@ -3,6 +3,7 @@ package io.crossdock.core.net;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.core.loop.TurnLoop;
 import io.netty.buffer.ByteBuf;
@@ -17,6 +18,7 @@ import io.netty.handler.codec.http.websocketx.ContinuationWebSocketFrame;
 import io.netty.handler.codec.http.websocketx.TextWebSocketFrame;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.netty.handler.codec.http.websocketx.WebSocketFrame;
+import io.netty.handler.ssl.SslHandler;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.net.InetSocketAddress;
@@ -165,6 +167,17 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         handler.closed(reason);
     }
 
+    /** It does not linger, since the session goes on until the handler hears of the close. */
+    void evict(Refusal why) {
+        stopping = true;
+        if (lingering) {
+            hangUp();
+        } else if (isOpen()) {
+            handler.revoked(why);
+            close(why.detail());
+        }
+    }
+
     /** Completes once the handler has heard of the close. */
     Future<Void> stop() {
         stopping = true;
@@ -194,6 +207,17 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     @Override
     public InetSocketAddress localAddress() {
         return (InetSocketAddress) channel.localAddress();
+    }
+
+    @Override
+    public boolean isSecure() {
+        return channel.pipeline().get(SslHandler.class) != null;
+    }
+
+    @Override
+    public @Nullable String certifiedUser() {
+        SslHandler tls = channel.pipeline().get(SslHandler.class);
+        return tls == null ? null : Tls.certifiedUser(tls.engine().getSession());
     }
 
     @Override

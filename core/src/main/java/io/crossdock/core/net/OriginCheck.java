@@ -5,19 +5,20 @@ import io.netty.util.NetUtil;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.HostAndPort;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps web pages of other origins from using the HTTP port through a visitor's browser. A page that rebinds its own name
  * to the broker's address passes as the same origin, so while there are no logins, only known host names are served.
  */
-record OriginCheck(boolean anyHost, List<String> hosts, List<String> origins) {
+record OriginCheck(BooleanSupplier anyHost, List<String> hosts, List<String> origins) {
     /** Why the request is refused, or null. */
     @Nullable
     String problem(HttpServerRequest request) {
         HostAndPort authority = request.authority();
         String host = request.getHeader("Host");
-        if (!anyHost && host != null && (authority == null || !isKnown(authority.host()))) {
+        if (!anyHost.getAsBoolean() && host != null && (authority == null || !isKnown(authority.host()))) {
             return "the host " + Text.quote(host) + " is not served; add it to http.allowedHosts";
         }
         String origin = request.getHeader("Origin");

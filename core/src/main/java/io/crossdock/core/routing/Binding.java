@@ -3,18 +3,27 @@ package io.crossdock.core.routing;
 import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
+import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.selector.Selector;
 import org.jspecify.annotations.Nullable;
 
 /** A subscription in the router. Two are equal only if they are the same object. */
 public final class Binding {
     final Destination destination;
+    /** Null for a live subscriber, whose connection is closed if it loses a right. */
+    final @Nullable Owner owner;
+
     private final Subscription subscription;
     private final @Nullable Selector selector;
     private final String protocol;
 
     /** The selector has been checked against the limits. */
     public Binding(Destination destination, Subscription subscription, String protocol) {
+        this(destination, subscription, protocol, null);
+    }
+
+    Binding(Destination destination, Subscription subscription, String protocol, @Nullable Owner owner) {
+        this.owner = owner;
         this.destination = destination;
         this.subscription = subscription;
         this.selector = Selector.parseStored(subscription.selector());

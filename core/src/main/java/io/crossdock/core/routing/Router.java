@@ -24,6 +24,17 @@ public final class Router {
     private final StampedLock lock = new StampedLock();
     private final AtomicLong version = new AtomicLong();
 
+    private final Guard guard;
+
+    public Router(Guard guard) {
+        this.guard = guard;
+    }
+
+    /** Empties the caches of routes, after a change of rights. */
+    public void refresh() {
+        change(() -> {});
+    }
+
     /** Swaps bindings in one step, so that a subscription that is replaced misses nothing. */
     public void replace(Collection<Binding> removed, Collection<Binding> added) {
         if (!removed.isEmpty() || !added.isEmpty()) {
@@ -83,7 +94,7 @@ public final class Router {
             if (address instanceof Topic topic && !graph.extendsTopics()) {
                 found = receivable.test(topic) ? subscribers(topic) : List.of();
             } else {
-                walk = new Walk(graph, this::subscribers, receivable, message);
+                walk = new Walk(graph, this::subscribers, receivable, guard, message);
                 walk.from(address);
                 found = walk.found;
             }
@@ -100,7 +111,8 @@ public final class Router {
 
     private List<Binding> subscribers(Topic topic) {
         List<Binding> bindings = tree.match(topic);
-        bindings.removeIf(binding -> binding.subscription().filter().hides(topic));
+        bindings.removeIf(binding -> binding.subscription().filter().hides(topic)
+                || (binding.owner != null && !guard.passes(binding.owner, topic)));
         return bindings;
     }
 }

@@ -30,7 +30,8 @@ public final class StoredBindings {
         missing.addAll(queue.spec().subscriptions());
         List<Binding> all = new ArrayList<>();
         // A session may hold thousands, and changes one at a time.
-        removed.removeIf(binding -> missing.remove(binding.subscription()) && all.add(binding));
+        removed.removeIf(binding ->
+                queue.owner().equals(binding.owner) && missing.remove(binding.subscription()) && all.add(binding));
         List<Binding> added = bind(
                 new Destination.ToQueue(queue.id(), queue.shard()),
                 queue.spec().subscriptions().stream().filter(missing::contains).toList(),
@@ -55,7 +56,7 @@ public final class StoredBindings {
 
     private static List<Binding> bind(Destination destination, List<Subscription> subscriptions, Owner owner) {
         return subscriptions.stream()
-                .map(subscription -> new Binding(destination, subscription, owner.protocol()))
+                .map(subscription -> new Binding(destination, subscription, owner.protocol(), owner))
                 .toList();
     }
 }

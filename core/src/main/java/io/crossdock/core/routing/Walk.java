@@ -37,6 +37,7 @@ final class Walk {
     private final SpaceGraph graph;
     private final Function<Topic, List<Binding>> tree;
     private final Predicate<Topic> receivable;
+    private final Guard guard;
     private final @Nullable Message message;
     private final Set<String> visited = new HashSet<>();
     private final ArrayDeque<Visit> pending = new ArrayDeque<>();
@@ -46,7 +47,9 @@ final class Walk {
             SpaceGraph graph,
             Function<Topic, List<Binding>> tree,
             Predicate<Topic> receivable,
+            Guard guard,
             @Nullable Message message) {
+        this.guard = guard;
         this.graph = graph;
         this.tree = tree;
         this.receivable = receivable;
@@ -90,6 +93,9 @@ final class Walk {
         }
         readsHeaders |= spec.matching() == SpaceSpec.Matching.HEADERS;
         for (SpaceBinding binding : space.match(keys, message)) {
+            if (!passes(binding, spec, keys)) {
+                continue;
+            }
             matched = true;
             if (binding.destination() instanceof Address.Space next) {
                 enter(next.name(), keys);
@@ -100,6 +106,16 @@ final class Walk {
         if (!matched && spec.alternate() != null) {
             enter(spec.alternate(), keys);
         }
+    }
+
+    private boolean passes(SpaceBinding binding, SpaceSpec source, List<String> keys) {
+        for (String key : keys) {
+            Topic topic = topicOf(source.mount(), key);
+            if (guard.passes(binding, topic != null ? topic : Address.Space.named(source.name()))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private boolean visitTree(Topic topic) {

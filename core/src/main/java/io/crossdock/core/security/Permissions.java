@@ -1,99 +1,134 @@
 package io.crossdock.core.security;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.Reason;
-import io.crossdock.api.Refusal;
-import io.crossdock.api.Text;
+import io.crossdock.api.Grant;
+import io.crossdock.api.PasswordHash;
+import io.crossdock.api.RoleSpec;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Topic;
-import io.crossdock.api.TopicFilter;
-import io.crossdock.core.definitions.NamePattern;
+import io.crossdock.api.UserSpec;
+import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.SecuritySettings;
+import io.crossdock.core.definitions.Account;
+import io.crossdock.core.definitions.Accounts;
+import io.crossdock.core.definitions.Owner;
 import java.util.List;
-import java.util.Locale;
-import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a logged-in user may do: anything that no rule of {@code security.deny} forbids. Immutable. */
+/** Works out {@link Rights} from the settings and the stored users and roles. Any thread may ask. */
 public final class Permissions {
     /** The broker itself, which no login yields. */
     public static final String SYSTEM = "$system";
 
-    private static final Pattern RULE = Pattern.compile("(send|receive|manage) +(topic|queue|log|space)://(.+)");
+    private static final int MAX_CACHED_ROLE_LISTS = 10_000;
+    private static final UserSpec ADMIN =
+            new UserSpec(UserSpec.ADMIN, List.of(RoleSpec.ADMIN), Settings.NONE, UserSpec.Source.SETTINGS);
 
-    private record Rule(
-            Action action,
-            Predicate<Address> covers,
-            @Nullable TopicFilter topics) {}
-
-    private final List<Rule> denied;
+    private final Denials denials;
+    private final Quota usualQuota;
+    private final boolean hasAdminPassword;
+    private final boolean takesTokens;
+    private final int iterations;
+    private volatile Accounts accounts = new Accounts();
+    private volatile Map<List<String>, Grants> byRoles = new ConcurrentHashMap<>();
 
     public Permissions(List<String> denied) {
-        this.denied = denied.stream().map(Permissions::parse).toList();
+        this(Settings.NONE.with(BrokerSettings.DENY, denied));
     }
 
-    private static Rule parse(String text) {
-        Matcher rule = RULE.matcher(text);
-        if (!rule.matches()) {
-            throw Refusal.invalid("security.deny: " + Text.quote(text)
-                    + " must look like 'receive topic://a/#' or 'send queue://b*'");
-        }
-        Action action = Action.valueOf(rule.group(1).toUpperCase(Locale.ROOT));
-        if (rule.group(2).equals("topic")) {
-            TopicFilter filter =
-                    new TopicFilter(TopicFilter.parse(rule.group(3)).levels(), true);
-            return new Rule(action, address -> address instanceof Topic topic && filter.matches(topic), filter);
-        }
-        Class<?> kind = switch (rule.group(2)) {
-            case "queue" -> Address.Queue.class;
-            case "log" -> Address.Log.class;
-            default -> Address.Space.class;
-        };
-        NamePattern names = new NamePattern(rule.group(3));
-        return new Rule(action, address -> kind.isInstance(address) && names.matches(address.name()), null);
+    public Permissions(Settings settings) {
+        denials = new Denials(settings.get(BrokerSettings.DENY));
+        usualQuota = new Quota(
+                settings.get(SecuritySettings.USER_CONNECTIONS),
+                settings.get(SecuritySettings.USER_SUBSCRIPTIONS),
+                settings.get(SecuritySettings.USER_DESTINATIONS),
+                settings.get(SecuritySettings.USER_RATE));
+        hasAdminPassword = !settings.get(BrokerSettings.ADMIN_PASSWORD).isEmpty();
+        takesTokens = !(settings.get(SecuritySettings.JWT_KEYS) + settings.get(SecuritySettings.JWT_SECRET)).isEmpty();
+        iterations = settings.get(SecuritySettings.ITERATIONS);
     }
 
-    public boolean allows(String user, Action action, Address address) {
-        for (int i = 0; i < denied.size(); i++) {
-            if (denied.get(i).action() == action && denied.get(i).covers().test(address)) {
-                return user.equals(SYSTEM);
-            }
-        }
-        return true;
+    /** Call it again after each change of roles. */
+    public void follow(Accounts stored) {
+        accounts = stored;
+        byRoles = new ConcurrentHashMap<>();
     }
 
-    public void check(String user, Action action, Address address) {
-        if (!allows(user, action, address)) {
-            throw forbidden(user, action, address.toString());
-        }
+    public boolean loginsRequired() {
+        return hasAdminPassword || takesTokens || accounts.hasUsers();
     }
 
-    /** A wider filter is accepted, but is no way round: {@link #isReceivable} keeps denied topics from it. */
-    public void checkSubscribe(String user, TopicFilter filter) {
-        if (denied.isEmpty() || user.equals(SYSTEM)) {
-            return;
+    /** Whether an administrator can log in whatever users are stored. */
+    public boolean hasOutsideAdmin() {
+        return hasAdminPassword || takesTokens;
+    }
+
+    /** Slow, so keep it off event loops. */
+    public PasswordHash hash(String password) {
+        return PasswordHash.of(password, iterations);
+    }
+
+    int iterations() {
+        return iterations;
+    }
+
+    /** The user of {@code admin.password} is not stored, and hides one of its name that is. */
+    public @Nullable Account account(String name) {
+        return hasAdminPassword && name.equals(UserSpec.ADMIN) ? new Account(ADMIN, null) : accounts.user(name);
+    }
+
+    public Rights of(Owner owner) {
+        return of(owner.user(), owner.clientId());
+    }
+
+    public Rights of(String principal, String clientId) {
+        Grant.Holder holder = new Grant.Holder(Principal.name(principal), clientId);
+        if (principal.equals(SYSTEM)) {
+            return new Rights(holder, Grants.ALL, Denials.NONE, Quota.NONE);
         }
-        if (!filter.hasWildcards()) {
-            String name = filter.levels().stream().map(TopicFilter.Level::text).collect(Collectors.joining("/"));
-            check(user, Action.RECEIVE, Topic.of(name));
+        if (principal.equals(Principal.OPEN) || !loginsRequired()) {
+            return new Rights(holder, Grants.ALL, denials, usualQuota);
         }
-        for (Rule rule : denied) {
-            if (rule.action() == Action.RECEIVE
-                    && rule.topics() != null
-                    && rule.topics().levels().equals(filter.levels())) {
-                throw forbidden(user, Action.RECEIVE, "topic://" + filter);
-            }
+        Account account = account(holder.user());
+        List<String> roles = Principal.roles(principal);
+        Grants grants = roles != null
+                ? grants(roles)
+                : account != null ? grants(account.spec().roles()) : null;
+        Quota quota = grants != null && grants.admin() ? Quota.NONE : usualQuota;
+        return new Rights(
+                holder,
+                grants,
+                denials,
+                account == null ? quota : quota.under(account.spec().limits()));
+    }
+
+    /** What a client that was let in while logins were off has once they are on. */
+    public Rights none() {
+        return new Rights(new Grant.Holder(UserSpec.ANONYMOUS, ""), null, denials, Quota.NONE);
+    }
+
+    /** What every user has, for a sender who is not known. */
+    public Rights ofAnyone() {
+        return of(loginsRequired() ? Principal.withRoles(UserSpec.ANONYMOUS, List.of()) : Principal.OPEN, "");
+    }
+
+    private Grants grants(List<String> roles) {
+        // Read before the roles are, so that what is worked out from old ones goes into the old cache.
+        Map<List<String>, Grants> cache = byRoles;
+        if (cache.size() > MAX_CACHED_ROLE_LISTS) {
+            cache.clear();
         }
+        return cache.computeIfAbsent(roles, names -> Grants.of(names, accounts));
+    }
+
+    /** Whether an owner may still receive from a topic or an exchange. The router asks for each route that it makes. */
+    public boolean mayReceive(Owner owner, Address source) {
+        return !loginsRequired() || of(owner).grants(Action.RECEIVE, Grant.Kind.of(source), source.name());
     }
 
     public boolean isReceivable(Topic topic) {
-        return allows(Logins.ANONYMOUS, Action.RECEIVE, topic);
-    }
-
-    private static Refusal forbidden(String user, Action action, String address) {
-        return new Refusal(
-                Reason.FORBIDDEN,
-                "the user " + Text.quote(user) + " may not " + action.word() + " on " + Text.quote(address));
+        return !denials.forbid(Action.RECEIVE, topic);
     }
 }

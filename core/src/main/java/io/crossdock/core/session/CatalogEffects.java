@@ -11,7 +11,9 @@ import io.crossdock.core.routing.Destination;
 import io.crossdock.core.routing.Router;
 import io.crossdock.core.routing.StoredBindings;
 import io.crossdock.core.shard.Seat;
+import io.vertx.core.Handler;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Carries changes of definitions to the shards and the router. A shard hears of a queue before anything routes to it. */
@@ -20,8 +22,10 @@ final class CatalogEffects implements Catalog.Observer {
     private final StoredBindings bindings;
     private final LogPumps pumps;
     private final Router router;
+    private final Handler<Optional<String>> rightsChanged;
 
-    CatalogEffects(List<Seat> shards, Router router, LogPumps pumps) {
+    CatalogEffects(List<Seat> shards, Router router, LogPumps pumps, Handler<Optional<String>> rightsChanged) {
+        this.rightsChanged = rightsChanged;
         this.pumps = pumps;
         this.shards = shards;
         this.router = router;
@@ -77,5 +81,10 @@ final class CatalogEffects implements Catalog.Observer {
     @Override
     public void reached(long version, long lastId) {
         shards.forEach(shard -> shard.reach(version, lastId));
+    }
+
+    @Override
+    public void rightsChanged(@Nullable String user) {
+        rightsChanged.handle(Optional.ofNullable(user));
     }
 }

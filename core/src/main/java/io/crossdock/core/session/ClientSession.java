@@ -4,6 +4,9 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Claim;
 import io.crossdock.api.Client;
 import io.crossdock.api.Confirmation;
+import io.crossdock.api.Consumer;
+import io.crossdock.api.Grant;
+import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.LogGroups;
 import io.crossdock.api.Logs;
@@ -19,13 +22,22 @@ import io.crossdock.api.Spaces;
 import io.crossdock.api.StateStore;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.UserSettings;
+import io.crossdock.api.Users;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.security.Action;
+import io.crossdock.core.security.Audit;
+import io.crossdock.core.security.Permissions;
+import io.crossdock.core.security.Principal;
+import io.crossdock.core.security.Quota;
+import io.crossdock.core.security.Rights;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,9 +56,14 @@ final class ClientSession implements Session {
     private final Node node;
     private final TurnLoop loop;
     private final RouteCache routes;
+    private final String principal;
     private final String user;
     private final Client client;
     private final List<Resource> resources = new ArrayList<>(1);
+    private Rights rights;
+    private boolean admitted;
+    private @Nullable Handler<Refusal> onRevoked;
+    private Loop.@Nullable Timer expiry;
     private @Nullable Publisher publisher;
     private Runnable onPressure = () -> {};
     private List<LoopClaim> claims = List.of();
@@ -54,12 +71,125 @@ final class ClientSession implements Session {
     private @Nullable Future<Void> closed;
     private long gatheredBytes;
 
-    ClientSession(Node node, TurnLoop loop, RouteCache routes, String user, Client client) {
+    ClientSession(Node node, TurnLoop loop, RouteCache routes, String principal, Client client) {
         this.node = node;
         this.loop = loop;
         this.routes = routes;
-        this.user = user;
+        this.principal = principal;
+        this.user = Principal.name(principal);
         this.client = client;
+        rights = node.permissions.of(principal, client.id());
+        if (!principal.equals(Permissions.SYSTEM)) {
+            node.admitted.on(loop).add(this);
+        }
+    }
+
+    /** Counts it as a connection of its user. */
+    void admit(long expiresAtMillis) {
+        if (!rights.isKnown() || (principal.equals(Principal.OPEN) && node.permissions.loginsRequired())) {
+            throw new Refusal(Reason.BAD_LOGIN, "there is no such user");
+        }
+        node.admitted.connect(user, rights.quota().connections());
+        admitted = true;
+        if (expiresAtMillis > 0) {
+            expiry = loop.schedule(
+                    Math.max(0, expiresAtMillis - loop.nowMillis()),
+                    () -> revoke(node.permissions.none(), "its token has expired"));
+        }
+    }
+
+    /** Takes the rights that the user has now. Finding what rests on one that was lost is left to the client's next login. */
+    void review() {
+        boolean shutOut = admitted && principal.equals(Principal.OPEN) && node.permissions.loginsRequired();
+        Rights now = shutOut ? node.permissions.none() : node.permissions.of(principal, client.id());
+        if (now.includes(rights)) {
+            rights = now;
+        } else {
+            revoke(
+                    now,
+                    shutOut
+                            ? "logins have been turned on"
+                            : now.isKnown() ? "its user has lost a right" : "its user has been deleted");
+        }
+    }
+
+    private void revoke(Rights left, String why) {
+        rights = left;
+        node.admitted.on(loop).remove(this);
+        if (publisher != null) {
+            publisher.forgetChecks();
+        }
+        if (admitted) {
+            Audit.record("revoked", user, client, why);
+        }
+        if (onRevoked == null) {
+            close();
+        } else {
+            onRevoked.handle(new Refusal(Reason.FORBIDDEN, why));
+        }
+    }
+
+    Rights rights() {
+        return rights;
+    }
+
+    Access access() {
+        return new Access(node.catalog, rights);
+    }
+
+    /** Records a change once it has been made, if logins are on. */
+    <T> Future<T> audited(String event, Object what, Future<T> change) {
+        return !node.permissions.loginsRequired() || principal.equals(Permissions.SYSTEM)
+                ? change
+                : change.onSuccess(made -> Audit.record(event, user, client, what.toString()));
+    }
+
+    @Override
+    public String principal() {
+        return principal;
+    }
+
+    @Override
+    public boolean owns(String stored) {
+        return Principal.name(stored).equals(user);
+    }
+
+    @Override
+    public void onRevoked(Handler<Refusal> handler) {
+        onRevoked = handler;
+    }
+
+    @Override
+    public void checkUse(Grant.Kind kind, String name) {
+        Action action = kind == Grant.Kind.GROUP ? Action.RECEIVE : Action.SEND;
+        if (!rights.grants(action, kind, name)) {
+            throw rights.forbidden(action, kind.spell(name));
+        }
+    }
+
+    @Override
+    public Users users() {
+        return new SessionUsers(node, this);
+    }
+
+    /** Throws if so many are over the user's limit. */
+    void checkSubscriptions(long wanted) {
+        long limit = rights.quota().subscriptions();
+        if (limit > 0 && wanted > limit) {
+            throw Quota.reached(user, UserSettings.MAX_SUBSCRIPTIONS, limit);
+        }
+    }
+
+    /** Call it before the session gains a live subscription or a consumer. */
+    void checkOneMoreSubscription() {
+        if (rights.quota().subscriptions() > 0) {
+            checkSubscriptions(1
+                    + resources.stream()
+                            .mapToLong(resource -> resource instanceof LiveSubscriptions live
+                                    ? live.size()
+                                    : resource instanceof Consumer ? 1 : 0)
+                            .sum());
+        }
     }
 
     @Override
@@ -89,7 +219,7 @@ final class ClientSession implements Session {
     }
 
     Owner owner() {
-        return new Owner(user, client.protocol(), node.peers.presence());
+        return new Owner(principal, client.id(), client.protocol(), node.peers.presence());
     }
 
     @Override
@@ -136,7 +266,17 @@ final class ClientSession implements Session {
     void check(Subscription subscription) {
         node.checks.filter(subscription.filter());
         node.checks.selector(subscription.selector());
-        node.permissions.checkSubscribe(user, subscription.filter());
+        checkSubscribe(subscription.filter());
+    }
+
+    void checkSubscribe(TopicFilter filter) {
+        String first = filter.levels().get(0).text();
+        boolean ownTemporary = filter.levels().size() == 1
+                && first.startsWith(JmsTemporaries.TOPIC_PREFIX)
+                && equals(node.temporaryOwners.get(first));
+        if (!ownTemporary) {
+            rights.checkSubscribe(filter);
+        }
     }
 
     /** Creates what is about to be read, if that is wanted and allowed. */
@@ -145,7 +285,7 @@ final class ClientSession implements Session {
         if (!create || node.destinations.exists(address)) {
             return Future.succeededFuture();
         }
-        node.permissions.check(user, Action.RECEIVE, address);
+        rights.check(Action.RECEIVE, address);
         return node.destinations.ensure(loop, owner(), address);
     }
 
@@ -243,6 +383,9 @@ final class ClientSession implements Session {
 
     <R extends Resource> R keep(R resource) {
         requireOpen();
+        if (resource instanceof Consumer) {
+            checkOneMoreSubscription();
+        }
         resources.add(resource);
         return resource;
     }
@@ -269,6 +412,13 @@ final class ClientSession implements Session {
         }
         Promise<Void> done = Promise.promise();
         closed = done.future();
+        node.admitted.on(loop).remove(this);
+        if (admitted) {
+            node.admitted.disconnect(user);
+        }
+        if (expiry != null) {
+            expiry.cancel();
+        }
         if (publisher != null) {
             publisher.sessionClosed();
         }

@@ -5,6 +5,7 @@ import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -88,25 +89,35 @@ final class Destinations implements QueueHost.Neighbours {
             Loop from, QueueDefinition source, Removal removal, Message message, String target, Owner as) {
         return Calls.attempt(() -> {
             Address address = new Address.Queue(target);
-            permissions.check(as.user(), Action.SEND, address);
+            // Where dead letters go by the broker's or an administrator's defaults was not the owner's choice.
+            boolean byDefault = target.equals(source.policy().deadLetterQueue())
+                    && (!source.spec().settings().has(QueueSettings.DEAD_LETTER_QUEUE)
+                            || target.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue()));
+            if (byDefault) {
+                permissions.of(as).checkNotDenied(Action.SEND, address);
+            } else {
+                permissions.of(as).check(Action.SEND, address);
+            }
+            Owner maker = new Owner(Permissions.SYSTEM, "", as.protocol(), as.presence());
             boolean create = !exists(address) && !target.startsWith(QueueSpec.RESERVED_PREFIX);
-            return (create ? create(from, as, address) : Future.<Void>succeededFuture()).compose(ready -> {
-                QueueDefinition queue = catalog.requireQueue(target);
-                Work work = new Work();
-                work.add(source.shard(), new Op.Remove(removal));
-                work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
-                return coordinator.commit(from, work.byShard()).mapEmpty();
-            });
+            return (create ? create(from, byDefault ? maker : as, address) : Future.<Void>succeededFuture())
+                    .compose(ready -> {
+                        QueueDefinition queue = catalog.requireQueue(target);
+                        Work work = new Work();
+                        work.add(source.shard(), new Op.Remove(removal));
+                        work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
+                        return coordinator.commit(from, work.byShard()).mapEmpty();
+                    });
         });
     }
 
     @Override
     public Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, Message message) {
         return Calls.attempt(() -> {
-            String user = source.owner().user();
-            permissions.check(user, Action.SEND, message.address());
+            Access owner = new Access(catalog, permissions.of(source.owner()));
+            owner.checkSend(message.address());
             Route found = router.route(message, permissions::isReceivable);
-            found.named().forEach(address -> permissions.check(user, Action.SEND, address));
+            found.named().forEach(owner::checkSend);
             Route route = found.withoutQueues(cycle(message));
             Work work = new Work();
             work.add(source.shard(), new Op.Remove(removal));

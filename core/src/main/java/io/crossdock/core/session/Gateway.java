@@ -21,8 +21,6 @@ import io.crossdock.core.gateway.Replies;
 import io.crossdock.core.gateway.Schemas;
 import io.crossdock.core.gateway.Site;
 import io.crossdock.core.routing.Route;
-import io.crossdock.core.security.Action;
-import io.crossdock.core.security.Logins;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Op;
 import io.vertx.core.Future;
@@ -58,11 +56,11 @@ public final class Gateway {
     }
 
     void checkAdministrator(ClientSession session) {
-        node.permissions.check(session.user(), Action.MANAGE, new Address.Queue("*"));
+        session.users().checkAdmin();
     }
 
-    private boolean maySend(String user, Address address) {
-        return node.permissions.allows(user, Action.SEND, address);
+    private boolean anyoneMaySend(Address address) {
+        return new Access(node.catalog, node.permissions.ofAnyone()).maySend(address);
     }
 
     /** Adds a reply token and a forced kind, where they are due. */
@@ -80,15 +78,16 @@ public final class Gateway {
     private boolean grants(ClientSession session, Address replyTo) {
         QueueDefinition queue = replyTo instanceof Address.Queue ? node.catalog.queue(replyTo.name()) : null;
         if (queue != null && queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)) {
-            return queue.owner().user().equals(session.user());
+            return session.owns(queue.owner().user());
         }
-        return maySend(session.user().equals(Permissions.SYSTEM) ? Logins.ANONYMOUS : session.user(), replyTo);
+        return session.principal().equals(Permissions.SYSTEM)
+                ? anyoneMaySend(replyTo)
+                : session.access().maySend(replyTo);
     }
 
     /** As {@link #admit}, for a message whose sender is not known. */
     public Message admit(Message message, long nowMillis) {
-        return replies.withToken(
-                bodies.apply(message, message.address()), address -> maySend(Logins.ANONYMOUS, address), nowMillis);
+        return replies.withToken(bodies.apply(message, message.address()), this::anyoneMaySend, nowMillis);
     }
 
     /** A Kafka producer's batch is stored unopened, so its records are admitted when they are read. */

@@ -60,7 +60,7 @@ final class HomePump extends LogPump {
         LogDefinition log = places.log();
         return routes.routeOfAny(topic).reaches(this::mayCapture)
                 && HomeTopic.publishes(log.spec())
-                && node.permissions.allows(log.owner().user(), Action.SEND, topic);
+                && node.permissions.of(log.owner()).allows(Action.SEND, topic);
     }
 
     private boolean mayCapture(LogDefinition other) {

@@ -64,6 +64,9 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         }
         Binding binding = new Binding(this, subscription, session.client().protocol());
         Binding replaced = bindings.get(subscription.id());
+        if (replaced == null) {
+            session.checkOneMoreSubscription();
+        }
         // Most subscribers have one, for which an immutable map is far smaller.
         if (bindings.isEmpty()) {
             bindings = Map.of(subscription.id(), binding);
@@ -86,6 +89,10 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
             node.changeLive(List.of(removed), List.of());
         }
         return removed != null;
+    }
+
+    int size() {
+        return bindings.size();
     }
 
     private Map<String, Binding> changeable() {

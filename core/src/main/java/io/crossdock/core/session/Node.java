@@ -8,9 +8,13 @@ import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.PartitionGroups;
+import io.crossdock.api.PasswordHash;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.core.definitions.Account;
+import io.crossdock.core.definitions.AccountChange;
 import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.definitions.Definitions;
 import io.crossdock.core.definitions.Placement;
@@ -21,6 +25,7 @@ import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.routing.Router;
+import io.crossdock.core.security.Identity;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Coordinator;
 import io.crossdock.core.shard.Roster;
@@ -33,6 +38,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
@@ -60,7 +66,8 @@ public final class Node {
     final Placement placement;
     final Definitions definitions;
     final Catalog catalog;
-    final Router router = new Router();
+    final Router router;
+    final Admitted admitted;
     final Coordinator coordinator;
     final Pressure pressure;
     final Permissions permissions;
@@ -90,8 +97,11 @@ public final class Node {
         pressure = storage.pressure();
         codecs = storage.codecs();
         permissions = options.permissions();
+        permissions.follow(catalog.accounts());
+        router = new Router(new OwnersGuard(permissions, catalog));
+        admitted = new Admitted(loops);
         checks = new Checks(options.limits(), options.transactionBytes());
-        definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement);
+        definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions);
         coordinator = new Coordinator(handles, runId);
         destinations = new Destinations(definitions, router, coordinator, permissions, options.autoCreate());
         for (int index = 0; index < options.shards(); index++) {
@@ -113,9 +123,15 @@ public final class Node {
     /** Has the router and the seats follow the definitions. */
     public Future<Void> start(Loop from) {
         return Calls.ask(from, loops.get(0), () -> {
-            catalog.observe(new CatalogEffects(seats, router, pumps));
+            catalog.observe(new CatalogEffects(seats, router, pumps, this::rightsChanged));
             return Future.succeededFuture();
         });
+    }
+
+    private void rightsChanged(Optional<String> user) {
+        permissions.follow(catalog.accounts());
+        router.refresh();
+        admitted.review(user.orElse(null));
     }
 
     /** Finishes the transactions of the runs that have ended, and deletes the temporary queues of such presences. */
@@ -140,8 +156,33 @@ public final class Node {
     }
 
     /** Call it on that loop. */
-    public Session open(TurnLoop loop, String user, Client client) {
-        return new ClientSession(this, loop, routes(loop), user, client);
+    public Session open(TurnLoop loop, String principal, Client client) {
+        return new ClientSession(this, loop, routes(loop), principal, client);
+    }
+
+    /** Opens the session of a client that has just logged in, or throws a refusal. Call it on that loop. */
+    public Session admit(TurnLoop loop, Identity identity, Client client) {
+        ClientSession session = new ClientSession(this, loop, routes(loop), identity.principal(), client);
+        try {
+            session.admit(identity.expiresAtMillis());
+            return session;
+        } catch (Refusal refusal) {
+            session.close();
+            throw refusal;
+        }
+    }
+
+    public Permissions permissions() {
+        return permissions;
+    }
+
+    /** Does nothing if the user's password has changed meanwhile. */
+    public void replacePasswordHash(Loop from, String user, PasswordHash old, PasswordHash next) {
+        definitions.changeAccounts(
+                from,
+                () -> Optional.ofNullable(catalog.accounts().user(user))
+                        .filter(account -> old.equals(account.password()))
+                        .map(account -> new AccountChange.UserDefined(new Account(account.spec(), next))));
     }
 
     public void serveGroups(PartitionGroups groups) {

@@ -14,11 +14,12 @@ import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
+import io.crossdock.api.UserSettings;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
-import io.crossdock.core.security.Action;
+import io.crossdock.core.security.Quota;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -53,6 +54,11 @@ final class Publisher {
         /** Whether it needs room on the disk for something other than its messages. */
         boolean storesBatch() {
             return false;
+        }
+
+        /** The messages that count against its user's rate. */
+        int count() {
+            return messages().size();
         }
 
         /** Its destinations exist and have room. It must lead to {@link #finish}. */
@@ -190,7 +196,8 @@ final class Publisher {
                     && !node.pressure.any()
                     && !node.gateway.schemas.any()
                     && !Work.isRetained(message)
-                    && node.peers.isLeased();
+                    && node.peers.isLeased()
+                    && session.rights().quota().rate() == 0;
             route = clear ? routeIfKnown(message) : null;
         } catch (Refusal refusal) {
             enter(new Publish(sent, confirmation)).finish(refusal);
@@ -227,6 +234,10 @@ final class Publisher {
         return node.gateway.admit(session, message);
     }
 
+    void forgetChecks() {
+        checkedAddress = null;
+    }
+
     void checkAddress(Address address) {
         String token = ReplyTokens.in(address);
         if (token != null) {
@@ -234,7 +245,7 @@ final class Publisher {
             return;
         }
         node.checks.address(address);
-        node.permissions.check(session.user(), Action.SEND, address);
+        session.access().checkSend(address);
         node.destinations.checkUsable(address);
         SpaceSpec space =
                 address instanceof Address.Space ? node.catalog.spaces().find(address.name()) : null;
@@ -270,8 +281,7 @@ final class Publisher {
             }
             Route route = routes.route(address, message, session.client());
             for (int i = 0; i < route.named().size(); i++) {
-                node.permissions.check(
-                        session.user(), Action.SEND, route.named().get(i));
+                session.access().checkSend(route.named().get(i));
             }
             return route;
         }
@@ -387,12 +397,30 @@ final class Publisher {
                 awaitRelief();
                 return !lacksRoom(step);
             }
+            if (isEarly(step)) {
+                return true;
+            }
             step.start();
             waiting.remove();
         } catch (Refusal refusal) {
             waiting.remove().finish(refusal);
         }
         return true;
+    }
+
+    /** Holds the step back while its user is over its rate. */
+    private boolean isEarly(Step step) {
+        long rate = session.rights().quota().rate();
+        long waitMillis = rate == 0 ? 0 : node.admitted.pace(session.user()).tryTake(step.count(), rate);
+        if (waitMillis > 0 && (refuseWhenBlocked || session.isClosed())) {
+            throw new Refusal(
+                    Reason.BUSY,
+                    Quota.reached(session.user(), UserSettings.MAX_RATE, rate).detail());
+        }
+        if (waitMillis > 0) {
+            holdUntil(Future.future(due -> loop.schedule(waitMillis, due::complete)));
+        }
+        return waitMillis > 0;
     }
 
     /** Messages for live subscribers alone take no room. */

@@ -40,10 +40,13 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
 
     private Future<Boolean> define(LogSpec spec, boolean replace) {
         return Calls.attempt(() -> {
-            node.permissions.check(session.user(), Action.MANAGE, new Address.Log(spec.name()));
+            session.rights().check(Action.MANAGE, new Address.Log(spec.name()));
             Settings.parse(spec.settings().values(), LogSettings.all());
             spec.subscriptions().forEach(session::check);
-            return node.definitions.defineLog(session.loop(), session.owner(), spec, replace);
+            session.checkSubscriptions(spec.subscriptions().size());
+            boolean changes = replace || node.catalog.log(spec.name()) == null;
+            Future<Boolean> defined = node.definitions.defineLog(session.loop(), session.owner(), spec, replace);
+            return changes ? session.audited("log-defined", spec.name(), defined) : defined;
         });
     }
 
@@ -52,7 +55,8 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
         return on(
                 name,
                 Action.MANAGE,
-                log -> node.definitions.deleteLog(session.loop(), name).mapEmpty());
+                log -> session.audited("log-deleted", name, node.definitions.deleteLog(session.loop(), name))
+                        .mapEmpty());
     }
 
     @Override
@@ -70,6 +74,7 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
     public List<LogSpec> list() {
         return node.catalog.logs().stream()
                 .map(LogDefinition::spec)
+                .filter(log -> session.rights().sees(new Address.Log(log.name())))
                 .sorted(Comparator.comparing(LogSpec::name))
                 .toList();
     }
@@ -77,6 +82,10 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
     @Override
     public Future<LogStatus> describe(String name) {
         return Calls.attempt(() -> {
+            Address address = new Address.Log(name);
+            if (!session.rights().sees(address)) {
+                throw session.rights().forbidden("see " + address);
+            }
             LogDefinition log = node.catalog.requireLog(name);
             return eachPartition(
                             log, (shard, partition) -> shard.ask(session.loop(), new LogCommand.Measure(partition)))
@@ -133,7 +142,7 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
 
     <T> Future<T> on(String name, Action action, Function<LogDefinition, Future<T>> request) {
         return Calls.attempt(() -> {
-            node.permissions.check(session.user(), action, new Address.Log(name));
+            session.rights().check(action, new Address.Log(name));
             return request.apply(node.catalog.requireLog(name));
         });
     }

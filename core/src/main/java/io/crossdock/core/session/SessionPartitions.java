@@ -67,8 +67,8 @@ final class SessionPartitions implements Partitions {
     public Future<LogRef> ensure(String name) {
         return Calls.attempt(() -> {
                     Address.Log address = new Address.Log(name);
-                    if (!node.permissions.allows(session.user(), Action.SEND, address)) {
-                        node.permissions.check(session.user(), Action.RECEIVE, address);
+                    if (!session.rights().allows(Action.SEND, address)) {
+                        session.rights().check(Action.RECEIVE, address);
                     }
                     return node.destinations.ensure(session.loop(), session.owner(), address);
                 })
@@ -87,7 +87,7 @@ final class SessionPartitions implements Partitions {
     }
 
     private void permit(Action action, LogRef log) {
-        node.permissions.check(session.user(), action, new Address.Log(log.name()));
+        session.rights().check(action, new Address.Log(log.name()));
     }
 
     /** Throws unless the partition exists and the user may do this there. */
@@ -120,6 +120,11 @@ final class SessionPartitions implements Partitions {
                 @Override
                 boolean storesBatch() {
                     return true;
+                }
+
+                @Override
+                int count() {
+                    return BatchCheck.claimedRecords(batch);
                 }
 
                 @Override

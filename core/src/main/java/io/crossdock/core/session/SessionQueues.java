@@ -13,9 +13,12 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.crossdock.api.TopicFilter;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.security.Action;
+import io.crossdock.core.security.Rights;
 import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
@@ -43,8 +46,10 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         node.checks.address(address);
         Settings.parse(spec.settings().values(), QueueSettings.all());
         spec.subscriptions().forEach(session::check);
-        if (spec.kind() == QueueSpec.Kind.ORDINARY) {
-            node.permissions.check(session.user(), Action.MANAGE, address);
+        session.checkSubscriptions(spec.subscriptions().size());
+        session.access().checkDeadLetters(spec.settings());
+        if (spec.kind() != QueueSpec.Kind.SUBSCRIPTION && !Access.isGenerated(spec)) {
+            session.rights().check(Action.MANAGE, address);
         }
         QueueDefinition old = node.catalog.queue(spec.name());
         if (old != null) {
@@ -53,19 +58,26 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             throw Refusal.invalid("queue names that start with " + QueueSpec.RESERVED_PREFIX + " are the broker's own");
         }
         if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
-            return node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
+            Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
+            return spec.kind() == QueueSpec.Kind.ORDINARY && (old == null || replace)
+                    ? session.audited("queue-defined", spec.name(), defined)
+                    : defined;
         }
         return session.temporaryQueues().define(spec, replace);
     }
 
     @Override
     public Future<Void> configure(String name, Settings changes) {
-        return on(
-                name,
-                Action.MANAGE,
-                queue -> node.definitions
-                        .configureQueue(session.loop(), queue, Settings.parse(changes.values(), QueueSettings.all()))
-                        .mapEmpty());
+        return on(name, Action.MANAGE, queue -> {
+            Settings checked = Settings.parse(changes.values(), QueueSettings.all());
+            session.access().checkDeadLetters(checked);
+            // A dead letter is sent as the owner, whose rights may be wider than those of who names its key.
+            if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
+                checkForwards(queue);
+            }
+            Future<Boolean> changed = node.definitions.configureQueue(session.loop(), queue, checked);
+            return (checked.values().isEmpty() ? changed : audited("queue-configured", queue, changed)).mapEmpty();
+        });
     }
 
     @Override
@@ -73,8 +85,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         return on(
                 name,
                 Action.MANAGE,
-                queue -> node.definitions
-                        .deleteQueue(session.loop(), queue)
+                queue -> audited("queue-deleted", queue, node.definitions.deleteQueue(session.loop(), queue))
                         .andThen(deleted -> session.temporaryQueues().forget(name))
                         .mapEmpty());
     }
@@ -88,6 +99,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     @Override
     public List<QueueSpec> list() {
         return node.catalog.queues().stream()
+                .filter(this::sees)
                 .map(QueueDefinition::spec)
                 .sorted(Comparator.comparing(QueueSpec::name))
                 .toList();
@@ -104,6 +116,9 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<QueueStatus> describe(String name) {
         return Calls.attempt(() -> {
             QueueDefinition queue = node.catalog.requireQueue(name);
+            if (!sees(queue)) {
+                throw session.rights().forbidden("see the queue " + Text.quote(name));
+            }
             return shard(queue).ask(session.loop(), new QueueCommand.Describe(queue.id()));
         });
     }
@@ -112,6 +127,13 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained) {
         return on(name, Action.MANAGE, queue -> {
             session.check(subscription);
+            session.checkSubscriptions(1
+                    + queue.spec().subscriptions().stream()
+                            .filter(other -> !other.id().equals(subscription.id()))
+                            .count());
+            if (needsNewOwner(queue, List.of(subscription))) {
+                return adopt(queue).compose(adopted -> subscribe(name, subscription, withRetained));
+            }
             if (!withRetained) {
                 return node.definitions.subscribe(session.loop(), queue, subscription);
             }
@@ -146,6 +168,10 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                             return Future.succeededFuture(session.keep(
                                     new QueueBrowser(session, shard(queue), queue.id(), options.selector(), receiver)));
                         }
+                        if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
+                                && needsNewOwner(queue, queue.spec().subscriptions())) {
+                            return adopt(queue).compose(adopted -> consume(name, options, receiver));
+                        }
                         return new QueueConsumer(node, session, queue, receiver).attach(options);
                     }));
         });
@@ -163,8 +189,11 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector) {
         return Calls.attempt(() -> {
             QueueDefinition queue = node.catalog.requireQueue(name);
-            node.permissions.check(session.user(), Action.RECEIVE, new Address.Queue(name));
-            checkSource(queue);
+            if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
+                session.rights().check(Action.RECEIVE, new Address.Queue(name));
+            } else {
+                authorize(queue, Action.RECEIVE);
+            }
             node.checks.selector(selector);
             return shard(queue)
                     .ask(session.loop(), new QueueCommand.Browse(queue.id(), afterId, maxMessages, selector));
@@ -173,7 +202,11 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
 
     @Override
     public Future<Long> purge(String name) {
-        return on(name, Action.MANAGE, queue -> shard(queue).ask(session.loop(), new QueueCommand.Purge(queue.id())));
+        return on(
+                name,
+                Action.MANAGE,
+                queue -> audited(
+                        "queue-purged", queue, shard(queue).ask(session.loop(), new QueueCommand.Purge(queue.id()))));
     }
 
     @Override
@@ -181,8 +214,13 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         return on(
                 name,
                 Action.MANAGE,
-                queue -> shard(queue)
-                        .ask(session.loop(), new QueueCommand.Redrive(queue.id(), maxMessages, session.owner())));
+                queue -> audited(
+                        "queue-redriven",
+                        queue,
+                        shard(queue)
+                                .ask(
+                                        session.loop(),
+                                        new QueueCommand.Redrive(queue.id(), maxMessages, session.owner()))));
     }
 
     @Override
@@ -190,9 +228,14 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         return Calls.attempt(() -> {
             Address names = new Address.Queue(pattern);
             node.checks.address(names);
-            node.permissions.check(session.user(), Action.MANAGE, names);
-            return node.definitions.defineDefaults(
-                    session.loop(), pattern, Settings.parse(settings.values(), QueueSettings.all()));
+            session.rights().check(Action.MANAGE, names);
+            // They reach queues of other owners, which then dead-letter with no further check.
+            session.users().checkAdmin();
+            return session.audited(
+                    "queue-defaults-defined",
+                    pattern,
+                    node.definitions.defineDefaults(
+                            session.loop(), pattern, Settings.parse(settings.values(), QueueSettings.all())));
         });
     }
 
@@ -211,10 +254,14 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
 
     private void authorize(QueueDefinition queue, Action action) {
         switch (queue.spec().kind()) {
-            case ORDINARY -> node.permissions.check(session.user(), action, new Address.Queue(queue.name()));
+            case ORDINARY -> session.rights().check(action, new Address.Queue(queue.name()));
             case TEMPORARY -> session.temporaryQueues().checkOwned(queue.name());
             case SUBSCRIPTION -> {
-                if (action == Action.RECEIVE) {
+                boolean shared = Access.isShared(queue);
+                if (!shared && !session.owns(queue.owner().user())) {
+                    session.rights().check(action, new Address.Queue(queue.name()));
+                }
+                if (action == Action.RECEIVE || (shared && !session.rights().isAdmin())) {
                     checkSource(queue);
                 }
             }
@@ -224,14 +271,63 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     /** A queue that the broker fills for a reader needs the right to what it is filled from. */
     private void checkSource(QueueDefinition queue) {
         if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
-            queue.spec()
-                    .subscriptions()
-                    .forEach(subscription -> node.permissions.checkSubscribe(session.user(), subscription.filter()));
+            queue.spec().subscriptions().forEach(subscription -> checkSource(queue, subscription.filter()));
             GroupName group = GroupName.of(queue);
             if (group != null) {
-                node.permissions.check(session.user(), Action.RECEIVE, new Address.Log(group.log()));
+                session.rights().check(Action.RECEIVE, new Address.Log(group.log()));
             }
         }
+    }
+
+    /** Its owner may drain it after losing one of its filters, since the router lets in only what the owner may have. */
+    private void checkSource(QueueDefinition queue, TopicFilter filter) {
+        if (session.rights().isAdmin()
+                || !queue.owner().user().equals(session.principal())
+                || !queue.owner().clientId().equals(session.client().id())) {
+            session.checkSubscribe(filter);
+        }
+    }
+
+    private void checkForwards(QueueDefinition queue) {
+        if (!session.rights().isAdmin() && !queue.owner().user().equals(session.principal())) {
+            throw session.rights()
+                    .forbidden("change the dead-letter exchange of another user's queue; define the queue anew");
+        }
+    }
+
+    private boolean sees(QueueDefinition queue) {
+        GroupName group = GroupName.of(queue);
+        return session.rights().sees(group != null ? new Address.Log(group.log()) : new Address.Queue(queue.name()))
+                || Access.isGenerated(queue.spec())
+                || (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
+                        && (session.owns(queue.owner().user())
+                                || (group == null
+                                        && Access.isShared(queue)
+                                        && queue.spec().subscriptions().stream()
+                                                .allMatch(
+                                                        each -> session.rights().covers(each.filter())))));
+    }
+
+    /** Whether the router would withhold from the queue what this session may have. */
+    private boolean needsNewOwner(QueueDefinition queue, List<Subscription> wanted) {
+        if (!node.permissions.loginsRequired()
+                || (queue.owner().user().equals(session.principal())
+                        && queue.owner().clientId().equals(session.client().id()))) {
+            return false;
+        }
+        Rights owner = node.permissions.of(queue.owner());
+        boolean mayAdopt = queue.spec().kind() == QueueSpec.Kind.ORDINARY
+                || Access.isShared(queue)
+                || session.owns(queue.owner().user());
+        return mayAdopt && !wanted.stream().allMatch(subscription -> owner.covers(subscription.filter()));
+    }
+
+    private Future<Boolean> adopt(QueueDefinition queue) {
+        return node.definitions.handOver(session.loop(), queue, session.owner());
+    }
+
+    private <T> Future<T> audited(String event, QueueDefinition queue, Future<T> change) {
+        return queue.spec().kind() == QueueSpec.Kind.ORDINARY ? session.audited(event, queue.name(), change) : change;
     }
 
     private ShardHandle shard(QueueDefinition queue) {

@@ -22,17 +22,30 @@ import org.jspecify.annotations.Nullable;
 record SessionSpaces(Node node, ClientSession session, Publisher publisher) implements Spaces {
     @Override
     public Future<Boolean> declare(SpaceSpec spec) {
-        return manage(spec.name(), () -> node.definitions.defineSpace(session.loop(), spec, false));
+        return define(spec, false);
     }
 
     @Override
     public Future<Boolean> define(SpaceSpec spec) {
-        return manage(spec.name(), () -> node.definitions.defineSpace(session.loop(), spec, true));
+        return define(spec, true);
+    }
+
+    private Future<Boolean> define(SpaceSpec spec, boolean replace) {
+        return manage(spec.name(), () -> {
+            if (spec.alternate() != null) {
+                session.access().checkSend(Address.Space.named(spec.alternate()));
+            }
+            return session.audited(
+                    "exchange-defined", spec.name(), node.definitions.defineSpace(session.loop(), spec, replace));
+        });
     }
 
     @Override
     public Future<Boolean> delete(String name, boolean ifUnused) {
-        return manage(name, () -> node.definitions.deleteSpace(session.loop(), name, ifUnused));
+        return manage(
+                name,
+                () -> session.audited(
+                        "exchange-deleted", name, node.definitions.deleteSpace(session.loop(), name, ifUnused)));
     }
 
     @Override
@@ -43,6 +56,7 @@ record SessionSpaces(Node node, ClientSession session, Publisher publisher) impl
     @Override
     public List<SpaceSpec> list() {
         return node.catalog.spaces().all().stream()
+                .filter(space -> session.rights().sees(Address.Space.named(space.name())))
                 .sorted(Comparator.comparing(SpaceSpec::name))
                 .toList();
     }
@@ -61,26 +75,34 @@ record SessionSpaces(Node node, ClientSession session, Publisher publisher) impl
         return Calls.attempt(() -> {
             Address destination = binding.destination();
             node.checks.address(new Address.Space(binding.source(), binding.key()));
-            node.permissions.check(session.user(), Action.RECEIVE, Address.Space.named(binding.source()));
+            session.access().checkBindFrom(binding);
             QueueDefinition queue =
                     destination instanceof Address.Queue ? node.catalog.queue(destination.name()) : null;
             QueueSpec.Kind kind =
                     queue == null ? QueueSpec.Kind.ORDINARY : queue.spec().kind();
             switch (kind) {
-                case ORDINARY -> node.permissions.check(session.user(), Action.MANAGE, destination);
+                case ORDINARY -> session.rights().check(Action.MANAGE, destination);
                 case TEMPORARY -> session.temporaryQueues().checkOwned(destination.name());
                 case SUBSCRIPTION ->
                     throw new Refusal(
                             Reason.FORBIDDEN,
                             Text.quote(destination.name()) + " backs a subscription, and cannot be bound");
             }
-            return node.definitions.bind(session.loop(), binding, present);
+            Future<Boolean> changed = node.definitions.bind(session.loop(), session.owner(), binding, present);
+            return kind == QueueSpec.Kind.TEMPORARY
+                    ? changed
+                    : session.audited(
+                            present ? "bound" : "unbound",
+                            new Address.Space(binding.source(), binding.key()) + " to " + destination,
+                            changed);
         });
     }
 
     @Override
     public Future<List<SpaceBinding>> bindings(String name) {
-        return node.definitions.bindings(session.loop(), name);
+        return session.rights().sees(Address.Space.named(name))
+                ? node.definitions.bindings(session.loop(), name)
+                : Future.failedFuture(session.rights().forbidden("see the exchange " + Text.quote(name)));
     }
 
     @Override
@@ -94,7 +116,7 @@ record SessionSpaces(Node node, ClientSession session, Publisher publisher) impl
         return Calls.attempt(() -> {
             Address address = Address.Space.named(name);
             node.checks.address(address);
-            node.permissions.check(session.user(), Action.MANAGE, address);
+            session.rights().check(Action.MANAGE, address);
             return request.get();
         });
     }

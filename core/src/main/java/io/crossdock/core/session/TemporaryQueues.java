@@ -38,7 +38,7 @@ final class TemporaryQueues implements ClientSession.Resource {
     }
 
     void checkOwned(String name) {
-        if (node.temporaryOwners.get(name) != session && !session.user().equals(Permissions.SYSTEM)) {
+        if (node.temporaryOwners.get(name) != session && !session.principal().equals(Permissions.SYSTEM)) {
             throw Definitions.ownedElsewhere(name);
         }
     }

@@ -1,0 +1,52 @@
+package io.crossdock.api;
+
+import io.vertx.core.Future;
+import java.util.Map;
+
+/**
+ * One kind of named definition, such as queues. It is a section of the configuration file and of an export: a map from
+ * names to fields. Fields are maps, lists and single values. From the file every single value is a String, as it was
+ * typed; from JSON it may also be a Number, a Boolean or null.
+ */
+public interface Section {
+    /** The protocol of the session that applies the configuration file. */
+    String FILE_PROTOCOL = "config";
+
+    String key();
+
+    /** Lower ones are defined first. Queues and logs have 20, exchanges 30 and users 90. */
+    default int order() {
+        return 50;
+    }
+
+    /**
+     * Runs on any thread, also where no broker runs.
+     *
+     * @throws Refusal for a mistake; if its text starts with a field's name or quotes one, that field's line is shown
+     */
+    void check(String name, Map<String, ?> fields);
+
+    /** Creates or replaces it. Runs on the session's loop once every adapter has started, on each node at each start. */
+    Future<?> define(Session session, String name, Map<String, ?> fields);
+
+    /** What exists now, as {@link #define} takes it, without secrets. The session is an administrator's. */
+    Future<Map<String, Map<String, Object>>> export(Session session);
+
+    /** Makes the broker match the configuration file, whose section may be empty. What the file lacks stays, by default. */
+    default Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
+        return defineAll(system, entries);
+    }
+
+    /** Tries every entry. A failure names the first that was refused. */
+    default Future<?> defineAll(Session session, Map<String, Map<String, ?>> entries) {
+        return Future.join(entries.entrySet().stream()
+                .map(entry -> defineNamed(session, entry.getKey(), entry.getValue()))
+                .toList());
+    }
+
+    default Future<?> defineNamed(Session session, String name, Map<String, ?> fields) {
+        return Future.succeededFuture()
+                .compose(start -> define(session, name, fields).mapEmpty())
+                .recover(failure -> Future.failedFuture(Refusal.from(failure).within(key() + " " + Text.quote(name))));
+    }
+}

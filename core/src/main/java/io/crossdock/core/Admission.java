@@ -1,0 +1,73 @@
+package io.crossdock.core;
+
+import io.crossdock.api.Client;
+import io.crossdock.api.Connection;
+import io.crossdock.api.Scram;
+import io.crossdock.api.Session;
+import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.net.Listeners;
+import io.crossdock.core.net.Tls;
+import io.crossdock.core.security.Audit;
+import io.crossdock.core.security.Identity;
+import io.crossdock.core.security.Logins;
+import io.crossdock.core.security.Principal;
+import io.crossdock.core.session.Node;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpServerRequest;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a login into a session, and records it. Any loop may call it. */
+final class Admission {
+    private final Node node;
+    private final Logins logins;
+    private final LongAdder accepted;
+
+    Admission(Machine machine, Node node, Function<String, LongAdder> counters) {
+        this.node = node;
+        accepted = counters.apply("logins.accepted");
+        logins = new Logins(
+                machine.settings(),
+                node.permissions(),
+                machine.secrets().tokens(),
+                node::replacePasswordHash,
+                counters.apply("logins.refused"));
+    }
+
+    Future<Session> login(
+            TurnLoop loop, Connection connection, Client client, @Nullable String user, byte @Nullable [] password) {
+        return logins.check(loop, client, user, password, connection.certifiedUser())
+                .map(identity -> admit(loop, identity, connection, client));
+    }
+
+    /** A proof is recorded when it is first checked, and not for each request that repeats it. */
+    Future<Session> login(
+            TurnLoop loop,
+            HttpServerRequest request,
+            Client client,
+            @Nullable String user,
+            byte @Nullable [] password) {
+        return logins.check(loop, client, user, password, Tls.certifiedUser(request.sslSession()))
+                .map(identity -> admit(loop, identity, client, password != null && !identity.cached()));
+    }
+
+    Scram scram(TurnLoop loop, Connection connection, Client client, String mechanism) {
+        return logins.scram(loop, client, mechanism, identity -> admit(loop, identity, connection, client));
+    }
+
+    private Session admit(TurnLoop loop, Identity identity, Connection connection, Client client) {
+        Session session = admit(loop, identity, client, true);
+        session.onRevoked(why -> Listeners.evict(connection, why));
+        return session;
+    }
+
+    private Session admit(TurnLoop loop, Identity identity, Client client, boolean recorded) {
+        Session session = node.admit(loop, identity, client);
+        if (recorded && !identity.principal().equals(Principal.OPEN)) {
+            accepted.increment();
+            Audit.record("login", session.user(), client, "credentials: " + identity.method());
+        }
+        return session;
+    }
+}

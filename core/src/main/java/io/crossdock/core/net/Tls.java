@@ -1,0 +1,166 @@
+package io.crossdock.core.net;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Setting;
+import io.crossdock.api.Settings;
+import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.SecuritySettings;
+import io.crossdock.core.security.Hashing;
+import io.crossdock.core.security.WatchedFiles;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.ssl.SslProvider;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.net.ServerSSLOptions;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.Signature;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import javax.naming.InvalidNameException;
+import javax.naming.ldap.LdapName;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.X509KeyManager;
+import org.jspecify.annotations.Nullable;
+
+/** One reading of the PEM files, in the forms that Netty and Vert.x take. */
+public final class Tls {
+    private static final Set<String> PROTOCOLS = Set.of("TLSv1.2", "TLSv1.3");
+    private static final int CACHED_SESSIONS = 2_000;
+
+    private final SslContext context;
+    private final ServerSSLOptions options = new ServerSSLOptions();
+    private final long timeoutMillis;
+    private final Instant expiry;
+
+    private Tls(Vertx vertx, Settings settings, Map<Setting<String>, String> files) {
+        timeoutMillis = settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis();
+        PemKeyCertOptions identity = new PemKeyCertOptions()
+                .addCertValue(Buffer.buffer(requireNonNull(files.get(SecuritySettings.TLS_CERTIFICATE))))
+                .addKeyValue(Buffer.buffer(requireNonNull(files.get(SecuritySettings.TLS_KEY))));
+        options.setKeyCertOptions(identity)
+                .setEnabledSecureTransportProtocols(PROTOCOLS)
+                .setSslHandshakeTimeout(timeoutMillis)
+                .setSslHandshakeTimeoutUnit(TimeUnit.MILLISECONDS);
+        String reading = "tls.certificate and tls.key";
+        try {
+            KeyManagerFactory keys = identity.getKeyManagerFactory(vertx);
+            KeyStore store = identity.loadKeyStore(vertx);
+            String alias = store.aliases().nextElement();
+            X509KeyManager manager = (X509KeyManager) keys.getKeyManagers()[0];
+            X509Certificate own = (X509Certificate) store.getCertificate(alias);
+            checkPair(manager.getPrivateKey(alias), own);
+            expiry = own.getNotAfter().toInstant();
+            SslContextBuilder builder = SslContextBuilder.forServer(keys)
+                    .sslProvider(SslProvider.JDK)
+                    .protocols(PROTOCOLS)
+                    .sessionCacheSize(CACHED_SESSIONS);
+            String authorities = files.get(SecuritySettings.TLS_CLIENT_CA);
+            if (authorities != null) {
+                reading = "tls.clientCa";
+                boolean required = settings.get(SecuritySettings.TLS_CLIENT_CERTIFICATES)
+                        == SecuritySettings.ClientCertificates.REQUIRED;
+                PemTrustOptions trust = new PemTrustOptions().addCertValue(Buffer.buffer(authorities));
+                builder.trustManager(trust.getTrustManagerFactory(vertx))
+                        .clientAuth(required ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
+                options.setTrustOptions(trust)
+                        .setClientAuth(
+                                required
+                                        ? io.vertx.core.http.ClientAuth.REQUIRED
+                                        : io.vertx.core.http.ClientAuth.REQUEST);
+            }
+            context = builder.build();
+        } catch (Exception e) {
+            throw Refusal.invalid(reading + ": " + e.getMessage());
+        }
+    }
+
+    /** Null if the settings ask for no TLS. It blocks. */
+    public static @Nullable WatchedFiles<Tls> load(Vertx vertx, Settings settings) {
+        boolean wanted = !settings.get(SecuritySettings.TLS_CERTIFICATE).isEmpty();
+        if (wanted == settings.get(SecuritySettings.TLS_KEY).isEmpty()) {
+            throw Refusal.invalid("tls.certificate and tls.key go together");
+        }
+        boolean hasAuthorities = !settings.get(SecuritySettings.TLS_CLIENT_CA).isEmpty();
+        if (!wanted
+                && (hasAuthorities || !settings.get(SecuritySettings.TLS_ONLY).isEmpty())) {
+            throw Refusal.invalid("tls.clientCa and tls.only need tls.certificate");
+        }
+        if (!hasAuthorities
+                && settings.get(SecuritySettings.TLS_CLIENT_CERTIFICATES)
+                        == SecuritySettings.ClientCertificates.REQUIRED) {
+            throw Refusal.invalid("tls.clientCertificates needs tls.clientCa");
+        }
+        return wanted
+                ? new WatchedFiles<>(
+                        settings,
+                        List.of(
+                                SecuritySettings.TLS_CERTIFICATE,
+                                SecuritySettings.TLS_KEY,
+                                SecuritySettings.TLS_CLIENT_CA),
+                        files -> new Tls(vertx, settings, files))
+                : null;
+    }
+
+    /** The two files are replaced one after the other, and may be read in between. */
+    private static void checkPair(PrivateKey key, X509Certificate certificate) throws GeneralSecurityException {
+        Signature signature = Signature.getInstance(
+                switch (key.getAlgorithm()) {
+                    case "RSA" -> "SHA256withRSA";
+                    case "EC" -> "SHA256withECDSA";
+                    default -> key.getAlgorithm();
+                });
+        signature.initSign(key);
+        byte[] signed = signature.sign();
+        signature.initVerify(certificate.getPublicKey());
+        if (!signature.verify(signed)) {
+            throw new GeneralSecurityException("the key is not that of the first certificate");
+        }
+    }
+
+    /** The costly steps of a handshake run off the loops. */
+    SslHandler newHandler(ByteBufAllocator allocator) {
+        SslHandler handler = context.newHandler(allocator, Hashing.HANDSHAKES);
+        handler.setHandshakeTimeoutMillis(timeoutMillis);
+        return handler;
+    }
+
+    ServerSSLOptions options() {
+        return options;
+    }
+
+    public Instant expiry() {
+        return expiry;
+    }
+
+    /** The common name of the client's certificate, or null. */
+    public static @Nullable String certifiedUser(@Nullable SSLSession session) {
+        try {
+            return session == null
+                    ? null
+                    : new LdapName(session.getPeerPrincipal().getName())
+                            .getRdns().stream()
+                                    .filter(part -> part.getType().equalsIgnoreCase("CN"))
+                                    .map(part -> part.getValue().toString())
+                                    .reduce((outer, inner) -> inner)
+                                    .orElse(null);
+        } catch (SSLPeerUnverifiedException | InvalidNameException none) {
+            return null;
+        }
+    }
+}

@@ -1,0 +1,15 @@
+package io.crossdock.core.routing;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.Owner;
+
+/** Whether what a user left stored may still take a message. The router asks when it makes a route. */
+public interface Guard {
+    /** For the subscription of a queue or a log. */
+    boolean passes(Owner owner, Topic topic);
+
+    /** The source is the binding's space, or the topic that a key stands for if the space is mounted. */
+    boolean passes(SpaceBinding binding, Address source);
+}

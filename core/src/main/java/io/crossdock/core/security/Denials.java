@@ -1,0 +1,82 @@
+package io.crossdock.core.security;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.definitions.NamePattern;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The rules of {@code security.deny}, which hold for every user whatever its roles. */
+final class Denials {
+    static final Denials NONE = new Denials(List.of());
+
+    private static final Pattern RULE =
+            Pattern.compile("(send|receive|manage) +(topic|queue|log|space|exchange)://(.+)");
+
+    private record Rule(
+            Action action,
+            Predicate<Address> covers,
+            @Nullable TopicFilter topics) {}
+
+    private final List<Rule> rules;
+
+    Denials(List<String> rules) {
+        this.rules = rules.stream().map(Denials::parse).toList();
+    }
+
+    private static Rule parse(String text) {
+        Matcher rule = RULE.matcher(text);
+        if (!rule.matches()) {
+            throw Refusal.invalid("security.deny: " + Text.quote(text)
+                    + " must look like 'receive topic://a/#' or 'send queue://b*'");
+        }
+        Action action = Action.valueOf(rule.group(1).toUpperCase(Locale.ROOT));
+        if (rule.group(2).equals("topic")) {
+            TopicFilter filter =
+                    new TopicFilter(TopicFilter.parse(rule.group(3)).levels(), true);
+            return new Rule(action, address -> address instanceof Topic topic && filter.matches(topic), filter);
+        }
+        Class<?> kind = switch (rule.group(2)) {
+            case "queue" -> Address.Queue.class;
+            case "log" -> Address.Log.class;
+            default -> Address.Space.class;
+        };
+        NamePattern names = new NamePattern(rule.group(3));
+        return new Rule(action, address -> kind.isInstance(address) && names.matches(address.name()), null);
+    }
+
+    boolean forbid(Action action, Address address) {
+        for (int i = 0; i < rules.size(); i++) {
+            if (rules.get(i).action() == action && rules.get(i).covers().test(address)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A wider filter passes, but is no way round: the router keeps denied topics from it. */
+    boolean forbid(TopicFilter filter) {
+        if (rules.isEmpty()) {
+            return false;
+        }
+        if (!filter.hasWildcards()) {
+            return forbid(
+                    Action.RECEIVE,
+                    Topic.of(filter.levels().stream()
+                            .map(TopicFilter.Level::text)
+                            .collect(Collectors.joining("/"))));
+        }
+        return rules.stream()
+                .anyMatch(rule -> rule.action() == Action.RECEIVE
+                        && rule.topics() != null
+                        && rule.topics().levels().equals(filter.levels()));
+    }
+}

@@ -1,0 +1,116 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.JmsTemporaries;
+import io.crossdock.api.LogGroups;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Settings;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.security.Action;
+import io.crossdock.core.security.Rights;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The rules that need more than a user's patterns: whose a queue is, and what the broker names by itself. */
+record Access(Catalog catalog, Rights rights) {
+    private static final String TEMPORARY_PREFIX = "$temp";
+    /** What AMQP 0-9-1 lets only the broker name, in any virtual host. */
+    private static final Pattern GENERATED = Pattern.compile("(?s)([\\w-]+\\.)?amq\\.(gen-|rabbitmq\\.reply-to\\.).*");
+    /** The subscriptions that belong to no one client. */
+    private static final List<String> SHARED_PREFIXES =
+            List.of("$share/", LogGroups.QUEUE_PREFIX, "$jms/shared//", "$jms/durable//");
+
+    static boolean isTemporaryTopic(Topic topic) {
+        return topic.name().startsWith(JmsTemporaries.TOPIC_PREFIX);
+    }
+
+    /** A temporary queue with such a name stands in nobody's way, so it needs no grant. */
+    static boolean isGenerated(QueueSpec queue) {
+        return queue.kind() == QueueSpec.Kind.TEMPORARY
+                && (queue.name().startsWith(TEMPORARY_PREFIX)
+                        || GENERATED.matcher(queue.name()).matches());
+    }
+
+    static boolean isShared(QueueDefinition queue) {
+        return SHARED_PREFIXES.stream().anyMatch(queue.name()::startsWith);
+    }
+
+    void checkSend(Address address) {
+        // A key that a space is sent is checked once it has been routed.
+        if (!maySend(address) && !(address instanceof Address.Space sent && namesItsTarget(sent) && passes(address))) {
+            rights.check(Action.SEND, address);
+        }
+    }
+
+    /** Anyone may answer to a temporary address. */
+    boolean maySend(Address address) {
+        return rights.allows(Action.SEND, address) || (isTemporary(address) && passes(address));
+    }
+
+    private boolean passes(Address address) {
+        return rights.isKnown() && !rights.isDenied(Action.SEND, address);
+    }
+
+    private boolean namesItsTarget(Address.Space sent) {
+        SpaceSpec space = catalog.spaces().find(sent.name());
+        return space != null
+                && (space.matching() == SpaceSpec.Matching.NAME
+                        || (space.mount() != null
+                                && sent.otherKeys().isEmpty()
+                                && !sent.key().isEmpty()));
+    }
+
+    private boolean isTemporary(Address address) {
+        if (address instanceof Topic topic) {
+            return isTemporaryTopic(topic) && catalog.queue(topic.name()) != null;
+        }
+        QueueDefinition queue = catalog.queue(address.name());
+        return address instanceof Address.Queue
+                && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(TEMPORARY_PREFIX));
+    }
+
+    /** Dead-lettering is sending. */
+    void checkDeadLetters(Settings settings) {
+        String queue = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
+        String space = settings.get(QueueSettings.DEAD_LETTER_EXCHANGE);
+        if (rights.isAdmin()) {
+            return;
+        }
+        if (!space.isEmpty()) {
+            checkSend(Address.Space.named(space));
+        }
+        if (!queue.isEmpty() && !queue.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue())) {
+            rights.check(Action.SEND, new Address.Queue(queue));
+        }
+    }
+
+    /** A space that is mounted hands out topics, so their rights count and not its own. */
+    void checkBindFrom(SpaceBinding binding) {
+        Address source = Address.Space.named(binding.source());
+        SpaceSpec space = catalog.spaces().find(binding.source());
+        String mount = space == null ? null : space.mount();
+        if (space == null || mount == null || rights.isAdmin()) {
+            rights.check(Action.RECEIVE, source);
+            return;
+        }
+        rights.checkNotDenied(Action.RECEIVE, source);
+        List<TopicFilter.Level> levels = new ArrayList<>(
+                mount.isEmpty()
+                        ? List.of()
+                        : TopicFilter.exactly(Topic.of(mount)).levels());
+        for (String word : (space.matching() == SpaceSpec.Matching.TOPIC ? binding.key() : "#").split("\\.", -1)) {
+            levels.add(
+                    word.equals("*") || word.equals("#")
+                            ? TopicFilter.Level.parse(word)
+                            : TopicFilter.Level.literal(word.replace('/', '.')));
+        }
+        rights.checkSubscribe(TopicFilter.of(levels));
+    }
+}

@@ -1,0 +1,69 @@
+package io.crossdock.core.session;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.UserSettings;
+import io.crossdock.core.security.Pace;
+import io.crossdock.core.security.Quota;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The open sessions of users on this node: it counts them, paces them, and has them follow changes of rights. */
+final class Admitted {
+    private static final int MAX_PACES = 100_000;
+
+    /** Each set belongs to its loop. */
+    private final Map<Loop, Set<ClientSession>> sessions = new HashMap<>();
+
+    private final Map<String, Integer> connections = new ConcurrentHashMap<>();
+    private final Map<String, Pace> paces = new ConcurrentHashMap<>();
+
+    Admitted(List<? extends Loop> loops) {
+        loops.forEach(loop -> sessions.put(loop, Collections.newSetFromMap(new IdentityHashMap<>())));
+    }
+
+    Set<ClientSession> on(Loop loop) {
+        return requireNonNull(sessions.get(loop));
+    }
+
+    /** Throws a refusal at the limit. */
+    void connect(String user, long limit) {
+        connections.compute(user, (same, count) -> {
+            if (limit > 0 && count != null && count >= limit) {
+                throw Quota.reached(user, UserSettings.MAX_CONNECTIONS, limit);
+            }
+            return count == null ? 1 : count + 1;
+        });
+    }
+
+    void disconnect(String user) {
+        connections.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1);
+    }
+
+    int connections(String user) {
+        return connections.getOrDefault(user, 0);
+    }
+
+    /** It outlives connections, or one for each message would get round it. */
+    Pace pace(String user) {
+        if (paces.size() > MAX_PACES) {
+            paces.clear();
+        }
+        return paces.computeIfAbsent(user, unused -> new Pace());
+    }
+
+    /** Null stands for every user. */
+    void review(@Nullable String user) {
+        sessions.forEach((loop, open) -> loop.execute(() -> open.stream()
+                .filter(session -> user == null || session.user().equals(user))
+                .toList()
+                .forEach(ClientSession::review)));
+    }
+}
