@@ -25,6 +25,13 @@
       <artifactId>org.eclipse.paho.client.mqttv3</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- Qpid JMS would bring an older one, with which Vert.x's client never connects. -->
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>proton-j</artifactId>
+      <version>0.35.0</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-amqp-client</artifactId>

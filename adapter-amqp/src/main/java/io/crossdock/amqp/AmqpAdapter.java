@@ -6,6 +6,7 @@ import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
 import io.vertx.core.Future;
@@ -30,6 +31,11 @@ public final class AmqpAdapter implements Adapter {
     @Override
     public List<MessageFormat> formats() {
         return List.of(amqp10.format(), Amqp091.format());
+    }
+
+    @Override
+    public void limitFormats(Limits limits) {
+        amqp10.limitFormat(limits);
     }
 
     @Override

@@ -1,12 +1,12 @@
 package io.crossdock.jms;
 
 import io.crossdock.api.Session;
-import io.crossdock.api.StateStore;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.activemq.command.ConnectionInfo;
 
@@ -37,13 +37,34 @@ final class Histories {
         sweepRegularly();
     }
 
-    synchronized History take(String connection, ConnectionInfo info, StateStore store) {
-        Kept earlier = kept.remove(connection);
-        History history = earlier == null ? new History(connection) : earlier.history();
+    /** A client that comes back may have been on another node meanwhile, so its stored marks are read again. */
+    Future<History> resume(String connection, ConnectionInfo info, Session session) {
+        History history = take(connection);
         if (info.isFaultTolerant() || info.isFailoverReconnect()) {
-            history.begin(store, info.isFailoverReconnect());
+            history.begin(session.state(), info.isFailoverReconnect());
         }
-        return history;
+        if (!info.isFailoverReconnect()) {
+            return Future.succeededFuture(history);
+        }
+        return session.state()
+                .readAll()
+                .compose(groups -> {
+                    groups.forEach((group, marks) -> marks.forEach((key, value) -> {
+                        if (History.connectionOf(key).equals(connection)) {
+                            history.recover(group, key, value);
+                        }
+                    }));
+                    return session.preparedBranches().otherwise(List.of());
+                })
+                .map(branches -> {
+                    history.setPrepared(branches);
+                    return history;
+                });
+    }
+
+    private synchronized History take(String connection) {
+        Kept earlier = kept.remove(connection);
+        return earlier == null ? new History(connection) : earlier.history();
     }
 
     synchronized void keep(String connection, History history) {

@@ -37,6 +37,7 @@ final class History {
 
     private @Nullable StateStore store;
     private boolean resumed;
+    private Set<String> preparedAtResume = Set.of();
 
     History(String connection) {
         this.connection = connection;
@@ -92,7 +93,11 @@ final class History {
     }
 
     boolean hasPrepared(String branch) {
-        return marks.contains(removal(BRANCHES, branch));
+        return marks.contains(removal(BRANCHES, branch)) || preparedAtResume.contains(branch);
+    }
+
+    void setPrepared(List<String> branches) {
+        preparedAtResume = Set.copyOf(branches);
     }
 
     void forgetBranch(String branch) {

@@ -49,11 +49,11 @@ final class JmsConnection {
     private final Advisories advisories;
     private final Map<ConsumerId, JmsConsumer> consumers = new HashMap<>();
 
-    private JmsConnection(Peer peer, ConnectionInfo info, Session identity, Runnable pressureChanged) {
+    private JmsConnection(Peer peer, ConnectionInfo info, Session identity, History history, Runnable pressureChanged) {
         this.peer = peer;
         this.identity = identity;
         historyKey = historyKey(peer.broker(), info);
-        history = peer.shared().histories().take(historyKey, info, peer.broker().state());
+        this.history = history;
         transactions = new JmsTransactions(peer, history);
         sends = new Sends(peer, transactions, history, pressureChanged);
         advisories = new Advisories(peer);
@@ -80,10 +80,14 @@ final class JmsConnection {
                             .compose(closed -> Future.failedFuture(new JmsError(
                                     "InvalidClientIDException",
                                     "the client id " + Text.quote(client.id()) + " is in use by another connection"))))
-                    .map(claimed -> new JmsConnection(
+                    .compose(claimed -> shared.histories()
+                            .resume(historyKey(broker, info), info, broker)
+                            .onFailure(failure -> broker.close().eventually(identity::close)))
+                    .map(history -> new JmsConnection(
                             new Peer(shared, out, broker, new JmsTemporaries(broker)),
                             info,
                             identity,
+                            history,
                             pressureChanged));
         });
     }

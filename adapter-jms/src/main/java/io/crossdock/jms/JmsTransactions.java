@@ -96,25 +96,20 @@ final class JmsTransactions {
             return Future.succeededFuture();
         }
         Peer.checkRoom(open.size(), "open transactions");
-        boolean replayed =
-                id.isXATransaction() && history.isResumed() && (history.hasPrepared(name) || isPrepared(name));
+        boolean replayed = id.isXATransaction() && history.isResumed() && history.hasPrepared(name);
         JmsTransaction transaction = new JmsTransaction(peer.broker(), replayed);
         open.put(name, transaction);
         if (id.isXATransaction() && !replayed) {
-            peer.broker()
+            return peer.broker()
                     .claim(name, false, () -> {})
                     .onSuccess(transaction::holdWhileOpen)
                     .onFailure(taken -> {
                         open.remove(name);
                         transaction.rollBack();
-                    });
+                    })
+                    .otherwiseEmpty();
         }
         return Future.succeededFuture();
-    }
-
-    private boolean isPrepared(String name) {
-        Future<List<String>> branches = peer.broker().preparedBranches();
-        return branches.succeeded() && branches.result().contains(name);
     }
 
     private Future<Response> prepare(TransactionId id, String name) {

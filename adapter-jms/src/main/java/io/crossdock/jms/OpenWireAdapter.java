@@ -2,6 +2,7 @@ package io.crossdock.jms;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
 import io.vertx.core.Future;
@@ -30,8 +31,13 @@ public final class OpenWireAdapter implements Adapter {
     }
 
     @Override
+    public void limitFormats(Limits limits) {
+        format.limit(limits);
+    }
+
+    @Override
     public Future<Void> start(AdapterHost host) {
-        format.limit(host.limits());
+
         host.conversions().serve(Outbound.MAPPING);
         Histories histories = new Histories(host.system(PROTOCOL));
         Shared shared = new Shared(

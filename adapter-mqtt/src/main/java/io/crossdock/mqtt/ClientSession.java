@@ -31,7 +31,6 @@ final class ClientSession {
     private @Nullable StoredSession stored;
     private @Nullable Will will;
     private long expirySeconds;
-    private boolean ownsClientId;
 
     ClientSession(Peer peer, Handshake handshake) {
         this.peer = peer;
@@ -65,10 +64,15 @@ final class ClientSession {
     /** Displaces nobody before it knows that the client id is this user's. */
     private Future<Claim> claim(Runnable displaced) {
         String name = peer.sessionName();
-        return Futures.unless(Reason.CONFLICT, peer.session().claim(name, false, displaced), () -> {
-            checkOwner(peer.server().connectedUsers().get(peer.clientId()));
-            return loadOwnSession().compose(ignored -> peer.session().claim(name, true, displaced));
-        });
+        return Futures.unless(
+                Reason.CONFLICT,
+                peer.session().claim(name, false, displaced),
+                () -> store().connectedUser(peer.clientId())
+                        .compose(user -> {
+                            checkOwner(user.orElse(null));
+                            return loadOwnSession();
+                        })
+                        .compose(ignored -> peer.session().claim(name, true, displaced)));
     }
 
     private Future<Optional<StoredSession>> loadOwnSession() {
@@ -89,10 +93,10 @@ final class ClientSession {
     }
 
     private Future<Boolean> begin(Optional<StoredSession> found, Handshake handshake) {
-        StoredSession earlier = found.orElse(null);
+        StoredSession earlier =
+                found.map(session -> session.abandoned(nowMillis())).orElse(null);
         boolean resumable = earlier != null && isResumable(earlier);
-        ownsClientId = true;
-        peer.server().connectedUsers().put(peer.clientId(), peer.session().user());
+
         if (earlier == null) {
             return create(handshake.will()).map(false);
         }
@@ -183,7 +187,7 @@ final class ClientSession {
                         "The end of MQTT session {} was not stored: {}",
                         Text.quote(peer.clientId()),
                         Violation.detail(failure)))
-                .transform(ignored -> release())
+                .transform(ignored -> peer.session().close())
                 .onComplete(ignored -> peer.server().sessionFinished());
     }
 
@@ -193,13 +197,6 @@ final class ClientSession {
         }
         return store().disconnected(stored.disconnected(
                 disconnectedAtMillis, expirySeconds, will, subscriptions.unreceivedSequences()));
-    }
-
-    private Future<Void> release() {
-        if (ownsClientId) {
-            peer.server().connectedUsers().remove(peer.clientId());
-        }
-        return peer.session().close();
     }
 
     private SessionStore store() {

@@ -11,7 +11,7 @@ record LiveSubscriptions(LiveSubscriber subscriber) implements TopicSubscription
         if (retainHandling.sendsRetained(subscriber.subscribe(subscription))) {
             subscriber.replayRetained(subscription);
         }
-        return Futures.done();
+        return subscriber.established();
     }
 
     @Override

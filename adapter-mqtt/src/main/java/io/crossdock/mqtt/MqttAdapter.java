@@ -1,5 +1,7 @@
 package io.crossdock.mqtt;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
@@ -37,7 +39,12 @@ public final class MqttAdapter implements Adapter {
         if (host.settings().get(MqttSettings.WEB_SOCKET)) {
             host.serveWebSocket("/mqtt", List.of("mqtt", "mqttv3.1"), protocol);
         }
-        return started.sessions().recover();
+        return Futures.done();
+    }
+
+    @Override
+    public Future<Void> takeCharge() {
+        return requireNonNull(server).sessions().recover();
     }
 
     @Override

@@ -20,7 +20,6 @@ final class MqttServer {
     private final SharedGroups groups;
     private final SessionStore sessions;
     private final Map<Loop, Session> systemSessions = new ConcurrentHashMap<>();
-    private final Map<String, String> connectedUsers = new ConcurrentHashMap<>();
 
     /** Sessions that have not finished ending, and one more until the adapter is told to stop. */
     private final AtomicInteger unfinished = new AtomicInteger(1);
@@ -59,11 +58,6 @@ final class MqttServer {
 
     SessionStore sessions() {
         return sessions;
-    }
-
-    /** The user of each connected client id. Only the holder of that id's claim changes its entry. */
-    Map<String, String> connectedUsers() {
-        return connectedUsers;
     }
 
     void sessionBegan() {

@@ -46,26 +46,59 @@ final class SessionStore {
         timers = new SessionTimers(host.currentLoop());
     }
 
-    /** Sessions that were connected when the broker died count as disconnected from now. */
+    /** Takes up the sessions that a broker left behind when it stopped or died, which may be any that nobody holds. */
     Future<Void> recover() {
         return system.get().state().readAll().compose(all -> {
             List<Future<Void>> writes = new ArrayList<>();
-            all.forEach((name, entries) -> StoredSession.parse(name.substring(StoredSession.PREFIX.length()), entries)
-                    .ifPresent(session -> writes.add(recover(session))));
-            writes.add(groups.deleteUnused());
+            all.forEach((name, entries) -> {
+                if (name.startsWith(StoredSession.PREFIX)) {
+                    StoredSession.parse(name.substring(StoredSession.PREFIX.length()), entries)
+                            .ifPresent(session -> writes.add(recover(session)));
+                }
+            });
             // A write that fails, as on a stopped shard, must not keep the other sessions from being served.
-            return Futures.settled(writes);
+            return Futures.settled(writes).compose(ignored -> groups.tidy(all, this::leaveUnlessStored));
         });
     }
 
     private Future<Void> recover(StoredSession found) {
-        sharesOf(found).forEach(group -> groups.join(group, found.clientId()));
         if (!found.isConnected()) {
             setTimer(found);
             return Futures.done();
         }
-        StoredSession offline = found.disconnected(nowMillis(), found.expirySeconds(), found.will(), List.of());
-        return save(offline).onSuccess(ignored -> setTimer(offline));
+        return whileClaimed(
+                found.clientId(),
+                () -> loadClaimed(found.clientId())
+                        .onSuccess(session -> session.ifPresent(this::setTimer))
+                        .mapEmpty());
+    }
+
+    private Future<Void> leaveUnlessStored(String group, String clientId) {
+        return whileClaimed(
+                clientId,
+                () -> load(clientId)
+                        .compose(found ->
+                                found.filter(session -> sharesOf(session).contains(group))
+                                                .isPresent()
+                                        ? Futures.done()
+                                        : groups.leave(group, clientId)));
+    }
+
+    private Future<Optional<StoredSession>> loadClaimed(String clientId) {
+        return load(clientId).compose(found -> {
+            Optional<StoredSession> offline =
+                    found.filter(StoredSession::isConnected).map(session -> session.abandoned(nowMillis()));
+            return offline.isEmpty()
+                    ? Future.succeededFuture(found)
+                    : save(offline.get()).map(offline);
+        });
+    }
+
+    /** Whose connection holds the client id now. */
+    Future<Optional<String>> connectedUser(String clientId) {
+        Session own = system.get();
+        return own.claimant(StoredSession.name(clientId))
+                .map(holder -> holder.filter(user -> !user.equals(own.user())));
     }
 
     Future<Optional<StoredSession>> load(String clientId) {
@@ -125,15 +158,24 @@ final class SessionStore {
         }
     }
 
-    /** A client that connects meanwhile waits for the claim, which is held only for a moment. */
+    /** A client that has come back, maybe on another node, needs the timer no more. */
     private Future<Void> claimAndRunDue(String clientId) {
+        return whileClaimed(clientId, () -> runDue(clientId))
+                .recover(failure -> load(clientId)
+                        .compose(found -> found.map(StoredSession::isConnected).orElse(true)
+                                ? Futures.done()
+                                : Future.failedFuture(failure)));
+    }
+
+    /** Fails if a connection holds the client id. One that comes meanwhile waits for a moment. */
+    private Future<Void> whileClaimed(String clientId, Supplier<Future<Void>> work) {
         return system.get()
                 .claim(StoredSession.name(clientId), false, () -> {})
-                .compose(claim -> runDue(clientId).onComplete(ignored -> claim.release()));
+                .compose(claim -> work.get().onComplete(ignored -> claim.release()));
     }
 
     private Future<Void> runDue(String clientId) {
-        return load(clientId).compose(found -> found.map(this::runDue).orElseGet(Futures::done));
+        return loadClaimed(clientId).compose(found -> found.map(this::runDue).orElseGet(Futures::done));
     }
 
     private Future<Void> runDue(StoredSession session) {

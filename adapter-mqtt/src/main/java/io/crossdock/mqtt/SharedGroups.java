@@ -2,64 +2,68 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Session;
+import io.crossdock.api.StateChange;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
 /**
- * Who belongs to each {@code $share} group, offline members included. A group's queue is named by the subscribed string
- * and lasts as long as the group has members. Safe on any loop; rebuilt from the stored sessions at each start.
+ * Who belongs to each {@code $share} group, offline members included. The subscribed string names the group's queue, and
+ * the stored state whose keys are its members. The queue lasts as long as it has any. Safe on any loop.
  */
 final class SharedGroups {
     private final Supplier<Session> system;
-    private final Map<String, Set<String>> members = new HashMap<>();
-    private final Map<String, Future<Void>> deletions = new HashMap<>();
 
     SharedGroups(Supplier<Session> system) {
         this.system = system;
     }
 
-    /** Completes once the queue can be declared: an earlier group of this name may still be deleting its own. */
-    synchronized Future<Void> join(String group, String clientId) {
-        members.computeIfAbsent(group, ignored -> new HashSet<>()).add(clientId);
-        Future<Void> deletion = deletions.get(group);
-        return deletion == null ? Futures.done() : Futures.on(system.get().loop(), deletion);
+    /** Once it completes, the group's queue can be declared and will stay. */
+    Future<Void> join(String group, String clientId) {
+        return alone(group, () -> system.get().state().write(List.of(StateChange.put(group, clientId, new byte[0]))));
     }
 
     Future<Void> leave(String group, String clientId) {
-        Promise<Void> deleted = Promise.promise();
-        synchronized (this) {
-            Set<String> remaining = members.get(group);
-            if (remaining == null || !remaining.remove(clientId) || !remaining.isEmpty()) {
-                return Futures.done();
+        return alone(
+                group,
+                () -> system.get()
+                        .state()
+                        .write(List.of(StateChange.remove(group, clientId)))
+                        .compose(ignored -> deleteIfEmpty(group)));
+    }
+
+    /** After a crash. Takes all stored state, and what removes a member from a group if it no longer belongs there. */
+    Future<Void> tidy(Map<String, Map<String, byte[]>> stored, BiFunction<String, String, Future<Void>> check) {
+        List<Future<Void>> work = new ArrayList<>();
+        stored.forEach((group, members) -> {
+            if (group.startsWith(TopicNames.SHARE_PREFIX)) {
+                members.keySet().forEach(clientId -> work.add(check.apply(group, clientId)));
             }
-            members.remove(group);
-            deletions.put(group, deleted.future());
-        }
-        return delete(group).onComplete(ignored -> {
-            synchronized (this) {
-                deletions.remove(group, deleted.future());
-            }
-            deleted.complete();
         });
+        for (QueueSpec queue : system.get().queues().list()) {
+            String group = queue.name();
+            if (queue.kind() == QueueSpec.Kind.SUBSCRIPTION
+                    && group.startsWith(TopicNames.SHARE_PREFIX)
+                    && !stored.containsKey(group)) {
+                work.add(alone(group, () -> deleteIfEmpty(group)));
+            }
+        }
+        return Futures.settled(work);
     }
 
-    /** For the start: the groups whose members all had live sessions. */
-    synchronized Future<Void> deleteUnused() {
-        return Futures.settled(system.get().queues().list().stream()
-                .filter(queue -> queue.kind() == QueueSpec.Kind.SUBSCRIPTION)
-                .map(QueueSpec::name)
-                .filter(name -> name.startsWith(TopicNames.SHARE_PREFIX) && !members.containsKey(name))
-                .map(this::delete)
-                .toList());
+    /** If deleting fails, the next tidying does it. */
+    private Future<Void> deleteIfEmpty(String group) {
+        return system.get()
+                .state()
+                .read(group)
+                .compose(members ->
+                        members.isEmpty() ? system.get().queues().delete(group).otherwiseEmpty() : Futures.done());
     }
 
-    /** If this fails, the next start deletes the queue. */
-    private Future<Void> delete(String group) {
-        return system.get().queues().delete(group).otherwiseEmpty();
+    private Future<Void> alone(String group, Supplier<Future<Void>> change) {
+        return system.get().exclusively(group, change);
     }
 }

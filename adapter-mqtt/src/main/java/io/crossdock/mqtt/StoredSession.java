@@ -111,6 +111,11 @@ record StoredSession(
         return new StoredSession(clientId, owner, persistent, newExpirySeconds, atMillis, newWill, unreceived, entries);
     }
 
+    /** For the holder of its claim. If it is stored as connected, its node has died, and it counts as disconnected from now. */
+    StoredSession abandoned(long nowMillis) {
+        return isConnected() ? disconnected(nowMillis, expirySeconds, will, List.of()) : this;
+    }
+
     StoredSession withoutWill() {
         return disconnected(disconnectedAtMillis, expirySeconds, null, unreceivedSequences);
     }

@@ -25,6 +25,9 @@ final class TopicEvents implements LiveSubscriber.Sink {
     private final long bufferBytes;
     private long dropped;
 
+    /** The response begins once every node knows the subscription, and nothing is owed before that. */
+    private boolean begun;
+
     private TopicEvents(Exchange exchange) {
         this.exchange = exchange;
         this.stream = new EventStream(exchange);
@@ -38,21 +41,24 @@ final class TopicEvents implements LiveSubscriber.Sink {
         TopicEvents events = new TopicEvents(exchange);
         LiveSubscriber subscriber = exchange.session().live(events);
         subscriber.subscribe(subscription);
-        Future<Void> over = events.stream.open("subscribed to " + subscription.filter(), keepAliveMillis, full -> {
-            subscriber.pauseReplay(full);
-            if (!full) {
-                events.reportDropped();
+        return subscriber.established().compose(everywhere -> {
+            Future<Void> over = events.stream.open("subscribed to " + subscription.filter(), keepAliveMillis, full -> {
+                subscriber.pauseReplay(full);
+                if (!full) {
+                    events.reportDropped();
+                }
+            });
+            events.begun = true;
+            if (retained) {
+                subscriber.replayRetained(subscription).onFailure(events.stream::end);
             }
+            return over;
         });
-        if (retained) {
-            subscriber.replayRetained(subscription).onFailure(events.stream::end);
-        }
-        return over;
     }
 
     @Override
     public void deliver(Message message, List<Subscription> matched) {
-        if (!stream.isOpen() || message.isExpired(exchange.nowMillis())) {
+        if (!begun || !stream.isOpen() || message.isExpired(exchange.nowMillis())) {
             return;
         }
         if (stream.unsentBytes() <= bufferBytes) {

@@ -24,4 +24,10 @@ record Advertised(String host, int port) {
         return new Advertised(
                 host.isEmpty() ? reached.getAddress().getHostAddress() : host, port == 0 ? reached.getPort() : port);
     }
+
+    /** For another node, which is reached at its host in the cluster if it listens on every address. */
+    Advertised orElse(Advertised bound, String nodeHost) {
+        String listening = bound.host.matches("[0.:]+") ? nodeHost : bound.host;
+        return new Advertised(host.isEmpty() ? listening : host, port == 0 ? bound.port : port);
+    }
 }

@@ -1,11 +1,13 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.Cluster;
 import io.crossdock.api.LogRef;
 import io.crossdock.api.Partitions;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
+import java.util.Map;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
@@ -44,6 +46,26 @@ record Call(Server server, Session session, Partitions partitions, Advertised ad
 
     /** Runs on the coordinators' loop, and answers on the connection's. */
     <T> Future<T> coordinate(Function<Coordinators, Future<T>> request) {
-        return server.coordinators().ask(session.loop(), request);
+        Coordinators coordinators = server.coordinators();
+        return coordinators == null
+                ? Future.failedFuture(Errors.NOT_COORDINATOR.exception())
+                : coordinators.ask(session.loop(), request);
+    }
+
+    /** Tools ask every broker what it coordinates. */
+    <T> Future<T> list(T nothing, Function<Coordinators, Future<T>> request) {
+        Cluster cluster = server.host().cluster();
+        if (server.coordinators() == null && cluster.steward() == cluster.self()) {
+            return Future.failedFuture(Errors.COORDINATOR_LOAD_IN_PROGRESS.exception());
+        }
+        return server.coordinators() == null ? Future.succeededFuture(nothing) : coordinate(request);
+    }
+
+    Map<Integer, Advertised> brokers() {
+        return server.brokers(address);
+    }
+
+    int self() {
+        return server.host().cluster().self();
     }
 }

@@ -63,7 +63,7 @@ final class ConfigRequests {
         }
         AdapterHost host = call.server().host();
         Map<String, Object> facts = new TreeMap<>(Map.of(
-                "broker.id", Server.NODE_ID,
+                "broker.id", call.self(),
                 "default.replication.factor", 1,
                 "log.cleanup.policy", TopicConfigs.cleanupPolicy(Settings.NONE),
                 "log.retention.ms", LogSettings.RETENTION.defaultValue().toMillis(),

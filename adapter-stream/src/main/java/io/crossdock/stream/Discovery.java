@@ -8,7 +8,9 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.ReplyTokens;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
@@ -25,9 +27,11 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePart
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Tells clients where things are: all on this broker. Leader epochs are not given, so clients do not check them. */
+/**
+ * Tells clients where things are. A partition is at the node that leads its shard, but every node serves it, so a client
+ * with old metadata loses only a hop. Leader epochs are not given, so clients do not check them.
+ */
 final class Discovery {
-    private static final List<Integer> REPLICAS = List.of(Server.NODE_ID);
     private static final byte BROKER_ENDPOINTS = 1;
     private static final byte TRANSACTION_KEY = 1;
 
@@ -36,17 +40,18 @@ final class Discovery {
     static Future<MetadataResponseData> metadata(Call call, MetadataRequestData request) {
         MetadataResponseData response = new MetadataResponseData()
                 .setClusterId(call.server().topicIds().clusterId())
-                .setControllerId(Server.NODE_ID);
-        response.brokers()
+                .setControllerId(call.self());
+        Map<Integer, Advertised> brokers = call.brokers();
+        brokers.forEach((node, address) -> response.brokers()
                 .add(new MetadataResponseBroker()
-                        .setNodeId(Server.NODE_ID)
-                        .setHost(call.address().host())
-                        .setPort(call.address().port()));
+                        .setNodeId(node)
+                        .setHost(address.host())
+                        .setPort(address.port())));
         if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
             call.session().logs().list().stream()
                     .map(spec -> call.partitions().find(spec.name()))
                     .filter(Objects::nonNull)
-                    .forEach(log -> response.topics().add(describe(call, log)));
+                    .forEach(log -> response.topics().add(describe(call, log, brokers.keySet())));
             return Future.succeededFuture(response);
         }
         List<Future<MetadataResponseTopic>> topics = request.topics().stream()
@@ -54,7 +59,7 @@ final class Discovery {
                 .map(topic -> Failures.attempt(() -> topic.name() != null && ReplyTokens.isToken(topic.name())
                                 ? Future.succeededFuture(describeToken(call, topic.name()))
                                 : find(call, topic, request.allowAutoTopicCreation())
-                                        .map(log -> describe(call, log)))
+                                        .map(log -> describe(call, log, brokers.keySet())))
                         .otherwise(failure -> new MetadataResponseTopic()
                                 .setName(topic.name() == null && call.version() < 12 ? "" : topic.name())
                                 .setTopicId(topic.topicId())
@@ -81,20 +86,24 @@ final class Discovery {
         Failures.checkTopicName(token);
         call.session().checkPublish(new Address.Log(token));
         UUID id = UUID.nameUUIDFromBytes(token.getBytes(UTF_8));
-        return describe(call, new LogRef(0, LogSpec.named(token), 1))
+        return describe(call, new LogRef(0, LogSpec.named(token), 1), Set.of())
                 .setTopicId(new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits()));
     }
 
-    private static MetadataResponseTopic describe(Call call, LogRef log) {
+    private static MetadataResponseTopic describe(Call call, LogRef log, Set<Integer> brokers) {
         return new MetadataResponseTopic()
                 .setName(log.name())
                 .setTopicId(call.server().topicIds().of(log))
                 .setPartitions(IntStream.range(0, log.partitions())
-                        .mapToObj(index -> new MetadataResponsePartition()
-                                .setPartitionIndex(index)
-                                .setLeaderId(Server.NODE_ID)
-                                .setReplicaNodes(REPLICAS)
-                                .setIsrNodes(REPLICAS))
+                        .mapToObj(index -> {
+                            int leader = brokers.size() > 1 ? call.partitions().leader(log, index) : call.self();
+                            List<Integer> at = List.of(brokers.contains(leader) ? leader : call.self());
+                            return new MetadataResponsePartition()
+                                    .setPartitionIndex(index)
+                                    .setLeaderId(at.get(0))
+                                    .setReplicaNodes(at)
+                                    .setIsrNodes(at);
+                        })
                         .toList());
     }
 
@@ -104,12 +113,13 @@ final class Discovery {
         }
         DescribeClusterResponseData response = new DescribeClusterResponseData()
                 .setClusterId(call.server().topicIds().clusterId())
-                .setControllerId(Server.NODE_ID);
-        response.brokers()
-                .add(new DescribeClusterBroker()
-                        .setBrokerId(Server.NODE_ID)
-                        .setHost(call.address().host())
-                        .setPort(call.address().port()));
+                .setControllerId(call.self());
+        call.brokers()
+                .forEach((node, address) -> response.brokers()
+                        .add(new DescribeClusterBroker()
+                                .setBrokerId(node)
+                                .setHost(address.host())
+                                .setPort(address.port())));
         return Future.succeededFuture(response);
     }
 
@@ -118,15 +128,19 @@ final class Discovery {
             throw Errors.INVALID_REQUEST.exception("only groups and transactions have coordinators");
         }
         FindCoordinatorResponseData response = new FindCoordinatorResponseData();
-        Advertised address = call.address();
+        int steward = call.server().host().cluster().steward();
+        Advertised address = call.brokers().get(steward);
+        if (address == null) {
+            throw Errors.COORDINATOR_NOT_AVAILABLE.exception();
+        }
         if (call.version() < 4) {
-            response.setNodeId(Server.NODE_ID).setHost(address.host()).setPort(address.port());
+            response.setNodeId(steward).setHost(address.host()).setPort(address.port());
         }
         for (String key : request.coordinatorKeys()) {
             response.coordinators()
                     .add(new FindCoordinatorResponseData.Coordinator()
                             .setKey(key)
-                            .setNodeId(Server.NODE_ID)
+                            .setNodeId(steward)
                             .setHost(address.host())
                             .setPort(address.port()));
         }

@@ -73,16 +73,18 @@ final class GroupRequests {
     }
 
     static Future<ListGroupsResponseData> list(Call call, ListGroupsRequestData request) {
-        return call.coordinate(at -> Future.succeededFuture(new ListGroupsResponseData()
-                .setGroups(at.groups.all().stream()
-                        .filter(group -> passes(request.statesFilter(), group.state().kafkaName)
-                                && passes(request.typesFilter(), CLASSIC))
-                        .map(group -> new ListedGroup()
-                                .setGroupId(group.id)
-                                .setProtocolType(group.protocolType())
-                                .setGroupState(group.state().kafkaName)
-                                .setGroupType(CLASSIC))
-                        .toList())));
+        return call.list(
+                new ListGroupsResponseData(),
+                at -> Future.succeededFuture(new ListGroupsResponseData()
+                        .setGroups(at.groups.all().stream()
+                                .filter(group -> passes(request.statesFilter(), group.state().kafkaName)
+                                        && passes(request.typesFilter(), CLASSIC))
+                                .map(group -> new ListedGroup()
+                                        .setGroupId(group.id)
+                                        .setProtocolType(group.protocolType())
+                                        .setGroupState(group.state().kafkaName)
+                                        .setGroupType(CLASSIC))
+                                .toList())));
     }
 
     static boolean passes(List<String> filter, String value) {

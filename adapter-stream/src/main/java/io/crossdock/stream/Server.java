@@ -1,9 +1,61 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Cluster;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** What all connections share. */
-record Server(AdapterHost host, Advertised advertised, TopicIds topicIds, Coordinators coordinators) {
-    /** The one broker that clients see, which leads everything. */
-    static final int NODE_ID = 1;
+/** What all connections share. Any loop may use it. */
+final class Server {
+    static final String ADVERTISED_FACT = "kafka.advertised";
+
+    private final AdapterHost host;
+    private final Advertised advertised;
+    private final TopicIds topicIds;
+    private volatile @Nullable Coordinators coordinators;
+
+    Server(AdapterHost host, Advertised advertised, TopicIds topicIds) {
+        this.host = host;
+        this.advertised = advertised;
+        this.topicIds = topicIds;
+    }
+
+    AdapterHost host() {
+        return host;
+    }
+
+    Advertised advertised() {
+        return advertised;
+    }
+
+    TopicIds topicIds() {
+        return topicIds;
+    }
+
+    /** Only the steward has them. */
+    @Nullable
+    Coordinators coordinators() {
+        return coordinators;
+    }
+
+    void setCoordinators(Coordinators started) {
+        coordinators = started;
+    }
+
+    /** The nodes that serve Kafka, by id. Takes this node's address, as the client is to be told it. */
+    Map<Integer, Advertised> brokers(Advertised own) {
+        Map<Integer, Advertised> brokers = new TreeMap<>();
+        host.cluster().facts().forEach((node, facts) -> {
+            String listener = facts.get(StreamSettings.LISTENER.name());
+            if (listener != null) {
+                brokers.put(
+                        node,
+                        Advertised.parse(facts.getOrDefault(ADVERTISED_FACT, ""))
+                                .orElse(Advertised.parse(listener), facts.getOrDefault(Cluster.HOST, "")));
+            }
+        });
+        brokers.put(host.cluster().self(), own);
+        return brokers;
+    }
 }

@@ -1,5 +1,7 @@
 package io.crossdock.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Codecs;
@@ -7,6 +9,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +17,9 @@ import org.jspecify.annotations.Nullable;
 public final class StreamAdapter implements Adapter {
     static final String NAME = "kafka";
 
-    private @Nullable Coordinators coordinators;
+    private @Nullable Server server;
+    private @Nullable Future<Void> inCharge;
+    private boolean stopped;
 
     @Override
     public String name() {
@@ -33,28 +38,46 @@ public final class StreamAdapter implements Adapter {
 
     @Override
     public Future<Void> start(AdapterHost host) {
-        Advertised advertised = Advertised.parse(host.settings().get(StreamSettings.ADVERTISED));
+        String setting = host.settings().get(StreamSettings.ADVERTISED);
+        Advertised advertised = Advertised.parse(setting);
+        host.cluster().announce(Server.ADVERTISED_FACT, setting);
         Session system = host.system(NAME);
-        return system.state()
-                .readAll()
-                .compose(stored -> TopicIds.load(system.state(), stored)
-                        .map(ids -> {
-                            Coordinators started = new Coordinators(system, host.settings(), stored);
-                            coordinators = started;
-                            host.serveGroups(
-                                    new GroupPositions(started, system.logs().partitions()));
-                            Server server = new Server(host, advertised, ids, started);
-                            host.listen(StreamSettings.LISTENER, connection -> new KafkaConnection(server, connection));
-                            return started;
-                        })
-                        .mapEmpty());
+        return TopicIds.load(system)
+                .eventually(system::close)
+                .onSuccess(ids -> {
+                    Server started = new Server(host, advertised, ids);
+                    server = started;
+                    host.listen(StreamSettings.LISTENER, connection -> new KafkaConnection(started, connection));
+                })
+                .mapEmpty();
+    }
+
+    @Override
+    public Future<Void> takeCharge() {
+        if (inCharge == null || inCharge.failed()) {
+            Server started = requireNonNull(server);
+            Session system = started.host().system(NAME);
+            inCharge = system.state()
+                    .readAll()
+                    .onSuccess(stored -> coordinate(started, system, stored))
+                    .mapEmpty();
+        }
+        return inCharge;
+    }
+
+    private void coordinate(Server started, Session system, Map<String, Map<String, byte[]>> stored) {
+        if (!stopped) {
+            Coordinators coordinators = new Coordinators(system, started.host().settings(), stored);
+            started.setCoordinators(coordinators);
+            started.host()
+                    .serveGroups(new GroupPositions(coordinators, system.logs().partitions()));
+        }
     }
 
     @Override
     public Future<Void> stop() {
-        if (coordinators != null) {
-            coordinators.stop();
-        }
+        stopped = true;
+        Optional.ofNullable(server).map(Server::coordinators).ifPresent(Coordinators::stop);
         return Future.succeededFuture();
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.LogRef;
 import io.crossdock.api.Partitions;
+import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
 import io.vertx.core.Future;
@@ -26,8 +27,13 @@ final class TopicIds {
         this.clusterId = clusterId;
     }
 
-    static Future<TopicIds> load(StateStore store, Map<String, Map<String, byte[]>> stored) {
-        byte[] known = stored.getOrDefault(GROUP, Map.of()).get(KEY);
+    static Future<TopicIds> load(Session system) {
+        return system.exclusively(
+                "kafka/cluster-id",
+                () -> system.state().read(GROUP).compose(stored -> knownOrDrawn(system.state(), stored.get(KEY))));
+    }
+
+    private static Future<TopicIds> knownOrDrawn(StateStore store, byte @Nullable [] known) {
         if (known != null) {
             return Future.succeededFuture(new TopicIds(Uuid.fromString(new String(known, UTF_8))));
         }

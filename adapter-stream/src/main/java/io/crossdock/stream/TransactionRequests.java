@@ -165,14 +165,16 @@ final class TransactionRequests {
                 && (request.producerIdFilters().isEmpty()
                         || request.producerIdFilters().contains(status.producerId()))
                 && (request.durationFilter() < 0 || nowMillis - status.sinceMillis() > request.durationFilter());
-        return call.coordinate(at -> Future.succeededFuture(new ListTransactionsResponseData()
-                .setTransactionStates(at.transactions.all().stream()
-                        .filter(known -> wanted.test(known.status()))
-                        .map(known -> new ListTransactionsResponseData.TransactionState()
-                                .setTransactionalId(known.id)
-                                .setProducerId(known.status().producerId())
-                                .setTransactionState(known.status().state().kafkaName))
-                        .toList())));
+        return call.list(
+                new ListTransactionsResponseData(),
+                at -> Future.succeededFuture(new ListTransactionsResponseData()
+                        .setTransactionStates(at.transactions.all().stream()
+                                .filter(known -> wanted.test(known.status()))
+                                .map(known -> new ListTransactionsResponseData.TransactionState()
+                                        .setTransactionalId(known.id)
+                                        .setProducerId(known.status().producerId())
+                                        .setTransactionState(known.status().state().kafkaName))
+                                .toList())));
     }
 
     static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {

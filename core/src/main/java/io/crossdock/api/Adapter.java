@@ -27,6 +27,9 @@ public interface Adapter {
         return List.of();
     }
 
+    /** Comes before its formats are used. The instance that gives them to storage is never started. */
+    default void limitFormats(Limits limits) {}
+
     /** How to read and write compressed batches, if it appends any through {@link Partitions}. */
     default Optional<Codecs> codecs() {
         return Optional.empty();

@@ -8,6 +8,8 @@ import java.util.Map;
  * <p>One of them is the <em>steward</em>, which does what must be done in one place; see {@link Adapter#takeCharge}.
  */
 public interface Cluster {
+    /** The fact that gives the host at which other nodes reach a node. */
+    String HOST = "host";
     /** Node ids are positive, and stay the same across restarts and addresses. */
     int self();
 

@@ -39,6 +39,7 @@ public final class Front implements Closeable {
 
     public void startAdapters() {
         for (Adapter adapter : newAdapters()) {
+            adapter.limitFormats(host.limits());
             Blocking.on(first, () -> adapter.start(host));
             adapters.add(adapter);
         }

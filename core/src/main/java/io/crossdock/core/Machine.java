@@ -106,6 +106,7 @@ public final class Machine implements Closeable {
     public synchronized Storage storage() throws IOException {
         if (storage == null) {
             List<Adapter> adapters = Front.newAdapters();
+            adapters.forEach(adapter -> adapter.limitFormats(BrokerSettings.limits(settings)));
             storage = new LocalStorage(
                     settings,
                     folder,

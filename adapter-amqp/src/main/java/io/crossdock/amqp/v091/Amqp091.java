@@ -8,6 +8,7 @@ import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.vertx.core.Future;
+import java.util.Set;
 import java.util.function.Function;
 
 /** AMQP 0-9-1, as the adapter sees it. */
@@ -36,7 +37,9 @@ public final class Amqp091 {
         long heartbeatSeconds = settings.get(AmqpSettings.HEARTBEAT).toSeconds();
         Shared shared = new Shared(host, virtualHosts, (int) Math.min(heartbeatSeconds, 0xffff));
         Function<Connection, ConnectionHandler> handlers = connection -> new ClientConnection(shared, connection);
+        boolean alone =
+                Set.of(host.cluster().self()).containsAll(host.cluster().facts().keySet());
         Session system = host.system(AmqpSettings.PROTOCOL);
-        return virtualHosts.prepare(system).eventually(system::close).map(ready -> handlers);
+        return virtualHosts.prepare(system, alone).eventually(system::close).map(ready -> handlers);
     }
 }

@@ -62,18 +62,18 @@ final class VirtualHosts {
         return host;
     }
 
-    /** Drops what was declared as transient, makes the standard exchanges, and brings the mounts up to date. */
-    Future<Void> prepare(Session system) {
+    /** Makes the standard exchanges and updates the mounts. Unless other nodes serve, it drops what was declared as transient. */
+    Future<Void> prepare(Session system, boolean alone) {
         Spaces spaces = system.spaces();
         Map<String, SpaceSpec> wanted = new HashMap<>();
         List<Future<?>> changes = new ArrayList<>();
         for (QueueSpec queue : system.queues().list()) {
-            if (queue.kind() == QueueSpec.Kind.ORDINARY && Declaration.isTransient(queue.attribute())) {
+            if (alone && queue.kind() == QueueSpec.Kind.ORDINARY && Declaration.isTransient(queue.attribute())) {
                 changes.add(system.queues().delete(queue.name()));
             }
         }
         for (SpaceSpec space : spaces.list()) {
-            if (Declaration.isTransient(space.attribute())) {
+            if (alone && Declaration.isTransient(space.attribute())) {
                 changes.add(spaces.delete(space.name(), false));
             } else if (space.matching() != Matching.NAME) {
                 wanted.put(space.name(), space.withPrefix(mounts.get(space.name())));

@@ -4,6 +4,7 @@ import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import java.util.UUID;
 import java.util.function.Function;
@@ -22,10 +23,15 @@ public final class Amqp10 {
         return format;
     }
 
+    public void limitFormat(Limits limits) {
+        format.limitDepth(limits.propertiesDepth());
+    }
+
     /** Returns what serves a connection that starts with one of the two headers. */
     public Function<Connection, ConnectionHandler> start(AdapterHost host) {
-        format.limitDepth(host.limits().propertiesDepth());
+
         host.conversions().serve(Conversion.MAPPING);
+
         Shared shared = new Shared(
                 host,
                 format,

@@ -66,6 +66,7 @@ public final class SegmentFiles implements Closeable {
     private final Workers workers;
     private final FreeSpace space;
     private final Pressure pressure;
+    private final Runnable onDamage;
     private final AtomicLong unwrittenBytes = new AtomicLong();
     private final ArrayDeque<Write> unwritten = new ArrayDeque<>();
     private final Set<String> unsynced = new HashSet<>();
@@ -81,8 +82,16 @@ public final class SegmentFiles implements Closeable {
     /** Recovery does the work on its own thread. */
     private Executor thread = Runnable::run;
 
-    public SegmentFiles(Disk disk, String folder, Loop loop, Workers workers, FreeSpace space, Pressure pressure) {
+    public SegmentFiles(
+            Disk disk,
+            String folder,
+            Loop loop,
+            Workers workers,
+            FreeSpace space,
+            Pressure pressure,
+            Runnable onDamage) {
         this.disk = disk;
+        this.onDamage = onDamage;
         this.folder = folder;
         this.loop = loop;
         this.workers = workers;
@@ -123,7 +132,11 @@ public final class SegmentFiles implements Closeable {
 
     private <T> Future<T> afterWrites(Callable<T> work) {
         handOver();
-        return Calls.offLoop(loop, thread, work);
+        return Calls.offLoop(loop, thread, work).andThen(done -> {
+            if (done.cause() instanceof Corruption) {
+                onDamage.run();
+            }
+        });
     }
 
     private synchronized void updatePressure() {

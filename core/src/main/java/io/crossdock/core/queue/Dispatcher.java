@@ -244,6 +244,7 @@ final class Dispatcher {
                         "Passing over a message of {}: {}",
                         Text.quote(queue.name()),
                         loaded.get(i).problem());
+                store.reportDamage();
                 backlog.hold(entry.id(), entry.record());
             }
         }

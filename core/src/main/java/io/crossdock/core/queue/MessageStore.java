@@ -50,14 +50,21 @@ public final class MessageStore {
     private final Executor reader;
     private final Function<ByteBuf, Message> decoder;
     private final long budgetBytes;
+    private final Runnable onDamage;
     private final Map<Long, Cached> messages = new LinkedHashMap<>();
     private final ArrayDeque<Page> loadedPages = new ArrayDeque<>();
     private long usedBytes;
 
     /** The decoder takes the payload of a record that holds a message. */
     public MessageStore(
-            Loop loop, Journal journal, Executor reader, Function<ByteBuf, Message> decoder, long budgetBytes) {
+            Loop loop,
+            Journal journal,
+            Executor reader,
+            Function<ByteBuf, Message> decoder,
+            long budgetBytes,
+            Runnable onDamage) {
         this.loop = loop;
+        this.onDamage = onDamage;
         this.journal = journal;
         this.reader = reader;
         this.decoder = decoder;
@@ -109,6 +116,11 @@ public final class MessageStore {
         }
     }
 
+    /** A record that is still needed cannot be read. In a cluster, another node's copy then takes this one's place. */
+    public void reportDamage() {
+        onDamage.run();
+    }
+
     /** Always completes in a later task. */
     Future<Columns> columns(Page page) {
         Columns present = page.columns;
@@ -121,6 +133,7 @@ public final class MessageStore {
                     if (result.succeeded()) {
                         keep(page, result.result());
                     } else if (!page.isEmpty()) {
+                        reportDamage();
                         LOG.error(
                                 "Cannot read part of a queue's index: {}",
                                 result.cause().toString());

@@ -18,13 +18,15 @@ public final class Shard implements Closeable {
     final SegmentFiles files;
     final ShardState state;
     private final Replica<JournalRecord> replica;
+    private volatile Runnable onDamage = () -> {};
 
     public Shard(int index, TurnLoop loop, Storage storage) {
         this.storage = storage;
         folder = folder(index);
         workers = storage.workers().apply(folder);
         journal = storage.journals().apply(folder, workers);
-        files = new SegmentFiles(storage.disk(), folder + "/logs", loop, workers, storage.space(), storage.pressure());
+        files = new SegmentFiles(
+                storage.disk(), folder + "/logs", loop, workers, storage.space(), storage.pressure(), this::damaged);
         state = new ShardState(journal.regionBits(), files);
         replica = new Replica<>(folder, loop, journal, state, workers, storage.space());
     }
@@ -39,6 +41,15 @@ public final class Shard implements Closeable {
         storage.disk().createFolder(folder + "/logs");
         replica.recover();
         state.logs.recovered();
+    }
+
+    /** Runs the task, on any thread, when something that the state needs turns out to be damaged. */
+    public void onDamage(Runnable task) {
+        onDamage = task;
+    }
+
+    void damaged() {
+        onDamage.run();
     }
 
     public Replica<JournalRecord> replica() {

@@ -51,7 +51,7 @@ public final class ShardLeader {
         messages = storage.messages();
         ledger = shard.replica().lead(proposals, this::beforeCut);
         store = new MessageStore(
-                loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes());
+                loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes(), shard::damaged);
         queues = new QueueLeaders(
                 new QueueHost(loop, ledger, store, storage.pressure(), storage.queueShareBytes(), neighbours),
                 state.queues);
