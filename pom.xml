@@ -16,6 +16,7 @@
     <module>adapter-amqp</module>
     <module>adapter-stream</module>
     <module>adapter-jms</module>
+    <module>cluster</module>
     <module>distribution</module>
     <module>system-tests</module>
     <module>compat/qpid-javax</module>

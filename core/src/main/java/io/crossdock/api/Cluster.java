@@ -10,6 +10,9 @@ import java.util.Map;
 public interface Cluster {
     /** The fact that gives the host at which other nodes reach a node. */
     String HOST = "host";
+
+    /** The fact that a node has opened its listeners. */
+    String LISTENING = "listening";
     /** Node ids are positive, and stay the same across restarts and addresses. */
     int self();
 

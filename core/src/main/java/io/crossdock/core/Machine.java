@@ -1,6 +1,7 @@
 package io.crossdock.core;
 
 import io.crossdock.api.Adapter;
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Codecs;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -98,7 +99,7 @@ public final class Machine implements Closeable {
         return loops;
     }
 
-    Map<String, LongAdder> counters() {
+    public Map<String, LongAdder> counters() {
         return counters;
     }
 
@@ -144,6 +145,7 @@ public final class Machine implements Closeable {
         listeners
                 .addresses()
                 .forEach((name, address) -> next.host.cluster().announce(name, NetUtil.toSocketAddressString(address)));
+        next.host.cluster().announce(Cluster.LISTENING, "");
         next.host.setServing(true);
         front = next;
         ready.complete(null);

@@ -2,6 +2,7 @@ package io.crossdock.core.session;
 
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Nodes;
 import io.crossdock.core.definitions.DefinitionLog;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.shard.Roster;
@@ -16,6 +17,8 @@ public interface Peers {
     long presence();
 
     Cluster cluster();
+
+    Nodes nodes();
 
     ShardHandle handle(Seat seat);
 

@@ -2,6 +2,7 @@ package io.crossdock.core.session;
 
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Nodes;
 import io.crossdock.core.definitions.CatalogReplica;
 import io.crossdock.core.definitions.DefinitionChange;
 import io.crossdock.core.definitions.DefinitionLog;
@@ -160,6 +161,11 @@ public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeabl
     @Override
     public Cluster cluster() {
         return this;
+    }
+
+    @Override
+    public Nodes nodes() {
+        return new LoneNode(ID, shards.size());
     }
 
     @Override

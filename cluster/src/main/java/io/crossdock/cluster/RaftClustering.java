@@ -1,0 +1,71 @@
+package io.crossdock.cluster;
+
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.cluster.members.Formation;
+import io.crossdock.cluster.members.Membership;
+import io.crossdock.cluster.net.Endpoint;
+import io.crossdock.cluster.net.Hello;
+import io.crossdock.cluster.net.Network;
+import io.crossdock.cluster.net.Tls;
+import io.crossdock.core.ClusterSettings;
+import io.crossdock.core.Clustering;
+import io.crossdock.core.Machine;
+import io.crossdock.core.StartupFailure;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the settings of a cluster, opens its ports, and starts the node. */
+public final class RaftClustering implements Clustering {
+    @Override
+    public Closeable join(Machine machine) throws IOException {
+        Settings settings = machine.settings();
+        List<Endpoint> listed = settings.get(ClusterSettings.NODES).stream()
+                .map(Endpoint::parse)
+                .distinct()
+                .toList();
+        OwnAddress own = OwnAddress.find(settings, listed);
+        Network network = new Network(
+                Hello.stranger(settings.get(ClusterSettings.NAME), own.address(), Formation.isSeed(machine.folder())),
+                own.bind(),
+                tls(settings, own.bind()));
+        Membership membership = Membership.read(machine.folder());
+        if (membership != null) {
+            network.setSelf(network.self().asMember(membership.clusterId(), membership.node()));
+        }
+        ClusterNode node = new ClusterNode(machine, network, listed, own);
+        try {
+            network.open(own.port());
+            node.start(membership);
+            return node;
+        } catch (IOException e) {
+            network.close();
+            throw new StartupFailure(
+                    "Cannot listen for the cluster on %s, ports %d and %d: %s"
+                            .formatted(own.bind().getHostAddress(), own.port(), own.port() + 1, e.getMessage()),
+                    e);
+        } catch (RuntimeException e) {
+            network.close();
+            throw e;
+        }
+    }
+
+    private static @Nullable Tls tls(Settings settings, InetAddress bind) {
+        String folder = settings.get(ClusterSettings.CERTIFICATES);
+        if (folder.isEmpty() && !bind.isLoopbackAddress()) {
+            throw new StartupFailure(
+                    "Refusing to open cluster ports on " + bind.getHostAddress()
+                            + " without TLS: run 'crossdock cluster certificates DIR', and set cluster.certificates on each node");
+        }
+        try {
+            return folder.isEmpty() ? null : new Tls(Path.of(folder));
+        } catch (IOException e) {
+            throw new StartupFailure(
+                    "Cannot use the certificates in " + Text.quote(folder) + ": " + Text.printable(e.toString()), e);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package io.crossdock.cluster.link;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.cluster.members.Directory;
+import io.crossdock.cluster.net.Line;
+import io.crossdock.cluster.net.Network;
+import io.crossdock.cluster.net.Threads;
+import io.crossdock.cluster.net.Wire;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The way to and from one other presence. What gathers while one chunk is on its way forms the next. A chunk is sent
+ * again until it is confirmed, and its number tells a repeat; so a broken connection loses and doubles nothing. Senders
+ * bound what they put in, by the credit of publishers and the windows of consumers.
+ */
+final class Channel {
+    private static final Logger LOG = LoggerFactory.getLogger(Channel.class);
+    private static final int CHUNK_BYTES = 1 << 20;
+    private static final long IDLE_MILLIS = 500;
+    private static final long RETRY_MILLIS = 50;
+    private static final byte[] CONFIRMED = {};
+
+    final int node;
+    final long presence;
+    private final long ownPresence;
+    private final Wire wire;
+    private final java.util.function.Consumer<Packet> receiver;
+    private final Object receiving = new Object();
+    private final ArrayDeque<ByteBuf> waiting = new ArrayDeque<>();
+    private @Nullable ByteBuf spare;
+    private long lastSent;
+    private long lastReceived;
+    private volatile long confirmedAtMillis = Threads.nowMillis();
+    private volatile boolean closed;
+
+    /** The receiver runs on the channel's thread. */
+    Channel(Directory.Member other, long ownPresence, Wire wire, java.util.function.Consumer<Packet> receiver) {
+        this.node = other.id();
+        this.presence = other.presence();
+        this.ownPresence = ownPresence;
+        this.wire = wire;
+        this.receiver = receiver;
+    }
+
+    /** From any thread. */
+    synchronized void send(Packet packet) {
+        if (closed) {
+            return;
+        }
+        ByteBuf chunk = waiting.peekLast();
+        if (chunk == null || chunk.writerIndex() >= CHUNK_BYTES) {
+            chunk = begin();
+            notifyAll();
+        }
+        int start = chunk.writerIndex();
+        try {
+            wire.write(chunk.writeInt(0), packet);
+            chunk.setInt(start, chunk.writerIndex() - start - Integer.BYTES);
+        } catch (RuntimeException bug) {
+            chunk.writerIndex(start);
+            throw bug;
+        }
+    }
+
+    private ByteBuf begin() {
+        ByteBuf chunk = spare == null ? Unpooled.buffer(4_096) : spare.clear();
+        spare = null;
+        waiting.add(chunk.writeLong(++lastSent));
+        return chunk;
+    }
+
+    /** An empty one if all is quiet, which shows whether the other can be reached. */
+    private synchronized ByteBuf next(@Nullable ByteBuf confirmed) throws InterruptedException {
+        spare = confirmed != null && confirmed.capacity() <= 2 * CHUNK_BYTES ? confirmed : null;
+        if (waiting.isEmpty() && !closed) {
+            waitForWork();
+        }
+        if (waiting.isEmpty()) {
+            begin();
+        }
+        return waiting.remove();
+    }
+
+    @SuppressWarnings("WaitNotInLoop") // Waking early only sends an empty chunk.
+    private void waitForWork() throws InterruptedException {
+        wait(IDLE_MILLIS);
+    }
+
+    /** Blocks until the channel is closed. */
+    void pump(Network network, int timeoutMillis) {
+        try {
+            ByteBuf chunk = next(null);
+            while (!closed) {
+                try (Line line = network.dial(node, Network.Purpose.CHANNEL, timeoutMillis)) {
+                    line.send(ByteBuffer.allocate(2 * Long.BYTES)
+                            .putLong(ownPresence)
+                            .putLong(presence)
+                            .array());
+                    while (!closed) {
+                        line.send(chunk.array(), chunk.writerIndex());
+                        line.receive();
+                        confirmedAtMillis = Threads.nowMillis();
+                        chunk = next(chunk);
+                    }
+                } catch (IOException e) {
+                    LOG.debug("The link to node {} is down: {}", node, e.toString());
+                    Threads.pause(RETRY_MILLIS);
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Blocks. An old line may still be read beside its successor. */
+    void receive(Line line) throws IOException {
+        while (!closed) {
+            ByteBuf chunk = Unpooled.wrappedBuffer(line.receive());
+            synchronized (receiving) {
+                if (chunk.readLong() == lastReceived + 1 && !closed) {
+                    lastReceived++;
+                    while (chunk.isReadable()) {
+                        take(chunk.readSlice(chunk.readInt()));
+                    }
+                }
+            }
+            line.send(CONFIRMED);
+        }
+    }
+
+    private void take(ByteBuf packet) {
+        try {
+            receiver.accept((Packet) requireNonNull(wire.read(packet)));
+        } catch (RuntimeException bug) {
+            LOG.error("Cannot take a packet from node {}", node, bug);
+        }
+    }
+
+    long silentMillis() {
+        return Threads.nowMillis() - confirmedAtMillis;
+    }
+
+    synchronized void close() {
+        closed = true;
+        waiting.clear();
+        notifyAll();
+    }
+}

@@ -1,0 +1,188 @@
+package io.crossdock.cluster.link;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.queue.Outlet;
+import io.crossdock.core.shard.Command;
+import io.crossdock.core.shard.ConsumerCommand;
+import io.crossdock.core.shard.Op;
+import io.crossdock.core.shard.QueueCommand;
+import io.crossdock.core.shard.StoreCommand;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries one loop's commands to whoever leads one shard, and is owned by that loop. Each new leader hears of the loop's
+ * consumers, and then gets every unanswered command again, in order. It can tell by the sequence which were carried out.
+ */
+final class Forwarder {
+    private static final class Pending {
+        final long sequence;
+        final Command<?> command;
+        final long grantedBefore;
+        final BiConsumer<@Nullable Object, @Nullable Refusal> listener;
+        boolean sent;
+
+        Pending(
+                long sequence,
+                Command<?> command,
+                long grantedBefore,
+                BiConsumer<@Nullable Object, @Nullable Refusal> listener) {
+            this.sequence = sequence;
+            this.command = command;
+            this.grantedBefore = grantedBefore;
+            this.listener = listener;
+        }
+    }
+
+    private final int shard;
+    private final int loopIndex;
+    private final Loop loop;
+    private final Links links;
+    private final LongSupplier catalogVersion;
+    private final Holdings holdings = new Holdings();
+    private final Map<Long, Pending> pending = new LinkedHashMap<>();
+
+    /** The sequences of the commands that must not be done twice, from the oldest that is unanswered. */
+    private final ArrayDeque<Long> unrepeatable = new ArrayDeque<>();
+
+    private Future<Void> lastRetained = Future.succeededFuture();
+    private long lastSequence;
+    private long leader;
+    private long epoch = -1;
+    private @Nullable Refusal ended;
+
+    Forwarder(int shard, int loopIndex, Loop loop, Links links, LongSupplier catalogVersion) {
+        this.shard = shard;
+        this.loopIndex = loopIndex;
+        this.loop = loop;
+        this.links = links;
+        this.catalogVersion = catalogVersion;
+    }
+
+    /** The answer comes in a later task, and so after the deliveries before it, which take one too. */
+    @SuppressWarnings("unchecked") // A command's type names that of its answer.
+    <T> Future<T> ask(Command<T> command) {
+        Promise<T> answer = Promise.promise();
+        submit(command, (value, refusal) -> loop.execute(() -> answer.complete((T) value, refusal)));
+        return answer.future();
+    }
+
+    void tell(QueueCommand.Order order) {
+        if (order instanceof QueueCommand.Settle) {
+            submit(order, (value, refusal) -> {});
+        } else {
+            holdings.sent(order);
+            send(0, order);
+        }
+    }
+
+    void publish(List<Op> ops, Confirmation confirmation) {
+        Promise<Void> retained = ops.get(0) instanceof Op.Retain ? Promise.promise() : null;
+        lastRetained = retained == null ? lastRetained : retained.future();
+        submit(new StoreCommand.Publish(ops), (value, refusal) -> {
+            if (retained != null) {
+                retained.complete();
+            }
+            confirmation.confirmed(refusal != null ? refusal : (Outcome) requireNonNull(value));
+        });
+    }
+
+    /** Completes once every retained message so far has its answer. */
+    Future<Void> retained() {
+        return lastRetained;
+    }
+
+    Future<Void> attach(ConsumerCommand.Attach attach, Outlet outlet) {
+        holdings.attaching(attach, outlet);
+        return ask(attach);
+    }
+
+    private void submit(Command<?> command, BiConsumer<@Nullable Object, @Nullable Refusal> listener) {
+        if (ended != null) {
+            listener.accept(null, ended);
+            return;
+        }
+        Pending next = new Pending(++lastSequence, command, holdings.sent(command), listener);
+        pending.put(next.sequence, next);
+        if (command instanceof Command.Once) {
+            unrepeatable.add(next.sequence);
+        }
+        next.sent = send(next.sequence, command);
+    }
+
+    private boolean send(long sequence, Command<?> command) {
+        if (leader == 0 || ended != null) {
+            return false;
+        }
+        while (!unrepeatable.isEmpty() && !pending.containsKey(unrepeatable.element())) {
+            unrepeatable.remove();
+        }
+        long answered = unrepeatable.isEmpty() ? lastSequence : unrepeatable.element() - 1;
+        links.send(
+                leader,
+                new Packet.Ask(shard, epoch, loopIndex, sequence, answered, catalogVersion.getAsLong(), command));
+        return true;
+    }
+
+    void receive(Packet.ToCaller packet) {
+        if (packet.epoch() != epoch) {
+            return;
+        }
+        if (packet instanceof Packet.Answer answer) {
+            finish(answer.sequence(), answer.value(), answer.refusal());
+        } else if (packet instanceof Packet.Deliver delivery) {
+            holdings.deliver(delivery);
+        } else if (packet instanceof Packet.Ended end) {
+            holdings.end(end.consumerId(), end.why());
+        }
+    }
+
+    private void finish(long sequence, @Nullable Object value, @Nullable Refusal refusal) {
+        Pending done = pending.remove(sequence);
+        if (done != null) {
+            holdings.answered(done.command, done.grantedBefore, refusal == null);
+            done.listener.accept(value, refusal);
+        }
+    }
+
+    void follow(long presence, long nextEpoch) {
+        if (nextEpoch <= epoch) {
+            return;
+        }
+        leader = 0;
+        for (Pending old : List.copyOf(pending.values())) {
+            if (old.command instanceof QueueCommand.Drain || old.command instanceof QueueCommand.Revoke) {
+                // Sent again, it would also drop the credit that came after it.
+                finish(old.sequence, null, null);
+            } else if (old.sent && !old.command.outlivesLeader()) {
+                finish(
+                        old.sequence,
+                        null,
+                        new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; try again"));
+            }
+        }
+        leader = presence;
+        epoch = nextEpoch;
+        holdings.standings().forEach(standing -> send(0, new ConsumerCommand.Resume(standing)));
+        pending.values().forEach(next -> next.sent = send(next.sequence, next.command));
+    }
+
+    void end(Refusal why) {
+        ended = why;
+        List.copyOf(pending.keySet()).forEach(sequence -> finish(sequence, null, why));
+        holdings.endAll(why);
+    }
+}

@@ -1,0 +1,62 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Cluster;
+import io.crossdock.cluster.members.Directory;
+import io.crossdock.core.disk.Pressure;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What each presence says of itself: its facts, and why it holds publishers back. Any thread reads, and the first loop tells and hears. */
+final class Gossip {
+
+    private final Links links;
+    private final Pressure pressure;
+    private final Map<String, String> own = new ConcurrentHashMap<>();
+    private final Map<Long, Map<String, String>> others = new ConcurrentHashMap<>();
+    private Packet.News told = new Packet.News(Map.of(), Pressure.Reasons.NONE);
+
+    Gossip(Links links, Pressure pressure) {
+        this.links = links;
+        this.pressure = pressure;
+    }
+
+    void announce(String key, String value) {
+        own.put(key, value);
+    }
+
+    Packet.News told() {
+        return told;
+    }
+
+    void tell() {
+        Pressure.Reasons reasons = pressure.own();
+        if (!own.equals(told.facts()) || !reasons.equals(told.pressure())) {
+            told = new Packet.News(Map.copyOf(own), reasons);
+            links.sendToOthers(told);
+        }
+    }
+
+    void heard(long from, Packet.News news) {
+        others.put(from, news.facts());
+        pressure.setElsewhere(from, news.pressure());
+    }
+
+    void forget(long presence) {
+        others.remove(presence);
+        pressure.setElsewhere(presence, Pressure.Reasons.NONE);
+    }
+
+    Map<Integer, Map<String, String>> facts(Directory directory) {
+        Map<Integer, Map<String, String>> all = new TreeMap<>();
+        for (Directory.Member member : directory.serving()) {
+            Map<String, String> facts = member.presence() == links.self
+                    ? Map.copyOf(own)
+                    : others.getOrDefault(member.presence(), Map.of());
+            if (facts.containsKey(Cluster.LISTENING)) {
+                all.put(member.id(), facts);
+            }
+        }
+        return all;
+    }
+}

@@ -1,0 +1,142 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Loop;
+import io.crossdock.cluster.members.Directory;
+import io.crossdock.cluster.net.Line;
+import io.crossdock.cluster.net.Network;
+import io.crossdock.cluster.net.Threads;
+import io.crossdock.cluster.net.Wire;
+import io.crossdock.core.loop.Calls;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The channels of one presence, and its calls over them. What it sends itself passes as objects. Any thread may use it. */
+final class Links {
+    private record Calling(long to, Loop from, Promise<Optional<Packet.Return>> returned) {}
+
+    final long self;
+    private final Wire wire;
+    private final Network network;
+    private final int timeoutMillis;
+    private final BiConsumer<Long, Packet> receiver;
+    private final Map<Long, Calling> calls = new ConcurrentHashMap<>();
+    private final AtomicLong lastCall = new AtomicLong();
+    private volatile Map<Long, Channel> channels = Map.of();
+
+    /** The receiver takes the sender's presence, on any thread. */
+    Links(long self, Wire wire, Network network, int timeoutMillis, BiConsumer<Long, Packet> receiver) {
+        this.self = self;
+        this.wire = wire;
+        this.network = network;
+        this.timeoutMillis = timeoutMillis;
+        this.receiver = receiver;
+    }
+
+    /** Blocks. A presence that this node does not know yet tries again. */
+    void serve(Line line) throws IOException {
+        ByteBuffer ends = ByteBuffer.wrap(line.receive());
+        Channel channel = channels.get(ends.getLong());
+        if (channel != null && ends.getLong() == self) {
+            channel.receive(line);
+        }
+    }
+
+    /** The greeting runs before anything else can be sent there. */
+    synchronized void open(Directory.Member other, java.util.function.Consumer<Channel> greeting) {
+        Channel channel = new Channel(other, self, wire, packet -> receive(other.presence(), packet));
+        greeting.accept(channel);
+        Map<Long, Channel> next = new HashMap<>(channels);
+        next.put(other.presence(), channel);
+        channels = Map.copyOf(next);
+        Threads.start("link-" + other.id(), () -> channel.pump(network, timeoutMillis));
+    }
+
+    synchronized void close(long presence) {
+        Map<Long, Channel> next = new HashMap<>(channels);
+        Optional.ofNullable(next.remove(presence)).ifPresent(Channel::close);
+        channels = Map.copyOf(next);
+        calls.forEach((id, call) -> {
+            if (call.to() == presence) {
+                end(id, null);
+            }
+        });
+    }
+
+    Set<Long> others() {
+        return channels.keySet();
+    }
+
+    boolean counts(long presence) {
+        return presence == self || channels.containsKey(presence);
+    }
+
+    Set<Long> silentFor(long millis) {
+        return channels.values().stream()
+                .filter(channel -> channel.silentMillis() > millis)
+                .map(channel -> channel.presence)
+                .collect(Collectors.toSet());
+    }
+
+    /** Nothing is sent to one that is gone. */
+    void send(long to, Packet packet) {
+        if (to == self) {
+            receive(self, packet);
+            return;
+        }
+        Channel channel = channels.get(to);
+        if (channel != null) {
+            channel.send(packet);
+        }
+    }
+
+    void sendToOthers(Packet packet) {
+        channels.values().forEach(channel -> channel.send(packet));
+    }
+
+    /** Gives nothing if the other is gone before it answers. */
+    Future<Optional<Packet.Return>> call(Loop from, long to, long version, Packet.Errand errand) {
+        long id = lastCall.incrementAndGet();
+        Promise<Optional<Packet.Return>> returned = Promise.promise();
+        calls.put(id, new Calling(to, from, returned));
+        if (counts(to)) {
+            send(to, new Packet.Call(id, version, errand));
+        } else {
+            end(id, null);
+        }
+        return returned.future();
+    }
+
+    Future<Void> callAll(Loop from, Collection<Long> presences, long version, Packet.Errand errand) {
+        return Calls.all(presences.stream()
+                        .map(to -> call(from, to, version, errand))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private void receive(long from, Packet packet) {
+        if (packet instanceof Packet.Return returned) {
+            end(returned.id(), returned);
+        } else {
+            receiver.accept(from, packet);
+        }
+    }
+
+    private void end(long id, Packet.@Nullable Return returned) {
+        Calling call = calls.remove(id);
+        if (call != null) {
+            call.from().execute(() -> call.returned().complete(Optional.ofNullable(returned)));
+        }
+    }
+}

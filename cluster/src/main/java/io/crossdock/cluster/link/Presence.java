@@ -1,0 +1,415 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Nodes;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.cluster.members.Directory;
+import io.crossdock.cluster.members.Lease;
+import io.crossdock.cluster.members.LocalMember;
+import io.crossdock.cluster.members.Request;
+import io.crossdock.cluster.net.Network;
+import io.crossdock.cluster.net.Schema;
+import io.crossdock.cluster.net.Wire;
+import io.crossdock.core.Front;
+import io.crossdock.core.Machine;
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.DefinitionChange;
+import io.crossdock.core.definitions.DefinitionLog;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.routing.Binding;
+import io.crossdock.core.session.Arbiter;
+import io.crossdock.core.session.Duty;
+import io.crossdock.core.session.Node;
+import io.crossdock.core.session.Peers;
+import io.crossdock.core.shard.Roster;
+import io.crossdock.core.shard.Seat;
+import io.crossdock.core.shard.ShardHandle;
+import io.crossdock.core.shard.Storage;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One spell of this node serving, from its admission until it stops or the cluster gives it up. Nothing of it is used
+ * again: its sessions, claims and ids end with it. It follows the directory on the first loop.
+ */
+public final class Presence implements Peers, Cluster, Arbiter {
+    private static final Schema SCHEMA = new Schema(Packet.class);
+    private static final long TICK_MILLIS = 50;
+
+    private final LocalMember member;
+    private final List<TurnLoop> loops;
+    private final TurnLoop first;
+    private final Catalog catalog;
+    private final Lease lease;
+    private final Nodes nodes;
+    private final Links links;
+    private final Versions versions;
+    private final Proposer proposer;
+    private final Bids bids;
+    private final Gossip gossip;
+    private final List<ShardWay> shards = new ArrayList<>();
+    private final List<Desk> desks = new ArrayList<>();
+    private final Node node;
+    private final LiveRelay live;
+    private final Stewardship stewardship;
+    private final CompletableFuture<String> over = new CompletableFuture<>();
+    private volatile Directory directory = Directory.EMPTY;
+    private volatile @Nullable Refusal ended;
+
+    /** On the first loop, once the catalog has the admission. */
+    public Presence(
+            Machine machine,
+            Storage storage,
+            Network network,
+            LocalMember member,
+            Catalog catalog,
+            long number,
+            Lease lease,
+            Nodes nodes) {
+        this.member = member;
+        this.catalog = catalog;
+        this.lease = lease;
+        this.nodes = nodes;
+        loops = List.copyOf(machine.loops());
+        first = loops.get(0);
+        links = new Links(
+                number, new Wire(SCHEMA, storage.messages()), network, member.control.timeoutMillis(), this::receive);
+        versions = new Versions(first, catalog);
+        proposer = new Proposer(first, catalog, member, links, versions);
+        bids = new Bids(links);
+        gossip = new Gossip(links, storage.pressure());
+        gossip.announce(HOST, network.self().address().host());
+        node = new Node(loops, storage, machine.nodeOptions(), catalog, this, Stewardship.runId(number));
+        live = new LiveRelay(loops, links, node.router());
+        stewardship = new Stewardship(first, links, node, shards);
+        node.seats()
+                .forEach(seat -> desks.add(new Desk(
+                        seat,
+                        links,
+                        leads -> first.execute(() -> {
+                            links.sendToOthers(leads);
+                            shards.get(leads.shard()).follow(number, leads.epoch());
+                        }))));
+        network.serve(Network.Purpose.CHANNEL, links::serve);
+    }
+
+    /** On the first loop. Completes once it has heard what the others lead and subscribe to. */
+    public Future<Void> start() {
+        return node.start(first).compose(started -> {
+            catalog.afterEach(this::changed);
+            follow(Directory.of(catalog));
+            desks.forEach(
+                    desk -> member.replication.shards.get(desks.indexOf(desk)).setOffice(desk));
+            tick();
+            return subscribed(first);
+        });
+    }
+
+    /** On the first loop, once the adapters have started. A steward is ready when it has cleared up after the last. */
+    public Future<Void> serveFrom(Front front) {
+        stewardship.setFront(front);
+        return stewardship.ready();
+    }
+
+    public Node node() {
+        return node;
+    }
+
+    /** Completes, with the reason, when it can serve no more. */
+    public CompletableFuture<String> over() {
+        return over;
+    }
+
+    public Set<Long> silentFor(long millis) {
+        return links.silentFor(millis);
+    }
+
+    private void tick() {
+        if (ended == null) {
+            gossip.tell();
+            first.schedule(TICK_MILLIS, this::tick);
+        }
+    }
+
+    private void changed(DefinitionChange change) {
+        if (change instanceof DefinitionChange.Receipt receipt) {
+            proposer.decide(receipt.proposalId(), true);
+        } else if (change instanceof DefinitionChange.DirectoryChanged) {
+            follow(Directory.of(catalog));
+        }
+        versions.advanced();
+    }
+
+    private void follow(Directory next) {
+        if (next.presenceOf(member.id()) != links.self) {
+            end("the cluster has given up on it");
+        }
+        if (ended != null) {
+            return;
+        }
+        member.learn(new Request.Latest(catalog.version(), next));
+        boolean joining = directory.members().isEmpty();
+        directory = next;
+        Roster roster = next.roster();
+        List<Long> gone = links.others().stream().filter(roster::isRetired).toList();
+        gone.forEach(this::part);
+        for (Directory.Member other : next.serving()) {
+            if (!links.counts(other.presence())) {
+                live.meet(
+                        other,
+                        Stream.<Packet>concat(
+                                        shards.stream().flatMap(shard -> shard.ownLead().stream()),
+                                        Stream.of(gossip.told()))
+                                .toList());
+            }
+        }
+        bids.setSteward(stewardPresence());
+        if (stewardPresence() == links.self && (joining || !gone.isEmpty())) {
+            stewardship.round(roster);
+        }
+    }
+
+    private void part(long presence) {
+        links.close(presence);
+        live.part(presence);
+        gossip.forget(presence);
+    }
+
+    /** On the first loop. Whatever waits is told that the outcome is unknown. */
+    public void end(String why) {
+        if (ended != null) {
+            return;
+        }
+        Refusal refusal = new Refusal(Reason.UNAVAILABLE, "this node has stopped serving: " + why);
+        ended = refusal;
+        lease.end();
+        catalog.afterEach(change -> {});
+        member.replication.shards.forEach(group -> group.setOffice(null));
+        links.others().forEach(this::part);
+        links.close(links.self);
+        shards.forEach(shard -> shard.onEach(forwarder -> {
+            forwarder.end(refusal);
+            return Future.succeededFuture();
+        }));
+        proposer.end(refusal);
+        bids.end(refusal);
+        stewardship.end(refusal);
+        over.complete(why);
+    }
+
+    /** On any thread. */
+    private void receive(long from, Packet packet) {
+        if (packet instanceof Packet.Ask ask) {
+            Node.loopOfShard(loops, ask.shard())
+                    .execute(() -> desks.get(ask.shard()).take(from, ask));
+        } else if (packet instanceof Packet.ToCaller reply) {
+            shards.get(reply.shard()).receive(reply);
+        } else if (packet instanceof Packet.Live message) {
+            Loop loop = loops.get((int) ((from + message.loop()) % loops.size()));
+            loop.execute(() -> node.deliverHere(message.message(), loop));
+        } else if (packet instanceof Packet.Interests interests) {
+            live.heard(from, interests);
+        } else if (packet instanceof Packet.Followed followed) {
+            Node.loopOfShard(loops, followed.shard())
+                    .execute(() -> desks.get(followed.shard()).followed(from, followed.epoch()));
+        } else if (packet instanceof Packet.Ruling ruling) {
+            first.execute(() -> bids.heard(from, ruling));
+        } else {
+            first.execute(() -> receiveOnFirstLoop(from, packet));
+        }
+    }
+
+    private void receiveOnFirstLoop(long from, Packet packet) {
+        if (packet instanceof Packet.Leads leads) {
+            shards.get(leads.shard()).follow(from, leads.epoch());
+        } else if (packet instanceof Packet.News news && links.counts(from)) {
+            gossip.heard(from, news);
+        } else if (packet instanceof Packet.ToArbiter request) {
+            stewardship.take(from, request);
+        } else if (packet instanceof Packet.Call call) {
+            versions.reached(call.version())
+                    .compose(reached -> run(call.errand()).map(value -> new Packet.Return(call.id(), value, null)))
+                    .otherwise(failure -> new Packet.Return(call.id(), null, Refusal.from(failure)))
+                    .onSuccess(returned -> links.send(from, returned));
+        }
+    }
+
+    private Future<?> run(Packet.Errand errand) {
+        if (errand instanceof Packet.Perform perform) {
+            return stewardship.perform(perform.duty());
+        } else if (errand instanceof Packet.FindHolder find) {
+            return stewardship.holder(find.name());
+        } else if (errand instanceof Packet.CatchUp catchUp) {
+            // Twice, since a live message may cross from one loop to another.
+            return catchUp.retained() ? retainedHere() : passEveryLoop().compose(once -> passEveryLoop());
+        }
+        return Future.succeededFuture();
+    }
+
+    private Future<Void> passEveryLoop() {
+        return Calls.all(loops.stream()
+                        .map(loop -> Calls.ask(first, loop, Future::succeededFuture))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private Future<Void> retainedHere() {
+        return Calls.all(shards.stream()
+                        .map(shard -> shard.onEach(Forwarder::retained))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private long stewardPresence() {
+        return directory.serving().get(0).presence();
+    }
+
+    @SuppressWarnings("unchecked") // An errand names the type of its answer.
+    private <T> Future<T> callSteward(Loop from, Packet.Errand errand) {
+        return unlessEnded(Future.succeededFuture())
+                .compose(serving -> links.call(from, stewardPresence(), catalog.version(), errand))
+                .compose(returned -> {
+                    if (returned.isEmpty()) {
+                        return callSteward(from, errand);
+                    }
+                    Refusal refusal = returned.get().refusal();
+                    return refusal == null
+                            ? Future.succeededFuture((T) returned.get().value())
+                            : Future.failedFuture(refusal);
+                });
+    }
+
+    /** Ending also ends the calls to the others, which must not pass for their answers. */
+    private Future<Void> unlessEnded(Future<Void> work) {
+        return work.compose(done -> ended == null ? Future.succeededFuture() : Future.failedFuture(ended));
+    }
+
+    @Override
+    public long presence() {
+        return links.self;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return this;
+    }
+
+    @Override
+    public Nodes nodes() {
+        return nodes;
+    }
+
+    @Override
+    public ShardHandle handle(Seat seat) {
+        shards.add(new ShardWay(seat.index, loops, links, catalog::version));
+        return shards.get(seat.index);
+    }
+
+    @Override
+    public int leaderOf(int shard) {
+        long leader = shards.get(shard).leader();
+        return directory.serving().stream()
+                .filter(other -> other.presence() == leader)
+                .map(Directory.Member::id)
+                .findFirst()
+                .orElse(self());
+    }
+
+    @Override
+    public DefinitionLog definitions() {
+        return proposer;
+    }
+
+    @Override
+    public Arbiter claims() {
+        return this;
+    }
+
+    @Override
+    public void join(Bid bid) {
+        bids.join(bid);
+    }
+
+    @Override
+    public void leave(Bid bid) {
+        bids.leave(bid);
+    }
+
+    @Override
+    public Future<Optional<String>> holder(Loop from, String name) {
+        return callSteward(from, new Packet.FindHolder(name));
+    }
+
+    @Override
+    public <T> Future<T> askSteward(Loop from, Duty<T> duty) {
+        return callSteward(from, new Packet.Perform(duty));
+    }
+
+    @Override
+    public boolean isWorking() {
+        return isLeased() && shards.stream().allMatch(shard -> links.counts(shard.leader()));
+    }
+
+    @Override
+    public boolean isLeased() {
+        return lease.isValid();
+    }
+
+    @Override
+    public Future<Void> leased(Loop from) {
+        Promise<Void> later = Promise.promise();
+        from.schedule(TICK_MILLIS, later::complete);
+        return unlessEnded(later.future()).compose(waited -> isLeased() ? Future.succeededFuture() : leased(from));
+    }
+
+    @Override
+    public void liveChanged(Collection<Binding> removed, Collection<Binding> added) {
+        live.changed(removed, added);
+    }
+
+    @Override
+    public Future<Void> subscribed(Loop from) {
+        return unlessEnded(links.callAll(
+                from,
+                Stream.concat(links.others().stream(), Stream.of(links.self)).toList(),
+                0,
+                new Packet.CatchUp(true)));
+    }
+
+    @Override
+    public Future<Void> delivered(Loop from) {
+        return unlessEnded(live.delivered(from));
+    }
+
+    @Override
+    public int self() {
+        return member.id();
+    }
+
+    @Override
+    public int steward() {
+        return directory.serving().get(0).id();
+    }
+
+    @Override
+    public Map<Integer, Map<String, String>> facts() {
+        return gossip.facts(directory);
+    }
+
+    @Override
+    public void announce(String key, String value) {
+        gossip.announce(key, value);
+    }
+}

@@ -1,0 +1,119 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
+import io.crossdock.cluster.members.LocalMember;
+import io.crossdock.cluster.members.Request;
+import io.crossdock.cluster.net.Threads;
+import io.crossdock.core.codec.Binary;
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.DefinitionChange;
+import io.crossdock.core.definitions.DefinitionLog;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.shard.Roster;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends this presence's changes of definitions to the registrar, all that are waiting at a time, and is owned by the
+ * definitions loop. It learns the outcome from its own catalog: a change was stored if its receipt comes by.
+ */
+final class Proposer implements DefinitionLog {
+    private static final Logger LOG = LoggerFactory.getLogger(Proposer.class);
+    private static final long RETRY_MILLIS = 20;
+
+    private final Loop loop;
+    private final Catalog catalog;
+    private final LocalMember member;
+    private final Links links;
+    private final Versions versions;
+    private final ExecutorService thread = Threads.single("definitions-proposer");
+    private final Map<Long, Promise<Boolean>> undecided = new HashMap<>();
+    private List<Request.Proposal> waiting = new ArrayList<>();
+    private Future<Void> lastSettled = Future.succeededFuture();
+    private long lastSettledVersion = -1;
+    private long lastId;
+    private boolean sending;
+    private volatile @Nullable Refusal ended;
+
+    Proposer(Loop loop, Catalog catalog, LocalMember member, Links links, Versions versions) {
+        this.loop = loop;
+        this.catalog = catalog;
+        this.member = member;
+        this.links = links;
+        this.versions = versions;
+        lastId = links.self << Roster.ID_BITS;
+    }
+
+    @Override
+    public Future<Boolean> commit(String key, DefinitionChange change) {
+        if (ended != null) {
+            return Future.failedFuture(ended);
+        }
+        Promise<Boolean> decided = Promise.promise();
+        undecided.put(++lastId, decided);
+        waiting.add(new Request.Proposal(lastId, key, catalog.version(), Binary.encode(change::write)));
+        sendWaiting();
+        return decided.future();
+    }
+
+    private void sendWaiting() {
+        if (sending || waiting.isEmpty()) {
+            return;
+        }
+        sending = true;
+        List<Request.Proposal> batch = waiting;
+        waiting = new ArrayList<>();
+        Calls.offLoop(loop, thread, () -> send(batch)).onSuccess(version -> {
+            sending = false;
+            sendWaiting();
+            versions.reached(version).onSuccess(done -> batch.forEach(proposal -> decide(proposal.id(), false)));
+        });
+    }
+
+    private long send(List<Request.Proposal> batch) {
+        while (ended == null) {
+            try {
+                return member.control.askRegistrar(new Request.Propose(member.id(), links.self, batch));
+            } catch (IOException | Refusal e) {
+                LOG.debug("Cannot propose definitions yet: {}", e.getMessage());
+                Threads.pause(RETRY_MILLIS);
+            }
+        }
+        throw ended;
+    }
+
+    /** The catalog is in the midst of a batch, so whoever waits hears in a later task. */
+    void decide(long proposalId, boolean stored) {
+        Promise<Boolean> decided = undecided.remove(proposalId);
+        if (decided != null) {
+            loop.execute(() -> decided.complete(stored));
+        }
+    }
+
+    @Override
+    public Future<Void> settled() {
+        if (catalog.version() != lastSettledVersion) {
+            lastSettledVersion = catalog.version();
+            lastSettled = links.callAll(loop, links.others(), lastSettledVersion, new Packet.Reach());
+        }
+        return lastSettled.compose(all -> ended == null ? Future.succeededFuture() : Future.failedFuture(ended));
+    }
+
+    void end(Refusal why) {
+        ended = why;
+        thread.shutdown();
+        List<Promise<Boolean>> unknown = List.copyOf(undecided.values());
+        undecided.clear();
+        unknown.forEach(decided -> decided.fail(why));
+    }
+}

@@ -1,0 +1,32 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Loop;
+import io.crossdock.core.definitions.Catalog;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** Who waits for this node's definitions to reach a version. Owned by their loop. */
+final class Versions {
+    private final Loop loop;
+    private final Catalog catalog;
+    private final NavigableMap<Long, Promise<Void>> waiting = new TreeMap<>();
+
+    Versions(Loop loop, Catalog catalog) {
+        this.loop = loop;
+        this.catalog = catalog;
+    }
+
+    Future<Void> reached(long version) {
+        return catalog.version() >= version
+                ? Future.succeededFuture()
+                : waiting.computeIfAbsent(version, unused -> Promise.promise()).future();
+    }
+
+    void advanced() {
+        while (!waiting.isEmpty() && waiting.firstKey() <= catalog.version()) {
+            loop.execute(waiting.pollFirstEntry().getValue()::complete);
+        }
+    }
+}

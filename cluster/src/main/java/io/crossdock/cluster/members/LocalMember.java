@@ -1,0 +1,231 @@
+package io.crossdock.cluster.members;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
+import io.crossdock.cluster.net.Network;
+import io.crossdock.cluster.net.Threads;
+import io.crossdock.cluster.raft.Division;
+import io.crossdock.cluster.raft.Group;
+import io.crossdock.cluster.raft.Replication;
+import io.crossdock.core.ClusterSettings;
+import io.crossdock.core.Machine;
+import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.CatalogReplica;
+import io.crossdock.core.disk.DataFolder;
+import io.vertx.core.Future;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This node as a member: it keeps open the groups that the directory gives it, whether or not it serves clients. Opening,
+ * tending and closing block, and are for one thread at a time.
+ */
+public final class LocalMember implements Control.Local, Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalMember.class);
+    private static final long OPEN_MILLIS = 3_600_000;
+
+    /** What it has stored about its votes cannot be trusted, so it can go on only as a new node. */
+    public static final class LostLog extends IOException {
+        private static final long serialVersionUID = 1;
+
+        LostLog(String group, String what) {
+            super("the Raft log of " + group + " is damaged: " + what);
+        }
+    }
+
+    public final Replication replication;
+    public final Control control;
+    private final Network network;
+    private final DataFolder folder;
+    private final Loop loop;
+    private final long leaseMillis;
+    private Membership membership;
+    private volatile Request.Latest known = new Request.Latest(-1, Directory.EMPTY);
+    private volatile @Nullable Registrar registrar;
+    private volatile boolean canLead;
+
+    public LocalMember(Machine machine, Network network, Control control, Membership membership) throws IOException {
+        this.network = network;
+        this.control = control;
+        this.membership = membership;
+        folder = machine.folder();
+        loop = machine.loops().get(0);
+        leaseMillis = machine.settings().get(ClusterSettings.LEASE).toMillis();
+        replication = new Replication(machine, network);
+    }
+
+    public int id() {
+        return network.self().node();
+    }
+
+    public void open() throws IOException {
+        int founders = membership.founders();
+        replication.definitions.setOffice((definitions, proposals, epoch) -> {
+            Registrar next =
+                    new Registrar(definitions, proposals, folder.format(), new Leases(leaseMillis, Threads::nowMillis));
+            next.found(network.self(), founders);
+            registrar = next;
+        });
+        List<Group<?>> stored = replication.stored();
+        for (Group<?> group : replication.groups) {
+            boolean voted = membership.groups().contains(group.number());
+            if (voted && !stored.contains(group)) {
+                throw new LostLog(group.name(), "it is missing");
+            }
+            if (founders > 0 || stored.contains(group) || group.number() == 0) {
+                open(group, founders > 0 ? List.of(id()) : List.of());
+            }
+        }
+        for (Group<?> group : replication.stored()) {
+            Threads.await(group.tried(), OPEN_MILLIS);
+            if (group.hasLostEntries()) {
+                throw new LostLog(group.name(), "its end is missing");
+            }
+        }
+        control.setLocal(this);
+    }
+
+    private void open(Group<?> group, List<Integer> firstVoters) throws IOException {
+        try {
+            group.open(firstVoters);
+        } catch (IOException e) {
+            throw new LostLog(group.name(), String.valueOf(e.getMessage()));
+        }
+        record(group, true);
+    }
+
+    private void record(Group<?> group, boolean open) throws IOException {
+        Set<Integer> groups = new TreeSet<>(membership.groups());
+        if (open ? groups.add(group.number()) : groups.remove(group.number())) {
+            store(new Membership(membership.clusterId(), id(), membership.founders(), groups));
+        }
+    }
+
+    private void store(Membership next) throws IOException {
+        next.write(folder);
+        membership = next;
+    }
+
+    public void tend() throws IOException {
+        CatalogReplica definitions = replication.definitions.copy();
+        if (definitions != null && definitions.catalog().version() > known.version()) {
+            Catalog catalog = definitions.catalog();
+            learn(Threads.await(
+                    loop,
+                    control.timeoutMillis(),
+                    () -> Future.succeededFuture(new Request.Latest(catalog.version(), Directory.of(catalog)))));
+        }
+        Directory directory = directory();
+        if (membership.founders() > 0 && !directory.members().isEmpty()) {
+            store(new Membership(membership.clusterId(), id(), 0, membership.groups()));
+        }
+        for (Group<?> group : replication.groups) {
+            if (group.number() == 0 && !group.division.isOpen()) {
+                open(group, List.of());
+            } else if (group.number() > 0
+                    && directory.member(id()).isPresent()
+                    && holds(directory, group) != group.division.isOpen()) {
+                move(group);
+            }
+            group.tend();
+        }
+    }
+
+    private boolean holds(Directory directory, Group<?> group) {
+        return directory.places().get(group.number()).holders().contains(id());
+    }
+
+    /** A node that is catching up sees old directories pass, so it asks for the latest. */
+    private void move(Group<?> group) throws IOException {
+        boolean wanted;
+        try {
+            wanted = holds(refresh(), group);
+        } catch (IOException | Refusal e) {
+            LOG.debug("Cannot tell yet whether {} belongs here: {}", group.name(), e.getMessage());
+            return;
+        }
+        if (wanted && !group.division.isOpen()) {
+            open(group, List.of());
+        } else if (!wanted && group.division.isOpen()) {
+            record(group, false);
+            group.delete();
+        }
+    }
+
+    /** The latest that it has heard of. From any thread. */
+    public Directory directory() {
+        return known.directory();
+    }
+
+    /** From any thread. */
+    public Directory refresh() throws IOException {
+        learn(control.askRegistrar(new Request.Read()));
+        return directory();
+    }
+
+    public synchronized void learn(Request.Latest latest) {
+        if (latest.version() > known.version()) {
+            known = latest;
+            Directory directory = latest.directory();
+            network.addresses.setListed(
+                    directory.members().stream()
+                            .collect(Collectors.toMap(Directory.Member::id, Directory.Member::address)),
+                    directory.lastNodeId());
+        }
+    }
+
+    public void setCanLead(boolean value) {
+        canLead = value;
+    }
+
+    @Override
+    public Request.Report report() {
+        Map<Integer, Long> applied = new TreeMap<>();
+        Set<Integer> leading = new TreeSet<>();
+        for (Group<?> group : replication.groups) {
+            if (group.division.isOpen()) {
+                applied.put(group.number(), group.appliedIndex());
+            }
+            if (group.division.leadingTerm() >= 0) {
+                leading.add(group.number());
+            }
+        }
+        return new Request.Report(applied, leading, canLead);
+    }
+
+    @Override
+    public int registrarNode() {
+        return replication.definitions.division.leader();
+    }
+
+    /** A former leader may not know that it is one, so what stores nothing is confirmed by a majority. */
+    @Override
+    public <T> T register(Request.ToRegistrar<T> request) throws IOException {
+        Registrar current = registrar;
+        Division division = replication.definitions.division;
+        long term = division.leadingTerm();
+        if (current != null && term >= 0) {
+            T answer = Threads.await(loop, control.timeoutMillis(), () -> request.run(current));
+            if (request instanceof Request.Propose
+                    || (division.confirmLead(control.timeoutMillis()) && division.leadingTerm() == term)) {
+                return answer;
+            }
+        }
+        throw new IOException("node " + id() + " does not lead the definitions");
+    }
+
+    @Override
+    public void close() throws IOException {
+        control.setLocal(null);
+        replication.close();
+    }
+}
