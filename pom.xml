@@ -11,12 +11,13 @@
 
   <modules>
     <module>core</module>
+    <module>cluster</module>
+    <module>fixtures</module>
     <module>adapter-mqtt</module>
     <module>adapter-rest</module>
     <module>adapter-amqp</module>
     <module>adapter-stream</module>
     <module>adapter-jms</module>
-    <module>cluster</module>
     <module>distribution</module>
     <module>system-tests</module>
     <module>compat/qpid-javax</module>

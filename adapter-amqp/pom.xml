@@ -20,6 +20,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-fixtures</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-amqp-client</artifactId>
     </dependency>

@@ -16,6 +16,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-fixtures</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-client</artifactId>
       <version>6.3.3</version>

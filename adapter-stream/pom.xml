@@ -15,6 +15,12 @@
       <artifactId>crossdock-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-fixtures</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Its message classes and codecs are no public API, so an upgrade may need changes here. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>

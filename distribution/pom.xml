@@ -17,6 +17,11 @@
     </dependency>
     <dependency>
       <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-cluster</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.crossdock</groupId>
       <artifactId>crossdock-adapter-mqtt</artifactId>
       <version>${project.version}</version>
     </dependency>

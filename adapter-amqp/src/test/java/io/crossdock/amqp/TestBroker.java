@@ -16,6 +16,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.core.Broker;
+import io.crossdock.fixtures.Brokers;
 import io.crossdock.core.BrokerSettings;
 import io.vertx.core.Future;
 import java.nio.file.Path;
@@ -32,7 +33,7 @@ public final class TestBroker implements AutoCloseable {
     private final Logger log = (Logger) LoggerFactory.getLogger("io.crossdock");
     private final ListAppender<ILoggingEvent> logged = new ListAppender<>();
     private Settings settings;
-    private Broker broker;
+    private Brokers broker;
 
     public TestBroker(Path data) {
         logged.start();
@@ -41,12 +42,12 @@ public final class TestBroker implements AutoCloseable {
                 .with(BrokerSettings.DATA, data.toString())
                 .with(BrokerSettings.FREE_PORTS, true)
                 .with(BrokerSettings.RESERVE, 0L);
-        broker = Broker.start(settings);
+        broker = Brokers.start(settings);
     }
 
     public void restart() {
         broker.close();
-        broker = Broker.start(settings);
+        broker = Brokers.start(settings);
     }
 
     public <T> void restartWith(Setting<T> setting, T value) {

@@ -14,6 +14,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Settings;
 import io.crossdock.core.Broker;
+import io.crossdock.fixtures.Brokers;
 import io.vertx.core.Future;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
@@ -49,7 +50,7 @@ abstract class JmsFixture {
     static final String NO_DELAY =
             "jms.redeliveryPolicy.initialRedeliveryDelay=0&jms.redeliveryPolicy.redeliveryDelay=0";
 
-    Broker broker;
+    Brokers broker;
     final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private final ListAppender<ILoggingEvent> events = new ListAppender<>();
     private Settings settings;
@@ -59,7 +60,7 @@ abstract class JmsFixture {
         events.start();
         ((Logger) LoggerFactory.getLogger("io.crossdock")).addAppender(events);
         settings = new Settings(Map.of("data", folder.toString(), "freePorts", "true", "storage.reserve", "0"));
-        broker = Broker.start(settings);
+        broker = Brokers.start(settings);
     }
 
     @AfterEach
@@ -79,7 +80,7 @@ abstract class JmsFixture {
     void restart(Map<String, String> changes) {
         broker.close();
         settings = new Settings(changes).over(settings);
-        broker = Broker.start(settings);
+        broker = Brokers.start(settings);
     }
 
     int port() {

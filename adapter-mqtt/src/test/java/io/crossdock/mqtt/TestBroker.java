@@ -16,6 +16,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.Broker;
+import io.crossdock.fixtures.Brokers;
 import io.crossdock.core.BrokerSettings;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.vertx.core.Future;
@@ -40,7 +41,7 @@ final class TestBroker implements BeforeEachCallback, AfterEachCallback {
             Settings.NONE.with(BrokerSettings.FREE_PORTS, true).with(BrokerSettings.RESERVE, 0L);
     private Path folder;
     private Path data;
-    private Broker broker;
+    private Brokers broker;
 
     @Override
     public void beforeEach(ExtensionContext context) throws IOException {
@@ -76,9 +77,9 @@ final class TestBroker implements BeforeEachCallback, AfterEachCallback {
         return this;
     }
 
-    private Broker running() {
+    private Brokers running() {
         if (broker == null) {
-            broker = Broker.start(settings.with(BrokerSettings.DATA, data.toString()));
+            broker = Brokers.start(settings.with(BrokerSettings.DATA, data.toString()));
         }
         return broker;
     }

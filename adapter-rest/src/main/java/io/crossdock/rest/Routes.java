@@ -1,5 +1,6 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.Nodes;
 import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
 import static io.vertx.core.http.HttpMethod.PATCH;
@@ -112,7 +113,11 @@ final class Routes {
                 Endpoint.of(DELETE, "/v1/roles/{name}", UserResource::deleteRole),
                 Endpoint.of(GET, "/v1/definitions", DefinitionsResource::export),
                 Endpoint.of(POST, "/v1/definitions", DefinitionsResource::load),
-                Endpoint.of(GET, "/v1/transactions", Routes::branches),
+                Endpoint.of(GET, "/v1/cluster", ClusterResource::describe),
+Endpoint.of(POST, "/v1/cluster/nodes/{id}/drain", e -> ClusterResource.wish(e, Nodes.Wish.DRAINED)),
+Endpoint.of(POST, "/v1/cluster/nodes/{id}/resume", e -> ClusterResource.wish(e, Nodes.Wish.ACTIVE)),
+Endpoint.of(DELETE, "/v1/cluster/nodes/{id}", e -> ClusterResource.wish(e, Nodes.Wish.REMOVED)),
+Endpoint.of(GET, "/v1/transactions", Routes::branches),
                 Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
                 Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),
                 Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),

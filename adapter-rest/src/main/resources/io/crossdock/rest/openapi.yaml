@@ -420,6 +420,59 @@ paths:
         "200": {description: How many of each section were defined and why the others were not., content: {application/json: {schema: {type: object, properties: {defined: {type: object, additionalProperties: {type: integer}}, refused: {type: array, items: {type: string}}}}}}}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/cluster:
+    get:
+      operationId: describeCluster
+      summary: Show the nodes, and each shard's leader and replicas
+      responses:
+        "200":
+          description: A single node shows as a cluster of one.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  name: {type: string}
+                  self: {type: integer, description: The node that answers.}
+                  steward: {type: integer, description: The node that runs what runs only once.}
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id: {type: integer}
+                        address: {type: string}
+                        state: {enum: [serving, joining, unreachable]}
+                        wish: {enum: [active, drained, removed]}
+                        http: {type: string, description: Where its HTTP listener is bound.}
+                  shards:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        leader: {type: integer, description: Zero while there is none.}
+                        moving: {type: boolean}
+                        replicas:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              node: {type: integer}
+                              lag: {type: integer, description: In batches; -1 if the node is silent or still copying.}
+                  totals: {type: object, description: "The sum of the nodes' counters, some seconds old.", additionalProperties: {type: integer}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/cluster/nodes/{id}:
+    parameters: &ofNode
+      - {name: id, in: path, required: true, schema: {type: integer}}
+    delete: {operationId: removeNode, summary: Move everything off a node and then forget it, responses: *done}
+  /v1/cluster/nodes/{id}/drain:
+    parameters: *ofNode
+    post: {operationId: drainNode, summary: Move leaders and replicas off a node, responses: *done}
+  /v1/cluster/nodes/{id}/resume:
+    parameters: *ofNode
+    post: {operationId: resumeNode, summary: Undo a drain, responses: *done}
+
   /v1/transactions:
     get:
       operationId: listPrepared

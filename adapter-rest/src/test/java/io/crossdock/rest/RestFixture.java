@@ -11,6 +11,7 @@ import ch.qos.logback.core.read.ListAppender;
 import io.crossdock.api.Message;
 import io.crossdock.api.Settings;
 import io.crossdock.core.Broker;
+import io.crossdock.fixtures.Brokers;
 import io.crossdock.core.BrokerSettings;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
@@ -47,7 +48,7 @@ abstract class RestFixture {
     private final ListAppender<ILoggingEvent> logged = new ListAppender<>();
     private final HttpClient client =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-    Broker broker;
+    Brokers broker;
 
     record Answer(HttpResponse<byte[]> response) {
         int status() {
@@ -103,7 +104,7 @@ abstract class RestFixture {
         logged.start();
         rootLogger().setLevel(Level.WARN);
         rootLogger().addAppender(logged);
-        broker = Broker.start(Settings.parse(settings(), Broker.settings())
+        broker = Brokers.start(Settings.parse(settings(), Broker.settings())
                 .with(BrokerSettings.DATA, data.toString())
                 .with(BrokerSettings.FREE_PORTS, true)
                 .with(BrokerSettings.RESERVE, 0L));

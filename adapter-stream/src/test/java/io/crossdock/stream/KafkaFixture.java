@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.core.Broker;
+import io.crossdock.fixtures.Brokers;
 import io.crossdock.core.BrokerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -42,7 +43,7 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
     private Path folder;
     private Settings settings;
     private Admin admin;
-    Broker broker;
+    Brokers broker;
 
     @Override
     public void beforeEach(ExtensionContext context) throws IOException {
@@ -52,7 +53,7 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
                 .with(BrokerSettings.FREE_PORTS, true)
                 .with(BrokerSettings.RESERVE, 0L)
                 .with(StreamSettings.FIRST_REBALANCE_DELAY, Duration.ZERO);
-        broker = Broker.start(settings);
+        broker = Brokers.start(settings);
     }
 
     @Override
@@ -78,7 +79,7 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
                 .with(BrokerSettings.HTTP.port(), 0)
                 .with(StreamSettings.LISTENER.port(), port());
         broker.close();
-        broker = Broker.start(settings);
+        broker = Brokers.start(settings);
     }
 
     int port() {

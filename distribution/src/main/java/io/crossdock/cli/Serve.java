@@ -1,5 +1,7 @@
 package io.crossdock.cli;
 
+import java.util.concurrent.CompletableFuture;
+import io.crossdock.core.ClusterSettings;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.Broker;
@@ -38,7 +40,11 @@ final class Serve implements Callable<Integer> {
     @Nullable
     String portOffset;
 
-    @Option(names = "--allow-anonymous", description = "Listen beyond loopback although there is no user.")
+    @Option(names = "--cluster", paramLabel = "HOST:PORT,...", description = "The first cluster port of each node, this one's included.")
+@Nullable
+String cluster;
+
+@Option(names = "--allow-anonymous", description = "Listen beyond loopback although there is no user.")
     boolean allowAnonymous;
 
     @Option(names = "--set", paramLabel = "KEY=VALUE", description = "Any setting; docs/configuration.md lists them.")
@@ -54,10 +60,17 @@ final class Serve implements Callable<Integer> {
         Settings settings = configuration.settings();
         Logging.configure(settings);
         StopSignal stop = StopSignal.install();
-        try (Broker broker = Broker.start(settings, configuration.declarations())) {
-            shell.out().print(greeting(settings, broker.listeners()));
-            shell.flush();
-            stop.await();
+        try (Broker broker = Broker.launch(settings, configuration.declarations())) {
+// A node of a cluster may be told to stop while it still waits for the others.
+CompletableFuture.anyOf(broker.ready(), stop.requested()).exceptionally(failure -> failure).join();
+if (broker.ready().isDone()) {
+broker.awaitReady();
+shell.out().print(greeting(settings, broker.listeners()));
+shell.flush();
+}
+if (CompletableFuture.anyOf(broker.failed(), stop.requested()).join() instanceof String why) {
+throw new Failure(Exit.FAILED, why);
+}
         }
         shell.out().println("Crossdock has stopped.");
         shell.flush();
@@ -69,7 +82,8 @@ final class Serve implements Callable<Integer> {
         flags.compute(BrokerSettings.DATA.key(), (key, assigned) -> data == null ? assigned : data);
         flags.compute(BrokerSettings.BIND.key(), (key, assigned) -> bind == null ? assigned : bind);
         flags.compute(BrokerSettings.PORT_OFFSET.key(), (key, assigned) -> portOffset == null ? assigned : portOffset);
-        if (allowAnonymous) {
+        flags.compute(ClusterSettings.NODES.key(), (key, assigned) -> cluster == null ? assigned : cluster);
+if (allowAnonymous) {
             flags.put(BrokerSettings.ALLOW_ANONYMOUS.key(), "true");
         }
         return Configuration.load(flags, shell, config);

@@ -1,5 +1,6 @@
 package io.crossdock.cli;
 
+import java.util.concurrent.CompletableFuture;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
@@ -13,7 +14,7 @@ import org.slf4j.LoggerFactory;
  * same, but the process would then end with a status that reads as a failure.
  */
 final class StopSignal {
-    private final CountDownLatch requested = new CountDownLatch(1);
+    private final CompletableFuture<Void> requested = new CompletableFuture<>();
 
     private StopSignal() {}
 
@@ -38,14 +39,12 @@ final class StopSignal {
         return stop;
     }
 
-    void await() throws InterruptedException {
-        requested.await();
-    }
+    CompletableFuture<Void> requested() { return requested; }
 
     private void received() {
-        if (requested.getCount() == 0) {
+        if (!requested.complete(null)) {
             Runtime.getRuntime().halt(Exit.FAILED.code());
         }
-        requested.countDown();
+        
     }
 }

@@ -1,5 +1,6 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Nodes;
 import io.crossdock.api.Address;
 import io.crossdock.api.Claim;
 import io.crossdock.api.Client;
@@ -345,7 +346,23 @@ final class ClientSession implements Session {
     }
 
     @Override
-    public Future<List<String>> preparedBranches() {
+    public Future<Nodes.Status> clusterStatus() {
+return Calls.attempt(() -> {
+users().checkMonitor();
+return node.peers.nodes().status(loop);
+});
+}
+
+@Override
+public Future<Void> setNodeWish(int id, Nodes.Wish wish) {
+return Calls.attempt(() -> {
+users().checkAdmin();
+return node.peers.nodes().setWish(loop, id, wish);
+});
+}
+
+@Override
+public Future<List<String>> preparedBranches() {
         return node.coordinator.branches(loop).map(branches -> List.copyOf(branches.keySet()));
     }
 

@@ -1,0 +1,53 @@
+package io.crossdock.rest;
+
+import io.vertx.core.Future;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Locale;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Nodes;
+/** The cluster's nodes and shards. */
+final class ClusterResource {
+    private ClusterResource() {}
+
+    static Future<Void> describe(Exchange exchange) {
+        return exchange.session().clusterStatus().compose(status -> exchange.json(200, document(status, exchange.host().cluster().facts())));
+    }
+
+    /** Answers when the wish is stored, which is before it has come true. */
+    static Future<Void> wish(Exchange exchange, Nodes.Wish wish) {
+        String id = exchange.path("id");
+        if (!id.matches("\\d{1,9}")) {
+            throw Refusal.invalid("a node's id is a number, unlike " + Text.quote(id));
+        }
+        return exchange.noContentAfter(exchange.session().setNodeWish(Integer.parseInt(id), wish));
+    }
+
+    private static Map<String, Object> document(Nodes.Status status, Map<Integer, Map<String, String>> facts) {
+        return object(
+                "name", status.name(),
+                "self", status.self(),
+                "steward", status.steward(),
+                "nodes", status.nodes().stream().map(node -> object(
+                        "id", node.id(),
+                        "address", node.address(),
+                        "state", !node.reachable() ? "unreachable" : node.serving() ? "serving" : "joining",
+                        "wish", node.wish().name().toLowerCase(Locale.ROOT),
+                        "http", facts.getOrDefault(node.id(), Map.of()).getOrDefault("http", ""))).toList(),
+                "shards", status.shards().stream().map(shard -> object(
+                        "name", shard.name(),
+                        "leader", shard.leader(),
+                        "moving", shard.moving(),
+                        "replicas", shard.replicas().stream().map(copy -> object("node", copy.node(), "lag", copy.lag())).toList())).toList(),
+                "totals", status.totals());
+    }
+
+    private static Map<String, Object> object(Object... namesAndValues) {
+        Map<String, Object> object = new LinkedHashMap<>();
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            object.put((String) namesAndValues[i], namesAndValues[i + 1]);
+        }
+        return object;
+    }
+}
