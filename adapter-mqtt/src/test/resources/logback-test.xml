@@ -4,6 +4,7 @@
       <pattern>%d{HH:mm:ss.SSS} %level %logger{0}: %msg%n</pattern>
     </encoder>
   </appender>
+  <logger name="org.apache.ratis" level="OFF"/>
   <root level="WARN">
     <appender-ref ref="out"/>
   </root>

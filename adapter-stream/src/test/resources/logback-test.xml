@@ -5,6 +5,7 @@
     </encoder>
   </appender>
   <logger name="org.apache.kafka" level="OFF"/>
+  <logger name="org.apache.ratis" level="OFF"/>
   <root level="WARN">
     <appender-ref ref="out"/>
   </root>

@@ -13,7 +13,6 @@ import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Settings;
-import io.crossdock.core.Broker;
 import io.crossdock.fixtures.Brokers;
 import io.vertx.core.Future;
 import jakarta.jms.Destination;

@@ -1,18 +1,22 @@
 package io.crossdock.rest;
 
-import io.vertx.core.Future;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Locale;
+import io.crossdock.api.Nodes;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.api.Nodes;
+import io.vertx.core.Future;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+
 /** The cluster's nodes and shards. */
 final class ClusterResource {
     private ClusterResource() {}
 
     static Future<Void> describe(Exchange exchange) {
-        return exchange.session().clusterStatus().compose(status -> exchange.json(200, document(status, exchange.host().cluster().facts())));
+        return exchange.session()
+                .clusterStatus()
+                .compose(status -> exchange.json(
+                        200, document(status, exchange.host().cluster().facts())));
     }
 
     /** Answers when the wish is stored, which is before it has come true. */
@@ -29,17 +33,31 @@ final class ClusterResource {
                 "name", status.name(),
                 "self", status.self(),
                 "steward", status.steward(),
-                "nodes", status.nodes().stream().map(node -> object(
-                        "id", node.id(),
-                        "address", node.address(),
-                        "state", !node.reachable() ? "unreachable" : node.serving() ? "serving" : "joining",
-                        "wish", node.wish().name().toLowerCase(Locale.ROOT),
-                        "http", facts.getOrDefault(node.id(), Map.of()).getOrDefault("http", ""))).toList(),
-                "shards", status.shards().stream().map(shard -> object(
-                        "name", shard.name(),
-                        "leader", shard.leader(),
-                        "moving", shard.moving(),
-                        "replicas", shard.replicas().stream().map(copy -> object("node", copy.node(), "lag", copy.lag())).toList())).toList(),
+                "nodes",
+                        status.nodes().stream()
+                                .map(node -> object(
+                                        "id", node.id(),
+                                        "address", node.address(),
+                                        "state",
+                                                !node.reachable()
+                                                        ? "unreachable"
+                                                        : node.serving() ? "serving" : "joining",
+                                        "wish", node.wish().name().toLowerCase(Locale.ROOT),
+                                        "http",
+                                                facts.getOrDefault(node.id(), Map.of())
+                                                        .getOrDefault("http", "")))
+                                .toList(),
+                "shards",
+                        status.shards().stream()
+                                .map(shard -> object(
+                                        "name", shard.name(),
+                                        "leader", shard.leader(),
+                                        "moving", shard.moving(),
+                                        "replicas",
+                                                shard.replicas().stream()
+                                                        .map(copy -> object("node", copy.node(), "lag", copy.lag()))
+                                                        .toList()))
+                                .toList(),
                 "totals", status.totals());
     }
 

@@ -1,6 +1,5 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.Nodes;
 import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
 import static io.vertx.core.http.HttpMethod.PATCH;
@@ -8,6 +7,7 @@ import static io.vertx.core.http.HttpMethod.POST;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Nodes;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -114,10 +114,10 @@ final class Routes {
                 Endpoint.of(GET, "/v1/definitions", DefinitionsResource::export),
                 Endpoint.of(POST, "/v1/definitions", DefinitionsResource::load),
                 Endpoint.of(GET, "/v1/cluster", ClusterResource::describe),
-Endpoint.of(POST, "/v1/cluster/nodes/{id}/drain", e -> ClusterResource.wish(e, Nodes.Wish.DRAINED)),
-Endpoint.of(POST, "/v1/cluster/nodes/{id}/resume", e -> ClusterResource.wish(e, Nodes.Wish.ACTIVE)),
-Endpoint.of(DELETE, "/v1/cluster/nodes/{id}", e -> ClusterResource.wish(e, Nodes.Wish.REMOVED)),
-Endpoint.of(GET, "/v1/transactions", Routes::branches),
+                Endpoint.of(POST, "/v1/cluster/nodes/{id}/drain", e -> ClusterResource.wish(e, Nodes.Wish.DRAINED)),
+                Endpoint.of(POST, "/v1/cluster/nodes/{id}/resume", e -> ClusterResource.wish(e, Nodes.Wish.ACTIVE)),
+                Endpoint.of(DELETE, "/v1/cluster/nodes/{id}", e -> ClusterResource.wish(e, Nodes.Wish.REMOVED)),
+                Endpoint.of(GET, "/v1/transactions", Routes::branches),
                 Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
                 Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),
                 Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),

@@ -4,9 +4,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
-import io.crossdock.core.Broker;
-import io.crossdock.fixtures.Brokers;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.fixtures.Brokers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

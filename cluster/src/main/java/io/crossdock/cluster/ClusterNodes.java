@@ -74,7 +74,7 @@ record ClusterNodes(Network network, LocalMember member, Neighbourhood neighbour
         return new Nodes.Shard(
                 group.name(),
                 leader,
-                !place.wanted().equals(place.holders()),
+                !place.isSettled(),
                 applied.entrySet().stream()
                         .map(copy -> new Nodes.Copy(copy.getKey(), copy.getValue() < 0 ? -1 : newest - copy.getValue()))
                         .toList());

@@ -113,9 +113,9 @@ public interface Session {
      */
     Future<Void> close();
 
-/** Needs the role monitor. A single node is a cluster of one. */
-Future<Nodes.Status> clusterStatus();
+    /** Needs the role monitor. A single node is a cluster of one. */
+    Future<Nodes.Status> clusterStatus();
 
-/** Needs an administrator. It completes once the wish is stored; replicas and leaders then move. */
-Future<Void> setNodeWish(int node, Nodes.Wish wish);
+    /** Needs an administrator. It completes once the wish is stored; replicas and leaders then move. */
+    Future<Void> setNodeWish(int node, Nodes.Wish wish);
 }

@@ -1,6 +1,5 @@
 package io.crossdock.cli;
 
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ch.qos.logback.classic.Level;
@@ -15,6 +14,7 @@ import io.crossdock.api.SettingGroup;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import java.time.Instant;
+import java.util.List;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,10 +53,10 @@ final class Logging {
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
         context.getLogger("io.crossdock").setLevel(level);
-// They warn of every call to a node that is away. What matters of that, the cluster says itself.
-for (String library : List.of("org.apache.ratis", "com.hazelcast")) {
-context.getLogger(library).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
-}
+        // They warn of every call to a node that is away. What matters of that, the cluster says itself.
+        for (String library : List.of("org.apache.ratis", "com.hazelcast")) {
+            context.getLogger(library).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
+        }
     }
 
     /** An event starts at the margin and its stack trace is indented, so a client's text cannot forge an event. */

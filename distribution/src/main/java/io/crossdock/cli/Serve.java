@@ -1,17 +1,17 @@
 package io.crossdock.cli;
 
-import java.util.concurrent.CompletableFuture;
-import io.crossdock.core.ClusterSettings;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.Broker;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.ClusterSettings;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,11 +40,14 @@ final class Serve implements Callable<Integer> {
     @Nullable
     String portOffset;
 
-    @Option(names = "--cluster", paramLabel = "HOST:PORT,...", description = "The first cluster port of each node, this one's included.")
-@Nullable
-String cluster;
+    @Option(
+            names = "--cluster",
+            paramLabel = "HOST:PORT,...",
+            description = "The first cluster port of each node, this one's included.")
+    @Nullable
+    String cluster;
 
-@Option(names = "--allow-anonymous", description = "Listen beyond loopback although there is no user.")
+    @Option(names = "--allow-anonymous", description = "Listen beyond loopback although there is no user.")
     boolean allowAnonymous;
 
     @Option(names = "--set", paramLabel = "KEY=VALUE", description = "Any setting; docs/configuration.md lists them.")
@@ -61,16 +64,18 @@ String cluster;
         Logging.configure(settings);
         StopSignal stop = StopSignal.install();
         try (Broker broker = Broker.launch(settings, configuration.declarations())) {
-// A node of a cluster may be told to stop while it still waits for the others.
-CompletableFuture.anyOf(broker.ready(), stop.requested()).exceptionally(failure -> failure).join();
-if (broker.ready().isDone()) {
-broker.awaitReady();
-shell.out().print(greeting(settings, broker.listeners()));
-shell.flush();
-}
-if (CompletableFuture.anyOf(broker.failed(), stop.requested()).join() instanceof String why) {
-throw new Failure(Exit.FAILED, why);
-}
+            // A node of a cluster may be told to stop while it still waits for the others.
+            CompletableFuture.anyOf(broker.ready(), stop.requested())
+                    .exceptionally(failure -> failure)
+                    .join();
+            if (broker.ready().isDone()) {
+                broker.awaitReady();
+                shell.out().print(greeting(settings, broker.listeners()));
+                shell.flush();
+            }
+            if (CompletableFuture.anyOf(broker.failed(), stop.requested()).join() instanceof String why) {
+                throw new Failure(Exit.FAILED, why);
+            }
         }
         shell.out().println("Crossdock has stopped.");
         shell.flush();
@@ -83,7 +88,7 @@ throw new Failure(Exit.FAILED, why);
         flags.compute(BrokerSettings.BIND.key(), (key, assigned) -> bind == null ? assigned : bind);
         flags.compute(BrokerSettings.PORT_OFFSET.key(), (key, assigned) -> portOffset == null ? assigned : portOffset);
         flags.compute(ClusterSettings.NODES.key(), (key, assigned) -> cluster == null ? assigned : cluster);
-if (allowAnonymous) {
+        if (allowAnonymous) {
             flags.put(BrokerSettings.ALLOW_ANONYMOUS.key(), "true");
         }
         return Configuration.load(flags, shell, config);

@@ -1,12 +1,11 @@
 package io.crossdock.cli;
 
-import java.util.concurrent.CompletableFuture;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -39,12 +38,13 @@ final class StopSignal {
         return stop;
     }
 
-    CompletableFuture<Void> requested() { return requested; }
+    CompletableFuture<Void> requested() {
+        return requested;
+    }
 
     private void received() {
         if (!requested.complete(null)) {
             Runtime.getRuntime().halt(Exit.FAILED.code());
         }
-        
     }
 }

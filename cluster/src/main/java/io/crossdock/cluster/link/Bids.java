@@ -2,7 +2,7 @@ package io.crossdock.cluster.link;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.core.session.Arbiter;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ final class Bids {
 
     private final Links links;
     private final Map<Long, Entry> byId = new LinkedHashMap<>();
-    private final Map<Arbiter.Bid, Long> ids = new IdentityHashMap<>();
+    private final Map<Arbiter.Bid, Long> ids = new HashMap<>();
     private long lastId;
     private long steward;
     private @Nullable Refusal ended;

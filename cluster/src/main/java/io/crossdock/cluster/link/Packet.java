@@ -6,6 +6,7 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.queue.Handover;
 import io.crossdock.core.session.Duty;
+import io.crossdock.core.session.Inquiry;
 import io.crossdock.core.shard.Command;
 import java.util.List;
 import java.util.Map;
@@ -76,6 +77,8 @@ public sealed interface Packet {
     record CatchUp(boolean retained) implements Errand {}
 
     record Perform(Duty<?> duty) implements Errand {}
+
+    record Inquire(Inquiry<?> inquiry) implements Errand {}
 
     record FindHolder(String name) implements Errand {}
 

@@ -22,6 +22,7 @@ import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.session.Arbiter;
 import io.crossdock.core.session.Duty;
+import io.crossdock.core.session.Inquiry;
 import io.crossdock.core.session.Node;
 import io.crossdock.core.session.Peers;
 import io.crossdock.core.shard.Roster;
@@ -36,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -249,6 +251,8 @@ public final class Presence implements Peers, Cluster, Arbiter {
     private Future<?> run(Packet.Errand errand) {
         if (errand instanceof Packet.Perform perform) {
             return stewardship.perform(perform.duty());
+        } else if (errand instanceof Packet.Inquire inquire) {
+            return Calls.attempt(() -> inquire.inquiry().run(node, first));
         } else if (errand instanceof Packet.FindHolder find) {
             return stewardship.holder(find.name());
         } else if (errand instanceof Packet.CatchUp catchUp) {
@@ -355,6 +359,23 @@ public final class Presence implements Peers, Cluster, Arbiter {
     @Override
     public <T> Future<T> askSteward(Loop from, Duty<T> duty) {
         return callSteward(from, new Packet.Perform(duty));
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // An inquiry names the type of its answer.
+    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, Inquiry<T> inquiry) {
+        Map<Integer, T> answers = new TreeMap<>();
+        return Calls.all(directory.serving().stream()
+                        .map(other -> links.call(from, other.presence(), catalog.version(), new Packet.Inquire(inquiry))
+                                .compose(returned -> {
+                                    returned.map(Packet.Return::value)
+                                            .ifPresent(value -> answers.put(other.id(), (T) value));
+                                    return returned.map(Packet.Return::refusal)
+                                            .map(Future::<Void>failedFuture)
+                                            .orElse(Future.succeededFuture());
+                                }))
+                        .toList())
+                .map(answers);
     }
 
     @Override

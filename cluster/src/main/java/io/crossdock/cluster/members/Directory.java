@@ -44,9 +44,9 @@ public record Directory(
     }
 
     /** The nodes that should vote in a group, and those that keep its files until they do. */
-    public record Place(Set<Integer> wanted, Set<Integer> holders) {
-        boolean isSettled() {
-            return wanted.equals(holders);
+    public record Place(Set<Integer> wanted, Set<Integer> holders, boolean isSettled) {
+        static Place settled(Set<Integer> voters) {
+            return new Place(voters, voters, true);
         }
     }
 

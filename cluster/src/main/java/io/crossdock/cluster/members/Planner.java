@@ -16,15 +16,17 @@ final class Planner {
 
     private Planner() {}
 
-    /** What follows from a change. A group gets a new place only once it has reached its last, or that names a node which is to go. */
+    /** What follows from a change. A group that is moving only gains nodes, or loses those that are being removed. */
     static Directory plan(Directory given) {
         Directory next = given;
         for (int group = 0; group < given.places().size(); group++) {
             Directory.Place place = given.places().get(group);
             boolean hopeless = place.wanted().stream()
                     .anyMatch(node -> given.member(node).orElseThrow().wish() == Nodes.Wish.REMOVED);
-            if (place.isSettled() || hopeless) {
-                next = want(next, group, group == 0 ? keepersOfDefinitions(next) : replicas(next, place));
+            Set<Integer> wanted = group == 0 ? keepersOfDefinitions(next) : replicas(next, place);
+            if (!wanted.equals(place.wanted())
+                    && (place.isSettled() || hopeless || wanted.containsAll(place.wanted()))) {
+                next = want(next, group, wanted);
             }
         }
         return tidy(next.places().stream().allMatch(Directory.Place::isSettled) ? moveOne(next) : next);
@@ -33,7 +35,7 @@ final class Planner {
     private static Directory want(Directory directory, int group, Set<Integer> wanted) {
         Set<Integer> holders = new TreeSet<>(directory.places().get(group).holders());
         holders.addAll(wanted);
-        return directory.with(group, new Directory.Place(wanted, holders));
+        return directory.with(group, new Directory.Place(wanted, holders, false));
     }
 
     private static Set<Integer> keepersOfDefinitions(Directory directory) {

@@ -61,7 +61,7 @@ public final class Registrar {
     /** Does nothing once there is a directory. */
     void found(Hello self, int founders) {
         if (directory.members().isEmpty()) {
-            Directory.Place alone = new Directory.Place(Set.of(self.node()), Set.of(self.node()));
+            Directory.Place alone = Directory.Place.settled(Set.of(self.node()));
             update(new Directory(
                             self.newestFormat(),
                             founders,
@@ -183,7 +183,7 @@ public final class Registrar {
 
     Future<Boolean> settled(Request.Settled settled) {
         if (directory.places().get(settled.group()).wanted().equals(settled.voters())) {
-            update(directory.with(settled.group(), new Directory.Place(settled.voters(), settled.voters())));
+            update(directory.with(settled.group(), Directory.Place.settled(settled.voters())));
         }
         return answer(true);
     }

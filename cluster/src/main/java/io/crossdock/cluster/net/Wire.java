@@ -57,10 +57,10 @@ public record Wire(Schema schema, MessageCodec messages) {
         } else if (value instanceof String text) {
             Binary.writeText(out.writeByte('s'), text);
         } else if (value instanceof Enum<?> constant) {
-            Binary.writeNumber(
+            Binary.writeText(
                     out.writeByte('E')
                             .writeInt(schema.of(constant.getDeclaringClass()).id()),
-                    constant.ordinal());
+                    constant.name());
         } else if (value instanceof long[] numbers) {
             Binary.writeNumber(out.writeByte('j'), numbers.length);
             Arrays.stream(numbers).forEach(number -> Binary.writeSigned(out, number));
@@ -120,7 +120,7 @@ public record Wire(Schema schema, MessageCodec messages) {
             case 'D' -> in.readDouble();
             case 'T', 'F' -> tag == 'T';
             case 'R' -> readRecord(in, schema.of(in.readInt()));
-            case 'E' -> schema.of(in.readInt()).type().getEnumConstants()[Binary.readInt(in)];
+            case 'E' -> constant(schema.of(in.readInt()).type(), Binary.readText(in));
             case 'M' -> messages.read(in);
             case 's' -> Binary.readText(in);
             case 'b' -> Binary.readBytes(in);
@@ -137,6 +137,13 @@ public record Wire(Schema schema, MessageCodec messages) {
             case '!' -> new Refusal(Reason.valueOf(Binary.readText(in)), Binary.readText(in));
             default -> throw new IllegalArgumentException("unknown tag " + tag);
         };
+    }
+
+    private static Object constant(Class<?> type, String name) {
+        return Arrays.stream(type.getEnumConstants())
+                .filter(constant -> ((Enum<?>) constant).name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     private Object readAll(ByteBuf in, Collection<@Nullable Object> items) {

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
 final class LocalCopy<C extends Closeable> {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCopy.class);
     private static final long MAX_UNWRITTEN_BYTES = 16 << 20;
-    private static final int BATCH_WEIGHT_BYTES = 1_024;
+    private static final long BATCH_WEIGHT_BYTES = 1_024;
     private static final long CLOSE_MILLIS = 10_000;
 
     private final Kind<C> kind;

@@ -1,6 +1,7 @@
 package io.crossdock.cluster.raft;
 
 import io.crossdock.cluster.net.Network;
+import io.crossdock.cluster.net.Threads;
 import io.crossdock.core.ClusterSettings;
 import io.crossdock.core.Machine;
 import io.crossdock.core.definitions.CatalogReplica;
@@ -128,13 +129,17 @@ public final class Replication implements Closeable {
 
     @Override
     public void close() throws IOException {
-        groups.parallelStream().forEach(group -> {
-            try {
-                group.close();
-            } catch (IOException e) {
-                LOG.warn("Cannot close {}: {}", group.name(), e.getMessage());
-            }
-        });
+        // Side by side, since Ratis takes up to a second for each.
+        groups.stream()
+                .map(group -> Threads.start(group.name() + "-closing", () -> {
+                    try {
+                        group.close();
+                    } catch (IOException e) {
+                        LOG.warn("Cannot close {}: {}", group.name(), e.getMessage());
+                    }
+                }))
+                .toList()
+                .forEach(Threads::join);
         server.close();
     }
 }

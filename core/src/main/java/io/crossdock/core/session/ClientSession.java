@@ -1,6 +1,5 @@
 package io.crossdock.core.session;
 
-import io.crossdock.api.Nodes;
 import io.crossdock.api.Address;
 import io.crossdock.api.Claim;
 import io.crossdock.api.Client;
@@ -13,6 +12,7 @@ import io.crossdock.api.LogGroups;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.Nodes;
 import io.crossdock.api.Partitions;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
@@ -347,22 +347,22 @@ final class ClientSession implements Session {
 
     @Override
     public Future<Nodes.Status> clusterStatus() {
-return Calls.attempt(() -> {
-users().checkMonitor();
-return node.peers.nodes().status(loop);
-});
-}
+        return Calls.attempt(() -> {
+            users().checkMonitor();
+            return node.peers.nodes().status(loop);
+        });
+    }
 
-@Override
-public Future<Void> setNodeWish(int id, Nodes.Wish wish) {
-return Calls.attempt(() -> {
-users().checkAdmin();
-return node.peers.nodes().setWish(loop, id, wish);
-});
-}
+    @Override
+    public Future<Void> setNodeWish(int id, Nodes.Wish wish) {
+        return Calls.attempt(() -> {
+            users().checkAdmin();
+            return node.peers.nodes().setWish(loop, id, wish);
+        });
+    }
 
-@Override
-public Future<List<String>> preparedBranches() {
+    @Override
+    public Future<List<String>> preparedBranches() {
         return node.coordinator.branches(loop).map(branches -> List.copyOf(branches.keySet()));
     }
 

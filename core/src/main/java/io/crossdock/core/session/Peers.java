@@ -10,6 +10,7 @@ import io.crossdock.core.shard.Seat;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import java.util.Collection;
+import java.util.Map;
 
 /** How a node's sessions reach what may be on other nodes. Any loop may call it, and gets its answer there. */
 public interface Peers {
@@ -30,6 +31,9 @@ public interface Peers {
     Arbiter claims();
 
     <T> Future<T> askSteward(Loop from, Duty<T> duty);
+
+    /** The answers by node id. A node that goes before it answers is left out. */
+    <T> Future<Map<Integer, T>> askEveryNode(Loop from, Inquiry<T> inquiry);
 
     /** Whether this node can serve. */
     boolean isWorking();

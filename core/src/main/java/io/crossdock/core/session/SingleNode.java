@@ -194,6 +194,11 @@ public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeabl
     }
 
     @Override
+    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, Inquiry<T> inquiry) {
+        return Calls.attempt(() -> inquiry.run(node, from)).map(answer -> Map.of(ID, answer));
+    }
+
+    @Override
     public boolean isWorking() {
         return replicas().allMatch(replica -> replica.failure() == null);
     }
