@@ -19,6 +19,7 @@
     <module>adapter-stream</module>
     <module>adapter-jms</module>
     <module>distribution</module>
+    <module>examples/redis-plugin</module>
     <module>system-tests</module>
     <module>compat/qpid-javax</module>
     <module>compat/activemq-javax</module>

@@ -28,7 +28,6 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-mqtt</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.hivemq</groupId>

@@ -21,6 +21,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-fixtures</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.eclipse.paho</groupId>
       <artifactId>org.eclipse.paho.client.mqttv3</artifactId>
       <scope>test</scope>
@@ -94,6 +100,13 @@
       <artifactId>spring-kafka</artifactId>
       <version>3.3.10</version>
       <scope>test</scope>
+      <exclusions>
+        <!-- Embedded brokers need the version that the Kafka adapter is built on. -->
+        <exclusion>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-clients</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

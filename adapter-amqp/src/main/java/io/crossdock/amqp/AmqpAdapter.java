@@ -6,6 +6,7 @@ import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Connector;
 import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
@@ -36,6 +37,11 @@ public final class AmqpAdapter implements Adapter {
     @Override
     public void limitFormats(Limits limits) {
         amqp10.limitFormat(limits);
+    }
+
+    @Override
+    public List<Connector> connectors() {
+        return List.of(amqp10.connector());
     }
 
     @Override

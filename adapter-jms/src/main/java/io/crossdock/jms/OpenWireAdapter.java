@@ -2,6 +2,7 @@ package io.crossdock.jms;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Connector;
 import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
@@ -33,6 +34,11 @@ public final class OpenWireAdapter implements Adapter {
     @Override
     public void limitFormats(Limits limits) {
         format.limit(limits);
+    }
+
+    @Override
+    public List<Connector> connectors() {
+        return List.of(new JmsConnector());
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Connector;
 import io.crossdock.api.Setting;
 import io.vertx.core.Future;
 import java.util.List;
@@ -29,9 +30,15 @@ public final class MqttAdapter implements Adapter {
     }
 
     @Override
+    public List<Connector> connectors() {
+        return List.of(new MqttConnector());
+    }
+
+    @Override
     public Future<Void> start(AdapterHost host) {
         MqttServer started = new MqttServer(host);
         server = started;
+
         host.conversions().serve(MqttMappings.V5);
         host.conversions().serve(MqttMappings.V3);
         Function<Connection, ConnectionHandler> protocol = connection -> new MqttConnection(started, connection);

@@ -2,9 +2,7 @@ package io.crossdock.rest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Refusal;
 import io.crossdock.api.Resources;
-import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpMethod;
 import java.util.LinkedHashMap;
@@ -45,19 +43,7 @@ final class NamedResources {
     private static Future<?> define(Exchange exchange, String kind) {
         return exchange.document()
                 .compose(fields -> {
-                    // Sending back what was read must not silently unset the secrets that it left out.
-                    if (fields.get("secrets") instanceof List<?> secrets) {
-                        secrets.stream()
-                                .map(String::valueOf)
-                                .filter(secret ->
-                                        !fields.containsKey(secret) && !fields.containsKey(secret.split("\\.", 2)[0]))
-                                .findAny()
-                                .ifPresent(secret -> {
-                                    throw Refusal.invalid("give " + Text.quote(secret)
-                                            + " again, or take it out of secrets to unset it");
-                                });
-                    }
-                    fields.keySet().removeAll(List.of("name", "secrets", "status"));
+                    fields.keySet().removeAll(List.of("name", "status"));
                     return exchange.session().resources().define(kind, exchange.path("name"), fields);
                 })
                 .compose(isNew -> describe(exchange, kind, isNew ? 201 : 200));

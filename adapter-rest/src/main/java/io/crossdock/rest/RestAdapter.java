@@ -3,6 +3,7 @@ package io.crossdock.rest;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Section;
 import io.crossdock.api.Setting;
 import io.crossdock.api.SettingGroup;
@@ -49,12 +50,17 @@ public final class RestAdapter implements Adapter {
     }
 
     @Override
+    public List<ResourceKind> resourceKinds() {
+        return List.of(new Webhooks());
+    }
+
+    @Override
     public Future<Void> start(AdapterHost host) {
         if (host.settings().get(LEASE).isZero()) {
             return Future.failedFuture(Refusal.invalid(LEASE.key() + ": must be above zero"));
         }
         host.conversions().serve(HeaderForm.MAPPING);
-        host.serveResources(new Webhooks(host));
+
         Routes routes = new Routes(host);
         host.serveHttp(routes::router);
         return Future.succeededFuture();

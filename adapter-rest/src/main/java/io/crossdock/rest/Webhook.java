@@ -57,8 +57,8 @@ final class Webhook implements Job, Receiver {
     private long quietUntilMillis;
     private boolean stopped;
 
-    Webhook(AdapterHost host, Settings settings, WebhookRequest requests, Job.Context context) {
-        this.host = host;
+    Webhook(Settings settings, WebhookRequest requests, Job.Context context) {
+        this.host = context.host();
         this.settings = settings;
         this.requests = requests;
         this.context = context;

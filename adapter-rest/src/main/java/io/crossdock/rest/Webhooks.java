@@ -1,6 +1,5 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Job;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
@@ -17,7 +16,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The kind of resource that pushes a queue's messages to an HTTP endpoint. */
-record Webhooks(AdapterHost host) implements ResourceKind {
+final class Webhooks implements ResourceKind {
     static final String KIND = "webhooks";
 
     private static final SettingGroup GROUP = new SettingGroup();
@@ -55,7 +54,7 @@ record Webhooks(AdapterHost host) implements ResourceKind {
     }
 
     @Override
-    public Future<?> prepare(Session session, String name, Settings settings) {
+    public void check(String name, Settings settings) {
         new WebhookRequest(name, settings, mapIn(settings));
         mapIn(settings).forEach((header, value) -> {
             if (header.contains(":") || !HEADER.matcher(header + ":" + value).matches()) {
@@ -66,6 +65,10 @@ record Webhooks(AdapterHost host) implements ResourceKind {
         if (settings.get(QUEUE).isEmpty() || settings.get(TIMEOUT).isZero()) {
             throw Refusal.invalid("a webhook needs a queue, and a timeout above zero");
         }
+    }
+
+    @Override
+    public Future<?> prepare(Session session, String name, Settings settings) {
         return session.queues().declare(QueueSpec.named(settings.get(QUEUE)));
     }
 
@@ -73,7 +76,6 @@ record Webhooks(AdapterHost host) implements ResourceKind {
     public Optional<Job> newJob(String name, Settings settings, Job.Context context) {
         return settings.get(PAUSED)
                 ? Optional.empty()
-                : Optional.of(
-                        new Webhook(host, settings, new WebhookRequest(name, settings, mapIn(settings)), context));
+                : Optional.of(new Webhook(settings, new WebhookRequest(name, settings, mapIn(settings)), context));
     }
 }

@@ -635,7 +635,7 @@ components:
         window: {type: [integer, string]}
         paused: {type: [boolean, string]}
         options: {type: object, writeOnly: true, additionalProperties: {type: string}}
-        secrets: {type: array, readOnly: true, description: The secret fields that are set., items: {type: string}}
+        secrets: {type: array, description: The secret fields that are set. In a PUT with the same url they keep their values., items: {type: string}}
         status: {$ref: "#/components/schemas/JobStatus"}
     Webhook:
       type: object
@@ -651,7 +651,7 @@ components:
         trust: {type: string}
         paused: {type: [boolean, string]}
         headers: {type: object, writeOnly: true, additionalProperties: {type: string}}
-        secrets: {type: array, readOnly: true, description: The secret fields that are set., items: {type: string}}
+        secrets: {type: array, description: The secret fields that are set. In a PUT with the same url they keep their values., items: {type: string}}
         status: {$ref: "#/components/schemas/JobStatus"}
     Schema:
       type: object

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Codecs;
+import io.crossdock.api.Connector;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.vertx.core.Future;
@@ -34,6 +35,11 @@ public final class StreamAdapter implements Adapter {
     @Override
     public Optional<Codecs> codecs() {
         return Optional.of(new KafkaCodecs());
+    }
+
+    @Override
+    public List<Connector> connectors() {
+        return List.of(new KafkaConnector());
     }
 
     @Override

@@ -9,13 +9,16 @@ import static io.crossdock.benchmarks.Metric.MEMORY;
 import static io.crossdock.benchmarks.Metric.RATE;
 import static io.crossdock.benchmarks.Metric.READY;
 
+import io.crossdock.benchmarks.amqp.AmqpTraffic;
 import io.crossdock.benchmarks.broker.Broker;
 import io.crossdock.benchmarks.broker.Protocol;
 import io.crossdock.benchmarks.clients.KafkaTraffic;
 import io.crossdock.benchmarks.clients.OpenWireTraffic;
 import io.crossdock.benchmarks.clients.RabbitTraffic;
+import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.mqtt.MqttTraffic;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +38,11 @@ record Workload(String name, String description, Scenario scenario, Reference re
 
     private interface MqttSetup {
         void start(MqttTraffic traffic) throws IOException;
+    }
+
+    /** Starts a consumer, and returns its queue. */
+    private interface Reader {
+        String start(InetSocketAddress address, Load load) throws Exception;
     }
 
     private static final Scenario ONE_TO_ONE = mqtt(traffic -> traffic.flood(1, 1, 0));
@@ -90,6 +98,15 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     Workload::mqttToKafka,
                     new Peer("hivemq", PAIRS),
                     new Target(RATE, 1)),
+            crossing("X2a", "AMQP 0-9-1", Protocol.AMQP091, RabbitTraffic::read, RabbitTraffic::start),
+            crossing("X2b", "OpenWire", Protocol.OPENWIRE, OpenWireTraffic::read, OpenWireTraffic::start),
+            crossing(
+                    "X2c",
+                    "MQTT",
+                    Protocol.MQTT,
+                    (address, load) -> new MqttTraffic(address, load).readQueue(),
+                    (address, load) ->
+                            new MqttTraffic(address, load).feedQueue(new MqttTraffic(address, load).readQueue())),
             of(
                     "S1",
                     "Start until ready, and idle memory",
@@ -129,6 +146,23 @@ record Workload(String name, String description, Scenario scenario, Reference re
                 new Peer("kafka"),
                 new Target(RATE, rateRatio),
                 new Target(CPU, 0.5));
+    }
+
+    private static Workload crossing(
+            String name, String title, Protocol protocol, Reader reader, SteadyLoad.Traffic ownProducer) {
+        Scenario fromAmqp = (starter, settings) -> {
+            try (Broker broker = starter.start("")) {
+                SteadyLoad.Traffic traffic = (address, load) ->
+                        new AmqpTraffic(address, 1024).feed(load, reader.start(broker.address(protocol), load));
+                return new SteadyLoad(Protocol.AMQP10, traffic).measure(broker, settings);
+            }
+        };
+        return of(
+                name,
+                "Q1's producer, with the consumer on " + title,
+                fromAmqp,
+                new Baseline("own producer", new SteadyLoad(protocol, ownProducer)),
+                new Target(RATE, 0.8));
     }
 
     /** The publishers reach the log through its home topic. */

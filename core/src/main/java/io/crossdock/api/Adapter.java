@@ -22,6 +22,16 @@ public interface Adapter {
         return List.of();
     }
 
+    /** What administrators can define through {@link Session#resources}, and in the configuration file. */
+    default List<ResourceKind> resourceKinds() {
+        return List.of();
+    }
+
+    /** How bridges reach other brokers by its protocol. */
+    default List<Connector> connectors() {
+        return List.of();
+    }
+
     /** The formats of the messages that it publishes with their original bytes. */
     default List<MessageFormat> formats() {
         return List.of();

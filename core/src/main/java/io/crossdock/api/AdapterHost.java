@@ -40,11 +40,8 @@ public interface AdapterHost {
     /** Adds the adapter's groups to those that {@link Session#groups} shows. */
     void serveGroups(PartitionGroups groups);
 
-    /** Lets administrators define things of this kind, through {@link Session#resources}. */
-    void serveResources(ResourceKind kind);
-
-    /** Lets bridges reach other brokers by a protocol. */
-    void serveBridges(Connector connector);
+    /** Loads the jars of a folder below {@code plugins}, apart from the broker's own. It blocks, and may throw a refusal. */
+    ClassLoader library(String folder);
 
     /**
      * Opens a session on the calling loop, or fails with {@link Reason#BAD_LOGIN}, or with {@link Reason#FULL} at the

@@ -85,5 +85,5 @@ public interface Connector {
     /** Throws a refusal for options or an address that could never work. */
     void check(Target target);
 
-    Link open(Target target, Events events);
+    Link open(AdapterHost host, Target target, Events events);
 }

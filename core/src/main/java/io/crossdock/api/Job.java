@@ -6,6 +6,11 @@ import io.vertx.core.Future;
 public interface Job {
     /** What core offers a job. Call it only on the loop of its session. */
     interface Context {
+        AdapterHost host();
+
+        /** The same on every node of this broker, and on no other. */
+        String siteId();
+
         /** It has every permission, and closes after {@link Job#stop}. */
         Session session();
 

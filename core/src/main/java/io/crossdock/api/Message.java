@@ -170,19 +170,29 @@ public final class Message {
     }
 
     private Content crossed(Content sent, String protocol) {
-        if (replyToken == null && forcedKind == null) {
+        if (replyToken == null && forcedKind == null && key == null) {
             return sent;
         }
         boolean foreign = !protocol.equals(origin());
         Content result = sent;
+        if (foreign && key != null && sent.properties().stream().anyMatch(Message::carriesKey)) {
+            result = sent.withProperties(sent.properties().stream()
+                    .filter(property -> !carriesKey(property))
+                    .toList());
+        }
         if (foreign
                 && forcedKind != null
                 && sent.kind() == BodyKind.UNSPECIFIED
                 && sent.value() instanceof byte[] body) {
-            result = sent.withBody(Text.isUtf8(body) ? forcedKind : BodyKind.BYTES, body);
+            result = result.withBody(Text.isUtf8(body) ? forcedKind : BodyKind.BYTES, body);
         }
         boolean hidden = sent.replyTo() != null && sent.replyTo().name().startsWith(ReplyTokens.QUEUE_PREFIX);
         return replyToken != null && (foreign || hidden) ? ReplyTokens.forResponder(result, replyToken) : result;
+    }
+
+    /** Protocols without a key carry it as a property, which other receivers would see twice. */
+    private static boolean carriesKey(Property property) {
+        return property.name().equalsIgnoreCase("crossdock-key");
     }
 
     /** The protocol that it came by: its format's name, or what its adapter said. */

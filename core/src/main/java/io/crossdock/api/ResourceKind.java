@@ -20,11 +20,14 @@ public interface ResourceKind {
         return "";
     }
 
-    /** Refuses settings that do not go together, and makes what must exist once the definition is acknowledged. */
+    /** Throws a refusal for settings that could never work. It runs off the loops, also where no broker runs. */
+    void check(String name, Settings settings);
+
+    /** Makes what must exist once the definition is acknowledged. */
     Future<?> prepare(Session session, String name, Settings settings);
 
-    /** Removes what {@link #prepare} and the job have left, once the definition is deleted. */
-    default Future<?> remove(Session session, String name, Settings settings) {
+    /** Removes what {@link #prepare} and the job have left, once the definition is deleted. The session is of the job's kind. */
+    default Future<?> remove(Session system, String name, Settings settings) {
         return Future.succeededFuture();
     }
 

@@ -21,7 +21,8 @@ public interface Resources {
     /**
      * Creates it or replaces it whole, and returns whether it is new.
      *
-     * @param fields as JSON or YAML gives them: texts, numbers, booleans, lists and maps
+     * @param fields as JSON or YAML gives them: texts, numbers, booleans, lists and maps. Under {@code secrets} they may
+     *     list secret settings that keep their stored values, as long as {@code url} does.
      */
     Future<Boolean> define(String kind, String name, Map<String, ?> fields);
 

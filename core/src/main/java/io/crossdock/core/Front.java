@@ -2,8 +2,12 @@ package io.crossdock.core;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.Loop;
+import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
+import io.crossdock.core.gateway.Bridges;
+import io.crossdock.core.gateway.ResourceSection;
+import io.crossdock.core.gateway.SchemaKind;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.session.Node;
@@ -14,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 
 /** The adapters and listeners that serve clients from one {@link Node}. Starting and closing block. */
 public final class Front implements Closeable {
@@ -31,18 +36,19 @@ public final class Front implements Closeable {
     }
 
     static List<Adapter> newAdapters() {
-        return ServiceLoader.load(Adapter.class).stream()
+        return Plugins.INSTALLED.addTo(ServiceLoader.load(Adapter.class).stream()
                 .map(ServiceLoader.Provider::get)
                 .sorted(Comparator.comparing(Adapter::name))
-                .toList();
+                .toList());
     }
 
     public void startAdapters() {
         for (Adapter adapter : newAdapters()) {
             adapter.limitFormats(host.limits());
-            Blocking.on(first, () -> adapter.start(host));
+            Plugins.start(adapter, () -> Blocking.on(first, () -> adapter.start(host)));
             adapters.add(adapter);
         }
+        resourceKinds(adapters).forEach(host.gateway().jobs::serve);
         host.setSections(sections(adapters));
         for (Section section : declarations.isFile() ? host.sections() : List.<Section>of()) {
             Blocking.on(first, () -> {
@@ -55,9 +61,19 @@ public final class Front implements Closeable {
         }
     }
 
+    private static Stream<ResourceKind> resourceKinds(List<Adapter> adapters) {
+        Bridges bridges = new Bridges(adapters.stream()
+                .flatMap(adapter -> adapter.connectors().stream())
+                .toList());
+        return Stream.concat(
+                Stream.of(new SchemaKind(), bridges),
+                adapters.stream().flatMap(adapter -> adapter.resourceKinds().stream()));
+    }
+
     static List<Section> sections(List<Adapter> adapters) {
-        return adapters.stream()
-                .flatMap(adapter -> adapter.sections().stream())
+        return Stream.<Section>concat(
+                        adapters.stream().flatMap(adapter -> adapter.sections().stream()),
+                        resourceKinds(adapters).map(ResourceSection::new))
                 .sorted(Comparator.comparingInt(Section::order))
                 .toList();
     }

@@ -5,18 +5,15 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
-import io.crossdock.api.Connector;
 import io.crossdock.api.Conversions;
 import io.crossdock.api.Limits;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.PartitionGroups;
-import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
-import io.crossdock.core.gateway.Bridges;
 import io.crossdock.core.gateway.ServedConversions;
 import io.crossdock.core.loop.EventLoop;
 import io.crossdock.core.loop.TurnLoop;
@@ -47,7 +44,7 @@ final class Host implements AdapterHost {
     private final Listeners listeners;
     private final Map<String, LongAdder> counters;
     private final Conversions conversions;
-    private final Bridges bridges;
+
     private volatile List<Section> sections = List.of();
     private volatile boolean serving;
 
@@ -60,8 +57,6 @@ final class Host implements AdapterHost {
         this.node = node;
         this.conversions = new ServedConversions(
                 this::counter, message -> node.gateway().admit(message, System.currentTimeMillis()));
-        this.bridges = new Bridges(this, node.gateway().catalog());
-        node.gateway().jobs.serve(bridges);
 
         this.admission = new Admission(machine, node, this::counter);
         this.listeners = new Listeners(vertx, loops, settings, this::loginsRequired);
@@ -100,18 +95,13 @@ final class Host implements AdapterHost {
     }
 
     @Override
+    public ClassLoader library(String folder) {
+        return Plugins.INSTALLED.library(folder);
+    }
+
+    @Override
     public Conversions conversions() {
         return conversions;
-    }
-
-    @Override
-    public void serveResources(ResourceKind kind) {
-        node.gateway().jobs.serve(kind);
-    }
-
-    @Override
-    public void serveBridges(Connector connector) {
-        bridges.serve(connector);
     }
 
     @Override

@@ -53,6 +53,11 @@ final class Logging {
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
         context.getLogger("io.crossdock").setLevel(level);
+        // A bridge reports an outage once, where its client would at every try.
+        for (String client :
+                List.of("io.vertx.mqtt", "io.vertx.core.net.impl.ConnectionBase", "org.apache.kafka.clients")) {
+            context.getLogger(client).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.WARN);
+        }
         // They warn of every call to a node that is away. What matters of that, the cluster says itself.
         for (String library : List.of("org.apache.ratis", "com.hazelcast")) {
             context.getLogger(library).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);

@@ -2,6 +2,7 @@ package io.crossdock.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.URI;
@@ -94,6 +95,15 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
         return running;
     }
 
+    /** As {@link #start}, with these listeners on ports that stay the same. */
+    Program startOnPorts(Map<String, Integer> ports) {
+        return start(Stream.concat(
+                        Stream.of("--set=freePorts=false"),
+                        Stream.of("mqtt", "amqp", "openwire", "kafka", "http")
+                                .map(name -> "--set=" + name + ".port=" + ports.getOrDefault(name, 0)))
+                .toArray(String[]::new));
+    }
+
     /** Starts it without waiting. */
     Program serve(String... options) {
         return crossdock(
@@ -153,6 +163,16 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
                 .timeout(Program.PATIENCE)
                 .build();
         return http.send(request, HttpResponse.BodyHandlers.ofString());
+    }
+
+    /** Sends a batch in the JSON form, and expects success. */
+    void post(String path, JsonArray batch) throws IOException, InterruptedException {
+        HttpRequest request = HttpRequest.newBuilder(URI.create(url(path)))
+                .header("Content-Type", "application/vnd.crossdock+json")
+                .POST(HttpRequest.BodyPublishers.ofString(batch.encode()))
+                .build();
+        assertThat(http.send(request, HttpResponse.BodyHandlers.ofString()).statusCode())
+                .isEqualTo(200);
     }
 
     /** Expects success. An answer without a body is an empty object. */

@@ -4,6 +4,7 @@ import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Connector;
 import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import java.util.UUID;
@@ -18,6 +19,10 @@ public final class Amqp10 {
     public static final long PLAIN_HEADER = 0x414d5150_00010000L;
 
     private final AmqpFormat format = new AmqpFormat();
+
+    public Connector connector() {
+        return new AmqpConnector(format);
+    }
 
     public MessageFormat format() {
         return format;
@@ -38,6 +43,7 @@ public final class Amqp10 {
                 "crossdock-" + UUID.randomUUID(),
                 host.settings().get(AmqpSettings.IDLE_TIMEOUT).toMillis(),
                 host.settings().get(AmqpSettings.LINK_CREDIT));
+
         return connection -> new Handshake(shared, connection);
     }
 

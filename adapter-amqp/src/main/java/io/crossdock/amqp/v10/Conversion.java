@@ -5,6 +5,7 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Field;
 import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
+import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -102,8 +103,8 @@ final class Conversion {
 
     private static Properties properties(Message message, Content content, boolean jms) {
         Properties properties = new Properties()
-                .setMessageId(id(content.messageId()))
-                .setCorrelationId(id(content.correlationId()))
+                .setMessageId(id(content.messageId(), jms))
+                .setCorrelationId(id(content.correlationId(), jms))
                 .setTo(Addresses.spell(message.address(), jms))
                 .setSubject(content.type());
         String contentType = content.kind() == BodyKind.OBJECT ? JmsMapping.SERIALIZED_OBJECT : content.contentType();
@@ -129,9 +130,10 @@ final class Conversion {
         return properties;
     }
 
-    private static @Nullable Object id(@Nullable Object id) {
+    /** JMS would show bytes in hexadecimal, although MQTT and Kafka have no other type for text. */
+    private static @Nullable Object id(@Nullable Object id, boolean jms) {
         if (id instanceof byte[] bytes) {
-            return new Binary(bytes);
+            return jms && Text.looksLikeText(bytes) ? Values.text(bytes) : new Binary(bytes);
         }
         return id instanceof Long number ? UnsignedLong.valueOf(number.longValue()) : id;
     }

@@ -23,9 +23,20 @@ final class OutboundMessage {
     static byte[] encode(Message message, Delivery delivery, AmqpFormat format, boolean jms, long nowMillis) {
         byte[] original = message.original(format);
         Sections sections = new Sections(original != null ? original : Conversion.toAmqp(message, jms));
-        Fields header = sections.fields(Sections.HEADER);
         int deliveryCount = Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0);
-        List<Property> facts = facts(message, delivery);
+        return encode(message, sections, deliveryCount, facts(message, delivery), jms, nowMillis);
+    }
+
+    /** The annotations become properties too, since those are what other brokers keep. */
+    static byte[] forBridge(Message message, AmqpFormat format, long nowMillis) {
+        byte[] original = message.original(format);
+        Sections sections = new Sections(original != null ? original : Conversion.toAmqp(message, false));
+        return encode(message, sections, 0, message.annotations(), true, nowMillis);
+    }
+
+    private static byte[] encode(
+            Message message, Sections sections, int deliveryCount, List<Property> facts, boolean jms, long nowMillis) {
+        Fields header = sections.fields(Sections.HEADER);
         boolean hasTtl = header.number(Fields.TTL, 0) != 0;
         if (deliveryCount == 0
                 && header.number(Fields.DELIVERY_COUNT, 0) == 0

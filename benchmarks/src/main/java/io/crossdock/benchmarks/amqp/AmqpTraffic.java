@@ -17,6 +17,14 @@ public final class AmqpTraffic {
         this.payloadBytes = payloadBytes;
     }
 
+    /** Starts one producer, for a consumer of another protocol that counts the deliveries. */
+    public void feed(Load load, String target) throws IOException {
+        Reactor reactor = load.own(new Reactor());
+        AmqpSender sender = new AmqpSender(reactor, address, load, target, payloadBytes);
+        reactor.await("the producer's link", sender::attached);
+        drive(reactor, sender, load);
+    }
+
     /** Starts one producer and one consumer. */
     public void flood(Load load) throws IOException {
         Reactor reactor = load.own(new Reactor());
@@ -24,6 +32,10 @@ public final class AmqpTraffic {
         reactor.await("the producer's link", sender::attached);
         AmqpReceiver receiver = new AmqpReceiver(reactor, address, load, queue, payloadBytes);
         reactor.await("the consumer's link", receiver::attached);
+        drive(reactor, sender, load);
+    }
+
+    private void drive(Reactor reactor, AmqpSender sender, Load load) {
         long maxLead = Load.MAX_LEAD_BYTES / payloadBytes;
         load.drive(reactor, () -> {
             load.expectDeliveries(sender.send(maxLead - load.lead()));

@@ -22,17 +22,27 @@ public final class OpenWireTraffic {
     private OpenWireTraffic() {}
 
     public static void start(InetSocketAddress address, Load load) throws JMSException {
+        String queue = read(address, load);
+        for (int sender = 0; sender < SENDERS; sender++) {
+            produce(session(factory(address), load), queue, sender, load);
+        }
+    }
+
+    private static ActiveMQConnectionFactory factory(InetSocketAddress address) {
         ActiveMQConnectionFactory factory =
                 new ActiveMQConnectionFactory("tcp://" + address.getHostString() + ":" + address.getPort());
         factory.setAlwaysSyncSend(true);
         factory.setWatchTopicAdvisories(false);
         // The client would otherwise hide the repeats that we are here to catch.
         factory.setCheckForDuplicates(false);
+        return factory;
+    }
+
+    /** Starts the consumer alone, and returns its queue. */
+    public static String read(InetSocketAddress address, Load load) throws JMSException {
         String queue = "bench-" + Payloads.uniqueName();
-        consume(session(factory, load), queue, load);
-        for (int sender = 0; sender < SENDERS; sender++) {
-            produce(session(factory, load), queue, sender, load);
-        }
+        consume(session(factory(address), load), queue, load);
+        return queue;
     }
 
     private static Session session(ActiveMQConnectionFactory factory, Load load) throws JMSException {

@@ -27,17 +27,27 @@ public final class RabbitTraffic {
     private RabbitTraffic() {}
 
     public static void start(InetSocketAddress address, Load load) throws Exception {
+        String queue = read(address, load);
+        produce(channel(factory(address), load), queue, load);
+    }
+
+    private static ConnectionFactory factory(InetSocketAddress address) {
         ConnectionFactory factory = new ConnectionFactory();
         factory.setHost(address.getHostString());
         factory.setPort(address.getPort());
         factory.setAutomaticRecoveryEnabled(false);
+        return factory;
+    }
+
+    /** Starts the consumer alone, and returns its queue. */
+    public static String read(InetSocketAddress address, Load load) throws Exception {
         String queue = "bench-" + Payloads.uniqueName();
-        Channel consumer = channel(factory, load);
+        Channel consumer = channel(factory(address), load);
         // RabbitMQ's classic queues confirm without syncing, so this is its like-for-like type.
         consumer.queueDeclare(queue, true, false, false, Map.of("x-queue-type", "quorum"));
         AutoCloseable unused = load.own(() -> consumer.queueDelete(queue));
         consume(consumer, queue, load);
-        produce(channel(factory, load), queue, load);
+        return queue;
     }
 
     private static Channel channel(ConnectionFactory factory, Load load) throws Exception {

@@ -18,6 +18,7 @@ final class MqttClient {
     private final Wire wire;
     private final Load load;
     private final SequenceChecker checker;
+    private int payloadBytes = PAYLOAD_BYTES;
     private boolean connected;
     private int subscribeId;
     private int pendingSubscribes;
@@ -49,10 +50,15 @@ final class MqttClient {
         if (count > 0) {
             ByteBuffer out = wire.output();
             for (int i = 0; i < count; i++) {
-                MqttFrames.putPublish(out, template, PAYLOAD_BYTES, sent++);
+                MqttFrames.putPublish(out, template, payloadBytes, sent++);
             }
         }
         return count;
+    }
+
+    MqttClient withPayloadBytes(int value) {
+        payloadBytes = value;
+        return this;
     }
 
     long sent() {
@@ -118,7 +124,7 @@ final class MqttClient {
             MqttFrames.putPuback(wire.output(), in.getShort(payloadAt));
             payloadAt += 2;
         }
-        Payloads.requireSize(end - payloadAt, PAYLOAD_BYTES);
+        Payloads.requireSize(end - payloadAt, payloadBytes);
         checker.accept(in.getLong(payloadAt));
     }
 

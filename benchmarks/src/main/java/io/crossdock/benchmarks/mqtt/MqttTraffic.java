@@ -15,6 +15,8 @@ public final class MqttTraffic {
     private static final int MAX_LEAD = 8192;
 
     private static final int QOS_1_IN_FLIGHT = 64;
+    private static final int QUEUE_PAYLOAD_BYTES = 1024;
+    private static final int QUEUE_IN_FLIGHT = 200;
     private static final int BATCH_BYTES = 128 << 10;
     private static final int FILTERS_PER_PACKET = 100;
     /** Stays under the shortest listen backlog among the peers. */
@@ -70,6 +72,29 @@ public final class MqttTraffic {
                 load.expectDeliveries(count);
                 load.expectConfirmations(count);
             }
+            return false;
+        });
+    }
+
+    /** Starts a QoS 1 consumer of one of Crossdock's queues, and returns the queue. */
+    public String readQueue() throws IOException {
+        String queue = "bench-" + run;
+        subscriber("$queue/" + queue, 1).withPayloadBytes(QUEUE_PAYLOAD_BYTES);
+        load.drive(reactor, () -> false);
+        return queue;
+    }
+
+    /** Starts a QoS 1 producer with the payload and the window of the AMQP 1.0 one. */
+    public void feedQueue(String queue) throws IOException {
+        MqttClient producer = connect("pub", 2 * BATCH_BYTES).withPayloadBytes(QUEUE_PAYLOAD_BYTES);
+        awaitReady(List.of(producer));
+        byte[] template = MqttFrames.publish("$queue/" + queue, 1, Payloads.template(QUEUE_PAYLOAD_BYTES, 0));
+        load.drive(reactor, () -> {
+            long room = Load.MAX_LEAD_BYTES / QUEUE_PAYLOAD_BYTES - load.lead();
+            int count = producer.publish(
+                    template, Math.max(0, Math.min(room, QUEUE_IN_FLIGHT - producer.unacknowledged())));
+            load.expectDeliveries(count);
+            load.expectConfirmations(count);
             return false;
         });
     }

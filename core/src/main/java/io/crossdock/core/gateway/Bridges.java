@@ -1,6 +1,5 @@
 package io.crossdock.core.gateway;
 
-import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Job;
@@ -15,28 +14,19 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
-import io.crossdock.core.definitions.Catalog;
-import io.crossdock.core.definitions.LogDefinition;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.TreeMap;
 
 /** The kind of resource that moves messages to or from another broker, through whichever connector serves its URL. */
 public final class Bridges implements ResourceKind {
-    private final AdapterHost host;
-    private final Catalog catalog;
-    private final Map<String, Connector> connectors = new ConcurrentSkipListMap<>();
+    private final Map<String, Connector> connectors = new TreeMap<>();
 
-    public Bridges(AdapterHost host, Catalog catalog) {
-        this.host = host;
-        this.catalog = catalog;
-    }
-
-    public void serve(Connector connector) {
-        connector.schemes().forEach(scheme -> connectors.put(scheme, connector));
+    public Bridges(List<Connector> all) {
+        all.forEach(connector -> connector.schemes().forEach(scheme -> connectors.put(scheme, connector)));
     }
 
     @Override
@@ -54,9 +44,15 @@ public final class Bridges implements ResourceKind {
         return "options";
     }
 
+    /** Only a running bridge needs the site's id. */
     private BridgeSpec spec(String name, Settings settings) {
-        Site site = Site.of(catalog);
-        return BridgeSpec.of(site == null ? "" : site.id(), name, settings, mapIn(settings));
+        return BridgeSpec.of("", name, settings, mapIn(settings));
+    }
+
+    @Override
+    public void check(String name, Settings settings) {
+        BridgeSpec spec = spec(name, settings);
+        connector(spec).check(spec.target());
     }
 
     private Connector connector(BridgeSpec spec) {
@@ -70,7 +66,6 @@ public final class Bridges implements ResourceKind {
     @Override
     public Future<?> prepare(Session session, String name, Settings settings) {
         BridgeSpec spec = spec(name, settings);
-        connector(spec).check(spec.target());
         if (spec.selector() != null) {
             session.checkSelector(spec.selector());
         }
@@ -91,7 +86,7 @@ public final class Bridges implements ResourceKind {
                     .compose(made ->
                             outbound ? session.groups().declare(OutboundBridge.query(spec)) : Future.succeededFuture());
         }
-        return catalog.exists(local)
+        return session.queues().find(local.name()) != null
                 ? Future.succeededFuture()
                 : session.queues().declare(QueueSpec.named(local.name()));
     }
@@ -101,16 +96,15 @@ public final class Bridges implements ResourceKind {
     public Future<?> remove(Session session, String name, Settings settings) {
         BridgeSpec spec = spec(name, settings);
         List<Future<?>> removals = new ArrayList<>();
-        if (catalog.queue(spec.backlogQueue()) != null) {
+        if (session.queues().find(spec.backlogQueue()) != null) {
             removals.add(session.queues().delete(spec.backlogQueue()));
         }
-        for (LogDefinition log : catalog.logs()) {
-            if (catalog.queue(LogGroups.queueName(log.name(), spec.group())) != null) {
+        for (LogSpec log : session.logs().list()) {
+            if (session.queues().find(LogGroups.queueName(log.name(), spec.group())) != null) {
                 removals.add(session.groups().delete(log.name(), spec.group()));
             }
         }
-        Session system = host.system(name());
-        removals.add(system.state().write(List.of(StateChange.clear(name))).eventually(system::close));
+        removals.add(session.state().write(List.of(StateChange.clear(name))));
         return Future.join(removals);
     }
 
@@ -119,7 +113,7 @@ public final class Bridges implements ResourceKind {
         if (settings.get(BridgeSpec.PAUSED)) {
             return Optional.empty();
         }
-        BridgeSpec spec = spec(name, settings);
+        BridgeSpec spec = BridgeSpec.of(context.siteId(), name, settings, mapIn(settings));
         return Optional.of(
                 spec.target().inbound()
                         ? new InboundBridge(spec, connector(spec), context)

@@ -66,7 +66,7 @@ final class InboundBridge implements Job, Connector.Events {
                 return Future.succeededFuture();
             }
             seen = new SeenIds(spec.name(), stored);
-            link = connector.open(spec.target(), this);
+            link = connector.open(context.host(), spec.target(), this);
             return link.opened().mapEmpty();
         });
     }

@@ -102,6 +102,7 @@ public final class Jobs {
                             kind.name() + "/" + name,
                             key -> new RunningJob(
                                     served,
+                                    requireNonNull(Site.of(catalog)).id(),
                                     kind,
                                     name,
                                     settings,

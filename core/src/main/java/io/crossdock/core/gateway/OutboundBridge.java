@@ -48,7 +48,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
 
     @Override
     public Future<?> start() {
-        link = connector.open(spec.target(), this);
+        link = connector.open(context.host(), spec.target(), this);
         Promise<Consumer> started = Promise.promise();
         link.opened()
                 .onComplete(opened -> session.loop().execute(() -> {

@@ -37,6 +37,7 @@ final class RunningJob {
     final String name;
     final Settings settings;
     private final AdapterHost host;
+    private final String siteId;
     private final Loop loop;
     private final Runnable changed;
     private final Map<String, Long> figures = new TreeMap<>();
@@ -51,12 +52,14 @@ final class RunningJob {
     /** It starts once its predecessor has ended, so that two never run at once. */
     RunningJob(
             AdapterHost host,
+            String siteId,
             ResourceKind kind,
             String name,
             Settings settings,
             Future<?> predecessor,
             Runnable changed) {
         this.host = host;
+        this.siteId = siteId;
         this.loop = host.currentLoop();
         this.kind = kind;
         this.name = name;
@@ -151,6 +154,16 @@ final class RunningJob {
             } catch (RuntimeException | LinkageError e) {
                 return Future.failedFuture(e);
             }
+        }
+
+        @Override
+        public AdapterHost host() {
+            return host;
+        }
+
+        @Override
+        public String siteId() {
+            return siteId;
         }
 
         @Override

@@ -6,11 +6,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.ResourceKind;
-import io.crossdock.api.Session;
-import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -32,8 +28,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Holds messages to the schemas of their topics, and of the queues and logs that they would enter. Any loop may call it. */
-public final class Schemas implements ResourceKind {
-    private static final String KIND = "schemas";
+public final class Schemas {
+
     private static final int MAX_ON_LOOP_BYTES = 64 << 10;
 
     /** Where a message still goes, and the dead letters that it leaves, each addressed as the original was. */
@@ -50,30 +46,9 @@ public final class Schemas implements ResourceKind {
         this.workers = workers;
     }
 
-    @Override
-    public String name() {
-        return KIND;
-    }
-
-    @Override
-    public List<Setting<?>> settings() {
-        return SchemaRule.GROUP.all();
-    }
-
-    @Override
-    public Future<?> prepare(Session session, String name, Settings settings) {
-        SchemaRule rule = new SchemaRule(name, settings);
-        if (settings.get(SchemaRule.SCHEMA).isBlank()) {
-            throw Refusal.invalid("schema: it is required");
-        }
-        // A rule that refuses needs the queue too, for records that a log publishes after it has taken them.
-        return Calls.offLoop(session.loop(), workers.apply(session.loop()), rule::compiled)
-                .compose(valid -> session.queues().declare(QueueSpec.named(rule.deadLetterQueue)));
-    }
-
     @SuppressWarnings("ReferenceEquality")
     private List<SchemaRule> rules() {
-        Map<String, Settings> defined = catalog.resources().all(KIND);
+        Map<String, Settings> defined = catalog.resources().all(SchemaKind.NAME);
         Rules known = rules;
         if (known.from() != defined) {
             List<SchemaRule> old = known.all();

@@ -13,7 +13,7 @@ import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
-import io.crossdock.core.definitions.Catalog;
+import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.gateway.BodyRules;
 import io.crossdock.core.gateway.Jobs;
@@ -42,11 +42,6 @@ public final class Gateway {
         schemas = new Schemas(node.catalog, node::inflater);
         replies = new Replies(node.catalog, settings);
         bodies = new BodyRules(settings);
-        jobs.serve(schemas);
-    }
-
-    public Catalog catalog() {
-        return node.catalog;
     }
 
     /** On the steward's first loop. A full disk must not keep a broker from starting, so nothing here is waited for then. */
@@ -55,23 +50,44 @@ public final class Gateway {
         return node.pressure.holdsAll() ? Future.succeededFuture() : ready;
     }
 
-    void checkAdministrator(ClientSession session) {
-        session.users().checkAdmin();
-    }
-
     private boolean anyoneMaySend(Address address) {
         return new Access(node.catalog, node.permissions.ofAnyone()).maySend(address);
     }
 
     /** Adds a reply token and a forced kind, where they are due. */
     Message admit(ClientSession session, Message message) {
-        Message forced = bodies.apply(message, message.address());
+        Message forced = bodies.any() ? withForcedKind(message) : message;
         return forced.isRequest()
                 ? replies.withToken(
                         forced,
                         address -> grants(session, address),
                         session.loop().nowMillis())
                 : forced;
+    }
+
+    /** An exchange's key may name a queue, a log or a topic, and then that name decides. */
+    private Message withForcedKind(Message message) {
+        SpaceSpec spec = message.address() instanceof Address.Space
+                ? node.catalog.spaces().find(message.address().name())
+                : null;
+        if (spec == null
+                || spec.prefix() == null
+                || !(message.address() instanceof Address.Space space)
+                || space.key().isEmpty()) {
+            return bodies.apply(message, message.address());
+        }
+        if (spec.mount() != null) {
+            return bodies.apply(
+                    message,
+                    Topic.of(
+                            (spec.prefix().isEmpty() ? "" : spec.prefix() + "/") + Address.Space.respell(space.key())));
+        }
+        String name = spec.prefix() + space.key();
+        return bodies.apply(
+                message,
+                node.catalog.queue(name) == null && node.catalog.log(name) != null
+                        ? new Address.Log(name)
+                        : new Address.Queue(name));
     }
 
     /** The broker's own sessions pass on what others wrote, so their rights are not lent out. */

@@ -1,35 +1,57 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Client;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Resources;
+import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.core.gateway.ResourceSection;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.security.Permissions;
 import io.vertx.core.Future;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Checks that a session's user is an administrator, and passes its requests on bridges, webhooks and schemas on. */
 record SessionResources(Node node, ClientSession session) implements Resources {
-    private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9][a-zA-Z0-9._-]{0,99}");
-
     @Override
     public Future<Boolean> define(String kindName, String name, Map<String, ?> fields) {
-        return on(kindName, kind -> {
-            if (!NAME.matcher(name).matches()) {
-                throw Refusal.invalid(
-                        "the name " + Text.quote(name) + " must be 1 to 100 letters, digits, '.', '_' or '-'");
+        Loop loop = session.loop();
+        return on(
+                kindName,
+                kind -> Calls.offLoop(loop, node.inflater(loop), () -> new ResourceSection(kind).read(name, fields))
+                        .map(given -> withKeptSecrets(
+                                given,
+                                fields.get(ResourceSection.SECRETS),
+                                node.catalog.resources().find(kindName, name)))
+                        .compose(settings -> kind.prepare(session, name, settings)
+                                .compose(ready ->
+                                        node.definitions.defineResource(loop, kindName, name, settings, true))));
+    }
+
+    /** A secret is not sent on to another URL, which would be a way to read it. */
+    private static Settings withKeptSecrets(Settings given, @Nullable Object names, @Nullable Settings old) {
+        Map<String, String> values = new HashMap<>(given.values());
+        boolean sameUrl = old != null && Objects.equals(old.values().get("url"), values.get("url"));
+        Map<String, String> stored = old != null && sameUrl ? old.values() : Map.of();
+        for (Object name : names instanceof List<?> listed ? listed : List.of()) {
+            if (values.computeIfAbsent(String.valueOf(name), stored::get) == null) {
+                throw Refusal.invalid("secrets: none is stored as " + Text.quote(String.valueOf(name))
+                        + " for this url; give it again, or take it off the list");
             }
-            Settings settings = kind.parse(fields);
-            return kind.prepare(session, name, settings)
-                    .compose(ready -> node.definitions.defineResource(session.loop(), kindName, name, settings, true));
-        });
+        }
+        return new Settings(values);
     }
 
     @Override
@@ -39,7 +61,15 @@ record SessionResources(Node node, ClientSession session) implements Resources {
             return node.definitions
                     .defineResource(session.loop(), kindName, name, null, true)
                     .compose(deleted -> node.gateway.jobs.settled(session.loop(), kindName, name))
-                    .compose(stopped -> kind.remove(session, name, settings).mapEmpty());
+                    .compose(stopped -> {
+                        Session system = node.open(
+                                (TurnLoop) session.loop(),
+                                Permissions.SYSTEM,
+                                new Client(kindName, Permissions.SYSTEM, "local"));
+                        return kind.remove(system, name, settings)
+                                .eventually(system::close)
+                                .mapEmpty();
+                    });
         });
     }
 
@@ -81,7 +111,7 @@ record SessionResources(Node node, ClientSession session) implements Resources {
 
     private <T> Future<T> on(String kind, Function<ResourceKind, Future<T>> request) {
         return Calls.attempt(() -> {
-            node.gateway.checkAdministrator(session);
+            session.users().checkAdmin();
             return request.apply(node.gateway.jobs.kind(kind));
         });
     }

@@ -16,6 +16,8 @@ import java.util.regex.Pattern;
 
 /** One broker for all of this module's tests, in its own process, since it needs a newer jar than these clients. */
 final class PackagedBroker {
+    static final Path PLUGINS = Path.of("target", "plugins");
+
     private static final Pattern LISTENER = Pattern.compile(" +(\\w+) +(\\S+:\\d+)");
     private static final Map<String, String> ADDRESSES = start();
 
@@ -41,6 +43,7 @@ final class PackagedBroker {
                     .redirectError(Path.of("target", "broker.log").toFile());
             launcher.environment()
                     .putAll(Map.of("CROSSDOCK_NO_BUILD", "1", "JAVA_HOME", System.getProperty("java.home")));
+            launcher.environment().put("CROSSDOCK_PLUGINS", PLUGINS.toString());
             Process broker = launcher.start();
             Runtime.getRuntime().addShutdownHook(new Thread(broker::destroyForcibly));
             Map<String, String> addresses = new HashMap<>();
