@@ -15,6 +15,7 @@ import io.crossdock.api.Property;
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.vertx.core.Future;
@@ -92,7 +93,7 @@ final class Webhook implements Job, Receiver {
             return;
         }
         try {
-            post(requests.sign(host, message, delivery, loop.nowMillis()), message.replyToken() != null)
+            post(requests.sign(host, message, delivery, loop.nowMillis()), replyToken(message) != null)
                     .onComplete(result -> loop.execute(() -> {
                         if (result.failed()) {
                             retry(delivery, String.valueOf(result.cause().getMessage()), 0);
@@ -152,9 +153,15 @@ final class Webhook implements Job, Receiver {
         }
     }
 
+    /** A request that was passed on may have a token as its reply address already. */
+    private static @Nullable String replyToken(Message request) {
+        Address replyTo = request.content().replyTo();
+        return request.replyToken() != null || replyTo == null ? request.replyToken() : ReplyTokens.in(replyTo);
+    }
+
     /** Only by the token, which leads nowhere that the requester could not have sent to itself. */
     private Future<?> reply(Message request, Answer answer) {
-        String token = request.replyToken();
+        String token = replyToken(request);
         if (token == null) {
             return Future.succeededFuture();
         }

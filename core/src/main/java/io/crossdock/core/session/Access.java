@@ -5,6 +5,7 @@ import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.LogGroups;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.SpaceSpec;
@@ -35,6 +36,7 @@ record Access(Catalog catalog, Rights rights) {
     static boolean isGenerated(QueueSpec queue) {
         return queue.kind() == QueueSpec.Kind.TEMPORARY
                 && (queue.name().startsWith(TEMPORARY_PREFIX)
+                        || queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)
                         || GENERATED.matcher(queue.name()).matches());
     }
 

@@ -10,6 +10,7 @@ import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
@@ -189,7 +190,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector) {
         return Calls.attempt(() -> {
             QueueDefinition queue = node.catalog.requireQueue(name);
-            if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
+            if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && !name.startsWith(ReplyTokens.QUEUE_PREFIX)) {
                 session.rights().check(Action.RECEIVE, new Address.Queue(name));
             } else {
                 authorize(queue, Action.RECEIVE);
