@@ -20,6 +20,7 @@
     <module>adapter-jms</module>
     <module>distribution</module>
     <module>examples/redis-plugin</module>
+    <module>junit</module>
     <module>system-tests</module>
     <module>compat/qpid-javax</module>
     <module>compat/activemq-javax</module>

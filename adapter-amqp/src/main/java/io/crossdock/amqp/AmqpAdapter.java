@@ -1,6 +1,7 @@
 package io.crossdock.amqp;
 
 import io.crossdock.amqp.v091.Amqp091;
+import io.crossdock.amqp.v091.ExchangeSections;
 import io.crossdock.amqp.v10.Amqp10;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
@@ -9,7 +10,9 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
+import io.crossdock.api.Section;
 import io.crossdock.api.Setting;
+import io.crossdock.api.Settings;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,8 @@ import java.util.function.Function;
 /** Serves AMQP on its own port, and over WebSocket on the HTTP port. */
 public final class AmqpAdapter implements Adapter {
     private final Amqp10 amqp10 = new Amqp10();
+
+    private final ExchangeSections exchanges = new ExchangeSections();
 
     @Override
     public String name() {
@@ -45,7 +50,18 @@ public final class AmqpAdapter implements Adapter {
     }
 
     @Override
+    public void check(Settings settings) {
+        exchanges.configure(settings);
+    }
+
+    @Override
+    public List<Section> sections() {
+        return exchanges.all();
+    }
+
+    @Override
     public Future<Void> start(AdapterHost host) {
+        exchanges.configure(host.settings());
         return Amqp091.start(host).compose(version091 -> serve(host, version091));
     }
 

@@ -13,7 +13,7 @@ public final class AmqpSettings {
 
     private static final SettingGroup GROUP = new SettingGroup();
 
-    public static final ListenerSettings LISTENER = ListenerSettings.declare(GROUP, "amqp", 5672);
+    public static final ListenerSettings LISTENER = ListenerSettings.declare(GROUP, "amqp", 5672, 5671);
     public static final Setting<Duration> IDLE_TIMEOUT = GROUP.duration(
             "amqp.idleTimeout", "60s", "An AMQP 1.0 client that is silent for this long is disconnected; 0s is never.");
     public static final Setting<Integer> LINK_CREDIT = GROUP.integer(

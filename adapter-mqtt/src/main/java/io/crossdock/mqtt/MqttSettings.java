@@ -10,7 +10,7 @@ import java.util.List;
 public final class MqttSettings {
     private static final SettingGroup GROUP = new SettingGroup();
 
-    public static final ListenerSettings LISTENER = ListenerSettings.declare(GROUP, "mqtt", 1883);
+    public static final ListenerSettings LISTENER = ListenerSettings.declare(GROUP, "mqtt", 1883, 8883);
     public static final Setting<Boolean> WEB_SOCKET =
             GROUP.flag("mqtt.webSocket", true, "Serve MQTT at /mqtt on the HTTP port.");
     public static final Setting<Duration> MAX_KEEP_ALIVE = GROUP.duration(

@@ -51,7 +51,10 @@ final class Exchange {
         request().pause();
         routing.response().closeHandler(closed -> disconnected.tryComplete());
         Future.succeededFuture()
-                .compose(start -> endpoint.needsLogin() ? login() : Future.succeededFuture())
+                .compose(start -> endpoint.needsLogin()
+                                || (endpoint.path().equals(Operations.METRICS_PATH) && host.guardsMetrics())
+                        ? login()
+                        : Future.succeededFuture())
                 .compose(loggedIn -> {
                     query = Query.parse(request().query(), endpoint.query());
                     return endpoint.action().run(this).mapEmpty();

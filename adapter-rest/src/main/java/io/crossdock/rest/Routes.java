@@ -120,6 +120,8 @@ final class Routes {
                 Endpoint.of(GET, "/v1/transactions", Routes::branches),
                 Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
                 Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),
+                Endpoint.of(GET, "/v1/backup", Operations::backUp),
+                Endpoint.of(GET, Operations.METRICS_PATH, Operations::metrics),
                 Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),
                 Endpoint.of(GET, "/health/ready", Routes::ready),
                 Endpoint.of(GET, OpenApi.PATH, OpenApi::serve));

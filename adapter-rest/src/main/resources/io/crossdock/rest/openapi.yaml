@@ -405,6 +405,20 @@ paths:
       responses:
         "204": {description: Connections that relied on it have been closed.}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/backup:
+    get:
+      operationId: backUp
+      summary: Download all data as of one moment
+      responses:
+        "200": {description: A ZIP file for crossdock backup restore., content: {application/zip: {}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /metrics:
+    get:
+      operationId: scrape
+      summary: Read the metrics
+      responses:
+        "200": {description: In Prometheus's text format., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/definitions:
     get:
       operationId: exportDefinitions

@@ -1,6 +1,7 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
@@ -18,6 +19,13 @@ record Advertised(String host, int port) {
                     + " must be HOST or HOST:PORT, with an IPv6 address in brackets");
         }
         return new Advertised(form.group(1) != null ? form.group(1) : form.group(2), port);
+    }
+
+    /** What clients of the TLS port are told. */
+    Advertised forTls(Settings settings) {
+        return settings.has(StreamSettings.ADVERTISED_TLS)
+                ? parse(settings.get(StreamSettings.ADVERTISED_TLS))
+                : new Advertised(host, 0);
     }
 
     Advertised orElse(InetSocketAddress reached) {

@@ -62,7 +62,10 @@ final class KafkaConnection implements ConnectionHandler {
         this.server = server;
         this.connection = connection;
         this.writer = new ResponseWriter(connection);
-        this.address = server.advertised().orElse(connection.localAddress());
+        this.address = (connection.isSecure()
+                        ? server.advertised().forTls(server.host().settings())
+                        : server.advertised())
+                .orElse(connection.localAddress());
         this.login = new Login(server.host(), connection, this::opened, this::closeSession);
         Turn turn = begin(true);
         login.anonymously().onComplete(tried -> end(turn, () -> {}));

@@ -8,6 +8,7 @@ import io.crossdock.api.Codecs;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
+import io.crossdock.api.Settings;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,11 @@ public final class StreamAdapter implements Adapter {
     }
 
     @Override
+    public void check(Settings settings) {
+        Advertised.parse(settings.get(StreamSettings.ADVERTISED)).forTls(settings);
+    }
+
+    @Override
     public Optional<Codecs> codecs() {
         return Optional.of(new KafkaCodecs());
     }
@@ -47,6 +53,8 @@ public final class StreamAdapter implements Adapter {
         String setting = host.settings().get(StreamSettings.ADVERTISED);
         Advertised advertised = Advertised.parse(setting);
         host.cluster().announce(Server.ADVERTISED_FACT, setting);
+
+        check(host.settings());
         Session system = host.system(NAME);
         return TopicIds.load(system)
                 .eventually(system::close)

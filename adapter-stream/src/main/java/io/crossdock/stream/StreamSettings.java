@@ -13,6 +13,8 @@ public final class StreamSettings {
     public static final ListenerSettings LISTENER = ListenerSettings.declare(GROUP, "kafka", 9092);
     public static final Setting<String> ADVERTISED = GROUP.text(
             "kafka.advertised", "", "The HOST or HOST:PORT that clients are told to use, if not the one they reached.");
+    public static final Setting<String> ADVERTISED_TLS = GROUP.text(
+            "kafka.advertisedTls", "", "The same for clients of the TLS port, if not the host of kafka.advertised.");
     public static final Setting<Duration> FIRST_REBALANCE_DELAY = GROUP.duration(
             "kafka.firstRebalanceDelay", "500ms", "How long an empty group waits for more members to join.");
     public static final Setting<Duration> IDLE_RETENTION = GROUP.duration(

@@ -17,6 +17,9 @@ public interface Adapter {
         return List.of();
     }
 
+    /** Throws the refusal that {@link #start} would get from the settings. It runs where no broker does. */
+    default void check(Settings settings) {}
+
     /** What it adds to the configuration file, and to exports and imports. */
     default List<Section> sections() {
         return List.of();

@@ -3,7 +3,9 @@ package io.crossdock.api;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.streams.WriteStream;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
@@ -57,6 +59,15 @@ public interface AdapterHost {
     Scram scram(Connection connection, Client client, String mechanism);
 
     boolean loginsRequired();
+
+    /** Whether reading the metrics needs a login. */
+    boolean guardsMetrics();
+
+    /** In Prometheus's text format. Call it on a loop. */
+    Future<String> metrics();
+
+    /** Writes a ZIP file of the data as of one moment, and leaves the stream open. The session must be an administrator's. */
+    Future<Void> backUp(Session session, WriteStream<Buffer> out);
 
     /** Those of every adapter, in the order in which they are defined. */
     List<Section> sections();

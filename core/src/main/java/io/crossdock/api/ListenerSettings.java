@@ -1,13 +1,35 @@
 package io.crossdock.api;
 
 /** The settings that every listener has, under its name. */
-public record ListenerSettings(String name, Setting<Boolean> enabled, Setting<String> bind, Setting<Integer> port) {
+public record ListenerSettings(
+        String name,
+        Setting<Boolean> enabled,
+        Setting<String> bind,
+        Setting<Integer> port,
+        Setting<Integer> tlsPort,
+        Setting<Boolean> proxyProtocol,
+        Setting<Long> maxConnections,
+        Setting<Long> maxConnectionRate) {
+
+    /** Follows a listener's name where its TLS port is meant. */
+    public static final String TLS_SUFFIX = "-tls";
+
+    /** Its TLS port is the next one. */
     public static ListenerSettings declare(SettingGroup group, String name, int defaultPort) {
+        return declare(group, name, defaultPort, defaultPort + 1);
+    }
+
+    public static ListenerSettings declare(SettingGroup group, String name, int defaultPort, int defaultTlsPort) {
         return new ListenerSettings(
                 name,
                 group.flag(name + ".enabled", true, "Whether the " + name + " listener runs."),
                 group.text(name + ".bind", "", "Its address, if not the broker's."),
                 group.integer(
-                        name + ".port", defaultPort, 0, 65_535, "Its port, before the offset; 0 takes a free one."));
+                        name + ".port", defaultPort, 0, 65_535, "Its port, before the offset; 0 takes a free one."),
+                group.integer(
+                        name + ".tlsPort", defaultTlsPort, 0, 65_535, "Its port for TLS, once tls.certificate is set."),
+                group.flag(name + ".proxyProtocol", false, "Each of its connections starts with a PROXY header."),
+                group.count(name + ".maxConnections", 0, "Its most open connections; 0 is no limit."),
+                group.count(name + ".maxConnectionRate", 0, "Its most new connections each second; 0 is no limit."));
     }
 }

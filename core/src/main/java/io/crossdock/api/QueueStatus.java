@@ -4,6 +4,7 @@ package io.crossdock.api;
  * A queue and what it holds. The last three figures count from the broker's start.
  *
  * @param effective its settings over the defaults that apply to it
+ * @param oldestAgeMillis roughly how long its oldest message has been in it; a restart may set that back
  */
 public record QueueStatus(
         QueueSpec spec,
@@ -12,6 +13,7 @@ public record QueueStatus(
         long inFlight,
         long delayed,
         long sizeBytes,
+        long oldestAgeMillis,
         int consumers,
         long expired,
         long dropped,

@@ -80,6 +80,7 @@ public final class Broker implements AutoCloseable {
     public static Broker launch(Settings settings, Declarations declarations) {
         Deque<Closeable> started = new ArrayDeque<>();
         try {
+            Offline.checkListeners(settings);
             Machine machine = new Machine(settings, declarations);
             started.push(machine);
             if (machine.isClustered()) {

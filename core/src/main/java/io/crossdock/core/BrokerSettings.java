@@ -31,7 +31,7 @@ public final class BrokerSettings {
     public static final Setting<List<String>> DENY = GROUP.list(
             "security.deny", "What nobody may do, as in 'receive topic://secret/#' or 'send queue://audit*'.");
 
-    public static final ListenerSettings HTTP = ListenerSettings.declare(GROUP, "http", 8080);
+    public static final ListenerSettings HTTP = ListenerSettings.declare(GROUP, "http", 8080, 8443);
     public static final Setting<List<String>> HTTP_HOSTS = GROUP.list(
             "http.allowedHosts", "Host names that are served while logins are off, beside localhost and IP addresses.");
     public static final Setting<List<String>> HTTP_ORIGINS =
@@ -42,6 +42,16 @@ public final class BrokerSettings {
             GROUP.size("limits.preLoginSize", "256KiB", "What a client may send before it has logged in.");
     public static final Setting<Duration> LOGIN_TIMEOUT =
             GROUP.duration("limits.loginTimeout", "10s", "The time that a client has to log in.");
+    public static final Setting<Long> PRE_LOGIN_CONNECTIONS = GROUP.count(
+            "limits.preLoginConnections",
+            0,
+            "Connections that have not logged in, past which the oldest is closed; 0 means one for each 40KiB of heap.");
+    public static final Setting<Long> INPUT_MEMORY = GROUP.size(
+            "limits.inputMemory",
+            "0",
+            "Memory for the frames that are partly read; 0 means half of the heap. Clients that have not logged in get an eighth of it.");
+    public static final Setting<Duration> HTTP_IDLE_TIMEOUT =
+            GROUP.duration("http.idleTimeout", "5m", "How long a connection may wait between requests.");
     public static final Setting<Long> TOPIC_SIZE =
             GROUP.size("limits.topicSize", "65535", "The longest topic, filter or queue name.");
     public static final Setting<Integer> TOPIC_LEVELS =
@@ -64,6 +74,11 @@ public final class BrokerSettings {
             "limits.queueDiskPercent", 25, 1, 100, "A queue's share of the disk, past which its producers wait.");
     public static final Setting<Long> MIN_FREE_DISK =
             GROUP.size("limits.minFreeDisk", "256MiB", "Free disk below which all publishing waits.");
+
+    public static final Setting<Boolean> METRICS_OPEN =
+            GROUP.flag("metrics.open", false, "Serve /metrics without a login although logins are on.");
+    public static final Setting<Integer> METRICS_DESTINATIONS = GROUP.integer(
+            "metrics.maxDestinations", 500, 0, 100_000, "How many queues, logs and groups get labels of their own.");
 
     public static final Setting<Integer> SHARDS = GROUP.integer(
             "storage.shards",

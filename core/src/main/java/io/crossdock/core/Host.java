@@ -10,24 +10,34 @@ import io.crossdock.api.Limits;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.PartitionGroups;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.core.data.Backup;
 import io.crossdock.core.gateway.ServedConversions;
+import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.EventLoop;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.metrics.Metrics;
 import io.crossdock.core.net.Listeners;
+import io.crossdock.core.security.Audit;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.session.Gateway;
 import io.crossdock.core.session.Node;
+import io.crossdock.core.session.SingleNode;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.streams.WriteStream;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -39,13 +49,16 @@ final class Host implements AdapterHost {
     private final Limits limits;
     private final Vertx vertx;
     private final List<EventLoop> loops;
+    private final Machine machine;
     private final Node node;
+
     private final Admission admission;
     private final Listeners listeners;
     private final Map<String, LongAdder> counters;
     private final Conversions conversions;
 
     private volatile List<Section> sections = List.of();
+    private final AtomicBoolean backingUp = new AtomicBoolean();
     private volatile boolean serving;
 
     Host(Machine machine, Node node) {
@@ -59,7 +72,9 @@ final class Host implements AdapterHost {
                 this::counter, message -> node.gateway().admit(message, System.currentTimeMillis()));
 
         this.admission = new Admission(machine, node, this::counter);
-        this.listeners = new Listeners(vertx, loops, settings, this::loginsRequired);
+        this.listeners = new Listeners(
+                vertx, loops, settings, this::loginsRequired, machine.secrets().tls());
+        this.machine = machine;
     }
 
     Gateway gateway() {
@@ -196,5 +211,40 @@ final class Host implements AdapterHost {
     @Override
     public boolean isReady() {
         return serving && node.isWorking();
+    }
+
+    @Override
+    public boolean guardsMetrics() {
+        return !settings.get(BrokerSettings.METRICS_OPEN);
+    }
+
+    @Override
+    public Future<String> metrics() {
+        return new Metrics(
+                        this,
+                        node,
+                        listeners.gates(),
+                        machine.folder().disk(),
+                        machine.secrets().tls())
+                .scrape();
+    }
+
+    @Override
+    public Future<Void> backUp(Session session, WriteStream<Buffer> out) {
+        return Calls.attempt(() -> {
+            session.users().checkAdmin();
+            if (!(node.peers() instanceof SingleNode single)) {
+                throw new Refusal(
+                        Reason.UNSUPPORTED,
+                        "a cluster cannot be backed up while it runs; export its definitions, or stop it and copy each node's folder");
+            }
+            if (!backingUp.compareAndSet(false, true)) {
+                throw new Refusal(Reason.BUSY, "another backup is being taken");
+            }
+            Audit.record("backup", session.user(), session.client(), "all data");
+            return single.freeze(session.loop())
+                    .compose(frozen -> Backup.stream(session.loop(), machine.folder(), frozen, out))
+                    .andThen(done -> backingUp.set(false));
+        });
     }
 }

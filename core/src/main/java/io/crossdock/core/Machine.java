@@ -154,7 +154,7 @@ public final class Machine implements Closeable {
     /** Until it serves, the HTTP port answers that the node is alive, and tells why it is not ready. */
     public synchronized void waitToServe(Supplier<String> why) {
         closeWaitingRoom();
-        Listeners listeners = new Listeners(vertx, loops, settings, () -> true);
+        Listeners listeners = new Listeners(vertx, loops, settings, () -> true, secrets.tls());
         waitingRoom = listeners;
         listeners.serveWaiting(why);
         listeners.open(bound);

@@ -2,11 +2,18 @@ package io.crossdock.cli;
 
 import io.crossdock.api.Text;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
 import java.util.Objects;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -32,14 +39,45 @@ final class ClientOptions {
     @Nullable
     Path passwordFile;
 
+    @Option(
+            names = "--ca-file",
+            paramLabel = "FILE",
+            description = "The PEM certificates to trust for https. Default: $CROSSDOCK_CA_FILE")
+    @Nullable
+    String caFile;
+
     RestClient connect(Shell shell) {
+        String authorities = caFile != null ? caFile : shell.variable("CROSSDOCK_CA_FILE");
         String name = user != null ? user : shell.variable("CROSSDOCK_USER");
         String password = passwordFile != null ? firstLine(passwordFile) : shell.variable("CROSSDOCK_PASSWORD");
         String credentials = name == null && password == null
                 ? null
                 : Objects.requireNonNullElse(name, "admin") + ":" + Objects.requireNonNullElse(password, "");
         String given = url != null ? url : shell.variable("CROSSDOCK_URL");
-        return new RestClient(base(Objects.requireNonNullElse(given, DEFAULT_URL)), credentials);
+        return new RestClient(
+                base(Objects.requireNonNullElse(given, DEFAULT_URL)),
+                credentials,
+                authorities == null ? null : trusting(Path.of(authorities)));
+    }
+
+    private static SSLContext trusting(Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+            store.load(null, null);
+            for (Certificate certificate :
+                    CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+                store.setCertificateEntry("ca" + store.size(), certificate);
+            }
+            TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            trust.init(store);
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(null, trust.getTrustManagers(), null);
+            return context;
+        } catch (IOException e) {
+            throw Failure.unreadable(file, e);
+        } catch (GeneralSecurityException e) {
+            throw Failure.usage(file + " must hold PEM certificates");
+        }
     }
 
     private static String base(String given) {

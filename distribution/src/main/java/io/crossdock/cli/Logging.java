@@ -9,15 +9,24 @@ import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
+import ch.qos.logback.core.rolling.RollingFileAppender;
+import ch.qos.logback.core.rolling.SizeAndTimeBasedRollingPolicy;
+import ch.qos.logback.core.util.FileSize;
 import io.crossdock.api.Setting;
 import io.crossdock.api.SettingGroup;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.Values;
+import io.crossdock.core.security.Audit;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.KeyValuePair;
 
 /** Sends the broker's log to standard error. It is set up in code, which starts sooner than Logback's XML does. */
 final class Logging {
@@ -28,8 +37,25 @@ final class Logging {
         ERROR
     }
 
-    static final Setting<Threshold> LEVEL = new SettingGroup()
-            .choice("logging.level", Threshold.INFO, "The least that is logged: debug, info, warn or error.");
+    enum Format {
+        TEXT,
+        JSON
+    }
+
+    static final SettingGroup SETTINGS = new SettingGroup();
+    static final Setting<Threshold> LEVEL =
+            SETTINGS.choice("logging.level", Threshold.INFO, "The least that is logged: debug, info, warn or error.");
+
+    static final Setting<Format> FORMAT =
+            SETTINGS.choice("logging.format", Format.TEXT, "text, or json for one object on each line.");
+    static final Setting<String> AUDIT_FILE = SETTINGS.text(
+            "logging.auditFile",
+            "",
+            "Where logins and changes are recorded, if not in the log. Each day's file is kept for 90 days.");
+
+    private static final int AUDIT_DAYS = 90;
+    private static final long AUDIT_FILE_BYTES = 64 << 20;
+    private static final long AUDIT_TOTAL_BYTES = 2L << 30;
 
     private Logging() {}
 
@@ -39,15 +65,11 @@ final class Logging {
         }
         LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
         context.reset();
-        LayoutWrappingEncoder<ILoggingEvent> encoder = new LayoutWrappingEncoder<>();
-        encoder.setContext(context);
-        encoder.setLayout(new Line());
-        encoder.setCharset(UTF_8);
-        encoder.start();
+
         ConsoleAppender<ILoggingEvent> appender = new ConsoleAppender<>();
         appender.setContext(context);
         appender.setTarget("System.err");
-        appender.setEncoder(encoder);
+        appender.setEncoder(encoder(context, settings));
         appender.start();
         Level level = Level.toLevel(settings.get(LEVEL).name());
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
@@ -62,6 +84,63 @@ final class Logging {
         for (String library : List.of("org.apache.ratis", "com.hazelcast")) {
             context.getLogger(library).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
         }
+        ch.qos.logback.classic.Logger audit = context.getLogger(Audit.LOGGER);
+        audit.setAdditive(!settings.has(AUDIT_FILE));
+        if (settings.has(AUDIT_FILE)) {
+            audit.setLevel(Level.INFO);
+            audit.addAppender(auditFile(context, settings));
+        }
+    }
+
+    private static LayoutWrappingEncoder<ILoggingEvent> encoder(LoggerContext context, Settings settings) {
+        LayoutWrappingEncoder<ILoggingEvent> encoder = new LayoutWrappingEncoder<>();
+        encoder.setContext(context);
+        encoder.setLayout(settings.get(FORMAT) == Format.JSON ? new JsonLine() : new Line());
+        encoder.setCharset(UTF_8);
+        encoder.start();
+        return encoder;
+    }
+
+    private static RollingFileAppender<ILoggingEvent> auditFile(LoggerContext context, Settings settings) {
+        String path = settings.get(AUDIT_FILE);
+        RollingFileAppender<ILoggingEvent> appender = new RollingFileAppender<>();
+        appender.setContext(context);
+        appender.setFile(path);
+        appender.setEncoder(encoder(context, settings));
+        SizeAndTimeBasedRollingPolicy<ILoggingEvent> policy = new SizeAndTimeBasedRollingPolicy<>();
+        policy.setContext(context);
+        policy.setParent(appender);
+        policy.setFileNamePattern(path + ".%d.%i");
+        policy.setMaxHistory(AUDIT_DAYS);
+        policy.setMaxFileSize(new FileSize(AUDIT_FILE_BYTES));
+        policy.setTotalSizeCap(new FileSize(AUDIT_TOTAL_BYTES));
+        policy.start();
+        appender.setRollingPolicy(policy);
+        appender.start();
+        if (!appender.isStarted()) {
+            throw Failure.usage(AUDIT_FILE.key() + ": cannot write " + Text.quote(path));
+        }
+        return appender;
+    }
+
+    private static List<KeyValuePair> fields(ILoggingEvent event) {
+        return Objects.requireNonNullElse(event.getKeyValuePairs(), List.of());
+    }
+
+    static final class JsonLine extends LayoutBase<ILoggingEvent> {
+        @Override
+        public String doLayout(ILoggingEvent event) {
+            Map<String, Object> line = new LinkedHashMap<>();
+            line.put("time", Instant.ofEpochMilli(event.getTimeStamp()));
+            line.put("level", event.getLevel());
+            line.put("logger", event.getLoggerName());
+            line.put("message", event.getFormattedMessage());
+            fields(event).forEach(field -> line.put(field.key, field.value));
+            if (event.getThrowableProxy() != null) {
+                line.put("exception", ThrowableProxyUtil.asString(event.getThrowableProxy()));
+            }
+            return Text.printable(new String(Values.json(line), UTF_8)) + "\n";
+        }
     }
 
     /** An event starts at the margin and its stack trace is indented, so a client's text cannot forge an event. */
@@ -74,7 +153,11 @@ final class Logging {
                             Instant.ofEpochMilli(event.getTimeStamp()),
                             event.getLevel(),
                             logger.substring(logger.lastIndexOf('.') + 1),
-                            Text.printable(String.valueOf(event.getFormattedMessage())));
+                            Text.printable(fields(event).stream()
+                                            .map(field ->
+                                                    field.key + "=" + new String(Values.json(field.value), UTF_8) + " ")
+                                            .collect(Collectors.joining())
+                                    + event.getFormattedMessage()));
             return line
                     + ThrowableProxyUtil.asString(event.getThrowableProxy())
                             .lines()

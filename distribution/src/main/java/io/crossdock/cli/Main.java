@@ -34,6 +34,12 @@ public final class Main {
                 .addSubcommand(new Pub(shell))
                 .addSubcommand(new Sub(shell))
                 .addSubcommand(new CommandLine(new LogExport.Noun()).addSubcommand(new LogExport(shell)))
+                .addSubcommand(new UserCommand(shell))
+                .addSubcommand(new RoleCommand(shell))
+                .addSubcommand(new DefinitionsCommand(shell))
+                .addSubcommand(new BackupCommand(shell))
+                .addSubcommand(new ConfigCommand(shell))
+                .addSubcommand(new DataCommand(shell))
                 // A body may start with @.
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(shell.out(), true, UTF_8))

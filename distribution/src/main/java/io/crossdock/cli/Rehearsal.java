@@ -27,7 +27,7 @@ public final class Rehearsal {
                 .with(BrokerSettings.RESERVE, 0L);
         Logging.configure(settings);
         try (Broker broker = Broker.start(settings)) {
-            shell.out().print(Serve.greeting(settings, broker.listeners()));
+            shell.out().print(Serve.greeting(settings, broker));
             String url = "--url=127.0.0.1:" + broker.port(BrokerSettings.HTTP.name());
             // On a full disk nothing is stored, and sub would wait for ever.
             if (Main.run(shell, "pub", url, "queue://rehearsal", "hello") == Exit.OK.code()) {

@@ -18,6 +18,8 @@ import java.net.UnknownHostException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +38,10 @@ final class RestClient {
 
     private final String base;
     private final @Nullable String credentials;
+    private final @Nullable SSLContext trust;
 
-    RestClient(String base, @Nullable String credentials) {
+    RestClient(String base, @Nullable String credentials, @Nullable SSLContext trust) {
+        this.trust = trust;
         this.base = base;
         this.credentials = credentials;
     }
@@ -57,16 +61,25 @@ final class RestClient {
 
     /** An answer without a body is an empty object. */
     Map<String, ?> post(String path, byte[] json) {
-        return request(path, json);
+        return send("POST", path, json);
     }
 
     Map<String, ?> get(String path) {
-        return request(path, null);
+        return send("GET", path, null);
     }
 
-    private Map<String, ?> request(String path, byte @Nullable [] json) {
+    void download(String path, OutputStream out) {
+        try (InputStream in = answer(open(path, ANSWER_TIMEOUT_MILLIS))) {
+            in.transferTo(out);
+        } catch (IOException e) {
+            throw lost(e);
+        }
+    }
+
+    Map<String, ?> send(String method, String path, byte @Nullable [] json) {
         try {
             HttpURLConnection http = open(path, ANSWER_TIMEOUT_MILLIS);
+            http.setRequestMethod(method);
             if (json != null) {
                 http.setRequestProperty("Content-Type", JsonForm.MEDIA_TYPE);
                 http.setDoOutput(true);
@@ -99,6 +112,10 @@ final class RestClient {
     }
 
     Failure lost(IOException cause) {
+        if (cause instanceof javax.net.ssl.SSLHandshakeException) {
+            return new Failure(
+                    Exit.UNREACHABLE, "TLS to " + base + " failed, and --ca-file may help: " + cause.getMessage());
+        }
         if (cause instanceof ConnectException || cause instanceof UnknownHostException) {
             return new Failure(
                     Exit.UNREACHABLE,
@@ -133,6 +150,9 @@ final class RestClient {
         http.setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
         http.setReadTimeout(timeoutMillis);
         http.setInstanceFollowRedirects(false);
+        if (trust != null && http instanceof HttpsURLConnection https) {
+            https.setSSLSocketFactory(trust.getSocketFactory());
+        }
         if (credentials != null) {
             http.setRequestProperty(
                     "Authorization", "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));

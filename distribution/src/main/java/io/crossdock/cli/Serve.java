@@ -70,7 +70,7 @@ final class Serve implements Callable<Integer> {
                     .join();
             if (broker.ready().isDone()) {
                 broker.awaitReady();
-                shell.out().print(greeting(settings, broker.listeners()));
+                shell.out().print(greeting(settings, broker));
                 shell.flush();
             }
             if (CompletableFuture.anyOf(broker.failed(), stop.requested()).join() instanceof String why) {
@@ -94,9 +94,16 @@ final class Serve implements Callable<Integer> {
         return Configuration.load(flags, shell, config);
     }
 
-    static String greeting(Settings settings, Map<String, InetSocketAddress> listeners) {
+    static String greeting(Settings settings, Broker broker) {
+        Map<String, InetSocketAddress> listeners = broker.listeners();
         StringBuilder text = new StringBuilder("Crossdock " + Main.version() + " is ready.\n");
-        String row = "  %-6s %s\n";
+        String row = "  %-"
+                + Math.max(
+                        6,
+                        listeners.keySet().stream()
+                                .mapToInt(String::length)
+                                .max()
+                                .orElse(0)) + "s %s\n";
         text.append(row.formatted(
                 "data",
                 Text.printable(Path.of(settings.get(BrokerSettings.DATA))
@@ -106,7 +113,9 @@ final class Serve implements Callable<Integer> {
         InetSocketAddress http = listeners.get(BrokerSettings.HTTP.name());
         if (http != null) {
             String host = http.getAddress().isAnyLocalAddress() ? "127.0.0.1:" + http.getPort() : spell(http);
-            String login = settings.get(BrokerSettings.ADMIN_PASSWORD).isEmpty() ? "" : "-u admin ";
+            String login = !broker.loginsRequired()
+                    ? ""
+                    : settings.has(BrokerSettings.ADMIN_PASSWORD) ? "-u admin " : "-u USER ";
             text.append("Try: curl " + login + "-d hello http://" + host + "/v1/queues/demo/messages\n");
         }
         return text.toString();

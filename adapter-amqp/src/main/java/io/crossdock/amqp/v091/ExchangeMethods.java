@@ -38,7 +38,7 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         return space != null && declaration(space).arguments().containsKey(DELAYED_TYPE);
     }
 
-    private static Declaration declaration(SpaceSpec space) {
+    static Declaration declaration(SpaceSpec space) {
         return Objects.requireNonNullElse(Declaration.parse(space.attribute()), STANDARD);
     }
 
@@ -61,16 +61,7 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         if (method.flag("passive")) {
             return Future.succeededFuture(require(session, host, name));
         }
-        Arguments arguments = new Arguments(method.table("arguments"));
-        String alternate = arguments.text(ALTERNATE);
-        SpaceSpec spec = new SpaceSpec(
-                host.space(name),
-                matching(method.text("type"), arguments),
-                host.mounts().get(host.space(name)),
-                alternate == null ? null : host.space(alternate),
-                method.flag("internal"),
-                method.flag("autoDelete"),
-                Declaration.of(method).attribute());
+        SpaceSpec spec = spec(host, name, method.text("type"), method.flag("internal"), Declaration.of(method));
         SpaceSpec current = session.spaces().find(spec.name());
         if (current == null) {
             requireUnreserved(name);
@@ -86,6 +77,19 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         return Future.succeededFuture();
     }
 
+    static SpaceSpec spec(VirtualHost host, String name, String type, boolean internal, Declaration declared) {
+        Arguments arguments = new Arguments(declared.arguments());
+        String alternate = arguments.text(ALTERNATE);
+        return new SpaceSpec(
+                host.space(name),
+                matching(type, arguments),
+                host.mounts().get(host.space(name)),
+                alternate == null ? null : host.space(alternate),
+                internal,
+                declared.autoDelete(),
+                declared.attribute());
+    }
+
     private static Matching matching(String type, Arguments arguments) {
         Matching matching = TYPES.get(type.equals(DELAYED) ? String.valueOf(arguments.text(DELAYED_TYPE)) : type);
         if (matching == null) {
@@ -97,7 +101,7 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         return matching;
     }
 
-    private static String typeOf(SpaceSpec space) {
+    static String typeOf(SpaceSpec space) {
         return TYPES.keySet().stream()
                 .filter(type -> TYPES.get(type) == space.matching())
                 .findAny()
@@ -134,7 +138,13 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         if (source == null) {
             return Future.succeededFuture();
         }
-        Map<String, @Nullable Object> arguments = new TreeMap<>(method.table("arguments"));
+        SpaceBinding binding = binding(source, destination, key, method.table("arguments"));
+        return present ? session.spaces().bind(binding) : session.spaces().unbind(binding);
+    }
+
+    static SpaceBinding binding(
+            SpaceSpec source, Address destination, String key, Map<String, @Nullable Object> given) {
+        Map<String, @Nullable Object> arguments = new TreeMap<>(given);
         String identity = Base64.getEncoder().encodeToString(FieldTable.encode(arguments));
         boolean byHeaders = source.matching() == Matching.HEADERS;
         String match = byHeaders
@@ -144,8 +154,6 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
                 .keySet()
                 .removeIf(name ->
                         !byHeaders || name.equals("x-match") || (name.startsWith("x-") && !match.endsWith("-x")));
-        SpaceBinding binding =
-                new SpaceBinding(source.name(), destination, key, arguments, match.startsWith("any"), identity);
-        return present ? session.spaces().bind(binding) : session.spaces().unbind(binding);
+        return new SpaceBinding(source.name(), destination, key, arguments, match.startsWith("any"), identity);
     }
 }

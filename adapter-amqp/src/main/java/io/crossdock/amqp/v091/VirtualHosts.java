@@ -62,6 +62,11 @@ final class VirtualHosts {
         return host;
     }
 
+    /** The one whose prefix a name in core has. */
+    VirtualHost of(String name) {
+        return byName.getOrDefault(name.substring(0, Math.max(0, name.indexOf('.'))), require(""));
+    }
+
     /** Makes the standard exchanges and updates the mounts. Unless other nodes serve, it drops what was declared as transient. */
     Future<Void> prepare(Session system, boolean alone) {
         Spaces spaces = system.spaces();

@@ -6,7 +6,20 @@ import java.io.IOException;
 public final class Corruption extends IOException {
     private static final long serialVersionUID = 1;
 
+    private final String path;
+    private final long offset;
+
     public Corruption(String path, long offset, String what) {
         super(path + " is damaged at offset " + offset + ": " + what);
+        this.path = path;
+        this.offset = offset;
+    }
+
+    public String path() {
+        return path;
+    }
+
+    public long offset() {
+        return offset;
     }
 }

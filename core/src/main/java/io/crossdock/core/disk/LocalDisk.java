@@ -20,6 +20,7 @@ public final class LocalDisk implements Disk {
     private static final boolean WINDOWS = System.getProperty("os.name", "").startsWith("Windows");
 
     private final Path root;
+    private final SyncTimes syncs = new SyncTimes();
     private final java.nio.file.FileStore store;
 
     public LocalDisk(Path root) throws IOException {
@@ -29,12 +30,14 @@ public final class LocalDisk implements Disk {
 
     @Override
     public DiskFile open(String path) throws IOException {
-        return new Open(path, FileChannel.open(root.resolve(path), StandardOpenOption.READ, StandardOpenOption.WRITE));
+        return new Open(
+                syncs, path, FileChannel.open(root.resolve(path), StandardOpenOption.READ, StandardOpenOption.WRITE));
     }
 
     @Override
     public DiskFile openOrCreate(String path) throws IOException {
         return new Open(
+                syncs,
                 path,
                 FileChannel.open(
                         root.resolve(path),
@@ -78,9 +81,13 @@ public final class LocalDisk implements Disk {
         if (WINDOWS) {
             return; // It cannot open a folder, and journals names by itself.
         }
-        try (Open open = new Open(folder, FileChannel.open(root.resolve(folder), StandardOpenOption.READ))) {
+        try (Open open = new Open(syncs, folder, FileChannel.open(root.resolve(folder), StandardOpenOption.READ))) {
             open.force(true);
         }
+    }
+
+    public SyncTimes syncs() {
+        return syncs;
     }
 
     @Override
@@ -93,7 +100,7 @@ public final class LocalDisk implements Disk {
         return store.getTotalSpace();
     }
 
-    private record Open(String path, FileChannel channel) implements DiskFile {
+    private record Open(SyncTimes syncs, String path, FileChannel channel) implements DiskFile {
         @Override
         public void write(long offset, ByteBuffer bytes) throws IOException {
             int length = bytes.remaining();
@@ -125,7 +132,9 @@ public final class LocalDisk implements Disk {
 
         void force(boolean withTimes) throws SyncFailure {
             try {
+                long startNanos = System.nanoTime();
                 channel.force(withTimes);
+                syncs.add(System.nanoTime() - startNanos);
             } catch (IOException e) {
                 throw new SyncFailure(path, e);
             }

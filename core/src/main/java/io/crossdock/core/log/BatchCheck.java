@@ -117,9 +117,9 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
     }
 
     /** What a batch's header says, before it has been checked. */
-    public static int claimedRecords(byte[] batch) {
-        return batch.length < RecordBatch.HEADER_BYTES
+    public static int claimedRecords(ByteBuffer batch) {
+        return batch.remaining() < RecordBatch.HEADER_BYTES
                 ? 1
-                : Math.max(1, Math.min(1_000_000, ByteBuffer.wrap(batch).getInt(RecordBatch.RECORD_COUNT)));
+                : Math.max(1, Math.min(1_000_000, batch.getInt(batch.position() + RecordBatch.RECORD_COUNT)));
     }
 }

@@ -243,7 +243,7 @@ public final class SegmentFiles implements Closeable {
         return disk;
     }
 
-    String folder() {
+    public String folder() {
         return folder;
     }
 

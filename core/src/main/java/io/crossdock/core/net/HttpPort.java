@@ -5,20 +5,24 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Values;
 import io.crossdock.core.loop.TurnLoop;
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.internal.http.WebSocketInternal;
+import io.vertx.core.net.impl.ConnectionBase;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,11 +32,13 @@ final class HttpPort {
     private record Endpoint(List<String> subprotocols, Function<Connection, ConnectionHandler> protocol) {}
 
     private final Transport transport;
+    private final Gate gate;
     private final OriginCheck originCheck;
     private final Map<String, Endpoint> endpoints = new HashMap<>();
     private @Nullable Supplier<Handler<HttpServerRequest>> handlers;
 
-    HttpPort(Transport transport, OriginCheck originCheck) {
+    HttpPort(Transport transport, Gate gate, OriginCheck originCheck) {
+        this.gate = gate;
         this.transport = transport;
         this.originCheck = originCheck;
     }
@@ -56,6 +62,9 @@ final class HttpPort {
         int overheadBytes = limits.propertiesBytes() + 4 * limits.topicBytes();
         return new HttpServerOptions()
                 .setHttp2ClearTextEnabled(false)
+                .setUseProxyProtocol(gate.proxied)
+                .setProxyProtocolTimeout(transport.loginTimeoutMillis)
+                .setProxyProtocolTimeoutUnit(TimeUnit.MILLISECONDS)
                 .setMaxHeaderSize(limits.propertiesBytes())
                 .setMaxInitialLineLength(
                         Math.min(limits.preLoginBytes(), 3 * (limits.topicBytes() + limits.selectorBytes())))
@@ -67,6 +76,23 @@ final class HttpPort {
                         .toList());
     }
 
+    void connected(HttpConnection connection, TurnLoop loop, long idleMillis) {
+        ChannelHandlerContext vertx = ((ConnectionBase) connection).channelHandlerContext();
+        if (gate.proxied && connection.remoteAddress() != null) {
+            vertx.channel()
+                    .attr(Gate.SOURCE)
+                    .set(connection.remoteAddress().host() + ":"
+                            + connection.remoteAddress().port());
+        }
+        connection.exceptionHandler(failure -> Gate.explain(
+                vertx.channel(),
+                String.valueOf(failure.getMessage()),
+                Gate.Cause.of(String.valueOf(failure.getMessage()), true)));
+        if (gate.admit(vertx.channel())) {
+            HttpGuard.install(gate, transport, vertx, loop, idleMillis);
+        }
+    }
+
     Handler<HttpServerRequest> handler(TurnLoop loop) {
         Handler<HttpServerRequest> rest = handlers != null
                 ? handlers.get()
@@ -76,6 +102,8 @@ final class HttpPort {
             Endpoint endpoint = endpoints.get(request.path());
             if (problem != null) {
                 refuse(request, 403, "forbidden", problem);
+            } else if (originCheck.answerCors(request)) {
+                request.response().setStatusCode(204).end();
             } else if (endpoint == null) {
                 rest.handle(request);
             } else {
@@ -97,7 +125,7 @@ final class HttpPort {
             request.toWebSocket()
                     .map(socket -> ((WebSocketInternal) socket).channelHandlerContext())
                     .onSuccess(vertx ->
-                            NettyConnection.adopt(transport, loop, vertx.channel(), vertx, endpoint.protocol()));
+                            NettyConnection.adopt(transport, gate, loop, vertx.channel(), vertx, endpoint.protocol()));
         }
     }
 

@@ -10,16 +10,26 @@ final class Input {
     private @Nullable ByteBuf unread;
     private boolean shared;
 
-    /** Takes the buffer over. */
-    void add(ByteBuf bytes, ByteBufAllocator allocator) {
+    private final Budget.Share memory;
+
+    Input(Budget.Share memory) {
+        this.memory = memory;
+    }
+
+    /** Takes the buffer over. Returns false if there is no memory for it. */
+    boolean add(ByteBuf bytes, ByteBufAllocator allocator) {
         ByteBuf rest = unread;
         if (rest == null) {
             unread = bytes;
             shared = true;
-            return;
+            return true;
         }
         int needed = rest.readableBytes() + bytes.readableBytes();
         if (shared || rest.writableBytes() < bytes.readableBytes()) {
+            if (!memory.hold((long) needed + rest.readableBytes())) {
+                bytes.release();
+                return false;
+            }
             // Doubling keeps the copying of a large frame linear.
             ByteBuf larger = allocator.ioBuffer(needed + rest.readableBytes()).writeBytes(rest);
             rest.release();
@@ -29,6 +39,7 @@ final class Input {
         }
         rest.writeBytes(bytes);
         bytes.release();
+        return true;
     }
 
     void offerTo(ConnectionHandler handler) {
@@ -49,6 +60,7 @@ final class Input {
         if (unread != null) {
             unread.release();
             unread = null;
+            memory.hold(0);
         }
     }
 }

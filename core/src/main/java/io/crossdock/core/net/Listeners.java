@@ -7,28 +7,34 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.SecuritySettings;
 import io.crossdock.core.StartupFailure;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.EventLoop;
+import io.crossdock.core.security.WatchedFiles;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -44,13 +50,15 @@ public final class Listeners {
     /** Blocks, and gives the actual port. */
     @FunctionalInterface
     private interface Opener {
-        int open(InetAddress address, int port);
+        int open(InetAddress address, int port, @Nullable WatchedFiles<Tls> secure);
     }
 
     private final Vertx vertx;
     private final List<EventLoop> loops;
     private final Settings settings;
     private final BooleanSupplier loginsRequired;
+    private final @Nullable WatchedFiles<Tls> tls;
+    private final Map<String, Gate> gates = new ConcurrentHashMap<>();
     private final Transport transport;
     private final HttpPort http;
     private final TcpPorts tcp;
@@ -58,27 +66,42 @@ public final class Listeners {
     private final Map<String, InetSocketAddress> bound = new LinkedHashMap<>();
     private final List<Supplier<Future<Void>>> servers = new CopyOnWriteArrayList<>();
 
-    public Listeners(Vertx vertx, List<EventLoop> loops, Settings settings, BooleanSupplier loginsRequired) {
+    public Listeners(
+            Vertx vertx,
+            List<EventLoop> loops,
+            Settings settings,
+            BooleanSupplier loginsRequired,
+            @Nullable WatchedFiles<Tls> tls) {
+        this.tls = tls;
         this.vertx = vertx;
         this.loops = loops;
         this.settings = settings;
         this.loginsRequired = loginsRequired;
-        transport = new Transport(
-                BrokerSettings.limits(settings).preLoginBytes(),
-                settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis());
+        transport = new Transport(settings);
         tcp = new TcpPorts(vertx, loops, transport);
         servers.add(tcp::close);
         List<String> hosts = new ArrayList<>(settings.get(BrokerSettings.HTTP_HOSTS));
         hosts.add(host(BrokerSettings.HTTP));
         http = new HttpPort(
-                transport, new OriginCheck(loginsRequired, hosts, settings.get(BrokerSettings.HTTP_ORIGINS)));
+                transport,
+                gate(BrokerSettings.HTTP),
+                new OriginCheck(loginsRequired, hosts, settings.get(BrokerSettings.HTTP_ORIGINS)));
+    }
+
+    private Gate gate(ListenerSettings listener) {
+        return gates.computeIfAbsent(listener.name(), name -> new Gate(listener, settings, transport));
+    }
+
+    public Collection<Gate> gates() {
+        return List.copyOf(gates.values());
     }
 
     public void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol) {
+        Gate gate = gate(listener);
         wanted.put(
                 listener,
-                (address, port) ->
-                        Blocking.on(loops.get(0), () -> tcp.open(new InetSocketAddress(address, port), protocol)));
+                (address, port, secure) -> Blocking.on(
+                        loops.get(0), () -> tcp.open(new InetSocketAddress(address, port), gate, secure, protocol)));
     }
 
     public void serveWebSocket(
@@ -103,24 +126,54 @@ public final class Listeners {
         wanted.keySet().removeIf(listener -> !settings.get(listener.enabled()));
         Map<ListenerSettings, InetAddress> addresses = new HashMap<>();
         wanted.keySet().forEach(listener -> addresses.put(listener, checkedAddress(listener)));
-        wanted.forEach((listener, opener) ->
-                open(listener, requireNonNull(addresses.get(listener)), earlier.get(listener.name()), opener));
+        List<String> tlsOnly = settings.get(SecuritySettings.TLS_ONLY);
+        wanted.forEach((listener, opener) -> {
+            InetAddress address = requireNonNull(addresses.get(listener));
+            if (!tlsOnly.contains("all") && !tlsOnly.contains(listener.name())) {
+                open(listener.name(), listener.port(), address, earlier, port -> opener.open(address, port, null));
+            }
+            if (tls != null) {
+                open(
+                        listener.name() + ListenerSettings.TLS_SUFFIX,
+                        listener.tlsPort(),
+                        address,
+                        earlier,
+                        port -> opener.open(address, port, tls));
+            }
+        });
     }
 
     /** One server on each loop. Vert.x shares one free port among those that ask for the same negative one. */
-    private int openHttp(InetAddress address, int port) {
+    private int openHttp(InetAddress address, int port, @Nullable WatchedFiles<Tls> secure) {
+        long idleMillis = settings.get(BrokerSettings.HTTP_IDLE_TIMEOUT).toMillis();
+        int anyPort = secure == null ? -1 : -2;
         int actual = port;
         for (EventLoop loop : loops) {
             actual = Blocking.on(loop, () -> {
-                HttpServer server = vertx.createHttpServer(http.options(BrokerSettings.limits(settings)));
+                HttpServerOptions options = http.options(BrokerSettings.limits(settings));
+                HttpServer server =
+                        secure == null ? vertx.createHttpServer(options) : secureServer(options, secure, loop);
                 servers.add(server::close);
                 return server.requestHandler(http.handler(loop))
+                        .connectionHandler(connection -> http.connected(connection, loop, idleMillis))
+                        .exceptionHandler(beforeAnyRequest -> {})
                         .invalidRequestHandler(HttpPort::refuseMalformed)
-                        .listen(port == 0 ? -1 : port, address.getHostAddress())
+                        .listen(port == 0 ? anyPort : port, address.getHostAddress())
                         .map(HttpServer::actualPort);
             });
         }
         return actual;
+    }
+
+    private HttpServer secureServer(HttpServerOptions options, WatchedFiles<Tls> secure, Loop loop) {
+        HttpServer server = vertx.createHttpServer(secure.current().secure(options));
+        Handler<Tls> reload = latest -> loop.execute(() -> server.updateSSLOptions(latest.options(), true));
+        secure.watchers().add(reload);
+        servers.add(() -> {
+            secure.watchers().remove(reload);
+            return Future.succeededFuture();
+        });
+        return server;
     }
 
     private InetAddress checkedAddress(ListenerSettings listener) {
@@ -131,7 +184,7 @@ public final class Listeners {
                     && !loginsRequired.getAsBoolean()
                     && !settings.get(BrokerSettings.ALLOW_ANONYMOUS)) {
                 throw new StartupFailure("Refusing to listen on " + Text.printable(host)
-                        + " without logins: set CROSSDOCK_ADMIN_PASSWORD, or pass --allow-anonymous");
+                        + " without logins: set CROSSDOCK_ADMIN_PASSWORD, declare users, or pass --allow-anonymous");
             }
             return address;
         } catch (UnknownHostException e) {
@@ -146,19 +199,24 @@ public final class Listeners {
     }
 
     private void open(
-            ListenerSettings listener, InetAddress address, @Nullable InetSocketAddress earlier, Opener opener) {
-        boolean anyPort = settings.get(BrokerSettings.FREE_PORTS) || settings.get(listener.port()) == 0;
+            String name,
+            Setting<Integer> setting,
+            InetAddress address,
+            Map<String, InetSocketAddress> before,
+            java.util.function.IntUnaryOperator opener) {
+        InetSocketAddress earlier = before.get(name);
+        boolean anyPort = settings.get(BrokerSettings.FREE_PORTS) || settings.get(setting) == 0;
         int freePort = earlier == null ? 0 : earlier.getPort();
-        int port = anyPort ? freePort : settings.get(listener.port()) + settings.get(BrokerSettings.PORT_OFFSET);
+        int port = anyPort ? freePort : settings.get(setting) + settings.get(BrokerSettings.PORT_OFFSET);
         String host = address.getHostAddress();
-        String cannot = "Cannot listen for " + listener.name() + " on " + host + ":" + port + ": ";
-        String remedy = "; change " + listener.port().key() + " or --port-offset";
+        String cannot = "Cannot listen for " + name + " on " + host + ":" + port + ": ";
+        String remedy = "; change " + setting.key() + " or --port-offset";
         if (port > 65_535 || bound.containsValue(new InetSocketAddress(address, port))) {
             throw new StartupFailure(
                     cannot + (port > 65_535 ? "there is no such port" : "another listener has that port") + remedy);
         }
         try {
-            bound.put(listener.name(), new InetSocketAddress(address, opener.open(address, port)));
+            bound.put(name, new InetSocketAddress(address, opener.applyAsInt(port)));
         } catch (Refusal e) {
             boolean taken = e.detail().toLowerCase(Locale.ROOT).contains("already in use");
             throw new StartupFailure(cannot + (taken ? "the port is already in use" + remedy : e.detail()), e);
@@ -175,7 +233,8 @@ public final class Listeners {
     }
 
     public Future<Void> close(Loop from) {
-        return Calls.all(transport.open().stream()
+        transport.closing = true;
+        return Calls.all(transport.open.stream()
                         .map(connection -> Calls.ask(from, connection.loop(), connection::stop))
                         .toList())
                 .eventually(

@@ -13,17 +13,19 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
     private final ChannelPipeline pipeline;
     private final Loop.Timer timeout;
     private final int limitBytes;
+    private final Budget.Share memory;
     private long readBytes;
     private boolean removed;
 
     LoginGuard(Connection connection, ChannelPipeline pipeline, Transport transport) {
         this.connection = connection;
         this.pipeline = pipeline;
-        this.limitBytes = transport.preLoginBytes();
+        this.limitBytes = transport.preLoginBytes;
+        this.memory = transport.newPreLoginShare();
         this.timeout = connection
                 .loop()
                 .schedule(
-                        transport.loginTimeoutMillis(),
+                        transport.loginTimeoutMillis,
                         () -> connection.close("it did not log in within limits.loginTimeout"));
         pipeline.addFirst(this);
     }
@@ -34,11 +36,14 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
         context.fireChannelRead(message);
         if (!removed && readBytes > limitBytes) {
             connection.close("it sent more than limits.preLoginSize before logging in");
+        } else if (!removed && !memory.hold(readBytes)) {
+            Gate.drop(context.channel(), "clients that have not logged in fill their part of limits.inputMemory");
         }
     }
 
     void remove() {
         removed = true;
+        memory.hold(0);
         timeout.cancel();
         if (pipeline.context(this) != null) {
             pipeline.remove(this);

@@ -4,7 +4,6 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Text;
 import io.crossdock.core.loop.TurnLoop;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -39,7 +38,8 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     private final TurnLoop loop;
     private final Channel channel;
     private final boolean webSocket;
-    private final Input input = new Input();
+    private final Gate gate;
+    private final Input input;
     private final Output output;
     private ConnectionHandler handler = Unassigned.HANDLER;
     private @Nullable IdleWatch idle;
@@ -63,30 +63,35 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     }
 
     private NettyConnection(
-            Transport transport, TurnLoop loop, Channel channel, @Nullable ChannelHandlerContext vertx) {
+            Transport transport, Gate gate, TurnLoop loop, Channel channel, @Nullable ChannelHandlerContext vertx) {
         this.transport = transport;
         this.loop = loop;
         this.channel = channel;
         this.webSocket = vertx != null;
-        this.output = new Output(loop, channel, vertx, this::flushed);
+        this.output = new Output(loop, channel, vertx, this::flushed, gate.sentBytes);
+        this.gate = gate;
+        this.input = new Input(transport.newInputShare());
     }
 
     /** Takes the context of Vert.x's handler for a WebSocket, and null for TCP. */
     static void adopt(
             Transport transport,
+            Gate gate,
             TurnLoop loop,
             Channel channel,
             @Nullable ChannelHandlerContext vertx,
             Function<Connection, ConnectionHandler> protocol) {
-        NettyConnection connection = new NettyConnection(transport, loop, channel, vertx);
+        NettyConnection connection = new NettyConnection(transport, gate, loop, channel, vertx);
         if (vertx == null) {
             channel.pipeline().addLast(connection);
         } else {
-            transport.opening(loop);
+            HttpGuard.remove(channel);
+            transport.opening(loop, channel);
+            transport.awaitLogin(channel);
             channel.pipeline().addBefore(vertx.name(), null, connection);
         }
         connection.guard = new LoginGuard(connection, channel.pipeline(), transport);
-        transport.open().add(connection);
+        transport.open.add(connection);
         connection.handler = protocol.apply(connection);
         channel.closeFuture().addListener(closed -> loop.execute(connection::ended));
     }
@@ -113,8 +118,11 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         if (idle != null) {
             idle.read();
         }
-        input.add(bytes, channel.alloc());
-        if (!paused) {
+        gate.receivedBytes.add(bytes.readableBytes());
+        if (!input.add(bytes, channel.alloc())) {
+            input.discard();
+            close("frames that are partly read fill limits.inputMemory");
+        } else if (!paused) {
             offer();
         }
     }
@@ -157,13 +165,13 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         // A client may send and hang up at once; what it sent still counts. On a hang-up Netty reads the rest
         // of the socket even while reading is paused, and this is the last chance to offer it.
         offer();
-        String reason = closeReason != null ? closeReason : "the client closed the connection";
+        String reason = closeReason != null ? closeReason : Gate.reason(channel);
         closeReason = reason;
-        transport.closed(this);
+        transport.open.remove(this);
         input.discard();
         watchIdle(0, 0);
         loggedIn();
-        LOG.debug("Closed the connection from {}: {}", remoteAddress(), Text.printable(reason));
+
         handler.closed(reason);
     }
 
@@ -173,6 +181,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         if (lingering) {
             hangUp();
         } else if (isOpen()) {
+            Gate.explain(channel, why.detail(), Gate.Cause.REVOKED);
             handler.revoked(why);
             close(why.detail());
         }
@@ -199,9 +208,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public String remoteAddress() {
-        return channel.remoteAddress() instanceof InetSocketAddress address
-                ? address.getHostString() + ":" + address.getPort()
-                : "unknown";
+        return Gate.remoteAddress(channel);
     }
 
     @Override
@@ -276,6 +283,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     public void loggedIn() {
         if (guard != null) {
             guard.remove();
+            transport.endWait(channel);
             guard = null;
         }
     }
@@ -286,6 +294,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             return;
         }
         closeReason = reason;
+        Gate.explain(channel, reason, Gate.Cause.of(reason, guard == null));
         watchIdle(0, 0);
         Loop.Timer timeout = loop.schedule(CLOSE_TIMEOUT_MILLIS, this::hangUp);
         channel.closeFuture().addListener(closed -> timeout.cancel());
@@ -306,7 +315,12 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     private void linger(DuplexChannel socket) {
         lingering = true;
         socket.config().setAutoRead(true);
-        socket.shutdownOutput();
+        SslHandler tls = socket.pipeline().get(SslHandler.class);
+        if (tls == null) {
+            socket.shutdownOutput();
+        } else {
+            tls.closeOutbound().addListener(notified -> socket.shutdownOutput());
+        }
     }
 
     /** Through the first handler's context, since Vert.x would first wait for its own closing handshake. */

@@ -2,9 +2,12 @@ package io.crossdock.core.net;
 
 import io.crossdock.api.Text;
 import io.netty.util.NetUtil;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.net.HostAndPort;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,31 @@ record OriginCheck(BooleanSupplier anyHost, List<String> hosts, List<String> ori
         return foreign && origin == null && !"document".equals(request.getHeader("Sec-Fetch-Dest"))
                 ? "pages from other origins may not use this broker"
                 : null;
+    }
+
+    /**
+     * Lets the page of an allowed origin read the answer, and returns whether the request only asks for that leave. The page
+     * must send its own Authorization header, since a login that the browser remembers is not admitted.
+     */
+    boolean answerCors(HttpServerRequest request) {
+        String origin = request.getHeader("Origin");
+        if (origin == null || origins.stream().noneMatch(origin::equalsIgnoreCase)) {
+            return false;
+        }
+        HttpServerResponse response = request.response()
+                .putHeader("Access-Control-Allow-Origin", origin)
+                .putHeader("Access-Control-Expose-Headers", "*")
+                .putHeader("Vary", "Origin");
+        if (!request.method().equals(HttpMethod.OPTIONS)
+                || request.getHeader("Access-Control-Request-Method") == null) {
+            return false;
+        }
+        response.putHeader("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
+                .putHeader("Access-Control-Max-Age", "3600")
+                .putHeader(
+                        "Access-Control-Allow-Headers",
+                        Objects.requireNonNullElse(request.getHeader("Access-Control-Request-Headers"), "*"));
+        return true;
     }
 
     private boolean isKnown(String host) {

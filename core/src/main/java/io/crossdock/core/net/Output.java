@@ -8,6 +8,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundInvoker;
 import io.netty.handler.codec.http.websocketx.BinaryWebSocketFrame;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's output, gathered into few buffers and flushed once a turn. An idle connection holds no buffer. */
@@ -22,6 +23,7 @@ final class Output implements Runnable {
     private final Channel channel;
     private final boolean webSocket;
     private final Runnable flushed;
+    private final LongAdder sentBytes;
     private @Nullable ByteBuf buffer;
     private int lastSizeBytes;
     private long handedBytes;
@@ -29,7 +31,13 @@ final class Output implements Runnable {
     private boolean closed;
 
     /** Runs {@code flushed} when output has reached the socket. */
-    Output(TurnLoop loop, Channel channel, @Nullable ChannelHandlerContext vertx, Runnable flushed) {
+    Output(
+            TurnLoop loop,
+            Channel channel,
+            @Nullable ChannelHandlerContext vertx,
+            Runnable flushed,
+            LongAdder sentBytes) {
+        this.sentBytes = sentBytes;
         this.loop = loop;
         this.context = vertx != null ? vertx : channel;
         this.channel = channel;
@@ -103,6 +111,7 @@ final class Output implements Runnable {
             return;
         }
         handedBytes += sizeBytes;
+        sentBytes.add(sizeBytes);
         context.write(webSocket ? new BinaryWebSocketFrame(bytes) : bytes).addListener(written -> {
             handedBytes -= sizeBytes;
             flushed.run();

@@ -4,6 +4,7 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.EventLoop;
+import io.crossdock.core.security.WatchedFiles;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -54,13 +56,17 @@ final class TcpPorts {
     }
 
     /** Gives the actual port. */
-    Future<Integer> open(InetSocketAddress address, Function<Connection, ConnectionHandler> protocol) {
+    Future<Integer> open(
+            InetSocketAddress address,
+            Gate gate,
+            @Nullable WatchedFiles<Tls> tls,
+            Function<Connection, ConnectionHandler> protocol) {
         ChannelFactory<? extends ServerChannel> factory = vertx.transport().serverChannelFactory(false);
         Channel server = factory.newChannel();
         servers.add(server);
         server.config().setOption(ChannelOption.SO_REUSEADDR, true);
         server.config().setOption(ChannelOption.SO_BACKLOG, ACCEPT_BACKLOG);
-        server.pipeline().addLast(new Acceptor(protocol));
+        server.pipeline().addLast(new Acceptor(gate, tls, protocol));
         return ended(vertx.acceptorEventLoopGroup().register(server))
                 .compose(registered -> ended(server.bind(address)))
                 .map(bound -> ((InetSocketAddress) server.localAddress()).getPort());
@@ -83,9 +89,13 @@ final class TcpPorts {
     }
 
     private final class Acceptor extends ChannelInboundHandlerAdapter {
+        private final Gate gate;
+        private final @Nullable WatchedFiles<Tls> tls;
         private final Function<Connection, ConnectionHandler> protocol;
 
-        Acceptor(Function<Connection, ConnectionHandler> protocol) {
+        Acceptor(Gate gate, @Nullable WatchedFiles<Tls> tls, Function<Connection, ConnectionHandler> protocol) {
+            this.gate = gate;
+            this.tls = tls;
             this.protocol = protocol;
         }
 
@@ -93,17 +103,33 @@ final class TcpPorts {
         public void channelRead(ChannelHandlerContext context, Object accepted) {
             Channel channel = (Channel) accepted;
             EventLoop loop = leastBusy();
-            transport.opening(loop);
+            transport.opening(loop, channel);
 
             channel.pipeline().addLast(new ChannelInitializer<>() {
                 @Override
                 protected void initChannel(Channel registered) {
                     registered.config().setOption(ChannelOption.TCP_NODELAY, true);
                     registered.config().setRecvByteBufAllocator(readSizes);
-                    NettyConnection.adopt(transport, loop, registered, null, protocol);
+                    if (gate.admit(registered)) {
+                        Preamble.read(
+                                registered,
+                                gate.proxied,
+                                tls == null ? null : tls.current(),
+                                loop,
+                                transport.loginTimeoutMillis,
+                                () -> adopt(loop, registered));
+                    }
                 }
             });
             loop.thread().register(channel);
+        }
+
+        private void adopt(EventLoop loop, Channel channel) {
+            if (transport.closing) {
+                Gate.drop(channel, "the broker is stopping");
+            } else {
+                NettyConnection.adopt(transport, gate, loop, channel, null, protocol);
+            }
         }
 
         /** Out of file handles, most likely. Trying again at once would spin. */

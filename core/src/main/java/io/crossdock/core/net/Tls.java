@@ -17,6 +17,7 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslProvider;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.net.ServerSSLOptions;
@@ -53,7 +54,8 @@ public final class Tls {
         PemKeyCertOptions identity = new PemKeyCertOptions()
                 .addCertValue(Buffer.buffer(requireNonNull(files.get(SecuritySettings.TLS_CERTIFICATE))))
                 .addKeyValue(Buffer.buffer(requireNonNull(files.get(SecuritySettings.TLS_KEY))));
-        options.setKeyCertOptions(identity)
+        options.setUseAlpn(false)
+                .setKeyCertOptions(identity)
                 .setEnabledSecureTransportProtocols(PROTOCOLS)
                 .setSslHandshakeTimeout(timeoutMillis)
                 .setSslHandshakeTimeoutUnit(TimeUnit.MILLISECONDS);
@@ -138,6 +140,18 @@ public final class Tls {
         SslHandler handler = context.newHandler(allocator, Hashing.HANDSHAKES);
         handler.setHandshakeTimeoutMillis(timeoutMillis);
         return handler;
+    }
+
+    HttpServerOptions secure(HttpServerOptions plain) {
+        return plain.setSsl(true)
+                .setUseAlpn(false)
+                .setKeyCertOptions(options.getKeyCertOptions())
+                .setTrustOptions(options.getTrustOptions())
+                .setClientAuth(options.getClientAuth())
+                .setEnabledSecureTransportProtocols(PROTOCOLS)
+                .setSslHandshakeTimeout(timeoutMillis)
+                .setSslHandshakeTimeoutUnit(TimeUnit.MILLISECONDS)
+                .setSslEngineOptions(new io.vertx.core.net.JdkSSLEngineOptions().setUseWorkerThread(true));
     }
 
     ServerSSLOptions options() {

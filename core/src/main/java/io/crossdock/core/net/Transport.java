@@ -1,30 +1,83 @@
 package io.crossdock.core.net;
 
 import io.crossdock.api.Loop;
+import io.crossdock.api.Settings;
+import io.crossdock.core.BrokerSettings;
+import io.netty.channel.Channel;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/**
- * What all connections share. Any loop changes it.
- *
- * @param open every connection that has not closed
- */
-record Transport(
-        int preLoginBytes, long loginTimeoutMillis, Set<NettyConnection> open, Map<Loop, AtomicInteger> counts) {
-    Transport(int preLoginBytes, long loginTimeoutMillis) {
-        this(preLoginBytes, loginTimeoutMillis, ConcurrentHashMap.newKeySet(), new ConcurrentHashMap<>());
+/** What all connections share. Any loop changes it. */
+final class Transport {
+    private static final int HEAP_BYTES_PER_STRANGER = 40 << 10;
+    private static final int FREE_PRE_LOGIN_BYTES = 8 << 10;
+    private static final int FREE_INPUT_BYTES = 16 << 10;
+
+    final int preLoginBytes;
+    final long loginTimeoutMillis;
+    /** Every connection that has a handler and has not closed. */
+    final Set<NettyConnection> open = ConcurrentHashMap.newKeySet();
+
+    volatile boolean closing;
+
+    private final Map<Loop, AtomicInteger> counts = new ConcurrentHashMap<>();
+    /** The channels that have not logged in, oldest first. */
+    private final Set<Channel> strangers = new LinkedHashSet<>();
+
+    private final long maxStrangers;
+    private final Budget preLoginMemory;
+    private final Budget inputMemory;
+
+    Transport(Settings settings) {
+        long heapBytes = Runtime.getRuntime().maxMemory();
+        long strangerLimit = settings.get(BrokerSettings.PRE_LOGIN_CONNECTIONS);
+        long inputBytes = settings.get(BrokerSettings.INPUT_MEMORY) > 0
+                ? settings.get(BrokerSettings.INPUT_MEMORY)
+                : heapBytes / 2;
+        preLoginBytes = BrokerSettings.limits(settings).preLoginBytes();
+        loginTimeoutMillis = settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis();
+        maxStrangers = strangerLimit > 0 ? strangerLimit : heapBytes / HEAP_BYTES_PER_STRANGER;
+        inputMemory = new Budget(inputBytes);
+        preLoginMemory = new Budget(inputBytes / 8);
+    }
+
+    Budget.Share newPreLoginShare() {
+        return preLoginMemory.new Share(FREE_PRE_LOGIN_BYTES);
+    }
+
+    Budget.Share newInputShare() {
+        return inputMemory.new Share(FREE_INPUT_BYTES);
     }
 
     /** Counted from when its loop is chosen, so that a burst of connections spreads. */
-    void opening(Loop loop) {
-        count(loop).incrementAndGet();
+    void opening(Loop loop, Channel channel) {
+        AtomicInteger count = count(loop);
+        count.incrementAndGet();
+        channel.closeFuture().addListener(closed -> count.decrementAndGet());
     }
 
-    void closed(NettyConnection connection) {
-        open.remove(connection);
-        count(connection.loop()).decrementAndGet();
+    /** The oldest makes room, so that a crowd of silent ones keeps nobody out. */
+    void awaitLogin(Channel channel) {
+        Channel oldest = null;
+        synchronized (strangers) {
+            strangers.add(channel);
+            if (strangers.size() > maxStrangers) {
+                oldest = strangers.iterator().next();
+                strangers.remove(oldest);
+            }
+        }
+        if (oldest != null) {
+            Gate.drop(oldest, "it was the oldest of limits.preLoginConnections");
+        }
+    }
+
+    void endWait(Channel channel) {
+        synchronized (strangers) {
+            strangers.remove(channel);
+        }
     }
 
     int connectionsOn(Loop loop) {

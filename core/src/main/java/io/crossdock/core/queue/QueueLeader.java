@@ -314,6 +314,7 @@ public final class QueueLeader {
                 backlog.held.size(),
                 delayed,
                 state.sizeBytes(),
+                state.arrivals.oldestAgeMillis(state, nowMillis()),
                 consumers.all().size(),
                 expiry.expired,
                 overflow.dropped,

@@ -22,6 +22,9 @@ final class QueueState {
 
     final NavigableMap<Long, Page> pages = new TreeMap<>();
     final RecentIds recentIds = new RecentIds();
+    /** No part of what is stored. */
+    final Arrivals arrivals = new Arrivals();
+
     private final LastValues lastValues = new LastValues();
     private final Map<Long, QueueChange.Attempts> attempts = new HashMap<>();
     private final int regionBits;
@@ -120,6 +123,7 @@ final class QueueState {
             pages.put(page.number, page);
         }
         page.add(entry, regionBits);
+        arrivals.added(entry.id(), record.nowMillis(), messages == 0);
         messages++;
         sizeBytes += extent.sizeBytes();
         if (observer != null) {

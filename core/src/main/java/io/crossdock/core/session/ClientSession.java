@@ -30,6 +30,7 @@ import io.crossdock.api.Users;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.metrics.Traffic;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Audit;
@@ -61,6 +62,7 @@ final class ClientSession implements Session {
     private final String user;
     private final Client client;
     private final List<Resource> resources = new ArrayList<>(1);
+    final Traffic traffic;
     private Rights rights;
     private boolean admitted;
     private @Nullable Handler<Refusal> onRevoked;
@@ -79,6 +81,7 @@ final class ClientSession implements Session {
         this.principal = principal;
         this.user = Principal.name(principal);
         this.client = client;
+        traffic = node.traffic(loop, client.protocol());
         rights = node.permissions.of(principal, client.id());
         if (!principal.equals(Permissions.SYSTEM)) {
             node.admitted.on(loop).add(this);

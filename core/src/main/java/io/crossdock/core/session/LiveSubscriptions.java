@@ -102,6 +102,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
 
     @Override
     public void deliver(Message message, List<Subscription> matched) {
+        session.traffic.delivered++;
         Replaying replay = replaying;
         if (replay == null) {
             if (!closed) {

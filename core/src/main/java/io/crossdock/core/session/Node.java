@@ -22,6 +22,7 @@ import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.metrics.Traffic;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.routing.Router;
@@ -85,6 +86,7 @@ public final class Node {
     private final List<ShardHandle> handles = new ArrayList<>();
     private final Map<Loop, RouteCache> routes = new HashMap<>();
     private final Map<Loop, Executor> inflaters = new HashMap<>();
+    private final Map<Loop, Map<String, Traffic>> traffic = new HashMap<>();
     private final AtomicLong lastId;
 
     /** The run id must differ from that of every other run, on any node. */
@@ -111,6 +113,7 @@ public final class Node {
         for (Loop loop : loops) {
             inflaters.put(
                     loop, storage.workers().apply("batches-" + inflaters.size()).reader());
+            traffic.put(loop, new ConcurrentHashMap<>());
             routes.put(loop, new RouteCache(router, permissions::isReceivable));
         }
         gateway = new Gateway(this, options.settings());
@@ -170,6 +173,20 @@ public final class Node {
             session.close();
             throw refusal;
         }
+    }
+
+    Traffic traffic(Loop loop, String protocol) {
+        return requireNonNull(traffic.get(loop)).computeIfAbsent(protocol, Traffic::new);
+    }
+
+    public List<Traffic> traffic() {
+        return traffic.values().stream()
+                .flatMap(ofLoop -> ofLoop.values().stream())
+                .toList();
+    }
+
+    public boolean holdsPublishers() {
+        return pressure.any();
     }
 
     public Permissions permissions() {

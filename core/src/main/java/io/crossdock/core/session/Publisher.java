@@ -183,6 +183,7 @@ final class Publisher {
     }
 
     void publish(Message sent, Confirmation confirmation) {
+        session.traffic.received++;
         Message message;
         Route route;
         try {
@@ -318,6 +319,7 @@ final class Publisher {
     }
 
     void submit(Step step) {
+        session.traffic.received += step instanceof Publish ? 0 : step.count();
         waiting.add(step);
         enter(step);
         pump();
@@ -457,6 +459,9 @@ final class Publisher {
     private void confirmInOrder() {
         while (!unconfirmed.isEmpty() && unconfirmed.element().done) {
             Step step = unconfirmed.remove();
+            if (step.outcome instanceof Refusal refusal) {
+                session.traffic.refused(refusal.reason());
+            }
             step.confirmation.confirmed(requireNonNull(step.outcome));
             weigh(-step.weightBytes);
         }

@@ -70,6 +70,7 @@ abstract class PullingConsumer implements Consumer, ClientSession.Resource {
             return false;
         }
         credit--;
+        session.traffic.delivered++;
         receiver.deliver(delivery, message);
         return true;
     }

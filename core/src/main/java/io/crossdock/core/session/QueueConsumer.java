@@ -55,6 +55,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
             if (!cancelled) {
                 lastSeenToken = handover.token();
                 takenBytes += handover.sizeBytes();
+                session.traffic.delivered++;
                 receiver.deliver(new LeasedDelivery(this, handover), message);
                 returnWindow();
             }

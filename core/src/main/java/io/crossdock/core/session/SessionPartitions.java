@@ -23,6 +23,7 @@ import io.crossdock.core.shard.Op;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -124,7 +125,7 @@ final class SessionPartitions implements Partitions {
 
                 @Override
                 int count() {
-                    return BatchCheck.claimedRecords(batch);
+                    return BatchCheck.claimedRecords(ByteBuffer.wrap(batch));
                 }
 
                 @Override
@@ -219,7 +220,9 @@ final class SessionPartitions implements Partitions {
     @Override
     public Future<List<Slice>> fetch(List<Position> positions, Demand demand) {
         return Calls.attempt(() -> session.keep(new LongPoll(node, session, this, positions, demand))
-                .start());
+                        .start())
+                .onSuccess(slices -> slices.forEach(slice -> slice.batches()
+                        .forEach(batch -> session.traffic.delivered += BatchCheck.claimedRecords(batch))));
     }
 
     @Override

@@ -1,0 +1,125 @@
+package io.crossdock.core.metrics;
+
+import io.crossdock.api.GroupStatus;
+import io.crossdock.api.LogStatus;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.QueueStatus;
+import io.crossdock.api.Session;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+
+/** The figures of queues, logs and groups. The largest get their own labels, and the rest add up under one. */
+record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<Lag> lags) {
+    private static final String OTHER = "(other)";
+    private static final String CLIENTS = "(clients)";
+    private static final int MAX_LABEL_CHARS = 256;
+
+    record Lag(String log, GroupStatus group) {}
+
+    static Future<DestinationFigures> gather(Session system) {
+        Future<List<QueueStatus>> queues =
+                each(system.queues().list(), queue -> system.queues().describe(queue.name()));
+        Future<List<LogStatus>> logs =
+                each(system.logs().list(), log -> system.logs().describe(log.name()));
+        Future<List<List<Lag>>> lags = each(
+                system.logs().list(),
+                log -> system.groups()
+                        .list(log.name())
+                        .map(groups -> groups.stream()
+                                .map(group -> new Lag(log.name(), group))
+                                .toList()));
+        return Future.all(queues, logs, lags)
+                .map(all -> new DestinationFigures(
+                        queues.result(),
+                        logs.result(),
+                        lags.result().stream().flatMap(List::stream).toList()));
+    }
+
+    /** One that was deleted meanwhile, or whose shard has stopped, is left out. */
+    private static <S, T> Future<List<T>> each(List<S> all, Function<S, Future<T>> describe) {
+        List<Future<T>> asked = all.stream().map(describe).toList();
+        return Future.join(asked)
+                .transform(ended -> Future.succeededFuture(asked.stream()
+                        .filter(Future::succeeded)
+                        .map(Future::result)
+                        .toList()));
+    }
+
+    void addTo(Scrape out, int limit) {
+        Predicate<QueueStatus> named = queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY
+                || queue.spec().name().startsWith("$share/")
+                || queue.spec().name().startsWith("$jms/durable/");
+        queues.stream().filter(named.negate()).forEach(queue -> add(out, queue, CLIENTS));
+        ranked(
+                queues.stream().filter(named),
+                QueueStatus::messages,
+                limit,
+                (queue, own) -> add(out, queue, label(queue.spec().name(), own)));
+        ranked(
+                logs.stream(),
+                log -> log.partitions().stream()
+                        .mapToLong(LogStatus.Partition::sizeBytes)
+                        .sum(),
+                limit,
+                (log, own) -> log.partitions().forEach(partition -> {
+                    String name = label(log.spec().name(), own);
+                    out.gauge("log.bytes", "Bytes that a log keeps.", partition.sizeBytes(), "log", name);
+                    out.counter(
+                            "log.appended", "Offsets that a log has given out.", partition.endOffset(), "log", name);
+                }));
+        ranked(
+                lags.stream(),
+                lag -> lag.group().lag(),
+                limit,
+                (lag, own) -> out.gauge(
+                        "group.lag",
+                        "Records that a group has not reached or not settled.",
+                        lag.group().lag(),
+                        "log",
+                        label(lag.log(), own),
+                        "group",
+                        label(lag.group().name(), own)));
+    }
+
+    private static <T> void ranked(Stream<T> all, ToLongFunction<T> size, int limit, BiConsumer<T, Boolean> add) {
+        List<T> sorted = all.sorted(Comparator.comparingLong(size).reversed()).toList();
+        for (int i = 0; i < sorted.size(); i++) {
+            add.accept(sorted.get(i), i < limit);
+        }
+    }
+
+    private static String label(String name, boolean own) {
+        return own && name.length() <= MAX_LABEL_CHARS ? Text.printable(name) : OTHER;
+    }
+
+    private static void add(Scrape out, QueueStatus queue, String name) {
+        Map.of("ready", queue.ready(), "in_flight", queue.inFlight(), "delayed", queue.delayed())
+                .forEach((state, count) -> out.gauge(
+                        "queue.messages", "Messages in a queue.", count.doubleValue(), "queue", name, "state", state));
+        Map.of("expired", queue.expired(), "dropped", queue.dropped(), "dead_lettered", queue.deadLettered())
+                .forEach((how, count) -> out.counter(
+                        "queue.removed",
+                        "Messages that left a queue unprocessed.",
+                        count.doubleValue(),
+                        "queue",
+                        name,
+                        "how",
+                        how));
+        out.gauge("queue.bytes", "Bytes in a queue.", queue.sizeBytes(), "queue", name);
+        out.gauge("queue.consumers", "Consumers of a queue.", queue.consumers(), "queue", name);
+        out.greatest(
+                "queue.oldest.age.seconds",
+                "How long a queue's oldest message has waited.",
+                queue.oldestAgeMillis() / 1e3,
+                "queue",
+                name);
+    }
+}

@@ -1,0 +1,170 @@
+package io.crossdock.core.metrics;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Session;
+import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.disk.Disk;
+import io.crossdock.core.disk.LocalDisk;
+import io.crossdock.core.net.Gate;
+import io.crossdock.core.net.Tls;
+import io.crossdock.core.security.WatchedFiles;
+import io.crossdock.core.session.Node;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the broker's counters when Prometheus asks, so that messages pay nothing for it and a start does not load it. */
+public record Metrics(
+        AdapterHost host,
+        Node node,
+        Collection<Gate> gates,
+        Disk disk,
+        @Nullable WatchedFiles<Tls> tls) {
+    private static final Pattern DROPPED_FIELD = Pattern.compile("(\\w+)\\.droppedField\\.(\\w+)");
+    private static final Pattern CONVERSION = Pattern.compile("conversions?\\.dropped\\.([^.]+)\\.([^.]+)\\.(.+)");
+
+    /** Made on first use. */
+    private static final class Jvm {
+        static final PrometheusMeterRegistry REGISTRY = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+        static {
+            List.of(
+                            new JvmMemoryMetrics(),
+                            new JvmThreadMetrics(),
+                            new ProcessorMetrics(),
+                            new FileDescriptorMetrics(),
+                            new UptimeMetrics())
+                    .forEach(binder -> binder.bindTo(REGISTRY));
+        }
+
+        private Jvm() {}
+    }
+
+    /** Call it on a loop. */
+    public Future<String> scrape() {
+        Session system = host.system("metrics");
+        return DestinationFigures.gather(system)
+                .eventually(system::close)
+                .compose(destinations -> host.vertx().executeBlocking(() -> {
+                    Scrape out = new Scrape();
+                    destinations.addTo(out, host.settings().get(BrokerSettings.METRICS_DESTINATIONS));
+                    gates.forEach(gate -> add(out, gate));
+                    node.traffic().forEach(traffic -> add(out, traffic));
+                    host.counters().forEach((name, count) -> add(out, name, count));
+                    addMachine(out);
+                    return out.print() + Jvm.REGISTRY.scrape();
+                }));
+    }
+
+    private static void add(Scrape out, Gate gate) {
+        out.gauge("connections", "Open connections.", gate.connections(), "listener", gate.name());
+        out.counter("received.bytes", "Bytes from clients.", gate.receivedBytes(), "listener", gate.name());
+        out.counter("sent.bytes", "Bytes to clients.", gate.sentBytes(), "listener", gate.name());
+        for (Gate.Cause cause : Gate.Cause.values()) {
+            out.counter(
+                    "disconnects",
+                    "Connections that ended.",
+                    gate.ended(cause),
+                    "listener",
+                    gate.name(),
+                    "cause",
+                    label(cause));
+        }
+    }
+
+    private static void add(Scrape out, Traffic traffic) {
+        if (traffic.received + traffic.delivered == 0) {
+            return;
+        }
+        out.counter(
+                "messages.received",
+                "Messages from clients, with those that were refused.",
+                traffic.received,
+                "protocol",
+                traffic.protocol);
+        out.counter(
+                "messages.delivered", "Messages handed to clients.", traffic.delivered, "protocol", traffic.protocol);
+        Reason[] reasons = Reason.values();
+        for (int i = 0; i < reasons.length; i++) {
+            out.counter(
+                    "refusals",
+                    "Publishes and commits that were refused.",
+                    traffic.refused[i],
+                    "protocol",
+                    traffic.protocol,
+                    "reason",
+                    label(reasons[i]));
+        }
+    }
+
+    private static void add(Scrape out, String name, long count) {
+        Matcher pair = CONVERSION.matcher(name);
+        Matcher field = DROPPED_FIELD.matcher(name);
+        String help = "Fields that a conversion could not carry.";
+        if (pair.matches()) {
+            out.counter(
+                    "conversion.drops",
+                    help,
+                    count,
+                    "from",
+                    pair.group(1),
+                    "to",
+                    pair.group(2),
+                    "field",
+                    pair.group(3));
+        } else if (field.matches()) {
+            out.counter("conversion.drops", help, count, "from", "any", "to", field.group(1), "field", field.group(2));
+        } else {
+            out.counter("events", "What the broker and its adapters count.", count, "event", name);
+        }
+    }
+
+    private void addMachine(Scrape out) throws IOException {
+        out.gauge("ready", "Whether the node can serve.", host.isReady() ? 1 : 0);
+        out.gauge("publishers.held", "Whether some publishers wait for room.", node.holdsPublishers() ? 1 : 0);
+        out.gauge(
+                "nodes",
+                "Nodes that serve, as this one sees them.",
+                host.cluster().facts().size());
+        out.gauge("disk.free.bytes", "Free space for the data folder.", disk.freeBytes());
+        out.gauge("disk.size.bytes", "The size of the data folder's volume.", disk.totalBytes());
+        if (disk instanceof LocalDisk local) {
+            out.counter("syncs", "Syncs of the disk.", local.syncs().count().sum());
+            out.counter(
+                    "syncs.slow",
+                    "Syncs that took over 100 ms.",
+                    local.syncs().slow().sum());
+            out.counter(
+                    "sync.seconds",
+                    "Time spent in syncs.",
+                    local.syncs().nanos().sum() / 1e9);
+        }
+        if (tls != null) {
+            out.gauge(
+                    "tls.expiry.timestamp.seconds",
+                    "When the broker's certificate expires.",
+                    tls.current().expiry().getEpochSecond());
+        }
+        ManagementFactory.getGarbageCollectorMXBeans()
+                .forEach(collector -> out.counter(
+                        "gc.seconds", "Time spent collecting garbage.", collector.getCollectionTime() / 1e3));
+    }
+
+    private static String label(Enum<?> value) {
+        return value.name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,137 @@
+package io.crossdock.core.net;
+
+import io.crossdock.api.Loop;
+import io.crossdock.core.loop.Alarm;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.LastHttpContent;
+
+/**
+ * Bounds the time and memory that an HTTP connection takes outside a request. A request logs in with its head, so until
+ * that is whole the client is a stranger. This sits behind the decoder, and its meter before it.
+ */
+final class HttpGuard extends ChannelDuplexHandler {
+    private final Gate gate;
+    private final Transport transport;
+    private final Channel channel;
+    private final Loop loop;
+    private final long idleMillis;
+    private final Budget.Share memory;
+    private final Alarm alarm;
+    private final Meter meter = new Meter();
+    private long deadlineMillis;
+    private long headBytes;
+    private int unanswered;
+    private boolean inBody;
+    private boolean interim;
+    private boolean served;
+
+    private HttpGuard(Gate gate, Transport transport, Channel channel, Loop loop, long idleMillis) {
+        this.gate = gate;
+        this.transport = transport;
+        this.channel = channel;
+        this.loop = loop;
+        this.idleMillis = idleMillis;
+        memory = transport.newPreLoginShare();
+        alarm = new Alarm(loop, this::check);
+    }
+
+    /** Takes the context of Vert.x's handler. */
+    static void install(Gate gate, Transport transport, ChannelHandlerContext vertx, Loop loop, long idleMillis) {
+        HttpGuard guard = new HttpGuard(gate, transport, vertx.channel(), loop, idleMillis);
+        vertx.pipeline().addFirst(guard.meter).addBefore(vertx.name(), null, guard);
+        guard.allow(transport.loginTimeoutMillis);
+    }
+
+    /** For a connection that has become a WebSocket. */
+    static void remove(Channel channel) {
+        HttpGuard guard = channel.pipeline().get(HttpGuard.class);
+        if (guard != null) {
+            channel.pipeline().remove(guard.meter).remove(guard);
+        }
+    }
+
+    private void allow(long millis) {
+        deadlineMillis = millis == 0 ? Long.MAX_VALUE : loop.nowMillis() + millis;
+        if (millis > 0) {
+            alarm.ringBy(deadlineMillis);
+        }
+    }
+
+    private void check() {
+        if (unanswered > 0 || deadlineMillis == Long.MAX_VALUE) {
+            return;
+        }
+        if (loop.nowMillis() < deadlineMillis) {
+            alarm.ringBy(deadlineMillis);
+        } else {
+            Gate.drop(
+                    channel,
+                    served && headBytes == 0
+                            ? "it was silent for http.idleTimeout"
+                            : "it sent no whole request within limits.loginTimeout");
+        }
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        if (message instanceof HttpRequest) {
+            if (!served) {
+                transport.endWait(channel);
+            }
+            served = true;
+            inBody = true;
+            unanswered++;
+            headBytes = 0;
+            memory.hold(0);
+        }
+        inBody &= !(message instanceof LastHttpContent);
+        context.fireChannelRead(message);
+    }
+
+    @Override
+    public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+        if (message instanceof HttpResponse response) {
+            interim = response.status().code() < 200;
+        }
+        if (message instanceof LastHttpContent && !interim && --unanswered == 0) {
+            allow(idleMillis);
+        }
+        context.write(message, promise);
+    }
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        alarm.cancel();
+        memory.hold(0);
+    }
+
+    private final class Meter extends ChannelDuplexHandler {
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object message) {
+            int sizeBytes = message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
+            gate.receivedBytes.add(sizeBytes);
+            boolean begins = !inBody && headBytes == 0 && served;
+            headBytes += inBody ? 0 : sizeBytes;
+            context.fireChannelRead(message);
+            if (headBytes > 0 && !context.isRemoved()) {
+                if (!memory.hold(headBytes)) {
+                    Gate.drop(channel, "the heads of requests fill their part of limits.inputMemory");
+                } else if (begins) {
+                    allow(transport.loginTimeoutMillis);
+                }
+            }
+        }
+
+        @Override
+        public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+            gate.sentBytes.add(message instanceof ByteBuf bytes ? bytes.readableBytes() : 0);
+            context.write(message, promise);
+        }
+    }
+}

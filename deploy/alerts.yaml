@@ -1,0 +1,59 @@
+# Prometheus rules. The runbook in docs/operations.md has a row for each.
+groups:
+  - name: crossdock
+    rules:
+      - alert: CrossdockDown
+        expr: 'up{job="crossdock"} == 0 or crossdock_ready == 0'
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: '{{ $labels.instance }} is not serving'}
+      - alert: CrossdockDiskLow
+        expr: 'crossdock_disk_free_bytes / crossdock_disk_size_bytes < 0.15'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} has under 15% of its disk free'}
+      - alert: CrossdockPublishersHeld
+        expr: 'crossdock_publishers_held == 1'
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: 'Publishers wait for room on {{ $labels.instance }}'}
+      - alert: CrossdockOldMessages
+        expr: 'max by (queue) (crossdock_queue_oldest_age_seconds{queue!~"dead-letters|[(]clients[)]"}) > 900'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'A message has waited over 15 minutes in {{ $labels.queue }}'}
+      - alert: CrossdockDeadLetters
+        expr: 'max by (queue) (increase(crossdock_queue_removed_total{how="dead_lettered"}[10m])) > 0'
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.queue }} is dead-lettering messages'}
+      - alert: CrossdockGroupLag
+        expr: 'max by (log, group) (crossdock_group_lag) > 100000 and max by (log, group) (deriv(crossdock_group_lag[15m])) > 0'
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.group }} is falling behind in {{ $labels.log }}'}
+      - alert: CrossdockSlowSyncs
+        expr: 'rate(crossdock_syncs_slow_total[5m]) / rate(crossdock_syncs_total[5m]) > 0.05'
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: 'Over 5% of the syncs on {{ $labels.instance }} take 100 ms'}
+      - alert: CrossdockRefusals
+        expr: 'sum by (instance, reason) (rate(crossdock_refusals_total[5m])) > 1'
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} refuses publishes as {{ $labels.reason }}'}
+      - alert: CrossdockFailedLogins
+        expr: 'rate(crossdock_events_total{event="logins.refused"}[5m]) > 1'
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: 'Logins keep failing on {{ $labels.instance }}'}
+      - alert: CrossdockMemoryTight
+        expr: 'sum by (instance) (rate(crossdock_gc_seconds_total[5m])) > 0.2'
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} spends over 20% of its time collecting garbage'}
+      - alert: CrossdockCertificateExpires
+        expr: 'crossdock_tls_expiry_timestamp_seconds - time() < 14 * 86400'
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: 'The certificate of {{ $labels.instance }} expires within 14 days'}

@@ -1,0 +1,76 @@
+package io.crossdock.cli;
+
+import io.crossdock.amqp.v091.RabbitDefinitions;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Values;
+import io.crossdock.rest.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Moves definitions between brokers. */
+@Command(name = "definitions", description = "Export and import queues, logs, exchanges, users and the like.")
+final class DefinitionsCommand {
+    private static final String PATH = "/v1/definitions";
+
+    private final Shell shell;
+
+    DefinitionsCommand(Shell shell) {
+        this.shell = shell;
+    }
+
+    @Command(name = "export", description = "Print all definitions as JSON, without passwords and other secrets.")
+    void export(@Mixin ClientOptions broker) {
+        shell.printJson(broker.connect(shell).get(PATH));
+        shell.flush();
+    }
+
+    @Command(
+            name = "import",
+            description = "Create or replace what a file defines: an export of Crossdock's, or of RabbitMQ's.")
+    int load(
+            @Parameters(paramLabel = "FILE") Path file,
+            @Option(names = "--dry-run", description = "Print what would be imported, and change nothing.")
+                    boolean dryRun,
+            @Mixin ClientOptions broker) {
+        Map<String, ?> document = read(file);
+        if (RabbitDefinitions.looksLikeOne(document)) {
+            RabbitDefinitions converted = new RabbitDefinitions(document);
+            converted.notes().forEach(note -> shell.note("not taken: " + note));
+            if (!converted.virtualHosts().isEmpty()) {
+                shell.note("the broker needs amqp.virtualHosts=" + String.join(",", converted.virtualHosts())
+                        + " before this import");
+            }
+            document = converted.document();
+        }
+        if (dryRun) {
+            shell.printJson(document);
+            shell.flush();
+            return Exit.OK.code();
+        }
+        Map<String, ?> result = broker.connect(shell).post(PATH, Values.json(document));
+        Json.object(result.get("defined"), "the answer")
+                .forEach((section, count) -> shell.out().println(Text.printable(section + ": " + count)));
+        shell.flush();
+        List<?> refused = Json.array(result.get("refused"), "the answer");
+        refused.forEach(why -> shell.note("refused: " + why));
+        return (refused.isEmpty() ? Exit.OK : Exit.FAILED).code();
+    }
+
+    private static Map<String, ?> read(Path file) {
+        try {
+            return Json.object(Json.parse(Files.readAllBytes(file)), "it");
+        } catch (IOException e) {
+            throw Failure.unreadable(file, e);
+        } catch (Refusal refusal) {
+            throw refusal.within(file.toString());
+        }
+    }
+}

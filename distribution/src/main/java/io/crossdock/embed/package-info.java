@@ -1,0 +1,5 @@
+/** Runs the broker inside another program. */
+@NullMarked
+package io.crossdock.embed;
+
+import org.jspecify.annotations.NullMarked;

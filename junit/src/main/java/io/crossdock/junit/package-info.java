@@ -1,0 +1,5 @@
+/** Starts the broker for JUnit 5 tests. */
+@NullMarked
+package io.crossdock.junit;
+
+import org.jspecify.annotations.NullMarked;
