@@ -1,15 +1,18 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The address that clients are told to use. An empty host or a port of zero stands for the one that they reached. */
-record Advertised(String host, int port) {
+record Advertised(String host, int port, boolean secure) {
     private static final Pattern FORM = Pattern.compile("(?:\\[([0-9a-fA-F:.]+)]|([\\w.-]*))(?::(\\d{1,5}))?");
+
+    Advertised(String host, int port) {
+        this(host, port, false);
+    }
 
     static Advertised parse(String text) {
         Matcher form = FORM.matcher(text);
@@ -22,15 +25,16 @@ record Advertised(String host, int port) {
     }
 
     /** What clients of the TLS port are told. */
-    Advertised forTls(Settings settings) {
-        return settings.has(StreamSettings.ADVERTISED_TLS)
-                ? parse(settings.get(StreamSettings.ADVERTISED_TLS))
-                : new Advertised(host, 0);
+    Advertised forTls(String given) {
+        Advertised told = given.isEmpty() ? new Advertised(host, 0) : parse(given);
+        return new Advertised(told.host, told.port, true);
     }
 
     Advertised orElse(InetSocketAddress reached) {
         return new Advertised(
-                host.isEmpty() ? reached.getAddress().getHostAddress() : host, port == 0 ? reached.getPort() : port);
+                host.isEmpty() ? reached.getAddress().getHostAddress() : host,
+                port == 0 ? reached.getPort() : port,
+                secure);
     }
 
     /** For another node, which is reached at its host in the cluster if it listens on every address. */

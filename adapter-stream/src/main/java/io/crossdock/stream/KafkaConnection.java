@@ -63,7 +63,7 @@ final class KafkaConnection implements ConnectionHandler {
         this.connection = connection;
         this.writer = new ResponseWriter(connection);
         this.address = (connection.isSecure()
-                        ? server.advertised().forTls(server.host().settings())
+                        ? server.advertised().forTls(server.host().settings().get(StreamSettings.ADVERTISED_TLS))
                         : server.advertised())
                 .orElse(connection.localAddress());
         this.login = new Login(server.host(), connection, this::opened, this::closeSession);

@@ -2,6 +2,7 @@ package io.crossdock.stream;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Cluster;
+import io.crossdock.api.ListenerSettings;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -47,11 +48,15 @@ final class Server {
     Map<Integer, Advertised> brokers(Advertised own) {
         Map<Integer, Advertised> brokers = new TreeMap<>();
         host.cluster().facts().forEach((node, facts) -> {
-            String listener = facts.get(StreamSettings.LISTENER.name());
+            String listener =
+                    facts.get(StreamSettings.LISTENER.name() + (own.secure() ? ListenerSettings.TLS_SUFFIX : ""));
             if (listener != null) {
+                Advertised plain = Advertised.parse(facts.getOrDefault(ADVERTISED_FACT, ""));
                 brokers.put(
                         node,
-                        Advertised.parse(facts.getOrDefault(ADVERTISED_FACT, ""))
+                        (own.secure()
+                                        ? plain.forTls(facts.getOrDefault(StreamSettings.ADVERTISED_TLS.key(), ""))
+                                        : plain)
                                 .orElse(Advertised.parse(listener), facts.getOrDefault(Cluster.HOST, "")));
             }
         });

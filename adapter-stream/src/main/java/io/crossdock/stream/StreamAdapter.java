@@ -35,7 +35,7 @@ public final class StreamAdapter implements Adapter {
 
     @Override
     public void check(Settings settings) {
-        Advertised.parse(settings.get(StreamSettings.ADVERTISED)).forTls(settings);
+        Advertised.parse(settings.get(StreamSettings.ADVERTISED)).forTls(settings.get(StreamSettings.ADVERTISED_TLS));
     }
 
     @Override
@@ -55,6 +55,8 @@ public final class StreamAdapter implements Adapter {
         host.cluster().announce(Server.ADVERTISED_FACT, setting);
 
         check(host.settings());
+        host.cluster()
+                .announce(StreamSettings.ADVERTISED_TLS.key(), host.settings().get(StreamSettings.ADVERTISED_TLS));
         Session system = host.system(NAME);
         return TopicIds.load(system)
                 .eventually(system::close)

@@ -1,0 +1,416 @@
+package io.crossdock.system;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.crossdock.api.PasswordHash;
+import io.crossdock.embed.Crossdock;
+import io.crossdock.system.Door.Login;
+import io.vertx.core.json.JsonObject;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.security.cert.Certificate;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLSocket;
+import org.eclipse.paho.client.mqttv3.MqttClient;
+import org.eclipse.paho.client.mqttv3.MqttConnectOptions;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** One broker with logins, TLS and tokens, tried by each protocol's stock client. Its user ann may use what is called mine. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class SecurityTest {
+    private static final String SECRET = "0123456789abcdef0123456789abcdef";
+    private static final String REFUSED = "(?is).*(may not|not authori[sz]ed|authorization failed|Connection lost).*";
+    private static final String BAD_LOGIN =
+            "(?is).*(wrong user name|bad user name|not authori[sz]ed|ACCESS_REFUSED|failed to authenticate|the token|is no user|are needed).*";
+
+    private Crossdock broker;
+    private Certificates certificates;
+    private Login admin;
+    private Login ann;
+
+    @BeforeAll
+    void start(@TempDir Path folder) throws Exception {
+        certificates = Certificates.create(folder);
+        certificates.issue("ann");
+        certificates.issue("nobody");
+        List<String> mine = Stream.of(
+                        "topic://mine/#",
+                        "topic://devices/${user}/${clientId}",
+                        "queue://mine*",
+                        "log://mine*",
+                        "exchange://mine",
+                        "group://mine",
+                        "transaction://mine")
+                .toList();
+        Crossdock.Builder builder = Crossdock.builder()
+                .set("admin.password", "root")
+                .set("jwt.secret", SECRET)
+                .set("jwt.audience", "broker")
+                .set("tls.certificate", certificates.path("server.pem"))
+                .set("tls.key", certificates.path("server.key"))
+                .set("tls.clientCa", certificates.path("ca.pem"))
+                .set("security.reloadInterval", "100ms")
+                .set("security.maxLoginDelay", "100ms")
+                .set("http.allowedOrigins", "https://shop.example")
+                .declare("roles", "own", Map.of("send", mine, "receive", mine, "manage", mine))
+                .user("ann", "s\u00e9cret", "own");
+        for (String name : List.of("mine", "theirs")) {
+            builder.queue(name).log(name, 1).declare("exchanges", name, Map.of("type", "fanout"));
+        }
+        broker = builder.start();
+        broker.publish("queue://theirs", "private");
+        admin = login("admin", "root");
+        ann = login("ann", "s\u00e9cret");
+    }
+
+    @AfterAll
+    void stop() {
+        if (broker != null) {
+            broker.close();
+        }
+    }
+
+    @TestFactory
+    Stream<DynamicTest> eachActionIsAllowedOnWhatIsGrantedAndRefusedElsewhere() throws Exception {
+        List<DynamicTest> tests = new ArrayList<>();
+        for (Door door : Door.values()) {
+            new TreeMap<>(door.actions(ann))
+                    .forEach((what, action) -> tests.add(DynamicTest.dynamicTest(door + ": " + what, () -> {
+                        action.run("mine");
+                        assertRefused(REFUSED, () -> action.run("theirs"));
+                        assertThat(broker.messages("theirs")).isEqualTo(1);
+                        assertThat(broker.call(session -> session.logs().describe("theirs"))
+                                        .partitions()
+                                        .get(0)
+                                        .endOffset())
+                                .isZero();
+                    })));
+        }
+        return tests.stream();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aWrongPasswordIsRefused(Door door) {
+        assertRefused(BAD_LOGIN, () -> door.send(login("ann", "wrong"), "mine"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void overTlsAPasswordOrACertificateLogsIn(Door door) throws Exception {
+        door.send(login("ann", ann.password).overTls(certificates, null), "mine");
+        Login certified = login(null, null).overTls(certificates, "ann");
+        door.send(certified, "mine");
+        assertRefused(REFUSED, () -> door.send(certified, "theirs"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTokenIsAPasswordWithRolesOfItsOwn(Door door) throws Exception {
+        Login visitor = login("any", token("{'sub':'visitor','aud':'broker','roles':['own'],'exp':%d}", 3_600, SECRET));
+        door.send(visitor, "mine");
+        assertRefused(REFUSED, () -> door.send(visitor, "theirs"));
+    }
+
+    @Test
+    void otherTokensAndCertificatesAreRefused() throws Exception {
+        String good = "{'sub':'v','aud':'broker','roles':['admin'],'exp':%d}";
+        String signed = token(good, 60, SECRET);
+        String unsigned = encode("{'alg':'none'}") + signed.substring(signed.indexOf('.'), signed.lastIndexOf('.') + 1);
+        for (String token : List.of(
+                token(good, -5, SECRET),
+                token(good, 60, SECRET + "x"),
+                token(good.replace("broker", "other"), 60, SECRET),
+                token(good.replace("exp", "x"), 60, SECRET),
+                token(good.replace("'v'", "'$system'"), 60, SECRET),
+                unsigned)) {
+            assertRefused(BAD_LOGIN, () -> Door.REST.send(login("v", token), "mine"));
+        }
+        assertRefused(BAD_LOGIN, () -> Door.REST.send(login(null, null).overTls(certificates, "nobody"), "mine"));
+        assertThat(ann.http()
+                        .send(
+                                login(null, null)
+                                        .request("/v1/self")
+                                        .header("Authorization", "Bearer " + signed)
+                                        .build(),
+                                HttpResponse.BodyHandlers.ofString())
+                        .body())
+                .contains("\"user\":\"v\"");
+    }
+
+    @Test
+    void aConnectionEndsWithItsToken() throws Exception {
+        var connection = login("v", token("{'sub':'v','aud':'broker','roles':['own'],'exp':%d}", 2, SECRET))
+                .rabbit();
+        await().untilAsserted(
+                        () -> assertThat(connection.getCloseReason()).hasMessageContaining("its token has expired"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SCRAM-SHA-256", "SCRAM-SHA-512"})
+    void kafkaLogsInWithScram(String mechanism) throws Exception {
+        for (Login login : List.of(
+                login("ann", ann.password), login("admin", "root"), login("ann", "wrong"), login("absent", "wrong"))) {
+            login.mechanism = mechanism;
+            if (login.password.equals("wrong")) {
+                assertRefused(BAD_LOGIN, () -> Door.KAFKA.send(login, "mine"));
+            } else {
+                Door.KAFKA.send(login, "mine");
+            }
+        }
+    }
+
+    @Test
+    void onlyAnAdministratorReachesUsersBackupsAndDefinitions() throws Exception {
+        for (String route : List.of(
+                "GET /v1/users",
+                "PUT /v1/users/x",
+                "DELETE /v1/users/ann",
+                "PUT /v1/roles/own",
+                "GET /v1/backup",
+                "GET /v1/definitions",
+                "POST /v1/definitions",
+                "GET /metrics",
+                "GET /v1/transactions",
+                "PUT /v1/queue-defaults/mine*")) {
+            assertRefused(REFUSED, () -> ann.rest(route.split(" ", 2)[0], route.split(" ", 2)[1], ""));
+        }
+        assertThat(ann.rest("GET", "/v1/queues", "") + ann.rest("GET", "/v1/logs", ""))
+                .contains("mine")
+                .doesNotContain("theirs");
+        assertThat(admin.rest("GET", "/v1/users", "") + admin.rest("GET", "/v1/definitions", ""))
+                .contains("ann")
+                .doesNotContain("scram", "cret", "root");
+    }
+
+    @Test
+    void aWildcardOrAClientIdIsNoWayRound() throws Exception {
+        MqttClient device = ann.mqtt("d1", ann.mqttOptions());
+        Door.subscribe(device, "devices/ann/d1");
+        for (String filter : List.of("#", "+/a", "devices/ann/+", "devices/+/d1", "devices/ann/d2", "$share/g/#")) {
+            assertRefused(REFUSED, () -> Door.subscribe(device, filter));
+        }
+        Door.hangUp(device);
+        MqttClient wild = ann.mqtt("#", ann.mqttOptions());
+        assertRefused(REFUSED, () -> Door.subscribe(wild, "devices/ann/#"));
+        Door.hangUp(wild);
+    }
+
+    @Test
+    void aWillAHomeTopicAndAReplyAddressAreNoWayRound() throws Exception {
+        MqttConnectOptions options = ann.mqttOptions();
+        options.setWill("theirs/will", new byte[1], 1, false);
+        assertRefused(REFUSED, () -> ann.mqtt("will", options));
+
+        admin.rest("PUT", "/v1/queues/watch", json("{'topics': ['mined/in']}"));
+        ann.rest("POST", "/v1/logs/mined.in/records", "not for the topic");
+        broker.publish("topic://mined/in", "not for the log");
+        assertThat(ann.rest("GET", "/v1/logs/mined.in/records", ""))
+                .contains("not for the topic")
+                .doesNotContain("not for the log");
+        assertThat(broker.messages("watch")).isEqualTo(1);
+
+        ann.rest("PUT", "/v1/queues/mine.requests", "");
+        ann.http()
+                .send(
+                        ann.request("/v1/queues/mine.requests/messages")
+                                .header("Crossdock-Reply-To", "queue://theirs")
+                                .POST(HttpRequest.BodyPublishers.ofString("x"))
+                                .build(),
+                        HttpResponse.BodyHandlers.discarding());
+        try (var connection = ann.rabbit()) {
+            var channel = connection.createChannel();
+            String replyTo = channel.basicGet("mine.requests", true).getProps().getReplyTo();
+            assertRefused(REFUSED, () -> Door.AMQP_0_9_1.send(ann, replyTo));
+        }
+        assertThat(broker.messages("theirs")).isEqualTo(1);
+    }
+
+    @Test
+    void anotherUsersSessionIsOutOfReach() throws Exception {
+        Login bob = user("bob", "");
+        MqttConnectOptions lasting = bob.mqttOptions();
+        lasting.setCleanSession(false);
+        MqttClient client = bob.mqtt("bobs", lasting);
+        Door.subscribe(client, "mine/bob");
+        assertRefused(REFUSED, () -> ann.mqtt("bobs", ann.mqttOptions()));
+        Door.hangUp(client);
+        assertRefused(REFUSED, () -> ann.mqtt("bobs", ann.mqttOptions()));
+        assertRefused(REFUSED, () -> ann.rest("POST", "/v1/queues/%24mqtt%2Fbobs/receive", ""));
+        assertRefused(REFUSED, () -> ann.rest("DELETE", "/v1/queues/%24mqtt%2Fbobs", ""));
+    }
+
+    @Test
+    void deletingAUserEndsItsConnectionsAndWhatItLeftStored() throws Exception {
+        Login gone = user("gone", "");
+        gone.rest("PUT", "/v1/queues/mine.left", json("{'topics': ['mine/left']}"));
+        var rabbit = gone.rabbit();
+        rabbit.createChannel().queueBind("mine.left", "amq.topic", "mine.bound");
+        MqttConnectOptions options = gone.mqttOptions();
+        options.setWill("mine/will", new byte[1], 1, true);
+        MqttClient mqtt = gone.mqtt("gone", options);
+        InputStream events = gone.http()
+                .send(gone.request("/v1/topics/mine/left").build(), HttpResponse.BodyHandlers.ofInputStream())
+                .body();
+        broker.publish("topic://mine/left", "before");
+        broker.publish("topic://mine/bound", "before");
+
+        admin.rest("DELETE", "/v1/users/gone", "");
+        broker.publish("topic://mine/left", "after");
+        broker.publish("topic://mine/bound", "after");
+
+        assertThat(broker.messages("mine.left")).isEqualTo(2);
+        await().until(() -> !mqtt.isConnected() && !rabbit.isOpen());
+        ByteArrayOutputStream seen = new ByteArrayOutputStream();
+        assertThatThrownBy(() -> events.transferTo(seen)).isInstanceOf(IOException.class);
+        assertThat(seen.toString(UTF_8)).doesNotContain("after");
+        await().untilAsserted(() ->
+                assertThat(admin.rest("GET", "/metrics", "")).contains("event=\"mqtt.wills.refused\"} 1.0"));
+        assertRefused(BAD_LOGIN, () -> Door.REST.send(gone, "mine"));
+
+        ann.rest("PUT", "/v1/queues/mine.left", json("{'topics': ['mine/left']}"));
+        broker.publish("topic://mine/left", "taken over");
+        assertThat(broker.messages("mine.left")).isEqualTo(3);
+    }
+
+    @Test
+    void aNewRightKeepsAConnectionAndALostOneEndsIt() throws Exception {
+        admin.rest("PUT", "/v1/roles/changing", json("{'receive': ['topic://c/1']}"));
+        admin.rest("PUT", "/v1/users/cy", json("{'password': 'p', 'roles': ['changing']}"));
+        Login cy = login("cy", "p");
+        MqttClient client = cy.mqtt("cy", cy.mqttOptions());
+        admin.rest("PUT", "/v1/roles/changing", json("{'receive': ['topic://c/#']}"));
+        Door.subscribe(client, "c/2");
+        admin.rest("PUT", "/v1/roles/changing", json("{'receive': ['topic://c/1']}"));
+        await().until(() -> !client.isConnected());
+        admin.rest("PUT", "/v1/users/cy", json("{'password': 'new', 'roles': ['changing']}"));
+        assertRefused(BAD_LOGIN, () -> cy.rest("GET", "/v1/self", ""));
+    }
+
+    @Test
+    void eachLimitOfAUserIsRefusedByName() throws Exception {
+        Login limited =
+                user("limited", ", 'maxConnections': 1, 'maxSubscriptions': 2, 'maxDestinations': 1, 'maxRate': 1");
+        limited.rest("PUT", "/v1/queues/mine.first", "");
+        assertRefused(".*maxDestinations.*", () -> limited.rest("PUT", "/v1/logs/mine.second", ""));
+        assertRefused(
+                ".*maxSubscriptions.*",
+                () -> limited.rest("PUT", "/v1/queues/mine.first", json("{'topics': ['mine/1', 'mine/2', 'mine/3']}")));
+        assertRefused(".*maxRate.*", () -> {
+            for (int i = 0; i < 100; i++) {
+                Door.REST.send(limited, "mine");
+            }
+        });
+        Door.mqtt(limited, client -> {
+            assertRefused(".*maxConnections.*", () -> limited.rest("GET", "/v1/self", ""));
+            Door.subscribe(client, "mine/1");
+            Door.subscribe(client, "mine/2");
+            assertRefused(REFUSED, () -> Door.subscribe(client, "mine/3"));
+            // Its rate is used up, so this waits and is not lost.
+            client.publish("mine/paced", new byte[1], 1, false);
+        });
+    }
+
+    @Test
+    void anAllowedOriginGetsCorsHeaders() throws Exception {
+        HttpRequest.Builder preflight = login(null, null)
+                .request("/v1/topics/mine/a")
+                .method("OPTIONS", HttpRequest.BodyPublishers.noBody())
+                .header("Access-Control-Request-Method", "POST")
+                .header("Access-Control-Request-Headers", "authorization");
+        HttpResponse<Void> allowed = ann.http()
+                .send(
+                        preflight.setHeader("Origin", "https://shop.example").build(),
+                        HttpResponse.BodyHandlers.discarding());
+        assertThat(allowed.headers().map())
+                .containsEntry("access-control-allow-origin", List.of("https://shop.example"))
+                .containsEntry("access-control-allow-headers", List.of("authorization"));
+        assertThat(ann.http()
+                        .send(
+                                preflight
+                                        .setHeader("Origin", "https://other.example")
+                                        .build(),
+                                HttpResponse.BodyHandlers.discarding())
+                        .statusCode())
+                .isEqualTo(403);
+    }
+
+    @Test
+    void aNewCertificateIsServedWithoutARestart() throws Exception {
+        Certificates.Managers trust = certificates.client(null);
+        Certificate old = served(trust, "mqtt-tls");
+        certificates.issue("server");
+        for (String listener : List.of("mqtt-tls", "http-tls")) {
+            await().until(() -> !served(trust, listener).equals(old));
+        }
+    }
+
+    private Certificate served(Certificates.Managers trust, String listener) throws Exception {
+        try (SSLSocket socket =
+                (SSLSocket) trust.context().getSocketFactory().createSocket("127.0.0.1", broker.port(listener))) {
+            return socket.getSession().getPeerCertificates()[0];
+        }
+    }
+
+    private Login login(String user, String password) {
+        return new Login(broker::port, user, password);
+    }
+
+    private Login user(String name, String limits) throws Exception {
+        assertThat(new JsonObject(admin.rest(
+                                "PUT", "/v1/users/" + name, json("{'password': 'p', 'roles': ['own']" + limits + "}")))
+                        .getBoolean("hasPassword"))
+                .isTrue();
+        return login(name, "p");
+    }
+
+    private static void assertRefused(String pattern, org.assertj.core.api.ThrowableAssert.ThrowingCallable action) {
+        assertThatThrownBy(action)
+                .satisfies(thrown -> assertThat(Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+                                .map(Throwable::toString)
+                                .collect(Collectors.joining(" "))
+                                .strip())
+                        .matches(pattern));
+    }
+
+    private static String token(String claims, long seconds, String secret) {
+        String signed = encode("{'alg':'HS256','typ':'JWT'}") + "."
+                + encode(claims.formatted(Instant.now().getEpochSecond() + seconds));
+        return signed + "."
+                + Base64.getUrlEncoder()
+                        .withoutPadding()
+                        .encodeToString(PasswordHash.hmac(256, secret.getBytes(UTF_8), signed));
+    }
+
+    private static String encode(String text) {
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(json(text).getBytes(UTF_8));
+    }
+
+    private static String json(String text) {
+        return text.replace('\'', '"');
+    }
+}
