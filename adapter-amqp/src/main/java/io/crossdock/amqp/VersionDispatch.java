@@ -2,6 +2,7 @@ package io.crossdock.amqp;
 
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.util.Map;
@@ -61,6 +62,13 @@ final class VersionDispatch implements ConnectionHandler {
     public void writeIdle() {
         if (chosen != null) {
             chosen.writeIdle();
+        }
+    }
+
+    @Override
+    public void revoked(Refusal why) {
+        if (chosen != null) {
+            chosen.revoked(why);
         }
     }
 

@@ -6,6 +6,7 @@ import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Codecs;
 import io.crossdock.api.Connector;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 /** Serves the Kafka protocol. */
 public final class StreamAdapter implements Adapter {
     static final String NAME = "kafka";
+
+    private static final String CLASS_OF_4_4 =
+            "/org/apache/kafka/common/utils/internals/ImplicitLinkedHashCollection.class";
 
     private @Nullable Server server;
     private @Nullable Future<Void> inCharge;
@@ -50,6 +54,12 @@ public final class StreamAdapter implements Adapter {
 
     @Override
     public Future<Void> start(AdapterHost host) {
+        // Where the broker is embedded, another library may have brought an older version.
+        if (host.settings().get(StreamSettings.LISTENER.enabled())
+                && StreamAdapter.class.getResource(CLASS_OF_4_4) == null) {
+            throw Refusal.invalid(
+                    "the Kafka listener needs kafka-clients 4.4 on the class path; depend on that version, or set kafka.enabled to false");
+        }
         String setting = host.settings().get(StreamSettings.ADVERTISED);
         Advertised advertised = Advertised.parse(setting);
         host.cluster().announce(Server.ADVERTISED_FACT, setting);

@@ -245,8 +245,8 @@ enum Door {
                     100 << 20,
                     "buffer.memory",
                     100 << 20,
-                    "retry.backoff.ms",
-                    10));
+                    "max.block.ms",
+                    20_000));
             if (user != null) {
                 config.put("sasl.mechanism", mechanism);
                 config.put(

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.PasswordHash;
-import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.json.JsonObject;
 import java.io.ByteArrayOutputStream;
@@ -14,13 +13,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.Certificate;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -34,7 +33,6 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,55 +41,50 @@ import org.junit.jupiter.params.provider.ValueSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class SecurityTest {
     private static final String SECRET = "0123456789abcdef0123456789abcdef";
-    private static final String REFUSED = "(?is).*(may not|not authori[sz]ed|authorization failed|Connection lost).*";
+    private static final String REFUSED =
+            "(?is).*(may not|neither the requester|not authori[sz]ed|authorization failed|Connection lost).*";
     private static final String BAD_LOGIN =
             "(?is).*(wrong user name|bad user name|not authori[sz]ed|ACCESS_REFUSED|failed to authenticate|the token|is no user|are needed).*";
 
-    private Crossdock broker;
+    private final BrokerProcess broker = new BrokerProcess();
     private Certificates certificates;
     private Login admin;
     private Login ann;
 
     @BeforeAll
-    void start(@TempDir Path folder) throws Exception {
+    void start() throws Exception {
+        broker.beforeEach(null);
+        Path folder = broker.folder();
         certificates = Certificates.create(folder);
         certificates.issue("ann");
         certificates.issue("nobody");
-        List<String> mine = Stream.of(
-                        "topic://mine/#",
-                        "topic://devices/${user}/${clientId}",
-                        "queue://mine*",
-                        "log://mine*",
-                        "exchange://mine",
-                        "group://mine",
-                        "transaction://mine")
-                .toList();
-        Crossdock.Builder builder = Crossdock.builder()
-                .set("admin.password", "root")
-                .set("jwt.secret", SECRET)
-                .set("jwt.audience", "broker")
-                .set("tls.certificate", certificates.path("server.pem"))
-                .set("tls.key", certificates.path("server.key"))
-                .set("tls.clientCa", certificates.path("ca.pem"))
-                .set("security.reloadInterval", "100ms")
-                .set("security.maxLoginDelay", "100ms")
-                .set("http.allowedOrigins", "https://shop.example")
-                .declare("roles", "own", Map.of("send", mine, "receive", mine, "manage", mine))
-                .user("ann", "s\u00e9cret", "own");
-        for (String name : List.of("mine", "theirs")) {
-            builder.queue(name).log(name, 1).declare("exchanges", name, Map.of("type", "fanout"));
-        }
-        broker = builder.start();
-        broker.publish("queue://theirs", "private");
+        Files.writeString(folder.resolve("crossdock.yaml"), """
+                admin.password: root
+                jwt: {secret: %s, audience: broker}
+                tls: {certificate: server.pem, key: server.key, clientCa: ca.pem}
+                security: {reloadInterval: 100ms, maxLoginDelay: 100ms}
+                http.allowedOrigins: [https://shop.example]
+                roles:
+                  own:
+                    send: &mine ["topic://mine/#", "topic://devices/${user}/${clientId}", queue://mine*, log://mine*,
+                                 exchange://mine, group://mine, transaction://mine]
+                    receive: *mine
+                    manage: *mine
+                users:
+                  ann: {password: s\u00e9cret, roles: [own]}
+                queues: {mine: {}, theirs: {}}
+                logs: {mine: {}, theirs: {}}
+                exchanges: {mine: {type: fanout}, theirs: {type: fanout}}
+                """.formatted(SECRET));
+        broker.start("--config=crossdock.yaml");
         admin = login("admin", "root");
+        Door.REST.send(admin, "theirs");
         ann = login("ann", "s\u00e9cret");
     }
 
     @AfterAll
-    void stop() {
-        if (broker != null) {
-            broker.close();
-        }
+    void stop() throws IOException {
+        broker.afterEach(null);
     }
 
     @TestFactory
@@ -102,12 +95,8 @@ class SecurityTest {
                     .forEach((what, action) -> tests.add(DynamicTest.dynamicTest(door + ": " + what, () -> {
                         action.run("mine");
                         assertRefused(REFUSED, () -> action.run("theirs"));
-                        assertThat(broker.messages("theirs")).isEqualTo(1);
-                        assertThat(broker.call(session -> session.logs().describe("theirs"))
-                                        .partitions()
-                                        .get(0)
-                                        .endOffset())
-                                .isZero();
+                        assertThat(messages("theirs")).isEqualTo(1);
+                        assertThat(admin.rest("GET", "/v1/logs/theirs", "")).contains("\"endOffset\":0");
                     })));
         }
         return tests.stream();
@@ -228,11 +217,11 @@ class SecurityTest {
 
         admin.rest("PUT", "/v1/queues/watch", json("{'topics': ['mined/in']}"));
         ann.rest("POST", "/v1/logs/mined.in/records", "not for the topic");
-        broker.publish("topic://mined/in", "not for the log");
+        publish("mined/in", "not for the log");
         assertThat(ann.rest("GET", "/v1/logs/mined.in/records", ""))
                 .contains("not for the topic")
                 .doesNotContain("not for the log");
-        assertThat(broker.messages("watch")).isEqualTo(1);
+        assertThat(messages("watch")).isEqualTo(1);
 
         ann.rest("PUT", "/v1/queues/mine.requests", "");
         ann.http()
@@ -247,7 +236,7 @@ class SecurityTest {
             String replyTo = channel.basicGet("mine.requests", true).getProps().getReplyTo();
             assertRefused(REFUSED, () -> Door.AMQP_0_9_1.send(ann, replyTo));
         }
-        assertThat(broker.messages("theirs")).isEqualTo(1);
+        assertThat(messages("theirs")).isEqualTo(1);
     }
 
     @Test
@@ -276,14 +265,14 @@ class SecurityTest {
         InputStream events = gone.http()
                 .send(gone.request("/v1/topics/mine/left").build(), HttpResponse.BodyHandlers.ofInputStream())
                 .body();
-        broker.publish("topic://mine/left", "before");
-        broker.publish("topic://mine/bound", "before");
+        publish("mine/left", "before");
+        publish("mine/bound", "before");
 
         admin.rest("DELETE", "/v1/users/gone", "");
-        broker.publish("topic://mine/left", "after");
-        broker.publish("topic://mine/bound", "after");
+        publish("mine/left", "after");
+        publish("mine/bound", "after");
 
-        assertThat(broker.messages("mine.left")).isEqualTo(2);
+        assertThat(messages("mine.left")).isEqualTo(2);
         await().until(() -> !mqtt.isConnected() && !rabbit.isOpen());
         ByteArrayOutputStream seen = new ByteArrayOutputStream();
         assertThatThrownBy(() -> events.transferTo(seen)).isInstanceOf(IOException.class);
@@ -293,8 +282,8 @@ class SecurityTest {
         assertRefused(BAD_LOGIN, () -> Door.REST.send(gone, "mine"));
 
         ann.rest("PUT", "/v1/queues/mine.left", json("{'topics': ['mine/left']}"));
-        broker.publish("topic://mine/left", "taken over");
-        assertThat(broker.messages("mine.left")).isEqualTo(3);
+        publish("mine/left", "taken over");
+        assertThat(messages("mine.left")).isEqualTo(3);
     }
 
     @Test
@@ -374,6 +363,16 @@ class SecurityTest {
                 (SSLSocket) trust.context().getSocketFactory().createSocket("127.0.0.1", broker.port(listener))) {
             return socket.getSession().getPeerCertificates()[0];
         }
+    }
+
+    private void publish(String topic, String text) throws Exception {
+        admin.rest("POST", "/v1/topics/" + topic, text);
+    }
+
+    private long messages(String queue) throws Exception {
+        return new JsonObject(admin.rest("GET", "/v1/queues/" + queue, ""))
+                .getJsonObject("status")
+                .getLong("messages");
     }
 
     private Login login(String user, String password) {

@@ -9,6 +9,7 @@ import io.crossdock.api.Text;
 import io.vertx.core.Handler;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -47,8 +48,12 @@ public final class WatchedFiles<T> {
             try {
                 texts.put(setting, new String(Files.readAllBytes(Path.of(path)), UTF_8).replaceFirst("^\\uFEFF", ""));
             } catch (IOException | java.nio.file.InvalidPathException e) {
-                throw Refusal.invalid(setting.key() + ": cannot read " + Text.quote(path) + " ("
-                        + e.getClass().getSimpleName() + ")");
+                throw Refusal.invalid(setting.key() + ": cannot read " + Text.quote(path)
+                        + (e instanceof NoSuchFileException
+                                ? ": there is no such file"
+                                : e instanceof java.nio.file.AccessDeniedException
+                                        ? ": permission is denied"
+                                        : ": " + e.getMessage()));
             }
         });
         return texts;
