@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 
 /** What can be checked while no broker runs. Both methods block. */
 public final class Offline {
@@ -23,8 +22,8 @@ public final class Offline {
     public static void checkSettings(Settings settings) {
         BrokerSettings.limits(settings);
         BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE);
-        Objects.requireNonNull(new Permissions(settings));
-        Objects.requireNonNull(new BodyRules(settings));
+        new Permissions(settings);
+        new BodyRules(settings);
         checkListeners(settings);
         Front.newAdapters().forEach(adapter -> adapter.check(settings));
         Vertx vertx = Vertx.vertx();

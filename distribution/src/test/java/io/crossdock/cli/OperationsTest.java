@@ -11,6 +11,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.embed.Crossdock;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
@@ -257,12 +258,12 @@ class OperationsTest {
                         .set("mqtt.maxConnections", 1)
                         .set("security.trustedProxies", "127.0.0.0/8")
                         .start();
-                Socket first = new Socket("127.0.0.1", broker.port("mqtt"))) {
+                Socket first = new Socket(InetAddress.getLoopbackAddress(), broker.port("mqtt"))) {
             first.getOutputStream()
                     .write("PROXY TCP4 192.0.2.7 127.0.0.1 4000 1883\r\n\u0010\r\0\4MQTT\4\2\0\0\0\1a"
                             .getBytes(ISO_8859_1));
             assertThat(first.getInputStream().readNBytes(4)).containsExactly(0x20, 2, 0, 0);
-            try (Socket second = new Socket("127.0.0.1", broker.port("mqtt"))) {
+            try (Socket second = new Socket(InetAddress.getLoopbackAddress(), broker.port("mqtt"))) {
                 assertThat(second.getInputStream().read()).isEqualTo(-1);
             }
             await().untilAsserted(() -> assertThat(scrape(broker))
@@ -281,7 +282,7 @@ class OperationsTest {
                 .set("security.trustedProxies", "127.0.0.1")
                 .start()) {
             for (String pair : List.of("hunter2:admin", "admin:hunter2")) {
-                try (Socket socket = new Socket("127.0.0.1", broker.port("http"))) {
+                try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), broker.port("http"))) {
                     socket.getOutputStream()
                             .write(
                                     ("PROXY TCP4 192.0.2.7 127.0.0.1 4000 80\r\nPUT /v1/queues/q HTTP/1.1\r\nHost: h\r\nConnection: close\r\nAuthorization: Basic "

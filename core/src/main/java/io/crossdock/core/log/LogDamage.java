@@ -136,7 +136,7 @@ public record LogDamage(
     /** A zigzag number of a fixed size, so that the batch can have any length. */
     private static void writePadded(ByteBuf out, int value) {
         for (int i = 0; i < PADDED_NUMBER_BYTES; i++) {
-            out.writeByte((int) ((2L * value >>> (7 * i)) & 0x7f) | (i < PADDED_NUMBER_BYTES - 1 ? 0x80 : 0));
+            out.writeByte((int) (((2L * value) >>> (7 * i)) & 0x7f) | (i < PADDED_NUMBER_BYTES - 1 ? 0x80 : 0));
         }
     }
 }
