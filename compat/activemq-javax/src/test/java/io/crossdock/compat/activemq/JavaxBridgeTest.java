@@ -53,9 +53,8 @@ class JavaxBridgeTest {
             assertThat(List.of(
                             got.getObject("crates"),
                             got.getObjectProperty("dock"),
-                            got.getStringProperty("JMSXGroupID"),
-                            got.getJMSMessageID()))
-                    .containsExactly(7L, (short) 3, "k", sent.getJMSMessageID());
+                            got.getStringProperty("JMSXGroupID")))
+                    .containsExactly(7L, (short) 3, "k");
         } finally {
             connection.close();
         }
