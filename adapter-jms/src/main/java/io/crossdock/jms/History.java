@@ -7,6 +7,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
+import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,11 +22,12 @@ import org.jspecify.annotations.Nullable;
  * the loop of the connection's socket, and passes to the next through {@link Histories}.
  *
  * <p>Memory has each producer's last stored number. To outlive a crash, a mark is also stored atomically with each
- * synchronous send to a queue, one for each session, and with each XA branch. A mark's key is the connection, a line
+ * synchronous send to a queue, one for each session, with each XA branch, and for each producer when the socket is lost. A mark's key is the connection, a line
  * break, and the session or the branch.
  */
 final class History {
     private static final String BRANCHES = "$xa";
+    private static final String LOST = "$lost";
     private static final char SEPARATOR = '\n';
     private static final int MAX_REMEMBERED = 1_024;
 
@@ -84,6 +86,14 @@ final class History {
                 to.name(),
                 Long.toString(id.getProducerId().getSessionId()),
                 producer(id) + " " + id.getProducerSequenceId());
+    }
+
+    /** Stores every producer's number, since the client may come back on another node. */
+    Future<Void> save() {
+        List<StateChange> numbers = sequences.entrySet().stream()
+                .map(last -> mark(LOST, last.getKey(), last.getKey() + " " + last.getValue()))
+                .toList();
+        return store == null || numbers.isEmpty() ? Future.succeededFuture() : store.write(numbers);
     }
 
     /** What to store with this branch, if anything. */

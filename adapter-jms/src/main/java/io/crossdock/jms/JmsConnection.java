@@ -18,6 +18,7 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.Command;
@@ -242,24 +243,25 @@ final class JmsConnection {
     }
 
     Future<Void> close(RemoveInfo remove) {
-        return end(Parting.after(remove), history::erase);
+        return end(Parting.after(remove), () -> {
+            history.erase();
+            return DONE;
+        });
     }
 
     void lost(boolean brokerStopping) {
         end(
                 brokerStopping ? Parting.INTERRUPTED : Parting.LOST,
-                () -> peer.shared().histories().keep(historyKey, history));
+                () -> history.save().andThen(saved -> peer.shared().histories().keep(historyKey, history)));
     }
 
-    private Future<Void> end(Parting parting, Runnable leaveHistory) {
+    private Future<Void> end(Parting parting, Supplier<Future<Void>> leaveHistory) {
         transactions.rollBackOpen();
         return closeConsumers(any -> true, parting)
                 .eventually(peer.broker()::close)
                 .eventually(sends::arrived)
                 .eventually(transactions::ended)
-                .transform(ended -> {
-                    leaveHistory.run();
-                    return identity.close();
-                });
+                .transform(ended -> leaveHistory.get())
+                .transform(left -> identity.close());
     }
 }

@@ -27,6 +27,7 @@ final class EventStream {
     private boolean full;
     private Handler<Boolean> onFull = isFull -> {};
     private Loop.@Nullable Timer keepAlive;
+    private @Nullable Runnable onDrained;
 
     EventStream(Exchange exchange) {
         this.exchange = exchange;
@@ -55,6 +56,11 @@ final class EventStream {
 
     long unsentBytes() {
         return unsentBytes;
+    }
+
+    /** Runs the task once, when the reader has taken everything. */
+    void whenDrained(Runnable task) {
+        onDrained = task;
     }
 
     boolean isOpen() {
@@ -133,6 +139,11 @@ final class EventStream {
         response().write(batch).onComplete((written, failure) -> {
             unsentBytes -= sizeBytes;
             signal();
+            Runnable task = onDrained;
+            if (unsentBytes == 0 && task != null) {
+                onDrained = null;
+                task.run();
+            }
         });
         signal();
     }

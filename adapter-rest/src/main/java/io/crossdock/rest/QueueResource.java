@@ -135,10 +135,11 @@ final class QueueResource {
     }
 
     private static Future<Void> describe(Exchange exchange, int status) {
-        return exchange.session()
-                .queues()
-                .describe(exchange.path("name"))
-                .compose(queue -> exchange.json(status, write(queue)));
+        return exchange.session().queues().describe(exchange.path("name")).compose(queue -> {
+            Map<String, Object> fields = new LinkedHashMap<>(write(queue));
+            fields.put("shard", exchange.session().queues().shardOf(queue.spec().name()));
+            return exchange.json(status, fields);
+        });
     }
 
     private static Map<String, Object> write(QueueStatus queue) {

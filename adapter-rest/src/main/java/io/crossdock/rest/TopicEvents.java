@@ -42,12 +42,8 @@ final class TopicEvents implements LiveSubscriber.Sink {
         LiveSubscriber subscriber = exchange.session().live(events);
         subscriber.subscribe(subscription);
         return subscriber.established().compose(everywhere -> {
-            Future<Void> over = events.stream.open("subscribed to " + subscription.filter(), keepAliveMillis, full -> {
-                subscriber.pauseReplay(full);
-                if (!full) {
-                    events.reportDropped();
-                }
-            });
+            Future<Void> over = events.stream.open(
+                    "subscribed to " + subscription.filter(), keepAliveMillis, subscriber::pauseReplay);
             events.begun = true;
             if (retained) {
                 subscriber.replayRetained(subscription).onFailure(events.stream::end);
@@ -66,6 +62,7 @@ final class TopicEvents implements LiveSubscriber.Sink {
             stream.data(message.converted(TO_JSON));
         } else if (message.qos() == 0) {
             dropped++;
+            stream.whenDrained(this::reportDropped);
             exchange.host().counter("rest.events.dropped").increment();
         } else {
             exchange.host().counter("rest.events.slowReaders").increment();

@@ -3,6 +3,7 @@ package io.crossdock.benchmarks;
 import io.crossdock.benchmarks.broker.Broker;
 import io.crossdock.benchmarks.broker.BrokerProcess;
 import io.crossdock.benchmarks.broker.CrossdockBroker;
+import io.crossdock.benchmarks.broker.CrossdockCluster;
 import io.crossdock.benchmarks.broker.PeerBroker;
 import io.crossdock.benchmarks.broker.RunningBroker;
 import io.crossdock.benchmarks.load.BenchmarkFailure;
@@ -134,7 +135,18 @@ public final class Main implements Callable<Integer> {
         }
         List<Report.Column> columns = new ArrayList<>();
         if (only != Side.REFERENCE) {
-            columns.add(run(workload, "crossdock", workload.scenario(), this::startOurs));
+            columns.add(run(workload, "crossdock", workload.scenario(), new Broker.Starter() {
+                @Override
+                public Broker start(String options) throws IOException, InterruptedException {
+                    return startOurs(options);
+                }
+
+                @Override
+                public CrossdockCluster startCluster() throws IOException, InterruptedException {
+                    return CrossdockCluster.start(
+                            checkout, workDir, portOffset, Objects.requireNonNullElse(javaOptions, ""));
+                }
+            }));
         }
         if (only != Side.OURS) {
             Workload.Reference reference = peer == null ? workload.reference() : new Workload.Peer(peer);

@@ -11,6 +11,7 @@ enum Metric {
     CPU("Broker CPU per message, us", "%,.3f"),
     GENERATOR_CPU("Generator CPU per message, us", "%,.3f"),
     READY("Start until ready, ms", "%,.0f"),
+    PAUSE("Longest pause in confirms, ms", "%,.0f"),
     MEMORY("Resident memory, MiB", "%,.0f"),
     MEMORY_GROWTH("Its growth over the windows, MiB", "%,.0f"),
     LIVE_HEAP("Live heap, MiB", "%,.1f"),

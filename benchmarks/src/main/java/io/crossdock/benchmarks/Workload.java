@@ -108,6 +108,21 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     (address, load) ->
                             new MqttTraffic(address, load).feedQueue(new MqttTraffic(address, load).readQueue())),
             of(
+                    "C1",
+                    "Q1 with 1,000 in flight, on three nodes that share the machine",
+                    ClusterScenarios::steady,
+                    new Peer(
+                            "rabbitmq",
+                            new SteadyLoad(
+                                    Protocol.AMQP091, (address, load) -> RabbitTraffic.start(address, load, 1_000))),
+                    new Target(RATE, 1)),
+            of(
+                    "C2",
+                    "C1, with the queue's leader killed",
+                    ClusterScenarios::failover,
+                    new Baseline("allowed", ClusterScenarios::allowance),
+                    new Target(Metric.PAUSE, 1)),
+            of(
                     "S1",
                     "Start until ready, and idle memory",
                     Scenarios::startAndIdle,

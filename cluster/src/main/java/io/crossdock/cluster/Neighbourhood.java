@@ -75,6 +75,8 @@ final class Neighbourhood implements Closeable {
     }
 
     private void join() {
+        // It logs before it reads its configuration.
+        System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
         HazelcastInstance started =
                 Hazelcast.newHazelcastInstance(config(machine.settings().get(ClusterSettings.NAME), own, listed));
         hazelcast = started;

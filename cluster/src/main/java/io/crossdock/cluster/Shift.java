@@ -36,6 +36,7 @@ final class Shift {
     private static final Logger LOG = LoggerFactory.getLogger(Shift.class);
     private static final long POLL_MILLIS = 10;
     private static final long CATCH_UP_MILLIS = 5_000;
+    private static final long LEAVE_MILLIS = 1_000;
     private static final long PUMPS_STOP_MILLIS = 3_000;
 
     /** What lasts from one shift to the next. */
@@ -104,6 +105,10 @@ final class Shift {
         } finally {
             lease.end();
             leave(number);
+            member.setStage(Request.Stage.WAITING);
+            if (until.isDone()) {
+                awaitOthersLeaving();
+            }
         }
     }
 
@@ -178,7 +183,7 @@ final class Shift {
     private void begin(Presence presence, Front front) {
         around.waiting().because("it is waiting for every shard to have a leader");
         Blocking.on(first, presence::start);
-        member.setCanLead(true);
+        member.setStage(Request.Stage.SERVING);
         while (!presence.isWorking() && !presence.over().isDone()) {
             Threads.pause(POLL_MILLIS);
         }
@@ -189,7 +194,7 @@ final class Shift {
 
     /** If it is still present, it first gives away what it leads, and its sessions can store their ends. */
     private void finish(Presence presence, Front front) {
-        member.setCanLead(false);
+        member.setStage(Request.Stage.LEAVING);
         String fenced = presence.over().getNow(null);
         if (fenced == null) {
             around.mover().handOverAll();
@@ -209,10 +214,28 @@ final class Shift {
 
     /** So that the others need not wait for the lease to lapse. */
     private void leave(long presence) {
-        try {
-            control.askRegistrar(new Request.Leave(member.id(), presence));
-        } catch (IOException | Refusal e) {
-            LOG.debug("Cannot say that this node has left: {}", e.getMessage());
+        for (long deadlineMillis = Threads.nowMillis() + LEAVE_MILLIS;
+                Threads.nowMillis() < deadlineMillis;
+                Threads.pause(POLL_MILLIS)) {
+            try {
+                control.askRegistrar(new Request.Leave(member.id(), presence));
+                return;
+            } catch (IOException | Refusal e) {
+                LOG.debug("Cannot say that this node has left: {}", e.getMessage());
+            }
+        }
+    }
+
+    /** When a whole cluster stops, the slowest node still needs a majority. */
+    private void awaitOthersLeaving() {
+        long deadlineMillis = Threads.nowMillis() + leaseMillis;
+        for (Directory.Member other : member.directory().serving()) {
+            while (Threads.nowMillis() < deadlineMillis
+                    && control.inspect(other.id())
+                            .filter(report -> report.stage() == Request.Stage.LEAVING)
+                            .isPresent()) {
+                Threads.pause(POLL_MILLIS);
+            }
         }
     }
 }

@@ -79,4 +79,7 @@ public interface Queues {
     Future<Void> defineDefaults(String pattern, Settings settings);
 
     Map<String, Settings> defaults();
+
+    /** The shard that a queue of this name is on. */
+    int shardOf(String name);
 }

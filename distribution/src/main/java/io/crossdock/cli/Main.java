@@ -33,6 +33,7 @@ public final class Main {
                 .addSubcommand(new Serve(shell))
                 .addSubcommand(new Pub(shell))
                 .addSubcommand(new Sub(shell))
+                .addSubcommand(new CommandLine(new ClusterCommand(shell)).addSubcommand(new LocalCluster(shell)))
                 .addSubcommand(new CommandLine(new LogExport.Noun()).addSubcommand(new LogExport(shell)))
                 .addSubcommand(new UserCommand(shell))
                 .addSubcommand(new RoleCommand(shell))

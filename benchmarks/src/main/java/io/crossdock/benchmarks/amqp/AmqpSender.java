@@ -12,12 +12,13 @@ import org.apache.qpid.protonj2.types.messaging.Target;
 import org.apache.qpid.protonj2.types.transport.Attach;
 import org.apache.qpid.protonj2.types.transport.Role;
 
-/** Sends numbered messages within the link's credit, the session's window and 200 unsettled deliveries. */
+/** Sends numbered messages within the link's credit, the session's window and a number of unsettled deliveries. */
 final class AmqpSender extends AmqpLink {
-    private static final int IN_FLIGHT = 200;
+
     private static final int ACCEPTED = 0x24;
 
     private final Load load;
+    private final int inFlight;
     private final int payloadBytes;
     private final byte[] template;
     private long sent;
@@ -25,7 +26,7 @@ final class AmqpSender extends AmqpLink {
     private long windowLimit;
     private long newlyAccepted;
 
-    AmqpSender(Reactor reactor, InetSocketAddress address, Load load, String queue, int payloadBytes)
+    AmqpSender(Reactor reactor, InetSocketAddress address, Load load, String queue, int payloadBytes, int inFlight)
             throws IOException {
         super(
                 reactor,
@@ -36,6 +37,7 @@ final class AmqpSender extends AmqpLink {
                         .setSource(new Source())
                         .setTarget(new Target().setAddress(queue).setCapabilities(QUEUE)));
         this.load = load;
+        this.inFlight = inFlight;
         this.payloadBytes = payloadBytes;
         template = AmqpFrames.transfer(Payloads.template(payloadBytes, 0));
     }
@@ -46,7 +48,7 @@ final class AmqpSender extends AmqpLink {
 
     /** Sends up to {@code limit} messages and returns how many. */
     long send(long limit) {
-        long allowed = Math.min(Math.min(creditLimit, windowLimit) - sent, IN_FLIGHT - load.unconfirmed());
+        long allowed = Math.min(Math.min(creditLimit, windowLimit) - sent, inFlight - load.unconfirmed());
         long count = Math.max(0, Math.min(Math.min(limit, allowed), wire.freeBytes() / template.length));
         load.expectConfirmations(count);
         for (long i = 0; i < count; i++) {

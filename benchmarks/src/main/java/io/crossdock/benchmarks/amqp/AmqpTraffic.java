@@ -10,9 +10,16 @@ import java.net.InetSocketAddress;
 public final class AmqpTraffic {
     private final InetSocketAddress address;
     private final int payloadBytes;
-    private final String queue = "bench-" + Payloads.uniqueName();
+    private final String queue;
+    private final int inFlight;
 
     public AmqpTraffic(InetSocketAddress address, int payloadBytes) {
+        this(address, payloadBytes, "bench-" + Payloads.uniqueName(), 200);
+    }
+
+    public AmqpTraffic(InetSocketAddress address, int payloadBytes, String queue, int inFlight) {
+        this.queue = queue;
+        this.inFlight = inFlight;
         this.address = address;
         this.payloadBytes = payloadBytes;
     }
@@ -20,7 +27,7 @@ public final class AmqpTraffic {
     /** Starts one producer, for a consumer of another protocol that counts the deliveries. */
     public void feed(Load load, String target) throws IOException {
         Reactor reactor = load.own(new Reactor());
-        AmqpSender sender = new AmqpSender(reactor, address, load, target, payloadBytes);
+        AmqpSender sender = new AmqpSender(reactor, address, load, target, payloadBytes, inFlight);
         reactor.await("the producer's link", sender::attached);
         drive(reactor, sender, load);
     }
@@ -28,7 +35,7 @@ public final class AmqpTraffic {
     /** Starts one producer and one consumer. */
     public void flood(Load load) throws IOException {
         Reactor reactor = load.own(new Reactor());
-        AmqpSender sender = new AmqpSender(reactor, address, load, queue, payloadBytes);
+        AmqpSender sender = new AmqpSender(reactor, address, load, queue, payloadBytes, inFlight);
         reactor.await("the producer's link", sender::attached);
         AmqpReceiver receiver = new AmqpReceiver(reactor, address, load, queue, payloadBytes);
         reactor.await("the consumer's link", receiver::attached);
@@ -47,7 +54,7 @@ public final class AmqpTraffic {
     public void fill(long messages) throws IOException {
         try (Load load = new Load();
                 Reactor reactor = new Reactor()) {
-            AmqpSender sender = new AmqpSender(reactor, address, load, queue, payloadBytes);
+            AmqpSender sender = new AmqpSender(reactor, address, load, queue, payloadBytes, inFlight);
             reactor.await("credit or confirmations", () -> {
                 sender.send(messages - sender.sent());
                 return sender.sent() == messages && load.unconfirmed() == 0;

@@ -12,6 +12,11 @@ public interface Broker extends AutoCloseable {
     interface Starter {
         /** {@code javaOptions} are those that the workload itself prescribes for Crossdock. */
         Broker start(String javaOptions) throws IOException, InterruptedException;
+
+        default CrossdockCluster startCluster() throws IOException, InterruptedException {
+            throw new BenchmarkFailure(
+                    "this workload starts a cluster of Crossdock's, so it takes no --address or --peer");
+        }
     }
 
     InetSocketAddress address(Protocol protocol);

@@ -3,15 +3,24 @@ package io.crossdock.benchmarks.broker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
-/** Reads a process's costs from Linux's /proc. */
-public record BrokerProcess(long pid) {
+/** Reads a process's costs from Linux's /proc. CPU and resident memory include those of the other nodes of its cluster. */
+public record BrokerProcess(long pid, List<BrokerProcess> others) {
     /** Linux reports CPU time in hundredths of a second, whatever the kernel's own tick. */
     private static final long MICROS_PER_TICK = 10_000;
 
+    public BrokerProcess(long pid) {
+        this(pid, List.of());
+    }
+
     /** User and system time of all threads, those of the garbage collector and the JIT included. */
     public long cpuMicros() throws IOException {
-        return cpuMicros(Files.readString(file("stat")));
+        long micros = cpuMicros(Files.readString(file("stat")));
+        for (BrokerProcess other : others) {
+            micros += other.cpuMicros();
+        }
+        return micros;
     }
 
     static long cpuMicros(String stat) {
@@ -21,7 +30,11 @@ public record BrokerProcess(long pid) {
     }
 
     public double residentMib() throws IOException {
-        return Commands.number("VmRSS:\\s+(\\d+) kB", Files.readString(file("status"))) / 1024.0;
+        double mib = Commands.number("VmRSS:\\s+(\\d+) kB", Files.readString(file("status"))) / 1024.0;
+        for (BrokerProcess other : others) {
+            mib += other.residentMib();
+        }
+        return mib;
     }
 
     public boolean isJvm() throws IOException {

@@ -1,7 +1,10 @@
 package io.crossdock.benchmarks.broker;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.crossdock.benchmarks.load.BenchmarkFailure;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
@@ -12,7 +15,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +33,17 @@ public final class CrossdockBroker implements Broker {
     private final Path checkout;
     private final int portOffset;
     private final String javaOptions;
+    private final List<String> options;
     private final Path data;
     private final Path log;
     private final Thread stopOnExit = new Thread(this::discard);
     private volatile @Nullable Process process;
     private Duration timeToReady = Duration.ZERO;
+    private long startNanos;
 
-    private CrossdockBroker(Path checkout, Path folder, int portOffset, String javaOptions) throws IOException {
+    CrossdockBroker(Path checkout, Path folder, int portOffset, String javaOptions, List<String> options)
+            throws IOException {
+        this.options = options;
         this.checkout = checkout;
         this.portOffset = portOffset;
         this.javaOptions = javaOptions;
@@ -46,7 +55,8 @@ public final class CrossdockBroker implements Broker {
     /** Data and the log go under {@code folder}. */
     public static Broker start(Path checkout, Path folder, int portOffset, String javaOptions)
             throws IOException, InterruptedException {
-        CrossdockBroker broker = new CrossdockBroker(checkout, folder.toAbsolutePath(), portOffset, javaOptions);
+        CrossdockBroker broker =
+                new CrossdockBroker(checkout, folder.toAbsolutePath(), portOffset, javaOptions, List.of());
         try {
             broker.launch();
         } catch (IOException | InterruptedException | RuntimeException e) {
@@ -56,7 +66,34 @@ public final class CrossdockBroker implements Broker {
         return broker;
     }
 
-    private void launch() throws IOException, InterruptedException {
+    public void launch() throws IOException, InterruptedException {
+        spawn();
+        awaitReady();
+    }
+
+    /** As kill -9 does. */
+    public void kill() {
+        Optional.ofNullable(process)
+                .ifPresent(running -> running.destroyForcibly().onExit().join());
+    }
+
+    String request(String method, String path) throws IOException {
+        HttpURLConnection connection = open(path);
+        connection.setRequestMethod(method);
+        try (InputStream in = connection.getInputStream()) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
+    }
+
+    private HttpURLConnection open(String path) throws IOException {
+        URI uri = URI.create("http://127.0.0.1:" + (HTTP_PORT + portOffset) + path);
+        HttpURLConnection connection = (HttpURLConnection) uri.toURL().openConnection(Proxy.NO_PROXY);
+        connection.setConnectTimeout(1_000);
+        connection.setReadTimeout(15_000);
+        return connection;
+    }
+
+    void spawn() throws IOException {
         if (isReady()) {
             throw new BenchmarkFailure(
                     "a broker already answers on port " + (HTTP_PORT + portOffset) + "; choose another --port-offset");
@@ -71,9 +108,13 @@ public final class CrossdockBroker implements Broker {
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
         builder.environment().merge("JAVA_OPTS", javaOptions, (inherited, ours) -> inherited + " " + ours);
-        long startNanos = System.nanoTime();
-        Process started = builder.start();
-        process = started;
+        builder.command().addAll(options);
+        startNanos = System.nanoTime();
+        process = builder.start();
+    }
+
+    void awaitReady() throws IOException, InterruptedException {
+        Process started = Objects.requireNonNull(process);
         while (!isReady()) {
             if (started.waitFor(10, TimeUnit.MILLISECONDS) || System.nanoTime() - startNanos > START_LIMIT.toNanos()) {
                 throw new BenchmarkFailure(
@@ -84,10 +125,7 @@ public final class CrossdockBroker implements Broker {
     }
 
     private boolean isReady() throws IOException {
-        URI uri = URI.create("http://127.0.0.1:" + (HTTP_PORT + portOffset) + "/health/ready");
-        HttpURLConnection connection = (HttpURLConnection) uri.toURL().openConnection(Proxy.NO_PROXY);
-        connection.setConnectTimeout(1_000);
-        connection.setReadTimeout(5_000);
+        HttpURLConnection connection = open("/health/ready");
         try {
             return connection.getResponseCode() / 100 == 2;
         } catch (IOException notListening) {

@@ -27,9 +27,11 @@ public final class RabbitTraffic {
     private RabbitTraffic() {}
 
     public static void start(InetSocketAddress address, Load load) throws Exception {
-        String queue = read(address, load);
-        produce(channel(factory(address), load), queue, load);
-    }
+        start(address, load, IN_FLIGHT);
+}
+
+public static void start(InetSocketAddress address, Load load, int inFlight) throws Exception {
+String queue = read(address, load); produce(channel(factory(address), load), queue, load, inFlight); }
 
     private static ConnectionFactory factory(InetSocketAddress address) {
         ConnectionFactory factory = new ConnectionFactory();
@@ -74,8 +76,8 @@ public final class RabbitTraffic {
                 tag -> load.fail(new BenchmarkFailure("the broker cancelled the consumer")));
     }
 
-    private static void produce(Channel channel, String queue, Load load) throws IOException {
-        Semaphore window = new Semaphore(IN_FLIGHT);
+    private static void produce(Channel channel, String queue, Load load, int inFlight) throws IOException {
+        Semaphore window = new Semaphore(inFlight);
         NavigableSet<Long> pending = new ConcurrentSkipListSet<>();
         channel.confirmSelect();
         channel.addConfirmListener(

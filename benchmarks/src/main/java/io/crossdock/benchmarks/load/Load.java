@@ -35,6 +35,7 @@ public final class Load implements AutoCloseable {
     private final AtomicLong owed = new AtomicLong();
     private final AtomicLong delivered = new AtomicLong();
     private final AtomicLong unconfirmed = new AtomicLong();
+    private final AtomicLong confirmed = new AtomicLong();
     private final AtomicInteger activeProducers = new AtomicInteger();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final Recorder latencyNanos = new Recorder(3);
@@ -130,6 +131,11 @@ public final class Load implements AutoCloseable {
 
     public void addConfirmed(long count) {
         unconfirmed.addAndGet(-count);
+        confirmed.addAndGet(count);
+    }
+
+    public long confirmed() {
+        return confirmed.get();
     }
 
     public long delivered() {

@@ -51,7 +51,7 @@ public final class LocalMember implements Control.Local, Closeable {
     private Membership membership;
     private volatile Request.Latest known = new Request.Latest(-1, Directory.EMPTY);
     private volatile @Nullable Registrar registrar;
-    private volatile boolean canLead;
+    private volatile Request.Stage stage = Request.Stage.WAITING;
 
     public LocalMember(Machine machine, Network network, Control control, Membership membership) throws IOException {
         this.network = network;
@@ -183,8 +183,8 @@ public final class LocalMember implements Control.Local, Closeable {
         }
     }
 
-    public void setCanLead(boolean value) {
-        canLead = value;
+    public void setStage(Request.Stage next) {
+        stage = next;
     }
 
     @Override
@@ -199,7 +199,7 @@ public final class LocalMember implements Control.Local, Closeable {
                 leading.add(group.number());
             }
         }
-        return new Request.Report(applied, leading, canLead);
+        return new Request.Report(applied, leading, stage);
     }
 
     @Override

@@ -40,23 +40,26 @@ public record Membership(String clusterId, int node, int founders, Set<Integer> 
                             .filter(group -> !group.isEmpty())
                             .map(Integer::valueOf)
                             .collect(Collectors.toSet()));
-            return found.text().equals(text) ? found : null;
+            return found.text(folder).equals(text) ? found : null;
         } catch (IllegalArgumentException damaged) {
             return null;
         }
     }
 
     public void write(DataFolder folder) throws IOException {
-        folder.disk().replace(".", DataFolder.MEMBERSHIP, Unpooled.copiedBuffer(text(), UTF_8));
+        folder.disk().replace(".", DataFolder.MEMBERSHIP, Unpooled.copiedBuffer(text(folder), UTF_8));
     }
 
-    private String text() {
+    /** The checksum covers the folder's format too, since files from other nodes are of no use with another. */
+    private String text(DataFolder folder) {
         String fields = "cluster=%s\nnode=%s\nfounders=%s\ngroups=%s\n"
                 .formatted(
                         clusterId,
                         node,
                         founders,
                         groups.stream().sorted().map(String::valueOf).collect(Collectors.joining(",")));
-        return fields + "checksum=" + Integer.toHexString(fields.hashCode()) + "\n";
+        return fields + "checksum="
+                + Integer.toHexString(
+                        (fields + folder.format().shards() + folder.format().salt()).hashCode()) + "\n";
     }
 }

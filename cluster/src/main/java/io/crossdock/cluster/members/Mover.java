@@ -82,7 +82,7 @@ public final class Mover {
         int preferred = Planner.preferredLeader(directory, group.number());
         boolean fit = isWanted(member.id(), group, directory)
                 && group.copy() != null
-                && (group.number() == 0 || member.report().canLead());
+                && (group.number() == 0 || member.report().stage() == Request.Stage.SERVING);
         if (!group.division.isSteady() || (fit && (preferred == member.id() || directory.presenceOf(preferred) == 0))) {
             return;
         }
@@ -123,7 +123,9 @@ public final class Mover {
 
     private boolean canLead(int node, Group<?> group) {
         return isCaughtUp(node, group)
-                && report(node).map(Request.Report::canLead).orElse(false);
+                && report(node)
+                        .map(report -> report.stage() == Request.Stage.SERVING)
+                        .orElse(false);
     }
 
     private boolean isCaughtUp(int node, Group<?> group) {

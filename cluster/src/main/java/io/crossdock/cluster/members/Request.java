@@ -102,9 +102,16 @@ public sealed interface Request<T> {
      * One node's account of itself.
      *
      * @param applied by group that it has open: the last index that its copy has, or -1 while it has none
-     * @param canLead whether it serves, and is not about to stop
+     *
      */
-    record Report(Map<Integer, Long> applied, Set<Integer> leading, boolean canLead) {}
+    record Report(Map<Integer, Long> applied, Set<Integer> leading, Stage stage) {}
+
+    /** Where a node is in its shift. Only one that serves can lead a shard. */
+    enum Stage {
+        WAITING,
+        SERVING,
+        LEAVING
+    }
 
     /** How any request ends. */
     record Reply(@Nullable Object value, @Nullable Refusal refusal) {}

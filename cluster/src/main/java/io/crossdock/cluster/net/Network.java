@@ -34,6 +34,9 @@ public final class Network implements Closeable {
     private static final int HELLO_MILLIS = 5_000;
     private static final int IDLE_MILLIS = 60_000;
 
+    /** Many threads call a node that is away, and each handshake is dear. */
+    private static final long REDIAL_MILLIS = 300;
+
     /** What a line is for. */
     public enum Purpose {
         PROBE,
@@ -56,6 +59,8 @@ public final class Network implements Closeable {
     /** The answer to a hello. */
     public record Greeting(Hello hello, @Nullable Refusal refusal) {}
 
+    private record Failed(long atMillis, String why) {}
+
     private record Greeted(Line line, Hello hello) {}
 
     public final Addresses addresses = new Addresses();
@@ -65,6 +70,7 @@ public final class Network implements Closeable {
     private final List<ServerSocketChannel> ports = new ArrayList<>();
     private final Set<Line> lines = ConcurrentHashMap.newKeySet();
     private final Set<String> complaints = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, Failed> failures = new ConcurrentHashMap<>();
     private final Semaphore strangers = new Semaphore(MAX_STRANGERS);
     private final CompletableFuture<String> removed = new CompletableFuture<>();
     private volatile Hello self;
@@ -145,7 +151,11 @@ public final class Network implements Closeable {
         } catch (EOFException | SocketException | java.net.SocketTimeoutException gone) {
             return null;
         } catch (IOException | RuntimeException e) {
-            complain("Refused a cluster connection from " + from.getHostAddress() + ": " + e.getMessage());
+            if (!(e.getCause() instanceof EOFException
+                    || e.getCause() instanceof SocketException
+                    || e.getCause() instanceof java.nio.channels.ClosedChannelException)) {
+                complain("Refused a cluster connection from " + from.getHostAddress() + ": " + e.getMessage());
+            }
             return null;
         } finally {
             strangers.release();
@@ -154,6 +164,7 @@ public final class Network implements Closeable {
         Refusal refusal = judge(me, caller);
         if (refusal == null && caller.isMember()) {
             addresses.heard(caller.node(), caller.address());
+            failures.remove(caller.node());
         }
         line.send(WIRE.encode(new Greeting(me, refusal)));
         return refusal == null ? services.get(caller.purpose()) : null;
@@ -191,7 +202,19 @@ public final class Network implements Closeable {
     }
 
     public Line dial(int node, Purpose purpose, int timeoutMillis) throws IOException {
-        return dial(addresses.of(node), node, purpose, timeoutMillis).line();
+        Failed last = failures.get(node);
+        if (last != null && Threads.nowMillis() - last.atMillis() < REDIAL_MILLIS) {
+            throw new IOException(last.why());
+        }
+        try {
+            return dial(addresses.of(node), node, purpose, timeoutMillis).line();
+        } catch (IOException e) {
+            if (!Thread.currentThread().isInterrupted()) {
+                failures.put(
+                        node, new Failed(Threads.nowMillis(), "cannot reach node " + node + ": " + e.getMessage()));
+            }
+            throw e;
+        }
     }
 
     private Greeted dial(Endpoint address, int node, Purpose purpose, int timeoutMillis) throws IOException {

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -133,8 +133,8 @@ public final class Group<C extends Closeable> {
         openCopy();
         List<Integer> sources = new ArrayList<>(division.voters());
         sources.remove((Integer) replication.self);
-        // The leader has enough to do, so it comes last.
-        sources.sort(Comparator.comparing(node -> node == division.leader()));
+        // In no fixed order, since one may have damage that it does not know of.
+        Collections.shuffle(sources);
         for (Iterator<Integer> next = sources.iterator(); copy() == null && next.hasNext(); ) {
             int source = next.next();
             try {

@@ -334,4 +334,10 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     private ShardHandle shard(QueueDefinition queue) {
         return node.shard(queue.shard());
     }
+
+    @Override
+    public int shardOf(String name) {
+        QueueDefinition queue = node.catalog.queue(name);
+        return queue == null ? node.placement.of(name) : queue.shard();
+    }
 }

@@ -1,0 +1,92 @@
+package io.crossdock.system;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+
+/** A TCP proxy on loopback. A direction that is cut stalls, as when packets are lost, and goes on once it is healed. */
+final class Relay implements AutoCloseable {
+    private final ServerSocket server = new ServerSocket();
+    private final Set<Socket> open = ConcurrentHashMap.newKeySet();
+    private final Supplier<InetSocketAddress> target;
+    private final java.util.function.BiPredicate<InetAddress, InetAddress> isCut;
+
+    /** The test takes the addresses of the sender and the receiver. */
+    Relay(
+            InetSocketAddress address,
+            Supplier<InetSocketAddress> target,
+            java.util.function.BiPredicate<InetAddress, InetAddress> isCut)
+            throws IOException {
+        this.target = target;
+        this.isCut = isCut;
+        server.bind(address);
+        start(() -> {
+            while (!server.isClosed()) {
+                Socket caller = server.accept();
+                start(() -> join(caller));
+            }
+        });
+    }
+
+    int port() {
+        return server.getLocalPort();
+    }
+
+    private interface Work {
+        void run() throws IOException, InterruptedException;
+    }
+
+    private static void start(Work work) {
+        Thread thread = new Thread(() -> {
+            try {
+                work.run();
+            } catch (IOException | InterruptedException ended) {
+                // One end has closed, and with it the other.
+            }
+        });
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private void join(Socket caller) throws IOException, InterruptedException {
+        Socket called = new Socket();
+        open.addAll(List.of(caller, called));
+        try (caller;
+                called) {
+            called.connect(target.get());
+            start(() -> copy(called, caller));
+            copy(caller, called);
+        } finally {
+            open.removeAll(List.of(caller, called));
+        }
+    }
+
+    private void copy(Socket from, Socket to) throws IOException, InterruptedException {
+        try (from;
+                to) {
+            to.setTcpNoDelay(true);
+            byte[] bytes = new byte[64 << 10];
+            for (int length = 0; length >= 0; ) {
+                to.getOutputStream().write(bytes, 0, length);
+                length = from.getInputStream().read(bytes);
+                while (isCut.test(from.getInetAddress(), to.getInetAddress()) && !server.isClosed()) {
+                    Thread.sleep(10);
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        server.close();
+        for (Socket socket : open) {
+            socket.close();
+        }
+    }
+}
