@@ -1,5 +1,8 @@
 package io.crossdock.cluster.raft;
 
+import java.util.stream.Stream;
+import io.crossdock.core.disk.Corruption;
+import java.util.Optional;
 import io.crossdock.core.definitions.CatalogReplica;
 import io.crossdock.core.journal.Replica;
 import io.crossdock.core.loop.TurnLoop;
@@ -16,19 +19,17 @@ import java.util.function.Function;
  */
 record Kind<C extends Closeable>(
         int number, String folder, TurnLoop loop, Opener<C> opener, Function<C, Replica<?>> replica) {
-    /** Recovers it from its files, blocking. Damage that shows only later is to be reported. */
+    /** Recovers it from its files, blocking. Unless it is thorough, damage may show only later, and is then reported. */
     @FunctionalInterface
     interface Opener<C> {
-        C open(Runnable onDamage) throws IOException;
+        C open(boolean thorough, Runnable onDamage) throws IOException;
     }
 
     static Kind<CatalogReplica> definitions(Storage storage, TurnLoop loop) {
         return new Kind<>(
                 0,
                 CatalogReplica.FOLDER,
-                loop,
-                onDamage -> {
-                    CatalogReplica definitions = storage.newCatalog(loop);
+                loop, (thorough, onDamage) -> { CatalogReplica definitions = storage.newCatalog(loop);
                     definitions.replica().recover();
                     return definitions;
                 },
@@ -40,8 +41,11 @@ record Kind<C extends Closeable>(
                 index + 1,
                 Shard.folder(index),
                 loop,
-                onDamage -> {
-                    Shard shard = new Shard(index, loop, storage);
+                (thorough, onDamage) -> {
+if (thorough) {
+inspect(storage, loop, index);
+}
+Shard shard = new Shard(index, loop, storage);
                     shard.recover();
                     shard.onDamage(onDamage);
                     return shard;
@@ -49,7 +53,21 @@ record Kind<C extends Closeable>(
                 Shard::replica);
     }
 
-    Replica<?> replicaOf(C copy) {
+    private static void inspect(Storage storage, TurnLoop loop, int index) throws IOException {
+try (ShardInspection shard = new ShardInspection(index, loop, storage)) {
+Corruption damage = shard.recover();
+if (damage != null) {
+throw damage;
+}
+Optional<String> problem = Stream.concat(shard.damagedMessages().stream(), shard.damagedLogs().stream().map(log -> log.path() + " is damaged at offset " + log.position())).findFirst();
+Folders.awaitIdle(storage.workers().apply(Shard.folder(index)));
+if (problem.isPresent()) {
+throw new IOException(problem.get());
+}
+}
+}
+
+Replica<?> replicaOf(C copy) {
         return replica.apply(copy);
     }
 }

@@ -34,6 +34,9 @@ final class LocalCopy<C extends Closeable> {
     private static final long BATCH_WEIGHT_BYTES = 1_024;
     private static final long CLOSE_MILLIS = 10_000;
 
+/** A copy up to this size is read whole at each start. */
+private static final long MAX_CHECKED_BYTES = 256 << 20;
+
     private final Kind<C> kind;
     private final Storage storage;
     private final Path folder;
@@ -127,16 +130,16 @@ final class LocalCopy<C extends Closeable> {
         if (!tried) {
             tried = true;
             if (alone || Files.exists(folder)) {
-                open(alone ? -1 : 0);
+                open(alone ? -1 : 0, !alone && Folders.sizeBytes(folder) <= MAX_CHECKED_BYTES);
             }
         }
     }
 
-    private void open(long leastIndex) throws IOException {
+    private void open(long leastIndex, boolean thorough) throws IOException {
         AtomicReference<C> self = new AtomicReference<>();
         C copy;
         try {
-            copy = kind.opener().open(() -> distrust(self.get()));
+            copy = kind.opener().open(thorough,() -> distrust(self.get()));
         } catch (RuntimeException e) {
             throw new IOException(e.toString(), e);
         }
@@ -162,7 +165,8 @@ final class LocalCopy<C extends Closeable> {
         Folders.delete(folder);
         Files.move(draft(), folder);
         Folders.sync(requireNonNull(folder.toAbsolutePath().getParent()));
-        open(0);
+        // Or one node's damage could spread to all.
+open(0, true);
     }
 
     /** From any thread. */
@@ -183,10 +187,7 @@ final class LocalCopy<C extends Closeable> {
         distrust(copy);
         if (copy != null) {
             Blocking.upTo(CLOSE_MILLIS, kind.loop(), kind.replicaOf(copy)::close);
-            Workers workers = storage.workers().apply(kind.folder());
-            for (Executor thread : List.of(workers.writer(), workers.reader(), workers.housekeeper())) {
-                Threads.await(CompletableFuture.runAsync(() -> {}, thread), CLOSE_MILLIS);
-            }
+            Folders.awaitIdle(storage.workers().apply(kind.folder()));
             copy.close();
         }
     }
