@@ -28,10 +28,12 @@ public final class RabbitTraffic {
 
     public static void start(InetSocketAddress address, Load load) throws Exception {
         start(address, load, IN_FLIGHT);
-}
+    }
 
-public static void start(InetSocketAddress address, Load load, int inFlight) throws Exception {
-String queue = read(address, load); produce(channel(factory(address), load), queue, load, inFlight); }
+    public static void start(InetSocketAddress address, Load load, int inFlight) throws Exception {
+        String queue = read(address, load);
+        produce(channel(factory(address), load), queue, load, inFlight);
+    }
 
     private static ConnectionFactory factory(InetSocketAddress address) {
         ConnectionFactory factory = new ConnectionFactory();

@@ -1,38 +1,38 @@
 package io.crossdock.cluster.raft;
 
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import io.crossdock.cluster.net.Threads;
-import io.crossdock.core.journal.Workers;
-import java.util.concurrent.Executor;
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.cluster.net.Threads;
+import io.crossdock.core.journal.Workers;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
 /** Whole folders. */
 public final class Folders {
     private static final long IDLE_MILLIS = 60_000;
 
-private Folders() {}
+    private Folders() {}
 
-/** Until the threads of a folder have done what they were given. */
-static void awaitIdle(Workers workers) throws IOException {
-for (Executor thread : List.of(workers.writer(), workers.reader(), workers.housekeeper())) {
-Threads.await(CompletableFuture.runAsync(() -> {}, thread), IDLE_MILLIS);
-}
-}
+    /** Until the threads of a folder have done what they were given. */
+    static void awaitIdle(Workers workers) throws IOException {
+        for (Executor thread : List.of(workers.writer(), workers.reader(), workers.housekeeper())) {
+            Threads.await(CompletableFuture.runAsync(() -> {}, thread), IDLE_MILLIS);
+        }
+    }
 
-static long sizeBytes(Path folder) throws IOException {
-try (Stream<Path> all = Files.walk(folder)) {
-return all.mapToLong(path -> path.toFile().length()).sum();
-}
-}
+    static long sizeBytes(Path folder) throws IOException {
+        try (Stream<Path> all = Files.walk(folder)) {
+            return all.mapToLong(path -> path.toFile().length()).sum();
+        }
+    }
 
     /** A file or a folder. */
     static void sync(Path path) throws IOException {

@@ -1,16 +1,17 @@
 package io.crossdock.cluster.raft;
 
-import java.util.stream.Stream;
-import io.crossdock.core.disk.Corruption;
-import java.util.Optional;
 import io.crossdock.core.definitions.CatalogReplica;
+import io.crossdock.core.disk.Corruption;
 import io.crossdock.core.journal.Replica;
 import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.shard.Shard;
+import io.crossdock.core.shard.ShardInspection;
 import io.crossdock.core.shard.Storage;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * What a group replicates.
@@ -29,7 +30,9 @@ record Kind<C extends Closeable>(
         return new Kind<>(
                 0,
                 CatalogReplica.FOLDER,
-                loop, (thorough, onDamage) -> { CatalogReplica definitions = storage.newCatalog(loop);
+                loop,
+                (thorough, onDamage) -> {
+                    CatalogReplica definitions = storage.newCatalog(loop);
                     definitions.replica().recover();
                     return definitions;
                 },
@@ -42,10 +45,10 @@ record Kind<C extends Closeable>(
                 Shard.folder(index),
                 loop,
                 (thorough, onDamage) -> {
-if (thorough) {
-inspect(storage, loop, index);
-}
-Shard shard = new Shard(index, loop, storage);
+                    if (thorough) {
+                        inspect(storage, loop, index);
+                    }
+                    Shard shard = new Shard(index, loop, storage);
                     shard.recover();
                     shard.onDamage(onDamage);
                     return shard;
@@ -54,20 +57,24 @@ Shard shard = new Shard(index, loop, storage);
     }
 
     private static void inspect(Storage storage, TurnLoop loop, int index) throws IOException {
-try (ShardInspection shard = new ShardInspection(index, loop, storage)) {
-Corruption damage = shard.recover();
-if (damage != null) {
-throw damage;
-}
-Optional<String> problem = Stream.concat(shard.damagedMessages().stream(), shard.damagedLogs().stream().map(log -> log.path() + " is damaged at offset " + log.position())).findFirst();
-Folders.awaitIdle(storage.workers().apply(Shard.folder(index)));
-if (problem.isPresent()) {
-throw new IOException(problem.get());
-}
-}
-}
+        try (ShardInspection shard = new ShardInspection(index, loop, storage)) {
+            Corruption damage = shard.recover();
+            if (damage != null) {
+                throw damage;
+            }
+            Optional<String> problem = Stream.concat(
+                            shard.damagedMessages().stream(),
+                            shard.damagedLogs().stream()
+                                    .map(log -> log.path() + " is damaged at offset " + log.position()))
+                    .findFirst();
+            Folders.awaitIdle(storage.workers().apply(Shard.folder(index)));
+            if (problem.isPresent()) {
+                throw new IOException(problem.get());
+            }
+        }
+    }
 
-Replica<?> replicaOf(C copy) {
+    Replica<?> replicaOf(C copy) {
         return replica.apply(copy);
     }
 }

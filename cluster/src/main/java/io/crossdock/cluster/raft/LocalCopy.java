@@ -2,20 +2,15 @@ package io.crossdock.cluster.raft;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.cluster.net.Threads;
 import io.crossdock.core.journal.FrozenFiles;
 import io.crossdock.core.journal.Replica;
 import io.crossdock.core.journal.Stamp;
-import io.crossdock.core.journal.Workers;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.shard.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +29,8 @@ final class LocalCopy<C extends Closeable> {
     private static final long BATCH_WEIGHT_BYTES = 1_024;
     private static final long CLOSE_MILLIS = 10_000;
 
-/** A copy up to this size is read whole at each start. */
-private static final long MAX_CHECKED_BYTES = 256 << 20;
+    /** A copy up to this size is read whole at each start. */
+    private static final long MAX_CHECKED_BYTES = 256 << 20;
 
     private final Kind<C> kind;
     private final Storage storage;
@@ -139,7 +134,7 @@ private static final long MAX_CHECKED_BYTES = 256 << 20;
         AtomicReference<C> self = new AtomicReference<>();
         C copy;
         try {
-            copy = kind.opener().open(thorough,() -> distrust(self.get()));
+            copy = kind.opener().open(thorough, () -> distrust(self.get()));
         } catch (RuntimeException e) {
             throw new IOException(e.toString(), e);
         }
@@ -166,7 +161,7 @@ private static final long MAX_CHECKED_BYTES = 256 << 20;
         Files.move(draft(), folder);
         Folders.sync(requireNonNull(folder.toAbsolutePath().getParent()));
         // Or one node's damage could spread to all.
-open(0, true);
+        open(0, true);
     }
 
     /** From any thread. */
