@@ -11,6 +11,7 @@
 
   <properties>
     <crash.rounds>4</crash.rounds>
+    <fault.count>8</fault.count>
   </properties>
 
   <dependencies>
@@ -182,6 +183,7 @@
             <configuration>
               <systemPropertyVariables>
                 <crash.rounds>${crash.rounds}</crash.rounds>
+                <fault.count>${fault.count}</fault.count>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -195,6 +197,7 @@
       <id>soak</id>
       <properties>
         <crash.rounds>100</crash.rounds>
+        <fault.count>200</fault.count>
       </properties>
     </profile>
   </profiles>

@@ -18,6 +18,8 @@ import picocli.CommandLine.Parameters;
 @Command(name = "cluster", description = "Show a cluster, and drain or remove its nodes.")
 final class ClusterCommand {
     private static final long POLL_MILLIS = 250;
+    private static final List<Integer> NODE_WIDTHS = List.of(5, 28, 12, 8, 0);
+    private static final List<Integer> SHARD_WIDTHS = List.of(12, 7, 24, 0);
     private static final String NODE = "The node's id, as 'cluster status' shows it.";
     private static final String NO_WAIT = "Return at once; the cluster goes on by itself.";
 
@@ -37,10 +39,10 @@ final class ClusterCommand {
         if (json) {
             shell.printJson(status);
         } else {
-            row("%-5s %-28s %-12s %-8s %s", "NODE", "ADDRESS", "STATE", "WISH", "");
+            row(NODE_WIDTHS, "NODE", "ADDRESS", "STATE", "WISH", "");
             for (Map<String, ?> node : all(status, "nodes")) {
                 row(
-                        "%-5s %-28s %-12s %-8s %s",
+                        NODE_WIDTHS,
                         node.get("id"),
                         node.get("address"),
                         node.get("state"),
@@ -48,17 +50,17 @@ final class ClusterCommand {
                         Objects.equals(node.get("id"), status.get("steward")) ? "steward" : "");
             }
             shell.out().println();
-            row("%-12s %-7s %s", "SHARD", "LEADER", "REPLICAS (LAG)");
+            row(SHARD_WIDTHS, "SHARD", "LEADER", "REPLICAS (LAG)");
             for (Map<String, ?> shard : all(status, "shards")) {
                 row(
-                        "%-12s %-7s %s %s",
+                        SHARD_WIDTHS,
                         shard.get("name"),
                         is(shard.get("leader"), 0) ? "none" : shard.get("leader"),
                         all(shard, "replicas").stream()
                                 .map(copy -> copy.get("node") + " (" + (is(copy.get("lag"), -1) ? "?" : copy.get("lag"))
                                         + ")")
                                 .collect(Collectors.joining("  ")),
-                        isMoving(shard) ? " moving" : "");
+                        isMoving(shard) ? "moving" : "");
             }
         }
         shell.flush();
@@ -141,8 +143,13 @@ final class ClusterCommand {
         }
     }
 
-    private void row(String format, @Nullable Object... cells) {
-        shell.out().println(Text.printable(format.formatted(cells)).stripTrailing());
+    private void row(List<Integer> widths, @Nullable Object... cells) {
+        StringBuilder line = new StringBuilder();
+        for (int i = 0; i < cells.length; i++) {
+            String cell = Text.printable(String.valueOf(cells[i]));
+            line.append(cell).append(" ".repeat(1 + Math.max(0, widths.get(i) - cell.length())));
+        }
+        shell.out().println(line.toString().stripTrailing());
     }
 
     private static boolean isMoving(Map<String, ?> shard) {

@@ -7,6 +7,7 @@ import io.vertx.core.json.JsonObject;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ class ClusterTest {
 
             AtomicInteger turn = new AtomicInteger();
             try (Relay balancer = new Relay(
-                            new InetSocketAddress("127.0.0.1", 0),
+                            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                             () -> new InetSocketAddress(nodes.host(turn.getAndIncrement() % 3), 5672),
                             (from, to) -> false);
                     Sender sender = new Sender(
@@ -250,7 +251,7 @@ class ClusterTest {
             local.awaitOutput("The cluster is ready.");
             children.addAll(local.handle().children().toList());
             for (int node = 0; node < 3; node++) {
-                try (Socket client = new Socket("127.0.0.1", 1883 + offset + 10 * node)) {
+                try (Socket client = new Socket(InetAddress.getLoopbackAddress(), 1883 + offset + 10 * node)) {
                     // A PINGREQ before any CONNECT, which each node counts.
                     client.getOutputStream().write(new byte[] {(byte) 0xc0, 0});
                     assertThat(client.getInputStream().readAllBytes()).isEmpty();
