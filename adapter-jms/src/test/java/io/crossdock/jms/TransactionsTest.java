@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.UserSpec;
+import io.crossdock.api.Users;
+import io.crossdock.core.BrokerSettings;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Queue;
@@ -170,5 +173,27 @@ class TransactionsTest extends JmsFixture {
         assertXaError(XAException.XAER_NOTA, () -> second.end(xid, XAResource.TMSUCCESS));
         assertXaError(XAException.XAER_PROTO, () -> first.commit(xid, false));
         assertThat(first.prepare(xid)).isEqualTo(XAResource.XA_RDONLY);
+    }
+
+    @Test
+    void anotherUserNeitherSeesNorResolvesABranch() throws Exception {
+        XASession session = xaSession();
+        moveInBranch(session, session.createConsumer(IN));
+        session.getXAResource().prepare(xid);
+        restart(Map.of(BrokerSettings.ADMIN_PASSWORD.key(), "secret"));
+        broker.call(core -> core.users().define(UserSpec.of("other"), new Users.Password("secret", false)));
+
+        XAResource other = resourceOf("other");
+        assertThat(other.recover(XAResource.TMSTARTRSCAN)).isEmpty();
+        assertXaError(XAException.XAER_NOTA, () -> other.rollback(xid));
+        resourceOf("admin").commit(xid, false);
+        assertMovedOnce();
+    }
+
+    private XAResource resourceOf(String user) throws JMSException {
+        XAConnection connection = new ActiveMQXAConnectionFactory(url("jms.watchTopicAdvisories=false"))
+                .createXAConnection(user, "secret");
+        opened.push(connection);
+        return connection.createXASession().getXAResource();
     }
 }

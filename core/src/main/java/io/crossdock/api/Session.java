@@ -88,7 +88,7 @@ public interface Session {
 
     Transaction begin();
 
-    /** The branches that are prepared and not yet resolved. */
+    /** The branches that are prepared and not yet resolved. Only an administrator sees, or resolves, another user's. */
     Future<List<String>> preparedBranches();
 
     /** Commits or rolls back a prepared branch; fails with {@link Reason#NOT_FOUND} for an unknown one. */

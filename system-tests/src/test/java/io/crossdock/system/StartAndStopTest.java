@@ -106,4 +106,15 @@ class StartAndStopTest {
         assertThat(start.out()).isEmpty();
         assertThat(start.err()).hasLineCount(1).startsWith("crossdock: ").contains(parts);
     }
+
+    @Test
+    void aSingleNodeLoadsNeitherOfTheClustersLibraries() throws IOException {
+        broker.setVariable("JAVA_OPTS", "-Xlog:class+load:file=classes.txt");
+        Program single = broker.start();
+        single.terminate();
+        single.result();
+        assertThat(Files.readAllLines(broker.folder().resolve("classes.txt")))
+                .anyMatch(line -> line.contains("io.crossdock.core.Broker "))
+                .noneMatch(line -> line.contains(" org.apache.ratis.") || line.contains(" com.hazelcast."));
+    }
 }

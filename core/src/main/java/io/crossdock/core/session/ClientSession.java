@@ -43,6 +43,7 @@ import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -366,12 +367,22 @@ final class ClientSession implements Session {
 
     @Override
     public Future<List<String>> preparedBranches() {
-        return node.coordinator.branches(loop).map(branches -> List.copyOf(branches.keySet()));
+        return node.coordinator
+                .branches(loop)
+                .map(branches -> branches.entrySet().stream()
+                        .filter(branch -> mayResolveFor(branch.getValue().user()))
+                        .map(Map.Entry::getKey)
+                        .toList());
+    }
+
+    private boolean mayResolveFor(String preparer) {
+        return preparer.equals(user()) || rights().isAdmin();
     }
 
     @Override
     public Future<Void> resolve(String branch, boolean commit) {
-        return node.onBranch(loop, branch, () -> node.coordinator.resolveBranch(loop, branch, commit))
+        return node.onBranch(
+                        loop, branch, () -> node.coordinator.resolveBranch(loop, branch, commit, this::mayResolveFor))
                 .andThen(resolved -> {
                     for (Message message : resolved.succeeded() ? resolved.result() : List.<Message>of()) {
                         publisher().deliverLive(message, routes.route((Topic) message.address(), message, null));

@@ -102,7 +102,8 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
                         (work, routes) -> node.onBranch(
                                         session.loop(),
                                         branch,
-                                        () -> node.coordinator.prepareBranch(session.loop(), branch, work.byShard()))
+                                        () -> node.coordinator.prepareBranch(
+                                                session.loop(), branch, session.user(), work.byShard()))
                                 .map(Outcome.Accepted.ROUTED))
                 .mapEmpty();
     }

@@ -41,6 +41,9 @@ public final class Coordinator {
     private static final String BRANCH_ROLLED_BACK = "r";
     private static final int BRANCH_SHARD = 0;
 
+    /** A prepared branch, and who prepared it. */
+    public record Branch(String transaction, String user) {}
+
     private final List<ShardHandle> shards;
     private final String runId;
     private final AtomicLong lastNumber = new AtomicLong();
@@ -75,28 +78,30 @@ public final class Coordinator {
     }
 
     /** Only one caller at a time may prepare or resolve a branch of this name. */
-    public Future<Void> prepareBranch(Loop from, String branch, Map<Integer, List<Op>> work) {
+    public Future<Void> prepareBranch(Loop from, String branch, String user, Map<Integer, List<Op>> work) {
         return branches(from).compose(known -> {
             if (known.containsKey(branch)) {
                 throw new Refusal(Reason.CONFLICT, "the branch " + Text.quote(branch) + " is already prepared");
             }
             String id = newId();
             return prepareAll(from, id, List.copyOf(work.keySet()), work)
-                    .compose(prepared -> commit(from, BRANCH_SHARD, List.of(mark(id, BRANCH + branch))))
+                    .compose(prepared -> commit(from, BRANCH_SHARD, List.of(mark(id, BRANCH + user + '\n' + branch))))
                     .mapEmpty();
         });
     }
 
-    /** The transaction of each prepared branch, in order of name. */
-    public Future<Map<String, String>> branches(Loop from) {
+    /** The prepared branches, in order of name. */
+    public Future<Map<String, Branch>> branches(Loop from) {
         return shards.get(BRANCH_SHARD)
                 .ask(from, new StoreCommand.ReadState(GROUP))
                 .map(marks -> {
-                    Map<String, String> branches = new TreeMap<>();
+                    Map<String, Branch> branches = new TreeMap<>();
                     marks.forEach((id, mark) -> {
                         String text = new String(mark, UTF_8);
                         if (text.startsWith(BRANCH)) {
-                            branches.put(text.substring(BRANCH.length()), id);
+                            String[] userAndName =
+                                    text.substring(BRANCH.length()).split("\n", 2);
+                            branches.put(userAndName[1], new Branch(id, userAndName[0]));
                         }
                     });
                     return branches;
@@ -104,12 +109,13 @@ public final class Coordinator {
     }
 
     /** Returns the messages that live subscribers are now to get. */
-    public Future<List<Message>> resolveBranch(Loop from, String branch, boolean commit) {
+    public Future<List<Message>> resolveBranch(Loop from, String branch, boolean commit, Predicate<String> ofUser) {
         return branches(from).compose(known -> {
-            String id = known.get(branch);
-            if (id == null) {
+            Branch found = known.get(branch);
+            if (found == null || !ofUser.test(found.user())) {
                 throw new Refusal(Reason.NOT_FOUND, "there is no prepared branch " + Text.quote(branch));
             }
+            String id = found.transaction();
             return commit(from, BRANCH_SHARD, List.of(mark(id, commit ? BRANCH_COMMITTED : BRANCH_ROLLED_BACK)))
                     .compose(decided -> finish(from, id, everyShard(), BRANCH_SHARD, commit));
         });
