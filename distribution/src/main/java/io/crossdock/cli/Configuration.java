@@ -20,7 +20,7 @@ record Configuration(Settings settings, Declarations declarations) {
     private static final String FILE_VARIABLE = PREFIX + "CONFIG";
     /** Those of the launcher and the other commands, and those that Kubernetes makes for a service named crossdock. */
     private static final Pattern NOT_SETTINGS =
-            Pattern.compile(PREFIX + "(CONFIG|NO_BUILD|URL|CA_FILE|USER|PASSWORD|SERVICE_.*|PORT|PORT_\\d.*)");
+            Pattern.compile(PREFIX + "(CONFIG|NO_BUILD|PLUGINS|URL|CA_FILE|USER|PASSWORD|SERVICE_.*|PORT|PORT_\\d.*)");
 
     static List<Setting<?>> declared() {
         List<Setting<?>> all = new ArrayList<>(Broker.settings());
