@@ -85,8 +85,13 @@ final class ConfigFile {
                 named.read(declaring.get(), value);
             } else if (isSection && value instanceof MappingNode mapping) {
                 readSection(key + ".", mapping);
-            } else if (!isSection || !YamlNodes.isNull(value)) {
+            } else if (!isSection
+                    || declared.stream().anyMatch(setting -> setting.key().equals(key))) {
                 readSetting(key, entry.getKeyNode(), value);
+            } else if (!YamlNodes.isNull(value)) {
+                throw yaml.mistake(
+                        entry.getKeyNode(),
+                        key + " takes no value of its own; put its settings on indented lines below it");
             }
         }
     }

@@ -56,6 +56,7 @@ class OperationsTest {
             queues:~  a:~    topics: [x]~    maxMesages: 1   | :4: queues 'a': unknown setting 'maxMesages'; the nearest is maxMessages
             queus:~  a: {}                                  | :1: unknown section 'queus'; the nearest is queues
             logs:~  a:~    retention: 7                     | :3: logs 'a': retention: '7' must be a duration
+            limits: 5                                       | :1: limits takes no value of its own
             queues: [a, b]                                  | :1: queues must hold lines
             queues:~  a:~  a:                               | :3: 'a' is already on line 2
             users:~  a:~    password: hunter2~    roles: [x] | :4: the file declares no role 'x'
