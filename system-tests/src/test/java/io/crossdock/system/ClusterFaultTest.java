@@ -28,6 +28,9 @@ class ClusterFaultTest {
     private static final int FAULTS = Integer.getInteger("fault.count", Fault.values().length);
     private static final int GROUPS = 4;
 
+    /** How often a round has each fault that starts no process, since those take a fraction of the time. */
+    private static final int QUICK_REPEATS = FAULTS > Fault.values().length ? 4 : 1;
+
     private enum Fault {
         KILL_LEADER,
         KILL_ALL,
@@ -56,7 +59,11 @@ class ClusterFaultTest {
             AmqpLoad amqp = new AmqpLoad(clients);
             KafkaLoad kafka = new KafkaLoad(clients);
             clients.awaitProgress();
-            List<Fault> round = new ArrayList<>(List.of(Fault.values()));
+            List<Fault> round = new ArrayList<>(List.of(Fault.KILL_LEADER, Fault.KILL_ALL, Fault.DAMAGE, Fault.WIPE));
+            Collections.nCopies(
+                            QUICK_REPEATS,
+                            List.of(Fault.PAUSE, Fault.CUT_BOTH_WAYS, Fault.CUT_ONE_WAY, Fault.CUT_ONE_PAIR))
+                    .forEach(round::addAll);
             for (int done = 0; done < FAULTS; done++) {
                 if (done % round.size() == 0) {
                     Collections.shuffle(round, random);
