@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -92,8 +93,10 @@ final class Definitions {
             Stream<String> names,
             Function<String, Future<Map<String, Object>>> describe) {
         String after = exchange.query().text("after");
+        String match = exchange.query().text("match", "").toLowerCase(Locale.ROOT);
         int limit = exchange.query().limit();
         List<String> page = names.filter(name -> after == null || name.compareTo(after) > 0)
+                .filter(name -> name.toLowerCase(Locale.ROOT).contains(match))
                 .limit(limit + 1L)
                 .toList();
         List<Future<Map<String, Object>>> described =

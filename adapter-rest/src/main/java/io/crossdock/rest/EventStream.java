@@ -89,8 +89,12 @@ final class EventStream {
 
     /** Tells the reader why, and ends the response. */
     void end(Throwable why) {
+        finish("ended", Problem.of(why).document());
+    }
+
+    void finish(String lastEvent, Object document) {
         if (isOpen()) {
-            event("ended", Problem.of(why).document());
+            event(lastEvent, document);
             flush();
             response().end();
             closed.tryComplete();

@@ -80,9 +80,19 @@ final class Exchange {
         }
         return opened.map(open -> {
             open.onRevoked(this::revoked);
+            open.setClientName(product(request().getHeader(HttpHeaders.USER_AGENT)));
             session = open;
             return open;
         });
+    }
+
+    /** The first word of a User-Agent, such as curl. Every browser's is Mozilla. */
+    private static String product(@Nullable String agent) {
+        int end = 0;
+        while (agent != null && end < agent.length() && agent.charAt(end) != '/' && agent.charAt(end) != ' ') {
+            end++;
+        }
+        return agent == null ? "" : agent.startsWith("Mozilla/") ? "browser" : agent.substring(0, end);
     }
 
     /** Ends what waits for messages. Any other request goes on to its answer, as it may be the one that took the right away. */

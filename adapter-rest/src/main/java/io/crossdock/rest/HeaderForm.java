@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,10 @@ final class HeaderForm {
     private static final int MAX_HEADER_BYTES = 12 * 1024;
 
     private static final int MAX_HEADERS = 90;
+
+    /** W3C trace context keeps its own header names, where tracing libraries look for it. */
+    private static final Set<String> TRACE_CONTEXT = Set.of(Message.TRACEPARENT_PROPERTY, "tracestate");
+
     private static final Pattern WORD_START = Pattern.compile("(?=[A-Z])");
     private static final Pattern PLAIN_CONTENT_TYPE = Pattern.compile("[!-~][ -~]{0,255}");
     private static final Map<String, String> FIELDS_BY_HEADER = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -81,6 +86,8 @@ final class HeaderForm {
                 // Clients and proxies change the case of header names, so only one case can be relied on.
                 String property = name.substring(PROPERTY.length()).toLowerCase(Locale.ROOT);
                 properties.add(Property.untyped(Percent.decodeText(property, name), text(name, header.getValue())));
+            } else if (TRACE_CONTEXT.contains(name.toLowerCase(Locale.ROOT))) {
+                properties.add(Property.untyped(name.toLowerCase(Locale.ROOT), text(name, header.getValue())));
             } else if (isOurs(name)) {
                 throw Refusal.invalid("unknown header " + Text.quote(name) + "; use " + PROPERTY + "NAME, "
                         + String.join(", ", FIELDS_BY_HEADER.keySet()));
@@ -108,7 +115,9 @@ final class HeaderForm {
         fields.forEach((field, value) -> all.add(Map.entry(headerName(field), encode(Values.bytes(value)))));
         for (Property property : message.content().properties()) {
             String name = Percent.encode(property.name().getBytes(UTF_8), HeaderForm::isNameCharacter);
-            all.add(Map.entry(PROPERTY + name, encode(property.text().getBytes(UTF_8))));
+            all.add(Map.entry(
+                    TRACE_CONTEXT.contains(property.name()) ? name : PROPERTY + name,
+                    encode(property.text().getBytes(UTF_8))));
         }
         int sizeBytes = 0;
         int written = 0;

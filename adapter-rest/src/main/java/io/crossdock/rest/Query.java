@@ -43,6 +43,10 @@ record Query(Map<String, String> values) {
         return values.get(name);
     }
 
+    String text(String name, String fallback) {
+        return values.getOrDefault(name, fallback);
+    }
+
     long number(String name, long fallback, long min, long max) {
         String text = values.get(name);
         return text == null ? fallback : Fields.number(name, text, min, max);

@@ -149,6 +149,7 @@ final class QueueResource {
         status.put("inFlight", queue.inFlight());
         status.put("delayed", queue.delayed());
         status.put("sizeBytes", queue.sizeBytes());
+        status.put("oldestAgeMillis", queue.oldestAgeMillis());
         status.put("consumers", queue.consumers());
         status.put("expired", queue.expired());
         status.put("dropped", queue.dropped());

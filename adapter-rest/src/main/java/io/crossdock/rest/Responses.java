@@ -16,7 +16,7 @@ final class Responses {
     private static final long LINGER_MILLIS = 5_000;
 
     private static final AsciiString CONTENT_TYPE_OPTIONS = AsciiString.cached("x-content-type-options");
-    private static final AsciiString SECURITY_POLICY = AsciiString.cached("content-security-policy");
+    static final AsciiString SECURITY_POLICY = AsciiString.cached("content-security-policy");
 
     private Responses() {}
 

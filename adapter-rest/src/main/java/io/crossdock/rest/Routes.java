@@ -29,6 +29,7 @@ final class Routes {
 
     private final AdapterHost host;
     private final Bodies bodies;
+    private final ConsoleFiles console = new ConsoleFiles();
     private final List<Endpoint> endpoints;
 
     Routes(AdapterHost host) {
@@ -77,20 +78,24 @@ final class Routes {
                         "selector"),
                 Endpoint.of(GET, Requests.PATH + "{id}", Requests::fetch, "wait"),
                 Endpoint.of(DELETE, Requests.PATH + "{id}", Requests::delete),
-                Endpoint.of(GET, "/v1/queues", QueueResource::list, "after", "limit"),
+                Endpoint.of(GET, "/v1/queues", QueueResource::list, "after", "limit", "match"),
                 Endpoint.of(PUT, queue, QueueResource::define),
                 Endpoint.of(PATCH, queue, QueueResource::configure),
                 Endpoint.of(GET, queue, QueueResource::describe),
                 Endpoint.of(DELETE, queue, QueueResource::delete),
                 Endpoint.of(GET, queue + "/messages", QueueResource::browse, "after", "limit", "selector"),
                 Endpoint.of(DELETE, queue + "/messages", QueueResource::purge),
+                Endpoint.of(POST, queue + "/messages/delete", PickedMessages::delete),
+                Endpoint.of(POST, queue + "/messages/move", PickedMessages::move),
+                Endpoint.of(POST, queue + "/messages/resend", PickedMessages::resend),
+                Endpoint.of(POST, queue + "/settings", QueueResource::configure),
                 Endpoint.of(POST, queue + "/pause", e -> QueueResource.pause(e, true)),
                 Endpoint.of(POST, queue + "/resume", e -> QueueResource.pause(e, false)),
                 Endpoint.of(POST, queue + "/redrive", QueueResource::redrive, "max"),
                 Endpoint.of(GET, defaults, QueueResource::listDefaults),
                 Endpoint.of(PUT, defaults + "/{pattern}", QueueResource::defineDefaults),
                 Endpoint.of(DELETE, defaults + "/{pattern}", QueueResource::deleteDefaults),
-                Endpoint.of(GET, "/v1/logs", LogResource::list, "after", "limit"),
+                Endpoint.of(GET, "/v1/logs", LogResource::list, "after", "limit", "match"),
                 Endpoint.of(PUT, log, LogResource::define),
                 Endpoint.of(GET, log, LogResource::describe),
                 Endpoint.of(DELETE, log, LogResource::delete),
@@ -125,12 +130,16 @@ final class Routes {
                 Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),
                 Endpoint.of(GET, "/health/ready", Routes::ready),
                 Endpoint.of(GET, OpenApi.PATH, OpenApi::serve));
-        return Stream.concat(fixed, NamedResources.endpoints()).toList();
+        return Stream.of(fixed, NamedResources.endpoints(), InsightResource.endpoints())
+                .flatMap(some -> some)
+                .toList();
     }
 
     Router router() {
-        return router(
+        Router router = router(
                 host.vertx(), endpoints, (endpoint, context) -> new Exchange(host, bodies, endpoint, context).run());
+        router.route().handler(console::serve);
+        return router;
     }
 
     /** Paths are matched as they were sent, since a topic may have levels such as "" and "..". */

@@ -30,15 +30,16 @@ final class Sending {
     private Sending() {}
 
     static Future<?> toTopic(Exchange exchange) {
-        String name = exchange.path("topic");
+        return send(exchange, topic(exchange.path("topic")));
+    }
+
+    static Topic topic(String name) {
         TopicFilter levels = TopicFilter.parse(Topic.of(name).name());
         if (levels.hasWildcards()) {
             throw Refusal.invalid("cannot publish to the filter " + Text.quote(name)
                     + "; name one topic, or put a backslash before a level to make it literal");
         }
-        return send(
-                exchange,
-                Topic.of(levels.levels().stream().map(TopicFilter.Level::text).collect(Collectors.joining("/"))));
+        return Topic.of(levels.levels().stream().map(TopicFilter.Level::text).collect(Collectors.joining("/")));
     }
 
     static Future<?> toQueue(Exchange exchange) {

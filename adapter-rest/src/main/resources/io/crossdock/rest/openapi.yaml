@@ -63,7 +63,7 @@ paths:
     get:
       operationId: listQueues
       summary: List queues by name
-      parameters: &page [{$ref: "#/components/parameters/after"}, {$ref: "#/components/parameters/limit"}]
+      parameters: &search [{$ref: "#/components/parameters/after"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/match"}]
       responses:
         "200":
           description: One page. It has next if there is another.
@@ -225,7 +225,7 @@ paths:
     get:
       operationId: listLogs
       summary: List logs by name
-      parameters: *page
+      parameters: *search
       responses:
         "200":
           description: One page. It has next if there is another.
@@ -352,7 +352,7 @@ paths:
     get:
       operationId: listUsers
       summary: List users by name
-      parameters: *page
+      parameters: [{$ref: "#/components/parameters/after"}, {$ref: "#/components/parameters/limit"}]
       responses:
         "200": {description: It needs the role admin or monitor., content: {application/json: {schema: {type: object, properties: {users: {type: array, items: {$ref: "#/components/schemas/User"}}, next: {type: string}}}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -487,6 +487,129 @@ paths:
     parameters: *ofNode
     post: {operationId: resumeNode, summary: Undo a drain, responses: *done}
 
+  /v1/queues/{name}/messages/delete:
+    parameters: *name
+    post:
+      operationId: deleteMessages
+      summary: "Delete messages that no consumer holds"
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Picked"}}}}
+      responses:
+        "200": {description: "How many.", content: {application/json: {schema: {type: object, properties: {deleted: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/messages/move:
+    parameters: *name
+    post:
+      operationId: moveMessages
+      summary: "Move messages that no consumer holds to another queue"
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Picked"}}}}
+      responses:
+        "200": {description: "How many.", content: {application/json: {schema: {type: object, properties: {moved: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/messages/resend:
+    parameters: *name
+    post:
+      operationId: resendMessages
+      summary: "Publish copies of messages, and leave them in the queue"
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Picked"}}}}
+      responses:
+        "200": {description: "How many.", content: {application/json: {schema: {type: object, properties: {resent: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/settings:
+    parameters: *name
+    post: {operationId: changeSettings, summary: "As PATCH, for clients that lack it", requestBody: *settings, responses: *queue}
+  /v1/queues/{name}/consumers:
+    parameters: *name
+    get:
+      operationId: reportQueue
+      summary: Show a queue's consumers and what holds it up; for monitors
+      responses:
+        "200": {description: "The hundred that hold most.", content: {application/json: {schema: {$ref: "#/components/schemas/QueueReport"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/explain:
+    post:
+      operationId: explain
+      summary: Say where a message would go, and send nothing; for monitors
+      parameters:
+        - {name: address, in: query, description: "Where it would be sent.", schema: {type: string}}
+        - {name: user, in: query, description: "Who would send it, if not the caller.", schema: {type: string}}
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Message"}}}}
+      responses:
+        "200": {description: "Receivers, near misses and conversions.", content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/trace:
+    get:
+      operationId: trace
+      summary: Follow real messages on every node; for administrators
+      parameters:
+        - {name: filter, in: query, description: "A topic filter, queue://PATTERN or log://PATTERN.", schema: {type: string, default: "#"}}
+        - {$ref: "#/components/parameters/selector"}
+        - {name: for, in: query, description: "How long, up to 1h.", schema: {type: string, default: 1m}}
+        - {name: limit, in: query, description: The most events., schema: {type: integer, minimum: 1, maximum: 1000000, default: 10000}}
+      responses:
+        "200":
+          description: An event for each step, dropped with the count of those that did not fit, and done at the end.
+          content: {text/event-stream: {schema: {$ref: "#/components/schemas/TraceEvent"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/overview:
+    get:
+      operationId: overview
+      summary: Give the cluster's totals; for monitors
+      responses:
+        "200": {description: "Counts of messages begin at each node's start.", content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/flows:
+    get:
+      operationId: flows
+      summary: Give the rates from clients through addresses to clients; for monitors
+      responses:
+        "200": {description: "Counting goes on for 15 seconds after each call, so the first has none.", content: {application/json: {schema: {type: object, properties: {flows: {type: array, items: {$ref: "#/components/schemas/Flow"}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/unmatched:
+    get:
+      operationId: unmatched
+      summary: List the addresses on which a message matched nothing; for monitors
+      responses:
+        "200": {description: "The latest hundred.", content: {application/json: {schema: {type: object, properties: {unmatched: {type: array, items: {$ref: "#/components/schemas/Unmatched"}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/retained:
+    get:
+      operationId: retained
+      summary: List retained messages by topic
+      parameters:
+        - {name: filter, in: query, description: "A topic filter.", schema: {type: string, default: "#"}}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200": {description: "One page, which is empty at the end. A body over 64 KiB is left out.", content: {application/json: {schema: {type: object, properties: {retained: {type: array, items: {$ref: "#/components/schemas/Message"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/connections:
+    get:
+      operationId: listConnections
+      summary: List the connections of every node; for monitors
+      parameters:
+        - {$ref: "#/components/parameters/match"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200": {description: "The oldest that match.", content: {application/json: {schema: {type: object, properties: {connections: {type: array, items: {$ref: "#/components/schemas/Connection"}}, total: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/connections/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    delete: {operationId: closeConnection, summary: Close a connection; for administrators, responses: *done}
+  /v1/disconnects:
+    get:
+      operationId: disconnects
+      summary: List the latest disconnects with their reasons; for monitors
+      responses:
+        "200": {description: "The latest first.", content: {application/json: {schema: {type: object, properties: {disconnects: {type: array, items: {$ref: "#/components/schemas/Disconnect"}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/listeners:
+    get:
+      operationId: listeners
+      summary: Give this node's listeners
+      responses:
+        "200": {description: "HOST:PORT by name.", content: {application/json: {schema: {type: object, properties: {node: {type: integer}, listeners: {type: object, additionalProperties: {type: string}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/transactions:
     get:
       operationId: listPrepared
@@ -612,6 +735,7 @@ components:
     name: {name: name, in: path, required: true, schema: {type: string}}
     after: {name: after, in: query, description: The next of the page before., schema: {type: string}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    match: {name: match, in: query, description: "Only those that hold this text, in any case.", schema: {type: string}}
     selector: {name: selector, in: query, description: A JMS selector., schema: {type: string}}
     from: {name: from, in: query, description: "earliest, latest, an offset, an ISO time, or a duration back from now.", schema: {type: string}}
     cursor: {name: cursor, in: query, description: The cursor of a page or the id of an event., schema: {type: string}}
@@ -634,6 +758,138 @@ components:
       description: A refusal. 429 and 503 come with Retry-After.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
   schemas:
+    Picked:
+      type: object
+      properties:
+        ids: {type: array, maxItems: 1000, description: As browsing shows them., items: {type: string}}
+        to: {type: string, description: "A queue for move. For resend an address, if not where each was first sent."}
+    Party:
+      type: object
+      properties:
+        connection: {type: string, description: Empty for the broker's own work.}
+        node: {type: integer}
+        protocol: {type: string}
+        name: {type: string}
+        user: {type: string}
+        remoteAddress: {type: string}
+    Connection:
+      type: object
+      properties:
+        client: {$ref: "#/components/schemas/Party"}
+        connectedAt: {type: string, format: date-time}
+        tls: {type: boolean}
+        subscriptions: {type: integer}
+        unsentBytes: {type: integer}
+        blocked: {type: boolean}
+    Disconnect:
+      type: object
+      properties:
+        at: {type: string, format: date-time}
+        client: {$ref: "#/components/schemas/Party"}
+        cause: {enum: [client, stopping, revoked, limit, idle, no_login, refused]}
+        reason: {type: string}
+    Unmatched:
+      type: object
+      properties:
+        address: {type: string}
+        count: {type: integer}
+        lastAt: {type: string, format: date-time}
+        client: {$ref: "#/components/schemas/Party"}
+    Flow:
+      type: object
+      properties:
+        kind: {enum: [send, route, deliver]}
+        from: {type: string}
+        to: {type: string}
+        protocol: {type: string}
+        rate: {type: number}
+    Depth:
+      type: object
+      properties:
+        name: {type: string}
+        ready: {type: integer}
+        inFlight: {type: integer}
+        delayed: {type: integer}
+        consumers: {type: integer}
+    ProtocolTotals:
+      type: object
+      properties:
+        name: {type: string}
+        connections: {type: integer}
+        received: {type: integer}
+        delivered: {type: integer}
+        unmatched: {type: integer}
+    Overview:
+      type: object
+      properties:
+        at: {type: string, format: date-time}
+        nodes: {type: integer}
+        protocols: {type: array, items: {$ref: "#/components/schemas/ProtocolTotals"}}
+        queued: {$ref: "#/components/schemas/Depth"}
+        queues: {type: integer}
+        logs: {type: integer}
+        deepest: {type: array, items: {$ref: "#/components/schemas/Depth"}}
+    Consumer:
+      type: object
+      properties:
+        client: {$ref: "#/components/schemas/Party"}
+        state: {enum: [ready, no-credit, socket-full, standby, detached]}
+        credit: {type: integer}
+        selector: {type: string}
+        priority: {type: integer}
+        unsettled: {type: integer}
+        oldestUnsettled: {type: object, properties: {id: {type: string}, ageMillis: {type: integer}, failures: {type: integer}, inTransaction: {type: boolean}}}
+        heldKeys: {type: array, items: {type: object, properties: {key: {type: string}, waiting: {type: integer}}}}
+    QueueReport:
+      type: object
+      properties:
+        findings: {type: array, items: {type: string}}
+        consumers: {type: array, items: {$ref: "#/components/schemas/Consumer"}}
+        omittedConsumers: {type: integer}
+    Target:
+      type: object
+      properties:
+        address: {type: string}
+        client: {$ref: "#/components/schemas/Party"}
+        via: {type: string}
+        warning: {type: string}
+    NearMiss:
+      type: object
+      properties:
+        address: {type: string}
+        client: {$ref: "#/components/schemas/Party"}
+        via: {type: string}
+        obstacle: {enum: [filter, selector, permission, schema, name]}
+        why: {type: string}
+        suggestion: {type: string}
+        distance: {type: integer}
+    View:
+      type: object
+      properties:
+        protocol: {type: string}
+        fields: {type: object}
+        dropped: {type: array, items: {type: string}}
+        refusal: {type: string}
+    Explanation:
+      type: object
+      properties:
+        address: {type: string}
+        refusal: {type: string}
+        targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+        omittedTargets: {type: integer}
+        nearMisses: {type: array, items: {$ref: "#/components/schemas/NearMiss"}}
+        notes: {type: array, items: {type: string}}
+        views: {type: array, items: {$ref: "#/components/schemas/View"}}
+    TraceEvent:
+      type: object
+      properties:
+        at: {type: string, format: date-time}
+        node: {type: integer}
+        step: {enum: [accepted, refused, routed, unmatched, stored, delivered, settled, retried, expired, dead-lettered, dropped]}
+        message: {type: object, properties: {tag: {type: string}, address: {type: string}, sizeBytes: {type: integer}, preview: {type: string}, traceparent: {type: string}}}
+        place: {type: string}
+        client: {$ref: "#/components/schemas/Party"}
+        detail: {type: string}
     Bridge:
       type: object
       properties:
@@ -798,6 +1054,7 @@ components:
             inFlight: {type: integer}
             delayed: {type: integer}
             sizeBytes: {type: integer}
+            oldestAgeMillis: {type: integer}
             consumers: {type: integer}
             expired: {type: integer}
             dropped: {type: integer}

@@ -161,6 +161,7 @@ final class KafkaConnection implements ConnectionHandler {
             connection.close("logins are on, and it did not log in with SASL");
         } else {
             String clientId = Objects.requireNonNullElse(header.clientId(), "");
+            session.setClientName(clientId);
             serve(header, request, new Call(server, session, partitions, address, header.apiVersion(), clientId));
         }
     }

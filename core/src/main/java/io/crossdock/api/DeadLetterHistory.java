@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * Where a message has been dead-lettered to a space from. It travels as one annotation: a list of maps, the latest
@@ -61,5 +62,17 @@ public final class DeadLetterHistory {
         return new Property(
                 ANNOTATION,
                 entries.stream().limit(MAX_ENTRIES).map(Entry::toMap).toList());
+    }
+
+    /** With these facts in place of those of its last dead-lettering, and without what would make it expire, wait or count as a repeat. */
+    public static Message afresh(Message message, List<Property> facts) {
+        Stream<Property> others =
+                message.annotations().stream().filter(added -> !added.name().startsWith("deadLetter"));
+        return message.toBuilder()
+                .annotations(Stream.concat(others, facts.stream()).toList())
+                .expiresAtMillis(0)
+                .deliverAtMillis(0)
+                .duplicateId(null)
+                .build();
     }
 }

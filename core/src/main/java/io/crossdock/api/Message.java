@@ -18,6 +18,9 @@ public final class Message {
     /** Carries the topic to a receiver that has no other place for it. */
     public static final String TOPIC_PROPERTY = "crossdock-topic";
 
+    /** Carries W3C trace context, under the name that OpenTelemetry gives it in every protocol. */
+    public static final String TRACEPARENT_PROPERTY = "traceparent";
+
     private static final String UNKNOWN_ORIGIN = "other";
 
     private final Address address;

@@ -3,6 +3,7 @@ package io.crossdock.api;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -68,6 +69,12 @@ public interface Queues {
 
     /** Removes all that no consumer holds, and returns how many. */
     Future<Long> purge(String name);
+
+    /** Removes the messages with these ids that no consumer holds, and returns how many. */
+    Future<Long> remove(String name, Set<Long> ids);
+
+    /** Moves the messages with these ids that no consumer holds, each atomically, and returns how many. */
+    Future<Long> move(String name, Set<Long> ids, String target);
 
     /** Moves dead letters back to the queues that they came from, and returns how many. */
     Future<Long> redrive(String name, long maxMessages);

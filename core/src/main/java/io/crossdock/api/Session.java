@@ -84,6 +84,11 @@ public interface Session {
 
     Resources resources();
 
+    Insight insight();
+
+    /** What a client without an id calls itself. It is only shown to operators. */
+    void setClientName(String name);
+
     StateStore state();
 
     Transaction begin();

@@ -59,6 +59,7 @@ final class Admission {
     private Session admit(TurnLoop loop, Identity identity, Connection connection, Client client) {
         Session session = admit(loop, identity, client, true);
         session.onRevoked(why -> Listeners.evict(connection, why));
+        Listeners.identify(connection, Node.attach(session, connection));
         return session;
     }
 

@@ -74,6 +74,7 @@ final class Host implements AdapterHost {
         this.admission = new Admission(machine, node, this::counter);
         this.listeners = new Listeners(
                 vertx, loops, settings, this::loginsRequired, machine.secrets().tls());
+        listeners.reportDisconnects(node.peers().cluster().self(), node.disconnects);
         this.machine = machine;
     }
 

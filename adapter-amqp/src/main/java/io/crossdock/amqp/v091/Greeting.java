@@ -117,6 +117,7 @@ final class Greeting {
                 login.result().close();
             } else if (login.succeeded()) {
                 session = login.result();
+                session.setClientName(Values.text(clientProperties.get("connection_name")));
                 user = shared.host().loginsRequired() ? session.user() : user;
                 expected = MethodType.CONNECTION_TUNE_OK;
                 frames.method(0, MethodType.CONNECTION_TUNE.with(CHANNEL_MAX, FRAME_MAX, shared.heartbeatSeconds()));

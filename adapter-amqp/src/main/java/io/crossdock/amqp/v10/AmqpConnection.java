@@ -50,7 +50,7 @@ final class AmqpConnection implements ConnectionHandler {
 
     private final Amqp10.Shared shared;
     private final Connection transport;
-    private final String user;
+    private final Session login;
     private final FrameReader reader = new FrameReader(FrameReader.AMQP_FRAME, CodecFactory.getDecoder());
     private final FrameWriter writer;
     private final EnginePort port;
@@ -64,10 +64,10 @@ final class AmqpConnection implements ConnectionHandler {
     private boolean closed;
     private @Nullable Future<Void> released;
 
-    AmqpConnection(Amqp10.Shared shared, Connection transport, String user) {
+    AmqpConnection(Amqp10.Shared shared, Connection transport, Session login) {
         this.shared = shared;
         this.transport = transport;
-        this.user = user;
+        this.login = login;
         writer = new FrameWriter(transport, FrameReader.AMQP_FRAME);
         port = new EnginePort(writer);
         engine = port.start();
@@ -138,8 +138,9 @@ final class AmqpConnection implements ConnectionHandler {
                     AmqpError.INVALID_FIELD, "idle-time-out must be at least " + MIN_CLIENT_IDLE_MILLIS + " ms");
         }
         String clientId = Objects.requireNonNullElse(open.getContainerId(), "");
-        Session broker =
-                shared.host().actAs(user, new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
+        login.setClientName(clientId);
+        Session broker = shared.host()
+                .actAs(login.principal(), new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
         boolean jms = open.getProperties() != null
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
         // The session of the login closes the connection, and this one with it.

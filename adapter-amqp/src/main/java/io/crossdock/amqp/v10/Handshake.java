@@ -220,7 +220,7 @@ final class Handshake implements ConnectionHandler {
 
     private void open() {
         connection.out().writeLong(Amqp10.PLAIN_HEADER);
-        next = new AmqpConnection(shared, connection, requireNonNull(login).principal());
+        next = new AmqpConnection(shared, connection, requireNonNull(login));
     }
 
     /** The handler until the last header has been exchanged. */

@@ -8,6 +8,7 @@ import io.crossdock.api.SpaceSpec;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -59,6 +60,11 @@ public final class SpaceCatalog {
     @Nullable
     SpaceBinding stored(SpaceBinding binding) {
         return bySource.getOrDefault(binding.source(), Map.of()).get(SpaceChange.identity(binding));
+    }
+
+    /** A copy. Any thread may ask. */
+    public List<SpaceBinding> allBindings() {
+        return new ArrayList<>(owners.keySet());
     }
 
     /** Who made a stored binding, or null once it is gone. Any thread may ask. */

@@ -126,7 +126,7 @@ final class RunningJob {
     }
 
     private final class Attempt implements Job.Context {
-        private final Session session = host.system(kind.name());
+        private final Session session = open();
         private final long startedMillis = loop.nowMillis();
         private @Nullable Job job;
         private boolean over;
@@ -218,5 +218,11 @@ final class RunningJob {
             }
             return ended;
         }
+    }
+
+    private Session open() {
+        Session session = host.system(kind.name());
+        session.setClientName(name);
+        return session;
     }
 }

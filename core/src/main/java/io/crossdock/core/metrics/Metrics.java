@@ -98,6 +98,12 @@ public record Metrics(
                 traffic.protocol);
         out.counter(
                 "messages.delivered", "Messages handed to clients.", traffic.delivered, "protocol", traffic.protocol);
+        out.counter(
+                "messages.unmatched",
+                "Messages that no subscriber, queue or log took.",
+                traffic.unmatched,
+                "protocol",
+                traffic.protocol);
         Reason[] reasons = Reason.values();
         for (int i = 0; i < reasons.length; i++) {
             out.counter(

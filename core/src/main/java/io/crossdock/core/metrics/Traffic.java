@@ -7,6 +7,7 @@ public final class Traffic {
     public final String protocol;
     public long received;
     public long delivered;
+    public long unmatched;
     final long[] refused = new long[Reason.values().length];
 
     public Traffic(String protocol) {

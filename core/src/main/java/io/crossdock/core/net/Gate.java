@@ -2,10 +2,13 @@ package io.crossdock.core.net;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Disconnect;
 import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Party;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.SecuritySettings;
 import io.crossdock.core.security.Pace;
 import io.netty.channel.Channel;
@@ -18,10 +21,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -57,6 +62,9 @@ public final class Gate {
     static final String CLOSED_BY_CLIENT = "the client closed the connection";
     /** The client's own address, behind a proxy. */
     static final AttributeKey<String> SOURCE = AttributeKey.valueOf(Gate.class, "source");
+
+    /** Who it is, once it has logged in. */
+    static final AttributeKey<Supplier<Party>> PARTY = AttributeKey.valueOf(Gate.class, "party");
 
     private static final AttributeKey<Ending> ENDING = AttributeKey.valueOf(Gate.class, "ending");
     private static final Pattern BY_CLIENT =
@@ -164,6 +172,7 @@ public final class Gate {
         transport.endWait(channel);
         Ending ending = ending(channel);
         requireNonNull(ended.get(ending.cause())).increment();
+        report(channel, ending);
         boolean notable = ending.cause() != Cause.CLIENT
                 && ending.cause() != Cause.STOPPING
                 && lines.tryTake(1, LINES_PER_SECOND) == 0;
@@ -174,6 +183,25 @@ public final class Gate {
                             name(),
                             remoteAddress(channel),
                             Text.printable(ending.reason()));
+        }
+    }
+
+    /** An HTTP client that hangs up or falls silent between requests is no news. */
+    private void report(Channel channel, Ending ending) {
+        boolean known = channel.hasAttr(PARTY);
+        if (known
+                || !listener.equals(BrokerSettings.HTTP)
+                || (ending.cause() != Cause.CLIENT && ending.cause() != Cause.IDLE)) {
+            Party party = known
+                    ? channel.attr(PARTY).get().get()
+                    : new Party("", transport.node, name(), "", "", remoteAddress(channel));
+            transport.disconnects.add(
+                    new Disconnect(
+                            System.currentTimeMillis(),
+                            party,
+                            ending.cause().name().toLowerCase(Locale.ROOT),
+                            ending.reason()),
+                    ending.cause() == Cause.CLIENT);
         }
     }
 

@@ -6,6 +6,7 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Party;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
@@ -17,6 +18,7 @@ import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.EventLoop;
 import io.crossdock.core.security.WatchedFiles;
+import io.crossdock.core.watch.Disconnects;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -221,6 +223,16 @@ public final class Listeners {
             boolean taken = e.detail().toLowerCase(Locale.ROOT).contains("already in use");
             throw new StartupFailure(cannot + (taken ? "the port is already in use" + remedy : e.detail()), e);
         }
+    }
+
+    public void reportDisconnects(int node, Disconnects to) {
+        transport.node = node;
+        transport.disconnects = to;
+    }
+
+    /** Names the client when its connection ends. */
+    public static void identify(Connection connection, Supplier<Party> party) {
+        ((NettyConnection) connection).identify(party);
     }
 
     /** Closes the connection of a user who has lost a right. */

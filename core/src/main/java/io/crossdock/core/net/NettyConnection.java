@@ -3,6 +3,7 @@ package io.crossdock.core.net;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Party;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.loop.TurnLoop;
 import io.netty.buffer.ByteBuf;
@@ -22,6 +23,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.net.InetSocketAddress;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -332,5 +334,9 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     @Override
     public boolean isOpen() {
         return closeReason == null;
+    }
+
+    void identify(Supplier<Party> party) {
+        channel.attr(Gate.PARTY).set(party);
     }
 }

@@ -3,6 +3,7 @@ package io.crossdock.core.net;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Settings;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.watch.Disconnects;
 import io.netty.channel.Channel;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -22,6 +23,11 @@ final class Transport {
     final Set<NettyConnection> open = ConcurrentHashMap.newKeySet();
 
     volatile boolean closing;
+
+    /** Set before the ports open. */
+    volatile Disconnects disconnects = new Disconnects();
+
+    volatile int node;
 
     private final Map<Loop, AtomicInteger> counts = new ConcurrentHashMap<>();
     /** The channels that have not logged in, oldest first. */

@@ -76,6 +76,10 @@ final class Consumers {
         return singleActiveQueue || consumer.options.mode() == ConsumerOptions.Mode.SINGLE_ACTIVE;
     }
 
+    boolean standsBy(AttachedConsumer consumer) {
+        return active != null && active != consumer;
+    }
+
     boolean isReady(AttachedConsumer consumer) {
         return consumer.attached
                 && consumer.credit > 0

@@ -8,6 +8,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.loop.Calls;
 import io.vertx.core.Future;
@@ -17,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.LongPredicate;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,6 +50,10 @@ final class DeadLetters {
 
     private boolean goesToSpace() {
         return !queue.policy().deadLetterSpace().isEmpty();
+    }
+
+    boolean isFailing() {
+        return failing;
     }
 
     /** Completes once the latest letter has moved, or is held up. */
@@ -104,7 +108,7 @@ final class DeadLetters {
                         ? forward(letter, message)
                         : move(
                                         entry,
-                                        fresh(message, letter.facts()),
+                                        DeadLetterHistory.afresh(message, letter.facts()),
                                         queue.policy().deadLetterQueue(),
                                         queue.definition().owner())
                                 .map(true))
@@ -117,6 +121,9 @@ final class DeadLetters {
                     failing = false;
                     sent += result.succeeded() && result.result() ? 1 : 0;
                     queue.overflow.dropped += result.succeeded() && !result.result() ? 1 : 0;
+                    if (result.succeeded() && queue.watch.isOn()) {
+                        trace(letter, result.result());
+                    }
                     moving--;
                     movingBytes -= entry.record().sizeBytes();
                     pump();
@@ -124,10 +131,22 @@ final class DeadLetters {
                 });
     }
 
+    private void trace(Letter letter, boolean routed) {
+        String detail = letter.facts().get(1).text();
+        String why = letter.reason() + (detail.isEmpty() ? "" : " (" + detail + ")");
+        String target = goesToSpace()
+                ? "the exchange " + queue.policy().deadLetterSpace()
+                : new Address.Queue(queue.policy().deadLetterQueue()).toString();
+        queue.trace(
+                routed ? TraceEvent.Step.DEAD_LETTERED : TraceEvent.Step.DROPPED,
+                letter.entry(),
+                why + (routed ? ", to " + target : ", and " + target + " routed it nowhere"));
+    }
+
     private Future<Boolean> forward(Letter letter, Message message) {
         List<Property> facts = new ArrayList<>(letter.facts());
         facts.add(DeadLetterHistory.after(message, queue.name(), letter.reason(), queue.nowMillis()));
-        Message readdressed = fresh(message, facts).toBuilder()
+        Message readdressed = DeadLetterHistory.afresh(message, facts).toBuilder()
                 .address(target(message.sentTo()))
                 .via(null)
                 .build();
@@ -194,7 +213,7 @@ final class DeadLetters {
                 .compose(message -> message.annotations().stream()
                         .filter(fact -> fact.name().equals(SOURCE_QUEUE))
                         .findFirst()
-                        .map(source -> move(entry, fresh(message, List.of()), source.text(), as)
+                        .map(source -> move(entry, DeadLetterHistory.afresh(message, List.of()), source.text(), as)
                                 .map(true))
                         .orElse(Future.succeededFuture(false)))
                 .andThen(result -> {
@@ -203,16 +222,15 @@ final class DeadLetters {
                 });
     }
 
-    /** Without what would make it expire, wait or count as a repeat in its new queue. */
-    private static Message fresh(Message message, List<Property> facts) {
-        Stream<Property> others =
-                message.annotations().stream().filter(added -> !added.name().startsWith("deadLetter"));
-        return message.toBuilder()
-                .annotations(Stream.concat(others, facts.stream()).toList())
-                .expiresAtMillis(0)
-                .deliverAtMillis(0)
-                .duplicateId(null)
-                .build();
+    /** For an operator's move, after which it is no dead letter. */
+    Future<Void> moveTo(Entry entry, String target, Owner as) {
+        queue.backlog.hold(entry.id(), entry.record());
+        return read(entry)
+                .compose(message -> move(entry, DeadLetterHistory.afresh(message, List.of()), target, as))
+                .andThen(result -> {
+                    queue.backlog.release(entry.id(), entry.record());
+                    queue.changed();
+                });
     }
 
     private Future<Message> read(Entry entry) {

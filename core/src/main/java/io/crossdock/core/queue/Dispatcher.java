@@ -170,6 +170,9 @@ final class Dispatcher {
         consumer.windowBytes -= entry.record().sizeBytes();
         consumers.served(consumer);
         store.used(entry.record());
+        if (queue.watch.isOn()) {
+            queue.watch.notice(queue.spot(entry), message);
+        }
         consumer.outlet.deliver(queue.leases.open(entry, consumer, nowMillis), message);
     }
 

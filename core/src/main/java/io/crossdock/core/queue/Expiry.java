@@ -1,5 +1,6 @@
 package io.crossdock.core.queue;
 
+import io.crossdock.api.TraceEvent;
 import io.crossdock.core.loop.Alarm;
 import java.util.HashSet;
 import java.util.Set;
@@ -48,6 +49,7 @@ final class Expiry {
         } else {
             queue.deadLetters.send(entry, "expired", "");
         }
+        queue.trace(TraceEvent.Step.EXPIRED, entry, "");
         expired++;
         return true;
     }

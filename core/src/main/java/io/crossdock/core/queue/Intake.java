@@ -7,10 +7,12 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Address;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.QueuePolicy;
 import io.crossdock.core.journal.Extent;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.time.Instant;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -46,6 +48,14 @@ final class Intake implements QueueState.Observer {
         String duplicateId = policy.duplicateWindowMillis() > 0 ? shortened(message.duplicateId()) : null;
         if (duplicateId != null
                 && (queue.state.recentIds.contains(duplicateId, nowMillis) || !pendingIds.add(duplicateId))) {
+            if (queue.watch.isOn()) {
+                queue.watch.tell(
+                        TraceEvent.Step.DROPPED,
+                        message,
+                        new Address.Queue(queue.name()).toString(),
+                        null,
+                        "its id is within the duplicateWindow");
+            }
             return null;
         }
         if (!replays.isEmpty() && !message.replayed()) {
@@ -112,6 +122,12 @@ final class Intake implements QueueState.Observer {
     public void added(Entry entry, QueueChange.Target target, QueueChange.Enqueued record) {
         Message message = requireNonNull(record.message());
         queue.overflow.pending(-1, -message.sizeBytes());
+        if (queue.watch.isOn()) {
+            queue.watch.stored(
+                    queue.spot(entry),
+                    message,
+                    entry.deliverAtMillis() == 0 ? "" : ", due " + Instant.ofEpochMilli(entry.deliverAtMillis()));
+        }
         if (target.duplicateId() != null) {
             pendingIds.remove(target.duplicateId());
         }

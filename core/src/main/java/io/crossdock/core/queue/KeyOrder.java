@@ -80,6 +80,11 @@ final class KeyOrder {
         return Ids.NONE;
     }
 
+    int parkedBehind(Entry entry) {
+        Group group = find(entry.keyHash());
+        return group == null ? 0 : group.parked.size();
+    }
+
     void delivered(Entry entry, AttachedConsumer consumer) {
         if (entry.keyHash() != 0) {
             Group group = busy(entry.keyHash());

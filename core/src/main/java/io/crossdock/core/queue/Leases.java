@@ -2,12 +2,16 @@ package io.crossdock.core.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Quantities;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.QueuePolicy;
 import io.crossdock.core.loop.Alarm;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +36,7 @@ final class Leases {
         long holderId;
 
         long deadlineMillis = Long.MAX_VALUE;
+        long sinceMillis;
 
         Lease(Entry entry, long token, @Nullable AttachedConsumer consumer) {
             this.holderId = consumer == null ? 0 : consumer.id;
@@ -83,6 +88,7 @@ final class Leases {
     private void begin(Entry entry, long token, AttachedConsumer consumer, long nowMillis) {
         long id = entry.id();
         Lease lease = new Lease(entry, token, consumer);
+        lease.sinceMillis = nowMillis;
         long ownMillis = consumer.options.leaseMillis();
         long timeoutMillis = ownMillis > 0 ? ownMillis : queue.policy().ackTimeoutMillis();
         if (timeoutMillis > 0) {
@@ -92,6 +98,20 @@ final class Leases {
         byId.put(id, lease);
         queue.backlog.hold(id, entry.record());
         queue.keys.delivered(entry, consumer);
+    }
+
+    /** Adds each lease to what its consumer holds. */
+    void survey(Map<Long, Inspection.Holding> byConsumer) {
+        long nowMillis = queue.nowMillis();
+        for (Lease lease : byId.values()) {
+            byConsumer
+                    .computeIfAbsent(lease.holderId, unused -> new Inspection.Holding(null))
+                    .add(
+                            lease.entry,
+                            lease.sinceMillis == 0 ? 0 : nowMillis - lease.sinceMillis,
+                            queue.state.failures(lease.entry.id()),
+                            lease.consumer == null);
+        }
     }
 
     /** Returns false if the lease has ended. */
@@ -188,6 +208,13 @@ final class Leases {
             return;
         }
         int failures = queue.state.failures(entry.id());
+        if (queue.watch.isOn()) {
+            queue.trace(
+                    TraceEvent.Step.SETTLED,
+                    entry,
+                    settlement.kind().name().toLowerCase(Locale.ROOT).replace('_', '-')
+                            + (settlement.detail().isEmpty() ? "" : " (" + settlement.detail() + ")"));
+        }
         switch (settlement.kind()) {
             case ACCEPT -> queue.remove(entry.id(), entry.record());
             case RELEASE -> {
@@ -215,6 +242,15 @@ final class Leases {
             return;
         }
         long backOffMillis = policy.backOffMillis(failures);
+        if (queue.watch.isOn()) {
+            queue.trace(
+                    TraceEvent.Step.RETRIED,
+                    entry,
+                    "attempt " + (failures + 1)
+                            + (backOffMillis == 0
+                                    ? " at once"
+                                    : " in " + Quantities.duration(Duration.ofMillis(backOffMillis))));
+        }
         retry(entry, new QueueChange.Attempts(failures, backOffMillis == 0 ? 0 : queue.nowMillis() + backOffMillis));
     }
 

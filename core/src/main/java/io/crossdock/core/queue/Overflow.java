@@ -5,6 +5,7 @@ import io.crossdock.api.QueueSettings;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.QueuePolicy;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -105,6 +106,7 @@ final class Overflow {
 
     void drop(Entry entry, String reason) {
         queue.remove(entry.id(), entry.record());
+        queue.trace(TraceEvent.Step.DROPPED, entry, reason);
         dropped++;
         if (queue.nowMillis() - lastLoggedMillis >= LOG_INTERVAL_MILLIS) {
             lastLoggedMillis = queue.nowMillis();

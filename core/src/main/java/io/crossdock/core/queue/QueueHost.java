@@ -8,6 +8,7 @@ import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.journal.JournalRecord;
 import io.crossdock.core.journal.Ledger;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.watch.Watch;
 import io.vertx.core.Future;
 
 /**
@@ -32,5 +33,7 @@ public record QueueHost(
         Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, Message message);
 
         void deleteUnused(Loop from, QueueDefinition queue);
+
+        Watch watch();
     }
 }

@@ -4,20 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Message;
+import io.crossdock.api.Overview;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
+import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.definitions.QueuePolicy;
 import io.crossdock.core.journal.Extent;
 import io.crossdock.core.selector.Selector;
+import io.crossdock.core.watch.Spot;
+import io.crossdock.core.watch.Watch;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class QueueLeader {
     final QueueHost host;
     final QueueState state;
+    final Watch watch;
     final Backlog backlog;
     final Consumers consumers = new Consumers();
     final KeyOrder keys;
@@ -46,6 +52,7 @@ public final class QueueLeader {
         this.host = host;
         this.definition = definition;
         this.state = state;
+        watch = host.neighbours().watch();
         backlog = new Backlog(state);
         keys = new KeyOrder(backlog);
         pages = new PageWalk(this);
@@ -110,6 +117,16 @@ public final class QueueLeader {
             backlog.hold(id, record);
             append(new QueueChange.Removed(id(), id, record));
         }
+    }
+
+    void trace(TraceEvent.Step step, Entry entry, String detail) {
+        if (watch.isOn()) {
+            watch.tell(step, spot(entry), detail);
+        }
+    }
+
+    Spot spot(Entry entry) {
+        return Spot.inQueue(name(), entry.id());
     }
 
     void changed() {
@@ -303,6 +320,28 @@ public final class QueueLeader {
 
     public Future<Long> redrive(long maxMessages, Owner as) {
         return deadLetters.redrive(maxMessages, as);
+    }
+
+    public Future<Long> remove(Set<Long> ids) {
+        return new Picking(this, ids).remove();
+    }
+
+    public Future<Long> move(Set<Long> ids, String target, Owner as) {
+        return new Picking(this, ids).move(target, as);
+    }
+
+    public Future<Inspection> inspect() {
+        return Inspection.of(this);
+    }
+
+    Overview.Depth depth() {
+        long delayed = backlog.delayed.size();
+        return new Overview.Depth(
+                name(),
+                backlog.waitingMessages() - delayed,
+                backlog.held.size(),
+                delayed,
+                consumers.all().size());
     }
 
     public QueueStatus status() {

@@ -1,11 +1,15 @@
 package io.crossdock.core.queue;
 
+import io.crossdock.api.Overview;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.core.definitions.QueueDefinition;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +56,21 @@ public final class QueueLeaders {
                 .filter(id -> id <= lastId && !leaders.containsKey(id))
                 .sorted()
                 .forEach(this::drop);
+    }
+
+    /** The deepest queues that hold anything, and then the sum of the others. */
+    public List<Overview.Depth> depths(int limit) {
+        List<Overview.Depth> all =
+                leaders.values().stream().map(QueueLeader::depth).toList();
+        List<Overview.Depth> depths = new ArrayList<>(all.stream()
+                .filter(each -> each.messages() > 0)
+                .sorted(Overview.Depth.DEEPEST_FIRST)
+                .limit(limit)
+                .toList());
+        Set<Overview.Depth> named = Set.copyOf(depths);
+        depths.add(
+                all.stream().filter(each -> !named.contains(each)).reduce(Overview.Depth.NONE, Overview.Depth::plus));
+        return depths;
     }
 
     public void stop(Refusal why) {

@@ -103,16 +103,21 @@ record Access(Catalog catalog, Rights rights) {
             return;
         }
         rights.checkNotDenied(Action.RECEIVE, source);
+        rights.checkSubscribe(filterOf(mount, space.matching() == SpaceSpec.Matching.TOPIC ? binding.key() : "#"));
+    }
+
+    /** The topics that a binding's key stands for in a space that is mounted. */
+    static TopicFilter filterOf(String mount, String key) {
         List<TopicFilter.Level> levels = new ArrayList<>(
                 mount.isEmpty()
                         ? List.of()
                         : TopicFilter.exactly(Topic.of(mount)).levels());
-        for (String word : (space.matching() == SpaceSpec.Matching.TOPIC ? binding.key() : "#").split("\\.", -1)) {
+        for (String word : key.split("\\.", -1)) {
             levels.add(
                     word.equals("*") || word.equals("#")
                             ? TopicFilter.Level.parse(word)
                             : TopicFilter.Level.literal(word.replace('/', '.')));
         }
-        rights.checkSubscribe(TopicFilter.of(levels));
+        return TopicFilter.of(levels);
     }
 }

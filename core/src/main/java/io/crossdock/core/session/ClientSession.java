@@ -4,8 +4,10 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Claim;
 import io.crossdock.api.Client;
 import io.crossdock.api.Confirmation;
+import io.crossdock.api.Connection;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.Grant;
+import io.crossdock.api.Insight;
 import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.LogGroups;
@@ -14,6 +16,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Nodes;
 import io.crossdock.api.Partitions;
+import io.crossdock.api.Party;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -56,6 +59,9 @@ final class ClientSession implements Session {
         Future<Void> release();
     }
 
+    private static final int MAX_NAME_CHARS = 200;
+
+    final long openedMillis;
     private final Node node;
     private final TurnLoop loop;
     private final RouteCache routes;
@@ -74,6 +80,9 @@ final class ClientSession implements Session {
     private @Nullable TemporaryQueues temporaryQueues;
     private @Nullable Future<Void> closed;
     private long gatheredBytes;
+    private @Nullable Connection connection;
+    private String clientName = "";
+    private @Nullable Party party;
 
     ClientSession(Node node, TurnLoop loop, RouteCache routes, String principal, Client client) {
         this.node = node;
@@ -82,6 +91,7 @@ final class ClientSession implements Session {
         this.principal = principal;
         this.user = Principal.name(principal);
         this.client = client;
+        openedMillis = loop.nowMillis();
         traffic = node.traffic(loop, client.protocol());
         rights = node.permissions.of(principal, client.id());
         if (!principal.equals(Permissions.SYSTEM)) {
@@ -132,6 +142,86 @@ final class ClientSession implements Session {
         } else {
             onRevoked.handle(new Refusal(Reason.FORBIDDEN, why));
         }
+    }
+
+    int subscriptions() {
+        return resources.stream()
+                .mapToInt(resource ->
+                        resource instanceof LiveSubscriptions live ? live.size() : resource instanceof Consumer ? 1 : 0)
+                .sum();
+    }
+
+    /** The subscriptions of each. */
+    Stream<List<Subscription>> liveSubscribers() {
+        return resources.stream()
+                .filter(LiveSubscriptions.class::isInstance)
+                .map(live -> ((LiveSubscriptions) live).subscriptions());
+    }
+
+    boolean isAdmitted() {
+        return admitted;
+    }
+
+    @Nullable
+    Connection connection() {
+        return connection;
+    }
+
+    void setConnection(Connection value) {
+        connection = value;
+    }
+
+    @Override
+    public void setClientName(String name) {
+        if (!name.equals(clientName)) {
+            clientName = name;
+            party = party == null ? null : describe(party.connection());
+        }
+    }
+
+    /** It gets its id only now, since nobody asks about most sessions. */
+    Party party() {
+        if (party == null) {
+            party = describe(principal.equals(Permissions.SYSTEM) ? "" : Long.toHexString(node.newId()));
+        }
+        return party;
+    }
+
+    private Party describe(String id) {
+        boolean hasId = !client.id().isEmpty()
+                && !client.id().equals(client.remoteAddress())
+                && !client.id().equals(Permissions.SYSTEM);
+        String name = hasId ? client.id() : clientName;
+        return new Party(
+                id,
+                node.peers.cluster().self(),
+                client.protocol(),
+                name.substring(0, Math.min(name.length(), MAX_NAME_CHARS)),
+                user,
+                client.remoteAddress());
+    }
+
+    boolean hasConnectionId(String id) {
+        return party != null && party.connection().equals(id);
+    }
+
+    /** Closes its connection, or ends its HTTP request. */
+    void hangUp(String reason) {
+        if (connection != null) {
+            connection.close(reason);
+        } else if (onRevoked != null) {
+            onRevoked.handle(new Refusal(Reason.GONE, reason));
+        }
+    }
+
+    @Override
+    public Insight insight() {
+        return new SessionInsight(node, this);
+    }
+
+    /** Call it only while the watch is on. The place is null for a live subscriber. */
+    void noteDelivered(@Nullable String place, Message message, String detail) {
+        node.watch.delivered(loop, party(), place, message, detail);
     }
 
     Rights rights() {
@@ -188,12 +278,7 @@ final class ClientSession implements Session {
     /** Call it before the session gains a live subscription or a consumer. */
     void checkOneMoreSubscription() {
         if (rights.quota().subscriptions() > 0) {
-            checkSubscriptions(1
-                    + resources.stream()
-                            .mapToLong(resource -> resource instanceof LiveSubscriptions live
-                                    ? live.size()
-                                    : resource instanceof Consumer ? 1 : 0)
-                            .sum());
+            checkSubscriptions(1L + subscriptions());
         }
     }
 

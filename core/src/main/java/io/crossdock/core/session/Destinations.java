@@ -23,6 +23,7 @@ import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Coordinator;
 import io.crossdock.core.shard.Op;
+import io.crossdock.core.watch.Watch;
 import io.vertx.core.Future;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -40,13 +41,16 @@ final class Destinations implements QueueHost.Neighbours {
     private final Coordinator coordinator;
     private final Permissions permissions;
     private final boolean autoCreate;
+    private final Watch watch;
 
     Destinations(
             Definitions definitions,
             Router router,
             Coordinator coordinator,
             Permissions permissions,
-            boolean autoCreate) {
+            boolean autoCreate,
+            Watch watch) {
+        this.watch = watch;
         this.definitions = definitions;
         this.catalog = definitions.catalog();
         this.router = router;
@@ -143,5 +147,10 @@ final class Destinations implements QueueHost.Neighbours {
         definitions
                 .deleteQueue(from, queue)
                 .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", Text.quote(queue.name())));
+    }
+
+    @Override
+    public Watch watch() {
+        return watch;
     }
 }

@@ -106,6 +106,9 @@ final class HomePump extends LogPump {
             work.store(message, route, 0);
             stored |= whole.isStored() || !route.equals(whole) || node.gateway.schemas.stops(message);
             live.add(() -> route.deliverLive(message, loop));
+            if (node.watch.isOn()) {
+                node.watch.republished(loop, places.log().name(), message, route);
+            }
         }
         committing = stored;
         return (stored ? node.coordinator.commit(loop, work.byShard()).<Void>mapEmpty() : saveLater(partition, page))

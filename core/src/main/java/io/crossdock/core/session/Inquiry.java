@@ -1,7 +1,24 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.ConnectionStatus;
+import io.crossdock.api.Disconnect;
+import io.crossdock.api.Explanation;
+import io.crossdock.api.Flow;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Overview;
+import io.crossdock.api.Party;
+import io.crossdock.api.TraceEvent;
+import io.crossdock.api.Unmatched;
+import io.crossdock.core.watch.TraceScope;
+import io.crossdock.core.watch.UnmatchedAddresses;
 import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A question about what each node knows by itself, for every node that serves. It carries only data, and so does its
@@ -16,6 +33,104 @@ public sealed interface Inquiry<T> {
         @Override
         public Future<Boolean> run(Node node, Loop loop) {
             return Future.succeededFuture(node.isWorking());
+        }
+    }
+
+    record StartTrace(long id, String filter, @Nullable String selector) implements Inquiry<Boolean> {
+        @Override
+        public Future<Boolean> run(Node node, Loop loop) {
+            node.watch.startTrace(loop, id, new TraceScope(filter, selector));
+            return Future.succeededFuture(true);
+        }
+    }
+
+    record DrainTrace(long id) implements Inquiry<TraceEvent.Batch> {
+        @Override
+        public Future<TraceEvent.Batch> run(Node node, Loop loop) {
+            return Future.succeededFuture(node.watch.drainTrace(loop, id));
+        }
+    }
+
+    record StopTrace(long id) implements Inquiry<Boolean> {
+        @Override
+        public Future<Boolean> run(Node node, Loop loop) {
+            node.watch.stopTrace(id);
+            return Future.succeededFuture(true);
+        }
+    }
+
+    /** The live subscribers that would get a message on a topic, and those that nearly would. */
+    record Subscribers(Message message) implements Inquiry<Explanation> {
+        @Override
+        public Future<Explanation> run(Node node, Loop loop) {
+            return Candidates.live(node, loop, message);
+        }
+    }
+
+    /** Whose consumers these are, of those that are here. */
+    record Consumers(Set<Long> ids) implements Inquiry<Map<Long, Party>> {
+        @Override
+        public Future<Map<Long, Party>> run(Node node, Loop loop) {
+            return Sweep.loops(node, loop, each -> {
+                        Map<Long, Party> found = new HashMap<>();
+                        for (long id : ids) {
+                            ClientSession session = node.consumers.get(id);
+                            if (session != null && session.loop().equals(each)) {
+                                found.put(id, session.party());
+                            }
+                        }
+                        return Future.succeededFuture(found);
+                    })
+                    .map(parts -> parts.stream()
+                            .flatMap(part -> part.entrySet().stream())
+                            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        }
+    }
+
+    record Totals() implements Inquiry<List<Overview.Protocol>> {
+        @Override
+        public Future<List<Overview.Protocol>> run(Node node, Loop loop) {
+            return new OpenConnections(node).totals(loop);
+        }
+    }
+
+    record Connections(String match, int limit) implements Inquiry<ConnectionStatus.Page> {
+        @Override
+        public Future<ConnectionStatus.Page> run(Node node, Loop loop) {
+            return new OpenConnections(node).list(loop, match, limit);
+        }
+    }
+
+    /** Answers whether the connection was here. */
+    record Close(String connection, String reason) implements Inquiry<Boolean> {
+        @Override
+        public Future<Boolean> run(Node node, Loop loop) {
+            return new OpenConnections(node).close(loop, connection, reason);
+        }
+    }
+
+    record RecentDisconnects() implements Inquiry<List<Disconnect>> {
+        @Override
+        public Future<List<Disconnect>> run(Node node, Loop loop) {
+            return Future.succeededFuture(node.disconnects.list());
+        }
+    }
+
+    record RecentFlows() implements Inquiry<List<Flow>> {
+        @Override
+        public Future<List<Flow>> run(Node node, Loop loop) {
+            return node.watch.flows(loop);
+        }
+    }
+
+    record RecentUnmatched() implements Inquiry<List<Unmatched>> {
+        @Override
+        public Future<List<Unmatched>> run(Node node, Loop loop) {
+            return Sweep.loops(
+                            node,
+                            loop,
+                            each -> Future.succeededFuture(node.unmatched(each).list()))
+                    .map(UnmatchedAddresses::merge);
         }
     }
 }

@@ -91,6 +91,10 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         return removed != null;
     }
 
+    List<Subscription> subscriptions() {
+        return bindings.values().stream().map(Binding::subscription).toList();
+    }
+
     int size() {
         return bindings.size();
     }
@@ -103,6 +107,9 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     @Override
     public void deliver(Message message, List<Subscription> matched) {
         session.traffic.delivered++;
+        if (node.watch.isOn()) {
+            session.noteDelivered(null, message, "by " + matched.get(0).filter());
+        }
         Replaying replay = replaying;
         if (replay == null) {
             if (!closed) {

@@ -5,16 +5,20 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogRecord;
 import io.crossdock.api.Receiver;
 import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.watch.Spot;
+import io.crossdock.core.watch.Watch;
 import io.vertx.core.Future;
 import java.util.List;
 
 /** Pushes a log's records to one reader. */
 final class LogFollower extends PullingConsumer {
     private final LogPlaces places;
+    private final Watch watch;
 
     LogFollower(
             Node node, ClientSession session, LogDefinition log, LogQuery query, List<Long> starts, Receiver receiver) {
         super(session, receiver);
+        watch = node.watch;
         places = new LogPlaces(node, session.loop(), log, query, starts, failure -> {
             if (failure != null) {
                 end(failure);
@@ -48,6 +52,10 @@ final class LogFollower extends PullingConsumer {
             if (!push(new Seen(record.offset(), partition, 0), record.message())) {
                 next = record.offset();
                 break;
+            }
+            if (watch.isOn()) {
+                Spot spot = Spot.inLog(places.log().name(), partition, record.offset());
+                session.noteDelivered(spot.place(), record.message(), spot.describe());
             }
         }
         places.moved(partition, next, page.endOffset());

@@ -10,8 +10,10 @@ import io.crossdock.core.log.Wanted;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.ShardHandle;
+import io.crossdock.core.watch.Spot;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -102,11 +104,29 @@ final class LongPoll implements ClientSession.Resource {
         long leftMillis = deadlineMillis - loop.nowMillis();
         if (urgent || sizeBytes >= demand.minBytes() || leftMillis <= 0 || session.isClosed()) {
             session.forget(this);
-            done.complete(withinLimit());
+            List<Slice> answer = withinLimit();
+            if (node.watch.isOn()) {
+                noteFetched();
+            }
+            done.complete(answer);
         } else if (sizeBytes > 0) {
             loop.schedule(Math.min(TOP_UP_MILLIS, leftMillis), this::awaitGrowth);
         } else {
             awaitGrowth();
+        }
+    }
+
+    private void noteFetched() {
+        for (int i = 0; i < slices.length; i++) {
+            List<ByteBuffer> batches = slices[i].batches();
+            if (!batches.isEmpty()) {
+                Position from = positions.get(i);
+                node.watch.fetched(
+                        loop,
+                        session.party(),
+                        Spot.inLog(from.log().name(), from.partition(), from.offset()),
+                        Wanted.offsetAfter(batches.get(batches.size() - 1)) - from.offset());
+            }
         }
     }
 

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Codecs;
+import io.crossdock.api.Connection;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.PartitionGroups;
+import io.crossdock.api.Party;
 import io.crossdock.api.PasswordHash;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
@@ -33,6 +35,9 @@ import io.crossdock.core.shard.Roster;
 import io.crossdock.core.shard.Seat;
 import io.crossdock.core.shard.ShardHandle;
 import io.crossdock.core.shard.Storage;
+import io.crossdock.core.watch.Disconnects;
+import io.crossdock.core.watch.UnmatchedAddresses;
+import io.crossdock.core.watch.Watch;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -76,6 +81,12 @@ public final class Node {
     final Codecs codecs;
     final Destinations destinations;
     final Gateway gateway;
+    final Watch watch;
+    public final Disconnects disconnects = new Disconnects();
+
+    /** The session of each consumer that is attached from here, by its id. */
+    final Map<Long, ClientSession> consumers = new ConcurrentHashMap<>();
+
     final LogPumps pumps = new LogPumps(this);
     final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
 
@@ -87,6 +98,7 @@ public final class Node {
     private final Map<Loop, RouteCache> routes = new HashMap<>();
     private final Map<Loop, Executor> inflaters = new HashMap<>();
     private final Map<Loop, Map<String, Traffic>> traffic = new HashMap<>();
+    private final Map<Loop, UnmatchedAddresses> unmatched = new HashMap<>();
     private final AtomicLong lastId;
 
     /** The run id must differ from that of every other run, on any node. */
@@ -105,7 +117,8 @@ public final class Node {
         checks = new Checks(options.limits(), options.transactionBytes());
         definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions);
         coordinator = new Coordinator(handles, runId);
-        destinations = new Destinations(definitions, router, coordinator, permissions, options.autoCreate());
+        watch = new Watch(peers.cluster()::self, loops, catalog, permissions::isReceivable);
+        destinations = new Destinations(definitions, router, coordinator, permissions, options.autoCreate(), watch);
         for (int index = 0; index < options.shards(); index++) {
             seats.add(new Seat(index, loopOfShard(loops, index), destinations));
             handles.add(peers.handle(seats.get(index)));
@@ -114,6 +127,7 @@ public final class Node {
             inflaters.put(
                     loop, storage.workers().apply("batches-" + inflaters.size()).reader());
             traffic.put(loop, new ConcurrentHashMap<>());
+            unmatched.put(loop, new UnmatchedAddresses());
             routes.put(loop, new RouteCache(router, permissions::isReceivable));
         }
         gateway = new Gateway(this, options.settings());
@@ -229,6 +243,17 @@ public final class Node {
 
     public boolean isWorking() {
         return peers.isWorking();
+    }
+
+    UnmatchedAddresses unmatched(Loop loop) {
+        return requireNonNull(unmatched.get(loop));
+    }
+
+    /** Ties a session to the connection that logged in, and returns how to name its client later. Call it on their loop. */
+    public static Supplier<Party> attach(Session session, Connection connection) {
+        ClientSession own = (ClientSession) session;
+        own.setConnection(connection);
+        return own::party;
     }
 
     RouteCache routes(Loop loop) {

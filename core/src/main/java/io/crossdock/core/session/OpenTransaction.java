@@ -163,6 +163,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
         }
         for (int i = 0; i < messages.size(); i++) {
             Message message = routes.get(i).addressed(messages.get(i));
+            publisher.noteRouted(messages.get(i), routes.get(i));
             work.store(message, routes.get(i), publisher.nextTurn());
             if (node.gateway.schemas.stops(message)) {
                 continue;

@@ -14,6 +14,7 @@ import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TraceEvent;
 import io.crossdock.api.UserSettings;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
@@ -118,6 +119,7 @@ final class Publisher {
         }
 
         void route(Route route) {
+            noteRouted(message, route);
             if (route.isStored()) {
                 Work work = new Work();
                 work.store(message, route, turn++);
@@ -207,9 +209,21 @@ final class Publisher {
         if (route == null) {
             submit(new Publish(message, confirmation));
         } else if (unconfirmed.isEmpty() && !route.isStored() && !awaitsPeers(message, route)) {
+            noteRouted(message, route);
             confirmation.confirmed(deliverLive(message, route));
         } else {
             enter(new Publish(message, confirmation)).route(route);
+        }
+    }
+
+    /** A retained message is kept and one that fails a schema is a dead letter, so neither counts as unmatched. */
+    void noteRouted(Message message, Route route) {
+        if (!route.isLive() && !route.isStored() && !Work.isRetained(message) && !node.gateway.schemas.stops(message)) {
+            session.traffic.unmatched++;
+            node.unmatched(loop).add(message.address(), session.party(), loop.nowMillis());
+        }
+        if (node.watch.isOn()) {
+            node.watch.published(loop, session.party(), message, route);
         }
     }
 
@@ -461,6 +475,11 @@ final class Publisher {
             Step step = unconfirmed.remove();
             if (step.outcome instanceof Refusal refusal) {
                 session.traffic.refused(refusal.reason());
+                if (node.watch.isOn()) {
+                    step.messages()
+                            .forEach(message -> node.watch.tell(
+                                    TraceEvent.Step.REFUSED, message, null, session.party(), refusal.detail()));
+                }
             }
             step.confirmation.confirmed(requireNonNull(step.outcome));
             weigh(-step.weightBytes);

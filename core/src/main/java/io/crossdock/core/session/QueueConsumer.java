@@ -1,5 +1,6 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Loop;
@@ -25,6 +26,8 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     final int shardIndex;
     final ShardHandle shard;
     final Loop loop;
+    private final Node node;
+    private final String queueName;
     private final ClientSession session;
     private final Receiver receiver;
     private long lastSeenToken;
@@ -35,6 +38,8 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     QueueConsumer(Node node, ClientSession session, QueueDefinition queue, Receiver receiver) {
         this.id = node.newId();
         this.queueId = queue.id();
+        this.node = node;
+        this.queueName = queue.name();
         this.shardIndex = queue.shard();
         this.shard = node.shard(shardIndex);
         this.loop = session.loop();
@@ -44,8 +49,9 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     Future<Consumer> attach(ConsumerOptions options) {
         session.keep(this);
+        node.consumers.put(id, session);
         return shard.attach(loop, new ConsumerCommand.Attach(queueId, id, options), this)
-                .onFailure(refused -> session.forget(this))
+                .onFailure(refused -> forget())
                 .map(this);
     }
 
@@ -56,6 +62,13 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
                 lastSeenToken = handover.token();
                 takenBytes += handover.sizeBytes();
                 session.traffic.delivered++;
+                if (node.watch.isOn()) {
+
+                    session.noteDelivered(
+                            new Address.Queue(queueName).toString(),
+                            message,
+                            handover.failures() == 0 ? "" : "attempt " + (handover.failures() + 1));
+                }
                 receiver.deliver(new LeasedDelivery(this, handover), message);
                 returnWindow();
             }
@@ -72,7 +85,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     @Override
     public void ended(Refusal why) {
         loop.execute(() -> {
-            session.forget(this);
+            forget();
             if (!cancelled) {
                 cancelled = true;
                 receiver.ended(why);
@@ -110,7 +123,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     @Override
     public Future<Void> close(Settlement unsettled) {
-        session.forget(this);
+        forget();
         return detach(unsettled);
     }
 
@@ -127,5 +140,10 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     void tell(QueueCommand.Order order) {
         shard.tell(loop, order);
+    }
+
+    private void forget() {
+        session.forget(this);
+        node.consumers.remove(id);
     }
 }

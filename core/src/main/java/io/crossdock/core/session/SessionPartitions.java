@@ -1,16 +1,27 @@
 package io.crossdock.core.session;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.BodyKind;
+import io.crossdock.api.Content;
 import io.crossdock.api.LogRef;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Partitions;
+import io.crossdock.api.Partitions.Appended;
+import io.crossdock.api.Partitions.Bounds;
+import io.crossdock.api.Partitions.Demand;
+import io.crossdock.api.Partitions.Marker;
+import io.crossdock.api.Partitions.Position;
+import io.crossdock.api.Partitions.Slice;
+import io.crossdock.api.Partitions.TimedOffset;
+import io.crossdock.api.Partitions.Verdict;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
+import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.gateway.SchemaRule;
 import io.crossdock.core.log.BatchCheck;
@@ -21,6 +32,7 @@ import io.crossdock.core.security.Action;
 import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.Op;
 import io.crossdock.core.shard.ShardHandle;
+import io.crossdock.core.watch.Spot;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.nio.ByteBuffer;
@@ -132,6 +144,9 @@ final class SessionPartitions implements Partitions {
                 void start() {
                     checkAndStore(shard, id, batch, rules, new Address.Log(log.name()))
                             .onComplete(result -> {
+                                if (result.succeeded() && node.watch.isOn()) {
+                                    noteAppended(log, partition, batch, rules, result.result());
+                                }
                                 done.handle(result);
                                 finish(Outcome.Accepted.ROUTED);
                             });
@@ -139,6 +154,21 @@ final class SessionPartitions implements Partitions {
             });
             return done.future();
         });
+    }
+
+    private void noteAppended(LogRef log, int partition, byte[] batch, BatchCheck rules, Appended appended) {
+        if (appended.verdict() == Verdict.STORED) {
+            node.watch.appended(
+                    session.loop(),
+                    session.party(),
+                    Spot.inLog(log.name(), partition, appended.offset()),
+                    BatchCheck.claimedRecords(ByteBuffer.wrap(batch)),
+                    () -> BatchCheck.isSlow(batch) ? List.of() : rules.messages(batch, new Address.Log(log.name())));
+        } else if (appended.verdict() != Verdict.DUPLICATE) {
+            Message whole = Message.to(new Address.Log(log.name()), Content.of(BodyKind.NONE, null))
+                    .build();
+            node.watch.tell(TraceEvent.Step.REFUSED, whole, null, session.party(), "a batch: " + appended.detail());
+        }
     }
 
     /** A batch is stored whole, so it cannot leave a dead letter and is always refused. */

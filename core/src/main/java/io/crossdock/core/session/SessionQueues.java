@@ -3,6 +3,7 @@ package io.crossdock.core.session;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
@@ -17,15 +18,19 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.gateway.Schemas;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.routing.Route;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Rights;
 import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -208,6 +213,68 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                 Action.MANAGE,
                 queue -> audited(
                         "queue-purged", queue, shard(queue).ask(session.loop(), new QueueCommand.Purge(queue.id()))));
+    }
+
+    @Override
+    public Future<Long> remove(String name, Set<Long> ids) {
+        return on(
+                name,
+                Action.MANAGE,
+                queue -> audited(
+                        "messages-deleted",
+                        queue,
+                        shard(queue).ask(session.loop(), new QueueCommand.RemoveChosen(queue.id(), ids))));
+    }
+
+    @Override
+    public Future<Long> move(String name, Set<Long> ids, String target) {
+        return on(name, Action.MANAGE, queue -> {
+            authorize(queue, Action.RECEIVE);
+            Route route = Route.toQueue(node.catalog.requireQueue(target));
+            session.checkPublish(new Address.Queue(target));
+            return checkSchemas(queue, ids.iterator(), route)
+                    .compose(passed -> audited(
+                            "messages-moved",
+                            queue,
+                            shard(queue)
+                                    .ask(
+                                            session.loop(),
+                                            new QueueCommand.MoveChosen(queue.id(), ids, target, session.owner()))));
+        });
+    }
+
+    /** A move must not carry a message past the target's schema. */
+    private Future<Void> checkSchemas(QueueDefinition source, Iterator<Long> ids, Route target) {
+        Schemas schemas = node.gateway.schemas;
+        return Calls.repeat(() -> {
+            if (!schemas.any() || !ids.hasNext()) {
+                return Future.succeededFuture(false);
+            }
+            long id = ids.next();
+            return shard(source)
+                    .ask(session.loop(), new QueueCommand.Browse(source.id(), id - 1, 1, null))
+                    .compose(page -> {
+                        List<Message> found = page.stream()
+                                .filter(each -> each.id() == id)
+                                .map(QueuedMessage::message)
+                                .toList();
+                        return schemas.prejudge(session.loop(), found, any -> target)
+                                .map(judged -> {
+                                    if (found.stream()
+                                            .anyMatch(message -> !schemas.screen(
+                                                            message,
+                                                            target,
+                                                            true,
+                                                            session.loop().nowMillis())
+                                                    .deadLetters()
+                                                    .isEmpty())) {
+                                        throw Refusal.invalid(
+                                                "the message " + id + " fails a schema, so nothing was moved");
+                                    }
+                                    return true;
+                                });
+                    });
+        });
     }
 
     @Override

@@ -7,10 +7,12 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.queue.Inspection;
 import io.crossdock.core.queue.Outlet;
 import io.crossdock.core.queue.QueueLeader;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -174,6 +176,32 @@ public sealed interface QueueCommand<T> extends Command<T> {
         @Override
         public Future<Long> run(ShardLeader shard, QueueLeader queue) {
             return shard.ledger.applied().compose(done -> queue.purge());
+        }
+
+        @Override
+        public boolean outlivesLeader() {
+            return false;
+        }
+    }
+
+    record Inspect(long queueId) implements QueueCommand<Inspection> {
+        @Override
+        public Future<Inspection> run(ShardLeader shard, QueueLeader queue) {
+            return shard.ledger.applied().compose(done -> queue.inspect());
+        }
+    }
+
+    record RemoveChosen(long queueId, Set<Long> ids) implements QueueCommand<Long> {
+        @Override
+        public Future<Long> run(ShardLeader shard, QueueLeader queue) {
+            return queue.remove(ids);
+        }
+    }
+
+    record MoveChosen(long queueId, Set<Long> ids, String target, Owner as) implements QueueCommand<Long> {
+        @Override
+        public Future<Long> run(ShardLeader shard, QueueLeader queue) {
+            return queue.move(ids, target, as);
         }
 
         @Override

@@ -52,8 +52,10 @@ final class RetainedMessages {
         String last = null;
         int scanned = 0;
         long sizeBytes = 0;
-        for (Map.Entry<String, Stored> entry :
-                (afterTopic.isEmpty() ? range : range.tailMap(afterTopic, false)).entrySet()) {
+        for (Map.Entry<String, Stored> entry : (afterTopic.compareTo(prefix) < 0 || afterTopic.isEmpty()
+                        ? range
+                        : filter.hasWildcards() ? range.tailMap(afterTopic, false) : Map.<String, Stored>of())
+                .entrySet()) {
             if (!entry.getKey().startsWith(prefix)) {
                 break;
             }

@@ -62,7 +62,7 @@ public final class ShardLeader {
                 shard.files,
                 storage.codecs(),
                 storage.workers().apply(shard.folder + "-logs").housekeeper());
-        writes = new Writes(loop, ledger, queues, logs);
+        writes = new Writes(loop, ledger, queues, logs, neighbours.watch());
         admissions = new Admissions(state.callers, ledger);
     }
 

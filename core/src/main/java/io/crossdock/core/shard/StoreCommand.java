@@ -2,6 +2,7 @@ package io.crossdock.core.shard;
 
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
+import io.crossdock.api.Overview;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.queue.Outlet;
@@ -89,6 +90,13 @@ public sealed interface StoreCommand<T> extends Command<T> {
         public Future<Unfinished> run(ShardLeader shard) {
             return Future.succeededFuture(
                     new Unfinished(Set.copyOf(shard.state.prepared.keySet()), shard.state.stored.copy(decisionsGroup)));
+        }
+    }
+
+    record Depths(int limit) implements StoreCommand<List<Overview.Depth>> {
+        @Override
+        public Future<List<Overview.Depth>> run(ShardLeader shard) {
+            return Future.succeededFuture(shard.queues.depths(limit));
         }
     }
 

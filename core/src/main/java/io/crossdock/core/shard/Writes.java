@@ -17,6 +17,8 @@ import io.crossdock.core.queue.QueueChange;
 import io.crossdock.core.queue.QueueLeader;
 import io.crossdock.core.queue.QueueLeaders;
 import io.crossdock.core.queue.Removal;
+import io.crossdock.core.watch.Spot;
+import io.crossdock.core.watch.Watch;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -33,6 +35,7 @@ final class Writes {
     private final Ledger<JournalRecord> ledger;
     private final QueueLeaders queues;
     private final LogLeader logs;
+    private final Watch watch;
 
     /** What came of some operations, filled as they are written. */
     private static final class Effect implements Ledger.Waiter {
@@ -64,7 +67,8 @@ final class Writes {
         }
     }
 
-    Writes(Loop loop, Ledger<JournalRecord> ledger, QueueLeaders queues, LogLeader logs) {
+    Writes(Loop loop, Ledger<JournalRecord> ledger, QueueLeaders queues, LogLeader logs, Watch watch) {
+        this.watch = watch;
         this.loop = loop;
         this.ledger = ledger;
         this.queues = queues;
@@ -230,6 +234,9 @@ final class Writes {
         }
         try {
             LongSupplier offset = logs.append(op.partition(), op.message(), nowMillis);
+            if (watch.isOn()) {
+                traceWhenStored(op, offset);
+            }
             effect.routed = true;
             if (op.message().address() instanceof Address.Log) {
                 effect.offset = offset;
@@ -238,6 +245,15 @@ final class Writes {
         } catch (Refusal unconvertible) {
             effect.refusal = unconvertible;
         }
+    }
+
+    private void traceWhenStored(Op.Append op, LongSupplier offset) {
+        ledger.whenApplied(failure -> {
+            String log = watch.names().of(op.partition().logId());
+            if (failure == null && log != null) {
+                watch.stored(Spot.inLog(log, op.partition().index(), offset.getAsLong()), op.message(), "");
+            }
+        });
     }
 
     private void retain(Message message) {

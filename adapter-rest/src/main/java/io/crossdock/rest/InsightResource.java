@@ -1,0 +1,148 @@
+package io.crossdock.rest;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Conversions;
+import io.crossdock.api.Field;
+import io.crossdock.api.Insight;
+import io.crossdock.api.Message;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpMethod;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The routes that show what the broker is doing. */
+final class InsightResource {
+    private static final int MAX_RETAINED_BODY_BYTES = 64 << 10;
+
+    private InsightResource() {}
+
+    static Stream<Endpoint> endpoints() {
+        return Stream.of(
+                Endpoint.of(HttpMethod.POST, "/v1/explain", InsightResource::explain, "address", "user"),
+                Endpoint.of(HttpMethod.GET, "/v1/trace", TraceEvents::run, "filter", "selector", "for", "limit"),
+                Endpoint.of(
+                        HttpMethod.GET,
+                        "/v1/overview",
+                        e -> answer(e, insight(e).overview())),
+                Endpoint.of(
+                        HttpMethod.GET,
+                        "/v1/flows",
+                        e -> list(e, "flows", insight(e).flows())),
+                Endpoint.of(
+                        HttpMethod.GET,
+                        "/v1/unmatched",
+                        e -> list(e, "unmatched", insight(e).unmatched())),
+                Endpoint.of(HttpMethod.GET, "/v1/retained", InsightResource::retained, "filter", "after", "limit"),
+                Endpoint.of(
+                        HttpMethod.GET,
+                        "/v1/queues/{name}/consumers",
+                        e -> answer(e, insight(e).report(e.path("name")))),
+                Endpoint.of(
+                        HttpMethod.GET,
+                        "/v1/connections",
+                        e -> answer(
+                                e,
+                                insight(e)
+                                        .connections(
+                                                e.query().text("match", ""),
+                                                e.query().limit())),
+                        "match",
+                        "limit"),
+                Endpoint.of(
+                        HttpMethod.DELETE,
+                        "/v1/connections/{id}",
+                        e -> e.noContentAfter(insight(e).disconnect(e.path("id")))),
+                Endpoint.of(
+                        HttpMethod.GET,
+                        "/v1/disconnects",
+                        e -> list(e, "disconnects", insight(e).disconnects())),
+                Endpoint.of(HttpMethod.GET, "/v1/listeners", InsightResource::listeners));
+    }
+
+    private static Insight insight(Exchange exchange) {
+        return exchange.session().insight();
+    }
+
+    private static Future<Void> answer(Exchange exchange, Future<? extends Record> result) {
+        return result.compose(record -> exchange.json(200, Documents.of(record)));
+    }
+
+    private static Future<Void> list(Exchange exchange, String field, Future<? extends List<?>> result) {
+        return result.compose(items -> exchange.json(200, Map.of(field, Documents.write(items))));
+    }
+
+    private static Future<Void> explain(Exchange exchange) {
+        String given = exchange.query().text("address", "");
+        if (given.isEmpty()) {
+            throw Refusal.invalid("address: give the topic, queue or log that the message would be sent to");
+        }
+        Address parsed = given.contains("://") ? Address.parse(given) : Topic.of(given);
+        Address address = parsed instanceof Topic ? Sending.topic(parsed.name()) : parsed;
+        String user = exchange.query().text("user", exchange.session().user());
+        return exchange.document()
+                .map(fields -> JsonForm.read(address, fields, null, exchange.nowMillis()))
+                .compose(message -> insight(exchange).explain(message, user).compose(explanation -> {
+                    Map<String, Object> document = new LinkedHashMap<>(Map.of("address", address.toString()));
+                    document.putAll(Documents.of(explanation));
+                    document.put(
+                            "views",
+                            exchange.host().conversions().explain(message).stream()
+                                    .map(InsightResource::write)
+                                    .toList());
+                    return exchange.json(200, document);
+                }));
+    }
+
+    private static Map<String, Object> write(Conversions.View view) {
+        Map<String, Object> fields = Documents.of(view);
+        fields.put("dropped", view.dropped().stream().map(Field::word).toList());
+        return fields;
+    }
+
+    private static Future<Void> retained(Exchange exchange) {
+        Query query = exchange.query();
+        return insight(exchange)
+                .retained(TopicFilter.parse(query.text("filter", "#")), query.text("after", ""), query.limit())
+                .compose(page -> {
+                    Map<String, Object> document = new LinkedHashMap<>(Map.of(
+                            "retained",
+                            page.stream().map(InsightResource::writeRetained).toList()));
+                    Envelope.putIfPresent(
+                            document,
+                            "next",
+                            page.isEmpty()
+                                    ? null
+                                    : page.get(page.size() - 1).address().name());
+                    return exchange.json(200, document);
+                });
+    }
+
+    private static Map<String, Object> writeRetained(Message message) {
+        return message.sizeBytes() <= MAX_RETAINED_BODY_BYTES
+                ? JsonForm.writeOrExplain(message)
+                : Map.of(
+                        "address",
+                        message.address().toString(),
+                        "unreadable",
+                        "it has " + message.sizeBytes() + " bytes; subscribe to the topic to get it");
+    }
+
+    /** An adapter's own facts have its name and a dot before them. */
+    private static Future<Void> listeners(Exchange exchange) {
+        Cluster cluster = exchange.host().cluster();
+        Map<String, String> listeners = new TreeMap<>(cluster.facts().getOrDefault(cluster.self(), Map.of()));
+        listeners
+                .entrySet()
+                .removeIf(fact -> fact.getKey().equals(Cluster.HOST)
+                        || !fact.getKey().matches("[\\w-]+")
+                        || !fact.getValue().matches(".*:\\d+"));
+        return exchange.json(200, Map.of("node", cluster.self(), "listeners", listeners));
+    }
+}

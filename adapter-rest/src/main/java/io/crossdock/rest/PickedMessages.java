@@ -1,0 +1,99 @@
+package io.crossdock.rest;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.DeadLetterHistory;
+import io.crossdock.api.Message;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Values;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Deletes, moves or resends messages of a queue, by the ids that a browse gave. */
+final class PickedMessages {
+    private static final int MAX_IDS = 1_000;
+
+    private PickedMessages() {}
+
+    static Future<?> delete(Exchange exchange) {
+        return fields(exchange, "ids")
+                .compose(fields -> exchange.session().queues().remove(exchange.path("name"), ids(fields)))
+                .compose(count -> exchange.json(200, Map.of("deleted", count)));
+    }
+
+    static Future<?> move(Exchange exchange) {
+        return fields(exchange, "ids", "to")
+                .compose(fields -> {
+                    String to = Fields.text("to", fields.get("to"));
+                    if (!((to.contains("://") ? Address.parse(to) : new Address.Queue(to))
+                            instanceof Address.Queue target)) {
+                        throw Refusal.invalid("to: messages move only to a queue; resend reaches a topic or a log");
+                    }
+                    return exchange.session().queues().move(exchange.path("name"), ids(fields), target.name());
+                })
+                .compose(count -> exchange.json(200, Map.of("moved", count)));
+    }
+
+    /** Publishes a copy of each, in order, and leaves the queue as it is. */
+    static Future<?> resend(Exchange exchange) {
+        exchange.session().refuseWhenBlocked();
+        return fields(exchange, "ids", "to")
+                .compose(fields -> {
+                    String to = Fields.optionalText(fields, "to");
+                    Address target = to == null ? null : Address.parse(to);
+                    Future<Long> sent = Future.succeededFuture(0L);
+                    for (long id : ids(fields)) {
+                        sent = sent.compose(count -> resend(exchange, id, target)
+                                .transform(result -> result.succeeded()
+                                        ? Future.succeededFuture(count + result.result())
+                                        : Future.failedFuture(
+                                                count == 0
+                                                        ? result.cause()
+                                                        : Refusal.from(result.cause())
+                                                                .within("after " + count + " were resent"))));
+                    }
+                    return sent;
+                })
+                .compose(count -> exchange.json(200, Map.of("resent", count)));
+    }
+
+    private static Future<Integer> resend(Exchange exchange, long id, @Nullable Address target) {
+        return exchange.session()
+                .queues()
+                .browse(exchange.path("name"), id - 1, 1, null)
+                .compose(page -> {
+                    if (page.isEmpty() || page.get(0).id() != id) {
+                        return Future.succeededFuture(0);
+                    }
+                    Message message = page.get(0).message();
+                    Message copy = DeadLetterHistory.afresh(message, List.of()).toBuilder()
+                            .address(target != null ? target : message.sentTo())
+                            .via(null)
+                            .retain(false)
+                            .replayed(false)
+                            .build();
+                    return exchange.session().publish(copy).map(1);
+                });
+    }
+
+    private static Future<Map<String, @Nullable Object>> fields(Exchange exchange, String... known) {
+        return exchange.document().map(fields -> {
+            Fields.refuseUnknown(fields, List.of(known), List.of());
+            return fields;
+        });
+    }
+
+    private static Set<Long> ids(Map<String, ?> fields) {
+        List<?> given = Json.array(fields.get("ids"), "ids");
+        if (given.isEmpty() || given.size() > MAX_IDS) {
+            throw Refusal.invalid("ids: give 1 to " + MAX_IDS + " ids, as browsing shows them");
+        }
+        return given.stream()
+                .map(id -> Fields.number("ids", Values.text(id), 0, Long.MAX_VALUE))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+}

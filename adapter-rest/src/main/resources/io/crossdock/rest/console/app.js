@@ -1,0 +1,163 @@
+// The frame: the login, the menu, and which screen the address names.
+
+import { get, logIn, logOut, Problem } from "./api.js";
+import { h, update } from "./dom.js";
+import { field, form } from "./parts/forms.js";
+import { empty, href, notice, toasts } from "./parts/widgets.js";
+import { Connect } from "./screens/connect.js";
+import { Connections } from "./screens/connections.js";
+import { Explain } from "./screens/explain.js";
+import { Jobs } from "./screens/jobs.js";
+import { LogDetail } from "./screens/log.js";
+import { Logs } from "./screens/logs.js";
+import { Nodes } from "./screens/nodes.js";
+import { Dashboard } from "./screens/overview.js";
+import { Publish } from "./screens/publish.js";
+import { QueueDetail } from "./screens/queue.js";
+import { Queues } from "./screens/queues.js";
+import { Topics } from "./screens/topics.js";
+import { Trace } from "./screens/trace.js";
+import { Users } from "./screens/users.js";
+
+/** @import { Self } from "./types.js" */
+
+const SCREENS = new Map(
+  Object.entries({
+    overview: Dashboard,
+    queues: Queues,
+    queue: QueueDetail,
+    logs: Logs,
+    log: LogDetail,
+    topics: Topics,
+    publish: Publish,
+    explain: Explain,
+    trace: Trace,
+    connect: Connect,
+    connections: Connections,
+    nodes: Nodes,
+    bridges: Jobs,
+    users: Users,
+  }),
+);
+const MENU = {
+  Watch: { overview: "Overview", queues: "Queues", logs: "Logs", topics: "Topics" },
+  Try: { publish: "Publish", explain: "Explain", trace: "Trace", connect: "Connect a client" },
+  Operate: { connections: "Connections", nodes: "Nodes", bridges: "Bridges and webhooks", users: "Users and roles" },
+};
+const THEMES = ["system", "light", "dark"];
+const THEME = "crossdock-theme";
+const RETRY_MILLIS = 2000;
+
+const main = h("main", { tabindex: -1 });
+let home = "overview";
+
+SCREENS.forEach((screen, name) => customElements.define(`cd-${name}`, screen));
+
+function brand() {
+  return h(
+    "div",
+    { class: "brand" },
+    h("img", { src: "console/icon.svg", alt: "", width: 24, height: 24 }),
+    "Crossdock",
+  );
+}
+
+function showScreen() {
+  const [, given = "", parameters] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  const name = given || home;
+  const Chosen = SCREENS.get(name);
+  main.replaceChildren(
+    Chosen ? new Chosen(new URLSearchParams(parameters)) : empty("There is no such page.", "Pick one from the menu."),
+  );
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = [href(name), href(`${name}s`)].includes(link.getAttribute("href") ?? "") ? "page" : null;
+  }
+}
+
+function themeButton() {
+  const button = h("button", {}, `Theme: ${document.documentElement.dataset.theme}`);
+  button.onclick = () => {
+    const next = THEMES[(THEMES.indexOf(document.documentElement.dataset.theme ?? "") + 1) % THEMES.length];
+    localStorage.setItem(THEME, next);
+    document.documentElement.dataset.theme = next;
+    update(button, `Theme: ${next}`);
+    window.dispatchEvent(new Event("theme-changed"));
+  };
+  return button;
+}
+
+/** @param {Self} self */
+function showFrame(self) {
+  home =
+    !self.loginsRequired || self.roles.some((role) => role === "admin" || role === "monitor") ? "overview" : "queues";
+  const links = Object.entries(MENU).map(([group, items]) => [
+    h("span", { class: "group" }, group),
+    ...Object.entries(items).map(([name, label]) => h("a", { href: href(name) }, label)),
+  ]);
+  const account = self.loginsRequired
+    ? [h("span", { class: "faint" }, `Logged in as ${self.user}`), h("button", { onclick: showLogin }, "Log out")]
+    : [h("span", { class: "faint" }, "Logins are off")];
+  document.body.replaceChildren(
+    h("button", { class: "skip", onclick: () => main.focus() }, "Skip the menu"),
+    h(
+      "div",
+      { class: "frame" },
+      h("div", { class: "side" }, h("nav", {}, brand(), links, h("footer", {}, account, themeButton()))),
+      main,
+    ),
+    toasts,
+  );
+  showScreen();
+}
+
+function showLogin() {
+  logOut();
+  if (document.querySelector(".login")) return;
+  main.replaceChildren();
+  const login = form(
+    [
+      field("User", "user", { autocomplete: "username", hint: "Leave it empty to log in with a token." }),
+      field("Password or token", "password", { type: "password", autocomplete: "current-password", required: true }),
+    ],
+    "Log in",
+    async ({ user, password }) => {
+      logIn(user, password);
+      showFrame(await get("/self"));
+    },
+  );
+  document.title = "Log in · Crossdock";
+  document.body.replaceChildren(h("div", { class: "card login" }, brand(), login));
+  login.querySelector("input")?.focus();
+}
+
+async function start() {
+  try {
+    showFrame(await get("/self"));
+  } catch (error) {
+    if (error instanceof Problem && error.status === 401) return;
+    document.body.replaceChildren(
+      h("div", { class: "card login" }, brand(), notice("bad", /** @type {Error} */ (error).message)),
+    );
+    setTimeout(start, RETRY_MILLIS);
+  }
+}
+
+document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "system";
+window.addEventListener("login-needed", showLogin);
+window.addEventListener("hashchange", () => {
+  if (!main.isConnected) return;
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  showScreen();
+  main.focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+});
+// The slash goes to a screen's search box.
+window.addEventListener("keydown", (event) => {
+  const search = main.querySelector("input[type=search]");
+  const typing = event.target instanceof Element && event.target.closest("input, textarea, dialog");
+  if (event.key === "/" && !typing && search instanceof HTMLElement) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+start();

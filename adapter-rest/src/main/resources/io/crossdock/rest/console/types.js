@@ -1,0 +1,41 @@
+// The documents of the REST API that the console reads. /openapi.json describes them.
+
+/**
+ * @typedef {{connection: string, node: number, protocol: string, name: string, user: string, remoteAddress: string}} Party
+ * @typedef {string | {filter: string, selector: string}} Subscription
+ * @typedef {{ready: number, inFlight: number, delayed: number, consumers: number}} Depth
+ * @typedef {Depth & {messages: number, sizeBytes: number, oldestAgeMillis: number, expired: number, dropped: number,
+ *   deadLettered: number}} QueueStatus
+ * @typedef {{name: string, kind: string, paused: boolean, topics: Subscription[], status: QueueStatus}} Queue
+ * @typedef {{partition: number, startOffset: number, endOffset: number, sizeBytes: number}} Partition
+ * @typedef {{name: string, partitions: number, topics: Subscription[], status: {partitions: Partition[]}}} Log
+ * @typedef {{name: string, kind: string, lag: number, unsettled: number, readers: number}} Group
+ * @typedef {{address: string, body?: string, bodyBase64?: string, unreadable?: string, key?: string, timestamp?: string,
+ *   properties?: Record<string, unknown>, partition?: number, offset?: number}} Message
+ * @typedef {Message & {id: string, failures: number, inFlight: boolean}} QueuedMessage
+ * @typedef {{client?: Party, state: string, credit: number, selector?: string, unsettled: number,
+ *   oldestUnsettled?: {id: string, ageMillis: number}, heldKeys: {key: string, waiting: number}[]}} Consumer
+ * @typedef {{findings: string[], consumers: Consumer[], omittedConsumers: number}} QueueReport
+ * @typedef {{name: string, connections: number, received: number, delivered: number, unmatched: number}} Protocol
+ * @typedef {{at: string, nodes: number, protocols: Protocol[], queued: Depth, queues: number, logs: number,
+ *   deepest: (Depth & {name: string})[]}} Overview
+ * @typedef {{kind: "send" | "route" | "deliver", from: string, to: string, protocol: string, rate: number}} Flow
+ * @typedef {{address: string, count: number, lastAt: string, client: Party}} Unmatched
+ * @typedef {{client: Party, connectedAt: string, tls: boolean, subscriptions: number, unsentBytes: number, blocked: boolean}} Connection
+ * @typedef {{at: string, client: Party, cause: string, reason: string}} Disconnect
+ * @typedef {{address?: string, client?: Party, via?: string}} Receiver
+ * @typedef {{address: string, refusal?: string, notes: string[], omittedTargets: number,
+ *   targets: (Receiver & {warning?: string})[], nearMisses: (Receiver & {obstacle: string, why: string, suggestion?: string})[],
+ *   views: {protocol: string, fields: Record<string, unknown>, dropped: string[], refusal?: string}[]}} Explanation
+ * @typedef {{at: string, node: number, step: string, place?: string, client?: Party, detail: string,
+ *   message?: {tag: string, address: string, preview?: string, traceparent?: string}}} TraceEvent
+ * @typedef {{name: string, self: number, steward: number,
+ *   nodes: {id: number, address: string, state: string, wish: string, http: string}[],
+ *   shards: {name: string, leader: number, moving: boolean, replicas: {node: number, lag: number}[]}[]}} Cluster
+ * @typedef {Record<string, string> & {name: string, status: Record<string, string | number>}} Job
+ * @typedef {{name: string, roles: string[], source: string, hasPassword: boolean, connections: number}} User
+ * @typedef {{name: string, send: string[], receive: string[], manage: string[], source: string}} Role
+ * @typedef {{user: string, roles: string[], loginsRequired: boolean}} Self
+ */
+
+export {};

@@ -1,0 +1,209 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.ConnectionStatus;
+import io.crossdock.api.Disconnect;
+import io.crossdock.api.Explanation;
+import io.crossdock.api.Flow;
+import io.crossdock.api.Insight;
+import io.crossdock.api.Message;
+import io.crossdock.api.Overview;
+import io.crossdock.api.Party;
+import io.crossdock.api.QueueReport;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TraceEvent;
+import io.crossdock.api.Unmatched;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.shard.QueueCommand;
+import io.crossdock.core.shard.StoreCommand;
+import io.crossdock.core.watch.Flows;
+import io.crossdock.core.watch.TraceScope;
+import io.crossdock.core.watch.UnmatchedAddresses;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a session's role, asks every node or shard, and puts the answers together. */
+record SessionInsight(Node node, ClientSession session) implements Insight {
+    private static final int DEEPEST = 10;
+
+    @Override
+    public Future<Explanation> explain(Message message, String user) {
+        return monitored(() -> {
+            boolean own = user.equals(session.user());
+            if (!own && node.permissions.account(user) == null) {
+                throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(user));
+            }
+            ClientSession sender = (ClientSession)
+                    node.open((TurnLoop) session.loop(), own ? session.principal() : user, session.client());
+            return Calls.attempt(() -> new DryRun(node, session.loop(), message).run(sender))
+                    .eventually(sender::close);
+        });
+    }
+
+    @Override
+    public Future<Trace> trace(String filter, @Nullable String selector) {
+        return Calls.attempt(() -> {
+            session.users().checkAdmin();
+            node.checks.selector(selector);
+            Optional.ofNullable(new TraceScope(filter, selector).topics()).ifPresent(node.checks::filter);
+            RunningTrace trace = session.keep(new RunningTrace(this, node.newId()));
+            return session.audited(
+                    "trace-started",
+                    filter,
+                    ask(new Inquiry.StartTrace(trace.id(), filter, selector)).map(trace));
+        });
+    }
+
+    private record RunningTrace(SessionInsight insight, long id) implements Trace, ClientSession.Resource {
+        @Override
+        public Future<TraceEvent.Batch> drain() {
+            return insight.ask(new Inquiry.DrainTrace(id))
+                    .map(batches -> new TraceEvent.Batch(
+                            batches.stream()
+                                    .flatMap(batch -> batch.events().stream())
+                                    .sorted(Comparator.comparingLong(TraceEvent::atMicros))
+                                    .toList(),
+                            batches.stream().mapToLong(TraceEvent.Batch::missed).sum()));
+        }
+
+        @Override
+        public Future<Void> release() {
+            return insight.ask(new Inquiry.StopTrace(id)).<Void>mapEmpty().otherwiseEmpty();
+        }
+    }
+
+    @Override
+    public Future<QueueReport> report(String name) {
+        return monitored(() -> {
+            QueueDefinition queue = node.catalog.requireQueue(name);
+            return node.shard(queue.shard())
+                    .ask(session.loop(), new QueueCommand.Inspect(queue.id()))
+                    .compose(inspection -> ask(new Inquiry.Consumers(
+                                    Set.copyOf(inspection.consumers().keySet())))
+                            .map(nodes -> {
+                                Map<Long, Party> clients = new HashMap<>();
+                                nodes.forEach(clients::putAll);
+                                List<QueueReport.Reader> readers = inspection.consumers().entrySet().stream()
+                                        .map(each -> each.getValue().of(clients.get(each.getKey())))
+                                        .toList();
+                                return new QueueReport(
+                                        Findings.of(inspection, readers), readers, inspection.omittedConsumers());
+                            }));
+        });
+    }
+
+    @Override
+    public Future<Overview> overview() {
+        return monitored(() -> {
+            Future<Collection<List<Overview.Protocol>>> nodes = ask(new Inquiry.Totals());
+            Future<List<List<Overview.Depth>>> shards = Calls.all(node.shards().stream()
+                    .map(shard -> shard.ask(session.loop(), new StoreCommand.Depths(DEEPEST)))
+                    .toList());
+            return Future.all(nodes, shards).map(both -> {
+                Map<String, Overview.Protocol> protocols = new TreeMap<>();
+                nodes.result()
+                        .forEach(parts ->
+                                parts.forEach(part -> protocols.merge(part.name(), part, Overview.Protocol::plus)));
+                protocols.values().removeIf(each -> each.connections() + each.received() + each.delivered() == 0);
+                List<Overview.Depth> depths =
+                        shards.result().stream().flatMap(List::stream).toList();
+                return new Overview(
+                        session.loop().nowMillis(),
+                        nodes.result().size(),
+                        List.copyOf(protocols.values()),
+                        depths.stream().reduce(Overview.Depth.NONE, Overview.Depth::plus),
+                        node.catalog.queues().size(),
+                        node.catalog.logs().size(),
+                        depths.stream()
+                                .filter(each -> !each.name().isEmpty())
+                                .sorted(Overview.Depth.DEEPEST_FIRST)
+                                .limit(DEEPEST)
+                                .toList());
+            });
+        });
+    }
+
+    @Override
+    public Future<List<Flow>> flows() {
+        return monitored(() -> ask(new Inquiry.RecentFlows()).map(Flows::merge));
+    }
+
+    @Override
+    public Future<List<Unmatched>> unmatched() {
+        return monitored(() -> ask(new Inquiry.RecentUnmatched()).map(UnmatchedAddresses::merge));
+    }
+
+    @Override
+    public Future<ConnectionStatus.Page> connections(String match, int limit) {
+        return monitored(
+                () -> ask(new Inquiry.Connections(match, limit)).map(pages -> OpenConnections.merge(pages, limit)));
+    }
+
+    @Override
+    public Future<List<Disconnect>> disconnects() {
+        return monitored(() -> ask(new Inquiry.RecentDisconnects())
+                .map(nodes -> nodes.stream()
+                        .flatMap(List::stream)
+                        .sorted(Comparator.comparingLong(Disconnect::atMillis).reversed())
+                        .toList()));
+    }
+
+    @Override
+    public Future<Void> disconnect(String connection) {
+        return Calls.attempt(() -> {
+            session.users().checkAdmin();
+            return session.audited(
+                            "connection-closed",
+                            connection,
+                            ask(new Inquiry.Close(
+                                            connection,
+                                            "it was closed by the operator"
+                                                    + (node.permissions.loginsRequired()
+                                                            ? " " + Text.quote(session.user())
+                                                            : "")))
+                                    .map(found -> {
+                                        if (!found.contains(true)) {
+                                            throw new Refusal(
+                                                    Reason.NOT_FOUND,
+                                                    "there is no connection " + Text.quote(connection)
+                                                            + "; it may have closed");
+                                        }
+                                        return found;
+                                    }))
+                    .mapEmpty();
+        });
+    }
+
+    @Override
+    public Future<List<Message>> retained(TopicFilter filter, String afterTopic, int limit) {
+        return Calls.attempt(() -> {
+            session.check(Subscription.of(filter));
+            return RetainedReplay.first(node, session.loop(), filter, afterTopic, limit);
+        });
+    }
+
+    private <T> Future<T> monitored(Supplier<Future<T>> question) {
+        return Calls.attempt(() -> {
+            session.users().checkMonitor();
+            return question.get();
+        });
+    }
+
+    private <T> Future<Collection<T>> ask(Inquiry<T> inquiry) {
+        return node.peers.askEveryNode(session.loop(), inquiry).map(Map::values);
+    }
+}
