@@ -8,7 +8,8 @@ enum Exit {
     UNREACHABLE(3),
     DENIED(4),
     NOT_FOUND(5),
-    BUSY(6);
+    BUSY(6),
+    NO_REPLY(7);
 
     private final int code;
 

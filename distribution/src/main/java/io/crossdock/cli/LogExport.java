@@ -18,9 +18,6 @@ import picocli.CommandLine.Parameters;
         description = "Write a log's records as JSON lines, in order within each partition.",
         footer = {"", "  crossdock log export sales --from 2030-01-01T00:00:00Z --to 2030-01-02T00:00:00Z > day.jsonl"})
 final class LogExport implements Callable<Integer> {
-    /** The noun under which it is found. */
-    @Command(name = "log", description = "Work with logs.")
-    static final class Noun {}
 
     private final Shell shell;
 
@@ -67,17 +64,24 @@ final class LogExport implements Callable<Integer> {
         String path = RestClient.path(new Address.Log(name)) + "/records?limit=1000" + RestClient.parameter("to", end)
                 + RestClient.parameter("topic", topic) + RestClient.parameter("selector", selector);
         String place = RestClient.parameter("from", from);
-        while (true) {
-            Map<String, ?> page = client.get(path + place);
-            Json.array(page.get("records"), "the answer's records")
-                    .forEach(record -> shell.printJson(Json.object(record, "a record")));
-            if (!shell.flush()) {
-                throw new Failure(Exit.FAILED, "cannot write the output");
+        try (Progress progress = new Progress(shell, "exported")) {
+            long written = 0;
+            while (true) {
+                Map<String, ?> page = client.get(path + place);
+                Json.array(page.get("records"), "the answer's records")
+                        .forEach(record -> shell.printJson(Json.object(record, "a record")));
+                if (!shell.flush()) {
+                    throw new Failure(Exit.FAILED, "cannot write the output");
+                }
+                if (!(page.get("more") instanceof Boolean more && more)) {
+                    return Exit.OK.code();
+                }
+                written += new Doc(page).list("records").size();
+                if (!shell.terminal()) {
+                    progress.reach(written);
+                }
+                place = RestClient.parameter("cursor", page.get("cursor"));
             }
-            if (!(page.get("more") instanceof Boolean more && more)) {
-                return Exit.OK.code();
-            }
-            place = RestClient.parameter("cursor", page.get("cursor"));
         }
     }
 }

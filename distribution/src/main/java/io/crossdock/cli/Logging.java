@@ -165,4 +165,11 @@ final class Logging {
                             .collect(Collectors.joining());
         }
     }
+
+    /** Leaves only the errors of these libraries. */
+    static void quieten(String... packages) {
+        for (String name : packages) {
+            ((LoggerContext) LoggerFactory.getILoggerFactory()).getLogger(name).setLevel(Level.ERROR);
+        }
+    }
 }

@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Settings;
 import java.io.PrintWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -29,18 +33,14 @@ public final class Main {
     }
 
     static int run(Shell shell, String... args) {
-        CommandLine line = new CommandLine(new Main())
-                .addSubcommand(new Serve(shell))
-                .addSubcommand(new Pub(shell))
-                .addSubcommand(new Sub(shell))
-                .addSubcommand(new CommandLine(new ClusterCommand(shell)).addSubcommand(new LocalCluster(shell)))
-                .addSubcommand(new CommandLine(new LogExport.Noun()).addSubcommand(new LogExport(shell)))
-                .addSubcommand(new UserCommand(shell))
-                .addSubcommand(new RoleCommand(shell))
-                .addSubcommand(new DefinitionsCommand(shell))
-                .addSubcommand(new BackupCommand(shell))
-                .addSubcommand(new ConfigCommand(shell))
-                .addSubcommand(new DataCommand(shell))
+        CommandLine line = new CommandLine(new Main());
+        Map<String, Supplier<Object>> commands = commands(shell);
+        // Reading every command's annotations would slow each start, so only help and completion do.
+        if (args.length > 0 && commands.containsKey(args[0])) {
+            commands.keySet().retainAll(Set.of(args[0]));
+        }
+        commands.values().forEach(command -> line.addSubcommand(command.get()));
+        line.addSubcommand(new Completion(shell))
                 // A body may start with @.
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(shell.out(), true, UTF_8))
@@ -61,6 +61,34 @@ public final class Main {
             return Exit.USAGE.code();
         }
         return line.execute(args);
+    }
+
+    private static Map<String, Supplier<Object>> commands(Shell shell) {
+        Map<String, Supplier<Object>> all = new LinkedHashMap<>();
+        all.put("serve", () -> new Serve(shell));
+        all.put("demo", () -> new Demo(shell));
+        all.put("pub", () -> new Pub(shell));
+        all.put("sub", () -> new Sub(shell));
+        all.put("request", () -> new Request(shell));
+        all.put("explain", () -> new Explain(shell));
+        all.put("trace", () -> new Trace(shell));
+        all.put("queue", () -> new QueueCommands(shell));
+        all.put("log", () -> new CommandLine(new LogCommands(shell)).addSubcommand(new LogExport(shell)));
+        all.put("topic", () -> new TopicCommands(shell));
+        all.put("connection", () -> new ConnectionCommands(shell));
+        all.put(
+                "bridge",
+                () -> ResourceCommands.of(
+                        shell, "bridge", "Manage bridges to other brokers.", "direction", "local", "remote", "url"));
+        all.put("webhook", () -> ResourceCommands.of(shell, "webhook", "Manage webhooks.", "queue", "url"));
+        all.put("cluster", () -> new CommandLine(new ClusterCommand(shell)).addSubcommand(new LocalCluster(shell)));
+        all.put("user", () -> new UserCommand(shell));
+        all.put("role", () -> new RoleCommand(shell));
+        all.put("definitions", () -> new DefinitionsCommand(shell));
+        all.put("backup", () -> new BackupCommand(shell));
+        all.put("config", () -> new ConfigCommand(shell));
+        all.put("data", () -> new DataCommand(shell));
+        return all;
     }
 
     static String version() {

@@ -4,19 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Text;
-import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
 import io.crossdock.rest.Json;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -37,6 +32,7 @@ final class Pub implements Callable<Integer> {
     private static final int BATCH_BYTES = 256 * 1024;
 
     private final Shell shell;
+    private final Progress progress;
     private final List<Map<String, ?>> batch = new ArrayList<>();
     private long batchBytes;
     private long sent;
@@ -59,38 +55,8 @@ final class Pub implements Callable<Integer> {
     @Option(names = "--count", paramLabel = "N", description = "Send each message this many times.")
     long count = 1;
 
-    @Option(
-            names = {"-p", "--property"},
-            paramLabel = "NAME=VALUE",
-            description = "Add a property.")
-    Map<String, String> properties = new LinkedHashMap<>();
-
-    @Option(names = "--key", paramLabel = "KEY", description = "Keeps order in a queue, and picks a log's partition.")
-    @Nullable
-    String key;
-
-    @Option(names = "--content-type", paramLabel = "TYPE", description = "Such as application/json.")
-    @Nullable
-    String contentType;
-
-    @Option(names = "--correlation-id", paramLabel = "ID", description = "Ties a reply to its request.")
-    @Nullable
-    String correlationId;
-
-    @Option(names = "--priority", paramLabel = "N", description = "From 0 to 255; higher goes first. Default: 4")
-    @Nullable
-    Integer priority;
-
-    @Option(names = "--ttl", paramLabel = "DURATION", description = "Expire after this time, such as 30s.")
-    @Nullable
-    String ttl;
-
-    @Option(names = "--delay", paramLabel = "DURATION", description = "Queues hold it back for this time.")
-    @Nullable
-    String delay;
-
-    @Option(names = "--retain", description = "Keep it for the topic's later subscribers.")
-    boolean retain;
+    @Mixin
+    MessageOptions envelope = new MessageOptions();
 
     @Option(names = "--json", description = "Print the broker's answer for each message.")
     boolean json;
@@ -100,6 +66,7 @@ final class Pub implements Callable<Integer> {
 
     Pub(Shell shell) {
         this.shell = shell;
+        progress = new Progress(shell, "sent");
     }
 
     @Override
@@ -112,12 +79,12 @@ final class Pub implements Callable<Integer> {
             throw Failure.usage("give only one of BODY, --lines and --json-lines");
         }
         RestClient client = options.connect(shell);
-        try {
+        try (progress) {
             if (lines || jsonLines) {
                 sendLines(client, to);
             } else {
                 byte[] bytes = body != null ? body.getBytes(UTF_8) : shell.in().readAllBytes();
-                add(client, to, withBody(bytes), bytes.length);
+                add(client, to, MessageOptions.body(bytes), bytes.length);
             }
             flush(client, to);
         } catch (Failure failure) {
@@ -137,7 +104,7 @@ final class Pub implements Callable<Integer> {
         for (byte[] line = input.next(); line != null; line = input.next()) {
             number++;
             if (lines) {
-                add(client, to, withBody(line), line.length);
+                add(client, to, MessageOptions.body(line), line.length);
             } else if (line.length > 0) {
                 try {
                     add(client, to, Json.object(Json.parse(line), "a message"), line.length);
@@ -152,13 +119,8 @@ final class Pub implements Callable<Integer> {
         }
     }
 
-    private static Map<String, ?> withBody(byte[] bytes) {
-        return Text.looksLikeText(bytes) ? Map.of("body", new String(bytes, UTF_8)) : Map.of("bodyBase64", bytes);
-    }
-
     private void add(RestClient client, Address to, Map<String, ?> fields, int sizeBytes) {
-        Map<String, @Nullable Object> message = envelope();
-        message.putAll(fields);
+        Map<String, ?> message = envelope.with(fields);
         for (long i = 0; i < count; i++) {
             batch.add(message);
             batchBytes += sizeBytes;
@@ -168,31 +130,11 @@ final class Pub implements Callable<Integer> {
         }
     }
 
-    private Map<String, @Nullable Object> envelope() {
-        Map<String, @Nullable Object> fields = new HashMap<>();
-        fields.put("key", key);
-        fields.put("contentType", contentType);
-        fields.put("correlationId", correlationId);
-        fields.put("priority", priority);
-        fields.put("ttl", ttl);
-        fields.put("delay", delay);
-        fields.put("retain", retain ? true : null);
-        fields.values().removeIf(Objects::isNull);
-        if (!properties.isEmpty()) {
-            fields.put("properties", properties);
-            fields.put(
-                    "propertyTypes",
-                    properties.keySet().stream().collect(Collectors.toMap(name -> name, name -> "untyped")));
-        }
-        return fields;
-    }
-
     private void flush(RestClient client, Address to) {
         if (batch.isEmpty()) {
             return;
         }
-        String path = RestClient.path(to)
-                + (to instanceof Topic ? "" : to instanceof Address.Queue ? "/messages" : "/records");
+        String path = RestClient.sendPath(to);
         List<?> results = batch.size() == 1
                 ? List.of(client.post(path, Values.json(batch.get(0))))
                 : Json.array(client.post(path, Values.json(batch)).get("results"), "the answer's results");
@@ -206,6 +148,9 @@ final class Pub implements Callable<Integer> {
             }
         }
         shell.flush();
+        if (!json) {
+            progress.reach(sent);
+        }
         batch.clear();
         batchBytes = 0;
     }
@@ -214,9 +159,10 @@ final class Pub implements Callable<Integer> {
         if (json) {
             return;
         }
-        if (unrouted > 0 && !retain) {
+        if (unrouted > 0 && !envelope.retain) {
             shell.note("no subscriber, queue or log took "
-                    + (sent == 1 ? "the message" : unrouted + " of " + sent + " messages") + " on " + to);
+                    + (sent == 1 ? "the message" : unrouted + " of " + sent + " messages") + " on " + to
+                    + "; 'crossdock explain' shows what nearly did");
         }
         if (duplicates > 0) {
             shell.note(duplicates + " of " + sent + " were duplicates, and were not stored again");

@@ -18,6 +18,7 @@ import java.net.UnknownHostException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,10 @@ final class RestClient {
         return "/v1/" + kind + "/" + encode(address.name());
     }
 
+    static String sendPath(Address to) {
+        return path(to) + (to instanceof Topic ? "" : to instanceof Address.Queue ? "/messages" : "/records");
+    }
+
     /** The text to append to a query, which is empty if there is no value. */
     static String parameter(String name, @Nullable Object value) {
         return value == null ? "" : "&" + name + "=" + encode(value.toString());
@@ -77,8 +82,13 @@ final class RestClient {
     }
 
     Map<String, ?> send(String method, String path, byte @Nullable [] json) {
+        return send(method, path, json, ANSWER_TIMEOUT_MILLIS);
+    }
+
+    Map<String, ?> send(String method, String path, byte @Nullable [] json, int timeoutMillis) {
         try {
-            HttpURLConnection http = open(path, ANSWER_TIMEOUT_MILLIS);
+            HttpURLConnection http = open(path, timeoutMillis);
+            http.setRequestProperty("Accept", JsonForm.MEDIA_TYPE + ", */*");
             http.setRequestMethod(method);
             if (json != null) {
                 http.setRequestProperty("Content-Type", JsonForm.MEDIA_TYPE);
@@ -134,12 +144,16 @@ final class RestClient {
                     .count();
             detail += results.size() > 1 ? " (" + taken + " of the last " + results.size() + " were accepted)" : "";
         }
+        if (Objects.equals(problem.get("reason"), "no-responder")) {
+            return new Failure(Exit.NO_REPLY, detail + "; 'crossdock explain' shows what nearly does");
+        }
         return switch (problem.get("status") instanceof Integer status ? status : 0) {
             case 400 -> Failure.usage(detail);
             case 401 -> new Failure(Exit.DENIED, detail + "; log in with --user and CROSSDOCK_PASSWORD");
             case 403 -> new Failure(Exit.DENIED, detail);
             case 404, 410 -> new Failure(Exit.NOT_FOUND, detail);
             case 429, 503 -> new Failure(Exit.BUSY, detail + "; try again later");
+            case 504 -> new Failure(Exit.NO_REPLY, detail);
             default -> new Failure(Exit.FAILED, detail);
         };
     }
@@ -150,6 +164,7 @@ final class RestClient {
         http.setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
         http.setReadTimeout(timeoutMillis);
         http.setInstanceFollowRedirects(false);
+        http.setRequestProperty("User-Agent", "crossdock");
         if (trust != null && http instanceof HttpsURLConnection https) {
             https.setSSLSocketFactory(trust.getSocketFactory());
         }
@@ -177,7 +192,7 @@ final class RestClient {
         return new Failure(Exit.UNREACHABLE, base + " answered with " + what + "; is it Crossdock's HTTP port?");
     }
 
-    private static String encode(String text) {
+    static String encode(String text) {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
 }

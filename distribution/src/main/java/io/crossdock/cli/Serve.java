@@ -116,6 +116,7 @@ final class Serve implements Callable<Integer> {
             String login = !broker.loginsRequired()
                     ? ""
                     : settings.has(BrokerSettings.ADMIN_PASSWORD) ? "-u admin " : "-u USER ";
+            text.append("The console is at http://" + host + "/\n");
             text.append("Try: curl " + login + "-d hello http://" + host + "/v1/queues/demo/messages\n");
         }
         return text.toString();

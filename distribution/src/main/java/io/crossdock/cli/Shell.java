@@ -9,7 +9,9 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.InputStream;
 import java.io.PrintStream;
+import java.util.Base64;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +43,28 @@ record Shell(InputStream in, PrintStream out, PrintStream err, Map<String, Strin
     /** The escapes are JSON's own, and apply to the control characters that JSON allows raw. */
     void printJson(Object value) {
         out.println(Text.printable(new String(Values.json(value), UTF_8)));
+    }
+
+    /** A pipe gets a body's exact bytes. A terminal gets one line after the label, with nothing that it would act on. */
+    void printBody(Map<String, ?> message, String label, boolean newline) {
+        if (message.get("unreadable") != null) {
+            note("a message cannot be decoded: " + message.get("unreadable"));
+            return;
+        }
+        Object encoded = message.get("bodyBase64");
+        byte[] body = encoded == null
+                ? Objects.toString(message.get("body"), "").getBytes(UTF_8)
+                : Base64.getDecoder().decode(encoded.toString());
+        if (terminal) {
+            String text = new String(body, UTF_8);
+            boolean binary = encoded != null && (text.indexOf(0) >= 0 || !Text.isUtf8(body));
+            out.print(Text.printable(label + (binary ? "base64:" + encoded : text)));
+        } else {
+            out.writeBytes(body);
+        }
+        if (newline) {
+            out.write('\n');
+        }
     }
 
     /** Flushes, and tells whether anything still reads the output. */

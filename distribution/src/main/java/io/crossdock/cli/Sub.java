@@ -1,21 +1,12 @@
 package io.crossdock.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.crossdock.api.Address;
-import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
 import io.crossdock.rest.Json;
-import java.io.EOFException;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -30,8 +21,6 @@ import picocli.CommandLine.Parameters;
         footer = {"", "  crossdock sub 'topic://sensors/#'", "  crossdock sub log://app --from 1h --json"})
 final class Sub implements Callable<Integer> {
     private static final int BATCH_MESSAGES = 100;
-    private static final String DATA = "data: ";
-    private static final String EVENT = "event: ";
 
     private final Shell shell;
     private long printed;
@@ -116,76 +105,23 @@ final class Sub implements Callable<Integer> {
     }
 
     private void follow(RestClient client, String path) {
-        try (InputStream in = client.events(path)) {
-            if (shell.terminal()) {
-                shell.note("listening to " + address + "; Ctrl-C stops");
+        EventReader.follow(shell, client, path, "listening to " + address, (event, data) -> {
+            if (event.isEmpty()) {
+                print(data);
+            } else if (event.equals("dropped")) {
+                shell.note("missed " + data.get("count") + " messages by reading too slowly");
             }
-            Lines lines = new Lines(in);
-            String event = "";
-            for (byte[] bytes = lines.next(); bytes != null; bytes = lines.next()) {
-                String line = new String(bytes, UTF_8);
-                if (line.startsWith(EVENT)) {
-                    event = line.substring(EVENT.length());
-                } else if (line.startsWith(DATA)) {
-                    handle(
-                            event,
-                            Json.object(
-                                    Json.parse(Arrays.copyOfRange(bytes, DATA.length(), bytes.length)), "an event"));
-                    event = "";
-                }
-                if (printed == count || (!lines.isReady() && !shell.flush())) {
-                    break;
-                }
-            }
-            if (!shell.flush()) {
-                throw new Failure(Exit.FAILED, "cannot write the output");
-            }
-            if (printed < count) {
-                throw new EOFException("the broker closed it");
-            }
-        } catch (IOException e) {
-            throw client.lost(e);
-        } finally {
-            shell.flush();
-        }
+            return printed < count;
+        });
     }
 
-    private void handle(String event, Map<String, ?> data) {
-        switch (event) {
-            case "" -> print(data);
-            case "dropped" -> shell.note("missed " + data.get("count") + " messages by reading too slowly");
-            case "ended" -> throw RestClient.refused(data);
-            default -> {}
-        }
-    }
-
-    /** A pipe gets a body's exact bytes. A terminal gets one line for each, with nothing that it would act on. */
     private void print(Map<String, ?> message) {
         printed++;
+        String origin = String.valueOf(message.get("address"));
         if (json) {
             shell.printJson(message);
-            return;
-        }
-        if (message.get("unreadable") != null) {
-            shell.note("a message cannot be decoded: " + message.get("unreadable"));
-            return;
-        }
-        Object encoded = message.get("bodyBase64");
-        byte[] body = encoded == null
-                ? Objects.toString(message.get("body"), "").getBytes(UTF_8)
-                : Base64.getDecoder().decode(encoded.toString());
-        if (shell.terminal()) {
-            String origin = String.valueOf(message.get("address"));
-            String text = new String(body, UTF_8);
-            boolean binary = encoded != null && (text.indexOf(0) >= 0 || !Text.isUtf8(body));
-            shell.out()
-                    .print(Text.printable(
-                            (origin.equals(address) ? "" : origin + "  ") + (binary ? "base64:" + encoded : text)));
         } else {
-            shell.out().writeBytes(body);
-        }
-        if (!noNewline) {
-            shell.out().write('\n');
+            shell.printBody(message, origin.equals(address) ? "" : origin + "  ", !noNewline);
         }
     }
 }

@@ -1,0 +1,80 @@
+package io.crossdock.cli;
+
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The verbs of {@code connection}. */
+@Command(name = "connection", description = "List and close connections, and see why they ended.")
+final class ConnectionCommands {
+    private final Shell shell;
+
+    ConnectionCommands(Shell shell) {
+        this.shell = shell;
+    }
+
+    @Command(name = "list", description = "List the connections of every node, oldest first.")
+    void list(
+            @Parameters(
+                            arity = "0..1",
+                            paramLabel = "TEXT",
+                            description = "Only those whose protocol, name, user or address holds this.")
+                    @Nullable
+                    String match,
+            @Option(
+                            names = "--count",
+                            paramLabel = "N",
+                            defaultValue = "1000",
+                            description = "At most this many, up to the default of 1000.")
+                    int count,
+            @Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        Doc page = dialog.get("/v1/connections?limit=" + count + RestClient.parameter("match", match));
+        dialog.list(
+                page.children("connections"),
+                "no connection was found",
+                new Table("ID", "NODE", "PROTOCOL", "NAME", "USER", "ADDRESS", "SINCE", "SUBSCRIPTIONS", "UNSENT"),
+                each -> {
+                    Doc client = each.child("client");
+                    return List.of(
+                            client.text("connection"),
+                            client.number("node"),
+                            client.text("protocol"),
+                            client.text("name"),
+                            client.text("user"),
+                            client.text("remoteAddress"),
+                            Words.ago(each.text("connectedAt")),
+                            each.number("subscriptions"),
+                            each.number("unsentBytes"));
+                });
+        if (page.number("total") > count) {
+            shell.note("these are " + count + " of " + page.number("total") + "; give a TEXT to narrow them");
+        }
+    }
+
+    @Command(name = "closed", description = "List the latest disconnects, with their reasons.")
+    void closed(@Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        dialog.list(
+                dialog.get("/v1/disconnects").children("disconnects"),
+                "no connection has ended",
+                new Table("WHEN", "CLIENT", "USER", "REASON"),
+                each -> List.of(
+                        Words.ago(each.text("at")),
+                        Words.client(each.child("client")),
+                        each.child("client").text("user"),
+                        each.text("reason")));
+    }
+
+    @Command(name = "close", description = "Close a connection. What it holds goes back to its queues.")
+    void close(@Parameters(paramLabel = "ID") String id, @Mixin Verb.Consent consent, @Mixin Verb verb)
+            throws IOException {
+        Dialog dialog = verb.open(shell);
+        consent.ask(shell, "close the connection " + id);
+        dialog.done(dialog.send("DELETE", "/v1/connections/" + RestClient.encode(id), null), "closed it");
+    }
+}
