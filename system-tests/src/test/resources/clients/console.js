@@ -1,0 +1,275 @@
+// Uses every screen of the console in headless Chromium, against a running `crossdock demo`.
+// Arguments: its HTTP port, the browser, and optionally a folder for a screenshot of each screen.
+const assert = require("node:assert/strict");
+const { after, afterEach, before, test } = require("node:test");
+const { chromium } = require("playwright-core");
+
+const [port, executablePath, screenshots] = process.argv.slice(2);
+const base = `http://127.0.0.1:${port}`;
+const MARKUP = '<img src=x onerror="document.title=1">';
+
+let browser;
+let page;
+const problems = [];
+
+async function rest(method, path, body) {
+  const answer = await fetch(`${base}/v1${path}`, {
+    method,
+    body: JSON.stringify(body),
+    headers: { "Content-Type": "application/vnd.crossdock+json" },
+  });
+  const text = await answer.text();
+  assert.ok(answer.ok, text);
+  return text && JSON.parse(text);
+}
+
+const bodies = async (queue) => (await rest("GET", `/queues/${queue}/messages`)).messages.map((each) => each.body);
+const open = (screen) => page.goto(`${base}/#/${screen}`);
+const see = (text, within = page) => within.getByText(text).first().waitFor();
+const press = (name, within = page) => within.getByRole("button", { name, exact: true }).first().click();
+const region = (name) => page.getByRole("region", { name, exact: true });
+const rowOf = (text, within = page) => within.locator("tr", { hasText: text }).first();
+const shot = (name) => screenshots && page.screenshot({ path: `${screenshots}/${name}.png`, fullPage: true });
+
+async function fill(values, within = page) {
+  for (const [name, value] of Object.entries(values)) await within.locator(`[name=${name}]`).fill(value);
+}
+
+/** Fills in the open dialog, sends it, and waits for it to close. */
+async function answer(verb, values = {}) {
+  const dialog = page.locator("dialog");
+  await fill(values, dialog);
+  await press(verb, dialog);
+  await dialog.waitFor({ state: "detached" });
+}
+
+before(async () => {
+  browser = await chromium.launch({ executablePath });
+  page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
+  page.on("pageerror", (error) => problems.push(error.stack));
+  page.on("request", (request) => request.url().startsWith(base) || problems.push(request.url()));
+  // A refusal is logged too, and tests provoke those. A breach of the security policy would show here.
+  page.on("console", (line) => line.type() === "error" && !/status of 4/.test(line.text()) && problems.push(line.text()));
+});
+
+afterEach(async () => {
+  assert.deepEqual(problems.splice(0), []);
+  assert.equal(await page.locator("main img, dialog img").count(), 0);
+});
+
+after(() => browser.close());
+
+test("the overview shows the bakery, and leads from its mistyped topic to the fix", async () => {
+  await page.goto(base);
+  for (const name of ["ovens-harbour", "till-market", "order-service", "weekly-report", "wall-display"]) {
+    await page.locator("cd-flow-map .name", { hasText: name }).first().waitFor();
+  }
+  await see("mqtt", region("Messages in, per second"));
+  // Only so that the charts in the picture have a past.
+  if (screenshots) await page.waitForTimeout(Number(process.env.CHART_MILLIS ?? 30_000));
+  await shot("overview");
+  await rowOf("bakery/harbour/ovn/2").getByRole("link", { name: "Explain" }).click();
+  await see("level 3 is 'ovn'", rowOf("wall-display"));
+  await shot("explain");
+  await press("topic://bakery/harbour/oven/2");
+  await see("wall-display", region("Receivers"));
+  await see("selector", rowOf("queue://oven-alerts"));
+});
+
+test("a queue is made, and its messages are read, moved, resent and deleted", async () => {
+  await open("queues");
+  await rowOf("oven-alerts").waitFor();
+  await shot("queues");
+  await press("New queue");
+  await fill({ name: "orders" });
+  await press("Create");
+  await see("That name is taken.");
+  await shot("dialog");
+  await answer("Create", { name: "mail" });
+  await see("Nobody reads this queue");
+  await rest("PUT", "/queues/aside");
+  const json = '{"id":12345678901234567890}';
+  await rest("POST", "/queues/mail/messages", [{ body: json, properties: { [MARKUP]: MARKUP } }, { body: MARKUP }, { body: "c" }]);
+  await press("Browse");
+  await press(json);
+  await see('"id": 12345678901234567890');
+  await see(MARKUP, page.locator("dialog"));
+  await shot("message");
+  await press("Hex");
+  await see("7b 22 69 64");
+  await page.keyboard.press("Escape");
+  for (const [body, verb, values] of [[MARKUP, "Move", { to: "aside" }], [json, "Resend", { to: "queue://aside" }], [json, "Delete"]]) {
+    await rowOf(body).getByRole("checkbox").check();
+    await press(verb);
+    await answer(verb, values);
+    await page.locator("button:disabled", { hasText: "Move" }).waitFor();
+  }
+  assert.deepEqual([await bodies("mail"), await bodies("aside")], [["c"], [MARKUP, json]]);
+  await press("Purge");
+  // Enter alone must not destroy anything.
+  await page.keyboard.press("Enter");
+  await page.locator("dialog").waitFor({ state: "detached" });
+  assert.deepEqual(await bodies("mail"), ["c"]);
+  await see("No consumer is attached.");
+});
+
+test("a dead letter is redriven", async () => {
+  await rest("PUT", "/queues/fragile", { deadLetterQueue: "broken" });
+  await rest("POST", "/queues/fragile/messages", { body: "vase" });
+  const [{ receipt }] = (await rest("POST", "/queues/fragile/receive?max=1")).messages;
+  await rest("POST", `/queues/fragile/receipts/${receipt}/reject?reason=cracked`);
+  await open("queue?name=broken");
+  await see("rejected: cracked");
+  await shot("dead-letters");
+  await press("Redrive all");
+  await answer("Redrive");
+  assert.deepEqual(await bodies("fragile"), ["vase"]);
+});
+
+test("a log is read from an offset and followed, and a group is rewound", async () => {
+  await open("logs");
+  await rowOf("sales").waitFor();
+  await shot("logs");
+  await page.getByRole("link", { name: "sales" }).click();
+  await see("kafka", rowOf("weekly-report"));
+  await see("cents", region("Records"));
+  await shot("log");
+  await rest("POST", "/logs/days/records", ["mon", "tue", "wed"].map((body) => ({ body, key: "k" })));
+  await rest("PUT", "/logs/days/groups/diary");
+  await open("log?name=days");
+  await see("mon", region("Records"));
+  await fill({ from: "2" });
+  await press("Read");
+  await rowOf("mon").waitFor({ state: "detached" });
+  await see("wed");
+  await press("Rewind");
+  await answer("Rewind");
+  await see("The lag of diary is now 3.");
+  await press("Follow");
+  await see("Following");
+  await rest("POST", "/logs/days/records", { body: "thu" });
+  await see("thu", region("Records"));
+});
+
+test("the tree shows retained values, and a topic is tailed", async () => {
+  await open("topics");
+  await see("celsius", region("Tree"));
+  await page.getByTitle("Tail bakery/market/oven/1").click();
+  await region("Live tail").locator("tbody tr").nth(2).waitFor();
+  await shot("topics");
+  await press("Stop");
+  await see("Stopped");
+});
+
+test("a message is published, and one that nothing takes leads to explain", async () => {
+  await open("publish");
+  await fill({ address: "queue://posted", body: "hello", properties: "lang=en" });
+  await press("Publish");
+  await see("Sent to");
+  assert.deepEqual((await rest("GET", "/queues/posted/messages")).messages[0].properties, { lang: "en" });
+  await fill({ address: "bakery/market/ordres" });
+  await press("Publish");
+  await see("Explain why");
+  await shot("publish");
+  await page.getByRole("link", { name: "Explain why" }).click();
+  await see("topic://bakery/market/orders");
+});
+
+test("a trace crosses from REST to JMS and Kafka", async () => {
+  await open("trace");
+  await fill({ filter: "bakery/+/orders" });
+  await press("Start");
+  await see("delivered", rowOf("order-service"));
+  await rowOf("settled").waitFor();
+  await shot("trace");
+  await fill({ filter: "bakery/+/sales" });
+  await press("Start");
+  await see("log://sales", rowOf("weekly-report"));
+  await fill({ filter: "log://reports" });
+  await press("Start");
+  await see("centsByWeek", rowOf("accepted"));
+});
+
+test("a consumer is disconnected from its queue, and the reason is listed", async () => {
+  await open("queue?name=orders");
+  await rowOf("order-service").waitFor();
+  await shot("queue");
+  await press("Disconnect", rowOf("order-service"));
+  await answer("Disconnect");
+  await open("connections");
+  await see("closed by the operator", rowOf("order-service", region("Recent disconnects")));
+  await shot("connections");
+  await page.getByRole("searchbox").fill("wall");
+  await rowOf("ovens-market").waitFor({ state: "detached" });
+  await rowOf("wall-display").waitFor();
+});
+
+test("a webhook is made and deleted", async () => {
+  await open("bridges");
+  await press("New webhook");
+  await answer("Create", { name: "copy", queue: "posted", url: `${base}/v1/queues/aside/messages` });
+  await see("running", rowOf("copy"));
+  await shot("bridges");
+  await press("Delete");
+  await answer("Delete");
+  await see("There are no webhooks.");
+});
+
+test("nodes and snippets are reached by keyboard, in either theme", async () => {
+  await page.getByRole("link", { name: "Connections" }).focus();
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await see("serving");
+  await shot("nodes");
+  await open("connect");
+  await see(`-p ${(await rest("GET", "/listeners")).listeners.mqtt.split(":").at(-1)} `);
+  await shot("connect");
+  const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await ground();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await ground(), light);
+  await open("overview");
+  await see("till-market", page.locator("cd-flow-map .name"));
+  await shot("dark");
+  await press("Theme: system");
+  assert.equal(await ground(), light);
+});
+
+test("one of 10,000 queues is found, and a name stays text", async () => {
+  const names = Array.from({ length: 10_000 }, (_, index) => `bulk.${String(index).padStart(4, "0")}`);
+  await rest("POST", "/definitions", { queues: Object.fromEntries([...names, MARKUP].map((name) => [name, {}])) });
+  await open("queues");
+  await see(MARKUP);
+  await press("Next");
+  await see("bulk.0070");
+  await page.keyboard.press("/");
+  await page.keyboard.type("k.9876");
+  await see("bulk.9876");
+  assert.equal(await page.locator("tbody tr").count(), 1);
+  await open(`queue?name=${encodeURIComponent(MARKUP)}`);
+  await press("Delete queue");
+  await answer("Delete");
+  await open("overview");
+  await see(/^10,0\d\d$/);
+});
+
+test("the first user turns the login on", async () => {
+  await open("users");
+  await press("New role");
+  await answer("Save", { name: "oven", send: "topic://bakery/#" });
+  await press("New user");
+  await answer("Save", { name: "ada", password: "s\u00e9cret" });
+  await fill({ user: "ada", password: "wrong" }, page.locator(".login"));
+  await page.keyboard.press("Enter");
+  await page.locator(".login .notice").waitFor();
+  await shot("login");
+  await fill({ password: "s\u00e9cret" });
+  await page.keyboard.press("Enter");
+  await see("admin", rowOf("ada"));
+  await page.reload();
+  await see("topic://bakery/#", rowOf("oven"));
+  await shot("users");
+  await press("Log out");
+  await page.reload();
+  await page.locator(".login").waitFor();
+});
