@@ -1,5 +1,6 @@
 package io.crossdock.jms;
 
+import io.crossdock.api.Loop;
 import io.crossdock.api.Session;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -8,7 +9,9 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.activemq.command.ConnectionInfo;
+import org.jspecify.annotations.Nullable;
 
 /** The histories of connections that were lost, until their clients come back or a day has passed. Any loop calls it. */
 final class Histories {
@@ -20,6 +23,8 @@ final class Histories {
 
     private final Session system;
     private final Map<String, Kept> kept = new LinkedHashMap<>();
+
+    private Loop.@Nullable Timer timer;
 
     Histories(Session system) {
         this.system = system;
@@ -78,7 +83,11 @@ final class Histories {
 
     private void sweepRegularly() {
         sweep();
-        system.loop().schedule(SWEEP_MILLIS, this::sweepRegularly);
+        timer = system.loop().schedule(SWEEP_MILLIS, this::sweepRegularly);
+    }
+
+    void stop() {
+        Optional.ofNullable(timer).ifPresent(Loop.Timer::cancel);
     }
 
     private synchronized void sweep() {

@@ -8,13 +8,16 @@ import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** Serves OpenWire on its own port. */
 public final class OpenWireAdapter implements Adapter {
     static final String PROTOCOL = "openwire";
 
     private final StoredFormat format = new StoredFormat();
+    private @Nullable Histories started;
 
     @Override
     public String name() {
@@ -46,6 +49,7 @@ public final class OpenWireAdapter implements Adapter {
 
         host.conversions().serve(Outbound.MAPPING);
         Histories histories = new Histories(host.system(PROTOCOL));
+        started = histories;
         Shared shared = new Shared(
                 host,
                 format,
@@ -54,5 +58,11 @@ public final class OpenWireAdapter implements Adapter {
                 new AtomicLong(host.currentLoop().nowMillis() << 20));
         host.listen(OpenWireSettings.LISTENER, socket -> new OpenWireConnection(shared, socket));
         return histories.recover();
+    }
+
+    @Override
+    public Future<Void> stop() {
+        Optional.ofNullable(started).ifPresent(Histories::stop);
+        return Future.succeededFuture();
     }
 }
