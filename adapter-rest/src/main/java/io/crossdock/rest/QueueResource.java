@@ -24,7 +24,7 @@ final class QueueResource {
                 exchange,
                 "queues",
                 queues.list().stream().map(QueueSpec::name),
-                name -> queues.describe(name).map(QueueResource::write));
+                name -> queues.describe(name).map(queue -> write(exchange, queue)));
     }
 
     /** Without a body it only creates, so that a forgotten one does not drop the queue's topics. */
@@ -135,14 +135,13 @@ final class QueueResource {
     }
 
     private static Future<Void> describe(Exchange exchange, int status) {
-        return exchange.session().queues().describe(exchange.path("name")).compose(queue -> {
-            Map<String, Object> fields = new LinkedHashMap<>(write(queue));
-            fields.put("shard", exchange.session().queues().shardOf(queue.spec().name()));
-            return exchange.json(status, fields);
-        });
+        return exchange.session()
+                .queues()
+                .describe(exchange.path("name"))
+                .compose(queue -> exchange.json(status, write(exchange, queue)));
     }
 
-    private static Map<String, Object> write(QueueStatus queue) {
+    private static Map<String, Object> write(Exchange exchange, QueueStatus queue) {
         Map<String, Object> status = new LinkedHashMap<>();
         status.put("messages", queue.messages());
         status.put("ready", queue.ready());
@@ -154,6 +153,7 @@ final class QueueResource {
         status.put("expired", queue.expired());
         status.put("dropped", queue.dropped());
         status.put("deadLettered", queue.deadLettered());
+        status.put("shard", exchange.session().queues().shardOf(queue.spec().name()));
         Map<String, Object> fields =
                 Definitions.write(queue.spec().name(), queue.spec().subscriptions());
         fields.put("kind", queue.spec().kind().name().toLowerCase(Locale.ROOT));

@@ -1059,6 +1059,7 @@ components:
             expired: {type: integer}
             dropped: {type: integer}
             deadLettered: {type: integer}
+            shard: {type: integer, description: The shard that holds it.}
     Log:
       type: object
       allOf: [{$ref: "#/components/schemas/LogSettings"}]

@@ -8,6 +8,7 @@ import io.crossdock.cluster.net.Endpoint;
 import io.crossdock.cluster.net.Hello;
 import io.crossdock.cluster.net.Network;
 import io.crossdock.cluster.net.Tls;
+import io.crossdock.cluster.raft.Replication;
 import io.crossdock.core.ClusterSettings;
 import io.crossdock.core.Clustering;
 import io.crossdock.core.Machine;
@@ -33,6 +34,13 @@ public final class RaftClustering implements Clustering {
                 Hello.stranger(settings.get(ClusterSettings.NAME), own.address(), Formation.isSeed(machine.folder())),
                 own.bind(),
                 tls(settings, own.bind()));
+        if (network.self().seed()) {
+            try {
+                Replication.checkSeed(machine);
+            } catch (IOException e) {
+                throw new IOException(e.getMessage() + "; run 'crossdock data check' before it seeds a cluster", e);
+            }
+        }
         Membership membership = Membership.read(machine.folder());
         if (membership != null) {
             network.setSelf(network.self().asMember(membership.clusterId(), membership.node()));

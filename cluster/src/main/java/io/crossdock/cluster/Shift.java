@@ -2,6 +2,7 @@ package io.crossdock.cluster;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Nodes;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.cluster.link.Presence;
 import io.crossdock.cluster.members.Control;
@@ -17,6 +18,7 @@ import io.crossdock.cluster.raft.Group;
 import io.crossdock.core.ClusterSettings;
 import io.crossdock.core.Front;
 import io.crossdock.core.Machine;
+import io.crossdock.core.StartupFailure;
 import io.crossdock.core.definitions.CatalogReplica;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.shard.Storage;
@@ -25,6 +27,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -187,7 +190,14 @@ final class Shift {
         while (!presence.isWorking() && !presence.over().isDone()) {
             Threads.pause(POLL_MILLIS);
         }
-        front.startAdapters();
+        try {
+            front.startAdapters();
+        } catch (Refusal refusal) {
+            // Another node may be making the same changes, or deleting the same things.
+            boolean passes = Set.of(Reason.UNAVAILABLE, Reason.BUSY, Reason.NOT_FOUND, Reason.GONE)
+                    .contains(refusal.reason());
+            throw passes ? refusal : new StartupFailure("Cannot start: " + refusal.detail(), refusal);
+        }
         Blocking.on(first, () -> presence.serveFrom(front));
         machine.serve(front);
     }

@@ -132,8 +132,9 @@ public final class Machine implements Closeable {
                 settings);
     }
 
+    /** Only the first to serve applies the file. By a later one's time, it may be out of date. */
     public Front newFront(Node node) {
-        return new Front(new Host(this, node), declarations);
+        return new Front(new Host(this, node), front == null ? declarations : Declarations.NONE);
     }
 
     /** Opens the listeners, on the ports that they had before. */

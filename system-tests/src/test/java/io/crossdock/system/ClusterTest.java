@@ -154,8 +154,10 @@ class ClusterTest {
             nodes.startThree();
             nodes.rest(0, "PUT", "/v1/queues/wills", "{'topics': ['gone/#']}");
             nodes.rest(0, "PUT", "/v1/queues/jobs", "");
-            int lost =
-                    nodes.leader(1 + nodes.rest(0, "GET", "/v1/queues/jobs", "").getInteger("shard"));
+            int lost = nodes.leader(1
+                    + nodes.rest(0, "GET", "/v1/queues/jobs", "")
+                            .getJsonObject("status")
+                            .getInteger("shard"));
             int kept = (lost + 1) % 3;
             nodes.rest(kept, "POST", "/v1/queues/jobs/messages", "first");
             nodes.rest(kept, "POST", "/v1/queues/jobs/messages", "second");
@@ -207,6 +209,8 @@ class ClusterTest {
             nodes.awaitHealthy();
             assertThat(nodes.status(kept, "nodes").stream().map(node -> node.getInteger("id")))
                     .containsExactly(1, 2, 3);
+            assertThat(nodes.request(kept, "DELETE", "/v1/cluster/nodes/1", "").body())
+                    .contains("add another first");
             assertRefusesStrangers(nodes, kept);
         }
     }

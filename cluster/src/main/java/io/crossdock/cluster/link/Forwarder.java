@@ -177,7 +177,8 @@ final class Forwarder {
         leader = presence;
         epoch = nextEpoch;
         holdings.standings().forEach(standing -> send(0, new ConsumerCommand.Resume(standing)));
-        pending.values().forEach(next -> next.sent = send(next.sequence, next.command));
+        pending.values()
+                .forEach(next -> next.sent = send(next.sequence, next.sent ? next.command.again() : next.command));
     }
 
     void end(Refusal why) {

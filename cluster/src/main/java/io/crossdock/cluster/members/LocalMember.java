@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,6 +33,8 @@ import org.slf4j.LoggerFactory;
 public final class LocalMember implements Control.Local, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalMember.class);
     private static final long OPEN_MILLIS = 3_600_000;
+    private static final Pattern SURROUNDINGS =
+            Pattern.compile("No space left|quota exceeded|Too many open files|Permission denied|Read-only file system");
 
     /** What it has stored about its votes cannot be trusted, so it can go on only as a new node. */
     public static final class LostLog extends IOException {
@@ -81,13 +84,16 @@ public final class LocalMember implements Control.Local, Closeable {
             if (voted && !stored.contains(group)) {
                 throw new LostLog(group.name(), "it is missing");
             }
+            if (stored.contains(group)) {
+                group.suspect();
+            }
             if (founders > 0 || stored.contains(group) || group.number() == 0) {
                 open(group, founders > 0 ? List.of(id()) : List.of());
             }
         }
         for (Group<?> group : replication.stored()) {
             Threads.await(group.tried(), OPEN_MILLIS);
-            if (group.hasLostEntries()) {
+            if (!group.checkLog()) {
                 throw new LostLog(group.name(), "its end is missing");
             }
         }
@@ -98,9 +104,27 @@ public final class LocalMember implements Control.Local, Closeable {
         try {
             group.open(firstVoters);
         } catch (IOException e) {
-            throw new LostLog(group.name(), String.valueOf(e.getMessage()));
+            if (isSurroundings(e)) {
+                throw e;
+            }
+            if (membership.groups().contains(group.number())) {
+                throw new LostLog(group.name(), String.valueOf(e.getMessage()));
+            }
+            // It had not yet been recorded, so it had promised nothing.
+            group.delete();
+            throw e;
         }
         record(group, true);
+    }
+
+    /** A full disk or a lack of rights is no reason to give up what is stored. Ratis wraps such a failure in others. */
+    private static boolean isSurroundings(@Nullable Throwable failure) {
+        return failure != null
+                && (failure instanceof java.nio.file.AccessDeniedException
+                        || SURROUNDINGS
+                                .matcher(String.valueOf(failure.getMessage()))
+                                .find()
+                        || isSurroundings(failure.getCause()));
     }
 
     private void record(Group<?> group, boolean open) throws IOException {

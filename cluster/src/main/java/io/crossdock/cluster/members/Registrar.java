@@ -197,6 +197,14 @@ public final class Registrar {
         if (next.serving().stream().noneMatch(other -> other.wish() == Nodes.Wish.ACTIVE)) {
             throw new Refusal(Reason.CONFLICT, "no other active node serves");
         }
+        if (next.members().stream()
+                                .filter(other -> other.wish() != Nodes.Wish.REMOVED)
+                                .count()
+                        < Planner.REPLICAS
+                && set.wish() == Nodes.Wish.REMOVED
+                && member.wish() != set.wish()) {
+            throw new Refusal(Reason.CONFLICT, "each shard needs " + Planner.REPLICAS + " nodes; add another first");
+        }
         update(next);
         return answer(true);
     }

@@ -24,6 +24,7 @@ import org.slf4j.LoggerFactory;
 public final class Group<C extends Closeable> {
     private static final Logger LOG = LoggerFactory.getLogger(Group.class);
     private static final long CLOSE_MILLIS = 60_000;
+    private static final long BAD_COPY_PAUSE_MILLIS = 2_000;
 
     public final Division division;
     final LocalCopy<C> copy;
@@ -31,6 +32,7 @@ public final class Group<C extends Closeable> {
     private final Kind<C> kind;
     private final Replication replication;
     private final AtomicBoolean tending = new AtomicBoolean();
+    private volatile boolean suspect;
     private volatile @Nullable Applier applier;
     private volatile @Nullable Office<C> office;
 
@@ -89,9 +91,19 @@ public final class Group<C extends Closeable> {
         tend();
     }
 
-    /** Whether its copy has what its log has forgotten, which shows that the log was cut short. */
-    public boolean hasLostEntries() {
-        return appliedIndex() > division.lastIndex();
+    /** Before it opens a log that was stored. It then neither votes nor takes entries until {@link #checkLog} passes. */
+    public void suspect() {
+        suspect = true;
+    }
+
+    boolean isSuspect() {
+        return suspect;
+    }
+
+    /** False if its copy has what its log has forgotten, which shows that the log was cut short. */
+    public boolean checkLog() {
+        suspect = appliedIndex() > division.lastIndex();
+        return !suspect;
     }
 
     /** Completes once its own files have been tried. */
@@ -147,7 +159,9 @@ public final class Group<C extends Closeable> {
                     }
                     Threads.pause(20);
                 }
-                copy.takeDraft();
+                if (!takeDraft(source)) {
+                    continue;
+                }
                 long sizeBytes = arrived.files().values().stream()
                         .mapToLong(size -> size)
                         .sum();
@@ -155,6 +169,17 @@ public final class Group<C extends Closeable> {
             } catch (IOException | Refusal e) {
                 LOG.debug("Cannot copy {} from node {}: {}", name(), source, e.toString());
             }
+        }
+    }
+
+    private boolean takeDraft(int source) {
+        try {
+            copy.takeDraft();
+            return true;
+        } catch (IOException e) {
+            LOG.warn("The copy of {} from node {} is of no use: {}", name(), source, e.getMessage());
+            Threads.pause(BAD_COPY_PAUSE_MILLIS);
+            return false;
         }
     }
 

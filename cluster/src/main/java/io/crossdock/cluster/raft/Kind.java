@@ -56,7 +56,7 @@ record Kind<C extends Closeable>(
                 Shard::replica);
     }
 
-    private static void inspect(Storage storage, TurnLoop loop, int index) throws IOException {
+    static void inspect(Storage storage, TurnLoop loop, int index) throws IOException {
         try (ShardInspection shard = new ShardInspection(index, loop, storage)) {
             Corruption damage = shard.recover();
             if (damage != null) {

@@ -124,6 +124,7 @@ final class LocalCopy<C extends Closeable> {
     void openOnce(boolean alone) throws IOException {
         if (!tried) {
             tried = true;
+            restoreReplaced();
             if (alone || Files.exists(folder)) {
                 open(alone ? -1 : 0, !alone && Folders.sizeBytes(folder) <= MAX_CHECKED_BYTES);
             }
@@ -140,6 +141,7 @@ final class LocalCopy<C extends Closeable> {
         }
         self.set(copy);
         opened = copy;
+        Folders.delete(replaced());
         Replica<?> replica = kind.replicaOf(copy);
         synchronized (this) {
             if (replica.stamp().index() >= Math.max(leastIndex, neededIndex)) {
@@ -155,13 +157,30 @@ final class LocalCopy<C extends Closeable> {
         return folder.resolveSibling(kind.folder() + ".copy");
     }
 
+    /** It is checked whole, or one node's damage could spread to all. Until it passes, what it replaces is kept. */
     void takeDraft() throws IOException {
         close();
-        Folders.delete(folder);
+        restoreReplaced();
+        Files.createDirectories(folder);
+        Files.move(folder, replaced());
         Files.move(draft(), folder);
         Folders.sync(requireNonNull(folder.toAbsolutePath().getParent()));
-        // Or one node's damage could spread to all.
-        open(0, true);
+        try {
+            open(0, true);
+        } finally {
+            restoreReplaced();
+        }
+    }
+
+    private Path replaced() {
+        return folder.resolveSibling(kind.folder() + ".replaced");
+    }
+
+    private void restoreReplaced() throws IOException {
+        if (Files.exists(replaced())) {
+            Folders.delete(folder);
+            Files.move(replaced(), folder);
+        }
     }
 
     /** From any thread. */

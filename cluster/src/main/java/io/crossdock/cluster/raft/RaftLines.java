@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.cluster.net.Exchanges;
 import io.crossdock.cluster.net.Network;
+import io.crossdock.cluster.net.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -12,6 +13,7 @@ import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
@@ -61,6 +63,8 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
     private record Follower(RaftGroupId group, RaftPeerId peer) {}
 
     private final Exchanges exchanges;
+    private final Map<RaftGroupId, Group<?>> groups = new ConcurrentHashMap<>();
+    private final Map<RaftGroupId, Long> leaderHeardAtMillis = new ConcurrentHashMap<>();
     private final int timeoutMillis;
     private final Map<Follower, LogAppender> appenders = new ConcurrentHashMap<>();
     private volatile @Nullable RaftServer server;
@@ -68,6 +72,28 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
     RaftLines(Network network, int timeoutMillis) {
         this.timeoutMillis = timeoutMillis;
         exchanges = new Exchanges(network, Network.Purpose.RAFT, this::answer);
+    }
+
+    void add(Group<?> group) {
+        groups.put(group.division.id, group);
+        leaderHeardAtMillis.put(group.division.id, Threads.nowMillis());
+    }
+
+    /** A group takes no part until its log is known to be whole. */
+    private Group<?> admitted(RaftRpcRequestProto header) throws IOException {
+        Group<?> group = groups.get(RaftGroupId.valueOf(header.getRaftGroupId().getId()));
+        if (group == null || group.isSuspect()) {
+            throw new IOException("this node is checking its files");
+        }
+        return group;
+    }
+
+    private <T> T admitted(T request, Function<T, RaftRpcRequestProto> header) throws IOException {
+        Group<?> group = admitted(header.apply(request));
+        if (request instanceof AppendEntriesRequestProto) {
+            leaderHeardAtMillis.put(group.division.id, Threads.nowMillis());
+        }
+        return request;
     }
 
     Parameters asParameters() {
@@ -100,9 +126,18 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
             return frame(
                     '=',
                     switch (question[0]) {
-                        case 'V' -> local.requestVote(RequestVoteRequestProto.parseFrom(body));
-                        case 'A' -> local.appendEntries(AppendEntriesRequestProto.parseFrom(body));
-                        case 'S' -> local.installSnapshot(InstallSnapshotRequestProto.parseFrom(body));
+                        case 'V' ->
+                            local.requestVote(admitted(
+                                    RequestVoteRequestProto.parseFrom(body),
+                                    RequestVoteRequestProto::getServerRequest));
+                        case 'A' ->
+                            local.appendEntries(admitted(
+                                    AppendEntriesRequestProto.parseFrom(body),
+                                    AppendEntriesRequestProto::getServerRequest));
+                        case 'S' ->
+                            local.installSnapshot(admitted(
+                                    InstallSnapshotRequestProto.parseFrom(body),
+                                    InstallSnapshotRequestProto::getServerRequest));
                         case 'E' -> local.startLeaderElection(StartLeaderElectionRequestProto.parseFrom(body));
                         default -> throw new IOException("unknown call " + question[0]);
                     });
@@ -139,6 +174,13 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
 
     @Override
     public RequestVoteReplyProto requestVote(RequestVoteRequestProto request) throws IOException {
+        Group<?> group = admitted(request.getServerRequest());
+        // Without a copy it could not serve. It stands in the end, since its log may be the only one that can win.
+        if (group.copy() == null
+                && Threads.nowMillis() - requireNonNull(leaderHeardAtMillis.get(group.division.id))
+                        < 2L * timeoutMillis) {
+            throw new IOException("this node leaves the election to those with a copy");
+        }
         return RequestVoteReplyProto.parseFrom(call('V', request.getServerRequest(), request));
     }
 

@@ -84,6 +84,7 @@ public final class Replication implements Closeable {
                 .toList();
         groups.add(definitions);
         groups.addAll(shards);
+        groups.forEach(lines::add);
         server.start();
         network.serve(Network.Purpose.COPY, line -> Copying.serve(line, groups));
     }
@@ -120,6 +121,13 @@ public final class Replication implements Closeable {
 
     private static TimeDuration millis(long millis) {
         return TimeDuration.valueOf(millis, TimeUnit.MILLISECONDS);
+    }
+
+    /** Blocks, and throws unless a single node's data is sound enough for others to copy. */
+    public static void checkSeed(Machine machine) throws IOException {
+        for (int index = 0; index < machine.folder().format().shards(); index++) {
+            Kind.inspect(machine.storage(), machine.loops().get(0), index);
+        }
     }
 
     /** Those that have a Raft log on this node's disk. */

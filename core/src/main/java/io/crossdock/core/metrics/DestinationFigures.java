@@ -2,11 +2,13 @@ package io.crossdock.core.metrics;
 
 import io.crossdock.api.GroupStatus;
 import io.crossdock.api.LogStatus;
+import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -22,14 +24,19 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
     private static final String CLIENTS = "(clients)";
     private static final int MAX_LABEL_CHARS = 256;
 
+    private static final long PATIENCE_MILLIS = 3_000;
+
     record Lag(String log, GroupStatus group) {}
 
     static Future<DestinationFigures> gather(Session system) {
-        Future<List<QueueStatus>> queues =
-                each(system.queues().list(), queue -> system.queues().describe(queue.name()));
+        Promise<Void> late = Promise.promise();
+        Loop.Timer timer = system.loop().schedule(PATIENCE_MILLIS, late::complete);
+        Future<List<QueueStatus>> queues = each(
+                late.future(), system.queues().list(), queue -> system.queues().describe(queue.name()));
         Future<List<LogStatus>> logs =
-                each(system.logs().list(), log -> system.logs().describe(log.name()));
+                each(late.future(), system.logs().list(), log -> system.logs().describe(log.name()));
         Future<List<List<Lag>>> lags = each(
+                late.future(),
                 system.logs().list(),
                 log -> system.groups()
                         .list(log.name())
@@ -37,16 +44,17 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                                 .map(group -> new Lag(log.name(), group))
                                 .toList()));
         return Future.all(queues, logs, lags)
+                .andThen(done -> timer.cancel())
                 .map(all -> new DestinationFigures(
                         queues.result(),
                         logs.result(),
                         lags.result().stream().flatMap(List::stream).toList()));
     }
 
-    /** One that was deleted meanwhile, or whose shard has stopped, is left out. */
-    private static <S, T> Future<List<T>> each(List<S> all, Function<S, Future<T>> describe) {
+    /** One that was deleted meanwhile, or whose shard has stopped or has no leader, is left out. */
+    private static <S, T> Future<List<T>> each(Future<Void> late, List<S> all, Function<S, Future<T>> describe) {
         List<Future<T>> asked = all.stream().map(describe).toList();
-        return Future.join(asked)
+        return Future.any(Future.join(asked).otherwiseEmpty(), late)
                 .transform(ended -> Future.succeededFuture(asked.stream()
                         .filter(Future::succeeded)
                         .map(Future::result)

@@ -152,7 +152,9 @@ final class DeadLetters {
                 .build();
         Removal removal =
                 new Removal(queue.id(), letter.entry().id(), letter.entry().record());
-        return queue.host.neighbours().forward(queue.host.loop(), queue.definition(), removal, readdressed);
+        return queue.host
+                .neighbours()
+                .forward(queue.host.loop(), queue.definition(), removal, queue.host.spell(), readdressed);
     }
 
     private Address target(Address sentTo) {
@@ -245,6 +247,8 @@ final class DeadLetters {
 
     private Future<Void> move(Entry entry, Message message, String target, Owner as) {
         Removal removal = new Removal(queue.id(), entry.id(), entry.record());
-        return queue.host.neighbours().move(queue.host.loop(), queue.definition(), removal, message, target, as);
+        return queue.host
+                .neighbours()
+                .move(queue.host.loop(), queue.definition(), removal, queue.host.spell(), message, target, as);
     }
 }

@@ -114,6 +114,10 @@ final class Intake implements QueueState.Observer {
         return replays.getOrDefault(replayId, Set.of()).contains(retained.address());
     }
 
+    boolean isReplaying(long replayId) {
+        return replays.containsKey(replayId);
+    }
+
     void endReplay(long replayId) {
         replays.remove(replayId);
     }

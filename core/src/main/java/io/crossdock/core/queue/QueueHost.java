@@ -15,6 +15,7 @@ import io.vertx.core.Future;
  * What the queues of one shard share.
  *
  * @param diskShareBytes a queue's size from which its producers wait
+ * @param spell tells this leader of the shard from any other
  */
 public record QueueHost(
         TurnLoop loop,
@@ -22,15 +23,23 @@ public record QueueHost(
         MessageStore store,
         Pressure pressure,
         long diskShareBytes,
+        long spell,
         Neighbours neighbours) {
 
     /** What a queue asks of the rest of the broker. Called on the shard's loop, where the futures complete too. */
     public interface Neighbours {
         /** Atomically removes a held message and sends a message to the named queue, as a user. */
-        Future<Void> move(Loop from, QueueDefinition source, Removal removal, Message message, String target, Owner as);
+        Future<Void> move(
+                Loop from,
+                QueueDefinition source,
+                Removal removal,
+                long spell,
+                Message message,
+                String target,
+                Owner as);
 
         /** As {@link #move}, to wherever the message's space routes it. Returns whether that is anywhere. */
-        Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, Message message);
+        Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, long spell, Message message);
 
         void deleteUnused(Loop from, QueueDefinition queue);
 

@@ -168,6 +168,15 @@ public final class QueueLeader {
         intake.beginReplay(replayId);
     }
 
+    /** False if it began under another leader, which alone knew what was published since. */
+    public boolean isReplaying(long replayId) {
+        return intake.isReplaying(replayId);
+    }
+
+    public boolean has(long id) {
+        return state.isLive(id);
+    }
+
     /** Whether the queue has had a publish on this retained message's topic since the replay began. */
     public boolean isStale(long replayId, Message retained) {
         return intake.isStale(replayId, retained);

@@ -90,7 +90,7 @@ final class Destinations implements QueueHost.Neighbours {
     /** The target is created whatever {@code autoCreate} says, since the message has nowhere else to go. */
     @Override
     public Future<Void> move(
-            Loop from, QueueDefinition source, Removal removal, Message message, String target, Owner as) {
+            Loop from, QueueDefinition source, Removal removal, long spell, Message message, String target, Owner as) {
         return Calls.attempt(() -> {
             Address address = new Address.Queue(target);
             // Where dead letters go by the broker's or an administrator's defaults was not the owner's choice.
@@ -108,7 +108,7 @@ final class Destinations implements QueueHost.Neighbours {
                     .compose(ready -> {
                         QueueDefinition queue = catalog.requireQueue(target);
                         Work work = new Work();
-                        work.add(source.shard(), new Op.Remove(removal));
+                        work.add(source.shard(), new Op.Move(removal, spell));
                         work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
                         return coordinator.commit(from, work.byShard()).mapEmpty();
                     });
@@ -116,7 +116,7 @@ final class Destinations implements QueueHost.Neighbours {
     }
 
     @Override
-    public Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, Message message) {
+    public Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, long spell, Message message) {
         return Calls.attempt(() -> {
             Access owner = new Access(catalog, permissions.of(source.owner()));
             owner.checkSend(message.address());
@@ -124,7 +124,7 @@ final class Destinations implements QueueHost.Neighbours {
             found.named().forEach(owner::checkSend);
             Route route = found.withoutQueues(cycle(message));
             Work work = new Work();
-            work.add(source.shard(), new Op.Remove(removal));
+            work.add(source.shard(), new Op.Move(removal, spell));
             work.store(message, route, 0);
             return coordinator.commit(from, work.byShard()).map(stored -> {
                 route.deliverLive(message, from);

@@ -19,6 +19,11 @@ public sealed interface Command<T> permits StoreCommand, QueueCommand, ConsumerC
         return true;
     }
 
+    /** What a new leader is sent, if the last may have carried it out. */
+    default Command<T> again() {
+        return this;
+    }
+
     /** One that must not be carried out twice. It either fails at once, or takes effect in one batch. */
     sealed interface Once<T> extends Command<T>
             permits StoreCommand.Publish, StoreCommand.Commit, StoreCommand.Prepare, LogCommand.Append {

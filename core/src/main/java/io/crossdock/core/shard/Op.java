@@ -23,6 +23,9 @@ public sealed interface Op {
     /** Accepts a delivery. It becomes a {@link Remove} when its lease has been checked. */
     record Accept(long queueId, long id, long token) implements Op {}
 
+    /** Takes a message that its queue holds for a move. It becomes a {@link Remove}, unless that queue's leader has gone. */
+    record Move(Removal removal, long spell) implements Op {}
+
     /** Removes a message that is held for this purpose. */
     record Remove(Removal removal) implements Op {}
 

@@ -104,6 +104,24 @@ public sealed interface QueueCommand<T> extends Command<T> {
             Future<Void> stored = queue.policy().durable() ? shard.ledger.synced() : shard.ledger.applied();
             return settlement.kind() == Settlement.Kind.ACCEPT ? stored : stored.compose(done -> queue.deadLettered());
         }
+
+        @Override
+        public Command<Void> again() {
+            return new SettleAgain(this);
+        }
+    }
+
+    /** A message that is gone is as settled as it can be. */
+    record SettleAgain(SettleAndConfirm first) implements QueueCommand<Void> {
+        @Override
+        public long queueId() {
+            return first.queueId();
+        }
+
+        @Override
+        public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            return queue.has(first.id()) ? first.run(shard, queue) : shard.ledger.synced();
+        }
     }
 
     record Enlist(long queueId, long id, long token, boolean keepOnRollback) implements Order {
@@ -130,6 +148,9 @@ public sealed interface QueueCommand<T> extends Command<T> {
     record Replay(long queueId, long replayId, List<Message> retained) implements QueueCommand<Void> {
         @Override
         public Future<Void> run(ShardLeader shard, QueueLeader queue) {
+            if (!queue.isReplaying(replayId)) {
+                throw new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; subscribe again");
+            }
             for (Message message : retained) {
                 if (!queue.isStale(replayId, message)) {
                     shard.writes.publish(List.of(new Op.Enqueue(message, new long[] {queueId})), outcome -> {});

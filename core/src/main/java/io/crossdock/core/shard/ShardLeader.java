@@ -50,10 +50,11 @@ public final class ShardLeader {
         state = shard.state;
         messages = storage.messages();
         ledger = shard.replica().lead(proposals, this::beforeCut);
+        long spell = shard.replica().stamp().index();
         store = new MessageStore(
                 loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes(), shard::damaged);
         queues = new QueueLeaders(
-                new QueueHost(loop, ledger, store, storage.pressure(), storage.queueShareBytes(), neighbours),
+                new QueueHost(loop, ledger, store, storage.pressure(), storage.queueShareBytes(), spell, neighbours),
                 state.queues);
         logs = new LogLeader(
                 loop,
@@ -62,7 +63,7 @@ public final class ShardLeader {
                 shard.files,
                 storage.codecs(),
                 storage.workers().apply(shard.folder + "-logs").housekeeper());
-        writes = new Writes(loop, ledger, queues, logs, neighbours.watch());
+        writes = new Writes(loop, ledger, spell, queues, logs, neighbours.watch());
         admissions = new Admissions(state.callers, ledger);
     }
 

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class Writes {
     private final Loop loop;
     private final Ledger<JournalRecord> ledger;
+    private final long spell;
     private final QueueLeaders queues;
     private final LogLeader logs;
     private final Watch watch;
@@ -67,8 +68,9 @@ final class Writes {
         }
     }
 
-    Writes(Loop loop, Ledger<JournalRecord> ledger, QueueLeaders queues, LogLeader logs, Watch watch) {
+    Writes(Loop loop, Ledger<JournalRecord> ledger, long spell, QueueLeaders queues, LogLeader logs, Watch watch) {
         this.watch = watch;
+        this.spell = spell;
         this.loop = loop;
         this.ledger = ledger;
         this.queues = queues;
@@ -116,6 +118,11 @@ final class Writes {
             }
             if (op instanceof Op.Accept accept) {
                 checkLease(accept).ifPresent(checked::add);
+            } else if (op instanceof Op.Move move) {
+                if (move.spell() != spell) {
+                    throw new Refusal(Reason.GONE, "the queue has a new leader, which decides anew");
+                }
+                checked.add(new Op.Remove(move.removal()));
             } else {
                 checked.add(op);
             }

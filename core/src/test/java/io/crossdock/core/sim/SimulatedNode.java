@@ -30,6 +30,7 @@ import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.session.Node;
 import io.crossdock.core.session.SingleNode;
+import io.crossdock.core.shard.Command;
 import io.crossdock.core.shard.ShardHandle;
 import io.crossdock.core.shard.Storage;
 import io.netty.buffer.ByteBuf;
@@ -155,6 +156,12 @@ public final class SimulatedNode {
     public Session newSession() {
         sessions++;
         return node.node().open(loops.get(sessions % 2), "tester", new Client("test", "client-" + sessions, "local"));
+    }
+
+    /** On a queue's shard. */
+    public <T> T run(String queue, Command<T> command) {
+        return await(node.handle(node.node().seats().get(session.queues().shardOf(queue)))
+                .ask(loops.get(0), command));
     }
 
     public boolean isWorking() {
