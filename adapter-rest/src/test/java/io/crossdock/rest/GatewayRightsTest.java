@@ -72,15 +72,15 @@ class GatewayRightsTest extends RestFixture {
         answered.join();
     }
 
-    @Test
-    void aTokenLeadsNowhereThatItsRequesterCouldNotSend() {
-        as("admin", "PUT", "/v1/queues/vault", "");
+    /** Returns the path that answers by the request's token. */
+    private String askWithRepliesAt(String queue) {
+        as("admin", "PUT", "/v1/queues/" + queue, "");
         send(
                         "POST",
                         "/v1/queues/jobs/messages",
                         "job",
                         "Crossdock-Reply-To",
-                        "queue://vault",
+                        "queue://" + queue,
                         "Authorization",
                         "Basic " + Base64.getEncoder().encodeToString("asker:long enough".getBytes(UTF_8)))
                 .is(200);
@@ -90,12 +90,38 @@ class GatewayRightsTest extends RestFixture {
                 .replyToken();
         as("worker", "POST", "/v1/queues/jobs/receive?ack=auto", "").is(200);
 
-        as("worker", "POST", "/v1/queues/" + token + "/messages", "x").isProblem(403, "neither the requester");
-        assertThat(as("admin", "POST", "/v1/queues/" + token + "/messages", "x")
+        return "/v1/queues/" + token + "/messages";
+    }
+
+    @Test
+    void aTokenLeadsNowhereThatItsRequesterCouldNotSend() {
+        String reply = askWithRepliesAt("vault");
+        as("worker", "POST", reply, "x").isProblem(403, "neither the requester");
+        assertThat(as("admin", "POST", reply, "x")
                         .is(200)
                         .json()
                         .getBoolean("routed"))
                 .isTrue();
+    }
+
+    @Test
+    void aTokenLendsItsRequestersRightOnlyWhileTheRequesterHasIt() {
+        String both = "{'send': ['queue://jobs', 'queue://answers*']}";
+        as("admin", "PUT", "/v1/roles/asker", both).is(200);
+        String reply = askWithRepliesAt("answers");
+        as("worker", "POST", reply, "x").is(200);
+
+        as("admin", "PUT", "/v1/roles/asker", "{'send': ['queue://jobs']}").is(200);
+        as("worker", "POST", reply, "x").isProblem(403, "neither the requester");
+
+        as("admin", "PUT", "/v1/roles/asker", both).is(200);
+        as("worker", "POST", reply, "x").is(200);
+        String noRoomForTheAsker = askWithRepliesAt("answers" + "s".repeat(145));
+        as("worker", "POST", noRoomForTheAsker, "x").isProblem(403, "neither the requester");
+        as("admin", "POST", noRoomForTheAsker, "x").is(200);
+
+        as("admin", "DELETE", "/v1/users/asker", "").is(204);
+        as("worker", "POST", reply, "x").isProblem(403, "neither the requester");
     }
 
     @Test

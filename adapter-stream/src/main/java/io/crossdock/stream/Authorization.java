@@ -3,6 +3,8 @@ package io.crossdock.stream;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
@@ -33,6 +35,22 @@ final class Authorization {
         transactions(request)
                 .forEach(
                         id -> check(session, Grant.Kind.TRANSACTION, id, Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED));
+    }
+
+    /** Takes out of a listing what the user may not use, unless it is a monitor. On the session's loop. */
+    static <T> List<T> visible(Session session, Grant.Kind kind, List<T> all, Function<T, String> name) {
+        return passes(session.users()::checkMonitor)
+                ? all
+                : all.stream().filter(each -> passes(() -> session.checkUse(kind, name.apply(each)))).toList();
+    }
+
+    private static boolean passes(Runnable check) {
+        try {
+            check.run();
+            return true;
+        } catch (Refusal refused) {
+            return false;
+        }
     }
 
     private static void check(Session session, Grant.Kind kind, String name, Errors error) {

@@ -1,5 +1,6 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.Grant;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,7 +85,8 @@ final class GroupRequests {
                                         .setProtocolType(group.protocolType())
                                         .setGroupState(group.state().kafkaName)
                                         .setGroupType(CLASSIC))
-                                .toList())));
+                                .toList())))
+                .map(all -> all.setGroups(Authorization.visible(call.session(), Grant.Kind.GROUP, all.groups(), ListedGroup::groupId)));
     }
 
     static boolean passes(List<String> filter, String value) {

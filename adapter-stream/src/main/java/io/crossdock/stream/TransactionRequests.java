@@ -1,6 +1,7 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Grant;
 import io.crossdock.api.LogRef;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -174,7 +175,8 @@ final class TransactionRequests {
                                         .setTransactionalId(known.id)
                                         .setProducerId(known.status().producerId())
                                         .setTransactionState(known.status().state().kafkaName))
-                                .toList())));
+                                .toList())))
+                .map(all -> all.setTransactionStates(Authorization.visible(call.session(), Grant.Kind.TRANSACTION, all.transactionStates(), state -> state.transactionalId())));
     }
 
     static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {

@@ -31,5 +31,8 @@ public interface Resources {
     /** In order of name. */
     Future<List<Resource>> list(String kind);
 
+    /** The names of those that the configuration file was the last to define. */
+    Future<List<String>> declared(String kind);
+
     Future<Resource> describe(String kind, String name);
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.LogQuery;
+import io.crossdock.api.Resources;
 import io.crossdock.api.Settings;
 import io.crossdock.embed.Crossdock;
 import java.io.IOException;
@@ -103,6 +104,31 @@ class OperationsTest {
             assertThat(run("user", "list").ok().out())
                     .containsPattern("added +reader")
                     .doesNotContain("leaving");
+        }
+    }
+
+    @Test
+    void aBridgeWebhookOrSchemaThatLeavesTheFileIsDeletedAndOthersStay() {
+        Map<String, Map<String, ?>> kinds = Map.of(
+                "bridges", Map.of("url", "mqtt://127.0.0.1", "local", "topic://a", "remote", "a", "paused", true),
+                "webhooks", Map.of("url", "http://127.0.0.1", "queue", "q", "paused", true),
+                "schemas", Map.of("address", "queue://q", "schema", "{}"));
+        Crossdock.Builder first = stored("data");
+        Crossdock.Builder second = stored("data");
+        kinds.forEach((kind, fields) -> {
+            List.of("leaving", "kept", "redefined").forEach(name -> first.declare(kind, name, fields));
+            second.declare(kind, "kept", fields);
+        });
+        try (Crossdock broker = first.start()) {
+            kinds.forEach((kind, fields) -> broker.call(session -> session.resources().define(kind, "redefined", fields)));
+        }
+        try (Crossdock broker = second.start()) {
+            for (String kind : kinds.keySet()) {
+                List<Resources.Resource> left = broker.call(session -> session.resources().list(kind));
+                assertThat(left).extracting(Resources.Resource::name).containsExactly("kept", "redefined");
+                assertThat(left).flatExtracting(Resources.Resource::secrets).isEmpty();
+            }
+            assertThatThrownBy(() -> broker.messages("$bridge/leaving")).hasMessageContaining("$bridge/leaving");
         }
     }
 
@@ -282,13 +308,18 @@ class OperationsTest {
                 .set("http.proxyProtocol", true)
                 .set("security.trustedProxies", "127.0.0.1")
                 .start()) {
-            for (String pair : List.of("hunter2:admin", "admin:hunter2")) {
+            String webhook = "{\"queue\":\"q\",\"url\":\"http://127.0.0.1\",\"secret\":\"hunter2\",\"paused\":true}";
+            for (List<String> call : List.of(
+                    List.of("hunter2:admin", "PUT /v1/queues/q", ""),
+                    List.of("admin:hunter2", "PUT /v1/queues/q", ""),
+                    List.of("admin:hunter2", "PUT /v1/webhooks/w", webhook),
+                    List.of("admin:hunter2", "DELETE /v1/webhooks/w", ""))) {
                 try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), broker.port("http"))) {
                     socket.getOutputStream()
                             .write(
-                                    ("PROXY TCP4 192.0.2.7 127.0.0.1 4000 80\r\nPUT /v1/queues/q HTTP/1.1\r\nHost: h\r\nConnection: close\r\nAuthorization: Basic "
-                                                    + Base64.getEncoder().encodeToString(pair.getBytes(UTF_8))
-                                                    + "\r\n\r\n")
+                                    ("PROXY TCP4 192.0.2.7 127.0.0.1 4000 80\r\n" + call.get(1) + " HTTP/1.1\r\nHost: h\r\nConnection: close\r\nAuthorization: Basic "
+                                                    + Base64.getEncoder().encodeToString(call.get(0).getBytes(UTF_8))
+                                                    + "\r\nContent-Length: " + call.get(2).length() + "\r\n\r\n" + call.get(2))
                                             .getBytes(UTF_8));
                     socket.getInputStream().readAllBytes();
                 }
@@ -303,6 +334,9 @@ class OperationsTest {
                         "\"event\":\"login-failed\"",
                         "\"event\":\"login\"",
                         "\"event\":\"queue-defined\"",
+                        "\"event\":\"resource-defined\"",
+                        "\"event\":\"resource-deleted\"",
+                        "webhooks/w",
                         "192.0.2.7:4000")
                 .doesNotContain("hunter2");
     }

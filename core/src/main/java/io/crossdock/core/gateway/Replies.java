@@ -9,12 +9,20 @@ import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.log.RecordFields;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Gives requests their reply tokens, and readdresses the replies. Any loop may call it. */
 public final class Replies {
     private static final long HOUR_MILLIS = 3_600_000;
+
+    /** Tells whether a requester may send to its reply address. */
+    @FunctionalInterface
+    public interface Requester {
+        /** Null if it may not. */
+        @Nullable
+        Lender lenderFor(Address replyTo);
+    }
 
     private final Catalog catalog;
     private final long lifetimeMillis;
@@ -33,8 +41,8 @@ public final class Replies {
         return key;
     }
 
-    /** The predicate says where the requester may send. A message that cannot have a token keeps its plain address. */
-    public Message withToken(Message message, Predicate<Address> maySend, long nowMillis) {
+    /** A message that cannot have a token keeps its plain address. */
+    public Message withToken(Message message, Requester requester, long nowMillis) {
         byte[] secret = message.isRequest() && message.replyToken() == null ? key() : null;
         if (secret == null) {
             return message;
@@ -56,7 +64,7 @@ public final class Replies {
                         request,
                         target,
                         RecordFields.replyPartition(request),
-                        maySend.test(target),
+                        requester.lenderFor(target),
                         isUnborn(target),
                         (expiry / stepMillis + 1) * stepMillis)
                 .sign(secret);
@@ -70,9 +78,11 @@ public final class Replies {
     }
 
     /** Throws a refusal for a forged token. Returns the address at which the responder needs rights of its own, if any. */
-    public @Nullable Address verify(String token) {
+    public @Nullable Address verify(String token, BiPredicate<Lender, Address> maySend) {
         ReplyToken known = ReplyToken.verify(token, key());
-        return known.granted() ? null : known.target();
+        Lender lender = known.lender();
+        boolean lent = lender != null && (lender.equals(Lender.NOT_NEEDED) || maySend.test(lender, known.target()));
+        return lent ? null : known.target();
     }
 
     /** The reply as its requester gets it, or null if the token has expired or the requester's queue is gone. */

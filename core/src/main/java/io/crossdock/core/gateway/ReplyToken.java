@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  * of one requester share a token for an hour, since a Kafka producer looks up each new topic before it sends.
  *
  * <p>The id is URL-safe Base64 of: flags and the id's form, the expiry in minutes, the partition, the kind of address, its
- * name, and 12 bytes of HMAC-SHA256 over all that.
+ * name, and 12 bytes of HMAC-SHA256 over all that. A lender that is needed stands before the name, after its length.
  *
- * @param granted whether the requester may send to the target, in which case the responder need not
+ * @param lender null if the requester may not send to the target, so that the responder needs that right itself
  * @param creates whether the target was still to be created by its first use, rather than deleted since
  * @param bareId whether the ids lack the {@code ID:} that JMS puts before a message id
  */
@@ -33,7 +33,7 @@ record ReplyToken(
         Address target,
         int partition,
         IdForm form,
-        boolean granted,
+        @Nullable Lender lender,
         boolean creates,
         boolean bareId,
         long expiresAtMillis) {
@@ -43,6 +43,7 @@ record ReplyToken(
     private static final int GRANTED = 0x10;
     private static final int BARE_ID = 0x20;
     private static final int CREATES = 0x40;
+    private static final int NAMES_LENDER = 0x80;
     private static final long MINUTE_MILLIS = 60_000;
     private static final String JMS_PREFIX = "ID:";
 
@@ -56,31 +57,44 @@ record ReplyToken(
     }
 
     static ReplyToken of(
-            Content request, Address target, int partition, boolean granted, boolean creates, long expiresAtMillis) {
+            Content request, Address target, int partition, @Nullable Lender lender, boolean creates, long expiresAtMillis) {
         Object id = request.correlationId() != null ? request.correlationId() : request.messageId();
         IdForm form = id instanceof byte[] bytes
                 ? (Text.looksLikeText(bytes) ? IdForm.UTF8 : IdForm.BASE64)
                 : id instanceof UUID ? IdForm.UUID : id instanceof Long ? IdForm.LONG : IdForm.TEXT;
         boolean bareId = !Values.text(id).startsWith(JMS_PREFIX)
                 && !Values.text(request.messageId()).startsWith(JMS_PREFIX);
-        return new ReplyToken(target, partition, form, granted, creates, bareId, expiresAtMillis);
+        return new ReplyToken(target, partition, form, lender, creates, bareId, expiresAtMillis);
     }
 
-    /** Null if the address is too long for the name of a Kafka topic. */
-    @SuppressWarnings("EnumOrdinal")
+    /** Null if the address is too long for the name of a Kafka topic. If only the lender does not fit, it lends nothing. */
     @Nullable
     String sign(byte[] key) {
+        String token = sign(key, lender);
+        return token != null ? token : sign(key, null);
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    private @Nullable String sign(byte[] key, @Nullable Lender named) {
+        byte[] who = named == null ? new byte[0] : named.bytes();
+        int flags = form.ordinal()
+                | (named != null ? GRANTED : 0)
+                | (who.length > 0 ? NAMES_LENDER : 0)
+                | (creates ? CREATES : 0)
+                | (bareId ? BARE_ID : 0);
         byte[] name = (target instanceof Address.Space space ? space.path() : target.name()).getBytes(UTF_8);
         int kind = target instanceof Topic
                 ? 'T'
                 : target instanceof Address.Queue ? 'Q' : target instanceof Address.Log ? 'L' : 'S';
-        ByteBuffer out = ByteBuffer.allocate(HEAD_BYTES + name.length + MAC_BYTES)
-                .put((byte)
-                        (form.ordinal() | (granted ? GRANTED : 0) | (creates ? CREATES : 0) | (bareId ? BARE_ID : 0)))
+        ByteBuffer out = ByteBuffer.allocate(HEAD_BYTES + (who.length > 0 ? 1 + who.length : 0) + name.length + MAC_BYTES)
+                .put((byte) flags)
                 .putInt((int) Math.min(Integer.MAX_VALUE, expiresAtMillis / MINUTE_MILLIS))
                 .putShort((short) partition)
-                .put((byte) kind)
-                .put(name);
+                .put((byte) kind);
+        if (who.length > 0) {
+            out.put((byte) who.length).put(who);
+        }
+        out.put(name);
         out.put(mac(key, out.array()));
         String token =
                 ReplyTokens.PREFIX + Base64.getUrlEncoder().withoutPadding().encodeToString(out.array());
@@ -101,8 +115,11 @@ record ReplyToken(
         int flags = in.get();
         long expiresAtMillis = in.getInt() * MINUTE_MILLIS;
         int partition = in.getShort();
-        String name = new String(bytes, HEAD_BYTES, end - HEAD_BYTES, UTF_8);
-        Address target = switch (in.get()) {
+        int kind = in.get();
+        byte[] who = new byte[(flags & NAMES_LENDER) != 0 ? in.get() & 0xff : 0];
+        in.get(who);
+        String name = new String(bytes, in.position(), end - in.position(), UTF_8);
+        Address target = switch (kind) {
             case 'T' -> Topic.of(name);
             case 'Q' -> new Address.Queue(name);
             case 'L' -> new Address.Log(name);
@@ -112,7 +129,7 @@ record ReplyToken(
                 target,
                 partition,
                 IdForm.values()[flags & 0xf],
-                (flags & GRANTED) != 0,
+                (flags & GRANTED) != 0 ? Lender.read(new String(who, UTF_8)) : null,
                 (flags & CREATES) != 0,
                 (flags & BARE_ID) != 0,
                 expiresAtMillis);

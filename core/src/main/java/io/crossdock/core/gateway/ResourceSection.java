@@ -1,5 +1,6 @@
 package io.crossdock.core.gateway;
 
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Resources;
@@ -47,6 +48,20 @@ public record ResourceSection(ResourceKind kind) implements Section {
     @Override
     public Future<?> define(Session session, String name, Map<String, ?> fields) {
         return session.resources().define(kind.name(), name, fields);
+    }
+
+    /** What has left the file is deleted, or it would go on sending messages away. Another node may be deleting it too. */
+    @Override
+    public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
+        return defineAll(system, entries)
+                .compose(defined -> system.resources().declared(kind.name()))
+                .compose(names -> Future.join(names.stream()
+                        .filter(name -> !entries.containsKey(name))
+                        .map(name -> system.resources().delete(kind.name(), name)
+                                .recover(failure -> Refusal.from(failure).reason() == Reason.NOT_FOUND
+                                        ? Future.succeededFuture()
+                                        : Future.failedFuture(failure)))
+                        .toList()));
     }
 
     @Override

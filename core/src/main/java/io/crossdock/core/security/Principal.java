@@ -20,6 +20,14 @@ public final class Principal {
         return end >= 0 ? principal.substring(0, end) : principal.equals(OPEN) ? UserSpec.ANONYMOUS : principal;
     }
 
+    /** For a token with roles of its own, the same user with each one alone. Otherwise only the principal itself. */
+    public static List<String> byRole(String principal) {
+        List<String> roles = roles(principal);
+        return roles == null
+                ? List.of(principal)
+                : roles.stream().map(role -> withRoles(name(principal), List.of(role))).toList();
+    }
+
     /** Null if it has the roles of the stored user. */
     static @Nullable List<String> roles(String principal) {
         return principal.indexOf('\n') < 0 ? null : principal.lines().skip(1).toList();

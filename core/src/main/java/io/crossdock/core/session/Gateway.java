@@ -17,11 +17,13 @@ import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.gateway.BodyRules;
 import io.crossdock.core.gateway.Jobs;
+import io.crossdock.core.gateway.Lender;
 import io.crossdock.core.gateway.Replies;
 import io.crossdock.core.gateway.Schemas;
 import io.crossdock.core.gateway.Site;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.security.Permissions;
+import io.crossdock.core.security.Principal;
 import io.crossdock.core.shard.Op;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -60,7 +62,7 @@ public final class Gateway {
         return forced.isRequest()
                 ? replies.withToken(
                         forced,
-                        address -> grants(session, address),
+                        address -> lender(session, address),
                         session.loop().nowMillis())
                 : forced;
     }
@@ -101,9 +103,35 @@ public final class Gateway {
                 : session.access().maySend(replyTo);
     }
 
+    /** A token has little room, so this is the least of the requester that has the right: one role, and no client id. */
+    private @Nullable Lender lender(ClientSession session, Address replyTo) {
+        if (!grants(session, replyTo)) {
+            return null;
+        }
+        boolean ownReplies = replyTo instanceof Address.Queue
+                && replyTo.name().startsWith(ReplyTokens.QUEUE_PREFIX)
+                && node.catalog.exists(replyTo);
+        if (ownReplies || anyoneMaySend(replyTo)) {
+            return Lender.NOT_NEEDED;
+        }
+        for (String clientId : List.of("", session.client().id())) {
+            for (String principal : Principal.byRole(session.principal())) {
+                Lender lender = new Lender(principal, clientId);
+                if (maySend(lender, replyTo)) {
+                    return lender;
+                }
+            }
+        }
+        return null;
+    }
+
+    private boolean maySend(Lender lender, Address address) {
+        return new Access(node.catalog, node.permissions.of(lender.principal(), lender.clientId())).maySend(address);
+    }
+
     /** As {@link #admit}, for a message whose sender is not known. */
     public Message admit(Message message, long nowMillis) {
-        return replies.withToken(bodies.apply(message, message.address()), this::anyoneMaySend, nowMillis);
+        return replies.withToken(bodies.apply(message, message.address()), address -> anyoneMaySend(address) ? Lender.NOT_NEEDED : null, nowMillis);
     }
 
     /** A Kafka producer's batch is stored unopened, so its records are admitted when they are read. */
@@ -121,9 +149,9 @@ public final class Gateway {
         return new LogPage(records, page.nextOffset(), page.endOffset());
     }
 
-    /** Throws unless the token is ours, and its requester or this responder may send where it leads. */
+    /** Throws unless the token is ours, and its requester or this responder may now send where it leads. */
     void checkToken(ClientSession session, String token) {
-        Address target = replies.verify(token);
+        Address target = replies.verify(token, this::maySend);
         if (target != null && !grants(session, target)) {
             throw new Refusal(
                     Reason.FORBIDDEN,

@@ -6,6 +6,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Resources;
+import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks that a session's user is an administrator, and passes its requests on bridges, webhooks and schemas on. */
 record SessionResources(Node node, ClientSession session) implements Resources {
+    /** Stored among the settings of what the configuration file defined. No setting can have this key. */
+    private static final String FROM_FILE = "$file";
+
     @Override
     public Future<Boolean> define(String kindName, String name, Map<String, ?> fields) {
         Loop loop = session.loop();
@@ -36,8 +40,23 @@ record SessionResources(Node node, ClientSession session) implements Resources {
                                 fields.get(ResourceSection.SECRETS),
                                 node.catalog.resources().find(kindName, name)))
                         .compose(settings -> kind.prepare(session, name, settings)
-                                .compose(ready ->
-                                        node.definitions.defineResource(loop, kindName, name, settings, true))));
+                                .compose(ready -> session.audited(
+                                        "resource-defined", kindName + "/" + name,
+                                        node.definitions.defineResource(loop, kindName, name, withSource(settings), true)))));
+    }
+
+    private Settings withSource(Settings settings) {
+        Map<String, String> values = new HashMap<>(settings.values());
+        values.compute(FROM_FILE, (key, old) -> session.client().protocol().equals(Section.FILE_PROTOCOL) ? "true" : null);
+        return new Settings(values);
+    }
+
+    @Override
+    public Future<List<String>> declared(String kindName) {
+        return on(kindName, kind -> Future.succeededFuture(node.catalog.resources().all(kindName).entrySet().stream()
+                .filter(entry -> entry.getValue().values().containsKey(FROM_FILE))
+                .map(Map.Entry::getKey)
+                .toList()));
     }
 
     /** A secret is not sent on to another URL, which would be a way to read it. */
@@ -58,8 +77,8 @@ record SessionResources(Node node, ClientSession session) implements Resources {
     public Future<Void> delete(String kindName, String name) {
         return on(kindName, kind -> {
             Settings settings = require(kindName, name);
-            return node.definitions
-                    .defineResource(session.loop(), kindName, name, null, true)
+            return session.audited("resource-deleted", kindName + "/" + name, node.definitions
+                    .defineResource(session.loop(), kindName, name, null, true))
                     .compose(deleted -> node.gateway.jobs.settled(session.loop(), kindName, name))
                     .compose(stopped -> {
                         Session system = node.open(
@@ -101,7 +120,7 @@ record SessionResources(Node node, ClientSession session) implements Resources {
                 .filter(setting -> setting.type() != Setting.Type.SECRET)
                 .forEach(setting -> shown.put(setting.key(), settings.print(setting)));
         List<String> secrets = settings.values().keySet().stream()
-                .filter(key -> !shown.containsKey(key))
+                .filter(key -> !shown.containsKey(key) && !key.equals(FROM_FILE))
                 .toList();
         return node.gateway
                 .jobs
