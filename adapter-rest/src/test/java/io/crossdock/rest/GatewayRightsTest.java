@@ -97,10 +97,7 @@ class GatewayRightsTest extends RestFixture {
     void aTokenLeadsNowhereThatItsRequesterCouldNotSend() {
         String reply = askWithRepliesAt("vault");
         as("worker", "POST", reply, "x").isProblem(403, "neither the requester");
-        assertThat(as("admin", "POST", reply, "x")
-                        .is(200)
-                        .json()
-                        .getBoolean("routed"))
+        assertThat(as("admin", "POST", reply, "x").is(200).json().getBoolean("routed"))
                 .isTrue();
     }
 

@@ -41,7 +41,9 @@ final class Authorization {
     static <T> List<T> visible(Session session, Grant.Kind kind, List<T> all, Function<T, String> name) {
         return passes(session.users()::checkMonitor)
                 ? all
-                : all.stream().filter(each -> passes(() -> session.checkUse(kind, name.apply(each)))).toList();
+                : all.stream()
+                        .filter(each -> passes(() -> session.checkUse(kind, name.apply(each))))
+                        .toList();
     }
 
     private static boolean passes(Runnable check) {

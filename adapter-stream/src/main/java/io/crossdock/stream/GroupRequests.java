@@ -75,18 +75,19 @@ final class GroupRequests {
 
     static Future<ListGroupsResponseData> list(Call call, ListGroupsRequestData request) {
         return call.list(
-                new ListGroupsResponseData(),
-                at -> Future.succeededFuture(new ListGroupsResponseData()
-                        .setGroups(at.groups.all().stream()
-                                .filter(group -> passes(request.statesFilter(), group.state().kafkaName)
-                                        && passes(request.typesFilter(), CLASSIC))
-                                .map(group -> new ListedGroup()
-                                        .setGroupId(group.id)
-                                        .setProtocolType(group.protocolType())
-                                        .setGroupState(group.state().kafkaName)
-                                        .setGroupType(CLASSIC))
-                                .toList())))
-                .map(all -> all.setGroups(Authorization.visible(call.session(), Grant.Kind.GROUP, all.groups(), ListedGroup::groupId)));
+                        new ListGroupsResponseData(),
+                        at -> Future.succeededFuture(new ListGroupsResponseData()
+                                .setGroups(at.groups.all().stream()
+                                        .filter(group -> passes(request.statesFilter(), group.state().kafkaName)
+                                                && passes(request.typesFilter(), CLASSIC))
+                                        .map(group -> new ListedGroup()
+                                                .setGroupId(group.id)
+                                                .setProtocolType(group.protocolType())
+                                                .setGroupState(group.state().kafkaName)
+                                                .setGroupType(CLASSIC))
+                                        .toList())))
+                .map(all -> all.setGroups(
+                        Authorization.visible(call.session(), Grant.Kind.GROUP, all.groups(), ListedGroup::groupId)));
     }
 
     static boolean passes(List<String> filter, String value) {

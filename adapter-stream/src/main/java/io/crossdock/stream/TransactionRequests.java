@@ -167,16 +167,21 @@ final class TransactionRequests {
                         || request.producerIdFilters().contains(status.producerId()))
                 && (request.durationFilter() < 0 || nowMillis - status.sinceMillis() > request.durationFilter());
         return call.list(
-                new ListTransactionsResponseData(),
-                at -> Future.succeededFuture(new ListTransactionsResponseData()
-                        .setTransactionStates(at.transactions.all().stream()
-                                .filter(known -> wanted.test(known.status()))
-                                .map(known -> new ListTransactionsResponseData.TransactionState()
-                                        .setTransactionalId(known.id)
-                                        .setProducerId(known.status().producerId())
-                                        .setTransactionState(known.status().state().kafkaName))
-                                .toList())))
-                .map(all -> all.setTransactionStates(Authorization.visible(call.session(), Grant.Kind.TRANSACTION, all.transactionStates(), state -> state.transactionalId())));
+                        new ListTransactionsResponseData(),
+                        at -> Future.succeededFuture(new ListTransactionsResponseData()
+                                .setTransactionStates(at.transactions.all().stream()
+                                        .filter(known -> wanted.test(known.status()))
+                                        .map(known -> new ListTransactionsResponseData.TransactionState()
+                                                .setTransactionalId(known.id)
+                                                .setProducerId(known.status().producerId())
+                                                .setTransactionState(
+                                                        known.status().state().kafkaName))
+                                        .toList())))
+                .map(all -> all.setTransactionStates(Authorization.visible(
+                        call.session(),
+                        Grant.Kind.TRANSACTION,
+                        all.transactionStates(),
+                        state -> state.transactionalId())));
     }
 
     static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {

@@ -9,7 +9,10 @@ public record ListenerSettings(
         Setting<Integer> tlsPort,
         Setting<Boolean> proxyProtocol,
         Setting<Long> maxConnections,
-        Setting<Long> maxConnectionRate) {
+        Setting<Long> maxConnectionRate,
+        Setting<Long> maxSubscriptions,
+        Setting<Long> maxDestinations,
+        Setting<Long> maxRate) {
 
     /** Follows a listener's name where its TLS port is meant. */
     public static final String TLS_SUFFIX = "-tls";
@@ -30,6 +33,12 @@ public record ListenerSettings(
                         name + ".tlsPort", defaultTlsPort, 0, 65_535, "Its port for TLS, once tls.certificate is set."),
                 group.flag(name + ".proxyProtocol", false, "Each of its connections starts with a PROXY header."),
                 group.count(name + ".maxConnections", 0, "Its most open connections; 0 is no limit."),
-                group.count(name + ".maxConnectionRate", 0, "Its most new connections each second; 0 is no limit."));
+                group.count(name + ".maxConnectionRate", 0, "Its most new connections each second; 0 is no limit."),
+                group.count(
+                        name + ".maxSubscriptions", 0, "The most subscriptions of one of its clients; 0 is no limit."),
+                group.count(
+                        name + ".maxDestinations", 0, "The most queues and logs that its clients own; 0 is no limit."),
+                group.count(
+                        name + ".maxRate", 0, "The most messages each second from all its clients; 0 is no limit."));
     }
 }

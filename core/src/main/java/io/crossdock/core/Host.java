@@ -137,6 +137,7 @@ final class Host implements AdapterHost {
 
     @Override
     public void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol) {
+        node.permissions().limit(listener);
         listeners.listen(listener, protocol);
     }
 

@@ -120,11 +120,13 @@ class OperationsTest {
             second.declare(kind, "kept", fields);
         });
         try (Crossdock broker = first.start()) {
-            kinds.forEach((kind, fields) -> broker.call(session -> session.resources().define(kind, "redefined", fields)));
+            kinds.forEach(
+                    (kind, fields) -> broker.call(session -> session.resources().define(kind, "redefined", fields)));
         }
         try (Crossdock broker = second.start()) {
             for (String kind : kinds.keySet()) {
-                List<Resources.Resource> left = broker.call(session -> session.resources().list(kind));
+                List<Resources.Resource> left =
+                        broker.call(session -> session.resources().list(kind));
                 assertThat(left).extracting(Resources.Resource::name).containsExactly("kept", "redefined");
                 assertThat(left).flatExtracting(Resources.Resource::secrets).isEmpty();
             }
@@ -316,11 +318,13 @@ class OperationsTest {
                     List.of("admin:hunter2", "DELETE /v1/webhooks/w", ""))) {
                 try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), broker.port("http"))) {
                     socket.getOutputStream()
-                            .write(
-                                    ("PROXY TCP4 192.0.2.7 127.0.0.1 4000 80\r\n" + call.get(1) + " HTTP/1.1\r\nHost: h\r\nConnection: close\r\nAuthorization: Basic "
-                                                    + Base64.getEncoder().encodeToString(call.get(0).getBytes(UTF_8))
-                                                    + "\r\nContent-Length: " + call.get(2).length() + "\r\n\r\n" + call.get(2))
-                                            .getBytes(UTF_8));
+                            .write(("PROXY TCP4 192.0.2.7 127.0.0.1 4000 80\r\n" + call.get(1)
+                                            + " HTTP/1.1\r\nHost: h\r\nConnection: close\r\nAuthorization: Basic "
+                                            + Base64.getEncoder()
+                                                    .encodeToString(call.get(0).getBytes(UTF_8))
+                                            + "\r\nContent-Length: "
+                                            + call.get(2).length() + "\r\n\r\n" + call.get(2))
+                                    .getBytes(UTF_8));
                     socket.getInputStream().readAllBytes();
                 }
             }

@@ -1,6 +1,7 @@
 package io.crossdock.core.definitions;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
@@ -14,6 +15,7 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.UserSettings;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.security.ListenerQuota;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.security.Principal;
 import io.crossdock.core.security.Quota;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,8 +42,8 @@ public final class Definitions {
     private final DefinitionLog log;
     private final Placement placement;
     private final Permissions permissions;
-    /** By user, the queues and logs that are being stored. */
-    private final Map<String, Integer> creating = new HashMap<>();
+    /** The owner of each queue and log that is being stored under a limit. */
+    private final List<Owner> creating = new ArrayList<>();
 
     private final Map<Object, Future<?>> changing = new HashMap<>();
 
@@ -258,21 +261,31 @@ public final class Definitions {
 
     private Future<Boolean> create(Owner owner, Address address, DefinitionChange change) {
         long limit = permissions.of(owner).quota().destinations();
-        if (limit == 0) {
+        ListenerQuota listener = permissions.listenerQuota(owner.user(), owner.protocol());
+        if (limit == 0 && listener.destinations() == 0) {
             return commit(address, change, true);
         }
         String user = Principal.name(owner.user());
-        long owned = Stream.concat(
-                        catalog.queues().stream().map(QueueDefinition::owner),
-                        catalog.logs().stream().map(LogDefinition::owner))
-                .filter(other -> Principal.name(other.user()).equals(user))
-                .count();
-        if (owned + creating.getOrDefault(user, 0) >= limit) {
+        if (limit > 0 && owned(other -> Principal.name(other.user()).equals(user)) >= limit) {
             throw Quota.reached(user, UserSettings.MAX_DESTINATIONS, limit);
         }
-        creating.merge(user, 1, Integer::sum);
-        return commit(address, change, true)
-                .andThen(done -> creating.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1));
+        if (listener.destinations() > 0
+                && owned(other -> other.protocol().equals(owner.protocol())
+                                && !other.user().equals(Permissions.SYSTEM))
+                        >= listener.destinations()) {
+            throw listener.reached(Reason.FULL, ListenerSettings::maxDestinations);
+        }
+        creating.add(owner);
+        return commit(address, change, true).andThen(done -> creating.remove(owner));
+    }
+
+    private long owned(Predicate<Owner> by) {
+        return Stream.of(
+                        catalog.queues().stream().map(QueueDefinition::owner),
+                        catalog.logs().stream().map(LogDefinition::owner),
+                        creating.stream())
+                .mapToLong(owners -> owners.filter(by).count())
+                .sum();
     }
 
     private static boolean subscribes(QueueDefinition queue, String subscriptionId) {

@@ -57,7 +57,12 @@ record ReplyToken(
     }
 
     static ReplyToken of(
-            Content request, Address target, int partition, @Nullable Lender lender, boolean creates, long expiresAtMillis) {
+            Content request,
+            Address target,
+            int partition,
+            @Nullable Lender lender,
+            boolean creates,
+            long expiresAtMillis) {
         Object id = request.correlationId() != null ? request.correlationId() : request.messageId();
         IdForm form = id instanceof byte[] bytes
                 ? (Text.looksLikeText(bytes) ? IdForm.UTF8 : IdForm.BASE64)
@@ -86,7 +91,8 @@ record ReplyToken(
         int kind = target instanceof Topic
                 ? 'T'
                 : target instanceof Address.Queue ? 'Q' : target instanceof Address.Log ? 'L' : 'S';
-        ByteBuffer out = ByteBuffer.allocate(HEAD_BYTES + (who.length > 0 ? 1 + who.length : 0) + name.length + MAC_BYTES)
+        ByteBuffer out = ByteBuffer.allocate(
+                        HEAD_BYTES + (who.length > 0 ? 1 + who.length : 0) + name.length + MAC_BYTES)
                 .put((byte) flags)
                 .putInt((int) Math.min(Integer.MAX_VALUE, expiresAtMillis / MINUTE_MILLIS))
                 .putShort((short) partition)

@@ -57,7 +57,8 @@ public record ResourceSection(ResourceKind kind) implements Section {
                 .compose(defined -> system.resources().declared(kind.name()))
                 .compose(names -> Future.join(names.stream()
                         .filter(name -> !entries.containsKey(name))
-                        .map(name -> system.resources().delete(kind.name(), name)
+                        .map(name -> system.resources()
+                                .delete(kind.name(), name)
                                 .recover(failure -> Refusal.from(failure).reason() == Reason.NOT_FOUND
                                         ? Future.succeededFuture()
                                         : Future.failedFuture(failure)))

@@ -2,6 +2,7 @@ package io.crossdock.core.security;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
+import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.PasswordHash;
 import io.crossdock.api.RoleSpec;
 import io.crossdock.api.Settings;
@@ -26,6 +27,11 @@ public final class Permissions {
     private static final UserSpec ADMIN =
             new UserSpec(UserSpec.ADMIN, List.of(RoleSpec.ADMIN), Settings.NONE, UserSpec.Source.SETTINGS);
 
+    private static final ListenerQuota NO_LISTENER = ListenerQuota.of(BrokerSettings.HTTP, Settings.NONE);
+
+    private final Settings settings;
+    private final Map<String, ListenerQuota> listeners = new ConcurrentHashMap<>();
+    private final ListenerQuota http;
     private final Denials denials;
     private final Quota usualQuota;
     private final boolean hasAdminPassword;
@@ -39,6 +45,8 @@ public final class Permissions {
     }
 
     public Permissions(Settings settings) {
+        this.settings = settings;
+        http = ListenerQuota.of(BrokerSettings.HTTP, settings);
         denials = new Denials(settings.get(BrokerSettings.DENY));
         usualQuota = new Quota(
                 settings.get(SecuritySettings.USER_CONNECTIONS),
@@ -54,6 +62,16 @@ public final class Permissions {
     public void follow(Accounts stored) {
         accounts = stored;
         byRoles = new ConcurrentHashMap<>();
+    }
+
+    /** Its limits then hold for the clients of the protocol that has its name. */
+    public void limit(ListenerSettings listener) {
+        listeners.put(listener.name(), ListenerQuota.of(listener, settings));
+    }
+
+    /** A protocol with no listener of its own is served by HTTP's. */
+    public ListenerQuota listenerQuota(String principal, String protocol) {
+        return principal.equals(SYSTEM) ? NO_LISTENER : listeners.getOrDefault(protocol, http);
     }
 
     public boolean loginsRequired() {

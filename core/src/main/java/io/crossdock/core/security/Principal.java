@@ -25,7 +25,9 @@ public final class Principal {
         List<String> roles = roles(principal);
         return roles == null
                 ? List.of(principal)
-                : roles.stream().map(role -> withRoles(name(principal), List.of(role))).toList();
+                : roles.stream()
+                        .map(role -> withRoles(name(principal), List.of(role)))
+                        .toList();
     }
 
     /** Null if it has the roles of the stored user. */

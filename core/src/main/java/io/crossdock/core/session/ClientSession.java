@@ -9,6 +9,7 @@ import io.crossdock.api.Consumer;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Insight;
 import io.crossdock.api.JmsTemporaries;
+import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.LogGroups;
 import io.crossdock.api.Logs;
@@ -37,6 +38,7 @@ import io.crossdock.core.metrics.Traffic;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Audit;
+import io.crossdock.core.security.ListenerQuota;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.security.Principal;
 import io.crossdock.core.security.Quota;
@@ -70,6 +72,7 @@ final class ClientSession implements Session {
     private final Client client;
     private final List<Resource> resources = new ArrayList<>(1);
     final Traffic traffic;
+    final ListenerQuota listenerQuota;
     private Rights rights;
     private boolean admitted;
     private @Nullable Handler<Refusal> onRevoked;
@@ -93,6 +96,7 @@ final class ClientSession implements Session {
         this.client = client;
         openedMillis = loop.nowMillis();
         traffic = node.traffic(loop, client.protocol());
+        listenerQuota = node.permissions.listenerQuota(principal, client.protocol());
         rights = node.permissions.of(principal, client.id());
         if (!principal.equals(Permissions.SYSTEM)) {
             node.admitted.on(loop).add(this);
@@ -267,17 +271,20 @@ final class ClientSession implements Session {
         return new SessionUsers(node, this);
     }
 
-    /** Throws if so many are over the user's limit. */
+    /** Throws if so many are over the user's limit, or the listener's. */
     void checkSubscriptions(long wanted) {
         long limit = rights.quota().subscriptions();
         if (limit > 0 && wanted > limit) {
             throw Quota.reached(user, UserSettings.MAX_SUBSCRIPTIONS, limit);
         }
+        if (listenerQuota.subscriptions() > 0 && wanted > listenerQuota.subscriptions()) {
+            throw listenerQuota.reached(Reason.FULL, ListenerSettings::maxSubscriptions);
+        }
     }
 
     /** Call it before the session gains a live subscription or a consumer. */
     void checkOneMoreSubscription() {
-        if (rights.quota().subscriptions() > 0) {
+        if (rights.quota().subscriptions() > 0 || listenerQuota.subscriptions() > 0) {
             checkSubscriptions(1L + subscriptions());
         }
     }

@@ -131,7 +131,10 @@ public final class Gateway {
 
     /** As {@link #admit}, for a message whose sender is not known. */
     public Message admit(Message message, long nowMillis) {
-        return replies.withToken(bodies.apply(message, message.address()), address -> anyoneMaySend(address) ? Lender.NOT_NEEDED : null, nowMillis);
+        return replies.withToken(
+                bodies.apply(message, message.address()),
+                address -> anyoneMaySend(address) ? Lender.NOT_NEEDED : null,
+                nowMillis);
     }
 
     /** A Kafka producer's batch is stored unopened, so its records are admitted when they are read. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Confirmation;
+import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
@@ -20,6 +21,7 @@ import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
+import io.crossdock.core.security.ListenerQuota;
 import io.crossdock.core.security.Quota;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
@@ -200,7 +202,8 @@ final class Publisher {
                     && !node.gateway.schemas.any()
                     && !Work.isRetained(message)
                     && node.peers.isLeased()
-                    && session.rights().quota().rate() == 0;
+                    && session.rights().quota().rate() == 0
+                    && session.listenerQuota.rate() == 0;
             route = clear ? routeIfKnown(message) : null;
         } catch (Refusal refusal) {
             enter(new Publish(sent, confirmation)).finish(refusal);
@@ -424,14 +427,21 @@ final class Publisher {
         return true;
     }
 
-    /** Holds the step back while its user is over its rate. */
+    /** Holds the step back while its user or its listener is over its rate. */
     private boolean isEarly(Step step) {
         long rate = session.rights().quota().rate();
-        long waitMillis = rate == 0 ? 0 : node.admitted.pace(session.user()).tryTake(step.count(), rate);
+        ListenerQuota listener = session.listenerQuota;
+        // The listener is asked first and charged last, so that neither pays for a step that the other holds back.
+        boolean userMayPay = rate > 0 && listener.tryTake(0) == 0;
+        long userMillis = userMayPay ? node.admitted.pace(session.user()).tryTake(step.count(), rate) : 0;
+        long waitMillis = userMillis > 0 ? userMillis : listener.tryTake(step.count());
         if (waitMillis > 0 && (refuseWhenBlocked || session.isClosed())) {
-            throw new Refusal(
-                    Reason.BUSY,
-                    Quota.reached(session.user(), UserSettings.MAX_RATE, rate).detail());
+            throw userMillis == 0
+                    ? listener.reached(Reason.BUSY, ListenerSettings::maxRate)
+                    : new Refusal(
+                            Reason.BUSY,
+                            Quota.reached(session.user(), UserSettings.MAX_RATE, rate)
+                                    .detail());
         }
         if (waitMillis > 0) {
             holdUntil(Future.future(due -> loop.schedule(waitMillis, due::complete)));

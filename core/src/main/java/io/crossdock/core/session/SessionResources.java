@@ -41,22 +41,27 @@ record SessionResources(Node node, ClientSession session) implements Resources {
                                 node.catalog.resources().find(kindName, name)))
                         .compose(settings -> kind.prepare(session, name, settings)
                                 .compose(ready -> session.audited(
-                                        "resource-defined", kindName + "/" + name,
-                                        node.definitions.defineResource(loop, kindName, name, withSource(settings), true)))));
+                                        "resource-defined",
+                                        kindName + "/" + name,
+                                        node.definitions.defineResource(
+                                                loop, kindName, name, withSource(settings), true)))));
     }
 
     private Settings withSource(Settings settings) {
         Map<String, String> values = new HashMap<>(settings.values());
-        values.compute(FROM_FILE, (key, old) -> session.client().protocol().equals(Section.FILE_PROTOCOL) ? "true" : null);
+        values.compute(
+                FROM_FILE, (key, old) -> session.client().protocol().equals(Section.FILE_PROTOCOL) ? "true" : null);
         return new Settings(values);
     }
 
     @Override
     public Future<List<String>> declared(String kindName) {
-        return on(kindName, kind -> Future.succeededFuture(node.catalog.resources().all(kindName).entrySet().stream()
-                .filter(entry -> entry.getValue().values().containsKey(FROM_FILE))
-                .map(Map.Entry::getKey)
-                .toList()));
+        return on(
+                kindName,
+                kind -> Future.succeededFuture(node.catalog.resources().all(kindName).entrySet().stream()
+                        .filter(entry -> entry.getValue().values().containsKey(FROM_FILE))
+                        .map(Map.Entry::getKey)
+                        .toList()));
     }
 
     /** A secret is not sent on to another URL, which would be a way to read it. */
@@ -77,8 +82,10 @@ record SessionResources(Node node, ClientSession session) implements Resources {
     public Future<Void> delete(String kindName, String name) {
         return on(kindName, kind -> {
             Settings settings = require(kindName, name);
-            return session.audited("resource-deleted", kindName + "/" + name, node.definitions
-                    .defineResource(session.loop(), kindName, name, null, true))
+            return session.audited(
+                            "resource-deleted",
+                            kindName + "/" + name,
+                            node.definitions.defineResource(session.loop(), kindName, name, null, true))
                     .compose(deleted -> node.gateway.jobs.settled(session.loop(), kindName, name))
                     .compose(stopped -> {
                         Session system = node.open(
