@@ -3,6 +3,7 @@ package io.crossdock.rest;
 import io.crossdock.api.Address;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Conversions;
+import io.crossdock.api.Explanation;
 import io.crossdock.api.Field;
 import io.crossdock.api.Insight;
 import io.crossdock.api.Message;
@@ -93,11 +94,21 @@ final class InsightResource {
                     document.putAll(Documents.of(explanation));
                     document.put(
                             "views",
-                            exchange.host().conversions().explain(message).stream()
+                            exchange.host().conversions().explain(asReceived(message, explanation)).stream()
                                     .map(InsightResource::write)
                                     .toList());
                     return exchange.json(200, document);
                 }));
+    }
+
+    private static Message asReceived(Message message, Explanation explanation) {
+        String routedAs = explanation.routedAs();
+        return routedAs != null && message.address() instanceof Address.Space space
+                ? message.toBuilder()
+                        .address(Address.parse(routedAs))
+                        .via(space)
+                        .build()
+                : message;
     }
 
     private static Map<String, Object> write(Conversions.View view) {

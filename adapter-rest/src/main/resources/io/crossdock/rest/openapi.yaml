@@ -879,6 +879,7 @@ components:
         omittedTargets: {type: integer}
         nearMisses: {type: array, items: {$ref: "#/components/schemas/NearMiss"}}
         notes: {type: array, items: {type: string}}
+        routedAs: {type: string, description: "The topic, queue or log that an exchange's key names."}
         views: {type: array, items: {$ref: "#/components/schemas/View"}}
     TraceEvent:
       type: object

@@ -3,6 +3,9 @@ package io.crossdock.rest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.util.List;
@@ -79,6 +82,19 @@ class ExplainTest extends RestFixture {
                 .isEqualTo("queue://invoices");
         only(explain("topic://invoices", "{}"), "queue://invoices", "name");
         get("/v1/queues/invocies").is(404);
+    }
+
+    @Test
+    void anExchangesKeyIsShownAsTheTopicThatItNames() {
+        put("/v1/queues/bound", "");
+        broker.call(session -> session.spaces()
+                .declare(SpaceSpec.of("ex", SpaceSpec.Matching.TOPIC).withPrefix("up"))
+                .compose(made -> session.spaces().bind(SpaceBinding.of("ex", new Address.Queue("bound"), "rain.*"))));
+        Answer answer = explain("space://ex/rain.today", "{}");
+        assertThat(answer.items("targets")).extracting(ExplainTest::who).containsExactly("queue://bound");
+        assertThat(answer.items("views").get(1).getJsonObject("fields").getString("Crossdock-Address"))
+                .isEqualTo("topic://up/rain/today");
+        only(explain("up/rian/today", "{}"), "queue://bound", "filter");
     }
 
     @Test

@@ -9,13 +9,15 @@ import org.jspecify.annotations.Nullable;
  * @param refusal why the send would fail, or null
  * @param nearMisses the nearest first
  * @param omittedTargets how many more would get it than are listed
+ * @param routedAs the topic, queue or log that an exchange's key names, which is the address that receivers see; or null
  */
 public record Explanation(
         @Nullable String refusal,
         List<Target> targets,
         long omittedTargets,
         List<NearMiss> nearMisses,
-        List<String> notes) {
+        List<String> notes,
+        @Nullable String routedAs) {
     /** What keeps a message from a receiver. */
     public enum Obstacle {
         FILTER,

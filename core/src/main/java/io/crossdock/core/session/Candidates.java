@@ -42,12 +42,12 @@ final class Candidates {
                                                                 null, client, spell(each), null)),
                                                         () -> found.addNearest(null, client, subscriptions, message));
                                     }))
-                            .map(done -> found.result(null, List.of()));
+                            .map(done -> found.result(null, List.of(), null));
                 })
                 .map(parts -> {
                     Candidates all = new Candidates();
                     parts.forEach(all::addAll);
-                    return all.result(null, List.of());
+                    return all.result(null, List.of(), null);
                 });
     }
 
@@ -115,7 +115,7 @@ final class Candidates {
                 .ifPresent(this::add);
     }
 
-    Explanation result(@Nullable String refusal, List<String> notes) {
+    Explanation result(@Nullable String refusal, List<String> notes, @Nullable String routedAs) {
         Comparator<Explanation.NearMiss> nearestFirst = Comparator.comparingInt(Explanation.NearMiss::distance)
                 .thenComparing(miss -> String.valueOf(miss.address()));
         return new Explanation(
@@ -123,6 +123,7 @@ final class Candidates {
                 List.copyOf(targets),
                 omitted,
                 misses.stream().sorted(nearestFirst).toList(),
-                notes);
+                notes,
+                routedAs);
     }
 }

@@ -186,7 +186,11 @@ final class ClientSession implements Session {
     /** It gets its id only now, since nobody asks about most sessions. */
     Party party() {
         if (party == null) {
-            party = describe(principal.equals(Permissions.SYSTEM) ? "" : Long.toHexString(node.newId()));
+            // The time keeps an id from before a restart from naming another client.
+            party = describe(
+                    principal.equals(Permissions.SYSTEM)
+                            ? ""
+                            : Long.toHexString(node.newId() << 16 | (openedMillis & 0xffff)));
         }
         return party;
     }

@@ -68,7 +68,7 @@ final class DryRun {
             if (refusal == null) {
                 notes.add(address + " does not exist. The send would create it, and nothing reads it yet.");
             }
-            return similarNames(address).map(done -> found.result(refusal, notes));
+            return similarNames(address).map(done -> found.result(refusal, notes, null));
         }
         Route route = address instanceof Address.Queue
                 ? Route.toQueue(node.catalog.requireQueue(address.name()))
@@ -87,7 +87,10 @@ final class DryRun {
                         ? followHome(node.catalog.requireLog(address.name()))
                         : route.isStored() || route.isLive() ? Future.succeededFuture() : similarNames(address))
                 .compose(done -> warn())
-                .map(done -> found.result(refusal, notes));
+                .map(done -> found.result(
+                        refusal,
+                        notes,
+                        route.named().isEmpty() ? null : route.named().get(0).toString()));
     }
 
     private void refusedBy(Runnable check) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.Address;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +32,21 @@ class ConversionsTest {
             Parcel got = inbox.next();
             assertThat(got.bytes()).isEqualTo(JSON.getBytes(UTF_8));
             assertThat(got.properties.get("site")).isEqualTo(receiver.has(Protocol.Trait.PROPERTIES) ? "köln" : null);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "MQTT_3")
+    void traceContextCrossesEachProtocolBothWays(Protocol protocol) throws Exception {
+        String traceparent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
+        Parcel parcel = new Parcel("traced");
+        parcel.properties.put("traceparent", traceparent);
+        for (List<Protocol> ends : List.of(List.of(protocol, Protocol.MQTT_5), List.of(Protocol.MQTT_5, protocol))) {
+            Address.Log log = STAGE.define(new Address.Log(Stage.unique("traced")));
+            STAGE.sender(ends.get(0)).send(log, parcel);
+            try (Party.Inbox inbox = STAGE.receiver(ends.get(1)).receive(log)) {
+                assertThat(inbox.next().properties).containsEntry("traceparent", traceparent);
+            }
         }
     }
 
