@@ -32,6 +32,9 @@ export class Chart extends HTMLElement {
       this.#plot = new uPlot(this.#options(series), [[]], this);
     }
     this.#plot.setData([seconds, ...series.map((each) => each.values)]);
+    // Without a line, the plot would take no times from its data.
+    const last = seconds.at(-1) ?? Date.now() / 1000;
+    this.#plot.setScale("x", { min: Math.min(seconds[0] ?? last, last - SHORTEST_SECONDS), max: last });
   }
 
   /** @param {string} tone @param {number} [opacity] */
@@ -56,7 +59,10 @@ export class Chart extends HTMLElement {
       padding: [8, 20, 0, 0],
       cursor: { y: false, drag: { x: false } },
       scales: {
-        x: { range: (_, first, last) => [Math.min(first, last - SHORTEST_SECONDS), last] },
+        x: {
+          range: (_, first, last) =>
+            first < last ? [first, last] : [Date.now() / 1000 - SHORTEST_SECONDS, Date.now() / 1000],
+        },
         y: { range: (_, _least, most) => [0, Math.max(1, most * 1.15)] },
       },
       axes: [

@@ -73,7 +73,7 @@ function bounded(all) {
       id: `${column} more`,
       column,
       label: `${rest.size} more`,
-      kind: "",
+      kind: "others",
       tone: "plain",
       href: href(LISTS[column]),
     };
