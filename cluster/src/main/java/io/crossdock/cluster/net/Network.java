@@ -151,9 +151,8 @@ public final class Network implements Closeable {
         } catch (EOFException | SocketException | java.net.SocketTimeoutException gone) {
             return null;
         } catch (IOException | RuntimeException e) {
-            if (!(e.getCause() instanceof EOFException
-                    || e.getCause() instanceof SocketException
-                    || e.getCause() instanceof java.nio.channels.ClosedChannelException)) {
+            // With such a cause, the caller has only hung up.
+            if (!(e.getCause() instanceof IOException)) {
                 complain("Refused a cluster connection from " + from.getHostAddress() + ": " + e.getMessage());
             }
             return null;

@@ -122,7 +122,7 @@ public final class Group<C extends Closeable> {
             division.advanceMarker();
         }
         reconsider();
-        if (division.isOpen() && copy() == null && tending.compareAndSet(false, true)) {
+        if (division.isOpen() && !suspect && copy() == null && tending.compareAndSet(false, true)) {
             CompletableFuture.runAsync(this::restoreCopy, thread).whenComplete((done, failure) -> tending.set(false));
         }
     }
