@@ -203,7 +203,17 @@ final class NodeProcesses implements AutoCloseable {
     }
 
     /** Of a group, by its place in the status: the definitions, and then the shards. Any node if none leads. */
-    int leader(int group) throws IOException, InterruptedException {
+    int leader(int group) throws InterruptedException {
+        while (true) {
+            try {
+                return askWhoLeads(group);
+            } catch (IOException leaseLapsedMeanwhile) {
+                awaitHealthy();
+            }
+        }
+    }
+
+    private int askWhoLeads(int group) throws IOException, InterruptedException {
         int any = running.keySet().iterator().next();
         int id = status(any, "shards").get(group).getInteger("leader");
         String address = status(any, "nodes").stream()
