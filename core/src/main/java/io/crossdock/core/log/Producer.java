@@ -14,13 +14,23 @@ import org.jspecify.annotations.Nullable;
  * @param nextSequence or -1 if any will do, since the producer is new here or was forgotten
  * @param firstOffset of its open transaction, or -1 while that has no records here
  * @param recent its last batches, oldest first
+ * @param run how many sequences before the next are known to be stored
  */
 record Producer(
-        short epoch, int nextSequence, boolean inTransaction, long firstOffset, long lastMillis, List<Sent> recent) {
-    static final Producer UNKNOWN = new Producer((short) -1, -1, false, -1, 0, List.of());
+        short epoch,
+        int nextSequence,
+        boolean inTransaction,
+        long firstOffset,
+        long lastMillis,
+        List<Sent> recent,
+        int run) {
+    static final Producer UNKNOWN = new Producer((short) -1, -1, false, -1, 0, List.of(), 0);
 
     /** As many as a client may have in flight. */
     private static final int REMEMBERED_BATCHES = 5;
+
+    /** Half of all sequences, so that one from before the wrap is not taken for a later one. */
+    private static final int MAX_RUN = 1 << 30;
 
     record Sent(int firstSequence, int nextSequence, long offset) {}
 
@@ -35,6 +45,11 @@ record Producer(
             if (sent.firstSequence == batch.firstSequence() && sent.nextSequence == batch.nextSequence()) {
                 return new Appended(Verdict.DUPLICATE, sent.offset, -1, "");
             }
+        }
+        // A client that has moved to another node may be more than five batches ahead of one whose answer it never got.
+        int behind = distance(batch.firstSequence(), current.nextSequence);
+        if (behind <= current.run && behind >= distance(batch.firstSequence(), batch.nextSequence())) {
+            return new Appended(Verdict.DUPLICATE, -1, -1, "");
         }
         if (batch.has(RecordBatch.TRANSACTIONAL) != inTransaction || (inTransaction && batch.epoch() != epoch)) {
             return Appended.refused(
@@ -53,26 +68,33 @@ record Producer(
 
     Producer begun(short newEpoch, long nowMillis) {
         Producer current = inEpoch(newEpoch);
-        return new Producer(current.epoch, current.nextSequence, true, firstOffset, nowMillis, current.recent);
+        return new Producer(
+                current.epoch, current.nextSequence, true, firstOffset, nowMillis, current.recent, current.run);
     }
 
     Producer after(RecordBatch batch, long nowMillis) {
         Producer current = inEpoch(batch.epoch());
         if (batch.has(RecordBatch.CONTROL)) {
-            return new Producer(current.epoch, current.nextSequence, false, -1, nowMillis, current.recent);
+            return new Producer(current.epoch, current.nextSequence, false, -1, nowMillis, current.recent, current.run);
         }
         int count = current.recent.size();
         List<Sent> sent = new ArrayList<>(REMEMBERED_BATCHES);
         sent.addAll(current.recent.subList(Math.max(0, count + 1 - REMEMBERED_BATCHES), count));
         sent.add(new Sent(batch.firstSequence(), batch.nextSequence(), batch.baseOffset()));
         long first = inTransaction && firstOffset < 0 ? batch.baseOffset() : firstOffset;
-        return new Producer(current.epoch, batch.nextSequence(), inTransaction, first, nowMillis, sent);
+        int longer =
+                (int) Math.min(MAX_RUN, (long) current.run + distance(batch.firstSequence(), batch.nextSequence()));
+        return new Producer(current.epoch, batch.nextSequence(), inTransaction, first, nowMillis, sent, longer);
+    }
+
+    private static int distance(int fromSequence, int toSequence) {
+        return (toSequence - fromSequence) & Integer.MAX_VALUE;
     }
 
     private Producer inEpoch(short newEpoch) {
         return newEpoch <= epoch
                 ? this
-                : new Producer(newEpoch, epoch < 0 ? -1 : 0, inTransaction, firstOffset, lastMillis, List.of());
+                : new Producer(newEpoch, epoch < 0 ? -1 : 0, inTransaction, firstOffset, lastMillis, List.of(), 0);
     }
 
     void write(ByteBuf out) {
@@ -84,6 +106,7 @@ record Producer(
                 sent -> out.writeInt(sent.firstSequence)
                         .writeInt(sent.nextSequence)
                         .writeLong(sent.offset));
+        out.writeInt(run);
     }
 
     static Producer read(ByteBuf in) {
@@ -93,6 +116,7 @@ record Producer(
                 in.readBoolean(),
                 in.readLong(),
                 in.readLong(),
-                Binary.readList(in, () -> new Sent(in.readInt(), in.readInt(), in.readLong())));
+                Binary.readList(in, () -> new Sent(in.readInt(), in.readInt(), in.readLong())),
+                in.readInt());
     }
 }
