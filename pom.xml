@@ -31,6 +31,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>
+    <!-- A short test run ends before the optimizing compiler pays for the core that it takes. -->
+    <test.jvm>-XX:TieredStopAtLevel=1</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -156,6 +158,7 @@
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            <argLine>${test.jvm}</argLine>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>

@@ -104,7 +104,7 @@ class LimitsTest extends RestFixture {
     @Test
     void unknownPathsAndMethodsAreProblemsToo() {
         get("/v2/queues").isProblem(404, "/v2/queues", OpenApi.PATH);
-        get("/").isProblem(404, OpenApi.PATH);
+        get("/nothing").isProblem(404, OpenApi.PATH);
         assertThat(post("/v1/logs/a", "").isProblem(405, "PUT").header("Allow")).isEqualTo("PUT, GET, DELETE");
         get("/v1/queues/a/receive").isProblem(405, "POST");
     }
