@@ -50,6 +50,9 @@ record Workload(String name, String description, Scenario scenario, Reference re
 
     private static final Scenario PAIRS = mqtt(traffic -> traffic.flood(8, 1, 1));
 
+    private static final Scenario CROWDED =
+            mqtt(traffic -> traffic.withIdleSubscribers(1000, 1000).flood(1, 1, 0));
+
     static final List<Workload> ALL = List.of(
             of("M1", "MQTT QoS 0, 64 B, 1 to 1", ONE_TO_ONE, new Peer("nats"), new Target(RATE, 2)),
             of("M2", "MQTT QoS 0, 64 B, 1 to 50", FAN_OUT, new Peer("nats"), new Target(RATE, 4)),
@@ -138,7 +141,7 @@ record Workload(String name, String description, Scenario scenario, Reference re
             of(
                     "S3",
                     "M1 beside a million other subscriptions, a tenth with wildcards",
-                    mqtt(traffic -> traffic.withIdleSubscribers(1000, 1000).flood(1, 1, 0)),
+                    CROWDED,
                     new Baseline("M1", ONE_TO_ONE),
                     new Target(RATE, 0.7)),
             of(
@@ -146,7 +149,38 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     "M2 with one more subscriber that has stopped reading",
                     mqtt(traffic -> traffic.withStalledSubscriber().flood(1, 50, 0)),
                     new Baseline("M2", FAN_OUT),
-                    new Target(RATE, 0.9)));
+                    new Target(RATE, 0.9)),
+            tenfold(
+                    "T1",
+                    "M1 round 100,000 topics",
+                    mqtt(traffic -> traffic.withTopics(100_000).flood(1, 1, 0)),
+                    new Baseline(
+                            "10,000", mqtt(traffic -> traffic.withTopics(10_000).flood(1, 1, 0)))),
+            tenfold(
+                    "T2",
+                    "Q1 on 10 queues",
+                    new SteadyLoad(Protocol.AMQP10, (address, load) -> new AmqpTraffic(address, 1024).flood(load, 10)),
+                    new Baseline("Q1", Scenarios.amqpQueue(1024))),
+            tenfold(
+                    "T3",
+                    "M2 with 500 subscribers",
+                    mqtt(traffic -> traffic.flood(1, 500, 0)),
+                    new Baseline("M2", FAN_OUT)),
+            tenfold(
+                    "T4",
+                    "S3 with 10 million other subscriptions",
+                    mqtt(traffic -> traffic.withIdleSubscribers(10_000, 1000).flood(1, 1, 0)),
+                    new Baseline("S3", CROWDED)),
+            tenfold(
+                    "T5",
+                    "L1 on 10 partitions",
+                    new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 10)::start),
+                    new Baseline("L1", new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true)::start))));
+
+    /** Ten times as many of something must leave the cost of a message about flat. */
+    private static Workload tenfold(String name, String description, Scenario scenario, Baseline tenth) {
+        return of(name, description, scenario, tenth, new Target(CPU, 1.25));
+    }
 
     private static Workload of(
             String name, String description, Scenario scenario, Reference reference, Target... targets) {

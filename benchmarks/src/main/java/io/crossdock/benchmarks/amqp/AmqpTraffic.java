@@ -5,6 +5,8 @@ import io.crossdock.benchmarks.load.Payloads;
 import io.crossdock.benchmarks.load.Reactor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
 
 /** AMQP 1.0 traffic through one durable queue, which the broker creates on first use. */
 public final class AmqpTraffic {
@@ -29,23 +31,35 @@ public final class AmqpTraffic {
         Reactor reactor = load.own(new Reactor());
         AmqpSender sender = new AmqpSender(reactor, address, load, target, payloadBytes, inFlight);
         reactor.await("the producer's link", sender::attached);
-        drive(reactor, sender, load);
+        drive(reactor, List.of(sender), load);
     }
 
     /** Starts one producer and one consumer. */
     public void flood(Load load) throws IOException {
-        Reactor reactor = load.own(new Reactor());
-        AmqpSender sender = new AmqpSender(reactor, address, load, queue, payloadBytes, inFlight);
-        reactor.await("the producer's link", sender::attached);
-        AmqpReceiver receiver = new AmqpReceiver(reactor, address, load, queue, payloadBytes);
-        reactor.await("the consumer's link", receiver::attached);
-        drive(reactor, sender, load);
+        flood(load, 1);
     }
 
-    private void drive(Reactor reactor, AmqpSender sender, Load load) {
-        long maxLead = Load.MAX_LEAD_BYTES / payloadBytes;
+    /** Starts a producer and a consumer on each of that many queues. */
+    public void flood(Load load, int queues) throws IOException {
+        Reactor reactor = load.own(new Reactor());
+        List<AmqpSender> senders = new ArrayList<>();
+        for (int i = 0; i < queues; i++) {
+            String name = i == 0 ? queue : queue + "-" + i;
+            AmqpSender sender = new AmqpSender(reactor, address, load, name, payloadBytes, inFlight);
+            reactor.await("the producer's link", sender::attached);
+            AmqpReceiver receiver = new AmqpReceiver(reactor, address, load, name, payloadBytes);
+            reactor.await("the consumer's link", receiver::attached);
+            senders.add(sender);
+        }
+        drive(reactor, senders, load);
+    }
+
+    private void drive(Reactor reactor, List<AmqpSender> senders, Load load) {
+        long maxLead = (long) senders.size() * Load.MAX_LEAD_BYTES / payloadBytes;
         load.drive(reactor, () -> {
-            load.expectDeliveries(sender.send(maxLead - load.lead()));
+            for (AmqpSender sender : senders) {
+                load.expectDeliveries(sender.send(maxLead - load.lead()));
+            }
             return false;
         });
     }

@@ -101,6 +101,8 @@ public final class CrossdockBroker implements Broker {
         ProcessBuilder builder = new ProcessBuilder(
                         checkout.resolve("crossdock").toString(),
                         "serve",
+                        "--config",
+                        checkout.resolve("benchmarks/crossdock.yaml").toString(),
                         "--data",
                         data.toString(),
                         "--port-offset",

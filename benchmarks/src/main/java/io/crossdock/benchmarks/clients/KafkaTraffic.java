@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -22,20 +23,24 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Kafka's client on one partition: an idempotent producer, and a consumer with no group. */
-public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
+/** Kafka's client on one topic: an idempotent producer, and a consumer with no group. */
+public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int partitions) {
     private static final String SERVERS = "bootstrap.servers";
 
+    public KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
+        this(recordBytes, batchBytes, synced, 1);
+    }
+
     public void start(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
-        produce(servers(address), new TopicPartition(read(address, load), 0), load);
+        produce(servers(address), read(address, load), load);
     }
 
     /** Starts only the consumer, on a new topic, and returns its name. */
     public String read(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
-        TopicPartition partition = new TopicPartition("bench-" + Payloads.uniqueName(), 0);
-        createTopic(servers(address), partition.topic(), load);
-        consume(servers(address), partition, load);
-        return partition.topic();
+        String topic = "bench-" + Payloads.uniqueName();
+        createTopic(servers(address), topic, load);
+        consume(servers(address), topic, load);
+        return topic;
     }
 
     private static String servers(InetSocketAddress address) {
@@ -46,14 +51,14 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
         Admin admin = load.own(Admin.create(Map.of(SERVERS, servers)));
         // Stated both ways, because brokers differ in their default. The maximum is Kafka's.
         Map<String, String> config = Map.of("flush.messages", Long.toString(synced ? 1 : Long.MAX_VALUE));
-        admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1).configs(config)))
+        admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(config)))
                 .all()
                 .get();
         AutoCloseable unused =
                 load.own(() -> admin.deleteTopics(List.of(topic)).all().get());
     }
 
-    private void consume(String servers, TopicPartition partition, Load load) {
+    private void consume(String servers, String topic, Load load) {
         KafkaConsumer<byte[], byte[]> consumer = load.own(new KafkaConsumer<>(
                 Map.of(
                         SERVERS,
@@ -66,23 +71,26 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
                         -1),
                 new ByteArrayDeserializer(),
                 new ByteArrayDeserializer()));
-        consumer.assign(List.of(partition));
-        // Waits for the partition's leader: a first batch that comes too early is refused and overtaken.
-        consumer.position(partition);
+        consumer.assign(IntStream.range(0, partitions)
+                .mapToObj(i -> new TopicPartition(topic, i))
+                .toList());
+        // Waits for each partition's leader: a first batch that comes too early is refused and overtaken.
+        consumer.assignment().forEach(consumer::position);
         Map<Integer, SequenceChecker> checkers = new HashMap<>();
         load.consume(() -> {
             ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMillis(100));
             for (ConsumerRecord<byte[], byte[]> record : records) {
                 Payloads.requireSize(record.value().length, recordBytes);
                 checkers.computeIfAbsent(
-                                Payloads.producer(record.value()), producer -> new SequenceChecker("the consumer"))
+                                Payloads.producer(record.value()) * partitions + record.partition(),
+                                unused -> new SequenceChecker("the consumer"))
                         .accept(Payloads.sequence(record.value()));
             }
             load.addDelivered(records.count());
         });
     }
 
-    private void produce(String servers, TopicPartition partition, Load load) {
+    private void produce(String servers, String topic, Load load) {
         KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(
                 Map.of(
                         SERVERS,
@@ -113,12 +121,10 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced) {
         load.produce(Load.MAX_LEAD_BYTES / recordBytes, () -> {
             load.expectDeliveries(1);
             load.expectConfirmations(1);
+            long number = sequence.getAndIncrement();
             producer.send(
                     new ProducerRecord<>(
-                            partition.topic(),
-                            partition.partition(),
-                            null,
-                            Payloads.stamp(body, sequence.getAndIncrement())),
+                            topic, (int) (number % partitions), null, Payloads.stamp(body, number / partitions)),
                     confirm);
         });
     }

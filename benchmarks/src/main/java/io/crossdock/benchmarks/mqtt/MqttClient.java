@@ -23,6 +23,7 @@ final class MqttClient {
     private int subscribeId;
     private int pendingSubscribes;
     private int subscribedQos;
+    private int next;
     private long sent;
     private long acknowledged;
 
@@ -44,13 +45,17 @@ final class MqttClient {
         wire.output().put(MqttFrames.subscribe(++subscribeId, filters, qos));
     }
 
-    /** Sends up to {@code limit} messages, as far as the output buffer has room, and returns how many. */
-    int publish(byte[] template, long limit) {
-        int count = (int) Math.min(limit, wire.freeBytes() / template.length);
+    /**
+     * Sends up to {@code limit} messages, as far as the output buffer has room, and returns how many. It goes round the
+     * templates, which have one length.
+     */
+    int publish(long limit, byte[]... templates) {
+        int count = (int) Math.min(limit, wire.freeBytes() / templates[0].length);
         if (count > 0) {
             ByteBuffer out = wire.output();
             for (int i = 0; i < count; i++) {
-                MqttFrames.putPublish(out, template, payloadBytes, sent++);
+                MqttFrames.putPublish(out, templates[next], payloadBytes, sent++);
+                next = next + 1 == templates.length ? 0 : next + 1;
             }
         }
         return count;

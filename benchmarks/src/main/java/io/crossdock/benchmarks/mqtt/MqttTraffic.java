@@ -6,6 +6,7 @@ import io.crossdock.benchmarks.load.Reactor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -27,6 +28,7 @@ public final class MqttTraffic {
     private final Reactor reactor;
     private final String run = Payloads.uniqueName();
     private int clients;
+    private int topicsEach = 1;
 
     public MqttTraffic(InetSocketAddress address, Load load) throws IOException {
         this.address = address;
@@ -65,10 +67,8 @@ public final class MqttTraffic {
         awaitReady(feeders);
         load.drive(reactor, () -> {
             for (int i = 0; i < publishers && load.lead() < Load.MAX_LEAD_BYTES / MqttClient.PAYLOAD_BYTES; i++) {
-                int count = feeders.get(i)
-                        .publish(
-                                templates.get(i),
-                                QOS_1_IN_FLIGHT - feeders.get(i).unacknowledged());
+                int count =
+                        feeders.get(i).publish(QOS_1_IN_FLIGHT - feeders.get(i).unacknowledged(), templates.get(i));
                 load.expectDeliveries(count);
                 load.expectConfirmations(count);
             }
@@ -92,7 +92,7 @@ public final class MqttTraffic {
         load.drive(reactor, () -> {
             long room = Load.MAX_LEAD_BYTES / QUEUE_PAYLOAD_BYTES - load.lead();
             int count = producer.publish(
-                    template, Math.max(0, Math.min(room, QUEUE_IN_FLIGHT - producer.unacknowledged())));
+                    Math.max(0, Math.min(room, QUEUE_IN_FLIGHT - producer.unacknowledged())), template);
             load.expectDeliveries(count);
             load.expectConfirmations(count);
             return false;
@@ -113,6 +113,12 @@ public final class MqttTraffic {
             }
             return false;
         });
+    }
+
+    /** Makes each publisher go round that many topics, which its subscribers take with a wildcard. */
+    public MqttTraffic withTopics(int each) {
+        topicsEach = each;
+        return this;
     }
 
     /** Adds a subscriber to the first publisher's topic that never reads. */
@@ -165,12 +171,16 @@ public final class MqttTraffic {
     private Channel channel(int number, int subscribers, int qos) throws IOException {
         MqttClient[] receivers = new MqttClient[subscribers];
         for (int i = 0; i < subscribers; i++) {
-            receivers[i] = subscriber(topic(number), qos);
+            receivers[i] = subscriber(topic(number) + (topicsEach > 1 ? "/+" : ""), qos);
         }
         MqttClient publisher = connect("pub", BATCH_BYTES);
         awaitReady(List.of(publisher));
         byte[] payload = Payloads.template(MqttClient.PAYLOAD_BYTES, number);
-        return new Channel(load, publisher, receivers, MqttFrames.publish(topic(number), qos, payload));
+        byte[][] templates = new byte[topicsEach][];
+        Arrays.setAll(
+                templates,
+                i -> MqttFrames.publish(topic(number) + (topicsEach > 1 ? "/" + (1_000_000 + i) : ""), qos, payload));
+        return new Channel(load, publisher, receivers, templates);
     }
 
     private MqttClient subscriber(String topic, int qos) throws IOException {
@@ -190,7 +200,7 @@ public final class MqttTraffic {
         reactor.await("CONNACK or SUBACK", () -> group.stream().allMatch(MqttClient::ready));
     }
 
-    private record Channel(Load load, MqttClient publisher, MqttClient[] subscribers, byte[] template) {
+    private record Channel(Load load, MqttClient publisher, MqttClient[] subscribers, byte[][] templates) {
         /** Messages sent that the slowest subscriber has yet to read. */
         long lead() {
             long slowest = Long.MAX_VALUE;
@@ -201,9 +211,9 @@ public final class MqttTraffic {
         }
 
         int publish(long limit) {
-            int count = publisher.publish(template, limit);
+            int count = publisher.publish(limit, templates);
             load.expectDeliveries((long) count * subscribers.length);
-            if (MqttFrames.qos(template[0]) > 0) {
+            if (MqttFrames.qos(templates[0][0]) > 0) {
                 load.expectConfirmations(count);
             }
             return count;

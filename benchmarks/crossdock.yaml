@@ -1,0 +1,9 @@
+# What Crossdock runs with in the benchmarks. Logins are on, and no client is an administrator, so every use is checked.
+roles:
+  bench:
+    send: ["topic://b/#", "topic://+", "queue://bench-*", "log://bench-*"]
+    receive: ["topic://b/#", "topic://+", "queue://bench-*", "log://bench-*"]
+    manage: ["queue://bench-*", "log://bench-*"]
+users:
+  anonymous: {roles: [bench, monitor]}
+  guest: {roles: [bench], password: guest}
