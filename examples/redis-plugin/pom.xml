@@ -25,6 +25,11 @@
       <artifactId>netty-buffer</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-common</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

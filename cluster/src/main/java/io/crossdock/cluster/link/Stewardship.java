@@ -20,12 +20,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The steward's work, on the first loop. Every presence has one, which only gathers requests until it is the oldest. When
- * a presence has gone, each shard is first told to take nothing more from it; only then are its claims given to others.
+ * a presence has gone, each shard is first told to take nothing more from it, and its transactions are finished. Only then
+ * are its claims given to others, who would otherwise read state that a committed transaction has yet to change.
  */
 final class Stewardship {
     private static final Logger LOG = LoggerFactory.getLogger(Stewardship.class);
@@ -102,6 +104,7 @@ final class Stewardship {
         Future<?> retired = Calls.all(shards.stream()
                         .map(shard -> shard.ask(loop, new StoreCommand.Retire(roster)))
                         .toList())
+                .compose(done -> retried(() -> node.finishTransactions(loop, hasEnded(roster))))
                 .onSuccess(done -> {
                     fenced = true;
                     List.copyOf(bids.keySet()).stream()
@@ -117,21 +120,27 @@ final class Stewardship {
         lastRound = retired.eventually(() -> earlier).compose(done -> tidy(roster));
     }
 
-    private Future<Void> tidy(Roster roster) {
-        Predicate<String> hasEnded = run ->
+    private static Predicate<String> hasEnded(Roster roster) {
+        return run ->
                 !run.startsWith(RUN_PREFIX) || roster.isRetired(Long.parseLong(run.substring(RUN_PREFIX.length())));
-        return node.tidy(loop, hasEnded, roster::isRetired)
-                .compose(tidied -> front.future())
-                .compose(Front::takeCharge)
-                .onSuccess(done -> inCharge.tryComplete())
-                .recover(failure -> {
-                    Promise<Void> later = Promise.promise();
-                    if (!ended) {
-                        LOG.warn("Cannot yet clear up after a node: {}", failure.getMessage());
-                        loop.schedule(RETRY_MILLIS, () -> tidy(roster).onComplete(later));
-                    }
-                    return later.future();
-                });
+    }
+
+    private Future<Void> tidy(Roster roster) {
+        return retried(() -> node.tidy(loop, roster::isRetired)
+                        .compose(tidied -> front.future())
+                        .compose(Front::takeCharge))
+                .onSuccess(done -> inCharge.tryComplete());
+    }
+
+    private Future<Void> retried(Supplier<Future<Void>> work) {
+        return work.get().recover(failure -> {
+            Promise<Void> later = Promise.promise();
+            if (!ended) {
+                LOG.warn("Cannot yet clear up after a node: {}", failure.getMessage());
+                loop.schedule(RETRY_MILLIS, () -> retried(work).onComplete(later));
+            }
+            return later.future();
+        });
     }
 
     /** A new steward decides nothing before it knows who holds what. */

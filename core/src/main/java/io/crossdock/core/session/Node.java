@@ -151,9 +151,14 @@ public final class Node {
         admitted.review(user.orElse(null));
     }
 
-    /** Finishes the transactions of the runs that have ended, and deletes the temporary queues of such presences. */
-    public Future<Void> tidy(Loop from, Predicate<String> runs, LongPredicate presences) {
-        List<Future<Void>> work = new ArrayList<>(List.of(coordinator.recover(from, runs)));
+    /** Commits or rolls back what the runs that have ended left prepared. */
+    public Future<Void> finishTransactions(Loop from, Predicate<String> runs) {
+        return coordinator.recover(from, runs);
+    }
+
+    /** Deletes the temporary queues of the presences that have ended. */
+    public Future<Void> tidy(Loop from, LongPredicate presences) {
+        List<Future<Void>> work = new ArrayList<>();
         for (QueueDefinition queue : List.copyOf(catalog.queues())) {
             if (queue.spec().kind() == QueueSpec.Kind.TEMPORARY
                     && presences.test(queue.owner().presence())) {

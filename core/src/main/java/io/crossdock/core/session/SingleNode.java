@@ -78,7 +78,10 @@ public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeabl
                                 from, seat.loop, () -> Future.succeededFuture(seat.lead(shards.get(seat.index), null))))
                         .toList()))
                 .compose(led -> {
-                    Future<Void> tidied = node.tidy(from, run -> !run.equals(runId), presence -> true);
+                    Future<Void> tidied = Calls.all(List.of(
+                                    node.finishTransactions(from, run -> !run.equals(runId)),
+                                    node.tidy(from, presence -> true)))
+                            .mapEmpty();
                     node.takeCharge(from);
                     if (!storage.space().isLow()) {
                         return tidied;
