@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -55,7 +56,8 @@ class ClusterFaultTest {
         try (NodeProcesses nodes = new NodeProcesses(broker, "cluster.catchUpLog=1MiB");
                 Clients clients = new Clients(nodes)) {
             nodes.startThree();
-            new MqttLoad(clients);
+            MqttLoad mqtt = new MqttLoad(clients);
+            IntStream.range(1, 6).forEach(number -> mqtt.addPublisher("mqtt." + number));
             AmqpLoad amqp = new AmqpLoad(clients);
             KafkaLoad kafka = new KafkaLoad(clients);
             clients.awaitProgress();
@@ -71,6 +73,9 @@ class ClusterFaultTest {
                 int victim = nodes.leader(random.nextInt(GROUPS));
                 System.out.println(Instant.now() + " fault " + done + ": " + round.get(done % round.size()) + " on "
                         + nodes.host(victim));
+                mqtt.hurry(true);
+                Clients.pace(200);
+                CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(() -> mqtt.hurry(false));
                 inflict(round.get(done % round.size()), nodes, victim);
                 nodes.awaitHealthy();
                 clients.awaitProgress();

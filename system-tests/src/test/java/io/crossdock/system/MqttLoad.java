@@ -12,10 +12,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A QoS 2 publisher and a QoS 2 subscriber, with sessions. They speak MQTT 3.1.1 themselves, so that whatever is doubled
+ * QoS 2 publishers and a QoS 2 subscriber, with sessions. They speak MQTT 3.1.1 themselves, so that whatever is doubled
  * was doubled by the broker, and not by a library's handling of a reconnect.
  */
 final class MqttLoad {
+    private static final long PACE_MILLIS = 100;
     private static final int CONNECT = 0x10;
     private static final int PUBLISH_QOS_2 = 0x34;
     private static final int DUP = 0x08;
@@ -27,45 +28,64 @@ final class MqttLoad {
     private record Packet(int header, ByteBuffer body) {}
 
     private final Clients clients;
-    private final History.Trail trail;
     private final Set<Short> heldIds = new HashSet<>();
-    private String unconfirmed;
-    private boolean taken;
-    private short packetId = 1;
+    private volatile long paceMillis = PACE_MILLIS;
 
     MqttLoad(Clients clients) throws IOException {
         this.clients = clients;
-        trail = clients.history.trail("mqtt", true);
         try (Socket socket = connect(clients.nodes.host(0), "subscriber")) {
             send(socket, SUBSCRIBE, id((short) 1), text("faults/mqtt"), new byte[] {2});
             assertThat(read(socket).body().get(2)).isEqualTo((byte) 2);
         }
-        clients.sender("mqtt-publisher", this::publish);
+        addPublisher("mqtt");
         clients.receiver("mqtt-subscriber", this::subscribe);
     }
 
-    private void publish(String host) throws IOException {
-        try (Socket socket = connect(host, "publisher")) {
-            while (clients.sending.get()) {
-                boolean again = unconfirmed != null;
-                unconfirmed = again ? unconfirmed : trail.next();
-                if (!taken) {
-                    send(
-                            socket,
-                            PUBLISH_QOS_2 | (again ? DUP : 0),
-                            text("faults/mqtt"),
-                            id(packetId),
-                            unconfirmed.getBytes(UTF_8));
-                    expect(socket, PUBREC);
-                    taken = true;
-                    trail.acknowledged.add(unconfirmed);
+    void addPublisher(String name) {
+        clients.sender(name + "-publisher", new Publisher(name));
+    }
+
+    /** While they hurry, a fault most likely finds some publisher in the middle of a transaction. */
+    void hurry(boolean hurrying) {
+        paceMillis = hurrying ? 0 : PACE_MILLIS;
+    }
+
+    private final class Publisher implements Clients.Client {
+        private final String name;
+        private final History.Trail trail;
+        private String unconfirmed;
+        private boolean taken;
+        private short packetId = 1;
+
+        Publisher(String name) {
+            this.name = name;
+            trail = clients.history.trail(name, true);
+        }
+
+        @Override
+        public void run(String host) throws IOException {
+            try (Socket socket = connect(host, name)) {
+                while (clients.sending.get()) {
+                    boolean again = unconfirmed != null;
+                    unconfirmed = again ? unconfirmed : trail.next();
+                    if (!taken) {
+                        send(
+                                socket,
+                                PUBLISH_QOS_2 | (again ? DUP : 0),
+                                text("faults/mqtt"),
+                                id(packetId),
+                                unconfirmed.getBytes(UTF_8));
+                        expect(socket, PUBREC);
+                        taken = true;
+                        trail.acknowledged.add(unconfirmed);
+                    }
+                    send(socket, PUBREL, id(packetId));
+                    expect(socket, PUBCOMP);
+                    unconfirmed = null;
+                    taken = false;
+                    packetId = (short) (packetId % 100 + 1);
+                    Clients.pace(paceMillis);
                 }
-                send(socket, PUBREL, id(packetId));
-                expect(socket, PUBCOMP);
-                unconfirmed = null;
-                taken = false;
-                packetId = (short) (packetId % 100 + 1);
-                Clients.pace(60);
             }
         }
     }
