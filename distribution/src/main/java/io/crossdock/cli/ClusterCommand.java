@@ -1,5 +1,7 @@
 package io.crossdock.cli;
 
+import static org.awaitility.Awaitility.await;
+
 import io.crossdock.api.Text;
 import io.crossdock.rest.Json;
 import java.io.IOException;
@@ -18,6 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "cluster", description = "Show a cluster, and drain or remove its nodes.")
 final class ClusterCommand {
     private static final long POLL_MILLIS = 250;
+    private static final long ABSENCE_MILLIS = 30_000;
     private static final List<Integer> NODE_WIDTHS = List.of(5, 28, 12, 8, 0);
     private static final List<Integer> SHARD_WIDTHS = List.of(12, 7, 24, 0);
     private static final String NODE = "The node's id, as 'cluster status' shows it.";
@@ -132,12 +135,26 @@ final class ClusterCommand {
     private void await(RestClient client, String what, java.util.function.ToLongFunction<Map<String, ?>> remaining)
             throws InterruptedException {
         long told = 0;
-        for (long left = remaining.applyAsLong(client.get("/v1/cluster"));
+        for (long left = remaining.applyAsLong(statusPatiently(client));
                 left > 0;
-                left = remaining.applyAsLong(client.get("/v1/cluster"))) {
+                left = remaining.applyAsLong(statusPatiently(client))) {
             if (left != told) {
                 shell.note(left + " " + what);
                 told = left;
+            }
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    /** A node whose lease has lapsed closes its ports until it has joined again, and the move goes on meanwhile. */
+    private static Map<String, ?> statusPatiently(RestClient client) throws InterruptedException {
+        for (long waitedMillis = 0; ; waitedMillis += POLL_MILLIS) {
+            try {
+                return client.get("/v1/cluster");
+            } catch (Failure failure) {
+                if (failure.exit() != Exit.UNREACHABLE || waitedMillis >= ABSENCE_MILLIS) {
+                    throw failure;
+                }
             }
             Thread.sleep(POLL_MILLIS);
         }

@@ -46,6 +46,8 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     public void beforeEach(ExtensionContext context) throws IOException {
         folder = Files.createTempDirectory("crossdock-test");
         variables.put("CROSSDOCK_NO_BUILD", "1");
+        // Most of these JVMs end before the optimizing compiler would pay.
+        variables.put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         variables.put("JAVA_HOME", System.getProperty("java.home"));
     }
 

@@ -30,7 +30,8 @@ class ClusterTest {
 
     @Test
     void aSingleNodeSeedsAClusterThatGrowsShrinksAndIsRestartedUnderLoad() throws Exception {
-        try (NodeProcesses nodes = new NodeProcesses(broker, "cluster.catchUpLog=1MiB")) {
+        // No node dies here, and a short lease could lapse while five JVMs share two cores.
+        try (NodeProcesses nodes = new NodeProcesses(broker, "cluster.catchUpLog=1MiB", "cluster.lease=15s")) {
             Program single = broker.start("--data", nodes.data(1).toString(), "--set=storage.shards=4");
             String large = "x".repeat(3 << 20);
             for (int i = 0; i < 10; i++) {
@@ -240,7 +241,6 @@ class ClusterTest {
 
     @Test
     void oneCommandStartsThreeNodesWhichShareTheirCountersThroughHazelcast() throws Exception {
-        broker.setVariable("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         int offset = io.crossdock.fixtures.FreePorts.triples(1).get(0) - 7800;
         Program local = broker.crossdock(
                 "cluster",

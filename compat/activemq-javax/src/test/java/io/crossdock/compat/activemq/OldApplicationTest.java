@@ -139,6 +139,7 @@ class OldApplicationTest {
     }
 
     @Test
+    @SuppressWarnings("BanJNDI") // Looking names up is what it tests.
     void anApplicationThatKnowsOnlyJndiAndJms() throws Exception {
         Properties environment = new Properties();
         environment.put(Context.INITIAL_CONTEXT_FACTORY, "org.apache.activemq.jndi.ActiveMQInitialContextFactory");
