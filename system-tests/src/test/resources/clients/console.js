@@ -1,6 +1,7 @@
 // Uses every screen of the console in headless Chromium, against a running `crossdock demo`.
 // Arguments: its HTTP port, the browser, and optionally a folder for a screenshot of each screen.
 const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
 const { after, afterEach, before, test } = require("node:test");
 const { chromium } = require("playwright-core");
 
@@ -193,6 +194,7 @@ test("a trace crosses from REST to JMS and Kafka", async () => {
 test("a consumer is disconnected from its queue, and the reason is listed", async () => {
   await open("queue?name=orders");
   await rowOf("order-service").waitFor();
+  await page.locator(".figures .card", { hasText: /^In(?!0\/)[\d.]+\/s$/ }).waitFor();
   await shot("queue");
   await press("Disconnect", rowOf("order-service"));
   await answer("Disconnect");
@@ -202,10 +204,28 @@ test("a consumer is disconnected from its queue, and the reason is listed", asyn
   await page.getByRole("searchbox").fill("wall");
   await rowOf("ovens-market").waitFor({ state: "detached" });
   await rowOf("wall-display").waitFor();
+  await page.getByRole("searchbox").fill("order-service");
+  await rowOf("order-service", region("Open")).waitFor();
+});
+
+test("a bridge is made, carries a message, and is deleted", async () => {
+  const { listeners } = await rest("GET", "/listeners");
+  await rest("PUT", "/queues/arrived", { topics: ["there/#"] });
+  await rest("POST", "/queues/leaving/messages", { body: "parcel" });
+  await open("bridges");
+  await press("New bridge");
+  await shot("bridge-form");
+  await answer("Create", { name: "loop", url: `mqtt://${listeners.mqtt}`, local: "queue://leaving", remote: "there/1" });
+  await see("running", rowOf("loop"));
+  const { messages } = await rest("POST", "/queues/arrived/receive?max=1&wait=20s");
+  assert.equal(messages[0].body, "parcel");
+  await shot("bridge");
+  await press("Delete");
+  await answer("Delete");
+  await see("There are no bridges.");
 });
 
 test("a webhook is made and deleted", async () => {
-  await open("bridges");
   await press("New webhook");
   await answer("Create", { name: "copy", queue: "posted", url: `${base}/v1/queues/aside/messages` });
   await see("running", rowOf("copy"));
@@ -213,6 +233,21 @@ test("a webhook is made and deleted", async () => {
   await press("Delete");
   await answer("Delete");
   await see("There are no webhooks.");
+});
+
+test("the snippets run as they are shown", async () => {
+  await rest("PUT", "/queues/heard", { topics: ["sensors/#"] });
+  await open("connect");
+  const run = async (title, program, flag, edit = (text) => text) => {
+    const text = edit(await page.getByRole("region", { name: title }).locator("pre").textContent());
+    return execFileSync(program, [flag, text], { cwd: __dirname, encoding: "utf8", stdio: "pipe", timeout: 60_000 });
+  };
+  assert.match(await run("REST", "sh", "-ec"), /hello$/);
+  assert.equal(await run("Kafka", "sh", "-ec"), "hello\n");
+  await run("MQTT", "sh", "-ec", (text) => `${text}\nkill $!`);
+  await run("AMQP 0-9-1", "/usr/bin/python3", "-c");
+  await run("AMQP 1.0", process.execPath, "-e");
+  assert.deepEqual([await bodies("heard"), await bodies("jobs")], [["21.5", "21.5"], ["hello"]]);
 });
 
 test("nodes and snippets are reached by keyboard, in either theme", async () => {

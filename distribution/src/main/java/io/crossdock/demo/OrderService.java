@@ -15,7 +15,8 @@ final class OrderService {
     private OrderService() {}
 
     static void run(String url) throws JMSException, InterruptedException {
-        ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory(url);
+        ActiveMQConnectionFactory factory =
+                new ActiveMQConnectionFactory("failover:(" + url + ")?maxReconnectAttempts=5");
         factory.setClientID("order-service");
         factory.getPrefetchPolicy().setQueuePrefetch(2);
         // This client retries by itself, and then has the broker dead-letter the message.

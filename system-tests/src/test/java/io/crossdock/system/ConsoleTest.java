@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -17,6 +18,8 @@ class ConsoleTest {
     void everyScreenDoesItsJob() {
         Program.assumeInstalled("playwright-core", Files.isDirectory(Path.of("node_modules", "playwright-core")));
         String browser = Program.require("chromium");
+        List.of("curl", "kcat", "mosquitto_pub").forEach(Program::require);
+        broker.assumePythonModule("pika", "python3-pika");
         Program demo = broker.crossdock("demo", "--free-ports");
         demo.awaitOutput("Ctrl-C");
         String port = Pattern.compile(":(\\d+)/")

@@ -13,7 +13,7 @@ const SNIPPETS = [
     listener: "mqtt",
     code: ({ host, port, tls, user }) => {
       const to = `-h ${host} -p ${port}${tls ? " --cafile ca.pem" : ""}${user && ` -u ${user} -P PASSWORD`}`;
-      return `mosquitto_sub ${to} -t 'sensors/#' -v\nmosquitto_pub ${to} -q 1 -t sensors/kitchen -m 21.5`;
+      return `mosquitto_sub ${to} -t 'sensors/#' -v &\nmosquitto_pub ${to} -q 1 -t sensors/kitchen -m 21.5`;
     },
   },
   {
@@ -31,7 +31,7 @@ const SNIPPETS = [
       const security = [user && "SASL", tls ? "SSL" : "PLAINTEXT"].filter(Boolean).join("_");
       const login = user && ` -X sasl.mechanism=PLAIN -X sasl.username=${user} -X sasl.password=PASSWORD`;
       const to = `-b ${host}:${port}${user || tls ? ` -X security.protocol=${security}` : ""}${login}`;
-      return `echo hello | kcat ${to} -P -t sales\nkcat ${to} -C -t sales -o beginning`;
+      return `echo hello | kcat ${to} -P -t greetings\nkcat ${to} -C -t greetings -o beginning -e`;
     },
   },
   {
@@ -51,7 +51,8 @@ try (var jms = factory.createContext(${user && `"${user}", password`})) {
   host: "${host}", port: ${port},${tls ? ' transport: "tls",' : ""}${user && ` username: "${user}", password,`}
 });
 const jobs = connection.open_sender("jobs");
-jobs.once("sendable", () => jobs.send({ body: "hello" }));`,
+jobs.once("sendable", () => jobs.send({ body: "hello" }));
+jobs.once("accepted", () => connection.close());`,
   },
   {
     title: "AMQP 0-9-1, with pika for Python",
@@ -59,6 +60,7 @@ jobs.once("sendable", () => jobs.send({ body: "hello" }));`,
     code: ({ host, port, tls, user }) => `import pika
 url = pika.URLParameters("amqp${tls ? "s" : ""}://${user && `${user}:PASSWORD@`}${host}:${port}")
 channel = pika.BlockingConnection(url).channel()
+channel.confirm_delivery()
 channel.basic_publish("amq.topic", "sensors.kitchen", b"21.5")`,
   },
 ];

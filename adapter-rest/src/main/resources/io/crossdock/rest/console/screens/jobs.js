@@ -11,7 +11,11 @@ import { addressLink, badge, button, card, empty, faint, slot, table } from "../
 
 const FIELDS = {
   bridge: () => [
-    field("Other broker", "url", { required: true, placeholder: "mqtt://example.com:1883" }),
+    field("Other broker", "url", {
+      required: true,
+      placeholder: "mqtt://example.com:1883",
+      hint: "Its scheme picks the protocol: amqp, mqtt, kafka or jms.",
+    }),
     field("Direction", "direction", { options: ["out", "in"], hint: "out sends there, and in fetches from there." }),
     sideBySide(
       field("Address here", "local", { required: true, placeholder: "topic://sensors/#" }),

@@ -4,6 +4,7 @@ import { age, assignments, some, size, topics } from "../format.js";
 import { deleteDestination, disconnectButton } from "../parts/actions.js";
 import { ask, confirm, field } from "../parts/forms.js";
 import { QueueBrowser } from "../parts/queue-browser.js";
+import { queueRates } from "../parts/rates.js";
 import { Screen } from "../parts/screen.js";
 import {
   badge,
@@ -38,10 +39,11 @@ export class QueueDetail extends Screen {
   }
 
   async load() {
-    /** @type {[Queue, QueueReport | null]} */
-    const [queue, report] = await Promise.all([
+    /** @type {[Queue, QueueReport | null, Awaited<ReturnType<typeof queueRates>>]} */
+    const [queue, report, rates] = await Promise.all([
       get(this.#path),
       get(`${this.#path}/consumers`).catch(unless(403, null)),
+      queueRates(),
     ]);
     const { status } = queue;
     update(
@@ -62,6 +64,8 @@ export class QueueDetail extends Screen {
         Ready: status.ready,
         "In flight": status.inFlight,
         Delayed: status.delayed,
+        In: rates.into(this.#name),
+        Out: rates.outOf(this.#name),
         Oldest: status.messages ? age(status.oldestAgeMillis) : "–",
         Size: size(status.sizeBytes),
         "Dead-lettered": status.deadLettered,

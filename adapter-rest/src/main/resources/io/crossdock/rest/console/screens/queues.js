@@ -2,6 +2,7 @@ import { get, query } from "../api.js";
 import { h, update } from "../dom.js";
 import { age, topics } from "../format.js";
 import { newDestination } from "../parts/actions.js";
+import { queueRates } from "../parts/rates.js";
 import { Screen } from "../parts/screen.js";
 import { badge, button, card, empty, faint, href, Pager, slot, table } from "../parts/widgets.js";
 
@@ -29,6 +30,7 @@ export class Queues extends Screen {
     const match = this.#search.value;
     /** @type {{queues: Queue[], next?: string}} */
     const { queues, next } = await get(`/queues${query({ match, after: this.#pager.after, limit: PAGE })}`);
+    const rates = await queueRates();
     update(
       this.#list,
       table(
@@ -43,6 +45,8 @@ export class Queues extends Screen {
           "#Ready": ({ status }) => status.ready,
           "#In flight": ({ status }) => status.inFlight,
           "#Delayed": ({ status }) => status.delayed,
+          "#In": ({ name }) => rates.into(name),
+          "#Out": ({ name }) => rates.outOf(name),
           "#Oldest": ({ status }) => (status.messages ? age(status.oldestAgeMillis) : faint("–")),
           "#Consumers": ({ status }) => status.consumers,
           Topics: (queue) => h("code", { class: "clip" }, topics(queue.topics)),
