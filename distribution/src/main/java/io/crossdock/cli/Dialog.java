@@ -5,6 +5,7 @@ import io.crossdock.api.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -19,15 +20,14 @@ record Dialog(Shell shell, RestClient client, boolean json) {
                 method, path, document != null ? Values.json(document) : method.equals("POST") ? new byte[0] : null));
     }
 
-    boolean exists(String path) {
+    Optional<Doc> find(String path) {
         try {
-            client.get(path);
-            return true;
+            return Optional.of(get(path));
         } catch (Failure failure) {
             if (failure.exit() != Exit.NOT_FOUND) {
                 throw failure;
             }
-            return false;
+            return Optional.empty();
         }
     }
 

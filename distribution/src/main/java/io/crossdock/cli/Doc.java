@@ -4,6 +4,7 @@ import io.crossdock.api.Values;
 import io.crossdock.rest.Json;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** A JSON object from the broker. A field that is missing reads as empty or zero. */
 record Doc(Map<String, ?> fields) {
@@ -25,6 +26,15 @@ record Doc(Map<String, ?> fields) {
 
     List<?> list(String name) {
         return has(name) ? Json.array(fields.get(name), name) : List.of();
+    }
+
+    boolean flag(String name) {
+        return fields.get(name) instanceof Boolean flag && flag;
+    }
+
+    /** The items of a list, with commas between them. */
+    String joined(String name) {
+        return list(name).stream().map(String::valueOf).collect(Collectors.joining(", "));
     }
 
     List<Doc> children(String name) {

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -111,7 +110,7 @@ final class Explain implements Callable<Integer> {
         if (view.has("refusal")) {
             return "cannot be delivered: " + view.text("refusal");
         }
-        String dropped = view.list("dropped").stream().map(String::valueOf).collect(Collectors.joining(", "));
+        String dropped = view.joined("dropped");
         return view.text("fields") + (dropped.isEmpty() ? "" : "  DROPS " + dropped);
     }
 }

@@ -180,7 +180,7 @@ final class QueueCommands {
                 new Table("ID", "STATE", "FAILURES", "SENT TO", "BODY"),
                 message -> List.of(
                         message.text("id"),
-                        message.text("inFlight").equals("true") ? "in flight" : "waiting",
+                        message.flag("inFlight") ? "in flight" : "waiting",
                         message.number("failures"),
                         message.text("address"),
                         Words.body(message)));

@@ -19,6 +19,8 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ final class RestClient {
     private static final int CONNECT_TIMEOUT_MILLIS = 10_000;
     private static final int ANSWER_TIMEOUT_MILLIS = 120_000;
     private static final int MAX_PROBLEM_BYTES = 4 << 20;
+    private static final Pattern MISSING = Pattern.compile("there is no (queue|log|user) '[^']*'");
 
     static {
         // It would otherwise repeat a POST whose answer was lost, and so send a message twice.
@@ -151,11 +154,16 @@ final class RestClient {
             case 400 -> Failure.usage(detail);
             case 401 -> new Failure(Exit.DENIED, detail + "; log in with --user and CROSSDOCK_PASSWORD");
             case 403 -> new Failure(Exit.DENIED, detail);
-            case 404, 410 -> new Failure(Exit.NOT_FOUND, detail);
+            case 404, 410 -> new Failure(Exit.NOT_FOUND, detail + whereToLook(detail));
             case 429, 503 -> new Failure(Exit.BUSY, detail + "; try again later");
             case 504 -> new Failure(Exit.NO_REPLY, detail);
             default -> new Failure(Exit.FAILED, detail);
         };
+    }
+
+    private static String whereToLook(String detail) {
+        Matcher missing = MISSING.matcher(detail);
+        return missing.matches() ? "; 'crossdock " + missing.group(1) + " list' shows those that exist" : "";
     }
 
     private HttpURLConnection open(String path, int timeoutMillis) throws IOException {

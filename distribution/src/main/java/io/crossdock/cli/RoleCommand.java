@@ -1,7 +1,7 @@
 package io.crossdock.cli;
 
-import io.crossdock.api.Values;
-import io.crossdock.rest.Json;
+import io.crossdock.api.Text;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -19,10 +19,14 @@ final class RoleCommand {
         this.shell = shell;
     }
 
-    @Command(name = "list", description = "Print each role as a line of JSON.")
-    void list(@Mixin ClientOptions broker) {
-        Json.array(broker.connect(shell).get("/v1/roles").get("roles"), "roles").forEach(shell::printJson);
-        shell.flush();
+    @Command(name = "list", description = "List the roles and their rights.")
+    void list(@Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        dialog.list(
+                dialog.get("/v1/roles").children("roles"),
+                "there are only admin and monitor; see 'crossdock role set --help'",
+                new Table("NAME", "SEND", "RECEIVE", "MANAGE"),
+                role -> List.of(role.text("name"), role.joined("send"), role.joined("receive"), role.joined("manage")));
     }
 
     @Command(name = "set", description = "Create or replace a role. Each option may be repeated.")
@@ -32,13 +36,10 @@ final class RoleCommand {
                     List<String> send,
             @Option(names = "--receive", paramLabel = "PATTERN") @Nullable List<String> receive,
             @Option(names = "--manage", paramLabel = "PATTERN") @Nullable List<String> manage,
-            @Mixin ClientOptions broker) {
-        broker.connect(shell)
-                .send(
-                        "PUT",
-                        UserCommand.path("roles", name),
-                        Values.json(
-                                Map.of("send", orNone(send), "receive", orNone(receive), "manage", orNone(manage))));
+            @Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        Map<String, ?> rights = Map.of("send", orNone(send), "receive", orNone(receive), "manage", orNone(manage));
+        dialog.done(dialog.send("PUT", path(name), rights), "defined the role " + name);
     }
 
     private static List<String> orNone(@Nullable List<String> patterns) {
@@ -46,7 +47,14 @@ final class RoleCommand {
     }
 
     @Command(name = "delete", description = "Delete a role, and close the connections that lose a right by that.")
-    void delete(@Parameters(paramLabel = "NAME") String name, @Mixin ClientOptions broker) {
-        broker.connect(shell).send("DELETE", UserCommand.path("roles", name), null);
+    void delete(@Parameters(paramLabel = "NAME") String name, @Mixin Verb.Consent consent, @Mixin Verb verb)
+            throws IOException {
+        Dialog dialog = verb.open(shell);
+        consent.ask(shell, "delete the role " + Text.quote(name));
+        dialog.done(dialog.send("DELETE", path(name), null), "deleted the role " + name);
+    }
+
+    private static String path(String name) {
+        return "/v1/roles/" + RestClient.encode(name);
     }
 }

@@ -6,17 +6,14 @@ import io.crossdock.api.PasswordHash;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Users;
-import io.crossdock.api.Values;
 import io.crossdock.core.SecuritySettings;
-import io.crossdock.rest.Json;
 import java.io.BufferedReader;
+import java.io.Console;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.URLEncoder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -33,28 +30,13 @@ final class UserCommand {
     }
 
     @Command(name = "list", description = "List the users and their roles.")
-    void list(
-            @Option(names = "--json", description = "One JSON object on each line.") boolean json,
-            @Mixin ClientOptions broker) {
-        RestClient client = broker.connect(shell);
-        Object after = null;
-        do {
-            Map<String, ?> page = client.get("/v1/users?limit=1000" + RestClient.parameter("after", after));
-            for (Object item : Json.array(page.get("users"), "users")) {
-                Map<String, ?> user = Json.object(item, "a user");
-                if (json) {
-                    shell.printJson(user);
-                } else {
-                    shell.out()
-                            .println(Text.printable("%-24s %s".formatted(user.get("name"), joined(user.get("roles")))));
-                }
-            }
-            after = page.get("next");
-        } while (shell.flush() && after != null);
-    }
-
-    private static String joined(@Nullable Object roles) {
-        return Json.array(roles, "roles").stream().map(String::valueOf).collect(Collectors.joining(","));
+    void list(@Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        dialog.list(
+                dialog.pages("/v1/users?", "users", Long.MAX_VALUE),
+                "no user is stored; make one with 'crossdock user set NAME --role admin'",
+                new Table("NAME", "ROLES", "CONNECTIONS"),
+                user -> List.of(user.text("name"), user.joined("roles"), user.number("connections")));
     }
 
     @Command(
@@ -73,10 +55,11 @@ final class UserCommand {
                     Map<String, String> limits,
             @Option(names = "--keep-password", description = "Leave it with the password that it has, or with none.")
                     boolean keepPassword,
-            @Mixin ClientOptions broker)
+            @Mixin Verb verb)
             throws IOException {
-        RestClient client = broker.connect(shell);
-        Map<String, Object> fields = new LinkedHashMap<>(existing(client, name));
+        Dialog dialog = verb.open(shell);
+        Map<String, Object> fields =
+                new LinkedHashMap<>(dialog.find(path(name)).map(Doc::fields).orElse(Map.of()));
         if (roles != null) {
             fields.put("roles", roles.stream().filter(role -> !role.isEmpty()).toList());
         }
@@ -86,23 +69,15 @@ final class UserCommand {
         if (!keepPassword) {
             fields.put("password", readPassword());
         }
-        client.send("PUT", path("users", name), Values.json(fields));
-    }
-
-    private static Map<String, ?> existing(RestClient client, String name) {
-        try {
-            return client.get(path("users", name));
-        } catch (Failure failure) {
-            if (failure.exit() != Exit.NOT_FOUND) {
-                throw failure;
-            }
-            return Map.of();
-        }
+        dialog.done(dialog.send("PUT", path(name), fields), "defined the user " + name);
     }
 
     @Command(name = "delete", description = "Delete a user, and close its connections.")
-    void delete(@Parameters(paramLabel = "NAME") String name, @Mixin ClientOptions broker) {
-        broker.connect(shell).send("DELETE", path("users", name), null);
+    void delete(@Parameters(paramLabel = "NAME") String name, @Mixin Verb.Consent consent, @Mixin Verb verb)
+            throws IOException {
+        Dialog dialog = verb.open(shell);
+        consent.ask(shell, "delete the user " + Text.quote(name));
+        dialog.done(dialog.send("DELETE", path(name), null), "deleted the user " + name);
     }
 
     @Command(
@@ -117,7 +92,7 @@ final class UserCommand {
     }
 
     private String readPassword() throws IOException {
-        java.io.Console console = shell.terminal() ? System.console() : null;
+        Console console = shell.terminal() ? System.console() : null;
         char[] typed = console == null ? null : console.readPassword("New password: ");
         String line = typed != null
                 ? new String(typed)
@@ -125,7 +100,7 @@ final class UserCommand {
         return new Users.Password(line == null ? "" : line.replaceFirst("^\\uFEFF", ""), false).text();
     }
 
-    static String path(String kind, String name) {
-        return "/v1/" + kind + "/" + URLEncoder.encode(name, UTF_8).replace("+", "%20");
+    private static String path(String name) {
+        return "/v1/users/" + RestClient.encode(name);
     }
 }

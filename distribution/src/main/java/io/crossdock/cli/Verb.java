@@ -74,7 +74,7 @@ final class Verb {
                 throw Failure.usage("--selector needs a --topic");
             }
             String path = RestClient.path(address);
-            if (!replace && dialog.exists(path)) {
+            if (!replace && dialog.find(path).isPresent()) {
                 throw new Failure(Exit.FAILED, address + " exists; --replace defines it anew and keeps its messages");
             }
             Map<String, Object> fields = new LinkedHashMap<>(settings);

@@ -52,6 +52,7 @@ class NounsTest {
     void aQueueIsManagedByItsVerbs() {
         run("queue", "create", "a", "--set=maxDeliveries=3").ok();
         run("queue", "create", "a").fails(Exit.FAILED, "--replace");
+        run("queue", "describe", "b").fails(Exit.NOT_FOUND, "crossdock queue list");
         run("queue", "create", "b").ok();
         run("queue", "set", "a", "retryDelay=5s").ok();
         run("queue", "set", "a", "retryDeley=5s").fails(Exit.USAGE, "retryDelay");

@@ -97,7 +97,10 @@ class OperationsTest {
             run("role", "set", "reader", "--receive=queue://*").ok();
             Run.of(environment, "other\n".getBytes(UTF_8), false, "user", "set", "added", "--role=reader")
                     .ok();
-            run("user", "delete", "admin").fails(Exit.FAILED, "nobody to manage them");
+            assertThat(run("role", "list").ok().out()).containsPattern("NAME +SEND +RECEIVE.*\\Rreader +queue://");
+            run("role", "delete", "reader").fails(Exit.USAGE, "--yes");
+            run("user", "delete", "added").fails(Exit.USAGE, "--yes");
+            run("user", "delete", "admin", "--yes").fails(Exit.FAILED, "nobody to manage them");
             broker.restart();
         }
         try (Crossdock unused = use(stored("data").user("admin", "p", "admin").start())) {
