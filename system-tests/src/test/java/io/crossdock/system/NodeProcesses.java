@@ -158,6 +158,7 @@ final class NodeProcesses implements AutoCloseable {
 
     void heal() {
         cuts.clear();
+        relays.values().forEach(Relay::wake);
     }
 
     HttpResponse<String> request(int node, String method, String path, String body)
@@ -231,13 +232,12 @@ final class NodeProcesses implements AutoCloseable {
     void awaitHealthy() {
         AtomicReference<String> trouble = new AtomicReference<>();
         try {
-            Program.awaitUntil(() -> {
+            Program.awaitUntil(Duration.ofMillis(100), () -> {
                 running.values()
                         .forEach(program -> assertThat(program.handle().isAlive())
                                 .as(program.err())
                                 .isTrue());
                 trouble.set(trouble());
-                Thread.sleep(trouble.get() == null ? 0 : 100);
                 return trouble.get() == null;
             });
         } catch (org.awaitility.core.ConditionTimeoutException e) {

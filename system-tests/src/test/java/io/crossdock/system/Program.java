@@ -118,7 +118,12 @@ final class Program implements AutoCloseable {
     }
 
     static void awaitUntil(Callable<Boolean> condition) {
-        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(condition);
+        awaitUntil(Duration.ofMillis(10), condition);
+    }
+
+    /** For a condition that is dear to ask about. */
+    static void awaitUntil(Duration interval, Callable<Boolean> condition) {
+        await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(interval).until(condition);
     }
 
     private static String read(Path file) {

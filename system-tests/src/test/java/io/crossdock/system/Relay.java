@@ -8,6 +8,7 @@ import java.net.Socket;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 
 /** A TCP proxy on loopback. A direction that is cut stalls, as when packets are lost, and goes on once it is healed. */
@@ -15,13 +16,10 @@ final class Relay implements AutoCloseable {
     private final ServerSocket server = new ServerSocket();
     private final Set<Socket> open = ConcurrentHashMap.newKeySet();
     private final Supplier<InetSocketAddress> target;
-    private final java.util.function.BiPredicate<InetAddress, InetAddress> isCut;
+    private final BiPredicate<InetAddress, InetAddress> isCut;
 
     /** The test takes the addresses of the sender and the receiver. */
-    Relay(
-            InetSocketAddress address,
-            Supplier<InetSocketAddress> target,
-            java.util.function.BiPredicate<InetAddress, InetAddress> isCut)
+    Relay(InetSocketAddress address, Supplier<InetSocketAddress> target, BiPredicate<InetAddress, InetAddress> isCut)
             throws IOException {
         this.target = target;
         this.isCut = isCut;
@@ -75,16 +73,26 @@ final class Relay implements AutoCloseable {
             for (int length = 0; length >= 0; ) {
                 to.getOutputStream().write(bytes, 0, length);
                 length = from.getInputStream().read(bytes);
-                while (isCut.test(from.getInetAddress(), to.getInetAddress()) && !server.isClosed()) {
-                    Thread.sleep(10);
-                }
+                awaitWay(from.getInetAddress(), to.getInetAddress());
             }
         }
+    }
+
+    private synchronized void awaitWay(InetAddress from, InetAddress to) throws InterruptedException {
+        while (isCut.test(from, to) && !server.isClosed()) {
+            wait();
+        }
+    }
+
+    /** Call it when a cut has been healed. */
+    synchronized void wake() {
+        notifyAll();
     }
 
     @Override
     public void close() throws IOException {
         server.close();
+        wake();
         for (Socket socket : open) {
             socket.close();
         }
