@@ -28,14 +28,6 @@ public sealed interface Inquiry<T> {
     /** On any loop of the node. */
     Future<T> run(Node node, Loop loop);
 
-    /** Answers whether the node can serve. */
-    record Health() implements Inquiry<Boolean> {
-        @Override
-        public Future<Boolean> run(Node node, Loop loop) {
-            return Future.succeededFuture(node.isWorking());
-        }
-    }
-
     record StartTrace(long id, String filter, @Nullable String selector) implements Inquiry<Boolean> {
         @Override
         public Future<Boolean> run(Node node, Loop loop) {
