@@ -2,8 +2,12 @@ package io.crossdock.core.session;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.UserSettings;
+import io.crossdock.core.security.ListenerQuota;
 import io.crossdock.core.security.Pace;
 import io.crossdock.core.security.Quota;
 import java.util.Collections;
@@ -51,8 +55,30 @@ final class Admitted {
         return connections.getOrDefault(user, 0);
     }
 
+    /**
+     * Counts messages against the rates of a session's user and listener. Returns zero, or else how many milliseconds they
+     * are early, which is a refusal for a session that cannot wait.
+     */
+    long charge(ClientSession session, int messages, boolean cannotWait) {
+        long rate = session.rights().quota().rate();
+        ListenerQuota listener = session.listenerQuota;
+        // The listener is asked first and charged last, so that neither pays for messages that the other holds back.
+        boolean userMayPay = rate > 0 && listener.tryTake(0) == 0;
+        long userMillis = userMayPay ? pace(session.user()).tryTake(messages, rate) : 0;
+        long waitMillis = userMillis > 0 ? userMillis : listener.tryTake(messages);
+        if (waitMillis > 0 && cannotWait) {
+            throw userMillis == 0
+                    ? listener.reached(Reason.BUSY, ListenerSettings::maxRate)
+                    : new Refusal(
+                            Reason.BUSY,
+                            Quota.reached(session.user(), UserSettings.MAX_RATE, rate)
+                                    .detail());
+        }
+        return waitMillis;
+    }
+
     /** It outlives connections, or one for each message would get round it. */
-    Pace pace(String user) {
+    private Pace pace(String user) {
         if (paces.size() > MAX_PACES) {
             paces.clear();
         }

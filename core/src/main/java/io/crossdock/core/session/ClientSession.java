@@ -8,8 +8,6 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Insight;
-import io.crossdock.api.JmsTemporaries;
-import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.LogGroups;
 import io.crossdock.api.Logs;
@@ -26,29 +24,23 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Spaces;
 import io.crossdock.api.StateStore;
 import io.crossdock.api.Subscription;
-import io.crossdock.api.Topic;
-import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
-import io.crossdock.api.UserSettings;
 import io.crossdock.api.Users;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.metrics.Traffic;
-import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Audit;
 import io.crossdock.core.security.ListenerQuota;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.security.Principal;
-import io.crossdock.core.security.Quota;
 import io.crossdock.core.security.Rights;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -66,7 +58,6 @@ final class ClientSession implements Session {
     final long openedMillis;
     private final Node node;
     private final TurnLoop loop;
-    private final RouteCache routes;
     private final String principal;
     private final String user;
     private final Client client;
@@ -82,15 +73,14 @@ final class ClientSession implements Session {
     private List<LoopClaim> claims = List.of();
     private @Nullable TemporaryQueues temporaryQueues;
     private @Nullable Future<Void> closed;
-    private long gatheredBytes;
+    private @Nullable SessionTransactions transactions;
     private @Nullable Connection connection;
     private String clientName = "";
     private @Nullable Party party;
 
-    ClientSession(Node node, TurnLoop loop, RouteCache routes, String principal, Client client) {
+    ClientSession(Node node, TurnLoop loop, String principal, Client client) {
         this.node = node;
         this.loop = loop;
-        this.routes = routes;
         this.principal = principal;
         this.user = Principal.name(principal);
         this.client = client;
@@ -275,24 +265,6 @@ final class ClientSession implements Session {
         return new SessionUsers(node, this);
     }
 
-    /** Throws if so many are over the user's limit, or the listener's. */
-    void checkSubscriptions(long wanted) {
-        long limit = rights.quota().subscriptions();
-        if (limit > 0 && wanted > limit) {
-            throw Quota.reached(user, UserSettings.MAX_SUBSCRIPTIONS, limit);
-        }
-        if (listenerQuota.subscriptions() > 0 && wanted > listenerQuota.subscriptions()) {
-            throw listenerQuota.reached(Reason.FULL, ListenerSettings::maxSubscriptions);
-        }
-    }
-
-    /** Call it before the session gains a live subscription or a consumer. */
-    void checkOneMoreSubscription() {
-        if (rights.quota().subscriptions() > 0 || listenerQuota.subscriptions() > 0) {
-            checkSubscriptions(1L + subscriptions());
-        }
-    }
-
     @Override
     public String user() {
         return user;
@@ -310,7 +282,7 @@ final class ClientSession implements Session {
 
     Publisher publisher() {
         if (publisher == null) {
-            publisher = new Publisher(node, this, routes);
+            publisher = new Publisher(node, this, node.routes(loop));
         }
         return publisher;
     }
@@ -331,7 +303,7 @@ final class ClientSession implements Session {
 
     @Override
     public void checkPublish(Address address) {
-        publisher().checkAddress(address);
+        node.sessionChecks.send(this, address);
     }
 
     @Override
@@ -362,32 +334,6 @@ final class ClientSession implements Session {
     @Override
     public void checkSelector(String selector) {
         node.checks.selector(selector);
-    }
-
-    void check(Subscription subscription) {
-        node.checks.filter(subscription.filter());
-        node.checks.selector(subscription.selector());
-        checkSubscribe(subscription.filter());
-    }
-
-    void checkSubscribe(TopicFilter filter) {
-        String first = filter.levels().get(0).text();
-        boolean ownTemporary = filter.levels().size() == 1
-                && first.startsWith(JmsTemporaries.TOPIC_PREFIX)
-                && equals(node.temporaryOwners.get(first));
-        if (!ownTemporary) {
-            rights.checkSubscribe(filter);
-        }
-    }
-
-    /** Creates what is about to be read, if that is wanted and allowed. */
-    Future<Void> prepareToRead(Address address, boolean create) {
-        node.checks.address(address);
-        if (!create || node.destinations.exists(address)) {
-            return Future.succeededFuture();
-        }
-        rights.check(Action.RECEIVE, address);
-        return node.destinations.ensure(loop, owner(), address);
     }
 
     @Override
@@ -439,10 +385,11 @@ final class ClientSession implements Session {
         return transaction;
     }
 
-    /** Counts what its open transactions hold, or with a negative size gives that back. */
-    void gather(long sizeBytes) {
-        node.checks.openTransactions(gatheredBytes + sizeBytes);
-        gatheredBytes += sizeBytes;
+    SessionTransactions transactions() {
+        if (transactions == null) {
+            transactions = new SessionTransactions(node, this);
+        }
+        return transactions;
     }
 
     @Override
@@ -463,28 +410,12 @@ final class ClientSession implements Session {
 
     @Override
     public Future<List<String>> preparedBranches() {
-        return node.coordinator
-                .branches(loop)
-                .map(branches -> branches.entrySet().stream()
-                        .filter(branch -> mayResolveFor(branch.getValue().user()))
-                        .map(Map.Entry::getKey)
-                        .toList());
-    }
-
-    private boolean mayResolveFor(String preparer) {
-        return preparer.equals(user()) || rights().isAdmin();
+        return transactions().preparedBranches();
     }
 
     @Override
     public Future<Void> resolve(String branch, boolean commit) {
-        return node.onBranch(
-                        loop, branch, () -> node.coordinator.resolveBranch(loop, branch, commit, this::mayResolveFor))
-                .andThen(resolved -> {
-                    for (Message message : resolved.succeeded() ? resolved.result() : List.<Message>of()) {
-                        publisher().deliverLive(message, routes.route((Topic) message.address(), message, null));
-                    }
-                })
-                .mapEmpty();
+        return transactions().resolve(branch, commit);
     }
 
     @Override
@@ -511,7 +442,7 @@ final class ClientSession implements Session {
     <R extends Resource> R keep(R resource) {
         requireOpen();
         if (resource instanceof Consumer) {
-            checkOneMoreSubscription();
+            node.sessionChecks.oneMoreSubscription(this);
         }
         resources.add(resource);
         return resource;

@@ -58,14 +58,14 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
 
     @Override
     public boolean subscribe(Subscription subscription) {
-        session.check(subscription);
+        node.sessionChecks.subscription(session, subscription);
         if (closed) {
             throw new Refusal(Reason.GONE, "the subscriber has closed");
         }
         Binding binding = new Binding(this, subscription, session.client().protocol());
         Binding replaced = bindings.get(subscription.id());
         if (replaced == null) {
-            session.checkOneMoreSubscription();
+            node.sessionChecks.oneMoreSubscription(session);
         }
         // Most subscribers have one, for which an immutable map is far smaller.
         if (bindings.isEmpty()) {

@@ -78,6 +78,7 @@ public final class Node {
     final Pressure pressure;
     final Permissions permissions;
     final Checks checks;
+    final SessionChecks sessionChecks = new SessionChecks(this);
     final Codecs codecs;
     final Destinations destinations;
     final Gateway gateway;
@@ -179,12 +180,12 @@ public final class Node {
 
     /** Call it on that loop. */
     public Session open(TurnLoop loop, String principal, Client client) {
-        return new ClientSession(this, loop, routes(loop), principal, client);
+        return new ClientSession(this, loop, principal, client);
     }
 
     /** Opens the session of a client that has just logged in, or throws a refusal. Call it on that loop. */
     public Session admit(TurnLoop loop, Identity identity, Client client) {
-        ClientSession session = new ClientSession(this, loop, routes(loop), identity.principal(), client);
+        ClientSession session = new ClientSession(this, loop, identity.principal(), client);
         try {
             session.admit(identity.expiresAtMillis());
             return session;

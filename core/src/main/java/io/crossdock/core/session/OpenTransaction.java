@@ -51,7 +51,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
             return;
         }
         node.checks.transaction(sizeBytes + message.sizeBytes() + OVERHEAD_BYTES);
-        session.gather(message.sizeBytes() + OVERHEAD_BYTES);
+        session.transactions().gather(message.sizeBytes() + OVERHEAD_BYTES);
         sizeBytes += message.sizeBytes() + OVERHEAD_BYTES;
         messages.add(message);
     }
@@ -215,7 +215,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     private void finishGathering() {
         requireOpen();
         ended = true;
-        session.gather(-sizeBytes);
+        session.transactions().gather(-sizeBytes);
         session.forget(this);
     }
 

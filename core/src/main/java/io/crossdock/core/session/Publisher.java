@@ -4,25 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Confirmation;
-import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
-import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TraceEvent;
-import io.crossdock.api.UserSettings;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
-import io.crossdock.core.security.ListenerQuota;
-import io.crossdock.core.security.Quota;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -246,7 +240,7 @@ final class Publisher {
                 Message reply = node.gateway.reply(session, message, token);
                 return reply == null ? null : node.gateway.admit(session, reply);
             }
-            checkAddress(message.address());
+            node.sessionChecks.send(session, message.address());
             checkedAddress = message.address();
         }
         return node.gateway.admit(session, message);
@@ -254,29 +248,6 @@ final class Publisher {
 
     void forgetChecks() {
         checkedAddress = null;
-    }
-
-    void checkAddress(Address address) {
-        String token = ReplyTokens.in(address);
-        if (token != null) {
-            node.gateway.checkToken(session, token);
-            return;
-        }
-        node.checks.address(address);
-        session.access().checkSend(address);
-        node.destinations.checkUsable(address);
-        SpaceSpec space =
-                address instanceof Address.Space ? node.catalog.spaces().find(address.name()) : null;
-        if (space != null && space.internal()) {
-            throw new Refusal(
-                    Reason.FORBIDDEN, Text.quote(space.name()) + " is internal; publish to one that is bound to it");
-        }
-        QueueDefinition queue = address instanceof Address.Queue ? node.catalog.queue(address.name()) : null;
-        if (queue != null && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
-            throw new Refusal(
-                    Reason.FORBIDDEN,
-                    Text.quote(queue.name()) + " backs a subscription; publish to its topics instead");
-        }
     }
 
     Route route(Message message) {
@@ -429,20 +400,7 @@ final class Publisher {
 
     /** Holds the step back while its user or its listener is over its rate. */
     private boolean isEarly(Step step) {
-        long rate = session.rights().quota().rate();
-        ListenerQuota listener = session.listenerQuota;
-        // The listener is asked first and charged last, so that neither pays for a step that the other holds back.
-        boolean userMayPay = rate > 0 && listener.tryTake(0) == 0;
-        long userMillis = userMayPay ? node.admitted.pace(session.user()).tryTake(step.count(), rate) : 0;
-        long waitMillis = userMillis > 0 ? userMillis : listener.tryTake(step.count());
-        if (waitMillis > 0 && (refuseWhenBlocked || session.isClosed())) {
-            throw userMillis == 0
-                    ? listener.reached(Reason.BUSY, ListenerSettings::maxRate)
-                    : new Refusal(
-                            Reason.BUSY,
-                            Quota.reached(session.user(), UserSettings.MAX_RATE, rate)
-                                    .detail());
-        }
+        long waitMillis = node.admitted.charge(session, step.count(), refuseWhenBlocked || session.isClosed());
         if (waitMillis > 0) {
             holdUntil(Future.future(due -> loop.schedule(waitMillis, due::complete)));
         }

@@ -191,7 +191,7 @@ record SessionInsight(Node node, ClientSession session) implements Insight {
     @Override
     public Future<List<Message>> retained(TopicFilter filter, String afterTopic, int limit) {
         return Calls.attempt(() -> {
-            session.check(Subscription.of(filter));
+            node.sessionChecks.subscription(session, Subscription.of(filter));
             return RetainedReplay.first(node, session.loop(), filter, afterTopic, limit);
         });
     }

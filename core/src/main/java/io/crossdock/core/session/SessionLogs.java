@@ -42,8 +42,8 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
         return Calls.attempt(() -> {
             session.rights().check(Action.MANAGE, new Address.Log(spec.name()));
             Settings.parse(spec.settings().values(), LogSettings.all());
-            spec.subscriptions().forEach(session::check);
-            session.checkSubscriptions(spec.subscriptions().size());
+            spec.subscriptions().forEach(each -> node.sessionChecks.subscription(session, each));
+            node.sessionChecks.subscriptionCount(session, spec.subscriptions().size());
             boolean changes = replace || node.catalog.log(spec.name()) == null;
             Future<Boolean> defined = node.definitions.defineLog(session.loop(), session.owner(), spec, replace);
             return changes ? session.audited("log-defined", spec.name(), defined) : defined;
@@ -120,7 +120,7 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
 
     @Override
     public Future<Consumer> follow(LogQuery query, boolean create, Receiver receiver) {
-        return Calls.attempt(() -> session.prepareToRead(new Address.Log(query.log()), create))
+        return Calls.attempt(() -> node.sessionChecks.prepareToRead(session, new Address.Log(query.log()), create))
                 .compose(ready -> on(query.log(), Action.RECEIVE, log -> {
                     node.checks.query(log, query, -1);
                     LogQuery.Group group = query.group();

@@ -183,7 +183,7 @@ final class SessionPartitions implements Partitions {
     public Future<Appended> reply(String token, byte[] batch) {
         return Calls.attempt(() -> {
             Address.Log address = new Address.Log(token);
-            publisher.checkAddress(address);
+            node.sessionChecks.send(session, address);
             Loop loop = session.loop();
             long nowMillis = loop.nowMillis();
             BatchCheck rules = new BatchCheck(

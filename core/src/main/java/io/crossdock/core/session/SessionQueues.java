@@ -51,8 +51,8 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         Address address = new Address.Queue(spec.name());
         node.checks.address(address);
         Settings.parse(spec.settings().values(), QueueSettings.all());
-        spec.subscriptions().forEach(session::check);
-        session.checkSubscriptions(spec.subscriptions().size());
+        spec.subscriptions().forEach(each -> node.sessionChecks.subscription(session, each));
+        node.sessionChecks.subscriptionCount(session, spec.subscriptions().size());
         session.access().checkDeadLetters(spec.settings());
         if (spec.kind() != QueueSpec.Kind.SUBSCRIPTION && !Access.isGenerated(spec)) {
             session.rights().check(Action.MANAGE, address);
@@ -132,11 +132,13 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     @Override
     public Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained) {
         return on(name, Action.MANAGE, queue -> {
-            session.check(subscription);
-            session.checkSubscriptions(1
-                    + queue.spec().subscriptions().stream()
-                            .filter(other -> !other.id().equals(subscription.id()))
-                            .count());
+            node.sessionChecks.subscription(session, subscription);
+            node.sessionChecks.subscriptionCount(
+                    session,
+                    1
+                            + queue.spec().subscriptions().stream()
+                                    .filter(other -> !other.id().equals(subscription.id()))
+                                    .count());
             if (needsNewOwner(queue, List.of(subscription))) {
                 return adopt(queue).compose(adopted -> subscribe(name, subscription, withRetained));
             }
@@ -168,7 +170,8 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<Consumer> consume(String name, ConsumerOptions options, Receiver receiver) {
         return Calls.attempt(() -> {
             node.checks.selector(options.selector());
-            return session.prepareToRead(new Address.Queue(name), options.create())
+            return node.sessionChecks
+                    .prepareToRead(session, new Address.Queue(name), options.create())
                     .compose(ready -> on(name, Action.RECEIVE, queue -> {
                         if (options.mode() == ConsumerOptions.Mode.BROWSE) {
                             return Future.succeededFuture(session.keep(
@@ -352,7 +355,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         if (session.rights().isAdmin()
                 || !queue.owner().user().equals(session.principal())
                 || !queue.owner().clientId().equals(session.client().id())) {
-            session.checkSubscribe(filter);
+            node.sessionChecks.filter(session, filter);
         }
     }
 

@@ -107,7 +107,7 @@ record SessionSpaces(Node node, ClientSession session, Publisher publisher) impl
 
     @Override
     public boolean reaches(Message message) {
-        publisher.checkAddress(message.address());
+        node.sessionChecks.send(session, message.address());
         return !node.destinations.exists(message.address())
                 || publisher.route(message).reaches(log -> true);
     }

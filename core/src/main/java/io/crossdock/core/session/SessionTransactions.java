@@ -1,0 +1,55 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.core.routing.RouteCache;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+
+/** What outlasts one transaction of a session: the memory that its open ones hold, and the branches that it may resolve. */
+final class SessionTransactions {
+    private final Node node;
+    private final ClientSession session;
+    private long gatheredBytes;
+
+    SessionTransactions(Node node, ClientSession session) {
+        this.node = node;
+        this.session = session;
+    }
+
+    /** Counts what its open transactions hold, or with a negative size gives that back. */
+    void gather(long sizeBytes) {
+        node.checks.openTransactions(gatheredBytes + sizeBytes);
+        gatheredBytes += sizeBytes;
+    }
+
+    Future<List<String>> preparedBranches() {
+        return node.coordinator
+                .branches(session.loop())
+                .map(branches -> branches.entrySet().stream()
+                        .filter(branch -> mayResolveFor(branch.getValue().user()))
+                        .map(Map.Entry::getKey)
+                        .toList());
+    }
+
+    Future<Void> resolve(String branch, boolean commit) {
+        return node.onBranch(
+                        session.loop(),
+                        branch,
+                        () -> node.coordinator.resolveBranch(session.loop(), branch, commit, this::mayResolveFor))
+                .andThen(resolved -> announce(resolved.succeeded() ? resolved.result() : List.of()))
+                .mapEmpty();
+    }
+
+    private void announce(List<Message> messages) {
+        RouteCache routes = node.routes(session.loop());
+        for (Message message : messages) {
+            session.publisher().deliverLive(message, routes.route((Topic) message.address(), message, null));
+        }
+    }
+
+    private boolean mayResolveFor(String preparer) {
+        return preparer.equals(session.user()) || session.rights().isAdmin();
+    }
+}
