@@ -1,6 +1,7 @@
 package io.crossdock.jms;
 
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
@@ -46,7 +47,7 @@ final class JmsConsumer {
     }
 
     Future<Void> open() {
-        return Future.succeededFuture().compose(unused -> sources.open()).onSuccess(opened -> {
+        return Futures.attempt(sources::open).onSuccess(opened -> {
             running = true;
             refill();
             checkBrowsed();

@@ -3,6 +3,7 @@ package io.crossdock.jms;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Futures;
 import io.crossdock.api.JmsNames;
 import io.crossdock.api.JmsSubscription;
 import io.crossdock.api.LogQuery;
@@ -49,7 +50,7 @@ final class Sources {
     }
 
     Future<Void> open() {
-        Future<Void> opened = Future.succeededFuture().compose(unused -> checkSelector());
+        Future<Void> opened = Futures.attempt(this::checkSelector);
         List<ActiveMQDestination> topics = new ArrayList<>();
         for (ActiveMQDestination part : JmsDestinations.parts(info.getDestination())) {
             if (part.isQueue()) {

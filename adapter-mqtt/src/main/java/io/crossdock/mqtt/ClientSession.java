@@ -3,6 +3,7 @@ package io.crossdock.mqtt;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Claim;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;

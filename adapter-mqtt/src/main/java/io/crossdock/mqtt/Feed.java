@@ -2,6 +2,7 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;

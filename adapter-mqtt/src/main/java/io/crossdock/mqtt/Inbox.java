@@ -2,6 +2,7 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Confirmation;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Reason;
@@ -162,15 +163,7 @@ final class Inbox implements Confirmation {
             transaction.change(StateChange.put(peer.sessionName(), key(packetId), FieldReader.NO_BYTES));
             return tracked(transaction.commit());
         }
-        Promise<Outcome.Accepted> promise = Promise.promise();
-        peer.session().publish(message, outcome -> {
-            if (outcome instanceof Outcome.Accepted accepted) {
-                promise.complete(accepted);
-            } else {
-                promise.fail((Refusal) outcome);
-            }
-        });
-        return promise.future();
+        return peer.session().publish(message);
     }
 
     /** The PUBCOMP waits until the id is forgotten on disk, since the client may then use it for a new message. */

@@ -1,6 +1,7 @@
 package io.crossdock.mqtt;
 
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Loop;

@@ -7,6 +7,7 @@ import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Connector;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Setting;
 import io.vertx.core.Future;
 import java.util.List;

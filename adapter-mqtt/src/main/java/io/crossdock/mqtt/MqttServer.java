@@ -1,6 +1,7 @@
 package io.crossdock.mqtt;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Session;
 import io.vertx.core.Future;

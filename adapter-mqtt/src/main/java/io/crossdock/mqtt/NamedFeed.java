@@ -1,6 +1,7 @@
 package io.crossdock.mqtt;
 
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Topic;

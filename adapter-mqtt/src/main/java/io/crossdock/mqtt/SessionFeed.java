@@ -2,6 +2,7 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;

@@ -2,6 +2,7 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Reason;

@@ -1,5 +1,6 @@
 package io.crossdock.mqtt;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;

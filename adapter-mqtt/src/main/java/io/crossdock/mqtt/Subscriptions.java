@@ -1,5 +1,6 @@
 package io.crossdock.mqtt;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;

@@ -1,7 +1,7 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Reason;
-import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.UserSpec;
@@ -96,10 +96,7 @@ enum AccountSection implements Section {
     public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
         return defineAll(system, entries)
                 .compose(defined -> Future.join(deleteDeclared(system.users(), entries.keySet())
-                        .map(deleted ->
-                                deleted.recover(failure -> Refusal.from(failure).reason() == Reason.NOT_FOUND
-                                        ? Future.succeededFuture()
-                                        : Future.failedFuture(failure)))
+                        .map(deleted -> Futures.unless(Reason.NOT_FOUND, deleted, Future::succeededFuture))
                         .toList()));
     }
 

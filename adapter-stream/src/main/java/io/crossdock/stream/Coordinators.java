@@ -1,5 +1,6 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -38,7 +39,7 @@ final class Coordinators {
     <T> Future<T> ask(Loop from, Function<Coordinators, Future<T>> request) {
         Promise<T> answer = Promise.promise();
         loop.execute(() -> {
-            Failures.attempt(() -> request.apply(this))
+            Futures.attempt(() -> request.apply(this))
                     .recover(failure -> Future.failedFuture(
                             failure instanceof Refusal ? Errors.COORDINATOR_NOT_AVAILABLE.exception() : failure))
                     .onComplete(result -> from.execute(() -> answer.handle(result)));

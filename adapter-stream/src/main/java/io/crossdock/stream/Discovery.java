@@ -3,6 +3,7 @@ package io.crossdock.stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
 import io.crossdock.api.LogRef;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.ReplyTokens;
@@ -56,7 +57,7 @@ final class Discovery {
         }
         List<Future<MetadataResponseTopic>> topics = request.topics().stream()
                 .distinct()
-                .map(topic -> Failures.attempt(() -> topic.name() != null && ReplyTokens.isToken(topic.name())
+                .map(topic -> Futures.attempt(() -> topic.name() != null && ReplyTokens.isToken(topic.name())
                                 ? Future.succeededFuture(describeToken(call, topic.name()))
                                 : find(call, topic, request.allowAutoTopicCreation())
                                         .map(log -> describe(call, log, brokers.keySet())))

@@ -1,6 +1,7 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import java.util.function.BiConsumer;
@@ -49,18 +50,9 @@ final class Failures {
         }
     }
 
-    /** Turns what the action throws into a failed future. */
-    static <T> Future<T> attempt(Supplier<Future<T>> action) {
-        try {
-            return action.get();
-        } catch (RuntimeException failure) {
-            return Future.failedFuture(failure);
-        }
-    }
-
     /** Runs one part of a request, whose failure goes into that part's answer and leaves the others be. */
     static <T> Future<?> part(Supplier<Future<T>> action, BiConsumer<Short, String> failed) {
-        return attempt(action).recover(failure -> {
+        return Futures.attempt(action).recover(failure -> {
             failed.accept(code(failure), String.valueOf(failure.getMessage()));
             return Future.succeededFuture();
         });

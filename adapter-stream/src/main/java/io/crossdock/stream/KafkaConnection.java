@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Partitions;
 import io.crossdock.api.Session;
 import io.netty.buffer.ByteBuf;
@@ -169,7 +170,7 @@ final class KafkaConnection implements ConnectionHandler {
     private void serve(RequestHeader header, AbstractRequest request, Call call) {
         Turn turn = begin(header.apiKey() != ApiKeys.PRODUCE);
         boolean silent = request.data() instanceof ProduceRequestData produce && produce.acks() == 0;
-        Failures.attempt(() -> Apis.serve(header.apiKey(), call, request.data()).map(ApiMessage.class::cast))
+        Futures.attempt(() -> Apis.serve(header.apiKey(), call, request.data()).map(ApiMessage.class::cast))
                 .onComplete(result -> end(turn, () -> {
                     if (!silent) {
                         send(header, result.succeeded() ? result.result() : errorResponse(request, result.cause()));

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
+import io.crossdock.api.Futures;
+import io.crossdock.api.PlainLogin;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
@@ -78,10 +80,9 @@ final class Login {
         if (mechanism == null || ended) {
             return Future.failedFuture(Errors.ILLEGAL_SASL_STATE.exception("one login follows one handshake"));
         }
-        String text = new String(token, UTF_8);
         Future<Scram.Step> step = scram != null
                 ? scram.next(token)
-                : (mechanism.equals(PLAIN) ? plain(text) : bearer(text))
+                : (mechanism.equals(PLAIN) ? plain(token) : bearer(new String(token, UTF_8)))
                         .map(session -> new Scram.Step(new byte[0], session));
         return step.onFailure(refused -> ended = true).map(taken -> {
             Session session = taken.session();
@@ -93,14 +94,11 @@ final class Login {
         });
     }
 
-    /** An identity to act as, a user and a password, with a zero byte between each (RFC 4616). */
-    private Future<Session> plain(String token) {
-        String[] parts = token.split("\0", -1);
-        if (parts.length != 3 || !(parts[0].isEmpty() || parts[0].equals(parts[1]))) {
-            return Future.failedFuture(
-                    new Refusal(Reason.BAD_LOGIN, "the PLAIN token is malformed, or asks to act as another user"));
-        }
-        return host.login(connection, client, parts[1], parts[2].getBytes(UTF_8));
+    private Future<Session> plain(byte[] token) {
+        return Futures.attempt(() -> {
+            PlainLogin plain = PlainLogin.parse(token);
+            return host.login(connection, client, plain.user(), plain.password());
+        });
     }
 
     /** RFC 7628, section 3.1. */

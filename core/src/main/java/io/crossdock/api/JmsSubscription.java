@@ -99,8 +99,7 @@ public final class JmsSubscription {
     /** A takeover waits for the holder to release the name, and this holder does so only when it is done. */
     private <T> Future<T> alone(Supplier<Future<T>> action) {
         return broker.claim(queue, true, () -> {})
-                .compose(claim ->
-                        Future.succeededFuture().compose(unused -> action.get()).andThen(unused -> claim.release()));
+                .compose(claim -> Futures.attempt(action).andThen(unused -> claim.release()));
     }
 
     private <T> Future<T> conflict(String what) {

@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
+import io.crossdock.api.PlainLogin;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
 import io.crossdock.api.Values;
@@ -140,13 +142,13 @@ final class Greeting {
             throw ReplyCode.COMMAND_INVALID.error(
                     "unknown mechanism " + Text.quote(mechanism) + "; use PLAIN or AMQPLAIN");
         }
-        String[] parts = new String(response, UTF_8).split("\0", -1);
-        if (parts.length != 3 || !(parts[0].isEmpty() || parts[0].equals(parts[1]))) {
-            throw ReplyCode.ACCESS_REFUSED.error(
-                    "a PLAIN response must be a user and a password, each after a zero byte");
+        try {
+            PlainLogin plain = PlainLogin.parse(response);
+            user = plain.user();
+            return plain.password();
+        } catch (Refusal malformed) {
+            throw ReplyCode.ACCESS_REFUSED.error(malformed.detail());
         }
-        user = parts[1];
-        return parts[2].getBytes(UTF_8);
     }
 
     /** Zero leaves a limit to the broker. */

@@ -1,6 +1,7 @@
 package io.crossdock.amqp.v091;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
@@ -224,9 +225,7 @@ final class QueueMethods {
                     }
                     return delete(address).map(counts.messages());
                 });
-        return deleted.recover(failure -> failure instanceof Refusal refusal && refusal.reason() == Reason.NOT_FOUND
-                        ? Future.succeededFuture(0L)
-                        : Future.failedFuture(failure))
+        return Futures.unless(Reason.NOT_FOUND, deleted, () -> Future.succeededFuture(0L))
                 .map(messages -> MethodType.QUEUE_DELETE_OK.with(messages));
     }
 

@@ -1,5 +1,6 @@
 package io.crossdock.amqp.v10;
 
+import io.crossdock.api.Futures;
 import io.vertx.core.Future;
 import org.apache.qpid.protonj2.engine.Link;
 import org.apache.qpid.protonj2.types.transport.Detach;
@@ -48,7 +49,7 @@ abstract class AmqpLink {
     }
 
     final void attach() {
-        peer.connection().await(Future.succeededFuture().compose(unused -> connect()), result -> {
+        peer.connection().await(Futures.attempt(this::connect), result -> {
             endpoint.open();
             localHandle = peer.connection().port().lastAttachedHandle();
             open = true;

@@ -1,19 +1,18 @@
 package io.crossdock.amqp.v10;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.PlainLogin;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
-import java.util.Arrays;
 import org.apache.qpid.protonj2.buffer.ProtonBuffer;
 import org.apache.qpid.protonj2.buffer.ProtonBufferUtils;
 import org.apache.qpid.protonj2.codec.CodecFactory;
@@ -159,29 +158,15 @@ final class Handshake implements ConnectionHandler {
         }
     }
 
-    /** RFC 4616: the user to act for, NUL, the user, NUL, the password. */
     private void plain(@Nullable ProtonBuffer response) {
-        byte[] bytes = response == null ? new byte[0] : ProtonBufferUtils.toByteArray(response);
-        int first = nextNul(bytes, 0);
-        int second = nextNul(bytes, first + 1);
-        if (second >= bytes.length) {
-            refuse(Refusal.invalid("the SASL PLAIN response is malformed"));
+        PlainLogin plain;
+        try {
+            plain = PlainLogin.parse(response == null ? new byte[0] : ProtonBufferUtils.toByteArray(response));
+        } catch (Refusal malformed) {
+            refuse(malformed);
             return;
         }
-        String name = new String(bytes, first + 1, second - first - 1, UTF_8);
-        if (first > 0 && !name.equals(new String(bytes, 0, first, UTF_8))) {
-            refuse(Refusal.invalid("a user cannot act for another"));
-            return;
-        }
-        login(name, Arrays.copyOfRange(bytes, second + 1, bytes.length), this::accept, this::refuse);
-    }
-
-    private static int nextNul(byte[] bytes, int from) {
-        int at = from;
-        while (at < bytes.length && bytes[at] != 0) {
-            at++;
-        }
-        return at;
+        login(plain.user(), plain.password(), this::accept, this::refuse);
     }
 
     private void login(@Nullable String name, byte @Nullable [] password, Runnable accepted, Handler<Refusal> refused) {

@@ -1,8 +1,5 @@
-package io.crossdock.mqtt;
+package io.crossdock.api;
 
-import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
-import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.Iterator;
@@ -11,39 +8,43 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Small combinators for Vert.x futures. */
-final class Futures {
+public final class Futures {
     private Futures() {}
 
-    static Future<Void> done() {
+    public static Future<Void> done() {
         return Future.succeededFuture();
     }
 
     /** Turns what the action throws into a failed future. */
-    static <T> Future<T> attempt(Supplier<Future<T>> action) {
-        return done().compose(ignored -> action.get());
+    public static <T> Future<T> attempt(Supplier<Future<T>> action) {
+        try {
+            return action.get();
+        } catch (RuntimeException failure) {
+            return Future.failedFuture(failure);
+        }
     }
 
     /** Succeeds once all have ended, however they did. */
-    static Future<Void> settled(List<? extends Future<?>> futures) {
+    public static Future<Void> settled(List<? extends Future<?>> futures) {
         return Future.join(futures).<Void>mapEmpty().otherwiseEmpty();
     }
 
     /** The same result, heard on this loop. */
-    static <T> Future<T> on(Loop loop, Future<T> future) {
+    public static <T> Future<T> on(Loop loop, Future<T> future) {
         Promise<T> promise = Promise.promise();
         future.onComplete(result -> loop.execute(() -> promise.handle(result)));
         return promise.future();
     }
 
     /** Recovers from one kind of refusal. */
-    static <T> Future<T> unless(Reason reason, Future<T> future, Supplier<Future<T>> instead) {
+    public static <T> Future<T> unless(Reason reason, Future<T> future, Supplier<Future<T>> instead) {
         return future.recover(failure -> failure instanceof Refusal refusal && refusal.reason() == reason
                 ? instead.get()
                 : Future.failedFuture(failure));
     }
 
     /** Runs a step for each item, each after the last has ended, on a stack that does not grow with their number. */
-    static <T> Future<Void> inTurn(Iterator<T> items, Function<T, Future<?>> step) {
+    public static <T> Future<Void> inTurn(Iterator<T> items, Function<T, Future<?>> step) {
         Promise<Void> all = Promise.promise();
         advance(items, step, all);
         return all.future();
