@@ -9,6 +9,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TraceEvent;
+import io.crossdock.api.Values;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.loop.Calls;
 import io.vertx.core.Future;
@@ -18,19 +19,28 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Moves messages to the dead-letter queue or space, and back. A message leaves only in the transaction that stores its copy. */
 final class DeadLetters {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
+    private static final String REASON = "deadLetterReason";
     private static final String SOURCE_QUEUE = "deadLetterQueue";
+    private static final String OVERFLOWED = "deadLetterOverflowed";
     private static final int MAX_MOVING = 256;
     private static final long MAX_MOVING_BYTES = 4 << 20;
     private static final int MAX_DETAIL_CHARS = 1_000;
     private static final long RETRY_MILLIS = 1_000;
 
     private record Letter(Entry entry, String reason, List<Property> facts, Promise<Void> tried) {}
+
+    private enum Fate {
+        MOVED,
+        UNROUTED,
+        CIRCLED
+    }
 
     private final QueueLeader queue;
     private final ArrayDeque<Letter> waiting = new ArrayDeque<>(0);
@@ -83,7 +93,7 @@ final class DeadLetters {
                 entry,
                 reason,
                 List.of(
-                        new Property("deadLetterReason", reason),
+                        new Property(REASON, reason),
                         new Property(
                                 "deadLetterDetail", detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))),
                         new Property(SOURCE_QUEUE, queue.name()),
@@ -103,32 +113,72 @@ final class DeadLetters {
 
     private void attempt(Letter letter) {
         Entry entry = letter.entry();
-        read(entry)
-                .compose(message -> goesToSpace()
-                        ? forward(letter, message)
-                        : move(
-                                        entry,
-                                        DeadLetterHistory.afresh(message, letter.facts()),
-                                        queue.policy().deadLetterQueue(),
-                                        queue.definition().owner())
-                                .map(true))
-                .onComplete(result -> {
-                    letter.tried().tryComplete();
-                    if (result.failed() && queue.isOpen() && queue.state.isLive(entry.id())) {
-                        retryLater(letter, result.cause());
-                        return;
-                    }
-                    failing = false;
-                    sent += result.succeeded() && result.result() ? 1 : 0;
-                    queue.overflow.dropped += result.succeeded() && !result.result() ? 1 : 0;
-                    if (result.succeeded() && queue.watch.isOn()) {
-                        trace(letter, result.result());
-                    }
-                    moving--;
-                    movingBytes -= entry.record().sizeBytes();
-                    pump();
-                    queue.changed();
-                });
+        read(entry).compose(message -> sendOn(letter, message)).onComplete(result -> {
+            letter.tried().tryComplete();
+            if (result.failed() && queue.isOpen() && queue.state.isLive(entry.id())) {
+                retryLater(letter, result.cause());
+                return;
+            }
+            failing = false;
+            if (result.succeeded()) {
+                conclude(letter, result.result());
+            }
+            moving--;
+            movingBytes -= entry.record().sizeBytes();
+            pump();
+            queue.changed();
+        });
+    }
+
+    private Future<Fate> sendOn(Letter letter, Message message) {
+        List<?> overflowed = letter.reason().equals(Overflow.REASON) ? overflowedFrom(message) : List.of();
+        if (overflowed.contains(queue.name())) {
+            return Future.succeededFuture(Fate.CIRCLED);
+        }
+        List<Property> facts = new ArrayList<>(letter.facts());
+        if (!overflowed.isEmpty()) {
+            facts.add(new Property(OVERFLOWED, overflowed));
+        }
+        if (goesToSpace()) {
+            return forward(letter, message, facts).map(routed -> routed ? Fate.MOVED : Fate.UNROUTED);
+        }
+        return move(
+                        letter.entry(),
+                        DeadLetterHistory.afresh(message, facts),
+                        queue.policy().deadLetterQueue(),
+                        queue.definition().owner())
+                .map(Fate.MOVED);
+    }
+
+    /** The queues that have pushed a message out, one after the other, on its way here. Full ones would pass it round for ever. */
+    private static List<?> overflowedFrom(Message message) {
+        if (!Overflow.REASON.equals(fact(message, REASON))) {
+            return List.of();
+        }
+        List<Object> queues =
+                new ArrayList<>(fact(message, OVERFLOWED) instanceof List<?> earlier ? earlier : List.of());
+        queues.add(Values.text(fact(message, SOURCE_QUEUE)));
+        return queues;
+    }
+
+    private static @Nullable Object fact(Message message, String name) {
+        return message.annotations().stream()
+                .filter(fact -> fact.name().equals(name))
+                .findFirst()
+                .map(Property::value)
+                .orElse(null);
+    }
+
+    private void conclude(Letter letter, Fate fate) {
+        if (fate == Fate.CIRCLED) {
+            queue.overflow.drop(letter.entry(), "overflow, in a circle of full queues");
+            return;
+        }
+        sent += fate == Fate.MOVED ? 1 : 0;
+        queue.overflow.dropped += fate == Fate.UNROUTED ? 1 : 0;
+        if (queue.watch.isOn()) {
+            trace(letter, fate == Fate.MOVED);
+        }
     }
 
     private void trace(Letter letter, boolean routed) {
@@ -143,8 +193,7 @@ final class DeadLetters {
                 why + (routed ? ", to " + target : ", and " + target + " routed it nowhere"));
     }
 
-    private Future<Boolean> forward(Letter letter, Message message) {
-        List<Property> facts = new ArrayList<>(letter.facts());
+    private Future<Boolean> forward(Letter letter, Message message, List<Property> facts) {
         facts.add(DeadLetterHistory.after(message, queue.name(), letter.reason(), queue.nowMillis()));
         Message readdressed = DeadLetterHistory.afresh(message, facts).toBuilder()
                 .address(target(message.sentTo()))
@@ -212,12 +261,10 @@ final class DeadLetters {
     private Future<Boolean> moveBack(Entry entry, Owner as) {
         queue.backlog.hold(entry.id(), entry.record());
         return read(entry)
-                .compose(message -> message.annotations().stream()
-                        .filter(fact -> fact.name().equals(SOURCE_QUEUE))
-                        .findFirst()
-                        .map(source -> move(entry, DeadLetterHistory.afresh(message, List.of()), source.text(), as)
-                                .map(true))
-                        .orElse(Future.succeededFuture(false)))
+                .compose(message -> fact(message, SOURCE_QUEUE) instanceof String source
+                        ? move(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
+                                .map(true)
+                        : Future.succeededFuture(false))
                 .andThen(result -> {
                     queue.backlog.release(entry.id(), entry.record());
                     queue.changed();

@@ -15,6 +15,8 @@ import org.slf4j.LoggerFactory;
 
 /** Keeps a queue within its limits on length and size, and within its share of the disk. */
 final class Overflow {
+    static final String REASON = "overflow";
+
     private static final Logger LOG = LoggerFactory.getLogger(Overflow.class);
     private static final long LOG_INTERVAL_MILLIS = 60_000;
 
@@ -64,9 +66,9 @@ final class Overflow {
                 break;
             }
             if (policy.overflow() == QueueSettings.Overflow.DEAD_LETTER) {
-                queue.deadLetters.send(entry, "overflow", "");
+                queue.deadLetters.send(entry, REASON, "");
             } else {
-                drop(entry, "overflow");
+                drop(entry, REASON);
             }
             queue.host.ledger().allowCut();
         }

@@ -19,6 +19,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -137,6 +138,25 @@ class QueueUpkeepTest {
                 .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DEAD_LETTER));
         node.publish("queue://r", "a".repeat(1_000), "b".repeat(1_000), "c".repeat(1_000));
         assertThat(node.bodiesIn("dead-letters")).containsExactly("a".repeat(1_000));
+    }
+
+    @Test
+    void fullQueuesThatOverflowIntoEachOtherDropOneMessageAndComeToRest() {
+        List<String> ring = List.of("a", "b", "c");
+        for (int i = 0; i < ring.size(); i++) {
+            node.define(QueueSpec.named(ring.get(i))
+                    .with(QueueSettings.MAX_MESSAGES, 1L)
+                    .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DEAD_LETTER)
+                    .with(QueueSettings.DEAD_LETTER_QUEUE, ring.get((i + 1) % ring.size())));
+        }
+        node.publish("queue://a", "1", "2", "3");
+        assertThat(ring).flatMap(node::bodiesIn).containsExactly("3", "2", "1");
+
+        node.publish("queue://a", "4");
+        assertThat(ring.stream().mapToLong(name -> node.status(name).dropped()).sum())
+                .isOne();
+        node.restart();
+        assertThat(ring).flatMap(node::bodiesIn).containsExactlyInAnyOrder("2", "3", "4");
     }
 
     @Test
