@@ -66,6 +66,8 @@ public final class BrokerSettings {
             GROUP.integer("limits.selectorDepth", 100, 1, 200, "How deep a selector nests.");
     public static final Setting<Long> TRANSACTION_SIZE =
             GROUP.size("limits.transactionSize", "128MiB", "The most that one transaction sends.");
+    public static final Setting<Long> TRANSACTION_MEMORY = GROUP.size(
+            "limits.transactionMemory", "0", "Memory for all open transactions; 0 means a quarter of the heap.");
     public static final Setting<Long> LIVE_BUFFER = GROUP.size(
             "limits.liveBuffer",
             "16MiB",

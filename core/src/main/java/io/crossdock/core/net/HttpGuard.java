@@ -2,6 +2,7 @@ package io.crossdock.core.net;
 
 import io.crossdock.api.Loop;
 import io.crossdock.core.loop.Alarm;
+import io.crossdock.core.security.Budget;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;

@@ -1,6 +1,7 @@
 package io.crossdock.core.net;
 
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.core.security.Budget;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import org.jspecify.annotations.Nullable;

@@ -2,6 +2,7 @@ package io.crossdock.core.net;
 
 import io.crossdock.api.Connection;
 import io.crossdock.api.Loop;
+import io.crossdock.core.security.Budget;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;

@@ -3,6 +3,7 @@ package io.crossdock.core.net;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Settings;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.security.Budget;
 import io.crossdock.core.watch.Disconnects;
 import io.netty.channel.Channel;
 import java.util.LinkedHashSet;

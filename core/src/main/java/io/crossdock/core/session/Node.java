@@ -15,6 +15,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.definitions.Account;
 import io.crossdock.core.definitions.AccountChange;
 import io.crossdock.core.definitions.Catalog;
@@ -28,6 +29,7 @@ import io.crossdock.core.metrics.Traffic;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.routing.Router;
+import io.crossdock.core.security.Budget;
 import io.crossdock.core.security.Identity;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Coordinator;
@@ -79,6 +81,7 @@ public final class Node {
     final Permissions permissions;
     final Checks checks;
     final SessionChecks sessionChecks = new SessionChecks(this);
+    final Budget transactionMemory;
     final Codecs codecs;
     final Destinations destinations;
     final Gateway gateway;
@@ -116,6 +119,9 @@ public final class Node {
         router = new Router(new OwnersGuard(permissions, catalog));
         admitted = new Admitted(loops);
         checks = new Checks(options.limits(), options.transactionBytes());
+        long memoryBytes = options.settings().get(BrokerSettings.TRANSACTION_MEMORY);
+        transactionMemory =
+                new Budget(memoryBytes > 0 ? memoryBytes : Runtime.getRuntime().maxMemory() / 4);
         definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions);
         coordinator = new Coordinator(handles, runId);
         watch = new Watch(peers.cluster()::self, loops, catalog, permissions::isReceivable);

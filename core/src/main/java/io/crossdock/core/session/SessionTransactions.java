@@ -1,26 +1,38 @@
 package io.crossdock.core.session;
 
 import io.crossdock.api.Message;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
+import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.routing.RouteCache;
+import io.crossdock.core.security.Budget;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 
 /** What outlasts one transaction of a session: the memory that its open ones hold, and the branches that it may resolve. */
 final class SessionTransactions {
+    /** Some ordinary sends are transactions too, and others' large ones should not refuse those. */
+    private static final int FREE_BYTES = 64 << 10;
+
     private final Node node;
     private final ClientSession session;
+    private final Budget.Share memory;
     private long gatheredBytes;
 
     SessionTransactions(Node node, ClientSession session) {
         this.node = node;
         this.session = session;
+        memory = node.transactionMemory.new Share(FREE_BYTES);
     }
 
     /** Counts what its open transactions hold, or with a negative size gives that back. */
     void gather(long sizeBytes) {
         node.checks.openTransactions(gatheredBytes + sizeBytes);
+        if (!memory.hold(gatheredBytes + sizeBytes)) {
+            throw new Refusal(Reason.BUSY, "open transactions fill " + BrokerSettings.TRANSACTION_MEMORY.key());
+        }
         gatheredBytes += sizeBytes;
     }
 

@@ -8,6 +8,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
+import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.StateChange;
@@ -85,6 +86,26 @@ class TransactionTest {
         third.publish(large);
         node.session.begin().publish(large);
         node.await(third.commit());
+        assertThat(node.bodiesIn("a")).hasSize(2);
+    }
+
+    @Test
+    void allSessionsShareABoundThatSmallTransactionsPass() {
+        node.setup.settings = Settings.NONE.with(BrokerSettings.TRANSACTION_MEMORY, 200_000L);
+        node.restart();
+        Message large = message("queue://a", "x".repeat(200_000)).build();
+        Session other = node.newSession();
+        other.begin().publish(large);
+        Transaction late = node.session.begin();
+        late.publish(message("queue://a", "small").build());
+        assertThatThrownBy(() -> late.publish(large))
+                .hasFieldOrPropertyWithValue("reason", Reason.BUSY)
+                .hasMessageContaining("limits.transactionMemory");
+
+        node.await(other.close());
+        late.publish(large);
+        node.await(late.commit());
+        node.newSession().begin().publish(large);
         assertThat(node.bodiesIn("a")).hasSize(2);
     }
 

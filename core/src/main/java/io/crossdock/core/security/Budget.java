@@ -1,27 +1,27 @@
-package io.crossdock.core.net;
+package io.crossdock.core.security;
 
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Memory that all connections share. Any thread may use it. */
-final class Budget {
+public final class Budget {
     private final AtomicLong usedBytes = new AtomicLong();
     private final long limitBytes;
 
-    Budget(long limitBytes) {
+    public Budget(long limitBytes) {
         this.limitBytes = limitBytes;
     }
 
     /** One connection's part of it. The first few bytes are free, so that small clients are served whatever others do. */
-    final class Share {
+    public final class Share {
         private final long freeBytes;
         private long heldBytes;
 
-        Share(long freeBytes) {
+        public Share(long freeBytes) {
             this.freeBytes = freeBytes;
         }
 
         /** Returns false, and changes nothing, if that is too much. One that is alone may pass the limit. */
-        boolean hold(long sizeBytes) {
+        public boolean hold(long sizeBytes) {
             long wantedBytes = Math.max(0, sizeBytes - freeBytes);
             long moreBytes = wantedBytes - heldBytes;
             if (moreBytes != 0) {
