@@ -6,6 +6,7 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
+import jakarta.jms.TransactionRolledBackException;
 import org.apache.activemq.ActiveMQConnectionFactory;
 
 /** A JMS service works off cake orders. Each must be baked once, even if the service was down, so this is a queue. */
@@ -29,11 +30,19 @@ final class OrderService {
             for (Message order = orders.receive(); order != null; order = orders.receive()) {
                 Thread.sleep(BAKE_MILLIS);
                 if (order instanceof TextMessage text && !text.getText().contains("unicorn")) {
-                    session.commit();
+                    commit(session);
                 } else {
                     session.rollback();
                 }
             }
+        }
+    }
+
+    private static void commit(Session session) throws JMSException {
+        try {
+            session.commit();
+        } catch (TransactionRolledBackException disconnected) {
+            // The connection broke while the cake was baking, so its order comes again.
         }
     }
 }
