@@ -12,6 +12,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.ratis.protocol.ClientId;
@@ -175,15 +176,33 @@ public final class Division {
         }
     }
 
+    /**
+     * Ratis can wait without end for a newcomer that answers, and refuses every other change meanwhile. Only a new term
+     * ends that wait, so the leader then steps down and the next one begins again.
+     */
     public void setVoters(Set<Integer> nodes) {
-        change(() -> server.setConfigurationAsync(
-                new SetConfigurationRequest(client, server.getId(), id, CallId.getAndIncrement(), peers(nodes))));
+        change(() -> server.setConfigurationAsync(new SetConfigurationRequest(
+                        client, server.getId(), id, CallId.getAndIncrement(), peers(nodes))))
+                .whenComplete((reply, failure) -> {
+                    if (failure != null
+                            && failure.getCause() instanceof TimeoutException
+                            && leadingTerm() >= 0
+                            && !voters().containsAll(nodes)) {
+                        LOG.warn("Stepping down in {}, since the change to nodes {} does not get under way", id, nodes);
+                        transferLead(null, ADMIN_MILLIS);
+                    }
+                });
     }
 
     /** No entry is taken until the other node leads, or the time is up. */
     public CompletableFuture<?> handOver(int node, long timeoutMillis) {
+        return transferLead(peer(node), timeoutMillis);
+    }
+
+    /** With no successor, there is an election. */
+    private CompletableFuture<?> transferLead(@Nullable RaftPeerId successor, long timeoutMillis) {
         return change(() -> server.transferLeadershipAsync(new TransferLeadershipRequest(
-                client, server.getId(), id, CallId.getAndIncrement(), peer(node), timeoutMillis)));
+                client, server.getId(), id, CallId.getAndIncrement(), successor, timeoutMillis)));
     }
 
     private CompletableFuture<?> change(Callable<CompletableFuture<RaftClientReply>> request) {
@@ -194,6 +213,7 @@ public final class Division {
                             LOG.debug("A change of {} has ended: {}", id, failure == null ? reply : failure));
         } catch (Exception e) {
             LOG.debug("Cannot change {} now: {}", id, e.toString());
+            changing = CompletableFuture.completedFuture(null);
         }
         return changing;
     }
