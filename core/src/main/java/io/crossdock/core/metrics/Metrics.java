@@ -34,8 +34,8 @@ public record Metrics(
         Collection<Gate> gates,
         Disk disk,
         @Nullable WatchedFiles<Tls> tls) {
-    private static final Pattern DROPPED_FIELD = Pattern.compile("(\\w+)\\.droppedField\\.(\\w+)");
-    private static final Pattern CONVERSION = Pattern.compile("conversions?\\.dropped\\.([^.]+)\\.([^.]+)\\.(.+)");
+    /** A dot before a digit is part of a protocol's name, as in amqp-1.0. */
+    private static final Pattern CONVERSION = Pattern.compile("conversion\\.dropped\\.(.+?)\\.(\\D.*)\\.([^.]+)");
 
     /** Made on first use. */
     private static final class Jvm {
@@ -117,14 +117,12 @@ public record Metrics(
         }
     }
 
-    private static void add(Scrape out, String name, long count) {
+    static void add(Scrape out, String name, long count) {
         Matcher pair = CONVERSION.matcher(name);
-        Matcher field = DROPPED_FIELD.matcher(name);
-        String help = "Fields that a conversion could not carry.";
         if (pair.matches()) {
             out.counter(
                     "conversion.drops",
-                    help,
+                    "Fields that a conversion could not carry.",
                     count,
                     "from",
                     pair.group(1),
@@ -132,8 +130,6 @@ public record Metrics(
                     pair.group(2),
                     "field",
                     pair.group(3));
-        } else if (field.matches()) {
-            out.counter("conversion.drops", help, count, "from", "any", "to", field.group(1), "field", field.group(2));
         } else {
             out.counter("events", "What the broker and its adapters count.", count, "event", name);
         }
