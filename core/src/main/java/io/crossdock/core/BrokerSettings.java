@@ -92,6 +92,10 @@ public final class BrokerSettings {
             GROUP.size("storage.reserve", "32MiB", "Space set aside so that consumers can drain a full disk.");
     public static final Setting<Long> CACHE = GROUP.size(
             "storage.cache", "0", "Memory for queued messages; 0 means a sixteenth of the heap, up to 256MiB.");
+    public static final Setting<Duration> CHECKPOINT_INTERVAL = GROUP.duration(
+            "storage.checkpointInterval",
+            "5s",
+            "How soon a write is followed by a checkpoint, which frees disk and shortens recovery. A large state adds to it.");
 
     private BrokerSettings() {}
 

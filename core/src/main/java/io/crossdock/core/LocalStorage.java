@@ -55,7 +55,8 @@ final class LocalStorage {
                                 ? cacheBytes
                                 : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16))
                         / folder.format().shards(),
-                disk.totalBytes() / 100 * settings.get(BrokerSettings.QUEUE_DISK_PERCENT));
+                disk.totalBytes() / 100 * settings.get(BrokerSettings.QUEUE_DISK_PERCENT),
+                settings.get(BrokerSettings.CHECKPOINT_INTERVAL).toMillis());
         space.check();
         watchFreeSpace();
     }

@@ -16,9 +16,10 @@ public final class CatalogReplica implements Closeable {
     private final Journal journal;
     private final Replica<DefinitionChange> replica;
 
-    public CatalogReplica(TurnLoop loop, Journal journal, Workers workers, FreeSpace space) {
+    public CatalogReplica(TurnLoop loop, Journal journal, Workers workers, FreeSpace space, long checkpointMillis) {
         this.journal = journal;
-        this.replica = new Replica<>("the definitions", loop, journal, catalog.stateMachine(), workers, space);
+        this.replica = new Replica<>(
+                "the definitions", loop, journal, catalog.stateMachine(), workers, space, checkpointMillis);
     }
 
     public Catalog catalog() {

@@ -22,7 +22,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Checkpoints {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
-    private static final long QUIET_INTERVAL_MILLIS = 5_000;
     private static final long LOW_DISK_INTERVAL_MILLIS = 250;
 
     private final TurnLoop loop;
@@ -30,18 +29,26 @@ final class Checkpoints {
     private final StateMachine<?> state;
     private final Executor housekeeper;
     private final FreeSpace space;
+    private final long quietIntervalMillis;
     private Future<Void> running = Future.succeededFuture();
     private long bytesSince;
     private long lastSizeBytes;
     private long lastMillis;
     private volatile Stamp stamp = Stamp.NONE;
 
-    Checkpoints(TurnLoop loop, Journal journal, StateMachine<?> state, Executor housekeeper, FreeSpace space) {
+    Checkpoints(
+            TurnLoop loop,
+            Journal journal,
+            StateMachine<?> state,
+            Executor housekeeper,
+            FreeSpace space,
+            long quietIntervalMillis) {
         this.loop = loop;
         this.journal = journal;
         this.state = state;
         this.housekeeper = housekeeper;
         this.space = space;
+        this.quietIntervalMillis = quietIntervalMillis;
         lastMillis = loop.nowMillis();
     }
 
@@ -70,7 +77,9 @@ final class Checkpoints {
         if (!isBehind() || !running.isComplete()) {
             return false;
         }
-        long intervalMillis = (space.isLow() ? LOW_DISK_INTERVAL_MILLIS : QUIET_INTERVAL_MILLIS) + lastSizeBytes / 500;
+        long intervalMillis =
+                (space.isLow() ? Math.min(LOW_DISK_INTERVAL_MILLIS, quietIntervalMillis) : quietIntervalMillis)
+                        + lastSizeBytes / 500;
         return bytesSince >= (2L << journal.regionBits()) + 8 * lastSizeBytes
                 || loop.nowMillis() - lastMillis >= intervalMillis;
     }

@@ -56,13 +56,19 @@ public final class Replica<R extends JournalRecord> {
     private volatile @Nullable Refusal failure;
 
     public Replica(
-            String name, TurnLoop loop, Journal journal, StateMachine<R> state, Workers workers, FreeSpace space) {
+            String name,
+            TurnLoop loop,
+            Journal journal,
+            StateMachine<R> state,
+            Workers workers,
+            FreeSpace space,
+            long checkpointMillis) {
         this.name = name;
         this.loop = loop;
         this.journal = journal;
         this.state = state;
         this.housekeeper = workers.housekeeper();
-        this.checkpoints = new Checkpoints(loop, journal, state, housekeeper, space);
+        this.checkpoints = new Checkpoints(loop, journal, state, housekeeper, space, checkpointMillis);
     }
 
     /** Blocks, so it runs before the loop takes over. */

@@ -28,7 +28,7 @@ public final class Shard implements Closeable {
         files = new SegmentFiles(
                 storage.disk(), folder + "/logs", loop, workers, storage.space(), storage.pressure(), this::damaged);
         state = new ShardState(journal.regionBits(), files);
-        replica = new Replica<>(folder, loop, journal, state, workers, storage.space());
+        replica = new Replica<>(folder, loop, journal, state, workers, storage.space(), storage.checkpointMillis());
     }
 
     public static String folder(int index) {

@@ -28,9 +28,11 @@ public record Storage(
         MessageCodec messages,
         Codecs codecs,
         long cacheBytes,
-        long queueShareBytes) {
+        long queueShareBytes,
+        long checkpointMillis) {
     public CatalogReplica newCatalog(TurnLoop loop) {
         Workers threads = workers.apply(CatalogReplica.FOLDER);
-        return new CatalogReplica(loop, journals.apply(CatalogReplica.FOLDER, threads), threads, space);
+        return new CatalogReplica(
+                loop, journals.apply(CatalogReplica.FOLDER, threads), threads, space, checkpointMillis);
     }
 }

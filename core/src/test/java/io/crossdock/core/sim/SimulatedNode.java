@@ -101,7 +101,8 @@ public final class SimulatedNode {
                 new MessageCodec(List.of()),
                 setup.codecs,
                 setup.cacheBytes,
-                setup.queueShareBytes);
+                setup.queueShareBytes,
+                5_000);
         Settings settings = setup.settings;
         node = new SingleNode(
                 loops,
