@@ -12,6 +12,7 @@
   <properties>
     <crash.rounds>4</crash.rounds>
     <fault.count>8</fault.count>
+    <soak.minutes>0</soak.minutes>
   </properties>
 
   <dependencies>
@@ -184,6 +185,7 @@
               <systemPropertyVariables>
                 <crash.rounds>${crash.rounds}</crash.rounds>
                 <fault.count>${fault.count}</fault.count>
+                <soak.minutes>${soak.minutes}</soak.minutes>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -196,8 +198,9 @@
     <profile>
       <id>soak</id>
       <properties>
-        <crash.rounds>100</crash.rounds>
+        <crash.rounds>200</crash.rounds>
         <fault.count>200</fault.count>
+        <soak.minutes>30</soak.minutes>
       </properties>
     </profile>
   </profiles>

@@ -38,6 +38,7 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     private final Map<String, String> variables = new HashMap<>();
     private final List<Program> programs = new ArrayList<>();
     private final List<String> expectedErrors = new ArrayList<>();
+    private List<String> wrapper = List.of();
     private Path folder;
     private Program running;
     private String greeting;
@@ -80,6 +81,11 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     /** For the programs that start from now on. */
     void setVariable(String name, String value) {
         variables.put(name, value);
+    }
+
+    /** Runs the launcher as the last arguments of this command, from now on. */
+    void runUnder(String... command) {
+        wrapper = List.of(command);
     }
 
     void expectError(String part) {
@@ -129,7 +135,9 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     }
 
     Program crossdock(String... args) {
-        return launch(LAUNCHER.toString(), args);
+        return launch(Stream.of(wrapper, List.of(LAUNCHER.toString()), List.of(args))
+                .flatMap(List::stream)
+                .toList());
     }
 
     /** Starts an outside program; see {@link Program#require}. */
@@ -151,10 +159,11 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     }
 
     Program launch(String executable, String... args) {
-        Program program = Program.start(
-                folder,
-                variables,
-                Stream.concat(Stream.of(executable), Stream.of(args)).toList());
+        return launch(Stream.concat(Stream.of(executable), Stream.of(args)).toList());
+    }
+
+    private Program launch(List<String> command) {
+        Program program = Program.start(folder, variables, command);
         programs.add(program);
         return program;
     }

@@ -18,13 +18,13 @@ final class Clients implements AutoCloseable {
     }
 
     final History history = new History();
-    final NodeProcesses nodes;
+    final Nodes nodes;
     final AtomicBoolean sending = new AtomicBoolean(true);
     final AtomicBoolean receiving = new AtomicBoolean(true);
     private final List<Thread> senders = new ArrayList<>();
     private final List<Thread> receivers = new ArrayList<>();
 
-    Clients(NodeProcesses nodes) {
+    Clients(Nodes nodes) {
         this.nodes = nodes;
     }
 
@@ -42,10 +42,14 @@ final class Clients implements AutoCloseable {
                 () -> {
                     for (int node = firstNode; wanted.get(); node++) {
                         try {
+                            nodes.awaitWorthTrying();
                             client.run(nodes.host(node % 3));
                         } catch (Exception expected) {
                             System.out.println(java.time.Instant.now() + " " + name + " leaves " + nodes.host(node % 3)
                                     + ": " + expected);
+                            pace(100);
+                        } catch (AssertionError wrong) {
+                            history.flag(name + ": " + wrong.getMessage());
                             pace(100);
                         }
                     }

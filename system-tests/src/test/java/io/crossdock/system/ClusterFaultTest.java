@@ -58,7 +58,7 @@ class ClusterFaultTest {
             nodes.startThree();
             MqttLoad mqtt = new MqttLoad(clients);
             IntStream.range(1, 6).forEach(number -> mqtt.addPublisher("mqtt." + number));
-            AmqpLoad amqp = new AmqpLoad(clients);
+            JmsLoad amqp = JmsLoad.overAmqp(clients);
             KafkaLoad kafka = new KafkaLoad(clients);
             clients.awaitProgress();
             List<Fault> round = new ArrayList<>(List.of(Fault.KILL_LEADER, Fault.KILL_ALL, Fault.DAMAGE, Fault.WIPE));

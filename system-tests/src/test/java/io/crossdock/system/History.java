@@ -45,6 +45,13 @@ final class History {
 
     private final Map<String, Set<String>> valuesByOffset = new ConcurrentHashMap<>();
 
+    private final Set<String> flagged = ConcurrentHashMap.newKeySet();
+
+    /** Takes a violation that a client has found by itself. */
+    void flag(String violation) {
+        flagged.add(violation);
+    }
+
     Trail trail(String name, boolean exactlyOnce) {
         return trails.computeIfAbsent(name, unused -> new Trail(name, exactlyOnce));
     }
@@ -71,7 +78,7 @@ final class History {
     }
 
     List<String> violations() {
-        List<String> found = new ArrayList<>();
+        List<String> found = new ArrayList<>(flagged);
         trails.values().forEach(trail -> check(trail, found));
         for (List<Trail> pair : atomic) {
             Set<Long> first = numbers(pair.get(0));

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class HostileInputTest {
     private static final List<String> LISTENERS = List.of("mqtt", "amqp", "openwire", "kafka", "http");
     /** The start of a first frame that is as long as a stranger may send, and never ends. */
-    private static final Map<String, byte[]> OPENINGS = Map.of(
+    static final Map<String, byte[]> OPENINGS = Map.of(
             "mqtt", HexFormat.of().parseHex("10ffff0e00044d5154540402003c"),
             "amqp", HexFormat.of().parseHex("414d5150000009010100000001f000"),
             "openwire", HexFormat.of().parseHex("00001f0001"),

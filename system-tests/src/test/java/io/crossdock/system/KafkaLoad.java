@@ -37,7 +37,7 @@ final class KafkaLoad {
         clients.receiver("kafka-consumer", host -> watch());
     }
 
-    private Map<String, Object> config(String... options) {
+    Map<String, Object> config(String... options) {
         Map<String, Object> config = new HashMap<>(Map.of(
                 "bootstrap.servers",
                         IntStream.range(0, 3)
@@ -45,6 +45,8 @@ final class KafkaLoad {
                                 .collect(Collectors.joining(",")),
                 "request.timeout.ms", "3000",
                 "socket.connection.setup.timeout.ms", "1000",
+                "reconnect.backoff.max.ms", "200",
+                "retry.backoff.max.ms", "200",
                 "metadata.max.age.ms", "2000"));
         Stream.of(options).map(option -> option.split("=", 2)).forEach(pair -> config.put(pair[0], pair[1]));
         return config;

@@ -5,22 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
@@ -32,14 +25,12 @@ import java.util.stream.Stream;
  * Packaged brokers as one cluster, over TLS. Each has a loopback address of its own and the usual ports, and the others
  * reach it through relays that a test can cut. Nodes are numbered from zero here, whatever ids the cluster gives them.
  */
-final class NodeProcesses implements AutoCloseable {
+final class NodeProcesses implements Nodes, AutoCloseable {
     private static final int PUBLIC_PORT = 7800;
     private static final int BOUND_PORT = 7900;
 
     private final BrokerProcess broker;
-    private final String subnet = "127.%d.%d.".formatted(1 + new Random().nextInt(250), new Random().nextInt(250));
-    private final HttpClient http =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final String subnet = Nodes.newSubnet();
     private final Map<Integer, Program> running = new ConcurrentHashMap<>();
     private final Map<Integer, Integer> moved = new ConcurrentHashMap<>();
     private final Map<String, Relay> relays = new HashMap<>();
@@ -50,22 +41,12 @@ final class NodeProcesses implements AutoCloseable {
     NodeProcesses(BrokerProcess broker, String... options) {
         this.broker = broker;
         this.options = List.of(options);
-        Program.assumeInstalled("a loopback network beyond 127.0.0.1", canBind(host(0)));
-        broker.setVariable(
-                "JAVA_OPTS",
-                "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx512m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings");
+        broker.setVariable("JAVA_OPTS", QUICK_START);
         broker.crossdock("cluster", "certificates", "certificates").result();
     }
 
-    private static boolean canBind(String host) {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getByName(host))) {
-            return socket.isBound();
-        } catch (IOException missing) {
-            return false;
-        }
-    }
-
-    String host(int node) {
+    @Override
+    public String host(int node) {
         return subnet + (10 + moved.getOrDefault(node, node));
     }
 
@@ -159,23 +140,6 @@ final class NodeProcesses implements AutoCloseable {
     void heal() {
         cuts.clear();
         relays.values().forEach(Relay::wake);
-    }
-
-    HttpResponse<String> request(int node, String method, String path, String body)
-            throws IOException, InterruptedException {
-        return http.send(
-                HttpRequest.newBuilder(URI.create("http://" + host(node) + ":8080" + path))
-                        .method(method, HttpRequest.BodyPublishers.ofString(body))
-                        .timeout(Duration.ofSeconds(30))
-                        .build(),
-                HttpResponse.BodyHandlers.ofString());
-    }
-
-    /** Expects success. The JSON has single quotes for double ones. */
-    JsonObject rest(int node, String method, String path, String body) throws IOException, InterruptedException {
-        HttpResponse<String> answer = request(node, method, path, body.replace('\'', '"'));
-        assertThat(answer.statusCode()).as(answer.body()).isBetween(200, 299);
-        return answer.body().isEmpty() ? new JsonObject() : new JsonObject(answer.body());
     }
 
     boolean isReady(int node) throws InterruptedException {

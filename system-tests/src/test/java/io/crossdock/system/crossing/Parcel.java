@@ -8,7 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** A message as an application sees it. A party sends the fields that its protocol has, and leaves the others null on receipt. */
-final class Parcel {
+public final class Parcel {
     /** A String for text, a byte[], or null for none. */
     Object body;
 
@@ -26,7 +26,7 @@ final class Parcel {
     /** Where a receiver is told that it was sent, if it came by a topic. */
     Topic topic;
 
-    Parcel(Object body) {
+    public Parcel(Object body) {
         this.body = body;
     }
 
@@ -38,7 +38,7 @@ final class Parcel {
         return body == null ? new byte[0] : bytes();
     }
 
-    String text() {
+    public String text() {
         return new String(bytes(), UTF_8);
     }
 

@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An application with the stock client of one protocol, written as that ecosystem writes it. */
-interface Party extends AutoCloseable {
+public interface Party extends AutoCloseable {
     long PATIENCE_MILLIS = Stage.PATIENCE.toMillis();
 
     /** What has arrived. */
@@ -19,7 +19,7 @@ interface Party extends AutoCloseable {
             return new Inbox(() -> arrived.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS), end);
         }
 
-        Parcel next() throws Exception {
+        public Parcel next() throws Exception {
             return requireNonNull(poll.call(), "nothing arrived");
         }
 

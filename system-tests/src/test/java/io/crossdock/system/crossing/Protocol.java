@@ -5,7 +5,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** The eight clients, and what each can send and be shown. The manual's table is held to this. */
-enum Protocol {
+public enum Protocol {
     MQTT_3("MQTT 3.1.1", "mqtt"),
     MQTT_5(
             "MQTT 5",
@@ -47,7 +47,7 @@ enum Protocol {
     }
 
     final String title;
-    final String listener;
+    public final String listener;
 
     @SuppressWarnings("ImmutableEnumChecker")
     private final Set<Trait> traits;
@@ -68,7 +68,7 @@ enum Protocol {
         return traits.contains(trait);
     }
 
-    Party connect(int port) {
+    public Party connect(int port) {
         return Party.unchecked(() -> switch (this) {
             case MQTT_3 -> new Mqtt3Party(port);
             case MQTT_5 -> new Mqtt5Party(port);
