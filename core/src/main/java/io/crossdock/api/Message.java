@@ -247,6 +247,12 @@ public final class Message {
         return value;
     }
 
+    /** Frees what was decoded and converted, which can be several times its own size. Whoever needs that makes it again. */
+    public void forgetConversions() {
+        content = null;
+        converted = null;
+    }
+
     /** Properties that the broker added, such as why it dead-lettered the message. They are not in the original. */
     public List<Property> annotations() {
         return annotations;

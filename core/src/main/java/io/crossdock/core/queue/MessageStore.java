@@ -54,6 +54,7 @@ public final class MessageStore {
     private final Map<Long, Cached> messages = new LinkedHashMap<>();
     private final ArrayDeque<Page> loadedPages = new ArrayDeque<>();
     private long usedBytes;
+    private long touchedBytes;
 
     /** The decoder takes the payload of a record that holds a message. */
     public MessageStore(
@@ -90,6 +91,7 @@ public final class MessageStore {
             usedBytes -= oldest.next().weightBytes;
             oldest.remove();
         }
+        touched(cached);
     }
 
     void used(Extent record) {
@@ -97,6 +99,20 @@ public final class MessageStore {
         if (cached != null && --cached.uses == 0) {
             messages.remove(record.position());
             usedBytes -= cached.weightBytes;
+        } else if (cached != null) {
+            touched(cached);
+        }
+    }
+
+    /**
+     * Other receivers hang their conversions on a message that waits here, and the budget does not count those. So they
+     * are dropped each time that an eighth of the budget has passed, unless little waits.
+     */
+    private void touched(Cached cached) {
+        touchedBytes += cached.weightBytes;
+        if (touchedBytes > budgetBytes / 8 && usedBytes > budgetBytes / 8) {
+            touchedBytes = 0;
+            messages.values().forEach(waiting -> waiting.message.forgetConversions());
         }
     }
 
