@@ -13,6 +13,7 @@ record JournalFolder(Disk disk, String path, int regionBits) {
     static final String KEPT = ".kept";
     static final String SPARE = ".spare";
     static final String CHECKPOINT = "checkpoint";
+    private static final Pattern NUMBERED = Pattern.compile("[0-9a-f]{16}\\.[a-z]+");
 
     static String name(long number, String suffix) {
         return HexFormat.of().toHexDigits(number) + suffix;
@@ -26,7 +27,7 @@ record JournalFolder(Disk disk, String path, int regionBits) {
     NavigableMap<Long, Long> list(String suffix) throws IOException {
         NavigableMap<Long, Long> files = new TreeMap<>();
         disk.list(path).forEach((name, size) -> {
-            if (name.matches("[0-9a-f]{16}" + Pattern.quote(suffix))) {
+            if (name.endsWith(suffix) && NUMBERED.matcher(name).matches()) {
                 files.put(HexFormat.fromHexDigitsToLong(name, 0, 16), size);
             }
         });

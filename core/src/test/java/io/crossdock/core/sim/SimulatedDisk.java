@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
 
@@ -23,17 +24,53 @@ public final class SimulatedDisk implements Disk {
     /** Unwinds whatever was running when the power went. */
     public static final class PowerCut extends Error {
         private static final long serialVersionUID = 1;
+
+        PowerCut() {
+            super(null, null, false, false);
+        }
     }
 
     private record Write(int offset, byte[] bytes) {}
 
+    /** Its arrays are never changed, so disks share them. */
     private static final class Inode {
-        byte[] visible = {};
-        byte[] durable = {};
+        byte[] visible;
+        byte[] durable;
         final List<Write> unsynced = new ArrayList<>();
+
+        /** After a failed sync, the cache shows writes that the disk will never get. */
+        boolean diverged;
+
+        Inode(byte[] synced) {
+            visible = synced;
+            durable = synced;
+        }
+
+        Inode afterPowerCut(Random random) {
+            byte[] bytes = durable;
+            for (Write write : unsynced) {
+                int length = write.bytes().length;
+                int kept = switch (random.nextInt(4)) {
+                    case 0 -> 0;
+                    case 1 -> random.nextInt(length + 1);
+                    default -> length;
+                };
+                bytes = kept == 0 ? bytes : patched(bytes, write.offset(), Arrays.copyOf(write.bytes(), kept));
+            }
+            return new Inode(bytes);
+        }
+
+        void sync() {
+            if (diverged) {
+                unsynced.forEach(write -> durable = patched(durable, write.offset(), write.bytes()));
+            } else {
+                durable = visible;
+            }
+            unsynced.clear();
+        }
     }
 
-    private final Map<String, Inode> names = new TreeMap<>();
+    private final NavigableMap<String, Inode> names = new TreeMap<>();
 
     /** For each folder, its listing at the last sync and after each change since. */
     private final Map<String, List<Map<String, Inode>>> listings = new TreeMap<>();
@@ -47,20 +84,13 @@ public final class SimulatedDisk implements Disk {
     public SimulatedDisk afterPowerCut(Random random) {
         SimulatedDisk next = new SimulatedDisk();
         next.capacityBytes = capacityBytes;
-        listings.forEach((folder, history) -> history.get(random.nextInt(history.size()))
-                .forEach((path, inode) -> {
-                    byte[] bytes = inode.durable;
-                    for (Write write : inode.unsynced) {
-                        int length = write.bytes().length;
-                        int kept = switch (random.nextInt(4)) {
-                            case 0 -> 0;
-                            case 1 -> random.nextInt(length + 1);
-                            default -> length;
-                        };
-                        bytes = kept == 0 ? bytes : patched(bytes, write.offset(), Arrays.copyOf(write.bytes(), kept));
-                    }
-                    next.put(path, bytes);
-                }));
+        listings.forEach((folder, history) -> {
+            Map<String, Inode> listing = new TreeMap<>();
+            history.get(random.nextInt(history.size()))
+                    .forEach((path, inode) -> listing.put(path, inode.afterPowerCut(random)));
+            next.names.putAll(listing);
+            next.listings.put(folder, new ArrayList<>(List.of(listing)));
+        });
         return next;
     }
 
@@ -70,10 +100,7 @@ public final class SimulatedDisk implements Disk {
 
     /** Sets a file as if it had been synced. */
     public void put(String path, byte[] bytes) {
-        Inode inode = new Inode();
-        inode.visible = bytes;
-        inode.durable = bytes;
-        names.put(path, inode);
+        names.put(path, new Inode(bytes));
         listings.put(folderOf(path), new ArrayList<>(List.of(listing(folderOf(path)))));
     }
 
@@ -82,7 +109,11 @@ public final class SimulatedDisk implements Disk {
     }
 
     public long usedBytes() {
-        return names.values().stream().mapToLong(inode -> inode.visible.length).sum();
+        long used = 0;
+        for (Inode inode : names.values()) {
+            used += inode.visible.length;
+        }
+        return used;
     }
 
     private static byte[] patched(byte[] file, int offset, byte[] bytes) {
@@ -96,8 +127,9 @@ public final class SimulatedDisk implements Disk {
     }
 
     private Map<String, Inode> listing(String folder) {
-        Map<String, Inode> listing = new TreeMap<>(names);
-        listing.keySet().removeIf(path -> !folderOf(path).equals(folder));
+        Map<String, Inode> listing = new TreeMap<>(folder.equals(".") ? names : names.subMap(folder + "/", folder + "0"));
+        int nameStart = folder.equals(".") ? 0 : folder.length() + 1;
+        listing.keySet().removeIf(path -> path.indexOf('/', nameStart) >= 0);
         return listing;
     }
 
@@ -124,7 +156,7 @@ public final class SimulatedDisk implements Disk {
     @Override
     public DiskFile openOrCreate(String path) throws IOException {
         call();
-        if (names.putIfAbsent(path, new Inode()) == null) {
+        if (names.putIfAbsent(path, new Inode(new byte[0])) == null) {
             namesChanged(path);
         }
         return open(path);
@@ -214,12 +246,10 @@ public final class SimulatedDisk implements Disk {
             if (syncsUntilFailure > 0 && --syncsUntilFailure == 0) {
                 // As on Linux, the pages are marked clean: no later sync will write them.
                 inode.unsynced.clear();
+                inode.diverged = true;
                 throw new SyncFailure(path, new IOException("Input/output error"));
             }
-            for (Write write : inode.unsynced) {
-                inode.durable = patched(inode.durable, write.offset(), write.bytes());
-            }
-            inode.unsynced.clear();
+            inode.sync();
         }
 
         @Override

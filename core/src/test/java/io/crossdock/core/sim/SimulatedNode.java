@@ -1,7 +1,6 @@
 package io.crossdock.core.sim;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Client;
@@ -205,7 +204,9 @@ public final class SimulatedNode {
     /** Throws the refusal if it fails. */
     public <T> T await(Future<T> future) {
         settle();
-        assertThat(future.isComplete()).as("completed without the clock moving").isTrue();
+        if (!future.isComplete()) {
+            throw new AssertionError("not completed without the clock moving");
+        }
         if (future.failed()) {
             throw Refusal.from(future.cause());
         }

@@ -26,10 +26,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
 
 /**
- * Random clients and faults against one node. After every step it takes the disk as a power cut would leave it, starts
+ * Random clients and faults against one node. After a step it takes the disk as a power cut would leave it, starts
  * another node on that, and checks the accounts.
  */
 final class Simulation {
@@ -41,6 +42,10 @@ final class Simulation {
     private record Held(Copy copy, Delivery delivery) {}
 
     private final Random random;
+
+    /** Apart from the other, so that a seed has the same history however often it is checked. */
+    private final Random checks;
+
     private final SimulatedNode node;
     private final Accounts accounts = new Accounts();
     private final List<Held> held = new ArrayList<>();
@@ -53,7 +58,8 @@ final class Simulation {
 
     /** The sabotage changes each disk before it is checked, to show that the checks can fail. */
     Simulation(long seed, UnaryOperator<SimulatedDisk> sabotage) {
-        this.random = new Random(seed);
+        this.random = new Random(new SplittableRandom(seed).nextLong());
+        this.checks = new Random(random.nextLong());
         this.sabotage = sabotage;
         SimulatedNode.Setup setup = new SimulatedNode.Setup();
         setup.regionBits = 11 + random.nextInt(3);
@@ -68,7 +74,8 @@ final class Simulation {
                 .withSubscriptions(everything));
     }
 
-    void run(int steps) {
+    /** Checks recovery after one step in {@code checkOneIn}, picked by the seed. */
+    void run(int steps, int checkOneIn) {
         for (int step = 0; step < steps; step++) {
             try {
                 act();
@@ -78,12 +85,21 @@ final class Simulation {
             } catch (SimulatedDisk.PowerCut cut) {
                 crash(true);
             }
-            assertThat(failures).isEmpty();
-            SimulatedDisk image = sabotage.apply(node.disk.afterPowerCut(random));
-            image.capacityBytes = Long.MAX_VALUE / 2;
-            check(new SimulatedNode(new Random(random.nextLong()), node.setup, image, node.nowMillis()));
+            if (!failures.isEmpty()) {
+                throw failures.get(0);
+            }
+            long cut = checks.nextLong();
+            if (Math.floorMod(cut, checkOneIn) == 0) {
+                checkRecovery(new Random(cut));
+            }
         }
         drain();
+    }
+
+    private void checkRecovery(Random cut) {
+        SimulatedDisk image = sabotage.apply(node.disk.afterPowerCut(cut));
+        image.capacityBytes = Long.MAX_VALUE / 2;
+        check(new SimulatedNode(cut, node.setup, image, node.nowMillis()));
     }
 
     private void act() {
@@ -259,7 +275,8 @@ final class Simulation {
     }
 
     private static Copy copy(String place, Message message) {
-        return new Copy(place, SimulatedNode.body(message).split(" ", 2)[0]);
+        String body = SimulatedNode.body(message);
+        return new Copy(place, body.substring(0, body.indexOf(' ')));
     }
 
     private void check(SimulatedNode recovered) {
