@@ -135,6 +135,12 @@
       <version>4.4.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer-junit</artifactId>
+      <version>0.30.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -242,6 +248,31 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- A fuzzer's class name does not end in Test, so only this profile runs it. -->
+    <profile>
+      <id>fuzz</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>**/*Fuzzer.java</include>
+              </includes>
+              <!-- Jazzer runs one target in each JVM. -->
+              <reuseForks>false</reuseForks>
+              <environmentVariables>
+                <JAZZER_FUZZ>1</JAZZER_FUZZ>
+              </environmentVariables>
+              <systemPropertyVariables>
+                <jazzer.instrument>io.crossdock.**</jazzer.instrument>
+                <jazzer.custom_hook_includes>io.crossdock.**</jazzer.custom_hook_includes>
+              </systemPropertyVariables>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -53,42 +53,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.code-intelligence</groupId>
-      <artifactId>jazzer-junit</artifactId>
-      <version>0.24.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <profiles>
-    <!-- The fuzzer's class name does not end in Test, so only this profile runs it. -->
-    <profile>
-      <id>fuzz</id>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-surefire-plugin</artifactId>
-            <configuration>
-              <includes>
-                <include>**/*Fuzzer.java</include>
-              </includes>
-              <!-- Jazzer runs one target in each JVM. -->
-              <reuseForks>false</reuseForks>
-              <environmentVariables>
-                <JAZZER_FUZZ>1</JAZZER_FUZZ>
-              </environmentVariables>
-              <systemPropertyVariables>
-                <jazzer.instrument>io.crossdock.amqp.v091.**</jazzer.instrument>
-              </systemPropertyVariables>
-            </configuration>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

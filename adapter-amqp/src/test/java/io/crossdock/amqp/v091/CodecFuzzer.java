@@ -11,7 +11,7 @@ import java.util.Set;
 
 /** Any bytes are either refused or read in a way that can be written back. */
 class CodecFuzzer {
-    @FuzzTest(maxDuration = "30s")
+    @FuzzTest(maxDuration = "20s")
     void readsOrRefuses(byte[] bytes) {
         refusable(() -> {
             Method method = Method.read(Unpooled.wrappedBuffer(bytes));

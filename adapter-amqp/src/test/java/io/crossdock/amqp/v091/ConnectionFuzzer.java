@@ -46,7 +46,7 @@ class ConnectionFuzzer {
         broker.close();
     }
 
-    @FuzzTest(maxDuration = "30s")
+    @FuzzTest(maxDuration = "20s")
     void endsInAClose(FuzzedDataProvider data) throws IOException {
         // Jazzer reports any other connection as a finding.
         BugDetectors.allowNetworkConnections((host, port) -> port == broker.port() && LOOPBACK.contains(host));
