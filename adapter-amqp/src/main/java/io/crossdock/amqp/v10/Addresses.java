@@ -97,7 +97,9 @@ final class Addresses {
         if (address instanceof Address.Log) {
             return (jms ? JmsNames.LOG_PREFIX : "log://") + name;
         }
-        boolean ambiguous = name.startsWith("/") || PREFIXES.keySet().stream().anyMatch(name::startsWith);
+        boolean ambiguous = name.startsWith("/")
+                || name.startsWith(JmsTemporaries.TOPIC_PREFIX)
+                || PREFIXES.keySet().stream().anyMatch(name::startsWith);
         return ambiguous ? "queue://" + name : name;
     }
 

@@ -67,6 +67,12 @@ class DecodingTest {
     }
 
     @Test
+    void aQueueThatIsNamedLikeATemporaryTopicIsSpelledAsAQueue() {
+        Address queue = new Address.Queue("$temp-topic-1");
+        assertThat(Addresses.target(Addresses.spell(queue, false), false)).isEqualTo(queue);
+    }
+
+    @Test
     void bodiesAreJoinedAndUnwrapped() {
         assertThat(format.decode(encode(new Data(new byte[] {1}), new Data(new byte[] {2})))
                         .body())
