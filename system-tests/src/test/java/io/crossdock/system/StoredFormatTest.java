@@ -6,17 +6,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import jakarta.jms.JMSContext;
+import jakarta.jms.Message;
 import jakarta.jms.XAConnection;
 import jakarta.jms.XASession;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
@@ -25,6 +35,8 @@ import javax.transaction.xa.XAResource;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.activemq.ActiveMQXAConnectionFactory;
 import org.apache.activemq.command.XATransactionId;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -48,8 +60,20 @@ class StoredFormatTest {
     private static final Path FORMAT_1 = Path.of("src/test/resources/data/format-1.zip");
     private static final List<String> PROTOCOLS = List.of("rest", "mqtt", "amqp", "rabbit", "openwire");
 
+    private static final String CENTURY = "36500d";
+    private static final String PASSWORD = "stored-password";
+
+    /** Nothing in the folder may grow too old. */
+    private static final List<String> OPTIONS = List.of(
+            "--set=replies.lifetime=" + CENTURY,
+            "--set=rest.replyRetention=0",
+            "--set=kafka.idleRetention=0",
+            "--set=storage.shards=2");
+
     @RegisterExtension
     final BrokerProcess broker = new BrokerProcess();
+
+    private final List<Socket> sockets = new ArrayList<>();
 
     @Test
     void aFolderOfFormatOneOpensWhole() throws Exception {
@@ -65,23 +89,49 @@ class StoredFormatTest {
                 Files.copy(zip, folder.resolve(entry.getName()));
             }
         }
-        broker.start("--data", folder.toString());
+        start("--data", folder.toString());
         for (String half : List.of("a", "b")) {
             checkDefinitions(half);
             checkQueues(half);
             checkMqtt(half);
             checkKafka(half);
+            checkBacklog(half);
+            checkGateway(half);
+            checkSessions(half);
+        }
+    }
+
+    private Program start(String... more) {
+        return broker.start(Stream.concat(OPTIONS.stream(), Stream.of(more)).toArray(String[]::new));
+    }
+
+    /** What one shard holds so far is then in a kept file. */
+    private void reclaimASegment() throws Exception {
+        rest("POST", "queues/large/messages", "x".repeat(17 << 20));
+        rest("POST", "queues/large/messages", "next");
+        rest("DELETE", "queues/large", "");
+        Program.awaitUntil(() -> hasFile(".*kept") && !hasFile(".*0002.segment"));
+    }
+
+    private boolean hasFile(String pattern) throws IOException {
+        try (Stream<Path> files = Files.walk(broker.data())) {
+            return files.anyMatch(path -> path.getFileName().toString().matches(pattern));
         }
     }
 
     private void write(Path file) throws Exception {
-        Program first = broker.start();
+        Program first = start();
+        rest("PUT", "users/anonymous", "{'roles': ['admin']}");
         store("a");
+        reclaimASegment();
         first.terminate();
         first.result();
-        broker.start();
+        start();
         store("b");
         broker.kill();
+        for (Socket socket : sockets) {
+            socket.close();
+        }
         try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(file));
                 Stream<Path> files = Files.walk(broker.data())) {
             for (Path stored : files.filter(path ->
@@ -100,6 +150,10 @@ class StoredFormatTest {
 
     private void store(String half) throws Exception {
         rest("PUT", "roles/role-" + half, "{'send': ['queue://x']}");
+        rest(
+                "PUT",
+                "users/user-" + half,
+                "{'roles': ['admin', 'role-" + half + "'], 'password': '" + PASSWORD + "', 'maxRate': 500}");
         rest("PUT", "queue-defaults/paused-" + half + "*", "{'paused': true}");
         rest(
                 "PUT",
@@ -121,19 +175,164 @@ class StoredFormatTest {
         try (JMSContext amqp = new JmsConnectionFactory("amqp://127.0.0.1:" + broker.port("amqp")).createContext()) {
             amqp.createProducer().send(amqp.createQueue("formats-" + half), "amqp");
         }
-        try (Connection rabbit = rabbit()) {
+        try (Connection rabbit = rabbit(half)) {
             Channel channel = rabbit.createChannel();
             channel.exchangeDeclare("exchange-" + half, "direct", true);
-            channel.queueBind("formats-" + half, "exchange-" + half, "key");
+            channel.exchangeDeclare("inner-" + half, "topic", true);
+            channel.exchangeBind("inner-" + half, "exchange-" + half, "key");
+            channel.queueBind("formats-" + half, "inner-" + half, "#");
             publish(channel, half, "rabbit");
         }
         storeByOpenWire(half);
         storeByKafka(half);
+        storeBacklog(half);
+        storeGateway(half);
+        storeSessions(half);
     }
 
-    private Connection rabbit() throws Exception {
+    /** A stored page of an index, a last value, a duplicate id and a compacted file. */
+    private void storeBacklog(String half) throws Exception {
+        broker.post("/v1/queues/backlog-" + half + "/messages", batch(1_000, i -> JsonObject.of("body", "")));
+        broker.post("/v1/queues/backlog-" + half + "/messages", batch(30, i -> JsonObject.of("body", "")));
+        rest("PUT", "queues/last-" + half, "{'lastValue': true, 'duplicateWindow': '" + CENTURY + "'}");
+        sendKeyed("queues/last-" + half + "/messages", "key", "old");
+        rest("PUT", "logs/compacted-" + half, "{'compacted': true, 'segmentBytes': 200, 'compactionDirtyPercent': 0}");
+        for (String body : List.of("first", "second", "third")) {
+            sendKeyed("logs/compacted-" + half + "/records", body.equals("third") ? "other" : "key", body);
+        }
+        Program.awaitUntil(() -> compacted(half).size() == 2);
+    }
+
+    private static JsonArray batch(int count, IntFunction<JsonObject> message) {
+        return new JsonArray(IntStream.range(0, count).mapToObj(message).toList());
+    }
+
+    private void sendKeyed(String path, String key, String body) throws Exception {
+        broker.post("/v1/" + path, JsonArray.of(JsonObject.of("key", key, "messageId", body, "body", body)));
+    }
+
+    private List<Object> compacted(String half) throws Exception {
+        return bodies("logs/compacted-" + half + "/records?from=earliest", "records");
+    }
+
+    private void checkBacklog(String half) throws Exception {
+        assertThat(bodies("queues/backlog-" + half + "/messages?limit=1000", "messages"))
+                .hasSize(1_000);
+        assertThat(rest("GET", "queues/backlog-" + half, "")
+                        .getJsonObject("status")
+                        .getLong("ready"))
+                .isEqualTo(1_030);
+        sendKeyed("queues/last-" + half + "/messages", "key", "new");
+        sendKeyed("queues/last-" + half + "/messages", "key", "old");
+        assertThat(bodies("queues/last-" + half + "/messages", "messages")).containsExactly("new");
+        assertThat(compacted(half)).containsExactly("second", "third");
+    }
+
+    /** The jobs are left paused, so that a later run calls no port of this one. */
+    private void storeGateway(String half) throws Exception {
+        rest(
+                "PUT",
+                "webhooks/hook-" + half,
+                "{'queue': 'hooked', 'url': '" + broker.url("/") + "', 'secret': 's', 'paused': true}");
+        bridgeOne(half, "messages");
+        for (String queue : List.of("answered-", "asked-")) {
+            String url = rest("POST", "queues/" + queue + half + "/messages?reply=async", "request")
+                    .getString("url");
+            rest("POST", "queues/urls-" + half + "/messages", url);
+        }
+        reply("answered-" + half);
+    }
+
+    /** Sends the same message through a bridge from this broker to itself, and waits for it to be counted. */
+    private void bridgeOne(String half, String figure) throws Exception {
+        String bridge = "{'url': 'amqp://127.0.0.1:" + broker.port("amqp") + "', 'user': 'user-" + half
+                + "', 'password': '" + PASSWORD + "', 'direction': 'in', 'remote': 'far-" + half
+                + "', 'local': 'queue://near-" + half + "', 'paused': ";
+        sendKeyed("queues/far-" + half + "/messages", "key", "bridged");
+        rest("PUT", "bridges/bridge-" + half, bridge + "false}");
+        Program.awaitUntil(() -> rest("GET", "bridges/bridge-" + half, "")
+                                .getJsonObject("status")
+                                .getLong(figure, 0L)
+                        == 1
+                && bodies("queues/far-" + half + "/messages", "messages").isEmpty());
+        rest("PUT", "bridges/bridge-" + half, bridge + "true}");
+    }
+
+    /** From another protocol, so by a token that the stored key has signed. */
+    private void reply(String queue) throws Exception {
+        try (JMSContext amqp = new JmsConnectionFactory("amqp://127.0.0.1:" + broker.port("amqp")).createContext()) {
+            Message request = amqp.createConsumer(amqp.createQueue(queue)).receive(Program.PATIENCE.toMillis());
+            amqp.createProducer()
+                    .setJMSCorrelationID(request.getJMSCorrelationID())
+                    .send(request.getJMSReplyTo(), "reply");
+        }
+    }
+
+    private void checkGateway(String half) throws Exception {
+        assertThat(rest("GET", "webhooks/hook-" + half, "").getJsonArray("secrets"))
+                .containsExactly("secret");
+        assertThat(rest("GET", "bridges/bridge-" + half, "").getJsonArray("secrets"))
+                .containsExactly("password");
+        bridgeOne(half, "repeats");
+        assertThat(bodies("queues/near-" + half + "/messages", "messages")).containsExactly("bridged");
+        reply("asked-" + half);
+        List<Object> urls = bodies("queues/urls-" + half + "/messages", "messages");
+        assertThat(urls).hasSize(2);
+        for (Object url : urls) {
+            assertThat(broker.request("GET", url + "?wait=20s", "").body()).isEqualTo("reply");
+        }
+    }
+
+    /** A durable JMS subscription, and an MQTT session with a will and half of a QoS 2 exchange. Its socket stays open. */
+    private void storeSessions(String half) throws Exception {
+        try (JMSContext jms = subscriber(half)) {
+            jms.createDurableConsumer(jms.createTopic("durable." + half), "name")
+                    .close();
+        }
+        rest("POST", "topics/durable/" + half, "kept");
+        rest("PUT", "queues/raw-" + half, "{'topics': ['" + half + "']}");
+        sockets.add(publishAtQos2(half, true));
+    }
+
+    private JMSContext subscriber(String half) {
+        JMSContext jms = new ActiveMQConnectionFactory("tcp://127.0.0.1:" + broker.port("openwire")).createContext();
+        jms.setClientID("subscriber-" + half);
+        return jms;
+    }
+
+    /** The client's id and both topics are the half's letter. It never releases the packet. */
+    private Socket publishAtQos2(String half, boolean first) throws IOException {
+        String name = "0001" + HexFormat.of().formatHex(half.getBytes(UTF_8));
+        String connect =
+                first ? "101300044d515454040c0000" + name + name + "000177" : "100d00044d51545404000000" + name;
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), broker.port("mqtt"));
+        socket.setSoTimeout((int) Program.PATIENCE.toMillis());
+        socket.getOutputStream()
+                .write(HexFormat.of().parseHex(connect + (first ? "34" : "3c") + "06" + name + "000171"));
+        assertThat(socket.getInputStream().readNBytes(8))
+                .asHexString()
+                .isEqualTo(first ? "2002000050020001" : "2002010050020001");
+        return socket;
+    }
+
+    private void checkSessions(String half) throws Exception {
+        try (JMSContext jms = subscriber(half)) {
+            assertThat(jms.createDurableConsumer(jms.createTopic("durable." + half), "name")
+                            .receive(Program.PATIENCE.toMillis())
+                            .getBody(String.class))
+                    .isEqualTo("kept");
+        }
+        Program.awaitUntil(
+                () -> bodies("queues/raw-" + half + "/messages", "messages").contains("w"));
+        publishAtQos2(half, false).close();
+        assertThat(bodies("queues/raw-" + half + "/messages", "messages")).containsExactly("q", "w");
+    }
+
+    private Connection rabbit(String half) throws Exception {
         ConnectionFactory factory = new ConnectionFactory();
         factory.setPort(broker.port("amqp"));
+        factory.setUsername("user-" + half);
+        factory.setPassword(PASSWORD);
         return factory.newConnection();
     }
 
@@ -190,7 +389,7 @@ class StoredFormatTest {
 
     private void storeByKafka(String half) throws Exception {
         String log = "log-" + half;
-        rest("PUT", "logs/" + log, "{'partitions': 1, 'retention': '36500d'}");
+        rest("PUT", "logs/" + log, "{'partitions': 1, 'retention': '36500d', 'producerExpiry': '36500d'}");
         rest("PUT", "logs/" + log + "/groups/shared?from=earliest", "");
         try (var producer = new KafkaProducer<>(
                 kafka(Map.of("transactional.id", log)), new StringSerializer(), new StringSerializer())) {
@@ -201,9 +400,21 @@ class StoredFormatTest {
             producer.beginTransaction();
             producer.send(new ProducerRecord<>(log, "committed")).get();
             producer.commitTransaction();
+            producer.beginTransaction();
+            producer.send(new ProducerRecord<>(log, "open")).get();
+            producer.sendOffsetsToTransaction(
+                    Map.of(new TopicPartition(log, 0), new OffsetAndMetadata(2)), consumerGroup(log));
+            // An orderly close would abort it.
+            producer.close(Duration.ZERO);
         }
         try (var consumer = consumer(log)) {
             consumer.commitSync(Map.of(new TopicPartition(log, 0), new OffsetAndMetadata(1)));
+        }
+    }
+
+    private ConsumerGroupMetadata consumerGroup(String group) {
+        try (var consumer = consumer(group)) {
+            return consumer.groupMetadata();
         }
     }
 
@@ -220,6 +431,7 @@ class StoredFormatTest {
 
     private void checkDefinitions(String half) throws Exception {
         assertThat(rest("GET", "roles/role-" + half, "").getJsonArray("send")).containsExactly("queue://x");
+        assertThat(rest("GET", "users/user-" + half, "").getJsonArray("roles")).contains("role-" + half);
         assertThat(rest("PUT", "queues/paused-" + half, "").getBoolean("paused"))
                 .isTrue();
         assertThat(broker.request("POST", "/v1/queues/checked-" + half + "/messages", "1")
@@ -228,7 +440,7 @@ class StoredFormatTest {
     }
 
     private void checkQueues(String half) throws Exception {
-        try (Connection rabbit = rabbit()) {
+        try (Connection rabbit = rabbit(half)) {
             publish(rabbit.createChannel(), half, "new");
         }
         assertThat(bodies("queues/formats-" + half + "/messages", "messages"))
@@ -271,7 +483,17 @@ class StoredFormatTest {
 
     private void checkKafka(String half) throws Exception {
         String log = "log-" + half;
-        assertThat(bodies("logs/" + log + "/records?from=earliest", "records")).containsExactly("committed");
+        try (Admin admin = Admin.create(kafka(Map.of()))) {
+            assertThat(admin.describeTransactions(List.of(log))
+                            .description(log)
+                            .get()
+                            .producerId())
+                    .isNotNegative();
+            // That aborts the open transaction, unless its time-out has.
+            admin.fenceProducers(List.of(log)).all().get();
+        }
+        rest("POST", "logs/" + log + "/records", "new");
+        assertThat(bodies("logs/" + log + "/records?from=earliest", "records")).containsExactly("committed", "new");
         assertThat(broker.request("POST", "/v1/logs/" + log + "/groups/shared/receive?ack=auto&wait=20s", "")
                         .body())
                 .isEqualTo("committed");

@@ -71,12 +71,7 @@ public final class DataCheck {
             definitions.replica().recover();
             catalog = definitions.catalog();
         } catch (Corruption damage) {
-            // Without the later definitions their ids would be given out again, and old messages would turn up in new
-            // queues.
-            return List.of(new Finding(
-                    String.valueOf(damage.getMessage()),
-                    "the definitions, without which no message can be placed",
-                    Remedy.RESTORE));
+            return List.of(lostDefinitions(damage));
         }
         catalog.queues().forEach(queue -> names.put(queue.id(), Text.quote("queue://" + queue.name())));
         catalog.logs().forEach(log -> names.put(log.id(), Text.quote("log://" + log.name())));
@@ -88,11 +83,31 @@ public final class DataCheck {
         return findings;
     }
 
+    /** Without the later ones their ids would be given out again, and old messages would turn up in new queues. */
+    private static Finding lostDefinitions(Corruption damage) {
+        return new Finding(
+                String.valueOf(damage.getMessage()),
+                "the definitions, without which no message can be placed",
+                Remedy.RESTORE);
+    }
+
+    /** A cluster node's shards may be ahead of its definitions. */
+    private void checkDefined(ShardInspection shard, Catalog catalog) {
+        try {
+            if (!Files.exists(folder.root().resolve(DataFolder.MEMBERSHIP))) {
+                shard.checkDefined(catalog.lastId());
+            }
+        } catch (Corruption damage) {
+            findings.add(lostDefinitions(damage));
+        }
+    }
+
     /** Returns false if its journal cannot be replayed. */
     private boolean check(int index, Catalog catalog) throws IOException {
         try (ShardInspection shard = new ShardInspection(index, loop, storage)) {
             Corruption damage = shard.recover();
             if (damage == null) {
+                checkDefined(shard, catalog);
                 checkMessages(shard.damagedMessages());
                 for (LogDamage stretch : shard.damagedLogs()) {
                     loseRecords(stretch);

@@ -113,6 +113,11 @@ public final class Catalog {
     }
 
     /** Counts the changes so far, and so is the same on every node that has them. */
+    /** The highest id that a queue or log has had. */
+    public long lastId() {
+        return lastId;
+    }
+
     public long version() {
         return version.get();
     }

@@ -15,6 +15,13 @@ public final class Corruption extends IOException {
         this.offset = offset;
     }
 
+    /** Of a folder, at no known place. */
+    public Corruption(String folder, String what) {
+        super("the folder " + folder + " is damaged: " + what);
+        this.path = folder;
+        this.offset = 0;
+    }
+
     public String path() {
         return path;
     }

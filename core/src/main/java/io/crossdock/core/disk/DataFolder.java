@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.Properties;
+import java.util.zip.CRC32C;
 
 /** A locked data folder, and what its {@code format} file says. */
 public final class DataFolder implements Closeable {
@@ -20,6 +21,8 @@ public final class DataFolder implements Closeable {
 
     /** The file that makes the folder a cluster node's. */
     public static final String MEMBERSHIP = "membership";
+
+    private static final String DAMAGED = "its file 'format' is damaged; take that file from a backup";
 
     /**
      * Fixed when the folder is made.
@@ -51,7 +54,8 @@ public final class DataFolder implements Closeable {
                 }
                 write(disk, new Format(shardsIfNew, new SecureRandom().nextLong()));
             }
-            return new DataFolder(root, lock, disk, parse(Files.readString(root.resolve("format"))));
+            return new DataFolder(
+                    root, lock, disk, parse(new String(Files.readAllBytes(root.resolve("format")), UTF_8)));
         } catch (IOException e) {
             lock.close();
             throw e;
@@ -59,8 +63,15 @@ public final class DataFolder implements Closeable {
     }
 
     private static void write(Disk disk, Format format) throws IOException {
-        String text = "version=%s\nshards=%s\nsalt=%s\n".formatted(FORMAT_VERSION, format.shards(), format.salt());
-        disk.replace(".", "format", Unpooled.copiedBuffer(text, UTF_8));
+        disk.replace(".", "format", Unpooled.copiedBuffer(print(format), UTF_8));
+    }
+
+    /** With a wrong salt every frame would pass for a torn write, and with too few shards some would go unread. */
+    private static String print(Format format) {
+        String fields = "version=%s\nshards=%s\nsalt=%s\n".formatted(FORMAT_VERSION, format.shards(), format.salt());
+        CRC32C crc = new CRC32C();
+        crc.update(fields.getBytes(UTF_8));
+        return fields + "checksum=" + Long.toHexString(crc.getValue()) + "\n";
     }
 
     /** Takes a cluster's format, so that files can be copied between its nodes. Only while it holds no data. */
@@ -101,10 +112,14 @@ public final class DataFolder implements Closeable {
                 throw new IOException("it has format version " + version + ", which is newer than this broker's "
                         + FORMAT_VERSION + "; upgrade the broker");
             }
-            return new Format(
+            Format format = new Format(
                     Integer.parseInt(values.getProperty("shards", "")), Long.parseLong(values.getProperty("salt", "")));
+            if (!print(format).equals(text)) {
+                throw new IOException(DAMAGED);
+            }
+            return format;
         } catch (IllegalArgumentException e) {
-            throw new IOException("its file 'format' is damaged", e);
+            throw new IOException(DAMAGED, e);
         }
     }
 

@@ -36,7 +36,7 @@ final class BatchBuilder {
 
     RecordBatch build() {
         out.setInt(RecordBatch.LENGTH, sizeBytes() - RecordBatch.LEADER_EPOCH)
-                .setInt(RecordBatch.LEADER_EPOCH, -1)
+                .setInt(RecordBatch.LEADER_EPOCH, RecordBatch.NO_EPOCH)
                 .setByte(RecordBatch.MAGIC, 2)
                 .setInt(RecordBatch.LAST_OFFSET_DELTA, count - 1)
                 .setLong(RecordBatch.BASE_TIMESTAMP, baseTimestampMillis)

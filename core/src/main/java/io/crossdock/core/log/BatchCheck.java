@@ -96,7 +96,7 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
 
     /** Some clients leave the latest timestamp out, and searches by time depend on it. */
     private void stamp(RecordBatch batch, long maxTimestampMillis, long nowMillis) {
-        batch.bytes().setInt(RecordBatch.LEADER_EPOCH, -1);
+        batch.bytes().setInt(RecordBatch.LEADER_EPOCH, RecordBatch.NO_EPOCH);
         if (policy.appendTime()) {
             batch.bytes()
                     .setShort(RecordBatch.ATTRIBUTES, batch.attributes() | RecordBatch.APPEND_TIME)

@@ -85,7 +85,7 @@ final class CompactionPass {
         String path = folder + "/" + fileName;
         disk.delete(path);
         try (DiskFile file = disk.openOrCreate(path)) {
-            Copy copy = new Copy(file);
+            Copy copy = new Copy(file, group.get(0).baseOffset());
             for (Segment segment : group) {
                 scan(segment, copy);
             }
@@ -111,7 +111,8 @@ final class CompactionPass {
     private boolean scan(Segment segment, Visitor visitor) throws IOException {
         String path = folder + "/" + segment.fileName();
         try (DiskFile file = disk.open(path)) {
-            for (BatchReader batches = new BatchReader(file, path, 0, segment.sizeBytes()); batches.hasNext(); ) {
+            for (BatchReader batches = new BatchReader(file, path, segment, BatchReader.Place.START);
+                    batches.hasNext(); ) {
                 if (stopped.getAsBoolean()) {
                     throw new Refusal(Reason.UNAVAILABLE, "the shard has stopped");
                 }
@@ -135,8 +136,10 @@ final class CompactionPass {
         private final ByteBuf kept = Unpooled.buffer();
         private long writtenBytes;
         private long maxTimestampMillis = -1;
+        private long dueOffset;
 
-        Copy(DiskFile file) {
+        Copy(DiskFile file, long baseOffset) {
+            dueOffset = baseOffset;
             this.file = file;
         }
 
@@ -153,10 +156,17 @@ final class CompactionPass {
                 }
             }
             maxTimestampMillis = Math.max(maxTimestampMillis, latestMillis);
+            int start = out.writerIndex();
             if (count == batch.bytes().getInt(RecordBatch.RECORD_COUNT)) {
                 out.writeBytes(batch.buffer());
             } else if (count > 0) {
                 writeThinned(batch, count, latestMillis);
+            }
+            if (count > 0) {
+                if (batch.baseOffset() != dueOffset) {
+                    new RecordBatch(out.slice(start, RecordBatch.HEADER_BYTES)).vouchForOffset();
+                }
+                dueOffset = batch.nextOffset();
             }
             if (out.writerIndex() >= WRITE_BYTES) {
                 flush();

@@ -97,7 +97,7 @@ final class Fetches {
             }
             return Future.succeededFuture(gathering.slice(bounds, aborted));
         }
-        return files.read(segment, index -> index.positionOfOffset(from), batches -> gathering.addFrom(batches, from))
+        return files.read(segment, index -> index.placeOfOffset(from), batches -> gathering.addFrom(batches, from))
                 .compose(any -> any || segment.nextOffset() >= end
                         ? Future.succeededFuture(gathering.slice(bounds, aborted))
                         : fetch(

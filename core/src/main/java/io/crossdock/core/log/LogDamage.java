@@ -3,6 +3,7 @@ package io.crossdock.core.log;
 import io.crossdock.core.disk.Corruption;
 import io.crossdock.core.disk.Disk;
 import io.crossdock.core.disk.DiskFile;
+import io.crossdock.core.log.BatchReader.Place;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -49,50 +50,49 @@ public record LogDamage(
 
     private static void find(PartitionId partition, Segment segment, String path, DiskFile file, List<LogDamage> found)
             throws IOException {
-        BatchReader batches = new BatchReader(file, path, 0, segment.sizeBytes());
+        BatchReader batches = new BatchReader(file, path, segment, Place.START);
         long offset = segment.baseOffset();
         while (batches.hasNext()) {
             long position = batches.position();
-            RecordBatch batch = take(batches, offset, segment);
+            RecordBatch batch = take(batches);
             if (batch != null) {
                 offset = batch.nextOffset();
                 continue;
             }
-            long end = nextIntact(segment, path, file, position + MIN_FILLER_BYTES, offset + 1);
-            batches = new BatchReader(file, path, end, segment.sizeBytes());
-            long toOffset = batches.hasNext() ? batches.peek().baseOffset() : segment.nextOffset();
-            found.add(new LogDamage(partition, path, position, end - position, offset, toOffset));
-            offset = toOffset;
+            Place end = nextIntact(segment, path, file, position + MIN_FILLER_BYTES, offset + 1);
+            found.add(new LogDamage(partition, path, position, end.position() - position, offset, end.offset()));
+            batches = new BatchReader(file, path, segment, end);
+            offset = end.offset();
         }
     }
 
-    /** Null for damage. The checksum leaves out a batch's offset, so that is held to its neighbours'. */
-    private static @Nullable RecordBatch take(BatchReader batches, long leastOffset, Segment segment)
-            throws IOException {
+    /** Null for damage. */
+    private static @Nullable RecordBatch take(BatchReader batches) throws IOException {
         try {
-            RecordBatch batch = batches.take(batches.peek());
-            return batch.baseOffset() >= leastOffset && batch.nextOffset() <= segment.nextOffset() ? batch : null;
+            return batches.take(batches.peek());
         } catch (Corruption damaged) {
             return null;
         }
     }
 
-    private static long nextIntact(Segment segment, String path, DiskFile file, long from, long leastOffset)
+    private static Place nextIntact(Segment segment, String path, DiskFile file, long from, long leastOffset)
             throws IOException {
         for (long start = from; start < segment.sizeBytes(); start += WINDOW_BYTES) {
             ByteBuf window = file.read(
                     start, (int) Math.min(WINDOW_BYTES + RecordBatch.HEADER_BYTES, segment.sizeBytes() - start));
             for (int i = 0; i + RecordBatch.HEADER_BYTES <= window.writerIndex(); i++) {
-                if (window.getByte(i + RecordBatch.MAGIC) == 2
-                        && window.getLong(i) >= leastOffset
-                        && window.getLong(i) < segment.nextOffset()
-                        && take(new BatchReader(file, path, start + i, segment.sizeBytes()), leastOffset, segment)
-                                != null) {
-                    return start + i;
+                if (window.getByte(i + RecordBatch.MAGIC) == 2 && window.getLong(i) >= leastOffset) {
+                    Place place = new Place(start + i, window.getLong(i));
+                    RecordBatch batch = place.offset() < segment.nextOffset()
+                            ? take(new BatchReader(file, path, segment, place))
+                            : null;
+                    if (batch != null && batch.nextOffset() <= segment.nextOffset()) {
+                        return place;
+                    }
                 }
             }
         }
-        return segment.sizeBytes();
+        return new Place(segment.sizeBytes(), segment.nextOffset());
     }
 
     /** Overwrites it with control batches, which readers pass over. Every other record keeps its offset and its place. */
@@ -117,6 +117,7 @@ public record LogDamage(
         ByteBuf bytes = Unpooled.wrappedBuffer(new byte[sizeBytes])
                 .setLong(0, fromOffset)
                 .setInt(RecordBatch.LENGTH, sizeBytes - RecordBatch.LEADER_EPOCH)
+                .setInt(RecordBatch.LEADER_EPOCH, RecordBatch.NO_EPOCH)
                 .setByte(RecordBatch.MAGIC, 2)
                 .setShort(RecordBatch.ATTRIBUTES, RecordBatch.CONTROL)
                 .setInt(RecordBatch.LAST_OFFSET_DELTA, (int) (toOffset - fromOffset - 1))

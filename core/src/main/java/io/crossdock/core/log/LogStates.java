@@ -33,6 +33,11 @@ public final class LogStates {
         return partitions;
     }
 
+    /** Zero if there is no log. */
+    public long highestId() {
+        return partitions.keySet().stream().mapToLong(PartitionId::logId).max().orElse(0);
+    }
+
     public void apply(LogChange change) {
         if (change instanceof LogChange.Appended append) {
             partitions

@@ -37,7 +37,7 @@ final class PartitionReads {
             if (segment.nextOffset() > from && segment.maxTimestampMillis() >= timeMillis) {
                 return files.read(
                                 segment,
-                                index -> Math.max(index.positionOfTime(timeMillis), index.positionOfOffset(from)),
+                                index -> index.placeOfTime(timeMillis, from),
                                 batches -> search(batches, from, timeMillis))
                         .compose(found -> found.isPresent()
                                 ? Future.succeededFuture(found)
@@ -48,13 +48,13 @@ final class PartitionReads {
     }
 
     private Optional<TimedOffset> search(BatchReader batches, long from, long timeMillis) throws IOException {
+        batches.skipTo(from);
         while (batches.hasNext()) {
-            RecordBatch header = batches.peek();
-            if (header.has(RecordBatch.CONTROL) || header.maxTimestampMillis() < timeMillis) {
-                batches.skip(header);
+            RecordBatch batch = batches.take(batches.peek());
+            if (batch.has(RecordBatch.CONTROL) || batch.maxTimestampMillis() < timeMillis) {
                 continue;
             }
-            for (RecordWalk record = batches.take(header).storedRecords(codecs); record.next(); ) {
+            for (RecordWalk record = batch.storedRecords(codecs); record.next(); ) {
                 if (record.offset() >= from && record.timestampMillis() >= timeMillis) {
                     return Optional.of(new TimedOffset(record.offset(), record.timestampMillis()));
                 }
@@ -74,7 +74,7 @@ final class PartitionReads {
         Segment segment = partition.segmentOf(from);
         long end = Math.min(stableOffset, segment.nextOffset());
         AbortedRanges aborted = partition.producers.aborted(from, end);
-        return files.read(segment, index -> index.positionOfOffset(from), batches -> {
+        return files.read(segment, index -> index.placeOfOffset(from), batches -> {
             PageBuilder page = new PageBuilder(query, from, maxRecords);
             batches.skipTo(from);
             while (batches.hasNext() && batches.peek().baseOffset() < end) {

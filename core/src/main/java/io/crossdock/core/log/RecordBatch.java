@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 /** A view of one batch in Kafka's format, version 2, from index zero of a buffer that is backed by an array. */
 record RecordBatch(ByteBuf bytes) {
     static final int HEADER_BYTES = 61;
+    static final int NO_EPOCH = -1;
 
     // Where each field of the header starts.
     static final int LENGTH = 8;
@@ -90,6 +91,27 @@ record RecordBatch(ByteBuf bytes) {
 
     boolean isAbortMarker() {
         return has(CONTROL) && bytes.getShort(CONTROL_TYPE) == 0;
+    }
+
+    /**
+     * Whether a stored batch can come where this offset is due. Kafka's checksum leaves out the version and the offset. So
+     * a batch starts where the last one ended, or else its leader's epoch, which is otherwise -1, vouches for its offset.
+     */
+    boolean follows(long dueOffset) {
+        int epoch = bytes.getInt(LEADER_EPOCH);
+        return bytes.getByte(MAGIC) == 2
+                && (epoch == NO_EPOCH
+                        ? baseOffset() == dueOffset
+                        : epoch == offsetChecksum() && baseOffset() >= dueOffset);
+    }
+
+    /** For a file in which a gap comes before it. */
+    void vouchForOffset() {
+        bytes.setInt(LEADER_EPOCH, offsetChecksum());
+    }
+
+    private int offsetChecksum() {
+        return Binary.checksum(bytes, 0, Long.BYTES) & Integer.MAX_VALUE;
     }
 
     boolean isIntact() {

@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.ToLongFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -182,7 +182,7 @@ public final class SegmentFiles implements Closeable {
             unsynced.add(write.name());
             file(write.name(), true).write(write.position(), write.bytes().nioBuffer());
             if (write.batch() != null) {
-                index(write.name()).add(write.position(), write.batch());
+                index(write.name()).add(write.position(), write.batch(), true);
             }
             written(unwritten.remove());
         }
@@ -195,8 +195,8 @@ public final class SegmentFiles implements Closeable {
         }
     }
 
-    /** Starts at the position that {@code start} picks from the index. */
-    <T> Future<T> read(Segment segment, ToLongFunction<SegmentIndex> start, Reading<T> reading) {
+    /** Starts at the place that {@code start} picks from the index. */
+    <T> Future<T> read(Segment segment, Function<SegmentIndex, BatchReader.Place> start, Reading<T> reading) {
         return afterWrites(() -> {
             String name = segment.fileName();
             tryToFlush();
@@ -206,17 +206,17 @@ public final class SegmentFiles implements Closeable {
             }
             DiskFile file = file(name, false);
             SegmentIndex index = index(name);
-            BatchReader unindexed = new BatchReader(file, path(name), index.indexedBytes(), sizeBytes);
+            BatchReader unindexed = new BatchReader(file, path(name), segment, index.end());
             try {
                 while (unindexed.hasNext()) {
                     RecordBatch header = unindexed.peek();
-                    index.add(unindexed.position(), header);
+                    index.add(unindexed.position(), header, unindexed.isIntact(header));
                     unindexed.skip(header);
                 }
             } catch (Corruption e) {
                 LOG.debug("Indexed up to the damage; a read that reaches it reports it", e);
             }
-            return reading.read(new BatchReader(file, path(name), start.applyAsLong(index), sizeBytes));
+            return reading.read(new BatchReader(file, path(name), segment, start.apply(index)));
         });
     }
 

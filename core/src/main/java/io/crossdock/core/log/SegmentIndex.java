@@ -1,5 +1,6 @@
 package io.crossdock.core.log;
 
+import io.crossdock.core.log.BatchReader.Place;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -8,42 +9,44 @@ import java.util.TreeMap;
 final class SegmentIndex {
     private static final int SPACING_BYTES = 64 << 10;
 
-    private record Mark(long position, long maxTimestampBefore) {}
+    private record Mark(Place place, long maxTimestampBefore) {}
 
     private final NavigableMap<Long, Mark> marks = new TreeMap<>();
     private long lastMarkPosition;
     private long maxTimestampMillis = Long.MIN_VALUE;
     private long indexedBytes;
+    private long nextOffset;
 
-    long indexedBytes() {
-        return indexedBytes;
+    Place end() {
+        return new Place(indexedBytes, nextOffset);
     }
 
-    /** Ignores a batch that does not follow those already indexed. */
-    void add(long position, RecordBatch header) {
+    /** Ignores a batch that does not follow those already indexed. No search by time passes over a damaged one. */
+    void add(long position, RecordBatch header, boolean intact) {
         if (position != indexedBytes) {
             return;
         }
         if (position - lastMarkPosition >= SPACING_BYTES) {
-            marks.put(header.baseOffset(), new Mark(position, maxTimestampMillis));
+            marks.put(header.baseOffset(), new Mark(new Place(position, header.baseOffset()), maxTimestampMillis));
             lastMarkPosition = position;
         }
-        maxTimestampMillis = Math.max(maxTimestampMillis, header.maxTimestampMillis());
+        maxTimestampMillis = intact ? Math.max(maxTimestampMillis, header.maxTimestampMillis()) : Long.MAX_VALUE;
         indexedBytes += header.sizeBytes();
+        nextOffset = header.nextOffset();
     }
 
-    /** The position of a batch at or before the one that holds this offset. */
-    long positionOfOffset(long offset) {
+    /** A batch at or before the one that holds this offset. */
+    Place placeOfOffset(long offset) {
         Map.Entry<Long, Mark> mark = marks.floorEntry(offset);
-        return mark == null ? 0 : mark.getValue().position();
+        return mark == null ? Place.START : mark.getValue().place();
     }
 
-    /** The position of a batch before which every record is older than this. */
-    long positionOfTime(long timeMillis) {
+    /** A batch before which every record is older than this time, or comes before this offset. */
+    Place placeOfTime(long timeMillis, long offset) {
         return marks.values().stream()
-                .takeWhile(mark -> mark.maxTimestampBefore() < timeMillis)
-                .mapToLong(Mark::position)
-                .max()
-                .orElse(0);
+                .takeWhile(mark ->
+                        mark.maxTimestampBefore() < timeMillis || mark.place().offset() <= offset)
+                .map(Mark::place)
+                .reduce(Place.START, (earlier, later) -> later);
     }
 }

@@ -2,6 +2,7 @@ package io.crossdock.core.queue;
 
 import io.crossdock.api.Message;
 import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Text;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.selector.Selector;
 import io.vertx.core.Future;
@@ -9,9 +10,12 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads one page of results from a queue without taking anything. */
 final class Browse {
+    private static final Logger LOG = LoggerFactory.getLogger(Browse.class);
     private static final int MAX_BYTES = 1 << 20;
 
     private final QueueLeader queue;
@@ -58,13 +62,18 @@ final class Browse {
                 .read(entries.stream().map(Entry::record).toList())
                 .map(loaded -> {
                     for (int i = 0; i < entries.size() && wantsMore(); i++) {
-                        take(entries.get(i), loaded.get(i).message());
+                        take(entries.get(i), loaded.get(i));
                     }
                     return left.hasNext() && wantsMore();
                 });
     }
 
-    private void take(Entry entry, @Nullable Message message) {
+    private void take(Entry entry, MessageStore.Loaded loaded) {
+        Message message = loaded.message();
+        if (message == null && queue.state.isLive(entry.id())) {
+            LOG.warn("Cannot show a message of {}: {}", Text.quote(queue.name()), loaded.problem());
+            queue.host.store().reportDamage();
+        }
         int failures = queue.state.failures(entry.id());
         if (message != null
                 && queue.state.isLive(entry.id())

@@ -22,6 +22,11 @@ public final class QueueStates {
         return queues.computeIfAbsent(queueId, unused -> new QueueState(regionBits));
     }
 
+    /** Zero if there is no queue. */
+    public long highestId() {
+        return queues.keySet().stream().mapToLong(id -> id).max().orElse(0);
+    }
+
     Set<Long> ids() {
         return Set.copyOf(queues.keySet());
     }

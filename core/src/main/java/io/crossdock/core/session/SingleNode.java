@@ -64,6 +64,7 @@ public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeabl
         definitions.replica().recover();
         for (Shard shard : shards) {
             shard.recover();
+            shard.checkDefined(definitions.catalog().lastId());
         }
     }
 

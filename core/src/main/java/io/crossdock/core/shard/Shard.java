@@ -1,5 +1,7 @@
 package io.crossdock.core.shard;
 
+import io.crossdock.core.definitions.CatalogReplica;
+import io.crossdock.core.disk.Corruption;
 import io.crossdock.core.journal.Journal;
 import io.crossdock.core.journal.JournalRecord;
 import io.crossdock.core.journal.Replica;
@@ -50,6 +52,17 @@ public final class Shard implements Closeable {
 
     void damaged() {
         onDamage.run();
+    }
+
+    /**
+     * A single node syncs a definition before a shard uses it. If the definitions have lost their end even so, its ids
+     * would be given out again, and old messages would turn up in new queues.
+     */
+    public void checkDefined(long lastId) throws Corruption {
+        if (Math.max(state.queues.highestId(), state.logs.highestId()) > lastId) {
+            throw new Corruption(
+                    CatalogReplica.FOLDER, folder + " holds a queue or log that came after its last record");
+        }
     }
 
     public Replica<JournalRecord> replica() {

@@ -29,6 +29,10 @@ public final class ShardInspection implements Closeable {
         }
     }
 
+    public void checkDefined(long lastId) throws Corruption {
+        shard.checkDefined(lastId);
+    }
+
     public JournalDamage journal(long salt) {
         return new JournalDamage(shard.storage.disk(), shard.folder, shard.journal.regionBits(), salt);
     }

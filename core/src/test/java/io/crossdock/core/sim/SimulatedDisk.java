@@ -127,7 +127,8 @@ public final class SimulatedDisk implements Disk {
     }
 
     private Map<String, Inode> listing(String folder) {
-        Map<String, Inode> listing = new TreeMap<>(folder.equals(".") ? names : names.subMap(folder + "/", folder + "0"));
+        Map<String, Inode> listing =
+                new TreeMap<>(folder.equals(".") ? names : names.subMap(folder + "/", folder + "0"));
         int nameStart = folder.equals(".") ? 0 : folder.length() + 1;
         listing.keySet().removeIf(path -> path.indexOf('/', nameStart) >= 0);
         return listing;
