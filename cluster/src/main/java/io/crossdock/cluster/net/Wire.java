@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * skipped, and those that the writer did not know are null or zero, so that releases can differ by added fields.
  */
 public record Wire(Schema schema, MessageCodec messages) {
+    /** Above what any message's values may have. */
+    private static final int MAX_DEPTH = 400;
+
     /** For values without messages. */
     public static Wire of(Class<?>... roots) {
         return new Wire(new Schema(roots), new MessageCodec(List.of()));
@@ -111,6 +114,13 @@ public record Wire(Schema schema, MessageCodec messages) {
     }
 
     public @Nullable Object read(ByteBuf in) {
+        return read(in, 0);
+    }
+
+    private @Nullable Object read(ByteBuf in, int depth) {
+        if (depth > MAX_DEPTH) {
+            throw new IllegalArgumentException("values nest too deep");
+        }
         byte tag = in.readByte();
         return switch (tag) {
             case '0' -> null;
@@ -119,7 +129,7 @@ public record Wire(Schema schema, MessageCodec messages) {
             case 'S' -> in.readShort();
             case 'D' -> in.readDouble();
             case 'T', 'F' -> tag == 'T';
-            case 'R' -> readRecord(in, schema.of(in.readInt()));
+            case 'R' -> readRecord(in, depth, schema.of(in.readInt()));
             case 'E' -> constant(schema.of(in.readInt()).type(), Binary.readText(in));
             case 'M' -> messages.read(in);
             case 's' -> Binary.readText(in);
@@ -129,10 +139,10 @@ public record Wire(Schema schema, MessageCodec messages) {
                 LongStream.generate(() -> Binary.readSigned(in))
                         .limit(Binary.readInt(in))
                         .toArray();
-            case '[' -> readAll(in, new ArrayList<>());
-            case '{' -> readAll(in, new LinkedHashSet<>());
-            case ':' -> readMap(in);
-            case '?' -> Optional.ofNullable(read(in));
+            case '[' -> readAll(in, depth, new ArrayList<>());
+            case '{' -> readAll(in, depth, new LinkedHashSet<>());
+            case ':' -> readMap(in, depth);
+            case '?' -> Optional.ofNullable(read(in, depth + 1));
             case 't' -> Topic.ofUtf8(Binary.readBytes(in));
             case '!' -> new Refusal(Reason.valueOf(Binary.readText(in)), Binary.readText(in));
             default -> throw new IllegalArgumentException("unknown tag " + tag);
@@ -146,22 +156,23 @@ public record Wire(Schema schema, MessageCodec messages) {
                 .orElseThrow();
     }
 
-    private Object readAll(ByteBuf in, Collection<@Nullable Object> items) {
-        Binary.repeat(in, () -> items.add(read(in)));
+    private Object readAll(ByteBuf in, int depth, Collection<@Nullable Object> items) {
+        Binary.repeat(in, () -> items.add(read(in, depth + 1)));
         return items;
     }
 
-    private Object readMap(ByteBuf in) {
+    private Object readMap(ByteBuf in, int depth) {
         Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
-        Binary.repeat(in, () -> map.put(read(in), read(in)));
+        Binary.repeat(in, () -> map.put(read(in, depth + 1), read(in, depth + 1)));
         return map;
     }
 
-    private Object readRecord(ByteBuf in, Schema.Shape shape) {
+    private Object readRecord(ByteBuf in, int depth, Schema.Shape shape) {
         int given = in.readUnsignedByte();
         @Nullable Object[] fields = new Object[shape.fields().size()];
         for (int i = 0; i < Math.max(given, fields.length); i++) {
-            Object value = i < given ? read(in) : zero(shape.fields().get(i).getReturnType());
+            Object value =
+                    i < given ? read(in, depth + 1) : zero(shape.fields().get(i).getReturnType());
             if (i < fields.length) {
                 fields[i] = value;
             }

@@ -65,6 +65,13 @@ class WireTest {
     }
 
     @Test
+    void endlessNestingIsRefusedBeforeTheStackEnds() {
+        byte[] optionals = new byte[1 << 20];
+        java.util.Arrays.fill(optionals, (byte) '?');
+        assertThatThrownBy(() -> Wire.of().decode(optionals, Object.class)).hasMessageContaining("nest too deep");
+    }
+
+    @Test
     void nothingOutsideTheSchemaIsBuilt() {
         byte[] bytes = Wire.of(Old.Grown.class).encode(new Old.Grown(5));
         assertThatThrownBy(() -> Wire.of(Sample.class).decode(bytes, Object.class))
