@@ -40,7 +40,7 @@ class SimulationTest {
     @ParameterizedTest
     @ValueSource(ints = {1, SWEEP_CHECKS_ONE_IN})
     void noticesAShardThatLostItsFiles(int checkOneIn) {
-        Simulation sabotaged = new Simulation(1, disk -> {
+        Simulation sabotaged = new Simulation(2, disk -> {
             disk.paths().stream().filter(path -> path.startsWith("shard-0")).forEach(disk::delete);
             return disk;
         });
