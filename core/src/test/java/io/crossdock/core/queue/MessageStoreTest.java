@@ -8,6 +8,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
 import io.crossdock.core.journal.Extent;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -22,8 +23,9 @@ class MessageStoreTest {
             .mapToObj(index -> new Extent(index, 10_000))
             .toList();
 
+    /** Equal only to itself, so that a second conversion can be told from the first. */
     private static Object convert(Message message) {
-        return new StringBuilder(message.address().name());
+        return new AtomicReference<>(message.address());
     }
 
     private Message cache(Extent record) {
