@@ -137,7 +137,8 @@ class GroupsTest {
     void membersAndOffsetsOutliveARestart() throws Exception {
         var producer = kafka.producer();
         send(producer, "t", "a");
-        var first = member("enable.auto.commit=false");
+        // A client that bootstraps again forgets its topics' partitions, and then asks for a rebalance itself.
+        var first = member("enable.auto.commit=false", "metadata.recovery.strategy=none");
         values(first, 1);
         first.commitSync();
         int generation = first.groupMetadata().generationId();
