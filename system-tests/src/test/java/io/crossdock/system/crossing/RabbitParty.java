@@ -143,6 +143,7 @@ final class RabbitParty implements Party {
 
     @Override
     public void close() throws Exception {
-        connection.close();
+        // Without a limit, the client can wait for ever if its socket ends while it closes.
+        connection.close(30_000);
     }
 }
