@@ -35,6 +35,7 @@ final class Neighbourhood implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Neighbourhood.class);
     private static final int PORT_OFFSET = 2;
     private static final long SHARE_SECONDS = 2;
+    private static final long CALL_TIMEOUT_MILLIS = 5_000;
     private static final int MAX_HINTS = 100;
     private static final int MAX_TOTALS = 1_000;
 
@@ -114,6 +115,8 @@ final class Neighbourhood implements Closeable {
                         "merge.first.run.delay.seconds", "10",
                         "merge.next.run.delay.seconds", "10")
                 .forEach((key, value) -> config.setProperty("hazelcast." + key, value));
+        // A call that is lost while members come and go would otherwise hold up the counters for two minutes.
+        config.setProperty("hazelcast.operation.call.timeout.millis", String.valueOf(CALL_TIMEOUT_MILLIS));
         config.getMetricsConfig().setEnabled(false);
         config.getJetConfig().setEnabled(false);
         JavaSerializationFilterConfig onlyText = new JavaSerializationFilterConfig().setDefaultsDisabled(true);

@@ -2,6 +2,7 @@ package io.crossdock.system;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.json.JsonObject;
 import jakarta.jms.JMSConsumer;
@@ -10,6 +11,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -261,17 +266,29 @@ class ClusterTest {
                     assertThat(client.getInputStream().readAllBytes()).isEmpty();
                 }
             }
-            Program.awaitUntil(() ->
-                    new JsonObject(broker.crossdock("cluster", "status", "--json", "--url=127.0.0.1:" + (8080 + offset))
-                                            .result())
-                                    .getJsonObject("totals")
-                                    .getLong("mqtt.violations", 0L)
-                            == 3);
+            // Over HTTP, since a command for each look would take a core from the nodes.
+            HttpRequest status = HttpRequest.newBuilder(
+                            URI.create("http://127.0.0.1:" + (8080 + offset) + "/v1/cluster"))
+                    .build();
+            await().atMost(Program.PATIENCE)
+                    .pollInterval(Duration.ofMillis(500))
+                    .untilAsserted(() -> assertThat(violations(Nodes.HTTP
+                                    .send(status, BodyHandlers.ofString())
+                                    .body()))
+                            .as("%s", local.out())
+                            .isEqualTo(3));
+            assertThat(violations(broker.crossdock("cluster", "status", "--json", "--url=127.0.0.1:" + (8080 + offset))
+                            .result()))
+                    .isEqualTo(3);
             local.terminate();
             local.result();
             assertThat(children).hasSize(3).noneMatch(ProcessHandle::isAlive);
         } finally {
             Stream.concat(children.stream(), local.handle().children()).forEach(ProcessHandle::destroyForcibly);
         }
+    }
+
+    private static long violations(String status) {
+        return new JsonObject(status).getJsonObject("totals", new JsonObject()).getLong("mqtt.violations", 0L);
     }
 }
