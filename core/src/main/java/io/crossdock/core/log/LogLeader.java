@@ -282,6 +282,7 @@ public final class LogLeader {
                 ledger.append(new LogChange.ProducersExpired(id, idleSinceMillis));
             }
         });
+        recent.age();
         compactor.compact(states.all(), policies);
     }
 

@@ -20,6 +20,9 @@ final class RecentBatches {
 
     private long sizeBytes;
 
+    /** How many of the oldest were here at the last {@link #age}. */
+    private int aged;
+
     void add(PartitionId partition, RecordBatch batch) {
         NavigableMap<Long, RecordBatch> batches = byPartition.get(partition);
         if (batches != null) {
@@ -27,9 +30,22 @@ final class RecentBatches {
             order.add(batches);
             sizeBytes += weight(batch);
             while (sizeBytes > MAX_BYTES) {
-                sizeBytes -= weight(order.remove().pollFirstEntry().getValue());
+                evictOldest();
             }
         }
+    }
+
+    /** Drops what was here at the last call, which a reader who keeps up has had. A quiet log then holds no memory. */
+    void age() {
+        while (aged > 0) {
+            evictOldest();
+        }
+        aged = order.size();
+    }
+
+    private void evictOldest() {
+        sizeBytes -= weight(order.remove().pollFirstEntry().getValue());
+        aged = Math.max(0, aged - 1);
     }
 
     private static long weight(RecordBatch batch) {
