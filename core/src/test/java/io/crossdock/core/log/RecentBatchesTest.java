@@ -2,6 +2,7 @@ package io.crossdock.core.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.Unpooled;
 import org.junit.jupiter.api.Test;
 
 class RecentBatchesTest {
@@ -11,9 +12,9 @@ class RecentBatchesTest {
     @Test
     void aBatchOutlivesOneAgeingAndNotTwo() {
         assertThat(recent.from(partition, 0)).isEmpty();
-        add(0, 10);
+        add(0, 100);
         recent.age();
-        add(1, 10);
+        add(1, 100);
         assertThat(recent.from(partition, 0)).hasSize(2);
 
         recent.age();
@@ -37,10 +38,6 @@ class RecentBatchesTest {
     }
 
     private void add(long offset, int sizeBytes) {
-        BatchBuilder builder = new BatchBuilder();
-        builder.add(new byte[sizeBytes], 0, false);
-        RecordBatch batch = builder.build();
-        batch.bytes().setLong(0, offset);
-        recent.add(partition, batch);
+        recent.add(partition, new RecordBatch(Unpooled.buffer(sizeBytes).setLong(0, offset)));
     }
 }
