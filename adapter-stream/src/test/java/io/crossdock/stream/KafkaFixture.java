@@ -136,7 +136,11 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
     }
 
     Wire wire() throws IOException {
-        Wire wire = new Wire(port());
+        return wire(port());
+    }
+
+    Wire wire(int port) throws IOException {
+        Wire wire = new Wire(port);
         clients.push(wire);
         return wire;
     }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.LogSpec;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.fixtures.Brokers;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -18,6 +19,8 @@ import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
@@ -150,7 +153,7 @@ class WireTest {
         kafka.wire().produce("t", batch(0, "larger than the limit of one byte"));
 
         assertThat(((MemoryRecords) wire.fetched().records()).records()).hasSize(1);
-        assertThat(wire.receive(MetadataResponseData.class).brokers()).hasSize(1);
+        assertThat(wire.receive(MetadataResponseData.class).brokers()).hasSizeBetween(1, Brokers.NODES);
     }
 
     @Test
@@ -201,28 +204,31 @@ class WireTest {
 
     @Test
     void advertisesTheAddressThatWasReachedUnlessToldAnother() throws IOException {
-        var reached = wire.ask(new MetadataRequestData(), 9, MetadataResponseData.class)
-                .brokers()
-                .iterator()
-                .next();
-        assertThat(reached.host() + ":" + reached.port()).isEqualTo("127.0.0.1:" + kafka.port());
+        int port = kafka.port();
+        assertThat(advertised(kafka.wire(port)))
+                .hasSizeBetween(1, Brokers.NODES)
+                .contains("127.0.0.1:" + port);
         assertThat(Advertised.parse("").orElse(new InetSocketAddress("192.0.2.7", 9092)))
                 .isEqualTo(new Advertised("192.0.2.7", 9092));
 
         kafka.restartWith(StreamSettings.ADVERTISED, "broker.example:19092");
 
-        var told = kafka.wire()
-                .ask(new MetadataRequestData(), 9, MetadataResponseData.class)
-                .brokers()
-                .iterator()
-                .next();
-        assertThat(told.host() + ":" + told.port()).isEqualTo("broker.example:19092");
+        assertThat(advertised(kafka.wire())).containsOnly("broker.example:19092");
         assertThatThrownBy(() -> Advertised.parse("PLAINTEXT://a:1")).hasMessageContaining("kafka.advertised");
+    }
+
+    private static List<String> advertised(Wire asked) throws IOException {
+        return asked.ask(new MetadataRequestData(), 9, MetadataResponseData.class).brokers().stream()
+                .map(broker -> broker.host() + ":" + broker.port())
+                .toList();
     }
 
     @Test
     void membersGetExactlyTheBytesThatTheLeaderWrote() throws IOException {
-        Wire other = kafka.wire();
+        int coordinator = wire.ask(new FindCoordinatorRequestData().setKey("g"), 3, FindCoordinatorResponseData.class)
+                .port();
+        wire = kafka.wire(coordinator);
+        Wire other = kafka.wire(coordinator);
         String leader = wire.ask(join("", 1), 2, JoinGroupResponseData.class).memberId();
         other.send(join("", 2), 2);
         KafkaFixture.until(() -> wire.ask(
