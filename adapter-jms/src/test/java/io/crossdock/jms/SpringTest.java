@@ -6,26 +6,32 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.TextMessage;
 import org.apache.activemq.ActiveMQConnectionFactory;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.jms.connection.CachingConnectionFactory;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 
 class SpringTest extends JmsFixture {
-    @Test
-    void aTransactedListenerAnswersATemplateAfterFailingOnce() throws Exception {
+    /** After a JMSException Spring closes the shared connection, which would fail a second listener's attempt too. */
+    @ParameterizedTest
+    @CsvSource({"1, true", "2, false"})
+    void aTransactedListenerAnswersATemplateAfterFailingOnce(int listeners, boolean reconnects) throws Exception {
         ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory("failover:(" + url("") + ")?" + NO_DELAY);
         DefaultMessageListenerContainer container = new DefaultMessageListenerContainer();
         container.setConnectionFactory(factory);
         container.setDestinationName("requests");
         container.setSessionTransacted(true);
-        container.setConcurrency("2");
+        container.setConcurrentConsumers(listeners);
         container.setReceiveTimeout(50);
         container.setMessageListener((SessionAwareMessageListener<TextMessage>) (request, session) -> {
             send(session, request.getJMSReplyTo(), "attempt " + request.getIntProperty("JMSXDeliveryCount"));
             if (!request.getJMSRedelivered()) {
-                throw new JMSException("not yet");
+                if (reconnects) {
+                    throw new JMSException("not yet");
+                }
+                throw new IllegalArgumentException("not yet");
             }
         });
         container.afterPropertiesSet();

@@ -79,11 +79,13 @@ class LimitsTest extends RestFixture {
     @Test
     void bodiesInProgressShareABoundAndGiveItBack() throws IOException {
         String half = SEND + "Content-Length: 60000\n\n" + "x".repeat(30_000);
-        try (Socket first = open(half);
-                Socket second = open(half)) {
+        // The bound is each node's own.
+        int port = broker.port("http");
+        try (Socket first = open(half, port);
+                Socket second = open(half, port)) {
             assertThat(readUntil(first, "}") + readUntil(second, "}")).contains("HTTP/1.1 429", "rest.bodyMemory");
         }
-        await().until(() -> post("/v1/topics/a", "x".repeat(60_000)).status() == 200);
+        await().until(() -> raw(half + "x".repeat(30_000), port).startsWith("HTTP/1.1 200"));
     }
 
     @Test
@@ -140,7 +142,12 @@ class LimitsTest extends RestFixture {
         assertThat(raw("POST /v1/queues/guarded/messages HTTP/1.1\nHost: example.test\n\n"))
                 .contains("application/problem+json", "http.allowedHosts");
         get("/v1/queues/guarded").is(404);
-        post("/v1/queues/guarded/messages", "x", "Origin", "http://127.0.0.1:" + broker.port("http"))
-                .is(200);
+        int port = broker.port("http");
+        String own = "127.0.0.1:" + port;
+        assertThat(raw(
+                        "POST /v1/queues/guarded/messages HTTP/1.1\nHost: %s\nOrigin: http://%s\n\n"
+                                .formatted(own, own),
+                        port))
+                .startsWith("HTTP/1.1 200");
     }
 }

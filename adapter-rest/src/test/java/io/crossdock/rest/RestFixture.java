@@ -166,7 +166,11 @@ abstract class RestFixture {
 
     /** For what the JDK's client will not send. Lines end in LF here, and in CRLF on the wire. */
     Socket open(String request) throws IOException {
-        Socket socket = new Socket(InetAddress.getLoopbackAddress(), broker.port("http"));
+        return open(request, broker.port("http"));
+    }
+
+    static Socket open(String request, int port) throws IOException {
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), port);
         socket.setSoTimeout(30_000);
         socket.getOutputStream().write(request.replace("\n", "\r\n").getBytes(UTF_8));
         return socket;
@@ -185,7 +189,11 @@ abstract class RestFixture {
     }
 
     String raw(String request) throws IOException {
-        try (Socket socket = open(request)) {
+        return raw(request, broker.port("http"));
+    }
+
+    static String raw(String request, int port) throws IOException {
+        try (Socket socket = open(request, port)) {
             return readUntil(socket, "}");
         }
     }
