@@ -6,6 +6,7 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.core.Appender;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
@@ -23,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,8 +61,30 @@ final class Logging {
 
     private Logging() {}
 
+    /** For a command, whose lines keep their place among its other output. */
     static void configure(Settings settings) {
-        if (System.getProperty("logback.configurationFile") != null) {
+        configure(settings, (appender, context) -> appender);
+    }
+
+    /** For a broker, whose event loops must not wait for the log. End with {@link #flush}. */
+    static void configureQueued(Settings settings) {
+        configure(settings, QueuedAppender::before);
+    }
+
+    /** Writes what is queued, unless the log is stalled. Nothing is logged after it. */
+    static void flush() {
+        if (!hasOwnConfiguration()) {
+            ((LoggerContext) LoggerFactory.getILoggerFactory()).reset();
+        }
+    }
+
+    private static boolean hasOwnConfiguration() {
+        return System.getProperty("logback.configurationFile") != null;
+    }
+
+    private static void configure(
+            Settings settings, BiFunction<Appender<ILoggingEvent>, LoggerContext, Appender<ILoggingEvent>> wrap) {
+        if (hasOwnConfiguration()) {
             return;
         }
         LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
@@ -72,7 +96,7 @@ final class Logging {
         appender.setEncoder(encoder(context, settings));
         appender.start();
         Level level = Level.toLevel(settings.get(LEVEL).name());
-        context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
+        context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(wrap.apply(appender, context));
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
         context.getLogger("io.crossdock").setLevel(level);
         // A bridge reports an outage once, where its client would at every try.
@@ -88,7 +112,7 @@ final class Logging {
         audit.setAdditive(!settings.has(AUDIT_FILE));
         if (settings.has(AUDIT_FILE)) {
             audit.setLevel(Level.INFO);
-            audit.addAppender(auditFile(context, settings));
+            audit.addAppender(wrap.apply(auditFile(context, settings), context));
         }
     }
 

@@ -25,7 +25,7 @@ public final class Rehearsal {
                 .with(BrokerSettings.DATA, data.toString())
                 .with(BrokerSettings.FREE_PORTS, true)
                 .with(BrokerSettings.RESERVE, 0L);
-        Logging.configure(settings);
+        Logging.configureQueued(settings);
         try (Broker broker = Broker.start(settings)) {
             shell.out().print(Serve.greeting(settings, broker));
             String url = "--url=127.0.0.1:" + broker.port(BrokerSettings.HTTP.name());
@@ -34,6 +34,7 @@ public final class Rehearsal {
                 Main.run(shell, "sub", url, "queue://rehearsal", "--count=1");
             }
         } finally {
+            Logging.flush();
             try (Stream<Path> files = Files.walk(data)) {
                 for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
                     Files.delete(file);

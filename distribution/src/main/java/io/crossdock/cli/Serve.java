@@ -61,7 +61,7 @@ final class Serve implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Configuration configuration = configuration();
         Settings settings = configuration.settings();
-        Logging.configure(settings);
+        Logging.configureQueued(settings);
         StopSignal stop = StopSignal.install();
         try (Broker broker = Broker.launch(settings, configuration.declarations())) {
             // A node of a cluster may be told to stop while it still waits for the others.
@@ -76,6 +76,8 @@ final class Serve implements Callable<Integer> {
             if (CompletableFuture.anyOf(broker.failed(), stop.requested()).join() instanceof String why) {
                 throw new Failure(Exit.FAILED, why);
             }
+        } finally {
+            Logging.flush();
         }
         shell.out().println("Crossdock has stopped.");
         shell.flush();

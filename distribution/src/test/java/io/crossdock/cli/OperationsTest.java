@@ -306,7 +306,7 @@ class OperationsTest {
     @Test
     void theAuditFileHasLoginsAndChangesAndNoSecret() throws Exception {
         Path audit = folder.resolve("audit.log");
-        Logging.configure(
+        Logging.configureQueued(
                 Settings.NONE.with(Logging.AUDIT_FILE, audit.toString()).with(Logging.FORMAT, Logging.Format.JSON));
         try (Crossdock broker = Crossdock.builder()
                 .user("admin", "hunter2", "admin")

@@ -7,6 +7,7 @@ import io.crossdock.core.Broker;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -41,6 +42,27 @@ class StartAndStopTest {
         broker.start();
         refusesInOneLine(broker.serve(), "data", "another");
         broker.rest("POST", "/v1/queues/a/messages", "still here");
+    }
+
+    @Test
+    void aLogThatNobodyReadsStallsNoClientAndNoStop() throws Exception {
+        broker.runUnder(
+                "sh",
+                "-c",
+                "mkfifo log; exec 2<>log; dd if=/dev/zero of=log oflag=nonblock bs=4096 2>/dev/null; exec \"$@\"",
+                "sh");
+        Program process = broker.start();
+        // Each refusal is logged, and the connections take the event loops in turn.
+        for (int i = 0; i < 8; i++) {
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), broker.port("mqtt"))) {
+                socket.setSoTimeout((int) Program.PATIENCE.toMillis());
+                socket.getOutputStream().write(new byte[] {0, 0});
+                assertThat(socket.getInputStream().read()).isEqualTo(-1);
+            }
+        }
+        broker.rest("POST", "/v1/queues/a/messages", "still here");
+        process.terminate();
+        assertThat(process.result()).contains("has stopped");
     }
 
     /** A file stands in the way, since permissions would not stop root. */
