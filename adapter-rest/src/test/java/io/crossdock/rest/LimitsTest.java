@@ -126,11 +126,13 @@ class LimitsTest extends RestFixture {
                 .contains("application/problem+json");
     }
 
-    @Test
-    void overlongLinesAndHeadersAreProblems() throws IOException {
-        assertThat(raw("GET /" + "a".repeat(400_000) + " HTTP/1.1\nHost: localhost\n\n"))
+    /** The longer one overflows the sockets' buffers, so the client is still sending when it is refused. */
+    @ParameterizedTest
+    @ValueSource(ints = {400_000, 16 << 20})
+    void overlongLinesAndHeadersAreProblems(int length) throws IOException {
+        assertThat(raw("GET /" + "a".repeat(length) + " HTTP/1.1\nHost: localhost\n\n"))
                 .contains(" 414 ", "application/problem+json");
-        assertThat(raw(SEND + "Crossdock-Key: " + "a".repeat(400_000) + "\n\n"))
+        assertThat(raw(SEND + "Crossdock-Key: " + "a".repeat(length) + "\n\n"))
                 .contains(" 431 ", "application/problem+json");
     }
 

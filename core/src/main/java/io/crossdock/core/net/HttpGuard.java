@@ -8,9 +8,11 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
 
 /**
  * Bounds the time and memory that an HTTP connection takes outside a request. A request logs in with its head, so until
@@ -31,6 +33,8 @@ final class HttpGuard extends ChannelDuplexHandler {
     private boolean inBody;
     private boolean interim;
     private boolean served;
+    private boolean malformed;
+    private boolean lingering;
 
     private HttpGuard(Gate gate, Transport transport, Channel channel, Loop loop, long idleMillis) {
         this.gate = gate;
@@ -81,7 +85,8 @@ final class HttpGuard extends ChannelDuplexHandler {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        if (message instanceof HttpRequest) {
+        if (message instanceof HttpRequest request) {
+            malformed = request.decoderResult().isFailure();
             if (!served) {
                 transport.endWait(channel);
             }
@@ -106,6 +111,23 @@ final class HttpGuard extends ChannelDuplexHandler {
         context.write(message, promise);
     }
 
+    /** The rest of a request that was refused for its head may still be on its way. */
+    @Override
+    public void close(ChannelHandlerContext context, ChannelPromise promise) {
+        if (!malformed || !channel.isActive() || !(channel instanceof DuplexChannel socket)) {
+            context.close(promise);
+            return;
+        }
+        channel.closeFuture().addListener(closed -> promise.trySuccess());
+        if (!lingering) {
+            lingering = true;
+            Loop.Timer timeout = loop.schedule(
+                    NettyConnection.CLOSE_TIMEOUT_MILLIS, () -> Gate.drop(channel, "its request could not be read"));
+            channel.closeFuture().addListener(closed -> timeout.cancel());
+            Linger.begin(socket);
+        }
+    }
+
     @Override
     public void handlerRemoved(ChannelHandlerContext context) {
         alarm.cancel();
@@ -117,6 +139,10 @@ final class HttpGuard extends ChannelDuplexHandler {
         public void channelRead(ChannelHandlerContext context, Object message) {
             int sizeBytes = message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
             gate.receivedBytes.add(sizeBytes);
+            if (lingering) {
+                ReferenceCountUtil.release(message);
+                return;
+            }
             boolean begins = !inBody && headBytes == 0 && served;
             headBytes += inBody ? 0 : sizeBytes;
             context.fireChannelRead(message);

@@ -129,7 +129,6 @@ final class HttpPort {
         }
     }
 
-    /** Answers a request that could not be decoded. What follows it cannot be either, so the connection closes. */
     static void answerWhileWaiting(HttpServerRequest request, String why) {
         if ("/health/live".equals(request.path())) {
             request.response().end();
@@ -138,6 +137,7 @@ final class HttpPort {
         }
     }
 
+    /** Answers a request that could not be decoded. What follows it cannot be either, so the connection closes. */
     static void refuseMalformed(HttpServerRequest request) {
         Throwable cause = request.decoderResult().cause();
         Future<Void> answered;

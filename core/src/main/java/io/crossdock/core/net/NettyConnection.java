@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
  */
 final class NettyConnection extends ChannelInboundHandlerAdapter implements Connection {
     private static final Logger LOG = LoggerFactory.getLogger(NettyConnection.class);
-    private static final long CLOSE_TIMEOUT_MILLIS = 2_000;
+    static final long CLOSE_TIMEOUT_MILLIS = 2_000;
 
     private final Transport transport;
     private final TurnLoop loop;
@@ -303,26 +303,12 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         output.finish(webSocket ? new CloseWebSocketFrame(WebSocketCloseStatus.NORMAL_CLOSURE) : Unpooled.EMPTY_BUFFER)
                 .addListener(sent -> {
                     if (sent.isSuccess() && !stopping && !webSocket && channel instanceof DuplexChannel socket) {
-                        linger(socket);
+                        lingering = true;
+                        Linger.begin(socket);
                     } else {
                         hangUp();
                     }
                 });
-    }
-
-    /**
-     * Discards input until the client closes too. Closing under a client that is still sending would reset the
-     * connection, and the client would never read why it was closed.
-     */
-    private void linger(DuplexChannel socket) {
-        lingering = true;
-        socket.config().setAutoRead(true);
-        SslHandler tls = socket.pipeline().get(SslHandler.class);
-        if (tls == null) {
-            socket.shutdownOutput();
-        } else {
-            tls.closeOutbound().addListener(notified -> socket.shutdownOutput());
-        }
     }
 
     /** Through the first handler's context, since Vert.x would first wait for its own closing handshake. */
