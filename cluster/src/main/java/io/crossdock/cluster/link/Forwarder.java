@@ -164,7 +164,7 @@ final class Forwarder {
         }
         leader = 0;
         for (Pending old : List.copyOf(pending.values())) {
-            if (old.command instanceof QueueCommand.Drain || old.command instanceof QueueCommand.Revoke) {
+            if (old.command instanceof QueueCommand.Revoke || holdings.isOvertaken(old.command, old.grantedBefore)) {
                 // Sent again, it would also drop the credit that came after it.
                 finish(old.sequence, null, null);
             } else if (old.sent && !old.command.outlivesLeader()) {

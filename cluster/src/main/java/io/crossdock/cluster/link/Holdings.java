@@ -100,6 +100,12 @@ final class Holdings {
         return revoked == null ? 0 : revoked.grantedTotal;
     }
 
+    /** Whether it is a drain whose consumer has been granted more since. */
+    boolean isOvertaken(Command<?> command, long grantedBefore) {
+        Holder holder = revoked(command);
+        return holder != null && holder.grantedTotal > grantedBefore;
+    }
+
     private @Nullable Holder revoked(Command<?> command) {
         if (command instanceof QueueCommand.Drain drain) {
             return consumers.get(drain.consumerId());
