@@ -49,6 +49,7 @@ final class SoakLoad implements AutoCloseable {
             Set.of("share a subscription", "take a name exclusively", "use a transactional id", "use a group");
 
     private static final long STALL_MILLIS = 35_000;
+    private static final long DISCARD_MILLIS = 5_000;
 
     private interface Step {
         void run(int turn) throws Exception;
@@ -105,6 +106,7 @@ final class SoakLoad implements AutoCloseable {
                 Clients.pace(pauseMillis);
             }
         });
+        thread.setName(name);
         thread.setDaemon(true);
         thread.start();
         threads.add(thread);
@@ -165,11 +167,20 @@ final class SoakLoad implements AutoCloseable {
         discard(party);
     }
 
-    private static void discard(Party cutOff) {
-        try {
-            cutOff.close();
-        } catch (Exception expected) {
-            // Most clients complain that their connection has gone.
+    /** A client whose socket ends while it closes may wait for ever, which must not hold up the load. */
+    private static void discard(Party cutOff) throws InterruptedException {
+        Thread closing = new Thread(() -> {
+            try {
+                cutOff.close();
+            } catch (Exception expected) {
+                // Most clients complain that their connection has gone.
+            }
+        });
+        closing.setDaemon(true);
+        closing.start();
+        closing.join(DISCARD_MILLIS);
+        if (closing.isAlive()) {
+            System.out.println("a cut-off client is still closing: " + List.of(closing.getStackTrace()));
         }
     }
 
@@ -255,7 +266,14 @@ final class SoakLoad implements AutoCloseable {
     @Override
     public void close() throws Exception {
         running = false;
-        Program.awaitUntil(() -> threads.stream().noneMatch(Thread::isAlive));
+        for (Thread thread : threads) {
+            thread.join(Program.PATIENCE.toMillis());
+            if (thread.isAlive()) {
+                AssertionError stuck = new AssertionError(thread.getName() + " got stuck");
+                stuck.setStackTrace(thread.getStackTrace());
+                failures.add(stuck);
+            }
+        }
         for (AutoCloseable party : lasting) {
             party.close();
         }
