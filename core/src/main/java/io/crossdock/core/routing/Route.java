@@ -41,7 +41,6 @@ public final class Route {
     private final List<QueueGroup> queues = new ArrayList<>(0);
     private final List<LogDefinition> logs = new ArrayList<>(0);
     private final List<Destination.Peer> peers = new ArrayList<>(0);
-    private final int size;
     private final List<Address> named;
     private final @Nullable Function<Message, Route> perMessage;
 
@@ -52,7 +51,6 @@ public final class Route {
             @Nullable Function<Message, Route> perMessage) {
         this.named = named;
         this.perMessage = perMessage;
-        size = bindings.size();
         conditional = !decided && bindings.stream().anyMatch(Binding::isConditional) ? bindings : List.of();
         Map<Destination, List<Subscription>> matched = new LinkedHashMap<>();
         for (Binding binding : conditional.isEmpty() ? bindings : List.<Binding>of()) {
@@ -82,7 +80,6 @@ public final class Route {
     }
 
     private Route(Route whole, List<LogDefinition> someLogs) {
-        size = whole.size;
         named = whole.named;
         perMessage = whole.perMessage;
         conditional = whole.conditional;
@@ -171,10 +168,6 @@ public final class Route {
                         || queues.stream()
                                 .flatMapToLong(group -> Arrays.stream(group.ids()))
                                 .anyMatch(pressure::isFull));
-    }
-
-    int size() {
-        return size;
     }
 
     public List<QueueGroup> queues() {

@@ -11,6 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.StampedLock;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -82,11 +83,15 @@ public final class Router {
 
     /** The route of one message to a space, without a cache. Topics that fail the test lead nowhere. */
     public Route route(Message message, Predicate<Topic> receivable) {
-        return match(message.address(), receivable, message).narrow(message, null);
+        return match(message.address(), receivable, message, Route::new).narrow(message, null);
     }
 
-    /** From a topic or a space. Without a message, the route holds for any. */
-    Route match(Address address, Predicate<Topic> receivable, @Nullable Message message) {
+    /** From a topic or a space. Without a message, the route holds for any. {@code routes} makes it from what was found. */
+    Route match(
+            Address address,
+            Predicate<Topic> receivable,
+            @Nullable Message message,
+            BiFunction<List<Binding>, List<Address>, Route> routes) {
         List<Binding> found;
         Walk walk = null;
         long stamp = lock.readLock();
@@ -102,11 +107,11 @@ public final class Router {
             lock.unlockRead(stamp);
         }
         if (walk == null) {
-            return found.isEmpty() ? Route.NOWHERE : new Route(found, List.of());
+            return found.isEmpty() ? Route.NOWHERE : routes.apply(found, List.of());
         }
         return walk.readsHeaders && message == null
-                ? Route.perMessage(each -> match(address, receivable, each))
-                : new Route(found, walk.named);
+                ? Route.perMessage(each -> match(address, receivable, each, Route::new))
+                : routes.apply(found, walk.named);
     }
 
     private List<Binding> subscribers(Topic topic) {

@@ -135,7 +135,7 @@ public final class Node {
                     loop, storage.workers().apply("batches-" + inflaters.size()).reader());
             traffic.put(loop, new ConcurrentHashMap<>());
             unmatched.put(loop, new UnmatchedAddresses());
-            routes.put(loop, new RouteCache(router, permissions::isReceivable));
+            routes.put(loop, new RouteCache(router, permissions::isReceivable, RouteCache.budgetBytes(loops.size())));
         }
         gateway = new Gateway(this, options.settings());
     }
