@@ -70,7 +70,7 @@ final class LogCursor {
         return LogQuery.parse(exchange.path("name"), options, exchange.nowMillis());
     }
 
-    private static LogStart parse(String text) {
+    static LogStart parse(String text) {
         NavigableMap<Integer, Long> offsets = new TreeMap<>();
         for (String place : text.split(",", -1)) {
             Matcher matcher = PLACE.matcher(place);

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import io.crossdock.api.LogStart;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
@@ -18,7 +19,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Any bytes are refused or read as a message in JSON, as lines of headers, and as a query. */
+/** Any bytes are refused or read as a message in JSON, as lines of headers, as a query and as a log cursor. */
 class FormsFuzzer {
     private static final Topic TO = Topic.of("t");
 
@@ -27,7 +28,8 @@ class FormsFuzzer {
                         "{\"body\": {\"a\": [1.5]}, \"key\": \"k\", \"ttl\": \"5s\", \"deliverAt\": \"1970-01-01T00:00:01Z\", \"priority\": 9, \"replyTo\": \"queue://r\", \"retain\": true}",
                         "{\"bodyBase64\": \"AA==\", \"messageId\": 1, \"properties\": {\"d\": \"1e9\", \"t\": 5, \"r\": [\"a\"]}, \"propertyTypes\": {\"d\": \"decimal\", \"t\": \"timestamp\", \"r\": \"repeated\"}}",
                         "Crossdock-Key:%\"%00\"\nCrossdock-Property-a%20b:c\nCrossdock-Timestamp:2030-01-31T12:00:00Z\nCrossdock-Delay:1s\nContent-Type:text/plain",
-                        "limit=1%30&wait=5s&ack=true")
+                        "limit=1%30&wait=5s&ack=true",
+                        "0:17,2:5")
                 .map(text -> text.getBytes(UTF_8));
     }
 
@@ -50,6 +52,9 @@ class FormsFuzzer {
             assertThat(query.millis("wait", Duration.ZERO, Duration.ofDays(1))).isNotNegative();
             query.flag("ack", false);
         });
+        refusable(() -> assertThat(((LogStart.Offsets) LogCursor.parse(text)).offsets())
+                .isNotEmpty()
+                .allMatch(offset -> offset >= 0));
     }
 
     private static void add(MultiMap headers, String[] pair) {
