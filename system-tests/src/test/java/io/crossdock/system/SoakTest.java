@@ -68,13 +68,21 @@ class SoakTest {
                 .isEmpty();
     }
 
-    /** Retained messages fill the heap and the disk, and half-sent frames hold sockets and buffers. */
+    /**
+     * The names of retained topics fill the heap, a log fills the disk, and half-sent frames hold sockets and buffers. The
+     * broker is still giving back what the load held, so each leak must outweigh that.
+     */
     private void assertNoticesPlantedLeaks(Footprint footprint) throws Exception {
         Map<Gauge, Long> before = footprint.measure();
+        int messageKib = 900;
+        long messages = before.get(Gauge.DISK_KIB) / messageKib + 100;
         broker.rest("PUT", "/v1/logs/leak", "{\"topics\": [\"leak/#\"]}");
         Door.mqtt(new Door.Login(broker::port, null, null), client -> {
-            for (int i = 0; i < 100; i++) {
-                client.publish("leak/" + i, new byte[900 << 10], 1, i < 10);
+            for (int i = 0; i < messages; i++) {
+                client.publish("leak/" + i, new byte[messageKib << 10], 1, false);
+            }
+            for (int i = 0; i < 400; i++) {
+                client.publish("retained/" + i + "x".repeat(50_000), new byte[1], 1, true);
             }
         });
         List<Socket> held = new ArrayList<>();
