@@ -74,7 +74,7 @@ final class Histories {
 
     synchronized void keep(String connection, History history) {
         if (!history.isEmpty()) {
-            kept.put(connection, new Kept(history, system.loop().nowMillis()));
+            kept.put(connection, new Kept(history, system.loop().steadyMillis()));
         }
         if (kept.size() > MAX_KEPT) {
             system.loop().execute(this::sweep);
@@ -94,7 +94,7 @@ final class Histories {
         for (Iterator<Kept> oldest = kept.values().iterator(); oldest.hasNext(); ) {
             Kept next = oldest.next();
             if (kept.size() <= MAX_KEPT
-                    && next.sinceMillis() + KEEP_MILLIS > system.loop().nowMillis()) {
+                    && next.sinceMillis() + KEEP_MILLIS > system.loop().steadyMillis()) {
                 return;
             }
             oldest.remove();

@@ -122,7 +122,7 @@ final class SessionStore {
     Future<Void> disconnected(StoredSession session) {
         boolean nothingRemains = !session.persistent() && session.will() == null;
         Future<Void> stored =
-                nothingRemains ? clear(session) : save(session).compose(ignored -> runDue(session.clientId()));
+                nothingRemains ? clear(session) : save(session).compose(ignored -> runDue(session.clientId(), 0));
         return stored.onFailure(ignored -> setTimer(session));
     }
 
@@ -155,13 +155,13 @@ final class SessionStore {
         String clientId = session.clientId();
         long dueAtMillis = Math.min(session.willDueAtMillis(), session.expiresAtMillis());
         if (dueAtMillis != Long.MAX_VALUE) {
-            timers.set(clientId, dueAtMillis, () -> claimAndRunDue(clientId));
+            timers.set(clientId, dueAtMillis, () -> claimAndRunDue(clientId, dueAtMillis));
         }
     }
 
     /** A client that has come back, maybe on another node, needs the timer no more. */
-    private Future<Void> claimAndRunDue(String clientId) {
-        return whileClaimed(clientId, () -> runDue(clientId))
+    private Future<Void> claimAndRunDue(String clientId, long reachedMillis) {
+        return whileClaimed(clientId, () -> runDue(clientId, reachedMillis))
                 .recover(failure -> load(clientId)
                         .compose(found -> found.map(StoredSession::isConnected).orElse(true)
                                 ? Futures.done()
@@ -175,12 +175,15 @@ final class SessionStore {
                 .compose(claim -> work.get().onComplete(ignored -> claim.release()));
     }
 
-    private Future<Void> runDue(String clientId) {
-        return loadClaimed(clientId).compose(found -> found.map(this::runDue).orElseGet(Futures::done));
+    /** The time for which a timer was set counts as reached, even if the wall clock has been set back since. */
+    private Future<Void> runDue(String clientId, long reachedMillis) {
+        return loadClaimed(clientId)
+                .compose(found ->
+                        found.map(session -> runDue(session, reachedMillis)).orElseGet(Futures::done));
     }
 
-    private Future<Void> runDue(StoredSession session) {
-        if (session.expiresAtMillis() <= nowMillis()) {
+    private Future<Void> runDue(StoredSession session, long reachedMillis) {
+        if (session.expiresAtMillis() <= nowMillis() || session.expiresAtMillis() == reachedMillis) {
             if (session.expirySeconds() > 0) {
                 counters.sessionsExpired().increment();
             }
@@ -189,7 +192,9 @@ final class SessionStore {
         if (!hasQueue(session)) {
             return discard(session);
         }
-        return publishWillIfDue(session).onSuccess(this::setTimer).mapEmpty();
+        return (session.willDueAtMillis() == reachedMillis ? publishWill(session) : publishWillIfDue(session))
+                .onSuccess(this::setTimer)
+                .mapEmpty();
     }
 
     private Future<Void> clear(StoredSession session) {

@@ -28,7 +28,7 @@ final class TraceEvents {
     private TraceEvents(Exchange exchange) {
         this.exchange = exchange;
         stream = new EventStream(exchange);
-        drainedMillis = exchange.nowMillis();
+        drainedMillis = exchange.session().loop().steadyMillis();
         endMillis = drainedMillis + exchange.query().millis("for", DEFAULT_TIME, MAX_TIME);
         eventsLeft = exchange.query().number("limit", DEFAULT_EVENTS, 1, MAX_EVENTS);
     }
@@ -51,7 +51,7 @@ final class TraceEvents {
         exchange.session().loop().schedule(POLL_MILLIS, () -> {
             if (stream.isOpen() && !full) {
                 drain(trace);
-            } else if (stream.isOpen() && exchange.nowMillis() - drainedMillis < MAX_STALL_MILLIS) {
+            } else if (stream.isOpen() && exchange.session().loop().steadyMillis() - drainedMillis < MAX_STALL_MILLIS) {
                 poll(trace);
             } else {
                 stream.abort();
@@ -60,7 +60,7 @@ final class TraceEvents {
     }
 
     private void drain(Insight.Trace trace) {
-        drainedMillis = exchange.nowMillis();
+        drainedMillis = exchange.session().loop().steadyMillis();
         trace.drain().onFailure(stream::end).onSuccess(batch -> {
             batch.events().stream().limit(eventsLeft).forEach(event -> stream.data(Values.json(Documents.of(event))));
             eventsLeft -= Math.min(eventsLeft, batch.events().size());

@@ -31,7 +31,7 @@ final class Coordinators {
         groups = new Groups(
                 system, settings.get(StreamSettings.FIRST_REBALANCE_DELAY).toMillis(), stored);
         transactions = new Transactions(system, groups, stored);
-        tidiedMillis = loop.nowMillis();
+        tidiedMillis = loop.steadyMillis();
         scheduleTick();
     }
 
@@ -62,8 +62,8 @@ final class Coordinators {
         long nowMillis = loop.nowMillis();
         groups.tick();
         transactions.abortOverdue();
-        if (nowMillis - tidiedMillis >= (idleMillis > 0 ? Math.min(idleMillis, TIDY_MILLIS) : TIDY_MILLIS)) {
-            tidiedMillis = nowMillis;
+        if (loop.steadyMillis() - tidiedMillis >= (idleMillis > 0 ? Math.min(idleMillis, TIDY_MILLIS) : TIDY_MILLIS)) {
+            tidiedMillis = loop.steadyMillis();
             groups.dropOffsetsOfDeletedTopics();
             if (idleMillis > 0) {
                 groups.deleteIdleSince(nowMillis - idleMillis);

@@ -117,7 +117,7 @@ final class Group {
             String newId = name.substring(0, Math.min(name.length(), 200)) + "-" + UUID.randomUUID();
             if (instanceId == null && version >= FIRST_VERSION_NEEDING_ID) {
                 // So that a client which retries its first join leaves no member behind.
-                offeredIds.put(newId, loop.nowMillis() + request.sessionTimeoutMs());
+                offeredIds.put(newId, loop.steadyMillis() + request.sessionTimeoutMs());
                 return Future.succeededFuture(new JoinGroupResponseData()
                         .setErrorCode(Errors.MEMBER_ID_REQUIRED.code())
                         .setMemberId(newId));
@@ -158,7 +158,7 @@ final class Group {
             Member member, String newId, JoinGroupRequestData request, short version, String clientId, String host) {
         String formerLeaderId = leaderId;
         Optional<Set<String>> formerTopics = member.topics();
-        member.refuse(Errors.FENCED_INSTANCE_ID, loop.nowMillis());
+        member.refuse(Errors.FENCED_INSTANCE_ID, loop.steadyMillis());
         members.remove(member.id);
         leaderId = member.id.equals(leaderId) ? newId : leaderId;
         member.id = newId;
@@ -184,12 +184,12 @@ final class Group {
         if (member.instanceId != null) {
             byInstance.put(member.instanceId, member);
         }
-        member.heardMillis = loop.nowMillis();
+        member.heardMillis = loop.steadyMillis();
         return member;
     }
 
     private Future<JoinGroupResponseData> awaitRebalance(Member member) {
-        member.refuse(Errors.REBALANCE_IN_PROGRESS, loop.nowMillis());
+        member.refuse(Errors.REBALANCE_IN_PROGRESS, loop.steadyMillis());
         Promise<JoinGroupResponseData> joining = Promise.promise();
         member.joining = joining;
         rebalance();
@@ -198,20 +198,20 @@ final class Group {
 
     private void rebalance() {
         if (state != State.PREPARING) {
-            gatherUntilMillis = state == State.EMPTY ? loop.nowMillis() + firstDelayMillis : 0;
+            gatherUntilMillis = state == State.EMPTY ? loop.steadyMillis() + firstDelayMillis : 0;
             state = State.PREPARING;
             setDeadline();
             SyncGroupResponseData again = new SyncGroupResponseData().setErrorCode(Errors.REBALANCE_IN_PROGRESS.code());
-            members.values().forEach(member -> member.answerSync(again, loop.nowMillis()));
+            members.values().forEach(member -> member.answerSync(again, loop.steadyMillis()));
         }
-        if (loop.nowMillis() >= gatherUntilMillis
+        if (loop.steadyMillis() >= gatherUntilMillis
                 && members.values().stream().allMatch(member -> member.joining != null)) {
             nextGeneration();
         }
     }
 
     private void setDeadline() {
-        deadlineMillis = loop.nowMillis()
+        deadlineMillis = loop.steadyMillis()
                 + members.values().stream()
                         .mapToLong(member -> member.rebalanceMillis)
                         .max()
@@ -237,12 +237,12 @@ final class Group {
             if (present.stream().noneMatch(member -> member.id.equals(leaderId))) {
                 leaderId = present.get(0).id;
             }
-            present.forEach(member -> member.answerJoin(joined(member), loop.nowMillis()));
+            present.forEach(member -> member.answerJoin(joined(member), loop.steadyMillis()));
         }
     }
 
     private JoinGroupResponseData joined(Member member) {
-        member.heardMillis = loop.nowMillis();
+        member.heardMillis = loop.steadyMillis();
         JoinGroupResponseData response = new JoinGroupResponseData()
                 .setGenerationId(generation)
                 .setProtocolType(protocolType)
@@ -270,7 +270,7 @@ final class Group {
         } else if (state == State.STABLE) {
             return Future.succeededFuture(synced(member));
         }
-        member.refuse(Errors.REBALANCE_IN_PROGRESS, loop.nowMillis());
+        member.refuse(Errors.REBALANCE_IN_PROGRESS, loop.steadyMillis());
         Promise<SyncGroupResponseData> syncing = Promise.promise();
         member.syncing = syncing;
         if (member.id.equals(leaderId) && !assigned) {
@@ -291,9 +291,10 @@ final class Group {
             }
             if (saved.succeeded()) {
                 state = State.STABLE;
-                members.values().forEach(member -> member.answerSync(synced(member), loop.nowMillis()));
+                members.values().forEach(member -> member.answerSync(synced(member), loop.steadyMillis()));
             } else {
-                members.values().forEach(member -> member.refuse(Errors.COORDINATOR_NOT_AVAILABLE, loop.nowMillis()));
+                members.values()
+                        .forEach(member -> member.refuse(Errors.COORDINATOR_NOT_AVAILABLE, loop.steadyMillis()));
                 rebalance();
             }
         });
@@ -332,7 +333,7 @@ final class Group {
     }
 
     void tick() {
-        long nowMillis = loop.nowMillis();
+        long nowMillis = loop.steadyMillis();
         offeredIds.values().removeIf(lapseMillis -> lapseMillis < nowMillis);
         boolean overdue = nowMillis >= Math.max(deadlineMillis, gatherUntilMillis);
         // A static member that misses a rebalance stays until its session ends.
@@ -352,7 +353,7 @@ final class Group {
     private void remove(Member member) {
         members.remove(member.id);
         byInstance.remove(member.instanceId);
-        member.refuse(Errors.UNKNOWN_MEMBER_ID, loop.nowMillis());
+        member.refuse(Errors.UNKNOWN_MEMBER_ID, loop.steadyMillis());
     }
 
     private Member member(String memberId, @Nullable String instanceId) {
@@ -371,7 +372,7 @@ final class Group {
         if (memberGeneration != generation) {
             throw Errors.ILLEGAL_GENERATION.exception();
         }
-        member.heardMillis = loop.nowMillis();
+        member.heardMillis = loop.steadyMillis();
         return member;
     }
 
@@ -394,7 +395,7 @@ final class Group {
         protocol = Stored.text(in);
         leaderId = Stored.text(in);
         while (in.isReadable()) {
-            add(Member.read(in, loop.nowMillis()));
+            add(Member.read(in, loop.steadyMillis()));
             state = State.STABLE;
         }
     }

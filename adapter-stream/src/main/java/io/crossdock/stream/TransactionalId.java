@@ -83,6 +83,8 @@ final class TransactionalId {
     private Status status;
     private Future<?> last = Future.succeededFuture();
     private boolean inDoubt;
+    /** When the open transaction began, on the steady clock. */
+    private long begunMillis;
 
     TransactionalId(String id, Loop loop, Partitions partitions, Groups groups) {
         this.id = id;
@@ -110,7 +112,7 @@ final class TransactionalId {
     }
 
     boolean isOverdue() {
-        return status.state == State.ONGOING && loop.nowMillis() - status.sinceMillis >= status.timeoutMillis;
+        return status.state == State.ONGOING && loop.steadyMillis() - begunMillis >= status.timeoutMillis;
     }
 
     Stream<TopicPartition> pendingOffsets(String group) {
@@ -149,6 +151,9 @@ final class TransactionalId {
         List<Part> added = wanted.stream().filter(part -> !parts.contains(part)).toList();
         if (status.state == State.ONGOING && added.isEmpty()) {
             return Future.succeededFuture();
+        }
+        if (status.state != State.ONGOING) {
+            begunMillis = loop.steadyMillis();
         }
         Status next = status.state == State.ONGOING ? status : status.in(State.ONGOING, loop.nowMillis());
         List<StateChange> changes = new ArrayList<>(List.of(change(next)));
@@ -251,6 +256,7 @@ final class TransactionalId {
                 in.readInt(),
                 State.valueOf(Stored.text(in)),
                 in.readLong());
+        begunMillis = loop.steadyMillis() - Math.max(0, loop.nowMillis() - status.sinceMillis);
         Stored.each(stored, PARTITION_PREFIX, (name, unused) -> {
             String[] fields = name.split("/", 3);
             parts.add(new Part(fields[0], Long.parseLong(fields[1]), Integer.parseInt(fields[2])));

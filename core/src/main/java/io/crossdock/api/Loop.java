@@ -14,7 +14,11 @@ public interface Loop {
     /** Only from this loop. */
     Timer schedule(long delayMillis, Runnable task);
 
+    /** The wall clock, in epoch milliseconds. It can be set back or forward, so use it only for times that are stored or shown. */
     long nowMillis();
+
+    /** A monotonic clock, for durations. It is positive, the same on all loops, and means nothing to another process. */
+    long steadyMillis();
 
     boolean isCurrent();
 }

@@ -97,6 +97,11 @@ class ForwarderTest {
         }
 
         @Override
+        public long steadyMillis() {
+            return 0;
+        }
+
+        @Override
         public boolean isCurrent() {
             return true;
         }

@@ -49,7 +49,7 @@ final class Checkpoints {
         this.housekeeper = housekeeper;
         this.space = space;
         this.quietIntervalMillis = quietIntervalMillis;
-        lastMillis = loop.nowMillis();
+        lastMillis = loop.steadyMillis();
     }
 
     void restored(Stamp found) {
@@ -81,7 +81,7 @@ final class Checkpoints {
                 (space.isLow() ? Math.min(LOW_DISK_INTERVAL_MILLIS, quietIntervalMillis) : quietIntervalMillis)
                         + lastSizeBytes / 500;
         return bytesSince >= (2L << journal.regionBits()) + 8 * lastSizeBytes
-                || loop.nowMillis() - lastMillis >= intervalMillis;
+                || loop.steadyMillis() - lastMillis >= intervalMillis;
     }
 
     /** The state must be exactly that of this synced position. The future fails only if a sync did. */
@@ -93,7 +93,7 @@ final class Checkpoints {
         state.reportLive(live);
         bytesSince = 0;
         lastSizeBytes = saved.readableBytes();
-        lastMillis = loop.nowMillis();
+        lastMillis = loop.steadyMillis();
         running = state.syncOwnFiles()
                 .compose(synced -> Calls.offLoop(loop, housekeeper, () -> write(position, saved, live)))
                 .onSuccess(written -> stamp = at)

@@ -53,7 +53,7 @@ final class Compactor {
         if (running) {
             return;
         }
-        failedAtMillis.values().removeIf(failedMillis -> loop.nowMillis() - failedMillis >= RETRY_MILLIS);
+        failedAtMillis.values().removeIf(failedMillis -> loop.steadyMillis() - failedMillis >= RETRY_MILLIS);
         PartitionId neediest = null;
         double greatestNeed = 0;
         for (Map.Entry<PartitionId, Partition> entry : partitions.entrySet()) {
@@ -83,7 +83,7 @@ final class Compactor {
     }
 
     private void failed(PartitionId id, Throwable cause) {
-        failedAtMillis.put(id, loop.nowMillis());
+        failedAtMillis.put(id, loop.steadyMillis());
         // Retention or a deletion may take a file from under a pass.
         if (!(cause instanceof NoSuchFileException) && ledger.failure() == null) {
             LOG.warn("Cannot compact {}, and will try again in a minute: {}", id, cause.toString());

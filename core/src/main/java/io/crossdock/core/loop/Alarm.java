@@ -18,13 +18,21 @@ public final class Alarm {
         this.task = task;
     }
 
+    /** For a time on the wall clock. Should that clock be set meanwhile, the task finds out when it runs. */
+    public void ringByWallClock(long epochMillis) {
+        if (epochMillis != Long.MAX_VALUE) {
+            ringBy(loop.steadyMillis() + Math.min(MAX_DELAY_MILLIS, epochMillis - loop.nowMillis()));
+        }
+    }
+
+    /** For a time on {@link Loop#steadyMillis}. */
     public void ringBy(long timeMillis) {
         if (timeMillis >= dueMillis) {
             return;
         }
         cancel();
         dueMillis = timeMillis;
-        timer = loop.schedule(Math.max(0, Math.min(MAX_DELAY_MILLIS, timeMillis - loop.nowMillis())), () -> {
+        timer = loop.schedule(Math.max(0, Math.min(MAX_DELAY_MILLIS, timeMillis - loop.steadyMillis())), () -> {
             timer = null;
             dueMillis = Long.MAX_VALUE;
             task.run();

@@ -62,7 +62,7 @@ final class HttpGuard extends ChannelDuplexHandler {
     }
 
     private void allow(long millis) {
-        deadlineMillis = millis == 0 ? Long.MAX_VALUE : loop.nowMillis() + millis;
+        deadlineMillis = millis == 0 ? Long.MAX_VALUE : loop.steadyMillis() + millis;
         if (millis > 0) {
             alarm.ringBy(deadlineMillis);
         }
@@ -72,7 +72,7 @@ final class HttpGuard extends ChannelDuplexHandler {
         if (unanswered > 0 || deadlineMillis == Long.MAX_VALUE) {
             return;
         }
-        if (loop.nowMillis() < deadlineMillis) {
+        if (loop.steadyMillis() < deadlineMillis) {
             alarm.ringBy(deadlineMillis);
         } else {
             Gate.drop(

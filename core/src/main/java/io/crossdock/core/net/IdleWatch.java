@@ -31,11 +31,11 @@ final class IdleWatch {
     }
 
     void read() {
-        lastReadMillis = steadyMillis();
+        lastReadMillis = loop.steadyMillis();
     }
 
     void wrote() {
-        lastWriteMillis = steadyMillis();
+        lastWriteMillis = loop.steadyMillis();
     }
 
     void pause(boolean value) {
@@ -47,11 +47,11 @@ final class IdleWatch {
         if (paused) {
             read();
         }
-        if (readLimitMillis > 0 && steadyMillis() - lastReadMillis >= readLimitMillis) {
+        if (readLimitMillis > 0 && loop.steadyMillis() - lastReadMillis >= readLimitMillis) {
             read();
             handler.readIdle();
         }
-        if (writeLimitMillis > 0 && steadyMillis() - lastWriteMillis >= writeLimitMillis) {
+        if (writeLimitMillis > 0 && loop.steadyMillis() - lastWriteMillis >= writeLimitMillis) {
             wrote();
             handler.writeIdle();
         }
@@ -61,12 +61,7 @@ final class IdleWatch {
 
     private void ringAt(long lastMillis, long limitMillis) {
         if (limitMillis > 0) {
-            alarm.ringBy(loop.nowMillis() + lastMillis + limitMillis - steadyMillis());
+            alarm.ringBy(lastMillis + limitMillis);
         }
-    }
-
-    /** Setting the system's clock must not disconnect anyone. */
-    private static long steadyMillis() {
-        return System.nanoTime() / 1_000_000;
     }
 }

@@ -28,6 +28,7 @@ final class Dispatcher {
     private final Predicate<AttachedConsumer> notStalled = this::isNotStalled;
     private long round;
     private long nowMillis;
+    private long steadyMillis;
     private int stepsLeft;
     private boolean loading;
 
@@ -45,6 +46,7 @@ final class Dispatcher {
         }
         round++;
         nowMillis = queue.nowMillis();
+        steadyMillis = queue.steadyMillis();
         stepsLeft = STEPS_PER_ROUND;
         if (!queue.policy().paused() && consumers.pick(notStalled) != null) {
             for (KeyOrder.Group group : keys.withParked()) {
@@ -173,7 +175,7 @@ final class Dispatcher {
         if (queue.watch.isOn()) {
             queue.watch.notice(queue.spot(entry), message);
         }
-        consumer.outlet.deliver(queue.leases.open(entry, consumer, nowMillis), message);
+        consumer.outlet.deliver(queue.leases.open(entry, consumer, steadyMillis), message);
     }
 
     private void finishDrains() {

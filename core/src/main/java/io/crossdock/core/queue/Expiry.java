@@ -23,7 +23,7 @@ final class Expiry {
 
     void added(Entry entry) {
         if (entry.expiresAtMillis() != 0 && !sweeping) {
-            alarm.ringBy(entry.expiresAtMillis());
+            alarm.ringByWallClock(entry.expiresAtMillis());
         }
     }
 
@@ -61,7 +61,7 @@ final class Expiry {
         }
         // A sweep looks at every page, so a long queue pauses longer between them.
         long pauseMillis = Math.min(SHORTEST_PAUSE_MILLIS + queue.state.pages.size(), LONGEST_PAUSE_MILLIS);
-        alarm.ringBy(Math.max(earliestMillis, queue.nowMillis() + pauseMillis));
+        alarm.ringByWallClock(Math.max(earliestMillis, queue.nowMillis() + pauseMillis));
     }
 
     private void sweep() {

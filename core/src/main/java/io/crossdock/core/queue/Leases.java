@@ -68,9 +68,9 @@ final class Leases {
         return returning > 0;
     }
 
-    Handover open(Entry entry, AttachedConsumer consumer, long nowMillis) {
+    Handover open(Entry entry, AttachedConsumer consumer, long steadyMillis) {
         long token = ++lastToken;
-        begin(entry, token, consumer, nowMillis);
+        begin(entry, token, consumer, steadyMillis);
         return new Handover(entry, token, queue.state.failures(entry.id()), queue.use.wasPossiblySeen(entry.id()));
     }
 
@@ -78,7 +78,7 @@ final class Leases {
     void resume(Standing.Held held, AttachedConsumer consumer) {
         lastToken = Math.max(lastToken, held.token());
         if (queue.isWaiting(held.entry().id())) {
-            begin(held.entry(), held.token(), consumer, queue.nowMillis());
+            begin(held.entry(), held.token(), consumer, queue.steadyMillis());
             if (held.enlisted()) {
                 enlist(held.entry().id(), held.token(), held.kept());
             }
@@ -102,7 +102,7 @@ final class Leases {
 
     /** Adds each lease to what its consumer holds. */
     void survey(Map<Long, Inspection.Holding> byConsumer) {
-        long nowMillis = queue.nowMillis();
+        long nowMillis = queue.steadyMillis();
         for (Lease lease : byId.values()) {
             byConsumer
                     .computeIfAbsent(lease.holderId, unused -> new Inspection.Holding(null))
@@ -264,13 +264,13 @@ final class Leases {
             queue.changed();
             if (queue.isOpen() && queue.state.isLive(entry.id())) {
                 queue.backlog.release(entry.id(), entry.record());
-                queue.delays.holdBack(entry, queue.nowMillis());
+                queue.delays.holdForRetry(entry);
             }
         });
     }
 
     private void failOverdue() {
-        long nowMillis = queue.nowMillis();
+        long nowMillis = queue.steadyMillis();
         long nextMillis = Long.MAX_VALUE;
         for (Lease lease : List.copyOf(byId.values())) {
             if (lease.deadlineMillis <= nowMillis) {

@@ -94,6 +94,10 @@ public final class QueueLeader {
         return definition.policy();
     }
 
+    long steadyMillis() {
+        return host.loop().steadyMillis();
+    }
+
     long nowMillis() {
         return host.loop().nowMillis();
     }

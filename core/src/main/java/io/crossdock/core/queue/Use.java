@@ -22,7 +22,7 @@ final class Use {
     Use(QueueLeader queue) {
         this.queue = queue;
         this.alarm = new Alarm(queue.host.loop(), this::check);
-        this.lastUsedMillis = queue.nowMillis();
+        this.lastUsedMillis = queue.steadyMillis();
         this.possiblySeenBeforeCrash = queue.state.isInUse() ? queue.state.presentNow() : id -> false;
         if (queue.state.isInUse()) {
             queue.host.ledger().append(new QueueChange.UseChanged(queue.id(), false, true));
@@ -44,7 +44,7 @@ final class Use {
     }
 
     void touch() {
-        lastUsedMillis = queue.nowMillis();
+        lastUsedMillis = queue.steadyMillis();
         check();
     }
 
@@ -53,7 +53,7 @@ final class Use {
     }
 
     private void check() {
-        long nowMillis = queue.nowMillis();
+        long nowMillis = queue.steadyMillis();
         if (!isIdle()) {
             lastUsedMillis = nowMillis;
             if (queue.consumers.all().isEmpty()) {

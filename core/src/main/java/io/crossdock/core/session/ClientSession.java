@@ -56,6 +56,7 @@ final class ClientSession implements Session {
     private static final int MAX_NAME_CHARS = 200;
 
     final long openedMillis;
+    final long openedSteadyMillis;
     private final Node node;
     private final TurnLoop loop;
     private final String principal;
@@ -85,6 +86,7 @@ final class ClientSession implements Session {
         this.user = Principal.name(principal);
         this.client = client;
         openedMillis = loop.nowMillis();
+        openedSteadyMillis = loop.steadyMillis();
         traffic = node.traffic(loop, client.protocol());
         listenerQuota = node.permissions.listenerQuota(principal, client.protocol());
         rights = node.permissions.of(principal, client.id());

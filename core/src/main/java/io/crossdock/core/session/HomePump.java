@@ -123,7 +123,7 @@ final class HomePump extends LogPump {
     private Future<Void> saveLater(int partition, LogPage page) {
         if (page.nextOffset() > places.nextOffset(partition)) {
             unsaved.add(partition);
-            save.ringBy(loop.nowMillis() + SAVE_DELAY_MILLIS);
+            save.ringBy(loop.steadyMillis() + SAVE_DELAY_MILLIS);
         }
         return Future.succeededFuture();
     }
@@ -131,7 +131,7 @@ final class HomePump extends LogPump {
     private void save() {
         if (committing) {
             // It would land after that commit's cursor, and move it back.
-            save.ringBy(loop.nowMillis() + SAVE_DELAY_MILLIS);
+            save.ringBy(loop.steadyMillis() + SAVE_DELAY_MILLIS);
             return;
         }
         for (int partition : unsaved) {

@@ -48,7 +48,7 @@ final class LongPoll implements ClientSession.Resource {
         this.positions = positions;
         this.demand = demand;
         maxBytes = Math.min(demand.maxBytes(), MAX_FETCH_BYTES);
-        deadlineMillis = loop.nowMillis() + demand.waitMillis();
+        deadlineMillis = loop.steadyMillis() + demand.waitMillis();
         slices = new Slice[positions.size()];
         for (int i = 0; i < slices.length; i++) {
             try {
@@ -101,7 +101,7 @@ final class LongPoll implements ClientSession.Resource {
             sizeBytes += slice.sizeBytes();
             urgent |= slice.refusal() != null || leavesRecords(slice);
         }
-        long leftMillis = deadlineMillis - loop.nowMillis();
+        long leftMillis = deadlineMillis - loop.steadyMillis();
         if (urgent || sizeBytes >= demand.minBytes() || leftMillis <= 0 || session.isClosed()) {
             session.forget(this);
             List<Slice> answer = withinLimit();
@@ -144,7 +144,7 @@ final class LongPoll implements ClientSession.Resource {
         long key = node.newId();
         Promise<Void> woken = Promise.promise();
         wake = woken::tryComplete;
-        Loop.Timer timer = loop.schedule(Math.max(0, deadlineMillis - loop.nowMillis()), wake);
+        Loop.Timer timer = loop.schedule(Math.max(0, deadlineMillis - loop.steadyMillis()), wake);
         List<Runnable> cancellations = new ArrayList<>();
         indexesByShard.forEach((index, indexes) -> {
             ShardHandle shard = node.shard(index);

@@ -63,7 +63,8 @@ record OpenConnections(Node node) {
     /** A brief HTTP request, such as the one that asks, would be gone before anyone saw it. */
     private static boolean isListed(ClientSession session) {
         return session.isAdmitted()
-                && (session.connection() != null || session.loop().nowMillis() - session.openedMillis >= BRIEF_MILLIS);
+                && (session.connection() != null
+                        || session.loop().steadyMillis() - session.openedSteadyMillis >= BRIEF_MILLIS);
     }
 
     private static boolean matches(Party client, String wanted) {

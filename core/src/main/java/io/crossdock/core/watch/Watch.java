@@ -68,7 +68,7 @@ public final class Watch {
         if (taps.size() >= MAX_TAPS) {
             throw new Refusal(Reason.FULL, MAX_TAPS + " traces are running; wait for one to end");
         }
-        Tap tap = new Tap(id, node.getAsInt(), scope, receivable, loop.nowMillis());
+        Tap tap = new Tap(id, node.getAsInt(), scope, receivable, loop.steadyMillis());
         taps.add(tap);
         on = true;
         whenUnused(loop, () -> tap.drainedMillis, () -> stopTrace(id));
@@ -79,7 +79,7 @@ public final class Watch {
         return taps.stream()
                 .filter(tap -> tap.id == id)
                 .findAny()
-                .map(tap -> tap.drain(loop.nowMillis()))
+                .map(tap -> tap.drain(loop.steadyMillis()))
                 .orElse(new TraceEvent.Batch(List.of(), 0));
     }
 
@@ -96,13 +96,13 @@ public final class Watch {
                                 from,
                                 each.getKey(),
                                 () -> Future.succeededFuture(each.getValue()
-                                        .rates(sinceMillis, each.getKey().nowMillis()))))
+                                        .rates(sinceMillis, each.getKey().steadyMillis()))))
                         .toList())
                 .map(Flows::merge);
     }
 
     private synchronized long keepCounting(Loop loop) {
-        flowsAskedMillis = loop.nowMillis();
+        flowsAskedMillis = loop.steadyMillis();
         if (!countsFlows) {
             flowsSinceMillis = flowsAskedMillis;
             countsFlows = true;
@@ -117,7 +117,7 @@ public final class Watch {
     }
 
     private synchronized void whenUnused(Loop loop, LongSupplier usedMillis, Runnable end) {
-        long leftMillis = usedMillis.getAsLong() + LEASE_MILLIS - loop.nowMillis();
+        long leftMillis = usedMillis.getAsLong() + LEASE_MILLIS - loop.steadyMillis();
         if (leftMillis <= 0) {
             end.run();
         } else {
@@ -237,7 +237,8 @@ public final class Watch {
 
     private void count(Loop loop, Flow.Kind kind, String from, String to, String protocol, long messages) {
         if (countsFlows) {
-            requireNonNull(flows.get(loop)).count(new Flows.Edge(kind, from, to, protocol), messages, loop.nowMillis());
+            requireNonNull(flows.get(loop))
+                    .count(new Flows.Edge(kind, from, to, protocol), messages, loop.steadyMillis());
         }
     }
 }

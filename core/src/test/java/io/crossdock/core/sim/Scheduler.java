@@ -68,6 +68,12 @@ public final class Scheduler {
             }
 
             @Override
+            public long steadyMillis() {
+                // It differs from the wall clock, so that mixing the two shows.
+                return nowMillis + 86_400_000;
+            }
+
+            @Override
             public boolean isCurrent() {
                 return true;
             }
