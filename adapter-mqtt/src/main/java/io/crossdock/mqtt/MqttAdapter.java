@@ -52,7 +52,7 @@ public final class MqttAdapter implements Adapter {
 
     @Override
     public Future<Void> takeCharge() {
-        return requireNonNull(server).sessions().recover();
+        return requireNonNull(server).takeCharge();
     }
 
     @Override

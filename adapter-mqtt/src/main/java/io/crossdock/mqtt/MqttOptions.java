@@ -22,6 +22,7 @@ record MqttOptions(
 
     static final int MAX_FILTERS_IN_PACKET = 100_000;
 
+    static final long MAX_QUEUED_AT_QOS_0 = 100_000;
     private static final int PUBLISH_OVERHEAD_BYTES = 16;
 
     static MqttOptions of(Settings settings, Limits limits) {
@@ -69,6 +70,8 @@ record MqttOptions(
                 .with(QueueSettings.MAX_PRIORITY, 0)
                 .with(QueueSettings.ORDER_BY_KEY, false)
                 .with(QueueSettings.MAX_DELIVERIES, 0)
+                .with(QueueSettings.MAX_AT_MOST_ONCE, MAX_QUEUED_AT_QOS_0)
+                .with(QueueSettings.SET_ASIDE, true)
                 .with(QueueSettings.MAX_MESSAGES, maxQueuedMessages)
                 .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DROP_OLDEST);
     }

@@ -3,6 +3,7 @@ package io.crossdock.mqtt;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Queues;
 import io.crossdock.api.Session;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -31,9 +32,13 @@ final class MqttServer {
         this.host = host;
         options = MqttOptions.of(host.settings(), host.limits());
         counters = Counters.of(host);
-        Supplier<Session> system = () -> systemSessions.computeIfAbsent(host.currentLoop(), this::openSystemSession);
+        Supplier<Session> system = this::systemSession;
         groups = new SharedGroups(system);
         sessions = new SessionStore(host, system, groups, counters);
+    }
+
+    private Session systemSession() {
+        return systemSessions.computeIfAbsent(host.currentLoop(), this::openSystemSession);
     }
 
     private Session openSystemSession(Loop loop) {
@@ -59,6 +64,20 @@ final class MqttServer {
 
     SessionStore sessions() {
         return sessions;
+    }
+
+    Future<Void> takeCharge() {
+        Queues queues = systemSession().queues();
+        queues.watch(name -> name.startsWith(TopicNames.SHARE_PREFIX), new Queues.Watcher() {
+            @Override
+            public void changed(String name, boolean exists) {}
+
+            @Override
+            public void setAside(String group) {
+                sessions.endMembersOf(group);
+            }
+        });
+        return QueueMigration.run(queues, options).compose(done -> sessions.recover());
     }
 
     void sessionBegan() {

@@ -19,7 +19,7 @@ public final class MqttSettings {
             "mqtt.maxSessionExpiry", "0s", "The longest that an offline session is kept; 0 means no cap.");
     public static final Setting<Long> MAX_QUEUED_MESSAGES = GROUP.count(
             "mqtt.maxQueuedMessages",
-            100_000,
+            0,
             "What a new persistent session or shared group holds before it drops the oldest; 0 means no limit.");
     public static final Setting<Integer> RECEIVE_MAXIMUM = GROUP.integer(
             "mqtt.receiveMaximum", 1_024, 1, 65_535, "Unacknowledged publishes that an MQTT 5 client may have.");

@@ -5,6 +5,7 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
+import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -141,6 +142,31 @@ final class SessionStore {
                         .map(group -> groups.leave(group, session.clientId()))
                         .toList()))
                 .onSuccess(ignored -> cancelTimer(session.clientId()));
+    }
+
+    /** A shared group was set aside. Only the end of its session can tell a member that it has missed messages since. */
+    void endMembersOf(String group) {
+        system.get()
+                .state()
+                .read(group)
+                .compose(members -> Future.join(members.keySet().stream()
+                        .map(clientId -> whileClaimed(clientId, () -> endKeepingBacklog(clientId)))
+                        .toList()))
+                .onFailure(failure -> LOG.warn(
+                        "A member of the abandoned group {} keeps its session: {}",
+                        Text.quote(group),
+                        Violation.detail(failure)));
+    }
+
+    private Future<Void> endKeepingBacklog(String clientId) {
+        Queues queues = system.get().queues();
+        String name = StoredSession.name(clientId);
+        return Futures.unless(
+                        Reason.NOT_FOUND,
+                        queues.describe(name)
+                                .compose(queue -> queue.messages() > 0 ? queues.setAside(name) : queues.delete(name)),
+                        Futures::done)
+                .compose(ended -> runDue(clientId, nowMillis()));
     }
 
     void cancelTimer(String clientId) {

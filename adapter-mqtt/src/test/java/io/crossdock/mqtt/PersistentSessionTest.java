@@ -10,11 +10,15 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Settings;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -134,6 +138,47 @@ class PersistentSessionTest {
         IntStream.range(0, 5).forEach(i -> publisher.publish("a", "m" + i));
 
         assertThat(broker.persistent("device").takeTexts(3)).containsExactly("m2", "m3", "m4");
+    }
+
+    @Test
+    void aSessionAndAGroupHaveNoLimitByDefaultAndLoseTheOneThatTheFirstReleaseStored() {
+        broker.persistent("device")
+                .subscribed("a", 1)
+                .subscribed("$share/g/a", 1)
+                .disconnect();
+        broker.persistent("limited").subscribed("a", 1).disconnect();
+        Map<String, Long> stored = Map.of("$mqtt/device", 100_000L, "$share/g/a", 100_000L, "$mqtt/limited", 7L);
+        stored.forEach((name, limit) -> {
+            QueueSpec queue = broker.queue(name).spec();
+            assertThat(queue.settings().get(QueueSettings.MAX_MESSAGES)).isZero();
+            Settings former = Settings.NONE
+                    .with(QueueSettings.MAX_MESSAGES, limit)
+                    .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DROP_OLDEST);
+            broker.define(queue.withSettings(former));
+        });
+
+        broker.restart();
+
+        await().until(() -> stored.keySet().stream()
+                .allMatch(name -> broker.queue(name).effective().get(QueueSettings.SET_ASIDE)));
+        assertThat(Stream.of("$mqtt/device", "$share/g/a", "$mqtt/limited")
+                        .map(name -> broker.queue(name).effective().get(QueueSettings.MAX_MESSAGES)))
+                .containsExactly(0L, 0L, 7L);
+    }
+
+    @Test
+    void qos0NeverDisplacesQos1() {
+        broker.with(MqttSettings.MAX_QUEUED_MESSAGES, 3L)
+                .persistent("device")
+                .subscribed("a", 1)
+                .disconnect();
+        WireClient publisher = broker.live("publisher");
+        publisher.publish("a", "first");
+        IntStream.range(0, 5)
+                .forEach(i -> publisher.send(message("a", "m" + i, 0, 0).build()));
+        publisher.publish("a", "last");
+
+        assertThat(broker.persistent("device").takeTexts(3)).containsExactly("first", "m4", "last");
     }
 
     @Test

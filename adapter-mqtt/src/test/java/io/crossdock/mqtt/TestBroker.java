@@ -123,6 +123,10 @@ final class TestBroker implements BeforeEachCallback, AfterEachCallback {
         return call(session -> session.queues().describe(name));
     }
 
+    void define(QueueSpec queue) {
+        running().call(session -> session.queues().define(queue));
+    }
+
     boolean hasQueue(String name) {
         return call(session -> Future.succeededFuture(session.queues().find(name) != null));
     }

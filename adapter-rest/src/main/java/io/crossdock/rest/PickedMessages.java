@@ -3,13 +3,15 @@ package io.crossdock.rest;
 import io.crossdock.api.Address;
 import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.Message;
+import io.crossdock.api.MessageId;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +48,7 @@ final class PickedMessages {
                     String to = Fields.optionalText(fields, "to");
                     Address target = to == null ? null : Address.parse(to);
                     Future<Long> sent = Future.succeededFuture(0L);
-                    for (long id : ids(fields)) {
+                    for (MessageId id : ids(fields)) {
                         sent = sent.compose(count -> resend(exchange, id, target)
                                 .transform(result -> result.succeeded()
                                         ? Future.succeededFuture(count + result.result())
@@ -61,16 +63,16 @@ final class PickedMessages {
                 .compose(count -> exchange.json(200, Map.of("resent", count)));
     }
 
-    private static Future<Integer> resend(Exchange exchange, long id, @Nullable Address target) {
+    private static Future<Integer> resend(Exchange exchange, MessageId id, @Nullable Address target) {
         return exchange.session()
                 .queues()
-                .browse(exchange.path("name"), id - 1, 1, null)
+                .browse(exchange.path("name"), new MessageId(id.queueId(), id.position() - 1), 1, null)
                 .compose(page -> {
-                    if (page.isEmpty() || page.get(0).id() != id) {
+                    if (page.isEmpty() || !page.get(0).fullId().equals(id)) {
                         return Future.succeededFuture(0);
                     }
                     Message message = page.get(0).message();
-                    Message copy = DeadLetterHistory.afresh(message, List.of()).toBuilder()
+                    Message copy = DeadLetterHistory.cleared(message).toBuilder()
                             .address(target != null ? target : message.sentTo())
                             .via(null)
                             .retain(false)
@@ -87,13 +89,14 @@ final class PickedMessages {
         });
     }
 
-    private static Set<Long> ids(Map<String, ?> fields) {
+    private static Set<MessageId> ids(Map<String, ?> fields) {
         List<?> given = Json.array(fields.get("ids"), "ids");
         if (given.isEmpty() || given.size() > MAX_IDS) {
             throw Refusal.invalid("ids: give 1 to " + MAX_IDS + " ids, as browsing shows them");
         }
         return given.stream()
-                .map(id -> Fields.number("ids", Values.text(id), 0, Long.MAX_VALUE))
-                .collect(Collectors.toCollection(TreeSet::new));
+                .map(id -> Fields.within("ids", () -> MessageId.parse(Values.text(id))))
+                .sorted(Comparator.comparingLong(MessageId::position))
+                .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 }

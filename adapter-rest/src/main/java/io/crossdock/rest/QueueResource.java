@@ -1,5 +1,6 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
@@ -57,20 +58,20 @@ final class QueueResource {
 
     static Future<?> browse(Exchange exchange) {
         Query query = exchange.query();
-        return exchange.session()
-                .queues()
-                .browse(
-                        exchange.path("name"),
-                        query.number("after", -1, -1, Long.MAX_VALUE),
-                        query.limit(),
-                        query.text("selector"))
+        Queues queues = exchange.session().queues();
+        String name = exchange.path("name");
+        String after = query.text("after");
+        String selector = query.text("selector");
+        return (after == null
+                        ? queues.browse(name, -1, query.limit(), selector)
+                        : queues.browse(
+                                name, Fields.within("after", () -> MessageId.parse(after)), query.limit(), selector))
                 .compose(page -> {
                     Map<String, Object> answer = new LinkedHashMap<>();
                     answer.put(
                             "messages", page.stream().map(QueueResource::write).toList());
                     if (!page.isEmpty()) {
-                        answer.put(
-                                "next", String.valueOf(page.get(page.size() - 1).id()));
+                        answer.put("next", page.get(page.size() - 1).fullId().toString());
                     }
                     return exchange.json(200, answer);
                 });
@@ -164,8 +165,7 @@ final class QueueResource {
 
     private static Map<String, Object> write(QueuedMessage queued) {
         Map<String, Object> fields = new LinkedHashMap<>();
-        // As text, because an id may have more digits than a JavaScript number holds.
-        fields.put("id", String.valueOf(queued.id()));
+        fields.put("id", queued.fullId().toString());
         fields.put("failures", queued.failures());
         fields.put("inFlight", queued.inFlight());
         fields.putAll(JsonForm.writeOrExplain(queued.message()));

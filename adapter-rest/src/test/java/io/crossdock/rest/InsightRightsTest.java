@@ -30,9 +30,9 @@ class InsightRightsTest extends RestFixture {
         get("/v1/trace", as("max")).is(403);
         get("/v1/retained", as("max")).is(403);
         send("DELETE", "/v1/connections/1", "", as("max")).is(403);
-        post("/v1/queues/mine/messages/delete", json("{'ids': ['1']}"), as("max"))
+        post("/v1/queues/mine/messages/delete", json("{'ids': ['1-1']}"), as("max"))
                 .is(403);
-        post("/v1/queues/mine/messages/move", json("{'ids': ['1'], 'to': 'other'}"), as("ann"))
+        post("/v1/queues/mine/messages/move", json("{'ids': ['1-1'], 'to': 'other'}"), as("ann"))
                 .isProblem(403, "other");
         assertThat(post("/v1/explain?address=queue://other&user=ann", "", as("max"))
                         .json()

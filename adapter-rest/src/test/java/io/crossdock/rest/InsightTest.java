@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
@@ -83,6 +84,46 @@ class InsightTest extends RestFixture {
         pick("resend", ids.subList(4, 5), "queue://to").is(200);
         assertThat(get("/v1/queues/from/messages").bodies("messages")).containsExactly("a", "e", "e");
         assertThat(get("/v1/queues/to/messages").bodies("messages")).containsExactly("b", "c", "e");
+    }
+
+    @Test
+    void anIdIsValidInNoOtherQueue() {
+        put("/v1/queues/elsewhere", "");
+        post("/v1/queues/again/messages", "earlier");
+        JsonObject earlier = JsonObject.of("ids", ids("again"));
+        String next = get("/v1/queues/again/messages").json().getString("next");
+        send("DELETE", "/v1/queues/again", "").is(204);
+        post("/v1/queues/again/messages", "later");
+
+        post("/v1/queues/again/messages/delete", earlier.encode()).isProblem(410, "another queue");
+        post("/v1/queues/again/messages/resend", earlier.encode()).isProblem(410, "another queue");
+        post("/v1/queues/again/messages/move", earlier.put("to", "elsewhere").encode())
+                .isProblem(410, "another queue");
+        get("/v1/queues/again/messages?after=" + next).isProblem(410, "another queue");
+        post("/v1/queues/again/messages/delete", json("{'ids': ['12']}")).isProblem(400, "ids");
+        assertThat(get("/v1/queues/again/messages").bodies("messages")).containsExactly("later");
+    }
+
+    @Test
+    void aMovedOrResentMessageKeepsItsDelayAndItsExpiry() {
+        put("/v1/queues/postponed", "");
+        long dueMillis = System.currentTimeMillis() + 3_600_000;
+        publish(Message.to(Address.parse("queue://timed"), Content.text("later"))
+                .deliverAtMillis(dueMillis)
+                .expiresAtMillis(dueMillis + 60_000)
+                .build());
+        JsonObject original = get("/v1/queues/timed/messages").items("messages").get(0);
+        String fields =
+                JsonObject.of("ids", ids("timed"), "to", "queue://postponed").encode();
+
+        post("/v1/queues/timed/messages/resend", fields).is(200);
+        post("/v1/queues/timed/messages/move", fields).is(200);
+
+        assertThat(status("postponed", "delayed")).isEqualTo(2);
+        assertThat(get("/v1/queues/postponed/messages").items("messages"))
+                .extracting(copy -> copy.getValue("expiresAt"))
+                .doesNotContainNull()
+                .containsExactly(original.getValue("expiresAt"), original.getValue("expiresAt"));
     }
 
     @Test

@@ -75,4 +75,12 @@ public final class DeadLetterHistory {
                 .duplicateId(null)
                 .build();
     }
+
+    /** For an operator's move or copy: no dead letter and no repeat, but due and expiring when its sender said. */
+    public static Message cleared(Message message) {
+        return afresh(message, List.of()).toBuilder()
+                .expiresAtMillis(message.expiresAtMillis())
+                .deliverAtMillis(message.deliverAtMillis())
+                .build();
+    }
 }

@@ -60,6 +60,14 @@ public final class QueueSettings {
             GROUP.size("maxBytes", "0", "The most bytes, as stored, that wait in it.");
     public static final Setting<Overflow> OVERFLOW =
             GROUP.choice("overflow", Overflow.REFUSE, "What happens at maxMessages or maxBytes.");
+    public static final Setting<Long> MAX_AT_MOST_ONCE = GROUP.count(
+            "maxAtMostOnce",
+            0,
+            "If set, the most QoS 0 messages that it keeps. They are the first to go at any limit.");
+    public static final Setting<Boolean> SET_ASIDE = GROUP.flag(
+            "setAside",
+            false,
+            "End a subscription that reaches its disk share with no consumer, and keep its backlog.");
     public static final Setting<Duration> DUPLICATE_WINDOW =
             GROUP.duration("duplicateWindow", "0s", "For this long, a message with a known id is not taken again.");
     public static final Setting<Duration> EXPIRES_AFTER =

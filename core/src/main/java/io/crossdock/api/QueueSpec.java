@@ -12,6 +12,9 @@ public record QueueSpec(String name, Kind kind, Settings settings, List<Subscrip
     /** Names with this prefix are never created by use; adapters give it to the queues that they make for clients. */
     public static final String RESERVED_PREFIX = "$";
 
+    /** Begins the name of the ordinary queue that keeps the backlog of a subscription that was set aside. */
+    public static final String ABANDONED_PREFIX = "abandoned.";
+
     /** Who a queue is for, which sets its lifetime and the permission that it needs. */
     public enum Kind {
         ORDINARY,

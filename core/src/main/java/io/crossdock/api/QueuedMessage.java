@@ -5,4 +5,8 @@ package io.crossdock.api;
  *
  * @param id its place in the queue's order, after which a browse can go on
  */
-public record QueuedMessage(long id, int failures, boolean inFlight, Message message) {}
+public record QueuedMessage(long id, int failures, boolean inFlight, Message message, long queueId) {
+    public MessageId fullId() {
+        return new MessageId(queueId, id);
+    }
+}

@@ -13,6 +13,11 @@ public interface Queues {
     @FunctionalInterface
     interface Watcher {
         void changed(String name, boolean exists);
+
+        /** A subscription's queue has gone from this name by {@link Queues#setAside}, or by the setting of that name. */
+        default void setAside(String name) {
+            changed(name, false);
+        }
     }
 
     /** Creates the queue unless it exists, and returns whether it did. An existing queue stays as it is. */
@@ -26,6 +31,9 @@ public interface Queues {
 
     /** Deletes it and its messages, and ends its consumers. */
     Future<Void> delete(String name);
+
+    /** Ends a subscription, and keeps its messages in an ordinary queue; see {@link QueueSpec#ABANDONED_PREFIX}. */
+    Future<Void> setAside(String name);
 
     /** The definition, or null if there is no such queue. */
     @Nullable
@@ -67,14 +75,17 @@ public interface Queues {
      */
     Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector);
 
+    /** As {@link #browse}, after a message of an earlier page. Fails with {@link Reason#GONE} if that was another queue's. */
+    Future<List<QueuedMessage>> browse(String name, MessageId after, int maxMessages, @Nullable String selector);
+
     /** Removes all that no consumer holds, and returns how many. */
     Future<Long> purge(String name);
 
     /** Removes the messages with these ids that no consumer holds, and returns how many. */
-    Future<Long> remove(String name, Set<Long> ids);
+    Future<Long> remove(String name, Set<MessageId> ids);
 
     /** Moves the messages with these ids that no consumer holds, each atomically, and returns how many. */
-    Future<Long> move(String name, Set<Long> ids, String target);
+    Future<Long> move(String name, Set<MessageId> ids, String target);
 
     /** Moves dead letters back to the queues that they came from, and returns how many. */
     Future<Long> redrive(String name, long maxMessages);

@@ -74,6 +74,8 @@ public final class BrokerSettings {
             "Unsent output past which a live subscriber loses messages or is disconnected.");
     public static final Setting<Integer> QUEUE_DISK_PERCENT = GROUP.integer(
             "limits.queueDiskPercent", 25, 1, 100, "A queue's share of the disk, past which its producers wait.");
+    public static final Setting<Long> QUEUE_DISK_BYTES = GROUP.size(
+            "limits.queueDiskBytes", "0", "A cap on that share, for a disk that holds other things too; 0 means none.");
     public static final Setting<Long> MIN_FREE_DISK =
             GROUP.size("limits.minFreeDisk", "256MiB", "Free disk below which all publishing waits.");
 

@@ -26,6 +26,17 @@ public final class Binary {
         out.writeByte((int) rest);
     }
 
+    /** The bytes that {@link #writeNumber} takes. */
+    public static int sizeOf(long number) {
+        return (Long.SIZE - Long.numberOfLeadingZeros(number | 1) + 6) / 7;
+    }
+
+    /** The bytes that {@link #writeText} takes. */
+    public static int sizeOf(@Nullable String text) {
+        int length = text == null ? 0 : ByteBufUtil.utf8Bytes(text);
+        return sizeOf(length + 1L) + length;
+    }
+
     public static long readNumber(ByteBuf in) {
         long value = 0;
         for (int shift = 0; shift < Long.SIZE; shift += 7) {

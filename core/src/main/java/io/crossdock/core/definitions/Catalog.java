@@ -205,6 +205,8 @@ public final class Catalog {
                 observer.queueChanged(before, null);
             }
             watchers.forEach(watcher -> watcher.changed(deleted.name(), false));
+        } else if (change instanceof DefinitionChange.QueueSetAside setAside) {
+            setAside(setAside.name(), setAside.kept());
         } else if (change instanceof DefinitionChange.LogDefined defined) {
             LogDefinition log = defined.log();
             put(new LogDefinition(takeId(log.id()), log.shards(), log.owner(), log.spec()));
@@ -228,6 +230,23 @@ public final class Catalog {
         } else if (change instanceof DefinitionChange.DirectoryChanged changed) {
             directory = changed.directory();
         }
+    }
+
+    /** Somebody may have taken the new name, and that queue must stay. */
+    private void setAside(String name, QueueSpec kept) {
+        QueueDefinition before = requireQueue(name);
+        String free = kept.name();
+        while (queues.containsKey(free)) {
+            free += "_";
+        }
+        queues.remove(name);
+        spaces.deleted(new Address.Queue(name));
+        put(resolve(
+                before.id(),
+                before.shard(),
+                before.owner(),
+                QueueSpec.named(free).withSettings(kept.settings())));
+        watchers.forEach(watcher -> watcher.setAside(name));
     }
 
     private long takeId(long given) {

@@ -34,6 +34,7 @@ public interface DefinitionChange extends JournalRecord {
             case 7 -> new DefaultsDefined(Binary.readText(in), readSettings(in));
             case 8 -> new DirectoryChanged(Binary.readBytes(in));
             case 9 -> new Receipt(Binary.readNumber(in));
+            case 10 -> new QueueSetAside(Binary.readText(in), readQueue(in));
             case 20, 21, 22 -> SpaceChange.read(type, in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
             case 40, 41, 42, 43 -> AccountChange.read(type, in);
@@ -47,11 +48,16 @@ public interface DefinitionChange extends JournalRecord {
             Binary.writeNumber(out.writeByte(1), id);
             Binary.writeNumber(out, shard);
             owner.write(out);
-            Binary.writeText(out, spec.name());
-            Binary.writeText(out, spec.kind().name());
-            writeSettings(out, spec.settings());
-            writeSubscriptions(out, spec.subscriptions());
-            Binary.writeText(out, spec.attribute());
+            writeQueue(out, spec);
+        }
+    }
+
+    /** A queue goes on, with its id and its messages, under another name and definition. */
+    record QueueSetAside(String name, QueueSpec kept) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(10), name);
+            writeQueue(out, kept);
         }
     }
 
@@ -119,6 +125,14 @@ public interface DefinitionChange extends JournalRecord {
         public void write(ByteBuf out) {
             Binary.writeNumber(out.writeByte(9), proposalId);
         }
+    }
+
+    private static void writeQueue(ByteBuf out, QueueSpec spec) {
+        Binary.writeText(out, spec.name());
+        Binary.writeText(out, spec.kind().name());
+        writeSettings(out, spec.settings());
+        writeSubscriptions(out, spec.subscriptions());
+        Binary.writeText(out, spec.attribute());
     }
 
     private static QueueSpec readQueue(ByteBuf in) {

@@ -5,6 +5,7 @@ import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
+import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -20,6 +21,7 @@ import io.crossdock.core.security.Permissions;
 import io.crossdock.core.security.Principal;
 import io.crossdock.core.security.Quota;
 import io.vertx.core.Future;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -109,6 +111,22 @@ public final class Definitions {
     public Future<Boolean> deleteQueue(Loop from, QueueDefinition queue) {
         return changeQueue(
                 from, queue, old -> commit(address(old), new DefinitionChange.QueueDeleted(old.name()), true));
+    }
+
+    /** Makes an ordinary queue of a subscription's, and returns its new name. */
+    public Future<String> setAside(Loop from, QueueDefinition queue, long maxBytes) {
+        String label = queue.name().substring(1).replaceAll("[^\\w-]", ".");
+        String name = QueueSpec.ABANDONED_PREFIX + label.substring(0, Math.min(label.length(), 200)) + "." + queue.id();
+        // Stated here, these keep defaults by pattern from dropping its messages.
+        QueueSpec kept = QueueSpec.named(name)
+                .with(QueueSettings.MAX_BYTES, maxBytes)
+                .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.REFUSE)
+                .with(QueueSettings.EXPIRES_AFTER, Duration.ZERO);
+        return changeQueue(
+                        from,
+                        queue,
+                        old -> commit(address(old), new DefinitionChange.QueueSetAside(old.name(), kept), true))
+                .map(kept.name());
     }
 
     /** Returns whether the subscription's id is new. */

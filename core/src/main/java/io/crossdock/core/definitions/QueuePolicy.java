@@ -27,6 +27,8 @@ public record QueuePolicy(
         long maxMessages,
         long maxBytes,
         QueueSettings.Overflow overflow,
+        long maxAtMostOnce,
+        boolean setAside,
         long duplicateWindowMillis,
         long expiresAfterMillis) {
 
@@ -53,6 +55,8 @@ public record QueuePolicy(
                 settings.get(QueueSettings.MAX_MESSAGES),
                 settings.get(QueueSettings.MAX_BYTES),
                 settings.get(QueueSettings.OVERFLOW),
+                settings.get(QueueSettings.MAX_AT_MOST_ONCE),
+                settings.get(QueueSettings.SET_ASIDE),
                 settings.get(QueueSettings.DUPLICATE_WINDOW).toMillis(),
                 settings.get(QueueSettings.EXPIRES_AFTER).toMillis());
     }

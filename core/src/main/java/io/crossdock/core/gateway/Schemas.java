@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -139,6 +140,15 @@ public final class Schemas {
             left = without(left, rule.guarded);
         }
         return new Screened(left, deadLetters);
+    }
+
+    /** The queues in which the message would leave a dead letter. */
+    public LongStream deadLetterQueueIds(Message message, Route route) {
+        return rules().stream()
+                .filter(rule ->
+                        applies(rule, message, route) && rule.fault(message).isPresent())
+                .flatMap(rule -> Stream.ofNullable(catalog.queue(rule.deadLetterQueue)))
+                .mapToLong(QueueDefinition::id);
     }
 
     /** It names no queue that it came from, so a redrive cannot carry it past the schema. */

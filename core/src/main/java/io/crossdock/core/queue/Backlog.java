@@ -84,7 +84,7 @@ final class Backlog {
 
     void hold(long id, Extent record) {
         if (held.add(id)) {
-            heldBytes += record.sizeBytes();
+            heldBytes += record.chargedBytes();
         }
         delayed.remove(id);
         parked.remove(id);
@@ -92,14 +92,14 @@ final class Backlog {
 
     void release(long id, Extent record) {
         if (held.remove(id)) {
-            heldBytes -= record.sizeBytes();
+            heldBytes -= record.chargedBytes();
             notice(id);
         }
     }
 
     void removed(long id, Extent record) {
         if (held.remove(id)) {
-            heldBytes -= record.sizeBytes();
+            heldBytes -= record.chargedBytes();
         }
         delayed.remove(id);
         parked.remove(id);

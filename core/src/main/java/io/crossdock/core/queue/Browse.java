@@ -78,7 +78,8 @@ final class Browse {
         if (message != null
                 && queue.state.isLive(entry.id())
                 && (selector == null || selector.matches(message, failures))) {
-            found.add(new QueuedMessage(entry.id(), failures, queue.backlog.held.contains(entry.id()), message));
+            found.add(new QueuedMessage(
+                    entry.id(), failures, queue.backlog.held.contains(entry.id()), message, queue.id()));
             foundBytes += entry.record().sizeBytes();
         }
     }

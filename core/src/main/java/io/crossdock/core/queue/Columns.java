@@ -14,6 +14,7 @@ final class Columns {
     private int count;
     private long[] positions = new long[4];
     private int[] sizes = new int[4];
+    private long[] fanOuts = ZEROS;
     private long[] expiries = ZEROS;
     private long[] deliveryTimes = ZEROS;
     private long[] keyHashes = ZEROS;
@@ -29,6 +30,7 @@ final class Columns {
         }
         positions[count] = entry.record().position();
         sizes[count] = entry.record().sizeBytes();
+        fanOuts = put(fanOuts, entry.record().fanOutBytes());
         expiries = put(expiries, entry.expiresAtMillis());
         deliveryTimes = put(deliveryTimes, entry.deliverAtMillis());
         keyHashes = put(keyHashes, entry.keyHash());
@@ -46,12 +48,11 @@ final class Columns {
 
     Entry get(long id) {
         int row = Objects.checkIndex((int) (id - firstId), count);
-        return new Entry(
-                id,
-                new Extent(positions[row], sizes[row]),
-                at(expiries, row),
-                at(deliveryTimes, row),
-                at(keyHashes, row));
+        return new Entry(id, record(row), at(expiries, row), at(deliveryTimes, row), at(keyHashes, row));
+    }
+
+    private Extent record(int row) {
+        return new Extent(positions[row], sizes[row], (int) at(fanOuts, row));
     }
 
     private static long at(long[] column, int row) {
@@ -63,7 +64,7 @@ final class Columns {
         Binary.writeNumber(out, count);
         for (int row = 0; row < count; row++) {
             Binary.writeNumber(out, positions[row] - (row == 0 ? 0 : positions[row - 1]));
-            Binary.writeNumber(out, sizes[row]);
+            Binary.writeNumber(out, record(row).packedSizes());
             Binary.writeNumber(out, at(expiries, row));
             Binary.writeNumber(out, at(deliveryTimes, row));
             Binary.writeNumber(out, at(keyHashes, row));
@@ -77,7 +78,7 @@ final class Columns {
             position += Binary.readNumber(in);
             columns.add(new Entry(
                     columns.firstId + columns.count,
-                    new Extent(position, Binary.readInt(in)),
+                    Extent.unpack(position, Binary.readNumber(in)),
                     Binary.readNumber(in),
                     Binary.readNumber(in),
                     Binary.readNumber(in)));

@@ -275,7 +275,7 @@ final class DeadLetters {
     Future<Void> moveTo(Entry entry, String target, Owner as) {
         queue.backlog.hold(entry.id(), entry.record());
         return read(entry)
-                .compose(message -> move(entry, DeadLetterHistory.afresh(message, List.of()), target, as))
+                .compose(message -> move(entry, DeadLetterHistory.cleared(message), target, as))
                 .andThen(result -> {
                     queue.backlog.release(entry.id(), entry.record());
                     queue.changed();

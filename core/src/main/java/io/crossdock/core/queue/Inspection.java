@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Message;
+import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueReport;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Text;
@@ -40,18 +41,21 @@ public record Inspection(
         final @Nullable AttachedConsumer consumer;
         final Map<Long, Entry> byKey = new HashMap<>();
         QueueReport.@Nullable Unsettled oldest;
+        long oldestId;
         long unsettled;
 
         Holding(@Nullable AttachedConsumer consumer) {
             this.consumer = consumer;
         }
 
-        void add(Entry entry, long ageMillis, int failures, boolean inTransaction) {
+        void add(long queueId, Entry entry, long ageMillis, int failures, boolean inTransaction) {
             unsettled++;
             if (oldest == null
                     || ageMillis > oldest.ageMillis()
-                    || (ageMillis == oldest.ageMillis() && entry.id() < Long.parseLong(oldest.id()))) {
-                oldest = new QueueReport.Unsettled(String.valueOf(entry.id()), ageMillis, failures, inTransaction);
+                    || (ageMillis == oldest.ageMillis() && entry.id() < oldestId)) {
+                oldestId = entry.id();
+                oldest = new QueueReport.Unsettled(
+                        new MessageId(queueId, oldestId).toString(), ageMillis, failures, inTransaction);
             }
             if (entry.keyHash() != 0) {
                 byKey.putIfAbsent(entry.keyHash(), entry);

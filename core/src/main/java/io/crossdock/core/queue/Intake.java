@@ -135,6 +135,9 @@ final class Intake implements QueueState.Observer {
         if (target.duplicateId() != null) {
             pendingIds.remove(target.duplicateId());
         }
+        if (message.qos() == 0 && queue.policy().maxAtMostOnce() > 0) {
+            queue.overflow.atMostOnce().added(entry.id());
+        }
         if (entry.deliverAtMillis() == 0 || !queue.delays.holdBack(entry, queue.nowMillis())) {
             queue.backlog.notice(entry.id());
             if (!queue.consumers.all().isEmpty()
@@ -158,6 +161,7 @@ final class Intake implements QueueState.Observer {
     @Override
     public void removed(long id, Extent record) {
         queue.backlog.removed(id, record);
+        queue.overflow.removed(id);
         queue.changed();
     }
 }

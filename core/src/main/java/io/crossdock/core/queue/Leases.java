@@ -107,6 +107,7 @@ final class Leases {
             byConsumer
                     .computeIfAbsent(lease.holderId, unused -> new Inspection.Holding(null))
                     .add(
+                            queue.id(),
                             lease.entry,
                             lease.sinceMillis == 0 ? 0 : nowMillis - lease.sinceMillis,
                             queue.state.failures(lease.entry.id()),

@@ -24,8 +24,13 @@ final class Overflow {
     private long pendingMessages;
     private long pendingBytes;
     private boolean holdsProducers;
-    private long lastLoggedMillis;
+    private long nextDropLogMillis = Long.MIN_VALUE;
+    private long nextHoldLogMillis = Long.MIN_VALUE;
     private @Nullable Feeder feeder;
+
+    /** Made on first use, since a broker may have a million idle sessions. */
+    private @Nullable AtMostOnce atMostOnce;
+
     long dropped;
 
     private record Feeder(long messages, long sizeBytes, Promise<Void> room) {}
@@ -56,11 +61,54 @@ final class Overflow {
         pendingBytes += sizeBytes;
     }
 
+    AtMostOnce atMostOnce() {
+        if (atMostOnce == null) {
+            atMostOnce = new AtMostOnce(queue);
+        }
+        return atMostOnce;
+    }
+
+    void removed(long id) {
+        if (atMostOnce != null) {
+            atMostOnce.removed(id);
+        }
+    }
+
     void enforce() {
+        if (atMostOnce == null || dropAtMostOnce(atMostOnce)) {
+            pushOutOldest();
+        }
+        boolean atShare = queue.state.sizeBytes() >= queue.host.diskShareBytes();
+        // One that refuses all the same has no need to make its producers wait.
+        holdProducers(atShare && (queue.use.isBeingSetAside() || check(1, 0) == null));
+        queue.use.setAtShare(atShare);
+        if (feeder != null && hasRoom(feeder)) {
+            releaseFeeder();
+        }
+    }
+
+    private boolean mustPushOut() {
+        return queue.policy().overflow() != QueueSettings.Overflow.REFUSE
+                && queue.policy().isOverLimit(queue.backlog.waitingMessages(), queue.backlog.waitingBytes());
+    }
+
+    /** Returns false while the page of the next one is being loaded. */
+    private boolean dropAtMostOnce(AtMostOnce expendable) {
+        while (mustPushOut() || expendable.areTooMany()) {
+            long id = expendable.oldest();
+            Entry entry = id == Ids.NONE ? null : queue.dispatcher.entry(id);
+            if (entry == null) {
+                return id == Ids.NONE;
+            }
+            drop(entry, "overflow, at QoS 0");
+            queue.host.ledger().allowCut();
+        }
+        return true;
+    }
+
+    private void pushOutOldest() {
         QueuePolicy policy = queue.policy();
-        while (policy.overflow() != QueueSettings.Overflow.REFUSE
-                && policy.isOverLimit(queue.backlog.waitingMessages(), queue.backlog.waitingBytes())
-                && !queue.deadLetters.isBusy()) {
+        while (mustPushOut() && !queue.deadLetters.isBusy()) {
             Entry entry = queue.dispatcher.entry(queue.backlog.leastWanted());
             if (entry == null) {
                 break;
@@ -71,10 +119,6 @@ final class Overflow {
                 drop(entry, REASON);
             }
             queue.host.ledger().allowCut();
-        }
-        holdProducers(queue.state.sizeBytes() >= queue.host.diskShareBytes());
-        if (feeder != null && hasRoom(feeder)) {
-            releaseFeeder();
         }
     }
 
@@ -110,8 +154,8 @@ final class Overflow {
         queue.remove(entry.id(), entry.record());
         queue.trace(TraceEvent.Step.DROPPED, entry, reason);
         dropped++;
-        if (queue.nowMillis() - lastLoggedMillis >= LOG_INTERVAL_MILLIS) {
-            lastLoggedMillis = queue.nowMillis();
+        if (queue.steadyMillis() >= nextDropLogMillis) {
+            nextDropLogMillis = queue.steadyMillis() + LOG_INTERVAL_MILLIS;
             LOG.warn("The queue {} dropped a message ({}); {} so far", Text.quote(queue.name()), reason, dropped);
         }
     }
@@ -120,6 +164,13 @@ final class Overflow {
         if (holdsProducers != hold) {
             holdsProducers = hold;
             queue.host.pressure().setFull(queue.id(), hold);
+            if (hold && queue.steadyMillis() >= nextHoldLogMillis) {
+                nextHoldLogMillis = queue.steadyMillis() + LOG_INTERVAL_MILLIS;
+                LOG.warn(
+                        "The queue {} is at its share of the disk ({}, limits.queueDiskPercent): its publishers wait",
+                        Text.quote(queue.name()),
+                        Quantities.size(queue.host.diskShareBytes()));
+            }
         }
     }
 }

@@ -20,12 +20,13 @@ public sealed interface QueueChange extends JournalRecord {
     static QueueChange read(ByteBuf in) {
         byte type = in.readByte();
         return switch (type) {
-            case 1 -> new Enqueued(Binary.readNumber(in), Binary.readList(in, () -> Target.read(in)), null);
+            case 1 -> Enqueued.read(0, in);
             case 2 -> new Removed(Binary.readNumber(in), Binary.readNumber(in), Extent.read(in));
             case 3 -> new Returned(Binary.readNumber(in), Binary.readNumber(in), Attempts.read(in));
             case 4 -> new PageStored(Binary.readNumber(in), Binary.readNumber(in), null);
             case 5 -> new UseChanged(Binary.readNumber(in), in.readBoolean(), in.readBoolean());
             case 6 -> new Dropped(Binary.readNumber(in));
+            case 7 -> Enqueued.read(Binary.readInt(in), in);
             default -> throw new IllegalArgumentException("unknown queue record " + type);
         };
     }
@@ -52,6 +53,18 @@ public sealed interface QueueChange extends JournalRecord {
             Binary.writeNumber(out, duplicateUntilMillis);
         }
 
+        /** As {@link #write} writes it. */
+        int sizeBytes() {
+            return Binary.sizeOf(queueId)
+                    + 1
+                    + Binary.sizeOf(expiresAtMillis)
+                    + Binary.sizeOf(deliverAtMillis)
+                    + Binary.sizeOf(keyHash)
+                    + Binary.sizeOf(lastValueKey)
+                    + Binary.sizeOf(duplicateId)
+                    + Binary.sizeOf(duplicateUntilMillis);
+        }
+
         static Target read(ByteBuf in) {
             return new Target(
                     Binary.readNumber(in),
@@ -65,12 +78,36 @@ public sealed interface QueueChange extends JournalRecord {
         }
     }
 
-    /** One message for all its queues on the shard. Recovery leaves the message unread, and so null. */
+    /**
+     * One message for all its queues on the shard. Recovery leaves the message unread, and so null.
+     *
+     * @param fanOutBytes the size of all targets but the first, for which no queue is charged
+     */
     record Enqueued(
-            long nowMillis, List<Target> targets, @Nullable Message message) implements QueueChange {
+            long nowMillis,
+            List<Target> targets,
+            int fanOutBytes,
+            @Nullable Message message) implements QueueChange {
+        public static Enqueued of(long nowMillis, List<Target> targets, Message message) {
+            int fanOutBytes = 0;
+            for (int i = 1; i < targets.size(); i++) {
+                fanOutBytes += targets.get(i).sizeBytes();
+            }
+            return new Enqueued(nowMillis, targets, fanOutBytes, message);
+        }
+
+        static Enqueued read(int fanOutBytes, ByteBuf in) {
+            return new Enqueued(Binary.readNumber(in), Binary.readList(in, () -> Target.read(in)), fanOutBytes, null);
+        }
+
         @Override
         public void write(ByteBuf out) {
-            Binary.writeNumber(out.writeByte(1), nowMillis);
+            if (fanOutBytes == 0) {
+                out.writeByte(1);
+            } else {
+                Binary.writeNumber(out.writeByte(7), fanOutBytes);
+            }
+            Binary.writeNumber(out, nowMillis);
             Binary.writeAll(out, targets, target -> target.write(out));
             MessageCodec.write(out, requireNonNull(message));
         }

@@ -43,6 +43,9 @@ public record QueueHost(
 
         void deleteUnused(Loop from, QueueDefinition queue);
 
+        /** Ends a subscription, and keeps its messages as an ordinary queue with this {@code maxBytes}. */
+        Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes);
+
         Watch watch();
     }
 }

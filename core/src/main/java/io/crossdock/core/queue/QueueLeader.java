@@ -71,6 +71,10 @@ public final class QueueLeader {
     }
 
     void redefine(QueueDefinition next) {
+        if (!next.name().equals(name())) {
+            endConsumers(new Refusal(Reason.GONE, "the queue " + Text.quote(name()) + " was set aside"));
+            abandon(any -> true);
+        }
         definition = next;
         backlog.setLifo(policy().lifo());
         consumers.setSingleActive(policy().singleActiveConsumer());
@@ -191,6 +195,9 @@ public final class QueueLeader {
     }
 
     public Future<Void> attach(long consumerId, ConsumerOptions options, Outlet outlet) {
+        if (use.isBeingSetAside()) {
+            throw new Refusal(Reason.UNAVAILABLE, "the queue " + Text.quote(name()) + " is being set aside");
+        }
         if (consumers.excludes(options)) {
             throw new Refusal(
                     Reason.CONFLICT, "the queue " + Text.quote(name()) + " has an exclusive consumer, or is in use");
@@ -384,6 +391,10 @@ public final class QueueLeader {
         use.stop();
         overflow.holdProducers(false);
         overflow.releaseFeeder();
+        endConsumers(why);
+    }
+
+    private void endConsumers(Refusal why) {
         for (AttachedConsumer consumer : consumers.all()) {
             consumer.dropCredit();
             consumer.outlet.ended(why);

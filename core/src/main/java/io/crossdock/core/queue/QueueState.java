@@ -125,7 +125,7 @@ final class QueueState {
         page.add(entry, regionBits);
         arrivals.added(entry.id(), record.nowMillis(), messages == 0);
         messages++;
-        sizeBytes += extent.sizeBytes();
+        sizeBytes += extent.chargedBytes();
         if (observer != null) {
             observer.added(entry, target, record);
         }
@@ -156,7 +156,7 @@ final class QueueState {
         }
         lastValues.removed(id);
         messages--;
-        sizeBytes -= record.sizeBytes();
+        sizeBytes -= record.chargedBytes();
         if (observer != null) {
             observer.removed(id, record);
         }

@@ -33,7 +33,7 @@ public final class QueueStates {
 
     public void apply(QueueChange change, long position, int sizeBytes) {
         if (change instanceof QueueChange.Enqueued enqueued) {
-            Extent record = new Extent(position, sizeBytes);
+            Extent record = new Extent(position, sizeBytes, enqueued.fanOutBytes());
             for (QueueChange.Target target : enqueued.targets()) {
                 get(target.queueId()).add(target, enqueued, record);
             }

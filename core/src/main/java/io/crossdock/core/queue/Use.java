@@ -1,5 +1,6 @@
 package io.crossdock.core.queue;
 
+import io.crossdock.api.QueueSpec;
 import io.crossdock.core.loop.Alarm;
 import io.vertx.core.Future;
 import java.util.function.LongPredicate;
@@ -7,16 +8,21 @@ import java.util.function.LongPredicate;
 /**
  * Whether a queue is in use. That is stored before the first delivery, so that after a crash its messages are flagged as
  * redelivered. It is cleared some seconds after the last, so that a polling client costs no writes. A queue that stays
- * unused for its {@code expiresAfter} is deleted.
+ * unused for its {@code expiresAfter} is deleted, and one with {@code setAside} that is unused at its disk share ends.
  */
 final class Use {
     private static final long LINGER_MILLIS = 3_000;
+
+    /** Long enough for a client that only lost its connection to come back, and short for the publishers that wait. */
+    private static final long ABANDONED_AFTER_MILLIS = 5_000;
 
     private final QueueLeader queue;
     private final Alarm alarm;
     private final LongPredicate possiblySeenBeforeCrash;
     private Future<Void> marked = Future.succeededFuture();
     private boolean inUse;
+    private boolean atShare;
+    private boolean settingAside;
     private long lastUsedMillis;
 
     Use(QueueLeader queue) {
@@ -48,6 +54,44 @@ final class Use {
         check();
     }
 
+    void setAtShare(boolean value) {
+        if (atShare != value) {
+            atShare = value;
+            check();
+        }
+    }
+
+    /** Until every node knows, publishers go on waiting, and no consumer may attach and believe that it is subscribed. */
+    boolean isBeingSetAside() {
+        return settingAside;
+    }
+
+    private void setAsideIfAbandoned(long nowMillis) {
+        if (!atShare
+                || settingAside
+                || !queue.policy().setAside()
+                || queue.definition().spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
+            return;
+        }
+        if (nowMillis < lastUsedMillis + ABANDONED_AFTER_MILLIS) {
+            alarm.ringBy(lastUsedMillis + ABANDONED_AFTER_MILLIS);
+            return;
+        }
+        settingAside = true;
+        // Being over this limit, it will refuse messages rather than hold their publishers back.
+        long maxBytes = queue.host.diskShareBytes() / 2;
+        queue.host
+                .neighbours()
+                .setAside(queue.host.loop(), queue.definition(), maxBytes)
+                .onComplete(done -> {
+                    settingAside = false;
+                    if (queue.isOpen()) {
+                        touch();
+                        queue.changed();
+                    }
+                });
+    }
+
     private boolean isIdle() {
         return queue.consumers.all().isEmpty() && queue.leases.size() == 0;
     }
@@ -66,6 +110,7 @@ final class Use {
         } else {
             endIfIdle();
         }
+        setAsideIfAbandoned(nowMillis);
         long expiresAfterMillis = queue.policy().expiresAfterMillis();
         if (expiresAfterMillis > 0 && nowMillis >= lastUsedMillis + expiresAfterMillis) {
             queue.host.neighbours().deleteUnused(queue.host.loop(), queue.definition());

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Where one address leads, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
@@ -164,10 +165,11 @@ public final class Route {
     /** Live subscribers take no room. */
     public boolean lacksRoom(Pressure pressure) {
         return pressure.any()
-                && ((pressure.holdsAll() && isStored())
-                        || queues.stream()
-                                .flatMapToLong(group -> Arrays.stream(group.ids()))
-                                .anyMatch(pressure::isFull));
+                && ((pressure.holdsAll() && isStored()) || queueIds().anyMatch(pressure::isFull));
+    }
+
+    public LongStream queueIds() {
+        return queues.stream().flatMapToLong(group -> Arrays.stream(group.ids()));
     }
 
     public List<QueueGroup> queues() {

@@ -14,6 +14,7 @@ import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.definitions.Definitions;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.queue.QueueHost;
 import io.crossdock.core.queue.Removal;
@@ -25,8 +26,10 @@ import io.crossdock.core.shard.Coordinator;
 import io.crossdock.core.shard.Op;
 import io.crossdock.core.watch.Watch;
 import io.vertx.core.Future;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,6 +43,7 @@ final class Destinations implements QueueHost.Neighbours {
     private final Router router;
     private final Coordinator coordinator;
     private final Permissions permissions;
+    private final Pressure pressure;
     private final boolean autoCreate;
     private final Watch watch;
 
@@ -48,6 +52,7 @@ final class Destinations implements QueueHost.Neighbours {
             Router router,
             Coordinator coordinator,
             Permissions permissions,
+            Pressure pressure,
             boolean autoCreate,
             Watch watch) {
         this.watch = watch;
@@ -56,6 +61,7 @@ final class Destinations implements QueueHost.Neighbours {
         this.router = router;
         this.coordinator = coordinator;
         this.permissions = permissions;
+        this.pressure = pressure;
         this.autoCreate = autoCreate;
     }
 
@@ -107,6 +113,7 @@ final class Destinations implements QueueHost.Neighbours {
             return (create ? create(from, byDefault ? maker : as, address) : Future.<Void>succeededFuture())
                     .compose(ready -> {
                         QueueDefinition queue = catalog.requireQueue(target);
+                        requireRoom(source, LongStream.of(queue.id()));
                         Work work = new Work();
                         work.add(source.shard(), new Op.Move(removal, spell));
                         work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
@@ -123,6 +130,7 @@ final class Destinations implements QueueHost.Neighbours {
             Route found = router.route(message, permissions::isReceivable);
             found.named().forEach(owner::checkSend);
             Route route = found.withoutQueues(cycle(message));
+            requireRoom(source, route.queueIds());
             Work work = new Work();
             work.add(source.shard(), new Op.Move(removal, spell));
             work.store(message, route, 0);
@@ -131,6 +139,18 @@ final class Destinations implements QueueHost.Neighbours {
                 return route.isStored() || route.isLive();
             });
         });
+    }
+
+    /** A queue that takes its own message back grows no larger by it. */
+    private void requireRoom(QueueDefinition source, LongStream targetIds) {
+        targetIds
+                .filter(id -> pressure.any() && id != source.id() && pressure.isFull(id))
+                .mapToObj(watch.names()::of)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .ifPresent(full -> {
+                    throw new Refusal(Reason.BUSY, Room.atItsShare(full));
+                });
     }
 
     /** The queues that a dead letter has left since a consumer last rejected it, among which it would circle for ever. */
@@ -147,6 +167,20 @@ final class Destinations implements QueueHost.Neighbours {
         definitions
                 .deleteQueue(from, queue)
                 .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", Text.quote(queue.name())));
+    }
+
+    @Override
+    public Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes) {
+        return definitions
+                .setAside(from, queue, maxBytes)
+                .map(name -> {
+                    LOG.warn(
+                            "The abandoned subscription {} has ended. Its messages are kept in the queue {}",
+                            Text.quote(queue.name()),
+                            Text.quote(name));
+                    return name;
+                })
+                .mapEmpty();
     }
 
     @Override

@@ -77,7 +77,8 @@ final class DryRun {
                         : node.router.route(sent, node.permissions::isReceivable);
         route.named().forEach(named -> refusedBy(() -> sender.access().checkSend(named)));
         if (route.lacksRoom(node.pressure)) {
-            notes.add("The disk or a queue is full, so the sender would be held back.");
+            notes.add("The sender would wait, since "
+                    + node.room.refusal(route.queueIds()).detail() + ".");
         }
         if (Work.isRetained(sent)) {
             notes.add("It would also become the topic's retained message.");

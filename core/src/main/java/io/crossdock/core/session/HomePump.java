@@ -101,7 +101,9 @@ final class HomePump extends LogPump {
         boolean stored = false;
         for (Message message : messages) {
             Route whole = route(message);
-            requireRoom(whole);
+            if (node.room.lacks(message, whole)) {
+                throw node.room.refusal(List.of(message), same -> whole);
+            }
             Route route = node.gateway.screen(message, whole, false, work, loop.nowMillis());
             work.store(message, route, 0);
             stored |= whole.isStored() || !route.equals(whole) || node.gateway.schemas.stops(message);

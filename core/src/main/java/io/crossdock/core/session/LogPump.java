@@ -96,7 +96,7 @@ abstract class LogPump {
     /** Throws while the route's targets have no room. */
     final void requireRoom(Route route) {
         if (route.lacksRoom(node.pressure)) {
-            throw new Refusal(Reason.BUSY, "the disk or a queue is full");
+            throw node.room.refusal(route.queueIds());
         }
     }
 

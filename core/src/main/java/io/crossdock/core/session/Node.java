@@ -85,6 +85,7 @@ public final class Node {
     final Codecs codecs;
     final Destinations destinations;
     final Gateway gateway;
+    final Room room;
     final Watch watch;
     public final Disconnects disconnects = new Disconnects();
 
@@ -125,7 +126,8 @@ public final class Node {
         definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions);
         coordinator = new Coordinator(handles, runId);
         watch = new Watch(peers.cluster()::self, loops, catalog, permissions::isReceivable);
-        destinations = new Destinations(definitions, router, coordinator, permissions, options.autoCreate(), watch);
+        destinations =
+                new Destinations(definitions, router, coordinator, permissions, pressure, options.autoCreate(), watch);
         for (int index = 0; index < options.shards(); index++) {
             seats.add(new Seat(index, loopOfShard(loops, index), destinations));
             handles.add(peers.handle(seats.get(index)));
@@ -138,6 +140,7 @@ public final class Node {
             routes.put(loop, new RouteCache(router, permissions::isReceivable, RouteCache.budgetBytes(loops.size())));
         }
         gateway = new Gateway(this, options.settings());
+        room = new Room(pressure, gateway.schemas, watch.names());
     }
 
     public static <L extends Loop> L loopOfShard(List<L> loops, int shard) {

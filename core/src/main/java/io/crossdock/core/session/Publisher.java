@@ -380,9 +380,7 @@ final class Publisher {
             }
             if (lacksRoom(step)) {
                 if (refuseWhenBlocked || session.isClosed()) {
-                    throw new Refusal(
-                            Reason.BUSY,
-                            "publishers are held back: the disk is below limits.minFreeDisk, or a queue is at limits.queueDiskPercent");
+                    throw node.room.refusal(step.messages(), this::route);
                 }
                 awaitRelief();
                 return !lacksRoom(step);
@@ -416,7 +414,7 @@ final class Publisher {
             return node.pressure.holdsAll();
         }
         for (Message message : step.messages()) {
-            if (route(message).lacksRoom(node.pressure) || (node.pressure.holdsAll() && Work.isRetained(message))) {
+            if (node.room.lacks(message, route(message)) || (node.pressure.holdsAll() && Work.isRetained(message))) {
                 return true;
             }
         }

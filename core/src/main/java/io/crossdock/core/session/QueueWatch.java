@@ -22,10 +22,19 @@ final class QueueWatch implements Queues.Watcher, ClientSession.Resource {
 
     @Override
     public void changed(String name, boolean exists) {
+        pass(name, () -> watcher.changed(name, exists));
+    }
+
+    @Override
+    public void setAside(String name) {
+        pass(name, () -> watcher.setAside(name));
+    }
+
+    private void pass(String name, Runnable news) {
         if (names.test(name)) {
             session.loop().execute(() -> {
                 if (!released) {
-                    watcher.changed(name, exists);
+                    news.run();
                 }
             });
         }

@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Message;
+import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
@@ -31,8 +32,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on queues, and passes its requests on. */
@@ -94,6 +97,17 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                 queue -> audited("queue-deleted", queue, node.definitions.deleteQueue(session.loop(), queue))
                         .andThen(deleted -> session.temporaryQueues().forget(name))
                         .mapEmpty());
+    }
+
+    @Override
+    public Future<Void> setAside(String name) {
+        return on(name, Action.MANAGE, queue -> {
+            session.users().checkAdmin();
+            if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
+                throw Refusal.invalid("the queue " + Text.quote(name) + " is no subscription's");
+            }
+            return node.destinations.setAside(session.loop(), queue, 0);
+        });
     }
 
     @Override
@@ -210,6 +224,22 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     }
 
     @Override
+    public Future<List<QueuedMessage>> browse(
+            String name, MessageId after, int maxMessages, @Nullable String selector) {
+        return browse(name, after.position(), maxMessages, selector).map(page -> {
+            after.positionIn(
+                    page.isEmpty()
+                            ? node.catalog.requireQueue(name).id()
+                            : page.get(0).queueId());
+            return page;
+        });
+    }
+
+    private static Set<Long> positions(Set<MessageId> ids, QueueDefinition queue) {
+        return ids.stream().map(id -> id.positionIn(queue.id())).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    @Override
     public Future<Long> purge(String name) {
         return on(
                 name,
@@ -219,22 +249,26 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     }
 
     @Override
-    public Future<Long> remove(String name, Set<Long> ids) {
+    public Future<Long> remove(String name, Set<MessageId> ids) {
         return on(
                 name,
                 Action.MANAGE,
                 queue -> audited(
                         "messages-deleted",
                         queue,
-                        shard(queue).ask(session.loop(), new QueueCommand.RemoveChosen(queue.id(), ids))));
+                        shard(queue)
+                                .ask(
+                                        session.loop(),
+                                        new QueueCommand.RemoveChosen(queue.id(), positions(ids, queue)))));
     }
 
     @Override
-    public Future<Long> move(String name, Set<Long> ids, String target) {
+    public Future<Long> move(String name, Set<MessageId> picked, String target) {
         return on(name, Action.MANAGE, queue -> {
             authorize(queue, Action.RECEIVE);
             Route route = Route.toQueue(node.catalog.requireQueue(target));
             session.checkPublish(new Address.Queue(target));
+            Set<Long> ids = positions(picked, queue);
             return checkSchemas(queue, ids.iterator(), route)
                     .compose(passed -> audited(
                             "messages-moved",

@@ -231,7 +231,7 @@ final class Writes {
             }
         }
         if (!targets.isEmpty()) {
-            ledger.append(new QueueChange.Enqueued(nowMillis, targets, op.message()));
+            ledger.append(QueueChange.Enqueued.of(nowMillis, targets, op.message()));
         }
     }
 
