@@ -65,14 +65,14 @@ final class DefinitionsResource {
         Future<?> done = Future.succeededFuture();
         for (Map.Entry<Section, Map<String, Map<String, ?>>> each : checked.entrySet()) {
             Section section = each.getKey();
-            // Administrators come first, since no other user may be the first.
+            // Administrators with a password come first, since no other user may be the first.
             for (boolean first : List.of(true, false)) {
                 done = done.compose(earlier -> Future.join(each.getValue().entrySet().stream()
                                 .filter(entry -> first
                                         == (section == AccountSection.USERS
                                                 && UserResource.user(
                                                                 entry.getKey(), entry.getValue(), UserSpec.Source.API)
-                                                        .isAdmin()))
+                                                        .isAdmin() && UserResource.password(entry.getValue()) != null))
                                 .map(entry -> section.defineNamed(session, entry.getKey(), entry.getValue())
                                         .onSuccess(one -> defined.merge(section.key(), 1, Integer::sum))
                                         .onFailure(failure -> refused.add(

@@ -191,6 +191,8 @@ final class Routes {
 
     private static Future<?> resolve(Exchange exchange, boolean commit) {
         exchange.session().users().checkAdmin();
-        return exchange.noContentAfter(exchange.session().resolve(exchange.path("branch"), commit));
+        Future<Void> resolved = exchange.session().resolve(exchange.path("branch"), commit);
+        // Core records each rollback. A commit is recorded only here, where it overrules the transaction manager.
+        return exchange.noContentAfter(commit ? exchange.session().users().audited("transaction-committed", exchange.path("branch"), resolved) : resolved);
     }
 }

@@ -164,8 +164,8 @@ final class OffsetRequests {
                 })));
             }
         }
-        return call.coordinate(at -> {
-            Set<String> subscribed = subscribed(at.groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
+        Future<List<TopicPartition>> done = call.coordinate(at -> {
+ Set<String> subscribed = subscribed(at.groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
             List<TopicPartition> deleted = new ArrayList<>();
             allowed.forEach((partition, answer) -> {
                 if (subscribed.contains(partition.topic())) {
@@ -174,8 +174,9 @@ final class OffsetRequests {
                     deleted.add(partition);
                 }
             });
-            return at.groups.deleteOffsets(request.groupId(), deleted).map(response);
+            return at.groups.deleteOffsets(request.groupId(), deleted).map(deleted);
         });
+        return done.compose(deleted -> deleted.isEmpty() ? done : call.session().users().audited("offsets-deleted", request.groupId() + ": " + deleted, done)).map(response);
     }
 
     private static Set<String> subscribed(Group group) {

@@ -2,7 +2,10 @@ package io.crossdock.api;
 
 /** Which way messages pass between a log and its home topic, which is its name with dots as levels. */
 public enum HomeTopic {
-    /** Both ways, except for logs that stream processors keep for themselves. */
+    /**
+     * Both ways, except for logs that stream processors keep for themselves, and only for users who have the same right on the log.
+     * The other values open the log to all who have the right on the topic.
+     */
     AUTO,
     BOTH,
     /** The log captures what is published on the topic. */
@@ -13,6 +16,16 @@ public enum HomeTopic {
 
     public static Topic of(String log) {
         return Topic.of(log.replace('.', '/'));
+    }
+
+    /** Whether the right on the topic is enough. */
+    public static boolean isOpen(LogSpec log) {
+        return log.settings().get(LogSettings.HOME_TOPIC) != AUTO;
+    }
+
+    /** A record that is addressed to its log, as the home topic's subscribers see it. Any other message stays as it is. */
+    public static Message onTopic(Message message) {
+        return message.address() instanceof Address.Log log ? message.toBuilder().address(of(log.name())).build() : message;
     }
 
     public static boolean captures(LogSpec log) {

@@ -10,7 +10,10 @@ import java.util.List;
 public interface LogGroups {
     String QUEUE_PREFIX = QueueSpec.RESERVED_PREFIX + "log/";
 
-    static String queueName(String log, String group) {
+    /** The shared group of a bridge is this and its name. */
+ String BRIDGE_PREFIX = "bridge.";
+
+static String queueName(String log, String group) {
         return QUEUE_PREFIX + log + "/" + group;
     }
 

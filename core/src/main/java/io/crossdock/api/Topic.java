@@ -39,6 +39,11 @@ public final class Topic implements Address {
         return utf8;
     }
 
+    /** Whether it is under {@code $SYS}, where clients expect the broker's own word. */
+    public boolean isSystem() {
+        return name.startsWith("$SYS") && (name.length() == 4 || name.charAt(4) == '/');
+    }
+
     public String[] levels() {
         return name.split("/", -1);
     }

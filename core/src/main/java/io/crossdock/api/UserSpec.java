@@ -30,6 +30,10 @@ public record UserSpec(String name, List<String> roles, Settings limits, Source 
         return new UserSpec(name, List.of(roles), Settings.NONE, Source.API);
     }
 
+    public UserSpec without(String role) {
+        return new UserSpec(name, roles.stream().filter(held -> !held.equals(role)).toList(), limits, source);
+    }
+
     public boolean isAdmin() {
         return roles.contains(RoleSpec.ADMIN);
     }

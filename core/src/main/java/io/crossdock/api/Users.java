@@ -40,6 +40,9 @@ public interface Users {
     /** The same for {@code admin} or {@code monitor}. */
     void checkMonitor();
 
+    /** Writes a change that an adapter makes by itself to the audit log, once it has succeeded. */
+    <T> Future<T> audited(String event, String what, Future<T> change);
+
     /** Creates or replaces a user, and returns whether it is new. Without a password, it keeps the one that it has. */
     Future<Boolean> define(UserSpec spec, @Nullable Password password);
 

@@ -1,5 +1,11 @@
 package io.crossdock.core;
 
+import java.util.ArrayList;
+import io.vertx.core.Handler;
+import java.util.List;
+import io.crossdock.core.security.Tokens;
+import io.crossdock.core.security.WatchedFiles;
+
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Scram;
@@ -23,6 +29,7 @@ final class Admission {
     private final Node node;
     private final Logins logins;
     private final LongAdder accepted;
+    private final Runnable stop;
 
     Admission(Machine machine, Node node, Function<String, LongAdder> counters) {
         this.node = node;
@@ -33,6 +40,16 @@ final class Admission {
                 machine.secrets().tokens(),
                 node::replacePasswordHash,
                 counters.apply("logins.refused"));
+        WatchedFiles<Tokens> tokens = machine.secrets().tokens();
+        List<Handler<Tokens>> watchers = tokens == null ? new ArrayList<>() : tokens.watchers();
+        Handler<Tokens> watcher = keys -> node.keysChanged();
+        watchers.add(watcher);
+        stop = () -> watchers.remove(watcher);
+    }
+
+    /** Stops following the keys, which outlive this node. */
+    void close() {
+        stop.run();
     }
 
     Future<Session> login(

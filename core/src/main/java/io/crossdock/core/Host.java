@@ -82,7 +82,11 @@ final class Host implements AdapterHost {
         return node.gateway();
     }
 
-    Listeners listeners() {
+    Admission admission() {
+ return admission;
+}
+
+Listeners listeners() {
         return listeners;
     }
 

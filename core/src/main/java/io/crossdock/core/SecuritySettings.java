@@ -39,7 +39,7 @@ public final class SecuritySettings {
     public static final Setting<String> JWT_ISSUER =
             GROUP.text("jwt.issuer", "", "If set, a token must have this iss.");
     public static final Setting<String> JWT_AUDIENCE =
-            GROUP.text("jwt.audience", "", "If set, a token must have this aud.");
+            GROUP.text("jwt.audience", "", "The aud that a token must have. If it is not set, a token must have none.");
     public static final Setting<String> JWT_USER_CLAIM =
             GROUP.text("jwt.userClaim", "sub", "The claim that names the user.");
     public static final Setting<String> JWT_ROLES_CLAIM =

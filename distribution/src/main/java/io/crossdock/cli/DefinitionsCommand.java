@@ -1,5 +1,7 @@
 package io.crossdock.cli;
 
+import java.util.LinkedHashMap;
+
 import io.crossdock.amqp.v091.RabbitDefinitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -51,9 +53,9 @@ final class DefinitionsCommand {
             document = converted.document();
         }
         if (dryRun) {
-            shell.printJson(document);
-            shell.flush();
-            return Exit.OK.code();
+            shell.printJson(withoutPasswords(document));
+ shell.flush();
+ return Exit.OK.code();
         }
         Map<String, ?> result = broker.connect(shell).post(PATH, Values.json(document));
         Json.object(result.get("defined"), "the answer")
@@ -62,6 +64,24 @@ final class DefinitionsCommand {
         List<?> refused = Json.array(result.get("refused"), "the answer");
         refused.forEach(why -> shell.note("refused: " + why));
         return (refused.isEmpty() ? Exit.OK : Exit.FAILED).code();
+    }
+
+    private static Map<String, ?> withoutPasswords(Map<String, ?> document) {
+        if (!(document.get("users") instanceof Map<?, ?> users)) {
+            return document;
+        }
+        Map<Object, Object> shown = new LinkedHashMap<>(users);
+        shown.replaceAll((name, user) -> {
+            if (!(user instanceof Map<?, ?> fields)) {
+                return user;
+            }
+            Map<Object, Object> hidden = new LinkedHashMap<>(fields);
+            hidden.replace("password", "(hidden)");
+            return hidden;
+        });
+        Map<String, Object> all = new LinkedHashMap<>(document);
+        all.put("users", shown);
+        return all;
     }
 
     private static Map<String, ?> read(Path file) {

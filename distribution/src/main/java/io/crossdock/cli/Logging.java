@@ -1,5 +1,9 @@
 package io.crossdock.cli;
 
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.Path;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ch.qos.logback.classic.Level;
@@ -18,6 +22,7 @@ import io.crossdock.api.SettingGroup;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Values;
+import io.crossdock.core.disk.OwnerOnly;
 import io.crossdock.core.security.Audit;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -127,7 +132,7 @@ final class Logging {
 
     private static RollingFileAppender<ILoggingEvent> auditFile(LoggerContext context, Settings settings) {
         String path = settings.get(AUDIT_FILE);
-        RollingFileAppender<ILoggingEvent> appender = new RollingFileAppender<>();
+        RollingFileAppender<ILoggingEvent> appender = new PrivateFileAppender();
         appender.setContext(context);
         appender.setFile(path);
         appender.setEncoder(encoder(context, settings));
@@ -149,6 +154,21 @@ final class Logging {
 
     private static List<KeyValuePair> fields(ILoggingEvent event) {
         return Objects.requireNonNullElse(event.getKeyValuePairs(), List.of());
+    }
+
+    /** Logback opens each day's file through this method. */
+    private static final class PrivateFileAppender extends RollingFileAppender<ILoggingEvent> {
+        @Override
+        public void openFile(String name) throws IOException {
+            Path file = Path.of(name).toAbsolutePath();
+            if (!Files.exists(file)) {
+                Files.createDirectories(Objects.requireNonNull(file.getParent()));
+                Files.createFile(file, OwnerOnly.file(file));
+            } else if (Files.isRegularFile(file, java.nio.file.LinkOption.NOFOLLOW_LINKS)) {
+                OwnerOnly.close(file);
+            }
+            super.openFile(name);
+        }
     }
 
     static final class JsonLine extends LayoutBase<ILoggingEvent> {

@@ -148,8 +148,8 @@ class OperationsTest {
             broker.publish("space://shop/order.new", "x");
             assertThat(broker.messages("orders")).isEqualTo(1);
             environment.put("CROSSDOCK_PASSWORD", "test12");
-            run("pub", "--user=app", "queue://orders", "x").ok();
-            run("pub", "--user=app", "queue://orders2", "x").fails(Exit.DENIED, "may not send");
+            run("pub", "--user=app", "topic://a", "x").fails(Exit.DENIED, "may not send");
+            run("pub", "--user=app", "queue://orders", "x").fails(Exit.DENIED, "may not send");
             exported = run("definitions", "export", "--user=boss").ok().out();
             assertThat(exported)
                     .contains("\"retention\":\"2d\"", "\"messageTtl\":\"1m\"")
@@ -162,6 +162,24 @@ class OperationsTest {
             run("definitions", "import", write("bad.json", "{\"queues\": {\"new\": {}, \"bad\": {\"order\": 1}}}"))
                     .fails(Exit.USAGE, "queues 'bad': order");
             assertThat(run("definitions", "export").ok().out()).isEqualTo(exported);
+        }
+    }
+
+    @Test
+    void anImportedPasswordLogsInAndNoImportLocksEveryoneOut() throws IOException {
+        try (Crossdock unused = use(Crossdock.start())) {
+            String users = "{\"users\": [{\"name\": \"hashless\", \"tags\": \"administrator\"}, {\"name\": \"app\", \"password\": \"p\"}%s]}";
+            Run refused = run("definitions", "import", write("none.json", users.formatted("")));
+            assertThat(refused.exit()).isEqualTo(Exit.FAILED.code());
+            assertThat(refused.err()).contains("nobody to manage them");
+            assertThat(run("user", "list").ok().out()).doesNotContain("hashless", "app");
+
+            String file = write("plain.json", users.formatted(", {\"name\": \"boss\", \"password\": \"hunter2\", \"tags\": [\"administrator\"]}"));
+            assertThat(run("definitions", "import", "--dry-run", file).ok().out()).contains("boss").doesNotContain("hunter2");
+            run("definitions", "import", file).ok();
+            environment.put("CROSSDOCK_PASSWORD", "hunter2");
+            assertThat(run("user", "list", "--user=boss").ok().out()).contains("hashless", "app");
+            run("user", "delete", "boss", "--yes", "--user=boss").fails(Exit.FAILED, "nobody to manage them");
         }
     }
 

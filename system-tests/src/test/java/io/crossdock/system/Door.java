@@ -58,21 +58,29 @@ enum Door {
     AMQP_1_0 {
         @Override
         Map<String, Action> actions(Login login) throws Exception {
+            return jms(factory(login), login);
+        }
+
+        @Override
+        ConnectionFactory factory(Login login) throws Exception {
             JmsConnectionFactory factory =
                     new JmsConnectionFactory((login.tls == null ? "amqp" : "amqps") + "://" + login.address("amqp"));
             factory.setSslContext(login.tls == null ? null : login.tls.context());
-            return jms(factory, login);
+            return factory;
         }
     },
     OPENWIRE {
         @Override
         Map<String, Action> actions(Login login) {
+            return jms(factory(login), login);
+        }
+
+        @Override
+        ConnectionFactory factory(Login login) {
             ActiveMQSslConnectionFactory factory = new ActiveMQSslConnectionFactory(
                     (login.tls == null ? "tcp" : "ssl") + "://" + login.address("openwire"));
             if (login.tls != null) {
-                factory.setKeyAndTrustManagers(login.tls.keys(), login.tls.trust(), null);
-            }
-            return jms(factory, login);
+                factory.setKeyAndTrustManagers(login.tls.keys(), login.tls.trust(), null); } return factory;
         }
     },
     AMQP_0_9_1 {
@@ -185,6 +193,10 @@ enum Door {
     interface Action extends Use<String> {}
 
     abstract Map<String, Action> actions(Login login) throws Exception;
+
+    ConnectionFactory factory(Login login) throws Exception {
+        throw new UnsupportedOperationException(this + " has no JMS client");
+    }
 
     void send(Login login, String name) throws Exception {
         actions(login).get(this == KAFKA ? "send to a log" : "send to a queue").run(name);
@@ -347,7 +359,7 @@ enum Door {
         }
     }
 
-    private static void rabbit(Login login, Use<Channel> use) throws Exception {
+    static void rabbit(Login login, Use<Channel> use) throws Exception {
         com.rabbitmq.client.Connection connection = login.rabbit();
         try {
             Channel channel = connection.createChannel();
@@ -359,7 +371,7 @@ enum Door {
         }
     }
 
-    private static Map<String, Action> jms(ConnectionFactory factory, Login login) {
+    static Map<String, Action> jms(ConnectionFactory factory, Login login) {
         return Map.of(
                 "send to a topic",
                         name -> jms(factory, login, session -> send(session, session.createTopic(name + ".a"), login)),
@@ -390,13 +402,13 @@ enum Door {
                         }));
     }
 
-    private static void send(Session session, Destination to, Login login) throws Exception {
+    static void send(Session session, Destination to, Login login) throws Exception {
         var message = session.createBytesMessage();
         message.writeBytes(login.body);
         session.createProducer(to).send(message);
     }
 
-    private static void jms(ConnectionFactory factory, Login login, Use<Session> use) throws Exception {
+    static void jms(ConnectionFactory factory, Login login, Use<Session> use) throws Exception {
         try (Connection connection = factory.createConnection(login.user, login.password)) {
             connection.setClientID(UUID.randomUUID().toString());
             connection.start();

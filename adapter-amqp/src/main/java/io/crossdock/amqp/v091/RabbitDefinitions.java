@@ -1,5 +1,8 @@
 package io.crossdock.amqp.v091;
 
+import java.util.HashMap;
+import io.crossdock.api.Users;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
 import io.crossdock.api.PasswordHash;
@@ -29,18 +32,32 @@ public final class RabbitDefinitions {
             Set.of("vhosts", "queues", "exchanges", "bindings", "users", "permissions", "topic_permissions");
     private static final Set<String> KNOWN_ARGUMENTS =
             Set.of("x-queue-type", "x-max-age", "x-stream-max-segment-size-bytes");
-    /** Literal text, in which a dot is escaped, and ".*". */
-    private static final Pattern SIMPLE = Pattern.compile("(\\^?)((?:[\\w :/@-]|\\\\[.\\-]|\\.\\*)*+)(\\$?)");
+    
 
     private final Map<String, Map<String, Map<String, Object>>> sections = new LinkedHashMap<>();
     private final List<String> notes = new ArrayList<>();
     private final Set<String> streams = new HashSet<>();
     private final Set<String> virtualHosts = new TreeSet<>();
+
+    /** Each virtual host as the file spells it, by its name here. */
+    private final Map<String, String> spellings = new HashMap<>();
+
     private final Map<String, List<Object>> targets = new TreeMap<>();
 
     /** Throws a refusal if it is no such file. */
     public RabbitDefinitions(Map<String, ?> exported) {
         Document all = new Document(exported);
+        each(all, "vhosts", host -> host(host.text("name", "/")));
+        // A name in / is judged against every virtual host, also one that only a later item names.
+        for (String key : List.of("queues", "exchanges", "bindings", "permissions")) {
+            all.items(key).stream().map(item -> item.text("vhost", "/")).distinct().forEach(name -> {
+                try {
+                    host(name);
+                } catch (Refusal notedWithEachItem) {
+                    // Nothing of that virtual host is taken.
+                }
+            });
+        }
         each(all, "queues", this::queue);
         each(all, "exchanges", this::exchange);
         each(all, "bindings", this::binding);
@@ -86,8 +103,23 @@ public final class RabbitDefinitions {
     }
 
     private VirtualHost host(Document item) {
-        String name = item.text("vhost", "/");
+        return host(item.text("vhost", "/"));
+    }
+
+    /** Its name here. */
+    private String outside(VirtualHost host, String name) {
+        if (host.name().isEmpty() && virtualHosts.stream().anyMatch(other -> name.startsWith(other + "."))) {
+            throw Refusal.invalid("here that name would belong to the virtual host that it starts with");
+        }
+        return host.outside(name);
+    }
+
+    private VirtualHost host(String name) {
         VirtualHost host = new VirtualHosts(List.of(name), List.of()).require(name);
+        String first = spellings.computeIfAbsent(host.name(), unused -> name);
+        if (!first.equals(name)) {
+            throw Refusal.invalid("here the virtual host " + Text.quote(name) + " would be the same as " + Text.quote(first));
+        }
         if (!host.name().isEmpty()) {
             virtualHosts.add(host.name());
         }
@@ -111,7 +143,7 @@ public final class RabbitDefinitions {
     private void queue(Document queue) {
         requireDurable(queue);
         VirtualHost host = host(queue);
-        String name = host.outside(queue.text("name", ""));
+        String name = outside(host, queue.text("name", ""));
         Map<String, @Nullable Object> given = queue.table("arguments");
         given.putIfAbsent("x-queue-type", queue.text("type", "classic"));
         Arguments arguments = new Arguments(given);
@@ -150,8 +182,7 @@ public final class RabbitDefinitions {
             SpaceSpec spec = ExchangeMethods.spec(
                     host, name, exchange.text("type", "direct"), exchange.flag("internal", false), declared);
             put(
-                    "exchanges",
-                    spec.name(),
+                    "exchanges", outside(host, name),
                     Map.of(
                             "type",
                             ExchangeMethods.typeOf(spec),
@@ -168,11 +199,11 @@ public final class RabbitDefinitions {
         VirtualHost host = host(binding);
         String source = binding.text("source", "");
         String destination = binding.text("destination", "");
-        String to = host.outside(destination);
+        String to = outside(host, destination);
         String kind = binding.text("destination_type", "queue").equals("exchange")
                 ? "exchange"
                 : streams.contains(to) ? "log" : "queue";
-        boolean hasSource = source.startsWith("amq.") || has("exchanges", host.outside(source));
+        boolean hasSource = source.startsWith("amq.") || has("exchanges", outside(host, source));
         if (!hasSource || !(has(kind + "s", to) || (kind.equals("exchange") && destination.startsWith("amq.")))) {
             throw Refusal.invalid("it leads to " + Text.quote(destination) + ", and one of its ends was not taken");
         }
@@ -195,16 +226,16 @@ public final class RabbitDefinitions {
             throw Refusal.invalid("that name has another meaning here");
         }
         Map<String, Object> fields = new TreeMap<>();
-        try {
-            String algorithm = user.text("hashing_algorithm", "md5").replace("rabbit_password_hashing_", "");
-            fields.put(
-                    "passwordHash",
-                    PasswordHash.parse("rabbitmq-" + algorithm + ":" + user.text("password_hash", ""))
-                            .print());
-        } catch (Refusal unusable) {
-            notes.add("users " + Text.quote(name) + ": it has no SHA-256 or SHA-512 hash, so set its password anew");
+        password(user, name, fields);
+        Object tagged = user.fields().get("tags");
+        List<String> tags = (tagged instanceof List<?> items ? items.stream().map(String::valueOf) : Stream.of(user.text("tags", "").split(",", -1)))
+                .map(String::strip)
+                .filter(tag -> !tag.isEmpty())
+                .toList();
+        if (!tags.contains("administrator")) {
+            tags.stream().filter(tag -> !tag.equals("monitoring"))
+                    .forEach(tag -> notes.add("users " + Text.quote(name) + ": the tag " + Text.quote(tag) + " grants nothing here"));
         }
-        List<String> tags = List.of(String.valueOf(user.fields().get("tags")).split("\\W+", -1));
         List<String> roles = new ArrayList<>(
                 tags.contains("administrator")
                         ? List.of(RoleSpec.ADMIN)
@@ -223,62 +254,38 @@ public final class RabbitDefinitions {
                         notes.add("users " + Text.quote(name) + ": the limit " + Text.quote(limit) + " was not taken"));
     }
 
-    /** It grants less where it cannot grant the same. */
+    /** A file written by hand may have a password in the clear, or a hash of no stated kind, which RabbitMQ takes for SHA-256. */
+    private void password(Document user, String name, Map<String, Object> fields) {
+        try {
+            if (user.fields().get("password") != null) {
+                fields.put("password", new Users.Password(user.text("password", ""), false).text());
+            } else {
+                String algorithm = user.text("hashing_algorithm", "sha256").replace("rabbit_password_hashing_", "");
+                fields.put("passwordHash", PasswordHash.parse("rabbitmq-" + algorithm + ":" + user.text("password_hash", "")).print());
+            }
+        } catch (Refusal unusable) {
+            notes.add("users " + Text.quote(name) + ": it has no usable password, nor a SHA-256 or SHA-512 hash, so set its password anew");
+        }
+    }
+
     private Map<String, List<String>> role(String user, Document all) {
-        Map<String, List<String>> role = new TreeMap<>();
         String who = "permissions of " + Text.quote(user) + ": ";
         if (all.items("topic_permissions").stream()
                 .anyMatch(rule -> rule.text("user", "").equals(user))) {
             notes.add(who + "it has topic permissions, so nothing was granted; give it a role");
-            return role;
+            return Map.of();
         }
-        for (Document rule : all.items("permissions").stream()
-                .filter(each -> each.text("user", "").equals(user))
-                .toList()) {
-            VirtualHost host = host(rule);
-            new TreeMap<>(Map.of("configure", "manage", "write", "send", "read", "receive")).forEach((theirs, ours) -> {
-                List<String> patterns = patterns(rule.text(theirs, ""));
-                if (patterns == null) {
-                    notes.add(who + theirs + " " + Text.quote(rule.text(theirs, ""))
-                            + " is no pattern of names and stars, so it was not granted");
-                    return;
+        RabbitPermissions permissions = new RabbitPermissions(
+                virtualHosts, kind -> sections.getOrDefault(kind + "s", Map.of()).keySet(), note -> notes.add(who + note));
+        for (Document rule : all.items("permissions")) {
+            try {
+                if (rule.text("user", "").equals(user)) {
+                    permissions.add(host(rule), rule);
                 }
-                patterns.forEach(
-                        pattern -> grant(role.computeIfAbsent(ours, unused -> new ArrayList<>()), host, pattern, ours));
-                if (host.name().isEmpty() && patterns.contains("*") && !virtualHosts.isEmpty()) {
-                    notes.add(who + theirs
-                            + " on all of / also reaches the other virtual hosts, whose names are prefixes here");
-                }
-            });
-        }
-        return role;
-    }
-
-    private static void grant(List<String> granted, VirtualHost host, String pattern, String action) {
-        Stream.of("queue://", "log://", "exchange://").forEach(scheme -> granted.add(scheme + host.prefix() + pattern));
-        if (!action.equals("manage")
-                && Grant.parse("exchange://" + pattern)
-                        .matches(Grant.Kind.EXCHANGE, VirtualHost.TOPIC_EXCHANGE, new Grant.Holder("", ""))) {
-            granted.add("topic://" + (host.name().isEmpty() ? "" : host.name() + "/") + "#");
-        }
-    }
-
-    /** The patterns that match what a regular expression finds, or null. */
-    private static @Nullable List<String> patterns(String regex) {
-        Matcher group = Pattern.compile("(\\^?)\\(([^()]*)\\)(\\$?)").matcher(regex);
-        List<String> patterns = new ArrayList<>();
-        for (String choice : (group.matches() ? group.group(2) : regex).split("\\|", -1)) {
-            Matcher simple = SIMPLE.matcher(group.matches() ? group.group(1) + choice + group.group(3) : choice);
-            if (!simple.matches()) {
-                return null;
-            }
-            if (!simple.group(2).isEmpty()) {
-                patterns.add(((simple.group(1).isEmpty() ? "*" : "")
-                                + simple.group(2).replace(".*", "*").replace("\\", "")
-                                + (simple.group(3).isEmpty() ? "*" : ""))
-                        .replaceAll("\\*+", "*"));
+            } catch (Refusal refused) {
+                notes.add(who + refused.getMessage());
             }
         }
-        return patterns;
+        return permissions.role();
     }
 }

@@ -9,6 +9,7 @@ import io.crossdock.core.session.Node;
 import io.crossdock.core.shard.Shard;
 import io.crossdock.core.shard.Storage;
 import java.io.Closeable;
+import io.crossdock.core.disk.OwnerOnly;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,7 +60,7 @@ public final class Replication implements Closeable {
                 machine.settings().get(ClusterSettings.ELECTION_TIMEOUT).toMillis();
         long keepLogBytes = machine.settings().get(ClusterSettings.CATCH_UP_LOG);
         lines = new RaftLines(network, (int) (3 * electionMillis));
-        Files.createDirectories(root.resolve(FOLDER));
+        Files.createDirectories(root.resolve(FOLDER), OwnerOnly.folder(root));
         RaftProperties properties = properties(electionMillis, keepLogBytes);
         // The server would open every group that it finds, and hide those that fail; so it is first shown none.
         RaftServerConfigKeys.setStorageDir(

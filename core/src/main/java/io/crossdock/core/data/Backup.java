@@ -10,6 +10,7 @@ import io.crossdock.core.disk.Corruption;
 import io.crossdock.core.disk.DataFolder;
 import io.crossdock.core.disk.Disk;
 import io.crossdock.core.disk.LocalDisk;
+import io.crossdock.core.disk.OwnerOnly;
 import io.crossdock.core.journal.FrozenFiles;
 import io.crossdock.core.journal.OpenFile;
 import io.crossdock.core.loop.Calls;
@@ -116,13 +117,14 @@ public final class Backup {
                 throw new IOException(root + " is not empty; restore into a new folder");
             }
         }
-        Disk disk = new LocalDisk(root);
+        OwnerOnly.close(root);
+Disk disk = new LocalDisk(root);
         Set<String> folders = new TreeSet<>(List.of(".", CatalogReplica.FOLDER));
         disk.createFolder(CatalogReplica.FOLDER);
         try (ZipFile zip = open(file)) {
             for (ZipEntry entry : entries(zip)) {
                 Path target = root.resolve(entry.getName());
-                Files.createDirectories(requireNonNull(target.getParent()));
+                Files.createDirectories(requireNonNull(target.getParent()), OwnerOnly.folder(root));
                 if (entry.getName().equals(FORMAT)) {
                     for (String folder : folders) {
                         disk.syncFolder(folder);
@@ -132,7 +134,7 @@ public final class Backup {
                     folders.add(entry.getName().substring(0, entry.getName().lastIndexOf('/')));
                 }
                 try (FileChannel channel =
-                        FileChannel.open(target, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+                        FileChannel.open(target, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE), OwnerOnly.file(root))) {
                     copy(zip, entry, java.nio.channels.Channels.newOutputStream(channel));
                     channel.force(true);
                 }

@@ -19,7 +19,8 @@ public sealed interface AccountChange extends DefinitionChange {
             }
             case 41 -> new UserDeleted(name);
             case 42 -> new RoleDefined(new RoleSpec(name, readTexts(in), readTexts(in), readTexts(in), readSource(in)));
-            default -> new RoleDeleted(name);
+            case 43 -> new RoleDeleted(name);
+ default -> new RoleRevoked(name);
         };
     }
 
@@ -56,6 +57,14 @@ public sealed interface AccountChange extends DefinitionChange {
         @Override
         public void write(ByteBuf out) {
             Binary.writeText(out.writeByte(43), name);
+        }
+    }
+
+    /** Takes a role from every user who holds it. */
+    record RoleRevoked(String name) implements AccountChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(44), name);
         }
     }
 

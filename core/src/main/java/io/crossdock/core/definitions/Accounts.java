@@ -50,6 +50,8 @@ public final class Accounts {
             roles.put(defined.role().name(), defined.role());
         } else if (change instanceof AccountChange.RoleDeleted deleted) {
             roles.remove(deleted.name());
+        } else if (change instanceof AccountChange.RoleRevoked revoked) {
+            users.replaceAll((name, user) -> new Account(user.spec().without(revoked.name()), user.password()));
         }
         return null;
     }

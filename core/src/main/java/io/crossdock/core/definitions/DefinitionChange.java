@@ -37,7 +37,7 @@ public interface DefinitionChange extends JournalRecord {
             case 10 -> new QueueSetAside(Binary.readText(in), readQueue(in));
             case 20, 21, 22 -> SpaceChange.read(type, in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
-            case 40, 41, 42, 43 -> AccountChange.read(type, in);
+            case 40, 41, 42, 43, 44 -> AccountChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
     }

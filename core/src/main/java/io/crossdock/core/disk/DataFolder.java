@@ -1,5 +1,7 @@
 package io.crossdock.core.disk;
 
+import java.util.Set;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.Unpooled;
@@ -88,7 +90,8 @@ public final class DataFolder implements Closeable {
         FileChannel channel;
         try {
             Files.createDirectories(root);
-            channel = FileChannel.open(root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+ OwnerOnly.close(root);
+ channel = FileChannel.open(root.resolve("lock"), Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE), OwnerOnly.file(root));
         } catch (IOException e) {
             throw new IOException("it is not a writable folder (" + e + ")", e);
         }

@@ -1,5 +1,7 @@
 package io.crossdock.core.disk;
 
+import java.util.Set;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -41,16 +43,14 @@ public final class LocalDisk implements Disk {
                 path,
                 FileChannel.open(
                         root.resolve(path),
-                        StandardOpenOption.READ,
-                        StandardOpenOption.WRITE,
-                        StandardOpenOption.CREATE));
+                        Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.CREATE), OwnerOnly.file(root)));
     }
 
     @Override
     public void createFolder(String folder) throws IOException {
         Path path = root.resolve(folder);
         if (!Files.isDirectory(path)) {
-            Files.createDirectory(path);
+            Files.createDirectory(path, OwnerOnly.folder(path));
             syncFolder(folder + "/..");
         }
     }

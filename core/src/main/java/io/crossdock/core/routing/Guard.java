@@ -1,5 +1,7 @@
 package io.crossdock.core.routing;
 
+import io.crossdock.core.definitions.LogDefinition;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.Topic;
@@ -12,4 +14,14 @@ public interface Guard {
 
     /** The source is the binding's space, or the topic that a key stands for if the space is mounted. */
     boolean passes(SpaceBinding binding, Address source);
+
+    /** A live subscriber's filter was checked when it subscribed. */
+    default boolean passes(Destination.Live subscriber) {
+        return true;
+    }
+
+    /** The guard for what a log publishes on its home topic. */
+    default Guard forRecordsOf(LogDefinition log) {
+        return this;
+    }
 }

@@ -1,5 +1,7 @@
 package io.crossdock.core.routing;
 
+import io.crossdock.api.HomeTopic;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
@@ -27,6 +29,13 @@ public final class Route {
     /** The queues on one shard. */
     public record QueueGroup(int shard, long[] ids) {}
 
+    /**
+     * A log that captures the message because it is on its home topic.
+     *
+     * @param open whether someone has set the log to take it, so that the sender needs no right on the log
+     */
+    public record Capture(Address.Log log, boolean open) {}
+
     private record LiveMatch(Destination.Live subscriber, List<Subscription> matched) {}
 
     private record LiveGroup(Loop loop, LiveMatch[] matches) {
@@ -42,7 +51,8 @@ public final class Route {
     private final List<QueueGroup> queues = new ArrayList<>(0);
     private final List<LogDefinition> logs = new ArrayList<>(0);
     private final List<Destination.Peer> peers = new ArrayList<>(0);
-    private final List<Address> named;
+    private final List<Capture> captures = new ArrayList<>(0);
+private final List<Address> named;
     private final @Nullable Function<Message, Route> perMessage;
 
     private Route(
@@ -69,6 +79,9 @@ public final class Route {
                         .add(queue.id());
             } else if (destination instanceof Destination.ToLog log) {
                 logs.add(log.log());
+                if (subscriptions.stream().anyMatch(each -> each.id().equals(StoredBindings.HOME))) {
+                    captures.add(new Capture(new Address.Log(log.log().name()), subscriptions.size() > 1 || HomeTopic.isOpen(log.log().spec())));
+                }
             } else if (destination instanceof Destination.Peer peer) {
                 peers.add(peer);
             }
@@ -87,6 +100,7 @@ public final class Route {
         live = whole.live;
         queues.addAll(whole.queues);
         peers.addAll(whole.peers);
+ captures.addAll(whole.captures);
         logs.addAll(someLogs);
     }
 
@@ -104,7 +118,11 @@ public final class Route {
         return named;
     }
 
-    /** The message as its receivers see it: one whose key named a topic, queue or log was sent there. */
+    public List<Capture> captures() {
+ return captures;
+}
+
+/** The message as its receivers see it: one whose key named a topic, queue or log was sent there. */
     public Message addressed(Message message) {
         return !named.isEmpty() && message.address() instanceof Address.Space space
                 ? message.toBuilder().address(named.get(0)).via(space).build()
@@ -199,6 +217,15 @@ public final class Route {
             peers.get(i).forward(message, current);
         }
         return deliverHere(message, current) || reachesPeers();
+    }
+
+    /** For a record on its log's home topic. Other nodes get it addressed to the log, and so know whose right to check. */
+    public void deliverRecord(Message message, Address.Log log, Loop current) {
+        if (reachesPeers()) {
+            Message record = message.toBuilder().address(log).build();
+            peers.forEach(peer -> peer.forward(record, current));
+        }
+        deliverHere(message, current);
     }
 
     /** Only to this node's subscribers. */

@@ -40,7 +40,7 @@ public final class RouteCache {
         return Runtime.getRuntime().maxMemory() / HEAP_SHARE / caches;
     }
 
-    /** From a topic or a space. */
+    /** From a topic or a space; a log stands for its records on its home topic. */
     public Route route(Address address, Message message, @Nullable Client publisher) {
         return routeOfAny(address).narrow(message, publisher);
     }

@@ -1,5 +1,7 @@
 package io.crossdock.core.routing;
 
+import io.crossdock.api.HomeTopic;
+
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
@@ -83,10 +85,15 @@ public final class Router {
 
     /** The route of one message to a space, without a cache. Topics that fail the test lead nowhere. */
     public Route route(Message message, Predicate<Topic> receivable) {
-        return match(message.address(), receivable, message, Route::new).narrow(message, null);
+        return route(message.address(), message, receivable);
     }
 
-    /** From a topic or a space. Without a message, the route holds for any. {@code routes} makes it from what was found. */
+    /** A log stands for its records on its home topic. */
+    public Route route(Address from, Message message, Predicate<Topic> receivable) {
+        return match(from, receivable, message, Route::new).narrow(message, null);
+    }
+
+    /** From a topic or a space; a log stands for its records on its home topic. Without a message, the route holds for any. {@code routes} makes it from what was found. */
     Route match(
             Address address,
             Predicate<Topic> receivable,
@@ -96,11 +103,15 @@ public final class Router {
         Walk walk = null;
         long stamp = lock.readLock();
         try {
-            if (address instanceof Topic topic && !graph.extendsTopics()) {
-                found = receivable.test(topic) ? subscribers(topic) : List.of();
+            Address start = address instanceof Address.Log ? HomeTopic.of(address.name()) : address;
+            Guard rules = guardFor(address);
+            if (rules == null) {
+                found = List.of();
+            } else if (start instanceof Topic topic && !graph.extendsTopics()) {
+                found = receivable.test(topic) ? subscribers(topic, rules) : List.of();
             } else {
-                walk = new Walk(graph, this::subscribers, receivable, guard, message);
-                walk.from(address);
+                walk = new Walk(graph, topic -> subscribers(topic, rules), receivable, rules, message);
+                walk.from(start);
                 found = walk.found;
             }
         } finally {
@@ -114,10 +125,19 @@ public final class Router {
                 : routes.apply(found, walk.named);
     }
 
-    private List<Binding> subscribers(Topic topic) {
+    /** Null for a log that is gone. */
+    private @Nullable Guard guardFor(Address address) {
+        if (!(address instanceof Address.Log)) {
+            return guard;
+        }
+        return graph.destinations.get(address) instanceof Destination.ToLog to ? guard.forRecordsOf(to.log()) : null;
+    }
+
+    private List<Binding> subscribers(Topic topic, Guard rules) {
         List<Binding> bindings = tree.match(topic);
         bindings.removeIf(binding -> binding.subscription().filter().hides(topic)
-                || (binding.owner != null && !guard.passes(binding.owner, topic)));
+                || (binding.owner != null && !rules.passes(binding.owner, topic))
+ || (binding.destination instanceof Destination.Live live && !rules.passes(live)));
         return bindings;
     }
 }

@@ -17,7 +17,10 @@ import java.util.Set;
 
 /** Keeps the router in step with the subscriptions of queues and logs. Owned by the definitions loop. */
 public final class StoredBindings {
-    private final Router router;
+    /** The id of a log's subscription to its home topic. No other has it, since a filter cannot be empty. */
+ static final String HOME = "";
+
+private final Router router;
     private final Map<Long, List<Binding>> byId = new HashMap<>();
 
     public StoredBindings(Router router) {
@@ -44,7 +47,7 @@ public final class StoredBindings {
     public void set(LogDefinition log) {
         List<Subscription> subscriptions = new ArrayList<>(log.spec().subscriptions());
         if (HomeTopic.captures(log.spec())) {
-            subscriptions.add(Subscription.of(TopicFilter.exactly(HomeTopic.of(log.name()))));
+            subscriptions.add(new Subscription(HOME, TopicFilter.exactly(HomeTopic.of(log.name())), null, null, 0));
         }
         List<Binding> added = bind(new Destination.ToLog(log), subscriptions, log.owner());
         router.replace(Objects.requireNonNullElse(byId.put(log.id(), added), List.of()), added);

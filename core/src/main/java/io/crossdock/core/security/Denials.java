@@ -14,9 +14,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The rules of {@code security.deny}, which hold for every user whatever its roles. */
+/** What holds for every user whatever its roles: {@code security.deny}, and that only the broker publishes under {@code $SYS}. */
 final class Denials {
-    static final Denials NONE = new Denials(List.of());
+    static final Denials NONE = new Denials(List.of(), false);
 
     private static final Pattern RULE =
             Pattern.compile("(send|receive|manage) +(topic|queue|log|space|exchange)://(.+)");
@@ -28,7 +28,14 @@ final class Denials {
 
     private final List<Rule> rules;
 
+    private final boolean guardsSystemTopics;
+
     Denials(List<String> rules) {
+        this(rules, true);
+    }
+
+    private Denials(List<String> rules, boolean guardsSystemTopics) {
+        this.guardsSystemTopics = guardsSystemTopics;
         this.rules = rules.stream().map(Denials::parse).toList();
     }
 
@@ -54,6 +61,9 @@ final class Denials {
     }
 
     boolean forbid(Action action, Address address) {
+        if (guardsSystemTopics && action == Action.SEND && address instanceof Topic topic && topic.isSystem()) {
+            return true;
+        }
         for (int i = 0; i < rules.size(); i++) {
             if (rules.get(i).action() == action && rules.get(i).covers().test(address)) {
                 return true;

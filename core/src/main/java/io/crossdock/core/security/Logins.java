@@ -1,5 +1,8 @@
 package io.crossdock.core.security;
 
+import java.util.List;
+import io.crossdock.api.RoleSpec;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Client;
@@ -78,11 +81,13 @@ public final class Logins {
             String key = FailedLogins.key(client, user);
             if (tokens != null && Tokens.looksLikeOne(password)) {
                 // A signature cannot be guessed, so one client's stale token need not slow the others.
-                Tokens current = tokens.current();
+                WatchedFiles<Tokens> keys = tokens;
+                Tokens current = keys.current();
                 Identity known = current.cached(password);
-                return known != null
-                        ? Future.succeededFuture(known)
-                        : slowed(loop, client, user, () -> Hashing.run(loop, () -> current.check(password)));
+                return slowed(loop, client, user, () -> (known != null
+                                ? Future.succeededFuture(known)
+                                : Hashing.run(loop, () -> current.check(password, keys::current)))
+                        .map(this::unlessPosingAsAdmin));
             }
             return attempt(
                     loop, client, user, () -> checkPassword(loop, key, Objects.requireNonNullElse(user, ""), password));
@@ -106,6 +111,16 @@ public final class Logins {
         return permissions.account(UserSpec.ANONYMOUS) != null
                 ? Future.succeededFuture(Identity.of(UserSpec.ANONYMOUS, "none"))
                 : Future.failedFuture(new Refusal(Reason.BAD_LOGIN, "a user name and password are needed"));
+    }
+
+    /** At many issuers users pick their own names, so a name alone must not make an administrator. */
+    private Identity unlessPosingAsAdmin(Identity token) {
+        Account account = permissions.account(Principal.name(token.principal()));
+        List<String> roles = Principal.roles(token.principal());
+        if (account != null && account.spec().isAdmin() && (roles == null || !roles.contains(RoleSpec.ADMIN))) {
+            throw Tokens.refused("names an administrator, and does not list the role admin in jwt.rolesClaim");
+        }
+        return token;
     }
 
     Future<Identity> attempt(Loop loop, Client client, @Nullable String user, Supplier<Future<Identity>> check) {

@@ -149,4 +149,13 @@ public final class Permissions {
     public boolean isReceivable(Topic topic) {
         return !denials.forbid(Action.RECEIVE, topic);
     }
+
+    /** The broker retains nothing under {@code $SYS}, so what is stored there came from a client. */
+    public boolean isReplayable(Topic topic) {
+        return isReceivable(topic) && !topic.isSystem();
+    }
+
+    public boolean isDenied(Action action, Address address) {
+        return denials.forbid(action, address);
+    }
 }

@@ -1,5 +1,8 @@
 package io.crossdock.core.security;
 
+import java.util.LinkedHashMap;
+import java.util.function.Supplier;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -26,7 +29,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Matcher;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,26 +43,30 @@ public final class Tokens {
     /** For an issuer whose clock is ahead. Expiry has no such grace. */
     private static final int LEEWAY_SECONDS = 60;
 
-    private final Settings settings;
-    private final JWTAuth checker;
+    private record Signed(JsonObject claims, String key) {}
+
+private final Settings settings;
+    
+    /** By the key's material, so that it is known which connections rest on a key that has left. */
+    private final Map<String, JWTAuth> checkers = new LinkedHashMap<>();
+
     private final Map<ByteBuffer, Identity> passed = new ConcurrentHashMap<>();
 
     private Tokens(Vertx vertx, Settings settings, @Nullable String keys) {
         this.settings = settings;
-        JWTAuthOptions options = new JWTAuthOptions();
-        options.getJWTOptions().setLeeway(LEEWAY_SECONDS);
+        Map<String, JWTAuthOptions> byKey = new LinkedHashMap<>();
         String secret = settings.get(SecuritySettings.JWT_SECRET);
         if (!secret.isEmpty()) {
             if (secret.getBytes(UTF_8).length < MIN_SECRET_BYTES) {
                 throw Refusal.invalid("jwt.secret: must have " + MIN_SECRET_BYTES + " bytes or more");
             }
-            options.addPubSecKey(new PubSecKeyOptions().setAlgorithm("HS256").setBuffer(secret));
+            optionsOf(byKey, SecuritySettings.JWT_SECRET.key()).addPubSecKey(new PubSecKeyOptions().setAlgorithm("HS256").setBuffer(secret));
         }
         try {
             if (keys != null) {
-                addKeys(options, keys);
+                addKeys(byKey, keys);
             }
-            checker = JWTAuth.create(vertx, options);
+            byKey.forEach((key, options) -> checkers.put(key, JWTAuth.create(vertx, options)));
         } catch (GeneralSecurityException | RuntimeException e) {
             throw Refusal.invalid("jwt.keys: must hold RSA or EC keys, as PEM blocks 'PUBLIC KEY' or as a JWK set");
         }
@@ -75,26 +82,34 @@ public final class Tokens {
                         files -> new Tokens(vertx, settings, files.get(SecuritySettings.JWT_KEYS)));
     }
 
-    private static void addKeys(JWTAuthOptions options, String text) throws GeneralSecurityException {
-        int found = 0;
+    private static JWTAuthOptions optionsOf(Map<String, JWTAuthOptions> byKey, String key) {
+        JWTAuthOptions options = byKey.computeIfAbsent(key, unused -> new JWTAuthOptions());
+        options.getJWTOptions().setLeeway(LEEWAY_SECONDS);
+        return options;
+    }
+
+    /** A JWK set may be empty, which withdraws every key. Other text with no key is taken for a mistake. */
+    private static void addKeys(Map<String, JWTAuthOptions> byKey, String text) throws GeneralSecurityException {
         if (text.strip().startsWith("{")) {
             for (Object item : new JsonObject(text).getJsonArray("keys")) {
                 JsonObject key = (JsonObject) item;
                 if (key.getString("use", "sig").equals("sig")) {
-                    options.addJwk(key);
-                    found++;
+                    String material = Stream.of("n", "e", "x", "y", "k", "x5c").map(key::getValue).toList().toString();
+                    optionsOf(byKey, material).addJwk(key);
                 }
             }
+            return;
         }
-        for (Matcher block = PEM.matcher(text); block.find(); found++) {
-            for (String algorithm : algorithms(Base64.getMimeDecoder().decode(block.group(1)))) {
-                options.addPubSecKey(
-                        new PubSecKeyOptions().setAlgorithm(algorithm).setBuffer(block.group()));
-            }
-        }
-        // With no key at all, the library would take unsigned tokens.
-        if (found == 0) {
+        List<MatchResult> blocks = PEM.matcher(text).results().toList();
+        if (blocks.isEmpty()) {
             throw new GeneralSecurityException("no key");
+        }
+        for (MatchResult block : blocks) {
+            byte[] encoded = Base64.getMimeDecoder().decode(block.group(1));
+            for (String algorithm : algorithms(encoded)) {
+                optionsOf(byKey, Base64.getEncoder().encodeToString(encoded))
+                        .addPubSecKey(new PubSecKeyOptions().setAlgorithm(algorithm).setBuffer(block.group()));
+            }
         }
     }
 
@@ -120,14 +135,20 @@ public final class Tokens {
     }
 
     /** Keep it off event loops. It throws a refusal that says why not. */
-    Identity check(byte[] token) {
-        JsonObject claims = verify(new String(token, ISO_8859_1));
+    Identity check(byte[] token, Supplier<Tokens> latest) {
+        Signed signed = verify(new String(token, ISO_8859_1));
+        JsonObject claims = signed.claims();
+        String key = signed.key();
         if (!(claims.getValue("exp") instanceof Number expiry)
                 || expiry.doubleValue() * 1_000 <= (double) System.currentTimeMillis()) {
             throw refused("has expired, or has no exp");
         }
         require(claims, "iss", SecuritySettings.JWT_ISSUER);
         require(claims, "aud", SecuritySettings.JWT_AUDIENCE);
+        // RFC 7519, 4.1.3: a token that names its audience is good for nobody else.
+        if (settings.get(SecuritySettings.JWT_AUDIENCE).isEmpty() && claims.containsKey("aud")) {
+            throw refused("has an aud, and jwt.audience is not set");
+        }
         if (!(claim(claims, settings.get(SecuritySettings.JWT_USER_CLAIM)) instanceof String user)
                 || !UserSpec.isLegalName(user)) {
             throw refused("names no user in jwt.userClaim");
@@ -141,7 +162,7 @@ public final class Tokens {
                                 .filter(UserSpec::isLegalName)
                                 .sorted()
                                 .toList());
-        Identity identity = new Identity(principal, "token", (long) (expiry.doubleValue() * 1_000), false);
+        Identity identity = new Identity(principal, "token", (long) (expiry.doubleValue() * 1_000), false, () -> latest.get().checkers.containsKey(key));
         if (passed.size() >= MAX_CACHED) {
             passed.clear();
         }
@@ -150,12 +171,14 @@ public final class Tokens {
     }
 
     /** The library answers at once, since it has its keys. */
-    private JsonObject verify(String token) {
-        var user = checker.authenticate(new TokenCredentials(token)).result();
-        if (user == null || token.endsWith(".")) {
-            throw refused("is not signed by a known key, or is not valid now");
+    private Signed verify(String token) {
+        for (Map.Entry<String, JWTAuth> checker : checkers.entrySet()) {
+            var user = checker.getValue().authenticate(new TokenCredentials(token)).result();
+            if (user != null && !token.endsWith(".")) {
+                return new Signed(user.attributes().getJsonObject("accessToken"), checker.getKey());
+            }
         }
-        return user.attributes().getJsonObject("accessToken");
+        throw refused("is not signed by a known key, or is not valid now");
     }
 
     private void require(JsonObject claims, String claim, Setting<String> wanted) {
@@ -177,7 +200,7 @@ public final class Tokens {
                 : claims.getValue(path);
     }
 
-    private static Refusal refused(String why) {
+    static Refusal refused(String why) {
         return new Refusal(Reason.BAD_LOGIN, "the token " + why);
     }
 }

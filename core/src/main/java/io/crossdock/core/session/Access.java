@@ -1,5 +1,11 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.HomeTopic;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.api.LogSpec;
+import io.crossdock.core.routing.Route;
+import io.crossdock.api.Text;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.LogGroups;
@@ -24,9 +30,11 @@ record Access(Catalog catalog, Rights rights) {
     private static final String TEMPORARY_PREFIX = "$temp";
     /** What AMQP 0-9-1 lets only the broker name, in any virtual host. */
     private static final Pattern GENERATED = Pattern.compile("(?s)([\\w-]+\\.)?amq\\.(gen-|rabbitmq\\.reply-to\\.).*");
-    /** The subscriptions that belong to no one client. */
+    static final String TRANSIENT_SHARED_PREFIX = "$jms/shared//";
+
+/** The subscriptions that belong to no one client. */
     private static final List<String> SHARED_PREFIXES =
-            List.of("$share/", LogGroups.QUEUE_PREFIX, "$jms/shared//", "$jms/durable//");
+            List.of("$share/", LogGroups.QUEUE_PREFIX, TRANSIENT_SHARED_PREFIX, "$jms/durable//");
 
     static boolean isTemporaryTopic(Topic topic) {
         return topic.name().startsWith(JmsTemporaries.TOPIC_PREFIX);
@@ -48,6 +56,19 @@ record Access(Catalog catalog, Rights rights) {
         // A key that a space is sent is checked once it has been routed.
         if (!maySend(address) && !(address instanceof Address.Space sent && namesItsTarget(sent) && passes(address))) {
             rights.check(Action.SEND, address);
+        }
+    }
+
+    /** What only routing shows: the places that an exchange's keys name, and a log behind its home topic. */
+    void checkRoute(Route route) {
+        for (int i = 0; i < route.named().size(); i++) {
+            checkSend(route.named().get(i));
+        }
+        for (int i = 0; i < route.captures().size(); i++) {
+            Route.Capture capture = route.captures().get(i);
+            if (capture.open() ? rights.isDenied(Action.SEND, capture.log()) : !rights.allows(Action.SEND, capture.log())) {
+                throw rights.forbidden("send on " + Text.quote(capture.log().toString()) + ", whose home topic this is");
+            }
         }
     }
 
@@ -78,8 +99,8 @@ record Access(Catalog catalog, Rights rights) {
                 && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(TEMPORARY_PREFIX));
     }
 
-    /** Dead-lettering is sending. */
-    void checkDeadLetters(Settings settings) {
+    /** Dead-lettering is sending, and whoever says where to can read there what the queue held. */
+ void checkDeadLetters(QueueSpec source, Settings settings) {
         String queue = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
         String space = settings.get(QueueSettings.DEAD_LETTER_EXCHANGE);
         if (rights.isAdmin()) {
@@ -88,8 +109,35 @@ record Access(Catalog catalog, Rights rights) {
         if (!space.isEmpty()) {
             checkSend(Address.Space.named(space));
         }
-        if (!queue.isEmpty() && !queue.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue())) {
+        boolean namesQueue = !queue.isEmpty() && !queue.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue());
+        if (namesQueue) {
             rights.check(Action.SEND, new Address.Queue(queue));
+        }
+        boolean diverts = namesQueue || !space.isEmpty() || !settings.get(QueueSettings.DEAD_LETTER_KEY).isEmpty();
+        if (diverts && source.kind() != QueueSpec.Kind.SUBSCRIPTION && !isGenerated(source)) {
+            rights.check(Action.RECEIVE, new Address.Queue(source.name()));
+        }
+    }
+
+    /** Opening a log to its home topic gives a right away, which takes having it. */
+    void checkHomeTopic(LogSpec next) {
+        LogDefinition old = catalog.log(next.name());
+        boolean wasOpen = old != null && HomeTopic.isOpen(old.spec());
+        if (rights.isAdmin() || !HomeTopic.isOpen(next)) {
+            return;
+        }
+        if (HomeTopic.publishes(next) && !(old != null && wasOpen && HomeTopic.publishes(old.spec()))) {
+            rights.check(Action.RECEIVE, new Address.Log(next.name()));
+        }
+        if (HomeTopic.captures(next) && !(old != null && wasOpen && HomeTopic.captures(old.spec()))) {
+            rights.check(Action.SEND, new Address.Log(next.name()));
+        }
+    }
+
+    /** A bridge's position is its own: whoever took a record there would keep it from crossing. */
+    void checkNotABridges(String group) {
+        if (group.startsWith(LogGroups.BRIDGE_PREFIX) && !rights.isAdmin()) {
+            throw rights.forbidden("use the group " + Text.quote(group) + ", whose name is kept for a bridge");
         }
     }
 

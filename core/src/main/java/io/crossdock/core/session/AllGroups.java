@@ -42,8 +42,8 @@ record AllGroups(Node node, Loop loop) {
         return new GroupStatus(position.group(), kind, position.nextOffsets(), 0, lag, position.readers());
     }
 
-    Future<Void> move(String log, String group, List<Long> nextOffsets) {
-        if (node.catalog.queue(LogGroups.queueName(log, group)) != null) {
+    Future<Void> move(String log, String group, boolean shared, List<Long> nextOffsets) {
+ if (shared) {
             return node.pumps.rewind(loop, node.catalog.requireLog(log), group, nextOffsets);
         }
         return Calls.all(node.partitionGroups.stream()

@@ -1,5 +1,9 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.HomeTopic;
+import io.crossdock.core.definitions.LogDefinition;
+
 import io.crossdock.api.Explanation;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
@@ -25,8 +29,11 @@ final class Candidates {
     private final List<Explanation.NearMiss> misses = new ArrayList<>();
     private long omitted;
 
-    /** Whether each of a node's live subscribers would get a message on a topic. */
-    static Future<Explanation> live(Node node, Loop from, Message message) {
+    /** Whether each of a node's live subscribers would get a message on a topic, or a log's record on its home topic. */
+    static Future<Explanation> live(Node node, Loop from, Message sent) {
+        Message message = HomeTopic.onTopic(sent);
+        LogDefinition log = sent.address() instanceof Address.Log ? node.catalog.log(sent.address().name()) : null;
+        boolean needsLogRight = log != null && !HomeTopic.isOpen(log.spec());
         return Sweep.loops(node, from, loop -> {
                     Candidates found = new Candidates();
                     return Sweep.over(
@@ -38,8 +45,13 @@ final class Candidates {
                                                 .filter(each -> takes(each, message))
                                                 .findFirst()
                                                 .ifPresentOrElse(
-                                                        each -> found.add(new Explanation.Target(
-                                                                null, client, spell(each), null)),
+                                                        each -> {
+ if (needsLogRight && !node.permissions.mayReceive(session.owner(), sent.address())) {
+   found.add(new Explanation.NearMiss(null, client, spell(each), Explanation.Obstacle.PERMISSION, "its user may not receive on " + sent.address(), null, 0));
+ } else {
+   found.add(new Explanation.Target(null, client, spell(each), null));
+ }
+},
                                                         () -> found.addNearest(null, client, subscriptions, message));
                                     }))
                             .map(done -> found.result(null, List.of(), null));

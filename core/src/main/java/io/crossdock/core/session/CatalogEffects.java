@@ -23,8 +23,10 @@ final class CatalogEffects implements Catalog.Observer {
     private final LogPumps pumps;
     private final Router router;
     private final Handler<Optional<String>> rightsChanged;
+ private final Handler<@Nullable LogDefinition> sourcesChanged;
 
-    CatalogEffects(List<Seat> shards, Router router, LogPumps pumps, Handler<Optional<String>> rightsChanged) {
+    CatalogEffects(List<Seat> shards, Router router, LogPumps pumps, Handler<Optional<String>> rightsChanged, Handler<@Nullable LogDefinition> sourcesChanged) {
+ this.sourcesChanged = sourcesChanged;
         this.rightsChanged = rightsChanged;
         this.pumps = pumps;
         this.shards = shards;
@@ -41,6 +43,9 @@ final class CatalogEffects implements Catalog.Observer {
                         new Address.Queue(after.name()), new Destination.ToQueue(after.id(), after.shard()));
             }
             bindings.set(after);
+            if (before != null && Access.isShared(after) && !before.owner().equals(after.owner())) {
+                sourcesChanged.handle(null);
+            }
         } else if (before != null) {
             bindings.remove(before.id());
             router.setDestination(new Address.Queue(before.name()), null);
@@ -55,7 +60,8 @@ final class CatalogEffects implements Catalog.Observer {
             after.shards().stream()
                     .distinct()
                     .forEach(shard -> shards.get(shard).define(after));
-            pumps.logDefined(after);
+            sourcesChanged.handle(after);
+pumps.logDefined(after);
             router.setDestination(new Address.Log(after.name()), new Destination.ToLog(after));
             bindings.set(after);
         } else if (before != null) {
@@ -86,5 +92,6 @@ final class CatalogEffects implements Catalog.Observer {
     @Override
     public void rightsChanged(@Nullable String user) {
         rightsChanged.handle(Optional.ofNullable(user));
+ sourcesChanged.handle(null);
     }
 }

@@ -1,5 +1,8 @@
 package io.crossdock.core.session;
 
+import java.util.function.BooleanSupplier;
+import io.crossdock.core.security.Identity;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Claim;
 import io.crossdock.api.Client;
@@ -67,6 +70,7 @@ final class ClientSession implements Session {
     final ListenerQuota listenerQuota;
     private Rights rights;
     private boolean admitted;
+    private BooleanSupplier trusted = () -> true;
     private @Nullable Handler<Refusal> onRevoked;
     private Loop.@Nullable Timer expiry;
     private @Nullable Publisher publisher;
@@ -96,7 +100,12 @@ final class ClientSession implements Session {
     }
 
     /** Counts it as a connection of its user. */
-    void admit(long expiresAtMillis) {
+    void admit(Identity identity) {
+        trusted = identity.trusted();
+        if (!trusted.getAsBoolean()) {
+            throw new Refusal(Reason.BAD_LOGIN, "the token is not signed by a known key");
+        }
+        long expiresAtMillis = identity.expiresAtMillis();
         if (!rights.isKnown() || (principal.equals(Principal.OPEN) && node.permissions.loginsRequired())) {
             throw new Refusal(Reason.BAD_LOGIN, "there is no such user");
         }
@@ -111,6 +120,10 @@ final class ClientSession implements Session {
 
     /** Takes the rights that the user has now. Finding what rests on one that was lost is left to the client's next login. */
     void review() {
+        if (!trusted.getAsBoolean()) {
+            revoke(node.permissions.none(), "the key that signed its token has left jwt.keys");
+            return;
+        }
         boolean shutOut = admitted && principal.equals(Principal.OPEN) && node.permissions.loginsRequired();
         Rights now = shutOut ? node.permissions.none() : node.permissions.of(principal, client.id());
         if (now.includes(rights)) {
@@ -406,7 +419,7 @@ final class ClientSession implements Session {
     public Future<Void> setNodeWish(int id, Nodes.Wish wish) {
         return Calls.attempt(() -> {
             users().checkAdmin();
-            return node.peers.nodes().setWish(loop, id, wish);
+            return audited("node-changed", id + " is to be " + wish, node.peers.nodes().setWish(loop, id, wish));
         });
     }
 
@@ -417,7 +430,8 @@ final class ClientSession implements Session {
 
     @Override
     public Future<Void> resolve(String branch, boolean commit) {
-        return transactions().resolve(branch, commit);
+        Future<Void> resolved = transactions().resolve(branch, commit);
+        return commit ? resolved : audited("transaction-rolled-back", branch, resolved);
     }
 
     @Override

@@ -128,7 +128,7 @@ final class Destinations implements QueueHost.Neighbours {
             Access owner = new Access(catalog, permissions.of(source.owner()));
             owner.checkSend(message.address());
             Route found = router.route(message, permissions::isReceivable);
-            found.named().forEach(owner::checkSend);
+            owner.checkRoute(found);
             Route route = found.withoutQueues(cycle(message));
             requireRoom(source, route.queueIds());
             Work work = new Work();

@@ -75,7 +75,7 @@ final class DryRun {
                 : address instanceof Address.Log
                         ? Route.toLog(node.catalog.requireLog(address.name()))
                         : node.router.route(sent, node.permissions::isReceivable);
-        route.named().forEach(named -> refusedBy(() -> sender.access().checkSend(named)));
+        refusedBy(() -> sender.access().checkRoute(route));
         if (route.lacksRoom(node.pressure)) {
             notes.add("The sender would wait, since "
                     + node.room.refusal(route.queueIds()).detail() + ".");
@@ -105,17 +105,16 @@ final class DryRun {
     private Future<Void> followHome(LogDefinition log) {
         Topic home = HomeTopic.of(log.name());
         if (found.targets.isEmpty()
-                || !HomeTopic.publishes(log.spec())
-                || !node.permissions.of(log.owner()).allows(Action.SEND, home)) {
+                || !HomePump.isOn(node.permissions, log)) {
             return Future.succeededFuture();
         }
-        notes.add("The log would publish it on its home topic, " + home + ".");
+        notes.add("The log would publish it on its home topic, " + home
+ + (node.permissions.loginsRequired() && !HomeTopic.isOpen(log.spec()) ? ", for those who may read the log." : "."));
         Message message = sent.toBuilder().address(home).build();
         return follow(
                 message,
                 node.router
-                        .route(message, node.permissions::isReceivable)
-                        .withLogs(other -> other.id() != log.id()
+                        .route(sent.address(), message, node.permissions::isReceivable).withLogs(other -> other.id() != log.id()
                                 && other.spec().settings().get(LogSettings.CAPTURE_LOGS)),
                 false);
     }
@@ -156,7 +155,7 @@ final class DryRun {
                                     loop,
                                     fromSender ? node.catalog.logs() : List.<LogDefinition>of(),
                                     log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound)))
-                            .compose(done -> node.peers.askEveryNode(loop, new Inquiry.Subscribers(message)))
+                            .compose(done -> node.peers.askEveryNode(loop, new Inquiry.Subscribers(fromSender ? message : sent)))
                             .onSuccess(nodes -> nodes.values().forEach(live -> addLive(live, stopped ? fault : null)))
                             .mapEmpty();
                 });
@@ -218,13 +217,20 @@ final class DryRun {
                                 null,
                                 Candidates.spell(each),
                                 Explanation.Obstacle.PERMISSION,
-                                (node.permissions.mayReceive(owner, message.address())
-                                                ? "the user who bound it"
-                                                : "its owner " + Text.quote(Principal.name(owner.user())))
-                                        + " may not receive on this topic",
+                                whoMayNot(owner, message),
                                 null,
                                 0)),
                         () -> found.addNearest(address.toString(), null, subscriptions, message));
+    }
+
+    private String whoMayNot(Owner owner, Message message) {
+        String named = "its owner " + Text.quote(Principal.name(owner.user()));
+        if (!node.permissions.mayReceive(owner, message.address())) {
+            return named + " may not receive on this topic";
+        }
+        return sent.address() instanceof Address.Log log && !node.permissions.mayReceive(owner, log)
+                ? named + " may not receive on " + log
+                : "the user who bound it may not receive on this topic";
     }
 
     private List<Subscription> subscriptions(Address address, Map<String, List<Subscription>> bound) {

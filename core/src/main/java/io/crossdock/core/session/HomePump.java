@@ -1,5 +1,8 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Address;
+import io.crossdock.core.security.Permissions;
+
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
@@ -30,7 +33,8 @@ final class HomePump extends LogPump {
     private static final long SAVE_DELAY_MILLIS = 250;
 
     private final RouteCache routes;
-    private final Topic topic;
+    private final Address.Log address;
+private final Topic topic;
     private final String group;
     private final Set<Integer> unsaved = new TreeSet<>();
     private final Alarm save;
@@ -45,7 +49,8 @@ final class HomePump extends LogPump {
                 cursors,
                 "The home topic of the log " + log.name());
         this.routes = node.routes(loop);
-        this.topic = HomeTopic.of(log.name());
+        this.address = new Address.Log(log.name());
+this.topic = HomeTopic.of(log.name());
         this.group = ShardCursors.homeGroup(log.id());
         this.save = new Alarm(loop, this::save);
     }
@@ -57,10 +62,14 @@ final class HomePump extends LogPump {
     }
 
     private boolean isHeard() {
-        LogDefinition log = places.log();
-        return routes.routeOfAny(topic).reaches(this::mayCapture)
-                && HomeTopic.publishes(log.spec())
-                && node.permissions.of(log.owner()).allows(Action.SEND, topic);
+        return routes.routeOfAny(address).reaches(this::mayCapture) && isOn(node.permissions, places.log());
+    }
+
+    /** Whether the log's settings, its owner's rights and {@code security.deny} let it publish. */
+    static boolean isOn(Permissions permissions, LogDefinition log) {
+        return HomeTopic.publishes(log.spec())
+                && permissions.of(log.owner()).allows(Action.SEND, HomeTopic.of(log.name()))
+                && !permissions.isDenied(Action.RECEIVE, new Address.Log(log.name()));
     }
 
     private boolean mayCapture(LogDefinition other) {
@@ -91,7 +100,7 @@ final class HomePump extends LogPump {
     }
 
     private Route route(Message message) {
-        return routes.route(topic, message, null).withLogs(this::mayCapture);
+        return routes.route(address, message, null).withLogs(this::mayCapture);
     }
 
     private Future<Void> publish(int partition, LogPage page, List<Message> messages) {
@@ -107,7 +116,7 @@ final class HomePump extends LogPump {
             Route route = node.gateway.screen(message, whole, false, work, loop.nowMillis());
             work.store(message, route, 0);
             stored |= whole.isStored() || !route.equals(whole) || node.gateway.schemas.stops(message);
-            live.add(() -> route.deliverLive(message, loop));
+            live.add(() -> route.deliverRecord(message, address, loop));
             if (node.watch.isOn()) {
                 node.watch.republished(loop, places.log().name(), message, route);
             }

@@ -1,5 +1,7 @@
 package io.crossdock.core.session;
 
+import io.crossdock.core.definitions.Owner;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Loop;
@@ -91,7 +93,12 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         return removed != null;
     }
 
-    List<Subscription> subscriptions() {
+    /** Any thread may ask. */
+ Owner owner() {
+ return session.owner();
+}
+
+List<Subscription> subscriptions() {
         return bindings.values().stream().map(Binding::subscription).toList();
     }
 

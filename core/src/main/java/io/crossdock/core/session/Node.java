@@ -1,5 +1,7 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.HomeTopic;
+
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
@@ -93,6 +95,7 @@ public final class Node {
     final Map<Long, ClientSession> consumers = new ConcurrentHashMap<>();
 
     final LogPumps pumps = new LogPumps(this);
+    final SharedReaders sharedReaders = new SharedReaders(this);
     final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
 
     /** The session of each temporary queue that was made here, by name. */
@@ -150,7 +153,7 @@ public final class Node {
     /** Has the router and the seats follow the definitions. */
     public Future<Void> start(Loop from) {
         return Calls.ask(from, loops.get(0), () -> {
-            catalog.observe(new CatalogEffects(seats, router, pumps, this::rightsChanged));
+            catalog.observe(new CatalogEffects(seats, router, pumps, this::rightsChanged, sharedReaders::review));
             return Future.succeededFuture();
         });
     }
@@ -159,6 +162,11 @@ public final class Node {
         permissions.follow(catalog.accounts());
         router.refresh();
         admitted.review(user.orElse(null));
+    }
+
+    /** Closes the sessions whose token was signed by a key that has left. Any thread may call it. */
+    public void keysChanged() {
+        admitted.review(null);
     }
 
     /** Commits or rolls back what the runs that have ended left prepared. */
@@ -196,7 +204,7 @@ public final class Node {
     public Session admit(TurnLoop loop, Identity identity, Client client) {
         ClientSession session = new ClientSession(this, loop, identity.principal(), client);
         try {
-            session.admit(identity.expiresAtMillis());
+            session.admit(identity);
             return session;
         } catch (Refusal refusal) {
             session.close();
@@ -253,7 +261,8 @@ public final class Node {
 
     /** Hands a message that another node routed to the live subscribers here. Call it on that loop. */
     public void deliverHere(Message message, Loop loop) {
-        routes(loop).route(message.address(), message, null).deliverHere(message, loop);
+        Message seen = HomeTopic.onTopic(message);
+        routes(loop).route(message.address(), seen, null).deliverHere(seen, loop);
     }
 
     public boolean isWorking() {

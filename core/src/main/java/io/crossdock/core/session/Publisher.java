@@ -106,7 +106,9 @@ final class Publisher {
                 }
             }
             if (Work.isRetained(message) && !node.gateway.schemas.stops(message)) {
-                // Stored before matching, so that a new subscriber either matches or reads this message.
+                // Routing may refuse it, and then it must not be retained.
+ Publisher.this.route(message);
+// Stored before matching, so that a new subscriber either matches or reads this message.
                 Work retained = new Work();
                 retained.retain(message, node.placement);
                 send(retained);
@@ -262,17 +264,13 @@ final class Publisher {
     private @Nullable Route routeIfKnown(Message message) {
         Address address = message.address();
         if (address instanceof Topic topic) {
-            return routes.route(topic, message, session.client());
+            return checked(routes.route(topic, message, session.client()));
         }
         if (address instanceof Address.Space) {
             if (!node.catalog.exists(address)) {
                 return null;
             }
-            Route route = routes.route(address, message, session.client());
-            for (int i = 0; i < route.named().size(); i++) {
-                session.access().checkSend(route.named().get(i));
-            }
-            return route;
+            return checked(routes.route(address, message, session.client()));
         }
         if (address instanceof Address.Log) {
             LogDefinition log = node.catalog.log(address.name());
@@ -284,6 +282,13 @@ final class Publisher {
             lastQueueRoute = Route.toQueue(queue);
         }
         return queue == null ? null : lastQueueRoute;
+    }
+
+    private Route checked(Route route) {
+        if (!route.named().isEmpty() || !route.captures().isEmpty()) {
+            session.access().checkRoute(route);
+        }
+        return route;
     }
 
     Outcome.Accepted deliverLive(Message message, Route route) {

@@ -28,7 +28,7 @@ final class RetainedReplay {
             Node node, Loop loop, Subscription subscription, Function<List<Message>, Future<Boolean>> taker) {
         Selector selector = Selector.parseStored(subscription.selector());
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
-                && node.permissions.isReceivable(topic)
+                && node.permissions.isReplayable(topic)
                 && (selector == null || selector.matches(message, 0));
         return node.peers
                 .subscribed(loop)
@@ -63,7 +63,7 @@ final class RetainedReplay {
                                     .map(page -> {
                                         for (Message message : page.messages()) {
                                             String topic = message.address().name();
-                                            if (node.permissions.isReceivable((Topic) message.address())
+                                            if (node.permissions.isReplayable((Topic) message.address())
                                                     && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
                                                 found.put(topic, message);
                                                 sizeBytes[0] += message.sizeBytes();

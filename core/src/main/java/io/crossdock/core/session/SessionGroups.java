@@ -1,5 +1,8 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Grant;
+import io.crossdock.core.definitions.QueueDefinition;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
@@ -26,6 +29,7 @@ record SessionGroups(Node node, ClientSession session) implements LogGroups {
             }
             node.checks.address(new Address.Queue(LogGroups.queueName(log.name(), group.name())));
             node.checks.query(log, query, -1);
+ session.access().checkNotABridges(group.name());
             return session.logs()
                     .locate(log.name(), query.from())
                     .compose(starts -> ask(new Duty.DeclareGroup(session.owner(), query, starts)));
@@ -43,24 +47,43 @@ record SessionGroups(Node node, ClientSession session) implements LogGroups {
 
     @Override
     public Future<List<GroupStatus>> list(String name) {
-        return session.logs().describe(name).compose(log -> ask(new Duty.ListGroups(log)));
+        return session.logs().describe(name).compose(log -> ask(new Duty.ListGroups(log)))
+                .map(all -> all.stream().filter(this::sees).toList());
+    }
+
+    /** As on Kafka's own listener. Shared groups are open to the log's readers. */
+    private boolean sees(GroupStatus group) {
+        return group.kind().equals(GroupStatus.SHARED)
+                || session.rights().isMonitor()
+                || session.rights().grants(Action.RECEIVE, Grant.Kind.GROUP, group.name());
     }
 
     @Override
     public Future<Void> rewind(String name, String group, LogStart to) {
-        return toRead(
-                name,
-                log -> session.logs().locate(name, to).compose(starts -> ask(new Duty.MoveGroup(name, group, starts))));
+        return toRead(name, log -> {
+            boolean shared = checkMayChange(name, group);
+            return session.audited("group-rewound", group + " of " + name,
+                    session.logs().locate(name, to).compose(starts -> ask(new Duty.MoveGroup(name, group, shared, starts))));
+        });
     }
 
     @Override
     public Future<Void> delete(String name, String group) {
-        String queue = LogGroups.queueName(name, group);
-        return toRead(
-                name,
-                log -> node.catalog.queue(queue) != null
-                        ? session.queues().delete(queue)
-                        : ask(new Duty.MoveGroup(name, group, List.of())));
+        return toRead(name, log -> session.audited("group-deleted", group + " of " + name,
+                checkMayChange(name, group)
+                        ? session.queues().delete(LogGroups.queueName(name, group))
+                        : ask(new Duty.MoveGroup(name, group, false, List.of()))));
+    }
+
+    /** Returns whether it is a shared group. */
+    private boolean checkMayChange(String log, String group) {
+        QueueDefinition queue = node.catalog.queue(LogGroups.queueName(log, group));
+        if (queue != null) {
+            new SessionQueues(node, session).authorize(queue, Action.MANAGE);
+        } else {
+            session.checkUse(Grant.Kind.GROUP, group);
+        }
+        return queue != null;
     }
 
     private <T> Future<T> ask(Duty<T> duty) {

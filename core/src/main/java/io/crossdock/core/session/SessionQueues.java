@@ -1,5 +1,7 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.Grant;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
@@ -56,13 +58,14 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         Settings.parse(spec.settings().values(), QueueSettings.all());
         spec.subscriptions().forEach(each -> node.sessionChecks.subscription(session, each));
         node.sessionChecks.subscriptionCount(session, spec.subscriptions().size());
-        session.access().checkDeadLetters(spec.settings());
+        session.access().checkDeadLetters(spec, spec.settings());
         if (spec.kind() != QueueSpec.Kind.SUBSCRIPTION && !Access.isGenerated(spec)) {
             session.rights().check(Action.MANAGE, address);
         }
         QueueDefinition old = node.catalog.queue(spec.name());
         if (old != null) {
-            authorize(old, Action.MANAGE);
+            // Each member of a shared subscription declares it, which changes nothing.
+ authorize(old, !replace && Access.isShared(old) ? Action.RECEIVE : Action.MANAGE);
         } else if (spec.kind() == QueueSpec.Kind.ORDINARY && spec.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("queue names that start with " + QueueSpec.RESERVED_PREFIX + " are the broker's own");
         }
@@ -79,7 +82,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<Void> configure(String name, Settings changes) {
         return on(name, Action.MANAGE, queue -> {
             Settings checked = Settings.parse(changes.values(), QueueSettings.all());
-            session.access().checkDeadLetters(checked);
+            session.access().checkDeadLetters(queue.spec(), checked);
             // A dead letter is sent as the owner, whose rights may be wider than those of who names its key.
             if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
                 checkForwards(queue);
@@ -91,12 +94,23 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
 
     @Override
     public Future<Void> delete(String name) {
-        return on(
-                name,
-                Action.MANAGE,
-                queue -> audited("queue-deleted", queue, node.definitions.deleteQueue(session.loop(), queue))
-                        .andThen(deleted -> session.temporaryQueues().forget(name))
-                        .mapEmpty());
+        return Calls.attempt(() -> {
+            QueueDefinition queue = node.catalog.requireQueue(name);
+            return isAbandoned(queue).compose(abandoned -> {
+                authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
+                Future<Boolean> deleted = node.definitions.deleteQueue(session.loop(), queue);
+                return (abandoned ? deleted : audited("queue-deleted", queue, deleted))
+                        .andThen(done -> session.temporaryQueues().forget(name))
+                        .mapEmpty();
+            });
+        });
+    }
+
+    /** A shared subscription that is not durable ends with its last consumer, whoever that is. */
+    private Future<Boolean> isAbandoned(QueueDefinition queue) {
+        return queue.name().startsWith(Access.TRANSIENT_SHARED_PREFIX)
+                ? shard(queue).ask(session.loop(), new QueueCommand.Describe(queue.id())).map(status -> status.consumers() == 0)
+                : Future.succeededFuture(false);
     }
 
     @Override
@@ -177,7 +191,10 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
 
     @Override
     public Future<Boolean> unsubscribe(String name, String subscriptionId) {
-        return on(name, Action.MANAGE, queue -> node.definitions.unsubscribe(session.loop(), queue, subscriptionId));
+        return on(name, Action.MANAGE, queue -> {
+            Future<Boolean> changed = node.definitions.unsubscribe(session.loop(), queue, subscriptionId);
+            return queue.spec().kind() == QueueSpec.Kind.ORDINARY ? audited("queue-unsubscribed", queue, changed) : changed;
+        });
     }
 
     @Override
@@ -357,7 +374,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         });
     }
 
-    private void authorize(QueueDefinition queue, Action action) {
+    void authorize(QueueDefinition queue, Action action) {
         switch (queue.spec().kind()) {
             case ORDINARY -> session.rights().check(action, new Address.Queue(queue.name()));
             case TEMPORARY -> session.temporaryQueues().checkOwned(queue.name());
@@ -369,7 +386,25 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                 if (action == Action.RECEIVE || (shared && !session.rights().isAdmin())) {
                     checkSource(queue);
                 }
+                if (shared && action == Action.MANAGE) {
+                    checkMayChangeShared(queue);
+                } else if (shared) {
+                    node.sharedReaders.admit(session, queue);
+                }
             }
+        }
+    }
+
+    /** All who may read its source may join it, but what it holds for them is not for each of them to throw away. */
+    private void checkMayChangeShared(QueueDefinition queue) {
+        GroupName group = GroupName.of(queue);
+        if (session.owns(queue.owner().user()) || session.rights().isAdmin()) {
+            return;
+        }
+        if (group != null) {
+            session.checkUse(Grant.Kind.GROUP, group.group());
+        } else {
+            session.rights().check(Action.MANAGE, new Address.Queue(queue.name()));
         }
     }
 
@@ -380,6 +415,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             GroupName group = GroupName.of(queue);
             if (group != null) {
                 session.rights().check(Action.RECEIVE, new Address.Log(group.log()));
+ session.access().checkNotABridges(group.group());
             }
         }
     }
@@ -432,7 +468,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     }
 
     private <T> Future<T> audited(String event, QueueDefinition queue, Future<T> change) {
-        return queue.spec().kind() == QueueSpec.Kind.ORDINARY ? session.audited(event, queue.name(), change) : change;
+        return queue.spec().kind() != QueueSpec.Kind.TEMPORARY ? session.audited(event, queue.name(), change) : change;
     }
 
     private ShardHandle shard(QueueDefinition queue) {

@@ -67,7 +67,12 @@ record SessionResources(Node node, ClientSession session) implements Resources {
     /** A secret is not sent on to another URL, which would be a way to read it. */
     private static Settings withKeptSecrets(Settings given, @Nullable Object names, @Nullable Settings old) {
         Map<String, String> values = new HashMap<>(given.values());
-        boolean sameUrl = old != null && Objects.equals(old.values().get("url"), values.get("url"));
+        String oldUrl = old == null ? "" : old.values().getOrDefault(SecretUrl.KEY, "");
+        values.computeIfPresent(SecretUrl.KEY, (key, url) -> url.equals(SecretUrl.shown(oldUrl)) ? oldUrl : url);
+        if (SecretUrl.isMasked(values.getOrDefault(SecretUrl.KEY, ""))) {
+            throw Refusal.invalid("url: what follows its host is a secret that is not stored here; give the whole URL");
+        }
+        boolean sameUrl = oldUrl.equals(values.getOrDefault(SecretUrl.KEY, ""));
         Map<String, String> stored = old != null && sameUrl ? old.values() : Map.of();
         for (Object name : names instanceof List<?> listed ? listed : List.of()) {
             if (values.computeIfAbsent(String.valueOf(name), stored::get) == null) {
@@ -126,8 +131,9 @@ record SessionResources(Node node, ClientSession session) implements Resources {
         kind.settings().stream()
                 .filter(setting -> setting.type() != Setting.Type.SECRET)
                 .forEach(setting -> shown.put(setting.key(), settings.print(setting)));
+        shown.computeIfPresent(SecretUrl.KEY, (key, url) -> SecretUrl.shown(url));
         List<String> secrets = settings.values().keySet().stream()
-                .filter(key -> !shown.containsKey(key) && !key.equals(FROM_FILE))
+                .filter(key -> key.equals(SecretUrl.KEY) ? SecretUrl.isMasked(shown.getOrDefault(key, "")) : !shown.containsKey(key) && !key.equals(FROM_FILE))
                 .toList();
         return node.gateway
                 .jobs

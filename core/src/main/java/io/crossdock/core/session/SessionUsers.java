@@ -53,6 +53,11 @@ record SessionUsers(Node node, ClientSession session) implements Users {
     }
 
     @Override
+    public <T> Future<T> audited(String event, String what, Future<T> change) {
+        return session.audited(event, what, change);
+    }
+
+    @Override
     public Future<Boolean> define(UserSpec spec, @Nullable Password password) {
         return Calls.attempt(() -> {
             checkAdmin();
@@ -68,11 +73,7 @@ record SessionUsers(Node node, ClientSession session) implements Users {
                                 Account old = accounts().user(spec.name());
                                 Account next = new Account(spec, hash.orElse(old == null ? null : old.password()));
                                 spec.roles().forEach(this::requireRole);
-                                if (!spec.isAdmin()
-                                        && (old == null
-                                                ? !accounts().hasUsers()
-                                                : old.spec().isAdmin())
-                                        && !isSystem()) {
+                                if (!canManage(next) && (old == null ? !accounts().hasUsers() : old.spec().isAdmin())) {
                                     requireAnotherAdmin(spec.name());
                                 }
                                 return next.equals(old)
@@ -106,7 +107,7 @@ record SessionUsers(Node node, ClientSession session) implements Users {
                 if (old == null) {
                     throw missing("user", name);
                 }
-                if ((old.spec().isAdmin() || accounts().users().size() == 1) && !isSystem()) {
+                if (old.spec().isAdmin() || accounts().users().size() == 1) {
                     requireAnotherAdmin(name);
                 }
                 return Optional.of(new AccountChange.UserDeleted(name));
@@ -114,12 +115,15 @@ record SessionUsers(Node node, ClientSession session) implements Users {
         });
     }
 
+    /** A certificate does not count, since nothing shows that anyone has it. */
+    private static boolean canManage(Account account) {
+        return account.spec().isAdmin() && (account.password() != null || account.spec().name().equals(UserSpec.ANONYMOUS));
+    }
+
+    /** Whoever edits the configuration file has a way in by that file. */
     private void requireAnotherAdmin(String name) {
-        if (!node.permissions.hasOutsideAdmin()
-                && accounts().users().stream()
-                        .noneMatch(other -> other.spec().isAdmin()
-                                && other.password() != null
-                                && !other.spec().name().equals(name))) {
+        if (!isSystem() && !node.permissions.hasOutsideAdmin()
+                && accounts().users().stream().noneMatch(other -> canManage(other) && !other.spec().name().equals(name))) {
             throw new Refusal(
                     Reason.CONFLICT,
                     "that would leave logins on and nobody to manage them; first define a user with the role admin and a password");
@@ -173,13 +177,13 @@ record SessionUsers(Node node, ClientSession session) implements Users {
         return Calls.attempt(() -> {
             checkAdmin();
             boolean isNew = accounts().role(spec.name()) == null;
-            return change(
+            return revokeIfUndefined(spec.name()).compose(revoked -> change(
                             "role-defined",
                             spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage "
                                     + spec.manage(),
                             () -> spec.equals(accounts().role(spec.name()))
                                     ? Optional.empty()
-                                    : Optional.of(new AccountChange.RoleDefined(spec)))
+                                    : Optional.of(new AccountChange.RoleDefined(spec))))
                     .map(isNew);
         });
     }
@@ -195,8 +199,16 @@ record SessionUsers(Node node, ClientSession session) implements Users {
                             : missing("role", name);
                 }
                 return Optional.of(new AccountChange.RoleDeleted(name));
-            });
+            }).compose(deleted -> revokeIfUndefined(name));
         });
+    }
+
+    /** A new role starts with this too, since a crash may have come between a deletion and this. */
+    private Future<Void> revokeIfUndefined(String role) {
+        return change("role-revoked", role + ", from all its holders", () -> accounts().role(role) == null
+                        && accounts().users().stream().anyMatch(user -> user.spec().roles().contains(role))
+                ? Optional.of(new AccountChange.RoleRevoked(role))
+                : Optional.empty());
     }
 
     @Override

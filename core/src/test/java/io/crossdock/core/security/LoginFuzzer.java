@@ -46,7 +46,7 @@ class LoginFuzzer {
         tokens = Tokens.load(vertx, SETTINGS).current();
         node = new SimulatedNode();
         Identity valid =
-                tokens.check(signed("{\"alg\":\"HS256\"}", "{\"sub\":\"u\",\"iss\":\"i\",\"exp\":9e9}", SECRET));
+                tokens.check(signed("{\"alg\":\"HS256\"}", "{\"sub\":\"u\",\"iss\":\"i\",\"exp\":9e9}", SECRET), () -> tokens);
         assertThat(valid.principal()).isEqualTo("u");
     }
 
@@ -72,12 +72,12 @@ class LoginFuzzer {
         refusable(() -> assertThat(bytes).endsWith(PlainLogin.parse(bytes).password()));
         scram(first, second);
         refusable(() -> {
-            Identity identity = tokens.check(signed(first, second, SECRET));
+            Identity identity = tokens.check(signed(first, second, SECRET), () -> tokens);
             assertThat(Principal.name(identity.principal())).matches(UserSpec::isLegalName);
             assertThat(identity.expiresAtMillis()).isPositive();
         });
         refusable(() -> {
-            throw new AssertionError("a forged token logged in " + tokens.check(signed(first, second, "other")));
+            throw new AssertionError("a forged token logged in " + tokens.check(signed(first, second, "other"), () -> tokens));
         });
     }
 
