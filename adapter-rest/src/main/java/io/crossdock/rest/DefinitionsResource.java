@@ -72,7 +72,8 @@ final class DefinitionsResource {
                                         == (section == AccountSection.USERS
                                                 && UserResource.user(
                                                                 entry.getKey(), entry.getValue(), UserSpec.Source.API)
-                                                        .isAdmin() && UserResource.password(entry.getValue()) != null))
+                                                        .isAdmin()
+                                                && UserResource.password(entry.getValue()) != null))
                                 .map(entry -> section.defineNamed(session, entry.getKey(), entry.getValue())
                                         .onSuccess(one -> defined.merge(section.key(), 1, Integer::sum))
                                         .onFailure(failure -> refused.add(

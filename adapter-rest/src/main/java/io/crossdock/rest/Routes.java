@@ -193,6 +193,9 @@ final class Routes {
         exchange.session().users().checkAdmin();
         Future<Void> resolved = exchange.session().resolve(exchange.path("branch"), commit);
         // Core records each rollback. A commit is recorded only here, where it overrules the transaction manager.
-        return exchange.noContentAfter(commit ? exchange.session().users().audited("transaction-committed", exchange.path("branch"), resolved) : resolved);
+        return exchange.noContentAfter(
+                commit
+                        ? exchange.session().users().audited("transaction-committed", exchange.path("branch"), resolved)
+                        : resolved);
     }
 }

@@ -133,7 +133,10 @@ final class GroupRequests {
             DeletableGroupResult result = new DeletableGroupResult().setGroupId(id);
             response.results().add(result);
             parts.add(Failures.part(
-                    () -> call.session().users().audited("group-deleted", id, call.coordinate(at -> at.groups.delete(id))), (code, detail) -> result.setErrorCode(code)));
+                    () -> call.session()
+                            .users()
+                            .audited("group-deleted", id, call.coordinate(at -> at.groups.delete(id))),
+                    (code, detail) -> result.setErrorCode(code)));
         }
         return Future.join(parts).map(response);
     }

@@ -165,7 +165,7 @@ final class OffsetRequests {
             }
         }
         Future<List<TopicPartition>> done = call.coordinate(at -> {
- Set<String> subscribed = subscribed(at.groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
+            Set<String> subscribed = subscribed(at.groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
             List<TopicPartition> deleted = new ArrayList<>();
             allowed.forEach((partition, answer) -> {
                 if (subscribed.contains(partition.topic())) {
@@ -176,7 +176,10 @@ final class OffsetRequests {
             });
             return at.groups.deleteOffsets(request.groupId(), deleted).map(deleted);
         });
-        return done.compose(deleted -> deleted.isEmpty() ? done : call.session().users().audited("offsets-deleted", request.groupId() + ": " + deleted, done)).map(response);
+        return done.compose(deleted -> deleted.isEmpty()
+                        ? done
+                        : call.session().users().audited("offsets-deleted", request.groupId() + ": " + deleted, done))
+                .map(response);
     }
 
     private static Set<String> subscribed(Group group) {

@@ -25,7 +25,9 @@ public enum HomeTopic {
 
     /** A record that is addressed to its log, as the home topic's subscribers see it. Any other message stays as it is. */
     public static Message onTopic(Message message) {
-        return message.address() instanceof Address.Log log ? message.toBuilder().address(of(log.name())).build() : message;
+        return message.address() instanceof Address.Log log
+                ? message.toBuilder().address(of(log.name())).build()
+                : message;
     }
 
     public static boolean captures(LogSpec log) {

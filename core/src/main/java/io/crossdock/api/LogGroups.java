@@ -11,9 +11,9 @@ public interface LogGroups {
     String QUEUE_PREFIX = QueueSpec.RESERVED_PREFIX + "log/";
 
     /** The shared group of a bridge is this and its name. */
- String BRIDGE_PREFIX = "bridge.";
+    String BRIDGE_PREFIX = "bridge.";
 
-static String queueName(String log, String group) {
+    static String queueName(String log, String group) {
         return QUEUE_PREFIX + log + "/" + group;
     }
 

@@ -31,7 +31,8 @@ public record UserSpec(String name, List<String> roles, Settings limits, Source 
     }
 
     public UserSpec without(String role) {
-        return new UserSpec(name, roles.stream().filter(held -> !held.equals(role)).toList(), limits, source);
+        return new UserSpec(
+                name, roles.stream().filter(held -> !held.equals(role)).toList(), limits, source);
     }
 
     public boolean isAdmin() {

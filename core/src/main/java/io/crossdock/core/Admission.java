@@ -1,11 +1,5 @@
 package io.crossdock.core;
 
-import java.util.ArrayList;
-import io.vertx.core.Handler;
-import java.util.List;
-import io.crossdock.core.security.Tokens;
-import io.crossdock.core.security.WatchedFiles;
-
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Scram;
@@ -17,9 +11,14 @@ import io.crossdock.core.security.Audit;
 import io.crossdock.core.security.Identity;
 import io.crossdock.core.security.Logins;
 import io.crossdock.core.security.Principal;
+import io.crossdock.core.security.Tokens;
+import io.crossdock.core.security.WatchedFiles;
 import io.crossdock.core.session.Node;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.http.HttpServerRequest;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

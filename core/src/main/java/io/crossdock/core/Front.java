@@ -90,7 +90,7 @@ public final class Front implements Closeable {
     @Override
     public void close() {
         host.setServing(false);
- host.admission().close();
+        host.admission().close();
         Blocking.upTo(STOP_STEP_MILLIS, first, () -> host.listeners().close(first));
         Blocking.upTo(STOP_STEP_MILLIS, first, host.gateway().jobs::stop);
         while (!adapters.isEmpty()) {

@@ -83,10 +83,10 @@ final class Host implements AdapterHost {
     }
 
     Admission admission() {
- return admission;
-}
+        return admission;
+    }
 
-Listeners listeners() {
+    Listeners listeners() {
         return listeners;
     }
 

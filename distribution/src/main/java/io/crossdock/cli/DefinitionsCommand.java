@@ -1,7 +1,5 @@
 package io.crossdock.cli;
 
-import java.util.LinkedHashMap;
-
 import io.crossdock.amqp.v091.RabbitDefinitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -10,6 +8,7 @@ import io.crossdock.rest.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -54,8 +53,8 @@ final class DefinitionsCommand {
         }
         if (dryRun) {
             shell.printJson(withoutPasswords(document));
- shell.flush();
- return Exit.OK.code();
+            shell.flush();
+            return Exit.OK.code();
         }
         Map<String, ?> result = broker.connect(shell).post(PATH, Values.json(document));
         Json.object(result.get("defined"), "the answer")

@@ -1,9 +1,5 @@
 package io.crossdock.cli;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ch.qos.logback.classic.Level;
@@ -24,6 +20,9 @@ import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import io.crossdock.core.disk.OwnerOnly;
 import io.crossdock.core.security.Audit;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -168,14 +168,20 @@ class OperationsTest {
     @Test
     void anImportedPasswordLogsInAndNoImportLocksEveryoneOut() throws IOException {
         try (Crossdock unused = use(Crossdock.start())) {
-            String users = "{\"users\": [{\"name\": \"hashless\", \"tags\": \"administrator\"}, {\"name\": \"app\", \"password\": \"p\"}%s]}";
+            String users =
+                    "{\"users\": [{\"name\": \"hashless\", \"tags\": \"administrator\"}, {\"name\": \"app\", \"password\": \"p\"}%s]}";
             Run refused = run("definitions", "import", write("none.json", users.formatted("")));
             assertThat(refused.exit()).isEqualTo(Exit.FAILED.code());
             assertThat(refused.err()).contains("nobody to manage them");
             assertThat(run("user", "list").ok().out()).doesNotContain("hashless", "app");
 
-            String file = write("plain.json", users.formatted(", {\"name\": \"boss\", \"password\": \"hunter2\", \"tags\": [\"administrator\"]}"));
-            assertThat(run("definitions", "import", "--dry-run", file).ok().out()).contains("boss").doesNotContain("hunter2");
+            String file = write(
+                    "plain.json",
+                    users.formatted(
+                            ", {\"name\": \"boss\", \"password\": \"hunter2\", \"tags\": [\"administrator\"]}"));
+            assertThat(run("definitions", "import", "--dry-run", file).ok().out())
+                    .contains("boss")
+                    .doesNotContain("hunter2");
             run("definitions", "import", file).ok();
             environment.put("CROSSDOCK_PASSWORD", "hunter2");
             assertThat(run("user", "list", "--user=boss").ok().out()).contains("hashless", "app");

@@ -80,7 +80,9 @@ enum Door {
             ActiveMQSslConnectionFactory factory = new ActiveMQSslConnectionFactory(
                     (login.tls == null ? "tcp" : "ssl") + "://" + login.address("openwire"));
             if (login.tls != null) {
-                factory.setKeyAndTrustManagers(login.tls.keys(), login.tls.trust(), null); } return factory;
+                factory.setKeyAndTrustManagers(login.tls.keys(), login.tls.trust(), null);
+            }
+            return factory;
         }
     },
     AMQP_0_9_1 {

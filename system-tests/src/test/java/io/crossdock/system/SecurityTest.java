@@ -1,16 +1,13 @@
 package io.crossdock.system;
 
-import io.crossdock.core.data.Backup;
-import java.util.concurrent.CopyOnWriteArrayList;
-import io.crossdock.embed.Crossdock;
-import java.time.Duration;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.PasswordHash;
+import io.crossdock.core.data.Backup;
+import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.json.JsonObject;
 import java.io.ByteArrayOutputStream;
@@ -22,12 +19,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.cert.Certificate;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLSocket;
@@ -64,7 +63,7 @@ class SecurityTest {
         certificates = Certificates.create(folder);
         certificates.issue("ann");
         certificates.issue("nobody");
- writeKeys("first", "second");
+        writeKeys("first", "second");
         Files.writeString(folder.resolve("crossdock.yaml"), """
                 admin.password: root
                 jwt: {secret: %s, audience: broker, keys: keys.json}
@@ -90,7 +89,10 @@ class SecurityTest {
         ann = login("ann", "s\u00e9cret");
         for (String right : Needs.RIGHTS) {
             String[] words = right.split("-", 2);
-            admin.rest("PUT", "/v1/roles/" + right, json("{'%s': ['%s://%s']}".formatted(words[0], words[1], words[1].equals("topic") ? "#" : "*")));
+            admin.rest(
+                    "PUT",
+                    "/v1/roles/" + right,
+                    json("{'%s': ['%s://%s']}".formatted(words[0], words[1], words[1].equals("topic") ? "#" : "*")));
         }
     }
 
@@ -118,25 +120,41 @@ class SecurityTest {
     Stream<DynamicTest> eachActNeedsExactlyItsRightsOnEveryRoute() throws Exception {
         List<Needs.Row> rows = Needs.all(ann);
         assertThat(rows.stream().flatMap(row -> row.rights().stream())).containsAll(Needs.RIGHTS);
-        return rows.stream().map(row -> DynamicTest.dynamicTest(row.door() + ": " + row.what(), () -> {
-            String name = "n" + rows.indexOf(row);
-            admin.rest("POST", "/v1/definitions", json("{'queues': {'N': {}}, 'logs': {'N': {}, 'N.s': {'homeTopic': 'off'}}, 'exchanges': {'N': {'type': 'fanout'}}}").replace("N", name));
-            row.before().run(admin, name);
-            for (String missing : row.rights()) {
-                Login lacking = holder("lacking", Needs.RIGHTS.stream().filter(right -> !right.equals(missing)).toArray(String[]::new));
-                assertRefused(REFUSED, () -> row.act().run(lacking, name));
-            }
-            row.act().run(holder(name, row.rights().toArray(String[]::new)), name);
-            if (!row.event().isEmpty()) {
-                await().pollInSameThread().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10)).untilAsserted(() -> assertThat(broker.folder().resolve("audit.log")).content()
-                        .contains("event=\"%s\" user=\"%s\"".formatted(row.event(), name)));
-            }
-        }));
+        return rows.stream()
+                .map(row -> DynamicTest.dynamicTest(row.door() + ": " + row.what(), () -> {
+                    String name = "n" + rows.indexOf(row);
+                    admin.rest(
+                            "POST",
+                            "/v1/definitions",
+                            json("{'queues': {'N': {}}, 'logs': {'N': {}, 'N.s': {'homeTopic': 'off'}}, 'exchanges': {'N': {'type': 'fanout'}}}")
+                                    .replace("N", name));
+                    row.before().run(admin, name);
+                    for (String missing : row.rights()) {
+                        Login lacking = holder(
+                                "lacking",
+                                Needs.RIGHTS.stream()
+                                        .filter(right -> !right.equals(missing))
+                                        .toArray(String[]::new));
+                        assertRefused(REFUSED, () -> row.act().run(lacking, name));
+                    }
+                    row.act().run(holder(name, row.rights().toArray(String[]::new)), name);
+                    if (!row.event().isEmpty()) {
+                        await().pollInSameThread()
+                                .pollDelay(Duration.ZERO)
+                                .pollInterval(Duration.ofMillis(10))
+                                .untilAsserted(() -> assertThat(broker.folder().resolve("audit.log"))
+                                        .content()
+                                        .contains("event=\"%s\" user=\"%s\"".formatted(row.event(), name)));
+                    }
+                }));
     }
 
     @Test
     void aGroupIsItsMakersToChangeAndABridgesIsNobodyElses() throws Exception {
-        admin.rest("PUT", "/v1/bridges/out", json("{'url': 'kafka://127.0.0.1:1', 'local': 'log://crossing', 'remote': 'r', 'paused': true}"));
+        admin.rest(
+                "PUT",
+                "/v1/bridges/out",
+                json("{'url': 'kafka://127.0.0.1:1', 'local': 'log://crossing', 'remote': 'r', 'paused': true}"));
         Login reader = holder("reader", "receive-log");
         String groups = "/v1/logs/crossing/groups/";
         reader.rest("PUT", groups + "own", "");
@@ -144,16 +162,25 @@ class SecurityTest {
         reader.rest("DELETE", groups + "own", "");
 
         Login wide = holder("wide", Needs.RIGHTS.toArray(String[]::new));
-        for (String request : List.of("POST bridge.out/receive", "POST bridge.out/rewind?from=latest", "DELETE bridge.out", "PUT bridge.later")) {
+        for (String request : List.of(
+                "POST bridge.out/receive",
+                "POST bridge.out/rewind?from=latest",
+                "DELETE bridge.out",
+                "PUT bridge.later")) {
             assertRefused(REFUSED, () -> wide.rest(request.split(" ", 2)[0], groups + request.split(" ", 2)[1], ""));
         }
         assertRefused(REFUSED, () -> wide.rest("POST", "/v1/queues/%24log%2Fcrossing%2Fbridge.out/receive", ""));
-        assertRefused(REFUSED, () -> Door.mqtt(wide, client -> Door.subscribe(client, "$log/crossing;group=bridge.out")));
+        assertRefused(
+                REFUSED, () -> Door.mqtt(wide, client -> Door.subscribe(client, "$log/crossing;group=bridge.out")));
     }
 
     @Test
     void aHomeTopicCarriesRecordsOnlyToThoseWhoMayReadTheLog() throws Exception {
-        admin.rest("POST", "/v1/definitions", json("{'logs': {'h.auto': {}, 'h.open': {'homeTopic': 'both'}, 'sealed.in': {'homeTopic': 'both'}, 'sealed.out': {'homeTopic': 'both'}}}"));
+        admin.rest(
+                "POST",
+                "/v1/definitions",
+                json(
+                        "{'logs': {'h.auto': {}, 'h.open': {'homeTopic': 'both'}, 'sealed.in': {'homeTopic': 'both'}, 'sealed.out': {'homeTopic': 'both'}}}"));
         Login topics = holder("topics", "receive-topic", "send-topic", "manage-queue", "manage-log");
         Login both = holder("both", "receive-topic", "receive-log", "manage-queue");
         topics.rest("PUT", "/v1/queues/h.stored", json("{'topics': ['h/#']}"));
@@ -162,26 +189,31 @@ class SecurityTest {
         Door.rabbit(topics, channel -> channel.queueBind("h.bound", "amq.topic", "h.#"));
         both.rest("PUT", "/v1/queues/h.allowed", json("{'topics': ['h/#']}"));
         admin.rest("PUT", "/v1/queues/h.sealed", json("{'topics': ['sealed/#']}"));
- admin.rest("POST", "/v1/logs/sealed.out/records", "denied");
+        admin.rest("POST", "/v1/logs/sealed.out/records", "denied");
         List<String> heard = new CopyOnWriteArrayList<>();
         List<String> allowed = new CopyOnWriteArrayList<>();
 
-        Door.mqtt(topics, client -> Door.mqtt(both, other -> {
-            client.subscribe("h/#", 1, (topic, message) -> heard.add(topic));
-            other.subscribe("h/#", 1, (topic, message) -> allowed.add(topic));
-            admin.rest("POST", "/v1/logs/h.auto/records", "secret");
-            await().until(() -> allowed.size() == 1);
-            admin.rest("POST", "/v1/logs/h.open/records", "public");
-            await().until(() -> allowed.size() == 2 && heard.contains("h/open"));
-        }));
+        Door.mqtt(
+                topics,
+                client -> Door.mqtt(both, other -> {
+                    client.subscribe("h/#", 1, (topic, message) -> heard.add(topic));
+                    other.subscribe("h/#", 1, (topic, message) -> allowed.add(topic));
+                    admin.rest("POST", "/v1/logs/h.auto/records", "secret");
+                    await().until(() -> allowed.size() == 1);
+                    admin.rest("POST", "/v1/logs/h.open/records", "public");
+                    await().until(() -> allowed.size() == 2 && heard.contains("h/open"));
+                }));
 
         assertThat(heard).containsExactly("h/open");
-        assertThat(List.of(messages("h.stored"), messages("h.bound"), messages("h.allowed"))).containsExactly(1L, 1L, 2L);
-        assertThat(admin.rest("GET", "/v1/logs/copy/records", "")).contains("public").doesNotContain("secret");
+        assertThat(List.of(messages("h.stored"), messages("h.bound"), messages("h.allowed")))
+                .containsExactly(1L, 1L, 2L);
+        assertThat(admin.rest("GET", "/v1/logs/copy/records", ""))
+                .contains("public")
+                .doesNotContain("secret");
         topics.rest("POST", "/v1/topics/h/open", "opened");
         assertThat(admin.rest("GET", "/v1/logs/h.open/records", "")).contains("opened");
         assertRefused(".*log://sealed.*", () -> publish("sealed/in", "denied"));
- assertThat(messages("h.sealed")).isZero();
+        assertThat(messages("h.sealed")).isZero();
         assertRefused(REFUSED, () -> Door.mqtt(topics, client -> client.publish("h/auto", new byte[1], 1, true)));
         assertThat(admin.rest("GET", "/v1/retained?filter=h/auto", "")).doesNotContain("h/auto");
     }
@@ -206,10 +238,15 @@ class SecurityTest {
     void aDeadLetterIsNoWayIntoALog() throws Exception {
         admin.rest("PUT", "/v1/logs/letters", "");
         Login owner = holder("owner", "manage-queue", "send-queue", "receive-queue", "send-topic", "send-exchange");
- owner.rest("PUT", "/v1/queues/dying", json("{'deadLetterExchange': 'amq.topic', 'deadLetterKey': 'letters', 'messageTtl': '1ms'}"));
+        owner.rest(
+                "PUT",
+                "/v1/queues/dying",
+                json(
+                        "{'deadLetterExchange': 'amq.topic', 'deadLetterKey': 'letters', 'messageTtl': '1ms', 'deadLetterExpired': true}"));
         owner.rest("POST", "/v1/queues/dying/messages", "smuggled");
 
-        await().untilAsserted(() -> assertThat(admin.rest("GET", "/v1/queues/dying/consumers", "")).contains("cannot be moved"));
+        await().untilAsserted(() ->
+                assertThat(admin.rest("GET", "/v1/queues/dying/consumers", "")).contains("cannot be moved"));
         assertThat(admin.rest("GET", "/v1/logs/letters/records", "")).doesNotContain("smuggled");
     }
 
@@ -264,24 +301,37 @@ class SecurityTest {
         Path restored = Files.createDirectory(broker.folder().resolve("restored"));
         Backup.restore(zip, restored);
 
-        for (Path top : List.of(broker.data(), restored, broker.folder().resolve("audit.log"), broker.data().resolve("format"), restored.resolve("format"))) {
-            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(top))).as("%s", top).endsWith("------");
+        for (Path top : List.of(
+                broker.data(),
+                restored,
+                broker.folder().resolve("audit.log"),
+                broker.data().resolve("format"),
+                restored.resolve("format"))) {
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(top)))
+                    .as("%s", top)
+                    .endsWith("------");
         }
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"/hook?token=hunter", "/services/T0/B0/hunter2", "/hunterhunterhunter"})
     void aTokenInAWebhooksUrlIsASecret(String path) throws Exception {
-        String whole = json("{'url': 'http://127.0.0.1:1" + path + "', 'queue': 'hooked', 'paused': true, 'secret': 'whsec_c2VjcmV0'}");
+        String whole = json("{'url': 'http://127.0.0.1:1" + path
+                + "', 'queue': 'hooked', 'paused': true, 'secret': 'whsec_c2VjcmV0'}");
         assertThat(admin.rest("PUT", "/v1/webhooks/w", whole)).doesNotContain("hunter");
-        JsonObject exported = new JsonObject(admin.rest("GET", "/v1/definitions", "")).getJsonObject("webhooks").getJsonObject("w");
+        JsonObject exported = new JsonObject(admin.rest("GET", "/v1/definitions", ""))
+                .getJsonObject("webhooks")
+                .getJsonObject("w");
 
         assertThat(exported.getString("url")).isEqualTo("http://127.0.0.1:1/***");
         assertThat(exported.getJsonArray("secrets")).containsExactlyInAnyOrder("url", "secret");
         assertRefused(".*give the whole URL.*", () -> admin.rest("PUT", "/v1/webhooks/other", exported.encode()));
         admin.rest("PUT", "/v1/webhooks/w", exported.encode());
         // A secret is kept only for the URL that is stored, so this shows that the stored one is still whole.
-        admin.rest("PUT", "/v1/webhooks/w", exported.put("url", "http://127.0.0.1:1" + path).encode());
+        admin.rest(
+                "PUT",
+                "/v1/webhooks/w",
+                exported.put("url", "http://127.0.0.1:1" + path).encode());
     }
 
     @ParameterizedTest
@@ -318,8 +368,8 @@ class SecurityTest {
                 token(good.replace("broker", "other"), 60, SECRET),
                 token(good.replace("exp", "x"), 60, SECRET),
                 token(good.replace("'v'", "'$system'"), 60, SECRET),
- token("{'sub':'admin','aud':'broker','exp':%d}", 60, SECRET),
- token("{'sub':'admin','aud':'broker','roles':['own'],'exp':%d}", 60, SECRET),
+                token("{'sub':'admin','aud':'broker','exp':%d}", 60, SECRET),
+                token("{'sub':'admin','aud':'broker','roles':['own'],'exp':%d}", 60, SECRET),
                 unsigned)) {
             assertRefused(BAD_LOGIN, () -> Door.REST.send(login("v", token), "mine"));
         }
@@ -565,14 +615,21 @@ class SecurityTest {
 
     /** A token's user, with these roles. */
     private Login holder(String name, String... roles) {
-        return login(name, token("{'sub':'" + name + "','aud':'broker','roles':['" + String.join("','", roles) + "'],'exp':%d}", 3_600, SECRET));
+        return login(
+                name,
+                token(
+                        "{'sub':'" + name + "','aud':'broker','roles':['" + String.join("','", roles) + "'],'exp':%d}",
+                        3_600,
+                        SECRET));
     }
 
     /** Each key is the shared secret with this ending. */
     private void writeKeys(String... endings) throws IOException {
-        Files.writeString(broker.folder().resolve("keys.json"), json(Stream.of(endings)
-                .map(ending -> "{'kty':'oct','alg':'HS256','k':'" + encode(SECRET + ending) + "'}")
-                .collect(Collectors.joining(",", "{'keys':[", "]}"))));
+        Files.writeString(
+                broker.folder().resolve("keys.json"),
+                json(Stream.of(endings)
+                        .map(ending -> "{'kty':'oct','alg':'HS256','k':'" + encode(SECRET + ending) + "'}")
+                        .collect(Collectors.joining(",", "{'keys':[", "]}"))));
     }
 
     private Login user(String name, String limits) throws Exception {

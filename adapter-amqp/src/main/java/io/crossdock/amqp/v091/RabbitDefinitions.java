@@ -1,10 +1,6 @@
 package io.crossdock.amqp.v091;
 
-import java.util.HashMap;
-import io.crossdock.api.Users;
-
 import io.crossdock.api.Address;
-import io.crossdock.api.Grant;
 import io.crossdock.api.PasswordHash;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
@@ -12,8 +8,10 @@ import io.crossdock.api.RoleSpec;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.UserSpec;
+import io.crossdock.api.Users;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,8 +19,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +28,6 @@ public final class RabbitDefinitions {
             Set.of("vhosts", "queues", "exchanges", "bindings", "users", "permissions", "topic_permissions");
     private static final Set<String> KNOWN_ARGUMENTS =
             Set.of("x-queue-type", "x-max-age", "x-stream-max-segment-size-bytes");
-    
 
     private final Map<String, Map<String, Map<String, Object>>> sections = new LinkedHashMap<>();
     private final List<String> notes = new ArrayList<>();
@@ -50,13 +45,16 @@ public final class RabbitDefinitions {
         each(all, "vhosts", host -> host(host.text("name", "/")));
         // A name in / is judged against every virtual host, also one that only a later item names.
         for (String key : List.of("queues", "exchanges", "bindings", "permissions")) {
-            all.items(key).stream().map(item -> item.text("vhost", "/")).distinct().forEach(name -> {
-                try {
-                    host(name);
-                } catch (Refusal notedWithEachItem) {
-                    // Nothing of that virtual host is taken.
-                }
-            });
+            all.items(key).stream()
+                    .map(item -> item.text("vhost", "/"))
+                    .distinct()
+                    .forEach(name -> {
+                        try {
+                            host(name);
+                        } catch (Refusal notedWithEachItem) {
+                            // Nothing of that virtual host is taken.
+                        }
+                    });
         }
         each(all, "queues", this::queue);
         each(all, "exchanges", this::exchange);
@@ -118,7 +116,8 @@ public final class RabbitDefinitions {
         VirtualHost host = new VirtualHosts(List.of(name), List.of()).require(name);
         String first = spellings.computeIfAbsent(host.name(), unused -> name);
         if (!first.equals(name)) {
-            throw Refusal.invalid("here the virtual host " + Text.quote(name) + " would be the same as " + Text.quote(first));
+            throw Refusal.invalid(
+                    "here the virtual host " + Text.quote(name) + " would be the same as " + Text.quote(first));
         }
         if (!host.name().isEmpty()) {
             virtualHosts.add(host.name());
@@ -182,7 +181,8 @@ public final class RabbitDefinitions {
             SpaceSpec spec = ExchangeMethods.spec(
                     host, name, exchange.text("type", "direct"), exchange.flag("internal", false), declared);
             put(
-                    "exchanges", outside(host, name),
+                    "exchanges",
+                    outside(host, name),
                     Map.of(
                             "type",
                             ExchangeMethods.typeOf(spec),
@@ -228,13 +228,17 @@ public final class RabbitDefinitions {
         Map<String, Object> fields = new TreeMap<>();
         password(user, name, fields);
         Object tagged = user.fields().get("tags");
-        List<String> tags = (tagged instanceof List<?> items ? items.stream().map(String::valueOf) : Stream.of(user.text("tags", "").split(",", -1)))
+        List<String> tags = (tagged instanceof List<?> items
+                        ? items.stream().map(String::valueOf)
+                        : Stream.of(user.text("tags", "").split(",", -1)))
                 .map(String::strip)
                 .filter(tag -> !tag.isEmpty())
                 .toList();
         if (!tags.contains("administrator")) {
-            tags.stream().filter(tag -> !tag.equals("monitoring"))
-                    .forEach(tag -> notes.add("users " + Text.quote(name) + ": the tag " + Text.quote(tag) + " grants nothing here"));
+            tags.stream()
+                    .filter(tag -> !tag.equals("monitoring"))
+                    .forEach(tag -> notes.add(
+                            "users " + Text.quote(name) + ": the tag " + Text.quote(tag) + " grants nothing here"));
         }
         List<String> roles = new ArrayList<>(
                 tags.contains("administrator")
@@ -261,10 +265,14 @@ public final class RabbitDefinitions {
                 fields.put("password", new Users.Password(user.text("password", ""), false).text());
             } else {
                 String algorithm = user.text("hashing_algorithm", "sha256").replace("rabbit_password_hashing_", "");
-                fields.put("passwordHash", PasswordHash.parse("rabbitmq-" + algorithm + ":" + user.text("password_hash", "")).print());
+                fields.put(
+                        "passwordHash",
+                        PasswordHash.parse("rabbitmq-" + algorithm + ":" + user.text("password_hash", ""))
+                                .print());
             }
         } catch (Refusal unusable) {
-            notes.add("users " + Text.quote(name) + ": it has no usable password, nor a SHA-256 or SHA-512 hash, so set its password anew");
+            notes.add("users " + Text.quote(name)
+                    + ": it has no usable password, nor a SHA-256 or SHA-512 hash, so set its password anew");
         }
     }
 
@@ -276,7 +284,9 @@ public final class RabbitDefinitions {
             return Map.of();
         }
         RabbitPermissions permissions = new RabbitPermissions(
-                virtualHosts, kind -> sections.getOrDefault(kind + "s", Map.of()).keySet(), note -> notes.add(who + note));
+                virtualHosts,
+                kind -> sections.getOrDefault(kind + "s", Map.of()).keySet(),
+                note -> notes.add(who + note));
         for (Document rule : all.items("permissions")) {
             try {
                 if (rule.text("user", "").equals(user)) {

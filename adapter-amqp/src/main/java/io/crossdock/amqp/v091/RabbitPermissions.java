@@ -1,21 +1,21 @@
 package io.crossdock.amqp.v091;
 
-import java.util.ArrayList;
-import java.util.function.Function;
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Grant;
+import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.Text;
 import io.vertx.core.Handler;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.Set;
-import io.crossdock.api.SpaceSpec;
-import java.util.stream.Stream;
-import io.crossdock.api.Text;
 import java.util.TreeMap;
 import java.util.TreeSet;
-
-import static java.util.Objects.requireNonNull;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Turns one user's permissions in RabbitMQ into a role. Where a role cannot grant the same it grants less, with a note.
@@ -53,7 +53,8 @@ final class RabbitPermissions {
         List<String> configure = read(rule, "configure");
         List<String> write = read(rule, "write");
         List<String> read = read(rule, "read");
-        Map<String, Map<String, List<String>>> rights = new TreeMap<>(Map.of("manage", new TreeMap<>(), "send", new TreeMap<>(), "receive", new TreeMap<>()));
+        Map<String, Map<String, List<String>>> rights =
+                new TreeMap<>(Map.of("manage", new TreeMap<>(), "send", new TreeMap<>(), "receive", new TreeMap<>()));
         granted.put(host.name(), rights);
         Map<String, List<String>> send = requireNonNull(rights.get("send"));
         Map<String, List<String>> receive = requireNonNull(rights.get("receive"));
@@ -62,9 +63,11 @@ final class RabbitPermissions {
         send.put("exchange", write);
         if (covers(write, SpaceSpec.BY_NAME)) {
             STORES.forEach(kind -> send.put(kind, ALL));
-        } else if (STORES.stream().flatMap(kind -> imported.apply(kind).stream())
+        } else if (STORES.stream()
+                .flatMap(kind -> imported.apply(kind).stream())
                 .anyMatch(name -> name.startsWith(host.prefix()) && covers(write, host.inside(name)))) {
-            notes.handle("write on a queue's name lets nobody publish to it; in RabbitMQ too, that takes write on " + SpaceSpec.BY_NAME);
+            notes.handle("write on a queue's name lets nobody publish to it; in RabbitMQ too, that takes write on "
+                    + SpaceSpec.BY_NAME);
         }
         if (covers(write, VirtualHost.TOPIC_EXCHANGE)) {
             send.put("topic", ALL);
@@ -77,7 +80,8 @@ final class RabbitPermissions {
                 receive.put("topic", ALL);
             }
         } else if (!write.isEmpty() && !read.isEmpty()) {
-            notes.handle("it may configure more than it may write, which a role cannot tell apart, so it may not bind or subscribe");
+            notes.handle(
+                    "it may configure more than it may write, which a role cannot tell apart, so it may not bind or subscribe");
         }
     }
 
@@ -94,9 +98,11 @@ final class RabbitPermissions {
                         }
                         return Stream.of(spell(host, kind, pattern));
                     })
-                    .forEach(name -> role.computeIfAbsent(right, unused -> new ArrayList<>()).add(kind + "://" + name)));
+                    .forEach(name -> role.computeIfAbsent(right, unused -> new ArrayList<>())
+                            .add(kind + "://" + name)));
             if (!narrowed.isEmpty()) {
-                notes.handle(right + " in / would reach other virtual hosts, whose names are prefixes here, so it covers only the names in this file"
+                notes.handle(right
+                        + " in / would reach other virtual hosts, whose names are prefixes here, so it covers only the names in this file"
                         + (narrowed.contains("topic") ? ", and not amq.topic" : ""));
             }
         }));
@@ -115,22 +121,32 @@ final class RabbitPermissions {
     private boolean reachesOthers(String right, String kind, String pattern) {
         int star = pattern.indexOf('*');
         return otherHosts.stream()
-                .filter(host -> pattern.startsWith(host + ".") || (star >= 0 && (host + ".").startsWith(pattern.substring(0, star))))
-                .anyMatch(host -> !granted.getOrDefault(host, Map.of()).getOrDefault(right, Map.of()).getOrDefault(kind, List.of()).contains("*"));
+                .filter(host -> pattern.startsWith(host + ".")
+                        || (star >= 0 && (host + ".").startsWith(pattern.substring(0, star))))
+                .anyMatch(host -> !granted.getOrDefault(host, Map.of())
+                        .getOrDefault(right, Map.of())
+                        .getOrDefault(kind, List.of())
+                        .contains("*"));
     }
 
     /** What the import defines in {@code /} that the pattern matches, unless its name would itself be read as a pattern. */
     private Stream<String> named(String kind, String pattern) {
-        Stream<String> standard = kind.equals("exchange") ? Stream.of("amq.direct", "amq.fanout", "amq.headers", "amq.match") : Stream.of();
+        Stream<String> standard = kind.equals("exchange")
+                ? Stream.of("amq.direct", "amq.fanout", "amq.headers", "amq.match")
+                : Stream.of();
         return Stream.concat(imported.apply(kind).stream(), standard)
                 .filter(name -> otherHosts.stream().noneMatch(host -> name.startsWith(host + ".")))
-                .filter(name -> !name.contains("*") && !name.contains("${") && name.lines().count() == 1)
+                .filter(name -> !name.contains("*")
+                        && !name.contains("${")
+                        && name.lines().count() == 1)
                 .filter(name -> covers(List.of(pattern), name));
     }
 
     /** A star in the name is matched only by a star, so this also tells whether the patterns include another. */
     private static boolean covers(List<String> patterns, String name) {
-        return patterns.stream().anyMatch(pattern -> Grant.parse("queue://" + pattern).matches(Grant.Kind.QUEUE, name, new Grant.Holder("", "")));
+        return patterns.stream()
+                .anyMatch(pattern ->
+                        Grant.parse("queue://" + pattern).matches(Grant.Kind.QUEUE, name, new Grant.Holder("", "")));
     }
 
     /** The patterns that match what a regular expression finds. */
@@ -141,7 +157,8 @@ final class RabbitPermissions {
         for (String choice : (group.matches() ? group.group(2) : regex).split("\\|", -1)) {
             Matcher simple = SIMPLE.matcher(group.matches() ? group.group(1) + choice + group.group(3) : choice);
             if (!simple.matches()) {
-                notes.handle(field + " " + Text.quote(regex) + " is no pattern of names and stars, so it was not granted");
+                notes.handle(
+                        field + " " + Text.quote(regex) + " is no pattern of names and stars, so it was not granted");
                 return List.of();
             }
             if (!simple.group(2).isEmpty()) {

@@ -1,18 +1,18 @@
 package io.crossdock.amqp.v091;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.crossdock.api.Grant;
+import io.crossdock.api.Values;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import io.crossdock.api.Values;
-
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** An import grants no more than RabbitMQ did, and says where it grants less. */
 class RabbitDefinitionsTest {
@@ -26,8 +26,13 @@ class RabbitDefinitionsTest {
             """)
     void onlyAWholeTagCounts(String tags, String role) {
         for (Object spelled : List.of(tags, List.of(tags.split(",", -1)))) {
-            RabbitDefinitions read = new RabbitDefinitions(Map.of("users", List.of(Map.of("name", "u", "password", "p", "tags", spelled))));
-            assertThat(section(read, "users").getJsonObject("u").getJsonArray("roles").getList()).isEqualTo(role == null ? List.of() : List.of(role));
+            RabbitDefinitions read = new RabbitDefinitions(
+                    Map.of("users", List.of(Map.of("name", "u", "password", "p", "tags", spelled))));
+            assertThat(section(read, "users")
+                            .getJsonObject("u")
+                            .getJsonArray("roles")
+                            .getList())
+                    .isEqualTo(role == null ? List.of() : List.of(role));
         }
     }
 
@@ -44,12 +49,15 @@ class RabbitDefinitionsTest {
             shop ; .*     ; .*             ; .*       ; receive topic://shop/a      ; receive topic://a               ;
             shop ; .*     ; ^orders$       ; .*       ; receive queue://shop.orders ; receive exchange://shop.events  ; may not bind
             """)
-    void aRoleGrantsNoMoreThanThePermission(String host, String configure, String write, String read, String granted, String withheld, String note) {
+    void aRoleGrantsNoMoreThanThePermission(
+            String host, String configure, String write, String read, String granted, String withheld, String note) {
         RabbitDefinitions converted = new RabbitDefinitions(Map.of(
                 "vhosts", List.of(Map.of("name", "/"), Map.of("name", "shop")),
                 "queues", List.of(Map.of("name", "orders", "vhost", "/")),
                 "users", List.of(Map.of("name", "u", "password", "p")),
-                "permissions", List.of(Map.of("user", "u", "vhost", host, "configure", configure, "write", write, "read", read))));
+                "permissions",
+                        List.of(Map.of(
+                                "user", "u", "vhost", host, "configure", configure, "write", write, "read", read))));
 
         assertThat(granted == null || grants(converted, granted)).as(granted).isTrue();
         assertThat(grants(converted, withheld)).as(withheld).isFalse();
@@ -64,27 +72,42 @@ class RabbitDefinitionsTest {
     void aUserWithEverythingEverywhereKeepsIt() {
         RabbitDefinitions converted = new RabbitDefinitions(Map.of(
                 "users", List.of(Map.of("name", "u", "password", "p")),
-                "permissions", Stream.of("/", "shop").map(host -> Map.of("user", "u", "vhost", host, "configure", ".*", "write", ".*", "read", ".*")).toList()));
+                "permissions",
+                        Stream.of("/", "shop")
+                                .map(host -> Map.of(
+                                        "user", "u", "vhost", host, "configure", ".*", "write", ".*", "read", ".*"))
+                                .toList()));
 
-        assertThat(List.of("manage queue://new", "receive topic://a/b", "send exchange://shop.x")).allMatch(right -> grants(converted, right));
+        assertThat(List.of("manage queue://new", "receive topic://a/b", "send exchange://shop.x"))
+                .allMatch(right -> grants(converted, right));
         assertThat(converted.notes()).isEmpty();
     }
 
     @Test
     void aNameThatWouldFallIntoAnotherVirtualHostIsNotTaken() {
-        RabbitDefinitions converted = new RabbitDefinitions(Map.of("queues", List.of(Map.of("name", "shop.orders", "vhost", "/"), Map.of("name", "carts", "vhost", "shop"))));
+        RabbitDefinitions converted = new RabbitDefinitions(Map.of(
+                "queues",
+                List.of(Map.of("name", "shop.orders", "vhost", "/"), Map.of("name", "carts", "vhost", "shop"))));
 
         assertThat(section(converted, "queues").fieldNames()).containsExactly("shop.carts");
         assertThat(converted.notes()).singleElement().asString().contains("'shop.orders'", "virtual host");
     }
 
     private static JsonObject section(RabbitDefinitions converted, String name) {
-        return new JsonObject(new String(Values.json(converted.document()), java.nio.charset.StandardCharsets.UTF_8)).getJsonObject(name, new JsonObject());
+        return new JsonObject(new String(Values.json(converted.document()), java.nio.charset.StandardCharsets.UTF_8))
+                .getJsonObject(name, new JsonObject());
     }
 
     private static boolean grants(RabbitDefinitions converted, String right) {
         String[] words = right.split(" |://", 3);
-        return section(converted, "roles").getJsonObject("rabbitmq-u", new JsonObject()).getJsonArray(words[0], new JsonArray()).stream()
-                .anyMatch(pattern -> Grant.parse((String) pattern).matches(Grant.Kind.valueOf(words[1].toUpperCase(Locale.ROOT)), words[2], new Grant.Holder("u", "")));
+        return section(converted, "roles")
+                .getJsonObject("rabbitmq-u", new JsonObject())
+                .getJsonArray(words[0], new JsonArray())
+                .stream()
+                .anyMatch(pattern -> Grant.parse((String) pattern)
+                        .matches(
+                                Grant.Kind.valueOf(words[1].toUpperCase(Locale.ROOT)),
+                                words[2],
+                                new Grant.Holder("u", "")));
     }
 }

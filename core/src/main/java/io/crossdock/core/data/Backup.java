@@ -118,7 +118,7 @@ public final class Backup {
             }
         }
         OwnerOnly.close(root);
-Disk disk = new LocalDisk(root);
+        Disk disk = new LocalDisk(root);
         Set<String> folders = new TreeSet<>(List.of(".", CatalogReplica.FOLDER));
         disk.createFolder(CatalogReplica.FOLDER);
         try (ZipFile zip = open(file)) {
@@ -133,8 +133,10 @@ Disk disk = new LocalDisk(root);
                     folders.add(entry.getName().substring(0, entry.getName().indexOf('/')));
                     folders.add(entry.getName().substring(0, entry.getName().lastIndexOf('/')));
                 }
-                try (FileChannel channel =
-                        FileChannel.open(target, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE), OwnerOnly.file(root))) {
+                try (FileChannel channel = FileChannel.open(
+                        target,
+                        Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+                        OwnerOnly.file(root))) {
                     copy(zip, entry, java.nio.channels.Channels.newOutputStream(channel));
                     channel.force(true);
                 }

@@ -20,7 +20,7 @@ public sealed interface AccountChange extends DefinitionChange {
             case 41 -> new UserDeleted(name);
             case 42 -> new RoleDefined(new RoleSpec(name, readTexts(in), readTexts(in), readTexts(in), readSource(in)));
             case 43 -> new RoleDeleted(name);
- default -> new RoleRevoked(name);
+            default -> new RoleRevoked(name);
         };
     }
 

@@ -1,7 +1,5 @@
 package io.crossdock.core.disk;
 
-import java.util.Set;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.Unpooled;
@@ -15,6 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.Properties;
+import java.util.Set;
 import java.util.zip.CRC32C;
 
 /** A locked data folder, and what its {@code format} file says. */
@@ -90,8 +89,11 @@ public final class DataFolder implements Closeable {
         FileChannel channel;
         try {
             Files.createDirectories(root);
- OwnerOnly.close(root);
- channel = FileChannel.open(root.resolve("lock"), Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE), OwnerOnly.file(root));
+            OwnerOnly.close(root);
+            channel = FileChannel.open(
+                    root.resolve("lock"),
+                    Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+                    OwnerOnly.file(root));
         } catch (IOException e) {
             throw new IOException("it is not a writable folder (" + e + ")", e);
         }

@@ -1,7 +1,5 @@
 package io.crossdock.core.disk;
 
-import java.util.Set;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -12,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** A folder of the file system. */
@@ -43,7 +42,8 @@ public final class LocalDisk implements Disk {
                 path,
                 FileChannel.open(
                         root.resolve(path),
-                        Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.CREATE), OwnerOnly.file(root)));
+                        Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.CREATE),
+                        OwnerOnly.file(root)));
     }
 
     @Override

@@ -1,13 +1,12 @@
 package io.crossdock.core.disk;
 
-import java.nio.file.Files;
 import java.io.IOException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
-
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps files from other local users. On a file system without POSIX permissions it does nothing. */
 public final class OwnerOnly {
@@ -30,7 +29,9 @@ public final class OwnerOnly {
 
     private static FileAttribute<?>[] attributes(Path path, String permissions) {
         return isUnix(path)
-                ? new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))}
+                ? new FileAttribute<?>[] {
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))
+                }
                 : new FileAttribute<?>[0];
     }
 

@@ -1,10 +1,9 @@
 package io.crossdock.core.routing;
 
-import io.crossdock.core.definitions.LogDefinition;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.Owner;
 
 /** Whether what a user left stored may still take a message. The router asks when it makes a route. */

@@ -1,9 +1,8 @@
 package io.crossdock.core.routing;
 
-import io.crossdock.api.HomeTopic;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Client;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
@@ -52,7 +51,7 @@ public final class Route {
     private final List<LogDefinition> logs = new ArrayList<>(0);
     private final List<Destination.Peer> peers = new ArrayList<>(0);
     private final List<Capture> captures = new ArrayList<>(0);
-private final List<Address> named;
+    private final List<Address> named;
     private final @Nullable Function<Message, Route> perMessage;
 
     private Route(
@@ -80,7 +79,10 @@ private final List<Address> named;
             } else if (destination instanceof Destination.ToLog log) {
                 logs.add(log.log());
                 if (subscriptions.stream().anyMatch(each -> each.id().equals(StoredBindings.HOME))) {
-                    captures.add(new Capture(new Address.Log(log.log().name()), subscriptions.size() > 1 || HomeTopic.isOpen(log.log().spec())));
+                    captures.add(new Capture(
+                            new Address.Log(log.log().name()),
+                            subscriptions.size() > 1
+                                    || HomeTopic.isOpen(log.log().spec())));
                 }
             } else if (destination instanceof Destination.Peer peer) {
                 peers.add(peer);
@@ -100,7 +102,7 @@ private final List<Address> named;
         live = whole.live;
         queues.addAll(whole.queues);
         peers.addAll(whole.peers);
- captures.addAll(whole.captures);
+        captures.addAll(whole.captures);
         logs.addAll(someLogs);
     }
 
@@ -119,10 +121,10 @@ private final List<Address> named;
     }
 
     public List<Capture> captures() {
- return captures;
-}
+        return captures;
+    }
 
-/** The message as its receivers see it: one whose key named a topic, queue or log was sent there. */
+    /** The message as its receivers see it: one whose key named a topic, queue or log was sent there. */
     public Message addressed(Message message) {
         return !named.isEmpty() && message.address() instanceof Address.Space space
                 ? message.toBuilder().address(named.get(0)).via(space).build()

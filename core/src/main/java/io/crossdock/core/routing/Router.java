@@ -1,10 +1,9 @@
 package io.crossdock.core.routing;
 
-import io.crossdock.api.HomeTopic;
-
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Message;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.SpaceSpec;
@@ -137,7 +136,7 @@ public final class Router {
         List<Binding> bindings = tree.match(topic);
         bindings.removeIf(binding -> binding.subscription().filter().hides(topic)
                 || (binding.owner != null && !rules.passes(binding.owner, topic))
- || (binding.destination instanceof Destination.Live live && !rules.passes(live)));
+                || (binding.destination instanceof Destination.Live live && !rules.passes(live)));
         return bindings;
     }
 }

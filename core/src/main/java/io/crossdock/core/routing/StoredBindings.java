@@ -18,9 +18,9 @@ import java.util.Set;
 /** Keeps the router in step with the subscriptions of queues and logs. Owned by the definitions loop. */
 public final class StoredBindings {
     /** The id of a log's subscription to its home topic. No other has it, since a filter cannot be empty. */
- static final String HOME = "";
+    static final String HOME = "";
 
-private final Router router;
+    private final Router router;
     private final Map<Long, List<Binding>> byId = new HashMap<>();
 
     public StoredBindings(Router router) {

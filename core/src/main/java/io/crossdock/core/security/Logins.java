@@ -1,8 +1,5 @@
 package io.crossdock.core.security;
 
-import java.util.List;
-import io.crossdock.api.RoleSpec;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Client;
@@ -10,6 +7,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.PasswordHash;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.RoleSpec;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
@@ -22,6 +20,7 @@ import io.vertx.core.Future;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -84,10 +83,14 @@ public final class Logins {
                 WatchedFiles<Tokens> keys = tokens;
                 Tokens current = keys.current();
                 Identity known = current.cached(password);
-                return slowed(loop, client, user, () -> (known != null
-                                ? Future.succeededFuture(known)
-                                : Hashing.run(loop, () -> current.check(password, keys::current)))
-                        .map(this::unlessPosingAsAdmin));
+                return slowed(
+                        loop,
+                        client,
+                        user,
+                        () -> (known != null
+                                        ? Future.succeededFuture(known)
+                                        : Hashing.run(loop, () -> current.check(password, keys::current)))
+                                .map(this::unlessPosingAsAdmin));
             }
             return attempt(
                     loop, client, user, () -> checkPassword(loop, key, Objects.requireNonNullElse(user, ""), password));

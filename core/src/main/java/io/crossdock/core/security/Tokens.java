@@ -1,8 +1,5 @@
 package io.crossdock.core.security;
 
-import java.util.LinkedHashMap;
-import java.util.function.Supplier;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -26,9 +23,11 @@ import java.security.KeyFactory;
 import java.security.interfaces.ECKey;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -45,8 +44,8 @@ public final class Tokens {
 
     private record Signed(JsonObject claims, String key) {}
 
-private final Settings settings;
-    
+    private final Settings settings;
+
     /** By the key's material, so that it is known which connections rest on a key that has left. */
     private final Map<String, JWTAuth> checkers = new LinkedHashMap<>();
 
@@ -60,7 +59,8 @@ private final Settings settings;
             if (secret.getBytes(UTF_8).length < MIN_SECRET_BYTES) {
                 throw Refusal.invalid("jwt.secret: must have " + MIN_SECRET_BYTES + " bytes or more");
             }
-            optionsOf(byKey, SecuritySettings.JWT_SECRET.key()).addPubSecKey(new PubSecKeyOptions().setAlgorithm("HS256").setBuffer(secret));
+            optionsOf(byKey, SecuritySettings.JWT_SECRET.key())
+                    .addPubSecKey(new PubSecKeyOptions().setAlgorithm("HS256").setBuffer(secret));
         }
         try {
             if (keys != null) {
@@ -94,7 +94,10 @@ private final Settings settings;
             for (Object item : new JsonObject(text).getJsonArray("keys")) {
                 JsonObject key = (JsonObject) item;
                 if (key.getString("use", "sig").equals("sig")) {
-                    String material = Stream.of("n", "e", "x", "y", "k", "x5c").map(key::getValue).toList().toString();
+                    String material = Stream.of("n", "e", "x", "y", "k", "x5c")
+                            .map(key::getValue)
+                            .toList()
+                            .toString();
                     optionsOf(byKey, material).addJwk(key);
                 }
             }
@@ -108,7 +111,8 @@ private final Settings settings;
             byte[] encoded = Base64.getMimeDecoder().decode(block.group(1));
             for (String algorithm : algorithms(encoded)) {
                 optionsOf(byKey, Base64.getEncoder().encodeToString(encoded))
-                        .addPubSecKey(new PubSecKeyOptions().setAlgorithm(algorithm).setBuffer(block.group()));
+                        .addPubSecKey(
+                                new PubSecKeyOptions().setAlgorithm(algorithm).setBuffer(block.group()));
             }
         }
     }
@@ -162,7 +166,12 @@ private final Settings settings;
                                 .filter(UserSpec::isLegalName)
                                 .sorted()
                                 .toList());
-        Identity identity = new Identity(principal, "token", (long) (expiry.doubleValue() * 1_000), false, () -> latest.get().checkers.containsKey(key));
+        Identity identity = new Identity(
+                principal,
+                "token",
+                (long) (expiry.doubleValue() * 1_000),
+                false,
+                () -> latest.get().checkers.containsKey(key));
         if (passed.size() >= MAX_CACHED) {
             passed.clear();
         }
@@ -173,7 +182,8 @@ private final Settings settings;
     /** The library answers at once, since it has its keys. */
     private Signed verify(String token) {
         for (Map.Entry<String, JWTAuth> checker : checkers.entrySet()) {
-            var user = checker.getValue().authenticate(new TokenCredentials(token)).result();
+            var user =
+                    checker.getValue().authenticate(new TokenCredentials(token)).result();
             if (user != null && !token.endsWith(".")) {
                 return new Signed(user.attributes().getJsonObject("accessToken"), checker.getKey());
             }

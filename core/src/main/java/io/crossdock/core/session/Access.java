@@ -1,24 +1,23 @@
 package io.crossdock.core.session;
 
-import io.crossdock.api.HomeTopic;
-import io.crossdock.core.definitions.LogDefinition;
-import io.crossdock.api.LogSpec;
-import io.crossdock.core.routing.Route;
-import io.crossdock.api.Text;
-
 import io.crossdock.api.Address;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.LogGroups;
+import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.routing.Route;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Rights;
 import java.util.ArrayList;
@@ -30,9 +29,10 @@ record Access(Catalog catalog, Rights rights) {
     private static final String TEMPORARY_PREFIX = "$temp";
     /** What AMQP 0-9-1 lets only the broker name, in any virtual host. */
     private static final Pattern GENERATED = Pattern.compile("(?s)([\\w-]+\\.)?amq\\.(gen-|rabbitmq\\.reply-to\\.).*");
+
     static final String TRANSIENT_SHARED_PREFIX = "$jms/shared//";
 
-/** The subscriptions that belong to no one client. */
+    /** The subscriptions that belong to no one client. */
     private static final List<String> SHARED_PREFIXES =
             List.of("$share/", LogGroups.QUEUE_PREFIX, TRANSIENT_SHARED_PREFIX, "$jms/durable//");
 
@@ -66,8 +66,11 @@ record Access(Catalog catalog, Rights rights) {
         }
         for (int i = 0; i < route.captures().size(); i++) {
             Route.Capture capture = route.captures().get(i);
-            if (capture.open() ? rights.isDenied(Action.SEND, capture.log()) : !rights.allows(Action.SEND, capture.log())) {
-                throw rights.forbidden("send on " + Text.quote(capture.log().toString()) + ", whose home topic this is");
+            if (capture.open()
+                    ? rights.isDenied(Action.SEND, capture.log())
+                    : !rights.allows(Action.SEND, capture.log())) {
+                throw rights.forbidden(
+                        "send on " + Text.quote(capture.log().toString()) + ", whose home topic this is");
             }
         }
     }
@@ -100,7 +103,7 @@ record Access(Catalog catalog, Rights rights) {
     }
 
     /** Dead-lettering is sending, and whoever says where to can read there what the queue held. */
- void checkDeadLetters(QueueSpec source, Settings settings) {
+    void checkDeadLetters(QueueSpec source, Settings settings) {
         String queue = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
         String space = settings.get(QueueSettings.DEAD_LETTER_EXCHANGE);
         if (rights.isAdmin()) {
@@ -113,7 +116,9 @@ record Access(Catalog catalog, Rights rights) {
         if (namesQueue) {
             rights.check(Action.SEND, new Address.Queue(queue));
         }
-        boolean diverts = namesQueue || !space.isEmpty() || !settings.get(QueueSettings.DEAD_LETTER_KEY).isEmpty();
+        boolean diverts = namesQueue
+                || !space.isEmpty()
+                || !settings.get(QueueSettings.DEAD_LETTER_KEY).isEmpty();
         if (diverts && source.kind() != QueueSpec.Kind.SUBSCRIPTION && !isGenerated(source)) {
             rights.check(Action.RECEIVE, new Address.Queue(source.name()));
         }

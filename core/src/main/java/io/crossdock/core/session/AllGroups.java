@@ -1,7 +1,6 @@
 package io.crossdock.core.session;
 
 import io.crossdock.api.GroupStatus;
-import io.crossdock.api.LogGroups;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
 import io.crossdock.api.PartitionGroups;
@@ -43,7 +42,7 @@ record AllGroups(Node node, Loop loop) {
     }
 
     Future<Void> move(String log, String group, boolean shared, List<Long> nextOffsets) {
- if (shared) {
+        if (shared) {
             return node.pumps.rewind(loop, node.catalog.requireLog(log), group, nextOffsets);
         }
         return Calls.all(node.partitionGroups.stream()

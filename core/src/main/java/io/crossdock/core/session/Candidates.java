@@ -1,15 +1,14 @@
 package io.crossdock.core.session;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.HomeTopic;
-import io.crossdock.core.definitions.LogDefinition;
-
 import io.crossdock.api.Explanation;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Party;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
+import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.selector.Selector;
 import io.crossdock.core.watch.Likeness;
 import io.vertx.core.Future;
@@ -32,7 +31,9 @@ final class Candidates {
     /** Whether each of a node's live subscribers would get a message on a topic, or a log's record on its home topic. */
     static Future<Explanation> live(Node node, Loop from, Message sent) {
         Message message = HomeTopic.onTopic(sent);
-        LogDefinition log = sent.address() instanceof Address.Log ? node.catalog.log(sent.address().name()) : null;
+        LogDefinition log = sent.address() instanceof Address.Log
+                ? node.catalog.log(sent.address().name())
+                : null;
         boolean needsLogRight = log != null && !HomeTopic.isOpen(log.spec());
         return Sweep.loops(node, from, loop -> {
                     Candidates found = new Candidates();
@@ -46,12 +47,22 @@ final class Candidates {
                                                 .findFirst()
                                                 .ifPresentOrElse(
                                                         each -> {
- if (needsLogRight && !node.permissions.mayReceive(session.owner(), sent.address())) {
-   found.add(new Explanation.NearMiss(null, client, spell(each), Explanation.Obstacle.PERMISSION, "its user may not receive on " + sent.address(), null, 0));
- } else {
-   found.add(new Explanation.Target(null, client, spell(each), null));
- }
-},
+                                                            if (needsLogRight
+                                                                    && !node.permissions.mayReceive(
+                                                                            session.owner(), sent.address())) {
+                                                                found.add(new Explanation.NearMiss(
+                                                                        null,
+                                                                        client,
+                                                                        spell(each),
+                                                                        Explanation.Obstacle.PERMISSION,
+                                                                        "its user may not receive on " + sent.address(),
+                                                                        null,
+                                                                        0));
+                                                            } else {
+                                                                found.add(new Explanation.Target(
+                                                                        null, client, spell(each), null));
+                                                            }
+                                                        },
                                                         () -> found.addNearest(null, client, subscriptions, message));
                                     }))
                             .map(done -> found.result(null, List.of(), null));

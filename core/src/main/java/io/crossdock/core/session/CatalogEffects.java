@@ -23,10 +23,15 @@ final class CatalogEffects implements Catalog.Observer {
     private final LogPumps pumps;
     private final Router router;
     private final Handler<Optional<String>> rightsChanged;
- private final Handler<@Nullable LogDefinition> sourcesChanged;
+    private final Handler<@Nullable LogDefinition> sourcesChanged;
 
-    CatalogEffects(List<Seat> shards, Router router, LogPumps pumps, Handler<Optional<String>> rightsChanged, Handler<@Nullable LogDefinition> sourcesChanged) {
- this.sourcesChanged = sourcesChanged;
+    CatalogEffects(
+            List<Seat> shards,
+            Router router,
+            LogPumps pumps,
+            Handler<Optional<String>> rightsChanged,
+            Handler<@Nullable LogDefinition> sourcesChanged) {
+        this.sourcesChanged = sourcesChanged;
         this.rightsChanged = rightsChanged;
         this.pumps = pumps;
         this.shards = shards;
@@ -61,7 +66,7 @@ final class CatalogEffects implements Catalog.Observer {
                     .distinct()
                     .forEach(shard -> shards.get(shard).define(after));
             sourcesChanged.handle(after);
-pumps.logDefined(after);
+            pumps.logDefined(after);
             router.setDestination(new Address.Log(after.name()), new Destination.ToLog(after));
             bindings.set(after);
         } else if (before != null) {
@@ -92,6 +97,6 @@ pumps.logDefined(after);
     @Override
     public void rightsChanged(@Nullable String user) {
         rightsChanged.handle(Optional.ofNullable(user));
- sourcesChanged.handle(null);
+        sourcesChanged.handle(null);
     }
 }

@@ -1,8 +1,5 @@
 package io.crossdock.core.session;
 
-import java.util.function.BooleanSupplier;
-import io.crossdock.core.security.Identity;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Claim;
 import io.crossdock.api.Client;
@@ -35,6 +32,7 @@ import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.metrics.Traffic;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Audit;
+import io.crossdock.core.security.Identity;
 import io.crossdock.core.security.ListenerQuota;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.security.Principal;
@@ -45,6 +43,7 @@ import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -419,7 +418,8 @@ final class ClientSession implements Session {
     public Future<Void> setNodeWish(int id, Nodes.Wish wish) {
         return Calls.attempt(() -> {
             users().checkAdmin();
-            return audited("node-changed", id + " is to be " + wish, node.peers.nodes().setWish(loop, id, wish));
+            return audited(
+                    "node-changed", id + " is to be " + wish, node.peers.nodes().setWish(loop, id, wish));
         });
     }
 

@@ -24,7 +24,6 @@ import io.crossdock.core.definitions.QueuePolicy;
 import io.crossdock.core.gateway.Schemas;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.routing.Route;
-import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Principal;
 import io.crossdock.core.shard.QueueCommand;
 import io.crossdock.core.watch.Likeness;
@@ -104,17 +103,19 @@ final class DryRun {
 
     private Future<Void> followHome(LogDefinition log) {
         Topic home = HomeTopic.of(log.name());
-        if (found.targets.isEmpty()
-                || !HomePump.isOn(node.permissions, log)) {
+        if (found.targets.isEmpty() || !HomePump.isOn(node.permissions, log)) {
             return Future.succeededFuture();
         }
         notes.add("The log would publish it on its home topic, " + home
- + (node.permissions.loginsRequired() && !HomeTopic.isOpen(log.spec()) ? ", for those who may read the log." : "."));
+                + (node.permissions.loginsRequired() && !HomeTopic.isOpen(log.spec())
+                        ? ", for those who may read the log."
+                        : "."));
         Message message = sent.toBuilder().address(home).build();
         return follow(
                 message,
                 node.router
-                        .route(sent.address(), message, node.permissions::isReceivable).withLogs(other -> other.id() != log.id()
+                        .route(sent.address(), message, node.permissions::isReceivable)
+                        .withLogs(other -> other.id() != log.id()
                                 && other.spec().settings().get(LogSettings.CAPTURE_LOGS)),
                 false);
     }
@@ -155,7 +156,8 @@ final class DryRun {
                                     loop,
                                     fromSender ? node.catalog.logs() : List.<LogDefinition>of(),
                                     log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound)))
-                            .compose(done -> node.peers.askEveryNode(loop, new Inquiry.Subscribers(fromSender ? message : sent)))
+                            .compose(done ->
+                                    node.peers.askEveryNode(loop, new Inquiry.Subscribers(fromSender ? message : sent)))
                             .onSuccess(nodes -> nodes.values().forEach(live -> addLive(live, stopped ? fault : null)))
                             .mapEmpty();
                 });

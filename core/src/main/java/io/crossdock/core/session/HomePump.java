@@ -1,8 +1,6 @@
 package io.crossdock.core.session;
 
 import io.crossdock.api.Address;
-import io.crossdock.core.security.Permissions;
-
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
@@ -16,6 +14,7 @@ import io.crossdock.core.loop.Alarm;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.security.Action;
+import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Op;
 import io.crossdock.core.shard.ShardCursors;
 import io.vertx.core.Future;
@@ -34,7 +33,7 @@ final class HomePump extends LogPump {
 
     private final RouteCache routes;
     private final Address.Log address;
-private final Topic topic;
+    private final Topic topic;
     private final String group;
     private final Set<Integer> unsaved = new TreeSet<>();
     private final Alarm save;
@@ -50,7 +49,7 @@ private final Topic topic;
                 "The home topic of the log " + log.name());
         this.routes = node.routes(loop);
         this.address = new Address.Log(log.name());
-this.topic = HomeTopic.of(log.name());
+        this.topic = HomeTopic.of(log.name());
         this.group = ShardCursors.homeGroup(log.id());
         this.save = new Alarm(loop, this::save);
     }

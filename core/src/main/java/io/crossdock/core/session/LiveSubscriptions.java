@@ -1,7 +1,5 @@
 package io.crossdock.core.session;
 
-import io.crossdock.core.definitions.Owner;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Loop;
@@ -9,6 +7,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
+import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.routing.Destination;
 import io.vertx.core.Future;
@@ -94,11 +93,11 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     }
 
     /** Any thread may ask. */
- Owner owner() {
- return session.owner();
-}
+    Owner owner() {
+        return session.owner();
+    }
 
-List<Subscription> subscriptions() {
+    List<Subscription> subscriptions() {
         return bindings.values().stream().map(Binding::subscription).toList();
     }
 

@@ -1,12 +1,11 @@
 package io.crossdock.core.session;
 
-import io.crossdock.api.HomeTopic;
-
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Codecs;
 import io.crossdock.api.Connection;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;

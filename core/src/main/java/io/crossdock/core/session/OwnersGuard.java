@@ -1,17 +1,16 @@
 package io.crossdock.core.session;
 
-import io.crossdock.core.routing.Destination;
-import io.crossdock.api.HomeTopic;
-import io.crossdock.core.definitions.LogDefinition;
-import org.jspecify.annotations.Nullable;
-
 import io.crossdock.api.Address;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.routing.Destination;
 import io.crossdock.core.routing.Guard;
 import io.crossdock.core.security.Permissions;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Holds stored subscriptions and bindings to the rights that their owners have now.
@@ -39,12 +38,15 @@ record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nullable L
 
     @Override
     public boolean passes(Destination.Live subscriber) {
-        return log == null || (subscriber instanceof LiveSubscriptions live && permissions.mayReceive(live.owner(), log));
+        return log == null
+                || (subscriber instanceof LiveSubscriptions live && permissions.mayReceive(live.owner(), log));
     }
 
     @Override
     public Guard forRecordsOf(LogDefinition source) {
-        return HomeTopic.isOpen(source.spec()) ? this : new OwnersGuard(permissions, catalog, new Address.Log(source.name()));
+        return HomeTopic.isOpen(source.spec())
+                ? this
+                : new OwnersGuard(permissions, catalog, new Address.Log(source.name()));
     }
 
     private boolean mayReceive(Owner owner, Address source) {

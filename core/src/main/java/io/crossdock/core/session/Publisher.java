@@ -107,8 +107,8 @@ final class Publisher {
             }
             if (Work.isRetained(message) && !node.gateway.schemas.stops(message)) {
                 // Routing may refuse it, and then it must not be retained.
- Publisher.this.route(message);
-// Stored before matching, so that a new subscriber either matches or reads this message.
+                Publisher.this.route(message);
+                // Stored before matching, so that a new subscriber either matches or reads this message.
                 Work retained = new Work();
                 retained.retain(message, node.placement);
                 send(retained);

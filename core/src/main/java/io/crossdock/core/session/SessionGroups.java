@@ -1,11 +1,9 @@
 package io.crossdock.core.session;
 
-import io.crossdock.api.Grant;
-import io.crossdock.core.definitions.QueueDefinition;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Grant;
 import io.crossdock.api.GroupStatus;
 import io.crossdock.api.LogGroups;
 import io.crossdock.api.LogQuery;
@@ -13,6 +11,7 @@ import io.crossdock.api.LogStart;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.security.Action;
 import io.vertx.core.Future;
 import java.util.List;
@@ -29,7 +28,7 @@ record SessionGroups(Node node, ClientSession session) implements LogGroups {
             }
             node.checks.address(new Address.Queue(LogGroups.queueName(log.name(), group.name())));
             node.checks.query(log, query, -1);
- session.access().checkNotABridges(group.name());
+            session.access().checkNotABridges(group.name());
             return session.logs()
                     .locate(log.name(), query.from())
                     .compose(starts -> ask(new Duty.DeclareGroup(session.owner(), query, starts)));
@@ -47,7 +46,9 @@ record SessionGroups(Node node, ClientSession session) implements LogGroups {
 
     @Override
     public Future<List<GroupStatus>> list(String name) {
-        return session.logs().describe(name).compose(log -> ask(new Duty.ListGroups(log)))
+        return session.logs()
+                .describe(name)
+                .compose(log -> ask(new Duty.ListGroups(log)))
                 .map(all -> all.stream().filter(this::sees).toList());
     }
 
@@ -62,17 +63,25 @@ record SessionGroups(Node node, ClientSession session) implements LogGroups {
     public Future<Void> rewind(String name, String group, LogStart to) {
         return toRead(name, log -> {
             boolean shared = checkMayChange(name, group);
-            return session.audited("group-rewound", group + " of " + name,
-                    session.logs().locate(name, to).compose(starts -> ask(new Duty.MoveGroup(name, group, shared, starts))));
+            return session.audited(
+                    "group-rewound",
+                    group + " of " + name,
+                    session.logs()
+                            .locate(name, to)
+                            .compose(starts -> ask(new Duty.MoveGroup(name, group, shared, starts))));
         });
     }
 
     @Override
     public Future<Void> delete(String name, String group) {
-        return toRead(name, log -> session.audited("group-deleted", group + " of " + name,
-                checkMayChange(name, group)
-                        ? session.queues().delete(LogGroups.queueName(name, group))
-                        : ask(new Duty.MoveGroup(name, group, false, List.of()))));
+        return toRead(
+                name,
+                log -> session.audited(
+                        "group-deleted",
+                        group + " of " + name,
+                        checkMayChange(name, group)
+                                ? session.queues().delete(LogGroups.queueName(name, group))
+                                : ask(new Duty.MoveGroup(name, group, false, List.of()))));
     }
 
     /** Returns whether it is a shared group. */

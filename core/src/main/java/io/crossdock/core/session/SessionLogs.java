@@ -42,7 +42,7 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
         return Calls.attempt(() -> {
             session.rights().check(Action.MANAGE, new Address.Log(spec.name()));
             Settings.parse(spec.settings().values(), LogSettings.all());
- session.access().checkHomeTopic(spec);
+            session.access().checkHomeTopic(spec);
             spec.subscriptions().forEach(each -> node.sessionChecks.subscription(session, each));
             node.sessionChecks.subscriptionCount(session, spec.subscriptions().size());
             boolean changes = replace || node.catalog.log(spec.name()) == null;

@@ -279,8 +279,10 @@ final class SessionPartitions implements Partitions {
                 Action.MANAGE,
                 log,
                 partition,
-                (shard, id) -> session.audited("records-deleted", log.name() + ", partition " + partition + ", before " + (offset < 0 ? "its end" : offset),
- shard.ask(session.loop(), new LogCommand.DeleteBefore(id, offset))));
+                (shard, id) -> session.audited(
+                        "records-deleted",
+                        log.name() + ", partition " + partition + ", before " + (offset < 0 ? "its end" : offset),
+                        shard.ask(session.loop(), new LogCommand.DeleteBefore(id, offset))));
     }
 
     @Override

@@ -1,10 +1,9 @@
 package io.crossdock.core.session;
 
-import io.crossdock.api.Grant;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Grant;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
@@ -65,7 +64,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         QueueDefinition old = node.catalog.queue(spec.name());
         if (old != null) {
             // Each member of a shared subscription declares it, which changes nothing.
- authorize(old, !replace && Access.isShared(old) ? Action.RECEIVE : Action.MANAGE);
+            authorize(old, !replace && Access.isShared(old) ? Action.RECEIVE : Action.MANAGE);
         } else if (spec.kind() == QueueSpec.Kind.ORDINARY && spec.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("queue names that start with " + QueueSpec.RESERVED_PREFIX + " are the broker's own");
         }
@@ -109,7 +108,9 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     /** A shared subscription that is not durable ends with its last consumer, whoever that is. */
     private Future<Boolean> isAbandoned(QueueDefinition queue) {
         return queue.name().startsWith(Access.TRANSIENT_SHARED_PREFIX)
-                ? shard(queue).ask(session.loop(), new QueueCommand.Describe(queue.id())).map(status -> status.consumers() == 0)
+                ? shard(queue)
+                        .ask(session.loop(), new QueueCommand.Describe(queue.id()))
+                        .map(status -> status.consumers() == 0)
                 : Future.succeededFuture(false);
     }
 
@@ -193,7 +194,9 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
     public Future<Boolean> unsubscribe(String name, String subscriptionId) {
         return on(name, Action.MANAGE, queue -> {
             Future<Boolean> changed = node.definitions.unsubscribe(session.loop(), queue, subscriptionId);
-            return queue.spec().kind() == QueueSpec.Kind.ORDINARY ? audited("queue-unsubscribed", queue, changed) : changed;
+            return queue.spec().kind() == QueueSpec.Kind.ORDINARY
+                    ? audited("queue-unsubscribed", queue, changed)
+                    : changed;
         });
     }
 
@@ -415,7 +418,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             GroupName group = GroupName.of(queue);
             if (group != null) {
                 session.rights().check(Action.RECEIVE, new Address.Log(group.log()));
- session.access().checkNotABridges(group.group());
+                session.access().checkNotABridges(group.group());
             }
         }
     }

@@ -20,7 +20,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -133,7 +132,9 @@ record SessionResources(Node node, ClientSession session) implements Resources {
                 .forEach(setting -> shown.put(setting.key(), settings.print(setting)));
         shown.computeIfPresent(SecretUrl.KEY, (key, url) -> SecretUrl.shown(url));
         List<String> secrets = settings.values().keySet().stream()
-                .filter(key -> key.equals(SecretUrl.KEY) ? SecretUrl.isMasked(shown.getOrDefault(key, "")) : !shown.containsKey(key) && !key.equals(FROM_FILE))
+                .filter(key -> key.equals(SecretUrl.KEY)
+                        ? SecretUrl.isMasked(shown.getOrDefault(key, ""))
+                        : !shown.containsKey(key) && !key.equals(FROM_FILE))
                 .toList();
         return node.gateway
                 .jobs

@@ -34,8 +34,8 @@ record SessionSpaces(Node node, ClientSession session, Publisher publisher) impl
         return manage(spec.name(), () -> {
             if (spec.alternate() != null) {
                 // Whoever names it can read there what this one was sent.
- session.rights().check(Action.RECEIVE, Address.Space.named(spec.name()));
-session.access().checkSend(Address.Space.named(spec.alternate()));
+                session.rights().check(Action.RECEIVE, Address.Space.named(spec.name()));
+                session.access().checkSend(Address.Space.named(spec.alternate()));
             }
             return session.audited(
                     "exchange-defined", spec.name(), node.definitions.defineSpace(session.loop(), spec, replace));

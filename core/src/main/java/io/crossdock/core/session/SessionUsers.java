@@ -73,7 +73,10 @@ record SessionUsers(Node node, ClientSession session) implements Users {
                                 Account old = accounts().user(spec.name());
                                 Account next = new Account(spec, hash.orElse(old == null ? null : old.password()));
                                 spec.roles().forEach(this::requireRole);
-                                if (!canManage(next) && (old == null ? !accounts().hasUsers() : old.spec().isAdmin())) {
+                                if (!canManage(next)
+                                        && (old == null
+                                                ? !accounts().hasUsers()
+                                                : old.spec().isAdmin())) {
                                     requireAnotherAdmin(spec.name());
                                 }
                                 return next.equals(old)
@@ -117,13 +120,17 @@ record SessionUsers(Node node, ClientSession session) implements Users {
 
     /** A certificate does not count, since nothing shows that anyone has it. */
     private static boolean canManage(Account account) {
-        return account.spec().isAdmin() && (account.password() != null || account.spec().name().equals(UserSpec.ANONYMOUS));
+        return account.spec().isAdmin()
+                && (account.password() != null || account.spec().name().equals(UserSpec.ANONYMOUS));
     }
 
     /** Whoever edits the configuration file has a way in by that file. */
     private void requireAnotherAdmin(String name) {
-        if (!isSystem() && !node.permissions.hasOutsideAdmin()
-                && accounts().users().stream().noneMatch(other -> canManage(other) && !other.spec().name().equals(name))) {
+        if (!isSystem()
+                && !node.permissions.hasOutsideAdmin()
+                && accounts().users().stream()
+                        .noneMatch(other ->
+                                canManage(other) && !other.spec().name().equals(name))) {
             throw new Refusal(
                     Reason.CONFLICT,
                     "that would leave logins on and nobody to manage them; first define a user with the role admin and a password");
@@ -177,7 +184,8 @@ record SessionUsers(Node node, ClientSession session) implements Users {
         return Calls.attempt(() -> {
             checkAdmin();
             boolean isNew = accounts().role(spec.name()) == null;
-            return revokeIfUndefined(spec.name()).compose(revoked -> change(
+            return revokeIfUndefined(spec.name())
+                    .compose(revoked -> change(
                             "role-defined",
                             spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage "
                                     + spec.manage(),
@@ -193,22 +201,27 @@ record SessionUsers(Node node, ClientSession session) implements Users {
         return Calls.attempt(() -> {
             checkAdmin();
             return change("role-deleted", name, () -> {
-                if (accounts().role(name) == null) {
-                    throw RoleSpec.isBuiltIn(name)
-                            ? Refusal.invalid("the role " + name + " is built in")
-                            : missing("role", name);
-                }
-                return Optional.of(new AccountChange.RoleDeleted(name));
-            }).compose(deleted -> revokeIfUndefined(name));
+                        if (accounts().role(name) == null) {
+                            throw RoleSpec.isBuiltIn(name)
+                                    ? Refusal.invalid("the role " + name + " is built in")
+                                    : missing("role", name);
+                        }
+                        return Optional.of(new AccountChange.RoleDeleted(name));
+                    })
+                    .compose(deleted -> revokeIfUndefined(name));
         });
     }
 
     /** A new role starts with this too, since a crash may have come between a deletion and this. */
     private Future<Void> revokeIfUndefined(String role) {
-        return change("role-revoked", role + ", from all its holders", () -> accounts().role(role) == null
-                        && accounts().users().stream().anyMatch(user -> user.spec().roles().contains(role))
-                ? Optional.of(new AccountChange.RoleRevoked(role))
-                : Optional.empty());
+        return change(
+                "role-revoked",
+                role + ", from all its holders",
+                () -> accounts().role(role) == null
+                                && accounts().users().stream()
+                                        .anyMatch(user -> user.spec().roles().contains(role))
+                        ? Optional.of(new AccountChange.RoleRevoked(role))
+                        : Optional.empty());
     }
 
     @Override

@@ -1,19 +1,19 @@
 package io.crossdock.core.session;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Address;
-import java.util.concurrent.ConcurrentHashMap;
-import io.vertx.core.Future;
 import io.crossdock.api.HomeTopic;
-import java.util.List;
-import io.crossdock.core.definitions.LogDefinition;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
-
-import static java.util.Objects.requireNonNull;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.definitions.QueueDefinition;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sessions that read a shared subscription of another owner. The router fills its queue by the owner's rights, so each of
@@ -48,7 +48,8 @@ final class SharedReaders {
         if (session.rights().isAdmin() || queue.spec().subscriptions().isEmpty()) {
             return;
         }
-        readers.computeIfAbsent(Map.entry(session, queue.name()), unused -> session.keep(new Reader(session, queue.name())));
+        readers.computeIfAbsent(
+                Map.entry(session, queue.name()), unused -> session.keep(new Reader(session, queue.name())));
         try {
             node.catalog.logs().forEach(log -> check(session, queue, log));
         } catch (Refusal refusal) {
@@ -59,21 +60,24 @@ final class SharedReaders {
 
     /** Closes the connections that may not read this log, which is new or changed. Null stands for every log. */
     void review(@Nullable LogDefinition changed) {
-        readers.values().forEach(reader -> reader.session.loop().execute(() -> {
-            QueueDefinition queue = node.catalog.queue(reader.queue);
-            try {
-                if (queue != null) {
-                    (changed == null ? node.catalog.logs() : List.of(changed)).forEach(log -> check(reader.session, queue, log));
-                }
-            } catch (Refusal refusal) {
-                reader.session.hangUp(refusal.detail());
-            }
-        }));
+        readers.values()
+                .forEach(reader -> reader.session.loop().execute(() -> {
+                    QueueDefinition queue = node.catalog.queue(reader.queue);
+                    try {
+                        if (queue != null) {
+                            (changed == null ? node.catalog.logs() : List.of(changed))
+                                    .forEach(log -> check(reader.session, queue, log));
+                        }
+                    } catch (Refusal refusal) {
+                        reader.session.hangUp(refusal.detail());
+                    }
+                }));
     }
 
     private void check(ClientSession session, QueueDefinition queue, LogDefinition log) {
         Topic home = HomeTopic.of(log.name());
-        if (queue.spec().subscriptions().stream().noneMatch(each -> each.filter().matches(home))) {
+        if (queue.spec().subscriptions().stream()
+                .noneMatch(each -> each.filter().matches(home))) {
             return;
         }
         Address source = new Address.Log(log.name());
@@ -81,7 +85,9 @@ final class SharedReaders {
                 && HomePump.isOn(node.permissions, log)
                 && node.permissions.mayReceive(queue.owner(), source)
                 && !node.permissions.mayReceive(session.owner(), source)) {
-            throw session.rights().forbidden("receive on " + Text.quote(source.toString()) + ", whose records this shared subscription gets");
+            throw session.rights()
+                    .forbidden("receive on " + Text.quote(source.toString())
+                            + ", whose records this shared subscription gets");
         }
     }
 }

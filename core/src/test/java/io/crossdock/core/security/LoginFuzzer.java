@@ -45,8 +45,8 @@ class LoginFuzzer {
         vertx = Vertx.vertx();
         tokens = Tokens.load(vertx, SETTINGS).current();
         node = new SimulatedNode();
-        Identity valid =
-                tokens.check(signed("{\"alg\":\"HS256\"}", "{\"sub\":\"u\",\"iss\":\"i\",\"exp\":9e9}", SECRET), () -> tokens);
+        Identity valid = tokens.check(
+                signed("{\"alg\":\"HS256\"}", "{\"sub\":\"u\",\"iss\":\"i\",\"exp\":9e9}", SECRET), () -> tokens);
         assertThat(valid.principal()).isEqualTo("u");
     }
 
@@ -77,7 +77,8 @@ class LoginFuzzer {
             assertThat(identity.expiresAtMillis()).isPositive();
         });
         refusable(() -> {
-            throw new AssertionError("a forged token logged in " + tokens.check(signed(first, second, "other"), () -> tokens));
+            throw new AssertionError(
+                    "a forged token logged in " + tokens.check(signed(first, second, "other"), () -> tokens));
         });
     }
 
