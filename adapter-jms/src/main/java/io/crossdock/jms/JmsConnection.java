@@ -73,6 +73,7 @@ final class JmsConnection {
         byte[] password = info.getPassword() == null ? null : info.getPassword().getBytes(UTF_8);
         Runnable displaced = () -> socket.close("its client connected again");
         return shared.host().login(socket, client, info.getUserName(), password).compose(broker -> {
+            broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
             Session identity = shared.host().system(OpenWireAdapter.PROTOCOL);
             return identity.claim("openwire-connection/" + historyKey(broker, info), true, displaced)
                     .compose(ours -> broker.claim(JmsNames.clientClaim(client.id()), false, displaced))
@@ -214,7 +215,7 @@ final class JmsConnection {
             return DONE;
         }
         if (info.isAddOperation()) {
-            return queues.declare(QueueSpec.named(name));
+            return queues.declare(QueueSpec.named(name).withSettings(JmsNames.QUEUE_SETTINGS));
         }
         return queues.find(name) == null
                 ? DONE

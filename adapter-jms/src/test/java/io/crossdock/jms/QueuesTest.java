@@ -3,6 +3,7 @@ package io.crossdock.jms;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.JmsNames;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import jakarta.jms.Connection;
@@ -157,6 +158,27 @@ class QueuesTest extends JmsFixture {
 
         assertThat(texts(consumer, 1)).containsExactly("lasting");
         eventually(() -> status("jobs").expired() == 1);
+    }
+
+    @Test
+    void aPersistentMessageThatExpiresIsDeadLetteredUnlessItsQueueSaysOtherwise() throws Exception {
+        declare(QueueSpec.named("dead-letters"));
+        Session session = session("jms.clientID=reader", Session.AUTO_ACKNOWLEDGE);
+        session.createDurableSubscriber(topic("news"), "durable").close();
+        declare(QueueSpec.named("dropping")
+                .withSettings(JmsNames.QUEUE_SETTINGS)
+                .with(QueueSettings.DEAD_LETTER_EXPIRED, false));
+        MessageProducer producer = session.createProducer(null);
+        producer.send(JOBS, session.createTextMessage("transient"), DeliveryMode.NON_PERSISTENT, 4, 1);
+        producer.send(queue("dropping"), session.createTextMessage("unwanted"), DeliveryMode.PERSISTENT, 4, 1);
+        producer.send(JOBS, session.createTextMessage("queued"), DeliveryMode.PERSISTENT, 4, 1);
+        producer.send(topic("news"), session.createTextMessage("published"), DeliveryMode.PERSISTENT, 4, 1);
+
+        awaitDepth("jobs", 0);
+        awaitDepth("dropping", 0);
+        awaitDepth("dead-letters", 2);
+        assertThat(storedTexts("dead-letters")).containsExactlyInAnyOrder("queued", "published");
+        assertThat(status("jobs").expired()).isEqualTo(2);
     }
 
     @ParameterizedTest

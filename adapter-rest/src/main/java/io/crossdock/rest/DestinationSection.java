@@ -1,6 +1,7 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.KeptSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
@@ -32,6 +33,12 @@ enum DestinationSection implements Section {
         }
 
         @Override
+        public Future<?> withdraw(
+                Session system, String pattern, Map<String, ?> former, Map<String, ?> fields, boolean inFile) {
+            return inFile ? Future.succeededFuture() : define(system, pattern, fields);
+        }
+
+        @Override
         void write(Session session, Map<String, Map<String, Object>> out) {
             session.queues()
                     .defaults()
@@ -47,7 +54,7 @@ enum DestinationSection implements Section {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return session.queues().define(queue(name, fields));
+            return session.queues().define(KeptSettings.of(queue(name, fields), session.queues(), fields::containsKey));
         }
 
         @Override
@@ -69,7 +76,7 @@ enum DestinationSection implements Section {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return session.logs().define(log(name, fields));
+            return session.logs().define(KeptSettings.of(log(name, fields), session.logs(), fields::containsKey));
         }
 
         @Override
@@ -109,6 +116,11 @@ enum DestinationSection implements Section {
         Map<String, Map<String, Object>> all = new TreeMap<>();
         write(session, all);
         return Future.succeededFuture(all);
+    }
+
+    @Override
+    public boolean leavesAlone(String field) {
+        return true;
     }
 
     private static Settings defaults(Map<String, ?> fields) {

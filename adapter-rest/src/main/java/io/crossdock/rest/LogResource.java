@@ -1,11 +1,14 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.KeptSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
+import io.crossdock.api.Settings;
 import io.vertx.core.Future;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -27,10 +30,34 @@ final class LogResource {
         Logs logs = exchange.session().logs();
         String name = name(exchange);
         return exchange.document()
-                .map(fields -> new LogSpec(
-                        name, Definitions.settings(fields, LogSettings.all()), Definitions.subscriptions(fields)))
+                .map(fields -> KeptSettings.of(
+                        new LogSpec(
+                                name,
+                                Definitions.settings(fields, LogSettings.all()),
+                                Definitions.subscriptions(fields)),
+                        logs,
+                        fields::containsKey))
                 .compose(spec -> exchange.hadNoBody() ? logs.declare(spec) : logs.define(spec))
                 .compose(created -> describe(exchange, created ? 201 : 200));
+    }
+
+    /** Changes the fields that are given, and leaves the others. A null goes back to the default. */
+    static Future<?> change(Exchange exchange) {
+        Logs logs = exchange.session().logs();
+        String name = name(exchange);
+        return exchange.document()
+                .compose(fields -> logs.describe(name).map(log -> changed(log.spec(), fields)))
+                .compose(logs::define)
+                .compose(defined -> describe(exchange, 200));
+    }
+
+    private static LogSpec changed(LogSpec old, Map<String, ?> fields) {
+        Map<String, String> others = new HashMap<>(old.settings().values());
+        others.keySet().removeAll(fields.keySet());
+        return new LogSpec(
+                old.name(),
+                Definitions.settings(fields, LogSettings.all()).over(new Settings(others)),
+                fields.containsKey(Definitions.TOPICS) ? Definitions.subscriptions(fields) : old.subscriptions());
     }
 
     static Future<?> describe(Exchange exchange) {

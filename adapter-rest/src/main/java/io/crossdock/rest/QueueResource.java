@@ -1,5 +1,6 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.KeptSettings;
 import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
@@ -33,9 +34,12 @@ final class QueueResource {
         Queues queues = exchange.session().queues();
         String name = exchange.path("name");
         return exchange.document()
-                .map(fields -> QueueSpec.named(name)
-                        .withSettings(Definitions.settings(fields, QueueSettings.all()))
-                        .withSubscriptions(Definitions.subscriptions(fields)))
+                .map(fields -> KeptSettings.of(
+                        QueueSpec.named(name)
+                                .withSettings(Definitions.settings(fields, QueueSettings.all()))
+                                .withSubscriptions(Definitions.subscriptions(fields)),
+                        queues,
+                        fields::containsKey))
                 .compose(spec -> exchange.hadNoBody() ? queues.declare(spec) : queues.define(spec))
                 .compose(created -> describe(exchange, created ? 201 : 200));
     }
@@ -121,7 +125,7 @@ final class QueueResource {
             fields.forEach((name, value) -> {
                 if (value == null) {
                     throw Refusal.invalid(
-                            Text.quote(name) + " needs a value; to unset it, PUT the definition without it");
+                            Text.quote(name) + " needs a value; to unset it, PUT the definition with null for it");
                 }
             });
             return Definitions.settings(fields, QueueSettings.all());

@@ -97,6 +97,8 @@ final class Routes {
                 Endpoint.of(DELETE, defaults + "/{pattern}", QueueResource::deleteDefaults),
                 Endpoint.of(GET, "/v1/logs", LogResource::list, "after", "limit", "match"),
                 Endpoint.of(PUT, log, LogResource::define),
+                Endpoint.of(PATCH, log, LogResource::change),
+                Endpoint.of(POST, log + "/settings", LogResource::change),
                 Endpoint.of(GET, log, LogResource::describe),
                 Endpoint.of(DELETE, log, LogResource::delete),
                 Endpoint.of(GET, log + "/groups", GroupResource::list),

@@ -243,6 +243,13 @@ paths:
         "200": {$ref: "#/components/responses/Log"}
         "201": {$ref: "#/components/responses/Log"}
         default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: changeLog
+      summary: Change some settings of a log, or its topics
+      requestBody: &logChanges {content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}}
+      responses: &changedLog
+        "200": {$ref: "#/components/responses/Log"}
+        default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: describeLog
       summary: Describe a log
@@ -250,6 +257,9 @@ paths:
         "200": {$ref: "#/components/responses/Log"}
         default: {$ref: "#/components/responses/Problem"}
     delete: {operationId: deleteLog, summary: Delete a log and its records, responses: *done}
+  /v1/logs/{name}/settings:
+    parameters: *name
+    post: {operationId: setLogSettings, summary: The same as PATCH on the log, requestBody: *logChanges, responses: *changedLog}
   /v1/logs/{name}/records:
     parameters: *name
     post:

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -25,6 +26,60 @@ class LogTest extends RestFixture {
         put("/v1/logs/no%20spaces", "").isProblem(400, "letters");
         send("DELETE", "/v1/logs/zoned", "").is(204);
         get("/v1/logs/zoned").is(404);
+    }
+
+    @Test
+    void leavingOutAFieldNeverShortensHowLongRecordsAreKept() {
+        put("/v1/logs/kept", json("{'retention':'0','compacted':true,'tombstoneRetention':'30d','appendTime':true}"))
+                .is(201);
+        assertThat(put("/v1/logs/kept", json("{'topics':['k/#']}"))
+                        .is(200)
+                        .json()
+                        .getMap())
+                .containsAllEntriesOf(
+                        Map.of("retention", "0s", "compacted", true, "tombstoneRetention", "30d", "appendTime", false));
+        post("/v1/definitions", json("{'logs':{'kept':{}}}")).is(200);
+        assertThat(get("/v1/logs/kept").json().getMap())
+                .containsEntry("retention", "0s")
+                .containsEntry("compacted", true);
+
+        assertThat(put("/v1/logs/kept", json("{'retention':null,'compacted':false}"))
+                        .json()
+                        .getMap())
+                .containsEntry("retention", "7d")
+                .containsEntry("compacted", false);
+    }
+
+    @Test
+    void norHowLongAQueuesMessagesAre() {
+        put("/v1/queue-defaults/brief.*", json("{'messageTtl':'1m','overflow':'drop-oldest'}"))
+                .is(204);
+        put(
+                        "/v1/queues/brief.not",
+                        json("{'messageTtl':'0','overflow':'refuse','deadLetterExpired':true,'maxDeliveries':3}"))
+                .is(201);
+        assertThat(put("/v1/queues/brief.not", json("{'topics':['b/#']}"))
+                        .json()
+                        .getMap())
+                .containsAllEntriesOf(Map.of(
+                        "messageTtl", "0s", "overflow", "refuse", "deadLetterExpired", true, "maxDeliveries", 10));
+    }
+
+    @Test
+    void aPatchChangesOnlyWhatItNames() {
+        send("PATCH", "/v1/logs/patched", "{}").isProblem(404, "patched");
+        put("/v1/logs/patched", json("{'retention':'1h','partitions':2,'topics':['p/#']}"))
+                .is(201);
+        send("PATCH", "/v1/logs/patched", json("{'retentoin':'2h'}")).isProblem(400, "retention");
+        send("PATCH", "/v1/logs/patched", json("{'retentionBytes':'1GiB'}")).is(200);
+        assertThat(get("/v1/logs/patched").json().getMap())
+                .containsAllEntriesOf(
+                        Map.of("retention", "1h", "retentionBytes", "1GiB", "partitions", 2, "topics", List.of("p/#")));
+        assertThat(send("PATCH", "/v1/logs/patched", json("{'topics':['q/#']}"))
+                        .json()
+                        .getMap())
+                .containsEntry("retention", "1h")
+                .containsEntry("topics", List.of("q/#"));
     }
 
     @Test

@@ -1,12 +1,14 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.KeptSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,6 +28,7 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /** Describes and alters configs. A broker's own can only be read. */
 final class ConfigRequests {
@@ -97,11 +100,14 @@ final class ConfigRequests {
             parts.add(Failures.part(
                     () -> {
                         LogSpec log = topic(call, resource.resourceType(), resource.resourceName());
-                        Settings settings = TopicConfigs.withDefaults(log.settings());
-                        for (var config : resource.configs()) {
-                            settings = TopicConfigs.with(settings, config.name(), config.value());
-                        }
-                        return redefine(call, log, settings, request.validateOnly());
+                        Map<String, @Nullable String> configs = new LinkedHashMap<>();
+                        resource.configs().forEach(config -> configs.put(config.name(), config.value()));
+                        Settings given = TopicConfigs.withAll(TopicConfigs.withDefaults(log.settings()), configs);
+                        LogSpec next = KeptSettings.of(
+                                new LogSpec(log.name(), given, log.subscriptions()),
+                                call.session().logs(),
+                                key -> TopicConfigs.states(configs.keySet(), key));
+                        return redefine(call, log, next.settings(), request.validateOnly());
                     },
                     (code, detail) -> answer.setErrorCode(code).setErrorMessage(detail)));
         }
@@ -126,7 +132,7 @@ final class ConfigRequests {
     }
 
     private static Settings altered(Settings before, IncrementalAlterConfigsRequestData.AlterConfigsResource changes) {
-        Settings settings = before;
+        Map<String, @Nullable String> configs = new LinkedHashMap<>();
         for (var change : changes.configs()) {
             OpType operation = OpType.forId(change.configOperation());
             String value = operation == OpType.DELETE ? null : change.value();
@@ -136,18 +142,21 @@ final class ConfigRequests {
                 if (!change.name().equals(TopicConfigs.CLEANUP_POLICY)) {
                     throw Errors.INVALID_CONFIG.exception(Text.quote(change.name()) + " is not a list");
                 }
-                Set<String> policies = new TreeSet<>(TopicConfigs.items(TopicConfigs.cleanupPolicy(settings)));
+                Set<String> policies = new TreeSet<>(TopicConfigs.items(TopicConfigs.cleanupPolicy(before)));
                 TopicConfigs.items(value).forEach(operation == OpType.APPEND ? policies::add : policies::remove);
                 value = String.join(",", policies);
             }
-            settings = TopicConfigs.with(settings, change.name(), value);
+            configs.put(change.name(), value);
         }
-        return settings;
+        return TopicConfigs.withAll(before, configs);
     }
 
     static Future<Boolean> redefine(Call call, LogSpec log, Settings settings, boolean validateOnly) {
         return validateOnly
                 ? Future.succeededFuture(false)
-                : call.session().logs().define(new LogSpec(log.name(), settings, log.subscriptions()));
+                : call.session()
+                        .logs()
+                        .define(new LogSpec(log.name(), settings, log.subscriptions()))
+                        .onSuccess(defined -> TopicConfigs.logIfUnsynced(log.name(), log.settings(), settings));
     }
 }

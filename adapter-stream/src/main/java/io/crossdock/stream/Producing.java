@@ -61,6 +61,7 @@ final class Producing {
             case INVALID -> Errors.INVALID_RECORD;
             case TOO_LARGE -> Errors.MESSAGE_TOO_LARGE;
             case OUT_OF_SEQUENCE -> Errors.OUT_OF_ORDER_SEQUENCE_NUMBER;
+            case UNTIMELY -> Errors.INVALID_TIMESTAMP;
             case FENCED -> Errors.INVALID_PRODUCER_EPOCH;
             case WRONG_TRANSACTION_STATE -> Errors.INVALID_TXN_STATE;
         };

@@ -17,9 +17,13 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Kafka's topic configs, as a view of a log's settings. */
 final class TopicConfigs {
+    private static final Logger LOG = LoggerFactory.getLogger(TopicConfigs.class);
+
     /** As Kafka's DescribeConfigs numbers them. */
     private static final byte LIST = 7;
 
@@ -31,6 +35,7 @@ final class TopicConfigs {
     static final byte FROM_DEFAULT = 5;
 
     static final String CLEANUP_POLICY = "cleanup.policy";
+    private static final String FLUSH_MESSAGES = "flush.messages";
 
     /** Past this a size or a time means "no limit". */
     private static final long ENDLESS = Long.MAX_VALUE / 16;
@@ -49,15 +54,18 @@ final class TopicConfigs {
             new Mapping(
                     CLEANUP_POLICY,
                     LIST,
-                    List.of(LogSettings.COMPACTED, LogSettings.EXPIRE_COMPACTED),
+                    List.of(LogSettings.COMPACTED, LogSettings.EXPIRE_COMPACTED, LogSettings.KEEP_FOREVER),
                     TopicConfigs::cleanupPolicy,
                     TopicConfigs::withCleanupPolicy),
             number("retention.ms", LogSettings.RETENTION, -1, Duration::ofMillis, Duration::toMillis),
             number("retention.bytes", LogSettings.RETENTION_BYTES, -1, bytes -> bytes, bytes -> bytes),
-            number("segment.ms", LogSettings.SEGMENT_AGE, Long.MAX_VALUE, Duration::ofMillis, Duration::toMillis),
+            longest("segment.ms", LogSettings.SEGMENT_AGE),
             number("segment.bytes", LogSettings.SEGMENT_BYTES, Integer.MAX_VALUE, bytes -> bytes, bytes -> bytes),
             number("max.message.bytes", LogSettings.MAX_BATCH_BYTES, Integer.MAX_VALUE, bytes -> bytes, bytes -> bytes),
             delay("min.compaction.lag.ms", LogSettings.COMPACTION_DELAY),
+            longest("max.compaction.lag.ms", LogSettings.MAX_COMPACTION_DELAY),
+            longest("message.timestamp.after.max.ms", LogSettings.MAX_TIME_AHEAD),
+            longest("message.timestamp.before.max.ms", LogSettings.MAX_TIME_BEHIND),
             delay("delete.retention.ms", LogSettings.TOMBSTONE_RETENTION),
             single(
                     "min.cleanable.dirty.ratio",
@@ -67,7 +75,7 @@ final class TopicConfigs {
                     text -> LogSettings.COMPACTION_DIRTY_PERCENT.parse(
                             Long.toString(Math.round(Double.parseDouble(text) * 100)))),
             single(
-                    "flush.messages",
+                    FLUSH_MESSAGES,
                     LONG,
                     LogSettings.DURABLE,
                     durable -> durable ? 1 : Long.MAX_VALUE,
@@ -90,30 +98,30 @@ final class TopicConfigs {
             "compression.gzip.level",
             "compression.lz4.level",
             "compression.zstd.level",
+            "errors.deadletterqueue.group.enable",
             "file.delete.delay.ms",
             "flush.ms",
             "follower.replication.throttled.replicas",
             "index.interval.bytes",
             "leader.replication.throttled.replicas",
+            "local.retention.bytes",
+            "local.retention.ms",
+            "max.decompressed.message.bytes",
             "message.downconversion.enable",
             "message.format.version",
             "min.insync.replicas",
             "preallocate",
+            "remote.copy.lag.bytes",
+            "remote.copy.lag.ms",
+            "remote.log.copy.disable",
+            "remote.log.delete.on.disable",
             "segment.index.bytes",
             "segment.jitter.ms",
             "unclean.leader.election.enable");
 
     /** Features that logs lack, with the value that turns each off. Tools that copy a topic's configs send those. */
     private static final Map<String, String> ONLY_OFF = Map.of(
-            "local.retention.bytes", "-2",
-            "local.retention.ms", "-2",
-            "max.compaction.lag.ms", Long.toString(Long.MAX_VALUE),
-            "message.timestamp.after.max.ms", Long.toString(Long.MAX_VALUE),
-            "message.timestamp.before.max.ms", Long.toString(Long.MAX_VALUE),
-            "message.timestamp.difference.max.ms", Long.toString(Long.MAX_VALUE),
-            "remote.log.copy.disable", "false",
-            "remote.log.delete.on.disable", "false",
-            "remote.storage.enable", "false");
+            "message.timestamp.difference.max.ms", Long.toString(Long.MAX_VALUE), "remote.storage.enable", "false");
 
     private TopicConfigs() {}
 
@@ -128,8 +136,40 @@ final class TopicConfigs {
         return Stream.concat(mapped, FIXED.stream()).toList();
     }
 
+    /**
+     * Applies the configs of one request. Kafka's default for both of its flush configs is never. A request that has both
+     * has copied those defaults from a cluster that relies on its replicas, and has not chosen to go without syncing.
+     */
+    static Settings withAll(Settings before, Map<String, @Nullable String> configs) {
+        boolean copied = Stream.of(FLUSH_MESSAGES, "flush.ms")
+                .allMatch(name -> String.valueOf(configs.get(name)).strip().equals(Long.toString(Long.MAX_VALUE)));
+        Settings settings = before;
+        for (Map.Entry<String, @Nullable String> config : configs.entrySet()) {
+            if (!copied || !config.getKey().equals(FLUSH_MESSAGES)) {
+                settings = with(settings, config.getKey(), config.getValue());
+            }
+        }
+        return settings;
+    }
+
+    /** Whether one of these configs stands for the setting with this key. */
+    static boolean states(Set<String> names, String key) {
+        return MAPPINGS.stream()
+                .filter(mapping -> names.contains(mapping.name))
+                .flatMap(mapping -> mapping.settings.stream())
+                .anyMatch(setting -> setting.key().equals(key));
+    }
+
+    static void logIfUnsynced(String topic, Settings before, Settings after) {
+        if (before.get(LogSettings.DURABLE) && !after.get(LogSettings.DURABLE)) {
+            LOG.warn(
+                    "The log {} is not synced, since a Kafka client set flush.messages to its maximum: a power cut may lose acknowledged records",
+                    Text.quote(topic));
+        }
+    }
+
     /** A null value goes back to the default. Throws Kafka's error for an unknown config or a bad value. */
-    static Settings with(Settings settings, String name, @Nullable String value) {
+    private static Settings with(Settings settings, String name, @Nullable String value) {
         String off = ONLY_OFF.get(name);
         if (off != null && value != null && !off.equalsIgnoreCase(value.strip())) {
             throw Errors.INVALID_CONFIG.exception("the topic config " + name + " is supported only as " + off);
@@ -183,6 +223,10 @@ final class TopicConfigs {
                 });
     }
 
+    private static Mapping longest(String name, Setting<Duration> setting) {
+        return number(name, setting, Long.MAX_VALUE, Duration::ofMillis, Duration::toMillis);
+    }
+
     private static Mapping delay(String name, Setting<Duration> setting) {
         return single(
                 name,
@@ -210,19 +254,24 @@ final class TopicConfigs {
 
     static String cleanupPolicy(Settings settings) {
         if (!settings.get(LogSettings.COMPACTED)) {
-            return "delete";
+            return settings.get(LogSettings.KEEP_FOREVER) ? "" : "delete";
         }
         return settings.get(LogSettings.EXPIRE_COMPACTED) ? "compact,delete" : "compact";
     }
 
     static List<String> items(String list) {
-        return Arrays.stream(list.split(",", -1)).map(String::strip).toList();
+        return list.isBlank()
+                ? List.of()
+                : Arrays.stream(list.split(",", -1)).map(String::strip).toList();
     }
 
     private static Settings withCleanupPolicy(Settings settings, String text) {
         List<String> policies = items(text);
         if (!Set.of("compact", "delete").containsAll(policies)) {
             throw new IllegalArgumentException();
+        }
+        if (policies.isEmpty()) {
+            return settings.with(LogSettings.KEEP_FOREVER, true);
         }
         Settings changed = settings.with(LogSettings.COMPACTED, policies.contains("compact"));
         return policies.contains("compact") && policies.contains("delete")

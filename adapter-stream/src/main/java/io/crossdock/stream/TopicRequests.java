@@ -9,7 +9,9 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsTopic;
@@ -17,7 +19,6 @@ import org.apache.kafka.common.message.CreatePartitionsResponseData;
 import org.apache.kafka.common.message.CreatePartitionsResponseData.CreatePartitionsTopicResult;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.message.CreateTopicsResponseData;
 import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicConfigs;
 import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
@@ -32,6 +33,7 @@ import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
 import org.apache.kafka.common.message.DeleteTopicsResponseData;
 import org.apache.kafka.common.message.DeleteTopicsResponseData.DeletableTopicResult;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /** Creates, grows, trims and deletes topics. Any replication factor or assignment of replicas is accepted. */
 final class TopicRequests {
@@ -61,10 +63,9 @@ final class TopicRequests {
                 ? topic.numPartitions()
                 : topic.assignments().size();
         Settings settings = partitions == -1 ? Settings.NONE : withPartitions(Settings.NONE, partitions);
-        for (CreatableTopicConfig config : topic.configs()) {
-            settings = TopicConfigs.with(settings, config.name(), config.value());
-        }
-        return new LogSpec(topic.name(), settings, List.of());
+        Map<String, @Nullable String> configs = new LinkedHashMap<>();
+        topic.configs().forEach(config -> configs.put(config.name(), config.value()));
+        return new LogSpec(topic.name(), TopicConfigs.withAll(settings, configs), List.of());
     }
 
     private static Settings withPartitions(Settings settings, int count) {
@@ -83,6 +84,9 @@ final class TopicRequests {
         return declared.map(isNew -> {
             if (!isNew) {
                 throw Errors.TOPIC_ALREADY_EXISTS.exception("Topic '" + spec.name() + "' already exists.");
+            }
+            if (!validateOnly) {
+                TopicConfigs.logIfUnsynced(spec.name(), Settings.NONE, spec.settings());
             }
             for (TopicConfigs.Value value : TopicConfigs.describe(spec.settings())) {
                 result.configs()

@@ -11,8 +11,11 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.BrokerSettings;
 import io.vertx.core.Future;
+import java.io.InputStream;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
@@ -132,12 +135,42 @@ class AdminTest {
 
     @Test
     void aFeatureThatLogsLackIsAcceptedOnlyTurnedOff() throws Exception {
-        kafka.createTopic("t", 1, "remote.storage.enable=false", "max.compaction.lag.ms=" + Long.MAX_VALUE);
-        alter(AlterConfigOp.OpType.DELETE, "max.compaction.lag.ms", null);
+        kafka.createTopic("t", 1, "remote.storage.enable=false");
+        alter(AlterConfigOp.OpType.DELETE, "remote.storage.enable", null);
 
-        assertThatThrownBy(() -> alter(AlterConfigOp.OpType.SET, "max.compaction.lag.ms", "1000"))
+        assertThatThrownBy(() -> alter(AlterConfigOp.OpType.SET, "remote.storage.enable", "true"))
                 .hasCauseInstanceOf(InvalidConfigurationException.class)
-                .hasMessageContaining("only as " + Long.MAX_VALUE);
+                .hasMessageContaining("only as false");
+    }
+
+    @Test
+    void aCopyOfKafkasDefaultsIsCreatedAsAskedAndStaysSynced() throws Exception {
+        Properties defaults = new Properties();
+        try (InputStream in = AdminTest.class.getResourceAsStream("/kafka-4.4-topic-defaults.properties")) {
+            defaults.load(in);
+        }
+        Map<String, String> configs = new HashMap<>();
+        defaults.stringPropertyNames().forEach(name -> configs.put(name, defaults.getProperty(name)));
+        configs.putAll(Map.of("cleanup.policy", "compact", "max.compaction.lag.ms", "60000"));
+
+        kafka.admin()
+                .createTopics(List.of(new NewTopic("t", 1, (short) 1).configs(configs)))
+                .all()
+                .get();
+
+        assertThat(log().settings().get(LogSettings.DURABLE)).isTrue();
+        assertThat(log().settings().get(LogSettings.COMPACTED)).isTrue();
+        assertThat(log().settings().get(LogSettings.MAX_COMPACTION_DELAY)).hasMinutes(1);
+        assertThat(log().settings().get(LogSettings.MAX_TIME_AHEAD)).hasHours(1);
+    }
+
+    @Test
+    void anEmptyCleanupPolicyKeepsEverything() throws Exception {
+        kafka.createTopic("t", 1, "retention.ms=1000");
+        alter(AlterConfigOp.OpType.SUBTRACT, "cleanup.policy", "delete");
+        assertThat(log().settings().get(LogSettings.KEEP_FOREVER)).isTrue();
+        alter(AlterConfigOp.OpType.APPEND, "cleanup.policy", "delete");
+        assertThat(log().settings().get(LogSettings.KEEP_FOREVER)).isFalse();
     }
 
     @Test

@@ -18,6 +18,9 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
@@ -77,6 +80,37 @@ class WireTest {
         assertThat(wire.produce("t", batch(1, "b", "c")).baseOffset()).isEqualTo(1);
         assertThat(wire.produceError("t", batch(9, "gap"))).isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
         assertThat(endOffset()).isEqualTo(3);
+    }
+
+    @Test
+    void aTimestampPastTheTopicsLimitsIsRefused() throws Exception {
+        kafka.createTopic(
+                "timely", 1, "message.timestamp.before.max.ms=3600000", "message.timestamp.after.max.ms=3600000");
+        for (long hours : new long[] {-2, 2, 0}) {
+            SimpleRecord record = new SimpleRecord(System.currentTimeMillis() + hours * 3_600_000, new byte[1]);
+            assertThat(wire.produceError("timely", MemoryRecords.withRecords(Compression.NONE, record)))
+                    .isEqualTo(hours == 0 ? Errors.NONE : Errors.INVALID_TIMESTAMP);
+        }
+    }
+
+    @Test
+    void theOlderAlterConfigsResetsWhatItLeavesOutUnlessThatKeepsData() throws Exception {
+        kafka.createTopic("kept", 1, "cleanup.policy=compact", "retention.ms=-1", "segment.ms=1000");
+        AlterConfigsRequestData request = new AlterConfigsRequestData();
+        request.resources()
+                .add(new AlterConfigsRequestData.AlterConfigsResource()
+                        .setResourceType(ConfigResource.Type.TOPIC.id())
+                        .setResourceName("kept"));
+        wire.ask(request, 2, AlterConfigsResponseData.class);
+
+        assertThat(kafka.broker
+                        .call(session -> session.logs().describe("kept"))
+                        .spec()
+                        .settings()
+                        .values())
+                .containsEntry("compacted", "true")
+                .containsEntry("retention", "0s")
+                .doesNotContainKey("segmentAge");
     }
 
     @Test

@@ -13,6 +13,9 @@ public final class JmsNames {
     /** Starts the name of a Topic that stands for a log. */
     public static final String LOG_PREFIX = "$log/";
 
+    /** As ActiveMQ does, a queue that a JMS client creates dead-letters the persistent messages that expire in it. */
+    public static final Settings QUEUE_SETTINGS = Settings.NONE.with(QueueSettings.DEAD_LETTER_EXPIRED_DURABLE, true);
+
     private JmsNames() {}
 
     /** The name to {@link Session#claim} for a client id. */

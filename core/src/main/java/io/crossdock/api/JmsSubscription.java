@@ -80,7 +80,7 @@ public final class JmsSubscription {
         QueueSpec spec =
                 QueueSpec.named(queue).withKind(QueueSpec.Kind.SUBSCRIPTION).withSubscriptions(subscriptions);
         return durable
-                ? spec
+                ? spec.withSettings(JmsNames.QUEUE_SETTINGS)
                 : spec.with(QueueSettings.DURABLE, false).with(QueueSettings.EXPIRES_AFTER, ORPHAN_LIFETIME);
     }
 

@@ -14,6 +14,8 @@ public final class LogSettings {
     public static final Setting<Duration> RETENTION = GROUP.duration("retention", "7d", "How long records are kept.");
     public static final Setting<Long> RETENTION_BYTES =
             GROUP.size("retentionBytes", "0", "How much of each partition is kept.");
+    public static final Setting<Boolean> KEEP_FOREVER = GROUP.flag(
+            "keepForever", false, "Suspend retention and retentionBytes, as Kafka's empty cleanup.policy does.");
     public static final Setting<Long> SEGMENT_BYTES =
             GROUP.size("segmentBytes", "128MiB", "The size of a partition's files, which retention deletes whole.");
 
@@ -25,6 +27,8 @@ public final class LogSettings {
             GROUP.flag("expireCompacted", false, "Apply retention although the log is compacted.");
     public static final Setting<Duration> COMPACTION_DELAY =
             GROUP.duration("compactionDelay", "0", "How long a record is safe from compaction.");
+    public static final Setting<Duration> MAX_COMPACTION_DELAY = GROUP.duration(
+            "maxCompactionDelay", "0", "The age of new records at which compaction runs, however few they are.");
     public static final Setting<Integer> COMPACTION_DIRTY_PERCENT = GROUP.integer(
             "compactionDirtyPercent", 50, 0, 100, "The share of a partition that must be new for compaction to run.");
     public static final Setting<Duration> TOMBSTONE_RETENTION = GROUP.duration(
@@ -33,6 +37,10 @@ public final class LogSettings {
             GROUP.size("maxBatchBytes", "0", "The largest batch from a Kafka producer, within limits.messageSize.");
     public static final Setting<Boolean> APPEND_TIME =
             GROUP.flag("appendTime", false, "Give records the broker's time in place of their own.");
+    public static final Setting<Duration> MAX_TIME_AHEAD =
+            GROUP.duration("maxTimeAhead", "0", "How far in the future a Kafka producer's timestamp may be.");
+    public static final Setting<Duration> MAX_TIME_BEHIND =
+            GROUP.duration("maxTimeBehind", "0", "How far in the past a Kafka producer's timestamp may be.");
     public static final Setting<Duration> PRODUCER_EXPIRY = GROUP.duration(
             "producerExpiry", "1d", "How long an idle Kafka producer is remembered, to drop its repeats.");
     public static final Setting<HomeTopic> HOME_TOPIC = GROUP.choice(

@@ -28,7 +28,9 @@ public interface Partitions {
         /** Its producer has a later epoch. */
         FENCED,
         /** It is transactional and no transaction has begun on the partition, or the other way round. */
-        WRONG_TRANSACTION_STATE
+        WRONG_TRANSACTION_STATE,
+        /** A record's timestamp is further from the broker's time than the log allows. */
+        UNTIMELY
     }
 
     /** The time is that which the broker gave its records, or -1 if they keep their own. */

@@ -54,6 +54,10 @@ public final class QueueSettings {
             GROUP.text("deadLetterKey", "", "If set, their routing key there; otherwise they keep their own.");
     public static final Setting<Boolean> DEAD_LETTER_EXPIRED =
             GROUP.flag("deadLetterExpired", false, "Dead-letter expired messages, rather than drop and count them.");
+    public static final Setting<Boolean> DEAD_LETTER_EXPIRED_DURABLE = GROUP.flag(
+            "deadLetterExpiredDurable",
+            false,
+            "Unless deadLetterExpired is set, dead-letter those that were sent as persistent.");
     public static final Setting<Long> MAX_MESSAGES =
             GROUP.count("maxMessages", 0, "The most messages that wait in it; those in flight do not count.");
     public static final Setting<Long> MAX_BYTES =

@@ -98,6 +98,9 @@ public interface Queues {
 
     Map<String, Settings> defaults();
 
+    /** What the defaults by pattern give to a queue of this name. */
+    Settings inherited(String name);
+
     /** The shard that a queue of this name is on. */
     int shardOf(String name);
 }

@@ -37,6 +37,28 @@ public interface Section {
         return defineAll(system, entries);
     }
 
+    /** Whether a field, which is no secret, keeps its exported value at a start if the file does not state it. */
+    default boolean leavesAlone(String field) {
+        return false;
+    }
+
+    /** Whether {@link #withdraw} needs to know what the file last said in this field, which is no secret. */
+    default boolean withdraws(String field) {
+        return false;
+    }
+
+    /**
+     * Undoes what the file said of a name at the last start, and no longer does. Runs after {@link #declare}.
+     *
+     * @param former what the file said in the fields that it {@link #withdraws}
+     * @param fields what it says now, with the fields that are left alone
+     * @param inFile whether the file still has the name
+     */
+    default Future<?> withdraw(
+            Session system, String name, Map<String, ?> former, Map<String, ?> fields, boolean inFile) {
+        return Future.succeededFuture();
+    }
+
     /** Tries every entry. A failure names the first that was refused. */
     default Future<?> defineAll(Session session, Map<String, Map<String, ?>> entries) {
         return Future.join(entries.entrySet().stream()

@@ -89,6 +89,9 @@ public interface Session {
     /** What a client without an id calls itself. It is only shown to operators. */
     void setClientName(String name);
 
+    /** The settings of the queues that this session creates by using them. */
+    void createQueuesWith(Settings settings);
+
     StateStore state();
 
     Transaction begin();

@@ -53,9 +53,9 @@ public final class Front implements Closeable {
         for (Section section : declarations.isFile() ? host.sections() : List.<Section>of()) {
             Blocking.on(first, () -> {
                 Session system = host.system(Section.FILE_PROTOCOL);
-                return Calls.attempt(() -> section.declare(
-                                        system, declarations.sections().getOrDefault(section.key(), Map.of()))
-                                .mapEmpty())
+                return Calls.attempt(() -> new FileSection(
+                                        section, system, declarations.sections().getOrDefault(section.key(), Map.of()))
+                                .apply())
                         .eventually(system::close);
             });
         }

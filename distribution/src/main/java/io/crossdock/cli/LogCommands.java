@@ -85,6 +85,15 @@ final class LogCommands {
         definition.create(verb.open(shell), address(name), replace);
     }
 
+    @Command(name = "set", description = "Change settings of a log, and leave the others.")
+    void set(
+            @Parameters(index = "0", paramLabel = "NAME") String name,
+            @Parameters(index = "1..*", arity = "1..*", paramLabel = "KEY=VALUE") Map<String, String> settings,
+            @Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        dialog.done(dialog.send("POST", path(name) + "/settings", settings), "changed " + address(name));
+    }
+
     @Command(name = "rewind", description = "Move a group back or forward.")
     void rewind(
             @Parameters(index = "0", paramLabel = "NAME") String name,

@@ -69,6 +69,11 @@ public final class ExchangeSections {
             return session.spaces().define(spec(name, fields));
         }
 
+        @Override
+        public boolean leavesAlone(String field) {
+            return true;
+        }
+
         private SpaceSpec spec(String name, Map<String, ?> fields) {
             Document given = new Document(fields).only("type", "internal", "autoDelete", "arguments");
             VirtualHost host = hosts.of(name);
@@ -108,7 +113,7 @@ public final class ExchangeSections {
         }
     }
 
-    /** By the exchange that they lead from. Those that exist stay. */
+    /** By the exchange that they lead from. Those that the file never had stay. */
     private static final class Bindings implements Section {
         @Override
         public String key() {
@@ -133,6 +138,25 @@ public final class ExchangeSections {
             }
             return Future.join(
                     read(source, fields).stream().map(session.spaces()::bind).toList());
+        }
+
+        @Override
+        public boolean withdraws(String field) {
+            return true;
+        }
+
+        @Override
+        public Future<?> withdraw(
+                Session system, String name, Map<String, ?> former, Map<String, ?> fields, boolean inFile) {
+            SpaceSpec source = system.spaces().find(name);
+            if (source == null) {
+                return Future.succeededFuture();
+            }
+            List<SpaceBinding> wanted = read(source, fields);
+            return Future.join(read(source, former).stream()
+                    .filter(binding -> !wanted.contains(binding))
+                    .map(system.spaces()::unbind)
+                    .toList());
         }
 
         private static List<SpaceBinding> read(SpaceSpec source, Map<String, ?> fields) {

@@ -27,9 +27,9 @@ final class Streams {
         Long segment = arguments.number("x-stream-max-segment-size-bytes", 1, Integer.MAX_VALUE);
         spec = retained == null ? spec : spec.with(LogSettings.RETENTION_BYTES, retained);
         spec = segment == null ? spec : spec.with(LogSettings.SEGMENT_BYTES, segment);
-        return arguments.text("x-max-age") == null
-                ? spec
-                : spec.with(LogSettings.RETENTION, age(arguments, "x-max-age"));
+        return spec.with(
+                LogSettings.RETENTION,
+                arguments.text("x-max-age") == null ? Duration.ZERO : age(arguments, "x-max-age"));
     }
 
     static Future<LogStart> start(Session session, String log, Arguments arguments) {

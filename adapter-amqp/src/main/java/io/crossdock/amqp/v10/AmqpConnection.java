@@ -145,6 +145,9 @@ final class AmqpConnection implements ConnectionHandler {
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
         // The session of the login closes the connection, and this one with it.
         broker.onRevoked(why -> {});
+        if (jms) {
+            broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
+        }
         peer = new Peer(shared, this, broker, jms);
         broker.onPressure(() -> transport.loop().execute(() -> guarded(this::resumeLinks)));
         transport.loggedIn();

@@ -15,6 +15,7 @@ import org.apache.qpid.protonj2.types.transport.AmqpError;
 import org.apache.qpid.protonj2.types.transport.Attach;
 import org.apache.qpid.protonj2.types.transport.ConnectionError;
 import org.apache.qpid.protonj2.types.transport.Detach;
+import org.apache.qpid.protonj2.types.transport.Disposition;
 import org.apache.qpid.protonj2.types.transport.End;
 import org.apache.qpid.protonj2.types.transport.Flow;
 import org.apache.qpid.protonj2.types.transport.Performative;
@@ -39,6 +40,9 @@ final class AmqpSession {
     /** Links with a message that waits for the session's window, in the order of their turns. */
     private final Set<ConsumerLink> stalled = new LinkedHashSet<>();
 
+    private final DetachedDeliveries detached;
+    private boolean ended;
+    private int nextOutgoingDeliveryId;
     private boolean hasDeliveries;
     private int nextDeliveryId;
 
@@ -46,6 +50,7 @@ final class AmqpSession {
         this.peer = peer;
         this.channel = channel;
         this.endpoint = endpoint;
+        this.detached = new DetachedDeliveries(peer.transactions());
         this.port = peer.connection().port();
         endpoint.setHandleMax(HANDLE_MAX).open();
     }
@@ -64,6 +69,9 @@ final class AmqpSession {
                 attach(attach);
             } else if (performative instanceof Detach detach) {
                 detach(detach);
+            } else if (performative instanceof Disposition disposition) {
+                port.feed(channel, disposition);
+                detached.received(disposition);
             } else {
                 port.feed(channel, performative);
             }
@@ -147,6 +155,19 @@ final class AmqpSession {
         }
     }
 
+    /** The engine numbers deliveries in the same way, but does not show their ids. */
+    long takeOutgoingDeliveryId() {
+        return Integer.toUnsignedLong(nextOutgoingDeliveryId++);
+    }
+
+    DetachedDeliveries detached() {
+        return detached;
+    }
+
+    boolean isEnding() {
+        return ended;
+    }
+
     void stall(ConsumerLink link) {
         stalled.add(link);
     }
@@ -173,6 +194,8 @@ final class AmqpSession {
     }
 
     Future<?> release(Ending ending) {
+        ended = true;
+        detached.sessionEnded();
         return Future.join(linksByHandle.values().stream()
                 .map(link -> link.release(ending))
                 .toList());

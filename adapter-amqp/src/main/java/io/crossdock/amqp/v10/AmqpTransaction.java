@@ -5,6 +5,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Transaction;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,10 @@ import org.jspecify.annotations.Nullable;
 final class AmqpTransaction {
     private final Transaction transaction;
     private final List<SentDelivery> retired = new ArrayList<>();
+
+    /** Completes when it takes no further work. */
+    final Promise<Void> closed = Promise.promise();
+
     private @Nullable Refusal doomed;
 
     AmqpTransaction(Transaction transaction) {

@@ -8,6 +8,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.qpid.protonj2.buffer.ProtonBuffer;
 import org.apache.qpid.protonj2.buffer.impl.ProtonByteArrayBufferAllocator;
@@ -45,7 +47,10 @@ final class ConsumerLink extends AmqpLink implements Receiver {
 
     private @Nullable Consumer consumer;
     private @Nullable Refusal endedEarly;
-    private @Nullable Delivery oldestUnsettled;
+
+    /** What the client had not decided when the link ended, oldest first. */
+    private final List<SentDelivery> undecided = new ArrayList<>(0);
+
     private int deliveryCount;
     private long granted;
     private boolean paused;
@@ -166,10 +171,11 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         OutgoingDelivery transfer = sender.current();
         if (transfer == null) {
             transfer = sender.next();
+            long id = session.takeOutgoingDeliveryId();
             if (presettled) {
                 transfer.settle();
             } else {
-                transfer.setLinkedResource(new SentDelivery(this, next.delivery(), transfer));
+                transfer.setLinkedResource(new SentDelivery(this, id, next.delivery(), transfer));
             }
         }
         transfer.writeBytes(next.bytes());
@@ -270,16 +276,17 @@ final class ConsumerLink extends AmqpLink implements Receiver {
 
     @Override
     void settleAll() {
-        rememberOldest();
+        rememberUndecided();
         sender.settle(transfer -> true);
     }
 
-    private void rememberOldest() {
+    private void rememberUndecided() {
+        if (!undecided.isEmpty()) {
+            return;
+        }
         for (OutgoingDelivery transfer : sender.unsettled()) {
-            if (oldestUnsettled == null
-                    && transfer.getLinkedResource() instanceof SentDelivery sent
-                    && sent.isUndecided()) {
-                oldestUnsettled = sent.delivery();
+            if (transfer.getLinkedResource() instanceof SentDelivery sent && sent.isUndecided()) {
+                undecided.add(sent);
             }
         }
     }
@@ -287,10 +294,28 @@ final class ConsumerLink extends AmqpLink implements Receiver {
     @Override
     Future<Void> disconnect(Ending ending) {
         session.forget(this);
-        rememberOldest();
+        rememberUndecided();
         waiting.forEach(unsent -> unsent.delivery().settle(Settlement.RELEASE));
         waiting.clear();
+        if (mayStillBeAccepted(ending)) {
+            Settlement leftovers = defaultOutcome == null || defaultOutcome.equals(Settlement.FAIL)
+                    ? Settlement.REQUEUE
+                    : defaultOutcome;
+            return feed.detach(leftovers, session.detached().keep(undecided));
+        }
+        if (feed.takesMessages()) {
+            session.detached().givenBack(undecided);
+        }
         return feed.close(settleLeftovers(ending), ending);
+    }
+
+    /** Qpid JMS has already said all that it will, and what it leaves was only prefetched. */
+    private boolean mayStillBeAccepted(Ending ending) {
+        return ending == Ending.ORDERLY
+                && !undecided.isEmpty()
+                && !peer.jms()
+                && !session.isEnding()
+                && peer.transactions().anyOpen();
     }
 
     /**
@@ -310,8 +335,8 @@ final class ConsumerLink extends AmqpLink implements Receiver {
             // Before it leaves, Qpid JMS settles all that the application saw.
             return Settlement.RELEASE;
         }
-        if (oldestUnsettled != null) {
-            oldestUnsettled.settle(Settlement.FAIL);
+        if (!undecided.isEmpty()) {
+            undecided.get(0).delivery().settle(Settlement.FAIL);
         }
         return Settlement.REQUEUE;
     }

@@ -1,5 +1,7 @@
 package io.crossdock.amqp.v10;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
@@ -60,7 +62,19 @@ final class Feed {
 
     Future<Void> close(Settlement unsettled, Ending ending) {
         Consumer opened = consumer;
-        Future<Void> closed = opened == null ? Future.succeededFuture() : opened.close(unsettled);
+        return leave(opened == null ? Future.succeededFuture() : opened.close(unsettled), ending);
+    }
+
+    /** Ends deliveries now, and settles those that are still unsettled once the hold has ended. */
+    Future<Void> detach(Settlement unsettled, Future<Void> hold) {
+        Consumer opened = requireNonNull(consumer);
+        Future<Void> cancelled = opened.cancel();
+        hold.onComplete(ended -> peer.connection().finishFirst(opened.close(unsettled)));
+        return leave(cancelled, Ending.ORDERLY);
+    }
+
+    private Future<Void> leave(Future<Void> stopped, Ending ending) {
+        Future<Void> closed = stopped;
         JmsSubscription subscription = named;
         if (subscription != null) {
             closed = closed.transform(unused -> subscription.left(ending == Ending.LINK_CLOSED));

@@ -21,12 +21,14 @@ final class SentDelivery {
     }
 
     private final ConsumerLink link;
+    private final long id;
     private final Delivery delivery;
     private final OutgoingDelivery transfer;
     private State state = State.WITH_CLIENT;
     private boolean rolledBack;
 
-    SentDelivery(ConsumerLink link, Delivery delivery, OutgoingDelivery transfer) {
+    SentDelivery(ConsumerLink link, long id, Delivery delivery, OutgoingDelivery transfer) {
+        this.id = id;
         this.link = link;
         this.delivery = delivery;
         this.transfer = transfer;
@@ -49,6 +51,11 @@ final class SentDelivery {
         return outcome instanceof Released ? Settlement.RELEASE : null;
     }
 
+    /** Its delivery-id in the session. */
+    long id() {
+        return id;
+    }
+
     Delivery delivery() {
         return delivery;
     }
@@ -63,22 +70,27 @@ final class SentDelivery {
 
     /** The client has sent a disposition. */
     void updated() {
-        DeliveryState said = transfer.getRemoteState();
-        if (state == State.WITH_CLIENT) {
-            if (said instanceof TransactionalState transactional) {
-                retire(transactional);
-            } else {
-                decide(said);
-            }
-        }
+        decide(transfer.getRemoteState(), transfer.isRemotelySettled());
         if (transfer.isRemotelySettled() && link.isOpen()) {
             settleTransfer(null);
         }
     }
 
-    private void decide(@Nullable DeliveryState said) {
+    /** Takes what a disposition says, and returns whether the client has now decided. */
+    boolean decide(@Nullable DeliveryState said, boolean settled) {
+        if (state == State.WITH_CLIENT) {
+            if (said instanceof TransactionalState transactional) {
+                retire(transactional, settled);
+            } else {
+                settle(said, settled);
+            }
+        }
+        return !isUndecided();
+    }
+
+    private void settle(@Nullable DeliveryState said, boolean settled) {
         Settlement settlement = settlement(said);
-        if (transfer.isRemotelySettled()) {
+        if (settled) {
             state = State.DONE;
             delivery.settle(settlement != null ? settlement : link.defaultSettlement());
         } else if (settlement != null) {
@@ -89,7 +101,7 @@ final class SentDelivery {
         }
     }
 
-    private void retire(TransactionalState said) {
+    private void retire(TransactionalState said, boolean settled) {
         AmqpTransaction transaction = link.peer.transactions().find(said.getTxnId());
         Settlement settlement = settlement(said.getOutcome());
         if (transaction != null && settlement != null) {
@@ -98,7 +110,7 @@ final class SentDelivery {
         } else if (transaction == null && !rolledBack) {
             link.fail(Errors.of(TransactionErrors.UNKNOWN_ID, "no such transaction is open"));
         } else {
-            decide(null);
+            settle(null, settled);
         }
     }
 

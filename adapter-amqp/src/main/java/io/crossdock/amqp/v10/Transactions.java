@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.vertx.core.Future;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
@@ -43,7 +44,19 @@ final class Transactions {
 
     /** Closes an open transaction to further work, so that it can be ended. */
     AmqpTransaction take(Binary id) {
-        return requireNonNull(open.remove(id));
+        AmqpTransaction transaction = requireNonNull(open.remove(id));
+        transaction.closed.complete();
+        return transaction;
+    }
+
+    boolean anyOpen() {
+        return !open.isEmpty();
+    }
+
+    /** Completes once each transaction that is open now has been closed to further work. */
+    Future<?> openOnesEnded() {
+        return Future.all(
+                open.values().stream().map(each -> each.closed.future()).toList());
     }
 
     /** The outcome as an answer to a transfer with this state: inside the same transaction, if there is one. */

@@ -255,6 +255,14 @@ class QueuesTest extends RabbitFixture {
     }
 
     @Test
+    void aStreamWithNoMaxAgeKeepsEverything() throws Exception {
+        queue("s", Map.of("x-queue-type", "stream"));
+        LogSpec log =
+                broker.call(session -> Future.succeededFuture(session.logs().find("s")));
+        assertThat(log.settings().get(LogSettings.RETENTION)).isZero();
+    }
+
+    @Test
     void acknowledgementsMoveAStreamsReaderOn() throws Exception {
         queue("s", Map.of("x-queue-type", "stream"));
         channel.basicQos(1);

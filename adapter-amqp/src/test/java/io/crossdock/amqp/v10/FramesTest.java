@@ -9,6 +9,7 @@ import static io.crossdock.amqp.v10.RawClient.sender;
 import static io.crossdock.amqp.v10.RawClient.window;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.amqp.TestBroker;
@@ -29,6 +30,7 @@ import org.apache.qpid.protonj2.types.messaging.AmqpValue;
 import org.apache.qpid.protonj2.types.messaging.DeliveryAnnotations;
 import org.apache.qpid.protonj2.types.messaging.MessageAnnotations;
 import org.apache.qpid.protonj2.types.messaging.Modified;
+import org.apache.qpid.protonj2.types.messaging.Rejected;
 import org.apache.qpid.protonj2.types.transactions.Coordinator;
 import org.apache.qpid.protonj2.types.transactions.Declare;
 import org.apache.qpid.protonj2.types.transactions.Declared;
@@ -38,6 +40,7 @@ import org.apache.qpid.protonj2.types.transport.AmqpError;
 import org.apache.qpid.protonj2.types.transport.Attach;
 import org.apache.qpid.protonj2.types.transport.Close;
 import org.apache.qpid.protonj2.types.transport.ConnectionError;
+import org.apache.qpid.protonj2.types.transport.DeliveryState;
 import org.apache.qpid.protonj2.types.transport.Detach;
 import org.apache.qpid.protonj2.types.transport.Disposition;
 import org.apache.qpid.protonj2.types.transport.End;
@@ -47,6 +50,8 @@ import org.apache.qpid.protonj2.types.transport.ReceiverSettleMode;
 import org.apache.qpid.protonj2.types.transport.Role;
 import org.apache.qpid.protonj2.types.transport.Transfer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Flow control and settlement, frame by frame. */
 class FramesTest extends BrokerFixture {
@@ -219,6 +224,33 @@ class FramesTest extends BrokerFixture {
             assertThat(broker.status("q").inFlight()).isEqualTo(rollback ? 1 : 0);
         }
         assertThat(broker.status("q").messages()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTransactionAcceptsWhatADetachedLinkDeliveredAndFailsIfTheLinkWasClosed(boolean closed) throws Exception {
+        fill("a", "b", "c");
+        RawClient client = raw();
+        client.attach(sender(0, null).setTarget(new Coordinator()));
+        Binary transaction = ((Declared) client.publish(0, new AmqpValue<>(new Declare()))).getTxnId();
+        client.attach(receiver(1, "q"));
+        client.send(credit(1, 0, 3));
+        client.expect(Transfer.class);
+        long second = client.expect(Transfer.class).getDeliveryId();
+        client.expect(Transfer.class);
+        client.send(new Detach().setHandle(1).setClosed(closed));
+        client.expect(Detach.class);
+
+        client.send(
+                outcome(second, new TransactionalState().setTxnId(transaction).setOutcome(Accepted.getInstance())));
+        DeliveryState answer = client.publish(
+                0, new AmqpValue<>(new Discharge().setTxnId(transaction).setFail(false)));
+
+        assertThat(answer).isInstanceOf(closed ? Rejected.class : Accepted.class);
+        await().until(() -> broker.status("q").inFlight() == 0);
+        assertThat(broker.browse("q"))
+                .map(message -> new String(message.content().body(), UTF_8))
+                .isEqualTo(closed ? List.of("a", "b", "c") : List.of("a", "c"));
     }
 
     @Test

@@ -69,13 +69,14 @@ class JmsTest extends BrokerFixture {
     }
 
     @Test
-    void holdsBackADelayedMessageAndDropsAnExpiredOne() throws Exception {
+    void holdsBackADelayedMessageAndDeadLettersAnExpiredOne() throws Exception {
         JMSContext context = jms("jms.localMessageExpiry=false", JMSContext.AUTO_ACKNOWLEDGE);
         context.createProducer().setDeliveryDelay(50).setTimeToLive(1).send(orders, "expired");
         context.createProducer().setDeliveryDelay(400).send(orders, "delayed");
         Message message = context.createConsumer(orders).receive(PATIENCE_MILLIS);
         assertThat(message.getBody(String.class)).isEqualTo("delayed");
         assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(message.getJMSDeliveryTime());
+        assertThat(text(context.createConsumer(new JmsQueue("dead-letters")))).isEqualTo("expired");
     }
 
     @Test

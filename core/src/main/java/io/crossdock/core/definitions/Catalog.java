@@ -294,17 +294,22 @@ public final class Catalog {
         }
     }
 
-    private QueueDefinition resolve(long id, int shard, Owner owner, QueueSpec spec) {
+    /** What the defaults by pattern give to a queue of this name. */
+    public Settings inherited(String name) {
         Settings inherited = Settings.NONE;
         for (Map.Entry<String, Settings> rule : defaults.entrySet()) {
             // The queues behind sessions and subscriptions take only defaults that name them.
-            boolean meant = !spec.name().startsWith(QueueSpec.RESERVED_PREFIX)
-                    || rule.getKey().startsWith(QueueSpec.RESERVED_PREFIX);
-            if (meant && new NamePattern(rule.getKey()).matches(spec.name())) {
+            boolean meant =
+                    !name.startsWith(QueueSpec.RESERVED_PREFIX) || rule.getKey().startsWith(QueueSpec.RESERVED_PREFIX);
+            if (meant && new NamePattern(rule.getKey()).matches(name)) {
                 inherited = rule.getValue().over(inherited);
             }
         }
-        Settings effective = spec.settings().over(inherited);
+        return inherited;
+    }
+
+    private QueueDefinition resolve(long id, int shard, Owner owner, QueueSpec spec) {
+        Settings effective = spec.settings().over(inherited(spec.name()));
         if (spec.kind() == QueueSpec.Kind.TEMPORARY) {
             effective = effective.with(QueueSettings.DURABLE, false);
         }

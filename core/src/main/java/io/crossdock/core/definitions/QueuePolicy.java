@@ -24,6 +24,7 @@ public record QueuePolicy(
         String deadLetterSpace,
         @Nullable String deadLetterKey,
         boolean deadLetterExpired,
+        boolean deadLetterExpiredDurable,
         long maxMessages,
         long maxBytes,
         QueueSettings.Overflow overflow,
@@ -52,6 +53,8 @@ public record QueuePolicy(
                 settings.get(QueueSettings.DEAD_LETTER_EXCHANGE),
                 settings.has(QueueSettings.DEAD_LETTER_KEY) ? settings.get(QueueSettings.DEAD_LETTER_KEY) : null,
                 settings.get(QueueSettings.DEAD_LETTER_EXPIRED),
+                !settings.has(QueueSettings.DEAD_LETTER_EXPIRED)
+                        && settings.get(QueueSettings.DEAD_LETTER_EXPIRED_DURABLE),
                 settings.get(QueueSettings.MAX_MESSAGES),
                 settings.get(QueueSettings.MAX_BYTES),
                 settings.get(QueueSettings.OVERFLOW),

@@ -65,6 +65,12 @@ public record ResourceSection(ResourceKind kind) implements Section {
                         .toList()));
     }
 
+    /** Only this, since what else was defined for another URL or address may not suit the file's. */
+    @Override
+    public boolean leavesAlone(String field) {
+        return field.equals("paused");
+    }
+
     @Override
     public Future<Map<String, Map<String, Object>>> export(Session session) {
         return session.resources().list(kind.name()).map(resources -> {

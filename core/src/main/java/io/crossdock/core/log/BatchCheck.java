@@ -17,6 +17,9 @@ import java.util.Optional;
 public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
     private static final int MAX_QUICK_BYTES = 1 << 20;
 
+    /** Of the records that have a timestamp; -1 stands for none. */
+    private record Times(long earliestMillis, long latestMillis) {}
+
     /** Whether checking it would hold a loop up. */
     public static boolean isSlow(byte[] bytes) {
         return bytes.length > MAX_QUICK_BYTES
@@ -57,7 +60,11 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
             return refuse(refusal.reason() == Reason.TOO_LARGE ? Verdict.TOO_LARGE : Verdict.CORRUPT, refusal.detail());
         }
         try {
-            stamp(batch, checkRecords(batch, records), nowMillis);
+            Times times = checkRecords(batch, records);
+            if (!policy.appendTime() && isUntimely(times, nowMillis)) {
+                return refuse(Verdict.UNTIMELY, "a timestamp is past the log's maxTimeAhead or maxTimeBehind");
+            }
+            stamp(batch, times.latestMillis(), nowMillis);
             return Optional.empty();
         } catch (Refusal refusal) {
             return refuse(Verdict.INVALID, refusal.detail());
@@ -74,8 +81,13 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
         return messages;
     }
 
-    /** Returns the latest timestamp. */
-    private long checkRecords(RecordBatch batch, RecordWalk records) {
+    private boolean isUntimely(Times times, long nowMillis) {
+        return (policy.maxAheadMillis() > 0 && times.latestMillis() > nowMillis + policy.maxAheadMillis())
+                || (policy.maxBehindMillis() > 0 && times.earliestMillis() < nowMillis - policy.maxBehindMillis());
+    }
+
+    private Times checkRecords(RecordBatch batch, RecordWalk records) {
+        long minTimestampMillis = Long.MAX_VALUE;
         long maxTimestampMillis = -1;
         int count = 0;
         while (records.next()) {
@@ -85,13 +97,16 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
                 throw Refusal.invalid("a record for a compacted log needs a key");
             }
             maxTimestampMillis = Math.max(maxTimestampMillis, records.timestampMillis());
+            if (records.timestampMillis() != -1) {
+                minTimestampMillis = Math.min(minTimestampMillis, records.timestampMillis());
+            }
         }
         if (count == 0
                 || count != batch.bytes().getInt(RecordBatch.RECORD_COUNT)
                 || count != batch.nextOffset() - batch.baseOffset()) {
             throw Refusal.invalid("the batch is empty, or does not hold as many records as it says");
         }
-        return maxTimestampMillis;
+        return new Times(minTimestampMillis, maxTimestampMillis);
     }
 
     /** Some clients leave the latest timestamp out, and searches by time depend on it. */

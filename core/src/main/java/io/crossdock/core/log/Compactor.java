@@ -95,13 +95,18 @@ final class Compactor {
         long dirtyBytes = 0;
         long allBytes = 0;
         long endOffset = 0;
+        boolean overdue = false;
         for (Segment segment : eligible(partition, policy)) {
             allBytes += segment.sizeBytes();
-            dirtyBytes += segment.nextOffset() > partition.cleaning.cleanOffset ? segment.sizeBytes() : 0;
+            if (segment.nextOffset() > partition.cleaning.cleanOffset) {
+                dirtyBytes += segment.sizeBytes();
+                overdue |= policy.maxCompactionDelayMillis() > 0
+                        && loop.nowMillis() - segment.createdMillis() >= policy.maxCompactionDelayMillis();
+            }
             endOffset = segment.nextOffset();
         }
         long horizon = horizon(partition, policy);
-        if (horizon > 0 && horizon <= endOffset) {
+        if (overdue || (horizon > 0 && horizon <= endOffset)) {
             return 1;
         }
         return dirtyBytes > 0 && dirtyBytes * 100 >= allBytes * policy.compactionDirtyPercent()

@@ -39,6 +39,8 @@ final class DeadLetters {
     private enum Fate {
         MOVED,
         UNROUTED,
+        /** It expired, and its sender did not mark it as worth keeping. */
+        TRANSIENT,
         CIRCLED
     }
 
@@ -131,6 +133,9 @@ final class DeadLetters {
     }
 
     private Future<Fate> sendOn(Letter letter, Message message) {
+        if (letter.reason().equals(Expiry.REASON) && !queue.policy().deadLetterExpired() && !message.durable()) {
+            return Future.succeededFuture(Fate.TRANSIENT);
+        }
         List<?> overflowed = letter.reason().equals(Overflow.REASON) ? overflowedFrom(message) : List.of();
         if (overflowed.contains(queue.name())) {
             return Future.succeededFuture(Fate.CIRCLED);
@@ -174,8 +179,15 @@ final class DeadLetters {
             queue.overflow.drop(letter.entry(), "overflow, in a circle of full queues");
             return;
         }
-        sent += fate == Fate.MOVED ? 1 : 0;
-        queue.overflow.dropped += fate == Fate.UNROUTED ? 1 : 0;
+        if (fate == Fate.TRANSIENT) {
+            queue.expiry.discard(letter.entry());
+            return;
+        }
+        if (fate == Fate.MOVED) {
+            sent++;
+        } else {
+            queue.overflow.countDrop(letter.reason() + ", and its dead-letter exchange routed it nowhere");
+        }
         if (queue.watch.isOn()) {
             trace(letter, fate == Fate.MOVED);
         }

@@ -1,12 +1,18 @@
 package io.crossdock.core.queue;
 
+import io.crossdock.api.Text;
 import io.crossdock.api.TraceEvent;
 import io.crossdock.core.loop.Alarm;
 import java.util.HashSet;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Removes expired messages, whether or not anyone consumes. Only pages that hold one are read. */
 final class Expiry {
+    static final String REASON = "expired";
+
+    private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
     private static final long SHORTEST_PAUSE_MILLIS = 10;
     private static final long LONGEST_PAUSE_MILLIS = 100;
 
@@ -14,6 +20,7 @@ final class Expiry {
     private final Alarm alarm;
     private final Set<Long> graced = new HashSet<>(0);
     private boolean sweeping;
+    private boolean logged;
     long expired;
 
     Expiry(QueueLeader queue) {
@@ -42,16 +49,26 @@ final class Expiry {
 
     /** Returns false if it has to be tried again later. */
     boolean expire(Entry entry) {
-        if (!queue.policy().deadLetterExpired()) {
-            queue.remove(entry.id(), entry.record());
+        if (!queue.policy().deadLetterExpired() && !queue.policy().deadLetterExpiredDurable()) {
+            discard(entry);
         } else if (queue.deadLetters.isBusy()) {
             return false;
         } else {
-            queue.deadLetters.send(entry, "expired", "");
+            queue.deadLetters.send(entry, REASON, "");
         }
         queue.trace(TraceEvent.Step.EXPIRED, entry, "");
         expired++;
         return true;
+    }
+
+    void discard(Entry entry) {
+        queue.remove(entry.id(), entry.record());
+        if (!logged) {
+            logged = true;
+            LOG.info(
+                    "A message expired in the queue {} and was dropped; later ones are only counted",
+                    Text.quote(queue.name()));
+        }
     }
 
     void scheduleSweep() {

@@ -153,6 +153,10 @@ final class Overflow {
     void drop(Entry entry, String reason) {
         queue.remove(entry.id(), entry.record());
         queue.trace(TraceEvent.Step.DROPPED, entry, reason);
+        countDrop(reason);
+    }
+
+    void countDrop(String reason) {
         dropped++;
         if (queue.steadyMillis() >= nextDropLogMillis) {
             nextDropLogMillis = queue.steadyMillis() + LOG_INTERVAL_MILLIS;

@@ -21,6 +21,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Resources;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Spaces;
 import io.crossdock.api.StateStore;
 import io.crossdock.api.Subscription;
@@ -68,6 +69,7 @@ final class ClientSession implements Session {
     final Traffic traffic;
     final ListenerQuota listenerQuota;
     private Rights rights;
+    Settings newQueueSettings = Settings.NONE;
     private boolean admitted;
     private BooleanSupplier trusted = () -> true;
     private @Nullable Handler<Refusal> onRevoked;
@@ -377,6 +379,11 @@ final class ClientSession implements Session {
     @Override
     public Resources resources() {
         return new SessionResources(node, this);
+    }
+
+    @Override
+    public void createQueuesWith(Settings settings) {
+        newQueueSettings = settings;
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.definitions.Definitions;
@@ -81,14 +82,17 @@ final class Destinations implements QueueHost.Neighbours {
         }
     }
 
-    Future<Void> ensure(Loop from, Owner owner, Address address) {
+    Future<Void> ensure(ClientSession session, Address address) {
         checkUsable(address);
-        return exists(address) ? Future.succeededFuture() : create(from, owner, address);
+        return exists(address)
+                ? Future.succeededFuture()
+                : create(session.loop(), session.owner(), address, session.newQueueSettings);
     }
 
-    private Future<Void> create(Loop from, Owner owner, Address address) {
+    private Future<Void> create(Loop from, Owner owner, Address address, Settings ofQueue) {
         return (address instanceof Address.Queue
-                        ? definitions.defineQueue(from, owner, QueueSpec.named(address.name()), false)
+                        ? definitions.defineQueue(
+                                from, owner, QueueSpec.named(address.name()).withSettings(ofQueue), false)
                         : definitions.defineLog(from, owner, LogSpec.named(address.name()), false))
                 .mapEmpty();
     }
@@ -110,7 +114,9 @@ final class Destinations implements QueueHost.Neighbours {
             }
             Owner maker = new Owner(Permissions.SYSTEM, "", as.protocol(), as.presence());
             boolean create = !exists(address) && !target.startsWith(QueueSpec.RESERVED_PREFIX);
-            return (create ? create(from, byDefault ? maker : as, address) : Future.<Void>succeededFuture())
+            return (create
+                            ? create(from, byDefault ? maker : as, address, Settings.NONE)
+                            : Future.<Void>succeededFuture())
                     .compose(ready -> {
                         QueueDefinition queue = catalog.requireQueue(target);
                         requireRoom(source, LongStream.of(queue.id()));

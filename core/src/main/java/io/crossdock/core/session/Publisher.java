@@ -366,7 +366,7 @@ final class Publisher {
             for (Message message : step.messages()) {
                 if (!node.destinations.exists(message.address())) {
                     holdUntil(node.destinations
-                            .ensure(loop, session.owner(), message.address())
+                            .ensure(session, message.address())
                             .andThen(created -> {
                                 if (created.failed()) {
                                     waiting.remove().finish(Refusal.from(created.cause()));

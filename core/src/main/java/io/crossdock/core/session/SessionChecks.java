@@ -85,6 +85,6 @@ record SessionChecks(Node node) {
             return Future.succeededFuture();
         }
         session.rights().check(Action.RECEIVE, address);
-        return node.destinations.ensure(session.loop(), session.owner(), address);
+        return node.destinations.ensure(session, address);
     }
 }

@@ -83,7 +83,7 @@ final class SessionPartitions implements Partitions {
                     if (!session.rights().allows(Action.SEND, address)) {
                         session.rights().check(Action.RECEIVE, address);
                     }
-                    return node.destinations.ensure(session.loop(), session.owner(), address);
+                    return node.destinations.ensure(session, address);
                 })
                 .map(ready -> ref(node.catalog.requireLog(name)));
     }

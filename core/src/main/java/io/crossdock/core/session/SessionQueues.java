@@ -369,6 +369,11 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         return node.catalog.defaults();
     }
 
+    @Override
+    public Settings inherited(String name) {
+        return node.catalog.inherited(name);
+    }
+
     private <T> Future<T> on(String name, Action action, Function<QueueDefinition, Future<T>> request) {
         return Calls.attempt(() -> {
             QueueDefinition queue = node.catalog.requireQueue(name);

@@ -55,6 +55,21 @@ class CompactionTest {
     }
 
     @Test
+    void recordsPastTheLongestDelayAreCompactedHoweverFewTheyAre() {
+        RawLog log = RawLog.start(
+                1,
+                LogSpec.named("l")
+                        .with(LogSettings.COMPACTED, true)
+                        .with(LogSettings.COMPACTION_DIRTY_PERCENT, 100)
+                        .with(LogSettings.MAX_COMPACTION_DELAY, ofSeconds(60)));
+        for (String record : List.of("a=1", "b=1", "a=2", "end=1")) {
+            log.put(record);
+            log.node().advance(ofSeconds(61));
+        }
+        assertThat(log.committed(0)).containsExactly("1:b=1", "2:a=2", "3:end=1");
+    }
+
+    @Test
     void abortedRecordsGoAndReplaceNothingAndOpenOnesWait() {
         RawLog log = RawLog.start(1, EAGER);
         log.put("a=1");
