@@ -1,4 +1,4 @@
-# Prometheus rules. The runbook in docs/operations.md has a row for each.
+# Prometheus rules. The runbook in docs/operations.md has a row for each, and alerts.test.yaml a test.
 groups:
   - name: crossdock
     rules:
@@ -7,6 +7,11 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations: {summary: '{{ $labels.instance }} is not serving'}
+      - alert: CrossdockNodeLost
+        expr: 'max by (job) (crossdock_nodes_expected - crossdock_nodes) > 0'
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: 'The cluster lacks {{ $value }} of its nodes'}
       - alert: CrossdockDiskLow
         expr: 'crossdock_disk_free_bytes / crossdock_disk_size_bytes < 0.15'
         for: 5m
@@ -18,10 +23,50 @@ groups:
         labels: {severity: critical}
         annotations: {summary: 'Publishers wait for room on {{ $labels.instance }}'}
       - alert: CrossdockOldMessages
-        expr: 'max by (queue) (crossdock_queue_oldest_age_seconds{queue!~"dead-letters|[(]clients[)]"}) > 900'
+        expr: 'max by (queue) (crossdock_queue_oldest_age_seconds{queue!~"dead-letters|abandoned[.].*|[(]clients[)]"}) > 900'
         for: 5m
         labels: {severity: warning}
         annotations: {summary: 'A message has waited over 15 minutes in {{ $labels.queue }}'}
+      - alert: CrossdockBacklogGrows
+        expr: |
+          max by (queue) (crossdock_queue_messages{state="ready"}) > 100000
+          and max by (queue) (deriv(crossdock_queue_messages{state="ready"}[15m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: 'The backlog of {{ $labels.queue }} keeps growing'}
+      - alert: CrossdockQueueNearShare
+        expr: 'max by (queue) (crossdock_queue_share_used{queue!~"abandoned[.].*"}) > 0.75'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.queue }} will soon hold its publishers back'}
+      - alert: CrossdockSessionAbandoned
+        expr: 'max by (job) (crossdock_abandoned_messages) > 0'
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: 'An abandoned session has ended, and its messages wait in a queue named abandoned.*'}
+      # These two name the queue if it has a series of its own, and otherwise go by the nodes' totals.
+      - alert: CrossdockMessagesDropped
+        expr: |
+          max by (queue) (increase(crossdock_queue_removed_total{how="dropped", queue!~"[(].*"}[10m])) > 0
+          or (sum(increase(crossdock_messages_discarded_total{cause=~"dropped|unused_queue"}[10m])) > 0
+            unless on () max by (queue) (increase(crossdock_queue_removed_total{how="dropped", queue!~"[(].*"}[10m])) > 0)
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: 'Messages were dropped from {{ or $labels.queue "a queue that the log names" }}'}
+      - alert: CrossdockMessagesExpired
+        expr: |
+          max by (queue) (increase(crossdock_queue_removed_total{how="expired", queue!~"[(].*"}[10m])) > 0
+          or (sum(increase(crossdock_messages_discarded_total{cause=~"expired"}[10m])) > 0
+            unless on () max by (queue) (increase(crossdock_queue_removed_total{how="expired", queue!~"[(].*"}[10m])) > 0)
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: 'Messages expired in {{ or $labels.queue "a queue that the log names" }}'}
+      - alert: CrossdockDeliveriesDropped
+        expr: |
+          sum by (instance, event) (increase(crossdock_events_total{event=~"mqtt.dropped.slowClient|mqtt.dropped.tooLarge|mqtt.dropped.expired|mqtt.dropped.unconvertible|mqtt.dropped.refused|mqtt.slowClients.disconnected|mqtt.wills.refused|mqtt.sessions.expired|rest.events.dropped|rest.events.slowReaders"}[10m])) > 0
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: 'Subscribers of {{ $labels.instance }} miss messages: {{ $labels.event }}'}
       - alert: CrossdockDeadLetters
         expr: 'max by (queue) (increase(crossdock_queue_removed_total{how="dead_lettered"}[10m])) > 0'
         for: 0m
@@ -32,6 +77,11 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: '{{ $labels.group }} is falling behind in {{ $labels.log }}'}
+      - alert: CrossdockGroupMissedRecords
+        expr: 'max by (log, group) (max_over_time(crossdock_group_missed[10m])) > 0'
+        for: 0m
+        labels: {severity: critical}
+        annotations: {summary: 'Retention has passed {{ $labels.group }} in {{ $labels.log }}'}
       - alert: CrossdockSlowSyncs
         expr: 'rate(crossdock_syncs_slow_total[5m]) / rate(crossdock_syncs_total[5m]) > 0.05'
         for: 10m

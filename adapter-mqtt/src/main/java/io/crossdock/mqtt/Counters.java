@@ -2,16 +2,19 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Conversions;
+import io.crossdock.api.DropCounter;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What the adapter counts. The manual says what each name means. */
 record Counters(
         LongAdder violations,
         LongAdder refusedPublishes,
-        LongAdder droppedForSlowClient,
-        LongAdder droppedTooLarge,
-        LongAdder droppedExpired,
-        LongAdder droppedUnconvertible,
+        DropCounter droppedForSlowClient,
+        DropCounter droppedTooLarge,
+        DropCounter droppedExpired,
+        DropCounter droppedUnconvertible,
+        DropCounter droppedRefused,
+        DropCounter droppedUnsubscribed,
         LongAdder slowClientsDisconnected,
         LongAdder willsPublished,
         LongAdder willsRefused,
@@ -21,10 +24,12 @@ record Counters(
         return new Counters(
                 host.counter("mqtt.violations"),
                 host.counter("mqtt.publishes.refused"),
-                host.counter("mqtt.dropped.slowClient"),
-                host.counter("mqtt.dropped.tooLarge"),
-                host.counter("mqtt.dropped.expired"),
-                host.counter("mqtt.dropped.unconvertible"),
+                new DropCounter(host, "mqtt.dropped.slowClient", "an MQTT subscriber was behind by limits.liveBuffer"),
+                new DropCounter(host, "mqtt.dropped.tooLarge", "it was over an MQTT client's Maximum Packet Size"),
+                new DropCounter(host, "mqtt.dropped.expired", "it expired while it waited for an MQTT client"),
+                new DropCounter(host, "mqtt.dropped.unconvertible", "it cannot be converted to MQTT"),
+                new DropCounter(host, "mqtt.dropped.refused", "an MQTT client answered it with an error code"),
+                new DropCounter(host, "mqtt.dropped.unsubscribed", "its MQTT client had unsubscribed from it"),
                 host.counter("mqtt.slowClients.disconnected"),
                 host.counter("mqtt.wills.published"),
                 host.counter("mqtt.wills.refused"),

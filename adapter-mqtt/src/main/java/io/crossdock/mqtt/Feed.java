@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * credit in play, and gives back once a turn what the settled deliveries used.
  */
 abstract class Feed implements Receiver {
+    private static final Settlement TOO_LARGE =
+            Settlement.reject("it is larger than the MQTT consumer's Maximum Packet Size");
+
     final Peer peer;
     final Outbox outbox;
 
@@ -34,13 +37,14 @@ abstract class Feed implements Receiver {
     /** Hands a delivery to the outbox, or settles it. Throws a refusal if the message cannot be converted. */
     abstract void offer(Delivery delivery, Message message);
 
-    /** For a message above the client's Maximum Packet Size, which MQTT treats as delivered (3.1.2.11.4). */
-    Settlement whenTooLarge() {
-        return Settlement.ACCEPT;
+    /** For a message above the client's Maximum Packet Size, which must not be sent to it (3.1.2.11.4). */
+    final Settlement whenTooLarge() {
+        return TOO_LARGE;
     }
 
     /** For an acknowledgement with an error code, which MQTT treats as any other (4.4). */
     Settlement whenRefused() {
+        peer.counters().droppedRefused().increment();
         return Settlement.ACCEPT;
     }
 

@@ -110,11 +110,6 @@ final class LogFeed extends NamedFeed {
     }
 
     @Override
-    Settlement whenTooLarge() {
-        return QueueFeed.TOO_LARGE;
-    }
-
-    @Override
     Settlement whenRefused() {
         return Settlement.FAIL;
     }

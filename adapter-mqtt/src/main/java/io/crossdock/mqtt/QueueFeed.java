@@ -10,7 +10,6 @@ import io.vertx.core.Future;
 
 /** A subscription to {@code $queue/NAME}: one of the queue's competing consumers. */
 final class QueueFeed extends NamedFeed {
-    static final Settlement TOO_LARGE = Settlement.reject("it is larger than the MQTT consumer's Maximum Packet Size");
 
     QueueFeed(Peer peer, Outbox outbox, FeedSubscription subscription, boolean persistent) {
         super(peer, outbox, subscription, persistent);
@@ -30,11 +29,6 @@ final class QueueFeed extends NamedFeed {
         }
         ConsumerOptions options = ConsumerOptions.DEFAULT.withSelector(subscription.selector());
         return attach(peer.session().queues().consume(name, options, this));
-    }
-
-    @Override
-    Settlement whenTooLarge() {
-        return TOO_LARGE;
     }
 
     @Override

@@ -91,6 +91,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
         List<Subscription> matched = message.address() instanceof Topic topic ? index.match(topic) : List.of();
         if (matched.isEmpty() && !heldByClient && !delivery.redelivered()) {
             // The client has unsubscribed since. Only deliveries that have begun must be completed (3.10.4).
+            peer.counters().droppedUnsubscribed().increment();
             settle(delivery, Settlement.ACCEPT);
             return;
         }

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
+import io.netty.handler.codec.mqtt.MqttProperties;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -162,6 +163,21 @@ class FeedTest {
 
         await().until(() ->
                 broker.hasQueue("dead-letters") && broker.queue("dead-letters").messages() == 1);
+    }
+
+    @Test
+    void aMessageThatAPersistentSessionOrAGroupCannotTakeIsDeadLettered() {
+        MqttProperties small = WireClient.number(PropertyId.MAXIMUM_PACKET_SIZE, 100);
+        small.add(new MqttProperties.IntegerProperty(PropertyId.SESSION_EXPIRY.value, 60));
+        WireClient device = broker.connect(WireClient.v5("device").properties(small))
+                .subscribed("a", 1)
+                .subscribed("$share/g/a", 1);
+
+        publishAll("a", "x".repeat(500), "small");
+
+        assertThat(device.takeTexts(2)).containsExactly("small", "small");
+        await().until(() ->
+                broker.hasQueue("dead-letters") && broker.queue("dead-letters").messages() == 2);
     }
 
     @Test

@@ -61,6 +61,7 @@ public final class RestAdapter implements Adapter {
         }
         host.conversions().serve(HeaderForm.MAPPING);
 
+        TopicEvents.startCounters(host);
         Routes routes = new Routes(host);
         host.serveHttp(routes::router);
         return Future.succeededFuture();

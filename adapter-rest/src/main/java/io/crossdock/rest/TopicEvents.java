@@ -1,5 +1,6 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.AdapterHost;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
@@ -18,12 +19,15 @@ import org.slf4j.LoggerFactory;
  */
 final class TopicEvents implements LiveSubscriber.Sink {
     private static final Logger LOG = LoggerFactory.getLogger(TopicEvents.class);
+    private static final String DROPPED = "rest.events.dropped";
+    private static final String SLOW_READERS = "rest.events.slowReaders";
     private static final Function<Message, byte[]> TO_JSON = TopicEvents::toJson;
 
     private final Exchange exchange;
     private final EventStream stream;
     private final long bufferBytes;
     private long dropped;
+    private boolean hasDropped;
 
     /** The response begins once every node knows the subscription, and nothing is owed before that. */
     private boolean begun;
@@ -52,6 +56,12 @@ final class TopicEvents implements LiveSubscriber.Sink {
         });
     }
 
+    /** An alert sees the first drop only if the count was zero before it. */
+    static void startCounters(AdapterHost host) {
+        host.counter(DROPPED);
+        host.counter(SLOW_READERS);
+    }
+
     @Override
     public void deliver(Message message, List<Subscription> matched) {
         if (!begun || !stream.isOpen() || message.isExpired(exchange.nowMillis())) {
@@ -61,11 +71,17 @@ final class TopicEvents implements LiveSubscriber.Sink {
             reportDropped();
             stream.data(message.converted(TO_JSON));
         } else if (message.qos() == 0) {
+            if (!hasDropped) {
+                hasDropped = true;
+                LOG.warn(
+                        "The event stream of {} is behind by limits.liveBuffer, and misses at-most-once messages",
+                        exchange.session().client().remoteAddress());
+            }
             dropped++;
             stream.whenDrained(this::reportDropped);
-            exchange.host().counter("rest.events.dropped").increment();
+            exchange.host().counter(DROPPED).increment();
         } else {
-            exchange.host().counter("rest.events.slowReaders").increment();
+            exchange.host().counter(SLOW_READERS).increment();
             LOG.warn(
                     "Disconnected the event stream of {}: it is behind by limits.liveBuffer",
                     exchange.session().client().remoteAddress());

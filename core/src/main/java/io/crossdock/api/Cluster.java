@@ -18,6 +18,9 @@ public interface Cluster {
 
     int steward();
 
+    /** How many nodes belong to it, whether or not they serve, apart from those that are being removed. */
+    int members();
+
     /** What each node that has opened its listeners has announced, by node id. */
     Map<Integer, Map<String, String>> facts();
 

@@ -126,4 +126,11 @@ public final class BrokerSettings {
         }
         return (int) value;
     }
+
+    /** The size of a queue from which its publishers wait. */
+    public static long queueShareBytes(Settings settings, long diskBytes) {
+        long shareBytes = diskBytes / 100 * settings.get(QUEUE_DISK_PERCENT);
+        long capBytes = settings.get(QUEUE_DISK_BYTES);
+        return capBytes == 0 ? shareBytes : Math.min(shareBytes, capBytes);
+    }
 }

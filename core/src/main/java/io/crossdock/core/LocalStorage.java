@@ -55,7 +55,7 @@ final class LocalStorage {
                                 ? cacheBytes
                                 : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16))
                         / folder.format().shards(),
-                queueShareBytes(settings, disk.totalBytes()),
+                BrokerSettings.queueShareBytes(settings, disk.totalBytes()),
                 settings.get(BrokerSettings.CHECKPOINT_INTERVAL).toMillis());
         space.check();
         watchFreeSpace();
@@ -114,11 +114,5 @@ final class LocalStorage {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-    }
-
-    private static long queueShareBytes(Settings settings, long diskBytes) {
-        long shareBytes = diskBytes / 100 * settings.get(BrokerSettings.QUEUE_DISK_PERCENT);
-        long capBytes = settings.get(BrokerSettings.QUEUE_DISK_BYTES);
-        return capBytes == 0 ? shareBytes : Math.min(shareBytes, capBytes);
     }
 }

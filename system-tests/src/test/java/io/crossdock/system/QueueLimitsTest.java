@@ -11,11 +11,14 @@ import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -31,6 +34,13 @@ class QueueLimitsTest {
     private Nodes nodes;
     private Supplier<String> log;
     private int turn;
+
+    @BeforeEach
+    void declare() throws IOException {
+        Path file = Files.writeString(
+                broker.folder().resolve("crossdock.yaml"), "queues: {dead-letters: {topics: [dead]}}");
+        broker.setVariable("CROSSDOCK_CONFIG", file.toString());
+    }
 
     @Test
     void onOneNode() throws Exception {
@@ -53,6 +63,9 @@ class QueueLimitsTest {
                     .mapToObj(node -> cluster.program(node).err())
                     .collect(Collectors.joining());
             run();
+            cluster.stop(2);
+            Program.awaitUntil(() -> metrics().contains("crossdock_nodes 2.0"));
+            assertThat(metrics()).contains("crossdock_nodes_expected 3.0");
         }
     }
 
@@ -84,7 +97,7 @@ class QueueLimitsTest {
     }
 
     private void deadLettersWaitInTheirOwnQueues() throws Exception {
-        rest("PUT", "queues/dead-letters", "{'topics': ['dead']}");
+
         rest("PUT", "queues/by-exchange", "{'deadLetterExchange': 'amq.topic', 'deadLetterKey': 'dead'}");
         rest(
                 "PUT",
@@ -132,6 +145,7 @@ class QueueLimitsTest {
         for (String topic : List.of("sensors/a", "meters/a")) {
             rest("POST", "topics/" + topic, "goes on");
         }
+        assertThat(metrics()).contains("crossdock_abandoned_messages 2.0");
         for (String kept : queues("abandoned.")) {
             Program.awaitUntil(() -> log.get().contains(kept));
             assertThat(request("POST", "queues/" + kept + "/receive?wait=20s", "")
@@ -166,6 +180,10 @@ class QueueLimitsTest {
                     .asHexString()
                     .isEqualTo("200200009003000101");
         }
+    }
+
+    private String metrics() throws Exception {
+        return nodes.request(0, "GET", "/metrics", "").body();
     }
 
     private List<String> queues(String match) throws Exception {

@@ -3,7 +3,9 @@ package io.crossdock.amqp.v10;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +25,28 @@ final class OutboundMessage {
     static byte[] encode(Message message, Delivery delivery, AmqpFormat format, boolean jms, long nowMillis) {
         byte[] original = message.original(format);
         Sections sections = new Sections(original != null ? original : Conversion.toAmqp(message, jms));
+        if (jms && original != null && message.expiresAtMillis() == 0) {
+            sections = withoutExpiry(sections);
+        }
         int deliveryCount = Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0);
         return encode(message, sections, deliveryCount, facts(message, delivery), jms, nowMillis);
+    }
+
+    /** A dead letter has lost its expiry, but Qpid JMS would skip it by the sender's. It takes a time of zero for none. */
+    private static Sections withoutExpiry(Sections sections) {
+        TypeReader in = sections.has(Sections.PROPERTIES) ? sections.open(Sections.PROPERTIES) : null;
+        if (in == null || in.enterList() <= Fields.ABSOLUTE_EXPIRY_TIME) {
+            return sections;
+        }
+        for (int field = 0; field < Fields.ABSOLUTE_EXPIRY_TIME; field++) {
+            in.skip();
+        }
+        if (!(in.value(0) instanceof Instant)) {
+            return sections;
+        }
+        byte[] copy = sections.bytes().clone();
+        Arrays.fill(copy, in.position() - Long.BYTES, in.position(), (byte) 0);
+        return new Sections(copy);
     }
 
     /** The annotations become properties too, since those are what other brokers keep. */

@@ -76,7 +76,7 @@ class JmsTest extends BrokerFixture {
         Message message = context.createConsumer(orders).receive(PATIENCE_MILLIS);
         assertThat(message.getBody(String.class)).isEqualTo("delayed");
         assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(message.getJMSDeliveryTime());
-        assertThat(text(context.createConsumer(new JmsQueue("dead-letters")))).isEqualTo("expired");
+        assertThat(text(jms().createConsumer(new JmsQueue("dead-letters")))).isEqualTo("expired");
     }
 
     @Test

@@ -425,6 +425,13 @@ public final class Presence implements Peers, Cluster, Arbiter {
     }
 
     @Override
+    public int members() {
+        return (int) directory.members().stream()
+                .filter(each -> each.wish() != Nodes.Wish.REMOVED)
+                .count();
+    }
+
+    @Override
     public Map<Integer, Map<String, String>> facts() {
         return gossip.facts(directory);
     }

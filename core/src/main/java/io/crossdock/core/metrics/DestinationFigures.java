@@ -16,6 +16,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The figures of queues, logs and groups. The largest get their own labels, and the rest add up under one. */
@@ -27,6 +28,15 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
     private static final long PATIENCE_MILLIS = 3_000;
 
     record Lag(String log, GroupStatus group) {}
+
+    /** The offsets that have gone from its log before the group reached them. */
+    private static long missed(GroupStatus group, List<LogStatus.Partition> partitions) {
+        return partitions.stream()
+                .mapToLong(partition -> Math.max(
+                        0,
+                        partition.startOffset() - group.nextOffsets().getOrDefault(partition.index(), Long.MAX_VALUE)))
+                .sum();
+    }
 
     static Future<DestinationFigures> gather(Session system) {
         Promise<Void> late = Promise.promise();
@@ -61,16 +71,23 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                         .toList()));
     }
 
-    void addTo(Scrape out, int limit) {
+    void addTo(Scrape out, int limit, long shareBytes) {
         Predicate<QueueStatus> named = queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY
                 || queue.spec().name().startsWith("$share/")
                 || queue.spec().name().startsWith("$jms/durable/");
-        queues.stream().filter(named.negate()).forEach(queue -> add(out, queue, CLIENTS));
+        queues.stream().filter(named.negate()).forEach(queue -> add(out, queue, CLIENTS, shareBytes));
+        out.gauge(
+                "abandoned.messages",
+                "Messages that are kept from subscriptions which were set aside.",
+                queues.stream()
+                        .filter(queue -> queue.spec().name().startsWith(QueueSpec.ABANDONED_PREFIX))
+                        .mapToLong(QueueStatus::messages)
+                        .sum());
         ranked(
                 queues.stream().filter(named),
                 QueueStatus::messages,
                 limit,
-                (queue, own) -> add(out, queue, label(queue.spec().name(), own)));
+                (queue, own) -> add(out, queue, label(queue.spec().name(), own), shareBytes));
         ranked(
                 logs.stream(),
                 log -> log.partitions().stream()
@@ -82,19 +99,30 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                     out.gauge("log.bytes", "Bytes that a log keeps.", partition.sizeBytes(), "log", name);
                     out.counter(
                             "log.appended", "Offsets that a log has given out.", partition.endOffset(), "log", name);
+                    out.counter(
+                            "log.trimmed",
+                            "Offsets that retention or an operator has removed from a log.",
+                            partition.startOffset(),
+                            "log",
+                            name);
                 }));
-        ranked(
-                lags.stream(),
-                lag -> lag.group().lag(),
-                limit,
-                (lag, own) -> out.gauge(
-                        "group.lag",
-                        "Records that a group has not reached or not settled.",
-                        lag.group().lag(),
-                        "log",
-                        label(lag.log(), own),
-                        "group",
-                        label(lag.group().name(), own)));
+        Map<String, List<LogStatus.Partition>> partitions =
+                logs.stream().collect(Collectors.toMap(log -> log.spec().name(), LogStatus::partitions));
+        ranked(lags.stream(), lag -> lag.group().lag(), limit, (lag, own) -> {
+            String[] labels = {
+                "log", label(lag.log(), own), "group", label(lag.group().name(), own)
+            };
+            out.gauge(
+                    "group.lag",
+                    "Records that a group has not reached or not settled.",
+                    lag.group().lag(),
+                    labels);
+            out.gauge(
+                    "group.missed",
+                    "Offsets that were trimmed before a group reached them.",
+                    missed(lag.group(), partitions.getOrDefault(lag.log(), List.of())),
+                    labels);
+        });
     }
 
     private static <T> void ranked(Stream<T> all, ToLongFunction<T> size, int limit, BiConsumer<T, Boolean> add) {
@@ -108,7 +136,7 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
         return own && name.length() <= MAX_LABEL_CHARS ? Text.printable(name) : OTHER;
     }
 
-    private static void add(Scrape out, QueueStatus queue, String name) {
+    private static void add(Scrape out, QueueStatus queue, String name, long shareBytes) {
         Map.of("ready", queue.ready(), "in_flight", queue.inFlight(), "delayed", queue.delayed())
                 .forEach((state, count) -> out.gauge(
                         "queue.messages", "Messages in a queue.", count.doubleValue(), "queue", name, "state", state));
@@ -122,6 +150,12 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                         "how",
                         how));
         out.gauge("queue.bytes", "Bytes in a queue.", queue.sizeBytes(), "queue", name);
+        out.greatest(
+                "queue.share.used",
+                "How much of its share of the disk a queue takes.",
+                (double) queue.sizeBytes() / Math.max(1, shareBytes),
+                "queue",
+                name);
         out.gauge("queue.consumers", "Consumers of a queue.", queue.consumers(), "queue", name);
         out.greatest(
                 "queue.oldest.age.seconds",

@@ -8,6 +8,7 @@ import io.crossdock.core.disk.Disk;
 import io.crossdock.core.disk.LocalDisk;
 import io.crossdock.core.net.Gate;
 import io.crossdock.core.net.Tls;
+import io.crossdock.core.queue.Discards;
 import io.crossdock.core.security.WatchedFiles;
 import io.crossdock.core.session.Node;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -61,13 +62,28 @@ public record Metrics(
                 .eventually(system::close)
                 .compose(destinations -> host.vertx().executeBlocking(() -> {
                     Scrape out = new Scrape();
-                    destinations.addTo(out, host.settings().get(BrokerSettings.METRICS_DESTINATIONS));
+                    destinations.addTo(
+                            out,
+                            host.settings().get(BrokerSettings.METRICS_DESTINATIONS),
+                            BrokerSettings.queueShareBytes(host.settings(), disk.totalBytes()));
+                    add(out, node.discards());
                     gates.forEach(gate -> add(out, gate));
                     node.traffic().forEach(traffic -> add(out, traffic));
                     host.counters().forEach((name, count) -> add(out, name, count));
                     addMachine(out);
                     return out.print() + Jvm.REGISTRY.scrape();
                 }));
+    }
+
+    private static void add(Scrape out, Discards discards) {
+        for (Discards.Cause cause : Discards.Cause.values()) {
+            out.counter(
+                    "messages.discarded",
+                    "Messages that the queues led here let go unconsumed.",
+                    discards.of(cause),
+                    "cause",
+                    label(cause));
+        }
     }
 
     private static void add(Scrape out, Gate gate) {
@@ -142,6 +158,10 @@ public record Metrics(
                 "nodes",
                 "Nodes that serve, as this one sees them.",
                 host.cluster().facts().size());
+        out.gauge(
+                "nodes.expected",
+                "Nodes that belong to the cluster.",
+                host.cluster().members());
         out.gauge("disk.free.bytes", "Free space for the data folder.", disk.freeBytes());
         out.gauge("disk.size.bytes", "The size of the data folder's volume.", disk.totalBytes());
         if (disk instanceof LocalDisk local) {

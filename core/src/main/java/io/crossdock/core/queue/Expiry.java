@@ -63,6 +63,7 @@ final class Expiry {
 
     void discard(Entry entry) {
         queue.remove(entry.id(), entry.record());
+        queue.discarded(Discards.Cause.EXPIRED, 1);
         if (!logged) {
             logged = true;
             LOG.info(

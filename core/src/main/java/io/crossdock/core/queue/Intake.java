@@ -48,6 +48,7 @@ final class Intake implements QueueState.Observer {
         String duplicateId = policy.duplicateWindowMillis() > 0 ? shortened(message.duplicateId()) : null;
         if (duplicateId != null
                 && (queue.state.recentIds.contains(duplicateId, nowMillis) || !pendingIds.add(duplicateId))) {
+            queue.discarded(Discards.Cause.DUPLICATE, 1);
             if (queue.watch.isOn()) {
                 queue.watch.tell(
                         TraceEvent.Step.DROPPED,
@@ -160,6 +161,10 @@ final class Intake implements QueueState.Observer {
 
     @Override
     public void removed(long id, Extent record) {
+        // Whatever else removes a message holds it first.
+        if (queue.policy().lastValue() && !queue.backlog.held.contains(id)) {
+            queue.discarded(Discards.Cause.REPLACED, 1);
+        }
         queue.backlog.removed(id, record);
         queue.overflow.removed(id);
         queue.changed();

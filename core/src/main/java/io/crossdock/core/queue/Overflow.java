@@ -158,6 +158,7 @@ final class Overflow {
 
     void countDrop(String reason) {
         dropped++;
+        queue.discarded(Discards.Cause.DROPPED, 1);
         if (queue.steadyMillis() >= nextDropLogMillis) {
             nextDropLogMillis = queue.steadyMillis() + LOG_INTERVAL_MILLIS;
             LOG.warn("The queue {} dropped a message ({}); {} so far", Text.quote(queue.name()), reason, dropped);

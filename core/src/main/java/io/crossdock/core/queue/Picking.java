@@ -15,6 +15,7 @@ record Picking(QueueLeader queue, Set<Long> ids) {
         return each(entry -> {
                     queue.trace(TraceEvent.Step.DROPPED, entry, "an operator deleted it");
                     queue.remove(entry.id(), entry.record());
+                    queue.discarded(Discards.Cause.DELETED, 1);
                     return queue.host.ledger().applied();
                 })
                 .compose(count -> queue.host.ledger().synced().map(count));

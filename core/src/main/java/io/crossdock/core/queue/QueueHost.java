@@ -47,5 +47,7 @@ public record QueueHost(
         Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes);
 
         Watch watch();
+
+        Discards discards();
     }
 }

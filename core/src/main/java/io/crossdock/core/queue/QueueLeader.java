@@ -127,6 +127,10 @@ public final class QueueLeader {
         }
     }
 
+    void discarded(Discards.Cause cause, long messages) {
+        host.neighbours().discards().add(cause, messages);
+    }
+
     void trace(TraceEvent.Step step, Entry entry, String detail) {
         if (watch.isOn()) {
             watch.tell(step, spot(entry), detail);
@@ -330,6 +334,7 @@ public final class QueueLeader {
                         if (present.test(entry.id()) && isWaiting(entry.id())) {
                             remove(entry.id(), entry.record());
                             purged[0]++;
+                            discarded(Discards.Cause.DELETED, 1);
                         }
                     }
                     return host.ledger().applied().map(true);

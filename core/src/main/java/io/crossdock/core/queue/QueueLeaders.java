@@ -1,6 +1,7 @@
 package io.crossdock.core.queue;
 
 import io.crossdock.api.Overview;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -12,9 +13,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The queues that a shard serves. */
 public final class QueueLeaders {
+    private static final Logger LOG = LoggerFactory.getLogger(QueueLeaders.class);
+
     private final QueueHost host;
     private final QueueStates states;
     private final Map<Long, QueueLeader> leaders = new HashMap<>();
@@ -40,9 +45,19 @@ public final class QueueLeaders {
     public void drop(long queueId) {
         QueueLeader leader = leaders.remove(queueId);
         if (leader != null) {
+            noteLoss(leader);
             leader.stop(new Refusal(Reason.GONE, "the queue " + Text.quote(leader.name()) + " was deleted"));
         }
         host.ledger().append(new QueueChange.Dropped(queueId));
+    }
+
+    /** Temporary queues end with messages all the time, so they are only counted. */
+    private static void noteLoss(QueueLeader deleted) {
+        long messages = deleted.backlog.waitingMessages();
+        deleted.discarded(deleted.use.hasExpired() ? Discards.Cause.UNUSED_QUEUE : Discards.Cause.DELETED, messages);
+        if (messages > 0 && deleted.definition().spec().kind() != QueueSpec.Kind.TEMPORARY) {
+            LOG.info("The queue {} was deleted with {} waiting messages", Text.quote(deleted.name()), messages);
+        }
     }
 
     /** Forgets the consumers that pass the test, and takes back what they held unless it is prepared. */

@@ -21,6 +21,7 @@ final class Use {
     private final LongPredicate possiblySeenBeforeCrash;
     private Future<Void> marked = Future.succeededFuture();
     private boolean inUse;
+    private boolean expired;
     private boolean atShare;
     private boolean settingAside;
     private long lastUsedMillis;
@@ -52,6 +53,10 @@ final class Use {
     void touch() {
         lastUsedMillis = queue.steadyMillis();
         check();
+    }
+
+    boolean hasExpired() {
+        return expired;
     }
 
     void setAtShare(boolean value) {
@@ -113,6 +118,7 @@ final class Use {
         setAsideIfAbandoned(nowMillis);
         long expiresAfterMillis = queue.policy().expiresAfterMillis();
         if (expiresAfterMillis > 0 && nowMillis >= lastUsedMillis + expiresAfterMillis) {
+            expired = true;
             queue.host.neighbours().deleteUnused(queue.host.loop(), queue.definition());
         } else if (expiresAfterMillis > 0) {
             alarm.ringBy(lastUsedMillis + expiresAfterMillis);

@@ -17,6 +17,7 @@ import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.queue.Discards;
 import io.crossdock.core.queue.QueueHost;
 import io.crossdock.core.queue.Removal;
 import io.crossdock.core.routing.Route;
@@ -47,6 +48,7 @@ final class Destinations implements QueueHost.Neighbours {
     private final Pressure pressure;
     private final boolean autoCreate;
     private final Watch watch;
+    private final Discards discards = new Discards();
 
     Destinations(
             Definitions definitions,
@@ -192,5 +194,10 @@ final class Destinations implements QueueHost.Neighbours {
     @Override
     public Watch watch() {
         return watch;
+    }
+
+    @Override
+    public Discards discards() {
+        return discards;
     }
 }

@@ -207,10 +207,9 @@ final class LogPumps {
                     long lag = queue.messages();
                     for (LogStatus.Partition partition : partitions) {
                         if (pump.query.partition() < 0 || pump.query.partition() == partition.index()) {
-                            long offset =
-                                    Math.max(partition.startOffset(), ShardCursors.offset(stored, partition.index()));
+                            long offset = ShardCursors.offset(stored, partition.index());
                             next.put(partition.index(), offset);
-                            lag += Math.max(0, partition.endOffset() - offset);
+                            lag += Math.max(0, partition.endOffset() - Math.max(partition.startOffset(), offset));
                         }
                     }
                     return new GroupStatus(name, GroupStatus.SHARED, next, queue.messages(), lag, queue.consumers());

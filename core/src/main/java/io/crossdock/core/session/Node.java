@@ -27,6 +27,7 @@ import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
 import io.crossdock.core.metrics.Traffic;
+import io.crossdock.core.queue.Discards;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.routing.Router;
@@ -219,6 +220,10 @@ public final class Node {
         return traffic.values().stream()
                 .flatMap(ofLoop -> ofLoop.values().stream())
                 .toList();
+    }
+
+    public Discards discards() {
+        return destinations.discards();
     }
 
     public boolean holdsPublishers() {

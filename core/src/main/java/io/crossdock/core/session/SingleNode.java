@@ -218,6 +218,11 @@ public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeabl
     }
 
     @Override
+    public int members() {
+        return 1;
+    }
+
+    @Override
     public Map<Integer, Map<String, String>> facts() {
         return Map.of(ID, Map.copyOf(facts));
     }

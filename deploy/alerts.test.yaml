@@ -1,0 +1,321 @@
+# Shows that each alert fires, and stays quiet when it should: promtool test rules alerts.test.yaml
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: a node that does not answer, and one that is not ready
+    interval: 1m
+    input_series:
+      - series: 'up{job="crossdock", instance="a"}'
+        values: '1x4 0x5'
+      - series: 'up{job="other", instance="c"}'
+        values: '0x10'
+      - series: 'crossdock_ready{instance="b"}'
+        values: '1x4 0x5'
+    alert_rule_test:
+      - {alertname: CrossdockDown, eval_time: 5m, exp_alerts: []}
+      - alertname: CrossdockDown
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: crossdock, instance: a}
+            exp_annotations: {summary: 'a is not serving'}
+          - exp_labels: {severity: critical, instance: b}
+            exp_annotations: {summary: 'b is not serving'}
+  - name: a restart is quiet, and a node that stays away is not
+    interval: 1m
+    input_series:
+      - series: 'crossdock_nodes{job="crossdock", instance="a"}'
+        values: '3 2 2 3 3 2x5 3'
+      - series: 'crossdock_nodes_expected{job="crossdock", instance="a"}'
+        values: '3x11'
+    alert_rule_test:
+      - {alertname: CrossdockNodeLost, eval_time: 2m, exp_alerts: []}
+      - alertname: CrossdockNodeLost
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: crossdock}
+            exp_annotations: {summary: 'The cluster lacks 1 of its nodes'}
+      - {alertname: CrossdockNodeLost, eval_time: 11m, exp_alerts: []}
+  - name: a disk that fills
+    interval: 1m
+    input_series:
+      - series: 'crossdock_disk_free_bytes{instance="a"}'
+        values: '20x9 10x10'
+      - series: 'crossdock_disk_size_bytes{instance="a"}'
+        values: '100x20'
+    alert_rule_test:
+      - {alertname: CrossdockDiskLow, eval_time: 9m, exp_alerts: []}
+      - alertname: CrossdockDiskLow
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'a has under 15% of its disk free'}
+  - name: publishers that wait for a moment, and then for long
+    interval: 1m
+    input_series:
+      - series: 'crossdock_publishers_held{instance="a"}'
+        values: '0 1 1 0 1x5'
+    alert_rule_test:
+      - {alertname: CrossdockPublishersHeld, eval_time: 2m, exp_alerts: []}
+      - alertname: CrossdockPublishersHeld
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: 'Publishers wait for room on a'}
+  - name: old messages, except where they are meant to lie
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_oldest_age_seconds{queue="jobs"}'
+        values: '0+60x30'
+      - series: 'crossdock_queue_oldest_age_seconds{queue="dead-letters"}'
+        values: '0+60x30'
+      - series: 'crossdock_queue_oldest_age_seconds{queue="(clients)"}'
+        values: '0+60x30'
+      - series: 'crossdock_queue_oldest_age_seconds{queue="abandoned.mqtt.a.7"}'
+        values: '0+60x30'
+    alert_rule_test:
+      - {alertname: CrossdockOldMessages, eval_time: 15m, exp_alerts: []}
+      - alertname: CrossdockOldMessages
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: jobs}
+            exp_annotations: {summary: 'A message has waited over 15 minutes in jobs'}
+  - name: a large backlog that grows, one that shrinks, and a small one
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_messages{queue="grows", state="ready"}'
+        values: '200000+1000x30'
+      - series: 'crossdock_queue_messages{queue="shrinks", state="ready"}'
+        values: '900000-1000x30'
+      - series: 'crossdock_queue_messages{queue="small", state="ready"}'
+        values: '0+10x30'
+    alert_rule_test:
+      - {alertname: CrossdockBacklogGrows, eval_time: 10m, exp_alerts: []}
+      - alertname: CrossdockBacklogGrows
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: grows}
+            exp_annotations: {summary: 'The backlog of grows keeps growing'}
+  - name: a session that nears its share of the disk
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_share_used{queue="(clients)"}'
+        values: '0.5x9 0.8x10'
+      - series: 'crossdock_queue_share_used{queue="abandoned.mqtt.a.7"}'
+        values: '1x20'
+    alert_rule_test:
+      - {alertname: CrossdockQueueNearShare, eval_time: 9m, exp_alerts: []}
+      - alertname: CrossdockQueueNearShare
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: (clients)}
+            exp_annotations: {summary: '(clients) will soon hold its publishers back'}
+  - name: an abandoned backlog, until it is emptied
+    interval: 1m
+    input_series:
+      - series: 'crossdock_abandoned_messages{job="crossdock", instance="a"}'
+        values: '0 0 500 500 0'
+      - series: 'crossdock_abandoned_messages{job="crossdock", instance="b"}'
+        values: '0 0 500 500 0'
+    alert_rule_test:
+      - {alertname: CrossdockSessionAbandoned, eval_time: 1m, exp_alerts: []}
+      - alertname: CrossdockSessionAbandoned
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: crossdock}
+            exp_annotations: {summary: 'An abandoned session has ended, and its messages wait in a queue named abandoned.*'}
+      - {alertname: CrossdockSessionAbandoned, eval_time: 4m, exp_alerts: []}
+  - name: one dropped message in a queue with a series of its own
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_removed_total{queue="jobs", how="dropped", instance="a"}'
+        values: '0x4 1x15'
+      - series: 'crossdock_queue_removed_total{queue="jobs", how="dropped", instance="b"}'
+        values: '0x4 1x15'
+      - series: 'crossdock_messages_discarded_total{cause="dropped", instance="a"}'
+        values: '0x4 1x15'
+    alert_rule_test:
+      - {alertname: CrossdockMessagesDropped, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockMessagesDropped
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: jobs}
+            exp_annotations: {summary: 'Messages were dropped from jobs'}
+      - {alertname: CrossdockMessagesDropped, eval_time: 20m, exp_alerts: []}
+  - name: one dropped message in a queue without, where sums that fall are no news
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_removed_total{queue="(clients)", how="dropped"}'
+        values: '9 9 5x10'
+      - series: 'crossdock_messages_discarded_total{cause="deleted"}'
+        values: '0+1x12'
+      - series: 'crossdock_messages_discarded_total{cause="unused_queue"}'
+        values: '0x4 1x7'
+    alert_rule_test:
+      - {alertname: CrossdockMessagesDropped, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockMessagesDropped
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: 'Messages were dropped from a queue that the log names'}
+  - name: one expired message in a queue with a series of its own
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_removed_total{queue="jobs", how="expired", instance="a"}'
+        values: '0x4 1x15'
+      - series: 'crossdock_queue_removed_total{queue="jobs", how="expired", instance="b"}'
+        values: '0x4 1x15'
+      - series: 'crossdock_messages_discarded_total{cause="expired", instance="a"}'
+        values: '0x4 1x15'
+    alert_rule_test:
+      - {alertname: CrossdockMessagesExpired, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockMessagesExpired
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: jobs}
+            exp_annotations: {summary: 'Messages expired in jobs'}
+      - {alertname: CrossdockMessagesExpired, eval_time: 20m, exp_alerts: []}
+  - name: one expired message in a queue without, where sums that fall are no news
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_removed_total{queue="(clients)", how="expired"}'
+        values: '9 9 5x10'
+      - series: 'crossdock_messages_discarded_total{cause="deleted"}'
+        values: '0+1x12'
+      - series: 'crossdock_messages_discarded_total{cause="expired"}'
+        values: '0x4 1x7'
+    alert_rule_test:
+      - {alertname: CrossdockMessagesExpired, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockMessagesExpired
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: 'Messages expired in a queue that the log names'}
+  - name: a subscriber that falls behind
+    interval: 1m
+    input_series:
+      - series: 'crossdock_events_total{instance="a", event="mqtt.dropped.slowClient"}'
+        values: '0x4 1x15'
+      - series: 'crossdock_events_total{instance="a", event="logins.accepted"}'
+        values: '0+1x20'
+    alert_rule_test:
+      - {alertname: CrossdockDeliveriesDropped, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockDeliveriesDropped
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, event: mqtt.dropped.slowClient}
+            exp_annotations: {summary: 'Subscribers of a miss messages: mqtt.dropped.slowClient'}
+      - {alertname: CrossdockDeliveriesDropped, eval_time: 20m, exp_alerts: []}
+  - name: one dead letter
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_removed_total{queue="jobs", how="dead_lettered"}'
+        values: '0x4 1x15'
+    alert_rule_test:
+      - {alertname: CrossdockDeadLetters, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockDeadLetters
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: jobs}
+            exp_annotations: {summary: 'jobs is dead-lettering messages'}
+      - {alertname: CrossdockDeadLetters, eval_time: 20m, exp_alerts: []}
+  - name: a group that falls behind, and one that catches up
+    interval: 1m
+    input_series:
+      - series: 'crossdock_group_lag{log="sales", group="slow"}'
+        values: '200000+1000x30'
+      - series: 'crossdock_group_lag{log="sales", group="fast"}'
+        values: '900000-1000x30'
+    alert_rule_test:
+      - {alertname: CrossdockGroupLag, eval_time: 10m, exp_alerts: []}
+      - alertname: CrossdockGroupLag
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, log: sales, group: slow}
+            exp_annotations: {summary: 'slow is falling behind in sales'}
+  - name: a group that retention passes, although it then goes on
+    interval: 1m
+    input_series:
+      - series: 'crossdock_group_missed{log="sales", group="slow"}'
+        values: '0x4 70 0x15'
+    alert_rule_test:
+      - {alertname: CrossdockGroupMissedRecords, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockGroupMissedRecords
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, log: sales, group: slow}
+            exp_annotations: {summary: 'Retention has passed slow in sales'}
+      - {alertname: CrossdockGroupMissedRecords, eval_time: 20m, exp_alerts: []}
+  - name: a slow disk and a good one
+    interval: 1m
+    input_series:
+      - series: 'crossdock_syncs_slow_total{instance="a"}'
+        values: '0+10x20'
+      - series: 'crossdock_syncs_slow_total{instance="b"}'
+        values: '0+1x20'
+      - series: 'crossdock_syncs_total{instance="a"}'
+        values: '0+100x20'
+      - series: 'crossdock_syncs_total{instance="b"}'
+        values: '0+100x20'
+    alert_rule_test:
+      - {alertname: CrossdockSlowSyncs, eval_time: 5m, exp_alerts: []}
+      - alertname: CrossdockSlowSyncs
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'Over 5% of the syncs on a take 100 ms'}
+  - name: many refusals and a few
+    interval: 1m
+    input_series:
+      - series: 'crossdock_refusals_total{instance="a", reason="full"}'
+        values: '0+120x20'
+      - series: 'crossdock_refusals_total{instance="a", reason="invalid"}'
+        values: '0+5x20'
+    alert_rule_test:
+      - {alertname: CrossdockRefusals, eval_time: 5m, exp_alerts: []}
+      - alertname: CrossdockRefusals
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: full}
+            exp_annotations: {summary: 'a refuses publishes as full'}
+  - name: many failed logins and a few
+    interval: 1m
+    input_series:
+      - series: 'crossdock_events_total{instance="a", event="logins.refused"}'
+        values: '0+120x20'
+      - series: 'crossdock_events_total{instance="b", event="logins.refused"}'
+        values: '0+5x20'
+    alert_rule_test:
+      - {alertname: CrossdockFailedLogins, eval_time: 5m, exp_alerts: []}
+      - alertname: CrossdockFailedLogins
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, event: logins.refused}
+            exp_annotations: {summary: 'Logins keep failing on a'}
+  - name: a node that mostly collects garbage, and one that does not
+    interval: 1m
+    input_series:
+      - series: 'crossdock_gc_seconds_total{instance="a"}'
+        values: '0+30x20'
+      - series: 'crossdock_gc_seconds_total{instance="b"}'
+        values: '0+1x20'
+    alert_rule_test:
+      - {alertname: CrossdockMemoryTight, eval_time: 5m, exp_alerts: []}
+      - alertname: CrossdockMemoryTight
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'a spends over 20% of its time collecting garbage'}
+  - name: a certificate with ten days left, and one with a hundred
+    interval: 1m
+    input_series:
+      - series: 'crossdock_tls_expiry_timestamp_seconds{instance="a"}'
+        values: '864000x70'
+      - series: 'crossdock_tls_expiry_timestamp_seconds{instance="b"}'
+        values: '8640000x70'
+    alert_rule_test:
+      - {alertname: CrossdockCertificateExpires, eval_time: 30m, exp_alerts: []}
+      - alertname: CrossdockCertificateExpires
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'The certificate of a expires within 14 days'}
