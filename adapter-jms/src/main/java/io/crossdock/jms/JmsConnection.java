@@ -1,5 +1,7 @@
 package io.crossdock.jms;
 
+import io.crossdock.api.ActiveMqNames;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -214,11 +216,14 @@ final class JmsConnection {
         if (destination.isTopic()) {
             return DONE;
         }
-        if (info.isAddOperation()) {
-            return queues.declare(QueueSpec.named(name).withSettings(JmsNames.QUEUE_SETTINGS));
+        QueueSpec existing = queues.find(name);
+ if (existing != null && existing.kind() == QueueSpec.Kind.SUBSCRIPTION) {
+  throw JmsError.invalidDestination(Text.quote(name) + " holds a subscription, and is no queue to create or delete");
+ }
+if (info.isAddOperation()) {
+            return queues.declare(QueueSpec.named(name).withSettings(JmsNames.QUEUE_SETTINGS)).compose(declared -> ActiveMqNames.bindVirtualTopic(name, queues));
         }
-        return queues.find(name) == null
-                ? DONE
+        return existing == null ? DONE
                 : queues.describe(name)
                         .compose(status -> status.consumers() == 0
                                 ? queues.delete(name)

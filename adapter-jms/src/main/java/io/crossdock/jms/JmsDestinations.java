@@ -1,5 +1,6 @@
 package io.crossdock.jms;
 
+import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
 import io.crossdock.api.JmsNames;
 import io.crossdock.api.JmsTemporaries;
@@ -29,11 +30,11 @@ import org.jspecify.annotations.Nullable;
  * trims it, so those characters travel percent-encoded.
  */
 final class JmsDestinations {
-    private static final String DEAD_LETTERS = "ActiveMQ.DLQ";
+    
     private static final String CODES = "2[05C]|3F|[01][0-9A-F]";
     private static final Pattern UNSAFE = Pattern.compile("[,?]|^[\\x00- ]|[\\x00- ]\\z|%(?=" + CODES + ")");
     private static final Pattern ENCODED = Pattern.compile("%(" + CODES + ")");
-    private static final Pattern VIRTUAL = Pattern.compile("Consumer\\.[^.*>]+\\.(VirtualTopic\\..+)");
+    
 
     private JmsDestinations() {}
 
@@ -49,7 +50,7 @@ final class JmsDestinations {
                 : List.of(destination);
         for (ActiveMQDestination part : parts) {
             String name = part.getPhysicalName();
-            if (name.startsWith("ActiveMQ.Statistics.") || name.equals("ActiveMQ.Scheduler.Management")) {
+            if (ActiveMqNames.isService(name)) {
                 throw JmsError.unsupported(Text.quote(name) + "; use its REST API");
             }
         }
@@ -59,11 +60,7 @@ final class JmsDestinations {
     /** As {@link #address}, and {@code ActiveMQ.DLQ} is the default dead-letter queue unless there is such a queue. */
     static Address resolve(ActiveMQDestination destination, Queues queues) {
         Address address = address(destination);
-        return address instanceof Address.Queue
-                        && address.name().equals(DEAD_LETTERS)
-                        && queues.find(DEAD_LETTERS) == null
-                ? new Address.Queue(QueueSettings.DEAD_LETTER_QUEUE.defaultValue())
-                : address;
+        return address instanceof Address.Queue ? new Address.Queue(ActiveMqNames.queue(address.name(), queues)) : address;
     }
 
     /** Throws a {@link JmsError} if it is not one place to send to. */
@@ -78,7 +75,7 @@ final class JmsDestinations {
             if (isLog(destination)) {
                 return new Address.Log(name.substring(JmsNames.LOG_PREFIX.length()));
             }
-            return destination.isQueue() ? new Address.Queue(name) : JmsNames.topic(filter(name), name);
+            return destination.isQueue() ? new Address.Queue(name) : JmsNames.topic(ActiveMqNames.filter(name), name);
         } catch (Refusal refusal) {
             throw JmsError.invalidDestination(refusal.detail());
         }
@@ -99,34 +96,13 @@ final class JmsDestinations {
 
     /** What a consumer of this topic subscribes to. */
     static TopicFilter filter(ActiveMQDestination topic) {
-        return topic.isTemporary() ? TopicFilter.exactly((Topic) address(topic)) : filter(name(topic));
-    }
-
-    private static TopicFilter filter(String name) {
-        return JmsNames.filter(name, level -> switch (level) {
-            case "*" -> TopicFilter.Level.ONE;
-            case ">" -> TopicFilter.Level.ZERO_OR_MORE;
-            default -> TopicFilter.Level.literal(level);
-        });
-    }
+        return topic.isTemporary() ? TopicFilter.exactly((Topic) address(topic)) : ActiveMqNames.filter(name(topic));
+}
 
     /** For a queue such as {@code orders.*}, a test of queue names; null for a queue without wildcards. */
     static @Nullable Predicate<String> queuePattern(ActiveMQDestination queue) {
-        if (!queue.isPattern() || !queue.isQueue() || queue.isTemporary()) {
-            return null;
-        }
-        TopicFilter pattern = filter(name(queue));
-        return pattern.hasWildcards()
-                ? name ->
-                        !name.startsWith(QueueSpec.RESERVED_PREFIX) && pattern.matches(Topic.of(name.replace('.', '/')))
-                : null;
-    }
-
-    /** For {@code Consumer.A.VirtualTopic.X}, the topics that it subscribes to; null for any other queue. */
-    static @Nullable TopicFilter virtualTopic(String queue) {
-        Matcher virtual = VIRTUAL.matcher(queue);
-        return virtual.matches() ? filter(virtual.group(1)) : null;
-    }
+        return queue.isPattern() && queue.isQueue() && !queue.isTemporary() ? ActiveMqNames.queuePattern(name(queue)) : null;
+}
 
     static ActiveMQDestination of(Address address) {
         String name = address.name();

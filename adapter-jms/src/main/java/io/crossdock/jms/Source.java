@@ -1,5 +1,7 @@
 package io.crossdock.jms;
 
+import io.crossdock.api.ActiveMqNames;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Consumer;
@@ -33,7 +35,7 @@ final class Source implements Receiver {
         this.owner = owner;
         this.queue = queue;
         idPrefix = "ID:crossdock-" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
-        virtual = queue != null && JmsDestinations.virtualTopic(name) != null;
+        virtual = queue != null && ActiveMqNames.isVirtualTopicQueue(name);
     }
 
     void attach(Consumer opened) {

@@ -1,5 +1,6 @@
 package io.crossdock.jms;
 
+import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
@@ -78,11 +79,11 @@ final class Sources {
     private Future<Void> openQueue(ActiveMQDestination destination) {
         Queues queues = peer.broker().queues();
         String name = JmsDestinations.resolve(destination, queues).name();
-        TopicFilter topics = JmsDestinations.virtualTopic(name);
+        
         Predicate<String> pattern = JmsDestinations.queuePattern(destination);
-        if (topics != null || pattern == null) {
+        if (pattern == null || ActiveMqNames.isVirtualTopicQueue(name)) {
             return consume(name, destination, true)
-                    .compose(unused -> topics == null ? Future.succeededFuture() : bind(name, topics));
+                    .compose(unused -> ActiveMqNames.bindVirtualTopic(name, queues));
         }
         if (!info.isBrowser()) {
             watches.add(queues.watch(pattern, (queue, exists) -> {
@@ -99,18 +100,7 @@ final class Sources {
                 .mapEmpty();
     }
 
-    private Future<Void> bind(String queue, TopicFilter topics) {
-        QueueSpec spec = peer.broker().queues().find(queue);
-        boolean bound = spec != null
-                && spec.subscriptions().stream()
-                        .anyMatch(known -> known.filter().equals(topics));
-        return bound
-                ? Future.succeededFuture()
-                : peer.broker()
-                        .queues()
-                        .subscribe(queue, Subscription.of(topics), false)
-                        .mapEmpty();
-    }
+    
 
     /** A wildcard passes over a queue that this user may not read, that is exclusive, or that has just gone. */
     private Future<Void> consumeMatch(String name) {

@@ -1,5 +1,7 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.TypedNames;
+
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
@@ -123,17 +125,17 @@ final class Definitions {
 
     private static Subscription subscription(@Nullable Object item) {
         if (item instanceof String filter) {
-            return Subscription.of(TopicFilter.parse(filter));
+            return Subscription.of(TypedNames.filter(filter));
         }
         Map<String, ?> fields = Json.object(item, "an item that is not a string");
         Fields.refuseUnknown(fields, List.of("filter", "selector"), List.of());
         return Subscription.of(
-                TopicFilter.parse(Fields.text("filter", fields.get("filter"))),
+                TypedNames.filter(Fields.text("filter", fields.get("filter"))),
                 Fields.optionalText(fields, "selector"));
     }
 
     private static Object write(Subscription subscription) {
-        String filter = subscription.filter().toString();
+        String filter = TypedNames.spell(subscription.filter());
         String selector = subscription.selector();
         return selector == null ? filter : new TreeMap<>(Map.of("filter", filter, "selector", selector));
     }

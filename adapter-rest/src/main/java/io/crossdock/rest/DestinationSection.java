@@ -1,5 +1,7 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.TypedNames;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.KeptSettings;
 import io.crossdock.api.LogSettings;
@@ -24,7 +26,8 @@ enum DestinationSection implements Section {
     QUEUE_DEFAULTS("queueDefaults", 10) {
         @Override
         public void check(String pattern, Map<String, ?> fields) {
-            defaults(fields);
+ TypedNames.checkQueue(pattern);
+ defaults(fields);
         }
 
         @Override
@@ -62,7 +65,9 @@ enum DestinationSection implements Section {
             for (QueueSpec queue : session.queues().list()) {
                 if (queue.kind() == QueueSpec.Kind.ORDINARY) {
                     Map<String, Object> fields = fields(queue.subscriptions(), queue.settings(), QueueSettings.all());
-                    Envelope.putIfPresent(fields, DECLARED_AS, queue.attribute().isEmpty() ? null : queue.attribute());
+                    if (!queue.attribute().isEmpty() || !TypedNames.isPlainQueue(queue.name())) {
+ fields.put(DECLARED_AS, queue.attribute().isEmpty() ? "literal" : queue.attribute());
+}
                     out.put(queue.name(), fields);
                 }
             }
@@ -88,7 +93,7 @@ enum DestinationSection implements Section {
         }
     };
 
-    /** Holds {@link QueueSpec#attribute}, so that a client's declare still matches after an import. */
+    /** Holds {@link QueueSpec#attribute}, so that a client's declare still matches after an import. With any value, an odd name is meant. */
     private static final String DECLARED_AS = "declaredAs";
 
     private final String key;
@@ -134,7 +139,10 @@ enum DestinationSection implements Section {
         if (new Address.Queue(name).name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("queue names that start with $ are the broker's own");
         }
-        Map<String, Object> settings = new LinkedHashMap<>(fields);
+        if (fields.get(DECLARED_AS) == null) {
+ TypedNames.checkQueue(name);
+}
+Map<String, Object> settings = new LinkedHashMap<>(fields);
         settings.remove(DECLARED_AS);
         return QueueSpec.named(name)
                 .withSettings(Definitions.settings(settings, QueueSettings.all()))

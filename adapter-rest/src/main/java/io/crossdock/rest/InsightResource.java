@@ -1,5 +1,7 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.TypedNames;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Conversions;
@@ -120,7 +122,7 @@ final class InsightResource {
     private static Future<Void> retained(Exchange exchange) {
         Query query = exchange.query();
         return insight(exchange)
-                .retained(TopicFilter.parse(query.text("filter", "#")), query.text("after", ""), query.limit())
+                .retained(TypedNames.filter(query.text("filter", "#")), query.text("after", ""), query.limit())
                 .compose(page -> {
                     Map<String, Object> document = new LinkedHashMap<>(Map.of(
                             "retained",

@@ -1,6 +1,8 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.TypedNames;
+
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
@@ -40,7 +42,7 @@ final class TopicEvents implements LiveSubscriber.Sink {
 
     static Future<?> run(Exchange exchange, long keepAliveMillis) {
         Subscription subscription = Subscription.of(
-                TopicFilter.parse(exchange.path("topic")), exchange.query().text("selector"));
+                TypedNames.filter(exchange.path("topic")), exchange.query().text("selector"));
         boolean retained = exchange.query().flag("retained", true);
         TopicEvents events = new TopicEvents(exchange);
         LiveSubscriber subscriber = exchange.session().live(events);

@@ -1,5 +1,7 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.TypedNames;
+
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Reason;
@@ -137,7 +139,15 @@ final class UserResource {
 
     static RoleSpec role(String name, Map<String, ?> fields, UserSpec.Source source) {
         Fields.refuseUnknown(fields, ACTIONS, READ_ONLY);
-        return new RoleSpec(name, texts(fields, "send"), texts(fields, "receive"), texts(fields, "manage"), source);
+        RoleSpec role = new RoleSpec(name, texts(fields, "send"), texts(fields, "receive"), texts(fields, "manage"), source);
+ for (String action : ACTIONS) {
+  try {
+   texts(fields, action).forEach(TypedNames::checkAddress);
+  } catch (Refusal slip) {
+   throw slip.within(action);
+  }
+ }
+ return role;
     }
 
     /** One text stands for a list of one. */

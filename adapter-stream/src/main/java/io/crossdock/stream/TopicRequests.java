@@ -1,5 +1,7 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.Text;
+
 import io.crossdock.api.LogRef;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
@@ -118,13 +120,25 @@ final class TopicRequests {
             parts.add(Failures.part(
                     () -> call.session()
                             .logs()
-                            .delete((topic.name() == null ? call.log(topic.topicId()) : call.log(topic.name())).name()),
+                            .delete(unlessStream(topic.name() == null ? call.log(topic.topicId()) : call.log(topic.name())).name()),
                     (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);
     }
 
-    static Future<CreatePartitionsResponseData> addPartitions(Call call, CreatePartitionsRequestData request) {
+    /** A Kafka client can read and write a stream, but cannot tell it from a topic of its own. */
+ static void refuseStream(LogSpec log) {
+  if (log.isStream()) {
+   throw Errors.POLICY_VIOLATION.exception(Text.quote(log.name()) + " is an AMQP stream; change or delete it over AMQP or REST");
+  }
+ }
+
+ private static LogRef unlessStream(LogRef log) {
+  refuseStream(log.spec());
+  return log;
+ }
+
+static Future<CreatePartitionsResponseData> addPartitions(Call call, CreatePartitionsRequestData request) {
         CreatePartitionsResponseData response = new CreatePartitionsResponseData();
         List<Future<?>> parts = new ArrayList<>();
         for (CreatePartitionsTopic topic : request.topics()) {
@@ -157,7 +171,7 @@ final class TopicRequests {
                         .setLowWatermark(-1);
                 results.partitions().add(result);
                 parts.add(Failures.part(
-                        () -> trim(call.partitions(), call.log(topic.name()), partition)
+                        () -> trim(call.partitions(), unlessStream(call.log(topic.name())), partition)
                                 .map(result::setLowWatermark),
                         (code, detail) -> result.setErrorCode(code)));
             }

@@ -3,7 +3,7 @@ package io.crossdock.api;
 /** Which way messages pass between a log and its home topic, which is its name with dots as levels. */
 public enum HomeTopic {
     /**
-     * Both ways, except for logs that stream processors keep for themselves, and only for users who have the same right on the log.
+     * Both ways, except for streams and the logs that stream processors keep for themselves, and only for users who have the same right on the log.
      * The other values open the log to all who have the right on the topic.
      */
     AUTO,
@@ -44,7 +44,7 @@ public enum HomeTopic {
             return chosen == BOTH || chosen == way;
         }
         String name = log.name();
-        return !log.settings().get(LogSettings.COMPACTED)
+        return !log.settings().get(LogSettings.COMPACTED) && !log.isStream()
                 && !name.startsWith("__")
                 && !name.endsWith("-changelog")
                 && !name.endsWith("-repartition");

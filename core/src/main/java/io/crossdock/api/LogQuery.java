@@ -93,7 +93,7 @@ public record LogQuery(
                 new Address.Log(log).name(),
                 LogStart.parse(options.getOrDefault("from", "latest"), nowMillis),
                 partition == null ? -1 : Integer.parseInt(partition),
-                topic == null ? null : TopicFilter.parse(topic),
+                topic == null ? null : TypedNames.filter(topic),
                 options.get("selector"),
                 group == null ? null : new Group(group, order != null));
     }

@@ -24,7 +24,11 @@ public record LogSpec(String name, Settings settings, List<Subscription> subscri
         return new LogSpec(name, settings, value);
     }
 
-    public int partitions() {
+    public boolean isStream() {
+ return settings.get(LogSettings.STREAM);
+}
+
+public int partitions() {
         return settings.get(LogSettings.PARTITIONS);
     }
 }

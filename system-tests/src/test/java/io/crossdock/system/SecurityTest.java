@@ -126,7 +126,7 @@ class SecurityTest {
                     admin.rest(
                             "POST",
                             "/v1/definitions",
-                            json("{'queues': {'N': {}}, 'logs': {'N': {}, 'N.s': {'homeTopic': 'off'}}, 'exchanges': {'N': {'type': 'fanout'}}}")
+                            json("{'queues': {'N': {}}, 'logs': {'N': {}, 'N.s': {'stream': true}}, 'exchanges': {'N': {'type': 'fanout'}}}")
                                     .replace("N", name));
                     row.before().run(admin, name);
                     for (String missing : row.rights()) {

@@ -1,5 +1,8 @@
 package io.crossdock.amqp.v091;
 
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
 import io.crossdock.api.QueueSettings;
@@ -14,7 +17,10 @@ import java.security.SecureRandom;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
-/** Declares, finds, purges and deletes a channel's queues and streams, which share one namespace. */
+/** 
+ * Declares, finds, purges and deletes a channel's queues and streams, which share one namespace. Any other log can be
+ * read and bound as a stream, but does not answer to the methods that declare, purge or delete a queue.
+ */
 final class QueueMethods {
     private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -60,6 +66,20 @@ final class QueueMethods {
         return new Address.Queue(full);
     }
 
+    /** As {@link #find}, for what a client could have declared. */
+    private @Nullable Address findDeclared(String name) {
+        Address address = find(name);
+        if (address instanceof Address.Log) {
+            LogSpec log = session.logs().find(address.name());
+            return log != null && log.isStream() ? address : null;
+        }
+        QueueSpec queue = address == null ? null : session.queues().find(address.name());
+        if (queue != null && queue.kind() == QueueSpec.Kind.SUBSCRIPTION) {
+            throw ReplyCode.ACCESS_REFUSED.error(Text.quote(name) + " holds a subscription of another protocol, and is no queue to declare, purge or delete");
+        }
+        return address;
+    }
+
     private AmqpError locked(String name) {
         return ReplyCode.RESOURCE_LOCKED.error(
                 "cannot obtain exclusive access to locked " + host.describe("queue", name)
@@ -67,7 +87,10 @@ final class QueueMethods {
     }
 
     Address require(Method method) {
-        Address address = find(name(method));
+ return require(method, find(name(method)));
+}
+
+ private Address require(Method method, @Nullable Address address) {
         if (address == null) {
             throw ReplyCode.NOT_FOUND.error("no " + host.describe("queue", name(method)));
         }
@@ -76,7 +99,7 @@ final class QueueMethods {
 
     /** The name in core of a queue that is not a stream. */
     String requireQueue(Method method) {
-        Address address = require(method);
+ Address address = require(method);
         if (address instanceof Address.Log) {
             throw ReplyCode.NOT_IMPLEMENTED.error(method.type().label() + " is not supported by streams");
         }
@@ -90,8 +113,8 @@ final class QueueMethods {
             return Future.succeededFuture(MethodType.QUEUE_DECLARE_OK.with(given, 0, 1));
         }
         if (method.flag("passive")) {
-            Address address = require(method);
-            return renew(address).compose(renewed -> describe(address));
+            Address address = require(method, findDeclared(name(method)));
+ return renew(address).compose(renewed -> describe(address));
         }
         String name = given.isEmpty() ? unique("amq.gen-") : given;
         if (given.startsWith("amq.") && find(name) == null) {
@@ -108,21 +131,29 @@ final class QueueMethods {
             throw ReplyCode.PRECONDITION_FAILED.error(
                     "a " + type + " queue must be named and durable, and neither exclusive nor auto-delete");
         }
-        return type.equals("stream") ? declareStream(name, arguments) : declareQueue(name, method, arguments);
+        return type.equals("stream") ? declareStream(name, method, arguments) : declareQueue(name, method, arguments);
     }
 
-    private Future<Method> declareStream(String name, Arguments arguments) {
+    private Future<Method> declareStream(String name, Method method, Arguments arguments) {
         Address address = new Address.Log(host.outside(name));
         if (find(name) instanceof Address.Queue) {
             Declaration.requireSame("x-queue-type", "stream", "a queue", host.describe("queue", name));
         }
-        return session.logs().declare(Streams.spec(address.name(), arguments)).compose(created -> describe(address));
+        Declaration received = Declaration.of(method);
+ return session.logs().declare(Streams.spec(address.name(), arguments, received)).compose(created -> {
+  LogSpec log = session.logs().find(address.name());
+  Declaration current = log == null ? null : Declaration.parse(log.settings().get(LogSettings.DECLARED_AS));
+  if (current != null) {
+   received.requireEquivalent(current, Streams.COMPARED, host.describe("queue", name));
+  }
+  return describe(address);
+ });
     }
 
     private Future<Method> declareQueue(String name, Method method, Arguments arguments) {
         QueueArguments settings = new QueueArguments(arguments, host);
         Address address = new Address.Queue(host.outside(name));
-        if (find(name) instanceof Address.Log) {
+        if (findDeclared(name) instanceof Address.Log) {
             Declaration.requireSame(
                     "x-queue-type", QueueArguments.type(arguments), "stream", host.describe("queue", name));
         }
@@ -207,14 +238,15 @@ final class QueueMethods {
     }
 
     Future<Method> purge(Method method) {
+ require(method, findDeclared(name(method)));
         return session.queues().purge(requireQueue(method)).map(purged -> MethodType.QUEUE_PURGE_OK.with(purged));
     }
 
     /** Deleting what is not there succeeds. */
     Future<Method> delete(Method method) {
         String name = name(method);
-        Address address = find(name);
-        Future<Long> deleted = address == null
+        Address address = findDeclared(name);
+ Future<Long> deleted = address == null
                 ? Future.succeededFuture(0L)
                 : count(address).compose(counts -> {
                     if (method.flag("ifUnused") && counts.consumers() > 0) {

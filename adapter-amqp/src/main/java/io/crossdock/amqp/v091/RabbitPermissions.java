@@ -1,5 +1,7 @@
 package io.crossdock.amqp.v091;
 
+import io.crossdock.api.TypedNames;
+
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Grant;
@@ -136,8 +138,7 @@ final class RabbitPermissions {
                 : Stream.of();
         return Stream.concat(imported.apply(kind).stream(), standard)
                 .filter(name -> otherHosts.stream().noneMatch(host -> name.startsWith(host + ".")))
-                .filter(name -> !name.contains("*")
-                        && !name.contains("${")
+                .filter(name -> TypedNames.isPlainQueue(name) && !name.contains("*") && !name.contains("${")
                         && name.lines().count() == 1)
                 .filter(name -> covers(List.of(pattern), name));
     }

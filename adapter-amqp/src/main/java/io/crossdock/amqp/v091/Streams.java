@@ -1,8 +1,11 @@
 package io.crossdock.amqp.v091;
 
+import java.util.List;
+
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.HomeTopic;
+import io.crossdock.amqp.StreamOffsets;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
@@ -17,62 +20,35 @@ import java.util.regex.Pattern;
 /** The arguments of a stream, which is a log. */
 final class Streams {
     static final String OFFSET = "x-stream-offset";
-    private static final Pattern AGE = Pattern.compile("(\\d{1,8})([YMDhms])");
+    static final List<String> COMPARED = List.of("x-max-age", "x-max-length-bytes", "x-stream-max-segment-size-bytes");
 
     private Streams() {}
 
-    static LogSpec spec(String name, Arguments arguments) {
-        LogSpec spec = LogSpec.named(name).with(LogSettings.HOME_TOPIC, HomeTopic.OFF);
+    static LogSpec spec(String name, Arguments arguments, Declaration declared) {
+ LogSpec spec = LogSpec.named(name).with(LogSettings.STREAM, true).with(LogSettings.DECLARED_AS, declared.attribute());
         Long retained = arguments.number("x-max-length-bytes", 0, 1L << 50);
         Long segment = arguments.number("x-stream-max-segment-size-bytes", 1, Integer.MAX_VALUE);
         spec = retained == null ? spec : spec.with(LogSettings.RETENTION_BYTES, retained);
         spec = segment == null ? spec : spec.with(LogSettings.SEGMENT_BYTES, segment);
         return spec.with(
                 LogSettings.RETENTION,
-                arguments.text("x-max-age") == null ? Duration.ZERO : age(arguments, "x-max-age"));
+                arguments.text("x-max-age") == null ? Duration.ZERO : maxAge(arguments));
     }
 
     static Future<LogStart> start(Session session, String log, Arguments arguments) {
         Object from = Objects.requireNonNullElse(arguments.values().get(OFFSET), "next");
-        if (from.equals("last")) {
-            return session.logs()
-                    .locate(log, LogStart.LATEST)
-                    .map(ends -> new LogStart.Offsets(
-                            ends.stream().map(end -> Math.max(0, end - 1)).toList()));
-        }
-        if (from instanceof Instant time) {
-            return Future.succeededFuture(new LogStart.Time(time.toEpochMilli()));
-        }
-        if (!(from instanceof String word)) {
-            return Future.succeededFuture(
-                    new LogStart.Offset(requireNonNull(arguments.number(OFFSET, 0, Long.MAX_VALUE))));
-        }
-        return Future.succeededFuture(
-                switch (word) {
-                    case "first" -> LogStart.EARLIEST;
-                    case "next" -> LogStart.LATEST;
-                    default ->
-                        new LogStart.Time(session.loop().nowMillis()
-                                - age(arguments, OFFSET).toMillis());
-                });
-    }
+        Future<LogStart> start = StreamOffsets.start(session, log, Objects.requireNonNullElse(FieldTable.integer(from), from));
+ if (start == null) {
+  throw arguments.invalid(OFFSET, "first, last, next, an offset, a timestamp or an age such as 7D or 12h");
+ }
+ return start;
+}
 
-    private static Duration age(Arguments arguments, String name) {
-        Matcher age = AGE.matcher(String.valueOf(arguments.text(name)));
-        if (!age.matches()) {
-            throw arguments.invalid(
-                    name,
-                    (name.equals(OFFSET) ? "first, last, next, an offset, a timestamp or " : "")
-                            + "an age such as 7D or 12h");
-        }
-        Duration unit = switch (age.group(2)) {
-            case "Y" -> Duration.ofDays(365);
-            case "M" -> Duration.ofDays(30);
-            case "D" -> Duration.ofDays(1);
-            case "h" -> Duration.ofHours(1);
-            case "m" -> Duration.ofMinutes(1);
-            default -> Duration.ofSeconds(1);
-        };
-        return unit.multipliedBy(Long.parseLong(age.group(1)));
-    }
+private static Duration maxAge(Arguments arguments) {
+ Duration age = StreamOffsets.age(String.valueOf(arguments.text("x-max-age")));
+ if (age == null) {
+  throw arguments.invalid("x-max-age", "an age such as 7D or 12h");
+ }
+ return age;
+}
 }

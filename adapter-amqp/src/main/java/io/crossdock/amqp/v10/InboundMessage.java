@@ -1,5 +1,7 @@
 package io.crossdock.amqp.v10;
 
+import java.util.Objects;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
@@ -45,15 +47,23 @@ final class InboundMessage {
     }
 
     /** Where a message that came through the anonymous relay goes. */
-    Address to() {
+    String to() {
         String to = properties.text(Fields.TO);
         if (to == null) {
             throw Refusal.invalid("a message on a link with no target address needs a 'to' address");
         }
-        return Addresses.target(to, JmsMapping.isTopic(sections.annotation(JmsMapping.DESTINATION_TYPE)));
+        return to;
+}
+
+boolean isMarkedForTopic() {
+ return JmsMapping.isTopic(sections.annotation(JmsMapping.DESTINATION_TYPE));
     }
 
-    Message toMessage(Address address, AmqpFormat format, boolean presettled, long nowMillis) {
+    String subject() {
+ return Objects.requireNonNullElse(properties.text(Fields.SUBJECT), "");
+}
+
+Message toMessage(Address address, AmqpFormat format, boolean presettled, long nowMillis) {
         String group = properties.text(Fields.GROUP_ID);
         Object id = properties.id(Fields.MESSAGE_ID);
         return Message.to(address, format, sections.bytes())

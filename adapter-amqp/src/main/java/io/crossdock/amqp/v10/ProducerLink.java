@@ -1,5 +1,10 @@
 package io.crossdock.amqp.v10;
 
+import io.crossdock.api.Confirmation;
+import java.util.List;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Transaction;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
@@ -7,6 +12,7 @@ import io.vertx.core.Future;
 import org.apache.qpid.protonj2.engine.IncomingDelivery;
 import org.apache.qpid.protonj2.engine.Receiver;
 import org.apache.qpid.protonj2.types.messaging.Accepted;
+import org.apache.qpid.protonj2.types.messaging.Released;
 import org.apache.qpid.protonj2.types.messaging.Target;
 import org.apache.qpid.protonj2.types.transactions.TransactionErrors;
 import org.apache.qpid.protonj2.types.transactions.TransactionalState;
@@ -17,12 +23,14 @@ import org.jspecify.annotations.Nullable;
 /** Publishes what a client sends: to the link's target, or with no target to each message's own address. */
 final class ProducerLink extends IncomingLink {
     private final @Nullable Target asked;
-    private @Nullable Address address;
+    private final Termini termini;
+ private Termini.@Nullable Target target;
     private @Nullable Address dynamicNode;
 
     ProducerLink(Peer peer, int channel, Receiver receiver, Attach attach) {
         super(peer, channel, receiver, attach);
         asked = attach.getTarget();
+ termini = new Termini(peer.broker());
     }
 
     @Override
@@ -38,14 +46,17 @@ final class ProducerLink extends IncomingLink {
         if (asked.isDynamic()) {
             return peer.temporaryNodes().create(topic).map(node -> {
                 dynamicNode = node;
-                address = node;
+                target = new Termini.Target(List.of(node), false, false);
                 return receiver.setTarget(answer.setAddress(node.name()));
             });
         }
         if (asked.getAddress() != null && !asked.getAddress().isEmpty()) {
-            address = Addresses.target(asked.getAddress(), topic);
-            peer.broker().checkPublish(address);
-            peer.temporaryNodes().checkExists(address);
+            target = termini.target(asked.getAddress(), topic);
+ // A key that comes with each message is checked then. Any key shows whether the exchange takes this user's messages.
+ for (Address part : target.parts()) {
+  peer.broker().checkPublish(target.keyFromSubject() ? new Address.Space(part.name(), "key") : part);
+  peer.temporaryNodes().checkExists(part);
+ }
         }
         return Future.succeededFuture(receiver.setTarget(answer));
     }
@@ -63,17 +74,15 @@ final class ProducerLink extends IncomingLink {
         InboundMessage inbound = null;
         try {
             inbound = new InboundMessage(bytes, peer.limits());
-            Address to = address != null ? address : inbound.to();
-            peer.temporaryNodes().checkExists(to);
-            Message message = inbound.toMessage(
-                    to,
+            Termini.Target to = target != null ? target : termini.target(inbound.to(), inbound.isMarkedForTopic());
+ to.parts().forEach(peer.temporaryNodes()::checkExists);
+            Message message = inbound.toMessage(to.first(inbound),
                     peer.shared().format(),
                     delivery.isRemotelySettled(),
                     peer.broker().loop().nowMillis());
             if (transaction == null) {
-                publish(delivery, message, bytes.length);
-            } else {
-                transaction.publish(message);
+                publish(delivery, message, to, bytes.length); } else {
+ copies(message, to).forEach(transaction::publish);
                 answer(delivery, Transactions.within(delivery.getRemoteState(), Accepted.getInstance()));
             }
         } catch (Refusal refusal) {
@@ -86,20 +95,38 @@ final class ProducerLink extends IncomingLink {
         }
     }
 
-    private void publish(IncomingDelivery delivery, Message message, int sizeBytes) {
-        peer.intake().addUnconfirmed(sizeBytes);
-        peer.broker()
-                .publish(
-                        message,
-                        outcome -> peer.connection().guarded(() -> {
-                            peer.intake().addUnconfirmed(-sizeBytes);
-                            if (outcome instanceof Refusal refusal) {
-                                refuse(delivery, Errors.of(refusal));
-                            } else {
-                                answer(delivery, Accepted.getInstance());
-                            }
-                        }));
-    }
+    private static List<Message> copies(Message message, Termini.Target to) {
+ return to.parts().size() == 1 ? List.of(message) : to.parts().stream().map(part -> message.toBuilder().address(part).build()).toList();
+}
+
+private void publish(IncomingDelivery delivery, Message message, Termini.Target to, int sizeBytes) {
+ peer.intake().addUnconfirmed(sizeBytes);
+ Confirmation confirmation = outcome -> peer.connection().guarded(() -> {
+  peer.intake().addUnconfirmed(-sizeBytes);
+  if (outcome instanceof Refusal refusal) {
+   refuse(delivery, Errors.of(refusal));
+  } else if (to.throughExchange() && outcome instanceof Outcome.Accepted accepted && !accepted.routed()) {
+   answer(delivery, Released.getInstance());
+  } else {
+   answer(delivery, Accepted.getInstance());
+  }
+ });
+ if (to.parts().size() == 1) {
+  peer.broker().publish(message, confirmation);
+ } else {
+  publishTogether(copies(message, to)).onComplete(done -> confirmation.confirmed(done.succeeded() ? done.result() : Refusal.from(done.cause())));
+ }
+}
+
+private Future<Outcome.Accepted> publishTogether(List<Message> messages) {
+ Transaction all = peer.broker().begin();
+ try {
+  messages.forEach(all::publish);
+ } catch (Refusal refusal) {
+  return all.rollback(null).transform(dropped -> Future.failedFuture(refusal));
+ }
+ return all.commit();
+}
 
     @Override
     boolean hasRoom() {

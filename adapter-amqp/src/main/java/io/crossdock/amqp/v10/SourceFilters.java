@@ -1,31 +1,51 @@
 package io.crossdock.amqp.v10;
 
+import java.util.stream.IntStream;
+
+import java.time.Instant;
+
 import io.crossdock.api.Refusal;
 import java.util.LinkedHashMap;
+import java.util.Date;
 import java.util.Map;
 import java.util.Set;
 import org.apache.qpid.protonj2.types.DescribedType;
 import org.apache.qpid.protonj2.types.Symbol;
+import org.apache.qpid.protonj2.types.UnknownDescribedType;
 import org.apache.qpid.protonj2.types.UnsignedLong;
 import org.jspecify.annotations.Nullable;
 
-/** The selector and no-local filters of a source. They are known by descriptor, since clients name them as they like. */
+/** The selector, no-local and stream offset filters of a source. They are known by descriptor, since clients name them as they like. */
 final class SourceFilters {
     private static final Set<Object> SELECTOR =
             Set.of(UnsignedLong.valueOf(0x468C_0000_0004L), Symbol.valueOf("apache.org:selector-filter:string"));
     private static final Set<Object> NO_LOCAL =
             Set.of(UnsignedLong.valueOf(0x468C_0000_0003L), Symbol.valueOf("apache.org:no-local-filter:list"));
 
-    private final Map<Symbol, Object> applied = new LinkedHashMap<>();
+    private static final Symbol STREAM_OFFSET = Symbol.valueOf("rabbitmq:stream-offset-spec");
+
+private static final int ATTACH_SOURCE = 5;
+ private static final int SOURCE_FILTER = 7;
+
+private final Map<Symbol, Object> applied = new LinkedHashMap<>();
     private @Nullable String selector;
     private boolean noLocal;
+ private @Nullable Object streamOffset;
 
-    SourceFilters(@Nullable Map<Symbol, Object> filters, boolean topic) {
+    SourceFilters(@Nullable Map<Symbol, Object> filters, Addresses.Kind kind) {
+ boolean topic = kind == Addresses.Kind.TOPIC;
+ boolean log = kind == Addresses.Kind.LOG || kind == Addresses.Kind.STREAM;
         if (filters == null) {
             return;
         }
         for (Map.Entry<Symbol, Object> entry : filters.entrySet()) {
-            if (!(entry.getValue() instanceof DescribedType filter) || filter.getDescriptor() == null) {
+            // Some of RabbitMQ's clients leave the descriptor out, and it takes that too.
+ Object descriptor = entry.getValue() instanceof DescribedType described ? described.getDescriptor() : entry.getKey();
+ if (log && STREAM_OFFSET.equals(descriptor)) {
+  streamOffset = plain(entry.getValue() instanceof DescribedType described ? described.getDescribed() : entry.getValue());
+  applied.put(entry.getKey(), entry.getValue());
+ }
+if (!(entry.getValue() instanceof DescribedType filter) || filter.getDescriptor() == null) {
                 continue;
             }
             if (SELECTOR.contains(filter.getDescriptor())) {
@@ -46,7 +66,38 @@ final class SourceFilters {
         return selector;
     }
 
-    boolean noLocal() {
+    /** protonj2 decodes a timestamp as a long, which would pass for an offset. So the filters are read again from the attach. */
+ static void restoreTimestamps(Map<Symbol, Object> filters, TypeReader attach) {
+  for (int field : new int[] {ATTACH_SOURCE, SOURCE_FILTER}) {
+   attach.descriptor();
+   attach.enterList();
+   IntStream.range(0, field).forEach(earlier -> attach.skip());
+  }
+  for (int left = attach.enterMap(); left > 0; left--) {
+   Symbol name = Symbol.valueOf(String.valueOf(attach.value(0)));
+   Object decoded = filters.get(name);
+   if (!((decoded instanceof DescribedType described ? described.getDescribed() : decoded) instanceof Long)) {
+    attach.skip();
+   } else if (attach.value(0) instanceof Instant time) {
+    Date date = Date.from(time);
+    filters.put(name, decoded instanceof DescribedType described ? new UnknownDescribedType(described.getDescriptor(), date) : date);
+   }
+  }
+ }
+
+private static Object plain(@Nullable Object offset) {
+ if (offset instanceof Date time) {
+  return time.toInstant();
+ }
+ return offset instanceof Number number ? (Object) number.longValue() : String.valueOf(offset);
+}
+
+/** As {@link io.crossdock.amqp.StreamOffsets} takes it. */
+@Nullable Object streamOffset() {
+ return streamOffset;
+}
+
+boolean noLocal() {
         return noLocal;
     }
 

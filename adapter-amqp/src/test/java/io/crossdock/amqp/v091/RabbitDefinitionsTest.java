@@ -31,8 +31,8 @@ class RabbitDefinitionsTest {
             assertThat(section(read, "users")
                             .getJsonObject("u")
                             .getJsonArray("roles")
-                            .getList())
-                    .isEqualTo(role == null ? List.of() : List.of(role));
+                            )
+                    .containsExactlyElementsOf(Stream.ofNullable(role).toList());
         }
     }
 

@@ -30,7 +30,7 @@ class MessageFuzzer {
     void readsOrRefuses(byte[] bytes) {
         refusable(() -> {
             InboundMessage inbound = new InboundMessage(bytes, Fuzzing.LIMITS);
-            refusable(inbound::to);
+            refusable(() -> Addresses.target(inbound.to(), inbound.isMarkedForTopic()));
             Message message = inbound.toMessage(new Address.Queue("q"), FORMAT, false, 1);
             Fuzzing.checkStorable(message);
             Message dead = message.toBuilder()

@@ -85,6 +85,14 @@ public final class Catalog {
                 || (address instanceof Address.Queue ? queues : logs).containsKey(address.name());
     }
 
+    /** A queue of that name would take what AMQP clients send to the stream. */
+    public void checkNoStream(String queue) {
+        LogDefinition log = log(queue);
+        if (log != null && log.isStream()) {
+            throw new Refusal(Reason.CONFLICT, Text.quote(queue) + " is a stream, and no queue; use it as the log of that name");
+        }
+    }
+
     public QueueDefinition requireQueue(String name) {
         return require(queue(name), "queue", name);
     }
@@ -209,7 +217,7 @@ public final class Catalog {
             setAside(setAside.name(), setAside.kept());
         } else if (change instanceof DefinitionChange.LogDefined defined) {
             LogDefinition log = defined.log();
-            put(new LogDefinition(takeId(log.id()), log.shards(), log.owner(), log.spec()));
+            put(new LogDefinition(takeId(log.id()), log.shards(), log.owner(), UnmarkedStreams.mark(log)));
         } else if (change instanceof DefinitionChange.LogDeleted deleted) {
             LogDefinition before = logs.remove(deleted.name());
             spaces.deleted(new Address.Log(deleted.name()));

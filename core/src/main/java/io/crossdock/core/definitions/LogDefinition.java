@@ -13,7 +13,11 @@ public record LogDefinition(long id, List<Integer> shards, Owner owner, LogSpec 
         return spec.name();
     }
 
-    public int partitions() {
+    public boolean isStream() {
+ return spec.isStream();
+}
+
+public int partitions() {
         return shards.size();
     }
 }

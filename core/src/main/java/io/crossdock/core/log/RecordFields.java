@@ -81,6 +81,7 @@ public final class RecordFields {
 
     private static List<Property> headers(Message message, Content content) {
         List<Property> headers = new ArrayList<>(content.properties());
+ headers.removeIf(property -> property.value() instanceof Map && property.name().equals(StreamRecord.PROPERTY));
         boolean json = content.kind() == BodyKind.MAP || content.kind() == BodyKind.LIST;
         add(headers, CONTENT_TYPE_HEADER, json ? "application/json" : content.contentType());
         add(headers, CORRELATION_HEADER, content.correlationId());
@@ -179,11 +180,12 @@ public final class RecordFields {
         Content plain = new Content(kind, value, contentType, headers, null, correlationId, replyTo, null);
         Message.Builder message =
                 envelope == null ? null : restore(Unpooled.wrappedBuffer(envelope), plain, address, log);
-        return (message != null ? message : Message.to(address, plain))
+        Message record = (message != null ? message : Message.to(address, plain))
                 .origin(PROTOCOL)
                 .key(key)
                 .timestampMillis(timestampMillis)
                 .build();
+ return message == null ? record : StreamRecord.unwrap(record);
     }
 
     /** A stream processor copies headers to records with other values, so the envelope holds a checksum of its own. */

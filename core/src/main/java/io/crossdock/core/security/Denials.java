@@ -1,5 +1,7 @@
 package io.crossdock.core.security;
 
+import io.crossdock.api.TypedNames;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -45,7 +47,12 @@ final class Denials {
             throw Refusal.invalid("security.deny: " + Text.quote(text)
                     + " must look like 'receive topic://a/#' or 'send queue://b*'");
         }
-        Action action = Action.valueOf(rule.group(1).toUpperCase(Locale.ROOT));
+        try {
+ TypedNames.checkAddress(rule.group(2) + "://" + rule.group(3));
+} catch (Refusal slip) {
+ throw slip.within("security.deny");
+}
+Action action = Action.valueOf(rule.group(1).toUpperCase(Locale.ROOT));
         if (rule.group(2).equals("topic")) {
             TopicFilter filter =
                     new TopicFilter(TopicFilter.parse(rule.group(3)).levels(), true);

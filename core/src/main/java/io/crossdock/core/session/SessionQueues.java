@@ -1,5 +1,7 @@
 package io.crossdock.core.session;
 
+import io.crossdock.api.TypedNames;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
@@ -68,7 +70,12 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         } else if (spec.kind() == QueueSpec.Kind.ORDINARY && spec.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("queue names that start with " + QueueSpec.RESERVED_PREFIX + " are the broker's own");
         }
-        if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
+        NewNames names = new NewNames(node.catalog);
+ if (old == null) {
+  names.checkDefined(spec);
+ }
+ names.checkDeadLetterQueue(spec.settings());
+if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
             Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
             return spec.kind() == QueueSpec.Kind.ORDINARY && (old == null || replace)
                     ? session.audited("queue-defined", spec.name(), defined)
@@ -82,6 +89,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
         return on(name, Action.MANAGE, queue -> {
             Settings checked = Settings.parse(changes.values(), QueueSettings.all());
             session.access().checkDeadLetters(queue.spec(), checked);
+ new NewNames(node.catalog).checkDeadLetterQueue(checked);
             // A dead letter is sent as the owner, whose rights may be wider than those of who names its key.
             if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
                 checkForwards(queue);
@@ -356,8 +364,11 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             session.rights().check(Action.MANAGE, names);
             // They reach queues of other owners, which then dead-letter with no further check.
             session.users().checkAdmin();
-            return session.audited(
-                    "queue-defaults-defined",
+ if (!settings.values().isEmpty()) {
+  TypedNames.checkQueue(pattern);
+  new NewNames(node.catalog).checkDeadLetterQueue(settings);
+ }
+ return session.audited("queue-defaults-defined",
                     pattern,
                     node.definitions.defineDefaults(
                             session.loop(), pattern, Settings.parse(settings.values(), QueueSettings.all())));

@@ -6,6 +6,7 @@ import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.Placement;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.log.Partitioner;
+import io.crossdock.core.log.StreamRecord;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.shard.Op;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ final class Work {
         }
         for (LogDefinition log : route.logs()) {
             int partition = Partitioner.partition(message, log.partitions(), turn);
-            add(log.shards().get(partition), new Op.Append(message, new PartitionId(log.id(), partition)));
+            add(log.shards().get(partition), new Op.Append(log.isStream() ? StreamRecord.wrap(message) : message, new PartitionId(log.id(), partition)));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.crossdock.core.watch;
 
+import io.crossdock.api.TypedNames;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Message;
@@ -32,7 +34,7 @@ public final class TraceScope {
         boolean all = filter.equals("#");
         this.topics = places || all
                 ? null
-                : TopicFilter.parse(filter.startsWith(TOPIC) ? filter.substring(TOPIC.length()) : filter);
+                : TypedNames.filter(filter);
         this.pattern = List.of((all ? "*" : filter).split("\\*", -1));
         this.selector = Selector.parseStored(selector);
     }
