@@ -18,7 +18,7 @@ public final class TypedNames {
     /** White space of any kind, and what takes no room, such as a byte-order mark. */
     private static final Pattern BLANK_EDGE = Pattern.compile("\\A[\\s\\p{Z}\\p{Cf}]|[\\s\\p{Z}\\uFEFF\\u200B]\\z");
 
-    private static final Pattern LIST = Pattern.compile("[,;][\\s\\p{Z}]|\\R|[,;]topic:");
+    private static final Pattern LIST = Pattern.compile("[,;][\\s\\p{Z}]|\\n|[,;]topic:");
     private static final Pattern STRAY_WILDCARD = Pattern.compile("\\A[+>#*][,;.]|\\A[#*]\\s|[,;.][+>#*]([,;.]|\\z)|[#*]\\s*\\z|\\A\\s+[+>]\\z|\\A[+>]\\s+\\z");
 
     private TypedNames() {}
