@@ -1,13 +1,13 @@
 package io.crossdock.amqp;
 
-import java.time.Duration;
-import io.vertx.core.Future;
-import java.time.Instant;
 import io.crossdock.api.LogStart;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import io.crossdock.api.Session;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Where a reader of a stream starts, as RabbitMQ lets both AMQP versions say it. */
 public final class StreamOffsets {
@@ -20,7 +20,8 @@ public final class StreamOffsets {
         if (from.equals("last")) {
             return session.logs()
                     .locate(log, LogStart.LATEST)
-                    .map(ends -> new LogStart.Offsets(ends.stream().map(end -> Math.max(0, end - 1)).toList()));
+                    .map(ends -> new LogStart.Offsets(
+                            ends.stream().map(end -> Math.max(0, end - 1)).toList()));
         }
         Duration age = from instanceof String text ? age(text) : null;
         LogStart start = null;

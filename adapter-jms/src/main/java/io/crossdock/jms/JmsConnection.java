@@ -1,10 +1,9 @@
 package io.crossdock.jms;
 
-import io.crossdock.api.ActiveMqNames;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.JmsNames;
@@ -217,13 +216,16 @@ final class JmsConnection {
             return DONE;
         }
         QueueSpec existing = queues.find(name);
- if (existing != null && existing.kind() == QueueSpec.Kind.SUBSCRIPTION) {
-  throw JmsError.invalidDestination(Text.quote(name) + " holds a subscription, and is no queue to create or delete");
- }
-if (info.isAddOperation()) {
-            return queues.declare(QueueSpec.named(name).withSettings(JmsNames.QUEUE_SETTINGS)).compose(declared -> ActiveMqNames.bindVirtualTopic(name, queues));
+        if (existing != null && existing.kind() == QueueSpec.Kind.SUBSCRIPTION) {
+            throw JmsError.invalidDestination(
+                    Text.quote(name) + " holds a subscription, and is no queue to create or delete");
         }
-        return existing == null ? DONE
+        if (info.isAddOperation()) {
+            return queues.declare(QueueSpec.named(name).withSettings(JmsNames.QUEUE_SETTINGS))
+                    .compose(declared -> ActiveMqNames.bindVirtualTopic(name, queues));
+        }
+        return existing == null
+                ? DONE
                 : queues.describe(name)
                         .compose(status -> status.consumers() == 0
                                 ? queues.delete(name)

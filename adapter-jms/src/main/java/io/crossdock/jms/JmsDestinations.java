@@ -4,8 +4,6 @@ import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
 import io.crossdock.api.JmsNames;
 import io.crossdock.api.JmsTemporaries;
-import io.crossdock.api.QueueSettings;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -30,11 +28,10 @@ import org.jspecify.annotations.Nullable;
  * trims it, so those characters travel percent-encoded.
  */
 final class JmsDestinations {
-    
+
     private static final String CODES = "2[05C]|3F|[01][0-9A-F]";
     private static final Pattern UNSAFE = Pattern.compile("[,?]|^[\\x00- ]|[\\x00- ]\\z|%(?=" + CODES + ")");
     private static final Pattern ENCODED = Pattern.compile("%(" + CODES + ")");
-    
 
     private JmsDestinations() {}
 
@@ -60,7 +57,9 @@ final class JmsDestinations {
     /** As {@link #address}, and {@code ActiveMQ.DLQ} is the default dead-letter queue unless there is such a queue. */
     static Address resolve(ActiveMQDestination destination, Queues queues) {
         Address address = address(destination);
-        return address instanceof Address.Queue ? new Address.Queue(ActiveMqNames.queue(address.name(), queues)) : address;
+        return address instanceof Address.Queue
+                ? new Address.Queue(ActiveMqNames.queue(address.name(), queues))
+                : address;
     }
 
     /** Throws a {@link JmsError} if it is not one place to send to. */
@@ -97,12 +96,14 @@ final class JmsDestinations {
     /** What a consumer of this topic subscribes to. */
     static TopicFilter filter(ActiveMQDestination topic) {
         return topic.isTemporary() ? TopicFilter.exactly((Topic) address(topic)) : ActiveMqNames.filter(name(topic));
-}
+    }
 
     /** For a queue such as {@code orders.*}, a test of queue names; null for a queue without wildcards. */
     static @Nullable Predicate<String> queuePattern(ActiveMQDestination queue) {
-        return queue.isPattern() && queue.isQueue() && !queue.isTemporary() ? ActiveMqNames.queuePattern(name(queue)) : null;
-}
+        return queue.isPattern() && queue.isQueue() && !queue.isTemporary()
+                ? ActiveMqNames.queuePattern(name(queue))
+                : null;
+    }
 
     static ActiveMQDestination of(Address address) {
         String name = address.name();

@@ -1,9 +1,8 @@
 package io.crossdock.jms;
 
-import io.crossdock.api.ActiveMqNames;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;

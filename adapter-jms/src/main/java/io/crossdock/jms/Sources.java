@@ -13,7 +13,6 @@ import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
-import io.crossdock.api.TopicFilter;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -79,11 +78,10 @@ final class Sources {
     private Future<Void> openQueue(ActiveMQDestination destination) {
         Queues queues = peer.broker().queues();
         String name = JmsDestinations.resolve(destination, queues).name();
-        
+
         Predicate<String> pattern = JmsDestinations.queuePattern(destination);
         if (pattern == null || ActiveMqNames.isVirtualTopicQueue(name)) {
-            return consume(name, destination, true)
-                    .compose(unused -> ActiveMqNames.bindVirtualTopic(name, queues));
+            return consume(name, destination, true).compose(unused -> ActiveMqNames.bindVirtualTopic(name, queues));
         }
         if (!info.isBrowser()) {
             watches.add(queues.watch(pattern, (queue, exists) -> {
@@ -99,8 +97,6 @@ final class Sources {
                         .toList())
                 .mapEmpty();
     }
-
-    
 
     /** A wildcard passes over a queue that this user may not read, that is exclusive, or that has just gone. */
     private Future<Void> consumeMatch(String name) {

@@ -1,8 +1,7 @@
 package io.crossdock.mqtt;
 
-import io.crossdock.api.Refusal;
-
 import io.crossdock.api.Address;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -97,9 +96,10 @@ final class TopicNames {
 
     static TopicFilter filter(String text) {
         checkFilter(text);
- if (text.startsWith(SPACE_PREFIX)) {
-  throw Refusal.invalid("an exchange can only be published to; bind a queue to it, and subscribe to $queue/NAME");
- }
+        if (text.startsWith(SPACE_PREFIX)) {
+            throw Refusal.invalid(
+                    "an exchange can only be published to; bind a queue to it, and subscribe to $queue/NAME");
+        }
         List<TopicFilter.Level> levels = new ArrayList<>();
         for (String level : text.split("/", -1)) {
             levels.add(

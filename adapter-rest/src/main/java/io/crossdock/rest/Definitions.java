@@ -1,14 +1,12 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.SettingGroup;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
-import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TypedNames;
 import io.crossdock.api.Values;
 import io.vertx.core.Future;
 import java.util.ArrayList;

@@ -1,7 +1,5 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.KeptSettings;
 import io.crossdock.api.LogSettings;
@@ -14,6 +12,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.TypedNames;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,8 +25,8 @@ enum DestinationSection implements Section {
     QUEUE_DEFAULTS("queueDefaults", 10) {
         @Override
         public void check(String pattern, Map<String, ?> fields) {
- TypedNames.checkQueue(pattern);
- defaults(fields);
+            TypedNames.checkQueue(pattern);
+            defaults(fields);
         }
 
         @Override
@@ -66,8 +65,8 @@ enum DestinationSection implements Section {
                 if (queue.kind() == QueueSpec.Kind.ORDINARY) {
                     Map<String, Object> fields = fields(queue.subscriptions(), queue.settings(), QueueSettings.all());
                     if (!queue.attribute().isEmpty() || !TypedNames.isPlainQueue(queue.name())) {
- fields.put(DECLARED_AS, queue.attribute().isEmpty() ? "literal" : queue.attribute());
-}
+                        fields.put(DECLARED_AS, queue.attribute().isEmpty() ? "literal" : queue.attribute());
+                    }
                     out.put(queue.name(), fields);
                 }
             }
@@ -140,9 +139,9 @@ enum DestinationSection implements Section {
             throw Refusal.invalid("queue names that start with $ are the broker's own");
         }
         if (fields.get(DECLARED_AS) == null) {
- TypedNames.checkQueue(name);
-}
-Map<String, Object> settings = new LinkedHashMap<>(fields);
+            TypedNames.checkQueue(name);
+        }
+        Map<String, Object> settings = new LinkedHashMap<>(fields);
         settings.remove(DECLARED_AS);
         return QueueSpec.named(name)
                 .withSettings(Definitions.settings(settings, QueueSettings.all()))

@@ -1,7 +1,5 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Conversions;
@@ -11,7 +9,7 @@ import io.crossdock.api.Insight;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
-import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TypedNames;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpMethod;
 import java.util.LinkedHashMap;

@@ -1,12 +1,10 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.AdapterHost;
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
-import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TypedNames;
 import io.crossdock.api.Values;
 import io.vertx.core.Future;
 import java.util.List;

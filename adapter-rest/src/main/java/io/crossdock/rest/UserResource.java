@@ -1,7 +1,5 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.TypedNames;
-
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Reason;
@@ -10,6 +8,7 @@ import io.crossdock.api.RoleSpec;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
+import io.crossdock.api.TypedNames;
 import io.crossdock.api.UserSettings;
 import io.crossdock.api.UserSpec;
 import io.crossdock.api.Users;
@@ -139,15 +138,16 @@ final class UserResource {
 
     static RoleSpec role(String name, Map<String, ?> fields, UserSpec.Source source) {
         Fields.refuseUnknown(fields, ACTIONS, READ_ONLY);
-        RoleSpec role = new RoleSpec(name, texts(fields, "send"), texts(fields, "receive"), texts(fields, "manage"), source);
- for (String action : ACTIONS) {
-  try {
-   texts(fields, action).forEach(TypedNames::checkAddress);
-  } catch (Refusal slip) {
-   throw slip.within(action);
-  }
- }
- return role;
+        RoleSpec role =
+                new RoleSpec(name, texts(fields, "send"), texts(fields, "receive"), texts(fields, "manage"), source);
+        for (String action : ACTIONS) {
+            try {
+                texts(fields, action).forEach(TypedNames::checkAddress);
+            } catch (Refusal slip) {
+                throw slip.within(action);
+            }
+        }
+        return role;
     }
 
     /** One text stands for a list of one. */

@@ -107,7 +107,7 @@ class LimitsTest extends RestFixture {
     void unknownPathsAndMethodsAreProblemsToo() {
         get("/v2/queues").isProblem(404, "/v2/queues", OpenApi.PATH);
         get("/nothing").isProblem(404, OpenApi.PATH);
-        assertThat(post("/v1/logs/a", "").isProblem(405, "PUT").header("Allow")).isEqualTo("PUT, GET, DELETE");
+        assertThat(post("/v1/logs/a", "").isProblem(405, "PUT").header("Allow")).isEqualTo("PUT, PATCH, GET, DELETE");
         get("/v1/queues/a/receive").isProblem(405, "POST");
     }
 

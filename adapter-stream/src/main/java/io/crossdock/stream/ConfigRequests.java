@@ -152,7 +152,7 @@ final class ConfigRequests {
     }
 
     static Future<Boolean> redefine(Call call, LogSpec log, Settings settings, boolean validateOnly) {
- TopicRequests.refuseStream(log);
+        TopicRequests.refuseStream(log);
         return validateOnly
                 ? Future.succeededFuture(false)
                 : call.session()

@@ -1,7 +1,5 @@
 package io.crossdock.stream;
 
-import io.crossdock.api.Text;
-
 import io.crossdock.api.LogRef;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
@@ -9,6 +7,7 @@ import io.crossdock.api.Logs;
 import io.crossdock.api.Partitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -120,25 +119,28 @@ final class TopicRequests {
             parts.add(Failures.part(
                     () -> call.session()
                             .logs()
-                            .delete(unlessStream(topic.name() == null ? call.log(topic.topicId()) : call.log(topic.name())).name()),
+                            .delete(unlessStream(
+                                            topic.name() == null ? call.log(topic.topicId()) : call.log(topic.name()))
+                                    .name()),
                     (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);
     }
 
     /** A Kafka client can read and write a stream, but cannot tell it from a topic of its own. */
- static void refuseStream(LogSpec log) {
-  if (log.isStream()) {
-   throw Errors.POLICY_VIOLATION.exception(Text.quote(log.name()) + " is an AMQP stream; change or delete it over AMQP or REST");
-  }
- }
+    static void refuseStream(LogSpec log) {
+        if (log.isStream()) {
+            throw Errors.POLICY_VIOLATION.exception(
+                    Text.quote(log.name()) + " is an AMQP stream; change or delete it over AMQP or REST");
+        }
+    }
 
- private static LogRef unlessStream(LogRef log) {
-  refuseStream(log.spec());
-  return log;
- }
+    private static LogRef unlessStream(LogRef log) {
+        refuseStream(log.spec());
+        return log;
+    }
 
-static Future<CreatePartitionsResponseData> addPartitions(Call call, CreatePartitionsRequestData request) {
+    static Future<CreatePartitionsResponseData> addPartitions(Call call, CreatePartitionsRequestData request) {
         CreatePartitionsResponseData response = new CreatePartitionsResponseData();
         List<Future<?>> parts = new ArrayList<>();
         for (CreatePartitionsTopic topic : request.topics()) {

@@ -1,10 +1,10 @@
 package io.crossdock.api;
 
 import io.vertx.core.Future;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The names that mean more than a queue to ActiveMQ, which serves them alike over OpenWire and AMQP 1.0. */
 public final class ActiveMqNames {
@@ -30,7 +30,9 @@ public final class ActiveMqNames {
 
     /** {@code ActiveMQ.DLQ} is the default dead-letter queue, unless there is such a queue. */
     public static String queue(String name, Queues queues) {
-        return name.equals(DEAD_LETTERS) && queues.find(name) == null ? QueueSettings.DEAD_LETTER_QUEUE.defaultValue() : name;
+        return name.equals(DEAD_LETTERS) && queues.find(name) == null
+                ? QueueSettings.DEAD_LETTER_QUEUE.defaultValue()
+                : name;
     }
 
     /** For a queue such as {@code orders.*}, a test of queue names; null for a queue without wildcards. */
@@ -40,7 +42,8 @@ public final class ActiveMqNames {
         }
         TopicFilter pattern = filter(queue);
         return pattern.hasWildcards()
-                ? name -> !name.startsWith(QueueSpec.RESERVED_PREFIX) && pattern.matches(Topic.of(name.replace('.', '/')))
+                ? name ->
+                        !name.startsWith(QueueSpec.RESERVED_PREFIX) && pattern.matches(Topic.of(name.replace('.', '/')))
                 : null;
     }
 
@@ -57,7 +60,9 @@ public final class ActiveMqNames {
         }
         TopicFilter topics = filter(virtual.group(1));
         QueueSpec spec = queues.find(queue);
-        return spec != null && spec.subscriptions().stream().anyMatch(known -> known.filter().equals(topics))
+        return spec != null
+                        && spec.subscriptions().stream()
+                                .anyMatch(known -> known.filter().equals(topics))
                 ? Future.succeededFuture()
                 : queues.subscribe(queue, Subscription.of(topics), false).mapEmpty();
     }

@@ -44,7 +44,8 @@ public enum HomeTopic {
             return chosen == BOTH || chosen == way;
         }
         String name = log.name();
-        return !log.settings().get(LogSettings.COMPACTED) && !log.isStream()
+        return !log.settings().get(LogSettings.COMPACTED)
+                && !log.isStream()
                 && !name.startsWith("__")
                 && !name.endsWith("-changelog")
                 && !name.endsWith("-repartition");

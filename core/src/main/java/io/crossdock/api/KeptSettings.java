@@ -31,8 +31,8 @@ public final class KeptSettings {
         kept.keep(LogSettings.RETENTION, KeptSettings::lastsLonger);
         kept.keep(LogSettings.KEEP_FOREVER, (own, other) -> own);
         kept.keep(LogSettings.COMPACTED, (own, other) -> own);
- // Without its mark, a queue could take a stream's name and its messages.
- kept.keep(LogSettings.STREAM, (own, other) -> own);
+        // Without its mark, a queue could take a stream's name and its messages.
+        kept.keep(LogSettings.STREAM, (own, other) -> own);
         kept.keep(LogSettings.COMPACTION_DELAY, (own, other) -> own.compareTo(other) > 0);
         kept.keep(LogSettings.TOMBSTONE_RETENTION, (own, other) -> own.compareTo(other) > 0);
         return new LogSpec(next.name(), kept.result, next.subscriptions());

@@ -52,8 +52,8 @@ public final class LogSettings {
 
     public static final Setting<Boolean> STREAM = GROUP.flag(
             "stream", false, "It is an AMQP stream: AMQP clients know it as a queue, and no queue can have its name.");
-    public static final Setting<String> DECLARED_AS =
-            GROUP.text("declaredAs", "", "How an AMQP client declared the stream, which its later declares must repeat.");
+    public static final Setting<String> DECLARED_AS = GROUP.text(
+            "declaredAs", "", "How an AMQP client declared the stream, which its later declares must repeat.");
 
     private LogSettings() {}
 

@@ -25,10 +25,10 @@ public record LogSpec(String name, Settings settings, List<Subscription> subscri
     }
 
     public boolean isStream() {
- return settings.get(LogSettings.STREAM);
-}
+        return settings.get(LogSettings.STREAM);
+    }
 
-public int partitions() {
+    public int partitions() {
         return settings.get(LogSettings.PARTITIONS);
     }
 }

@@ -1,10 +1,10 @@
 package io.crossdock.api;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 
 /**
  * Reads the names and filters that people type, and refuses those that look like a slip: a list, a scheme or a stray space. What is
@@ -13,13 +13,15 @@ import java.util.regex.Pattern;
 public final class TypedNames {
     private static final String TOPIC_SCHEME = "topic://";
     private static final Pattern SCHEME = Pattern.compile("[a-zA-Z][a-zA-Z0-9+-]*://");
-    private static final Pattern RABBIT_PATH = Pattern.compile("/(queues?|exchanges?|topic|amq/queue|temp-queue|reply-queue)/");
+    private static final Pattern RABBIT_PATH =
+            Pattern.compile("/(queues?|exchanges?|topic|amq/queue|temp-queue|reply-queue)/");
 
     /** White space of any kind, and what takes no room, such as a byte-order mark. */
     private static final Pattern BLANK_EDGE = Pattern.compile("\\A[\\s\\p{Z}\\p{Cf}]|[\\s\\p{Z}\\uFEFF\\u200B]\\z");
 
     private static final Pattern LIST = Pattern.compile("[,;][\\s\\p{Z}]|\\n|[,;]topic:");
-    private static final Pattern STRAY_WILDCARD = Pattern.compile("\\A[+>#*][,;.]|\\A[#*]\\s|[,;.][+>#*]([,;.]|\\z)|[#*]\\s*\\z|\\A\\s+[+>]\\z|\\A[+>]\\s+\\z");
+    private static final Pattern STRAY_WILDCARD = Pattern.compile(
+            "\\A[+>#*][,;.]|\\A[#*]\\s|[,;.][+>#*]([,;.]|\\z)|[#*]\\s*\\z|\\A\\s+[+>]\\z|\\A[+>]\\s+\\z");
 
     private TypedNames() {}
 
@@ -43,7 +45,9 @@ public final class TypedNames {
         if (scheme.lookingAt()) {
             return "is an address; give the name of a queue, without " + scheme.group();
         }
-        return RABBIT_PATH.matcher(name).lookingAt() ? "is an address of RabbitMQ's; give only the name of a queue" : null;
+        return RABBIT_PATH.matcher(name).lookingAt()
+                ? "is an address of RabbitMQ's; give only the name of a queue"
+                : null;
     }
 
     /** As {@link TopicFilter#parse}, with or without {@code topic://}. A level that starts with a backslash is taken as it is. */
@@ -53,8 +57,8 @@ public final class TypedNames {
         for (int i = 0; i < levels.length; i++) {
             String slip = slipInLevel(levels, i);
             if (slip != null) {
-                throw Refusal.invalid("the filter " + Text.quote(typed) + " " + slip + ". If the level " + Text.quote(levels[i])
-                        + " is meant as it stands, put a backslash before it");
+                throw Refusal.invalid("the filter " + Text.quote(typed) + " " + slip + ". If the level "
+                        + Text.quote(levels[i]) + " is meant as it stands, put a backslash before it");
             }
         }
         return TopicFilter.parse(text);
@@ -76,14 +80,20 @@ public final class TypedNames {
         if (LIST.matcher(level).find()) {
             return "looks like a list; give each filter by itself";
         }
-        if (index == 0 && levels.length > 2 && levels[1].isEmpty() && SCHEME.matcher(level + "//").matches()) {
+        if (index == 0
+                && levels.length > 2
+                && levels[1].isEmpty()
+                && SCHEME.matcher(level + "//").matches()) {
             return "starts with " + level + "//, and a filter names topics";
         }
         if ((index == 0 && BLANK_EDGE.matcher(level + "/").find())
-                || (index == levels.length - 1 && BLANK_EDGE.matcher("/" + level).find())) {
+                || (index == levels.length - 1
+                        && BLANK_EDGE.matcher("/" + level).find())) {
             return "starts or ends with a space or an invisible character";
         }
-        return STRAY_WILDCARD.matcher(level).find() ? "has a wildcard inside a level; levels are separated by /, and each filter stands by itself" : null;
+        return STRAY_WILDCARD.matcher(level).find()
+                ? "has a wildcard inside a level; levels are separated by /, and each filter stands by itself"
+                : null;
     }
 
     /** Checks {@code topic://FILTER}, or a name or pattern under any other scheme. */
@@ -96,7 +106,8 @@ public final class TypedNames {
         if (typed.startsWith(TOPIC_SCHEME)) {
             filter(typed);
         } else if (BLANK_EDGE.matcher(rest).find()) {
-            throw Refusal.invalid("the name in " + Text.quote(typed) + " starts or ends with a space or an invisible character");
+            throw Refusal.invalid(
+                    "the name in " + Text.quote(typed) + " starts or ends with a space or an invisible character");
         } else if (rest.contains("://") && LIST.matcher(rest).find()) {
             throw Refusal.invalid(Text.quote(typed) + " looks like a list; give each address by itself");
         }

@@ -1,11 +1,11 @@
 package io.crossdock.api;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TypedNamesTest {
     @ParameterizedTest
@@ -30,9 +30,21 @@ class TypedNamesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"a/+/#", "geo/52.1,13.4", "sms/+4912345", "c++/>", "caf\u00e9 cr\u00e8me/v1.2", "/a//b/", "a /b", "\\*/x"})
+    @ValueSource(
+            strings = {
+                "a/+/#",
+                "geo/52.1,13.4",
+                "sms/+4912345",
+                "c++/>",
+                "caf\u00e9 cr\u00e8me/v1.2",
+                "/a//b/",
+                "a /b",
+                "\\*/x"
+            })
     void anOrdinaryFilterIsReadWithOrWithoutItsScheme(String typed) {
-        assertThat(TypedNames.filter(typed)).isEqualTo(TypedNames.filter("topic://" + typed)).isEqualTo(TopicFilter.parse(typed));
+        assertThat(TypedNames.filter(typed))
+                .isEqualTo(TypedNames.filter("topic://" + typed))
+                .isEqualTo(TopicFilter.parse(typed));
     }
 
     @ParameterizedTest
@@ -43,7 +55,18 @@ class TypedNamesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"pay ", " pay", "pay\n", "pay\u00a0", "\ufeffpay", "queue://pay", "topic://a", "/queue/pay", "/exchange/x/k"})
+    @ValueSource(
+            strings = {
+                "pay ",
+                " pay",
+                "pay\n",
+                "pay\u00a0",
+                "\ufeffpay",
+                "queue://pay",
+                "topic://a",
+                "/queue/pay",
+                "/exchange/x/k"
+            })
     void aSlipInAQueueNameIsRefused(String typed) {
         assertThatThrownBy(() -> TypedNames.checkQueue(typed)).hasMessageContaining("the queue name");
     }

@@ -1,19 +1,14 @@
 package io.crossdock.system;
 
-import io.crossdock.embed.Crossdock;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import io.vertx.core.Future;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.crossdock.api.QueueSpec;
-import org.junit.jupiter.api.Test;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.QueueSpec;
+import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
 import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.kafka.clients.admin.Admin;
@@ -21,7 +16,11 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** A name means the same thing through every door. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -54,8 +53,13 @@ class NamesTest {
         login.rest("PUT", "/v1/logs/s", "{\"retention\": \"30d\"}");
         assertThatThrownBy(() -> login.rest("PUT", "/v1/queues/s", "")).hasMessageContaining("is a stream");
         try (Admin admin = Admin.create(login.kafka())) {
-            assertThatThrownBy(() -> admin.deleteTopics(List.of("s")).all().get()).hasMessageContaining("AMQP stream");
-            assertThatThrownBy(() -> admin.deleteRecords(Map.of(new TopicPartition("s", 0), RecordsToDelete.beforeOffset(0))).all().get()).hasMessageContaining("PolicyViolation");
+            assertThatThrownBy(() -> admin.deleteTopics(List.of("s")).all().get())
+                    .hasMessageContaining("AMQP stream");
+            assertThatThrownBy(() -> admin.deleteRecords(
+                                    Map.of(new TopicPartition("s", 0), RecordsToDelete.beforeOffset(0)))
+                            .all()
+                            .get())
+                    .hasMessageContaining("PolicyViolation");
         }
         assertThat(login.rest("GET", "/v1/logs/s", "")).contains("\"stream\":true");
     }
@@ -68,16 +72,20 @@ class NamesTest {
         Door.subscribe(device, "a");
         Door.hangUp(device);
 
-        assertThatThrownBy(() -> Door.rabbit(login, channel -> channel.queueDelete("$mqtt/device"))).rootCause().hasMessageContaining("subscription");
+        assertThatThrownBy(() -> Door.rabbit(login, channel -> channel.queueDelete("$mqtt/device")))
+                .rootCause()
+                .hasMessageContaining("subscription");
         try (var connection = (ActiveMQConnection) Door.OPENWIRE.factory(login).createConnection()) {
-            assertThatThrownBy(() -> connection.destroyDestination(new ActiveMQQueue("$mqtt/device"))).hasMessageContaining("subscription");
+            assertThatThrownBy(() -> connection.destroyDestination(new ActiveMQQueue("$mqtt/device")))
+                    .hasMessageContaining("subscription");
         }
         assertThat(queues()).contains("$mqtt/device");
     }
 
     @Test
     void anMqttSubscriptionToAnExchangeIsRefused() {
-        assertThatThrownBy(() -> Door.mqtt(login, client -> Door.subscribe(client, "$exchange/amq.topic/#"))).hasMessageContaining("subscription");
+        assertThatThrownBy(() -> Door.mqtt(login, client -> Door.subscribe(client, "$exchange/amq.topic/#")))
+                .hasMessageContaining("subscription");
     }
 
     @ParameterizedTest
@@ -98,7 +106,8 @@ class NamesTest {
             """)
     void aSlipIsRefusedWithItsCause(String request, String body, String cause) throws Exception {
         String[] parts = request.split(" ", 2);
-        assertThatThrownBy(() -> login.rest(parts[0], parts[1], body == null ? "" : body.replace('\'', '"'))).hasMessageContaining(cause);
+        assertThatThrownBy(() -> login.rest(parts[0], parts[1], body == null ? "" : body.replace('\'', '"')))
+                .hasMessageContaining(cause);
         assertThat(queues()).noneMatch(name -> name.contains("pay"));
     }
 
@@ -114,12 +123,14 @@ class NamesTest {
         Door.rabbit(login, channel -> channel.queueDeclare("queue://old ", true, false, false, null));
         String path = "/v1/queues/queue%3A%2F%2Fold%20";
         login.rest("POST", path + "/messages", "kept");
-        assertThat(login.rest("POST", "/v1/definitions", login.rest("GET", "/v1/definitions", ""))).contains("\"refused\":[]");
+        assertThat(login.rest("POST", "/v1/definitions", login.rest("GET", "/v1/definitions", "")))
+                .contains("\"refused\":[]");
         assertThat(login.rest("POST", path + "/receive?ack=auto", "")).contains("kept");
         login.rest("DELETE", path, "");
     }
 
     private List<String> queues() {
-        return broker.call(session -> Future.succeededFuture(session.queues().list().stream().map(QueueSpec::name).toList()));
+        return broker.call(session -> Future.succeededFuture(
+                session.queues().list().stream().map(QueueSpec::name).toList()));
     }
 }

@@ -1,7 +1,5 @@
 package io.crossdock.amqp.v091;
 
-import java.util.HashSet;
-
 import io.crossdock.amqp.v091.BasicProperties.Field;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
@@ -10,6 +8,7 @@ import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Refusal;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 /** A message as a client gets it. The body is the rest of its array, from an offset. */
 record Outbound(String exchange, String key, BasicProperties properties, byte[] body, int bodyOffset) {
     static final String KEY_HEADER = "Crossdock-Key";
-    private static final Set<String> DEAD_LETTER_FACTS = Set.of("deadLetterReason", "deadLetterDetail", "deadLetterQueue", "deadLetterTime", "deadLetterOverflowed");
-private static final Function<Message, Converted> CONVERTER = Outbound::convert;
+    private static final Set<String> DEAD_LETTER_FACTS =
+            Set.of("deadLetterReason", "deadLetterDetail", "deadLetterQueue", "deadLetterTime", "deadLetterOverflowed");
+    private static final Function<Message, Converted> CONVERTER = Outbound::convert;
 
     private record Converted(BasicProperties properties, byte[] body) {}
 
@@ -85,11 +85,11 @@ private static final Function<Message, Converted> CONVERTER = Outbound::convert;
         boolean rekeyed = message.sentTo() instanceof Address.Space space
                 && space.otherKeys().isEmpty();
         // A stream holds core's facts about a dead letter as properties, and x-death says the same.
- Set<String> replaced = delivery.partition() < 0 ? new HashSet<>() : new HashSet<>(DEAD_LETTER_FACTS);
- if (rekeyed) {
-  replaced.add("CC");
- }
-return sent.with(Field.EXPIRATION, null).withHeaders(added, replaced);
+        Set<String> replaced = delivery.partition() < 0 ? new HashSet<>() : new HashSet<>(DEAD_LETTER_FACTS);
+        if (rekeyed) {
+            replaced.add("CC");
+        }
+        return sent.with(Field.EXPIRATION, null).withHeaders(added, replaced);
     }
 
     private static Converted convert(Message message) {

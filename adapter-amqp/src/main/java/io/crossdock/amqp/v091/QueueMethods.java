@@ -1,10 +1,9 @@
 package io.crossdock.amqp.v091;
 
-import io.crossdock.api.LogSettings;
-import io.crossdock.api.LogSpec;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
@@ -17,7 +16,7 @@ import java.security.SecureRandom;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
-/** 
+/**
  * Declares, finds, purges and deletes a channel's queues and streams, which share one namespace. Any other log can be
  * read and bound as a stream, but does not answer to the methods that declare, purge or delete a queue.
  */
@@ -75,7 +74,8 @@ final class QueueMethods {
         }
         QueueSpec queue = address == null ? null : session.queues().find(address.name());
         if (queue != null && queue.kind() == QueueSpec.Kind.SUBSCRIPTION) {
-            throw ReplyCode.ACCESS_REFUSED.error(Text.quote(name) + " holds a subscription of another protocol, and is no queue to declare, purge or delete");
+            throw ReplyCode.ACCESS_REFUSED.error(Text.quote(name)
+                    + " holds a subscription of another protocol, and is no queue to declare, purge or delete");
         }
         return address;
     }
@@ -87,10 +87,10 @@ final class QueueMethods {
     }
 
     Address require(Method method) {
- return require(method, find(name(method)));
-}
+        return require(method, find(name(method)));
+    }
 
- private Address require(Method method, @Nullable Address address) {
+    private Address require(Method method, @Nullable Address address) {
         if (address == null) {
             throw ReplyCode.NOT_FOUND.error("no " + host.describe("queue", name(method)));
         }
@@ -99,7 +99,7 @@ final class QueueMethods {
 
     /** The name in core of a queue that is not a stream. */
     String requireQueue(Method method) {
- Address address = require(method);
+        Address address = require(method);
         if (address instanceof Address.Log) {
             throw ReplyCode.NOT_IMPLEMENTED.error(method.type().label() + " is not supported by streams");
         }
@@ -114,7 +114,7 @@ final class QueueMethods {
         }
         if (method.flag("passive")) {
             Address address = require(method, findDeclared(name(method)));
- return renew(address).compose(renewed -> describe(address));
+            return renew(address).compose(renewed -> describe(address));
         }
         String name = given.isEmpty() ? unique("amq.gen-") : given;
         if (given.startsWith("amq.") && find(name) == null) {
@@ -140,14 +140,18 @@ final class QueueMethods {
             Declaration.requireSame("x-queue-type", "stream", "a queue", host.describe("queue", name));
         }
         Declaration received = Declaration.of(method);
- return session.logs().declare(Streams.spec(address.name(), arguments, received)).compose(created -> {
-  LogSpec log = session.logs().find(address.name());
-  Declaration current = log == null ? null : Declaration.parse(log.settings().get(LogSettings.DECLARED_AS));
-  if (current != null) {
-   received.requireEquivalent(current, Streams.COMPARED, host.describe("queue", name));
-  }
-  return describe(address);
- });
+        return session.logs()
+                .declare(Streams.spec(address.name(), arguments, received))
+                .compose(created -> {
+                    LogSpec log = session.logs().find(address.name());
+                    Declaration current = log == null
+                            ? null
+                            : Declaration.parse(log.settings().get(LogSettings.DECLARED_AS));
+                    if (current != null) {
+                        received.requireEquivalent(current, Streams.COMPARED, host.describe("queue", name));
+                    }
+                    return describe(address);
+                });
     }
 
     private Future<Method> declareQueue(String name, Method method, Arguments arguments) {
@@ -238,7 +242,7 @@ final class QueueMethods {
     }
 
     Future<Method> purge(Method method) {
- require(method, findDeclared(name(method)));
+        require(method, findDeclared(name(method)));
         return session.queues().purge(requireQueue(method)).map(purged -> MethodType.QUEUE_PURGE_OK.with(purged));
     }
 
@@ -246,7 +250,7 @@ final class QueueMethods {
     Future<Method> delete(Method method) {
         String name = name(method);
         Address address = findDeclared(name);
- Future<Long> deleted = address == null
+        Future<Long> deleted = address == null
                 ? Future.succeededFuture(0L)
                 : count(address).compose(counts -> {
                     if (method.flag("ifUnused") && counts.consumers() > 0) {

@@ -153,7 +153,10 @@ public final class RabbitDefinitions {
             put(
                     "logs",
                     name,
-                    new TreeMap<>(Streams.spec(new Address.Log(name).name(), arguments, new Declaration(true, false, FieldTable.encode(given)))
+                    new TreeMap<>(Streams.spec(
+                                    new Address.Log(name).name(),
+                                    arguments,
+                                    new Declaration(true, false, FieldTable.encode(given)))
                             .settings()
                             .values()));
             streams.add(name);

@@ -1,12 +1,11 @@
 package io.crossdock.amqp.v091;
 
-import io.crossdock.api.TypedNames;
-
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Grant;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
+import io.crossdock.api.TypedNames;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.List;
@@ -138,7 +137,9 @@ final class RabbitPermissions {
                 : Stream.of();
         return Stream.concat(imported.apply(kind).stream(), standard)
                 .filter(name -> otherHosts.stream().noneMatch(host -> name.startsWith(host + ".")))
-                .filter(name -> TypedNames.isPlainQueue(name) && !name.contains("*") && !name.contains("${")
+                .filter(name -> TypedNames.isPlainQueue(name)
+                        && !name.contains("*")
+                        && !name.contains("${")
                         && name.lines().count() == 1)
                 .filter(name -> covers(List.of(pattern), name));
     }

@@ -23,12 +23,12 @@ final class Addresses {
     enum Kind {
         QUEUE,
         TOPIC,
- LOG,
- /** A log that the address names as a queue. Only {@link Termini} tells this kind, and the next. */
- STREAM,
- /** Every queue that matches a name with ActiveMQ's wildcards. */
- QUEUE_PATTERN
-}
+        LOG,
+        /** A log that the address names as a queue. Only {@link Termini} tells this kind, and the next. */
+        STREAM,
+        /** Every queue that matches a name with ActiveMQ's wildcards. */
+        QUEUE_PATTERN
+    }
 
     /** An address without its prefix. A topic is still in AMQP's spelling, and a log still has its options. */
     record Node(Kind kind, String name) {}
@@ -73,33 +73,33 @@ final class Addresses {
 
     /** Where a message for this address goes. */
     static Address target(String address, boolean markedAsTopic) {
- RabbitAddress rabbit = RabbitAddress.parse(address);
- if (rabbit != null) {
-  return rabbit.address();
- }
+        RabbitAddress rabbit = RabbitAddress.parse(address);
+        if (rabbit != null) {
+            return rabbit.address();
+        }
         if (address.startsWith(EXCHANGES) && !address.startsWith(TOPIC_EXCHANGE)) {
             String[] parts = address.substring(EXCHANGES.length()).split("/", 2);
             return new Address.Space(percentDecoded(parts[0]), parts.length > 1 ? percentDecoded(parts[1]) : "");
         }
         return target(node(address, markedAsTopic));
- }
+    }
 
- static Address target(Node node) {
-  return switch (node.kind()) {
-   case QUEUE, QUEUE_PATTERN -> new Address.Queue(node.name());
-   case LOG, STREAM -> new Address.Log(node.name());
-   case TOPIC -> JmsNames.topic(filter(node.name()), node.name());
-  };
- }
+    static Address target(Node node) {
+        return switch (node.kind()) {
+            case QUEUE, QUEUE_PATTERN -> new Address.Queue(node.name());
+            case LOG, STREAM -> new Address.Log(node.name());
+            case TOPIC -> JmsNames.topic(filter(node.name()), node.name());
+        };
+    }
 
- static boolean namesExchange(String address) {
-  return address.startsWith(EXCHANGES);
- }
+    static boolean namesExchange(String address) {
+        return address.startsWith(EXCHANGES);
+    }
 
- /** Whether it is percent-encoded, and so leaves no doubt about the name. */
- static boolean isVerbatim(String address) {
-  return address.startsWith(QUEUES) || address.startsWith(EXCHANGES);
- }
+    /** Whether it is percent-encoded, and so leaves no doubt about the name. */
+    static boolean isVerbatim(String address) {
+        return address.startsWith(QUEUES) || address.startsWith(EXCHANGES);
+    }
 
     static TopicFilter filter(String name) {
         return JmsNames.filter(name, TopicFilter.Level::parse);

@@ -1,23 +1,21 @@
 package io.crossdock.amqp.v10;
 
-import io.crossdock.api.ActiveMqNames;
-import io.crossdock.api.LogStart;
-import java.util.Map;
-import io.crossdock.api.Queues;
-import io.crossdock.api.SpaceBinding;
-
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.amqp.StreamOffsets;
+import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.JmsSubscription;
 import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
@@ -110,71 +108,82 @@ final class Feed {
             throw Refusal.invalid("a source needs an address, unless it is dynamic");
         }
         RabbitAddress rabbit = RabbitAddress.parse(asked.getAddress());
- if (rabbit != null && rabbit.exchange() != null) {
-  return bind(asked, rabbit.exchange(), rabbit.key(), receiver);
- }
- List<Addresses.Node> nodes = new Termini(peer.broker()).nodes(asked.getAddress(), topic);
- return nodes.size() == 1 ? open(asked, nodes.get(0), receiver) : merge(asked, nodes, receiver);
-}
+        if (rabbit != null && rabbit.exchange() != null) {
+            return bind(asked, rabbit.exchange(), rabbit.key(), receiver);
+        }
+        List<Addresses.Node> nodes = new Termini(peer.broker()).nodes(asked.getAddress(), topic);
+        return nodes.size() == 1 ? open(asked, nodes.get(0), receiver) : merge(asked, nodes, receiver);
+    }
 
-/** As in RabbitMQ, the link gets a queue of its own that is bound to the exchange. */
-private Future<Consumer> bind(Source asked, String exchange, String key, Receiver receiver) {
- refuseSubscription(asked, "an exchange has no durable or shared subscriptions; bind a queue to it, or use topic://");
- String selector = filters(asked, Addresses.Kind.QUEUE).selector();
- return peer.temporaryNodes().createSubscriber(List.of()).compose(name -> {
-  temporaryNames.add(name);
-  return peer.broker().spaces().bind(SpaceBinding.of(exchange, new Address.Queue(name), key))
-   .compose(bound -> peer.broker().queues().consume(name, ConsumerOptions.DEFAULT.withSelector(selector), receiver));
- });
-}
+    /** As in RabbitMQ, the link gets a queue of its own that is bound to the exchange. */
+    private Future<Consumer> bind(Source asked, String exchange, String key, Receiver receiver) {
+        refuseSubscription(
+                asked, "an exchange has no durable or shared subscriptions; bind a queue to it, or use topic://");
+        String selector = filters(asked, Addresses.Kind.QUEUE).selector();
+        return peer.temporaryNodes().createSubscriber(List.of()).compose(name -> {
+            temporaryNames.add(name);
+            return peer.broker()
+                    .spaces()
+                    .bind(SpaceBinding.of(exchange, new Address.Queue(name), key))
+                    .compose(bound -> peer.broker()
+                            .queues()
+                            .consume(name, ConsumerOptions.DEFAULT.withSelector(selector), receiver));
+        });
+    }
 
-private Future<Consumer> merge(Source asked, List<Addresses.Node> nodes, Receiver receiver) {
- ConsumerOptions options = options(asked, filters(asked, Addresses.Kind.QUEUE).selector());
- if (!takesMessages || nodes.stream().anyMatch(node -> node.kind() != Addresses.Kind.QUEUE && node.kind() != Addresses.Kind.QUEUE_PATTERN)) {
-  throw new Refusal(Reason.UNSUPPORTED, "one link can consume several queues; to browse them, or for topics and logs, open a link for each");
- }
- Queues queues = peer.broker().queues();
- MergedQueues merged = new MergedQueues(queues, options, receiver);
- consumer = merged;
- Future<Void> opened = Future.succeededFuture();
- for (Addresses.Node node : nodes) {
-  opened = opened.compose(earlier -> node.kind() == Addresses.Kind.QUEUE_PATTERN
-   ? merged.addMatching(requireNonNull(ActiveMqNames.queuePattern(node.name())))
-   : merged.add(node.name()).compose(added -> ActiveMqNames.bindVirtualTopic(node.name(), queues)));
- }
- return opened.map(merged);
-}
+    private Future<Consumer> merge(Source asked, List<Addresses.Node> nodes, Receiver receiver) {
+        ConsumerOptions options =
+                options(asked, filters(asked, Addresses.Kind.QUEUE).selector());
+        if (!takesMessages
+                || nodes.stream()
+                        .anyMatch(node ->
+                                node.kind() != Addresses.Kind.QUEUE && node.kind() != Addresses.Kind.QUEUE_PATTERN)) {
+            throw new Refusal(
+                    Reason.UNSUPPORTED,
+                    "one link can consume several queues; to browse them, or for topics and logs, open a link for each");
+        }
+        Queues queues = peer.broker().queues();
+        MergedQueues merged = new MergedQueues(queues, options, receiver);
+        consumer = merged;
+        Future<Void> opened = Future.succeededFuture();
+        for (Addresses.Node node : nodes) {
+            opened = opened.compose(earlier -> node.kind() == Addresses.Kind.QUEUE_PATTERN
+                    ? merged.addMatching(requireNonNull(ActiveMqNames.queuePattern(node.name())))
+                    : merged.add(node.name()).compose(added -> ActiveMqNames.bindVirtualTopic(node.name(), queues)));
+        }
+        return opened.map(merged);
+    }
 
-private SourceFilters filters(Source asked, Addresses.Kind kind) {
- SourceFilters filters = new SourceFilters(asked.getFilter(), kind);
- answer.setFilter(filters.applied());
- if (filters.selector() != null) {
-  peer.broker().checkSelector(filters.selector());
- }
- return filters;
-}
+    private SourceFilters filters(Source asked, Addresses.Kind kind) {
+        SourceFilters filters = new SourceFilters(asked.getFilter(), kind);
+        answer.setFilter(filters.applied());
+        if (filters.selector() != null) {
+            peer.broker().checkSelector(filters.selector());
+        }
+        return filters;
+    }
 
     private Future<Consumer> open(Source asked, Addresses.Node node, Receiver receiver) {
         SourceFilters filters = filters(asked, node.kind());
- return switch (node.kind()) {
+        return switch (node.kind()) {
             case QUEUE -> consume(asked, new Address.Queue(node.name()), filters.selector(), receiver);
             case QUEUE_PATTERN -> merge(asked, List.of(node), receiver);
- case LOG, STREAM -> follow(asked, node, filters, receiver);
+            case LOG, STREAM -> follow(asked, node, filters, receiver);
             case TOPIC -> subscribe(asked, node.name(), filters, receiver);
         };
     }
 
     private Future<Consumer> consume(Source asked, Address queue, @Nullable String selector, Receiver receiver) {
- Queues queues = peer.broker().queues();
- return queues.consume(queue.name(), options(asked, selector), receiver).compose(opened -> {
-  // It must be closed even if the binding is refused.
-  consumer = opened;
-  return ActiveMqNames.bindVirtualTopic(queue.name(), queues).map(opened);
- });
-}
+        Queues queues = peer.broker().queues();
+        return queues.consume(queue.name(), options(asked, selector), receiver).compose(opened -> {
+            // It must be closed even if the binding is refused.
+            consumer = opened;
+            return ActiveMqNames.bindVirtualTopic(queue.name(), queues).map(opened);
+        });
+    }
 
-private ConsumerOptions options(Source asked, @Nullable String selector) {
- ConsumerOptions options = ConsumerOptions.DEFAULT.withSelector(selector);
+    private ConsumerOptions options(Source asked, @Nullable String selector) {
+        ConsumerOptions options = ConsumerOptions.DEFAULT.withSelector(selector);
         if (COPY.equals(asked.getDistributionMode())) {
             takesMessages = false;
             answer.setDistributionMode(COPY);
@@ -191,21 +200,26 @@ private ConsumerOptions options(Source asked, @Nullable String selector) {
     }
 
     private Future<Consumer> follow(Source asked, Addresses.Node log, SourceFilters filters, Receiver receiver) {
- refuseSubscription(asked, "a log has no durable or shared subscriptions; read it with ;group=NAME");
- LogQuery query = LogQuery.parse(log.name(), peer.broker().loop().nowMillis()).and(filters.selector());
- Object offset = filters.streamOffset();
- Future<LogStart> start = offset == null ? Future.succeededFuture(query.from()) : StreamOffsets.start(peer.broker(), query.log(), offset);
- if (start == null) {
-  throw Refusal.invalid("rabbitmq:stream-offset-spec must be first, last, next, an offset, a timestamp or an age such as 12h");
- }
- return start.compose(from -> peer.broker().logs().follow(query.withFrom(from), log.kind() == Addresses.Kind.LOG, receiver));
-}
+        refuseSubscription(asked, "a log has no durable or shared subscriptions; read it with ;group=NAME");
+        LogQuery query =
+                LogQuery.parse(log.name(), peer.broker().loop().nowMillis()).and(filters.selector());
+        Object offset = filters.streamOffset();
+        Future<LogStart> start = offset == null
+                ? Future.succeededFuture(query.from())
+                : StreamOffsets.start(peer.broker(), query.log(), offset);
+        if (start == null) {
+            throw Refusal.invalid(
+                    "rabbitmq:stream-offset-spec must be first, last, next, an offset, a timestamp or an age such as 12h");
+        }
+        return start.compose(
+                from -> peer.broker().logs().follow(query.withFrom(from), log.kind() == Addresses.Kind.LOG, receiver));
+    }
 
-private void refuseSubscription(Source asked, String why) {
- if (Capabilities.has(asked.getCapabilities(), Capabilities.SHARED) || (peer.jms() && isDurable(asked))) {
-  throw new Refusal(Reason.UNSUPPORTED, why);
- }
-}
+    private void refuseSubscription(Source asked, String why) {
+        if (Capabilities.has(asked.getCapabilities(), Capabilities.SHARED) || (peer.jms() && isDurable(asked))) {
+            throw new Refusal(Reason.UNSUPPORTED, why);
+        }
+    }
 
     private Future<Consumer> subscribe(Source asked, String topic, SourceFilters filters, Receiver receiver) {
         peer.temporaryNodes().checkMaySubscribe(topic);

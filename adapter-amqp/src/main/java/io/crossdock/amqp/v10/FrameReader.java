@@ -9,8 +9,8 @@ import org.apache.qpid.protonj2.buffer.impl.ProtonByteArrayBufferAllocator;
 import org.apache.qpid.protonj2.codec.Decoder;
 import org.apache.qpid.protonj2.codec.DecoderState;
 import org.apache.qpid.protonj2.types.transport.AmqpError;
-import org.apache.qpid.protonj2.types.transport.ConnectionError;
 import org.apache.qpid.protonj2.types.transport.Attach;
+import org.apache.qpid.protonj2.types.transport.ConnectionError;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,9 +74,11 @@ final class FrameReader {
             structure.check(MAX_DEPTH);
             int end = structure.position();
             Object performative = decoder.readObject(ProtonByteArrayBufferAllocator.wrapped(body, 0, end), state);
- if (performative instanceof Attach attach && attach.getSource() != null && attach.getSource().getFilter() != null) {
-  SourceFilters.restoreTimestamps(attach.getSource().getFilter(), new TypeReader(body, 0, end));
- }
+            if (performative instanceof Attach attach
+                    && attach.getSource() != null
+                    && attach.getSource().getFilter() != null) {
+                SourceFilters.restoreTimestamps(attach.getSource().getFilter(), new TypeReader(body, 0, end));
+            }
             return new Frame(
                     channel,
                     requireNonNull(performative, "a frame holds null"),

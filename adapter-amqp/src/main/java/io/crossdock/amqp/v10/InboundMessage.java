@@ -1,7 +1,5 @@
 package io.crossdock.amqp.v10;
 
-import java.util.Objects;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
@@ -11,6 +9,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import java.time.Instant;
+import java.util.Objects;
 
 /** A message from a client, read just far enough to route and queue it. The body is left alone. */
 final class InboundMessage {
@@ -53,17 +52,17 @@ final class InboundMessage {
             throw Refusal.invalid("a message on a link with no target address needs a 'to' address");
         }
         return to;
-}
+    }
 
-boolean isMarkedForTopic() {
- return JmsMapping.isTopic(sections.annotation(JmsMapping.DESTINATION_TYPE));
+    boolean isMarkedForTopic() {
+        return JmsMapping.isTopic(sections.annotation(JmsMapping.DESTINATION_TYPE));
     }
 
     String subject() {
- return Objects.requireNonNullElse(properties.text(Fields.SUBJECT), "");
-}
+        return Objects.requireNonNullElse(properties.text(Fields.SUBJECT), "");
+    }
 
-Message toMessage(Address address, AmqpFormat format, boolean presettled, long nowMillis) {
+    Message toMessage(Address address, AmqpFormat format, boolean presettled, long nowMillis) {
         String group = properties.text(Fields.GROUP_ID);
         Object id = properties.id(Fields.MESSAGE_ID);
         return Message.to(address, format, sections.bytes())

@@ -1,25 +1,25 @@
 package io.crossdock.amqp.v10;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
-import java.util.function.Function;
-import io.vertx.core.Future;
 import io.crossdock.api.Futures;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import io.crossdock.api.Message;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.vertx.core.Future;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads several queues as one consumer, for a composite or a wildcard. Each queue is offered all the credit, since none can tell
@@ -31,7 +31,9 @@ final class MergedQueues implements Consumer {
     private final class Part implements Receiver {
         final String queue;
         final boolean named;
-        @Nullable Consumer consumer;
+
+        @Nullable
+        Consumer consumer;
 
         /** Credit that it has not used, and deliveries that wait. */
         long offered;
@@ -85,7 +87,11 @@ final class MergedQueues implements Consumer {
                 add(queue, false).otherwiseEmpty();
             }
         }));
-        return Futures.settled(queues.list().stream().map(QueueSpec::name).filter(pattern).map(queue -> add(queue, false)).toList());
+        return Futures.settled(queues.list().stream()
+                .map(QueueSpec::name)
+                .filter(pattern)
+                .map(queue -> add(queue, false))
+                .toList());
     }
 
     private Future<Void> add(String queue, boolean named) {
@@ -187,6 +193,9 @@ final class MergedQueues implements Consumer {
     }
 
     private Future<Void> onEach(Function<Consumer, Future<Void>> action) {
-        return Futures.settled(List.copyOf(parts.values()).stream().flatMap(part -> Stream.ofNullable(part.consumer)).map(action).toList());
+        return Futures.settled(List.copyOf(parts.values()).stream()
+                .flatMap(part -> Stream.ofNullable(part.consumer))
+                .map(action)
+                .toList());
     }
 }

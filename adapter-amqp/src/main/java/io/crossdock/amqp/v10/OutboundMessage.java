@@ -1,18 +1,17 @@
 package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.SpaceSpec;
-import java.util.TreeMap;
-
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
+import io.crossdock.api.SpaceSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.qpid.protonj2.types.messaging.Header;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +32,14 @@ final class OutboundMessage {
             sections = withoutExpiry(sections);
         }
         int deliveryCount = Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0);
-        return encode(message, sections, deliveryCount, facts(message, delivery), streamAnnotations(message, delivery), jms, nowMillis);
+        return encode(
+                message,
+                sections,
+                deliveryCount,
+                facts(message, delivery),
+                streamAnnotations(message, delivery),
+                jms,
+                nowMillis);
     }
 
     /** A dead letter has lost its expiry, but Qpid JMS would skip it by the sender's. It takes a time of zero for none. */
@@ -61,7 +67,13 @@ final class OutboundMessage {
     }
 
     private static byte[] encode(
-            Message message, Sections sections, int deliveryCount, List<Property> facts, Map<String, Object> ofStream, boolean jms, long nowMillis) {
+            Message message,
+            Sections sections,
+            int deliveryCount,
+            List<Property> facts,
+            Map<String, Object> ofStream,
+            boolean jms,
+            long nowMillis) {
         Fields header = sections.fields(Sections.HEADER);
         boolean hasTtl = header.number(Fields.TTL, 0) != 0;
         if (deliveryCount == 0
@@ -87,7 +99,7 @@ final class OutboundMessage {
         }
         Map<String, @Nullable Object> annotations = new LinkedHashMap<>();
         facts.forEach(fact -> annotations.put("x-opt-" + fact.name(), fact.value()));
- annotations.putAll(ofStream);
+        annotations.putAll(ofStream);
         out.writeMap(Sections.MESSAGE_ANNOTATIONS, sections, annotations);
         if (!jms) {
             return out.finish(sections.bytes(), sections.start(Sections.PROPERTIES));
@@ -101,19 +113,19 @@ final class OutboundMessage {
     }
 
     /** Where RabbitMQ's clients look for a record's place and origin. */
- private static Map<String, Object> streamAnnotations(Message message, Delivery delivery) {
-  if (delivery.partition() < 0) {
-   return Map.of();
-  }
-  Map<String, Object> annotations = new TreeMap<>(Map.of("x-stream-offset", delivery.sequence()));
-  if (message.sentTo() instanceof Address.Space space) {
-   annotations.put("x-exchange", space.name().equals(SpaceSpec.BY_NAME) ? "" : space.name());
-   annotations.put("x-routing-key", space.key());
-  }
-  return annotations;
- }
+    private static Map<String, Object> streamAnnotations(Message message, Delivery delivery) {
+        if (delivery.partition() < 0) {
+            return Map.of();
+        }
+        Map<String, Object> annotations = new TreeMap<>(Map.of("x-stream-offset", delivery.sequence()));
+        if (message.sentTo() instanceof Address.Space space) {
+            annotations.put("x-exchange", space.name().equals(SpaceSpec.BY_NAME) ? "" : space.name());
+            annotations.put("x-routing-key", space.key());
+        }
+        return annotations;
+    }
 
-/** What the broker has to say about the message: why it is a dead letter, or where it is in a log. */
+    /** What the broker has to say about the message: why it is a dead letter, or where it is in a log. */
     private static List<Property> facts(Message message, Delivery delivery) {
         if (delivery.partition() < 0) {
             return message.annotations();

@@ -1,14 +1,13 @@
 package io.crossdock.amqp.v10;
 
-import io.crossdock.api.Confirmation;
-import java.util.List;
-import io.crossdock.api.Outcome;
-import io.crossdock.api.Transaction;
-
 import io.crossdock.api.Address;
+import io.crossdock.api.Confirmation;
 import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Transaction;
 import io.vertx.core.Future;
+import java.util.List;
 import org.apache.qpid.protonj2.engine.IncomingDelivery;
 import org.apache.qpid.protonj2.engine.Receiver;
 import org.apache.qpid.protonj2.types.messaging.Accepted;
@@ -24,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 final class ProducerLink extends IncomingLink {
     private final @Nullable Target asked;
     private final Termini termini;
- private Termini.@Nullable Target target;
+    private Termini.@Nullable Target target;
     private @Nullable Address dynamicNode;
 
     ProducerLink(Peer peer, int channel, Receiver receiver, Attach attach) {
         super(peer, channel, receiver, attach);
         asked = attach.getTarget();
- termini = new Termini(peer.broker());
+        termini = new Termini(peer.broker());
     }
 
     @Override
@@ -52,11 +51,12 @@ final class ProducerLink extends IncomingLink {
         }
         if (asked.getAddress() != null && !asked.getAddress().isEmpty()) {
             target = termini.target(asked.getAddress(), topic);
- // A key that comes with each message is checked then. Any key shows whether the exchange takes this user's messages.
- for (Address part : target.parts()) {
-  peer.broker().checkPublish(target.keyFromSubject() ? new Address.Space(part.name(), "key") : part);
-  peer.temporaryNodes().checkExists(part);
- }
+            // A key that comes with each message is checked then. Any key shows whether the exchange takes this user's
+            // messages.
+            for (Address part : target.parts()) {
+                peer.broker().checkPublish(target.keyFromSubject() ? new Address.Space(part.name(), "key") : part);
+                peer.temporaryNodes().checkExists(part);
+            }
         }
         return Future.succeededFuture(receiver.setTarget(answer));
     }
@@ -75,14 +75,16 @@ final class ProducerLink extends IncomingLink {
         try {
             inbound = new InboundMessage(bytes, peer.limits());
             Termini.Target to = target != null ? target : termini.target(inbound.to(), inbound.isMarkedForTopic());
- to.parts().forEach(peer.temporaryNodes()::checkExists);
-            Message message = inbound.toMessage(to.first(inbound),
+            to.parts().forEach(peer.temporaryNodes()::checkExists);
+            Message message = inbound.toMessage(
+                    to.first(inbound),
                     peer.shared().format(),
                     delivery.isRemotelySettled(),
                     peer.broker().loop().nowMillis());
             if (transaction == null) {
-                publish(delivery, message, to, bytes.length); } else {
- copies(message, to).forEach(transaction::publish);
+                publish(delivery, message, to, bytes.length);
+            } else {
+                copies(message, to).forEach(transaction::publish);
                 answer(delivery, Transactions.within(delivery.getRemoteState(), Accepted.getInstance()));
             }
         } catch (Refusal refusal) {
@@ -96,37 +98,43 @@ final class ProducerLink extends IncomingLink {
     }
 
     private static List<Message> copies(Message message, Termini.Target to) {
- return to.parts().size() == 1 ? List.of(message) : to.parts().stream().map(part -> message.toBuilder().address(part).build()).toList();
-}
+        return to.parts().size() == 1
+                ? List.of(message)
+                : to.parts().stream()
+                        .map(part -> message.toBuilder().address(part).build())
+                        .toList();
+    }
 
-private void publish(IncomingDelivery delivery, Message message, Termini.Target to, int sizeBytes) {
- peer.intake().addUnconfirmed(sizeBytes);
- Confirmation confirmation = outcome -> peer.connection().guarded(() -> {
-  peer.intake().addUnconfirmed(-sizeBytes);
-  if (outcome instanceof Refusal refusal) {
-   refuse(delivery, Errors.of(refusal));
-  } else if (to.throughExchange() && outcome instanceof Outcome.Accepted accepted && !accepted.routed()) {
-   answer(delivery, Released.getInstance());
-  } else {
-   answer(delivery, Accepted.getInstance());
-  }
- });
- if (to.parts().size() == 1) {
-  peer.broker().publish(message, confirmation);
- } else {
-  publishTogether(copies(message, to)).onComplete(done -> confirmation.confirmed(done.succeeded() ? done.result() : Refusal.from(done.cause())));
- }
-}
+    private void publish(IncomingDelivery delivery, Message message, Termini.Target to, int sizeBytes) {
+        peer.intake().addUnconfirmed(sizeBytes);
+        Confirmation confirmation = outcome -> peer.connection().guarded(() -> {
+            peer.intake().addUnconfirmed(-sizeBytes);
+            if (outcome instanceof Refusal refusal) {
+                refuse(delivery, Errors.of(refusal));
+            } else if (to.throughExchange() && outcome instanceof Outcome.Accepted accepted && !accepted.routed()) {
+                answer(delivery, Released.getInstance());
+            } else {
+                answer(delivery, Accepted.getInstance());
+            }
+        });
+        if (to.parts().size() == 1) {
+            peer.broker().publish(message, confirmation);
+        } else {
+            publishTogether(copies(message, to))
+                    .onComplete(done ->
+                            confirmation.confirmed(done.succeeded() ? done.result() : Refusal.from(done.cause())));
+        }
+    }
 
-private Future<Outcome.Accepted> publishTogether(List<Message> messages) {
- Transaction all = peer.broker().begin();
- try {
-  messages.forEach(all::publish);
- } catch (Refusal refusal) {
-  return all.rollback(null).transform(dropped -> Future.failedFuture(refusal));
- }
- return all.commit();
-}
+    private Future<Outcome.Accepted> publishTogether(List<Message> messages) {
+        Transaction all = peer.broker().begin();
+        try {
+            messages.forEach(all::publish);
+        } catch (Refusal refusal) {
+            return all.rollback(null).transform(dropped -> Future.failedFuture(refusal));
+        }
+        return all.commit();
+    }
 
     @Override
     boolean hasRoom() {

@@ -1,14 +1,14 @@
 package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Address;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.SpaceSpec;
-import java.util.stream.Stream;
 import io.crossdock.api.Text;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An address of the form that RabbitMQ 3 took, and 4 still does: {@code /exchange/X/KEY}, {@code /topic/KEY}, {@code /queue/Q} or
@@ -21,7 +21,8 @@ import io.crossdock.api.Text;
 record RabbitAddress(@Nullable String exchange, String key, boolean creates) {
     static final String TOPIC_EXCHANGE = "amq.topic";
 
-    private static final Pattern FORM = Pattern.compile("(?s)/(exchange|topic|queue|amq/queue|temp-queue|reply-queue)(?:/(.*))?");
+    private static final Pattern FORM =
+            Pattern.compile("(?s)/(exchange|topic|queue|amq/queue|temp-queue|reply-queue)(?:/(.*))?");
 
     /** Null for an address of another form. Throws a refusal for a malformed one. */
     static @Nullable RabbitAddress parse(String address) {
@@ -32,14 +33,19 @@ record RabbitAddress(@Nullable String exchange, String key, boolean creates) {
         if (!form.matches()) {
             return null;
         }
-        List<String> parts = Stream.ofNullable(form.group(2)).flatMap(rest -> Stream.of(rest.split("/", -1))).map(part -> part.replace("%2F", "/")).toList();
+        List<String> parts = Stream.ofNullable(form.group(2))
+                .flatMap(rest -> Stream.of(rest.split("/", -1)))
+                .map(part -> part.replace("%2F", "/"))
+                .toList();
         String first = parts.isEmpty() ? "" : parts.get(0);
         String kind = form.group(1);
         if (kind.equals("queue") && parts.isEmpty()) {
             return new RabbitAddress(SpaceSpec.BY_NAME, "", false);
         }
         if (first.isEmpty() || parts.size() > (kind.equals("exchange") ? 2 : 1) || kind.endsWith("-queue")) {
-            throw Refusal.invalid(Text.quote(address) + " must be /exchange/NAME/KEY, /topic/KEY, /queue/NAME or /amq/queue/NAME, with %2F for a slash in a name");
+            throw Refusal.invalid(
+                    Text.quote(address)
+                            + " must be /exchange/NAME/KEY, /topic/KEY, /queue/NAME or /amq/queue/NAME, with %2F for a slash in a name");
         }
         return switch (kind) {
             case "exchange" -> new RabbitAddress(first, parts.size() > 1 ? parts.get(1) : "", false);

@@ -2,17 +2,17 @@ package io.crossdock.amqp.v10;
 
 import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
-import java.util.ArrayList;
-import java.util.List;
 import io.crossdock.api.LogSpec;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.SpaceSpec;
-import java.util.stream.Stream;
 import io.crossdock.api.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Says what an address means on this broker now. {@link Addresses} reads the spelling; this adds what depends on which queues and
@@ -49,8 +49,12 @@ record Termini(Session broker) {
             if (node.kind() == Addresses.Kind.QUEUE_PATTERN) {
                 throw Refusal.invalid("cannot send to " + Text.quote(node.name()) + ", which has a wildcard");
             }
-            // By the default exchange, so that a send never makes a plain log in place of a stream that has been deleted.
-            parts.add(node.kind() == Addresses.Kind.STREAM ? new Address.Space(SpaceSpec.BY_NAME, node.name()) : Addresses.target(node));
+            // By the default exchange, so that a send never makes a plain log in place of a stream that has been
+            // deleted.
+            parts.add(
+                    node.kind() == Addresses.Kind.STREAM
+                            ? new Address.Space(SpaceSpec.BY_NAME, node.name())
+                            : Addresses.target(node));
         }
         return new Target(parts, false, parts.get(0) instanceof Address.Space);
     }
@@ -82,7 +86,11 @@ record Termini(Session broker) {
         if (parts.length > MAX_PARTS) {
             throw Refusal.invalid("a composite address can have " + MAX_PARTS + " parts");
         }
-        return Stream.of(parts).map(String::strip).map(part -> resolve(Addresses.node(part, whole.kind() == Addresses.Kind.TOPIC))).distinct().toList();
+        return Stream.of(parts)
+                .map(String::strip)
+                .map(part -> resolve(Addresses.node(part, whole.kind() == Addresses.Kind.TOPIC)))
+                .distinct()
+                .toList();
     }
 
     private Addresses.Node resolve(Addresses.Node node) {
@@ -91,9 +99,13 @@ record Termini(Session broker) {
             return node;
         }
         if (ActiveMqNames.isService(name) || name.startsWith("ActiveMQ.Advisory.")) {
-            throw new Refusal(Reason.UNSUPPORTED, Text.quote(name) + " is a service of ActiveMQ's that is not served here; use the REST API");
+            throw new Refusal(
+                    Reason.UNSUPPORTED,
+                    Text.quote(name) + " is a service of ActiveMQ's that is not served here; use the REST API");
         }
-        String foreign = node.kind() == Addresses.Kind.QUEUE ? foreignForm(name) : SCHEME.matcher(name).lookingAt() ? "has an unknown scheme" : null;
+        String foreign = node.kind() == Addresses.Kind.QUEUE
+                ? foreignForm(name)
+                : SCHEME.matcher(name).lookingAt() ? "has an unknown scheme" : null;
         if (foreign != null) {
             throw Refusal.invalid("the address " + Text.quote(name) + " " + foreign
                     + "; use NAME, queue://NAME, topic://A/B, log://NAME, /queues/NAME or /exchanges/NAME/KEY");
@@ -117,7 +129,9 @@ record Termini(Session broker) {
         if (name.contains("?") || name.matches("(?s).*;\\s*\\{.*")) {
             return "has options, which are not read";
         }
-        return name.matches("(?s)amq\\.(direct|fanout|topic|headers|match)(/.*)?") ? "names an exchange as Qpid's brokers do" : null;
+        return name.matches("(?s)amq\\.(direct|fanout|topic|headers|match)(/.*)?")
+                ? "names an exchange as Qpid's brokers do"
+                : null;
     }
 
     private Addresses.Node queueOrStream(String name) {

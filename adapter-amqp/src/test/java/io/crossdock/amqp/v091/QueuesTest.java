@@ -249,7 +249,7 @@ class QueuesTest extends RabbitFixture {
                 .containsEntry("x-stream-offset", 2L)
                 .containsEntry("n", 7);
         assertThat(last.getEnvelope().getExchange()).isEqualTo("amq.fanout");
- assertThat(last.getProperties().getPriority()).isNull();
+        assertThat(last.getProperties().getPriority()).isNull();
         Inbox next = consume("s");
         send("s", "d");
         assertThat(next.texts(1)).containsExactly("d");
@@ -281,20 +281,34 @@ class QueuesTest extends RabbitFixture {
         queue("s", Map.of("x-queue-type", "stream"));
         channel.queueBind("s", "amq.direct", "dead");
         queue("q", Map.of("x-dead-letter-exchange", "amq.direct", "x-dead-letter-routing-key", "dead"));
-        publish("", "q", properties().timestamp(java.util.Date.from(Instant.ofEpochSecond(1_000))).priority(7).headers(Map.of("n", 1)), "a");
+        publish(
+                "",
+                "q",
+                properties()
+                        .timestamp(java.util.Date.from(Instant.ofEpochSecond(1_000)))
+                        .priority(7)
+                        .headers(Map.of("n", 1)),
+                "a");
         channel.basicReject(consume("q").next().getEnvelope().getDeliveryTag(), false);
         broker.awaitDepth("q", 0);
         broker.restart();
         reconnect();
         channel.basicQos(1);
 
-        Delivery letter = consume(channel, "s", false, Map.of("x-stream-offset", "1h")).next();
+        Delivery letter =
+                consume(channel, "s", false, Map.of("x-stream-offset", "1h")).next();
 
-        assertThat(List.of(letter.getEnvelope().getExchange(), letter.getEnvelope().getRoutingKey())).containsExactly("amq.direct", "dead");
+        assertThat(List.of(
+                        letter.getEnvelope().getExchange(), letter.getEnvelope().getRoutingKey()))
+                .containsExactly("amq.direct", "dead");
         var got = letter.getProperties();
-        assertThat(List.of(got.getTimestamp().toInstant().toEpochMilli(), got.getPriority(), got.getDeliveryMode())).containsExactly(1_000_000L, 7, 1);
-        assertThat(got.getHeaders().keySet()).contains("n", "x-first-death-queue").allMatch(name -> name.matches("n|x-.*"));
-        assertThat(got.getHeaders().get("x-death").toString()).contains("queue=q", "reason=rejected", "routing-keys=[q]", "count=1");
+        assertThat(List.of(got.getTimestamp().toInstant().toEpochMilli(), got.getPriority(), got.getDeliveryMode()))
+                .containsExactly(1_000_000L, 7, 1);
+        assertThat(got.getHeaders().keySet())
+                .contains("n", "x-first-death-queue")
+                .allMatch(name -> name.matches("n|x-.*"));
+        assertThat(got.getHeaders().get("x-death").toString())
+                .contains("queue=q", "reason=rejected", "routing-keys=[q]", "count=1");
     }
 
     @Test
@@ -314,7 +328,9 @@ class QueuesTest extends RabbitFixture {
         assertThat(channel.queueDelete("topic").getMessageCount()).isEqualTo(1);
 
         channel.basicQos(1);
-        assertThat(consume(channel, "topic", false, Map.of("x-stream-offset", "last")).texts(1)).containsExactly("record");
+        assertThat(consume(channel, "topic", false, Map.of("x-stream-offset", "last"))
+                        .texts(1))
+                .containsExactly("record");
     }
 
     @Test
@@ -324,7 +340,7 @@ class QueuesTest extends RabbitFixture {
         assertCloses(406, "x-queue-type", () -> queue("s"));
         assertCloses(406, "x-queue-type", () -> queue("q", Map.of("x-queue-type", "stream")));
         assertCloses(406, "x-max-age", () -> queue("s", Map.of("x-queue-type", "stream", "x-max-age", "1D")));
-assertCloses(406, "prefetch", () -> consume("s"));
+        assertCloses(406, "prefetch", () -> consume("s"));
         assertCloses(540, "streams", () -> channel.basicGet("s", false));
     }
 }

@@ -28,10 +28,7 @@ class RabbitDefinitionsTest {
         for (Object spelled : List.of(tags, List.of(tags.split(",", -1)))) {
             RabbitDefinitions read = new RabbitDefinitions(
                     Map.of("users", List.of(Map.of("name", "u", "password", "p", "tags", spelled))));
-            assertThat(section(read, "users")
-                            .getJsonObject("u")
-                            .getJsonArray("roles")
-                            )
+            assertThat(section(read, "users").getJsonObject("u").getJsonArray("roles"))
                     .containsExactlyElementsOf(Stream.ofNullable(role).toList());
         }
     }

@@ -1,19 +1,5 @@
 package io.crossdock.amqp.v10;
 
-import java.time.Instant;
-
-import java.util.ArrayList;
-import java.util.Collections;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,7 +7,15 @@ import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ConnectionFactory;
 import io.crossdock.amqp.TestBroker;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.apache.qpid.protonj2.client.Client;
 import org.apache.qpid.protonj2.client.Connection;
 import org.apache.qpid.protonj2.client.Delivery;
@@ -33,7 +27,11 @@ import org.apache.qpid.protonj2.types.Symbol;
 import org.apache.qpid.protonj2.types.UnknownDescribedType;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The addresses of RabbitMQ and ActiveMQ mean here what they mean there, or are refused. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -67,9 +65,20 @@ class AddressesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"/exchange/x/k, other", "/exchange/x, k", "/topic/t.1,", "/exchange/amq.topic/t.1,", "/amq/queue/a%2Fq,", "/queue/a%2Fq,", "/queue, a/q"})
+    @CsvSource({
+        "/exchange/x/k, other",
+        "/exchange/x, k",
+        "/topic/t.1,",
+        "/exchange/amq.topic/t.1,",
+        "/amq/queue/a%2Fq,",
+        "/queue/a%2Fq,",
+        "/queue, a/q"
+    })
     void rabbitMqsOlderTargetsAreDelivered(String address, String subject) throws Exception {
-        connection.openSender(address).send(Message.create("link").subject(subject)).awaitAccepted();
+        connection
+                .openSender(address)
+                .send(Message.create("link").subject(subject))
+                .awaitAccepted();
         connection.send(Message.create("relay").subject(subject).to(address)).awaitAccepted();
 
         assertThat(rabbit.queuePurge("a/q").getMessageCount()).isEqualTo(2);
@@ -86,10 +95,28 @@ class AddressesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"/exchanges/x/none, RELEASED", "/exchange/x/none, RELEASED", "/exchanges/amq.topic/none, RELEASED", "/topic/none, RELEASED", "/queue, RELEASED", "topic://none, ACCEPTED"})
+    @CsvSource({
+        "/exchanges/x/none, RELEASED",
+        "/exchange/x/none, RELEASED",
+        "/exchanges/amq.topic/none, RELEASED",
+        "/topic/none, RELEASED",
+        "/queue, RELEASED",
+        "topic://none, ACCEPTED"
+    })
     void whatAnExchangeRoutesNowhereIsReleased(String address, DeliveryState.Type outcome) throws Exception {
-        assertThat(connection.openSender(address).send(Message.create("a")).awaitSettlement().remoteState().getType()).isEqualTo(outcome);
-        assertThat(connection.send(Message.create("a").to(address)).awaitSettlement().remoteState().getType()).isEqualTo(outcome);
+        assertThat(connection
+                        .openSender(address)
+                        .send(Message.create("a"))
+                        .awaitSettlement()
+                        .remoteState()
+                        .getType())
+                .isEqualTo(outcome);
+        assertThat(connection
+                        .send(Message.create("a").to(address))
+                        .awaitSettlement()
+                        .remoteState()
+                        .getType())
+                .isEqualTo(outcome);
     }
 
     @ParameterizedTest
@@ -111,8 +138,10 @@ class AddressesTest {
             """)
     void anAddressThatIsNotUnderstoodIsRefusedAndCreatesNothing(String address, String cause) {
         List<String> before = lasting();
-        assertThatThrownBy(() -> connection.openSender(address).openFuture().get()).hasMessageContaining(cause);
-        assertThatThrownBy(() -> connection.openReceiver(address).openFuture().get()).hasMessageContaining(cause);
+        assertThatThrownBy(() -> connection.openSender(address).openFuture().get())
+                .hasMessageContaining(cause);
+        assertThatThrownBy(() -> connection.openReceiver(address).openFuture().get())
+                .hasMessageContaining(cause);
         assertThat(lasting()).isEqualTo(before);
     }
 
@@ -133,17 +162,29 @@ class AddressesTest {
 
     @Test
     void aVirtualTopicsQueueGetsTheTopic() throws Exception {
-        Receiver first = connection.openReceiver("Consumer.A.VirtualTopic.X").openFuture().get();
-        Receiver second = connection.openReceiver("queue://Consumer.B.VirtualTopic.>").openFuture().get();
-        connection.openSender("topic://VirtualTopic.X").send(Message.create("copy")).awaitAccepted();
-        assertThat(List.of(next(first).message().body(), next(second).message().body())).containsExactly("copy", "copy");
+        Receiver first = connection
+                .openReceiver("Consumer.A.VirtualTopic.X")
+                .openFuture()
+                .get();
+        Receiver second = connection
+                .openReceiver("queue://Consumer.B.VirtualTopic.>")
+                .openFuture()
+                .get();
+        connection
+                .openSender("topic://VirtualTopic.X")
+                .send(Message.create("copy"))
+                .awaitAccepted();
+        assertThat(List.of(next(first).message().body(), next(second).message().body()))
+                .containsExactly("copy", "copy");
     }
 
     @Test
     void activeMqsDeadLetterQueueIsOurs() throws Exception {
         connection.openSender("failing").send(Message.create("bad")).awaitAccepted();
-        next(connection.openReceiver("failing", new ReceiverOptions().autoAccept(false))).reject("app:bad", "no");
-        assertThat(next(connection.openReceiver("ActiveMQ.DLQ")).message().body()).isEqualTo("bad");
+        next(connection.openReceiver("failing", new ReceiverOptions().autoAccept(false)))
+                .reject("app:bad", "no");
+        assertThat(next(connection.openReceiver("ActiveMQ.DLQ")).message().body())
+                .isEqualTo("bad");
     }
 
     @ParameterizedTest
@@ -152,8 +193,12 @@ class AddressesTest {
             w | w.*
             """)
     void aCompositeReachesEachPartAndOneReceiverReadsThemInOrder(String prefix, String source) throws Exception {
-        Receiver receiver = connection.openReceiver(source, new ReceiverOptions().creditWindow(3)).openFuture().get();
-        Receiver topic = connection.openReceiver("topic://" + prefix).openFuture().get();
+        Receiver receiver = connection
+                .openReceiver(source, new ReceiverOptions().creditWindow(3))
+                .openFuture()
+                .get();
+        Receiver topic =
+                connection.openReceiver("topic://" + prefix).openFuture().get();
         var sender = connection.openSender("P.1, P.2,topic://P".replace("P", prefix));
         List<Integer> sent = IntStream.range(0, 20).boxed().toList();
         for (int number : sent) {
@@ -177,7 +222,8 @@ class AddressesTest {
         try (Receiver receiver = connection.openReceiver("m.1,m.2", new ReceiverOptions().creditWindow(0))) {
             next(receiver.addCredit(1));
         }
-        assertThat(next(connection.openReceiver("m.>")).message().deliveryCount()).isZero();
+        assertThat(next(connection.openReceiver("m.>")).message().deliveryCount())
+                .isZero();
     }
 
     @Test
@@ -185,15 +231,24 @@ class AddressesTest {
         rabbit.queueDeclare("s", true, false, false, Map.of("x-queue-type", "stream"));
         rabbit.queueBind("s", "x", "s");
         Receiver fromNext = connection.openReceiver("s").openFuture().get();
-        rabbit.basicPublish("x", "s", new AMQP.BasicProperties(), "a".getBytes(java.nio.charset.StandardCharsets.UTF_8));
+        rabbit.basicPublish(
+                "x", "s", new AMQP.BasicProperties(), "a".getBytes(java.nio.charset.StandardCharsets.UTF_8));
         rabbit.waitForConfirmsOrDie();
         connection.openSender("/queues/s").send(Message.create("b")).awaitAccepted();
         connection.openSender("s").send(Message.create("c")).awaitAccepted();
 
         Message<Object> first = next(fromNext).message();
-        assertThat(List.of(first.body(), first.annotation("x-stream-offset"), first.annotation("x-exchange"), first.annotation("x-routing-key"))).containsExactly("a", 0L, "x", "s");
-        for (var start : Map.of("first", "a", 1L, "b", "last", "c", "1h", "a", Date.from(Instant.ofEpochMilli(1)), "a").entrySet()) {
-            assertThat(next(readStream(start.getKey())).message().body()).as("%s", start.getKey()).isEqualTo(start.getValue());
+        assertThat(List.of(
+                        first.body(),
+                        first.annotation("x-stream-offset"),
+                        first.annotation("x-exchange"),
+                        first.annotation("x-routing-key")))
+                .containsExactly("a", 0L, "x", "s");
+        for (var start : Map.of("first", "a", 1L, "b", "last", "c", "1h", "a", Date.from(Instant.ofEpochMilli(1)), "a")
+                .entrySet()) {
+            assertThat(next(readStream(start.getKey())).message().body())
+                    .as("%s", start.getKey())
+                    .isEqualTo(start.getValue());
         }
         assertThatThrownBy(() -> readStream("soon")).hasMessageContaining("stream-offset-spec");
         assertThat(broker.queueNames()).doesNotContain("s");
@@ -201,12 +256,16 @@ class AddressesTest {
 
     private Receiver readStream(Object offset) throws Exception {
         ReceiverOptions options = new ReceiverOptions();
-        options.sourceOptions().filters(Map.of("offset", new UnknownDescribedType(Symbol.valueOf("rabbitmq:stream-offset-spec"), offset)));
+        options.sourceOptions()
+                .filters(Map.of(
+                        "offset", new UnknownDescribedType(Symbol.valueOf("rabbitmq:stream-offset-spec"), offset)));
         return connection.openReceiver("/queues/s", options).openFuture().get();
     }
 
     private List<String> lasting() {
-        return broker.queueNames().stream().filter(name -> !name.startsWith("$")).toList();
+        return broker.queueNames().stream()
+                .filter(name -> !name.startsWith("$"))
+                .toList();
     }
 
     private static Delivery next(Receiver receiver) throws Exception {

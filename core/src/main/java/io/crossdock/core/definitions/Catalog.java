@@ -89,7 +89,8 @@ public final class Catalog {
     public void checkNoStream(String queue) {
         LogDefinition log = log(queue);
         if (log != null && log.isStream()) {
-            throw new Refusal(Reason.CONFLICT, Text.quote(queue) + " is a stream, and no queue; use it as the log of that name");
+            throw new Refusal(
+                    Reason.CONFLICT, Text.quote(queue) + " is a stream, and no queue; use it as the log of that name");
         }
     }
 

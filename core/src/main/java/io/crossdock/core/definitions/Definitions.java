@@ -80,8 +80,11 @@ public final class Definitions {
                 throw ownedElsewhere(spec.name());
             }
             if (old == null) {
- catalog.checkNoStream(spec.name());
- return create(owner, address, new DefinitionChange.QueueDefined(
+                catalog.checkNoStream(spec.name());
+                return create(
+                        owner,
+                        address,
+                        new DefinitionChange.QueueDefined(
                                 DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec));
             }
             QueueSpec next =
@@ -181,9 +184,10 @@ public final class Definitions {
                     ? given
                     : given.with(LogSettings.PARTITIONS, old.partitions());
             if (spec.isStream() && (old == null || !old.isStream()) && catalog.queue(spec.name()) != null) {
- throw new Refusal(Reason.CONFLICT, "the queue " + Text.quote(spec.name()) + " would hide a stream of its name");
-}
-List<Integer> shards = new ArrayList<>(old == null ? List.of() : old.shards());
+                throw new Refusal(
+                        Reason.CONFLICT, "the queue " + Text.quote(spec.name()) + " would hide a stream of its name");
+            }
+            List<Integer> shards = new ArrayList<>(old == null ? List.of() : old.shards());
             if (spec.partitions() < shards.size()) {
                 throw new Refusal(
                         Reason.CONFLICT, address + " has " + shards.size() + " partitions, and cannot lose any");

@@ -14,10 +14,10 @@ public record LogDefinition(long id, List<Integer> shards, Owner owner, LogSpec 
     }
 
     public boolean isStream() {
- return spec.isStream();
-}
+        return spec.isStream();
+    }
 
-public int partitions() {
+    public int partitions() {
         return shards.size();
     }
 }

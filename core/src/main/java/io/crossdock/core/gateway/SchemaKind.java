@@ -1,13 +1,12 @@
 package io.crossdock.core.gateway;
 
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
+import io.crossdock.api.TypedNames;
 import io.vertx.core.Future;
 import java.util.List;
 
@@ -31,8 +30,8 @@ public final class SchemaKind implements ResourceKind {
             throw Refusal.invalid("schema: it is required");
         }
         new SchemaRule(name, settings).compiled();
- TypedNames.checkAddress(settings.get(SchemaRule.ADDRESS));
- TypedNames.checkQueue(settings.get(SchemaRule.DEAD_LETTER_QUEUE));
+        TypedNames.checkAddress(settings.get(SchemaRule.ADDRESS));
+        TypedNames.checkQueue(settings.get(SchemaRule.DEAD_LETTER_QUEUE));
     }
 
     /** A rule that refuses needs the queue too, for records that a log publishes after it has taken them. */

@@ -81,7 +81,8 @@ public final class RecordFields {
 
     private static List<Property> headers(Message message, Content content) {
         List<Property> headers = new ArrayList<>(content.properties());
- headers.removeIf(property -> property.value() instanceof Map && property.name().equals(StreamRecord.PROPERTY));
+        headers.removeIf(
+                property -> property.value() instanceof Map && property.name().equals(StreamRecord.PROPERTY));
         boolean json = content.kind() == BodyKind.MAP || content.kind() == BodyKind.LIST;
         add(headers, CONTENT_TYPE_HEADER, json ? "application/json" : content.contentType());
         add(headers, CORRELATION_HEADER, content.correlationId());
@@ -185,7 +186,7 @@ public final class RecordFields {
                 .key(key)
                 .timestampMillis(timestampMillis)
                 .build();
- return message == null ? record : StreamRecord.unwrap(record);
+        return message == null ? record : StreamRecord.unwrap(record);
     }
 
     /** A stream processor copies headers to records with other values, so the envelope holds a checksum of its own. */

@@ -1,15 +1,15 @@
 package io.crossdock.core.log;
 
 import io.crossdock.api.Address;
-import java.util.ArrayList;
 import io.crossdock.api.Content;
 import io.crossdock.api.DeadLetterHistory;
-import java.util.List;
-import java.util.Map;
 import io.crossdock.api.Message;
-import java.util.Objects;
 import io.crossdock.api.Property;
 import io.crossdock.api.Refusal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 
 /**
@@ -24,7 +24,12 @@ public final class StreamRecord {
     /** The record gets the time of its arrival, by which a stream is read, and the sender's own time is kept beside it. */
     public static Message wrap(Message message) {
         Map<String, Object> facts = new TreeMap<>(Map.of(
-                "durable", message.durable(), "hasPriority", message.hasPriority(), "timestamp", message.timestampMillis()));
+                "durable",
+                message.durable(),
+                "hasPriority",
+                message.hasPriority(),
+                "timestamp",
+                message.timestampMillis()));
         if (message.sentTo() instanceof Address.Space space) {
             facts.put("exchange", space.name());
             facts.put("key", space.key());
@@ -42,7 +47,8 @@ public final class StreamRecord {
         }
         Object history = content.property(DeadLetterHistory.ANNOTATION);
         List<Property> own = content.properties().stream()
-                .filter(property -> !property.name().equals(PROPERTY) && !property.name().equals(DeadLetterHistory.ANNOTATION))
+                .filter(property ->
+                        !property.name().equals(PROPERTY) && !property.name().equals(DeadLetterHistory.ANNOTATION))
                 .toList();
         try {
             Message.Builder message = Message.to(record.address(), content.withProperties(own))
@@ -50,8 +56,10 @@ public final class StreamRecord {
                     .key(record.key())
                     .expiresAtMillis(record.expiresAtMillis())
                     .durable(!Objects.equals(facts.get("durable"), false))
-                    .timestampMillis(facts.get("timestamp") instanceof Long sent && sent > 0 ? sent : record.timestampMillis())
-                    .annotations(history == null ? List.of() : List.of(new Property(DeadLetterHistory.ANNOTATION, history)));
+                    .timestampMillis(
+                            facts.get("timestamp") instanceof Long sent && sent > 0 ? sent : record.timestampMillis())
+                    .annotations(
+                            history == null ? List.of() : List.of(new Property(DeadLetterHistory.ANNOTATION, history)));
             if (Objects.equals(facts.get("hasPriority"), true)) {
                 message.priority(record.priority());
             }

@@ -1,12 +1,11 @@
 package io.crossdock.core.security;
 
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TypedNames;
 import io.crossdock.core.definitions.NamePattern;
 import java.util.List;
 import java.util.Locale;
@@ -48,11 +47,11 @@ final class Denials {
                     + " must look like 'receive topic://a/#' or 'send queue://b*'");
         }
         try {
- TypedNames.checkAddress(rule.group(2) + "://" + rule.group(3));
-} catch (Refusal slip) {
- throw slip.within("security.deny");
-}
-Action action = Action.valueOf(rule.group(1).toUpperCase(Locale.ROOT));
+            TypedNames.checkAddress(rule.group(2) + "://" + rule.group(3));
+        } catch (Refusal slip) {
+            throw slip.within("security.deny");
+        }
+        Action action = Action.valueOf(rule.group(1).toUpperCase(Locale.ROOT));
         if (rule.group(2).equals("topic")) {
             TopicFilter filter =
                     new TopicFilter(TopicFilter.parse(rule.group(3)).levels(), true);

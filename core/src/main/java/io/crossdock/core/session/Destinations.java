@@ -82,9 +82,9 @@ final class Destinations implements QueueHost.Neighbours {
                     Reason.NOT_FOUND,
                     Text.quote(address.toString()) + " does not exist" + (autoCreate ? "" : ", and autoCreate is off"));
         }
- if (address instanceof Address.Queue && !exists(address)) {
-  new NewNames(catalog).checkFirstUse(address.name());
- }
+        if (address instanceof Address.Queue && !exists(address)) {
+            new NewNames(catalog).checkFirstUse(address.name());
+        }
     }
 
     Future<Void> ensure(ClientSession session, Address address) {

@@ -1,7 +1,6 @@
 package io.crossdock.core.session;
 
 import io.crossdock.api.ActiveMqNames;
-import io.crossdock.core.definitions.Catalog;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
@@ -9,6 +8,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
+import io.crossdock.core.definitions.Catalog;
 
 /** Keeps a new queue from getting a name that is a slip, or that would hide something else. */
 record NewNames(Catalog catalog) {
@@ -23,8 +23,10 @@ record NewNames(Catalog catalog) {
         TypedNames.checkQueue(queue);
         catalog.checkNoStream(queue);
         if (queue.equals(ActiveMqNames.DEAD_LETTERS)) {
-            throw new Refusal(Reason.CONFLICT, "a queue " + Text.quote(queue) + " would hide the dead letters from JMS clients; use "
-                    + QueueSettings.DEAD_LETTER_QUEUE.defaultValue() + ", or define it first");
+            throw new Refusal(
+                    Reason.CONFLICT,
+                    "a queue " + Text.quote(queue) + " would hide the dead letters from JMS clients; use "
+                            + QueueSettings.DEAD_LETTER_QUEUE.defaultValue() + ", or define it first");
         }
     }
 

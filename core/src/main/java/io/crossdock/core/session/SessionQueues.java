@@ -1,7 +1,5 @@
 package io.crossdock.core.session;
 
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
@@ -21,6 +19,7 @@ import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TypedNames;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.gateway.Schemas;
 import io.crossdock.core.loop.Calls;
@@ -71,11 +70,11 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             throw Refusal.invalid("queue names that start with " + QueueSpec.RESERVED_PREFIX + " are the broker's own");
         }
         NewNames names = new NewNames(node.catalog);
- if (old == null) {
-  names.checkDefined(spec);
- }
- names.checkDeadLetterQueue(spec.settings());
-if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
+        if (old == null) {
+            names.checkDefined(spec);
+        }
+        names.checkDeadLetterQueue(spec.settings());
+        if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
             Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
             return spec.kind() == QueueSpec.Kind.ORDINARY && (old == null || replace)
                     ? session.audited("queue-defined", spec.name(), defined)
@@ -89,7 +88,7 @@ if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
         return on(name, Action.MANAGE, queue -> {
             Settings checked = Settings.parse(changes.values(), QueueSettings.all());
             session.access().checkDeadLetters(queue.spec(), checked);
- new NewNames(node.catalog).checkDeadLetterQueue(checked);
+            new NewNames(node.catalog).checkDeadLetterQueue(checked);
             // A dead letter is sent as the owner, whose rights may be wider than those of who names its key.
             if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
                 checkForwards(queue);
@@ -364,11 +363,12 @@ if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
             session.rights().check(Action.MANAGE, names);
             // They reach queues of other owners, which then dead-letter with no further check.
             session.users().checkAdmin();
- if (!settings.values().isEmpty()) {
-  TypedNames.checkQueue(pattern);
-  new NewNames(node.catalog).checkDeadLetterQueue(settings);
- }
- return session.audited("queue-defaults-defined",
+            if (!settings.values().isEmpty()) {
+                TypedNames.checkQueue(pattern);
+                new NewNames(node.catalog).checkDeadLetterQueue(settings);
+            }
+            return session.audited(
+                    "queue-defaults-defined",
                     pattern,
                     node.definitions.defineDefaults(
                             session.loop(), pattern, Settings.parse(settings.values(), QueueSettings.all())));

@@ -30,7 +30,11 @@ final class Work {
         }
         for (LogDefinition log : route.logs()) {
             int partition = Partitioner.partition(message, log.partitions(), turn);
-            add(log.shards().get(partition), new Op.Append(log.isStream() ? StreamRecord.wrap(message) : message, new PartitionId(log.id(), partition)));
+            add(
+                    log.shards().get(partition),
+                    new Op.Append(
+                            log.isStream() ? StreamRecord.wrap(message) : message,
+                            new PartitionId(log.id(), partition)));
         }
     }
 

@@ -1,7 +1,5 @@
 package io.crossdock.core.watch;
 
-import io.crossdock.api.TypedNames;
-
 import io.crossdock.api.Address;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Message;
@@ -9,6 +7,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TypedNames;
 import io.crossdock.core.selector.Selector;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +31,7 @@ public final class TraceScope {
             throw Refusal.invalid(Text.quote(filter) + " must be a topic filter, queue://PATTERN or log://PATTERN");
         }
         boolean all = filter.equals("#");
-        this.topics = places || all
-                ? null
-                : TypedNames.filter(filter);
+        this.topics = places || all ? null : TypedNames.filter(filter);
         this.pattern = List.of((all ? "*" : filter).split("\\*", -1));
         this.selector = Selector.parseStored(selector);
     }
