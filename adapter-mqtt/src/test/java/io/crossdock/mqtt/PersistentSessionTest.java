@@ -167,6 +167,24 @@ class PersistentSessionTest {
     }
 
     @Test
+    void anOfflineSessionAndItsGroupKeep120000Messages() {
+        broker.persistent("device")
+                .subscribed("a", 1)
+                .subscribed("$share/g/a", 1)
+                .disconnect();
+        WireClient publisher = broker.connect(WireClient.v3("publisher").cleanSession(true));
+        for (int round = 0; round < 24; round++) {
+            publisher.send(IntStream.rangeClosed(1, 5_000)
+                    .mapToObj(id -> message("a", "m", 1, id).build())
+                    .toArray(MqttMessage[]::new));
+            IntStream.range(0, 5_000).forEach(id -> publisher.nextBytes());
+        }
+
+        assertThat(broker.queue("$mqtt/device").messages()).isEqualTo(120_000);
+        assertThat(broker.queue("$share/g/a").messages()).isEqualTo(120_000);
+    }
+
+    @Test
     void qos0NeverDisplacesQos1() {
         broker.with(MqttSettings.MAX_QUEUED_MESSAGES, 3L)
                 .persistent("device")
