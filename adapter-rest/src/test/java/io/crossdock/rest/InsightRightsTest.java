@@ -3,6 +3,7 @@ package io.crossdock.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +51,30 @@ class InsightRightsTest extends RestFixture {
         assertThat(post("/v1/explain?address=news/today", "", as("admin")).items("nearMisses"))
                 .extracting(miss -> miss.getString("obstacle") + ": " + miss.getString("why"))
                 .containsExactly("permission: its owner 'bob' may not receive on this topic");
+    }
+
+    /** On three nodes, the subscribers are not where the log publishes. */
+    @Test
+    void aHomeTopicsRecordsPassOverALiveSubscriberWhoMayNotReadTheLogAndExplainSaysSo() throws IOException {
+        define("roles/topics", "{'receive': 'topic://#'}");
+        define("users/tom", "{'password': 'tom', 'roles': ['topics']}");
+        define("logs/h.auto", "{}");
+        define("logs/h.open", "{'homeTopic': 'out'}");
+        String path = "/v1/topics/h/%23";
+
+        try (Events first = events(path, as("tom"));
+                Events second = events(path, as("tom"));
+                Events allowed = events(path, as("admin"));
+                Events alsoAllowed = events(path, as("admin"))) {
+            post("/v1/logs/h.auto/records", "secret", as("admin")).is(200);
+            assertThat(List.of(allowed.bodies(1), alsoAllowed.bodies(1))).containsOnly(List.of("secret"));
+            post("/v1/logs/h.open/records", "public", as("admin")).is(200);
+            assertThat(List.of(first.bodies(1), second.bodies(1))).containsOnly(List.of("public"));
+            assertThat(post("/v1/explain?address=log://h.auto", "", as("admin")).items("nearMisses"))
+                    .extracting(miss -> miss.getString("why"))
+                    .containsExactly(
+                            "its user may not receive on log://h.auto", "its user may not receive on log://h.auto");
+        }
     }
 
     private void define(String path, String fields) {

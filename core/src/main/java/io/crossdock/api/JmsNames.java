@@ -35,7 +35,7 @@ public final class JmsNames {
                 levels.add(escaped ? TopicFilter.Level.literal(text) : wildcards.apply(text));
                 level.setLength(0);
                 escaped = false;
-            } else if (c == '\\' && i + 1 < name.length() && "\\.*+#>".indexOf(name.charAt(i + 1)) >= 0) {
+            } else if (c == '\\' && i + 1 < name.length() && "\\.*+#>,".indexOf(name.charAt(i + 1)) >= 0) {
                 level.append(name.charAt(++i));
                 escaped = true;
             } else {

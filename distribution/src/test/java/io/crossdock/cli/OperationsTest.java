@@ -99,6 +99,10 @@ class OperationsTest {
                     .ok();
             assertThat(run("role", "list").ok().out()).containsPattern("NAME +SEND +RECEIVE.*\\Rreader +queue://");
             run("role", "delete", "reader").fails(Exit.USAGE, "--yes");
+            run("role", "set", "passing").ok();
+            Run.of(environment, "p\n".getBytes(UTF_8), false, "user", "set", "former", "--role=passing")
+                    .ok();
+            run("role", "delete", "passing", "--yes").ok();
             run("user", "delete", "added").fails(Exit.USAGE, "--yes");
             run("user", "delete", "admin", "--yes").fails(Exit.FAILED, "nobody to manage them");
             broker.restart();
@@ -106,7 +110,8 @@ class OperationsTest {
         try (Crossdock unused = use(stored("data").user("admin", "p", "admin").start())) {
             assertThat(run("user", "list").ok().out())
                     .containsPattern("added +reader")
-                    .doesNotContain("leaving");
+                    .contains("former")
+                    .doesNotContain("leaving", "passing");
         }
     }
 

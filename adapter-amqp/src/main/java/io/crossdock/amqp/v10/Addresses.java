@@ -124,7 +124,7 @@ final class Addresses {
     }
 
     static String spell(TopicFilter filter, boolean jms) {
-        return jms ? JmsNames.spell(filter, ".") : "topic://" + JmsNames.spell(filter, "/");
+        return (jms ? JmsNames.spell(filter, ".") : "topic://" + JmsNames.spell(filter, "/")).replace(",", "\\,");
     }
 
     private static String percentEncoded(String text) {

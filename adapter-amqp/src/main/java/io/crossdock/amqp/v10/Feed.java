@@ -21,6 +21,7 @@ import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.qpid.protonj2.types.Symbol;
 import org.apache.qpid.protonj2.types.messaging.Source;
 import org.apache.qpid.protonj2.types.messaging.TerminusDurability;
@@ -112,7 +113,16 @@ final class Feed {
             return bind(asked, rabbit.exchange(), rabbit.key(), receiver);
         }
         List<Addresses.Node> nodes = new Termini(peer.broker()).nodes(asked.getAddress(), topic);
-        return nodes.size() == 1 ? open(asked, nodes.get(0), receiver) : merge(asked, nodes, receiver);
+        if (nodes.size() == 1) {
+            return open(asked, nodes.get(0), receiver);
+        }
+        return nodes.stream().allMatch(node -> node.kind() == Addresses.Kind.TOPIC)
+                ? subscribe(
+                        asked,
+                        nodes.stream().map(Addresses.Node::name).toList(),
+                        filters(asked, Addresses.Kind.TOPIC),
+                        receiver)
+                : merge(asked, nodes, receiver);
     }
 
     /** As in RabbitMQ, the link gets a queue of its own that is bound to the exchange. */
@@ -140,7 +150,7 @@ final class Feed {
                                 node.kind() != Addresses.Kind.QUEUE && node.kind() != Addresses.Kind.QUEUE_PATTERN)) {
             throw new Refusal(
                     Reason.UNSUPPORTED,
-                    "one link can consume several queues; to browse them, or for topics and logs, open a link for each");
+                    "one link can consume several queues or several topics; to browse or mix them, or for logs, open a link for each");
         }
         Queues queues = peer.broker().queues();
         MergedQueues merged = new MergedQueues(queues, options, receiver);
@@ -169,7 +179,7 @@ final class Feed {
             case QUEUE -> consume(asked, new Address.Queue(node.name()), filters.selector(), receiver);
             case QUEUE_PATTERN -> merge(asked, List.of(node), receiver);
             case LOG, STREAM -> follow(asked, node, filters, receiver);
-            case TOPIC -> subscribe(asked, node.name(), filters, receiver);
+            case TOPIC -> subscribe(asked, List.of(node.name()), filters, receiver);
         };
     }
 
@@ -221,19 +231,21 @@ final class Feed {
         }
     }
 
-    private Future<Consumer> subscribe(Source asked, String topic, SourceFilters filters, Receiver receiver) {
-        peer.temporaryNodes().checkMaySubscribe(topic);
+    private Future<Consumer> subscribe(Source asked, List<String> topics, SourceFilters filters, Receiver receiver) {
+        topics.forEach(peer.temporaryNodes()::checkMaySubscribe);
         boolean shared = Capabilities.has(asked.getCapabilities(), Capabilities.SHARED);
         boolean durable = isDurable(asked);
-        Subscription subscription = new Subscription(
-                JmsSubscription.ID,
-                Addresses.filter(topic),
-                filters.selector(),
-                filters.noLocal() ? peer.broker().client().id() : null,
-                shared ? JmsSubscription.SHARED_TAG : 0);
+        List<Subscription> subscriptions = IntStream.range(0, topics.size())
+                .mapToObj(index -> new Subscription(
+                        JmsSubscription.ID + (index == 0 ? "" : "-" + index),
+                        Addresses.filter(topics.get(index)),
+                        filters.selector(),
+                        filters.noLocal() ? peer.broker().client().id() : null,
+                        shared ? JmsSubscription.SHARED_TAG : 0))
+                .toList();
         answer.setDistributionMode(COPY);
         if (!shared && !durable) {
-            return peer.temporaryNodes().createSubscriber(List.of(subscription)).compose(name -> {
+            return peer.temporaryNodes().createSubscriber(subscriptions).compose(name -> {
                 temporaryNames.add(name);
                 return peer.broker().queues().consume(name, ConsumerOptions.DEFAULT, receiver);
             });
@@ -243,7 +255,7 @@ final class Feed {
         }
         boolean global = shared && Capabilities.has(asked.getCapabilities(), Capabilities.GLOBAL);
         named = new JmsSubscription(peer.broker(), subscriptionName(), global, durable);
-        return named.join(List.of(subscription), receiver);
+        return named.join(subscriptions, receiver);
     }
 
     /** An attach with no source asks for the durable subscription of the link's name, often just to close it. */

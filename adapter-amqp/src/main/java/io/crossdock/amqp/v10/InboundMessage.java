@@ -65,7 +65,7 @@ final class InboundMessage {
     Message toMessage(Address address, AmqpFormat format, boolean presettled, long nowMillis) {
         String group = properties.text(Fields.GROUP_ID);
         Object id = properties.id(Fields.MESSAGE_ID);
-        return Message.to(address, format, sections.bytes())
+        return Message.to(address, format, sections.withFooterLast())
                 .request(properties.text(Fields.REPLY_TO) != null)
                 .durable(header.flag(Fields.DURABLE))
                 .priority((int) header.number(Fields.PRIORITY, Message.DEFAULT_PRIORITY))

@@ -40,12 +40,19 @@ final class Sections {
     private final byte[] bytes;
     private final int[] starts = new int[BODY + 2];
 
+    /** The range of a footer that has a body section after it; empty if there is none. */
+    private int earlyFooterStart;
+
+    private int earlyFooterEnd;
+
     /** Throws a refusal unless the bytes are a series of sections in the right order. */
     Sections(byte[] bytes) {
         this.bytes = bytes;
         TypeReader in = new TypeReader(bytes, 0, bytes.length);
         int nextRange = 0;
         int bodyKind = -1;
+        int footerStart = 0;
+        int footerEnd = 0;
         while (in.hasMore()) {
             int start = in.position();
             int kind = kind(in);
@@ -55,6 +62,13 @@ final class Sections {
                 throw TypeReader.malformed("the section " + SYMBOLS.get(kind) + " is repeated or out of order");
             }
             bodyKind = isBody ? kind : bodyKind;
+            if (kind == FOOTER) {
+                footerStart = start;
+                footerEnd = in.position();
+            } else if (isBody) {
+                earlyFooterStart = footerStart;
+                earlyFooterEnd = footerEnd;
+            }
             while (nextRange <= Math.min(kind, BODY)) {
                 starts[nextRange++] = start;
             }
@@ -74,6 +88,18 @@ final class Sections {
 
     byte[] bytes() {
         return bytes;
+    }
+
+    /** rhea writes the footer ahead of the body, where other clients stop reading. */
+    byte[] withFooterLast() {
+        int footerBytes = earlyFooterEnd - earlyFooterStart;
+        if (footerBytes == 0) {
+            return bytes;
+        }
+        byte[] ordered = bytes.clone();
+        System.arraycopy(bytes, earlyFooterEnd, ordered, earlyFooterStart, bytes.length - earlyFooterEnd);
+        System.arraycopy(bytes, earlyFooterStart, ordered, bytes.length - footerBytes, footerBytes);
+        return ordered;
     }
 
     int start(int range) {

@@ -34,6 +34,7 @@ record Termini(Session broker) {
 
     private static final Pattern SCHEME = Pattern.compile("[a-zA-Z][a-zA-Z0-9+-]*://");
     private static final Pattern LATER_SCHEME = Pattern.compile(",\\s*(queue|topic)://");
+    private static final Pattern COMMA = Pattern.compile("(?<!\\\\),");
     private static final int MAX_PARTS = 1_000;
 
     Target target(String address, boolean markedAsTopic) {
@@ -73,16 +74,19 @@ record Termini(Session broker) {
         if (Addresses.isVerbatim(address)) {
             return List.of(whole.kind() == Addresses.Kind.QUEUE ? queueOrStream(whole.name()) : whole);
         }
-        // A comma is an ordinary character in a topic, and in a log's options.
+        // ActiveMQ's topics have dots, so a comma among slashes is an ordinary character. So is one in a log's options.
         boolean composite = switch (whole.kind()) {
             case QUEUE -> whole.name().indexOf(',') >= 0 && !exists(whole);
-            case TOPIC -> LATER_SCHEME.matcher(address).find();
+            case TOPIC ->
+                whole.name().indexOf('/') < 0
+                        ? COMMA.matcher(address).find()
+                        : LATER_SCHEME.matcher(address).find();
             default -> false;
         };
         if (!composite) {
             return List.of(resolve(whole));
         }
-        String[] parts = address.split(",", MAX_PARTS + 1);
+        String[] parts = COMMA.split(address, MAX_PARTS + 1);
         if (parts.length > MAX_PARTS) {
             throw Refusal.invalid("a composite address can have " + MAX_PARTS + " parts");
         }

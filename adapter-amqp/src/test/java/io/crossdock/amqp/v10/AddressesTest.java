@@ -216,6 +216,19 @@ class AddressesTest {
         broker.awaitDepth(prefix + ".2", 0);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            topic://f,g      | topic://g
+            topic://h        | topic://f,h
+            topic://geo/1\\,2 | topic://geo/1,2
+            topic://i\\,j     | /topic/i,j
+            """)
+    void aCommaListsTopicsUnlessItIsEscapedOrAmongSlashes(String target, String source) throws Exception {
+        Receiver receiver = connection.openReceiver(source).openFuture().get();
+        connection.openSender(target).send(Message.create("a")).awaitAccepted();
+        assertThat(next(receiver).message().body()).isEqualTo("a");
+    }
+
     @Test
     void whatAReceiverOfSeveralQueuesHadNoCreditForGoesBackUntried() throws Exception {
         connection.openSender("m.1,m.2").send(Message.create("a")).awaitAccepted();

@@ -91,6 +91,8 @@ class DecodingTest {
     @Test
     void takesAFooterAheadOfTheBodyAsRheaSendsIt() {
         assertThat(format.decode(hex("005378 c10100 005377 a10161")).body()).containsExactly('a');
+        assertThat(new Sections(hex("005370 45 005378 c10100 005377 a10161")).withFooterLast())
+                .isEqualTo(hex("005370 45 005377 a10161 005378 c10100"));
     }
 
     @Test
