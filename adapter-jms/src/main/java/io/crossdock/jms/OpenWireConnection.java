@@ -193,6 +193,11 @@ final class OpenWireConnection implements ConnectionHandler {
     }
 
     @Override
+    public void evicted(Refusal why) {
+        revoked(why);
+    }
+
+    @Override
     public void stopping() {
         stopping = true;
     }

@@ -64,7 +64,7 @@ final class Outbound {
     static ActiveMQMessage build(StoredFormat format, Source source, Delivery delivery, Message message) {
         byte[] original = message.original(format);
         ActiveMQMessage out =
-                original == null ? converted(source, delivery, message) : (ActiveMQMessage) Wire.read(original);
+                original == null ? converted(source, delivery, message) : stored(format, message, original);
         if (original != null
                 && (message.deliverAtMillis() != 0 || !message.annotations().isEmpty())) {
             Map<String, @Nullable Object> properties = format.properties(out);
@@ -86,6 +86,13 @@ final class Outbound {
         out.setExpiration(message.expiresAtMillis());
         out.setRedeliveryCounter(Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0));
         return out;
+    }
+
+    /** A copy shares its body, so a large message is parsed once however many consumers there are. */
+    private static ActiveMQMessage stored(StoredFormat format, Message message, byte[] original) {
+        return original.length < Wire.LARGE_BYTES
+                ? (ActiveMQMessage) Wire.read(original)
+                : (ActiveMQMessage) message.converted(format.parser).copy();
     }
 
     private static ActiveMQMessage converted(Source source, Delivery delivery, Message message) {

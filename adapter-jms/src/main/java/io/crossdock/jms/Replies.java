@@ -42,7 +42,7 @@ final class Replies {
 
     /** For stored messages, which credit bounds. Throws a refusal if it cannot be written. */
     void dispatch(ConsumerInfo consumer, @Nullable ActiveMQMessage message) {
-        Wire.write(envelope(consumer, message), terms.version(), terms.maxFrameBytes(), socket.out());
+        Wire.dispatch(envelope(consumer, message), terms.version(), terms.clientFrameBytes(), socket);
     }
 
     static MessageDispatch envelope(ConsumerInfo consumer, @Nullable ActiveMQMessage message) {

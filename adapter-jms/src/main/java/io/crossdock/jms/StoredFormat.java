@@ -6,6 +6,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Limits;
+import io.crossdock.api.Message;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Property;
 import io.crossdock.api.Reason;
@@ -18,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.zip.InflaterInputStream;
 import org.apache.activemq.command.ActiveMQBytesMessage;
 import org.apache.activemq.command.ActiveMQDestination;
@@ -29,6 +31,10 @@ import org.jspecify.annotations.Nullable;
 /** Decodes a stored OpenWire message, which is its command as {@link Wire} reads it, for a selector or a protocol. */
 final class StoredFormat implements MessageFormat {
     static final String GROUP_SEQUENCE = "JMSXGroupSeq";
+
+    /** For {@link Message#converted}. Change only a copy of what it gives. */
+    final Function<Message, ActiveMQMessage> parser =
+            message -> (ActiveMQMessage) Wire.read(requireNonNull(message.original(this)));
 
     private volatile int maxDepth;
     private volatile int maxBodyBytes;

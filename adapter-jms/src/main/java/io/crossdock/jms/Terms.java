@@ -12,11 +12,12 @@ import org.jspecify.annotations.Nullable;
  * What a client and the broker agree on in their first frames. An option is on only if both sides offer it, so the
  * broker's answer turns off the tight encoding, the cache and stack traces.
  *
- * @param maxFrameBytes the most that the client takes
+ * @param maxFrameBytes the most that the client may send
+ * @param clientFrameBytes the most that it takes, which may be more: a message can have been stored under a higher limit
  * @param inactivityMillis the keep-alive period; zero for none
  * @param jmsPackage where the client's exception classes are
  */
-record Terms(int version, int maxFrameBytes, long inactivityMillis, String jmsPackage) {
+record Terms(int version, int maxFrameBytes, int clientFrameBytes, long inactivityMillis, String jmsPackage) {
     private static final String INACTIVITY = "MaxInactivityDuration";
     private static final String FRAME_SIZE = "MaxFrameSize";
     private static final Pattern JAKARTA_VERSIONS = Pattern.compile("([6-9]|\\d\\d+)\\..*");
@@ -34,6 +35,7 @@ record Terms(int version, int maxFrameBytes, long inactivityMillis, String jmsPa
         return new Terms(
                 Math.min(offer.getVersion(), Wire.NEWEST_VERSION),
                 (int) Math.min(frameBytes, shared.maxFrameBytes()),
+                (int) Math.min(frameBytes, Integer.MAX_VALUE),
                 Math.min(inactivityMillis, shared.maxInactivityMillis()),
                 jakarta ? "jakarta.jms" : "javax.jms");
     }

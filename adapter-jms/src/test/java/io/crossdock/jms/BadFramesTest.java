@@ -72,7 +72,7 @@ class BadFramesTest extends JmsFixture {
         login.setClientId(UUID.randomUUID().toString());
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port())) {
             socket.setSoTimeout((int) PATIENCE_MILLIS);
-            socket.getOutputStream().write(frame(new Terms(12, 1 << 20, inactivityMillis, "").answer()));
+            socket.getOutputStream().write(frame(new Terms(12, 1 << 20, 1 << 20, inactivityMillis, "").answer()));
             socket.getOutputStream().write(frame(login));
             socket.getOutputStream().write(bytes);
             return new String(socket.getInputStream().readAllBytes(), UTF_8);

@@ -72,7 +72,7 @@ final class MqttConnection implements ConnectionHandler {
             } else {
                 int bytes = in.readerIndex() - start + PARKED_OVERHEAD_BYTES;
                 parked.add(new Parked(packet, bytes));
-                parkedBytes += bytes;
+                addParked(bytes);
             }
         }
         if (sawLastPacket) {
@@ -80,6 +80,11 @@ final class MqttConnection implements ConnectionHandler {
         }
         checkThatClientReads();
         updateReading();
+    }
+
+    private void addParked(int sizeBytes) {
+        parkedBytes += sizeBytes;
+        connection.memory().holdInput(sizeBytes);
     }
 
     private @Nullable Packet decode(ByteBuf in) {
@@ -217,8 +222,8 @@ final class MqttConnection implements ConnectionHandler {
         long nowMillis = connection.loop().nowMillis();
         while (!parked.isEmpty() && isReadyFor(parked.element().packet())) {
             Parked next = parked.remove();
-            parkedBytes -= next.bytes();
             handle(next.packet(), nowMillis);
+            addParked(-next.bytes());
         }
         if (!socketClosed) {
             updateReading();
@@ -261,6 +266,12 @@ final class MqttConnection implements ConnectionHandler {
     @Override
     public void revoked(Refusal why) {
         disconnect(ReasonCode.NOT_AUTHORIZED, why.detail());
+    }
+
+    @Override
+    public void evicted(Refusal why) {
+        server.counters().slowClientsDisconnected().increment();
+        disconnect(ReasonCode.QUOTA_EXCEEDED, why.detail());
     }
 
     @Override

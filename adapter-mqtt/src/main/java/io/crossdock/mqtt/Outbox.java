@@ -3,6 +3,7 @@ package io.crossdock.mqtt;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Reason;
@@ -40,7 +41,8 @@ final class Outbox implements LiveSubscriber.Sink {
             WireMessage message,
             int flags,
             int[] subscriptionIds,
-            @Nullable Source source) {
+            @Nullable Source source,
+            Memory.Charge charge) {
         long sizeBytes() {
             return (long) message.sizeBytes() + WAITING_OVERHEAD_BYTES;
         }
@@ -116,16 +118,11 @@ final class Outbox implements LiveSubscriber.Sink {
             peer.counters().droppedUnconvertible().increment();
             return;
         }
-        boolean mustWait = held || !waiting.isEmpty() || !hasRoomFor(flags);
-        if (!mustWait && connection.isWritable()) {
+        if (!held && waiting.isEmpty() && hasRoomFor(flags) && connection.isWritable()) {
             largestBacklogBytes = wire.payload().length;
             send(wire, flags, subscriptionIds, null);
         } else if (message.replayed() || admit(wire, flags)) {
-            if (mustWait) {
-                enqueue(new Waiting(wire, flags, subscriptionIds, null));
-            } else {
-                send(wire, flags, subscriptionIds, null);
-            }
+            enqueue(wire, flags, subscriptionIds, null);
             updatePause();
         }
     }
@@ -160,14 +157,19 @@ final class Outbox implements LiveSubscriber.Sink {
         if (closed) {
             source.delivery().settle(Settlement.RELEASE);
         } else {
-            enqueue(new Waiting(message, flags, subscriptionIds, source));
+            enqueue(message, flags, subscriptionIds, source);
             sendWaiting();
         }
     }
 
-    private void enqueue(Waiting message) {
-        waiting.add(message);
-        waitingBytes += message.sizeBytes();
+    /** A message waits here rather than in the connection's buffer, where each of its receivers would have a copy. */
+    private void enqueue(WireMessage message, int flags, int[] subscriptionIds, @Nullable Source source) {
+        Memory.Charge charge = connection
+                .memory()
+                .holdOutput(message.payload().length > 0 ? message.payload() : message, message.sizeBytes());
+        Waiting next = new Waiting(message, flags, subscriptionIds, source, charge);
+        waiting.add(next);
+        waitingBytes += next.sizeBytes();
     }
 
     void sendWaiting() {
@@ -181,6 +183,7 @@ final class Outbox implements LiveSubscriber.Sink {
             } else {
                 send(next.message(), next.flags(), next.subscriptionIds(), next.source());
             }
+            next.charge().release();
         }
         updatePause();
     }
@@ -194,7 +197,7 @@ final class Outbox implements LiveSubscriber.Sink {
     }
 
     private boolean canSend(Waiting next) {
-        if (next.source() != null && !connection.isOpen()) {
+        if (!connection.isWritable() || (next.source() != null && !connection.isOpen())) {
             return false;
         }
         return hasRoomFor(next.flags()) && (qos(next.flags()) == 0 || !inFlight.containsKey(fixedId(next.source())));
@@ -325,6 +328,7 @@ final class Outbox implements LiveSubscriber.Sink {
         waiting.removeIf(next -> next.source() != null && next.source().feed().equals(feed));
         for (Waiting next : withdrawn) {
             waitingBytes -= next.sizeBytes();
+            next.charge().release();
             settle(next.source(), Settlement.RELEASE);
         }
         sendWaiting();
@@ -334,6 +338,7 @@ final class Outbox implements LiveSubscriber.Sink {
     void close() {
         closed = true;
         for (Waiting next : waiting) {
+            next.charge().release();
             if (next.source() != null) {
                 next.source().delivery().settle(Settlement.RELEASE);
             }

@@ -1,6 +1,7 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Reads request bodies, within a limit for each and one for all of them together. It is shared by all loops. */
+/** Reads request bodies, within a limit for each and at the pace that the memory budget allows. It is shared by all loops. */
 final class Bodies {
     private final AtomicLong heldBytes = new AtomicLong();
     private final long memoryBytes;
@@ -23,7 +24,7 @@ final class Bodies {
 
     Bodies(Settings settings) {
         long configured = settings.get(RestAdapter.BODY_MEMORY);
-        memoryBytes = configured > 0 ? configured : Runtime.getRuntime().maxMemory() / 8;
+        memoryBytes = configured > 0 ? configured : Long.MAX_VALUE;
         timeoutMillis = settings.get(RestAdapter.BODY_TIMEOUT).toMillis();
     }
 
@@ -38,11 +39,16 @@ final class Bodies {
         private final String limitName;
         private final List<Buffer> chunks = new ArrayList<>();
         private final Promise<byte[]> result = Promise.promise();
+        private final Memory memory;
         private long sizeBytes;
+        private long chargedBytes;
+        private boolean awaitingMemory;
+        private boolean waited;
         private Loop.@Nullable Timer timer;
 
         private Upload(Exchange exchange, long maxBytes, String limitName) {
             this.exchange = exchange;
+            this.memory = exchange.session().memory();
             this.maxBytes = maxBytes;
             this.limitName = limitName;
         }
@@ -70,6 +76,7 @@ final class Bodies {
         void release() {
             heldBytes.addAndGet(-sizeBytes);
             sizeBytes = 0;
+            uncharge();
             chunks.clear();
             if (timer != null) {
                 timer.cancel();
@@ -85,9 +92,31 @@ final class Bodies {
             if (sizeBytes > maxBytes) {
                 result.fail(tooLarge());
             } else if (allBytes > memoryBytes && allBytes > sizeBytes) {
-                // A body that is alone may pass the bound, or a small heap could never take a large message.
+                // A body that is alone may pass the bound, or a large message could never be sent.
                 result.fail(new Refusal(Reason.BUSY, "requests in progress fill " + RestAdapter.BODY_MEMORY.key()));
+            } else {
+                charge(chunk.length());
             }
+        }
+
+        private void charge(int moreBytes) {
+            chargedBytes += moreBytes;
+            memory.holdInput(moreBytes);
+            Future<Void> room = memory.inputRoom();
+            if (!room.isComplete() && !awaitingMemory) {
+                awaitingMemory = true;
+                exchange.request().pause();
+                room.onSuccess(now -> {
+                    awaitingMemory = false;
+                    waited = true;
+                    exchange.request().resume();
+                });
+            }
+        }
+
+        private void uncharge() {
+            memory.holdInput(-chargedBytes);
+            chargedBytes = 0;
         }
 
         /** Joins small chunks, whose overhead the count of bytes would miss. */
@@ -117,6 +146,8 @@ final class Bodies {
             }
             chunks.clear();
             result.complete(body);
+            // Core now counts it as a publish.
+            uncharge();
         }
 
         private void cutShort() {
@@ -125,9 +156,10 @@ final class Bodies {
 
         private void watch() {
             long seenBytes = sizeBytes;
+            waited = false;
             if (timeoutMillis > 0 && !result.future().isComplete()) {
                 timer = exchange.session().loop().schedule(timeoutMillis, () -> {
-                    if (sizeBytes == seenBytes) {
+                    if (sizeBytes == seenBytes && !awaitingMemory && !waited) {
                         result.tryFail(
                                 new Problem(408, "timeout", "the body stalled for " + RestAdapter.BODY_TIMEOUT.key()));
                     }

@@ -4,12 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Text;
-import io.crossdock.api.Values;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerResponse;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +20,7 @@ final class EventStream {
     private final Exchange exchange;
     private final Loop loop;
     private final Promise<Void> closed = Promise.promise();
-    private Buffer gathered = Buffer.buffer();
-    private long unsentBytes;
+    private final ResponseOutput out;
     private boolean full;
     private Handler<Boolean> onFull = isFull -> {};
     private Loop.@Nullable Timer keepAlive;
@@ -32,6 +29,7 @@ final class EventStream {
     EventStream(Exchange exchange) {
         this.exchange = exchange;
         this.loop = exchange.session().loop();
+        this.out = new ResponseOutput(exchange.routing().response(), exchange.session(), this::wrote);
     }
 
     /** Call it before the first event. The future completes when the stream is over. */
@@ -55,7 +53,7 @@ final class EventStream {
     }
 
     long unsentBytes() {
-        return unsentBytes;
+        return out.unsentBytes();
     }
 
     /** Runs the task once, when the reader has taken everything. */
@@ -76,15 +74,18 @@ final class EventStream {
         append("\n");
     }
 
-    void data(byte[] json) {
-        append("data: ");
-        append(json);
-        append("\n\n");
+    /** An event's data, which any number of streams can be given. */
+    static List<Piece> encode(Object document) {
+        return Piece.json("data: ", document, "\n\n");
+    }
+
+    void data(List<Piece> encoded) {
+        encoded.forEach(this::append);
     }
 
     void event(String name, Object document) {
         append("event: " + name + "\n");
-        data(Values.json(document));
+        data(encode(document));
     }
 
     /** Tells the reader why, and ends the response. */
@@ -95,8 +96,7 @@ final class EventStream {
     void finish(String lastEvent, Object document) {
         if (isOpen()) {
             event(lastEvent, document);
-            flush();
-            response().end();
+            out.end();
             closed.tryComplete();
         }
     }
@@ -110,7 +110,7 @@ final class EventStream {
     private void keepAlive(long periodMillis) {
         if (periodMillis > 0) {
             keepAlive = loop.schedule(periodMillis, () -> {
-                if (unsentBytes == 0) {
+                if (out.unsentBytes() == 0) {
                     append(": keep-alive\n\n");
                 }
                 keepAlive(periodMillis);
@@ -119,48 +119,30 @@ final class EventStream {
     }
 
     private void append(String text) {
-        append(text.getBytes(UTF_8));
+        append(Piece.raw(text.getBytes(UTF_8)));
     }
 
-    private void append(byte[] bytes) {
-        if (!isOpen()) {
-            return;
-        }
-        if (gathered.length() == 0) {
-            loop.execute(this::flush);
-        }
-        gathered.appendBytes(bytes);
-        unsentBytes += bytes.length;
-    }
-
-    private void flush() {
-        int sizeBytes = gathered.length();
-        if (sizeBytes == 0 || !isOpen()) {
-            return;
-        }
-        Buffer batch = gathered;
-        gathered = Buffer.buffer();
-        response().write(batch).onComplete((written, failure) -> {
-            unsentBytes -= sizeBytes;
+    private void append(Piece piece) {
+        if (isOpen()) {
+            out.add(piece);
             signal();
-            Runnable task = onDrained;
-            if (unsentBytes == 0 && task != null) {
-                onDrained = null;
-                task.run();
-            }
-        });
+        }
+    }
+
+    private void wrote() {
         signal();
+        Runnable task = onDrained;
+        if (out.unsentBytes() == 0 && task != null) {
+            onDrained = null;
+            task.run();
+        }
     }
 
     private void signal() {
-        boolean isFull = unsentBytes > HIGH_WATER_BYTES;
+        boolean isFull = out.unsentBytes() > HIGH_WATER_BYTES;
         if (isFull != full && isOpen()) {
             full = isFull;
             onFull.handle(isFull);
         }
-    }
-
-    private HttpServerResponse response() {
-        return exchange.routing().response();
     }
 }

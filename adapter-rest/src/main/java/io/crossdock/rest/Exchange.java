@@ -15,10 +15,12 @@ import io.vertx.core.Promise;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -180,7 +182,6 @@ final class Exchange {
         return context.executeBlocking(work, false);
     }
 
-    /** The body counts against the memory for bodies until the action is done. */
     Future<byte[]> body(long maxBytes, String limitName) {
         upload = bodies.upload(this, maxBytes, limitName);
         return upload.read();
@@ -198,7 +199,30 @@ final class Exchange {
     }
 
     Future<Void> json(int status, Object document) {
-        Responses.end(routing, status, "application/json", Json.line(document));
+        return json(status, "application/json", document);
+    }
+
+    /** It ends with a line break, so that a shell's prompt does not follow on the same line. */
+    Future<Void> json(int status, String contentType, Object document) {
+        return answer(status, contentType, Piece.json("", document, "\n"));
+    }
+
+    private Future<Void> answer(int status, @Nullable String contentType, List<Piece> body) {
+        byte[] first = body.get(0).bytes();
+        if (session == null || (body.size() == 1 && first.length < Piece.LARGE_BYTES)) {
+            Responses.end(routing, status, contentType, first);
+        } else if (!routing.response().closed()) {
+            HttpServerResponse response = Responses.begin(routing, status, contentType);
+            if (body.size() == 1) {
+                response.putHeader(HttpHeaders.CONTENT_LENGTH, Integer.toString(first.length));
+            } else {
+                response.setChunked(true);
+            }
+            ResponseOutput out = new ResponseOutput(response, session, () -> {});
+            body.forEach(out::add);
+            out.end();
+            Responses.discardRestOfRequest(routing);
+        }
         return Future.succeededFuture();
     }
 
@@ -206,8 +230,7 @@ final class Exchange {
     Future<Void> raw(Message message, Map<String, Object> delivery) {
         byte[] body =
                 HeaderForm.deliver(host, message, delivery, request().response().headers());
-        Responses.end(routing, 200, null, body);
-        return Future.succeededFuture();
+        return answer(200, null, List.of(Piece.raw(body)));
     }
 
     Future<Void> noContent() {

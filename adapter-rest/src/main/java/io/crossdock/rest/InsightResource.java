@@ -2,12 +2,14 @@ package io.crossdock.rest;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Cluster;
+import io.crossdock.api.ConnectionStatus;
 import io.crossdock.api.Conversions;
 import io.crossdock.api.Explanation;
 import io.crossdock.api.Field;
 import io.crossdock.api.Insight;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TypedNames;
 import io.vertx.core.Future;
@@ -53,8 +55,10 @@ final class InsightResource {
                                 insight(e)
                                         .connections(
                                                 e.query().text("match", ""),
+                                                order(e),
                                                 e.query().limit())),
                         "match",
+                        "order",
                         "limit"),
                 Endpoint.of(
                         HttpMethod.DELETE,
@@ -65,6 +69,15 @@ final class InsightResource {
                         "/v1/disconnects",
                         e -> list(e, "disconnects", insight(e).disconnects())),
                 Endpoint.of(HttpMethod.GET, "/v1/listeners", InsightResource::listeners));
+    }
+
+    private static ConnectionStatus.Order order(Exchange exchange) {
+        String order = exchange.query().text("order", "age");
+        return switch (order) {
+            case "age" -> ConnectionStatus.Order.AGE;
+            case "memory" -> ConnectionStatus.Order.MEMORY;
+            default -> throw Refusal.invalid("order: " + Text.quote(order) + " must be age or memory");
+        };
     }
 
     private static Insight insight(Exchange exchange) {

@@ -122,7 +122,11 @@ public final class JsonForm {
 
     private static void putTextOrBytes(Map<String, Object> fields, String name, byte @Nullable [] bytes, boolean text) {
         if (bytes != null) {
-            fields.put(text ? name : name + "Base64", text ? new String(bytes, UTF_8) : bytes);
+            fields.put(
+                    text ? name : name + "Base64",
+                    !text
+                            ? bytes
+                            : bytes.length < Piece.LARGE_BYTES ? new String(bytes, UTF_8) : new Piece.Utf8(bytes));
         }
     }
 

@@ -7,7 +7,6 @@ import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Values;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +49,7 @@ final class LogEvents implements Receiver {
     public void deliver(Delivery delivery, Message message) {
         cursor.advance(delivery.partition(), delivery.sequence() + 1);
         stream.id(cursor.toString());
-        stream.data(Values.json(JsonForm.writeRecord(delivery.partition(), delivery.sequence(), message)));
+        stream.data(EventStream.encode(JsonForm.writeRecord(delivery.partition(), delivery.sequence(), message)));
         if (++usedCredit == CREDIT / 2) {
             usedCredit = 0;
             requireNonNull(consumer).grant(CREDIT / 2);

@@ -4,6 +4,7 @@ import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
@@ -31,7 +32,10 @@ final class Poll implements Receiver {
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
     private static final Duration MAX_LEASE = Duration.ofHours(12);
 
-    private record Taken(Delivery delivery, Message message) {}
+    /** Once it holds a message, it waits no longer than this for memory for more. */
+    private static final long TOP_UP_MILLIS = 500;
+
+    private record Taken(Delivery delivery, Message message, Memory.Charge charge) {}
 
     private final Exchange exchange;
     private final int max;
@@ -86,12 +90,19 @@ final class Poll implements Receiver {
             return;
         }
         if (takenBytes < MAX_ANSWER_BYTES) {
-            taken.add(new Taken(delivery, message));
+            Memory memory = exchange.session().memory();
+            if (taken.isEmpty() && max > 1) {
+                Loop.Timer timer = exchange.session().loop().schedule(TOP_UP_MILLIS, enough::tryComplete);
+                enough.future().onSuccess(now -> timer.cancel());
+            }
+            taken.add(new Taken(delivery, message, memory.holdOutput(message, message.sizeBytes())));
             takenBytes += message.sizeBytes();
         } else {
             surplus.add(delivery);
         }
-        if (waiting || takenBytes >= MAX_ANSWER_BYTES) {
+        if (waiting
+                || takenBytes >= MAX_ANSWER_BYTES
+                || exchange.session().memory().isShort()) {
             enough.tryComplete();
         }
     }
@@ -115,7 +126,8 @@ final class Poll implements Receiver {
         return enough.future()
                 .compose(now -> consumer.revoke())
                 .transform(revoked -> consumer.cancel())
-                .transform(cancelled -> answer());
+                .transform(cancelled -> answer())
+                .andThen(answered -> taken.forEach(each -> each.charge().release()));
     }
 
     private void await(Consumer consumer) {
@@ -157,8 +169,7 @@ final class Poll implements Receiver {
             fields.putAll(JsonForm.write(each.message()));
             messages.add(fields);
         }
-        Responses.end(exchange.routing(), 200, JsonForm.MEDIA_TYPE, Json.line(Map.of("messages", messages)));
-        return Future.succeededFuture();
+        return exchange.json(200, JsonForm.MEDIA_TYPE, Map.of("messages", messages));
     }
 
     private Map<String, Object> describe(Delivery delivery) {

@@ -56,6 +56,7 @@ final class Replay {
         if (unfinished.isEmpty()
                 || records.size() >= limit
                 || sizeBytes >= MAX_ANSWER_BYTES
+                || (sizeBytes > 0 && exchange.session().memory().isShort())
                 || unfinishedReads >= MAX_UNFINISHED_READS) {
             done.complete();
             return;

@@ -35,6 +35,10 @@ final class Responses {
             return;
         }
         begin(context, status, contentType).end(Buffer.buffer(body));
+        discardRestOfRequest(context);
+    }
+
+    static void discardRestOfRequest(RoutingContext context) {
         HttpServerRequest request = context.request();
         if (!request.isEnded()) {
             long timer = context.vertx().setTimer(LINGER_MILLIS, id -> abort(context));

@@ -31,7 +31,7 @@ public final class RestAdapter implements Adapter {
     static final Setting<Long> BODY_MEMORY = GROUP.size(
             "rest.bodyMemory",
             "0",
-            "Memory for the bodies of all requests in progress; 0 means an eighth of the heap.");
+            "Memory for the bodies of all requests in progress; past it they get 429. With 0 they wait for limits.inputMemory instead.");
 
     @Override
     public String name() {

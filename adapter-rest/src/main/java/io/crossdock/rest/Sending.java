@@ -79,9 +79,14 @@ final class Sending {
         return exchange.body(maxBytes, "which follows from the setting limits.messageSize")
                 .compose(body -> {
                     long nowMillis = exchange.nowMillis();
-                    return body.length <= MAX_PARSE_ON_LOOP_BYTES
-                            ? Future.succeededFuture(parse(to, body, key, nowMillis))
-                            : exchange.offLoop(() -> parse(to, body, key, nowMillis));
+                    if (body.length <= MAX_PARSE_ON_LOOP_BYTES) {
+                        return Future.succeededFuture(parse(to, body, key, nowMillis));
+                    }
+                    Session session = exchange.session();
+                    session.memory().holdInput(body.length);
+                    return exchange.offLoop(() -> parse(to, body, key, nowMillis))
+                            .andThen(parsed -> session.loop()
+                                    .execute(() -> session.memory().holdInput(-body.length)));
                 })
                 .compose(parsed -> {
                     if (!parsed.batch()) {

@@ -5,7 +5,6 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TypedNames;
-import io.crossdock.api.Values;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +20,7 @@ final class TopicEvents implements LiveSubscriber.Sink {
     private static final Logger LOG = LoggerFactory.getLogger(TopicEvents.class);
     private static final String DROPPED = "rest.events.dropped";
     private static final String SLOW_READERS = "rest.events.slowReaders";
-    private static final Function<Message, byte[]> TO_JSON = TopicEvents::toJson;
+    private static final Function<Message, List<Piece>> TO_JSON = TopicEvents::toJson;
 
     private final Exchange exchange;
     private final EventStream stream;
@@ -89,8 +88,8 @@ final class TopicEvents implements LiveSubscriber.Sink {
         }
     }
 
-    private static byte[] toJson(Message message) {
-        return Values.json(JsonForm.writeOrExplain(message));
+    private static List<Piece> toJson(Message message) {
+        return EventStream.encode(JsonForm.writeOrExplain(message));
     }
 
     private void reportDropped() {

@@ -1,7 +1,6 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.Insight;
-import io.crossdock.api.Values;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.Map;
@@ -62,7 +61,9 @@ final class TraceEvents {
     private void drain(Insight.Trace trace) {
         drainedMillis = exchange.session().loop().steadyMillis();
         trace.drain().onFailure(stream::end).onSuccess(batch -> {
-            batch.events().stream().limit(eventsLeft).forEach(event -> stream.data(Values.json(Documents.of(event))));
+            batch.events().stream()
+                    .limit(eventsLeft)
+                    .forEach(event -> stream.data(EventStream.encode(Documents.of(event))));
             eventsLeft -= Math.min(eventsLeft, batch.events().size());
             if (batch.missed() > 0 && eventsLeft > 0) {
                 stream.event("dropped", Map.of("count", batch.missed()));

@@ -599,8 +599,9 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/match"}
         - {$ref: "#/components/parameters/limit"}
+        - {name: order, in: query, description: "The oldest first, or those that hold most memory.", schema: {enum: [age, memory], default: age}}
       responses:
-        "200": {description: "The oldest that match.", content: {application/json: {schema: {type: object, properties: {connections: {type: array, items: {$ref: "#/components/schemas/Connection"}}, total: {type: integer}}}}}}
+        "200": {description: "The first that match, and each node's memory budget.", content: {application/json: {schema: {type: object, properties: {connections: {type: array, items: {$ref: "#/components/schemas/Connection"}}, total: {type: integer}, memory: {type: array, items: {$ref: "#/components/schemas/MemoryUse"}}}}}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/connections/{id}:
     parameters: [{name: id, in: path, required: true, schema: {type: string}}]
@@ -791,12 +792,22 @@ components:
         subscriptions: {type: integer}
         unsentBytes: {type: integer}
         blocked: {type: boolean}
+        memoryBytes: {type: integer}
+        waitsForMemory: {type: boolean}
+    MemoryUse:
+      type: object
+      properties:
+        node: {type: integer}
+        part: {enum: [input, output, transactions, deliveries, windows, definitions, logins]}
+        usedBytes: {type: integer}
+        limitBytes: {type: integer}
+        waiting: {type: integer}
     Disconnect:
       type: object
       properties:
         at: {type: string, format: date-time}
         client: {$ref: "#/components/schemas/Party"}
-        cause: {enum: [client, stopping, revoked, limit, idle, no_login, refused]}
+        cause: {enum: [client, stopping, revoked, limit, memory, idle, no_login, refused]}
         reason: {type: string}
     Unmatched:
       type: object
@@ -843,7 +854,7 @@ components:
       type: object
       properties:
         client: {$ref: "#/components/schemas/Party"}
-        state: {enum: [ready, no-credit, socket-full, standby, detached]}
+        state: {enum: [ready, no-credit, socket-full, standby, detached, holds-too-many]}
         credit: {type: integer}
         selector: {type: string}
         priority: {type: integer}

@@ -35,10 +35,16 @@ final class KafkaConnection implements ConnectionHandler {
     /** Key, version and correlation id. */
     private static final int HEADER_BYTES = 8;
 
-    private static final int MAX_REQUEST_BYTES = 16 << 20;
+    /** A request becomes objects of many times its size. */
+    private static final long MAX_REQUEST_BYTES =
+            Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 64);
 
     /** Room above the limit on a batch, so that one which is too large is read and gets its error code. */
-    private static final int PRODUCE_SLACK_BYTES = 36 << 20;
+    private static final long PRODUCE_SLACK_BYTES =
+            Math.min(36 << 20, Runtime.getRuntime().maxMemory() / 16);
+
+    /** What Kafka itself takes by default. */
+    private static final int MAX_SKIPPED_BYTES = 100 << 20;
 
     private static final int MAX_UNANSWERED = 1_024;
 
@@ -56,6 +62,9 @@ final class KafkaConnection implements ConnectionHandler {
     private final ArrayDeque<Turn> turns = new ArrayDeque<>();
     private @Nullable Session session;
     private @Nullable Partitions partitions;
+    /** What is still to come of a request that was refused for its size. */
+    private int skippedBytes;
+
     private boolean alone;
     private boolean paused;
 
@@ -87,16 +96,21 @@ final class KafkaConnection implements ConnectionHandler {
     public void received(ByteBuf in) {
         // Input comes during a pause only when the client has hung up, and what it produced with acks=0 still counts.
         boolean last = paused;
-        while (connection.isOpen() && in.readableBytes() >= Integer.BYTES + Short.BYTES) {
+        while (connection.isOpen() && skip(in) && in.readableBytes() >= Integer.BYTES + Short.BYTES) {
             int length = in.getInt(in.readerIndex());
             boolean produce =
                     !login.expectsBareToken() && in.getShort(in.readerIndex() + Integer.BYTES) == ApiKeys.PRODUCE.id;
-            int limit = produce ? server.host().limits().messageBytes() + PRODUCE_SLACK_BYTES : MAX_REQUEST_BYTES;
-            if (length < 0 || length > limit) {
+            long limit = produce ? server.host().limits().messageBytes() + PRODUCE_SLACK_BYTES : MAX_REQUEST_BYTES;
+            if (length > limit && length <= MAX_SKIPPED_BYTES && produce && session != null && mayBegin(true)) {
+                if (in.readableBytes() - Integer.BYTES < OversizedProduce.START_BYTES) {
+                    return;
+                }
+                refuseOversized(in, length);
+            } else if (length < 0 || (length > limit && (!produce || session == null || length > MAX_SKIPPED_BYTES))) {
                 connection.close("it sent a request of " + length + " bytes, and the limit is " + limit);
-            } else if (in.readableBytes() - Integer.BYTES < length) {
+            } else if (length <= limit && in.readableBytes() - Integer.BYTES < length) {
                 return;
-            } else if (!mayBegin(produce) && !(last && produce)) {
+            } else if (!mayBegin(produce) && !(last && produce && length <= limit)) {
                 paused = true;
                 connection.pauseReading(true);
                 return;
@@ -104,6 +118,30 @@ final class KafkaConnection implements ConnectionHandler {
                 handle(in.nioBuffer(in.readerIndex() + Integer.BYTES, length).slice());
                 in.skipBytes(Integer.BYTES + length);
             }
+        }
+    }
+
+    /** Returns whether the next request can begin. */
+    private boolean skip(ByteBuf in) {
+        int length = Math.min(skippedBytes, in.readableBytes());
+        in.skipBytes(length);
+        skippedBytes -= length;
+        return skippedBytes == 0;
+    }
+
+    private void refuseOversized(ByteBuf in, int length) {
+        String detail = "the request (" + length + ") is over limits.messageSize ("
+                + server.host().limits().messageBytes() + ")";
+        OversizedProduce request = OversizedProduce.read(
+                in.skipBytes(Integer.BYTES)
+                        .nioBuffer(in.readerIndex(), OversizedProduce.START_BYTES)
+                        .slice(),
+                detail);
+        if (request == null) {
+            connection.close(detail);
+        } else {
+            skippedBytes = length;
+            end(begin(false), () -> send(request.header(), request.refusal()));
         }
     }
 

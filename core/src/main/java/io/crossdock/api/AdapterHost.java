@@ -75,6 +75,9 @@ public interface AdapterHost {
     /** Opens a session on the calling loop for an earlier session's {@link Session#principal}, as a will needs. */
     Session actAs(String principal, Client client);
 
+    /** As {@link #actAs}, for a second session of a connection, with which it shares its {@link Memory}. */
+    Session actFor(Connection connection, String principal, Client client);
+
     /** Opens a session on the calling loop with every permission, for the adapter's own housekeeping. */
     Session system(String protocol);
 

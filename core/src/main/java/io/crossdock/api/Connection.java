@@ -25,8 +25,11 @@ public interface Connection {
     /** The buffer to append to. Ask again for each frame, and do not keep it. After a close, output is discarded. */
     ByteBuf out();
 
-    /** Appends bytes that will not change; large ones are not copied. */
+    /** Appends bytes that will not change; large ones are not copied, and are held once for all their receivers. */
     void write(byte[] bytes, int offset, int length);
+
+    /** Its account with the node's memory budget, which its sessions share. */
+    Memory memory();
 
     /** Output that the socket has not taken yet. */
     long unsentBytes();

@@ -22,6 +22,9 @@ public interface ConnectionHandler {
     /** The user has lost a right: a last chance to tell the client. The connection closes next. */
     default void revoked(Refusal why) {}
 
+    /** The client holds memory that others need, and makes no progress: a last chance to tell it. The connection closes next. */
+    default void evicted(Refusal why) {}
+
     /** Called once, whichever side closed, and never from within {@link Connection#close}. */
     void closed(String reason);
 }

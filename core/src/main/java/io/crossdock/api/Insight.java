@@ -32,8 +32,8 @@ public interface Insight {
     /** The addresses on which a message lately matched nothing, the latest first. */
     Future<List<Unmatched>> unmatched();
 
-    /** The oldest connections whose id, protocol, name, user or address holds the text. */
-    Future<ConnectionStatus.Page> connections(String match, int limit);
+    /** The first connections whose id, protocol, name, user or address holds the text. */
+    Future<ConnectionStatus.Page> connections(String match, ConnectionStatus.Order order, int limit);
 
     /** The latest first. */
     Future<List<Disconnect>> disconnects();

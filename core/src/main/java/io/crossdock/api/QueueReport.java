@@ -16,7 +16,8 @@ public record QueueReport(List<String> findings, List<Reader> consumers, int omi
         NO_CREDIT,
         SOCKET_FULL,
         STANDBY,
-        DETACHED
+        DETACHED,
+        HOLDS_TOO_MANY
     }
 
     /**

@@ -35,6 +35,9 @@ public interface Session {
 
     Loop loop();
 
+    /** That of its connection, if it has one. */
+    Memory memory();
+
     /**
      * Routes a message to its address, creating a missing queue or log if the operator allows that. While the disk or a
      * target is full, this and later publishes wait in the session. Publishes go on to their end after {@link #close}.

@@ -2,6 +2,7 @@ package io.crossdock.core;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
 import io.crossdock.core.loop.TurnLoop;
@@ -53,7 +54,9 @@ final class Admission {
 
     Future<Session> login(
             TurnLoop loop, Connection connection, Client client, @Nullable String user, byte @Nullable [] password) {
-        return logins.check(loop, client, user, password, connection.certifiedUser())
+        return Listeners.whileChecking(
+                        connection,
+                        logins.check(loop, client, user, password, connection.certifiedUser(), connection::isOpen))
                 .map(identity -> admit(loop, identity, connection, client));
     }
 
@@ -64,8 +67,18 @@ final class Admission {
             Client client,
             @Nullable String user,
             byte @Nullable [] password) {
-        return logins.check(loop, client, user, password, Tls.certifiedUser(request.sslSession()))
-                .map(identity -> admit(loop, identity, client, password != null && !identity.cached()));
+        return logins.check(
+                        loop,
+                        client,
+                        user,
+                        password,
+                        Tls.certifiedUser(request.sslSession()),
+                        () -> !request.response().closed())
+                .map(identity -> {
+                    Session session = admit(loop, identity, client, password != null && !identity.cached());
+                    Node.chargeTo(session, Listeners.memoryOf(request));
+                    return session;
+                });
     }
 
     Scram scram(TurnLoop loop, Connection connection, Client client, String mechanism) {
@@ -75,7 +88,12 @@ final class Admission {
     private Session admit(TurnLoop loop, Identity identity, Connection connection, Client client) {
         Session session = admit(loop, identity, client, true);
         session.onRevoked(why -> Listeners.evict(connection, why));
-        Listeners.identify(connection, Node.attach(session, connection));
+        try {
+            Listeners.identify(connection, Node.attach(session, connection));
+        } catch (Refusal full) {
+            session.close();
+            throw full;
+        }
         return session;
     }
 

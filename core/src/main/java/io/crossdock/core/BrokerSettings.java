@@ -6,8 +6,12 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.SettingGroup;
 import io.crossdock.api.Settings;
+import io.crossdock.core.memory.Heap;
+import io.crossdock.core.memory.MemoryBudget;
+import io.crossdock.core.memory.MemorySettings;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The settings of the broker itself. Each adapter declares its own. */
 public final class BrokerSettings {
@@ -37,7 +41,8 @@ public final class BrokerSettings {
     public static final Setting<List<String>> HTTP_ORIGINS =
             GROUP.list("http.allowedOrigins", "Other origins whose pages may open a WebSocket or send requests.");
 
-    public static final Setting<Long> MESSAGE_SIZE = GROUP.size("limits.messageSize", "64MiB", "The largest message.");
+    public static final Setting<Long> MESSAGE_SIZE = GROUP.size(
+            "limits.messageSize", "64MiB", "The largest message, or less in a small heap: a sixteenth of it.");
     public static final Setting<Long> PRE_LOGIN_SIZE =
             GROUP.size("limits.preLoginSize", "256KiB", "What a client may send before it has logged in.");
     public static final Setting<Duration> LOGIN_TIMEOUT =
@@ -46,10 +51,6 @@ public final class BrokerSettings {
             "limits.preLoginConnections",
             0,
             "Connections that have not logged in, past which the oldest is closed; 0 means one for each 40KiB of heap.");
-    public static final Setting<Long> INPUT_MEMORY = GROUP.size(
-            "limits.inputMemory",
-            "0",
-            "Memory for the frames that are partly read; 0 means half of the heap. Clients that have not logged in get an eighth of it.");
     public static final Setting<Duration> HTTP_IDLE_TIMEOUT =
             GROUP.duration("http.idleTimeout", "5m", "How long a connection may wait between requests.");
     public static final Setting<Long> TOPIC_SIZE =
@@ -64,14 +65,14 @@ public final class BrokerSettings {
             GROUP.size("limits.selectorSize", "64KiB", "The longest selector.");
     public static final Setting<Integer> SELECTOR_DEPTH =
             GROUP.integer("limits.selectorDepth", 100, 1, 200, "How deep a selector nests.");
-    public static final Setting<Long> TRANSACTION_SIZE =
-            GROUP.size("limits.transactionSize", "128MiB", "The most that one transaction sends.");
-    public static final Setting<Long> TRANSACTION_MEMORY = GROUP.size(
-            "limits.transactionMemory", "0", "Memory for all open transactions; 0 means a quarter of the heap.");
+    public static final Setting<Long> TRANSACTION_SIZE = GROUP.size(
+            "limits.transactionSize",
+            "128MiB",
+            "The most that one transaction sends, within limits.transactionMemory.");
     public static final Setting<Long> LIVE_BUFFER = GROUP.size(
             "limits.liveBuffer",
             "16MiB",
-            "Unsent output past which a live subscriber loses messages or is disconnected.");
+            "Unsent output past which a live subscriber loses messages or is disconnected; at most a quarter of limits.outputMemory.");
     public static final Setting<Integer> QUEUE_DISK_PERCENT = GROUP.integer(
             "limits.queueDiskPercent", 25, 1, 100, "A queue's share of the disk, past which its producers wait.");
     public static final Setting<Long> QUEUE_DISK_BYTES = GROUP.size(
@@ -102,12 +103,14 @@ public final class BrokerSettings {
     private BrokerSettings() {}
 
     public static List<Setting<?>> all() {
-        return GROUP.all();
+        return Stream.concat(GROUP.all().stream(), MemorySettings.all().stream())
+                .toList();
     }
 
     public static Limits limits(Settings settings) {
+        Heap heap = heap(settings);
         return new Limits(
-                bytes(settings, MESSAGE_SIZE),
+                (int) Math.min(bytes(settings, MESSAGE_SIZE), heap.largestMessageBytes()),
                 bytes(settings, TOPIC_SIZE),
                 settings.get(TOPIC_LEVELS),
                 bytes(settings, PROPERTIES_SIZE),
@@ -115,7 +118,16 @@ public final class BrokerSettings {
                 bytes(settings, SELECTOR_SIZE),
                 settings.get(SELECTOR_DEPTH),
                 bytes(settings, PRE_LOGIN_SIZE),
-                settings.get(LIVE_BUFFER));
+                Math.min(settings.get(LIVE_BUFFER), MemoryBudget.outputBytes(settings, heap) / 4));
+    }
+
+    public static Heap heap(Settings settings) {
+        return Heap.ofThisProcess(!settings.get(ClusterSettings.NODES).isEmpty());
+    }
+
+    /** The most that the records of a compressed batch may take. */
+    public static int inflatedBytes(Settings settings) {
+        return (int) Math.min(bytes(settings, MESSAGE_SIZE), heap(settings).largestInflatedBytes());
     }
 
     /** A size that must fit in one array. */

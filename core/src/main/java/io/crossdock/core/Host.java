@@ -73,7 +73,12 @@ final class Host implements AdapterHost {
 
         this.admission = new Admission(machine, node, this::counter);
         this.listeners = new Listeners(
-                vertx, loops, settings, this::loginsRequired, machine.secrets().tls());
+                vertx,
+                loops,
+                settings,
+                machine.memory(),
+                this::loginsRequired,
+                machine.secrets().tls());
         listeners.reportDisconnects(node.peers().cluster().self(), node.disconnects);
         this.machine = machine;
     }
@@ -195,6 +200,13 @@ final class Host implements AdapterHost {
     @Override
     public Session actAs(String principal, Client client) {
         return node.open(currentLoop(), principal, client);
+    }
+
+    @Override
+    public Session actFor(Connection connection, String principal, Client client) {
+        Session session = actAs(principal, client);
+        Node.chargeTo(session, connection.memory());
+        return session;
     }
 
     @Override

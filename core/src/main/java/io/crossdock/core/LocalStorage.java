@@ -9,6 +9,7 @@ import io.crossdock.core.disk.FreeSpace;
 import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.journal.LocalJournal;
 import io.crossdock.core.journal.Workers;
+import io.crossdock.core.memory.MemoryBudget;
 import io.crossdock.core.shard.Storage;
 import java.io.IOException;
 import java.util.List;
@@ -36,7 +37,8 @@ final class LocalStorage {
     private final Map<String, Workers> workersByName = new ConcurrentHashMap<>();
     private final Storage storage;
 
-    LocalStorage(Settings settings, DataFolder folder, MessageCodec messages, Codecs codecs) throws IOException {
+    LocalStorage(Settings settings, DataFolder folder, MemoryBudget memory, MessageCodec messages, Codecs codecs)
+            throws IOException {
         Disk disk = folder.disk();
         Pressure pressure = new Pressure();
         FreeSpace space = new FreeSpace(
@@ -49,6 +51,7 @@ final class LocalStorage {
                 name -> workersByName.computeIfAbsent(name, this::newWorkers),
                 space,
                 pressure,
+                memory,
                 messages,
                 codecs,
                 (cacheBytes > 0

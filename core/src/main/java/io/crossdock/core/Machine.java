@@ -3,6 +3,7 @@ package io.crossdock.core;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Codecs;
+import io.crossdock.api.Quantities;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
@@ -10,6 +11,7 @@ import io.crossdock.core.codec.MessageCodec;
 import io.crossdock.core.disk.DataFolder;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.EventLoop;
+import io.crossdock.core.memory.MemoryBudget;
 import io.crossdock.core.net.Listeners;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.session.Node;
@@ -30,15 +32,19 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What a broker has for as long as it runs: its settings, data folder, threads and loops. A single node is served by one
  * {@link Front}, and a node of a cluster by a new one each time that it joins. Its methods block.
  */
 public final class Machine implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
     private static final int CLUSTER_SHARDS = 6;
 
     private final Settings settings;
+    private final MemoryBudget memory;
     private final DataFolder folder;
     private final Vertx vertx;
     private final List<EventLoop> loops;
@@ -55,6 +61,8 @@ public final class Machine implements Closeable {
     Machine(Settings settings, Declarations declarations) throws IOException {
         this.declarations = declarations;
         this.settings = settings;
+        memory = new MemoryBudget(settings, BrokerSettings.heap(settings));
+        logLargestMessage();
         int cores = Runtime.getRuntime().availableProcessors();
         int shards = settings.get(BrokerSettings.SHARDS);
         int usualShards = isClustered() ? CLUSTER_SHARDS : Math.max(2, Math.min(8, cores));
@@ -73,6 +81,23 @@ public final class Machine implements Closeable {
             folder.close();
             throw refusal;
         }
+    }
+
+    private void logLargestMessage() {
+        int largestBytes = BrokerSettings.limits(settings).messageBytes();
+        if (largestBytes < settings.get(BrokerSettings.MESSAGE_SIZE)) {
+            LOG.info(
+                    "The largest message is {}: limits.messageSize is {}, but the heap is only {} MiB",
+                    Quantities.size(largestBytes),
+                    Quantities.size(settings.get(BrokerSettings.MESSAGE_SIZE)),
+                    BrokerSettings.heap(settings).sizeBytes() >> 20);
+        } else {
+            LOG.info("The largest message is {}", Quantities.size(largestBytes));
+        }
+    }
+
+    MemoryBudget memory() {
+        return memory;
     }
 
     Secrets secrets() {
@@ -111,6 +136,7 @@ public final class Machine implements Closeable {
             storage = new LocalStorage(
                     settings,
                     folder,
+                    memory,
                     new MessageCodec(adapters.stream()
                             .flatMap(adapter -> adapter.formats().stream())
                             .toList()),
@@ -126,7 +152,9 @@ public final class Machine implements Closeable {
         return new Node.Options(
                 folder.format().shards(),
                 BrokerSettings.limits(settings),
-                BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE),
+                Math.min(
+                        BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE),
+                        memory.transactions.limitBytes()),
                 settings.get(BrokerSettings.AUTO_CREATE),
                 new Permissions(settings),
                 settings);
@@ -155,7 +183,7 @@ public final class Machine implements Closeable {
     /** Until it serves, the HTTP port answers that the node is alive, and tells why it is not ready. */
     public synchronized void waitToServe(Supplier<String> why) {
         closeWaitingRoom();
-        Listeners listeners = new Listeners(vertx, loops, settings, () -> true, secrets.tls());
+        Listeners listeners = new Listeners(vertx, loops, settings, memory, () -> true, secrets.tls());
         waitingRoom = listeners;
         listeners.serveWaiting(why);
         listeners.open(bound);

@@ -1,7 +1,11 @@
 package io.crossdock.cli;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -11,13 +15,15 @@ import picocli.CommandLine.Parameters;
 /** The verbs of {@code connection}. */
 @Command(name = "connection", description = "List and close connections, and see why they ended.")
 final class ConnectionCommands {
+    private static final double MIB = 1 << 20;
+
     private final Shell shell;
 
     ConnectionCommands(Shell shell) {
         this.shell = shell;
     }
 
-    @Command(name = "list", description = "List the connections of every node, oldest first.")
+    @Command(name = "list", description = "List the connections of every node, oldest first, and the memory budget.")
     void list(
             @Parameters(
                             arity = "0..1",
@@ -31,13 +37,25 @@ final class ConnectionCommands {
                             defaultValue = "1000",
                             description = "At most this many, up to the default of 1000.")
                     int count,
+            @Option(names = "--by-memory", description = "Those that hold most memory first.") boolean byMemory,
             @Mixin Verb verb) {
         Dialog dialog = verb.open(shell);
-        Doc page = dialog.get("/v1/connections?limit=" + count + RestClient.parameter("match", match));
+        Doc page = dialog.get("/v1/connections?limit=" + count + (byMemory ? "&order=memory" : "")
+                + RestClient.parameter("match", match));
         dialog.list(
                 page.children("connections"),
                 "no connection was found",
-                new Table("ID", "NODE", "PROTOCOL", "NAME", "USER", "ADDRESS", "SINCE", "SUBSCRIPTIONS", "UNSENT"),
+                new Table(
+                        "ID",
+                        "NODE",
+                        "PROTOCOL",
+                        "NAME",
+                        "USER",
+                        "ADDRESS",
+                        "SINCE",
+                        "SUBSCRIPTIONS",
+                        "UNSENT",
+                        "MEMORY"),
                 each -> {
                     Doc client = each.child("client");
                     return List.of(
@@ -49,11 +67,32 @@ final class ConnectionCommands {
                             client.text("remoteAddress"),
                             Words.ago(each.text("connectedAt")),
                             each.number("subscriptions"),
-                            each.number("unsentBytes"));
+                            each.number("unsentBytes"),
+                            each.number("memoryBytes"));
                 });
+        if (!verb.json) {
+            noteBudget(page.children("memory"));
+        }
         if (page.number("total") > count) {
             shell.note("these are " + count + " of " + page.number("total") + "; give a TEXT to narrow them");
         }
+    }
+
+    /** One line for each node. */
+    private void noteBudget(List<Doc> parts) {
+        Map<Long, List<String>> byNode = new TreeMap<>();
+        for (Doc part : parts) {
+            long waiting = part.number("waiting");
+            byNode.computeIfAbsent(part.number("node"), unused -> new ArrayList<>())
+                    .add(String.format(
+                                    Locale.ROOT,
+                                    "%s %.1f of %.0f",
+                                    part.text("part"),
+                                    part.number("usedBytes") / MIB,
+                                    part.number("limitBytes") / MIB)
+                            + (waiting == 0 ? "" : " (" + waiting + " waiting)"));
+        }
+        byNode.forEach((node, used) -> shell.note("memory of node " + node + ", in MiB: " + String.join(", ", used)));
     }
 
     @Command(name = "closed", description = "List the latest disconnects, with their reasons.")

@@ -97,6 +97,8 @@ final class Channel {
                 publishing.publish(publication);
                 return DONE;
             }));
+            // Only now, so that the memory budget never sees it as gone while it is still here.
+            publication.abandon();
         }
     }
 

@@ -188,13 +188,15 @@ final class ClientConnection implements ConnectionHandler {
     /** Counts commands that wait in a channel; a negative size takes them off again. */
     void addWaiting(long sizeBytes) {
         waitingBytes += sizeBytes;
+        connection.memory().holdInput(sizeBytes);
         pace();
     }
 
     /** Counts the memory of messages whose last frame has not come. */
     void addArriving(long sizeBytes) {
         arrivingBytes += sizeBytes;
-        if (sizeBytes > 0 && arrivingBytes > Math.max(32 << 20, 2L * limits.messageBytes())) {
+        connection.memory().holdInput(sizeBytes);
+        if (sizeBytes > 0 && arrivingBytes > Math.max(4 << 20, 2L * limits.messageBytes())) {
             throw ReplyCode.RESOURCE_ERROR.error(
                     "the unfinished messages of all channels are over twice limits.messageSize");
         }
@@ -255,6 +257,11 @@ final class ClientConnection implements ConnectionHandler {
     @Override
     public void revoked(Refusal why) {
         fail(ReplyCode.CONNECTION_FORCED.error(why.detail()), null);
+    }
+
+    @Override
+    public void evicted(Refusal why) {
+        fail(ReplyCode.RESOURCE_ERROR.error(why.detail()), null);
     }
 
     @Override

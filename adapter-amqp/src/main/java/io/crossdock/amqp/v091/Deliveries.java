@@ -3,6 +3,7 @@ package io.crossdock.amqp.v091;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Deliveries {
     private static final Settlement REJECT = Settlement.reject("");
 
-    private record Held(Subscriber subscriber, Delivery delivery, Message message) {}
+    private record Held(Subscriber subscriber, Delivery delivery, Message message, Memory.Charge charge) {}
 
     private final Channel channel;
     private final TreeMap<Long, Unacked> unacked = new TreeMap<>();
@@ -64,7 +65,11 @@ final class Deliveries {
         if (held.isEmpty() && hasRoom()) {
             deliver(subscriber, delivery, message);
         } else {
-            held.add(new Held(subscriber, delivery, message));
+            held.add(new Held(
+                    subscriber,
+                    delivery,
+                    message,
+                    channel.owner.connection.memory().holdOutput(message, message.sizeBytes())));
         }
         if (!channel.owner.connection.isWritable() || !held.isEmpty()) {
             subscriber.topUp(channelLimit, true);
@@ -190,6 +195,7 @@ final class Deliveries {
         held.removeIf(waiting -> {
             boolean its = waiting.subscriber().equals(subscriber);
             if (its) {
+                waiting.charge().release();
                 waiting.delivery().settle(Settlement.RELEASE);
                 subscriber.settled();
             }
@@ -202,6 +208,7 @@ final class Deliveries {
         while (!held.isEmpty() && hasRoom()) {
             Held next = held.remove();
             deliver(next.subscriber(), next.delivery(), next.message());
+            next.charge().release();
         }
         topUpSoon();
     }

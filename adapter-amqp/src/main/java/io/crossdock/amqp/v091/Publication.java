@@ -32,6 +32,7 @@ final class Publication {
     private BasicProperties properties = BasicProperties.NONE;
     private Map<String, @Nullable Object> headers = Map.of();
     private byte[] original = new byte[0];
+    private int arrivedBytes;
     private int filled;
     private int total = -1;
 
@@ -55,9 +56,7 @@ final class Publication {
         } else {
             readBody(payload);
         }
-        if (filled == total) {
-            abandon();
-        }
+
         return filled == total;
     }
 
@@ -113,12 +112,14 @@ final class Publication {
     private void grow(byte[] larger) {
         int added = larger.length - original.length;
         original = larger;
+        arrivedBytes += added;
         channel.owner.addArriving(added);
     }
 
     /** It no longer counts as arriving. */
     void abandon() {
-        channel.owner.addArriving(-original.length);
+        channel.owner.addArriving(-arrivedBytes);
+        arrivedBytes = 0;
     }
 
     int sizeBytes() {

@@ -140,7 +140,10 @@ final class AmqpConnection implements ConnectionHandler {
         String clientId = Objects.requireNonNullElse(open.getContainerId(), "");
         login.setClientName(clientId);
         Session broker = shared.host()
-                .actAs(login.principal(), new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
+                .actFor(
+                        transport,
+                        login.principal(),
+                        new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
         boolean jms = open.getProperties() != null
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
         // The session of the login closes the connection, and this one with it.
@@ -314,6 +317,11 @@ final class AmqpConnection implements ConnectionHandler {
     @Override
     public void revoked(Refusal why) {
         close(AmqpError.UNAUTHORIZED_ACCESS, why.detail());
+    }
+
+    @Override
+    public void evicted(Refusal why) {
+        close(AmqpError.RESOURCE_LIMIT_EXCEEDED, why.detail());
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
@@ -33,7 +34,15 @@ import org.jspecify.annotations.Nullable;
 final class ConsumerLink extends AmqpLink implements Receiver {
     private static final Symbol TRANSACTION_ID = Symbol.valueOf("txn-id");
 
-    private record Waiting(Delivery delivery, ProtonBuffer bytes) {}
+    /** A body of this size goes in frames of its own, so that it need not be copied behind its header. */
+    private static final int LARGE_BYTES = 16 << 10;
+
+    private record Waiting(Delivery delivery, @Nullable ProtonBuffer head, ProtonBuffer bytes, Memory.Charge charge) {
+        void giveBack() {
+            charge.release();
+            delivery.settle(Settlement.RELEASE);
+        }
+    }
 
     private final AmqpSession session;
     private final Sender sender;
@@ -109,7 +118,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
     }
 
     private void enqueue(Delivery delivery, Message message) {
-        byte[] bytes;
+        OutboundMessage.Encoded bytes;
         try {
             bytes = OutboundMessage.encode(
                     message,
@@ -122,14 +131,25 @@ final class ConsumerLink extends AmqpLink implements Receiver {
             delivery.settle(Settlement.reject("cannot be converted to AMQP 1.0: " + refusal.detail()));
             return;
         }
-        if (bytes.length > maxMessageBytes) {
+        if (bytes.sizeBytes() > maxMessageBytes) {
             delivery.settle(Settlement.FAIL);
             fail(Errors.of(
                     LinkError.MESSAGE_SIZE_EXCEEDED,
-                    "the next message has " + bytes.length + " bytes, more than the link's max-message-size"));
+                    "the next message has " + bytes.sizeBytes() + " bytes, more than the link's max-message-size"));
+        } else if (bytes.head().length == 0 || bytes.sizeBytes() < LARGE_BYTES) {
+            byte[] whole = bytes.joined();
+            waiting.add(new Waiting(delivery, null, ProtonByteArrayBufferAllocator.wrapped(whole), hold(whole)));
         } else {
-            waiting.add(new Waiting(delivery, ProtonByteArrayBufferAllocator.wrapped(bytes)));
+            waiting.add(new Waiting(
+                    delivery,
+                    ProtonByteArrayBufferAllocator.wrapped(bytes.head()),
+                    ProtonByteArrayBufferAllocator.wrapped(bytes.shared()).advanceReadOffset(bytes.from()),
+                    hold(bytes.shared())));
         }
+    }
+
+    private Memory.Charge hold(byte[] bytes) {
+        return peer.broker().memory().holdOutput(bytes, bytes.length);
     }
 
     @Override
@@ -178,9 +198,13 @@ final class ConsumerLink extends AmqpLink implements Receiver {
                 transfer.setLinkedResource(new SentDelivery(this, id, next.delivery(), transfer));
             }
         }
+        if (next.head() != null && next.head().isReadable()) {
+            transfer.streamBytes(next.head(), false);
+            return;
+        }
         transfer.writeBytes(next.bytes());
         if (!transfer.isPartial()) {
-            waiting.removeFirst();
+            waiting.removeFirst().charge().release();
             deliveryCount++;
             if (presettled) {
                 next.delivery().settle(Settlement.ACCEPT);
@@ -207,7 +231,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         int keep = Math.max(sender.getCredit(), sender.current() == null ? 0 : 1);
         // A browser or a log would not send again what is given back, so that waits for new credit.
         while (waiting.size() > keep && feed.takesMessages()) {
-            waiting.removeLast().delivery().settle(Settlement.RELEASE);
+            waiting.removeLast().giveBack();
         }
         long wanted = Math.max(0, sender.getCredit() - waiting.size());
         if (granted > wanted) {
@@ -295,7 +319,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
     Future<Void> disconnect(Ending ending) {
         session.forget(this);
         rememberUndecided();
-        waiting.forEach(unsent -> unsent.delivery().settle(Settlement.RELEASE));
+        waiting.forEach(Waiting::giveBack);
         waiting.clear();
         if (mayStillBeAccepted(ending)) {
             Settlement leftovers = defaultOutcome == null || defaultOutcome.equals(Settlement.FAIL)

@@ -125,13 +125,16 @@ abstract class IncomingLink extends AmqpLink {
                 return;
             }
             message = AmqpFormat.join(parts);
-            dropParts();
         }
         unsettled++;
         if (delivery.getMessageFormat() == 0) {
             received(delivery, message);
         } else {
             refuse(delivery, Errors.of(AmqpError.NOT_IMPLEMENTED, "the only message-format is 0"));
+        }
+        // Only now, so that the memory budget never sees the message as gone while it is still here.
+        if (!parts.isEmpty()) {
+            dropParts();
         }
     }
 

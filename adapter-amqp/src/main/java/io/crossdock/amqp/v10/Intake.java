@@ -1,6 +1,7 @@
 package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Limits;
+import io.crossdock.api.Memory;
 
 /**
  * Bounds the memory that one connection's incoming messages take. Link credit counts messages and cannot be taken back
@@ -10,18 +11,21 @@ final class Intake {
     private static final long MAX_UNCONFIRMED_BYTES = 32 << 20;
 
     private final long maxPartialBytes;
+    private final Memory memory;
     private final Runnable fullnessChanged;
     private long partialBytes;
     private long unconfirmedBytes;
 
-    Intake(Limits limits, Runnable fullnessChanged) {
-        this.maxPartialBytes = Math.max(MAX_UNCONFIRMED_BYTES, 2L * limits.messageBytes());
+    Intake(Limits limits, Memory memory, Runnable fullnessChanged) {
+        this.memory = memory;
+        this.maxPartialBytes = Math.max(4 << 20, 2L * limits.messageBytes());
         this.fullnessChanged = fullnessChanged;
     }
 
     /** Counts bytes of messages that are still arriving, and returns whether all of those are within the bound. */
     boolean addPartial(long sizeBytes) {
         partialBytes += sizeBytes;
+        memory.holdInput(sizeBytes);
         return partialBytes <= maxPartialBytes;
     }
 

@@ -22,10 +22,28 @@ import org.jspecify.annotations.Nullable;
 final class OutboundMessage {
     private static final long MAX_TTL_MILLIS = 0xffff_ffffL;
 
+    /** What differs for each delivery, and the rest of an array that all receivers of the message share. */
+    record Encoded(byte[] head, byte[] shared, int from) {
+        int sizeBytes() {
+            return head.length + shared.length - from;
+        }
+
+        byte[] joined() {
+            if (head.length == 0 && from == 0) {
+                return shared;
+            }
+            byte[] all = Arrays.copyOf(head, sizeBytes());
+            System.arraycopy(shared, from, all, head.length, shared.length - from);
+            return all;
+        }
+    }
+
+    private static final byte[] NOTHING = {};
+
     private OutboundMessage() {}
 
     /** Throws a refusal if the message cannot be converted. */
-    static byte[] encode(Message message, Delivery delivery, AmqpFormat format, boolean jms, long nowMillis) {
+    static Encoded encode(Message message, Delivery delivery, AmqpFormat format, boolean jms, long nowMillis) {
         byte[] original = message.original(format);
         Sections sections = new Sections(original != null ? original : Conversion.toAmqp(message, jms));
         if (jms && original != null && message.expiresAtMillis() == 0) {
@@ -63,10 +81,11 @@ final class OutboundMessage {
     static byte[] forBridge(Message message, AmqpFormat format, long nowMillis) {
         byte[] original = message.original(format);
         Sections sections = new Sections(original != null ? original : Conversion.toAmqp(message, false));
-        return encode(message, sections, 0, message.annotations(), Map.of(), true, nowMillis);
+        return encode(message, sections, 0, message.annotations(), Map.of(), true, nowMillis)
+                .joined();
     }
 
-    private static byte[] encode(
+    private static Encoded encode(
             Message message,
             Sections sections,
             int deliveryCount,
@@ -81,7 +100,7 @@ final class OutboundMessage {
                 && !hasTtl
                 && facts.isEmpty()
                 && !sections.has(Sections.DELIVERY_ANNOTATIONS)) {
-            return sections.bytes();
+            return new Encoded(NOTHING, sections.bytes(), 0);
         }
 
         Header rewritten = new Header()
@@ -95,21 +114,21 @@ final class OutboundMessage {
         SectionWriter out = new SectionWriter();
         out.write(rewritten);
         if (facts.isEmpty()) {
-            return out.finish(sections.bytes(), sections.start(Sections.MESSAGE_ANNOTATIONS));
+            return new Encoded(out.finish(NOTHING, 0), sections.bytes(), sections.start(Sections.MESSAGE_ANNOTATIONS));
         }
         Map<String, @Nullable Object> annotations = new LinkedHashMap<>();
         facts.forEach(fact -> annotations.put("x-opt-" + fact.name(), fact.value()));
         annotations.putAll(ofStream);
         out.writeMap(Sections.MESSAGE_ANNOTATIONS, sections, annotations);
         if (!jms) {
-            return out.finish(sections.bytes(), sections.start(Sections.PROPERTIES));
+            return new Encoded(out.finish(NOTHING, 0), sections.bytes(), sections.start(Sections.PROPERTIES));
         }
 
         Map<String, @Nullable Object> properties = new LinkedHashMap<>();
         facts.forEach(fact -> properties.put(fact.name(), Conversion.simple(fact.value(), true)));
         out.copy(sections, Sections.PROPERTIES);
         out.writeMap(Sections.APPLICATION_PROPERTIES, sections, properties);
-        return out.finish(sections.bytes(), sections.start(Sections.BODY));
+        return new Encoded(out.finish(NOTHING, 0), sections.bytes(), sections.start(Sections.BODY));
     }
 
     /** Where RabbitMQ's clients look for a record's place and origin. */

@@ -24,7 +24,7 @@ record Peer(
                 connection,
                 broker,
                 jms,
-                new Intake(shared.host().limits(), connection::updateReading),
+                new Intake(shared.host().limits(), broker.memory(), connection::updateReading),
                 new Transactions(broker),
                 new JmsTemporaries(broker));
     }

@@ -21,7 +21,9 @@
  *   deepest: (Depth & {name: string})[]}} Overview
  * @typedef {{kind: "send" | "route" | "deliver", from: string, to: string, protocol: string, rate: number}} Flow
  * @typedef {{address: string, count: number, lastAt: string, client: Party}} Unmatched
- * @typedef {{client: Party, connectedAt: string, tls: boolean, subscriptions: number, unsentBytes: number, blocked: boolean}} Connection
+ * @typedef {{client: Party, connectedAt: string, tls: boolean, subscriptions: number, unsentBytes: number,
+ *   blocked: boolean, memoryBytes: number, waitsForMemory: boolean}} Connection
+ * @typedef {{node: number, part: string, usedBytes: number, limitBytes: number, waiting: number}} MemoryUse
  * @typedef {{at: string, client: Party, cause: string, reason: string}} Disconnect
  * @typedef {{address?: string, client?: Party, via?: string}} Receiver
  * @typedef {{address: string, refusal?: string, notes: string[], omittedTargets: number,

@@ -7,6 +7,8 @@ import io.crossdock.cluster.net.Line;
 import io.crossdock.cluster.net.Network;
 import io.crossdock.cluster.net.Threads;
 import io.crossdock.cluster.net.Wire;
+import io.crossdock.core.codec.SharingBuffer;
+import io.crossdock.core.memory.Pool;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -32,17 +34,28 @@ final class Channel {
     final long presence;
     private final long ownPresence;
     private final Wire wire;
+    private final Pool memory;
+    private final java.util.function.Consumer<String> broken;
     private final java.util.function.Consumer<Packet> receiver;
     private final Object receiving = new Object();
     private final ArrayDeque<ByteBuf> waiting = new ArrayDeque<>();
     private @Nullable ByteBuf spare;
+    private long waitingBytes;
     private long lastSent;
     private long lastReceived;
     private volatile long confirmedAtMillis = Threads.nowMillis();
     private volatile boolean closed;
 
-    /** The receiver runs on the channel's thread. */
-    Channel(Directory.Member other, long ownPresence, Wire wire, java.util.function.Consumer<Packet> receiver) {
+    /** The receiver runs on the channel's thread. {@code broken} hears why a packet was lost, after which none follows. */
+    Channel(
+            Directory.Member other,
+            long ownPresence,
+            Wire wire,
+            Pool memory,
+            java.util.function.Consumer<Packet> receiver,
+            java.util.function.Consumer<String> broken) {
+        this.memory = memory;
+        this.broken = broken;
         this.node = other.id();
         this.presence = other.presence();
         this.ownPresence = ownPresence;
@@ -60,14 +73,32 @@ final class Channel {
             chunk = begin();
             notifyAll();
         }
+        if (Packet.bodyBytes(packet) >= SharingBuffer.LARGE_BYTES) {
+            chunk = SharingBuffer.after(waiting.removeLast());
+            waiting.add(chunk);
+        }
         int start = chunk.writerIndex();
         try {
             wire.write(chunk.writeInt(0), packet);
             chunk.setInt(start, chunk.writerIndex() - start - Integer.BYTES);
-        } catch (RuntimeException bug) {
-            chunk.writerIndex(start);
-            throw bug;
+            charge(chunk.writerIndex() - start);
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            lose("cannot write a packet for node " + node, failure);
         }
+    }
+
+    private synchronized void charge(long sizeBytes) {
+        if (!closed) {
+            waitingBytes += sizeBytes;
+            memory.add(sizeBytes);
+        }
+    }
+
+    /** Both ends count on every packet arriving, so going on without one could confirm what was never stored. */
+    private void lose(String what, Throwable cause) {
+        LOG.error("The link has failed: {}", what, cause);
+        close();
+        broken.accept(what);
     }
 
     private ByteBuf begin() {
@@ -79,7 +110,12 @@ final class Channel {
 
     /** An empty one if all is quiet, which shows whether the other can be reached. */
     private synchronized ByteBuf next(@Nullable ByteBuf confirmed) throws InterruptedException {
-        spare = confirmed != null && confirmed.capacity() <= 2 * CHUNK_BYTES ? confirmed : null;
+        if (confirmed != null) {
+            charge((long) Long.BYTES - confirmed.writerIndex());
+        }
+        spare = confirmed != null && !(confirmed instanceof SharingBuffer) && confirmed.capacity() <= 2 * CHUNK_BYTES
+                ? confirmed
+                : null;
         if (waiting.isEmpty() && !closed) {
             waitForWork();
         }
@@ -105,7 +141,7 @@ final class Channel {
                             .putLong(presence)
                             .array());
                     while (!closed) {
-                        line.send(chunk.array(), chunk.writerIndex());
+                        line.send(chunk);
                         line.receive();
                         confirmedAtMillis = Threads.nowMillis();
                         chunk = next(chunk);
@@ -127,20 +163,22 @@ final class Channel {
             synchronized (receiving) {
                 if (chunk.readLong() == lastReceived + 1 && !closed) {
                     lastReceived++;
-                    while (chunk.isReadable()) {
+                    while (chunk.isReadable() && !closed) {
                         take(chunk.readSlice(chunk.readInt()));
                     }
                 }
             }
-            line.send(CONFIRMED);
+            if (!closed) {
+                line.send(CONFIRMED);
+            }
         }
     }
 
     private void take(ByteBuf packet) {
         try {
             receiver.accept((Packet) requireNonNull(wire.read(packet)));
-        } catch (RuntimeException bug) {
-            LOG.error("Cannot take a packet from node {}", node, bug);
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            lose("cannot take a packet from node " + node, failure);
         }
     }
 
@@ -149,6 +187,7 @@ final class Channel {
     }
 
     synchronized void close() {
+        charge(-waitingBytes);
         closed = true;
         waiting.clear();
         notifyAll();

@@ -141,6 +141,11 @@ final class Desk implements Office<Shard> {
             }
 
             @Override
+            public void starved(int sizeBytes) {
+                reply(shard, to, new Packet.Starved(ask.shard(), ask.epoch(), ask.loop(), consumerId, sizeBytes));
+            }
+
+            @Override
             public void ended(Refusal why) {
                 reply(shard, to, new Packet.Ended(ask.shard(), ask.epoch(), ask.loop(), consumerId, why));
             }

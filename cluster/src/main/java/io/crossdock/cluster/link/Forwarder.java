@@ -145,6 +145,8 @@ final class Forwarder {
             finish(answer.sequence(), answer.value(), answer.refusal());
         } else if (packet instanceof Packet.Deliver delivery) {
             holdings.deliver(delivery);
+        } else if (packet instanceof Packet.Starved starved) {
+            holdings.starved(starved.consumerId(), starved.sizeBytes());
         } else if (packet instanceof Packet.Ended end) {
             holdings.end(end.consumerId(), end.why());
         }

@@ -70,6 +70,13 @@ final class Holdings {
         }
     }
 
+    void starved(long consumerId, int sizeBytes) {
+        Holder holder = consumers.get(consumerId);
+        if (holder != null) {
+            holder.outlet.starved(sizeBytes);
+        }
+    }
+
     void end(long consumerId, Refusal why) {
         Holder holder = consumers.get(consumerId);
         if (holder != null) {

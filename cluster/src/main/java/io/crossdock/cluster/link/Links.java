@@ -7,6 +7,7 @@ import io.crossdock.cluster.net.Network;
 import io.crossdock.cluster.net.Threads;
 import io.crossdock.cluster.net.Wire;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.memory.Pool;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
@@ -30,13 +31,24 @@ final class Links {
     private final Wire wire;
     private final Network network;
     private final int timeoutMillis;
+    private final Pool memory;
+    private final java.util.function.Consumer<String> broken;
     private final BiConsumer<Long, Packet> receiver;
     private final Map<Long, Calling> calls = new ConcurrentHashMap<>();
     private final AtomicLong lastCall = new AtomicLong();
     private volatile Map<Long, Channel> channels = Map.of();
 
     /** The receiver takes the sender's presence, on any thread. */
-    Links(long self, Wire wire, Network network, int timeoutMillis, BiConsumer<Long, Packet> receiver) {
+    Links(
+            long self,
+            Wire wire,
+            Network network,
+            int timeoutMillis,
+            Pool memory,
+            BiConsumer<Long, Packet> receiver,
+            java.util.function.Consumer<String> broken) {
+        this.memory = memory;
+        this.broken = broken;
         this.self = self;
         this.wire = wire;
         this.network = network;
@@ -55,7 +67,7 @@ final class Links {
 
     /** The greeting runs before anything else can be sent there. */
     synchronized void open(Directory.Member other, java.util.function.Consumer<Channel> greeting) {
-        Channel channel = new Channel(other, self, wire, packet -> receive(other.presence(), packet));
+        Channel channel = new Channel(other, self, wire, memory, packet -> receive(other.presence(), packet), broken);
         greeting.accept(channel);
         Map<Long, Channel> next = new HashMap<>(channels);
         next.put(other.presence(), channel);

@@ -14,6 +14,14 @@ import org.jspecify.annotations.Nullable;
 
 /** What one presence sends another. Packets arrive once and in order, for as long as both count. */
 public sealed interface Packet {
+    /** The size of the message that it carries, if it is of a kind that can be sent to many. */
+    static int bodyBytes(Packet packet) {
+        if (packet instanceof Deliver delivery) {
+            return delivery.message().sizeBytes();
+        }
+        return packet instanceof Live live ? live.message().sizeBytes() : 0;
+    }
+
     /** The sender has begun a spell of leading a shard. */
     record Leads(int shard, long epoch) implements Packet {}
 
@@ -48,6 +56,8 @@ public sealed interface Packet {
 
     record Deliver(int shard, long epoch, int loop, long consumerId, Handover handover, Message message)
             implements ToCaller {}
+
+    record Starved(int shard, long epoch, int loop, long consumerId, int sizeBytes) implements ToCaller {}
 
     record Ended(int shard, long epoch, int loop, long consumerId, Refusal why) implements ToCaller {}
 

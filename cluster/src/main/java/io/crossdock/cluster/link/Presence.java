@@ -87,7 +87,13 @@ public final class Presence implements Peers, Cluster, Arbiter {
         loops = List.copyOf(machine.loops());
         first = loops.get(0);
         links = new Links(
-                number, new Wire(SCHEMA, storage.messages()), network, member.control.timeoutMillis(), this::receive);
+                number,
+                new Wire(SCHEMA, storage.messages()),
+                network,
+                member.control.timeoutMillis(),
+                storage.memory().output,
+                this::receive,
+                why -> first.execute(() -> end(why)));
         versions = new Versions(first, catalog);
         proposer = new Proposer(first, catalog, member, links, versions);
         bids = new Bids(links);
@@ -257,7 +263,9 @@ public final class Presence implements Peers, Cluster, Arbiter {
             return stewardship.holder(find.name());
         } else if (errand instanceof Packet.CatchUp catchUp) {
             // Twice, since a live message may cross from one loop to another.
-            return catchUp.retained() ? retainedHere() : passEveryLoop().compose(once -> passEveryLoop());
+            return catchUp.retained()
+                    ? retainedHere()
+                    : passEveryLoop().compose(once -> passEveryLoop()).compose(twice -> node.roomForPeers(first));
         }
         return Future.succeededFuture();
     }

@@ -1,5 +1,7 @@
 package io.crossdock.cluster.net;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
@@ -38,15 +40,16 @@ public final class Line implements Closeable {
     }
 
     public void send(byte[] frame) throws IOException {
-        send(frame, frame.length);
+        send(Unpooled.wrappedBuffer(frame));
     }
 
-    public void send(byte[] frame, int length) throws IOException {
+    public void send(ByteBuf frame) throws IOException {
+        int length = frame.writerIndex();
         try {
             writingSinceNanos = System.nanoTime();
             out.writeInt(length);
             for (int done = 0; done < length; done += STEP_BYTES) {
-                out.write(frame, done, Math.min(STEP_BYTES, length - done));
+                frame.getBytes(done, out, Math.min(STEP_BYTES, length - done));
                 writingSinceNanos = System.nanoTime();
             }
             out.flush();

@@ -35,6 +35,7 @@ public final class Replication implements Closeable {
     public static final String FOLDER = "raft";
 
     private static final Logger LOG = LoggerFactory.getLogger(Replication.class);
+    private static final long MIN_SEGMENT_BYTES = 1 << 20;
     private static final long MAX_SEGMENT_BYTES = 8 << 20;
 
     public final Group<CatalogReplica> definitions;
@@ -61,7 +62,8 @@ public final class Replication implements Closeable {
         long keepLogBytes = machine.settings().get(ClusterSettings.CATCH_UP_LOG);
         lines = new RaftLines(network, (int) (3 * electionMillis));
         Files.createDirectories(root.resolve(FOLDER), OwnerOnly.folder(root));
-        RaftProperties properties = properties(electionMillis, keepLogBytes);
+        RaftProperties properties = properties(
+                electionMillis, keepLogBytes, machine.folder().format().shards() + 1);
         // The server would open every group that it finds, and hide those that fail; so it is first shown none.
         RaftServerConfigKeys.setStorageDir(
                 properties, List.of(root.resolve(FOLDER).resolve("none").toFile()));
@@ -90,7 +92,7 @@ public final class Replication implements Closeable {
         network.serve(Network.Purpose.COPY, line -> Copying.serve(line, groups));
     }
 
-    private static RaftProperties properties(long electionMillis, long keepLogBytes) {
+    private static RaftProperties properties(long electionMillis, long keepLogBytes, int groups) {
         RaftProperties all = new RaftProperties();
         RaftConfigKeys.Rpc.setType(all, new RaftLines.Type());
         RaftServerConfigKeys.Rpc.setTimeoutMin(all, millis(electionMillis));
@@ -107,11 +109,16 @@ public final class Replication implements Closeable {
 
         // Entries that only record the commit index would double the syncs.
         RaftServerConfigKeys.Log.setLogMetadataEnabled(all, false);
-        long segmentBytes = Math.max(Entries.PIECE_BYTES + (1 << 20), Math.min(MAX_SEGMENT_BYTES, keepLogBytes / 4));
+        // Each group keeps its open segment and two more in the heap, and together they get an eighth of that.
+        long affordableBytes = Math.max(MIN_SEGMENT_BYTES, Runtime.getRuntime().maxMemory() / 8 / groups / 3);
+        long segmentBytes = Math.min(
+                affordableBytes,
+                Math.max(Entries.PIECE_BYTES + (1 << 20), Math.min(MAX_SEGMENT_BYTES, keepLogBytes / 4)));
         RaftServerConfigKeys.Log.setSegmentSizeMax(all, SizeInBytes.valueOf(segmentBytes));
         RaftServerConfigKeys.Log.setSegmentCacheNumMax(all, 2);
-        RaftServerConfigKeys.Log.setSegmentCacheSizeMax(all, SizeInBytes.valueOf(2 * MAX_SEGMENT_BYTES));
-        RaftServerConfigKeys.Log.setPreallocatedSize(all, SizeInBytes.valueOf(1 << 20));
+        RaftServerConfigKeys.Log.setSegmentCacheSizeMax(
+                all, SizeInBytes.valueOf(2 * Math.min(MAX_SEGMENT_BYTES, affordableBytes)));
+        RaftServerConfigKeys.Log.setPreallocatedSize(all, SizeInBytes.valueOf(MIN_SEGMENT_BYTES));
         RaftServerConfigKeys.Log.Appender.setBufferByteLimit(all, SizeInBytes.valueOf(Entries.PIECE_BYTES + 4_096));
         RaftServerConfigKeys.Log.setWriteBufferSize(all, SizeInBytes.valueOf(Entries.PIECE_BYTES + 8_192));
         RaftServerConfigKeys.Log.setPurgeUptoSnapshotIndex(all, true);

@@ -24,7 +24,11 @@ class ForwarderTest {
     private final List<Packet.Ask> asked = new ArrayList<>();
     private final StepLoop loop = new StepLoop();
     private final Forwarder forwarder = new Forwarder(
-            0, 0, loop, new Links(SELF, null, null, 0, (from, packet) -> asked.add((Packet.Ask) packet)), () -> 0);
+            0,
+            0,
+            loop,
+            new Links(SELF, null, null, 0, null, (from, packet) -> asked.add((Packet.Ask) packet), why -> {}),
+            () -> 0);
     private Future<Void> drained;
 
     @BeforeEach

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -65,7 +66,9 @@ public final class Binary {
 
     public static void writeBytes(ByteBuf out, byte @Nullable [] bytes) {
         writeNumber(out, bytes == null ? 0 : bytes.length + 1L);
-        if (bytes != null) {
+        if (bytes != null && bytes.length >= SharingBuffer.LARGE_BYTES) {
+            SharingBuffer.append(out, Unpooled.wrappedBuffer(bytes));
+        } else if (bytes != null) {
             out.writeBytes(bytes);
         }
     }
@@ -117,7 +120,9 @@ public final class Binary {
 
     public static int checksum(ByteBuf bytes, int index, int length) {
         CRC32C crc = new CRC32C();
-        crc.update(bytes.nioBuffer(index, length));
+        for (ByteBuffer part : bytes.nioBuffers(index, length)) {
+            crc.update(part);
+        }
         return (int) crc.getValue();
     }
 

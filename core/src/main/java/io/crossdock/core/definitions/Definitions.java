@@ -44,6 +44,7 @@ public final class Definitions {
     private final DefinitionLog log;
     private final Placement placement;
     private final Permissions permissions;
+    private final DefinitionWeights weights;
     /** The owner of each queue and log that is being stored under a limit. */
     private final List<Owner> creating = new ArrayList<>();
 
@@ -52,7 +53,14 @@ public final class Definitions {
     /** Has a change decided again, since another node's came first. */
     private final Refusal overtaken = new Refusal(Reason.BUSY, "another node changed it first");
 
-    public Definitions(Loop loop, Catalog catalog, DefinitionLog log, Placement placement, Permissions permissions) {
+    public Definitions(
+            Loop loop,
+            Catalog catalog,
+            DefinitionLog log,
+            Placement placement,
+            Permissions permissions,
+            DefinitionWeights weights) {
+        this.weights = weights;
         this.permissions = permissions;
         this.loop = loop;
         this.catalog = catalog;
@@ -298,8 +306,9 @@ public final class Definitions {
                         >= listener.destinations()) {
             throw listener.reached(Reason.FULL, ListenerSettings::maxDestinations);
         }
+        Future<Boolean> created = commit(address, change, true);
         creating.add(owner);
-        return commit(address, change, true).andThen(done -> creating.remove(owner));
+        return created.andThen(done -> creating.remove(owner));
     }
 
     private long owned(Predicate<Owner> by) {
@@ -350,7 +359,8 @@ public final class Definitions {
     }
 
     private Future<Boolean> commit(Object key, DefinitionChange change, boolean answer) {
-        Future<Boolean> committed = log.commit(key.toString(), change).andThen(done -> changing.remove(key));
+        Future<Boolean> committed =
+                weights.admit(change, () -> log.commit(key.toString(), change)).andThen(done -> changing.remove(key));
         if (!committed.isComplete()) {
             changing.put(key, committed);
         }

@@ -1,6 +1,7 @@
 package io.crossdock.core.journal;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -20,15 +21,20 @@ record Frames(long salt) {
         return (HEADER_BYTES + batchBytes + ALIGNMENT - 1) & -ALIGNMENT;
     }
 
-    void write(ByteBuf out, long position, long syncedPosition, ByteBuf batch) {
+    /** A small batch is copied into the scratch buffer, so that its frame is one write. */
+    ByteBuf frame(ByteBuf scratch, long position, long syncedPosition, ByteBuf batch, boolean copy) {
         int length = batch.readableBytes();
-        out.clear()
+        int paddingBytes = sizeBytes(length) - HEADER_BYTES - length;
+        scratch.clear()
                 .writeLong(position)
                 .writeLong(syncedPosition)
                 .writeInt(length)
                 .writeInt(0);
-        out.writeBytes(batch, batch.readerIndex(), length).writeZero(sizeBytes(length) - HEADER_BYTES - length);
-        out.setInt(HEADER_BYTES - 4, checksum(out, 0, length));
+        ByteBuf out = copy
+                ? scratch.writeBytes(batch, batch.readerIndex(), length).writeZero(paddingBytes)
+                : Unpooled.wrappedBuffer(
+                        scratch.slice(), batch.slice(), Unpooled.wrappedBuffer(new byte[paddingBytes]));
+        return out.setInt(HEADER_BYTES - 4, checksum(out, 0, length));
     }
 
     /** Whether a frame was at least begun here. */
@@ -55,7 +61,9 @@ record Frames(long salt) {
         CRC32C crc = new CRC32C();
         crc.update(ByteBuffer.allocate(Long.BYTES).putLong(0, salt));
         crc.update(file.nioBuffer(index, HEADER_BYTES - 4));
-        crc.update(file.nioBuffer(index + HEADER_BYTES, length));
+        for (ByteBuffer part : file.nioBuffers(index + HEADER_BYTES, length)) {
+            crc.update(part);
+        }
         return (int) crc.getValue();
     }
 }

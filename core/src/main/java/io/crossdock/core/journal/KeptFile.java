@@ -25,7 +25,11 @@ final class KeptFile {
     }
 
     static ByteBuf encode(List<Extent> extents, List<ByteBuf> records) {
-        ByteBuf out = Unpooled.buffer().writeInt(extents.size());
+        int sizeBytes = 8
+                + extents.stream()
+                        .mapToInt(extent -> ROW_BYTES + extent.sizeBytes())
+                        .sum();
+        ByteBuf out = Unpooled.buffer(sizeBytes).writeInt(extents.size());
         extents.forEach(extent -> out.writeLong(extent.position()).writeInt(extent.sizeBytes()));
         out.writeInt(Binary.checksum(out, 0, out.writerIndex()));
         records.forEach(out::writeBytes);

@@ -3,6 +3,8 @@ package io.crossdock.core.journal;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Refusal;
+import io.crossdock.core.codec.SharingBuffer;
+import io.crossdock.core.memory.Heap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
@@ -25,6 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class Ledger<R extends JournalRecord> {
     private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
     private static final int MAX_BATCH_BYTES = 1 << 20;
+    private static final long MAX_SPARE_BYTES = Heap.idleBufferBytes();
 
     /** Hears that all earlier records are applied, or why they never will be. */
     @FunctionalInterface
@@ -33,7 +36,7 @@ public final class Ledger<R extends JournalRecord> {
     }
 
     private final class Batch {
-        final ByteBuf bytes = spareBuffers.isEmpty() ? Unpooled.buffer(4_096) : spareBuffers.pop();
+        ByteBuf bytes = spareBuffers.isEmpty() ? Unpooled.buffer(4_096) : spareBuffers.pop();
         final List<R> records = new ArrayList<>();
         final List<Waiter> waiters = new ArrayList<>();
         int promisedBytes;
@@ -73,6 +76,14 @@ public final class Ledger<R extends JournalRecord> {
             Records.write(batch.bytes, record);
             batch.records.add(record);
             batch.deletesFiles |= record.deletesFiles();
+        }
+    }
+
+    /** Says how large the body of the next record is, so that a large one is not copied. */
+    public void expect(int bodyBytes) {
+        if (bodyBytes >= SharingBuffer.LARGE_BYTES && failure == null) {
+            Batch batch = open();
+            batch.bytes = SharingBuffer.after(batch.bytes);
         }
     }
 
@@ -197,7 +208,9 @@ public final class Ledger<R extends JournalRecord> {
             return;
         }
         Batch batch = cut.remove();
-        if (batch.bytes.capacity() <= 4 * MAX_BATCH_BYTES && spareBuffers.size() < 2) {
+        if (!(batch.bytes instanceof SharingBuffer)
+                && batch.bytes.capacity() <= MAX_SPARE_BYTES
+                && spareBuffers.size() < 2) {
             spareBuffers.push(batch.bytes.clear());
         }
         writing = false;

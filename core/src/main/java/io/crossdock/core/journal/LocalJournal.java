@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 /** A journal in one folder. Appends run on the writer; checkpoints and trims come from one other thread. */
 public final class LocalJournal implements Journal {
     private static final long FIRST_REGION = 1;
+    /** Copying a region takes up to twice its size in memory, so the journals of a process take turns. */
+    private static final Object COPYING = new Object();
 
     private final JournalFolder folder;
     private final Frames frames;
@@ -166,16 +168,8 @@ public final class LocalJournal implements Journal {
     public void trim(long region, List<Extent> keep) throws IOException {
         long oldBytes = requireNonNull(sealedBytes.get(region));
         if (!keep.isEmpty()) {
-            ByteBuf kept = copy(keep);
-            files.writeLock().lock();
-            try {
-                folder.disk().replace(folder.path(), JournalFolder.name(region, JournalFolder.KEPT), kept);
-                sealedBytes.put(region, (long) kept.readableBytes());
-                if (keptRegions.add(region)) {
-                    spares.recycle(folder.file(region, JournalFolder.SEGMENT), oldBytes);
-                }
-            } finally {
-                files.writeLock().unlock();
+            synchronized (COPYING) {
+                keep(region, keep, oldBytes);
             }
             return;
         }
@@ -188,6 +182,20 @@ public final class LocalJournal implements Journal {
             }
             sealedBytes.remove(region);
             fileRegions.remove(region);
+        } finally {
+            files.writeLock().unlock();
+        }
+    }
+
+    private void keep(long region, List<Extent> records, long oldBytes) throws IOException {
+        ByteBuf kept = copy(records);
+        files.writeLock().lock();
+        try {
+            folder.disk().replace(folder.path(), JournalFolder.name(region, JournalFolder.KEPT), kept);
+            sealedBytes.put(region, (long) kept.readableBytes());
+            if (keptRegions.add(region)) {
+                spares.recycle(folder.file(region, JournalFolder.SEGMENT), oldBytes);
+            }
         } finally {
             files.writeLock().unlock();
         }

@@ -3,10 +3,12 @@ package io.crossdock.core.journal;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.core.disk.DiskFile;
+import io.crossdock.core.memory.Heap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  * is larger than a region. A segment is synced before the next one gets a frame.
  */
 final class SegmentWriter implements Closeable {
-    private static final int MAX_IDLE_BUFFER_BYTES = 4 << 20;
+    private static final long MAX_COPIED_BYTES = Heap.idleBufferBytes() / 2;
 
     private final JournalFolder folder;
     private final Frames frames;
     private final Spares spares;
     private final Consumer<Journal.Span> sealed;
-    private ByteBuf frame = Unpooled.buffer();
+    private final ByteBuf scratch = Unpooled.buffer();
     private @Nullable DiskFile file;
     private long region;
     private long endPosition;
@@ -66,11 +68,12 @@ final class SegmentWriter implements Closeable {
             target = roll(target);
         }
         long position = nextFramePosition;
-        frames.write(frame, position, syncedPosition, batch);
-        try {
-            target.write(position - folder.start(region), frame.nioBuffer());
-        } finally {
-            frame = frame.capacity() > MAX_IDLE_BUFFER_BYTES ? Unpooled.buffer() : frame;
+        long offset = position - folder.start(region);
+        for (ByteBuffer part : frames.frame(scratch, position, syncedPosition, batch, sizeBytes <= MAX_COPIED_BYTES)
+                .nioBuffers()) {
+            int partBytes = part.remaining();
+            target.write(offset, part);
+            offset += partBytes;
         }
         endPosition = position + sizeBytes;
         nextFramePosition = endPosition;

@@ -1,6 +1,7 @@
 package io.crossdock.core.log;
 
 import io.crossdock.core.codec.Binary;
+import io.crossdock.core.codec.SharingBuffer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 
@@ -25,6 +26,10 @@ final class BatchBuilder {
         Binary.writeSigned(
                 prefix.clear().writeByte(captured ? RecordWalk.CAPTURED : 0), timestampMillis - baseTimestampMillis);
         Binary.writeSigned(prefix, count);
+        if (fields.length >= SharingBuffer.LARGE_BYTES) {
+            // Netty would round a large buffer up by as much as 4 MiB.
+            out.capacity(out.writerIndex() + Long.BYTES + prefix.readableBytes() + fields.length);
+        }
         Binary.writeSigned(out, (long) prefix.readableBytes() + fields.length);
         out.writeBytes(prefix).writeBytes(fields);
         return count++;

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Decides whether every reader could read a client's batch, and mends its header. Any thread may use it. */
-public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
+public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes, int inflatedBytes) {
     private static final int MAX_QUICK_BYTES = 1 << 20;
 
     /** Of the records that have a timestamp; -1 stands for none. */
@@ -24,6 +24,11 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
     public static boolean isSlow(byte[] bytes) {
         return bytes.length > MAX_QUICK_BYTES
                 || (bytes.length > RecordBatch.HEADER_BYTES && view(bytes).has(RecordBatch.CODEC));
+    }
+
+    /** The same rules, for a check that has only this much memory to inflate into. */
+    public BatchCheck within(int memoryBytes) {
+        return new BatchCheck(policy, codecs, messageBytes, Math.min(inflatedBytes, memoryBytes));
     }
 
     private static RecordBatch view(byte[] bytes) {
@@ -55,7 +60,7 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
         }
         RecordWalk records;
         try {
-            records = batch.records(codecs, messageBytes);
+            records = batch.records(codecs, inflatedBytes);
         } catch (Refusal refusal) {
             return refuse(refusal.reason() == Reason.TOO_LARGE ? Verdict.TOO_LARGE : Verdict.CORRUPT, refusal.detail());
         }
@@ -74,7 +79,7 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes) {
     /** The records of a batch that has passed {@link #check}. */
     public List<Message> messages(byte[] bytes, Address.Log log) {
         List<Message> messages = new ArrayList<>();
-        RecordWalk records = view(bytes).records(codecs, messageBytes);
+        RecordWalk records = view(bytes).records(codecs, inflatedBytes);
         while (records.next()) {
             messages.add(RecordFields.decode(records.fields(), log, records.timestampMillis()));
         }

@@ -8,7 +8,7 @@ import java.io.IOException;
 
 /** Walks the batches of a segment file through a window, so that small ones do not cost a read each. */
 final class BatchReader {
-    private static final int WINDOW_BYTES = 128 << 10;
+    static final int WINDOW_BYTES = 128 << 10;
 
     private final DiskFile file;
     private final String path;

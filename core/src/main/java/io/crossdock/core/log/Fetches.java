@@ -6,6 +6,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.disk.Corruption;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.memory.BoundedRead;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
@@ -33,29 +34,37 @@ final class Fetches {
         this.partitions = partitions;
     }
 
+    /** What is left of a fetch's two limits. */
+    private record Left(int wantedBytes, int memoryBytes) {
+        Left after(Slice slice) {
+            return new Left(wantedBytes - slice.sizeBytes(), memoryBytes - slice.sizeBytes());
+        }
+    }
+
     /** One partition after another, until {@code maxBytes} is used up. */
-    Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes) {
+    Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes, int memoryBytes) {
         Promise<List<Slice>> done = Promise.promise();
-        fetchRest(wanted, committedOnly, Math.max(1, maxBytes), new ArrayList<>(wanted.size()), done);
+        Left all = new Left(Math.max(1, Math.min(maxBytes, memoryBytes)), memoryBytes);
+        fetchRest(wanted, committedOnly, all, new ArrayList<>(wanted.size()), done);
         return done.future();
     }
 
     private void fetchRest(
-            List<Wanted> wanted, boolean committedOnly, int maxBytes, List<Slice> slices, Promise<List<Slice>> done) {
-        int leftBytes = maxBytes;
+            List<Wanted> wanted, boolean committedOnly, Left atFirst, List<Slice> slices, Promise<List<Slice>> done) {
+        Left left = atFirst;
         while (slices.size() < wanted.size()) {
-            int budgetBytes = leftBytes;
-            Future<Slice> next = Calls.attempt(() -> fetch(wanted.get(slices.size()), committedOnly, budgetBytes))
+            Left budget = left;
+            Future<Slice> next = Calls.attempt(() -> fetch(wanted.get(slices.size()), committedOnly, budget))
                     .otherwise(Fetches::failed);
             if (!next.isComplete()) {
                 next.onSuccess(slice -> {
                     slices.add(slice);
-                    fetchRest(wanted, committedOnly, budgetBytes - slice.sizeBytes(), slices, done);
+                    fetchRest(wanted, committedOnly, budget.after(slice), slices, done);
                 });
                 return;
             }
             slices.add(next.result());
-            leftBytes -= next.result().sizeBytes();
+            left = left.after(next.result());
         }
         done.complete(slices);
     }
@@ -67,7 +76,7 @@ final class Fetches {
         return Slice.refused(Refusal.from(failure));
     }
 
-    private Future<Slice> fetch(Wanted wanted, boolean committedOnly, int budgetBytes) {
+    private Future<Slice> fetch(Wanted wanted, boolean committedOnly, Left budget) {
         Partition partition = partitions.apply(wanted.partition());
         Bounds bounds = partition.bounds();
         long from = wanted.offset();
@@ -77,12 +86,14 @@ final class Fetches {
             return Future.succeededFuture(new Slice(outside, bounds, List.of(), List.of()));
         }
         Collection<RecordBatch> cached = recent.from(wanted.partition(), from);
-        if (from >= end || budgetBytes <= 0) {
+        if (from >= end || budget.wantedBytes() <= 0) {
             return Future.succeededFuture(Slice.empty(bounds));
         }
         Segment segment = partition.segmentOf(from);
-        Gathering gathering =
-                new Gathering(Math.min(end, segment.nextOffset()), Math.min(budgetBytes, wanted.maxBytes()));
+        Gathering gathering = new Gathering(
+                Math.min(end, segment.nextOffset()),
+                Math.min(budget.wantedBytes(), wanted.maxBytes()),
+                budget.memoryBytes());
         // Taken now, since compaction may drop these together with their records while the file is read.
         AbortedRanges aborted =
                 committedOnly ? partition.producers.aborted(from, gathering.endOffset) : new AbortedRanges();
@@ -103,22 +114,29 @@ final class Fetches {
                         : fetch(
                                 new Wanted(wanted.partition(), segment.nextOffset(), wanted.maxBytes()),
                                 committedOnly,
-                                budgetBytes));
+                                budget));
     }
 
     private static final class Gathering {
         private final List<ByteBuffer> buffers = new ArrayList<>();
         private final long endOffset;
+        private final int memoryBytes;
         private long leftBytes;
+        private boolean tooLarge;
         private long nextOffset;
 
-        Gathering(long endOffset, int maxBytes) {
+        Gathering(long endOffset, int maxBytes, int memoryBytes) {
+            this.memoryBytes = memoryBytes;
             this.endOffset = endOffset;
             this.leftBytes = maxBytes;
         }
 
         boolean wants(RecordBatch header) {
-            return header.baseOffset() < endOffset && (buffers.isEmpty() || header.sizeBytes() <= leftBytes);
+            if (header.baseOffset() >= endOffset) {
+                return false;
+            }
+            tooLarge = buffers.isEmpty() && header.sizeBytes() > memoryBytes;
+            return buffers.isEmpty() ? !tooLarge : header.sizeBytes() <= leftBytes;
         }
 
         void add(RecordBatch batch) {
@@ -139,11 +157,17 @@ final class Fetches {
                     throw damage;
                 }
             }
-            return !buffers.isEmpty();
+            if (buffers.stream().mapToLong(ByteBuffer::remaining).sum() < BatchReader.WINDOW_BYTES / 2) {
+                // A few small batches would keep the whole window of the file in memory, for each partition.
+                buffers.replaceAll(batch ->
+                        ByteBuffer.allocate(batch.remaining()).put(batch).flip());
+            }
+            return !buffers.isEmpty() || tooLarge;
         }
 
         Slice slice(Bounds bounds, AbortedRanges aborted) {
-            return new Slice(null, bounds, buffers, aborted.startingBefore(nextOffset));
+            return new Slice(
+                    tooLarge ? BoundedRead.tooSmall() : null, bounds, buffers, aborted.startingBefore(nextOffset));
         }
     }
 }

@@ -1,12 +1,14 @@
 package io.crossdock.core.log;
 
+import io.crossdock.core.memory.Heap;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 
 /** The latest offset of each key, by 128 bits of its SHA-256, in a table of bounded size. One thread uses it. */
 final class LatestOffsets {
-    private static final int MAX_SLOTS = 1 << 20;
+    /** 24 MiB of table, or less in a small heap, where compaction then takes more passes. */
+    private static final long MAX_SLOTS = Long.highestOneBit(Heap.idleBufferBytes() / 4);
 
     /** Two for the hash, and the offset plus one, so that zero marks a free slot. */
     private static final int LONGS_PER_SLOT = 3;

@@ -1,6 +1,7 @@
 package io.crossdock.core.log;
 
 import io.crossdock.core.codec.Binary;
+import io.crossdock.core.codec.SharingBuffer;
 import io.crossdock.core.journal.JournalRecord;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -42,7 +43,7 @@ public sealed interface LogChange extends JournalRecord {
             Binary.writeNumber(out, nowMillis);
             Binary.writeNumber(out, segmentBytes);
             Binary.writeNumber(out, segmentMillis);
-            out.writeBytes(batch, 0, batch.writerIndex());
+            SharingBuffer.append(out, batch.slice(0, batch.writerIndex()));
         }
     }
 

@@ -179,6 +179,7 @@ public final class LogLeader {
     private void write(PartitionId partition, RecordBatch batch) {
         LogPolicy policy = policy(partition);
         long nowMillis = loop.nowMillis();
+        ledger.expect(batch.sizeBytes());
         ledger.append(new LogChange.Appended(
                 partition, nowMillis, policy.segmentBytes(), policy.segmentMillis(), batch.bytes()));
         long producerId = batch.producerId();
@@ -216,12 +217,13 @@ public final class LogLeader {
         watches.cancel(key);
     }
 
-    public Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes) {
-        return fetches.fetch(wanted, committedOnly, maxBytes);
+    public Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes, int memoryBytes) {
+        return fetches.fetch(wanted, committedOnly, maxBytes, memoryBytes);
     }
 
-    public Future<LogPage> read(long logId, LogQuery query, long fromOffset, int maxRecords) {
-        return reads.read(partition(new PartitionId(logId, query.partition())), query, fromOffset, maxRecords);
+    public Future<LogPage> read(long logId, LogQuery query, long fromOffset, int maxRecords, int memoryBytes) {
+        return reads.read(
+                partition(new PartitionId(logId, query.partition())), query, fromOffset, maxRecords, memoryBytes);
     }
 
     /** A start past the end is the last stable offset, so that the reader gets every transaction that commits later. */

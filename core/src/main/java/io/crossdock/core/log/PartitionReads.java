@@ -7,8 +7,11 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogRecord;
 import io.crossdock.api.Message;
 import io.crossdock.api.Partitions.TimedOffset;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.core.memory.BoundedRead;
 import io.crossdock.core.selector.Selector;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
@@ -64,7 +67,7 @@ final class PartitionReads {
     }
 
     /** Shows only committed records. Starts at the partition's beginning if retention has passed the offset. */
-    Future<LogPage> read(Partition partition, LogQuery query, long fromOffset, int maxRecords) {
+    Future<LogPage> read(Partition partition, LogQuery query, long fromOffset, int maxRecords, int memoryBytes) {
         long from = Math.max(fromOffset, partition.startOffset);
         long stableOffset = partition.stableOffset();
         if (from >= stableOffset) {
@@ -75,16 +78,33 @@ final class PartitionReads {
         long end = Math.min(stableOffset, segment.nextOffset());
         AbortedRanges aborted = partition.producers.aborted(from, end);
         return files.read(segment, index -> index.placeOfOffset(from), batches -> {
-            PageBuilder page = new PageBuilder(query, from, maxRecords);
+            PageBuilder page = new PageBuilder(query, from, maxRecords, Math.min(MAX_READ_BYTES, memoryBytes / 4));
             batches.skipTo(from);
             while (batches.hasNext() && batches.peek().baseOffset() < end) {
-                RecordBatch batch = batches.take(batches.peek());
-                if (!(aborted.hides(batch) ? page.pass(batch) : page.add(batch.storedRecords(codecs)))) {
+                if (!addNext(batches, page, aborted, memoryBytes)) {
                     return new LogPage(page.records, page.nextOffset, stableOffset);
                 }
             }
             return new LogPage(page.records, end, stableOffset);
         });
+    }
+
+    /** A batch and the records that are copied from it share the memory, so it gets half. */
+    private boolean addNext(BatchReader batches, PageBuilder page, AbortedRanges aborted, int memoryBytes)
+            throws IOException {
+        int maxBytes = memoryBytes / 2;
+        try {
+            if (batches.peek().sizeBytes() > maxBytes) {
+                throw BoundedRead.tooSmall();
+            }
+            RecordBatch batch = batches.take(batches.peek());
+            return aborted.hides(batch) ? page.pass(batch) : page.add(batch.records(codecs, maxBytes));
+        } catch (Refusal refusal) {
+            if (refusal.reason() == Reason.TOO_LARGE && page.scannedBytes > 0) {
+                return false;
+            }
+            throw refusal;
+        }
     }
 
     /** Its methods answer whether the page has room for more. */
@@ -94,10 +114,12 @@ final class PartitionReads {
         private final Address.Log log;
         private final @Nullable Selector selector;
         private final int maxRecords;
+        private final int maxBytes;
         private long scannedBytes;
         long nextOffset;
 
-        PageBuilder(LogQuery query, long from, int maxRecords) {
+        PageBuilder(LogQuery query, long from, int maxRecords, int maxBytes) {
+            this.maxBytes = maxBytes;
             this.query = query;
             this.log = new Address.Log(query.log());
             this.selector = Selector.parseStored(query.selector());
@@ -134,7 +156,7 @@ final class PartitionReads {
         }
 
         private boolean hasRoom() {
-            return records.size() < maxRecords && scannedBytes < MAX_READ_BYTES;
+            return records.size() < maxRecords && scannedBytes < maxBytes;
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.crossdock.core.log;
 
+import io.crossdock.core.memory.Heap;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.HashMap;
@@ -10,7 +11,7 @@ import java.util.TreeMap;
 
 /** The newest batches of the partitions that clients fetch, so that one who keeps up causes no file read. */
 final class RecentBatches {
-    private static final long MAX_BYTES = 8 << 20;
+    private static final long MAX_BYTES = 2 * Heap.idleBufferBytes();
     private static final int OVERHEAD_BYTES = 128;
 
     private final Map<PartitionId, NavigableMap<Long, RecordBatch>> byPartition = new HashMap<>();

@@ -13,6 +13,7 @@ import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.journal.OpenFile;
 import io.crossdock.core.journal.Workers;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.memory.Heap;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.Closeable;
@@ -43,7 +44,7 @@ import org.slf4j.LoggerFactory;
 public final class SegmentFiles implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentFiles.class);
     private static final int MAX_OPEN_FILES = 256;
-    private static final long MAX_UNWRITTEN_BYTES = 64 << 20;
+    private static final long MAX_UNWRITTEN_BYTES = 16 * Heap.idleBufferBytes();
 
     private static final int MAX_GATHERED_BYTES = 256 << 10;
 

@@ -1,6 +1,7 @@
 package io.crossdock.core.metrics;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.MemoryUse;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Session;
 import io.crossdock.core.BrokerSettings;
@@ -70,6 +71,7 @@ public record Metrics(
                     gates.forEach(gate -> add(out, gate));
                     node.traffic().forEach(traffic -> add(out, traffic));
                     host.counters().forEach((name, count) -> add(out, name, count));
+                    addMemory(out);
                     addMachine(out);
                     return out.print() + Jvm.REGISTRY.scrape();
                 }));
@@ -149,6 +151,27 @@ public record Metrics(
         } else {
             out.counter("events", "What the broker and its adapters count.", count, "event", name);
         }
+    }
+
+    private void addMemory(Scrape out) {
+        for (MemoryUse part : node.memory().use(0)) {
+            out.gauge("memory.used.bytes", "Memory that is held for clients.", part.usedBytes(), "part", part.part());
+            out.gauge("memory.limit.bytes", "The budget for it.", part.limitBytes(), "part", part.part());
+            out.gauge(
+                    "memory.waiting",
+                    "Reads and deliveries that wait for memory.",
+                    part.waiting(),
+                    "part",
+                    part.part());
+        }
+        node.memory()
+                .heldByListener()
+                .forEach((listener, heldBytes) -> out.gauge(
+                        "memory.held.bytes",
+                        "Input and output of the clients that hold much.",
+                        heldBytes,
+                        "listener",
+                        listener));
     }
 
     private void addMachine(Scrape out) throws IOException {

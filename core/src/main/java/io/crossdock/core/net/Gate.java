@@ -17,6 +17,7 @@ import io.netty.handler.ipfilter.IpFilterRuleType;
 import io.netty.handler.ipfilter.IpSubnetFilterRule;
 import io.netty.util.AttributeKey;
 import io.netty.util.NetUtil;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
@@ -40,6 +41,7 @@ public final class Gate {
         STOPPING,
         REVOKED,
         LIMIT,
+        MEMORY,
         IDLE,
         NO_LOGIN,
         REFUSED;
@@ -143,6 +145,18 @@ public final class Gate {
         // Past Vert.x's handler, which would wait for unsent output.
         ChannelHandlerContext first = channel.pipeline().firstContext();
         (first != null ? first : channel).close();
+    }
+
+    /** Records why output was lost, and returns that. Anything but a client that has gone is the broker's own failure. */
+    static String writeFailure(Channel channel, Throwable cause) {
+        if (cause instanceof IOException) {
+            explain(channel, CLOSED_BY_CLIENT, Cause.CLIENT);
+            return CLOSED_BY_CLIENT;
+        }
+        String reason = "the broker could not write to it: " + cause;
+        LOG.error("Closing the connection from {}: {}", remoteAddress(channel), reason);
+        explain(channel, reason, cause instanceof OutOfMemoryError ? Cause.MEMORY : Cause.REFUSED);
+        return reason;
     }
 
     /** The first reason stands. */

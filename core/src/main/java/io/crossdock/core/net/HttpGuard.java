@@ -1,8 +1,10 @@
 package io.crossdock.core.net;
 
 import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
 import io.crossdock.core.loop.Alarm;
-import io.crossdock.core.security.Budget;
+import io.crossdock.core.memory.Allowance;
+import io.crossdock.core.memory.ClientMemory;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
@@ -10,8 +12,10 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.AttributeKey;
 import io.netty.util.ReferenceCountUtil;
 
 /**
@@ -19,12 +23,15 @@ import io.netty.util.ReferenceCountUtil;
  * that is whole the client is a stranger. This sits behind the decoder, and its meter before it.
  */
 final class HttpGuard extends ChannelDuplexHandler {
+    private static final AttributeKey<ClientMemory> ACCOUNT = AttributeKey.valueOf(HttpGuard.class, "account");
+
     private final Gate gate;
     private final Transport transport;
     private final Channel channel;
     private final Loop loop;
     private final long idleMillis;
-    private final Budget.Share memory;
+    private final Allowance memory;
+    private final ClientMemory account;
     private final Alarm alarm;
     private final Meter meter = new Meter();
     private long deadlineMillis;
@@ -43,13 +50,17 @@ final class HttpGuard extends ChannelDuplexHandler {
         this.loop = loop;
         this.idleMillis = idleMillis;
         memory = transport.newPreLoginShare();
+        account = transport.memory.open(loop, gate.name(), this::evict);
         alarm = new Alarm(loop, this::check);
     }
 
     /** Takes the context of Vert.x's handler. */
     static void install(Gate gate, Transport transport, ChannelHandlerContext vertx, Loop loop, long idleMillis) {
         HttpGuard guard = new HttpGuard(gate, transport, vertx.channel(), loop, idleMillis);
-        vertx.pipeline().addFirst(guard.meter).addBefore(vertx.name(), null, guard);
+        String decoder = vertx.pipeline().context(HttpRequestDecoder.class).name();
+        vertx.pipeline().addBefore(decoder, null, guard.meter).addBefore(vertx.name(), null, guard);
+        vertx.channel().attr(ACCOUNT).set(guard.account);
+        vertx.channel().config().setRecvByteBufAllocator(transport.readSizes);
         guard.allow(transport.loginTimeoutMillis);
     }
 
@@ -59,6 +70,15 @@ final class HttpGuard extends ChannelDuplexHandler {
         if (guard != null) {
             channel.pipeline().remove(guard.meter).remove(guard);
         }
+    }
+
+    static ClientMemory accountOf(Channel channel) {
+        return channel.attr(ACCOUNT).get();
+    }
+
+    private void evict(Refusal why) {
+        Gate.explain(channel, why.detail(), Gate.Cause.MEMORY);
+        Gate.drop(channel, why.detail());
     }
 
     private void allow(long millis) {
@@ -132,6 +152,7 @@ final class HttpGuard extends ChannelDuplexHandler {
     public void handlerRemoved(ChannelHandlerContext context) {
         alarm.cancel();
         memory.hold(0);
+        account.close();
     }
 
     private final class Meter extends ChannelDuplexHandler {
@@ -139,6 +160,7 @@ final class HttpGuard extends ChannelDuplexHandler {
         public void channelRead(ChannelHandlerContext context, Object message) {
             int sizeBytes = message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
             gate.receivedBytes.add(sizeBytes);
+            account.input().moved(sizeBytes);
             if (lingering) {
                 ReferenceCountUtil.release(message);
                 return;
@@ -157,8 +179,17 @@ final class HttpGuard extends ChannelDuplexHandler {
 
         @Override
         public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
-            gate.sentBytes.add(message instanceof ByteBuf bytes ? bytes.readableBytes() : 0);
-            context.write(message, promise);
+            int sizeBytes = message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
+            gate.sentBytes.add(sizeBytes);
+            account.output().addUnsent(sizeBytes);
+            context.write(message, promise.unvoid().addListener(written -> {
+                account.output().addUnsent(-sizeBytes);
+                account.output().moved(sizeBytes);
+                if (!written.isSuccess() && channel.isActive()) {
+                    // The client would read the next bytes as the rest of this response.
+                    Gate.drop(channel, Gate.writeFailure(channel, written.cause()));
+                }
+            }));
         }
     }
 }

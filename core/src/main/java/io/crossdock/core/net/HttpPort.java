@@ -6,6 +6,7 @@ import io.crossdock.api.Limits;
 import io.crossdock.api.Values;
 import io.crossdock.core.loop.TurnLoop;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
@@ -76,7 +77,7 @@ final class HttpPort {
                         .toList());
     }
 
-    void connected(HttpConnection connection, TurnLoop loop, long idleMillis) {
+    void connected(HttpConnection connection, @Nullable Tls tls, TurnLoop loop, long idleMillis) {
         ChannelHandlerContext vertx = ((ConnectionBase) connection).channelHandlerContext();
         if (gate.proxied && connection.remoteAddress() != null) {
             vertx.channel()
@@ -88,8 +89,16 @@ final class HttpPort {
                 vertx.channel(),
                 String.valueOf(failure.getMessage()),
                 Gate.Cause.of(String.valueOf(failure.getMessage()), true)));
-        if (gate.admit(vertx.channel())) {
-            HttpGuard.install(gate, transport, vertx, loop, idleMillis);
+        if (!gate.admit(vertx.channel())) {
+            return;
+        }
+        Runnable guard = () -> HttpGuard.install(gate, transport, vertx, loop, idleMillis);
+        if (tls == null) {
+            guard.run();
+        } else {
+            // Vert.x's own TLS would begin every handshake at once.
+            String decoder = vertx.pipeline().context(HttpRequestDecoder.class).name();
+            Preamble.secure(vertx.channel(), decoder, tls, loop, transport, guard);
         }
     }
 

@@ -17,14 +17,16 @@ import io.crossdock.core.StartupFailure;
 import io.crossdock.core.loop.Blocking;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.EventLoop;
+import io.crossdock.core.memory.ClientMemory;
+import io.crossdock.core.memory.MemoryBudget;
 import io.crossdock.core.security.WatchedFiles;
 import io.crossdock.core.watch.Disconnects;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServer;
-import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.impl.ConnectionBase;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -72,6 +74,7 @@ public final class Listeners {
             Vertx vertx,
             List<EventLoop> loops,
             Settings settings,
+            MemoryBudget memory,
             BooleanSupplier loginsRequired,
             @Nullable WatchedFiles<Tls> tls) {
         this.tls = tls;
@@ -79,7 +82,7 @@ public final class Listeners {
         this.loops = loops;
         this.settings = settings;
         this.loginsRequired = loginsRequired;
-        transport = new Transport(settings);
+        transport = new Transport(settings, memory);
         tcp = new TcpPorts(vertx, loops, transport);
         servers.add(tcp::close);
         List<String> hosts = new ArrayList<>(settings.get(BrokerSettings.HTTP_HOSTS));
@@ -152,12 +155,11 @@ public final class Listeners {
         int actual = port;
         for (EventLoop loop : loops) {
             actual = Blocking.on(loop, () -> {
-                HttpServerOptions options = http.options(BrokerSettings.limits(settings));
-                HttpServer server =
-                        secure == null ? vertx.createHttpServer(options) : secureServer(options, secure, loop);
+                HttpServer server = vertx.createHttpServer(http.options(BrokerSettings.limits(settings)));
                 servers.add(server::close);
                 return server.requestHandler(http.handler(loop))
-                        .connectionHandler(connection -> http.connected(connection, loop, idleMillis))
+                        .connectionHandler(connection ->
+                                http.connected(connection, secure == null ? null : secure.current(), loop, idleMillis))
                         .exceptionHandler(beforeAnyRequest -> {})
                         .invalidRequestHandler(HttpPort::refuseMalformed)
                         .listen(port == 0 ? anyPort : port, address.getHostAddress())
@@ -165,17 +167,6 @@ public final class Listeners {
             });
         }
         return actual;
-    }
-
-    private HttpServer secureServer(HttpServerOptions options, WatchedFiles<Tls> secure, Loop loop) {
-        HttpServer server = vertx.createHttpServer(secure.current().secure(options));
-        Handler<Tls> reload = latest -> loop.execute(() -> server.updateSSLOptions(latest.options(), true));
-        secure.watchers().add(reload);
-        servers.add(() -> {
-            secure.watchers().remove(reload);
-            return Future.succeededFuture();
-        });
-        return server;
     }
 
     private InetAddress checkedAddress(ListenerSettings listener) {
@@ -233,6 +224,17 @@ public final class Listeners {
     /** Names the client when its connection ends. */
     public static void identify(Connection connection, Supplier<Party> party) {
         ((NettyConnection) connection).identify(party);
+    }
+
+    /** Keeps the connection's time for logging in from running out while the broker checks its credentials. */
+    public static <T> Future<T> whileChecking(Connection connection, Future<T> check) {
+        ((NettyConnection) connection).awaitBroker(check);
+        return check;
+    }
+
+    /** The account of the connection that a request came by. */
+    public static ClientMemory memoryOf(HttpServerRequest request) {
+        return HttpGuard.accountOf(((ConnectionBase) request.connection()).channel());
     }
 
     /** Closes the connection of a user who has lost a right. */

@@ -2,19 +2,22 @@ package io.crossdock.core.net;
 
 import io.crossdock.api.Connection;
 import io.crossdock.api.Loop;
-import io.crossdock.core.security.Budget;
+import io.crossdock.core.memory.Allowance;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
+import io.vertx.core.Future;
 
 /** Bounds the bytes and the time before a login. It is first in the pipeline, so no decoder can gather more. */
 final class LoginGuard extends ChannelInboundHandlerAdapter {
     private final Connection connection;
     private final ChannelPipeline pipeline;
-    private final Loop.Timer timeout;
+
     private final int limitBytes;
-    private final Budget.Share memory;
+    private final Allowance memory;
+    private Loop.Timer timeout;
+    private long deadlineMillis;
     private long readBytes;
     private boolean removed;
 
@@ -23,12 +26,32 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
         this.pipeline = pipeline;
         this.limitBytes = transport.preLoginBytes;
         this.memory = transport.newPreLoginShare();
-        this.timeout = connection
-                .loop()
-                .schedule(
-                        transport.loginTimeoutMillis,
-                        () -> connection.close("it did not log in within limits.loginTimeout"));
+
+        deadlineMillis = connection.loop().steadyMillis() + transport.loginTimeoutMillis;
+        timeout = closeAfter(connection, transport.loginTimeoutMillis);
         pipeline.addFirst(this);
+    }
+
+    private static Loop.Timer closeAfter(Connection connection, long delayMillis) {
+        return connection
+                .loop()
+                .schedule(delayMillis, () -> connection.close("it did not log in within limits.loginTimeout"));
+    }
+
+    /** Stops the clock, so that a storm of logins does not time out in the broker's own queue. */
+    void suspendUntil(Future<?> check) {
+        if (check.isComplete()) {
+            return;
+        }
+        long leftMillis = deadlineMillis - connection.loop().steadyMillis();
+        timeout.cancel();
+        check.onComplete(done -> {
+            if (!removed) {
+                timeout.cancel();
+                deadlineMillis = connection.loop().steadyMillis() + leftMillis;
+                timeout = closeAfter(connection, Math.max(0, leftMillis));
+            }
+        });
     }
 
     @Override

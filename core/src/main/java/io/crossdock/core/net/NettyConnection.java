@@ -3,9 +3,11 @@ package io.crossdock.core.net;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Party;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.memory.ClientMemory;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -32,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * A TCP connection, or a WebSocket taken over just before Vert.x's own handler. Vert.x copies each read and flushes each
  * write, which costs many times what the broker does with a small message.
  */
-final class NettyConnection extends ChannelInboundHandlerAdapter implements Connection {
+final class NettyConnection extends ChannelInboundHandlerAdapter implements Connection, Output.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(NettyConnection.class);
     static final long CLOSE_TIMEOUT_MILLIS = 2_000;
 
@@ -41,13 +43,15 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     private final Channel channel;
     private final boolean webSocket;
     private final Gate gate;
+    private final ClientMemory memory;
     private final Input input;
     private final Output output;
     private ConnectionHandler handler = Unassigned.HANDLER;
     private @Nullable IdleWatch idle;
     private @Nullable LoginGuard guard;
-    private @Nullable String closeReason;
+    private volatile @Nullable String closeReason;
     private boolean paused;
+    private boolean awaitingMemory;
     private boolean receiving;
     private boolean lingering;
     private boolean stopping;
@@ -70,9 +74,10 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         this.loop = loop;
         this.channel = channel;
         this.webSocket = vertx != null;
-        this.output = new Output(loop, channel, vertx, this::flushed, gate.sentBytes);
         this.gate = gate;
-        this.input = new Input(transport.newInputShare());
+        this.memory = transport.memory.open(loop, gate.name(), this::evictForMemory);
+        this.input = new Input(memory.input(), channel.alloc());
+        this.output = new Output(loop, channel, vertx, this, memory.output());
     }
 
     /** Takes the context of Vert.x's handler for a WebSocket, and null for TCP. */
@@ -121,11 +126,19 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             idle.read();
         }
         gate.receivedBytes.add(bytes.readableBytes());
-        if (!input.add(bytes, channel.alloc())) {
-            input.discard();
-            close("frames that are partly read fill limits.inputMemory");
-        } else if (!paused) {
+        input.add(bytes);
+        if (paused) {
+            input.charge();
+        } else {
             offer();
+        }
+        if (!awaitingMemory && guard == null && !memory.input().hasRoom()) {
+            awaitingMemory = true;
+            updateReading();
+            memory.inputRoom().onSuccess(room -> {
+                awaitingMemory = false;
+                updateReading();
+            });
         }
     }
 
@@ -136,6 +149,9 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         receiving = true;
         try {
             input.offerTo(handler);
+            input.charge();
+        } catch (OutOfMemoryError failure) {
+            writeFailed(failure);
         } catch (RuntimeException | StackOverflowError | LinkageError bug) {
             LOG.error("Closing the connection from {} after a failure", remoteAddress(), bug);
             close("the broker failed");
@@ -149,7 +165,19 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         close(String.valueOf(cause.getMessage()));
     }
 
-    private void flushed() {
+    @Override
+    public void writeFailed(Throwable cause) {
+        output.discard();
+        if (channel.isActive()) {
+            String reason = Gate.writeFailure(channel, cause);
+            closeReason = closeReason != null ? closeReason : reason;
+            hangUp();
+        }
+    }
+
+    @Override
+    public void wrote(int sizeBytes) {
+        gate.sentBytes.add(sizeBytes);
         if (idle != null) {
             idle.wrote();
         }
@@ -171,9 +199,10 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         closeReason = reason;
         transport.open.remove(this);
         input.discard();
+        output.discard();
         watchIdle(0, 0);
         loggedIn();
-
+        memory.close();
         handler.closed(reason);
     }
 
@@ -186,6 +215,21 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             Gate.explain(channel, why.detail(), Gate.Cause.REVOKED);
             handler.revoked(why);
             close(why.detail());
+        }
+    }
+
+    /** A client that takes no output cannot be told why, and waiting for it would keep the memory. */
+    private void evictForMemory(Refusal why) {
+        stopping = true;
+        Gate.explain(channel, why.detail(), Gate.Cause.MEMORY);
+        boolean reads = !memory.output().isBehind();
+        if (isOpen()) {
+            handler.evicted(why);
+            close(why.detail());
+        }
+        if (lingering || !reads) {
+            output.discard();
+            hangUp();
         }
     }
 
@@ -257,10 +301,8 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             return;
         }
         paused = value;
-        channel.config().setAutoRead(!value);
-        if (idle != null) {
-            idle.pause(value);
-        }
+        memory.input().setPaused(value);
+        updateReading();
         if (!value && input.unreadBytes() > 0) {
             loop.execute(() -> {
                 if (!paused) {
@@ -270,11 +312,24 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         }
     }
 
+    private void updateReading() {
+        boolean wait = (paused || awaitingMemory) && !lingering;
+        channel.config().setAutoRead(!wait);
+        if (idle != null) {
+            idle.pause(wait);
+        }
+    }
+
+    @Override
+    public Memory memory() {
+        return memory;
+    }
+
     @Override
     public void watchIdle(long readMillis, long writeMillis) {
         if (idle == null && (readMillis > 0 || writeMillis > 0)) {
             idle = new IdleWatch(loop, handler);
-            idle.pause(paused);
+            idle.pause(paused || awaitingMemory);
         }
         if (idle != null) {
             idle.watch(isOpen() ? readMillis : 0, isOpen() ? writeMillis : 0);
@@ -301,8 +356,8 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         Loop.Timer timeout = loop.schedule(CLOSE_TIMEOUT_MILLIS, this::hangUp);
         channel.closeFuture().addListener(closed -> timeout.cancel());
         output.finish(webSocket ? new CloseWebSocketFrame(WebSocketCloseStatus.NORMAL_CLOSURE) : Unpooled.EMPTY_BUFFER)
-                .addListener(sent -> {
-                    if (sent.isSuccess() && !stopping && !webSocket && channel instanceof DuplexChannel socket) {
+                .onComplete(sent -> {
+                    if (sent.succeeded() && !stopping && !webSocket && channel instanceof DuplexChannel socket) {
                         lingering = true;
                         Linger.begin(socket);
                     } else {
@@ -320,6 +375,13 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     @Override
     public boolean isOpen() {
         return closeReason == null;
+    }
+
+    /** The time that the broker takes to check a login is not the client's. */
+    void awaitBroker(Future<?> check) {
+        if (guard != null) {
+            guard.suspendUntil(check);
+        }
     }
 
     void identify(Supplier<Party> party) {

@@ -1,48 +1,90 @@
 package io.crossdock.core.net;
 
 import io.crossdock.api.Loop;
+import io.crossdock.core.security.Hashing;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.haproxy.HAProxyCommand;
 import io.netty.handler.codec.haproxy.HAProxyMessage;
 import io.netty.handler.codec.haproxy.HAProxyMessageDecoder;
 import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslHandshakeCompletionEvent;
+import io.netty.util.ReferenceCountUtil;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What comes before a protocol's first byte on a TCP port: a PROXY header, and then a TLS handshake. */
+/**
+ * What comes before a protocol's first byte: a PROXY header, and then a TLS handshake. The handshake begins once the
+ * client's first bytes are here and {@link Handshakes} admits it. The time that it waits for that does not count.
+ */
 final class Preamble extends ChannelInboundHandlerAdapter {
     private static final int MAX_EXTENSION_BYTES = 4_096;
+    private static final int MAX_EARLY_BYTES = 32 << 10;
+    /** A client that is slower than this to answer no longer keeps others waiting. */
+    private static final long MAX_SLOT_MILLIS = 2_000;
+
+    private enum State {
+        AWAITING_HEADER,
+        AWAITING_HELLO,
+        AWAITING_TURN,
+        SHAKING_HANDS
+    }
 
     private final Channel channel;
     private final @Nullable Tls tls;
+    private final Loop loop;
+    private final Transport transport;
     private final Runnable done;
-    private final Loop.Timer timeout;
+    private final List<ByteBuf> early = new ArrayList<>(1);
+    private final Runnable admitted;
 
-    private Preamble(Channel channel, @Nullable Tls tls, Loop loop, long timeoutMillis, Runnable done) {
+    private Loop.Timer timeout;
+    private State state;
+    private int earlyBytes;
+    private boolean computing;
+    /** Set while it counts among the handshakes that are under way. */
+    private Loop.@Nullable Timer slot;
+
+    private Preamble(Channel channel, State state, @Nullable Tls tls, Loop loop, Transport transport, Runnable done) {
         this.channel = channel;
+        this.state = state;
         this.tls = tls;
+        this.loop = loop;
+        this.transport = transport;
         this.done = done;
-        timeout = loop.schedule(
-                timeoutMillis,
-                () -> Gate.drop(
-                        channel, "it did not end its PROXY header or TLS handshake within limits.loginTimeout"));
+        admitted = () -> loop.execute(this::shakeHands);
+        timeout = dropLater(channel, loop, transport);
     }
 
     static void read(
-            Channel channel, boolean proxied, @Nullable Tls tls, Loop loop, long timeoutMillis, Runnable done) {
-        if (!proxied && tls == null) {
+            Channel channel, boolean proxied, @Nullable Tls tls, Loop loop, Transport transport, Runnable done) {
+        if (proxied) {
+            channel.pipeline()
+                    .addLast(
+                            new HAProxyMessageDecoder(MAX_EXTENSION_BYTES),
+                            new Preamble(channel, State.AWAITING_HEADER, tls, loop, transport, done));
+        } else if (tls != null) {
+            channel.pipeline().addLast(new Preamble(channel, State.AWAITING_HELLO, tls, loop, transport, done));
+        } else {
             done.run();
-            return;
         }
-        Preamble preamble = new Preamble(channel, tls, loop, timeoutMillis, done);
+    }
+
+    /** For a pipeline that Vert.x has filled already. The handshake goes in front of the named handler. */
+    static void secure(Channel channel, String before, Tls tls, Loop loop, Transport transport, Runnable done) {
         channel.pipeline()
-                .addLast(
-                        tls == null || proxied
-                                ? new HAProxyMessageDecoder(MAX_EXTENSION_BYTES)
-                                : tls.newHandler(channel.alloc()),
-                        preamble);
+                .addBefore(before, null, new Preamble(channel, State.AWAITING_HELLO, tls, loop, transport, done));
+    }
+
+    private static Loop.Timer dropLater(Channel channel, Loop loop, Transport transport) {
+        return loop.schedule(
+                transport.loginTimeoutMillis,
+                () -> Gate.drop(
+                        channel, "it did not end its PROXY header or TLS handshake within limits.loginTimeout"));
     }
 
     @Override
@@ -52,13 +94,66 @@ final class Preamble extends ChannelInboundHandlerAdapter {
             if (header.command() == HAProxyCommand.PROXY && header.sourceAddress() != null) {
                 channel.attr(Gate.SOURCE).set(header.sourceAddress() + ":" + header.sourcePort());
             }
+            state = State.AWAITING_HELLO;
             if (tls == null) {
                 finish();
-            } else {
-                channel.pipeline().addBefore(context.name(), null, tls.newHandler(channel.alloc()));
+            }
+        } else if (message instanceof ByteBuf bytes
+                && (state == State.AWAITING_HELLO || state == State.AWAITING_TURN)) {
+            keep(bytes.retain());
+        }
+        ReferenceCountUtil.release(message);
+    }
+
+    /** Reading goes on meanwhile, so that a client that gives up costs no handshake. */
+    private void keep(ByteBuf bytes) {
+        early.add(bytes);
+        earlyBytes += bytes.capacity();
+        if (state == State.AWAITING_HELLO) {
+            state = State.AWAITING_TURN;
+            timeout.cancel();
+            transport.handshakes.admit(admitted);
+        }
+        if (earlyBytes > MAX_EARLY_BYTES) {
+            channel.config().setAutoRead(false);
+        }
+    }
+
+    private void shakeHands() {
+        slot = loop.schedule(MAX_SLOT_MILLIS, this::freeSlot);
+        ChannelPipeline pipeline = channel.pipeline();
+        ChannelHandlerContext own = pipeline.context(this);
+        try {
+            if (tls != null && own != null && channel.isActive()) {
+                state = State.SHAKING_HANDS;
+                timeout = dropLater(channel, loop, transport);
+                pipeline.addBefore(own.name(), null, tls.newHandler(channel.alloc(), this::compute));
+                channel.config().setAutoRead(true);
+                List<ByteBuf> waiting = List.copyOf(early);
+                early.clear();
+                waiting.forEach(pipeline::fireChannelRead);
+                pipeline.fireChannelReadComplete();
+            }
+        } finally {
+            // A client that has not sent its whole greeting must not keep others waiting.
+            if (!computing) {
+                freeSlot();
             }
         }
-        io.netty.util.ReferenceCountUtil.release(message);
+    }
+
+    /** The costly steps of a handshake run off the loops. */
+    private void compute(Runnable step) {
+        Hashing.HANDSHAKES.execute(step);
+        computing = true;
+    }
+
+    private void freeSlot() {
+        if (slot != null) {
+            slot.cancel();
+            slot = null;
+            transport.handshakes.finished();
+        }
     }
 
     @Override
@@ -77,10 +172,9 @@ final class Preamble extends ChannelInboundHandlerAdapter {
         // The text of these would hold the client's bytes, which may be a password that was sent in the clear.
         boolean wrongProtocol =
                 cause instanceof NotSslRecordException || cause.getCause() instanceof NotSslRecordException;
-        boolean inHandshake = channel.pipeline().get(io.netty.handler.ssl.SslHandler.class) != null;
         Gate.explain(
                 channel,
-                !inHandshake
+                state == State.AWAITING_HEADER
                         ? "it sent no valid PROXY header"
                         : wrongProtocol ? "it did not speak TLS" : "its TLS handshake failed: " + cause.getMessage(),
                 Gate.Cause.NO_LOGIN);
@@ -90,6 +184,12 @@ final class Preamble extends ChannelInboundHandlerAdapter {
     @Override
     public void handlerRemoved(ChannelHandlerContext context) {
         timeout.cancel();
+        freeSlot();
+        if (state == State.AWAITING_TURN) {
+            transport.handshakes.withdraw(admitted);
+        }
+        early.forEach(ByteBuf::release);
+        early.clear();
     }
 
     private void finish() {

@@ -5,7 +5,6 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.EventLoop;
 import io.crossdock.core.security.WatchedFiles;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
@@ -36,7 +35,7 @@ import org.slf4j.LoggerFactory;
 final class TcpPorts {
     private static final Logger LOG = LoggerFactory.getLogger(TcpPorts.class);
     private static final int ACCEPT_BACKLOG = 4_096;
-    private static final int READS_PER_TURN = 16;
+
     private static final long ACCEPT_PAUSE_MILLIS = 1_000;
 
     /** A loop takes this many before the next gets any, so that a few clients reach each other without a thread hop. */
@@ -45,14 +44,13 @@ final class TcpPorts {
     private final VertxInternal vertx;
     private final List<EventLoop> loops;
     private final Transport transport;
-    private final AdaptiveRecvByteBufAllocator readSizes = new AdaptiveRecvByteBufAllocator();
+
     private final List<Channel> servers = new CopyOnWriteArrayList<>();
 
     TcpPorts(Vertx vertx, List<EventLoop> loops, Transport transport) {
         this.vertx = (VertxInternal) vertx;
         this.loops = loops;
         this.transport = transport;
-        readSizes.maxMessagesPerRead(READS_PER_TURN);
     }
 
     /** Gives the actual port. */
@@ -109,14 +107,14 @@ final class TcpPorts {
                 @Override
                 protected void initChannel(Channel registered) {
                     registered.config().setOption(ChannelOption.TCP_NODELAY, true);
-                    registered.config().setRecvByteBufAllocator(readSizes);
+                    registered.config().setRecvByteBufAllocator(transport.readSizes);
                     if (gate.admit(registered)) {
                         Preamble.read(
                                 registered,
                                 gate.proxied,
                                 tls == null ? null : tls.current(),
                                 loop,
-                                transport.loginTimeoutMillis,
+                                transport,
                                 () -> adopt(loop, registered));
                     }
                 }

@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
-import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.SecuritySettings;
-import io.crossdock.core.security.Hashing;
 import io.crossdock.core.security.WatchedFiles;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.ClientAuth;
@@ -17,10 +15,8 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslProvider;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
-import io.vertx.core.net.ServerSSLOptions;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.PrivateKey;
@@ -30,7 +26,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Executor;
 import javax.naming.InvalidNameException;
 import javax.naming.ldap.LdapName;
 import javax.net.ssl.KeyManagerFactory;
@@ -39,26 +35,20 @@ import javax.net.ssl.SSLSession;
 import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
 
-/** One reading of the PEM files, in the forms that Netty and Vert.x take. */
+/** One reading of the PEM files, in the form that Netty takes. */
 public final class Tls {
     private static final Set<String> PROTOCOLS = Set.of("TLSv1.2", "TLSv1.3");
     private static final int CACHED_SESSIONS = 2_000;
 
     private final SslContext context;
-    private final ServerSSLOptions options = new ServerSSLOptions();
-    private final long timeoutMillis;
+
     private final Instant expiry;
 
     private Tls(Vertx vertx, Settings settings, Map<Setting<String>, String> files) {
-        timeoutMillis = settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis();
+
         PemKeyCertOptions identity = new PemKeyCertOptions()
                 .addCertValue(Buffer.buffer(requireNonNull(files.get(SecuritySettings.TLS_CERTIFICATE))))
                 .addKeyValue(Buffer.buffer(requireNonNull(files.get(SecuritySettings.TLS_KEY))));
-        options.setUseAlpn(false)
-                .setKeyCertOptions(identity)
-                .setEnabledSecureTransportProtocols(PROTOCOLS)
-                .setSslHandshakeTimeout(timeoutMillis)
-                .setSslHandshakeTimeoutUnit(TimeUnit.MILLISECONDS);
         String reading = "tls.certificate and tls.key";
         try {
             KeyManagerFactory keys = identity.getKeyManagerFactory(vertx);
@@ -80,11 +70,6 @@ public final class Tls {
                 PemTrustOptions trust = new PemTrustOptions().addCertValue(Buffer.buffer(authorities));
                 builder.trustManager(trust.getTrustManagerFactory(vertx))
                         .clientAuth(required ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
-                options.setTrustOptions(trust)
-                        .setClientAuth(
-                                required
-                                        ? io.vertx.core.http.ClientAuth.REQUIRED
-                                        : io.vertx.core.http.ClientAuth.REQUEST);
             }
             context = builder.build();
         } catch (Exception e) {
@@ -135,27 +120,11 @@ public final class Tls {
         }
     }
 
-    /** The costly steps of a handshake run off the loops. */
-    SslHandler newHandler(ByteBufAllocator allocator) {
-        SslHandler handler = context.newHandler(allocator, Hashing.HANDSHAKES);
-        handler.setHandshakeTimeoutMillis(timeoutMillis);
+    /** The caller bounds the time of the handshake. */
+    SslHandler newHandler(ByteBufAllocator allocator, Executor costlySteps) {
+        SslHandler handler = context.newHandler(allocator, costlySteps);
+        handler.setHandshakeTimeoutMillis(0);
         return handler;
-    }
-
-    HttpServerOptions secure(HttpServerOptions plain) {
-        return plain.setSsl(true)
-                .setUseAlpn(false)
-                .setKeyCertOptions(options.getKeyCertOptions())
-                .setTrustOptions(options.getTrustOptions())
-                .setClientAuth(options.getClientAuth())
-                .setEnabledSecureTransportProtocols(PROTOCOLS)
-                .setSslHandshakeTimeout(timeoutMillis)
-                .setSslHandshakeTimeoutUnit(TimeUnit.MILLISECONDS)
-                .setSslEngineOptions(new io.vertx.core.net.JdkSSLEngineOptions().setUseWorkerThread(true));
-    }
-
-    ServerSSLOptions options() {
-        return options;
     }
 
     public Instant expiry() {

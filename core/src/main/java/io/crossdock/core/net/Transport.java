@@ -3,7 +3,8 @@ package io.crossdock.core.net;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Settings;
 import io.crossdock.core.BrokerSettings;
-import io.crossdock.core.security.Budget;
+import io.crossdock.core.memory.Allowance;
+import io.crossdock.core.memory.MemoryBudget;
 import io.crossdock.core.watch.Disconnects;
 import io.netty.channel.Channel;
 import java.util.LinkedHashSet;
@@ -16,8 +17,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Transport {
     private static final int HEAP_BYTES_PER_STRANGER = 40 << 10;
     private static final int FREE_PRE_LOGIN_BYTES = 8 << 10;
-    private static final int FREE_INPUT_BYTES = 16 << 10;
 
+    final MemoryBudget memory;
+    final ReadSizes readSizes;
+    final Handshakes handshakes = new Handshakes();
     final int preLoginBytes;
     final long loginTimeoutMillis;
     /** Every connection that has a handler and has not closed. */
@@ -35,28 +38,18 @@ final class Transport {
     private final Set<Channel> strangers = new LinkedHashSet<>();
 
     private final long maxStrangers;
-    private final Budget preLoginMemory;
-    private final Budget inputMemory;
 
-    Transport(Settings settings) {
-        long heapBytes = Runtime.getRuntime().maxMemory();
+    Transport(Settings settings, MemoryBudget memory) {
         long strangerLimit = settings.get(BrokerSettings.PRE_LOGIN_CONNECTIONS);
-        long inputBytes = settings.get(BrokerSettings.INPUT_MEMORY) > 0
-                ? settings.get(BrokerSettings.INPUT_MEMORY)
-                : heapBytes / 2;
+        this.memory = memory;
+        readSizes = new ReadSizes(memory.input);
         preLoginBytes = BrokerSettings.limits(settings).preLoginBytes();
         loginTimeoutMillis = settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis();
-        maxStrangers = strangerLimit > 0 ? strangerLimit : heapBytes / HEAP_BYTES_PER_STRANGER;
-        inputMemory = new Budget(inputBytes);
-        preLoginMemory = new Budget(inputBytes / 8);
+        maxStrangers = strangerLimit > 0 ? strangerLimit : Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_STRANGER;
     }
 
-    Budget.Share newPreLoginShare() {
-        return preLoginMemory.new Share(FREE_PRE_LOGIN_BYTES);
-    }
-
-    Budget.Share newInputShare() {
-        return inputMemory.new Share(FREE_INPUT_BYTES);
+    Allowance newPreLoginShare() {
+        return new Allowance(memory.strangers, FREE_PRE_LOGIN_BYTES);
     }
 
     /** Counted from when its loop is chosen, so that a burst of connections spreads. */

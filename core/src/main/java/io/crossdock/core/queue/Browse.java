@@ -4,6 +4,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Text;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.memory.BoundedRead;
 import io.crossdock.core.selector.Selector;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -23,9 +24,12 @@ final class Browse {
     private final int maxMessages;
     private final @Nullable Selector selector;
     private final List<QueuedMessage> found = new ArrayList<>();
+    private final int memoryBytes;
     private long foundBytes;
+    private boolean outOfMemory;
 
-    Browse(QueueLeader queue, long afterId, int maxMessages, @Nullable Selector selector) {
+    Browse(QueueLeader queue, long afterId, int maxMessages, @Nullable Selector selector, int memoryBytes) {
+        this.memoryBytes = memoryBytes;
         this.queue = queue;
         this.afterId = afterId;
         this.maxMessages = maxMessages;
@@ -38,25 +42,33 @@ final class Browse {
                     Iterator<Entry> left = entries.iterator();
                     return Calls.repeat(() -> readSome(left)).map(done -> wantsMore());
                 })
-                .map(found);
+                .compose(done -> outOfMemory && found.isEmpty()
+                        ? Future.failedFuture(BoundedRead.tooSmall())
+                        : Future.succeededFuture(found));
     }
 
     private boolean wantsMore() {
-        return found.size() < maxMessages && foundBytes < MAX_BYTES;
+        return found.size() < maxMessages && foundBytes < Math.min(MAX_BYTES, memoryBytes / 2) && !outOfMemory;
     }
 
     private Future<Boolean> readSome(Iterator<Entry> left) {
         List<Entry> entries = new ArrayList<>();
         long sizeBytes = 0;
+        boolean fits = true;
         while (left.hasNext()
-                && sizeBytes < MAX_BYTES
+                && fits
+                && sizeBytes < Math.min(MAX_BYTES, memoryBytes / 4)
                 && (selector != null || found.size() + entries.size() < maxMessages)) {
             Entry entry = left.next();
             if (entry.id() > afterId && !entry.isExpired(queue.nowMillis())) {
-                entries.add(entry);
                 sizeBytes += entry.record().sizeBytes();
+                fits = foundBytes + sizeBytes <= memoryBytes;
+                if (fits) {
+                    entries.add(entry);
+                }
             }
         }
+        boolean stopped = !fits;
         return queue.host
                 .store()
                 .read(entries.stream().map(Entry::record).toList())
@@ -64,6 +76,7 @@ final class Browse {
                     for (int i = 0; i < entries.size() && wantsMore(); i++) {
                         take(entries.get(i), loaded.get(i));
                     }
+                    outOfMemory = stopped;
                     return left.hasNext() && wantsMore();
                 });
     }

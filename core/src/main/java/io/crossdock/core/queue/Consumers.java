@@ -20,6 +20,9 @@ final class Consumers {
     /** Who was served last. The first message goes to the first consumer. */
     private int turn = -1;
 
+    private long maxUnsettled = Long.MAX_VALUE;
+    private long maxLeased = Long.MAX_VALUE;
+
     List<AttachedConsumer> all() {
         return all;
     }
@@ -80,10 +83,25 @@ final class Consumers {
         return active != null && active != consumer;
     }
 
+    /** The second limit is for consumers whose deliveries have a lease of their own, and so outlive them. */
+    void limitUnsettled(long usual, long leased) {
+        maxUnsettled = usual;
+        maxLeased = leased;
+    }
+
+    boolean holdsTooMany(AttachedConsumer consumer) {
+        return consumer.unsettled >= (consumer.options.leaseMillis() > 0 ? maxLeased : maxUnsettled);
+    }
+
+    boolean outranksSome(AttachedConsumer consumer) {
+        return all.stream().anyMatch(other -> other.options.priority() < consumer.options.priority());
+    }
+
     boolean isReady(AttachedConsumer consumer) {
         return consumer.attached
                 && consumer.credit > 0
-                && consumer.windowBytes > 0
+                && !consumer.starved
+                && !holdsTooMany(consumer)
                 && (active == null || active == consumer);
     }
 

@@ -18,6 +18,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -115,7 +116,7 @@ final class DeadLetters {
 
     private void attempt(Letter letter) {
         Entry entry = letter.entry();
-        read(entry).compose(message -> sendOn(letter, message)).onComplete(result -> {
+        withMessage(entry, message -> sendOn(letter, message)).onComplete(result -> {
             letter.tried().tryComplete();
             if (result.failed() && queue.isOpen() && queue.state.isLive(entry.id())) {
                 retryLater(letter, result.cause());
@@ -272,11 +273,12 @@ final class DeadLetters {
     /** A message that was sent here by name has no queue to go back to, and stays. */
     private Future<Boolean> moveBack(Entry entry, Owner as) {
         queue.backlog.hold(entry.id(), entry.record());
-        return read(entry)
-                .compose(message -> fact(message, SOURCE_QUEUE) instanceof String source
-                        ? move(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
-                                .map(true)
-                        : Future.succeededFuture(false))
+        return withMessage(
+                        entry,
+                        message -> fact(message, SOURCE_QUEUE) instanceof String source
+                                ? move(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
+                                        .map(true)
+                                : Future.succeededFuture(false))
                 .andThen(result -> {
                     queue.backlog.release(entry.id(), entry.record());
                     queue.changed();
@@ -286,12 +288,18 @@ final class DeadLetters {
     /** For an operator's move, after which it is no dead letter. */
     Future<Void> moveTo(Entry entry, String target, Owner as) {
         queue.backlog.hold(entry.id(), entry.record());
-        return read(entry)
-                .compose(message -> move(entry, DeadLetterHistory.cleared(message), target, as))
+        return withMessage(entry, message -> move(entry, DeadLetterHistory.cleared(message), target, as))
                 .andThen(result -> {
                     queue.backlog.release(entry.id(), entry.record());
                     queue.changed();
                 });
+    }
+
+    private <T> Future<T> withMessage(Entry entry, Function<Message, Future<T>> work) {
+        // The message is held beside its copy in the transaction.
+        return queue.host
+                .memory()
+                .withRoom(2L * entry.record().sizeBytes(), () -> read(entry).compose(work));
     }
 
     private Future<Message> read(Entry entry) {

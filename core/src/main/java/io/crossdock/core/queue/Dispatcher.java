@@ -19,6 +19,8 @@ final class Dispatcher {
     private static final int READ_AHEAD_BYTES = 1 << 20;
     private static final int MIN_READ_AHEAD = 64;
     private static final long READ_RETRY_MILLIS = 1_000;
+    /** How long others wait for a consumer of higher priority to enlarge its window, and how often a limit is looked at again. */
+    private static final long PATIENCE_MILLIS = 250;
 
     private final QueueLeader queue;
     private final Backlog backlog;
@@ -31,6 +33,8 @@ final class Dispatcher {
     private long steadyMillis;
     private int stepsLeft;
     private boolean loading;
+    private boolean retryScheduled;
+    private @Nullable AttachedConsumer awaited;
 
     Dispatcher(QueueLeader queue) {
         this.queue = queue;
@@ -48,6 +52,10 @@ final class Dispatcher {
         nowMillis = queue.nowMillis();
         steadyMillis = queue.steadyMillis();
         stepsLeft = STEPS_PER_ROUND;
+        queue.leases.charge();
+        QueueMemory memory = queue.host.memory();
+        consumers.limitUnsettled(
+                memory.maxUnsettled(queue.leases.size(), false), memory.maxUnsettled(queue.leases.size(), true));
         if (!queue.policy().paused() && consumers.pick(notStalled) != null) {
             for (KeyOrder.Group group : keys.withParked()) {
                 serveParked(group);
@@ -66,7 +74,7 @@ final class Dispatcher {
     }
 
     private void serveBacklog() {
-        for (; stepsLeft > 0; stepsLeft--) {
+        for (; stepsLeft > 0 && !isAwaitingWindow(); stepsLeft--) {
             AttachedConsumer consumer = consumers.pick(notStalled);
             if (consumer == null) {
                 return;
@@ -96,6 +104,9 @@ final class Dispatcher {
         if (mustWait && !consumer.cursor.isSelective()) {
             return park(entry);
         }
+        if (!fits(entry, consumer)) {
+            return true;
+        }
         Message message = message(entry, consumer);
         if (message == null) {
             return false;
@@ -104,11 +115,41 @@ final class Dispatcher {
             return true;
         }
         AttachedConsumer taker = group == null ? consumer : taker(group, entry, message, consumer);
-        if (mustWait || taker == null) {
+        if (mustWait || taker == null || !fits(entry, taker)) {
             return park(entry);
         }
         deliver(taker, entry, message);
         return true;
+    }
+
+    /** A consumer for which the message is too large asks its node for memory, and is passed over until it has that. */
+    private boolean fits(Entry entry, AttachedConsumer consumer) {
+        if (entry.record().sizeBytes() <= consumer.windowBytes || entry.id() == consumer.loadedId) {
+            return true;
+        }
+        consumer.starved = true;
+        consumer.outlet.starved(entry.record().sizeBytes());
+        if (consumer.unsettled == 0 && consumers.outranksSome(consumer)) {
+            awaited = consumer;
+            retrySoon();
+        }
+        queue.changed();
+        return false;
+    }
+
+    private boolean isAwaitingWindow() {
+        return awaited != null && awaited.attached && awaited.starved;
+    }
+
+    private void retrySoon() {
+        if (!retryScheduled) {
+            retryScheduled = true;
+            queue.host.loop().schedule(PATIENCE_MILLIS, () -> {
+                retryScheduled = false;
+                awaited = null;
+                queue.changed();
+            });
+        }
     }
 
     private boolean park(Entry entry) {
@@ -137,7 +178,7 @@ final class Dispatcher {
         if (queue.expiry.isDue(entry, nowMillis)) {
             return queue.expiry.expire(entry);
         }
-        Message message = message(entry, candidate);
+        Message message = fits(entry, candidate) ? message(entry, candidate) : null;
         if (message == null) {
             return false;
         }
@@ -145,8 +186,11 @@ final class Dispatcher {
         AttachedConsumer taker =
                 taker(group, entry, message, consumers.pick(any -> any.cursor.wants(id, message, failures)));
         if (taker != null) {
-            deliver(taker, entry, message);
-            return true;
+            boolean fits = fits(entry, taker);
+            if (fits) {
+                deliver(taker, entry, message);
+            }
+            return fits;
         }
         // A message that no consumer wants must not block its key.
         return consumers.all().stream().noneMatch(any -> any.cursor.wants(id, message, failures))
@@ -169,6 +213,7 @@ final class Dispatcher {
 
     private void deliver(AttachedConsumer consumer, Entry entry, Message message) {
         consumer.credit--;
+        consumer.loadedId = Ids.NONE;
         consumer.windowBytes -= entry.record().sizeBytes();
         consumers.served(consumer);
         store.used(entry.record());
@@ -180,8 +225,13 @@ final class Dispatcher {
 
     private void finishDrains() {
         for (AttachedConsumer consumer : consumers.all()) {
-            if (consumer.drain != null && (consumer.credit == 0 || (!loading && consumer.windowBytes > 0))) {
+            if (consumer.drain != null
+                    && (consumer.credit == 0 || (!loading && !consumer.starved && !isAwaitingWindow()))) {
                 consumer.dropCredit();
+            }
+            if (consumer.credit > 0 && consumers.holdsTooMany(consumer)) {
+                // Room may come from another queue, which does not wake this one.
+                retrySoon();
             }
         }
     }
@@ -204,6 +254,7 @@ final class Dispatcher {
     private @Nullable Message message(Entry entry, AttachedConsumer consumer) {
         Message cached = store.cached(entry.record());
         if (cached == null && !loading) {
+            consumer.loadedId = entry.id();
             List<Entry> entries = readAhead(entry, consumer);
             await(store.read(entries.stream().map(Entry::record).toList()).onSuccess(loaded -> keep(entries, loaded)));
         }
@@ -223,7 +274,7 @@ final class Dispatcher {
             if (parked ? backlog.parked.contains(id) : backlog.nextInPage(page, id, consumer.cursor) == id) {
                 Entry entry = columns.get(id);
                 sizeBytes += entry.record().sizeBytes();
-                if (sizeBytes > READ_AHEAD_BYTES) {
+                if (sizeBytes > Math.min(READ_AHEAD_BYTES, 2 * consumer.windowBytes)) {
                     break;
                 }
                 if (store.cached(entry.record()) == null) {

@@ -126,7 +126,9 @@ public record Inspection(
                 ? QueueReport.State.STANDBY
                 : consumer.credit == 0
                         ? QueueReport.State.NO_CREDIT
-                        : consumer.windowBytes <= 0 ? QueueReport.State.SOCKET_FULL : QueueReport.State.READY;
+                        : queue.consumers.holdsTooMany(consumer)
+                                ? QueueReport.State.HOLDS_TOO_MANY
+                                : consumer.starved ? QueueReport.State.SOCKET_FULL : QueueReport.State.READY;
         return new QueueReport.Reader(
                 null,
                 state,

@@ -6,10 +6,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Message;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.QueuePolicy;
 import io.crossdock.core.journal.Extent;
+import io.crossdock.core.memory.DefinitionPool;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
@@ -31,6 +34,8 @@ final class Intake implements QueueState.Observer {
     private static final long AT_ONCE_TTL_MILLIS = 1;
 
     private static final int MAX_REMEMBERED_CHARS = 128;
+    /** Every queue may hold this many, whatever the others take of the heap. */
+    private static final int FREE_MESSAGES = 16;
 
     private final QueueLeader queue;
     private final Set<String> pendingIds = new HashSet<>();
@@ -40,6 +45,30 @@ final class Intake implements QueueState.Observer {
 
     Intake(QueueLeader queue) {
         this.queue = queue;
+    }
+
+    /** Why there is no memory for what the queue would remember of this message, or null. */
+    @Nullable
+    Refusal checkMemory(Message message) {
+        DefinitionPool memory = queue.host.memory().definitions();
+        if (!memory.isExhausted()) {
+            return null;
+        }
+        QueuePolicy policy = queue.policy();
+        String where = " in the queue " + Text.quote(queue.name());
+        String key = policy.lastValue() ? shortened(lastValueKey(message)) : null;
+        if (key != null) {
+            return queue.state.lastValues.get(key) == null ? memory.full("last value" + where) : null;
+        }
+        if (policy.duplicateWindowMillis() > 0
+                && message.duplicateId() != null
+                && !queue.state.recentIds.hasExpired(queue.nowMillis())) {
+            return memory.full("message id" + where);
+        }
+        boolean growsIndex = queue.consumers.all().isEmpty()
+                && queue.state.messages() >= FREE_MESSAGES
+                && queue.state.messages() < QueueState.MAX_INDEXED_MESSAGES;
+        return growsIndex ? memory.full("message" + where + ", which has no consumer,") : null;
     }
 
     /** Returns null for a repeat. */

@@ -19,6 +19,10 @@ final class LastValues {
         return byKey.get(key);
     }
 
+    int size() {
+        return byKey.size();
+    }
+
     void add(Value value) {
         byKey.put(value.key(), value);
         byId.put(value.id(), value);

@@ -35,6 +35,8 @@ final class Leases {
         /** The consumer that it was given to, or zero once only a prepared transaction can end it. */
         long holderId;
 
+        final @Nullable AttachedConsumer givenTo;
+
         long deadlineMillis = Long.MAX_VALUE;
         long sinceMillis;
 
@@ -43,6 +45,7 @@ final class Leases {
             this.entry = entry;
             this.token = token;
             this.consumer = consumer;
+            this.givenTo = consumer;
         }
     }
 
@@ -51,6 +54,7 @@ final class Leases {
     private final Alarm timeouts;
     private long lastToken;
     private int returning;
+    private int charged;
 
     Leases(QueueLeader queue) {
         this.queue = queue;
@@ -61,6 +65,14 @@ final class Leases {
 
     int size() {
         return byId.size();
+    }
+
+    /** Tells the memory budget, once for all that has changed in a turn. */
+    void charge() {
+        if (byId.size() != charged) {
+            queue.host.memory().addDeliveries((long) byId.size() - charged);
+            charged = byId.size();
+        }
     }
 
     /** Whether a message is on its way back. Dispatch waits for it, so that later ones do not overtake it. */
@@ -96,6 +108,7 @@ final class Leases {
             timeouts.ringBy(lease.deadlineMillis);
         }
         byId.put(id, lease);
+        consumer.unsettled++;
         queue.backlog.hold(id, entry.record());
         queue.keys.delivered(entry, consumer);
     }
@@ -203,6 +216,9 @@ final class Leases {
     private void end(Lease lease, Settlement settlement) {
         Entry entry = lease.entry;
         byId.remove(entry.id());
+        if (lease.givenTo != null) {
+            lease.givenTo.unsettled--;
+        }
         queue.keys.settled(entry);
         queue.changed();
         if (!queue.state.isLive(entry.id())) {
@@ -284,6 +300,8 @@ final class Leases {
     }
 
     void stop() {
+        queue.host.memory().addDeliveries(-charged);
+        charged = 0;
         timeouts.cancel();
     }
 }

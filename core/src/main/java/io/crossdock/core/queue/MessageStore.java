@@ -11,7 +11,10 @@ import io.crossdock.core.loop.Calls;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,6 +33,19 @@ public final class MessageStore {
     private static final Logger LOG = LoggerFactory.getLogger(MessageStore.class);
     private static final int OVERHEAD_BYTES = 256;
     private static final int PAGE_BYTES = 32 << 10;
+
+    /** Smaller messages are not worth finding again once they have left the cache. */
+    private static final int LARGE_BYTES = 64 << 10;
+
+    /** A large message that somebody still holds, such as a socket that is being sent it. */
+    private static final class InUse extends WeakReference<Message> {
+        final long position;
+
+        InUse(long position, Message message, ReferenceQueue<Message> gone) {
+            super(message, gone);
+            this.position = position;
+        }
+    }
 
     /** A message, or why it cannot be read. */
     public record Loaded(@Nullable Message message, String problem) {}
@@ -53,6 +69,9 @@ public final class MessageStore {
     private final Runnable onDamage;
     private final Map<Long, Cached> messages = new LinkedHashMap<>();
     private final ArrayDeque<Page> loadedPages = new ArrayDeque<>();
+    private final Map<Long, InUse> inUse = new HashMap<>();
+    private final ReferenceQueue<Message> gone = new ReferenceQueue<>();
+    private final Map<Long, Future<List<Loaded>>> reading = new HashMap<>();
     private long usedBytes;
     private long touchedBytes;
 
@@ -75,7 +94,11 @@ public final class MessageStore {
     @Nullable
     Message cached(Extent record) {
         Cached cached = messages.get(record.position());
-        return cached == null ? null : cached.message;
+        if (cached != null) {
+            return cached.message;
+        }
+        InUse held = record.sizeBytes() < LARGE_BYTES ? null : inUse.get(record.position());
+        return held == null ? null : held.get();
     }
 
     void cache(Extent record, Message message) {
@@ -86,12 +109,31 @@ public final class MessageStore {
             return;
         }
         usedBytes += cached.weightBytes;
-        while (usedBytes > budgetBytes && messages.size() > 1) {
+        evict(1);
+        if (usedBytes > budgetBytes) {
+            // One that is larger than the cache stays only for the consumers that are ready now.
+            loop.execute(() -> evict(0));
+        }
+        if (record.sizeBytes() >= LARGE_BYTES) {
+            remember(record.position(), message);
+        }
+        touched(cached);
+    }
+
+    private void evict(int keepMessages) {
+        while (usedBytes > budgetBytes && messages.size() > keepMessages) {
             Iterator<Cached> oldest = messages.values().iterator();
             usedBytes -= oldest.next().weightBytes;
             oldest.remove();
         }
-        touched(cached);
+    }
+
+    /** So that the queues that share a record also share one copy of it, however far apart their consumers are. */
+    private void remember(long position, Message message) {
+        for (Object next = gone.poll(); next instanceof InUse collected; next = gone.poll()) {
+            inUse.remove(collected.position, collected);
+        }
+        inUse.put(position, new InUse(position, message, gone));
     }
 
     void used(Extent record) {
@@ -116,12 +158,22 @@ public final class MessageStore {
         }
     }
 
-    /** Leaves the cache alone. A record may be gone by now, if its message was removed. */
+    /** Leaves the cache alone. Those who ask for one large record at the same time share the read. A record may be gone by now, if its message was removed. */
     public Future<List<Loaded>> read(List<Extent> records) {
-        return Calls.offLoop(
+        Extent only = records.size() == 1 && records.get(0).sizeBytes() >= LARGE_BYTES ? records.get(0) : null;
+        Future<List<Loaded>> underWay = only == null ? null : reading.get(only.position());
+        if (underWay != null) {
+            return underWay;
+        }
+        Future<List<Loaded>> read = Calls.offLoop(
                 loop,
                 reader,
                 () -> journal.read(records).stream().map(this::decode).toList());
+        if (only != null) {
+            reading.put(only.position(), read);
+            read.onComplete(done -> reading.remove(only.position()));
+        }
+        return read;
     }
 
     private Loaded decode(Fetched fetched) {

@@ -21,6 +21,7 @@ public record QueueHost(
         TurnLoop loop,
         Ledger<JournalRecord> ledger,
         MessageStore store,
+        QueueMemory memory,
         Pressure pressure,
         long diskShareBytes,
         long spell,

@@ -158,12 +158,18 @@ public final class QueueLeader {
             dispatcher.dispatch();
             expiry.endGrace();
             overflow.enforce();
+            leases.charge();
         }
     }
 
     /** Why the queue cannot take this much more, or null if it can. */
     public @Nullable Refusal checkRoom(int messages, long sizeBytes) {
         return overflow.check(messages, sizeBytes);
+    }
+
+    /** Why the heap has no room for what the queue would remember of the message, or null if it has. */
+    public @Nullable Refusal checkMemory(Message message) {
+        return intake.checkMemory(message);
     }
 
     /** Holds room for a prepared send, or with negative figures gives it back. */
@@ -252,6 +258,7 @@ public final class QueueLeader {
         if (consumer != null) {
             consumer.credit = Math.min(consumer.credit + credit, Long.MAX_VALUE / 8);
             consumer.windowBytes += windowBytes;
+            consumer.starved &= windowBytes <= 0;
             changed();
         }
     }
@@ -317,8 +324,9 @@ public final class QueueLeader {
         leases.resolve(removal, commit);
     }
 
-    public Future<List<QueuedMessage>> browse(long afterId, int maxMessages, @Nullable String selector) {
-        return new Browse(this, afterId, maxMessages, Selector.parseStored(selector)).run();
+    public Future<List<QueuedMessage>> browse(
+            long afterId, int maxMessages, @Nullable String selector, int memoryBytes) {
+        return new Browse(this, afterId, maxMessages, Selector.parseStored(selector), memoryBytes).run();
     }
 
     /** For one waiter at a time; a new one releases the last. */

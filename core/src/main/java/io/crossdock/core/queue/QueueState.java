@@ -20,12 +20,19 @@ final class QueueState {
         void removed(long id, Extent record);
     }
 
+    /** A longer backlog has its full pages stored, and then keeps only a bit for each message. */
+    static final int MAX_INDEXED_MESSAGES = 3 * Ids.PAGE_SLOTS;
+
+    private static final int INDEX_ENTRY_BYTES = 32;
+    private static final int STORED_PAGE_BYTES = 512;
+    private static final int KEY_BYTES = 400;
+
     final NavigableMap<Long, Page> pages = new TreeMap<>();
     final RecentIds recentIds = new RecentIds();
     /** No part of what is stored. */
     final Arrivals arrivals = new Arrivals();
 
-    private final LastValues lastValues = new LastValues();
+    final LastValues lastValues = new LastValues();
     private final Map<Long, QueueChange.Attempts> attempts = new HashMap<>();
     private final int regionBits;
 
@@ -35,6 +42,7 @@ final class QueueState {
     private long[] possiblySeenBelow = {};
     private long messages;
     private long sizeBytes;
+    private long heapBytes;
     private boolean inUse;
     private @Nullable Page lastUsed;
 
@@ -51,6 +59,19 @@ final class QueueState {
 
     long sizeBytes() {
         return sizeBytes;
+    }
+
+    long heapBytes() {
+        return heapBytes;
+    }
+
+    /** Brings {@link #heapBytes} up to date, and returns by how much it has grown. */
+    long resize() {
+        long before = heapBytes;
+        heapBytes = Math.min(messages, MAX_INDEXED_MESSAGES) * INDEX_ENTRY_BYTES
+                + (long) pages.size() * STORED_PAGE_BYTES
+                + ((long) lastValues.size() + recentIds.size() + attempts.size()) * KEY_BYTES;
+        return heapBytes - before;
     }
 
     boolean isInUse() {

@@ -12,6 +12,7 @@ import java.util.Set;
 public final class QueueStates {
     private final Map<Long, QueueState> queues = new HashMap<>();
     private final int regionBits;
+    private long heapBytes;
 
     public QueueStates(int regionBits) {
         this.regionBits = regionBits;
@@ -35,10 +36,14 @@ public final class QueueStates {
         if (change instanceof QueueChange.Enqueued enqueued) {
             Extent record = new Extent(position, sizeBytes, enqueued.fanOutBytes());
             for (QueueChange.Target target : enqueued.targets()) {
-                get(target.queueId()).add(target, enqueued, record);
+                QueueState queue = get(target.queueId());
+                queue.add(target, enqueued, record);
+                heapBytes += queue.resize();
             }
         } else if (change instanceof QueueChange.Removed removed) {
-            get(removed.queueId()).remove(removed.id(), removed.record());
+            QueueState queue = get(removed.queueId());
+            queue.remove(removed.id(), removed.record());
+            heapBytes += queue.resize();
         } else if (change instanceof QueueChange.Returned returned) {
             get(returned.queueId()).returned(returned.id(), returned.attempts());
         } else if (change instanceof QueueChange.PageStored stored) {
@@ -46,8 +51,14 @@ public final class QueueStates {
         } else if (change instanceof QueueChange.UseChanged use) {
             get(use.queueId()).useChanged(use);
         } else if (change instanceof QueueChange.Dropped dropped) {
-            queues.remove(dropped.queueId());
+            QueueState queue = queues.remove(dropped.queueId());
+            heapBytes -= queue == null ? 0 : queue.heapBytes();
         }
+    }
+
+    /** Roughly what the queues keep in memory for their messages. */
+    public long heapBytes() {
+        return heapBytes;
     }
 
     public void reportLive(LiveRecords live) {
@@ -63,5 +74,6 @@ public final class QueueStates {
 
     public void read(ByteBuf in) {
         Binary.repeat(in, () -> get(Binary.readNumber(in)).read(in));
+        heapBytes = queues.values().stream().mapToLong(QueueState::resize).sum();
     }
 }

@@ -16,6 +16,15 @@ final class RecentIds {
         return untilMillis.getOrDefault(id, 0L) > nowMillis;
     }
 
+    int size() {
+        return untilMillis.size();
+    }
+
+    /** Whether the next id would take the place of an old one. */
+    boolean hasExpired(long nowMillis) {
+        return !untilMillis.isEmpty() && untilMillis.values().iterator().next() <= nowMillis;
+    }
+
     void add(String id, long until, long nowMillis) {
         untilMillis.remove(id);
         untilMillis.put(id, until);

@@ -29,6 +29,11 @@ public sealed interface Destination {
     non-sealed interface Live extends Destination {
         Loop loop();
 
+        /** Whether much waits to be sent to it. From any thread. */
+        default boolean isBehind() {
+            return false;
+        }
+
         /** On its loop. */
         void deliver(Message message, List<Subscription> matched);
     }

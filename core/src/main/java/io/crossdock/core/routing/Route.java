@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Where one address leads, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
 public final class Route {
     public static final Route NOWHERE = new Route(List.of(), List.of());
+    private static final int TARGET_BYTES = 128;
 
     /** The queues on one shard. */
     public record QueueGroup(int shard, long[] ids) {}
@@ -206,6 +207,22 @@ public final class Route {
 
     public boolean isLive() {
         return live.length > 0 || reachesPeers();
+    }
+
+    /** From any thread. */
+    public boolean hasSubscriberBehind() {
+        return Arrays.stream(live)
+                .flatMap(group -> Arrays.stream(group.matches()))
+                .anyMatch(match -> match.subscriber().isBehind());
+    }
+
+    /** Roughly the memory that storing a message takes until it is synced, beyond one copy of it for one target. */
+    public long fanOutBytes(int messageBytes) {
+        long targets = logs.size();
+        for (int i = 0; i < queues.size(); i++) {
+            targets += queues.get(i).ids().length;
+        }
+        return targets <= 1 ? 0 : (queues.size() + logs.size() - 1L) * messageBytes + targets * TARGET_BYTES;
     }
 
     public boolean reachesPeers() {

@@ -47,7 +47,7 @@ public final class Logins {
     private final Upgrades upgrades;
     private final LongAdder refused;
     private final byte[] adminPassword;
-    private final long timeoutMillis;
+
     private final FailedLogins failures;
     private final Map<String, Verified> verified = new ConcurrentHashMap<>();
     private final byte[] secret = new byte[32];
@@ -64,15 +64,20 @@ public final class Logins {
         this.upgrades = upgrades;
         this.refused = refused;
         adminPassword = settings.get(BrokerSettings.ADMIN_PASSWORD).getBytes(UTF_8);
-        timeoutMillis = settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis();
+
         failures =
                 new FailedLogins(settings.get(SecuritySettings.MAX_LOGIN_DELAY).toMillis());
         new SecureRandom().nextBytes(secret);
     }
 
-    /** With no user defined, any login is accepted. */
+    /** With no user defined, any login is accepted. A slow check is left out once its client is no longer {@code waiting}. */
     public Future<Identity> check(
-            Loop loop, Client client, @Nullable String user, byte @Nullable [] password, @Nullable String certified) {
+            Loop loop,
+            Client client,
+            @Nullable String user,
+            byte @Nullable [] password,
+            @Nullable String certified,
+            BooleanSupplier waiting) {
         if (!permissions.loginsRequired()) {
             return Future.succeededFuture(Identity.of(Principal.OPEN, "none"));
         }
@@ -93,7 +98,10 @@ public final class Logins {
                                 .map(this::unlessPosingAsAdmin));
             }
             return attempt(
-                    loop, client, user, () -> checkPassword(loop, key, Objects.requireNonNullElse(user, ""), password));
+                    loop,
+                    client,
+                    user,
+                    () -> checkPassword(loop, key, Objects.requireNonNullElse(user, ""), password, waiting));
         }
         boolean unnamed = user == null || user.isEmpty();
         if (certified != null && (unnamed || certified.equals(user))) {
@@ -151,7 +159,8 @@ public final class Logins {
         });
     }
 
-    private Future<Identity> checkPassword(Loop loop, String key, String user, byte[] password) {
+    private Future<Identity> checkPassword(
+            Loop loop, String key, String user, byte[] password, BooleanSupplier waiting) {
         Identity identity = Identity.of(user, "password");
         Account account = permissions.account(user);
         if (account != null && account.spec().source() == UserSpec.Source.SETTINGS) {
@@ -169,14 +178,14 @@ public final class Logins {
         if (isVerified(user, hash, digest)) {
             return Future.succeededFuture(identity.again());
         }
-        long deadlineMillis = FailedLogins.nowMillis() + timeoutMillis;
+
         BooleanSupplier flooded = failures.floodWatch(key);
         return Hashing.run(loop, () -> {
             // Of many clients that share a password, only the first pays.
             if (isVerified(user, hash, digest)) {
                 return identity.again();
             }
-            if (FailedLogins.nowMillis() > deadlineMillis || flooded.getAsBoolean()) {
+            if (!waiting.getAsBoolean() || flooded.getAsBoolean()) {
                 throw FailedLogins.tooMany();
             }
             if (!hash.matches(password)) {

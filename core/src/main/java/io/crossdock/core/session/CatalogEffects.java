@@ -5,6 +5,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.DefinitionWeights;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.routing.Destination;
@@ -12,8 +13,10 @@ import io.crossdock.core.routing.Router;
 import io.crossdock.core.routing.StoredBindings;
 import io.crossdock.core.shard.Seat;
 import io.vertx.core.Handler;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Carries changes of definitions to the shards and the router. A shard hears of a queue before anything routes to it. */
@@ -22,6 +25,8 @@ final class CatalogEffects implements Catalog.Observer {
     private final StoredBindings bindings;
     private final LogPumps pumps;
     private final Router router;
+    private final DefinitionWeights weights;
+    private final Set<String> spaces = new HashSet<>();
     private final Handler<Optional<String>> rightsChanged;
     private final Handler<@Nullable LogDefinition> sourcesChanged;
 
@@ -29,11 +34,13 @@ final class CatalogEffects implements Catalog.Observer {
             List<Seat> shards,
             Router router,
             LogPumps pumps,
+            DefinitionWeights weights,
             Handler<Optional<String>> rightsChanged,
             Handler<@Nullable LogDefinition> sourcesChanged) {
         this.sourcesChanged = sourcesChanged;
         this.rightsChanged = rightsChanged;
         this.pumps = pumps;
+        this.weights = weights;
         this.shards = shards;
         this.router = router;
         this.bindings = new StoredBindings(router);
@@ -41,6 +48,7 @@ final class CatalogEffects implements Catalog.Observer {
 
     @Override
     public void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after) {
+        weights.changed(DefinitionWeights.of(before), DefinitionWeights.of(after));
         if (after != null) {
             shards.get(after.shard()).define(after);
             if (before == null && after.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
@@ -61,6 +69,7 @@ final class CatalogEffects implements Catalog.Observer {
 
     @Override
     public void logChanged(@Nullable LogDefinition before, @Nullable LogDefinition after) {
+        weights.changed(DefinitionWeights.of(before), DefinitionWeights.of(after));
         if (after != null) {
             after.shards().stream()
                     .distinct()
@@ -81,11 +90,15 @@ final class CatalogEffects implements Catalog.Observer {
 
     @Override
     public void spaceChanged(String name, @Nullable SpaceSpec spec) {
+        if (spec != null ? spaces.add(name) : spaces.remove(name)) {
+            weights.changed(0, (spec != null ? 1 : -1) * DefinitionWeights.ofSpace(name));
+        }
         router.setSpace(name, spec);
     }
 
     @Override
     public void bindingChanged(SpaceBinding binding, boolean present) {
+        weights.changed(0, (present ? 1 : -1) * DefinitionWeights.of(binding));
         router.setBinding(binding, present);
     }
 

@@ -12,6 +12,7 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.LogGroups;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Nodes;
 import io.crossdock.api.Partitions;
@@ -30,6 +31,7 @@ import io.crossdock.api.Users;
 import io.crossdock.core.definitions.Owner;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.memory.ClientMemory;
 import io.crossdock.core.metrics.Traffic;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.security.Audit;
@@ -57,6 +59,10 @@ final class ClientSession implements Session {
     }
 
     private static final int MAX_NAME_CHARS = 200;
+    /** The heap that an idle connection takes, with its session and its adapter's state. */
+    private static final int CONNECTION_BYTES = 3_500;
+
+    private static final int TLS_BYTES = 8_000;
 
     final long openedMillis;
     final long openedSteadyMillis;
@@ -81,6 +87,10 @@ final class ClientSession implements Session {
     private @Nullable Future<Void> closed;
     private @Nullable SessionTransactions transactions;
     private @Nullable Connection connection;
+    private @Nullable ClientMemory account;
+    private @Nullable SessionReads reads;
+    private boolean ownsAccount;
+    private int connectionBytes;
     private String clientName = "";
     private @Nullable Party party;
 
@@ -177,8 +187,41 @@ final class ClientSession implements Session {
         return connection;
     }
 
+    /** Throws a refusal if there is no memory for another connection. */
     void setConnection(Connection value) {
+        int sizeBytes = CONNECTION_BYTES + (value.isSecure() ? TLS_BYTES : 0);
+        node.memory.definitions.take("connection", sizeBytes);
+        connectionBytes = sizeBytes;
         connection = value;
+        chargeTo((ClientMemory) value.memory());
+    }
+
+    void chargeTo(ClientMemory shared) {
+        account = shared;
+    }
+
+    ClientMemory account() {
+        if (account == null) {
+            account = node.memory.open(loop);
+            ownsAccount = true;
+            if (isClosed()) {
+                account.close();
+            }
+        }
+        return account;
+    }
+
+    @Override
+    public Memory memory() {
+        return account();
+    }
+
+    SessionReads reads() {
+        if (reads == null) {
+            reads = new SessionReads(loop, account().output(), admitted && connection == null && !isClosed());
+            resources.add(reads);
+        }
+        return reads;
     }
 
     @Override
@@ -496,6 +539,10 @@ final class ClientSession implements Session {
         node.admitted.on(loop).remove(this);
         if (admitted) {
             node.admitted.disconnect(user);
+        }
+        node.memory.definitions.add(-connectionBytes);
+        if (ownsAccount) {
+            account().close();
         }
         if (expiry != null) {
             expiry.cancel();

@@ -69,7 +69,11 @@ final class Findings {
                         + (reader.unsettled() == 0
                                 ? "; it has not asked for messages."
                                 : ", and holds " + reader.unsettled() + " unsettled."));
-            case SOCKET_FULL -> Optional.of("The consumer " + name(reader) + " is not reading its socket.");
+            case SOCKET_FULL ->
+                Optional.of("The consumer " + name(reader) + " is not reading its socket, or waits for memory.");
+            case HOLDS_TOO_MANY ->
+                Optional.of("The consumer " + name(reader) + " holds " + reader.unsettled()
+                        + " unsettled, which is its share of limits.deliveryMemory.");
             case READY, STANDBY, DETACHED -> Optional.empty();
         };
     }

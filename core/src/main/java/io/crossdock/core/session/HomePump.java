@@ -57,7 +57,9 @@ final class HomePump extends LogPump {
     @Override
     Future<Void> ready() {
         // Live subscribers on other loops have had the last page once those loops answer.
-        return isHeard() ? node.catchUp(loop) : Future.succeededFuture();
+        return isHeard()
+                ? node.catchUp(loop).compose(caughtUp -> node.live.room(loop, routes.routeOfAny(topic)))
+                : Future.succeededFuture();
     }
 
     private boolean isHeard() {

@@ -86,10 +86,11 @@ public sealed interface Inquiry<T> {
         }
     }
 
-    record Connections(String match, int limit) implements Inquiry<ConnectionStatus.Page> {
+    record Connections(String match, int limit, ConnectionStatus.Order order)
+            implements Inquiry<ConnectionStatus.Page> {
         @Override
         public Future<ConnectionStatus.Page> run(Node node, Loop loop) {
-            return new OpenConnections(node).list(loop, match, limit);
+            return new OpenConnections(node).list(loop, match, order, limit);
         }
     }
 

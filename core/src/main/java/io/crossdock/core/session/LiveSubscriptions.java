@@ -3,11 +3,14 @@ package io.crossdock.core.session;
 import io.crossdock.api.Address;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
+import io.crossdock.core.definitions.DefinitionWeights;
 import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.memory.OutputShare;
 import io.crossdock.core.routing.Binding;
 import io.crossdock.core.routing.Destination;
 import io.vertx.core.Future;
@@ -29,7 +32,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     private static final int OVERHEAD_BYTES = 256;
     private static final int MAX_SUPERSEDED_TOPICS = 100_000;
 
-    private record Held(Message message, List<Subscription> matched) {}
+    private record Held(Message message, List<Subscription> matched, Memory.Charge charge) {}
 
     private static final class Replaying {
         final ArrayDeque<Held> held = new ArrayDeque<>();
@@ -41,6 +44,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     private final Node node;
     private final ClientSession session;
     private final Sink sink;
+    private final OutputShare output;
     private Map<String, Binding> bindings = Map.of();
     private @Nullable Replaying replaying;
     private @Nullable Promise<Void> resumed;
@@ -50,11 +54,17 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         this.node = node;
         this.session = session;
         this.sink = sink;
+        output = session.account().output();
     }
 
     @Override
     public Loop loop() {
         return session.loop();
+    }
+
+    @Override
+    public boolean isBehind() {
+        return output.isBehind();
     }
 
     @Override
@@ -68,6 +78,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         if (replaced == null) {
             node.sessionChecks.oneMoreSubscription(session);
         }
+        node.memory.definitions.take("subscription", heapBytes(binding) - (replaced == null ? 0 : heapBytes(replaced)));
         // Most subscribers have one, for which an immutable map is far smaller.
         if (bindings.isEmpty()) {
             bindings = Map.of(subscription.id(), binding);
@@ -88,6 +99,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         Binding removed = changeable().remove(id);
         if (removed != null) {
             node.changeLive(List.of(removed), List.of());
+            node.memory.definitions.add(-heapBytes(removed));
         }
         return removed != null;
     }
@@ -95,6 +107,10 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     /** Any thread may ask. */
     Owner owner() {
         return session.owner();
+    }
+
+    private static long heapBytes(Binding binding) {
+        return DefinitionWeights.of(binding.subscription());
     }
 
     List<Subscription> subscriptions() {
@@ -123,12 +139,12 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
             }
             return;
         }
-        replay.held.add(new Held(message, matched));
+        replay.held.add(new Held(message, matched, output.hold(message, message.sizeBytes())));
         replay.heldBytes += message.sizeBytes() + OVERHEAD_BYTES;
         if (message.retain()) {
             supersede(replay, message);
         }
-        if (replay.heldBytes > MAX_HELD_BYTES) {
+        if (replay.heldBytes > MAX_HELD_BYTES || !output.hasRoom()) {
             replay.held.forEach(held -> supersede(replay, held.message()));
             flush(replay);
         }
@@ -142,8 +158,11 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
 
     private void flush(Replaying replay) {
         replay.heldBytes = 0;
-        for (Held held = replay.held.poll(); held != null && !closed; held = replay.held.poll()) {
-            sink.deliver(held.message(), held.matched());
+        for (Held held = replay.held.poll(); held != null; held = replay.held.poll()) {
+            held.charge().release();
+            if (!closed) {
+                sink.deliver(held.message(), held.matched());
+            }
         }
     }
 
@@ -153,7 +172,7 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
         replaying = replay;
         replay.replays++;
         List<Subscription> matched = List.of(subscription);
-        return RetainedReplay.run(node, loop(), subscription, page -> {
+        return RetainedReplay.run(node, loop(), output, subscription, page -> {
                     // Past the bound it can no longer tell which are stale, so it stops.
                     boolean wanted = bindings.containsKey(subscription.id())
                             && replay.superseded.size() <= MAX_SUPERSEDED_TOPICS;
@@ -189,6 +208,9 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     public void close() {
         closed = true;
         node.changeLive(bindings.values(), List.of());
+        node.memory.definitions.add(-bindings.values().stream()
+                .mapToLong(LiveSubscriptions::heapBytes)
+                .sum());
         bindings = Map.of();
         session.forget(this);
         pauseReplay(false);

@@ -19,7 +19,7 @@ final class LogFollower extends PullingConsumer {
             Node node, ClientSession session, LogDefinition log, LogQuery query, List<Long> starts, Receiver receiver) {
         super(session, receiver);
         watch = node.watch;
-        places = new LogPlaces(node, session.loop(), log, query, starts, failure -> {
+        places = new LogPlaces(node, session.loop(), session.account().output(), log, query, starts, failure -> {
             if (failure != null) {
                 end(failure);
             }

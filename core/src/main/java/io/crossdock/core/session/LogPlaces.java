@@ -3,8 +3,11 @@ package io.crossdock.core.session;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.log.PartitionId;
+import io.crossdock.core.memory.BoundedRead;
+import io.crossdock.core.memory.OutputShare;
 import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
@@ -22,26 +25,35 @@ final class LogPlaces {
     /** Also how soon it notices a new partition, and how long it lingers once closed. */
     private static final long WAIT_MILLIS = 5_000;
 
+    static final long PAGE_MEMORY_BYTES = 8 << 20;
+    private static final int RECORD_OVERHEAD_BYTES = 256;
+
     private final Node node;
     private final Loop loop;
+    private final OutputShare memory;
     private final LogQuery query;
     private final Handler<@Nullable Throwable> changed;
     private final Map<Integer, Long> nextOffsets = new TreeMap<>();
     private final Set<Integer> readable = new LinkedHashSet<>();
     private final Set<Integer> watched = new HashSet<>();
     private LogDefinition log;
+    /** Covers the page that was read, until its reader has moved on. */
+    private Memory.Charge page = () -> {};
+
     private boolean closed;
 
     /** Tells {@code changed} when a partition has more, or with a failure when the log cannot be read. */
     LogPlaces(
             Node node,
             Loop loop,
+            OutputShare memory,
             LogDefinition log,
             LogQuery query,
             List<Long> starts,
             Handler<@Nullable Throwable> changed) {
         this.node = node;
         this.loop = loop;
+        this.memory = memory;
         this.log = log;
         this.query = query;
         this.changed = changed;
@@ -88,21 +100,46 @@ final class LogPlaces {
     }
 
     Future<LogPage> read(int partition, int maxRecords) {
-        return shard(partition)
-                .ask(
-                        loop,
-                        new LogCommand.ReadRecords(
-                                log.id(), query.withPartition(partition), nextOffset(partition), maxRecords))
-                .map(page -> node.gateway.admit(page, log.name(), loop.nowMillis()));
+        return BoundedRead.run(
+                        memory,
+                        PAGE_MEMORY_BYTES,
+                        memoryBytes -> shard(partition)
+                                .ask(
+                                        loop,
+                                        new LogCommand.ReadRecords(
+                                                log.id(),
+                                                query.withPartition(partition),
+                                                nextOffset(partition),
+                                                maxRecords,
+                                                memoryBytes)))
+                .map(read -> {
+                    page.release();
+                    page = read.memory();
+                    read.memory().shrinkTo(closed ? 0 : heapBytes(read.value()));
+                    return node.gateway.admit(read.value(), log.name(), loop.nowMillis());
+                });
+    }
+
+    /** With one more copy, for a conversion or a queue. */
+    static long heapBytes(LogPage page) {
+        return page.records().stream()
+                .mapToLong(record -> 2L * record.message().sizeBytes() + RECORD_OVERHEAD_BYTES)
+                .sum();
     }
 
     /** An empty page that ends where the partition does, without reading any record. */
     Future<LogPage> skip(int partition) {
         return shard(partition)
-                .ask(loop, new LogCommand.ReadRecords(log.id(), query.withPartition(partition), Long.MAX_VALUE, 1));
+                .ask(loop, new LogCommand.ReadRecords(log.id(), query.withPartition(partition), Long.MAX_VALUE, 1, 0));
     }
 
+    /** Also gives back the memory of the page. */
     void moved(int partition, long nextOffset, long endOffset) {
+        page.release();
+        advance(partition, nextOffset, endOffset);
+    }
+
+    private void advance(int partition, long nextOffset, long endOffset) {
         nextOffsets.put(partition, nextOffset);
         if (nextOffset < endOffset) {
             readable.add(partition);
@@ -113,6 +150,7 @@ final class LogPlaces {
 
     void close() {
         closed = true;
+        page.release();
     }
 
     private void watch(int partition) {
@@ -128,7 +166,7 @@ final class LogPlaces {
                     watched.remove(partition);
                     if (end.succeeded()) {
                         log();
-                        moved(partition, nextOffset(partition), end.result());
+                        advance(partition, nextOffset(partition), end.result());
                     }
                     if (!closed) {
                         changed.handle(end.cause());

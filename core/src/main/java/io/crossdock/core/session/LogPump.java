@@ -43,7 +43,7 @@ abstract class LogPump {
         List<Long> starts = IntStream.range(0, log.partitions())
                 .mapToObj(partition -> ShardCursors.offset(cursors, partition))
                 .toList();
-        this.places = new LogPlaces(node, loop, log, query, starts, failure -> pump());
+        this.places = new LogPlaces(node, loop, node.ownMemory(loop).output(), log, query, starts, failure -> pump());
     }
 
     /** Completes once the next page may be read. */

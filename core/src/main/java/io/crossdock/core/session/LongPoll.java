@@ -4,9 +4,11 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Partitions.Demand;
 import io.crossdock.api.Partitions.Position;
 import io.crossdock.api.Partitions.Slice;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.log.Wanted;
+import io.crossdock.core.memory.BoundedRead;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.ShardHandle;
@@ -25,6 +27,7 @@ import java.util.function.ToLongFunction;
 /** One fetch: reads its partitions, with one command for each shard, and again when one grows, until it has enough. */
 final class LongPoll implements ClientSession.Resource {
     private static final int MAX_FETCH_BYTES = 16 << 20;
+    private static final int MIN_MEMORY_BYTES = 64 << 10;
 
     /** Between the reads of a fetch that has some records but wants more, since each read starts from the beginning. */
     private static final long TOP_UP_MILLIS = 20;
@@ -39,6 +42,7 @@ final class LongPoll implements ClientSession.Resource {
     private final Slice[] slices;
     private final Map<Integer, List<Integer>> indexesByShard = new LinkedHashMap<>();
     private final Promise<List<Slice>> done = Promise.promise();
+    private int largeShard = -1;
     private Runnable wake = () -> {};
 
     LongPoll(Node node, ClientSession session, SessionPartitions partitions, List<Position> positions, Demand demand) {
@@ -68,20 +72,86 @@ final class LongPoll implements ClientSession.Resource {
         return done.future();
     }
 
+    /** Memory is reserved only while it reads, since a fetch may wait long for nothing. */
     private void read() {
+        long wantedBytes = Math.min(
+                maxBytes, positions.stream().mapToLong(Position::maxBytes).sum());
+        BoundedRead.run(
+                        session.account().output(),
+                        Math.max(MIN_MEMORY_BYTES, wantedBytes) * Math.max(1, indexesByShard.size()),
+                        this::readWithin)
+                .onSuccess(read -> {
+                    answerOrWait();
+                    read.memory().release();
+                })
+                .onFailure(failure -> {
+                    session.forget(this);
+                    done.fail(failure);
+                });
+    }
+
+    /** The shards share the memory, unless one of them is known to need it all for its first batch. */
+    private Future<Boolean> readWithin(int memoryBytes) {
         List<Future<List<Slice>>> reads = new ArrayList<>();
-        indexesByShard.forEach((shard, indexes) -> reads.add(node.shard(shard)
+        indexesByShard.forEach((shard, indexes) -> {
+            if (largeShard < 0 || largeShard == shard) {
+                reads.add(read(
+                        shard,
+                        indexes,
+                        largeShard < 0 && memoryBytes < Integer.MAX_VALUE
+                                ? memoryBytes / indexesByShard.size()
+                                : memoryBytes));
+            }
+        });
+        return Future.join(reads).map(read -> {
+            largeShard = shardOfLargeFirstBatch();
+            for (int i = 0; i < slices.length; i++) {
+                if (isTooLarge(slices[i])
+                        || (largeShard >= 0 && !slices[i].batches().isEmpty())) {
+                    slices[i] = Slice.empty(slices[i].bounds());
+                }
+            }
+            if (largeShard >= 0) {
+                throw BoundedRead.tooSmall();
+            }
+            return true;
+        });
+    }
+
+    private Future<List<Slice>> read(int shard, List<Integer> indexes, int memoryBytes) {
+        return node.shard(shard)
                 .ask(
                         loop,
                         new LogCommand.Fetch(
-                                wanted(indexes, i -> positions.get(i).offset()), demand.committedOnly(), maxBytes))
+                                wanted(indexes, i -> positions.get(i).offset()),
+                                demand.committedOnly(),
+                                maxBytes,
+                                memoryBytes))
                 .otherwise(failure -> Collections.nCopies(indexes.size(), Slice.refused(Refusal.from(failure))))
                 .andThen(read -> {
                     for (int i = 0; i < indexes.size(); i++) {
                         slices[indexes.get(i)] = read.result().get(i);
                     }
-                })));
-        Future.join(reads).onComplete(read -> answerOrWait());
+                });
+    }
+
+    /** The first partition that has records must give a batch, however large. Returns -1 if it has. */
+    private int shardOfLargeFirstBatch() {
+        for (int i = 0; i < slices.length && slices[i].batches().isEmpty(); i++) {
+            if (isTooLarge(slices[i])) {
+                int index = i;
+                return indexesByShard.entrySet().stream()
+                        .filter(shard -> shard.getValue().contains(index))
+                        .findFirst()
+                        .orElseThrow()
+                        .getKey();
+            }
+        }
+        return -1;
+    }
+
+    private static boolean isTooLarge(Slice slice) {
+        return slice.refusal() != null && slice.refusal().reason() == Reason.TOO_LARGE;
     }
 
     private List<Wanted> wanted(List<Integer> indexes, ToLongFunction<Integer> offset) {
@@ -110,6 +180,8 @@ final class LongPoll implements ClientSession.Resource {
             }
             done.complete(answer);
         } else if (sizeBytes > 0) {
+            // What was read is no longer covered by the reservation.
+            Arrays.setAll(slices, i -> Slice.empty(slices[i].bounds()));
             loop.schedule(Math.min(TOP_UP_MILLIS, leftMillis), this::awaitGrowth);
         } else {
             awaitGrowth();

@@ -8,6 +8,7 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.PartitionGroups;
 import io.crossdock.api.Party;
@@ -20,18 +21,21 @@ import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.definitions.Account;
 import io.crossdock.core.definitions.AccountChange;
 import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.DefinitionWeights;
 import io.crossdock.core.definitions.Definitions;
 import io.crossdock.core.definitions.Placement;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.memory.ClientMemory;
+import io.crossdock.core.memory.MemoryBudget;
 import io.crossdock.core.metrics.Traffic;
 import io.crossdock.core.queue.Discards;
 import io.crossdock.core.routing.Binding;
+import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
 import io.crossdock.core.routing.Router;
-import io.crossdock.core.security.Budget;
 import io.crossdock.core.security.Identity;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.shard.Coordinator;
@@ -83,7 +87,9 @@ public final class Node {
     final Permissions permissions;
     final Checks checks;
     final SessionChecks sessionChecks = new SessionChecks(this);
-    final Budget transactionMemory;
+    final MemoryBudget memory;
+    final LiveBackPressure live;
+    final int inflatedBytes;
     final Codecs codecs;
     final Destinations destinations;
     final Gateway gateway;
@@ -107,6 +113,8 @@ public final class Node {
     private final Map<Loop, Executor> inflaters = new HashMap<>();
     private final Map<Loop, Map<String, Traffic>> traffic = new HashMap<>();
     private final Map<Loop, UnmatchedAddresses> unmatched = new HashMap<>();
+    private final Map<Loop, ClientMemory> ownMemory = new HashMap<>();
+    private final DefinitionWeights weights;
     private final AtomicLong lastId;
 
     /** The run id must differ from that of every other run, on any node. */
@@ -123,10 +131,11 @@ public final class Node {
         router = new Router(new OwnersGuard(permissions, catalog));
         admitted = new Admitted(loops);
         checks = new Checks(options.limits(), options.transactionBytes());
-        long memoryBytes = options.settings().get(BrokerSettings.TRANSACTION_MEMORY);
-        transactionMemory =
-                new Budget(memoryBytes > 0 ? memoryBytes : Runtime.getRuntime().maxMemory() / 4);
-        definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions);
+        memory = storage.memory();
+        live = new LiveBackPressure(memory.output);
+        inflatedBytes = BrokerSettings.inflatedBytes(options.settings());
+        weights = new DefinitionWeights(catalog, memory.definitions);
+        definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions, weights);
         coordinator = new Coordinator(handles, runId);
         watch = new Watch(peers.cluster()::self, loops, catalog, permissions::isReceivable);
         destinations =
@@ -138,6 +147,7 @@ public final class Node {
         for (Loop loop : loops) {
             inflaters.put(
                     loop, storage.workers().apply("batches-" + inflaters.size()).reader());
+            ownMemory.put(loop, memory.open(loop));
             traffic.put(loop, new ConcurrentHashMap<>());
             unmatched.put(loop, new UnmatchedAddresses());
             routes.put(loop, new RouteCache(router, permissions::isReceivable, RouteCache.budgetBytes(loops.size())));
@@ -153,7 +163,8 @@ public final class Node {
     /** Has the router and the seats follow the definitions. */
     public Future<Void> start(Loop from) {
         return Calls.ask(from, loops.get(0), () -> {
-            catalog.observe(new CatalogEffects(seats, router, pumps, this::rightsChanged, sharedReaders::review));
+            catalog.observe(
+                    new CatalogEffects(seats, router, pumps, weights, this::rightsChanged, sharedReaders::review));
             return Future.succeededFuture();
         });
     }
@@ -266,7 +277,28 @@ public final class Node {
     /** Hands a message that another node routed to the live subscribers here. Call it on that loop. */
     public void deliverHere(Message message, Loop loop) {
         Message seen = HomeTopic.onTopic(message);
-        routes(loop).route(message.address(), seen, null).deliverHere(seen, loop);
+        Route route = routes(loop).route(message.address(), seen, null);
+        route.deliverHere(seen, loop);
+        live.noteFromPeer(route);
+    }
+
+    /** Completes once other nodes may send more for this node's live subscribers. */
+    public Future<Void> roomForPeers(Loop loop) {
+        return live.roomForPeers(loop);
+    }
+
+    public MemoryBudget memory() {
+        return memory;
+    }
+
+    /** The account for work that must go on when the client that began it has gone. */
+    ClientMemory ownMemory(Loop loop) {
+        return requireNonNull(ownMemory.get(loop));
+    }
+
+    /** Has a new session use the account of its connection. Call it on their loop. */
+    public static void chargeTo(Session session, Memory account) {
+        ((ClientSession) session).chargeTo((ClientMemory) account);
     }
 
     public boolean isWorking() {

@@ -3,6 +3,7 @@ package io.crossdock.core.session;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionStatus;
 import io.crossdock.api.Loop;
+import io.crossdock.api.MemoryUse;
 import io.crossdock.api.Overview;
 import io.crossdock.api.Party;
 import io.vertx.core.Future;
@@ -27,7 +28,7 @@ record OpenConnections(Node node) {
         }
     }
 
-    Future<ConnectionStatus.Page> list(Loop from, String match, int limit) {
+    Future<ConnectionStatus.Page> list(Loop from, String match, ConnectionStatus.Order order, int limit) {
         String wanted = match.toLowerCase(Locale.ROOT);
         return Sweep.loops(node, from, loop -> {
                     // AMQP 1.0 logs in with one session, and works with a second that knows the client's id.
@@ -44,20 +45,29 @@ record OpenConnections(Node node) {
                                     found.add(status(session, worker));
                                 }
                             }))
-                            .map(done -> merge(List.of(new ConnectionStatus.Page(found, found.size())), limit));
+                            .map(done -> merge(
+                                    List.of(new ConnectionStatus.Page(found, found.size(), List.of())), order, limit));
                 })
-                .map(pages -> merge(pages, limit));
+                .map(pages -> merge(pages, order, limit))
+                .map(page -> new ConnectionStatus.Page(
+                        page.connections(),
+                        page.total(),
+                        node.memory.use(node.peers.cluster().self())));
     }
 
-    static ConnectionStatus.Page merge(Collection<ConnectionStatus.Page> pages, int limit) {
+    static ConnectionStatus.Page merge(
+            Collection<ConnectionStatus.Page> pages, ConnectionStatus.Order order, int limit) {
         return new ConnectionStatus.Page(
                 pages.stream()
                         .flatMap(page -> page.connections().stream())
-                        .sorted(Comparator.comparingLong(ConnectionStatus::connectedAtMillis)
-                                .thenComparing(each -> each.client().connection()))
+                        .sorted(order.comparator())
                         .limit(limit)
                         .toList(),
-                pages.stream().mapToLong(ConnectionStatus.Page::total).sum());
+                pages.stream().mapToLong(ConnectionStatus.Page::total).sum(),
+                pages.stream()
+                        .flatMap(page -> page.memory().stream())
+                        .sorted(Comparator.comparingInt(MemoryUse::node))
+                        .toList());
     }
 
     /** A brief HTTP request, such as the one that asks, would be gone before anyone saw it. */
@@ -86,7 +96,9 @@ record OpenConnections(Node node) {
                 connection != null && connection.isSecure(),
                 worker.subscriptions(),
                 connection == null ? 0 : connection.unsentBytes(),
-                worker.isBlocked());
+                worker.isBlocked(),
+                login.account().heldBytes(),
+                login.account().isWaiting());
     }
 
     /** Answers whether it was here. */

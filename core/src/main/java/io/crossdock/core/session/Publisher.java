@@ -15,6 +15,7 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.TraceEvent;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.memory.InputShare;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
 import io.vertx.core.Future;
@@ -33,10 +34,13 @@ final class Publisher {
     /** After this much has gone to live subscribers on other loops, it counts as unconfirmed until they have caught up. */
     private static final long LIVE_CHECK_BYTES = 1 << 20;
 
+    private static final long SHORT_LIVE_CHECK_BYTES = 8 << 10;
+
     /** Something that sends messages. */
     abstract class Step {
         private final Confirmation confirmation;
         private final long weightBytes;
+        private long fanOutBytes;
         private @Nullable Outcome outcome;
         private boolean done;
         private boolean judged;
@@ -60,6 +64,16 @@ final class Publisher {
 
         /** Its destinations exist and have room. It must lead to {@link #finish}. */
         abstract void start();
+
+        /** Counts the copies that storing a message takes, and keeps later steps back while those are many. */
+        final void addFanOut(Message message, Route route) {
+            long moreBytes = route.fanOutBytes(message.sizeBytes());
+            fanOutBytes += moreBytes;
+            allFanOutBytes += moreBytes;
+            if (moreBytes > 0) {
+                memory.addUnconfirmed(moreBytes);
+            }
+        }
 
         /** Keeps the first refusal, and otherwise what says most. */
         final void note(Outcome part) {
@@ -121,6 +135,7 @@ final class Publisher {
             if (route.isStored()) {
                 Work work = new Work();
                 work.store(message, route, turn++);
+                addFanOut(message, route);
                 send(work);
             }
             Outcome live = deliverLive(message, route);
@@ -157,6 +172,7 @@ final class Publisher {
     private final Node node;
     private final ClientSession session;
     private final Loop loop;
+    private final InputShare memory;
     private final RouteCache routes;
     private final ArrayDeque<Step> unconfirmed = new ArrayDeque<>(0);
     private final ArrayDeque<Step> waiting = new ArrayDeque<>(0);
@@ -165,6 +181,10 @@ final class Publisher {
     private @Nullable QueueDefinition lastQueue;
     private Route lastQueueRoute = Route.NOWHERE;
     private long unconfirmedBytes;
+    /** It starts small, since a crowd of publishers would otherwise hand over much before any is counted. */
+    private long liveCheckBytes = SHORT_LIVE_CHECK_BYTES;
+
+    private long allFanOutBytes;
     private long uncheckedLiveBytes;
     private int turn;
     private boolean held;
@@ -179,6 +199,7 @@ final class Publisher {
         this.session = session;
         this.loop = session.loop();
         this.routes = routes;
+        this.memory = session.account().input();
         this.turn = (int) node.newId();
     }
 
@@ -195,6 +216,8 @@ final class Publisher {
             boolean clear = waiting.isEmpty()
                     && !held
                     && !node.pressure.any()
+                    && !node.live.any()
+                    && !hasManyCopies()
                     && !node.gateway.schemas.any()
                     && !Work.isRetained(message)
                     && node.peers.isLeased()
@@ -294,9 +317,10 @@ final class Publisher {
     Outcome.Accepted deliverLive(Message message, Route route) {
         if (route.deliverLive(message, loop)) {
             uncheckedLiveBytes += message.sizeBytes() + OVERHEAD_BYTES;
-            if (uncheckedLiveBytes >= LIVE_CHECK_BYTES) {
+            if (uncheckedLiveBytes >= (memory.isShort() ? SHORT_LIVE_CHECK_BYTES : liveCheckBytes)) {
                 awaitOtherLoops(uncheckedLiveBytes);
                 uncheckedLiveBytes = 0;
+                liveCheckBytes = Math.min(LIVE_CHECK_BYTES, 2 * liveCheckBytes);
             }
         }
         return route.isLive() ? Outcome.Accepted.ROUTED : Outcome.Accepted.UNROUTED;
@@ -340,7 +364,7 @@ final class Publisher {
         pumping = true;
         boolean noRoom = false;
         try {
-            while (!held && !noRoom && !waiting.isEmpty()) {
+            while (!held && !noRoom && !waiting.isEmpty() && !hasManyCopies()) {
                 noRoom = !advance(waiting.element());
             }
         } finally {
@@ -348,8 +372,13 @@ final class Publisher {
         }
         if (noRoom != blocked) {
             blocked = noRoom;
+            memory.setBlocked(noRoom);
             session.pressureChanged();
         }
+    }
+
+    private boolean hasManyCopies() {
+        return allFanOutBytes > 0 && (allFanOutBytes > CONGESTED_BYTES || !memory.hasRoom());
     }
 
     /** Returns false if there is no room. */
@@ -389,6 +418,10 @@ final class Publisher {
                 }
                 awaitRelief();
                 return !lacksRoom(step);
+            }
+            if (node.live.any() && step.messages().stream().anyMatch(message -> node.live.holds(route(message)))) {
+                holdUntil(node.live.pause(loop));
+                return true;
             }
             if (isEarly(step)) {
                 return true;
@@ -454,11 +487,19 @@ final class Publisher {
             }
             step.confirmation.confirmed(requireNonNull(step.outcome));
             weigh(-step.weightBytes);
+            if (step.fanOutBytes > 0) {
+                allFanOutBytes -= step.fanOutBytes;
+                memory.addUnconfirmed(-step.fanOutBytes);
+                if (!waiting.isEmpty()) {
+                    loop.execute(this::pump);
+                }
+            }
         }
     }
 
     private void weigh(long sizeBytes) {
         unconfirmedBytes += sizeBytes;
+        memory.addUnconfirmed(sizeBytes);
         boolean now = unconfirmedBytes > (congested ? CONGESTED_BYTES / 2 : CONGESTED_BYTES);
         if (now != congested) {
             congested = now;

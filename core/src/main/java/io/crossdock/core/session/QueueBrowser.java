@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Shows the messages that wait in a queue, once through. */
 final class QueueBrowser extends PullingConsumer {
+    static final long PAGE_MEMORY_BYTES = 4 << 20;
+
     private final ShardHandle shard;
     private final long queueId;
     private final @Nullable String selector;
@@ -31,9 +33,21 @@ final class QueueBrowser extends PullingConsumer {
 
     @Override
     Future<Void> pull(int maxMessages) {
-        return shard.ask(session.loop(), new QueueCommand.Browse(queueId, afterId, maxMessages, selector))
+        return session.reads()
+                .read(
+                        PAGE_MEMORY_BYTES,
+                        QueueBrowser::heapBytes,
+                        memoryBytes -> shard.ask(
+                                session.loop(),
+                                new QueueCommand.Browse(queueId, afterId, maxMessages, selector, memoryBytes)))
                 .onSuccess(this::show)
                 .mapEmpty();
+    }
+
+    static long heapBytes(List<QueuedMessage> page) {
+        return page.stream()
+                .mapToLong(queued -> 2L * queued.message().sizeBytes())
+                .sum();
     }
 
     private void show(List<QueuedMessage> page) {

@@ -9,6 +9,7 @@ import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.core.definitions.QueueDefinition;
+import io.crossdock.core.memory.DeliveryWindow;
 import io.crossdock.core.queue.Handover;
 import io.crossdock.core.queue.Outlet;
 import io.crossdock.core.shard.ConsumerCommand;
@@ -17,9 +18,10 @@ import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
-/** The session's end of a consumer on a queue. It returns the window of bytes as the receiver takes deliveries. */
+/** The session's end of a consumer on a queue.  */
 final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
-    private static final long WINDOW_STEP_BYTES = 256 << 10;
+    /** What its queue, its session and its adapter know of a consumer. */
+    private static final int HEAP_BYTES = 1_500;
 
     final long id;
     final long queueId;
@@ -30,9 +32,10 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     private final String queueName;
     private final ClientSession session;
     private final Receiver receiver;
+    private final DeliveryWindow window;
     private long lastSeenToken;
-    private long takenBytes;
-    private boolean paused;
+
+    private boolean charged;
     private boolean cancelled;
 
     QueueConsumer(Node node, ClientSession session, QueueDefinition queue, Receiver receiver) {
@@ -45,14 +48,29 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
         this.loop = session.loop();
         this.session = session;
         this.receiver = receiver;
+        window = new DeliveryWindow(
+                node.memory,
+                session.account(),
+                FIRST_WINDOW_BYTES,
+                sizeBytes -> tell(new QueueCommand.Grant(queueId, id, 0, sizeBytes)));
     }
 
     Future<Consumer> attach(ConsumerOptions options) {
         session.keep(this);
+        try {
+            node.memory.definitions.take("consumer", HEAP_BYTES);
+        } catch (Refusal full) {
+            session.forget(this);
+            throw full;
+        }
+        charged = true;
         node.consumers.put(id, session);
         return shard.attach(loop, new ConsumerCommand.Attach(queueId, id, options), this)
                 .onFailure(refused -> forget())
-                .map(this);
+                .map(attached -> {
+                    window.open();
+                    return this;
+                });
     }
 
     @Override
@@ -60,7 +78,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
         loop.execute(() -> {
             if (!cancelled) {
                 lastSeenToken = handover.token();
-                takenBytes += handover.sizeBytes();
+
                 session.traffic.delivered++;
                 if (node.watch.isOn()) {
 
@@ -70,16 +88,14 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
                             handover.failures() == 0 ? "" : "attempt " + (handover.failures() + 1));
                 }
                 receiver.deliver(new LeasedDelivery(this, handover), message);
-                returnWindow();
+                window.delivered(handover.sizeBytes());
             }
         });
     }
 
-    private void returnWindow() {
-        if (!paused && takenBytes >= WINDOW_STEP_BYTES) {
-            tell(new QueueCommand.Grant(queueId, id, 0, takenBytes));
-            takenBytes = 0;
-        }
+    @Override
+    public void starved(int sizeBytes) {
+        loop.execute(() -> window.starved(sizeBytes));
     }
 
     @Override
@@ -112,8 +128,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     @Override
     public void pause(boolean value) {
-        paused = value;
-        returnWindow();
+        window.pause(value);
     }
 
     @Override
@@ -134,6 +149,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     private Future<Void> detach(@Nullable Settlement unsettled) {
         cancelled = true;
+        window.close();
         return shard.ask(loop, new QueueCommand.Detach(queueId, id, lastSeenToken, unsettled))
                 .otherwiseEmpty();
     }
@@ -145,5 +161,10 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     private void forget() {
         session.forget(this);
         node.consumers.remove(id);
+        window.close();
+        if (charged) {
+            charged = false;
+            node.memory.definitions.add(-HEAP_BYTES);
+        }
     }
 }

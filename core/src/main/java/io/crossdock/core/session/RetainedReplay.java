@@ -6,7 +6,11 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.memory.BoundedRead;
+import io.crossdock.core.memory.OutputShare;
 import io.crossdock.core.selector.Selector;
+import io.crossdock.core.shard.RetainedPage;
+import io.crossdock.core.shard.ShardHandle;
 import io.crossdock.core.shard.StoreCommand;
 import io.vertx.core.Future;
 import java.util.List;
@@ -20,12 +24,17 @@ import java.util.function.Predicate;
 /** Reads the retained messages that a subscription matches, a page at a time from each shard. */
 final class RetainedReplay {
     private static final long MAX_PAGE_BYTES = 4 << 20;
+    private static final long PAGE_MEMORY_BYTES = 512 << 10;
 
     private RetainedReplay() {}
 
     /** The taker answers whether to go on. */
     static Future<Void> run(
-            Node node, Loop loop, Subscription subscription, Function<List<Message>, Future<Boolean>> taker) {
+            Node node,
+            Loop loop,
+            OutputShare memory,
+            Subscription subscription,
+            Function<List<Message>, Future<Boolean>> taker) {
         Selector selector = Selector.parseStored(subscription.selector());
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
                 && node.permissions.isReplayable(topic)
@@ -35,9 +44,8 @@ final class RetainedReplay {
                 .compose(everywhere -> Calls.all(node.shards().stream()
                         .map(shard -> {
                             String[] after = {""};
-                            return Calls.repeat(() -> shard.ask(
-                                            loop, new StoreCommand.ReadRetained(subscription.filter(), after[0]))
-                                    .compose(page -> {
+                            return Calls.repeat(() ->
+                                    read(shard, loop, memory, subscription.filter(), after[0], page -> {
                                         String last = page.lastTopic();
                                         after[0] = last == null ? "" : last;
                                         return taker.apply(page.messages().stream()
@@ -50,8 +58,31 @@ final class RetainedReplay {
                 .mapEmpty();
     }
 
+    /** The page's memory is held until the taker has done. */
+    private static Future<Boolean> read(
+            ShardHandle shard,
+            Loop loop,
+            OutputShare memory,
+            TopicFilter filter,
+            String afterTopic,
+            Function<RetainedPage, Future<Boolean>> taker) {
+        return BoundedRead.run(
+                        memory,
+                        PAGE_MEMORY_BYTES,
+                        memoryBytes -> shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes)))
+                .compose(read -> {
+                    read.memory()
+                            .shrinkTo(read.value().messages().stream()
+                                    .mapToLong(Message::sizeBytes)
+                                    .sum());
+                    return Calls.attempt(() -> taker.apply(read.value()))
+                            .andThen(taken -> read.memory().release());
+                });
+    }
+
     /** The first messages after a topic, in order of topic. It stops at about 4 MiB, and is empty only at the end. */
-    static Future<List<Message>> first(Node node, Loop loop, TopicFilter filter, String afterTopic, int limit) {
+    static Future<List<Message>> first(
+            Node node, ClientSession session, TopicFilter filter, String afterTopic, int limit) {
         NavigableMap<String, Message> found = new TreeMap<>();
         long[] sizeBytes = {0};
         // Nothing at or past a topic that had to make room may be shown, or the next page would skip it.
@@ -59,8 +90,9 @@ final class RetainedReplay {
         return Calls.all(node.shards().stream()
                         .map(shard -> {
                             String[] after = {afterTopic};
-                            return Calls.repeat(() -> shard.ask(loop, new StoreCommand.ReadRetained(filter, after[0]))
-                                    .map(page -> {
+                            return Calls.repeat(() -> read(
+                                    shard, session.loop(), session.account().output(), filter, after[0], page -> {
+                                        long beforeBytes = sizeBytes[0];
                                         for (Message message : page.messages()) {
                                             String topic = message.address().name();
                                             if (node.permissions.isReplayable((Topic) message.address())
@@ -76,8 +108,9 @@ final class RetainedReplay {
                                             }
                                         }
                                         after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
-                                        return !after[0].isEmpty()
-                                                && (cutAt[0].isEmpty() || after[0].compareTo(cutAt[0]) < 0);
+                                        session.reads().gather(sizeBytes[0] - beforeBytes);
+                                        return Future.succeededFuture(!after[0].isEmpty()
+                                                && (cutAt[0].isEmpty() || after[0].compareTo(cutAt[0]) < 0));
                                     }));
                         })
                         .toList())

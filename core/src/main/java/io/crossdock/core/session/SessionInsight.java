@@ -148,9 +148,9 @@ record SessionInsight(Node node, ClientSession session) implements Insight {
     }
 
     @Override
-    public Future<ConnectionStatus.Page> connections(String match, int limit) {
-        return monitored(
-                () -> ask(new Inquiry.Connections(match, limit)).map(pages -> OpenConnections.merge(pages, limit)));
+    public Future<ConnectionStatus.Page> connections(String match, ConnectionStatus.Order order, int limit) {
+        return monitored(() -> ask(new Inquiry.Connections(match, limit, order))
+                .map(pages -> OpenConnections.merge(pages, order, limit)));
     }
 
     @Override
@@ -192,7 +192,7 @@ record SessionInsight(Node node, ClientSession session) implements Insight {
     public Future<List<Message>> retained(TopicFilter filter, String afterTopic, int limit) {
         return Calls.attempt(() -> {
             node.sessionChecks.subscription(session, Subscription.of(filter));
-            return RetainedReplay.first(node, session.loop(), filter, afterTopic, limit);
+            return RetainedReplay.first(node, session, filter, afterTopic, limit);
         });
     }
 

@@ -112,8 +112,14 @@ record SessionLogs(Node node, ClientSession session) implements Logs {
             return shard.ask(
                             session.loop(),
                             new LogCommand.Locate(new PartitionId(log.id(), query.partition()), query.from()))
-                    .compose(offset ->
-                            shard.ask(session.loop(), new LogCommand.ReadRecords(log.id(), query, offset, maxRecords)))
+                    .compose(offset -> session.reads()
+                            .read(
+                                    LogPlaces.PAGE_MEMORY_BYTES,
+                                    LogPlaces::heapBytes,
+                                    memoryBytes -> shard.ask(
+                                            session.loop(),
+                                            new LogCommand.ReadRecords(
+                                                    log.id(), query, offset, maxRecords, memoryBytes))))
                     .map(page ->
                             node.gateway.admit(page, log.name(), session.loop().nowMillis()));
         });

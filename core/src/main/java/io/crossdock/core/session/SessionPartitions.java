@@ -28,6 +28,7 @@ import io.crossdock.core.log.BatchCheck;
 import io.crossdock.core.log.LogPolicy;
 import io.crossdock.core.log.PartitionId;
 import io.crossdock.core.loop.Calls;
+import io.crossdock.core.memory.BoundedRead;
 import io.crossdock.core.security.Action;
 import io.crossdock.core.shard.LogCommand;
 import io.crossdock.core.shard.Op;
@@ -45,6 +46,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on stored batches, and passes its requests to the shards. */
 final class SessionPartitions implements Partitions {
+    private static final int USUAL_INFLATION = 32;
+    private static final int MIN_CHECK_BYTES = 64 << 10;
+
     private final Node node;
     private final ClientSession session;
     private final Publisher publisher;
@@ -189,12 +193,12 @@ final class SessionPartitions implements Partitions {
             BatchCheck rules = new BatchCheck(
                     LogPolicy.of(Settings.NONE),
                     node.codecs,
-                    node.checks.limits().messageBytes());
+                    node.checks.limits().messageBytes(),
+                    node.inflatedBytes);
             List<Message> replies = new ArrayList<>();
-            return Calls.offLoop(loop, node.inflater(loop), () -> {
-                        Optional<Appended> refusal = rules.check(batch, nowMillis);
-                        replies.addAll(refusal.isPresent() ? List.of() : rules.messages(batch, address));
-                        return refusal;
+            return checkOffLoop(rules, batch, nowMillis, passed -> {
+                        replies.addAll(passed.messages(batch, address));
+                        return Optional.empty();
                     })
                     .compose(refusal -> refusal.isPresent()
                             ? Future.succeededFuture(refusal.get())
@@ -218,7 +222,7 @@ final class SessionPartitions implements Partitions {
         if (check == null || !settings.equals(checkedSettings)) {
             checkedSettings = settings;
             check = new BatchCheck(
-                    LogPolicy.of(settings), node.codecs, node.checks.limits().messageBytes());
+                    LogPolicy.of(settings), node.codecs, node.checks.limits().messageBytes(), node.inflatedBytes);
         }
         return check;
     }
@@ -235,16 +239,37 @@ final class SessionPartitions implements Partitions {
             return store.apply(rules.check(batch, nowMillis));
         }
         // Later batches start only once this one is on its way to the shard.
-        Future<Future<Appended>> sent = Calls.offLoop(
-                        loop,
-                        node.inflater(loop),
-                        () -> rules.check(batch, nowMillis)
-                                .or(() -> schemas.isEmpty()
-                                        ? Optional.empty()
-                                        : fault(rules.messages(batch, log), schemas)))
+        Future<Future<Appended>> sent = checkOffLoop(
+                        rules,
+                        batch,
+                        nowMillis,
+                        passed -> schemas.isEmpty() ? Optional.empty() : fault(passed.messages(batch, log), schemas))
                 .map(store);
         publisher.holdUntil(sent);
         return sent.compose(stored -> stored);
+    }
+
+    /** Inflating takes twice the records' size, which is not known beforehand, so it is tried with more and more memory. */
+    private Future<Optional<Appended>> checkOffLoop(
+            BatchCheck rules, byte[] batch, long nowMillis, Function<BatchCheck, Optional<Appended>> moreChecks) {
+        Loop loop = session.loop();
+        return BoundedRead.run(
+                        node.ownMemory(loop).output(),
+                        (long) USUAL_INFLATION * batch.length + MIN_CHECK_BYTES,
+                        memoryBytes -> Calls.offLoop(loop, node.inflater(loop), () -> {
+                            BatchCheck bounded = rules.within(memoryBytes / 2);
+                            Optional<Appended> refusal = bounded.check(batch, nowMillis);
+                            if (refusal.isPresent()
+                                    && refusal.get().verdict() == Verdict.TOO_LARGE
+                                    && !bounded.equals(rules)) {
+                                throw BoundedRead.tooSmall();
+                            }
+                            return refusal.or(() -> moreChecks.apply(bounded));
+                        }))
+                .map(checked -> {
+                    checked.memory().release();
+                    return checked.value();
+                });
     }
 
     @Override

@@ -37,6 +37,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -188,6 +189,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                     .compose(isNew -> RetainedReplay.run(
                                     node,
                                     session.loop(),
+                                    node.ownMemory(session.loop()).output(),
                                     subscription,
                                     page -> shard.ask(
                                                     session.loop(), new QueueCommand.Replay(queue.id(), replayId, page))
@@ -245,8 +247,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                 authorize(queue, Action.RECEIVE);
             }
             node.checks.selector(selector);
-            return shard(queue)
-                    .ask(session.loop(), new QueueCommand.Browse(queue.id(), afterId, maxMessages, selector));
+            return page(queue, afterId, maxMessages, selector, QueueBrowser::heapBytes);
         });
     }
 
@@ -260,6 +261,23 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                             : page.get(0).queueId());
             return page;
         });
+    }
+
+    private Future<List<QueuedMessage>> page(
+            QueueDefinition queue,
+            long afterId,
+            int maxMessages,
+            @Nullable String selector,
+            ToLongFunction<List<QueuedMessage>> keptBytes) {
+        return session.reads()
+                .read(
+                        QueueBrowser.PAGE_MEMORY_BYTES,
+                        keptBytes,
+                        memoryBytes -> shard(queue)
+                                .ask(
+                                        session.loop(),
+                                        new QueueCommand.Browse(
+                                                queue.id(), afterId, maxMessages, selector, memoryBytes)));
     }
 
     private static Set<Long> positions(Set<MessageId> ids, QueueDefinition queue) {
@@ -315,29 +333,25 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
                 return Future.succeededFuture(false);
             }
             long id = ids.next();
-            return shard(source)
-                    .ask(session.loop(), new QueueCommand.Browse(source.id(), id - 1, 1, null))
-                    .compose(page -> {
-                        List<Message> found = page.stream()
-                                .filter(each -> each.id() == id)
-                                .map(QueuedMessage::message)
-                                .toList();
-                        return schemas.prejudge(session.loop(), found, any -> target)
-                                .map(judged -> {
-                                    if (found.stream()
-                                            .anyMatch(message -> !schemas.screen(
-                                                            message,
-                                                            target,
-                                                            true,
-                                                            session.loop().nowMillis())
-                                                    .deadLetters()
-                                                    .isEmpty())) {
-                                        throw Refusal.invalid(
-                                                "the message " + id + " fails a schema, so nothing was moved");
-                                    }
-                                    return true;
-                                });
-                    });
+            return page(source, id - 1, 1, null, checked -> 0).compose(page -> {
+                List<Message> found = page.stream()
+                        .filter(each -> each.id() == id)
+                        .map(QueuedMessage::message)
+                        .toList();
+                return schemas.prejudge(session.loop(), found, any -> target).map(judged -> {
+                    if (found.stream()
+                            .anyMatch(message -> !schemas.screen(
+                                            message,
+                                            target,
+                                            true,
+                                            session.loop().nowMillis())
+                                    .deadLetters()
+                                    .isEmpty())) {
+                        throw Refusal.invalid("the message " + id + " fails a schema, so nothing was moved");
+                    }
+                    return true;
+                });
+            });
         });
     }
 

@@ -4,9 +4,8 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.memory.Allowance;
 import io.crossdock.core.routing.RouteCache;
-import io.crossdock.core.security.Budget;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -18,20 +17,20 @@ final class SessionTransactions {
 
     private final Node node;
     private final ClientSession session;
-    private final Budget.Share memory;
+    private final Allowance memory;
     private long gatheredBytes;
 
     SessionTransactions(Node node, ClientSession session) {
         this.node = node;
         this.session = session;
-        memory = node.transactionMemory.new Share(FREE_BYTES);
+        memory = new Allowance(node.memory.transactions, FREE_BYTES);
     }
 
     /** Counts what its open transactions hold, or with a negative size gives that back. */
     void gather(long sizeBytes) {
         node.checks.openTransactions(gatheredBytes + sizeBytes);
         if (!memory.hold(gatheredBytes + sizeBytes)) {
-            throw new Refusal(Reason.BUSY, "open transactions fill " + BrokerSettings.TRANSACTION_MEMORY.key());
+            throw new Refusal(Reason.BUSY, "open transactions fill " + node.memory.transactions.limitName());
         }
         gatheredBytes += sizeBytes;
     }

@@ -56,10 +56,11 @@ public sealed interface LogCommand<T> extends Command<T> {
         }
     }
 
-    record ReadRecords(long logId, LogQuery query, long fromOffset, int maxRecords) implements LogCommand<LogPage> {
+    record ReadRecords(long logId, LogQuery query, long fromOffset, int maxRecords, int memoryBytes)
+            implements LogCommand<LogPage> {
         @Override
         public Future<LogPage> run(LogLeader logs) {
-            return logs.read(logId, query, fromOffset, maxRecords);
+            return logs.read(logId, query, fromOffset, maxRecords, memoryBytes);
         }
     }
 
@@ -70,11 +71,12 @@ public sealed interface LogCommand<T> extends Command<T> {
         }
     }
 
-    record Fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes)
+    /** A first batch may pass {@code maxBytes}, but not {@code memoryBytes}; its slice is then refused as too large. */
+    record Fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes, int memoryBytes)
             implements LogCommand<List<Partitions.Slice>> {
         @Override
         public Future<List<Partitions.Slice>> run(LogLeader logs) {
-            return logs.fetch(wanted, committedOnly, maxBytes);
+            return logs.fetch(wanted, committedOnly, maxBytes, memoryBytes);
         }
     }
 

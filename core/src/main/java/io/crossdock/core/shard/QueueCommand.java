@@ -178,10 +178,11 @@ public sealed interface QueueCommand<T> extends Command<T> {
             long queueId,
             long afterId,
             int maxMessages,
-            @Nullable String selector) implements QueueCommand<List<QueuedMessage>> {
+            @Nullable String selector,
+            int memoryBytes) implements QueueCommand<List<QueuedMessage>> {
         @Override
         public Future<List<QueuedMessage>> run(ShardLeader shard, QueueLeader queue) {
-            return shard.ledger.applied().compose(done -> queue.browse(afterId, maxMessages, selector));
+            return shard.ledger.applied().compose(done -> queue.browse(afterId, maxMessages, selector, memoryBytes));
         }
     }
 

@@ -6,6 +6,7 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.codec.Binary;
 import io.crossdock.core.journal.Extent;
 import io.crossdock.core.journal.LiveRecords;
+import io.crossdock.core.memory.BoundedRead;
 import io.crossdock.core.queue.MessageStore;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
@@ -32,16 +33,37 @@ final class RetainedMessages {
 
     private final NavigableMap<String, Stored> topics = new TreeMap<>();
     private String sweptTo = "";
+    private long heapBytes;
 
     void put(String topic, Extent record, long expiresAtMillis) {
-        topics.put(topic, new Stored(record, expiresAtMillis));
+        if (topics.put(topic, new Stored(record, expiresAtMillis)) == null) {
+            heapBytes += heapBytes(topic);
+        }
+    }
+
+    boolean has(String topic) {
+        return topics.containsKey(topic);
+    }
+
+    long heapBytes() {
+        return heapBytes;
+    }
+
+    /** The name is also in each checkpoint, twice while that is written. */
+    static long heapBytes(String topic) {
+        return 200 + 4L * topic.length();
     }
 
     void clear(String topic, long upToPosition) {
-        topics.computeIfPresent(topic, (name, stored) -> stored.record().position() <= upToPosition ? null : stored);
+        Stored stored = topics.get(topic);
+        if (stored != null && stored.record().position() <= upToPosition) {
+            topics.remove(topic);
+            heapBytes -= heapBytes(topic);
+        }
     }
 
-    Future<RetainedPage> read(TopicFilter filter, String afterTopic, long nowMillis, MessageStore store) {
+    Future<RetainedPage> read(
+            TopicFilter filter, String afterTopic, int memoryBytes, long nowMillis, MessageStore store) {
         String prefix = filter.levels().stream()
                 .takeWhile(level -> level.kind() == TopicFilter.Kind.LITERAL)
                 .map(TopicFilter.Level::text)
@@ -50,6 +72,7 @@ final class RetainedMessages {
                 filter.hasWildcards() ? topics.tailMap(prefix, true) : topics.subMap(prefix, true, prefix, true);
         List<Extent> records = new ArrayList<>();
         String last = null;
+        String previous = afterTopic;
         int scanned = 0;
         long sizeBytes = 0;
         for (Map.Entry<String, Stored> entry : (afterTopic.compareTo(prefix) < 0 || afterTopic.isEmpty()
@@ -60,9 +83,17 @@ final class RetainedMessages {
                 break;
             }
             if (!entry.getValue().isExpired(nowMillis) && filter.matches(Topic.of(entry.getKey()))) {
-                records.add(entry.getValue().record());
                 sizeBytes += entry.getValue().record().sizeBytes();
+                if (sizeBytes > memoryBytes) {
+                    if (records.isEmpty()) {
+                        return Future.failedFuture(BoundedRead.tooSmall());
+                    }
+                    last = previous;
+                    break;
+                }
+                records.add(entry.getValue().record());
             }
+            previous = entry.getKey();
             if (++scanned == MAX_SCANNED || sizeBytes >= MAX_PAGE_BYTES) {
                 last = entry.getKey();
                 break;

@@ -30,6 +30,7 @@ public final class Shard implements Closeable {
         files = new SegmentFiles(
                 storage.disk(), folder + "/logs", loop, workers, storage.space(), storage.pressure(), this::damaged);
         state = new ShardState(journal.regionBits(), files);
+        state.onResize = heapBytes -> storage.memory().definitions.setStored(state, heapBytes);
         replica = new Replica<>(folder, loop, journal, state, workers, storage.space(), storage.checkpointMillis());
     }
 
@@ -72,6 +73,7 @@ public final class Shard implements Closeable {
     /** Only once its threads are idle. */
     @Override
     public void close() throws IOException {
+        storage.memory().definitions.setStored(state, 0);
         journal.close();
         files.close();
     }

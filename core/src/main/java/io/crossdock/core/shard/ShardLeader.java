@@ -16,6 +16,7 @@ import io.crossdock.core.queue.MessageStore;
 import io.crossdock.core.queue.Outlet;
 import io.crossdock.core.queue.QueueHost;
 import io.crossdock.core.queue.QueueLeaders;
+import io.crossdock.core.queue.QueueMemory;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -53,8 +54,11 @@ public final class ShardLeader {
         long spell = shard.replica().stamp().index();
         store = new MessageStore(
                 loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes(), shard::damaged);
+        QueueMemory memory = new QueueMemory(storage.memory(), loop);
+        ledger.stopped().onSuccess(why -> memory.close());
         queues = new QueueLeaders(
-                new QueueHost(loop, ledger, store, storage.pressure(), storage.queueShareBytes(), spell, neighbours),
+                new QueueHost(
+                        loop, ledger, store, memory, storage.pressure(), storage.queueShareBytes(), spell, neighbours),
                 state.queues);
         logs = new LogLeader(
                 loop,
@@ -63,7 +67,14 @@ public final class ShardLeader {
                 shard.files,
                 storage.codecs(),
                 storage.workers().apply(shard.folder + "-logs").housekeeper());
-        writes = new Writes(loop, ledger, spell, queues, logs, neighbours.watch());
+        writes = new Writes(
+                loop,
+                ledger,
+                spell,
+                queues,
+                logs,
+                neighbours.watch(),
+                new StateLimits(state, queues, storage.memory().definitions));
         admissions = new Admissions(state.callers, ledger);
     }
 
@@ -138,7 +149,9 @@ public final class ShardLeader {
 
     Future<Void> prepare(String transaction, List<Op> ops) {
         List<Op> checked = writes.check(ops);
-        ledger.append(new ShardChange.Prepared(transaction, OpCodec.encode(checked)));
+        byte[] encoded = OpCodec.encode(checked);
+        ledger.expect(encoded.length);
+        ledger.append(new ShardChange.Prepared(transaction, encoded));
         writes.hold(checked);
         Future<Void> synced = ledger.synced();
         ledger.allowCut();

@@ -16,16 +16,24 @@ import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 
 /** All that a shard stores. Live traffic and recovery change it through the same {@link #apply}. */
 final class ShardState implements StateMachine<JournalRecord> {
+    private static final int STEP_BYTES = 16 << 10;
+
     final QueueStates queues;
     final LogStates logs;
     final RetainedMessages retained = new RetainedMessages();
     final StoredState stored = new StoredState();
     final Map<String, byte[]> prepared = new LinkedHashMap<>();
     final Callers callers = new Callers();
+    /** Hears roughly how much of the heap the state takes, whenever that has changed by a step. */
+    LongConsumer onResize = heapBytes -> {};
+
     private final SegmentFiles files;
+    private long preparedBytes;
+    private long reportedSteps;
 
     ShardState(int regionBits, SegmentFiles files) {
         this.queues = new QueueStates(regionBits);
@@ -56,13 +64,28 @@ final class ShardState implements StateMachine<JournalRecord> {
         } else if (record instanceof ShardChange.StateChanged changed) {
             stored.apply(changed.change());
         } else if (record instanceof ShardChange.Prepared branch) {
-            prepared.put(branch.transaction(), branch.ops());
+            prepare(branch.transaction(), branch.ops());
         } else if (record instanceof ShardChange.Resolved resolved) {
-            prepared.remove(resolved.transaction());
+            byte[] ops = prepared.remove(resolved.transaction());
+            preparedBytes -= ops == null ? 0 : ops.length;
         } else if (record instanceof ShardChange.Called called) {
             callers.apply(called);
         } else if (record instanceof ShardChange.Retired retired) {
             callers.retire(retired.roster());
+        }
+        reportSize();
+    }
+
+    private void prepare(String transaction, byte[] ops) {
+        byte[] old = prepared.put(transaction, ops);
+        preparedBytes += ops.length - (old == null ? 0 : old.length);
+    }
+
+    private void reportSize() {
+        long steps = (queues.heapBytes() + retained.heapBytes() + stored.heapBytes() + preparedBytes) / STEP_BYTES;
+        if (steps != reportedSteps) {
+            reportedSteps = steps;
+            onResize.accept(steps * STEP_BYTES);
         }
     }
 
@@ -86,7 +109,8 @@ final class ShardState implements StateMachine<JournalRecord> {
         retained.read(in);
         stored.read(in);
         callers.read(in);
-        Binary.repeat(in, () -> prepared.put(Binary.readText(in), Binary.readBytes(in)));
+        Binary.repeat(in, () -> prepare(Binary.readText(in), Binary.readBytes(in)));
+        reportSize();
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.crossdock.core.disk.Pressure;
 import io.crossdock.core.journal.Journal;
 import io.crossdock.core.journal.Workers;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.memory.MemoryBudget;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
@@ -25,6 +26,7 @@ public record Storage(
         Function<String, Workers> workers,
         FreeSpace space,
         Pressure pressure,
+        MemoryBudget memory,
         MessageCodec messages,
         Codecs codecs,
         long cacheBytes,

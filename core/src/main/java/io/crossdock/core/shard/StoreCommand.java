@@ -114,13 +114,13 @@ public sealed interface StoreCommand<T> extends Command<T> {
         }
     }
 
-    record ReadRetained(TopicFilter filter, String afterTopic) implements StoreCommand<RetainedPage> {
+    record ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes) implements StoreCommand<RetainedPage> {
         @Override
         public Future<RetainedPage> run(ShardLeader shard) {
             return shard.ledger
                     .applied()
-                    .compose(
-                            done -> shard.state.retained.read(filter, afterTopic, shard.loop.nowMillis(), shard.store));
+                    .compose(done -> shard.state.retained.read(
+                            filter, afterTopic, memoryBytes, shard.loop.nowMillis(), shard.store));
         }
     }
 

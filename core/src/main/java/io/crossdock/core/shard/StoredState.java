@@ -13,20 +13,37 @@ import java.util.TreeMap;
 final class StoredState {
     private final NavigableMap<String, Map<String, byte[]>> groups = new TreeMap<>();
 
+    private long heapBytes;
+
     void apply(StateChange change) {
+        String name = change.group();
         String key = change.key();
         byte[] value = change.value();
+        Map<String, byte[]> group = groups.computeIfAbsent(name, unused -> {
+            heapBytes += heapBytes(name, 0);
+            return new LinkedHashMap<>();
+        });
         if (key == null) {
-            groups.remove(change.group());
-        } else if (value != null) {
-            groups.computeIfAbsent(change.group(), unused -> new LinkedHashMap<>())
-                    .put(key, value);
+            group.forEach((each, old) -> heapBytes -= heapBytes(each, old.length));
+            group.clear();
         } else {
-            groups.computeIfPresent(change.group(), (name, group) -> {
-                group.remove(key);
-                return group.isEmpty() ? null : group;
-            });
+            byte[] old = value != null ? group.put(key, value) : group.remove(key);
+            heapBytes +=
+                    (value == null ? 0 : heapBytes(key, value.length)) - (old == null ? 0 : heapBytes(key, old.length));
         }
+        if (group.isEmpty()) {
+            groups.remove(name);
+            heapBytes -= heapBytes(name, 0);
+        }
+    }
+
+    long heapBytes() {
+        return heapBytes;
+    }
+
+    /** Its bytes are also in each checkpoint, twice while that is written. */
+    private static long heapBytes(String name, int valueBytes) {
+        return 160 + 3L * (name.length() + valueBytes);
     }
 
     Map<String, byte[]> view(String group) {

@@ -37,6 +37,7 @@ final class Writes {
     private final QueueLeaders queues;
     private final LogLeader logs;
     private final Watch watch;
+    private final StateLimits limits;
 
     /** What came of some operations, filled as they are written. */
     private static final class Effect implements Ledger.Waiter {
@@ -68,7 +69,15 @@ final class Writes {
         }
     }
 
-    Writes(Loop loop, Ledger<JournalRecord> ledger, long spell, QueueLeaders queues, LogLeader logs, Watch watch) {
+    Writes(
+            Loop loop,
+            Ledger<JournalRecord> ledger,
+            long spell,
+            QueueLeaders queues,
+            LogLeader logs,
+            Watch watch,
+            StateLimits limits) {
+        this.limits = limits;
         this.watch = watch;
         this.spell = spell;
         this.loop = loop;
@@ -103,6 +112,7 @@ final class Writes {
     /** Throws a refusal unless all can be done. Returns them with each lease resolved to the message that it holds. */
     List<Op> check(List<Op> ops) {
         Map<Long, long[]> added = new HashMap<>();
+        limits.check(ops);
         List<Op> checked = new ArrayList<>(ops.size());
         for (Op op : ops) {
             if (op instanceof Op.Enqueue enqueue) {
@@ -163,7 +173,7 @@ final class Writes {
             } else if (op instanceof Op.Mark mark) {
                 logs.mark(mark.partition(), mark.producerId(), mark.epoch(), mark.kind());
             } else if (op instanceof Op.Retain retain) {
-                retain(retain.message());
+                retain(retain.message(), mayRefuse, effect);
             } else if (op instanceof Op.Remove remove) {
                 resolve(remove.removal(), true);
             } else if (op instanceof Op.Change change) {
@@ -216,6 +226,7 @@ final class Writes {
                 continue;
             }
             Refusal full = mayRefuse ? queue.checkRoom(1, op.message().sizeBytes()) : null;
+            full = full == null && mayRefuse ? queue.checkMemory(op.message()) : full;
             if (full != null) {
                 effect.refusal = full;
                 continue;
@@ -231,6 +242,7 @@ final class Writes {
             }
         }
         if (!targets.isEmpty()) {
+            ledger.expect(op.message().sizeBytes());
             ledger.append(QueueChange.Enqueued.of(nowMillis, targets, op.message()));
         }
     }
@@ -263,8 +275,14 @@ final class Writes {
         });
     }
 
-    private void retain(Message message) {
+    private void retain(Message message, boolean mayRefuse, Effect effect) {
         String topic = message.address().name();
+        Refusal full = mayRefuse ? limits.checkRetained(message) : null;
+        if (full != null) {
+            effect.refusal = full;
+            return;
+        }
+        ledger.expect(message.sizeBytes());
         ledger.append(
                 clears(message)
                         ? new ShardChange.RetainedCleared(topic, Long.MAX_VALUE)
@@ -272,7 +290,7 @@ final class Writes {
         ledger.requireSync();
     }
 
-    private static boolean clears(Message message) {
+    static boolean clears(Message message) {
         try {
             Object body = message.content().value();
             return body == null || (body instanceof byte[] bytes && bytes.length == 0);

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** A Kafka batch is refused, or all its records can be read and stored again. Its checksums are mended, to get past them. */
 class BatchFuzzer {
-    private static final BatchCheck CHECK = new BatchCheck(LogPolicy.of(Settings.NONE), Codecs.NONE, 1 << 20);
+    private static final BatchCheck CHECK = new BatchCheck(LogPolicy.of(Settings.NONE), Codecs.NONE, 1 << 20, 1 << 20);
     private static final Address.Log LOG = new Address.Log("l");
     private static final MessageCodec MESSAGES = new MessageCodec(List.of());
 

@@ -292,7 +292,7 @@ class QueueDeliveryTest {
     void aPausedConsumerIsSentOnlyAFewMebibytes() {
         Worker worker = node.consumer("q", 100);
         worker.consumer.pause(true);
-        IntStream.range(0, 10).forEach(i -> node.publish(Q, "x".repeat(1 << 20)));
+        IntStream.range(0, 10).forEach(i -> node.publish(Q, "x".repeat(1_000_000)));
         assertThat(worker.received()).hasSize(2);
         worker.consumer.pause(false);
         assertThat(worker.received()).hasSize(10);

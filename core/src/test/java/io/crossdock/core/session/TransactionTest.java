@@ -17,6 +17,7 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
 import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.definitions.Placement;
+import io.crossdock.core.memory.MemorySettings;
 import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
 import java.time.Duration;
@@ -91,7 +92,7 @@ class TransactionTest {
 
     @Test
     void allSessionsShareABoundThatSmallTransactionsPass() {
-        node.setup.settings = Settings.NONE.with(BrokerSettings.TRANSACTION_MEMORY, 200_000L);
+        node.setup.settings = Settings.NONE.with(MemorySettings.TRANSACTIONS, 200_000L);
         node.restart();
         Message large = message("queue://a", "x".repeat(200_000)).build();
         Session other = node.newSession();

@@ -26,6 +26,7 @@ import io.crossdock.core.journal.LocalJournal;
 import io.crossdock.core.journal.Workers;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.memory.MemoryBudget;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.session.Node;
 import io.crossdock.core.session.SingleNode;
@@ -63,6 +64,7 @@ public final class SimulatedNode {
     public SimulatedDisk disk;
     public Scheduler scheduler;
     public Session session;
+    public MemoryBudget memory;
 
     /** When this reaches zero, an append is answered with "unknown", whether or not it was stored. */
     public int appendsUntilUnknown = -1;
@@ -91,12 +93,14 @@ public final class SimulatedNode {
         loops = List.of(scheduler.newLoop(), scheduler.newLoop());
         Pressure pressure = new Pressure();
         FreeSpace space = new FreeSpace(disk, pressure, MIN_FREE_BYTES, RESERVE_BYTES);
+        memory = new MemoryBudget(setup.settings, BrokerSettings.heap(setup.settings));
         Storage storage = new Storage(
                 disk,
                 (path, workers) -> unreliable(new LocalJournal(disk, path, setup.regionBits, 42, space, workers)),
                 name -> new Workers(scheduler.newThread(), scheduler.newThread(), scheduler.newThread()),
                 space,
                 pressure,
+                memory,
                 new MessageCodec(List.of()),
                 setup.codecs,
                 setup.cacheBytes,

@@ -5,10 +5,44 @@ import { disconnectButton } from "../parts/actions.js";
 import { Screen } from "../parts/screen.js";
 import { badge, card, client, empty, faint, href, slot, table } from "../parts/widgets.js";
 
-/** @import { Connection, Disconnect } from "../types.js" */
+/** @import { Connection, Disconnect, MemoryUse } from "../types.js" */
+
+/** @typedef {{connections: Connection[], total: number, memory: MemoryUse[]}} Page */
 
 const PAGE = 100;
+const MAX_HOLDERS = 7;
 const MAX_DISCONNECTS = 50;
+
+/** @param {MemoryUse[]} parts */
+const budget = (parts) =>
+  card(
+    "Memory budget",
+    table(
+      parts,
+      {
+        Part: (each) => [each.part, " ", each.waiting > 0 && badge("warn", `${count(each.waiting)} waiting`)],
+        "#Node": (each) => each.node,
+        "#Used": (each) => size(each.usedBytes),
+        "#Limit": (each) => size(each.limitBytes),
+      },
+      empty("No node has answered.", "Each node that serves has a budget of its own."),
+    ),
+  );
+
+/** @param {Connection[]} largest */
+const holders = (largest) =>
+  card(
+    "Who holds most",
+    table(
+      largest.filter((each) => each.memoryBytes > 0),
+      {
+        Client: (each) => client(each.client),
+        "#Node": (each) => each.client.node,
+        "#Memory": (each) => size(each.memoryBytes),
+      },
+      empty("No client holds any memory.", "One that sends or receives faster than it is served will show here."),
+    ),
+  );
 
 export class Connections extends Screen {
   #lists = slot();
@@ -20,9 +54,10 @@ export class Connections extends Screen {
 
   async load() {
     const match = this.#search.value;
-    /** @type {[{connections: Connection[], total: number}, {disconnects: Disconnect[]}]} */
-    const [{ connections, total }, { disconnects }] = await Promise.all([
+    /** @type {[Page, Page, {disconnects: Disconnect[]}]} */
+    const [{ connections, total, memory }, largest, { disconnects }] = await Promise.all([
       get(`/connections${query({ match, limit: PAGE })}`),
+      get(`/connections${query({ match, order: "memory", limit: MAX_HOLDERS })}`),
       get("/disconnects"),
     ]);
     const ended = disconnects.filter((each) =>
@@ -40,6 +75,7 @@ export class Connections extends Screen {
               " ",
               each.tls && badge("good", "TLS"),
               each.blocked && badge("warn", "held back"),
+              each.waitsForMemory && badge("warn", "waits for memory"),
             ],
             User: (each) => each.client.user,
             "#Node": (each) => each.client.node,
@@ -57,6 +93,7 @@ export class Connections extends Screen {
         ),
         faint(total > connections.length ? `The oldest ${connections.length} of ${count(total)}` : count(total)),
       ),
+      h("div", { class: "columns wide" }, budget(memory), holders(largest.connections)),
       card(
         "Recent disconnects",
         table(

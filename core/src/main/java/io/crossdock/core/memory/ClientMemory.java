@@ -1,0 +1,92 @@
+package io.crossdock.core.memory;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import org.jspecify.annotations.Nullable;
+
+/** All that the budget holds for one client: a connection with its sessions, or a session without one. Owned by its loop. */
+public final class ClientMemory implements Memory {
+    final Loop loop;
+    final String listener;
+    private final InputShare input;
+    private final OutputShare output;
+    private volatile @Nullable Handler<Refusal> evictor;
+    private boolean open = true;
+
+    /** Without an evictor, as for the broker's own work, it waits like any other but is never disconnected. */
+    ClientMemory(MemoryBudget budget, Loop loop, String listener, @Nullable Handler<Refusal> evictor) {
+        this.listener = listener;
+        this.loop = loop;
+        this.evictor = evictor;
+        input = new InputShare(this, budget.input);
+        output = new OutputShare(this, budget.output, budget.bodies);
+    }
+
+    public InputShare input() {
+        return input;
+    }
+
+    public OutputShare output() {
+        return output;
+    }
+
+    /** With the whole of each body that it shares with other clients. */
+    public long heldBytes() {
+        return input.heldBytes() + output.heldBytes();
+    }
+
+    public boolean isWaiting() {
+        return input.isWaiting() || output.isWaiting();
+    }
+
+    @Override
+    public void holdInput(long sizeBytes) {
+        input.addPartial(sizeBytes);
+    }
+
+    @Override
+    public Future<Void> inputRoom() {
+        return input.room();
+    }
+
+    @Override
+    public Charge holdOutput(Object body, long sizeBytes) {
+        return output.hold(body, sizeBytes);
+    }
+
+    @Override
+    public boolean isShort() {
+        return output.isShort();
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean isEvictable() {
+        return evictor != null;
+    }
+
+    /** In a later task, since the cause may be deep inside the writing of a frame. */
+    void evict(String reason) {
+        Handler<Refusal> handler = evictor;
+        evictor = null;
+        if (handler != null) {
+            loop.execute(() -> handler.handle(new Refusal(Reason.BUSY, reason)));
+        }
+    }
+
+    /** Gives back everything but the publishes that are still on their way to the disk. */
+    public void close() {
+        if (open) {
+            open = false;
+            evictor = null;
+            input.close();
+            output.close();
+        }
+    }
+}

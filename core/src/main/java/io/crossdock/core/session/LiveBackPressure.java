@@ -1,0 +1,58 @@
+package io.crossdock.core.session;
+
+import io.crossdock.api.Loop;
+import io.crossdock.core.loop.Calls;
+import io.crossdock.core.memory.FairPool;
+import io.crossdock.core.routing.Route;
+import io.vertx.core.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes publishers wait while the memory for output is full and their own live subscribers are behind. Those then either
+ * catch up or, having stalled, are disconnected. Publishers to other topics go on. Any loop may call it.
+ */
+final class LiveBackPressure {
+    private static final long POLL_MILLIS = 5;
+
+    private final FairPool output;
+    private volatile @Nullable Route behindForPeers;
+
+    LiveBackPressure(FairPool output) {
+        this.output = output;
+    }
+
+    /** Whether any publish might have to wait. */
+    boolean any() {
+        return output.isFull();
+    }
+
+    boolean holds(Route route) {
+        return any() && route.hasSubscriberBehind();
+    }
+
+    /** Completes when it is worth asking again. */
+    Future<Void> pause(Loop loop) {
+        output.press(loop);
+        return Future.future(due -> loop.schedule(POLL_MILLIS, due::complete));
+    }
+
+    Future<Void> room(Loop loop, Route route) {
+        return Calls.repeat(() -> holds(route) ? pause(loop).map(true) : Future.succeededFuture(false));
+    }
+
+    /** A message from another node cannot wait here, so the answer that lets its publisher go on does. */
+    void noteFromPeer(Route route) {
+        if (holds(route)) {
+            behindForPeers = route;
+        }
+    }
+
+    Future<Void> roomForPeers(Loop loop) {
+        Route route = behindForPeers;
+        if (route == null || !holds(route)) {
+            behindForPeers = null;
+            return Future.succeededFuture();
+        }
+        return room(loop, route);
+    }
+}
