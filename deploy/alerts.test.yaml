@@ -319,3 +319,71 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: 'The certificate of a expires within 14 days'}
+  - name: a bridge that is stuck, beside one that is paused and one that is only slowed
+    interval: 1m
+    input_series:
+      - series: 'crossdock_job_state{kind="bridges", name="stuck", state="running"}'
+        values: '1x5 0x15'
+      - series: 'crossdock_job_state{kind="bridges", name="stuck", state="idle"}'
+        values: '0x21'
+      - series: 'crossdock_job_events_total{kind="bridges", name="stuck", event="messages"}'
+        values: '0+1x5 5x15'
+      - series: 'crossdock_job_state{kind="bridges", name="paused", state="running"}'
+        values: '0x21'
+      - series: 'crossdock_job_state{kind="bridges", name="paused", state="idle"}'
+        values: '1x21'
+      - series: 'crossdock_job_state{kind="bridges", name="slowed", state="running"}'
+        values: '0x21'
+      - series: 'crossdock_job_state{kind="bridges", name="slowed", state="idle"}'
+        values: '0x21'
+      - series: 'crossdock_job_events_total{kind="bridges", name="slowed", event="messages"}'
+        values: '0+10x21'
+    alert_rule_test:
+      - {alertname: CrossdockJobStuck, eval_time: 7m, exp_alerts: []}
+      - alertname: CrossdockJobStuck
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: bridges, name: stuck}
+            exp_annotations: {summary: 'bridges/stuck cannot move messages'}
+  - name: a webhook whose errors go on, beside one that had a single error
+    interval: 1m
+    input_series:
+      - series: 'crossdock_job_events_total{kind="webhooks", name="often", event="errors"}'
+        values: '0+1x30'
+      - series: 'crossdock_job_events_total{kind="webhooks", name="once", event="errors"}'
+        values: '0 1x30'
+    alert_rule_test:
+      - {alertname: CrossdockJobErrors, eval_time: 10m, exp_alerts: []}
+      - alertname: CrossdockJobErrors
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: webhooks, name: often}
+            exp_annotations: {summary: 'webhooks/often keeps meeting errors'}
+  - name: a backlog that grows, beside one that drains
+    interval: 1m
+    input_series:
+      - series: 'crossdock_job_backlog{kind="bridges", name="grows"}'
+        values: '0+500x30'
+      - series: 'crossdock_job_backlog{kind="bridges", name="drains"}'
+        values: '90000-500x30'
+    alert_rule_test:
+      - {alertname: CrossdockJobBacklog, eval_time: 10m, exp_alerts: []}
+      - alertname: CrossdockJobBacklog
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: bridges, name: grows}
+            exp_annotations: {summary: 'The backlog of bridges/grows keeps growing'}
+  - name: a bridge whose session was lost, and whose repeats are no loss
+    interval: 1m
+    input_series:
+      - series: 'crossdock_job_events_total{kind="bridges", name="site", event="sessionsLost"}'
+        values: '0x5 1x5'
+      - series: 'crossdock_job_events_total{kind="bridges", name="site", event="repeats"}'
+        values: '0+1x11'
+    alert_rule_test:
+      - {alertname: CrossdockJobSkipped, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockJobSkipped
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: bridges, name: site, event: sessionsLost}
+            exp_annotations: {summary: 'Messages did not cross bridges/site: sessionsLost'}

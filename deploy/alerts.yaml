@@ -82,6 +82,26 @@ groups:
         for: 0m
         labels: {severity: critical}
         annotations: {summary: 'Retention has passed {{ $labels.group }} in {{ $labels.log }}'}
+      - alert: CrossdockJobStuck
+        expr: 'max by (kind, name) (avg_over_time(crossdock_job_state{state="running"}[5m]) + ignoring (state) avg_over_time(crossdock_job_state{state="idle"}[5m])) < 0.5 unless max by (kind, name) (increase(crossdock_job_events_total{event="messages"}[5m])) > 0'
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: '{{ $labels.kind }}/{{ $labels.name }} cannot move messages'}
+      - alert: CrossdockJobErrors
+        expr: 'max by (kind, name) (increase(crossdock_job_events_total{event="errors"}[10m])) > 0'
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.kind }}/{{ $labels.name }} keeps meeting errors'}
+      - alert: CrossdockJobBacklog
+        expr: 'max by (kind, name) (crossdock_job_backlog) > 1000 and max by (kind, name) (deriv(crossdock_job_backlog[15m])) > 0'
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: 'The backlog of {{ $labels.kind }}/{{ $labels.name }} keeps growing'}
+      - alert: CrossdockJobSkipped
+        expr: 'max by (kind, name, event) (increase(crossdock_job_events_total{event=~"unmatched|gaps|sessionsLost|repliesDropped|leftAtSource|deadLettered"}[10m])) > 0'
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: 'Messages did not cross {{ $labels.kind }}/{{ $labels.name }}: {{ $labels.event }}'}
       - alert: CrossdockSlowSyncs
         expr: 'rate(crossdock_syncs_slow_total[5m]) / rate(crossdock_syncs_total[5m]) > 0.05'
         for: 10m

@@ -13,6 +13,7 @@
     <crash.rounds>4</crash.rounds>
     <fault.count>8</fault.count>
     <soak.minutes>0</soak.minutes>
+    <peers>false</peers>
   </properties>
 
   <dependencies>
@@ -186,6 +187,7 @@
                 <crash.rounds>${crash.rounds}</crash.rounds>
                 <fault.count>${fault.count}</fault.count>
                 <soak.minutes>${soak.minutes}</soak.minutes>
+                <peers>${peers}</peers>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -195,6 +197,13 @@
   </build>
 
   <profiles>
+    <!-- Also runs the bridges against the brokers that benchmarks/peer starts. -->
+    <profile>
+      <id>peers</id>
+      <properties>
+        <peers>true</peers>
+      </properties>
+    </profile>
     <profile>
       <id>soak</id>
       <properties>

@@ -2,8 +2,11 @@ package io.crossdock.jms;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
+import io.crossdock.api.JmsNames;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.TopicFilter;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Bridges to any JMS provider, whose jars are in {@code plugins/NAME}. Its options are the JNDI environment. */
 final class JmsConnector implements Connector {
@@ -29,7 +32,19 @@ final class JmsConnector implements Connector {
     }
 
     @Override
-    public Link open(AdapterHost host, Target target, Events events) {
-        return new JmsBridgeLink(host, target, events).start();
+    public @Nullable TopicFilter subscription(Target target) {
+        return target.remote().startsWith("topic://")
+                ? JmsNames.filter(target.remote().substring("topic://".length()), TopicFilter.Level::parse)
+                : null;
+    }
+
+    @Override
+    public Link openOutbound(AdapterHost host, Target target, Events events) {
+        return new BridgeProducer(host, target, events).start();
+    }
+
+    @Override
+    public Link openInbound(AdapterHost host, Target target, InboundEvents events) {
+        return new BridgeConsumer(host, target, events).start();
     }
 }

@@ -103,7 +103,7 @@ final class ProviderMessages {
         }
         if (from.has("getBodyLength")) {
             if (from.number("getBodyLength") > maxBytes) {
-                throw new Refusal(Reason.TOO_LARGE, "a message is over limits.messageSize");
+                throw new Refusal(Reason.TOO_LARGE, "a message is too large to be read; raise limits.messageSize");
             }
             byte[] bytes = new byte[(int) from.number("getBodyLength")];
             from.call("readBytes", (Object) bytes);

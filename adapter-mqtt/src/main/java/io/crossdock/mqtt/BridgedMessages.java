@@ -99,6 +99,21 @@ final class BridgedMessages {
         return out;
     }
 
+    /** As they are encoded: an identifier for each, and a length before each string or array. */
+    static int sizeBytes(MqttProperties properties) {
+        int sizeBytes = 0;
+        for (MqttProperties.MqttProperty<?> property : properties.listAll()) {
+            if (property instanceof MqttProperties.UserProperties users) {
+                for (MqttProperties.StringPair pair : users.value()) {
+                    sizeBytes += 5 + Values.sizeBytes(pair.key) + Values.sizeBytes(pair.value);
+                }
+            } else {
+                sizeBytes += property.value() instanceof Integer ? 5 : 3 + Values.sizeBytes(property.value());
+            }
+        }
+        return sizeBytes;
+    }
+
     private static void addString(MqttProperties out, int id, @Nullable String value) {
         if (value != null && Fields.isString(value)) {
             out.add(new MqttProperties.StringProperty(id, value));

@@ -2,65 +2,67 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
-import io.crossdock.api.Field;
-import io.crossdock.api.Message;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.netty.handler.codec.mqtt.MqttProperties;
-import io.netty.handler.codec.mqtt.MqttQoS;
-import io.netty.handler.codec.mqtt.MqttSubscriptionOption;
-import io.netty.handler.codec.mqtt.MqttTopicSubscription;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.mqtt.MqttMessage;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.internal.net.NetSocketInternal;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.mqtt.MqttClient;
 import io.vertx.mqtt.MqttClientOptions;
 import io.vertx.mqtt.messages.MqttConnAckMessage;
-import io.vertx.mqtt.messages.MqttPublishMessage;
+import io.vertx.mqtt.messages.codes.MqttDisconnectReasonCode;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.function.IntConsumer;
+import java.lang.reflect.Field;
+import org.jspecify.annotations.Nullable;
 
-/** A bridge's connection to an MQTT broker, at QoS 1. An inbound one has a session that never expires. Owned by one loop. */
-final class MqttBridgeLink implements Connector.Link {
+/**
+ * A bridge's connection to an MQTT broker, at QoS 1. It sends its own pings, since vertx-mqtt would close a connection
+ * whose answer waits behind messages that are not being read. Owned by one loop.
+ */
+abstract class MqttBridgeLink implements Connector.Link {
+    static final int FIRST_ERROR_CODE = 0x80;
+
     private static final long NEVER_EXPIRES = 0xffff_ffffL;
-    private static final int FIRST_ERROR_CODE = 0x80;
+    private static final int KEEP_ALIVE_SECONDS = 60;
+    private static final long PING_MILLIS = 10_000;
 
-    /** A bad topic or payload. Any other refusal, such as a quota, may pass. */
-    private static final Set<Integer> FINAL_CODES = Set.of(0x90, 0x99);
-
-    /** MQTT 3 has no way to tell how many a broker takes at once. This is Mosquitto's default. */
-    private static final int V3_IN_FLIGHT = 20;
-
-    private final AdapterHost host;
-    private final Connector.Target target;
-    private final boolean v5;
-    private final MqttClient client;
-    private final Promise<Void> opened = Promise.promise();
-    private final Map<Integer, Promise<Void>> unconfirmed = new HashMap<>();
-    private final ArrayDeque<IntConsumer> unsent = new ArrayDeque<>();
-    private int maxInFlight = V3_IN_FLIGHT;
-    private long maxPacketBytes = Long.MAX_VALUE;
-    private boolean mayRetain = true;
-    private int lastPacketId;
+    final AdapterHost host;
+    final Connector.Target target;
+    final boolean v5;
+    final MqttClient client;
+    final Promise<Void> opened = Promise.promise();
+    private final Connector.Events events;
+    private final Loop loop;
+    private final boolean tls;
+    private @Nullable Channel channel;
+    private Loop.@Nullable Timer pinging;
+    private long heardMillis;
     private boolean closed;
 
-    private MqttBridgeLink(AdapterHost host, Connector.Target target, boolean tls) {
+    MqttBridgeLink(AdapterHost host, Connector.Target target, Connector.Events events) {
         this.host = host;
         this.target = target;
+        this.events = events;
+        loop = host.currentLoop();
+        tls = target.url().getScheme().equals("mqtts");
         v5 = target.options().getOrDefault(MqttConnector.VERSION, "5").equals("5");
         MqttClientOptions options = new MqttClientOptions()
                 .setClientId(target.options().getOrDefault(MqttConnector.CLIENT_ID, target.id()))
                 .setCleanSession(!target.inbound())
                 .setAutoAck(false)
+                .setAutoKeepAlive(false)
+                .setKeepAliveInterval(KEEP_ALIVE_SECONDS)
                 .setAutoServerRedirect(false)
                 .setMaxInflightQueue(0xffff)
-                .setMaxMessageSize(host.limits().messageBytes() + host.limits().propertiesBytes())
+                .setMaxMessageSize(Connector.maxReadBytes(host.limits()))
                 .setSsl(tls)
                 .setHostnameVerificationAlgorithm("HTTPS");
         if (v5) {
@@ -78,130 +80,114 @@ final class MqttBridgeLink implements Connector.Link {
         client = MqttClient.create(host.vertx(), options);
     }
 
-    static Connector.Link open(AdapterHost host, Connector.Target target, Connector.Events events) {
-        boolean tls = target.url().getScheme().equals("mqtts");
-        MqttBridgeLink link = new MqttBridgeLink(host, target, tls);
-        link.listen(events);
-        link.client
-                .connect(target.port(tls ? 8883 : 1883), target.url().getHost())
-                .onSuccess(link::connected)
-                .onFailure(link.opened::tryFail);
-        return link;
+    /** Must lead to the end of {@link #opened}. */
+    abstract void connected(MqttConnAckMessage ack);
+
+    /** Sees each packet before vertx-mqtt does, and returns the one to give it. */
+    Object screen(MqttMessage packet) {
+        return packet;
     }
 
-    private void listen(Connector.Events events) {
-        client.exceptionHandler(events::failed);
+    /** Whether the other broker may have stopped reading on purpose, and so cannot answer a ping. */
+    boolean maySilenceBeBackPressure() {
+        return false;
+    }
+
+    final Connector.Link start() {
+        client.exceptionHandler(why -> events.failed(
+                why instanceof TooLongFrameException
+                        ? new IOException(
+                                "a message is too large to be read, and MQTT cannot skip it; raise limits.messageSize")
+                        : why));
         client.closeHandler(gone -> events.failed(new IOException("the connection was lost")));
-        client.disconnectMessageHandler(
-                bye -> events.failed(new IOException("the other broker disconnected: " + bye.code())));
-        client.publishHandler(publish -> take(publish, events));
-        if (v5) {
-            client.publishAckMessageHandler(ack -> confirmed(
-                    ack.messageId(), ack.code().value() & 0xff, ack.code().name()));
-        } else {
-            client.publishCompletionHandler(id -> confirmed(id, 0, ""));
+        client.disconnectMessageHandler(bye -> events.failed(disconnected(bye.code())));
+        client.connect(target.port(tls ? 8883 : 1883), target.url().getHost())
+                .map(ack -> {
+                    takeChannel();
+                    if (closed) {
+                        return close();
+                    }
+                    Integer asked = v5 ? ack.serverKeepAlive() : null;
+                    heardMillis = loop.steadyMillis();
+                    ping(asked == null || asked == 0 ? PING_MILLIS : Math.min(PING_MILLIS, asked * 500L));
+                    connected(ack);
+                    return ack;
+                })
+                .onFailure(opened::tryFail);
+        return this;
+    }
+
+    private static Exception disconnected(MqttDisconnectReasonCode code) {
+        String text = "the other broker disconnected: " + code;
+        return switch (code) {
+            case PACKET_TOO_LARGE -> new Refusal(Reason.TOO_LARGE, text);
+            case TOPIC_NAME_INVALID, PAYLOAD_FORMAT_INVALID -> Refusal.invalid(text);
+            case NOT_AUTHORIZED -> new Refusal(Reason.FORBIDDEN, text);
+            case QUOTA_EXCEEDED, SERVER_BUSY, MESSAGE_RATE_TOO_HIGH, SERVER_SHUTTING_DOWN, SESSION_TAKEN_OVER ->
+                new Refusal(Reason.BUSY, text);
+            default -> new IOException(text);
+        };
+    }
+
+    /** The client's own pause still reads 16 messages of any size, and it offers no other way to its socket. */
+    private void takeChannel() {
+        try {
+            Field socket = client.getClass().getDeclaredField("connection");
+            socket.setAccessible(true);
+            channel = ((NetSocketInternal) socket.get(client))
+                    .channelHandlerContext()
+                    .channel();
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("vertx-mqtt has changed", e);
         }
-        client.subscribeCompletionHandler(ack -> {
-            int code = ack.grantedQoSLevels().get(0) & 0xff;
-            if (code >= FIRST_ERROR_CODE) {
-                opened.tryFail("the other broker refused the subscription with code 0x" + Integer.toHexString(code));
+        channel.pipeline().addAfter("mqttDecoder", "bridge", new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelRead(ChannelHandlerContext context, Object packet) {
+                heardMillis = loop.steadyMillis();
+                context.fireChannelRead(screen((MqttMessage) packet));
             }
-            opened.tryComplete();
         });
     }
 
-    private void connected(MqttConnAckMessage ack) {
-        if (closed) {
-            client.disconnect();
-            return;
-        }
-        if (v5) {
-            maxInFlight = Objects.requireNonNullElse(ack.receiveMaximum(), target.window());
-            maxPacketBytes = Objects.requireNonNullElse(ack.maximumPacketSize(), Long.MAX_VALUE);
-            mayRetain = !Boolean.FALSE.equals(ack.retainAvailable());
-        }
-        if (!target.inbound()) {
-            opened.tryComplete();
-        } else if (v5) {
-            MqttSubscriptionOption option = new MqttSubscriptionOption(
-                    MqttQoS.AT_LEAST_ONCE,
-                    false,
-                    true,
-                    MqttSubscriptionOption.RetainedHandlingPolicy.SEND_AT_SUBSCRIBE_IF_NOT_YET_EXISTS);
-            client.subscribe(List.of(new MqttTopicSubscription(target.remote(), option)), MqttProperties.NO_PROPERTIES)
-                    .onFailure(opened::tryFail);
-        } else {
-            client.subscribe(target.remote(), 1).onFailure(opened::tryFail);
-        }
-    }
-
-    private static void take(MqttPublishMessage publish, Connector.Events events) {
-        Message message = BridgedMessages.read(publish, System.currentTimeMillis());
-        events.received(
-                message, message.duplicateId(), publish.qosLevel() == MqttQoS.AT_MOST_ONCE ? () -> {} : publish::ack);
+    private void ping(long intervalMillis) {
+        pinging = loop.schedule(intervalMillis, () -> {
+            if (loop.steadyMillis() - heardMillis > KEEP_ALIVE_SECONDS * 1_000L
+                    && channel != null
+                    && channel.config().isAutoRead()
+                    && !maySilenceBeBackPressure()) {
+                events.failed(new IOException("the other broker has been silent for " + KEEP_ALIVE_SECONDS + " s"));
+            } else if (client.isConnected()) {
+                client.ping();
+                ping(intervalMillis);
+            }
+        });
     }
 
     @Override
-    public Future<?> opened() {
+    public final void pause(boolean paused) {
+        heardMillis = loop.steadyMillis();
+        if (channel != null) {
+            channel.config().setAutoRead(!paused);
+        }
+    }
+
+    @Override
+    public final Future<?> opened() {
         return opened.future();
     }
 
+    /** A broker that reads nothing would never take the DISCONNECT, so the socket is not left to wait for that. */
     @Override
-    public Future<?> send(Message message, String remote) {
-        String topic = TopicNames.escape(remote);
-        byte[] body = WireMessage.of(message).payload();
-        long sizeBytes = (long) body.length + message.content().propertiesSizeBytes() + topic.length();
-        if (!Fields.isString(topic) || sizeBytes > maxPacketBytes) {
-            throw Refusal.invalid("its topic is not legal in MQTT, or it is larger than the other broker takes");
-        }
-        List<Field> dropped = (v5 ? MqttMappings.V5 : MqttMappings.V3)
-                .dropped(message).stream()
-                        .filter(field -> field != Field.MESSAGE_ID)
-                        .toList();
-        host.conversions().count(message.origin(), (v5 ? MqttMappings.V5 : MqttMappings.V3).protocol(), dropped);
-        MqttProperties properties =
-                v5 ? BridgedMessages.properties(message, System.currentTimeMillis()) : MqttProperties.NO_PROPERTIES;
-        Promise<Void> confirmed = Promise.promise();
-        unsent.add(packetId -> {
-            unconfirmed.put(packetId, confirmed);
-            client.publish(
-                            packetId,
-                            topic,
-                            Buffer.buffer(body),
-                            MqttQoS.AT_LEAST_ONCE,
-                            false,
-                            mayRetain && message.retain(),
-                            properties)
-                    .onFailure(confirmed::tryFail);
-        });
-        flush();
-        return confirmed.future();
-    }
-
-    private void flush() {
-        while (!unsent.isEmpty() && unconfirmed.size() < maxInFlight) {
-            do {
-                lastPacketId = lastPacketId % 0xffff + 1;
-            } while (unconfirmed.containsKey(lastPacketId));
-            unsent.remove().accept(lastPacketId);
-        }
-    }
-
-    private void confirmed(int packetId, int code, String reason) {
-        Promise<Void> waiting = unconfirmed.remove(packetId);
-        if (waiting != null && code < FIRST_ERROR_CODE) {
-            waiting.tryComplete();
-        } else if (waiting != null) {
-            String text = "the other broker refused a message: " + reason;
-            waiting.tryFail(FINAL_CODES.contains(code) ? Refusal.invalid(text) : new IOException(text));
-        }
-        flush();
-    }
-
-    @Override
-    public Future<?> close() {
+    public final Future<?> close() {
         closed = true;
-        unsent.clear();
-        return client.isConnected() ? client.disconnect() : Future.succeededFuture();
+        if (pinging != null) {
+            pinging.cancel();
+        }
+        Future<?> disconnected = client.isConnected() ? client.disconnect() : Future.succeededFuture();
+        Channel socket = channel;
+        if (socket != null) {
+            loop.schedule(1_000, () -> socket.unsafe().close(socket.voidPromise()));
+        }
+        return disconnected;
     }
 }

@@ -113,7 +113,7 @@ final class Routes {
                 Endpoint.of(GET, "/v1/users", UserResource::list, "after", "limit"),
                 Endpoint.of(PUT, "/v1/users/{name}", UserResource::define),
                 Endpoint.of(GET, "/v1/users/{name}", UserResource::describe),
-                Endpoint.of(DELETE, "/v1/users/{name}", UserResource::delete),
+                Endpoint.of(DELETE, "/v1/users/{name}", UserResource::delete, "force"),
                 Endpoint.of(GET, "/v1/roles", UserResource::listRoles),
                 Endpoint.of(PUT, "/v1/roles/{name}", UserResource::defineRole),
                 Endpoint.of(GET, "/v1/roles/{name}", UserResource::describeRole),

@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Users and roles. No password or hash ever leaves. */
 final class UserResource {
-    private static final List<String> READ_ONLY = List.of("name", "source", "hasPassword", "connections");
+    private static final int MAX_NAMED = 20;
+    private static final List<String> READ_ONLY = List.of("name", "source", "hasPassword", "connections", "feeds");
     private static final List<String> ACTIONS = List.of("send", "receive", "manage");
     private static final List<String> USER_FIELDS = Stream.concat(
                     Stream.of("roles", "password", "passwordHash"),
@@ -61,7 +62,9 @@ final class UserResource {
         if (user == null) {
             throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(exchange.path("name")));
         }
-        return exchange.json(200, describe(user));
+        Map<String, Object> fields = describe(user);
+        fields.put("feeds", exchange.session().users().feeds(user.spec().name()));
+        return exchange.json(200, fields);
     }
 
     /** It answers with what it was given, since the change may have cost the session its right to look. */
@@ -79,7 +82,19 @@ final class UserResource {
     }
 
     static Future<?> delete(Exchange exchange) {
-        return exchange.noContentAfter(exchange.session().users().delete(exchange.path("name")));
+        Users users = exchange.session().users();
+        users.checkAdmin();
+        String name = exchange.path("name");
+        List<String> fed =
+                exchange.query().flag("force", false) || users.find(name) == null ? List.of() : users.feeds(name);
+        if (!fed.isEmpty()) {
+            throw new Refusal(
+                    Reason.CONFLICT,
+                    "these would stop filling: " + String.join(", ", fed.subList(0, Math.min(fed.size(), MAX_NAMED)))
+                            + (fed.size() > MAX_NAMED ? " and " + (fed.size() - MAX_NAMED) + " more" : "")
+                            + "; first define them as another user, or add ?force=true");
+        }
+        return exchange.noContentAfter(users.delete(name));
     }
 
     static Future<?> listRoles(Exchange exchange) {

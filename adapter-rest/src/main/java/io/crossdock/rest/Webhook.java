@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Address;
+import io.crossdock.api.Connector;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Content;
@@ -12,49 +13,84 @@ import io.crossdock.api.Job;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
-import io.crossdock.api.Quantities;
+import io.crossdock.api.QueueSettings;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
+import io.crossdock.rest.WebhookClient.Answer;
 import io.vertx.core.Future;
-import io.vertx.core.MultiMap;
-import io.vertx.core.Promise;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClient;
-import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.HttpClientRequest;
-import io.vertx.core.http.HttpClientResponse;
-import io.vertx.core.http.PoolOptions;
-import io.vertx.core.net.PemTrustOptions;
-import java.time.Duration;
+import java.nio.ByteBuffer;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Posts a queue's messages to an endpoint. A message that failed keeps its place among the concurrent ones while it backs
- * off, so an endpoint that is down is not sent the whole queue. Owned by one loop.
+ * off, so an endpoint that is down is not sent the whole queue. It gives the place up once another message succeeds. If
+ * every place is held that way, one is given up now and then to find out whether the messages or the endpoint are at fault.
+ * A message waits, without a place, until all earlier ones with its key are settled. Owned by one loop.
  */
 final class Webhook implements Job, Receiver {
     /** These say that the message itself is at fault, so that another try is no use. */
     private static final Set<Integer> FINAL_STATUSES = Set.of(400, 413, 415, 422);
 
-    private record Answer(int status, MultiMap headers, byte[] body) {}
+    /** After this many rejections in a row the endpoint counts as failing. */
+    private static final int MAX_REJECTIONS = 3;
+
+    private static final int OVERHEAD_BYTES = 512;
+
+    /** A delivery that is not settled. */
+    private static final class Held {
+        final Delivery delivery;
+        final @Nullable ByteBuffer key;
+        int failures;
+
+        /** Null while it backs off, unless it has a key. */
+        @Nullable
+        Message message;
+
+        Held(Delivery delivery, Message message) {
+            this.delivery = delivery;
+            this.message = message;
+            this.key = message.key() == null ? null : ByteBuffer.wrap(message.key());
+            this.failures = delivery.failures();
+        }
+    }
 
     private final AdapterHost host;
     private final Settings settings;
     private final WebhookRequest requests;
     private final Job.Context context;
     private final Loop loop;
-    private final HttpClient client;
+    private final WebhookClient client;
+    private final int concurrency;
+
+    /** Those that wait only for a place. */
+    private final ArrayDeque<Held> ready = new ArrayDeque<>();
+
+    /** For each key that is in progress, those that wait behind it. */
+    private final Map<ByteBuffer, ArrayDeque<Held>> followers = new HashMap<>();
+
+    /** Those that back off and still hold their places, oldest first. */
+    private final Set<Held> placeHolders = new LinkedHashSet<>();
+
     private @Nullable Consumer consumer;
+    private Loop.@Nullable Timer probe;
+    private int posting;
+    private int credit;
+    private int probes;
+    private int rejections;
+    private long heldBytes;
     private long quietUntilMillis;
     private boolean stopped;
 
@@ -64,12 +100,8 @@ final class Webhook implements Job, Receiver {
         this.requests = requests;
         this.context = context;
         this.loop = context.session().loop();
-        HttpClientOptions options = new HttpClientOptions();
-        if (!settings.get(Webhooks.TRUST).isEmpty()) {
-            options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(settings.get(Webhooks.TRUST))));
-        }
-        client = host.vertx()
-                .createHttpClient(options, new PoolOptions().setHttp1MaxSize(settings.get(Webhooks.CONCURRENCY)));
+        this.client = new WebhookClient(host, loop, settings);
+        this.concurrency = settings.get(Webhooks.CONCURRENCY);
     }
 
     @Override
@@ -79,75 +111,99 @@ final class Webhook implements Job, Receiver {
                 .consume(settings.get(Webhooks.QUEUE), ConsumerOptions.DEFAULT, this)
                 .onSuccess(attached -> {
                     consumer = attached;
-                    attached.grant(settings.get(Webhooks.CONCURRENCY));
+                    pump();
                 });
     }
 
     @Override
     public void deliver(Delivery delivery, Message message) {
+        credit--;
+        weigh((long) message.sizeBytes() + OVERHEAD_BYTES);
+        Held held = new Held(delivery, message);
+        ArrayDeque<Held> earlier = held.key == null ? null : followers.putIfAbsent(held.key, new ArrayDeque<>(0));
+        (earlier == null ? ready : earlier).add(held);
+        pump();
+    }
+
+    /** Fills the free places, and asks the queue for what is missing. */
+    private void pump() {
+        while (!stopped && !ready.isEmpty() && posting + placeHolders.size() < concurrency) {
+            posting++;
+            post(ready.remove());
+        }
+        int wanted = concurrency - posting - placeHolders.size() - credit;
+        if (!stopped && wanted > 0) {
+            credit += wanted;
+            requireNonNull(consumer).grant(wanted);
+        }
+        // With a concurrency of 1 the messages go in order, so none may overtake.
+        if (!stopped && probe == null && concurrency > 1 && placeHolders.size() >= concurrency) {
+            probe = loop.schedule(backoffMillis(probes), this::probe);
+        }
+    }
+
+    private void probe() {
+        probe = null;
+        if (placeHolders.size() >= concurrency) {
+            probes++;
+            placeHolders.remove(placeHolders.iterator().next());
+            pump();
+        }
+    }
+
+    private void weigh(long sizeBytes) {
+        heldBytes += sizeBytes;
+        requireNonNull(consumer).pause(heldBytes > Connector.MAX_HELD_BYTES);
+    }
+
+    private void letGo(Held held) {
+        if (held.message != null) {
+            weigh(-(long) held.message.sizeBytes() - OVERHEAD_BYTES);
+            held.message = null;
+        }
+    }
+
+    private void post(Held held) {
         if (stopped) {
             return;
         }
-        if (quietUntilMillis > loop.nowMillis()) {
-            loop.schedule(quietUntilMillis - loop.nowMillis(), () -> deliver(delivery, message));
+        if (quietUntilMillis > loop.steadyMillis()) {
+            loop.schedule(quietUntilMillis - loop.steadyMillis(), () -> post(held));
             return;
         }
+        Message message = requireNonNull(held.message);
         try {
-            post(requests.sign(host, message, delivery, loop.nowMillis()), replyToken(message) != null)
+            client.post(
+                            requests.sign(host, message, held.delivery, held.failures, loop.nowMillis()),
+                            replyToken(message) != null)
                     .onComplete(result -> loop.execute(() -> {
-                        if (result.failed()) {
-                            retry(delivery, String.valueOf(result.cause().getMessage()), 0);
+                        if (!stopped && result.failed()) {
+                            retry(held, String.valueOf(result.cause().getMessage()), 0);
                         } else if (!stopped) {
-                            answered(delivery, message, result.result());
+                            answered(held, message, result.result());
                         }
                     }));
-        } catch (Refusal unsendable) {
-            reject(delivery, unsendable.detail());
+        } catch (Refusal | IllegalArgumentException unsendable) {
+            loop.execute(() -> reject(held, String.valueOf(unsendable.getMessage())));
         }
     }
 
-    private Future<Answer> post(WebhookRequest.Signed signed, boolean keepBody) {
-        Promise<Answer> answer = Promise.promise();
-        Duration timeout = settings.get(Webhooks.TIMEOUT);
-        Loop.Timer timer = loop.schedule(
-                timeout.toMillis(),
-                () -> answer.tryFail(new TimeoutException("no answer within " + Quantities.duration(timeout))));
-        client.request(signed.options().setConnectTimeout(timeout.toMillis()))
-                .compose(request -> send(request, signed.body(), answer))
-                .onSuccess(response -> read(response, keepBody, answer))
-                .onFailure(answer::tryFail);
-        return answer.future().andThen(done -> timer.cancel());
-    }
-
-    private static Future<HttpClientResponse> send(HttpClientRequest request, byte[] body, Promise<Answer> answer) {
-        request.exceptionHandler(answer::tryFail);
-        answer.future().onFailure(over -> request.reset());
-        return request.send(Buffer.buffer(body));
-    }
-
-    private void read(HttpClientResponse response, boolean keepBody, Promise<Answer> answer) {
-        Buffer body = Buffer.buffer();
-        response.exceptionHandler(answer::tryFail);
-        response.endHandler(
-                end -> answer.tryComplete(new Answer(response.statusCode(), response.headers(), body.getBytes())));
-        response.handler(chunk -> {
-            if (body.length() + (long) chunk.length() > host.limits().messageBytes()) {
-                answer.tryFail("the response is over limits.messageSize");
-            } else if (keepBody) {
-                body.appendBuffer(chunk);
-            }
-        });
-    }
-
-    private void answered(Delivery delivery, Message message, Answer answer) {
+    private void answered(Held held, Message message, Answer answer) {
         String status = "the endpoint answered " + answer.status();
         if (answer.status() / 100 == 2) {
-            reply(message, answer).onComplete(replied -> settle(delivery, Settlement.ACCEPT, "messages"));
+            context.moving();
+            rejections = 0;
+            probes = 0;
+            placeHolders.clear();
+            reply(message, answer).onComplete(replied -> finish(held, Settlement.ACCEPT, "messages"));
         } else if (FINAL_STATUSES.contains(answer.status())) {
-            reply(message, answer).onComplete(replied -> reject(delivery, status));
+            if (++rejections >= MAX_REJECTIONS) {
+                context.retrying(status);
+            }
+            reply(message, answer).onComplete(replied -> reject(held, status));
         } else {
             retry(
-                    delivery,
+                    held,
                     status + (answer.status() / 100 == 3 ? ", and redirects are not followed" : ""),
                     retryAfterMillis(answer));
         }
@@ -165,11 +221,16 @@ final class Webhook implements Job, Receiver {
         if (token == null) {
             return Future.succeededFuture();
         }
+        byte[] body = answer.body();
+        if (body == null) {
+            dropReply("the response was cut short, or is over limits.messageSize");
+            return Future.succeededFuture();
+        }
         String type = answer.headers().get("Content-Type");
         Content asked = request.content();
         Content content = new Content(
-                HeaderForm.kind(type, answer.body()),
-                answer.body(),
+                HeaderForm.kind(type, body),
+                body,
                 type,
                 List.of(new Property("httpStatus", answer.status())),
                 null,
@@ -181,7 +242,13 @@ final class Webhook implements Job, Receiver {
                         .origin(RestAdapter.NAME)
                         .timestampMillis(loop.nowMillis())
                         .build())
-                .onFailure(refused -> context.note("the reply was refused: " + refused.getMessage()));
+                .onFailure(refused -> dropReply(String.valueOf(refused.getMessage())));
+    }
+
+    /** The endpoint has acted on the request, so posting it again for the sake of the reply would repeat that. */
+    private void dropReply(String why) {
+        context.note("a reply was dropped: " + why);
+        context.count("repliesDropped", 1);
     }
 
     private long retryAfterMillis(Answer answer) {
@@ -198,32 +265,91 @@ final class Webhook implements Job, Receiver {
         }
     }
 
-    /** The queue counts the failure, and dead-letters the message at its limit. Retry-After holds the others back too. */
-    private void retry(Delivery delivery, String why, long askedMillis) {
+    /** Retry-After holds the others back too. */
+    private void retry(Held held, String why, long askedMillis) {
+        context.note(why);
+        context.retrying(why);
+        quietUntilMillis = Math.max(
+                quietUntilMillis,
+                loop.steadyMillis()
+                        + Math.min(
+                                askedMillis, settings.get(Webhooks.MAX_BACKOFF).toMillis()));
+        posting--;
+        placeHolders.add(held);
+        if (held.key == null) {
+            letGo(held);
+        }
+        loop.schedule(backoffMillis(held.failures++), () -> {
+            if (!stopped) {
+                context.count("failures", 1);
+                backedOff(held, why);
+            }
+        });
+        pump();
+    }
+
+    /**
+     * The queue counts the failure, and dead-letters the message at its limit. One with a key is tried again from here
+     * instead, since the later ones with that key could overtake it on its way through the queue.
+     */
+    private void backedOff(Held held, String why) {
+        Message message = held.message;
+        if (message == null || message.isExpired(loop.nowMillis())) {
+            settle(held, new Settlement(Settlement.Kind.FAIL, why));
+            return;
+        }
+        context.session()
+                .queues()
+                .describe(settings.get(Webhooks.QUEUE))
+                .onFailure(context::fail)
+                .onSuccess(queue -> {
+                    int limit = queue.effective().get(QueueSettings.MAX_DELIVERIES);
+                    if (limit > 0 && held.failures >= limit) {
+                        settle(held, Settlement.reject("it failed " + held.failures + " times: " + why));
+                    } else {
+                        placeHolders.remove(held);
+                        ready.addFirst(held);
+                        pump();
+                    }
+                });
+    }
+
+    private long backoffMillis(int failures) {
+        double doubled = Math.scalb((double) settings.get(Webhooks.BACKOFF).toMillis(), Math.min(failures, 40));
+        return (long) Math.min(
+                (double) settings.get(Webhooks.MAX_BACKOFF).toMillis(),
+                doubled * ThreadLocalRandom.current().nextDouble(1, 1.25));
+    }
+
+    private void reject(Held held, String why) {
+        context.note(why);
+        finish(held, Settlement.reject(why), "rejected");
+    }
+
+    private void finish(Held held, Settlement settlement, String figure) {
+        if (!stopped) {
+            posting--;
+            context.count(figure, 1);
+            settle(held, settlement);
+        }
+    }
+
+    private void settle(Held held, Settlement settlement) {
         if (stopped) {
             return;
         }
-        context.note(why);
-        long maxMillis = settings.get(Webhooks.MAX_BACKOFF).toMillis();
-        double doubled =
-                Math.scalb((double) settings.get(Webhooks.BACKOFF).toMillis(), Math.min(delivery.failures(), 40));
-        long backoffMillis = (long) Math.min(
-                (double) maxMillis, doubled * ThreadLocalRandom.current().nextDouble(1, 1.25));
-        quietUntilMillis = Math.max(quietUntilMillis, loop.nowMillis() + Math.min(askedMillis, maxMillis));
-        loop.schedule(backoffMillis, () -> settle(delivery, new Settlement(Settlement.Kind.FAIL, why), "failures"));
-    }
-
-    private void reject(Delivery delivery, String why) {
-        context.note(why);
-        settle(delivery, Settlement.reject(why), "rejected");
-    }
-
-    private void settle(Delivery delivery, Settlement settlement, String figure) {
-        if (!stopped) {
-            delivery.settle(settlement);
-            context.count(figure, 1);
-            requireNonNull(consumer).grant(1);
+        held.delivery.settle(settlement);
+        placeHolders.remove(held);
+        letGo(held);
+        Held next = held.key == null
+                ? null
+                : requireNonNull(followers.get(held.key)).poll();
+        if (next != null) {
+            ready.add(next);
+        } else {
+            followers.remove(held.key);
         }
+        pump();
     }
 
     @Override

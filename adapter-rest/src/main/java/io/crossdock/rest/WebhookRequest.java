@@ -66,9 +66,9 @@ final class WebhookRequest {
     }
 
     /** Throws a refusal if the message can never be sent. */
-    Signed sign(AdapterHost host, Message message, Delivery delivery, long nowMillis) {
+    Signed sign(AdapterHost host, Message message, Delivery delivery, int failures, long nowMillis) {
         MultiMap headers = MultiMap.caseInsensitiveMultiMap();
-        byte[] body = HeaderForm.deliver(host, message, Map.of("failures", delivery.failures()), headers);
+        byte[] body = HeaderForm.deliver(host, message, Map.of("failures", failures), headers);
         // The endpoint answers in its response, and has no use for a way into the broker.
         headers.remove(HeaderForm.headerName("replyTo"));
         String id = "msg_" + Digests.fingerprint(name, delivery.sequence(), message.timestampMillis(), body);

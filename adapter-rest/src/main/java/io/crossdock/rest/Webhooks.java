@@ -9,6 +9,8 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.SettingGroup;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.Trust;
+import io.crossdock.api.TypedNames;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
@@ -56,6 +58,8 @@ final class Webhooks implements ResourceKind {
     @Override
     public void check(String name, Settings settings) {
         new WebhookRequest(name, settings, mapIn(settings));
+        TypedNames.checkQueue(settings.get(QUEUE));
+        Trust.check(settings.get(TRUST), "http", settings.get(URL).startsWith("https:"));
         mapIn(settings).forEach((header, value) -> {
             if (header.contains(":") || !HEADER.matcher(header + ":" + value).matches()) {
                 throw Refusal.invalid(
@@ -65,6 +69,11 @@ final class Webhooks implements ResourceKind {
         if (settings.get(QUEUE).isEmpty() || settings.get(TIMEOUT).isZero()) {
             throw Refusal.invalid("a webhook needs a queue, and a timeout above zero");
         }
+    }
+
+    @Override
+    public String sourceQueue(String name, Settings settings) {
+        return settings.get(QUEUE);
     }
 
     @Override

@@ -384,6 +384,8 @@ paths:
     delete:
       operationId: deleteUser
       summary: Delete a user
+      parameters:
+        - {name: force, in: query, description: Without it the answer is 409 if the user feeds anything., schema: {type: boolean, default: false}}
       responses:
         "204": {description: Connections that relied on it have been closed.}
         default: {$ref: "#/components/responses/Problem"}
@@ -925,6 +927,8 @@ components:
         password: {type: string, writeOnly: true}
         trust: {type: string}
         window: {type: [integer, string]}
+        dropUnmatched: {type: [boolean, string]}
+        skipGapAt: {type: [integer, string]}
         paused: {type: [boolean, string]}
         options: {type: object, writeOnly: true, additionalProperties: {type: string}}
         secrets: {type: array, description: The secret fields that are set. In a PUT with the same url they keep their values., items: {type: string}}
@@ -957,7 +961,8 @@ components:
       type: object
       readOnly: true
       properties:
-        state: {enum: [starting, running, retrying, idle]}
+        state: {enum: [starting, running, blocked, retrying, halted, idle]}
+        source: {type: string, description: The queue that holds its backlog.}
         node: {type: integer}
         lastError: {type: string}
         lastErrorAt: {type: string, format: date-time}
@@ -969,6 +974,7 @@ components:
         roles: {type: array, items: {type: string}}
         password: {description: Without it or passwordHash the user keeps the one it has., type: string, writeOnly: true}
         passwordHash: {description: What crossdock user hash prints., type: string, writeOnly: true}
+        feeds: {description: What would stop filling if it were deleted. Lists leave it out., type: array, readOnly: true, items: {type: string}}
         maxConnections: {type: integer}
         maxSubscriptions: {type: integer}
         maxDestinations: {type: integer}

@@ -179,6 +179,108 @@ class WebhookTest extends RestFixture {
     }
 
     @Test
+    void isRetryingWhileRequestsFailAndBlockedWhileItsQueueIsPaused() {
+        handler = exchange -> respond(exchange, 503, "down");
+        define("/", ", 'maxBackoff': '20ms'");
+        put("/v1/queues/" + name, json("{'maxDeliveries': 0}"));
+
+        push("a");
+        await().until(() -> status().getString("state").equals("retrying"));
+        handler = exchange -> respond(exchange, 200, "up");
+        await().until(() -> status().getLong("messages", 0L) == 1);
+
+        assertThat(status().getString("state")).isEqualTo("running");
+        put("/v1/queues/" + name, json("{'paused': true}"));
+        assertThat(status().getMap()).containsEntry("state", "blocked");
+    }
+
+    @Test
+    void isRetryingWhenEveryMessageIsRejected() {
+        handler = exchange -> respond(exchange, 400, "no");
+        define("/", "");
+
+        List.of("a", "b", "c").forEach(this::push);
+
+        awaitStatus("dead-" + name, "ready", 3);
+        assertThat(status().getString("state")).isEqualTo("retrying");
+    }
+
+    @Test
+    void aSuccessIsDoneWhateverItsHeadersAndItsBody() {
+        handler = exchange -> {
+            exchange.getResponseHeaders().add("Set-Cookie", "x".repeat(20_000));
+            // It promises more than it sends.
+            exchange.sendResponseHeaders(200, 100);
+            exchange.getResponseBody().write(1);
+            exchange.getResponseBody().flush();
+            throw new IOException("cut short");
+        };
+        define("/", "");
+
+        post("/v1/queues/" + name + "/messages?reply=async", "a").is(202);
+
+        await().until(() -> status().getLong("messages", 0L) == 1);
+        assertThat(calls).hasSize(1);
+        assertThat(status().getLong("repliesDropped")).isEqualTo(1);
+    }
+
+    @Test
+    void messagesThatAlwaysFailDoNotBlockTheOthers() {
+        handler =
+                exchange -> respond(exchange, exchange.getRequestURI().getPath().equals("/bad") ? 500 : 200, "x");
+        define("/{kind}", ", 'concurrency': 2, 'paused': true");
+        for (String kind : List.of("bad", "bad", "bad", "good", "good", "good")) {
+            push(kind, "Crossdock-Property-kind", kind);
+        }
+        put("/v1/queues/" + name, json("{'maxDeliveries': 0}"));
+
+        put(
+                        "/v1/webhooks/" + name,
+                        get("/v1/webhooks/" + name).json().put("paused", false).encode())
+                .is(200);
+
+        await().until(() -> status().getLong("messages", 0L) == 3);
+    }
+
+    @Test
+    void messagesWithOneKeyGoInOrderAlsoPastFailures() {
+        handler = exchange -> {
+            int failures = Integer.parseInt(exchange.getRequestHeaders().getFirst("Crossdock-Failures"));
+            respond(
+                    exchange,
+                    failures
+                                    < Integer.parseInt(
+                                            exchange.getRequestURI().getPath().substring(1))
+                            ? 500
+                            : 200,
+                    "x");
+        };
+        define("/{failures}", ", 'paused': true");
+        push("a", "Crossdock-Key", "k", "Crossdock-Property-failures", "1");
+        push("b", "Crossdock-Key", "k", "Crossdock-Property-failures", "9");
+        push("c", "Crossdock-Key", "k", "Crossdock-Property-failures", "0");
+
+        define("/{failures}", "");
+
+        await().until(() -> status().getLong("messages", 0L) == 2);
+        assertThat(calls).extracting(Call::body).containsExactly("a", "a", "b", "b", "b", "c");
+        awaitStatus("dead-" + name, "ready", 1);
+    }
+
+    @Test
+    void holdsOnlyAFewLargeMessagesWhateverItsConcurrency() {
+        handler = exchange -> {};
+        define("/", ", 'concurrency': 100");
+
+        for (int i = 0; i < 12; i++) {
+            push("x".repeat(2 << 20));
+        }
+
+        await().until(() -> calls.size() >= 2);
+        assertThat(status(name, "inFlight")).isLessThan(6);
+    }
+
+    @Test
     void refusesABadDefinition() {
         for (String url :
                 List.of("http://{host}/a", "http://127.0.0.1{port}", "http://u:p@127.0.0.1/", "ftp://127.0.0.1/", "")) {
@@ -186,6 +288,11 @@ class WebhookTest extends RestFixture {
                     .isProblem(400, "url");
         }
         define("/", ", 'headers': {'Host': 'other'}").isProblem(400, "Host");
+        put("/v1/webhooks/" + name, json("{'queue': 'queue://pay', 'url': 'http://127.0.0.1/'}"))
+                .isProblem(400, "is an address");
+        define("/", ", 'trust': 'anything'").isProblem(400, "not encrypted");
+        put("/v1/webhooks/" + name, json("{'queue': 'q', 'url': 'https://127.0.0.1/', 'trust': 'ca.pem'}"))
+                .isProblem(400, "PEM");
         define("/", ", 'concurency': 2").isProblem(400, "concurrency");
         get("/v1/webhooks/" + name).is(404);
     }

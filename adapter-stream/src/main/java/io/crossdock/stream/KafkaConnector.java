@@ -10,6 +10,9 @@ import java.util.regex.Pattern;
 
 /** Bridges to Kafka clusters. Its options are the Java client's own properties. */
 final class KafkaConnector implements Connector {
+    /** Only says where a new bridge starts. A gap is never skipped by it. */
+    static final String OFFSET_RESET = "auto.offset.reset";
+
     /** These name classes to load, or would undo the bridge's promises. */
     private static final Pattern FIXED = Pattern.compile(
             ".*(class|classes|serializer|reporters|providers|\\.url)|config\\.providers.*|sasl\\.jaas\\.config|acks|enable\\.auto\\.commit|transactional\\.id|bootstrap\\.servers");
@@ -24,6 +27,9 @@ final class KafkaConnector implements Connector {
         if (!Address.Log.isLegal(target.remote())) {
             throw Refusal.invalid("remote: " + Text.quote(target.remote()) + " is not a Kafka topic");
         }
+        if (!List.of("earliest", "latest").contains(target.options().getOrDefault(OFFSET_RESET, "earliest"))) {
+            throw Refusal.invalid("options: " + OFFSET_RESET + " must be earliest or latest");
+        }
         for (String option : target.options().keySet()) {
             if (FIXED.matcher(option).matches()) {
                 throw Refusal.invalid("options: a bridge does not take " + Text.quote(option));
@@ -32,7 +38,12 @@ final class KafkaConnector implements Connector {
     }
 
     @Override
-    public Link open(AdapterHost host, Target target, Events events) {
-        return KafkaBridgeLinks.open(target, events);
+    public Link openOutbound(AdapterHost host, Target target, Events events) {
+        return new BridgeProducer(host, target, events).start();
+    }
+
+    @Override
+    public Link openInbound(AdapterHost host, Target target, InboundEvents events) {
+        return new BridgeConsumer(target, events).start();
     }
 }

@@ -1,6 +1,7 @@
 package io.crossdock.api;
 
 import io.vertx.core.Future;
+import java.util.function.Supplier;
 
 /** One attempt at work that runs once in a cluster. If it fails, core stops it and makes a new one after a back-off. */
 public interface Job {
@@ -19,6 +20,24 @@ public interface Job {
 
         /** Shows an error after which the job goes on. */
         void note(String error);
+
+        /** Ends this attempt, and makes no other until the definition changes or the broker restarts. */
+        void halt(String why);
+
+        /** Shows the state {@code blocked}: nothing has failed, but messages cannot move. It lasts until {@link #moving}. */
+        void blocked(String why);
+
+        /** Shows the state {@code retrying}, for a failure that the job retries by itself. It lasts until {@link #moving}. */
+        void retrying(String why);
+
+        /** Shows the state {@code running}, and starts the back-off between attempts afresh. */
+        void moving();
+
+        /** Counts messages that the job left out on purpose. The first of each figure is logged, with the reason. */
+        void skipped(String figure, long amount, String why);
+
+        /** The one object of this type that all attempts share, until the definition changes. */
+        <T> T shared(Class<T> type, Supplier<T> first);
 
         /** Adds to a figure of the job's status. Names come from the code. */
         void count(String figure, long amount);

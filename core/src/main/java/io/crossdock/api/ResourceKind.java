@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A kind of {@link Resources}. Core stores the definitions, and keeps a {@link Job} running on the steward for each. */
 public interface ResourceKind {
@@ -23,12 +24,25 @@ public interface ResourceKind {
     /** Throws a refusal for settings that could never work. It runs off the loops, also where no broker runs. */
     void check(String name, Settings settings);
 
-    /** Makes what must exist once the definition is acknowledged. */
+    /** The queue whose messages its job sends away, or null if there is none. */
+    default @Nullable String sourceQueue(String name, Settings settings) {
+        return null;
+    }
+
+    /**
+     * Makes what must exist once the definition is acknowledged. The session is the broker's own, so that nothing depends
+     * on the user who defined it. If there is a {@link #sourceQueue}, this runs again before each attempt of the job.
+     */
     Future<?> prepare(Session session, String name, Settings settings);
 
     /** Removes what {@link #prepare} and the job have left, once the definition is deleted. The session is of the job's kind. */
     default Future<?> remove(Session system, String name, Settings settings) {
         return Future.succeededFuture();
+    }
+
+    /** As {@link #remove}, for a definition that has only left the configuration file. It must delete no message. */
+    default Future<?> retire(Session system, String name, Settings settings) {
+        return remove(system, name, settings);
     }
 
     /** Makes one attempt's job, on the loop of the context's session. It is empty for a kind that runs nothing. */

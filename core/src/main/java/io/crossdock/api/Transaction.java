@@ -1,6 +1,7 @@
 package io.crossdock.api;
 
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,12 @@ public interface Transaction {
      * is rolled back, deliveries then stay with their consumers, unsettled. They fail only if the consumer has gone.
      */
     void keepDeliveriesOnFailure();
+
+    /**
+     * During the commit, the handler hears of each message that no subscriber, queue or log takes. If it throws a refusal,
+     * the commit fails with that and nothing takes effect.
+     */
+    void onUnmatched(Handler<Message> handler);
 
     void change(StateChange change);
 

@@ -48,6 +48,12 @@ public interface Users {
 
     Future<Void> delete(String name);
 
+    /**
+     * The addresses that would stop filling if the user were deleted, in order: the queues, logs and exchanges that it has
+     * subscribed or bound, and the home topics of its logs. The queues of its own sessions are left out.
+     */
+    List<String> feeds(String name);
+
     /** Null if there is no such user. */
     @Nullable
     Status find(String name);

@@ -92,7 +92,7 @@ public final class Front implements Closeable {
         host.setServing(false);
         host.admission().close();
         Blocking.upTo(STOP_STEP_MILLIS, first, () -> host.listeners().close(first));
-        Blocking.upTo(STOP_STEP_MILLIS, first, host.gateway().jobs::stop);
+        Blocking.upTo(STOP_STEP_MILLIS, first, host.gateway()::stop);
         while (!adapters.isEmpty()) {
             Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);
         }

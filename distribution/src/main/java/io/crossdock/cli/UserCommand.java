@@ -76,8 +76,12 @@ final class UserCommand {
     void delete(@Parameters(paramLabel = "NAME") String name, @Mixin Verb.Consent consent, @Mixin Verb verb)
             throws IOException {
         Dialog dialog = verb.open(shell);
+        String fed = dialog.get(path(name)).joined("feeds");
+        if (!fed.isEmpty()) {
+            shell.err().println(Text.printable("These stop filling unless another user defines them: " + fed));
+        }
         consent.ask(shell, "delete the user " + Text.quote(name));
-        dialog.done(dialog.send("DELETE", path(name), null), "deleted the user " + name);
+        dialog.done(dialog.send("DELETE", path(name) + "?force=true", null), "deleted the user " + name);
     }
 
     @Command(

@@ -143,6 +143,27 @@ class OperationsTest {
     }
 
     @Test
+    void aBridgeThatIsRenamedInTheFileLeavesItsBacklogWhichStopsFilling() {
+        Map<String, ?> fields = Map.of("url", "mqtt://127.0.0.1", "local", "topic://a", "remote", "a", "paused", true);
+        try (Crossdock broker =
+                use(stored("data").declare("bridges", "old", fields).start())) {
+            run("pub", "topic://a", "before").ok();
+        }
+        try (Crossdock broker =
+                use(stored("data").declare("bridges", "new", fields).start())) {
+            run("pub", "topic://a", "after").ok();
+
+            assertThat(run("queue", "browse", "$bridge/old").ok().out())
+                    .contains("before")
+                    .doesNotContain("after");
+            assertThat(run("queue", "browse", "$bridge/new").ok().out())
+                    .contains("after")
+                    .doesNotContain("before");
+            run("queue", "delete", "$bridge/old", "--yes").ok();
+        }
+    }
+
+    @Test
     void takesRabbitMqsDefinitionsAndMovesThemOn() throws IOException {
         String exported;
         try (Crossdock broker = use(Crossdock.start())) {
@@ -289,11 +310,15 @@ class OperationsTest {
                 run("pub", "queue://" + queue, "x").ok();
             }
             broker.call(session -> session.groups().declare(LogQuery.parse("l;group=g", 0)));
+            broker.call(session -> session.resources()
+                    .define("webhooks", "w", Map.of("url", "http://127.0.0.1", "queue", "deep", "paused", true)));
             String text = scrape(broker);
             assertThat(text)
                     .contains(
                             "crossdock_queue_messages{queue=\"deep\",state=\"ready\"} 2.0",
                             "crossdock_queue_messages{queue=\"(other)\",state=\"ready\"} 2.0",
+                            "crossdock_job_backlog{kind=\"webhooks\",name=\"w\"} 2.0",
+                            "crossdock_job_events_total{event=\"errors\",kind=\"webhooks\",name=\"w\"} 0.0",
                             "crossdock_messages_received_total{protocol=\"rest\"} 4.0")
                     .containsPattern("oldest_age_seconds\\{queue=\"deep\"} (?!0.0\n)")
                     .doesNotContain("queue=\"a\"");

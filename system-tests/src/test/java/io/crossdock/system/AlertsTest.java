@@ -66,6 +66,7 @@ class AlertsTest {
         rest("PUT", "queues/brief", "{'messageTtl': '1ms'}");
         rest("PUT", "queues/unused", "");
         rest("PUT", "queues/purged", "");
+        rest("PUT", "webhooks/hook", "{'queue': 'hooked', 'url': 'http://127.0.0.1', 'paused': true}");
         for (String queue : List.of("short", "brief", "unused", "purged")) {
             for (int i = 0; i < 3; i++) {
                 rest("POST", "queues/" + queue + "/messages", "x");

@@ -46,7 +46,7 @@ class BridgesTest {
                 ports.put(protocol, free.getLocalPort());
             }
         }
-        installProvider();
+        installProvider(here);
         BrokerService activeMq = new BrokerService();
         activeMq.setPersistent(false);
         activeMq.setUseJmx(false);
@@ -95,8 +95,8 @@ class BridgesTest {
         }
     }
 
-    private void installProvider() throws Exception {
-        Path folder = Files.createDirectories(here.folder().resolve("plugins/activemq"));
+    static void installProvider(BrokerProcess broker) throws Exception {
+        Path folder = Files.createDirectories(broker.folder().resolve("plugins/activemq"));
         for (Class<?> type : List.of(
                 ActiveMQConnectionFactory.class,
                 jakarta.jms.Message.class,

@@ -502,7 +502,7 @@ class SecurityTest {
         publish("mine/left", "before");
         publish("mine/bound", "before");
 
-        admin.rest("DELETE", "/v1/users/gone", "");
+        admin.rest("DELETE", "/v1/users/gone?force=true", "");
         publish("mine/left", "after");
         publish("mine/bound", "after");
 

@@ -3,19 +3,21 @@ package io.crossdock.core.gateway;
 import io.crossdock.api.Address;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Digests;
+import io.crossdock.api.LogGroups;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Setting;
 import io.crossdock.api.SettingGroup;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Values;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.URL;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -29,7 +31,14 @@ import org.jspecify.annotations.Nullable;
  * @param local {@code queue://NAME}, {@code log://NAME} or {@code topic://FILTER}
  * @param mark names this site's link to that remote address, the same for a bridge in either direction
  */
-record BridgeSpec(String name, String local, @Nullable String selector, Connector.Target target, String mark) {
+record BridgeSpec(
+        String name,
+        String local,
+        @Nullable String selector,
+        Connector.Target target,
+        String mark,
+        boolean dropUnmatched,
+        long skipGapAt) {
     /** Seen from this broker. */
     enum Direction {
         OUT,
@@ -52,6 +61,10 @@ record BridgeSpec(String name, String local, @Nullable String selector, Connecto
     static final Setting<String> TRUST = GROUP.text("trust", "", "Certificates to trust under TLS, in PEM form.");
     static final Setting<Integer> WINDOW =
             GROUP.integer("window", 200, 1, 1_000, "The most messages that are unconfirmed.");
+    static final Setting<Boolean> DROP_UNMATCHED = GROUP.flag(
+            "dropUnmatched", false, "Drop a queue's or log's message if nothing takes its topic, rather than wait.");
+    static final Setting<String> SKIP_GAP_AT = GROUP.text(
+            "skipGapAt", "", "Go on past the gap at the source that the bridge's error gives this number for.");
     static final Setting<Boolean> PAUSED =
             GROUP.flag("paused", false, "Keep the definition and its backlog, but do not connect.");
 
@@ -78,9 +91,18 @@ record BridgeSpec(String name, String local, @Nullable String selector, Connecto
                 settings.get(LOCAL),
                 settings.get(SELECTOR).isEmpty() ? null : settings.get(SELECTOR),
                 target,
-                Digests.fingerprint(site, target.url(), target.remote()));
+                Digests.fingerprint(site, target.url(), target.remote()),
+                settings.get(DROP_UNMATCHED),
+                position(settings.get(SKIP_GAP_AT)));
         spec.check();
         return spec;
+    }
+
+    private static long position(String text) {
+        if (!text.matches("\\d{0,18}")) {
+            throw Refusal.invalid("skipGapAt: it must be the number that the bridge's error gives");
+        }
+        return text.isEmpty() ? -1 : Long.parseLong(text);
     }
 
     private static URI url(String text) {
@@ -118,6 +140,24 @@ record BridgeSpec(String name, String local, @Nullable String selector, Connecto
         return local.startsWith(TOPIC);
     }
 
+    boolean isQueue() {
+        return local.startsWith("queue://");
+    }
+
+    /** Whether each message's topic decides where it goes at the other broker. */
+    boolean remoteVaries() {
+        return isOpenEnded(target.remote());
+    }
+
+    /** The queue that an outbound bridge consumes. */
+    String sourceQueue() {
+        if (isTopic()) {
+            return backlogQueue();
+        }
+        String source = Address.parse(local).name();
+        return isQueue() ? source : LogGroups.queueName(source, group());
+    }
+
     TopicFilter filter() {
         return TopicFilter.parse(local.substring(TOPIC.length()));
     }
@@ -128,15 +168,32 @@ record BridgeSpec(String name, String local, @Nullable String selector, Connecto
     }
 
     String group() {
-        return "bridge." + name;
+        return LogGroups.BRIDGE_PREFIX + name;
     }
 
-    Address localAddress(Message received) {
-        return Address.parse(isTopic() ? rebase(received.address(), target.remote(), local) : local);
+    /**
+     * Throws a refusal if that would be outside {@code local}.
+     *
+     * @param subscription the remote filter, or null if the source is a queue or a log
+     */
+    Address localAddress(Message received, @Nullable TopicFilter subscription) {
+        if (!isTopic() || !isOpenEnded(local)) {
+            return Address.parse(local);
+        }
+        boolean unknown = subscription != null && !(received.address() instanceof Topic);
+        if (unknown && local.equals(TOPIC + "#")) {
+            throw Refusal.invalid("it does not say which topic it was sent to");
+        }
+        Address address = Address.parse(
+                unknown ? local.substring(0, local.length() - 2) : rebase(received.address(), subscription, local));
+        if (!(address instanceof Topic topic) || !filter().matches(topic) || ReplyTokens.in(topic) != null) {
+            throw Refusal.invalid(Text.quote(address.toString()) + " is not within " + local);
+        }
+        return address;
     }
 
     String remoteAddress(Message message) {
-        return rebase(message.address(), local, target.remote());
+        return remoteVaries() ? rebase(message.address(), filter(), target.remote()) : target.remote();
     }
 
     private static boolean isOpenEnded(String pattern) {
@@ -144,12 +201,8 @@ record BridgeSpec(String name, String local, @Nullable String selector, Connecto
     }
 
     /** Puts the levels of a topic from the first wildcard of one pattern in place of the last {@code #} of another. */
-    private static String rebase(Address address, String from, String to) {
-        if (!isOpenEnded(to)) {
-            return to;
-        }
-        List<TopicFilter.Level> pattern = TopicFilter.parse(from.replaceFirst("^(\\w+://|\\$share/[^/]+/)", ""))
-                .levels();
+    private static String rebase(Address address, @Nullable TopicFilter from, String to) {
+        List<TopicFilter.Level> pattern = from == null ? List.of() : from.levels();
         long fixed = pattern.stream()
                 .takeWhile(level -> level.kind() == TopicFilter.Kind.LITERAL)
                 .count();

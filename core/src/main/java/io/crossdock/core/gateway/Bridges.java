@@ -1,28 +1,25 @@
 package io.crossdock.core.gateway;
 
-import io.crossdock.api.Address;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Job;
-import io.crossdock.api.LogGroups;
-import io.crossdock.api.LogSpec;
-import io.crossdock.api.QueueSettings;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
-import io.crossdock.api.StateChange;
-import io.crossdock.api.Subscription;
+import io.crossdock.api.Trust;
+import io.crossdock.api.TypedNames;
 import io.vertx.core.Future;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The kind of resource that moves messages to or from another broker, through whichever connector serves its URL. */
 public final class Bridges implements ResourceKind {
+    static final String KIND = "bridges";
+
     private final Map<String, Connector> connectors = new TreeMap<>();
 
     public Bridges(List<Connector> all) {
@@ -31,7 +28,7 @@ public final class Bridges implements ResourceKind {
 
     @Override
     public String name() {
-        return "bridges";
+        return KIND;
     }
 
     @Override
@@ -51,8 +48,22 @@ public final class Bridges implements ResourceKind {
 
     @Override
     public void check(String name, Settings settings) {
+        checkTyped(BridgeSpec.LOCAL, settings.get(BridgeSpec.LOCAL));
+        // Other brokers also separate a topic's levels by dots.
+        String remote = settings.get(BridgeSpec.REMOTE);
+        checkTyped(BridgeSpec.REMOTE, remote.startsWith("topic://") ? remote.replace('.', '/') : remote);
         BridgeSpec spec = spec(name, settings);
         connector(spec).check(spec.target());
+        String scheme = spec.target().url().getScheme();
+        Trust.check(spec.target().trust(), scheme, !connectors.containsKey(scheme + "s"));
+    }
+
+    private static void checkTyped(Setting<String> field, String address) {
+        try {
+            TypedNames.checkAddress(address);
+        } catch (Refusal slip) {
+            throw slip.within(field.key());
+        }
     }
 
     private Connector connector(BridgeSpec spec) {
@@ -64,48 +75,30 @@ public final class Bridges implements ResourceKind {
     }
 
     @Override
-    public Future<?> prepare(Session session, String name, Settings settings) {
-        BridgeSpec spec = spec(name, settings);
-        if (spec.selector() != null) {
-            session.checkSelector(spec.selector());
-        }
-        boolean outbound = !spec.target().inbound();
-        if (spec.isTopic()) {
-            return outbound
-                    ? session.queues()
-                            .define(QueueSpec.named(spec.backlogQueue())
-                                    .withKind(QueueSpec.Kind.SUBSCRIPTION)
-                                    .with(QueueSettings.MAX_PRIORITY, 0)
-                                    .withSubscriptions(List.of(Subscription.of(spec.filter(), spec.selector()))))
-                    : Future.succeededFuture();
-        }
-        Address local = Address.parse(spec.local());
-        if (local instanceof Address.Log) {
-            return session.logs()
-                    .declare(LogSpec.named(local.name()))
-                    .compose(made ->
-                            outbound ? session.groups().declare(OutboundBridge.query(spec)) : Future.succeededFuture());
-        }
-        return session.queues().find(local.name()) != null
-                ? Future.succeededFuture()
-                : session.queues().declare(QueueSpec.named(local.name()));
+    public @Nullable String sourceQueue(String name, Settings settings) {
+        return settings.get(BridgeSpec.DIRECTION) == BridgeSpec.Direction.OUT
+                ? spec(name, settings).sourceQueue()
+                : null;
     }
 
-    /** By name, since an earlier definition of the bridge may have had another source. */
     @Override
-    public Future<?> remove(Session session, String name, Settings settings) {
+    public Future<?> prepare(Session system, String name, Settings settings) {
         BridgeSpec spec = spec(name, settings);
-        List<Future<?>> removals = new ArrayList<>();
-        if (session.queues().find(spec.backlogQueue()) != null) {
-            removals.add(session.queues().delete(spec.backlogQueue()));
+        if (spec.selector() != null) {
+            system.checkSelector(spec.selector());
         }
-        for (LogSpec log : session.logs().list()) {
-            if (session.queues().find(LogGroups.queueName(log.name(), spec.group())) != null) {
-                removals.add(session.groups().delete(log.name(), spec.group()));
-            }
-        }
-        removals.add(session.state().write(List.of(StateChange.clear(name))));
-        return Future.join(removals);
+        return new BridgeBacklog(system, spec).prepare();
+    }
+
+    @Override
+    public Future<?> remove(Session system, String name, Settings settings) {
+        return Future.join(new BridgeBacklog(system, spec(name, settings)).delete(), InboundStore.forget(system, name));
+    }
+
+    /** An inbound bridge's place at its source is kept too, so that it goes on from there if it returns to the file. */
+    @Override
+    public Future<?> retire(Session system, String name, Settings settings) {
+        return new BridgeBacklog(system, spec(name, settings)).retire();
     }
 
     @Override

@@ -5,13 +5,18 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.vertx.core.Future;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -29,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 public final class Jobs {
     private static final long ANNOUNCE_DELAY_MILLIS = 500;
     private static final String FACT_PREFIX = "jobs/";
+
+    /** A definition whose job sends a queue's messages away. */
+    public record Reader(String kind, String name, String queue) {}
 
     private final Catalog catalog;
     private final Cluster cluster;
@@ -61,6 +69,32 @@ public final class Jobs {
                     "there are no " + Text.quote(name) + ", only " + String.join(", ", kinds.keySet()));
         }
         return kind;
+    }
+
+    /** From any thread. It includes those that are paused. */
+    public List<Reader> readers() {
+        List<Reader> readers = new ArrayList<>();
+        for (ResourceKind kind : kinds.values()) {
+            catalog.resources().all(kind.name()).forEach((name, settings) -> {
+                String queue = kind.sourceQueue(name, settings);
+                if (queue != null) {
+                    readers.add(new Reader(kind.name(), name, queue));
+                }
+            });
+        }
+        return readers;
+    }
+
+    /** Throws if the broker fills this queue for a job, since what was published while it was gone would be lost. */
+    public void checkDeletable(QueueSpec queue) {
+        for (Reader reader : queue.kind() == QueueSpec.Kind.SUBSCRIPTION ? readers() : List.<Reader>of()) {
+            if (reader.queue().equals(queue.name())) {
+                throw new Refusal(
+                        Reason.CONFLICT,
+                        Text.quote(queue.name()) + " is the backlog of " + reader.kind() + "/" + reader.name()
+                                + "; purge it, or delete that");
+            }
+        }
     }
 
     /** On its loop. A second call changes nothing. */
@@ -139,8 +173,24 @@ public final class Jobs {
             RunningJob job = running.get(key);
             String told =
                     cluster.facts().getOrDefault(cluster.steward(), Map.of()).getOrDefault(FACT_PREFIX + key, "");
-            return Future.succeededFuture(job != null ? job.status() : parse(told.isEmpty() ? "state=starting" : told));
+            Map<String, Object> status = job != null ? job.status() : parse(told.isEmpty() ? "state=starting" : told);
+            QueueDefinition source = sourceOf(kind(kind), name);
+            if (source != null) {
+                status.put("source", source.name());
+            }
+            if (source != null && source.policy().paused() && "running".equals(status.get("state"))) {
+                status.put("state", "blocked");
+                status.put("lastError", "the queue " + Text.quote(source.name()) + " is paused");
+                status.put("lastErrorAt", Instant.ofEpochMilli(loop.nowMillis()).toString());
+            }
+            return Future.succeededFuture(status);
         });
+    }
+
+    private @Nullable QueueDefinition sourceOf(ResourceKind kind, String name) {
+        Settings settings = catalog.resources().find(kind.name(), name);
+        String queue = settings == null ? null : kind.sourceQueue(name, settings);
+        return queue == null ? null : catalog.queue(queue);
     }
 
     private static String print(Map<String, Object> status) {

@@ -12,6 +12,8 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,7 +26,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one definition's job running, an attempt at a time, and knows how it is doing. Owned by one loop. */
+/**
+ * Keeps one definition's job running, an attempt at a time, and knows how it is doing. Owned by one loop.
+ *
+ * <p>It is {@code starting} until its first attempt has started, and then {@code running}, or {@code idle} if it is
+ * paused. A running job may say that it is {@code blocked} or {@code retrying}, and later that it runs again. An attempt
+ * that fails leaves it {@code retrying} until the next has started. Nothing follows {@code halted}.
+ */
 final class RunningJob {
     private static final Logger LOG = LoggerFactory.getLogger(RunningJob.class);
     private static final long FIRST_RETRY_MILLIS = 250;
@@ -41,11 +49,15 @@ final class RunningJob {
     private final Loop loop;
     private final Runnable changed;
     private final Map<String, Long> figures = new TreeMap<>();
+    private final Set<String> loggedFigures = new HashSet<>();
+    private final Map<Class<?>, Object> shared = new HashMap<>();
     private @Nullable Attempt attempt;
     private Future<?> ended;
     private String state = "starting";
     private String lastError = "";
     private long lastErrorMillis;
+    private String lastLogged = "";
+    private long quietUntilMillis;
     private long retryMillis = FIRST_RETRY_MILLIS;
     private boolean stopped;
 
@@ -94,7 +106,21 @@ final class RunningJob {
     }
 
     private void become(String next) {
-        state = next;
+        if (!state.equals(next)) {
+            state = next;
+            changed.run();
+        }
+    }
+
+    /** An error that repeats is logged once, and errors that differ are logged at most once a second. */
+    private void show(String error) {
+        lastError = cleaned(error);
+        lastErrorMillis = loop.nowMillis();
+        if (!lastError.equals(lastLogged) && loop.steadyMillis() >= quietUntilMillis) {
+            LOG.warn("{}/{}: {}", kind.name(), name, lastError);
+            lastLogged = lastError;
+            quietUntilMillis = loop.steadyMillis() + 1_000;
+        }
         changed.run();
     }
 
@@ -127,22 +153,27 @@ final class RunningJob {
 
     private final class Attempt implements Job.Context {
         private final Session session = open();
-        private final long startedMillis = loop.nowMillis();
+        private final long startedMillis = loop.steadyMillis();
         private @Nullable Job job;
+        private Future<?> prepared = Future.succeededFuture();
+        private boolean troubled;
         private boolean over;
 
         void start() {
             Loop.Timer limit =
                     loop.schedule(START_MILLIS, () -> fail(new TimeoutException("it did not start within a minute")));
-            guarded(() -> {
-                        job = kind.newJob(name, settings, this).orElse(null);
+            prepared = guarded(() -> kind.sourceQueue(name, settings) == null
+                    ? Future.succeededFuture()
+                    : kind.prepare(session, name, settings));
+            prepared.compose(ready -> guarded(() -> {
+                        job = over ? null : kind.newJob(name, settings, this).orElse(null);
                         return job == null ? Future.succeededFuture() : job.start();
-                    })
+                    }))
                     .onComplete(started -> loop.execute(() -> {
                         limit.cancel();
                         if (started.failed()) {
                             fail(started.cause());
-                        } else if (!over) {
+                        } else if (!over && !troubled) {
                             become(job == null ? "idle" : "running");
                         }
                     }));
@@ -178,30 +209,75 @@ final class RunningJob {
             }
             note(describe(why));
             become("retrying");
-            retryMillis = loop.nowMillis() - startedMillis > 2 * MAX_RETRY_MILLIS ? FIRST_RETRY_MILLIS : retryMillis;
+            retryMillis = loop.steadyMillis() - startedMillis > 2 * MAX_RETRY_MILLIS ? FIRST_RETRY_MILLIS : retryMillis;
             long delayMillis = retryMillis;
             retryMillis = Math.min(MAX_RETRY_MILLIS, retryMillis * 2);
             end().onComplete(gone -> loop.schedule(delayMillis, RunningJob.this::begin));
         }
 
         @Override
-        public void note(String error) {
-            String text = cleaned(error);
-            if (!text.equals(lastError) && loop.nowMillis() - lastErrorMillis > 1_000) {
-                LOG.warn("{}/{}: {}", kind.name(), name, text);
+        public void halt(String why) {
+            if (!over) {
+                quietUntilMillis = 0;
+                note(why);
+                become("halted");
+                end();
             }
-            lastError = text;
-            lastErrorMillis = loop.nowMillis();
-            add("errors", 1);
+        }
+
+        @Override
+        public void blocked(String why) {
+            trouble("blocked", why);
+        }
+
+        @Override
+        public void retrying(String why) {
+            trouble("retrying", why);
+        }
+
+        private void trouble(String next, String why) {
+            if (!over) {
+                troubled = true;
+                show(why);
+                become(next);
+            }
+        }
+
+        @Override
+        public void moving() {
+            if (!over) {
+                troubled = false;
+                retryMillis = FIRST_RETRY_MILLIS;
+                become("running");
+            }
+        }
+
+        @Override
+        public void note(String error) {
+            show(error);
+            count("errors", 1);
+        }
+
+        @Override
+        public void skipped(String figure, long amount, String why) {
+            if (loggedFigures.add(figure)) {
+                LOG.warn(
+                        "{}/{}: {}. Its figure {} counts this and any later case.",
+                        kind.name(),
+                        name,
+                        cleaned(why),
+                        figure);
+            }
+            count(figure, amount);
+        }
+
+        @Override
+        public <T> T shared(Class<T> type, Supplier<T> first) {
+            return type.cast(shared.computeIfAbsent(type, unused -> first.get()));
         }
 
         @Override
         public void count(String figure, long amount) {
-            retryMillis = FIRST_RETRY_MILLIS;
-            add(figure, amount);
-        }
-
-        private void add(String figure, long amount) {
             figures.merge(figure, amount, Long::sum);
             host.counter(kind.name() + "." + figure).add(amount);
             changed.run();
@@ -212,7 +288,12 @@ final class RunningJob {
                 over = true;
                 Promise<Void> stoppedJob = Promise.promise();
                 Loop.Timer limit = loop.schedule(STOP_MILLIS, stoppedJob::tryComplete);
-                guarded(() -> job == null ? Future.succeededFuture() : job.stop())
+                // What is still being prepared must exist before a deletion removes it.
+                Future.join(
+                                prepared.otherwiseEmpty(),
+                                guarded(() -> job == null ? Future.succeededFuture() : job.stop()))
+                        .onFailure(why ->
+                                LOG.debug("{}/{} did not stop cleanly: {}", kind.name(), name, cleaned(describe(why))))
                         .onComplete(done -> loop.execute(stoppedJob::tryComplete));
                 ended = stoppedJob.future().onSuccess(done -> limit.cancel()).compose(done -> session.close());
             }

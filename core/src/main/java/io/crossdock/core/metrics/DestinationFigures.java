@@ -1,6 +1,7 @@
 package io.crossdock.core.metrics;
 
 import io.crossdock.api.GroupStatus;
+import io.crossdock.api.LogGroups;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
@@ -10,6 +11,7 @@ import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -20,7 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The figures of queues, logs and groups. The largest get their own labels, and the rest add up under one. */
-record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<Lag> lags) {
+record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<Lag> lags, List<JobFigures> jobs) {
     private static final String OTHER = "(other)";
     private static final String CLIENTS = "(clients)";
     private static final int MAX_LABEL_CHARS = 256;
@@ -53,12 +55,17 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                         .map(groups -> groups.stream()
                                 .map(group -> new Lag(log.name(), group))
                                 .toList()));
-        return Future.all(queues, logs, lags)
+        Future<List<JobFigures>> jobs = each(
+                late.future(),
+                JobFigures.KINDS,
+                kind -> system.resources().list(kind).map(all -> new JobFigures(kind, all)));
+        return Future.all(queues, logs, lags, jobs)
                 .andThen(done -> timer.cancel())
                 .map(all -> new DestinationFigures(
                         queues.result(),
                         logs.result(),
-                        lags.result().stream().flatMap(List::stream).toList()));
+                        lags.result().stream().flatMap(List::stream).toList(),
+                        jobs.result()));
     }
 
     /** One that was deleted meanwhile, or whose shard has stopped or has no leader, is left out. */
@@ -72,8 +79,17 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
     }
 
     void addTo(Scrape out, int limit, long shareBytes) {
+        Map<String, Long> backlogs = new HashMap<>();
+        queues.forEach(queue -> backlogs.put(queue.spec().name(), queue.messages()));
+        lags.stream()
+                .filter(lag -> lag.group().kind().equals(GroupStatus.SHARED))
+                .forEach(lag -> backlogs.put(
+                        LogGroups.queueName(lag.log(), lag.group().name()),
+                        lag.group().lag()));
+        jobs.forEach(kind -> kind.addTo(out, backlogs));
         Predicate<QueueStatus> named = queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY
                 || queue.spec().name().startsWith("$share/")
+                || queue.spec().name().startsWith("$bridge/")
                 || queue.spec().name().startsWith("$jms/durable/");
         queues.stream().filter(named.negate()).forEach(queue -> add(out, queue, CLIENTS, shareBytes));
         out.gauge(

@@ -35,12 +35,14 @@ public final class Gateway {
     public final Jobs jobs;
     final Schemas schemas;
     private final Node node;
+    private final RetentionHolds holds;
     private final Replies replies;
     private final BodyRules bodies;
 
     Gateway(Node node, Settings settings) {
         this.node = node;
         jobs = new Jobs(node.catalog, node.peers.cluster(), node.loops.get(0));
+        holds = new RetentionHolds(node, jobs, node.loops.get(0));
         schemas = new Schemas(node.catalog, node::inflater);
         replies = new Replies(node.catalog, settings);
         bodies = new BodyRules(settings);
@@ -48,8 +50,17 @@ public final class Gateway {
 
     /** On the steward's first loop. A full disk must not keep a broker from starting, so nothing here is waited for then. */
     public Future<?> takeCharge(AdapterHost host) {
-        Future<?> ready = Site.create(node.definitions, host.currentLoop()).onSuccess(made -> jobs.takeCharge(host));
+        Future<?> ready = Site.create(node.definitions, host.currentLoop()).onSuccess(made -> {
+            jobs.takeCharge(host);
+            holds.start();
+        });
         return node.pressure.holdsAll() ? Future.succeededFuture() : ready;
+    }
+
+    /** On the first loop. */
+    public Future<Void> stop() {
+        holds.stop();
+        return jobs.stop();
     }
 
     private boolean anyoneMaySend(Address address) {

@@ -15,6 +15,7 @@ import io.crossdock.core.routing.Route;
 import io.crossdock.core.shard.Op;
 import io.crossdock.core.shard.ShardHandle;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +34,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     private final List<Message> messages = new ArrayList<>();
     private final List<Settling> settlings = new ArrayList<>();
     private final List<StateChange> changes = new ArrayList<>();
+    private @Nullable Handler<Message> unmatched;
     private long sizeBytes;
     private boolean keepsDeliveries;
     private boolean ended;
@@ -68,6 +70,11 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     @Override
     public void keepDeliveriesOnFailure() {
         keepsDeliveries = true;
+    }
+
+    @Override
+    public void onUnmatched(Handler<Message> handler) {
+        unmatched = handler;
     }
 
     @Override
@@ -144,6 +151,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
                                 work,
                                 session.loop().nowMillis()))
                         .toList();
+                reportUnmatched(routes);
                 work(work, routes, announce);
                 Future<Outcome.Accepted> stored = Calls.attempt(() -> store.apply(work, routes))
                         .andThen(result -> finish(result.succeeded() ? result.result() : Refusal.from(result.cause())));
@@ -153,6 +161,19 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
                 }
             }
         };
+    }
+
+    /** A retained message is kept, and one that fails a schema has become a dead letter, so neither is unmatched. */
+    private void reportUnmatched(List<Route> routes) {
+        for (int i = 0; unmatched != null && i < messages.size(); i++) {
+            Message message = messages.get(i);
+            if (!routes.get(i).isStored()
+                    && !routes.get(i).isLive()
+                    && !Work.isRetained(message)
+                    && !node.gateway.schemas.stops(message)) {
+                unmatched.handle(message);
+            }
+        }
     }
 
     private Work work(Work work, List<Route> routes, boolean announce) {

@@ -38,7 +38,7 @@ record SessionResources(Node node, ClientSession session) implements Resources {
                                 given,
                                 fields.get(ResourceSection.SECRETS),
                                 node.catalog.resources().find(kindName, name)))
-                        .compose(settings -> kind.prepare(session, name, settings)
+                        .compose(settings -> asBroker(kindName, system -> kind.prepare(system, name, settings))
                                 .compose(ready -> session.audited(
                                         "resource-defined",
                                         kindName + "/" + name,
@@ -46,10 +46,19 @@ record SessionResources(Node node, ClientSession session) implements Resources {
                                                 loop, kindName, name, withSource(settings), true)))));
     }
 
+    private Future<Void> asBroker(String kindName, Function<Session, Future<?>> work) {
+        Session system = node.open(
+                (TurnLoop) session.loop(), Permissions.SYSTEM, new Client(kindName, Permissions.SYSTEM, "local"));
+        return Calls.attempt(() -> work.apply(system).<Void>mapEmpty()).eventually(system::close);
+    }
+
+    private boolean isFile() {
+        return session.client().protocol().equals(Section.FILE_PROTOCOL);
+    }
+
     private Settings withSource(Settings settings) {
         Map<String, String> values = new HashMap<>(settings.values());
-        values.compute(
-                FROM_FILE, (key, old) -> session.client().protocol().equals(Section.FILE_PROTOCOL) ? "true" : null);
+        values.compute(FROM_FILE, (key, old) -> isFile() ? "true" : null);
         return new Settings(values);
     }
 
@@ -91,15 +100,11 @@ record SessionResources(Node node, ClientSession session) implements Resources {
                             kindName + "/" + name,
                             node.definitions.defineResource(session.loop(), kindName, name, null, true))
                     .compose(deleted -> node.gateway.jobs.settled(session.loop(), kindName, name))
-                    .compose(stopped -> {
-                        Session system = node.open(
-                                (TurnLoop) session.loop(),
-                                Permissions.SYSTEM,
-                                new Client(kindName, Permissions.SYSTEM, "local"));
-                        return kind.remove(system, name, settings)
-                                .eventually(system::close)
-                                .mapEmpty();
-                    });
+                    .compose(stopped -> asBroker(
+                            kindName,
+                            system -> isFile()
+                                    ? kind.retire(system, name, settings)
+                                    : kind.remove(system, name, settings)));
         });
     }
 

@@ -2,11 +2,15 @@ package io.crossdock.core.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.PasswordHash;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.RoleSpec;
 import io.crossdock.api.Settings;
+import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.Text;
 import io.crossdock.api.UserSettings;
 import io.crossdock.api.UserSpec;
@@ -14,6 +18,9 @@ import io.crossdock.api.Users;
 import io.crossdock.core.definitions.Account;
 import io.crossdock.core.definitions.AccountChange;
 import io.crossdock.core.definitions.Accounts;
+import io.crossdock.core.definitions.LogDefinition;
+import io.crossdock.core.definitions.Owner;
+import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.security.Audit;
 import io.crossdock.core.security.Hashing;
@@ -22,12 +29,18 @@ import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Checks a session's right to users and roles, and keeps an administrator among them. */
 record SessionUsers(Node node, ClientSession session) implements Users {
+    private static final Logger LOG = LoggerFactory.getLogger(SessionUsers.class);
+
     @Override
     public boolean loginsRequired() {
         return node.permissions.loginsRequired();
@@ -105,17 +118,59 @@ record SessionUsers(Node node, ClientSession session) implements Users {
         return Calls.attempt(() -> {
             checkAdmin();
             checkStored(name);
+            List<String> fed = feeds(name);
             return change("user-deleted", name, () -> {
-                Account old = accounts().user(name);
-                if (old == null) {
-                    throw missing("user", name);
-                }
-                if (old.spec().isAdmin() || accounts().users().size() == 1) {
-                    requireAnotherAdmin(name);
-                }
-                return Optional.of(new AccountChange.UserDeleted(name));
-            });
+                        Account old = accounts().user(name);
+                        if (old == null) {
+                            throw missing("user", name);
+                        }
+                        if (old.spec().isAdmin() || accounts().users().size() == 1) {
+                            requireAnotherAdmin(name);
+                        }
+                        return Optional.of(new AccountChange.UserDeleted(name));
+                    })
+                    .onSuccess(deleted -> {
+                        if (!fed.isEmpty()) {
+                            LOG.warn(
+                                    "The user {} was deleted, so these stop filling until another user defines them: {}",
+                                    Text.quote(name),
+                                    Text.printable(String.join(", ", fed)));
+                        }
+                    });
         });
+    }
+
+    @Override
+    public List<String> feeds(String name) {
+        checkMonitor();
+        Set<String> fed = new TreeSet<>();
+        for (QueueDefinition queue : node.catalog.queues()) {
+            if (queue.owner().user().equals(name)
+                    && !queue.spec().subscriptions().isEmpty()
+                    && (queue.spec().kind() == QueueSpec.Kind.ORDINARY || Access.isShared(queue))) {
+                fed.add(new Address.Queue(queue.name()).toString());
+            }
+        }
+        for (LogDefinition log : node.catalog.logs()) {
+            boolean owns = log.owner().user().equals(name);
+            if (owns && (!log.spec().subscriptions().isEmpty() || HomeTopic.captures(log.spec()))) {
+                fed.add(new Address.Log(log.name()).toString());
+            }
+            if (owns && HomeTopic.publishes(log.spec())) {
+                fed.add(HomeTopic.of(log.name()).toString());
+            }
+        }
+        for (SpaceBinding binding : node.catalog.spaces().allBindings()) {
+            Owner owner = node.catalog.spaces().ownerOf(binding);
+            QueueDefinition queue =
+                    binding.destination() instanceof Address.Queue to ? node.catalog.queue(to.name()) : null;
+            if (owner != null
+                    && owner.user().equals(name)
+                    && (queue == null || queue.spec().kind() != QueueSpec.Kind.TEMPORARY)) {
+                fed.add(binding.destination().toString());
+            }
+        }
+        return List.copyOf(fed);
     }
 
     /** A certificate does not count, since nothing shows that anyone has it. */

@@ -1,12 +1,23 @@
 package io.crossdock.core.shard;
 
 import io.crossdock.api.StateChange;
+import io.crossdock.core.log.PartitionId;
 import java.nio.ByteBuffer;
 import java.util.Map;
 
 /** How the cursors that follow logs are kept in stored state: a group with an offset for each partition. */
 public final class ShardCursors {
+    /** With a log's id, it names the group that tells retention how far all bridges have read the shard's partitions. */
+    public static final String HOLD_PREFIX = "core/hold/";
+
     private ShardCursors() {}
+
+    /** The first offset of a partition that retention must keep. */
+    static long needed(StoredState stored, PartitionId partition) {
+        Map<String, byte[]> held = stored.view(HOLD_PREFIX + partition.logId());
+        long home = offset(stored.view(homeGroup(partition.logId())), partition.index());
+        return held.isEmpty() ? home : Math.min(home, offset(held, partition.index()));
+    }
 
     /** Kept on each partition's own shard, where retention waits for it. */
     public static String homeGroup(long logId) {

@@ -101,8 +101,7 @@ public final class ShardLeader {
 
     private void tick() {
         if (ledger.failure() == null) {
-            logs.applyRetention(partition -> ShardCursors.offset(
-                    state.stored.view(ShardCursors.homeGroup(partition.logId())), partition.index()));
+            logs.applyRetention(partition -> ShardCursors.needed(state.stored, partition));
             state.retained.someExpired(loop.nowMillis()).forEach(ledger::append);
             loop.schedule(TICK_MILLIS, this::tick);
         }

@@ -78,10 +78,16 @@ export class Users extends Screen {
   /** @param {string} kind @param {User | Role} item @param {() => unknown} edit */
   #actions(kind, { name, source }, edit) {
     if (source !== "api") return faint("from the configuration");
-    const remove = () =>
-      confirm(`Delete the ${kind} ${name}?`, "Connections that depend on it are closed.", "Delete", () =>
-        send("DELETE", url`/${kind}s/${name}`).then(() => `Deleted the ${kind} ${name}.`),
-      ).then(() => this.refresh());
+    const remove = async () => {
+      const path = url`/${kind}s/${name}`;
+      /** @type {{feeds?: string[]}} */
+      const { feeds = [] } = await get(path);
+      const stopping = feeds.length > 0 ? ` These stop filling: ${feeds.join(", ")}.` : "";
+      await confirm(`Delete the ${kind} ${name}?`, `Connections that depend on it are closed.${stopping}`, "Delete", () =>
+        send("DELETE", stopping ? `${path}?force=true` : path).then(() => `Deleted the ${kind} ${name}.`),
+      );
+      await this.refresh();
+    };
     return [button("Edit", edit), " ", button("Delete", remove, { class: "danger" })];
   }
 
