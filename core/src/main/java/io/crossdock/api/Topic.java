@@ -39,9 +39,14 @@ public final class Topic implements Address {
         return utf8;
     }
 
-    /** Whether it is under {@code $SYS}, where clients expect the broker's own word. */
+    /**
+     * Whether it is under {@code $SYS}, where clients expect the broker's own word. As in Mosquitto, the topic on which one of its
+     * bridges reports its state is an exception; that bridge could not connect otherwise.
+     */
     public boolean isSystem() {
-        return name.startsWith("$SYS") && (name.length() == 4 || name.charAt(4) == '/');
+        return name.startsWith("$SYS")
+                && (name.length() == 4 || name.charAt(4) == '/')
+                && !name.matches("\\$SYS/broker/connection/[^/]*/state");
     }
 
     public String[] levels() {

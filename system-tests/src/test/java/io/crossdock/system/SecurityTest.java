@@ -257,6 +257,17 @@ class SecurityTest {
     }
 
     @Test
+    void aMosquittoBridgeStillReportsItsStateUnderSys() throws Exception {
+        String state = "$SYS/broker/connection/site.bridge/state";
+        MqttConnectOptions options = admin.mqttOptions();
+        options.setWill(state, new byte[] {'0'}, 1, true);
+        MqttClient bridge = admin.mqtt("site.bridge", options);
+        bridge.publish(state, new byte[] {'1'}, 1, true);
+        Door.hangUp(bridge);
+        assertThat(admin.rest("GET", "/v1/retained?filter=$SYS/%23", "")).contains(state);
+    }
+
+    @Test
     void aConnectionEndsWhenTheKeyOfItsTokenLeaves() throws Exception {
         String claims = "{'sub':'v','aud':'broker','roles':['own'],'exp':%d}";
         Login second = login("v", token(claims, 3_600, SECRET + "second"));
