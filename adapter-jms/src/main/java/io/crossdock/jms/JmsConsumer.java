@@ -136,7 +136,7 @@ final class JmsConsumer {
             unacknowledged.add(new Dispatched(unacknowledged, source, delivery, out));
             source.prefetched++;
         } catch (Refusal refusal) {
-            delivery.settle(Settlement.reject(refusal.detail()));
+            delivery.settle(Settlement.undeliverable(refusal.detail()));
             peer.broker().loop().execute(this::refill);
             return;
         }
@@ -235,7 +235,8 @@ final class JmsConsumer {
     private Settlement settlement(Dispatched dispatched, MessageAck ack) {
         if (ack.isPoisonAck()) {
             Throwable cause = ack.getPoisonCause();
-            return Settlement.reject(cause == null ? "the client gave it up" : String.valueOf(cause.getMessage()));
+            return Settlement.undeliverable(
+                    cause == null ? "the client gave it up" : String.valueOf(cause.getMessage()));
         }
         if (ack.isExpiredAck()) {
             // The queue expires it by the broker's clock. If the client's runs ahead, counting attempts ends the loop.

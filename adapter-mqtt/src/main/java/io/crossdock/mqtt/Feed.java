@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class Feed implements Receiver {
     private static final Settlement TOO_LARGE =
-            Settlement.reject("it is larger than the MQTT consumer's Maximum Packet Size");
+            Settlement.undeliverable("it is larger than the MQTT consumer's Maximum Packet Size");
 
     final Peer peer;
     final Outbox outbox;
@@ -80,7 +80,7 @@ abstract class Feed implements Receiver {
             offer(delivery, message);
         } catch (Refusal refusal) {
             peer.counters().droppedUnconvertible().increment();
-            settle(delivery, Settlement.reject("it cannot be converted to MQTT: " + refusal.detail()));
+            settle(delivery, Settlement.undeliverable("it cannot be converted to MQTT: " + refusal.detail()));
         }
     }
 

@@ -85,7 +85,7 @@ final class Poll implements Receiver {
         try {
             message.content();
         } catch (Refusal unreadable) {
-            delivery.settle(Settlement.reject(unreadable.detail()));
+            delivery.settle(Settlement.undeliverable(unreadable.detail()));
             enough.tryComplete();
             return;
         }

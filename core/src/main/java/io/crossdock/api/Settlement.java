@@ -24,10 +24,16 @@ public record Settlement(Kind kind, String detail) {
         /** As FAIL, and never give it to this consumer again. */
         FAIL_HERE,
         /** Dead-letter it now. */
-        REJECT
+        REJECT,
+        /** As REJECT, but no application has said so, and it is kept even where a rejected message is dropped. */
+        UNDELIVERABLE
     }
 
     public static Settlement reject(String detail) {
         return new Settlement(Kind.REJECT, detail);
+    }
+
+    public static Settlement undeliverable(String detail) {
+        return new Settlement(Kind.UNDELIVERABLE, detail);
     }
 }

@@ -88,6 +88,7 @@ class AlertsTest {
         await().atMost(Program.PATIENCE)
                 .untilAsserted(() -> assertThat(running.err())
                         .containsOnlyOnce("'short' dropped a message")
+                        .containsOnlyOnce("records of the log 'sales' were deleted")
                         .containsOnlyOnce("expired in the queue 'brief'")
                         .containsOnlyOnce("'unused' was deleted with 3 waiting messages"));
         String served = scrape();

@@ -109,7 +109,7 @@ final class Deliveries {
             channel.owner.conversions.delivered(Amqp091Mapping.MAPPING, message);
             return content;
         } catch (Refusal unconvertible) {
-            delivery.settle(Settlement.reject(unconvertible.detail()));
+            delivery.settle(Settlement.undeliverable(unconvertible.detail()));
             subscriber.settled();
             return null;
         }

@@ -128,7 +128,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
                     peer.broker().loop().nowMillis());
             peer.shared().host().conversions().delivered(Conversion.MAPPING, message);
         } catch (Refusal refusal) {
-            delivery.settle(Settlement.reject("cannot be converted to AMQP 1.0: " + refusal.detail()));
+            delivery.settle(Settlement.undeliverable("cannot be converted to AMQP 1.0: " + refusal.detail()));
             return;
         }
         if (bytes.sizeBytes() > maxMessageBytes) {

@@ -197,6 +197,8 @@ class NamespaceTest extends RabbitFixture {
 
     @Test
     void aMessageThatCannotBeConvertedIsDeadLetteredAndTheQueueMovesOn() throws Exception {
+        // A classic queue drops what its consumers reject, but nobody has rejected this.
+        queue("q");
         Address queue = new Address.Queue("q");
         Content longId = new Content(BodyKind.BYTES, new byte[1], null, List.of(), "i".repeat(300), null, null, null);
         broker.publish(Message.to(queue, longId).build());

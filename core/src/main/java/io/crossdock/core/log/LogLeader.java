@@ -18,6 +18,7 @@ import io.crossdock.api.Partitions.TimedOffset;
 import io.crossdock.api.Partitions.Verdict;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.core.definitions.LogDefinition;
 import io.crossdock.core.journal.JournalRecord;
@@ -33,9 +34,12 @@ import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Serves a shard's partitions: decides on appends, wakes readers that wait at the end, and applies retention. */
 public final class LogLeader {
+    private static final Logger LOG = LoggerFactory.getLogger(LogLeader.class);
     private static final int MAX_BATCH_BYTES = 256 << 10;
 
     private static final class OpenBatch {
@@ -55,6 +59,10 @@ public final class LogLeader {
     private final Watches watches;
     private final Compactor compactor;
     private final Map<Long, LogPolicy> policies = new HashMap<>();
+
+    /** The names of the logs that have lost no record here since they were defined. */
+    private final Map<Long, String> untrimmed = new HashMap<>();
+
     private final Map<PartitionId, OpenBatch> open = new LinkedHashMap<>();
 
     /** Compaction runs on {@code cleaner}. */
@@ -77,6 +85,7 @@ public final class LogLeader {
 
     public void define(LogDefinition log) {
         policies.put(log.id(), LogPolicy.of(log.spec().settings()));
+        untrimmed.put(log.id(), log.name());
     }
 
     public boolean isDefined(long logId) {
@@ -86,6 +95,7 @@ public final class LogLeader {
     public void drop(long logId) {
         sealAll();
         policies.remove(logId);
+        untrimmed.remove(logId);
         ledger.append(new LogChange.Dropped(logId));
         recent.drop(logId);
         watches.dropped(logId);
@@ -291,6 +301,11 @@ public final class LogLeader {
     private void trim(PartitionId id, long startOffset) {
         if (startOffset > states.get(id).startOffset) {
             ledger.append(new LogChange.Trimmed(id, startOffset));
+            String name = untrimmed.remove(id.logId());
+            if (name != null) {
+                LOG.info(
+                        "The oldest records of the log {} were deleted; later ones are only counted", Text.quote(name));
+            }
         }
     }
 

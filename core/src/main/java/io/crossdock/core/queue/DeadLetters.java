@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
+import io.crossdock.api.QueueSettings;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -87,8 +88,27 @@ final class DeadLetters {
     void send(Entry entry, String reason, String detail) {
         if ((queue.policy().deadLetterQueue().isEmpty() && !goesToSpace()) || isOwnTarget()) {
             queue.overflow.drop(entry, reason);
-            return;
+        } else {
+            enqueue(entry, reason, detail);
         }
+    }
+
+    /** For a message that nobody has asked to drop. Returns false if this is the only queue that can keep it. */
+    boolean keep(Entry entry, String detail) {
+        boolean hasTarget = goesToSpace() || !targetQueue().equals(queue.name());
+        if (hasTarget) {
+            enqueue(entry, "rejected", detail);
+        }
+        return hasTarget;
+    }
+
+    /** The letters of a queue without one are those that must be kept all the same. */
+    private String targetQueue() {
+        String named = queue.policy().deadLetterQueue();
+        return named.isEmpty() ? QueueSettings.DEAD_LETTER_QUEUE.defaultValue() : named;
+    }
+
+    private void enqueue(Entry entry, String reason, String detail) {
         queue.backlog.hold(entry.id(), entry.record());
         Promise<Void> tried = Promise.promise();
         lastTried = tried.future();
@@ -151,7 +171,7 @@ final class DeadLetters {
         return move(
                         letter.entry(),
                         DeadLetterHistory.afresh(message, facts),
-                        queue.policy().deadLetterQueue(),
+                        targetQueue(),
                         queue.definition().owner())
                 .map(Fate.MOVED);
     }
@@ -199,7 +219,7 @@ final class DeadLetters {
         String why = letter.reason() + (detail.isEmpty() ? "" : " (" + detail + ")");
         String target = goesToSpace()
                 ? "the exchange " + queue.policy().deadLetterSpace()
-                : new Address.Queue(queue.policy().deadLetterQueue()).toString();
+                : new Address.Queue(targetQueue()).toString();
         queue.trace(
                 routed ? TraceEvent.Step.DEAD_LETTERED : TraceEvent.Step.DROPPED,
                 letter.entry(),

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class Leases {
     private static final long MIN_TIMEOUT_STEP_MILLIS = 50;
 
+    /** How long a dead letter that a consumer cannot take stays out of the others' way. */
+    private static final long UNDELIVERABLE_PAUSE_MILLIS = 60_000;
+
     private static final class Lease {
         final Entry entry;
         final long token;
@@ -247,6 +250,13 @@ final class Leases {
                 fail(entry, failures + 1, settlement.detail());
             }
             case REJECT -> queue.deadLetters.send(entry, "rejected", settlement.detail());
+            case UNDELIVERABLE -> {
+                if (!queue.deadLetters.keep(entry, settlement.detail())) {
+                    retry(
+                            entry,
+                            new QueueChange.Attempts(failures + 1, queue.nowMillis() + UNDELIVERABLE_PAUSE_MILLIS));
+                }
+            }
         }
     }
 

@@ -109,9 +109,10 @@ final class Destinations implements QueueHost.Neighbours {
         return Calls.attempt(() -> {
             Address address = new Address.Queue(target);
             // Where dead letters go by the broker's or an administrator's defaults was not the owner's choice.
-            boolean byDefault = target.equals(source.policy().deadLetterQueue())
-                    && (!source.spec().settings().has(QueueSettings.DEAD_LETTER_QUEUE)
-                            || target.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue()));
+            String named = source.policy().deadLetterQueue();
+            boolean byDefault = target.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue())
+                    ? named.isEmpty() || named.equals(target)
+                    : named.equals(target) && !source.spec().settings().has(QueueSettings.DEAD_LETTER_QUEUE);
             if (byDefault) {
                 permissions.of(as).checkNotDenied(Action.SEND, address);
             } else {

@@ -179,6 +179,7 @@ public final class Gateway {
     Message reply(ClientSession session, Message message, String token) {
         checkToken(session, token);
         Message reply = replies.readdress(message, token, session.loop().nowMillis());
+        session.traffic.unmatched += reply == null ? 1 : 0;
         QueueDefinition queue =
                 reply != null && reply.address() instanceof Address.Queue to ? node.catalog.queue(to.name()) : null;
         SpaceSpec space = reply != null && reply.address() instanceof Address.Space to

@@ -51,6 +51,17 @@ class QueueUpkeepTest {
     }
 
     @Test
+    void aDeadLetterThatItsConsumerCannotTakeStaysAndLetsTheOthersPass() {
+        node.publish("queue://dead-letters", "odd", "next");
+        Worker worker = node.consumer("dead-letters", 1);
+        worker.settle("odd", Settlement.undeliverable("it cannot be converted"));
+        worker.grant(5);
+        assertThat(worker.received()).containsExactly("odd", "next");
+        node.advance(ofSeconds(61));
+        assertThat(worker.received()).containsExactly("odd", "next", "odd");
+    }
+
+    @Test
     void aDeadLetterWaitsWhileItsQueueIsFull() {
         node.define(QueueSpec.named("dead-letters").with(QueueSettings.MAX_MESSAGES, 1L));
         node.publish(Q, "a", "b");
