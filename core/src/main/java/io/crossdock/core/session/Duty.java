@@ -32,7 +32,7 @@ public sealed interface Duty<T> {
     }
 
     /** Without offsets, a group that owns whole partitions is forgotten. */
-    record MoveGroup(String log, String group, boolean shared, List<Long> nextOffsets) implements Duty<Void> {
+    record MoveGroup(String log, String group, List<Long> nextOffsets, boolean shared) implements Duty<Void> {
         @Override
         public Future<Void> run(Node node, Loop loop) {
             return new AllGroups(node, loop).move(log, group, shared, nextOffsets);

@@ -68,7 +68,7 @@ record SessionGroups(Node node, ClientSession session) implements LogGroups {
                     group + " of " + name,
                     session.logs()
                             .locate(name, to)
-                            .compose(starts -> ask(new Duty.MoveGroup(name, group, shared, starts))));
+                            .compose(starts -> ask(new Duty.MoveGroup(name, group, starts, shared))));
         });
     }
 
@@ -81,7 +81,7 @@ record SessionGroups(Node node, ClientSession session) implements LogGroups {
                         group + " of " + name,
                         checkMayChange(name, group)
                                 ? session.queues().delete(LogGroups.queueName(name, group))
-                                : ask(new Duty.MoveGroup(name, group, false, List.of()))));
+                                : ask(new Duty.MoveGroup(name, group, List.of(), false))));
     }
 
     /** Returns whether it is a shared group. */
