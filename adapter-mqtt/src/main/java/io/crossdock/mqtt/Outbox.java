@@ -124,6 +124,8 @@ final class Outbox implements LiveSubscriber.Sink {
         } else if (message.replayed() || admit(wire, flags)) {
             enqueue(wire, flags, subscriptionIds, null);
             updatePause();
+        } else {
+            peer.session().insight().traceDropped(message, "the subscriber is behind by limits.liveBuffer");
         }
     }
 

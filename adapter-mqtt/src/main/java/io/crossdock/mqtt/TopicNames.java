@@ -1,7 +1,6 @@
 package io.crossdock.mqtt;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -97,7 +96,8 @@ final class TopicNames {
     static TopicFilter filter(String text) {
         checkFilter(text);
         if (text.startsWith(SPACE_PREFIX)) {
-            throw Refusal.invalid(
+            throw new Violation(
+                    ReasonCode.TOPIC_FILTER_INVALID,
                     "an exchange can only be published to; bind a queue to it, and subscribe to $queue/NAME");
         }
         List<TopicFilter.Level> levels = new ArrayList<>();

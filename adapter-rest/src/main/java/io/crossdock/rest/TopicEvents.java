@@ -76,6 +76,7 @@ final class TopicEvents implements LiveSubscriber.Sink {
                         "The event stream of {} is behind by limits.liveBuffer, and misses at-most-once messages",
                         exchange.session().client().remoteAddress());
             }
+            exchange.session().insight().traceDropped(message, "the subscriber is behind by limits.liveBuffer");
             dropped++;
             stream.whenDrained(this::reportDropped);
             exchange.host().counter(DROPPED).increment();

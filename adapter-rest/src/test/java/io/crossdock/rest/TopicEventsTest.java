@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.List;
@@ -88,7 +89,8 @@ class TopicEventsTest extends RestFixture {
 
     @Test
     void aSlowReaderIsToldHowManyAtMostOnceMessagesItMissed() throws IOException {
-        try (Events events = events("/v1/topics/lossy")) {
+        try (Events events = events("/v1/topics/lossy");
+                Events trace = events("/v1/trace?filter=lossy")) {
             int sent = 0;
             while (sent < 1_000 && counter("rest.events.dropped") == 0) {
                 publish(Message.to(Topic.of("lossy"), Content.text(LARGE))
@@ -103,6 +105,11 @@ class TopicEventsTest extends RestFixture {
                 received += event.name().equals("message") ? 1 : 0;
             }
             assertThat(missed).isPositive().isEqualTo(counter("rest.events.dropped"));
+            JsonObject step;
+            do {
+                step = trace.next().data();
+            } while (!"dropped".equals(step.getString("step")));
+            assertThat(step.getString("detail")).contains("limits.liveBuffer");
         }
     }
 

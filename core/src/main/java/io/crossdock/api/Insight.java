@@ -43,4 +43,7 @@ public interface Insight {
 
     /** The first retained messages after a topic, in order of topic. It needs only the right to subscribe. */
     Future<List<Message>> retained(TopicFilter filter, String afterTopic, int limit);
+
+    /** Tells any running trace that a live message did not reach this client after all. It needs no right. */
+    void traceDropped(Message message, String why);
 }

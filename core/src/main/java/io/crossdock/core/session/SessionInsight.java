@@ -196,6 +196,13 @@ record SessionInsight(Node node, ClientSession session) implements Insight {
         });
     }
 
+    @Override
+    public void traceDropped(Message message, String why) {
+        if (node.watch.isOn()) {
+            node.watch.tell(TraceEvent.Step.DROPPED, message, null, session.party(), why);
+        }
+    }
+
     private <T> Future<T> monitored(Supplier<Future<T>> question) {
         return Calls.attempt(() -> {
             session.users().checkMonitor();
