@@ -34,6 +34,7 @@ final class BridgePublisher extends MqttBridgeLink {
     private static final int FRAMING_BYTES = 13;
 
     private static final int NO_SUBSCRIBERS = 0x10;
+    private static final int TOO_LARGE = 0x95;
 
     private record Publish(
             String topic, byte[] body, boolean retain, MqttProperties properties, Promise<Integer> code) {}
@@ -70,7 +71,9 @@ final class BridgePublisher extends MqttBridgeLink {
                 && packet.fixedHeader().messageType() == MqttMessageType.PUBACK
                 && packet.variableHeader() instanceof MqttPubReplyMessageVariableHeader reply
                 && reply.reasonCode() != 0) {
-            codes.put(reply.messageId(), reply.reasonCode() & 0xff);
+            boolean tooLarge = reply.properties().getProperties(MqttProperties.USER_PROPERTY).stream()
+                    .anyMatch(user -> ((MqttProperties.StringPair) user.value()).key.equals(Connector.TOO_LARGE_MARK));
+            codes.put(reply.messageId(), tooLarge ? TOO_LARGE : reply.reasonCode() & 0xff);
             MqttMessageIdVariableHeader plain =
                     new MqttPubReplyMessageVariableHeader(reply.messageId(), (byte) 0, MqttProperties.NO_PROPERTIES);
             return new MqttMessage(packet.fixedHeader(), plain);
@@ -128,7 +131,7 @@ final class BridgePublisher extends MqttBridgeLink {
                 new Refusal(Reason.NOT_FOUND, "nothing at the other broker takes " + Text.quote(topic));
             case 0x87 -> new Refusal(Reason.FORBIDDEN, refused + ": not authorized");
             case 0x90 -> Refusal.invalid(refused + ": the topic is invalid");
-            case 0x95 -> new Refusal(Reason.TOO_LARGE, refused + ": it is too large");
+            case TOO_LARGE -> new Refusal(Reason.TOO_LARGE, refused + ": it is too large");
             case 0x99 -> Refusal.invalid(refused + ": the payload is invalid");
             case 0x97 -> new Refusal(Reason.BUSY, refused + ": it is over a quota");
             default -> new Refusal(Reason.BUSY, refused + " with code 0x" + Integer.toHexString(code));

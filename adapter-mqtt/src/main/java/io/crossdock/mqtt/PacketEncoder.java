@@ -1,6 +1,7 @@
 package io.crossdock.mqtt;
 
 import io.crossdock.api.Connection;
+import io.crossdock.api.Connector;
 import io.crossdock.api.Text;
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
@@ -66,7 +67,11 @@ final class PacketEncoder {
             connection.out().writeInt(type.header << 24 | 3 << 16 | packetId).writeByte(code.value);
         } else {
             byte[] head = {(byte) (packetId >> 8), (byte) packetId, (byte) code.value};
-            explained(type, head, detail, FieldReader.NO_BYTES);
+            PropertyWriter marks = new PropertyWriter();
+            if (code == ReasonCode.MESSAGE_TOO_LARGE) {
+                marks.userProperty(Connector.TOO_LARGE_MARK, "true");
+            }
+            explained(type, head, marks, detail, FieldReader.NO_BYTES);
         }
     }
 
@@ -171,13 +176,16 @@ final class PacketEncoder {
         return Fields.packetBytes(withProperties(otherBytes, propertiesBytes)) <= maxPacketBytes;
     }
 
-    /** Adds a reason string, unless that would make the packet too large for the client. */
     private void explained(PacketType type, byte[] head, @Nullable String detail, byte[] tail) {
+        explained(type, head, new PropertyWriter(), detail, tail);
+    }
+
+    /** Adds a reason string and the given properties, unless that would make the packet too large for the client. */
+    private void explained(PacketType type, byte[] head, PropertyWriter given, @Nullable String detail, byte[] tail) {
         byte[] properties = FieldReader.NO_BYTES;
         if (detail != null && isV5()) {
             String text = Text.printable(detail.substring(0, Math.min(detail.length(), MAX_REASON_CHARS)));
-            properties =
-                    new PropertyWriter().string(PropertyId.REASON_STRING, text).toBytes();
+            properties = given.string(PropertyId.REASON_STRING, text).toBytes();
         }
         boolean fits = fits((long) head.length + tail.length, properties.length);
         control(type, head, fits ? properties : FieldReader.NO_BYTES, tail);

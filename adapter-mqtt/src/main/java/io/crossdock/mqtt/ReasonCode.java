@@ -29,6 +29,8 @@ enum ReasonCode {
     TOPIC_ALIAS_INVALID(0x94),
     PACKET_TOO_LARGE(0x95),
     QUOTA_EXCEEDED(0x97),
+    /** The same code on the wire, for a message that no later try could store. */
+    MESSAGE_TOO_LARGE(0x97),
     ADMINISTRATIVE_ACTION(0x98),
     PAYLOAD_FORMAT_INVALID(0x99),
     WILDCARD_SUBSCRIPTIONS_NOT_SUPPORTED(0xA2);
@@ -56,12 +58,14 @@ enum ReasonCode {
         }
         boolean connecting = request == PacketType.CONNECT;
         boolean hasFilters = request == PacketType.SUBSCRIBE || request == PacketType.UNSUBSCRIBE;
+        ReasonCode overQuota = request == PacketType.UNSUBSCRIBE ? UNSPECIFIED_ERROR : QUOTA_EXCEEDED;
         return switch (Refusal.from(failure).reason()) {
             case BAD_LOGIN -> connecting ? BAD_USER_NAME_OR_PASSWORD : NOT_AUTHORIZED;
             // Eclipse Paho's interoperability tests accept only 0x80 here, which 3.9.3 allows.
             case FORBIDDEN -> request == PacketType.SUBSCRIBE ? UNSPECIFIED_ERROR : NOT_AUTHORIZED;
             case INVALID, NOT_FOUND, GONE, OUT_OF_RANGE -> hasFilters ? TOPIC_FILTER_INVALID : TOPIC_NAME_INVALID;
-            case TOO_LARGE, FULL, BUSY -> request == PacketType.UNSUBSCRIBE ? UNSPECIFIED_ERROR : QUOTA_EXCEEDED;
+            case TOO_LARGE -> request == PacketType.PUBLISH ? MESSAGE_TOO_LARGE : overQuota;
+            case FULL, BUSY -> overQuota;
             case UNAVAILABLE -> connecting ? SERVER_UNAVAILABLE : UNSPECIFIED_ERROR;
             case CONFLICT, UNSUPPORTED -> IMPLEMENTATION_SPECIFIC_ERROR;
         };

@@ -25,6 +25,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,7 @@ final class BridgeConsumer extends BlockingLink {
     private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
     private @Nullable KafkaConsumer<byte[], byte[]> consumer;
     private long checkedNanos;
+    private boolean silent;
     private boolean atGap;
 
     BridgeConsumer(Connector.Target target, Connector.InboundEvents events) {
@@ -108,7 +110,7 @@ final class BridgeConsumer extends BlockingLink {
         return "offset/" + source + "/" + partition;
     }
 
-    /** Offsets are committed before the next turn, so that no more than one turn's records can ever come twice. */
+    /** A broker that is slow or gone does not end the link, since the consumer reconnects by itself. */
     @Override
     protected void turn() throws InterruptedException {
         KafkaConsumer<byte[], byte[]> from = requireNonNull(consumer);
@@ -116,9 +118,24 @@ final class BridgeConsumer extends BlockingLink {
             Thread.sleep(TURN_MILLIS);
             return;
         }
-        if (System.nanoTime() - checkedNanos > CHECK_NANOS) {
-            assign(from, false);
+        try {
+            if (silent || System.nanoTime() - checkedNanos > CHECK_NANOS) {
+                assign(from, false);
+                commit(from);
+            }
+            if (silent) {
+                silent = false;
+                events.heldUp(null);
+            }
+            fetch(from);
+        } catch (TimeoutException e) {
+            silent = true;
+            events.heldUp("the other broker does not answer");
         }
+    }
+
+    /** Offsets are committed before the next fetch, so that no more than one fetch's records can ever come twice. */
+    private void fetch(KafkaConsumer<byte[], byte[]> from) throws InterruptedException {
         int count = 0;
         boolean outOfRange = false;
         try {

@@ -11,6 +11,9 @@ public interface Connector {
     /** A bridge takes no further message while it holds this much, so it holds little more than this and one message. */
     int MAX_HELD_BYTES = 4 << 20;
 
+    /** Marks a refusal for size, where a protocol gives that the same code as a full queue, so that a bridge does not wait. */
+    String TOO_LARGE_MARK = "crossdock-too-large";
+
     /** A remembered key with this prefix outlives its bridge, since it tells of something that stays at the other broker. */
     String LASTING_PREFIX = "lasting/";
 

@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.Content;
+import io.crossdock.api.Message;
+import io.crossdock.api.Property;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.embed.Crossdock;
 import java.net.URI;
@@ -17,8 +21,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** A bridge outlives whoever defined it, and loses nothing to a limit that only this broker has. */
+/** A bridge outlives whoever defined it, and loses nothing to a limit that only one of its two brokers has. */
 class BridgeLifetimeTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
@@ -66,6 +72,42 @@ class BridgeLifetimeTest {
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .build();
         return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"amqp, to", "mqtt, $queue/to", "kafka, to"})
+    void messagesOverTheOtherCrossdocksLimitsAreDeadLetteredAndTheRestGoOn(String protocol, String remote) {
+        try (Crossdock there = Crossdock.builder()
+                        .set("limits.messageSize", "4KiB")
+                        .set("limits.propertiesSize", "1KiB")
+                        .start();
+                Crossdock here = Crossdock.builder().queue("dead-letters").start()) {
+            here.publish("queue://from", "x".repeat(4_500));
+            Content padded = Content.text("x").withProperties(List.of(new Property("padding", "x".repeat(1_500))));
+            here.call(session -> session.publish(
+                    Message.to(new Address.Queue("from"), padded).build()));
+            here.publish("queue://from", "small");
+
+            here.call(session -> session.resources()
+                    .define(
+                            "bridges",
+                            "b",
+                            Map.of(
+                                    "url",
+                                    protocol + "://127.0.0.1:" + there.port(protocol),
+                                    "local",
+                                    "queue://from",
+                                    "remote",
+                                    remote)));
+
+            await().atMost(PATIENCE).untilAsserted(() -> {
+                Map<String, Object> status = here.call(
+                                session -> session.resources().describe("bridges", "b"))
+                        .status();
+                assertThat(here.messages("from")).as("%s", status).isZero();
+                assertThat(status).containsKeys("messages", "deadLettered");
+            });
+        }
     }
 
     @Test

@@ -78,9 +78,8 @@ class ActiveMqBridgesTest extends PeerBridges {
         awaitStatus("out", "state", "blocked");
         start("in", fields);
         assertThat(take("in-" + name, 30).equals(bodies)).isTrue();
-        assertThat(awaitStatus("out", "messages", 30).getMap())
-                .containsEntry("state", "running")
-                .doesNotContainKey("errors");
+        awaitStatus("out", "messages", 30);
+        assertRunsOnItsFirstLink("out");
     }
 
     @Test
@@ -92,11 +91,11 @@ class ActiveMqBridgesTest extends PeerBridges {
         define("in", create(name));
 
         assertThat(take("in-" + name, 6)).isEqualTo(numbered(0, 6));
-        assertThat(status("in").getString("lastError")).contains("ObjectMessage");
-        there(session -> assertThat(
+        assertThat(status("in").getMap()).containsKey("handedBack");
+        there(session -> until(() -> assertThat(
                         Collections.list((Enumeration<?>) session.createBrowser(session.createQueue("ActiveMQ.DLQ"))
                                 .getEnumeration()))
                 .singleElement()
-                .isInstanceOf(ObjectMessage.class));
+                .isInstanceOf(ObjectMessage.class)));
     }
 }

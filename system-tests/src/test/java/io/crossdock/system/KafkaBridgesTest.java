@@ -123,9 +123,7 @@ class KafkaBridgesTest extends PeerBridges {
 
         until(() -> assertThat(status("in").getInteger("errors", 0)).isGreaterThan(1));
 
-        assertThat(status("in").getMap())
-                .containsEntry("state", "retrying")
-                .containsEntry("lastError", "the other broker has no topic 'mistyped'");
+        awaitTrouble("in", "retrying", "the other broker has no topic 'mistyped'");
         try (Admin admin = admin()) {
             assertThat(admin.listTopics().names().get()).doesNotContain("mistyped");
         }

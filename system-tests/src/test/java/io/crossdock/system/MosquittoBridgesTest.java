@@ -96,7 +96,7 @@ class MosquittoBridgesTest extends PeerBridges {
 
         assertThat(take("in-" + name, 2)).containsExactly("a", "b");
         assertThat(take("dead-letters", 1)).containsExactly("secret");
-        assertThat(status("out").getString("lastError")).contains("not authorized");
+        awaitStatus("out", "deadLettered", 1);
     }
 
     @Test
@@ -104,10 +104,9 @@ class MosquittoBridgesTest extends PeerBridges {
         sendHere(numbered(0, 3));
 
         define("out", create(name + "/secret"));
-        assertThat(awaitStatus("out", "state", "blocked").getString("lastError"))
-                .contains("not authorized");
+        awaitTrouble("out", "blocked", "not authorized");
         define("out", create(name));
-        until(() -> assertThat(status("out").getString("lastError")).contains("nothing at the other broker takes"));
+        awaitTrouble("out", "blocked", "nothing at the other broker takes");
         start("in", create(name));
 
         assertThat(take("in-" + name, 3)).isEqualTo(numbered(0, 3));
@@ -120,23 +119,28 @@ class MosquittoBridgesTest extends PeerBridges {
         JsonObject old = fields(name + "/old/#", version);
         start("in", old);
         assertThat(take("in-" + name, 1)).containsExactly("retained");
+        awaitStatus("in", "messages", 1);
         pause("in", old);
         start("in", old);
         sendThere(name + "/old/a", List.of("next"));
         assertThat(take("in-" + name, 1)).containsExactly("next");
+        awaitStatus("in", "messages", 1);
 
         pause("in", old);
         sendThere(name + "/old/a", List.of("waited"));
+        sendThere(name + "/new/retained", List.of("subscribed"), true);
         start("in", fields(name + "/new/#", version));
-        until(() -> assertThat(
-                        here.rest("GET", "/v1/queues/dead-letters/messages", "").encode())
-                .contains("waited"));
-        sendThere(name + "/old/a", List.of("unwanted"));
-        sendThere(name + "/new/a", List.of("wanted"));
 
-        assertThat(take("in-" + name, 1)).containsExactly("wanted");
-        assertThat(here.rest("GET", "/v1/queues/dead-letters/messages", "").encode())
-                .doesNotContain("unwanted");
+        assertThat(take("in-" + name, 1)).containsExactly("subscribed");
+        assertThat(take("dead-letters", 1)).containsExactly("waited");
+        // The old subscription ends a moment after the new one begins.
+        until(() -> {
+            long before = depth("dead-letters");
+            sendThere(name + "/old/a", List.of("unwanted"));
+            sendThere(name + "/new/a", List.of("wanted"));
+            assertThat(take("in-" + name, 1)).containsExactly("wanted");
+            assertThat(depth("dead-letters")).isEqualTo(before);
+        });
     }
 
     @Test

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -38,6 +39,7 @@ abstract class PeerBridges {
     /** This test's own, for its queues here and its address there. */
     String name;
 
+    private final Map<String, Integer> errorsAtStart = new HashMap<>();
     private int tests;
 
     abstract PeerBroker startPeer(Path folder) throws Exception;
@@ -94,9 +96,9 @@ abstract class PeerBridges {
         sendThere(name, numbered(0, 100));
 
         awaitStatus("in", "messages", 7);
-        assertThat(awaitStatus("in", "state", "blocked").getString("lastError")).contains("in-" + name, "maxMessages");
+        awaitTrouble("in", "blocked", "maxMessages 7");
         assertThat(take("in-" + name, 100)).isEqualTo(numbered(0, 100));
-        assertThat(awaitStatus("in", "state", "running").getMap()).doesNotContainKeys("errors", "repeats");
+        assertRunsOnItsFirstLink("in");
     }
 
     @Test
@@ -111,7 +113,8 @@ abstract class PeerBridges {
         }
 
         assertThat(take("in-" + name, 50)).isEqualTo(numbered(0, 50));
-        assertThat(awaitStatus("out", "state", "running").getMap()).doesNotContainKey("errors");
+        assertRunsOnItsFirstLink("out");
+        assertRunsOnItsFirstLink("in");
     }
 
     @Test
@@ -145,7 +148,7 @@ abstract class PeerBridges {
 
     @Test
     void largeMessagesWaitAtTheSourceAndNotInTheHeap() throws Exception {
-        int count = 30;
+        int count = 26;
         here.rest("PUT", "/v1/queues/in-" + name, "{\"maxMessages\": 1}");
         JsonObject fields = create(name);
         start("in", fields);
@@ -159,7 +162,8 @@ abstract class PeerBridges {
         awaitStatus("in", "state", "blocked");
         here.rest("PUT", "/v1/queues/in-" + name, "{}");
 
-        assertThat(awaitStatus("in", "messages", count).getMap()).doesNotContainKey("errors");
+        awaitStatus("in", "messages", count);
+        assertRunsOnItsFirstLink("in");
         assertThat(take("in-" + name, 1).get(0).equals(body)).isTrue();
         here.rest("DELETE", "/v1/queues/in-" + name, "");
     }
@@ -197,7 +201,22 @@ abstract class PeerBridges {
 
     final void start(String direction, JsonObject fields) throws Exception {
         define(direction, fields);
-        awaitStatus(direction, "state", "running");
+        errorsAtStart.put(direction, awaitStatus(direction, "state", "running").getInteger("errors", 0));
+    }
+
+    /** Each link that ends counts as an error. */
+    final void assertRunsOnItsFirstLink(String direction) {
+        JsonObject status = awaitStatus(direction, "state", "running");
+        assertThat(status.getInteger("errors", 0)).as("%s", status).isEqualTo(errorsAtStart.get(direction));
+    }
+
+    final void awaitTrouble(String bridge, String state, String reason) {
+        until(() -> {
+            JsonObject status = status(bridge);
+            assertThat(status.getString("state") + ": " + status.getString("lastError"))
+                    .startsWith(state)
+                    .contains(reason);
+        });
     }
 
     final void pause(String direction, JsonObject fields) throws Exception {

@@ -83,8 +83,7 @@ class RabbitMqBridgesTest extends PeerBridges {
 
         sendHere(numbered(0, 30));
 
-        assertThat(awaitStatus("out", "state", "blocked").getString("lastError"))
-                .contains("full");
+        awaitTrouble("out", "blocked", "when a queue is full");
         List<String> got = new ArrayList<>();
         there(channel -> until(() -> {
             for (GetResponse next = channel.basicGet(name, true); next != null; next = channel.basicGet(name, true)) {
@@ -92,7 +91,8 @@ class RabbitMqBridgesTest extends PeerBridges {
             }
             assertThat(got).hasSize(30);
         }));
-        assertThat(awaitStatus("out", "messages", 30).getMap()).doesNotContainKeys("errors", "deadLettered");
+        awaitStatus("out", "messages", 30);
+        assertRunsOnItsFirstLink("out");
         assertThat(got)
                 .allSatisfy(body -> assertThat(body).contains("message "))
                 .doesNotHaveDuplicates();
@@ -104,8 +104,7 @@ class RabbitMqBridgesTest extends PeerBridges {
         start("in", fields);
         start("out", fields.copy().put("remote", "/exchanges/amq.direct/" + name));
         sendHere(numbered(0, 3));
-        assertThat(awaitStatus("out", "state", "blocked").getString("lastError"))
-                .contains("nothing at the other broker takes");
+        awaitTrouble("out", "blocked", "nothing at the other broker takes");
 
         there(channel -> channel.queueBind(name, "amq.direct", name));
 

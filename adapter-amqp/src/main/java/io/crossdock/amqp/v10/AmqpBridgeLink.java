@@ -130,7 +130,10 @@ abstract class AmqpBridgeLink implements Connector.Link {
                     "amqp:precondition-failed" -> Reason.INVALID;
             case "amqp:link:message-size-exceeded" -> Reason.TOO_LARGE;
             case "amqp:unauthorized-access" -> Reason.FORBIDDEN;
-            default -> Reason.BUSY;
+            default ->
+                error.getInfo() != null && error.getInfo().containsKey(Symbol.valueOf(Connector.TOO_LARGE_MARK))
+                        ? Reason.TOO_LARGE
+                        : Reason.BUSY;
         };
         return new Refusal(
                 reason, what + ": " + error.getCondition() + " " + Objects.toString(error.getDescription(), ""));

@@ -2,8 +2,10 @@ package io.crossdock.amqp.v10;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.Connector;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import java.util.Map;
 import org.apache.qpid.protonj2.types.Symbol;
 import org.apache.qpid.protonj2.types.transport.AmqpError;
 import org.apache.qpid.protonj2.types.transport.ErrorCondition;
@@ -43,7 +45,11 @@ final class Errors {
             case UNAVAILABLE -> AmqpError.INTERNAL_ERROR;
             case UNSUPPORTED -> AmqpError.NOT_IMPLEMENTED;
         };
-        return of(condition, refusal.detail());
+        ErrorCondition error = of(condition, refusal.detail());
+        return refusal.reason() == Reason.TOO_LARGE
+                ? new ErrorCondition(
+                        condition, error.getDescription(), Map.of(Symbol.valueOf(Connector.TOO_LARGE_MARK), true))
+                : error;
     }
 
     /** For a refusal that came from reading bytes, where what is invalid is the encoding. */

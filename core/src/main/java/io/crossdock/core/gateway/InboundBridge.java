@@ -156,7 +156,7 @@ final class InboundBridge implements Job, Connector.InboundEvents {
     public void heldUp(@Nullable String why) {
         loop.execute(() -> {
             if (why != null) {
-                context.blocked(why);
+                context.retrying(why);
             } else if (waiting.isEmpty()) {
                 context.moving();
             }

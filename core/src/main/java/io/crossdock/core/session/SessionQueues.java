@@ -105,6 +105,7 @@ record SessionQueues(Node node, ClientSession session) implements Queues {
             QueueDefinition queue = node.catalog.requireQueue(name);
             return isAbandoned(queue).compose(abandoned -> {
                 authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
+                node.gateway.jobs.checkDeletable(queue.spec());
                 Future<Boolean> deleted = node.definitions.deleteQueue(session.loop(), queue);
                 return (abandoned ? deleted : audited("queue-deleted", queue, deleted))
                         .andThen(done -> session.temporaryQueues().forget(name))

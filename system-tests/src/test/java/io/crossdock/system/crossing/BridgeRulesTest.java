@@ -8,6 +8,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Topic;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -260,7 +261,9 @@ class BridgeRulesTest {
                 : define(protocol, direction, "queue://" + name, name, ", 'window': 1");
 
         awaitStatus(path, "state", "blocked");
-        assertThat(status(path).getString("lastError")).contains("nothing", name);
+        await().atMost(Stage.PATIENCE)
+                .untilAsserted(
+                        () -> assertThat(status(path).getString("lastError")).contains("nothing", name));
         STAGE.rest("PUT", "/v1/queues/" + name + "-to", "{'topics': ['" + name + "']}");
         awaitBodies(name + "-to", "a", "b");
         awaitStatus(path, "state", "running");
@@ -369,6 +372,24 @@ class BridgeRulesTest {
         post("/v1/topics/" + name + "/new", "new");
 
         awaitBodies(name, "new");
+    }
+
+    @Test
+    void whatHoldsABridgesBacklogIsNotDeletedFromUnderItAndAQueueOfItsUsersComesBack() {
+        bridge("amqp", "out", "topic://" + name, name + "-to", "");
+        bridge("amqp", "out", "log://" + name + "-log", name + "-to", "");
+        String fromQueue = bridge("amqp", "out", "queue://" + name, name + "-to", "");
+
+        for (String path : defined) {
+            String source = URLEncoder.encode(status(path).getString("source"), UTF_8);
+            assertThat(STAGE.request("DELETE", "/v1/queues/" + source, "").statusCode())
+                    .isEqualTo(path.equals(fromQueue) ? 204 : 409);
+        }
+        post("/v1/topics/" + name, "x");
+        post("/v1/logs/" + name + "-log/records", "x");
+        post("/v1/queues/" + name + "/messages", "x");
+
+        defined.forEach(path -> awaitStatus(path, "messages", 1));
     }
 
     @Test
