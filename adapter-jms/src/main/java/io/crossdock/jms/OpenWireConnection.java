@@ -29,12 +29,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class OpenWireConnection implements ConnectionHandler {
     private static final int MAX_OFFER_BYTES = 8 << 10;
+    /** A frame's size, its type, the command's id, and whether that wants an answer. */
+    private static final int COMMAND_START_BYTES = 10;
+    /** What ActiveMQ itself takes by default. */
+    private static final int MAX_SKIPPED_BYTES = 100 << 20;
 
     private final Shared shared;
     private final Connection socket;
     private @Nullable Replies out;
     private @Nullable JmsConnection jms;
     private Future<?> pending = Future.succeededFuture();
+    /** What is still to come of a frame that was refused for its size. */
+    private int skippedBytes;
+
     private boolean held;
     private boolean paused;
     private boolean stopping;
@@ -69,6 +76,9 @@ final class OpenWireConnection implements ConnectionHandler {
 
     /** Refuses a frame by its first five bytes, if they say enough. */
     private boolean hasFrame(ByteBuf in) {
+        int skipped = Math.min(skippedBytes, in.readableBytes());
+        in.skipBytes(skipped);
+        skippedBytes -= skipped;
         if (in.readableBytes() <= Integer.BYTES) {
             return false;
         }
@@ -80,12 +90,28 @@ final class OpenWireConnection implements ConnectionHandler {
         FrameCheck.checkType(type);
         int limitBytes = jms == null ? shared.host().limits().preLoginBytes() : shared.maxFrameBytes();
         if (sizeBytes < 1 || sizeBytes > limitBytes) {
-            throw new Refusal(
+ Refusal tooLarge = new Refusal(
                     Reason.TOO_LARGE,
                     "a frame of " + Integer.toUnsignedLong(sizeBytes) + " bytes is outside "
                             + (jms == null ? "limits.preLoginSize" : "limits.messageSize"));
+            if (jms == null || out == null || sizeBytes < 1 || sizeBytes > MAX_SKIPPED_BYTES) {
+                throw tooLarge;
+            }
+            return in.readableBytes() >= COMMAND_START_BYTES && skip(in, out, tooLarge);
         }
         return in.readableBytes() - Integer.BYTES >= sizeBytes;
+    }
+
+    /** A client that waits for an answer is told why, which it could not read if its connection closed in mid-frame. */
+    private boolean skip(ByteBuf in, Replies out, Refusal tooLarge) {
+        if (!in.getBoolean(in.readerIndex() + COMMAND_START_BYTES - 1)) {
+            throw tooLarge;
+        }
+        Command asked = new KeepAliveInfo();
+        asked.setCommandId(in.getInt(in.readerIndex() + Integer.BYTES + 1));
+        out.fail(asked, tooLarge);
+        skippedBytes = in.readInt();
+        return hasFrame(in);
     }
 
     private void greet(WireFormatInfo offer) {

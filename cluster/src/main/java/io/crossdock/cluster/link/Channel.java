@@ -47,17 +47,15 @@ final class Channel {
     private volatile boolean closed;
 
     /** The receiver runs on the channel's thread. {@code broken} hears why a packet was lost, after which none follows. */
-    Channel(
-            Directory.Member other,
-            long ownPresence,
+    Channel(int node, long presence, long ownPresence,
             Wire wire,
             Pool memory,
             java.util.function.Consumer<Packet> receiver,
             java.util.function.Consumer<String> broken) {
         this.memory = memory;
         this.broken = broken;
-        this.node = other.id();
-        this.presence = other.presence();
+        this.node = node;
+        this.presence = presence;
         this.ownPresence = ownPresence;
         this.wire = wire;
         this.receiver = receiver;

@@ -16,6 +16,7 @@ public final class ClientMemory implements Memory {
     private final OutputShare output;
     private volatile @Nullable Handler<Refusal> evictor;
     private boolean open = true;
+    private boolean evicted;
 
     /** Without an evictor, as for the broker's own work, it waits like any other but is never disconnected. */
     ClientMemory(MemoryBudget budget, Loop loop, String listener, @Nullable Handler<Refusal> evictor) {
@@ -63,7 +64,12 @@ public final class ClientMemory implements Memory {
         return output.isShort();
     }
 
-    boolean isOpen() {
+    /** Whether its connection is about to be closed for memory, so that it should be handed nothing more. */
+    public boolean isEvicted() {
+ return evicted;
+ }
+
+ boolean isOpen() {
         return open;
     }
 
@@ -76,6 +82,7 @@ public final class ClientMemory implements Memory {
         Handler<Refusal> handler = evictor;
         evictor = null;
         if (handler != null) {
+ evicted = true;
             loop.execute(() -> handler.handle(new Refusal(Reason.BUSY, reason)));
         }
     }

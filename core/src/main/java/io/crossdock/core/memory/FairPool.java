@@ -204,7 +204,7 @@ public final class FairPool extends Pool {
         if (pressed
                 || requests.stream()
                         .anyMatch(request -> nowMillis - request.sinceMillis >= PATROL_MILLIS
-                                && !request.share.isStalled(nowMillis))) {
+                                && !request.share.isStalled(nowMillis, stallMillis))) {
             evictStalled(nowMillis);
         }
         pressed = false;
@@ -218,17 +218,17 @@ public final class FairPool extends Pool {
     private void evictStalled(long nowMillis) {
         // The sizes are copied, since a sort must not see them change.
         List<Candidate> stalled = holders.stream()
-                .filter(share -> share.isStalled(nowMillis))
+                .filter(share -> share.isStalled(nowMillis, stallMillis))
                 .map(share -> new Candidate(share, share.heldBytes()))
                 .sorted(Comparator.comparingLong(Candidate::heldBytes).reversed())
                 .toList();
         long excessBytes = usedOutsideTurn() - highBytes / 2;
         for (Candidate next : stalled) {
             if (hasTurn(next.share())) {
-                next.share().evictIfStalled();
+                next.share().evictIfStalled(stallMillis, "limits.stallTimeout");
             } else if (excessBytes > 0) {
                 excessBytes -= next.share().ownBytes();
-                next.share().evictIfStalled();
+                next.share().evictIfStalled(stallMillis, "limits.stallTimeout");
             }
         }
     }

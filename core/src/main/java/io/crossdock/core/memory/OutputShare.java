@@ -228,6 +228,14 @@ public final class OutputShare extends Share {
         return unsentBytes > FREE_BYTES;
     }
 
+    /** For a live subscriber that holds publishers back. Nothing is stored for it, so it gets less time. From any thread. */
+    public void giveWayIfStalled() {
+        long patienceMillis = pool.stallMillis / 5;
+        if (isStalled(loop().steadyMillis(), patienceMillis)) {
+            evictIfStalled(patienceMillis, "a fifth of limits.stallTimeout");
+        }
+    }
+
     @Override
     long drainingBytes() {
         return unsentBytes + reservedBytes;

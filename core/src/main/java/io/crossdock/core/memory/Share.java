@@ -112,16 +112,15 @@ abstract class Share {
         progressMillis = loop().steadyMillis();
     }
 
-    final boolean isStalled(long nowMillis) {
-        return account.isEvictable() && dependsOnClient() && nowMillis - progressMillis >= pool.stallMillis;
+    final boolean isStalled(long nowMillis, long patienceMillis) {
+        return account.isEvictable() && dependsOnClient() && nowMillis - progressMillis >= patienceMillis;
     }
 
     /** From any thread. The client's own loop decides, after it has had a look at the socket. */
-    final void evictIfStalled() {
+    final void evictIfStalled(long patienceMillis, String duration) {
         loop().execute(() -> loop().schedule(1, () -> {
-            if (isStalled(loop().steadyMillis())) {
-                account.evict(reason(failure() + " for limits.stallTimeout ("
-                        + Quantities.duration(Duration.ofMillis(pool.stallMillis)) + ")"));
+            if (isStalled(loop().steadyMillis(), patienceMillis)) {
+                account.evict(reason(failure() + " for " + duration + " (" + Quantities.duration(Duration.ofMillis(patienceMillis)) + ")"));
             }
         }));
     }

@@ -31,7 +31,8 @@ final class Preamble extends ChannelInboundHandlerAdapter {
         AWAITING_HEADER,
         AWAITING_HELLO,
         AWAITING_TURN,
-        SHAKING_HANDS
+        SHAKING_HANDS,
+        OVER
     }
 
     private final Channel channel;
@@ -46,8 +47,10 @@ final class Preamble extends ChannelInboundHandlerAdapter {
     private State state;
     private int earlyBytes;
     private boolean computing;
-    /** Set while it counts among the handshakes that are under way. */
-    private Loop.@Nullable Timer slot;
+    /** Whether it counts among the handshakes that are under way. */
+    private boolean hasSlot;
+
+    private Loop.Timer slotTimeout = () -> {};
 
     private Preamble(Channel channel, State state, @Nullable Tls tls, Loop loop, Transport transport, Runnable done) {
         this.channel = channel;
@@ -120,7 +123,7 @@ final class Preamble extends ChannelInboundHandlerAdapter {
     }
 
     private void shakeHands() {
-        slot = loop.schedule(MAX_SLOT_MILLIS, this::freeSlot);
+        hasSlot = true;
         ChannelPipeline pipeline = channel.pipeline();
         ChannelHandlerContext own = pipeline.context(this);
         try {
@@ -142,16 +145,33 @@ final class Preamble extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** The costly steps of a handshake run off the loops. */
+    /** The costly steps of a handshake run off the loops, and the time that they wait there is not the client's. */
     private void compute(Runnable step) {
-        Hashing.HANDSHAKES.execute(step);
+        Hashing.HANDSHAKES.execute(() -> {
+            try {
+                step.run();
+            } finally {
+                loop.execute(this::awaitClient);
+            }
+        });
         computing = true;
+        timeout.cancel();
+        slotTimeout.cancel();
+    }
+
+    private void awaitClient() {
+        if (state == State.SHAKING_HANDS) {
+            timeout.cancel();
+            timeout = dropLater(channel, loop, transport);
+            slotTimeout.cancel();
+            slotTimeout = loop.schedule(MAX_SLOT_MILLIS, this::freeSlot);
+        }
     }
 
     private void freeSlot() {
-        if (slot != null) {
-            slot.cancel();
-            slot = null;
+        slotTimeout.cancel();
+ if (hasSlot) {
+ hasSlot = false;
             transport.handshakes.finished();
         }
     }
@@ -188,7 +208,8 @@ final class Preamble extends ChannelInboundHandlerAdapter {
         if (state == State.AWAITING_TURN) {
             transport.handshakes.withdraw(admitted);
         }
-        early.forEach(ByteBuf::release);
+        state = State.OVER;
+ early.forEach(ByteBuf::release);
         early.clear();
     }
 

@@ -1,5 +1,6 @@
 package io.crossdock.core.routing;
 
+import java.util.stream.Stream;
 import io.crossdock.api.Address;
 import io.crossdock.api.Client;
 import io.crossdock.api.HomeTopic;
@@ -209,11 +210,9 @@ public final class Route {
         return live.length > 0 || reachesPeers();
     }
 
-    /** From any thread. */
-    public boolean hasSubscriberBehind() {
-        return Arrays.stream(live)
-                .flatMap(group -> Arrays.stream(group.matches()))
-                .anyMatch(match -> match.subscriber().isBehind());
+    /** This node's live subscribers. */
+    public Stream<Destination.Live> subscribers() {
+        return Arrays.stream(live).flatMap(group -> Arrays.stream(group.matches())).map(LiveMatch::subscriber);
     }
 
     /** Roughly the memory that storing a message takes until it is synced, beyond one copy of it for one target. */

@@ -1,5 +1,6 @@
 package io.crossdock.core.session;
 
+import io.crossdock.core.routing.Destination;
 import io.crossdock.api.Loop;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.memory.FairPool;
@@ -27,17 +28,18 @@ final class LiveBackPressure {
     }
 
     boolean holds(Route route) {
-        return any() && route.hasSubscriberBehind();
+        return any() && route.subscribers().anyMatch(Destination.Live::isBehind);
     }
 
     /** Completes when it is worth asking again. */
-    Future<Void> pause(Loop loop) {
+    Future<Void> pause(Loop loop, Route route) {
+ route.subscribers().forEach(Destination.Live::hurry);
         output.press(loop);
         return Future.future(due -> loop.schedule(POLL_MILLIS, due::complete));
     }
 
     Future<Void> room(Loop loop, Route route) {
-        return Calls.repeat(() -> holds(route) ? pause(loop).map(true) : Future.succeededFuture(false));
+        return Calls.repeat(() -> holds(route) ? pause(loop, route).map(true) : Future.succeededFuture(false));
     }
 
     /** A message from another node cannot wait here, so the answer that lets its publisher go on does. */

@@ -419,8 +419,7 @@ final class Publisher {
                 awaitRelief();
                 return !lacksRoom(step);
             }
-            if (node.live.any() && step.messages().stream().anyMatch(message -> node.live.holds(route(message)))) {
-                holdUntil(node.live.pause(loop));
+            if (awaitsSubscribers(step)) {
                 return true;
             }
             if (isEarly(step)) {
@@ -432,6 +431,17 @@ final class Publisher {
             waiting.remove().finish(refusal);
         }
         return true;
+    }
+
+    private boolean awaitsSubscribers(Step step) {
+        for (Message message : node.live.any() ? step.messages() : List.<Message>of()) {
+            Route route = route(message);
+            if (node.live.holds(route)) {
+                holdUntil(node.live.pause(loop, route));
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Holds the step back while its user or its listener is over its rate. */

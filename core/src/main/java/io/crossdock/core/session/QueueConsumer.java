@@ -76,7 +76,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     @Override
     public void deliver(Handover handover, Message message) {
         loop.execute(() -> {
-            if (!cancelled) {
+            if (!cancelled && !session.account().isEvicted()) {
                 lastSeenToken = handover.token();
 
                 session.traffic.delivered++;

@@ -20,7 +20,7 @@ public final class Scheduler {
     private long nowMillis;
     private long timerCount;
 
-    Scheduler(Random random, long nowMillis) {
+    public Scheduler(Random random, long nowMillis) {
         this.random = random;
         this.nowMillis = nowMillis;
     }
@@ -39,7 +39,7 @@ public final class Scheduler {
         return tasks;
     }
 
-    TurnLoop newLoop() {
+    public TurnLoop newLoop() {
         ArrayDeque<Runnable> tasks = newQueue();
         return new TurnLoop() {
             @Override
