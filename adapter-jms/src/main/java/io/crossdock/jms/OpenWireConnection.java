@@ -90,7 +90,7 @@ final class OpenWireConnection implements ConnectionHandler {
         FrameCheck.checkType(type);
         int limitBytes = jms == null ? shared.host().limits().preLoginBytes() : shared.maxFrameBytes();
         if (sizeBytes < 1 || sizeBytes > limitBytes) {
- Refusal tooLarge = new Refusal(
+            Refusal tooLarge = new Refusal(
                     Reason.TOO_LARGE,
                     "a frame of " + Integer.toUnsignedLong(sizeBytes) + " bytes is outside "
                             + (jms == null ? "limits.preLoginSize" : "limits.messageSize"));

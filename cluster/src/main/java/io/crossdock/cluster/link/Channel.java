@@ -2,7 +2,6 @@ package io.crossdock.cluster.link;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.cluster.members.Directory;
 import io.crossdock.cluster.net.Line;
 import io.crossdock.cluster.net.Network;
 import io.crossdock.cluster.net.Threads;
@@ -47,7 +46,10 @@ final class Channel {
     private volatile boolean closed;
 
     /** The receiver runs on the channel's thread. {@code broken} hears why a packet was lost, after which none follows. */
-    Channel(int node, long presence, long ownPresence,
+    Channel(
+            int node,
+            long presence,
+            long ownPresence,
             Wire wire,
             Pool memory,
             java.util.function.Consumer<Packet> receiver,

@@ -67,7 +67,8 @@ final class Links {
 
     /** The greeting runs before anything else can be sent there. */
     synchronized void open(Directory.Member other, java.util.function.Consumer<Channel> greeting) {
-        Channel channel = new Channel(other.id(), other.presence(), self, wire, memory, packet -> receive(other.presence(), packet), broken);
+        Channel channel = new Channel(
+                other.id(), other.presence(), self, wire, memory, packet -> receive(other.presence(), packet), broken);
         greeting.accept(channel);
         Map<Long, Channel> next = new HashMap<>(channels);
         next.put(other.presence(), channel);

@@ -66,10 +66,10 @@ public final class ClientMemory implements Memory {
 
     /** Whether its connection is about to be closed for memory, so that it should be handed nothing more. */
     public boolean isEvicted() {
- return evicted;
- }
+        return evicted;
+    }
 
- boolean isOpen() {
+    boolean isOpen() {
         return open;
     }
 
@@ -82,7 +82,7 @@ public final class ClientMemory implements Memory {
         Handler<Refusal> handler = evictor;
         evictor = null;
         if (handler != null) {
- evicted = true;
+            evicted = true;
             loop.execute(() -> handler.handle(new Refusal(Reason.BUSY, reason)));
         }
     }

@@ -120,7 +120,8 @@ abstract class Share {
     final void evictIfStalled(long patienceMillis, String duration) {
         loop().execute(() -> loop().schedule(1, () -> {
             if (isStalled(loop().steadyMillis(), patienceMillis)) {
-                account.evict(reason(failure() + " for " + duration + " (" + Quantities.duration(Duration.ofMillis(patienceMillis)) + ")"));
+                account.evict(reason(failure() + " for " + duration + " ("
+                        + Quantities.duration(Duration.ofMillis(patienceMillis)) + ")"));
             }
         }));
     }

@@ -170,8 +170,8 @@ final class Preamble extends ChannelInboundHandlerAdapter {
 
     private void freeSlot() {
         slotTimeout.cancel();
- if (hasSlot) {
- hasSlot = false;
+        if (hasSlot) {
+            hasSlot = false;
             transport.handshakes.finished();
         }
     }
@@ -209,7 +209,7 @@ final class Preamble extends ChannelInboundHandlerAdapter {
             transport.handshakes.withdraw(admitted);
         }
         state = State.OVER;
- early.forEach(ByteBuf::release);
+        early.forEach(ByteBuf::release);
         early.clear();
     }
 

@@ -31,11 +31,11 @@ public sealed interface Destination {
 
         /** Whether much waits to be sent to it. From any thread. */
         default boolean isBehind() {
- return false;
- }
+            return false;
+        }
 
- /** Says that publishers wait for it. From any thread. */
- default void hurry() {}
+        /** Says that publishers wait for it. From any thread. */
+        default void hurry() {}
 
         /** On its loop. */
         void deliver(Message message, List<Subscription> matched);

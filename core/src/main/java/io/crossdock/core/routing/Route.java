@@ -1,6 +1,5 @@
 package io.crossdock.core.routing;
 
-import java.util.stream.Stream;
 import io.crossdock.api.Address;
 import io.crossdock.api.Client;
 import io.crossdock.api.HomeTopic;
@@ -20,6 +19,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where one address leads, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
@@ -212,7 +212,9 @@ public final class Route {
 
     /** This node's live subscribers. */
     public Stream<Destination.Live> subscribers() {
-        return Arrays.stream(live).flatMap(group -> Arrays.stream(group.matches())).map(LiveMatch::subscriber);
+        return Arrays.stream(live)
+                .flatMap(group -> Arrays.stream(group.matches()))
+                .map(LiveMatch::subscriber);
     }
 
     /** Roughly the memory that storing a message takes until it is synced, beyond one copy of it for one target. */

@@ -1,9 +1,9 @@
 package io.crossdock.core.session;
 
-import io.crossdock.core.routing.Destination;
 import io.crossdock.api.Loop;
 import io.crossdock.core.loop.Calls;
 import io.crossdock.core.memory.FairPool;
+import io.crossdock.core.routing.Destination;
 import io.crossdock.core.routing.Route;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,7 @@ final class LiveBackPressure {
 
     /** Completes when it is worth asking again. */
     Future<Void> pause(Loop loop, Route route) {
- route.subscribers().forEach(Destination.Live::hurry);
+        route.subscribers().forEach(Destination.Live::hurry);
         output.press(loop);
         return Future.future(due -> loop.schedule(POLL_MILLIS, due::complete));
     }

@@ -68,12 +68,12 @@ final class LiveSubscriptions implements LiveSubscriber, Destination.Live, Clien
     }
 
     @Override
- public void hurry() {
- output.giveWayIfStalled();
- }
+    public void hurry() {
+        output.giveWayIfStalled();
+    }
 
- @Override
- public boolean subscribe(Subscription subscription) {
+    @Override
+    public boolean subscribe(Subscription subscription) {
         node.sessionChecks.subscription(session, subscription);
         if (closed) {
             throw new Refusal(Reason.GONE, "the subscriber has closed");

@@ -41,7 +41,9 @@ class FairPoolTest {
     @Test
     void aBodyIsChargedOnceForAllItsReceivers() {
         byte[] body = new byte[MIB];
-        List<Memory.Charge> charges = Stream.generate(() -> client("reader").holdOutput(body, MIB)).limit(100).toList();
+        List<Memory.Charge> charges = Stream.generate(() -> client("reader").holdOutput(body, MIB))
+                .limit(100)
+                .toList();
         assertThat(budget.output.usedBytes()).isBetween((long) MIB, MIB + 64L * KIB);
         charges.forEach(Memory.Charge::release);
         assertThat(budget.output.usedBytes()).isZero();
@@ -49,7 +51,10 @@ class FairPoolTest {
 
     @Test
     void aSmallClientIsServedWhileLargeOnesWaitInOrder() {
-        List<Future<OutputShare.Reservation>> large = Stream.generate(() -> client("large").output().reserve(16 * MIB)).limit(3).toList();
+        List<Future<OutputShare.Reservation>> large = Stream.generate(
+                        () -> client("large").output().reserve(16 * MIB))
+                .limit(3)
+                .toList();
         scheduler.runUntilIdle();
         assertThat(large).extracting(Future::isComplete).containsExactly(true, false, false);
         assertThat(client("small").output().reserve(MIB).isComplete()).isTrue();
@@ -73,7 +78,8 @@ class FairPoolTest {
         Future<?> wanted = client("healthy").output().reserve(MIB);
         scheduler.advance(1_000);
         assertThat(evicted).containsOnlyKeys("stalled and large");
-        assertThat(evicted.get("stalled and large")).contains("4096 KiB of limits.outputMemory (8MiB)", "limits.stallTimeout (5s)");
+        assertThat(evicted.get("stalled and large"))
+                .contains("4096 KiB of limits.outputMemory (8MiB)", "limits.stallTimeout (5s)");
         assertThat(wanted.succeeded()).isTrue();
     }
 

@@ -91,7 +91,8 @@ class OutputTest implements Output.Listener {
         assertThat(writeFrames().failed()).isTrue();
         assertThat(failures).hasSize(1);
         assertThat(writes).isEqualTo(write + 1);
-        assertThat(Arrays.equals(sent.toByteArray(), Arrays.copyOf(expected.toByteArray(), sent.size()))).isTrue();
+        assertThat(Arrays.equals(sent.toByteArray(), Arrays.copyOf(expected.toByteArray(), sent.size())))
+                .isTrue();
         assertThat(budget.output.usedBytes()).isZero();
     }
 }
