@@ -48,6 +48,7 @@ final class Webhook implements Job, Receiver {
     private static final int MAX_REJECTIONS = 3;
 
     private static final int OVERHEAD_BYTES = 512;
+    private static final int MAX_PLACELESS = 10_000;
 
     /** A delivery that is not settled. */
     private static final class Held {
@@ -83,6 +84,9 @@ final class Webhook implements Job, Receiver {
 
     /** Those that back off and still hold their places, oldest first. */
     private final Set<Held> placeHolders = new LinkedHashSet<>();
+
+    /** The sequences of those that gave their places up. They return to the queue's head, and must not take them back. */
+    private final Set<Long> placeless = new LinkedHashSet<>();
 
     private @Nullable Consumer consumer;
     private Loop.@Nullable Timer probe;
@@ -146,8 +150,16 @@ final class Webhook implements Job, Receiver {
         probe = null;
         if (placeHolders.size() >= concurrency) {
             probes++;
-            placeHolders.remove(placeHolders.iterator().next());
+            giveUpPlace(placeHolders.iterator().next());
             pump();
+        }
+    }
+
+    private void giveUpPlace(Held held) {
+        placeHolders.remove(held);
+        placeless.add(held.delivery.sequence());
+        if (placeless.size() > MAX_PLACELESS) {
+            placeless.remove(placeless.iterator().next());
         }
     }
 
@@ -194,7 +206,7 @@ final class Webhook implements Job, Receiver {
             context.moving();
             rejections = 0;
             probes = 0;
-            placeHolders.clear();
+            List.copyOf(placeHolders).forEach(this::giveUpPlace);
             reply(message, answer).onComplete(replied -> finish(held, Settlement.ACCEPT, "messages"));
         } else if (FINAL_STATUSES.contains(answer.status())) {
             if (++rejections >= MAX_REJECTIONS) {
@@ -275,7 +287,9 @@ final class Webhook implements Job, Receiver {
                         + Math.min(
                                 askedMillis, settings.get(Webhooks.MAX_BACKOFF).toMillis()));
         posting--;
-        placeHolders.add(held);
+        if (!placeless.contains(held.delivery.sequence())) {
+            placeHolders.add(held);
+        }
         if (held.key == null) {
             letGo(held);
         }

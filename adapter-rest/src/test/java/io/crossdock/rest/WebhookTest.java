@@ -229,7 +229,7 @@ class WebhookTest extends RestFixture {
         handler =
                 exchange -> respond(exchange, exchange.getRequestURI().getPath().equals("/bad") ? 500 : 200, "x");
         define("/{kind}", ", 'concurrency': 2, 'paused': true");
-        for (String kind : List.of("bad", "bad", "bad", "good", "good", "good")) {
+        for (String kind : List.of("bad", "bad", "bad", "bad", "bad", "good", "good", "good")) {
             push(kind, "Crossdock-Property-kind", kind);
         }
         put("/v1/queues/" + name, json("{'maxDeliveries': 0}"));
