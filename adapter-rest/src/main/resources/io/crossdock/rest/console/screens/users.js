@@ -83,8 +83,11 @@ export class Users extends Screen {
       /** @type {{feeds?: string[]}} */
       const { feeds = [] } = await get(path);
       const stopping = feeds.length > 0 ? ` These stop filling: ${feeds.join(", ")}.` : "";
-      await confirm(`Delete the ${kind} ${name}?`, `Connections that depend on it are closed.${stopping}`, "Delete", () =>
-        send("DELETE", stopping ? `${path}?force=true` : path).then(() => `Deleted the ${kind} ${name}.`),
+      await confirm(
+        `Delete the ${kind} ${name}?`,
+        `Connections that depend on it are closed.${stopping}`,
+        "Delete",
+        () => send("DELETE", stopping ? `${path}?force=true` : path).then(() => `Deleted the ${kind} ${name}.`),
       );
       await this.refresh();
     };
