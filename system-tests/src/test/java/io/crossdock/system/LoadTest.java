@@ -15,7 +15,7 @@ class LoadTest {
     @RegisterExtension
     final BrokerProcess broker = new BrokerProcess();
 
-    private SmallHeap start(int heapMib, String... settings) throws IOException {
+    private SmallHeap start(int heapMib, String... settings) throws IOException, InterruptedException {
         return new SmallHeap(broker, NODES, heapMib, settings);
     }
 

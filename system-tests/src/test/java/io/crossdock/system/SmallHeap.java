@@ -26,7 +26,7 @@ final class SmallHeap implements Nodes, AutoCloseable {
     private final NodeProcesses cluster;
     private Program lone;
 
-    SmallHeap(BrokerProcess broker, int count, int heapMib, String... settings) throws IOException {
+    SmallHeap(BrokerProcess broker, int count, int heapMib, String... settings) throws IOException, InterruptedException {
         this.broker = broker;
         this.count = count;
         this.heapMib = heapMib;
@@ -40,9 +40,16 @@ final class SmallHeap implements Nodes, AutoCloseable {
         start();
     }
 
-    private void start() throws IOException {
+    private void start() throws IOException, InterruptedException {
         if (cluster != null) {
-            cluster.startThree();
+            for (int node = 0; node < count; node++) {
+                cluster.start(node);
+            }
+            Program.awaitUntil(() -> cluster.isReady(0) && cluster.isReady(1) && cluster.isReady(2));
+            // With logins on, only readiness is open to a stranger.
+            if (request(0, "GET", "/v1/cluster", "").statusCode() == 200) {
+                cluster.awaitHealthy();
+            }
             return;
         }
         List<String> options = new ArrayList<>(List.of("--bind", loneHost, "--set=freePorts=false"));
@@ -50,7 +57,7 @@ final class SmallHeap implements Nodes, AutoCloseable {
         lone = broker.start(options.toArray(String[]::new));
     }
 
-    void killAndRestart() throws IOException {
+    void killAndRestart() throws IOException, InterruptedException {
         programs().forEach(Program::kill);
         start();
     }
