@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
@@ -121,7 +122,7 @@ final class History {
         if (marks.size() > MAX_REMEMBERED) {
             List<StateChange> oldest = marks.stream().limit(MAX_REMEMBERED / 2).toList();
             oldest.forEach(marks::remove);
-            requireNonNull(store).write(oldest);
+            Futures.logFailure(requireNonNull(store).write(oldest), "forget the oldest marks of a connection");
         }
         return new StateChange(group, removal.key(), value.getBytes(UTF_8));
     }
@@ -150,7 +151,7 @@ final class History {
 
     void erase(StateStore from) {
         if (!marks.isEmpty()) {
-            from.write(List.copyOf(marks));
+            Futures.logFailure(from.write(List.copyOf(marks)), "forget the marks of a connection");
         }
     }
 

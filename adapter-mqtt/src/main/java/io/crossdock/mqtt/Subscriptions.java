@@ -212,7 +212,7 @@ final class Subscriptions {
 
     private TopicSubscriptions topics() {
         if (topics == null) {
-            topics = new LiveSubscriptions(peer.session().live(outbox));
+            topics = new LiveSubscriptions(peer.session().live(outbox), peer.hangup());
             topics.pause(outbox.isPaused());
         }
         return topics;

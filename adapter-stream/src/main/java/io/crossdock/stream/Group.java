@@ -1,5 +1,6 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
@@ -228,7 +229,7 @@ final class Group {
             state = State.EMPTY;
             protocol = "";
             usedAt(loop.nowMillis());
-            save();
+            Futures.logFailure(save(), "store an empty consumer group");
         } else if (!present.isEmpty()) {
             generation++;
             state = State.COMPLETING;

@@ -1,11 +1,13 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Partitions;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -132,20 +134,24 @@ final class Groups {
         byId.values().stream()
                 .filter(group -> group.isIdleSince(timeMillis))
                 .toList()
-                .forEach(group -> delete(group.id));
+                .forEach(group -> Futures.logFailure(delete(group.id), "delete an idle consumer group"));
     }
 
     /** Leaves those of a name that is in use again, since a new commit may be on its way to the same key. */
     void dropOffsetsOfDeletedTopics() {
-        store.readAll()
-                .onSuccess(stored -> Stored.each(
-                        stored,
-                        PREFIX,
-                        (id, values) -> deleteOffsets(
-                                id,
-                                CommittedOffset.readAll(values).stream()
-                                        .map(CommittedOffset::partition)
-                                        .filter(partition -> partitions.find(partition.topic()) == null)
-                                        .toList())));
+        Future<?> dropped = store.readAll().compose(stored -> {
+            List<Future<Void>> writes = new ArrayList<>();
+            Stored.each(
+                    stored,
+                    PREFIX,
+                    (id, values) -> writes.add(deleteOffsets(
+                            id,
+                            CommittedOffset.readAll(values).stream()
+                                    .map(CommittedOffset::partition)
+                                    .filter(partition -> partitions.find(partition.topic()) == null)
+                                    .toList())));
+            return Future.join(writes);
+        });
+        Futures.logFailure(dropped, "drop the offsets of deleted topics");
     }
 }

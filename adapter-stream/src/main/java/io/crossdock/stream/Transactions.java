@@ -1,5 +1,6 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Partitions;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
@@ -70,7 +71,7 @@ final class Transactions {
         active.removeIf(known -> !known.isBusy() && known.status().state() != TransactionalId.State.ONGOING);
         for (TransactionalId known : active) {
             if (!known.isBusy() && known.isOverdue()) {
-                known.inTurn(known::abortOverdue);
+                Futures.logFailure(known.inTurn(known::abortOverdue), "abort an overdue Kafka transaction");
             }
         }
     }
@@ -84,7 +85,9 @@ final class Transactions {
                 .toList();
         for (String id : idle) {
             byId.remove(id);
-            system.state().write(List.of(StateChange.clear(TransactionalId.PREFIX + id)));
+            Futures.logFailure(
+                    system.state().write(List.of(StateChange.clear(TransactionalId.PREFIX + id))),
+                    "delete an idle transactional id");
         }
     }
 }

@@ -6,10 +6,26 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Small combinators for Vert.x futures. */
 public final class Futures {
+    private static final Logger LOG = LoggerFactory.getLogger(Futures.class);
+
     private Futures() {}
+
+    /**
+     * For work that nobody waits for: logs it if that fails. Storage that has stopped has been reported where it stopped.
+     *
+     * @param what completes "Could not ..."
+     */
+    public static void logFailure(Future<?> future, String what) {
+        future.onFailure(failure -> (failure instanceof Refusal refusal && refusal.reason() == Reason.UNAVAILABLE
+                        ? LOG.atDebug()
+                        : LOG.atWarn())
+                .log("Could not {}: {}", what, Text.printable(failure.toString())));
+    }
 
     public static Future<Void> done() {
         return Future.succeededFuture();

@@ -26,7 +26,8 @@ final class SmallHeap implements Nodes, AutoCloseable {
     private final NodeProcesses cluster;
     private Program lone;
 
-    SmallHeap(BrokerProcess broker, int count, int heapMib, String... settings) throws IOException, InterruptedException {
+    SmallHeap(BrokerProcess broker, int count, int heapMib, String... settings)
+            throws IOException, InterruptedException {
         this.broker = broker;
         this.count = count;
         this.heapMib = heapMib;

@@ -73,11 +73,23 @@ final class Proposer implements DefinitionLog {
         sending = true;
         List<Request.Proposal> batch = waiting;
         waiting = new ArrayList<>();
-        Calls.offLoop(loop, thread, () -> send(batch)).onSuccess(version -> {
-            sending = false;
-            sendWaiting();
-            versions.reached(version).onSuccess(done -> batch.forEach(proposal -> decide(proposal.id(), false)));
-        });
+        Calls.offLoop(loop, thread, () -> send(batch))
+                .andThen(sent -> {
+                    sending = false;
+                    if (ended == null) {
+                        sendWaiting();
+                    }
+                })
+                .compose(versions::reached)
+                .onSuccess(done -> batch.forEach(proposal -> decide(proposal.id(), false)))
+                .onFailure(failure -> batch.forEach(proposal -> fail(proposal.id(), failure)));
+    }
+
+    private void fail(long proposalId, Throwable failure) {
+        Promise<Boolean> decided = undecided.remove(proposalId);
+        if (decided != null) {
+            decided.fail(Refusal.from(failure));
+        }
     }
 
     private long send(List<Request.Proposal> batch) {

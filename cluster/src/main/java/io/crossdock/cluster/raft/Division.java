@@ -220,6 +220,9 @@ public final class Division {
 
     void advanceMarker() {
         server.snapshotManagementAsync(SnapshotManagementRequest.newCreate(
-                client, server.getId(), id, CallId.getAndIncrement(), ADMIN_MILLIS, 1));
+                        client, server.getId(), id, CallId.getAndIncrement(), ADMIN_MILLIS, 1))
+                // It stays due, and so is tried again.
+                .whenComplete(
+                        (reply, failure) -> LOG.debug("A marker of {}: {}", id, failure == null ? reply : failure));
     }
 }

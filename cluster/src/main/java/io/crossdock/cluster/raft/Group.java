@@ -123,7 +123,12 @@ public final class Group<C extends Closeable> {
         }
         reconsider();
         if (division.isOpen() && !suspect && copy() == null && tending.compareAndSet(false, true)) {
-            CompletableFuture.runAsync(this::restoreCopy, thread).whenComplete((done, failure) -> tending.set(false));
+            CompletableFuture.runAsync(this::restoreCopy, thread).whenComplete((done, failure) -> {
+                if (failure != null) {
+                    LOG.warn("Could not restore this node's replica of {}, and will try again", name(), failure);
+                }
+                tending.set(false);
+            });
         }
     }
 

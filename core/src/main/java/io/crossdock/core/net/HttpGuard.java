@@ -128,7 +128,12 @@ final class HttpGuard extends ChannelDuplexHandler {
         if (message instanceof LastHttpContent && !interim && --unanswered == 0) {
             allow(idleMillis);
         }
-        context.write(message, promise);
+        context.write(message, promise.unvoid().addListener(written -> {
+            if (!written.isSuccess() && channel.isActive()) {
+                // The client would read the next bytes as the rest of this response.
+                Gate.drop(channel, Gate.writeFailure(channel, written.cause()));
+            }
+        }));
     }
 
     /** The rest of a request that was refused for its head may still be on its way. */
@@ -185,10 +190,6 @@ final class HttpGuard extends ChannelDuplexHandler {
             context.write(message, promise.unvoid().addListener(written -> {
                 account.output().addUnsent(-sizeBytes);
                 account.output().moved(sizeBytes);
-                if (!written.isSuccess() && channel.isActive()) {
-                    // The client would read the next bytes as the rest of this response.
-                    Gate.drop(channel, Gate.writeFailure(channel, written.cause()));
-                }
             }));
         }
     }

@@ -134,7 +134,8 @@ final class HttpPort {
             request.toWebSocket()
                     .map(socket -> ((WebSocketInternal) socket).channelHandlerContext())
                     .onSuccess(vertx ->
-                            NettyConnection.adopt(transport, gate, loop, vertx.channel(), vertx, endpoint.protocol()));
+                            NettyConnection.adopt(transport, gate, loop, vertx.channel(), vertx, endpoint.protocol()))
+                    .onFailure(failure -> request.connection().close());
         }
     }
 

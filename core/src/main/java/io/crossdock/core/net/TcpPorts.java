@@ -119,7 +119,11 @@ final class TcpPorts {
                     }
                 }
             });
-            loop.thread().register(channel);
+            loop.thread().register(channel).addListener(registered -> {
+                if (!registered.isSuccess()) {
+                    channel.unsafe().closeForcibly();
+                }
+            });
         }
 
         private void adopt(EventLoop loop, Channel channel) {

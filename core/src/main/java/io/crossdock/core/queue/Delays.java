@@ -1,5 +1,6 @@
 package io.crossdock.core.queue;
 
+import io.crossdock.api.Futures;
 import io.crossdock.core.loop.Alarm;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
@@ -74,12 +75,13 @@ final class Delays {
     /** Finds the delayed messages after a restart, so that they are counted. Dispatch checks each time by itself. */
     void recover() {
         long nowMillis = queue.nowMillis();
-        queue.pages.visit(page -> page.latestDeliveryMillis > nowMillis, (page, entries) -> {
+        Future<?> visited = queue.pages.visit(page -> page.latestDeliveryMillis > nowMillis, (page, entries) -> {
             entries.stream()
                     .filter(entry -> !queue.backlog.held.contains(entry.id()))
                     .forEach(entry -> holdBack(entry, nowMillis));
             return Future.succeededFuture(true);
         });
+        Futures.logFailure(visited, "count the delayed messages of a queue");
     }
 
     /** Messages that were purged, replaced or expired would otherwise stay here until their time. */

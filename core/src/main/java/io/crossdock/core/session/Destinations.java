@@ -2,6 +2,7 @@ package io.crossdock.core.session;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.DeadLetterHistory;
+import io.crossdock.api.Futures;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
@@ -176,9 +177,12 @@ final class Destinations implements QueueHost.Neighbours {
 
     @Override
     public void deleteUnused(Loop from, QueueDefinition queue) {
-        definitions
-                .deleteQueue(from, queue)
-                .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", Text.quote(queue.name())));
+        String name = Text.quote(queue.name());
+        Futures.logFailure(
+                definitions
+                        .deleteQueue(from, queue)
+                        .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", name)),
+                "delete the unused queue " + name);
     }
 
     @Override

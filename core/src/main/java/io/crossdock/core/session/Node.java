@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Client;
 import io.crossdock.api.Codecs;
 import io.crossdock.api.Connection;
+import io.crossdock.api.Futures;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
@@ -17,6 +18,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
 import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.definitions.Account;
 import io.crossdock.core.definitions.AccountChange;
@@ -247,11 +249,12 @@ public final class Node {
 
     /** Does nothing if the user's password has changed meanwhile. */
     public void replacePasswordHash(Loop from, String user, PasswordHash old, PasswordHash next) {
-        definitions.changeAccounts(
+        Future<?> replaced = definitions.changeAccounts(
                 from,
                 () -> Optional.ofNullable(catalog.accounts().user(user))
                         .filter(account -> old.equals(account.password()))
                         .map(account -> new AccountChange.UserDefined(new Account(account.spec(), next))));
+        Futures.logFailure(replaced, "renew the password hash of " + Text.quote(user));
     }
 
     public void serveGroups(PartitionGroups groups) {

@@ -106,13 +106,17 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
     public Future<Void> prepare(String branch) {
         return end(
                         true,
-                        (work, routes) -> node.onBranch(
-                                        session.loop(),
-                                        branch,
-                                        () -> node.coordinator.prepareBranch(
-                                                session.loop(), branch, session.user(), work.byShard()))
+                        (work, routes) -> node.onBranch(session.loop(), branch, () -> prepare(branch, work))
                                 .map(Outcome.Accepted.ROUTED))
                 .mapEmpty();
+    }
+
+    /** A branch stays in memory until it is resolved. One that only receives is let through, since it drains queues. */
+    private Future<Void> prepare(String branch, Work work) {
+        Refusal full = messages.isEmpty() ? null : node.memory.definitions.checkNew("prepared branch", sizeBytes);
+        return full != null
+                ? Future.failedFuture(full)
+                : node.coordinator.prepareBranch(session.loop(), branch, session.user(), work.byShard());
     }
 
     private Future<Outcome.Accepted> end(
@@ -153,6 +157,9 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
                         .toList();
                 reportUnmatched(routes);
                 work(work, routes, announce);
+                for (int i = 0; i < routes.size(); i++) {
+                    addFanOut(messages.get(i), routes.get(i));
+                }
                 Future<Outcome.Accepted> stored = Calls.attempt(() -> store.apply(work, routes))
                         .andThen(result -> finish(result.succeeded() ? result.result() : Refusal.from(result.cause())));
                 // One shard keeps the order by itself, but only for what it stores.
