@@ -291,6 +291,38 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, event: logins.refused}
             exp_annotations: {summary: 'Logins keep failing on a'}
+  - name: definitions that fill most of their memory, beside output that does
+    interval: 1m
+    input_series:
+      - series: 'crossdock_memory_used_bytes{instance="a",part="definitions"}'
+        values: '60x20'
+      - series: 'crossdock_memory_limit_bytes{instance="a",part="definitions"}'
+        values: '100x20'
+      - series: 'crossdock_memory_used_bytes{instance="b",part="output"}'
+        values: '60x20'
+      - series: 'crossdock_memory_limit_bytes{instance="b",part="output"}'
+        values: '100x20'
+    alert_rule_test:
+      - {alertname: CrossdockDefinitionsNearLimit, eval_time: 5m, exp_alerts: []}
+      - alertname: CrossdockDefinitionsNearLimit
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, part: definitions}
+            exp_annotations: {summary: 'a will soon have no memory for new sessions, queues and retained topics'}
+  - name: a disconnect for memory, beside those that clients chose
+    interval: 1m
+    input_series:
+      - series: 'crossdock_disconnects_total{instance="a",cause="memory"}'
+        values: '0x5 1x5'
+      - series: 'crossdock_disconnects_total{instance="b",cause="client"}'
+        values: '0+5x10'
+    alert_rule_test:
+      - {alertname: CrossdockDisconnectsForMemory, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockDisconnectsForMemory
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'a has disconnected clients to get memory back'}
   - name: a node that mostly collects garbage, and one that does not
     interval: 1m
     input_series:

@@ -117,6 +117,16 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: 'Logins keep failing on {{ $labels.instance }}'}
+      - alert: CrossdockDefinitionsNearLimit
+        expr: 'crossdock_memory_used_bytes{part="definitions"} / crossdock_memory_limit_bytes{part="definitions"} > 0.5'
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} will soon have no memory for new sessions, queues and retained topics'}
+      - alert: CrossdockDisconnectsForMemory
+        expr: 'sum by (instance) (increase(crossdock_disconnects_total{cause="memory"}[10m])) > 0'
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} has disconnected clients to get memory back'}
       - alert: CrossdockMemoryTight
         expr: 'sum by (instance) (rate(crossdock_gc_seconds_total[5m])) > 0.2'
         for: 10m
