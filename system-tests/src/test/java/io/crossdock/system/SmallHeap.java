@@ -36,8 +36,9 @@ final class SmallHeap implements Nodes, AutoCloseable {
         // No node is meant to die here, and on two busy cores a short lease could lapse.
         clustered.addAll(List.of("cluster.lease=30s", "cluster.electionTimeout=5s"));
         cluster = count == 1 ? null : new NodeProcesses(broker, clustered.toArray(String[]::new));
-        broker.setVariable(
-                "JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx" + heapMib + "m " + System.getProperty("load.jvm", ""));
+        // Only the optimising compiler has a fast cipher, which the nodes of a cluster need between them.
+        String compiler = count == 1 ? "-XX:TieredStopAtLevel=1 " : "";
+        broker.setVariable("JAVA_OPTS", compiler + "-Xmx" + heapMib + "m " + System.getProperty("load.jvm", ""));
         start();
     }
 

@@ -7,7 +7,7 @@ import io.crossdock.cluster.net.Network;
 import io.crossdock.cluster.net.Threads;
 import io.crossdock.cluster.net.Wire;
 import io.crossdock.core.codec.SharingBuffer;
-import io.crossdock.core.memory.Pool;
+import io.crossdock.core.memory.FairPool;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -33,7 +33,7 @@ final class Channel {
     final long presence;
     private final long ownPresence;
     private final Wire wire;
-    private final Pool memory;
+    private final FairPool memory;
     private final java.util.function.Consumer<String> broken;
     private final java.util.function.Consumer<Packet> receiver;
     private final Object receiving = new Object();
@@ -51,7 +51,7 @@ final class Channel {
             long presence,
             long ownPresence,
             Wire wire,
-            Pool memory,
+            FairPool memory,
             java.util.function.Consumer<Packet> receiver,
             java.util.function.Consumer<String> broken) {
         this.memory = memory;
@@ -90,7 +90,7 @@ final class Channel {
     private synchronized void charge(long sizeBytes) {
         if (!closed) {
             waitingBytes += sizeBytes;
-            memory.add(sizeBytes);
+            memory.addForPeers(sizeBytes);
         }
     }
 

@@ -7,7 +7,7 @@ import io.crossdock.cluster.net.Network;
 import io.crossdock.cluster.net.Threads;
 import io.crossdock.cluster.net.Wire;
 import io.crossdock.core.loop.Calls;
-import io.crossdock.core.memory.Pool;
+import io.crossdock.core.memory.FairPool;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
@@ -31,7 +31,7 @@ final class Links {
     private final Wire wire;
     private final Network network;
     private final int timeoutMillis;
-    private final Pool memory;
+    private final FairPool memory;
     private final java.util.function.Consumer<String> broken;
     private final BiConsumer<Long, Packet> receiver;
     private final Map<Long, Calling> calls = new ConcurrentHashMap<>();
@@ -44,7 +44,7 @@ final class Links {
             Wire wire,
             Network network,
             int timeoutMillis,
-            Pool memory,
+            FairPool memory,
             BiConsumer<Long, Packet> receiver,
             java.util.function.Consumer<String> broken) {
         this.memory = memory;

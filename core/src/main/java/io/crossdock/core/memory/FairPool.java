@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +54,7 @@ public final class FairPool extends Pool {
     private final long highBytes;
     private final long overdrawnBytes;
     private final Set<Request> requests = new LinkedHashSet<>();
+    private final AtomicLong peersBytes = new AtomicLong();
     private final AtomicBoolean reviewScheduled = new AtomicBoolean();
     /** The loop of some waiting request, or null if there is none. */
     private volatile @Nullable Loop reviewer;
@@ -76,6 +78,15 @@ public final class FairPool extends Pool {
         }
     }
 
+    /**
+     * Counts what is on its way to other nodes, or with a negative size what has arrived. Clients wait for it, but none is
+     * disconnected on its account: the other nodes have reserved it, and it drains whatever clients do here.
+     */
+    public void addForPeers(long sizeBytes) {
+        peersBytes.addAndGet(sizeBytes);
+        add(sizeBytes);
+    }
+
     /** Whether buffers and reads should be kept small. */
     public boolean isShort() {
         return usedBytes() > highBytes / 2;
@@ -88,7 +99,7 @@ public final class FairPool extends Pool {
 
     /** Whether memory that could not be made to wait has piled up so far that someone must go at once. */
     boolean isOverdrawn() {
-        return usedBytes() > overdrawnBytes && usedOutsideTurn() > overdrawnBytes;
+        return usedBytes() > overdrawnBytes && usedOutsideTurn() - peersBytes.get() > overdrawnBytes;
     }
 
     long highBytes() {
