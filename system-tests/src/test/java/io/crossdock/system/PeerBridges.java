@@ -148,7 +148,8 @@ abstract class PeerBridges {
 
     @Test
     void largeMessagesWaitAtTheSourceAndNotInTheHeap() throws Exception {
-        int count = 26;
+        // Together they are larger than the heap.
+        int count = 34;
         here.rest("PUT", "/v1/queues/in-" + name, "{\"maxMessages\": 1}");
         JsonObject fields = create(name);
         start("in", fields);
