@@ -309,6 +309,25 @@ record LoadCases(SmallHeap nodes, Crowd crowd) {
                 });
     }
 
+    /** Nobody else waits, so the one that has sent half a message keeps its memory. */
+    void whoHoldsMemoryIsShown(BrokerProcess broker) throws Exception {
+        crowd.keep(new RawMqtt(Carrier.MQTT.at(nodes.host(0)), "a-light-one", false));
+        crowd.keep(new RawMqtt(Carrier.MQTT.at(nodes.host(0)), "the-heavy-one", false))
+                .publishHalf("half", Payload.of(1, 3 * MIB));
+        for (String metric : List.of("used_bytes{part=\"input\"}", "held_bytes{listener=\"mqtt\"}")) {
+            Program.awaitUntil(() -> nodes.request(0, "GET", "/metrics", "")
+                    .body()
+                    .lines()
+                    .filter(line -> line.startsWith("crossdock_memory_" + metric))
+                    .anyMatch(line -> Double.parseDouble(line.substring(line.indexOf(' '))) > 1.4 * MIB));
+        }
+        Program list = broker.crossdock("connection", "list", "--by-memory", "--url", "http://" + nodes.host(1) + ":8080");
+        assertThat(list.result().lines().toList())
+                .satisfies(lines -> assertThat(lines.get(0)).contains("MEMORY"))
+                .satisfies(lines -> assertThat(lines.get(1)).contains("the-heavy-one", "MiB"));
+        assertThat(list.out() + list.err()).contains("input", "definitions");
+    }
+
     /** Returns how many sessions there are once the broker refuses more. It refuses every other kind of definition too. */
     int definitionsAreRefusedByName() throws Exception {
         AtomicInteger sessions = new AtomicInteger();

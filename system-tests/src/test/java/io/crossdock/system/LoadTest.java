@@ -33,6 +33,7 @@ class LoadTest {
     void sendersInAQuarter() throws Exception {
         try (SmallHeap nodes = start(256)) {
             LoadCases.run(nodes, "huge message", LoadCases::aMessageThatCouldNeverFitIsRefused);
+            LoadCases.run(nodes, "holders", load -> load.whoHoldsMemoryIsShown(broker));
             LoadCases.run(nodes, "publishers", load -> load.publishersAreSlowed(100, 10, 60));
         }
     }
