@@ -31,7 +31,12 @@ final class ResponseWriter implements Writable {
 
     @Override
     public void writeRecords(BaseRecords records) {
-        ((Batches) records).buffers().forEach(this::writeByteBuffer);
+        if (records instanceof Batches batches) {
+            batches.buffers().forEach(this::writeByteBuffer);
+        } else {
+            // The library's own answer to a fetch that has failed as a whole.
+            Writable.super.writeRecords(records);
+        }
     }
 
     @Override

@@ -324,7 +324,7 @@ record LoadCases(SmallHeap nodes, Crowd crowd) {
         Program list = broker.crossdock("connection", "list", "--by-memory", "--url", "http://" + nodes.host(1) + ":8080");
         assertThat(list.result().lines().toList())
                 .satisfies(lines -> assertThat(lines.get(0)).contains("MEMORY"))
-                .satisfies(lines -> assertThat(lines.get(1)).contains("the-heavy-one", "MiB"));
+                .satisfies(lines -> assertThat(lines.get(1)).contains("the-heavy-one").containsPattern(" \\d{7}$"));
         assertThat(list.out() + list.err()).contains("input", "definitions");
     }
 
