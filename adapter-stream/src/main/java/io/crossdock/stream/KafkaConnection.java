@@ -6,6 +6,8 @@ import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Partitions;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -60,6 +62,7 @@ final class KafkaConnection implements ConnectionHandler {
     private final Login login;
     private final Advertised address;
     private final ArrayDeque<Turn> turns = new ArrayDeque<>();
+    private String whyNoSession = "logins are on, and it did not log in with SASL";
     private @Nullable Session session;
     private @Nullable Partitions partitions;
     /** What is still to come of a request that was refused for its size. */
@@ -78,7 +81,12 @@ final class KafkaConnection implements ConnectionHandler {
                 .orElse(connection.localAddress());
         this.login = new Login(server.host(), connection, this::opened, this::closeSession);
         Turn turn = begin(true);
-        login.anonymously().onComplete(tried -> end(turn, () -> {}));
+        login.anonymously()
+                .onComplete(tried -> end(turn, () -> {
+                    if (tried.cause() instanceof Refusal refusal && refusal.reason() == Reason.FULL) {
+                        whyNoSession = refusal.detail();
+                    }
+                }));
     }
 
     private void opened(Session opened) {
@@ -197,7 +205,7 @@ final class KafkaConnection implements ConnectionHandler {
         } else if (data instanceof SaslAuthenticateRequestData token) {
             authenticate(header, token.authBytes());
         } else if (session == null || partitions == null) {
-            connection.close("logins are on, and it did not log in with SASL");
+            connection.close(whyNoSession);
         } else {
             String clientId = Objects.requireNonNullElse(header.clientId(), "");
             session.setClientName(clientId);

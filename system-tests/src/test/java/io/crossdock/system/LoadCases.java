@@ -321,10 +321,12 @@ record LoadCases(SmallHeap nodes, Crowd crowd) {
                     .filter(line -> line.startsWith("crossdock_memory_" + metric))
                     .anyMatch(line -> Double.parseDouble(line.substring(line.indexOf(' '))) > 1.4 * MIB));
         }
-        Program list = broker.crossdock("connection", "list", "--by-memory", "--url", "http://" + nodes.host(1) + ":8080");
+        Program list =
+                broker.crossdock("connection", "list", "--by-memory", "--url", "http://" + nodes.host(1) + ":8080");
         assertThat(list.result().lines().toList())
                 .satisfies(lines -> assertThat(lines.get(0)).contains("MEMORY"))
-                .satisfies(lines -> assertThat(lines.get(1)).contains("the-heavy-one").containsPattern(" \\d{7}$"));
+                .satisfies(lines ->
+                        assertThat(lines.get(1)).contains("the-heavy-one").containsPattern(" \\d{7}$"));
         assertThat(list.out() + list.err()).contains("input", "definitions");
     }
 
