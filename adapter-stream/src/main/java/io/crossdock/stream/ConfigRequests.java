@@ -102,7 +102,7 @@ final class ConfigRequests {
                         LogSpec log = topic(call, resource.resourceType(), resource.resourceName());
                         Map<String, @Nullable String> configs = new LinkedHashMap<>();
                         resource.configs().forEach(config -> configs.put(config.name(), config.value()));
-                        Settings given = TopicConfigs.withAll(TopicConfigs.withDefaults(log.settings()), configs);
+                        Settings given = TopicConfigs.withAll(call, TopicConfigs.withDefaults(log.settings()), configs);
                         LogSpec next = KeptSettings.of(
                                 new LogSpec(log.name(), given, log.subscriptions()),
                                 call.session().logs(),
@@ -124,14 +124,15 @@ final class ConfigRequests {
             parts.add(Failures.part(
                     () -> {
                         LogSpec log = topic(call, changes.resourceType(), changes.resourceName());
-                        return redefine(call, log, altered(log.settings(), changes), request.validateOnly());
+                        return redefine(call, log, altered(call, log.settings(), changes), request.validateOnly());
                     },
                     (code, detail) -> answer.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);
     }
 
-    private static Settings altered(Settings before, IncrementalAlterConfigsRequestData.AlterConfigsResource changes) {
+    private static Settings altered(
+            Call call, Settings before, IncrementalAlterConfigsRequestData.AlterConfigsResource changes) {
         Map<String, @Nullable String> configs = new LinkedHashMap<>();
         for (var change : changes.configs()) {
             OpType operation = OpType.forId(change.configOperation());
@@ -148,7 +149,7 @@ final class ConfigRequests {
             }
             configs.put(change.name(), value);
         }
-        return TopicConfigs.withAll(before, configs);
+        return TopicConfigs.withAll(call, before, configs);
     }
 
     static Future<Boolean> redefine(Call call, LogSpec log, Settings settings, boolean validateOnly) {

@@ -21,6 +21,10 @@ public final class StreamSettings {
             "kafka.idleRetention", "7d", "How long an unused group or transactional id is kept; 0 means for ever.");
     public static final Setting<Duration> MAX_TRANSACTION_TIMEOUT = GROUP.duration(
             "kafka.maxTransactionTimeout", "1h", "The longest transaction.timeout.ms that a producer may ask for.");
+    public static final Setting<Boolean> ALLOW_UNSYNCED = GROUP.flag(
+            "kafka.allowUnsynced",
+            false,
+            "Let a client turn a topic's syncing off, with flush.messages at its maximum.");
 
     private StreamSettings() {}
 

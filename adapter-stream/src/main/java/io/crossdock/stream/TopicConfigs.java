@@ -137,16 +137,16 @@ final class TopicConfigs {
     }
 
     /**
-     * Applies the configs of one request. Kafka's default for both of its flush configs is never. A request that has both
-     * has copied those defaults from a cluster that relies on its replicas, and has not chosen to go without syncing.
+     * Applies the configs of one request. Kafka's default for {@code flush.messages} is never, and tools copy it from clusters
+     * that rely on their replicas. So it turns syncing off only where the operator allows that.
      */
-    static Settings withAll(Settings before, Map<String, @Nullable String> configs) {
-        boolean copied = Stream.of(FLUSH_MESSAGES, "flush.ms")
-                .allMatch(name -> String.valueOf(configs.get(name)).strip().equals(Long.toString(Long.MAX_VALUE)));
+    static Settings withAll(Call call, Settings before, Map<String, @Nullable String> configs) {
+        boolean mayStopSyncing = call.server().host().settings().get(StreamSettings.ALLOW_UNSYNCED);
         Settings settings = before;
         for (Map.Entry<String, @Nullable String> config : configs.entrySet()) {
-            if (!copied || !config.getKey().equals(FLUSH_MESSAGES)) {
-                settings = with(settings, config.getKey(), config.getValue());
+            Settings next = with(settings, config.getKey(), config.getValue());
+            if (mayStopSyncing || next.get(LogSettings.DURABLE) || !settings.get(LogSettings.DURABLE)) {
+                settings = next;
             }
         }
         return settings;

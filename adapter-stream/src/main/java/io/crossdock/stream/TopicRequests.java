@@ -49,13 +49,13 @@ final class TopicRequests {
             CreatableTopicResult result = new CreatableTopicResult().setName(topic.name());
             response.topics().add(result);
             parts.add(Failures.part(
-                    () -> create(call, spec(topic), request.validateOnly(), result),
+                    () -> create(call, spec(call, topic), request.validateOnly(), result),
                     (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);
     }
 
-    private static LogSpec spec(CreatableTopic topic) {
+    private static LogSpec spec(Call call, CreatableTopic topic) {
         Failures.checkTopicName(topic.name());
         if (topic.replicationFactor() == 0 || topic.replicationFactor() < -1) {
             throw Errors.INVALID_REPLICATION_FACTOR.exception("the replication factor must be positive, or -1");
@@ -66,7 +66,7 @@ final class TopicRequests {
         Settings settings = partitions == -1 ? Settings.NONE : withPartitions(Settings.NONE, partitions);
         Map<String, @Nullable String> configs = new LinkedHashMap<>();
         topic.configs().forEach(config -> configs.put(config.name(), config.value()));
-        return new LogSpec(topic.name(), TopicConfigs.withAll(settings, configs), List.of());
+        return new LogSpec(topic.name(), TopicConfigs.withAll(call, settings, configs), List.of());
     }
 
     private static Settings withPartitions(Settings settings, int count) {

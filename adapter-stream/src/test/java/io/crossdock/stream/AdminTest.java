@@ -104,6 +104,7 @@ class AdminTest {
     @Test
     void configsAreALogsSettingsAndChangesKeepItsSubscriptions() throws Exception {
         List<Subscription> filters = List.of(Subscription.of(TopicFilter.parse("s/#")));
+        kafka.restartWith(StreamSettings.ALLOW_UNSYNCED, true);
         kafka.createTopic("t", 1, "retention.ms=-1", "flush.messages=" + Long.MAX_VALUE, "min.insync.replicas=2");
         LogSpec created = log();
         assertThat(created.settings().get(LogSettings.DURABLE)).isFalse();
@@ -162,6 +163,14 @@ class AdminTest {
         assertThat(log().settings().get(LogSettings.COMPACTED)).isTrue();
         assertThat(log().settings().get(LogSettings.MAX_COMPACTION_DELAY)).hasMinutes(1);
         assertThat(log().settings().get(LogSettings.MAX_TIME_AHEAD)).hasHours(1);
+    }
+
+    @Test
+    void byDefaultNoClientTurnsSyncingOff() throws Exception {
+        kafka.createTopic("t", 1, "flush.messages=" + Long.MAX_VALUE);
+        assertThat(log().settings().get(LogSettings.DURABLE)).isTrue();
+        alter(AlterConfigOp.OpType.SET, "flush.messages", Long.toString(Long.MAX_VALUE));
+        assertThat(log().settings().get(LogSettings.DURABLE)).isTrue();
     }
 
     @Test
