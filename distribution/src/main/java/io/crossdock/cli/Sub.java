@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
 import io.crossdock.rest.Json;
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -80,34 +81,49 @@ final class Sub implements Callable<Integer> {
     }
 
     private void consume(RestClient client, String path, String query) {
-        boolean written = true;
-        while (written && printed < count) {
+        while (printed < count) {
             String max = RestClient.parameter("max", Math.min(BATCH_MESSAGES, count - printed));
             Object messages = client.post(path + "/receive?wait=30s&lease=5m" + max + query, new byte[0])
                     .get("messages");
             if (messages == null) {
                 continue;
             }
-            List<String> receipts = new ArrayList<>();
+            List<String> taken = new ArrayList<>();
+            List<String> left = new ArrayList<>();
             for (Object each : Json.array(messages, "the answer's messages")) {
                 Map<String, @Nullable Object> message = Json.object(each, "a message");
-                receipts.add(String.valueOf(message.remove("receipt")));
-                print(message);
+                String receipt = String.valueOf(message.remove("receipt"));
+                (left.isEmpty() && write(message) ? taken : left).add(receipt);
             }
-            written = shell.flush();
-            client.post(
-                    path + "/settle",
-                    Values.json(Map.of("receipts", receipts, "outcome", written ? "ack" : "release")));
+            settle(client, path, taken, "ack");
+            settle(client, path, left, "release");
+            if (!left.isEmpty()) {
+                throw new Failure(Exit.FAILED, "cannot write the output; the last messages went back to the queue");
+            }
         }
-        if (!written) {
-            throw new Failure(Exit.FAILED, "cannot write the output; the last messages went back to the queue");
+    }
+
+    /** Whoever gives a count has asked for that many, and may read them only after this command has ended. */
+    private boolean write(Map<String, ?> message) {
+        if (count != Long.MAX_VALUE) {
+            print(shell, message);
+            return shell.flush();
+        }
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        print(shell.writingTo(bytes), message);
+        return shell.handOver(bytes.toByteArray());
+    }
+
+    private static void settle(RestClient client, String path, List<String> receipts, String outcome) {
+        if (!receipts.isEmpty()) {
+            client.post(path + "/settle", Values.json(Map.of("receipts", receipts, "outcome", outcome)));
         }
     }
 
     private void follow(RestClient client, String path) {
         EventReader.follow(shell, client, path, "listening to " + address, (event, data) -> {
             if (event.isEmpty()) {
-                print(data);
+                print(shell, data);
             } else if (event.equals("dropped")) {
                 shell.note("missed " + data.get("count") + " messages by reading too slowly");
             }
@@ -115,13 +131,13 @@ final class Sub implements Callable<Integer> {
         });
     }
 
-    private void print(Map<String, ?> message) {
+    private void print(Shell to, Map<String, ?> message) {
         printed++;
         String origin = String.valueOf(message.get("address"));
         if (json) {
-            shell.printJson(message);
+            to.printJson(message);
         } else {
-            shell.printBody(message, origin.equals(address) ? "" : origin + "  ", !noNewline);
+            to.printBody(message, origin.equals(address) ? "" : origin + "  ", !noNewline);
         }
     }
 }

@@ -3,13 +3,17 @@ package io.crossdock.system;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a new user does first, with the programs that they would use. */
@@ -31,6 +35,26 @@ class FirstScreenTest {
                 .isEqualTo("21.5");
         assertThat(curl(broker.url("/v1/logs/history/records")))
                 .contains("\"body\":\"21.5\"", "topic://sensors/kitchen");
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void subIntoHeadTakesOnlyWhatHeadPrints() throws Exception {
+        broker.start();
+        JsonArray batch = new JsonArray();
+        IntStream.range(0, 150).forEach(n -> batch.add(new JsonObject().put("body", "m" + n)));
+        broker.post("/v1/queues/work/messages", batch);
+
+        String pipeline = "\"$0\" sub queue://work --url \"$1\" | head -3";
+        assertThat(broker.outside("sh", "-c", pipeline, BrokerProcess.LAUNCHER.toString(), broker.url(""))
+                        .result()
+                        .lines())
+                .containsExactly("m0", "m1", "m2");
+
+        assertThat(broker.rest("GET", "/v1/queues/work", "")
+                        .getJsonObject("status")
+                        .getLong("ready"))
+                .isEqualTo(147);
     }
 
     @Test
