@@ -181,7 +181,12 @@ final class UserResource {
     }
 
     static Map<String, Object> write(RoleSpec role) {
-        return new TreeMap<>(Map.of("send", role.send(), "receive", role.receive(), "manage", role.manage()));
+        return new TreeMap<>(
+                Map.of("send", spell(role.send()), "receive", spell(role.receive()), "manage", spell(role.manage())));
+    }
+
+    private static List<String> spell(List<String> patterns) {
+        return patterns.stream().map(TypedNames::spellAddress).toList();
     }
 
     private static Map<String, Object> describe(Users.Status user) {

@@ -66,7 +66,16 @@ public final class TypedNames {
 
     /** The spelling that {@link #filter} reads. */
     public static String spell(TopicFilter filter) {
-        String[] levels = filter.toString().split("/", -1);
+        return spell(filter.toString());
+    }
+
+    /** The spelling of a stored address that {@link #checkAddress} takes. */
+    public static String spellAddress(String stored) {
+        return stored.startsWith(TOPIC_SCHEME) ? TOPIC_SCHEME + spell(stored.substring(TOPIC_SCHEME.length())) : stored;
+    }
+
+    private static String spell(String filter) {
+        String[] levels = filter.split("/", -1);
         return IntStream.range(0, levels.length)
                 .mapToObj(i -> slipInLevel(levels, i) == null ? levels[i] : "\\" + levels[i])
                 .collect(Collectors.joining("/"));

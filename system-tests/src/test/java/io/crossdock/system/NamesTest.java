@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.RoleSpec;
+import io.crossdock.api.UserSpec;
 import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.Future;
@@ -127,6 +129,16 @@ class NamesTest {
                 .contains("\"refused\":[]");
         assertThat(login.rest("POST", path + "/receive?ack=auto", "")).contains("kept");
         login.rest("DELETE", path, "");
+    }
+
+    @Test
+    void aStoredRoleThatLooksLikeASlipIsExportedSoThatItImports() throws Exception {
+        broker.call(session -> session.users()
+                .defineRole(
+                        new RoleSpec("old", List.of("topic://orders.*/#"), List.of(), List.of(), UserSpec.Source.API)));
+        String exported = login.rest("GET", "/v1/definitions", "");
+        assertThat(exported).contains("topic://\\\\orders.*/#");
+        assertThat(login.rest("POST", "/v1/definitions", exported)).contains("\"refused\":[]");
     }
 
     private List<String> queues() {
