@@ -48,6 +48,7 @@ public final class KeptSettings {
         kept.keep(QueueSettings.EXPIRES_AFTER, KeptSettings::lastsLonger);
         kept.keep(QueueSettings.DEAD_LETTER_EXPIRED, (own, other) -> own);
         kept.keep(QueueSettings.DEAD_LETTER_EXPIRED_DURABLE, (own, other) -> own);
+        kept.keep(QueueSettings.DEAD_LETTER_REFUSED, (own, other) -> own);
         kept.keep(QueueSettings.DEAD_LETTER_QUEUE, (own, other) -> other.isEmpty());
         kept.keep(QueueSettings.LAST_VALUE, (own, other) -> other);
         kept.keep(QueueSettings.OVERFLOW, (own, other) -> other == QueueSettings.Overflow.DROP_OLDEST);

@@ -64,6 +64,8 @@ public final class QueueSettings {
             GROUP.size("maxBytes", "0", "The most bytes, as stored, that wait in it.");
     public static final Setting<Overflow> OVERFLOW =
             GROUP.choice("overflow", Overflow.REFUSE, "What happens at maxMessages or maxBytes.");
+    public static final Setting<Boolean> DEAD_LETTER_REFUSED = GROUP.flag(
+            "deadLetterRefused", false, "Dead-letter a message that overflow refuses, besides telling its sender.");
     public static final Setting<Long> MAX_AT_MOST_ONCE = GROUP.count(
             "maxAtMostOnce",
             0,

@@ -84,6 +84,9 @@ final class QueueArguments {
         Overflow dropping =
                 settings.has(QueueSettings.DEAD_LETTER_EXCHANGE) ? Overflow.DEAD_LETTER : Overflow.DROP_OLDEST;
         settings = settings.with(QueueSettings.OVERFLOW, overflow.equals("drop-head") ? dropping : Overflow.REFUSE);
+        if (overflow.equals("reject-publish-dlx")) {
+            settings = settings.with(QueueSettings.DEAD_LETTER_REFUSED, true);
+        }
     }
 
     private <V, T> void set(Setting<T> setting, @Nullable V value, Function<V, T> mapping) {

@@ -182,6 +182,30 @@ class QueuesTest extends RabbitFixture {
     }
 
     @Test
+    void rejectPublishDlxNacksTheNewestAndDeadLettersThem() throws Exception {
+        queue("dead");
+        Map<String, Object> arguments = new HashMap<>(deadLettering("x-max-length", 2));
+        arguments.put("x-overflow", "reject-publish-dlx");
+        queue("q", arguments);
+        channel.confirmSelect();
+        for (String text : List.of("a", "b", "c", "d")) {
+            channel.basicPublish("", "q", null, text.getBytes(UTF_8));
+        }
+        assertThat(channel.waitForConfirms()).isFalse();
+
+        var letters = consume("dead");
+        for (String text : List.of("c", "d")) {
+            Delivery letter = letters.next();
+            assertThat(letter.getBody()).asString(UTF_8).isEqualTo(text);
+            assertThat(lastDeath(letter).get("reason")).hasToString("maxlen");
+        }
+        assertThat(drain("q")).containsExactly("a", "b");
+        channel.basicPublish("", "q", null, "e".getBytes(UTF_8));
+        assertThat(channel.waitForConfirms()).isTrue();
+        assertThat(drain("q")).containsExactly("e");
+    }
+
+    @Test
     void aDeliveryLimitEndsRequeueingWhichAClassicQueueOtherwiseAllows() throws Exception {
         queue("dead");
         queue("limited", deadLettering("x-delivery-limit", 2));

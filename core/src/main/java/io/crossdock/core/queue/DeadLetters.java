@@ -86,11 +86,27 @@ final class DeadLetters {
     }
 
     void send(Entry entry, String reason, String detail) {
-        if ((queue.policy().deadLetterQueue().isEmpty() && !goesToSpace()) || isOwnTarget()) {
+        if (!hasTarget()) {
             queue.overflow.drop(entry, reason);
         } else {
             enqueue(entry, reason, detail);
         }
+    }
+
+    /** Whether a letter has another place to go to. */
+    boolean hasTarget() {
+        return (goesToSpace() || !queue.policy().deadLetterQueue().isEmpty()) && !isOwnTarget();
+    }
+
+    /** For a message that has just been added. It is held at once, and sent once its record has been applied in full. */
+    void sendRefused(Entry entry) {
+        queue.backlog.hold(entry.id(), entry.record());
+        queue.host.loop().execute(() -> {
+            if (queue.isOpen() && queue.state.isLive(entry.id())) {
+                queue.backlog.release(entry.id(), entry.record());
+                send(entry, Overflow.REASON, "");
+            }
+        });
     }
 
     /** For a message that nobody has asked to drop. Returns false if this is the only queue that can keep it. */

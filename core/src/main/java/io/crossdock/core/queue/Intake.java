@@ -16,6 +16,7 @@ import io.crossdock.core.memory.DefinitionPool;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -42,6 +43,12 @@ final class Intake implements QueueState.Observer {
 
     /** For each replay of retained messages that is under way, the topics that have had a publish since it began. */
     private final Map<Long, Set<Address>> replays = new HashMap<>();
+
+    /** Messages are added in the order of their admission, so their number in that order tells which were refused. */
+    private final ArrayDeque<Long> refused = new ArrayDeque<>(0);
+
+    private long admitted;
+    private long added;
 
     Intake(QueueLeader queue) {
         this.queue = queue;
@@ -92,6 +99,7 @@ final class Intake implements QueueState.Observer {
             replays.values().forEach(topics -> topics.add(message.address()));
         }
         queue.overflow.pending(1, message.sizeBytes());
+        admitted++;
         long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());
         long expiresAt = message.expiresAtMillis();
         if (policy.messageTtlMillis() > 0) {
@@ -111,6 +119,18 @@ final class Intake implements QueueState.Observer {
                 policy.lastValue() ? shortened(lastValueKey(message)) : null,
                 duplicateId,
                 duplicateId == null ? 0 : nowMillis + policy.duplicateWindowMillis());
+    }
+
+    /**
+     * Stores a message that the full queue has refused, only to dead-letter it. Returns null if the queue does not do that, or has
+     * too many letters that cannot move. Its id and key are not remembered, since its sender may try again.
+     */
+    QueueChange.@Nullable Target admitRefused(Message message) {
+        if (!queue.policy().deadLetterRefused() || !queue.deadLetters.hasTarget() || queue.deadLetters.isBusy()) {
+            return null;
+        }
+        refused.add(admitted++);
+        return new QueueChange.Target(queue.id(), Ids.laneOfPriority(0), 0, 0, 0, null, null, 0);
     }
 
     /** Ids and keys stay in memory and in each checkpoint, so a long one is remembered by its digest. */
@@ -155,7 +175,13 @@ final class Intake implements QueueState.Observer {
     @Override
     public void added(Entry entry, QueueChange.Target target, QueueChange.Enqueued record) {
         Message message = requireNonNull(record.message());
-        queue.overflow.pending(-1, -message.sizeBytes());
+        boolean wasRefused = !refused.isEmpty() && refused.element() == added;
+        added++;
+        if (wasRefused) {
+            refused.remove();
+        } else {
+            queue.overflow.pending(-1, -message.sizeBytes());
+        }
         if (queue.watch.isOn()) {
             queue.watch.stored(
                     queue.spot(entry),
@@ -185,6 +211,9 @@ final class Intake implements QueueState.Observer {
             queue.expiry.grace(entry);
         }
         queue.expiry.added(entry);
+        if (wasRefused) {
+            queue.deadLetters.sendRefused(entry);
+        }
         queue.changed();
     }
 

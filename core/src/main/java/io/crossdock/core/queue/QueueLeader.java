@@ -182,6 +182,11 @@ public final class QueueLeader {
         return intake.admit(message, nowMillis);
     }
 
+    /** For a message that {@link #checkRoom} has refused. Returns null unless it is to be stored as a dead letter. */
+    public QueueChange.@Nullable Target admitRefused(Message message) {
+        return intake.admitRefused(message);
+    }
+
     public void beginReplay(long replayId) {
         intake.beginReplay(replayId);
     }

@@ -226,6 +226,10 @@ final class Writes {
                 continue;
             }
             Refusal full = mayRefuse ? queue.checkRoom(1, op.message().sizeBytes()) : null;
+            QueueChange.Target letter = full == null ? null : queue.admitRefused(op.message());
+            if (letter != null) {
+                targets.add(letter);
+            }
             full = full == null && mayRefuse ? queue.checkMemory(op.message()) : full;
             if (full != null) {
                 effect.refusal = full;
