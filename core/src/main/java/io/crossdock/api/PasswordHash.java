@@ -48,8 +48,29 @@ public final class PasswordHash {
 
     /** Slow on purpose, so keep it off event loops. */
     public static PasswordHash of(String password, int iterations) {
+        return of(password, iterations, new byte[0]);
+    }
+
+    /** The hash to replace this imported one. Its salt starts with the old, by which every node knows that the password is the same. */
+    public PasswordHash renew(String password, int iterations) {
+        return of(password, iterations, saltStart());
+    }
+
+    /** Whether the two are equal, or one is the other {@link #renew renewed}. */
+    public boolean isOfSamePassword(PasswordHash other) {
+        return isImported() == other.isImported() ? equals(other) : Arrays.equals(saltStart(), other.saltStart());
+    }
+
+    private byte[] saltStart() {
+        Matcher rabbit = RABBIT.matcher(text);
+        return Arrays.copyOf(
+                rabbit.matches() ? decode(rabbit, 2) : verifiers.get(0).salt(), RABBIT_SALT_BYTES);
+    }
+
+    private static PasswordHash of(String password, int iterations, byte[] saltStart) {
         byte[] salt = new byte[16];
         RANDOM.nextBytes(salt);
+        System.arraycopy(saltStart, 0, salt, 0, saltStart.length);
         Verifier small = derive(256, password, salt, iterations);
         Verifier large = derive(512, password, salt, iterations);
         return parse("scram:" + iterations + ":"

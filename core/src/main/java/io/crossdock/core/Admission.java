@@ -12,7 +12,6 @@ import io.crossdock.core.security.Audit;
 import io.crossdock.core.security.Identity;
 import io.crossdock.core.security.Logins;
 import io.crossdock.core.security.Principal;
-import io.crossdock.core.security.Tokens;
 import io.crossdock.core.security.WatchedFiles;
 import io.crossdock.core.session.Node;
 import io.vertx.core.Future;
@@ -22,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a login into a session, and records it. Any loop may call it. */
@@ -29,7 +29,8 @@ final class Admission {
     private final Node node;
     private final Logins logins;
     private final LongAdder accepted;
-    private final Runnable stop;
+    private final @Nullable WatchedFiles<Tls> tls;
+    private final List<Runnable> stops;
 
     Admission(Machine machine, Node node, Function<String, LongAdder> counters) {
         this.node = node;
@@ -40,16 +41,21 @@ final class Admission {
                 machine.secrets().tokens(),
                 node::replacePasswordHash,
                 counters.apply("logins.refused"));
-        WatchedFiles<Tokens> tokens = machine.secrets().tokens();
-        List<Handler<Tokens>> watchers = tokens == null ? new ArrayList<>() : tokens.watchers();
-        Handler<Tokens> watcher = keys -> node.keysChanged();
+        tls = machine.secrets().tls();
+        stops = List.of(follow(machine.secrets().tokens(), node), follow(tls, node));
+    }
+
+    /** Returns what stops it. */
+    private static <T> Runnable follow(@Nullable WatchedFiles<T> files, Node node) {
+        List<Handler<T>> watchers = files == null ? new ArrayList<>() : files.watchers();
+        Handler<T> watcher = changed -> node.keysChanged();
         watchers.add(watcher);
-        stop = () -> watchers.remove(watcher);
+        return () -> watchers.remove(watcher);
     }
 
     /** Stops following the keys, which outlive this node. */
     void close() {
-        stop.run();
+        stops.forEach(Runnable::run);
     }
 
     Future<Session> login(
@@ -75,7 +81,8 @@ final class Admission {
                         Tls.certifiedUser(request.sslSession()),
                         () -> !request.response().closed())
                 .map(identity -> {
-                    Session session = admit(loop, identity, client, password != null && !identity.cached());
+                    Session session = admit(
+                            loop, over(request.sslSession(), identity), client, password != null && !identity.cached());
                     Node.chargeTo(session, Listeners.memoryOf(request));
                     return session;
                 });
@@ -85,8 +92,17 @@ final class Admission {
         return logins.scram(loop, client, mechanism, identity -> admit(loop, identity, connection, client));
     }
 
+    /** A certificate counts beside a password too, since it may be what the port requires. */
+    private Identity over(@Nullable SSLSession secure, Identity identity) {
+        WatchedFiles<Tls> files = tls;
+        return secure == null || files == null
+                ? identity
+                : identity.until(() ->
+                        files.current().disowns(secure) ? "tls.clientCa no longer vouches for its certificate" : null);
+    }
+
     private Session admit(TurnLoop loop, Identity identity, Connection connection, Client client) {
-        Session session = admit(loop, identity, client, true);
+        Session session = admit(loop, over(Listeners.tlsSession(connection), identity), client, true);
         session.onRevoked(why -> Listeners.evict(connection, why));
         try {
             Listeners.identify(connection, Node.attach(session, connection));

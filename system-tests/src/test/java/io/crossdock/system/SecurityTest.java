@@ -63,12 +63,13 @@ class SecurityTest {
         certificates = Certificates.create(folder);
         certificates.issue("ann");
         certificates.issue("nobody");
+        Files.copy(folder.resolve("ca.pem"), folder.resolve("clients.pem"));
         writeKeys("first", "second");
         Files.writeString(folder.resolve("crossdock.yaml"), """
                 admin.password: root
                 jwt: {secret: %s, audience: broker, keys: keys.json}
                 logging.auditFile: audit.log
-                tls: {certificate: server.pem, key: server.key, clientCa: ca.pem}
+                tls: {certificate: server.pem, key: server.key, clientCa: clients.pem}
                 security: {reloadInterval: 100ms, maxLoginDelay: 100ms, deny: [receive log://sealed.out, send log://sealed.in]}
                 http.allowedOrigins: [https://shop.example]
                 roles:
@@ -283,6 +284,58 @@ class SecurityTest {
         var last = login("v", token(claims, 3_600, SECRET + "first")).rabbit();
         writeKeys();
         await().until(() -> !last.isOpen());
+    }
+
+    @Test
+    void aConnectionEndsWhenTheAuthorityOfItsCertificateLeaves() throws Exception {
+        Path trusted = broker.folder().resolve("clients.pem");
+        String ours = Files.readString(trusted);
+        Certificates other =
+                Certificates.create(Files.createDirectory(broker.folder().resolve("other")));
+        other.issue("ann");
+        Files.writeString(trusted, ours + Files.readString(other.folder().resolve("ca.pem")));
+        for (String ending : List.of(".pem", ".key")) {
+            Files.copy(other.folder().resolve("ann" + ending), broker.folder().resolve("foreign" + ending));
+        }
+        Login foreign = login(null, null).overTls(certificates, "foreign");
+        await().ignoreExceptions().untilAsserted(() -> Door.REST.send(foreign, "mine"));
+        try (var staying = login(null, null).overTls(certificates, "ann").rabbit()) {
+            var leaving = foreign.rabbit();
+            var http = foreign.http();
+            var request = foreign.request("/v1/queues/mine").build();
+            assertThat(http.send(request, HttpResponse.BodyHandlers.discarding())
+                            .statusCode())
+                    .isEqualTo(200);
+
+            Files.writeString(trusted, ours);
+
+            await().untilAsserted(() -> assertThat(leaving.getCloseReason()).hasMessageContaining("tls.clientCa"));
+            assertThat(http.send(request, HttpResponse.BodyHandlers.discarding())
+                            .statusCode())
+                    .isEqualTo(401);
+            staying.createChannel().queueDeclarePassive("mine");
+        }
+    }
+
+    @Test
+    void aConnectionEndsWithItsPasswordButNotWithANewHashOfIt() throws Exception {
+        // RabbitMQ's hash of "test12", which the first login replaces.
+        admin.rest(
+                "PUT",
+                "/v1/users/rotated",
+                json(
+                        "{'passwordHash': 'rabbitmq-sha256:kI3GCqW5JLMJa4iX1lo7X4D6XbYqlLgxIs30+P6tENUV2POR', 'roles': ['own']}"));
+        var old = login("rotated", "test12").rabbit();
+        Login scram = login("rotated", "test12");
+        scram.mechanism = "SCRAM-SHA-256";
+        await().ignoreExceptions().untilAsserted(() -> Door.KAFKA.send(scram, "mine"));
+        admin.rest("PUT", "/v1/users/rotated", json("{'password': 'test12', 'roles': ['own']}"));
+        old.createChannel().queueDeclarePassive("mine");
+
+        admin.rest("PUT", "/v1/users/rotated", json("{'password': 'next', 'roles': ['own']}"));
+
+        await().untilAsserted(() -> assertThat(old.getCloseReason()).hasMessageContaining("password has changed"));
+        Door.REST.send(login("rotated", "next"), "mine");
     }
 
     @Test

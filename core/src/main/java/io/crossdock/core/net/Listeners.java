@@ -43,6 +43,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -230,6 +231,11 @@ public final class Listeners {
     public static <T> Future<T> whileChecking(Connection connection, Future<T> check) {
         ((NettyConnection) connection).awaitBroker(check);
         return check;
+    }
+
+    /** Null on a plain port. */
+    public static @Nullable SSLSession tlsSession(Connection connection) {
+        return ((NettyConnection) connection).tlsSession();
     }
 
     /** The account of the connection that a request came by. */

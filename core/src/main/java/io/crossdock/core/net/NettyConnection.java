@@ -26,6 +26,7 @@ import io.vertx.core.Promise;
 import java.net.InetSocketAddress;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -269,8 +270,13 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public @Nullable String certifiedUser() {
+        return Tls.certifiedUser(tlsSession());
+    }
+
+    @Nullable
+    SSLSession tlsSession() {
         SslHandler tls = channel.pipeline().get(SslHandler.class);
-        return tls == null ? null : Tls.certifiedUser(tls.engine().getSession());
+        return tls == null ? null : tls.engine().getSession();
     }
 
     @Override

@@ -13,6 +13,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslProvider;
+import io.netty.util.concurrent.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.PemKeyCertOptions;
@@ -21,8 +22,11 @@ import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,7 +36,9 @@ import javax.naming.ldap.LdapName;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
+import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509KeyManager;
+import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /** One reading of the PEM files, in the form that Netty takes. */
@@ -40,7 +46,12 @@ public final class Tls {
     private static final Set<String> PROTOCOLS = Set.of("TLSv1.2", "TLSv1.3");
     private static final int CACHED_SESSIONS = 2_000;
 
+    /** The name under which a session keeps the authorities that its client's certificate last passed. */
+    private static final String PASSED = "io.crossdock.authorities";
+
     private final SslContext context;
+    private final @Nullable X509TrustManager clientTrust;
+    private final Set<X509Certificate> clientAuthorities;
 
     private final Instant expiry;
 
@@ -63,14 +74,18 @@ public final class Tls {
                     .protocols(PROTOCOLS)
                     .sessionCacheSize(CACHED_SESSIONS);
             String authorities = files.get(SecuritySettings.TLS_CLIENT_CA);
+            X509TrustManager checker = null;
             if (authorities != null) {
                 reading = "tls.clientCa";
                 boolean required = settings.get(SecuritySettings.TLS_CLIENT_CERTIFICATES)
                         == SecuritySettings.ClientCertificates.REQUIRED;
                 PemTrustOptions trust = new PemTrustOptions().addCertValue(Buffer.buffer(authorities));
-                builder.trustManager(trust.getTrustManagerFactory(vertx))
-                        .clientAuth(required ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
+                TrustManagerFactory factory = trust.getTrustManagerFactory(vertx);
+                checker = (X509TrustManager) factory.getTrustManagers()[0];
+                builder.trustManager(factory).clientAuth(required ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
             }
+            clientTrust = checker;
+            clientAuthorities = checker == null ? Set.of() : Set.copyOf(List.of(checker.getAcceptedIssuers()));
             context = builder.build();
         } catch (Exception e) {
             throw Refusal.invalid(reading + ": " + e.getMessage());
@@ -124,7 +139,43 @@ public final class Tls {
     SslHandler newHandler(ByteBufAllocator allocator, Executor costlySteps) {
         SslHandler handler = context.newHandler(allocator, costlySteps);
         handler.setHandshakeTimeoutMillis(0);
+        if (clientTrust != null) {
+            Future<?> unused = handler.handshakeFuture().addListener(done -> {
+                if (done.isSuccess() && peerChain(handler.engine().getSession()).length > 0) {
+                    handler.engine().getSession().putValue(PASSED, clientAuthorities);
+                }
+            });
+        }
         return handler;
+    }
+
+    /**
+     * Whether the certificate that a client showed, maybe under an earlier reading of the files, is no longer trusted. It is checked
+     * again only once an authority has left.
+     */
+    public boolean disowns(SSLSession session) {
+        X509Certificate[] chain = peerChain(session);
+        if (clientTrust == null
+                || chain.length == 0
+                || (session.getValue(PASSED) instanceof Set<?> passed && clientAuthorities.containsAll(passed))) {
+            return false;
+        }
+        try {
+            clientTrust.checkClientTrusted(chain, chain[0].getPublicKey().getAlgorithm());
+            session.putValue(PASSED, clientAuthorities);
+            return false;
+        } catch (CertificateException untrusted) {
+            return true;
+        }
+    }
+
+    private static X509Certificate[] peerChain(SSLSession session) {
+        try {
+            Certificate[] chain = session.getPeerCertificates();
+            return Arrays.copyOf(chain, chain.length, X509Certificate[].class);
+        } catch (SSLPeerUnverifiedException none) {
+            return new X509Certificate[0];
+        }
     }
 
     public Instant expiry() {

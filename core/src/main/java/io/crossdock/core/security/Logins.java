@@ -161,8 +161,8 @@ public final class Logins {
 
     private Future<Identity> checkPassword(
             Loop loop, String key, String user, byte[] password, BooleanSupplier waiting) {
-        Identity identity = Identity.of(user, "password");
         Account account = permissions.account(user);
+        Identity identity = byPassword(user, "password", account == null ? null : account.password());
         if (account != null && account.spec().source() == UserSpec.Source.SETTINGS) {
             // The time that this comparison takes depends only on its first argument.
             return MessageDigest.isEqual(password, adminPassword)
@@ -193,10 +193,27 @@ public final class Logins {
             }
             verified.put(user, new Verified(hash, digest));
             if (hash.isImported()) {
-                PasswordHash own = permissions.hash(new String(password, UTF_8));
+                PasswordHash own = hash.renew(new String(password, UTF_8), permissions.iterations());
                 loop.execute(() -> upgrades.replace(loop, user, hash, own));
             }
             return identity;
+        });
+    }
+
+    /** Null if the user has no stored password. */
+    @Nullable
+    PasswordHash storedHash(String user) {
+        Account account = permissions.account(user);
+        return account == null ? null : account.password();
+    }
+
+    /** A login that lasts as long as the stored password that it was checked against. A deleted user is found by its rights. */
+    Identity byPassword(String user, String method, @Nullable PasswordHash checked) {
+        return Identity.of(user, method).until(() -> {
+            PasswordHash now = storedHash(user);
+            return checked == null || now == null || now.isOfSamePassword(checked)
+                    ? null
+                    : "its user's password has changed";
         });
     }
 

@@ -27,7 +27,12 @@ final class ScramExchange implements Scram {
     private static final int MAX_MESSAGE_BYTES = 4_096;
 
     private record Challenge(
-            String user, String header, String nonce, String transcript, PasswordHash.Verifier verifier) {}
+            String user,
+            String header,
+            String nonce,
+            String transcript,
+            PasswordHash.Verifier verifier,
+            Identity identity) {}
 
     private final Logins logins;
     private final Loop loop;
@@ -62,10 +67,12 @@ final class ScramExchange implements Scram {
 
     private Future<Step> challenge(Matcher first) {
         String user = first.group("user").replace("=2C", ",").replace("=3D", "=");
+        Identity identity = logins.byPassword(user, "SCRAM", logins.storedHash(user));
         return logins.verifier(loop, user, bits).map(verifier -> {
             String nonce = first.group("nonce") + UUID.randomUUID().toString().replace("-", "");
             String answer = "r=" + nonce + ",s=" + base64(verifier.salt()) + ",i=" + verifier.iterations();
-            challenge = new Challenge(user, first.group("header"), nonce, first.group("bare") + "," + answer, verifier);
+            challenge = new Challenge(
+                    user, first.group("header"), nonce, first.group("bare") + "," + answer, verifier, identity);
             return new Step(answer.getBytes(UTF_8), null);
         });
     }
@@ -80,7 +87,7 @@ final class ScramExchange implements Scram {
                         client,
                         sent.user(),
                         () -> ours && proves(sent.verifier(), transcript, last.group("proof"))
-                                ? Future.succeededFuture(Identity.of(sent.user(), "SCRAM"))
+                                ? Future.succeededFuture(sent.identity())
                                 : Future.failedFuture(Logins.wrong()))
                 .map(identity -> new Step(
                         ("v=" + base64(PasswordHash.hmac(bits, sent.verifier().serverKey(), transcript)))

@@ -171,7 +171,9 @@ public final class Tokens {
                 "token",
                 (long) (expiry.doubleValue() * 1_000),
                 false,
-                () -> latest.get().checkers.containsKey(key));
+                () -> latest.get().checkers.containsKey(key)
+                        ? null
+                        : "the key that signed its token has left jwt.keys");
         if (passed.size() >= MAX_CACHED) {
             passed.clear();
         }

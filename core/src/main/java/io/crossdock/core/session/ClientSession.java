@@ -46,7 +46,6 @@ import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +76,7 @@ final class ClientSession implements Session {
     private Rights rights;
     Settings newQueueSettings = Settings.NONE;
     private boolean admitted;
-    private BooleanSupplier trusted = () -> true;
+    private Supplier<@Nullable String> withdrawal = () -> null;
     private @Nullable Handler<Refusal> onRevoked;
     private Loop.@Nullable Timer expiry;
     private @Nullable Publisher publisher;
@@ -112,9 +111,10 @@ final class ClientSession implements Session {
 
     /** Counts it as a connection of its user. */
     void admit(Identity identity) {
-        trusted = identity.trusted();
-        if (!trusted.getAsBoolean()) {
-            throw new Refusal(Reason.BAD_LOGIN, "the token is not signed by a known key");
+        withdrawal = identity.withdrawal();
+        String withdrawn = withdrawal.get();
+        if (withdrawn != null) {
+            throw new Refusal(Reason.BAD_LOGIN, withdrawn);
         }
         long expiresAtMillis = identity.expiresAtMillis();
         if (!rights.isKnown() || (principal.equals(Principal.OPEN) && node.permissions.loginsRequired())) {
@@ -131,8 +131,9 @@ final class ClientSession implements Session {
 
     /** Takes the rights that the user has now. Finding what rests on one that was lost is left to the client's next login. */
     void review() {
-        if (!trusted.getAsBoolean()) {
-            revoke(node.permissions.none(), "the key that signed its token has left jwt.keys");
+        String withdrawn = withdrawal.get();
+        if (withdrawn != null) {
+            revoke(node.permissions.none(), withdrawn);
             return;
         }
         boolean shutOut = admitted && principal.equals(Principal.OPEN) && node.permissions.loginsRequired();

@@ -177,7 +177,7 @@ public final class Node {
         admitted.review(user.orElse(null));
     }
 
-    /** Closes the sessions whose token was signed by a key that has left. Any thread may call it. */
+    /** Closes the sessions whose token or certificate was signed by a key that has left. Any thread may call it. */
     public void keysChanged() {
         admitted.review(null);
     }
