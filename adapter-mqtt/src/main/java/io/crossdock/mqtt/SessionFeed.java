@@ -9,7 +9,6 @@ import io.crossdock.api.Queues;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
-import io.crossdock.api.Topic;
 import io.crossdock.api.Transaction;
 import io.vertx.core.Future;
 import java.nio.ByteBuffer;
@@ -88,7 +87,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     @Override
     void offer(Delivery delivery, Message message) {
         boolean heldByClient = resolveUnreceived(delivery.sequence());
-        List<Subscription> matched = message.address() instanceof Topic topic ? index.match(topic) : List.of();
+        List<Subscription> matched = index.match(message, peer.session());
         if (matched.isEmpty() && !heldByClient && !delivery.redelivered()) {
             // The client has unsubscribed since. Only deliveries that have begun must be completed (3.10.4).
             peer.counters().droppedUnsubscribed().increment();

@@ -1,5 +1,7 @@
 package io.crossdock.mqtt;
 
+import io.crossdock.api.Message;
+import io.crossdock.api.Session;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import java.util.ArrayList;
@@ -7,14 +9,16 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Finds which of one session's subscriptions a topic matches, by their filters alone. */
+/** Finds which of one session's subscriptions a message came by. */
 final class SubscriptionIndex {
     /** By id, which for these is the topic as MQTT spells it. */
     private final Map<String, Subscription> exact = new HashMap<>();
 
     private final Map<String, Subscription> wildcards = new LinkedHashMap<>();
+    private final Map<String, Predicate<Message>> selectorsById = new HashMap<>();
     private @Nullable Topic lastTopic;
     private List<Subscription> lastMatch = List.of();
 
@@ -22,15 +26,36 @@ final class SubscriptionIndex {
     @Nullable
     Subscription put(Subscription subscription) {
         lastTopic = null;
+        selectorsById.remove(subscription.id());
         return byId(subscription.id()).put(subscription.id(), subscription);
     }
 
     void remove(String id) {
         lastTopic = null;
+        selectorsById.remove(id);
         byId(id).remove(id);
     }
 
-    List<Subscription> match(Topic topic) {
+    /** Selectors are read only where filters overlap. If none passes, they have changed since the message was stored, and all count. */
+    List<Subscription> match(Message message, Session session) {
+        List<Subscription> matched = message.address() instanceof Topic topic ? match(topic) : List.of();
+        if (matched.size() < 2) {
+            return matched;
+        }
+        List<Subscription> selected = new ArrayList<>(matched.size());
+        for (Subscription subscription : matched) {
+            String selector = subscription.selector();
+            if (selector == null
+                    || selectorsById
+                            .computeIfAbsent(subscription.id(), id -> session.selector(selector))
+                            .test(message)) {
+                selected.add(subscription);
+            }
+        }
+        return selected.isEmpty() ? matched : selected;
+    }
+
+    private List<Subscription> match(Topic topic) {
         if (!topic.equals(lastTopic)) {
             List<Subscription> matched = new ArrayList<>(2);
             Subscription same = exact.get(TopicNames.spell(topic).name());

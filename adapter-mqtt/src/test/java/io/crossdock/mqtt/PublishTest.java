@@ -78,6 +78,28 @@ class PublishTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    void aSubscriptionWhoseSelectorFailsGivesNeitherItsQosNorItsIdentifier(boolean persistent) {
+        WireClient subscriber = subscriber(persistent);
+        subscriber.subscribe("a/+", 0, number(PropertyId.SUBSCRIPTION_IDENTIFIER, 1));
+        MqttProperties large = WireClient.user("selector", "\"$.total\" > 100");
+        large.add(new MqttProperties.IntegerProperty(PropertyId.SUBSCRIPTION_IDENTIFIER.value, 2));
+        subscriber.subscribe("a/b", 1, large);
+        WireClient publisher = broker.live("publisher");
+
+        publisher.publishAtQos2("a/b", "{\"total\":5}");
+        publisher.publishAtQos2("a/b", "{\"total\":500}");
+
+        for (List<Integer> ids : List.of(List.of(1), List.of(1, 2))) {
+            WireClient.Received copy = subscriber.take();
+            assertThat(copy.qos()).isEqualTo(ids.size() - 1);
+            assertThat(copy.properties().getProperties(PropertyId.SUBSCRIPTION_IDENTIFIER.value))
+                    .<Object>map(MqttProperties.MqttProperty::value)
+                    .containsExactlyInAnyOrderElementsOf(ids);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
     void followsRetainHandlingAndRetainAsPublished(boolean persistent) {
         WireClient publisher = broker.live("publisher");
         WireClient subscriber = subscriber(persistent);

@@ -5,6 +5,7 @@ import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -76,6 +77,9 @@ public interface Session {
 
     /** Throws the refusal that this selector would get. */
     void checkSelector(String selector);
+
+    /** Tests messages as routing does, against the selector of a subscription that has been accepted. */
+    Predicate<Message> selector(String accepted);
 
     Queues queues();
 

@@ -40,12 +40,14 @@ import io.crossdock.core.security.ListenerQuota;
 import io.crossdock.core.security.Permissions;
 import io.crossdock.core.security.Principal;
 import io.crossdock.core.security.Rights;
+import io.crossdock.core.selector.Selector;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -394,6 +396,12 @@ final class ClientSession implements Session {
     @Override
     public void checkSelector(String selector) {
         node.checks.selector(selector);
+    }
+
+    @Override
+    public Predicate<Message> selector(String accepted) {
+        Selector parsed = Selector.parseStored(accepted);
+        return message -> parsed == null || parsed.matches(message, 0);
     }
 
     @Override
