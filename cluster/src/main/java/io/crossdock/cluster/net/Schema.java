@@ -123,7 +123,7 @@ public final class Schema {
         return requireNonNull(byId.get(id), "the other node sent a type that this one does not know");
     }
 
-    /** The fields or constants of each, by name. A later release may only add to the end of each list. */
+    /** The constants of each enum, and the names and types of each record's fields. A later release may only add to the end of each list. */
     public Map<String, List<String>> describe() {
         Map<String, List<String>> all = new TreeMap<>();
         byType.forEach((type, shape) -> all.put(
@@ -133,8 +133,12 @@ public final class Schema {
                                 .map(Object::toString)
                                 .toList()
                         : shape.fields().stream()
-                                .map(field -> field.getReturnType().getSimpleName())
+                                .map(field -> field.getName() + ":" + withoutPackages(field.getGenericReturnType()))
                                 .toList()));
         return all;
+    }
+
+    private static String withoutPackages(java.lang.reflect.Type type) {
+        return type.getTypeName().replaceAll("\\w+\\.| ", "");
     }
 }

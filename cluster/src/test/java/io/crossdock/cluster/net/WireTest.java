@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Nodes;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Topic;
 import io.crossdock.cluster.link.Packet;
+import io.crossdock.cluster.members.Directory;
 import io.crossdock.cluster.members.Request;
 import io.crossdock.cluster.raft.Copying;
 import io.netty.buffer.ByteBuf;
@@ -15,6 +17,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,7 +82,38 @@ class WireTest {
         assertThatThrownBy(() -> new Schema(Thread.class)).hasMessageContaining("cannot travel");
     }
 
-    /** With -Dregenerate it records today's shapes, as a release must. */
+    /** Unlike the other shapes it is stored, so these bytes from the release 235e4a0 must stay readable. */
+    @Test
+    void aStoredDirectoryKeepsEachValueInItsField() {
+        byte[] stored = HexFormat.of()
+                .parseHex("523e123e4d064902490449064a085b0152eace4cf106490a526ba181b50273046d713149f0797306"
+                        + "746f6b656e490c45f13942fa08445241494e45444a0e5b0152d633efd0037b0149107b01491254");
+        Directory directory = Wire.of(Directory.class).decode(stored, Directory.class);
+
+        assertThat(directory)
+                .returns(1, Directory::format)
+                .returns(2, Directory::founders)
+                .returns(3, Directory::lastNodeId)
+                .returns(4L, Directory::lastPresence);
+        assertThat(directory.members())
+                .singleElement()
+                .returns(5, Directory.Member::id)
+                .returns(Endpoint.parse("mq1:7800"), Directory.Member::address)
+                .returns("token", Directory.Member::token)
+                .returns(6, Directory.Member::newestFormat)
+                .returns(Nodes.Wish.DRAINED, Directory.Member::wish)
+                .returns(7L, Directory.Member::presence);
+        assertThat(directory.places())
+                .singleElement()
+                .returns(Set.of(8), Directory.Place::wanted)
+                .returns(Set.of(9), Directory.Place::holders)
+                .returns(true, Directory.Place::isSettled);
+    }
+
+    /**
+     * Fields travel by position, so the list has their names, which tell two of one type apart. With -Dregenerate it records
+     * today's shapes, as a release must, and as a field's new name needs.
+     */
     @Test
     void everyReleasedShapeHasOnlyGrownAtItsEnd() throws IOException {
         Map<String, List<String>> shapes = new Schema(
