@@ -30,7 +30,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** The log "l" of a simulated node, as an adapter of raw batches sees it. */
-record RawLog(SimulatedNode node) {
+public record RawLog(SimulatedNode node) {
     /** Not a compression, but unreadable to whatever forgets to undo it. */
     private static final Codecs INVERTING = new Codecs() {
         @Override
@@ -57,7 +57,7 @@ record RawLog(SimulatedNode node) {
     }
 
     /** Each record is {@code key=value}, and {@code key=} is a tombstone. */
-    static byte[] batch(long producerId, int epoch, int sequence, int attributes, String... records) {
+    public static byte[] batch(long producerId, int epoch, int sequence, int attributes, String... records) {
         BatchBuilder builder = new BatchBuilder();
         for (String record : records) {
             String[] parts = record.split("=", 2);

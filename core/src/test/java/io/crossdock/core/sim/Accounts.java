@@ -14,15 +14,45 @@ final class Accounts {
     /** A message in one queue or log. A dead letter still counts as being in the queue that it came from. */
     record Copy(String place, String id) {}
 
-    private record Atomic(List<Copy> sent, List<Copy> accepted) {}
+    /** Sends and acceptances that take effect together. Each is equal only to itself. */
+    static final class Change {
+        private final List<Copy> sends;
+        private final List<Copy> accepts;
+
+        Change(List<Copy> sends, List<Copy> accepts) {
+            this.sends = sends;
+            this.accepts = accepts;
+        }
+
+        @Override
+        public String toString() {
+            return "sending " + sends + " and accepting " + accepts;
+        }
+    }
 
     private final Set<Copy> sent = new HashSet<>();
     private final Set<Copy> acknowledged = new HashSet<>();
-    private final Set<Copy> maybeAccepted = new HashSet<>();
+    private final Set<Copy> delivered = new HashSet<>();
     private final Set<Copy> gone = new HashSet<>();
-    private final Map<Copy, Integer> acceptances = new HashMap<>();
-    private final List<Atomic> transactions = new ArrayList<>();
+    private final Map<Copy, Long> expiries = new HashMap<>();
+    private final List<Change> changes = new ArrayList<>();
 
+    /** The changes that may have removed a copy. Only these, and its expiry, excuse its absence. */
+    private final Map<Copy, Set<Change>> acceptances = new HashMap<>();
+
+    /** From then on a browse does not show it. */
+    void expires(Copy copy, long atMillis) {
+        expiries.put(copy, atMillis);
+    }
+
+    /** From now on it may take effect. */
+    void requested(Change change) {
+        changes.add(change);
+        sent.addAll(change.sends);
+        change.accepts.forEach(copy -> acceptancesOf(copy).add(change));
+    }
+
+    /** Outside a transaction, each copy of a publish is stored by itself. */
     void sent(List<Copy> copies) {
         sent.addAll(copies);
     }
@@ -31,17 +61,15 @@ final class Accounts {
         acknowledged.addAll(copies);
     }
 
-    void accepting(Copy copy) {
-        maybeAccepted.add(copy);
-        acceptances.merge(copy, 1, Integer::sum);
+    void confirmed(Change change) {
+        acknowledged.addAll(change.sends);
+        gone.addAll(change.accepts);
     }
 
-    void gone(List<Copy> copies) {
-        gone.addAll(copies);
-    }
-
-    void atomic(List<Copy> sends, List<Copy> accepts) {
-        transactions.add(new Atomic(sends, accepts));
+    /** None of it took effect, and none ever may. */
+    void rolledBack(Change change) {
+        gone.addAll(change.sends);
+        change.accepts.forEach(copy -> acceptancesOf(copy).remove(change));
     }
 
     void delivered(Copy copy) {
@@ -51,26 +79,62 @@ final class Accounts {
         assertThat(gone.contains(copy))
                 .as("%s was delivered after it was gone", copy)
                 .isFalse();
-        // Only what is stored may be delivered.
+        // Only what is stored may be delivered, and no earlier acceptance can remove it any more.
         acknowledged.add(copy);
+        delivered.add(copy);
+        acceptances.remove(copy);
     }
 
-    void check(List<Copy> found) {
+    void check(List<Copy> found, long nowMillis) {
         Set<Copy> present = new HashSet<>(found);
         assertThat(found).as("stored once").hasSameSizeAs(present);
         assertThat(found.stream().filter(copy -> !sent.contains(copy) || gone.contains(copy)))
                 .as("invented or back again")
                 .isEmpty();
-        assertThat(acknowledged.stream().filter(copy -> !present.contains(copy) && !maybeAccepted.contains(copy)))
+        assertThat(acknowledged.stream()
+                        .filter(copy -> !present.contains(copy)
+                                && acceptancesOf(copy).isEmpty()
+                                && !hasExpired(copy, nowMillis)))
                 .as("acknowledged and lost")
                 .isEmpty();
-        for (Atomic transaction : transactions) {
-            Set<Boolean> tookEffect = new HashSet<>();
-            transaction.sent().forEach(copy -> tookEffect.add(present.contains(copy) || maybeAccepted.contains(copy)));
-            transaction.accepted().stream()
-                    .filter(copy -> acceptances.get(copy) == 1)
-                    .forEach(copy -> tookEffect.add(!present.contains(copy)));
-            assertThat(tookEffect.size()).as("all or none of %s", transaction).isLessThan(2);
+        assertThat(changes.stream().filter(change -> isTorn(change, present, nowMillis)))
+                .as("torn transactions")
+                .isEmpty();
+    }
+
+    /** Where expired messages become dead letters, each that is not found must be among those that the queue counts and hides. */
+    void checkExpiredAreKept(String queue, List<Copy> found, long hidden) {
+        Set<Copy> present = new HashSet<>(found);
+        assertThat(acknowledged.stream()
+                        .filter(copy -> copy.place().equals(queue)
+                                && !present.contains(copy)
+                                && acceptancesOf(copy).isEmpty()))
+                .as("expired without a dead letter")
+                .hasSizeLessThanOrEqualTo((int) hidden);
+    }
+
+    private boolean isTorn(Change change, Set<Copy> present, long nowMillis) {
+        boolean tookEffect = false;
+        boolean tookNone = false;
+        for (Copy copy : change.sends) {
+            boolean stored = present.contains(copy) || delivered.contains(copy);
+            tookEffect |= stored;
+            tookNone |= !stored && !hasExpired(copy, nowMillis);
         }
+        for (Copy copy : change.accepts) {
+            tookNone |= present.contains(copy);
+            tookEffect |= !present.contains(copy)
+                    && !hasExpired(copy, nowMillis)
+                    && acceptancesOf(copy).equals(Set.of(change));
+        }
+        return tookEffect && tookNone;
+    }
+
+    private Set<Change> acceptancesOf(Copy copy) {
+        return acceptances.computeIfAbsent(copy, unused -> new HashSet<>());
+    }
+
+    private boolean hasExpired(Copy copy, long nowMillis) {
+        return expiries.getOrDefault(copy, Long.MAX_VALUE) <= nowMillis;
     }
 }

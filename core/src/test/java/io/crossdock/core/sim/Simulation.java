@@ -6,10 +6,11 @@ import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
+import io.crossdock.api.MemoryUse;
 import io.crossdock.api.Message;
-import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -17,6 +18,7 @@ import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
+import io.crossdock.core.sim.Accounts.Change;
 import io.crossdock.core.sim.Accounts.Copy;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,6 +30,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * Random clients and faults against one node. After a step it takes the disk as a power cut would leave it, starts
@@ -35,9 +38,18 @@ import java.util.function.UnaryOperator;
  */
 final class Simulation {
     private static final List<String> QUEUES = List.of("a", "b", "c");
+    /** The other queues drop what expires. */
+    private static final String DEAD_LETTERS_EXPIRED = "b";
+
     private static final String LOG = "log";
+    private static final int PARTITIONS = 2;
+    private static final int LONGEST_TTL_MILLIS = 6_000;
     private static final List<Settlement> RETURNS =
             List.of(Settlement.RELEASE, Settlement.REQUEUE, Settlement.FAIL, Settlement.FAIL, Settlement.reject("no"));
+
+    /** Only a large transaction is charged to the memory budget. Nothing stores this message. */
+    private static final Message BALLAST =
+            SimulatedNode.message("topic://unmatched", "x".repeat(70_000)).build();
 
     private record Held(Copy copy, Delivery delivery) {}
 
@@ -48,9 +60,13 @@ final class Simulation {
 
     private final SimulatedNode node;
     private final Accounts accounts = new Accounts();
+    private final PublishOrder order = new PublishOrder();
+    private final RetainedTopics retained = new RetainedTopics();
+    private final CompactedLog compacted = new CompactedLog();
+    private final Map<Integer, Long> expiries = new HashMap<>();
     private final List<Held> held = new ArrayList<>();
     private final List<Session> consumers = new ArrayList<>();
-    private final Map<String, List<Copy>> branches = new HashMap<>();
+    private final Map<String, Change> branches = new HashMap<>();
     private final Set<String> mustBePrepared = new HashSet<>();
     private final List<AssertionError> failures = new ArrayList<>();
     private final UnaryOperator<SimulatedDisk> sabotage;
@@ -66,12 +82,15 @@ final class Simulation {
         setup.cacheBytes = random.nextBoolean() ? 600 : 1 << 20;
         node = new SimulatedNode(seed, setup);
         List<Subscription> everything = List.of(Subscription.of(TopicFilter.parse("t/#")));
-        QUEUES.forEach(name -> node.define(
-                QueueSpec.named(name).with(QueueSettings.MAX_DELIVERIES, 2).withSubscriptions(everything)));
+        QUEUES.forEach(name -> node.define(QueueSpec.named(name)
+                .with(QueueSettings.MAX_DELIVERIES, 2)
+                .with(QueueSettings.DEAD_LETTER_EXPIRED, name.equals(DEAD_LETTERS_EXPIRED))
+                .withSubscriptions(everything)));
         node.define(LogSpec.named(LOG)
-                .with(LogSettings.PARTITIONS, 2)
+                .with(LogSettings.PARTITIONS, PARTITIONS)
                 .with(LogSettings.SEGMENT_BYTES, 1_024L)
                 .withSubscriptions(everything));
+        node.define(CompactedLog.SPEC);
     }
 
     /** Checks recovery after one step in {@code checkOneIn}, picked by the seed. */
@@ -85,15 +104,15 @@ final class Simulation {
             } catch (SimulatedDisk.PowerCut cut) {
                 crash(true);
             }
-            if (!failures.isEmpty()) {
-                throw failures.get(0);
-            }
+            assertThat(failures).isEmpty();
             long cut = checks.nextLong();
             if (Math.floorMod(cut, checkOneIn) == 0) {
                 checkRecovery(new Random(cut));
             }
         }
         drain();
+        assertThat(failures).isEmpty();
+        checkMemoryIsIdle();
     }
 
     private void checkRecovery(Random cut) {
@@ -103,7 +122,7 @@ final class Simulation {
     }
 
     private void act() {
-        int choice = random.nextInt(100);
+        int choice = random.nextInt(120);
         if (choice < 30) {
             publish();
         } else if (choice < 40) {
@@ -118,8 +137,12 @@ final class Simulation {
             consumers.remove(random.nextInt(consumers.size())).close();
         } else if (choice < 92) {
             node.scheduler.jump(random.nextInt(4_000));
-        } else {
+        } else if (choice < 100) {
             fault();
+        } else if (choice < 107) {
+            retained.publish(node, random);
+        } else {
+            compacted.produce(node, random);
         }
     }
 
@@ -161,8 +184,15 @@ final class Simulation {
         String address = places.size() > 1
                 ? "topic://t/" + id
                 : places.contains(LOG) ? "log://" + LOG : "queue://" + places.get(0);
+        long expiresAtMillis = 0;
+        if (target < QUEUES.size() && random.nextInt(4) == 0) {
+            expiresAtMillis = node.nowMillis() + 1 + random.nextInt(LONGEST_TTL_MILLIS);
+            expiries.put(lastId, expiresAtMillis);
+            accounts.expires(new Copy(places.get(0), id), expiresAtMillis);
+        }
         return SimulatedNode.message(
                         address, id + " " + "x".repeat(random.nextInt(random.nextInt(20) == 0 ? 5_000 : 200)))
+                .expiresAtMillis(expiresAtMillis)
                 .priority(random.nextInt(2))
                 .key(random.nextInt(3) == 0 ? new byte[] {(byte) random.nextInt(3)} : null)
                 .deliverAtMillis(random.nextInt(10) == 0 ? node.nowMillis() + 1_000 : 0)
@@ -173,16 +203,16 @@ final class Simulation {
         List<Copy> copies = new ArrayList<>();
         Message message = newMessage(copies);
         accounts.sent(copies);
-        node.session.publish(message, outcome -> {
-            if (outcome instanceof Outcome.Accepted) {
-                accounts.acknowledged(copies);
-            }
+        node.session.publish(message).onSuccess(stored -> {
+            accounts.acknowledged(copies);
+            order.confirmed(message);
         });
     }
 
     private void consume() {
         String queue = QUEUES.get(random.nextInt(QUEUES.size()));
         int[] credit = {1 + random.nextInt(8)};
+        long startMillis = node.nowMillis();
         Session session = node.newSession();
         consumers.add(session);
         Receiver receiver = new Receiver() {
@@ -190,7 +220,12 @@ final class Simulation {
             public void deliver(Delivery delivery, Message message) {
                 try {
                     assertThat(credit[0]--).as("credit").isPositive();
+                    // The clock may jump while a delivery is on its way, so only an earlier expiry is certain.
+                    assertThat(message.isExpired(startMillis))
+                            .as("%s had expired before its consumer came", copy(queue, message))
+                            .isFalse();
                     accounts.delivered(copy(queue, message));
+                    order.delivered(queue, message);
                 } catch (AssertionError e) {
                     failures.add(e);
                 }
@@ -214,42 +249,49 @@ final class Simulation {
             one.delivery().settle(RETURNS.get(random.nextInt(RETURNS.size())));
             return;
         }
-        accounts.accepting(one.copy());
+        Change change = new Change(List.of(), List.of(one.copy()));
+        accounts.requested(change);
         if (random.nextBoolean()) {
             one.delivery().settle(Settlement.ACCEPT);
         } else {
-            one.delivery().settleAndConfirm(Settlement.ACCEPT).onSuccess(done -> accounts.gone(List.of(one.copy())));
+            one.delivery().settleAndConfirm(Settlement.ACCEPT).onSuccess(done -> accounts.confirmed(change));
         }
     }
 
     private void transact() {
         Transaction transaction = node.session.begin();
+        List<Message> messages = new ArrayList<>();
         List<Copy> sends = new ArrayList<>();
         List<Copy> accepts = new ArrayList<>();
         for (int left = 1 + random.nextInt(3); left > 0; left--) {
-            transaction.publish(newMessage(sends));
+            messages.add(newMessage(sends));
+        }
+        messages.forEach(transaction::publish);
+        if (random.nextInt(10) == 0) {
+            transaction.publish(BALLAST);
         }
         while (!held.isEmpty() && random.nextBoolean()) {
             Held one = held.remove(random.nextInt(held.size()));
             transaction.settle(one.delivery(), Settlement.ACCEPT);
             accepts.add(one.copy());
         }
+        Change change = new Change(sends, accepts);
         int ending = random.nextInt(5);
         if (ending == 0) {
             transaction.rollback(Settlement.FAIL);
-            return;
-        }
-        accounts.sent(sends);
-        accepts.forEach(accounts::accepting);
-        accounts.atomic(sends, accepts);
-        if (ending == 1) {
+        } else if (ending == 1) {
             String branch = "branch-" + lastId;
-            branches.put(branch, sends);
+            branches.put(branch, change);
             transaction.prepare(branch).onSuccess(prepared -> mustBePrepared.add(branch));
         } else {
-            transaction.commit().onSuccess(committed -> {
-                accounts.acknowledged(sends);
-                accounts.gone(accepts);
+            accounts.requested(change);
+            transaction.commit().onComplete(commit -> {
+                if (commit.succeeded()) {
+                    accounts.confirmed(change);
+                    messages.forEach(order::confirmed);
+                } else if (Refusal.from(commit.cause()).reason() != Reason.UNAVAILABLE) {
+                    accounts.rolledBack(change);
+                }
             });
         }
     }
@@ -264,33 +306,66 @@ final class Simulation {
             String branch = prepared.get(random.nextInt(prepared.size()));
             boolean commit = random.nextBoolean();
             mustBePrepared.remove(branch);
+            if (commit) {
+                accounts.requested(branches.get(branch));
+            }
             node.session.resolve(branch, commit).onSuccess(done -> {
                 if (commit) {
-                    accounts.acknowledged(branches.get(branch));
-                } else {
-                    accounts.gone(branches.get(branch));
+                    accounts.confirmed(branches.get(branch));
                 }
             });
         }
     }
 
-    private static Copy copy(String place, Message message) {
+    static int number(Message message) {
         String body = SimulatedNode.body(message);
-        return new Copy(place, body.substring(0, body.indexOf(' ')));
+        return Integer.parseInt(body.substring(0, body.indexOf(' ')));
+    }
+
+    private static Copy copy(String place, Message message) {
+        return new Copy(place, String.valueOf(number(message)));
     }
 
     private void check(SimulatedNode recovered) {
-        List<Copy> found = new ArrayList<>();
-        QUEUES.forEach(queue -> recovered.messagesIn(queue).forEach(message -> found.add(copy(queue, message))));
-        recovered
-                .messagesIn("dead-letters")
-                .forEach(message -> found.add(copy((String) message.content().property("deadLetterQueue"), message)));
-        recovered
-                .follower(LOG + ";from=earliest", 1_000_000)
-                .messages
-                .forEach(message -> found.add(copy(LOG, message)));
-        accounts.check(found);
+        checkMessages(recovered);
         assertThat(recovered.await(recovered.session.preparedBranches())).containsAll(mustBePrepared);
+        order.checkFirstDeliveries();
+        retained.check(recovered);
+        compacted.check(recovered);
+    }
+
+    private void checkMessages(SimulatedNode recovered) {
+        List<Copy> found = new ArrayList<>();
+        long hidden = 0;
+        for (String queue : QUEUES) {
+            List<Message> stored = recovered.messagesIn(queue);
+            stored.forEach(message -> found.add(copy(queue, message)));
+            order.checkQueue(queue, stored);
+            if (queue.equals(DEAD_LETTERS_EXPIRED)) {
+                hidden = recovered.status(queue).messages() - stored.size();
+            }
+        }
+        for (Message dead : recovered.messagesIn("dead-letters")) {
+            found.add(copy((String) dead.content().property("deadLetterQueue"), dead));
+            if ("expired".equals(dead.content().property("deadLetterReason"))) {
+                assertThat(expiries.getOrDefault(number(dead), Long.MAX_VALUE))
+                        .as("the expiry of the dead letter %s", number(dead))
+                        .isLessThanOrEqualTo(recovered.nowMillis());
+            }
+        }
+        Worker reader = recovered.follower(LOG + ";from=earliest", 1_000_000);
+        reader.messages.forEach(message -> found.add(copy(LOG, message)));
+        IntStream.range(0, PARTITIONS)
+                .forEach(partition -> order.checkPartition(partition, inPartition(reader, partition)));
+        accounts.check(found, recovered.nowMillis());
+        accounts.checkExpiredAreKept(DEAD_LETTERS_EXPIRED, found, hidden);
+    }
+
+    private static List<Message> inPartition(Worker reader, int partition) {
+        return IntStream.range(0, reader.messages.size())
+                .filter(i -> reader.deliveries.get(i).partition() == partition)
+                .mapToObj(reader.messages::get)
+                .toList();
     }
 
     /** With the faults gone, the node that lived through them must hand over all that it holds. */
@@ -306,15 +381,46 @@ final class Simulation {
             node.losePower();
         }
         consumers.forEach(Session::close);
-        node.await(node.session.preparedBranches()).forEach(branch -> node.await(node.session.resolve(branch, false)));
+        for (String branch : node.await(node.session.preparedBranches())) {
+            node.await(node.session.resolve(branch, false));
+            accounts.rolledBack(branches.get(branch));
+        }
         mustBePrepared.clear();
         node.advance(Duration.ofSeconds(2));
         check(node);
+        // That also takes the clock past every expiry.
+        compacted.checkThatItCompacts(node);
+        checkMessages(node);
         for (String queue : QUEUES) {
-            List<String> stored = node.bodiesIn(queue);
+            List<Message> stored = node.messagesIn(queue);
+            assertThat(node.status(queue).messages() - stored.size())
+                    .as("expired and still in %s", queue)
+                    .isZero();
             Worker worker = node.consumer(queue, 0).always(Settlement.ACCEPT).grant(3);
-            assertThat(worker.received()).containsExactlyInAnyOrderElementsOf(stored);
+            assertThat(worker.received())
+                    .containsExactlyInAnyOrderElementsOf(
+                            stored.stream().map(SimulatedNode::body).toList());
+            order.checkDeliveries(queue, worker.messages);
             assertThat(node.status(queue).messages()).isZero();
         }
+    }
+
+    /**
+     * The last session closes with a transaction open and a delivery unsettled. Only what is stored may then be charged, and
+     * that is what a node is charged that has just started on the same data.
+     */
+    private void checkMemoryIsIdle() {
+        node.publish("queue://a", "unsettled");
+        node.consumer("a", 1);
+        node.session.begin().publish(BALLAST);
+        node.await(node.session.close());
+        node.advance(Duration.ofSeconds(2));
+        List<MemoryUse> afterClose = node.memory.use(0);
+        assertThat(afterClose)
+                .as("memory after every session has closed")
+                .allMatch(use -> use.waiting() == 0
+                        && (use.usedBytes() == 0 || use.part().equals("definitions")));
+        node.kill();
+        assertThat(afterClose).as("memory after every session has closed").isEqualTo(node.memory.use(0));
     }
 }
