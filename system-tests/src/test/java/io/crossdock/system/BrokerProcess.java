@@ -39,6 +39,7 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     private final List<Program> programs = new ArrayList<>();
     private final List<String> expectedErrors = new ArrayList<>();
     private List<String> wrapper = List.of();
+    private Path launcher = LAUNCHER;
     private Path folder;
     private Program running;
     private String greeting;
@@ -88,6 +89,11 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
         wrapper = List.of(command);
     }
 
+    /** Runs another build, such as an earlier release, from now on. */
+    void useLauncher(Path other) {
+        launcher = other;
+    }
+
     void expectError(String part) {
         expectedErrors.add(part);
     }
@@ -135,7 +141,7 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     }
 
     Program crossdock(String... args) {
-        return launch(Stream.of(wrapper, List.of(LAUNCHER.toString()), List.of(args))
+        return launch(Stream.of(wrapper, List.of(launcher.toString()), List.of(args))
                 .flatMap(List::stream)
                 .toList());
     }

@@ -31,7 +31,7 @@ final class NodeProcesses implements Nodes, AutoCloseable {
     private static final int BOUND_PORT = 7900;
 
     private final BrokerProcess broker;
-    private final String subnet = Nodes.newSubnet();
+    private final String subnet;
     private final Map<Integer, Program> running = new ConcurrentHashMap<>();
     private final Map<Integer, Integer> moved = new ConcurrentHashMap<>();
     private final Map<String, Relay> relays = new HashMap<>();
@@ -40,6 +40,12 @@ final class NodeProcesses implements Nodes, AutoCloseable {
 
     /** The broker extension owns the processes and the folder. */
     NodeProcesses(BrokerProcess broker, String... options) {
+        this(Nodes.newSubnet(), broker, options);
+    }
+
+    /** For data that was written at certain addresses. The subnet is their first three numbers, with their dots. */
+    NodeProcesses(String subnet, BrokerProcess broker, String... options) {
+        this.subnet = subnet;
         this.broker = broker;
         this.options = List.of(options);
         broker.setVariable("JAVA_OPTS", QUICK_START);

@@ -29,7 +29,11 @@ interface Nodes {
 
     /** The first three numbers of an address, with their dots. */
     static String newSubnet() {
-        String subnet = "127.%d.%d.".formatted(1 + new Random().nextInt(250), new Random().nextInt(250));
+        return usable("127.%d.%d.".formatted(1 + new Random().nextInt(250), new Random().nextInt(250)));
+    }
+
+    /** Returns the subnet, or skips the test on a machine that lacks it. */
+    static String usable(String subnet) {
         Program.assumeInstalled("a loopback network beyond 127.0.0.1", canBind(subnet + 10));
         return subnet;
     }
