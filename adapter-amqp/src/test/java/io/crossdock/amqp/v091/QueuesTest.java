@@ -206,6 +206,19 @@ class QueuesTest extends RabbitFixture {
     }
 
     @Test
+    void rejectPublishDlxLosesNothingOfABurst() throws Exception {
+        queue("dead");
+        Map<String, Object> arguments = new HashMap<>(deadLettering("x-max-length", 2));
+        arguments.put("x-overflow", "reject-publish-dlx");
+        queue("q", arguments);
+        for (int i = 0; i < 8_002; i++) {
+            channel.basicPublish("", "q", null, new byte[1]);
+        }
+        broker.awaitDepth("dead", 8_000);
+        broker.awaitDepth("q", 2);
+    }
+
+    @Test
     void aDeliveryLimitEndsRequeueingWhichAClassicQueueOtherwiseAllows() throws Exception {
         queue("dead");
         queue("limited", deadLettering("x-delivery-limit", 2));

@@ -85,6 +85,11 @@ final class DeadLetters {
         return waiting.size() >= Ids.PAGE_SLOTS;
     }
 
+    /** Busy, and not about to get less so. */
+    boolean isStuck() {
+        return failing && isBusy();
+    }
+
     void send(Entry entry, String reason, String detail) {
         if (!hasTarget()) {
             queue.overflow.drop(entry, reason);
@@ -276,6 +281,7 @@ final class DeadLetters {
         }
         failing = true;
         releaseWaiters();
+        queue.changed();
         queue.host.loop().schedule(RETRY_MILLIS, () -> attempt(letter));
     }
 

@@ -126,7 +126,7 @@ final class Intake implements QueueState.Observer {
      * too many letters that cannot move. Its id and key are not remembered, since its sender may try again.
      */
     QueueChange.@Nullable Target admitRefused(Message message) {
-        if (!queue.policy().deadLetterRefused() || !queue.deadLetters.hasTarget() || queue.deadLetters.isBusy()) {
+        if (!queue.policy().deadLetterRefused() || !queue.deadLetters.hasTarget() || queue.deadLetters.isStuck()) {
             return null;
         }
         refused.add(admitted++);

@@ -79,8 +79,10 @@ final class Overflow {
             pushOutOldest();
         }
         boolean atShare = queue.state.sizeBytes() >= queue.host.diskShareBytes();
-        // One that refuses all the same has no need to make its producers wait.
-        holdProducers(atShare && (queue.use.isBeingSetAside() || check(1, 0) == null));
+        boolean lettersLag =
+                queue.policy().deadLetterRefused() && queue.deadLetters.isBusy() && !queue.deadLetters.isStuck();
+        // One that refuses all the same has no need to make its producers wait, unless it must move what it refuses.
+        holdProducers(lettersLag || (atShare && (queue.use.isBeingSetAside() || check(1, 0) == null)));
         queue.use.setAtShare(atShare);
         if (feeder != null && hasRoom(feeder)) {
             releaseFeeder();
@@ -169,7 +171,8 @@ final class Overflow {
         if (holdsProducers != hold) {
             holdsProducers = hold;
             queue.host.pressure().setFull(queue.id(), hold);
-            if (hold && queue.steadyMillis() >= nextHoldLogMillis) {
+            boolean atShare = queue.state.sizeBytes() >= queue.host.diskShareBytes();
+            if (hold && atShare && queue.steadyMillis() >= nextHoldLogMillis) {
                 nextHoldLogMillis = queue.steadyMillis() + LOG_INTERVAL_MILLIS;
                 LOG.warn(
                         "The queue {} is at its share of the disk ({}, limits.queueDiskPercent): its publishers wait",
