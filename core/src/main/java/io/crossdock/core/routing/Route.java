@@ -166,6 +166,18 @@ public final class Route {
                 : new Route(this, logs.stream().filter(wanted).toList());
     }
 
+    /** The same route, with only this many of its logs. */
+    public Route withFirstLogs(int count) {
+        return new Route(this, logs.subList(0, count));
+    }
+
+    /** A route to nothing but the logs that come after this many. */
+    public Route laterLogs(int count) {
+        Route route = new Route(List.of(), named);
+        route.logs.addAll(logs.subList(count, logs.size()));
+        return route;
+    }
+
     public Route withoutQueues(Set<Long> unwanted) {
         Route route = new Route(this, logs);
         route.queues.replaceAll(group -> new QueueGroup(

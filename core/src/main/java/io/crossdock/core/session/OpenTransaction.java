@@ -20,6 +20,7 @@ import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers a transaction in memory, and routes it when it commits or is prepared. */
@@ -155,6 +156,9 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
                                 work,
                                 session.loop().nowMillis()))
                         .toList();
+                node.checks.copiesForLogs(IntStream.range(0, routes.size())
+                        .mapToLong(i -> Math.max(0L, routes.get(i).logs().size() - 1L) * messages.get(i).sizeBytes())
+                        .sum());
                 reportUnmatched(routes);
                 work(work, routes, announce);
                 for (int i = 0; i < routes.size(); i++) {

@@ -19,6 +19,7 @@ import io.crossdock.core.memory.InputShare;
 import io.crossdock.core.routing.Route;
 import io.crossdock.core.routing.RouteCache;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,11 @@ final class Publisher {
     private static final long LIVE_CHECK_BYTES = 1 << 20;
 
     private static final long SHORT_LIVE_CHECK_BYTES = 8 << 10;
+
+    /** Each log stores a copy of its own, so a message goes to many logs in rounds of about this size. */
+    private static final int ROUND_BYTES = 2 << 20;
+
+    private static final int SHORT_ROUND_BYTES = 32 << 10;
 
     /** Something that sends messages. */
     abstract class Step {
@@ -75,6 +81,18 @@ final class Publisher {
             }
         }
 
+        /** Gives back what {@link #addFanOut} has counted. */
+        final void releaseFanOut() {
+            if (fanOutBytes > 0) {
+                allFanOutBytes -= fanOutBytes;
+                memory.addUnconfirmed(-fanOutBytes);
+                fanOutBytes = 0;
+                if (!waiting.isEmpty()) {
+                    loop.execute(Publisher.this::pump);
+                }
+            }
+        }
+
         /** Keeps the first refusal, and otherwise what says most. */
         final void note(Outcome part) {
             if (outcome instanceof Outcome.Accepted known && part instanceof Outcome.Accepted next) {
@@ -96,6 +114,7 @@ final class Publisher {
     private final class Publish extends Step implements Confirmation {
         private final Message message;
         private int shardsLeft;
+        private @Nullable Runnable nextRound;
 
         Publish(Message message, Confirmation confirmation) {
             super(confirmation, message.sizeBytes());
@@ -133,10 +152,14 @@ final class Publisher {
         void route(Route route) {
             noteRouted(message, route);
             if (route.isStored()) {
-                Work work = new Work();
-                work.store(message, route, turn++);
-                addFanOut(message, route);
-                send(work);
+                if (route.logs().size() > 1 && route.logs().size() > logsInRound()) {
+                    // Later messages must not reach the last logs first.
+                    Promise<Void> sent = Promise.promise();
+                    holdUntil(sent.future());
+                    storeInRounds(route, turn++, sent);
+                } else {
+                    store(route, turn++);
+                }
             }
             Outcome live = deliverLive(message, route);
             if (awaitsPeers(message, route)) {
@@ -152,6 +175,28 @@ final class Publisher {
             }
         }
 
+        private int logsInRound() {
+            return Math.max(1, (memory.hasRoom() ? ROUND_BYTES : SHORT_ROUND_BYTES) / Math.max(1, message.sizeBytes()));
+        }
+
+        private void storeInRounds(Route route, int ownTurn, Promise<Void> sent) {
+            int count = logsInRound();
+            if (route.logs().size() <= count) {
+                store(route, ownTurn);
+                loop.execute(sent::complete);
+            } else {
+                nextRound = () -> storeInRounds(route.laterLogs(count), ownTurn, sent);
+                store(route.withFirstLogs(count), ownTurn);
+            }
+        }
+
+        private void store(Route route, int ownTurn) {
+            Work work = new Work();
+            work.store(message, route, ownTurn);
+            addFanOut(message, route);
+            send(work);
+        }
+
         private void send(Work work) {
             shardsLeft += work.byShard().size();
             work.byShard().forEach((shard, ops) -> node.shard(shard).publish(loop, ops, this));
@@ -160,10 +205,16 @@ final class Publisher {
         @Override
         public void confirmed(Outcome part) {
             loop.execute(() -> {
-                if (--shardsLeft == 0) {
+                Runnable round = nextRound;
+                if (--shardsLeft > 0) {
+                    note(part);
+                } else if (round == null) {
                     finish(part);
                 } else {
                     note(part);
+                    releaseFanOut();
+                    nextRound = null;
+                    round.run();
                 }
             });
         }
@@ -497,13 +548,7 @@ final class Publisher {
             }
             step.confirmation.confirmed(requireNonNull(step.outcome));
             weigh(-step.weightBytes);
-            if (step.fanOutBytes > 0) {
-                allFanOutBytes -= step.fanOutBytes;
-                memory.addUnconfirmed(-step.fanOutBytes);
-                if (!waiting.isEmpty()) {
-                    loop.execute(this::pump);
-                }
-            }
+            step.releaseFanOut();
         }
     }
 
