@@ -54,7 +54,9 @@ public final class FairPool extends Pool {
     private final long highBytes;
     private final long overdrawnBytes;
     private final Set<Request> requests = new LinkedHashSet<>();
-    private final AtomicLong peersBytes = new AtomicLong();
+    /** The part of what is used that has waited for its room, here or on another node. */
+    private final AtomicLong reservedBytes = new AtomicLong();
+
     private final AtomicBoolean reviewScheduled = new AtomicBoolean();
     /** The loop of some waiting request, or null if there is none. */
     private volatile @Nullable Loop reviewer;
@@ -83,8 +85,12 @@ public final class FairPool extends Pool {
      * disconnected on its account: the other nodes have reserved it, and it drains whatever clients do here.
      */
     public void addForPeers(long sizeBytes) {
-        peersBytes.addAndGet(sizeBytes);
+        markReserved(sizeBytes);
         add(sizeBytes);
+    }
+
+    void markReserved(long sizeBytes) {
+        reservedBytes.addAndGet(sizeBytes);
     }
 
     /** Whether buffers and reads should be kept small. */
@@ -99,7 +105,7 @@ public final class FairPool extends Pool {
 
     /** Whether memory that could not be made to wait has piled up so far that someone must go at once. */
     boolean isOverdrawn() {
-        return usedBytes() > overdrawnBytes && usedOutsideTurn() - peersBytes.get() > overdrawnBytes;
+        return usedBytes() > overdrawnBytes && usedOutsideTurn() - reservedBytes.get() > overdrawnBytes;
     }
 
     long highBytes() {

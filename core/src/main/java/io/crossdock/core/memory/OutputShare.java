@@ -25,6 +25,9 @@ public final class OutputShare extends Share {
     private final SharedBodies bodies;
     private long unsentBytes;
     private long reservedBytes;
+    /** Its reservations, and what it has gathered through earlier ones. */
+    private long awaitedBytes;
+
     private @Nullable Shared newestShared;
     /** Fails each reservation that waits, should the client go. */
     private @Nullable Set<Runnable> open;
@@ -124,6 +127,7 @@ public final class OutputShare extends Share {
         private Reservation(long sizeBytes) {
             this.sizeBytes = sizeBytes;
             reservedBytes += sizeBytes;
+            countAwaited(sizeBytes);
         }
 
         public long sizeBytes() {
@@ -151,11 +155,18 @@ public final class OutputShare extends Share {
     /** Counts what has been read for a client that gathers more before it sends any. A negative size gives it back. */
     public void addGathered(long sizeBytes) {
         if (account.isOpen()) {
+            countAwaited(sizeBytes);
             add(sizeBytes);
             if (sizeBytes < 0 && isWaiting()) {
                 pool.reviewSoon();
             }
         }
+    }
+
+    /** These bytes are counted again once they are output, which must not make the pool seem overdrawn. */
+    private void countAwaited(long sizeBytes) {
+        awaitedBytes += sizeBytes;
+        pool.markReserved(sizeBytes);
     }
 
     /** Returns null unless there is room now. */
@@ -257,6 +268,7 @@ public final class OutputShare extends Share {
             newestShared.release();
         }
         super.close();
+        countAwaited(-awaitedBytes);
         unsentBytes = 0;
         if (open != null) {
             List<Runnable> abandoned = new ArrayList<>(open);

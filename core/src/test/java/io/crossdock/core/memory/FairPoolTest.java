@@ -84,6 +84,21 @@ class FairPoolTest {
     }
 
     @Test
+    void onlyOutputThatDidNotWaitOverdrawsThePool() {
+        for (String name : List.of("browser", "other browser")) {
+            ClientMemory browser = client(name);
+            browser.output().addGathered(16 * MIB);
+            browser.holdOutput(new Object(), 8 * MIB);
+        }
+        scheduler.runUntilIdle();
+        assertThat(evicted).isEmpty();
+
+        client("subscriber").holdOutput(new Object(), 16 * MIB);
+        scheduler.runUntilIdle();
+        assertThat(evicted).containsOnlyKeys("subscriber");
+    }
+
+    @Test
     void publishesStayChargedUntilTheyAreConfirmedThoughTheirClientHasGone() {
         ClientMemory gone = client("gone");
         gone.holdInput(MIB);
