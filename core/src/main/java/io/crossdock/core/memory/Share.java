@@ -26,6 +26,7 @@ abstract class Share {
     private long movedBytes;
     private volatile long progressMillis;
     private boolean listed;
+    private Runnable beforeStallCheck = () -> {};
 
     Share(ClientMemory account, FairPool pool) {
         this.account = account;
@@ -107,6 +108,18 @@ abstract class Share {
         }
     }
 
+    /** For progress that comes to light only now, and whose end was this long ago. */
+    public final void movedEarlier(long sizeBytes, long agoMillis) {
+        if (sizeBytes >= FREE_BYTES) {
+            progressMillis = Math.max(progressMillis, loop().steadyMillis() - agoMillis);
+        }
+    }
+
+    /** The task runs before the client is disconnected as stalled, and may report progress. */
+    public final void beforeStallCheck(Runnable task) {
+        beforeStallCheck = task;
+    }
+
     final void restartClock() {
         movedBytes = 0;
         progressMillis = loop().steadyMillis();
@@ -119,6 +132,7 @@ abstract class Share {
     /** From any thread. The client's own loop decides, after it has had a look at the socket. */
     final void evictIfStalled(long patienceMillis, String duration) {
         loop().execute(() -> loop().schedule(1, () -> {
+            beforeStallCheck.run();
             if (isStalled(loop().steadyMillis(), patienceMillis)) {
                 account.evict(reason(failure() + " for " + duration + " ("
                         + Quantities.duration(Duration.ofMillis(patienceMillis)) + ")"));

@@ -51,6 +51,7 @@ final class HttpGuard extends ChannelDuplexHandler {
         this.idleMillis = idleMillis;
         memory = transport.newPreLoginShare();
         account = transport.memory.open(loop, gate.name(), this::evict);
+        SendProgress.watch(channel, account.output());
         alarm = new Alarm(loop, this::check);
     }
 

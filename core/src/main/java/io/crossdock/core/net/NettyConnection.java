@@ -79,6 +79,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         this.memory = transport.memory.open(loop, gate.name(), this::evictForMemory);
         this.input = new Input(memory.input(), channel.alloc());
         this.output = new Output(loop, channel, vertx, this, memory.output());
+        SendProgress.watch(channel, memory.output());
     }
 
     /** Takes the context of Vert.x's handler for a WebSocket, and null for TCP. */
