@@ -11,6 +11,7 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Job;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSettings;
@@ -54,13 +55,15 @@ final class Webhook implements Job, Receiver {
     private static final class Held {
         final Delivery delivery;
         final @Nullable ByteBuffer key;
+        final Memory.Charge charge;
         int failures;
 
         /** Null while it backs off, unless it has a key. */
         @Nullable
         Message message;
 
-        Held(Delivery delivery, Message message) {
+        Held(Delivery delivery, Message message, Memory.Charge charge) {
+            this.charge = charge;
             this.delivery = delivery;
             this.message = message;
             this.key = message.key() == null ? null : ByteBuffer.wrap(message.key());
@@ -123,7 +126,7 @@ final class Webhook implements Job, Receiver {
     public void deliver(Delivery delivery, Message message) {
         credit--;
         weigh((long) message.sizeBytes() + OVERHEAD_BYTES);
-        Held held = new Held(delivery, message);
+        Held held = new Held(delivery, message, context.session().memory().holdOutput(message, message.sizeBytes()));
         ArrayDeque<Held> earlier = held.key == null ? null : followers.putIfAbsent(held.key, new ArrayDeque<>(0));
         (earlier == null ? ready : earlier).add(held);
         pump();
@@ -170,6 +173,7 @@ final class Webhook implements Job, Receiver {
 
     private void letGo(Held held) {
         if (held.message != null) {
+            held.charge.release();
             weigh(-(long) held.message.sizeBytes() - OVERHEAD_BYTES);
             held.message = null;
         }

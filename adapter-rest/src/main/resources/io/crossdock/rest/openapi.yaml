@@ -800,7 +800,7 @@ components:
       type: object
       properties:
         node: {type: integer}
-        part: {enum: [input, output, transactions, deliveries, windows, definitions, logins]}
+        part: {enum: [input, output, transactions, deliveries, windows, bridges, definitions, logins]}
         usedBytes: {type: integer}
         limitBytes: {type: integer}
         waiting: {type: integer}

@@ -123,7 +123,7 @@ final class SmallHeap implements Nodes, AutoCloseable {
             // The question itself is on its way between the nodes.
             used.computeIfPresent(
                     "output", (part, sizeBytes) -> count > 1 && Math.abs(sizeBytes) < 1_024 ? 0 : sizeBytes);
-            assertThat(used.values()).as("%s", used).hasSize(6).containsOnly(0L);
+            assertThat(used.values()).as("%s", used).hasSize(7).containsOnly(0L);
         });
     }
 

@@ -4,6 +4,7 @@ import io.crossdock.api.Connector;
 import io.crossdock.api.Connector.Arrival;
 import io.crossdock.api.Job;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class InboundBridge implements Job, Connector.InboundEvents {
     private static final int MAX_BATCH = 1_000;
     private static final int OVERHEAD_BYTES = 512;
+    private static final int SHORT_HELD_BYTES = 64 << 10;
 
     private final BridgeSpec spec;
     private final Connector connector;
@@ -28,6 +30,9 @@ final class InboundBridge implements Job, Connector.InboundEvents {
     private final InboundStore store;
     private final Patience patience;
     private final ArrayDeque<InboundStore.Item> waiting = new ArrayDeque<>();
+    /** One for each that waits. */
+    private final ArrayDeque<Memory.Charge> charges = new ArrayDeque<>();
+
     private Connector.@Nullable Link link;
     private Future<?> committing = Future.succeededFuture();
     private long waitingBytes;
@@ -38,6 +43,7 @@ final class InboundBridge implements Job, Connector.InboundEvents {
     /** Why the bridge halts once all that came before the gap is stored. */
     private @Nullable String gap;
 
+    private boolean paused;
     private boolean stopped;
 
     InboundBridge(BridgeSpec spec, Connector connector, Job.Context context) {
@@ -75,6 +81,7 @@ final class InboundBridge implements Job, Connector.InboundEvents {
     private void add(InboundStore.Item item) {
         if (!stopped) {
             waiting.add(item);
+            charges.add(context.session().memory().holdOutput(item, weight(item)));
             weigh(weight(item));
             if (waiting.size() == 1) {
                 loop.execute(this::pump);
@@ -87,10 +94,11 @@ final class InboundBridge implements Job, Connector.InboundEvents {
     }
 
     private void weigh(long sizeBytes) {
-        boolean wasFull = waitingBytes > Connector.MAX_HELD_BYTES;
         waitingBytes += sizeBytes;
-        if (link != null && !stopped && wasFull != waitingBytes > Connector.MAX_HELD_BYTES) {
-            link.pause(!wasFull);
+        boolean full = waitingBytes > (context.session().memory().isShort() ? SHORT_HELD_BYTES : Connector.MAX_HELD_BYTES);
+        if (link != null && !stopped && full != paused) {
+            paused = full;
+            link.pause(full);
         }
     }
 
@@ -131,6 +139,7 @@ final class InboundBridge implements Job, Connector.InboundEvents {
         patience.progressed();
         context.moving();
         for (int i = 0; i < batch.size() && !stopped; i++) {
+            charges.remove().release();
             waiting.remove().arrival().stored().run();
         }
         weigh(-batch.stream().mapToLong(InboundBridge::weight).sum());

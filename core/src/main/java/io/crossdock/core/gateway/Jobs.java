@@ -9,12 +9,14 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
+import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.definitions.Catalog;
 import io.crossdock.core.definitions.QueueDefinition;
 import io.crossdock.core.loop.Calls;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,6 +40,13 @@ public final class Jobs {
     /** A definition whose job sends a queue's messages away. */
     public record Reader(String kind, String name, String queue) {}
 
+    /** Gives a job's new session its account with the memory budget. */
+    @FunctionalInterface
+    public interface Budget {
+        void open(Session session, int stallTimeouts, Handler<Refusal> evictor);
+    }
+
+    private final Budget budget;
     private final Catalog catalog;
     private final Cluster cluster;
     private final Loop loop;
@@ -50,7 +59,8 @@ public final class Jobs {
     private final Set<String> unannounced = new HashSet<>();
     private @Nullable AdapterHost host;
 
-    public Jobs(Catalog catalog, Cluster cluster, Loop loop) {
+    public Jobs(Catalog catalog, Cluster cluster, Loop loop, Budget budget) {
+        this.budget = budget;
         this.catalog = catalog;
         this.cluster = cluster;
         this.loop = loop;
@@ -136,6 +146,7 @@ public final class Jobs {
                             kind.name() + "/" + name,
                             key -> new RunningJob(
                                     served,
+                                    budget,
                                     requireNonNull(Site.of(catalog)).id(),
                                     kind,
                                     name,

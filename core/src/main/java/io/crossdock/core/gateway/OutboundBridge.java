@@ -11,6 +11,7 @@ import io.crossdock.api.Digests;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Job;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
@@ -31,7 +32,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
     /** After a refusal messages go one at a time for this long, so that a target which is nearly full keeps their order. */
     private static final long CAUTION_MILLIS = 1_000;
 
-    private record Outgoing(long order, Delivery delivery, Message message) {}
+    private record Outgoing(long order, Delivery delivery, Message message, Memory.Charge charge) {}
 
     private final BridgeSpec spec;
     private final Connector connector;
@@ -79,8 +80,9 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
     @Override
     public void deliver(Delivery delivery, Message message) {
         if (!stopped) {
+            Memory.Charge charge = context.session().memory().holdOutput(message, message.sizeBytes());
             weigh(message.sizeBytes());
-            unsent.add(new Outgoing(deliveries++, delivery, message));
+            unsent.add(new Outgoing(deliveries++, delivery, message, charge));
             flush();
         }
     }
@@ -172,6 +174,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
 
     private void settle(Outgoing sent, Settlement settlement) {
         sent.delivery().settle(settlement);
+        sent.charge().release();
         weigh(-sent.message().sizeBytes());
         requireNonNull(consumer).grant(1);
         suspects.cleared();

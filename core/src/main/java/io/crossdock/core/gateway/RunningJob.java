@@ -41,10 +41,16 @@ final class RunningJob {
     private static final long STOP_MILLIS = 5_000;
     private static final int MAX_ERROR_CHARS = 500;
 
+    /** A job that keeps others from memory is restarted after this many. It doubles, so that a slow peer still finishes. */
+    private static final int FIRST_STALL_TIMEOUTS = 8;
+
+    private static final int MAX_STALL_TIMEOUTS = 256;
+
     final ResourceKind kind;
     final String name;
     final Settings settings;
     private final AdapterHost host;
+    private final Jobs.Budget budget;
     private final String siteId;
     private final Loop loop;
     private final Runnable changed;
@@ -59,11 +65,13 @@ final class RunningJob {
     private String lastLogged = "";
     private long quietUntilMillis;
     private long retryMillis = FIRST_RETRY_MILLIS;
+    private int stallTimeouts = FIRST_STALL_TIMEOUTS;
     private boolean stopped;
 
     /** It starts once its predecessor has ended, so that two never run at once. */
     RunningJob(
             AdapterHost host,
+            Jobs.Budget budget,
             String siteId,
             ResourceKind kind,
             String name,
@@ -71,6 +79,7 @@ final class RunningJob {
             Future<?> predecessor,
             Runnable changed) {
         this.host = host;
+        this.budget = budget;
         this.siteId = siteId;
         this.loop = host.currentLoop();
         this.kind = kind;
@@ -160,6 +169,10 @@ final class RunningJob {
         private boolean over;
 
         void start() {
+            budget.open(session, stallTimeouts, why -> {
+                stallTimeouts = Math.min(MAX_STALL_TIMEOUTS, 2 * stallTimeouts);
+                fail(why);
+            });
             Loop.Timer limit =
                     loop.schedule(START_MILLIS, () -> fail(new TimeoutException("it did not start within a minute")));
             prepared = guarded(() -> kind.sourceQueue(name, settings) == null

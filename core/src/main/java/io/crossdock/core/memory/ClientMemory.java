@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public final class ClientMemory implements Memory {
     final Loop loop;
     final String listener;
+    /** How long a bridge or a webhook may go without progress. It is zero for a client. */
+    final long jobPatienceMillis;
+
     private final InputShare input;
     private final OutputShare output;
     private volatile @Nullable Handler<Refusal> evictor;
@@ -19,12 +22,13 @@ public final class ClientMemory implements Memory {
     private boolean evicted;
 
     /** Without an evictor, as for the broker's own work, it waits like any other but is never disconnected. */
-    ClientMemory(MemoryBudget budget, Loop loop, String listener, @Nullable Handler<Refusal> evictor) {
+    ClientMemory(FairPool inputPool, SharedBodies bodies, Loop loop, String listener, long jobPatienceMillis, @Nullable Handler<Refusal> evictor) {
+        this.jobPatienceMillis = jobPatienceMillis;
         this.listener = listener;
         this.loop = loop;
         this.evictor = evictor;
-        input = new InputShare(this, budget.input);
-        output = new OutputShare(this, budget.output, budget.bodies);
+        input = new InputShare(this, inputPool);
+        output = new OutputShare(this, bodies.pool, bodies);
     }
 
     public InputShare input() {
@@ -56,7 +60,19 @@ public final class ClientMemory implements Memory {
 
     @Override
     public Charge holdOutput(Object body, long sizeBytes) {
-        return output.hold(body, sizeBytes);
+        Charge charge = output.hold(body, sizeBytes);
+        if (!isJob()) {
+            return charge;
+        }
+        // Core does not see a job's socket, so each message that it lets go counts as progress.
+        return () -> {
+            charge.release();
+            output.restartClock();
+        };
+    }
+
+    boolean isJob() {
+        return jobPatienceMillis > 0;
     }
 
     @Override

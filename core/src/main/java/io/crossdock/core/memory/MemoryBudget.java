@@ -22,6 +22,9 @@ public final class MemoryBudget {
 
     public final FairPool input;
     public final FairPool output;
+    /** What bridges and webhooks hold. Their peers may take minutes, for which no client should wait. */
+    public final FairPool bridges;
+
     public final Pool transactions;
     public final Pool deliveries;
     /** The bytes that queues may send their consumers without asking first. */
@@ -31,7 +34,8 @@ public final class MemoryBudget {
     /** What clients that have not logged in have sent. They may not wait, since anybody can be one. */
     public final Pool strangers;
 
-    final SharedBodies bodies;
+    private final SharedBodies bodies;
+    private final SharedBodies bridgeBodies;
 
     public MemoryBudget(Settings settings, Heap heap) {
         long stallMillis = settings.get(MemorySettings.STALL_TIMEOUT).toMillis();
@@ -40,6 +44,8 @@ public final class MemoryBudget {
         long outputBytes = outputBytes(settings, heap);
         input = new FairPool("input", MemorySettings.INPUT, inputBytes, messageBytes, stallMillis);
         output = new FairPool("output", MemorySettings.OUTPUT, outputBytes, messageBytes, stallMillis);
+        long bridgeBytes = size(settings, MemorySettings.BRIDGES, heap.partForTraffic(16));
+        bridges = new FairPool("bridges", MemorySettings.BRIDGES, bridgeBytes, messageBytes, stallMillis);
         transactions = new Pool(
                 "transactions",
                 MemorySettings.TRANSACTIONS,
@@ -52,6 +58,7 @@ public final class MemoryBudget {
         definitions = new DefinitionPool(size(settings, MemorySettings.DEFINITIONS, heap.part(3)));
         strangers = new Pool("logins", MemorySettings.INPUT, inputBytes / 2);
         bodies = new SharedBodies(output);
+        bridgeBodies = new SharedBodies(bridges);
     }
 
     public static long outputBytes(Settings settings, Heap heap) {
@@ -64,12 +71,17 @@ public final class MemoryBudget {
 
     /** The evictor disconnects the client, and runs on its loop. Close the account when the client has gone. */
     public ClientMemory open(Loop loop, String listener, Handler<Refusal> evictor) {
-        return new ClientMemory(this, loop, listener, evictor);
+        return new ClientMemory(input, bodies, loop, listener, 0, evictor);
     }
 
-    /** For the broker's own work, such as a bridge. */
+    /** For a bridge or a webhook. It may stall this many times longer than a client before the evictor restarts it. */
+    public ClientMemory openForJob(Loop loop, int stallTimeouts, Handler<Refusal> evictor) {
+        return new ClientMemory(input, bridgeBodies, loop, "broker", stallTimeouts * bridges.stallMillis, evictor);
+    }
+
+    /** For the broker's own work. */
     public ClientMemory open(Loop loop) {
-        return new ClientMemory(this, loop, "broker", null);
+        return new ClientMemory(input, bodies, loop, "broker", 0, null);
     }
 
     /** What the clients of each listener hold, leaving out those with only a few KiB. A shared message counts for each. */
@@ -80,7 +92,7 @@ public final class MemoryBudget {
     }
 
     public List<MemoryUse> use(int node) {
-        return Stream.of(input, output, transactions, deliveries, windows, definitions, strangers)
+        return Stream.of(input, output, transactions, deliveries, windows, bridges, definitions, strangers)
                 .map(pool -> new MemoryUse(node, pool.name(), pool.usedBytes(), pool.limitBytes(), pool.waiting()))
                 .toList();
     }

@@ -21,6 +21,10 @@ public final class MemorySettings {
             "limits.deliveryMemory",
             "0",
             "Memory for unacknowledged deliveries, at 512 bytes each; 0 means a sixteenth of the heap.");
+    public static final Setting<Long> BRIDGES = GROUP.size(
+            "limits.bridgeMemory",
+            "0",
+            "Memory for the messages that bridges and webhooks hold; 0 means a sixteenth of the heap.");
     public static final Setting<Long> DEFINITIONS = GROUP.size(
             "limits.definitionMemory",
             "0",

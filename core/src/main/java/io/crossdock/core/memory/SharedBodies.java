@@ -18,10 +18,10 @@ final class SharedBodies {
         }
     }
 
-    private final Pool pool;
+    final FairPool pool;
     private final IdentityHashMap<Object, Use> uses = new IdentityHashMap<>();
 
-    SharedBodies(Pool pool) {
+    SharedBodies(FairPool pool) {
         this.pool = pool;
     }
 

@@ -203,6 +203,11 @@ final class ClientSession implements Session {
         account = shared;
     }
 
+    void chargeAsJob(int stallTimeouts, Handler<Refusal> evictor) {
+        account = node.memory.openForJob(loop, stallTimeouts, evictor);
+        ownsAccount = true;
+    }
+
     ClientMemory account() {
         if (account == null) {
             account = node.memory.open(loop);

@@ -10,6 +10,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
@@ -26,6 +27,7 @@ import io.crossdock.core.security.Permissions;
 import io.crossdock.core.security.Principal;
 import io.crossdock.core.shard.Op;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -41,11 +43,15 @@ public final class Gateway {
 
     Gateway(Node node, Settings settings) {
         this.node = node;
-        jobs = new Jobs(node.catalog, node.peers.cluster(), node.loops.get(0));
+        jobs = new Jobs(node.catalog, node.peers.cluster(), node.loops.get(0), Gateway::chargeAsJob);
         holds = new RetentionHolds(node, jobs, node.loops.get(0));
         schemas = new Schemas(node.catalog, node::inflater);
         replies = new Replies(node.catalog, settings);
         bodies = new BodyRules(settings);
+    }
+
+    private static void chargeAsJob(Session session, int stallTimeouts, Handler<Refusal> evictor) {
+        ((ClientSession) session).chargeAsJob(stallTimeouts, evictor);
     }
 
     /** On the steward's first loop. A full disk must not keep a broker from starting, so nothing here is waited for then. */
