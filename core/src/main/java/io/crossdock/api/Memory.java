@@ -31,6 +31,12 @@ public interface Memory {
      */
     Charge holdOutput(Object body, long sizeBytes);
 
+    /**
+     * Counts something that stays until the client ends it, such as a channel. A negative size gives it back. Throws a
+     * refusal that names it if there is no room.
+     */
+    void holdState(String what, long sizeBytes);
+
     /** Whether memory for output is short, so that a client should be handed only a little at a time. */
     boolean isShort();
 }

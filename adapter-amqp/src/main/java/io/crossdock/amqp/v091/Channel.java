@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * the channel has sent to be stored, so that it sees the effect; later commands wait behind it.
  */
 final class Channel {
+    /** The heap that an idle one takes. */
+    static final int HEAP_BYTES = 1_000;
+
     private static final int COMMAND_OVERHEAD_BYTES = 512;
     private static final Future<Void> DONE = Future.succeededFuture();
 

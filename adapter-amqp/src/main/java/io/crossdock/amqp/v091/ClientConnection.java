@@ -111,6 +111,11 @@ final class ClientConnection implements ConnectionHandler {
                 throw ReplyCode.NOT_ALLOWED.error(
                         "channel " + number + " is over channel_max (" + greeting.channelMax + ")");
             }
+            try {
+                connection.memory().holdState("channel", Channel.HEAP_BYTES);
+            } catch (Refusal full) {
+                throw ReplyCode.RESOURCE_ERROR.error(full.detail());
+            }
             Channel opened = new Channel(this, number, virtualHost);
             channels.put(number, opened);
             opened.send(MethodType.CHANNEL_OPEN_OK.with((Object) new byte[0]));
@@ -182,7 +187,9 @@ final class ClientConnection implements ConnectionHandler {
     }
 
     void forget(int channel) {
-        channels.remove(channel);
+        if (channels.remove(channel) != null) {
+            connection.memory().holdState("channel", -Channel.HEAP_BYTES);
+        }
     }
 
     /** Counts commands that wait in a channel; a negative size takes them off again. */

@@ -189,6 +189,7 @@ final class AmqpConnection implements ConnectionHandler {
         if (sessionsByChannel.containsKey(channel) || begin.hasRemoteChannel()) {
             throw new ProtocolError(AmqpError.ILLEGAL_STATE, "a begin on channel " + channel + " was not expected");
         }
+        transport.memory().holdState("AMQP session", AmqpSession.SESSION_BYTES);
         engine.connection()
                 .sessionOpenHandler(endpoint ->
                         sessionsByChannel.put(channel, new AmqpSession(requireNonNull(peer), channel, endpoint)));

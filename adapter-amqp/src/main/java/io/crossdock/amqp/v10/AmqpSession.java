@@ -31,6 +31,10 @@ import org.jspecify.annotations.Nullable;
 final class AmqpSession {
     private static final int HANDLE_MAX = 4_095;
 
+    // The heap that an idle session and an idle link take, with the engine's part.
+    static final int SESSION_BYTES = 1_500;
+    private static final int LINK_BYTES = 2_000;
+
     private final Peer peer;
     private final int channel;
     private final Session endpoint;
@@ -57,6 +61,7 @@ final class AmqpSession {
 
     void received(Performative performative, byte[] payload) {
         if (performative instanceof End end) {
+            peer.broker().memory().holdState("AMQP session", -SESSION_BYTES - (long) LINK_BYTES * linksByHandle.size());
             port.feed(channel, end);
             Ending ending = end.getError() == null ? Ending.ORDERLY : Ending.ABRUPT;
             peer.connection().await(release(ending), unused -> endpoint.close());
@@ -91,6 +96,7 @@ final class AmqpSession {
             fail(AmqpError.INVALID_FIELD, "the attach of a sender needs an initial-delivery-count");
             return;
         }
+        peer.broker().memory().holdState("link", LINK_BYTES);
         endpoint.senderOpenHandler(sender -> linksByHandle.put(handle, new ConsumerLink(peer, this, sender, attach)));
         endpoint.receiverOpenHandler(receiver -> linksByHandle.put(
                 handle,
@@ -105,6 +111,7 @@ final class AmqpSession {
         AmqpLink link = link(detach.getHandle());
         if (link != null) {
             linksByHandle.remove(detach.getHandle());
+            peer.broker().memory().holdState("link", -LINK_BYTES);
             link.detach(detach, () -> port.feed(channel, detach));
         }
     }

@@ -17,17 +17,20 @@ public final class ClientMemory implements Memory {
 
     private final InputShare input;
     private final OutputShare output;
+    private final DefinitionPool definitions;
+    private long stateBytes;
     private volatile @Nullable Handler<Refusal> evictor;
     private boolean open = true;
     private boolean evicted;
 
     /** Without an evictor, as for the broker's own work, it waits like any other but is never disconnected. */
-    ClientMemory(FairPool inputPool, SharedBodies bodies, Loop loop, String listener, long jobPatienceMillis, @Nullable Handler<Refusal> evictor) {
+    ClientMemory(MemoryBudget budget, SharedBodies bodies, Loop loop, String listener, long jobPatienceMillis, @Nullable Handler<Refusal> evictor) {
         this.jobPatienceMillis = jobPatienceMillis;
         this.listener = listener;
         this.loop = loop;
         this.evictor = evictor;
-        input = new InputShare(this, inputPool);
+        input = new InputShare(this, budget.input);
+        definitions = budget.definitions;
         output = new OutputShare(this, bodies.pool, bodies);
     }
 
@@ -76,6 +79,14 @@ public final class ClientMemory implements Memory {
     }
 
     @Override
+    public void holdState(String what, long sizeBytes) {
+        if (open) {
+            definitions.take(what, sizeBytes);
+            stateBytes += sizeBytes;
+        }
+    }
+
+    @Override
     public boolean isShort() {
         return output.isShort();
     }
@@ -110,6 +121,7 @@ public final class ClientMemory implements Memory {
             evictor = null;
             input.close();
             output.close();
+            definitions.add(-stateBytes);
         }
     }
 }

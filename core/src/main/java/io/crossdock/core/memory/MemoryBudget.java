@@ -71,17 +71,17 @@ public final class MemoryBudget {
 
     /** The evictor disconnects the client, and runs on its loop. Close the account when the client has gone. */
     public ClientMemory open(Loop loop, String listener, Handler<Refusal> evictor) {
-        return new ClientMemory(input, bodies, loop, listener, 0, evictor);
+        return new ClientMemory(this, bodies, loop, listener, 0, evictor);
     }
 
     /** For a bridge or a webhook. It may stall this many times longer than a client before the evictor restarts it. */
     public ClientMemory openForJob(Loop loop, int stallTimeouts, Handler<Refusal> evictor) {
-        return new ClientMemory(input, bridgeBodies, loop, "broker", stallTimeouts * bridges.stallMillis, evictor);
+        return new ClientMemory(this, bridgeBodies, loop, "broker", stallTimeouts * bridges.stallMillis, evictor);
     }
 
     /** For the broker's own work. */
     public ClientMemory open(Loop loop) {
-        return new ClientMemory(input, bodies, loop, "broker", 0, null);
+        return new ClientMemory(this, bodies, loop, "broker", 0, null);
     }
 
     /** What the clients of each listener hold, leaving out those with only a few KiB. A shared message counts for each. */
