@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Accounts {
     private final Map<String, Account> users = new ConcurrentHashMap<>();
     private final Map<String, RoleSpec> roles = new ConcurrentHashMap<>();
+    private long heapBytes;
 
     public @Nullable Account user(String name) {
         return users.get(name);
@@ -33,23 +34,27 @@ public final class Accounts {
         return !users.isEmpty();
     }
 
+    long heapBytes() {
+        return heapBytes;
+    }
+
     /** Returns the one user whose rights it may have changed, or null if it may be anyone. */
     @Nullable
     String apply(AccountChange change) {
         if (change instanceof AccountChange.UserDefined defined) {
             String name = defined.account().spec().name();
             boolean turnsLoginsOn = users.isEmpty();
-            users.put(name, defined.account());
+            heapBytes += DefinitionWeights.of(defined.account()) - DefinitionWeights.of(users.put(name, defined.account()));
             return turnsLoginsOn ? null : name;
         }
         if (change instanceof AccountChange.UserDeleted deleted) {
-            users.remove(deleted.name());
+            heapBytes -= DefinitionWeights.of(users.remove(deleted.name()));
             return deleted.name();
         }
         if (change instanceof AccountChange.RoleDefined defined) {
-            roles.put(defined.role().name(), defined.role());
+            heapBytes += DefinitionWeights.of(defined.role()) - DefinitionWeights.of(roles.put(defined.role().name(), defined.role()));
         } else if (change instanceof AccountChange.RoleDeleted deleted) {
-            roles.remove(deleted.name());
+            heapBytes -= DefinitionWeights.of(roles.remove(deleted.name()));
         } else if (change instanceof AccountChange.RoleRevoked revoked) {
             users.replaceAll((name, user) -> new Account(user.spec().without(revoked.name()), user.password()));
         }

@@ -37,6 +37,9 @@ public final class Catalog {
         /** Rights have changed: those of one user, or with null maybe anyone's. */
         default void rightsChanged(@Nullable String user) {}
 
+        /** Users, roles or resources now take this much more of the heap. */
+        default void grew(long sizeBytes) {}
+
         /** Everything up to this version has been announced. */
         void reached(long version, long lastId);
     }
@@ -152,6 +155,7 @@ public final class Catalog {
         queues.values().forEach(queue -> next.queueChanged(null, queue));
         logs.values().forEach(log -> next.logChanged(null, log));
         spaces.observe(next);
+        next.grew(accounts.heapBytes() + resources.heapBytes());
         next.reached(version(), lastId);
     }
 
@@ -165,8 +169,10 @@ public final class Catalog {
             @Override
             public void apply(DefinitionChange change, long position, int sizeBytes) {
                 version.incrementAndGet();
+                long beforeBytes = accounts.heapBytes() + resources.heapBytes();
                 Catalog.this.apply(change);
                 if (observer != null) {
+                    observer.grew(accounts.heapBytes() + resources.heapBytes() - beforeBytes);
                     observer.reached(version(), lastId);
                 }
                 afterEach.accept(change);

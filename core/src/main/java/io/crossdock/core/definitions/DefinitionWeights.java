@@ -2,12 +2,16 @@ package io.crossdock.core.definitions;
 
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.RoleSpec;
+import io.crossdock.api.Settings;
 import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.UserSpec;
 import io.crossdock.core.memory.DefinitionPool;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +27,10 @@ public final class DefinitionWeights {
     private static final int SUBSCRIPTION_BYTES = 300;
     private static final int LEVEL_BYTES = 200;
     private static final int CHAR_BYTES = 4;
+    private static final int ACCOUNT_BYTES = 1_000;
+    private static final int RESOURCE_BYTES = 4_000;
+    /** A schema is kept both as text and compiled. */
+    private static final int RESOURCE_CHAR_BYTES = 20;
     /** A parsed selector is a tree of objects. */
     private static final int SELECTOR_CHAR_BYTES = 40;
 
@@ -44,6 +52,11 @@ public final class DefinitionWeights {
 
     /** Stores a change unless it would take more than is left, counting the changes that are still being stored. */
     <T> Future<T> admit(DefinitionChange change, Supplier<Future<T>> store) {
+        // These may take the part that is kept for what exists, so that a flood of sessions does not stop an administrator.
+        String added = memory.isExhausted() ? administered(change) : null;
+        if (added != null) {
+            throw memory.full(added);
+        }
         Growth growth = growth(change);
         if (growth == null || growth.sizeBytes() <= 0) {
             return store.get();
@@ -54,6 +67,22 @@ public final class DefinitionWeights {
         }
         pendingBytes += growth.sizeBytes();
         return store.get().andThen(done -> pendingBytes -= growth.sizeBytes());
+    }
+
+    /** What the change adds, if that is a user, a role or a resource. Accounts that a start needs are never refused. */
+    private @Nullable String administered(DefinitionChange change) {
+        Accounts accounts = catalog.accounts();
+        if (change instanceof AccountChange.UserDefined defined) {
+            UserSpec user = defined.account().spec();
+            return user.source() == UserSpec.Source.API && accounts.hasUsers() && accounts.user(user.name()) == null ? "user" : null;
+        } else if (change instanceof AccountChange.RoleDefined defined) {
+            RoleSpec role = defined.role();
+            return role.source() == UserSpec.Source.API && of(role) > of(accounts.role(role.name())) ? "role or right" : null;
+        } else if (change instanceof ResourceCatalog.Changed changed && changed.settings() != null
+                && catalog.resources().find(changed.kind(), changed.name()) == null) {
+            return "of the " + changed.kind();
+        }
+        return null;
     }
 
     private record Growth(String what, long sizeBytes) {}
@@ -112,6 +141,23 @@ public final class DefinitionWeights {
                                 LEVEL_BYTES + 2L * CHAR_BYTES * level.text().length())
                         .sum()
                 + (selector == null ? 0 : (long) SELECTOR_CHAR_BYTES * selector.length());
+    }
+
+    static long of(@Nullable Account user) {
+        return user == null ? 0 : ACCOUNT_BYTES + (long) CHAR_BYTES * user.spec().name().length();
+    }
+
+    static long of(@Nullable RoleSpec role) {
+        return role == null ? 0 : ACCOUNT_BYTES + Stream.of(role.send(), role.receive(), role.manage())
+                .flatMap(List::stream)
+                .mapToLong(pattern -> SUBSCRIPTION_BYTES + 2L * CHAR_BYTES * pattern.length())
+                .sum();
+    }
+
+    static long ofResource(@Nullable Settings settings) {
+        return settings == null ? 0 : RESOURCE_BYTES + settings.values().values().stream()
+                .mapToLong(value -> (long) RESOURCE_CHAR_BYTES * value.length())
+                .sum();
     }
 
     public static long ofSpace(String name) {

@@ -41,6 +41,7 @@ public final class ResourceCatalog {
 
     private final Map<String, Map<String, Settings>> kinds = new ConcurrentHashMap<>();
     private final Set<Runnable> watchers = ConcurrentHashMap.newKeySet();
+    private long heapBytes;
 
     /** In order of name. It never changes, and the same instance is returned until the kind does. */
     public Map<String, Settings> all(String kind) {
@@ -56,7 +57,12 @@ public final class ResourceCatalog {
         return watchers;
     }
 
+    long heapBytes() {
+        return heapBytes;
+    }
+
     void apply(Changed change) {
+        heapBytes += DefinitionWeights.ofResource(change.settings()) - DefinitionWeights.ofResource(find(change.kind(), change.name()));
         Map<String, Settings> next = new TreeMap<>(all(change.kind()));
         next.compute(change.name(), (name, old) -> change.settings());
         kinds.put(change.kind(), Collections.unmodifiableMap(next));

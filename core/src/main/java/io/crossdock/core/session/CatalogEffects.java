@@ -103,6 +103,13 @@ final class CatalogEffects implements Catalog.Observer {
     }
 
     @Override
+    public void grew(long sizeBytes) {
+        if (sizeBytes != 0) {
+            weights.changed(0, sizeBytes);
+        }
+    }
+
+    @Override
     public void reached(long version, long lastId) {
         shards.forEach(shard -> shard.reach(version, lastId));
     }
