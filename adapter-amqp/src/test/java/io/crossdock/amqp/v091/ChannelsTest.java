@@ -4,12 +4,16 @@ import static io.crossdock.amqp.TestBroker.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.Delivery;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.memory.MemorySettings;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
@@ -31,6 +35,23 @@ class ChannelsTest extends RabbitFixture {
 
     private static long tag(Delivery delivery) {
         return delivery.getEnvelope().getDeliveryTag();
+    }
+
+    @Test
+    void leakedChannelsAreRefusedBeforeTheyFillTheHeap() throws Exception {
+        broker.restartWith(MemorySettings.DEFINITIONS, 100_000L);
+        Connection leaking = open().getConnection();
+        for (int i = 0; i < 200; i++) {
+            leaking.createChannel().close();
+        }
+        assertThatThrownBy(() -> {
+                    for (int i = 0; i < 200; i++) {
+                        leaking.createChannel();
+                    }
+                })
+                .hasStackTraceContaining("reply-code=506")
+                .hasStackTraceContaining("another channel within limits.definitionMemory");
+        await().ignoreExceptions().until(() -> open().getConnection().createChannel().isOpen());
     }
 
     @Test

@@ -13,10 +13,13 @@ import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.memory.MemorySettings;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.qpid.protonj2.types.messaging.Data;
 import org.apache.qpid.protonj2.types.transport.Attach;
+import org.apache.qpid.protonj2.types.transport.Close;
+import org.apache.qpid.protonj2.types.transport.Detach;
 import org.apache.qpid.protonj2.types.transport.Transfer;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +37,22 @@ class PressureTest extends BrokerFixture {
         client.send(sender(1, "q"));
         client.expect(Attach.class);
         client.expectQuiet();
+    }
+
+    @Test
+    void leakedLinksAreRefusedBeforeTheyFillTheHeap() throws Exception {
+        broker.restartWith(MemorySettings.DEFINITIONS, 100_000L);
+        RawClient client = raw();
+        for (int i = 0; i < 100; i++) {
+            client.attach(sender(0, "q"));
+            client.send(new Detach().setHandle(0).setClosed(true));
+            client.skipTo(Detach.class);
+        }
+        for (int i = 0; i < 100; i++) {
+            client.send(sender(i, "q"));
+        }
+        assertThat(client.skipTo(Close.class).getError().getDescription())
+                .contains("another link within limits.definitionMemory");
     }
 
     @Test
