@@ -16,7 +16,8 @@ class DefinitionMemoryTest extends RestFixture {
 
     @Test
     void rolesAndWebhooksAreRefusedByNameUntilSomeAreDeleted() {
-        List<String> rights = IntStream.range(0, 100).mapToObj(i -> "queue://q" + i).toList();
+        List<String> rights =
+                IntStream.range(0, 100).mapToObj(i -> "queue://q" + i).toList();
         String role = JsonObject.of("send", rights).encode();
         int roles = 0;
         while (roles < 10 && put("/v1/roles/r" + roles, role).status() == 201) {

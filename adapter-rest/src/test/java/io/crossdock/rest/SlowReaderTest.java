@@ -29,7 +29,8 @@ class SlowReaderTest extends RestFixture {
         try (Socket slow = new Socket()) {
             slow.setReceiveBufferSize(SIP_BYTES);
             slow.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), broker.port("http")));
-            slow.getOutputStream().write("GET /v1/queues/q/messages HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(UTF_8));
+            slow.getOutputStream()
+                    .write("GET /v1/queues/q/messages HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(UTF_8));
             InputStream in = slow.getInputStream();
             int readBytes = in.readNBytes(SIP_BYTES).length;
             CompletableFuture<Answer> waiting = CompletableFuture.supplyAsync(() -> get("/v1/queues/q/messages"));

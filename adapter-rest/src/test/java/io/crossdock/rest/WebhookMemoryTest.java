@@ -54,7 +54,11 @@ class WebhookMemoryTest extends RestFixture {
     private void push(String name, HttpServer endpoint) {
         post("/v1/queues/" + name + "/messages", "x".repeat(BODY_BYTES)).is(200);
         String url = "http://127.0.0.1:" + endpoint.getAddress().getPort() + "/" + name;
-        put("/v1/webhooks/" + name, JsonObject.of("queue", name, "url", url, "timeout", "5m").encode()).is(201);
+        put(
+                        "/v1/webhooks/" + name,
+                        JsonObject.of("queue", name, "url", url, "timeout", "5m")
+                                .encode())
+                .is(201);
     }
 
     private JsonObject status(String name) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Channel {
     /** The heap that an idle one takes. */
-    static final int HEAP_BYTES = 1_000;
+    static final int HEAP_BYTES = 600;
 
     private static final int COMMAND_OVERHEAD_BYTES = 512;
     private static final Future<Void> DONE = Future.succeededFuture();

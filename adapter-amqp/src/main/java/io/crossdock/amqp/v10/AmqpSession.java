@@ -32,8 +32,8 @@ final class AmqpSession {
     private static final int HANDLE_MAX = 4_095;
 
     // The heap that an idle session and an idle link take, with the engine's part.
-    static final int SESSION_BYTES = 1_500;
-    private static final int LINK_BYTES = 2_000;
+    static final int SESSION_BYTES = 11_000;
+    private static final int LINK_BYTES = 5_500;
 
     private final Peer peer;
     private final int channel;

@@ -51,7 +51,8 @@ class ChannelsTest extends RabbitFixture {
                 })
                 .hasStackTraceContaining("reply-code=506")
                 .hasStackTraceContaining("another channel within limits.definitionMemory");
-        await().ignoreExceptions().until(() -> open().getConnection().createChannel().isOpen());
+        await().ignoreExceptions()
+                .until(() -> open().getConnection().createChannel().isOpen());
     }
 
     @Test

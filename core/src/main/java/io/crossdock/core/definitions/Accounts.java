@@ -44,7 +44,8 @@ public final class Accounts {
         if (change instanceof AccountChange.UserDefined defined) {
             String name = defined.account().spec().name();
             boolean turnsLoginsOn = users.isEmpty();
-            heapBytes += DefinitionWeights.of(defined.account()) - DefinitionWeights.of(users.put(name, defined.account()));
+            heapBytes +=
+                    DefinitionWeights.of(defined.account()) - DefinitionWeights.of(users.put(name, defined.account()));
             return turnsLoginsOn ? null : name;
         }
         if (change instanceof AccountChange.UserDeleted deleted) {
@@ -52,7 +53,8 @@ public final class Accounts {
             return deleted.name();
         }
         if (change instanceof AccountChange.RoleDefined defined) {
-            heapBytes += DefinitionWeights.of(defined.role()) - DefinitionWeights.of(roles.put(defined.role().name(), defined.role()));
+            heapBytes += DefinitionWeights.of(defined.role())
+                    - DefinitionWeights.of(roles.put(defined.role().name(), defined.role()));
         } else if (change instanceof AccountChange.RoleDeleted deleted) {
             heapBytes -= DefinitionWeights.of(roles.remove(deleted.name()));
         } else if (change instanceof AccountChange.RoleRevoked revoked) {

@@ -52,7 +52,8 @@ public final class DefinitionWeights {
 
     /** Stores a change unless it would take more than is left, counting the changes that are still being stored. */
     <T> Future<T> admit(DefinitionChange change, Supplier<Future<T>> store) {
-        // These may take the part that is kept for what exists, so that a flood of sessions does not stop an administrator.
+        // These may take the part that is kept for what exists, so that a flood of sessions does not stop an
+        // administrator.
         String added = memory.isExhausted() ? administered(change) : null;
         if (added != null) {
             throw memory.full(added);
@@ -74,11 +75,16 @@ public final class DefinitionWeights {
         Accounts accounts = catalog.accounts();
         if (change instanceof AccountChange.UserDefined defined) {
             UserSpec user = defined.account().spec();
-            return user.source() == UserSpec.Source.API && accounts.hasUsers() && accounts.user(user.name()) == null ? "user" : null;
+            return user.source() == UserSpec.Source.API && accounts.hasUsers() && accounts.user(user.name()) == null
+                    ? "user"
+                    : null;
         } else if (change instanceof AccountChange.RoleDefined defined) {
             RoleSpec role = defined.role();
-            return role.source() == UserSpec.Source.API && of(role) > of(accounts.role(role.name())) ? "role or right" : null;
-        } else if (change instanceof ResourceCatalog.Changed changed && changed.settings() != null
+            return role.source() == UserSpec.Source.API && of(role) > of(accounts.role(role.name()))
+                    ? "role or right"
+                    : null;
+        } else if (change instanceof ResourceCatalog.Changed changed
+                && changed.settings() != null
                 && catalog.resources().find(changed.kind(), changed.name()) == null) {
             return "of the " + changed.kind();
         }
@@ -144,20 +150,28 @@ public final class DefinitionWeights {
     }
 
     static long of(@Nullable Account user) {
-        return user == null ? 0 : ACCOUNT_BYTES + (long) CHAR_BYTES * user.spec().name().length();
+        return user == null
+                ? 0
+                : ACCOUNT_BYTES + (long) CHAR_BYTES * user.spec().name().length();
     }
 
     static long of(@Nullable RoleSpec role) {
-        return role == null ? 0 : ACCOUNT_BYTES + Stream.of(role.send(), role.receive(), role.manage())
-                .flatMap(List::stream)
-                .mapToLong(pattern -> SUBSCRIPTION_BYTES + 2L * CHAR_BYTES * pattern.length())
-                .sum();
+        return role == null
+                ? 0
+                : ACCOUNT_BYTES
+                        + Stream.of(role.send(), role.receive(), role.manage())
+                                .flatMap(List::stream)
+                                .mapToLong(pattern -> SUBSCRIPTION_BYTES + 2L * CHAR_BYTES * pattern.length())
+                                .sum();
     }
 
     static long ofResource(@Nullable Settings settings) {
-        return settings == null ? 0 : RESOURCE_BYTES + settings.values().values().stream()
-                .mapToLong(value -> (long) RESOURCE_CHAR_BYTES * value.length())
-                .sum();
+        return settings == null
+                ? 0
+                : RESOURCE_BYTES
+                        + settings.values().values().stream()
+                                .mapToLong(value -> (long) RESOURCE_CHAR_BYTES * value.length())
+                                .sum();
     }
 
     public static long ofSpace(String name) {

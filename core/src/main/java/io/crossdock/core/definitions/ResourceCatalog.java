@@ -62,7 +62,8 @@ public final class ResourceCatalog {
     }
 
     void apply(Changed change) {
-        heapBytes += DefinitionWeights.ofResource(change.settings()) - DefinitionWeights.ofResource(find(change.kind(), change.name()));
+        heapBytes += DefinitionWeights.ofResource(change.settings())
+                - DefinitionWeights.ofResource(find(change.kind(), change.name()));
         Map<String, Settings> next = new TreeMap<>(all(change.kind()));
         next.compute(change.name(), (name, old) -> change.settings());
         kinds.put(change.kind(), Collections.unmodifiableMap(next));

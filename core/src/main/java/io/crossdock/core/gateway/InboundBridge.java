@@ -95,7 +95,8 @@ final class InboundBridge implements Job, Connector.InboundEvents {
 
     private void weigh(long sizeBytes) {
         waitingBytes += sizeBytes;
-        boolean full = waitingBytes > (context.session().memory().isShort() ? SHORT_HELD_BYTES : Connector.MAX_HELD_BYTES);
+        boolean full =
+                waitingBytes > (context.session().memory().isShort() ? SHORT_HELD_BYTES : Connector.MAX_HELD_BYTES);
         if (link != null && !stopped && full != paused) {
             paused = full;
             link.pause(full);

@@ -24,7 +24,13 @@ public final class ClientMemory implements Memory {
     private boolean evicted;
 
     /** Without an evictor, as for the broker's own work, it waits like any other but is never disconnected. */
-    ClientMemory(MemoryBudget budget, SharedBodies bodies, Loop loop, String listener, long jobPatienceMillis, @Nullable Handler<Refusal> evictor) {
+    ClientMemory(
+            MemoryBudget budget,
+            SharedBodies bodies,
+            Loop loop,
+            String listener,
+            long jobPatienceMillis,
+            @Nullable Handler<Refusal> evictor) {
         this.jobPatienceMillis = jobPatienceMillis;
         this.listener = listener;
         this.loop = loop;

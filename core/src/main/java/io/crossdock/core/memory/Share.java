@@ -90,7 +90,12 @@ abstract class Share {
         }
         if (sizeBytes < 0 && pool.hasTurn(this) && heldBytes() <= turnStartBytes) {
             pool.endTurn(this);
-        } else if (sizeBytes > 0 && large && pool.isOverdrawn() && dependsOnClient() && !pool.hasTurn(this) && !account.isJob()) {
+        } else if (sizeBytes > 0
+                && large
+                && pool.isOverdrawn()
+                && dependsOnClient()
+                && !pool.hasTurn(this)
+                && !account.isJob()) {
             account.evict(reason("the broker could not make it wait"));
         }
     }
@@ -126,7 +131,9 @@ abstract class Share {
     }
 
     final boolean isStalled(long nowMillis, long patienceMillis) {
-        return account.isEvictable() && dependsOnClient() && nowMillis - progressMillis >= Math.max(patienceMillis, account.jobPatienceMillis);
+        return account.isEvictable()
+                && dependsOnClient()
+                && nowMillis - progressMillis >= Math.max(patienceMillis, account.jobPatienceMillis);
     }
 
     /** From any thread. The client's own loop decides, after it has had a look at the socket. */
@@ -134,10 +141,12 @@ abstract class Share {
         loop().execute(() -> loop().schedule(1, () -> {
             beforeStallCheck.run();
             if (isStalled(loop().steadyMillis(), patienceMillis)) {
-                account.evict(reason(account.isJob()
-                        ? "passed none of it on for " + Quantities.duration(Duration.ofMillis(account.jobPatienceMillis))
-                        : failure() + " for " + duration + " ("
-                        + Quantities.duration(Duration.ofMillis(patienceMillis)) + ")"));
+                account.evict(reason(
+                        account.isJob()
+                                ? "passed none of it on for "
+                                        + Quantities.duration(Duration.ofMillis(account.jobPatienceMillis))
+                                : failure() + " for " + duration + " ("
+                                        + Quantities.duration(Duration.ofMillis(patienceMillis)) + ")"));
             }
         }));
     }

@@ -22,7 +22,8 @@ import org.junit.jupiter.api.Test;
 
 /** Each log stores its own copy of a message, and all of those must not be in memory at once. */
 class ManyLogsTest {
-    private static final List<String> LOGS = IntStream.range(0, 20).mapToObj(i -> "log" + i).toList();
+    private static final List<String> LOGS =
+            IntStream.range(0, 20).mapToObj(i -> "log" + i).toList();
     private static final String LARGE = "x".repeat(600_000);
     private static final List<Subscription> TOPIC = List.of(Subscription.of(TopicFilter.parse("t")));
     private SimulatedNode node;
@@ -52,7 +53,11 @@ class ManyLogsTest {
         assertThat(peakBytes).isBetween((long) LARGE.length(), 4L << 20);
         assertThat(node.memory.input.usedBytes()).isZero();
         assertThat(node.bodiesIn("queue")).map(String::length).containsExactly(LARGE.length(), 5);
-        assertThat(LOGS).allSatisfy(log -> assertThat(node.follower(log + "?from=earliest", 5).received()).map(String::length).containsExactly(LARGE.length(), 5));
+        assertThat(LOGS)
+                .allSatisfy(log -> assertThat(
+                                node.follower(log + "?from=earliest", 5).received())
+                        .map(String::length)
+                        .containsExactly(LARGE.length(), 5));
     }
 
     @Test
