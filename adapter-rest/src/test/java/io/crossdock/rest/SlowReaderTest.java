@@ -39,6 +39,7 @@ class SlowReaderTest extends RestFixture {
                 Thread.sleep(50);
                 readBytes += in.readNBytes(SIP_BYTES).length;
             }
+            assertThat(get("/v1/disconnects").items("disconnects")).isEmpty();
             assertThat(waiting).isNotDone();
             assertThat(readBytes + in.readNBytes(BODY_BYTES - readBytes).length).isEqualTo(BODY_BYTES);
             waiting.get().is(200);

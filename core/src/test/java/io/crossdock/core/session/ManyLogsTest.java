@@ -55,7 +55,7 @@ class ManyLogsTest {
         assertThat(node.bodiesIn("queue")).map(String::length).containsExactly(LARGE.length(), 5);
         assertThat(LOGS)
                 .allSatisfy(log -> assertThat(
-                                node.follower(log + "?from=earliest", 5).received())
+                                node.follower(log + ";from=earliest", 5).received())
                         .map(String::length)
                         .containsExactly(LARGE.length(), 5));
     }
