@@ -219,7 +219,7 @@ public final class OutputShare extends Share {
 
     /** From this size on, a reservation can be had only with the pool's turn, and so bounds nothing. */
     public long largestBytes() {
-        return pool.highBytes();
+        return pool.highBytes() + 1;
     }
 
     public boolean hasRoom() {

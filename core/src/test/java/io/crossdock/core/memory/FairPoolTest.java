@@ -84,6 +84,20 @@ class FairPoolTest {
     }
 
     @Test
+    void aReadOfAnySizeNeedsTheTurnEvenInAnIdlePool() {
+        List<Future<BoundedRead<Integer>>> reads = Stream.generate(() -> BoundedRead.<Integer>run(
+                        client("reader").output(),
+                        MIB,
+                        maxBytes -> maxBytes < 16 * MIB
+                                ? Future.failedFuture(BoundedRead.tooSmall())
+                                : Future.succeededFuture(maxBytes)))
+                .limit(2)
+                .toList();
+        scheduler.runUntilIdle();
+        assertThat(reads).filteredOn(Future::succeeded).hasSize(1);
+    }
+
+    @Test
     void onlyOutputThatDidNotWaitOverdrawsThePool() {
         for (String name : List.of("browser", "other browser")) {
             ClientMemory browser = client(name);
