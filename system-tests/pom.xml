@@ -183,6 +183,8 @@
             <id>default-test</id>
             <phase>integration-test</phase>
             <configuration>
+              <!-- These tests mostly wait for other processes, and each has ports and a folder of its own. -->
+              <forkCount>2</forkCount>
               <systemPropertyVariables>
                 <crash.rounds>${crash.rounds}</crash.rounds>
                 <fault.count>${fault.count}</fault.count>
