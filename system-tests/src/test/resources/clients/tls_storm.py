@@ -66,7 +66,13 @@ async def log_in(number, context):
 
 async def main():
     context = ssl.create_default_context(cafile="ca.pem")
-    results = await asyncio.gather(*(log_in(number, context) for number in range(count)), return_exceptions=True)
+    clients = []
+    for number in range(count):
+        clients.append(asyncio.create_task(log_in(number, context)))
+        # One thread plays all the clients. It must answer the first while it starts the rest, or it is they that are slow.
+        if number % 50 == 49:
+            await asyncio.sleep(0)
+    results = await asyncio.gather(*clients, return_exceptions=True)
     failures = [repr(result) for result in results if isinstance(result, Exception)]
     print(count - len(failures), "got in", *sorted(set(failures)))
 

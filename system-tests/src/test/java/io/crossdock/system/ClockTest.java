@@ -45,6 +45,9 @@ class ClockTest {
         try (SmallHeap nodes = new SmallHeap(broker, Integer.getInteger("load.nodes", 1), 256)) {
             nodes.rest("PUT", "queues/retried", "{'retryDelay': '3s'}");
             nodes.rest("PUT", "queues/delayed", "{'deliveryDelay': '3s'}");
+            nodes.rest("PUT", "queues/served", "{'deliveryDelay': '100ms'}");
+            nodes.rest("POST", "queues/served/messages", "x");
+            Program.awaitUntil(() -> nodes.status("served", "ready") == 1);
             nodes.rest("PUT", "queues/wills", "{'topics': ['wills']}");
             for (String queue : List.of("leased", "retried", "delayed")) {
                 nodes.rest("POST", "queues/" + queue + "/messages", "x");
@@ -64,7 +67,7 @@ class ClockTest {
             setOffset("-1h");
             Program.awaitUntil(() -> brokerTime(nodes).isBefore(Instant.now().minus(Duration.ofMinutes(50))));
 
-            for (String queue : List.of("leased", "retried", "delayed", "wills")) {
+            for (String queue : List.of("leased", "retried", "delayed", "served", "wills")) {
                 assertThat(receive(nodes, queue, "wait=20s").body()).as(queue).isEqualTo("x");
             }
             Program.awaitUntil(

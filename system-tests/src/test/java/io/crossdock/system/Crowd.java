@@ -14,6 +14,9 @@ import java.util.concurrent.TimeUnit;
 
 /** The clients of one case: it runs them side by side, can make them stop reading, and closes them all. */
 final class Crowd implements AutoCloseable {
+    /** Three nodes that share a machine take that much longer. */
+    private static final long PATIENCE_SECONDS = Program.PATIENCE.toSeconds() * Integer.getInteger("load.nodes", 1);
+
     private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
         Thread thread = new Thread(task);
         thread.setDaemon(true);
@@ -53,7 +56,7 @@ final class Crowd implements AutoCloseable {
     static <T> List<T> results(List<Future<T>> running) throws Exception {
         List<T> results = new ArrayList<>();
         for (Future<T> each : running) {
-            results.add(each.get(Program.PATIENCE.toSeconds(), TimeUnit.SECONDS));
+            results.add(each.get(PATIENCE_SECONDS, TimeUnit.SECONDS));
         }
         return results;
     }

@@ -3,7 +3,6 @@ package io.crossdock.core.queue;
 import io.crossdock.api.Futures;
 import io.crossdock.core.loop.Alarm;
 import io.vertx.core.Future;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Messages that wait for their delivery time or for a retry. Those times are stored, and so are on the wall clock. If that
@@ -16,64 +15,71 @@ final class Delays {
     private final QueueLeader queue;
     private final Alarm alarm;
     private IdHeap due = new IdHeap();
-    /** Those whose stored time no longer counts, since the clock was set back while they waited. */
-    private @Nullable IdSet rescheduled;
-
     private long clockOffsetMillis;
+
+    /** What the offset of the wall clock from the steady one would be, had the former never been set back. */
+    private long highestOffsetMillis = Long.MIN_VALUE;
 
     Delays(QueueLeader queue) {
         this.queue = queue;
         this.alarm = new Alarm(queue.host.loop(), this::wake);
     }
 
-    /** Returns whether the message has to wait. */
-    boolean holdBack(Entry entry, long nowMillis) {
+    private long dueMillis(Entry entry) {
         QueueChange.Attempts attempts = queue.state.attempts(entry.id());
-        long timeMillis = attempts == null ? entry.deliverAtMillis() : attempts.retryAtMillis();
+        return attempts == null ? entry.deliverAtMillis() : attempts.retryAtMillis();
+    }
+
+    /** For a message whose turn has come. One that has served its time does not wait again for a clock that was set back. */
+    boolean isEarly(Entry entry, long nowMillis) {
+        long timeMillis = dueMillis(entry);
         if (timeMillis <= nowMillis) {
             return false;
         }
-        if (rescheduled != null && rescheduled.contains(entry.id()) && !queue.backlog.delayed.contains(entry.id())) {
+        followClock();
+        long backMillis = highestOffsetMillis - clockOffsetMillis;
+        boolean served = backMillis >= MIN_STEP_MILLIS
+                && timeMillis <= nowMillis + backMillis + MIN_STEP_MILLIS
+                && !queue.backlog.delayed.contains(entry.id());
+        return !served && holdBack(entry, nowMillis);
+    }
+
+    /** For a message that has just arrived or failed. Returns whether it has to wait. */
+    boolean holdBack(Entry entry, long nowMillis) {
+        long timeMillis = dueMillis(entry);
+        followClock();
+        if (timeMillis <= nowMillis) {
             return false;
         }
         if (queue.backlog.delayed.add(entry.id())) {
-            followClock();
             dropStale();
             due.add(timeMillis, entry.id());
             alarm.ringByWallClock(timeMillis);
         }
-        if (attempts != null) {
+        if (queue.state.attempts(entry.id()) != null) {
             // A retry keeps its place ahead of its key's later messages.
             queue.keys.park(entry);
         }
         return true;
     }
 
-    void holdForRetry(Entry entry) {
-        if (rescheduled != null) {
-            rescheduled.remove(entry.id());
-        }
-        holdBack(entry, queue.nowMillis());
-    }
-
     private void followClock() {
         long offsetMillis = queue.nowMillis() - queue.steadyMillis();
         long backMillis = clockOffsetMillis - offsetMillis;
         clockOffsetMillis = offsetMillis;
+        highestOffsetMillis = Math.max(highestOffsetMillis, offsetMillis);
         if (backMillis >= MIN_STEP_MILLIS && !due.isEmpty()) {
-            IdSet moved = rescheduled != null ? rescheduled : new IdSet();
-            rescheduled = moved;
             IdHeap all = due;
             due = new IdHeap();
             for (; !all.isEmpty(); all.removeFirst()) {
                 due.add(all.firstRank() - backMillis, all.firstId());
-                moved.add(all.firstId());
             }
         }
     }
 
     /** Finds the delayed messages after a restart, so that they are counted. Dispatch checks each time by itself. */
     void recover() {
+        followClock();
         long nowMillis = queue.nowMillis();
         Future<?> visited = queue.pages.visit(page -> page.latestDeliveryMillis > nowMillis, (page, entries) -> {
             entries.stream()

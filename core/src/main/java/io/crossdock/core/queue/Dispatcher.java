@@ -95,7 +95,7 @@ final class Dispatcher {
         if (queue.expiry.isDue(entry, nowMillis)) {
             return queue.expiry.expire(entry);
         }
-        if (queue.delays.holdBack(entry, nowMillis)) {
+        if (queue.delays.isEarly(entry, nowMillis)) {
             return true;
         }
         KeyOrder.Group group = keys.find(entry.keyHash());
@@ -172,7 +172,7 @@ final class Dispatcher {
     private boolean offerParked(KeyOrder.Group group, long id) {
         AttachedConsumer candidate = group.inFlight > 0 ? readyOwner(group) : consumers.pick(any -> true);
         Entry entry = candidate == null ? null : entry(id);
-        if (candidate == null || entry == null || queue.delays.holdBack(entry, nowMillis)) {
+        if (candidate == null || entry == null || queue.delays.isEarly(entry, nowMillis)) {
             return false;
         }
         if (queue.expiry.isDue(entry, nowMillis)) {

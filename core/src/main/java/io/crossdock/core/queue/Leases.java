@@ -291,7 +291,7 @@ final class Leases {
             queue.changed();
             if (queue.isOpen() && queue.state.isLive(entry.id())) {
                 queue.backlog.release(entry.id(), entry.record());
-                queue.delays.holdForRetry(entry);
+                queue.delays.holdBack(entry, queue.nowMillis());
             }
         });
     }
