@@ -238,6 +238,11 @@ public final class Route {
         return targets <= 1 ? 0 : (queues.size() + logs.size() - 1L) * messageBytes + targets * TARGET_BYTES;
     }
 
+    /** What the copies of a message take in all its logs but the first. */
+    public long furtherLogsBytes(Message message) {
+        return Math.max(0L, logs.size() - 1L) * message.sizeBytes();
+    }
+
     public boolean reachesPeers() {
         return !peers.isEmpty();
     }

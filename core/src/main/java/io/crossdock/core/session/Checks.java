@@ -114,11 +114,7 @@ record Checks(Limits limits, long transactionBytes) {
 
     /** A transaction is written at once, so its copies cannot be made in rounds. */
     void copiesForLogs(long sizeBytes) {
-        within(
-                sizeBytes,
-                transactionBytes,
-                "the size of the transaction's copies for further logs",
-                "limits.transactionSize");
+        within(sizeBytes, transactionBytes, "the size of the copies for further logs", "limits.transactionSize");
     }
 
     void openTransactions(long sizeBytes) {

@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogRecord;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Loop;
@@ -30,6 +31,7 @@ import java.util.TreeSet;
  */
 final class HomePump extends LogPump {
     private static final long SAVE_DELAY_MILLIS = 250;
+    private static final long MAX_COPIES_BYTES = 2 << 20;
 
     private final RouteCache routes;
     private final Address.Log address;
@@ -81,16 +83,27 @@ final class HomePump extends LogPump {
     Future<LogPage> carry(int partition) {
         if (isHeard()) {
             return read(partition).compose(page -> {
-                List<Message> messages = page.records().stream()
+                List<LogRecord> records = page.records().stream()
                         .filter(record -> !record.captured())
+                        .toList();
+                List<Message> messages = records.stream()
                         .map(record ->
                                 record.message().toBuilder().address(topic).build())
                         .toList();
                 return node.gateway
                         .schemas
                         .prejudge(loop, node.gateway.schemas.any() ? messages : List.of(), this::route)
-                        .compose(judged -> publish(partition, page, messages))
-                        .map(page);
+                        .compose(judged -> {
+                            List<Route> fitting = routeWhatFits(messages);
+                            int count = fitting.size();
+                            LogPage part = count == messages.size()
+                                    ? page
+                                    : new LogPage(
+                                            records.subList(0, count),
+                                            records.get(count).offset(),
+                                            page.endOffset());
+                            return publish(partition, part, messages, fitting).map(part);
+                        });
             });
         }
         // Whoever subscribed before the end was looked up must get what lies before that end.
@@ -104,13 +117,31 @@ final class HomePump extends LogPump {
         return routes.route(address, message, null).withLogs(this::mayCapture);
     }
 
-    private Future<Void> publish(int partition, LogPage page, List<Message> messages) {
+    /** Each capturing log takes a copy, and a page is written at once. So with many of them it ends early. */
+    private List<Route> routeWhatFits(List<Message> messages) {
+        List<Route> fitting = new ArrayList<>(messages.size());
+        long copiesBytes = 0;
+        for (Message message : messages) {
+            Route route = route(message);
+            copiesBytes += route.furtherLogsBytes(message);
+            if (copiesBytes > MAX_COPIES_BYTES && !fitting.isEmpty()) {
+                break;
+            }
+            node.checks.copiesForLogs(route.furtherLogsBytes(message));
+            fitting.add(route);
+        }
+        return fitting;
+    }
+
+    /** Publishes as many of the messages as have a route. */
+    private Future<Void> publish(int partition, LogPage page, List<Message> messages, List<Route> fitting) {
         Work work = new Work();
         work.add(places.log().shards().get(partition), ShardCursors.put(group, partition, page.nextOffset()));
         List<Runnable> live = new ArrayList<>();
         boolean stored = false;
-        for (Message message : messages) {
-            Route whole = route(message);
+        for (int i = 0; i < fitting.size(); i++) {
+            Message message = messages.get(i);
+            Route whole = fitting.get(i);
             if (node.room.lacks(message, whole)) {
                 throw node.room.refusal(List.of(message), same -> whole);
             }

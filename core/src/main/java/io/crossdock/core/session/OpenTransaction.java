@@ -157,8 +157,7 @@ final class OpenTransaction implements Transaction, ClientSession.Resource {
                                 session.loop().nowMillis()))
                         .toList();
                 node.checks.copiesForLogs(IntStream.range(0, routes.size())
-                        .mapToLong(i -> Math.max(0L, routes.get(i).logs().size() - 1L)
-                                * messages.get(i).sizeBytes())
+                        .mapToLong(i -> routes.get(i).furtherLogsBytes(messages.get(i)))
                         .sum());
                 reportUnmatched(routes);
                 work(work, routes, announce);

@@ -4,6 +4,7 @@ import static io.crossdock.core.sim.SimulatedNode.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSpec;
@@ -15,6 +16,7 @@ import io.crossdock.api.Transaction;
 import io.crossdock.core.BrokerSettings;
 import io.crossdock.core.sim.SimulatedNode;
 import io.vertx.core.Future;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -34,7 +36,8 @@ class ManyLogsTest {
         setup.regionBits = 24;
         setup.settings = Settings.NONE.with(BrokerSettings.TRANSACTION_SIZE, 4L << 20);
         node = new SimulatedNode(1, setup);
-        LOGS.forEach(name -> node.define(LogSpec.named(name).withSubscriptions(TOPIC)));
+        LOGS.forEach(name -> node.define(
+                LogSpec.named(name).with(LogSettings.CAPTURE_LOGS, true).withSubscriptions(TOPIC)));
         node.define(QueueSpec.named("queue").withSubscriptions(TOPIC));
     }
 
@@ -58,6 +61,26 @@ class ManyLogsTest {
                                 node.follower(log + ";from=earliest", 5).received())
                         .map(String::length)
                         .containsExactly(LARGE.length(), 5));
+    }
+
+    @Test
+    void aHomeTopicIsCapturedInPartsAndWaitsAtARecordWhoseCopiesWouldNotFit() {
+        node.define(LogSpec.named("t"));
+        List<Integer> sizes = List.of(50_000, 50_001, 50_002, 50_003, 50_004, 50_005);
+        sizes.forEach(size -> node.publishing(message("log://t", "x".repeat(size))));
+        node.publish("log://t", LARGE);
+        node.advance(Duration.ofSeconds(1));
+        assertThat(node.follower("log19;from=earliest", 10).received())
+                .map(String::length)
+                .isEqualTo(sizes);
+
+        node.setup.settings = Settings.NONE;
+        node.restart();
+        node.advance(Duration.ofSeconds(1));
+        assertThat(node.follower("log19;from=earliest", 10).received())
+                .map(String::length)
+                .hasSize(7)
+                .endsWith(LARGE.length());
     }
 
     @Test
