@@ -49,6 +49,7 @@ final class Destinations implements QueueHost.Neighbours {
     private final Pressure pressure;
     private final boolean autoCreate;
     private final Watch watch;
+    private final Checks checks;
     private final Discards discards = new Discards();
 
     Destinations(
@@ -58,7 +59,9 @@ final class Destinations implements QueueHost.Neighbours {
             Permissions permissions,
             Pressure pressure,
             boolean autoCreate,
-            Watch watch) {
+            Watch watch,
+            Checks checks) {
+        this.checks = checks;
         this.watch = watch;
         this.definitions = definitions;
         this.catalog = definitions.catalog();
@@ -144,6 +147,7 @@ final class Destinations implements QueueHost.Neighbours {
             owner.checkRoute(found);
             Route route = found.withoutQueues(cycle(message));
             requireRoom(source, route.queueIds());
+            checks.copiesForLogs(route.furtherLogsBytes(message));
             Work work = new Work();
             work.add(source.shard(), new Op.Move(removal, spell));
             work.store(message, route, 0);

@@ -140,8 +140,8 @@ public final class Node {
         definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions, weights);
         coordinator = new Coordinator(handles, runId);
         watch = new Watch(peers.cluster()::self, loops, catalog, permissions::isReceivable);
-        destinations =
-                new Destinations(definitions, router, coordinator, permissions, pressure, options.autoCreate(), watch);
+        destinations = new Destinations(
+                definitions, router, coordinator, permissions, pressure, options.autoCreate(), watch, checks);
         for (int index = 0; index < options.shards(); index++) {
             seats.add(new Seat(index, loopOfShard(loops, index), destinations));
             handles.add(peers.handle(seats.get(index)));

@@ -4,12 +4,17 @@ import static io.crossdock.core.sim.SimulatedNode.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Outcome;
+import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Settings;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.SpaceBinding;
+import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
@@ -81,6 +86,20 @@ class ManyLogsTest {
                 .map(String::length)
                 .hasSize(7)
                 .endsWith(LARGE.length());
+    }
+
+    @Test
+    void aDeadLetterWhoseCopiesWouldNotFitWaitsInItsQueue() {
+        node.await(node.session.spaces().define(SpaceSpec.of("dead", SpaceSpec.Matching.ALL)));
+        LOGS.forEach(log -> node.await(node.session.spaces().bind(SpaceBinding.of("dead", new Address.Log(log), ""))));
+        node.define(QueueSpec.named("q").with(QueueSettings.DEAD_LETTER_EXCHANGE, "dead"));
+        node.publish("queue://q", "small", LARGE);
+        node.consumer("q", 2).deliveries.forEach(delivery -> delivery.settle(Settlement.reject("no")));
+        node.advance(Duration.ofSeconds(1));
+        assertThat(node.follower("log19;from=earliest", 10).received())
+                .map(String::length)
+                .containsExactly(5);
+        assertThat(node.status("q").messages()).isOne();
     }
 
     @Test
