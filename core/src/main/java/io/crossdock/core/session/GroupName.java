@@ -8,8 +8,12 @@ import org.jspecify.annotations.Nullable;
 record GroupName(String log, String group) {
     /** Null for any other queue. */
     static @Nullable GroupName of(QueueDefinition queue) {
-        String[] parts = queue.name().split("/", 3);
-        return queue.name().startsWith(LogGroups.QUEUE_PREFIX) && parts.length == 3
+        return of(queue.name());
+    }
+
+    static @Nullable GroupName of(String queue) {
+        String[] parts = queue.split("/", 3);
+        return queue.startsWith(LogGroups.QUEUE_PREFIX) && parts.length == 3
                 ? new GroupName(parts[1], parts[2])
                 : null;
     }

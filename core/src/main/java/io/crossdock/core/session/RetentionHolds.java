@@ -89,9 +89,12 @@ final class RetentionHolds {
         List<Future<Void>> reads = new ArrayList<>();
         for (Jobs.Reader reader : jobs.readers()) {
             QueueDefinition queue = node.catalog.queue(reader.queue());
-            GroupName group = queue == null ? null : GroupName.of(queue);
+            GroupName group = GroupName.of(reader.queue());
             LogDefinition log = group == null ? null : node.catalog.log(group.log());
-            if (queue != null && log != null) {
+            if (log != null && queue == null) {
+                // A new bridge has yet to make its group, which will start at the log's start.
+                lowest.put(log, new long[log.partitions()]);
+            } else if (log != null && queue != null) {
                 long[] offsets = lowest.computeIfAbsent(
                         log,
                         unused -> LongStream.generate(() -> Long.MAX_VALUE)
