@@ -323,7 +323,7 @@ final class Webhook implements Job, Receiver {
                 .onSuccess(queue -> {
                     int limit = queue.effective().get(QueueSettings.MAX_DELIVERIES);
                     if (limit > 0 && held.failures >= limit) {
-                        settle(held, Settlement.reject("it failed " + held.failures + " times: " + why));
+                        settle(held, Settlement.undeliverable("it failed " + held.failures + " times: " + why));
                     } else {
                         placeHolders.remove(held);
                         ready.addFirst(held);
@@ -341,7 +341,7 @@ final class Webhook implements Job, Receiver {
 
     private void reject(Held held, String why) {
         context.note(why);
-        finish(held, Settlement.reject(why), "rejected");
+        finish(held, Settlement.undeliverable(why), "rejected");
     }
 
     private void finish(Held held, Settlement settlement, String figure) {

@@ -148,6 +148,17 @@ class WebhookTest extends RestFixture {
     }
 
     @Test
+    void whatItGivesUpIsKeptAlthoughItsQueueDropsWhatIsRejected() {
+        handler = exchange -> respond(exchange, 422, "no");
+        define("/", "");
+        put("/v1/queues/" + name, json("{'deadLetterQueue': ''}")).is(200);
+
+        push("given up by " + name);
+
+        await().untilAsserted(() -> assertThat(get("/v1/queues/dead-letters/messages").text()).contains("given up by " + name));
+    }
+
+    @Test
     void keepsToItsConcurrencyAndGivesUpOnAnEndpointThatHangs() {
         handler = exchange -> {};
         define("/", ", 'concurrency': 2");

@@ -105,7 +105,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
                 settle(
                         next,
                         spec.isQueue()
-                                ? Settlement.reject("it would loop through the bridge " + spec.name())
+                                ? Settlement.undeliverable("it would loop through the bridge " + spec.name())
                                 : Settlement.ACCEPT);
                 context.skipped("loops", 1, "a message that has crossed this bridge before was not sent again");
                 return;
@@ -168,7 +168,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
 
     private void deadLetter(Outgoing sent, String why) {
         context.note(why);
-        settle(sent, Settlement.reject("the bridge " + spec.name() + ": " + why));
+        settle(sent, Settlement.undeliverable("the bridge " + spec.name() + ": " + why));
         context.count("deadLettered", 1);
     }
 
@@ -217,7 +217,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
             // The back-off between attempts goes on growing, in case the other broker does this to every message.
             String detail =
                     "the other broker ended the link each time that it was sent this message: " + why.getMessage();
-            only.delivery().settle(Settlement.reject("the bridge " + spec.name() + ": " + detail));
+            only.delivery().settle(Settlement.undeliverable("the bridge " + spec.name() + ": " + detail));
             context.skipped("deadLettered", 1, detail);
         }
     }
