@@ -14,6 +14,7 @@
     <fault.count>8</fault.count>
     <soak.minutes>0</soak.minutes>
     <peers>false</peers>
+    <excludedGroups>load</excludedGroups>
   </properties>
 
   <dependencies>
@@ -185,6 +186,8 @@
             <configuration>
               <!-- These tests mostly wait for other processes, and each has ports and a folder of its own. -->
               <forkCount>2</forkCount>
+              <!-- The longest, which are the cluster's, then start early. -->
+              <runOrder>alphabetical</runOrder>
               <systemPropertyVariables>
                 <crash.rounds>${crash.rounds}</crash.rounds>
                 <fault.count>${fault.count}</fault.count>
@@ -204,6 +207,13 @@
       <id>peers</id>
       <properties>
         <peers>true</peers>
+      </properties>
+    </profile>
+    <!-- Also runs the loads that take minutes. -->
+    <profile>
+      <id>load</id>
+      <properties>
+        <excludedGroups />
       </properties>
     </profile>
     <profile>

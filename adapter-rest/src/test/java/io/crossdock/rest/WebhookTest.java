@@ -155,7 +155,8 @@ class WebhookTest extends RestFixture {
 
         push("given up by " + name);
 
-        await().untilAsserted(() -> assertThat(get("/v1/queues/dead-letters/messages").text()).contains("given up by " + name));
+        await().untilAsserted(() ->
+                assertThat(get("/v1/queues/dead-letters/messages").text()).contains("given up by " + name));
     }
 
     @Test

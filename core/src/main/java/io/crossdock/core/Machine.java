@@ -62,7 +62,6 @@ public final class Machine implements Closeable {
         this.declarations = declarations;
         this.settings = settings;
         memory = new MemoryBudget(settings, BrokerSettings.heap(settings));
-        logLargestMessage();
         int cores = Runtime.getRuntime().availableProcessors();
         int shards = settings.get(BrokerSettings.SHARDS);
         int usualShards = isClustered() ? CLUSTER_SHARDS : Math.max(2, Math.min(8, cores));
@@ -175,6 +174,9 @@ public final class Machine implements Closeable {
                 .addresses()
                 .forEach((name, address) -> next.host.cluster().announce(name, NetUtil.toSocketAddressString(address)));
         next.host.cluster().announce(Cluster.LISTENING, "");
+        if (!ready.isDone()) {
+            logLargestMessage();
+        }
         next.host.setServing(true);
         front = next;
         ready.complete(null);

@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The packaged broker in small heaps under {@link LoadCases}: one node, or three with {@code -Dload.nodes=3}. */
+@Timeout(value = 15, unit = TimeUnit.MINUTES)
 class LoadTest {
     private static final int NODES = Integer.getInteger("load.nodes", 1);
 
@@ -20,9 +24,17 @@ class LoadTest {
     }
 
     @Test
-    void readersInHalfAGibibyte() throws Exception {
+    void aLargeMessageReachesEverySubscriberWholeAndHoldersAreShown() throws Exception {
         try (SmallHeap nodes = start(512)) {
             LoadCases.run(nodes, "fan-out", load -> load.fanOut(Carrier.MQTT, 300, 4 * MIB));
+            LoadCases.run(nodes, "holders", load -> load.whoHoldsMemoryIsShown(broker));
+        }
+    }
+
+    @Test
+    @Tag("load")
+    void readersInHalfAGibibyte() throws Exception {
+        try (SmallHeap nodes = start(512)) {
             LoadCases.run(nodes, "stalled subscribers", load -> load.stalledSubscribers(200, 4));
             LoadCases.run(nodes, "log readers", load -> load.logReaders(broker, 60, 1));
             LoadCases.run(nodes, "inflated record", load -> load.readersOfAnInflatedRecordAreServedInTurn(60 * MIB));
@@ -30,15 +42,16 @@ class LoadTest {
     }
 
     @Test
+    @Tag("load")
     void sendersInAQuarter() throws Exception {
         try (SmallHeap nodes = start(256)) {
             LoadCases.run(nodes, "huge message", LoadCases::aMessageThatCouldNeverFitIsRefused);
-            LoadCases.run(nodes, "holders", load -> load.whoHoldsMemoryIsShown(broker));
             LoadCases.run(nodes, "publishers", load -> load.publishersAreSlowed(100, 10, 60));
         }
     }
 
     @Test
+    @Tag("load")
     void everyProtocolInAnEighth() throws Exception {
         try (SmallHeap nodes = start(128, "limits.stallTimeout=" + (NODES == 1 ? "3s" : "5s"))) {
             for (Carrier carrier : Carrier.values()) {
@@ -55,6 +68,7 @@ class LoadTest {
     }
 
     @Test
+    @Tag("load")
     void definitionsAreRefusedAndTheBrokerRestartsInTheSameHeap() throws Exception {
         try (SmallHeap nodes = start(128)) {
             long idleBytes = nodes.memory().get("definitions");
@@ -75,6 +89,7 @@ class LoadTest {
     }
 
     @Test
+    @Tag("load")
     void aStormOfLoginsOverTlsGetsIn() throws Exception {
         Certificates.create(broker.folder());
         broker.setVariable("CROSSDOCK_ADMIN_PASSWORD", "secret");

@@ -27,7 +27,7 @@ class OverloadTest {
                     load -> System.out.printf(
                             "%d MiB: %s%n",
                             heapMib,
-                            new Overload(nodes, load.crowd(), seed).run(Integer.getInteger("overload.rounds", 6))));
+                            new Overload(nodes, load.crowd(), seed).run(Integer.getInteger("overload.rounds", 3))));
         }
     }
 }

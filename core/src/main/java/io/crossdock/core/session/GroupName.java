@@ -13,8 +13,6 @@ record GroupName(String log, String group) {
 
     static @Nullable GroupName of(String queue) {
         String[] parts = queue.split("/", 3);
-        return queue.startsWith(LogGroups.QUEUE_PREFIX) && parts.length == 3
-                ? new GroupName(parts[1], parts[2])
-                : null;
+        return queue.startsWith(LogGroups.QUEUE_PREFIX) && parts.length == 3 ? new GroupName(parts[1], parts[2]) : null;
     }
 }
