@@ -25,7 +25,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * disconnected, and then comes back, as a real one would.
  */
 final class Overload {
-    private static final int FAN_OUT = 60;
+    private static final int FAN_OUT = 100;
     private static final int FLOODERS = 20;
     private static final Topic WIDE = Topic.of("wide");
 
@@ -50,6 +50,7 @@ final class Overload {
     private final List<Future<?>> senders = new ArrayList<>();
     private final List<String> faults = new CopyOnWriteArrayList<>();
     private final AtomicLong fannedOut = new AtomicLong();
+    private final AtomicLong largeFanOuts = new AtomicLong();
     private final AtomicLong flooded = new AtomicLong();
     private final AtomicLong bystanderTrips = new AtomicLong();
     private final AtomicLong longestTripNanos = new AtomicLong();
@@ -114,8 +115,8 @@ final class Overload {
     }
 
     private List<Long> progress() {
-        List<Long> counts = new ArrayList<>(
-                List.of(fannedOut.get() / FAN_OUT, flooded.get() / FLOODERS, bystanderTrips.get() / 10));
+        List<Long> counts = new ArrayList<>(List.of(
+                largeFanOuts.get(), fannedOut.get() / FAN_OUT, flooded.get() / FLOODERS, bystanderTrips.get() / 10));
         streams.values().forEach(stream -> counts.add((long) stream.received.size()));
         return counts;
     }
@@ -203,15 +204,18 @@ final class Overload {
         }
         senders.add(keepGoing("fan-out", true, sizes -> {
             try (Carrier.Sender sender = Carrier.MQTT.sender(nodes.next(Carrier.MQTT), WIDE)) {
+                boolean large = false;
                 for (int number = 0; sending; number++) {
                     long before = fannedOut.get();
-                    sender.send(Payload.of(
-                            number, number % 4 == 1 ? Math.min(largestBytes, 4 << 20) : 1 << sizes.nextInt(17)));
+                    sender.send(Payload.of(number, large ? Math.min(largestBytes, 4 << 20) : 1 << sizes.nextInt(17)));
                     for (int waits = 0;
                             waits < 200 && sending && fannedOut.get() < before + FAN_OUT * 9 / 10;
                             waits++) {
                         Clients.pace(5);
                     }
+                    largeFanOuts.addAndGet(large ? 1 : 0);
+                    // A large one goes only to a crowd that is there, whose copies of it would not fit.
+                    large = !large && fannedOut.get() >= before + FAN_OUT * 9 / 10;
                 }
             }
         }));
