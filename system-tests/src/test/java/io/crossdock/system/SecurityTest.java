@@ -489,9 +489,9 @@ class SecurityTest {
         assertThat(ann.rest("GET", "/v1/queues", "") + ann.rest("GET", "/v1/logs", ""))
                 .contains("mine")
                 .doesNotContain("theirs");
-        assertThat(admin.rest("GET", "/v1/users", "") + admin.rest("GET", "/v1/definitions", ""))
-                .contains("ann")
-                .doesNotContain("scram", "cret", "root");
+        String shown = admin.rest("GET", "/v1/users", "") + admin.rest("GET", "/v1/definitions", "");
+        // A webhook that another test has left lists the names of its hidden fields, which end as Ann's password does.
+        assertThat(shown.replaceAll("\"secrets?\"", "")).contains("ann").doesNotContain("scram", "cret", "root");
     }
 
     @Test
