@@ -9,6 +9,7 @@ import io.crossdock.core.shard.Roster;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -25,7 +26,19 @@ public record Directory(
         int format, int founders, int lastNodeId, long lastPresence, List<Member> members, List<Place> places) {
     public static final Directory EMPTY = new Directory(Hello.OLDEST_FORMAT, 1, 0, 0, List.of(), List.of());
 
-    private static final Wire WIRE = Wire.of(Directory.class);
+    public static final Wire WIRE = Wire.stored(
+            Directory.class,
+            Map.of(
+                    Directory.class,
+                    0x3e123e4d,
+                    Member.class,
+                    0xeace4cf1,
+                    Place.class,
+                    0xd633efd0,
+                    Endpoint.class,
+                    0x6ba181b5,
+                    Nodes.Wish.class,
+                    0xf13942fa));
 
     /**
      * A node.

@@ -17,11 +17,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The records and enums that may travel, found by following fields, permitted subclasses and type arguments from a few
- * roots. Nothing else is ever built from another node's bytes. Each is known by a hash of its name without its package.
+ * roots. Nothing else is ever built from another node's bytes. A type that is stored has a
+ * fixed id, and any other is known by a hash of its name without its package.
  */
 public final class Schema {
     /** One record or enum. */
@@ -60,7 +62,14 @@ public final class Schema {
     private final Map<Integer, Shape> byId = new HashMap<>();
     private final Set<Class<?>> visited = new HashSet<>(BUILT_IN);
 
+    private final ToIntFunction<Class<?>> ids;
+
     public Schema(Class<?>... roots) {
+        this(type -> name(type).hashCode(), roots);
+    }
+
+    Schema(ToIntFunction<Class<?>> ids, Class<?>... roots) {
+        this.ids = ids;
         Arrays.stream(roots).forEach(this::visit);
     }
 
@@ -88,7 +97,7 @@ public final class Schema {
     private void add(Class<?> type) {
         List<RecordComponent> fields = type.isRecord() ? List.of(type.getRecordComponents()) : List.of();
         Shape shape = new Shape(
-                name(type).hashCode(),
+                ids.applyAsInt(type),
                 type,
                 fields.stream().map(RecordComponent::getAccessor).toList(),
                 type.isRecord() ? constructor(type, fields) : null);

@@ -36,6 +36,12 @@ public record Wire(Schema schema, MessageCodec messages) {
         return new Wire(new Schema(roots), new MessageCodec(List.of()));
     }
 
+    /** For values that are stored. Every record and enum in them needs an id, which must never change. */
+    public static Wire stored(Class<?> root, Map<Class<?>, Integer> ids) {
+        Schema schema = new Schema(type -> requireNonNull(ids.get(type), () -> type + " has no stored id"), root);
+        return new Wire(schema, new MessageCodec(List.of()));
+    }
+
     public byte[] encode(@Nullable Object value) {
         return Binary.encode(out -> write(out, value));
     }

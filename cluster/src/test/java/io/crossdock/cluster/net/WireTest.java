@@ -88,7 +88,7 @@ class WireTest {
         byte[] stored = HexFormat.of()
                 .parseHex("523e123e4d064902490449064a085b0152eace4cf106490a526ba181b50273046d713149f0797306"
                         + "746f6b656e490c45f13942fa08445241494e45444a0e5b0152d633efd0037b0149107b01491254");
-        Directory directory = Wire.of(Directory.class).decode(stored, Directory.class);
+        Directory directory = Directory.WIRE.decode(stored, Directory.class);
 
         assertThat(directory)
                 .returns(1, Directory::format)
