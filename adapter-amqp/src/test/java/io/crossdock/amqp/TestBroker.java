@@ -15,7 +15,7 @@ import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.fixtures.Brokers;
 import io.vertx.core.Future;
 import java.nio.file.Path;

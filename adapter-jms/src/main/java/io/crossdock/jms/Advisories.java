@@ -1,11 +1,11 @@
 package io.crossdock.jms;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
+import io.crossdock.api.kit.JmsTemporaries;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

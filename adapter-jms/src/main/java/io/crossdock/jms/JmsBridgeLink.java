@@ -3,8 +3,8 @@ package io.crossdock.jms;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
-import io.crossdock.api.BlockingLink;
 import io.crossdock.api.Connector;
+import io.crossdock.api.kit.BlockingLink;
 import java.util.Hashtable;
 import java.util.Objects;
 import java.util.stream.Stream;

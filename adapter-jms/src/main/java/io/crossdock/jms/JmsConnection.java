@@ -3,18 +3,18 @@ package io.crossdock.jms;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
-import io.crossdock.api.JmsNames;
-import io.crossdock.api.JmsSubscription;
-import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.JmsNames;
+import io.crossdock.api.kit.JmsSubscription;
+import io.crossdock.api.kit.JmsTemporaries;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.Map;
@@ -76,8 +76,8 @@ final class JmsConnection {
         return shared.host().login(socket, client, info.getUserName(), password).compose(broker -> {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
             Session identity = shared.host().system(OpenWireAdapter.PROTOCOL);
-            return identity.claim("openwire-connection/" + historyKey(broker, info), true, displaced)
-                    .compose(ours -> broker.claim(JmsNames.clientClaim(client.id()), false, displaced))
+            return identity.lock("openwire-connection/" + historyKey(broker, info), true, displaced)
+                    .compose(ours -> broker.lock(JmsNames.clientLock(client.id()), false, displaced))
                     .recover(taken -> broker.close()
                             .eventually(identity::close)
                             .compose(closed -> Future.failedFuture(new JmsError(

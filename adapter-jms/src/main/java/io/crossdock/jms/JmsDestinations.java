@@ -1,14 +1,14 @@
 package io.crossdock.jms;
 
-import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
-import io.crossdock.api.JmsNames;
-import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.JmsNames;
+import io.crossdock.api.kit.JmsTemporaries;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;

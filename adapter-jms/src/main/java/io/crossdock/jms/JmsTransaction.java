@@ -1,6 +1,6 @@
 package io.crossdock.jms;
 
-import io.crossdock.api.Claim;
+import io.crossdock.api.Lock;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -21,7 +21,7 @@ final class JmsTransaction {
     private final Transaction work;
     private final boolean replayed;
     private final List<Dispatched> acknowledged = new ArrayList<>();
-    private @Nullable Claim claim;
+    private @Nullable Lock lock;
     private @Nullable String doomed;
     private boolean empty = true;
     private boolean open = true;
@@ -45,8 +45,8 @@ final class JmsTransaction {
         return empty && doomed == null;
     }
 
-    void holdWhileOpen(Claim name) {
-        claim = name;
+    void holdWhileOpen(Lock name) {
+        lock = name;
     }
 
     /** From now on it can only roll back. */
@@ -108,8 +108,8 @@ final class JmsTransaction {
 
     private void close() {
         open = false;
-        if (claim != null) {
-            claim.release();
+        if (lock != null) {
+            lock.release();
         }
     }
 

@@ -101,7 +101,7 @@ final class JmsTransactions {
         open.put(name, transaction);
         if (id.isXATransaction() && !replayed) {
             return peer.broker()
-                    .claim(name, false, () -> {})
+                    .lock(name, false, () -> {})
                     .onSuccess(transaction::holdWhileOpen)
                     .onFailure(taken -> {
                         open.remove(name);

@@ -79,7 +79,7 @@ final class Outbound {
         }
         if (shown != null && !shown.equals(sentTo)) {
             // JMS has no name for a space.
-            out.setOriginalDestination(message.address() instanceof Address.Space ? null : sentTo);
+            out.setOriginalDestination(message.address() instanceof Address.Exchange ? null : sentTo);
             out.setDestination(shown);
         }
         out.setTransactionId(null);

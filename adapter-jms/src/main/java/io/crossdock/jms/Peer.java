@@ -1,9 +1,9 @@
 package io.crossdock.jms;
 
-import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.kit.JmsTemporaries;
 
 /** What the parts of one JMS connection work with. All of them run on its loop. */
 record Peer(Shared shared, Replies out, Session broker, JmsTemporaries temporaries) {

@@ -2,7 +2,6 @@ package io.crossdock.jms;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
@@ -10,6 +9,7 @@ import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Topic;
+import io.crossdock.api.kit.ActiveMqNames;
 import io.vertx.core.Future;
 import java.util.UUID;
 import org.apache.activemq.command.ActiveMQDestination;

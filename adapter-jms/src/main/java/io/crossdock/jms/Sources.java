@@ -1,18 +1,18 @@
 package io.crossdock.jms;
 
-import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Futures;
-import io.crossdock.api.JmsNames;
-import io.crossdock.api.JmsSubscription;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.JmsNames;
+import io.crossdock.api.kit.JmsSubscription;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

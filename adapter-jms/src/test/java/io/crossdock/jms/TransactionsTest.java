@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.UserSpec;
-import io.crossdock.api.Users;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.api.admin.UserSpec;
+import io.crossdock.api.admin.Users;
+import io.crossdock.core.broker.config.BrokerSettings;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Queue;

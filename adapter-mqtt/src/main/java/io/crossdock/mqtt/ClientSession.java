@@ -2,8 +2,8 @@ package io.crossdock.mqtt;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.Claim;
 import io.crossdock.api.Futures;
+import io.crossdock.api.Lock;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
@@ -48,7 +48,7 @@ final class ClientSession {
         Promise<Boolean> opened = Promise.promise();
         opening = opened.future();
         Futures.attempt(() -> checkWill(handshake.will()))
-                .compose(ignored -> claim(displaced))
+                .compose(ignored -> lock(displaced))
                 .compose(ignored -> loadOwnSession())
                 .compose(found -> begin(found, handshake))
                 .onComplete(opened::handle);
@@ -63,17 +63,17 @@ final class ClientSession {
     }
 
     /** Displaces nobody before it knows that the client id is this user's. */
-    private Future<Claim> claim(Runnable displaced) {
+    private Future<Lock> lock(Runnable displaced) {
         String name = peer.sessionName();
         return Futures.unless(
                 Reason.CONFLICT,
-                peer.session().claim(name, false, displaced),
+                peer.session().lock(name, false, displaced),
                 () -> store().connectedUser(peer.clientId())
                         .compose(user -> {
                             checkOwner(user.orElse(null));
                             return loadOwnSession();
                         })
-                        .compose(ignored -> peer.session().claim(name, true, displaced)));
+                        .compose(ignored -> peer.session().lock(name, true, displaced)));
     }
 
     private Future<Optional<StoredSession>> loadOwnSession() {

@@ -2,7 +2,7 @@ package io.crossdock.mqtt;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Conversions;
-import io.crossdock.api.DropCounter;
+import io.crossdock.api.kit.DropCounter;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What the adapter counts. The manual says what each name means. */

@@ -99,7 +99,7 @@ final class SessionStore {
     /** Whose connection holds the client id now. */
     Future<Optional<String>> connectedUser(String clientId) {
         Session own = system.get();
-        return own.claimant(StoredSession.name(clientId))
+        return own.lockHolder(StoredSession.name(clientId))
                 .map(holder -> holder.filter(user -> !user.equals(own.user())));
     }
 
@@ -197,8 +197,8 @@ final class SessionStore {
     /** Fails if a connection holds the client id. One that comes meanwhile waits for a moment. */
     private Future<Void> whileClaimed(String clientId, Supplier<Future<Void>> work) {
         return system.get()
-                .claim(StoredSession.name(clientId), false, () -> {})
-                .compose(claim -> work.get().onComplete(ignored -> claim.release()));
+                .lock(StoredSession.name(clientId), false, () -> {})
+                .compose(lock -> work.get().onComplete(ignored -> lock.release()));
     }
 
     /** The time for which a timer was set counts as reached, even if the wall clock has been set back since. */

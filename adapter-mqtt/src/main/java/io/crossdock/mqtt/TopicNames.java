@@ -50,7 +50,7 @@ final class TopicNames {
             return new Address.Log(name.substring(LOG_PREFIX.length()));
         }
         if (name.startsWith(SPACE_PREFIX)) {
-            return Address.Space.parse(unescape(name.substring(SPACE_PREFIX.length())));
+            return Address.Exchange.parse(unescape(name.substring(SPACE_PREFIX.length())));
         }
         return name.indexOf('%') < 0 ? spelled : Topic.of(unescape(name));
     }
@@ -65,7 +65,7 @@ final class TopicNames {
             boolean plain = name.indexOf('%') < 0 && name.indexOf(0) < 0 && !hasWildcard(name);
             return plain ? topic : Topic.of(escape(name));
         }
-        if (address instanceof Address.Space space) {
+        if (address instanceof Address.Exchange space) {
             return Topic.of(SPACE_PREFIX + escape(space.path()));
         }
         return Topic.of((address instanceof Address.Queue ? QUEUE_PREFIX : LOG_PREFIX) + escape(name));

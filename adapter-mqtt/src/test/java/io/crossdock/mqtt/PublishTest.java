@@ -16,7 +16,7 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Topic;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.netty.handler.codec.mqtt.MqttMessageType;

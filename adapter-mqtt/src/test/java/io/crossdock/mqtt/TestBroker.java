@@ -15,7 +15,7 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.fixtures.Brokers;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.vertx.core.Future;

@@ -1,8 +1,8 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.Nodes;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.Nodes;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -20,12 +20,12 @@ final class ClusterResource {
     }
 
     /** Answers when the wish is stored, which is before it has come true. */
-    static Future<Void> wish(Exchange exchange, Nodes.Wish wish) {
+    static Future<Void> desiredState(Exchange exchange, Nodes.DesiredState desiredState) {
         String id = exchange.path("id");
         if (!id.matches("\\d{1,9}")) {
             throw Refusal.invalid("a node's id is a number, unlike " + Text.quote(id));
         }
-        return exchange.noContentAfter(exchange.session().setNodeWish(Integer.parseInt(id), wish));
+        return exchange.noContentAfter(exchange.session().setDesiredState(Integer.parseInt(id), desiredState));
     }
 
     private static Map<String, Object> document(Nodes.Status status, Map<Integer, Map<String, String>> facts) {
@@ -42,7 +42,7 @@ final class ClusterResource {
                                                 !node.reachable()
                                                         ? "unreachable"
                                                         : node.serving() ? "serving" : "joining",
-                                        "wish", node.wish().name().toLowerCase(Locale.ROOT),
+                                        "wish", node.desiredState().name().toLowerCase(Locale.ROOT),
                                         "http",
                                                 facts.getOrDefault(node.id(), Map.of())
                                                         .getOrDefault("http", "")))

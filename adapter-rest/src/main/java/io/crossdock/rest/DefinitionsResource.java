@@ -4,7 +4,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
-import io.crossdock.api.UserSpec;
+import io.crossdock.api.admin.UserSpec;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,7 +1,6 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.KeptSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
@@ -13,6 +12,7 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.KeptSettings;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.List;

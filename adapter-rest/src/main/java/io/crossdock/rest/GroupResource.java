@@ -1,11 +1,11 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.GroupStatus;
-import io.crossdock.api.LogGroups;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.api.admin.LogGroups;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -2,16 +2,16 @@ package io.crossdock.rest;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Cluster;
-import io.crossdock.api.ConnectionStatus;
 import io.crossdock.api.Conversions;
-import io.crossdock.api.Explanation;
 import io.crossdock.api.Field;
-import io.crossdock.api.Insight;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.ConnectionStatus;
+import io.crossdock.api.admin.Explanation;
+import io.crossdock.api.admin.Insight;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpMethod;
 import java.util.LinkedHashMap;
@@ -116,7 +116,7 @@ final class InsightResource {
 
     private static Message asReceived(Message message, Explanation explanation) {
         String routedAs = explanation.routedAs();
-        return routedAs != null && message.address() instanceof Address.Space space
+        return routedAs != null && message.address() instanceof Address.Exchange space
                 ? message.toBuilder()
                         .address(Address.parse(routedAs))
                         .via(space)

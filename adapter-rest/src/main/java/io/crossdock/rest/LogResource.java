@@ -1,12 +1,12 @@
 package io.crossdock.rest;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.KeptSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.KeptSettings;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

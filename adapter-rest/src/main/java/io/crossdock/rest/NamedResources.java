@@ -2,7 +2,7 @@ package io.crossdock.rest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Resources;
+import io.crossdock.api.admin.Resources;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpMethod;
 import java.util.LinkedHashMap;

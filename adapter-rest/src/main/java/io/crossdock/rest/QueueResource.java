@@ -1,6 +1,5 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.KeptSettings;
 import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
@@ -10,6 +9,7 @@ import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.KeptSettings;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.Locale;

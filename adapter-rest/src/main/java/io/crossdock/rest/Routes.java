@@ -7,10 +7,10 @@ import static io.vertx.core.http.HttpMethod.POST;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import io.crossdock.api.AdapterHost;
-import io.crossdock.api.Nodes;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.Nodes;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.ext.web.Router;
@@ -121,9 +121,18 @@ final class Routes {
                 Endpoint.of(GET, "/v1/definitions", DefinitionsResource::export),
                 Endpoint.of(POST, "/v1/definitions", DefinitionsResource::load),
                 Endpoint.of(GET, "/v1/cluster", ClusterResource::describe),
-                Endpoint.of(POST, "/v1/cluster/nodes/{id}/drain", e -> ClusterResource.wish(e, Nodes.Wish.DRAINED)),
-                Endpoint.of(POST, "/v1/cluster/nodes/{id}/resume", e -> ClusterResource.wish(e, Nodes.Wish.ACTIVE)),
-                Endpoint.of(DELETE, "/v1/cluster/nodes/{id}", e -> ClusterResource.wish(e, Nodes.Wish.REMOVED)),
+                Endpoint.of(
+                        POST,
+                        "/v1/cluster/nodes/{id}/drain",
+                        e -> ClusterResource.desiredState(e, Nodes.DesiredState.DRAINED)),
+                Endpoint.of(
+                        POST,
+                        "/v1/cluster/nodes/{id}/resume",
+                        e -> ClusterResource.desiredState(e, Nodes.DesiredState.ACTIVE)),
+                Endpoint.of(
+                        DELETE,
+                        "/v1/cluster/nodes/{id}",
+                        e -> ClusterResource.desiredState(e, Nodes.DesiredState.REMOVED)),
                 Endpoint.of(GET, "/v1/transactions", Routes::branches),
                 Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
                 Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),

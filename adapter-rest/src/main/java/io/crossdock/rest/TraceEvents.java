@@ -1,6 +1,6 @@
 package io.crossdock.rest;
 
-import io.crossdock.api.Insight;
+import io.crossdock.api.admin.Insight;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.Map;

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.RoleSpec;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
-import io.crossdock.api.UserSettings;
-import io.crossdock.api.UserSpec;
-import io.crossdock.api.Users;
+import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.api.admin.UserSettings;
+import io.crossdock.api.admin.UserSpec;
+import io.crossdock.api.admin.Users;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

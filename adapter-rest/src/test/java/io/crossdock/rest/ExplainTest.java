@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.SpaceBinding;
-import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.ExchangeSpec;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.util.List;
@@ -87,9 +87,10 @@ class ExplainTest extends RestFixture {
     @Test
     void anExchangesKeyIsShownAsTheTopicThatItNames() {
         put("/v1/queues/bound", "");
-        broker.call(session -> session.spaces()
-                .declare(SpaceSpec.of("ex", SpaceSpec.Matching.TOPIC).withPrefix("up"))
-                .compose(made -> session.spaces().bind(SpaceBinding.of("ex", new Address.Queue("bound"), "rain.*"))));
+        broker.call(session -> session.exchanges()
+                .declare(ExchangeSpec.of("ex", ExchangeSpec.Matching.TOPIC).withPrefix("up"))
+                .compose(made ->
+                        session.exchanges().bind(ExchangeBinding.of("ex", new Address.Queue("bound"), "rain.*"))));
         Answer answer = explain("space://ex/rain.today", "{}");
         assertThat(answer.items("targets")).extracting(ExplainTest::who).containsExactly("queue://bound");
         assertThat(answer.items("views").get(1).getJsonObject("fields").getString("Crossdock-Address"))

@@ -2,7 +2,6 @@ package io.crossdock.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.BlockingLink;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Connector.Arrival;
 import io.crossdock.api.Digests;
@@ -10,6 +9,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.BlockingLink;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -3,10 +3,10 @@ package io.crossdock.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
-import io.crossdock.api.BlockingLink;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.kit.BlockingLink;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,11 +1,11 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.Cluster;
-import io.crossdock.api.LogRef;
-import io.crossdock.api.Partitions;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.Map;
 import java.util.function.Function;

@@ -2,8 +2,8 @@ package io.crossdock.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.LogRef;
-import io.crossdock.api.Partitions;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
-import io.crossdock.api.LogRef;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.log.LogRef;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package io.crossdock.stream;
 
-import io.crossdock.api.LogRef;
-import io.crossdock.api.Partitions;
-import io.crossdock.api.Partitions.Demand;
-import io.crossdock.api.Partitions.Position;
-import io.crossdock.api.Partitions.Slice;
-import io.crossdock.api.Partitions.TimedOffset;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.api.log.Partitions.Demand;
+import io.crossdock.api.log.Partitions.Position;
+import io.crossdock.api.log.Partitions.Slice;
+import io.crossdock.api.log.Partitions.TimedOffset;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.crossdock.stream;
 
-import io.crossdock.api.LogRef;
 import io.crossdock.api.Loop;
-import io.crossdock.api.PartitionGroups;
-import io.crossdock.api.Partitions;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.PartitionGroups;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;

@@ -2,10 +2,10 @@ package io.crossdock.stream;
 
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Partitions;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;

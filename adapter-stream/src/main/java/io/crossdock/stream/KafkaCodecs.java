@@ -1,8 +1,8 @@
 package io.crossdock.stream;
 
-import io.crossdock.api.Codecs;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.log.Codecs;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;

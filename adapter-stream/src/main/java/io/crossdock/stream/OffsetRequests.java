@@ -1,6 +1,6 @@
 package io.crossdock.stream;
 
-import io.crossdock.api.LogRef;
+import io.crossdock.api.log.LogRef;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;

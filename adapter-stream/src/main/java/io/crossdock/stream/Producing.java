@@ -1,7 +1,7 @@
 package io.crossdock.stream;
 
-import io.crossdock.api.Partitions;
 import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;

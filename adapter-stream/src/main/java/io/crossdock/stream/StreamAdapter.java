@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
-import io.crossdock.api.Codecs;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
+import io.crossdock.api.log.Codecs;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;

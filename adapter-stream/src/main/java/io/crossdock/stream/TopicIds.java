@@ -2,11 +2,11 @@ package io.crossdock.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.LogRef;
-import io.crossdock.api.Partitions;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;

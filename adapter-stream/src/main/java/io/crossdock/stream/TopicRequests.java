@@ -1,13 +1,13 @@
 package io.crossdock.stream;
 
-import io.crossdock.api.LogRef;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Logs;
-import io.crossdock.api.Partitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -2,7 +2,7 @@ package io.crossdock.stream;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
-import io.crossdock.api.LogRef;
+import io.crossdock.api.log.LogRef;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;

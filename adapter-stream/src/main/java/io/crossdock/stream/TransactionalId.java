@@ -2,13 +2,13 @@ package io.crossdock.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.LogRef;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Partitions;
-import io.crossdock.api.Partitions.Marker;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.StateChange;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.api.log.Partitions.Marker;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;

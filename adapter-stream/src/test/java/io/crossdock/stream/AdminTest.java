@@ -9,7 +9,7 @@ import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import io.vertx.core.Future;
 import java.io.InputStream;
 import java.util.HashMap;

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
-import io.crossdock.api.GroupStatus;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
@@ -17,6 +16,7 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.admin.GroupStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

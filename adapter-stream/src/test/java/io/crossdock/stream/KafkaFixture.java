@@ -4,7 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.fixtures.Brokers;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -17,7 +17,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Transaction;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

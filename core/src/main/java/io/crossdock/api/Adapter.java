@@ -1,5 +1,7 @@
 package io.crossdock.api;
 
+import io.crossdock.api.log.Codecs;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;

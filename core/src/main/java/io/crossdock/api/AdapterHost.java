@@ -1,5 +1,6 @@
 package io.crossdock.api;
 
+import io.crossdock.api.log.PartitionGroups;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;

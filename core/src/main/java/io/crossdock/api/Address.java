@@ -5,8 +5,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where a message is sent: a topic, a queue, a log or a space. It prints as {@code queue://NAME} and so on. */
-public sealed interface Address permits Topic, Address.Queue, Address.Log, Address.Space {
+/** Where a message is sent: a topic, a queue, a log or an exchange. It prints as {@code queue://NAME} and so on. */
+public sealed interface Address permits Topic, Address.Queue, Address.Log, Address.Exchange {
     String name();
 
     /** Reads {@code topic://a/b}, {@code queue://NAME}, {@code log://NAME} or {@code space://NAME/KEY}. */
@@ -17,7 +17,7 @@ public sealed interface Address permits Topic, Address.Queue, Address.Log, Addre
             case "topic" -> Topic.of(name);
             case "queue" -> new Queue(name);
             case "log" -> new Log(name);
-            case "space" -> Space.parse(name);
+            case "space" -> Exchange.parse(name);
             default -> throw Refusal.invalid(Text.quote(text) + " must start with topic://, queue:// or log://");
         };
     }
@@ -58,30 +58,30 @@ public sealed interface Address permits Topic, Address.Queue, Address.Log, Addre
     }
 
     /**
-     * A space, with the key that it routes by.
+     * An exchange, with the key that it routes by.
      *
      * @param otherKeys further keys, which no receiver is shown
      */
-    record Space(String name, String key, List<String> otherKeys) implements Address {
-        public Space {
+    record Exchange(String name, String key, List<String> otherKeys) implements Address {
+        public Exchange {
             if (name.isEmpty()) {
                 throw Refusal.invalid("the name of a space cannot be empty");
             }
             otherKeys = List.copyOf(otherKeys);
         }
 
-        public Space(String name, String key) {
+        public Exchange(String name, String key) {
             this(name, key, List.of());
         }
 
-        public static Space named(String name) {
-            return new Space(name, "");
+        public static Exchange named(String name) {
+            return new Exchange(name, "");
         }
 
         /** Reads what {@link #path} writes. */
-        public static Space parse(String path) {
+        public static Exchange parse(String path) {
             String[] parts = path.split("/", 2);
-            return new Space(parts[0].replace("%2F", "/").replace("%25", "%"), parts.length > 1 ? parts[1] : "");
+            return new Exchange(parts[0].replace("%2F", "/").replace("%25", "%"), parts.length > 1 ? parts[1] : "");
         }
 
         /** Turns a key into a topic's name, or back: dots and slashes change places. */
@@ -93,7 +93,7 @@ public sealed interface Address permits Topic, Address.Queue, Address.Log, Addre
             return new String(chars);
         }
 
-        /** A topic's key in a space that is mounted here, or null if the topic is elsewhere. */
+        /** A topic's key in an exchange that is mounted here, or null if the topic is elsewhere. */
         public static @Nullable String keyBelow(String mount, Topic topic) {
             if (topic.name().equals(mount)) {
                 return "";

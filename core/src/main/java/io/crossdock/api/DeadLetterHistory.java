@@ -7,7 +7,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Where a message has been dead-lettered to a space from. It travels as one annotation: a list of maps, the latest
+ * Where a message has been dead-lettered to an exchange from. It travels as one annotation: a list of maps, the latest
  * first, with one for each queue and reason.
  */
 public final class DeadLetterHistory {

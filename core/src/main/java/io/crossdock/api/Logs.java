@@ -1,5 +1,6 @@
 package io.crossdock.api;
 
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

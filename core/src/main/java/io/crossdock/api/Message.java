@@ -24,7 +24,7 @@ public final class Message {
     private static final String UNKNOWN_ORIGIN = "other";
 
     private final Address address;
-    private final Address.@Nullable Space via;
+    private final Address.@Nullable Exchange via;
     private final @Nullable MessageFormat format;
     private final byte @Nullable [] original;
     private final @Nullable Content given;
@@ -120,8 +120,8 @@ public final class Message {
         return address;
     }
 
-    /** The space that it was sent to, if {@link #address} is the topic, queue or log that its key named there. */
-    public Address.@Nullable Space via() {
+    /** The exchange that it was sent to, if {@link #address} is the topic, queue or log that its key named there. */
+    public Address.@Nullable Exchange via() {
         return via;
     }
 
@@ -328,7 +328,7 @@ public final class Message {
         private final byte @Nullable [] original;
         private final @Nullable Content content;
         private Address address;
-        private Address.@Nullable Space via;
+        private Address.@Nullable Exchange via;
         private byte @Nullable [] key;
         private @Nullable String duplicateId;
         private @Nullable String origin;
@@ -362,7 +362,7 @@ public final class Message {
             return this;
         }
 
-        public Builder via(Address.@Nullable Space value) {
+        public Builder via(Address.@Nullable Exchange value) {
             via = value;
             return this;
         }

@@ -23,8 +23,8 @@ public final class ReplyTokens {
     /** The token that an address spells in any protocol's way, or null. */
     public static @Nullable String in(Address address) {
         String name = address.name();
-        if (address instanceof Address.Space space) {
-            return name.endsWith(SpaceSpec.BY_NAME) && isToken(space.key()) ? space.key() : null;
+        if (address instanceof Address.Exchange exchange) {
+            return name.endsWith(ExchangeSpec.BY_NAME) && isToken(exchange.key()) ? exchange.key() : null;
         }
         if (address instanceof Topic && name.startsWith(AS_LEVELS)) {
             return PREFIX + name.substring(AS_LEVELS.length());

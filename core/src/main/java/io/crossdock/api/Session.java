@@ -1,5 +1,10 @@
 package io.crossdock.api;
 
+import io.crossdock.api.admin.Insight;
+import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.api.admin.Resources;
+import io.crossdock.api.admin.Users;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
@@ -87,7 +92,7 @@ public interface Session {
 
     LogGroups groups();
 
-    Spaces spaces();
+    Exchanges exchanges();
 
     Resources resources();
 
@@ -114,10 +119,10 @@ public interface Session {
      * Reason#CONFLICT}. Otherwise the holder's {@code displaced} runs on its own loop, and this completes once the holder
      * has released the name.
      */
-    Future<Claim> claim(String name, boolean takeOver, Runnable displaced);
+    Future<Lock> lock(String name, boolean takeOver, Runnable displaced);
 
     /** The user whose session holds a name, on any node. */
-    Future<Optional<String>> claimant(String name);
+    Future<Optional<String>> lockHolder(String name);
 
     /** Runs the work once nobody else, on any node, is running work under this name. */
     <T> Future<T> exclusively(String name, Supplier<Future<T>> work);
@@ -132,5 +137,5 @@ public interface Session {
     Future<Nodes.Status> clusterStatus();
 
     /** Needs an administrator. It completes once the wish is stored; replicas and leaders then move. */
-    Future<Void> setNodeWish(int node, Nodes.Wish wish);
+    Future<Void> setDesiredState(int node, Nodes.DesiredState desiredState);
 }

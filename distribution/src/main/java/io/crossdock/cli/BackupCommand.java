@@ -2,7 +2,7 @@ package io.crossdock.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.core.data.Backup;
+import io.crossdock.core.broker.storage.Backup;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

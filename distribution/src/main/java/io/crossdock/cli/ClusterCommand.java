@@ -115,7 +115,7 @@ final class ClusterCommand {
             description =
                     "Make the files for TLS between nodes. Copy the folder to each, and name it in cluster.certificates.")
     void certificates(@Parameters(paramLabel = "DIR") Path folder) throws IOException {
-        io.crossdock.cluster.net.Certificates.make(folder);
+        io.crossdock.cluster.transport.Certificates.make(folder);
         shell.note("made ca.pem, node.pem and node.key in " + folder + "; whoever has node.key can join the cluster");
     }
 

@@ -2,7 +2,7 @@ package io.crossdock.cli;
 
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
-import io.crossdock.core.Offline;
+import io.crossdock.core.broker.server.Offline;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

@@ -5,7 +5,7 @@ import io.crossdock.api.Section;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
-import io.crossdock.core.Broker;
+import io.crossdock.core.broker.server.Broker;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;

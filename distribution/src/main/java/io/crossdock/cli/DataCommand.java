@@ -1,9 +1,9 @@
 package io.crossdock.cli;
 
 import io.crossdock.api.Text;
-import io.crossdock.core.BrokerSettings;
-import io.crossdock.core.Offline;
-import io.crossdock.core.data.DataCheck;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.server.Offline;
+import io.crossdock.core.broker.storage.DataCheck;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

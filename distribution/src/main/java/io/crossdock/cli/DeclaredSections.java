@@ -3,11 +3,11 @@ package io.crossdock.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Refusal;
-import io.crossdock.api.RoleSpec;
 import io.crossdock.api.Section;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
-import io.crossdock.core.Declarations;
+import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.core.broker.config.Declarations;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

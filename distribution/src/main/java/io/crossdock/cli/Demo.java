@@ -1,6 +1,6 @@
 package io.crossdock.cli;
 
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.demo.Bakery;
 import io.crossdock.embed.Crossdock;
 import java.util.concurrent.Callable;

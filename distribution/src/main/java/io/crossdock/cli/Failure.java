@@ -1,7 +1,7 @@
 package io.crossdock.cli;
 
 import io.crossdock.api.Refusal;
-import io.crossdock.core.StartupFailure;
+import io.crossdock.core.broker.config.StartupFailure;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package io.crossdock.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.core.ClusterSettings;
+import io.crossdock.core.broker.config.ClusterSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package io.crossdock.cli;
 
 import io.crossdock.api.Settings;
-import io.crossdock.core.Broker;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.server.Broker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

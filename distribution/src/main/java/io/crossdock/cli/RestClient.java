@@ -51,7 +51,7 @@ final class RestClient {
     }
 
     static String path(Address address) {
-        if (address instanceof Address.Space) {
+        if (address instanceof Address.Exchange) {
             throw Refusal.invalid("the command line cannot reach an exchange; mount it at a topic with amqp.mounts");
         }
         String kind = address instanceof Topic ? "topics" : address instanceof Address.Queue ? "queues" : "logs";

@@ -2,9 +2,9 @@ package io.crossdock.cli;
 
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
-import io.crossdock.core.Broker;
-import io.crossdock.core.BrokerSettings;
-import io.crossdock.core.ClusterSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.config.ClusterSettings;
+import io.crossdock.core.broker.server.Broker;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;

@@ -2,11 +2,11 @@ package io.crossdock.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.PasswordHash;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
-import io.crossdock.api.Users;
-import io.crossdock.core.SecuritySettings;
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.api.admin.Users;
+import io.crossdock.core.broker.config.SecuritySettings;
 import java.io.BufferedReader;
 import java.io.Console;
 import java.io.IOException;

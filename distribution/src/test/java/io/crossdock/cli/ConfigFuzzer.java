@@ -7,7 +7,7 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.crossdock.amqp.v091.RabbitDefinitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
-import io.crossdock.core.Broker;
+import io.crossdock.core.broker.server.Broker;
 import io.crossdock.rest.Json;
 import java.io.IOException;
 import java.nio.file.Files;

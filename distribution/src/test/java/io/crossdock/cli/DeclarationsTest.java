@@ -6,13 +6,13 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
-import io.crossdock.api.SpaceBinding;
 import io.crossdock.embed.Crossdock;
 import io.vertx.core.Future;
 import java.nio.file.Path;
@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
 
 /** What a start with declarations does to what was changed meanwhile, and to what has left them. */
 class DeclarationsTest {
-    private final Logger logger = (Logger) LoggerFactory.getLogger("io.crossdock.core.FileSection");
+    private final Logger logger = (Logger) LoggerFactory.getLogger("io.crossdock.core.broker.admin.FileSection");
     private final ListAppender<ILoggingEvent> logged = new ListAppender<>();
     private Crossdock broker;
 
@@ -121,17 +121,18 @@ class DeclarationsTest {
                 session -> session.queues().defineDefaults("own.*", Settings.NONE.with(QueueSettings.PAUSED, true)));
 
         broker.call(session -> session.queues().declare(QueueSpec.named("own")));
-        broker.call(session -> session.spaces().bind(SpaceBinding.of("amq.direct", new Address.Queue("own"), "own")));
+        broker.call(
+                session -> session.exchanges().bind(ExchangeBinding.of("amq.direct", new Address.Queue("own"), "own")));
 
         start(file -> file.declare("bindings", "amq.direct", targets("stays")));
 
         assertThat(read(session -> session.queues().defaults().keySet()).toArray())
                 .containsExactly("own.*");
-        assertThat(broker.call(session -> session.spaces().bindings("amq.fanout"))
+        assertThat(broker.call(session -> session.exchanges().bindings("amq.fanout"))
                         .size())
                 .isZero();
-        assertThat(broker.call(session -> session.spaces().bindings("amq.direct")).stream()
-                        .map(SpaceBinding::key))
+        assertThat(broker.call(session -> session.exchanges().bindings("amq.direct")).stream()
+                        .map(ExchangeBinding::key))
                 .containsExactlyInAnyOrder("stays", "own");
     }
 

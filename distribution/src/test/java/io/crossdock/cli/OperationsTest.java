@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.LogQuery;
-import io.crossdock.api.Resources;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.Resources;
 import io.crossdock.embed.Crossdock;
 import java.io.IOException;
 import java.io.InputStream;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.RoleSpec;
-import io.crossdock.api.UserSpec;
+import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.api.admin.UserSpec;
 import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.Future;

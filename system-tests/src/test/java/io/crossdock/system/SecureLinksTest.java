@@ -8,9 +8,9 @@ import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
-import io.crossdock.api.PasswordHash;
 import io.crossdock.api.Settings;
-import io.crossdock.core.Broker;
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.core.broker.server.Broker;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.json.JsonObject;
 import java.io.BufferedOutputStream;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.crossdock.api.PasswordHash;
-import io.crossdock.core.data.Backup;
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.core.broker.storage.Backup;
 import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.json.JsonObject;

@@ -3,7 +3,7 @@ package io.crossdock.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Setting;
-import io.crossdock.core.Broker;
+import io.crossdock.core.broker.server.Broker;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -136,7 +136,7 @@ class StartAndStopTest {
         single.terminate();
         single.result();
         assertThat(Files.readAllLines(broker.folder().resolve("classes.txt")))
-                .anyMatch(line -> line.contains("io.crossdock.core.Broker "))
+                .anyMatch(line -> line.contains("io.crossdock.core.broker.server.Broker "))
                 .noneMatch(line -> line.contains(" org.apache.ratis.") || line.contains(" com.hazelcast."));
     }
 }

@@ -83,9 +83,11 @@ class StoredFormatTest {
     /** A node answers 503 while the lead of the definitions moves, so each request is repeated until it is taken. */
     private static void leadEverything(NodeProcesses nodes, int leader) throws Exception {
         List<Integer> ids = List.of(nodes.id(leader), nodes.id((leader + 1) % 3), nodes.id((leader + 2) % 3));
-        for (String wish : List.of(ids.get(0) + "/resume", ids.get(1) + "/drain", ids.get(2) + "/drain")) {
-            Program.awaitUntil(() ->
-                    nodes.request(0, "POST", "/v1/cluster/nodes/" + wish, "").statusCode() / 100 == 2);
+        for (String desiredState : List.of(ids.get(0) + "/resume", ids.get(1) + "/drain", ids.get(2) + "/drain")) {
+            Program.awaitUntil(() -> nodes.request(0, "POST", "/v1/cluster/nodes/" + desiredState, "")
+                                    .statusCode()
+                            / 100
+                    == 2);
         }
         Program.awaitUntil(Duration.ofMillis(50), () -> {
             HttpResponse<String> status = nodes.request(0, "GET", "/v1/cluster", "");

@@ -23,7 +23,7 @@ final class Amqp091Mapping {
 
     private static Map<String, @Nullable Object> show(Message message) {
         Content content = message.contentFor(Original.FORMAT.name());
-        Address.Space sentTo = ROOT.spell(message.via(), message.address());
+        Address.Exchange sentTo = ROOT.spell(message.via(), message.address());
         Map<String, @Nullable Object> headers = new LinkedHashMap<>();
         content.properties().forEach(property -> headers.put(property.name(), property.value()));
         if (message.key() != null) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * gets the real transaction only then; until then a draft has core check each message and bound their size.
  */
 final class ChannelTransaction {
-    private record Sending(Publication publication, Address.Space address) {}
+    private record Sending(Publication publication, Address.Exchange address) {}
 
     private record Settling(Unacked delivery, Settlement settlement) {}
 
@@ -28,7 +28,7 @@ final class ChannelTransaction {
         this.channel = channel;
     }
 
-    void publish(Publication publication, Address.Space address) {
+    void publish(Publication publication, Address.Exchange address) {
         if (draft == null) {
             draft = channel.session.begin();
         }
@@ -48,7 +48,8 @@ final class ChannelTransaction {
             for (Sending sending : sendings) {
                 Message message = sending.publication().toMessage(sending.address());
                 transaction.publish(message);
-                if (sending.publication().mandatory && !channel.session.spaces().reaches(message)) {
+                if (sending.publication().mandatory
+                        && !channel.session.exchanges().reaches(message)) {
                     unroutable.add(sending.publication());
                 }
             }

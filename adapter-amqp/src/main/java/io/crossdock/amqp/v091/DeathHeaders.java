@@ -48,7 +48,7 @@ final class DeathHeaders {
 
     private static Map<String, Object> describe(
             DeadLetterHistory.Entry entry, @Nullable Object copies, VirtualHost host) {
-        Address.Space sentTo = host.spell(null, entry.sentTo());
+        Address.Exchange sentTo = host.spell(null, entry.sentTo());
         List<Object> keys = new ArrayList<>(copies instanceof List<?> list ? list : List.of());
         keys.add(0, sentTo.key());
         Map<String, Object> death = new LinkedHashMap<>();

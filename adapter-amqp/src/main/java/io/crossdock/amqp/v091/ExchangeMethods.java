@@ -1,10 +1,10 @@
 package io.crossdock.amqp.v091;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.ExchangeSpec.Matching;
 import io.crossdock.api.Session;
-import io.crossdock.api.SpaceBinding;
-import io.crossdock.api.SpaceSpec;
-import io.crossdock.api.SpaceSpec.Matching;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import java.util.Base64;
@@ -25,8 +25,8 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
     /** Stands in for the declaration of a standard exchange. */
     private static final Declaration STANDARD = new Declaration(true, false, new byte[0]);
 
-    static SpaceSpec require(Session session, VirtualHost host, String exchange) {
-        SpaceSpec space = session.spaces().find(host.space(exchange));
+    static ExchangeSpec require(Session session, VirtualHost host, String exchange) {
+        ExchangeSpec space = session.exchanges().find(host.space(exchange));
         if (space == null) {
             throw ReplyCode.NOT_FOUND.error("no " + host.describe("exchange", exchange));
         }
@@ -34,16 +34,16 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
     }
 
     /** Whether it honours {@code x-delay}. */
-    static boolean delays(@Nullable SpaceSpec space) {
+    static boolean delays(@Nullable ExchangeSpec space) {
         return space != null && declaration(space).arguments().containsKey(DELAYED_TYPE);
     }
 
-    static Declaration declaration(SpaceSpec space) {
+    static Declaration declaration(ExchangeSpec space) {
         return Objects.requireNonNullElse(Declaration.parse(space.attribute()), STANDARD);
     }
 
     private static String notDefault(String exchange) {
-        if (exchange.isEmpty() || exchange.equals(SpaceSpec.BY_NAME)) {
+        if (exchange.isEmpty() || exchange.equals(ExchangeSpec.BY_NAME)) {
             throw ReplyCode.ACCESS_REFUSED.error("operation not permitted on the default exchange");
         }
         return exchange;
@@ -61,11 +61,11 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         if (method.flag("passive")) {
             return Future.succeededFuture(require(session, host, name));
         }
-        SpaceSpec spec = spec(host, name, method.text("type"), method.flag("internal"), Declaration.of(method));
-        SpaceSpec current = session.spaces().find(spec.name());
+        ExchangeSpec spec = spec(host, name, method.text("type"), method.flag("internal"), Declaration.of(method));
+        ExchangeSpec current = session.exchanges().find(spec.name());
         if (current == null) {
             requireUnreserved(name);
-            return session.spaces()
+            return session.exchanges()
                     .declare(spec)
                     .compose(created ->
                             created ? Future.succeededFuture() : declare(method).mapEmpty());
@@ -77,10 +77,10 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         return Future.succeededFuture();
     }
 
-    static SpaceSpec spec(VirtualHost host, String name, String type, boolean internal, Declaration declared) {
+    static ExchangeSpec spec(VirtualHost host, String name, String type, boolean internal, Declaration declared) {
         Arguments arguments = new Arguments(declared.arguments());
         String alternate = arguments.text(ALTERNATE);
-        return new SpaceSpec(
+        return new ExchangeSpec(
                 host.space(name),
                 matching(type, arguments),
                 host.mounts().get(host.space(name)),
@@ -101,7 +101,7 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         return matching;
     }
 
-    static String typeOf(SpaceSpec space) {
+    static String typeOf(ExchangeSpec space) {
         return TYPES.keySet().stream()
                 .filter(type -> TYPES.get(type) == space.matching())
                 .findAny()
@@ -111,7 +111,7 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
     Future<?> delete(Method method) {
         String name = notDefault(method.name("exchange"));
         requireUnreserved(name);
-        return session.spaces().delete(host.space(name), method.flag("ifUnused"));
+        return session.exchanges().delete(host.space(name), method.flag("ifUnused"));
     }
 
     Future<?> bindExchange(Method method, boolean present) {
@@ -119,7 +119,7 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
         if (present) {
             require(session, host, destination);
         }
-        return bind(method, Address.Space.named(host.space(destination)), method.text("key"), present);
+        return bind(method, Address.Exchange.named(host.space(destination)), method.text("key"), present);
     }
 
     /** With neither a queue nor a key, both are the name of the queue that was declared last. */
@@ -133,17 +133,17 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
 
     private Future<?> bind(Method method, Address destination, String key, boolean present) {
         String exchange = notDefault(method.name("exchange"));
-        SpaceSpec source =
-                present ? require(session, host, exchange) : session.spaces().find(host.space(exchange));
+        ExchangeSpec source =
+                present ? require(session, host, exchange) : session.exchanges().find(host.space(exchange));
         if (source == null) {
             return Future.succeededFuture();
         }
-        SpaceBinding binding = binding(source, destination, key, method.table("arguments"));
-        return present ? session.spaces().bind(binding) : session.spaces().unbind(binding);
+        ExchangeBinding binding = binding(source, destination, key, method.table("arguments"));
+        return present ? session.exchanges().bind(binding) : session.exchanges().unbind(binding);
     }
 
-    static SpaceBinding binding(
-            SpaceSpec source, Address destination, String key, Map<String, @Nullable Object> given) {
+    static ExchangeBinding binding(
+            ExchangeSpec source, Address destination, String key, Map<String, @Nullable Object> given) {
         Map<String, @Nullable Object> arguments = new TreeMap<>(given);
         String identity = Base64.getEncoder().encodeToString(FieldTable.encode(arguments));
         boolean byHeaders = source.matching() == Matching.HEADERS;
@@ -154,6 +154,6 @@ record ExchangeMethods(Session session, VirtualHost host, QueueMethods queues) {
                 .keySet()
                 .removeIf(name ->
                         !byHeaders || name.equals("x-match") || (name.startsWith("x-") && !match.endsWith("-x")));
-        return new SpaceBinding(source.name(), destination, key, arguments, match.startsWith("any"), identity);
+        return new ExchangeBinding(source.name(), destination, key, arguments, match.startsWith("any"), identity);
     }
 }

@@ -2,6 +2,8 @@ package io.crossdock.amqp.v091;
 
 import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Grant;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
@@ -9,8 +11,6 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
-import io.crossdock.api.SpaceBinding;
-import io.crossdock.api.SpaceSpec;
 import io.vertx.core.Future;
 import java.util.Base64;
 import java.util.List;
@@ -43,7 +43,8 @@ public final class ExchangeSections {
 
     private static boolean isLasting(Session session, Address address) {
         QueueSpec queue = address instanceof Address.Queue ? session.queues().find(address.name()) : null;
-        SpaceSpec space = address instanceof Address.Space ? session.spaces().find(address.name()) : null;
+        ExchangeSpec space =
+                address instanceof Address.Exchange ? session.exchanges().find(address.name()) : null;
         return (queue == null || queue.kind() == QueueSpec.Kind.ORDINARY)
                 && (space == null || !Declaration.isTransient(space.attribute()));
     }
@@ -66,7 +67,7 @@ public final class ExchangeSections {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return session.spaces().define(spec(name, fields));
+            return session.exchanges().define(spec(name, fields));
         }
 
         @Override
@@ -74,7 +75,7 @@ public final class ExchangeSections {
             return true;
         }
 
-        private SpaceSpec spec(String name, Map<String, ?> fields) {
+        private ExchangeSpec spec(String name, Map<String, ?> fields) {
             Document given = new Document(fields).only("type", "internal", "autoDelete", "arguments");
             VirtualHost host = hosts.of(name);
             if (isStandard(name) || host.inside(name).isEmpty()) {
@@ -96,8 +97,9 @@ public final class ExchangeSections {
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            session.spaces().list().stream()
-                    .filter(space -> !isStandard(space.name()) && isLasting(session, Address.Space.named(space.name())))
+            session.exchanges().list().stream()
+                    .filter(space ->
+                            !isStandard(space.name()) && isLasting(session, Address.Exchange.named(space.name())))
                     .forEach(space -> all.put(
                             space.name(),
                             new TreeMap<>(Map.of(
@@ -127,17 +129,17 @@ public final class ExchangeSections {
 
         @Override
         public void check(String name, Map<String, ?> fields) {
-            read(SpaceSpec.of(name, SpaceSpec.Matching.HEADERS), fields);
+            read(ExchangeSpec.of(name, ExchangeSpec.Matching.HEADERS), fields);
         }
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            SpaceSpec source = session.spaces().find(name);
-            if (source == null || source.matching() == SpaceSpec.Matching.NAME) {
+            ExchangeSpec source = session.exchanges().find(name);
+            if (source == null || source.matching() == ExchangeSpec.Matching.NAME) {
                 throw new Refusal(Reason.NOT_FOUND, "there is no such exchange to bind");
             }
             return Future.join(
-                    read(source, fields).stream().map(session.spaces()::bind).toList());
+                    read(source, fields).stream().map(session.exchanges()::bind).toList());
         }
 
         @Override
@@ -148,18 +150,18 @@ public final class ExchangeSections {
         @Override
         public Future<?> withdraw(
                 Session system, String name, Map<String, ?> former, Map<String, ?> fields, boolean inFile) {
-            SpaceSpec source = system.spaces().find(name);
+            ExchangeSpec source = system.exchanges().find(name);
             if (source == null) {
                 return Future.succeededFuture();
             }
-            List<SpaceBinding> wanted = read(source, fields);
+            List<ExchangeBinding> wanted = read(source, fields);
             return Future.join(read(source, former).stream()
                     .filter(binding -> !wanted.contains(binding))
-                    .map(system.spaces()::unbind)
+                    .map(system.exchanges()::unbind)
                     .toList());
         }
 
-        private static List<SpaceBinding> read(SpaceSpec source, Map<String, ?> fields) {
+        private static List<ExchangeBinding> read(ExchangeSpec source, Map<String, ?> fields) {
             return new Document(fields)
                     .only("targets").items("targets").stream()
                             .map(target -> {
@@ -170,7 +172,7 @@ public final class ExchangeSections {
                                             "targets: each needs 'to', which starts with queue://, log:// or exchange://");
                                 }
                                 Address destination = to.startsWith(SCHEME)
-                                        ? Address.Space.named(to.substring(SCHEME.length()))
+                                        ? Address.Exchange.named(to.substring(SCHEME.length()))
                                         : Address.parse(to);
                                 return refusing(() -> ExchangeMethods.binding(
                                         source, destination, target.text("key", ""), target.table("arguments")));
@@ -181,9 +183,9 @@ public final class ExchangeSections {
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            return Future.all(session.spaces().list().stream()
-                            .filter(space -> isLasting(session, Address.Space.named(space.name())))
-                            .map(space -> session.spaces()
+            return Future.all(session.exchanges().list().stream()
+                            .filter(space -> isLasting(session, Address.Exchange.named(space.name())))
+                            .map(space -> session.exchanges()
                                     .bindings(space.name())
                                     .onSuccess(bindings -> {
                                         List<?> targets = bindings.stream()
@@ -198,7 +200,7 @@ public final class ExchangeSections {
                     .map(all);
         }
 
-        private static Map<String, Object> write(SpaceBinding binding) {
+        private static Map<String, Object> write(ExchangeBinding binding) {
             return new TreeMap<>(Map.of(
                     "to",
                     Grant.Kind.of(binding.destination())

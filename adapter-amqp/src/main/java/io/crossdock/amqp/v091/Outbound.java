@@ -28,7 +28,7 @@ record Outbound(String exchange, String key, BasicProperties properties, byte[] 
 
     /** Throws a refusal if the message cannot be converted. */
     static Outbound of(Message message, Delivery delivery, VirtualHost host, int frameMax, long nowMillis) {
-        Address.Space sentTo = host.spell(message.via(), message.address());
+        Address.Exchange sentTo = host.spell(message.via(), message.address());
         byte[] original = message.original(Original.FORMAT);
         if (original != null) {
             BasicProperties sent = Original.properties(original);
@@ -82,7 +82,7 @@ record Outbound(String exchange, String key, BasicProperties properties, byte[] 
         }
         added.putAll(DeathHeaders.of(history, sent, host));
         // A dead-letter routing key replaces the copies' keys too.
-        boolean rekeyed = message.sentTo() instanceof Address.Space space
+        boolean rekeyed = message.sentTo() instanceof Address.Exchange space
                 && space.otherKeys().isEmpty();
         // A stream holds core's facts about a dead letter as properties, and x-death says the same.
         Set<String> replaced = delivery.partition() < 0 ? new HashSet<>() : new HashSet<>(DEAD_LETTER_FACTS);

@@ -157,7 +157,7 @@ final class Publication {
     }
 
     /** Its delay and its time to live count from now. */
-    Message toMessage(Address.Space address) {
+    Message toMessage(Address.Exchange address) {
         long nowMillis = channel.session.loop().nowMillis();
         Message.Builder message = Message.to(address, Original.FORMAT, original)
                 .durable(properties.number(Field.DELIVERY_MODE) == BasicProperties.PERSISTENT)
@@ -190,9 +190,9 @@ final class Publication {
         return message.build();
     }
 
-    private long delayMillis(Address.Space address) {
+    private long delayMillis(Address.Exchange address) {
         Object delay = headers.get("x-delay");
-        if (delay == null || !ExchangeMethods.delays(channel.session.spaces().find(address.name()))) {
+        if (delay == null || !ExchangeMethods.delays(channel.session.exchanges().find(address.name()))) {
             return 0;
         }
         String text = Values.text(delay);

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class Publishing implements Confirmation {
     private final Channel channel;
     private final Runnable flush = this::flushConfirms;
-    private Address.@Nullable Space lastAddress;
+    private Address.@Nullable Exchange lastAddress;
     private String lastExchange = "";
     private String lastKey = "";
     private boolean confirms;
@@ -48,7 +48,7 @@ final class Publishing implements Confirmation {
 
     void publish(Publication publication) {
         publication.admit();
-        Address.Space address = address(publication);
+        Address.Exchange address = address(publication);
         if (channel.transaction != null) {
             channel.transaction.publish(publication, address);
             return;
@@ -68,9 +68,9 @@ final class Publishing implements Confirmation {
     }
 
     /** A bad address is refused now, so that nothing after it is published. */
-    private Address.Space address(Publication publication) {
+    private Address.Exchange address(Publication publication) {
         List<String> otherKeys = publication.otherKeys();
-        Address.Space address = lastAddress;
+        Address.Exchange address = lastAddress;
         if (address == null
                 || !publication.key.equals(lastKey)
                 || !publication.exchange.equals(lastExchange)

@@ -1,14 +1,14 @@
 package io.crossdock.amqp.v091;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.PasswordHash;
+import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.RoleSpec;
-import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
-import io.crossdock.api.UserSpec;
-import io.crossdock.api.Users;
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.api.admin.UserSpec;
+import io.crossdock.api.admin.Users;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -181,7 +181,7 @@ public final class RabbitDefinitions {
         if (!name.isEmpty() && !name.startsWith("amq.")) {
             Declaration declared = new Declaration(
                     true, exchange.flag("auto_delete", false), FieldTable.encode(exchange.table("arguments")));
-            SpaceSpec spec = ExchangeMethods.spec(
+            ExchangeSpec spec = ExchangeMethods.spec(
                     host, name, exchange.text("type", "direct"), exchange.flag("internal", false), declared);
             put(
                     "exchanges",

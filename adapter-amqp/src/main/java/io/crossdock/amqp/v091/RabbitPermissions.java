@@ -2,8 +2,8 @@ package io.crossdock.amqp.v091;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Grant;
-import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
 import io.vertx.core.Handler;
@@ -62,13 +62,13 @@ final class RabbitPermissions {
 
         KINDS.forEach(kind -> requireNonNull(rights.get("manage")).put(kind, configure));
         send.put("exchange", write);
-        if (covers(write, SpaceSpec.BY_NAME)) {
+        if (covers(write, ExchangeSpec.BY_NAME)) {
             STORES.forEach(kind -> send.put(kind, ALL));
         } else if (STORES.stream()
                 .flatMap(kind -> imported.apply(kind).stream())
                 .anyMatch(name -> name.startsWith(host.prefix()) && covers(write, host.inside(name)))) {
             notes.handle("write on a queue's name lets nobody publish to it; in RabbitMQ too, that takes write on "
-                    + SpaceSpec.BY_NAME);
+                    + ExchangeSpec.BY_NAME);
         }
         if (covers(write, VirtualHost.TOPIC_EXCHANGE)) {
             send.put("topic", ALL);

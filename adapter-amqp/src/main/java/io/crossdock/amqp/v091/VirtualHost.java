@@ -1,7 +1,7 @@
 package io.crossdock.amqp.v091;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.SpaceSpec;
+import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import java.util.List;
@@ -21,7 +21,7 @@ record VirtualHost(String name, String prefix, String defaultSpace, Map<String, 
     private static final String TOPIC_SCHEME = "topic://";
 
     VirtualHost(String name, String prefix, Map<String, String> mounts) {
-        this(name, prefix, prefix + SpaceSpec.BY_NAME, mounts);
+        this(name, prefix, prefix + ExchangeSpec.BY_NAME, mounts);
     }
 
     String outside(String name) {
@@ -36,15 +36,15 @@ record VirtualHost(String name, String prefix, String defaultSpace, Map<String, 
         return exchange.isEmpty() ? defaultSpace : outside(exchange);
     }
 
-    String exchange(Address.Space address) {
+    String exchange(Address.Exchange address) {
         return address.name().equals(defaultSpace) ? "" : inside(address.name());
     }
 
     /** Where a publish goes. A reply to a requester that listens on a topic comes by the default exchange. */
-    Address.Space target(String exchange, String key, List<String> otherKeys) {
+    Address.Exchange target(String exchange, String key, List<String> otherKeys) {
         return exchange.isEmpty() && key.startsWith(TOPIC_SCHEME)
-                ? new Address.Space(outside(TOPIC_EXCHANGE), key.substring(TOPIC_SCHEME.length()))
-                : new Address.Space(space(exchange), key, otherKeys);
+                ? new Address.Exchange(outside(TOPIC_EXCHANGE), key.substring(TOPIC_SCHEME.length()))
+                : new Address.Exchange(space(exchange), key, otherKeys);
     }
 
     /** The key on the default exchange that leads to a reply address. */
@@ -53,30 +53,31 @@ record VirtualHost(String name, String prefix, String defaultSpace, Map<String, 
     }
 
     /** The exchange and key by which a message seems to have come. */
-    Address.Space spell(Address.@Nullable Space via, Address address) {
+    Address.Exchange spell(Address.@Nullable Exchange via, Address address) {
         if (via != null && via.name().startsWith(prefix)) {
             return via;
         }
-        if (address instanceof Address.Space space) {
+        if (address instanceof Address.Exchange space) {
             return space;
         }
         if (!(address instanceof Topic topic)) {
-            return new Address.Space(defaultSpace, inside(address.name()));
+            return new Address.Exchange(defaultSpace, inside(address.name()));
         }
-        Address.Space nearest = new Address.Space(outside(TOPIC_EXCHANGE), topicKey(topic));
+        Address.Exchange nearest = new Address.Exchange(outside(TOPIC_EXCHANGE), topicKey(topic));
         for (Map.Entry<String, String> mount : mounts.entrySet()) {
-            String key = Address.Space.keyBelow(mount.getValue(), topic);
+            String key = Address.Exchange.keyBelow(mount.getValue(), topic);
             if (key != null
                     && mount.getKey().startsWith(prefix)
                     && key.length() < nearest.key().length()) {
-                nearest = new Address.Space(mount.getKey(), key);
+                nearest = new Address.Exchange(mount.getKey(), key);
             }
         }
         return nearest;
     }
 
     private String topicKey(Topic topic) {
-        return Objects.requireNonNullElse(Address.Space.keyBelow(name, topic), Address.Space.respell(topic.name()));
+        return Objects.requireNonNullElse(
+                Address.Exchange.keyBelow(name, topic), Address.Exchange.respell(topic.name()));
     }
 
     String describe(String kind, String name) {

@@ -1,11 +1,11 @@
 package io.crossdock.amqp.v091;
 
+import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.ExchangeSpec.Matching;
+import io.crossdock.api.Exchanges;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
-import io.crossdock.api.SpaceSpec;
-import io.crossdock.api.SpaceSpec.Matching;
-import io.crossdock.api.Spaces;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
 import io.vertx.core.Future;
@@ -69,35 +69,35 @@ final class VirtualHosts {
 
     /** Makes the standard exchanges and updates the mounts. Unless other nodes serve, it drops what was declared as transient. */
     Future<Void> prepare(Session system, boolean alone) {
-        Spaces spaces = system.spaces();
-        Map<String, SpaceSpec> wanted = new HashMap<>();
+        Exchanges exchanges = system.exchanges();
+        Map<String, ExchangeSpec> wanted = new HashMap<>();
         List<Future<?>> changes = new ArrayList<>();
         for (QueueSpec queue : system.queues().list()) {
             if (alone && queue.kind() == QueueSpec.Kind.ORDINARY && Declaration.isTransient(queue.attribute())) {
                 changes.add(system.queues().delete(queue.name()));
             }
         }
-        for (SpaceSpec space : spaces.list()) {
+        for (ExchangeSpec space : exchanges.list()) {
             if (alone && Declaration.isTransient(space.attribute())) {
-                changes.add(spaces.delete(space.name(), false));
+                changes.add(exchanges.delete(space.name(), false));
             } else if (space.matching() != Matching.NAME) {
                 wanted.put(space.name(), space.withPrefix(mounts.get(space.name())));
             }
         }
         byName.values().stream().flatMap(this::standardExchanges).forEach(space -> wanted.put(space.name(), space));
         wanted.values().stream()
-                .filter(space -> !space.equals(spaces.find(space.name())))
-                .forEach(space -> changes.add(spaces.define(space)));
+                .filter(space -> !space.equals(exchanges.find(space.name())))
+                .forEach(space -> changes.add(exchanges.define(space)));
         return Future.join(changes)
                 .onFailure(failure -> LOG.warn("Cannot bring the exchanges up to date: {}", failure.getMessage()))
                 .otherwiseEmpty()
                 .mapEmpty();
     }
 
-    private Stream<SpaceSpec> standardExchanges(VirtualHost host) {
+    private Stream<ExchangeSpec> standardExchanges(VirtualHost host) {
         return Stream.of(
-                SpaceSpec.of(host.defaultSpace(), Matching.NAME).withPrefix(host.prefix()),
-                SpaceSpec.of(host.outside(VirtualHost.TOPIC_EXCHANGE), Matching.TOPIC)
+                ExchangeSpec.of(host.defaultSpace(), Matching.NAME).withPrefix(host.prefix()),
+                ExchangeSpec.of(host.outside(VirtualHost.TOPIC_EXCHANGE), Matching.TOPIC)
                         .withPrefix(host.name()),
                 mountable(host.outside("amq.direct"), Matching.EXACT),
                 mountable(host.outside("amq.fanout"), Matching.ALL),
@@ -105,7 +105,7 @@ final class VirtualHosts {
                 mountable(host.outside("amq.match"), Matching.HEADERS));
     }
 
-    private SpaceSpec mountable(String name, Matching matching) {
-        return SpaceSpec.of(name, matching).withPrefix(mounts.get(name));
+    private ExchangeSpec mountable(String name, Matching matching) {
+        return ExchangeSpec.of(name, matching).withPrefix(mounts.get(name));
     }
 }

@@ -3,13 +3,13 @@ package io.crossdock.amqp.v10;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.JmsNames;
-import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.kit.JmsNames;
+import io.crossdock.api.kit.JmsTemporaries;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.Map;
@@ -79,7 +79,7 @@ final class Addresses {
         }
         if (address.startsWith(EXCHANGES) && !address.startsWith(TOPIC_EXCHANGE)) {
             String[] parts = address.substring(EXCHANGES.length()).split("/", 2);
-            return new Address.Space(percentDecoded(parts[0]), parts.length > 1 ? percentDecoded(parts[1]) : "");
+            return new Address.Exchange(percentDecoded(parts[0]), parts.length > 1 ? percentDecoded(parts[1]) : "");
         }
         return target(node(address, markedAsTopic));
     }
@@ -110,7 +110,7 @@ final class Addresses {
         if (address instanceof Topic topic) {
             return spell(TopicFilter.exactly(topic), jms);
         }
-        if (address instanceof Address.Space space) {
+        if (address instanceof Address.Exchange space) {
             return EXCHANGES + percentEncoded(space.name()) + "/" + percentEncoded(space.key());
         }
         String name = address.name();

@@ -6,12 +6,12 @@ import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
-import io.crossdock.api.JmsNames;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.JmsNames;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
@@ -156,8 +156,8 @@ final class AmqpConnection implements ConnectionHandler {
         transport.loggedIn();
         transport.watchIdle(shared.idleTimeoutMillis(), open.getIdleTimeout() / 2);
         Future<?> claimed = Capabilities.has(open.getDesiredCapabilities(), SOLE_CONNECTION)
-                ? broker.claim(
-                        JmsNames.clientClaim(clientId),
+                ? broker.lock(
+                        JmsNames.clientLock(clientId),
                         false,
                         () -> close(ConnectionError.CONNECTION_FORCED, "another connection took this client id"))
                 : Future.succeededFuture();

@@ -2,9 +2,9 @@ package io.crossdock.amqp.v10;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
-import io.crossdock.api.JmsNames;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.kit.JmsNames;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

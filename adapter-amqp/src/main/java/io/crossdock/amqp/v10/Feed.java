@@ -3,11 +3,10 @@ package io.crossdock.amqp.v10;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.amqp.StreamOffsets;
-import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
-import io.crossdock.api.JmsSubscription;
+import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Queues;
@@ -15,9 +14,10 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
-import io.crossdock.api.SpaceBinding;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.JmsSubscription;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,8 +133,8 @@ final class Feed {
         return peer.temporaryNodes().createSubscriber(List.of()).compose(name -> {
             temporaryNames.add(name);
             return peer.broker()
-                    .spaces()
-                    .bind(SpaceBinding.of(exchange, new Address.Queue(name), key))
+                    .exchanges()
+                    .bind(ExchangeBinding.of(exchange, new Address.Queue(name), key))
                     .compose(bound -> peer.broker()
                             .queues()
                             .consume(name, ConsumerOptions.DEFAULT.withSelector(selector), receiver));

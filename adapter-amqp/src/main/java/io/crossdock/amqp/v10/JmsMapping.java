@@ -2,7 +2,7 @@ package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
-import io.crossdock.api.JmsTemporaries;
+import io.crossdock.api.kit.JmsTemporaries;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
-import io.crossdock.api.SpaceSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -137,8 +137,8 @@ final class OutboundMessage {
             return Map.of();
         }
         Map<String, Object> annotations = new TreeMap<>(Map.of("x-stream-offset", delivery.sequence()));
-        if (message.sentTo() instanceof Address.Space space) {
-            annotations.put("x-exchange", space.name().equals(SpaceSpec.BY_NAME) ? "" : space.name());
+        if (message.sentTo() instanceof Address.Exchange space) {
+            annotations.put("x-exchange", space.name().equals(ExchangeSpec.BY_NAME) ? "" : space.name());
             annotations.put("x-routing-key", space.key());
         }
         return annotations;

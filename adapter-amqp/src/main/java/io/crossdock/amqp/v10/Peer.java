@@ -1,8 +1,8 @@
 package io.crossdock.amqp.v10;
 
-import io.crossdock.api.JmsTemporaries;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Session;
+import io.crossdock.api.kit.JmsTemporaries;
 
 /**
  * What the links of one connection share.

@@ -54,7 +54,7 @@ final class ProducerLink extends IncomingLink {
             // A key that comes with each message is checked then. Any key shows whether the exchange takes this user's
             // messages.
             for (Address part : target.parts()) {
-                peer.broker().checkPublish(target.keyFromSubject() ? new Address.Space(part.name(), "key") : part);
+                peer.broker().checkPublish(target.keyFromSubject() ? new Address.Exchange(part.name(), "key") : part);
                 peer.temporaryNodes().checkExists(part);
             }
         }

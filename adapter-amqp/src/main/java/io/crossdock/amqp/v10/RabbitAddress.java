@@ -1,8 +1,8 @@
 package io.crossdock.amqp.v10;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -40,7 +40,7 @@ record RabbitAddress(@Nullable String exchange, String key, boolean creates) {
         String first = parts.isEmpty() ? "" : parts.get(0);
         String kind = form.group(1);
         if (kind.equals("queue") && parts.isEmpty()) {
-            return new RabbitAddress(SpaceSpec.BY_NAME, "", false);
+            return new RabbitAddress(ExchangeSpec.BY_NAME, "", false);
         }
         if (first.isEmpty() || parts.size() > (kind.equals("exchange") ? 2 : 1) || kind.endsWith("-queue")) {
             throw Refusal.invalid(
@@ -55,6 +55,6 @@ record RabbitAddress(@Nullable String exchange, String key, boolean creates) {
     }
 
     Address address() {
-        return exchange == null ? new Address.Queue(key) : new Address.Space(exchange, key);
+        return exchange == null ? new Address.Queue(key) : new Address.Exchange(exchange, key);
     }
 }

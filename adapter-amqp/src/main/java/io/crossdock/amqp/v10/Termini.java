@@ -1,13 +1,13 @@
 package io.crossdock.amqp.v10;
 
-import io.crossdock.api.ActiveMqNames;
 import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
-import io.crossdock.api.SpaceSpec;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.ActiveMqNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -28,7 +28,7 @@ record Termini(Session broker) {
      */
     record Target(List<Address> parts, boolean keyFromSubject, boolean throughExchange) {
         Address first(InboundMessage message) {
-            return keyFromSubject ? new Address.Space(parts.get(0).name(), message.subject()) : parts.get(0);
+            return keyFromSubject ? new Address.Exchange(parts.get(0).name(), message.subject()) : parts.get(0);
         }
     }
 
@@ -54,10 +54,10 @@ record Termini(Session broker) {
             // deleted.
             parts.add(
                     node.kind() == Addresses.Kind.STREAM
-                            ? new Address.Space(SpaceSpec.BY_NAME, node.name())
+                            ? new Address.Exchange(ExchangeSpec.BY_NAME, node.name())
                             : Addresses.target(node));
         }
-        return new Target(parts, false, parts.get(0) instanceof Address.Space);
+        return new Target(parts, false, parts.get(0) instanceof Address.Exchange);
     }
 
     /** More than one for a composite, such as {@code a,b,topic://c}. */

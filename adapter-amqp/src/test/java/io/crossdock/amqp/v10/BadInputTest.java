@@ -15,7 +15,7 @@ import io.crossdock.amqp.TestBroker;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;

@@ -10,7 +10,7 @@ import io.crossdock.api.Limits;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Topic;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Arrays;

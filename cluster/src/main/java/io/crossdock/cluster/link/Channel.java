@@ -2,12 +2,12 @@ package io.crossdock.cluster.link;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.cluster.net.Line;
-import io.crossdock.cluster.net.Network;
-import io.crossdock.cluster.net.Threads;
-import io.crossdock.cluster.net.Wire;
-import io.crossdock.core.codec.SharingBuffer;
-import io.crossdock.core.memory.FairPool;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.PeerConnection;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.cluster.transport.Wire;
+import io.crossdock.core.engine.codec.SharingBuffer;
+import io.crossdock.core.engine.memory.FairPool;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -18,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The way to and from one other presence. What gathers while one chunk is on its way forms the next. A chunk is sent
+ * The way to and from one other incarnation. What gathers while one chunk is on its way forms the next. A chunk is sent
  * again until it is confirmed, and its number tells a repeat; so a broken connection loses and doubles nothing. Senders
  * bound what they put in, by the credit of publishers and the windows of consumers.
  */
@@ -30,8 +30,8 @@ final class Channel {
     private static final byte[] CONFIRMED = {};
 
     final int node;
-    final long presence;
-    private final long ownPresence;
+    final long incarnation;
+    private final long ownIncarnation;
     private final Wire wire;
     private final FairPool memory;
     private final java.util.function.Consumer<String> broken;
@@ -48,8 +48,8 @@ final class Channel {
     /** The receiver runs on the channel's thread. {@code broken} hears why a packet was lost, after which none follows. */
     Channel(
             int node,
-            long presence,
-            long ownPresence,
+            long incarnation,
+            long ownIncarnation,
             Wire wire,
             FairPool memory,
             java.util.function.Consumer<Packet> receiver,
@@ -57,8 +57,8 @@ final class Channel {
         this.memory = memory;
         this.broken = broken;
         this.node = node;
-        this.presence = presence;
-        this.ownPresence = ownPresence;
+        this.incarnation = incarnation;
+        this.ownIncarnation = ownIncarnation;
         this.wire = wire;
         this.receiver = receiver;
     }
@@ -135,10 +135,10 @@ final class Channel {
         try {
             ByteBuf chunk = next(null);
             while (!closed) {
-                try (Line line = network.dial(node, Network.Purpose.CHANNEL, timeoutMillis)) {
+                try (PeerConnection line = network.dial(node, Network.Purpose.CHANNEL, timeoutMillis)) {
                     line.send(ByteBuffer.allocate(2 * Long.BYTES)
-                            .putLong(ownPresence)
-                            .putLong(presence)
+                            .putLong(ownIncarnation)
+                            .putLong(incarnation)
                             .array());
                     while (!closed) {
                         line.send(chunk);
@@ -157,7 +157,7 @@ final class Channel {
     }
 
     /** Blocks. An old line may still be read beside its successor. */
-    void receive(Line line) throws IOException {
+    void receive(PeerConnection line) throws IOException {
         while (!closed) {
             ByteBuf chunk = Unpooled.wrappedBuffer(line.receive());
             synchronized (receiving) {

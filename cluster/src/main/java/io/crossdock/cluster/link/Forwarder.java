@@ -7,12 +7,12 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.core.queue.Outlet;
-import io.crossdock.core.shard.Command;
-import io.crossdock.core.shard.ConsumerCommand;
-import io.crossdock.core.shard.Op;
-import io.crossdock.core.shard.QueueCommand;
-import io.crossdock.core.shard.StoreCommand;
+import io.crossdock.core.engine.queue.Outlet;
+import io.crossdock.core.engine.shard.Command;
+import io.crossdock.core.engine.shard.ConsumerCommand;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.shard.QueueCommand;
+import io.crossdock.core.engine.shard.StoreCommand;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
@@ -52,7 +52,7 @@ final class Forwarder {
     private final Loop loop;
     private final Links links;
     private final LongSupplier catalogVersion;
-    private final Holdings holdings = new Holdings();
+    private final ConsumerState consumers = new ConsumerState();
     private final Map<Long, Pending> pending = new LinkedHashMap<>();
 
     /** The sequences of the commands that must not be done twice, from the oldest that is unanswered. */
@@ -84,7 +84,7 @@ final class Forwarder {
         if (order instanceof QueueCommand.Settle) {
             submit(order, (value, refusal) -> {});
         } else {
-            holdings.sent(order);
+            consumers.sent(order);
             send(0, order);
         }
     }
@@ -106,7 +106,7 @@ final class Forwarder {
     }
 
     Future<Void> attach(ConsumerCommand.Attach attach, Outlet outlet) {
-        holdings.attaching(attach, outlet);
+        consumers.attaching(attach, outlet);
         return ask(attach);
     }
 
@@ -115,7 +115,7 @@ final class Forwarder {
             listener.accept(null, ended);
             return;
         }
-        Pending next = new Pending(++lastSequence, command, holdings.sent(command), listener);
+        Pending next = new Pending(++lastSequence, command, consumers.sent(command), listener);
         pending.put(next.sequence, next);
         if (command instanceof Command.Once) {
             unrepeatable.add(next.sequence);
@@ -144,29 +144,29 @@ final class Forwarder {
         if (packet instanceof Packet.Answer answer) {
             finish(answer.sequence(), answer.value(), answer.refusal());
         } else if (packet instanceof Packet.Deliver delivery) {
-            holdings.deliver(delivery);
+            consumers.deliver(delivery);
         } else if (packet instanceof Packet.Starved starved) {
-            holdings.starved(starved.consumerId(), starved.sizeBytes());
+            consumers.starved(starved.consumerId(), starved.sizeBytes());
         } else if (packet instanceof Packet.Ended end) {
-            holdings.end(end.consumerId(), end.why());
+            consumers.end(end.consumerId(), end.why());
         }
     }
 
     private void finish(long sequence, @Nullable Object value, @Nullable Refusal refusal) {
         Pending done = pending.remove(sequence);
         if (done != null) {
-            holdings.answered(done.command, done.grantedBefore, refusal == null);
+            consumers.answered(done.command, done.grantedBefore, refusal == null);
             done.listener.accept(value, refusal);
         }
     }
 
-    void follow(long presence, long nextEpoch) {
+    void follow(long incarnation, long nextEpoch) {
         if (nextEpoch <= epoch) {
             return;
         }
         leader = 0;
         for (Pending old : List.copyOf(pending.values())) {
-            if (old.command instanceof QueueCommand.Revoke || holdings.isOvertaken(old.command, old.grantedBefore)) {
+            if (old.command instanceof QueueCommand.Revoke || consumers.isOvertaken(old.command, old.grantedBefore)) {
                 // Sent again, it would also drop the credit that came after it.
                 finish(old.sequence, null, null);
             } else if (old.sent && !old.command.outlivesLeader()) {
@@ -176,9 +176,9 @@ final class Forwarder {
                         new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; try again"));
             }
         }
-        leader = presence;
+        leader = incarnation;
         epoch = nextEpoch;
-        holdings.standings().forEach(standing -> send(0, new ConsumerCommand.Resume(standing)));
+        consumers.standings().forEach(standing -> send(0, new ConsumerCommand.Resume(standing)));
         pending.values()
                 .forEach(next -> next.sent = send(next.sequence, next.sent ? next.command.again() : next.command));
     }
@@ -186,6 +186,6 @@ final class Forwarder {
     void end(Refusal why) {
         ended = why;
         List.copyOf(pending.keySet()).forEach(sequence -> finish(sequence, null, why));
-        holdings.endAll(why);
+        consumers.endAll(why);
     }
 }

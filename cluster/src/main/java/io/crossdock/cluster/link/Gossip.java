@@ -1,13 +1,13 @@
 package io.crossdock.cluster.link;
 
 import io.crossdock.api.Cluster;
-import io.crossdock.cluster.members.Directory;
-import io.crossdock.core.disk.Pressure;
+import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.core.engine.disk.Pressure;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What each presence says of itself: its facts, and why it holds publishers back. Any thread reads, and the first loop tells and hears. */
+/** What each incarnation says of itself: its facts, and why it holds publishers back. Any thread reads, and the first loop tells and hears. */
 final class Gossip {
 
     private final Links links;
@@ -42,17 +42,17 @@ final class Gossip {
         pressure.setElsewhere(from, news.pressure());
     }
 
-    void forget(long presence) {
-        others.remove(presence);
-        pressure.setElsewhere(presence, Pressure.Reasons.NONE);
+    void forget(long incarnation) {
+        others.remove(incarnation);
+        pressure.setElsewhere(incarnation, Pressure.Reasons.NONE);
     }
 
-    Map<Integer, Map<String, String>> facts(Directory directory) {
+    Map<Integer, Map<String, String>> facts(ClusterMetadata metadata) {
         Map<Integer, Map<String, String>> all = new TreeMap<>();
-        for (Directory.Member member : directory.serving()) {
-            Map<String, String> facts = member.presence() == links.self
+        for (ClusterMetadata.Member member : metadata.serving()) {
+            Map<String, String> facts = member.incarnation() == links.self
                     ? Map.copyOf(own)
-                    : others.getOrDefault(member.presence(), Map.of());
+                    : others.getOrDefault(member.incarnation(), Map.of());
             if (facts.containsKey(Cluster.LISTENING)) {
                 all.put(member.id(), facts);
             }

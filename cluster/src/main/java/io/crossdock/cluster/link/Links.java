@@ -1,13 +1,13 @@
 package io.crossdock.cluster.link;
 
 import io.crossdock.api.Loop;
-import io.crossdock.cluster.members.Directory;
-import io.crossdock.cluster.net.Line;
-import io.crossdock.cluster.net.Network;
-import io.crossdock.cluster.net.Threads;
-import io.crossdock.cluster.net.Wire;
-import io.crossdock.core.loop.Calls;
-import io.crossdock.core.memory.FairPool;
+import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.PeerConnection;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.cluster.transport.Wire;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.memory.FairPool;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The channels of one presence, and its calls over them. What it sends itself passes as objects. Any thread may use it. */
+/** The channels of one incarnation, and its calls over them. What it sends itself passes as objects. Any thread may use it. */
 final class Links {
     private record Calling(long to, Loop from, Promise<Optional<Packet.Return>> returned) {}
 
@@ -38,7 +38,7 @@ final class Links {
     private final AtomicLong lastCall = new AtomicLong();
     private volatile Map<Long, Channel> channels = Map.of();
 
-    /** The receiver takes the sender's presence, on any thread. */
+    /** The receiver takes the sender's incarnation, on any thread. */
     Links(
             long self,
             Wire wire,
@@ -56,8 +56,8 @@ final class Links {
         this.receiver = receiver;
     }
 
-    /** Blocks. A presence that this node does not know yet tries again. */
-    void serve(Line line) throws IOException {
+    /** Blocks. An incarnation that this node does not know yet tries again. */
+    void serve(PeerConnection line) throws IOException {
         ByteBuffer ends = ByteBuffer.wrap(line.receive());
         Channel channel = channels.get(ends.getLong());
         if (channel != null && ends.getLong() == self) {
@@ -66,22 +66,28 @@ final class Links {
     }
 
     /** The greeting runs before anything else can be sent there. */
-    synchronized void open(Directory.Member other, java.util.function.Consumer<Channel> greeting) {
+    synchronized void open(ClusterMetadata.Member other, java.util.function.Consumer<Channel> greeting) {
         Channel channel = new Channel(
-                other.id(), other.presence(), self, wire, memory, packet -> receive(other.presence(), packet), broken);
+                other.id(),
+                other.incarnation(),
+                self,
+                wire,
+                memory,
+                packet -> receive(other.incarnation(), packet),
+                broken);
         greeting.accept(channel);
         Map<Long, Channel> next = new HashMap<>(channels);
-        next.put(other.presence(), channel);
+        next.put(other.incarnation(), channel);
         channels = Map.copyOf(next);
         Threads.start("link-" + other.id(), () -> channel.pump(network, timeoutMillis));
     }
 
-    synchronized void close(long presence) {
+    synchronized void close(long incarnation) {
         Map<Long, Channel> next = new HashMap<>(channels);
-        Optional.ofNullable(next.remove(presence)).ifPresent(Channel::close);
+        Optional.ofNullable(next.remove(incarnation)).ifPresent(Channel::close);
         channels = Map.copyOf(next);
         calls.forEach((id, call) -> {
-            if (call.to() == presence) {
+            if (call.to() == incarnation) {
                 end(id, null);
             }
         });
@@ -91,14 +97,14 @@ final class Links {
         return channels.keySet();
     }
 
-    boolean counts(long presence) {
-        return presence == self || channels.containsKey(presence);
+    boolean counts(long incarnation) {
+        return incarnation == self || channels.containsKey(incarnation);
     }
 
     Set<Long> silentFor(long millis) {
         return channels.values().stream()
                 .filter(channel -> channel.silentMillis() > millis)
-                .map(channel -> channel.presence)
+                .map(channel -> channel.incarnation)
                 .collect(Collectors.toSet());
     }
 
@@ -131,8 +137,8 @@ final class Links {
         return returned.future();
     }
 
-    Future<Void> callAll(Loop from, Collection<Long> presences, long version, Packet.Errand errand) {
-        return Calls.all(presences.stream()
+    Future<Void> callAll(Loop from, Collection<Long> incarnations, long version, Packet.Errand errand) {
+        return Calls.all(incarnations.stream()
                         .map(to -> call(from, to, version, errand))
                         .toList())
                 .mapEmpty();

@@ -3,11 +3,11 @@ package io.crossdock.cluster.link;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
-import io.crossdock.cluster.members.Directory;
-import io.crossdock.core.loop.TurnLoop;
-import io.crossdock.core.routing.Binding;
-import io.crossdock.core.routing.Destination;
-import io.crossdock.core.routing.Router;
+import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.routing.Binding;
+import io.crossdock.core.engine.routing.Destination;
+import io.crossdock.core.engine.routing.Router;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -26,20 +26,20 @@ import org.jspecify.annotations.Nullable;
  * subscriber; it then matches each message again. Any thread may use it.
  */
 final class LiveRelay {
-    /** Another presence, in this node's router. */
+    /** Another incarnation, in this node's router. */
     private final class Remote implements Destination.Peer {
-        final long presence;
+        final long incarnation;
         final Map<Packet.Interest, Binding> bindings = new HashMap<>();
 
-        Remote(long presence) {
-            this.presence = presence;
+        Remote(long incarnation) {
+            this.incarnation = incarnation;
         }
 
         @Override
         public void forward(Message message, Loop from) {
             int index = loops.indexOf(from);
-            outflows.get(index).unconfirmed.add(presence);
-            links.send(presence, new Packet.Live(index, message));
+            outflows.get(index).unconfirmed.add(incarnation);
+            links.send(incarnation, new Packet.Live(index, message));
         }
     }
 
@@ -90,16 +90,16 @@ final class LiveRelay {
     }
 
     /** Opens the channel itself, so that no change falls between what it first says and what follows. */
-    synchronized void meet(Directory.Member other, List<Packet> news) {
-        remotes.put(other.presence(), new Remote(other.presence()));
+    synchronized void meet(ClusterMetadata.Member other, List<Packet> news) {
+        remotes.put(other.incarnation(), new Remote(other.incarnation()));
         links.open(other, channel -> {
             channel.send(new Packet.Interests(List.of(), List.copyOf(own.keySet())));
             news.forEach(channel::send);
         });
     }
 
-    synchronized void part(long presence) {
-        Remote remote = remotes.remove(presence);
+    synchronized void part(long incarnation) {
+        Remote remote = remotes.remove(incarnation);
         if (remote != null) {
             router.replace(remote.bindings.values(), List.of());
         }

@@ -3,16 +3,16 @@ package io.crossdock.cluster.link;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.TopicFilter;
-import io.crossdock.core.disk.Pressure;
-import io.crossdock.core.queue.Handover;
-import io.crossdock.core.session.Duty;
-import io.crossdock.core.session.Inquiry;
-import io.crossdock.core.shard.Command;
+import io.crossdock.core.broker.diagnostics.NodeQuery;
+import io.crossdock.core.broker.log.Duty;
+import io.crossdock.core.engine.disk.Pressure;
+import io.crossdock.core.engine.queue.Handover;
+import io.crossdock.core.engine.shard.Command;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What one presence sends another. Packets arrive once and in order, for as long as both count. */
+/** What one incarnation sends another. Packets arrive once and in order, for as long as both count. */
 public sealed interface Packet {
     /** The size of the message that it carries, if it is of a kind that can be sent to many. */
     static int bodyBytes(Packet packet) {
@@ -88,20 +88,20 @@ public sealed interface Packet {
 
     record Perform(Duty<?> duty) implements Errand {}
 
-    record Inquire(Inquiry<?> inquiry) implements Errand {}
+    record Query(NodeQuery<?> query) implements Errand {}
 
     record FindHolder(String name) implements Errand {}
 
     /** To the steward. */
-    sealed interface ToArbiter extends Packet {}
+    sealed interface ToLockService extends Packet {}
 
-    record Bid(long id, String name, String user, boolean takesOver) implements ToArbiter {}
+    record LockRequest(long id, String name, String user, boolean takesOver) implements ToLockService {}
 
-    record Withdraw(long id) implements ToArbiter {}
+    record Withdraw(long id) implements ToLockService {}
 
-    /** The first that a steward hears from a presence. */
-    record Holdings(List<Bid> held) implements ToArbiter {}
+    /** The first that a steward hears from an incarnation. */
+    record Holdings(List<LockRequest> held) implements ToLockService {}
 
     /** From the steward: granted, unless it is refused or displaced. */
-    record Ruling(long id, @Nullable Refusal refusal, boolean displaced) implements Packet {}
+    record LockResult(long id, @Nullable Refusal refusal, boolean displaced) implements Packet {}
 }

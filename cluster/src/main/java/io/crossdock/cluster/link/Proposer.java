@@ -2,15 +2,15 @@ package io.crossdock.cluster.link;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.cluster.members.LocalMember;
-import io.crossdock.cluster.members.Request;
-import io.crossdock.cluster.net.Threads;
-import io.crossdock.core.codec.Binary;
-import io.crossdock.core.definitions.Catalog;
-import io.crossdock.core.definitions.DefinitionChange;
-import io.crossdock.core.definitions.DefinitionLog;
-import io.crossdock.core.loop.Calls;
-import io.crossdock.core.shard.Roster;
+import io.crossdock.cluster.controller.LocalMember;
+import io.crossdock.cluster.controller.Request;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.DefinitionChange;
+import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.codec.Binary;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
@@ -24,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends this presence's changes of definitions to the registrar, all that are waiting at a time, and is owned by the
+ * Sends this incarnation's changes of definitions to the controller, all that are waiting at a time, and is owned by the
  * definitions loop. It learns the outcome from its own catalog: a change was stored if its receipt comes by.
  */
 final class Proposer implements DefinitionLog {
@@ -51,7 +51,7 @@ final class Proposer implements DefinitionLog {
         this.member = member;
         this.links = links;
         this.versions = versions;
-        lastId = links.self << Roster.ID_BITS;
+        lastId = links.self << LiveIncarnations.ID_BITS;
     }
 
     @Override
@@ -95,7 +95,7 @@ final class Proposer implements DefinitionLog {
     private long send(List<Request.Proposal> batch) {
         while (ended == null) {
             try {
-                return member.control.askRegistrar(new Request.Propose(member.id(), links.self, batch));
+                return member.control.askController(new Request.Propose(member.id(), links.self, batch));
             } catch (IOException | Refusal e) {
                 LOG.debug("Cannot propose definitions yet: {}", e.getMessage());
                 Threads.pause(RETRY_MILLIS);

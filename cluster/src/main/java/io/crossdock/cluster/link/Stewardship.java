@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.core.Front;
-import io.crossdock.core.loop.Calls;
-import io.crossdock.core.session.Arbiter;
-import io.crossdock.core.session.Claims;
-import io.crossdock.core.session.Duty;
-import io.crossdock.core.session.Node;
-import io.crossdock.core.shard.Roster;
-import io.crossdock.core.shard.StoreCommand;
+import io.crossdock.core.broker.lock.LocalLockService;
+import io.crossdock.core.broker.lock.LockService;
+import io.crossdock.core.broker.log.Duty;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.server.ProtocolServers;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.replication.LiveIncarnations;
+import io.crossdock.core.engine.shard.StoreCommand;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The steward's work, on the first loop. Every presence has one, which only gathers requests until it is the oldest. When
- * a presence has gone, each shard is first told to take nothing more from it, and its transactions are finished. Only then
+ * The steward's work, on the first loop. Every incarnation has one, which only gathers requests until it is the oldest. When
+ * an incarnation has gone, each shard is first told to take nothing more from it, and its transactions are finished. Only then
  * are its claims given to others, who would otherwise read state that a committed transaction has yet to change.
  */
 final class Stewardship {
@@ -34,7 +34,8 @@ final class Stewardship {
     private static final long RETRY_MILLIS = 1_000;
     private static final String RUN_PREFIX = "presence-";
 
-    private record RemoteBid(Links links, long from, Packet.Bid packet) implements Arbiter.Bid {
+    private record RemoteLockRequest(Links links, long from, Packet.LockRequest packet)
+            implements LockService.LockRequest {
         @Override
         public String name() {
             return packet.name();
@@ -52,28 +53,28 @@ final class Stewardship {
 
         @Override
         public void granted() {
-            links.send(from, new Packet.Ruling(packet.id(), null, false));
+            links.send(from, new Packet.LockResult(packet.id(), null, false));
         }
 
         @Override
         public void refused(Refusal why) {
-            links.send(from, new Packet.Ruling(packet.id(), why, false));
+            links.send(from, new Packet.LockResult(packet.id(), why, false));
         }
 
         @Override
         public void displaced() {
-            links.send(from, new Packet.Ruling(packet.id(), null, true));
+            links.send(from, new Packet.LockResult(packet.id(), null, true));
         }
     }
 
     private final Loop loop;
     private final Links links;
     private final Node node;
-    private final List<ShardWay> shards;
-    private final Claims claims = new Claims();
-    private final Map<Long, Map<Long, RemoteBid>> bids = new HashMap<>();
+    private final List<ShardClient> shards;
+    private final LocalLockService locks = new LocalLockService();
+    private final Map<Long, Map<Long, RemoteLockRequest>> requests = new HashMap<>();
     private final ArrayDeque<Runnable> early = new ArrayDeque<>();
-    private final Promise<Front> front = Promise.promise();
+    private final Promise<ProtocolServers> servers = Promise.promise();
     private final Promise<Void> inCharge = Promise.promise();
     private Future<?> lastRound = Future.succeededFuture();
     private boolean steward;
@@ -81,54 +82,55 @@ final class Stewardship {
     private boolean open;
     private boolean ended;
 
-    Stewardship(Loop loop, Links links, Node node, List<ShardWay> shards) {
+    Stewardship(Loop loop, Links links, Node node, List<ShardClient> shards) {
         this.loop = loop;
         this.links = links;
         this.node = node;
         this.shards = shards;
     }
 
-    static String runId(long presence) {
-        return RUN_PREFIX + presence;
+    static String runId(long incarnation) {
+        return RUN_PREFIX + incarnation;
     }
 
     /** Its adapters have started. */
-    void setFront(Front started) {
-        front.complete(started);
+    void setServers(ProtocolServers started) {
+        servers.complete(started);
     }
 
-    /** This presence is the oldest, and either has just become so, or another has gone. */
-    void round(Roster roster) {
+    /** This incarnation is the oldest, and either has just become so, or another has gone. */
+    void round(LiveIncarnations liveIncarnations) {
         boolean first = !steward;
         steward = true;
         Future<?> retired = Calls.all(shards.stream()
-                        .map(shard -> shard.ask(loop, new StoreCommand.Retire(roster)))
+                        .map(shard -> shard.ask(loop, new StoreCommand.Retire(liveIncarnations)))
                         .toList())
-                .compose(done -> retried(() -> node.finishTransactions(loop, hasEnded(roster))))
+                .compose(done -> retried(() -> node.finishTransactions(loop, hasEnded(liveIncarnations))))
                 .onSuccess(done -> {
                     fenced = true;
-                    List.copyOf(bids.keySet()).stream()
-                            .filter(roster::isRetired)
-                            .forEach(gone ->
-                                    requireNonNull(bids.remove(gone)).values().forEach(claims::leave));
+                    List.copyOf(requests.keySet()).stream()
+                            .filter(liveIncarnations::isRetired)
+                            .forEach(gone -> requireNonNull(requests.remove(gone))
+                                    .values()
+                                    .forEach(locks::leave));
                     openIfInformed();
                     if (first) {
                         node.takeCharge(loop);
                     }
                 });
         Future<?> earlier = lastRound;
-        lastRound = retired.eventually(() -> earlier).compose(done -> tidy(roster));
+        lastRound = retired.eventually(() -> earlier).compose(done -> tidy(liveIncarnations));
     }
 
-    private static Predicate<String> hasEnded(Roster roster) {
-        return run ->
-                !run.startsWith(RUN_PREFIX) || roster.isRetired(Long.parseLong(run.substring(RUN_PREFIX.length())));
+    private static Predicate<String> hasEnded(LiveIncarnations liveIncarnations) {
+        return run -> !run.startsWith(RUN_PREFIX)
+                || liveIncarnations.isRetired(Long.parseLong(run.substring(RUN_PREFIX.length())));
     }
 
-    private Future<Void> tidy(Roster roster) {
-        return retried(() -> node.tidy(loop, roster::isRetired)
-                        .compose(tidied -> front.future())
-                        .compose(Front::takeCharge))
+    private Future<Void> tidy(LiveIncarnations liveIncarnations) {
+        return retried(() -> node.tidy(loop, liveIncarnations::isRetired)
+                        .compose(tidied -> servers.future())
+                        .compose(ProtocolServers::takeCharge))
                 .onSuccess(done -> inCharge.tryComplete());
     }
 
@@ -145,7 +147,10 @@ final class Stewardship {
 
     /** A new steward decides nothing before it knows who holds what. */
     private void openIfInformed() {
-        if (!open && fenced && bids.containsKey(links.self) && bids.keySet().containsAll(links.others())) {
+        if (!open
+                && fenced
+                && requests.containsKey(links.self)
+                && requests.keySet().containsAll(links.others())) {
             open = true;
             while (!early.isEmpty()) {
                 early.remove().run();
@@ -161,36 +166,36 @@ final class Stewardship {
         }
     }
 
-    void take(long from, Packet.ToArbiter packet) {
-        if (packet instanceof Packet.Holdings holdings && links.counts(from)) {
-            bids.put(from, new HashMap<>());
-            holdings.held().forEach(held -> join(from, held));
+    void take(long from, Packet.ToLockService packet) {
+        if (packet instanceof Packet.Holdings consumers && links.counts(from)) {
+            requests.put(from, new HashMap<>());
+            consumers.held().forEach(held -> join(from, held));
             openIfInformed();
-        } else if (packet instanceof Packet.Bid bid) {
-            whenOpen(() -> join(from, bid));
+        } else if (packet instanceof Packet.LockRequest request) {
+            whenOpen(() -> join(from, request));
         } else if (packet instanceof Packet.Withdraw withdraw) {
-            whenOpen(() -> Optional.ofNullable(bids.get(from))
+            whenOpen(() -> Optional.ofNullable(requests.get(from))
                     .map(own -> own.remove(withdraw.id()))
-                    .ifPresent(claims::leave));
+                    .ifPresent(locks::leave));
         }
     }
 
-    private void join(long from, Packet.Bid packet) {
-        Map<Long, RemoteBid> own = bids.get(from);
+    private void join(long from, Packet.LockRequest packet) {
+        Map<Long, RemoteLockRequest> own = requests.get(from);
         if (own != null) {
-            RemoteBid bid = new RemoteBid(links, from, packet);
+            RemoteLockRequest request = new RemoteLockRequest(links, from, packet);
             boolean refused = !packet.takesOver()
-                    && claims.holder(loop, packet.name()).result().isPresent();
-            claims.join(bid);
+                    && locks.holder(loop, packet.name()).result().isPresent();
+            locks.join(request);
             if (!refused) {
-                own.put(packet.id(), bid);
+                own.put(packet.id(), request);
             }
         }
     }
 
     Future<Optional<String>> holder(String name) {
         Promise<Optional<String>> found = Promise.promise();
-        whenOpen(() -> claims.holder(loop, name).onComplete(found));
+        whenOpen(() -> locks.holder(loop, name).onComplete(found));
         return found.future();
     }
 

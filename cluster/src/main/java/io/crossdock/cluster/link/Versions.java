@@ -1,7 +1,7 @@
 package io.crossdock.cluster.link;
 
 import io.crossdock.api.Loop;
-import io.crossdock.core.definitions.Catalog;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.NavigableMap;

@@ -3,9 +3,9 @@ package io.crossdock.cluster.link;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Settings;
-import io.crossdock.cluster.net.Wire;
-import io.crossdock.core.memory.Heap;
-import io.crossdock.core.memory.MemoryBudget;
+import io.crossdock.cluster.transport.Wire;
+import io.crossdock.core.engine.memory.Heap;
+import io.crossdock.core.engine.memory.MemoryBudget;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Loop;
-import io.crossdock.core.shard.Command;
-import io.crossdock.core.shard.ConsumerCommand;
-import io.crossdock.core.shard.QueueCommand;
+import io.crossdock.core.engine.shard.Command;
+import io.crossdock.core.engine.shard.ConsumerCommand;
+import io.crossdock.core.engine.shard.QueueCommand;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.crossdock.core.sim;
 
-import io.crossdock.core.loop.TurnLoop;
+import io.crossdock.core.engine.loop.TurnLoop;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,8 +1,8 @@
 package io.crossdock.core.sim;
 
-import io.crossdock.core.disk.Disk;
-import io.crossdock.core.disk.DiskFile;
-import io.crossdock.core.disk.SyncFailure;
+import io.crossdock.core.engine.disk.Disk;
+import io.crossdock.core.engine.disk.DiskFile;
+import io.crossdock.core.engine.disk.SyncFailure;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Client;
-import io.crossdock.api.Codecs;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Content;
 import io.crossdock.api.LogQuery;
@@ -17,22 +16,23 @@ import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
-import io.crossdock.core.BrokerSettings;
-import io.crossdock.core.codec.MessageCodec;
-import io.crossdock.core.disk.FreeSpace;
-import io.crossdock.core.disk.Pressure;
-import io.crossdock.core.journal.Journal;
-import io.crossdock.core.journal.LocalJournal;
-import io.crossdock.core.journal.Workers;
-import io.crossdock.core.loop.Calls;
-import io.crossdock.core.loop.TurnLoop;
-import io.crossdock.core.memory.MemoryBudget;
-import io.crossdock.core.security.Permissions;
-import io.crossdock.core.session.Node;
-import io.crossdock.core.session.SingleNode;
-import io.crossdock.core.shard.Command;
-import io.crossdock.core.shard.ShardHandle;
-import io.crossdock.core.shard.Storage;
+import io.crossdock.api.log.Codecs;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.server.SingleNode;
+import io.crossdock.core.engine.codec.MessageCodec;
+import io.crossdock.core.engine.disk.FreeSpace;
+import io.crossdock.core.engine.disk.Pressure;
+import io.crossdock.core.engine.journal.Journal;
+import io.crossdock.core.engine.journal.LocalJournal;
+import io.crossdock.core.engine.journal.Workers;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.memory.MemoryBudget;
+import io.crossdock.core.engine.shard.Command;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.Storage;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -164,7 +164,7 @@ public final class SimulatedNode {
 
     /** On a queue's shard. */
     public <T> T run(String queue, Command<T> command) {
-        return await(node.handle(node.node().seats().get(session.queues().shardOf(queue)))
+        return await(node.handle(node.node().hosts().get(session.queues().shardOf(queue)))
                 .ask(loops.get(0), command));
     }
 

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Settings;
-import io.crossdock.core.Broker;
+import io.crossdock.core.broker.server.Broker;
 import io.crossdock.fixtures.Brokers;
 import java.nio.file.Path;
 import java.util.Map;

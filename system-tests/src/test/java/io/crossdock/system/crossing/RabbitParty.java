@@ -39,7 +39,7 @@ final class RabbitParty implements Party {
         channel.confirmSelect();
         channel.basicPublish(
                 to instanceof Topic ? "amq.topic" : "",
-                to instanceof Topic ? Address.Space.respell(to.name()) : to.name(),
+                to instanceof Topic ? Address.Exchange.respell(to.name()) : to.name(),
                 properties,
                 body);
         channel.waitForConfirmsOrDie(PATIENCE_MILLIS);
@@ -72,7 +72,7 @@ final class RabbitParty implements Party {
         Channel channel = connection.createChannel();
         String queue = from instanceof Topic ? channel.queueDeclare().getQueue() : from.name();
         if (from instanceof Topic) {
-            channel.queueBind(queue, "amq.topic", Address.Space.respell(from.name()));
+            channel.queueBind(queue, "amq.topic", Address.Exchange.respell(from.name()));
         }
         BlockingQueue<Parcel> arrived = new LinkedBlockingQueue<>();
         channel.basicQos(10);
@@ -100,7 +100,7 @@ final class RabbitParty implements Party {
         parcel.correlationId = properties.getCorrelationId();
         parcel.priority = Objects.requireNonNullElse(properties.getPriority(), 4);
         parcel.ttlMillis = properties.getExpiration() == null ? null : Long.valueOf(properties.getExpiration());
-        parcel.topic = Topic.of(Address.Space.respell(delivery.getEnvelope().getRoutingKey()));
+        parcel.topic = Topic.of(Address.Exchange.respell(delivery.getEnvelope().getRoutingKey()));
         return parcel;
     }
 

@@ -3,7 +3,7 @@ package io.crossdock.system.crossing;
 import io.crossdock.api.Address;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Topic;
-import io.crossdock.core.Broker;
+import io.crossdock.core.broker.server.Broker;
 import io.crossdock.fixtures.Brokers;
 import io.vertx.core.json.JsonObject;
 import java.net.http.HttpClient;

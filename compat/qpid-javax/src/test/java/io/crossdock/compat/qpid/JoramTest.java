@@ -1,8 +1,8 @@
 package io.crossdock.compat.qpid;
 
 import io.crossdock.api.Settings;
-import io.crossdock.core.Broker;
-import io.crossdock.core.BrokerSettings;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.server.Broker;
 import org.junit.AfterClass;
 import org.junit.BeforeClass;
 import org.junit.ClassRule;

@@ -1,0 +1,106 @@
+package io.crossdock.cluster.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.Requests;
+import io.crossdock.cluster.transport.Wire;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Asks and answers {@link Request}s. Asking blocks, and throws a refusal if that is the answer. Any thread may use it. */
+public final class Control {
+    private static final Wire WIRE = Wire.of(Request.class, Request.Reply.class);
+
+    /** This node's side, once it is a member. */
+    public interface Local {
+        Request.Report report();
+
+        /** The node that leads the definitions, or zero. */
+        int controllerNode();
+
+        <T> T register(Request.ToController<T> request) throws IOException;
+    }
+
+    private final Network network;
+    private final Requests exchanges;
+    private final int timeoutMillis;
+    private volatile @Nullable Local local;
+
+    public Control(Network network, int timeoutMillis) {
+        this.network = network;
+        this.timeoutMillis = timeoutMillis;
+        exchanges = new Requests(network, Network.Purpose.CONTROL, this::reply);
+    }
+
+    public int timeoutMillis() {
+        return timeoutMillis;
+    }
+
+    public void setLocal(@Nullable Local side) {
+        local = side;
+    }
+
+    @SuppressWarnings("unchecked") // A request's type names that of its answer.
+    public <T> T ask(int node, Request<T> request) throws IOException {
+        if (node == network.self().node()) {
+            return (T) answer(request);
+        }
+        Request.Reply reply =
+                WIRE.decode(exchanges.ask(node, WIRE.encode(request), timeoutMillis), Request.Reply.class);
+        if (reply.refusal() != null) {
+            throw reply.refusal();
+        }
+        return (T) requireNonNull(reply.value());
+    }
+
+    public <T> T askController(Request.ToController<T> request) throws IOException {
+        int node = requireLocal().controllerNode();
+        if (node == 0) {
+            throw new IOException("no node leads the definitions, so a majority may be out of reach");
+        }
+        return ask(node, request);
+    }
+
+    /** Empty if it does not answer. */
+    public Optional<Request.Report> inspect(int node) {
+        try {
+            return Optional.of(ask(node, new Request.Inspect()));
+        } catch (IOException | Refusal silent) {
+            return Optional.empty();
+        }
+    }
+
+    private byte[] reply(byte[] question) {
+        try {
+            return WIRE.encode(new Request.Reply(answer(WIRE.decode(question, Request.class)), null));
+        } catch (IOException e) {
+            return WIRE.encode(
+                    new Request.Reply(null, new Refusal(Reason.UNAVAILABLE, String.valueOf(e.getMessage()))));
+        } catch (RuntimeException e) {
+            return WIRE.encode(new Request.Reply(null, Refusal.from(e)));
+        }
+    }
+
+    private Object answer(Request<?> request) throws IOException {
+        if (request instanceof Request.ToController<?> forController) {
+            return requireLocal().register(forController);
+        } else if (request instanceof Request.Relay<?> relay) {
+            return askController(relay.request());
+        } else if (request instanceof Request.CallBack back) {
+            return inspect(back.node()).isPresent();
+        }
+        return requireLocal().report();
+    }
+
+    private Local requireLocal() throws IOException {
+        Local side = local;
+        if (side == null) {
+            throw new IOException(network.self().address() + " is starting");
+        }
+        return side;
+    }
+}

@@ -1,0 +1,248 @@
+package io.crossdock.cluster.controller;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.transport.Endpoint;
+import io.crossdock.cluster.transport.Hello;
+import io.crossdock.core.broker.storage.DataFolder;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.catalog.DefinitionChange;
+import io.crossdock.core.engine.journal.BatchAccumulator;
+import io.crossdock.core.engine.journal.Proposals;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes the definitions and the cluster metadata for one spell of leading them, on their loop. It answers only once what it has
+ * decided so far is committed, so no answer rests on a decision that could be lost.
+ */
+public final class Controller {
+    private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
+    private static final long TICK_MILLIS = 100;
+    private static final int MAX_KEYS = 100_000;
+
+    private final Loop loop;
+    private final Catalog catalog;
+    private final BatchAccumulator<DefinitionChange> accumulator;
+    private final DataFolder.Format folder;
+    private final Leases leases;
+
+    /** The version that last changed each key. Nothing is known of changes up to the floor. */
+    private final Map<String, Long> changedAt = new HashMap<>();
+
+    private long floorVersion;
+
+    // These two include what is pending.
+    private long version;
+    private ClusterMetadata metadata;
+
+    Controller(CatalogReplica definitions, Proposals proposals, DataFolder.Format folder, Leases leases) {
+        this.folder = folder;
+        this.leases = leases;
+        loop = definitions.replica().loop();
+        catalog = definitions.catalog();
+        accumulator = definitions.replica().lead(proposals, () -> {});
+        version = catalog.version();
+        floorVersion = version;
+        metadata = ClusterMetadata.of(catalog);
+        tick();
+    }
+
+    /** Does nothing once there is a cluster metadata. */
+    void found(Hello self, int founders) {
+        if (metadata.members().isEmpty()) {
+            ClusterMetadata.Place alone = ClusterMetadata.Place.settled(Set.of(self.node()));
+            update(new ClusterMetadata(
+                            self.newestFormat(),
+                            founders,
+                            0,
+                            0,
+                            List.of(),
+                            Collections.nCopies(folder.shards() + 1, alone))
+                    .with(new ClusterMetadata.Member(
+                            self.node(), self.address(), "", self.newestFormat(), Nodes.DesiredState.ACTIVE, 0)));
+        }
+    }
+
+    private void tick() {
+        if (accumulator.failure() == null) {
+            for (ClusterMetadata.Member silent : leases.lapsed(metadata.serving())) {
+                LOG.warn("Node {} has not renewed its lease; the others take over its sessions", silent.id());
+                update(metadata.with(silent.withIncarnation(0)));
+            }
+            loop.schedule(TICK_MILLIS, this::tick);
+        }
+    }
+
+    Future<Request.Welcome> join(Request.Join join) {
+        checkFormat(join.address(), join.oldestFormat(), join.newestFormat());
+        ClusterMetadata.Member member = metadata.members().stream()
+                .filter(known -> known.token().equals(join.token()))
+                .findFirst()
+                .orElse(null);
+        if (member == null) {
+            ClusterMetadata next = metadata;
+            for (ClusterMetadata.Member old : metadata.members()) {
+                if (old.address().equals(join.address())) {
+                    checkReplaceable(old);
+                    next = next.with(old.withDesiredState(Nodes.DesiredState.REMOVED));
+                }
+            }
+            member = new ClusterMetadata.Member(
+                    metadata.lastNodeId() + 1,
+                    join.address(),
+                    join.token(),
+                    join.newestFormat(),
+                    Nodes.DesiredState.ACTIVE,
+                    0);
+            LOG.info("Node {} joins from {}", member.id(), member.address());
+            update(next.with(member));
+        }
+        return answer(new Request.Welcome(member.id(), folder, metadata));
+    }
+
+    /** The newcomer deletes what it has once it is welcomed, so the others must be able to do without that. */
+    private void checkReplaceable(ClusterMetadata.Member old) {
+        if (old.incarnation() != 0) {
+            throw new Refusal(Reason.BUSY, "node " + old.id() + " at this address still has a lease");
+        }
+        if (metadata.founders() == 0) {
+            checkMajorityWithout(old.id());
+        }
+    }
+
+    private void checkMajorityWithout(int node) {
+        for (ClusterMetadata.Place place : metadata.places()) {
+            long others = place.wanted().stream()
+                    .filter(other -> other != node && metadata.incarnationOf(other) != 0)
+                    .count();
+            if (place.wanted().contains(node) && others <= place.wanted().size() / 2) {
+                throw new Refusal(Reason.BUSY, "too few other nodes serve to do without node " + node);
+            }
+        }
+    }
+
+    private void checkFormat(Endpoint address, int oldest, int newest) {
+        if (metadata.format() < oldest || metadata.format() > newest) {
+            throw new Refusal(
+                    Reason.UNSUPPORTED,
+                    "%s uses the formats %d to %d, and the cluster uses %d"
+                            .formatted(address, oldest, newest, metadata.format()));
+        }
+    }
+
+    Future<Request.Latest> read() {
+        return answer(new Request.Latest(version, metadata));
+    }
+
+    Future<Request.Latest> admit(Request.Admit admit) {
+        checkFormat(admit.address(), admit.oldestFormat(), admit.newestFormat());
+        ClusterMetadata.Member member = require(admit.node());
+        if (metadata.founders() > 0) {
+            throw new Refusal(Reason.BUSY, "the cluster is forming");
+        }
+        if (member.incarnation() != admit.lastIncarnation() || metadata.isDismissed(member)) {
+            throw new Refusal(
+                    Reason.BUSY,
+                    metadata.isDismissed(member) ? "this node is being removed" : "the directory has changed");
+        }
+        update(metadata.with(new ClusterMetadata.Member(
+                member.id(),
+                admit.address(),
+                member.token(),
+                admit.newestFormat(),
+                member.desiredState(),
+                metadata.lastIncarnation() + 1)));
+        return read();
+    }
+
+    Future<Boolean> renew(Request.Renew renew) {
+        ClusterMetadata.Member member = require(renew.node());
+        return answer(member.incarnation() == renew.incarnation()
+                && !metadata.isDismissed(member)
+                && leases.renew(renew.incarnation(), renew.unreachable()));
+    }
+
+    Future<Boolean> leave(Request.Leave leave) {
+        ClusterMetadata.Member member = require(leave.node());
+        if (member.incarnation() == leave.incarnation()) {
+            update(metadata.with(member.withIncarnation(0)));
+        }
+        return answer(true);
+    }
+
+    Future<Boolean> settled(Request.Settled settled) {
+        if (metadata.places().get(settled.group()).wanted().equals(settled.voters())) {
+            update(metadata.with(settled.group(), ClusterMetadata.Place.settled(settled.voters())));
+        }
+        return answer(true);
+    }
+
+    Future<Boolean> setDesiredState(Request.SetDesiredState set) {
+        ClusterMetadata.Member member = require(set.node());
+        if (member.desiredState() == Nodes.DesiredState.REMOVED && set.desiredState() != Nodes.DesiredState.REMOVED) {
+            throw new Refusal(Reason.CONFLICT, "node " + member.id() + " is being removed");
+        }
+        ClusterMetadata next = metadata.with(member.withDesiredState(set.desiredState()));
+        if (next.serving().stream().noneMatch(other -> other.desiredState() == Nodes.DesiredState.ACTIVE)) {
+            throw new Refusal(Reason.CONFLICT, "no other active node serves");
+        }
+        if (next.members().stream()
+                                .filter(other -> other.desiredState() != Nodes.DesiredState.REMOVED)
+                                .count()
+                        < Planner.REPLICAS
+                && set.desiredState() == Nodes.DesiredState.REMOVED
+                && member.desiredState() != set.desiredState()) {
+            throw new Refusal(Reason.CONFLICT, "each shard needs " + Planner.REPLICAS + " nodes; add another first");
+        }
+        update(next);
+        return answer(true);
+    }
+
+    Future<Long> propose(Request.Propose propose) {
+        if (require(propose.node()).incarnation() != propose.incarnation()) {
+            throw new Refusal(Reason.UNAVAILABLE, "the cluster has given up on this node");
+        }
+        for (Request.Proposal proposal : propose.proposals()) {
+            if (proposal.baseVersion() >= changedAt.getOrDefault(proposal.key(), floorVersion)) {
+                append(DefinitionChange.read(Unpooled.wrappedBuffer(proposal.change())));
+                changedAt.put(proposal.key(), version);
+                append(new DefinitionChange.Receipt(proposal.id()));
+                accumulator.allowCut();
+            }
+        }
+        if (changedAt.size() > MAX_KEYS) {
+            changedAt.clear();
+            floorVersion = version;
+        }
+        return answer(version);
+    }
+
+    private ClusterMetadata.Member require(int node) {
+        return metadata.member(node).orElseThrow(() -> new Refusal(Reason.NOT_FOUND, "there is no node " + node));
+    }
+
+    private void update(ClusterMetadata changed) {
+        metadata = Planner.plan(changed);
+        append(new DefinitionChange.ClusterMetadataChanged(metadata.encode()));
+    }
+
+    private void append(DefinitionChange change) {
+        accumulator.append(change);
+        version++;
+    }
+
+    private <T> Future<T> answer(T value) {
+        return accumulator.applied().map(value);
+    }
+}

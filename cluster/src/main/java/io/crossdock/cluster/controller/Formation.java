@@ -1,0 +1,129 @@
+package io.crossdock.cluster.controller;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.cluster.ratis.Folders;
+import io.crossdock.cluster.ratis.Replication;
+import io.crossdock.cluster.transport.Endpoint;
+import io.crossdock.cluster.transport.Hello;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.core.broker.config.StartupFailure;
+import io.crossdock.core.broker.storage.DataFolder;
+import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.shard.Shard;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes a node a member. It joins any cluster that it finds. A new one is founded only when every listed node answers
+ * that it has none, so a node with an empty disk can never found a second. Its methods block.
+ */
+public final class Formation {
+    private static final Logger LOG = LoggerFactory.getLogger(Formation.class);
+
+    private final DataFolder folder;
+    private final Network network;
+    private final Control control;
+    private final List<Endpoint> listed;
+    private final String token = UUID.randomUUID().toString();
+
+    public Formation(DataFolder folder, Network network, Control control, List<Endpoint> listed) {
+        this.folder = folder;
+        this.network = network;
+        this.control = control;
+        this.listed = listed;
+    }
+
+    /** Whether the folder holds a single node's data. */
+    public static boolean isSeed(DataFolder folder) {
+        return Files.exists(folder.root().resolve(CatalogReplica.FOLDER)) && !wasMember(folder);
+    }
+
+    private static boolean wasMember(DataFolder folder) {
+        return Files.exists(folder.root().resolve(DataFolder.MEMBERSHIP))
+                || Files.exists(folder.root().resolve(Replication.FOLDER));
+    }
+
+    /** One try. The exception says what it waits for, and a {@link StartupFailure} what waiting cannot mend. */
+    public Membership attempt(Collection<Endpoint> hinted) throws IOException {
+        Hello self = network.self();
+        List<Hello> strangers = new ArrayList<>(List.of(self));
+        IOException problem = null;
+        for (Endpoint address : Stream.concat(listed.stream(), hinted.stream())
+                .distinct()
+                .filter(other -> !other.equals(self.address()))
+                .toList()) {
+            try {
+                Hello found = network.probe(address, control.timeoutMillis());
+                if (found.isMember()) {
+                    return join(found);
+                }
+                if (listed.contains(address)) {
+                    strangers.add(found);
+                }
+            } catch (IOException | Refusal e) {
+                problem = new IOException("waiting for " + address + ": " + e.getMessage(), e);
+            }
+        }
+        if (problem != null) {
+            throw problem;
+        }
+        return found(strangers);
+    }
+
+    private Membership found(List<Hello> strangers) throws IOException {
+        if (wasMember(folder) || !listed.contains(network.self().address())) {
+            throw new IOException("waiting for a member of the cluster to answer");
+        }
+        List<Hello> seeds = strangers.stream().filter(Hello::seed).toList();
+        if (seeds.size() > 1) {
+            throw new IOException("only one node may bring data into a new cluster, but these have some: "
+                    + seeds.stream().map(Hello::address).toList());
+        }
+        Hello founder = seeds.isEmpty()
+                ? Collections.min(
+                        strangers, Comparator.comparing(hello -> hello.address().toString()))
+                : seeds.get(0);
+        if (!founder.address().equals(network.self().address())) {
+            throw new IOException("waiting for " + founder.address() + " to found the cluster");
+        }
+        Membership first =
+                new Membership(UUID.randomUUID().toString(), 1, Math.min(Planner.REPLICAS, listed.size()), Set.of());
+        first.write(folder);
+        LOG.info("Founding the cluster {}", Text.quote(founder.clusterName()));
+        return first;
+    }
+
+    private Membership join(Hello member) throws IOException {
+        Hello self = network.self();
+        if (self.seed()) {
+            throw new StartupFailure(
+                    "Cannot join: the cluster exists already, and this data folder holds a single node's data. Start with an empty one.");
+        }
+        Request.Welcome welcome = control.ask(
+                member.node(),
+                new Request.Relay<>(new Request.Join(self.address(), token, self.oldestFormat(), self.newestFormat())));
+        // The logs go last. Until then a crash leaves what shows that the folder is no seed.
+        Files.deleteIfExists(folder.root().resolve(DataFolder.MEMBERSHIP));
+        Folders.delete(folder.root().resolve(CatalogReplica.FOLDER));
+        for (int shard = 0; shard < folder.format().shards(); shard++) {
+            Folders.delete(folder.root().resolve(Shard.folder(shard)));
+        }
+        Folders.delete(folder.root().resolve(Replication.FOLDER));
+        folder.adopt(welcome.folder());
+        Membership joined = new Membership(member.clusterId(), welcome.node(), 0, Set.of());
+        joined.write(folder);
+        LOG.info("Joined the cluster {} as node {}", Text.quote(self.clusterName()), welcome.node());
+        return joined;
+    }
+}

@@ -1,0 +1,59 @@
+package io.crossdock.cluster.controller;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.cluster.transport.Threads;
+import java.io.IOException;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** This node's right to serve as one incarnation. It counts from when it asked, and ends a little before the controller's count. */
+public final class Lease {
+    private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+    private static final int RENEWALS_PER_LEASE = 10;
+    private static final long RETRY_MILLIS = 100;
+
+    private final long leaseMillis;
+    private volatile long untilMillis;
+    private volatile boolean ended;
+
+    public Lease(long leaseMillis, long askedAtMillis) {
+        this.leaseMillis = leaseMillis;
+        extend(askedAtMillis);
+    }
+
+    private void extend(long askedAtMillis) {
+        untilMillis = askedAtMillis + leaseMillis - leaseMillis / RENEWALS_PER_LEASE;
+    }
+
+    public boolean isValid() {
+        return !ended && Threads.nowMillis() < untilMillis;
+    }
+
+    /** Blocks until it has ended, and returns why. A lapse holds publishes back at first, since it may only be an election. */
+    public String keep(Control control, Supplier<Request.Renew> request) {
+        while (!ended) {
+            long askedAtMillis = Threads.nowMillis();
+            try {
+                if (!control.askController(request.get())) {
+                    break;
+                }
+                extend(askedAtMillis);
+                Threads.pause(leaseMillis / RENEWALS_PER_LEASE);
+            } catch (IOException | Refusal e) {
+                if (Threads.nowMillis() > untilMillis + leaseMillis / 2) {
+                    end();
+                    return "it cannot reach a majority of the nodes";
+                }
+                LOG.debug("Cannot renew the lease: {}", e.getMessage());
+                Threads.pause(RETRY_MILLIS);
+            }
+        }
+        end();
+        return "the cluster did not renew its lease";
+    }
+
+    public void end() {
+        ended = true;
+    }
+}

@@ -1,0 +1,72 @@
+package io.crossdock.cluster.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+
+/**
+ * The controller's record of when each incarnation last renewed. A new controller counts from its own start, which is later
+ * than any renewal that an earlier one granted.
+ */
+final class Leases {
+    private final long leaseMillis;
+    private final LongSupplier clock;
+    private final Map<Long, Long> renewedAt = new HashMap<>();
+    private final Map<Long, Set<Long>> unreachable = new HashMap<>();
+    private final Set<Long> refused = new HashSet<>();
+    private long checkedAtMillis;
+
+    Leases(long leaseMillis, LongSupplier clock) {
+        this.leaseMillis = leaseMillis;
+        this.clock = clock;
+    }
+
+    /** Of two that both renew but cannot reach each other, one must go: the one that is cut off from more, or the newer. */
+    boolean renew(long incarnation, Set<Long> cutOff) {
+        long nowMillis = clock.getAsLong();
+        unreachable.put(incarnation, cutOff);
+        for (long other : cutOff) {
+            boolean renews = nowMillis - renewedAt.getOrDefault(other, nowMillis - leaseMillis) < leaseMillis / 2;
+            if (renews && !refused.contains(other) && !refused.contains(incarnation)) {
+                refused.add(Collections.max(
+                        List.of(incarnation, other),
+                        Comparator.comparing(this::brokenLinks).thenComparing(id -> id)));
+            }
+        }
+        if (!refused.contains(incarnation)) {
+            renewedAt.put(incarnation, nowMillis);
+        }
+        return !refused.contains(incarnation);
+    }
+
+    private long brokenLinks(long incarnation) {
+        return unreachable.getOrDefault(incarnation, Set.of()).size()
+                + unreachable.values().stream()
+                        .filter(cutOff -> cutOff.contains(incarnation))
+                        .count();
+    }
+
+    List<ClusterMetadata.Member> lapsed(List<ClusterMetadata.Member> serving) {
+        long nowMillis = clock.getAsLong();
+        if (nowMillis - checkedAtMillis > leaseMillis / 2) {
+            // This node was the one that stood still.
+            renewedAt.clear();
+        }
+        checkedAtMillis = nowMillis;
+        Set<Long> present =
+                serving.stream().map(ClusterMetadata.Member::incarnation).collect(Collectors.toSet());
+        List.of(renewedAt.keySet(), unreachable.keySet(), refused).forEach(known -> known.retainAll(present));
+        present.forEach(incarnation -> renewedAt.putIfAbsent(incarnation, nowMillis));
+        return serving.stream()
+                .filter(member -> nowMillis - requireNonNull(renewedAt.get(member.incarnation())) > leaseMillis)
+                .toList();
+    }
+}

@@ -1,0 +1,256 @@
+package io.crossdock.cluster.controller;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
+import io.crossdock.cluster.ratis.Division;
+import io.crossdock.cluster.ratis.Group;
+import io.crossdock.cluster.ratis.Replication;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.core.broker.config.ClusterSettings;
+import io.crossdock.core.broker.server.NodeResources;
+import io.crossdock.core.broker.storage.DataFolder;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.vertx.core.Future;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This node as a member: it keeps open the groups that the cluster metadata gives it, whether or not it serves clients. Opening,
+ * tending and closing block, and are for one thread at a time.
+ */
+public final class LocalMember implements Control.Local, Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalMember.class);
+    private static final long OPEN_MILLIS = 3_600_000;
+    private static final Pattern SURROUNDINGS =
+            Pattern.compile("No space left|quota exceeded|Too many open files|Permission denied|Read-only file system");
+
+    /** What it has stored about its votes cannot be trusted, so it can go on only as a new node. */
+    public static final class LostLog extends IOException {
+        private static final long serialVersionUID = 1;
+
+        LostLog(String group, String what) {
+            super("the Raft log of " + group + " is damaged: " + what);
+        }
+    }
+
+    public final Replication replication;
+    public final Control control;
+    private final Network network;
+    private final DataFolder folder;
+    private final Loop loop;
+    private final long leaseMillis;
+    private Membership membership;
+    private volatile Request.Latest known = new Request.Latest(-1, ClusterMetadata.EMPTY);
+    private volatile @Nullable Controller controller;
+    private volatile Request.Stage stage = Request.Stage.WAITING;
+
+    public LocalMember(NodeResources resources, Network network, Control control, Membership membership)
+            throws IOException {
+        this.network = network;
+        this.control = control;
+        this.membership = membership;
+        folder = resources.folder();
+        loop = resources.loops().get(0);
+        leaseMillis = resources.settings().get(ClusterSettings.LEASE).toMillis();
+        replication = new Replication(resources, network);
+    }
+
+    public int id() {
+        return network.self().node();
+    }
+
+    public void open() throws IOException {
+        int founders = membership.founders();
+        replication.definitions.setListener((definitions, proposals, epoch) -> {
+            Controller next = new Controller(
+                    definitions, proposals, folder.format(), new Leases(leaseMillis, Threads::nowMillis));
+            next.found(network.self(), founders);
+            controller = next;
+        });
+        List<Group<?>> stored = replication.stored();
+        for (Group<?> group : replication.groups) {
+            boolean voted = membership.groups().contains(group.number());
+            if (voted && !stored.contains(group)) {
+                throw new LostLog(group.name(), "it is missing");
+            }
+            if (stored.contains(group)) {
+                group.suspect();
+            }
+            if (founders > 0 || stored.contains(group) || group.number() == 0) {
+                open(group, founders > 0 ? List.of(id()) : List.of());
+            }
+        }
+        for (Group<?> group : replication.stored()) {
+            Threads.await(group.tried(), OPEN_MILLIS);
+            if (!group.checkLog()) {
+                throw new LostLog(group.name(), "its end is missing");
+            }
+        }
+        control.setLocal(this);
+    }
+
+    private void open(Group<?> group, List<Integer> firstVoters) throws IOException {
+        try {
+            group.open(firstVoters);
+        } catch (IOException e) {
+            if (isSurroundings(e)) {
+                throw e;
+            }
+            if (membership.groups().contains(group.number())) {
+                throw new LostLog(group.name(), String.valueOf(e.getMessage()));
+            }
+            // It had not yet been recorded, so it had promised nothing.
+            group.delete();
+            throw e;
+        }
+        record(group, true);
+    }
+
+    /** A full disk or a lack of rights is no reason to give up what is stored. Ratis wraps such a failure in others. */
+    private static boolean isSurroundings(@Nullable Throwable failure) {
+        return failure != null
+                && (failure instanceof java.nio.file.AccessDeniedException
+                        || SURROUNDINGS
+                                .matcher(String.valueOf(failure.getMessage()))
+                                .find()
+                        || isSurroundings(failure.getCause()));
+    }
+
+    private void record(Group<?> group, boolean open) throws IOException {
+        Set<Integer> groups = new TreeSet<>(membership.groups());
+        if (open ? groups.add(group.number()) : groups.remove(group.number())) {
+            store(new Membership(membership.clusterId(), id(), membership.founders(), groups));
+        }
+    }
+
+    private void store(Membership next) throws IOException {
+        next.write(folder);
+        membership = next;
+    }
+
+    public void tend() throws IOException {
+        CatalogReplica definitions = replication.definitions.copy();
+        if (definitions != null && definitions.catalog().version() > known.version()) {
+            Catalog catalog = definitions.catalog();
+            learn(Threads.await(
+                    loop,
+                    control.timeoutMillis(),
+                    () -> Future.succeededFuture(new Request.Latest(catalog.version(), ClusterMetadata.of(catalog)))));
+        }
+        ClusterMetadata metadata = metadata();
+        if (membership.founders() > 0 && !metadata.members().isEmpty()) {
+            store(new Membership(membership.clusterId(), id(), 0, membership.groups()));
+        }
+        for (Group<?> group : replication.groups) {
+            if (group.number() == 0 && !group.division.isOpen()) {
+                open(group, List.of());
+            } else if (group.number() > 0
+                    && metadata.member(id()).isPresent()
+                    && holds(metadata, group) != group.division.isOpen()) {
+                move(group);
+            }
+            group.tend();
+        }
+    }
+
+    private boolean holds(ClusterMetadata metadata, Group<?> group) {
+        return metadata.places().get(group.number()).holders().contains(id());
+    }
+
+    /** A node that is catching up sees old directories pass, so it asks for the latest. */
+    private void move(Group<?> group) throws IOException {
+        boolean wanted;
+        try {
+            wanted = holds(refresh(), group);
+        } catch (IOException | Refusal e) {
+            LOG.debug("Cannot tell yet whether {} belongs here: {}", group.name(), e.getMessage());
+            return;
+        }
+        if (wanted && !group.division.isOpen()) {
+            open(group, List.of());
+        } else if (!wanted && group.division.isOpen()) {
+            record(group, false);
+            group.delete();
+        }
+    }
+
+    /** The latest that it has heard of. From any thread. */
+    public ClusterMetadata metadata() {
+        return known.metadata();
+    }
+
+    /** From any thread. */
+    public ClusterMetadata refresh() throws IOException {
+        learn(control.askController(new Request.Read()));
+        return metadata();
+    }
+
+    public synchronized void learn(Request.Latest latest) {
+        if (latest.version() > known.version()) {
+            known = latest;
+            ClusterMetadata metadata = latest.metadata();
+            network.addresses.setListed(
+                    metadata.members().stream()
+                            .collect(Collectors.toMap(ClusterMetadata.Member::id, ClusterMetadata.Member::address)),
+                    metadata.lastNodeId());
+        }
+    }
+
+    public void setStage(Request.Stage next) {
+        stage = next;
+    }
+
+    @Override
+    public Request.Report report() {
+        Map<Integer, Long> applied = new TreeMap<>();
+        Set<Integer> leading = new TreeSet<>();
+        for (Group<?> group : replication.groups) {
+            if (group.division.isOpen()) {
+                applied.put(group.number(), group.appliedIndex());
+            }
+            if (group.division.leadingTerm() >= 0) {
+                leading.add(group.number());
+            }
+        }
+        return new Request.Report(applied, leading, stage);
+    }
+
+    @Override
+    public int controllerNode() {
+        return replication.definitions.division.leader();
+    }
+
+    /** A former leader may not know that it is one, so what stores nothing is confirmed by a majority. */
+    @Override
+    public <T> T register(Request.ToController<T> request) throws IOException {
+        Controller current = controller;
+        Division division = replication.definitions.division;
+        long term = division.leadingTerm();
+        if (current != null && term >= 0) {
+            T answer = Threads.await(loop, control.timeoutMillis(), () -> request.run(current));
+            if (request instanceof Request.Propose
+                    || (division.confirmLead(control.timeoutMillis()) && division.leadingTerm() == term)) {
+                return answer;
+            }
+        }
+        throw new IOException("node " + id() + " does not lead the definitions");
+    }
+
+    @Override
+    public void close() throws IOException {
+        control.setLocal(null);
+        replication.close();
+    }
+}

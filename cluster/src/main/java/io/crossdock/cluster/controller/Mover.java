@@ -1,0 +1,147 @@
+package io.crossdock.cluster.controller;
+
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.ratis.Group;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Brings the groups that this node leads to where the cluster metadata wants them: their voters, and then their leader. It blocks. */
+public final class Mover {
+    private static final Logger LOG = LoggerFactory.getLogger(Mover.class);
+
+    /** A replica this close has caught up, under load. */
+    private static final long MAX_LAG_ENTRIES = 200;
+
+    private final LocalMember member;
+    private final long handOverMillis;
+
+    /** For one round. */
+    private final Map<Integer, Optional<Request.Report>> reports = new HashMap<>();
+
+    public Mover(LocalMember member, long handOverMillis) {
+        this.member = member;
+        this.handOverMillis = handOverMillis;
+    }
+
+    public synchronized void round() throws IOException {
+        reports.clear();
+        for (Group<?> group : member.replication.groups) {
+            if (leads(group)
+                    && group.division.isSteady()
+                    && !member.metadata().places().isEmpty()) {
+                ClusterMetadata.Place place = member.metadata().places().get(group.number());
+                if (!place.isSettled() || !place.wanted().equals(group.division.voters())) {
+                    moveVoters(group, member.refresh());
+                }
+                moveLeader(group, member.metadata());
+            }
+        }
+    }
+
+    private static boolean leads(Group<?> group) {
+        return group.division.leadingTerm() >= 0;
+    }
+
+    /** Newcomers vote at once, so that the log gathers while they copy. Those that they replace stay until they have. */
+    private void moveVoters(Group<?> group, ClusterMetadata metadata) throws IOException {
+        Set<Integer> wanted = metadata.places().get(group.number()).wanted();
+        Set<Integer> voters = group.division.voters();
+        Set<Integer> next = new TreeSet<>(voters);
+        wanted.stream().filter(node -> applied(node, group).isPresent()).forEach(next::add);
+        if (next.equals(voters)
+                && wanted.stream()
+                        .allMatch(node ->
+                                voters.contains(node) && applied(node, group).orElse(-1L) >= 0)) {
+            next = wanted;
+        } else {
+            // One that will never answer again only makes a majority harder to find.
+            next.removeIf(node -> !wanted.contains(node)
+                    && metadata.incarnationOf(node) == 0
+                    && applied(node, group).isEmpty());
+        }
+        if (voters.equals(wanted)
+                && next.equals(wanted)
+                && wanted.stream().noneMatch(node -> applied(node, group).orElse(0L) < 0)) {
+            member.control.askController(new Request.Settled(group.number(), wanted));
+        } else if (!next.equals(voters) && next.contains(member.id())) {
+            LOG.info("Changing the replicas of {} from nodes {} to {}", group.name(), voters, next);
+            group.division.setVoters(next);
+        }
+    }
+
+    private void moveLeader(Group<?> group, ClusterMetadata metadata) {
+        int preferred = Planner.preferredLeader(metadata, group.number());
+        boolean fit = isWanted(member.id(), group, metadata)
+                && group.copy() != null
+                && (group.number() == 0 || member.report().stage() == Request.Stage.SERVING);
+        if (!group.division.isSteady()
+                || (fit && (preferred == member.id() || metadata.incarnationOf(preferred) == 0))) {
+            return;
+        }
+        List<Integer> candidates = new ArrayList<>(List.of(preferred));
+        if (!fit) {
+            candidates.addAll(group.division.voters());
+        }
+        candidates.stream()
+                .filter(node -> isWanted(node, group, metadata)
+                        && (group.copy() == null
+                                ? isCaughtUp(node, group)
+                                : metadata.incarnationOf(node) != 0 && canLead(node, group)))
+                .findFirst()
+                .ifPresent(node -> group.division.handOver(node, handOverMillis));
+    }
+
+    private static boolean isWanted(int node, Group<?> group, ClusterMetadata metadata) {
+        return metadata.places().get(group.number()).wanted().contains(node)
+                && metadata.member(node).orElseThrow().desiredState() == Nodes.DesiredState.ACTIVE;
+    }
+
+    /** Before this node stops. Each group goes to another node in turn. */
+    public synchronized void handOverAll() {
+        reports.clear();
+        List<CompletableFuture<?>> handOvers = new ArrayList<>();
+        for (Group<?> group : member.replication.groups) {
+            List<Integer> able = leads(group)
+                    ? group.division.voters().stream()
+                            .filter(node -> member.metadata().incarnationOf(node) != 0 && canLead(node, group))
+                            .toList()
+                    : List.of();
+            if (!able.isEmpty()) {
+                handOvers.add(group.division.handOver(able.get(handOvers.size() % able.size()), handOverMillis));
+            }
+        }
+        handOvers.forEach(handOver -> handOver.exceptionally(failure -> null).join());
+    }
+
+    private boolean canLead(int node, Group<?> group) {
+        return isCaughtUp(node, group)
+                && report(node)
+                        .map(report -> report.stage() == Request.Stage.SERVING)
+                        .orElse(false);
+    }
+
+    private boolean isCaughtUp(int node, Group<?> group) {
+        long least = Math.max(0, group.appliedIndex() - MAX_LAG_ENTRIES);
+        return node != member.id()
+                && group.division.voters().contains(node)
+                && applied(node, group).orElse(-1L) >= least;
+    }
+
+    /** Empty unless the node answers and has the group open. */
+    private Optional<Long> applied(int node, Group<?> group) {
+        return report(node).map(report -> report.applied().get(group.number()));
+    }
+
+    private Optional<Request.Report> report(int node) {
+        return reports.computeIfAbsent(node, member.control::inspect);
+    }
+}

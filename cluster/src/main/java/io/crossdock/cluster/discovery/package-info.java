@@ -1,0 +1,5 @@
+/** Finds nodes and shares their counters, through Hazelcast. */
+@NullMarked
+package io.crossdock.cluster.discovery;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,210 @@
+package io.crossdock.cluster.lifecycle;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.cluster.controller.Control;
+import io.crossdock.cluster.controller.Formation;
+import io.crossdock.cluster.controller.LocalMember;
+import io.crossdock.cluster.controller.Membership;
+import io.crossdock.cluster.controller.Mover;
+import io.crossdock.cluster.discovery.Discovery;
+import io.crossdock.cluster.transport.Endpoint;
+import io.crossdock.cluster.transport.Hello;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.OwnAddress;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.core.broker.config.ClusterSettings;
+import io.crossdock.core.broker.config.StartupFailure;
+import io.crossdock.core.broker.server.NodeResources;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The life of a node in a cluster, on a thread of its own: it becomes a member, and then serves one incarnation after
+ * another. Beside it one thread tends the groups and another moves them.
+ */
+final class ClusterNode implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
+    private static final long RETRY_MILLIS = 100;
+    private static final long MOVE_MILLIS = 250;
+    private static final long STOP_MILLIS = 60_000;
+
+    /** Blocks. */
+    @FunctionalInterface
+    private interface Chore {
+        void run() throws IOException;
+    }
+
+    private final NodeResources resources;
+    private final Network network;
+    private final List<Endpoint> listed;
+    private final Control control;
+    private final Discovery discovery;
+    private final Waiting waiting = new Waiting();
+    private final long electionMillis;
+    private final Semaphore prompts = new Semaphore(0);
+    private final CompletableFuture<String> stop = new CompletableFuture<>();
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    ClusterNode(NodeResources resources, Network network, List<Endpoint> listed, OwnAddress own) {
+        this.resources = resources;
+        this.network = network;
+        this.listed = listed;
+        electionMillis =
+                resources.settings().get(ClusterSettings.ELECTION_TIMEOUT).toMillis();
+        control = new Control(network, (int) (3 * electionMillis));
+        discovery = new Discovery(resources, own, listed, prompts::release);
+    }
+
+    void start(@Nullable Membership stored) {
+        resources.waitToServe(waiting::reason);
+        network.removed().thenAccept(resources::fail);
+        if (resources.settings().get(ClusterSettings.HAZELCAST)) {
+            discovery.start();
+        }
+        Threads.start("cluster", () -> {
+            try {
+                live(stored);
+            } catch (IOException | RuntimeException e) {
+                LOG.debug("The node has failed", e);
+                resources.fail(
+                        e instanceof StartupFailure ? String.valueOf(e.getMessage()) : "This node cannot go on: " + e);
+            } finally {
+                stopped.complete(null);
+            }
+        });
+    }
+
+    private void live(@Nullable Membership stored) throws IOException {
+        for (Membership membership = stored != null ? stored : becomeMember();
+                membership != null;
+                membership = becomeMember()) {
+            network.setSelf(network.self().asMember(membership.clusterId(), membership.node()));
+            try (LocalMember member = new LocalMember(resources, network, control, membership)) {
+                member.open();
+                beMember(member);
+            } catch (LocalMember.LostLog lost) {
+                LOG.warn(
+                        "Node {} will be replaced by a new one at its address, since {}",
+                        membership.node(),
+                        lost.getMessage());
+                network.setSelf(Hello.stranger(
+                        network.self().clusterName(), network.self().address(), false));
+            }
+        }
+    }
+
+    /** Null if it is told to stop first. */
+    private @Nullable Membership becomeMember() {
+        Formation formation = new Formation(resources.folder(), network, control, listed);
+        while (!stop.isDone()) {
+            try {
+                return formation.attempt(discovery.addresses());
+            } catch (IOException | Refusal e) {
+                waiting.because(e);
+                Threads.pause(RETRY_MILLIS);
+            }
+        }
+        return null;
+    }
+
+    private void beMember(LocalMember member) throws IOException {
+        Mover mover = new Mover(member, 2 * electionMillis);
+        CompletableFuture<String> until = stop.copy();
+        CompletableFuture<Void> choresEnd = new CompletableFuture<>();
+        AtomicReference<LocalMember.LostLog> lost = new AtomicReference<>();
+        List<Thread> chores = List.of(
+                repeat("cluster-upkeep", choresEnd, () -> {
+                    try {
+                        member.tend();
+                    } catch (LocalMember.LostLog e) {
+                        lost.set(e);
+                        until.complete(String.valueOf(e.getMessage()));
+                    } finally {
+                        Threads.pause(RETRY_MILLIS);
+                    }
+                }),
+                repeat("cluster-mover", choresEnd, () -> {
+                    awaitPrompt();
+                    mover.round();
+                }));
+        try {
+            IncarnationLifecycle.Surroundings around = new IncarnationLifecycle.Surroundings(
+                    resources, network, member, mover, new ClusterNodes(network, member, discovery), waiting);
+            while (!until.isDone()) {
+                try {
+                    new IncarnationLifecycle(around, until).work();
+                } catch (IOException | Refusal e) {
+                    waiting.because(e);
+                    greetEveryone();
+                }
+            }
+        } finally {
+            choresEnd.complete(null);
+            prompts.release();
+            chores.forEach(Threads::join);
+        }
+        if (lost.get() != null) {
+            throw lost.get();
+        }
+    }
+
+    private void awaitPrompt() {
+        try {
+            if (prompts.tryAcquire(MOVE_MILLIS, TimeUnit.MILLISECONDS)) {
+                prompts.drainPermits();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** This is how nodes learn of new addresses, and how one learns that it was removed. */
+    private void greetEveryone() {
+        Stream.of(listed, network.addresses.all().values(), discovery.addresses())
+                .flatMap(Collection::stream)
+                .distinct()
+                .forEach(address -> {
+                    try {
+                        network.probe(address, (int) electionMillis);
+                    } catch (IOException e) {
+                        LOG.debug("No answer from {}: {}", address, e.getMessage());
+                    }
+                });
+        Threads.pause(RETRY_MILLIS);
+    }
+
+    private static Thread repeat(String name, CompletableFuture<?> end, Chore chore) {
+        return Threads.start(name, () -> {
+            while (!end.isDone()) {
+                try {
+                    chore.run();
+                } catch (IOException | Refusal e) {
+                    LOG.debug("{} will try again: {}", name, e.getMessage());
+                } catch (RuntimeException bug) {
+                    LOG.error("{} failed", name, bug);
+                }
+            }
+        });
+    }
+
+    @Override
+    public void close() throws IOException {
+        stop.complete("it is stopping");
+        try {
+            Threads.await(stopped, STOP_MILLIS);
+        } finally {
+            network.close();
+            discovery.close();
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.crossdock.cluster.lifecycle;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.cluster.controller.LocalMember;
+import io.crossdock.cluster.controller.Request;
+import io.crossdock.cluster.discovery.Discovery;
+import io.crossdock.cluster.ratis.Group;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.core.engine.loop.Calls;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+
+/** Answers the operator, by asking every node at once. */
+record ClusterNodes(Network network, LocalMember member, Discovery discovery) implements Nodes {
+    private static final Executor THREADS = task -> Threads.start("cluster-status", task);
+
+    @Override
+    public Future<Status> status(Loop from) {
+        ClusterMetadata metadata = member.metadata();
+        Map<Integer, Request.Report> reports = new ConcurrentHashMap<>();
+        return Calls.all(metadata.members().stream()
+                        .map(node -> Calls.offLoop(
+                                from,
+                                THREADS,
+                                () -> member.control.inspect(node.id()).map(report -> reports.put(node.id(), report))))
+                        .toList())
+                .map(asked -> new Nodes.Status(
+                        network.self().clusterName(),
+                        member.id(),
+                        metadata.serving().stream()
+                                .map(ClusterMetadata.Member::id)
+                                .findFirst()
+                                .orElse(0),
+                        metadata.members().stream()
+                                .map(node -> new Nodes.Member(
+                                        node.id(),
+                                        node.address().toString(),
+                                        node.desiredState(),
+                                        node.incarnation() != 0,
+                                        reports.containsKey(node.id())))
+                                .toList(),
+                        member.replication.groups.stream()
+                                .map(group -> describe(group, metadata.places().get(group.number()), reports))
+                                .toList(),
+                        discovery.totals()));
+    }
+
+    private static Nodes.Shard describe(
+            Group<?> group, ClusterMetadata.Place place, Map<Integer, Request.Report> reports) {
+        Map<Integer, Long> applied = new TreeMap<>();
+        place.holders()
+                .forEach(node -> applied.put(
+                        node,
+                        Optional.ofNullable(reports.get(node))
+                                .map(report -> report.applied().get(group.number()))
+                                .orElse(-1L)));
+        long newest = Collections.max(applied.values());
+        int leader = reports.keySet().stream()
+                .filter(node -> requireNonNull(reports.get(node)).leading().contains(group.number()))
+                .max(Comparator.comparing(node -> applied.getOrDefault(node, -1L)))
+                .orElse(0);
+        return new Nodes.Shard(
+                group.name(),
+                leader,
+                !place.isSettled(),
+                applied.entrySet().stream()
+                        .map(copy -> new Nodes.Copy(copy.getKey(), copy.getValue() < 0 ? -1 : newest - copy.getValue()))
+                        .toList());
+    }
+
+    @Override
+    public Future<Void> setDesiredState(Loop from, int node, Nodes.DesiredState desiredState) {
+        return Calls.offLoop(from, THREADS, () -> {
+                    try {
+                        member.control.askController(new Request.SetDesiredState(node, desiredState));
+                        return member.refresh();
+                    } catch (IOException e) {
+                        throw new Refusal(Reason.UNAVAILABLE, String.valueOf(e.getMessage()));
+                    }
+                })
+                .mapEmpty();
+    }
+}

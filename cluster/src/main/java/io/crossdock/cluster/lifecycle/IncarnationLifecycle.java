@@ -1,0 +1,251 @@
+package io.crossdock.cluster.lifecycle;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.cluster.controller.Control;
+import io.crossdock.cluster.controller.Lease;
+import io.crossdock.cluster.controller.LocalMember;
+import io.crossdock.cluster.controller.Mover;
+import io.crossdock.cluster.controller.Request;
+import io.crossdock.cluster.link.Incarnation;
+import io.crossdock.cluster.ratis.Group;
+import io.crossdock.cluster.transport.Hello;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.core.broker.config.ClusterSettings;
+import io.crossdock.core.broker.config.StartupFailure;
+import io.crossdock.core.broker.loop.Blocking;
+import io.crossdock.core.broker.server.NodeResources;
+import io.crossdock.core.broker.server.ProtocolServers;
+import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.shard.Storage;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One incarnation from outside: catching up, admission, serving, and handing over. It blocks. */
+final class IncarnationLifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(IncarnationLifecycle.class);
+    private static final long POLL_MILLIS = 10;
+    private static final long CATCH_UP_MILLIS = 5_000;
+    private static final long LEAVE_MILLIS = 1_000;
+    private static final long PUMPS_STOP_MILLIS = 3_000;
+
+    /** What lasts from one shift to the next. */
+    record Surroundings(
+            NodeResources resources, Network network, LocalMember member, Mover mover, Nodes nodes, Waiting waiting) {}
+
+    private final Surroundings around;
+    private final NodeResources resources;
+    private final LocalMember member;
+    private final Control control;
+    private final Loop first;
+    private final long leaseMillis;
+    private final CompletableFuture<String> until;
+
+    /** The future tells it to stop, and why. */
+    IncarnationLifecycle(Surroundings around, CompletableFuture<String> until) {
+        this.around = around;
+        this.until = until;
+        resources = around.resources();
+        member = around.member();
+        control = member.control;
+        first = resources.loops().get(0);
+        leaseMillis = resources.settings().get(ClusterSettings.LEASE).toMillis();
+    }
+
+    /** The exception says why it cannot begin. */
+    void work() throws IOException {
+        ClusterMetadata metadata = member.refresh();
+        if (metadata.founders() > 0) {
+            throw new IOException("the cluster is forming");
+        }
+        catchUp(metadata);
+        CatalogReplica definitions = member.replication.definitions.copy();
+        if (definitions == null) {
+            throw new IOException("it is copying the definitions");
+        }
+        checkLinks(metadata);
+        Hello self = around.network().self();
+        Lease lease = new Lease(leaseMillis, Threads.nowMillis());
+        Request.Latest admitted = control.askController(new Request.Admit(
+                member.id(),
+                metadata.incarnationOf(member.id()),
+                self.address(),
+                self.oldestFormat(),
+                self.newestFormat()));
+        long number = admitted.metadata().incarnationOf(member.id());
+        try {
+            await(
+                    () -> definitions.catalog().version() >= admitted.version(),
+                    "it is catching up with the definitions");
+            Storage storage = resources.storage();
+            serve(
+                    Blocking.on(
+                            first,
+                            () -> Future.succeededFuture(new Incarnation(
+                                    resources,
+                                    storage,
+                                    around.network(),
+                                    member,
+                                    definitions.catalog(),
+                                    number,
+                                    lease,
+                                    around.nodes()))),
+                    lease,
+                    definitions);
+        } finally {
+            lease.end();
+            leave(number);
+            member.setStage(Request.Stage.WAITING);
+            if (until.isDone()) {
+                awaitOthersLeaving();
+            }
+        }
+    }
+
+    /** To where each leader is now. */
+    private void catchUp(ClusterMetadata metadata) throws IOException {
+        Map<Integer, Long> goals = new HashMap<>();
+        Map<Integer, Optional<Request.Report>> reports = new HashMap<>();
+        for (Group<?> group : member.replication.groups) {
+            if (metadata.places().get(group.number()).wanted().contains(member.id())) {
+                goals.put(
+                        group.number(),
+                        reports.computeIfAbsent(group.division.leader(), control::inspect)
+                                .map(report -> report.applied().get(group.number()))
+                                .orElseThrow(
+                                        () -> new IOException("it has not heard from a leader of " + group.name())));
+            }
+        }
+        for (Map.Entry<Integer, Long> goal : goals.entrySet()) {
+            Group<?> group = member.replication.groups.get(goal.getKey());
+            await(() -> group.appliedIndex() >= Math.max(0, goal.getValue()), "it is catching up with " + group.name());
+        }
+    }
+
+    private void checkLinks(ClusterMetadata metadata) throws IOException {
+        for (ClusterMetadata.Member other : metadata.serving()) {
+            if (other.id() != member.id() && !control.ask(other.id(), new Request.CallBack(member.id()))) {
+                throw new IOException("node " + other.id() + " cannot reach it at "
+                        + around.network().self().address());
+            }
+        }
+    }
+
+    private void await(BooleanSupplier condition, String meanwhile) throws IOException {
+        long deadlineMillis = Threads.nowMillis() + CATCH_UP_MILLIS;
+        while (!condition.getAsBoolean()) {
+            if (until.isDone() || Threads.nowMillis() > deadlineMillis) {
+                throw new IOException(meanwhile);
+            }
+            Threads.pause(POLL_MILLIS);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void serve(Incarnation incarnation, Lease lease, CatalogReplica definitions) {
+        Threads.start("cluster-lease", () -> {
+            String why = lease.keep(control, () -> {
+                if (member.replication.definitions.copy() != definitions) {
+                    end(incarnation, "its copy of the definitions is being replaced");
+                }
+                return new Request.Renew(member.id(), incarnation.incarnation(), incarnation.silentFor(leaseMillis));
+            });
+            end(incarnation, why);
+        });
+        ProtocolServers servers = resources.newServers(incarnation.node());
+        AtomicBoolean serving = new AtomicBoolean();
+        CompletableFuture<String> abort = until.applyToEither(incarnation.over(), why -> why);
+        abort.thenAccept(why -> {
+            if (!serving.get()) {
+                end(incarnation, why);
+            }
+        });
+        try {
+            begin(incarnation, servers);
+            serving.set(true);
+            LOG.info("Node {} serves", member.id());
+            abort.join();
+        } finally {
+            finish(incarnation, servers);
+        }
+    }
+
+    private void begin(Incarnation incarnation, ProtocolServers servers) {
+        around.waiting().because("it is waiting for every shard to have a leader");
+        Blocking.on(first, incarnation::start);
+        member.setStage(Request.Stage.SERVING);
+        while (!incarnation.isWorking() && !incarnation.over().isDone()) {
+            Threads.pause(POLL_MILLIS);
+        }
+        try {
+            servers.startAdapters();
+        } catch (Refusal refusal) {
+            // Another node may be making the same changes, or deleting the same things.
+            boolean passes = Set.of(Reason.UNAVAILABLE, Reason.BUSY, Reason.NOT_FOUND, Reason.GONE)
+                    .contains(refusal.reason());
+            throw passes ? refusal : new StartupFailure("Cannot start: " + refusal.detail(), refusal);
+        }
+        Blocking.on(first, () -> incarnation.serveFrom(servers));
+        resources.serve(servers);
+    }
+
+    /** If it is still present, it first gives away what it leads, and its sessions can store their ends. */
+    private void finish(Incarnation incarnation, ProtocolServers servers) {
+        member.setStage(Request.Stage.LEAVING);
+        String fenced = incarnation.over().getNow(null);
+        if (fenced == null) {
+            around.mover().handOverAll();
+        } else if (!until.isDone()) {
+            LOG.warn("Node {} has closed its connections, since {}", member.id(), fenced);
+        }
+        servers.close();
+        Blocking.upTo(PUMPS_STOP_MILLIS, first, () -> incarnation.node().stop(first));
+        end(incarnation, "it is stopping");
+        around.waiting().because(incarnation.over().join());
+        resources.waitToServe(around.waiting()::reason);
+    }
+
+    private void end(Incarnation incarnation, String why) {
+        first.execute(() -> incarnation.end(why));
+    }
+
+    /** So that the others need not wait for the lease to lapse. */
+    private void leave(long incarnation) {
+        for (long deadlineMillis = Threads.nowMillis() + LEAVE_MILLIS;
+                Threads.nowMillis() < deadlineMillis;
+                Threads.pause(POLL_MILLIS)) {
+            try {
+                control.askController(new Request.Leave(member.id(), incarnation));
+                return;
+            } catch (IOException | Refusal e) {
+                LOG.debug("Cannot say that this node has left: {}", e.getMessage());
+            }
+        }
+    }
+
+    /** When a whole cluster stops, the slowest node still needs a majority. */
+    private void awaitOthersLeaving() {
+        long deadlineMillis = Threads.nowMillis() + leaseMillis;
+        for (ClusterMetadata.Member other : member.metadata().serving()) {
+            while (Threads.nowMillis() < deadlineMillis
+                    && control.inspect(other.id())
+                            .filter(report -> report.stage() == Request.Stage.LEAVING)
+                            .isPresent()) {
+                Threads.pause(POLL_MILLIS);
+            }
+        }
+    }
+}

@@ -1,0 +1,452 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.cluster.controller.Lease;
+import io.crossdock.cluster.controller.LocalMember;
+import io.crossdock.cluster.controller.Request;
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.Schema;
+import io.crossdock.cluster.transport.Wire;
+import io.crossdock.core.broker.diagnostics.NodeQuery;
+import io.crossdock.core.broker.lock.LockService;
+import io.crossdock.core.broker.log.Duty;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.server.NodeResources;
+import io.crossdock.core.broker.server.ProtocolServers;
+import io.crossdock.core.broker.session.Peers;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.DefinitionChange;
+import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.replication.LiveIncarnations;
+import io.crossdock.core.engine.routing.Binding;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.ShardHost;
+import io.crossdock.core.engine.shard.Storage;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One spell of this node serving, from its admission until it stops or the cluster gives it up. Nothing of it is used
+ * again: its sessions, claims and ids end with it. It follows the cluster metadata on the first loop.
+ */
+public final class Incarnation implements Peers, Cluster, LockService {
+    private static final Schema SCHEMA = new Schema(Packet.class);
+    private static final long TICK_MILLIS = 50;
+
+    private final LocalMember member;
+    private final List<TurnLoop> loops;
+    private final TurnLoop first;
+    private final Catalog catalog;
+    private final Lease lease;
+    private final Nodes nodes;
+    private final Links links;
+    private final Versions versions;
+    private final Proposer proposer;
+    private final RemoteLocks requests;
+    private final Gossip gossip;
+    private final List<ShardClient> shards = new ArrayList<>();
+    private final List<ShardEndpoint> endpoints = new ArrayList<>();
+    private final Node node;
+    private final LiveRelay live;
+    private final Stewardship stewardship;
+    private final CompletableFuture<String> over = new CompletableFuture<>();
+    private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
+    private volatile @Nullable Refusal ended;
+
+    /** On the first loop, once the catalog has the admission. */
+    public Incarnation(
+            NodeResources resources,
+            Storage storage,
+            Network network,
+            LocalMember member,
+            Catalog catalog,
+            long number,
+            Lease lease,
+            Nodes nodes) {
+        this.member = member;
+        this.catalog = catalog;
+        this.lease = lease;
+        this.nodes = nodes;
+        loops = List.copyOf(resources.loops());
+        first = loops.get(0);
+        links = new Links(
+                number,
+                new Wire(SCHEMA, storage.messages()),
+                network,
+                member.control.timeoutMillis(),
+                storage.memory().output,
+                this::receive,
+                why -> first.execute(() -> end(why)));
+        versions = new Versions(first, catalog);
+        proposer = new Proposer(first, catalog, member, links, versions);
+        requests = new RemoteLocks(links);
+        gossip = new Gossip(links, storage.pressure());
+        gossip.announce(HOST, network.self().address().host());
+        node = new Node(loops, storage, resources.nodeOptions(), catalog, this, Stewardship.runId(number));
+        live = new LiveRelay(loops, links, node.router());
+        stewardship = new Stewardship(first, links, node, shards);
+        node.hosts()
+                .forEach(host -> endpoints.add(new ShardEndpoint(
+                        host,
+                        links,
+                        leads -> first.execute(() -> {
+                            links.sendToOthers(leads);
+                            shards.get(leads.shard()).follow(number, leads.epoch());
+                        }))));
+        network.serve(Network.Purpose.CHANNEL, links::serve);
+    }
+
+    /** On the first loop. Completes once it has heard what the others lead and subscribe to. */
+    public Future<Void> start() {
+        return node.start(first).compose(started -> {
+            catalog.afterEach(this::changed);
+            follow(ClusterMetadata.of(catalog));
+            endpoints.forEach(endpoint ->
+                    member.replication.shards.get(endpoints.indexOf(endpoint)).setListener(endpoint));
+            tick();
+            return subscribed(first);
+        });
+    }
+
+    /** On the first loop, once the adapters have started. A steward is ready when it has cleared up after the last. */
+    public Future<Void> serveFrom(ProtocolServers servers) {
+        stewardship.setServers(servers);
+        return stewardship.ready();
+    }
+
+    public Node node() {
+        return node;
+    }
+
+    /** Completes, with the reason, when it can serve no more. */
+    public CompletableFuture<String> over() {
+        return over;
+    }
+
+    public Set<Long> silentFor(long millis) {
+        return links.silentFor(millis);
+    }
+
+    private void tick() {
+        if (ended == null) {
+            gossip.tell();
+            first.schedule(TICK_MILLIS, this::tick);
+        }
+    }
+
+    private void changed(DefinitionChange change) {
+        if (change instanceof DefinitionChange.Receipt receipt) {
+            proposer.decide(receipt.proposalId(), true);
+        } else if (change instanceof DefinitionChange.ClusterMetadataChanged) {
+            follow(ClusterMetadata.of(catalog));
+        }
+        versions.advanced();
+    }
+
+    private void follow(ClusterMetadata next) {
+        if (next.incarnationOf(member.id()) != links.self) {
+            end("the cluster has given up on it");
+        }
+        if (ended != null) {
+            return;
+        }
+        member.learn(new Request.Latest(catalog.version(), next));
+        boolean joining = metadata.members().isEmpty();
+        metadata = next;
+        LiveIncarnations liveIncarnations = next.liveIncarnations();
+        List<Long> gone =
+                links.others().stream().filter(liveIncarnations::isRetired).toList();
+        gone.forEach(this::part);
+        for (ClusterMetadata.Member other : next.serving()) {
+            if (!links.counts(other.incarnation())) {
+                live.meet(
+                        other,
+                        Stream.<Packet>concat(
+                                        shards.stream().flatMap(shard -> shard.ownLead().stream()),
+                                        Stream.of(gossip.told()))
+                                .toList());
+            }
+        }
+        requests.setSteward(stewardIncarnation());
+        if (stewardIncarnation() == links.self && (joining || !gone.isEmpty())) {
+            stewardship.round(liveIncarnations);
+        }
+    }
+
+    private void part(long incarnation) {
+        links.close(incarnation);
+        live.part(incarnation);
+        gossip.forget(incarnation);
+    }
+
+    /** On the first loop. Whatever waits is told that the outcome is unknown. */
+    public void end(String why) {
+        if (ended != null) {
+            return;
+        }
+        Refusal refusal = new Refusal(Reason.UNAVAILABLE, "this node has stopped serving: " + why);
+        ended = refusal;
+        lease.end();
+        catalog.afterEach(change -> {});
+        member.replication.shards.forEach(group -> group.setListener(null));
+        links.others().forEach(this::part);
+        links.close(links.self);
+        shards.forEach(shard -> shard.onEach(forwarder -> {
+            forwarder.end(refusal);
+            return Future.succeededFuture();
+        }));
+        proposer.end(refusal);
+        requests.end(refusal);
+        stewardship.end(refusal);
+        over.complete(why);
+    }
+
+    /** On any thread. */
+    private void receive(long from, Packet packet) {
+        if (packet instanceof Packet.Ask ask) {
+            Node.loopOfShard(loops, ask.shard())
+                    .execute(() -> endpoints.get(ask.shard()).take(from, ask));
+        } else if (packet instanceof Packet.ToCaller reply) {
+            shards.get(reply.shard()).receive(reply);
+        } else if (packet instanceof Packet.Live message) {
+            Loop loop = loops.get((int) ((from + message.loop()) % loops.size()));
+            loop.execute(() -> node.deliverHere(message.message(), loop));
+        } else if (packet instanceof Packet.Interests interests) {
+            live.heard(from, interests);
+        } else if (packet instanceof Packet.Followed followed) {
+            Node.loopOfShard(loops, followed.shard())
+                    .execute(() -> endpoints.get(followed.shard()).followed(from, followed.epoch()));
+        } else if (packet instanceof Packet.LockResult result) {
+            first.execute(() -> requests.heard(from, result));
+        } else {
+            first.execute(() -> receiveOnFirstLoop(from, packet));
+        }
+    }
+
+    private void receiveOnFirstLoop(long from, Packet packet) {
+        if (packet instanceof Packet.Leads leads) {
+            shards.get(leads.shard()).follow(from, leads.epoch());
+        } else if (packet instanceof Packet.News news && links.counts(from)) {
+            gossip.heard(from, news);
+        } else if (packet instanceof Packet.ToLockService request) {
+            stewardship.take(from, request);
+        } else if (packet instanceof Packet.Call call) {
+            versions.reached(call.version())
+                    .compose(reached -> run(call.errand()).map(value -> new Packet.Return(call.id(), value, null)))
+                    .otherwise(failure -> new Packet.Return(call.id(), null, Refusal.from(failure)))
+                    .onSuccess(returned -> links.send(from, returned));
+        }
+    }
+
+    private Future<?> run(Packet.Errand errand) {
+        if (errand instanceof Packet.Perform perform) {
+            return stewardship.perform(perform.duty());
+        } else if (errand instanceof Packet.Query query) {
+            return Calls.attempt(() -> query.query().run(node, first));
+        } else if (errand instanceof Packet.FindHolder find) {
+            return stewardship.holder(find.name());
+        } else if (errand instanceof Packet.CatchUp catchUp) {
+            // Twice, since a live message may cross from one loop to another.
+            return catchUp.retained()
+                    ? retainedHere()
+                    : passEveryLoop().compose(once -> passEveryLoop()).compose(twice -> node.roomForPeers(first));
+        }
+        return Future.succeededFuture();
+    }
+
+    private Future<Void> passEveryLoop() {
+        return Calls.all(loops.stream()
+                        .map(loop -> Calls.ask(first, loop, Future::succeededFuture))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private Future<Void> retainedHere() {
+        return Calls.all(shards.stream()
+                        .map(shard -> shard.onEach(Forwarder::retained))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private long stewardIncarnation() {
+        return metadata.serving().get(0).incarnation();
+    }
+
+    @SuppressWarnings("unchecked") // An errand names the type of its answer.
+    private <T> Future<T> callSteward(Loop from, Packet.Errand errand) {
+        return unlessEnded(Future.succeededFuture())
+                .compose(serving -> links.call(from, stewardIncarnation(), catalog.version(), errand))
+                .compose(returned -> {
+                    if (returned.isEmpty()) {
+                        return callSteward(from, errand);
+                    }
+                    Refusal refusal = returned.get().refusal();
+                    return refusal == null
+                            ? Future.succeededFuture((T) returned.get().value())
+                            : Future.failedFuture(refusal);
+                });
+    }
+
+    /** Ending also ends the calls to the others, which must not pass for their answers. */
+    private Future<Void> unlessEnded(Future<Void> work) {
+        return work.compose(done -> ended == null ? Future.succeededFuture() : Future.failedFuture(ended));
+    }
+
+    @Override
+    public long incarnation() {
+        return links.self;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return this;
+    }
+
+    @Override
+    public Nodes nodes() {
+        return nodes;
+    }
+
+    @Override
+    public ShardHandle handle(ShardHost host) {
+        shards.add(new ShardClient(host.index, loops, links, catalog::version));
+        return shards.get(host.index);
+    }
+
+    @Override
+    public int leaderOf(int shard) {
+        long leader = shards.get(shard).leader();
+        return metadata.serving().stream()
+                .filter(other -> other.incarnation() == leader)
+                .map(ClusterMetadata.Member::id)
+                .findFirst()
+                .orElse(self());
+    }
+
+    @Override
+    public DefinitionLog definitions() {
+        return proposer;
+    }
+
+    @Override
+    public LockService locks() {
+        return this;
+    }
+
+    @Override
+    public void join(LockRequest request) {
+        requests.join(request);
+    }
+
+    @Override
+    public void leave(LockRequest request) {
+        requests.leave(request);
+    }
+
+    @Override
+    public Future<Optional<String>> holder(Loop from, String name) {
+        return callSteward(from, new Packet.FindHolder(name));
+    }
+
+    @Override
+    public <T> Future<T> askSteward(Loop from, Duty<T> duty) {
+        return callSteward(from, new Packet.Perform(duty));
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // An inquiry names the type of its answer.
+    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query) {
+        Map<Integer, T> answers = new TreeMap<>();
+        return Calls.all(metadata.serving().stream()
+                        .map(other -> links.call(from, other.incarnation(), catalog.version(), new Packet.Query(query))
+                                .compose(returned -> {
+                                    returned.map(Packet.Return::value)
+                                            .ifPresent(value -> answers.put(other.id(), (T) value));
+                                    return returned.map(Packet.Return::refusal)
+                                            .map(Future::<Void>failedFuture)
+                                            .orElse(Future.succeededFuture());
+                                }))
+                        .toList())
+                .map(answers);
+    }
+
+    @Override
+    public boolean isWorking() {
+        return isLeased() && shards.stream().allMatch(shard -> links.counts(shard.leader()));
+    }
+
+    @Override
+    public boolean isLeased() {
+        return lease.isValid();
+    }
+
+    @Override
+    public Future<Void> leased(Loop from) {
+        Promise<Void> later = Promise.promise();
+        from.schedule(TICK_MILLIS, later::complete);
+        return unlessEnded(later.future()).compose(waited -> isLeased() ? Future.succeededFuture() : leased(from));
+    }
+
+    @Override
+    public void liveChanged(Collection<Binding> removed, Collection<Binding> added) {
+        live.changed(removed, added);
+    }
+
+    @Override
+    public Future<Void> subscribed(Loop from) {
+        return unlessEnded(links.callAll(
+                from,
+                Stream.concat(links.others().stream(), Stream.of(links.self)).toList(),
+                0,
+                new Packet.CatchUp(true)));
+    }
+
+    @Override
+    public Future<Void> delivered(Loop from) {
+        return unlessEnded(live.delivered(from));
+    }
+
+    @Override
+    public int self() {
+        return member.id();
+    }
+
+    @Override
+    public int steward() {
+        return metadata.serving().get(0).id();
+    }
+
+    @Override
+    public int members() {
+        return (int) metadata.members().stream()
+                .filter(each -> each.desiredState() != Nodes.DesiredState.REMOVED)
+                .count();
+    }
+
+    @Override
+    public Map<Integer, Map<String, String>> facts() {
+        return gossip.facts(metadata);
+    }
+
+    @Override
+    public void announce(String key, String value) {
+        gossip.announce(key, value);
+    }
+}

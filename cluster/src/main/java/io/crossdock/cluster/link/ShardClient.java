@@ -1,0 +1,98 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Loop;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.queue.Outlet;
+import io.crossdock.core.engine.shard.Command;
+import io.crossdock.core.engine.shard.ConsumerCommand;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.shard.QueueCommand;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+
+/** One incarnation's way to one shard: a forwarder for each loop, and who leads. */
+final class ShardClient implements ShardHandle {
+    private final int shard;
+    private final List<? extends Loop> loops;
+    private final Links links;
+    private final List<Forwarder> forwarders;
+    private volatile long leader;
+    private long epoch = -1;
+
+    ShardClient(int shard, List<? extends Loop> loops, Links links, LongSupplier catalogVersion) {
+        this.shard = shard;
+        this.loops = loops;
+        this.links = links;
+        forwarders = IntStream.range(0, loops.size())
+                .mapToObj(index -> new Forwarder(shard, index, loops.get(index), links, catalogVersion))
+                .toList();
+    }
+
+    /** The incarnation that last said that it leads, or zero. */
+    long leader() {
+        return leader;
+    }
+
+    /** Only on the first loop. */
+    Optional<Packet.Leads> ownLead() {
+        return leader == links.self ? Optional.of(new Packet.Leads(shard, epoch)) : Optional.empty();
+    }
+
+    /** Only on the first loop. */
+    void follow(long incarnation, long nextEpoch) {
+        if (nextEpoch > epoch) {
+            epoch = nextEpoch;
+            leader = incarnation;
+            onEach(forwarder -> {
+                        forwarder.follow(incarnation, nextEpoch);
+                        return Future.succeededFuture();
+                    })
+                    .onComplete(done -> links.send(incarnation, new Packet.Followed(shard, nextEpoch)));
+        }
+    }
+
+    /** From the first loop. */
+    Future<Void> onEach(Function<Forwarder, Future<Void>> step) {
+        return Calls.all(IntStream.range(0, loops.size())
+                        .mapToObj(index ->
+                                Calls.ask(loops.get(0), loops.get(index), () -> step.apply(forwarders.get(index))))
+                        .toList())
+                .mapEmpty();
+    }
+
+    /** From any thread. */
+    void receive(Packet.ToCaller packet) {
+        loops.get(packet.loop()).execute(() -> forwarders.get(packet.loop()).receive(packet));
+    }
+
+    private Forwarder of(Loop from) {
+        assert from.isCurrent();
+        return forwarders.get(loops.indexOf(from));
+    }
+
+    @Override
+    public <T> Future<T> ask(Loop from, Command<T> command) {
+        return of(from).ask(command);
+    }
+
+    @Override
+    public void tell(Loop from, QueueCommand.Order order) {
+        of(from).tell(order);
+    }
+
+    @Override
+    public void publish(Loop from, List<Op> ops, Confirmation confirmation) {
+        of(from).publish(ops, confirmation);
+    }
+
+    @Override
+    public Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet) {
+        return of(from).attach(attach, outlet);
+    }
+}

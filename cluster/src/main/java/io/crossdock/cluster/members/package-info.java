@@ -1,5 +1,0 @@
-/** Which nodes belong to the cluster, which of them serve, and where each shard lives. */
-@NullMarked
-package io.crossdock.cluster.members;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Authenticated connections between nodes, and what travels on them. Each has a thread that blocks on it. */
-@NullMarked
-package io.crossdock.cluster.net;
-
-import org.jspecify.annotations.NullMarked;

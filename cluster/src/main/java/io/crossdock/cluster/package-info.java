@@ -1,5 +1,0 @@
-/** Joins a node to its cluster, and has it serve whenever it can. */
-@NullMarked
-package io.crossdock.cluster;
-
-import org.jspecify.annotations.NullMarked;

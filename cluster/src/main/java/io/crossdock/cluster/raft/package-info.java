@@ -1,5 +1,0 @@
-/** Keeps this node's copies of the definitions and the shards in step with the others, through Ratis. */
-@NullMarked
-package io.crossdock.cluster.raft;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,88 @@
+package io.crossdock.cluster.ratis;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.cluster.transport.Network;
+import io.crossdock.cluster.transport.PeerConnection;
+import io.crossdock.cluster.transport.Wire;
+import io.crossdock.core.engine.journal.FrozenFiles;
+import io.crossdock.core.engine.journal.OpenFile;
+import io.netty.buffer.ByteBufUtil;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Sends and receives the files of a group: a request, a listing, and then each file in chunks. */
+public final class Copying {
+    private static final Wire WIRE = Wire.of(Wanted.class, Listing.class);
+    private static final int CHUNK_BYTES = 1 << 20;
+    private static final int TIMEOUT_MILLIS = 10_000;
+
+    /** A copy that reaches at least this index. */
+    public record Wanted(int group, long index) {}
+
+    /** Sizes by path within the group's folder, in the order of sending. */
+    public record Listing(long index, Map<String, Long> files) {}
+
+    private Copying() {}
+
+    static void serve(PeerConnection line, List<Group<?>> groups) throws IOException {
+        Wanted wanted = WIRE.decode(line.receive(), Wanted.class);
+        Group<?> group = groups.get(wanted.group());
+        if (group.appliedIndex() < wanted.index()) {
+            return;
+        }
+        try (FrozenFiles frozen = group.copy.freeze()) {
+            Map<String, Long> sizes = new LinkedHashMap<>();
+            frozen.files()
+                    .forEach(
+                            file -> sizes.put(file.path().substring(group.name().length() + 1), file.sizeBytes()));
+            line.send(WIRE.encode(new Listing(frozen.stamp().index(), sizes)));
+            for (OpenFile file : frozen.files()) {
+                for (long done = 0; done < file.sizeBytes(); done += CHUNK_BYTES) {
+                    line.send(ByteBufUtil.getBytes(file.file()
+                            .read(done, (int) Math.min(CHUNK_BYTES, file.sizeBytes() - done))));
+                }
+            }
+        }
+    }
+
+    /** The files are synced when it returns. */
+    static Listing fetch(Network network, int node, Wanted wanted, Path draft) throws IOException {
+        try (PeerConnection line = network.dial(node, Network.Purpose.COPY, TIMEOUT_MILLIS)) {
+            line.send(WIRE.encode(wanted));
+            Listing listing = WIRE.decode(line.receive(), Listing.class);
+            Folders.delete(draft);
+            Set<Path> folders = new HashSet<>(Set.of(Files.createDirectories(draft)));
+            for (Map.Entry<String, Long> file : listing.files().entrySet()) {
+                Path path = draft.resolve(file.getKey()).normalize();
+                if (!path.startsWith(draft.normalize())) {
+                    throw new IOException("node " + node + " named a file outside the folder");
+                }
+                folders.add(Files.createDirectories(requireNonNull(path.getParent())));
+                receive(line, path, file.getValue());
+            }
+            for (Path folder : folders) {
+                Folders.sync(folder);
+            }
+            return listing;
+        }
+    }
+
+    private static void receive(PeerConnection line, Path path, long sizeBytes) throws IOException {
+        try (java.io.OutputStream out = Files.newOutputStream(path)) {
+            for (long done = 0; done < sizeBytes; done += CHUNK_BYTES) {
+                out.write(line.receive());
+            }
+        }
+        if (Files.size(path) != sizeBytes) {
+            throw new IOException(path + " arrived cut short");
+        }
+        Folders.sync(path);
+    }
+}

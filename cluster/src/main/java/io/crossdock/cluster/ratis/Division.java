@@ -1,0 +1,228 @@
+package io.crossdock.cluster.ratis;
+
+import io.crossdock.cluster.transport.Threads;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.ratis.protocol.ClientId;
+import org.apache.ratis.protocol.GroupManagementRequest;
+import org.apache.ratis.protocol.RaftClientReply;
+import org.apache.ratis.protocol.RaftClientRequest;
+import org.apache.ratis.protocol.RaftGroup;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftPeer;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.protocol.SetConfigurationRequest;
+import org.apache.ratis.protocol.SnapshotManagementRequest;
+import org.apache.ratis.protocol.TransferLeadershipRequest;
+import org.apache.ratis.rpc.CallId;
+import org.apache.ratis.server.RaftConfiguration;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One group in this node's Ratis server. Any thread may use it; what waits for an answer blocks. */
+public final class Division {
+    private static final Logger LOG = LoggerFactory.getLogger(Division.class);
+    private static final long APPEND_MILLIS = 30_000;
+    private static final long ADMIN_MILLIS = 30_000;
+
+    final RaftGroupId id;
+    private final RaftServer server;
+    private final ClientId client = ClientId.randomId();
+    private volatile RaftServer.@Nullable Division open;
+    private volatile CompletableFuture<?> changing = CompletableFuture.completedFuture(null);
+
+    Division(RaftServer server, int number) {
+        this.server = server;
+        this.id = idOf(number);
+    }
+
+    static RaftGroupId idOf(int number) {
+        return RaftGroupId.valueOf(new UUID(0, number + 1L));
+    }
+
+    static RaftPeerId peer(int node) {
+        return RaftPeerId.valueOf(String.valueOf(node));
+    }
+
+    private static List<RaftPeer> peers(Collection<Integer> nodes) {
+        return nodes.stream()
+                .map(node -> RaftPeer.newBuilder().setId(peer(node)).build())
+                .toList();
+    }
+
+    /** Without first voters, it waits to be added by the leader. */
+    void open(List<Integer> firstVoters, boolean format) throws IOException {
+        GroupManagementRequest add = GroupManagementRequest.newAdd(
+                client, server.getId(), CallId.getAndIncrement(), RaftGroup.valueOf(id, peers(firstVoters)), format);
+        Threads.await(server.groupManagementAsync(add), Long.MAX_VALUE);
+        RaftServer.Division opened = server.getDivision(id);
+        open = opened;
+        SnapshotInfo marker = opened.getStateMachine().getLatestSnapshot();
+        if (opened.getRaftLog().getStartIndex() > (marker == null ? 0 : marker.getIndex() + 1)) {
+            throw new IOException("the beginning of its Raft log is missing");
+        }
+    }
+
+    void close() throws IOException {
+        if (open != null) {
+            open = null;
+            server.groupManagement(GroupManagementRequest.newRemove(
+                    client, server.getId(), CallId.getAndIncrement(), id, false, false));
+        }
+    }
+
+    public boolean isOpen() {
+        return open != null;
+    }
+
+    /** Ratis closes a group whose log fails, or that was told that it has left. */
+    boolean hasDied() {
+        return read(division -> !division.getInfo().isAlive(), false);
+    }
+
+    /** The term in which this node leads, or -1. */
+    public long leadingTerm() {
+        return read(
+                division ->
+                        division.getInfo().isLeaderReady() ? division.getInfo().getCurrentTerm() : -1,
+                -1L);
+    }
+
+    /** Zero if none is known. */
+    public int leader() {
+        return read(
+                division -> Optional.ofNullable(division.getInfo().getLeaderId())
+                        .map(peer -> Integer.valueOf(peer.toString()))
+                        .orElse(0),
+                0);
+    }
+
+    public Set<Integer> voters() {
+        return read(
+                division -> division.getRaftConf().getAllPeers().stream()
+                        .map(peer -> Integer.valueOf(peer.getId().toString()))
+                        .collect(Collectors.toCollection(TreeSet::new)),
+                Set.<Integer>of());
+    }
+
+    /** Whether its voters are committed, and no change of voters or of leader is under way. */
+    public boolean isSteady() {
+        return changing.isDone()
+                && read(
+                        division -> {
+                            RaftConfiguration voters = division.getRaftConf();
+                            return voters.getPreviousPeers().isEmpty()
+                                    && voters.getLogEntryIndex()
+                                            <= division.getRaftLog().getLastCommittedIndex();
+                        },
+                        false);
+    }
+
+    /** How far its log is synced. */
+    long lastIndex() {
+        return read(
+                division -> Math.max(
+                        division.getRaftLog().getFlushIndex(),
+                        division.getRaftLog().getSnapshotIndex()),
+                -1L);
+    }
+
+    private <T> T read(Function<RaftServer.Division, T> question, T whenClosed) {
+        RaftServer.Division division = open;
+        return division == null ? whenClosed : question.apply(division);
+    }
+
+    /** Returns false unless it is known to be committed. */
+    boolean append(ByteString entry) {
+        return submit(RaftClientRequest.writeRequestType(), entry, APPEND_MILLIS);
+    }
+
+    /** Whether a majority still followed this node after the call began. */
+    public boolean confirmLead(long timeoutMillis) {
+        return leadingTerm() >= 0 && submit(RaftClientRequest.readRequestType(), ByteString.EMPTY, timeoutMillis);
+    }
+
+    private boolean submit(RaftClientRequest.Type type, ByteString content, long timeoutMillis) {
+        RaftClientRequest request = RaftClientRequest.newBuilder()
+                .setClientId(client)
+                .setServerId(server.getId())
+                .setGroupId(id)
+                .setCallId(CallId.getAndIncrement())
+                .setMessage(() -> content)
+                .setType(type)
+                .build();
+        try {
+            return Threads.await(server.submitClientRequestAsync(request), timeoutMillis)
+                    .isSuccess();
+        } catch (IOException | RejectedExecutionException e) {
+            LOG.debug("Ratis took no request for {}: {}", id, e.toString());
+            return false;
+        }
+    }
+
+    /**
+     * Ratis can wait without end for a newcomer that answers, and refuses every other change meanwhile. Only a new term
+     * ends that wait, so the leader then steps down and the next one begins again.
+     */
+    public void setVoters(Set<Integer> nodes) {
+        change(() -> server.setConfigurationAsync(new SetConfigurationRequest(
+                        client, server.getId(), id, CallId.getAndIncrement(), peers(nodes))))
+                .whenComplete((reply, failure) -> {
+                    if (failure != null
+                            && failure.getCause() instanceof TimeoutException
+                            && leadingTerm() >= 0
+                            && !voters().containsAll(nodes)) {
+                        LOG.warn("Stepping down in {}, since the change to nodes {} does not get under way", id, nodes);
+                        transferLead(null, ADMIN_MILLIS);
+                    }
+                });
+    }
+
+    /** No entry is taken until the other node leads, or the time is up. */
+    public CompletableFuture<?> handOver(int node, long timeoutMillis) {
+        return transferLead(peer(node), timeoutMillis);
+    }
+
+    /** With no successor, there is an election. */
+    private CompletableFuture<?> transferLead(@Nullable RaftPeerId successor, long timeoutMillis) {
+        return change(() -> server.transferLeadershipAsync(new TransferLeadershipRequest(
+                client, server.getId(), id, CallId.getAndIncrement(), successor, timeoutMillis)));
+    }
+
+    private CompletableFuture<?> change(Callable<CompletableFuture<RaftClientReply>> request) {
+        try {
+            changing = request.call()
+                    .orTimeout(ADMIN_MILLIS, TimeUnit.MILLISECONDS)
+                    .whenComplete((reply, failure) ->
+                            LOG.debug("A change of {} has ended: {}", id, failure == null ? reply : failure));
+        } catch (Exception e) {
+            LOG.debug("Cannot change {} now: {}", id, e.toString());
+            changing = CompletableFuture.completedFuture(null);
+        }
+        return changing;
+    }
+
+    void advanceMarker() {
+        server.snapshotManagementAsync(SnapshotManagementRequest.newCreate(
+                        client, server.getId(), id, CallId.getAndIncrement(), ADMIN_MILLIS, 1))
+                // It stays due, and so is tried again.
+                .whenComplete(
+                        (reply, failure) -> LOG.debug("A marker of {}: {}", id, failure == null ? reply : failure));
+    }
+}

@@ -1,0 +1,80 @@
+package io.crossdock.cluster.ratis;
+
+import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.disk.Corruption;
+import io.crossdock.core.engine.journal.Replica;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.shard.Shard;
+import io.crossdock.core.engine.shard.ShardInspection;
+import io.crossdock.core.engine.shard.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * What a group replicates.
+ *
+ * @param number zero for the definitions, and one more than its index for a shard
+ */
+record Kind<C extends Closeable>(
+        int number, String folder, TurnLoop loop, Opener<C> opener, Function<C, Replica<?>> replica) {
+    /** Recovers it from its files, blocking. Unless it is thorough, damage may show only later, and is then reported. */
+    @FunctionalInterface
+    interface Opener<C> {
+        C open(boolean thorough, Runnable onDamage) throws IOException;
+    }
+
+    static Kind<CatalogReplica> definitions(Storage storage, TurnLoop loop) {
+        return new Kind<>(
+                0,
+                CatalogReplica.FOLDER,
+                loop,
+                (thorough, onDamage) -> {
+                    CatalogReplica definitions = storage.newCatalog(loop);
+                    definitions.replica().recover();
+                    return definitions;
+                },
+                CatalogReplica::replica);
+    }
+
+    static Kind<Shard> shard(Storage storage, TurnLoop loop, int index) {
+        return new Kind<>(
+                index + 1,
+                Shard.folder(index),
+                loop,
+                (thorough, onDamage) -> {
+                    if (thorough) {
+                        inspect(storage, loop, index);
+                    }
+                    Shard shard = new Shard(index, loop, storage);
+                    shard.recover();
+                    shard.onDamage(onDamage);
+                    return shard;
+                },
+                Shard::replica);
+    }
+
+    static void inspect(Storage storage, TurnLoop loop, int index) throws IOException {
+        try (ShardInspection shard = new ShardInspection(index, loop, storage)) {
+            Corruption damage = shard.recover();
+            if (damage != null) {
+                throw damage;
+            }
+            Optional<String> problem = Stream.concat(
+                            shard.damagedMessages().stream(),
+                            shard.damagedLogs().stream()
+                                    .map(log -> log.path() + " is damaged at offset " + log.position()))
+                    .findFirst();
+            Folders.awaitIdle(storage.workers().apply(Shard.folder(index)));
+            if (problem.isPresent()) {
+                throw new IOException(problem.get());
+            }
+        }
+    }
+
+    Replica<?> replicaOf(C copy) {
+        return replica.apply(copy);
+    }
+}

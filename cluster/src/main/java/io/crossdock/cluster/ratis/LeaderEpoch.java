@@ -1,0 +1,62 @@
+package io.crossdock.cluster.ratis;
+
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.core.engine.journal.Proposals;
+import io.crossdock.core.engine.journal.Stamp;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.Closeable;
+import java.util.List;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One office leading one copy in one term. It begins with an empty batch: once that is applied, so is everything before.
+ * Batches go to Ratis from the group's thread, since submitting blocks.
+ */
+final class LeaderEpoch<C extends Closeable> implements Proposals {
+    private static final long RETRY_MILLIS = 10;
+
+    final C copy;
+    final @Nullable LeadershipListener<C> listener;
+    private final Group<C> group;
+    private final long term;
+    private final long firstSequence;
+    private volatile boolean ended;
+
+    LeaderEpoch(Group<C> group, long term, C copy, @Nullable LeadershipListener<C> listener) {
+        this.group = group;
+        this.term = term;
+        this.copy = copy;
+        this.listener = listener;
+        firstSequence = propose(Unpooled.EMPTY_BUFFER, false);
+    }
+
+    @Override
+    public long term() {
+        return term;
+    }
+
+    @Override
+    public long propose(ByteBuf batch, boolean deletesFiles) {
+        long sequence = group.nextSequence();
+        List<ByteString> pieces = Entries.split(term, sequence, batch, deletesFiles);
+        group.thread.execute(() -> {
+            // A hand-over refuses entries for a moment, and may then be called off.
+            while (!ended && !pieces.stream().allMatch(group.division::append)) {
+                Threads.pause(RETRY_MILLIS);
+            }
+        });
+        return sequence;
+    }
+
+    void applied(Stamp stamp) {
+        if (listener != null && stamp.term() == term && stamp.sequence() == firstSequence) {
+            listener.lead(copy, this, stamp.index());
+        }
+    }
+
+    void end() {
+        ended = true;
+    }
+}

@@ -1,0 +1,219 @@
+package io.crossdock.cluster.ratis;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.core.broker.loop.Blocking;
+import io.crossdock.core.engine.journal.FrozenFiles;
+import io.crossdock.core.engine.journal.Replica;
+import io.crossdock.core.engine.journal.Stamp;
+import io.crossdock.core.engine.shard.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This node's files of one group. They are of use if they are sound and reach at least as far as the log that can no
+ * longer be replayed. Otherwise another node's take their place, but only once those have arrived whole.
+ *
+ * <p>Opening and closing block, and run on the group's thread.
+ */
+final class LocalCopy<C extends Closeable> {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalCopy.class);
+    private static final long MAX_UNWRITTEN_BYTES = 16 << 20;
+    private static final long BATCH_WEIGHT_BYTES = 1_024;
+    private static final long CLOSE_MILLIS = 10_000;
+
+    /** A copy up to this size is read whole at each start. */
+    private static final long MAX_CHECKED_BYTES = 256 << 20;
+
+    private final Kind<C> kind;
+    private final Storage storage;
+    private final Path folder;
+
+    /** What is open, which may no longer be of use. */
+    private @Nullable C opened;
+
+    private volatile @Nullable C usable;
+    private boolean tried;
+    private Stamp handed = Stamp.NONE;
+    private long neededIndex = -1;
+    private long unwrittenBytes;
+
+    LocalCopy(Kind<C> kind, Storage storage, Path root) {
+        this.kind = kind;
+        this.storage = storage;
+        this.folder = root.resolve(kind.folder());
+    }
+
+    @Nullable
+    C usable() {
+        return usable;
+    }
+
+    long checkpointedIndex() {
+        C copy = usable;
+        return copy == null ? -1 : kind.replicaOf(copy).checkpointed().index();
+    }
+
+    synchronized boolean isBehind() {
+        return usable == null || unwrittenBytes >= MAX_UNWRITTEN_BYTES;
+    }
+
+    synchronized void requireUpTo(long index) {
+        neededIndex = Math.max(neededIndex, index);
+        if (handed.index() < index) {
+            usable = null;
+        }
+    }
+
+    synchronized long neededIndex() {
+        return Math.max(0, neededIndex);
+    }
+
+    /** Waits for a copy that has room. A batch that it has, or that was proposed twice, is left out. */
+    synchronized void write(Entries.Batch batch, BooleanSupplier giveUp, Runnable applied) throws InterruptedException {
+        while (isBehind() && !giveUp.getAsBoolean()) {
+            wait(100);
+        }
+        C copy = usable;
+        Stamp next = batch.stamp();
+        if (copy == null
+                || giveUp.getAsBoolean()
+                || next.index() <= handed.index()
+                || (next.term() == handed.term() && next.sequence() <= handed.sequence())) {
+            return;
+        }
+        handed = next;
+        neededIndex = next.index();
+        long weightBytes = batch.bytes().readableBytes() + BATCH_WEIGHT_BYTES;
+        unwrittenBytes += weightBytes;
+        kind.loop()
+                .execute(() -> kind.replicaOf(copy).follow(next, batch.bytes(), batch.deletesFiles(), failure -> {
+                    written(weightBytes);
+                    if (failure == null) {
+                        applied.run();
+                    } else {
+                        distrust(copy);
+                    }
+                }));
+    }
+
+    private synchronized void written(long weightBytes) {
+        unwrittenBytes -= weightBytes;
+        notifyAll();
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private synchronized void distrust(@Nullable C copy) {
+        if (usable == copy) {
+            usable = null;
+        }
+    }
+
+    /**
+     * Tries its own files, the first time only.
+     *
+     * @param alone whether no other node has the group, so that files without a stamp are where it begins
+     */
+    void openOnce(boolean alone) throws IOException {
+        if (!tried) {
+            tried = true;
+            restoreReplaced();
+            if (alone || Files.exists(folder)) {
+                open(alone ? -1 : 0, !alone && Folders.sizeBytes(folder) <= MAX_CHECKED_BYTES);
+            }
+        }
+    }
+
+    private void open(long leastIndex, boolean thorough) throws IOException {
+        AtomicReference<C> self = new AtomicReference<>();
+        C copy;
+        try {
+            copy = kind.opener().open(thorough, () -> distrust(self.get()));
+        } catch (RuntimeException e) {
+            throw new IOException(e.toString(), e);
+        }
+        self.set(copy);
+        opened = copy;
+        Folders.delete(replaced());
+        Replica<?> replica = kind.replicaOf(copy);
+        synchronized (this) {
+            if (replica.stamp().index() >= Math.max(leastIndex, neededIndex)) {
+                kind.loop().execute(replica::start);
+                handed = replica.stamp();
+                usable = copy;
+                notifyAll();
+            }
+        }
+    }
+
+    Path draft() {
+        return folder.resolveSibling(kind.folder() + ".copy");
+    }
+
+    /** It is checked whole, or one node's damage could spread to all. Until it passes, what it replaces is kept. */
+    void takeDraft() throws IOException {
+        close();
+        restoreReplaced();
+        Files.createDirectories(folder);
+        Files.move(folder, replaced());
+        Files.move(draft(), folder);
+        Folders.sync(requireNonNull(folder.toAbsolutePath().getParent()));
+        try {
+            open(0, true);
+        } finally {
+            restoreReplaced();
+        }
+    }
+
+    private Path replaced() {
+        return folder.resolveSibling(kind.folder() + ".replaced");
+    }
+
+    private void restoreReplaced() throws IOException {
+        if (Files.exists(replaced())) {
+            Folders.delete(folder);
+            Files.move(replaced(), folder);
+        }
+    }
+
+    /** From any thread. */
+    FrozenFiles freeze() throws IOException {
+        C copy = usable;
+        if (copy == null) {
+            throw new IOException("this node has no copy of " + kind.folder() + " to give");
+        }
+        Replica<?> replica = kind.replicaOf(copy);
+        return Blocking.on(
+                kind.loop(),
+                () -> replica.hold().compose(held -> replica.freeze()).andThen(frozen -> replica.release()));
+    }
+
+    void close() throws IOException {
+        C copy = opened;
+        opened = null;
+        distrust(copy);
+        if (copy != null) {
+            Blocking.upTo(CLOSE_MILLIS, kind.loop(), kind.replicaOf(copy)::close);
+            Folders.awaitIdle(storage.workers().apply(kind.folder()));
+            copy.close();
+        }
+    }
+
+    void delete() throws IOException {
+        close();
+        Folders.delete(draft());
+        Folders.delete(folder);
+        synchronized (this) {
+            handed = Stamp.NONE;
+            neededIndex = -1;
+        }
+        LOG.info("Deleted this node's replica of {}, which has moved", kind.folder());
+    }
+}

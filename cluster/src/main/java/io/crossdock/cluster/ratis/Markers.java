@@ -1,0 +1,86 @@
+package io.crossdock.cluster.ratis;
+
+import io.crossdock.core.engine.journal.Stamp;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayDeque;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.raftlog.RaftLog;
+import org.apache.ratis.server.storage.FileInfo;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
+import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
+import org.apache.ratis.util.MD5FileUtil;
+
+/**
+ * A group's snapshots as Ratis knows them: small files that only name an index. The log before a marker may be purged,
+ * so a replica whose own copy ends before its marker needs another node's. Markers trail the checkpoints by some length
+ * of log, so that a short absence needs no copy.
+ */
+final class Markers {
+    /** What an entry costs beside its bytes, so that a log of small ones is cut too. */
+    private static final int ENTRY_WEIGHT_BYTES = 1_024;
+
+    private static final int STEPS = 8;
+
+    private record Candidate(Stamp stamp, long bytesBefore) {}
+
+    final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
+    private final long keepBytes;
+    private final ArrayDeque<Candidate> candidates = new ArrayDeque<>();
+    private long loggedBytes;
+    private long lastCandidateBytes;
+
+    Markers(long keepBytes) {
+        this.keepBytes = keepBytes;
+    }
+
+    /** Ratis does not sync a marker that it receives, and would send a damaged one for ever; so each is written anew. */
+    synchronized TermIndex load() throws IOException {
+        candidates.clear();
+        SingleFileSnapshotInfo found = storage.loadLatestSnapshot();
+        if (found == null) {
+            return TermIndex.INITIAL_VALUE;
+        }
+        write(found.getTerm(), found.getIndex());
+        return found.getTermIndex();
+    }
+
+    synchronized void logged(Stamp stamp, int sizeBytes) {
+        loggedBytes += sizeBytes + ENTRY_WEIGHT_BYTES;
+        if (loggedBytes - lastCandidateBytes >= keepBytes / STEPS) {
+            lastCandidateBytes = loggedBytes;
+            candidates.add(new Candidate(stamp, loggedBytes));
+        }
+    }
+
+    synchronized boolean isDue(long checkpointedIndex) {
+        Candidate oldest = candidates.peek();
+        return oldest != null
+                && oldest.stamp().index() <= checkpointedIndex
+                && loggedBytes - oldest.bytesBefore() >= keepBytes;
+    }
+
+    /** Returns the newest marker's index. */
+    synchronized long advance(long checkpointedIndex) throws IOException {
+        Stamp chosen = null;
+        while (isDue(checkpointedIndex)) {
+            chosen = candidates.remove().stamp();
+        }
+        if (chosen != null) {
+            storage.updateLatestSnapshot(write(chosen.term(), chosen.index()));
+        }
+        SnapshotInfo latest = storage.getLatestSnapshot();
+        return latest == null ? RaftLog.INVALID_LOG_INDEX : latest.getIndex();
+    }
+
+    private SingleFileSnapshotInfo write(long term, long index) throws IOException {
+        File file = storage.getSnapshotFile(term, index);
+        Files.writeString(file.toPath(), term + " " + index + "\n");
+        FileInfo info = new FileInfo(file.toPath(), MD5FileUtil.computeAndSaveMd5ForFile(file));
+        Folders.sync(file.toPath());
+        Folders.sync(file.getParentFile().toPath());
+        return new SingleFileSnapshotInfo(info, term, index);
+    }
+}

@@ -1,0 +1,48 @@
+package io.crossdock.cluster.transport;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Where each node is, by id. What a node says itself counts until the cluster metadata changes its entry. Any thread may use it. */
+public final class Addresses {
+    private final Map<Integer, Endpoint> current = new HashMap<>();
+    private Map<Integer, Endpoint> listed = Map.of();
+    private int lastId;
+
+    synchronized void heard(int node, Endpoint address) {
+        current.put(node, address);
+    }
+
+    /** Takes the members, and the highest id that was ever given. */
+    public synchronized void setListed(Map<Integer, Endpoint> members, int lastIdGiven) {
+        if (lastIdGiven < lastId) {
+            return;
+        }
+        members.forEach((node, address) -> {
+            if (!current.containsKey(node) || (listed.containsKey(node) && !address.equals(listed.get(node)))) {
+                current.put(node, address);
+            }
+        });
+        listed = members;
+        lastId = lastIdGiven;
+        current.keySet().removeIf(this::wasRemoved);
+    }
+
+    synchronized boolean wasRemoved(int node) {
+        return node > 0 && node <= lastId && !listed.containsKey(node);
+    }
+
+    synchronized Endpoint of(int node) throws IOException {
+        Endpoint address = current.get(node);
+        if (address == null) {
+            throw new IOException("the address of node " + node + " is not known");
+        }
+        return address;
+    }
+
+    public synchronized Map<Integer, Endpoint> all() {
+        return new TreeMap<>(current);
+    }
+}

@@ -1,0 +1,110 @@
+package io.crossdock.cluster.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.transport.Endpoint;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class PlannerTest {
+    private static final int SHARDS = 10;
+
+    private ClusterMetadata metadata = new ClusterMetadata(
+            1, 0, 0, 0, List.of(), Collections.nCopies(SHARDS + 1, ClusterMetadata.Place.settled(Set.of(1))));
+
+    private void add(int... nodes) {
+        for (int node : nodes) {
+            change(new ClusterMetadata.Member(
+                    node, new Endpoint("node" + node, 1), "", 1, Nodes.DesiredState.ACTIVE, node));
+        }
+    }
+
+    private void change(ClusterMetadata.Member member) {
+        metadata = Planner.plan(metadata.with(member));
+        for (int moves = 0; !metadata.places().stream().allMatch(ClusterMetadata.Place::isSettled); moves++) {
+            assertThat(moves).as("moves").isLessThan(1_000);
+            int group = moves % (SHARDS + 1);
+            metadata = Planner.plan(metadata.with(
+                    group,
+                    ClusterMetadata.Place.settled(metadata.places().get(group).wanted())));
+        }
+    }
+
+    private ClusterMetadata.Member member(int node) {
+        return metadata.member(node).orElseThrow();
+    }
+
+    private Map<Integer, Long> count(Function<Integer, Stream<Integer>> nodesOfShard) {
+        return IntStream.rangeClosed(1, SHARDS)
+                .boxed()
+                .flatMap(nodesOfShard)
+                .collect(Collectors.groupingBy(node -> node, Collectors.counting()));
+    }
+
+    private Map<Integer, Long> replicas() {
+        return count(group -> metadata.places().get(group).holders().stream());
+    }
+
+    private Map<Integer, Long> leaders() {
+        return count(group -> Stream.of(Planner.preferredLeader(metadata, group)));
+    }
+
+    @Test
+    void replicasAndLeadersSpreadOverFiveNodes() {
+        add(1, 2, 3, 4, 5);
+        assertThat(replicas().values()).containsExactly(6L, 6L, 6L, 6L, 6L);
+        assertThat(leaders().values()).hasSize(5).allMatch(led -> led <= 3);
+    }
+
+    @Test
+    void aDrainedNodeKeepsOnlyWhatHasNoOtherPlace() {
+        add(1, 2, 3);
+        change(member(2).withDesiredState(Nodes.DesiredState.DRAINED));
+        assertThat(replicas()).containsEntry(2, (long) SHARDS);
+        assertThat(leaders()).doesNotContainKey(2);
+        add(4);
+        assertThat(replicas()).containsOnlyKeys(1, 3, 4);
+    }
+
+    @Test
+    void aRemovedNodeIsForgottenOnceItHasStoppedServing() {
+        add(1, 2, 3, 4);
+        change(member(2).withDesiredState(Nodes.DesiredState.REMOVED));
+        assertThat(metadata.isDismissed(member(2))).isTrue();
+        change(member(2).withIncarnation(0));
+        assertThat(metadata.member(2)).isEmpty();
+        assertThat(metadata.places().get(0).holders()).containsExactly(1, 3, 4);
+    }
+
+    @Test
+    void aNewFormatWaitsForTheLastNode() {
+        add(1, 2, 3);
+        for (int node = 1; node <= 3; node++) {
+            assertThat(metadata.format()).isEqualTo(1);
+            change(new ClusterMetadata.Member(node, member(node).address(), "", 2, Nodes.DesiredState.ACTIVE, node));
+        }
+        assertThat(metadata.format()).isEqualTo(2);
+    }
+
+    @Test
+    void ofTwoNodesThatCannotReachEachOtherOneLosesItsLease() {
+        add(1, 2, 3);
+        long[] now = {0};
+        Leases leases = new Leases(1_000, () -> now[0]);
+        for (; now[0] < 1_500; now[0] += 100) {
+            boolean refused = now[0] >= 200;
+            assertThat(leases.renew(1, refused ? Set.of(2L) : Set.of())).isTrue();
+            assertThat(leases.renew(2, Set.of())).isEqualTo(!refused);
+            assertThat(leases.renew(3, Set.of())).isTrue();
+            assertThat(leases.lapsed(metadata.serving())).isEqualTo(now[0] > 1_100 ? List.of(member(2)) : List.of());
+        }
+    }
+}

@@ -1,7 +1,0 @@
-package io.crossdock.api;
-
-/** A session's hold on a name that only one may have, such as a client id. Closing the session releases it. */
-@FunctionalInterface
-public interface Claim {
-    void release();
-}

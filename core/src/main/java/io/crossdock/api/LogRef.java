@@ -1,8 +1,0 @@
-package io.crossdock.api;
-
-/** One life of a log. A log that is deleted and made again has another id, and no id is ever used twice. */
-public record LogRef(long id, LogSpec spec, int partitions) {
-    public String name() {
-        return spec.name();
-    }
-}

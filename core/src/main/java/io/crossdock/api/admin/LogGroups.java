@@ -1,0 +1,34 @@
+package io.crossdock.api.admin;
+
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.Logs;
+import io.crossdock.api.QueueSpec;
+import io.vertx.core.Future;
+import java.util.List;
+
+/**
+ * A session's view of the groups that read logs. A shared group is a queue that the broker fills from the log, a window
+ * at a time; {@link Logs#follow} joins one, and {@link #queueName} reaches its settings and receipts.
+ */
+public interface LogGroups {
+    String QUEUE_PREFIX = QueueSpec.RESERVED_PREFIX + "log/";
+
+    /** The shared group of a bridge is this and its name. */
+    String BRIDGE_PREFIX = "bridge.";
+
+    static String queueName(String log, String group) {
+        return QUEUE_PREFIX + log + "/" + group;
+    }
+
+    /** Creates the query's group unless it exists, and returns whether it did. Options that differ are a conflict. */
+    Future<Boolean> declare(LogQuery query);
+
+    /** In order of name. */
+    Future<List<GroupStatus>> list(String log);
+
+    /** Moves a group back or forward. What its readers hold stays with them. */
+    Future<Void> rewind(String log, String group, LogStart to);
+
+    Future<Void> delete(String log, String group);
+}

@@ -1,0 +1,72 @@
+package io.crossdock.api.admin;
+
+import io.crossdock.api.Refusal;
+import io.vertx.core.Future;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's view of users and roles. Changing them needs the role {@code admin}, and reading them that or {@code
+ * monitor}. A change has reached every open connection when its future completes.
+ */
+public interface Users {
+    /** A new password, in the clear or as {@link PasswordHash} prints it. */
+    record Password(String text, boolean hashed) {
+        public Password {
+            if (hashed) {
+                PasswordHash.parse(text);
+            } else if (text.isEmpty() || text.length() > PasswordHash.MAX_PASSWORD_BYTES / 4) {
+                throw Refusal.invalid(
+                        "password: must have 1 to " + PasswordHash.MAX_PASSWORD_BYTES / 4 + " characters");
+            }
+        }
+
+        @Override
+        public String toString() {
+            return "(hidden)";
+        }
+    }
+
+    /** A user, and whether it can log in with a password. */
+    record Status(UserSpec spec, boolean hasPassword, int connections) {}
+
+    boolean loginsRequired();
+
+    /** The roles of this session, which for a token are those that it names. */
+    List<String> ownRoles();
+
+    /** Throws a refusal unless the session has the role {@code admin}, or logins are off. */
+    void checkAdmin();
+
+    /** The same for {@code admin} or {@code monitor}. */
+    void checkMonitor();
+
+    /** Writes a change that an adapter makes by itself to the audit log, once it has succeeded. */
+    <T> Future<T> audited(String event, String what, Future<T> change);
+
+    /** Creates or replaces a user, and returns whether it is new. Without a password, it keeps the one that it has. */
+    Future<Boolean> define(UserSpec spec, @Nullable Password password);
+
+    Future<Void> delete(String name);
+
+    /**
+     * The addresses that would stop filling if the user were deleted, in order: the queues, logs and exchanges that it has
+     * subscribed or bound, and the home topics of its logs. The queues of its own sessions are left out.
+     */
+    List<String> feeds(String name);
+
+    /** Null if there is no such user. */
+    @Nullable
+    Status find(String name);
+
+    /** In order of name. */
+    List<Status> list();
+
+    /** Returns whether the role is new. */
+    Future<Boolean> defineRole(RoleSpec spec);
+
+    Future<Void> deleteRole(String name);
+
+    /** In order of name, without those that are built in. */
+    List<RoleSpec> roles();
+}

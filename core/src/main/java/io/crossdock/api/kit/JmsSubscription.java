@@ -1,0 +1,119 @@
+package io.crossdock.api.kit;
+
+import io.crossdock.api.Consumer;
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Futures;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * A durable or shared JMS subscription, as one consumer sees it, the same in every protocol. Its queue is {@code $jms/durable/CLIENT/NAME} or, if it is
+ * shared and not durable, {@code $jms/shared/CLIENT/NAME}; the client id is empty for a global one.
+ *
+ * <p>Consumers of any connection join and leave it one at a time, under a claim on the queue's name. Otherwise the last to
+ * leave could delete the queue under one that is just joining.
+ */
+public final class JmsSubscription {
+    public static final String ID = "jms";
+    public static final long SHARED_TAG = 1;
+
+    /** Removes the queue of a subscription that is not durable, if a crash has left it behind. */
+    private static final Duration ORPHAN_LIFETIME = Duration.ofMinutes(1);
+
+    private final Session broker;
+    private final String name;
+    private final String queue;
+    private final boolean durable;
+
+    public JmsSubscription(Session broker, String name, boolean global, boolean durable) {
+        this.broker = broker;
+        this.durable = durable;
+        this.name = name;
+        String client = global ? "" : broker.client().id().replace("%", "%25").replace("/", "%2F");
+        queue = QueueSpec.RESERVED_PREFIX + (durable ? "jms/durable/" : "jms/shared/") + client + "/" + name;
+    }
+
+    /** Empty if there is no such subscription. */
+    public List<Subscription> stored() {
+        QueueSpec spec = broker.queues().find(queue);
+        return spec == null ? List.of() : spec.subscriptions();
+    }
+
+    public Future<Consumer> join(List<Subscription> wanted, Receiver receiver) {
+        ConsumerOptions options = ConsumerOptions.DEFAULT.withMode(
+                wanted.get(0).tag() == SHARED_TAG ? ConsumerOptions.Mode.COMPETE : ConsumerOptions.Mode.EXCLUSIVE);
+        return alone(() -> prepare(wanted).compose(unused -> broker.queues().consume(queue, options, receiver)));
+    }
+
+    /** Call after the consumer has closed. */
+    public Future<Void> left(boolean unsubscribe) {
+        if (durable && !unsubscribe) {
+            return Future.succeededFuture();
+        }
+        return alone(() -> isInUse().compose(inUse -> {
+            if (!inUse) {
+                return deleteIfPresent();
+            }
+            return durable ? conflict("still has a consumer") : Future.succeededFuture();
+        }));
+    }
+
+    private Future<?> prepare(List<Subscription> wanted) {
+        List<Subscription> stored = stored();
+        if (!stored.isEmpty() && stored.get(0).tag() != wanted.get(0).tag()) {
+            return conflict(stored.get(0).tag() == SHARED_TAG ? "is shared" : "is not shared");
+        }
+        if (durable && wanted.equals(stored)) {
+            return Future.succeededFuture();
+        }
+        return isInUse().compose(inUse -> {
+            if (inUse) {
+                return wanted.equals(stored)
+                        ? Future.succeededFuture()
+                        : conflict("is in use with another topic or selector");
+            }
+            // JMS treats a change of topic or selector as a new subscription.
+            return deleteIfPresent().compose(unused -> broker.queues().declare(spec(wanted)));
+        });
+    }
+
+    private QueueSpec spec(List<Subscription> subscriptions) {
+        QueueSpec spec =
+                QueueSpec.named(queue).withKind(QueueSpec.Kind.SUBSCRIPTION).withSubscriptions(subscriptions);
+        return durable
+                ? spec.withSettings(JmsNames.QUEUE_SETTINGS)
+                : spec.with(QueueSettings.DURABLE, false).with(QueueSettings.EXPIRES_AFTER, ORPHAN_LIFETIME);
+    }
+
+    private Future<Boolean> isInUse() {
+        return broker.queues().find(queue) == null
+                ? Future.succeededFuture(false)
+                : broker.queues().describe(queue).map(status -> status.consumers() > 0);
+    }
+
+    private Future<Void> deleteIfPresent() {
+        return broker.queues().find(queue) == null
+                ? Future.succeededFuture()
+                : broker.queues().delete(queue);
+    }
+
+    /** A takeover waits for the holder to release the name, and this holder does so only when it is done. */
+    private <T> Future<T> alone(Supplier<Future<T>> action) {
+        return broker.lock(queue, true, () -> {})
+                .compose(lock -> Futures.attempt(action).andThen(unused -> lock.release()));
+    }
+
+    private <T> Future<T> conflict(String what) {
+        return Future.failedFuture(new Refusal(Reason.CONFLICT, "the subscription " + Text.quote(name) + " " + what));
+    }
+}

@@ -1,0 +1,88 @@
+package io.crossdock.api.kit;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.vertx.core.Future;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * The temporary JMS queues and topics of one connection, and the queues behind its plain topic subscribers.
+ *
+ * <p>A topic is never created, so a temporary one is marked by an empty temporary queue of the same name. By that any
+ * connection can tell whether the topic still exists.
+ */
+public final class JmsTemporaries {
+    public static final String QUEUE_PREFIX = "$temp-queue-";
+    public static final String TOPIC_PREFIX = "$temp-topic-";
+
+    private static final String SUBSCRIBER_PREFIX = "$temp-subscriber-";
+
+    private final Session broker;
+    private final Set<String> owned = new HashSet<>();
+
+    public JmsTemporaries(Session broker) {
+        this.broker = broker;
+    }
+
+    public Future<Address> create(boolean topic) {
+        return create(topic, UUID.randomUUID().toString());
+    }
+
+    /** For a client that picks the name. */
+    public Future<Address> create(boolean topic, String id) {
+        return declare((topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id, List.of())
+                .map(name -> topic ? Topic.of(name) : new Address.Queue(name));
+    }
+
+    /** Returns the name of a new queue with these subscriptions. */
+    public Future<String> createSubscriber(List<Subscription> subscriptions) {
+        return declare(SUBSCRIBER_PREFIX + UUID.randomUUID(), subscriptions);
+    }
+
+    private Future<String> declare(String name, List<Subscription> subscriptions) {
+        QueueSpec spec =
+                QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withSubscriptions(subscriptions);
+        return broker.queues().declare(spec).map(unused -> {
+            owned.add(name);
+            return name;
+        });
+    }
+
+    /** Succeeds also if an operator has deleted it already. */
+    public Future<Void> delete(String name) {
+        owned.remove(name);
+        return broker.queues().find(name) == null
+                ? Future.succeededFuture()
+                : broker.queues().delete(name);
+    }
+
+    /** Throws a refusal if this is a temporary topic that is gone. */
+    public void checkExists(Address address) {
+        if (address instanceof Topic && address.name().startsWith(TOPIC_PREFIX)) {
+            checkExists(address.name());
+        }
+    }
+
+    /** Throws a refusal if this is a temporary topic of another connection. */
+    public void checkMaySubscribe(String topic) {
+        if (topic.startsWith(TOPIC_PREFIX) && !owned.contains(topic)) {
+            checkExists(topic);
+            throw new Refusal(Reason.FORBIDDEN, "only the connection that made a temporary topic may receive from it");
+        }
+    }
+
+    private void checkExists(String topic) {
+        if (broker.queues().find(topic) == null) {
+            throw new Refusal(Reason.NOT_FOUND, "the temporary topic " + Text.quote(topic) + " does not exist");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.crossdock.core.broker.admin;
+
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.ResourceKind;
+import io.crossdock.api.Section;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.Resources;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** A kind of resource as a section of the configuration file and of an export. */
+public record ResourceSection(ResourceKind kind) implements Section {
+    /** The field that lists the secret settings which keep their stored values. */
+    public static final String SECRETS = "secrets";
+
+    private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9][a-zA-Z0-9._-]{0,99}");
+
+    @Override
+    public String key() {
+        return kind.name();
+    }
+
+    @Override
+    public void check(String name, Map<String, ?> fields) {
+        read(name, fields);
+    }
+
+    /** It may take long. */
+    public Settings read(String name, Map<String, ?> fields) {
+        if (!NAME.matcher(name).matches()) {
+            throw Refusal.invalid(
+                    "the name " + Text.quote(name) + " must be 1 to 100 letters, digits, '.', '_' or '-'");
+        }
+        Map<String, ?> given = new HashMap<>(fields);
+        given.remove(SECRETS);
+        Settings settings = kind.parse(given);
+        kind.check(name, settings);
+        return settings;
+    }
+
+    @Override
+    public Future<?> define(Session session, String name, Map<String, ?> fields) {
+        return session.resources().define(kind.name(), name, fields);
+    }
+
+    /** What has left the file is deleted, or it would go on sending messages away. Another node may be deleting it too. */
+    @Override
+    public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
+        return defineAll(system, entries)
+                .compose(defined -> system.resources().declared(kind.name()))
+                .compose(names -> Future.join(names.stream()
+                        .filter(name -> !entries.containsKey(name))
+                        .map(name -> system.resources()
+                                .delete(kind.name(), name)
+                                .recover(failure -> Refusal.from(failure).reason() == Reason.NOT_FOUND
+                                        ? Future.succeededFuture()
+                                        : Future.failedFuture(failure)))
+                        .toList()));
+    }
+
+    /** Only this, since what else was defined for another URL or address may not suit the file's. */
+    @Override
+    public boolean leavesAlone(String field) {
+        return field.equals("paused");
+    }
+
+    @Override
+    public Future<Map<String, Map<String, Object>>> export(Session session) {
+        return session.resources().list(kind.name()).map(resources -> {
+            Map<String, Map<String, Object>> all = new TreeMap<>();
+            for (Resources.Resource resource : resources) {
+                Map<String, Object> fields = new LinkedHashMap<>(resource.settings());
+                if (!resource.secrets().isEmpty()) {
+                    fields.put(SECRETS, resource.secrets());
+                }
+                all.put(resource.name(), fields);
+            }
+            return all;
+        });
+    }
+}

@@ -1,0 +1,128 @@
+package io.crossdock.core.broker.admin;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.Exchanges;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.core.broker.publish.Publisher;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.loop.Calls;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a session's permissions on exchanges, and passes its requests on. */
+public record SessionExchanges(Node node, ClientSession session, Publisher publisher) implements Exchanges {
+    @Override
+    public Future<Boolean> declare(ExchangeSpec spec) {
+        return define(spec, false);
+    }
+
+    @Override
+    public Future<Boolean> define(ExchangeSpec spec) {
+        return define(spec, true);
+    }
+
+    private Future<Boolean> define(ExchangeSpec spec, boolean replace) {
+        return manage(spec.name(), () -> {
+            if (spec.alternate() != null) {
+                // Whoever names it can read there what this one was sent.
+                session.rights().check(Action.RECEIVE, Address.Exchange.named(spec.name()));
+                session.access().checkSend(Address.Exchange.named(spec.alternate()));
+            }
+            return session.audited(
+                    "exchange-defined", spec.name(), node.definitions.defineExchange(session.loop(), spec, replace));
+        });
+    }
+
+    @Override
+    public Future<Boolean> delete(String name, boolean ifUnused) {
+        return manage(
+                name,
+                () -> session.audited(
+                        "exchange-deleted", name, node.definitions.deleteExchange(session.loop(), name, ifUnused)));
+    }
+
+    @Override
+    public @Nullable ExchangeSpec find(String name) {
+        return node.catalog.exchanges().find(name);
+    }
+
+    @Override
+    public List<ExchangeSpec> list() {
+        return node.catalog.exchanges().all().stream()
+                .filter(exchange -> session.rights().sees(Address.Exchange.named(exchange.name())))
+                .sorted(Comparator.comparing(ExchangeSpec::name))
+                .toList();
+    }
+
+    @Override
+    public Future<Boolean> bind(ExchangeBinding binding) {
+        return change(binding, true);
+    }
+
+    @Override
+    public Future<Boolean> unbind(ExchangeBinding binding) {
+        return change(binding, false);
+    }
+
+    private Future<Boolean> change(ExchangeBinding binding, boolean present) {
+        return Calls.attempt(() -> {
+            Address destination = binding.destination();
+            node.checks.address(new Address.Exchange(binding.source(), binding.key()));
+            session.access().checkBindFrom(binding);
+            QueueDefinition queue =
+                    destination instanceof Address.Queue ? node.catalog.queue(destination.name()) : null;
+            QueueSpec.Kind kind =
+                    queue == null ? QueueSpec.Kind.ORDINARY : queue.spec().kind();
+            switch (kind) {
+                case ORDINARY -> session.rights().check(Action.MANAGE, destination);
+                case TEMPORARY -> session.temporaryQueues().checkOwned(destination.name());
+                case SUBSCRIPTION ->
+                    throw new Refusal(
+                            Reason.FORBIDDEN,
+                            Text.quote(destination.name()) + " backs a subscription, and cannot be bound");
+            }
+            Future<Boolean> changed = node.definitions.bind(session.loop(), session.owner(), binding, present);
+            return kind == QueueSpec.Kind.TEMPORARY
+                    ? changed
+                    : session.audited(
+                            present ? "bound" : "unbound",
+                            new Address.Exchange(binding.source(), binding.key()) + " to " + destination,
+                            changed);
+        });
+    }
+
+    @Override
+    public Future<List<ExchangeBinding>> bindings(String name) {
+        return session.rights().sees(Address.Exchange.named(name))
+                ? node.definitions.bindings(session.loop(), name)
+                : Future.failedFuture(session.rights().forbidden("see the exchange " + Text.quote(name)));
+    }
+
+    @Override
+    public boolean reaches(Message message) {
+        node.sessionChecks.send(session, message.address());
+        return !node.destinations.exists(message.address())
+                || publisher.route(message).reaches(log -> true);
+    }
+
+    private Future<Boolean> manage(String name, Supplier<Future<Boolean>> request) {
+        return Calls.attempt(() -> {
+            Address address = Address.Exchange.named(name);
+            node.checks.address(address);
+            session.rights().check(Action.MANAGE, address);
+            return request.get();
+        });
+    }
+}

@@ -1,0 +1,140 @@
+package io.crossdock.core.broker.bridge;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.LogGroups;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes and removes what a bridge needs on this broker: its queue or log, and what holds an outbound one's backlog. */
+record BridgeBacklog(Session system, BridgeSpec spec) {
+    private static final Logger LOG = LoggerFactory.getLogger(BridgeBacklog.class);
+
+    Future<?> prepare() {
+        boolean outbound = !spec.target().inbound();
+        if (spec.isTopic()) {
+            return outbound ? subscribe() : unsubscribe();
+        }
+        String name = Address.parse(spec.local()).name();
+        Future<?> made;
+        if (spec.isQueue()) {
+            made = system.queues().find(name) != null
+                    ? Futures.done()
+                    : system.queues().declare(QueueSpec.named(name));
+        } else {
+            made = system.logs()
+                    .declare(LogSpec.named(name))
+                    .compose(declared -> outbound ? declareGroup(name) : Futures.done());
+        }
+        return made.compose(ready -> unsubscribe());
+    }
+
+    /** Settings that an operator has given the queue stay. */
+    private Future<?> subscribe() {
+        QueueSpec old = system.queues().find(spec.backlogQueue());
+        QueueSpec wanted = QueueSpec.named(spec.backlogQueue())
+                .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                .with(QueueSettings.MAX_PRIORITY, 0)
+                .with(QueueSettings.EXPIRES_AFTER, Duration.ZERO)
+                .withSubscriptions(List.of(Subscription.of(spec.filter(), spec.selector())));
+        return system.queues()
+                .define(
+                        old == null
+                                ? wanted
+                                : wanted.withSettings(old.settings().over(wanted.settings())));
+    }
+
+    /** A group keeps the selector that it was made with, and would go on skipping what that does not match. */
+    private Future<Void> declareGroup(String log) {
+        LogQuery query = new LogQuery(
+                log, LogStart.EARLIEST, -1, null, spec.selector(), new LogQuery.Group(spec.group(), false));
+        Future<Boolean> hadSelector = Futures.unless(
+                Reason.NOT_FOUND,
+                system.resources()
+                        .describe(Bridges.KIND, spec.name())
+                        .map(old -> spec.local().equals(old.settings().get(BridgeSpec.LOCAL.key()))
+                                && !"".equals(old.settings().get(BridgeSpec.SELECTOR.key()))),
+                () -> Future.succeededFuture(false));
+        return hadSelector.compose(had -> had && spec.selector() == null
+                ? Future.failedFuture(new Refusal(
+                        Reason.CONFLICT,
+                        "selector: a bridge from a log keeps its selector; delete the bridge to change that"))
+                : system.groups().declare(query).mapEmpty());
+    }
+
+    /** Stops filling the queue of a bridge that reads no topic any more. What it holds stays. */
+    private Future<Void> unsubscribe() {
+        QueueSpec queue = system.queues().find(spec.backlogQueue());
+        if (queue == null || queue.subscriptions().isEmpty()) {
+            return Futures.done();
+        }
+        return system.queues()
+                .define(queue.withSubscriptions(List.of()))
+                .compose(changed -> system.queues().describe(queue.name()))
+                .map(status -> {
+                    if (status.messages() > 0) {
+                        LOG.warn(
+                                "The bridge {} no longer reads its topics. Its {} unsent messages stay in the queue {} until you move or delete them.",
+                                spec.name(),
+                                status.messages(),
+                                Text.quote(queue.name()));
+                    }
+                    return null;
+                });
+    }
+
+    /** Keeps whatever has not been sent. */
+    Future<?> retire() {
+        List<Future<?>> steps = new ArrayList<>();
+        if (system.queues().find(spec.backlogQueue()) != null) {
+            steps.add(unsubscribe()
+                    .compose(done -> system.queues().describe(spec.backlogQueue()))
+                    .compose(status -> status.messages() > 0
+                            ? Futures.done()
+                            : system.queues().delete(spec.backlogQueue())));
+        }
+        logsWithGroup()
+                .forEach(log -> LOG.warn(
+                        "The bridge {} has left the file. Its place in the log {} stays as the group {}, but retention no longer waits for it.",
+                        spec.name(),
+                        log,
+                        spec.group()));
+        return Future.join(steps);
+    }
+
+    /** By name, since an earlier definition of the bridge may have had another source. */
+    Future<?> delete() {
+        List<Future<?>> removals = new ArrayList<>();
+        if (system.queues().find(spec.backlogQueue()) != null) {
+            removals.add(system.queues().describe(spec.backlogQueue()).compose(status -> {
+                if (status.messages() > 0) {
+                    LOG.warn("The bridge {} was deleted with {} unsent messages", spec.name(), status.messages());
+                }
+                return system.queues().delete(spec.backlogQueue());
+            }));
+        }
+        logsWithGroup().forEach(log -> removals.add(system.groups().delete(log, spec.group())));
+        return Future.join(removals);
+    }
+
+    private List<String> logsWithGroup() {
+        return system.logs().list().stream()
+                .map(LogSpec::name)
+                .filter(log -> system.queues().find(LogGroups.queueName(log, spec.group())) != null)
+                .toList();
+    }
+}

@@ -1,0 +1,225 @@
+package io.crossdock.core.broker.bridge;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Loop;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.ResourceKind;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.core.broker.reply.Site;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.loop.Calls;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The kinds of resources that a node serves. On the steward it keeps a job running for each definition, and announces how
+ * each is doing, so that any node can tell.
+ */
+public final class Jobs {
+    private static final long ANNOUNCE_DELAY_MILLIS = 500;
+    private static final String FACT_PREFIX = "jobs/";
+
+    /** A definition whose job sends a queue's messages away. */
+    public record Reader(String kind, String name, String queue) {}
+
+    /** Gives a job's new session its account with the memory budget. */
+    @FunctionalInterface
+    public interface Budget {
+        void open(Session session, int stallTimeouts, Handler<Refusal> evictor);
+    }
+
+    private final Budget budget;
+    private final Catalog catalog;
+    private final Cluster cluster;
+    private final Loop loop;
+    private final Map<String, ResourceKind> kinds = new ConcurrentSkipListMap<>();
+    private final Runnable watcher;
+
+    // These belong to the loop.
+    private final Map<String, RunningJob> running = new HashMap<>();
+    private final Map<String, Future<?>> stopping = new HashMap<>();
+    private final Set<String> unannounced = new HashSet<>();
+    private @Nullable AdapterHost host;
+
+    public Jobs(Catalog catalog, Cluster cluster, Loop loop, Budget budget) {
+        this.budget = budget;
+        this.catalog = catalog;
+        this.cluster = cluster;
+        this.loop = loop;
+        this.watcher = () -> loop.execute(this::reconcile);
+    }
+
+    public void serve(ResourceKind kind) {
+        kinds.put(kind.name(), kind);
+    }
+
+    public ResourceKind kind(String name) {
+        ResourceKind kind = kinds.get(name);
+        if (kind == null) {
+            throw new Refusal(
+                    Reason.NOT_FOUND,
+                    "there are no " + Text.quote(name) + ", only " + String.join(", ", kinds.keySet()));
+        }
+        return kind;
+    }
+
+    /** From any thread. It includes those that are paused. */
+    public List<Reader> readers() {
+        List<Reader> readers = new ArrayList<>();
+        for (ResourceKind kind : kinds.values()) {
+            catalog.resources().all(kind.name()).forEach((name, settings) -> {
+                String queue = kind.sourceQueue(name, settings);
+                if (queue != null) {
+                    readers.add(new Reader(kind.name(), name, queue));
+                }
+            });
+        }
+        return readers;
+    }
+
+    /** Throws if the broker fills this queue for a job, since what was published while it was gone would be lost. */
+    public void checkDeletable(QueueSpec queue) {
+        for (Reader reader : queue.kind() == QueueSpec.Kind.SUBSCRIPTION ? readers() : List.<Reader>of()) {
+            if (reader.queue().equals(queue.name())) {
+                throw new Refusal(
+                        Reason.CONFLICT,
+                        Text.quote(queue.name()) + " is the backlog of " + reader.kind() + "/" + reader.name()
+                                + "; purge it, or delete that");
+            }
+        }
+    }
+
+    /** On its loop. A second call changes nothing. */
+    public void takeCharge(AdapterHost served) {
+        host = served;
+        catalog.resources().watchers().add(watcher);
+        reconcile();
+    }
+
+    /** On its loop. */
+    public Future<Void> stop() {
+        host = null;
+        catalog.resources().watchers().remove(watcher);
+        List.copyOf(running.keySet()).forEach(this::stop);
+        return Future.join(List.copyOf(stopping.values())).mapEmpty();
+    }
+
+    private void stop(String key) {
+        Future<?> stopped = requireNonNull(running.remove(key)).stop();
+        stopping.put(key, stopped);
+        stopped.onComplete(gone -> stopping.remove(key, stopped));
+        changed(key);
+    }
+
+    private void reconcile() {
+        AdapterHost served = host;
+        if (served == null) {
+            return;
+        }
+        Map.copyOf(running).forEach((key, job) -> {
+            if (!job.settings.equals(catalog.resources().find(job.kind.name(), job.name))) {
+                stop(key);
+            }
+        });
+        for (ResourceKind kind : kinds.values()) {
+            catalog.resources()
+                    .all(kind.name())
+                    .forEach((name, settings) -> running.computeIfAbsent(
+                            kind.name() + "/" + name,
+                            key -> new RunningJob(
+                                    served,
+                                    budget,
+                                    requireNonNull(Site.of(catalog)).id(),
+                                    kind,
+                                    name,
+                                    settings,
+                                    stopping.getOrDefault(key, Future.succeededFuture()),
+                                    () -> changed(key))));
+        }
+    }
+
+    private void changed(String key) {
+        if (unannounced.add(key)) {
+            loop.schedule(ANNOUNCE_DELAY_MILLIS, () -> {
+                unannounced.remove(key);
+                RunningJob job = running.get(key);
+                if (host != null) {
+                    cluster.announce(FACT_PREFIX + key, job == null ? "" : print(job.status()));
+                }
+            });
+        }
+    }
+
+    /** Completes once a job whose definition is gone has stopped, if it ran here. */
+    public Future<Void> settled(Loop from, String kind, String name) {
+        return Calls.ask(from, loop, () -> {
+            reconcile();
+            return stopping.getOrDefault(kind + "/" + name, Future.succeededFuture())
+                    .mapEmpty();
+        });
+    }
+
+    /** On a node other than the steward it is up to half a second old. */
+    public Future<Map<String, Object>> status(Loop from, String kind, String name) {
+        String key = kind + "/" + name;
+        return Calls.ask(from, loop, () -> {
+            RunningJob job = running.get(key);
+            String told =
+                    cluster.facts().getOrDefault(cluster.steward(), Map.of()).getOrDefault(FACT_PREFIX + key, "");
+            Map<String, Object> status = job != null ? job.status() : parse(told.isEmpty() ? "state=starting" : told);
+            QueueDefinition source = sourceOf(kind(kind), name);
+            if (source != null) {
+                status.put("source", source.name());
+            }
+            if (source != null && source.policy().paused() && "running".equals(status.get("state"))) {
+                status.put("state", "blocked");
+                status.put("lastError", "the queue " + Text.quote(source.name()) + " is paused");
+                status.put("lastErrorAt", Instant.ofEpochMilli(loop.nowMillis()).toString());
+            }
+            return Future.succeededFuture(status);
+        });
+    }
+
+    private @Nullable QueueDefinition sourceOf(ResourceKind kind, String name) {
+        Settings settings = catalog.resources().find(kind.name(), name);
+        String queue = settings == null ? null : kind.sourceQueue(name, settings);
+        return queue == null ? null : catalog.queue(queue);
+    }
+
+    private static String print(Map<String, Object> status) {
+        return status.entrySet().stream()
+                .map(entry -> entry.getKey() + "=" + entry.getValue())
+                .collect(Collectors.joining("\n"));
+    }
+
+    private static Map<String, Object> parse(String text) {
+        Map<String, Object> status = new LinkedHashMap<>();
+        text.lines()
+                .map(line -> line.split("=", 2))
+                .forEach(pair -> status.put(
+                        pair[0],
+                        pair[1].matches("\\d{1,18}") && !pair[0].equals("lastError")
+                                ? Long.valueOf(pair[1])
+                                : pair[1]));
+        return status;
+    }
+}

@@ -1,0 +1,47 @@
+package io.crossdock.core.broker.config;
+
+import io.crossdock.api.Setting;
+import io.crossdock.api.SettingGroup;
+import java.time.Duration;
+import java.util.List;
+
+/** The settings of a cluster. They are declared here so that a single node can check them without loading any of it. */
+public final class ClusterSettings {
+    private static final SettingGroup GROUP = new SettingGroup();
+
+    public static final Setting<List<String>> NODES = GROUP.list(
+            "cluster.nodes",
+            "HOST:PORT of each node's first cluster port, this node's included. Empty for a single node.");
+    public static final Setting<String> NAME =
+            GROUP.text("cluster.name", "crossdock", "Nodes with another name are refused.");
+    public static final Setting<String> ADDRESS = GROUP.text(
+            "cluster.address",
+            "",
+            "HOST:PORT at which the others reach this node, if it cannot find itself in the list.");
+    public static final Setting<String> BIND = GROUP.text(
+            "cluster.bind", "", "The address that the cluster ports bind, if not this node's own in the list.");
+    public static final Setting<Integer> PORT = GROUP.integer(
+            "cluster.port",
+            7800,
+            1,
+            65_533,
+            "The link's port, before the offset. Raft has the next, and Hazelcast the third.");
+    public static final Setting<String> CERTIFICATES = GROUP.text(
+            "cluster.certificates", "", "The folder with ca.pem, node.pem and node.key. Required beyond loopback.");
+    public static final Setting<Duration> ELECTION_TIMEOUT = GROUP.duration(
+            "cluster.electionTimeout", "800ms", "A silent leader is replaced after one to two times this.");
+    public static final Setting<Duration> LEASE = GROUP.duration(
+            "cluster.lease", "5s", "How long a silent node keeps its sessions, client ids and unsettled messages.");
+    public static final Setting<Long> CATCH_UP_LOG = GROUP.size(
+            "cluster.catchUpLog",
+            "128MiB",
+            "Raft log that each shard keeps. A replica that is further behind copies the shard.");
+    public static final Setting<Boolean> HAZELCAST = GROUP.flag(
+            "cluster.hazelcast", true, "Run Hazelcast, which finds nodes and notices their comings and goings.");
+
+    private ClusterSettings() {}
+
+    public static List<Setting<?>> all() {
+        return GROUP.all();
+    }
+}

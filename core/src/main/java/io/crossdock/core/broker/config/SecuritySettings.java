@@ -1,0 +1,79 @@
+package io.crossdock.core.broker.config;
+
+import io.crossdock.api.Setting;
+import io.crossdock.api.SettingGroup;
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.api.admin.UserSettings;
+import java.time.Duration;
+import java.util.List;
+
+/** The settings of logins, tokens and TLS. */
+public final class SecuritySettings {
+    /** Whether a client shows a certificate. */
+    public enum ClientCertificates {
+        OPTIONAL,
+        REQUIRED
+    }
+
+    private static final SettingGroup GROUP = new SettingGroup();
+
+    public static final Setting<Integer> ITERATIONS = GROUP.integer(
+            "security.passwordIterations",
+            PasswordHash.DEFAULT_ITERATIONS,
+            PasswordHash.MIN_ITERATIONS,
+            PasswordHash.MAX_ITERATIONS,
+            "Rounds of PBKDF2 for passwords that are set from now on.");
+    public static final Setting<Duration> MAX_LOGIN_DELAY = GROUP.duration(
+            "security.maxLoginDelay",
+            "1s",
+            "The longest wait that failed logins bring on their address and user name.");
+    public static final Setting<Long> USER_CONNECTIONS = forUsers(UserSettings.MAX_CONNECTIONS);
+    public static final Setting<Long> USER_SUBSCRIPTIONS = forUsers(UserSettings.MAX_SUBSCRIPTIONS);
+    public static final Setting<Long> USER_DESTINATIONS = forUsers(UserSettings.MAX_DESTINATIONS);
+    public static final Setting<Long> USER_RATE = forUsers(UserSettings.MAX_RATE);
+
+    public static final Setting<String> JWT_KEYS = GROUP.text(
+            "jwt.keys", "", "A file with the public keys that sign tokens, as PEM or a JWK set. It turns logins on.");
+    public static final Setting<String> JWT_SECRET =
+            GROUP.secret("jwt.secret", "The shared secret of HS256 tokens, of 32 bytes or more. It turns logins on.");
+    public static final Setting<String> JWT_ISSUER =
+            GROUP.text("jwt.issuer", "", "If set, a token must have this iss.");
+    public static final Setting<String> JWT_AUDIENCE =
+            GROUP.text("jwt.audience", "", "The aud that a token must have. If it is not set, a token must have none.");
+    public static final Setting<String> JWT_USER_CLAIM =
+            GROUP.text("jwt.userClaim", "sub", "The claim that names the user.");
+    public static final Setting<String> JWT_ROLES_CLAIM =
+            GROUP.text("jwt.rolesClaim", "roles", "The claim that lists roles; dots lead into objects.");
+
+    public static final Setting<String> TLS_CERTIFICATE = GROUP.text(
+            "tls.certificate",
+            "",
+            "A PEM file with the broker's certificate chain. It opens each listener's TLS port.");
+    public static final Setting<String> TLS_KEY =
+            GROUP.text("tls.key", "", "A PEM file with its private key, not encrypted.");
+    public static final Setting<String> TLS_CLIENT_CA =
+            GROUP.text("tls.clientCa", "", "A PEM file with the authorities whose client certificates are logins.");
+    public static final Setting<ClientCertificates> TLS_CLIENT_CERTIFICATES = GROUP.choice(
+            "tls.clientCertificates",
+            ClientCertificates.OPTIONAL,
+            "With tls.clientCa, whether they are optional or required.");
+    public static final Setting<List<String>> TLS_ONLY =
+            GROUP.list("tls.only", "The listeners whose plain port stays closed, or all.");
+    public static final Setting<Duration> RELOAD = GROUP.duration(
+            "security.reloadInterval", "10s", "How often the files of TLS and jwt.keys are read again; 0s is never.");
+    public static final Setting<List<String>> PROXIES = GROUP.list(
+            "security.trustedProxies", "The addresses or CIDR ranges that may reach a listener with proxyProtocol.");
+
+    private SecuritySettings() {}
+
+    private static Setting<Long> forUsers(Setting<Long> limit) {
+        return GROUP.count(
+                "limits.user." + limit.key(),
+                0,
+                "The " + limit.key() + " of a user who has none and is no admin; 0 is no limit.");
+    }
+
+    public static List<Setting<?>> all() {
+        return GROUP.all();
+    }
+}

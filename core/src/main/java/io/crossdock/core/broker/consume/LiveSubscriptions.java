@@ -1,0 +1,231 @@
+package io.crossdock.core.broker.consume;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
+import io.crossdock.api.Message;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Subscription;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.DefinitionWeights;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.memory.OutputShare;
+import io.crossdock.core.engine.routing.Binding;
+import io.crossdock.core.engine.routing.Destination;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A live subscriber. While retained messages are being replayed, live ones wait behind them, up to a bound. A retained
+ * message is left out if a newer one for its topic has come live.
+ */
+public final class LiveSubscriptions implements LiveSubscriber, Destination.Live, ClientSession.Resource {
+    private static final long MAX_HELD_BYTES = 1 << 20;
+    private static final int OVERHEAD_BYTES = 256;
+    private static final int MAX_SUPERSEDED_TOPICS = 100_000;
+
+    private record Held(Message message, List<Subscription> matched, Memory.Charge charge) {}
+
+    private static final class Replaying {
+        final ArrayDeque<Held> held = new ArrayDeque<>();
+        final Set<Address> superseded = new HashSet<>();
+        long heldBytes;
+        int replays;
+    }
+
+    private final Node node;
+    private final ClientSession session;
+    private final Sink sink;
+    private final OutputShare output;
+    private Map<String, Binding> bindings = Map.of();
+    private @Nullable Replaying replaying;
+    private @Nullable Promise<Void> resumed;
+    private boolean closed;
+
+    public LiveSubscriptions(Node node, ClientSession session, Sink sink) {
+        this.node = node;
+        this.session = session;
+        this.sink = sink;
+        output = session.account().output();
+    }
+
+    @Override
+    public Loop loop() {
+        return session.loop();
+    }
+
+    @Override
+    public boolean isBehind() {
+        return output.isBehind();
+    }
+
+    @Override
+    public void hurry() {
+        output.giveWayIfStalled();
+    }
+
+    @Override
+    public boolean subscribe(Subscription subscription) {
+        node.sessionChecks.subscription(session, subscription);
+        if (closed) {
+            throw new Refusal(Reason.GONE, "the subscriber has closed");
+        }
+        Binding binding = new Binding(this, subscription, session.client().protocol());
+        Binding replaced = bindings.get(subscription.id());
+        if (replaced == null) {
+            node.sessionChecks.oneMoreSubscription(session);
+        }
+        node.memory.definitions.take("subscription", heapBytes(binding) - (replaced == null ? 0 : heapBytes(replaced)));
+        // Most subscribers have one, for which an immutable map is far smaller.
+        if (bindings.isEmpty()) {
+            bindings = Map.of(subscription.id(), binding);
+        } else {
+            changeable().put(subscription.id(), binding);
+        }
+        node.changeLive(replaced == null ? List.of() : List.of(replaced), List.of(binding));
+        return replaced == null;
+    }
+
+    @Override
+    public Future<Void> established() {
+        return node.peers.subscribed(loop());
+    }
+
+    @Override
+    public boolean unsubscribe(String id) {
+        Binding removed = changeable().remove(id);
+        if (removed != null) {
+            node.changeLive(List.of(removed), List.of());
+            node.memory.definitions.add(-heapBytes(removed));
+        }
+        return removed != null;
+    }
+
+    /** Any thread may ask. */
+    public Owner owner() {
+        return session.owner();
+    }
+
+    private static long heapBytes(Binding binding) {
+        return DefinitionWeights.of(binding.subscription());
+    }
+
+    public List<Subscription> subscriptions() {
+        return bindings.values().stream().map(Binding::subscription).toList();
+    }
+
+    public int size() {
+        return bindings.size();
+    }
+
+    private Map<String, Binding> changeable() {
+        bindings = bindings instanceof HashMap ? bindings : new HashMap<>(bindings);
+        return bindings;
+    }
+
+    @Override
+    public void deliver(Message message, List<Subscription> matched) {
+        session.traffic.delivered++;
+        if (node.watch.isOn()) {
+            session.noteDelivered(null, message, "by " + matched.get(0).filter());
+        }
+        Replaying replay = replaying;
+        if (replay == null) {
+            if (!closed) {
+                sink.deliver(message, matched);
+            }
+            return;
+        }
+        replay.held.add(new Held(message, matched, output.hold(message, message.sizeBytes())));
+        replay.heldBytes += message.sizeBytes() + OVERHEAD_BYTES;
+        if (message.retain()) {
+            supersede(replay, message);
+        }
+        if (replay.heldBytes > MAX_HELD_BYTES || !output.hasRoom()) {
+            replay.held.forEach(held -> supersede(replay, held.message()));
+            flush(replay);
+        }
+    }
+
+    private static void supersede(Replaying replay, Message message) {
+        if (replay.superseded.size() <= MAX_SUPERSEDED_TOPICS) {
+            replay.superseded.add(message.address());
+        }
+    }
+
+    private void flush(Replaying replay) {
+        replay.heldBytes = 0;
+        for (Held held = replay.held.poll(); held != null; held = replay.held.poll()) {
+            held.charge().release();
+            if (!closed) {
+                sink.deliver(held.message(), held.matched());
+            }
+        }
+    }
+
+    @Override
+    public Future<Void> replayRetained(Subscription subscription) {
+        Replaying replay = replaying != null ? replaying : new Replaying();
+        replaying = replay;
+        replay.replays++;
+        List<Subscription> matched = List.of(subscription);
+        return RetainedReplay.run(node, loop(), output, subscription, page -> {
+                    // Past the bound it can no longer tell which are stale, so it stops.
+                    boolean wanted = bindings.containsKey(subscription.id())
+                            && replay.superseded.size() <= MAX_SUPERSEDED_TOPICS;
+                    for (Message message : page) {
+                        if (wanted && !closed && !replay.superseded.contains(message.address())) {
+                            sink.deliver(message, matched);
+                        }
+                    }
+                    return resumed == null || page.isEmpty()
+                            ? Future.succeededFuture(wanted)
+                            : resumed.future().map(wanted);
+                })
+                .andThen(done -> {
+                    if (--replay.replays == 0) {
+                        flush(replay);
+                        replaying = null;
+                    }
+                });
+    }
+
+    @Override
+    public void pauseReplay(boolean paused) {
+        Promise<Void> waiting = resumed;
+        if (paused && waiting == null && !closed) {
+            resumed = Promise.promise();
+        } else if (!paused && waiting != null) {
+            resumed = null;
+            waiting.complete();
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        node.changeLive(bindings.values(), List.of());
+        node.memory.definitions.add(-bindings.values().stream()
+                .mapToLong(LiveSubscriptions::heapBytes)
+                .sum());
+        bindings = Map.of();
+        session.forget(this);
+        pauseReplay(false);
+    }
+
+    @Override
+    public Future<Void> release() {
+        close();
+        return Future.succeededFuture();
+    }
+}

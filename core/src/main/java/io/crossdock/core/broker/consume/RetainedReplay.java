@@ -1,0 +1,121 @@
+package io.crossdock.core.broker.consume;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.memory.BoundedRead;
+import io.crossdock.core.engine.memory.OutputShare;
+import io.crossdock.core.engine.retained.RetainedPage;
+import io.crossdock.core.engine.selector.Selector;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.StoreCommand;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Reads the retained messages that a subscription matches, a page at a time from each shard. */
+public final class RetainedReplay {
+    private static final long MAX_PAGE_BYTES = 4 << 20;
+    private static final long PAGE_MEMORY_BYTES = 512 << 10;
+
+    private RetainedReplay() {}
+
+    /** The taker answers whether to go on. */
+    static Future<Void> run(
+            Node node,
+            Loop loop,
+            OutputShare memory,
+            Subscription subscription,
+            Function<List<Message>, Future<Boolean>> taker) {
+        Selector selector = Selector.parseStored(subscription.selector());
+        Predicate<Message> wanted = message -> message.address() instanceof Topic topic
+                && node.permissions.isReplayable(topic)
+                && (selector == null || selector.matches(message, 0));
+        return node.peers
+                .subscribed(loop)
+                .compose(everywhere -> Calls.all(node.shards().stream()
+                        .map(shard -> {
+                            String[] after = {""};
+                            return Calls.repeat(() ->
+                                    read(shard, loop, memory, subscription.filter(), after[0], page -> {
+                                        String last = page.lastTopic();
+                                        after[0] = last == null ? "" : last;
+                                        return taker.apply(page.messages().stream()
+                                                        .filter(wanted)
+                                                        .toList())
+                                                .map(more -> more && last != null);
+                                    }));
+                        })
+                        .toList()))
+                .mapEmpty();
+    }
+
+    /** The page's memory is held until the taker has done. */
+    private static Future<Boolean> read(
+            ShardHandle shard,
+            Loop loop,
+            OutputShare memory,
+            TopicFilter filter,
+            String afterTopic,
+            Function<RetainedPage, Future<Boolean>> taker) {
+        return BoundedRead.run(
+                        memory,
+                        PAGE_MEMORY_BYTES,
+                        memoryBytes -> shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes)))
+                .compose(read -> {
+                    read.memory()
+                            .shrinkTo(read.value().messages().stream()
+                                    .mapToLong(Message::sizeBytes)
+                                    .sum());
+                    return Calls.attempt(() -> taker.apply(read.value()))
+                            .andThen(taken -> read.memory().release());
+                });
+    }
+
+    /** The first messages after a topic, in order of topic. It stops at about 4 MiB, and is empty only at the end. */
+    public static Future<List<Message>> first(
+            Node node, ClientSession session, TopicFilter filter, String afterTopic, int limit) {
+        NavigableMap<String, Message> found = new TreeMap<>();
+        long[] sizeBytes = {0};
+        // Nothing at or past a topic that had to make room may be shown, or the next page would skip it.
+        String[] cutAt = {""};
+        return Calls.all(node.shards().stream()
+                        .map(shard -> {
+                            String[] after = {afterTopic};
+                            return Calls.repeat(() -> read(
+                                    shard, session.loop(), session.account().output(), filter, after[0], page -> {
+                                        long beforeBytes = sizeBytes[0];
+                                        for (Message message : page.messages()) {
+                                            String topic = message.address().name();
+                                            if (node.permissions.isReplayable((Topic) message.address())
+                                                    && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
+                                                found.put(topic, message);
+                                                sizeBytes[0] += message.sizeBytes();
+                                            }
+                                            while (found.size() > limit
+                                                    || (found.size() > 1 && sizeBytes[0] > MAX_PAGE_BYTES)) {
+                                                Map.Entry<String, Message> last = found.pollLastEntry();
+                                                cutAt[0] = last.getKey();
+                                                sizeBytes[0] -= last.getValue().sizeBytes();
+                                            }
+                                        }
+                                        after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
+                                        session.reads().gather(sizeBytes[0] - beforeBytes);
+                                        return Future.succeededFuture(!after[0].isEmpty()
+                                                && (cutAt[0].isEmpty() || after[0].compareTo(cutAt[0]) < 0));
+                                    }));
+                        })
+                        .toList())
+                .map(done -> List.copyOf(found.values()));
+    }
+}

@@ -1,0 +1,319 @@
+package io.crossdock.core.broker.diagnostics;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.HomeTopic;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.QueueStatus;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.Values;
+import io.crossdock.api.admin.Explanation;
+import io.crossdock.core.broker.log.HomePump;
+import io.crossdock.core.broker.schema.Schemas;
+import io.crossdock.core.broker.security.Principal;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.Access;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.QueuePolicy;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.shard.QueueCommand;
+import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one message through the checks, the router and the schemas, and stores and delivers nothing. The queues and logs
+ * that would get it are those that the router names; subscriptions are read only to say why.
+ */
+final class DryRun {
+    private final Node node;
+    private final Loop loop;
+    private final Message sent;
+    private final Candidates found = new Candidates();
+    private final List<String> notes = new ArrayList<>();
+    private @Nullable String refusal;
+
+    DryRun(Node node, Loop loop, Message sent) {
+        this.node = node;
+        this.loop = loop;
+        this.sent = sent;
+    }
+
+    Future<Explanation> run(ClientSession sender) {
+        Address address = sent.address();
+        node.checks.address(address);
+        refusedBy(() -> node.checks.message(sent));
+        refusedBy(() -> sender.checkPublish(address));
+        if (!(address instanceof Topic) && !node.catalog.exists(address)) {
+            if (refusal == null) {
+                notes.add(address + " does not exist. The send would create it, and nothing reads it yet.");
+            }
+            return similarNames(address).map(done -> found.result(refusal, notes, null));
+        }
+        Route route = address instanceof Address.Queue
+                ? Route.toQueue(node.catalog.requireQueue(address.name()))
+                : address instanceof Address.Log
+                        ? Route.toLog(node.catalog.requireLog(address.name()))
+                        : node.router.route(sent, node.permissions::isReceivable);
+        refusedBy(() -> sender.access().checkRoute(route));
+        if (route.lacksRoom(node.pressure)) {
+            notes.add("The sender would wait, since "
+                    + node.room.refusal(route.queueIds()).detail() + ".");
+        }
+        if (Work.isRetained(sent)) {
+            notes.add("It would also become the topic's retained message.");
+        }
+        return follow(route.addressed(sent), route, true)
+                .compose(done -> address instanceof Address.Log
+                        ? followHome(node.catalog.requireLog(address.name()))
+                        : route.isStored() || route.isLive() ? Future.succeededFuture() : similarNames(address))
+                .compose(done -> warn())
+                .map(done -> found.result(
+                        refusal,
+                        notes,
+                        route.named().isEmpty() ? null : route.named().get(0).toString()));
+    }
+
+    private void refusedBy(Runnable check) {
+        try {
+            check.run();
+        } catch (Refusal refused) {
+            refusal = refusal == null ? refused.detail() : refusal;
+        }
+    }
+
+    private Future<Void> followHome(LogDefinition log) {
+        Topic home = HomeTopic.of(log.name());
+        if (found.targets.isEmpty() || !HomePump.isOn(node.permissions, log)) {
+            return Future.succeededFuture();
+        }
+        notes.add("The log would publish it on its home topic, " + home
+                + (node.permissions.loginsRequired() && !HomeTopic.isOpen(log.spec())
+                        ? ", for those who may read the log."
+                        : "."));
+        Message message = sent.toBuilder().address(home).build();
+        return follow(
+                message,
+                node.router
+                        .route(sent.address(), message, node.permissions::isReceivable)
+                        .withLogs(other -> other.id() != log.id()
+                                && other.spec().settings().get(LogSettings.CAPTURE_LOGS)),
+                false);
+    }
+
+    private Future<Void> follow(Message message, Route route, boolean fromSender) {
+        return node.gateway
+                .schemas
+                .prejudge(loop, List.of(message), any -> route)
+                .compose(judged -> {
+                    Set<String> routed = new TreeSet<>(node.watch.names().of(route));
+                    Set<String> kept = new TreeSet<>(routed);
+                    String fault = screen(message, route, fromSender, kept);
+                    Map<String, List<Subscription>> bound = bindingsAsSubscriptions();
+                    for (String place : routed) {
+                        String via = via(place, message, bound);
+                        if (kept.contains(place)) {
+                            found.add(new Explanation.Target(place, null, via, null));
+                        } else {
+                            found.add(new Explanation.NearMiss(
+                                    place, null, via, Explanation.Obstacle.SCHEMA, fault, null, 0));
+                        }
+                    }
+                    if (!(message.address() instanceof Topic topic)) {
+                        return Future.succeededFuture();
+                    }
+                    if (!node.permissions.isReceivable(topic)) {
+                        notes.add("Receiving from " + topic + " is denied to everyone by the broker's settings.");
+                        return Future.succeededFuture();
+                    }
+                    boolean stopped =
+                            node.gateway.schemas.stops(message) || (!fault.isEmpty() && fault.equals(refusal));
+                    return Sweep.over(
+                                    loop,
+                                    node.catalog.queues(),
+                                    queue -> missed(
+                                            new Address.Queue(queue.name()), queue.owner(), message, routed, bound))
+                            .compose(done -> Sweep.over(
+                                    loop,
+                                    fromSender ? node.catalog.logs() : List.<LogDefinition>of(),
+                                    log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound)))
+                            .compose(done -> node.peers.askEveryNode(
+                                    loop, new NodeQuery.Subscribers(fromSender ? message : sent)))
+                            .onSuccess(nodes -> nodes.values().forEach(live -> addLive(live, stopped ? fault : null)))
+                            .mapEmpty();
+                });
+    }
+
+    /** Takes out the places that a schema keeps it from, and returns the fault, which is empty if there is none. */
+    private String screen(Message message, Route route, boolean mayRefuse, Set<String> places) {
+        try {
+            Schemas.Screened screened = node.gateway.schemas.screen(message, route, mayRefuse, loop.nowMillis());
+            places.retainAll(new HashSet<>(node.watch.names().of(screened.route())));
+            screened.deadLetters()
+                    .keySet()
+                    .forEach(queue -> found.add(new Explanation.Target(
+                            new Address.Queue(queue.name()).toString(), null, "a schema, as a dead letter", null)));
+            return screened.deadLetters().values().stream()
+                    .map(letter -> Values.text(letter.content().property("deadLetterDetail")))
+                    .collect(Collectors.joining("; "));
+        } catch (Refusal refused) {
+            places.clear();
+            refusal = refusal == null ? refused.detail() : refusal;
+            return refused.detail();
+        }
+    }
+
+    private void addLive(Explanation live, @Nullable String fault) {
+        if (fault == null) {
+            found.addAll(live);
+        } else {
+            live.nearMisses().forEach(found::add);
+            live.targets()
+                    .forEach(target -> found.add(new Explanation.NearMiss(
+                            null, target.client(), target.via(), Explanation.Obstacle.SCHEMA, fault, null, 0)));
+        }
+    }
+
+    private @Nullable String via(String place, Message message, Map<String, List<Subscription>> bound) {
+        if (place.equals(message.address().toString())) {
+            return null;
+        }
+        return subscriptions(Address.parse(place), bound).stream()
+                .filter(each -> Candidates.takes(each, message))
+                .findFirst()
+                .map(Candidates::spell)
+                .orElse("an exchange's binding");
+    }
+
+    private void missed(
+            Address address, Owner owner, Message message, Set<String> routed, Map<String, List<Subscription>> bound) {
+        if (routed.contains(address.toString())) {
+            return;
+        }
+        List<Subscription> subscriptions = subscriptions(address, bound);
+        subscriptions.stream()
+                .filter(each -> Candidates.takes(each, message))
+                .findFirst()
+                .ifPresentOrElse(
+                        each -> found.add(new Explanation.NearMiss(
+                                address.toString(),
+                                null,
+                                Candidates.spell(each),
+                                Explanation.Obstacle.PERMISSION,
+                                whoMayNot(owner, message),
+                                null,
+                                0)),
+                        () -> found.addNearest(address.toString(), null, subscriptions, message));
+    }
+
+    private String whoMayNot(Owner owner, Message message) {
+        String named = "its owner " + Text.quote(Principal.name(owner.user()));
+        if (!node.permissions.mayReceive(owner, message.address())) {
+            return named + " may not receive on this topic";
+        }
+        return sent.address() instanceof Address.Log log && !node.permissions.mayReceive(owner, log)
+                ? named + " may not receive on " + log
+                : "the user who bound it may not receive on this topic";
+    }
+
+    private List<Subscription> subscriptions(Address address, Map<String, List<Subscription>> bound) {
+        List<Subscription> all = new ArrayList<>(bound.getOrDefault(address.toString(), List.of()));
+        QueueDefinition queue = address instanceof Address.Queue ? node.catalog.queue(address.name()) : null;
+        LogDefinition log = address instanceof Address.Log ? node.catalog.log(address.name()) : null;
+        all.addAll(
+                queue != null
+                        ? queue.spec().subscriptions()
+                        : log != null ? log.spec().subscriptions() : List.of());
+        if (log != null && HomeTopic.captures(log.spec())) {
+            all.add(Subscription.of(TopicFilter.exactly(HomeTopic.of(log.name()))));
+        }
+        return all;
+    }
+
+    /** The bindings of topic exchanges that are mounted on the tree, by destination. */
+    private Map<String, List<Subscription>> bindingsAsSubscriptions() {
+        Map<String, List<Subscription>> byDestination = new HashMap<>();
+        for (ExchangeBinding binding : node.catalog.exchanges().allBindings()) {
+            ExchangeSpec exchange = node.catalog.exchanges().find(binding.source());
+            String mount =
+                    exchange == null || exchange.matching() != ExchangeSpec.Matching.TOPIC ? null : exchange.mount();
+            if (mount != null && !binding.key().isEmpty()) {
+                byDestination
+                        .computeIfAbsent(binding.destination().toString(), unused -> new ArrayList<>())
+                        .add(Subscription.of(Access.filterOf(mount, binding.key())));
+            }
+        }
+        return byDestination;
+    }
+
+    /** Queues and logs whose name is nearly the one that was given, or is the same under another scheme. */
+    private Future<Void> similarNames(Address given) {
+        List<Address> all = Stream.<Address>concat(
+                        node.catalog.queues().stream()
+                                .filter(queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY)
+                                .map(queue -> new Address.Queue(queue.name())),
+                        node.catalog.logs().stream().map(log -> new Address.Log(log.name())))
+                .toList();
+        return Sweep.over(loop, all, other -> {
+            int slips = Likeness.slips(given.name(), other.name());
+            if (slips >= 0 && !(given instanceof Topic && other instanceof Address.Log)) {
+                String why = other.name().equals(given.name())
+                        ? "it has this name, but is another kind of address"
+                        : "its name is nearly the same";
+                found.add(new Explanation.NearMiss(
+                        other.toString(), null, null, Explanation.Obstacle.NAME, why, other.toString(), 1 + slips));
+            }
+        });
+    }
+
+    private Future<?> warn() {
+        return Calls.all(found.targets.stream().map(this::warned).toList())
+                .onSuccess(warned -> Collections.copy(found.targets, warned));
+    }
+
+    private Future<Explanation.Target> warned(Explanation.Target target) {
+        String place = target.address();
+        QueueDefinition queue = place != null && Address.parse(place) instanceof Address.Queue named
+                ? node.catalog.queue(named.name())
+                : null;
+        if (queue == null) {
+            return Future.succeededFuture(target);
+        }
+        return node.shard(queue.shard())
+                .ask(loop, new QueueCommand.Describe(queue.id()))
+                .map(status -> new Explanation.Target(place, null, target.via(), warning(queue.policy(), status)))
+                .otherwise(target);
+    }
+
+    private @Nullable String warning(QueuePolicy policy, QueueStatus status) {
+        if (policy.isOverLimit(status.ready() + status.delayed() + 1, status.sizeBytes() + sent.sizeBytes())) {
+            return policy.overflow() == QueueSettings.Overflow.REFUSE
+                    ? "it is full, and would refuse the message"
+                    : "it is full, and would push out its oldest message";
+        }
+        return policy.paused() ? "it is paused" : status.consumers() == 0 ? "it has no consumer now" : null;
+    }
+}

@@ -1,0 +1,131 @@
+package io.crossdock.core.broker.diagnostics;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.admin.ConnectionStatus;
+import io.crossdock.api.admin.Disconnect;
+import io.crossdock.api.admin.Explanation;
+import io.crossdock.api.admin.Flow;
+import io.crossdock.api.admin.Overview;
+import io.crossdock.api.admin.Party;
+import io.crossdock.api.admin.TraceEvent;
+import io.crossdock.api.admin.Unmatched;
+import io.crossdock.core.broker.publish.UnmatchedAddresses;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.trace.TraceScope;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A question about what each node knows by itself, for every node that serves. It carries only data, and so does its
+ * answer. Permissions have been checked.
+ */
+public sealed interface NodeQuery<T> {
+    /** On any loop of the node. */
+    Future<T> run(Node node, Loop loop);
+
+    record StartTrace(long id, String filter, @Nullable String selector) implements NodeQuery<Boolean> {
+        @Override
+        public Future<Boolean> run(Node node, Loop loop) {
+            node.watch.startTrace(loop, id, new TraceScope(filter, selector));
+            return Future.succeededFuture(true);
+        }
+    }
+
+    record DrainTrace(long id) implements NodeQuery<TraceEvent.Batch> {
+        @Override
+        public Future<TraceEvent.Batch> run(Node node, Loop loop) {
+            return Future.succeededFuture(node.watch.drainTrace(loop, id));
+        }
+    }
+
+    record StopTrace(long id) implements NodeQuery<Boolean> {
+        @Override
+        public Future<Boolean> run(Node node, Loop loop) {
+            node.watch.stopTrace(id);
+            return Future.succeededFuture(true);
+        }
+    }
+
+    /** The live subscribers that would get a message on a topic, and those that nearly would. */
+    record Subscribers(Message message) implements NodeQuery<Explanation> {
+        @Override
+        public Future<Explanation> run(Node node, Loop loop) {
+            return Candidates.live(node, loop, message);
+        }
+    }
+
+    /** Whose consumers these are, of those that are here. */
+    record Consumers(Set<Long> ids) implements NodeQuery<Map<Long, Party>> {
+        @Override
+        public Future<Map<Long, Party>> run(Node node, Loop loop) {
+            return Sweep.loops(node, loop, each -> {
+                        Map<Long, Party> found = new HashMap<>();
+                        for (long id : ids) {
+                            ClientSession session = node.consumers.get(id);
+                            if (session != null && session.loop().equals(each)) {
+                                found.put(id, session.party());
+                            }
+                        }
+                        return Future.succeededFuture(found);
+                    })
+                    .map(parts -> parts.stream()
+                            .flatMap(part -> part.entrySet().stream())
+                            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        }
+    }
+
+    record Totals() implements NodeQuery<List<Overview.Protocol>> {
+        @Override
+        public Future<List<Overview.Protocol>> run(Node node, Loop loop) {
+            return new OpenConnections(node).totals(loop);
+        }
+    }
+
+    record Connections(String match, int limit, ConnectionStatus.Order order)
+            implements NodeQuery<ConnectionStatus.Page> {
+        @Override
+        public Future<ConnectionStatus.Page> run(Node node, Loop loop) {
+            return new OpenConnections(node).list(loop, match, order, limit);
+        }
+    }
+
+    /** Answers whether the connection was here. */
+    record Close(String connection, String reason) implements NodeQuery<Boolean> {
+        @Override
+        public Future<Boolean> run(Node node, Loop loop) {
+            return new OpenConnections(node).close(loop, connection, reason);
+        }
+    }
+
+    record RecentDisconnects() implements NodeQuery<List<Disconnect>> {
+        @Override
+        public Future<List<Disconnect>> run(Node node, Loop loop) {
+            return Future.succeededFuture(node.disconnects.list());
+        }
+    }
+
+    record RecentFlows() implements NodeQuery<List<Flow>> {
+        @Override
+        public Future<List<Flow>> run(Node node, Loop loop) {
+            return node.watch.flows(loop);
+        }
+    }
+
+    record RecentUnmatched() implements NodeQuery<List<Unmatched>> {
+        @Override
+        public Future<List<Unmatched>> run(Node node, Loop loop) {
+            return Sweep.loops(
+                            node,
+                            loop,
+                            each -> Future.succeededFuture(node.unmatched(each).list()))
+                    .map(UnmatchedAddresses::merge);
+        }
+    }
+}

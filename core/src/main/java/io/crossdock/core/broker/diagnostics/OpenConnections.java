@@ -1,0 +1,148 @@
+package io.crossdock.core.broker.diagnostics;
+
+import io.crossdock.api.Connection;
+import io.crossdock.api.Loop;
+import io.crossdock.api.admin.ConnectionStatus;
+import io.crossdock.api.admin.MemoryUse;
+import io.crossdock.api.admin.Overview;
+import io.crossdock.api.admin.Party;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Finds a node's connections among its sessions. The sessions of one protocol and remote address are one connection. */
+record OpenConnections(Node node) {
+    private static final long BRIEF_MILLIS = 500;
+
+    private record Socket(String protocol, String remoteAddress) {
+        static Socket of(ClientSession session) {
+            return new Socket(session.client().protocol(), session.client().remoteAddress());
+        }
+    }
+
+    Future<ConnectionStatus.Page> list(Loop from, String match, ConnectionStatus.Order order, int limit) {
+        String wanted = match.toLowerCase(Locale.ROOT);
+        return Sweep.loops(node, from, loop -> {
+                    // AMQP 1.0 logs in with one session, and works with a second that knows the client's id.
+                    Map<Socket, ClientSession> workers = new HashMap<>();
+                    List<ConnectionStatus> found = new ArrayList<>();
+                    return Sweep.over(loop, node.admitted.on(loop), session -> {
+                                if (!session.isAdmitted()) {
+                                    workers.put(Socket.of(session), session);
+                                }
+                            })
+                            .compose(known -> Sweep.over(loop, node.admitted.on(loop), session -> {
+                                ClientSession worker = workers.getOrDefault(Socket.of(session), session);
+                                if (isListed(session) && matches(worker.party(), wanted)) {
+                                    found.add(status(session, worker));
+                                }
+                            }))
+                            .map(done -> merge(
+                                    List.of(new ConnectionStatus.Page(found, found.size(), List.of())), order, limit));
+                })
+                .map(pages -> merge(pages, order, limit))
+                .map(page -> new ConnectionStatus.Page(
+                        page.connections(),
+                        page.total(),
+                        node.memory.use(node.peers.cluster().self())));
+    }
+
+    static ConnectionStatus.Page merge(
+            Collection<ConnectionStatus.Page> pages, ConnectionStatus.Order order, int limit) {
+        return new ConnectionStatus.Page(
+                pages.stream()
+                        .flatMap(page -> page.connections().stream())
+                        .sorted(order.comparator())
+                        .limit(limit)
+                        .toList(),
+                pages.stream().mapToLong(ConnectionStatus.Page::total).sum(),
+                pages.stream()
+                        .flatMap(page -> page.memory().stream())
+                        .sorted(Comparator.comparingInt(MemoryUse::node))
+                        .toList());
+    }
+
+    /** A brief HTTP request, such as the one that asks, would be gone before anyone saw it. */
+    private static boolean isListed(ClientSession session) {
+        return session.isAdmitted()
+                && (session.connection() != null
+                        || session.loop().steadyMillis() - session.openedSteadyMillis >= BRIEF_MILLIS);
+    }
+
+    private static boolean matches(Party client, String wanted) {
+        return wanted.isEmpty()
+                || Stream.of(
+                                client.connection(),
+                                client.protocol(),
+                                client.name(),
+                                client.user(),
+                                client.remoteAddress())
+                        .anyMatch(text -> text.toLowerCase(Locale.ROOT).contains(wanted));
+    }
+
+    private static ConnectionStatus status(ClientSession login, ClientSession worker) {
+        Connection connection = login.connection();
+        return new ConnectionStatus(
+                worker.party(),
+                login.openedMillis,
+                connection != null && connection.isSecure(),
+                worker.subscriptions(),
+                connection == null ? 0 : connection.unsentBytes(),
+                worker.isBlocked(),
+                login.account().heldBytes(),
+                login.account().isWaiting());
+    }
+
+    /** Answers whether it was here. */
+    Future<Boolean> close(Loop from, String id, String reason) {
+        return Sweep.loops(node, from, loop -> {
+                    Set<ClientSession> open = node.admitted.on(loop);
+                    Optional<Socket> socket = open.stream()
+                            .filter(session -> session.hasConnectionId(id))
+                            .findAny()
+                            .map(Socket::of);
+                    socket.flatMap(found -> open.stream()
+                                    .filter(session -> session.isAdmitted()
+                                            && Socket.of(session).equals(found))
+                                    .findAny())
+                            .ifPresent(login -> login.hangUp(reason));
+                    return Future.succeededFuture(socket.isPresent());
+                })
+                .map(found -> found.contains(true));
+    }
+
+    /** One or more entries for each protocol, to be added up. */
+    Future<List<Overview.Protocol>> totals(Loop from) {
+        return Sweep.loops(node, from, loop -> {
+                    Map<String, Long> counts = new HashMap<>();
+                    return Sweep.over(
+                                    loop,
+                                    node.admitted.on(loop),
+                                    session -> counts.merge(
+                                            session.client().protocol(), isListed(session) ? 1L : 0L, Long::sum))
+                            .map(counts);
+                })
+                .map(all -> Stream.concat(
+                                all.stream()
+                                        .flatMap(counts -> counts.entrySet().stream())
+                                        .map(each -> new Overview.Protocol(each.getKey(), each.getValue(), 0, 0, 0)),
+                                node.traffic().stream()
+                                        .map(traffic -> new Overview.Protocol(
+                                                traffic.protocol,
+                                                0,
+                                                traffic.received,
+                                                traffic.delivered,
+                                                traffic.unmatched)))
+                        .toList());
+    }
+}

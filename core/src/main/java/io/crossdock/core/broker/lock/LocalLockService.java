@@ -1,0 +1,57 @@
+package io.crossdock.core.broker.lock;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** The arbiter itself. The first in a name's line holds it, and whoever has another behind it is told to go. */
+public final class LocalLockService implements LockService {
+    private final Map<String, ArrayDeque<LockRequest>> lines = new HashMap<>();
+
+    @Override
+    public synchronized void join(LockRequest request) {
+        ArrayDeque<LockRequest> line = lines.computeIfAbsent(request.name(), unused -> new ArrayDeque<>(1));
+        if (!line.isEmpty() && !request.takesOver()) {
+            request.refused(
+                    new Refusal(Reason.CONFLICT, Text.quote(request.name()) + " is in use by another connection"));
+            return;
+        }
+        line.add(request);
+        if (line.size() == 1) {
+            request.granted();
+        } else if (line.size() == 2) {
+            line.element().displaced();
+        }
+    }
+
+    @Override
+    public synchronized void leave(LockRequest request) {
+        ArrayDeque<LockRequest> line = lines.get(request.name());
+        if (line == null) {
+            return;
+        }
+        boolean held = line.element() == request;
+        line.remove(request);
+        LockRequest next = line.peek();
+        if (next == null) {
+            lines.remove(request.name());
+        } else if (held) {
+            next.granted();
+            if (line.size() > 1) {
+                next.displaced();
+            }
+        }
+    }
+
+    @Override
+    public synchronized Future<Optional<String>> holder(Loop from, String name) {
+        return Future.succeededFuture(
+                Optional.ofNullable(lines.get(name)).map(line -> line.element().user()));
+    }
+}

@@ -1,0 +1,33 @@
+package io.crossdock.core.broker.lock;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
+import io.vertx.core.Future;
+import java.util.Optional;
+
+/** Decides who holds each name that only one may have. Any loop may call it. */
+public interface LockService {
+    /** One request for a name. It hears on any thread, and must only pass the news on. */
+    interface LockRequest {
+        String name();
+
+        String user();
+
+        /** Whether it waits for the name and has the holder told to go, rather than being refused. */
+        boolean takesOver();
+
+        void granted();
+
+        void refused(Refusal why);
+
+        void displaced();
+    }
+
+    void join(LockRequest request);
+
+    /** Whether it holds the name, waits for it or was refused. */
+    void leave(LockRequest request);
+
+    /** The user who holds the name. */
+    Future<Optional<String>> holder(Loop from, String name);
+}

@@ -1,0 +1,75 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogRecord;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Property;
+import io.crossdock.api.Text;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.shard.QueueCommand;
+import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+
+/** Keeps a window of a log's records in a shared group's queue. The cursors live on the queue's shard. */
+final class GroupPump extends LogPump {
+    private static final long WINDOW_MESSAGES = 2_048;
+    private static final long WINDOW_BYTES = 8 << 20;
+
+    final QueueDefinition queue;
+    final LogQuery query;
+    private final Route route;
+
+    GroupPump(
+            Node node,
+            Loop loop,
+            LogDefinition log,
+            QueueDefinition queue,
+            LogQuery query,
+            Map<String, byte[]> cursors) {
+        super(node, loop, log, query, cursors, "The group " + Text.quote(queue.name()));
+        this.queue = queue;
+        this.query = query;
+        this.route = Route.toQueue(queue);
+    }
+
+    static String stateGroup(String queueName) {
+        return "core/" + queueName;
+    }
+
+    @Override
+    Future<Void> ready() {
+        return node.shard(queue.shard())
+                .ask(loop, new QueueCommand.AwaitRoom(queue.id(), WINDOW_MESSAGES, WINDOW_BYTES));
+    }
+
+    @Override
+    Future<LogPage> carry(int partition) {
+        requireRoom(route);
+        return read(partition).compose(page -> {
+            if (page.nextOffset() == places.nextOffset(partition)) {
+                return Future.succeededFuture(page);
+            }
+            Work work = new Work();
+            work.add(queue.shard(), ShardCursors.put(stateGroup(queue.name()), partition, page.nextOffset()));
+            page.records().forEach(record -> work.store(copy(record), route, 0));
+            return node.coordinator.commit(loop, work.byShard()).map(page);
+        });
+    }
+
+    /** A record is kept by retention, so it does not expire. */
+    private static Message copy(LogRecord record) {
+        return record.message().toBuilder()
+                .expiresAtMillis(0)
+                .annotations(List.of(
+                        new Property("logPartition", record.partition()), new Property("logOffset", record.offset())))
+                .build();
+    }
+}

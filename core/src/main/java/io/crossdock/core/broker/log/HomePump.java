@@ -1,0 +1,196 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.HomeTopic;
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogRecord;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.loop.Alarm;
+import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.routing.RouteCache;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Publishes what is appended to a log by name on its home topic. While nobody listens, or the log has that turned off,
+ * the cursor advances without reading. A cursor that guards no stored copy is written only now and then, unsynced.
+ */
+public final class HomePump extends LogPump {
+    private static final long SAVE_DELAY_MILLIS = 250;
+    private static final long MAX_COPIES_BYTES = 2 << 20;
+
+    private final RouteCache routes;
+    private final Address.Log address;
+    private final Topic topic;
+    private final String group;
+    private final Set<Integer> unsaved = new TreeSet<>();
+    private final Alarm save;
+    private boolean committing;
+
+    HomePump(Node node, Loop loop, LogDefinition log, Map<String, byte[]> cursors) {
+        super(
+                node,
+                loop,
+                log,
+                LogQuery.of(log.name(), LogStart.EARLIEST),
+                cursors,
+                "The home topic of the log " + log.name());
+        this.routes = node.routes(loop);
+        this.address = new Address.Log(log.name());
+        this.topic = HomeTopic.of(log.name());
+        this.group = ShardCursors.homeGroup(log.id());
+        this.save = new Alarm(loop, this::save);
+    }
+
+    @Override
+    Future<Void> ready() {
+        // Live subscribers on other loops have had the last page once those loops answer.
+        return isHeard()
+                ? node.catchUp(loop).compose(caughtUp -> node.live.room(loop, routes.routeOfAny(topic)))
+                : Future.succeededFuture();
+    }
+
+    private boolean isHeard() {
+        return routes.routeOfAny(address).reaches(this::mayCapture) && isOn(node.permissions, places.log());
+    }
+
+    /** Whether the log's settings, its owner's rights and {@code security.deny} let it publish. */
+    public static boolean isOn(Permissions permissions, LogDefinition log) {
+        return HomeTopic.publishes(log.spec())
+                && permissions.of(log.owner()).allows(Action.SEND, HomeTopic.of(log.name()))
+                && !permissions.isDenied(Action.RECEIVE, new Address.Log(log.name()));
+    }
+
+    private boolean mayCapture(LogDefinition other) {
+        return other.id() != places.log().id() && other.spec().settings().get(LogSettings.CAPTURE_LOGS);
+    }
+
+    @Override
+    Future<LogPage> carry(int partition) {
+        if (isHeard()) {
+            return read(partition).compose(page -> {
+                List<LogRecord> records = page.records().stream()
+                        .filter(record -> !record.captured())
+                        .toList();
+                List<Message> messages = records.stream()
+                        .map(record ->
+                                record.message().toBuilder().address(topic).build())
+                        .toList();
+                return node.gateway
+                        .schemas
+                        .prejudge(loop, node.gateway.schemas.any() ? messages : List.of(), this::route)
+                        .compose(judged -> {
+                            List<Route> fitting = routeWhatFits(messages);
+                            int count = fitting.size();
+                            LogPage part = count == messages.size()
+                                    ? page
+                                    : new LogPage(
+                                            records.subList(0, count),
+                                            records.get(count).offset(),
+                                            page.endOffset());
+                            return publish(partition, part, messages, fitting).map(part);
+                        });
+            });
+        }
+        // Whoever subscribed before the end was looked up must get what lies before that end.
+        return places.skip(partition)
+                .compose(page -> isHeard()
+                        ? carry(partition)
+                        : saveLater(partition, page).map(page));
+    }
+
+    private Route route(Message message) {
+        return routes.route(address, message, null).withLogs(this::mayCapture);
+    }
+
+    /** Each capturing log takes a copy, and a page is written at once. So with many of them it ends early. */
+    private List<Route> routeWhatFits(List<Message> messages) {
+        List<Route> fitting = new ArrayList<>(messages.size());
+        long copiesBytes = 0;
+        for (Message message : messages) {
+            Route route = route(message);
+            copiesBytes += route.furtherLogsBytes(message);
+            if (copiesBytes > MAX_COPIES_BYTES && !fitting.isEmpty()) {
+                break;
+            }
+            node.checks.copiesForLogs(route.furtherLogsBytes(message));
+            fitting.add(route);
+        }
+        return fitting;
+    }
+
+    /** Publishes as many of the messages as have a route. */
+    private Future<Void> publish(int partition, LogPage page, List<Message> messages, List<Route> fitting) {
+        Work work = new Work();
+        work.add(places.log().shards().get(partition), ShardCursors.put(group, partition, page.nextOffset()));
+        List<Runnable> live = new ArrayList<>();
+        boolean stored = false;
+        for (int i = 0; i < fitting.size(); i++) {
+            Message message = messages.get(i);
+            Route whole = fitting.get(i);
+            if (node.room.lacks(message, whole)) {
+                throw node.room.refusal(List.of(message), same -> whole);
+            }
+            Route route = node.gateway.screen(message, whole, false, work, loop.nowMillis());
+            work.store(message, route, 0);
+            stored |= whole.isStored() || !route.equals(whole) || node.gateway.schemas.stops(message);
+            live.add(() -> route.deliverRecord(message, address, loop));
+            if (node.watch.isOn()) {
+                node.watch.republished(loop, places.log().name(), message, route);
+            }
+        }
+        committing = stored;
+        return (stored ? node.coordinator.commit(loop, work.byShard()).<Void>mapEmpty() : saveLater(partition, page))
+                .andThen(done -> {
+                    committing = false;
+                    if (done.succeeded()) {
+                        live.forEach(Runnable::run);
+                    }
+                });
+    }
+
+    private Future<Void> saveLater(int partition, LogPage page) {
+        if (page.nextOffset() > places.nextOffset(partition)) {
+            unsaved.add(partition);
+            save.ringBy(loop.steadyMillis() + SAVE_DELAY_MILLIS);
+        }
+        return Future.succeededFuture();
+    }
+
+    private void save() {
+        if (committing) {
+            // It would land after that commit's cursor, and move it back.
+            save.ringBy(loop.steadyMillis() + SAVE_DELAY_MILLIS);
+            return;
+        }
+        for (int partition : unsaved) {
+            Op cursor = ShardCursors.put(group, partition, places.nextOffset(partition));
+            node.shard(places.log().shards().get(partition)).publish(loop, List.of(cursor), outcome -> {});
+        }
+        unsaved.clear();
+    }
+
+    @Override
+    Future<Void> stop() {
+        return super.stop().andThen(stopped -> {
+            save.cancel();
+            save();
+        });
+    }
+}

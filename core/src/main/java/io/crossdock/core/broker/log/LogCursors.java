@@ -1,0 +1,181 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.memory.BoundedRead;
+import io.crossdock.core.engine.memory.OutputShare;
+import io.crossdock.core.engine.shard.LogCommand;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A reader's next offset in each partition of a log. It tells which have more, and waits at the end of the others. */
+final class LogCursors {
+    /** Also how soon it notices a new partition, and how long it lingers once closed. */
+    private static final long WAIT_MILLIS = 5_000;
+
+    static final long PAGE_MEMORY_BYTES = 8 << 20;
+    private static final int RECORD_OVERHEAD_BYTES = 256;
+
+    private final Node node;
+    private final Loop loop;
+    private final OutputShare memory;
+    private final LogQuery query;
+    private final Handler<@Nullable Throwable> changed;
+    private final Map<Integer, Long> nextOffsets = new TreeMap<>();
+    private final Set<Integer> readable = new LinkedHashSet<>();
+    private final Set<Integer> watched = new HashSet<>();
+    private LogDefinition log;
+    /** Covers the page that was read, until its reader has moved on. */
+    private Memory.Charge page = () -> {};
+
+    private boolean closed;
+
+    /** Tells {@code changed} when a partition has more, or with a failure when the log cannot be read. */
+    LogCursors(
+            Node node,
+            Loop loop,
+            OutputShare memory,
+            LogDefinition log,
+            LogQuery query,
+            List<Long> starts,
+            Handler<@Nullable Throwable> changed) {
+        this.node = node;
+        this.loop = loop;
+        this.memory = memory;
+        this.log = log;
+        this.query = query;
+        this.changed = changed;
+        for (int partition = 0; partition < log.partitions(); partition++) {
+            if (query.partition() < 0 || query.partition() == partition) {
+                nextOffsets.put(partition, partition < starts.size() ? starts.get(partition) : 0);
+            }
+        }
+        lookAgain();
+    }
+
+    /** The latest definition that it has seen. */
+    LogDefinition log() {
+        LogDefinition current = node.catalog.log(log.name());
+        if (current != null && current.id() == log.id()) {
+            for (int partition = log.partitions();
+                    partition < current.partitions() && query.partition() < 0;
+                    partition++) {
+                nextOffsets.put(partition, 0L);
+                readable.add(partition);
+            }
+            log = current;
+        }
+        return log;
+    }
+
+    boolean hasMore() {
+        return !readable.isEmpty();
+    }
+
+    void lookAgain() {
+        readable.addAll(nextOffsets.keySet());
+    }
+
+    /** Partitions take turns. Report back with {@link #moved}. */
+    int takeTurn() {
+        int partition = readable.iterator().next();
+        readable.remove(partition);
+        return partition;
+    }
+
+    long nextOffset(int partition) {
+        return nextOffsets.getOrDefault(partition, 0L);
+    }
+
+    Future<LogPage> read(int partition, int maxRecords) {
+        return BoundedRead.run(
+                        memory,
+                        PAGE_MEMORY_BYTES,
+                        memoryBytes -> shard(partition)
+                                .ask(
+                                        loop,
+                                        new LogCommand.ReadRecords(
+                                                log.id(),
+                                                query.withPartition(partition),
+                                                nextOffset(partition),
+                                                maxRecords,
+                                                memoryBytes)))
+                .map(read -> {
+                    page.release();
+                    page = read.memory();
+                    read.memory().shrinkTo(closed ? 0 : heapBytes(read.value()));
+                    return node.gateway.admit(read.value(), log.name(), loop.nowMillis());
+                });
+    }
+
+    /** With one more copy, for a conversion or a queue. */
+    static long heapBytes(LogPage page) {
+        return page.records().stream()
+                .mapToLong(record -> 2L * record.message().sizeBytes() + RECORD_OVERHEAD_BYTES)
+                .sum();
+    }
+
+    /** An empty page that ends where the partition does, without reading any record. */
+    Future<LogPage> skip(int partition) {
+        return shard(partition)
+                .ask(loop, new LogCommand.ReadRecords(log.id(), query.withPartition(partition), Long.MAX_VALUE, 1, 0));
+    }
+
+    /** Also gives back the memory of the page. */
+    void moved(int partition, long nextOffset, long endOffset) {
+        page.release();
+        advance(partition, nextOffset, endOffset);
+    }
+
+    private void advance(int partition, long nextOffset, long endOffset) {
+        nextOffsets.put(partition, nextOffset);
+        if (nextOffset < endOffset) {
+            readable.add(partition);
+        } else {
+            watch(partition);
+        }
+    }
+
+    void close() {
+        closed = true;
+        page.release();
+    }
+
+    private void watch(int partition) {
+        if (closed || !watched.add(partition)) {
+            return;
+        }
+        shard(partition)
+                .ask(
+                        loop,
+                        new LogCommand.AwaitRecords(
+                                new PartitionId(log.id(), partition), nextOffset(partition), WAIT_MILLIS))
+                .onComplete(end -> {
+                    watched.remove(partition);
+                    if (end.succeeded()) {
+                        log();
+                        advance(partition, nextOffset(partition), end.result());
+                    }
+                    if (!closed) {
+                        changed.handle(end.cause());
+                    }
+                });
+    }
+
+    private ShardHandle shard(int partition) {
+        return node.shard(log.shards().get(partition));
+    }
+}

@@ -1,0 +1,72 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogRecord;
+import io.crossdock.api.Receiver;
+import io.crossdock.core.broker.consume.PullingConsumer;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.trace.Spot;
+import io.crossdock.core.engine.trace.Watch;
+import io.vertx.core.Future;
+import java.util.List;
+
+/** Pushes a log's records to one reader. */
+public final class LogFollower extends PullingConsumer {
+    private final LogCursors places;
+    private final Watch watch;
+
+    LogFollower(
+            Node node, ClientSession session, LogDefinition log, LogQuery query, List<Long> starts, Receiver receiver) {
+        super(session, receiver);
+        watch = node.watch;
+        places = new LogCursors(node, session.loop(), session.account().output(), log, query, starts, failure -> {
+            if (failure != null) {
+                end(failure);
+            }
+            pump();
+        });
+    }
+
+    @Override
+    protected boolean hasMore() {
+        return places.hasMore();
+    }
+
+    @Override
+    protected Future<Void> refresh() {
+        places.lookAgain();
+        return Future.succeededFuture();
+    }
+
+    @Override
+    protected Future<Void> pull(int maxMessages) {
+        int partition = places.takeTurn();
+        return places.read(partition, maxMessages)
+                .onSuccess(page -> show(partition, page))
+                .mapEmpty();
+    }
+
+    private void show(int partition, LogPage page) {
+        long next = page.nextOffset();
+        for (LogRecord record : page.records()) {
+            if (!push(new Seen(record.offset(), partition, 0), record.message())) {
+                next = record.offset();
+                break;
+            }
+            if (watch.isOn()) {
+                Spot spot = Spot.inLog(places.log().name(), partition, record.offset());
+                session.noteDelivered(spot.place(), record.message(), spot.describe());
+            }
+        }
+        places.moved(partition, next, page.endOffset());
+    }
+
+    @Override
+    public Future<Void> cancel() {
+        places.close();
+        return super.cancel();
+    }
+}

@@ -1,0 +1,292 @@
+package io.crossdock.core.broker.log;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogStatus;
+import io.crossdock.api.Loop;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.api.admin.LogGroups;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.shard.QueueCommand;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.state.ShardCursors;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * On the steward, runs the pumps of every log: one for its home topic, and one for each shared group. A log's pumps, and all changes to
+ * them, are on one loop, and those changes take turns. Any loop may call it.
+ */
+public final class LogPumps {
+    private static final Logger LOG = LoggerFactory.getLogger(LogPumps.class);
+    private static final String OPTIONS_KEY = "options";
+
+    private static final class OfLog {
+        final Map<String, GroupPump> groups = new TreeMap<>();
+
+        @Nullable
+        HomePump home;
+
+        Future<?> lastChange = Future.succeededFuture();
+    }
+
+    private final Node node;
+    private final Map<Long, OfLog> logs = new ConcurrentHashMap<>();
+    private volatile boolean running;
+
+    public LogPumps(Node node) {
+        this.node = node;
+    }
+
+    /** Once the shards have started. It does not wait, since a full disk may hold up tidying. */
+    public void start(Loop from) {
+        running = true;
+        node.catalog.logs().forEach(this::logDefined);
+        for (QueueDefinition queue : node.catalog.queues()) {
+            GroupName name = GroupName.of(queue);
+            if (name != null) {
+                LogDefinition log = node.catalog.log(name.log());
+                watch(
+                        log == null
+                                ? deleteGroup(from, queue)
+                                : change(from, log, of -> resume(log, of, queue, name.group())));
+            }
+        }
+    }
+
+    public void logDefined(LogDefinition log) {
+        if (running) {
+            Loop loop = loopOf(log);
+            watch(change(
+                    loop,
+                    log,
+                    of -> of.home != null
+                            ? Future.succeededFuture()
+                            : homeCursors(log)
+                                    .onSuccess(cursors -> {
+                                        of.home = new HomePump(node, loop, log, cursors);
+                                        of.home.pump();
+                                    })
+                                    .mapEmpty()));
+        }
+    }
+
+    private Future<Map<String, byte[]>> homeCursors(LogDefinition log) {
+        Map<String, byte[]> all = new HashMap<>();
+        return Calls.all(log.shards().stream()
+                        .distinct()
+                        .map(shard -> node.shard(shard)
+                                .ask(loopOf(log), new StoreCommand.ReadState(ShardCursors.homeGroup(log.id())))
+                                .andThen(read -> all.putAll(read.succeeded() ? read.result() : Map.of())))
+                        .toList())
+                .map(all);
+    }
+
+    public void logDeleted(LogDefinition log) {
+        if (!running) {
+            return;
+        }
+        Loop loop = loopOf(log);
+        watch(change(
+                loop,
+                log,
+                of -> stop(of).compose(stopped -> {
+                    logs.remove(log.id());
+                    Op forget = new Op.Change(StateChange.clear(ShardCursors.homeGroup(log.id())));
+                    log.shards().stream()
+                            .distinct()
+                            .forEach(shard -> node.shard(shard).publish(loop, List.of(forget), outcome -> {}));
+                    return Calls.all(of.groups.values().stream()
+                            .map(group -> deleteGroup(loop, group.queue))
+                            .toList());
+                })));
+    }
+
+    /** A group's queue can also go by a client's request, or by expiring. */
+    public void queueDeleted(QueueDefinition queue) {
+        GroupName name = GroupName.of(queue);
+        LogDefinition log = name == null ? null : node.catalog.log(name.log());
+        if (running && name != null && log != null) {
+            watch(change(loopOf(log), log, of -> {
+                GroupPump pump = of.groups.get(name.group());
+                if (pump == null || pump.queue.id() != queue.id()) {
+                    return Future.succeededFuture();
+                }
+                of.groups.remove(name.group());
+                return pump.stop().compose(stopped -> write(loopOf(log), queue.name(), List.of(clear(queue.name()))));
+            }));
+        }
+    }
+
+    /** Returns whether the group is new. */
+    Future<Boolean> declare(Loop from, Owner owner, LogDefinition log, LogQuery query, List<Long> starts) {
+        LogQuery.Group group = requireNonNull(query.group());
+        String name = LogGroups.queueName(log.name(), group.name());
+        Loop loop = loopOf(log);
+        return change(from, log, of -> {
+            GroupPump known = of.groups.get(group.name());
+            QueueDefinition queue = node.catalog.queue(name);
+            if (known != null && queue != null) {
+                GroupOptions.requireAgreement(query, known.query, queue.policy().orderByKey());
+                return Future.succeededFuture(false);
+            }
+            List<Op> state = new ArrayList<>(List.of(
+                    clear(name),
+                    new Op.Change(StateChange.put(
+                            GroupPump.stateGroup(name), OPTIONS_KEY, GroupOptions.encode(log.id(), query)))));
+            state.addAll(cursors(name, starts));
+            QueueSpec spec = QueueSpec.named(name)
+                    .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                    .with(QueueSettings.MAX_PRIORITY, 0)
+                    .with(QueueSettings.ORDER_BY_KEY, group.orderByKey());
+            return (known == null ? Future.<Void>succeededFuture() : known.stop())
+                    .compose(stopped -> write(loop, name, state))
+                    .compose(written -> node.definitions.defineQueue(loop, owner, spec, false))
+                    .compose(defined -> resume(log, of, node.catalog.requireQueue(name), group.name()))
+                    .map(true);
+        });
+    }
+
+    /** The cursors move first, so that a crash in between repeats records rather than skipping them. */
+    Future<Void> rewind(Loop from, LogDefinition log, String group, List<Long> starts) {
+        Loop loop = loopOf(log);
+        return change(from, log, of -> {
+            GroupPump pump = of.groups.get(group);
+            if (pump == null) {
+                throw new Refusal(Reason.NOT_FOUND, "the log has no group " + Text.quote(group));
+            }
+            QueueDefinition queue = pump.queue;
+            return pump.stop()
+                    .compose(stopped -> write(loop, queue.name(), cursors(queue.name(), starts)))
+                    .compose(written -> node.shard(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
+                    .eventually(() -> resume(log, of, queue, group))
+                    .mapEmpty();
+        });
+    }
+
+    /** Takes each partition's extent. */
+    Future<List<GroupStatus>> list(Loop from, LogDefinition log, List<LogStatus.Partition> partitions) {
+        return change(
+                from,
+                log,
+                of -> Calls.all(of.groups.entrySet().stream()
+                        .map(group -> status(loopOf(log), group.getKey(), group.getValue(), partitions))
+                        .toList()));
+    }
+
+    private Future<GroupStatus> status(Loop loop, String name, GroupPump pump, List<LogStatus.Partition> partitions) {
+        ShardHandle shard = node.shard(pump.queue.shard());
+        Future<Map<String, byte[]>> cursors =
+                shard.ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(pump.queue.name())));
+        return shard.ask(loop, new QueueCommand.Describe(pump.queue.id()))
+                .compose(queue -> cursors.map(stored -> {
+                    Map<Integer, Long> next = new TreeMap<>();
+                    long lag = queue.messages();
+                    for (LogStatus.Partition partition : partitions) {
+                        if (pump.query.partition() < 0 || pump.query.partition() == partition.index()) {
+                            long offset = ShardCursors.offset(stored, partition.index());
+                            next.put(partition.index(), offset);
+                            lag += Math.max(0, partition.endOffset() - Math.max(partition.startOffset(), offset));
+                        }
+                    }
+                    return new GroupStatus(name, GroupStatus.SHARED, next, queue.messages(), lag, queue.consumers());
+                }));
+    }
+
+    public Future<Void> stop(Loop from) {
+        running = false;
+        return Calls.all(node.catalog.logs().stream()
+                        .map(log -> change(from, log, LogPumps::stop))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private static Future<Void> stop(OfLog of) {
+        return Calls.all(Stream.concat(Stream.ofNullable(of.home), of.groups.values().stream())
+                        .map(LogPump::stop)
+                        .toList())
+                .mapEmpty();
+    }
+
+    private Future<Void> resume(LogDefinition log, OfLog of, QueueDefinition queue, String group) {
+        Loop loop = loopOf(log);
+        return node.shard(queue.shard())
+                .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
+                .compose(state -> {
+                    LogQuery query = GroupOptions.decode(state.get(OPTIONS_KEY), log);
+                    if (query == null) {
+                        // It belonged to an earlier log of this name, whose deletion a crash cut short.
+                        return deleteGroup(loop, queue);
+                    }
+                    GroupPump pump = new GroupPump(node, loop, log, queue, query, state);
+                    of.groups.put(group, pump);
+                    pump.pump();
+                    return Future.succeededFuture();
+                });
+    }
+
+    private Future<Void> deleteGroup(Loop from, QueueDefinition queue) {
+        return node.definitions
+                .deleteQueue(from, queue)
+                .compose(deleted -> write(from, queue.name(), List.of(clear(queue.name()))));
+    }
+
+    private static Op clear(String queueName) {
+        return new Op.Change(StateChange.clear(GroupPump.stateGroup(queueName)));
+    }
+
+    private static List<Op> cursors(String queueName, List<Long> offsets) {
+        return IntStream.range(0, offsets.size())
+                .mapToObj(partition ->
+                        ShardCursors.put(GroupPump.stateGroup(queueName), partition, offsets.get(partition)))
+                .toList();
+    }
+
+    private Future<Void> write(Loop from, String queueName, List<Op> ops) {
+        return node.shard(node.placement.of(queueName))
+                .ask(from, new StoreCommand.Commit(ops))
+                .mapEmpty();
+    }
+
+    private <T> Future<T> change(Loop from, LogDefinition log, Function<OfLog, Future<T>> change) {
+        return Calls.ask(from, loopOf(log), () -> {
+            OfLog of = logs.computeIfAbsent(log.id(), unused -> new OfLog());
+            Future<T> done = of.lastChange.transform(earlier -> Calls.attempt(() -> change.apply(of)));
+            of.lastChange = done;
+            return done;
+        });
+    }
+
+    private Loop loopOf(LogDefinition log) {
+        return node.loops.get(log.shards().get(0) % node.loops.size());
+    }
+
+    private static void watch(Future<?> work) {
+        work.onFailure(failure -> LOG.debug("A log's pumps did not follow its definition: {}", failure.getMessage()));
+    }
+}

@@ -1,0 +1,144 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.admin.LogGroups;
+import io.crossdock.core.broker.bridge.Jobs;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.state.ShardCursors;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Has retention wait for outbound bridges. A bridge's cursors are on its group's shard, and retention runs on each
+ * partition's. So the steward copies the lowest cursors there, every second while there are any. A copy that is late only
+ * keeps records longer. Owned by one loop.
+ */
+public final class RetentionHolds {
+    private static final Logger LOG = LoggerFactory.getLogger(RetentionHolds.class);
+    private static final long INTERVAL_MILLIS = 1_000;
+
+    private final Node node;
+    private final Jobs jobs;
+    private final Loop loop;
+    private final Runnable watcher;
+    private Loop.@Nullable Timer timer;
+    private boolean running;
+    private boolean busy;
+    private boolean due;
+
+    public RetentionHolds(Node node, Jobs jobs, Loop loop) {
+        this.node = node;
+        this.jobs = jobs;
+        this.loop = loop;
+        this.watcher = () -> loop.execute(this::update);
+    }
+
+    public void start() {
+        running = true;
+        node.catalog.resources().watchers().add(watcher);
+        update();
+    }
+
+    public void stop() {
+        running = false;
+        node.catalog.resources().watchers().remove(watcher);
+    }
+
+    private void update() {
+        due = busy;
+        if (busy || !running) {
+            return;
+        }
+        busy = true;
+        boolean any = jobs.readers().stream().anyMatch(reader -> reader.queue().startsWith(LogGroups.QUEUE_PREFIX));
+        Calls.attempt(this::lowestCursors)
+                .compose(wanted -> Calls.all(IntStream.range(0, node.shards().size())
+                        .mapToObj(shard -> copy(wanted, shard))
+                        .toList()))
+                .onComplete(done -> {
+                    busy = false;
+                    if (done.failed()) {
+                        LOG.debug(
+                                "Retention was not told how far the bridges are: {}",
+                                done.cause().getMessage());
+                    }
+                    if (timer != null) {
+                        timer.cancel();
+                    }
+                    timer = due || any || done.failed() ? loop.schedule(due ? 1 : INTERVAL_MILLIS, this::update) : null;
+                });
+    }
+
+    private Future<Map<LogDefinition, long[]>> lowestCursors() {
+        Map<LogDefinition, long[]> lowest = new HashMap<>();
+        List<Future<Void>> reads = new ArrayList<>();
+        for (Jobs.Reader reader : jobs.readers()) {
+            QueueDefinition queue = node.catalog.queue(reader.queue());
+            GroupName group = GroupName.of(reader.queue());
+            LogDefinition log = group == null ? null : node.catalog.log(group.log());
+            if (log != null && queue == null) {
+                // A new bridge has yet to make its group, which will start at the log's start.
+                lowest.put(log, new long[log.partitions()]);
+            } else if (log != null && queue != null) {
+                long[] offsets = lowest.computeIfAbsent(
+                        log,
+                        unused -> LongStream.generate(() -> Long.MAX_VALUE)
+                                .limit(log.partitions())
+                                .toArray());
+                reads.add(node.shard(queue.shard())
+                        .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
+                        .map(cursors -> {
+                            Arrays.setAll(
+                                    offsets,
+                                    partition -> Math.min(offsets[partition], ShardCursors.offset(cursors, partition)));
+                            return null;
+                        }));
+            }
+        }
+        return Calls.all(reads).map(lowest);
+    }
+
+    /** Writes what has moved, and clears the holds of logs that no bridge reads any more. */
+    private Future<Void> copy(Map<LogDefinition, long[]> wanted, int index) {
+        ShardHandle shard = node.shard(index);
+        return shard.ask(loop, new StoreCommand.ReadAllState(ShardCursors.HOLD_PREFIX))
+                .compose(held -> {
+                    Map<String, Map<String, byte[]>> stale = new HashMap<>(held);
+                    List<Op> ops = new ArrayList<>();
+                    wanted.forEach((log, offsets) -> {
+                        Map<String, byte[]> stored = stale.remove(String.valueOf(log.id()));
+                        for (int partition = 0; partition < offsets.length; partition++) {
+                            if (log.shards().get(partition) == index
+                                    && (stored == null
+                                            || ShardCursors.offset(stored, partition) != offsets[partition])) {
+                                ops.add(ShardCursors.put(
+                                        ShardCursors.HOLD_PREFIX + log.id(), partition, offsets[partition]));
+                            }
+                        }
+                    });
+                    stale.keySet()
+                            .forEach(logId ->
+                                    ops.add(new Op.Change(StateChange.clear(ShardCursors.HOLD_PREFIX + logId))));
+                    return ops.isEmpty()
+                            ? Future.succeededFuture()
+                            : shard.ask(loop, new StoreCommand.Commit(ops)).mapEmpty();
+                });
+    }
+}

@@ -1,0 +1,108 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Consumer;
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Grant;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.api.admin.LogGroups;
+import io.crossdock.core.broker.consume.SessionQueues;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.function.Function;
+
+/** Checks a session's permissions on the groups of logs, and passes its requests to the steward. */
+public record SessionGroups(Node node, ClientSession session) implements LogGroups {
+    @Override
+    public Future<Boolean> declare(LogQuery query) {
+        return toRead(query.log(), log -> {
+            LogQuery.Group group = query.group();
+            if (group == null) {
+                throw Refusal.invalid("the query names no group");
+            }
+            node.checks.address(new Address.Queue(LogGroups.queueName(log.name(), group.name())));
+            node.checks.query(log, query, -1);
+            session.access().checkNotABridges(group.name());
+            return session.logs()
+                    .locate(log.name(), query.from())
+                    .compose(starts -> ask(new Duty.DeclareGroup(session.owner(), query, starts)));
+        });
+    }
+
+    Future<Consumer> join(LogQuery query, LogQuery.Group group, Receiver receiver) {
+        return declare(query)
+                .compose(declared -> session.queues()
+                        .consume(
+                                LogGroups.queueName(query.log(), group.name()),
+                                ConsumerOptions.DEFAULT.withCreate(false),
+                                receiver));
+    }
+
+    @Override
+    public Future<List<GroupStatus>> list(String name) {
+        return session.logs()
+                .describe(name)
+                .compose(log -> ask(new Duty.ListGroups(log)))
+                .map(all -> all.stream().filter(this::sees).toList());
+    }
+
+    /** As on Kafka's own listener. Shared groups are open to the log's readers. */
+    private boolean sees(GroupStatus group) {
+        return group.kind().equals(GroupStatus.SHARED)
+                || session.rights().isMonitor()
+                || session.rights().grants(Action.RECEIVE, Grant.Kind.GROUP, group.name());
+    }
+
+    @Override
+    public Future<Void> rewind(String name, String group, LogStart to) {
+        return toRead(name, log -> {
+            boolean shared = checkMayChange(name, group);
+            return session.audited(
+                    "group-rewound",
+                    group + " of " + name,
+                    session.logs()
+                            .locate(name, to)
+                            .compose(starts -> ask(new Duty.MoveGroup(name, group, starts, shared))));
+        });
+    }
+
+    @Override
+    public Future<Void> delete(String name, String group) {
+        return toRead(
+                name,
+                log -> session.audited(
+                        "group-deleted",
+                        group + " of " + name,
+                        checkMayChange(name, group)
+                                ? session.queues().delete(LogGroups.queueName(name, group))
+                                : ask(new Duty.MoveGroup(name, group, List.of(), false))));
+    }
+
+    /** Returns whether it is a shared group. */
+    private boolean checkMayChange(String log, String group) {
+        QueueDefinition queue = node.catalog.queue(LogGroups.queueName(log, group));
+        if (queue != null) {
+            new SessionQueues(node, session).authorize(queue, Action.MANAGE);
+        } else {
+            session.checkUse(Grant.Kind.GROUP, group);
+        }
+        return queue != null;
+    }
+
+    private <T> Future<T> ask(Duty<T> duty) {
+        return node.peers.askSteward(session.loop(), duty);
+    }
+
+    private <T> Future<T> toRead(String name, Function<LogDefinition, Future<T>> request) {
+        return new SessionLogs(node, session).on(name, Action.RECEIVE, request);
+    }
+}

@@ -1,0 +1,158 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Consumer;
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.LogStatus;
+import io.crossdock.api.Logs;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Settings;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.LogCommand;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a session's permissions on logs, and passes its requests on. */
+public record SessionLogs(Node node, ClientSession session) implements Logs {
+    @Override
+    public Future<Boolean> declare(LogSpec spec) {
+        return define(spec, false);
+    }
+
+    @Override
+    public Future<Boolean> define(LogSpec spec) {
+        return define(spec, true);
+    }
+
+    private Future<Boolean> define(LogSpec spec, boolean replace) {
+        return Calls.attempt(() -> {
+            session.rights().check(Action.MANAGE, new Address.Log(spec.name()));
+            Settings.parse(spec.settings().values(), LogSettings.all());
+            session.access().checkHomeTopic(spec);
+            spec.subscriptions().forEach(each -> node.sessionChecks.subscription(session, each));
+            node.sessionChecks.subscriptionCount(session, spec.subscriptions().size());
+            boolean changes = replace || node.catalog.log(spec.name()) == null;
+            Future<Boolean> defined = node.definitions.defineLog(session.loop(), session.owner(), spec, replace);
+            return changes ? session.audited("log-defined", spec.name(), defined) : defined;
+        });
+    }
+
+    @Override
+    public Future<Void> delete(String name) {
+        return on(
+                name,
+                Action.MANAGE,
+                log -> session.audited("log-deleted", name, node.definitions.deleteLog(session.loop(), name))
+                        .mapEmpty());
+    }
+
+    @Override
+    public Partitions partitions() {
+        return session.partitions();
+    }
+
+    @Override
+    public @Nullable LogSpec find(String name) {
+        LogDefinition log = node.catalog.log(name);
+        return log == null ? null : log.spec();
+    }
+
+    @Override
+    public List<LogSpec> list() {
+        return node.catalog.logs().stream()
+                .map(LogDefinition::spec)
+                .filter(log -> session.rights().sees(new Address.Log(log.name())))
+                .sorted(Comparator.comparing(LogSpec::name))
+                .toList();
+    }
+
+    @Override
+    public Future<LogStatus> describe(String name) {
+        return Calls.attempt(() -> {
+            Address address = new Address.Log(name);
+            if (!session.rights().sees(address)) {
+                throw session.rights().forbidden("see " + address);
+            }
+            LogDefinition log = node.catalog.requireLog(name);
+            return eachPartition(
+                            log, (shard, partition) -> shard.ask(session.loop(), new LogCommand.Measure(partition)))
+                    .map(partitions -> new LogStatus(log.spec(), partitions));
+        });
+    }
+
+    @Override
+    public Future<List<Long>> locate(String name, LogStart from) {
+        return on(name, Action.RECEIVE, log -> locate(log, from));
+    }
+
+    private Future<List<Long>> locate(LogDefinition log, LogStart from) {
+        return eachPartition(
+                log, (shard, partition) -> shard.ask(session.loop(), new LogCommand.Locate(partition, from)));
+    }
+
+    @Override
+    public Future<LogPage> read(LogQuery query, int maxRecords) {
+        return on(query.log(), Action.RECEIVE, log -> {
+            node.checks.query(log, query, 0);
+            ShardHandle shard = node.shard(log.shards().get(query.partition()));
+            return shard.ask(
+                            session.loop(),
+                            new LogCommand.Locate(new PartitionId(log.id(), query.partition()), query.from()))
+                    .compose(offset -> session.reads()
+                            .read(
+                                    LogCursors.PAGE_MEMORY_BYTES,
+                                    LogCursors::heapBytes,
+                                    memoryBytes -> shard.ask(
+                                            session.loop(),
+                                            new LogCommand.ReadRecords(
+                                                    log.id(), query, offset, maxRecords, memoryBytes))))
+                    .map(page ->
+                            node.gateway.admit(page, log.name(), session.loop().nowMillis()));
+        });
+    }
+
+    @Override
+    public Future<Consumer> follow(LogQuery query, boolean create, Receiver receiver) {
+        return Calls.attempt(() -> node.sessionChecks.prepareToRead(session, new Address.Log(query.log()), create))
+                .compose(ready -> on(query.log(), Action.RECEIVE, log -> {
+                    node.checks.query(log, query, -1);
+                    LogQuery.Group group = query.group();
+                    if (group != null) {
+                        return new SessionGroups(node, session).join(query, group, receiver);
+                    }
+                    return locate(log, query.from())
+                            .map(starts -> session.keep(new LogFollower(node, session, log, query, starts, receiver)));
+                }));
+    }
+
+    private <T> Future<List<T>> eachPartition(
+            LogDefinition log, BiFunction<ShardHandle, PartitionId, Future<T>> question) {
+        return Calls.all(IntStream.range(0, log.partitions())
+                .mapToObj(
+                        index -> question.apply(node.shard(log.shards().get(index)), new PartitionId(log.id(), index)))
+                .toList());
+    }
+
+    <T> Future<T> on(String name, Action action, Function<LogDefinition, Future<T>> request) {
+        return Calls.attempt(() -> {
+            session.rights().check(action, new Address.Log(name));
+            return request.apply(node.catalog.requireLog(name));
+        });
+    }
+}

@@ -1,0 +1,336 @@
+package io.crossdock.core.broker.log;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.BodyKind;
+import io.crossdock.api.Content;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.TraceEvent;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.api.log.Partitions.Appended;
+import io.crossdock.api.log.Partitions.Bounds;
+import io.crossdock.api.log.Partitions.Demand;
+import io.crossdock.api.log.Partitions.Marker;
+import io.crossdock.api.log.Partitions.Position;
+import io.crossdock.api.log.Partitions.Slice;
+import io.crossdock.api.log.Partitions.TimedOffset;
+import io.crossdock.api.log.Partitions.Verdict;
+import io.crossdock.core.broker.publish.Publisher;
+import io.crossdock.core.broker.schema.SchemaRule;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.SessionState;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.log.BatchCheck;
+import io.crossdock.core.engine.log.LogPolicy;
+import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.memory.BoundedRead;
+import io.crossdock.core.engine.shard.LogCommand;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.trace.Spot;
+import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a session's permissions on stored batches, and passes its requests to the shards. */
+public final class SessionPartitions implements Partitions {
+    private static final int USUAL_INFLATION = 32;
+    private static final int MIN_CHECK_BYTES = 64 << 10;
+
+    private final Node node;
+    private final ClientSession session;
+    private final Publisher publisher;
+    private @Nullable Settings checkedSettings;
+    private @Nullable BatchCheck check;
+
+    public SessionPartitions(Node node, ClientSession session, Publisher publisher) {
+        this.node = node;
+        this.session = session;
+        this.publisher = publisher;
+    }
+
+    @Override
+    public @Nullable LogRef find(String name) {
+        LogDefinition log = node.catalog.log(name);
+        return log == null ? null : ref(log);
+    }
+
+    @Override
+    public @Nullable LogRef find(long id) {
+        return node.catalog.logs().stream()
+                .filter(log -> log.id() == id)
+                .findAny()
+                .map(SessionPartitions::ref)
+                .orElse(null);
+    }
+
+    private static LogRef ref(LogDefinition log) {
+        return new LogRef(log.id(), log.spec(), log.partitions());
+    }
+
+    @Override
+    public Future<LogRef> ensure(String name) {
+        return Calls.attempt(() -> {
+                    Address.Log address = new Address.Log(name);
+                    if (!session.rights().allows(Action.SEND, address)) {
+                        session.rights().check(Action.RECEIVE, address);
+                    }
+                    return node.destinations.ensure(session, address);
+                })
+                .map(ready -> ref(node.catalog.requireLog(name)));
+    }
+
+    @Override
+    public int leader(LogRef ref, int partition) {
+        LogDefinition log = node.catalog.log(ref.name());
+        return node.peers.leaderOf(log == null ? 0 : log.shards().get(partition % log.partitions()));
+    }
+
+    @Override
+    public void checkRead(LogRef log) {
+        permit(Action.RECEIVE, log);
+    }
+
+    private void permit(Action action, LogRef log) {
+        session.rights().check(action, new Address.Log(log.name()));
+    }
+
+    /** Throws unless the partition exists and the user may do this there. */
+    int shardOf(Action action, LogRef ref, int partition) {
+        permit(action, ref);
+        LogDefinition log = node.catalog.log(ref.name());
+        if (log == null || log.id() != ref.id() || partition < 0 || partition >= log.partitions()) {
+            throw new Refusal(Reason.NOT_FOUND, "the log " + Text.quote(ref.name()) + " has no partition " + partition);
+        }
+        return log.shards().get(partition);
+    }
+
+    private <T> Future<T> on(
+            Action action, LogRef log, int partition, BiFunction<ShardHandle, PartitionId, Future<T>> request) {
+        return Calls.attempt(
+                () -> request.apply(node.shard(shardOf(action, log, partition)), new PartitionId(log.id(), partition)));
+    }
+
+    @Override
+    public Future<Appended> append(LogRef log, int partition, byte[] batch) {
+        return on(Action.SEND, log, partition, (shard, id) -> {
+            BatchCheck rules = checkFor(log);
+            Promise<Appended> done = Promise.promise();
+            publisher.submit(publisher.new Step(outcome -> failIfRefused(done, outcome), batch.length) {
+                @Override
+                protected List<Message> messages() {
+                    return List.of();
+                }
+
+                @Override
+                protected boolean storesBatch() {
+                    return true;
+                }
+
+                @Override
+                protected int count() {
+                    return BatchCheck.claimedRecords(ByteBuffer.wrap(batch));
+                }
+
+                @Override
+                protected void start() {
+                    checkAndStore(shard, id, batch, rules, new Address.Log(log.name()))
+                            .onComplete(result -> {
+                                if (result.succeeded() && node.watch.isOn()) {
+                                    noteAppended(log, partition, batch, rules, result.result());
+                                }
+                                done.handle(result);
+                                finish(Outcome.Accepted.ROUTED);
+                            });
+                }
+            });
+            return done.future();
+        });
+    }
+
+    private void noteAppended(LogRef log, int partition, byte[] batch, BatchCheck rules, Appended appended) {
+        if (appended.verdict() == Verdict.STORED) {
+            node.watch.appended(
+                    session.loop(),
+                    session.party(),
+                    Spot.inLog(log.name(), partition, appended.offset()),
+                    BatchCheck.claimedRecords(ByteBuffer.wrap(batch)),
+                    () -> BatchCheck.isSlow(batch) ? List.of() : rules.messages(batch, new Address.Log(log.name())));
+        } else if (appended.verdict() != Verdict.DUPLICATE) {
+            Message whole = Message.to(new Address.Log(log.name()), Content.of(BodyKind.NONE, null))
+                    .build();
+            node.watch.tell(TraceEvent.Step.REFUSED, whole, null, session.party(), "a batch: " + appended.detail());
+        }
+    }
+
+    /** A batch is stored whole, so it cannot leave a dead letter and is always refused. */
+    private static Optional<Appended> fault(List<Message> records, List<SchemaRule> schemas) {
+        return records.stream()
+                .flatMap(record -> schemas.stream().flatMap(schema -> schema.fault(record).stream()))
+                .findFirst()
+                .map(detail -> Appended.refused(Verdict.INVALID, detail));
+    }
+
+    @Override
+    public Future<Appended> reply(String token, byte[] batch) {
+        return Calls.attempt(() -> {
+            Address.Log address = new Address.Log(token);
+            node.sessionChecks.send(session, address);
+            Loop loop = session.loop();
+            long nowMillis = loop.nowMillis();
+            BatchCheck rules = new BatchCheck(
+                    LogPolicy.of(Settings.NONE),
+                    node.codecs,
+                    node.checks.limits().messageBytes(),
+                    node.inflatedBytes);
+            List<Message> replies = new ArrayList<>();
+            return checkOffLoop(rules, batch, nowMillis, passed -> {
+                        replies.addAll(passed.messages(batch, address));
+                        return Optional.empty();
+                    })
+                    .compose(refusal -> refusal.isPresent()
+                            ? Future.succeededFuture(refusal.get())
+                            : Calls.all(replies.stream()
+                                            .map(reply -> session.publish(reply.toBuilder()
+                                                    .address(address)
+                                                    .build()))
+                                            .toList())
+                                    .map(new Appended(Verdict.STORED, 0, -1, "")));
+        });
+    }
+
+    private static void failIfRefused(Promise<?> promise, Outcome outcome) {
+        if (outcome instanceof Refusal refusal) {
+            promise.tryFail(refusal);
+        }
+    }
+
+    private BatchCheck checkFor(LogRef log) {
+        Settings settings = log.spec().settings();
+        if (check == null || !settings.equals(checkedSettings)) {
+            checkedSettings = settings;
+            check = new BatchCheck(
+                    LogPolicy.of(settings), node.codecs, node.checks.limits().messageBytes(), node.inflatedBytes);
+        }
+        return check;
+    }
+
+    private Future<Appended> checkAndStore(
+            ShardHandle shard, PartitionId id, byte[] batch, BatchCheck rules, Address.Log log) {
+        Loop loop = session.loop();
+        long nowMillis = loop.nowMillis();
+        Function<Optional<Appended>, Future<Appended>> store = refusal -> refusal.isPresent()
+                ? Future.succeededFuture(refusal.get())
+                : shard.ask(loop, new LogCommand.Append(id, batch));
+        List<SchemaRule> schemas = node.gateway.schemas.ofLog(log);
+        if (!BatchCheck.isSlow(batch) && schemas.isEmpty()) {
+            return store.apply(rules.check(batch, nowMillis));
+        }
+        // Later batches start only once this one is on its way to the shard.
+        Future<Future<Appended>> sent = checkOffLoop(
+                        rules,
+                        batch,
+                        nowMillis,
+                        passed -> schemas.isEmpty() ? Optional.empty() : fault(passed.messages(batch, log), schemas))
+                .map(store);
+        publisher.holdUntil(sent);
+        return sent.compose(stored -> stored);
+    }
+
+    /** Inflating takes twice the records' size, which is not known beforehand, so it is tried with more and more memory. */
+    private Future<Optional<Appended>> checkOffLoop(
+            BatchCheck rules, byte[] batch, long nowMillis, Function<BatchCheck, Optional<Appended>> moreChecks) {
+        Loop loop = session.loop();
+        return BoundedRead.run(
+                        node.ownMemory(loop).output(),
+                        (long) USUAL_INFLATION * batch.length + MIN_CHECK_BYTES,
+                        memoryBytes -> Calls.offLoop(loop, node.inflater(loop), () -> {
+                            BatchCheck bounded = rules.within(memoryBytes / 2);
+                            Optional<Appended> refusal = bounded.check(batch, nowMillis);
+                            if (refusal.isPresent()
+                                    && refusal.get().verdict() == Verdict.TOO_LARGE
+                                    && !bounded.equals(rules)) {
+                                throw BoundedRead.tooSmall();
+                            }
+                            return refusal.or(() -> moreChecks.apply(bounded));
+                        }))
+                .map(checked -> {
+                    checked.memory().release();
+                    return checked.value();
+                });
+    }
+
+    @Override
+    public Future<List<Slice>> fetch(List<Position> positions, Demand demand) {
+        return Calls.attempt(() -> session.keep(new LongPoll(node, session, this, positions, demand))
+                        .start())
+                .onSuccess(slices -> slices.forEach(slice -> slice.batches()
+                        .forEach(batch -> session.traffic.delivered += BatchCheck.claimedRecords(batch))));
+    }
+
+    @Override
+    public Future<Bounds> bounds(LogRef log, int partition) {
+        return on(
+                Action.RECEIVE,
+                log,
+                partition,
+                (shard, id) -> shard.ask(session.loop(), new LogCommand.ReadBounds(id)));
+    }
+
+    @Override
+    public Future<Optional<TimedOffset>> offsetAt(LogRef log, int partition, long timeMillis) {
+        return on(
+                Action.RECEIVE,
+                log,
+                partition,
+                (shard, id) -> shard.ask(session.loop(), new LogCommand.FindTime(id, timeMillis)));
+    }
+
+    @Override
+    public Future<Long> deleteBefore(LogRef log, int partition, long offset) {
+        return on(
+                Action.MANAGE,
+                log,
+                partition,
+                (shard, id) -> session.audited(
+                        "records-deleted",
+                        log.name() + ", partition " + partition + ", before " + (offset < 0 ? "its end" : offset),
+                        shard.ask(session.loop(), new LogCommand.DeleteBefore(id, offset))));
+    }
+
+    @Override
+    public Future<Void> mark(List<Marker> markers, List<StateChange> changes) {
+        return Calls.attempt(() -> {
+            Work work = new Work();
+            changes.forEach(
+                    change -> SessionState.add(work, SessionState.scoped(session.client(), change), node.placement));
+            for (Marker marker : markers) {
+                LogDefinition log = node.catalog.log(marker.log().name());
+                if (log != null && log.id() == marker.log().id()) {
+                    PartitionId id = new PartitionId(log.id(), marker.partition());
+                    work.add(
+                            shardOf(Action.SEND, marker.log(), marker.partition()),
+                            new Op.Mark(id, marker.producerId(), marker.epoch(), marker.kind()));
+                }
+            }
+            return node.coordinator.commit(session.loop(), work.byShard()).mapEmpty();
+        });
+    }
+}

@@ -1,0 +1,183 @@
+package io.crossdock.core.broker.metrics;
+
+import io.crossdock.api.LogStatus;
+import io.crossdock.api.Loop;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.QueueStatus;
+import io.crossdock.api.Session;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.api.admin.LogGroups;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The figures of queues, logs and groups. The largest get their own labels, and the rest add up under one. */
+record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<Lag> lags, List<JobFigures> jobs) {
+    private static final String OTHER = "(other)";
+    private static final String CLIENTS = "(clients)";
+    private static final int MAX_LABEL_CHARS = 256;
+
+    private static final long PATIENCE_MILLIS = 3_000;
+
+    record Lag(String log, GroupStatus group) {}
+
+    /** The offsets that have gone from its log before the group reached them. */
+    private static long missed(GroupStatus group, List<LogStatus.Partition> partitions) {
+        return partitions.stream()
+                .mapToLong(partition -> Math.max(
+                        0,
+                        partition.startOffset() - group.nextOffsets().getOrDefault(partition.index(), Long.MAX_VALUE)))
+                .sum();
+    }
+
+    static Future<DestinationFigures> gather(Session system) {
+        Promise<Void> late = Promise.promise();
+        Loop.Timer timer = system.loop().schedule(PATIENCE_MILLIS, late::complete);
+        Future<List<QueueStatus>> queues = each(
+                late.future(), system.queues().list(), queue -> system.queues().describe(queue.name()));
+        Future<List<LogStatus>> logs =
+                each(late.future(), system.logs().list(), log -> system.logs().describe(log.name()));
+        Future<List<List<Lag>>> lags = each(
+                late.future(),
+                system.logs().list(),
+                log -> system.groups()
+                        .list(log.name())
+                        .map(groups -> groups.stream()
+                                .map(group -> new Lag(log.name(), group))
+                                .toList()));
+        Future<List<JobFigures>> jobs = each(
+                late.future(),
+                JobFigures.KINDS,
+                kind -> system.resources().list(kind).map(all -> new JobFigures(kind, all)));
+        return Future.all(queues, logs, lags, jobs)
+                .andThen(done -> timer.cancel())
+                .map(all -> new DestinationFigures(
+                        queues.result(),
+                        logs.result(),
+                        lags.result().stream().flatMap(List::stream).toList(),
+                        jobs.result()));
+    }
+
+    /** One that was deleted meanwhile, or whose shard has stopped or has no leader, is left out. */
+    private static <S, T> Future<List<T>> each(Future<Void> late, List<S> all, Function<S, Future<T>> describe) {
+        List<Future<T>> asked = all.stream().map(describe).toList();
+        return Future.any(Future.join(asked).otherwiseEmpty(), late)
+                .transform(ended -> Future.succeededFuture(asked.stream()
+                        .filter(Future::succeeded)
+                        .map(Future::result)
+                        .toList()));
+    }
+
+    void addTo(Scrape out, int limit, long shareBytes) {
+        Map<String, Long> backlogs = new HashMap<>();
+        queues.forEach(queue -> backlogs.put(queue.spec().name(), queue.messages()));
+        lags.stream()
+                .filter(lag -> lag.group().kind().equals(GroupStatus.SHARED))
+                .forEach(lag -> backlogs.put(
+                        LogGroups.queueName(lag.log(), lag.group().name()),
+                        lag.group().lag()));
+        jobs.forEach(kind -> kind.addTo(out, backlogs));
+        Predicate<QueueStatus> named = queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY
+                || queue.spec().name().startsWith("$share/")
+                || queue.spec().name().startsWith("$bridge/")
+                || queue.spec().name().startsWith("$jms/durable/");
+        queues.stream().filter(named.negate()).forEach(queue -> add(out, queue, CLIENTS, shareBytes));
+        out.gauge(
+                "abandoned.messages",
+                "Messages that are kept from subscriptions which were set aside.",
+                queues.stream()
+                        .filter(queue -> queue.spec().name().startsWith(QueueSpec.ABANDONED_PREFIX))
+                        .mapToLong(QueueStatus::messages)
+                        .sum());
+        ranked(
+                queues.stream().filter(named),
+                QueueStatus::messages,
+                limit,
+                (queue, own) -> add(out, queue, label(queue.spec().name(), own), shareBytes));
+        ranked(
+                logs.stream(),
+                log -> log.partitions().stream()
+                        .mapToLong(LogStatus.Partition::sizeBytes)
+                        .sum(),
+                limit,
+                (log, own) -> log.partitions().forEach(partition -> {
+                    String name = label(log.spec().name(), own);
+                    out.gauge("log.bytes", "Bytes that a log keeps.", partition.sizeBytes(), "log", name);
+                    out.counter(
+                            "log.appended", "Offsets that a log has given out.", partition.endOffset(), "log", name);
+                    out.counter(
+                            "log.trimmed",
+                            "Offsets that retention or an operator has removed from a log.",
+                            partition.startOffset(),
+                            "log",
+                            name);
+                }));
+        Map<String, List<LogStatus.Partition>> partitions =
+                logs.stream().collect(Collectors.toMap(log -> log.spec().name(), LogStatus::partitions));
+        ranked(lags.stream(), lag -> lag.group().lag(), limit, (lag, own) -> {
+            String[] labels = {
+                "log", label(lag.log(), own), "group", label(lag.group().name(), own)
+            };
+            out.gauge(
+                    "group.lag",
+                    "Records that a group has not reached or not settled.",
+                    lag.group().lag(),
+                    labels);
+            out.gauge(
+                    "group.missed",
+                    "Offsets that were trimmed before a group reached them.",
+                    missed(lag.group(), partitions.getOrDefault(lag.log(), List.of())),
+                    labels);
+        });
+    }
+
+    private static <T> void ranked(Stream<T> all, ToLongFunction<T> size, int limit, BiConsumer<T, Boolean> add) {
+        List<T> sorted = all.sorted(Comparator.comparingLong(size).reversed()).toList();
+        for (int i = 0; i < sorted.size(); i++) {
+            add.accept(sorted.get(i), i < limit);
+        }
+    }
+
+    private static String label(String name, boolean own) {
+        return own && name.length() <= MAX_LABEL_CHARS ? Text.printable(name) : OTHER;
+    }
+
+    private static void add(Scrape out, QueueStatus queue, String name, long shareBytes) {
+        Map.of("ready", queue.ready(), "in_flight", queue.inFlight(), "delayed", queue.delayed())
+                .forEach((state, count) -> out.gauge(
+                        "queue.messages", "Messages in a queue.", count.doubleValue(), "queue", name, "state", state));
+        Map.of("expired", queue.expired(), "dropped", queue.dropped(), "dead_lettered", queue.deadLettered())
+                .forEach((how, count) -> out.counter(
+                        "queue.removed",
+                        "Messages that left a queue unprocessed.",
+                        count.doubleValue(),
+                        "queue",
+                        name,
+                        "how",
+                        how));
+        out.gauge("queue.bytes", "Bytes in a queue.", queue.sizeBytes(), "queue", name);
+        out.greatest(
+                "queue.share.used",
+                "How much of its share of the disk a queue takes.",
+                (double) queue.sizeBytes() / Math.max(1, shareBytes),
+                "queue",
+                name);
+        out.gauge("queue.consumers", "Consumers of a queue.", queue.consumers(), "queue", name);
+        out.greatest(
+                "queue.oldest.age.seconds",
+                "How long a queue's oldest message has waited.",
+                queue.oldestAgeMillis() / 1e3,
+                "queue",
+                name);
+    }
+}

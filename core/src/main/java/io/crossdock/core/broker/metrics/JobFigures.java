@@ -1,0 +1,72 @@
+package io.crossdock.core.broker.metrics;
+
+import io.crossdock.api.admin.Resources;
+import java.util.List;
+import java.util.Map;
+
+/** The state, counts and backlog of one kind of job, such as bridges. */
+record JobFigures(String kind, List<Resources.Resource> jobs) {
+    static final List<String> KINDS = List.of("bridges", "webhooks");
+
+    private static final List<String> STATES = List.of("starting", "running", "blocked", "retrying", "halted", "idle");
+
+    /** An alert sees an increase only if the series was there before, so these start at zero. */
+    private static final List<String> ALERTED = List.of(
+            "messages",
+            "errors",
+            "deadLettered",
+            "leftAtSource",
+            "unmatched",
+            "gaps",
+            "sessionsLost",
+            "repliesDropped");
+
+    /** Takes the messages that wait in each queue, where a shared group's are its whole lag. */
+    void addTo(Scrape out, Map<String, Long> backlogs) {
+        for (Resources.Resource job : jobs) {
+            Map<String, Object> status = job.status();
+            for (String state : STATES) {
+                out.gauge(
+                        "job.state",
+                        "Whether a bridge or a webhook is in this state.",
+                        state.equals(status.get("state")) ? 1 : 0,
+                        "kind",
+                        kind,
+                        "name",
+                        job.name(),
+                        "state",
+                        state);
+            }
+            ALERTED.forEach(event -> count(out, job, event, 0));
+            status.forEach((event, value) -> {
+                if (value instanceof Long count && !event.equals("node")) {
+                    count(out, job, event, count);
+                }
+            });
+            Long backlog = backlogs.get(String.valueOf(status.get("source")));
+            if (status.containsKey("source") && backlog != null) {
+                out.gauge(
+                        "job.backlog",
+                        "Messages that a bridge or a webhook has yet to send.",
+                        backlog,
+                        "kind",
+                        kind,
+                        "name",
+                        job.name());
+            }
+        }
+    }
+
+    private void count(Scrape out, Resources.Resource job, String event, long count) {
+        out.counter(
+                "job.events",
+                "The figures of a bridge or a webhook.",
+                count,
+                "kind",
+                kind,
+                "name",
+                job.name(),
+                "event",
+                event);
+    }
+}

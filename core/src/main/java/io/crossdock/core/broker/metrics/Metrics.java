@@ -1,0 +1,216 @@
+package io.crossdock.core.broker.metrics;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Session;
+import io.crossdock.api.admin.MemoryUse;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.net.Gate;
+import io.crossdock.core.broker.net.Tls;
+import io.crossdock.core.broker.security.WatchedFiles;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.Traffic;
+import io.crossdock.core.broker.storage.LocalDisk;
+import io.crossdock.core.engine.disk.Disk;
+import io.crossdock.core.engine.queue.Discards;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the broker's counters when Prometheus asks, so that messages pay nothing for it and a start does not load it. */
+public record Metrics(
+        AdapterHost host,
+        Node node,
+        Collection<Gate> gates,
+        Disk disk,
+        @Nullable WatchedFiles<Tls> tls) {
+    /** A dot before a digit is part of a protocol's name, as in amqp-1.0. */
+    private static final Pattern CONVERSION = Pattern.compile("conversion\\.dropped\\.(.+?)\\.(\\D.*)\\.([^.]+)");
+
+    /** Made on first use. */
+    private static final class Jvm {
+        static final PrometheusMeterRegistry REGISTRY = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+        static {
+            List.of(
+                            new JvmMemoryMetrics(),
+                            new JvmThreadMetrics(),
+                            new ProcessorMetrics(),
+                            new FileDescriptorMetrics(),
+                            new UptimeMetrics())
+                    .forEach(binder -> binder.bindTo(REGISTRY));
+        }
+
+        private Jvm() {}
+    }
+
+    /** Call it on a loop. */
+    public Future<String> scrape() {
+        Session system = host.system("metrics");
+        return DestinationFigures.gather(system)
+                .eventually(system::close)
+                .compose(destinations -> host.vertx().executeBlocking(() -> {
+                    Scrape out = new Scrape();
+                    destinations.addTo(
+                            out,
+                            host.settings().get(BrokerSettings.METRICS_DESTINATIONS),
+                            BrokerSettings.queueShareBytes(host.settings(), disk.totalBytes()));
+                    add(out, node.discards());
+                    gates.forEach(gate -> add(out, gate));
+                    node.traffic().forEach(traffic -> add(out, traffic));
+                    host.counters().forEach((name, count) -> add(out, name, count));
+                    addMemory(out);
+                    addMachine(out);
+                    return out.print() + Jvm.REGISTRY.scrape();
+                }));
+    }
+
+    private static void add(Scrape out, Discards discards) {
+        for (Discards.Cause cause : Discards.Cause.values()) {
+            out.counter(
+                    "messages.discarded",
+                    "Messages that the queues led here let go unconsumed.",
+                    discards.of(cause),
+                    "cause",
+                    label(cause));
+        }
+    }
+
+    private static void add(Scrape out, Gate gate) {
+        out.gauge("connections", "Open connections.", gate.connections(), "listener", gate.name());
+        out.counter("received.bytes", "Bytes from clients.", gate.receivedBytes(), "listener", gate.name());
+        out.counter("sent.bytes", "Bytes to clients.", gate.sentBytes(), "listener", gate.name());
+        for (Gate.Cause cause : Gate.Cause.values()) {
+            out.counter(
+                    "disconnects",
+                    "Connections that ended.",
+                    gate.ended(cause),
+                    "listener",
+                    gate.name(),
+                    "cause",
+                    label(cause));
+        }
+    }
+
+    private static void add(Scrape out, Traffic traffic) {
+        if (traffic.received + traffic.delivered == 0) {
+            return;
+        }
+        out.counter(
+                "messages.received",
+                "Messages from clients, with those that were refused.",
+                traffic.received,
+                "protocol",
+                traffic.protocol);
+        out.counter(
+                "messages.delivered", "Messages handed to clients.", traffic.delivered, "protocol", traffic.protocol);
+        out.counter(
+                "messages.unmatched",
+                "Messages that no subscriber, queue or log took.",
+                traffic.unmatched,
+                "protocol",
+                traffic.protocol);
+        Reason[] reasons = Reason.values();
+        for (int i = 0; i < reasons.length; i++) {
+            out.counter(
+                    "refusals",
+                    "Publishes and commits that were refused.",
+                    traffic.refused[i],
+                    "protocol",
+                    traffic.protocol,
+                    "reason",
+                    label(reasons[i]));
+        }
+    }
+
+    static void add(Scrape out, String name, long count) {
+        Matcher pair = CONVERSION.matcher(name);
+        if (pair.matches()) {
+            out.counter(
+                    "conversion.drops",
+                    "Fields that a conversion could not carry.",
+                    count,
+                    "from",
+                    pair.group(1),
+                    "to",
+                    pair.group(2),
+                    "field",
+                    pair.group(3));
+        } else {
+            out.counter("events", "What the broker and its adapters count.", count, "event", name);
+        }
+    }
+
+    private void addMemory(Scrape out) {
+        for (MemoryUse part : node.memory().use(0)) {
+            out.gauge("memory.used.bytes", "Memory that is held for clients.", part.usedBytes(), "part", part.part());
+            out.gauge("memory.limit.bytes", "The budget for it.", part.limitBytes(), "part", part.part());
+            out.gauge(
+                    "memory.waiting",
+                    "Reads and deliveries that wait for memory.",
+                    part.waiting(),
+                    "part",
+                    part.part());
+        }
+        node.memory()
+                .heldByListener()
+                .forEach((listener, heldBytes) -> out.gauge(
+                        "memory.held.bytes",
+                        "Input and output of the clients that hold much.",
+                        heldBytes,
+                        "listener",
+                        listener));
+    }
+
+    private void addMachine(Scrape out) throws IOException {
+        out.gauge("ready", "Whether the node can serve.", host.isReady() ? 1 : 0);
+        out.gauge("publishers.held", "Whether some publishers wait for room.", node.holdsPublishers() ? 1 : 0);
+        out.gauge(
+                "nodes",
+                "Nodes that serve, as this one sees them.",
+                host.cluster().facts().size());
+        out.gauge(
+                "nodes.expected",
+                "Nodes that belong to the cluster.",
+                host.cluster().members());
+        out.gauge("disk.free.bytes", "Free space for the data folder.", disk.freeBytes());
+        out.gauge("disk.size.bytes", "The size of the data folder's volume.", disk.totalBytes());
+        if (disk instanceof LocalDisk local) {
+            out.counter("syncs", "Syncs of the disk.", local.syncs().count().sum());
+            out.counter(
+                    "syncs.slow",
+                    "Syncs that took over 100 ms.",
+                    local.syncs().slow().sum());
+            out.counter(
+                    "sync.seconds",
+                    "Time spent in syncs.",
+                    local.syncs().nanos().sum() / 1e9);
+        }
+        if (tls != null) {
+            out.gauge(
+                    "tls.expiry.timestamp.seconds",
+                    "When the broker's certificate expires.",
+                    tls.current().expiry().getEpochSecond());
+        }
+        ManagementFactory.getGarbageCollectorMXBeans()
+                .forEach(collector -> out.counter(
+                        "gc.seconds", "Time spent collecting garbage.", collector.getCollectionTime() / 1e3));
+    }
+
+    private static String label(Enum<?> value) {
+        return value.name().toLowerCase(Locale.ROOT);
+    }
+}

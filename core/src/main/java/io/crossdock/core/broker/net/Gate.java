@@ -1,0 +1,241 @@
+package io.crossdock.core.broker.net;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.Disconnect;
+import io.crossdock.api.admin.Party;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.security.Pace;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.ipfilter.IpFilterRuleType;
+import io.netty.handler.ipfilter.IpSubnetFilterRule;
+import io.netty.util.AttributeKey;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Lets the connections of one listener in, within its limits, and records how each ends. Any thread may use it. */
+public final class Gate {
+    /** Why a connection ended, in few enough kinds to label a metric. */
+    public enum Cause {
+        CLIENT,
+        STOPPING,
+        REVOKED,
+        LIMIT,
+        MEMORY,
+        IDLE,
+        NO_LOGIN,
+        REFUSED;
+
+        /** Adapters give only a text, in which a limit is always named by its setting. */
+        static Cause of(String reason, boolean loggedIn) {
+            if (BY_CLIENT.matcher(reason).lookingAt()) {
+                return CLIENT;
+            }
+            if (reason.equals("the broker is stopping")) {
+                return STOPPING;
+            }
+            if (reason.contains("limits.") || reason.contains(".maxConn")) {
+                return LIMIT;
+            }
+            return BY_SILENCE.matcher(reason).find() ? IDLE : loggedIn ? REFUSED : NO_LOGIN;
+        }
+    }
+
+    static final String CLOSED_BY_CLIENT = "the client closed the connection";
+    /** The client's own address, behind a proxy. */
+    static final AttributeKey<String> SOURCE = AttributeKey.valueOf(Gate.class, "source");
+
+    /** Who it is, once it has logged in. */
+    static final AttributeKey<Supplier<Party>> PARTY = AttributeKey.valueOf(Gate.class, "party");
+
+    private static final AttributeKey<Ending> ENDING = AttributeKey.valueOf(Gate.class, "ending");
+    private static final Pattern BY_CLIENT =
+            Pattern.compile("the client (closed|disconnected|shut down)|.*Connection reset|.*Broken pipe");
+    private static final Pattern BY_SILENCE = Pattern.compile("keep-alive|heartbeat|idle");
+    private static final Logger LOG = LoggerFactory.getLogger("io.crossdock.Connections");
+    private static final int LINES_PER_SECOND = 20;
+
+    private record Ending(String reason, Cause cause) {}
+
+    final boolean proxied;
+    final LongAdder receivedBytes = new LongAdder();
+    final LongAdder sentBytes = new LongAdder();
+
+    private final ListenerSettings listener;
+    private final Transport transport;
+    private final long maxConnections;
+    private final long maxRate;
+    private final List<IpSubnetFilterRule> proxies;
+    private final AtomicInteger open = new AtomicInteger();
+    private final Map<Cause, LongAdder> ended = new EnumMap<>(Cause.class);
+    private final Pace arrivals = new Pace();
+    private final Pace lines = new Pace();
+
+    Gate(ListenerSettings listener, Settings settings, Transport transport) {
+        this.listener = listener;
+        this.transport = transport;
+        proxied = settings.get(listener.proxyProtocol());
+        maxConnections = settings.get(listener.maxConnections());
+        maxRate = settings.get(listener.maxConnectionRate());
+        proxies = trustedProxies(settings);
+
+        Stream.of(Cause.values()).forEach(cause -> ended.put(cause, new LongAdder()));
+    }
+
+    public static List<IpSubnetFilterRule> trustedProxies(Settings settings) {
+        return settings.get(SecuritySettings.PROXIES).stream().map(Gate::range).toList();
+    }
+
+    private static IpSubnetFilterRule range(String text) {
+        String[] parts = text.split("/", 2);
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(parts[0]);
+        int bits = address == null ? 0 : address.getAddress().length * Byte.SIZE;
+        if (address == null
+                || (parts.length > 1 && (!parts[1].matches("\\d{1,3}") || Integer.parseInt(parts[1]) > bits))) {
+            throw Refusal.invalid(
+                    "security.trustedProxies: " + Text.quote(text) + " must look like 10.0.0.7 or 10.0.0.0/24");
+        }
+        return new IpSubnetFilterRule(
+                address, parts.length > 1 ? Integer.parseInt(parts[1]) : bits, IpFilterRuleType.ACCEPT);
+    }
+
+    /** On the channel's loop. Returns false if it has been closed instead. */
+    boolean admit(Channel channel) {
+        int count = open.incrementAndGet();
+        channel.closeFuture().addListener(closed -> ended(channel));
+        if (proxied
+                && proxies.stream()
+                        .noneMatch(range ->
+                                channel.remoteAddress() instanceof InetSocketAddress peer && range.matches(peer))) {
+            drop(channel, "it is not among security.trustedProxies");
+        } else if (maxConnections > 0 && count > maxConnections) {
+            drop(channel, "the listener is at " + listener.maxConnections().key());
+        } else if (maxRate > 0 && arrivals.tryTake(1, maxRate) > 0) {
+            drop(channel, "the listener is at " + listener.maxConnectionRate().key());
+        } else {
+            transport.awaitLogin(channel);
+            return true;
+        }
+        return false;
+    }
+
+    /** Closes a channel that no protocol has a last word for. */
+    static void drop(Channel channel, String reason) {
+        explain(channel, reason, Cause.of(reason, false));
+        // Past Vert.x's handler, which would wait for unsent output.
+        ChannelHandlerContext first = channel.pipeline().firstContext();
+        (first != null ? first : channel).close();
+    }
+
+    /** Records why output was lost, and returns that. Anything but a client that has gone is the broker's own failure. */
+    static String writeFailure(Channel channel, Throwable cause) {
+        if (cause instanceof IOException) {
+            explain(channel, CLOSED_BY_CLIENT, Cause.CLIENT);
+            return CLOSED_BY_CLIENT;
+        }
+        String reason = "the broker could not write to it: " + cause;
+        LOG.error("Closing the connection from {}: {}", remoteAddress(channel), reason);
+        explain(channel, reason, cause instanceof OutOfMemoryError ? Cause.MEMORY : Cause.REFUSED);
+        return reason;
+    }
+
+    /** The first reason stands. */
+    static void explain(Channel channel, String reason, Cause cause) {
+        channel.attr(ENDING).setIfAbsent(new Ending(reason, cause));
+    }
+
+    static String reason(Channel channel) {
+        return ending(channel).reason();
+    }
+
+    private static Ending ending(Channel channel) {
+        return Objects.requireNonNullElse(channel.attr(ENDING).get(), new Ending(CLOSED_BY_CLIENT, Cause.CLIENT));
+    }
+
+    static String remoteAddress(Channel channel) {
+        if (channel.hasAttr(SOURCE)) {
+            return channel.attr(SOURCE).get();
+        }
+        return channel.remoteAddress() instanceof InetSocketAddress address
+                ? address.getHostString() + ":" + address.getPort()
+                : "unknown";
+    }
+
+    private void ended(Channel channel) {
+        open.decrementAndGet();
+        transport.endWait(channel);
+        Ending ending = ending(channel);
+        requireNonNull(ended.get(ending.cause())).increment();
+        report(channel, ending);
+        boolean notable = ending.cause() != Cause.CLIENT
+                && ending.cause() != Cause.STOPPING
+                && lines.tryTake(1, LINES_PER_SECOND) == 0;
+        if (notable || LOG.isDebugEnabled()) {
+            (notable ? LOG.atInfo() : LOG.atDebug())
+                    .log(
+                            "Closed the {} connection from {}: {}",
+                            name(),
+                            remoteAddress(channel),
+                            Text.printable(ending.reason()));
+        }
+    }
+
+    /** An HTTP client that hangs up or falls silent between requests is no news. */
+    private void report(Channel channel, Ending ending) {
+        boolean known = channel.hasAttr(PARTY);
+        if (known
+                || !listener.equals(BrokerSettings.HTTP)
+                || (ending.cause() != Cause.CLIENT && ending.cause() != Cause.IDLE)) {
+            Party party = known
+                    ? channel.attr(PARTY).get().get()
+                    : new Party("", transport.node, name(), "", "", remoteAddress(channel));
+            transport.disconnects.add(
+                    new Disconnect(
+                            System.currentTimeMillis(),
+                            party,
+                            ending.cause().name().toLowerCase(Locale.ROOT),
+                            ending.reason()),
+                    ending.cause() == Cause.CLIENT);
+        }
+    }
+
+    public String name() {
+        return listener.name();
+    }
+
+    public int connections() {
+        return open.get();
+    }
+
+    public long ended(Cause cause) {
+        return requireNonNull(ended.get(cause)).sum();
+    }
+
+    public long receivedBytes() {
+        return receivedBytes.sum();
+    }
+
+    public long sentBytes() {
+        return sentBytes.sum();
+    }
+}

@@ -1,0 +1,89 @@
+package io.crossdock.core.broker.net;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Settings;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.engine.memory.Allowance;
+import io.crossdock.core.engine.memory.MemoryBudget;
+import io.netty.channel.Channel;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** What all connections share. Any loop changes it. */
+final class Transport {
+    private static final int HEAP_BYTES_PER_STRANGER = 40 << 10;
+    private static final int FREE_PRE_LOGIN_BYTES = 8 << 10;
+
+    final MemoryBudget memory;
+    final ReadSizes readSizes;
+    final Handshakes handshakes = new Handshakes();
+    final int preLoginBytes;
+    final long loginTimeoutMillis;
+    /** Every connection that has a handler and has not closed. */
+    final Set<NettyConnection> open = ConcurrentHashMap.newKeySet();
+
+    volatile boolean closing;
+
+    /** Set before the ports open. */
+    volatile Disconnects disconnects = new Disconnects();
+
+    volatile int node;
+
+    private final Map<Loop, AtomicInteger> counts = new ConcurrentHashMap<>();
+    /** The channels that have not logged in, oldest first. */
+    private final Set<Channel> strangers = new LinkedHashSet<>();
+
+    private final long maxStrangers;
+
+    Transport(Settings settings, MemoryBudget memory) {
+        long strangerLimit = settings.get(BrokerSettings.PRE_LOGIN_CONNECTIONS);
+        this.memory = memory;
+        readSizes = new ReadSizes(memory.input);
+        preLoginBytes = BrokerSettings.limits(settings).preLoginBytes();
+        loginTimeoutMillis = settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis();
+        maxStrangers = strangerLimit > 0 ? strangerLimit : Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_STRANGER;
+    }
+
+    Allowance newPreLoginShare() {
+        return new Allowance(memory.strangers, FREE_PRE_LOGIN_BYTES);
+    }
+
+    /** Counted from when its loop is chosen, so that a burst of connections spreads. */
+    void opening(Loop loop, Channel channel) {
+        AtomicInteger count = count(loop);
+        count.incrementAndGet();
+        channel.closeFuture().addListener(closed -> count.decrementAndGet());
+    }
+
+    /** The oldest makes room, so that a crowd of silent ones keeps nobody out. */
+    void awaitLogin(Channel channel) {
+        Channel oldest = null;
+        synchronized (strangers) {
+            strangers.add(channel);
+            if (strangers.size() > maxStrangers) {
+                oldest = strangers.iterator().next();
+                strangers.remove(oldest);
+            }
+        }
+        if (oldest != null) {
+            Gate.drop(oldest, "it was the oldest of limits.preLoginConnections");
+        }
+    }
+
+    void endWait(Channel channel) {
+        synchronized (strangers) {
+            strangers.remove(channel);
+        }
+    }
+
+    int connectionsOn(Loop loop) {
+        return count(loop).get();
+    }
+
+    private AtomicInteger count(Loop loop) {
+        return counts.computeIfAbsent(loop, unused -> new AtomicInteger());
+    }
+}

@@ -1,0 +1,103 @@
+package io.crossdock.core.broker.reply;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Content;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.Settings;
+import io.crossdock.core.broker.config.GatewaySettings;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.log.RecordFields;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Gives requests their reply tokens, and readdresses the replies. Any loop may call it. */
+public final class Replies {
+    private static final long HOUR_MILLIS = 3_600_000;
+
+    /** Tells whether a requester may send to its reply address. */
+    @FunctionalInterface
+    public interface Requester {
+        /** Null if it may not. */
+        @Nullable
+        Lender lenderFor(Address replyTo);
+    }
+
+    private final Catalog catalog;
+    private final long lifetimeMillis;
+    private volatile byte @Nullable [] key;
+
+    public Replies(Catalog catalog, Settings settings) {
+        this.catalog = catalog;
+        this.lifetimeMillis = settings.get(GatewaySettings.REPLY_LIFETIME).toMillis();
+    }
+
+    private byte @Nullable [] key() {
+        if (key == null) {
+            Site site = Site.of(catalog);
+            key = site == null ? null : site.key();
+        }
+        return key;
+    }
+
+    /** A message that cannot have a token keeps its plain address. */
+    public Message withToken(Message message, Requester requester, long nowMillis) {
+        byte[] secret = message.isRequest() && message.replyToken() == null ? key() : null;
+        if (secret == null) {
+            return message;
+        }
+        Content request;
+        try {
+            request = message.sentContent();
+        } catch (Refusal unreadable) {
+            return message;
+        }
+        Address target = request.replyTo();
+        if (target == null || ReplyTokens.in(target) != null) {
+            return message;
+        }
+        // Rounded up, by no more than a tenth of the lifetime, so that requests share a token.
+        long stepMillis = Math.max(1, Math.min(HOUR_MILLIS, lifetimeMillis / 10) / 60_000) * 60_000;
+        long expiry = Math.min(Long.MAX_VALUE / 2, Math.max(nowMillis, message.deliverAtMillis())) + lifetimeMillis;
+        String token = ReplyToken.of(
+                        request,
+                        target,
+                        RecordFields.replyPartition(request),
+                        requester.lenderFor(target),
+                        isUnborn(target),
+                        (expiry / stepMillis + 1) * stepMillis)
+                .sign(secret);
+        return token == null ? message : message.toBuilder().replyToken(token).build();
+    }
+
+    private boolean isUnborn(Address target) {
+        return !catalog.exists(target)
+                && !(target instanceof Address.Exchange)
+                && !target.name().startsWith(QueueSpec.RESERVED_PREFIX);
+    }
+
+    /** Throws a refusal for a forged token. Returns the address at which the responder needs rights of its own, if any. */
+    public @Nullable Address verify(String token, BiPredicate<Lender, Address> maySend) {
+        ReplyToken known = ReplyToken.verify(token, key());
+        Lender lender = known.lender();
+        boolean lent = lender != null && (lender.equals(Lender.NOT_NEEDED) || maySend.test(lender, known.target()));
+        return lent ? null : known.target();
+    }
+
+    /** The reply as its requester gets it, or null if the token has expired or the requester's queue is gone. */
+    public @Nullable Message readdress(Message reply, String token, long nowMillis) {
+        ReplyToken known = ReplyToken.verify(token, key());
+        if (known.expiresAtMillis() <= nowMillis || !(known.creates() || catalog.exists(known.target()))) {
+            return null;
+        }
+        Content content = reply.sentContent();
+        return reply.toBuilder(content.withIds(content.messageId(), known.restore(content.correlationId())))
+                .address(known.target())
+                .via(null)
+                .partition(known.partition())
+                .retain(false)
+                .build();
+    }
+}

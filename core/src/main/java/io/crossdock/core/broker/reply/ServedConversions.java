@@ -1,0 +1,62 @@
+package io.crossdock.core.broker.reply;
+
+import io.crossdock.api.Conversions;
+import io.crossdock.api.Field;
+import io.crossdock.api.Mapping;
+import io.crossdock.api.Message;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.engine.log.RecordFields;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** The mappings that the adapters serve, and the counters of what they drop. */
+public final class ServedConversions implements Conversions {
+    private record Drop(String from, String to, Field field) {}
+
+    private final Map<String, Mapping> mappings = new ConcurrentSkipListMap<>();
+    private final Map<Drop, LongAdder> drops = new ConcurrentHashMap<>();
+    private final Function<Drop, LongAdder> newCounter;
+    private final UnaryOperator<Message> asPublished;
+
+    /** The operator adds what publishing would: a reply token, and a forced kind. */
+    public ServedConversions(Function<String, LongAdder> counters, UnaryOperator<Message> asPublished) {
+        this.newCounter = drop -> counters.apply("conversion.dropped." + drop.from() + "." + drop.to() + "."
+                + drop.field().word());
+        this.asPublished = asPublished;
+        serve(RecordFields.MAPPING);
+    }
+
+    @Override
+    public void serve(Mapping mapping) {
+        mappings.put(mapping.protocol(), mapping);
+    }
+
+    @Override
+    public List<View> explain(Message message) {
+        Message published = asPublished.apply(message);
+        return mappings.values().stream()
+                .map(mapping -> view(mapping, published))
+                .toList();
+    }
+
+    private static View view(Mapping mapping, Message message) {
+        try {
+            return new View(mapping.protocol(), mapping.show().apply(message), mapping.dropped(message), null);
+        } catch (Refusal refusal) {
+            return new View(mapping.protocol(), Map.of(), List.of(), refusal.detail());
+        }
+    }
+
+    @Override
+    public void count(String from, String to, List<Field> dropped) {
+        for (int i = 0; i < dropped.size(); i++) {
+            drops.computeIfAbsent(new Drop(from, to, dropped.get(i)), newCounter)
+                    .increment();
+        }
+    }
+}

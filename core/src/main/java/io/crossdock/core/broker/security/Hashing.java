@@ -1,0 +1,58 @@
+package io.crossdock.core.broker.security;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Loop;
+import io.crossdock.core.engine.loop.Calls;
+import io.vertx.core.Future;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** The threads that do slow cryptography, for every broker in the JVM. They leave half of the cores to messages. */
+public final class Hashing {
+    private static final int MAX_QUEUED = 20_000;
+    public static final int THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+    private static final Executor PASSWORDS = threads("passwords");
+    private static final StormQueue<Runnable> WAITING = new StormQueue<>();
+    /** Apart from the passwords, so that a flood of those keeps out no client whose own is cached. */
+    public static final Executor HANDSHAKES = threads("handshakes");
+
+    private Hashing() {}
+
+    private static Executor threads(String name) {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                THREADS, THREADS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED), task -> {
+                    Thread thread = new Thread(task, "crossdock-" + name);
+                    thread.setDaemon(true);
+                    return thread;
+                });
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+
+    public static <T> Future<T> run(Loop loop, Callable<T> work) {
+        try {
+            return Calls.offLoop(loop, Hashing::inTurn, work);
+        } catch (RejectedExecutionException full) {
+            return Future.failedFuture(FailedLogins.tooMany());
+        }
+    }
+
+    /** Each place in the threads' own queue runs whichever check is then the most worth running. */
+    private static void inTurn(Runnable check) {
+        synchronized (WAITING) {
+            PASSWORDS.execute(() -> next().run());
+            WAITING.add(check);
+        }
+    }
+
+    private static Runnable next() {
+        synchronized (WAITING) {
+            return requireNonNull(WAITING.poll());
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package io.crossdock.core.broker.security;
+
+import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Setting;
+import io.crossdock.api.Settings;
+import java.util.function.Function;
+
+/**
+ * What the clients of one listener may do, whoever they are. Zero is no limit. Any thread may use it.
+ *
+ * @param pace shared by all of them
+ */
+public record ListenerQuota(ListenerSettings listener, long subscriptions, long destinations, long rate, Pace pace) {
+    static ListenerQuota of(ListenerSettings listener, Settings settings) {
+        return new ListenerQuota(
+                listener,
+                settings.get(listener.maxSubscriptions()),
+                settings.get(listener.maxDestinations()),
+                settings.get(listener.maxRate()),
+                new Pace());
+    }
+
+    /** As {@link Pace#tryTake}. With no messages it only asks. */
+    public long tryTake(int messages) {
+        return rate == 0 ? 0 : pace.tryTake(messages, rate);
+    }
+
+    public Refusal reached(Reason reason, Function<ListenerSettings, Setting<Long>> limit) {
+        return new Refusal(reason, "the listener is at " + limit.apply(listener).key());
+    }
+}

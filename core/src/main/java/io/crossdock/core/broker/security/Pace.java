@@ -1,0 +1,21 @@
+package io.crossdock.core.broker.security;
+
+/** Spaces events out to a rate, after a burst of one second's worth. Any thread may use it. */
+public final class Pace {
+    private static final long SECOND_NANOS = 1_000_000_000;
+
+    /** When everything so far will have been paid for. */
+    private long paidNanos = System.nanoTime() - SECOND_NANOS;
+
+    /** Takes the events unless earlier ones have used up the rate. Returns zero if it did, or else the time to wait. */
+    public synchronized long tryTake(int events, long perSecond) {
+        long nowNanos = System.nanoTime();
+        long owedNanos = Math.max(paidNanos - nowNanos, -SECOND_NANOS);
+        long earlyNanos = owedNanos + SECOND_NANOS / perSecond;
+        if (earlyNanos > 0) {
+            return earlyNanos / 1_000_000 + 1;
+        }
+        paidNanos = nowNanos + owedNanos + events * SECOND_NANOS / perSecond;
+        return 0;
+    }
+}

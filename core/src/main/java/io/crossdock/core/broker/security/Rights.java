@@ -1,0 +1,114 @@
+package io.crossdock.core.broker.security;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Grant;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.TopicFilter;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What one user, with one client id, may do as of some moment. Immutable. */
+public final class Rights {
+    private final Grant.Holder holder;
+    private final Grants grants;
+    private final Denials denials;
+    private final Quota quota;
+    private final boolean known;
+
+    Rights(Grant.Holder holder, @Nullable Grants grants, Denials denials, Quota quota) {
+        this.holder = holder;
+        this.known = grants != null;
+        this.grants = grants == null ? Grants.NONE : grants;
+        this.denials = denials;
+        this.quota = quota;
+    }
+
+    /** False for a user who has been deleted. */
+    public boolean isKnown() {
+        return known;
+    }
+
+    public Quota quota() {
+        return quota;
+    }
+
+    public List<String> roles() {
+        return grants.roles();
+    }
+
+    public boolean isAdmin() {
+        return grants.admin();
+    }
+
+    public boolean isMonitor() {
+        return grants.monitor();
+    }
+
+    public boolean allows(Action action, Address address) {
+        return (grants.admin() || grants(action, Grant.Kind.of(address), address.name()))
+                && !denials.forbid(action, address);
+    }
+
+    /** By its roles alone. */
+    public boolean grants(Action action, Grant.Kind kind, String name) {
+        List<Grant> patterns = grants.to(action);
+        for (int i = 0; i < patterns.size(); i++) {
+            if (patterns.get(i).matches(kind, name, holder)) {
+                return true;
+            }
+        }
+        return grants.admin();
+    }
+
+    public void check(Action action, Address address) {
+        if (!allows(action, address)) {
+            throw forbidden(action, Grant.Kind.of(address).spell(address.name()));
+        }
+    }
+
+    public boolean isDenied(Action action, Address address) {
+        return denials.forbid(action, address);
+    }
+
+    /** For what needs no grant. */
+    public void checkNotDenied(Action action, Address address) {
+        if (denials.forbid(action, address)) {
+            throw forbidden(action, Grant.Kind.of(address).spell(address.name()));
+        }
+    }
+
+    /** Whether the filter lies within one of its patterns. */
+    public boolean covers(TopicFilter filter) {
+        return grants.admin()
+                || grants.to(Action.RECEIVE).stream().anyMatch(grant -> grant.covers(filter.levels(), holder));
+    }
+
+    public void checkSubscribe(TopicFilter filter) {
+        if (!covers(filter) || denials.forbid(filter)) {
+            throw forbidden(Action.RECEIVE, "topic://" + filter);
+        }
+    }
+
+    /** Whether it may know that this exists, and how much it holds. */
+    public boolean sees(Address address) {
+        return grants.monitor()
+                || Stream.of(Action.values())
+                        .anyMatch(action -> grants(action, Grant.Kind.of(address), address.name()));
+    }
+
+    /** Whether nothing that the earlier rights allowed is lost. */
+    public boolean includes(Rights earlier) {
+        return (known || !earlier.known) && grants.includes(earlier.grants);
+    }
+
+    public Refusal forbidden(Action action, String address) {
+        return forbidden(action.word() + " on " + Text.quote(address));
+    }
+
+    public Refusal forbidden(String what) {
+        return new Refusal(Reason.FORBIDDEN, "the user " + Text.quote(holder.user()) + " may not " + what);
+    }
+}

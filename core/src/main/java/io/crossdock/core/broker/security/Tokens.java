@@ -1,0 +1,218 @@
+package io.crossdock.core.broker.security;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Setting;
+import io.crossdock.api.Settings;
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.api.admin.UserSpec;
+import io.crossdock.core.broker.config.SecuritySettings;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import io.vertx.ext.auth.PubSecKeyOptions;
+import io.vertx.ext.auth.authentication.TokenCredentials;
+import io.vertx.ext.auth.jwt.JWTAuth;
+import io.vertx.ext.auth.jwt.JWTAuthOptions;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.interfaces.ECKey;
+import java.security.spec.X509EncodedKeySpec;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Checks JSON Web Tokens against one set of keys, and remembers those that passed. Any thread may use it. */
+public final class Tokens {
+    private static final Pattern FORM = Pattern.compile("eyJ[\\w-]++\\.[\\w-]++\\.[\\w-]*+");
+    private static final Pattern PEM = Pattern.compile("-----BEGIN PUBLIC KEY-----([^-]+)-----END PUBLIC KEY-----");
+    private static final int MIN_SECRET_BYTES = 32;
+    private static final int MAX_CACHED = 20_000;
+    /** For an issuer whose clock is ahead. Expiry has no such grace. */
+    private static final int LEEWAY_SECONDS = 60;
+
+    private record Signed(JsonObject claims, String key) {}
+
+    private final Settings settings;
+
+    /** By the key's material, so that it is known which connections rest on a key that has left. */
+    private final Map<String, JWTAuth> checkers = new LinkedHashMap<>();
+
+    private final Map<ByteBuffer, Identity> passed = new ConcurrentHashMap<>();
+
+    private Tokens(Vertx vertx, Settings settings, @Nullable String keys) {
+        this.settings = settings;
+        Map<String, JWTAuthOptions> byKey = new LinkedHashMap<>();
+        String secret = settings.get(SecuritySettings.JWT_SECRET);
+        if (!secret.isEmpty()) {
+            if (secret.getBytes(UTF_8).length < MIN_SECRET_BYTES) {
+                throw Refusal.invalid("jwt.secret: must have " + MIN_SECRET_BYTES + " bytes or more");
+            }
+            optionsOf(byKey, SecuritySettings.JWT_SECRET.key())
+                    .addPubSecKey(new PubSecKeyOptions().setAlgorithm("HS256").setBuffer(secret));
+        }
+        try {
+            if (keys != null) {
+                addKeys(byKey, keys);
+            }
+            byKey.forEach((key, options) -> checkers.put(key, JWTAuth.create(vertx, options)));
+        } catch (GeneralSecurityException | RuntimeException e) {
+            throw Refusal.invalid("jwt.keys: must hold RSA or EC keys, as PEM blocks 'PUBLIC KEY' or as a JWK set");
+        }
+    }
+
+    /** Null if the settings ask for no tokens. It blocks. */
+    public static @Nullable WatchedFiles<Tokens> load(Vertx vertx, Settings settings) {
+        return (settings.get(SecuritySettings.JWT_KEYS) + settings.get(SecuritySettings.JWT_SECRET)).isEmpty()
+                ? null
+                : new WatchedFiles<>(
+                        settings,
+                        List.of(SecuritySettings.JWT_KEYS),
+                        files -> new Tokens(vertx, settings, files.get(SecuritySettings.JWT_KEYS)));
+    }
+
+    private static JWTAuthOptions optionsOf(Map<String, JWTAuthOptions> byKey, String key) {
+        JWTAuthOptions options = byKey.computeIfAbsent(key, unused -> new JWTAuthOptions());
+        options.getJWTOptions().setLeeway(LEEWAY_SECONDS);
+        return options;
+    }
+
+    /** A JWK set may be empty, which withdraws every key. Other text with no key is taken for a mistake. */
+    private static void addKeys(Map<String, JWTAuthOptions> byKey, String text) throws GeneralSecurityException {
+        if (text.strip().startsWith("{")) {
+            for (Object item : new JsonObject(text).getJsonArray("keys")) {
+                JsonObject key = (JsonObject) item;
+                if (key.getString("use", "sig").equals("sig")) {
+                    String material = Stream.of("n", "e", "x", "y", "k", "x5c")
+                            .map(key::getValue)
+                            .toList()
+                            .toString();
+                    optionsOf(byKey, material).addJwk(key);
+                }
+            }
+            return;
+        }
+        List<MatchResult> blocks = PEM.matcher(text).results().toList();
+        if (blocks.isEmpty()) {
+            throw new GeneralSecurityException("no key");
+        }
+        for (MatchResult block : blocks) {
+            byte[] encoded = Base64.getMimeDecoder().decode(block.group(1));
+            for (String algorithm : algorithms(encoded)) {
+                optionsOf(byKey, Base64.getEncoder().encodeToString(encoded))
+                        .addPubSecKey(
+                                new PubSecKeyOptions().setAlgorithm(algorithm).setBuffer(block.group()));
+            }
+        }
+    }
+
+    private static List<String> algorithms(byte[] encoded) throws GeneralSecurityException {
+        try {
+            KeyFactory.getInstance("RSA").generatePublic(new X509EncodedKeySpec(encoded));
+            return List.of("RS256", "RS384", "RS512");
+        } catch (GeneralSecurityException notRsa) {
+            ECKey key = (ECKey) KeyFactory.getInstance("EC").generatePublic(new X509EncodedKeySpec(encoded));
+            return List.of(
+                    "ES" + Math.min(512, key.getParams().getCurve().getField().getFieldSize()));
+        }
+    }
+
+    static boolean looksLikeOne(byte[] password) {
+        return FORM.matcher(new String(password, ISO_8859_1)).matches();
+    }
+
+    @Nullable
+    Identity cached(byte[] token) {
+        Identity known = passed.get(ByteBuffer.wrap(PasswordHash.digest(256, token)));
+        return known != null && known.expiresAtMillis() > System.currentTimeMillis() ? known.again() : null;
+    }
+
+    /** Keep it off event loops. It throws a refusal that says why not. */
+    Identity check(byte[] token, Supplier<Tokens> latest) {
+        Signed signed = verify(new String(token, ISO_8859_1));
+        JsonObject claims = signed.claims();
+        String key = signed.key();
+        if (!(claims.getValue("exp") instanceof Number expiry)
+                || expiry.doubleValue() * 1_000 <= (double) System.currentTimeMillis()) {
+            throw refused("has expired, or has no exp");
+        }
+        require(claims, "iss", SecuritySettings.JWT_ISSUER);
+        require(claims, "aud", SecuritySettings.JWT_AUDIENCE);
+        // RFC 7519, 4.1.3: a token that names its audience is good for nobody else.
+        if (settings.get(SecuritySettings.JWT_AUDIENCE).isEmpty() && claims.containsKey("aud")) {
+            throw refused("has an aud, and jwt.audience is not set");
+        }
+        if (!(claim(claims, settings.get(SecuritySettings.JWT_USER_CLAIM)) instanceof String user)
+                || !UserSpec.isLegalName(user)) {
+            throw refused("names no user in jwt.userClaim");
+        }
+        Object roles = claim(claims, settings.get(SecuritySettings.JWT_ROLES_CLAIM));
+        String principal = roles == null
+                ? user
+                : Principal.withRoles(
+                        user,
+                        (roles instanceof String words ? Stream.of(words.split(" ", -1)) : texts(roles))
+                                .filter(UserSpec::isLegalName)
+                                .sorted()
+                                .toList());
+        Identity identity = new Identity(
+                principal,
+                "token",
+                (long) (expiry.doubleValue() * 1_000),
+                false,
+                () -> latest.get().checkers.containsKey(key)
+                        ? null
+                        : "the key that signed its token has left jwt.keys");
+        if (passed.size() >= MAX_CACHED) {
+            passed.clear();
+        }
+        passed.put(ByteBuffer.wrap(PasswordHash.digest(256, token)), identity);
+        return identity;
+    }
+
+    /** The library answers at once, since it has its keys. */
+    private Signed verify(String token) {
+        for (Map.Entry<String, JWTAuth> checker : checkers.entrySet()) {
+            var user =
+                    checker.getValue().authenticate(new TokenCredentials(token)).result();
+            if (user != null && !token.endsWith(".")) {
+                return new Signed(user.attributes().getJsonObject("accessToken"), checker.getKey());
+            }
+        }
+        throw refused("is not signed by a known key, or is not valid now");
+    }
+
+    private void require(JsonObject claims, String claim, Setting<String> wanted) {
+        if (!settings.get(wanted).isEmpty() && texts(claims.getValue(claim)).noneMatch(settings.get(wanted)::equals)) {
+            throw refused("does not have the " + claim + " of " + wanted.key());
+        }
+    }
+
+    private static Stream<String> texts(@Nullable Object value) {
+        return (value instanceof JsonArray items ? items.stream() : Stream.ofNullable(value))
+                .filter(String.class::isInstance)
+                .map(String.class::cast);
+    }
+
+    private static @Nullable Object claim(JsonObject claims, String path) {
+        String[] steps = path.split("\\.", 2);
+        return !claims.containsKey(path) && steps.length == 2 && claims.getValue(steps[0]) instanceof JsonObject inner
+                ? claim(inner, steps[1])
+                : claims.getValue(path);
+    }
+
+    static Refusal refused(String why) {
+        return new Refusal(Reason.BAD_LOGIN, "the token " + why);
+    }
+}

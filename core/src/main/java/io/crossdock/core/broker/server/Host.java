@@ -1,0 +1,267 @@
+package io.crossdock.core.broker.server;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Connection;
+import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Conversions;
+import io.crossdock.api.Limits;
+import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Scram;
+import io.crossdock.api.Section;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.crossdock.api.log.PartitionGroups;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.loop.EventLoop;
+import io.crossdock.core.broker.metrics.Metrics;
+import io.crossdock.core.broker.net.Listeners;
+import io.crossdock.core.broker.reply.Gateway;
+import io.crossdock.core.broker.reply.ServedConversions;
+import io.crossdock.core.broker.security.Audit;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.storage.Backup;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.streams.WriteStream;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What a running broker offers its adapters. */
+final class Host implements AdapterHost {
+    private final Settings settings;
+    private final Limits limits;
+    private final Vertx vertx;
+    private final List<EventLoop> loops;
+    private final NodeResources resources;
+    private final Node node;
+
+    private final Admission admission;
+    private final Listeners listeners;
+    private final Map<String, LongAdder> counters;
+    private final Conversions conversions;
+
+    private volatile List<Section> sections = List.of();
+    private final AtomicBoolean backingUp = new AtomicBoolean();
+    private volatile boolean serving;
+
+    Host(NodeResources resources, Node node) {
+        this.settings = resources.settings();
+        this.limits = BrokerSettings.limits(settings);
+        this.vertx = resources.vertx();
+        this.loops = resources.loops();
+        this.counters = resources.counters();
+        this.node = node;
+        this.conversions = new ServedConversions(
+                this::counter, message -> node.gateway().admit(message, System.currentTimeMillis()));
+
+        this.admission = new Admission(resources, node, this::counter);
+        this.listeners = new Listeners(
+                vertx,
+                loops,
+                settings,
+                resources.memory(),
+                this::loginsRequired,
+                resources.secrets().tls());
+        listeners.reportDisconnects(node.peers().cluster().self(), node.disconnects);
+        this.resources = resources;
+    }
+
+    Gateway gateway() {
+        return node.gateway();
+    }
+
+    Admission admission() {
+        return admission;
+    }
+
+    Listeners listeners() {
+        return listeners;
+    }
+
+    void setServing(boolean value) {
+        serving = value;
+    }
+
+    @Override
+    public Settings settings() {
+        return settings;
+    }
+
+    @Override
+    public Limits limits() {
+        return limits;
+    }
+
+    @Override
+    public Vertx vertx() {
+        return vertx;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return node.peers().cluster();
+    }
+
+    @Override
+    public ClassLoader library(String folder) {
+        return Plugins.INSTALLED.library(folder);
+    }
+
+    @Override
+    public Conversions conversions() {
+        return conversions;
+    }
+
+    @Override
+    public List<Loop> loops() {
+        return List.copyOf(loops);
+    }
+
+    @Override
+    public TurnLoop currentLoop() {
+        for (EventLoop loop : loops) {
+            if (loop.isCurrent()) {
+                return loop;
+            }
+        }
+        throw new IllegalStateException("not on one of the broker's loops");
+    }
+
+    @Override
+    public void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol) {
+        node.permissions().limit(listener);
+        listeners.listen(listener, protocol);
+    }
+
+    @Override
+    public void serveWebSocket(
+            String path, List<String> subprotocols, Function<Connection, ConnectionHandler> protocol) {
+        listeners.serveWebSocket(path, subprotocols, protocol);
+    }
+
+    @Override
+    public void serveHttp(Supplier<Handler<HttpServerRequest>> handlers) {
+        listeners.serveHttp(handlers);
+    }
+
+    @Override
+    public void serveGroups(PartitionGroups groups) {
+        node.serveGroups(groups);
+    }
+
+    @Override
+    public Future<Session> login(
+            Connection connection, Client client, @Nullable String user, byte @Nullable [] password) {
+        return admission.login(currentLoop(), connection, client, user, password);
+    }
+
+    @Override
+    public Future<Session> login(
+            HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password) {
+        return admission.login(currentLoop(), request, client, user, password);
+    }
+
+    @Override
+    public Scram scram(Connection connection, Client client, String mechanism) {
+        return admission.scram(currentLoop(), connection, client, mechanism);
+    }
+
+    @Override
+    public boolean loginsRequired() {
+        return node.permissions().loginsRequired();
+    }
+
+    void setSections(List<Section> all) {
+        sections = all;
+    }
+
+    @Override
+    public List<Section> sections() {
+        return sections;
+    }
+
+    @Override
+    public Session actAs(String principal, Client client) {
+        return node.open(currentLoop(), principal, client);
+    }
+
+    @Override
+    public Session actFor(Connection connection, String principal, Client client) {
+        Session session = actAs(principal, client);
+        Node.chargeTo(session, connection.memory());
+        return session;
+    }
+
+    @Override
+    public Session system(String protocol) {
+        return actAs(Permissions.SYSTEM, new Client(protocol, Permissions.SYSTEM, "local"));
+    }
+
+    @Override
+    public LongAdder counter(String name) {
+        return counters.computeIfAbsent(name, unused -> new LongAdder());
+    }
+
+    @Override
+    public Map<String, Long> counters() {
+        Map<String, Long> values = new TreeMap<>();
+        counters.forEach((name, counter) -> values.put(name, counter.sum()));
+        return values;
+    }
+
+    @Override
+    public boolean isReady() {
+        return serving && node.isWorking();
+    }
+
+    @Override
+    public boolean guardsMetrics() {
+        return !settings.get(BrokerSettings.METRICS_OPEN);
+    }
+
+    @Override
+    public Future<String> metrics() {
+        return new Metrics(
+                        this,
+                        node,
+                        listeners.gates(),
+                        resources.folder().disk(),
+                        resources.secrets().tls())
+                .scrape();
+    }
+
+    @Override
+    public Future<Void> backUp(Session session, WriteStream<Buffer> out) {
+        return Calls.attempt(() -> {
+            session.users().checkAdmin();
+            if (!(node.peers() instanceof SingleNode single)) {
+                throw new Refusal(
+                        Reason.UNSUPPORTED,
+                        "a cluster cannot be backed up while it runs; export its definitions, or stop it and copy each node's folder");
+            }
+            if (!backingUp.compareAndSet(false, true)) {
+                throw new Refusal(Reason.BUSY, "another backup is being taken");
+            }
+            Audit.record("backup", session.user(), session.client(), "all data");
+            return single.freeze(session.loop())
+                    .compose(frozen -> Backup.stream(session.loop(), resources.folder(), frozen, out))
+                    .andThen(done -> backingUp.set(false));
+        });
+    }
+}

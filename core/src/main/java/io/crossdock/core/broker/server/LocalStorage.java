@@ -1,0 +1,122 @@
+package io.crossdock.core.broker.server;
+
+import io.crossdock.api.Settings;
+import io.crossdock.api.log.Codecs;
+import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.storage.DataFolder;
+import io.crossdock.core.engine.codec.MessageCodec;
+import io.crossdock.core.engine.disk.Disk;
+import io.crossdock.core.engine.disk.FreeSpace;
+import io.crossdock.core.engine.disk.Pressure;
+import io.crossdock.core.engine.journal.LocalJournal;
+import io.crossdock.core.engine.journal.Workers;
+import io.crossdock.core.engine.memory.MemoryBudget;
+import io.crossdock.core.engine.shard.Storage;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Storage in a data folder on this machine, with the threads that block on it. */
+final class LocalStorage {
+    /** Segments of 16 MiB. */
+    private static final int REGION_BITS = 24;
+
+    private static final long SPACE_CHECK_MILLIS = 200;
+    private static final long STOP_SECONDS = 10;
+
+    private final List<ExecutorService> threads = new CopyOnWriteArrayList<>();
+    private final Map<String, Workers> workersByName = new ConcurrentHashMap<>();
+    private final Storage storage;
+
+    LocalStorage(Settings settings, DataFolder folder, MemoryBudget memory, MessageCodec messages, Codecs codecs)
+            throws IOException {
+        Disk disk = folder.disk();
+        Pressure pressure = new Pressure();
+        FreeSpace space = new FreeSpace(
+                disk, pressure, settings.get(BrokerSettings.MIN_FREE_DISK), settings.get(BrokerSettings.RESERVE));
+        long cacheBytes = settings.get(BrokerSettings.CACHE);
+        long salt = folder.format().salt();
+        storage = new Storage(
+                disk,
+                (path, workers) -> new LocalJournal(disk, path, REGION_BITS, salt, space, workers),
+                name -> workersByName.computeIfAbsent(name, this::newWorkers),
+                space,
+                pressure,
+                memory,
+                messages,
+                codecs,
+                (cacheBytes > 0
+                                ? cacheBytes
+                                : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16))
+                        / folder.format().shards(),
+                BrokerSettings.queueShareBytes(settings, disk.totalBytes()),
+                settings.get(BrokerSettings.CHECKPOINT_INTERVAL).toMillis());
+        space.check();
+        watchFreeSpace();
+    }
+
+    Storage storage() {
+        return storage;
+    }
+
+    private Workers newWorkers(String name) {
+        return new Workers(thread(name + "-writer"), thread(name + "-reader"), thread(name + "-housekeeper"));
+    }
+
+    private void watchFreeSpace() {
+        ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(named("disk-watcher"));
+        threads.add(watcher);
+        watcher.scheduleWithFixedDelay(
+                () -> {
+                    storage.space().check();
+                    storage.space().fillReserve();
+                },
+                SPACE_CHECK_MILLIS,
+                SPACE_CHECK_MILLIS,
+                TimeUnit.MILLISECONDS);
+    }
+
+    /** Tasks that come after the stop are dropped, like those for a stopped loop. */
+    private Executor thread(String name) {
+        ExecutorService thread = new ThreadPoolExecutor(
+                1,
+                1,
+                0,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                named(name),
+                new ThreadPoolExecutor.DiscardPolicy());
+        threads.add(thread);
+        return thread;
+    }
+
+    static ThreadFactory named(String name) {
+        return task -> {
+            Thread thread = new Thread(task, "crossdock-" + name);
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+
+    /** Never interrupts, since that closes the file that a thread is using. */
+    void stopThreads() {
+        threads.forEach(ExecutorService::shutdown);
+        try {
+            for (ExecutorService thread : threads) {
+                thread.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

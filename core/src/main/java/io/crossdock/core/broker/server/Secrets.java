@@ -1,0 +1,51 @@
+package io.crossdock.core.broker.server;
+
+import io.crossdock.api.Settings;
+import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.net.Tls;
+import io.crossdock.core.broker.security.Tokens;
+import io.crossdock.core.broker.security.WatchedFiles;
+import io.vertx.core.Vertx;
+import java.io.Closeable;
+import java.util.Objects;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The keys and certificates that come from files, and the thread that reads them again. */
+final class Secrets implements Closeable {
+    private final @Nullable WatchedFiles<Tokens> tokens;
+    private final @Nullable WatchedFiles<Tls> tls;
+    private final ScheduledExecutorService reloader =
+            Executors.newSingleThreadScheduledExecutor(LocalStorage.named("reloader"));
+
+    /** Blocks, and throws a refusal. */
+    Secrets(Vertx vertx, Settings settings) {
+        tokens = Tokens.load(vertx, settings);
+        tls = Tls.load(vertx, settings);
+        long intervalMillis = settings.get(SecuritySettings.RELOAD).toMillis();
+        if (intervalMillis > 0) {
+            Stream.<WatchedFiles<?>>of(tokens, tls)
+                    .filter(Objects::nonNull)
+                    .forEach(files -> reloader.scheduleWithFixedDelay(
+                            files::reload, intervalMillis, intervalMillis, TimeUnit.MILLISECONDS));
+        }
+    }
+
+    @Nullable
+    WatchedFiles<Tokens> tokens() {
+        return tokens;
+    }
+
+    @Nullable
+    WatchedFiles<Tls> tls() {
+        return tls;
+    }
+
+    @Override
+    public void close() {
+        reloader.shutdown();
+    }
+}

@@ -1,0 +1,239 @@
+package io.crossdock.core.broker.server;
+
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Loop;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.core.broker.diagnostics.NodeQuery;
+import io.crossdock.core.broker.lock.LocalLockService;
+import io.crossdock.core.broker.lock.LockService;
+import io.crossdock.core.broker.log.Duty;
+import io.crossdock.core.broker.session.Peers;
+import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.catalog.DefinitionChange;
+import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.journal.BatchAccumulator;
+import io.crossdock.core.engine.journal.FrozenFiles;
+import io.crossdock.core.engine.journal.Replica;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.shard.LocalHandle;
+import io.crossdock.core.engine.shard.Shard;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.ShardHost;
+import io.crossdock.core.engine.shard.ShardLeader;
+import io.crossdock.core.engine.shard.Storage;
+import io.vertx.core.Future;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A broker without a cluster: it has a copy of every shard, leads them all, and is its own steward. */
+public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(SingleNode.class);
+    private static final int ID = 1;
+
+    private final Storage storage;
+    private final String runId;
+    private final CatalogReplica definitions;
+    private final BatchAccumulator<DefinitionChange> accumulator;
+    private final List<Shard> shards = new ArrayList<>();
+    private final LocalLockService locks = new LocalLockService();
+    private final Map<String, String> facts = new ConcurrentHashMap<>();
+    private final Node node;
+
+    /** The run id must differ from that of every earlier run. */
+    public SingleNode(List<TurnLoop> loops, Storage storage, Node.Options options, String runId) {
+        this.storage = storage;
+        this.runId = runId;
+        definitions = storage.newCatalog(loops.get(0));
+        accumulator = definitions.replica().lead(null, () -> {});
+        node = new Node(loops, storage, options, definitions.catalog(), this, runId);
+        node.hosts().forEach(host -> shards.add(new Shard(host.index, host.loop, storage)));
+    }
+
+    public Node node() {
+        return node;
+    }
+
+    /** Blocks, before any loop uses the node. */
+    public void recover() throws IOException {
+        definitions.replica().recover();
+        for (Shard shard : shards) {
+            shard.recover();
+            shard.checkDefined(definitions.catalog().lastId());
+        }
+    }
+
+    public Future<Void> start(Loop from) {
+        return node.start(from)
+                .compose(started -> onEach(from, replica -> {
+                    replica.start();
+                    return Future.succeededFuture();
+                }))
+                .compose(started -> Calls.all(node.hosts().stream()
+                        .map(host -> Calls.ask(
+                                from, host.loop, () -> Future.succeededFuture(host.lead(shards.get(host.index), null))))
+                        .toList()))
+                .compose(led -> {
+                    Future<Void> tidied = Calls.all(List.of(
+                                    node.finishTransactions(from, run -> !run.equals(runId)),
+                                    node.tidy(from, incarnation -> true)))
+                            .mapEmpty();
+                    node.takeCharge(from);
+                    if (!storage.space().isLow()) {
+                        return tidied;
+                    }
+                    // A full disk must not keep consumers from draining it.
+                    tidied.onFailure(failure -> LOG.warn("Cannot finish recovery: {}", failure.getMessage()));
+                    return Future.succeededFuture();
+                });
+    }
+
+    public Future<Void> stop(Loop from) {
+        return node.stop(from)
+                .eventually(() -> Calls.all(node.hosts().stream()
+                        .map(host -> Calls.ask(from, host.loop, () -> {
+                            Optional.ofNullable(host.leader()).ifPresent(ShardLeader::prepareToStop);
+                            return Future.succeededFuture();
+                        }))
+                        .toList()))
+                .eventually(() -> onEach(from, Replica::close));
+    }
+
+    /**
+     * The files of all its state machines as of one moment, as a crash would have left them. Writes wait only while
+     * the files are opened. Close each when it has been copied.
+     */
+    public Future<List<FrozenFiles>> freeze(Loop from) {
+        List<FrozenFiles> frozen = new CopyOnWriteArrayList<>();
+        return onEach(from, Replica::hold)
+                .compose(held -> onEach(from, replica -> replica.freeze().onSuccess(frozen::add)))
+                .eventually(() -> onEach(from, replica -> {
+                    replica.release();
+                    return Future.succeededFuture();
+                }))
+                .onFailure(failure -> frozen.forEach(files -> Calls.offLoop(
+                        from, storage.workers().apply(CatalogReplica.FOLDER).housekeeper(), () -> {
+                            files.close();
+                            return files;
+                        })))
+                .map(frozen);
+    }
+
+    private <T> Future<Void> onEach(Loop from, Function<Replica<?>, Future<T>> step) {
+        return Calls.all(replicas()
+                        .map(replica -> Calls.ask(from, replica.loop(), () -> step.apply(replica)))
+                        .toList())
+                .mapEmpty();
+    }
+
+    private Stream<Replica<?>> replicas() {
+        return Stream.concat(Stream.of(definitions.replica()), shards.stream().map(Shard::replica));
+    }
+
+    /** Only once its threads have stopped. */
+    @Override
+    public void close() throws IOException {
+        definitions.close();
+        for (Shard shard : shards) {
+            shard.close();
+        }
+    }
+
+    @Override
+    public Future<Boolean> commit(String key, DefinitionChange change) {
+        accumulator.append(change);
+        Future<Boolean> stored = accumulator.synced().map(true);
+        accumulator.allowCut();
+        return stored;
+    }
+
+    @Override
+    public Future<Void> settled() {
+        return Future.succeededFuture();
+    }
+
+    @Override
+    public long incarnation() {
+        return 0;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return this;
+    }
+
+    @Override
+    public Nodes nodes() {
+        return new LoneNode(ID, shards.size());
+    }
+
+    @Override
+    public ShardHandle handle(ShardHost host) {
+        return new LocalHandle(host);
+    }
+
+    @Override
+    public int leaderOf(int shard) {
+        return ID;
+    }
+
+    @Override
+    public DefinitionLog definitions() {
+        return this;
+    }
+
+    @Override
+    public LockService locks() {
+        return locks;
+    }
+
+    @Override
+    public <T> Future<T> askSteward(Loop from, Duty<T> duty) {
+        return Calls.attempt(() -> duty.run(node, from));
+    }
+
+    @Override
+    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query) {
+        return Calls.attempt(() -> query.run(node, from)).map(answer -> Map.of(ID, answer));
+    }
+
+    @Override
+    public boolean isWorking() {
+        return replicas().allMatch(replica -> replica.failure() == null);
+    }
+
+    @Override
+    public int self() {
+        return ID;
+    }
+
+    @Override
+    public int steward() {
+        return ID;
+    }
+
+    @Override
+    public int members() {
+        return 1;
+    }
+
+    @Override
+    public Map<Integer, Map<String, String>> facts() {
+        return Map.of(ID, Map.copyOf(facts));
+    }
+
+    @Override
+    public void announce(String key, String value) {
+        facts.put(key, value);
+    }
+}

@@ -1,0 +1,178 @@
+package io.crossdock.core.broker.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.HomeTopic;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.kit.JmsTemporaries;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.security.Rights;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.routing.Route;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The rules that need more than a user's patterns: whose a queue is, and what the broker names by itself. */
+public record Access(Catalog catalog, Rights rights) {
+    private static final String TEMPORARY_PREFIX = "$temp";
+    /** What AMQP 0-9-1 lets only the broker name, in any virtual host. */
+    private static final Pattern GENERATED = Pattern.compile("(?s)([\\w-]+\\.)?amq\\.(gen-|rabbitmq\\.reply-to\\.).*");
+
+    public static final String TRANSIENT_SHARED_PREFIX = "$jms/shared//";
+
+    /** The subscriptions that belong to no one client. */
+    private static final List<String> SHARED_PREFIXES =
+            List.of("$share/", LogGroups.QUEUE_PREFIX, TRANSIENT_SHARED_PREFIX, "$jms/durable//");
+
+    public static boolean isTemporaryTopic(Topic topic) {
+        return topic.name().startsWith(JmsTemporaries.TOPIC_PREFIX);
+    }
+
+    /** A temporary queue with such a name stands in nobody's way, so it needs no grant. */
+    public static boolean isGenerated(QueueSpec queue) {
+        return queue.kind() == QueueSpec.Kind.TEMPORARY
+                && (queue.name().startsWith(TEMPORARY_PREFIX)
+                        || queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)
+                        || GENERATED.matcher(queue.name()).matches());
+    }
+
+    public static boolean isShared(QueueDefinition queue) {
+        return SHARED_PREFIXES.stream().anyMatch(queue.name()::startsWith);
+    }
+
+    public void checkSend(Address address) {
+        // A key that an exchange is sent is checked once it has been routed.
+        if (!maySend(address)
+                && !(address instanceof Address.Exchange sent && namesItsTarget(sent) && passes(address))) {
+            rights.check(Action.SEND, address);
+        }
+    }
+
+    /** What only routing shows: the places that an exchange's keys name, and a log behind its home topic. */
+    public void checkRoute(Route route) {
+        for (int i = 0; i < route.named().size(); i++) {
+            checkSend(route.named().get(i));
+        }
+        for (int i = 0; i < route.captures().size(); i++) {
+            Route.Capture capture = route.captures().get(i);
+            if (capture.open()
+                    ? rights.isDenied(Action.SEND, capture.log())
+                    : !rights.allows(Action.SEND, capture.log())) {
+                throw rights.forbidden(
+                        "send on " + Text.quote(capture.log().toString()) + ", whose home topic this is");
+            }
+        }
+    }
+
+    /** Anyone may answer to a temporary address. */
+    public boolean maySend(Address address) {
+        return rights.allows(Action.SEND, address) || (isTemporary(address) && passes(address));
+    }
+
+    private boolean passes(Address address) {
+        return rights.isKnown() && !rights.isDenied(Action.SEND, address);
+    }
+
+    private boolean namesItsTarget(Address.Exchange sent) {
+        ExchangeSpec exchange = catalog.exchanges().find(sent.name());
+        return exchange != null
+                && (exchange.matching() == ExchangeSpec.Matching.NAME
+                        || (exchange.mount() != null
+                                && sent.otherKeys().isEmpty()
+                                && !sent.key().isEmpty()));
+    }
+
+    private boolean isTemporary(Address address) {
+        if (address instanceof Topic topic) {
+            return isTemporaryTopic(topic) && catalog.queue(topic.name()) != null;
+        }
+        QueueDefinition queue = catalog.queue(address.name());
+        return address instanceof Address.Queue
+                && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(TEMPORARY_PREFIX));
+    }
+
+    /** Dead-lettering is sending, and whoever says where to can read there what the queue held. */
+    public void checkDeadLetters(QueueSpec source, Settings settings) {
+        String queue = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
+        String exchange = settings.get(QueueSettings.DEAD_LETTER_EXCHANGE);
+        if (rights.isAdmin()) {
+            return;
+        }
+        if (!exchange.isEmpty()) {
+            checkSend(Address.Exchange.named(exchange));
+        }
+        boolean namesQueue = !queue.isEmpty() && !queue.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue());
+        if (namesQueue) {
+            rights.check(Action.SEND, new Address.Queue(queue));
+        }
+        boolean diverts = namesQueue
+                || !exchange.isEmpty()
+                || !settings.get(QueueSettings.DEAD_LETTER_KEY).isEmpty();
+        if (diverts && source.kind() != QueueSpec.Kind.SUBSCRIPTION && !isGenerated(source)) {
+            rights.check(Action.RECEIVE, new Address.Queue(source.name()));
+        }
+    }
+
+    /** Opening a log to its home topic gives a right away, which takes having it. */
+    public void checkHomeTopic(LogSpec next) {
+        LogDefinition old = catalog.log(next.name());
+        boolean wasOpen = old != null && HomeTopic.isOpen(old.spec());
+        if (rights.isAdmin() || !HomeTopic.isOpen(next)) {
+            return;
+        }
+        if (HomeTopic.publishes(next) && !(old != null && wasOpen && HomeTopic.publishes(old.spec()))) {
+            rights.check(Action.RECEIVE, new Address.Log(next.name()));
+        }
+        if (HomeTopic.captures(next) && !(old != null && wasOpen && HomeTopic.captures(old.spec()))) {
+            rights.check(Action.SEND, new Address.Log(next.name()));
+        }
+    }
+
+    /** A bridge's position is its own: whoever took a record there would keep it from crossing. */
+    public void checkNotABridges(String group) {
+        if (group.startsWith(LogGroups.BRIDGE_PREFIX) && !rights.isAdmin()) {
+            throw rights.forbidden("use the group " + Text.quote(group) + ", whose name is kept for a bridge");
+        }
+    }
+
+    /** An exchange that is mounted hands out topics, so their rights count and not its own. */
+    public void checkBindFrom(ExchangeBinding binding) {
+        Address source = Address.Exchange.named(binding.source());
+        ExchangeSpec exchange = catalog.exchanges().find(binding.source());
+        String mount = exchange == null ? null : exchange.mount();
+        if (exchange == null || mount == null || rights.isAdmin()) {
+            rights.check(Action.RECEIVE, source);
+            return;
+        }
+        rights.checkNotDenied(Action.RECEIVE, source);
+        rights.checkSubscribe(
+                filterOf(mount, exchange.matching() == ExchangeSpec.Matching.TOPIC ? binding.key() : "#"));
+    }
+
+    /** The topics that a binding's key stands for in an exchange that is mounted. */
+    public static TopicFilter filterOf(String mount, String key) {
+        List<TopicFilter.Level> levels = new ArrayList<>(
+                mount.isEmpty()
+                        ? List.of()
+                        : TopicFilter.exactly(Topic.of(mount)).levels());
+        for (String word : key.split("\\.", -1)) {
+            levels.add(
+                    word.equals("*") || word.equals("#")
+                            ? TopicFilter.Level.parse(word)
+                            : TopicFilter.Level.literal(word.replace('/', '.')));
+        }
+        return TopicFilter.of(levels);
+    }
+}

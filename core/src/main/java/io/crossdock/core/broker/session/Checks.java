@@ -1,0 +1,134 @@
+package io.crossdock.core.broker.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Content;
+import io.crossdock.api.Limits;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.Message;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.Values;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.selector.Selector;
+import io.netty.buffer.ByteBufUtil;
+import org.jspecify.annotations.Nullable;
+
+/** The limits on what clients send. Each refusal names its setting. */
+public record Checks(Limits limits, long transactionBytes) {
+    public void message(Message message) {
+        int sizeBytes = message.sizeBytes();
+        if (message.format() == null) {
+            Content content = message.sentContent();
+            int propertiesBytes = content.propertiesSizeBytes();
+            // The body alone counts, so that a client can send exactly as much as the setting says.
+            sizeBytes -= propertiesBytes;
+            within(propertiesBytes, limits.propertiesBytes(), "the properties", "limits.propertiesSize");
+            for (int i = 0; i < content.properties().size(); i++) {
+                within(
+                        Values.depth(content.properties().get(i).value()),
+                        limits.propertiesDepth(),
+                        "a property's nesting",
+                        "limits.propertiesDepth");
+            }
+            if (!(content.value() instanceof byte[])) {
+                within(
+                        Values.depth(content.value()),
+                        limits.propertiesDepth(),
+                        "the body's nesting",
+                        "limits.propertiesDepth");
+            }
+        }
+        within(sizeBytes, limits.messageBytes(), "the message", "limits.messageSize");
+        byte[] key = message.key();
+        within(key == null ? 0 : key.length, limits.propertiesBytes(), "the key", "limits.propertiesSize");
+        String duplicateId = message.duplicateId();
+        within(
+                duplicateId == null ? 0 : duplicateId.length(),
+                limits.propertiesBytes(),
+                "the message id",
+                "limits.propertiesSize");
+    }
+
+    public void address(Address address) {
+        if (address instanceof Topic topic) {
+            within(topic.utf8().length, limits.topicBytes(), "the topic", "limits.topicSize");
+            if (topic.utf8().length >= limits.topicLevels()) {
+                within(
+                        topic.levels().length,
+                        limits.topicLevels(),
+                        "the topic's number of levels",
+                        "limits.topicLevels");
+            }
+        } else if (address instanceof Address.Exchange exchange) {
+            int keyBytes = exchange.otherKeys().stream()
+                            .mapToInt(ByteBufUtil::utf8Bytes)
+                            .sum()
+                    + ByteBufUtil.utf8Bytes(exchange.key());
+            within(
+                    ByteBufUtil.utf8Bytes(exchange.name()) + (long) keyBytes,
+                    limits.topicBytes(),
+                    "the name and key",
+                    "limits.topicSize");
+            if (exchange.key().length() >= limits.topicLevels()) {
+                within(
+                        exchange.key().chars().filter(c -> c == '.').count() + 1,
+                        limits.topicLevels(),
+                        "the key's number of words",
+                        "limits.topicLevels");
+            }
+        } else {
+            within(ByteBufUtil.utf8Bytes(address.name()), limits.topicBytes(), "the name", "limits.topicSize");
+        }
+    }
+
+    public void filter(TopicFilter filter) {
+        within(filter.levels().size(), limits.topicLevels(), "the filter's number of levels", "limits.topicLevels");
+        int sizeBytes = filter.levels().stream()
+                        .mapToInt(level -> ByteBufUtil.utf8Bytes(level.text()) + 1)
+                        .sum()
+                - 1;
+        within(sizeBytes, limits.topicBytes(), "the filter", "limits.topicSize");
+    }
+
+    public void selector(@Nullable String selector) {
+        Selector.parse(selector, limits);
+    }
+
+    public void query(LogDefinition log, LogQuery query, int lowestPartition) {
+        selector(query.selector());
+        if (query.filter() != null) {
+            filter(query.filter());
+        }
+        if (query.partition() < lowestPartition || query.partition() >= log.partitions()) {
+            throw new Refusal(
+                    Reason.NOT_FOUND,
+                    "the log " + Text.quote(log.name()) + " has partitions 0 to " + (log.partitions() - 1));
+        }
+    }
+
+    public void transaction(long sizeBytes) {
+        within(sizeBytes, transactionBytes, "the transaction", "limits.transactionSize");
+    }
+
+    /** A transaction is written at once, so its copies cannot be made in rounds. */
+    public void copiesForLogs(long sizeBytes) {
+        within(sizeBytes, transactionBytes, "the size of the copies for further logs", "limits.transactionSize");
+    }
+
+    public void openTransactions(long sizeBytes) {
+        within(
+                sizeBytes,
+                2 * transactionBytes,
+                "the sum of this connection's open transactions",
+                "twice limits.transactionSize");
+    }
+
+    private static void within(long value, long limit, String what, String setting) {
+        if (value > limit) {
+            throw new Refusal(Reason.TOO_LARGE, what + " (" + value + ") is over " + setting + " (" + limit + ")");
+        }
+    }
+}

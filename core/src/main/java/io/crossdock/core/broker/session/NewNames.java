@@ -1,0 +1,45 @@
+package io.crossdock.core.broker.session;
+
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.api.TypedNames;
+import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.core.engine.catalog.Catalog;
+
+/** Keeps a new queue from getting a name that is a slip, or that would hide something else. */
+public record NewNames(Catalog catalog) {
+    /** A client that says how it declares a queue means the name as it stands. */
+    public void checkDefined(QueueSpec queue) {
+        if (queue.kind() == QueueSpec.Kind.ORDINARY && queue.attribute().isEmpty()) {
+            TypedNames.checkQueue(queue.name());
+        }
+    }
+
+    void checkFirstUse(String queue) {
+        TypedNames.checkQueue(queue);
+        catalog.checkNoStream(queue);
+        if (queue.equals(ActiveMqNames.DEAD_LETTERS)) {
+            throw new Refusal(
+                    Reason.CONFLICT,
+                    "a queue " + Text.quote(queue) + " would hide the dead letters from JMS clients; use "
+                            + QueueSettings.DEAD_LETTER_QUEUE.defaultValue() + ", or define it first");
+        }
+    }
+
+    /** The first dead letter would create it. */
+    public void checkDeadLetterQueue(Settings settings) {
+        String target = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
+        if (settings.has(QueueSettings.DEAD_LETTER_QUEUE) && !target.isEmpty() && catalog.queue(target) == null) {
+            try {
+                TypedNames.checkQueue(target);
+                catalog.checkNoStream(target);
+            } catch (Refusal refusal) {
+                throw refusal.within(QueueSettings.DEAD_LETTER_QUEUE.key());
+            }
+        }
+    }
+}

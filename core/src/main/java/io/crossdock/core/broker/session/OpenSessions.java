@@ -1,0 +1,95 @@
+package io.crossdock.core.broker.session;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.UserSettings;
+import io.crossdock.core.broker.security.ListenerQuota;
+import io.crossdock.core.broker.security.Pace;
+import io.crossdock.core.broker.security.Quota;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The open sessions of users on this node: it counts them, paces them, and has them follow changes of rights. */
+public final class OpenSessions {
+    private static final int MAX_PACES = 100_000;
+
+    /** Each set belongs to its loop. */
+    private final Map<Loop, Set<ClientSession>> sessions = new HashMap<>();
+
+    private final Map<String, Integer> connections = new ConcurrentHashMap<>();
+    private final Map<String, Pace> paces = new ConcurrentHashMap<>();
+
+    public OpenSessions(List<? extends Loop> loops) {
+        loops.forEach(loop -> sessions.put(loop, Collections.newSetFromMap(new IdentityHashMap<>())));
+    }
+
+    public Set<ClientSession> on(Loop loop) {
+        return requireNonNull(sessions.get(loop));
+    }
+
+    /** Throws a refusal at the limit. */
+    void connect(String user, long limit) {
+        connections.compute(user, (same, count) -> {
+            if (limit > 0 && count != null && count >= limit) {
+                throw Quota.reached(user, UserSettings.MAX_CONNECTIONS, limit);
+            }
+            return count == null ? 1 : count + 1;
+        });
+    }
+
+    void disconnect(String user) {
+        connections.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1);
+    }
+
+    public int connections(String user) {
+        return connections.getOrDefault(user, 0);
+    }
+
+    /**
+     * Counts messages against the rates of a session's user and listener. Returns zero, or else how many milliseconds they
+     * are early, which is a refusal for a session that cannot wait.
+     */
+    public long charge(ClientSession session, int messages, boolean cannotWait) {
+        long rate = session.rights().quota().rate();
+        ListenerQuota listener = session.listenerQuota;
+        // The listener is asked first and charged last, so that neither pays for messages that the other holds back.
+        boolean userMayPay = rate > 0 && listener.tryTake(0) == 0;
+        long userMillis = userMayPay ? pace(session.user()).tryTake(messages, rate) : 0;
+        long waitMillis = userMillis > 0 ? userMillis : listener.tryTake(messages);
+        if (waitMillis > 0 && cannotWait) {
+            throw userMillis == 0
+                    ? listener.reached(Reason.BUSY, ListenerSettings::maxRate)
+                    : new Refusal(
+                            Reason.BUSY,
+                            Quota.reached(session.user(), UserSettings.MAX_RATE, rate)
+                                    .detail());
+        }
+        return waitMillis;
+    }
+
+    /** It outlives connections, or one for each message would get round it. */
+    private Pace pace(String user) {
+        if (paces.size() > MAX_PACES) {
+            paces.clear();
+        }
+        return paces.computeIfAbsent(user, unused -> new Pace());
+    }
+
+    /** Null stands for every user. */
+    public void review(@Nullable String user) {
+        sessions.forEach((loop, open) -> loop.execute(() -> open.stream()
+                .filter(session -> user == null || session.user().equals(user))
+                .toList()
+                .forEach(ClientSession::review)));
+    }
+}

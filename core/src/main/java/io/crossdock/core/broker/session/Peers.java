@@ -1,0 +1,65 @@
+package io.crossdock.core.broker.session;
+
+import io.crossdock.api.Cluster;
+import io.crossdock.api.Loop;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.core.broker.diagnostics.NodeQuery;
+import io.crossdock.core.broker.lock.LockService;
+import io.crossdock.core.broker.log.Duty;
+import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.replication.LiveIncarnations;
+import io.crossdock.core.engine.routing.Binding;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.ShardHost;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.Map;
+
+/** How a node's sessions reach what may be on other nodes. Any loop may call it, and gets its answer there. */
+public interface Peers {
+    /** See {@link LiveIncarnations}. */
+    long incarnation();
+
+    Cluster cluster();
+
+    Nodes nodes();
+
+    ShardHandle handle(ShardHost host);
+
+    /** The node that leads the shard, or this one while none does. */
+    int leaderOf(int shard);
+
+    DefinitionLog definitions();
+
+    LockService locks();
+
+    <T> Future<T> askSteward(Loop from, Duty<T> duty);
+
+    /** The answers by node id. A node that goes before it answers is left out. */
+    <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query);
+
+    /** Whether this node can serve. */
+    boolean isWorking();
+
+    /** Whether it is sure to have every definition and subscription that was acknowledged. Until then it routes nothing. */
+    default boolean isLeased() {
+        return true;
+    }
+
+    default Future<Void> leased(Loop from) {
+        return Future.succeededFuture();
+    }
+
+    /** This node's live subscriptions have changed. */
+    default void liveChanged(Collection<Binding> removed, Collection<Binding> added) {}
+
+    /** Completes once every node routes to this one's live subscriptions, and has stored what it retained before that. */
+    default Future<Void> subscribed(Loop from) {
+        return Future.succeededFuture();
+    }
+
+    /** Completes once the other nodes have handed on the live messages that this loop has sent them. */
+    default Future<Void> delivered(Loop from) {
+        return Future.succeededFuture();
+    }
+}

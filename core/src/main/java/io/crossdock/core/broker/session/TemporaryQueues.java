@@ -1,0 +1,76 @@
+package io.crossdock.core.broker.session;
+
+import io.crossdock.api.QueueSpec;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.engine.catalog.Definitions;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.loop.Calls;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The queues that go with one session. */
+public final class TemporaryQueues implements ClientSession.Resource {
+    private final Node node;
+    private final ClientSession session;
+
+    /** Each name with the latest request to define it. */
+    private final Map<String, Future<Boolean>> owned = new HashMap<>();
+
+    TemporaryQueues(Node node, ClientSession session) {
+        this.node = node;
+        this.session = session;
+    }
+
+    public Future<Boolean> define(QueueSpec spec, boolean replace) {
+
+        session.requireOpen();
+        node.temporaryOwners.putIfAbsent(spec.name(), session);
+        checkOwned(spec.name());
+        Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
+        owned.put(spec.name(), defined);
+        return defined.andThen(result -> {
+            if (result.failed() && own(spec.name()) == null) {
+                forget(spec.name());
+            }
+        });
+    }
+
+    public void checkOwned(String name) {
+        if (node.temporaryOwners.get(name) != session && !session.principal().equals(Permissions.SYSTEM)) {
+            throw Definitions.ownedElsewhere(name);
+        }
+    }
+
+    public void forget(String name) {
+        if (owned.remove(name) != null) {
+            node.temporaryOwners.remove(name, session);
+        }
+    }
+
+    @Override
+    public Future<Void> release() {
+        return Calls.all(Map.copyOf(owned).entrySet().stream()
+                        .map(entry -> entry.getValue().transform(defined -> delete(entry.getKey())))
+                        .toList())
+                .mapEmpty();
+    }
+
+    /** Another node may have made one of this name first. */
+    private @Nullable QueueDefinition own(String name) {
+        QueueDefinition queue = node.catalog.queue(name);
+        return queue != null
+                        && queue.spec().kind() == QueueSpec.Kind.TEMPORARY
+                        && queue.owner().incarnation() == node.peers.incarnation()
+                ? queue
+                : null;
+    }
+
+    private Future<Boolean> delete(String name) {
+        QueueDefinition queue = own(name);
+        return (queue != null ? node.definitions.deleteQueue(session.loop(), queue) : Future.succeededFuture(false))
+                .andThen(done -> forget(name));
+    }
+}

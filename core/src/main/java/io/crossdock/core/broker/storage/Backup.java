@@ -1,0 +1,208 @@
+package io.crossdock.core.broker.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.disk.Corruption;
+import io.crossdock.core.engine.disk.Disk;
+import io.crossdock.core.engine.journal.FrozenFiles;
+import io.crossdock.core.engine.journal.OpenFile;
+import io.crossdock.core.engine.loop.Calls;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.streams.WriteStream;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+import java.util.zip.Deflater;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
+import java.util.zip.ZipOutputStream;
+
+/** A data folder as a ZIP file. Its last entry is {@code format}, without which a folder is not served. */
+public final class Backup {
+    private static final String FORMAT = "format";
+    private static final Pattern ENTRY = Pattern.compile("(definitions|shard-\\d+(/logs)?)/\\w[\\w.-]*");
+    private static final int CHUNK_BYTES = 256 << 10;
+    /** Space is not reclaimed while files are frozen, so a reader cannot stall for ever. */
+    private static final long STALL_SECONDS = 60;
+
+    private Backup() {}
+
+    /** Copies on a thread of its own, as fast as the stream takes it, and closes the files. */
+    public static Future<Void> stream(Loop loop, DataFolder folder, List<FrozenFiles> frozen, WriteStream<Buffer> out) {
+        return Calls.offLoop(
+                        loop,
+                        task -> {
+                            Thread thread = new Thread(task, "crossdock-backup");
+                            thread.setDaemon(true);
+                            thread.start();
+                        },
+                        () -> {
+                            try {
+                                write(folder, frozen, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
+                                return true;
+                            } catch (IOException e) {
+                                throw new Refusal(Reason.UNAVAILABLE, "the backup failed: " + e.getMessage());
+                            } finally {
+                                for (FrozenFiles files : frozen) {
+                                    files.close();
+                                }
+                            }
+                        })
+                .mapEmpty();
+    }
+
+    private static void write(DataFolder folder, List<FrozenFiles> frozen, OutputStream out) throws IOException {
+        ZipOutputStream zip = new ZipOutputStream(out);
+        zip.setLevel(Deflater.BEST_SPEED);
+        for (OpenFile open :
+                frozen.stream().flatMap(files -> files.files().stream()).toList()) {
+            zip.putNextEntry(new ZipEntry(open.path()));
+            for (long done = 0; done < open.sizeBytes(); done += CHUNK_BYTES) {
+                int length = (int) Math.min(CHUNK_BYTES, open.sizeBytes() - done);
+                ByteBuf bytes = open.file().read(done, length);
+                if (bytes.readableBytes() < length) {
+                    throw new Corruption(open.path(), done, "it is cut short");
+                }
+                bytes.readBytes(zip, length);
+            }
+        }
+        zip.putNextEntry(new ZipEntry(FORMAT));
+        Files.copy(folder.root().resolve(FORMAT), zip);
+        // Not after a failure, so that what was written by then is no valid ZIP file.
+        zip.close();
+    }
+
+    /** Reads all of it, and throws unless it is a whole backup. Returns the bytes of its data. */
+    public static long verify(Path file) throws IOException {
+        long sizeBytes = 0;
+        try (ZipFile zip = open(file)) {
+            for (ZipEntry entry : entries(zip)) {
+                sizeBytes += copy(zip, entry, OutputStream.nullOutputStream());
+            }
+        }
+        return sizeBytes;
+    }
+
+    /** Only into a folder that is missing or empty. The message of an exception is fit for the operator. */
+    public static long restore(Path file, Path root) throws IOException {
+        long sizeBytes = verify(file);
+        Files.createDirectories(root);
+        try (Stream<Path> present = Files.list(root)) {
+            if (present.anyMatch(path -> !path.endsWith("lost+found"))) {
+                throw new IOException(root + " is not empty; restore into a new folder");
+            }
+        }
+        OwnerOnly.close(root);
+        Disk disk = new LocalDisk(root);
+        Set<String> folders = new TreeSet<>(List.of(".", CatalogReplica.FOLDER));
+        disk.createFolder(CatalogReplica.FOLDER);
+        try (ZipFile zip = open(file)) {
+            for (ZipEntry entry : entries(zip)) {
+                Path target = root.resolve(entry.getName());
+                Files.createDirectories(requireNonNull(target.getParent()), OwnerOnly.folder(root));
+                if (entry.getName().equals(FORMAT)) {
+                    for (String folder : folders) {
+                        disk.syncFolder(folder);
+                    }
+                } else {
+                    folders.add(entry.getName().substring(0, entry.getName().indexOf('/')));
+                    folders.add(entry.getName().substring(0, entry.getName().lastIndexOf('/')));
+                }
+                try (FileChannel channel = FileChannel.open(
+                        target,
+                        Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+                        OwnerOnly.file(root))) {
+                    copy(zip, entry, java.nio.channels.Channels.newOutputStream(channel));
+                    channel.force(true);
+                }
+            }
+        }
+        disk.syncFolder(".");
+        return sizeBytes;
+    }
+
+    private static ZipFile open(Path file) throws IOException {
+        try {
+            return new ZipFile(file.toFile());
+        } catch (ZipException e) {
+            throw new IOException(file + " is not a whole backup: " + e.getMessage(), e);
+        } catch (NoSuchFileException e) {
+            throw new IOException("there is no file " + file, e);
+        }
+    }
+
+    private static List<? extends ZipEntry> entries(ZipFile zip) throws IOException {
+        List<? extends ZipEntry> all = zip.stream()
+                .sorted(Comparator.comparing(entry -> entry.getName().equals(FORMAT)))
+                .toList();
+        if (zip.getEntry(FORMAT) == null
+                || all.stream()
+                        .limit(all.size() - 1L)
+                        .anyMatch(entry -> !ENTRY.matcher(entry.getName()).matches())) {
+            throw new IOException(zip.getName() + " is not a backup of Crossdock's");
+        }
+        return all;
+    }
+
+    private static long copy(ZipFile zip, ZipEntry entry, OutputStream out) throws IOException {
+        try (CheckedInputStream in = new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
+            long sizeBytes = in.transferTo(out);
+            if (in.getChecksum().getValue() != entry.getCrc()) {
+                throw new ZipException("it fails its checksum");
+            }
+            return sizeBytes;
+        } catch (ZipException | java.io.EOFException e) {
+            throw new IOException(zip.getName() + " is damaged in " + entry.getName() + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Waits for each write to reach the socket. */
+    private static final class Sink extends OutputStream {
+        private final Loop loop;
+        private final WriteStream<Buffer> out;
+
+        Sink(Loop loop, WriteStream<Buffer> out) {
+            this.loop = loop;
+            this.out = out;
+        }
+
+        @Override
+        public void write(int value) throws IOException {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            Buffer chunk = Buffer.buffer(length).appendBytes(bytes, offset, length);
+            CompletableFuture<Boolean> taken = new CompletableFuture<>();
+            loop.execute(() -> Future.succeededFuture()
+                    .compose(start -> out.write(chunk))
+                    .onComplete(written -> taken.complete(written.succeeded())));
+            if (!taken.completeOnTimeout(false, STALL_SECONDS, TimeUnit.SECONDS).join()) {
+                throw new IOException("the client stopped reading");
+            }
+        }
+    }
+}

@@ -1,0 +1,265 @@
+package io.crossdock.core.broker.transaction;
+
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Topic;
+import io.crossdock.api.Transaction;
+import io.crossdock.core.broker.consume.LeasedDelivery;
+import io.crossdock.core.broker.publish.Publisher;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.SessionState;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers a transaction in memory, and routes it when it commits or is prepared. */
+public final class OpenTransaction implements Transaction, ClientSession.Resource {
+    private static final int OVERHEAD_BYTES = 128;
+
+    private record Settling(LeasedDelivery delivery, Settlement settlement) {}
+
+    private final Node node;
+    private final ClientSession session;
+    private final Publisher publisher;
+    private final List<Message> messages = new ArrayList<>();
+    private final List<Settling> settlings = new ArrayList<>();
+    private final List<StateChange> changes = new ArrayList<>();
+    private @Nullable Handler<Message> unmatched;
+    private long sizeBytes;
+    private boolean keepsDeliveries;
+    private boolean ended;
+
+    public OpenTransaction(Node node, ClientSession session, Publisher publisher) {
+        this.node = node;
+        this.session = session;
+        this.publisher = publisher;
+    }
+
+    @Override
+    public void publish(Message sent) {
+        requireOpen();
+        Message message = publisher.admit(sent);
+        if (message == null) {
+            return;
+        }
+        node.checks.transaction(sizeBytes + message.sizeBytes() + OVERHEAD_BYTES);
+        session.transactions().gather(message.sizeBytes() + OVERHEAD_BYTES);
+        sizeBytes += message.sizeBytes() + OVERHEAD_BYTES;
+        messages.add(message);
+    }
+
+    @Override
+    public void settle(Delivery delivery, Settlement settlement) {
+        requireOpen();
+        if (delivery instanceof LeasedDelivery leased) {
+            leased.enlist(keepsDeliveries);
+            settlings.add(new Settling(leased, settlement));
+        }
+    }
+
+    @Override
+    public void keepDeliveriesOnFailure() {
+        keepsDeliveries = true;
+    }
+
+    @Override
+    public void onUnmatched(Handler<Message> handler) {
+        unmatched = handler;
+    }
+
+    @Override
+    public void change(StateChange change) {
+        requireOpen();
+        changes.add(SessionState.scoped(session.client(), change));
+    }
+
+    @Override
+    public Future<Outcome.Accepted> commit() {
+        return end(
+                false,
+                (work, routes) -> node.coordinator
+                        .commit(session.loop(), work.byShard())
+                        .map(stored -> {
+                            boolean routed = false;
+                            for (int i = 0; i < messages.size(); i++) {
+                                routed |= publisher
+                                                .deliverLive(messages.get(i), routes.get(i))
+                                                .routed()
+                                        || routes.get(i).isStored();
+                            }
+                            return new Outcome.Accepted(
+                                    routed, stored.duplicate(), stored.partition(), stored.offset());
+                        }));
+    }
+
+    @Override
+    public Future<Void> prepare(String branch) {
+        return end(
+                        true,
+                        (work, routes) -> node.onBranch(session.loop(), branch, () -> prepare(branch, work))
+                                .map(Outcome.Accepted.ROUTED))
+                .mapEmpty();
+    }
+
+    /** A branch stays in memory until it is resolved. One that only receives is let through, since it drains queues. */
+    private Future<Void> prepare(String branch, Work work) {
+        Refusal full = messages.isEmpty() ? null : node.memory.definitions.checkNew("prepared branch", sizeBytes);
+        return full != null
+                ? Future.failedFuture(full)
+                : node.coordinator.prepareBranch(session.loop(), branch, session.user(), work.byShard());
+    }
+
+    private Future<Outcome.Accepted> end(
+            boolean announce, BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store) {
+        return Calls.attempt(() -> {
+            finishGathering();
+            Promise<Outcome.Accepted> done = Promise.promise();
+            if (messages.isEmpty()) {
+                Calls.attempt(() -> store.apply(work(new Work(), List.of(), false), List.of()))
+                        .onComplete(done);
+            } else {
+                publisher.submit(step(announce, store, outcome -> ShardHandle.complete(done, outcome)));
+            }
+            return done.future().andThen(result -> settleTheRest(result.cause()));
+        });
+    }
+
+    private Publisher.Step step(
+            boolean announce,
+            BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store,
+            Confirmation confirmation) {
+        return publisher.new Step(confirmation, sizeBytes) {
+            @Override
+            protected List<Message> messages() {
+                return messages;
+            }
+
+            @Override
+            protected void start() {
+                Work work = new Work();
+                List<Route> routes = messages.stream()
+                        .map(message -> node.gateway.screen(
+                                message,
+                                publisher.route(message),
+                                true,
+                                work,
+                                session.loop().nowMillis()))
+                        .toList();
+                node.checks.copiesForLogs(IntStream.range(0, routes.size())
+                        .mapToLong(i -> routes.get(i).furtherLogsBytes(messages.get(i)))
+                        .sum());
+                reportUnmatched(routes);
+                work(work, routes, announce);
+                for (int i = 0; i < routes.size(); i++) {
+                    addFanOut(messages.get(i), routes.get(i));
+                }
+                Future<Outcome.Accepted> stored = Calls.attempt(() -> store.apply(work, routes))
+                        .andThen(result -> finish(result.succeeded() ? result.result() : Refusal.from(result.cause())));
+                // One shard keeps the order by itself, but only for what it stores.
+                if (work.byShard().size() > 1 || routes.stream().anyMatch(Route::isLive)) {
+                    publisher.holdUntil(stored);
+                }
+            }
+        };
+    }
+
+    /** A retained message is kept, and one that fails a schema has become a dead letter, so neither is unmatched. */
+    private void reportUnmatched(List<Route> routes) {
+        for (int i = 0; unmatched != null && i < messages.size(); i++) {
+            Message message = messages.get(i);
+            if (!routes.get(i).isStored()
+                    && !routes.get(i).isLive()
+                    && !Work.isRetained(message)
+                    && !node.gateway.schemas.stops(message)) {
+                unmatched.handle(message);
+            }
+        }
+    }
+
+    private Work work(Work work, List<Route> routes, boolean announce) {
+        for (Settling settling : settlings) {
+            if (settling.settlement().kind() == Settlement.Kind.ACCEPT) {
+                settling.delivery().acceptIn(work);
+            }
+        }
+        for (int i = 0; i < messages.size(); i++) {
+            Message message = routes.get(i).addressed(messages.get(i));
+            publisher.noteRouted(messages.get(i), routes.get(i));
+            work.store(message, routes.get(i), publisher.nextTurn());
+            if (node.gateway.schemas.stops(message)) {
+                continue;
+            }
+            work.retain(message, node.placement);
+            if (announce && message.address() instanceof Topic) {
+                work.add(0, new Op.Announce(message));
+            }
+        }
+        changes.forEach(change -> SessionState.add(work, change, node.placement));
+        return work;
+    }
+
+    /** Only acceptance has to be atomic. While the outcome is in doubt the deliveries stay held, for recovery to decide. */
+    private void settleTheRest(@Nullable Throwable failure) {
+        for (Settling settling : settlings) {
+            if (failure == null && settling.settlement().kind() != Settlement.Kind.ACCEPT) {
+                settling.delivery().settle(settling.settlement());
+            } else if (failure != null && Refusal.from(failure).reason() != Reason.UNAVAILABLE) {
+                if (keepsDeliveries) {
+                    settling.delivery().handBack();
+                } else {
+                    settling.delivery().settle(Settlement.FAIL);
+                }
+            }
+        }
+    }
+
+    @Override
+    public Future<Void> rollback(@Nullable Settlement deliveries) {
+        return Calls.attempt(() -> {
+            finishGathering();
+            for (Settling settling : settlings) {
+                if (deliveries == null) {
+                    settling.delivery().handBack();
+                } else {
+                    settling.delivery().settle(deliveries);
+                }
+            }
+            return Future.succeededFuture();
+        });
+    }
+
+    @Override
+    public Future<Void> release() {
+        return rollback(Settlement.FAIL);
+    }
+
+    private void finishGathering() {
+        requireOpen();
+        ended = true;
+        session.transactions().gather(-sizeBytes);
+        session.forget(this);
+    }
+
+    private void requireOpen() {
+        if (ended) {
+            throw new Refusal(Reason.GONE, "the transaction has ended");
+        }
+    }
+}

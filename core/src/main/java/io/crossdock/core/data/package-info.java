@@ -1,5 +1,0 @@
-/** Whole data folders: backups, and checking a stopped node's files. */
-@NullMarked
-package io.crossdock.core.data;
-
-import org.jspecify.annotations.NullMarked;

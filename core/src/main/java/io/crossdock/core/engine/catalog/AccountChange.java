@@ -1,0 +1,82 @@
+package io.crossdock.core.engine.catalog;
+
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.api.admin.UserSpec;
+import io.crossdock.core.engine.codec.Binary;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+
+/** The records of users and roles. */
+public sealed interface AccountChange extends DefinitionChange {
+    static AccountChange read(byte type, ByteBuf in) {
+        String name = Binary.readText(in);
+        return switch (type) {
+            case 40 -> {
+                UserSpec spec = new UserSpec(name, readTexts(in), DefinitionChange.readSettings(in), readSource(in));
+                String hash = Binary.readOptionalText(in);
+                yield new UserDefined(new Account(spec, hash == null ? null : PasswordHash.parse(hash)));
+            }
+            case 41 -> new UserDeleted(name);
+            case 42 -> new RoleDefined(new RoleSpec(name, readTexts(in), readTexts(in), readTexts(in), readSource(in)));
+            case 43 -> new RoleDeleted(name);
+            default -> new RoleRevoked(name);
+        };
+    }
+
+    record UserDefined(Account account) implements AccountChange {
+        @Override
+        public void write(ByteBuf out) {
+            UserSpec spec = account.spec();
+            Binary.writeText(out.writeByte(40), spec.name());
+            writeTexts(out, spec.roles());
+            DefinitionChange.writeSettings(out, spec.limits());
+            Binary.writeText(out, spec.source().name());
+            PasswordHash password = account.password();
+            Binary.writeText(out, password == null ? null : password.print());
+        }
+    }
+
+    record UserDeleted(String name) implements AccountChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(41), name);
+        }
+    }
+
+    record RoleDefined(RoleSpec role) implements AccountChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(42), role.name());
+            List.of(role.send(), role.receive(), role.manage()).forEach(patterns -> writeTexts(out, patterns));
+            Binary.writeText(out, role.source().name());
+        }
+    }
+
+    record RoleDeleted(String name) implements AccountChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(43), name);
+        }
+    }
+
+    /** Takes a role from every user who holds it. */
+    record RoleRevoked(String name) implements AccountChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(44), name);
+        }
+    }
+
+    private static UserSpec.Source readSource(ByteBuf in) {
+        return UserSpec.Source.valueOf(Binary.readText(in));
+    }
+
+    private static List<String> readTexts(ByteBuf in) {
+        return Binary.readList(in, () -> Binary.readText(in));
+    }
+
+    private static void writeTexts(ByteBuf out, List<String> texts) {
+        Binary.writeAll(out, texts, text -> Binary.writeText(out, text));
+    }
+}

@@ -1,0 +1,17 @@
+package io.crossdock.core.engine.catalog;
+
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Subscription;
+import java.util.List;
+
+/** A queue as it is defined now. Its id is never reused, and its shard never changes. */
+public record QueueDefinition(long id, int shard, Owner owner, QueueSpec spec, Settings effective, QueuePolicy policy) {
+    public String name() {
+        return spec.name();
+    }
+
+    QueueDefinition withSubscriptions(List<Subscription> subscriptions) {
+        return new QueueDefinition(id, shard, owner, spec.withSubscriptions(subscriptions), effective, policy);
+    }
+}

@@ -1,0 +1,76 @@
+package io.crossdock.core.engine.catalog;
+
+import io.crossdock.api.Settings;
+import io.crossdock.core.engine.codec.Binary;
+import io.netty.buffer.ByteBuf;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The committed bridges, webhooks, schemas and the like, by kind and name. One loop changes it, and any thread reads it. */
+public final class ResourceCatalog {
+    static final int RECORD_TYPE = 60;
+
+    /** Without settings, it deletes. */
+    record Changed(String kind, String name, @Nullable Settings settings) implements DefinitionChange {
+        static Changed read(ByteBuf in) {
+            String kind = Binary.readText(in);
+            String name = Binary.readText(in);
+            boolean present = in.readBoolean();
+            Map<String, String> values = new HashMap<>();
+            Binary.repeat(in, () -> values.put(Binary.readText(in), Binary.readText(in)));
+            return new Changed(kind, name, present ? new Settings(values) : null);
+        }
+
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeText(out.writeByte(RECORD_TYPE), kind);
+            Binary.writeText(out, name);
+            out.writeBoolean(settings != null);
+            Binary.writeAll(
+                    out, (settings == null ? Settings.NONE : settings).values().entrySet(), entry -> {
+                        Binary.writeText(out, entry.getKey());
+                        Binary.writeText(out, entry.getValue());
+                    });
+        }
+    }
+
+    private final Map<String, Map<String, Settings>> kinds = new ConcurrentHashMap<>();
+    private final Set<Runnable> watchers = ConcurrentHashMap.newKeySet();
+    private long heapBytes;
+
+    /** In order of name. It never changes, and the same instance is returned until the kind does. */
+    public Map<String, Settings> all(String kind) {
+        return kinds.getOrDefault(kind, Map.of());
+    }
+
+    public @Nullable Settings find(String kind, String name) {
+        return all(kind).get(name);
+    }
+
+    /** Any thread adds to them. They run on the definitions loop, once a lookup shows a change. */
+    public Set<Runnable> watchers() {
+        return watchers;
+    }
+
+    long heapBytes() {
+        return heapBytes;
+    }
+
+    void apply(Changed change) {
+        heapBytes += DefinitionWeights.ofResource(change.settings())
+                - DefinitionWeights.ofResource(find(change.kind(), change.name()));
+        Map<String, Settings> next = new TreeMap<>(all(change.kind()));
+        next.compute(change.name(), (name, old) -> change.settings());
+        kinds.put(change.kind(), Collections.unmodifiableMap(next));
+        watchers.forEach(Runnable::run);
+    }
+
+    void save(ByteBuf out) {
+        kinds.forEach((kind, all) -> all.forEach((name, settings) -> new Changed(kind, name, settings).write(out)));
+    }
+}

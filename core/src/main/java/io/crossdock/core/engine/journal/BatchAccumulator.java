@@ -1,0 +1,245 @@
+package io.crossdock.core.engine.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.core.engine.codec.SharingBuffer;
+import io.crossdock.core.engine.memory.Heap;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Group commit for the leader of a state machine, owned by one loop. Records gather in an open batch. One batch is on its
+ * way at a time, and whatever arrives meanwhile forms the next, with no timer. A committed batch is applied, and then its
+ * waiters are told. All that one task appends lands in one batch unless it calls {@link #allowCut}, and so is atomic.
+ *
+ * <p>It lasts for one spell of leading. Once stopped it takes nothing more, so a former leader's timers do no harm.
+ */
+public final class BatchAccumulator<R extends JournalRecord> {
+    private static final Logger LOG = LoggerFactory.getLogger(BatchAccumulator.class);
+    private static final int MAX_BATCH_BYTES = 1 << 20;
+    private static final long MAX_SPARE_BYTES = Heap.idleBufferBytes();
+
+    /** Hears that all earlier records are applied, or why they never will be. */
+    @FunctionalInterface
+    public interface Waiter {
+        void done(@Nullable Refusal failure);
+    }
+
+    private final class Batch {
+        ByteBuf bytes = spareBuffers.isEmpty() ? Unpooled.buffer(4_096) : spareBuffers.pop();
+        final List<R> records = new ArrayList<>();
+        final List<Waiter> waiters = new ArrayList<>();
+        int promisedBytes;
+        boolean sync;
+        boolean deletesFiles;
+    }
+
+    private final Replica<R> replica;
+    private final @Nullable Proposals proposals;
+    private final Runnable beforeCut;
+    private final int maxBatchBytes;
+    private final ArrayDeque<Batch> cut = new ArrayDeque<>();
+    private final ArrayDeque<ByteBuf> spareBuffers = new ArrayDeque<>();
+    private final Promise<Refusal> stopped = Promise.promise();
+    private @Nullable Batch open;
+    private boolean submitScheduled;
+    private boolean writing;
+    private boolean uncuttable;
+    private long proposedSequence;
+    private volatile @Nullable Refusal failure;
+
+    BatchAccumulator(Replica<R> replica, @Nullable Proposals proposals, Runnable beforeCut) {
+        this.replica = replica;
+        this.proposals = proposals;
+        this.beforeCut = beforeCut;
+        this.maxBatchBytes = Math.min(MAX_BATCH_BYTES, 1 << (replica.journal.regionBits() - 2));
+    }
+
+    /** Whether other nodes apply its records too. */
+    public boolean isReplicated() {
+        return proposals != null;
+    }
+
+    public void append(R record) {
+        if (failure == null) {
+            Batch batch = open();
+            Records.write(batch.bytes, record);
+            batch.records.add(record);
+            batch.deletesFiles |= record.deletesFiles();
+        }
+    }
+
+    /** Says how large the body of the next record is, so that a large one is not copied. */
+    public void expect(int bodyBytes) {
+        if (bodyBytes >= SharingBuffer.LARGE_BYTES && failure == null) {
+            Batch batch = open();
+            batch.bytes = SharingBuffer.after(batch.bytes);
+        }
+    }
+
+    /** Counts bytes that will be appended just before the cut. */
+    public void promise(int sizeBytes) {
+        open().promisedBytes += sizeBytes;
+    }
+
+    public void requireSync() {
+        open().sync = true;
+    }
+
+    /** Marks a place where a full batch may end. */
+    public void allowCut() {
+        if (open != null && !uncuttable && open.bytes.writerIndex() + open.promisedBytes >= maxBatchBytes) {
+            cutOpen();
+        }
+    }
+
+    /** Keeps all that the action appends in one batch, whatever it allows. */
+    public <T> T inOneBatch(Supplier<T> action) {
+        uncuttable = true;
+        try {
+            return action.get();
+        } finally {
+            uncuttable = false;
+            allowCut();
+        }
+    }
+
+    /** Tells the waiter at once if nothing is pending. */
+    public void whenApplied(Waiter waiter) {
+        Batch last = open != null ? open : cut.peekLast();
+        if (last == null || failure != null) {
+            waiter.done(failure);
+        } else {
+            last.waiters.add(waiter);
+        }
+    }
+
+    public Future<Void> applied() {
+        Promise<Void> promise = Promise.promise();
+        whenApplied(refusal -> promise.complete(null, refusal));
+        return promise.future();
+    }
+
+    public Future<Void> synced() {
+        requireSync();
+        return applied();
+    }
+
+    /** From any thread. */
+    public @Nullable Refusal failure() {
+        return failure;
+    }
+
+    /** Completes with the refusal that everything gets from then on. */
+    public Future<Refusal> stopped() {
+        return stopped.future();
+    }
+
+    /** In a cluster what is pending is left to the next leader, since a majority may be gone. */
+    Future<Void> flush() {
+        return isReplicated() ? Future.succeededFuture() : synced();
+    }
+
+    private Batch open() {
+        Batch batch = open;
+        if (batch == null) {
+            batch = new Batch();
+            open = batch;
+            scheduleSubmit();
+        }
+        return batch;
+    }
+
+    private void scheduleSubmit() {
+        if (!writing && !submitScheduled) {
+            submitScheduled = true;
+            replica.loop.afterTurn(() -> {
+                submitScheduled = false;
+                submit();
+            });
+        }
+    }
+
+    private void cutOpen() {
+        beforeCut.run();
+        cut.add(requireNonNull(open));
+        open = null;
+    }
+
+    private void submit() {
+        if (writing || failure != null) {
+            return;
+        }
+        if (cut.isEmpty() && open != null) {
+            cutOpen();
+        }
+        Batch batch = cut.peek();
+        if (batch == null) {
+            return;
+        }
+        writing = true;
+        if (proposals == null) {
+            replica.store(batch.bytes, batch.records, batch.sync || batch.deletesFiles, this::committed);
+        } else {
+            proposedSequence = proposals.propose(batch.bytes, batch.deletesFiles);
+        }
+    }
+
+    boolean awaits(Stamp stamp) {
+        return writing && proposals != null && stamp.term() == proposals.term() && stamp.sequence() == proposedSequence;
+    }
+
+    List<R> proposed() {
+        return cut.element().records;
+    }
+
+    void committed(@Nullable Refusal refusal) {
+        if (refusal != null || failure != null) {
+            return;
+        }
+        Batch batch = cut.remove();
+        if (!(batch.bytes instanceof SharingBuffer)
+                && batch.bytes.capacity() <= MAX_SPARE_BYTES
+                && spareBuffers.size() < 2) {
+            spareBuffers.push(batch.bytes.clear());
+        }
+        writing = false;
+        submit();
+        tell(batch, null);
+    }
+
+    void halt(Refusal refusal) {
+        if (failure != null) {
+            return;
+        }
+        failure = refusal;
+        if (open != null) {
+            cut.add(open);
+            open = null;
+        }
+        while (!cut.isEmpty()) {
+            tell(cut.remove(), refusal);
+        }
+        stopped.complete(refusal);
+    }
+
+    private void tell(Batch batch, @Nullable Refusal refusal) {
+        for (Waiter waiter : batch.waiters) {
+            try {
+                waiter.done(refusal);
+            } catch (RuntimeException bug) {
+                LOG.error("A waiter on {} failed", replica.name, bug);
+            }
+        }
+    }
+}

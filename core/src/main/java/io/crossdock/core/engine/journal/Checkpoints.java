@@ -1,0 +1,133 @@
+package io.crossdock.core.engine.journal;
+
+import io.crossdock.core.engine.disk.Corruption;
+import io.crossdock.core.engine.disk.FreeSpace;
+import io.crossdock.core.engine.disk.SyncFailure;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides when to checkpoint, writes the checkpoint off the loop, and then reclaims each sealed region that is less than
+ * half live. Owned by the replica's loop.
+ */
+final class Checkpoints {
+    private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
+    private static final long LOW_DISK_INTERVAL_MILLIS = 250;
+
+    private final TurnLoop loop;
+    private final Journal journal;
+    private final StateMachine<?> state;
+    private final Executor housekeeper;
+    private final FreeSpace space;
+    private final long quietIntervalMillis;
+    private Future<Void> running = Future.succeededFuture();
+    private long bytesSince;
+    private long lastSizeBytes;
+    private long lastMillis;
+    private volatile Stamp stamp = Stamp.NONE;
+
+    Checkpoints(
+            TurnLoop loop,
+            Journal journal,
+            StateMachine<?> state,
+            Executor housekeeper,
+            FreeSpace space,
+            long quietIntervalMillis) {
+        this.loop = loop;
+        this.journal = journal;
+        this.state = state;
+        this.housekeeper = housekeeper;
+        this.space = space;
+        this.quietIntervalMillis = quietIntervalMillis;
+        lastMillis = loop.steadyMillis();
+    }
+
+    void restored(Stamp found) {
+        stamp = found;
+    }
+
+    Stamp stamp() {
+        return stamp;
+    }
+
+    void committed(long sizeBytes) {
+        bytesSince += sizeBytes;
+    }
+
+    boolean isBehind() {
+        return bytesSince > 0;
+    }
+
+    Future<Void> running() {
+        return running;
+    }
+
+    /** Both bounds grow with the state, so that checkpoints stay a small share of the work. */
+    boolean isDue() {
+        if (!isBehind() || !running.isComplete()) {
+            return false;
+        }
+        long intervalMillis =
+                (space.isLow() ? Math.min(LOW_DISK_INTERVAL_MILLIS, quietIntervalMillis) : quietIntervalMillis)
+                        + lastSizeBytes / 500;
+        return bytesSince >= (2L << journal.regionBits()) + 8 * lastSizeBytes
+                || loop.steadyMillis() - lastMillis >= intervalMillis;
+    }
+
+    /** The state must be exactly that of this synced position. The future fails only if a sync did. */
+    Future<Void> take(long position, Stamp at) {
+        ByteBuf saved = Unpooled.buffer();
+        at.write(saved);
+        state.save(saved);
+        LiveRecords live = new LiveRecords(journal.regionBits());
+        state.reportLive(live);
+        bytesSince = 0;
+        lastSizeBytes = saved.readableBytes();
+        lastMillis = loop.steadyMillis();
+        running = state.syncOwnFiles()
+                .compose(synced -> Calls.offLoop(loop, housekeeper, () -> write(position, saved, live)))
+                .onSuccess(written -> stamp = at)
+                .<Void>mapEmpty()
+                .recover(failure -> {
+                    bytesSince++;
+                    LOG.warn("A checkpoint failed: {}", failure.toString());
+                    return failure instanceof SyncFailure ? Future.failedFuture(failure) : Future.succeededFuture();
+                });
+        return running;
+    }
+
+    private long write(long position, ByteBuf saved, LiveRecords live) throws IOException {
+        try {
+            journal.checkpoint(position, saved);
+            reclaim(live);
+            return position;
+        } catch (IOException e) {
+            space.writeFailed(e);
+            throw e;
+        }
+    }
+
+    private void reclaim(LiveRecords live) throws IOException {
+        List<Journal.Span> emptiestFirst = new ArrayList<>(journal.sealedSpans());
+        emptiestFirst.sort(Comparator.comparingLong(live::sizeBytes));
+        for (Journal.Span span : emptiestFirst) {
+            if (live.sizeBytes(span) < span.sizeBytes() / 2) {
+                try {
+                    journal.trim(span.region(), live.in(span, journal));
+                } catch (Corruption e) {
+                    LOG.error("Left a damaged file as it is: {}", e.getMessage());
+                }
+            }
+        }
+    }
+}

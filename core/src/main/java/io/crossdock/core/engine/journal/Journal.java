@@ -1,0 +1,60 @@
+package io.crossdock.core.engine.journal;
+
+import io.netty.buffer.ByteBuf;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * An ordered store of batches of records. Positions are logical: they only grow, and a record keeps its position when it
+ * is moved. Space is reclaimed by region, a fixed range of positions. All but {@link #append} blocks.
+ */
+public interface Journal extends Closeable {
+    /** How an append ended. */
+    sealed interface Result {}
+
+    /** Its first record is at {@code position}, and recovery from {@code endPosition} starts after it. */
+    record Committed(long position, long endPosition) implements Result {}
+
+    /** It was not stored, and may be offered again. */
+    record Refused(IOException cause) implements Result {}
+
+    /** Only recovery can tell whether it was stored. */
+    record Unknown(Throwable cause) implements Result {}
+
+    /** Takes what a journal holds. */
+    interface Recovery {
+        void restore(ByteBuf checkpoint);
+
+        void replay(ByteBuf batch, long position);
+    }
+
+    /** The first call. Whatever it replays is synced when it returns. */
+    void recover(Recovery into) throws IOException;
+
+    /** One at a time. The result comes on any thread, and the batch is free again then. An empty one takes no room. */
+    void append(ByteBuf batch, boolean sync, java.util.function.Consumer<Result> result);
+
+    /** Reads records. Those that are damaged or reclaimed come back as such. */
+    List<Fetched> read(List<Extent> records) throws IOException;
+
+    /** Stores the state as of a synced position, after which earlier batches are no longer replayed. */
+    void checkpoint(long position, ByteBuf state) throws IOException;
+
+    /** The region of a position is the position shifted right by this. */
+    int regionBits();
+
+    /** What is reclaimed as one: a region, and those up to {@code endRegion} that a large batch may reach into. */
+    record Span(long region, long endRegion, long sizeBytes) {}
+
+    /** The spans before the checkpoint. */
+    List<Span> sealedSpans();
+
+    /** Reclaims all of the sealed span at a region but these records, which are distinct and in order. */
+    void trim(long region, List<Extent> keep) throws IOException;
+
+    /** Opens its files, between appends and checkpoints. None is reused until {@link #thaw}. */
+    List<OpenFile> freeze() throws IOException;
+
+    void thaw();
+}

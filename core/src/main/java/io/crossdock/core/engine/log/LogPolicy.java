@@ -1,0 +1,58 @@
+package io.crossdock.core.engine.log;
+
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.Settings;
+
+/** A log's settings, parsed once. Zero turns a limit off, except that of a segment. */
+public record LogPolicy(
+        boolean durable,
+        long retentionMillis,
+        long retentionBytes,
+        long segmentBytes,
+        long segmentMillis,
+        boolean compacted,
+        long compactionDelayMillis,
+        long maxCompactionDelayMillis,
+        int compactionDirtyPercent,
+        long tombstoneMillis,
+        long maxBatchBytes,
+        boolean appendTime,
+        long maxAheadMillis,
+        long maxBehindMillis,
+        long producerExpiryMillis) {
+    /** Retention deletes whole segments, so each spans at most this fraction of what is kept. */
+    private static final int SEGMENTS_PER_RETENTION = 4;
+
+    public static LogPolicy of(Settings settings) {
+        boolean compacted = settings.get(LogSettings.COMPACTED);
+        boolean expires =
+                !settings.get(LogSettings.KEEP_FOREVER) && (!compacted || settings.get(LogSettings.EXPIRE_COMPACTED));
+        long maxDelayMillis =
+                compacted ? settings.get(LogSettings.MAX_COMPACTION_DELAY).toMillis() : 0;
+        long retentionMillis = expires ? settings.get(LogSettings.RETENTION).toMillis() : 0;
+        long retentionBytes = expires ? settings.get(LogSettings.RETENTION_BYTES) : 0;
+        return new LogPolicy(
+                settings.get(LogSettings.DURABLE),
+                retentionMillis,
+                retentionBytes,
+                segmentLimit(settings.get(LogSettings.SEGMENT_BYTES), retentionBytes),
+                Math.min(
+                        segmentLimit(settings.get(LogSettings.SEGMENT_AGE).toMillis(), retentionMillis),
+                        segmentLimit(maxDelayMillis, 0)),
+                compacted,
+                settings.get(LogSettings.COMPACTION_DELAY).toMillis(),
+                maxDelayMillis,
+                settings.get(LogSettings.COMPACTION_DIRTY_PERCENT),
+                settings.get(LogSettings.TOMBSTONE_RETENTION).toMillis(),
+                settings.get(LogSettings.MAX_BATCH_BYTES),
+                settings.get(LogSettings.APPEND_TIME),
+                settings.get(LogSettings.MAX_TIME_AHEAD).toMillis(),
+                settings.get(LogSettings.MAX_TIME_BEHIND).toMillis(),
+                settings.get(LogSettings.PRODUCER_EXPIRY).toMillis());
+    }
+
+    private static long segmentLimit(long own, long retention) {
+        return Math.min(
+                own == 0 ? Long.MAX_VALUE : own, retention == 0 ? Long.MAX_VALUE : retention / SEGMENTS_PER_RETENTION);
+    }
+}

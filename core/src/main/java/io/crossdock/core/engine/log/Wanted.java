@@ -1,0 +1,12 @@
+package io.crossdock.core.engine.log;
+
+import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
+
+/** Where a fetch reads one partition, and about how much. */
+public record Wanted(PartitionId partition, long offset, int maxBytes) {
+    /** Where a fetch goes on after this batch. */
+    public static long offsetAfter(ByteBuffer batch) {
+        return new RecordBatch(Unpooled.wrappedBuffer(batch)).nextOffset();
+    }
+}

@@ -1,0 +1,59 @@
+package io.crossdock.core.engine.memory;
+
+import io.crossdock.api.Quantities;
+import io.crossdock.api.Setting;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One part of the budget: a count of bytes and its limit. Any thread may use it. */
+public class Pool {
+    private final String name;
+    private final Setting<Long> setting;
+    private final long limitBytes;
+    private final AtomicLong usedBytes = new AtomicLong();
+
+    Pool(String name, Setting<Long> setting, long limitBytes) {
+        this.name = name;
+        this.setting = setting;
+        this.limitBytes = limitBytes;
+    }
+
+    public final String name() {
+        return name;
+    }
+
+    public final long limitBytes() {
+        return limitBytes;
+    }
+
+    public final long usedBytes() {
+        return usedBytes.get();
+    }
+
+    public final long freeBytes() {
+        return limitBytes - usedBytes.get();
+    }
+
+    /** Charges memory whether or not it fits. A negative size gives it back. */
+    public void add(long sizeBytes) {
+        usedBytes.addAndGet(sizeBytes);
+    }
+
+    /** Returns false, and charges nothing, if that would pass the limit. */
+    public final boolean tryAdd(long sizeBytes) {
+        if (usedBytes.addAndGet(sizeBytes) > limitBytes && sizeBytes > 0) {
+            usedBytes.addAndGet(-sizeBytes);
+            return false;
+        }
+        return true;
+    }
+
+    /** How many requests wait for room. */
+    public int waiting() {
+        return 0;
+    }
+
+    /** The limit as an operator knows it, for the text of a refusal. */
+    public final String limitName() {
+        return setting.key() + " (" + Quantities.size(limitBytes) + ")";
+    }
+}

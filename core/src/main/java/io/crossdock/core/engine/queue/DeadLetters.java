@@ -1,0 +1,364 @@
+package io.crossdock.core.engine.queue;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.DeadLetterHistory;
+import io.crossdock.api.Message;
+import io.crossdock.api.Property;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.Values;
+import io.crossdock.api.admin.TraceEvent;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.loop.Calls;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Moves messages to the dead-letter queue or exchange, and back. A message leaves only in the transaction that stores its copy. */
+final class DeadLetters {
+    private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
+    private static final String REASON = "deadLetterReason";
+    private static final String SOURCE_QUEUE = "deadLetterQueue";
+    private static final String OVERFLOWED = "deadLetterOverflowed";
+    private static final int MAX_MOVING = 256;
+    private static final long MAX_MOVING_BYTES = 4 << 20;
+    private static final int MAX_DETAIL_CHARS = 1_000;
+    private static final long RETRY_MILLIS = 1_000;
+
+    private record Letter(Entry entry, String reason, List<Property> facts, Promise<Void> tried) {}
+
+    private enum Fate {
+        MOVED,
+        UNROUTED,
+        /** It expired, and its sender did not mark it as worth keeping. */
+        TRANSIENT,
+        CIRCLED
+    }
+
+    private final QueueLeader queue;
+    private final ArrayDeque<Letter> waiting = new ArrayDeque<>(0);
+    private Future<Void> lastTried = Future.succeededFuture();
+    private int moving;
+    private long movingBytes;
+    private boolean failing;
+    long sent;
+
+    DeadLetters(QueueLeader queue) {
+        this.queue = queue;
+    }
+
+    boolean isOwnTarget() {
+        return !goesToExchange() && queue.policy().deadLetterQueue().equals(queue.name());
+    }
+
+    private boolean goesToExchange() {
+        return !queue.policy().deadLetterExchange().isEmpty();
+    }
+
+    boolean isFailing() {
+        return failing;
+    }
+
+    /** Completes once the latest letter has moved, or is held up. */
+    Future<Void> lastTried() {
+        return failing ? Future.succeededFuture() : lastTried;
+    }
+
+    /** Nobody is kept waiting for letters that cannot move now. */
+    void releaseWaiters() {
+        waiting.forEach(letter -> letter.tried().tryComplete());
+    }
+
+    /** Sweeps wait while this holds, and are woken by {@link QueueLeader#changed}. */
+    boolean isBusy() {
+        return waiting.size() >= Ids.PAGE_SLOTS;
+    }
+
+    /** Busy, and not about to get less so. */
+    boolean isStuck() {
+        return failing && isBusy();
+    }
+
+    void send(Entry entry, String reason, String detail) {
+        if (!hasTarget()) {
+            queue.overflow.drop(entry, reason);
+        } else {
+            enqueue(entry, reason, detail);
+        }
+    }
+
+    /** Whether a letter has another place to go to. */
+    boolean hasTarget() {
+        return (goesToExchange() || !queue.policy().deadLetterQueue().isEmpty()) && !isOwnTarget();
+    }
+
+    /** For a message that has just been added. It is held at once, and sent once its record has been applied in full. */
+    void sendRefused(Entry entry) {
+        queue.backlog.hold(entry.id(), entry.record());
+        queue.host.loop().execute(() -> {
+            if (queue.isOpen() && queue.state.isLive(entry.id())) {
+                queue.backlog.release(entry.id(), entry.record());
+                send(entry, Overflow.REASON, "");
+            }
+        });
+    }
+
+    /** For a message that nobody has asked to drop. Returns false if this is the only queue that can keep it. */
+    boolean keep(Entry entry, String detail) {
+        boolean hasTarget = goesToExchange() || !targetQueue().equals(queue.name());
+        if (hasTarget) {
+            enqueue(entry, "rejected", detail);
+        }
+        return hasTarget;
+    }
+
+    /** The letters of a queue without one are those that must be kept all the same. */
+    private String targetQueue() {
+        String named = queue.policy().deadLetterQueue();
+        return named.isEmpty() ? QueueSettings.DEAD_LETTER_QUEUE.defaultValue() : named;
+    }
+
+    private void enqueue(Entry entry, String reason, String detail) {
+        queue.backlog.hold(entry.id(), entry.record());
+        Promise<Void> tried = Promise.promise();
+        lastTried = tried.future();
+        waiting.add(new Letter(
+                entry,
+                reason,
+                List.of(
+                        new Property(REASON, reason),
+                        new Property(
+                                "deadLetterDetail", detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))),
+                        new Property(SOURCE_QUEUE, queue.name()),
+                        new Property("deadLetterTime", queue.nowMillis())),
+                tried));
+        pump();
+    }
+
+    private void pump() {
+        while (!waiting.isEmpty() && moving < MAX_MOVING && movingBytes < MAX_MOVING_BYTES && queue.isOpen()) {
+            Letter letter = waiting.remove();
+            moving++;
+            movingBytes += letter.entry().record().sizeBytes();
+            attempt(letter);
+        }
+    }
+
+    private void attempt(Letter letter) {
+        Entry entry = letter.entry();
+        withMessage(entry, message -> sendOn(letter, message)).onComplete(result -> {
+            letter.tried().tryComplete();
+            if (result.failed() && queue.isOpen() && queue.state.isLive(entry.id())) {
+                retryLater(letter, result.cause());
+                return;
+            }
+            failing = false;
+            if (result.succeeded()) {
+                conclude(letter, result.result());
+            }
+            moving--;
+            movingBytes -= entry.record().sizeBytes();
+            pump();
+            queue.changed();
+        });
+    }
+
+    private Future<Fate> sendOn(Letter letter, Message message) {
+        if (letter.reason().equals(Expiry.REASON) && !queue.policy().deadLetterExpired() && !message.durable()) {
+            return Future.succeededFuture(Fate.TRANSIENT);
+        }
+        List<?> overflowed = letter.reason().equals(Overflow.REASON) ? overflowedFrom(message) : List.of();
+        if (overflowed.contains(queue.name())) {
+            return Future.succeededFuture(Fate.CIRCLED);
+        }
+        List<Property> facts = new ArrayList<>(letter.facts());
+        if (!overflowed.isEmpty()) {
+            facts.add(new Property(OVERFLOWED, overflowed));
+        }
+        if (goesToExchange()) {
+            return forward(letter, message, facts).map(routed -> routed ? Fate.MOVED : Fate.UNROUTED);
+        }
+        return move(
+                        letter.entry(),
+                        DeadLetterHistory.afresh(message, facts),
+                        targetQueue(),
+                        queue.definition().owner())
+                .map(Fate.MOVED);
+    }
+
+    /** The queues that have pushed a message out, one after the other, on its way here. Full ones would pass it round for ever. */
+    private static List<?> overflowedFrom(Message message) {
+        if (!Overflow.REASON.equals(fact(message, REASON))) {
+            return List.of();
+        }
+        List<Object> queues =
+                new ArrayList<>(fact(message, OVERFLOWED) instanceof List<?> earlier ? earlier : List.of());
+        queues.add(Values.text(fact(message, SOURCE_QUEUE)));
+        return queues;
+    }
+
+    private static @Nullable Object fact(Message message, String name) {
+        return message.annotations().stream()
+                .filter(fact -> fact.name().equals(name))
+                .findFirst()
+                .map(Property::value)
+                .orElse(null);
+    }
+
+    private void conclude(Letter letter, Fate fate) {
+        if (fate == Fate.CIRCLED) {
+            queue.overflow.drop(letter.entry(), "overflow, in a circle of full queues");
+            return;
+        }
+        if (fate == Fate.TRANSIENT) {
+            queue.expiry.discard(letter.entry());
+            return;
+        }
+        if (fate == Fate.MOVED) {
+            sent++;
+        } else {
+            queue.overflow.countDrop(letter.reason() + ", and its dead-letter exchange routed it nowhere");
+        }
+        if (queue.watch.isOn()) {
+            trace(letter, fate == Fate.MOVED);
+        }
+    }
+
+    private void trace(Letter letter, boolean routed) {
+        String detail = letter.facts().get(1).text();
+        String why = letter.reason() + (detail.isEmpty() ? "" : " (" + detail + ")");
+        String target = goesToExchange()
+                ? "the exchange " + queue.policy().deadLetterExchange()
+                : new Address.Queue(targetQueue()).toString();
+        queue.trace(
+                routed ? TraceEvent.Step.DEAD_LETTERED : TraceEvent.Step.DROPPED,
+                letter.entry(),
+                why + (routed ? ", to " + target : ", and " + target + " routed it nowhere"));
+    }
+
+    private Future<Boolean> forward(Letter letter, Message message, List<Property> facts) {
+        facts.add(DeadLetterHistory.after(message, queue.name(), letter.reason(), queue.nowMillis()));
+        Message readdressed = DeadLetterHistory.afresh(message, facts).toBuilder()
+                .address(target(message.sentTo()))
+                .via(null)
+                .build();
+        Removal removal =
+                new Removal(queue.id(), letter.entry().id(), letter.entry().record());
+        return queue.host
+                .neighbours()
+                .forward(queue.host.loop(), queue.definition(), removal, queue.host.epoch(), readdressed);
+    }
+
+    private Address target(Address sentTo) {
+        String exchange = queue.policy().deadLetterExchange();
+        String key = queue.policy().deadLetterKey();
+        if (key != null) {
+            return new Address.Exchange(exchange, key);
+        }
+        if (sentTo instanceof Address.Exchange first) {
+            return new Address.Exchange(exchange, first.key(), first.otherKeys());
+        }
+        return new Address.Exchange(
+                exchange, sentTo instanceof Topic ? Address.Exchange.respell(sentTo.name()) : sentTo.name());
+    }
+
+    private void retryLater(Letter letter, Throwable cause) {
+        if (!failing) {
+            LOG.warn(
+                    "Cannot dead-letter from {}, and will keep trying: {}",
+                    Text.quote(queue.name()),
+                    cause.getMessage());
+        }
+        failing = true;
+        releaseWaiters();
+        queue.changed();
+        queue.host.loop().schedule(RETRY_MILLIS, () -> attempt(letter));
+    }
+
+    Future<Long> redrive(long maxMessages, Owner as) {
+        LongPredicate present = queue.state.presentNow();
+        long[] moved = {0};
+        return queue.pages
+                .visit(page -> present.test(page.firstId()), (page, entries) -> {
+                    Iterator<Entry> left = entries.iterator();
+                    return Calls.repeat(() -> {
+                                List<Future<Boolean>> moves = new ArrayList<>();
+                                long sizeBytes = 0;
+                                while (left.hasNext()
+                                        && moved[0] + moves.size() < maxMessages
+                                        && sizeBytes < MAX_MOVING_BYTES) {
+                                    Entry entry = left.next();
+                                    if (present.test(entry.id()) && queue.isWaiting(entry.id())) {
+                                        sizeBytes += entry.record().sizeBytes();
+                                        moves.add(moveBack(entry, as)
+                                                .andThen(
+                                                        back -> moved[0] += back.succeeded() && back.result() ? 1 : 0));
+                                    }
+                                }
+                                return Calls.all(moves).map(!moves.isEmpty());
+                            })
+                            .map(done -> moved[0] < maxMessages);
+                })
+                .map(done -> moved[0]);
+    }
+
+    /** A message that was sent here by name has no queue to go back to, and stays. */
+    private Future<Boolean> moveBack(Entry entry, Owner as) {
+        queue.backlog.hold(entry.id(), entry.record());
+        return withMessage(
+                        entry,
+                        message -> fact(message, SOURCE_QUEUE) instanceof String source
+                                ? move(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
+                                        .map(true)
+                                : Future.succeededFuture(false))
+                .andThen(result -> {
+                    queue.backlog.release(entry.id(), entry.record());
+                    queue.changed();
+                });
+    }
+
+    /** For an operator's move, after which it is no dead letter. */
+    Future<Void> moveTo(Entry entry, String target, Owner as) {
+        queue.backlog.hold(entry.id(), entry.record());
+        return withMessage(entry, message -> move(entry, DeadLetterHistory.cleared(message), target, as))
+                .andThen(result -> {
+                    queue.backlog.release(entry.id(), entry.record());
+                    queue.changed();
+                });
+    }
+
+    private <T> Future<T> withMessage(Entry entry, Function<Message, Future<T>> work) {
+        // The message is held beside its copy in the transaction.
+        return queue.host
+                .memory()
+                .withRoom(2L * entry.record().sizeBytes(), () -> read(entry).compose(work));
+    }
+
+    private Future<Message> read(Entry entry) {
+        return queue.host.store().read(List.of(entry.record())).map(loaded -> {
+            Message message = loaded.get(0).message();
+            if (message == null) {
+                throw new Refusal(Reason.UNAVAILABLE, loaded.get(0).problem());
+            }
+            return message;
+        });
+    }
+
+    private Future<Void> move(Entry entry, Message message, String target, Owner as) {
+        Removal removal = new Removal(queue.id(), entry.id(), entry.record());
+        return queue.host
+                .neighbours()
+                .move(queue.host.loop(), queue.definition(), removal, queue.host.epoch(), message, target, as);
+    }
+}

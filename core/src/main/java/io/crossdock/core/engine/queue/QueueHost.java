@@ -1,0 +1,54 @@
+package io.crossdock.core.engine.queue;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.disk.Pressure;
+import io.crossdock.core.engine.journal.BatchAccumulator;
+import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.trace.Watch;
+import io.vertx.core.Future;
+
+/**
+ * What the queues of one shard share.
+ *
+ * @param diskShareBytes a queue's size from which its producers wait
+ * @param epoch tells this leader of the shard from any other
+ */
+public record QueueHost(
+        TurnLoop loop,
+        BatchAccumulator<JournalRecord> accumulator,
+        MessageStore store,
+        QueueMemory memory,
+        Pressure pressure,
+        long diskShareBytes,
+        long epoch,
+        Neighbours neighbours) {
+
+    /** What a queue asks of the rest of the broker. Called on the shard's loop, where the futures complete too. */
+    public interface Neighbours {
+        /** Atomically removes a held message and sends a message to the named queue, as a user. */
+        Future<Void> move(
+                Loop from,
+                QueueDefinition source,
+                Removal removal,
+                long epoch,
+                Message message,
+                String target,
+                Owner as);
+
+        /** As {@link #move}, to wherever the message's exchange routes it. Returns whether that is anywhere. */
+        Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, long epoch, Message message);
+
+        void deleteUnused(Loop from, QueueDefinition queue);
+
+        /** Ends a subscription, and keeps its messages as an ordinary queue with this {@code maxBytes}. */
+        Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes);
+
+        Watch watch();
+
+        Discards discards();
+    }
+}

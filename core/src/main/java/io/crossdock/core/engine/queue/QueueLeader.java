@@ -1,0 +1,421 @@
+package io.crossdock.core.engine.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueStatus;
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.Overview;
+import io.crossdock.api.admin.TraceEvent;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.QueuePolicy;
+import io.crossdock.core.engine.journal.Extent;
+import io.crossdock.core.engine.selector.Selector;
+import io.crossdock.core.engine.trace.Spot;
+import io.crossdock.core.engine.trace.Watch;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.List;
+import java.util.Set;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one queue. It wires the parts together, and lets them work once for each turn in which something changed. */
+public final class QueueLeader {
+    final QueueHost host;
+    final QueueState state;
+    final Watch watch;
+    final Backlog backlog;
+    final Consumers consumers = new Consumers();
+    final KeyOrder keys;
+    final PageWalk pages;
+    final Delays delays;
+    final Leases leases;
+    final DeadLetters deadLetters;
+    final Expiry expiry;
+    final Overflow overflow;
+    final Dispatcher dispatcher;
+    final Use use;
+    private final Intake intake;
+    private final Runnable scheduledWork = this::workAsScheduled;
+    private QueueDefinition definition;
+    private boolean workScheduled;
+    private boolean open = true;
+
+    QueueLeader(QueueHost host, QueueDefinition definition, QueueState state) {
+        this.host = host;
+        this.definition = definition;
+        this.state = state;
+        watch = host.neighbours().watch();
+        backlog = new Backlog(state);
+        keys = new KeyOrder(backlog);
+        pages = new PageWalk(this);
+        delays = new Delays(this);
+        leases = new Leases(this);
+        deadLetters = new DeadLetters(this);
+        expiry = new Expiry(this);
+        overflow = new Overflow(this);
+        dispatcher = new Dispatcher(this);
+        use = new Use(this);
+        intake = new Intake(this);
+        state.observer = intake;
+        redefine(definition);
+        delays.recover();
+        expiry.scheduleSweep();
+    }
+
+    void redefine(QueueDefinition next) {
+        if (!next.name().equals(name())) {
+            endConsumers(new Refusal(Reason.GONE, "the queue " + Text.quote(name()) + " was set aside"));
+            abandon(any -> true);
+        }
+        definition = next;
+        backlog.setLifo(policy().lifo());
+        consumers.setSingleActive(policy().singleActiveConsumer());
+        use.touch();
+        changed();
+    }
+
+    long id() {
+        return definition.id();
+    }
+
+    String name() {
+        return definition.name();
+    }
+
+    QueueDefinition definition() {
+        return definition;
+    }
+
+    public QueuePolicy policy() {
+        return definition.policy();
+    }
+
+    long steadyMillis() {
+        return host.loop().steadyMillis();
+    }
+
+    long nowMillis() {
+        return host.loop().nowMillis();
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean isWaiting(long id) {
+        return open && state.isLive(id) && !backlog.held.contains(id);
+    }
+
+    void append(QueueChange change) {
+        if (open) {
+            host.accumulator().append(change);
+        }
+    }
+
+    void remove(long id, Extent record) {
+        if (state.isLive(id)) {
+            backlog.hold(id, record);
+            append(new QueueChange.Removed(id(), id, record));
+        }
+    }
+
+    void discarded(Discards.Cause cause, long messages) {
+        host.neighbours().discards().add(cause, messages);
+    }
+
+    void trace(TraceEvent.Step step, Entry entry, String detail) {
+        if (watch.isOn()) {
+            watch.tell(step, spot(entry), detail);
+        }
+    }
+
+    Spot spot(Entry entry) {
+        return Spot.inQueue(name(), entry.id());
+    }
+
+    void changed() {
+        if (!workScheduled) {
+            workScheduled = true;
+            host.loop().afterTurn(scheduledWork);
+        }
+    }
+
+    private void workAsScheduled() {
+        workScheduled = false;
+        work();
+    }
+
+    void work() {
+        if (open) {
+            dispatcher.dispatch();
+            expiry.endGrace();
+            overflow.enforce();
+            leases.charge();
+        }
+    }
+
+    /** Why the queue cannot take this much more, or null if it can. */
+    public @Nullable Refusal checkRoom(int messages, long sizeBytes) {
+        return overflow.check(messages, sizeBytes);
+    }
+
+    /** Why the heap has no room for what the queue would remember of the message, or null if it has. */
+    public @Nullable Refusal checkMemory(Message message) {
+        return intake.checkMemory(message);
+    }
+
+    /** Holds room for a prepared send, or with negative figures gives it back. */
+    public void reserve(int messages, long sizeBytes) {
+        overflow.pending(messages, sizeBytes);
+    }
+
+    /** The caller must append a record with the answer, unless it is null, which means that the message is a repeat. */
+    public QueueChange.@Nullable Target admit(Message message, long nowMillis) {
+        return intake.admit(message, nowMillis);
+    }
+
+    /** For a message that {@link #checkRoom} has refused. Returns null unless it is to be stored as a dead letter. */
+    public QueueChange.@Nullable Target admitRefused(Message message) {
+        return intake.admitRefused(message);
+    }
+
+    public void beginReplay(long replayId) {
+        intake.beginReplay(replayId);
+    }
+
+    /** False if it began under another leader, which alone knew what was published since. */
+    public boolean isReplaying(long replayId) {
+        return intake.isReplaying(replayId);
+    }
+
+    public boolean has(long id) {
+        return state.isLive(id);
+    }
+
+    /** Whether the queue has had a publish on this retained message's topic since the replay began. */
+    public boolean isStale(long replayId, Message retained) {
+        return intake.isStale(replayId, retained);
+    }
+
+    public void endReplay(long replayId) {
+        intake.endReplay(replayId);
+    }
+
+    public Future<Void> attach(long consumerId, ConsumerOptions options, Outlet outlet) {
+        if (use.isBeingSetAside()) {
+            throw new Refusal(Reason.UNAVAILABLE, "the queue " + Text.quote(name()) + " is being set aside");
+        }
+        if (consumers.excludes(options)) {
+            throw new Refusal(
+                    Reason.CONFLICT, "the queue " + Text.quote(name()) + " has an exclusive consumer, or is in use");
+        }
+        Selector selector = Selector.parseStored(options.selector());
+        Cursor cursor = backlog.openCursor(selector == null ? null : options.selector(), selector, false);
+        consumers.add(new AttachedConsumer(consumerId, options, outlet, cursor));
+        reconsiderParked(cursor);
+        return use.begin();
+    }
+
+    public void resume(Standing standing, Outlet outlet) {
+        attach(standing.consumerId(), standing.attached() ? standing.options() : ConsumerOptions.DEFAULT, outlet);
+        AttachedConsumer consumer = requireNonNull(consumers.get(standing.consumerId()));
+        standing.held().forEach(held -> leases.resume(held, consumer));
+        if (standing.attached()) {
+            grant(consumer.id, standing.credit(), -standing.usedWindowBytes());
+        } else {
+            detach(consumer.id, Long.MAX_VALUE, null);
+        }
+    }
+
+    void abandon(LongPredicate consumerIds) {
+        List.copyOf(consumers.all()).stream()
+                .filter(consumer -> consumerIds.test(consumer.id))
+                .forEach(consumer -> detach(consumer.id, Long.MAX_VALUE, null));
+        leases.abandon(consumerIds);
+    }
+
+    private void reconsiderParked(Cursor changed) {
+        if (backlog.parked.size() > 0 && (changed.isSelective() || backlog.hasSelectiveCursor())) {
+            keys.unparkAll();
+        }
+    }
+
+    /** Gives the consumer a cursor of its own, which then passes over the message. */
+    void hideFrom(AttachedConsumer consumer, long id) {
+        Cursor shared = consumer.cursor;
+        if (!shared.personal) {
+            consumer.cursor = backlog.openCursor(shared.text, shared.selector, true);
+            backlog.closeCursor(shared);
+        }
+        consumer.cursor.unwanted.add(id);
+    }
+
+    public void grant(long consumerId, long credit, long windowBytes) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer != null) {
+            consumer.credit = Math.min(consumer.credit + credit, Long.MAX_VALUE / 8);
+            consumer.windowBytes += windowBytes;
+            consumer.starved &= windowBytes <= 0;
+            changed();
+        }
+    }
+
+    public Future<Void> drain(long consumerId) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer == null) {
+            return Future.succeededFuture();
+        }
+        Promise<Void> drain = consumer.drain != null ? consumer.drain : Promise.promise();
+        consumer.drain = drain;
+        changed();
+        return drain.future();
+    }
+
+    public void revoke(long consumerId) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer != null) {
+            consumer.dropCredit();
+        }
+    }
+
+    /** With a null settlement, what the receiver has seen stays leased. */
+    public void detach(long consumerId, long lastSeenToken, @Nullable Settlement unsettled) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        if (consumer != null) {
+            consumer.dropCredit();
+            consumers.remove(consumer);
+            backlog.closeCursor(consumer.cursor);
+            reconsiderParked(consumer.cursor);
+        }
+        leases.closeAll(consumerId, lastSeenToken, unsettled);
+        use.touch();
+        changed();
+    }
+
+    /** Returns false if the lease has ended. */
+    public boolean settle(long id, long token, Settlement settlement) {
+        return leases.settle(id, token, settlement);
+    }
+
+    /** Completes once the latest dead letter has moved, or is held up. That includes this turn's overflow. */
+    public Future<Void> deadLettered() {
+        Promise<Void> moved = Promise.promise();
+        host.loop().afterTurn(() -> deadLetters.lastTried().onComplete(moved));
+        return moved.future();
+    }
+
+    /** Takes a delivery into a transaction. Returns null if its lease has ended. */
+    public @Nullable Removal enlist(long id, long token, boolean keepOnRollback) {
+        return leases.enlist(id, token, keepOnRollback);
+    }
+
+    public void handBack(long id, long token, long consumerId) {
+        leases.handBack(id, token, consumers.get(consumerId));
+    }
+
+    public void prepare(Removal removal) {
+        leases.prepare(removal);
+    }
+
+    public void resolve(Removal removal, boolean commit) {
+        leases.resolve(removal, commit);
+    }
+
+    public Future<List<QueuedMessage>> browse(
+            long afterId, int maxMessages, @Nullable String selector, int memoryBytes) {
+        return new Browse(this, afterId, maxMessages, Selector.parseStored(selector), memoryBytes).run();
+    }
+
+    /** For one waiter at a time; a new one releases the last. */
+    public Future<Void> awaitRoom(long messages, long sizeBytes) {
+        return overflow.awaitRoom(messages, sizeBytes);
+    }
+
+    public Future<Long> purge() {
+        LongPredicate present = state.presentNow();
+        long[] purged = {0};
+        return pages.visit(page -> present.test(page.firstId()), (page, entries) -> {
+                    for (Entry entry : entries) {
+                        if (present.test(entry.id()) && isWaiting(entry.id())) {
+                            remove(entry.id(), entry.record());
+                            purged[0]++;
+                            discarded(Discards.Cause.DELETED, 1);
+                        }
+                    }
+                    return host.accumulator().applied().map(true);
+                })
+                .compose(done -> host.accumulator().synced())
+                .map(done -> purged[0]);
+    }
+
+    public Future<Long> redrive(long maxMessages, Owner as) {
+        return deadLetters.redrive(maxMessages, as);
+    }
+
+    public Future<Long> remove(Set<Long> ids) {
+        return new Picking(this, ids).remove();
+    }
+
+    public Future<Long> move(Set<Long> ids, String target, Owner as) {
+        return new Picking(this, ids).move(target, as);
+    }
+
+    public Future<Inspection> inspect() {
+        return Inspection.of(this);
+    }
+
+    Overview.Depth depth() {
+        long delayed = backlog.delayed.size();
+        return new Overview.Depth(
+                name(),
+                backlog.waitingMessages() - delayed,
+                backlog.held.size(),
+                delayed,
+                consumers.all().size());
+    }
+
+    public QueueStatus status() {
+        long delayed = backlog.delayed.size();
+        return new QueueStatus(
+                definition.spec(),
+                definition.effective(),
+                backlog.waitingMessages() - delayed,
+                backlog.held.size(),
+                delayed,
+                state.sizeBytes(),
+                state.arrivals.oldestAgeMillis(state, nowMillis()),
+                consumers.all().size(),
+                expiry.expired,
+                overflow.dropped,
+                deadLetters.sent);
+    }
+
+    void stop(Refusal why) {
+        use.endIfIdle();
+        open = false;
+        state.observer = null;
+        delays.stop();
+        leases.stop();
+        expiry.stop();
+        deadLetters.releaseWaiters();
+        use.stop();
+        overflow.holdProducers(false);
+        overflow.releaseFeeder();
+        endConsumers(why);
+    }
+
+    private void endConsumers(Refusal why) {
+        for (AttachedConsumer consumer : consumers.all()) {
+            consumer.dropCredit();
+            consumer.outlet.ended(why);
+        }
+    }
+}

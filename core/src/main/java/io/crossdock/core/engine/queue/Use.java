@@ -1,0 +1,138 @@
+package io.crossdock.core.engine.queue;
+
+import io.crossdock.api.QueueSpec;
+import io.crossdock.core.engine.loop.Alarm;
+import io.vertx.core.Future;
+import java.util.function.LongPredicate;
+
+/**
+ * Whether a queue is in use. That is stored before the first delivery, so that after a crash its messages are flagged as
+ * redelivered. It is cleared some seconds after the last, so that a polling client costs no writes. A queue that stays
+ * unused for its {@code expiresAfter} is deleted, and one with {@code setAside} that is unused at its disk share ends.
+ */
+final class Use {
+    private static final long LINGER_MILLIS = 3_000;
+
+    /** Long enough for a client that only lost its connection to come back, and short for the publishers that wait. */
+    private static final long ABANDONED_AFTER_MILLIS = 5_000;
+
+    private final QueueLeader queue;
+    private final Alarm alarm;
+    private final LongPredicate possiblySeenBeforeCrash;
+    private Future<Void> marked = Future.succeededFuture();
+    private boolean inUse;
+    private boolean expired;
+    private boolean atShare;
+    private boolean settingAside;
+    private long lastUsedMillis;
+
+    Use(QueueLeader queue) {
+        this.queue = queue;
+        this.alarm = new Alarm(queue.host.loop(), this::check);
+        this.lastUsedMillis = queue.steadyMillis();
+        this.possiblySeenBeforeCrash = queue.state.isInUse() ? queue.state.presentNow() : id -> false;
+        if (queue.state.isInUse()) {
+            queue.host.accumulator().append(new QueueChange.UseChanged(queue.id(), false, true));
+        }
+    }
+
+    boolean wasPossiblySeen(long id) {
+        return queue.state.wasPossiblySeen(id) || possiblySeenBeforeCrash.test(id);
+    }
+
+    /** Completes once deliveries may begin. */
+    Future<Void> begin() {
+        if (!inUse && queue.policy().durable()) {
+            inUse = true;
+            queue.append(new QueueChange.UseChanged(queue.id(), true, false));
+            marked = queue.host.accumulator().synced();
+        }
+        return marked;
+    }
+
+    void touch() {
+        lastUsedMillis = queue.steadyMillis();
+        check();
+    }
+
+    boolean hasExpired() {
+        return expired;
+    }
+
+    void setAtShare(boolean value) {
+        if (atShare != value) {
+            atShare = value;
+            check();
+        }
+    }
+
+    /** Until every node knows, publishers go on waiting, and no consumer may attach and believe that it is subscribed. */
+    boolean isBeingSetAside() {
+        return settingAside;
+    }
+
+    private void setAsideIfAbandoned(long nowMillis) {
+        if (!atShare
+                || settingAside
+                || !queue.policy().setAside()
+                || queue.definition().spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
+            return;
+        }
+        if (nowMillis < lastUsedMillis + ABANDONED_AFTER_MILLIS) {
+            alarm.ringBy(lastUsedMillis + ABANDONED_AFTER_MILLIS);
+            return;
+        }
+        settingAside = true;
+        // Being over this limit, it will refuse messages rather than hold their publishers back.
+        long maxBytes = queue.host.diskShareBytes() / 2;
+        queue.host
+                .neighbours()
+                .setAside(queue.host.loop(), queue.definition(), maxBytes)
+                .onComplete(done -> {
+                    settingAside = false;
+                    if (queue.isOpen()) {
+                        touch();
+                        queue.changed();
+                    }
+                });
+    }
+
+    private boolean isIdle() {
+        return queue.consumers.all().isEmpty() && queue.leases.size() == 0;
+    }
+
+    private void check() {
+        long nowMillis = queue.steadyMillis();
+        if (!isIdle()) {
+            lastUsedMillis = nowMillis;
+            if (queue.consumers.all().isEmpty()) {
+                alarm.ringBy(nowMillis + LINGER_MILLIS);
+            }
+            return;
+        }
+        if (inUse && nowMillis < lastUsedMillis + LINGER_MILLIS) {
+            alarm.ringBy(lastUsedMillis + LINGER_MILLIS);
+        } else {
+            endIfIdle();
+        }
+        setAsideIfAbandoned(nowMillis);
+        long expiresAfterMillis = queue.policy().expiresAfterMillis();
+        if (expiresAfterMillis > 0 && nowMillis >= lastUsedMillis + expiresAfterMillis) {
+            expired = true;
+            queue.host.neighbours().deleteUnused(queue.host.loop(), queue.definition());
+        } else if (expiresAfterMillis > 0) {
+            alarm.ringBy(lastUsedMillis + expiresAfterMillis);
+        }
+    }
+
+    void endIfIdle() {
+        if (inUse && isIdle()) {
+            inUse = false;
+            queue.append(new QueueChange.UseChanged(queue.id(), false, false));
+        }
+    }
+
+    void stop() {
+        alarm.cancel();
+    }
+}

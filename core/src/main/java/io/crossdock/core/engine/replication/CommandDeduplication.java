@@ -1,0 +1,81 @@
+package io.crossdock.core.engine.replication;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.core.engine.journal.BatchAccumulator;
+import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.ShardChange;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/** The leader's side of {@link ClientSessions}: lets each command in once, and notes that in the batch that holds its effects. */
+public final class CommandDeduplication {
+    private final ClientSessions stored;
+    private final BatchAccumulator<JournalRecord> accumulator;
+    private final Map<Long, Tally> unwritten = new HashMap<>();
+    private LiveIncarnations liveIncarnations;
+    private long writtenCatalogVersion;
+
+    private static final class Tally {
+        final NavigableMap<Long, Refusal> refused = new TreeMap<>();
+        long done;
+        long answered;
+    }
+
+    public CommandDeduplication(ClientSessions stored, BatchAccumulator<JournalRecord> accumulator) {
+        this.stored = stored;
+        this.accumulator = accumulator;
+        this.liveIncarnations = stored.liveIncarnations;
+        this.writtenCatalogVersion = stored.catalogVersion;
+    }
+
+    public boolean isRetired(long caller) {
+        return liveIncarnations.madeByRetired(caller);
+    }
+
+    /** Returns all that is known now. */
+    public LiveIncarnations retire(LiveIncarnations known) {
+        liveIncarnations = liveIncarnations.merge(known);
+        unwritten.keySet().removeIf(liveIncarnations::madeByRetired);
+        accumulator.append(new ShardChange.Retired(liveIncarnations));
+        return liveIncarnations;
+    }
+
+    /** The action either fails at once or is carried out. One leader gets each command once, so repeats are in the state. */
+    public <T> Future<T> once(long caller, long sequence, long answered, Supplier<Future<T>> action, T repeated) {
+        ClientSessions.Progress earlier = stored.get(caller);
+        if (earlier != null && sequence <= earlier.done()) {
+            Refusal refusal = earlier.refused().get(sequence);
+            return refusal == null ? Future.succeededFuture(repeated) : Future.failedFuture(refusal);
+        }
+        return accumulator.inOneBatch(() -> {
+            Future<T> result = Calls.attempt(action);
+            Tally tally = unwritten.computeIfAbsent(caller, unused -> new Tally());
+            tally.done = sequence;
+            tally.answered = answered;
+            if (result.failed()) {
+                tally.refused.headMap(answered, true).clear();
+                tally.refused.put(sequence, Refusal.from(result.cause()));
+            }
+            return result;
+        });
+    }
+
+    /** Before each cut. */
+    public void write(long catalogVersion) {
+        if (!unwritten.isEmpty() || catalogVersion > writtenCatalogVersion) {
+            List<ClientSessions.Progress> progress = new ArrayList<>();
+            unwritten.forEach((caller, tally) ->
+                    progress.add(new ClientSessions.Progress(caller, tally.done, tally.answered, tally.refused)));
+            unwritten.clear();
+            writtenCatalogVersion = catalogVersion;
+            accumulator.append(new ShardChange.Called(catalogVersion, progress));
+        }
+    }
+}

@@ -1,0 +1,155 @@
+package io.crossdock.core.engine.retained;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.engine.codec.Binary;
+import io.crossdock.core.engine.journal.Extent;
+import io.crossdock.core.engine.journal.LiveRecords;
+import io.crossdock.core.engine.memory.BoundedRead;
+import io.crossdock.core.engine.queue.MessageStore;
+import io.crossdock.core.engine.shard.ShardChange;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Where each topic's retained message is in the journal, in order of topic. */
+public final class RetainedMessages {
+    private static final Logger LOG = LoggerFactory.getLogger(RetainedMessages.class);
+    private static final int MAX_SCANNED = 4_096;
+    private static final int MAX_PAGE_BYTES = 256 << 10;
+
+    private record Stored(Extent record, long expiresAtMillis) {
+        boolean isExpired(long nowMillis) {
+            return expiresAtMillis != 0 && expiresAtMillis <= nowMillis;
+        }
+    }
+
+    private final NavigableMap<String, Stored> topics = new TreeMap<>();
+    private String sweptTo = "";
+    private long heapBytes;
+
+    public void put(String topic, Extent record, long expiresAtMillis) {
+        if (topics.put(topic, new Stored(record, expiresAtMillis)) == null) {
+            heapBytes += heapBytes(topic);
+        }
+    }
+
+    public boolean has(String topic) {
+        return topics.containsKey(topic);
+    }
+
+    public long heapBytes() {
+        return heapBytes;
+    }
+
+    /** The name is also in each checkpoint, twice while that is written. */
+    public static long heapBytes(String topic) {
+        return 200 + 4L * topic.length();
+    }
+
+    public void clear(String topic, long upToPosition) {
+        Stored stored = topics.get(topic);
+        if (stored != null && stored.record().position() <= upToPosition) {
+            topics.remove(topic);
+            heapBytes -= heapBytes(topic);
+        }
+    }
+
+    public Future<RetainedPage> read(
+            TopicFilter filter, String afterTopic, int memoryBytes, long nowMillis, MessageStore store) {
+        String prefix = filter.levels().stream()
+                .takeWhile(level -> level.kind() == TopicFilter.Kind.LITERAL)
+                .map(TopicFilter.Level::text)
+                .collect(Collectors.joining("/"));
+        NavigableMap<String, Stored> range =
+                filter.hasWildcards() ? topics.tailMap(prefix, true) : topics.subMap(prefix, true, prefix, true);
+        List<Extent> records = new ArrayList<>();
+        String last = null;
+        String previous = afterTopic;
+        int scanned = 0;
+        long sizeBytes = 0;
+        for (Map.Entry<String, Stored> entry : (afterTopic.compareTo(prefix) < 0 || afterTopic.isEmpty()
+                        ? range
+                        : filter.hasWildcards() ? range.tailMap(afterTopic, false) : Map.<String, Stored>of())
+                .entrySet()) {
+            if (!entry.getKey().startsWith(prefix)) {
+                break;
+            }
+            if (!entry.getValue().isExpired(nowMillis) && filter.matches(Topic.of(entry.getKey()))) {
+                sizeBytes += entry.getValue().record().sizeBytes();
+                if (sizeBytes > memoryBytes) {
+                    if (records.isEmpty()) {
+                        return Future.failedFuture(BoundedRead.tooSmall());
+                    }
+                    last = previous;
+                    break;
+                }
+                records.add(entry.getValue().record());
+            }
+            previous = entry.getKey();
+            if (++scanned == MAX_SCANNED || sizeBytes >= MAX_PAGE_BYTES) {
+                last = entry.getKey();
+                break;
+            }
+        }
+        String lastTopic = last;
+        return records.isEmpty()
+                ? Future.succeededFuture(new RetainedPage(List.of(), lastTopic))
+                : store.read(records).map(loaded -> new RetainedPage(replayed(loaded), lastTopic));
+    }
+
+    private static List<Message> replayed(List<MessageStore.Loaded> loaded) {
+        List<Message> messages = new ArrayList<>();
+        for (MessageStore.Loaded one : loaded) {
+            Message message = one.message();
+            if (message == null) {
+                LOG.warn("Passing over a retained message: {}", one.problem());
+            } else {
+                messages.add(message.toBuilder().replayed(true).build());
+            }
+        }
+        return messages;
+    }
+
+    /** Looks at the next stretch of topics, so that a sweep never holds the loop for long. */
+    public List<ShardChange> someExpired(long nowMillis) {
+        List<ShardChange> expired = new ArrayList<>();
+        int scanned = 0;
+        for (Map.Entry<String, Stored> entry : topics.tailMap(sweptTo, false).entrySet()) {
+            if (entry.getValue().isExpired(nowMillis)) {
+                expired.add(new ShardChange.RetainedCleared(
+                        entry.getKey(), entry.getValue().record().position()));
+            }
+            sweptTo = entry.getKey();
+            if (++scanned == MAX_SCANNED) {
+                return expired;
+            }
+        }
+        sweptTo = "";
+        return expired;
+    }
+
+    public void reportLive(LiveRecords live) {
+        topics.values().forEach(stored -> live.add(stored.record()));
+    }
+
+    public void write(ByteBuf out) {
+        Binary.writeAll(out, topics.entrySet(), entry -> {
+            Binary.writeText(out, entry.getKey());
+            entry.getValue().record().write(out);
+            Binary.writeNumber(out, entry.getValue().expiresAtMillis());
+        });
+    }
+
+    public void read(ByteBuf in) {
+        Binary.repeat(in, () -> put(Binary.readText(in), Extent.read(in), Binary.readNumber(in)));
+    }
+}

@@ -1,0 +1,12 @@
+package io.crossdock.core.engine.retained;
+
+import io.crossdock.api.Message;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some retained messages of one shard.
+ *
+ * @param lastTopic the topic after which to go on, or null at the end
+ */
+public record RetainedPage(List<Message> messages, @Nullable String lastTopic) {}

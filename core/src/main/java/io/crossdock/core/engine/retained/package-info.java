@@ -1,0 +1,5 @@
+/** Each topic's retained message. */
+@NullMarked
+package io.crossdock.core.engine.retained;
+
+import org.jspecify.annotations.NullMarked;

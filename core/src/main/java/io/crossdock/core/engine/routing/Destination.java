@@ -1,0 +1,48 @@
+package io.crossdock.core.engine.routing;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Subscription;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What holds a subscription. */
+public sealed interface Destination {
+    /** A queue, by id. */
+    record ToQueue(long id, int shard) implements Destination {}
+
+    /** A log, as it is defined now. */
+    record ToLog(LogDefinition log) implements Destination {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof ToLog that && log.id() == that.log.id();
+        }
+
+        @Override
+        public int hashCode() {
+            return Long.hashCode(log.id());
+        }
+    }
+
+    /** A subscriber with no storage between. */
+    non-sealed interface Live extends Destination {
+        Loop loop();
+
+        /** Whether much waits to be sent to it. From any thread. */
+        default boolean isBehind() {
+            return false;
+        }
+
+        /** Says that publishers wait for it. From any thread. */
+        default void hurry() {}
+
+        /** On its loop. */
+        void deliver(Message message, List<Subscription> matched);
+    }
+
+    /** Another node, which matches the message again against its own live subscribers. */
+    non-sealed interface Peer extends Destination {
+        void forward(Message message, Loop from);
+    }
+}

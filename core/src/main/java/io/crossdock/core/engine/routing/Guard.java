@@ -1,0 +1,26 @@
+package io.crossdock.core.engine.routing;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.Topic;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.Owner;
+
+/** Whether what a user left stored may still take a message. The router asks when it makes a route. */
+public interface Guard {
+    /** For the subscription of a queue or a log. */
+    boolean passes(Owner owner, Topic topic);
+
+    /** The source is the binding's exchange, or the topic that a key stands for if the exchange is mounted. */
+    boolean passes(ExchangeBinding binding, Address source);
+
+    /** A live subscriber's filter was checked when it subscribed. */
+    default boolean passes(Destination.Live subscriber) {
+        return true;
+    }
+
+    /** The guard for what a log publishes on its home topic. */
+    default Guard forRecordsOf(LogDefinition log) {
+        return this;
+    }
+}

@@ -1,0 +1,65 @@
+package io.crossdock.core.engine.routing;
+
+import io.crossdock.api.HomeTopic;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Keeps the router in step with the subscriptions of queues and logs. Owned by the definitions loop. */
+public final class StoredBindings {
+    /** The id of a log's subscription to its home topic. No other has it, since a filter cannot be empty. */
+    static final String HOME = "";
+
+    private final Router router;
+    private final Map<Long, List<Binding>> byId = new HashMap<>();
+
+    public StoredBindings(Router router) {
+        this.router = router;
+    }
+
+    public void set(QueueDefinition queue) {
+        List<Binding> removed = new ArrayList<>(byId.getOrDefault(queue.id(), List.of()));
+        Set<Subscription> missing = Collections.newSetFromMap(new IdentityHashMap<>());
+        missing.addAll(queue.spec().subscriptions());
+        List<Binding> all = new ArrayList<>();
+        // A session may hold thousands, and changes one at a time.
+        removed.removeIf(binding ->
+                queue.owner().equals(binding.owner) && missing.remove(binding.subscription()) && all.add(binding));
+        List<Binding> added = bind(
+                new Destination.ToQueue(queue.id(), queue.shard()),
+                queue.spec().subscriptions().stream().filter(missing::contains).toList(),
+                queue.owner());
+        all.addAll(added);
+        byId.put(queue.id(), all);
+        router.replace(removed, added);
+    }
+
+    public void set(LogDefinition log) {
+        List<Subscription> subscriptions = new ArrayList<>(log.spec().subscriptions());
+        if (HomeTopic.captures(log.spec())) {
+            subscriptions.add(new Subscription(HOME, TopicFilter.exactly(HomeTopic.of(log.name())), null, null, 0));
+        }
+        List<Binding> added = bind(new Destination.ToLog(log), subscriptions, log.owner());
+        router.replace(Objects.requireNonNullElse(byId.put(log.id(), added), List.of()), added);
+    }
+
+    public void remove(long id) {
+        router.replace(Objects.requireNonNullElse(byId.remove(id), List.of()), List.of());
+    }
+
+    private static List<Binding> bind(Destination destination, List<Subscription> subscriptions, Owner owner) {
+        return subscriptions.stream()
+                .map(subscription -> new Binding(destination, subscription, owner.protocol(), owner))
+                .toList();
+    }
+}

@@ -1,0 +1,38 @@
+package io.crossdock.core.engine.shard;
+
+import io.crossdock.core.engine.queue.Outlet;
+import io.vertx.core.Future;
+import java.util.function.LongFunction;
+
+/**
+ * Something that a shard's leader is asked. It names things by id and carries only data, so it can cross a network. In a
+ * cluster, one that has no answer when the leader changes goes to the next.
+ *
+ * <p>Nodes know a command by its class's name and its fields' order. Add a new one rather than changing one.
+ */
+public sealed interface Command<T> permits StoreCommand, QueueCommand, ConsumerCommand, LogCommand, Command.Once {
+    /** On the shard's loop. The outlets are those of the caller's consumers, by id. */
+    Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets);
+
+    /** False for one that takes many batches, and could undo later work if it began again. It fails instead. */
+    default boolean outlivesLeader() {
+        return true;
+    }
+
+    /** What a new leader is sent, if the last may have carried it out. */
+    default Command<T> again() {
+        return this;
+    }
+
+    /** One that must not be carried out twice. It either fails at once, or takes effect in one batch. */
+    sealed interface Once<T> extends Command<T>
+            permits StoreCommand.Publish, StoreCommand.Commit, StoreCommand.Prepare, LogCommand.Append {
+        /** The answer if an earlier leader carried it out. */
+        T repeated();
+
+        /** Whether the shard would know a repeat by itself. */
+        default boolean isRepeatable() {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package io.crossdock.core.engine.shard;
+
+import io.crossdock.api.LogPage;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.LogStatus;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.core.engine.log.LogLeader;
+import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.log.Wanted;
+import io.crossdock.core.engine.queue.Outlet;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongFunction;
+
+/** The commands for log partitions. */
+public sealed interface LogCommand<T> extends Command<T> {
+    Future<T> run(LogLeader logs);
+
+    @Override
+    default Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets) {
+        return run(shard.logs);
+    }
+
+    /** Takes a batch that has been checked. */
+    record Append(PartitionId partition, byte[] batch)
+            implements LogCommand<Partitions.Appended>, Once<Partitions.Appended> {
+        @Override
+        public Future<Partitions.Appended> run(LogLeader logs) {
+            return logs.appendBatch(partition, batch);
+        }
+
+        @Override
+        public Partitions.Appended repeated() {
+            return new Partitions.Appended(Partitions.Verdict.DUPLICATE, -1, -1, "");
+        }
+
+        @Override
+        public boolean isRepeatable() {
+            return LogLeader.isNumbered(batch);
+        }
+    }
+
+    record Measure(PartitionId partition) implements LogCommand<LogStatus.Partition> {
+        @Override
+        public Future<LogStatus.Partition> run(LogLeader logs) {
+            return Future.succeededFuture(logs.status(partition));
+        }
+    }
+
+    record Locate(PartitionId partition, LogStart start) implements LogCommand<Long> {
+        @Override
+        public Future<Long> run(LogLeader logs) {
+            return logs.locate(partition, start);
+        }
+    }
+
+    record ReadRecords(long logId, LogQuery query, long fromOffset, int maxRecords, int memoryBytes)
+            implements LogCommand<LogPage> {
+        @Override
+        public Future<LogPage> run(LogLeader logs) {
+            return logs.read(logId, query, fromOffset, maxRecords, memoryBytes);
+        }
+    }
+
+    record AwaitRecords(PartitionId partition, long offset, long waitMillis) implements LogCommand<Long> {
+        @Override
+        public Future<Long> run(LogLeader logs) {
+            return logs.awaitRecords(partition, offset, waitMillis);
+        }
+    }
+
+    /** A first batch may pass {@code maxBytes}, but not {@code memoryBytes}; its slice is then refused as too large. */
+    record Fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes, int memoryBytes)
+            implements LogCommand<List<Partitions.Slice>> {
+        @Override
+        public Future<List<Partitions.Slice>> run(LogLeader logs) {
+            return logs.fetch(wanted, committedOnly, maxBytes, memoryBytes);
+        }
+    }
+
+    /** Answered once some partition's visible end is past its offset, or the key is unwatched. */
+    record Watch(long key, List<Wanted> ends, boolean committedOnly) implements LogCommand<Void> {
+        @Override
+        public Future<Void> run(LogLeader logs) {
+            return logs.watch(key, ends, committedOnly);
+        }
+
+        /** Its caller reads again, whereas the command that was to end it may already have its answer. */
+        @Override
+        public boolean outlivesLeader() {
+            return false;
+        }
+    }
+
+    record Unwatch(long key) implements LogCommand<Void> {
+        @Override
+        public Future<Void> run(LogLeader logs) {
+            logs.unwatch(key);
+            return Future.succeededFuture();
+        }
+    }
+
+    record ReadBounds(PartitionId partition) implements LogCommand<Partitions.Bounds> {
+        @Override
+        public Future<Partitions.Bounds> run(LogLeader logs) {
+            return Future.succeededFuture(logs.bounds(partition));
+        }
+    }
+
+    record FindTime(PartitionId partition, long timeMillis) implements LogCommand<Optional<Partitions.TimedOffset>> {
+        @Override
+        public Future<Optional<Partitions.TimedOffset>> run(LogLeader logs) {
+            return logs.offsetAt(partition, timeMillis);
+        }
+    }
+
+    record DeleteBefore(PartitionId partition, long offset) implements LogCommand<Long> {
+        @Override
+        public Future<Long> run(LogLeader logs) {
+            return logs.deleteBefore(partition, offset);
+        }
+    }
+}

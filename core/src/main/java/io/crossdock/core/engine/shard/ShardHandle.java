@@ -1,0 +1,36 @@
+package io.crossdock.core.engine.shard;
+
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Refusal;
+import io.crossdock.core.engine.queue.Outlet;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.List;
+
+/**
+ * The way to a shard's leader, from any loop. Commands from one loop run in order, and answers come back on that loop.
+ * Futures fail with a {@link Refusal}.
+ */
+public interface ShardHandle {
+    <T> Future<T> ask(Loop from, Command<T> command);
+
+    /** A queue that is gone ignores it. */
+    void tell(Loop from, QueueCommand.Order order);
+
+    /** As {@link StoreCommand.Publish}. The confirmation runs on any loop. */
+    void publish(Loop from, List<Op> ops, Confirmation confirmation);
+
+    /** The outlet is called on any loop. */
+    Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet);
+
+    /** Completes a promise with what a confirmation heard. */
+    static void complete(Promise<Outcome.Accepted> promise, Outcome outcome) {
+        if (outcome instanceof Outcome.Accepted accepted) {
+            promise.complete(accepted);
+        } else if (outcome instanceof Refusal refusal) {
+            promise.fail(refusal);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package io.crossdock.core.engine.shard;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.admin.Overview;
+import io.crossdock.core.engine.queue.Outlet;
+import io.crossdock.core.engine.replication.LiveIncarnations;
+import io.crossdock.core.engine.retained.RetainedPage;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongFunction;
+
+/** The commands that store operations, and those that read stored state and retained messages. */
+public sealed interface StoreCommand<T> extends Command<T> {
+    Future<T> run(ShardLeader shard);
+
+    @Override
+    default Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets) {
+        return run(shard);
+    }
+
+    /** A target that refuses does not keep the message from the others. */
+    record Publish(List<Op> ops) implements StoreCommand<Outcome.Accepted>, Once<Outcome.Accepted> {
+        @Override
+        public Future<Outcome.Accepted> run(ShardLeader shard) {
+            Promise<Outcome.Accepted> done = Promise.promise();
+            Refusal refusal = shard.writes.publish(ops, outcome -> ShardHandle.complete(done, outcome));
+            return refusal == null ? done.future() : Future.failedFuture(refusal);
+        }
+
+        @Override
+        public Outcome.Accepted repeated() {
+            return Outcome.Accepted.ROUTED;
+        }
+    }
+
+    /** All or nothing. */
+    record Commit(List<Op> ops) implements StoreCommand<Outcome.Accepted>, Once<Outcome.Accepted> {
+        @Override
+        public Future<Outcome.Accepted> run(ShardLeader shard) {
+            Promise<Outcome.Accepted> done = Promise.promise();
+            shard.writes.commit(shard.writes.check(ops), outcome -> ShardHandle.complete(done, outcome));
+            return done.future();
+        }
+
+        @Override
+        public Outcome.Accepted repeated() {
+            return Outcome.Accepted.ROUTED;
+        }
+    }
+
+    /** Answers true. */
+    record Prepare(String transaction, List<Op> ops) implements StoreCommand<Boolean>, Once<Boolean> {
+        @Override
+        public Future<Boolean> run(ShardLeader shard) {
+            return shard.prepare(transaction, ops).map(true);
+        }
+
+        @Override
+        public Boolean repeated() {
+            return true;
+        }
+    }
+
+    record Resolve(String transaction, boolean commit) implements StoreCommand<List<Message>> {
+        @Override
+        public Future<List<Message>> run(ShardLeader shard) {
+            return shard.resolve(transaction, commit);
+        }
+    }
+
+    /** Once it is answered, the retired incarnations hold nothing here and can store nothing more. */
+    record Retire(LiveIncarnations liveIncarnations) implements StoreCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard) {
+            shard.queues.abandon(shard.admissions.retire(liveIncarnations)::madeByRetired);
+            return shard.accumulator.synced();
+        }
+    }
+
+    /** The transactions that a shard holds prepared, and the decisions that it stores. */
+    record Unfinished(Set<String> prepared, Map<String, byte[]> decisions) {}
+
+    /** It does not wait for pending records, which a full disk may hold up. */
+    record Survey(String decisionsGroup) implements StoreCommand<Unfinished> {
+        @Override
+        public Future<Unfinished> run(ShardLeader shard) {
+            return Future.succeededFuture(
+                    new Unfinished(Set.copyOf(shard.state.prepared.keySet()), shard.state.stored.copy(decisionsGroup)));
+        }
+    }
+
+    record Depths(int limit) implements StoreCommand<List<Overview.Depth>> {
+        @Override
+        public Future<List<Overview.Depth>> run(ShardLeader shard) {
+            return Future.succeededFuture(shard.queues.depths(limit));
+        }
+    }
+
+    record ReadState(String group) implements StoreCommand<Map<String, byte[]>> {
+        @Override
+        public Future<Map<String, byte[]>> run(ShardLeader shard) {
+            return current(shard).map(done -> shard.state.stored.copy(group));
+        }
+    }
+
+    record ReadAllState(String prefix) implements StoreCommand<Map<String, Map<String, byte[]>>> {
+        @Override
+        public Future<Map<String, Map<String, byte[]>>> run(ShardLeader shard) {
+            return current(shard).map(done -> shard.state.stored.copyAll(prefix));
+        }
+    }
+
+    record ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes) implements StoreCommand<RetainedPage> {
+        @Override
+        public Future<RetainedPage> run(ShardLeader shard) {
+            return shard.accumulator
+                    .applied()
+                    .compose(done -> shard.state.retained.read(
+                            filter, afterTopic, memoryBytes, shard.loop.nowMillis(), shard.store));
+        }
+    }
+
+    /** Callers decide on what they read, so in a cluster a batch must first prove that no other node leads. */
+    private static Future<Void> current(ShardLeader shard) {
+        return shard.accumulator.isReplicated() ? shard.accumulator.synced() : shard.accumulator.applied();
+    }
+}

@@ -1,0 +1,82 @@
+package io.crossdock.core.engine.state;
+
+import io.crossdock.api.StateChange;
+import io.crossdock.core.engine.codec.Binary;
+import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** The groups of keys and values that adapters and the transaction coordinator keep on a shard. */
+public final class StoredState {
+    private final NavigableMap<String, Map<String, byte[]>> groups = new TreeMap<>();
+
+    private long heapBytes;
+
+    public void apply(StateChange change) {
+        String name = change.group();
+        String key = change.key();
+        byte[] value = change.value();
+        Map<String, byte[]> group = groups.computeIfAbsent(name, unused -> {
+            heapBytes += heapBytes(name, 0);
+            return new LinkedHashMap<>();
+        });
+        if (key == null) {
+            group.forEach((each, old) -> heapBytes -= heapBytes(each, old.length));
+            group.clear();
+        } else {
+            byte[] old = value != null ? group.put(key, value) : group.remove(key);
+            heapBytes +=
+                    (value == null ? 0 : heapBytes(key, value.length)) - (old == null ? 0 : heapBytes(key, old.length));
+        }
+        if (group.isEmpty()) {
+            groups.remove(name);
+            heapBytes -= heapBytes(name, 0);
+        }
+    }
+
+    public long heapBytes() {
+        return heapBytes;
+    }
+
+    /** Its bytes are also in each checkpoint, twice while that is written. */
+    private static long heapBytes(String name, int valueBytes) {
+        return 160 + 3L * (name.length() + valueBytes);
+    }
+
+    public Map<String, byte[]> view(String group) {
+        return groups.getOrDefault(group, Map.of());
+    }
+
+    public Map<String, byte[]> copy(String group) {
+        return new LinkedHashMap<>(view(group));
+    }
+
+    /** By their names without the prefix. */
+    public Map<String, Map<String, byte[]>> copyAll(String prefix) {
+        Map<String, Map<String, byte[]>> found = new HashMap<>();
+        groups.tailMap(prefix).keySet().stream()
+                .takeWhile(name -> name.startsWith(prefix))
+                .forEach(name -> found.put(name.substring(prefix.length()), copy(name)));
+        return found;
+    }
+
+    public void write(ByteBuf out) {
+        Binary.writeAll(out, groups.entrySet(), group -> {
+            Binary.writeText(out, group.getKey());
+            Binary.writeAll(out, group.getValue().entrySet(), entry -> {
+                Binary.writeText(out, entry.getKey());
+                Binary.writeBytes(out, entry.getValue());
+            });
+        });
+    }
+
+    public void read(ByteBuf in) {
+        Binary.repeat(in, () -> {
+            String group = Binary.readText(in);
+            Binary.repeat(in, () -> apply(StateChange.put(group, Binary.readText(in), Binary.readBytes(in))));
+        });
+    }
+}

@@ -1,0 +1,198 @@
+package io.crossdock.core.engine.transaction;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Text;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.StoreCommand;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * Commits operations on several shards by two-phase commit. Any loop may call it.
+ *
+ * <p>All shards but one prepare. That one then stores its own operations together with the decision, and the others
+ * follow. If the run that began a transaction ends, the transaction commits if there is such a decision, and otherwise
+ * rolls back. A branch of an outside transaction prepares on every shard and then stores a mark, which keeps it prepared
+ * until it is resolved.
+ */
+public final class Coordinator {
+    private static final String GROUP = "core/transactions";
+    private static final String COMMITTED = "C";
+    private static final String BRANCH = "B";
+
+    /** Any run may resolve a branch, so these say nothing of the run that will follow them up. */
+    private static final String BRANCH_COMMITTED = "c";
+
+    private static final String BRANCH_ROLLED_BACK = "r";
+    private static final int BRANCH_SHARD = 0;
+
+    /** A prepared branch, and who prepared it. */
+    public record Branch(String transaction, String user) {}
+
+    private final List<ShardHandle> shards;
+    private final String runId;
+    private final AtomicLong lastNumber = new AtomicLong();
+
+    /** The run id must differ from that of every other run, on any node. */
+    public Coordinator(List<ShardHandle> shards, String runId) {
+        this.shards = shards;
+        this.runId = runId;
+    }
+
+    /** Takes operations by shard. The first shard decides, and never holds anything prepared. */
+    public Future<Outcome.Accepted> commit(Loop from, Map<Integer, List<Op>> work) {
+        if (work.isEmpty()) {
+            return Future.succeededFuture(Outcome.Accepted.UNROUTED);
+        }
+        List<Integer> taking = List.copyOf(work.keySet());
+        int decider = taking.get(0);
+        List<Op> own = new ArrayList<>(requireNonNull(work.get(decider)));
+        if (taking.size() == 1) {
+            return commit(from, decider, own);
+        }
+        String id = newId();
+        List<Integer> others = taking.subList(1, taking.size());
+        own.add(mark(id, COMMITTED));
+        return prepareAll(from, id, others, work)
+                .compose(prepared -> commit(from, decider, own).recover(failure -> {
+                    // If the decider cannot be reached, only recovery can tell what it decided.
+                    boolean inDoubt = Refusal.from(failure).reason() == Reason.UNAVAILABLE;
+                    return inDoubt ? Future.failedFuture(failure) : rollBack(from, id, others, failure);
+                }))
+                .compose(accepted -> finish(from, id, others, decider, true).map(accepted));
+    }
+
+    /** Only one caller at a time may prepare or resolve a branch of this name. */
+    public Future<Void> prepareBranch(Loop from, String branch, String user, Map<Integer, List<Op>> work) {
+        return branches(from).compose(known -> {
+            if (known.containsKey(branch)) {
+                throw new Refusal(Reason.CONFLICT, "the branch " + Text.quote(branch) + " is already prepared");
+            }
+            String id = newId();
+            return prepareAll(from, id, List.copyOf(work.keySet()), work)
+                    .compose(prepared -> commit(from, BRANCH_SHARD, List.of(mark(id, BRANCH + user + '\n' + branch))))
+                    .mapEmpty();
+        });
+    }
+
+    /** The prepared branches, in order of name. */
+    public Future<Map<String, Branch>> branches(Loop from) {
+        return shards.get(BRANCH_SHARD)
+                .ask(from, new StoreCommand.ReadState(GROUP))
+                .map(marks -> {
+                    Map<String, Branch> branches = new TreeMap<>();
+                    marks.forEach((id, mark) -> {
+                        String text = new String(mark, UTF_8);
+                        if (text.startsWith(BRANCH)) {
+                            String[] userAndName =
+                                    text.substring(BRANCH.length()).split("\n", 2);
+                            branches.put(userAndName[1], new Branch(id, userAndName[0]));
+                        }
+                    });
+                    return branches;
+                });
+    }
+
+    /** Returns the messages that live subscribers are now to get. */
+    public Future<List<Message>> resolveBranch(Loop from, String branch, boolean commit, Predicate<String> ofUser) {
+        return branches(from).compose(known -> {
+            Branch found = known.get(branch);
+            if (found == null || !ofUser.test(found.user())) {
+                throw new Refusal(Reason.NOT_FOUND, "there is no prepared branch " + Text.quote(branch));
+            }
+            String id = found.transaction();
+            return commit(from, BRANCH_SHARD, List.of(mark(id, commit ? BRANCH_COMMITTED : BRANCH_ROLLED_BACK)))
+                    .compose(decided -> finish(from, id, everyShard(), BRANCH_SHARD, commit));
+        });
+    }
+
+    /**
+     * Finishes the transactions of runs that have ended.
+     *
+     * @param hasEnded takes a run id. Such a run must be unable to store anything more.
+     */
+    public Future<Void> recover(Loop from, Predicate<String> hasEnded) {
+        Predicate<String> isOrphan = id -> hasEnded.test(id.substring(0, id.lastIndexOf('.')));
+        return Calls.all(shards.stream()
+                        .map(shard -> shard.ask(from, new StoreCommand.Survey(GROUP)))
+                        .toList())
+                .compose(found -> {
+                    Set<String> undecided = new TreeSet<>();
+                    found.forEach(
+                            shard -> shard.prepared().stream().filter(isOrphan).forEach(undecided::add));
+                    List<Future<List<Message>>> ending = new ArrayList<>();
+                    for (int decider : everyShard()) {
+                        found.get(decider).decisions().forEach((id, mark) -> {
+                            undecided.remove(id);
+                            String text = new String(mark, UTF_8);
+                            if (text.equals(COMMITTED) ? isOrphan.test(id) : !text.startsWith(BRANCH)) {
+                                ending.add(finish(from, id, everyShard(), decider, !text.equals(BRANCH_ROLLED_BACK)));
+                            }
+                        });
+                    }
+                    undecided.forEach(id -> ending.add(resolveAll(from, id, everyShard(), false)));
+                    return Calls.all(ending).mapEmpty();
+                });
+    }
+
+    private Future<Void> prepareAll(Loop from, String id, List<Integer> taking, Map<Integer, List<Op>> work) {
+        return Calls.all(taking.stream()
+                        .map(shard -> shards.get(shard)
+                                .ask(from, new StoreCommand.Prepare(id, requireNonNull(work.get(shard)))))
+                        .toList())
+                .<Void>mapEmpty()
+                .recover(failure -> rollBack(from, id, taking, failure));
+    }
+
+    private <T> Future<T> rollBack(Loop from, String id, List<Integer> taking, Throwable cause) {
+        return resolveAll(from, id, taking, false).transform(done -> Future.failedFuture(cause));
+    }
+
+    /** The decision is forgotten only once every shard has synced its part. */
+    private Future<List<Message>> finish(Loop from, String id, List<Integer> taking, int decider, boolean commit) {
+        return resolveAll(from, id, taking, commit)
+                .onSuccess(done -> shards.get(decider)
+                        .publish(from, List.of(new Op.Change(StateChange.remove(GROUP, id))), outcome -> {}));
+    }
+
+    private Future<List<Message>> resolveAll(Loop from, String id, List<Integer> taking, boolean commit) {
+        return Calls.all(taking.stream()
+                        .map(shard -> shards.get(shard).ask(from, new StoreCommand.Resolve(id, commit)))
+                        .toList())
+                .map(lists -> lists.stream().flatMap(List::stream).toList());
+    }
+
+    private Future<Outcome.Accepted> commit(Loop from, int shard, List<Op> ops) {
+        return shards.get(shard).ask(from, new StoreCommand.Commit(ops));
+    }
+
+    private static Op mark(String id, String text) {
+        return new Op.Change(StateChange.put(GROUP, id, text.getBytes(UTF_8)));
+    }
+
+    private List<Integer> everyShard() {
+        return IntStream.range(0, shards.size()).boxed().toList();
+    }
+
+    private String newId() {
+        return runId + "." + lastNumber.incrementAndGet();
+    }
+}

@@ -1,0 +1,54 @@
+package io.crossdock.core.engine.transaction;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.Placement;
+import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.log.Partitioner;
+import io.crossdock.core.engine.log.StreamRecord;
+import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.shard.Op;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Operations by shard, in the order in which the shards were first named. */
+public final class Work {
+    private final Map<Integer, List<Op>> byShard = new LinkedHashMap<>(4);
+
+    public void add(int shard, Op op) {
+        byShard.computeIfAbsent(shard, unused -> new ArrayList<>(2)).add(op);
+    }
+
+    /** Keyless messages that are sent to a log by name go to the partition that {@code turn} picks. */
+    public void store(Message sent, Route route, int turn) {
+        Message message = route.addressed(sent);
+        for (Route.QueueGroup group : route.queues()) {
+            add(group.shard(), new Op.Enqueue(message, group.ids()));
+        }
+        for (LogDefinition log : route.logs()) {
+            int partition = Partitioner.partition(message, log.partitions(), turn);
+            add(
+                    log.shards().get(partition),
+                    new Op.Append(
+                            log.isStream() ? StreamRecord.wrap(message) : message,
+                            new PartitionId(log.id(), partition)));
+        }
+    }
+
+    public void retain(Message message, Placement placement) {
+        if (isRetained(message)) {
+            add(placement.of(message.address().name()), new Op.Retain(message));
+        }
+    }
+
+    public static boolean isRetained(Message message) {
+        return message.retain() && message.address() instanceof Topic;
+    }
+
+    public Map<Integer, List<Op>> byShard() {
+        return byShard;
+    }
+}

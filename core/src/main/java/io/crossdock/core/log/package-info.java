@@ -1,5 +1,0 @@
-/** Partitioned logs, stored as Kafka record batches. State belongs to the shard's loop, and files to its reader thread. */
-@NullMarked
-package io.crossdock.core.log;
-
-import org.jspecify.annotations.NullMarked;

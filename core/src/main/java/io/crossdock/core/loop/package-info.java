@@ -1,5 +1,0 @@
-/** Event loops, and the ways in which work crosses between them. */
-@NullMarked
-package io.crossdock.core.loop;
-
-import org.jspecify.annotations.NullMarked;

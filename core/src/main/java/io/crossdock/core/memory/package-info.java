@@ -1,5 +1,0 @@
-/** The node's memory budget, and each client's account with it. */
-@NullMarked
-package io.crossdock.core.memory;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The listeners and the batching writer that all adapters share. */
-@NullMarked
-package io.crossdock.core.net;
-
-import org.jspecify.annotations.NullMarked;

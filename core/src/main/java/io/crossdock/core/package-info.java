@@ -1,5 +1,0 @@
-/** Starts and stops a broker. Adapters do not see this package or those below it. */
-@NullMarked
-package io.crossdock.core;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Matches topics to live subscribers, queues and logs. */
-@NullMarked
-package io.crossdock.core.routing;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Logins and permissions. */
-@NullMarked
-package io.crossdock.core.security;
-
-import org.jspecify.annotations.NullMarked;

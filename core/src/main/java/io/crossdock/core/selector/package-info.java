@@ -1,5 +1,0 @@
-/** JMS selectors, extended to JSON bodies and to properties that arrived as untyped text. */
-@NullMarked
-package io.crossdock.core.selector;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** A shard: one journal and one loop, holding queues, log partitions, retained messages and adapters' state. */
-@NullMarked
-package io.crossdock.core.shard;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What a node notes for operators: traces, flows, unmatched topics and disconnects. None of it is stored. */
-@NullMarked
-package io.crossdock.core.watch;
-
-import org.jspecify.annotations.NullMarked;
