@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
 import io.crossdock.core.broker.config.BrokerSettings;
@@ -181,7 +182,8 @@ class TransactionsTest extends JmsFixture {
         moveInBranch(session, session.createConsumer(IN));
         session.getXAResource().prepare(xid);
         restart(Map.of(BrokerSettings.ADMIN_PASSWORD.key(), "secret"));
-        broker.call(core -> core.users().define(UserSpec.of("other"), new Users.Password("secret", false)));
+        broker.call(core ->
+                AdminSession.of(core).users().define(UserSpec.of("other"), new Users.Password("secret", false)));
 
         XAResource other = resourceOf("other");
         assertThat(other.recover(XAResource.TMSTARTRSCAN)).isEmpty();

@@ -10,6 +10,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.admin.AdminSession;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -125,7 +126,9 @@ final class Outbox implements LiveSubscriber.Sink {
             enqueue(wire, flags, subscriptionIds, null);
             updatePause();
         } else {
-            peer.session().insight().traceDropped(message, "the subscriber is behind by limits.liveBuffer");
+            AdminSession.of(peer.session())
+                    .insight()
+                    .traceDropped(message, "the subscriber is behind by limits.liveBuffer");
         }
     }
 

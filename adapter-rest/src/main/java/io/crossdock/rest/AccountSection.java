@@ -4,6 +4,7 @@ import io.crossdock.api.Futures;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
 import io.vertx.core.Future;
@@ -22,13 +23,13 @@ enum AccountSection implements Section {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return session.users().defineRole(UserResource.role(name, fields, source(session)));
+            return AdminSession.of(session).users().defineRole(UserResource.role(name, fields, source(session)));
         }
 
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            session.users().roles().forEach(role -> all.put(role.name(), UserResource.write(role)));
+            AdminSession.of(session).users().roles().forEach(role -> all.put(role.name(), UserResource.write(role)));
             return Future.succeededFuture(all);
         }
 
@@ -48,14 +49,15 @@ enum AccountSection implements Section {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return session.users()
+            return AdminSession.of(session)
+                    .users()
                     .define(UserResource.user(name, fields, source(session)), UserResource.password(fields));
         }
 
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            session.users().list().stream()
+            AdminSession.of(session).users().list().stream()
                     .map(Users.Status::spec)
                     .filter(user -> user.source() != UserSpec.Source.SETTINGS)
                     .forEach(user -> all.put(user.name(), UserResource.write(user)));
@@ -95,9 +97,10 @@ enum AccountSection implements Section {
     @Override
     public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
         return defineAll(system, entries)
-                .compose(defined -> Future.join(deleteDeclared(system.users(), entries.keySet())
-                        .map(deleted -> Futures.unless(Reason.NOT_FOUND, deleted, Future::succeededFuture))
-                        .toList()));
+                .compose(defined ->
+                        Future.join(deleteDeclared(AdminSession.of(system).users(), entries.keySet())
+                                .map(deleted -> Futures.unless(Reason.NOT_FOUND, deleted, Future::succeededFuture))
+                                .toList()));
     }
 
     private static UserSpec.Source source(Session session) {

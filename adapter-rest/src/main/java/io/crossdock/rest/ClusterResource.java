@@ -2,6 +2,7 @@ package io.crossdock.rest;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Nodes;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
@@ -13,7 +14,7 @@ final class ClusterResource {
     private ClusterResource() {}
 
     static Future<Void> describe(Exchange exchange) {
-        return exchange.session()
+        return AdminSession.of(exchange.session())
                 .clusterStatus()
                 .compose(status -> exchange.json(
                         200, document(status, exchange.host().cluster().facts())));
@@ -25,7 +26,8 @@ final class ClusterResource {
         if (!id.matches("\\d{1,9}")) {
             throw Refusal.invalid("a node's id is a number, unlike " + Text.quote(id));
         }
-        return exchange.noContentAfter(exchange.session().setDesiredState(Integer.parseInt(id), desiredState));
+        return exchange.noContentAfter(
+                AdminSession.of(exchange.session()).setDesiredState(Integer.parseInt(id), desiredState));
     }
 
     private static Map<String, Object> document(Nodes.Status status, Map<Integer, Map<String, String>> facts) {

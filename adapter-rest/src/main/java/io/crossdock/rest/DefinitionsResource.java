@@ -4,6 +4,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.UserSpec;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -19,10 +21,10 @@ final class DefinitionsResource {
     private DefinitionsResource() {}
 
     static Future<?> export(Exchange exchange) {
-        exchange.session().users().checkAdmin();
+        AdminSession.of(exchange.session()).users().checkAdmin();
         Map<String, Object> document = new LinkedHashMap<>();
         Future<?> done = Future.succeededFuture();
-        for (Section section : exchange.host().sections()) {
+        for (Section section : BrokerAdmin.of(exchange.host()).sections()) {
             done = done.compose(earlier -> section.export(exchange.session()))
                     .onSuccess(entries -> document.put(section.key(), entries));
         }
@@ -31,8 +33,8 @@ final class DefinitionsResource {
 
     /** A mistake in the document changes nothing. What the broker then refuses is listed, and the rest is defined. */
     static Future<?> load(Exchange exchange) {
-        exchange.session().users().checkAdmin();
-        List<Section> sections = exchange.host().sections();
+        AdminSession.of(exchange.session()).users().checkAdmin();
+        List<Section> sections = BrokerAdmin.of(exchange.host()).sections();
         return exchange.body(MAX_DOCUMENT_BYTES, "the limit for this route")
                 .compose(bytes -> exchange.offLoop(() -> check(Json.object(Json.parse(bytes), "the body"), sections)))
                 .compose(checked -> define(exchange, checked));

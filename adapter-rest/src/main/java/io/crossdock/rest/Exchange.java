@@ -9,6 +9,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -54,7 +55,8 @@ final class Exchange {
         routing.response().closeHandler(closed -> disconnected.tryComplete());
         Future.succeededFuture()
                 .compose(start -> endpoint.needsLogin()
-                                || (endpoint.path().equals(Operations.METRICS_PATH) && host.guardsMetrics())
+                                || (endpoint.path().equals(Operations.METRICS_PATH)
+                                        && BrokerAdmin.of(host).guardsMetrics())
                         ? login()
                         : Future.succeededFuture())
                 .compose(loggedIn -> {

@@ -4,6 +4,7 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.LogGroups;
 import io.vertx.core.Future;
@@ -32,7 +33,7 @@ final class GroupResource {
     static Future<?> declare(Exchange exchange) {
         Map<String, String> options = new HashMap<>(exchange.query().values());
         options.put("group", exchange.path("group"));
-        return exchange.session()
+        return AdminSession.of(exchange.session())
                 .groups()
                 .declare(LogCursor.query(exchange, options, "latest"))
                 .compose(created -> describe(exchange, created ? 201 : 200));
@@ -43,7 +44,7 @@ final class GroupResource {
             throw Refusal.invalid("from: say where to, such as earliest, an offset or a time");
         }
         LogQuery query = LogCursor.query(exchange, exchange.query().values(), "");
-        return exchange.session()
+        return AdminSession.of(exchange.session())
                 .groups()
                 .rewind(query.log(), exchange.path("group"), query.from())
                 .compose(done -> describe(exchange));
@@ -51,7 +52,7 @@ final class GroupResource {
 
     static Future<?> delete(Exchange exchange) {
         return exchange.noContentAfter(
-                exchange.session().groups().delete(exchange.path("name"), exchange.path("group")));
+                AdminSession.of(exchange.session()).groups().delete(exchange.path("name"), exchange.path("group")));
     }
 
     /** The queue that a request to receive or settle means. */
@@ -62,7 +63,7 @@ final class GroupResource {
     }
 
     private static Future<List<GroupStatus>> all(Exchange exchange) {
-        return exchange.session().groups().list(exchange.path("name"));
+        return AdminSession.of(exchange.session()).groups().list(exchange.path("name"));
     }
 
     private static Future<Void> describe(Exchange exchange, int status) {

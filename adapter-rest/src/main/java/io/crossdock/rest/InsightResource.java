@@ -9,6 +9,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Insight;
@@ -81,7 +82,7 @@ final class InsightResource {
     }
 
     private static Insight insight(Exchange exchange) {
-        return exchange.session().insight();
+        return AdminSession.of(exchange.session()).insight();
     }
 
     private static Future<Void> answer(Exchange exchange, Future<? extends Record> result) {

@@ -2,6 +2,7 @@ package io.crossdock.rest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Resources;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpMethod;
@@ -27,12 +28,13 @@ final class NamedResources {
                     Endpoint.of(
                             HttpMethod.DELETE,
                             one,
-                            e -> e.noContentAfter(e.session().resources().delete(kind, e.path("name")))));
+                            e -> e.noContentAfter(
+                                    AdminSession.of(e.session()).resources().delete(kind, e.path("name")))));
         });
     }
 
     private static Future<?> list(Exchange exchange, String kind) {
-        return exchange.session()
+        return AdminSession.of(exchange.session())
                 .resources()
                 .list(kind)
                 .compose(all -> exchange.json(
@@ -44,13 +46,13 @@ final class NamedResources {
         return exchange.document()
                 .compose(fields -> {
                     fields.keySet().removeAll(List.of("name", "status"));
-                    return exchange.session().resources().define(kind, exchange.path("name"), fields);
+                    return AdminSession.of(exchange.session()).resources().define(kind, exchange.path("name"), fields);
                 })
                 .compose(isNew -> describe(exchange, kind, isNew ? 201 : 200));
     }
 
     private static Future<?> describe(Exchange exchange, String kind, int status) {
-        return exchange.session()
+        return AdminSession.of(exchange.session())
                 .resources()
                 .describe(kind, exchange.path("name"))
                 .compose(found -> exchange.json(status, document(found)));

@@ -2,6 +2,8 @@ package io.crossdock.rest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerResponse;
 
@@ -12,10 +14,10 @@ final class Operations {
     private Operations() {}
 
     static Future<?> metrics(Exchange exchange) {
-        if (exchange.host().guardsMetrics()) {
-            exchange.session().users().checkMonitor();
+        if (BrokerAdmin.of(exchange.host()).guardsMetrics()) {
+            AdminSession.of(exchange.session()).users().checkMonitor();
         }
-        return exchange.host()
+        return BrokerAdmin.of(exchange.host())
                 .metrics()
                 .onSuccess(text -> Responses.end(
                         exchange.routing(), 200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8)));
@@ -26,6 +28,8 @@ final class Operations {
         exchange.request().resume();
         HttpServerResponse response =
                 Responses.begin(exchange.routing(), 200, "application/zip").setChunked(true);
-        return exchange.host().backUp(exchange.session(), response).compose(written -> response.end());
+        return BrokerAdmin.of(exchange.host())
+                .backUp(exchange.session(), response)
+                .compose(written -> response.end());
     }
 }

@@ -10,6 +10,8 @@ import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -189,24 +191,26 @@ final class Routes {
     }
 
     private static Future<?> ready(Exchange exchange) {
-        if (!exchange.host().isReady()) {
+        if (!BrokerAdmin.of(exchange.host()).isReady()) {
             throw new Refusal(Reason.UNAVAILABLE, "the broker is starting or stopping, or its storage has failed");
         }
         return exchange.json(200, Map.of("status", "ready"));
     }
 
     private static Future<?> branches(Exchange exchange) {
-        exchange.session().users().checkMonitor();
+        AdminSession.of(exchange.session()).users().checkMonitor();
         return exchange.session().preparedBranches().compose(all -> exchange.json(200, Map.of("prepared", all)));
     }
 
     private static Future<?> resolve(Exchange exchange, boolean commit) {
-        exchange.session().users().checkAdmin();
+        AdminSession.of(exchange.session()).users().checkAdmin();
         Future<Void> resolved = exchange.session().resolve(exchange.path("branch"), commit);
         // Core records each rollback. A commit is recorded only here, where it overrules the transaction manager.
         return exchange.noContentAfter(
                 commit
-                        ? exchange.session().users().audited("transaction-committed", exchange.path("branch"), resolved)
+                        ? AdminSession.of(exchange.session())
+                                .users()
+                                .audited("transaction-committed", exchange.path("branch"), resolved)
                         : resolved);
     }
 }

@@ -5,6 +5,7 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -76,7 +77,9 @@ final class TopicEvents implements LiveSubscriber.Sink {
                         "The event stream of {} is behind by limits.liveBuffer, and misses at-most-once messages",
                         exchange.session().client().remoteAddress());
             }
-            exchange.session().insight().traceDropped(message, "the subscriber is behind by limits.liveBuffer");
+            AdminSession.of(exchange.session())
+                    .insight()
+                    .traceDropped(message, "the subscriber is behind by limits.liveBuffer");
             dropped++;
             stream.whenDrained(this::reportDropped);
             exchange.host().counter(DROPPED).increment();

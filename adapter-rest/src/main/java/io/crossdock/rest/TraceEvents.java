@@ -1,5 +1,6 @@
 package io.crossdock.rest;
 
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Insight;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -35,7 +36,7 @@ final class TraceEvents {
     static Future<Void> run(Exchange exchange) {
         TraceEvents events = new TraceEvents(exchange);
         String filter = exchange.query().text("filter", "#");
-        return exchange.session()
+        return AdminSession.of(exchange.session())
                 .insight()
                 .trace(filter, exchange.query().text("selector"))
                 .compose(trace -> {

@@ -8,6 +8,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
@@ -42,14 +43,17 @@ final class UserResource {
                         "user",
                         session.user(),
                         "roles",
-                        session.users().ownRoles(),
+                        AdminSession.of(session).users().ownRoles(),
                         "loginsRequired",
-                        session.users().loginsRequired())));
+                        AdminSession.of(session).users().loginsRequired())));
     }
 
     static Future<?> list(Exchange exchange) {
         Map<String, Users.Status> all = new LinkedHashMap<>();
-        exchange.session().users().list().forEach(user -> all.put(user.spec().name(), user));
+        AdminSession.of(exchange.session())
+                .users()
+                .list()
+                .forEach(user -> all.put(user.spec().name(), user));
         return Definitions.list(
                 exchange,
                 "users",
@@ -58,18 +62,20 @@ final class UserResource {
     }
 
     static Future<?> describe(Exchange exchange) {
-        Users.Status user = exchange.session().users().find(exchange.path("name"));
+        Users.Status user = AdminSession.of(exchange.session()).users().find(exchange.path("name"));
         if (user == null) {
             throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(exchange.path("name")));
         }
         Map<String, Object> fields = describe(user);
-        fields.put("feeds", exchange.session().users().feeds(user.spec().name()));
+        fields.put(
+                "feeds",
+                AdminSession.of(exchange.session()).users().feeds(user.spec().name()));
         return exchange.json(200, fields);
     }
 
     /** It answers with what it was given, since the change may have cost the session its right to look. */
     static Future<?> define(Exchange exchange) {
-        Users users = exchange.session().users();
+        Users users = AdminSession.of(exchange.session()).users();
         users.checkAdmin();
         return exchange.document().compose(fields -> {
             UserSpec spec = user(exchange.path("name"), fields, UserSpec.Source.API);
@@ -82,7 +88,7 @@ final class UserResource {
     }
 
     static Future<?> delete(Exchange exchange) {
-        Users users = exchange.session().users();
+        Users users = AdminSession.of(exchange.session()).users();
         users.checkAdmin();
         String name = exchange.path("name");
         List<String> fed =
@@ -102,7 +108,7 @@ final class UserResource {
                 200,
                 Map.of(
                         "roles",
-                        exchange.session().users().roles().stream()
+                        AdminSession.of(exchange.session()).users().roles().stream()
                                 .map(UserResource::describe)
                                 .toList()));
     }
@@ -111,7 +117,7 @@ final class UserResource {
         String name = exchange.path("name");
         return exchange.json(
                 200,
-                describe(exchange.session().users().roles().stream()
+                describe(AdminSession.of(exchange.session()).users().roles().stream()
                         .filter(role -> role.name().equals(name))
                         .findAny()
                         .orElseThrow(() ->
@@ -119,17 +125,18 @@ final class UserResource {
     }
 
     static Future<?> defineRole(Exchange exchange) {
-        exchange.session().users().checkAdmin();
+        AdminSession.of(exchange.session()).users().checkAdmin();
         return exchange.document()
                 .map(fields -> role(exchange.path("name"), fields, UserSpec.Source.API))
-                .compose(role -> exchange.session()
+                .compose(role -> AdminSession.of(exchange.session())
                         .users()
                         .defineRole(role)
                         .compose(created -> exchange.json(created ? 201 : 200, describe(role))));
     }
 
     static Future<?> deleteRole(Exchange exchange) {
-        return exchange.noContentAfter(exchange.session().users().deleteRole(exchange.path("name")));
+        return exchange.noContentAfter(
+                AdminSession.of(exchange.session()).users().deleteRole(exchange.path("name")));
     }
 
     static UserSpec user(String name, Map<String, ?> fields, UserSpec.Source source) {

@@ -3,6 +3,7 @@ package io.crossdock.stream;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.admin.AdminSession;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -39,7 +40,7 @@ final class Authorization {
 
     /** Takes out of a listing what the user may not use, unless it is a monitor. On the session's loop. */
     static <T> List<T> visible(Session session, Grant.Kind kind, List<T> all, Function<T, String> name) {
-        return passes(session.users()::checkMonitor)
+        return passes(AdminSession.of(session).users()::checkMonitor)
                 ? all
                 : all.stream()
                         .filter(each -> passes(() -> session.checkUse(kind, name.apply(each))))

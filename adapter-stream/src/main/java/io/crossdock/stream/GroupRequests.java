@@ -1,6 +1,7 @@
 package io.crossdock.stream;
 
 import io.crossdock.api.Grant;
+import io.crossdock.api.admin.AdminSession;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,7 +134,7 @@ final class GroupRequests {
             DeletableGroupResult result = new DeletableGroupResult().setGroupId(id);
             response.results().add(result);
             parts.add(Failures.part(
-                    () -> call.session()
+                    () -> AdminSession.of(call.session())
                             .users()
                             .audited("group-deleted", id, call.coordinate(at -> at.groups.delete(id))),
                     (code, detail) -> result.setErrorCode(code)));

@@ -37,7 +37,7 @@ final class Groups {
     Groups(Session system, long firstDelayMillis, Map<String, Map<String, byte[]>> stored) {
         this.loop = system.loop();
         this.store = system.state();
-        this.partitions = system.logs().partitions();
+        this.partitions = Partitions.of(system);
         this.firstDelayMillis = firstDelayMillis;
         Stored.each(stored, PREFIX, (id, values) -> {
             Group group = ensure(id);

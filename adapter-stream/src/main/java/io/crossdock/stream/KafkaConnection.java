@@ -92,7 +92,7 @@ final class KafkaConnection implements ConnectionHandler {
     private void opened(Session opened) {
         closeSession();
         session = opened;
-        partitions = opened.logs().partitions();
+        partitions = Partitions.of(opened);
         opened.onPressure(this::resume);
         connection.loggedIn();
         if (!connection.isOpen()) {

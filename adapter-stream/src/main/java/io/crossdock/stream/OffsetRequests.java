@@ -1,5 +1,6 @@
 package io.crossdock.stream;
 
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.log.LogRef;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -178,7 +179,9 @@ final class OffsetRequests {
         });
         return done.compose(deleted -> deleted.isEmpty()
                         ? done
-                        : call.session().users().audited("offsets-deleted", request.groupId() + ": " + deleted, done))
+                        : AdminSession.of(call.session())
+                                .users()
+                                .audited("offsets-deleted", request.groupId() + ": " + deleted, done))
                 .map(response);
     }
 

@@ -2,7 +2,6 @@ package io.crossdock.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Refusal;
@@ -10,6 +9,8 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
+import io.crossdock.api.log.LogAdapter;
+import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +18,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the Kafka protocol. */
-public final class StreamAdapter implements Adapter {
+public final class StreamAdapter implements LogAdapter {
     static final String NAME = "kafka";
 
     private static final String CLASS_OF_4_4 =
@@ -43,8 +44,8 @@ public final class StreamAdapter implements Adapter {
     }
 
     @Override
-    public Optional<Codecs> codecs() {
-        return Optional.of(new KafkaCodecs());
+    public Codecs codecs() {
+        return new KafkaCodecs();
     }
 
     @Override
@@ -95,8 +96,7 @@ public final class StreamAdapter implements Adapter {
         if (!stopped) {
             Coordinators coordinators = new Coordinators(system, started.host().settings(), stored);
             started.setCoordinators(coordinators);
-            started.host()
-                    .serveGroups(new GroupPositions(coordinators, system.logs().partitions()));
+            new GroupPositions(coordinators, Partitions.of(system)).serve(started.host());
         }
     }
 

@@ -31,7 +31,7 @@ final class Transactions {
 
     Transactions(Session system, Groups groups, Map<String, Map<String, byte[]>> stored) {
         this.system = system;
-        this.partitions = system.logs().partitions();
+        this.partitions = Partitions.of(system);
         this.groups = groups;
         Stored.each(stored, TransactionalId.PREFIX, (id, values) -> ensure(id).restore(values));
         active.addAll(byId.values());

@@ -16,6 +16,7 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.GroupStatus;
 import java.time.Duration;
 import java.util.List;
@@ -101,12 +102,14 @@ class GroupsTest {
         var reader = member("enable.auto.commit=false");
         values(reader, 3);
         reader.commitSync(Map.of(T0, new OffsetAndMetadata(2)));
-        List<GroupStatus> groups = kafka.broker.call(session -> session.groups().list("t"));
+        List<GroupStatus> groups =
+                kafka.broker.call(session -> AdminSession.of(session).groups().list("t"));
         assertThat(groups).containsExactly(new GroupStatus("g", "kafka", Map.of(0, 2L), 0, 1, 1));
-        assertThatThrownBy(() -> kafka.broker.call(session -> session.groups().rewind("t", "g", LogStart.EARLIEST)))
+        assertThatThrownBy(() -> kafka.broker.call(
+                        session -> AdminSession.of(session).groups().rewind("t", "g", LogStart.EARLIEST)))
                 .hasMessageContaining("stop the consumers");
         reader.close();
-        kafka.broker.call(session -> session.groups().rewind("t", "g", new LogStart.Offset(1)));
+        kafka.broker.call(session -> AdminSession.of(session).groups().rewind("t", "g", new LogStart.Offset(1)));
         assertThat(values(member(), 2)).containsExactly("b", "c");
     }
 

@@ -1,10 +1,7 @@
 package io.crossdock.api;
 
-import io.crossdock.api.log.Codecs;
-import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.List;
-import java.util.Optional;
 import java.util.ServiceLoader;
 
 /**
@@ -27,7 +24,7 @@ public interface Adapter {
         return List.of();
     }
 
-    /** What administrators can define through {@link Session#resources}, and in the configuration file. */
+    /** What administrators can define by name, through the REST API and in the configuration file. */
     default List<ResourceKind> resourceKinds() {
         return List.of();
     }
@@ -44,11 +41,6 @@ public interface Adapter {
 
     /** Comes before its formats are used. The instance that gives them to storage is never started. */
     default void limitFormats(Limits limits) {}
-
-    /** How to read and write compressed batches, if it appends any through {@link Partitions}. */
-    default Optional<Codecs> codecs() {
-        return Optional.empty();
-    }
 
     /** Runs on a loop, after storage has recovered. No client connects before the future completes. */
     Future<Void> start(AdapterHost host);

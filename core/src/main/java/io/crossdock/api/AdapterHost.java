@@ -1,14 +1,10 @@
 package io.crossdock.api;
 
-import io.crossdock.api.log.PartitionGroups;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.streams.WriteStream;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -40,9 +36,6 @@ public interface AdapterHost {
     /** Serves the rest of the HTTP port, with one handler for each loop. Host and Origin are checked before it. */
     void serveHttp(Supplier<Handler<HttpServerRequest>> handlers);
 
-    /** Adds the adapter's groups to those that {@link Session#groups} shows. */
-    void serveGroups(PartitionGroups groups);
-
     /** Loads the jars of a folder below {@code plugins}, apart from the broker's own. It blocks, and may throw a refusal. */
     ClassLoader library(String folder);
 
@@ -61,18 +54,6 @@ public interface AdapterHost {
 
     boolean loginsRequired();
 
-    /** Whether reading the metrics needs a login. */
-    boolean guardsMetrics();
-
-    /** In Prometheus's text format. Call it on a loop. */
-    Future<String> metrics();
-
-    /** Writes a ZIP file of the data as of one moment, and leaves the stream open. The session must be an administrator's. */
-    Future<Void> backUp(Session session, WriteStream<Buffer> out);
-
-    /** Those of every adapter, in the order in which they are defined. */
-    List<Section> sections();
-
     /** Opens a session on the calling loop for an earlier session's {@link Session#principal}, as a will needs. */
     Session actAs(String principal, Client client);
 
@@ -84,10 +65,4 @@ public interface AdapterHost {
 
     /** A counter, the same for the same name. Names come from the code, never from a client. */
     LongAdder counter(String name);
-
-    /** Every counter's value, by name. */
-    Map<String, Long> counters();
-
-    /** Whether the broker has started, is not stopping, and all of its storage works. */
-    boolean isReady();
 }

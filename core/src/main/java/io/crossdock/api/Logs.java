@@ -1,6 +1,5 @@
 package io.crossdock.api;
 
-import io.crossdock.api.log.Partitions;
 import io.vertx.core.Future;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,9 +13,6 @@ public interface Logs {
     Future<Boolean> define(LogSpec spec);
 
     Future<Void> delete(String name);
-
-    /** The logs as they are stored. Keep the result, which caches. */
-    Partitions partitions();
 
     /** The definition, or null if there is no such log. */
     @Nullable

@@ -1,10 +1,5 @@
 package io.crossdock.api;
 
-import io.crossdock.api.admin.Insight;
-import io.crossdock.api.admin.LogGroups;
-import io.crossdock.api.admin.Nodes;
-import io.crossdock.api.admin.Resources;
-import io.crossdock.api.admin.Users;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
@@ -34,8 +29,6 @@ public interface Session {
 
     /** Throws a refusal unless a role grants receive on this Kafka group, or send on this transactional id. */
     void checkUse(Grant.Kind kind, String name);
-
-    Users users();
 
     Client client();
 
@@ -90,13 +83,7 @@ public interface Session {
 
     Logs logs();
 
-    LogGroups groups();
-
     Exchanges exchanges();
-
-    Resources resources();
-
-    Insight insight();
 
     /** What a client without an id calls itself. It is only shown to operators. */
     void setClientName(String name);
@@ -132,10 +119,4 @@ public interface Session {
      * temporary queues and releases its claims.
      */
     Future<Void> close();
-
-    /** Needs the role monitor. A single node is a cluster of one. */
-    Future<Nodes.Status> clusterStatus();
-
-    /** Needs an administrator. It completes once the wish is stored; replicas and leaders then move. */
-    Future<Void> setDesiredState(int node, Nodes.DesiredState desiredState);
 }

@@ -9,6 +9,7 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.embed.Crossdock;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -88,7 +89,8 @@ class BridgeLifetimeTest {
                     Message.to(new Address.Queue("from"), padded).build()));
             here.publish("queue://from", "small");
 
-            here.call(session -> session.resources()
+            here.call(session -> AdminSession.of(session)
+                    .resources()
                     .define(
                             "bridges",
                             "b",
@@ -102,7 +104,7 @@ class BridgeLifetimeTest {
 
             await().atMost(PATIENCE).untilAsserted(() -> {
                 Map<String, Object> status = here.call(
-                                session -> session.resources().describe("bridges", "b"))
+                                session -> AdminSession.of(session).resources().describe("bridges", "b"))
                         .status();
                 assertThat(here.messages("from")).as("%s", status).isZero();
                 assertThat(status).containsKeys("messages", "deadLettered");
@@ -126,7 +128,8 @@ class BridgeLifetimeTest {
             there.publish("topic://feed", "small");
 
             for (String protocol : List.of("amqp", "mqtt", "kafka")) {
-                here.call(session -> session.resources()
+                here.call(session -> AdminSession.of(session)
+                        .resources()
                         .define(
                                 "bridges",
                                 protocol,

@@ -13,6 +13,7 @@ import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.embed.Crossdock;
 import io.vertx.core.Future;
 import java.nio.file.Path;
@@ -78,7 +79,8 @@ class DeclarationsTest {
                 .declare("webhooks", "hook", hook);
         start(file);
         broker.call(session -> session.queues().configure("q", Settings.NONE.with(QueueSettings.PAUSED, true)));
-        broker.call(session -> session.resources()
+        broker.call(session -> AdminSession.of(session)
+                .resources()
                 .define("webhooks", "hook", Map.of("queue", "always", "url", hook.get("url"), "paused", true)));
         for (String name : List.of("stated", "unstated")) {
             LogSpec longer = log(name).with(LogSettings.RETENTION, Duration.ofDays(30));
@@ -88,7 +90,7 @@ class DeclarationsTest {
         start(file);
 
         assertThat(queue().settings().values()).isEqualTo(Map.of("paused", "true", "maxDeliveries", "3"));
-        assertThat(broker.call(session -> session.resources().describe("webhooks", "hook"))
+        assertThat(broker.call(session -> AdminSession.of(session).resources().describe("webhooks", "hook"))
                         .settings())
                 .containsEntry("paused", "true");
         assertThat(log("unstated").settings().get(LogSettings.RETENTION)).hasDays(30);

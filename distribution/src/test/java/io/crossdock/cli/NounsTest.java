@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Values;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.embed.Crossdock;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -107,7 +108,7 @@ class NounsTest {
     void aGroupIsRewound() {
         run("log", "create", "sales", "--set=partitions=2").ok();
         run("pub", "log://sales", "x", "--count=5").ok();
-        broker.call(session -> session.groups().declare(LogQuery.parse("sales;group=report", 0)));
+        broker.call(session -> AdminSession.of(session).groups().declare(LogQuery.parse("sales;group=report", 0)));
         run("log", "rewind", "sales", "report", "--from=earliest", "--yes").ok();
         await().untilAsserted(() ->
                 assertThat(run("log", "describe", "sales").ok().out()).containsPattern("report +shared +5 "));

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Resources;
 import io.crossdock.embed.Crossdock;
 import java.io.IOException;
@@ -128,13 +129,13 @@ class OperationsTest {
             second.declare(kind, "kept", fields);
         });
         try (Crossdock broker = first.start()) {
-            kinds.forEach(
-                    (kind, fields) -> broker.call(session -> session.resources().define(kind, "redefined", fields)));
+            kinds.forEach((kind, fields) ->
+                    broker.call(session -> AdminSession.of(session).resources().define(kind, "redefined", fields)));
         }
         try (Crossdock broker = second.start()) {
             for (String kind : kinds.keySet()) {
-                List<Resources.Resource> left =
-                        broker.call(session -> session.resources().list(kind));
+                List<Resources.Resource> left = broker.call(
+                        session -> AdminSession.of(session).resources().list(kind));
                 assertThat(left).extracting(Resources.Resource::name).containsExactly("kept", "redefined");
                 assertThat(left).flatExtracting(Resources.Resource::secrets).isEmpty();
             }
@@ -309,8 +310,9 @@ class OperationsTest {
             for (String queue : List.of("deep", "deep", "a", "b")) {
                 run("pub", "queue://" + queue, "x").ok();
             }
-            broker.call(session -> session.groups().declare(LogQuery.parse("l;group=g", 0)));
-            broker.call(session -> session.resources()
+            broker.call(session -> AdminSession.of(session).groups().declare(LogQuery.parse("l;group=g", 0)));
+            broker.call(session -> AdminSession.of(session)
+                    .resources()
                     .define("webhooks", "w", Map.of("url", "http://127.0.0.1", "queue", "deep", "paused", true)));
             String text = scrape(broker);
             assertThat(text)

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.embed.Crossdock;
@@ -133,7 +134,8 @@ class NamesTest {
 
     @Test
     void aStoredRoleThatLooksLikeASlipIsExportedSoThatItImports() throws Exception {
-        broker.call(session -> session.users()
+        broker.call(session -> AdminSession.of(session)
+                .users()
                 .defineRole(
                         new RoleSpec("old", List.of("topic://orders.*/#"), List.of(), List.of(), UserSpec.Source.API)));
         String exported = login.rest("GET", "/v1/definitions", "");

@@ -16,9 +16,9 @@ import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.server.NodeLinks;
 import io.crossdock.core.broker.server.NodeResources;
 import io.crossdock.core.broker.server.ProtocolServers;
-import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
  * One spell of this node serving, from its admission until it stops or the cluster gives it up. Nothing of it is used
  * again: its sessions, claims and ids end with it. It follows the cluster metadata on the first loop.
  */
-public final class Incarnation implements Peers, Cluster, LockService {
+public final class Incarnation implements NodeLinks, Cluster, LockService {
     private static final Schema SCHEMA = new Schema(Packet.class);
     private static final long TICK_MILLIS = 50;
 
@@ -227,7 +227,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
             shards.get(reply.shard()).receive(reply);
         } else if (packet instanceof Packet.Live message) {
             Loop loop = loops.get((int) ((from + message.loop()) % loops.size()));
-            loop.execute(() -> node.deliverHere(message.message(), loop));
+            loop.execute(() -> node.routing().deliverHere(message.message(), loop));
         } else if (packet instanceof Packet.Interests interests) {
             live.heard(from, interests);
         } else if (packet instanceof Packet.Followed followed) {
@@ -259,14 +259,16 @@ public final class Incarnation implements Peers, Cluster, LockService {
         if (errand instanceof Packet.Perform perform) {
             return stewardship.perform(perform.duty());
         } else if (errand instanceof Packet.Query query) {
-            return Calls.attempt(() -> query.query().run(node, first));
+            return node.answer(query.query(), first);
         } else if (errand instanceof Packet.FindHolder find) {
             return stewardship.holder(find.name());
         } else if (errand instanceof Packet.CatchUp catchUp) {
             // Twice, since a live message may cross from one loop to another.
             return catchUp.retained()
                     ? retainedHere()
-                    : passEveryLoop().compose(once -> passEveryLoop()).compose(twice -> node.roomForPeers(first));
+                    : passEveryLoop()
+                            .compose(once -> passEveryLoop())
+                            .compose(twice -> node.routing().backPressure().roomForPeers(first));
         }
         return Future.succeededFuture();
     }

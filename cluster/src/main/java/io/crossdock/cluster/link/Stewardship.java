@@ -200,7 +200,7 @@ final class Stewardship {
     }
 
     <T> Future<T> perform(Duty<T> duty) {
-        return inCharge.future().compose(ready -> duty.run(node, loop));
+        return inCharge.future().compose(ready -> node.perform(duty, loop));
     }
 
     /** Completes at once on a node that is not the steward. */

@@ -2,6 +2,7 @@ package io.crossdock.api.log;
 
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.vertx.core.Future;
 import java.nio.ByteBuffer;
@@ -14,6 +15,16 @@ import org.jspecify.annotations.Nullable;
  * refused with {@link Reason#NOT_FOUND}, and a log that was deleted with that or {@link Reason#GONE}.
  */
 public interface Partitions {
+    /** Implemented by every session that the broker opens. */
+    interface Source {
+        Partitions partitions();
+    }
+
+    /** Keep the result, since it caches. */
+    static Partitions of(Session session) {
+        return ((Source) session).partitions();
+    }
+
     /** Asks {@link #offsetAt} for the record with the latest timestamp. */
     long LATEST_TIMESTAMP = Long.MAX_VALUE;
 

@@ -74,7 +74,7 @@ final class CompactedLog {
         String[] records = batch.writes.stream()
                 .map(write -> write.key + "=" + write.value)
                 .toArray(String[]::new);
-        Partitions partitions = node.session.logs().partitions();
+        Partitions partitions = Partitions.of(node.session);
         partitions
                 .append(partitions.find(NAME), 0, RawLog.batch(batch.producer, 0, batch.sequence, 0, records))
                 .onSuccess(answer -> {

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.core.broker.server.Broker;
 import io.crossdock.fixtures.Brokers;
 import java.nio.file.Path;
@@ -27,7 +28,8 @@ class BridgeFailoverTest {
         Address.Queue source = new Address.Queue(Stage.unique("failover"));
         Map<String, String> settings = Map.of("data", data.toString(), "freePorts", "true", "storage.reserve", "0");
         try (Brokers cluster = Brokers.start(Settings.parse(settings, Broker.settings()))) {
-            cluster.call(session -> session.resources()
+            cluster.call(session -> AdminSession.of(session)
+                    .resources()
                     .define(
                             "bridges",
                             "b",

@@ -7,6 +7,7 @@ import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Resources;
 import io.vertx.core.Future;
 import java.util.HashMap;
@@ -47,17 +48,18 @@ public record ResourceSection(ResourceKind kind) implements Section {
 
     @Override
     public Future<?> define(Session session, String name, Map<String, ?> fields) {
-        return session.resources().define(kind.name(), name, fields);
+        return AdminSession.of(session).resources().define(kind.name(), name, fields);
     }
 
     /** What has left the file is deleted, or it would go on sending messages away. Another node may be deleting it too. */
     @Override
     public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
         return defineAll(system, entries)
-                .compose(defined -> system.resources().declared(kind.name()))
+                .compose(defined -> AdminSession.of(system).resources().declared(kind.name()))
                 .compose(names -> Future.join(names.stream()
                         .filter(name -> !entries.containsKey(name))
-                        .map(name -> system.resources()
+                        .map(name -> AdminSession.of(system)
+                                .resources()
                                 .delete(kind.name(), name)
                                 .recover(failure -> Refusal.from(failure).reason() == Reason.NOT_FOUND
                                         ? Future.succeededFuture()
@@ -73,7 +75,7 @@ public record ResourceSection(ResourceKind kind) implements Section {
 
     @Override
     public Future<Map<String, Map<String, Object>>> export(Session session) {
-        return session.resources().list(kind.name()).map(resources -> {
+        return AdminSession.of(session).resources().list(kind.name()).map(resources -> {
             Map<String, Map<String, Object>> all = new TreeMap<>();
             for (Resources.Resource resource : resources) {
                 Map<String, Object> fields = new LinkedHashMap<>(resource.settings());

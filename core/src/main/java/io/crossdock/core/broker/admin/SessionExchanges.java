@@ -9,10 +9,10 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.core.broker.publish.Publisher;
+import io.crossdock.core.broker.publish.SessionRouter;
 import io.crossdock.core.broker.security.Action;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
@@ -22,7 +22,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on exchanges, and passes its requests on. */
-public record SessionExchanges(Node node, ClientSession session, Publisher publisher) implements Exchanges {
+public record SessionExchanges(Definitions definitions, ClientSession session, SessionRouter router)
+        implements Exchanges {
     @Override
     public Future<Boolean> declare(ExchangeSpec spec) {
         return define(spec, false);
@@ -41,7 +42,7 @@ public record SessionExchanges(Node node, ClientSession session, Publisher publi
                 session.access().checkSend(Address.Exchange.named(spec.alternate()));
             }
             return session.audited(
-                    "exchange-defined", spec.name(), node.definitions.defineExchange(session.loop(), spec, replace));
+                    "exchange-defined", spec.name(), definitions.defineExchange(session.loop(), spec, replace));
         });
     }
 
@@ -50,17 +51,17 @@ public record SessionExchanges(Node node, ClientSession session, Publisher publi
         return manage(
                 name,
                 () -> session.audited(
-                        "exchange-deleted", name, node.definitions.deleteExchange(session.loop(), name, ifUnused)));
+                        "exchange-deleted", name, definitions.deleteExchange(session.loop(), name, ifUnused)));
     }
 
     @Override
     public @Nullable ExchangeSpec find(String name) {
-        return node.catalog.exchanges().find(name);
+        return definitions.catalog().exchanges().find(name);
     }
 
     @Override
     public List<ExchangeSpec> list() {
-        return node.catalog.exchanges().all().stream()
+        return definitions.catalog().exchanges().all().stream()
                 .filter(exchange -> session.rights().sees(Address.Exchange.named(exchange.name())))
                 .sorted(Comparator.comparing(ExchangeSpec::name))
                 .toList();
@@ -79,10 +80,10 @@ public record SessionExchanges(Node node, ClientSession session, Publisher publi
     private Future<Boolean> change(ExchangeBinding binding, boolean present) {
         return Calls.attempt(() -> {
             Address destination = binding.destination();
-            node.checks.address(new Address.Exchange(binding.source(), binding.key()));
+            session.limits().address(new Address.Exchange(binding.source(), binding.key()));
             session.access().checkBindFrom(binding);
             QueueDefinition queue =
-                    destination instanceof Address.Queue ? node.catalog.queue(destination.name()) : null;
+                    destination instanceof Address.Queue ? definitions.catalog().queue(destination.name()) : null;
             QueueSpec.Kind kind =
                     queue == null ? QueueSpec.Kind.ORDINARY : queue.spec().kind();
             switch (kind) {
@@ -93,7 +94,7 @@ public record SessionExchanges(Node node, ClientSession session, Publisher publi
                             Reason.FORBIDDEN,
                             Text.quote(destination.name()) + " backs a subscription, and cannot be bound");
             }
-            Future<Boolean> changed = node.definitions.bind(session.loop(), session.owner(), binding, present);
+            Future<Boolean> changed = definitions.bind(session.loop(), session.owner(), binding, present);
             return kind == QueueSpec.Kind.TEMPORARY
                     ? changed
                     : session.audited(
@@ -106,21 +107,21 @@ public record SessionExchanges(Node node, ClientSession session, Publisher publi
     @Override
     public Future<List<ExchangeBinding>> bindings(String name) {
         return session.rights().sees(Address.Exchange.named(name))
-                ? node.definitions.bindings(session.loop(), name)
+                ? definitions.bindings(session.loop(), name)
                 : Future.failedFuture(session.rights().forbidden("see the exchange " + Text.quote(name)));
     }
 
     @Override
     public boolean reaches(Message message) {
-        node.sessionChecks.send(session, message.address());
-        return !node.destinations.exists(message.address())
-                || publisher.route(message).reaches(log -> true);
+        session.checkPublish(message.address());
+        return !definitions.catalog().exists(message.address())
+                || router.route(message).reaches(log -> true);
     }
 
     private Future<Boolean> manage(String name, Supplier<Future<Boolean>> request) {
         return Calls.attempt(() -> {
             Address address = Address.Exchange.named(name);
-            node.checks.address(address);
+            session.limits().address(address);
             session.rights().check(Action.MANAGE, address);
             return request.get();
         });

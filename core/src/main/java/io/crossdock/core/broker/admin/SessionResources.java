@@ -11,11 +11,12 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.Resources;
+import io.crossdock.core.broker.bridge.Jobs;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.Background;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.loop.Calls;
-import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -25,7 +26,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a session's user is an administrator, and passes its requests on bridges, webhooks and schemas on. */
-public record SessionResources(Node node, ClientSession session) implements Resources {
+public record SessionResources(Definitions definitions, Jobs jobs, Background background, ClientSession session)
+        implements Resources {
     /** Stored among the settings of what the configuration file defined. No setting can have this key. */
     private static final String FROM_FILE = "$file";
 
@@ -34,22 +36,22 @@ public record SessionResources(Node node, ClientSession session) implements Reso
         Loop loop = session.loop();
         return on(
                 kindName,
-                kind -> Calls.offLoop(loop, node.inflater(loop), () -> new ResourceSection(kind).read(name, fields))
+                kind -> Calls.offLoop(
+                                loop, background.executor(loop), () -> new ResourceSection(kind).read(name, fields))
                         .map(given -> withKeptSecrets(
                                 given,
                                 fields.get(ResourceSection.SECRETS),
-                                node.catalog.resources().find(kindName, name)))
+                                definitions.catalog().resources().find(kindName, name)))
                         .compose(settings -> asBroker(kindName, system -> kind.prepare(system, name, settings))
                                 .compose(ready -> session.audited(
                                         "resource-defined",
                                         kindName + "/" + name,
-                                        node.definitions.defineResource(
+                                        definitions.defineResource(
                                                 loop, kindName, name, withSource(settings), true)))));
     }
 
     private Future<Void> asBroker(String kindName, Function<Session, Future<?>> work) {
-        Session system = node.open(
-                (TurnLoop) session.loop(), Permissions.SYSTEM, new Client(kindName, Permissions.SYSTEM, "local"));
+        Session system = session.openAs(Permissions.SYSTEM, new Client(kindName, Permissions.SYSTEM, "local"));
         return Calls.attempt(() -> work.apply(system).<Void>mapEmpty()).eventually(system::close);
     }
 
@@ -67,7 +69,7 @@ public record SessionResources(Node node, ClientSession session) implements Reso
     public Future<List<String>> declared(String kindName) {
         return on(
                 kindName,
-                kind -> Future.succeededFuture(node.catalog.resources().all(kindName).entrySet().stream()
+                kind -> Future.succeededFuture(definitions.catalog().resources().all(kindName).entrySet().stream()
                         .filter(entry -> entry.getValue().values().containsKey(FROM_FILE))
                         .map(Map.Entry::getKey)
                         .toList()));
@@ -99,8 +101,8 @@ public record SessionResources(Node node, ClientSession session) implements Reso
             return session.audited(
                             "resource-deleted",
                             kindName + "/" + name,
-                            node.definitions.defineResource(session.loop(), kindName, name, null, true))
-                    .compose(deleted -> node.gateway.jobs.settled(session.loop(), kindName, name))
+                            definitions.defineResource(session.loop(), kindName, name, null, true))
+                    .compose(deleted -> jobs.settled(session.loop(), kindName, name))
                     .compose(stopped -> asBroker(
                             kindName,
                             system -> isFile()
@@ -113,7 +115,7 @@ public record SessionResources(Node node, ClientSession session) implements Reso
     public Future<List<Resource>> list(String kindName) {
         return on(
                 kindName,
-                kind -> Calls.all(node.catalog.resources().all(kindName).entrySet().stream()
+                kind -> Calls.all(definitions.catalog().resources().all(kindName).entrySet().stream()
                         .map(entry -> show(kind, entry.getKey(), entry.getValue()))
                         .toList()));
     }
@@ -124,7 +126,7 @@ public record SessionResources(Node node, ClientSession session) implements Reso
     }
 
     private Settings require(String kind, String name) {
-        Settings settings = node.catalog.resources().find(kind, name);
+        Settings settings = definitions.catalog().resources().find(kind, name);
         if (settings == null) {
             throw new Refusal(Reason.NOT_FOUND, "there is no " + Text.quote(name) + " among the " + kind);
         }
@@ -142,16 +144,13 @@ public record SessionResources(Node node, ClientSession session) implements Reso
                         ? SecretUrl.isMasked(shown.getOrDefault(key, ""))
                         : !shown.containsKey(key) && !key.equals(FROM_FILE))
                 .toList();
-        return node.gateway
-                .jobs
-                .status(session.loop(), kind.name(), name)
-                .map(status -> new Resource(name, shown, secrets, status));
+        return jobs.status(session.loop(), kind.name(), name).map(status -> new Resource(name, shown, secrets, status));
     }
 
     private <T> Future<T> on(String kind, Function<ResourceKind, Future<T>> request) {
         return Calls.attempt(() -> {
-            session.users().checkAdmin();
-            return request.apply(node.gateway.jobs.kind(kind));
+            session.rights().checkAdmin();
+            return request.apply(jobs.kind(kind));
         });
     }
 }

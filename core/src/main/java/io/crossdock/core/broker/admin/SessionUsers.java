@@ -15,15 +15,17 @@ import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
+import io.crossdock.core.broker.publish.Routing;
 import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Hashing;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.engine.catalog.Account;
 import io.crossdock.core.engine.catalog.AccountChange;
 import io.crossdock.core.engine.catalog.Accounts;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
@@ -41,12 +43,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks a session's right to users and roles, and keeps an administrator among them. */
-public record SessionUsers(Node node, ClientSession session) implements Users {
+public record SessionUsers(
+        Definitions definitions, Permissions permissions, OpenSessions sessions, Routing routing, ClientSession session)
+        implements Users {
     private static final Logger LOG = LoggerFactory.getLogger(SessionUsers.class);
 
     @Override
     public boolean loginsRequired() {
-        return node.permissions.loginsRequired();
+        return permissions.loginsRequired();
     }
 
     @Override
@@ -56,16 +60,12 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
 
     @Override
     public void checkAdmin() {
-        if (!session.rights().isAdmin()) {
-            throw session.rights().forbidden("do this without the role admin");
-        }
+        session.rights().checkAdmin();
     }
 
     @Override
     public void checkMonitor() {
-        if (!session.rights().isMonitor()) {
-            throw session.rights().forbidden("see this without the role admin or monitor");
-        }
+        session.rights().checkMonitor();
     }
 
     @Override
@@ -113,7 +113,7 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
                 session.loop(),
                 () -> old.filter(hash -> !hash.isImported()
                                 && hash.matches(password.text().getBytes(UTF_8)))
-                        .or(() -> Optional.of(node.permissions.hash(password.text()))));
+                        .or(() -> Optional.of(permissions.hash(password.text()))));
     }
 
     @Override
@@ -147,14 +147,14 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
     public List<String> feeds(String name) {
         checkMonitor();
         Set<String> fed = new TreeSet<>();
-        for (QueueDefinition queue : node.catalog.queues()) {
+        for (QueueDefinition queue : definitions.catalog().queues()) {
             if (queue.owner().user().equals(name)
                     && !queue.spec().subscriptions().isEmpty()
                     && (queue.spec().kind() == QueueSpec.Kind.ORDINARY || Access.isShared(queue))) {
                 fed.add(new Address.Queue(queue.name()).toString());
             }
         }
-        for (LogDefinition log : node.catalog.logs()) {
+        for (LogDefinition log : definitions.catalog().logs()) {
             boolean owns = log.owner().user().equals(name);
             if (owns && (!log.spec().subscriptions().isEmpty() || HomeTopic.captures(log.spec()))) {
                 fed.add(new Address.Log(log.name()).toString());
@@ -163,10 +163,11 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
                 fed.add(HomeTopic.of(log.name()).toString());
             }
         }
-        for (ExchangeBinding binding : node.catalog.exchanges().allBindings()) {
-            Owner owner = node.catalog.exchanges().ownerOf(binding);
-            QueueDefinition queue =
-                    binding.destination() instanceof Address.Queue to ? node.catalog.queue(to.name()) : null;
+        for (ExchangeBinding binding : definitions.catalog().exchanges().allBindings()) {
+            Owner owner = definitions.catalog().exchanges().ownerOf(binding);
+            QueueDefinition queue = binding.destination() instanceof Address.Queue to
+                    ? definitions.catalog().queue(to.name())
+                    : null;
             if (owner != null
                     && owner.user().equals(name)
                     && (queue == null || queue.spec().kind() != QueueSpec.Kind.TEMPORARY)) {
@@ -185,7 +186,7 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
     /** Whoever edits the configuration file has a way in by that file. */
     private void requireAnotherAdmin(String name) {
         if (!isSystem()
-                && !node.permissions.hasOutsideAdmin()
+                && !permissions.hasOutsideAdmin()
                 && accounts().users().stream()
                         .noneMatch(other ->
                                 canManage(other) && !other.spec().name().equals(name))) {
@@ -196,7 +197,7 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
     }
 
     private void checkStored(String name) {
-        Account account = node.permissions.account(name);
+        Account account = permissions.account(name);
         if (account != null && account.spec().source() == UserSpec.Source.SETTINGS) {
             throw new Refusal(Reason.CONFLICT, "the user admin comes from admin.password, and changes only there");
         }
@@ -216,13 +217,13 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
     @Override
     public @Nullable Status find(String name) {
         checkMonitor();
-        Account account = node.permissions.account(name);
+        Account account = permissions.account(name);
         return account == null
                 ? null
                 : new Status(
                         account.spec(),
                         account.password() != null || account.spec().source() == UserSpec.Source.SETTINGS,
-                        node.admitted.connections(name));
+                        sessions.connections(name));
     }
 
     @Override
@@ -291,11 +292,11 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
     }
 
     private Future<Void> change(String event, String detail, Supplier<Optional<AccountChange>> decide) {
-        return node.definitions.changeAccounts(session.loop(), decide).compose(changed -> {
+        return definitions.changeAccounts(session.loop(), decide).compose(changed -> {
             if (changed) {
                 Audit.record(event, session.user(), session.client(), detail);
             }
-            return node.catchUp(session.loop());
+            return routing.catchUp(session.loop());
         });
     }
 
@@ -304,7 +305,7 @@ public record SessionUsers(Node node, ClientSession session) implements Users {
     }
 
     private Accounts accounts() {
-        return node.catalog.accounts();
+        return definitions.catalog().accounts();
     }
 
     private static Refusal missing(String kind, String name) {

@@ -12,6 +12,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.LogGroups;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -64,7 +65,8 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
                 log, LogStart.EARLIEST, -1, null, spec.selector(), new LogQuery.Group(spec.group(), false));
         Future<Boolean> hadSelector = Futures.unless(
                 Reason.NOT_FOUND,
-                system.resources()
+                AdminSession.of(system)
+                        .resources()
                         .describe(Bridges.KIND, spec.name())
                         .map(old -> spec.local().equals(old.settings().get(BridgeSpec.LOCAL.key()))
                                 && !"".equals(old.settings().get(BridgeSpec.SELECTOR.key()))),
@@ -73,7 +75,7 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
                 ? Future.failedFuture(new Refusal(
                         Reason.CONFLICT,
                         "selector: a bridge from a log keeps its selector; delete the bridge to change that"))
-                : system.groups().declare(query).mapEmpty());
+                : AdminSession.of(system).groups().declare(query).mapEmpty());
     }
 
     /** Stops filling the queue of a bridge that reads no topic any more. What it holds stays. */
@@ -127,7 +129,8 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
                 return system.queues().delete(spec.backlogQueue());
             }));
         }
-        logsWithGroup().forEach(log -> removals.add(system.groups().delete(log, spec.group())));
+        logsWithGroup()
+                .forEach(log -> removals.add(AdminSession.of(system).groups().delete(log, spec.group())));
         return Future.join(removals);
     }
 

@@ -8,13 +8,13 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.publish.OwnersGuard;
+import io.crossdock.core.broker.publish.Routing;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.DefinitionWeights;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.memory.OutputShare;
 import io.crossdock.core.engine.routing.Binding;
-import io.crossdock.core.engine.routing.Destination;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * A live subscriber. While retained messages are being replayed, live ones wait behind them, up to a bound. A retained
  * message is left out if a newer one for its topic has come live.
  */
-public final class LiveSubscriptions implements LiveSubscriber, Destination.Live, ClientSession.Resource {
+public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subscriber, ClientSession.Resource {
     private static final long MAX_HELD_BYTES = 1 << 20;
     private static final int OVERHEAD_BYTES = 256;
     private static final int MAX_SUPERSEDED_TOPICS = 100_000;
@@ -43,7 +43,8 @@ public final class LiveSubscriptions implements LiveSubscriber, Destination.Live
         int replays;
     }
 
-    private final Node node;
+    private final Routing routing;
+    private final RetainedReplay retained;
     private final ClientSession session;
     private final Sink sink;
     private final OutputShare output;
@@ -52,8 +53,9 @@ public final class LiveSubscriptions implements LiveSubscriber, Destination.Live
     private @Nullable Promise<Void> resumed;
     private boolean closed;
 
-    public LiveSubscriptions(Node node, ClientSession session, Sink sink) {
-        this.node = node;
+    public LiveSubscriptions(Routing routing, RetainedReplay retained, ClientSession session, Sink sink) {
+        this.routing = routing;
+        this.retained = retained;
         this.session = session;
         this.sink = sink;
         output = session.account().output();
@@ -76,42 +78,44 @@ public final class LiveSubscriptions implements LiveSubscriber, Destination.Live
 
     @Override
     public boolean subscribe(Subscription subscription) {
-        node.sessionChecks.subscription(session, subscription);
+        session.subscriptionChecks().subscription(subscription);
         if (closed) {
             throw new Refusal(Reason.GONE, "the subscriber has closed");
         }
         Binding binding = new Binding(this, subscription, session.client().protocol());
         Binding replaced = bindings.get(subscription.id());
         if (replaced == null) {
-            node.sessionChecks.oneMoreSubscription(session);
+            session.subscriptionChecks().oneMore();
         }
-        node.memory.definitions.take("subscription", heapBytes(binding) - (replaced == null ? 0 : heapBytes(replaced)));
+        session.budget()
+                .definitions
+                .take("subscription", heapBytes(binding) - (replaced == null ? 0 : heapBytes(replaced)));
         // Most subscribers have one, for which an immutable map is far smaller.
         if (bindings.isEmpty()) {
             bindings = Map.of(subscription.id(), binding);
         } else {
             changeable().put(subscription.id(), binding);
         }
-        node.changeLive(replaced == null ? List.of() : List.of(replaced), List.of(binding));
+        routing.changeLive(replaced == null ? List.of() : List.of(replaced), List.of(binding));
         return replaced == null;
     }
 
     @Override
     public Future<Void> established() {
-        return node.peers.subscribed(loop());
+        return routing.subscribed(loop());
     }
 
     @Override
     public boolean unsubscribe(String id) {
         Binding removed = changeable().remove(id);
         if (removed != null) {
-            node.changeLive(List.of(removed), List.of());
-            node.memory.definitions.add(-heapBytes(removed));
+            routing.changeLive(List.of(removed), List.of());
+            session.budget().definitions.add(-heapBytes(removed));
         }
         return removed != null;
     }
 
-    /** Any thread may ask. */
+    @Override
     public Owner owner() {
         return session.owner();
     }
@@ -120,11 +124,13 @@ public final class LiveSubscriptions implements LiveSubscriber, Destination.Live
         return DefinitionWeights.of(binding.subscription());
     }
 
+    @Override
     public List<Subscription> subscriptions() {
         return bindings.values().stream().map(Binding::subscription).toList();
     }
 
-    public int size() {
+    @Override
+    public int subscriptionCount() {
         return bindings.size();
     }
 
@@ -136,7 +142,7 @@ public final class LiveSubscriptions implements LiveSubscriber, Destination.Live
     @Override
     public void deliver(Message message, List<Subscription> matched) {
         session.traffic.delivered++;
-        if (node.watch.isOn()) {
+        if (session.isWatched()) {
             session.noteDelivered(null, message, "by " + matched.get(0).filter());
         }
         Replaying replay = replaying;
@@ -179,7 +185,7 @@ public final class LiveSubscriptions implements LiveSubscriber, Destination.Live
         replaying = replay;
         replay.replays++;
         List<Subscription> matched = List.of(subscription);
-        return RetainedReplay.run(node, loop(), output, subscription, page -> {
+        return retained.run(loop(), output, subscription, page -> {
                     // Past the bound it can no longer tell which are stale, so it stops.
                     boolean wanted = bindings.containsKey(subscription.id())
                             && replay.superseded.size() <= MAX_SUPERSEDED_TOPICS;
@@ -214,10 +220,12 @@ public final class LiveSubscriptions implements LiveSubscriber, Destination.Live
     @Override
     public void close() {
         closed = true;
-        node.changeLive(bindings.values(), List.of());
-        node.memory.definitions.add(-bindings.values().stream()
-                .mapToLong(LiveSubscriptions::heapBytes)
-                .sum());
+        routing.changeLive(bindings.values(), List.of());
+        session.budget()
+                .definitions
+                .add(-bindings.values().stream()
+                        .mapToLong(LiveSubscriptions::heapBytes)
+                        .sum());
         bindings = Map.of();
         session.forget(this);
         pauseReplay(false);

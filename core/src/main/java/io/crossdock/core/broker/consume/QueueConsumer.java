@@ -8,7 +8,6 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.memory.DeliveryWindow;
@@ -17,6 +16,7 @@ import io.crossdock.core.engine.queue.Outlet;
 import io.crossdock.core.engine.shard.ConsumerCommand;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,6 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     final int shardIndex;
     final ShardHandle shard;
     final Loop loop;
-    private final Node node;
     private final String queueName;
     private final ClientSession session;
     private final Receiver receiver;
@@ -40,18 +39,18 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     private boolean charged;
     private boolean cancelled;
 
-    QueueConsumer(Node node, ClientSession session, QueueDefinition queue, Receiver receiver) {
-        this.id = node.newId();
+    QueueConsumer(Shards shards, ClientSession session, QueueDefinition queue, Receiver receiver) {
+        this.id = session.newId();
         this.queueId = queue.id();
-        this.node = node;
+
         this.queueName = queue.name();
         this.shardIndex = queue.shard();
-        this.shard = node.shard(shardIndex);
+        this.shard = shards.get(shardIndex);
         this.loop = session.loop();
         this.session = session;
         this.receiver = receiver;
         window = new DeliveryWindow(
-                node.memory,
+                session.budget(),
                 session.account(),
                 FIRST_WINDOW_BYTES,
                 sizeBytes -> tell(new QueueCommand.Grant(queueId, id, 0, sizeBytes)));
@@ -60,13 +59,13 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     Future<Consumer> attach(ConsumerOptions options) {
         session.keep(this);
         try {
-            node.memory.definitions.take("consumer", HEAP_BYTES);
+            session.budget().definitions.take("consumer", HEAP_BYTES);
         } catch (Refusal full) {
             session.forget(this);
             throw full;
         }
         charged = true;
-        node.consumers.put(id, session);
+        session.addConsumer(id);
         return shard.attach(loop, new ConsumerCommand.Attach(queueId, id, options), this)
                 .onFailure(refused -> forget())
                 .map(attached -> {
@@ -82,7 +81,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
                 lastSeenToken = handover.token();
 
                 session.traffic.delivered++;
-                if (node.watch.isOn()) {
+                if (session.isWatched()) {
 
                     session.noteDelivered(
                             new Address.Queue(queueName).toString(),
@@ -162,11 +161,11 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
 
     private void forget() {
         session.forget(this);
-        node.consumers.remove(id);
+        session.removeConsumer(id);
         window.close();
         if (charged) {
             charged = false;
-            node.memory.definitions.add(-HEAP_BYTES);
+            session.budget().definitions.add(-HEAP_BYTES);
         }
     }
 }

@@ -5,8 +5,10 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.session.Background;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.memory.OutputShare;
@@ -14,6 +16,7 @@ import io.crossdock.core.engine.retained.RetainedPage;
 import io.crossdock.core.engine.selector.Selector;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -24,26 +27,24 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** Reads the retained messages that a subscription matches, a page at a time from each shard. */
-public final class RetainedReplay {
+public record RetainedReplay(Shards shards, Permissions permissions, Peers peers, Background background) {
     private static final long MAX_PAGE_BYTES = 4 << 20;
     private static final long PAGE_MEMORY_BYTES = 512 << 10;
 
-    private RetainedReplay() {}
+    /** Replays into a queue, which goes on even if the subscriber's connection ends meanwhile. */
+    Future<Void> run(Loop loop, Subscription subscription, Function<List<Message>, Future<Boolean>> taker) {
+        return run(loop, background.memory(loop), subscription, taker);
+    }
 
-    /** The taker answers whether to go on. */
-    static Future<Void> run(
-            Node node,
-            Loop loop,
-            OutputShare memory,
-            Subscription subscription,
-            Function<List<Message>, Future<Boolean>> taker) {
+    /** Hands each page to the taker, which answers whether to go on. */
+    Future<Void> run(
+            Loop loop, OutputShare memory, Subscription subscription, Function<List<Message>, Future<Boolean>> taker) {
         Selector selector = Selector.parseStored(subscription.selector());
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
-                && node.permissions.isReplayable(topic)
+                && permissions.isReplayable(topic)
                 && (selector == null || selector.matches(message, 0));
-        return node.peers
-                .subscribed(loop)
-                .compose(everywhere -> Calls.all(node.shards().stream()
+        return peers.subscribed(loop)
+                .compose(everywhere -> Calls.all(shards.all().stream()
                         .map(shard -> {
                             String[] after = {""};
                             return Calls.repeat(() ->
@@ -83,13 +84,12 @@ public final class RetainedReplay {
     }
 
     /** The first messages after a topic, in order of topic. It stops at about 4 MiB, and is empty only at the end. */
-    public static Future<List<Message>> first(
-            Node node, ClientSession session, TopicFilter filter, String afterTopic, int limit) {
+    public Future<List<Message>> first(ClientSession session, TopicFilter filter, String afterTopic, int limit) {
         NavigableMap<String, Message> found = new TreeMap<>();
         long[] sizeBytes = {0};
         // Nothing at or past a topic that had to make room may be shown, or the next page would skip it.
         String[] cutAt = {""};
-        return Calls.all(node.shards().stream()
+        return Calls.all(shards.all().stream()
                         .map(shard -> {
                             String[] after = {afterTopic};
                             return Calls.repeat(() -> read(
@@ -97,7 +97,7 @@ public final class RetainedReplay {
                                         long beforeBytes = sizeBytes[0];
                                         for (Message message : page.messages()) {
                                             String topic = message.address().name();
-                                            if (node.permissions.isReplayable((Topic) message.address())
+                                            if (permissions.isReplayable((Topic) message.address())
                                                     && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
                                                 found.put(topic, message);
                                                 sizeBytes[0] += message.sizeBytes();

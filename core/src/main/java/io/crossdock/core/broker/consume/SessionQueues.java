@@ -3,7 +3,6 @@ package io.crossdock.core.broker.consume;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
-import io.crossdock.api.Grant;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
@@ -18,21 +17,21 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
-import io.crossdock.api.TopicFilter;
 import io.crossdock.api.TypedNames;
+import io.crossdock.core.broker.bridge.Jobs;
 import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.security.Action;
-import io.crossdock.core.broker.security.Rights;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
-import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.broker.session.NewNames;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -47,7 +46,16 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on queues, and passes its requests on. */
-public record SessionQueues(Node node, ClientSession session) implements Queues {
+public record SessionQueues(
+        Definitions definitions,
+        Shards shards,
+        Destinations destinations,
+        RetainedReplay retained,
+        Schemas schemas,
+        Jobs jobs,
+        QueueAccess access,
+        ClientSession session)
+        implements Queues {
     @Override
     public Future<Boolean> declare(QueueSpec spec) {
         return Calls.attempt(() -> define(spec, false));
@@ -60,28 +68,28 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
 
     private Future<Boolean> define(QueueSpec spec, boolean replace) {
         Address address = new Address.Queue(spec.name());
-        node.checks.address(address);
+        session.limits().address(address);
         Settings.parse(spec.settings().values(), QueueSettings.all());
-        spec.subscriptions().forEach(each -> node.sessionChecks.subscription(session, each));
-        node.sessionChecks.subscriptionCount(session, spec.subscriptions().size());
+        spec.subscriptions().forEach(each -> session.subscriptionChecks().subscription(each));
+        session.subscriptionChecks().count(spec.subscriptions().size());
         session.access().checkDeadLetters(spec, spec.settings());
         if (spec.kind() != QueueSpec.Kind.SUBSCRIPTION && !Access.isGenerated(spec)) {
             session.rights().check(Action.MANAGE, address);
         }
-        QueueDefinition old = node.catalog.queue(spec.name());
+        QueueDefinition old = definitions.catalog().queue(spec.name());
         if (old != null) {
             // Each member of a shared subscription declares it, which changes nothing.
-            authorize(old, !replace && Access.isShared(old) ? Action.RECEIVE : Action.MANAGE);
+            access.authorize(old, !replace && Access.isShared(old) ? Action.RECEIVE : Action.MANAGE);
         } else if (spec.kind() == QueueSpec.Kind.ORDINARY && spec.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("queue names that start with " + QueueSpec.RESERVED_PREFIX + " are the broker's own");
         }
-        NewNames names = new NewNames(node.catalog);
+        NewNames names = new NewNames(definitions.catalog());
         if (old == null) {
             names.checkDefined(spec);
         }
         names.checkDeadLetterQueue(spec.settings());
         if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
-            Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
+            Future<Boolean> defined = definitions.defineQueue(session.loop(), session.owner(), spec, replace);
             return spec.kind() == QueueSpec.Kind.ORDINARY && (old == null || replace)
                     ? session.audited("queue-defined", spec.name(), defined)
                     : defined;
@@ -94,12 +102,12 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
         return on(name, Action.MANAGE, queue -> {
             Settings checked = Settings.parse(changes.values(), QueueSettings.all());
             session.access().checkDeadLetters(queue.spec(), checked);
-            new NewNames(node.catalog).checkDeadLetterQueue(checked);
+            new NewNames(definitions.catalog()).checkDeadLetterQueue(checked);
             // A dead letter is sent as the owner, whose rights may be wider than those of who names its key.
             if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
-                checkForwards(queue);
+                access.checkForwards(queue);
             }
-            Future<Boolean> changed = node.definitions.configureQueue(session.loop(), queue, checked);
+            Future<Boolean> changed = definitions.configureQueue(session.loop(), queue, checked);
             return (checked.values().isEmpty() ? changed : audited("queue-configured", queue, changed)).mapEmpty();
         });
     }
@@ -107,11 +115,11 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     @Override
     public Future<Void> delete(String name) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = node.catalog.requireQueue(name);
+            QueueDefinition queue = definitions.catalog().requireQueue(name);
             return isAbandoned(queue).compose(abandoned -> {
-                authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
-                node.gateway.jobs.checkDeletable(queue.spec());
-                Future<Boolean> deleted = node.definitions.deleteQueue(session.loop(), queue);
+                access.authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
+                jobs.checkDeletable(queue.spec());
+                Future<Boolean> deleted = definitions.deleteQueue(session.loop(), queue);
                 return (abandoned ? deleted : audited("queue-deleted", queue, deleted))
                         .andThen(done -> session.temporaryQueues().forget(name))
                         .mapEmpty();
@@ -131,24 +139,24 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     @Override
     public Future<Void> setAside(String name) {
         return on(name, Action.MANAGE, queue -> {
-            session.users().checkAdmin();
+            session.rights().checkAdmin();
             if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
                 throw Refusal.invalid("the queue " + Text.quote(name) + " is no subscription's");
             }
-            return node.destinations.setAside(session.loop(), queue, 0);
+            return destinations.setAside(session.loop(), queue, 0);
         });
     }
 
     @Override
     public @Nullable QueueSpec find(String name) {
-        QueueDefinition queue = node.catalog.queue(name);
+        QueueDefinition queue = definitions.catalog().queue(name);
         return queue == null ? null : queue.spec();
     }
 
     @Override
     public List<QueueSpec> list() {
-        return node.catalog.queues().stream()
-                .filter(this::sees)
+        return definitions.catalog().queues().stream()
+                .filter(access::sees)
                 .map(QueueDefinition::spec)
                 .sorted(Comparator.comparing(QueueSpec::name))
                 .toList();
@@ -156,16 +164,16 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
 
     @Override
     public Runnable watch(Predicate<String> names, Watcher watcher) {
-        QueueWatch watch = session.keep(new QueueWatch(node.catalog, session, names, watcher));
-        node.catalog.watchers().add(watch);
+        QueueWatch watch = session.keep(new QueueWatch(definitions.catalog(), session, names, watcher));
+        definitions.catalog().watchers().add(watch);
         return watch::release;
     }
 
     @Override
     public Future<QueueStatus> describe(String name) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = node.catalog.requireQueue(name);
-            if (!sees(queue)) {
+            QueueDefinition queue = definitions.catalog().requireQueue(name);
+            if (!access.sees(queue)) {
                 throw session.rights().forbidden("see the queue " + Text.quote(name));
             }
             return shard(queue).ask(session.loop(), new QueueCommand.Describe(queue.id()));
@@ -175,27 +183,24 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     @Override
     public Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained) {
         return on(name, Action.MANAGE, queue -> {
-            node.sessionChecks.subscription(session, subscription);
-            node.sessionChecks.subscriptionCount(
-                    session,
-                    1
+            session.subscriptionChecks().subscription(subscription);
+            session.subscriptionChecks()
+                    .count(1
                             + queue.spec().subscriptions().stream()
                                     .filter(other -> !other.id().equals(subscription.id()))
                                     .count());
-            if (needsNewOwner(queue, List.of(subscription))) {
+            if (access.needsNewOwner(queue, List.of(subscription))) {
                 return adopt(queue).compose(adopted -> subscribe(name, subscription, withRetained));
             }
             if (!withRetained) {
-                return node.definitions.subscribe(session.loop(), queue, subscription);
+                return definitions.subscribe(session.loop(), queue, subscription);
             }
-            long replayId = node.newId();
+            long replayId = session.newId();
             ShardHandle shard = shard(queue);
             return shard.ask(session.loop(), new QueueCommand.BeginReplay(queue.id(), replayId))
-                    .compose(begun -> node.definitions.subscribe(session.loop(), queue, subscription))
-                    .compose(isNew -> RetainedReplay.run(
-                                    node,
+                    .compose(begun -> definitions.subscribe(session.loop(), queue, subscription))
+                    .compose(isNew -> retained.run(
                                     session.loop(),
-                                    node.ownMemory(session.loop()).output(),
                                     subscription,
                                     page -> shard.ask(
                                                     session.loop(), new QueueCommand.Replay(queue.id(), replayId, page))
@@ -208,7 +213,7 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     @Override
     public Future<Boolean> unsubscribe(String name, String subscriptionId) {
         return on(name, Action.MANAGE, queue -> {
-            Future<Boolean> changed = node.definitions.unsubscribe(session.loop(), queue, subscriptionId);
+            Future<Boolean> changed = definitions.unsubscribe(session.loop(), queue, subscriptionId);
             return queue.spec().kind() == QueueSpec.Kind.ORDINARY
                     ? audited("queue-unsubscribed", queue, changed)
                     : changed;
@@ -218,8 +223,8 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     @Override
     public Future<Consumer> consume(String name, ConsumerOptions options, Receiver receiver) {
         return Calls.attempt(() -> {
-            node.checks.selector(options.selector());
-            return node.sessionChecks
+            session.limits().selector(options.selector());
+            return destinations
                     .prepareToRead(session, new Address.Queue(name), options.create())
                     .compose(ready -> on(name, Action.RECEIVE, queue -> {
                         if (options.mode() == ConsumerOptions.Mode.BROWSE) {
@@ -227,10 +232,10 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
                                     new QueueBrowser(session, shard(queue), queue.id(), options.selector(), receiver)));
                         }
                         if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
-                                && needsNewOwner(queue, queue.spec().subscriptions())) {
+                                && access.needsNewOwner(queue, queue.spec().subscriptions())) {
                             return adopt(queue).compose(adopted -> consume(name, options, receiver));
                         }
-                        return new QueueConsumer(node, session, queue, receiver).attach(options);
+                        return new QueueConsumer(shards, session, queue, receiver).attach(options);
                     }));
         });
     }
@@ -246,13 +251,13 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     @Override
     public Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = node.catalog.requireQueue(name);
+            QueueDefinition queue = definitions.catalog().requireQueue(name);
             if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && !name.startsWith(ReplyTokens.QUEUE_PREFIX)) {
                 session.rights().check(Action.RECEIVE, new Address.Queue(name));
             } else {
-                authorize(queue, Action.RECEIVE);
+                access.authorize(queue, Action.RECEIVE);
             }
-            node.checks.selector(selector);
+            session.limits().selector(selector);
             return page(queue, afterId, maxMessages, selector, QueueBrowser::heapBytes);
         });
     }
@@ -263,7 +268,7 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
         return browse(name, after.position(), maxMessages, selector).map(page -> {
             after.positionIn(
                     page.isEmpty()
-                            ? node.catalog.requireQueue(name).id()
+                            ? definitions.catalog().requireQueue(name).id()
                             : page.get(0).queueId());
             return page;
         });
@@ -316,8 +321,8 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     @Override
     public Future<Long> move(String name, Set<MessageId> picked, String target) {
         return on(name, Action.MANAGE, queue -> {
-            authorize(queue, Action.RECEIVE);
-            Route route = Route.toQueue(node.catalog.requireQueue(target));
+            access.authorize(queue, Action.RECEIVE);
+            Route route = Route.toQueue(definitions.catalog().requireQueue(target));
             session.checkPublish(new Address.Queue(target));
             Set<Long> ids = positions(picked, queue);
             return checkSchemas(queue, ids.iterator(), route)
@@ -333,7 +338,7 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
 
     /** A move must not carry a message past the target's schema. */
     private Future<Void> checkSchemas(QueueDefinition source, Iterator<Long> ids, Route target) {
-        Schemas schemas = node.gateway.schemas;
+
         return Calls.repeat(() -> {
             if (!schemas.any() || !ids.hasNext()) {
                 return Future.succeededFuture(false);
@@ -379,131 +384,42 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     public Future<Void> defineDefaults(String pattern, Settings settings) {
         return Calls.attempt(() -> {
             Address names = new Address.Queue(pattern);
-            node.checks.address(names);
+            session.limits().address(names);
             session.rights().check(Action.MANAGE, names);
             // They reach queues of other owners, which then dead-letter with no further check.
-            session.users().checkAdmin();
+            session.rights().checkAdmin();
             if (!settings.values().isEmpty()) {
                 TypedNames.checkQueue(pattern);
-                new NewNames(node.catalog).checkDeadLetterQueue(settings);
+                new NewNames(definitions.catalog()).checkDeadLetterQueue(settings);
             }
             return session.audited(
                     "queue-defaults-defined",
                     pattern,
-                    node.definitions.defineDefaults(
+                    definitions.defineDefaults(
                             session.loop(), pattern, Settings.parse(settings.values(), QueueSettings.all())));
         });
     }
 
     @Override
     public Map<String, Settings> defaults() {
-        return node.catalog.defaults();
+        return definitions.catalog().defaults();
     }
 
     @Override
     public Settings inherited(String name) {
-        return node.catalog.inherited(name);
+        return definitions.catalog().inherited(name);
     }
 
     private <T> Future<T> on(String name, Action action, Function<QueueDefinition, Future<T>> request) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = node.catalog.requireQueue(name);
-            authorize(queue, action);
+            QueueDefinition queue = definitions.catalog().requireQueue(name);
+            access.authorize(queue, action);
             return request.apply(queue);
         });
     }
 
-    public void authorize(QueueDefinition queue, Action action) {
-        switch (queue.spec().kind()) {
-            case ORDINARY -> session.rights().check(action, new Address.Queue(queue.name()));
-            case TEMPORARY -> session.temporaryQueues().checkOwned(queue.name());
-            case SUBSCRIPTION -> {
-                boolean shared = Access.isShared(queue);
-                if (!shared && !session.owns(queue.owner().user())) {
-                    session.rights().check(action, new Address.Queue(queue.name()));
-                }
-                if (action == Action.RECEIVE || (shared && !session.rights().isAdmin())) {
-                    checkSource(queue);
-                }
-                if (shared && action == Action.MANAGE) {
-                    checkMayChangeShared(queue);
-                } else if (shared) {
-                    node.sharedReaders.admit(session, queue);
-                }
-            }
-        }
-    }
-
-    /** All who may read its source may join it, but what it holds for them is not for each of them to throw away. */
-    private void checkMayChangeShared(QueueDefinition queue) {
-        GroupName group = GroupName.of(queue);
-        if (session.owns(queue.owner().user()) || session.rights().isAdmin()) {
-            return;
-        }
-        if (group != null) {
-            session.checkUse(Grant.Kind.GROUP, group.group());
-        } else {
-            session.rights().check(Action.MANAGE, new Address.Queue(queue.name()));
-        }
-    }
-
-    /** A queue that the broker fills for a reader needs the right to what it is filled from. */
-    private void checkSource(QueueDefinition queue) {
-        if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
-            queue.spec().subscriptions().forEach(subscription -> checkSource(queue, subscription.filter()));
-            GroupName group = GroupName.of(queue);
-            if (group != null) {
-                session.rights().check(Action.RECEIVE, new Address.Log(group.log()));
-                session.access().checkNotABridges(group.group());
-            }
-        }
-    }
-
-    /** Its owner may drain it after losing one of its filters, since the router lets in only what the owner may have. */
-    private void checkSource(QueueDefinition queue, TopicFilter filter) {
-        if (session.rights().isAdmin()
-                || !queue.owner().user().equals(session.principal())
-                || !queue.owner().clientId().equals(session.client().id())) {
-            node.sessionChecks.filter(session, filter);
-        }
-    }
-
-    private void checkForwards(QueueDefinition queue) {
-        if (!session.rights().isAdmin() && !queue.owner().user().equals(session.principal())) {
-            throw session.rights()
-                    .forbidden("change the dead-letter exchange of another user's queue; define the queue anew");
-        }
-    }
-
-    private boolean sees(QueueDefinition queue) {
-        GroupName group = GroupName.of(queue);
-        return session.rights().sees(group != null ? new Address.Log(group.log()) : new Address.Queue(queue.name()))
-                || Access.isGenerated(queue.spec())
-                || (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
-                        && (session.owns(queue.owner().user())
-                                || (group == null
-                                        && Access.isShared(queue)
-                                        && queue.spec().subscriptions().stream()
-                                                .allMatch(
-                                                        each -> session.rights().covers(each.filter())))));
-    }
-
-    /** Whether the router would withhold from the queue what this session may have. */
-    private boolean needsNewOwner(QueueDefinition queue, List<Subscription> wanted) {
-        if (!node.permissions.loginsRequired()
-                || (queue.owner().user().equals(session.principal())
-                        && queue.owner().clientId().equals(session.client().id()))) {
-            return false;
-        }
-        Rights owner = node.permissions.of(queue.owner());
-        boolean mayAdopt = queue.spec().kind() == QueueSpec.Kind.ORDINARY
-                || Access.isShared(queue)
-                || session.owns(queue.owner().user());
-        return mayAdopt && !wanted.stream().allMatch(subscription -> owner.covers(subscription.filter()));
-    }
-
     private Future<Boolean> adopt(QueueDefinition queue) {
-        return node.definitions.handOver(session.loop(), queue, session.owner());
+        return definitions.handOver(session.loop(), queue, session.owner());
     }
 
     private <T> Future<T> audited(String event, QueueDefinition queue, Future<T> change) {
@@ -511,12 +427,12 @@ public record SessionQueues(Node node, ClientSession session) implements Queues 
     }
 
     private ShardHandle shard(QueueDefinition queue) {
-        return node.shard(queue.shard());
+        return shards.get(queue.shard());
     }
 
     @Override
     public int shardOf(String name) {
-        QueueDefinition queue = node.catalog.queue(name);
-        return queue == null ? node.placement.of(name) : queue.shard();
+        QueueDefinition queue = definitions.catalog().queue(name);
+        return queue == null ? shards.placement().of(name) : queue.shard();
     }
 }

@@ -7,9 +7,9 @@ import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
-import io.crossdock.core.broker.log.HomePump;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.vertx.core.Future;
@@ -39,11 +39,13 @@ public final class SharedReaders {
         }
     }
 
-    private final Node node;
+    private final Catalog catalog;
+    private final Permissions permissions;
     private final Map<Map.Entry<ClientSession, String>, Reader> readers = new ConcurrentHashMap<>();
 
-    public SharedReaders(Node node) {
-        this.node = node;
+    public SharedReaders(Catalog catalog, Permissions permissions) {
+        this.catalog = catalog;
+        this.permissions = permissions;
     }
 
     /** Throws a refusal, or else watches the session until it closes. Call it on the session's loop. */
@@ -54,7 +56,7 @@ public final class SharedReaders {
         readers.computeIfAbsent(
                 Map.entry(session, queue.name()), unused -> session.keep(new Reader(session, queue.name())));
         try {
-            node.catalog.logs().forEach(log -> check(session, queue, log));
+            catalog.logs().forEach(log -> check(session, queue, log));
         } catch (Refusal refusal) {
             session.forget(requireNonNull(readers.remove(Map.entry(session, queue.name()))));
             throw refusal;
@@ -65,10 +67,10 @@ public final class SharedReaders {
     public void review(@Nullable LogDefinition changed) {
         readers.values()
                 .forEach(reader -> reader.session.loop().execute(() -> {
-                    QueueDefinition queue = node.catalog.queue(reader.queue);
+                    QueueDefinition queue = catalog.queue(reader.queue);
                     try {
                         if (queue != null) {
-                            (changed == null ? node.catalog.logs() : List.of(changed))
+                            (changed == null ? catalog.logs() : List.of(changed))
                                     .forEach(log -> check(reader.session, queue, log));
                         }
                     } catch (Refusal refusal) {
@@ -85,9 +87,9 @@ public final class SharedReaders {
         }
         Address source = new Address.Log(log.name());
         if (!HomeTopic.isOpen(log.spec())
-                && HomePump.isOn(node.permissions, log)
-                && node.permissions.mayReceive(queue.owner(), source)
-                && !node.permissions.mayReceive(session.owner(), source)) {
+                && permissions.letsPublish(log)
+                && permissions.mayReceive(queue.owner(), source)
+                && !permissions.mayReceive(session.owner(), source)) {
             throw session.rights()
                     .forbidden("receive on " + Text.quote(source.toString())
                             + ", whose records this shared subscription gets");

@@ -1,17 +1,11 @@
 package io.crossdock.core.broker.diagnostics;
 
-import io.crossdock.api.Address;
-import io.crossdock.api.HomeTopic;
-import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Party;
-import io.crossdock.core.broker.server.Node;
-import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.selector.Selector;
-import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -27,52 +21,6 @@ final class Candidates {
     final List<Explanation.Target> targets = new ArrayList<>();
     private final List<Explanation.NearMiss> misses = new ArrayList<>();
     private long omitted;
-
-    /** Whether each of a node's live subscribers would get a message on a topic, or a log's record on its home topic. */
-    static Future<Explanation> live(Node node, Loop from, Message sent) {
-        Message message = HomeTopic.onTopic(sent);
-        LogDefinition log = sent.address() instanceof Address.Log
-                ? node.catalog.log(sent.address().name())
-                : null;
-        boolean needsLogRight = log != null && !HomeTopic.isOpen(log.spec());
-        return Sweep.loops(node, from, loop -> {
-                    Candidates found = new Candidates();
-                    return Sweep.over(
-                                    loop,
-                                    node.admitted.on(loop),
-                                    session -> session.liveSubscribers().forEach(subscriptions -> {
-                                        Party client = session.party();
-                                        subscriptions.stream()
-                                                .filter(each -> takes(each, message))
-                                                .findFirst()
-                                                .ifPresentOrElse(
-                                                        each -> {
-                                                            if (needsLogRight
-                                                                    && !node.permissions.mayReceive(
-                                                                            session.owner(), sent.address())) {
-                                                                found.add(new Explanation.NearMiss(
-                                                                        null,
-                                                                        client,
-                                                                        spell(each),
-                                                                        Explanation.Obstacle.PERMISSION,
-                                                                        "its user may not receive on " + sent.address(),
-                                                                        null,
-                                                                        0));
-                                                            } else {
-                                                                found.add(new Explanation.Target(
-                                                                        null, client, spell(each), null));
-                                                            }
-                                                        },
-                                                        () -> found.addNearest(null, client, subscriptions, message));
-                                    }))
-                            .map(done -> found.result(null, List.of(), null));
-                })
-                .map(parts -> {
-                    Candidates all = new Candidates();
-                    parts.forEach(all::addAll);
-                    return all.result(null, List.of(), null);
-                });
-    }
 
     static boolean takes(Subscription subscription, Message message) {
         if (!(message.address() instanceof Topic topic)

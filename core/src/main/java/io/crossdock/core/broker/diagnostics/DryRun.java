@@ -17,19 +17,22 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Values;
 import io.crossdock.api.admin.Explanation;
-import io.crossdock.core.broker.log.HomePump;
+import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.broker.schema.Schemas;
+import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.QueuePolicy;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.shard.QueueCommand;
+import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -48,47 +51,68 @@ import org.jspecify.annotations.Nullable;
  * Takes one message through the checks, the router and the schemas, and stores and delivers nothing. The queues and logs
  * that would get it are those that the router names; subscriptions are read only to say why.
  */
-final class DryRun {
-    private final Node node;
+public final class DryRun {
+    private final Catalog catalog;
+    private final Router router;
+    private final Permissions permissions;
+    private final Schemas schemas;
+    private final Room room;
+    private final Shards shards;
+    private final NodeQuery.Broadcast nodes;
     private final Loop loop;
     private final Message sent;
     private final Candidates found = new Candidates();
     private final List<String> notes = new ArrayList<>();
     private @Nullable String refusal;
 
-    DryRun(Node node, Loop loop, Message sent) {
-        this.node = node;
+    public DryRun(
+            Catalog catalog,
+            Router router,
+            Permissions permissions,
+            Schemas schemas,
+            Room room,
+            Shards shards,
+            NodeQuery.Broadcast nodes,
+            Loop loop,
+            Message sent) {
+        this.catalog = catalog;
+        this.router = router;
+        this.permissions = permissions;
+        this.schemas = schemas;
+        this.room = room;
+        this.shards = shards;
+        this.nodes = nodes;
         this.loop = loop;
         this.sent = sent;
     }
 
     Future<Explanation> run(ClientSession sender) {
         Address address = sent.address();
-        node.checks.address(address);
-        refusedBy(() -> node.checks.message(sent));
+        sender.limits().address(address);
+        refusedBy(() -> sender.limits().message(sent));
         refusedBy(() -> sender.checkPublish(address));
-        if (!(address instanceof Topic) && !node.catalog.exists(address)) {
+        if (!(address instanceof Topic) && !catalog.exists(address)) {
             if (refusal == null) {
                 notes.add(address + " does not exist. The send would create it, and nothing reads it yet.");
             }
             return similarNames(address).map(done -> found.result(refusal, notes, null));
         }
         Route route = address instanceof Address.Queue
-                ? Route.toQueue(node.catalog.requireQueue(address.name()))
+                ? Route.toQueue(catalog.requireQueue(address.name()))
                 : address instanceof Address.Log
-                        ? Route.toLog(node.catalog.requireLog(address.name()))
-                        : node.router.route(sent, node.permissions::isReceivable);
+                        ? Route.toLog(catalog.requireLog(address.name()))
+                        : router.route(sent, permissions::isReceivable);
         refusedBy(() -> sender.access().checkRoute(route));
-        if (route.lacksRoom(node.pressure)) {
+        if (route.lacksRoom(room.pressure())) {
             notes.add("The sender would wait, since "
-                    + node.room.refusal(route.queueIds()).detail() + ".");
+                    + room.refusal(route.queueIds()).detail() + ".");
         }
         if (Work.isRetained(sent)) {
             notes.add("It would also become the topic's retained message.");
         }
         return follow(route.addressed(sent), route, true)
                 .compose(done -> address instanceof Address.Log
-                        ? followHome(node.catalog.requireLog(address.name()))
+                        ? followHome(catalog.requireLog(address.name()))
                         : route.isStored() || route.isLive() ? Future.succeededFuture() : similarNames(address))
                 .compose(done -> warn())
                 .map(done -> found.result(
@@ -107,71 +131,63 @@ final class DryRun {
 
     private Future<Void> followHome(LogDefinition log) {
         Topic home = HomeTopic.of(log.name());
-        if (found.targets.isEmpty() || !HomePump.isOn(node.permissions, log)) {
+        if (found.targets.isEmpty() || !permissions.letsPublish(log)) {
             return Future.succeededFuture();
         }
         notes.add("The log would publish it on its home topic, " + home
-                + (node.permissions.loginsRequired() && !HomeTopic.isOpen(log.spec())
+                + (permissions.loginsRequired() && !HomeTopic.isOpen(log.spec())
                         ? ", for those who may read the log."
                         : "."));
         Message message = sent.toBuilder().address(home).build();
         return follow(
                 message,
-                node.router
-                        .route(sent.address(), message, node.permissions::isReceivable)
+                router.route(sent.address(), message, permissions::isReceivable)
                         .withLogs(other -> other.id() != log.id()
                                 && other.spec().settings().get(LogSettings.CAPTURE_LOGS)),
                 false);
     }
 
     private Future<Void> follow(Message message, Route route, boolean fromSender) {
-        return node.gateway
-                .schemas
-                .prejudge(loop, List.of(message), any -> route)
-                .compose(judged -> {
-                    Set<String> routed = new TreeSet<>(node.watch.names().of(route));
-                    Set<String> kept = new TreeSet<>(routed);
-                    String fault = screen(message, route, fromSender, kept);
-                    Map<String, List<Subscription>> bound = bindingsAsSubscriptions();
-                    for (String place : routed) {
-                        String via = via(place, message, bound);
-                        if (kept.contains(place)) {
-                            found.add(new Explanation.Target(place, null, via, null));
-                        } else {
-                            found.add(new Explanation.NearMiss(
-                                    place, null, via, Explanation.Obstacle.SCHEMA, fault, null, 0));
-                        }
-                    }
-                    if (!(message.address() instanceof Topic topic)) {
-                        return Future.succeededFuture();
-                    }
-                    if (!node.permissions.isReceivable(topic)) {
-                        notes.add("Receiving from " + topic + " is denied to everyone by the broker's settings.");
-                        return Future.succeededFuture();
-                    }
-                    boolean stopped =
-                            node.gateway.schemas.stops(message) || (!fault.isEmpty() && fault.equals(refusal));
-                    return Sweep.over(
-                                    loop,
-                                    node.catalog.queues(),
-                                    queue -> missed(
-                                            new Address.Queue(queue.name()), queue.owner(), message, routed, bound))
-                            .compose(done -> Sweep.over(
-                                    loop,
-                                    fromSender ? node.catalog.logs() : List.<LogDefinition>of(),
-                                    log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound)))
-                            .compose(done -> node.peers.askEveryNode(
-                                    loop, new NodeQuery.Subscribers(fromSender ? message : sent)))
-                            .onSuccess(nodes -> nodes.values().forEach(live -> addLive(live, stopped ? fault : null)))
-                            .mapEmpty();
-                });
+        return schemas.prejudge(loop, List.of(message), any -> route).compose(judged -> {
+            Set<String> routed = new TreeSet<>(room.names().of(route));
+            Set<String> kept = new TreeSet<>(routed);
+            String fault = screen(message, route, fromSender, kept);
+            Map<String, List<Subscription>> bound = bindingsAsSubscriptions();
+            for (String place : routed) {
+                String via = via(place, message, bound);
+                if (kept.contains(place)) {
+                    found.add(new Explanation.Target(place, null, via, null));
+                } else {
+                    found.add(new Explanation.NearMiss(place, null, via, Explanation.Obstacle.SCHEMA, fault, null, 0));
+                }
+            }
+            if (!(message.address() instanceof Topic topic)) {
+                return Future.succeededFuture();
+            }
+            if (!permissions.isReceivable(topic)) {
+                notes.add("Receiving from " + topic + " is denied to everyone by the broker's settings.");
+                return Future.succeededFuture();
+            }
+            boolean stopped = schemas.stops(message) || (!fault.isEmpty() && fault.equals(refusal));
+            return Sweep.over(
+                            loop,
+                            catalog.queues(),
+                            queue -> missed(new Address.Queue(queue.name()), queue.owner(), message, routed, bound))
+                    .compose(done -> Sweep.over(
+                            loop,
+                            fromSender ? catalog.logs() : List.<LogDefinition>of(),
+                            log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound)))
+                    .compose(done -> nodes.askEveryNode(loop, new NodeQuery.Subscribers(fromSender ? message : sent)))
+                    .onSuccess(answers -> answers.values().forEach(live -> addLive(live, stopped ? fault : null)))
+                    .mapEmpty();
+        });
     }
 
     /** Takes out the places that a schema keeps it from, and returns the fault, which is empty if there is none. */
     private String screen(Message message, Route route, boolean mayRefuse, Set<String> places) {
         try {
-            Schemas.Screened screened = node.gateway.schemas.screen(message, route, mayRefuse, loop.nowMillis());
-            places.retainAll(new HashSet<>(node.watch.names().of(screened.route())));
+            Schemas.Screened screened = schemas.screen(message, route, mayRefuse, loop.nowMillis());
+            places.retainAll(new HashSet<>(room.names().of(screened.route())));
             screened.deadLetters()
                     .keySet()
                     .forEach(queue -> found.add(new Explanation.Target(
@@ -231,18 +247,18 @@ final class DryRun {
 
     private String whoMayNot(Owner owner, Message message) {
         String named = "its owner " + Text.quote(Principal.name(owner.user()));
-        if (!node.permissions.mayReceive(owner, message.address())) {
+        if (!permissions.mayReceive(owner, message.address())) {
             return named + " may not receive on this topic";
         }
-        return sent.address() instanceof Address.Log log && !node.permissions.mayReceive(owner, log)
+        return sent.address() instanceof Address.Log log && !permissions.mayReceive(owner, log)
                 ? named + " may not receive on " + log
                 : "the user who bound it may not receive on this topic";
     }
 
     private List<Subscription> subscriptions(Address address, Map<String, List<Subscription>> bound) {
         List<Subscription> all = new ArrayList<>(bound.getOrDefault(address.toString(), List.of()));
-        QueueDefinition queue = address instanceof Address.Queue ? node.catalog.queue(address.name()) : null;
-        LogDefinition log = address instanceof Address.Log ? node.catalog.log(address.name()) : null;
+        QueueDefinition queue = address instanceof Address.Queue ? catalog.queue(address.name()) : null;
+        LogDefinition log = address instanceof Address.Log ? catalog.log(address.name()) : null;
         all.addAll(
                 queue != null
                         ? queue.spec().subscriptions()
@@ -256,8 +272,8 @@ final class DryRun {
     /** The bindings of topic exchanges that are mounted on the tree, by destination. */
     private Map<String, List<Subscription>> bindingsAsSubscriptions() {
         Map<String, List<Subscription>> byDestination = new HashMap<>();
-        for (ExchangeBinding binding : node.catalog.exchanges().allBindings()) {
-            ExchangeSpec exchange = node.catalog.exchanges().find(binding.source());
+        for (ExchangeBinding binding : catalog.exchanges().allBindings()) {
+            ExchangeSpec exchange = catalog.exchanges().find(binding.source());
             String mount =
                     exchange == null || exchange.matching() != ExchangeSpec.Matching.TOPIC ? null : exchange.mount();
             if (mount != null && !binding.key().isEmpty()) {
@@ -272,10 +288,10 @@ final class DryRun {
     /** Queues and logs whose name is nearly the one that was given, or is the same under another scheme. */
     private Future<Void> similarNames(Address given) {
         List<Address> all = Stream.<Address>concat(
-                        node.catalog.queues().stream()
+                        catalog.queues().stream()
                                 .filter(queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY)
                                 .map(queue -> new Address.Queue(queue.name())),
-                        node.catalog.logs().stream().map(log -> new Address.Log(log.name())))
+                        catalog.logs().stream().map(log -> new Address.Log(log.name())))
                 .toList();
         return Sweep.over(loop, all, other -> {
             int slips = Likeness.slips(given.name(), other.name());
@@ -297,12 +313,12 @@ final class DryRun {
     private Future<Explanation.Target> warned(Explanation.Target target) {
         String place = target.address();
         QueueDefinition queue = place != null && Address.parse(place) instanceof Address.Queue named
-                ? node.catalog.queue(named.name())
+                ? catalog.queue(named.name())
                 : null;
         if (queue == null) {
             return Future.succeededFuture(target);
         }
-        return node.shard(queue.shard())
+        return shards.get(queue.shard())
                 .ask(loop, new QueueCommand.Describe(queue.id()))
                 .map(status -> new Explanation.Target(place, null, target.via(), warning(queue.policy(), status)))
                 .otherwise(target);

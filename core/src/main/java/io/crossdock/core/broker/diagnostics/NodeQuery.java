@@ -10,16 +10,11 @@ import io.crossdock.api.admin.Overview;
 import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.api.admin.Unmatched;
-import io.crossdock.core.broker.publish.UnmatchedAddresses;
-import io.crossdock.core.broker.server.Node;
-import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.trace.TraceScope;
 import io.vertx.core.Future;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,28 +22,34 @@ import org.jspecify.annotations.Nullable;
  * answer. Permissions have been checked.
  */
 public sealed interface NodeQuery<T> {
+    /** Takes a query to every node. Any loop may call it, and gets its answer there. */
+    interface Broadcast {
+        /** The answers by node id. A node that goes before it answers is left out. */
+        <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query);
+    }
+
     /** On any loop of the node. */
-    Future<T> run(Node node, Loop loop);
+    Future<T> run(LocalState node, Loop loop);
 
     record StartTrace(long id, String filter, @Nullable String selector) implements NodeQuery<Boolean> {
         @Override
-        public Future<Boolean> run(Node node, Loop loop) {
-            node.watch.startTrace(loop, id, new TraceScope(filter, selector));
+        public Future<Boolean> run(LocalState node, Loop loop) {
+            node.watch().startTrace(loop, id, new TraceScope(filter, selector));
             return Future.succeededFuture(true);
         }
     }
 
     record DrainTrace(long id) implements NodeQuery<TraceEvent.Batch> {
         @Override
-        public Future<TraceEvent.Batch> run(Node node, Loop loop) {
-            return Future.succeededFuture(node.watch.drainTrace(loop, id));
+        public Future<TraceEvent.Batch> run(LocalState node, Loop loop) {
+            return Future.succeededFuture(node.watch().drainTrace(loop, id));
         }
     }
 
     record StopTrace(long id) implements NodeQuery<Boolean> {
         @Override
-        public Future<Boolean> run(Node node, Loop loop) {
-            node.watch.stopTrace(id);
+        public Future<Boolean> run(LocalState node, Loop loop) {
+            node.watch().stopTrace(id);
             return Future.succeededFuture(true);
         }
     }
@@ -56,76 +57,60 @@ public sealed interface NodeQuery<T> {
     /** The live subscribers that would get a message on a topic, and those that nearly would. */
     record Subscribers(Message message) implements NodeQuery<Explanation> {
         @Override
-        public Future<Explanation> run(Node node, Loop loop) {
-            return Candidates.live(node, loop, message);
+        public Future<Explanation> run(LocalState node, Loop loop) {
+            return node.subscribers(loop, message);
         }
     }
 
     /** Whose consumers these are, of those that are here. */
     record Consumers(Set<Long> ids) implements NodeQuery<Map<Long, Party>> {
         @Override
-        public Future<Map<Long, Party>> run(Node node, Loop loop) {
-            return Sweep.loops(node, loop, each -> {
-                        Map<Long, Party> found = new HashMap<>();
-                        for (long id : ids) {
-                            ClientSession session = node.consumers.get(id);
-                            if (session != null && session.loop().equals(each)) {
-                                found.put(id, session.party());
-                            }
-                        }
-                        return Future.succeededFuture(found);
-                    })
-                    .map(parts -> parts.stream()
-                            .flatMap(part -> part.entrySet().stream())
-                            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        public Future<Map<Long, Party>> run(LocalState node, Loop loop) {
+            return node.consumers(loop, ids);
         }
     }
 
     record Totals() implements NodeQuery<List<Overview.Protocol>> {
         @Override
-        public Future<List<Overview.Protocol>> run(Node node, Loop loop) {
-            return new OpenConnections(node).totals(loop);
+        public Future<List<Overview.Protocol>> run(LocalState node, Loop loop) {
+            return node.connections().totals(loop);
         }
     }
 
     record Connections(String match, int limit, ConnectionStatus.Order order)
             implements NodeQuery<ConnectionStatus.Page> {
         @Override
-        public Future<ConnectionStatus.Page> run(Node node, Loop loop) {
-            return new OpenConnections(node).list(loop, match, order, limit);
+        public Future<ConnectionStatus.Page> run(LocalState node, Loop loop) {
+            return node.connections().list(loop, match, order, limit);
         }
     }
 
     /** Answers whether the connection was here. */
     record Close(String connection, String reason) implements NodeQuery<Boolean> {
         @Override
-        public Future<Boolean> run(Node node, Loop loop) {
-            return new OpenConnections(node).close(loop, connection, reason);
+        public Future<Boolean> run(LocalState node, Loop loop) {
+            return node.connections().close(loop, connection, reason);
         }
     }
 
     record RecentDisconnects() implements NodeQuery<List<Disconnect>> {
         @Override
-        public Future<List<Disconnect>> run(Node node, Loop loop) {
-            return Future.succeededFuture(node.disconnects.list());
+        public Future<List<Disconnect>> run(LocalState node, Loop loop) {
+            return Future.succeededFuture(node.disconnects().list());
         }
     }
 
     record RecentFlows() implements NodeQuery<List<Flow>> {
         @Override
-        public Future<List<Flow>> run(Node node, Loop loop) {
-            return node.watch.flows(loop);
+        public Future<List<Flow>> run(LocalState node, Loop loop) {
+            return node.watch().flows(loop);
         }
     }
 
     record RecentUnmatched() implements NodeQuery<List<Unmatched>> {
         @Override
-        public Future<List<Unmatched>> run(Node node, Loop loop) {
-            return Sweep.loops(
-                            node,
-                            loop,
-                            each -> Future.succeededFuture(node.unmatched(each).list()))
-                    .map(UnmatchedAddresses::merge);
+        public Future<List<Unmatched>> run(LocalState node, Loop loop) {
+            return node.unmatched(loop);
         }
     }
 }

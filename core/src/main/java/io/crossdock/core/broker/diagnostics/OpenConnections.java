@@ -1,13 +1,15 @@
 package io.crossdock.core.broker.diagnostics;
 
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Loop;
 import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.MemoryUse;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.api.admin.Party;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.OpenSessions;
+import io.crossdock.core.engine.memory.MemoryBudget;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,7 +23,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Finds a node's connections among its sessions. The sessions of one protocol and remote address are one connection. */
-record OpenConnections(Node node) {
+public record OpenConnections(OpenSessions sessions, MemoryBudget memory, Cluster cluster) {
     private static final long BRIEF_MILLIS = 500;
 
     private record Socket(String protocol, String remoteAddress) {
@@ -32,16 +34,16 @@ record OpenConnections(Node node) {
 
     Future<ConnectionStatus.Page> list(Loop from, String match, ConnectionStatus.Order order, int limit) {
         String wanted = match.toLowerCase(Locale.ROOT);
-        return Sweep.loops(node, from, loop -> {
+        return sessions.onEachLoop(from, loop -> {
                     // AMQP 1.0 logs in with one session, and works with a second that knows the client's id.
                     Map<Socket, ClientSession> workers = new HashMap<>();
                     List<ConnectionStatus> found = new ArrayList<>();
-                    return Sweep.over(loop, node.admitted.on(loop), session -> {
+                    return Sweep.over(loop, sessions.on(loop), session -> {
                                 if (!session.isAdmitted()) {
                                     workers.put(Socket.of(session), session);
                                 }
                             })
-                            .compose(known -> Sweep.over(loop, node.admitted.on(loop), session -> {
+                            .compose(known -> Sweep.over(loop, sessions.on(loop), session -> {
                                 ClientSession worker = workers.getOrDefault(Socket.of(session), session);
                                 if (isListed(session) && matches(worker.party(), wanted)) {
                                     found.add(status(session, worker));
@@ -51,10 +53,7 @@ record OpenConnections(Node node) {
                                     List.of(new ConnectionStatus.Page(found, found.size(), List.of())), order, limit));
                 })
                 .map(pages -> merge(pages, order, limit))
-                .map(page -> new ConnectionStatus.Page(
-                        page.connections(),
-                        page.total(),
-                        node.memory.use(node.peers.cluster().self())));
+                .map(page -> new ConnectionStatus.Page(page.connections(), page.total(), memory.use(cluster.self())));
     }
 
     static ConnectionStatus.Page merge(
@@ -105,8 +104,8 @@ record OpenConnections(Node node) {
 
     /** Answers whether it was here. */
     Future<Boolean> close(Loop from, String id, String reason) {
-        return Sweep.loops(node, from, loop -> {
-                    Set<ClientSession> open = node.admitted.on(loop);
+        return sessions.onEachLoop(from, loop -> {
+                    Set<ClientSession> open = sessions.on(loop);
                     Optional<Socket> socket = open.stream()
                             .filter(session -> session.hasConnectionId(id))
                             .findAny()
@@ -123,11 +122,11 @@ record OpenConnections(Node node) {
 
     /** One or more entries for each protocol, to be added up. */
     Future<List<Overview.Protocol>> totals(Loop from) {
-        return Sweep.loops(node, from, loop -> {
+        return sessions.onEachLoop(from, loop -> {
                     Map<String, Long> counts = new HashMap<>();
                     return Sweep.over(
                                     loop,
-                                    node.admitted.on(loop),
+                                    sessions.on(loop),
                                     session -> counts.merge(
                                             session.client().protocol(), isListed(session) ? 1L : 0L, Long::sum))
                             .map(counts);
@@ -136,7 +135,7 @@ record OpenConnections(Node node) {
                                 all.stream()
                                         .flatMap(counts -> counts.entrySet().stream())
                                         .map(each -> new Overview.Protocol(each.getKey(), each.getValue(), 0, 0, 0)),
-                                node.traffic().stream()
+                                sessions.traffic().stream()
                                         .map(traffic -> new Overview.Protocol(
                                                 traffic.protocol,
                                                 0,

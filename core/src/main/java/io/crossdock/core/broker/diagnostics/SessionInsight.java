@@ -18,15 +18,17 @@ import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.api.admin.Unmatched;
 import io.crossdock.core.broker.consume.RetainedReplay;
 import io.crossdock.core.broker.publish.UnmatchedAddresses;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
-import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.StoreCommand;
 import io.crossdock.core.engine.trace.Flows;
 import io.crossdock.core.engine.trace.TraceScope;
+import io.crossdock.core.engine.trace.Watch;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.Comparator;
@@ -36,34 +38,42 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's role, asks every node or shard, and puts the answers together. */
-public record SessionInsight(Node node, ClientSession session) implements Insight {
+public record SessionInsight(
+        Catalog catalog,
+        Permissions permissions,
+        Shards shards,
+        Watch watch,
+        RetainedReplay retained,
+        NodeQuery.Broadcast broadcast,
+        Function<Message, DryRun> dryRuns,
+        ClientSession session)
+        implements Insight {
     private static final int DEEPEST = 10;
 
     @Override
     public Future<Explanation> explain(Message message, String user) {
         return monitored(() -> {
             boolean own = user.equals(session.user());
-            if (!own && node.permissions.account(user) == null) {
+            if (!own && permissions.account(user) == null) {
                 throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(user));
             }
-            ClientSession sender = (ClientSession)
-                    node.open((TurnLoop) session.loop(), own ? session.principal() : user, session.client());
-            return Calls.attempt(() -> new DryRun(node, session.loop(), message).run(sender))
-                    .eventually(sender::close);
+            ClientSession sender = session.openAs(own ? session.principal() : user, session.client());
+            return Calls.attempt(() -> dryRuns.apply(message).run(sender)).eventually(sender::close);
         });
     }
 
     @Override
     public Future<Trace> trace(String filter, @Nullable String selector) {
         return Calls.attempt(() -> {
-            session.users().checkAdmin();
-            node.checks.selector(selector);
-            Optional.ofNullable(new TraceScope(filter, selector).topics()).ifPresent(node.checks::filter);
-            RunningTrace trace = session.keep(new RunningTrace(this, node.newId()));
+            session.rights().checkAdmin();
+            session.limits().selector(selector);
+            Optional.ofNullable(new TraceScope(filter, selector).topics()).ifPresent(session.limits()::filter);
+            RunningTrace trace = session.keep(new RunningTrace(this, session.newId()));
             return session.audited(
                     "trace-started",
                     filter,
@@ -92,8 +102,8 @@ public record SessionInsight(Node node, ClientSession session) implements Insigh
     @Override
     public Future<QueueReport> report(String name) {
         return monitored(() -> {
-            QueueDefinition queue = node.catalog.requireQueue(name);
-            return node.shard(queue.shard())
+            QueueDefinition queue = catalog.requireQueue(name);
+            return shards.get(queue.shard())
                     .ask(session.loop(), new QueueCommand.Inspect(queue.id()))
                     .compose(inspection -> ask(new NodeQuery.Consumers(
                                     Set.copyOf(inspection.consumers().keySet())))
@@ -113,24 +123,24 @@ public record SessionInsight(Node node, ClientSession session) implements Insigh
     public Future<Overview> overview() {
         return monitored(() -> {
             Future<Collection<List<Overview.Protocol>>> nodes = ask(new NodeQuery.Totals());
-            Future<List<List<Overview.Depth>>> shards = Calls.all(node.shards().stream()
+            Future<List<List<Overview.Depth>>> byShard = Calls.all(shards.all().stream()
                     .map(shard -> shard.ask(session.loop(), new StoreCommand.Depths(DEEPEST)))
                     .toList());
-            return Future.all(nodes, shards).map(both -> {
+            return Future.all(nodes, byShard).map(both -> {
                 Map<String, Overview.Protocol> protocols = new TreeMap<>();
                 nodes.result()
                         .forEach(parts ->
                                 parts.forEach(part -> protocols.merge(part.name(), part, Overview.Protocol::plus)));
                 protocols.values().removeIf(each -> each.connections() + each.received() + each.delivered() == 0);
                 List<Overview.Depth> depths =
-                        shards.result().stream().flatMap(List::stream).toList();
+                        byShard.result().stream().flatMap(List::stream).toList();
                 return new Overview(
                         session.loop().nowMillis(),
                         nodes.result().size(),
                         List.copyOf(protocols.values()),
                         depths.stream().reduce(Overview.Depth.NONE, Overview.Depth::plus),
-                        node.catalog.queues().size(),
-                        node.catalog.logs().size(),
+                        catalog.queues().size(),
+                        catalog.logs().size(),
                         depths.stream()
                                 .filter(each -> !each.name().isEmpty())
                                 .sorted(Overview.Depth.DEEPEST_FIRST)
@@ -168,14 +178,14 @@ public record SessionInsight(Node node, ClientSession session) implements Insigh
     @Override
     public Future<Void> disconnect(String connection) {
         return Calls.attempt(() -> {
-            session.users().checkAdmin();
+            session.rights().checkAdmin();
             return session.audited(
                             "connection-closed",
                             connection,
                             ask(new NodeQuery.Close(
                                             connection,
                                             "it was closed by the operator"
-                                                    + (node.permissions.loginsRequired()
+                                                    + (permissions.loginsRequired()
                                                             ? " " + Text.quote(session.user())
                                                             : "")))
                                     .map(found -> {
@@ -194,26 +204,26 @@ public record SessionInsight(Node node, ClientSession session) implements Insigh
     @Override
     public Future<List<Message>> retained(TopicFilter filter, String afterTopic, int limit) {
         return Calls.attempt(() -> {
-            node.sessionChecks.subscription(session, Subscription.of(filter));
-            return RetainedReplay.first(node, session, filter, afterTopic, limit);
+            session.subscriptionChecks().subscription(Subscription.of(filter));
+            return retained.first(session, filter, afterTopic, limit);
         });
     }
 
     @Override
     public void traceDropped(Message message, String why) {
-        if (node.watch.isOn()) {
-            node.watch.tell(TraceEvent.Step.DROPPED, message, null, session.party(), why);
+        if (watch.isOn()) {
+            watch.tell(TraceEvent.Step.DROPPED, message, null, session.party(), why);
         }
     }
 
     private <T> Future<T> monitored(Supplier<Future<T>> question) {
         return Calls.attempt(() -> {
-            session.users().checkMonitor();
+            session.rights().checkMonitor();
             return question.get();
         });
     }
 
     private <T> Future<Collection<T>> ask(NodeQuery<T> query) {
-        return node.peers.askEveryNode(session.loop(), query).map(Map::values);
+        return broadcast.askEveryNode(session.loop(), query).map(Map::values);
     }
 }

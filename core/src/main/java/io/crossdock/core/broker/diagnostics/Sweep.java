@@ -1,15 +1,12 @@
 package io.crossdock.core.broker.diagnostics;
 
 import io.crossdock.api.Loop;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
-import java.util.List;
-import java.util.function.Function;
 
 /** Looks at many things on a loop, a slice in each turn, so that an operator's question holds up no client. */
 final class Sweep {
@@ -25,12 +22,5 @@ final class Sweep {
             }
             return Future.succeededFuture(left.hasNext());
         }));
-    }
-
-    /** Asks each of a node's loops. */
-    static <T> Future<List<T>> loops(Node node, Loop from, Function<Loop, Future<T>> question) {
-        return Calls.all(node.loops.stream()
-                .map(loop -> Calls.ask(from, loop, () -> question.apply(loop)))
-                .toList());
     }
 }

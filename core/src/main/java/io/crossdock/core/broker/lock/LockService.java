@@ -2,8 +2,11 @@ package io.crossdock.core.broker.lock;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Decides who holds each name that only one may have. Any loop may call it. */
 public interface LockService {
@@ -30,4 +33,11 @@ public interface LockService {
 
     /** The user who holds the name. */
     Future<Optional<String>> holder(Loop from, String name);
+
+    /** Runs the work once nobody else, on any node, is running work under this name. */
+    default <T> Future<T> exclusively(Loop loop, String name, Supplier<Future<T>> work) {
+        return new LoopLock(this, loop, name, Permissions.SYSTEM, true, () -> {})
+                .request()
+                .compose(lock -> Calls.attempt(work).andThen(done -> lock.release()));
+    }
 }

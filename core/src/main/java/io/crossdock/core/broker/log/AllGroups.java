@@ -7,7 +7,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.log.PartitionGroups;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -15,12 +15,12 @@ import java.util.Comparator;
 import java.util.List;
 
 /** The shared groups of logs and the adapters' own, on the steward. A shared group hides another of its name. */
-record AllGroups(Node node, Loop loop) {
-    Future<List<GroupStatus>> list(LogStatus log) {
+public record AllGroups(Catalog catalog, LogPumps pumps, List<PartitionGroups> partitionGroups) {
+    Future<List<GroupStatus>> list(Loop loop, LogStatus log) {
         String name = log.spec().name();
         List<Future<List<GroupStatus>>> kinds = new ArrayList<>();
-        kinds.add(node.pumps.list(loop, node.catalog.requireLog(name), log.partitions()));
-        for (PartitionGroups others : node.partitionGroups) {
+        kinds.add(pumps.list(loop, catalog.requireLog(name), log.partitions()));
+        for (PartitionGroups others : partitionGroups) {
             kinds.add(others.positions(loop, name)
                     .map(found -> found.stream()
                             .map(position -> status(others.kind(), position, log))
@@ -42,18 +42,18 @@ record AllGroups(Node node, Loop loop) {
         return new GroupStatus(position.group(), kind, position.nextOffsets(), 0, lag, position.readers());
     }
 
-    Future<Void> move(String log, String group, boolean shared, List<Long> nextOffsets) {
+    Future<Void> move(Loop loop, String log, String group, boolean shared, List<Long> nextOffsets) {
         if (shared) {
-            return node.pumps.rewind(loop, node.catalog.requireLog(log), group, nextOffsets);
+            return pumps.rewind(loop, catalog.requireLog(log), group, nextOffsets);
         }
-        return Calls.all(node.partitionGroups.stream()
+        return Calls.all(partitionGroups.stream()
                         .map(others -> others.positions(loop, log))
                         .toList())
                 .compose(kinds -> {
                     for (int kind = 0; kind < kinds.size(); kind++) {
                         if (kinds.get(kind).stream()
                                 .anyMatch(found -> found.group().equals(group))) {
-                            return node.partitionGroups.get(kind).move(loop, log, group, nextOffsets);
+                            return partitionGroups.get(kind).move(loop, log, group, nextOffsets);
                         }
                     }
                     throw new Refusal(Reason.NOT_FOUND, "the log has no group " + Text.quote(group));

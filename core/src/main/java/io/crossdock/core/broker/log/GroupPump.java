@@ -7,7 +7,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Text;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.routing.Route;
@@ -25,16 +25,19 @@ final class GroupPump extends LogPump {
 
     final QueueDefinition queue;
     final LogQuery query;
+    private final Room room;
     private final Route route;
 
     GroupPump(
-            Node node,
+            Context context,
+            Room room,
             Loop loop,
             LogDefinition log,
             QueueDefinition queue,
             LogQuery query,
-            Map<String, byte[]> cursors) {
-        super(node, loop, log, query, cursors, "The group " + Text.quote(queue.name()));
+            Map<String, byte[]> stored) {
+        super(context, loop, log, query, stored, "The group " + Text.quote(queue.name()));
+        this.room = room;
         this.queue = queue;
         this.query = query;
         this.route = Route.toQueue(queue);
@@ -46,21 +49,23 @@ final class GroupPump extends LogPump {
 
     @Override
     Future<Void> ready() {
-        return node.shard(queue.shard())
+        return shards.get(queue.shard())
                 .ask(loop, new QueueCommand.AwaitRoom(queue.id(), WINDOW_MESSAGES, WINDOW_BYTES));
     }
 
     @Override
     Future<LogPage> carry(int partition) {
-        requireRoom(route);
+        if (route.lacksRoom(room.pressure())) {
+            throw room.refusal(route.queueIds());
+        }
         return read(partition).compose(page -> {
-            if (page.nextOffset() == places.nextOffset(partition)) {
+            if (page.nextOffset() == cursors.nextOffset(partition)) {
                 return Future.succeededFuture(page);
             }
             Work work = new Work();
             work.add(queue.shard(), ShardCursors.put(stateGroup(queue.name()), partition, page.nextOffset()));
             page.records().forEach(record -> work.store(copy(record), route, 0));
-            return node.coordinator.commit(loop, work.byShard()).map(page);
+            return shards.commit(loop, work).map(page);
         });
     }
 

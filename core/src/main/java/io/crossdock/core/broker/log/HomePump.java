@@ -10,15 +10,18 @@ import io.crossdock.api.LogStart;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
-import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.publish.Room;
+import io.crossdock.core.broker.publish.Routing;
+import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.LimitChecks;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.loop.Alarm;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.routing.RouteCache;
 import io.crossdock.core.engine.shard.Op;
 import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.trace.Watch;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -32,10 +35,22 @@ import java.util.TreeSet;
  * the cursor advances without reading. A cursor that guards no stored copy is written only now and then, unsynced.
  */
 public final class HomePump extends LogPump {
+    /** Makes the pump of a log from its stored cursors. */
+    public interface Factory {
+        HomePump create(Loop loop, LogDefinition log, Map<String, byte[]> stored);
+    }
+
     private static final long SAVE_DELAY_MILLIS = 250;
     private static final long MAX_COPIES_BYTES = 2 << 20;
 
+    private final Routing routing;
+    private final Schemas schemas;
+    private final Room room;
+    private final Permissions permissions;
+    private final LimitChecks limits;
+    private final Watch watch;
     private final RouteCache routes;
+
     private final Address.Log address;
     private final Topic topic;
     private final String group;
@@ -43,15 +58,31 @@ public final class HomePump extends LogPump {
     private final Alarm save;
     private boolean committing;
 
-    HomePump(Node node, Loop loop, LogDefinition log, Map<String, byte[]> cursors) {
+    public HomePump(
+            Context context,
+            Routing routing,
+            Schemas schemas,
+            Room room,
+            Permissions permissions,
+            LimitChecks limits,
+            Watch watch,
+            Loop loop,
+            LogDefinition log,
+            Map<String, byte[]> stored) {
         super(
-                node,
+                context,
                 loop,
                 log,
                 LogQuery.of(log.name(), LogStart.EARLIEST),
-                cursors,
+                stored,
                 "The home topic of the log " + log.name());
-        this.routes = node.routes(loop);
+        this.routing = routing;
+        this.schemas = schemas;
+        this.room = room;
+        this.permissions = permissions;
+        this.limits = limits;
+        this.watch = watch;
+        this.routes = routing.routes(loop);
         this.address = new Address.Log(log.name());
         this.topic = HomeTopic.of(log.name());
         this.group = ShardCursors.homeGroup(log.id());
@@ -62,23 +93,17 @@ public final class HomePump extends LogPump {
     Future<Void> ready() {
         // Live subscribers on other loops have had the last page once those loops answer.
         return isHeard()
-                ? node.catchUp(loop).compose(caughtUp -> node.live.room(loop, routes.routeOfAny(topic)))
+                ? routing.catchUp(loop)
+                        .compose(caughtUp -> routing.backPressure().room(loop, routes.routeOfAny(topic)))
                 : Future.succeededFuture();
     }
 
     private boolean isHeard() {
-        return routes.routeOfAny(address).reaches(this::mayCapture) && isOn(node.permissions, places.log());
-    }
-
-    /** Whether the log's settings, its owner's rights and {@code security.deny} let it publish. */
-    public static boolean isOn(Permissions permissions, LogDefinition log) {
-        return HomeTopic.publishes(log.spec())
-                && permissions.of(log.owner()).allows(Action.SEND, HomeTopic.of(log.name()))
-                && !permissions.isDenied(Action.RECEIVE, new Address.Log(log.name()));
+        return routes.routeOfAny(address).reaches(this::mayCapture) && permissions.letsPublish(cursors.log());
     }
 
     private boolean mayCapture(LogDefinition other) {
-        return other.id() != places.log().id() && other.spec().settings().get(LogSettings.CAPTURE_LOGS);
+        return other.id() != cursors.log().id() && other.spec().settings().get(LogSettings.CAPTURE_LOGS);
     }
 
     @Override
@@ -92,9 +117,7 @@ public final class HomePump extends LogPump {
                         .map(record ->
                                 record.message().toBuilder().address(topic).build())
                         .toList();
-                return node.gateway
-                        .schemas
-                        .prejudge(loop, node.gateway.schemas.any() ? messages : List.of(), this::route)
+                return schemas.prejudge(loop, schemas.any() ? messages : List.of(), this::route)
                         .compose(judged -> {
                             List<Route> fitting = routeWhatFits(messages);
                             int count = fitting.size();
@@ -109,7 +132,7 @@ public final class HomePump extends LogPump {
             });
         }
         // Whoever subscribed before the end was looked up must get what lies before that end.
-        return places.skip(partition)
+        return cursors.skip(partition)
                 .compose(page -> isHeard()
                         ? carry(partition)
                         : saveLater(partition, page).map(page));
@@ -129,7 +152,7 @@ public final class HomePump extends LogPump {
             if (copiesBytes > MAX_COPIES_BYTES && !fitting.isEmpty()) {
                 break;
             }
-            node.checks.copiesForLogs(route.furtherLogsBytes(message));
+            limits.copiesForLogs(route.furtherLogsBytes(message));
             fitting.add(route);
         }
         return fitting;
@@ -138,35 +161,34 @@ public final class HomePump extends LogPump {
     /** Publishes as many of the messages as have a route. */
     private Future<Void> publish(int partition, LogPage page, List<Message> messages, List<Route> fitting) {
         Work work = new Work();
-        work.add(places.log().shards().get(partition), ShardCursors.put(group, partition, page.nextOffset()));
+        work.add(cursors.log().shards().get(partition), ShardCursors.put(group, partition, page.nextOffset()));
         List<Runnable> live = new ArrayList<>();
         boolean stored = false;
         for (int i = 0; i < fitting.size(); i++) {
             Message message = messages.get(i);
             Route whole = fitting.get(i);
-            if (node.room.lacks(message, whole)) {
-                throw node.room.refusal(List.of(message), same -> whole);
+            if (room.lacks(message, whole)) {
+                throw room.refusal(List.of(message), same -> whole);
             }
-            Route route = node.gateway.screen(message, whole, false, work, loop.nowMillis());
+            Route route = schemas.screen(message, whole, false, work, loop.nowMillis());
             work.store(message, route, 0);
-            stored |= whole.isStored() || !route.equals(whole) || node.gateway.schemas.stops(message);
+            stored |= whole.isStored() || !route.equals(whole) || schemas.stops(message);
             live.add(() -> route.deliverRecord(message, address, loop));
-            if (node.watch.isOn()) {
-                node.watch.republished(loop, places.log().name(), message, route);
+            if (watch.isOn()) {
+                watch.republished(loop, cursors.log().name(), message, route);
             }
         }
         committing = stored;
-        return (stored ? node.coordinator.commit(loop, work.byShard()).<Void>mapEmpty() : saveLater(partition, page))
-                .andThen(done -> {
-                    committing = false;
-                    if (done.succeeded()) {
-                        live.forEach(Runnable::run);
-                    }
-                });
+        return (stored ? shards.commit(loop, work).<Void>mapEmpty() : saveLater(partition, page)).andThen(done -> {
+            committing = false;
+            if (done.succeeded()) {
+                live.forEach(Runnable::run);
+            }
+        });
     }
 
     private Future<Void> saveLater(int partition, LogPage page) {
-        if (page.nextOffset() > places.nextOffset(partition)) {
+        if (page.nextOffset() > cursors.nextOffset(partition)) {
             unsaved.add(partition);
             save.ringBy(loop.steadyMillis() + SAVE_DELAY_MILLIS);
         }
@@ -180,8 +202,8 @@ public final class HomePump extends LogPump {
             return;
         }
         for (int partition : unsaved) {
-            Op cursor = ShardCursors.put(group, partition, places.nextOffset(partition));
-            node.shard(places.log().shards().get(partition)).publish(loop, List.of(cursor), outcome -> {});
+            Op cursor = ShardCursors.put(group, partition, cursors.nextOffset(partition));
+            shards.get(cursors.log().shards().get(partition)).publish(loop, List.of(cursor), outcome -> {});
         }
         unsaved.clear();
     }

@@ -4,13 +4,11 @@ import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.log.PartitionId;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.memory.OutputShare;
 import io.crossdock.core.engine.shard.LogCommand;
-import io.crossdock.core.engine.shard.ShardHandle;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import java.util.HashSet;
@@ -29,7 +27,7 @@ final class LogCursors {
     static final long PAGE_MEMORY_BYTES = 8 << 20;
     private static final int RECORD_OVERHEAD_BYTES = 256;
 
-    private final Node node;
+    private final LogReads reads;
     private final Loop loop;
     private final OutputShare memory;
     private final LogQuery query;
@@ -45,14 +43,14 @@ final class LogCursors {
 
     /** Tells {@code changed} when a partition has more, or with a failure when the log cannot be read. */
     LogCursors(
-            Node node,
+            LogReads reads,
             Loop loop,
             OutputShare memory,
             LogDefinition log,
             LogQuery query,
             List<Long> starts,
             Handler<@Nullable Throwable> changed) {
-        this.node = node;
+        this.reads = reads;
         this.loop = loop;
         this.memory = memory;
         this.log = log;
@@ -68,7 +66,7 @@ final class LogCursors {
 
     /** The latest definition that it has seen. */
     LogDefinition log() {
-        LogDefinition current = node.catalog.log(log.name());
+        LogDefinition current = reads.catalog().log(log.name());
         if (current != null && current.id() == log.id()) {
             for (int partition = log.partitions();
                     partition < current.partitions() && query.partition() < 0;
@@ -104,20 +102,18 @@ final class LogCursors {
         return BoundedRead.run(
                         memory,
                         PAGE_MEMORY_BYTES,
-                        memoryBytes -> shard(partition)
-                                .ask(
-                                        loop,
-                                        new LogCommand.ReadRecords(
-                                                log.id(),
-                                                query.withPartition(partition),
-                                                nextOffset(partition),
-                                                maxRecords,
-                                                memoryBytes)))
+                        memoryBytes -> reads.read(
+                                loop,
+                                log,
+                                query.withPartition(partition),
+                                nextOffset(partition),
+                                maxRecords,
+                                memoryBytes))
                 .map(read -> {
                     page.release();
                     page = read.memory();
                     read.memory().shrinkTo(closed ? 0 : heapBytes(read.value()));
-                    return node.gateway.admit(read.value(), log.name(), loop.nowMillis());
+                    return read.value();
                 });
     }
 
@@ -130,7 +126,7 @@ final class LogCursors {
 
     /** An empty page that ends where the partition does, without reading any record. */
     Future<LogPage> skip(int partition) {
-        return shard(partition)
+        return reads.shard(log, partition)
                 .ask(loop, new LogCommand.ReadRecords(log.id(), query.withPartition(partition), Long.MAX_VALUE, 1, 0));
     }
 
@@ -158,7 +154,7 @@ final class LogCursors {
         if (closed || !watched.add(partition)) {
             return;
         }
-        shard(partition)
+        reads.shard(log, partition)
                 .ask(
                         loop,
                         new LogCommand.AwaitRecords(
@@ -173,9 +169,5 @@ final class LogCursors {
                         changed.handle(end.cause());
                     }
                 });
-    }
-
-    private ShardHandle shard(int partition) {
-        return node.shard(log.shards().get(partition));
     }
 }

@@ -5,24 +5,26 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogRecord;
 import io.crossdock.api.Receiver;
 import io.crossdock.core.broker.consume.PullingConsumer;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.trace.Spot;
-import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
 import java.util.List;
 
 /** Pushes a log's records to one reader. */
 public final class LogFollower extends PullingConsumer {
-    private final LogCursors places;
-    private final Watch watch;
+    private final LogCursors cursors;
 
     LogFollower(
-            Node node, ClientSession session, LogDefinition log, LogQuery query, List<Long> starts, Receiver receiver) {
+            LogReads reads,
+            ClientSession session,
+            LogDefinition log,
+            LogQuery query,
+            List<Long> starts,
+            Receiver receiver) {
         super(session, receiver);
-        watch = node.watch;
-        places = new LogCursors(node, session.loop(), session.account().output(), log, query, starts, failure -> {
+
+        cursors = new LogCursors(reads, session.loop(), session.account().output(), log, query, starts, failure -> {
             if (failure != null) {
                 end(failure);
             }
@@ -32,19 +34,19 @@ public final class LogFollower extends PullingConsumer {
 
     @Override
     protected boolean hasMore() {
-        return places.hasMore();
+        return cursors.hasMore();
     }
 
     @Override
     protected Future<Void> refresh() {
-        places.lookAgain();
+        cursors.lookAgain();
         return Future.succeededFuture();
     }
 
     @Override
     protected Future<Void> pull(int maxMessages) {
-        int partition = places.takeTurn();
-        return places.read(partition, maxMessages)
+        int partition = cursors.takeTurn();
+        return cursors.read(partition, maxMessages)
                 .onSuccess(page -> show(partition, page))
                 .mapEmpty();
     }
@@ -56,17 +58,17 @@ public final class LogFollower extends PullingConsumer {
                 next = record.offset();
                 break;
             }
-            if (watch.isOn()) {
-                Spot spot = Spot.inLog(places.log().name(), partition, record.offset());
+            if (session.isWatched()) {
+                Spot spot = Spot.inLog(cursors.log().name(), partition, record.offset());
                 session.noteDelivered(spot.place(), record.message(), spot.describe());
             }
         }
-        places.moved(partition, next, page.endOffset());
+        cursors.moved(partition, next, page.endOffset());
     }
 
     @Override
     public Future<Void> cancel() {
-        places.close();
+        cursors.close();
         return super.cancel();
     }
 }

@@ -5,11 +5,12 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.Background;
+import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.loop.Calls;
-import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -22,14 +23,18 @@ import org.slf4j.LoggerFactory;
  * cursor commit together, so a crash neither loses nor repeats a stored copy. A page that fails is tried again. Owned by
  * one loop.
  */
-abstract class LogPump {
+public abstract class LogPump {
+    /** What every pump needs. */
+    public record Context(LogReads reads, Background background, Peers peers) {}
+
     private static final Logger LOG = LoggerFactory.getLogger(LogPump.class);
     private static final long RETRY_MILLIS = 500;
     private static final int MAX_PAGE_RECORDS = 1_024;
 
-    final Node node;
+    final Shards shards;
     final Loop loop;
-    final LogCursors places;
+    private final Peers peers;
+    final LogCursors cursors;
     private final String description;
     private Future<Void> carrying = Future.succeededFuture();
     private int pageRecords = MAX_PAGE_RECORDS;
@@ -37,14 +42,22 @@ abstract class LogPump {
     private boolean failing;
     private boolean stopped;
 
-    LogPump(Node node, Loop loop, LogDefinition log, LogQuery query, Map<String, byte[]> cursors, String description) {
-        this.node = node;
+    LogPump(
+            Context context,
+            Loop loop,
+            LogDefinition log,
+            LogQuery query,
+            Map<String, byte[]> stored,
+            String description) {
+        shards = context.reads().shards();
+        peers = context.peers();
         this.loop = loop;
         this.description = description;
         List<Long> starts = IntStream.range(0, log.partitions())
-                .mapToObj(partition -> ShardCursors.offset(cursors, partition))
+                .mapToObj(partition -> ShardCursors.offset(stored, partition))
                 .toList();
-        this.places = new LogCursors(node, loop, node.ownMemory(loop).output(), log, query, starts, failure -> pump());
+        this.cursors = new LogCursors(
+                context.reads(), loop, context.background().memory(loop), log, query, starts, failure -> pump());
     }
 
     /** Completes once the next page may be read. */
@@ -54,7 +67,7 @@ abstract class LogPump {
     abstract Future<LogPage> carry(int partition);
 
     final void pump() {
-        if (stopped || resting || !places.hasMore()) {
+        if (stopped || resting || !cursors.hasMore()) {
             return;
         }
         resting = true;
@@ -62,7 +75,7 @@ abstract class LogPump {
             if (stopped) {
                 return;
             }
-            int partition = places.takeTurn();
+            int partition = cursors.takeTurn();
             carrying = Calls.attempt(() -> ready.succeeded() ? carry(partition) : Future.failedFuture(ready.cause()))
                     .onSuccess(page -> carried(partition, page))
                     .onFailure(failure -> failed(partition, Refusal.from(failure)))
@@ -74,18 +87,18 @@ abstract class LogPump {
     private void carried(int partition, LogPage page) {
         failing = false;
         pageRecords = Math.min(MAX_PAGE_RECORDS, pageRecords * 2);
-        places.moved(partition, page.nextOffset(), page.endOffset());
+        cursors.moved(partition, page.nextOffset(), page.endOffset());
         loop.execute(this::resume);
     }
 
     private void failed(int partition, Refusal why) {
-        if (!failing && !stopped && why.reason() != Reason.GONE && node.isWorking()) {
+        if (!failing && !stopped && why.reason() != Reason.GONE && peers.isWorking()) {
             LOG.warn("{} is held up, and will keep trying: {}", description, why.detail());
         }
         failing = true;
         // A page is all or nothing, and a queue may never have room for a whole one.
         pageRecords = 1;
-        places.moved(partition, places.nextOffset(partition), Long.MAX_VALUE);
+        cursors.moved(partition, cursors.nextOffset(partition), Long.MAX_VALUE);
         loop.schedule(RETRY_MILLIS, this::resume);
     }
 
@@ -94,21 +107,14 @@ abstract class LogPump {
         pump();
     }
 
-    /** Throws while the route's targets have no room. */
-    final void requireRoom(Route route) {
-        if (route.lacksRoom(node.pressure)) {
-            throw node.room.refusal(route.queueIds());
-        }
-    }
-
     final Future<LogPage> read(int partition) {
-        return places.read(partition, pageRecords);
+        return cursors.read(partition, pageRecords);
     }
 
     /** Completes once it writes nothing more. */
     Future<Void> stop() {
         stopped = true;
-        places.close();
+        cursors.close();
         return carrying;
     }
 }

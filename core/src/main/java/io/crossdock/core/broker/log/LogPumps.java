@@ -13,17 +13,20 @@ import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.LogGroups;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.shard.Op;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.StoreCommand;
 import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,22 +58,38 @@ public final class LogPumps {
         Future<?> lastChange = Future.succeededFuture();
     }
 
-    private final Node node;
+    private final List<TurnLoop> loops;
+    private final Definitions definitions;
+    private final Shards shards;
+    private final LogPump.Context context;
+    private final Room room;
+    private final HomePump.Factory homePumps;
     private final Map<Long, OfLog> logs = new ConcurrentHashMap<>();
     private volatile boolean running;
 
-    public LogPumps(Node node) {
-        this.node = node;
+    public LogPumps(
+            List<TurnLoop> loops,
+            Definitions definitions,
+            Shards shards,
+            LogPump.Context context,
+            Room room,
+            HomePump.Factory homePumps) {
+        this.loops = loops;
+        this.definitions = definitions;
+        this.shards = shards;
+        this.context = context;
+        this.room = room;
+        this.homePumps = homePumps;
     }
 
     /** Once the shards have started. It does not wait, since a full disk may hold up tidying. */
     public void start(Loop from) {
         running = true;
-        node.catalog.logs().forEach(this::logDefined);
-        for (QueueDefinition queue : node.catalog.queues()) {
+        definitions.catalog().logs().forEach(this::logDefined);
+        for (QueueDefinition queue : definitions.catalog().queues()) {
             GroupName name = GroupName.of(queue);
             if (name != null) {
-                LogDefinition log = node.catalog.log(name.log());
+                LogDefinition log = definitions.catalog().log(name.log());
                 watch(
                         log == null
                                 ? deleteGroup(from, queue)
@@ -89,7 +108,7 @@ public final class LogPumps {
                             ? Future.succeededFuture()
                             : homeCursors(log)
                                     .onSuccess(cursors -> {
-                                        of.home = new HomePump(node, loop, log, cursors);
+                                        of.home = homePumps.create(loop, log, cursors);
                                         of.home.pump();
                                     })
                                     .mapEmpty()));
@@ -100,7 +119,7 @@ public final class LogPumps {
         Map<String, byte[]> all = new HashMap<>();
         return Calls.all(log.shards().stream()
                         .distinct()
-                        .map(shard -> node.shard(shard)
+                        .map(shard -> shards.get(shard)
                                 .ask(loopOf(log), new StoreCommand.ReadState(ShardCursors.homeGroup(log.id())))
                                 .andThen(read -> all.putAll(read.succeeded() ? read.result() : Map.of())))
                         .toList())
@@ -120,7 +139,7 @@ public final class LogPumps {
                     Op forget = new Op.Change(StateChange.clear(ShardCursors.homeGroup(log.id())));
                     log.shards().stream()
                             .distinct()
-                            .forEach(shard -> node.shard(shard).publish(loop, List.of(forget), outcome -> {}));
+                            .forEach(shard -> shards.get(shard).publish(loop, List.of(forget), outcome -> {}));
                     return Calls.all(of.groups.values().stream()
                             .map(group -> deleteGroup(loop, group.queue))
                             .toList());
@@ -130,7 +149,7 @@ public final class LogPumps {
     /** A group's queue can also go by a client's request, or by expiring. */
     public void queueDeleted(QueueDefinition queue) {
         GroupName name = GroupName.of(queue);
-        LogDefinition log = name == null ? null : node.catalog.log(name.log());
+        LogDefinition log = name == null ? null : definitions.catalog().log(name.log());
         if (running && name != null && log != null) {
             watch(change(loopOf(log), log, of -> {
                 GroupPump pump = of.groups.get(name.group());
@@ -150,7 +169,7 @@ public final class LogPumps {
         Loop loop = loopOf(log);
         return change(from, log, of -> {
             GroupPump known = of.groups.get(group.name());
-            QueueDefinition queue = node.catalog.queue(name);
+            QueueDefinition queue = definitions.catalog().queue(name);
             if (known != null && queue != null) {
                 GroupOptions.requireAgreement(query, known.query, queue.policy().orderByKey());
                 return Future.succeededFuture(false);
@@ -166,8 +185,8 @@ public final class LogPumps {
                     .with(QueueSettings.ORDER_BY_KEY, group.orderByKey());
             return (known == null ? Future.<Void>succeededFuture() : known.stop())
                     .compose(stopped -> write(loop, name, state))
-                    .compose(written -> node.definitions.defineQueue(loop, owner, spec, false))
-                    .compose(defined -> resume(log, of, node.catalog.requireQueue(name), group.name()))
+                    .compose(written -> definitions.defineQueue(loop, owner, spec, false))
+                    .compose(defined -> resume(log, of, definitions.catalog().requireQueue(name), group.name()))
                     .map(true);
         });
     }
@@ -183,7 +202,7 @@ public final class LogPumps {
             QueueDefinition queue = pump.queue;
             return pump.stop()
                     .compose(stopped -> write(loop, queue.name(), cursors(queue.name(), starts)))
-                    .compose(written -> node.shard(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
+                    .compose(written -> shards.get(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
                     .eventually(() -> resume(log, of, queue, group))
                     .mapEmpty();
         });
@@ -200,7 +219,7 @@ public final class LogPumps {
     }
 
     private Future<GroupStatus> status(Loop loop, String name, GroupPump pump, List<LogStatus.Partition> partitions) {
-        ShardHandle shard = node.shard(pump.queue.shard());
+        ShardHandle shard = shards.get(pump.queue.shard());
         Future<Map<String, byte[]>> cursors =
                 shard.ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(pump.queue.name())));
         return shard.ask(loop, new QueueCommand.Describe(pump.queue.id()))
@@ -220,7 +239,7 @@ public final class LogPumps {
 
     public Future<Void> stop(Loop from) {
         running = false;
-        return Calls.all(node.catalog.logs().stream()
+        return Calls.all(definitions.catalog().logs().stream()
                         .map(log -> change(from, log, LogPumps::stop))
                         .toList())
                 .mapEmpty();
@@ -235,7 +254,7 @@ public final class LogPumps {
 
     private Future<Void> resume(LogDefinition log, OfLog of, QueueDefinition queue, String group) {
         Loop loop = loopOf(log);
-        return node.shard(queue.shard())
+        return shards.get(queue.shard())
                 .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
                 .compose(state -> {
                     LogQuery query = GroupOptions.decode(state.get(OPTIONS_KEY), log);
@@ -243,7 +262,7 @@ public final class LogPumps {
                         // It belonged to an earlier log of this name, whose deletion a crash cut short.
                         return deleteGroup(loop, queue);
                     }
-                    GroupPump pump = new GroupPump(node, loop, log, queue, query, state);
+                    GroupPump pump = new GroupPump(context, room, loop, log, queue, query, state);
                     of.groups.put(group, pump);
                     pump.pump();
                     return Future.succeededFuture();
@@ -251,7 +270,7 @@ public final class LogPumps {
     }
 
     private Future<Void> deleteGroup(Loop from, QueueDefinition queue) {
-        return node.definitions
+        return definitions
                 .deleteQueue(from, queue)
                 .compose(deleted -> write(from, queue.name(), List.of(clear(queue.name()))));
     }
@@ -268,7 +287,7 @@ public final class LogPumps {
     }
 
     private Future<Void> write(Loop from, String queueName, List<Op> ops) {
-        return node.shard(node.placement.of(queueName))
+        return shards.get(shards.placement().of(queueName))
                 .ask(from, new StoreCommand.Commit(ops))
                 .mapEmpty();
     }
@@ -283,7 +302,7 @@ public final class LogPumps {
     }
 
     private Loop loopOf(LogDefinition log) {
-        return node.loops.get(log.shards().get(0) % node.loops.size());
+        return loops.get(log.shards().get(0) % loops.size());
     }
 
     private static void watch(Future<?> work) {

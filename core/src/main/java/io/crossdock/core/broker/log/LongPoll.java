@@ -7,7 +7,6 @@ import io.crossdock.api.log.Partitions.Demand;
 import io.crossdock.api.log.Partitions.Position;
 import io.crossdock.api.log.Partitions.Slice;
 import io.crossdock.core.broker.security.Action;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.log.PartitionId;
 import io.crossdock.core.engine.log.Wanted;
@@ -15,6 +14,8 @@ import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.shard.LogCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.trace.Spot;
+import io.crossdock.core.engine.trace.Watch;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.nio.ByteBuffer;
@@ -34,7 +35,8 @@ final class LongPoll implements ClientSession.Resource {
     /** Between the reads of a fetch that has some records but wants more, since each read starts from the beginning. */
     private static final long TOP_UP_MILLIS = 20;
 
-    private final Node node;
+    private final Shards shards;
+    private final Watch watch;
     private final ClientSession session;
     private final Loop loop;
     private final List<Position> positions;
@@ -47,8 +49,15 @@ final class LongPoll implements ClientSession.Resource {
     private int largeShard = -1;
     private Runnable wake = () -> {};
 
-    LongPoll(Node node, ClientSession session, SessionPartitions partitions, List<Position> positions, Demand demand) {
-        this.node = node;
+    LongPoll(
+            Shards shards,
+            Watch watch,
+            ClientSession session,
+            SessionPartitions partitions,
+            List<Position> positions,
+            Demand demand) {
+        this.shards = shards;
+        this.watch = watch;
         this.session = session;
         this.loop = session.loop();
         this.positions = positions;
@@ -121,7 +130,7 @@ final class LongPoll implements ClientSession.Resource {
     }
 
     private Future<List<Slice>> read(int shard, List<Integer> indexes, int memoryBytes) {
-        return node.shard(shard)
+        return shards.get(shard)
                 .ask(
                         loop,
                         new LogCommand.Fetch(
@@ -177,7 +186,7 @@ final class LongPoll implements ClientSession.Resource {
         if (urgent || sizeBytes >= demand.minBytes() || leftMillis <= 0 || session.isClosed()) {
             session.forget(this);
             List<Slice> answer = withinLimit();
-            if (node.watch.isOn()) {
+            if (watch.isOn()) {
                 noteFetched();
             }
             done.complete(answer);
@@ -195,7 +204,7 @@ final class LongPoll implements ClientSession.Resource {
             List<ByteBuffer> batches = slices[i].batches();
             if (!batches.isEmpty()) {
                 Position from = positions.get(i);
-                node.watch.fetched(
+                watch.fetched(
                         loop,
                         session.party(),
                         Spot.inLog(from.log().name(), from.partition(), from.offset()),
@@ -215,13 +224,13 @@ final class LongPoll implements ClientSession.Resource {
     }
 
     private void awaitGrowth() {
-        long key = node.newId();
+        long key = session.newId();
         Promise<Void> woken = Promise.promise();
         wake = woken::tryComplete;
         Loop.Timer timer = loop.schedule(Math.max(0, deadlineMillis - loop.steadyMillis()), wake);
         List<Runnable> cancellations = new ArrayList<>();
         indexesByShard.forEach((index, indexes) -> {
-            ShardHandle shard = node.shard(index);
+            ShardHandle shard = shards.get(index);
             Future<Void> grown = shard.ask(
                             loop,
                             new LogCommand.Watch(

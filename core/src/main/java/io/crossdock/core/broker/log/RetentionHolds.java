@@ -4,8 +4,8 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.admin.LogGroups;
 import io.crossdock.core.broker.bridge.Jobs;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
@@ -13,6 +13,7 @@ import io.crossdock.core.engine.shard.Op;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.StoreCommand;
 import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -34,7 +35,8 @@ public final class RetentionHolds {
     private static final Logger LOG = LoggerFactory.getLogger(RetentionHolds.class);
     private static final long INTERVAL_MILLIS = 1_000;
 
-    private final Node node;
+    private final Catalog catalog;
+    private final Shards shards;
     private final Jobs jobs;
     private final Loop loop;
     private final Runnable watcher;
@@ -43,8 +45,9 @@ public final class RetentionHolds {
     private boolean busy;
     private boolean due;
 
-    public RetentionHolds(Node node, Jobs jobs, Loop loop) {
-        this.node = node;
+    public RetentionHolds(Catalog catalog, Shards shards, Jobs jobs, Loop loop) {
+        this.catalog = catalog;
+        this.shards = shards;
         this.jobs = jobs;
         this.loop = loop;
         this.watcher = () -> loop.execute(this::update);
@@ -52,13 +55,13 @@ public final class RetentionHolds {
 
     public void start() {
         running = true;
-        node.catalog.resources().watchers().add(watcher);
+        catalog.resources().watchers().add(watcher);
         update();
     }
 
     public void stop() {
         running = false;
-        node.catalog.resources().watchers().remove(watcher);
+        catalog.resources().watchers().remove(watcher);
     }
 
     private void update() {
@@ -69,7 +72,7 @@ public final class RetentionHolds {
         busy = true;
         boolean any = jobs.readers().stream().anyMatch(reader -> reader.queue().startsWith(LogGroups.QUEUE_PREFIX));
         Calls.attempt(this::lowestCursors)
-                .compose(wanted -> Calls.all(IntStream.range(0, node.shards().size())
+                .compose(wanted -> Calls.all(IntStream.range(0, shards.all().size())
                         .mapToObj(shard -> copy(wanted, shard))
                         .toList()))
                 .onComplete(done -> {
@@ -90,9 +93,9 @@ public final class RetentionHolds {
         Map<LogDefinition, long[]> lowest = new HashMap<>();
         List<Future<Void>> reads = new ArrayList<>();
         for (Jobs.Reader reader : jobs.readers()) {
-            QueueDefinition queue = node.catalog.queue(reader.queue());
+            QueueDefinition queue = catalog.queue(reader.queue());
             GroupName group = GroupName.of(reader.queue());
-            LogDefinition log = group == null ? null : node.catalog.log(group.log());
+            LogDefinition log = group == null ? null : catalog.log(group.log());
             if (log != null && queue == null) {
                 // A new bridge has yet to make its group, which will start at the log's start.
                 lowest.put(log, new long[log.partitions()]);
@@ -102,7 +105,7 @@ public final class RetentionHolds {
                         unused -> LongStream.generate(() -> Long.MAX_VALUE)
                                 .limit(log.partitions())
                                 .toArray());
-                reads.add(node.shard(queue.shard())
+                reads.add(shards.get(queue.shard())
                         .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
                         .map(cursors -> {
                             Arrays.setAll(
@@ -117,7 +120,7 @@ public final class RetentionHolds {
 
     /** Writes what has moved, and clears the holds of logs that no bridge reads any more. */
     private Future<Void> copy(Map<LogDefinition, long[]> wanted, int index) {
-        ShardHandle shard = node.shard(index);
+        ShardHandle shard = shards.get(index);
         return shard.ask(loop, new StoreCommand.ReadAllState(ShardCursors.HOLD_PREFIX))
                 .compose(held -> {
                     Map<String, Map<String, byte[]>> stale = new HashMap<>(held);

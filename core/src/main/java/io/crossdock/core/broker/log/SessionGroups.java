@@ -10,10 +10,10 @@ import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.LogGroups;
-import io.crossdock.core.broker.consume.SessionQueues;
+import io.crossdock.core.broker.consume.QueueAccess;
 import io.crossdock.core.broker.security.Action;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.vertx.core.Future;
@@ -21,7 +21,8 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Checks a session's permissions on the groups of logs, and passes its requests to the steward. */
-public record SessionGroups(Node node, ClientSession session) implements LogGroups {
+public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess queues, ClientSession session)
+        implements LogGroups {
     @Override
     public Future<Boolean> declare(LogQuery query) {
         return toRead(query.log(), log -> {
@@ -29,8 +30,8 @@ public record SessionGroups(Node node, ClientSession session) implements LogGrou
             if (group == null) {
                 throw Refusal.invalid("the query names no group");
             }
-            node.checks.address(new Address.Queue(LogGroups.queueName(log.name(), group.name())));
-            node.checks.query(log, query, -1);
+            session.limits().address(new Address.Queue(LogGroups.queueName(log.name(), group.name())));
+            session.limits().query(log, query, -1);
             session.access().checkNotABridges(group.name());
             return session.logs()
                     .locate(log.name(), query.from())
@@ -89,9 +90,9 @@ public record SessionGroups(Node node, ClientSession session) implements LogGrou
 
     /** Returns whether it is a shared group. */
     private boolean checkMayChange(String log, String group) {
-        QueueDefinition queue = node.catalog.queue(LogGroups.queueName(log, group));
+        QueueDefinition queue = catalog.queue(LogGroups.queueName(log, group));
         if (queue != null) {
-            new SessionQueues(node, session).authorize(queue, Action.MANAGE);
+            queues.authorize(queue, Action.MANAGE);
         } else {
             session.checkUse(Grant.Kind.GROUP, group);
         }
@@ -99,10 +100,10 @@ public record SessionGroups(Node node, ClientSession session) implements LogGrou
     }
 
     private <T> Future<T> ask(Duty<T> duty) {
-        return node.peers.askSteward(session.loop(), duty);
+        return steward.askSteward(session.loop(), duty);
     }
 
     private <T> Future<T> toRead(String name, Function<LogDefinition, Future<T>> request) {
-        return new SessionLogs(node, session).on(name, Action.RECEIVE, request);
+        return SessionLogs.on(session, catalog, name, Action.RECEIVE, request);
     }
 }

@@ -11,10 +11,11 @@ import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Settings;
-import io.crossdock.api.log.Partitions;
 import io.crossdock.core.broker.security.Action;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.Destinations;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.log.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
@@ -29,7 +30,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on logs, and passes its requests on. */
-public record SessionLogs(Node node, ClientSession session) implements Logs {
+public record SessionLogs(
+        Definitions definitions, LogReads reads, Destinations destinations, SessionGroups groups, ClientSession session)
+        implements Logs {
     @Override
     public Future<Boolean> declare(LogSpec spec) {
         return define(spec, false);
@@ -45,10 +48,10 @@ public record SessionLogs(Node node, ClientSession session) implements Logs {
             session.rights().check(Action.MANAGE, new Address.Log(spec.name()));
             Settings.parse(spec.settings().values(), LogSettings.all());
             session.access().checkHomeTopic(spec);
-            spec.subscriptions().forEach(each -> node.sessionChecks.subscription(session, each));
-            node.sessionChecks.subscriptionCount(session, spec.subscriptions().size());
-            boolean changes = replace || node.catalog.log(spec.name()) == null;
-            Future<Boolean> defined = node.definitions.defineLog(session.loop(), session.owner(), spec, replace);
+            spec.subscriptions().forEach(each -> session.subscriptionChecks().subscription(each));
+            session.subscriptionChecks().count(spec.subscriptions().size());
+            boolean changes = replace || definitions.catalog().log(spec.name()) == null;
+            Future<Boolean> defined = definitions.defineLog(session.loop(), session.owner(), spec, replace);
             return changes ? session.audited("log-defined", spec.name(), defined) : defined;
         });
     }
@@ -58,24 +61,19 @@ public record SessionLogs(Node node, ClientSession session) implements Logs {
         return on(
                 name,
                 Action.MANAGE,
-                log -> session.audited("log-deleted", name, node.definitions.deleteLog(session.loop(), name))
+                log -> session.audited("log-deleted", name, definitions.deleteLog(session.loop(), name))
                         .mapEmpty());
     }
 
     @Override
-    public Partitions partitions() {
-        return session.partitions();
-    }
-
-    @Override
     public @Nullable LogSpec find(String name) {
-        LogDefinition log = node.catalog.log(name);
+        LogDefinition log = definitions.catalog().log(name);
         return log == null ? null : log.spec();
     }
 
     @Override
     public List<LogSpec> list() {
-        return node.catalog.logs().stream()
+        return definitions.catalog().logs().stream()
                 .map(LogDefinition::spec)
                 .filter(log -> session.rights().sees(new Address.Log(log.name())))
                 .sorted(Comparator.comparing(LogSpec::name))
@@ -89,7 +87,7 @@ public record SessionLogs(Node node, ClientSession session) implements Logs {
             if (!session.rights().sees(address)) {
                 throw session.rights().forbidden("see " + address);
             }
-            LogDefinition log = node.catalog.requireLog(name);
+            LogDefinition log = definitions.catalog().requireLog(name);
             return eachPartition(
                             log, (shard, partition) -> shard.ask(session.loop(), new LogCommand.Measure(partition)))
                     .map(partitions -> new LogStatus(log.spec(), partitions));
@@ -109,50 +107,54 @@ public record SessionLogs(Node node, ClientSession session) implements Logs {
     @Override
     public Future<LogPage> read(LogQuery query, int maxRecords) {
         return on(query.log(), Action.RECEIVE, log -> {
-            node.checks.query(log, query, 0);
-            ShardHandle shard = node.shard(log.shards().get(query.partition()));
-            return shard.ask(
+            session.limits().query(log, query, 0);
+            return reads.shard(log, query.partition())
+                    .ask(
                             session.loop(),
                             new LogCommand.Locate(new PartitionId(log.id(), query.partition()), query.from()))
                     .compose(offset -> session.reads()
                             .read(
                                     LogCursors.PAGE_MEMORY_BYTES,
                                     LogCursors::heapBytes,
-                                    memoryBytes -> shard.ask(
-                                            session.loop(),
-                                            new LogCommand.ReadRecords(
-                                                    log.id(), query, offset, maxRecords, memoryBytes))))
-                    .map(page ->
-                            node.gateway.admit(page, log.name(), session.loop().nowMillis()));
+                                    memoryBytes ->
+                                            reads.read(session.loop(), log, query, offset, maxRecords, memoryBytes)));
         });
     }
 
     @Override
     public Future<Consumer> follow(LogQuery query, boolean create, Receiver receiver) {
-        return Calls.attempt(() -> node.sessionChecks.prepareToRead(session, new Address.Log(query.log()), create))
+        return Calls.attempt(() -> destinations.prepareToRead(session, new Address.Log(query.log()), create))
                 .compose(ready -> on(query.log(), Action.RECEIVE, log -> {
-                    node.checks.query(log, query, -1);
+                    session.limits().query(log, query, -1);
                     LogQuery.Group group = query.group();
                     if (group != null) {
-                        return new SessionGroups(node, session).join(query, group, receiver);
+                        return groups.join(query, group, receiver);
                     }
                     return locate(log, query.from())
-                            .map(starts -> session.keep(new LogFollower(node, session, log, query, starts, receiver)));
+                            .map(starts -> session.keep(new LogFollower(reads, session, log, query, starts, receiver)));
                 }));
     }
 
     private <T> Future<List<T>> eachPartition(
             LogDefinition log, BiFunction<ShardHandle, PartitionId, Future<T>> question) {
         return Calls.all(IntStream.range(0, log.partitions())
-                .mapToObj(
-                        index -> question.apply(node.shard(log.shards().get(index)), new PartitionId(log.id(), index)))
+                .mapToObj(index -> question.apply(reads.shard(log, index), new PartitionId(log.id(), index)))
                 .toList());
     }
 
-    <T> Future<T> on(String name, Action action, Function<LogDefinition, Future<T>> request) {
+    private <T> Future<T> on(String name, Action action, Function<LogDefinition, Future<T>> request) {
+        return on(session, definitions.catalog(), name, action, request);
+    }
+
+    static <T> Future<T> on(
+            ClientSession session,
+            Catalog catalog,
+            String name,
+            Action action,
+            Function<LogDefinition, Future<T>> request) {
         return Calls.attempt(() -> {
             session.rights().check(action, new Address.Log(name));
-            return request.apply(node.catalog.requireLog(name));
+            return request.apply(catalog.requireLog(name));
         });
     }
 }

@@ -23,21 +23,24 @@ import io.crossdock.api.log.Partitions.Slice;
 import io.crossdock.api.log.Partitions.TimedOffset;
 import io.crossdock.api.log.Partitions.Verdict;
 import io.crossdock.core.broker.publish.Publisher;
+import io.crossdock.core.broker.publish.Step;
 import io.crossdock.core.broker.schema.SchemaRule;
 import io.crossdock.core.broker.security.Action;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.Destinations;
+import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.broker.session.SessionState;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.log.BatchCheck;
-import io.crossdock.core.engine.log.LogPolicy;
 import io.crossdock.core.engine.log.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
-import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.shard.LogCommand;
 import io.crossdock.core.engine.shard.Op;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.trace.Spot;
+import io.crossdock.core.engine.trace.Watch;
+import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -51,30 +54,46 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on stored batches, and passes its requests to the shards. */
 public final class SessionPartitions implements Partitions {
-    private static final int USUAL_INFLATION = 32;
-    private static final int MIN_CHECK_BYTES = 64 << 10;
 
-    private final Node node;
+    private final Catalog catalog;
+    private final Shards shards;
+    private final Destinations destinations;
+    private final BatchChecks checks;
+    private final Peers peers;
+    private final Watch watch;
     private final ClientSession session;
     private final Publisher publisher;
     private @Nullable Settings checkedSettings;
     private @Nullable BatchCheck check;
 
-    public SessionPartitions(Node node, ClientSession session, Publisher publisher) {
-        this.node = node;
+    public SessionPartitions(
+            Catalog catalog,
+            Shards shards,
+            Destinations destinations,
+            BatchChecks checks,
+            Peers peers,
+            Watch watch,
+            ClientSession session,
+            Publisher publisher) {
+        this.catalog = catalog;
+        this.shards = shards;
+        this.destinations = destinations;
+        this.checks = checks;
+        this.peers = peers;
+        this.watch = watch;
         this.session = session;
         this.publisher = publisher;
     }
 
     @Override
     public @Nullable LogRef find(String name) {
-        LogDefinition log = node.catalog.log(name);
+        LogDefinition log = catalog.log(name);
         return log == null ? null : ref(log);
     }
 
     @Override
     public @Nullable LogRef find(long id) {
-        return node.catalog.logs().stream()
+        return catalog.logs().stream()
                 .filter(log -> log.id() == id)
                 .findAny()
                 .map(SessionPartitions::ref)
@@ -92,15 +111,15 @@ public final class SessionPartitions implements Partitions {
                     if (!session.rights().allows(Action.SEND, address)) {
                         session.rights().check(Action.RECEIVE, address);
                     }
-                    return node.destinations.ensure(session, address);
+                    return destinations.ensure(session, address);
                 })
-                .map(ready -> ref(node.catalog.requireLog(name)));
+                .map(ready -> ref(catalog.requireLog(name)));
     }
 
     @Override
     public int leader(LogRef ref, int partition) {
-        LogDefinition log = node.catalog.log(ref.name());
-        return node.peers.leaderOf(log == null ? 0 : log.shards().get(partition % log.partitions()));
+        LogDefinition log = catalog.log(ref.name());
+        return peers.leaderOf(log == null ? 0 : log.shards().get(partition % log.partitions()));
     }
 
     @Override
@@ -115,7 +134,7 @@ public final class SessionPartitions implements Partitions {
     /** Throws unless the partition exists and the user may do this there. */
     int shardOf(Action action, LogRef ref, int partition) {
         permit(action, ref);
-        LogDefinition log = node.catalog.log(ref.name());
+        LogDefinition log = catalog.log(ref.name());
         if (log == null || log.id() != ref.id() || partition < 0 || partition >= log.partitions()) {
             throw new Refusal(Reason.NOT_FOUND, "the log " + Text.quote(ref.name()) + " has no partition " + partition);
         }
@@ -125,7 +144,7 @@ public final class SessionPartitions implements Partitions {
     private <T> Future<T> on(
             Action action, LogRef log, int partition, BiFunction<ShardHandle, PartitionId, Future<T>> request) {
         return Calls.attempt(
-                () -> request.apply(node.shard(shardOf(action, log, partition)), new PartitionId(log.id(), partition)));
+                () -> request.apply(shards.get(shardOf(action, log, partition)), new PartitionId(log.id(), partition)));
     }
 
     @Override
@@ -133,7 +152,7 @@ public final class SessionPartitions implements Partitions {
         return on(Action.SEND, log, partition, (shard, id) -> {
             BatchCheck rules = checkFor(log);
             Promise<Appended> done = Promise.promise();
-            publisher.submit(publisher.new Step(outcome -> failIfRefused(done, outcome), batch.length) {
+            publisher.submit(new Step(publisher, outcome -> failIfRefused(done, outcome), batch.length) {
                 @Override
                 protected List<Message> messages() {
                     return List.of();
@@ -153,7 +172,7 @@ public final class SessionPartitions implements Partitions {
                 protected void start() {
                     checkAndStore(shard, id, batch, rules, new Address.Log(log.name()))
                             .onComplete(result -> {
-                                if (result.succeeded() && node.watch.isOn()) {
+                                if (result.succeeded() && watch.isOn()) {
                                     noteAppended(log, partition, batch, rules, result.result());
                                 }
                                 done.handle(result);
@@ -167,7 +186,7 @@ public final class SessionPartitions implements Partitions {
 
     private void noteAppended(LogRef log, int partition, byte[] batch, BatchCheck rules, Appended appended) {
         if (appended.verdict() == Verdict.STORED) {
-            node.watch.appended(
+            watch.appended(
                     session.loop(),
                     session.party(),
                     Spot.inLog(log.name(), partition, appended.offset()),
@@ -176,32 +195,20 @@ public final class SessionPartitions implements Partitions {
         } else if (appended.verdict() != Verdict.DUPLICATE) {
             Message whole = Message.to(new Address.Log(log.name()), Content.of(BodyKind.NONE, null))
                     .build();
-            node.watch.tell(TraceEvent.Step.REFUSED, whole, null, session.party(), "a batch: " + appended.detail());
+            watch.tell(TraceEvent.Step.REFUSED, whole, null, session.party(), "a batch: " + appended.detail());
         }
-    }
-
-    /** A batch is stored whole, so it cannot leave a dead letter and is always refused. */
-    private static Optional<Appended> fault(List<Message> records, List<SchemaRule> schemas) {
-        return records.stream()
-                .flatMap(record -> schemas.stream().flatMap(schema -> schema.fault(record).stream()))
-                .findFirst()
-                .map(detail -> Appended.refused(Verdict.INVALID, detail));
     }
 
     @Override
     public Future<Appended> reply(String token, byte[] batch) {
         return Calls.attempt(() -> {
             Address.Log address = new Address.Log(token);
-            node.sessionChecks.send(session, address);
+            session.checkPublish(address);
             Loop loop = session.loop();
             long nowMillis = loop.nowMillis();
-            BatchCheck rules = new BatchCheck(
-                    LogPolicy.of(Settings.NONE),
-                    node.codecs,
-                    node.checks.limits().messageBytes(),
-                    node.inflatedBytes);
+            BatchCheck rules = checks.rulesFor(Settings.NONE);
             List<Message> replies = new ArrayList<>();
-            return checkOffLoop(rules, batch, nowMillis, passed -> {
+            return checks.offLoop(loop, rules, batch, nowMillis, passed -> {
                         replies.addAll(passed.messages(batch, address));
                         return Optional.empty();
                     })
@@ -226,8 +233,7 @@ public final class SessionPartitions implements Partitions {
         Settings settings = log.spec().settings();
         if (check == null || !settings.equals(checkedSettings)) {
             checkedSettings = settings;
-            check = new BatchCheck(
-                    LogPolicy.of(settings), node.codecs, node.checks.limits().messageBytes(), node.inflatedBytes);
+            check = checks.rulesFor(settings);
         }
         return check;
     }
@@ -239,47 +245,27 @@ public final class SessionPartitions implements Partitions {
         Function<Optional<Appended>, Future<Appended>> store = refusal -> refusal.isPresent()
                 ? Future.succeededFuture(refusal.get())
                 : shard.ask(loop, new LogCommand.Append(id, batch));
-        List<SchemaRule> schemas = node.gateway.schemas.ofLog(log);
+        List<SchemaRule> schemas = checks.schemas().ofLog(log);
         if (!BatchCheck.isSlow(batch) && schemas.isEmpty()) {
             return store.apply(rules.check(batch, nowMillis));
         }
         // Later batches start only once this one is on its way to the shard.
-        Future<Future<Appended>> sent = checkOffLoop(
+        Future<Future<Appended>> sent = checks.offLoop(
+                        loop,
                         rules,
                         batch,
                         nowMillis,
-                        passed -> schemas.isEmpty() ? Optional.empty() : fault(passed.messages(batch, log), schemas))
+                        passed -> schemas.isEmpty()
+                                ? Optional.empty()
+                                : BatchChecks.fault(passed.messages(batch, log), schemas))
                 .map(store);
         publisher.holdUntil(sent);
         return sent.compose(stored -> stored);
     }
 
-    /** Inflating takes twice the records' size, which is not known beforehand, so it is tried with more and more memory. */
-    private Future<Optional<Appended>> checkOffLoop(
-            BatchCheck rules, byte[] batch, long nowMillis, Function<BatchCheck, Optional<Appended>> moreChecks) {
-        Loop loop = session.loop();
-        return BoundedRead.run(
-                        node.ownMemory(loop).output(),
-                        (long) USUAL_INFLATION * batch.length + MIN_CHECK_BYTES,
-                        memoryBytes -> Calls.offLoop(loop, node.inflater(loop), () -> {
-                            BatchCheck bounded = rules.within(memoryBytes / 2);
-                            Optional<Appended> refusal = bounded.check(batch, nowMillis);
-                            if (refusal.isPresent()
-                                    && refusal.get().verdict() == Verdict.TOO_LARGE
-                                    && !bounded.equals(rules)) {
-                                throw BoundedRead.tooSmall();
-                            }
-                            return refusal.or(() -> moreChecks.apply(bounded));
-                        }))
-                .map(checked -> {
-                    checked.memory().release();
-                    return checked.value();
-                });
-    }
-
     @Override
     public Future<List<Slice>> fetch(List<Position> positions, Demand demand) {
-        return Calls.attempt(() -> session.keep(new LongPoll(node, session, this, positions, demand))
+        return Calls.attempt(() -> session.keep(new LongPoll(shards, watch, session, this, positions, demand))
                         .start())
                 .onSuccess(slices -> slices.forEach(slice -> slice.batches()
                         .forEach(batch -> session.traffic.delivered += BatchCheck.claimedRecords(batch))));
@@ -319,10 +305,10 @@ public final class SessionPartitions implements Partitions {
     public Future<Void> mark(List<Marker> markers, List<StateChange> changes) {
         return Calls.attempt(() -> {
             Work work = new Work();
-            changes.forEach(
-                    change -> SessionState.add(work, SessionState.scoped(session.client(), change), node.placement));
+            changes.forEach(change ->
+                    SessionState.add(work, SessionState.scoped(session.client(), change), shards.placement()));
             for (Marker marker : markers) {
-                LogDefinition log = node.catalog.log(marker.log().name());
+                LogDefinition log = catalog.log(marker.log().name());
                 if (log != null && log.id() == marker.log().id()) {
                     PartitionId id = new PartitionId(log.id(), marker.partition());
                     work.add(
@@ -330,7 +316,7 @@ public final class SessionPartitions implements Partitions {
                             new Op.Mark(id, marker.producerId(), marker.epoch(), marker.kind()));
                 }
             }
-            return node.coordinator.commit(session.loop(), work.byShard()).mapEmpty();
+            return shards.commit(session.loop(), work).mapEmpty();
         });
     }
 }

@@ -6,6 +6,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.LogGroups;
 import io.vertx.core.Future;
@@ -50,7 +51,8 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
         Future<List<List<Lag>>> lags = each(
                 late.future(),
                 system.logs().list(),
-                log -> system.groups()
+                log -> AdminSession.of(system)
+                        .groups()
                         .list(log.name())
                         .map(groups -> groups.stream()
                                 .map(group -> new Lag(log.name(), group))
@@ -58,7 +60,7 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
         Future<List<JobFigures>> jobs = each(
                 late.future(),
                 JobFigures.KINDS,
-                kind -> system.resources().list(kind).map(all -> new JobFigures(kind, all)));
+                kind -> AdminSession.of(system).resources().list(kind).map(all -> new JobFigures(kind, all)));
         return Future.all(queues, logs, lags, jobs)
                 .andThen(done -> timer.cancel())
                 .map(all -> new DestinationFigures(

@@ -3,16 +3,17 @@ package io.crossdock.core.broker.metrics;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Session;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.MemoryUse;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.net.Gate;
 import io.crossdock.core.broker.net.Tls;
 import io.crossdock.core.broker.security.WatchedFiles;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.broker.session.Traffic;
 import io.crossdock.core.broker.storage.LocalDisk;
-import io.crossdock.core.engine.disk.Disk;
 import io.crossdock.core.engine.queue.Discards;
+import io.crossdock.core.engine.shard.Storage;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
@@ -33,9 +34,11 @@ import org.jspecify.annotations.Nullable;
 /** Reads the broker's counters when Prometheus asks, so that messages pay nothing for it and a start does not load it. */
 public record Metrics(
         AdapterHost host,
-        Node node,
+        OpenSessions sessions,
+        Discards discards,
+        Storage storage,
         Collection<Gate> gates,
-        Disk disk,
+
         @Nullable WatchedFiles<Tls> tls) {
     /** A dot before a digit is part of a protocol's name, as in amqp-1.0. */
     private static final Pattern CONVERSION = Pattern.compile("conversion\\.dropped\\.(.+?)\\.(\\D.*)\\.([^.]+)");
@@ -67,11 +70,12 @@ public record Metrics(
                     destinations.addTo(
                             out,
                             host.settings().get(BrokerSettings.METRICS_DESTINATIONS),
-                            BrokerSettings.queueShareBytes(host.settings(), disk.totalBytes()));
-                    add(out, node.discards());
+                            BrokerSettings.queueShareBytes(
+                                    host.settings(), storage.disk().totalBytes()));
+                    add(out, discards);
                     gates.forEach(gate -> add(out, gate));
-                    node.traffic().forEach(traffic -> add(out, traffic));
-                    host.counters().forEach((name, count) -> add(out, name, count));
+                    sessions.traffic().forEach(traffic -> add(out, traffic));
+                    BrokerAdmin.of(host).counters().forEach((name, count) -> add(out, name, count));
                     addMemory(out);
                     addMachine(out);
                     return out.print() + Jvm.REGISTRY.scrape();
@@ -155,7 +159,7 @@ public record Metrics(
     }
 
     private void addMemory(Scrape out) {
-        for (MemoryUse part : node.memory().use(0)) {
+        for (MemoryUse part : storage.memory().use(0)) {
             out.gauge("memory.used.bytes", "Memory that is held for clients.", part.usedBytes(), "part", part.part());
             out.gauge("memory.limit.bytes", "The budget for it.", part.limitBytes(), "part", part.part());
             out.gauge(
@@ -165,7 +169,7 @@ public record Metrics(
                     "part",
                     part.part());
         }
-        node.memory()
+        storage.memory()
                 .heldByListener()
                 .forEach((listener, heldBytes) -> out.gauge(
                         "memory.held.bytes",
@@ -176,8 +180,11 @@ public record Metrics(
     }
 
     private void addMachine(Scrape out) throws IOException {
-        out.gauge("ready", "Whether the node can serve.", host.isReady() ? 1 : 0);
-        out.gauge("publishers.held", "Whether some publishers wait for room.", node.holdsPublishers() ? 1 : 0);
+        out.gauge("ready", "Whether the node can serve.", BrokerAdmin.of(host).isReady() ? 1 : 0);
+        out.gauge(
+                "publishers.held",
+                "Whether some publishers wait for room.",
+                storage.pressure().any() ? 1 : 0);
         out.gauge(
                 "nodes",
                 "Nodes that serve, as this one sees them.",
@@ -186,9 +193,15 @@ public record Metrics(
                 "nodes.expected",
                 "Nodes that belong to the cluster.",
                 host.cluster().members());
-        out.gauge("disk.free.bytes", "Free space for the data folder.", disk.freeBytes());
-        out.gauge("disk.size.bytes", "The size of the data folder's volume.", disk.totalBytes());
-        if (disk instanceof LocalDisk local) {
+        out.gauge(
+                "disk.free.bytes",
+                "Free space for the data folder.",
+                storage.disk().freeBytes());
+        out.gauge(
+                "disk.size.bytes",
+                "The size of the data folder's volume.",
+                storage.disk().totalBytes());
+        if (storage.disk() instanceof LocalDisk local) {
             out.counter("syncs", "Syncs of the disk.", local.syncs().count().sum());
             out.counter(
                     "syncs.slow",

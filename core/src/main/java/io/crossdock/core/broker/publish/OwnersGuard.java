@@ -4,7 +4,6 @@ import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Topic;
-import io.crossdock.core.broker.consume.LiveSubscriptions;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.engine.catalog.Catalog;
@@ -20,6 +19,12 @@ import org.jspecify.annotations.Nullable;
  * @param log one on which each receiver needs the right as well, since the messages are its records
  */
 public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nullable Log log) implements Guard {
+    /** A live subscriber of one of this node's sessions. */
+    public interface Subscriber extends Destination.Live {
+        /** Any thread may ask. */
+        Owner owner();
+    }
+
     public OwnersGuard(Permissions permissions, Catalog catalog) {
         this(permissions, catalog, null);
     }
@@ -40,8 +45,7 @@ public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nul
 
     @Override
     public boolean passes(Destination.Live subscriber) {
-        return log == null
-                || (subscriber instanceof LiveSubscriptions live && permissions.mayReceive(live.owner(), log));
+        return log == null || (subscriber instanceof Subscriber own && permissions.mayReceive(own.owner(), log));
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.crossdock.core.broker.reply;
 
-import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.HomeTopic;
@@ -11,67 +10,35 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
-import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
-import io.crossdock.core.broker.bridge.Jobs;
-import io.crossdock.core.broker.log.RetentionHolds;
-import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
-import io.crossdock.core.engine.routing.Route;
-import io.crossdock.core.engine.shard.Op;
-import io.crossdock.core.engine.transaction.Work;
-import io.vertx.core.Future;
-import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a node does to messages because they may cross protocols, and the jobs that reach other systems. Any loop may call it. */
+/** Prepares messages to cross between protocols: it gives requests their reply tokens, and readdresses the replies. Any loop may call it. */
 public final class Gateway {
-    public final Jobs jobs;
-    public final Schemas schemas;
-    private final Node node;
-    private final RetentionHolds holds;
+    private final Catalog catalog;
+    private final Permissions permissions;
     private final Replies replies;
     private final BodyRules bodies;
 
-    public Gateway(Node node, Settings settings) {
-        this.node = node;
-        jobs = new Jobs(node.catalog, node.peers.cluster(), node.loops.get(0), Gateway::chargeAsJob);
-        holds = new RetentionHolds(node, jobs, node.loops.get(0));
-        schemas = new Schemas(node.catalog, node::inflater);
-        replies = new Replies(node.catalog, settings);
+    public Gateway(Catalog catalog, Permissions permissions, Settings settings) {
+        this.catalog = catalog;
+        this.permissions = permissions;
+        replies = new Replies(catalog, settings);
         bodies = new BodyRules(settings);
     }
 
-    private static void chargeAsJob(Session session, int stallTimeouts, Handler<Refusal> evictor) {
-        ((ClientSession) session).chargeAsJob(stallTimeouts, evictor);
-    }
-
-    /** On the steward's first loop. A full disk must not keep a broker from starting, so nothing here is waited for then. */
-    public Future<?> takeCharge(AdapterHost host) {
-        Future<?> ready = Site.create(node.definitions, host.currentLoop()).onSuccess(made -> {
-            jobs.takeCharge(host);
-            holds.start();
-        });
-        return node.pressure.holdsAll() ? Future.succeededFuture() : ready;
-    }
-
-    /** On the first loop. */
-    public Future<Void> stop() {
-        holds.stop();
-        return jobs.stop();
-    }
-
     private boolean anyoneMaySend(Address address) {
-        return new Access(node.catalog, node.permissions.ofAnyone()).maySend(address);
+        return new Access(catalog, permissions.ofAnyone()).maySend(address);
     }
 
     /** Adds a reply token and a forced kind, where they are due. */
@@ -88,7 +55,7 @@ public final class Gateway {
     /** An exchange's key may name a queue, a log or a topic, and then that name decides. */
     private Message withForcedKind(Message message) {
         ExchangeSpec spec = message.address() instanceof Address.Exchange
-                ? node.catalog.exchanges().find(message.address().name())
+                ? catalog.exchanges().find(message.address().name())
                 : null;
         if (spec == null
                 || spec.prefix() == null
@@ -105,14 +72,14 @@ public final class Gateway {
         String name = spec.prefix() + exchange.key();
         return bodies.apply(
                 message,
-                node.catalog.queue(name) == null && node.catalog.log(name) != null
+                catalog.queue(name) == null && catalog.log(name) != null
                         ? new Address.Log(name)
                         : new Address.Queue(name));
     }
 
     /** The broker's own sessions pass on what others wrote, so their rights are not lent out. */
     private boolean grants(ClientSession session, Address replyTo) {
-        QueueDefinition queue = replyTo instanceof Address.Queue ? node.catalog.queue(replyTo.name()) : null;
+        QueueDefinition queue = replyTo instanceof Address.Queue ? catalog.queue(replyTo.name()) : null;
         if (queue != null && queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)) {
             return session.owns(queue.owner().user());
         }
@@ -128,7 +95,7 @@ public final class Gateway {
         }
         boolean ownReplies = replyTo instanceof Address.Queue
                 && replyTo.name().startsWith(ReplyTokens.QUEUE_PREFIX)
-                && node.catalog.exists(replyTo);
+                && catalog.exists(replyTo);
         if (ownReplies || anyoneMaySend(replyTo)) {
             return Lender.NOT_NEEDED;
         }
@@ -144,7 +111,7 @@ public final class Gateway {
     }
 
     private boolean maySend(Lender lender, Address address) {
-        return new Access(node.catalog, node.permissions.of(lender.principal(), lender.clientId())).maySend(address);
+        return new Access(catalog, permissions.of(lender.principal(), lender.clientId())).maySend(address);
     }
 
     /** As {@link #admit}, for a message whose sender is not known. */
@@ -187,9 +154,9 @@ public final class Gateway {
         Message reply = replies.readdress(message, token, session.loop().nowMillis());
         session.traffic.unmatched += reply == null ? 1 : 0;
         QueueDefinition queue =
-                reply != null && reply.address() instanceof Address.Queue to ? node.catalog.queue(to.name()) : null;
+                reply != null && reply.address() instanceof Address.Queue to ? catalog.queue(to.name()) : null;
         ExchangeSpec exchange = reply != null && reply.address() instanceof Address.Exchange to
-                ? node.catalog.exchanges().find(to.name())
+                ? catalog.exchanges().find(to.name())
                 : null;
         boolean backsSubscription = queue != null
                 && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
@@ -198,16 +165,5 @@ public final class Gateway {
             throw new Refusal(Reason.FORBIDDEN, "the reply address leads to a place that takes no sends");
         }
         return reply;
-    }
-
-    /** Adds the dead letters of a message that fails a schema to the work, and returns where it still goes. */
-    public Route screen(Message message, Route route, boolean mayRefuse, Work work, long nowMillis) {
-        if (!schemas.any()) {
-            return route;
-        }
-        Schemas.Screened screened = schemas.screen(message, route, mayRefuse, nowMillis);
-        screened.deadLetters()
-                .forEach((queue, letter) -> work.add(queue.shard(), new Op.Enqueue(letter, new long[] {queue.id()})));
-        return screened.route();
     }
 }

@@ -15,6 +15,8 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -180,5 +182,16 @@ public final class Schemas {
                 && rules().stream()
                         .anyMatch(rule -> applies(rule, message, Route.NOWHERE)
                                 && rule.fault(message).isPresent());
+    }
+
+    /** Adds the dead letters of a message that fails a schema to the work, and returns where it still goes. */
+    public Route screen(Message message, Route route, boolean mayRefuse, Work work, long nowMillis) {
+        if (!any()) {
+            return route;
+        }
+        Screened screened = screen(message, route, mayRefuse, nowMillis);
+        screened.deadLetters()
+                .forEach((queue, letter) -> work.add(queue.shard(), new Op.Enqueue(letter, new long[] {queue.id()})));
+        return screened.route();
     }
 }

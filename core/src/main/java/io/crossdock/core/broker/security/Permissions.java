@@ -2,6 +2,7 @@ package io.crossdock.core.broker.security;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Topic;
@@ -12,6 +13,7 @@ import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.engine.catalog.Account;
 import io.crossdock.core.engine.catalog.Accounts;
+import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import java.util.List;
 import java.util.Map;
@@ -157,5 +159,12 @@ public final class Permissions {
 
     public boolean isDenied(Action action, Address address) {
         return denials.forbid(action, address);
+    }
+
+    /** Whether the log's settings, its owner's rights and {@code security.deny} let it publish on its home topic. */
+    public boolean letsPublish(LogDefinition log) {
+        return HomeTopic.publishes(log.spec())
+                && of(log.owner()).allows(Action.SEND, HomeTopic.of(log.name()))
+                && !isDenied(Action.RECEIVE, new Address.Log(log.name()));
     }
 }

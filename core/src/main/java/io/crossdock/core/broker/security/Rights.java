@@ -111,4 +111,16 @@ public final class Rights {
     public Refusal forbidden(String what) {
         return new Refusal(Reason.FORBIDDEN, "the user " + Text.quote(holder.user()) + " may not " + what);
     }
+
+    public void checkAdmin() {
+        if (!isAdmin()) {
+            throw forbidden("do this without the role admin");
+        }
+    }
+
+    public void checkMonitor() {
+        if (!isMonitor()) {
+            throw forbidden("see this without the role admin or monitor");
+        }
+    }
 }

@@ -2,22 +2,35 @@ package io.crossdock.core.broker.server;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.net.Tls;
 import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Identity;
 import io.crossdock.core.broker.security.Logins;
+import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
 import io.crossdock.core.broker.security.WatchedFiles;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.OpenSessions;
+import io.crossdock.core.engine.catalog.Account;
+import io.crossdock.core.engine.catalog.AccountChange;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.memory.ClientMemory;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import javax.net.ssl.SSLSession;
@@ -25,29 +38,40 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a login into a session, and records it. Any loop may call it. */
 final class Admission {
-    private final Node node;
+    /** Opens sessions, on the loop that calls. */
+    interface Sessions {
+        ClientSession open(TurnLoop loop, String principal, Client client);
+    }
+
+    private final Sessions sessions;
+    private final Definitions definitions;
     private final Logins logins;
     private final LongAdder accepted;
     private final @Nullable WatchedFiles<Tls> tls;
     private final List<Runnable> stops;
 
-    Admission(NodeResources resources, Node node, Function<String, LongAdder> counters) {
-        this.node = node;
+    Admission(
+            Settings settings,
+            Secrets secrets,
+            Permissions permissions,
+            Definitions definitions,
+            OpenSessions open,
+            Sessions sessions,
+            Function<String, LongAdder> counters) {
+        this.definitions = definitions;
+        this.sessions = sessions;
+
         accepted = counters.apply("logins.accepted");
         logins = new Logins(
-                resources.settings(),
-                node.permissions(),
-                resources.secrets().tokens(),
-                node::replacePasswordHash,
-                counters.apply("logins.refused"));
-        tls = resources.secrets().tls();
-        stops = List.of(follow(resources.secrets().tokens(), node), follow(tls, node));
+                settings, permissions, secrets.tokens(), this::replacePasswordHash, counters.apply("logins.refused"));
+        tls = secrets.tls();
+        stops = List.of(follow(secrets.tokens(), open), follow(tls, open));
     }
 
-    /** Returns what stops it. */
-    private static <T> Runnable follow(@Nullable WatchedFiles<T> files, Node node) {
+    /** Closes the sessions whose token or certificate was signed by a key that has left. Returns what stops that. */
+    private static <T> Runnable follow(@Nullable WatchedFiles<T> files, OpenSessions open) {
         List<Handler<T>> watchers = files == null ? new ArrayList<>() : files.watchers();
-        Handler<T> watcher = changed -> node.keysChanged();
+        Handler<T> watcher = changed -> open.review(null);
         watchers.add(watcher);
         return () -> watchers.remove(watcher);
     }
@@ -80,9 +104,9 @@ final class Admission {
                         Tls.certifiedUser(request.sslSession()),
                         () -> !request.response().closed())
                 .map(identity -> {
-                    Session session = admit(
+                    ClientSession session = admit(
                             loop, over(request.sslSession(), identity), client, password != null && !identity.cached());
-                    Node.chargeTo(session, Listeners.memoryOf(request));
+                    session.chargeTo((ClientMemory) Listeners.memoryOf(request));
                     return session;
                 });
     }
@@ -101,10 +125,11 @@ final class Admission {
     }
 
     private Session admit(TurnLoop loop, Identity identity, Connection connection, Client client) {
-        Session session = admit(loop, over(Listeners.tlsSession(connection), identity), client, true);
+        ClientSession session = admit(loop, over(Listeners.tlsSession(connection), identity), client, true);
         session.onRevoked(why -> Listeners.evict(connection, why));
         try {
-            Listeners.identify(connection, Node.attach(session, connection));
+            session.setConnection(connection);
+            Listeners.identify(connection, session::party);
         } catch (Refusal full) {
             session.close();
             throw full;
@@ -112,12 +137,28 @@ final class Admission {
         return session;
     }
 
-    private Session admit(TurnLoop loop, Identity identity, Client client, boolean recorded) {
-        Session session = node.admit(loop, identity, client);
+    private ClientSession admit(TurnLoop loop, Identity identity, Client client, boolean recorded) {
+        ClientSession session = sessions.open(loop, identity.principal(), client);
+        try {
+            session.admit(identity);
+        } catch (Refusal refusal) {
+            session.close();
+            throw refusal;
+        }
         if (recorded && !identity.principal().equals(Principal.OPEN)) {
             accepted.increment();
             Audit.record("login", session.user(), client, "credentials: " + identity.method());
         }
         return session;
+    }
+
+    /** Does nothing if the user's password has changed meanwhile. */
+    private void replacePasswordHash(Loop from, String user, PasswordHash old, PasswordHash next) {
+        Future<?> replaced = definitions.changeAccounts(
+                from,
+                () -> Optional.ofNullable(definitions.catalog().accounts().user(user))
+                        .filter(account -> old.equals(account.password()))
+                        .map(account -> new AccountChange.UserDefined(new Account(account.spec(), next))));
+        Futures.logFailure(replaced, "renew the password hash of " + Text.quote(user));
     }
 }

@@ -15,18 +15,21 @@ import io.crossdock.api.Scram;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.log.PartitionGroups;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.metrics.Metrics;
 import io.crossdock.core.broker.net.Listeners;
-import io.crossdock.core.broker.reply.Gateway;
 import io.crossdock.core.broker.reply.ServedConversions;
 import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.storage.Backup;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.memory.ClientMemory;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -43,13 +46,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a running broker offers its adapters. */
-final class Host implements AdapterHost {
+final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
     private final Settings settings;
     private final Limits limits;
     private final Vertx vertx;
     private final List<EventLoop> loops;
     private final NodeResources resources;
-    private final Node node;
+    final Node node;
 
     private final Admission admission;
     private final Listeners listeners;
@@ -68,9 +71,10 @@ final class Host implements AdapterHost {
         this.counters = resources.counters();
         this.node = node;
         this.conversions = new ServedConversions(
-                this::counter, message -> node.gateway().admit(message, System.currentTimeMillis()));
+                this::counter, message -> node.gateway.admit(message, System.currentTimeMillis()));
 
-        this.admission = new Admission(resources, node, this::counter);
+        this.admission = new Admission(
+                settings, resources.secrets(), node.permissions, node.definitions, node.sessions, node, this::counter);
         this.listeners = new Listeners(
                 vertx,
                 loops,
@@ -78,12 +82,8 @@ final class Host implements AdapterHost {
                 resources.memory(),
                 this::loginsRequired,
                 resources.secrets().tls());
-        listeners.reportDisconnects(node.peers().cluster().self(), node.disconnects);
+        listeners.reportDisconnects(node.links.cluster().self(), node.disconnects);
         this.resources = resources;
-    }
-
-    Gateway gateway() {
-        return node.gateway();
     }
 
     Admission admission() {
@@ -115,7 +115,7 @@ final class Host implements AdapterHost {
 
     @Override
     public Cluster cluster() {
-        return node.peers().cluster();
+        return node.links.cluster();
     }
 
     @Override
@@ -145,7 +145,7 @@ final class Host implements AdapterHost {
 
     @Override
     public void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol) {
-        node.permissions().limit(listener);
+        node.permissions.limit(listener);
         listeners.listen(listener, protocol);
     }
 
@@ -161,8 +161,8 @@ final class Host implements AdapterHost {
     }
 
     @Override
-    public void serveGroups(PartitionGroups groups) {
-        node.serveGroups(groups);
+    public void add(PartitionGroups groups) {
+        node.partitionGroups.add(groups);
     }
 
     @Override
@@ -184,7 +184,7 @@ final class Host implements AdapterHost {
 
     @Override
     public boolean loginsRequired() {
-        return node.permissions().loginsRequired();
+        return node.permissions.loginsRequired();
     }
 
     void setSections(List<Section> all) {
@@ -203,8 +203,8 @@ final class Host implements AdapterHost {
 
     @Override
     public Session actFor(Connection connection, String principal, Client client) {
-        Session session = actAs(principal, client);
-        Node.chargeTo(session, connection.memory());
+        ClientSession session = node.open(currentLoop(), principal, client);
+        session.chargeTo((ClientMemory) connection.memory());
         return session;
     }
 
@@ -227,7 +227,7 @@ final class Host implements AdapterHost {
 
     @Override
     public boolean isReady() {
-        return serving && node.isWorking();
+        return serving && node.links.isWorking();
     }
 
     @Override
@@ -239,9 +239,10 @@ final class Host implements AdapterHost {
     public Future<String> metrics() {
         return new Metrics(
                         this,
-                        node,
+                        node.sessions,
+                        node.deadLetters.discards(),
+                        node.storage,
                         listeners.gates(),
-                        resources.folder().disk(),
                         resources.secrets().tls())
                 .scrape();
     }
@@ -249,8 +250,8 @@ final class Host implements AdapterHost {
     @Override
     public Future<Void> backUp(Session session, WriteStream<Buffer> out) {
         return Calls.attempt(() -> {
-            session.users().checkAdmin();
-            if (!(node.peers() instanceof SingleNode single)) {
+            AdminSession.of(session).users().checkAdmin();
+            if (!(node.links instanceof SingleNode single)) {
                 throw new Refusal(
                         Reason.UNSUPPORTED,
                         "a cluster cannot be backed up while it runs; export its definitions, or stop it and copy each node's folder");

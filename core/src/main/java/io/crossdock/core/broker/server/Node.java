@@ -1,86 +1,102 @@
 package io.crossdock.core.broker.server;
 
-import static java.util.Objects.requireNonNull;
-
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Address;
 import io.crossdock.api.Client;
-import io.crossdock.api.Connection;
-import io.crossdock.api.Futures;
-import io.crossdock.api.HomeTopic;
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Exchanges;
 import io.crossdock.api.Limits;
+import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Refusal;
-import io.crossdock.api.Session;
+import io.crossdock.api.Queues;
 import io.crossdock.api.Settings;
-import io.crossdock.api.Text;
-import io.crossdock.api.admin.Party;
-import io.crossdock.api.admin.PasswordHash;
-import io.crossdock.api.log.Codecs;
+import io.crossdock.api.StateStore;
+import io.crossdock.api.Transaction;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.Insight;
+import io.crossdock.api.admin.Nodes;
+import io.crossdock.api.admin.Resources;
+import io.crossdock.api.admin.Users;
 import io.crossdock.api.log.PartitionGroups;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.core.broker.admin.SessionExchanges;
+import io.crossdock.core.broker.admin.SessionResources;
+import io.crossdock.core.broker.admin.SessionUsers;
+import io.crossdock.core.broker.bridge.Jobs;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.consume.LiveSubscriptions;
+import io.crossdock.core.broker.consume.QueueAccess;
+import io.crossdock.core.broker.consume.RetainedReplay;
+import io.crossdock.core.broker.consume.SessionQueues;
 import io.crossdock.core.broker.consume.SharedReaders;
-import io.crossdock.core.broker.lock.LoopLock;
+import io.crossdock.core.broker.diagnostics.DryRun;
+import io.crossdock.core.broker.diagnostics.LocalState;
+import io.crossdock.core.broker.diagnostics.NodeQuery;
+import io.crossdock.core.broker.diagnostics.OpenConnections;
+import io.crossdock.core.broker.diagnostics.SessionInsight;
+import io.crossdock.core.broker.log.AllGroups;
+import io.crossdock.core.broker.log.BatchChecks;
+import io.crossdock.core.broker.log.Duty;
+import io.crossdock.core.broker.log.HomePump;
+import io.crossdock.core.broker.log.LogPump;
 import io.crossdock.core.broker.log.LogPumps;
+import io.crossdock.core.broker.log.LogReads;
+import io.crossdock.core.broker.log.RetentionHolds;
+import io.crossdock.core.broker.log.SessionGroups;
+import io.crossdock.core.broker.log.SessionLogs;
+import io.crossdock.core.broker.log.SessionPartitions;
 import io.crossdock.core.broker.net.Disconnects;
-import io.crossdock.core.broker.publish.LiveBackPressure;
+import io.crossdock.core.broker.publish.DeadLetterRouter;
 import io.crossdock.core.broker.publish.OwnersGuard;
+import io.crossdock.core.broker.publish.Preconditions;
+import io.crossdock.core.broker.publish.Publisher;
 import io.crossdock.core.broker.publish.Room;
-import io.crossdock.core.broker.publish.UnmatchedAddresses;
+import io.crossdock.core.broker.publish.Routing;
+import io.crossdock.core.broker.publish.SendChecks;
+import io.crossdock.core.broker.publish.SessionRouter;
 import io.crossdock.core.broker.reply.Gateway;
-import io.crossdock.core.broker.security.Identity;
+import io.crossdock.core.broker.reply.Site;
+import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.session.Checks;
+import io.crossdock.core.broker.session.Background;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
+import io.crossdock.core.broker.session.LimitChecks;
 import io.crossdock.core.broker.session.OpenSessions;
-import io.crossdock.core.broker.session.Peers;
-import io.crossdock.core.broker.session.SessionChecks;
-import io.crossdock.core.broker.session.Traffic;
-import io.crossdock.core.engine.catalog.Account;
-import io.crossdock.core.engine.catalog.AccountChange;
+import io.crossdock.core.broker.session.SessionState;
+import io.crossdock.core.broker.transaction.SessionTransactions;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionWeights;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.catalog.QueueDefinition;
-import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
-import io.crossdock.core.engine.memory.ClientMemory;
 import io.crossdock.core.engine.memory.MemoryBudget;
-import io.crossdock.core.engine.queue.Discards;
-import io.crossdock.core.engine.replication.LiveIncarnations;
-import io.crossdock.core.engine.routing.Binding;
-import io.crossdock.core.engine.routing.Route;
-import io.crossdock.core.engine.routing.RouteCache;
 import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
 import io.crossdock.core.engine.trace.Watch;
 import io.crossdock.core.engine.transaction.Coordinator;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What one node's sessions share: the router, and the ways to the definitions and the shards. It has no sockets or
- * threads of its own, so that a simulation can run it whole. In a cluster it lasts for one incarnation. Any loop may call it.
+ * Wires the parts that serve a node's sessions, and hands each the few others that it uses. It has no sockets or threads,
+ * so a simulation can run it whole. In a cluster it lasts for one incarnation. Any loop may call it.
  */
-public final class Node {
+public final class Node implements Admission.Sessions {
     /** What a node is told from outside. */
     public record Options(
             int shards,
@@ -90,94 +106,112 @@ public final class Node {
             Permissions permissions,
             Settings settings) {}
 
-    public final List<TurnLoop> loops;
-    public final Peers peers;
-    public final Placement placement;
-    public final Definitions definitions;
-    public final Catalog catalog;
-    public final Router router;
-    public final OpenSessions admitted;
-    public final Coordinator coordinator;
-    public final Pressure pressure;
-    public final Permissions permissions;
-    public final Checks checks;
-    public final SessionChecks sessionChecks = new SessionChecks(this);
-    public final MemoryBudget memory;
-    public final LiveBackPressure live;
-    public final int inflatedBytes;
-    public final Codecs codecs;
-    public final Destinations destinations;
-    public final Gateway gateway;
-    public final Room room;
-    public final Watch watch;
-    public final Disconnects disconnects = new Disconnects();
-
-    /** The session of each consumer that is attached from here, by its id. */
-    public final Map<Long, ClientSession> consumers = new ConcurrentHashMap<>();
-
-    public final LogPumps pumps = new LogPumps(this);
-    public final SharedReaders sharedReaders = new SharedReaders(this);
-    public final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
-
-    /** The session of each temporary queue that was made here, by name. */
-    public final Map<String, ClientSession> temporaryOwners = new ConcurrentHashMap<>();
-
+    final NodeLinks links;
+    final Storage storage;
+    final Definitions definitions;
+    final Permissions permissions;
+    final OpenSessions sessions;
+    final DeadLetterRouter deadLetters;
+    final Gateway gateway;
+    final Jobs jobs;
+    final Disconnects disconnects = new Disconnects();
+    final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
     private final List<ShardHost> hosts = new ArrayList<>();
-    private final List<ShardHandle> handles = new ArrayList<>();
-    private final Map<Loop, RouteCache> routes = new HashMap<>();
-    private final Map<Loop, Executor> inflaters = new HashMap<>();
-    private final Map<Loop, Map<String, Traffic>> traffic = new HashMap<>();
-    private final Map<Loop, UnmatchedAddresses> unmatched = new HashMap<>();
-    private final Map<Loop, ClientMemory> ownMemory = new HashMap<>();
+    private final Loop first;
+    private final Catalog catalog;
     private final DefinitionWeights weights;
-    private final AtomicLong lastId;
+    private final Shards shards;
+    private final Router router;
+    private final Routing routing;
+    private final Watch watch;
+    private final LimitChecks limits;
+    private final Background background;
+    private final Destinations destinations;
+    private final Schemas schemas;
+    private final Room room;
+    private final SendChecks sendChecks;
+    private final Preconditions preconditions;
+    private final RetainedReplay retained;
+    private final SharedReaders sharedReaders;
+    private final LogReads logReads;
+    private final BatchChecks batchChecks;
+    private final LogPumps pumps;
+    private final RetentionHolds holds;
+    private final LocalState localState;
 
     /** The run id must differ from that of every other run, on any node. */
-    public Node(List<TurnLoop> loops, Storage storage, Options options, Catalog catalog, Peers peers, String runId) {
-        this.loops = loops;
+    public Node(
+            List<TurnLoop> loops, Storage storage, Options options, Catalog catalog, NodeLinks links, String runId) {
+        this.storage = storage;
         this.catalog = catalog;
-        this.peers = peers;
-        lastId = new AtomicLong(peers.incarnation() << LiveIncarnations.ID_BITS);
-        placement = new Placement(options.shards());
-        pressure = storage.pressure();
-        codecs = storage.codecs();
+        this.links = links;
+        first = loops.get(0);
+        MemoryBudget memory = storage.memory();
         permissions = options.permissions();
         permissions.follow(catalog.accounts());
-        router = new Router(new OwnersGuard(permissions, catalog));
-        admitted = new OpenSessions(loops);
-        checks = new Checks(options.limits(), options.transactionBytes());
-        memory = storage.memory();
-        live = new LiveBackPressure(memory.output);
-        inflatedBytes = BrokerSettings.inflatedBytes(options.settings());
+        limits = new LimitChecks(options.limits(), options.transactionBytes());
+        sessions = new OpenSessions(loops, links.incarnation());
+        background = new Background(loops, storage);
+        watch = new Watch(links.cluster()::self, loops, catalog, permissions::isReceivable);
+
+        Placement placement = new Placement(options.shards());
+        List<ShardHandle> handles = new ArrayList<>();
+        shards = new Shards(handles, placement, new Coordinator(handles, runId));
         weights = new DefinitionWeights(catalog, memory.definitions);
-        definitions = new Definitions(loops.get(0), catalog, peers.definitions(), placement, permissions, weights);
-        coordinator = new Coordinator(handles, runId);
-        watch = new Watch(peers.cluster()::self, loops, catalog, permissions::isReceivable);
-        destinations = new Destinations(
-                definitions, router, coordinator, permissions, pressure, options.autoCreate(), watch, checks);
+        definitions = new Definitions(first, catalog, links.definitions(), placement, permissions, weights);
+        destinations = new Destinations(definitions, options.autoCreate());
+        router = new Router(new OwnersGuard(permissions, catalog));
+        deadLetters =
+                new DeadLetterRouter(destinations, router, shards, permissions, storage.pressure(), limits, watch);
         for (int index = 0; index < options.shards(); index++) {
-            hosts.add(new ShardHost(index, loopOfShard(loops, index), destinations));
-            handles.add(peers.handle(hosts.get(index)));
+            hosts.add(new ShardHost(index, loopOfShard(loops, index), deadLetters));
+            handles.add(links.handle(hosts.get(index)));
         }
-        for (Loop loop : loops) {
-            inflaters.put(
-                    loop, storage.workers().apply("batches-" + inflaters.size()).reader());
-            ownMemory.put(loop, memory.open(loop));
-            traffic.put(loop, new ConcurrentHashMap<>());
-            unmatched.put(loop, new UnmatchedAddresses());
-            routes.put(loop, new RouteCache(router, permissions::isReceivable, RouteCache.budgetBytes(loops.size())));
-        }
-        gateway = new Gateway(this, options.settings());
-        room = new Room(pressure, gateway.schemas, watch.names());
+
+        routing = new Routing(loops, router, permissions, links, memory.output);
+        gateway = new Gateway(catalog, permissions, options.settings());
+        schemas = new Schemas(catalog, background::executor);
+        room = new Room(storage.pressure(), schemas, watch.names());
+        sendChecks = new SendChecks(catalog, destinations, gateway);
+        preconditions = new Preconditions(links, destinations, schemas, room, routing.backPressure(), sessions);
+        retained = new RetainedReplay(shards, permissions, links, background);
+        sharedReaders = new SharedReaders(catalog, permissions);
+
+        logReads = new LogReads(catalog, shards, gateway);
+        batchChecks = new BatchChecks(
+                storage.codecs(),
+                options.limits().messageBytes(),
+                BrokerSettings.inflatedBytes(options.settings()),
+                schemas,
+                background);
+        LogPump.Context context = new LogPump.Context(logReads, background, links);
+        pumps = new LogPumps(
+                loops,
+                definitions,
+                shards,
+                context,
+                room,
+                (loop, log, stored) ->
+                        new HomePump(context, routing, schemas, room, permissions, limits, watch, loop, log, stored));
+        jobs = new Jobs(
+                catalog,
+                links.cluster(),
+                first,
+                (session, stallTimeouts, evictor) -> ((ClientSession) session).chargeAsJob(stallTimeouts, evictor));
+        holds = new RetentionHolds(catalog, shards, jobs, first);
+        localState = new LocalState(
+                sessions,
+                new OpenConnections(sessions, memory, links.cluster()),
+                disconnects,
+                routing,
+                watch,
+                catalog,
+                permissions);
     }
 
-    public static <L extends Loop> L loopOfShard(List<L> loops, int shard) {
-        return loops.get(shard % loops.size());
-    }
-
-    /** Has the router and the seats follow the definitions. */
+    /** Has the router and the shards follow the definitions. */
     public Future<Void> start(Loop from) {
-        return Calls.ask(from, loops.get(0), () -> {
+        return Calls.ask(from, first, () -> {
             catalog.observe(
                     new CatalogEffects(hosts, router, pumps, weights, this::rightsChanged, sharedReaders::review));
             return Future.succeededFuture();
@@ -187,17 +221,16 @@ public final class Node {
     private void rightsChanged(Optional<String> user) {
         permissions.follow(catalog.accounts());
         router.refresh();
-        admitted.review(user.orElse(null));
-    }
-
-    /** Closes the sessions whose token or certificate was signed by a key that has left. Any thread may call it. */
-    public void keysChanged() {
-        admitted.review(null);
+        sessions.review(user.orElse(null));
     }
 
     /** Commits or rolls back what the runs that have ended left prepared. */
     public Future<Void> finishTransactions(Loop from, Predicate<String> runs) {
-        return coordinator.recover(from, runs);
+        return shards.coordinator().recover(from, runs);
+    }
+
+    public static <L extends Loop> L loopOfShard(List<L> loops, int shard) {
+        return loops.get(shard % loops.size());
     }
 
     /** Deletes the temporary queues of the incarnations that have ended. */
@@ -221,65 +254,27 @@ public final class Node {
         return pumps.stop(from);
     }
 
-    /** Call it on that loop. */
-    public Session open(TurnLoop loop, String principal, Client client) {
-        return new ClientSession(this, loop, principal, client);
+    /** On the steward's first loop. A full disk must not keep a broker from starting, so nothing is waited for then. */
+    Future<?> startJobs(AdapterHost host) {
+        Future<?> ready = Site.create(definitions, first).onSuccess(made -> {
+            jobs.takeCharge(host);
+            holds.start();
+        });
+        return storage.pressure().holdsAll() ? Future.succeededFuture() : ready;
     }
 
-    /** Opens the session of a client that has just logged in, or throws a refusal. Call it on that loop. */
-    public Session admit(TurnLoop loop, Identity identity, Client client) {
-        ClientSession session = new ClientSession(this, loop, identity.principal(), client);
-        try {
-            session.admit(identity);
-            return session;
-        } catch (Refusal refusal) {
-            session.close();
-            throw refusal;
-        }
+    /** On the first loop. */
+    Future<Void> stopJobs() {
+        holds.stop();
+        return jobs.stop();
     }
 
-    public Traffic traffic(Loop loop, String protocol) {
-        return requireNonNull(traffic.get(loop)).computeIfAbsent(protocol, Traffic::new);
+    public <T> Future<T> perform(Duty<T> duty, Loop loop) {
+        return Calls.attempt(() -> duty.run(new AllGroups(catalog, pumps, partitionGroups), loop));
     }
 
-    public List<Traffic> traffic() {
-        return traffic.values().stream()
-                .flatMap(ofLoop -> ofLoop.values().stream())
-                .toList();
-    }
-
-    public Discards discards() {
-        return destinations.discards();
-    }
-
-    public boolean holdsPublishers() {
-        return pressure.any();
-    }
-
-    public Permissions permissions() {
-        return permissions;
-    }
-
-    /** Does nothing if the user's password has changed meanwhile. */
-    public void replacePasswordHash(Loop from, String user, PasswordHash old, PasswordHash next) {
-        Future<?> replaced = definitions.changeAccounts(
-                from,
-                () -> Optional.ofNullable(catalog.accounts().user(user))
-                        .filter(account -> old.equals(account.password()))
-                        .map(account -> new AccountChange.UserDefined(new Account(account.spec(), next))));
-        Futures.logFailure(replaced, "renew the password hash of " + Text.quote(user));
-    }
-
-    public void serveGroups(PartitionGroups groups) {
-        partitionGroups.add(groups);
-    }
-
-    public Gateway gateway() {
-        return gateway;
-    }
-
-    public Peers peers() {
-        return peers;
+    public <T> Future<T> answer(NodeQuery<T> query, Loop loop) {
+        return Calls.attempt(() -> query.run(localState, loop));
     }
 
     public List<ShardHost> hosts() {
@@ -290,91 +285,176 @@ public final class Node {
         return router;
     }
 
-    /** Hands a message that another node routed to the live subscribers here. Call it on that loop. */
-    public void deliverHere(Message message, Loop loop) {
-        Message seen = HomeTopic.onTopic(message);
-        Route route = routes(loop).route(message.address(), seen, null);
-        route.deliverHere(seen, loop);
-        live.noteFromPeer(route);
+    public Routing routing() {
+        return routing;
     }
 
-    /** Completes once other nodes may send more for this node's live subscribers. */
-    public Future<Void> roomForPeers(Loop loop) {
-        return live.roomForPeers(loop);
+    @Override
+    public ClientSession open(TurnLoop loop, String principal, Client client) {
+        return new WiredSession(loop, principal, client);
     }
 
-    public MemoryBudget memory() {
-        return memory;
-    }
+    /** Gives a session its parts. Each is made on first use, since most sessions idle. */
+    private final class WiredSession extends ClientSession implements AdminSession, Partitions.Source {
+        private @Nullable Publisher publisher;
+        private @Nullable SessionTransactions transactions;
 
-    /** The account for work that must go on when the client that began it has gone. */
-    public ClientMemory ownMemory(Loop loop) {
-        return requireNonNull(ownMemory.get(loop));
-    }
+        WiredSession(TurnLoop loop, String principal, Client client) {
+            super(sessions, definitions, permissions, limits, storage.memory(), watch, links, loop, principal, client);
+        }
 
-    /** Has a new session use the account of its connection. Call it on their loop. */
-    public static void chargeTo(Session session, Memory account) {
-        ((ClientSession) session).chargeTo((ClientMemory) account);
-    }
+        private Publisher publisher() {
+            if (publisher == null) {
+                SessionRouter own = new SessionRouter(this, catalog, sendChecks, gateway, schemas, routing, watch);
+                publisher = new Publisher(this, own, preconditions, routing, shards);
+            }
+            return publisher;
+        }
 
-    public boolean isWorking() {
-        return peers.isWorking();
-    }
+        private SessionTransactions transactions() {
+            if (transactions == null) {
+                transactions = new SessionTransactions(shards, routing, publisher(), this);
+            }
+            return transactions;
+        }
 
-    public UnmatchedAddresses unmatched(Loop loop) {
-        return requireNonNull(unmatched.get(loop));
-    }
+        private QueueAccess queueAccess() {
+            return new QueueAccess(this, permissions, sharedReaders);
+        }
 
-    /** Ties a session to the connection that logged in, and returns how to name its client later. Call it on their loop. */
-    public static Supplier<Party> attach(Session session, Connection connection) {
-        ClientSession own = (ClientSession) session;
-        own.setConnection(connection);
-        return own::party;
-    }
+        @Override
+        public ClientSession openAs(String principal, Client client) {
+            return open((TurnLoop) loop(), principal, client);
+        }
 
-    public RouteCache routes(Loop loop) {
-        return requireNonNull(routes.get(loop));
-    }
+        @Override
+        protected void rightsRevoked() {
+            if (publisher != null) {
+                publisher.router().forgetChecks();
+            }
+        }
 
-    public void changeLive(Collection<Binding> removed, Collection<Binding> added) {
-        router.replace(removed, added);
-        peers.liveChanged(removed, added);
-    }
+        @Override
+        protected void closing() {
+            if (publisher != null) {
+                publisher.sessionClosed();
+            }
+        }
 
-    /** Completes once every loop and node has run what this loop handed it before. */
-    public Future<Void> catchUp(Loop from) {
-        return Calls.all(loops.stream()
-                        .map(other -> Calls.ask(from, other, Future::succeededFuture))
-                        .toList())
-                .compose(here -> peers.delivered(from));
-    }
+        @Override
+        public void publish(Message message, Confirmation confirmation) {
+            publisher().publish(message, confirmation);
+        }
 
-    public <T> Future<T> exclusively(Loop loop, String name, Supplier<Future<T>> work) {
-        return new LoopLock(peers.locks(), loop, name, Permissions.SYSTEM, true, () -> {})
-                .request()
-                .compose(lock -> Calls.attempt(work).andThen(done -> lock.release()));
-    }
+        @Override
+        public void checkPublish(Address address) {
+            sendChecks.check(this, address);
+        }
 
-    /** Only one at a time may prepare or resolve a branch. */
-    public <T> Future<T> onBranch(Loop loop, String branch, Supplier<Future<T>> work) {
-        return exclusively(loop, "core/branch/" + branch, work);
-    }
+        @Override
+        public boolean isCongested() {
+            return publisher != null && publisher.isCongested();
+        }
 
-    /** The thread that checks compressed and large batches for a loop. */
-    public Executor inflater(Loop loop) {
-        return requireNonNull(inflaters.get(loop));
-    }
+        @Override
+        public boolean isBlocked() {
+            return publisher != null && publisher.isBlocked();
+        }
 
-    public ShardHandle shard(int index) {
-        return handles.get(index);
-    }
+        @Override
+        public void refuseWhenBlocked() {
+            publisher().refuseWhenBlocked();
+        }
 
-    public List<ShardHandle> shards() {
-        return handles;
-    }
+        @Override
+        public LiveSubscriber live(LiveSubscriber.Sink sink) {
+            return keep(new LiveSubscriptions(routing, retained, this, sink));
+        }
 
-    /** For consumers and replays; no other node, and no earlier incarnation, makes the same. */
-    public long newId() {
-        return lastId.incrementAndGet();
+        @Override
+        public Queues queues() {
+            return new SessionQueues(definitions, shards, destinations, retained, schemas, jobs, queueAccess(), this);
+        }
+
+        @Override
+        public Logs logs() {
+            return new SessionLogs(definitions, logReads, destinations, groups(), this);
+        }
+
+        @Override
+        public Partitions partitions() {
+            return new SessionPartitions(catalog, shards, destinations, batchChecks, links, watch, this, publisher());
+        }
+
+        @Override
+        public Exchanges exchanges() {
+            return new SessionExchanges(definitions, this, publisher().router());
+        }
+
+        @Override
+        public StateStore state() {
+            return new SessionState(shards, loop(), client());
+        }
+
+        @Override
+        public Transaction begin() {
+            return transactions().begin();
+        }
+
+        @Override
+        public Future<List<String>> preparedBranches() {
+            return transactions().preparedBranches();
+        }
+
+        @Override
+        public Future<Void> resolve(String branch, boolean commit) {
+            Future<Void> resolved = transactions().resolve(branch, commit);
+            return commit ? resolved : audited("transaction-rolled-back", branch, resolved);
+        }
+
+        @Override
+        public Users users() {
+            return new SessionUsers(definitions, permissions, sessions, routing, this);
+        }
+
+        @Override
+        public SessionGroups groups() {
+            return new SessionGroups(catalog, links, queueAccess(), this);
+        }
+
+        @Override
+        public Resources resources() {
+            return new SessionResources(definitions, jobs, background, this);
+        }
+
+        @Override
+        public Insight insight() {
+            return new SessionInsight(
+                    catalog,
+                    permissions,
+                    shards,
+                    watch,
+                    retained,
+                    links,
+                    message -> new DryRun(catalog, router, permissions, schemas, room, shards, links, loop(), message),
+                    this);
+        }
+
+        @Override
+        public Future<Nodes.Status> clusterStatus() {
+            return Calls.attempt(() -> {
+                rights().checkMonitor();
+                return links.nodes().status(loop());
+            });
+        }
+
+        @Override
+        public Future<Void> setDesiredState(int id, Nodes.DesiredState state) {
+            return Calls.attempt(() -> {
+                rights().checkAdmin();
+                return audited(
+                        "node-changed", id + " is to be " + state, links.nodes().setDesiredState(loop(), id, state));
+            });
+        }
     }
 }

@@ -7,6 +7,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
+import io.crossdock.api.log.LogAdapter;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.ClusterSettings;
 import io.crossdock.core.broker.config.Declarations;
@@ -143,7 +144,8 @@ public final class NodeResources implements Closeable {
                             .flatMap(adapter -> adapter.formats().stream())
                             .toList()),
                     adapters.stream()
-                            .flatMap(adapter -> adapter.codecs().stream())
+                            .filter(LogAdapter.class::isInstance)
+                            .map(adapter -> ((LogAdapter) adapter).codecs())
                             .findFirst()
                             .orElse(Codecs.NONE));
         }

@@ -49,7 +49,7 @@ public final class ProtocolServers implements Closeable {
             Plugins.start(adapter, () -> Blocking.on(first, () -> adapter.start(host)));
             adapters.add(adapter);
         }
-        resourceKinds(adapters).forEach(host.gateway().jobs::serve);
+        resourceKinds(adapters).forEach(host.node.jobs::serve);
         host.setSections(sections(adapters));
         for (Section section : declarations.isFile() ? host.sections() : List.<Section>of()) {
             Blocking.on(first, () -> {
@@ -84,7 +84,7 @@ public final class ProtocolServers implements Closeable {
         return Calls.all(adapters.stream()
                         .map(adapter -> Calls.attempt(adapter::takeCharge))
                         .toList())
-                .compose(ready -> host.gateway().takeCharge(host))
+                .compose(ready -> host.node.startJobs(host))
                 .mapEmpty();
     }
 
@@ -93,7 +93,7 @@ public final class ProtocolServers implements Closeable {
         host.setServing(false);
         host.admission().close();
         Blocking.upTo(STOP_STEP_MILLIS, first, () -> host.listeners().close(first));
-        Blocking.upTo(STOP_STEP_MILLIS, first, host.gateway()::stop);
+        Blocking.upTo(STOP_STEP_MILLIS, first, host.node::stopJobs);
         while (!adapters.isEmpty()) {
             Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);
         }

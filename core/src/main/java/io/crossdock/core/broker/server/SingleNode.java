@@ -7,7 +7,6 @@ import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LocalLockService;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.log.Duty;
-import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
@@ -37,7 +36,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A broker without a cluster: it has a copy of every shard, leads them all, and is its own steward. */
-public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeable {
+public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(SingleNode.class);
     private static final int ID = 1;
 
@@ -199,12 +198,12 @@ public final class SingleNode implements Peers, Cluster, DefinitionLog, Closeabl
 
     @Override
     public <T> Future<T> askSteward(Loop from, Duty<T> duty) {
-        return Calls.attempt(() -> duty.run(node, from));
+        return node.perform(duty, from);
     }
 
     @Override
     public <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query) {
-        return Calls.attempt(() -> query.run(node, from)).map(answer -> Map.of(ID, answer));
+        return node.answer(query, from).map(answer -> Map.of(ID, answer));
     }
 
     @Override

@@ -1,44 +1,20 @@
 package io.crossdock.core.broker.session;
 
-import io.crossdock.api.Address;
 import io.crossdock.api.Client;
-import io.crossdock.api.Confirmation;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Consumer;
-import io.crossdock.api.Exchanges;
 import io.crossdock.api.Grant;
-import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Lock;
-import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
-import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
-import io.crossdock.api.StateStore;
 import io.crossdock.api.Subscription;
-import io.crossdock.api.Transaction;
-import io.crossdock.api.admin.Insight;
-import io.crossdock.api.admin.LogGroups;
-import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.admin.Party;
-import io.crossdock.api.admin.Resources;
-import io.crossdock.api.admin.Users;
-import io.crossdock.api.log.Partitions;
-import io.crossdock.core.broker.admin.SessionExchanges;
-import io.crossdock.core.broker.admin.SessionResources;
-import io.crossdock.core.broker.admin.SessionUsers;
-import io.crossdock.core.broker.consume.LiveSubscriptions;
-import io.crossdock.core.broker.consume.SessionQueues;
-import io.crossdock.core.broker.diagnostics.SessionInsight;
 import io.crossdock.core.broker.lock.LoopLock;
-import io.crossdock.core.broker.log.SessionGroups;
-import io.crossdock.core.broker.log.SessionLogs;
-import io.crossdock.core.broker.log.SessionPartitions;
-import io.crossdock.core.broker.publish.Publisher;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Identity;
@@ -46,14 +22,14 @@ import io.crossdock.core.broker.security.ListenerQuota;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
 import io.crossdock.core.broker.security.Rights;
-import io.crossdock.core.broker.server.Node;
-import io.crossdock.core.broker.transaction.OpenTransaction;
-import io.crossdock.core.broker.transaction.SessionTransactions;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.ClientMemory;
+import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.selector.Selector;
+import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
@@ -65,11 +41,24 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A session, and what must be let go when it closes. Its parts are made on first use, since most sessions idle. */
-public final class ClientSession implements Session {
+/**
+ * The state of one session: its user and rights, its memory account, and what must be released when it closes. The
+ * packages above this one supply what it can do, in a subclass that {@code server} wires.
+ */
+public abstract class ClientSession implements Session {
     /** Something that ends with the session. */
     public interface Resource {
         Future<Void> release();
+
+        /** The live subscriptions that it holds. */
+        default List<Subscription> subscriptions() {
+            return List.of();
+        }
+
+        /** How much it counts against the limit on subscriptions. */
+        default int subscriptionCount() {
+            return this instanceof Consumer ? 1 : 0;
+        }
     }
 
     private static final int MAX_NAME_CHARS = 200;
@@ -80,7 +69,13 @@ public final class ClientSession implements Session {
 
     public final long openedMillis;
     public final long openedSteadyMillis;
-    private final Node node;
+    private final OpenSessions sessions;
+    private final Definitions definitions;
+    private final Permissions permissions;
+    private final LimitChecks limits;
+    private final MemoryBudget budget;
+    private final Watch watch;
+    private final Peers peers;
     private final TurnLoop loop;
     private final String principal;
     private final String user;
@@ -94,12 +89,10 @@ public final class ClientSession implements Session {
     private Supplier<@Nullable String> withdrawal = () -> null;
     private @Nullable Handler<Refusal> onRevoked;
     private Loop.@Nullable Timer expiry;
-    private @Nullable Publisher publisher;
     private Runnable onPressure = () -> {};
     private List<LoopLock> locks = List.of();
     private @Nullable TemporaryQueues temporaryQueues;
     private @Nullable Future<Void> closed;
-    private @Nullable SessionTransactions transactions;
     private @Nullable Connection connection;
     private @Nullable ClientMemory account;
     private @Nullable SessionReads reads;
@@ -108,23 +101,48 @@ public final class ClientSession implements Session {
     private String clientName = "";
     private @Nullable Party party;
 
-    public ClientSession(Node node, TurnLoop loop, String principal, Client client) {
-        this.node = node;
+    protected ClientSession(
+            OpenSessions sessions,
+            Definitions definitions,
+            Permissions permissions,
+            LimitChecks limits,
+            MemoryBudget budget,
+            Watch watch,
+            Peers peers,
+            TurnLoop loop,
+            String principal,
+            Client client) {
+        this.sessions = sessions;
+        this.definitions = definitions;
+        this.permissions = permissions;
+        this.limits = limits;
+        this.budget = budget;
+        this.watch = watch;
+        this.peers = peers;
         this.loop = loop;
         this.principal = principal;
         this.user = Principal.name(principal);
         this.client = client;
         openedMillis = loop.nowMillis();
         openedSteadyMillis = loop.steadyMillis();
-        traffic = node.traffic(loop, client.protocol());
-        listenerQuota = node.permissions.listenerQuota(principal, client.protocol());
-        rights = node.permissions.of(principal, client.id());
+        traffic = sessions.traffic(loop, client.protocol());
+        listenerQuota = permissions.listenerQuota(principal, client.protocol());
+        rights = permissions.of(principal, client.id());
         if (!principal.equals(Permissions.SYSTEM)) {
-            node.admitted.on(loop).add(this);
+            sessions.on(loop).add(this);
         }
     }
 
-    /** Counts it as a connection of its user. */
+    /** Opens another session on the same loop, which the caller must close. */
+    public abstract ClientSession openAs(String otherPrincipal, Client otherClient);
+
+    /** Runs when the user has lost a right, so that no cached check outlives it. */
+    protected abstract void rightsRevoked();
+
+    /** Runs once, before the session's resources are released. */
+    protected abstract void closing();
+
+    /** Counts the session as a connection of its user, or throws a refusal. */
     public void admit(Identity identity) {
         withdrawal = identity.withdrawal();
         String withdrawn = withdrawal.get();
@@ -132,15 +150,15 @@ public final class ClientSession implements Session {
             throw new Refusal(Reason.BAD_LOGIN, withdrawn);
         }
         long expiresAtMillis = identity.expiresAtMillis();
-        if (!rights.isKnown() || (principal.equals(Principal.OPEN) && node.permissions.loginsRequired())) {
+        if (!rights.isKnown() || (principal.equals(Principal.OPEN) && permissions.loginsRequired())) {
             throw new Refusal(Reason.BAD_LOGIN, "there is no such user");
         }
-        node.admitted.connect(user, rights.quota().connections());
+        sessions.connect(user, rights.quota().connections());
         admitted = true;
         if (expiresAtMillis > 0) {
             expiry = loop.schedule(
                     Math.max(0, expiresAtMillis - loop.nowMillis()),
-                    () -> revoke(node.permissions.none(), "its token has expired"));
+                    () -> revoke(permissions.none(), "its token has expired"));
         }
     }
 
@@ -148,11 +166,11 @@ public final class ClientSession implements Session {
     void review() {
         String withdrawn = withdrawal.get();
         if (withdrawn != null) {
-            revoke(node.permissions.none(), withdrawn);
+            revoke(permissions.none(), withdrawn);
             return;
         }
-        boolean shutOut = admitted && principal.equals(Principal.OPEN) && node.permissions.loginsRequired();
-        Rights now = shutOut ? node.permissions.none() : node.permissions.of(principal, client.id());
+        boolean shutOut = admitted && principal.equals(Principal.OPEN) && permissions.loginsRequired();
+        Rights now = shutOut ? permissions.none() : permissions.of(principal, client.id());
         if (now.includes(rights)) {
             rights = now;
         } else {
@@ -166,10 +184,8 @@ public final class ClientSession implements Session {
 
     private void revoke(Rights left, String why) {
         rights = left;
-        node.admitted.on(loop).remove(this);
-        if (publisher != null) {
-            publisher.forgetChecks();
-        }
+        sessions.on(loop).remove(this);
+        rightsRevoked();
         if (admitted) {
             Audit.record("revoked", user, client, why);
         }
@@ -181,17 +197,12 @@ public final class ClientSession implements Session {
     }
 
     public int subscriptions() {
-        return resources.stream()
-                .mapToInt(resource ->
-                        resource instanceof LiveSubscriptions live ? live.size() : resource instanceof Consumer ? 1 : 0)
-                .sum();
+        return resources.stream().mapToInt(Resource::subscriptionCount).sum();
     }
 
-    /** The subscriptions of each. */
+    /** The subscriptions of each of its live subscribers. */
     public Stream<List<Subscription>> liveSubscribers() {
-        return resources.stream()
-                .filter(LiveSubscriptions.class::isInstance)
-                .map(live -> ((LiveSubscriptions) live).subscriptions());
+        return resources.stream().map(Resource::subscriptions).filter(held -> !held.isEmpty());
     }
 
     public boolean isAdmitted() {
@@ -205,7 +216,7 @@ public final class ClientSession implements Session {
     /** Throws a refusal if there is no memory for another connection. */
     public void setConnection(Connection value) {
         int sizeBytes = CONNECTION_BYTES + (value.isSecure() ? TLS_BYTES : 0);
-        node.memory.definitions.take("connection", sizeBytes);
+        budget.definitions.take("connection", sizeBytes);
         connectionBytes = sizeBytes;
         connection = value;
         chargeTo((ClientMemory) value.memory());
@@ -216,13 +227,13 @@ public final class ClientSession implements Session {
     }
 
     public void chargeAsJob(int stallTimeouts, Handler<Refusal> evictor) {
-        account = node.memory.openForJob(loop, stallTimeouts, evictor);
+        account = budget.openForJob(loop, stallTimeouts, evictor);
         ownsAccount = true;
     }
 
     public ClientMemory account() {
         if (account == null) {
-            account = node.memory.open(loop);
+            account = budget.open(loop);
             ownsAccount = true;
             if (isClosed()) {
                 account.close();
@@ -259,7 +270,7 @@ public final class ClientSession implements Session {
             party = describe(
                     principal.equals(Permissions.SYSTEM)
                             ? ""
-                            : Long.toHexString(node.newId() << 16 | (openedMillis & 0xffff)));
+                            : Long.toHexString(newId() << 16 | (openedMillis & 0xffff)));
         }
         return party;
     }
@@ -271,7 +282,7 @@ public final class ClientSession implements Session {
         String name = hasId ? client.id() : clientName;
         return new Party(
                 id,
-                node.peers.cluster().self(),
+                peers.cluster().self(),
                 client.protocol(),
                 name.substring(0, Math.min(name.length(), MAX_NAME_CHARS)),
                 user,
@@ -291,14 +302,39 @@ public final class ClientSession implements Session {
         }
     }
 
-    @Override
-    public Insight insight() {
-        return new SessionInsight(node, this);
-    }
-
     /** Call it only while the watch is on. The place is null for a live subscriber. */
     public void noteDelivered(@Nullable String place, Message message, String detail) {
-        node.watch.delivered(loop, party(), place, message, detail);
+        watch.delivered(loop, party(), place, message, detail);
+    }
+
+    public boolean isWatched() {
+        return watch.isOn();
+    }
+
+    public LimitChecks limits() {
+        return limits;
+    }
+
+    public SubscriptionChecks subscriptionChecks() {
+        return new SubscriptionChecks(this);
+    }
+
+    public MemoryBudget budget() {
+        return budget;
+    }
+
+    /** An id for a consumer or a replay, which no other node and no earlier incarnation makes. */
+    public long newId() {
+        return sessions.newId();
+    }
+
+    /** Lets operators see whose consumer this is, until {@link #removeConsumer}. */
+    public void addConsumer(long id) {
+        sessions.consumers.put(id, this);
+    }
+
+    public void removeConsumer(long id) {
+        sessions.consumers.remove(id);
     }
 
     public Rights rights() {
@@ -306,12 +342,12 @@ public final class ClientSession implements Session {
     }
 
     public Access access() {
-        return new Access(node.catalog, rights);
+        return new Access(definitions.catalog(), rights);
     }
 
     /** Records a change once it has been made, if logins are on. */
     public <T> Future<T> audited(String event, Object what, Future<T> change) {
-        return !node.permissions.loginsRequired() || principal.equals(Permissions.SYSTEM)
+        return !permissions.loginsRequired() || principal.equals(Permissions.SYSTEM)
                 ? change
                 : change.onSuccess(made -> Audit.record(event, user, client, what.toString()));
     }
@@ -340,11 +376,6 @@ public final class ClientSession implements Session {
     }
 
     @Override
-    public Users users() {
-        return new SessionUsers(node, this);
-    }
-
-    @Override
     public String user() {
         return user;
     }
@@ -359,40 +390,12 @@ public final class ClientSession implements Session {
         return loop;
     }
 
-    public Publisher publisher() {
-        if (publisher == null) {
-            publisher = new Publisher(node, this, node.routes(loop));
-        }
-        return publisher;
-    }
-
     public void pressureChanged() {
         onPressure.run();
     }
 
     public Owner owner() {
-        return new Owner(principal, client.id(), client.protocol(), node.peers.incarnation());
-    }
-
-    @Override
-    public void publish(Message message, Confirmation confirmation) {
-        assert loop.isCurrent();
-        publisher().publish(message, confirmation);
-    }
-
-    @Override
-    public void checkPublish(Address address) {
-        node.sessionChecks.send(this, address);
-    }
-
-    @Override
-    public boolean isCongested() {
-        return publisher != null && publisher.isCongested();
-    }
-
-    @Override
-    public boolean isBlocked() {
-        return publisher != null && publisher.isBlocked();
+        return new Owner(principal, client.id(), client.protocol(), peers.incarnation());
     }
 
     @Override
@@ -401,18 +404,8 @@ public final class ClientSession implements Session {
     }
 
     @Override
-    public void refuseWhenBlocked() {
-        publisher().refuseWhenBlocked();
-    }
-
-    @Override
-    public LiveSubscriber live(LiveSubscriber.Sink sink) {
-        return keep(new LiveSubscriptions(node, this, sink));
-    }
-
-    @Override
     public void checkSelector(String selector) {
-        node.checks.selector(selector);
+        limits.selector(selector);
     }
 
     @Override
@@ -422,101 +415,23 @@ public final class ClientSession implements Session {
     }
 
     @Override
-    public Queues queues() {
-        return new SessionQueues(node, this);
-    }
-
-    @Override
-    public Logs logs() {
-        return new SessionLogs(node, this);
-    }
-
-    public Partitions partitions() {
-        return new SessionPartitions(node, this, publisher());
-    }
-
-    @Override
-    public LogGroups groups() {
-        return new SessionGroups(node, this);
-    }
-
-    @Override
-    public Exchanges exchanges() {
-        return new SessionExchanges(node, this, publisher());
-    }
-
-    @Override
-    public Resources resources() {
-        return new SessionResources(node, this);
-    }
-
-    @Override
     public void createQueuesWith(Settings settings) {
         newQueueSettings = settings;
     }
 
-    @Override
-    public StateStore state() {
-        return new SessionState(node, loop, client);
-    }
-
     public TemporaryQueues temporaryQueues() {
         if (temporaryQueues == null) {
-            temporaryQueues = new TemporaryQueues(node, this);
+            temporaryQueues = new TemporaryQueues(definitions, sessions, this);
             resources.add(temporaryQueues);
         }
         return temporaryQueues;
     }
 
     @Override
-    public Transaction begin() {
-        OpenTransaction transaction = new OpenTransaction(node, this, publisher());
-        resources.add(transaction);
-        return transaction;
-    }
-
-    public SessionTransactions transactions() {
-        if (transactions == null) {
-            transactions = new SessionTransactions(node, this);
-        }
-        return transactions;
-    }
-
-    @Override
-    public Future<Nodes.Status> clusterStatus() {
-        return Calls.attempt(() -> {
-            users().checkMonitor();
-            return node.peers.nodes().status(loop);
-        });
-    }
-
-    @Override
-    public Future<Void> setDesiredState(int id, Nodes.DesiredState desiredState) {
-        return Calls.attempt(() -> {
-            users().checkAdmin();
-            return audited(
-                    "node-changed",
-                    id + " is to be " + desiredState,
-                    node.peers.nodes().setDesiredState(loop, id, desiredState));
-        });
-    }
-
-    @Override
-    public Future<List<String>> preparedBranches() {
-        return transactions().preparedBranches();
-    }
-
-    @Override
-    public Future<Void> resolve(String branch, boolean commit) {
-        Future<Void> resolved = transactions().resolve(branch, commit);
-        return commit ? resolved : audited("transaction-rolled-back", branch, resolved);
-    }
-
-    @Override
     public Future<Lock> lock(String name, boolean takeOver, Runnable displaced) {
         return Calls.attempt(() -> {
             requireOpen();
-            LoopLock holder = new LoopLock(node.peers.locks(), loop, name, user, takeOver, displaced);
+            LoopLock holder = new LoopLock(peers.locks(), loop, name, user, takeOver, displaced);
             locks = List.copyOf(Stream.concat(locks.stream().filter(held -> !held.isReleased()), Stream.of(holder))
                     .toList());
             return holder.request();
@@ -525,19 +440,24 @@ public final class ClientSession implements Session {
 
     @Override
     public Future<Optional<String>> lockHolder(String name) {
-        return node.peers.locks().holder(loop, name);
+        return peers.locks().holder(loop, name);
     }
 
     @Override
     public <T> Future<T> exclusively(String name, Supplier<Future<T>> work) {
-        return node.exclusively(loop, name, work);
+        return peers.locks().exclusively(loop, name, work);
     }
 
     public <R extends Resource> R keep(R resource) {
         requireOpen();
         if (resource instanceof Consumer) {
-            node.sessionChecks.oneMoreSubscription(this);
+            subscriptionChecks().oneMore();
         }
+        return hold(resource);
+    }
+
+    /** As {@link #keep}, but also after the session has closed, as the work that ends a connection needs. */
+    public <R extends Resource> R hold(R resource) {
         resources.add(resource);
         return resource;
     }
@@ -564,20 +484,18 @@ public final class ClientSession implements Session {
         }
         Promise<Void> done = Promise.promise();
         closed = done.future();
-        node.admitted.on(loop).remove(this);
+        sessions.on(loop).remove(this);
         if (admitted) {
-            node.admitted.disconnect(user);
+            sessions.disconnect(user);
         }
-        node.memory.definitions.add(-connectionBytes);
+        budget.definitions.add(-connectionBytes);
         if (ownsAccount) {
             account().close();
         }
         if (expiry != null) {
             expiry.cancel();
         }
-        if (publisher != null) {
-            publisher.sessionClosed();
-        }
+        closing();
         Calls.all(List.copyOf(resources).stream().map(Resource::release).toList())
                 .onComplete(released -> {
                     locks.forEach(Lock::release);

@@ -1,85 +1,31 @@
 package io.crossdock.core.broker.session;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.DeadLetterHistory;
-import io.crossdock.api.Futures;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Message;
-import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
-import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.broker.security.Action;
-import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
-import io.crossdock.core.engine.disk.Pressure;
-import io.crossdock.core.engine.loop.Calls;
-import io.crossdock.core.engine.queue.Discards;
-import io.crossdock.core.engine.queue.QueueHost;
-import io.crossdock.core.engine.queue.Removal;
-import io.crossdock.core.engine.routing.Route;
-import io.crossdock.core.engine.routing.Router;
-import io.crossdock.core.engine.shard.Op;
-import io.crossdock.core.engine.trace.Watch;
-import io.crossdock.core.engine.transaction.Coordinator;
-import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
-import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds queues and logs by name, and creates them on first use. Any loop may call it. */
-public final class Destinations implements QueueHost.Neighbours {
+public record Destinations(Definitions definitions, boolean autoCreate) {
     private static final Logger LOG = LoggerFactory.getLogger(Destinations.class);
 
-    private final Definitions definitions;
-    private final Catalog catalog;
-    private final Router router;
-    private final Coordinator coordinator;
-    private final Permissions permissions;
-    private final Pressure pressure;
-    private final boolean autoCreate;
-    private final Watch watch;
-    private final Checks checks;
-    private final Discards discards = new Discards();
-
-    public Destinations(
-            Definitions definitions,
-            Router router,
-            Coordinator coordinator,
-            Permissions permissions,
-            Pressure pressure,
-            boolean autoCreate,
-            Watch watch,
-            Checks checks) {
-        this.checks = checks;
-        this.watch = watch;
-        this.definitions = definitions;
-        this.catalog = definitions.catalog();
-        this.router = router;
-        this.coordinator = coordinator;
-        this.permissions = permissions;
-        this.pressure = pressure;
-        this.autoCreate = autoCreate;
-    }
-
     public boolean exists(Address address) {
-        return catalog.exists(address);
+        return definitions.catalog().exists(address);
     }
 
     /** Throws unless it exists or using it would create it. */
-    void checkUsable(Address address) {
+    public void checkUsable(Address address) {
         if (address instanceof Address.Exchange && !exists(address)) {
             throw new Refusal(Reason.NOT_FOUND, "there is no exchange " + Text.quote(address.name()));
         }
@@ -89,7 +35,7 @@ public final class Destinations implements QueueHost.Neighbours {
                     Text.quote(address.toString()) + " does not exist" + (autoCreate ? "" : ", and autoCreate is off"));
         }
         if (address instanceof Address.Queue && !exists(address)) {
-            new NewNames(catalog).checkFirstUse(address.name());
+            new NewNames(definitions.catalog()).checkFirstUse(address.name());
         }
     }
 
@@ -100,7 +46,7 @@ public final class Destinations implements QueueHost.Neighbours {
                 : create(session.loop(), session.owner(), address, session.newQueueSettings);
     }
 
-    private Future<Void> create(Loop from, Owner owner, Address address, Settings ofQueue) {
+    public Future<Void> create(Loop from, Owner owner, Address address, Settings ofQueue) {
         return (address instanceof Address.Queue
                         ? definitions.defineQueue(
                                 from, owner, QueueSpec.named(address.name()).withSettings(ofQueue), false)
@@ -108,90 +54,17 @@ public final class Destinations implements QueueHost.Neighbours {
                 .mapEmpty();
     }
 
-    /** The target is created whatever {@code autoCreate} says, since the message has nowhere else to go. */
-    @Override
-    public Future<Void> move(
-            Loop from, QueueDefinition source, Removal removal, long epoch, Message message, String target, Owner as) {
-        return Calls.attempt(() -> {
-            Address address = new Address.Queue(target);
-            // Where dead letters go by the broker's or an administrator's defaults was not the owner's choice.
-            String named = source.policy().deadLetterQueue();
-            boolean byDefault = target.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue())
-                    ? named.isEmpty() || named.equals(target)
-                    : named.equals(target) && !source.spec().settings().has(QueueSettings.DEAD_LETTER_QUEUE);
-            if (byDefault) {
-                permissions.of(as).checkNotDenied(Action.SEND, address);
-            } else {
-                permissions.of(as).check(Action.SEND, address);
-            }
-            Owner maker = new Owner(Permissions.SYSTEM, "", as.protocol(), as.incarnation());
-            boolean create = !exists(address) && !target.startsWith(QueueSpec.RESERVED_PREFIX);
-            return (create
-                            ? create(from, byDefault ? maker : as, address, Settings.NONE)
-                            : Future.<Void>succeededFuture())
-                    .compose(ready -> {
-                        QueueDefinition queue = catalog.requireQueue(target);
-                        requireRoom(source, LongStream.of(queue.id()));
-                        Work work = new Work();
-                        work.add(source.shard(), new Op.Move(removal, epoch));
-                        work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
-                        return coordinator.commit(from, work.byShard()).mapEmpty();
-                    });
-        });
+    /** Creates what is about to be read, if that is wanted and allowed. */
+    public Future<Void> prepareToRead(ClientSession session, Address address, boolean create) {
+        session.limits().address(address);
+        if (!create || exists(address)) {
+            return Future.succeededFuture();
+        }
+        session.rights().check(Action.RECEIVE, address);
+        return ensure(session, address);
     }
 
-    @Override
-    public Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, long epoch, Message message) {
-        return Calls.attempt(() -> {
-            Access owner = new Access(catalog, permissions.of(source.owner()));
-            owner.checkSend(message.address());
-            Route found = router.route(message, permissions::isReceivable);
-            owner.checkRoute(found);
-            Route route = found.withoutQueues(cycle(message));
-            requireRoom(source, route.queueIds());
-            checks.copiesForLogs(route.furtherLogsBytes(message));
-            Work work = new Work();
-            work.add(source.shard(), new Op.Move(removal, epoch));
-            work.store(message, route, 0);
-            return coordinator.commit(from, work.byShard()).map(stored -> {
-                route.deliverLive(message, from);
-                return route.isStored() || route.isLive();
-            });
-        });
-    }
-
-    /** A queue that takes its own message back grows no larger by it. */
-    private void requireRoom(QueueDefinition source, LongStream targetIds) {
-        targetIds
-                .filter(id -> pressure.any() && id != source.id() && pressure.isFull(id))
-                .mapToObj(watch.names()::of)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .ifPresent(full -> {
-                    throw new Refusal(Reason.BUSY, Room.atItsShare(full));
-                });
-    }
-
-    /** The queues that a dead letter has left since a consumer last rejected it, among which it would circle for ever. */
-    private Set<Long> cycle(Message message) {
-        return DeadLetterHistory.of(message).stream()
-                .takeWhile(entry -> !entry.reason().equals("rejected"))
-                .flatMap(entry -> Stream.ofNullable(catalog.queue(entry.queue())))
-                .map(QueueDefinition::id)
-                .collect(Collectors.toSet());
-    }
-
-    @Override
-    public void deleteUnused(Loop from, QueueDefinition queue) {
-        String name = Text.quote(queue.name());
-        Futures.logFailure(
-                definitions
-                        .deleteQueue(from, queue)
-                        .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", name)),
-                "delete the unused queue " + name);
-    }
-
-    @Override
+    /** Ends an abandoned subscription, and keeps its messages in an ordinary queue. */
     public Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes) {
         return definitions
                 .setAside(from, queue, maxBytes)
@@ -203,15 +76,5 @@ public final class Destinations implements QueueHost.Neighbours {
                     return name;
                 })
                 .mapEmpty();
-    }
-
-    @Override
-    public Watch watch() {
-        return watch;
-    }
-
-    @Override
-    public Discards discards() {
-        return discards;
     }
 }

@@ -10,27 +10,73 @@ import io.crossdock.api.admin.UserSettings;
 import io.crossdock.core.broker.security.ListenerQuota;
 import io.crossdock.core.broker.security.Pace;
 import io.crossdock.core.broker.security.Quota;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.replication.LiveIncarnations;
+import io.vertx.core.Future;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The open sessions of users on this node: it counts them, paces them, and has them follow changes of rights. */
+/**
+ * The open sessions on this node. It counts them, holds them to their rates, and has them follow changes of rights. Any
+ * loop may call it.
+ */
 public final class OpenSessions {
     private static final int MAX_PACES = 100_000;
 
     /** Each set belongs to its loop. */
-    private final Map<Loop, Set<ClientSession>> sessions = new HashMap<>();
+    private final Map<Loop, Set<ClientSession>> sessions = new LinkedHashMap<>();
 
     private final Map<String, Integer> connections = new ConcurrentHashMap<>();
     private final Map<String, Pace> paces = new ConcurrentHashMap<>();
+    private final Map<Loop, Map<String, Traffic>> traffic = new HashMap<>();
+    private final AtomicLong lastId;
 
-    public OpenSessions(List<? extends Loop> loops) {
-        loops.forEach(loop -> sessions.put(loop, Collections.newSetFromMap(new IdentityHashMap<>())));
+    /** The session of each consumer that is attached from this node, by the consumer's id. */
+    final Map<Long, ClientSession> consumers = new ConcurrentHashMap<>();
+
+    /** The session of each temporary queue that was made on this node, by the queue's name. */
+    final Map<String, ClientSession> temporaryOwners = new ConcurrentHashMap<>();
+
+    public OpenSessions(List<? extends Loop> loops, long incarnation) {
+        lastId = new AtomicLong(incarnation << LiveIncarnations.ID_BITS);
+        for (Loop loop : loops) {
+            sessions.put(loop, Collections.newSetFromMap(new IdentityHashMap<>()));
+            traffic.put(loop, new ConcurrentHashMap<>());
+        }
+    }
+
+    long newId() {
+        return lastId.incrementAndGet();
+    }
+
+    Traffic traffic(Loop loop, String protocol) {
+        return requireNonNull(traffic.get(loop)).computeIfAbsent(protocol, Traffic::new);
+    }
+
+    public List<Traffic> traffic() {
+        return traffic.values().stream()
+                .flatMap(ofLoop -> ofLoop.values().stream())
+                .toList();
+    }
+
+    public @Nullable ClientSession ofConsumer(long id) {
+        return consumers.get(id);
+    }
+
+    /** Runs a question on each loop, which alone may look at its sessions. */
+    public <T> Future<List<T>> onEachLoop(Loop from, Function<Loop, Future<T>> question) {
+        return Calls.all(sessions.keySet().stream()
+                .map(loop -> Calls.ask(from, loop, () -> question.apply(loop)))
+                .toList());
     }
 
     public Set<ClientSession> on(Loop loop) {
@@ -62,6 +108,9 @@ public final class OpenSessions {
     public long charge(ClientSession session, int messages, boolean cannotWait) {
         long rate = session.rights().quota().rate();
         ListenerQuota listener = session.listenerQuota;
+        if (rate == 0 && listener.rate() == 0) {
+            return 0;
+        }
         // The listener is asked first and charged last, so that neither pays for messages that the other holds back.
         boolean userMayPay = rate > 0 && listener.tryTake(0) == 0;
         long userMillis = userMayPay ? pace(session.user()).tryTake(messages, rate) : 0;

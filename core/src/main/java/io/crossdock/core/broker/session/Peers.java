@@ -2,18 +2,11 @@ package io.crossdock.core.broker.session;
 
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
-import io.crossdock.api.admin.Nodes;
-import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LockService;
-import io.crossdock.core.broker.log.Duty;
-import io.crossdock.core.engine.catalog.DefinitionLog;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.crossdock.core.engine.routing.Binding;
-import io.crossdock.core.engine.shard.ShardHandle;
-import io.crossdock.core.engine.shard.ShardHost;
 import io.vertx.core.Future;
 import java.util.Collection;
-import java.util.Map;
 
 /** How a node's sessions reach what may be on other nodes. Any loop may call it, and gets its answer there. */
 public interface Peers {
@@ -22,21 +15,10 @@ public interface Peers {
 
     Cluster cluster();
 
-    Nodes nodes();
-
-    ShardHandle handle(ShardHost host);
-
     /** The node that leads the shard, or this one while none does. */
     int leaderOf(int shard);
 
-    DefinitionLog definitions();
-
     LockService locks();
-
-    <T> Future<T> askSteward(Loop from, Duty<T> duty);
-
-    /** The answers by node id. A node that goes before it answers is left out. */
-    <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query);
 
     /** Whether this node can serve. */
     boolean isWorking();

@@ -4,11 +4,11 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.shard.Op;
 import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** An adapter's stored state. Its groups are stored behind its name, and placed by the part after that. */
-public record SessionState(Node node, Loop loop, Client client) implements StateStore {
+public record SessionState(Shards shards, Loop loop, Client client) implements StateStore {
     private static final char SEPARATOR = '/';
 
     public static StateChange scoped(Client client, StateChange change) {
@@ -29,13 +29,13 @@ public record SessionState(Node node, Loop loop, Client client) implements State
 
     @Override
     public Future<Map<String, byte[]>> read(String group) {
-        return node.shard(node.placement.of(group))
+        return shards.get(shards.placement().of(group))
                 .ask(loop, new StoreCommand.ReadState(client.protocol() + SEPARATOR + group));
     }
 
     @Override
     public Future<Map<String, Map<String, byte[]>>> readAll() {
-        return Calls.all(node.shards().stream()
+        return Calls.all(shards.all().stream()
                         .map(shard -> shard.ask(loop, new StoreCommand.ReadAllState(client.protocol() + SEPARATOR)))
                         .toList())
                 .map(parts -> {
@@ -48,7 +48,7 @@ public record SessionState(Node node, Loop loop, Client client) implements State
     @Override
     public Future<Void> write(List<StateChange> changes) {
         Work work = new Work();
-        changes.forEach(change -> add(work, scoped(client, change), node.placement));
-        return node.coordinator.commit(loop, work.byShard()).mapEmpty();
+        changes.forEach(change -> add(work, scoped(client, change), shards.placement()));
+        return shards.commit(loop, work).mapEmpty();
     }
 }

@@ -2,7 +2,6 @@ package io.crossdock.core.broker.session;
 
 import io.crossdock.api.QueueSpec;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
@@ -13,23 +12,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The queues that go with one session. */
 public final class TemporaryQueues implements ClientSession.Resource {
-    private final Node node;
+    private final Definitions definitions;
+    private final OpenSessions sessions;
     private final ClientSession session;
 
     /** Each name with the latest request to define it. */
     private final Map<String, Future<Boolean>> owned = new HashMap<>();
 
-    TemporaryQueues(Node node, ClientSession session) {
-        this.node = node;
+    TemporaryQueues(Definitions definitions, OpenSessions sessions, ClientSession session) {
+        this.definitions = definitions;
+        this.sessions = sessions;
         this.session = session;
     }
 
     public Future<Boolean> define(QueueSpec spec, boolean replace) {
 
         session.requireOpen();
-        node.temporaryOwners.putIfAbsent(spec.name(), session);
+        sessions.temporaryOwners.putIfAbsent(spec.name(), session);
         checkOwned(spec.name());
-        Future<Boolean> defined = node.definitions.defineQueue(session.loop(), session.owner(), spec, replace);
+        Future<Boolean> defined = definitions.defineQueue(session.loop(), session.owner(), spec, replace);
         owned.put(spec.name(), defined);
         return defined.andThen(result -> {
             if (result.failed() && own(spec.name()) == null) {
@@ -38,15 +39,19 @@ public final class TemporaryQueues implements ClientSession.Resource {
         });
     }
 
+    boolean isOwned(String name) {
+        return sessions.temporaryOwners.get(name) == session;
+    }
+
     public void checkOwned(String name) {
-        if (node.temporaryOwners.get(name) != session && !session.principal().equals(Permissions.SYSTEM)) {
+        if (!isOwned(name) && !session.principal().equals(Permissions.SYSTEM)) {
             throw Definitions.ownedElsewhere(name);
         }
     }
 
     public void forget(String name) {
         if (owned.remove(name) != null) {
-            node.temporaryOwners.remove(name, session);
+            sessions.temporaryOwners.remove(name, session);
         }
     }
 
@@ -60,17 +65,17 @@ public final class TemporaryQueues implements ClientSession.Resource {
 
     /** Another node may have made one of this name first. */
     private @Nullable QueueDefinition own(String name) {
-        QueueDefinition queue = node.catalog.queue(name);
+        QueueDefinition queue = definitions.catalog().queue(name);
         return queue != null
                         && queue.spec().kind() == QueueSpec.Kind.TEMPORARY
-                        && queue.owner().incarnation() == node.peers.incarnation()
+                        && queue.owner().incarnation() == session.owner().incarnation()
                 ? queue
                 : null;
     }
 
     private Future<Boolean> delete(String name) {
         QueueDefinition queue = own(name);
-        return (queue != null ? node.definitions.deleteQueue(session.loop(), queue) : Future.succeededFuture(false))
+        return (queue != null ? definitions.deleteQueue(session.loop(), queue) : Future.succeededFuture(false))
                 .andThen(done -> forget(name));
     }
 }

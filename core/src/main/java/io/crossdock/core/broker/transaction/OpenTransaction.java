@@ -12,13 +12,14 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.Transaction;
 import io.crossdock.core.broker.consume.LeasedDelivery;
 import io.crossdock.core.broker.publish.Publisher;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.broker.publish.Step;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.SessionState;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.Op;
 import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -35,7 +36,8 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
 
     private record Settling(LeasedDelivery delivery, Settlement settlement) {}
 
-    private final Node node;
+    private final SessionTransactions transactions;
+    private final Shards shards;
     private final ClientSession session;
     private final Publisher publisher;
     private final List<Message> messages = new ArrayList<>();
@@ -46,8 +48,10 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
     private boolean keepsDeliveries;
     private boolean ended;
 
-    public OpenTransaction(Node node, ClientSession session, Publisher publisher) {
-        this.node = node;
+    public OpenTransaction(
+            SessionTransactions transactions, Shards shards, ClientSession session, Publisher publisher) {
+        this.transactions = transactions;
+        this.shards = shards;
         this.session = session;
         this.publisher = publisher;
     }
@@ -55,12 +59,12 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
     @Override
     public void publish(Message sent) {
         requireOpen();
-        Message message = publisher.admit(sent);
+        Message message = publisher.router().admit(sent);
         if (message == null) {
             return;
         }
-        node.checks.transaction(sizeBytes + message.sizeBytes() + OVERHEAD_BYTES);
-        session.transactions().gather(message.sizeBytes() + OVERHEAD_BYTES);
+        session.limits().transaction(sizeBytes + message.sizeBytes() + OVERHEAD_BYTES);
+        transactions.gather(message.sizeBytes() + OVERHEAD_BYTES);
         sizeBytes += message.sizeBytes() + OVERHEAD_BYTES;
         messages.add(message);
     }
@@ -94,36 +98,34 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
     public Future<Outcome.Accepted> commit() {
         return end(
                 false,
-                (work, routes) -> node.coordinator
-                        .commit(session.loop(), work.byShard())
-                        .map(stored -> {
-                            boolean routed = false;
-                            for (int i = 0; i < messages.size(); i++) {
-                                routed |= publisher
-                                                .deliverLive(messages.get(i), routes.get(i))
-                                                .routed()
-                                        || routes.get(i).isStored();
-                            }
-                            return new Outcome.Accepted(
-                                    routed, stored.duplicate(), stored.partition(), stored.offset());
-                        }));
+                (work, routes) -> shards.commit(session.loop(), work).map(stored -> {
+                    boolean routed = false;
+                    for (int i = 0; i < messages.size(); i++) {
+                        routed |= publisher
+                                        .deliverLive(messages.get(i), routes.get(i))
+                                        .routed()
+                                || routes.get(i).isStored();
+                    }
+                    return new Outcome.Accepted(routed, stored.duplicate(), stored.partition(), stored.offset());
+                }));
     }
 
     @Override
     public Future<Void> prepare(String branch) {
         return end(
                         true,
-                        (work, routes) -> node.onBranch(session.loop(), branch, () -> prepare(branch, work))
+                        (work, routes) -> transactions
+                                .onBranch(branch, () -> prepare(branch, work))
                                 .map(Outcome.Accepted.ROUTED))
                 .mapEmpty();
     }
 
     /** A branch stays in memory until it is resolved. One that only receives is let through, since it drains queues. */
     private Future<Void> prepare(String branch, Work work) {
-        Refusal full = messages.isEmpty() ? null : node.memory.definitions.checkNew("prepared branch", sizeBytes);
+        Refusal full = messages.isEmpty() ? null : session.budget().definitions.checkNew("prepared branch", sizeBytes);
         return full != null
                 ? Future.failedFuture(full)
-                : node.coordinator.prepareBranch(session.loop(), branch, session.user(), work.byShard());
+                : shards.coordinator().prepareBranch(session.loop(), branch, session.user(), work.byShard());
     }
 
     private Future<Outcome.Accepted> end(
@@ -141,11 +143,11 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
         });
     }
 
-    private Publisher.Step step(
+    private Step step(
             boolean announce,
             BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store,
             Confirmation confirmation) {
-        return publisher.new Step(confirmation, sizeBytes) {
+        return new Step(publisher, confirmation, sizeBytes) {
             @Override
             protected List<Message> messages() {
                 return messages;
@@ -155,16 +157,12 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
             protected void start() {
                 Work work = new Work();
                 List<Route> routes = messages.stream()
-                        .map(message -> node.gateway.screen(
-                                message,
-                                publisher.route(message),
-                                true,
-                                work,
-                                session.loop().nowMillis()))
+                        .map(message -> publisher.router().screen(message, work))
                         .toList();
-                node.checks.copiesForLogs(IntStream.range(0, routes.size())
-                        .mapToLong(i -> routes.get(i).furtherLogsBytes(messages.get(i)))
-                        .sum());
+                session.limits()
+                        .copiesForLogs(IntStream.range(0, routes.size())
+                                .mapToLong(i -> routes.get(i).furtherLogsBytes(messages.get(i)))
+                                .sum());
                 reportUnmatched(routes);
                 work(work, routes, announce);
                 for (int i = 0; i < routes.size(); i++) {
@@ -180,15 +178,10 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
         };
     }
 
-    /** A retained message is kept, and one that fails a schema has become a dead letter, so neither is unmatched. */
     private void reportUnmatched(List<Route> routes) {
         for (int i = 0; unmatched != null && i < messages.size(); i++) {
-            Message message = messages.get(i);
-            if (!routes.get(i).isStored()
-                    && !routes.get(i).isLive()
-                    && !Work.isRetained(message)
-                    && !node.gateway.schemas.stops(message)) {
-                unmatched.handle(message);
+            if (publisher.router().isUnmatched(messages.get(i), routes.get(i))) {
+                unmatched.handle(messages.get(i));
             }
         }
     }
@@ -201,17 +194,17 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
         }
         for (int i = 0; i < messages.size(); i++) {
             Message message = routes.get(i).addressed(messages.get(i));
-            publisher.noteRouted(messages.get(i), routes.get(i));
+            publisher.router().noteRouted(messages.get(i), routes.get(i));
             work.store(message, routes.get(i), publisher.nextTurn());
-            if (node.gateway.schemas.stops(message)) {
+            if (publisher.router().isStopped(message)) {
                 continue;
             }
-            work.retain(message, node.placement);
+            work.retain(message, shards.placement());
             if (announce && message.address() instanceof Topic) {
                 work.add(0, new Op.Announce(message));
             }
         }
-        changes.forEach(change -> SessionState.add(work, change, node.placement));
+        changes.forEach(change -> SessionState.add(work, change, shards.placement()));
         return work;
     }
 
@@ -253,7 +246,7 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
     private void finishGathering() {
         requireOpen();
         ended = true;
-        session.transactions().gather(-sizeBytes);
+        transactions.gather(-sizeBytes);
         session.forget(this);
     }
 

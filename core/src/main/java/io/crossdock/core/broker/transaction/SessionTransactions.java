@@ -4,41 +4,55 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
-import io.crossdock.core.broker.server.Node;
+import io.crossdock.api.Transaction;
+import io.crossdock.core.broker.publish.Publisher;
+import io.crossdock.core.broker.publish.Routing;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.memory.Allowance;
 import io.crossdock.core.engine.routing.RouteCache;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** What outlasts one transaction of a session: the memory that its open ones hold, and the branches that it may resolve. */
 public final class SessionTransactions {
     /** Some ordinary sends are transactions too, and others' large ones should not refuse those. */
     private static final int FREE_BYTES = 64 << 10;
 
-    private final Node node;
+    private final Shards shards;
+    private final Routing routing;
+    private final Publisher publisher;
     private final ClientSession session;
     private final Allowance memory;
     private long gatheredBytes;
 
-    public SessionTransactions(Node node, ClientSession session) {
-        this.node = node;
+    public SessionTransactions(Shards shards, Routing routing, Publisher publisher, ClientSession session) {
+        this.shards = shards;
+        this.routing = routing;
+        this.publisher = publisher;
         this.session = session;
-        memory = new Allowance(node.memory.transactions, FREE_BYTES);
+        memory = new Allowance(session.budget().transactions, FREE_BYTES);
+    }
+
+    public Transaction begin() {
+        return session.hold(new OpenTransaction(this, shards, session, publisher));
     }
 
     /** Counts what its open transactions hold, or with a negative size gives that back. */
     void gather(long sizeBytes) {
-        node.checks.openTransactions(gatheredBytes + sizeBytes);
+        session.limits().openTransactions(gatheredBytes + sizeBytes);
         if (!memory.hold(gatheredBytes + sizeBytes)) {
-            throw new Refusal(Reason.BUSY, "open transactions fill " + node.memory.transactions.limitName());
+            throw new Refusal(
+                    Reason.BUSY,
+                    "open transactions fill " + session.budget().transactions.limitName());
         }
         gatheredBytes += sizeBytes;
     }
 
     public Future<List<String>> preparedBranches() {
-        return node.coordinator
+        return shards.coordinator()
                 .branches(session.loop())
                 .map(branches -> branches.entrySet().stream()
                         .filter(branch -> mayResolveFor(branch.getValue().user()))
@@ -47,18 +61,22 @@ public final class SessionTransactions {
     }
 
     public Future<Void> resolve(String branch, boolean commit) {
-        return node.onBranch(
-                        session.loop(),
+        return onBranch(
                         branch,
-                        () -> node.coordinator.resolveBranch(session.loop(), branch, commit, this::mayResolveFor))
+                        () -> shards.coordinator().resolveBranch(session.loop(), branch, commit, this::mayResolveFor))
                 .andThen(resolved -> announce(resolved.succeeded() ? resolved.result() : List.of()))
                 .mapEmpty();
     }
 
+    /** Only one session at a time may prepare or resolve a branch. */
+    <T> Future<T> onBranch(String branch, Supplier<Future<T>> work) {
+        return session.exclusively("core/branch/" + branch, work);
+    }
+
     private void announce(List<Message> messages) {
-        RouteCache routes = node.routes(session.loop());
+        RouteCache routes = routing.routes(session.loop());
         for (Message message : messages) {
-            session.publisher().deliverLive(message, routes.route((Topic) message.address(), message, null));
+            publisher.deliverLive(message, routes.route((Topic) message.address(), message, null));
         }
     }
 

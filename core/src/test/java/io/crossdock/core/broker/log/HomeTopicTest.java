@@ -14,6 +14,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
 import java.util.ArrayList;
@@ -112,7 +113,7 @@ class HomeTopicTest {
             SimulatedNode crashing = new SimulatedNode(seed, new SimulatedNode.Setup());
             crashing.define(LogSpec.named("l").with(LogSettings.PARTITIONS, 2));
             crashing.define(QueueSpec.named("q").withSubscriptions(on("l")));
-            crashing.await(crashing.session.groups().declare(LogQuery.parse("l;group=g", 0)));
+            crashing.await(AdminSession.of(crashing.session).groups().declare(LogQuery.parse("l;group=g", 0)));
             for (int i = 0; i < 12; i++) {
                 crashing.publishing(message("log://l", "" + i));
                 IntStream.range(0, crashing.random.nextInt(40)).forEach(step -> crashing.scheduler.step());

@@ -9,6 +9,7 @@ import io.crossdock.api.LogStart;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.sim.SimulatedNode;
@@ -22,7 +23,7 @@ class SharedGroupTest {
     private final SimulatedNode node = new SimulatedNode();
 
     private GroupStatus status() {
-        return node.await(node.session.groups().list("l")).get(0);
+        return node.await(AdminSession.of(node.session).groups().list("l")).get(0);
     }
 
     @Test
@@ -67,9 +68,9 @@ class SharedGroupTest {
     void aGroupCanBeRewoundAndDeleted() {
         node.publish(L, numbers(5));
         Worker reader = node.follower("l;group=g", 10).always(Settlement.ACCEPT);
-        node.await(node.session.groups().rewind("l", "g", new LogStart.Offset(3)));
+        node.await(AdminSession.of(node.session).groups().rewind("l", "g", new LogStart.Offset(3)));
         assertThat(reader.received()).containsExactly("3", "4");
-        node.await(node.session.groups().delete("l", "g"));
+        node.await(AdminSession.of(node.session).groups().delete("l", "g"));
         assertThat(reader.ended.reason()).isEqualTo(Reason.GONE);
         assertThat(node.follower("l;from=4;group=g", 10).received()).containsExactly("4");
         node.await(node.session.logs().delete("l"));

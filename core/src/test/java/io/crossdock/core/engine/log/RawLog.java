@@ -83,7 +83,7 @@ public record RawLog(SimulatedNode node) {
     }
 
     Partitions partitions() {
-        return node.session.logs().partitions();
+        return Partitions.of(node.session);
     }
 
     LogRef ref() {

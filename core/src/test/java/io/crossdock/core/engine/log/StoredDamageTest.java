@@ -20,6 +20,7 @@ import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.log.Partitions;
@@ -163,7 +164,7 @@ class StoredDamageTest {
     }
 
     private void store() {
-        node.await(node.session
+        node.await(AdminSession.of(node.session)
                 .users()
                 .defineRole(new RoleSpec("role", List.of("queue://a"), List.of(), List.of(), UserSpec.Source.API)));
         node.await(node.session.state().write(List.of(StateChange.put("group", "key", "value".getBytes(UTF_8)))));
@@ -254,7 +255,7 @@ class StoredDamageTest {
     /** All that clients can see, each fact with its place. */
     private Set<String> readAll() {
         Set<String> facts = new TreeSet<>();
-        node.session.users().roles().forEach(role -> facts.add(role.toString()));
+        AdminSession.of(node.session).users().roles().forEach(role -> facts.add(role.toString()));
         node.await(node.session.preparedBranches()).forEach(facts::add);
         node.await(node.session.state().read("group"))
                 .forEach((key, value) -> facts.add(key + "=" + new String(value, UTF_8)));
@@ -286,7 +287,7 @@ class StoredDamageTest {
             }
         });
         attempt(() -> {
-            Partitions partitions = node.session.logs().partitions();
+            Partitions partitions = Partitions.of(node.session);
             node.await(partitions.offsetAt(partitions.find(log), 0, 1_000 + Math.min(from, 19)))
                     .ifPresent(found -> facts.add(log + " by time " + from + " " + found));
         });

@@ -17,7 +17,7 @@ import io.netty.buffer.ByteBufUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The limits on what clients send. Each refusal names its setting. */
-public record Checks(Limits limits, long transactionBytes) {
+public record LimitChecks(Limits limits, long transactionBytes) {
     public void message(Message message) {
         int sizeBytes = message.sizeBytes();
         if (message.format() == null) {

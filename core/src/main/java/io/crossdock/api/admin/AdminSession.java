@@ -1,0 +1,26 @@
+package io.crossdock.api.admin;
+
+import io.crossdock.api.Session;
+import io.vertx.core.Future;
+
+/** What a session can do to administer the broker. Each call checks the session's rights. */
+public interface AdminSession {
+    /** Every session that the broker opens has this side. */
+    static AdminSession of(Session session) {
+        return (AdminSession) session;
+    }
+
+    Users users();
+
+    LogGroups groups();
+
+    Resources resources();
+
+    Insight insight();
+
+    /** Needs the role monitor. A single node is a cluster of one. */
+    Future<Nodes.Status> clusterStatus();
+
+    /** Needs an administrator. It completes once the state is stored; replicas and leaders then move. */
+    Future<Void> setDesiredState(int node, Nodes.DesiredState desiredState);
+}

@@ -1,0 +1,36 @@
+package io.crossdock.api.admin;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Section;
+import io.crossdock.api.Session;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.streams.WriteStream;
+import java.util.List;
+import java.util.Map;
+
+/** The broker as a whole, for an adapter that serves its operators. */
+public interface BrokerAdmin {
+    /** Every host that the broker gives an adapter has this side. */
+    static BrokerAdmin of(AdapterHost host) {
+        return (BrokerAdmin) host;
+    }
+
+    /** Whether the broker has started, is not stopping, and all of its storage works. */
+    boolean isReady();
+
+    /** Whether reading the metrics needs a login. */
+    boolean guardsMetrics();
+
+    /** In Prometheus's text format. Call it on a loop. */
+    Future<String> metrics();
+
+    /** Every counter's value, by name. */
+    Map<String, Long> counters();
+
+    /** Writes a ZIP file of the data as of one moment, and leaves the stream open. The session must be an administrator's. */
+    Future<Void> backUp(Session session, WriteStream<Buffer> out);
+
+    /** Those of every adapter, in the order in which they are defined. */
+    List<Section> sections();
+}

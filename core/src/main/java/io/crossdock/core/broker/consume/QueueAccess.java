@@ -1,0 +1,107 @@
+package io.crossdock.core.broker.consume;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Grant;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.security.Rights;
+import io.crossdock.core.broker.session.Access;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import java.util.List;
+
+/** Decides what a session may do with a queue that exists, which depends on the queue's kind and owner. */
+public record QueueAccess(ClientSession session, Permissions permissions, SharedReaders sharedReaders) {
+    public void authorize(QueueDefinition queue, Action action) {
+        switch (queue.spec().kind()) {
+            case ORDINARY -> session.rights().check(action, new Address.Queue(queue.name()));
+            case TEMPORARY -> session.temporaryQueues().checkOwned(queue.name());
+            case SUBSCRIPTION -> {
+                boolean shared = Access.isShared(queue);
+                if (!shared && !session.owns(queue.owner().user())) {
+                    session.rights().check(action, new Address.Queue(queue.name()));
+                }
+                if (action == Action.RECEIVE || (shared && !session.rights().isAdmin())) {
+                    checkSource(queue);
+                }
+                if (shared && action == Action.MANAGE) {
+                    checkMayChangeShared(queue);
+                } else if (shared) {
+                    sharedReaders.admit(session, queue);
+                }
+            }
+        }
+    }
+
+    /** All who may read its source may join it, but what it holds for them is not for each of them to throw away. */
+    private void checkMayChangeShared(QueueDefinition queue) {
+        GroupName group = GroupName.of(queue);
+        if (session.owns(queue.owner().user()) || session.rights().isAdmin()) {
+            return;
+        }
+        if (group != null) {
+            session.checkUse(Grant.Kind.GROUP, group.group());
+        } else {
+            session.rights().check(Action.MANAGE, new Address.Queue(queue.name()));
+        }
+    }
+
+    /** A queue that the broker fills for a reader needs the right to what it is filled from. */
+    private void checkSource(QueueDefinition queue) {
+        if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
+            queue.spec().subscriptions().forEach(subscription -> checkSource(queue, subscription.filter()));
+            GroupName group = GroupName.of(queue);
+            if (group != null) {
+                session.rights().check(Action.RECEIVE, new Address.Log(group.log()));
+                session.access().checkNotABridges(group.group());
+            }
+        }
+    }
+
+    /** Its owner may drain it after losing one of its filters, since the router lets in only what the owner may have. */
+    private void checkSource(QueueDefinition queue, TopicFilter filter) {
+        if (session.rights().isAdmin()
+                || !queue.owner().user().equals(session.principal())
+                || !queue.owner().clientId().equals(session.client().id())) {
+            session.subscriptionChecks().filter(filter);
+        }
+    }
+
+    void checkForwards(QueueDefinition queue) {
+        if (!session.rights().isAdmin() && !queue.owner().user().equals(session.principal())) {
+            throw session.rights()
+                    .forbidden("change the dead-letter exchange of another user's queue; define the queue anew");
+        }
+    }
+
+    boolean sees(QueueDefinition queue) {
+        GroupName group = GroupName.of(queue);
+        return session.rights().sees(group != null ? new Address.Log(group.log()) : new Address.Queue(queue.name()))
+                || Access.isGenerated(queue.spec())
+                || (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
+                        && (session.owns(queue.owner().user())
+                                || (group == null
+                                        && Access.isShared(queue)
+                                        && queue.spec().subscriptions().stream()
+                                                .allMatch(
+                                                        each -> session.rights().covers(each.filter())))));
+    }
+
+    /** Whether the router would withhold from the queue what this session may have. */
+    boolean needsNewOwner(QueueDefinition queue, List<Subscription> wanted) {
+        if (!permissions.loginsRequired()
+                || (queue.owner().user().equals(session.principal())
+                        && queue.owner().clientId().equals(session.client().id()))) {
+            return false;
+        }
+        Rights owner = permissions.of(queue.owner());
+        boolean mayAdopt = queue.spec().kind() == QueueSpec.Kind.ORDINARY
+                || Access.isShared(queue)
+                || session.owns(queue.owner().user());
+        return mayAdopt && !wanted.stream().allMatch(subscription -> owner.covers(subscription.filter()));
+    }
+}

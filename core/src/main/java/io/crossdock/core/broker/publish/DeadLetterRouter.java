@@ -1,0 +1,172 @@
+package io.crossdock.core.broker.publish;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.DeadLetterHistory;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.core.broker.security.Action;
+import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.session.Access;
+import io.crossdock.core.broker.session.Destinations;
+import io.crossdock.core.broker.session.LimitChecks;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.disk.Pressure;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.queue.Discards;
+import io.crossdock.core.engine.queue.QueueHost;
+import io.crossdock.core.engine.queue.Removal;
+import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.routing.Router;
+import io.crossdock.core.engine.shard.Op;
+import io.crossdock.core.engine.trace.Watch;
+import io.crossdock.core.engine.transaction.Shards;
+import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Does for a queue's leader what lies beyond its shard, which is mostly to route its dead letters. Any loop may call it. */
+public final class DeadLetterRouter implements QueueHost.Neighbours {
+    private static final Logger LOG = LoggerFactory.getLogger(DeadLetterRouter.class);
+
+    private final Destinations destinations;
+    private final Router router;
+    private final Shards shards;
+    private final Permissions permissions;
+    private final Pressure pressure;
+    private final LimitChecks limits;
+    private final Watch watch;
+    private final Catalog catalog;
+    private final Discards discards = new Discards();
+
+    public DeadLetterRouter(
+            Destinations destinations,
+            Router router,
+            Shards shards,
+            Permissions permissions,
+            Pressure pressure,
+            LimitChecks limits,
+            Watch watch) {
+        this.destinations = destinations;
+        this.router = router;
+        this.shards = shards;
+        this.permissions = permissions;
+        this.pressure = pressure;
+        this.limits = limits;
+        this.watch = watch;
+        catalog = destinations.definitions().catalog();
+    }
+
+    /** The target is created whatever {@code autoCreate} says, since the message has nowhere else to go. */
+    @Override
+    public Future<Void> move(
+            Loop from, QueueDefinition source, Removal removal, long epoch, Message message, String target, Owner as) {
+        return Calls.attempt(() -> {
+            Address address = new Address.Queue(target);
+            // Where dead letters go by the broker's or an administrator's defaults was not the owner's choice.
+            String named = source.policy().deadLetterQueue();
+            boolean byDefault = target.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue())
+                    ? named.isEmpty() || named.equals(target)
+                    : named.equals(target) && !source.spec().settings().has(QueueSettings.DEAD_LETTER_QUEUE);
+            if (byDefault) {
+                permissions.of(as).checkNotDenied(Action.SEND, address);
+            } else {
+                permissions.of(as).check(Action.SEND, address);
+            }
+            Owner maker = new Owner(Permissions.SYSTEM, "", as.protocol(), as.incarnation());
+            boolean create = !catalog.exists(address) && !target.startsWith(QueueSpec.RESERVED_PREFIX);
+            return (create
+                            ? destinations.create(from, byDefault ? maker : as, address, Settings.NONE)
+                            : Future.<Void>succeededFuture())
+                    .compose(ready -> {
+                        QueueDefinition queue = catalog.requireQueue(target);
+                        requireRoom(source, LongStream.of(queue.id()));
+                        Work work = new Work();
+                        work.add(source.shard(), new Op.Move(removal, epoch));
+                        work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
+                        return shards.commit(from, work).mapEmpty();
+                    });
+        });
+    }
+
+    @Override
+    public Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, long epoch, Message message) {
+        return Calls.attempt(() -> {
+            Access owner = new Access(catalog, permissions.of(source.owner()));
+            owner.checkSend(message.address());
+            Route found = router.route(message, permissions::isReceivable);
+            owner.checkRoute(found);
+            Route route = found.withoutQueues(cycle(message));
+            requireRoom(source, route.queueIds());
+            limits.copiesForLogs(route.furtherLogsBytes(message));
+            Work work = new Work();
+            work.add(source.shard(), new Op.Move(removal, epoch));
+            work.store(message, route, 0);
+            return shards.commit(from, work).map(stored -> {
+                route.deliverLive(message, from);
+                return route.isStored() || route.isLive();
+            });
+        });
+    }
+
+    /** A queue that takes its own message back grows no larger by it. */
+    private void requireRoom(QueueDefinition source, LongStream targetIds) {
+        targetIds
+                .filter(id -> pressure.any() && id != source.id() && pressure.isFull(id))
+                .mapToObj(watch.names()::of)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .ifPresent(full -> {
+                    throw new Refusal(Reason.BUSY, Room.atItsShare(full));
+                });
+    }
+
+    /** The queues that a dead letter has left since a consumer last rejected it, among which it would circle for ever. */
+    private Set<Long> cycle(Message message) {
+        return DeadLetterHistory.of(message).stream()
+                .takeWhile(entry -> !entry.reason().equals("rejected"))
+                .flatMap(entry -> Stream.ofNullable(catalog.queue(entry.queue())))
+                .map(QueueDefinition::id)
+                .collect(Collectors.toSet());
+    }
+
+    @Override
+    public void deleteUnused(Loop from, QueueDefinition queue) {
+        String name = Text.quote(queue.name());
+        Futures.logFailure(
+                destinations
+                        .definitions()
+                        .deleteQueue(from, queue)
+                        .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", name)),
+                "delete the unused queue " + name);
+    }
+
+    @Override
+    public Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes) {
+        return destinations.setAside(from, queue, maxBytes);
+    }
+
+    @Override
+    public Watch watch() {
+        return watch;
+    }
+
+    @Override
+    public Discards discards() {
+        return discards;
+    }
+}

@@ -1,0 +1,83 @@
+package io.crossdock.core.broker.publish;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.core.broker.schema.Schemas;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.Destinations;
+import io.crossdock.core.broker.session.OpenSessions;
+import io.crossdock.core.broker.session.Peers;
+import io.crossdock.core.engine.disk.Pressure;
+import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The one list of what a publish or a commit may have to wait for. Each check costs a flag's read while it does not apply. */
+public record Preconditions(
+        Peers peers,
+        Destinations destinations,
+        Schemas schemas,
+        Room room,
+        LiveBackPressure subscribers,
+        OpenSessions sessions) {
+    /** Stands for a wait for room, which the client is told of and which {@link Room#pressure} ends. */
+    static final Future<Void> NO_ROOM = Promise.<Void>promise().future();
+
+    /**
+     * Returns null if the step may start now, and otherwise when to ask again. If that future fails, the step fails.
+     *
+     * @param mayWait whether to wait for room and for the rate, rather than throw a refusal
+     */
+    @Nullable
+    Future<?> firstUnmet(ClientSession session, Step step, boolean mayWait) {
+        Loop loop = session.loop();
+        SessionRouter router = step.publisher.router();
+        List<Message> messages = step.messages();
+        if (!peers.isLeased()) {
+            return peers.leased(loop);
+        }
+        for (int i = 0; i < messages.size(); i++) {
+            if (!destinations.exists(messages.get(i).address())) {
+                return destinations.ensure(session, messages.get(i).address());
+            }
+        }
+        if (schemas.any() && !step.schemasChecked) {
+            step.schemasChecked = true;
+            Future<?> verdicts = schemas.prejudge(loop, messages, router::route);
+            if (!verdicts.isComplete()) {
+                return verdicts.otherwiseEmpty();
+            }
+        }
+        if (lacksRoom(step)) {
+            if (!mayWait) {
+                throw room.refusal(messages, router::route);
+            }
+            return NO_ROOM;
+        }
+        for (int i = 0; subscribers.any() && i < messages.size(); i++) {
+            Route route = router.route(messages.get(i));
+            if (subscribers.holds(route)) {
+                return subscribers.pause(loop, route);
+            }
+        }
+        long earlyMillis = sessions.charge(session, step.count(), !mayWait);
+        return earlyMillis > 0 ? Future.future(due -> loop.schedule(earlyMillis, due::complete)) : null;
+    }
+
+    /** Messages for live subscribers alone take no room. */
+    boolean lacksRoom(Step step) {
+        Pressure pressure = room.pressure();
+        if (!pressure.any()) {
+            return false;
+        }
+        return step.storesBatch()
+                ? pressure.holdsAll()
+                : step.messages().stream()
+                        .anyMatch(message ->
+                                room.lacks(message, step.publisher.router().route(message))
+                                        || (pressure.holdsAll() && Work.isRetained(message)));
+    }
+}
