@@ -6,41 +6,26 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Section;
 import io.crossdock.api.Setting;
-import io.crossdock.api.SettingGroup;
+import io.crossdock.rest.admin.AccountSection;
+import io.crossdock.rest.admin.DestinationSection;
+import io.crossdock.rest.codec.HeaderForm;
+import io.crossdock.rest.config.RestSettings;
+import io.crossdock.rest.delivery.TopicEvents;
+import io.crossdock.rest.webhook.Webhooks;
 import io.vertx.core.Future;
-import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Serves the REST API and the health checks on the broker's HTTP port. */
 public final class RestAdapter implements Adapter {
-    static final String NAME = "rest";
-
-    private static final SettingGroup GROUP = new SettingGroup();
-
-    static final Setting<Duration> LEASE =
-            GROUP.duration("rest.lease", "30s", "The time to settle a received message, unless the request names one.");
-    static final Setting<Duration> KEEP_ALIVE =
-            GROUP.duration("rest.keepAlive", "15s", "The time between comments on an event stream; 0 sends none.");
-    static final Setting<Duration> BODY_TIMEOUT =
-            GROUP.duration("rest.bodyTimeout", "30s", "How long a request body may stall; 0 means for ever.");
-    static final Setting<Duration> REPLY_RETENTION = GROUP.duration(
-            "rest.replyRetention",
-            "7d",
-            "How long a reply=async request and its reply are kept; 0 means until deleted.");
-    static final Setting<Long> BODY_MEMORY = GROUP.size(
-            "rest.bodyMemory",
-            "0",
-            "Memory for the bodies of all requests in progress; past it they get 429. With 0 they wait for limits.inputMemory instead.");
-
     @Override
     public String name() {
-        return NAME;
+        return RestSettings.NAME;
     }
 
     @Override
     public List<Setting<?>> settings() {
-        return GROUP.all();
+        return RestSettings.GROUP.all();
     }
 
     @Override
@@ -56,8 +41,8 @@ public final class RestAdapter implements Adapter {
 
     @Override
     public Future<Void> start(AdapterHost host) {
-        if (host.settings().get(LEASE).isZero()) {
-            return Future.failedFuture(Refusal.invalid(LEASE.key() + ": must be above zero"));
+        if (host.settings().get(RestSettings.LEASE).isZero()) {
+            return Future.failedFuture(Refusal.invalid(RestSettings.LEASE.key() + ": must be above zero"));
         }
         host.conversions().serve(HeaderForm.MAPPING);
 

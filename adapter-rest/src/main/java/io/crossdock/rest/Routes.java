@@ -11,6 +11,30 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.rest.admin.ClusterResource;
+import io.crossdock.rest.admin.DefinitionsResource;
+import io.crossdock.rest.admin.GroupResource;
+import io.crossdock.rest.admin.InsightResource;
+import io.crossdock.rest.admin.LogResource;
+import io.crossdock.rest.admin.NamedResources;
+import io.crossdock.rest.admin.OpenApi;
+import io.crossdock.rest.admin.Operations;
+import io.crossdock.rest.admin.PickedMessages;
+import io.crossdock.rest.admin.QueueResource;
+import io.crossdock.rest.admin.UserResource;
+import io.crossdock.rest.config.RestSettings;
+import io.crossdock.rest.console.ConsoleFiles;
+import io.crossdock.rest.delivery.LogEvents;
+import io.crossdock.rest.delivery.Poll;
+import io.crossdock.rest.delivery.Replay;
+import io.crossdock.rest.delivery.Settling;
+import io.crossdock.rest.delivery.TopicEvents;
+import io.crossdock.rest.http.Bodies;
+import io.crossdock.rest.http.Call;
+import io.crossdock.rest.http.Endpoint;
+import io.crossdock.rest.http.Problem;
+import io.crossdock.rest.publish.Requests;
+import io.crossdock.rest.publish.Sending;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.ext.web.Router;
@@ -36,8 +60,8 @@ final class Routes {
         this.host = host;
         this.bodies = new Bodies(host.settings());
         this.endpoints = endpoints(
-                host.settings().get(RestAdapter.LEASE),
-                host.settings().get(RestAdapter.KEEP_ALIVE).toMillis());
+                host.settings().get(RestSettings.LEASE),
+                host.settings().get(RestSettings.KEEP_ALIVE).toMillis());
     }
 
     /** The router tries them in this order, so those that carry messages come first. */
@@ -137,7 +161,7 @@ final class Routes {
                 Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
                 Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),
                 Endpoint.of(GET, "/v1/backup", Operations::backUp),
-                Endpoint.of(GET, Operations.METRICS_PATH, Operations::metrics),
+                Endpoint.of(GET, Endpoint.METRICS_PATH, Operations::metrics),
                 Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),
                 Endpoint.of(GET, "/health/ready", Routes::ready),
                 Endpoint.of(GET, OpenApi.PATH, OpenApi::serve));
@@ -147,8 +171,8 @@ final class Routes {
     }
 
     Router router() {
-        Router router = router(
-                host.vertx(), endpoints, (endpoint, context) -> new Exchange(host, bodies, endpoint, context).run());
+        Router router =
+                router(host.vertx(), endpoints, (endpoint, context) -> new Call(host, bodies, endpoint, context).run());
         router.route().handler(console::serve);
         return router;
     }
@@ -188,25 +212,25 @@ final class Routes {
                 .send(context);
     }
 
-    private static Future<?> ready(Exchange exchange) {
-        if (!exchange.host().isReady()) {
+    private static Future<?> ready(Call call) {
+        if (!call.host().isReady()) {
             throw new Refusal(Reason.UNAVAILABLE, "the broker is starting or stopping, or its storage has failed");
         }
-        return exchange.json(200, Map.of("status", "ready"));
+        return call.json(200, Map.of("status", "ready"));
     }
 
-    private static Future<?> branches(Exchange exchange) {
-        exchange.session().users().checkMonitor();
-        return exchange.session().preparedBranches().compose(all -> exchange.json(200, Map.of("prepared", all)));
+    private static Future<?> branches(Call call) {
+        call.session().users().checkMonitor();
+        return call.session().preparedBranches().compose(all -> call.json(200, Map.of("prepared", all)));
     }
 
-    private static Future<?> resolve(Exchange exchange, boolean commit) {
-        exchange.session().users().checkAdmin();
-        Future<Void> resolved = exchange.session().resolve(exchange.path("branch"), commit);
+    private static Future<?> resolve(Call call, boolean commit) {
+        call.session().users().checkAdmin();
+        Future<Void> resolved = call.session().resolve(call.path("branch"), commit);
         // Core records each rollback. A commit is recorded only here, where it overrules the transaction manager.
-        return exchange.noContentAfter(
+        return call.noContentAfter(
                 commit
-                        ? exchange.session().users().audited("transaction-committed", exchange.path("branch"), resolved)
+                        ? call.session().users().audited("transaction-committed", call.path("branch"), resolved)
                         : resolved);
     }
 }

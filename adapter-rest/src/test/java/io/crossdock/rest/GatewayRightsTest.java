@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Address;
+import io.crossdock.rest.admin.NamedResources;
 import java.util.Base64;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.crossdock.rest.admin.OpenApi;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.http.HttpClient;

@@ -3,6 +3,8 @@ package io.crossdock.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.rest.admin.OpenApi;
+import io.crossdock.rest.http.Endpoint;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;

@@ -2,6 +2,11 @@ package io.crossdock.rest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.rest.admin.OpenApi;
+import io.crossdock.rest.codec.Envelope;
+import io.crossdock.rest.codec.HeaderForm;
+import io.crossdock.rest.codec.JsonForm;
+import io.crossdock.rest.http.Endpoint;
 import io.vertx.core.Vertx;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;

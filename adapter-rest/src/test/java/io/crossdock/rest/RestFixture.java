@@ -13,6 +13,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.server.Broker;
 import io.crossdock.fixtures.Brokers;
+import io.crossdock.rest.codec.JsonForm;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
 import java.io.ByteArrayOutputStream;

@@ -3,6 +3,7 @@ package io.crossdock.rest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Content;
+import io.crossdock.rest.codec.JsonForm;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.Socket;

@@ -1,7 +1,7 @@
 package io.crossdock.cli;
 
 import io.crossdock.api.Values;
-import io.crossdock.rest.Json;
+import io.crossdock.rest.codec.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -2,7 +2,7 @@ package io.crossdock.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.rest.Json;
+import io.crossdock.rest.codec.Json;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,7 +2,7 @@ package io.crossdock.cli;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.LogStart;
-import io.crossdock.rest.Json;
+import io.crossdock.rest.codec.Json;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.Callable;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.crossdock.api.Address;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
-import io.crossdock.rest.Json;
+import io.crossdock.rest.codec.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

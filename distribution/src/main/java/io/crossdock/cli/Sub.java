@@ -3,7 +3,7 @@ package io.crossdock.cli;
 import io.crossdock.api.Address;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
-import io.crossdock.rest.Json;
+import io.crossdock.rest.codec.Json;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;

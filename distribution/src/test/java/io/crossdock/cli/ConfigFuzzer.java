@@ -8,7 +8,7 @@ import io.crossdock.amqp.v091.RabbitDefinitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.core.broker.server.Broker;
-import io.crossdock.rest.Json;
+import io.crossdock.rest.codec.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,0 +1,100 @@
+package io.crossdock.rest.admin;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.LogStatus;
+import io.crossdock.api.Logs;
+import io.crossdock.api.Settings;
+import io.crossdock.api.admin.KeptSettings;
+import io.crossdock.rest.http.Call;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Defines, describes and deletes logs. */
+public final class LogResource {
+    private LogResource() {}
+
+    public static Future<?> list(Call call) {
+        Logs logs = call.session().logs();
+        return Definitions.list(
+                call,
+                "logs",
+                logs.list().stream().map(LogSpec::name),
+                name -> logs.describe(name).map(LogResource::write));
+    }
+
+    /** Without a body it only creates, as for a queue. */
+    public static Future<?> define(Call call) {
+        Logs logs = call.session().logs();
+        String name = name(call);
+        return call.document()
+                .map(fields -> KeptSettings.of(
+                        new LogSpec(
+                                name,
+                                Definitions.settings(fields, LogSettings.all()),
+                                Definitions.subscriptions(fields)),
+                        logs,
+                        fields::containsKey))
+                .compose(spec -> call.hadNoBody() ? logs.declare(spec) : logs.define(spec))
+                .compose(created -> describe(call, created ? 201 : 200));
+    }
+
+    /** Changes the fields that are given, and leaves the others. A null goes back to the default. */
+    public static Future<?> change(Call call) {
+        Logs logs = call.session().logs();
+        String name = name(call);
+        return call.document()
+                .compose(fields -> logs.describe(name).map(log -> changed(log.spec(), fields)))
+                .compose(logs::define)
+                .compose(defined -> describe(call, 200));
+    }
+
+    private static LogSpec changed(LogSpec old, Map<String, ?> fields) {
+        Map<String, String> others = new HashMap<>(old.settings().values());
+        others.keySet().removeAll(fields.keySet());
+        return new LogSpec(
+                old.name(),
+                Definitions.settings(fields, LogSettings.all()).over(new Settings(others)),
+                fields.containsKey(Definitions.TOPICS) ? Definitions.subscriptions(fields) : old.subscriptions());
+    }
+
+    public static Future<?> describe(Call call) {
+        return describe(call, 200);
+    }
+
+    public static Future<?> delete(Call call) {
+        return call.noContentAfter(call.session().logs().delete(name(call)));
+    }
+
+    private static String name(Call call) {
+        return new Address.Log(call.path("name")).name();
+    }
+
+    private static Future<Void> describe(Call call, int status) {
+        return call.session().logs().describe(name(call)).compose(log -> call.json(status, write(log)));
+    }
+
+    private static Map<String, Object> write(LogStatus log) {
+        Map<String, Object> fields =
+                Definitions.write(log.spec().name(), log.spec().subscriptions());
+        fields.put(
+                "status",
+                Map.of(
+                        "partitions",
+                        log.partitions().stream().map(LogResource::write).toList()));
+        fields.putAll(Definitions.write(log.spec().settings(), LogSettings.all()));
+        return fields;
+    }
+
+    private static Map<String, Object> write(LogStatus.Partition partition) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("partition", partition.index());
+        fields.put("startOffset", partition.startOffset());
+        fields.put("endOffset", partition.endOffset());
+        fields.put("sizeBytes", partition.sizeBytes());
+        return fields;
+    }
+}

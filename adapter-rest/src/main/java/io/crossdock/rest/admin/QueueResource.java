@@ -1,0 +1,178 @@
+package io.crossdock.rest.admin;
+
+import io.crossdock.api.MessageId;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.QueueStatus;
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.KeptSettings;
+import io.crossdock.rest.codec.Fields;
+import io.crossdock.rest.codec.JsonForm;
+import io.crossdock.rest.http.Call;
+import io.crossdock.rest.http.Query;
+import io.vertx.core.Future;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Defines, describes, browses and administers queues. */
+public final class QueueResource {
+    private QueueResource() {}
+
+    public static Future<?> list(Call call) {
+        Queues queues = call.session().queues();
+        return Definitions.list(
+                call,
+                "queues",
+                queues.list().stream().map(QueueSpec::name),
+                name -> queues.describe(name).map(queue -> write(call, queue)));
+    }
+
+    /** Without a body it only creates, so that a forgotten one does not drop the queue's topics. */
+    public static Future<?> define(Call call) {
+        Queues queues = call.session().queues();
+        String name = call.path("name");
+        return call.document()
+                .map(fields -> KeptSettings.of(
+                        QueueSpec.named(name)
+                                .withSettings(Definitions.settings(fields, QueueSettings.all()))
+                                .withSubscriptions(Definitions.subscriptions(fields)),
+                        queues,
+                        fields::containsKey))
+                .compose(spec -> call.hadNoBody() ? queues.declare(spec) : queues.define(spec))
+                .compose(created -> describe(call, created ? 201 : 200));
+    }
+
+    public static Future<?> configure(Call call) {
+        return settings(call).compose(changes -> change(call, changes));
+    }
+
+    public static Future<?> pause(Call call, boolean paused) {
+        return change(call, Settings.NONE.with(QueueSettings.PAUSED, paused));
+    }
+
+    public static Future<?> describe(Call call) {
+        return describe(call, 200);
+    }
+
+    public static Future<?> delete(Call call) {
+        return call.noContentAfter(call.session().queues().delete(call.path("name")));
+    }
+
+    public static Future<?> browse(Call call) {
+        Query query = call.query();
+        Queues queues = call.session().queues();
+        String name = call.path("name");
+        String after = query.text("after");
+        String selector = query.text("selector");
+        return (after == null
+                        ? queues.browse(name, -1, query.limit(), selector)
+                        : queues.browse(
+                                name, Fields.within("after", () -> MessageId.parse(after)), query.limit(), selector))
+                .compose(page -> {
+                    Map<String, Object> answer = new LinkedHashMap<>();
+                    answer.put(
+                            "messages", page.stream().map(QueueResource::write).toList());
+                    if (!page.isEmpty()) {
+                        answer.put("next", page.get(page.size() - 1).fullId().toString());
+                    }
+                    return call.json(200, answer);
+                });
+    }
+
+    public static Future<?> purge(Call call) {
+        return call.session()
+                .queues()
+                .purge(call.path("name"))
+                .compose(count -> call.json(200, Map.of("purged", count)));
+    }
+
+    public static Future<?> redrive(Call call) {
+        long max = call.query().number("max", Long.MAX_VALUE, 1, Long.MAX_VALUE);
+        return call.session()
+                .queues()
+                .redrive(call.path("name"), max)
+                .compose(count -> call.json(200, Map.of("moved", count)));
+    }
+
+    public static Future<?> listDefaults(Call call) {
+        Map<String, Object> byPattern = new TreeMap<>();
+        call.session()
+                .queues()
+                .defaults()
+                .forEach((pattern, settings) ->
+                        byPattern.put(pattern, Definitions.writeGiven(settings, QueueSettings.all())));
+        return call.json(200, Map.of("defaults", byPattern));
+    }
+
+    public static Future<?> defineDefaults(Call call) {
+        String pattern = call.path("pattern");
+        return call.noContentAfter(
+                settings(call).compose(settings -> call.session().queues().defineDefaults(pattern, settings)));
+    }
+
+    public static Future<?> deleteDefaults(Call call) {
+        return call.noContentAfter(call.session().queues().defineDefaults(call.path("pattern"), Settings.NONE));
+    }
+
+    private static Future<Settings> settings(Call call) {
+        return call.document().map(fields -> {
+            if (fields.containsKey(Definitions.TOPICS)) {
+                throw Refusal.invalid("this route takes only settings; set topics with PUT /v1/queues/NAME");
+            }
+            fields.forEach((name, value) -> {
+                if (value == null) {
+                    throw Refusal.invalid(
+                            Text.quote(name) + " needs a value; to unset it, PUT the definition with null for it");
+                }
+            });
+            return Definitions.settings(fields, QueueSettings.all());
+        });
+    }
+
+    private static Future<Void> change(Call call, Settings changes) {
+        return call.session().queues().configure(call.path("name"), changes).compose(changed -> describe(call, 200));
+    }
+
+    private static Future<Void> describe(Call call, int status) {
+        return call.session()
+                .queues()
+                .describe(call.path("name"))
+                .compose(queue -> call.json(status, write(call, queue)));
+    }
+
+    private static Map<String, Object> write(Call call, QueueStatus queue) {
+        Map<String, Object> status = new LinkedHashMap<>();
+        status.put("messages", queue.messages());
+        status.put("ready", queue.ready());
+        status.put("inFlight", queue.inFlight());
+        status.put("delayed", queue.delayed());
+        status.put("sizeBytes", queue.sizeBytes());
+        status.put("oldestAgeMillis", queue.oldestAgeMillis());
+        status.put("consumers", queue.consumers());
+        status.put("expired", queue.expired());
+        status.put("dropped", queue.dropped());
+        status.put("deadLettered", queue.deadLettered());
+        status.put("shard", call.session().queues().shardOf(queue.spec().name()));
+        Map<String, Object> fields =
+                Definitions.write(queue.spec().name(), queue.spec().subscriptions());
+        fields.put("kind", queue.spec().kind().name().toLowerCase(Locale.ROOT));
+        fields.put("status", status);
+        fields.putAll(Definitions.write(queue.effective(), QueueSettings.all()));
+        return fields;
+    }
+
+    private static Map<String, Object> write(QueuedMessage queued) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("id", queued.fullId().toString());
+        fields.put("failures", queued.failures());
+        fields.put("inFlight", queued.inFlight());
+        fields.putAll(JsonForm.writeOrExplain(queued.message()));
+        return fields;
+    }
+}

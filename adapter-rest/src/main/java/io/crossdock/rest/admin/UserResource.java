@@ -1,0 +1,211 @@
+package io.crossdock.rest.admin;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Setting;
+import io.crossdock.api.Text;
+import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.api.admin.UserSettings;
+import io.crossdock.api.admin.UserSpec;
+import io.crossdock.api.admin.Users;
+import io.crossdock.rest.codec.Fields;
+import io.crossdock.rest.http.Call;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Users and roles. No password or hash ever leaves. */
+public final class UserResource {
+    private static final int MAX_NAMED = 20;
+    private static final List<String> READ_ONLY = List.of("name", "source", "hasPassword", "connections", "feeds");
+    private static final List<String> ACTIONS = List.of("send", "receive", "manage");
+    private static final List<String> USER_FIELDS = Stream.concat(
+                    Stream.of("roles", "password", "passwordHash"),
+                    UserSettings.all().stream().map(Setting::key))
+            .toList();
+
+    private UserResource() {}
+
+    public static Future<?> self(Call call) {
+        Session session = call.session();
+        return call.json(
+                200,
+                new TreeMap<>(Map.of(
+                        "user",
+                        session.user(),
+                        "roles",
+                        session.users().ownRoles(),
+                        "loginsRequired",
+                        session.users().loginsRequired())));
+    }
+
+    public static Future<?> list(Call call) {
+        Map<String, Users.Status> all = new LinkedHashMap<>();
+        call.session().users().list().forEach(user -> all.put(user.spec().name(), user));
+        return Definitions.list(
+                call,
+                "users",
+                all.keySet().stream(),
+                name -> Future.succeededFuture(describe(requireNonNull(all.get(name)))));
+    }
+
+    public static Future<?> describe(Call call) {
+        Users.Status user = call.session().users().find(call.path("name"));
+        if (user == null) {
+            throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(call.path("name")));
+        }
+        Map<String, Object> fields = describe(user);
+        fields.put("feeds", call.session().users().feeds(user.spec().name()));
+        return call.json(200, fields);
+    }
+
+    /** It answers with what it was given, since the change may have cost the session its right to look. */
+    public static Future<?> define(Call call) {
+        Users users = call.session().users();
+        users.checkAdmin();
+        return call.document().compose(fields -> {
+            UserSpec spec = user(call.path("name"), fields, UserSpec.Source.API);
+            Users.Password password = password(fields);
+            Users.Status old = users.find(spec.name());
+            Users.Status next = new Users.Status(
+                    spec, password != null || (old != null && old.hasPassword()), old == null ? 0 : old.connections());
+            return users.define(spec, password).compose(created -> call.json(created ? 201 : 200, describe(next)));
+        });
+    }
+
+    public static Future<?> delete(Call call) {
+        Users users = call.session().users();
+        users.checkAdmin();
+        String name = call.path("name");
+        List<String> fed =
+                call.query().flag("force", false) || users.find(name) == null ? List.of() : users.feeds(name);
+        if (!fed.isEmpty()) {
+            throw new Refusal(
+                    Reason.CONFLICT,
+                    "these would stop filling: " + String.join(", ", fed.subList(0, Math.min(fed.size(), MAX_NAMED)))
+                            + (fed.size() > MAX_NAMED ? " and " + (fed.size() - MAX_NAMED) + " more" : "")
+                            + "; first define them as another user, or add ?force=true");
+        }
+        return call.noContentAfter(users.delete(name));
+    }
+
+    public static Future<?> listRoles(Call call) {
+        return call.json(
+                200,
+                Map.of(
+                        "roles",
+                        call.session().users().roles().stream()
+                                .map(UserResource::describe)
+                                .toList()));
+    }
+
+    public static Future<?> describeRole(Call call) {
+        String name = call.path("name");
+        return call.json(
+                200,
+                describe(call.session().users().roles().stream()
+                        .filter(role -> role.name().equals(name))
+                        .findAny()
+                        .orElseThrow(() ->
+                                new Refusal(Reason.NOT_FOUND, "no role " + Text.quote(name) + " has been defined"))));
+    }
+
+    public static Future<?> defineRole(Call call) {
+        call.session().users().checkAdmin();
+        return call.document()
+                .map(fields -> role(call.path("name"), fields, UserSpec.Source.API))
+                .compose(role -> call.session()
+                        .users()
+                        .defineRole(role)
+                        .compose(created -> call.json(created ? 201 : 200, describe(role))));
+    }
+
+    public static Future<?> deleteRole(Call call) {
+        return call.noContentAfter(call.session().users().deleteRole(call.path("name")));
+    }
+
+    static UserSpec user(String name, Map<String, ?> fields, UserSpec.Source source) {
+        Fields.refuseUnknown(fields, USER_FIELDS, READ_ONLY);
+        Map<String, Object> limits = new HashMap<>(fields);
+        limits.keySet().retainAll(UserSettings.all().stream().map(Setting::key).toList());
+        if (name.contains(":")) {
+            throw Refusal.invalid("a user name cannot hold a colon, which ends it in HTTP's Basic login");
+        }
+        return new UserSpec(name, texts(fields, "roles"), Definitions.settings(limits, UserSettings.all()), source);
+    }
+
+    static Users.@Nullable Password password(Map<String, ?> fields) {
+        String plain = Fields.optionalText(fields, "password");
+        String hash = Fields.optionalText(fields, "passwordHash");
+        if (plain != null && hash != null) {
+            throw Refusal.invalid("passwordHash: give it or a password, not both");
+        }
+        return plain != null ? new Users.Password(plain, false) : hash != null ? new Users.Password(hash, true) : null;
+    }
+
+    static RoleSpec role(String name, Map<String, ?> fields, UserSpec.Source source) {
+        Fields.refuseUnknown(fields, ACTIONS, READ_ONLY);
+        RoleSpec role =
+                new RoleSpec(name, texts(fields, "send"), texts(fields, "receive"), texts(fields, "manage"), source);
+        for (String action : ACTIONS) {
+            try {
+                texts(fields, action).forEach(TypedNames::checkAddress);
+            } catch (Refusal slip) {
+                throw slip.within(action);
+            }
+        }
+        return role;
+    }
+
+    /** One text stands for a list of one. */
+    private static List<String> texts(Map<String, ?> fields, String name) {
+        Object value = fields.get(name);
+        return value == null
+                ? List.of()
+                : (value instanceof List<?> items ? items : List.of(value))
+                        .stream().map(item -> Fields.text(name, item)).toList();
+    }
+
+    static Map<String, Object> write(UserSpec user) {
+        Map<String, Object> fields = new LinkedHashMap<>(Map.of("roles", user.roles()));
+        fields.putAll(Definitions.writeGiven(user.limits(), UserSettings.all()));
+        return fields;
+    }
+
+    static Map<String, Object> write(RoleSpec role) {
+        return new TreeMap<>(
+                Map.of("send", spell(role.send()), "receive", spell(role.receive()), "manage", spell(role.manage())));
+    }
+
+    private static List<String> spell(List<String> patterns) {
+        return patterns.stream().map(TypedNames::spellAddress).toList();
+    }
+
+    private static Map<String, Object> describe(Users.Status user) {
+        Map<String, Object> fields = describe(user.spec().name(), user.spec().source(), write(user.spec()));
+        fields.put("hasPassword", user.hasPassword());
+        fields.put("connections", user.connections());
+        return fields;
+    }
+
+    private static Map<String, Object> describe(RoleSpec role) {
+        return describe(role.name(), role.source(), write(role));
+    }
+
+    private static Map<String, Object> describe(String name, UserSpec.Source source, Map<String, Object> definition) {
+        Map<String, Object> fields = new LinkedHashMap<>(Map.of("name", name));
+        fields.putAll(definition);
+        fields.put("source", source.name().toLowerCase(Locale.ROOT));
+        return fields;
+    }
+}

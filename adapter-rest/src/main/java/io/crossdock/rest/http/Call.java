@@ -1,0 +1,249 @@
+package io.crossdock.rest.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Message;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.rest.codec.HeaderForm;
+import io.crossdock.rest.codec.Json;
+import io.crossdock.rest.codec.Percent;
+import io.crossdock.rest.codec.Piece;
+import io.crossdock.rest.config.RestSettings;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** One request, from its login to the close of its session. It lives on the loop of its connection. */
+public final class Call {
+    private static final String BASIC = "Basic ";
+    private static final String BEARER = "Bearer ";
+    private static final int MAX_DOCUMENT_BYTES = 1 << 20;
+
+    private final AdapterHost host;
+    private final Bodies bodies;
+    private final Endpoint endpoint;
+    private final RoutingContext routing;
+    private final Context context;
+    private final Promise<Void> disconnected = Promise.promise();
+    private Query query = Query.NONE;
+    private @Nullable Session session;
+    private Bodies.@Nullable Upload upload;
+
+    public Call(AdapterHost host, Bodies bodies, Endpoint endpoint, RoutingContext routing) {
+        this.host = host;
+        this.bodies = bodies;
+        this.endpoint = endpoint;
+        this.routing = routing;
+        this.context = host.vertx().getOrCreateContext();
+    }
+
+    public void run() {
+        request().pause();
+        routing.response().closeHandler(closed -> disconnected.tryComplete());
+        Future.succeededFuture()
+                .compose(start ->
+                        endpoint.needsLogin() || (endpoint.path().equals(Endpoint.METRICS_PATH) && host.guardsMetrics())
+                                ? login()
+                                : Future.succeededFuture())
+                .compose(loggedIn -> {
+                    query = Query.parse(request().query(), endpoint.query());
+                    return endpoint.action().run(this).mapEmpty();
+                })
+                .onComplete((done, failure) -> finish(failure));
+    }
+
+    private Future<Session> login() {
+        String address = String.valueOf(request().remoteAddress());
+        Client client = new Client(RestSettings.NAME, address, address);
+        String header = request().getHeader(HttpHeaders.AUTHORIZATION);
+        Future<Session> opened;
+        if (header == null) {
+            opened = host.login(request(), client, null, null);
+        } else if (header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+            opened = host.login(
+                    request(),
+                    client,
+                    null,
+                    header.substring(BEARER.length()).strip().getBytes(UTF_8));
+        } else {
+            opened = loginBasic(client, header);
+        }
+        return opened.map(open -> {
+            open.onRevoked(this::revoked);
+            open.setClientName(product(request().getHeader(HttpHeaders.USER_AGENT)));
+            session = open;
+            return open;
+        });
+    }
+
+    /** The first word of a User-Agent, such as curl. Every browser's is Mozilla. */
+    private static String product(@Nullable String agent) {
+        int end = 0;
+        while (agent != null && end < agent.length() && agent.charAt(end) != '/' && agent.charAt(end) != ' ') {
+            end++;
+        }
+        return agent == null ? "" : agent.startsWith("Mozilla/") ? "browser" : agent.substring(0, end);
+    }
+
+    /** Ends what waits for messages. Any other request goes on to its answer, as it may be the one that took the right away. */
+    private void revoked(Refusal why) {
+        if (endpoint.method().equals(HttpMethod.GET) || endpoint.path().endsWith("/receive")) {
+            Problem.of(why).send(routing);
+            disconnected.tryComplete();
+        }
+    }
+
+    private Future<Session> loginBasic(Client client, String header) {
+        byte[] pair = basicCredentials(header);
+        for (int i = 0; i < pair.length; i++) {
+            if (pair[i] == ':') {
+                return host.login(
+                        request(), client, new String(pair, 0, i, UTF_8), Arrays.copyOfRange(pair, i + 1, pair.length));
+            }
+        }
+        throw new Refusal(
+                Reason.BAD_LOGIN, "the Authorization header must be Basic, with user:password in Base64, or Bearer");
+    }
+
+    /** Empty if the header is of another scheme or malformed. */
+    private static byte[] basicCredentials(String header) {
+        if (!header.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
+            return new byte[0];
+        }
+        try {
+            return Base64.getDecoder().decode(header.substring(BASIC.length()).strip());
+        } catch (IllegalArgumentException malformed) {
+            return new byte[0];
+        }
+    }
+
+    private void finish(@Nullable Throwable failure) {
+        if (upload != null) {
+            upload.release();
+        }
+        if (session != null) {
+            session.close();
+        }
+        if (failure != null) {
+            Problem.of(failure).send(routing);
+        }
+    }
+
+    public AdapterHost host() {
+        return host;
+    }
+
+    public Session session() {
+        return requireNonNull(session);
+    }
+
+    public RoutingContext routing() {
+        return routing;
+    }
+
+    public HttpServerRequest request() {
+        return routing.request();
+    }
+
+    public Query query() {
+        return query;
+    }
+
+    public long nowMillis() {
+        return session().loop().nowMillis();
+    }
+
+    public String path(String parameter) {
+        return Percent.decodeText(endpoint.extract(parameter, request().path()), "the path");
+    }
+
+    public boolean hasPath(String parameter) {
+        return endpoint.path().contains('{' + parameter + '}');
+    }
+
+    /** Completes if the client goes away before its answer is complete. */
+    public Future<Void> disconnected() {
+        return disconnected.future();
+    }
+
+    public <T> Future<T> offLoop(Callable<T> work) {
+        return context.executeBlocking(work, false);
+    }
+
+    public Future<byte[]> body(long maxBytes, String limitName) {
+        upload = bodies.upload(this, maxBytes, limitName);
+        return upload.read();
+    }
+
+    /** The body as a JSON object, whatever its content type. No body is an empty object. */
+    public Future<Map<String, @Nullable Object>> document() {
+        return body(MAX_DOCUMENT_BYTES, "the limit for this route")
+                .map(bytes -> bytes.length == 0 ? new LinkedHashMap<>() : Json.object(Json.parse(bytes), "the body"));
+    }
+
+    /** Whether the body that was read had no bytes. */
+    public boolean hadNoBody() {
+        return request().bytesRead() == 0;
+    }
+
+    public Future<Void> json(int status, Object document) {
+        return json(status, "application/json", document);
+    }
+
+    /** It ends with a line break, so that a shell's prompt does not follow on the same line. */
+    public Future<Void> json(int status, String contentType, Object document) {
+        return answer(status, contentType, Piece.json("", document, "\n"));
+    }
+
+    private Future<Void> answer(int status, @Nullable String contentType, List<Piece> body) {
+        byte[] first = body.get(0).bytes();
+        if (session == null || (body.size() == 1 && first.length < Piece.LARGE_BYTES)) {
+            Responses.end(routing, status, contentType, first);
+        } else if (!routing.response().closed()) {
+            HttpServerResponse response = Responses.begin(routing, status, contentType);
+            if (body.size() == 1) {
+                response.putHeader(HttpHeaders.CONTENT_LENGTH, Integer.toString(first.length));
+            } else {
+                response.setChunked(true);
+            }
+            ResponseOutput out = new ResponseOutput(response, session, () -> {});
+            body.forEach(out::add);
+            out.end();
+            Responses.discardRestOfRequest(routing);
+        }
+        return Future.succeededFuture();
+    }
+
+    /** Answers with a message's body, and its envelope in headers. */
+    public Future<Void> raw(Message message, Map<String, Object> delivery) {
+        byte[] body =
+                HeaderForm.deliver(host, message, delivery, request().response().headers());
+        return answer(200, null, List.of(Piece.raw(body)));
+    }
+
+    public Future<Void> noContent() {
+        Responses.end(routing, 204, null, new byte[0]);
+        return Future.succeededFuture();
+    }
+
+    public Future<Void> noContentAfter(Future<?> work) {
+        return work.compose(done -> noContent());
+    }
+}

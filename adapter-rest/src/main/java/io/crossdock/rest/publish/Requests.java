@@ -1,0 +1,194 @@
+package io.crossdock.rest.publish;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Content;
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Digests;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.QueuedMessage;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.Text;
+import io.crossdock.rest.codec.Json;
+import io.crossdock.rest.codec.JsonForm;
+import io.crossdock.rest.config.RestSettings;
+import io.crossdock.rest.http.Call;
+import io.crossdock.rest.http.Problem;
+import io.crossdock.rest.http.Responses;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+
+/**
+ * Sends that wait for a reply. Each has a queue of its own, so a responder need not echo any id. That of a waiting
+ * request goes with its session; that of {@code reply=async} is durable, and goes when nobody has asked for a while.
+ */
+public final class Requests {
+    public static final String PARAMETER = "reply";
+    public static final String PATH = "/v1/replies/";
+
+    private static final Duration MAX_WAIT = Duration.ofMinutes(5);
+
+    /** Only the first is shown, but a responder is not refused for answering again. */
+    private static final long MAX_REPLIES = 100;
+
+    private Requests() {}
+
+    static Future<Void> send(Call call, Message message) {
+        if (message.isRequest()) {
+            throw Refusal.invalid("reply: the broker gives the request its reply address, so leave replyTo out");
+        }
+        boolean async = "async".equals(call.query().text(PARAMETER));
+        long waitMillis = async ? 0 : call.query().millis(PARAMETER, Duration.ZERO, MAX_WAIT);
+        if (!async && waitMillis == 0) {
+            throw Refusal.invalid("reply: must be async, or a duration above zero");
+        }
+        String id = UUID.randomUUID().toString();
+        QueueSpec queue = QueueSpec.named(queueName(call, id))
+                .with(QueueSettings.MAX_MESSAGES, MAX_REPLIES)
+                .with(QueueSettings.MAX_PRIORITY, 0);
+        Message.Builder request = request(message, id, new Address.Queue(queue.name()));
+        Queues queues = call.session().queues();
+        if (async) {
+            Duration retention = call.host().settings().get(RestSettings.REPLY_RETENTION);
+            return queues.declare(
+                            queue.withKind(QueueSpec.Kind.SUBSCRIPTION).with(QueueSettings.EXPIRES_AFTER, retention))
+                    .compose(made -> publish(call, request.build())
+                            .recover(refused ->
+                                    queues.delete(queue.name()).transform(gone -> Future.failedFuture(refused))))
+                    .compose(sent -> pending(call, id));
+        }
+        if (message.expiresAtMillis() == 0) {
+            // Nobody should start on a request that its sender has given up on.
+            request.expiresAtMillis(call.nowMillis() + waitMillis);
+        }
+        return queues.declare(queue.withKind(QueueSpec.Kind.TEMPORARY))
+                .compose(made -> publish(call, request.build()))
+                .compose(sent -> await(call, queue.name(), waitMillis))
+                .compose(reply -> answer(
+                        call,
+                        reply.orElseThrow(() -> new Problem(
+                                504,
+                                "no-reply",
+                                "the request was sent, but no reply came within "
+                                        + call.query().text(PARAMETER)))));
+    }
+
+    /** Leaves the reply where it is, so that a client that lost the answer can ask again. */
+    public static Future<?> fetch(Call call) {
+        String queue = existing(call);
+        return await(call, queue, call.query().millis("wait", Duration.ZERO, MAX_WAIT))
+                .compose(reply -> reply.isPresent() ? answer(call, reply.get()) : pending(call, call.path("id")));
+    }
+
+    public static Future<?> delete(Call call) {
+        return call.noContentAfter(call.session().queues().delete(existing(call)));
+    }
+
+    private static String existing(Call call) {
+        String queue = queueName(call, call.path("id"));
+        if (call.session().queues().find(queue) == null) {
+            throw new Refusal(
+                    Reason.NOT_FOUND,
+                    "this user has no request " + Text.quote(call.path("id")) + "; it may have expired");
+        }
+        return queue;
+    }
+
+    /** Neither the name nor another user's id leads to the reply's URL. */
+    private static String queueName(Call call, String id) {
+        return ReplyTokens.QUEUE_PREFIX + Digests.fingerprint(call.session().user(), id);
+    }
+
+    private static Message.Builder request(Message message, String id, Address replyTo) {
+        Content sent = message.sentContent();
+        Object correlationId = sent.correlationId() == null && sent.messageId() == null
+                ? Digests.fingerprint(id)
+                : sent.correlationId();
+        return message.toBuilder(new Content(
+                sent.kind(),
+                sent.value(),
+                sent.contentType(),
+                sent.properties(),
+                sent.messageId(),
+                correlationId,
+                replyTo,
+                sent.type()));
+    }
+
+    private static Future<Void> publish(Call call, Message request) {
+        return call.session().publish(request).compose(accepted -> {
+            if (accepted.duplicate()) {
+                throw new Refusal(
+                        Reason.CONFLICT,
+                        "the queue has already taken a message with this id, and its reply goes to that request");
+            } else if (!accepted.routed()) {
+                throw new Problem(
+                        503,
+                        "no-responder",
+                        "nothing subscribes to " + Text.quote(request.address().toString()));
+            }
+            return Future.succeededFuture();
+        });
+    }
+
+    private static Future<Void> pending(Call call, String id) {
+        call.request().response().putHeader("Location", PATH + id).putHeader("Retry-After", "1");
+        return call.json(202, Map.of("url", PATH + id));
+    }
+
+    private static Future<Void> answer(Call call, Message reply) {
+        if (String.valueOf(call.request().getHeader("Accept")).contains(JsonForm.MEDIA_TYPE)) {
+            Responses.end(call.routing(), 200, JsonForm.MEDIA_TYPE, Json.line(JsonForm.write(reply)));
+            return Future.succeededFuture();
+        }
+        return call.raw(reply, Map.of());
+    }
+
+    /** A consumer only tells of the arrival. A browse then reads it, and also sees one that another reader holds. */
+    private static Future<Optional<Message>> await(Call call, String queue, long waitMillis) {
+        Queues queues = call.session().queues();
+        Supplier<Future<Optional<Message>>> first = () -> queues.browse(queue, -1, 1, null)
+                .map(found -> found.stream().findFirst().map(QueuedMessage::message));
+        return first.get().compose(there -> {
+            if (there.isPresent() || waitMillis == 0) {
+                return Future.succeededFuture(there);
+            }
+            Arrival arrival = new Arrival(Promise.promise());
+            Loop.Timer timer = call.session().loop().schedule(waitMillis, arrival.over()::tryComplete);
+            call.disconnected().onSuccess(gone -> arrival.over().tryComplete());
+            call.request().resume();
+            return queues.consume(queue, ConsumerOptions.DEFAULT.withCreate(false), arrival)
+                    .compose(consumer -> {
+                        consumer.grant(1);
+                        return arrival.over().future().compose(over -> consumer.close(Settlement.RELEASE));
+                    })
+                    .andThen(over -> timer.cancel())
+                    .compose(over -> first.get());
+        });
+    }
+
+    private record Arrival(Promise<Void> over) implements Receiver {
+        @Override
+        public void deliver(Delivery delivery, Message message) {
+            over.tryComplete();
+        }
+
+        @Override
+        public void ended(Refusal why) {
+            over.tryComplete();
+        }
+    }
+}

@@ -1,0 +1,386 @@
+package io.crossdock.rest.webhook;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Address;
+import io.crossdock.api.Connector;
+import io.crossdock.api.Consumer;
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Content;
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Job;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Memory;
+import io.crossdock.api.Message;
+import io.crossdock.api.Property;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Settlement;
+import io.crossdock.rest.codec.HeaderForm;
+import io.crossdock.rest.config.RestSettings;
+import io.crossdock.rest.webhook.WebhookClient.Answer;
+import io.vertx.core.Future;
+import java.nio.ByteBuffer;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Posts a queue's messages to an endpoint. A message that failed keeps its place among the concurrent ones while it backs
+ * off, so an endpoint that is down is not sent the whole queue. It gives the place up once another message succeeds. If
+ * every place is held that way, one is given up now and then to find out whether the messages or the endpoint are at fault.
+ * A message waits, without a place, until all earlier ones with its key are settled. Owned by one loop.
+ */
+final class Webhook implements Job, Receiver {
+    /** These say that the message itself is at fault, so that another try is no use. */
+    private static final Set<Integer> FINAL_STATUSES = Set.of(400, 413, 415, 422);
+
+    /** After this many rejections in a row the endpoint counts as failing. */
+    private static final int MAX_REJECTIONS = 3;
+
+    private static final int OVERHEAD_BYTES = 512;
+    private static final int MAX_PLACELESS = 10_000;
+
+    /** A delivery that is not settled. */
+    private static final class Held {
+        final Delivery delivery;
+        final @Nullable ByteBuffer key;
+        final Memory.Charge charge;
+        int failures;
+
+        /** Null while it backs off, unless it has a key. */
+        @Nullable
+        Message message;
+
+        Held(Delivery delivery, Message message, Memory.Charge charge) {
+            this.charge = charge;
+            this.delivery = delivery;
+            this.message = message;
+            this.key = message.key() == null ? null : ByteBuffer.wrap(message.key());
+            this.failures = delivery.failures();
+        }
+    }
+
+    private final AdapterHost host;
+    private final Settings settings;
+    private final WebhookRequest requests;
+    private final Job.Context context;
+    private final Loop loop;
+    private final WebhookClient client;
+    private final int concurrency;
+
+    /** Those that wait only for a place. */
+    private final ArrayDeque<Held> ready = new ArrayDeque<>();
+
+    /** For each key that is in progress, those that wait behind it. */
+    private final Map<ByteBuffer, ArrayDeque<Held>> followers = new HashMap<>();
+
+    /** Those that back off and still hold their places, oldest first. */
+    private final Set<Held> placeHolders = new LinkedHashSet<>();
+
+    /** The sequences of those that gave their places up. They return to the queue's head, and must not take them back. */
+    private final Set<Long> placeless = new LinkedHashSet<>();
+
+    private @Nullable Consumer consumer;
+    private Loop.@Nullable Timer probe;
+    private int posting;
+    private int credit;
+    private int probes;
+    private int rejections;
+    private long heldBytes;
+    private long quietUntilMillis;
+    private boolean stopped;
+
+    Webhook(Settings settings, WebhookRequest requests, Job.Context context) {
+        this.host = context.host();
+        this.settings = settings;
+        this.requests = requests;
+        this.context = context;
+        this.loop = context.session().loop();
+        this.client = new WebhookClient(host, loop, settings);
+        this.concurrency = settings.get(Webhooks.CONCURRENCY);
+    }
+
+    @Override
+    public Future<?> start() {
+        return context.session()
+                .queues()
+                .consume(settings.get(Webhooks.QUEUE), ConsumerOptions.DEFAULT, this)
+                .onSuccess(attached -> {
+                    consumer = attached;
+                    pump();
+                });
+    }
+
+    @Override
+    public void deliver(Delivery delivery, Message message) {
+        credit--;
+        weigh((long) message.sizeBytes() + OVERHEAD_BYTES);
+        Held held = new Held(delivery, message, context.session().memory().holdOutput(message, message.sizeBytes()));
+        ArrayDeque<Held> earlier = held.key == null ? null : followers.putIfAbsent(held.key, new ArrayDeque<>(0));
+        (earlier == null ? ready : earlier).add(held);
+        pump();
+    }
+
+    /** Fills the free places, and asks the queue for what is missing. */
+    private void pump() {
+        while (!stopped && !ready.isEmpty() && posting + placeHolders.size() < concurrency) {
+            posting++;
+            post(ready.remove());
+        }
+        int wanted = concurrency - posting - placeHolders.size() - credit;
+        if (!stopped && wanted > 0) {
+            credit += wanted;
+            requireNonNull(consumer).grant(wanted);
+        }
+        // With a concurrency of 1 the messages go in order, so none may overtake.
+        if (!stopped && probe == null && concurrency > 1 && placeHolders.size() >= concurrency) {
+            probe = loop.schedule(backoffMillis(probes), this::probe);
+        }
+    }
+
+    private void probe() {
+        probe = null;
+        if (placeHolders.size() >= concurrency) {
+            probes++;
+            giveUpPlace(placeHolders.iterator().next());
+            pump();
+        }
+    }
+
+    private void giveUpPlace(Held held) {
+        placeHolders.remove(held);
+        placeless.add(held.delivery.sequence());
+        if (placeless.size() > MAX_PLACELESS) {
+            placeless.remove(placeless.iterator().next());
+        }
+    }
+
+    private void weigh(long sizeBytes) {
+        heldBytes += sizeBytes;
+        requireNonNull(consumer).pause(heldBytes > Connector.MAX_HELD_BYTES);
+    }
+
+    private void letGo(Held held) {
+        if (held.message != null) {
+            held.charge.release();
+            weigh(-(long) held.message.sizeBytes() - OVERHEAD_BYTES);
+            held.message = null;
+        }
+    }
+
+    private void post(Held held) {
+        if (stopped) {
+            return;
+        }
+        if (quietUntilMillis > loop.steadyMillis()) {
+            loop.schedule(quietUntilMillis - loop.steadyMillis(), () -> post(held));
+            return;
+        }
+        Message message = requireNonNull(held.message);
+        try {
+            client.post(
+                            requests.sign(host, message, held.delivery, held.failures, loop.nowMillis()),
+                            replyToken(message) != null)
+                    .onComplete(result -> loop.execute(() -> {
+                        if (!stopped && result.failed()) {
+                            retry(held, String.valueOf(result.cause().getMessage()), 0);
+                        } else if (!stopped) {
+                            answered(held, message, result.result());
+                        }
+                    }));
+        } catch (Refusal | IllegalArgumentException unsendable) {
+            loop.execute(() -> reject(held, String.valueOf(unsendable.getMessage())));
+        }
+    }
+
+    private void answered(Held held, Message message, Answer answer) {
+        String status = "the endpoint answered " + answer.status();
+        if (answer.status() / 100 == 2) {
+            context.moving();
+            rejections = 0;
+            probes = 0;
+            List.copyOf(placeHolders).forEach(this::giveUpPlace);
+            reply(message, answer).onComplete(replied -> finish(held, Settlement.ACCEPT, "messages"));
+        } else if (FINAL_STATUSES.contains(answer.status())) {
+            if (++rejections >= MAX_REJECTIONS) {
+                context.retrying(status);
+            }
+            reply(message, answer).onComplete(replied -> reject(held, status));
+        } else {
+            retry(
+                    held,
+                    status + (answer.status() / 100 == 3 ? ", and redirects are not followed" : ""),
+                    retryAfterMillis(answer));
+        }
+    }
+
+    /** A request that was passed on may have a token as its reply address already. */
+    private static @Nullable String replyToken(Message request) {
+        Address replyTo = request.content().replyTo();
+        return request.replyToken() != null || replyTo == null ? request.replyToken() : ReplyTokens.in(replyTo);
+    }
+
+    /** Only by the token, which leads nowhere that the requester could not have sent to itself. */
+    private Future<?> reply(Message request, Answer answer) {
+        String token = replyToken(request);
+        if (token == null) {
+            return Future.succeededFuture();
+        }
+        byte[] body = answer.body();
+        if (body == null) {
+            dropReply("the response was cut short, or is over limits.messageSize");
+            return Future.succeededFuture();
+        }
+        String type = answer.headers().get("Content-Type");
+        Content asked = request.content();
+        Content content = new Content(
+                HeaderForm.kind(type, body),
+                body,
+                type,
+                List.of(new Property("httpStatus", answer.status())),
+                null,
+                asked.correlationId() != null ? asked.correlationId() : asked.messageId(),
+                null,
+                null);
+        return context.session()
+                .publish(Message.to(new Address.Queue(token), content)
+                        .origin(RestSettings.NAME)
+                        .timestampMillis(loop.nowMillis())
+                        .build())
+                .onFailure(refused -> dropReply(String.valueOf(refused.getMessage())));
+    }
+
+    /** The endpoint has acted on the request, so posting it again for the sake of the reply would repeat that. */
+    private void dropReply(String why) {
+        context.note("a reply was dropped: " + why);
+        context.count("repliesDropped", 1);
+    }
+
+    private long retryAfterMillis(Answer answer) {
+        String value = String.valueOf(answer.headers().get("Retry-After")).strip();
+        try {
+            return value.matches("\\d{1,12}")
+                    ? Long.parseLong(value) * 1_000
+                    : ZonedDateTime.parse(value, DateTimeFormatter.RFC_1123_DATE_TIME)
+                                    .toInstant()
+                                    .toEpochMilli()
+                            - loop.nowMillis();
+        } catch (DateTimeParseException absent) {
+            return 0;
+        }
+    }
+
+    /** Retry-After holds the others back too. */
+    private void retry(Held held, String why, long askedMillis) {
+        context.note(why);
+        context.retrying(why);
+        quietUntilMillis = Math.max(
+                quietUntilMillis,
+                loop.steadyMillis()
+                        + Math.min(
+                                askedMillis, settings.get(Webhooks.MAX_BACKOFF).toMillis()));
+        posting--;
+        if (!placeless.contains(held.delivery.sequence())) {
+            placeHolders.add(held);
+        }
+        if (held.key == null) {
+            letGo(held);
+        }
+        loop.schedule(backoffMillis(held.failures++), () -> {
+            if (!stopped) {
+                context.count("failures", 1);
+                backedOff(held, why);
+            }
+        });
+        pump();
+    }
+
+    /**
+     * The queue counts the failure, and dead-letters the message at its limit. One with a key is tried again from here
+     * instead, since the later ones with that key could overtake it on its way through the queue.
+     */
+    private void backedOff(Held held, String why) {
+        Message message = held.message;
+        if (message == null || message.isExpired(loop.nowMillis())) {
+            settle(held, new Settlement(Settlement.Kind.FAIL, why));
+            return;
+        }
+        context.session()
+                .queues()
+                .describe(settings.get(Webhooks.QUEUE))
+                .onFailure(context::fail)
+                .onSuccess(queue -> {
+                    int limit = queue.effective().get(QueueSettings.MAX_DELIVERIES);
+                    if (limit > 0 && held.failures >= limit) {
+                        settle(held, Settlement.undeliverable("it failed " + held.failures + " times: " + why));
+                    } else {
+                        placeHolders.remove(held);
+                        ready.addFirst(held);
+                        pump();
+                    }
+                });
+    }
+
+    private long backoffMillis(int failures) {
+        double doubled = Math.scalb((double) settings.get(Webhooks.BACKOFF).toMillis(), Math.min(failures, 40));
+        return (long) Math.min(
+                (double) settings.get(Webhooks.MAX_BACKOFF).toMillis(),
+                doubled * ThreadLocalRandom.current().nextDouble(1, 1.25));
+    }
+
+    private void reject(Held held, String why) {
+        context.note(why);
+        finish(held, Settlement.undeliverable(why), "rejected");
+    }
+
+    private void finish(Held held, Settlement settlement, String figure) {
+        if (!stopped) {
+            posting--;
+            context.count(figure, 1);
+            settle(held, settlement);
+        }
+    }
+
+    private void settle(Held held, Settlement settlement) {
+        if (stopped) {
+            return;
+        }
+        held.delivery.settle(settlement);
+        placeHolders.remove(held);
+        letGo(held);
+        Held next = held.key == null
+                ? null
+                : requireNonNull(followers.get(held.key)).poll();
+        if (next != null) {
+            ready.add(next);
+        } else {
+            followers.remove(held.key);
+        }
+        pump();
+    }
+
+    @Override
+    public void ended(Refusal why) {
+        context.fail(why);
+    }
+
+    @Override
+    public Future<?> stop() {
+        stopped = true;
+        return Future.join(
+                consumer == null ? Future.succeededFuture() : consumer.close(Settlement.REQUEUE), client.close());
+    }
+}
