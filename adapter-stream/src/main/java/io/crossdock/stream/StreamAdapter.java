@@ -10,6 +10,15 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
+import io.crossdock.stream.bridge.KafkaConnector;
+import io.crossdock.stream.codec.KafkaCodecs;
+import io.crossdock.stream.config.Advertised;
+import io.crossdock.stream.config.StreamSettings;
+import io.crossdock.stream.coordinator.Coordinators;
+import io.crossdock.stream.coordinator.GroupPositions;
+import io.crossdock.stream.request.Server;
+import io.crossdock.stream.request.TopicIds;
+import io.crossdock.stream.session.KafkaConnection;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves the Kafka protocol. */
 public final class StreamAdapter implements Adapter {
-    static final String NAME = "kafka";
 
     private static final String CLASS_OF_4_4 =
             "/org/apache/kafka/common/utils/internals/ImplicitLinkedHashCollection.class";
@@ -29,7 +37,7 @@ public final class StreamAdapter implements Adapter {
 
     @Override
     public String name() {
-        return NAME;
+        return StreamSettings.NAME;
     }
 
     @Override
@@ -67,7 +75,7 @@ public final class StreamAdapter implements Adapter {
         check(host.settings());
         host.cluster()
                 .announce(StreamSettings.ADVERTISED_TLS.key(), host.settings().get(StreamSettings.ADVERTISED_TLS));
-        Session system = host.system(NAME);
+        Session system = host.system(StreamSettings.NAME);
         return TopicIds.load(system)
                 .eventually(system::close)
                 .onSuccess(ids -> {
@@ -82,7 +90,7 @@ public final class StreamAdapter implements Adapter {
     public Future<Void> takeCharge() {
         if (inCharge == null || inCharge.failed()) {
             Server started = requireNonNull(server);
-            Session system = started.host().system(NAME);
+            Session system = started.host().system(StreamSettings.NAME);
             inCharge = system.state()
                     .readAll()
                     .onSuccess(stored -> coordinate(started, system, stored))

@@ -10,6 +10,7 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.stream.config.StreamSettings;
 import io.vertx.core.Future;
 import java.io.InputStream;
 import java.util.HashMap;

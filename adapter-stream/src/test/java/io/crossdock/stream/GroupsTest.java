@@ -17,6 +17,7 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
 import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.stream.config.StreamSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

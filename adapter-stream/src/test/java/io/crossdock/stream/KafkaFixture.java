@@ -6,6 +6,7 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.fixtures.Brokers;
+import io.crossdock.stream.config.StreamSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

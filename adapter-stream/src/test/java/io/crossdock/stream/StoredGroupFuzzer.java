@@ -2,6 +2,9 @@ package io.crossdock.stream;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.crossdock.fixtures.Fuzzing;
+import io.crossdock.stream.codec.Stored;
+import io.crossdock.stream.group.CommittedOffset;
+import io.crossdock.stream.group.Member;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.stream.Stream;

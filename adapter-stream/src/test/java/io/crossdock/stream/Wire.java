@@ -38,7 +38,7 @@ import org.apache.kafka.common.requests.AbstractResponse;
 import org.apache.kafka.common.requests.RequestHeader;
 
 /** A bare connection, for the requests that no stock client can be made to send. */
-final class Wire implements AutoCloseable {
+public final class Wire implements AutoCloseable {
     final DataInputStream in;
     final DataOutputStream out;
     private final Socket socket;
@@ -97,7 +97,7 @@ final class Wire implements AutoCloseable {
         return Errors.forCode(produce(topic, batch).errorCode());
     }
 
-    static FetchRequestData fetchRequest(String topic, long offset, int waitMillis) {
+    public static FetchRequestData fetchRequest(String topic, long offset, int waitMillis) {
         return new FetchRequestData()
                 .setMinBytes(1)
                 .setMaxWaitMs(waitMillis)

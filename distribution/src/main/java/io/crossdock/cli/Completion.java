@@ -2,6 +2,7 @@ package io.crossdock.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.cli.shell.Shell;
 import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
 import picocli.CommandLine;

@@ -3,10 +3,34 @@ package io.crossdock.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Settings;
+import io.crossdock.cli.admin.ClusterCommand;
+import io.crossdock.cli.admin.ConnectionCommands;
+import io.crossdock.cli.admin.DefinitionsCommand;
+import io.crossdock.cli.admin.LogCommands;
+import io.crossdock.cli.admin.LogExport;
+import io.crossdock.cli.admin.QueueCommands;
+import io.crossdock.cli.admin.ResourceCommands;
+import io.crossdock.cli.admin.RoleCommand;
+import io.crossdock.cli.admin.TopicCommands;
+import io.crossdock.cli.admin.UserCommand;
+import io.crossdock.cli.config.Logging;
+import io.crossdock.cli.message.Explain;
+import io.crossdock.cli.message.Pub;
+import io.crossdock.cli.message.Request;
+import io.crossdock.cli.message.Sub;
+import io.crossdock.cli.message.Trace;
+import io.crossdock.cli.server.BackupCommand;
+import io.crossdock.cli.server.ConfigCommand;
+import io.crossdock.cli.server.DataCommand;
+import io.crossdock.cli.server.Demo;
+import io.crossdock.cli.server.LocalCluster;
+import io.crossdock.cli.server.Serve;
+import io.crossdock.cli.shell.Exit;
+import io.crossdock.cli.shell.Failure;
+import io.crossdock.cli.shell.Shell;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import picocli.CommandLine;
@@ -81,7 +105,9 @@ public final class Main {
                 () -> ResourceCommands.of(
                         shell, "bridge", "Manage bridges to other brokers.", "direction", "local", "remote", "url"));
         all.put("webhook", () -> ResourceCommands.of(shell, "webhook", "Manage webhooks.", "queue", "url"));
-        all.put("cluster", () -> new CommandLine(new ClusterCommand(shell)).addSubcommand(new LocalCluster(shell)));
+        all.put(
+                "cluster",
+                () -> new CommandLine(new ClusterCommand(shell)).addSubcommand(new LocalCluster(shell, Main.class)));
         all.put("user", () -> new UserCommand(shell));
         all.put("role", () -> new RoleCommand(shell));
         all.put("definitions", () -> new DefinitionsCommand(shell));
@@ -89,10 +115,6 @@ public final class Main {
         all.put("config", () -> new ConfigCommand(shell));
         all.put("data", () -> new DataCommand(shell));
         return all;
-    }
-
-    static String version() {
-        return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)");
     }
 
     private static int explain(Shell shell, ParameterException mistake) {
@@ -106,7 +128,7 @@ public final class Main {
     static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
-            return new String[] {"Crossdock " + version()};
+            return new String[] {"Crossdock " + Serve.version()};
         }
     }
 }

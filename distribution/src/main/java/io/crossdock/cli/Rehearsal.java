@@ -1,6 +1,11 @@
 package io.crossdock.cli;
 
 import io.crossdock.api.Settings;
+import io.crossdock.cli.config.Configuration;
+import io.crossdock.cli.config.Logging;
+import io.crossdock.cli.server.Serve;
+import io.crossdock.cli.shell.Exit;
+import io.crossdock.cli.shell.Shell;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.server.Broker;
 import java.io.IOException;

@@ -6,6 +6,7 @@ import io.crossdock.api.LogSettings;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
+import io.crossdock.cli.config.Configuration;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,6 +7,8 @@ import static org.awaitility.Awaitility.await;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Values;
+import io.crossdock.cli.config.Logging;
+import io.crossdock.cli.shell.Exit;
 import io.crossdock.embed.Crossdock;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;

@@ -9,6 +9,8 @@ import static org.awaitility.Awaitility.await;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Settings;
 import io.crossdock.api.admin.Resources;
+import io.crossdock.cli.config.Logging;
+import io.crossdock.cli.shell.Exit;
 import io.crossdock.embed.Crossdock;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,0 +1,160 @@
+package io.crossdock.stream.group;
+
+import io.crossdock.api.Futures;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Session;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.StateStore;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.stream.codec.Stored;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** All groups, owned by the coordinators' loop. Their offsets are read from the state store, and not kept twice. */
+public final class Groups {
+    static final String PREFIX = "group/";
+    private static final int MAX_GROUPS = 100_000;
+
+    private final Loop loop;
+    private final StateStore store;
+    private final Partitions partitions;
+    private final long firstDelayMillis;
+    private final Map<String, Group> byId = new TreeMap<>();
+    private final Set<Group> ticking = new LinkedHashSet<>();
+
+    public Groups(Session system, long firstDelayMillis, Map<String, Map<String, byte[]>> stored) {
+        this.loop = system.loop();
+        this.store = system.state();
+        this.partitions = system.logs().partitions();
+        this.firstDelayMillis = firstDelayMillis;
+        Stored.each(stored, PREFIX, (id, values) -> {
+            Group group = ensure(id);
+            Optional.ofNullable(values.get(Group.MEMBERS_KEY)).ifPresent(group::restore);
+            CommittedOffset.readAll(values).forEach(offset -> group.usedAt(offset.commitMillis()));
+            ticking.add(group);
+        });
+    }
+
+    public Collection<Group> all() {
+        return byId.values();
+    }
+
+    public Optional<Group> find(String id) {
+        return Optional.ofNullable(byId.get(id));
+    }
+
+    public Group require(String id, Errors ifMissing) {
+        return find(id).orElseThrow(ifMissing::exception);
+    }
+
+    public Group ensure(String id) {
+        return byId.computeIfAbsent(id, unused -> new Group(id, loop, store, firstDelayMillis));
+    }
+
+    /** A group is kept only if the request passes. */
+    private <T> T open(String id, Function<Group, T> request) {
+        if (!byId.containsKey(id) && byId.size() >= MAX_GROUPS) {
+            throw Errors.POLICY_VIOLATION.exception("there are " + MAX_GROUPS + " groups already");
+        }
+        Group group = find(id).orElseGet(() -> new Group(id, loop, store, firstDelayMillis));
+        T result = request.apply(group);
+        group.usedAt(loop.nowMillis());
+        byId.put(id, group);
+        return result;
+    }
+
+    public Future<JoinGroupResponseData> join(
+            JoinGroupRequestData request, short version, String clientId, String host) {
+        if (request.groupId().isEmpty()) {
+            throw Errors.INVALID_GROUP_ID.exception();
+        }
+        return open(request.groupId(), group -> {
+            Future<JoinGroupResponseData> joined = group.join(request, version, clientId, host);
+            ticking.add(group);
+            return joined;
+        });
+    }
+
+    public void checkCommit(
+            String id, String memberId, @Nullable String instanceId, int generation, boolean transactional) {
+        open(id, group -> {
+            group.checkCommit(memberId, instanceId, generation, transactional);
+            return group;
+        });
+    }
+
+    public static StateChange change(String id, CommittedOffset offset) {
+        return StateChange.put(PREFIX + id, CommittedOffset.key(offset.partition()), offset.value());
+    }
+
+    public Future<Void> commit(String id, List<CommittedOffset> offsets) {
+        return store.write(offsets.stream().map(offset -> change(id, offset)).toList());
+    }
+
+    /** Sees every commit that began earlier. */
+    public Future<List<CommittedOffset>> offsets(String id) {
+        return store.read(PREFIX + id)
+                .map(values -> CommittedOffset.readAll(values).stream()
+                        .filter(offset -> offset.isCurrent(partitions))
+                        .toList());
+    }
+
+    public Future<Void> deleteOffsets(String id, List<TopicPartition> deleted) {
+        return store.write(deleted.stream()
+                .map(partition -> StateChange.remove(PREFIX + id, CommittedOffset.key(partition)))
+                .toList());
+    }
+
+    public Future<Void> delete(String id) {
+        Group group = require(id, Errors.GROUP_ID_NOT_FOUND);
+        if (group.state() != Group.State.EMPTY) {
+            throw Errors.NON_EMPTY_GROUP.exception();
+        }
+        byId.remove(id);
+        ticking.remove(group);
+        return store.write(List.of(StateChange.clear(PREFIX + id)));
+    }
+
+    public void tick() {
+        ticking.forEach(Group::tick);
+        ticking.removeIf(group -> !group.needsTicks());
+    }
+
+    public void deleteIdleSince(long timeMillis) {
+        byId.values().stream()
+                .filter(group -> group.isIdleSince(timeMillis))
+                .toList()
+                .forEach(group -> Futures.logFailure(delete(group.id), "delete an idle consumer group"));
+    }
+
+    /** Leaves those of a name that is in use again, since a new commit may be on its way to the same key. */
+    public void dropOffsetsOfDeletedTopics() {
+        Future<?> dropped = store.readAll().compose(stored -> {
+            List<Future<Void>> writes = new ArrayList<>();
+            Stored.each(
+                    stored,
+                    PREFIX,
+                    (id, values) -> writes.add(deleteOffsets(
+                            id,
+                            CommittedOffset.readAll(values).stream()
+                                    .map(CommittedOffset::partition)
+                                    .filter(partition -> partitions.find(partition.topic()) == null)
+                                    .toList())));
+            return Future.join(writes);
+        });
+        Futures.logFailure(dropped, "drop the offsets of deleted topics");
+    }
+}

@@ -1,0 +1,138 @@
+package io.crossdock.stream.group;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.stream.codec.Stored;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Promise;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** One member of a group. What it tells the leader, and what it is assigned, are bytes that the broker passes on. */
+public final class Member {
+    public String id;
+    public final @Nullable String instanceId;
+    public String clientId = "";
+    public String host = "";
+    int sessionMillis;
+    int rebalanceMillis;
+
+    /** Its metadata for each protocol, in its order of preference. */
+    public Map<String, ByteBuffer> protocols = new LinkedHashMap<>();
+
+    public byte[] assignment = {};
+    long heardMillis;
+
+    @Nullable
+    Promise<JoinGroupResponseData> joining;
+
+    @Nullable
+    Promise<SyncGroupResponseData> syncing;
+
+    public Member(String id, @Nullable String instanceId) {
+        this.id = id;
+        this.instanceId = instanceId;
+    }
+
+    /** Returns whether its protocols changed. */
+    boolean update(JoinGroupRequestData request, String newClientId, String newHost) {
+        clientId = newClientId;
+        host = newHost;
+        sessionMillis = request.sessionTimeoutMs();
+        rebalanceMillis = request.rebalanceTimeoutMs() < 0 ? sessionMillis : request.rebalanceTimeoutMs();
+        Map<String, ByteBuffer> before = protocols;
+        protocols = new LinkedHashMap<>();
+        request.protocols().forEach(protocol -> protocols.put(protocol.name(), ByteBuffer.wrap(protocol.metadata())));
+        return !List.copyOf(before.entrySet()).equals(List.copyOf(protocols.entrySet()));
+    }
+
+    public byte[] metadata(String protocol) {
+        ByteBuffer metadata = protocols.get(protocol);
+        return metadata == null ? new byte[0] : ByteBufUtil.getBytes(Unpooled.wrappedBuffer(metadata));
+    }
+
+    /** Every version of a consumer's metadata starts with its version and its topics. Empty if this does not. */
+    public Optional<Set<String>> topics() {
+        try {
+            ByteBuf in =
+                    Unpooled.wrappedBuffer(protocols.values().iterator().next()).skipBytes(Short.BYTES);
+            Set<String> topics = new HashSet<>();
+            for (int left = in.readInt(); left > 0; left--) {
+                topics.add(in.readSlice(in.readUnsignedShort()).toString(UTF_8));
+            }
+            return Optional.of(topics);
+        } catch (IndexOutOfBoundsException otherFormat) {
+            return Optional.empty();
+        }
+    }
+
+    /** One that waits for the broker cannot send heartbeats. */
+    boolean isSilent(long nowMillis) {
+        return joining == null && syncing == null && nowMillis - heardMillis > sessionMillis;
+    }
+
+    void answerJoin(JoinGroupResponseData response, long nowMillis) {
+        if (joining != null) {
+            heardMillis = nowMillis;
+            joining.complete(response);
+            joining = null;
+        }
+    }
+
+    void answerSync(SyncGroupResponseData response, long nowMillis) {
+        if (syncing != null) {
+            heardMillis = nowMillis;
+            syncing.complete(response);
+            syncing = null;
+        }
+    }
+
+    /** Ends whatever it waits for. */
+    void refuse(Errors error, long nowMillis) {
+        answerJoin(new JoinGroupResponseData().setErrorCode(error.code()).setMemberId(id), nowMillis);
+        answerSync(new SyncGroupResponseData().setErrorCode(error.code()), nowMillis);
+    }
+
+    public void write(ByteBuf out) {
+        Stored.write(out, id);
+        Stored.write(out.writeBoolean(instanceId != null), Objects.requireNonNullElse(instanceId, ""));
+        Stored.write(out, clientId);
+        Stored.write(out, host);
+        Stored.write(out, assignment);
+        out.writeInt(sessionMillis).writeInt(rebalanceMillis).writeInt(protocols.size());
+        protocols.forEach((name, metadata) -> {
+            Stored.write(out, name);
+            Stored.write(out, metadata(name));
+        });
+    }
+
+    public static Member read(ByteBuf in, long nowMillis) {
+        String id = Stored.text(in);
+        boolean isStatic = in.readBoolean();
+        String instanceId = Stored.text(in);
+        Member member = new Member(id, isStatic ? instanceId : null);
+        member.clientId = Stored.text(in);
+        member.host = Stored.text(in);
+        member.assignment = Stored.bytes(in);
+        member.sessionMillis = in.readInt();
+        member.rebalanceMillis = in.readInt();
+        for (int left = in.readInt(); left > 0; left--) {
+            member.protocols.put(Stored.text(in), ByteBuffer.wrap(Stored.bytes(in)));
+        }
+        member.heardMillis = nowMillis;
+        return member;
+    }
+}

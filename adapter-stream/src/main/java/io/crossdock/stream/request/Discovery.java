@@ -1,0 +1,152 @@
+package io.crossdock.stream.request;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.stream.codec.Failures;
+import io.crossdock.stream.config.Advertised;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.DescribeClusterRequestData;
+import org.apache.kafka.common.message.DescribeClusterResponseData;
+import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClusterBroker;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * Tells clients where things are. A partition is at the node that leads its shard, but every node serves it, so a client
+ * with old metadata loses only a hop. Leader epochs are not given, so clients do not check them.
+ */
+final class Discovery {
+    private static final byte BROKER_ENDPOINTS = 1;
+    private static final byte TRANSACTION_KEY = 1;
+
+    private Discovery() {}
+
+    static Future<MetadataResponseData> metadata(Call call, MetadataRequestData request) {
+        MetadataResponseData response = new MetadataResponseData()
+                .setClusterId(call.server().topicIds().clusterId())
+                .setControllerId(call.self());
+        Map<Integer, Advertised> brokers = call.brokers();
+        brokers.forEach((node, address) -> response.brokers()
+                .add(new MetadataResponseBroker()
+                        .setNodeId(node)
+                        .setHost(address.host())
+                        .setPort(address.port())));
+        if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
+            call.session().logs().list().stream()
+                    .map(spec -> call.partitions().find(spec.name()))
+                    .filter(Objects::nonNull)
+                    .forEach(log -> response.topics().add(describe(call, log, brokers.keySet())));
+            return Future.succeededFuture(response);
+        }
+        List<Future<MetadataResponseTopic>> topics = request.topics().stream()
+                .distinct()
+                .map(topic -> Futures.attempt(() -> topic.name() != null && ReplyTokens.isToken(topic.name())
+                                ? Future.succeededFuture(describeToken(call, topic.name()))
+                                : find(call, topic, request.allowAutoTopicCreation())
+                                        .map(log -> describe(call, log, brokers.keySet())))
+                        .otherwise(failure -> new MetadataResponseTopic()
+                                .setName(topic.name() == null && call.version() < 12 ? "" : topic.name())
+                                .setTopicId(topic.topicId())
+                                .setErrorCode(Failures.code(failure))))
+                .toList();
+        return Future.join(topics).map(found -> {
+            topics.forEach(topic -> response.topics().add(topic.result()));
+            return response;
+        });
+    }
+
+    private static Future<LogRef> find(Call call, MetadataRequestTopic topic, boolean create) {
+        if (!topic.topicId().equals(Uuid.ZERO_UUID) || topic.name() == null) {
+            return Future.succeededFuture(call.log(topic.topicId()));
+        }
+        Failures.checkTopicName(topic.name());
+        return create && call.partitions().find(topic.name()) == null
+                ? call.partitions().ensure(topic.name())
+                : Future.succeededFuture(call.log(topic.name()));
+    }
+
+    /** A reply token passes for a topic with one partition. Its id is from its name, since clients want one. */
+    private static MetadataResponseTopic describeToken(Call call, String token) {
+        Failures.checkTopicName(token);
+        call.session().checkPublish(new Address.Log(token));
+        UUID id = UUID.nameUUIDFromBytes(token.getBytes(UTF_8));
+        return describe(call, new LogRef(0, LogSpec.named(token), 1), Set.of())
+                .setTopicId(new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits()));
+    }
+
+    private static MetadataResponseTopic describe(Call call, LogRef log, Set<Integer> brokers) {
+        return new MetadataResponseTopic()
+                .setName(log.name())
+                .setTopicId(call.server().topicIds().of(log))
+                .setPartitions(IntStream.range(0, log.partitions())
+                        .mapToObj(index -> {
+                            int leader = brokers.size() > 1 ? call.partitions().leader(log, index) : call.self();
+                            List<Integer> at = List.of(brokers.contains(leader) ? leader : call.self());
+                            return new MetadataResponsePartition()
+                                    .setPartitionIndex(index)
+                                    .setLeaderId(at.get(0))
+                                    .setReplicaNodes(at)
+                                    .setIsrNodes(at);
+                        })
+                        .toList());
+    }
+
+    static Future<DescribeClusterResponseData> describeCluster(Call call, DescribeClusterRequestData request) {
+        if (request.endpointType() != BROKER_ENDPOINTS) {
+            throw Errors.MISMATCHED_ENDPOINT_TYPE.exception("there are no controller endpoints");
+        }
+        DescribeClusterResponseData response = new DescribeClusterResponseData()
+                .setClusterId(call.server().topicIds().clusterId())
+                .setControllerId(call.self());
+        call.brokers()
+                .forEach((node, address) -> response.brokers()
+                        .add(new DescribeClusterBroker()
+                                .setBrokerId(node)
+                                .setHost(address.host())
+                                .setPort(address.port())));
+        return Future.succeededFuture(response);
+    }
+
+    static Future<FindCoordinatorResponseData> findCoordinator(Call call, FindCoordinatorRequestData request) {
+        if (request.keyType() < 0 || request.keyType() > TRANSACTION_KEY) {
+            throw Errors.INVALID_REQUEST.exception("only groups and transactions have coordinators");
+        }
+        FindCoordinatorResponseData response = new FindCoordinatorResponseData();
+        int steward = call.server().host().cluster().steward();
+        Advertised address = call.brokers().get(steward);
+        if (address == null) {
+            throw Errors.COORDINATOR_NOT_AVAILABLE.exception();
+        }
+        if (call.version() < 4) {
+            response.setNodeId(steward).setHost(address.host()).setPort(address.port());
+        }
+        for (String key : request.coordinatorKeys()) {
+            response.coordinators()
+                    .add(new FindCoordinatorResponseData.Coordinator()
+                            .setKey(key)
+                            .setNodeId(steward)
+                            .setHost(address.host())
+                            .setPort(address.port()));
+        }
+        return Future.succeededFuture(response);
+    }
+}

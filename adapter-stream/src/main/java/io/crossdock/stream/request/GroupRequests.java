@@ -1,0 +1,146 @@
+package io.crossdock.stream.request;
+
+import io.crossdock.api.Grant;
+import io.crossdock.stream.codec.Failures;
+import io.crossdock.stream.group.Group;
+import io.crossdock.stream.group.Member;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.kafka.common.message.DeleteGroupsRequestData;
+import org.apache.kafka.common.message.DeleteGroupsResponseData;
+import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;
+import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.HeartbeatResponseData;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.LeaveGroupRequestData;
+import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
+import org.apache.kafka.common.message.LeaveGroupResponseData;
+import org.apache.kafka.common.message.LeaveGroupResponseData.MemberResponse;
+import org.apache.kafka.common.message.ListGroupsRequestData;
+import org.apache.kafka.common.message.ListGroupsResponseData;
+import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** The requests of a group's members, and of those who administer groups. */
+final class GroupRequests {
+    private static final String CLASSIC = "classic";
+
+    private GroupRequests() {}
+
+    static Future<JoinGroupResponseData> join(Call call, JoinGroupRequestData request) {
+        String remote = call.session().client().remoteAddress();
+        String host = "/" + remote.substring(0, Math.max(0, remote.lastIndexOf(':')));
+        return call.coordinate(at -> at.groups.join(request, call.version(), call.clientId(), host));
+    }
+
+    private static <T> Future<T> inGroup(Call call, String id, Function<Group, Future<T>> request) {
+        return call.coordinate(at -> request.apply(at.groups.require(id, Errors.UNKNOWN_MEMBER_ID)));
+    }
+
+    static Future<SyncGroupResponseData> sync(Call call, SyncGroupRequestData request) {
+        return inGroup(call, request.groupId(), group -> group.sync(request));
+    }
+
+    static Future<HeartbeatResponseData> heartbeat(Call call, HeartbeatRequestData request) {
+        return inGroup(
+                call,
+                request.groupId(),
+                group -> Future.succeededFuture(new HeartbeatResponseData()
+                        .setErrorCode(group.heartbeat(request).code())));
+    }
+
+    static Future<LeaveGroupResponseData> leave(Call call, LeaveGroupRequestData request) {
+        return inGroup(call, request.groupId(), group -> {
+            LeaveGroupResponseData response = new LeaveGroupResponseData();
+            if (call.version() < 3) {
+                group.leave(request.memberId(), null);
+            }
+            for (MemberIdentity member : request.members()) {
+                response.members()
+                        .add(new MemberResponse()
+                                .setMemberId(member.memberId())
+                                .setGroupInstanceId(member.groupInstanceId())
+                                .setErrorCode(Failures.codeOf(
+                                        () -> group.leave(member.memberId(), member.groupInstanceId()))));
+            }
+            return Future.succeededFuture(response);
+        });
+    }
+
+    static Future<ListGroupsResponseData> list(Call call, ListGroupsRequestData request) {
+        return call.list(
+                        new ListGroupsResponseData(),
+                        at -> Future.succeededFuture(new ListGroupsResponseData()
+                                .setGroups(at.groups.all().stream()
+                                        .filter(group -> passes(request.statesFilter(), group.state().kafkaName)
+                                                && passes(request.typesFilter(), CLASSIC))
+                                        .map(group -> new ListedGroup()
+                                                .setGroupId(group.id)
+                                                .setProtocolType(group.protocolType())
+                                                .setGroupState(group.state().kafkaName)
+                                                .setGroupType(CLASSIC))
+                                        .toList())))
+                .map(all -> all.setGroups(
+                        Authorization.visible(call.session(), Grant.Kind.GROUP, all.groups(), ListedGroup::groupId)));
+    }
+
+    static boolean passes(List<String> filter, String value) {
+        return filter.isEmpty() || filter.stream().anyMatch(value::equalsIgnoreCase);
+    }
+
+    static Future<DescribeGroupsResponseData> describe(Call call, DescribeGroupsRequestData request) {
+        return call.coordinate(at -> Future.succeededFuture(new DescribeGroupsResponseData()
+                .setGroups(request.groups().stream()
+                        .distinct()
+                        .map(id -> at.groups
+                                .find(id)
+                                .map(GroupRequests::describe)
+                                .orElseGet(() -> new DescribedGroup().setGroupState("Dead"))
+                                .setGroupId(id))
+                        .toList())));
+    }
+
+    private static DescribedGroup describe(Group group) {
+        boolean stable = group.state() == Group.State.STABLE;
+        DescribedGroup described = new DescribedGroup()
+                .setGroupState(group.state().kafkaName)
+                .setProtocolType(group.protocolType())
+                .setProtocolData(stable ? group.protocol() : "");
+        for (Member member : group.members()) {
+            DescribedGroupMember entry = new DescribedGroupMember()
+                    .setMemberId(member.id)
+                    .setGroupInstanceId(member.instanceId)
+                    .setClientId(member.clientId)
+                    .setClientHost(member.host);
+            if (stable) {
+                entry.setMemberMetadata(member.metadata(group.protocol())).setMemberAssignment(member.assignment);
+            }
+            described.members().add(entry);
+        }
+        return described;
+    }
+
+    static Future<DeleteGroupsResponseData> delete(Call call, DeleteGroupsRequestData request) {
+        DeleteGroupsResponseData response = new DeleteGroupsResponseData();
+        List<Future<?>> parts = new ArrayList<>();
+        for (String id : request.groupsNames()) {
+            DeletableGroupResult result = new DeletableGroupResult().setGroupId(id);
+            response.results().add(result);
+            parts.add(Failures.part(
+                    () -> call.session()
+                            .users()
+                            .audited("group-deleted", id, call.coordinate(at -> at.groups.delete(id))),
+                    (code, detail) -> result.setErrorCode(code)));
+        }
+        return Future.join(parts).map(response);
+    }
+}

@@ -1,0 +1,198 @@
+package io.crossdock.stream.request;
+
+import io.crossdock.api.log.LogRef;
+import io.crossdock.stream.codec.Failures;
+import io.crossdock.stream.group.CommittedOffset;
+import io.crossdock.stream.group.Group;
+import io.crossdock.stream.group.Member;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
+import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
+import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
+import org.apache.kafka.common.message.OffsetDeleteRequestData;
+import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestPartition;
+import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
+import org.apache.kafka.common.message.OffsetDeleteResponseData;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
+import org.apache.kafka.common.message.OffsetFetchRequestData;
+import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
+import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestTopics;
+import org.apache.kafka.common.message.OffsetFetchResponseData;
+import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseGroup;
+import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponsePartition;
+import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponsePartitions;
+import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseTopic;
+import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseTopics;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Commits, fetches and deletes a group's offsets. Each needs the permission to read the log. */
+final class OffsetRequests {
+    private static final short FIRST_VERSION_WITH_GROUPS = 8;
+
+    /** A group's offsets, and the partitions for which a transaction holds a new one. */
+    private record Known(List<CommittedOffset> offsets, Set<TopicPartition> unstable) {}
+
+    private OffsetRequests() {}
+
+    static Future<OffsetCommitResponseData> commit(Call call, OffsetCommitRequestData request) {
+        OffsetCommitResponseData response = new OffsetCommitResponseData();
+        OffsetCommit commit = new OffsetCommit(call);
+        for (OffsetCommitRequestTopic topic : request.topics()) {
+            OffsetCommitResponseTopic answers = new OffsetCommitResponseTopic().setName(topic.name());
+            response.topics().add(answers);
+            for (OffsetCommitRequestPartition given : topic.partitions()) {
+                int index = given.partitionIndex();
+                OffsetCommitResponsePartition answer = new OffsetCommitResponsePartition().setPartitionIndex(index);
+                answers.partitions().add(answer);
+                commit.add(
+                        topic.name(), index, given.committedOffset(), given.committedMetadata(), answer::setErrorCode);
+            }
+        }
+        return commit.store((at, offsets) -> {
+                    at.groups.checkCommit(
+                            request.groupId(),
+                            request.memberId(),
+                            request.groupInstanceId(),
+                            request.generationIdOrMemberEpoch(),
+                            false);
+                    return at.groups.commit(request.groupId(), offsets);
+                })
+                .map(response);
+    }
+
+    static Future<OffsetFetchResponseData> fetch(Call call, OffsetFetchRequestData request) {
+        if (call.version() < FIRST_VERSION_WITH_GROUPS) {
+            return fetch(call, asGroup(request), request.requireStable()).map(OffsetRequests::asOldResponse);
+        }
+        List<Future<OffsetFetchResponseGroup>> groups = request.groups().stream()
+                .map(group -> fetch(call, group, request.requireStable()))
+                .toList();
+        return Future.join(groups)
+                .map(done -> new OffsetFetchResponseData()
+                        .setGroups(groups.stream().map(Future::result).toList()));
+    }
+
+    private static OffsetFetchRequestGroup asGroup(OffsetFetchRequestData request) {
+        return new OffsetFetchRequestGroup()
+                .setGroupId(request.groupId())
+                .setTopics(
+                        request.topics() == null
+                                ? null
+                                : request.topics().stream()
+                                        .map(topic -> new OffsetFetchRequestTopics()
+                                                .setName(topic.name())
+                                                .setPartitionIndexes(topic.partitionIndexes()))
+                                        .toList());
+    }
+
+    private static OffsetFetchResponseData asOldResponse(OffsetFetchResponseGroup group) {
+        return new OffsetFetchResponseData()
+                .setTopics(group.topics().stream()
+                        .map(topic -> new OffsetFetchResponseTopic()
+                                .setName(topic.name())
+                                .setPartitions(topic.partitions().stream()
+                                        .map(partition -> new OffsetFetchResponsePartition()
+                                                .setPartitionIndex(partition.partitionIndex())
+                                                .setCommittedOffset(partition.committedOffset())
+                                                .setMetadata(partition.metadata())
+                                                .setErrorCode(partition.errorCode()))
+                                        .toList()))
+                        .toList());
+    }
+
+    private static Future<OffsetFetchResponseGroup> fetch(Call call, OffsetFetchRequestGroup asked, boolean stable) {
+        String id = asked.groupId();
+        return call.coordinate(at -> {
+                    Set<TopicPartition> unstable = stable ? at.transactions.pendingOffsets(id) : Set.of();
+                    return at.groups.offsets(id).map(offsets -> new Known(offsets, unstable));
+                })
+                .map(known -> answer(call, asked, known));
+    }
+
+    private static OffsetFetchResponseGroup answer(Call call, OffsetFetchRequestGroup asked, Known known) {
+        Map<TopicPartition, CommittedOffset> offsets = new LinkedHashMap<>();
+        known.offsets.forEach(offset -> offsets.put(offset.partition(), offset));
+        Stream<TopicPartition> wanted = asked.topics() == null
+                ? offsets.keySet().stream().filter(partition -> readError(call, partition.topic()) == 0)
+                : asked.topics().stream()
+                        .flatMap(topic -> topic.partitionIndexes().stream()
+                                .map(index -> new TopicPartition(topic.name(), index)));
+        Map<String, OffsetFetchResponseTopics> topics = new LinkedHashMap<>();
+        wanted.forEach(partition -> {
+            short error = known.unstable.contains(partition)
+                    ? Errors.UNSTABLE_OFFSET_COMMIT.code()
+                    : readError(call, partition.topic());
+            CommittedOffset offset = error == 0 ? offsets.get(partition) : null;
+            topics.computeIfAbsent(partition.topic(), name -> new OffsetFetchResponseTopics().setName(name))
+                    .partitions()
+                    .add(new OffsetFetchResponsePartitions()
+                            .setPartitionIndex(partition.partition())
+                            .setErrorCode(error)
+                            .setCommittedOffset(offset == null ? -1 : offset.offset())
+                            .setMetadata(offset == null ? "" : offset.metadata()));
+        });
+        return new OffsetFetchResponseGroup().setGroupId(asked.groupId()).setTopics(List.copyOf(topics.values()));
+    }
+
+    /** A topic that does not exist just has no offsets. */
+    private static short readError(Call call, String topic) {
+        LogRef log = call.partitions().find(topic);
+        return log == null ? 0 : Failures.codeOf(() -> call.partitions().checkRead(log));
+    }
+
+    static Future<OffsetDeleteResponseData> delete(Call call, OffsetDeleteRequestData request) {
+        OffsetDeleteResponseData response = new OffsetDeleteResponseData();
+        Map<TopicPartition, OffsetDeleteResponsePartition> allowed = new HashMap<>();
+        for (OffsetDeleteRequestTopic topic : request.topics()) {
+            OffsetDeleteResponseTopic answers = new OffsetDeleteResponseTopic().setName(topic.name());
+            response.topics().add(answers);
+            for (OffsetDeleteRequestPartition partition : topic.partitions()) {
+                int index = partition.partitionIndex();
+                OffsetDeleteResponsePartition answer = new OffsetDeleteResponsePartition().setPartitionIndex(index);
+                answers.partitions().add(answer.setErrorCode(Failures.codeOf(() -> {
+                    call.partitions().checkRead(call.log(topic.name(), index));
+                    allowed.put(new TopicPartition(topic.name(), index), answer);
+                })));
+            }
+        }
+        Future<List<TopicPartition>> done = call.coordinate(at -> {
+            Set<String> subscribed = subscribed(at.groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
+            List<TopicPartition> deleted = new ArrayList<>();
+            allowed.forEach((partition, answer) -> {
+                if (subscribed.contains(partition.topic())) {
+                    answer.setErrorCode(Errors.GROUP_SUBSCRIBED_TO_TOPIC.code());
+                } else {
+                    deleted.add(partition);
+                }
+            });
+            return at.groups.deleteOffsets(request.groupId(), deleted).map(deleted);
+        });
+        return done.compose(deleted -> deleted.isEmpty()
+                        ? done
+                        : call.session().users().audited("offsets-deleted", request.groupId() + ": " + deleted, done))
+                .map(response);
+    }
+
+    private static Set<String> subscribed(Group group) {
+        Set<String> topics = new HashSet<>();
+        for (Member member : group.members()) {
+            topics.addAll(member.topics()
+                    .filter(known -> group.protocolType().equals("consumer"))
+                    .orElseThrow(Errors.NON_EMPTY_GROUP::exception));
+        }
+        return topics;
+    }
+}

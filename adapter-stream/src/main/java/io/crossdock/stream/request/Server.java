@@ -1,0 +1,68 @@
+package io.crossdock.stream.request;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Cluster;
+import io.crossdock.api.ListenerSettings;
+import io.crossdock.stream.config.Advertised;
+import io.crossdock.stream.config.StreamSettings;
+import io.crossdock.stream.coordinator.Coordinators;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What all connections share. Any loop may use it. */
+public final class Server {
+    public static final String ADVERTISED_FACT = "kafka.advertised";
+
+    private final AdapterHost host;
+    private final Advertised advertised;
+    private final TopicIds topicIds;
+    private volatile @Nullable Coordinators coordinators;
+
+    public Server(AdapterHost host, Advertised advertised, TopicIds topicIds) {
+        this.host = host;
+        this.advertised = advertised;
+        this.topicIds = topicIds;
+    }
+
+    public AdapterHost host() {
+        return host;
+    }
+
+    public Advertised advertised() {
+        return advertised;
+    }
+
+    TopicIds topicIds() {
+        return topicIds;
+    }
+
+    /** Only the steward has them. */
+    public @Nullable Coordinators coordinators() {
+        return coordinators;
+    }
+
+    public void setCoordinators(Coordinators started) {
+        coordinators = started;
+    }
+
+    /** The nodes that serve Kafka, by id. Takes this node's address, as the client is to be told it. */
+    Map<Integer, Advertised> brokers(Advertised own) {
+        Map<Integer, Advertised> brokers = new TreeMap<>();
+        host.cluster().facts().forEach((node, facts) -> {
+            String listener =
+                    facts.get(StreamSettings.LISTENER.name() + (own.secure() ? ListenerSettings.TLS_SUFFIX : ""));
+            if (listener != null) {
+                Advertised plain = Advertised.parse(facts.getOrDefault(ADVERTISED_FACT, ""));
+                brokers.put(
+                        node,
+                        (own.secure()
+                                        ? plain.forTls(facts.getOrDefault(StreamSettings.ADVERTISED_TLS.key(), ""))
+                                        : plain)
+                                .orElse(Advertised.parse(listener), facts.getOrDefault(Cluster.HOST, "")));
+            }
+        });
+        brokers.put(host.cluster().self(), own);
+        return brokers;
+    }
+}

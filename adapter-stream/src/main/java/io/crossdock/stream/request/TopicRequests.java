@@ -1,0 +1,196 @@
+package io.crossdock.stream.request;
+
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.Logs;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.stream.codec.Failures;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.CreatePartitionsRequestData;
+import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsTopic;
+import org.apache.kafka.common.message.CreatePartitionsResponseData;
+import org.apache.kafka.common.message.CreatePartitionsResponseData.CreatePartitionsTopicResult;
+import org.apache.kafka.common.message.CreateTopicsRequestData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import org.apache.kafka.common.message.CreateTopicsResponseData;
+import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicConfigs;
+import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
+import org.apache.kafka.common.message.DeleteRecordsRequestData;
+import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
+import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsTopic;
+import org.apache.kafka.common.message.DeleteRecordsResponseData;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
+import org.apache.kafka.common.message.DeleteTopicsRequestData;
+import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
+import org.apache.kafka.common.message.DeleteTopicsResponseData;
+import org.apache.kafka.common.message.DeleteTopicsResponseData.DeletableTopicResult;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Creates, grows, trims and deletes topics. Any replication factor or assignment of replicas is accepted. */
+final class TopicRequests {
+    private static final long TO_THE_END = -1;
+
+    private TopicRequests() {}
+
+    static Future<CreateTopicsResponseData> create(Call call, CreateTopicsRequestData request) {
+        CreateTopicsResponseData response = new CreateTopicsResponseData();
+        List<Future<?>> parts = new ArrayList<>();
+        for (CreatableTopic topic : request.topics()) {
+            CreatableTopicResult result = new CreatableTopicResult().setName(topic.name());
+            response.topics().add(result);
+            parts.add(Failures.part(
+                    () -> create(call, spec(call, topic), request.validateOnly(), result),
+                    (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
+        }
+        return Future.join(parts).map(response);
+    }
+
+    private static LogSpec spec(Call call, CreatableTopic topic) {
+        Failures.checkTopicName(topic.name());
+        if (topic.replicationFactor() == 0 || topic.replicationFactor() < -1) {
+            throw Errors.INVALID_REPLICATION_FACTOR.exception("the replication factor must be positive, or -1");
+        }
+        int partitions = topic.assignments().isEmpty()
+                ? topic.numPartitions()
+                : topic.assignments().size();
+        Settings settings = partitions == -1 ? Settings.NONE : withPartitions(Settings.NONE, partitions);
+        Map<String, @Nullable String> configs = new LinkedHashMap<>();
+        topic.configs().forEach(config -> configs.put(config.name(), config.value()));
+        return new LogSpec(topic.name(), TopicConfigs.withAll(call, settings, configs), List.of());
+    }
+
+    private static Settings withPartitions(Settings settings, int count) {
+        try {
+            return settings.with(LogSettings.PARTITIONS, LogSettings.PARTITIONS.parse(Integer.toString(count)));
+        } catch (Refusal outOfRange) {
+            throw Errors.INVALID_PARTITIONS.exception(outOfRange.detail());
+        }
+    }
+
+    private static Future<CreatableTopicResult> create(
+            Call call, LogSpec spec, boolean validateOnly, CreatableTopicResult result) {
+        Logs logs = call.session().logs();
+        Future<Boolean> declared =
+                validateOnly ? Future.succeededFuture(logs.find(spec.name()) == null) : logs.declare(spec);
+        return declared.map(isNew -> {
+            if (!isNew) {
+                throw Errors.TOPIC_ALREADY_EXISTS.exception("Topic '" + spec.name() + "' already exists.");
+            }
+            if (!validateOnly) {
+                TopicConfigs.logIfUnsynced(spec.name(), Settings.NONE, spec.settings());
+            }
+            for (TopicConfigs.Value value : TopicConfigs.describe(spec.settings())) {
+                result.configs()
+                        .add(new CreatableTopicConfigs()
+                                .setName(value.name())
+                                .setValue(value.text())
+                                .setReadOnly(value.readOnly())
+                                .setConfigSource(value.source()));
+            }
+            return result.setTopicId(
+                            validateOnly
+                                    ? Uuid.ZERO_UUID
+                                    : call.server().topicIds().of(call.log(spec.name())))
+                    .setNumPartitions(spec.partitions())
+                    .setReplicationFactor((short) 1)
+                    .setErrorMessage(null);
+        });
+    }
+
+    static Future<DeleteTopicsResponseData> delete(Call call, DeleteTopicsRequestData request) {
+        DeleteTopicsResponseData response = new DeleteTopicsResponseData();
+        List<DeleteTopicState> topics = new ArrayList<>(request.topics());
+        request.topicNames().forEach(name -> topics.add(new DeleteTopicState().setName(name)));
+        List<Future<?>> parts = new ArrayList<>();
+        for (DeleteTopicState topic : topics) {
+            DeletableTopicResult result =
+                    new DeletableTopicResult().setName(topic.name()).setTopicId(topic.topicId());
+            response.responses().add(result);
+            parts.add(Failures.part(
+                    () -> call.session()
+                            .logs()
+                            .delete(unlessStream(
+                                            topic.name() == null ? call.log(topic.topicId()) : call.log(topic.name()))
+                                    .name()),
+                    (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
+        }
+        return Future.join(parts).map(response);
+    }
+
+    /** A Kafka client can read and write a stream, but cannot tell it from a topic of its own. */
+    static void refuseStream(LogSpec log) {
+        if (log.isStream()) {
+            throw Errors.POLICY_VIOLATION.exception(
+                    Text.quote(log.name()) + " is an AMQP stream; change or delete it over AMQP or REST");
+        }
+    }
+
+    private static LogRef unlessStream(LogRef log) {
+        refuseStream(log.spec());
+        return log;
+    }
+
+    static Future<CreatePartitionsResponseData> addPartitions(Call call, CreatePartitionsRequestData request) {
+        CreatePartitionsResponseData response = new CreatePartitionsResponseData();
+        List<Future<?>> parts = new ArrayList<>();
+        for (CreatePartitionsTopic topic : request.topics()) {
+            CreatePartitionsTopicResult result = new CreatePartitionsTopicResult().setName(topic.name());
+            response.results().add(result);
+            parts.add(Failures.part(
+                    () -> grow(call, call.log(topic.name()), topic.count(), request.validateOnly()),
+                    (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
+        }
+        return Future.join(parts).map(response);
+    }
+
+    private static Future<Boolean> grow(Call call, LogRef log, int count, boolean validateOnly) {
+        if (count <= log.partitions()) {
+            throw Errors.INVALID_PARTITIONS.exception("the topic already has " + log.partitions() + " partitions");
+        }
+        return ConfigRequests.redefine(
+                call, log.spec(), withPartitions(log.spec().settings(), count), validateOnly);
+    }
+
+    static Future<DeleteRecordsResponseData> deleteRecords(Call call, DeleteRecordsRequestData request) {
+        DeleteRecordsResponseData response = new DeleteRecordsResponseData();
+        List<Future<?>> parts = new ArrayList<>();
+        for (DeleteRecordsTopic topic : request.topics()) {
+            DeleteRecordsTopicResult results = new DeleteRecordsTopicResult().setName(topic.name());
+            response.topics().add(results);
+            for (DeleteRecordsPartition partition : topic.partitions()) {
+                DeleteRecordsPartitionResult result = new DeleteRecordsPartitionResult()
+                        .setPartitionIndex(partition.partitionIndex())
+                        .setLowWatermark(-1);
+                results.partitions().add(result);
+                parts.add(Failures.part(
+                        () -> trim(call.partitions(), unlessStream(call.log(topic.name())), partition)
+                                .map(result::setLowWatermark),
+                        (code, detail) -> result.setErrorCode(code)));
+            }
+        }
+        return Future.join(parts).map(response);
+    }
+
+    private static Future<Long> trim(Partitions partitions, LogRef log, DeleteRecordsPartition asked) {
+        if (TopicConfigs.cleanupPolicy(log.spec().settings()).equals("compact")) {
+            throw Errors.POLICY_VIOLATION.exception();
+        }
+        int index = asked.partitionIndex();
+        return asked.offset() == TO_THE_END
+                ? partitions
+                        .bounds(log, index)
+                        .compose(bounds -> partitions.deleteBefore(log, index, bounds.endOffset()))
+                : partitions.deleteBefore(log, index, asked.offset());
+    }
+}

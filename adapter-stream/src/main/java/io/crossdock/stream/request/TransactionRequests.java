@@ -1,0 +1,222 @@
+package io.crossdock.stream.request;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Grant;
+import io.crossdock.api.log.LogRef;
+import io.crossdock.stream.codec.Failures;
+import io.crossdock.stream.config.StreamSettings;
+import io.crossdock.stream.transaction.TransactionalId;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
+import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResult;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
+import org.apache.kafka.common.message.DescribeTransactionsRequestData;
+import org.apache.kafka.common.message.DescribeTransactionsResponseData;
+import org.apache.kafka.common.message.EndTxnRequestData;
+import org.apache.kafka.common.message.EndTxnResponseData;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.message.InitProducerIdResponseData;
+import org.apache.kafka.common.message.ListTransactionsRequestData;
+import org.apache.kafka.common.message.ListTransactionsResponseData;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestTopic;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponsePartition;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+/** The requests of idempotent and transactional producers, in the flow where a client adds each partition itself. */
+final class TransactionRequests {
+    private TransactionRequests() {}
+
+    static Future<InitProducerIdResponseData> init(Call call, InitProducerIdRequestData request) {
+        String id = request.transactionalId();
+        if (id == null) {
+            return Future.succeededFuture(
+                    new InitProducerIdResponseData().setProducerId(TransactionalId.newProducerId()));
+        } else if (id.isEmpty()) {
+            throw Errors.INVALID_REQUEST.exception();
+        }
+        int timeoutMillis = request.transactionTimeoutMs();
+        Duration longest = call.server().host().settings().get(StreamSettings.MAX_TRANSACTION_TIMEOUT);
+        if (timeoutMillis <= 0 || timeoutMillis > longest.toMillis()) {
+            throw Errors.INVALID_TRANSACTION_TIMEOUT.exception();
+        }
+        return fencedSince(
+                        call.version() >= 4,
+                        call.coordinate(at ->
+                                at.transactions.init(id, request.producerId(), request.producerEpoch(), timeoutMillis)))
+                .map(status -> new InitProducerIdResponseData()
+                        .setProducerId(status.producerId())
+                        .setProducerEpoch(status.epoch()));
+    }
+
+    /** Older versions of each request know only the older error. */
+    private static <T> Future<T> fencedSince(boolean knowsFenced, Future<T> outcome) {
+        return outcome.recover(failure -> Future.failedFuture(
+                !knowsFenced && failure instanceof ProducerFencedException
+                        ? Errors.INVALID_PRODUCER_EPOCH.exception()
+                        : failure));
+    }
+
+    private static Future<Void> add(
+            Call call, String id, long producerId, short epoch, List<TransactionalId.Part> parts) {
+        return fencedSince(
+                call.version() >= 2,
+                call.coordinate(at -> at.transactions.inTurn(id, known -> {
+                    known.checkProducer(producerId, epoch);
+                    return known.add(parts);
+                })));
+    }
+
+    /** All or none are added. */
+    static Future<AddPartitionsToTxnResponseData> addPartitions(Call call, AddPartitionsToTxnRequestData request) {
+        AddPartitionsToTxnResponseData response = new AddPartitionsToTxnResponseData();
+        List<TransactionalId.Part> parts = new ArrayList<>();
+        List<AddPartitionsToTxnPartitionResult> results = new ArrayList<>();
+        for (AddPartitionsToTxnTopic topic : request.v3AndBelowTopics()) {
+            AddPartitionsToTxnTopicResult topicResult = new AddPartitionsToTxnTopicResult().setName(topic.name());
+            response.resultsByTopicV3AndBelow().add(topicResult);
+            for (int index : topic.partitions()) {
+                short error = Failures.codeOf(() -> {
+                    LogRef log = call.log(topic.name(), index);
+                    call.session().checkPublish(new Address.Log(log.name()));
+                    parts.add(new TransactionalId.Part(log.name(), log.id(), index));
+                });
+                AddPartitionsToTxnPartitionResult result = new AddPartitionsToTxnPartitionResult()
+                        .setPartitionIndex(index)
+                        .setPartitionErrorCode(error);
+                topicResult.resultsByPartition().add(result);
+                results.add(result);
+            }
+        }
+        return Failures.part(
+                        () -> parts.size() < results.size()
+                                ? Future.<Void>failedFuture(Errors.OPERATION_NOT_ATTEMPTED.exception())
+                                : add(
+                                        call,
+                                        request.v3AndBelowTransactionalId(),
+                                        request.v3AndBelowProducerId(),
+                                        request.v3AndBelowProducerEpoch(),
+                                        parts),
+                        (code, detail) -> results.stream()
+                                .filter(result -> result.partitionErrorCode() == 0)
+                                .forEach(result -> result.setPartitionErrorCode(code)))
+                .map(response);
+    }
+
+    static Future<AddOffsetsToTxnResponseData> addOffsets(Call call, AddOffsetsToTxnRequestData request) {
+        return add(call, request.transactionalId(), request.producerId(), request.producerEpoch(), List.of())
+                .map(new AddOffsetsToTxnResponseData());
+    }
+
+    static Future<TxnOffsetCommitResponseData> commitOffsets(Call call, TxnOffsetCommitRequestData request) {
+        TxnOffsetCommitResponseData response = new TxnOffsetCommitResponseData();
+        OffsetCommit commit = new OffsetCommit(call);
+        for (TxnOffsetCommitRequestTopic topic : request.topics()) {
+            TxnOffsetCommitResponseTopic results = new TxnOffsetCommitResponseTopic().setName(topic.name());
+            response.topics().add(results);
+            for (TxnOffsetCommitRequestPartition sent : topic.partitions()) {
+                TxnOffsetCommitResponsePartition result = new TxnOffsetCommitResponsePartition();
+                results.partitions().add(result.setPartitionIndex(sent.partitionIndex()));
+                commit.add(
+                        topic.name(),
+                        sent.partitionIndex(),
+                        sent.committedOffset(),
+                        sent.committedMetadata(),
+                        result::setErrorCode);
+            }
+        }
+        return commit.store((at, offsets) ->
+                        fencedSince(false, at.transactions.inTurn(request.transactionalId(), known -> {
+                            known.checkProducer(request.producerId(), request.producerEpoch());
+                            at.groups.checkCommit(
+                                    request.groupId(),
+                                    request.memberId(),
+                                    request.groupInstanceId(),
+                                    request.generationIdOrMemberEpoch(),
+                                    true);
+                            return known.addOffsets(request.groupId(), offsets);
+                        })))
+                .map(response);
+    }
+
+    static Future<EndTxnResponseData> end(Call call, EndTxnRequestData request) {
+        return fencedSince(
+                        call.version() >= 2,
+                        call.coordinate(at -> at.transactions.inTurn(
+                                request.transactionalId(),
+                                known ->
+                                        known.end(request.producerId(), request.producerEpoch(), request.committed()))))
+                .map(new EndTxnResponseData());
+    }
+
+    static Future<ListTransactionsResponseData> list(Call call, ListTransactionsRequestData request) {
+        long nowMillis = call.session().loop().nowMillis();
+        Predicate<TransactionalId.Status> wanted = status -> GroupRequests.passes(
+                        request.stateFilters(), status.state().kafkaName)
+                && (request.producerIdFilters().isEmpty()
+                        || request.producerIdFilters().contains(status.producerId()))
+                && (request.durationFilter() < 0 || nowMillis - status.sinceMillis() > request.durationFilter());
+        return call.list(
+                        new ListTransactionsResponseData(),
+                        at -> Future.succeededFuture(new ListTransactionsResponseData()
+                                .setTransactionStates(at.transactions.all().stream()
+                                        .filter(known -> wanted.test(known.status()))
+                                        .map(known -> new ListTransactionsResponseData.TransactionState()
+                                                .setTransactionalId(known.id)
+                                                .setProducerId(known.status().producerId())
+                                                .setTransactionState(
+                                                        known.status().state().kafkaName))
+                                        .toList())))
+                .map(all -> all.setTransactionStates(Authorization.visible(
+                        call.session(),
+                        Grant.Kind.TRANSACTION,
+                        all.transactionStates(),
+                        state -> state.transactionalId())));
+    }
+
+    static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {
+        return call.coordinate(at -> Future.succeededFuture(new DescribeTransactionsResponseData()
+                .setTransactionStates(request.transactionalIds().stream()
+                        .distinct()
+                        .map(id -> at.transactions
+                                .find(id)
+                                .map(TransactionRequests::describe)
+                                .orElseGet(() -> new DescribeTransactionsResponseData.TransactionState()
+                                        .setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code()))
+                                .setTransactionalId(id))
+                        .toList())));
+    }
+
+    private static DescribeTransactionsResponseData.TransactionState describe(TransactionalId known) {
+        TransactionalId.Status status = known.status();
+        var described = new DescribeTransactionsResponseData.TransactionState()
+                .setTransactionState(status.state().kafkaName)
+                .setTransactionTimeoutMs(status.timeoutMillis())
+                .setTransactionStartTimeMs(status.state() == TransactionalId.State.ONGOING ? status.sinceMillis() : -1)
+                .setProducerId(status.producerId())
+                .setProducerEpoch(status.epoch());
+        known.parts().stream()
+                .collect(Collectors.groupingBy(
+                        TransactionalId.Part::topic,
+                        Collectors.mapping(TransactionalId.Part::index, Collectors.toList())))
+                .forEach((topic, indexes) -> described
+                        .topics()
+                        .add(new DescribeTransactionsResponseData.TopicData()
+                                .setTopic(topic)
+                                .setPartitions(indexes)));
+        return described;
+    }
+}

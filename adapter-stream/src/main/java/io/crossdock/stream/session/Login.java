@@ -1,0 +1,112 @@
+package io.crossdock.stream.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Connection;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Scram;
+import io.crossdock.api.Session;
+import io.crossdock.api.kit.PlainLogin;
+import io.crossdock.stream.config.StreamSettings;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** One connection's way to a session: SASL, a certificate, or nothing where that is allowed. Owned by its loop. */
+final class Login {
+    private static final String PLAIN = "PLAIN";
+    private static final String BEARER = "OAUTHBEARER";
+    private static final Pattern BEARER_TOKEN =
+            Pattern.compile("\\x01auth=Bearer +([^\\x01]+)\\x01", Pattern.CASE_INSENSITIVE);
+
+    private final AdapterHost host;
+    private final Connection connection;
+    private final Client client;
+    private final Handler<Session> opened;
+    private final Runnable restarted;
+    private @Nullable String mechanism;
+    private @Nullable Scram scram;
+    private boolean bareToken;
+    private boolean ended;
+
+    /** A session that the client had without SASL is to be closed when {@code restarted} runs. */
+    Login(AdapterHost host, Connection connection, Handler<Session> opened, Runnable restarted) {
+        this.host = host;
+        this.connection = connection;
+        this.client = new Client(StreamSettings.NAME, connection.remoteAddress(), connection.remoteAddress());
+        this.opened = opened;
+        this.restarted = restarted;
+    }
+
+    /** A client without SASL never says that it logs in, so this is tried for each. */
+    Future<Session> anonymously() {
+        return host.login(connection, client, null, null).onSuccess(opened);
+    }
+
+    SaslHandshakeResponseData handshake(SaslHandshakeRequestData request, short version) {
+        // Without users there is no password to prove knowledge of, as SCRAM would have the broker do.
+        List<String> offered = Stream.concat(
+                        Stream.of(PLAIN, BEARER), host.loginsRequired() ? Scram.MECHANISMS.stream() : Stream.of())
+                .toList();
+        Errors error = mechanism != null
+                ? Errors.ILLEGAL_SASL_STATE
+                : offered.contains(request.mechanism()) ? Errors.NONE : Errors.UNSUPPORTED_SASL_MECHANISM;
+        if (error == Errors.NONE) {
+            mechanism = request.mechanism();
+            scram = Scram.MECHANISMS.contains(mechanism) ? host.scram(connection, client, mechanism) : null;
+            bareToken = version == 0;
+            restarted.run();
+        }
+        return new SaslHandshakeResponseData().setErrorCode(error.code()).setMechanisms(offered);
+    }
+
+    /** After the first version of the handshake, each token comes in a frame with no header. */
+    boolean expectsBareToken() {
+        return bareToken && !ended;
+    }
+
+    /** Gives the token to answer with. */
+    Future<byte[]> authenticate(byte[] token) {
+        if (mechanism == null || ended) {
+            return Future.failedFuture(Errors.ILLEGAL_SASL_STATE.exception("one login follows one handshake"));
+        }
+        Future<Scram.Step> step = scram != null
+                ? scram.next(token)
+                : (mechanism.equals(PLAIN) ? plain(token) : bearer(new String(token, UTF_8)))
+                        .map(session -> new Scram.Step(new byte[0], session));
+        return step.onFailure(refused -> ended = true).map(taken -> {
+            Session session = taken.session();
+            if (session != null) {
+                ended = true;
+                opened.handle(session);
+            }
+            return taken.answer();
+        });
+    }
+
+    private Future<Session> plain(byte[] token) {
+        return Futures.attempt(() -> {
+            PlainLogin plain = PlainLogin.parse(token);
+            return host.login(connection, client, plain.user(), plain.password());
+        });
+    }
+
+    /** RFC 7628, section 3.1. */
+    private Future<Session> bearer(String token) {
+        Matcher found = BEARER_TOKEN.matcher(token);
+        return found.find()
+                ? host.login(connection, client, null, found.group(1).getBytes(UTF_8))
+                : Future.failedFuture(new Refusal(Reason.BAD_LOGIN, "the OAUTHBEARER message holds no token"));
+    }
+}

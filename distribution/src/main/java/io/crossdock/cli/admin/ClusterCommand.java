@@ -1,0 +1,155 @@
+package io.crossdock.cli.admin;
+
+import io.crossdock.cli.client.Dialog;
+import io.crossdock.cli.client.Doc;
+import io.crossdock.cli.client.Verb;
+import io.crossdock.cli.shell.Exit;
+import io.crossdock.cli.shell.Failure;
+import io.crossdock.cli.shell.Shell;
+import io.crossdock.cli.shell.Table;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Shows and changes a cluster. */
+@Command(name = "cluster", description = "Show a cluster, and drain or remove its nodes.")
+public record ClusterCommand(Shell shell) {
+    private static final long POLL_MILLIS = 250;
+    private static final long ABSENCE_MILLIS = 30_000;
+    private static final String PATH = "/v1/cluster";
+    private static final String NODE = "The node's id, as 'cluster status' shows it.";
+    private static final String NO_WAIT = "Return at once; the cluster goes on by itself.";
+
+    @Command(
+            name = "status",
+            description = "Show the nodes, and each shard's leader and replicas with their lag in batches.")
+    void status(@Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        Doc status = dialog.get(PATH);
+        dialog.show(status, () -> {
+            Table nodes = new Table("NODE", "ADDRESS", "STATE", "WISH", "");
+            for (Doc node : status.children("nodes")) {
+                nodes.add(
+                        node.number("id"),
+                        node.text("address"),
+                        node.text("state"),
+                        node.text("wish"),
+                        node.number("id") == status.number("steward") ? "steward" : "");
+            }
+            nodes.print(shell, "");
+            dialog.line("");
+            Table shards = new Table("SHARD", "LEADER", "REPLICAS (LAG)", "");
+            for (Doc shard : status.children("shards")) {
+                shards.add(
+                        shard.text("name"),
+                        shard.number("leader") == 0 ? "none" : shard.text("leader"),
+                        shard.children("replicas").stream()
+                                .map(ClusterCommand::replica)
+                                .collect(Collectors.joining("  ")),
+                        shard.flag("moving") ? "moving" : "");
+            }
+            shards.print(shell, "");
+        });
+    }
+
+    private static String replica(Doc copy) {
+        return copy.text("node") + " (" + (copy.number("lag") < 0 ? "?" : copy.text("lag")) + ")";
+    }
+
+    @Command(
+            name = "drain",
+            description =
+                    "Move the leaders off a node, and its replicas too if other nodes can take them. It still serves clients.")
+    void drain(
+            @Parameters(paramLabel = "NODE", description = NODE) int node,
+            @Option(names = "--no-wait", description = NO_WAIT) boolean noWait,
+            @Mixin Verb verb)
+            throws InterruptedException {
+        Dialog dialog = verb.open(shell);
+        Doc answer = dialog.send("POST", path(node) + "/drain", null);
+        if (!noWait) {
+            await(
+                    dialog,
+                    "shards are moving, or led by it",
+                    shard -> shard.flag("moving") || shard.number("leader") == node);
+        }
+        dialog.done(answer, (noWait ? "draining node " : "drained node ") + node);
+    }
+
+    @Command(name = "resume", description = "Undo a drain.")
+    void resume(@Parameters(paramLabel = "NODE", description = NODE) int node, @Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        dialog.done(dialog.send("POST", path(node) + "/resume", null), "resumed node " + node);
+    }
+
+    @Command(
+            name = "remove",
+            description = "Move everything off a node, running or not, and forget it. If it runs, it then stops.")
+    void remove(
+            @Parameters(paramLabel = "NODE", description = NODE) int node,
+            @Option(names = "--no-wait", description = NO_WAIT) boolean noWait,
+            @Mixin Verb.Consent consent,
+            @Mixin Verb verb)
+            throws IOException, InterruptedException {
+        Dialog dialog = verb.open(shell);
+        consent.ask(shell, "remove node " + node + " for good");
+        boolean asked = dialog.get(PATH).number("self") == node;
+        Doc answer = dialog.send("DELETE", path(node), null);
+        if (asked) {
+            shell.note("that is the node at this URL, so follow it with 'cluster status' on another");
+        } else if (!noWait) {
+            await(
+                    dialog,
+                    "shards are still on it",
+                    shard -> shard.children("replicas").stream().anyMatch(copy -> copy.number("node") == node));
+        }
+        dialog.done(answer, (asked || noWait ? "removing node " : "removed node ") + node);
+    }
+
+    @Command(
+            name = "certificates",
+            description =
+                    "Make the files for TLS between nodes. Copy the folder to each, and name it in cluster.certificates.")
+    void certificates(@Parameters(paramLabel = "DIR") Path folder) throws IOException {
+        io.crossdock.cluster.transport.Certificates.make(folder);
+        shell.note("made ca.pem, node.pem and node.key in " + folder + "; whoever has node.key can join the cluster");
+    }
+
+    private void await(Dialog dialog, String what, Predicate<Doc> unfinished) throws InterruptedException {
+        for (long told = 0; ; Thread.sleep(POLL_MILLIS)) {
+            long left = statusPatiently(dialog).children("shards").stream()
+                    .filter(unfinished)
+                    .count();
+            if (left == 0) {
+                return;
+            }
+            if (left != told) {
+                shell.note(left + " " + what);
+                told = left;
+            }
+        }
+    }
+
+    /** A node whose lease has lapsed closes its ports until it has joined again, and the move goes on meanwhile. */
+    private static Doc statusPatiently(Dialog dialog) throws InterruptedException {
+        for (long waitedMillis = 0; ; waitedMillis += POLL_MILLIS) {
+            try {
+                return dialog.get(PATH);
+            } catch (Failure failure) {
+                if (failure.exit() != Exit.UNREACHABLE || waitedMillis >= ABSENCE_MILLIS) {
+                    throw failure;
+                }
+            }
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    private static String path(int node) {
+        return PATH + "/nodes/" + node;
+    }
+}

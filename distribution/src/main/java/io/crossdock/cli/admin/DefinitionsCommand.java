@@ -1,0 +1,93 @@
+package io.crossdock.cli.admin;
+
+import io.crossdock.amqp.v091.RabbitDefinitions;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
+import io.crossdock.api.Values;
+import io.crossdock.cli.client.ClientOptions;
+import io.crossdock.cli.shell.Exit;
+import io.crossdock.cli.shell.Failure;
+import io.crossdock.cli.shell.Shell;
+import io.crossdock.rest.codec.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Moves definitions between brokers. */
+@Command(name = "definitions", description = "Export and import queues, logs, exchanges, users and the like.")
+public record DefinitionsCommand(Shell shell) {
+    private static final String PATH = "/v1/definitions";
+
+    @Command(name = "export", description = "Print all definitions as JSON, without passwords and other secrets.")
+    void export(@Mixin ClientOptions broker) {
+        shell.printJson(broker.connect(shell).get(PATH));
+        shell.flush();
+    }
+
+    @Command(
+            name = "import",
+            description = "Create or replace what a file defines: an export of Crossdock's, or of RabbitMQ's.")
+    int load(
+            @Parameters(paramLabel = "FILE") Path file,
+            @Option(names = "--dry-run", description = "Print what would be imported, and change nothing.")
+                    boolean dryRun,
+            @Mixin ClientOptions broker) {
+        Map<String, ?> document = read(file);
+        if (RabbitDefinitions.looksLikeOne(document)) {
+            RabbitDefinitions converted = new RabbitDefinitions(document);
+            converted.notes().forEach(note -> shell.note("not taken: " + note));
+            if (!converted.virtualHosts().isEmpty()) {
+                shell.note("the broker needs amqp.virtualHosts=" + String.join(",", converted.virtualHosts())
+                        + " before this import");
+            }
+            document = converted.document();
+        }
+        if (dryRun) {
+            shell.printJson(withoutPasswords(document));
+            shell.flush();
+            return Exit.OK.code();
+        }
+        Map<String, ?> result = broker.connect(shell).post(PATH, Values.json(document));
+        Json.object(result.get("defined"), "the answer")
+                .forEach((section, count) -> shell.out().println(Text.printable(section + ": " + count)));
+        shell.flush();
+        List<?> refused = Json.array(result.get("refused"), "the answer");
+        refused.forEach(why -> shell.note("refused: " + why));
+        return (refused.isEmpty() ? Exit.OK : Exit.FAILED).code();
+    }
+
+    private static Map<String, ?> withoutPasswords(Map<String, ?> document) {
+        if (!(document.get("users") instanceof Map<?, ?> users)) {
+            return document;
+        }
+        Map<Object, Object> shown = new LinkedHashMap<>(users);
+        shown.replaceAll((name, user) -> {
+            if (!(user instanceof Map<?, ?> fields)) {
+                return user;
+            }
+            Map<Object, Object> hidden = new LinkedHashMap<>(fields);
+            hidden.replace("password", "(hidden)");
+            return hidden;
+        });
+        Map<String, Object> all = new LinkedHashMap<>(document);
+        all.put("users", shown);
+        return all;
+    }
+
+    private static Map<String, ?> read(Path file) {
+        try {
+            return Json.object(Json.parse(Files.readAllBytes(file)), "it");
+        } catch (IOException e) {
+            throw Failure.unreadable(file, e);
+        } catch (Refusal refusal) {
+            throw refusal.within(file.toString());
+        }
+    }
+}

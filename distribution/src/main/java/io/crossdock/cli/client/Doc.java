@@ -1,0 +1,43 @@
+package io.crossdock.cli.client;
+
+import io.crossdock.api.Values;
+import io.crossdock.rest.codec.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A JSON object from the broker. A field that is missing reads as empty or zero. */
+public record Doc(Map<String, ?> fields) {
+    public boolean has(String name) {
+        return fields.get(name) != null;
+    }
+
+    public String text(String name) {
+        return Values.text(fields.get(name));
+    }
+
+    public long number(String name) {
+        return fields.get(name) instanceof Number number ? number.longValue() : 0;
+    }
+
+    public Doc child(String name) {
+        return new Doc(has(name) ? Json.object(fields.get(name), name) : Map.of());
+    }
+
+    public List<?> list(String name) {
+        return has(name) ? Json.array(fields.get(name), name) : List.of();
+    }
+
+    public boolean flag(String name) {
+        return fields.get(name) instanceof Boolean flag && flag;
+    }
+
+    /** The items of a list, with commas between them. */
+    public String joined(String name) {
+        return list(name).stream().map(String::valueOf).collect(Collectors.joining(", "));
+    }
+
+    public List<Doc> children(String name) {
+        return list(name).stream().map(item -> new Doc(Json.object(item, name))).toList();
+    }
+}

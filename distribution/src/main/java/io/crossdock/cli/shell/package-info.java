@@ -1,0 +1,5 @@
+/** A command's streams, environment and exit code. */
+@NullMarked
+package io.crossdock.cli.shell;
+
+import org.jspecify.annotations.NullMarked;
