@@ -10,6 +10,8 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.Settings;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Resources;
+import io.crossdock.cli.config.Logging;
+import io.crossdock.cli.shell.Exit;
 import io.crossdock.embed.Crossdock;
 import java.io.IOException;
 import java.io.InputStream;
