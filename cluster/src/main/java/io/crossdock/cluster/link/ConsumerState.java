@@ -3,14 +3,14 @@ package io.crossdock.cluster.link;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Refusal;
-import io.crossdock.core.engine.queue.Handover;
-import io.crossdock.core.engine.queue.Outlet;
-import io.crossdock.core.engine.queue.Standing;
+import io.crossdock.core.engine.queue.consumer.Handover;
+import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.ConsumerCommand;
-import io.crossdock.core.engine.shard.Op;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.write.Op;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -6,7 +6,7 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.engine.disk.Pressure;
-import io.crossdock.core.engine.queue.Handover;
+import io.crossdock.core.engine.queue.consumer.Handover;
 import io.crossdock.core.engine.shard.Command;
 import java.util.List;
 import java.util.Map;

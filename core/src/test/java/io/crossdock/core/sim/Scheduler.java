@@ -20,6 +20,9 @@ public final class Scheduler {
     private long nowMillis;
     private long timerCount;
 
+    /** The loop or thread whose task is running. Null between tasks. */
+    private ArrayDeque<Runnable> running;
+
     public Scheduler(Random random, long nowMillis) {
         this.random = random;
         this.nowMillis = nowMillis;
@@ -75,7 +78,8 @@ public final class Scheduler {
 
             @Override
             public boolean isCurrent() {
-                return true;
+                // Between tasks nothing else runs, so the test itself acts as a task of whichever loop it calls.
+                return running == tasks || running == null;
             }
         };
     }
@@ -84,9 +88,16 @@ public final class Scheduler {
     public boolean step() {
         int start = random.nextInt(threads.size());
         for (int i = 0; i < threads.size(); i++) {
-            Runnable task = threads.get((start + i) % threads.size()).poll();
+            ArrayDeque<Runnable> thread = threads.get((start + i) % threads.size());
+            Runnable task = thread.poll();
             if (task != null) {
-                task.run();
+                ArrayDeque<Runnable> outer = running;
+                running = thread;
+                try {
+                    task.run();
+                } finally {
+                    running = outer;
+                }
                 return true;
             }
         }

@@ -32,6 +32,7 @@ import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
@@ -164,8 +165,7 @@ public final class SimulatedNode {
 
     /** On a queue's shard. */
     public <T> T run(String queue, Command<T> command) {
-        return await(node.handle(node.node().hosts().get(session.queues().shardOf(queue)))
-                .ask(loops.get(0), command));
+        return await(node.handle(host(session.queues().shardOf(queue))).ask(loops.get(0), command));
     }
 
     public boolean isWorking() {
@@ -288,5 +288,9 @@ public final class SimulatedNode {
 
     public static String[] numbers(int count) {
         return IntStream.range(0, count).mapToObj(String::valueOf).toArray(String[]::new);
+    }
+
+    public ShardHost host(int shard) {
+        return node.node().hosts().get(shard);
     }
 }

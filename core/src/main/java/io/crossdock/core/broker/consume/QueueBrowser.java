@@ -3,7 +3,7 @@ package io.crossdock.core.broker.consume;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Receiver;
 import io.crossdock.core.broker.session.ClientSession;
-import io.crossdock.core.engine.queue.Ids;
+import io.crossdock.core.engine.queue.store.Ids;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.vertx.core.Future;

@@ -12,7 +12,7 @@ import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.QueueCommand;
-import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.shard.ShardCursors;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import java.util.List;

@@ -6,7 +6,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
 import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.catalog.LogDefinition;
-import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.memory.OutputShare;
 import io.crossdock.core.engine.shard.LogCommand;

@@ -9,7 +9,7 @@ import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
-import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.shard.ShardCursors;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;

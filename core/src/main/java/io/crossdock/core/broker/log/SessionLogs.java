@@ -16,7 +16,7 @@ import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.LogDefinition;
-import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.shard.LogCommand;
 import io.crossdock.core.engine.shard.ShardHandle;

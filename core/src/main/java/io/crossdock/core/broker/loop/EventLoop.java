@@ -4,6 +4,8 @@ import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Vertx;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.VertxInternal;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.RejectedExecutionException;
@@ -123,5 +125,10 @@ public final class EventLoop implements TurnLoop {
         } catch (RuntimeException | Error e) {
             LOG.error("A task failed", e);
         }
+    }
+
+    @Override
+    public long nowMicros() {
+        return ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
     }
 }

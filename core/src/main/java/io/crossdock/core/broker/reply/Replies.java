@@ -9,7 +9,7 @@ import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.GatewaySettings;
 import io.crossdock.core.engine.catalog.Catalog;
-import io.crossdock.core.engine.log.RecordFields;
+import io.crossdock.core.engine.log.batch.RecordFields;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 

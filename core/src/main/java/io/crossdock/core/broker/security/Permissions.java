@@ -3,23 +3,28 @@ package io.crossdock.core.broker.security;
 import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
 import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Topic;
 import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.engine.catalog.Account;
 import io.crossdock.core.engine.catalog.Accounts;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.Owner;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Works out {@link Rights} from the settings and the stored users and roles. Any thread may ask. */
-public final class Permissions {
+public final class Permissions implements Definitions.Quotas {
     /** The broker itself, which no login yields. */
     public static final String SYSTEM = "$system";
 
@@ -157,5 +162,21 @@ public final class Permissions {
 
     public boolean isDenied(Action action, Address address) {
         return denials.forbid(action, address);
+    }
+
+    @Override
+    public boolean checkDestinations(Owner owner, ToLongFunction<Predicate<Owner>> owned) {
+        long limit = of(owner).quota().destinations();
+        ListenerQuota listener = listenerQuota(owner.user(), owner.protocol());
+        String user = Principal.name(owner.user());
+        if (limit > 0 && owned.applyAsLong(other -> Principal.name(other.user()).equals(user)) >= limit) {
+            throw Quota.reached(user, UserSettings.MAX_DESTINATIONS, limit);
+        }
+        Predicate<Owner> ofListener = other ->
+                other.protocol().equals(owner.protocol()) && !other.user().equals(SYSTEM);
+        if (listener.destinations() > 0 && owned.applyAsLong(ofListener) >= listener.destinations()) {
+            throw listener.reached(Reason.FULL, ListenerSettings::maxDestinations);
+        }
+        return limit != 0 || listener.destinations() != 0;
     }
 }

@@ -3,7 +3,6 @@ package io.crossdock.core.engine.catalog;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
-import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
@@ -14,11 +13,6 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
-import io.crossdock.api.admin.UserSettings;
-import io.crossdock.core.broker.security.ListenerQuota;
-import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.security.Principal;
-import io.crossdock.core.broker.security.Quota;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -31,6 +25,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,11 +34,21 @@ import org.jspecify.annotations.Nullable;
  * each other, so each is decided against committed state. Changes to different names share a sync.
  */
 public final class Definitions {
+    /** The limits on how many queues and logs may be owned. */
+    public interface Quotas {
+        /**
+         * Throws a refusal if the owner may have no more. Returns whether any limit applies to the owner.
+         *
+         * @param owned counts the queues and logs whose owners pass a test
+         */
+        boolean checkDestinations(Owner owner, ToLongFunction<Predicate<Owner>> owned);
+    }
+
     private final Loop loop;
     private final Catalog catalog;
     private final DefinitionLog log;
     private final Placement placement;
-    private final Permissions permissions;
+    private final Quotas quotas;
     private final DefinitionWeights weights;
     /** The owner of each queue and log that is being stored under a limit. */
     private final List<Owner> creating = new ArrayList<>();
@@ -58,10 +63,10 @@ public final class Definitions {
             Catalog catalog,
             DefinitionLog log,
             Placement placement,
-            Permissions permissions,
+            Quotas quotas,
             DefinitionWeights weights) {
         this.weights = weights;
-        this.permissions = permissions;
+        this.quotas = quotas;
         this.loop = loop;
         this.catalog = catalog;
         this.log = log;
@@ -291,20 +296,8 @@ public final class Definitions {
     }
 
     private Future<Boolean> create(Owner owner, Address address, DefinitionChange change) {
-        long limit = permissions.of(owner).quota().destinations();
-        ListenerQuota listener = permissions.listenerQuota(owner.user(), owner.protocol());
-        if (limit == 0 && listener.destinations() == 0) {
+        if (!quotas.checkDestinations(owner, this::owned)) {
             return commit(address, change, true);
-        }
-        String user = Principal.name(owner.user());
-        if (limit > 0 && owned(other -> Principal.name(other.user()).equals(user)) >= limit) {
-            throw Quota.reached(user, UserSettings.MAX_DESTINATIONS, limit);
-        }
-        if (listener.destinations() > 0
-                && owned(other -> other.protocol().equals(owner.protocol())
-                                && !other.user().equals(Permissions.SYSTEM))
-                        >= listener.destinations()) {
-            throw listener.reached(Reason.FULL, ListenerSettings::maxDestinations);
         }
         Future<Boolean> created = commit(address, change, true);
         creating.add(owner);

@@ -132,4 +132,17 @@ public final class Binary {
         writer.accept(out);
         return ByteBufUtil.getBytes(out);
     }
+
+    public static void writeNumbers(ByteBuf out, long[] numbers) {
+        writeNumber(out, numbers.length);
+        for (long number : numbers) {
+            writeNumber(out, number);
+        }
+    }
+
+    public static long[] readNumbers(ByteBuf in) {
+        return readList(in, () -> readNumber(in)).stream()
+                .mapToLong(Long::longValue)
+                .toArray();
+    }
 }

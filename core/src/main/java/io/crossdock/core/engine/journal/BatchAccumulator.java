@@ -116,6 +116,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
 
     /** Tells the waiter at once if nothing is pending. */
     public void whenApplied(Waiter waiter) {
+        assert replica.loop.isCurrent() : "a journal is used off its loop";
         Batch last = open != null ? open : cut.peekLast();
         if (last == null || failure != null) {
             waiter.done(failure);
@@ -151,6 +152,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
     }
 
     private Batch open() {
+        assert replica.loop.isCurrent() : "a journal is used off its loop";
         Batch batch = open;
         if (batch == null) {
             batch = new Batch();

@@ -145,6 +145,7 @@ public final class Replica<R extends JournalRecord> {
     }
 
     private void haltLeader(Refusal why) {
+        assert loop.isCurrent() : "a journal is used off its loop";
         BatchAccumulator<R> last = leader;
         leader = null;
         if (last != null) {
@@ -172,6 +173,7 @@ public final class Replica<R extends JournalRecord> {
     }
 
     private void enqueue(Write<R> write) {
+        assert loop.isCurrent() : "a journal is used off its loop";
         if (failure != null) {
             write.waiter().done(failure);
         } else {
@@ -272,6 +274,7 @@ public final class Replica<R extends JournalRecord> {
 
     /** Stops writing until {@link #release}. Completes once its files are at rest. */
     public Future<Void> hold() {
+        assert loop.isCurrent() : "a journal is used off its loop";
         return checkpoints.running().otherwiseEmpty().compose(earlier -> {
             holds++;
             Promise<Void> quiet = Promise.promise();

@@ -1,4 +1,4 @@
-/** The journal, and the accumulator that keeps a state machine in step with it. */
+/** The journal, group commit, and the replica that keeps a state machine in step with its journal. */
 @NullMarked
 package io.crossdock.core.engine.journal;
 

@@ -2,6 +2,7 @@ package io.crossdock.core.engine.log;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
@@ -23,6 +24,17 @@ import io.crossdock.api.log.Partitions.Verdict;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.journal.WriteResult;
+import io.crossdock.core.engine.log.batch.BatchBuilder;
+import io.crossdock.core.engine.log.batch.RecordBatch;
+import io.crossdock.core.engine.log.batch.RecordFields;
+import io.crossdock.core.engine.log.store.LogChange;
+import io.crossdock.core.engine.log.store.LogStates;
+import io.crossdock.core.engine.log.store.Partition;
+import io.crossdock.core.engine.log.store.PartitionId;
+import io.crossdock.core.engine.log.store.SegmentFiles;
+import io.crossdock.core.engine.trace.Spot;
+import io.crossdock.core.engine.trace.Watch;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import java.util.HashMap;
@@ -58,6 +70,7 @@ public final class LogLeader {
     private final Fetches fetches;
     private final Watches watches;
     private final Compactor compactor;
+    private final Watch tracing;
     private final Map<Long, LogPolicy> policies = new HashMap<>();
 
     /** The names of the logs that have lost no record here since they were defined. */
@@ -72,7 +85,9 @@ public final class LogLeader {
             LogStates states,
             SegmentFiles files,
             Codecs codecs,
-            Executor cleaner) {
+            Executor cleaner,
+            Watch tracing) {
+        this.tracing = tracing;
         this.loop = loop;
         this.accumulator = accumulator;
         this.states = states;
@@ -84,11 +99,13 @@ public final class LogLeader {
     }
 
     public void define(LogDefinition log) {
+        assert loop.isCurrent() : "a log is used off its loop";
         policies.put(log.id(), LogPolicy.of(log.spec().settings()));
         untrimmed.put(log.id(), log.name());
     }
 
     public boolean isDefined(long logId) {
+        assert loop.isCurrent() : "a log is used off its loop";
         return policies.containsKey(logId);
     }
 
@@ -111,8 +128,36 @@ public final class LogLeader {
                 .forEach(this::drop);
     }
 
-    /** Returns the record's offset, which is known once the accumulator has applied it. */
-    public LongSupplier append(PartitionId partition, Message message, long nowMillis) {
+    /** Appends one message, unless the log has been deleted. */
+    public void append(PartitionId partition, Message message, long nowMillis, WriteResult result) {
+        if (!isDefined(partition.logId())) {
+            return;
+        }
+        try {
+            LongSupplier offset = addToBatch(partition, message, nowMillis);
+            if (tracing.isOn()) {
+                traceWhenStored(partition, message, offset);
+            }
+            result.routed(false);
+            if (message.address() instanceof Address.Log) {
+                result.appended(partition.index(), offset);
+            }
+        } catch (Refusal unconvertible) {
+            result.refused(unconvertible);
+        }
+    }
+
+    private void traceWhenStored(PartitionId partition, Message message, LongSupplier offset) {
+        accumulator.whenApplied(failure -> {
+            String log = tracing.names().of(partition.logId());
+            if (failure == null && log != null) {
+                tracing.stored(Spot.inLog(log, partition.index(), offset.getAsLong()), message, "");
+            }
+        });
+    }
+
+    /** Returns the record's offset, which is known once its batch has been applied. */
+    private LongSupplier addToBatch(PartitionId partition, Message message, long nowMillis) {
         byte[] fields = RecordFields.encode(message);
         LogPolicy policy = policy(partition);
         OpenBatch batch = open.computeIfAbsent(partition, unused -> new OpenBatch());
@@ -315,6 +360,7 @@ public final class LogLeader {
     }
 
     private LogPolicy policy(PartitionId id) {
+        assert loop.isCurrent() : "a log is used off its loop";
         LogPolicy policy = policies.get(id.logId());
         if (policy == null) {
             throw new Refusal(Reason.GONE, "the log was deleted");

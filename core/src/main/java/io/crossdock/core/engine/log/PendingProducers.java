@@ -2,6 +2,9 @@ package io.crossdock.core.engine.log;
 
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.log.store.LogStates;
+import io.crossdock.core.engine.log.store.PartitionId;
+import io.crossdock.core.engine.log.store.Producer;
 import java.util.HashMap;
 import java.util.Map;
 

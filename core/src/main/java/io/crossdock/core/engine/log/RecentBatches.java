@@ -1,5 +1,7 @@
 package io.crossdock.core.engine.log;
 
+import io.crossdock.core.engine.log.batch.RecordBatch;
+import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.memory.Heap;
 import java.util.ArrayDeque;
 import java.util.Collection;

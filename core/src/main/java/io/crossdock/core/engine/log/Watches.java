@@ -1,5 +1,7 @@
 package io.crossdock.core.engine.log;
 
+import io.crossdock.core.engine.log.store.LogStates;
+import io.crossdock.core.engine.log.store.PartitionId;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.HashMap;

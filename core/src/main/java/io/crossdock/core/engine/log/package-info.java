@@ -1,4 +1,4 @@
-/** Partitioned logs, stored as Kafka record batches. State belongs to the shard's loop, and files to its reader thread. */
+/** The leader of a shard's log partitions: appends, reads, retention and compaction. What is stored is in {@code log.store}. */
 @NullMarked
 package io.crossdock.core.engine.log;
 

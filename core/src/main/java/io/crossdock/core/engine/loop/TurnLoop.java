@@ -6,4 +6,9 @@ import io.crossdock.api.Loop;
 public interface TurnLoop extends Loop {
     /** Runs the task after those that are waiting now. Only from this loop. */
     void afterTurn(Runnable task);
+
+    /** The wall clock, as finely as it can be read. From any thread. */
+    default long nowMicros() {
+        return nowMillis() * 1_000;
+    }
 }

@@ -1,5 +1,9 @@
 package io.crossdock.core.engine.queue;
 
+import io.crossdock.core.engine.queue.consumer.IdSet;
+import io.crossdock.core.engine.queue.store.Ids;
+import io.crossdock.core.engine.queue.store.Page;
+
 /**
  * The messages of a queue with {@code maxAtMostOnce} whose senders were never acknowledged, and which give way to all
  * others. This is not stored, so those that came under an earlier leader are kept like any message.

@@ -5,6 +5,8 @@ import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Text;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.BoundedRead;
+import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.MessageStore;
 import io.crossdock.core.engine.selector.Selector;
 import io.vertx.core.Future;
 import java.util.ArrayList;

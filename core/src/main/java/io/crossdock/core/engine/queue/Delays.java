@@ -2,6 +2,10 @@ package io.crossdock.core.engine.queue;
 
 import io.crossdock.api.Futures;
 import io.crossdock.core.engine.loop.Alarm;
+import io.crossdock.core.engine.queue.consumer.IdHeap;
+import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.Ids;
+import io.crossdock.core.engine.queue.store.QueueChange;
 import io.vertx.core.Future;
 
 /**

@@ -4,6 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Message;
 import io.crossdock.api.Text;
+import io.crossdock.core.engine.queue.consumer.AttachedConsumer;
+import io.crossdock.core.engine.queue.consumer.Backlog;
+import io.crossdock.core.engine.queue.consumer.Consumers;
+import io.crossdock.core.engine.queue.consumer.KeyOrder;
+import io.crossdock.core.engine.queue.store.Columns;
+import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.Ids;
+import io.crossdock.core.engine.queue.store.MessageStore;
+import io.crossdock.core.engine.queue.store.Page;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,6 +3,8 @@ package io.crossdock.core.engine.queue;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.core.engine.loop.Alarm;
+import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.Page;
 import java.util.HashSet;
 import java.util.Set;
 import org.slf4j.Logger;

@@ -8,6 +8,8 @@ import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.QueueReport;
+import io.crossdock.core.engine.queue.consumer.AttachedConsumer;
+import io.crossdock.core.engine.queue.store.Entry;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Comparator;

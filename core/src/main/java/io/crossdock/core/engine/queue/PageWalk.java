@@ -1,6 +1,9 @@
 package io.crossdock.core.engine.queue;
 
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.Ids;
+import io.crossdock.core.engine.queue.store.Page;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Predicate;

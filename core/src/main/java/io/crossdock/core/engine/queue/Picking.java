@@ -3,6 +3,8 @@ package io.crossdock.core.engine.queue;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.Ids;
 import io.vertx.core.Future;
 import java.util.Iterator;
 import java.util.Set;

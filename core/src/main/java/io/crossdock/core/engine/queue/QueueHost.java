@@ -8,6 +8,8 @@ import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.queue.store.MessageStore;
+import io.crossdock.core.engine.queue.store.Removal;
 import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
 

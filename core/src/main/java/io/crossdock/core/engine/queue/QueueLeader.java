@@ -16,6 +16,17 @@ import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.QueuePolicy;
 import io.crossdock.core.engine.journal.Extent;
+import io.crossdock.core.engine.queue.consumer.AttachedConsumer;
+import io.crossdock.core.engine.queue.consumer.Backlog;
+import io.crossdock.core.engine.queue.consumer.Consumers;
+import io.crossdock.core.engine.queue.consumer.Cursor;
+import io.crossdock.core.engine.queue.consumer.KeyOrder;
+import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.consumer.Standing;
+import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.QueueChange;
+import io.crossdock.core.engine.queue.store.QueueState;
+import io.crossdock.core.engine.queue.store.Removal;
 import io.crossdock.core.engine.selector.Selector;
 import io.crossdock.core.engine.trace.Spot;
 import io.crossdock.core.engine.trace.Watch;
@@ -42,7 +53,7 @@ public final class QueueLeader {
     final Overflow overflow;
     final Dispatcher dispatcher;
     final Use use;
-    private final Intake intake;
+    final Intake intake;
     private final Runnable scheduledWork = this::workAsScheduled;
     private QueueDefinition definition;
     private boolean workScheduled;
@@ -142,6 +153,7 @@ public final class QueueLeader {
     }
 
     void changed() {
+        assert host.loop().isCurrent() : "a queue is used off its loop";
         if (!workScheduled) {
             workScheduled = true;
             host.loop().afterTurn(scheduledWork);
@@ -160,31 +172,6 @@ public final class QueueLeader {
             overflow.enforce();
             leases.charge();
         }
-    }
-
-    /** Why the queue cannot take this much more, or null if it can. */
-    public @Nullable Refusal checkRoom(int messages, long sizeBytes) {
-        return overflow.check(messages, sizeBytes);
-    }
-
-    /** Why the heap has no room for what the queue would remember of the message, or null if it has. */
-    public @Nullable Refusal checkMemory(Message message) {
-        return intake.checkMemory(message);
-    }
-
-    /** Holds room for a prepared send, or with negative figures gives it back. */
-    public void reserve(int messages, long sizeBytes) {
-        overflow.pending(messages, sizeBytes);
-    }
-
-    /** The caller must append a record with the answer, unless it is null, which means that the message is a repeat. */
-    public QueueChange.@Nullable Target admit(Message message, long nowMillis) {
-        return intake.admit(message, nowMillis);
-    }
-
-    /** For a message that {@link #checkRoom} has refused. Returns null unless it is to be stored as a dead letter. */
-    public QueueChange.@Nullable Target admitRefused(Message message) {
-        return intake.admitRefused(message);
     }
 
     public void beginReplay(long replayId) {
@@ -319,14 +306,6 @@ public final class QueueLeader {
 
     public void handBack(long id, long token, long consumerId) {
         leases.handBack(id, token, consumers.get(consumerId));
-    }
-
-    public void prepare(Removal removal) {
-        leases.prepare(removal);
-    }
-
-    public void resolve(Removal removal, boolean commit) {
-        leases.resolve(removal, commit);
     }
 
     public Future<List<QueuedMessage>> browse(

@@ -1,17 +1,25 @@
 package io.crossdock.core.engine.queue;
 
+import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.journal.WriteResult;
+import io.crossdock.core.engine.queue.store.QueueChange;
+import io.crossdock.core.engine.queue.store.QueueStates;
+import io.crossdock.core.engine.queue.store.Removal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,10 +38,81 @@ public final class QueueLeaders {
     }
 
     public @Nullable QueueLeader find(long queueId) {
+        assert host.loop().isCurrent() : "a queue is used off its loop";
         return leaders.get(queueId);
     }
 
+    /** Stores one record for all these queues. A queue that refuses does not keep the message from the others. */
+    public void enqueue(Message message, long[] queueIds, boolean mayRefuse, long nowMillis, WriteResult result) {
+        List<QueueChange.Target> targets = new ArrayList<>(queueIds.length);
+        for (long queueId : queueIds) {
+            QueueLeader queue = find(queueId);
+            if (queue == null) {
+                continue;
+            }
+            Refusal full = mayRefuse ? queue.overflow.check(1, message.sizeBytes()) : null;
+            QueueChange.Target letter = full == null ? null : queue.intake.admitRefused(message);
+            if (letter != null) {
+                targets.add(letter);
+            }
+            full = full == null && mayRefuse ? queue.intake.checkMemory(message) : full;
+            if (full != null) {
+                result.refused(full);
+                continue;
+            }
+            QueueChange.Target target = queue.intake.admit(message, nowMillis);
+            result.routed(target == null);
+            if (target != null) {
+                targets.add(target);
+            }
+            if (queue.policy().durable()) {
+                host.accumulator().requireSync();
+            }
+        }
+        if (!targets.isEmpty()) {
+            host.accumulator().expect(message.sizeBytes());
+            host.accumulator().append(QueueChange.Enqueued.of(nowMillis, targets, message));
+        }
+    }
+
+    /** Why the heap has no room for what one of these queues would remember of the message, or null. */
+    public @Nullable Refusal checkMemory(Message message, long[] queueIds) {
+        return existing(queueIds)
+                .map(queue -> queue.intake.checkMemory(message))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Why the queue cannot take this much more, or null if it can. */
+    public @Nullable Refusal checkRoom(long queueId, int messages, long sizeBytes) {
+        QueueLeader queue = find(queueId);
+        return queue == null ? null : queue.overflow.check(messages, sizeBytes);
+    }
+
+    /** Counts a prepared send against the limits of its queues. Negative figures give the room back. */
+    public void reserve(long[] queueIds, int messages, long sizeBytes) {
+        existing(queueIds).forEach(queue -> queue.overflow.pending(messages, sizeBytes));
+    }
+
+    /** Holds a message for a prepared transaction, until {@link #resolve}. */
+    public void prepare(Removal removal) {
+        existing(removal.queueId()).forEach(queue -> queue.leases.prepare(removal));
+    }
+
+    public void resolve(Removal removal, boolean commit) {
+        QueueLeader queue = find(removal.queueId());
+        if (queue != null) {
+            queue.leases.resolve(removal, commit);
+        }
+    }
+
+    private Stream<QueueLeader> existing(long... queueIds) {
+        return Arrays.stream(queueIds).mapToObj(this::find).filter(Objects::nonNull);
+    }
+
     public void define(QueueDefinition definition) {
+        assert host.loop().isCurrent() : "a queue is used off its loop";
         QueueLeader known = leaders.get(definition.id());
         if (known != null) {
             known.redefine(definition);
@@ -43,6 +122,7 @@ public final class QueueLeaders {
     }
 
     public void drop(long queueId) {
+        assert host.loop().isCurrent() : "a queue is used off its loop";
         QueueLeader leader = leaders.remove(queueId);
         if (leader != null) {
             noteLoss(leader);

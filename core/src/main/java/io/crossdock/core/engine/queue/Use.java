@@ -2,6 +2,7 @@ package io.crossdock.core.engine.queue;
 
 import io.crossdock.api.QueueSpec;
 import io.crossdock.core.engine.loop.Alarm;
+import io.crossdock.core.engine.queue.store.QueueChange;
 import io.vertx.core.Future;
 import java.util.function.LongPredicate;
 

@@ -1,8 +1,5 @@
-/**
- * Queues. {@link io.crossdock.core.engine.queue.QueueStates} is what is stored and recovered. {@link
- * io.crossdock.core.engine.queue.QueueLeader} and its parts are what only the serving node has: consumers, credit, leases and
- * timers. All of it belongs to the shard's loop.
- */
+/** A queue's leader and its features, such as leases, expiry and dead letters. Only the node that leads the shard has
+ * them, on the shard's loop. What is stored and recovered is in {@code queue.store}. */
 @NullMarked
 package io.crossdock.core.engine.queue;
 

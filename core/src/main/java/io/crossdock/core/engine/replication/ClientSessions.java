@@ -3,7 +3,6 @@ package io.crossdock.core.engine.replication;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.codec.Binary;
-import io.crossdock.core.engine.shard.ShardChange;
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.List;
@@ -58,7 +57,16 @@ public final class ClientSessions {
         return byId.get(caller);
     }
 
-    public void apply(ShardChange.Called called) {
+    public void apply(SessionChange change) {
+        if (change instanceof SessionChange.Called called) {
+            record(called);
+        } else if (change instanceof SessionChange.Retired retired) {
+            liveIncarnations = liveIncarnations.merge(retired.liveIncarnations());
+            byId.keySet().removeIf(liveIncarnations::madeByRetired);
+        }
+    }
+
+    private void record(SessionChange.Called called) {
         catalogVersion = Math.max(catalogVersion, called.catalogVersion());
         for (Progress next : called.progress()) {
             Progress earlier = byId.get(next.caller());
@@ -69,18 +77,13 @@ public final class ClientSessions {
         }
     }
 
-    public void retire(LiveIncarnations known) {
-        liveIncarnations = liveIncarnations.merge(known);
-        byId.keySet().removeIf(liveIncarnations::madeByRetired);
-    }
-
     public void write(ByteBuf out) {
-        new ShardChange.Called(catalogVersion, List.copyOf(byId.values())).write(out);
+        new SessionChange.Called(catalogVersion, List.copyOf(byId.values())).write(out);
         liveIncarnations.write(out);
     }
 
     public void read(ByteBuf in) {
-        apply((ShardChange.Called) ShardChange.read(in));
+        apply(SessionChange.read(in));
         liveIncarnations = LiveIncarnations.read(in);
     }
 }

@@ -4,7 +4,6 @@ import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.loop.Calls;
-import io.crossdock.core.engine.shard.ShardChange;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -43,7 +42,7 @@ public final class CommandDeduplication {
     public LiveIncarnations retire(LiveIncarnations known) {
         liveIncarnations = liveIncarnations.merge(known);
         unwritten.keySet().removeIf(liveIncarnations::madeByRetired);
-        accumulator.append(new ShardChange.Retired(liveIncarnations));
+        accumulator.append(new SessionChange.Retired(liveIncarnations));
         return liveIncarnations;
     }
 
@@ -75,7 +74,7 @@ public final class CommandDeduplication {
                     progress.add(new ClientSessions.Progress(caller, tally.done, tally.answered, tally.refused)));
             unwritten.clear();
             writtenCatalogVersion = catalogVersion;
-            accumulator.append(new ShardChange.Called(catalogVersion, progress));
+            accumulator.append(new SessionChange.Called(catalogVersion, progress));
         }
     }
 }

@@ -7,8 +7,7 @@ import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.journal.Extent;
 import io.crossdock.core.engine.journal.LiveRecords;
 import io.crossdock.core.engine.memory.BoundedRead;
-import io.crossdock.core.engine.queue.MessageStore;
-import io.crossdock.core.engine.shard.ShardChange;
+import io.crossdock.core.engine.queue.store.MessageStore;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -36,13 +35,21 @@ public final class RetainedMessages {
     private String sweptTo = "";
     private long heapBytes;
 
-    public void put(String topic, Extent record, long expiresAtMillis) {
+    public void apply(RetainedChange change, long position, int sizeBytes) {
+        if (change instanceof RetainedChange.Retained set) {
+            put(set.topic(), new Extent(position, sizeBytes), set.expiresAtMillis());
+        } else if (change instanceof RetainedChange.Cleared cleared) {
+            clear(cleared.topic(), cleared.upToPosition());
+        }
+    }
+
+    private void put(String topic, Extent record, long expiresAtMillis) {
         if (topics.put(topic, new Stored(record, expiresAtMillis)) == null) {
             heapBytes += heapBytes(topic);
         }
     }
 
-    public boolean has(String topic) {
+    boolean has(String topic) {
         return topics.containsKey(topic);
     }
 
@@ -51,11 +58,11 @@ public final class RetainedMessages {
     }
 
     /** The name is also in each checkpoint, twice while that is written. */
-    public static long heapBytes(String topic) {
+    static long heapBytes(String topic) {
         return 200 + 4L * topic.length();
     }
 
-    public void clear(String topic, long upToPosition) {
+    private void clear(String topic, long upToPosition) {
         Stored stored = topics.get(topic);
         if (stored != null && stored.record().position() <= upToPosition) {
             topics.remove(topic);
@@ -63,7 +70,7 @@ public final class RetainedMessages {
         }
     }
 
-    public Future<RetainedPage> read(
+    Future<RetainedPage> read(
             TopicFilter filter, String afterTopic, int memoryBytes, long nowMillis, MessageStore store) {
         String prefix = filter.levels().stream()
                 .takeWhile(level -> level.kind() == TopicFilter.Kind.LITERAL)
@@ -120,12 +127,12 @@ public final class RetainedMessages {
     }
 
     /** Looks at the next stretch of topics, so that a sweep never holds the loop for long. */
-    public List<ShardChange> someExpired(long nowMillis) {
-        List<ShardChange> expired = new ArrayList<>();
+    List<RetainedChange> someExpired(long nowMillis) {
+        List<RetainedChange> expired = new ArrayList<>();
         int scanned = 0;
         for (Map.Entry<String, Stored> entry : topics.tailMap(sweptTo, false).entrySet()) {
             if (entry.getValue().isExpired(nowMillis)) {
-                expired.add(new ShardChange.RetainedCleared(
+                expired.add(new RetainedChange.Cleared(
                         entry.getKey(), entry.getValue().record().position()));
             }
             sweptTo = entry.getKey();

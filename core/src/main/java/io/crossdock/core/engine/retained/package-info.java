@@ -1,4 +1,4 @@
-/** Each topic's retained message. */
+/** Retained messages: their journal records, the index by topic, and the leader that stores, expires and reads them. */
 @NullMarked
 package io.crossdock.core.engine.retained;
 

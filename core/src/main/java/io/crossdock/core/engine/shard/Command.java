@@ -1,6 +1,6 @@
 package io.crossdock.core.engine.shard;
 
-import io.crossdock.core.engine.queue.Outlet;
+import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.vertx.core.Future;
 import java.util.function.LongFunction;
 

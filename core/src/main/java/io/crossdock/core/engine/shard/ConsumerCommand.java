@@ -2,8 +2,8 @@ package io.crossdock.core.engine.shard;
 
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Refusal;
-import io.crossdock.core.engine.queue.Outlet;
-import io.crossdock.core.engine.queue.Standing;
+import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.consumer.Standing;
 import io.vertx.core.Future;
 import java.util.function.LongFunction;
 

@@ -5,8 +5,9 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.loop.Calls;
-import io.crossdock.core.engine.queue.Outlet;
 import io.crossdock.core.engine.queue.QueueLeader;
+import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import java.util.List;
 

@@ -6,7 +6,7 @@ import io.crossdock.core.engine.journal.Journal;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.Replica;
 import io.crossdock.core.engine.journal.Workers;
-import io.crossdock.core.engine.log.SegmentFiles;
+import io.crossdock.core.engine.log.store.SegmentFiles;
 import io.crossdock.core.engine.loop.TurnLoop;
 import java.io.Closeable;
 import java.io.IOException;

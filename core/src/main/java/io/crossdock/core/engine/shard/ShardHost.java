@@ -81,6 +81,7 @@ public final class ShardHost {
 
     /** Without proposals, the node is alone. */
     public ShardLeader lead(Shard shard, @Nullable Proposals proposals) {
+        assert loop.isCurrent() : "a shard is used off its loop";
         ShardLeader next = new ShardLeader(shard, proposals, neighbours, this::catalogVersion);
         queues.values().forEach(next.queues::define);
         logs.values().forEach(next.logs::define);

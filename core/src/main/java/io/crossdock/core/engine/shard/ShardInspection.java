@@ -3,7 +3,7 @@ package io.crossdock.core.engine.shard;
 import io.crossdock.core.engine.disk.Corruption;
 import io.crossdock.core.engine.journal.JournalDamage;
 import io.crossdock.core.engine.journal.JournalRecord;
-import io.crossdock.core.engine.log.LogDamage;
+import io.crossdock.core.engine.log.store.LogDamage;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.netty.buffer.ByteBuf;
 import java.io.Closeable;

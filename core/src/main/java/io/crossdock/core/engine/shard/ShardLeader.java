@@ -1,7 +1,5 @@
 package io.crossdock.core.engine.shard;
 
-import static java.util.Objects.requireNonNull;
-
 import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -12,19 +10,19 @@ import io.crossdock.core.engine.journal.Proposals;
 import io.crossdock.core.engine.log.LogLeader;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
-import io.crossdock.core.engine.queue.MessageStore;
-import io.crossdock.core.engine.queue.Outlet;
 import io.crossdock.core.engine.queue.QueueHost;
 import io.crossdock.core.engine.queue.QueueLeaders;
 import io.crossdock.core.engine.queue.QueueMemory;
+import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.store.MessageStore;
 import io.crossdock.core.engine.replication.CommandDeduplication;
-import io.crossdock.core.engine.state.ShardCursors;
+import io.crossdock.core.engine.retained.RetainedLeader;
+import io.crossdock.core.engine.state.StateLeader;
+import io.crossdock.core.engine.transaction.participant.Participant;
+import io.crossdock.core.engine.write.Writes;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -36,14 +34,16 @@ public final class ShardLeader {
     final TurnLoop loop;
     final ShardState state;
     final BatchAccumulator<JournalRecord> accumulator;
-    final MessageStore store;
+
     final QueueLeaders queues;
     final LogLeader logs;
+    final RetainedLeader retained;
+    final StateLeader stored;
     final Writes writes;
-    final CommandDeduplication admissions;
+    final Participant transactions;
+    final CommandDeduplication deduplication;
     private final MessageCodec messages;
     private final LongSupplier catalogVersion;
-    private final Set<String> resolving = new HashSet<>();
 
     ShardLeader(
             Shard shard, @Nullable Proposals proposals, QueueHost.Neighbours neighbours, LongSupplier catalogVersion) {
@@ -54,7 +54,7 @@ public final class ShardLeader {
         messages = storage.messages();
         accumulator = shard.replica().lead(proposals, this::beforeCut);
         long epoch = shard.replica().stamp().index();
-        store = new MessageStore(
+        MessageStore store = new MessageStore(
                 loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes(), shard::damaged);
         QueueMemory memory = new QueueMemory(storage.memory(), loop);
         accumulator.stopped().onSuccess(why -> memory.close());
@@ -69,28 +69,19 @@ public final class ShardLeader {
                         epoch,
                         neighbours),
                 state.queues);
-        logs = new LogLeader(
-                loop,
-                accumulator,
-                state.logs,
-                shard.files,
-                storage.codecs(),
-                storage.workers().apply(shard.folder + "-logs").housekeeper());
-        writes = new Writes(
-                loop,
-                accumulator,
-                epoch,
-                queues,
-                logs,
-                neighbours.watch(),
-                new StateLimits(state, queues, storage.memory().definitions));
-        admissions = new CommandDeduplication(state.callers, accumulator);
+        Executor cleaner = storage.workers().apply(shard.folder + "-logs").housekeeper();
+        logs = new LogLeader(loop, accumulator, state.logs, shard.files, storage.codecs(), cleaner, neighbours.watch());
+        retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory().definitions);
+        stored = new StateLeader(accumulator, state.stored, storage.memory().definitions);
+        writes = new Writes(loop, accumulator, queues, logs, retained, stored);
+        transactions = new Participant(writes, state.prepared, messages, epoch);
+        deduplication = new CommandDeduplication(state.callers, accumulator);
     }
 
     private void beforeCut() {
         logs.sealAll();
         if (accumulator.isReplicated()) {
-            admissions.write(catalogVersion.getAsLong());
+            deduplication.write(catalogVersion.getAsLong());
         }
     }
 
@@ -103,7 +94,7 @@ public final class ShardLeader {
     void start(long lastId) {
         queues.dropUndefined(lastId);
         logs.dropUndefined(lastId);
-        state.prepared.keySet().forEach(transaction -> writes.hold(preparedOps(transaction)));
+        transactions.start();
         accumulator.stopped().onSuccess(queues::stop);
         tick();
     }
@@ -111,7 +102,7 @@ public final class ShardLeader {
     private void tick() {
         if (accumulator.failure() == null) {
             logs.applyRetention(partition -> ShardCursors.needed(state.stored, partition));
-            state.retained.someExpired(loop.nowMillis()).forEach(accumulator::append);
+            retained.clearSomeExpired();
             loop.schedule(TICK_MILLIS, this::tick);
         }
     }
@@ -132,6 +123,7 @@ public final class ShardLeader {
 
     /** Fails only with a refusal. */
     public <T> Future<T> run(Command<T> command, LongFunction<Outlet> outlets) {
+        assert loop.isCurrent() : "a shard is used off its loop";
         Refusal failure = accumulator.failure();
         if (failure != null) {
             return Future.failedFuture(failure);
@@ -147,55 +139,12 @@ public final class ShardLeader {
      */
     public <T> Future<T> run(
             long caller, long sequence, long answered, Command<T> command, LongFunction<Outlet> outlets) {
-        if (admissions.isRetired(caller)) {
+        assert loop.isCurrent() : "a shard is used off its loop";
+        if (deduplication.isRetired(caller)) {
             return Future.failedFuture(new Refusal(Reason.UNAVAILABLE, "the cluster has given up on this node"));
         }
         return command instanceof Command.Once<T> once && !once.isRepeatable()
-                ? admissions.once(caller, sequence, answered, () -> run(command, outlets), once.repeated())
+                ? deduplication.once(caller, sequence, answered, () -> run(command, outlets), once.repeated())
                 : run(command, outlets);
-    }
-
-    Future<Void> prepare(String transaction, List<Op> ops) {
-        List<Op> checked = writes.check(ops);
-        byte[] encoded = OpCodec.encode(checked);
-        accumulator.expect(encoded.length);
-        accumulator.append(new ShardChange.Prepared(transaction, encoded));
-        writes.hold(checked);
-        Future<Void> synced = accumulator.synced();
-        accumulator.allowCut();
-        return synced;
-    }
-
-    /** Returns the messages to announce. Unknown transactions are ignored, since not every shard takes part in each. */
-    Future<List<Message>> resolve(String transaction, boolean commit) {
-        if (!state.prepared.containsKey(transaction)) {
-            return Future.succeededFuture(List.of());
-        }
-        if (!resolving.add(transaction)) {
-            return accumulator.applied().map(List.of());
-        }
-        List<Op> ops = preparedOps(transaction);
-        writes.reserve(ops, -1);
-        List<Message> announced = new ArrayList<>();
-        accumulator.append(new ShardChange.Resolved(transaction));
-        for (Op op : ops) {
-            if (commit && op instanceof Op.Announce announce) {
-                announced.add(announce.message());
-            } else if (!commit && op instanceof Op.Remove remove) {
-                writes.resolve(remove.removal(), false);
-            }
-        }
-        Future<List<Message>> synced = accumulator
-                .synced()
-                .andThen(done -> resolving.remove(transaction))
-                .map(announced);
-        if (commit) {
-            writes.commit(ops, outcome -> {});
-        }
-        return synced;
-    }
-
-    private List<Op> preparedOps(String transaction) {
-        return OpCodec.decode(requireNonNull(state.prepared.get(transaction)), messages);
     }
 }

@@ -1,24 +1,25 @@
 package io.crossdock.core.engine.shard;
 
-import io.crossdock.core.engine.codec.Binary;
-import io.crossdock.core.engine.journal.Extent;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.LiveRecords;
 import io.crossdock.core.engine.journal.OpenFile;
 import io.crossdock.core.engine.journal.StateMachine;
-import io.crossdock.core.engine.log.LogChange;
-import io.crossdock.core.engine.log.LogStates;
-import io.crossdock.core.engine.log.SegmentFiles;
-import io.crossdock.core.engine.queue.QueueChange;
-import io.crossdock.core.engine.queue.QueueStates;
+import io.crossdock.core.engine.log.store.LogChange;
+import io.crossdock.core.engine.log.store.LogStates;
+import io.crossdock.core.engine.log.store.SegmentFiles;
+import io.crossdock.core.engine.queue.store.QueueChange;
+import io.crossdock.core.engine.queue.store.QueueStates;
 import io.crossdock.core.engine.replication.ClientSessions;
+import io.crossdock.core.engine.replication.SessionChange;
+import io.crossdock.core.engine.retained.RetainedChange;
 import io.crossdock.core.engine.retained.RetainedMessages;
+import io.crossdock.core.engine.state.StateChanged;
 import io.crossdock.core.engine.state.StoredState;
+import io.crossdock.core.engine.transaction.participant.PreparedTransactions;
+import io.crossdock.core.engine.transaction.participant.TransactionChange;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.LongConsumer;
 
 /** All that a shard stores. Live traffic and recovery change it through the same {@link #apply}. */
@@ -29,13 +30,13 @@ final class ShardState implements StateMachine<JournalRecord> {
     final LogStates logs;
     final RetainedMessages retained = new RetainedMessages();
     final StoredState stored = new StoredState();
-    final Map<String, byte[]> prepared = new LinkedHashMap<>();
+    final PreparedTransactions prepared = new PreparedTransactions();
     final ClientSessions callers = new ClientSessions();
     /** Hears roughly how much of the heap the state takes, whenever that has changed by a step. */
     LongConsumer onResize = heapBytes -> {};
 
     private final SegmentFiles files;
-    private long preparedBytes;
+
     private long reportedSteps;
 
     ShardState(int regionBits, SegmentFiles files) {
@@ -51,7 +52,16 @@ final class ShardState implements StateMachine<JournalRecord> {
         if (type <= QueueChange.LAST_TYPE) {
             return QueueChange.read(payload);
         }
-        return type <= LogChange.LAST_TYPE ? LogChange.read(payload) : ShardChange.read(payload);
+        if (type <= LogChange.LAST_TYPE) {
+            return LogChange.read(payload);
+        }
+        return switch (type) {
+            case 32, 33 -> RetainedChange.read(payload);
+            case 34 -> StateChanged.read(payload);
+            case 35, 36 -> TransactionChange.read(payload);
+            case 37, 38 -> SessionChange.read(payload);
+            default -> throw new IllegalArgumentException("unknown shard record " + (byte) type);
+        };
     }
 
     @Override
@@ -60,32 +70,21 @@ final class ShardState implements StateMachine<JournalRecord> {
             queues.apply(change, position, sizeBytes);
         } else if (record instanceof LogChange change) {
             logs.apply(change);
-        } else if (record instanceof ShardChange.Retained set) {
-            retained.put(set.topic(), new Extent(position, sizeBytes), set.expiresAtMillis());
-        } else if (record instanceof ShardChange.RetainedCleared cleared) {
-            retained.clear(cleared.topic(), cleared.upToPosition());
-        } else if (record instanceof ShardChange.StateChanged changed) {
+        } else if (record instanceof RetainedChange change) {
+            retained.apply(change, position, sizeBytes);
+        } else if (record instanceof StateChanged changed) {
             stored.apply(changed.change());
-        } else if (record instanceof ShardChange.Prepared branch) {
-            prepare(branch.transaction(), branch.ops());
-        } else if (record instanceof ShardChange.Resolved resolved) {
-            byte[] ops = prepared.remove(resolved.transaction());
-            preparedBytes -= ops == null ? 0 : ops.length;
-        } else if (record instanceof ShardChange.Called called) {
-            callers.apply(called);
-        } else if (record instanceof ShardChange.Retired retired) {
-            callers.retire(retired.liveIncarnations());
+        } else if (record instanceof TransactionChange change) {
+            prepared.apply(change);
+        } else if (record instanceof SessionChange change) {
+            callers.apply(change);
         }
         reportSize();
     }
 
-    private void prepare(String transaction, byte[] ops) {
-        byte[] old = prepared.put(transaction, ops);
-        preparedBytes += ops.length - (old == null ? 0 : old.length);
-    }
-
     private void reportSize() {
-        long steps = (queues.heapBytes() + retained.heapBytes() + stored.heapBytes() + preparedBytes) / STEP_BYTES;
+        long steps =
+                (queues.heapBytes() + retained.heapBytes() + stored.heapBytes() + prepared.heapBytes()) / STEP_BYTES;
         if (steps != reportedSteps) {
             reportedSteps = steps;
             onResize.accept(steps * STEP_BYTES);
@@ -99,10 +98,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         retained.write(out);
         stored.write(out);
         callers.write(out);
-        Binary.writeAll(out, prepared.entrySet(), branch -> {
-            Binary.writeText(out, branch.getKey());
-            Binary.writeBytes(out, branch.getValue());
-        });
+        prepared.write(out);
     }
 
     @Override
@@ -112,7 +108,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         retained.read(in);
         stored.read(in);
         callers.read(in);
-        Binary.repeat(in, () -> prepare(Binary.readText(in), Binary.readBytes(in)));
+        prepared.read(in);
         reportSize();
     }
 

@@ -5,9 +5,10 @@ import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.Overview;
-import io.crossdock.core.engine.queue.Outlet;
+import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.crossdock.core.engine.retained.RetainedPage;
+import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
@@ -44,7 +45,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
         @Override
         public Future<Outcome.Accepted> run(ShardLeader shard) {
             Promise<Outcome.Accepted> done = Promise.promise();
-            shard.writes.commit(shard.writes.check(ops), outcome -> ShardHandle.complete(done, outcome));
+            shard.transactions.commit(ops, outcome -> ShardHandle.complete(done, outcome));
             return done.future();
         }
 
@@ -58,7 +59,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
     record Prepare(String transaction, List<Op> ops) implements StoreCommand<Boolean>, Once<Boolean> {
         @Override
         public Future<Boolean> run(ShardLeader shard) {
-            return shard.prepare(transaction, ops).map(true);
+            return shard.transactions.prepare(transaction, ops).map(true);
         }
 
         @Override
@@ -70,7 +71,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
     record Resolve(String transaction, boolean commit) implements StoreCommand<List<Message>> {
         @Override
         public Future<List<Message>> run(ShardLeader shard) {
-            return shard.resolve(transaction, commit);
+            return shard.transactions.resolve(transaction, commit);
         }
     }
 
@@ -78,7 +79,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
     record Retire(LiveIncarnations liveIncarnations) implements StoreCommand<Void> {
         @Override
         public Future<Void> run(ShardLeader shard) {
-            shard.queues.abandon(shard.admissions.retire(liveIncarnations)::madeByRetired);
+            shard.queues.abandon(shard.deduplication.retire(liveIncarnations)::madeByRetired);
             return shard.accumulator.synced();
         }
     }
@@ -91,7 +92,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
         @Override
         public Future<Unfinished> run(ShardLeader shard) {
             return Future.succeededFuture(
-                    new Unfinished(Set.copyOf(shard.state.prepared.keySet()), shard.state.stored.copy(decisionsGroup)));
+                    new Unfinished(shard.state.prepared.ids(), shard.state.stored.copy(decisionsGroup)));
         }
     }
 
@@ -105,29 +106,21 @@ public sealed interface StoreCommand<T> extends Command<T> {
     record ReadState(String group) implements StoreCommand<Map<String, byte[]>> {
         @Override
         public Future<Map<String, byte[]>> run(ShardLeader shard) {
-            return current(shard).map(done -> shard.state.stored.copy(group));
+            return shard.stored.read(group);
         }
     }
 
     record ReadAllState(String prefix) implements StoreCommand<Map<String, Map<String, byte[]>>> {
         @Override
         public Future<Map<String, Map<String, byte[]>>> run(ShardLeader shard) {
-            return current(shard).map(done -> shard.state.stored.copyAll(prefix));
+            return shard.stored.readAll(prefix);
         }
     }
 
     record ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes) implements StoreCommand<RetainedPage> {
         @Override
         public Future<RetainedPage> run(ShardLeader shard) {
-            return shard.accumulator
-                    .applied()
-                    .compose(done -> shard.state.retained.read(
-                            filter, afterTopic, memoryBytes, shard.loop.nowMillis(), shard.store));
+            return shard.retained.read(filter, afterTopic, memoryBytes);
         }
-    }
-
-    /** Callers decide on what they read, so in a cluster a batch must first prove that no other node leads. */
-    private static Future<Void> current(ShardLeader shard) {
-        return shard.accumulator.isReplicated() ? shard.accumulator.synced() : shard.accumulator.applied();
     }
 }

@@ -1,4 +1,4 @@
-/** A shard: one journal and one loop, holding queues, log partitions, retained messages and adapters' state. */
+/** A shard is one journal on one loop. This package wires its parts together, and holds the commands that its leader takes. */
 @NullMarked
 package io.crossdock.core.engine.shard;
 

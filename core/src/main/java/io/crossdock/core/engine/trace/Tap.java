@@ -10,12 +10,11 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
 import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.TraceEvent;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -36,12 +35,14 @@ final class Tap {
     volatile long drainedMillis;
 
     private final int node;
+    private final LongSupplier clockMicros;
     private final Predicate<Topic> receivable;
     private final Map<Spot, TraceEvent.Subject> remembered = new LinkedHashMap<>();
     private List<TraceEvent> events = new ArrayList<>();
     private long missed;
 
-    Tap(long id, int node, TraceScope scope, Predicate<Topic> receivable, long nowMillis) {
+    Tap(long id, int node, TraceScope scope, Predicate<Topic> receivable, LongSupplier clockMicros, long nowMillis) {
+        this.clockMicros = clockMicros;
         this.id = id;
         this.node = node;
         this.scope = scope;
@@ -117,7 +118,7 @@ final class Tap {
             @Nullable Party client,
             String detail) {
         // Finer than a loop's clock, so that the events of several nodes can be put in order.
-        long atMicros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+        long atMicros = clockMicros.getAsLong();
         events.add(new TraceEvent(atMicros, node, step, subject, place, client, cut(detail, MAX_DETAIL_CHARS)));
     }
 

@@ -13,6 +13,7 @@ import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.routing.Route;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ public final class Watch {
     private static final int MAX_NAMED_DESTINATIONS = 20;
 
     private final IntSupplier node;
+    private final LongSupplier clockMicros;
     private final Names names;
     private final Predicate<Topic> receivable;
     private final Map<Loop, Flows> flows = new HashMap<>();
@@ -49,8 +51,9 @@ public final class Watch {
     private long flowsAskedMillis;
 
     /** The bodies of topics that fail the test are not shown. */
-    public Watch(IntSupplier node, List<? extends Loop> loops, Catalog catalog, Predicate<Topic> receivable) {
+    public Watch(IntSupplier node, List<? extends TurnLoop> loops, Catalog catalog, Predicate<Topic> receivable) {
         this.node = node;
+        this.clockMicros = loops.get(0)::nowMicros;
         this.names = new Names(catalog);
         this.receivable = receivable;
         loops.forEach(loop -> flows.put(loop, new Flows()));
@@ -68,7 +71,7 @@ public final class Watch {
         if (taps.size() >= MAX_TAPS) {
             throw new Refusal(Reason.FULL, MAX_TAPS + " traces are running; wait for one to end");
         }
-        Tap tap = new Tap(id, node.getAsInt(), scope, receivable, loop.steadyMillis());
+        Tap tap = new Tap(id, node.getAsInt(), scope, receivable, clockMicros, loop.steadyMillis());
         taps.add(tap);
         on = true;
         whenUnused(loop, () -> tap.drainedMillis, () -> stopTrace(id));

@@ -1,4 +1,4 @@
-/** What a node notes for operators: traces, flows, unmatched topics and disconnects. None of it is stored. */
+/** Traces of messages and counts of their flows, for operators. None of it is stored. */
 @NullMarked
 package io.crossdock.core.engine.trace;
 

@@ -4,7 +4,7 @@ import static io.crossdock.api.log.Partitions.Marker.Kind.ABORT;
 import static io.crossdock.api.log.Partitions.Marker.Kind.BEGIN;
 import static io.crossdock.api.log.Partitions.Marker.Kind.COMMIT;
 import static io.crossdock.core.engine.log.RawLog.batch;
-import static io.crossdock.core.engine.log.RecordBatch.TRANSACTIONAL;
+import static io.crossdock.core.engine.log.batch.RecordBatch.TRANSACTIONAL;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 

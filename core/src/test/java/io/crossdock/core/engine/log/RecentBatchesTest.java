@@ -2,6 +2,8 @@ package io.crossdock.core.engine.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.core.engine.log.batch.RecordBatch;
+import io.crossdock.core.engine.log.store.PartitionId;
 import io.netty.buffer.Unpooled;
 import org.junit.jupiter.api.Test;
 

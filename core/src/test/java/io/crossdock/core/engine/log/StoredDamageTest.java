@@ -24,6 +24,7 @@ import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.core.engine.disk.Corruption;
+import io.crossdock.core.engine.log.batch.RecordBatch;
 import io.crossdock.core.sim.SimulatedDisk;
 import io.crossdock.core.sim.SimulatedNode;
 import java.io.UncheckedIOException;

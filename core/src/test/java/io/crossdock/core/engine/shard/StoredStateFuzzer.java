@@ -15,6 +15,9 @@ import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.journal.Stamp;
 import io.crossdock.core.engine.journal.StateMachine;
+import io.crossdock.core.engine.state.StateChanged;
+import io.crossdock.core.engine.transaction.participant.OpCodec;
+import io.crossdock.core.engine.write.Op;
 import io.crossdock.core.sim.SimulatedNode;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -49,7 +52,7 @@ class StoredStateFuzzer {
                 seed(0, checkpoint(node, "shard-0")),
                 seed(0, checkpoint(node, "shard-1")),
                 seed(1, checkpoint(node, "definitions")),
-                seed(2, Binary.encode(new ShardChange.StateChanged(StateChange.put("g", "k", new byte[1]))::write)),
+                seed(2, Binary.encode(new StateChanged(StateChange.put("g", "k", new byte[1]))::write)),
                 seed(3, OpCodec.encode(List.of(new Op.Enqueue(message, new long[] {1}), new Op.Retain(message)))));
     }
 

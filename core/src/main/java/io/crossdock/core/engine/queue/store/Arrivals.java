@@ -1,0 +1,79 @@
+package io.crossdock.core.engine.queue.store;
+
+import java.util.BitSet;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Roughly when a queue's messages came, from a mark on the first of each second. It is not stored, so a message from
+ * before the last checkpoint of an earlier run counts from the first question or mark.
+ */
+public final class Arrivals {
+    private static final long MARK_MILLIS = 1_000;
+    private static final int MAX_MARKS = 512;
+
+    private final NavigableMap<Long, Long> millisById = new TreeMap<>();
+    private long sinceMillis;
+    private long lastMillis;
+    private long lastId = Ids.NONE;
+
+    void added(long id, long nowMillis, boolean wasEmpty) {
+        if (nowMillis - lastMillis < MARK_MILLIS && Ids.lane(id) == Ids.lane(lastId)) {
+            return;
+        }
+        if (wasEmpty) {
+            millisById.clear();
+        }
+        Map.Entry<Long, Long> mark = markOf(id);
+        if (mark == null || nowMillis - mark.getValue() >= MARK_MILLIS) {
+            millisById.put(id, nowMillis);
+            lastMillis = nowMillis;
+        }
+        lastId = id;
+        sinceMillis = sinceMillis == 0 ? nowMillis : sinceMillis;
+        if (millisById.size() > MAX_MARKS) {
+            thin(nowMillis);
+        }
+    }
+
+    /** Keeps marks a few percent of their age apart, so an age is too high by that much at most. */
+    private void thin(long nowMillis) {
+        int lane = -1;
+        long keptMillis = 0;
+        for (Iterator<Map.Entry<Long, Long>> marks = millisById.entrySet().iterator(); marks.hasNext(); ) {
+            Map.Entry<Long, Long> mark = marks.next();
+            if (Ids.lane(mark.getKey()) == lane && mark.getValue() - keptMillis < (nowMillis - mark.getValue()) / 16) {
+                marks.remove();
+            } else {
+                lane = Ids.lane(mark.getKey());
+                keptMillis = mark.getValue();
+            }
+        }
+    }
+
+    public long oldestAgeMillis(QueueState state, long nowMillis) {
+        sinceMillis = sinceMillis == 0 ? nowMillis : sinceMillis;
+        long oldestMillis = nowMillis;
+        Map.Entry<Long, Page> next = state.pages.firstEntry();
+        while (next != null) {
+            Page page = next.getValue();
+            if (page.isEmpty()) {
+                next = state.pages.higherEntry(page.number);
+            } else {
+                long id = page.firstId() + BitSet.valueOf(page.live).nextSetBit(0);
+                Map.Entry<Long, Long> mark = markOf(id);
+                oldestMillis = Math.min(oldestMillis, mark == null ? sinceMillis : mark.getValue());
+                next = state.pages.ceilingEntry(Ids.page(Ids.firstInLane(Ids.lane(id) + 1)));
+            }
+        }
+        return nowMillis - oldestMillis;
+    }
+
+    private Map.@Nullable Entry<Long, Long> markOf(long id) {
+        Map.Entry<Long, Long> mark = millisById.floorEntry(id);
+        return mark != null && Ids.lane(mark.getKey()) == Ids.lane(id) ? mark : null;
+    }
+}

@@ -1,0 +1,183 @@
+package io.crossdock.core.engine.queue.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Message;
+import io.crossdock.core.engine.codec.Binary;
+import io.crossdock.core.engine.codec.MessageCodec;
+import io.crossdock.core.engine.journal.Extent;
+import io.crossdock.core.engine.journal.Journal;
+import io.crossdock.core.engine.journal.JournalRecord;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The journal records of queues, which have the types 1 to 15. */
+public sealed interface QueueChange extends JournalRecord {
+    int LAST_TYPE = 15;
+
+    static QueueChange read(ByteBuf in) {
+        byte type = in.readByte();
+        return switch (type) {
+            case 1 -> Enqueued.read(0, in);
+            case 2 -> new Removed(Binary.readNumber(in), Binary.readNumber(in), Extent.read(in));
+            case 3 -> new Returned(Binary.readNumber(in), Binary.readNumber(in), Attempts.read(in));
+            case 4 -> new PageStored(Binary.readNumber(in), Binary.readNumber(in), null);
+            case 5 -> new UseChanged(Binary.readNumber(in), in.readBoolean(), in.readBoolean());
+            case 6 -> new Dropped(Binary.readNumber(in));
+            case 7 -> Enqueued.read(Binary.readInt(in), in);
+            default -> throw new IllegalArgumentException("unknown queue record " + type);
+        };
+    }
+
+    /** How one queue takes a message. */
+    record Target(
+            long queueId,
+            int lane,
+            long expiresAtMillis,
+            long deliverAtMillis,
+            long keyHash,
+            @Nullable String lastValueKey,
+            @Nullable String duplicateId,
+            long duplicateUntilMillis) {
+
+        void write(ByteBuf out) {
+            Binary.writeNumber(out, queueId);
+            out.writeByte(lane);
+            Binary.writeNumber(out, expiresAtMillis);
+            Binary.writeNumber(out, deliverAtMillis);
+            Binary.writeNumber(out, keyHash);
+            Binary.writeText(out, lastValueKey);
+            Binary.writeText(out, duplicateId);
+            Binary.writeNumber(out, duplicateUntilMillis);
+        }
+
+        /** As {@link #write} writes it. */
+        int sizeBytes() {
+            return Binary.sizeOf(queueId)
+                    + 1
+                    + Binary.sizeOf(expiresAtMillis)
+                    + Binary.sizeOf(deliverAtMillis)
+                    + Binary.sizeOf(keyHash)
+                    + Binary.sizeOf(lastValueKey)
+                    + Binary.sizeOf(duplicateId)
+                    + Binary.sizeOf(duplicateUntilMillis);
+        }
+
+        static Target read(ByteBuf in) {
+            return new Target(
+                    Binary.readNumber(in),
+                    in.readUnsignedByte(),
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    Binary.readOptionalText(in),
+                    Binary.readOptionalText(in),
+                    Binary.readNumber(in));
+        }
+    }
+
+    /**
+     * One message for all its queues on the shard. Recovery leaves the message unread, and so null.
+     *
+     * @param fanOutBytes the size of all targets but the first, for which no queue is charged
+     */
+    record Enqueued(
+            long nowMillis,
+            List<Target> targets,
+            int fanOutBytes,
+            @Nullable Message message) implements QueueChange {
+        public static Enqueued of(long nowMillis, List<Target> targets, Message message) {
+            int fanOutBytes = 0;
+            for (int i = 1; i < targets.size(); i++) {
+                fanOutBytes += targets.get(i).sizeBytes();
+            }
+            return new Enqueued(nowMillis, targets, fanOutBytes, message);
+        }
+
+        static Enqueued read(int fanOutBytes, ByteBuf in) {
+            return new Enqueued(Binary.readNumber(in), Binary.readList(in, () -> Target.read(in)), fanOutBytes, null);
+        }
+
+        @Override
+        public void write(ByteBuf out) {
+            if (fanOutBytes == 0) {
+                out.writeByte(1);
+            } else {
+                Binary.writeNumber(out.writeByte(7), fanOutBytes);
+            }
+            Binary.writeNumber(out, nowMillis);
+            Binary.writeAll(out, targets, target -> target.write(out));
+            MessageCodec.write(out, requireNonNull(message));
+        }
+    }
+
+    /** Repeats where the message is, so that applying it needs no stored page. */
+    record Removed(long queueId, long id, Extent record) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(2), queueId);
+            Binary.writeNumber(out, id);
+            record.write(out);
+        }
+    }
+
+    /** What is remembered of a message that came back from a consumer. */
+    record Attempts(int failures, long retryAtMillis) {
+        void write(ByteBuf out) {
+            Binary.writeNumber(out, failures);
+            Binary.writeNumber(out, retryAtMillis);
+        }
+
+        static Attempts read(ByteBuf in) {
+            return new Attempts(Binary.readInt(in), Binary.readNumber(in));
+        }
+    }
+
+    /** A delivery ended without the message being accepted. */
+    record Returned(long queueId, long id, Attempts attempts) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(3), queueId);
+            Binary.writeNumber(out, id);
+            attempts.write(out);
+        }
+    }
+
+    /** A full page of the index. Recovery leaves the columns unread, and so null. */
+    record PageStored(long queueId, long page, @Nullable Columns columns) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(4), queueId);
+            Binary.writeNumber(out, page);
+            requireNonNull(columns).write(out);
+        }
+
+        static Columns load(Journal journal, Extent record) throws IOException {
+            ByteBuf payload = journal.read(List.of(record)).get(0).payload();
+            QueueChange.read(payload);
+            return Columns.read(payload);
+        }
+    }
+
+    /**
+     * Whether consumers may be holding messages. First deliveries are not recorded one by one, so after a crash in that
+     * state every message counts as possibly seen.
+     */
+    record UseChanged(long queueId, boolean inUse, boolean allPossiblySeen) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(5), queueId);
+            out.writeBoolean(inUse).writeBoolean(allPossiblySeen);
+        }
+    }
+
+    /** The queue was deleted. */
+    record Dropped(long queueId) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(6), queueId);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.crossdock.core.engine.retained;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.Message;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.engine.journal.BatchAccumulator;
+import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.journal.WriteResult;
+import io.crossdock.core.engine.memory.DefinitionPool;
+import io.crossdock.core.engine.queue.store.MessageStore;
+import io.vertx.core.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Stores, expires and reads a shard's retained messages, on the node that leads it. Owned by the shard's loop. */
+public record RetainedLeader(
+        Loop loop,
+        BatchAccumulator<JournalRecord> accumulator,
+        RetainedMessages retained,
+        MessageStore store,
+        DefinitionPool memory) {
+    /** Why there is no memory for the message's topic, or null. Replacing or clearing a message needs none. */
+    public @Nullable Refusal checkMemory(Message message) {
+        String topic = message.address().name();
+        Refusal full = memory.checkNew("retained topic", RetainedMessages.heapBytes(topic));
+        return full == null || retained.has(topic) || clears(message) ? null : full;
+    }
+
+    /** Sets the retained message of the message's topic. An empty body clears it. */
+    public void retain(Message message, boolean mayRefuse, WriteResult result) {
+        Refusal full = mayRefuse ? checkMemory(message) : null;
+        if (full != null) {
+            result.refused(full);
+            return;
+        }
+        String topic = message.address().name();
+        accumulator.expect(message.sizeBytes());
+        accumulator.append(
+                clears(message)
+                        ? new RetainedChange.Cleared(topic, Long.MAX_VALUE)
+                        : new RetainedChange.Retained(topic, message.expiresAtMillis(), message));
+        accumulator.requireSync();
+    }
+
+    /** The next page of the messages that match a filter, in order of topic. It includes every earlier write. */
+    public Future<RetainedPage> read(TopicFilter filter, String afterTopic, int memoryBytes) {
+        return accumulator
+                .applied()
+                .compose(done -> retained.read(filter, afterTopic, memoryBytes, loop.nowMillis(), store));
+    }
+
+    public void clearSomeExpired() {
+        retained.someExpired(loop.nowMillis()).forEach(accumulator::append);
+    }
+
+    private static boolean clears(Message message) {
+        try {
+            Object body = message.content().value();
+            return body == null || (body instanceof byte[] bytes && bytes.length == 0);
+        } catch (Refusal undecodable) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package io.crossdock.core.engine.state;
+
+import io.crossdock.api.Refusal;
+import io.crossdock.api.StateChange;
+import io.crossdock.core.engine.journal.BatchAccumulator;
+import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.memory.DefinitionPool;
+import io.vertx.core.Future;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Changes and reads a shard's stored state, on the node that leads it. Owned by the shard's loop. */
+public record StateLeader(BatchAccumulator<JournalRecord> accumulator, StoredState stored, DefinitionPool memory) {
+    /** The groups that core keeps for its own work, which must go on when memory is short. */
+    private static final String OWN_GROUPS = "core/";
+
+    /** Why there is no memory for the change, or null. Only a new group is ever refused. */
+    public @Nullable Refusal checkMemory(StateChange change) {
+        boolean addsGroup = change.value() != null
+                && !change.group().startsWith(OWN_GROUPS)
+                && stored.view(change.group()).isEmpty();
+        return addsGroup && memory.isExhausted() ? memory.full("session or group") : null;
+    }
+
+    public void change(StateChange change) {
+        accumulator.append(new StateChanged(change));
+    }
+
+    public Future<Map<String, byte[]>> read(String group) {
+        return current().map(done -> stored.copy(group));
+    }
+
+    public Future<Map<String, Map<String, byte[]>>> readAll(String prefix) {
+        return current().map(done -> stored.copyAll(prefix));
+    }
+
+    /** Callers decide on what they read, so in a cluster a batch must first prove that no other node leads. */
+    private Future<Void> current() {
+        return accumulator.isReplicated() ? accumulator.synced() : accumulator.applied();
+    }
+}

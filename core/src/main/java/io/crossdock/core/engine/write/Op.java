@@ -1,0 +1,37 @@
+package io.crossdock.core.engine.write;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.log.Partitions;
+import io.crossdock.core.engine.log.store.PartitionId;
+import io.crossdock.core.engine.queue.store.Removal;
+
+/** One thing that a shard is asked to store. A list of them is atomic, and is stored as it is when it is prepared. */
+public sealed interface Op {
+    /** Puts a message in queues. */
+    record Enqueue(Message message, long[] queueIds) implements Op {}
+
+    /** Appends a message to a log. */
+    record Append(Message message, PartitionId partition) implements Op {}
+
+    /** Begins or ends a producer's transaction on a partition. */
+    record Mark(PartitionId partition, long producerId, short epoch, Partitions.Marker.Kind kind) implements Op {}
+
+    /** Sets or clears a topic's retained message. */
+    record Retain(Message message) implements Op {}
+
+    /** Accepts a delivery. It becomes a {@link Remove} when its lease has been checked. */
+    record Accept(long queueId, long id, long token) implements Op {}
+
+    /** Takes a message that its queue holds for a move. It becomes a {@link Remove}, unless that queue's leader has gone. */
+    record Move(Removal removal, long epoch) implements Op {}
+
+    /** Removes a message that is held for this purpose. */
+    record Remove(Removal removal) implements Op {}
+
+    /** Changes stored state; the group's name includes its owner's. */
+    record Change(StateChange change) implements Op {}
+
+    /** Stores nothing. A prepared branch keeps it, so that live subscribers get the message at the commit. */
+    record Announce(Message message) implements Op {}
+}
