@@ -17,7 +17,7 @@ import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.LogDefinition;
-import io.crossdock.core.engine.log.PartitionId;
+import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.shard.LogCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
