@@ -1,8 +1,10 @@
 package io.crossdock.amqp;
 
+import io.crossdock.amqp.config.AmqpSettings;
 import io.crossdock.amqp.v091.Amqp091;
-import io.crossdock.amqp.v091.ExchangeSections;
+import io.crossdock.amqp.v091.admin.ExchangeSections;
 import io.crossdock.amqp.v10.Amqp10;
+import io.crossdock.amqp.v10.codec.FrameReader;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
@@ -68,9 +70,9 @@ public final class AmqpAdapter implements Adapter {
     private Future<Void> serve(AdapterHost host, Function<Connection, ConnectionHandler> version091) {
         Function<Connection, ConnectionHandler> version10 = amqp10.start(host);
         Map<Long, Function<Connection, ConnectionHandler>> versions = Map.of(
-                Amqp10.SASL_HEADER,
+                FrameReader.SASL_HEADER,
                 version10,
-                Amqp10.PLAIN_HEADER,
+                FrameReader.PLAIN_HEADER,
                 version10,
                 Amqp091.HEADER,
                 version091,
@@ -86,6 +88,6 @@ public final class AmqpAdapter implements Adapter {
     /** The versions before 1.0 have their numbers in the last two bytes of the header. */
     private static long nearestHeader(long asked) {
         boolean older = asked >>> 32 == Amqp091.HEADER >>> 32 && (asked & 0xffff) != 0;
-        return older ? Amqp091.HEADER : Amqp10.SASL_HEADER;
+        return older ? Amqp091.HEADER : FrameReader.SASL_HEADER;
     }
 }

@@ -6,6 +6,13 @@ import io.crossdock.api.Connector;
 import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
+import io.crossdock.jms.bridge.JmsConnector;
+import io.crossdock.jms.codec.Outbound;
+import io.crossdock.jms.codec.StoredFormat;
+import io.crossdock.jms.codec.Wire;
+import io.crossdock.jms.delivery.Shared;
+import io.crossdock.jms.failover.Histories;
+import io.crossdock.jms.session.OpenWireConnection;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
@@ -14,14 +21,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves OpenWire on its own port. */
 public final class OpenWireAdapter implements Adapter {
-    static final String PROTOCOL = "openwire";
 
     private final StoredFormat format = new StoredFormat();
     private @Nullable Histories started;
 
     @Override
     public String name() {
-        return PROTOCOL;
+        return Wire.PROTOCOL;
     }
 
     @Override
@@ -48,7 +54,7 @@ public final class OpenWireAdapter implements Adapter {
     public Future<Void> start(AdapterHost host) {
 
         host.conversions().serve(Outbound.MAPPING);
-        Histories histories = new Histories(host.system(PROTOCOL));
+        Histories histories = new Histories(host.system(Wire.PROTOCOL));
         started = histories;
         Shared shared = new Shared(
                 host,

@@ -1,8 +1,4 @@
-/**
- * OpenWire, the protocol of ActiveMQ Classic's JMS client. {@link io.crossdock.jms.OpenWireConnection} reads frames,
- * and {@link io.crossdock.jms.JmsConnection} acts on them. Never log a command: printing an object message
- * deserializes it.
- */
+/** OpenWire, ActiveMQ Classic's protocol. Never log a command: printing an object message deserializes it. */
 @NullMarked
 package io.crossdock.jms;
 

@@ -8,6 +8,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Property;
+import io.crossdock.jms.codec.JmsDestinations;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.MapMessage;
 import jakarta.jms.Message;

@@ -9,6 +9,11 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Setting;
+import io.crossdock.mqtt.bridge.MqttConnector;
+import io.crossdock.mqtt.codec.MqttMappings;
+import io.crossdock.mqtt.config.MqttSettings;
+import io.crossdock.mqtt.session.MqttConnection;
+import io.crossdock.mqtt.session.MqttServer;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Function;
@@ -16,13 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves MQTT 3.1, 3.1.1 and 5 over TCP and WebSocket. */
 public final class MqttAdapter implements Adapter {
-    static final String NAME = "mqtt";
 
     private @Nullable MqttServer server;
 
     @Override
     public String name() {
-        return NAME;
+        return MqttSettings.PROTOCOL;
     }
 
     @Override

@@ -8,6 +8,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.mqtt.codec.PropertyId;
+import io.crossdock.mqtt.config.MqttSettings;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import java.io.IOException;

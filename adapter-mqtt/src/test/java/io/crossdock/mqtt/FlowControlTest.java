@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.mqtt.codec.PropertyId;
+import io.crossdock.mqtt.config.MqttSettings;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import java.time.Duration;

@@ -3,6 +3,7 @@ package io.crossdock.mqtt;
 import static io.crossdock.mqtt.WireClient.hex;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.mqtt.config.MqttSettings;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;

@@ -17,6 +17,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.Topic;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.mqtt.codec.PropertyId;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.netty.handler.codec.mqtt.MqttMessageType;

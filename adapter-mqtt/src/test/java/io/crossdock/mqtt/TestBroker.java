@@ -17,6 +17,7 @@ import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.fixtures.Brokers;
+import io.crossdock.mqtt.codec.PropertyId;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.vertx.core.Future;
 import java.io.IOException;

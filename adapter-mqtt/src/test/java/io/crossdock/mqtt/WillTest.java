@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.crossdock.mqtt.codec.PropertyId;
 import io.netty.handler.codec.mqtt.MqttQoS;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;

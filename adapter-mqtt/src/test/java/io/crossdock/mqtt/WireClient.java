@@ -7,6 +7,7 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.mqtt.codec.PropertyId;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

@@ -1,6 +1,6 @@
 package io.crossdock.cli;
 
-import io.crossdock.amqp.v091.RabbitDefinitions;
+import io.crossdock.amqp.v091.admin.RabbitDefinitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Values;

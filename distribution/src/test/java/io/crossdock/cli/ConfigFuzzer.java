@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
-import io.crossdock.amqp.v091.RabbitDefinitions;
+import io.crossdock.amqp.v091.admin.RabbitDefinitions;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.core.broker.server.Broker;

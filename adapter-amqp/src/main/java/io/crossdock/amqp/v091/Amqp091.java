@@ -1,6 +1,11 @@
 package io.crossdock.amqp.v091;
 
-import io.crossdock.amqp.AmqpSettings;
+import io.crossdock.amqp.config.AmqpSettings;
+import io.crossdock.amqp.v091.message.Amqp091Mapping;
+import io.crossdock.amqp.v091.message.Original;
+import io.crossdock.amqp.v091.session.ClientConnection;
+import io.crossdock.amqp.v091.session.Handshake;
+import io.crossdock.amqp.v091.topology.VirtualHosts;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
@@ -19,9 +24,6 @@ public final class Amqp091 {
     /** {@code AMQP 1 1 0 9}, which older Python clients send although they speak 0-9-1. */
     public static final long OLD_HEADER = 0x414d5150_01010009L;
 
-    /** What all connections of one broker have in common. */
-    record Shared(AdapterHost host, VirtualHosts virtualHosts, int heartbeatSeconds) {}
-
     private Amqp091() {}
 
     public static MessageFormat format() {
@@ -35,7 +37,7 @@ public final class Amqp091 {
         VirtualHosts virtualHosts =
                 new VirtualHosts(settings.get(AmqpSettings.VIRTUAL_HOSTS), settings.get(AmqpSettings.MOUNTS));
         long heartbeatSeconds = settings.get(AmqpSettings.HEARTBEAT).toSeconds();
-        Shared shared = new Shared(host, virtualHosts, (int) Math.min(heartbeatSeconds, 0xffff));
+        Handshake.Shared shared = new Handshake.Shared(host, virtualHosts, (int) Math.min(heartbeatSeconds, 0xffff));
         Function<Connection, ConnectionHandler> handlers = connection -> new ClientConnection(shared, connection);
         boolean alone =
                 Set.of(host.cluster().self()).containsAll(host.cluster().facts().keySet());

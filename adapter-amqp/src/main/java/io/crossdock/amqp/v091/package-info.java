@@ -1,7 +1,4 @@
-/**
- * AMQP 0-9-1, as RabbitMQ speaks it. Exchanges are core's spaces, so nothing is routed here. Everything about one
- * connection belongs to its loop.
- */
+/** AMQP 0-9-1, as RabbitMQ speaks it. Core's exchanges do all of the routing. */
 @NullMarked
 package io.crossdock.amqp.v091;
 

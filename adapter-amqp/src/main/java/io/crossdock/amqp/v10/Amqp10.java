@@ -1,6 +1,11 @@
 package io.crossdock.amqp.v10;
 
-import io.crossdock.amqp.AmqpSettings;
+import io.crossdock.amqp.config.AmqpSettings;
+import io.crossdock.amqp.v10.bridge.AmqpConnector;
+import io.crossdock.amqp.v10.message.AmqpFormat;
+import io.crossdock.amqp.v10.message.Conversion;
+import io.crossdock.amqp.v10.session.Handshake;
+import io.crossdock.amqp.v10.session.Shared;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
@@ -12,11 +17,6 @@ import java.util.function.Function;
 
 /** AMQP 1.0, as the adapter sees it. */
 public final class Amqp10 {
-    /** {@code AMQP 3 1 0 0}: a SASL exchange follows. */
-    public static final long SASL_HEADER = 0x414d5150_03010000L;
-
-    /** {@code AMQP 0 1 0 0}. */
-    public static final long PLAIN_HEADER = 0x414d5150_00010000L;
 
     private final AmqpFormat format = new AmqpFormat();
 
@@ -46,7 +46,4 @@ public final class Amqp10 {
 
         return connection -> new Handshake(shared, connection);
     }
-
-    /** What all connections of one broker have in common. */
-    record Shared(AdapterHost host, AmqpFormat format, String containerId, long idleTimeoutMillis, int linkCredit) {}
 }

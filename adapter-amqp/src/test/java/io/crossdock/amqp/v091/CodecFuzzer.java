@@ -3,6 +3,12 @@ package io.crossdock.amqp.v091;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import io.crossdock.amqp.v091.codec.AmqpError;
+import io.crossdock.amqp.v091.codec.BasicProperties;
+import io.crossdock.amqp.v091.codec.FieldTable;
+import io.crossdock.amqp.v091.codec.Method;
+import io.crossdock.amqp.v091.message.Original;
+import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import io.netty.buffer.Unpooled;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Delivery;
+import io.crossdock.amqp.v091.topology.Declaration;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.LogSettings;

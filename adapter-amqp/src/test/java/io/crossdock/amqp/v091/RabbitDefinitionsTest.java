@@ -2,6 +2,7 @@ package io.crossdock.amqp.v091;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.amqp.v091.admin.RabbitDefinitions;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Values;
 import io.vertx.core.json.JsonArray;

@@ -10,8 +10,9 @@ import static io.crossdock.amqp.v10.RawClient.sender;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.amqp.TestBroker;
+import io.crossdock.amqp.config.AmqpSettings;
+import io.crossdock.amqp.v10.codec.FrameReader;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
@@ -74,7 +75,7 @@ class BadInputTest extends BrokerFixture {
     @Test
     void anUnknownHeaderIsAnsweredWithOurs() throws Exception {
         RawClient client = closing(new RawClient(broker.port()));
-        assertThat(client.exchangeHeaders(0x414d5150_00020000L)).isEqualTo(Amqp10.SASL_HEADER);
+        assertThat(client.exchangeHeaders(0x414d5150_00020000L)).isEqualTo(FrameReader.SASL_HEADER);
         client.expectDisconnect();
     }
 
@@ -82,7 +83,7 @@ class BadInputTest extends BrokerFixture {
     void withLoginsOnSaslCannotBeSkipped() throws Exception {
         broker.restartWith(BrokerSettings.ADMIN_PASSWORD, "secret");
         RawClient client = closing(new RawClient(broker.port()));
-        assertThat(client.exchangeHeaders(Amqp10.PLAIN_HEADER)).isEqualTo(Amqp10.SASL_HEADER);
+        assertThat(client.exchangeHeaders(FrameReader.PLAIN_HEADER)).isEqualTo(FrameReader.SASL_HEADER);
         client.expectDisconnect();
     }
 
@@ -92,7 +93,7 @@ class BadInputTest extends BrokerFixture {
     void plainTakesItsResponseAfterAChallengeToo(String response, SaslCode expected) throws Exception {
         broker.restartWith(BrokerSettings.ADMIN_PASSWORD, "secret");
         RawClient client = closing(new RawClient(broker.port()));
-        client.exchangeHeaders(Amqp10.SASL_HEADER);
+        client.exchangeHeaders(FrameReader.SASL_HEADER);
         client.sendSasl(new SaslInit().setMechanism(Symbol.valueOf("PLAIN")));
         client.skipTo(SaslChallenge.class);
         client.sendSasl(new SaslResponse()

@@ -5,6 +5,12 @@ import static io.crossdock.amqp.v10.RawClient.hex;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.amqp.v10.address.Addresses;
+import io.crossdock.amqp.v10.address.IdSelectors;
+import io.crossdock.amqp.v10.codec.Sections;
+import io.crossdock.amqp.v10.codec.TypeReader;
+import io.crossdock.amqp.v10.message.AmqpFormat;
+import io.crossdock.amqp.v10.message.InboundMessage;
 import io.crossdock.api.Address;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Refusal;

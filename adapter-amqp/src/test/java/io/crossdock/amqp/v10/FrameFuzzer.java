@@ -5,6 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import io.crossdock.amqp.v10.address.Addresses;
+import io.crossdock.amqp.v10.address.IdSelectors;
+import io.crossdock.amqp.v10.codec.FrameReader;
+import io.crossdock.amqp.v10.codec.ProtocolError;
 import io.crossdock.api.Address;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;

@@ -11,8 +11,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.crossdock.amqp.AmqpSettings;
 import io.crossdock.amqp.TestBroker;
+import io.crossdock.amqp.config.AmqpSettings;
+import io.crossdock.amqp.v10.codec.Fields;
+import io.crossdock.amqp.v10.codec.FrameReader;
+import io.crossdock.amqp.v10.codec.Sections;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
@@ -271,7 +274,7 @@ class FramesTest extends BrokerFixture {
     void sendsHeartbeatsAndDropsASilentClient() throws Exception {
         broker.restartWith(AmqpSettings.IDLE_TIMEOUT, Duration.ofSeconds(2));
         RawClient client = closing(new RawClient(broker.port()));
-        client.exchangeHeaders(Amqp10.PLAIN_HEADER);
+        client.exchangeHeaders(FrameReader.PLAIN_HEADER);
         client.send(new Open().setContainerId("silent").setIdleTimeout(200));
         assertThat(client.expect(Open.class).getIdleTimeout()).isEqualTo(1_000);
         assertThat(client.next()).isNull();

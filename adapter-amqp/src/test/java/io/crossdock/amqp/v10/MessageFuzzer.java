@@ -4,6 +4,11 @@ import static io.crossdock.fixtures.Fuzzing.refusable;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import io.crossdock.amqp.v10.address.Addresses;
+import io.crossdock.amqp.v10.message.AmqpFormat;
+import io.crossdock.amqp.v10.message.Conversion;
+import io.crossdock.amqp.v10.message.InboundMessage;
+import io.crossdock.amqp.v10.message.OutboundMessage;
 import io.crossdock.api.Address;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;

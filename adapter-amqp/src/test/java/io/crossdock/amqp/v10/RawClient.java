@@ -2,6 +2,7 @@ package io.crossdock.amqp.v10;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.crossdock.amqp.v10.codec.FrameReader;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -115,7 +116,7 @@ final class RawClient implements AutoCloseable {
     }
 
     RawClient open(Open open) throws IOException {
-        assertThat(exchangeHeaders(Amqp10.PLAIN_HEADER)).isEqualTo(Amqp10.PLAIN_HEADER);
+        assertThat(exchangeHeaders(FrameReader.PLAIN_HEADER)).isEqualTo(FrameReader.PLAIN_HEADER);
         send(open.setContainerId("raw"));
         send(begin());
         expect(Open.class);

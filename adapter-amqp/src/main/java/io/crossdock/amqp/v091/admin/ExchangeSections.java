@@ -1,0 +1,220 @@
+package io.crossdock.amqp.v091.admin;
+
+import io.crossdock.amqp.config.AmqpSettings;
+import io.crossdock.amqp.v091.codec.AmqpError;
+import io.crossdock.amqp.v091.codec.FieldTable;
+import io.crossdock.amqp.v091.topology.Declaration;
+import io.crossdock.amqp.v091.topology.ExchangeMethods;
+import io.crossdock.amqp.v091.topology.VirtualHost;
+import io.crossdock.amqp.v091.topology.VirtualHosts;
+import io.crossdock.api.Address;
+import io.crossdock.api.ExchangeBinding;
+import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.Grant;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Section;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.vertx.core.Future;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/** Exchanges and their bindings, as the configuration file and an export hold them. Names have their virtual host's prefix. */
+public final class ExchangeSections {
+    private static final String SCHEME = "exchange://";
+
+    private volatile VirtualHosts hosts = new VirtualHosts(List.of(), List.of());
+
+    /** Throws a refusal for a mistake in the settings. */
+    public void configure(Settings settings) {
+        hosts = new VirtualHosts(settings.get(AmqpSettings.VIRTUAL_HOSTS), settings.get(AmqpSettings.MOUNTS));
+    }
+
+    public List<Section> all() {
+        return List.of(new Exchanges(), new Bindings());
+    }
+
+    private static <T> T refusing(Supplier<T> reader) {
+        try {
+            return reader.get();
+        } catch (AmqpError error) {
+            throw Refusal.invalid(String.valueOf(error.getMessage()));
+        }
+    }
+
+    private static boolean isLasting(Session session, Address address) {
+        QueueSpec queue = address instanceof Address.Queue ? session.queues().find(address.name()) : null;
+        ExchangeSpec exchange =
+                address instanceof Address.Exchange ? session.exchanges().find(address.name()) : null;
+        return (queue == null || queue.kind() == QueueSpec.Kind.ORDINARY)
+                && (exchange == null || !Declaration.isTransient(exchange.attribute()));
+    }
+
+    private final class Exchanges implements Section {
+        @Override
+        public String key() {
+            return "exchanges";
+        }
+
+        @Override
+        public int order() {
+            return 30;
+        }
+
+        @Override
+        public void check(String name, Map<String, ?> fields) {
+            spec(name, fields);
+        }
+
+        @Override
+        public Future<?> define(Session session, String name, Map<String, ?> fields) {
+            return session.exchanges().define(spec(name, fields));
+        }
+
+        @Override
+        public boolean leavesAlone(String field) {
+            return true;
+        }
+
+        private ExchangeSpec spec(String name, Map<String, ?> fields) {
+            Document given = new Document(fields).only("type", "internal", "autoDelete", "arguments");
+            VirtualHost host = hosts.of(name);
+            if (isStandard(name) || host.inside(name).isEmpty()) {
+                throw Refusal.invalid("the standard exchanges cannot be defined");
+            }
+            return refusing(() -> ExchangeMethods.spec(
+                    host,
+                    host.inside(name),
+                    given.text("type", "direct"),
+                    given.flag("internal", false),
+                    new Declaration(
+                            true, given.flag("autoDelete", false), FieldTable.encode(given.table("arguments")))));
+        }
+
+        private boolean isStandard(String name) {
+            return hosts.of(name).inside(name).startsWith("amq.");
+        }
+
+        @Override
+        public Future<Map<String, Map<String, Object>>> export(Session session) {
+            Map<String, Map<String, Object>> all = new TreeMap<>();
+            session.exchanges().list().stream()
+                    .filter(exchange ->
+                            !isStandard(exchange.name()) && isLasting(session, Address.Exchange.named(exchange.name())))
+                    .forEach(exchange -> all.put(
+                            exchange.name(),
+                            new TreeMap<>(Map.of(
+                                    "type",
+                                    ExchangeMethods.typeOf(exchange),
+                                    "internal",
+                                    exchange.internal(),
+                                    "autoDelete",
+                                    exchange.autoDelete(),
+                                    "arguments",
+                                    ExchangeMethods.declaration(exchange).arguments()))));
+            return Future.succeededFuture(all);
+        }
+    }
+
+    /** By the exchange that they lead from. Those that the file never had stay. */
+    private static final class Bindings implements Section {
+        @Override
+        public String key() {
+            return "bindings";
+        }
+
+        @Override
+        public int order() {
+            return 40;
+        }
+
+        @Override
+        public void check(String name, Map<String, ?> fields) {
+            read(ExchangeSpec.of(name, ExchangeSpec.Matching.HEADERS), fields);
+        }
+
+        @Override
+        public Future<?> define(Session session, String name, Map<String, ?> fields) {
+            ExchangeSpec source = session.exchanges().find(name);
+            if (source == null || source.matching() == ExchangeSpec.Matching.NAME) {
+                throw new Refusal(Reason.NOT_FOUND, "there is no such exchange to bind");
+            }
+            return Future.join(
+                    read(source, fields).stream().map(session.exchanges()::bind).toList());
+        }
+
+        @Override
+        public boolean withdraws(String field) {
+            return true;
+        }
+
+        @Override
+        public Future<?> withdraw(
+                Session system, String name, Map<String, ?> former, Map<String, ?> fields, boolean inFile) {
+            ExchangeSpec source = system.exchanges().find(name);
+            if (source == null) {
+                return Future.succeededFuture();
+            }
+            List<ExchangeBinding> wanted = read(source, fields);
+            return Future.join(read(source, former).stream()
+                    .filter(binding -> !wanted.contains(binding))
+                    .map(system.exchanges()::unbind)
+                    .toList());
+        }
+
+        private static List<ExchangeBinding> read(ExchangeSpec source, Map<String, ?> fields) {
+            return new Document(fields)
+                    .only("targets").items("targets").stream()
+                            .map(target -> {
+                                String to =
+                                        target.only("to", "key", "arguments").text("to", "");
+                                if (!to.matches("(?s)(queue|log|exchange)://.+")) {
+                                    throw Refusal.invalid(
+                                            "targets: each needs 'to', which starts with queue://, log:// or exchange://");
+                                }
+                                Address destination = to.startsWith(SCHEME)
+                                        ? Address.Exchange.named(to.substring(SCHEME.length()))
+                                        : Address.parse(to);
+                                return refusing(() -> ExchangeMethods.binding(
+                                        source, destination, target.text("key", ""), target.table("arguments")));
+                            })
+                            .toList();
+        }
+
+        @Override
+        public Future<Map<String, Map<String, Object>>> export(Session session) {
+            Map<String, Map<String, Object>> all = new TreeMap<>();
+            return Future.all(session.exchanges().list().stream()
+                            .filter(exchange -> isLasting(session, Address.Exchange.named(exchange.name())))
+                            .map(exchange -> session.exchanges()
+                                    .bindings(exchange.name())
+                                    .onSuccess(bindings -> {
+                                        List<?> targets = bindings.stream()
+                                                .filter(binding -> isLasting(session, binding.destination()))
+                                                .map(Bindings::write)
+                                                .toList();
+                                        if (!targets.isEmpty()) {
+                                            all.put(exchange.name(), Map.of("targets", targets));
+                                        }
+                                    }))
+                            .toList())
+                    .map(all);
+        }
+
+        private static Map<String, Object> write(ExchangeBinding binding) {
+            return new TreeMap<>(Map.of(
+                    "to",
+                    Grant.Kind.of(binding.destination())
+                            .spell(binding.destination().name()),
+                    "key",
+                    binding.key(),
+                    "arguments",
+                    FieldTable.decode(Base64.getDecoder().decode(binding.attribute()))));
+        }
+    }
+}

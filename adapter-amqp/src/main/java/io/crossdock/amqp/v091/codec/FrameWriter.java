@@ -1,0 +1,57 @@
+package io.crossdock.amqp.v091.codec;
+
+import io.crossdock.api.Connection;
+import io.netty.buffer.ByteBuf;
+
+/** Writes frames: a type, a channel in two bytes, a size in four, the payload, and an end mark. */
+public final class FrameWriter {
+    public static final int FRAME_MAX = 128 << 10;
+    public static final int METHOD = 1;
+    public static final int HEADER = 2;
+    public static final int BODY = 3;
+    public static final int HEARTBEAT = 8;
+    public static final int END = 0xce;
+    public static final int START_BYTES = 7;
+    public static final int OVERHEAD_BYTES = START_BYTES + 1;
+    public static final int HEADER_OVERHEAD_BYTES = OVERHEAD_BYTES + 12;
+    public static final int BASIC_CLASS = 60;
+
+    private final Connection connection;
+
+    /** The largest frame in either direction, with its overhead. */
+    public int frameMax = FRAME_MAX;
+
+    public FrameWriter(Connection connection) {
+        this.connection = connection;
+    }
+
+    public void method(int channel, Method method) {
+        ByteBuf out = connection.out().writeByte(METHOD).writeShort(channel);
+        Strings.writeSized(out, () -> method.write(out));
+        out.writeByte(END);
+    }
+
+    public void content(int channel, BasicProperties properties, byte[] body, int bodyOffset) {
+        start(HEADER, channel, HEADER_OVERHEAD_BYTES - OVERHEAD_BYTES + properties.sizeBytes())
+                .writeShort(BASIC_CLASS)
+                .writeShort(0)
+                .writeLong((long) body.length - bodyOffset)
+                .writeBytes(properties.bytes, properties.start, properties.sizeBytes())
+                .writeByte(END);
+        for (int at = bodyOffset; at < body.length; ) {
+            int length = Math.min(body.length - at, frameMax - OVERHEAD_BYTES);
+            start(BODY, channel, length);
+            connection.write(body, at, length);
+            connection.out().writeByte(END);
+            at += length;
+        }
+    }
+
+    public void heartbeat() {
+        start(HEARTBEAT, 0, 0).writeByte(END);
+    }
+
+    private ByteBuf start(int type, int channel, int sizeBytes) {
+        return connection.out().writeByte(type).writeShort(channel).writeInt(sizeBytes);
+    }
+}

@@ -1,0 +1,184 @@
+package io.crossdock.amqp.v091.session;
+
+import static io.crossdock.amqp.v091.codec.FrameWriter.FRAME_MAX;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.amqp.config.AmqpSettings;
+import io.crossdock.amqp.v091.codec.FieldTable;
+import io.crossdock.amqp.v091.codec.FrameWriter;
+import io.crossdock.amqp.v091.codec.Method;
+import io.crossdock.amqp.v091.codec.MethodType;
+import io.crossdock.amqp.v091.codec.ReplyCode;
+import io.crossdock.amqp.v091.topology.VirtualHost;
+import io.crossdock.amqp.v091.topology.VirtualHosts;
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Connection;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Text;
+import io.crossdock.api.Values;
+import io.crossdock.api.kit.PlainLogin;
+import io.vertx.core.Future;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Opens a connection: start, login, tune, and the choice of virtual host. */
+public final class Handshake {
+    private static final int FRAME_MIN = 4_096;
+    private static final int CHANNEL_MAX = 2_047;
+
+    /** Clients pick features by this. It is the RabbitMQ release whose behaviour is followed. */
+    private static final String VERSION = "3.12.0";
+
+    private static final byte[] PROPERTIES = FieldTable.encode(Map.of(
+            "product",
+            "Crossdock",
+            "version",
+            VERSION,
+            "platform",
+            "Java",
+            "capabilities",
+            Stream.of(
+                            "publisher_confirms",
+                            "exchange_exchange_bindings",
+                            "basic.nack",
+                            "consumer_cancel_notify",
+                            "connection.blocked",
+                            "consumer_priorities",
+                            "authentication_failure_close",
+                            "per_consumer_qos",
+                            "direct_reply_to")
+                    .collect(Collectors.toMap(name -> name, name -> true))));
+
+    /** What all connections of one broker have in common. */
+    public record Shared(AdapterHost host, VirtualHosts virtualHosts, int heartbeatSeconds) {}
+
+    private final Shared shared;
+    private final Connection connection;
+    private final FrameWriter frames;
+    private Map<String, @Nullable Object> clientProperties = Map.of();
+    private @Nullable MethodType expected = MethodType.CONNECTION_START_OK;
+    private @Nullable Session session;
+
+    /** The user, or while logins are off the name that the client gave. */
+    String user = "";
+
+    int channelMax = CHANNEL_MAX;
+
+    Handshake(Shared shared, Connection connection, FrameWriter frames) {
+        this.shared = shared;
+        this.connection = connection;
+        this.frames = frames;
+    }
+
+    void start() {
+        frames.method(
+                0,
+                MethodType.CONNECTION_START.with(
+                        0,
+                        9,
+                        PROPERTIES,
+                        ("PLAIN AMQPLAIN" + (connection.certifiedUser() == null ? "" : " EXTERNAL")).getBytes(UTF_8),
+                        "en_US".getBytes(UTF_8)));
+    }
+
+    boolean clientCan(String capability) {
+        return clientProperties.get("capabilities") instanceof Map<?, ?> all
+                && all.get(capability) instanceof Boolean able
+                && able;
+    }
+
+    boolean clientIs(String product) {
+        return product.equals(clientProperties.get("product"));
+    }
+
+    Session session() {
+        return requireNonNull(session);
+    }
+
+    /** Completes with the virtual host at the last step, and with null at the others. */
+    Future<VirtualHost> take(Method method) {
+        if (method.type() != expected) {
+            throw ReplyCode.COMMAND_INVALID.error(
+                    method.type().label() + " is out of place while the connection opens");
+        }
+        expected = null;
+        if (method.type() == MethodType.CONNECTION_START_OK) {
+            return logIn(method).mapEmpty();
+        }
+        if (method.type() == MethodType.CONNECTION_TUNE_OK) {
+            tune(method);
+            return Future.succeededFuture();
+        }
+        VirtualHost host = shared.virtualHosts().require(method.text("virtualHost"));
+        connection.loggedIn();
+        frames.method(0, MethodType.CONNECTION_OPEN_OK.with(""));
+        return Future.succeededFuture(host);
+    }
+
+    private Future<Session> logIn(Method startOk) {
+        clientProperties = startOk.table("properties");
+        byte[] password = readCredentials(startOk.text("mechanism"), startOk.bytes("response"));
+        Client client = new Client(AmqpSettings.PROTOCOL, connection.remoteAddress(), connection.remoteAddress());
+        return shared.host().login(connection, client, user, password).andThen(login -> {
+            if (login.succeeded() && !connection.isOpen()) {
+                login.result().close();
+            } else if (login.succeeded()) {
+                session = login.result();
+                session.setClientName(Values.text(clientProperties.get("connection_name")));
+                user = shared.host().loginsRequired() ? session.user() : user;
+                expected = MethodType.CONNECTION_TUNE_OK;
+                frames.method(0, MethodType.CONNECTION_TUNE.with(CHANNEL_MAX, FRAME_MAX, shared.heartbeatSeconds()));
+            }
+        });
+    }
+
+    /** Sets the user, and returns the password. */
+    private byte[] readCredentials(String mechanism, byte[] response) {
+        if (mechanism.equals("EXTERNAL")) {
+            user = Objects.requireNonNullElse(connection.certifiedUser(), "");
+            return new byte[0];
+        }
+        if (mechanism.equals("AMQPLAIN")) {
+            Map<String, @Nullable Object> table = FieldTable.decode(response);
+            user = Values.text(table.get("LOGIN"));
+            return Values.bytes(Objects.requireNonNullElse(table.get("PASSWORD"), ""));
+        }
+        if (!mechanism.equals("PLAIN")) {
+            throw ReplyCode.COMMAND_INVALID.error(
+                    "unknown mechanism " + Text.quote(mechanism) + "; use PLAIN or AMQPLAIN");
+        }
+        try {
+            PlainLogin plain = PlainLogin.parse(response);
+            user = plain.user();
+            return plain.password();
+        } catch (Refusal malformed) {
+            throw ReplyCode.ACCESS_REFUSED.error(malformed.detail());
+        }
+    }
+
+    /** Zero leaves a limit to the broker. */
+    private void tune(Method tuneOk) {
+        long frameMax = tuneOk.number("frameMax") == 0 ? FRAME_MAX : tuneOk.number("frameMax");
+        if (frameMax < FRAME_MIN || frameMax > FRAME_MAX) {
+            throw ReplyCode.NOT_ALLOWED.error("frame_max must be from " + FRAME_MIN + " to " + FRAME_MAX);
+        }
+        if (tuneOk.number("channelMax") > CHANNEL_MAX) {
+            throw ReplyCode.NOT_ALLOWED.error("channel_max must be at most " + CHANNEL_MAX);
+        }
+        frames.frameMax = (int) frameMax;
+        channelMax = tuneOk.number("channelMax") == 0 ? CHANNEL_MAX : (int) tuneOk.number("channelMax");
+        long heartbeatMillis = tuneOk.number("heartbeat") * 1_000;
+        connection.watchIdle(2 * heartbeatMillis, heartbeatMillis / 2);
+        expected = MethodType.CONNECTION_OPEN;
+    }
+
+    Future<Void> closeSession() {
+        return session == null ? Future.succeededFuture() : session.close();
+    }
+}

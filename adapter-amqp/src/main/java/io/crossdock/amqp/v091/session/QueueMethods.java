@@ -1,0 +1,306 @@
+package io.crossdock.amqp.v091.session;
+
+import io.crossdock.amqp.v091.codec.AmqpError;
+import io.crossdock.amqp.v091.codec.Arguments;
+import io.crossdock.amqp.v091.codec.Method;
+import io.crossdock.amqp.v091.codec.MethodType;
+import io.crossdock.amqp.v091.codec.ReplyCode;
+import io.crossdock.amqp.v091.topology.Declaration;
+import io.crossdock.amqp.v091.topology.ExchangeMethods;
+import io.crossdock.amqp.v091.topology.QueueArguments;
+import io.crossdock.amqp.v091.topology.Streams;
+import io.crossdock.amqp.v091.topology.VirtualHost;
+import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Text;
+import io.vertx.core.Future;
+import java.security.SecureRandom;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Declares, finds, purges and deletes a channel's queues and streams, which share one namespace. Any other log can be
+ * read and bound as a stream, but does not answer to the methods that declare, purge or delete a queue.
+ */
+final class QueueMethods {
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final Channel channel;
+    private final Session session;
+    private final VirtualHost host;
+
+    /** What an empty name stands for. */
+    private String lastDeclared = "";
+
+    QueueMethods(Channel channel) {
+        this.channel = channel;
+        this.session = channel.session;
+        this.host = channel.host;
+    }
+
+    /** A name that nobody can guess. */
+    static String unique(String prefix) {
+        byte[] random = new byte[16];
+        RANDOM.nextBytes(random);
+        return prefix + Base64.getUrlEncoder().withoutPadding().encodeToString(random);
+    }
+
+    String name(Method method) {
+        String name = method.name("queue").isEmpty() ? lastDeclared : method.name("queue");
+        if (name.isEmpty()) {
+            throw ReplyCode.NOT_FOUND.error("no previously declared queue; give the queue's name");
+        }
+        return name;
+    }
+
+    /** Null if there is none. Another connection's exclusive queue is refused. */
+    @Nullable
+    Address find(String name) {
+        String full = host.outside(name);
+        QueueSpec queue = session.queues().find(full);
+        if (queue == null) {
+            return session.logs().find(full) == null ? null : new Address.Log(full);
+        }
+        if (queue.kind() == QueueSpec.Kind.TEMPORARY && !channel.owner.exclusiveQueues.contains(full)) {
+            throw locked(name);
+        }
+        return new Address.Queue(full);
+    }
+
+    /** As {@link #find}, for what a client could have declared. */
+    private @Nullable Address findDeclared(String name) {
+        Address address = find(name);
+        if (address instanceof Address.Log) {
+            LogSpec log = session.logs().find(address.name());
+            return log != null && log.isStream() ? address : null;
+        }
+        QueueSpec queue = address == null ? null : session.queues().find(address.name());
+        if (queue != null && queue.kind() == QueueSpec.Kind.SUBSCRIPTION) {
+            throw ReplyCode.ACCESS_REFUSED.error(Text.quote(name)
+                    + " holds a subscription of another protocol, and is no queue to declare, purge or delete");
+        }
+        return address;
+    }
+
+    private AmqpError locked(String name) {
+        return ReplyCode.RESOURCE_LOCKED.error(
+                "cannot obtain exclusive access to locked " + host.describe("queue", name)
+                        + ": another connection has it, or it was not declared with the same exclusive flag");
+    }
+
+    Address require(Method method) {
+        return require(method, find(name(method)));
+    }
+
+    private Address require(Method method, @Nullable Address address) {
+        if (address == null) {
+            throw ReplyCode.NOT_FOUND.error("no " + host.describe("queue", name(method)));
+        }
+        return address;
+    }
+
+    /** The name in core of a queue that is not a stream. */
+    String requireQueue(Method method) {
+        Address address = require(method);
+        if (address instanceof Address.Log) {
+            throw ReplyCode.NOT_IMPLEMENTED.error(method.type().label() + " is not supported by streams");
+        }
+        return address.name();
+    }
+
+    Future<Method> declare(Method method) {
+        String given = method.name("queue");
+        if (given.startsWith(Consuming.DIRECT_REPLY)
+                && (given.equals(Consuming.DIRECT_REPLY) || session.queues().find(host.outside(given)) != null)) {
+            return Future.succeededFuture(MethodType.QUEUE_DECLARE_OK.with(given, 0, 1));
+        }
+        if (method.flag("passive")) {
+            Address address = require(method, findDeclared(name(method)));
+            return renew(address).compose(renewed -> describe(address));
+        }
+        String name = given.isEmpty() ? unique("amq.gen-") : given;
+        if (given.startsWith("amq.") && find(name) == null) {
+            throw ReplyCode.ACCESS_REFUSED.error(
+                    "queue name " + Text.quote(name) + " contains reserved prefix 'amq.*'");
+        }
+        Arguments arguments = new Arguments(method.table("arguments"));
+        String type = QueueArguments.type(arguments);
+        if (!type.equals("classic")
+                && (!method.flag("durable")
+                        || method.flag("exclusive")
+                        || method.flag("autoDelete")
+                        || given.isEmpty())) {
+            throw ReplyCode.PRECONDITION_FAILED.error(
+                    "a " + type + " queue must be named and durable, and neither exclusive nor auto-delete");
+        }
+        return type.equals("stream") ? declareStream(name, method, arguments) : declareQueue(name, method, arguments);
+    }
+
+    private Future<Method> declareStream(String name, Method method, Arguments arguments) {
+        Address address = new Address.Log(host.outside(name));
+        if (find(name) instanceof Address.Queue) {
+            Declaration.requireSame("x-queue-type", "stream", "a queue", host.describe("queue", name));
+        }
+        Declaration received = Declaration.of(method);
+        return session.logs()
+                .declare(Streams.spec(address.name(), arguments, received))
+                .compose(created -> {
+                    LogSpec log = session.logs().find(address.name());
+                    Declaration current = log == null
+                            ? null
+                            : Declaration.parse(log.settings().get(LogSettings.DECLARED_AS));
+                    if (current != null) {
+                        received.requireEquivalent(current, Streams.COMPARED, host.describe("queue", name));
+                    }
+                    return describe(address);
+                });
+    }
+
+    private Future<Method> declareQueue(String name, Method method, Arguments arguments) {
+        QueueArguments settings = new QueueArguments(arguments, host);
+        Address address = new Address.Queue(host.outside(name));
+        if (findDeclared(name) instanceof Address.Log) {
+            Declaration.requireSame(
+                    "x-queue-type", QueueArguments.type(arguments), "stream", host.describe("queue", name));
+        }
+        QueueSpec existing = session.queues().find(address.name());
+        if (existing != null) {
+            return redeclare(existing, method, settings).compose(same -> describe(address));
+        }
+        Declaration declared = Declaration.of(method);
+        boolean exclusive = method.flag("exclusive");
+        QueueSpec spec = QueueSpec.named(address.name())
+                .withKind(exclusive ? QueueSpec.Kind.TEMPORARY : QueueSpec.Kind.ORDINARY)
+                .withSettings(settings.all(declared.durable()))
+                .withAttribute(declared.attribute());
+        return session.queues()
+                .declare(spec)
+                .recover(failure ->
+                        Future.failedFuture(Refusal.from(failure).reason() == Reason.CONFLICT ? locked(name) : failure))
+                .compose(created -> {
+                    if (!created) {
+                        return declareQueue(name, method, arguments);
+                    }
+                    if (exclusive) {
+                        channel.owner.exclusiveQueues.add(address.name());
+                    }
+                    return describe(address);
+                });
+    }
+
+    /** A queue that another protocol made takes the arguments for which it has no setting of its own. */
+    private Future<Void> redeclare(QueueSpec existing, Method method, QueueArguments settings) {
+        String name = host.inside(existing.name());
+        if (method.flag("exclusive") != (existing.kind() == QueueSpec.Kind.TEMPORARY)) {
+            throw locked(name);
+        }
+        Declaration current = Declaration.parse(existing.attribute());
+        if (current == null) {
+            Settings merged = existing.settings().over(settings.asked());
+            return merged.equals(existing.settings())
+                    ? Future.succeededFuture()
+                    : session.queues().configure(existing.name(), merged);
+        }
+        Declaration received = Declaration.of(method);
+        String what = host.describe("queue", name);
+        received.requireEquivalent(current, QueueArguments.COMPARED, what);
+        Declaration.requireSame(
+                "x-queue-type",
+                QueueArguments.type(new Arguments(received.arguments())),
+                QueueArguments.type(new Arguments(current.arguments())),
+                what);
+        return renew(new Address.Queue(existing.name()));
+    }
+
+    /** A declare counts as use of a queue that expires, and core takes any configuring as use. */
+    private Future<Void> renew(Address address) {
+        QueueSpec queue = session.queues().find(address.name());
+        return queue != null && queue.settings().has(QueueSettings.EXPIRES_AFTER)
+                ? session.queues().configure(queue.name(), Settings.NONE).otherwiseEmpty()
+                : Future.succeededFuture();
+    }
+
+    private Future<Method> describe(Address address) {
+        lastDeclared = host.inside(address.name());
+        return count(address)
+                .map(counts -> MethodType.QUEUE_DECLARE_OK.with(lastDeclared, counts.messages(), counts.consumers()));
+    }
+
+    private record Counts(long messages, int consumers) {}
+
+    private Future<Counts> count(Address address) {
+        if (address instanceof Address.Queue) {
+            return session.queues()
+                    .describe(address.name())
+                    .map(status -> new Counts(status.ready(), status.consumers()));
+        }
+        return session.logs()
+                .describe(address.name())
+                .map(status -> new Counts(
+                        status.partitions().stream()
+                                .mapToLong(part -> part.endOffset() - part.startOffset())
+                                .sum(),
+                        0));
+    }
+
+    Future<Method> purge(Method method) {
+        require(method, findDeclared(name(method)));
+        return session.queues().purge(requireQueue(method)).map(purged -> MethodType.QUEUE_PURGE_OK.with(purged));
+    }
+
+    /** Deleting what is not there succeeds. */
+    Future<Method> delete(Method method) {
+        String name = name(method);
+        Address address = findDeclared(name);
+        Future<Long> deleted = address == null
+                ? Future.succeededFuture(0L)
+                : count(address).compose(counts -> {
+                    if (method.flag("ifUnused") && counts.consumers() > 0) {
+                        throw ReplyCode.PRECONDITION_FAILED.error(host.describe("queue", name) + " in use");
+                    }
+                    if (method.flag("ifEmpty") && counts.messages() > 0) {
+                        throw ReplyCode.PRECONDITION_FAILED.error(host.describe("queue", name) + " not empty");
+                    }
+                    return delete(address).map(counts.messages());
+                });
+        return Futures.unless(Reason.NOT_FOUND, deleted, () -> Future.succeededFuture(0L))
+                .map(messages -> MethodType.QUEUE_DELETE_OK.with(messages));
+    }
+
+    private Future<Void> delete(Address address) {
+        channel.owner.exclusiveQueues.remove(address.name());
+        return address instanceof Address.Log
+                ? session.logs().delete(address.name())
+                : session.queues().delete(address.name());
+    }
+
+    /** Deletes an auto-delete queue whose last consumer has just left. */
+    Future<Void> deleteIfAbandoned(String queue) {
+        QueueSpec spec = session.queues().find(queue);
+        Declaration declared = spec == null ? null : Declaration.parse(spec.attribute());
+        if (declared == null || !declared.autoDelete()) {
+            return Future.succeededFuture();
+        }
+        Address address = new Address.Queue(queue);
+        return count(address).compose(counts -> counts.consumers() == 0 ? delete(address) : Future.succeededFuture());
+    }
+
+    /** With neither a queue nor a key, both are the name of the queue that was declared last. */
+    Future<?> bind(Method method, boolean present) {
+        ExchangeMethods.notDefault(method.name("exchange"));
+        String name = name(method);
+        Address queue = present ? require(method) : find(name);
+        String key = method.text("queue").isEmpty() && method.text("key").isEmpty() ? name : method.text("key");
+        return queue == null
+                ? Future.succeededFuture()
+                : new ExchangeMethods(session, host).bind(method, queue, key, present);
+    }
+}

@@ -1,0 +1,13 @@
+package io.crossdock.amqp.v10.session;
+
+/** How a link came to its end, which decides what becomes of its unsettled deliveries and its subscription. */
+enum Ending {
+    /** The client closed this very link, which also ends a durable subscription. */
+    LINK_CLOSED,
+    /** The client detached the link, or ended its session or connection, with no error. */
+    ORDERLY,
+    /** An error or a lost connection. */
+    ABRUPT,
+    /** The broker's doing, so no delivery has failed. */
+    BROKER_STOPPING
+}

@@ -1,0 +1,53 @@
+package io.crossdock.jms.delivery;
+
+import io.crossdock.api.Delivery;
+import org.apache.activemq.command.ActiveMQMessage;
+import org.apache.activemq.command.MessageId;
+import org.jspecify.annotations.Nullable;
+
+/** A message that a consumer was sent, until it is settled. */
+final class Dispatched {
+    final Source source;
+    final Delivery delivery;
+    final MessageId id;
+    final int priority;
+    final long expiresAtMillis;
+    private final Unacknowledged owner;
+
+    /** Whether it still takes a place of the consumer's prefetch. */
+    boolean prefetched = true;
+
+    /** The transaction that has acknowledged it. */
+    @Nullable
+    JmsTransaction transaction;
+
+    Dispatched(Unacknowledged owner, Source source, Delivery delivery, ActiveMQMessage message) {
+        this.owner = owner;
+        this.source = source;
+        this.delivery = delivery;
+        this.id = message.getMessageId();
+        this.priority = message.getPriority();
+        this.expiresAtMillis = message.getExpiration();
+    }
+
+    /** Rises with each dispatch. The client quotes it in acknowledgements, and when it closes the consumer. */
+    long number() {
+        return id.getBrokerSequenceId();
+    }
+
+    boolean isExpired(long nowMillis) {
+        return expiresAtMillis != 0 && expiresAtMillis <= nowMillis;
+    }
+
+    /** The application has had it, which makes room for another. */
+    void taken() {
+        if (prefetched) {
+            prefetched = false;
+            source.prefetched--;
+        }
+    }
+
+    void forget() {
+        owner.remove(this);
+    }
+}

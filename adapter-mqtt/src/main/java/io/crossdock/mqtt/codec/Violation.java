@@ -1,0 +1,34 @@
+package io.crossdock.mqtt.codec;
+
+import io.crossdock.api.Refusal;
+
+/** Something a client sent that MQTT itself has a reason code for. */
+public final class Violation extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final ReasonCode code;
+
+    public Violation(ReasonCode code, String detail) {
+        super(detail, null, false, false);
+        this.code = code;
+    }
+
+    static Violation malformed(String detail) {
+        return new Violation(ReasonCode.MALFORMED_PACKET, detail);
+    }
+
+    public static Violation protocolError(String detail) {
+        return new Violation(ReasonCode.PROTOCOL_ERROR, detail);
+    }
+
+    /** What to tell the client about any failure. */
+    public static String detail(Throwable failure) {
+        return failure instanceof Violation
+                ? String.valueOf(failure.getMessage())
+                : Refusal.from(failure).detail();
+    }
+
+    public ReasonCode code() {
+        return code;
+    }
+}

@@ -1,0 +1,5 @@
+/** The adapter's settings and counters. */
+@NullMarked
+package io.crossdock.mqtt.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,52 @@
+package io.crossdock.mqtt.delivery;
+
+import io.crossdock.api.Connection;
+import io.crossdock.api.Session;
+import io.crossdock.api.StateChange;
+import io.crossdock.mqtt.codec.PacketEncoder;
+import io.crossdock.mqtt.codec.ReasonCode;
+import io.crossdock.mqtt.codec.Violation;
+import io.crossdock.mqtt.config.Counters;
+import io.crossdock.mqtt.config.MqttOptions;
+import io.crossdock.mqtt.store.SharedGroups;
+import io.crossdock.mqtt.store.StoredSession;
+import io.vertx.core.Future;
+import java.util.List;
+
+/** The client at the other end of an accepted connection, as the parts of its session see it. */
+public record Peer(
+        MqttOptions options,
+        Counters counters,
+        SharedGroups groups,
+        Connection connection,
+        PacketEncoder encoder,
+        Session session,
+        Hangup hangup) {
+    /** Ends the connection, and tells an MQTT 5 client why. */
+    @FunctionalInterface
+    public interface Hangup {
+        void disconnect(ReasonCode code, String detail);
+    }
+
+    public String clientId() {
+        return session.client().id();
+    }
+
+    /** The name of the session's queue, of its group of stored state, and of its claim. */
+    public String sessionName() {
+        return StoredSession.name(clientId());
+    }
+
+    public Future<Void> store(StateChange change) {
+        return session.state().write(List.of(change));
+    }
+
+    public void disconnect(ReasonCode code, String detail) {
+        hangup.disconnect(code, detail);
+    }
+
+    /** For work that may or may not have been stored: the client finds out by reconnecting. */
+    public void fail(Throwable failure) {
+        disconnect(ReasonCode.UNSPECIFIED_ERROR, Violation.detail(failure));
+    }
+}

@@ -1,0 +1,175 @@
+package io.crossdock.mqtt.delivery;
+
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.Transaction;
+import io.crossdock.mqtt.codec.Packet;
+import io.crossdock.mqtt.codec.PacketType;
+import io.crossdock.mqtt.codec.WireMessage;
+import io.crossdock.mqtt.store.StoredSession;
+import io.vertx.core.Future;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * The queue of a persistent session, and the topic subscriptions that fill it.
+ *
+ * <p>A delivery's packet id follows from its place in the queue, so a repeat has the same id with nothing stored for it.
+ * At QoS 2 the PUBREC removes the message and stores that a PUBREL is owed, in one transaction, before the PUBREL is
+ * sent: the client never gets the message again after it has forgotten the id.
+ */
+final class SessionFeed extends Feed implements TopicSubscriptions {
+    private final String name;
+    private final SubscriptionIndex index = new SubscriptionIndex();
+
+    /** Sent at QoS 2 on an earlier connection, so the client may be holding their ids. */
+    private final TreeSet<Long> unreceived;
+
+    /** Redelivered from {@link #unreceived}, and maybe not sent yet on this connection. */
+    private final Set<Long> repeated = new HashSet<>();
+
+    private final Set<Future<?>> writes = new HashSet<>();
+    private List<Long> released;
+
+    SessionFeed(Peer peer, Outbox outbox, StoredSession stored) {
+        super(peer, outbox, outbox.window());
+        name = stored.name();
+        unreceived = new TreeSet<>(stored.unreceivedSequences());
+        released = stored.releasedSequences();
+    }
+
+    static int packetId(long sequence) {
+        return Math.floorMod(sequence, Outbox.LAST_FIXED_ID) + 1;
+    }
+
+    Future<Void> open() {
+        QueueSpec queue = queues().find(name);
+        if (queue != null) {
+            queue.subscriptions().forEach(index::put);
+        }
+        outbox.persist(this);
+        return attach(queues().consume(name, ConsumerOptions.DEFAULT.withCreate(false), this));
+    }
+
+    @Override
+    void begin() {
+        released.forEach(sequence -> outbox.release(packetId(sequence)));
+        released = List.of();
+        super.begin();
+    }
+
+    @Override
+    public Future<Void> subscribe(Subscription subscription, Packet.RetainHandling retainHandling) {
+        // Indexed first, since its messages can arrive before the answer does.
+        Subscription replaced = index.put(subscription);
+        return queues().subscribe(name, subscription, retainHandling.sendsRetained(replaced == null))
+                .onFailure(ignored -> {
+                    index.remove(subscription.id());
+                    if (replaced != null) {
+                        index.put(replaced);
+                    }
+                })
+                .mapEmpty();
+    }
+
+    @Override
+    public Future<Boolean> unsubscribe(String id) {
+        return queues().unsubscribe(name, id).onSuccess(ignored -> index.remove(id));
+    }
+
+    @Override
+    void offer(Delivery delivery, Message message) {
+        boolean heldByClient = resolveUnreceived(delivery.sequence());
+        List<Subscription> matched = index.match(message, peer.session());
+        if (matched.isEmpty() && !heldByClient && !delivery.redelivered()) {
+            // The client has unsubscribed since. Only deliveries that have begun must be completed (3.10.4).
+            peer.counters().droppedUnsubscribed().increment();
+            settle(delivery, Settlement.ACCEPT);
+            return;
+        }
+        long tag = matched.isEmpty() ? SubscriptionTags.of(1, false, 0) : SubscriptionTags.merge(matched);
+        int flags = SubscriptionTags.flags(tag, message);
+        if (heldByClient) {
+            flags = 2 << 1 | (flags & PacketType.RETAIN_FLAG);
+        }
+        if (flags >> 1 != 0 && (heldByClient || delivery.redelivered())) {
+            flags |= PacketType.DUP_FLAG;
+        }
+        WireMessage wire = Outbox.checked(WireMessage.of(message));
+        outbox.deliver(wire, flags, SubscriptionTags.ids(tag, matched), new Outbox.Source(this, delivery));
+    }
+
+    /**
+     * Returns whether this delivery is one of the unreceived. Older ones that did not come back have expired or been
+     * dropped; they get a PUBREL, or the client would take a later message with the same id for a repeat.
+     */
+    private boolean resolveUnreceived(long sequence) {
+        while (!unreceived.isEmpty() && unreceived.first() < sequence) {
+            long gone = unreceived.first();
+            unreceived.remove(gone);
+            outbox.releaseAfter(packetId(gone), tracked(peer.store(releaseOwed(gone))));
+        }
+        return unreceived.remove(sequence) && repeated.add(sequence);
+    }
+
+    /** The client sent the PUBREC. */
+    Future<?> received(Delivery delivery) {
+        repeated.remove(delivery.sequence());
+        Transaction transaction = peer.session().begin();
+        transaction.settle(delivery, Settlement.ACCEPT);
+        transaction.change(releaseOwed(delivery.sequence()));
+        Future<?> stored = tracked(transaction.commit());
+        settled();
+        return stored;
+    }
+
+    /** The client sent the PUBCOMP. */
+    Future<Void> completed(int packetId) {
+        return tracked(peer.store(StateChange.remove(name, StoredSession.RELEASED_KEY + packetId)));
+    }
+
+    @Override
+    void settle(Delivery delivery, Settlement settlement) {
+        repeated.remove(delivery.sequence());
+        super.settle(delivery, settlement);
+    }
+
+    List<Long> unreceivedSequences() {
+        Set<Long> all = new TreeSet<>(unreceived);
+        all.addAll(repeated);
+        all.addAll(outbox.unreceivedSequences());
+        return List.copyOf(all);
+    }
+
+    @Override
+    Future<Void> close(Settlement inFlight) {
+        List<Future<?>> all = new ArrayList<>(writes);
+        all.add(super.close(inFlight));
+        return Futures.settled(all);
+    }
+
+    private StateChange releaseOwed(long sequence) {
+        byte[] value = ByteBuffer.allocate(Long.BYTES).putLong(sequence).array();
+        return StateChange.put(name, StoredSession.RELEASED_KEY + packetId(sequence), value);
+    }
+
+    private <T> Future<T> tracked(Future<T> write) {
+        writes.add(write);
+        return write.onComplete(ignored -> writes.remove(write));
+    }
+
+    private Queues queues() {
+        return peer.session().queues();
+    }
+}

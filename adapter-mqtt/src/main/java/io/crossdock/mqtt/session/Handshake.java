@@ -1,0 +1,96 @@
+package io.crossdock.mqtt.session;
+
+import io.crossdock.mqtt.codec.FieldReader;
+import io.crossdock.mqtt.codec.Packet;
+import io.crossdock.mqtt.codec.PropertyId;
+import io.crossdock.mqtt.codec.PropertyWriter;
+import io.crossdock.mqtt.codec.ReasonCode;
+import io.crossdock.mqtt.codec.Version;
+import io.crossdock.mqtt.codec.Violation;
+import io.crossdock.mqtt.codec.Will;
+import io.crossdock.mqtt.config.MqttOptions;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The terms of a connection: what a CONNECT asked for, cut to what the broker allows. */
+final class Handshake {
+    private static final int MAX_V3_1_CLIENT_ID_CHARS = 23;
+
+    private final Packet.Connect connect;
+    private final MqttOptions options;
+    private final boolean v5;
+    private final String clientId;
+
+    /** Throws a violation if the CONNECT must be refused whoever sent it. */
+    Handshake(Packet.Connect connect, Version version, MqttOptions options) {
+        this.connect = connect;
+        this.options = options;
+        v5 = version == Version.V5;
+        String given = connect.clientId();
+        if (version == Version.V3_1
+                && (given.isEmpty() || given.codePointCount(0, given.length()) > MAX_V3_1_CLIENT_ID_CHARS)) {
+            throw new Violation(ReasonCode.CLIENT_IDENTIFIER_NOT_VALID, "an MQTT 3.1 client id has 1 to 23 characters");
+        }
+        if (given.isEmpty() && !v5 && !connect.cleanStart()) {
+            throw new Violation(ReasonCode.CLIENT_IDENTIFIER_NOT_VALID, "a persistent session needs a client id");
+        }
+        if (connect.properties().has(PropertyId.AUTHENTICATION_METHOD)) {
+            throw new Violation(
+                    ReasonCode.BAD_AUTHENTICATION_METHOD,
+                    "enhanced authentication is not supported; send a user name and a password");
+        }
+        clientId = given.isEmpty() ? "crossdock-" + UUID.randomUUID() : given;
+    }
+
+    String clientId() {
+        return clientId;
+    }
+
+    boolean cleanStart() {
+        return connect.cleanStart();
+    }
+
+    @Nullable
+    Will will() {
+        return connect.will();
+    }
+
+    /** MQTT 3 cannot be told of a cap, so it keeps its own. */
+    int keepAliveSeconds() {
+        return v5 ? options.keepAliveSeconds(connect.keepAliveSeconds()) : connect.keepAliveSeconds();
+    }
+
+    long sessionExpirySeconds() {
+        return options.sessionExpirySeconds(wantedExpirySeconds());
+    }
+
+    /** How many unacknowledged deliveries the client gets. */
+    int window() {
+        return (int) Math.min(options.maxInFlight(), connect.properties().number(PropertyId.RECEIVE_MAXIMUM, 65_535));
+    }
+
+    byte[] connackProperties() {
+        if (!v5) {
+            return FieldReader.NO_BYTES;
+        }
+        PropertyWriter out = new PropertyWriter()
+                .number(PropertyId.RECEIVE_MAXIMUM, options.receiveMaximum())
+                .number(PropertyId.MAXIMUM_PACKET_SIZE, options.bounds().packetBytes())
+                .number(PropertyId.TOPIC_ALIAS_MAXIMUM, options.bounds().topicAliases());
+        if (connect.clientId().isEmpty()) {
+            out.string(PropertyId.ASSIGNED_CLIENT_IDENTIFIER, clientId);
+        }
+        if (keepAliveSeconds() != connect.keepAliveSeconds()) {
+            out.number(PropertyId.SERVER_KEEP_ALIVE, keepAliveSeconds());
+        }
+        if (sessionExpirySeconds() != wantedExpirySeconds()) {
+            out.number(PropertyId.SESSION_EXPIRY, sessionExpirySeconds());
+        }
+        return out.toBytes();
+    }
+
+    private long wantedExpirySeconds() {
+        long absent = v5 || connect.cleanStart() ? 0 : MqttOptions.NEVER_SECONDS;
+        return connect.properties().number(PropertyId.SESSION_EXPIRY, absent);
+    }
+}

@@ -1,0 +1,274 @@
+package io.crossdock.mqtt.session;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Confirmation;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Topic;
+import io.crossdock.api.Transaction;
+import io.crossdock.mqtt.codec.FieldReader;
+import io.crossdock.mqtt.codec.IncomingMessages;
+import io.crossdock.mqtt.codec.Packet;
+import io.crossdock.mqtt.codec.PacketType;
+import io.crossdock.mqtt.codec.ReasonCode;
+import io.crossdock.mqtt.codec.TopicNames;
+import io.crossdock.mqtt.codec.Violation;
+import io.crossdock.mqtt.delivery.Peer;
+import io.crossdock.mqtt.store.StoredSession;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one client's publishes and answers them in order (4.6), each only once it is stored. Owned by its loop.
+ *
+ * <p>A QoS 2 message is routed when its PUBLISH arrives, and its packet id is remembered until the PUBREL so that a
+ * repeat is not routed again. A persistent session stores the id in one transaction with the message.
+ */
+final class Inbox implements Confirmation {
+    /** Far more than there are packet ids. */
+    private static final int MAX_OWED_ANSWERS = 1 << 18;
+
+    /** A PUBACK, PUBREC or PUBCOMP that is owed. */
+    private final class Answer implements Confirmation {
+        private final PacketType type;
+        private final int packetId;
+        private @Nullable ReasonCode code;
+        private @Nullable String detail;
+        private @Nullable Answer next;
+
+        Answer(PacketType type, int packetId) {
+            this.type = type;
+            this.packetId = packetId;
+        }
+
+        @Override
+        public void confirmed(Outcome outcome) {
+            if (outcome instanceof Outcome.Accepted accepted) {
+                send(accepted.routed() ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
+            } else {
+                refuse((Refusal) outcome);
+            }
+        }
+
+        void send(ReasonCode result) {
+            code = result;
+            flush();
+        }
+
+        void refuse(Throwable failure) {
+            peer.counters().refusedPublishes().increment();
+            detail = Violation.detail(failure);
+            if (failure instanceof Violation || Refusal.from(failure).reason() != Reason.UNAVAILABLE) {
+                send(ReasonCode.of(failure, PacketType.PUBLISH));
+            } else {
+                peer.fail(failure);
+            }
+        }
+    }
+
+    private final Peer peer;
+
+    /** The QoS 2 packet ids that await a PUBREL, each with the outcome of its publish. */
+    private @Nullable Map<Integer, Future<Outcome.Accepted>> received;
+
+    private @Nullable Answer oldest;
+    private @Nullable Answer newest;
+    private @Nullable Topic lastSpelling;
+    private @Nullable Address lastAddress;
+    private @Nullable Promise<Void> closing;
+    private int owed;
+    private int unanswered;
+    private int writesInProgress;
+    private boolean persistent;
+
+    /** Ids from an earlier connection, which do not count against this one's Receive Maximum (4.9). */
+    private Set<Integer> inherited = Set.of();
+
+    Inbox(Peer peer) {
+        this.peer = peer;
+    }
+
+    void persist(List<Integer> receivedPacketIds) {
+        persistent = true;
+        inherited = new HashSet<>(receivedPacketIds);
+        receivedPacketIds.forEach(id -> received().put(id, Future.succeededFuture(Outcome.Accepted.ROUTED)));
+    }
+
+    void publish(Packet.Publish publish, long nowMillis) {
+        if (publish.qos() == 0) {
+            publishTo(this, publish, nowMillis);
+        } else if (publish.qos() == 1) {
+            countAgainstReceiveMaximum();
+            publishTo(owe(PacketType.PUBACK, publish.packetId()), publish, nowMillis);
+        } else {
+            publishOnce(publish, nowMillis);
+        }
+    }
+
+    private void publishTo(Confirmation confirmation, Packet.Publish publish, long nowMillis) {
+        Message message;
+        try {
+            message = toMessage(publish, nowMillis);
+        } catch (Refusal | Violation failure) {
+            if (confirmation instanceof Answer answer) {
+                answer.refuse(failure);
+            } else {
+                refuseUnacknowledged(failure);
+            }
+            return;
+        }
+        peer.session().publish(message, confirmation);
+    }
+
+    /** The end of a QoS 0 publish. */
+    @Override
+    public void confirmed(Outcome outcome) {
+        if (outcome instanceof Refusal refusal) {
+            refuseUnacknowledged(refusal);
+        }
+    }
+
+    /** A full queue may lose a QoS 0 message. Anything else is the client's mistake, and only a close can tell it. */
+    private void refuseUnacknowledged(RuntimeException failure) {
+        peer.counters().refusedPublishes().increment();
+        if (!(failure instanceof Refusal refusal && refusal.reason() == Reason.FULL)) {
+            peer.disconnect(ReasonCode.of(failure, PacketType.PUBLISH), Violation.detail(failure));
+        }
+    }
+
+    private void publishOnce(Packet.Publish publish, long nowMillis) {
+        int packetId = publish.packetId();
+        Future<Outcome.Accepted> outcome = received().get(packetId);
+        if (outcome == null) {
+            countAgainstReceiveMaximum();
+            Future<Outcome.Accepted> first = Futures.attempt(() -> route(toMessage(publish, nowMillis), packetId));
+            received().put(packetId, first);
+            first.onFailure(ignored -> unanswered -= received().remove(packetId, first) ? 1 : 0);
+            outcome = first;
+        }
+        Answer answer = owe(PacketType.PUBREC, packetId);
+        outcome.onSuccess(answer::confirmed).onFailure(answer::refuse);
+    }
+
+    private Future<Outcome.Accepted> route(Message message, int packetId) {
+        if (persistent) {
+            Transaction transaction = peer.session().begin();
+            try {
+                transaction.publish(message);
+            } catch (Refusal refusal) {
+                transaction.rollback(null);
+                throw refusal;
+            }
+            transaction.change(StateChange.put(peer.sessionName(), key(packetId), FieldReader.NO_BYTES));
+            return tracked(transaction.commit());
+        }
+        return peer.session().publish(message);
+    }
+
+    /** The PUBCOMP waits until the id is forgotten on disk, since the client may then use it for a new message. */
+    void release(int packetId) {
+        Future<Outcome.Accepted> outcome = received().remove(packetId);
+        Answer answer = owe(PacketType.PUBCOMP, packetId);
+        if (outcome == null) {
+            answer.send(ReasonCode.PACKET_IDENTIFIER_NOT_FOUND);
+            return;
+        }
+        if (inherited.isEmpty() || !inherited.remove(packetId)) {
+            unanswered--;
+        }
+        Future<Void> forgotten = persistent
+                ? tracked(
+                        outcome.transform(ignored -> peer.store(StateChange.remove(peer.sessionName(), key(packetId)))))
+                : Futures.done();
+        forgotten.onSuccess(ignored -> answer.send(ReasonCode.SUCCESS)).onFailure(peer::fail);
+    }
+
+    /** Completes once no change to the session's stored state is under way. */
+    Future<Void> close() {
+        closing = Promise.promise();
+        // Waiting for room would keep the client id claimed. The client repeats what was not acknowledged.
+        peer.session().refuseWhenBlocked();
+        return writesInProgress == 0 ? Futures.done() : closing.future();
+    }
+
+    private <T> Future<T> tracked(Future<T> write) {
+        writesInProgress++;
+        return write.onComplete(ignored -> {
+            if (--writesInProgress == 0 && closing != null) {
+                closing.tryComplete();
+            }
+        });
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The decoder reuses the instance while the topic repeats.
+    private Message toMessage(Packet.Publish publish, long nowMillis) {
+        if (publish.topic() != lastSpelling || lastAddress == null) {
+            lastAddress = TopicNames.address(publish.topic());
+            lastSpelling = publish.topic();
+        }
+        return IncomingMessages.toMessage(publish, lastAddress, nowMillis);
+    }
+
+    private void countAgainstReceiveMaximum() {
+        int max = peer.options().receiveMaximum();
+        if (++unanswered > max && peer.encoder().isV5()) {
+            throw new Violation(
+                    ReasonCode.RECEIVE_MAXIMUM_EXCEEDED,
+                    "more than mqtt.receiveMaximum (" + max + ") publishes are unacknowledged");
+        }
+    }
+
+    private Answer owe(PacketType type, int packetId) {
+        Answer answer = new Answer(type, packetId);
+        if (newest == null) {
+            oldest = answer;
+        } else {
+            newest.next = answer;
+        }
+        newest = answer;
+        if (++owed > MAX_OWED_ANSWERS) {
+            throw new Violation(ReasonCode.QUOTA_EXCEEDED, "the client reuses packet ids that await an answer");
+        }
+        return answer;
+    }
+
+    private void flush() {
+        while (oldest != null && oldest.code != null) {
+            Answer answer = oldest;
+            ReasonCode code = oldest.code;
+            oldest = answer.next;
+            if (oldest == null) {
+                newest = null;
+            }
+            owed--;
+            unanswered -= answer.type == PacketType.PUBACK ? 1 : 0;
+            if (answer.detail != null && !peer.encoder().isV5()) {
+                // MQTT 3 has no way to say no, and an acknowledgement would say that the message is stored.
+                peer.disconnect(code, answer.detail);
+            } else {
+                peer.encoder().ack(answer.type, answer.packetId, code, answer.detail);
+            }
+        }
+    }
+
+    private Map<Integer, Future<Outcome.Accepted>> received() {
+        if (received == null) {
+            received = new HashMap<>();
+        }
+        return received;
+    }
+
+    private static String key(int packetId) {
+        return StoredSession.RECEIVED_KEY + packetId;
+    }
+}

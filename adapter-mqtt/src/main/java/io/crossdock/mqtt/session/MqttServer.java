@@ -1,0 +1,108 @@
+package io.crossdock.mqtt.session;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Loop;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Session;
+import io.crossdock.mqtt.codec.TopicNames;
+import io.crossdock.mqtt.config.Counters;
+import io.crossdock.mqtt.config.MqttOptions;
+import io.crossdock.mqtt.config.MqttSettings;
+import io.crossdock.mqtt.store.QueueMigration;
+import io.crossdock.mqtt.store.SessionStore;
+import io.crossdock.mqtt.store.SharedGroups;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+
+/** What all connections of one broker share. Safe on any loop. */
+public final class MqttServer {
+    private static final long STOP_TIMEOUT_MILLIS = 5_000;
+
+    private final AdapterHost host;
+    private final MqttOptions options;
+    private final Counters counters;
+    private final SharedGroups groups;
+    private final SessionStore sessions;
+    private final Map<Loop, Session> systemSessions = new ConcurrentHashMap<>();
+
+    /** Sessions that have not finished ending, and one more until the adapter is told to stop. */
+    private final AtomicInteger unfinished = new AtomicInteger(1);
+
+    private final Promise<Void> finished = Promise.promise();
+
+    public MqttServer(AdapterHost host) {
+        this.host = host;
+        options = MqttOptions.of(host.settings(), host.limits());
+        counters = Counters.of(host);
+        Supplier<Session> system = this::systemSession;
+        groups = new SharedGroups(system);
+        sessions = new SessionStore(host, system, groups, counters);
+    }
+
+    private Session systemSession() {
+        return systemSessions.computeIfAbsent(host.currentLoop(), this::openSystemSession);
+    }
+
+    private Session openSystemSession(Loop loop) {
+        assert loop.isCurrent();
+        return host.system(MqttSettings.PROTOCOL);
+    }
+
+    AdapterHost host() {
+        return host;
+    }
+
+    MqttOptions options() {
+        return options;
+    }
+
+    Counters counters() {
+        return counters;
+    }
+
+    SharedGroups groups() {
+        return groups;
+    }
+
+    SessionStore sessions() {
+        return sessions;
+    }
+
+    public Future<Void> takeCharge() {
+        Queues queues = systemSession().queues();
+        queues.watch(name -> name.startsWith(TopicNames.SHARE_PREFIX), new Queues.Watcher() {
+            @Override
+            public void changed(String name, boolean exists) {}
+
+            @Override
+            public void setAside(String group) {
+                sessions.endMembersOf(group);
+            }
+        });
+        return QueueMigration.run(queues, options).compose(done -> sessions.recover());
+    }
+
+    void sessionBegan() {
+        unfinished.incrementAndGet();
+    }
+
+    void sessionFinished() {
+        if (unfinished.decrementAndGet() == 0) {
+            finished.tryComplete();
+        }
+    }
+
+    /** Lets closing sessions store their state. One that cannot in time is recovered as after a crash. */
+    public Future<Void> stop() {
+        sessions.stopTimers();
+        Loop loop = host.currentLoop();
+        Loop.Timer timeout = loop.schedule(STOP_TIMEOUT_MILLIS, finished::tryComplete);
+        sessionFinished();
+        return Futures.on(loop, finished.future()).onComplete(ignored -> timeout.cancel());
+    }
+}

@@ -1,0 +1,223 @@
+package io.crossdock.mqtt.session;
+
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Futures;
+import io.crossdock.api.Lock;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Text;
+import io.crossdock.mqtt.codec.Packet;
+import io.crossdock.mqtt.codec.PacketType;
+import io.crossdock.mqtt.codec.PropertyId;
+import io.crossdock.mqtt.codec.ReasonCode;
+import io.crossdock.mqtt.codec.Violation;
+import io.crossdock.mqtt.codec.Will;
+import io.crossdock.mqtt.delivery.Outbox;
+import io.crossdock.mqtt.delivery.Peer;
+import io.crossdock.mqtt.delivery.Subscriptions;
+import io.crossdock.mqtt.store.SessionStore;
+import io.crossdock.mqtt.store.StoredSession;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An MQTT session while its client is connected, owned by the connection's loop.
+ *
+ * <p>It holds the claim on its client id from before it reads stored state until its last write has ended, so a
+ * connection that takes over always finds that state complete. A session is <em>persistent</em> if it has a queue, and
+ * <em>live</em> otherwise. A live session stores only its will.
+ */
+final class MqttSession {
+    private static final Logger LOG = LoggerFactory.getLogger(MqttSession.class);
+
+    private final MqttServer server;
+    private final Peer peer;
+    private final Inbox inbox;
+    private final Outbox outbox;
+    private final Subscriptions subscriptions;
+    private Future<?> opening = Futures.done();
+    private @Nullable StoredSession stored;
+    private @Nullable Will will;
+    private long expirySeconds;
+
+    MqttSession(MqttServer server, Peer peer, Handshake handshake) {
+        this.server = server;
+        this.peer = peer;
+        inbox = new Inbox(peer);
+        outbox = new Outbox(peer, handshake.window());
+        subscriptions = new Subscriptions(peer, outbox);
+        expirySeconds = handshake.sessionExpirySeconds();
+        server.sessionBegan();
+    }
+
+    /** Takes the client id, and resumes or replaces what is stored under it. Gives whether a session was present. */
+    Future<Boolean> open(Handshake handshake, Runnable displaced) {
+        // Set before any step runs, since a step can end the connection.
+        Promise<Boolean> opened = Promise.promise();
+        opening = opened.future();
+        Futures.attempt(() -> checkWill(handshake.will()))
+                .compose(ignored -> lock(displaced))
+                .compose(ignored -> loadOwnSession())
+                .compose(found -> begin(found, handshake))
+                .onComplete(opened::handle);
+        return opened.future();
+    }
+
+    private Future<Void> checkWill(@Nullable Will given) {
+        if (given != null) {
+            peer.session().checkPublish(given.toMessage(0).address());
+        }
+        return Futures.done();
+    }
+
+    /** Displaces nobody before it knows that the client id is this user's. */
+    private Future<Lock> lock(Runnable displaced) {
+        String name = peer.sessionName();
+        return Futures.unless(
+                Reason.CONFLICT,
+                peer.session().lock(name, false, displaced),
+                () -> store().connectedUser(peer.clientId())
+                        .compose(user -> {
+                            checkOwner(user.orElse(null));
+                            return loadOwnSession();
+                        })
+                        .compose(ignored -> peer.session().lock(name, true, displaced)));
+    }
+
+    private Future<Optional<StoredSession>> loadOwnSession() {
+        return store().load(peer.clientId()).map(found -> {
+            found.filter(this::isResumable).ifPresent(session -> checkOwner(session.owner()));
+            return found;
+        });
+    }
+
+    private boolean isResumable(StoredSession session) {
+        return store().hasQueue(session) && session.expiresAtMillis() > nowMillis();
+    }
+
+    private void checkOwner(@Nullable String owner) {
+        if (owner != null && !peer.session().owns(owner)) {
+            throw new Violation(ReasonCode.NOT_AUTHORIZED, "the session with this client id belongs to another user");
+        }
+    }
+
+    private Future<Boolean> begin(Optional<StoredSession> found, Handshake handshake) {
+        StoredSession earlier =
+                found.map(session -> session.abandoned(nowMillis())).orElse(null);
+        boolean resumable = earlier != null && isResumable(earlier);
+
+        if (earlier == null) {
+            return create(handshake.will()).map(false);
+        }
+        if (resumable && !handshake.cleanStart()) {
+            return store().publishWillIfDue(earlier)
+                    .compose(ignored -> record(true, handshake.will()))
+                    .compose(ignored -> attachQueue(earlier))
+                    .map(true);
+        }
+        return store().discard(earlier)
+                .compose(ignored -> create(handshake.will()))
+                .map(false);
+    }
+
+    /** The record comes before the queue, so that a crash between the two leaves nothing that is never cleaned up. */
+    private Future<Void> create(@Nullable Will given) {
+        if (expirySeconds == 0) {
+            return given == null ? Futures.done() : record(false, given);
+        }
+        return record(true, given)
+                .compose(
+                        ignored -> peer.session().queues().define(peer.options().subscriptionQueue(peer.sessionName())))
+                .compose(ignored -> attachQueue(requireNonNull(stored)));
+    }
+
+    private Future<Void> record(boolean persistent, @Nullable Will given) {
+        StoredSession connected =
+                StoredSession.connected(peer.clientId(), peer.session().principal(), persistent, expirySeconds, given);
+        stored = connected;
+        store().cancelTimer(peer.clientId());
+        return store().save(connected);
+    }
+
+    private Future<Void> attachQueue(StoredSession earlier) {
+        inbox.persist(earlier.receivedPacketIds());
+        return subscriptions.persist(earlier);
+    }
+
+    /** The CONNACK has been written. Only from now on can the will be published. */
+    void connected() {
+        will = stored == null ? null : stored.will();
+        subscriptions.begin();
+    }
+
+    boolean isCongested() {
+        return peer.session().isCongested();
+    }
+
+    Inbox inbox() {
+        return inbox;
+    }
+
+    Subscriptions subscriptions() {
+        return subscriptions;
+    }
+
+    void acknowledged(Packet.Ack ack) {
+        if (ack.type() == PacketType.PUBREL) {
+            inbox.release(ack.packetId());
+        } else {
+            outbox.acknowledged(ack);
+        }
+    }
+
+    void writable() {
+        outbox.sendWaiting();
+    }
+
+    /** The client sent a DISCONNECT. */
+    void leaving(Packet.Disconnect goodbye) {
+        long wanted = goodbye.properties().number(PropertyId.SESSION_EXPIRY, expirySeconds);
+        if (expirySeconds == 0 && wanted != 0) {
+            throw Violation.protocolError("a DISCONNECT cannot give an expiry to a session that had none");
+        }
+        expirySeconds = peer.options().sessionExpirySeconds(wanted);
+        if (!goodbye.keepsWill()) {
+            will = null;
+        }
+    }
+
+    /** Called once, when the connection ends, whether or not the session had opened. */
+    void end(boolean broken) {
+        long disconnectedAtMillis = nowMillis();
+        outbox.close();
+        opening.transform(ignored -> Futures.settled(List.of(subscriptions.close(broken), inbox.close())))
+                .compose(ignored -> leaveBehind(disconnectedAtMillis))
+                .onFailure(failure -> LOG.warn(
+                        "The end of MQTT session {} was not stored: {}",
+                        Text.quote(peer.clientId()),
+                        Violation.detail(failure)))
+                .transform(ignored -> peer.session().close())
+                .onComplete(ignored -> server.sessionFinished());
+    }
+
+    private Future<Void> leaveBehind(long disconnectedAtMillis) {
+        if (stored == null) {
+            return Futures.done();
+        }
+        return store().disconnected(stored.disconnected(
+                disconnectedAtMillis, expirySeconds, will, subscriptions.unreceivedSequences()));
+    }
+
+    private SessionStore store() {
+        return server.sessions();
+    }
+
+    private long nowMillis() {
+        return peer.connection().loop().nowMillis();
+    }
+}

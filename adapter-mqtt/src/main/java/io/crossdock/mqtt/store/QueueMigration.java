@@ -1,0 +1,37 @@
+package io.crossdock.mqtt.store;
+
+import io.crossdock.api.Futures;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Settings;
+import io.crossdock.mqtt.codec.TopicNames;
+import io.crossdock.mqtt.config.MqttOptions;
+import io.vertx.core.Future;
+
+/**
+ * The first release stored its default limit, past which it dropped messages, with each session and shared group. This
+ * gives them today's settings. Only they lack {@code setAside}, so it changes each once.
+ */
+public final class QueueMigration {
+    private static final long FORMER_DEFAULT_LIMIT = 100_000;
+
+    private QueueMigration() {}
+
+    public static Future<Void> run(Queues queues, MqttOptions options) {
+        return Futures.settled(queues.list().stream()
+                .filter(queue -> queue.name().startsWith(StoredSession.PREFIX)
+                        || queue.name().startsWith(TopicNames.SHARE_PREFIX))
+                .filter(queue -> !queue.settings().has(QueueSettings.SET_ASIDE))
+                .map(queue -> queues.configure(queue.name(), changes(queue, options)))
+                .toList());
+    }
+
+    private static Settings changes(QueueSpec queue, MqttOptions options) {
+        long limit = queue.settings().get(QueueSettings.MAX_MESSAGES);
+        return Settings.NONE
+                .with(QueueSettings.SET_ASIDE, true)
+                .with(QueueSettings.MAX_AT_MOST_ONCE, MqttOptions.MAX_QUEUED_AT_QOS_0)
+                .with(QueueSettings.MAX_MESSAGES, limit == FORMER_DEFAULT_LIMIT ? options.maxQueuedMessages() : limit);
+    }
+}

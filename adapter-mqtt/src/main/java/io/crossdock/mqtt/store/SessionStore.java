@@ -1,0 +1,310 @@
+package io.crossdock.mqtt.store;
+
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.StateChange;
+import io.crossdock.api.Text;
+import io.crossdock.api.Transaction;
+import io.crossdock.mqtt.codec.Violation;
+import io.crossdock.mqtt.codec.Will;
+import io.crossdock.mqtt.config.Counters;
+import io.crossdock.mqtt.config.MqttSettings;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps sessions between connections: stores them, publishes their wills and ends them on time, also after a restart.
+ * Any loop may call it. Whoever changes a session holds the claim on its name.
+ */
+public final class SessionStore {
+    private static final Logger LOG = LoggerFactory.getLogger(SessionStore.class);
+    private static final long MAX_WAITING_WILL_BYTES = 16 << 20;
+    private static final long WAITING_WILL_OVERHEAD_BYTES = 2_048;
+
+    private final AdapterHost host;
+    private final Supplier<Session> system;
+    private final SharedGroups groups;
+    private final Counters counters;
+    private final SessionTimers timers;
+    private final AtomicLong waitingWillBytes = new AtomicLong();
+
+    /** The supplier gives the system session of the calling loop. */
+    public SessionStore(AdapterHost host, Supplier<Session> system, SharedGroups groups, Counters counters) {
+        this.host = host;
+        this.system = system;
+        this.groups = groups;
+        this.counters = counters;
+        timers = new SessionTimers(host.currentLoop());
+    }
+
+    /** Takes up the sessions that a broker left behind when it stopped or died, which may be any that nobody holds. */
+    public Future<Void> recover() {
+        return system.get().state().readAll().compose(all -> {
+            List<Future<Void>> writes = new ArrayList<>();
+            all.forEach((name, entries) -> {
+                if (name.startsWith(StoredSession.PREFIX)) {
+                    StoredSession.parse(name.substring(StoredSession.PREFIX.length()), entries)
+                            .ifPresent(session -> writes.add(recover(session)));
+                }
+            });
+            // A write that fails, as on a stopped shard, must not keep the other sessions from being served.
+            return Futures.settled(writes).compose(ignored -> groups.tidy(all, this::leaveUnlessStored));
+        });
+    }
+
+    private Future<Void> recover(StoredSession found) {
+        if (!found.isConnected()) {
+            setTimer(found);
+            return Futures.done();
+        }
+        return whileClaimed(
+                found.clientId(),
+                () -> loadClaimed(found.clientId())
+                        .onSuccess(session -> session.ifPresent(this::setTimer))
+                        .mapEmpty());
+    }
+
+    private Future<Void> leaveUnlessStored(String group, String clientId) {
+        return whileClaimed(
+                clientId,
+                () -> load(clientId)
+                        .compose(found ->
+                                found.filter(session -> sharesOf(session).contains(group))
+                                                .isPresent()
+                                        ? Futures.done()
+                                        : groups.leave(group, clientId)));
+    }
+
+    private Future<Optional<StoredSession>> loadClaimed(String clientId) {
+        return load(clientId).compose(found -> {
+            Optional<StoredSession> offline =
+                    found.filter(StoredSession::isConnected).map(session -> session.abandoned(nowMillis()));
+            return offline.isEmpty()
+                    ? Future.succeededFuture(found)
+                    : save(offline.get()).map(offline);
+        });
+    }
+
+    /** Whose connection holds the client id now. */
+    public Future<Optional<String>> connectedUser(String clientId) {
+        Session own = system.get();
+        return own.lockHolder(StoredSession.name(clientId))
+                .map(holder -> holder.filter(user -> !user.equals(own.user())));
+    }
+
+    public Future<Optional<StoredSession>> load(String clientId) {
+        return system.get()
+                .state()
+                .read(StoredSession.name(clientId))
+                .map(entries -> StoredSession.parse(clientId, entries));
+    }
+
+    public Future<Void> save(StoredSession session) {
+        return system.get().state().write(session.changes());
+    }
+
+    /** False also once an operator has deleted the queue, which ends the session. */
+    public boolean hasQueue(StoredSession session) {
+        return session.persistent() && system.get().queues().find(session.name()) != null;
+    }
+
+    /** The client has gone. A will that is due at once is stored as due first, so that a crash cannot delay it. */
+    public Future<Void> disconnected(StoredSession session) {
+        boolean nothingRemains = !session.persistent() && session.will() == null;
+        Future<Void> stored =
+                nothingRemains ? clear(session) : save(session).compose(ignored -> runDue(session.clientId(), 0));
+        return stored.onFailure(ignored -> setTimer(session));
+    }
+
+    public Future<StoredSession> publishWillIfDue(StoredSession session) {
+        return session.willDueAtMillis() <= nowMillis() ? publishWill(session) : Future.succeededFuture(session);
+    }
+
+    /** Ends a session. Its record goes last, so that a crash on the way leaves the rest to be done again. */
+    public Future<Void> discard(StoredSession session) {
+        return publishWill(session)
+                .compose(ignored -> hasQueue(session)
+                        ? Futures.unless(Reason.NOT_FOUND, system.get().queues().delete(session.name()), Futures::done)
+                        : Futures.done())
+                .compose(ignored -> clear(session))
+                .compose(ignored -> Futures.settled(sharesOf(session).stream()
+                        .map(group -> groups.leave(group, session.clientId()))
+                        .toList()))
+                .onSuccess(ignored -> cancelTimer(session.clientId()));
+    }
+
+    /** A shared group was set aside. Only the end of its session can tell a member that it has missed messages since. */
+    public void endMembersOf(String group) {
+        system.get()
+                .state()
+                .read(group)
+                .compose(members -> Future.join(members.keySet().stream()
+                        .map(clientId -> whileClaimed(clientId, () -> endKeepingBacklog(clientId)))
+                        .toList()))
+                .onFailure(failure -> LOG.warn(
+                        "A member of the abandoned group {} keeps its session: {}",
+                        Text.quote(group),
+                        Violation.detail(failure)));
+    }
+
+    private Future<Void> endKeepingBacklog(String clientId) {
+        Queues queues = system.get().queues();
+        String name = StoredSession.name(clientId);
+        return Futures.unless(
+                        Reason.NOT_FOUND,
+                        queues.describe(name)
+                                .compose(queue -> queue.messages() > 0 ? queues.setAside(name) : queues.delete(name)),
+                        Futures::done)
+                .compose(ended -> runDue(clientId, nowMillis()));
+    }
+
+    public void cancelTimer(String clientId) {
+        timers.cancel(clientId);
+    }
+
+    public void stopTimers() {
+        timers.stop();
+    }
+
+    private void setTimer(StoredSession session) {
+        String clientId = session.clientId();
+        long dueAtMillis = Math.min(session.willDueAtMillis(), session.expiresAtMillis());
+        if (dueAtMillis != Long.MAX_VALUE) {
+            timers.set(clientId, dueAtMillis, () -> claimAndRunDue(clientId, dueAtMillis));
+        }
+    }
+
+    /** A client that has come back, maybe on another node, needs the timer no more. */
+    private Future<Void> claimAndRunDue(String clientId, long reachedMillis) {
+        return whileClaimed(clientId, () -> runDue(clientId, reachedMillis))
+                .recover(failure -> load(clientId)
+                        .compose(found -> found.map(StoredSession::isConnected).orElse(true)
+                                ? Futures.done()
+                                : Future.failedFuture(failure)));
+    }
+
+    /** Fails if a connection holds the client id. One that comes meanwhile waits for a moment. */
+    private Future<Void> whileClaimed(String clientId, Supplier<Future<Void>> work) {
+        return system.get()
+                .lock(StoredSession.name(clientId), false, () -> {})
+                .compose(lock -> work.get().onComplete(ignored -> lock.release()));
+    }
+
+    /** The time for which a timer was set counts as reached, even if the wall clock has been set back since. */
+    private Future<Void> runDue(String clientId, long reachedMillis) {
+        return loadClaimed(clientId)
+                .compose(found ->
+                        found.map(session -> runDue(session, reachedMillis)).orElseGet(Futures::done));
+    }
+
+    private Future<Void> runDue(StoredSession session, long reachedMillis) {
+        if (session.expiresAtMillis() <= nowMillis() || session.expiresAtMillis() == reachedMillis) {
+            if (session.expirySeconds() > 0) {
+                counters.sessionsExpired().increment();
+            }
+            return discard(session);
+        }
+        if (!hasQueue(session)) {
+            return discard(session);
+        }
+        return (session.willDueAtMillis() == reachedMillis ? publishWill(session) : publishWillIfDue(session))
+                .onSuccess(this::setTimer)
+                .mapEmpty();
+    }
+
+    private Future<Void> clear(StoredSession session) {
+        return system.get().state().write(List.of(StateChange.clear(session.name())));
+    }
+
+    /** Publishes and forgets the will in one transaction, so that it goes out once however the broker stops. */
+    private Future<StoredSession> publishWill(StoredSession session) {
+        Will will = session.will();
+        if (will == null) {
+            return Future.succeededFuture(session);
+        }
+        Message message = will.toMessage(nowMillis());
+        StateChange forget = StateChange.remove(session.name(), StoredSession.WILL_KEY);
+        return asOwner(session, owner -> {
+                    // Waiting for room would hold the claim, and keep out the very client that could make room.
+                    owner.refuseWhenBlocked();
+                    Transaction transaction = owner.begin();
+                    transaction.publish(message);
+                    transaction.change(forget);
+                    return transaction.commit().mapEmpty();
+                })
+                .onSuccess(ignored -> counters.willsPublished().increment())
+                .recover(failure -> {
+                    Refusal refusal = Refusal.from(failure);
+                    if (refusal.reason() == Reason.UNAVAILABLE) {
+                        return Future.failedFuture(refusal);
+                    }
+                    if (refusal.reason() == Reason.BUSY) {
+                        publishWhenThereIsRoom(session, message);
+                    } else {
+                        willEnded(session, refusal);
+                    }
+                    return system.get().state().write(List.of(forget));
+                })
+                .map(session.withoutWill());
+    }
+
+    private void publishWhenThereIsRoom(StoredSession session, Message will) {
+        long bytes = will.sizeBytes() + will.address().name().length() + WAITING_WILL_OVERHEAD_BYTES;
+        if (waitingWillBytes.addAndGet(bytes) > MAX_WAITING_WILL_BYTES) {
+            waitingWillBytes.addAndGet(-bytes);
+            willEnded(session, new Refusal(Reason.BUSY, "too many wills are waiting for room on the disk"));
+            return;
+        }
+        asOwner(session, owner -> {
+                    Promise<Void> ended = Promise.promise();
+                    owner.publish(will, outcome -> {
+                        willEnded(session, outcome);
+                        ended.complete();
+                    });
+                    return ended.future();
+                })
+                .onComplete(ignored -> waitingWillBytes.addAndGet(-bytes));
+    }
+
+    private void willEnded(StoredSession session, Outcome outcome) {
+        if (outcome instanceof Refusal refusal) {
+            counters.willsRefused().increment();
+            LOG.warn("The will of MQTT client {} was refused: {}", Text.quote(session.clientId()), refusal.detail());
+        } else {
+            counters.willsPublished().increment();
+        }
+    }
+
+    private Future<Void> asOwner(StoredSession session, Function<Session, Future<Void>> action) {
+        return Futures.attempt(() -> {
+            Session owner = host.actAs(session.owner(), new Client(MqttSettings.PROTOCOL, session.clientId(), "will"));
+            return Futures.attempt(() -> action.apply(owner)).onComplete(ignored -> owner.close());
+        });
+    }
+
+    private static List<String> sharesOf(StoredSession session) {
+        return session.feeds().stream()
+                .filter(FeedSubscription::isShare)
+                .map(FeedSubscription::text)
+                .toList();
+    }
+
+    private long nowMillis() {
+        return host.currentLoop().nowMillis();
+    }
+}

@@ -1,0 +1,71 @@
+package io.crossdock.mqtt.store;
+
+import io.crossdock.api.Futures;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Session;
+import io.crossdock.api.StateChange;
+import io.crossdock.mqtt.codec.TopicNames;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+
+/**
+ * Who belongs to each {@code $share} group, offline members included. The subscribed string names the group's queue, and
+ * the stored state whose keys are its members. The queue lasts as long as it has any. Safe on any loop.
+ */
+public final class SharedGroups {
+    private final Supplier<Session> system;
+
+    public SharedGroups(Supplier<Session> system) {
+        this.system = system;
+    }
+
+    /** Once it completes, the group's queue can be declared and will stay. */
+    public Future<Void> join(String group, String clientId) {
+        return alone(group, () -> system.get().state().write(List.of(StateChange.put(group, clientId, new byte[0]))));
+    }
+
+    public Future<Void> leave(String group, String clientId) {
+        return alone(
+                group,
+                () -> system.get()
+                        .state()
+                        .write(List.of(StateChange.remove(group, clientId)))
+                        .compose(ignored -> deleteIfEmpty(group)));
+    }
+
+    /** After a crash. Takes all stored state, and what removes a member from a group if it no longer belongs there. */
+    Future<Void> tidy(Map<String, Map<String, byte[]>> stored, BiFunction<String, String, Future<Void>> check) {
+        List<Future<Void>> work = new ArrayList<>();
+        stored.forEach((group, members) -> {
+            if (group.startsWith(TopicNames.SHARE_PREFIX)) {
+                members.keySet().forEach(clientId -> work.add(check.apply(group, clientId)));
+            }
+        });
+        for (QueueSpec queue : system.get().queues().list()) {
+            String group = queue.name();
+            if (queue.kind() == QueueSpec.Kind.SUBSCRIPTION
+                    && group.startsWith(TopicNames.SHARE_PREFIX)
+                    && !stored.containsKey(group)) {
+                work.add(alone(group, () -> deleteIfEmpty(group)));
+            }
+        }
+        return Futures.settled(work);
+    }
+
+    /** If deleting fails, the next tidying does it. */
+    private Future<Void> deleteIfEmpty(String group) {
+        return system.get()
+                .state()
+                .read(group)
+                .compose(members ->
+                        members.isEmpty() ? system.get().queues().delete(group).otherwiseEmpty() : Futures.done());
+    }
+
+    private Future<Void> alone(String group, Supplier<Future<Void>> change) {
+        return system.get().exclusively(group, change);
+    }
+}
