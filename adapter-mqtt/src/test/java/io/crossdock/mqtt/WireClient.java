@@ -43,7 +43,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** A client that does only what a test tells it, packet by packet. Netty's codec reads and writes for it. */
-final class WireClient implements AutoCloseable {
+public final class WireClient implements AutoCloseable {
     /** A PUBLISH from the broker. */
     record Received(
             String topic, String text, int qos, boolean retain, boolean dup, int id, MqttProperties properties) {
@@ -74,7 +74,7 @@ final class WireClient implements AutoCloseable {
         });
     }
 
-    static MqttMessageBuilders.ConnectBuilder v5(String clientId) {
+    public static MqttMessageBuilders.ConnectBuilder v5(String clientId) {
         return MqttMessageBuilders.connect().protocolVersion(MqttVersion.MQTT_5).clientId(clientId);
     }
 
@@ -82,26 +82,26 @@ final class WireClient implements AutoCloseable {
         return v5(clientId).protocolVersion(MqttVersion.MQTT_3_1_1);
     }
 
-    static MqttProperties number(PropertyId id, int value) {
+    public static MqttProperties number(PropertyId id, int value) {
         return properties(new MqttProperties.IntegerProperty(id.value, value));
     }
 
-    static MqttProperties user(String name, String value) {
+    public static MqttProperties user(String name, String value) {
         return properties(new MqttProperties.UserProperty(name, value));
     }
 
-    static MqttProperties properties(MqttProperties.MqttProperty<?>... all) {
+    public static MqttProperties properties(MqttProperties.MqttProperty<?>... all) {
         MqttProperties properties = new MqttProperties();
         Arrays.stream(all).forEach(properties::add);
         return properties;
     }
 
-    static Object property(MqttProperties properties, PropertyId id) {
+    public static Object property(MqttProperties properties, PropertyId id) {
         MqttProperties.MqttProperty<?> property = properties.getProperty(id.value);
         return property == null ? null : property.value();
     }
 
-    static MqttMessageBuilders.PublishBuilder message(String topic, String text, int qos, int id) {
+    public static MqttMessageBuilders.PublishBuilder message(String topic, String text, int qos, int id) {
         return MqttMessageBuilders.publish()
                 .topicName(topic)
                 .qos(MqttQoS.valueOf(qos))
@@ -109,7 +109,7 @@ final class WireClient implements AutoCloseable {
                 .payload(Unpooled.copiedBuffer(text, UTF_8));
     }
 
-    static byte[] encode(EmbeddedChannel codec, MqttMessage... packets) {
+    public static byte[] encode(EmbeddedChannel codec, MqttMessage... packets) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         codec.writeOutbound((Object[]) packets);
         for (ByteBuf part = codec.readOutbound(); part != null; part = codec.readOutbound()) {
