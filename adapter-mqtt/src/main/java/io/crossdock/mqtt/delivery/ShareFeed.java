@@ -33,7 +33,10 @@ final class ShareFeed extends NamedFeed {
             throw Refusal.invalid("$share/ takes a topic filter; consumers of a $queue/ already share its messages");
         }
         Subscription topics = Subscription.of(TopicNames.filter(parts[2]), subscription.selector());
-        QueueSpec spec = peer.options().subscriptionQueue(name).withSubscriptions(List.of(topics));
+        QueueSpec spec = peer.options()
+                .subscriptionQueue(name)
+                .withScope(QueueSpec.Scope.SHARED)
+                .withSubscriptions(List.of(topics));
         Queues queues = peer.session().queues();
         return attach(peer.groups()
                 .join(name, peer.clientId())

@@ -63,8 +63,9 @@ public final class Requests {
         Queues queues = call.session().queues();
         if (async) {
             Duration retention = call.host().settings().get(RestSettings.REPLY_RETENTION);
-            return queues.declare(
-                            queue.withKind(QueueSpec.Kind.SUBSCRIPTION).with(QueueSettings.EXPIRES_AFTER, retention))
+            return queues.declare(queue.withKind(QueueSpec.Kind.SUBSCRIPTION)
+                            .withScope(QueueSpec.Scope.REPLY)
+                            .with(QueueSettings.EXPIRES_AFTER, retention))
                     .compose(made -> publish(call, request.build())
                             .recover(refused ->
                                     queues.delete(queue.name()).transform(gone -> Future.failedFuture(refused))))
@@ -74,7 +75,7 @@ public final class Requests {
             // Nobody should start on a request that its sender has given up on.
             request.expiresAtMillis(call.nowMillis() + waitMillis);
         }
-        return queues.declare(queue.withKind(QueueSpec.Kind.TEMPORARY))
+        return queues.declare(queue.withKind(QueueSpec.Kind.TEMPORARY).withScope(QueueSpec.Scope.REPLY))
                 .compose(made -> publish(call, request.build()))
                 .compose(sent -> await(call, queue.name(), waitMillis))
                 .compose(reply -> answer(

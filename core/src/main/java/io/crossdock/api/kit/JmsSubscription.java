@@ -34,6 +34,7 @@ public final class JmsSubscription {
     private final String name;
     private final String queue;
     private final boolean durable;
+    private final QueueSpec.Scope scope;
 
     public JmsSubscription(Session broker, String name, boolean global, boolean durable) {
         this.broker = broker;
@@ -41,6 +42,11 @@ public final class JmsSubscription {
         this.name = name;
         String client = global ? "" : broker.client().id().replace("%", "%25").replace("/", "%2F");
         queue = QueueSpec.RESERVED_PREFIX + (durable ? "jms/durable/" : "jms/shared/") + client + "/" + name;
+        if (client.isEmpty()) {
+            scope = durable ? QueueSpec.Scope.SHARED : QueueSpec.Scope.SHARED_TRANSIENT;
+        } else {
+            scope = durable ? QueueSpec.Scope.DURABLE : QueueSpec.Scope.PLAIN;
+        }
     }
 
     /** Empty if there is no such subscription. */
@@ -88,8 +94,10 @@ public final class JmsSubscription {
     }
 
     private QueueSpec spec(List<Subscription> subscriptions) {
-        QueueSpec spec =
-                QueueSpec.named(queue).withKind(QueueSpec.Kind.SUBSCRIPTION).withSubscriptions(subscriptions);
+        QueueSpec spec = QueueSpec.named(queue)
+                .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                .withScope(scope)
+                .withSubscriptions(subscriptions);
         return durable
                 ? spec.withSettings(JmsNames.QUEUE_SETTINGS)
                 : spec.with(QueueSettings.DURABLE, false).with(QueueSettings.EXPIRES_AFTER, ORPHAN_LIFETIME);

@@ -39,18 +39,21 @@ public final class JmsTemporaries {
 
     /** For a client that picks the name. */
     public Future<Address> create(boolean topic, String id) {
-        return declare((topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id, List.of())
+        QueueSpec.Scope scope = topic ? QueueSpec.Scope.TEMPORARY_TOPIC : QueueSpec.Scope.GENERATED;
+        return declare((topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id, scope, List.of())
                 .map(name -> topic ? Topic.of(name) : new Address.Queue(name));
     }
 
     /** Returns the name of a new queue with these subscriptions. */
     public Future<String> createSubscriber(List<Subscription> subscriptions) {
-        return declare(SUBSCRIBER_PREFIX + UUID.randomUUID(), subscriptions);
+        return declare(SUBSCRIBER_PREFIX + UUID.randomUUID(), QueueSpec.Scope.GENERATED, subscriptions);
     }
 
-    private Future<String> declare(String name, List<Subscription> subscriptions) {
-        QueueSpec spec =
-                QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withSubscriptions(subscriptions);
+    private Future<String> declare(String name, QueueSpec.Scope scope, List<Subscription> subscriptions) {
+        QueueSpec spec = QueueSpec.named(name)
+                .withKind(QueueSpec.Kind.TEMPORARY)
+                .withScope(scope)
+                .withSubscriptions(subscriptions);
         return broker.queues().declare(spec).map(unused -> {
             owned.add(name);
             return name;

@@ -89,8 +89,10 @@ final class Consuming {
         String name = channel.host.outside(QueueMethods.unique(DIRECT_REPLY + "."));
         replyQueue = name;
         return session.queues()
-                .declare(
-                        QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).with(QueueSettings.MAX_PRIORITY, 0))
+                .declare(QueueSpec.named(name)
+                        .withKind(QueueSpec.Kind.TEMPORARY)
+                        .withScope(QueueSpec.Scope.GENERATED)
+                        .with(QueueSettings.MAX_PRIORITY, 0))
                 .map(new Address.Queue(name));
     }
 

@@ -177,8 +177,10 @@ final class QueueMethods {
         }
         Declaration declared = Declaration.of(method);
         boolean exclusive = method.flag("exclusive");
+        boolean generated = exclusive && method.name("queue").isEmpty();
         QueueSpec spec = QueueSpec.named(address.name())
                 .withKind(exclusive ? QueueSpec.Kind.TEMPORARY : QueueSpec.Kind.ORDINARY)
+                .withScope(generated ? QueueSpec.Scope.GENERATED : QueueSpec.Scope.PLAIN)
                 .withSettings(settings.all(declared.durable()))
                 .withAttribute(declared.attribute());
         return session.queues()

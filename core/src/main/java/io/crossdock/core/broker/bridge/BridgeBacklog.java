@@ -49,6 +49,7 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
         QueueSpec old = system.queues().find(spec.backlogQueue());
         QueueSpec wanted = QueueSpec.named(spec.backlogQueue())
                 .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                .withScope(QueueSpec.Scope.DURABLE)
                 .with(QueueSettings.MAX_PRIORITY, 0)
                 .with(QueueSettings.EXPIRES_AFTER, Duration.ZERO)
                 .withSubscriptions(List.of(Subscription.of(spec.filter(), spec.selector())));

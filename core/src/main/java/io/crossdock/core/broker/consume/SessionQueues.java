@@ -12,7 +12,6 @@ import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
@@ -129,7 +128,7 @@ public record SessionQueues(
 
     /** A shared subscription that is not durable ends with its last consumer, whoever that is. */
     private Future<Boolean> isAbandoned(QueueDefinition queue) {
-        return queue.name().startsWith(Access.TRANSIENT_SHARED_PREFIX)
+        return queue.scope() == QueueSpec.Scope.SHARED_TRANSIENT
                 ? shard(queue)
                         .ask(session.loop(), new QueueCommand.Describe(queue.id()))
                         .map(status -> status.consumers() == 0)
@@ -252,7 +251,7 @@ public record SessionQueues(
     public Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector) {
         return Calls.attempt(() -> {
             QueueDefinition queue = definitions.catalog().requireQueue(name);
-            if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && !name.startsWith(ReplyTokens.QUEUE_PREFIX)) {
+            if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && queue.scope() != QueueSpec.Scope.REPLY) {
                 session.rights().check(Action.RECEIVE, new Address.Queue(name));
             } else {
                 access.authorize(queue, Action.RECEIVE);

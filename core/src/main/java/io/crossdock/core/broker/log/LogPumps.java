@@ -181,6 +181,7 @@ public final class LogPumps {
             state.addAll(cursors(name, starts));
             QueueSpec spec = QueueSpec.named(name)
                     .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                    .withScope(QueueSpec.Scope.LOG_GROUP)
                     .with(QueueSettings.MAX_PRIORITY, 0)
                     .with(QueueSettings.ORDER_BY_KEY, group.orderByKey());
             return (known == null ? Future.<Void>succeededFuture() : known.stop())

@@ -90,9 +90,8 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                         lag.group().lag()));
         jobs.forEach(kind -> kind.addTo(out, backlogs));
         Predicate<QueueStatus> named = queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY
-                || queue.spec().name().startsWith("$share/")
-                || queue.spec().name().startsWith("$bridge/")
-                || queue.spec().name().startsWith("$jms/durable/");
+                || queue.spec().scope() == QueueSpec.Scope.SHARED
+                || queue.spec().scope() == QueueSpec.Scope.DURABLE;
         queues.stream().filter(named.negate()).forEach(queue -> add(out, queue, CLIENTS, shareBytes));
         out.gauge(
                 "abandoned.messages",

@@ -3,9 +3,9 @@ package io.crossdock.core.broker.publish;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.HomeTopic;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Topic;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
@@ -31,7 +31,7 @@ public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nul
 
     @Override
     public boolean passes(Owner owner, Topic topic) {
-        return Access.isTemporaryTopic(topic) || mayReceive(owner, topic);
+        return catalog.hasScope(topic.name(), QueueSpec.Scope.TEMPORARY_TOPIC) || mayReceive(owner, topic);
     }
 
     @Override

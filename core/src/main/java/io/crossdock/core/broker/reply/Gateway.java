@@ -9,7 +9,6 @@ import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -80,7 +79,7 @@ public final class Gateway {
     /** The broker's own sessions pass on what others wrote, so their rights are not lent out. */
     private boolean grants(ClientSession session, Address replyTo) {
         QueueDefinition queue = replyTo instanceof Address.Queue ? catalog.queue(replyTo.name()) : null;
-        if (queue != null && queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)) {
+        if (queue != null && queue.scope() == QueueSpec.Scope.REPLY) {
             return session.owns(queue.owner().user());
         }
         return session.principal().equals(Permissions.SYSTEM)
@@ -93,9 +92,8 @@ public final class Gateway {
         if (!grants(session, replyTo)) {
             return null;
         }
-        boolean ownReplies = replyTo instanceof Address.Queue
-                && replyTo.name().startsWith(ReplyTokens.QUEUE_PREFIX)
-                && catalog.exists(replyTo);
+        boolean ownReplies =
+                replyTo instanceof Address.Queue && catalog.hasScope(replyTo.name(), QueueSpec.Scope.REPLY);
         if (ownReplies || anyoneMaySend(replyTo)) {
             return Lender.NOT_NEEDED;
         }
@@ -160,7 +158,7 @@ public final class Gateway {
                 : null;
         boolean backsSubscription = queue != null
                 && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
-                && !queue.name().startsWith(ReplyTokens.QUEUE_PREFIX);
+                && queue.scope() != QueueSpec.Scope.REPLY;
         if (backsSubscription || (exchange != null && exchange.internal())) {
             throw new Refusal(Reason.FORBIDDEN, "the reply address leads to a place that takes no sends");
         }

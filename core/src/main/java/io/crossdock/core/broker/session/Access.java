@@ -7,13 +7,11 @@ import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.LogGroups;
-import io.crossdock.api.kit.JmsTemporaries;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Rights;
 import io.crossdock.core.engine.catalog.Catalog;
@@ -22,34 +20,27 @@ import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.routing.Route;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** The rules that need more than a user's patterns: whose a queue is, and what the broker names by itself. */
 public record Access(Catalog catalog, Rights rights) {
-    private static final String TEMPORARY_PREFIX = "$temp";
-    /** What AMQP 0-9-1 lets only the broker name, in any virtual host. */
-    private static final Pattern GENERATED = Pattern.compile("(?s)([\\w-]+\\.)?amq\\.(gen-|rabbitmq\\.reply-to\\.).*");
+    /** Reserved for temporary queues. A send to one that has gone is told so, rather than that it lacks a grant. */
+    private static final String TEMPORARY_PREFIX = QueueSpec.RESERVED_PREFIX + "temp";
 
-    public static final String TRANSIENT_SHARED_PREFIX = "$jms/shared//";
-
-    /** The subscriptions that belong to no one client. */
-    private static final List<String> SHARED_PREFIXES =
-            List.of("$share/", LogGroups.QUEUE_PREFIX, TRANSIENT_SHARED_PREFIX, "$jms/durable//");
-
-    public static boolean isTemporaryTopic(Topic topic) {
-        return topic.name().startsWith(JmsTemporaries.TOPIC_PREFIX);
-    }
-
-    /** A temporary queue with such a name stands in nobody's way, so it needs no grant. */
+    /** A temporary queue whose name was generated stands in nobody's way, so it needs no grant. */
     public static boolean isGenerated(QueueSpec queue) {
         return queue.kind() == QueueSpec.Kind.TEMPORARY
-                && (queue.name().startsWith(TEMPORARY_PREFIX)
-                        || queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)
-                        || GENERATED.matcher(queue.name()).matches());
+                && switch (queue.scope()) {
+                    case GENERATED, TEMPORARY_TOPIC, REPLY -> true;
+                    default -> false;
+                };
     }
 
+    /** Whether it backs a subscription that belongs to no one client. */
     public static boolean isShared(QueueDefinition queue) {
-        return SHARED_PREFIXES.stream().anyMatch(queue.name()::startsWith);
+        return switch (queue.scope()) {
+            case SHARED, SHARED_TRANSIENT, LOG_GROUP -> true;
+            default -> false;
+        };
     }
 
     public void checkSend(Address address) {
@@ -95,8 +86,8 @@ public record Access(Catalog catalog, Rights rights) {
     }
 
     private boolean isTemporary(Address address) {
-        if (address instanceof Topic topic) {
-            return isTemporaryTopic(topic) && catalog.queue(topic.name()) != null;
+        if (address instanceof Topic) {
+            return catalog.hasScope(address.name(), QueueSpec.Scope.TEMPORARY_TOPIC);
         }
         QueueDefinition queue = catalog.queue(address.name());
         return address instanceof Address.Queue

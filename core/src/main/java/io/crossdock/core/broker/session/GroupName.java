@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.session;
 
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.admin.LogGroups;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import org.jspecify.annotations.Nullable;
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public record GroupName(String log, String group) {
     /** Null for any other queue. */
     public static @Nullable GroupName of(QueueDefinition queue) {
-        return of(queue.name());
+        return queue.scope() == QueueSpec.Scope.LOG_GROUP ? of(queue.name()) : null;
     }
 
     public static @Nullable GroupName of(String queue) {

@@ -1,11 +1,11 @@
 package io.crossdock.core.broker.session;
 
 import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.UserSettings;
-import io.crossdock.api.kit.JmsTemporaries;
 import io.crossdock.core.broker.security.ListenerQuota;
 import io.crossdock.core.broker.security.Quota;
 
@@ -21,7 +21,7 @@ public record SubscriptionChecks(ClientSession session) {
     public void filter(TopicFilter filter) {
         String first = filter.levels().get(0).text();
         boolean ownTemporary = filter.levels().size() == 1
-                && first.startsWith(JmsTemporaries.TOPIC_PREFIX)
+                && session.access().catalog().hasScope(first, QueueSpec.Scope.TEMPORARY_TOPIC)
                 && session.temporaryQueues().isOwned(first);
         if (!ownTemporary) {
             session.rights().checkSubscribe(filter);

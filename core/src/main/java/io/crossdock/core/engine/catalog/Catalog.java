@@ -64,6 +64,12 @@ public final class Catalog {
         return queues.get(name);
     }
 
+    /** False if there is no such queue. */
+    public boolean hasScope(String queue, QueueSpec.Scope scope) {
+        QueueDefinition found = queues.get(queue);
+        return found != null && found.scope() == scope;
+    }
+
     public @Nullable LogDefinition log(String name) {
         return logs.get(name);
     }

@@ -20,7 +20,8 @@ public interface DefinitionChange extends JournalRecord {
     static DefinitionChange read(ByteBuf in) {
         byte type = in.readByte();
         return switch (type) {
-            case 1 -> new QueueDefined(Binary.readNumber(in), Binary.readInt(in), Owner.read(in), readQueue(in));
+            case 1, 11 ->
+                new QueueDefined(Binary.readNumber(in), Binary.readInt(in), Owner.read(in), readScopedQueue(type, in));
             case 2 -> new QueueDeleted(Binary.readText(in));
             case 3 -> new Subscribed(Binary.readText(in), readSubscription(in));
             case 4 -> new Unsubscribed(Binary.readText(in), Binary.readText(in));
@@ -42,13 +43,18 @@ public interface DefinitionChange extends JournalRecord {
         };
     }
 
+    /** Type 11 ends with the scope. Type 1 has none: its queue is ordinary, or was stored by an earlier release. */
     record QueueDefined(long id, int shard, Owner owner, QueueSpec spec) implements DefinitionChange {
         @Override
         public void write(ByteBuf out) {
-            Binary.writeNumber(out.writeByte(1), id);
+            boolean scoped = spec.kind() != QueueSpec.Kind.ORDINARY;
+            Binary.writeNumber(out.writeByte(scoped ? 11 : 1), id);
             Binary.writeNumber(out, shard);
             owner.write(out);
             writeQueue(out, spec);
+            if (scoped) {
+                Binary.writeText(out, spec.scope().name());
+            }
         }
     }
 
@@ -133,6 +139,11 @@ public interface DefinitionChange extends JournalRecord {
         writeSettings(out, spec.settings());
         writeSubscriptions(out, spec.subscriptions());
         Binary.writeText(out, spec.attribute());
+    }
+
+    private static QueueSpec readScopedQueue(byte type, ByteBuf in) {
+        QueueSpec spec = readQueue(in);
+        return spec.withScope(type == 11 ? QueueSpec.Scope.valueOf(Binary.readText(in)) : UnscopedQueues.scopeOf(spec));
     }
 
     private static QueueSpec readQueue(ByteBuf in) {

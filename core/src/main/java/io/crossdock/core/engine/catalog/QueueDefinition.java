@@ -11,6 +11,10 @@ public record QueueDefinition(long id, int shard, Owner owner, QueueSpec spec, S
         return spec.name();
     }
 
+    public QueueSpec.Scope scope() {
+        return spec.scope();
+    }
+
     QueueDefinition withSubscriptions(List<Subscription> subscriptions) {
         return new QueueDefinition(id, shard, owner, spec.withSubscriptions(subscriptions), effective, policy);
     }
