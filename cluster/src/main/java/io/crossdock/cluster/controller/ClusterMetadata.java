@@ -16,14 +16,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What the cluster has agreed about itself, stored with the definitions.
+ * The members of the cluster and the placement of its Raft groups. It is stored with the definitions.
  *
- * @param format the newest that every member can use; nothing newer is stored or sent
- * @param founders how many members it waits for before it first serves; zero from then on
- * @param places by group: the definitions, and then each shard
+ * @param format the newest format that every member can use; nothing newer is stored or sent
+ * @param founders how many members a new cluster waits for before it serves; zero once it has formed
+ * @param placements by Raft group: first the definitions, then each shard
  */
 public record ClusterMetadata(
-        int format, int founders, int lastNodeId, long lastIncarnation, List<Member> members, List<Place> places) {
+        int format,
+        int founders,
+        int lastNodeId,
+        long lastIncarnation,
+        List<Member> members,
+        List<Placement> placements) {
     public static final ClusterMetadata EMPTY = new ClusterMetadata(Hello.OLDEST_FORMAT, 1, 0, 0, List.of(), List.of());
 
     public static final Wire WIRE = Wire.stored(
@@ -33,7 +38,7 @@ public record ClusterMetadata(
                     0x3e123e4d,
                     Member.class,
                     0xeace4cf1,
-                    Place.class,
+                    Placement.class,
                     0xd633efd0,
                     Endpoint.class,
                     0x6ba181b5,
@@ -41,10 +46,10 @@ public record ClusterMetadata(
                     0xf13942fa));
 
     /**
-     * A node.
+     * A node. Its desired state goes between ACTIVE and DRAINED, and from either to REMOVED, which is final.
      *
-     * @param token drawn by the node when it asked to join, so that asking twice adds it once
-     * @param incarnation its present spell of serving, or zero
+     * @param token a random value from the node's request to join, so that a repeated request adds it only once
+     * @param incarnation the number of its current incarnation, or zero while it does not serve
      */
     public record Member(
             int id,
@@ -53,6 +58,18 @@ public record ClusterMetadata(
             int newestFormat,
             Nodes.DesiredState desiredState,
             long incarnation) {
+        public boolean isServing() {
+            return incarnation != 0;
+        }
+
+        boolean isActive() {
+            return desiredState == Nodes.DesiredState.ACTIVE;
+        }
+
+        public boolean isRemoved() {
+            return desiredState == Nodes.DesiredState.REMOVED;
+        }
+
         Member withIncarnation(long value) {
             return new Member(id, address, token, newestFormat, desiredState, value);
         }
@@ -62,14 +79,17 @@ public record ClusterMetadata(
         }
     }
 
-    /** The nodes that should vote in a group, and those that keep its files until they do. */
-    public record Place(Set<Integer> wanted, Set<Integer> holders, boolean isSettled) {
-        static Place settled(Set<Integer> voters) {
-            return new Place(voters, voters, true);
+    /**
+     * Where one Raft group lives. It is unsettled from when the planner changes {@code wanted} until the group's leader
+     * reports those nodes as its voters. Meanwhile {@code holders} also has the former voters, which keep their files.
+     */
+    public record Placement(Set<Integer> wanted, Set<Integer> holders, boolean isSettled) {
+        static Placement settled(Set<Integer> voters) {
+            return new Placement(voters, voters, true);
         }
     }
 
-    /** Only on the definitions loop. */
+    /** Call it only on the definitions' event loop. */
     public static ClusterMetadata of(Catalog catalog) {
         return catalog.clusterMetadata().length == 0
                 ? EMPTY
@@ -88,12 +108,17 @@ public record ClusterMetadata(
         return member(id).map(Member::incarnation).orElse(0L);
     }
 
-    /** The oldest incarnation first; that is the steward. */
+    /** The members that serve, oldest incarnation first. The first one is the steward. */
     public List<Member> serving() {
         return members.stream()
-                .filter(member -> member.incarnation() != 0)
+                .filter(Member::isServing)
                 .sorted(Comparator.comparingLong(Member::incarnation))
                 .toList();
+    }
+
+    /** How many members are not being removed. */
+    public int staying() {
+        return (int) members.stream().filter(member -> !member.isRemoved()).count();
     }
 
     public LiveIncarnations liveIncarnations() {
@@ -101,7 +126,7 @@ public record ClusterMetadata(
                 lastIncarnation, serving().stream().map(Member::incarnation).collect(Collectors.toUnmodifiableSet()));
     }
 
-    /** Adds it, or replaces the one with its id. */
+    /** Adds the member, or replaces the one with the same id. */
     ClusterMetadata with(Member next) {
         List<Member> all = Stream.concat(members.stream().filter(member -> member.id() != next.id()), Stream.of(next))
                 .sorted(Comparator.comparingInt(Member::id))
@@ -112,18 +137,20 @@ public record ClusterMetadata(
                 Math.max(lastNodeId, next.id()),
                 Math.max(lastIncarnation, next.incarnation()),
                 all,
-                places);
+                placements);
     }
 
-    ClusterMetadata with(int group, Place place) {
-        List<Place> all = new ArrayList<>(places);
-        all.set(group, place);
+    ClusterMetadata with(int group, Placement placement) {
+        List<Placement> all = new ArrayList<>(placements);
+        all.set(group, placement);
         return new ClusterMetadata(format, founders, lastNodeId, lastIncarnation, members, all);
     }
 
-    /** Whether it is to be removed, and needed for the definitions at most. */
-    boolean isDismissed(Member member) {
-        return member.desiredState() == Nodes.DesiredState.REMOVED
-                && places.stream().skip(1).noneMatch(place -> place.holders().contains(member.id()));
+    /** Whether the member is being removed and no longer holds any shard. */
+    boolean isDecommissioned(Member member) {
+        return member.isRemoved()
+                && placements.stream()
+                        .skip(1)
+                        .noneMatch(placement -> placement.holders().contains(member.id()));
     }
 }

@@ -11,29 +11,29 @@ import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Asks and answers {@link Request}s. Asking blocks, and throws a refusal if that is the answer. Any thread may use it. */
+/** Sends and answers {@link Request}s, from any thread. Sending blocks, and throws the other node's refusal. */
 public final class Control {
     private static final Wire WIRE = Wire.of(Request.class, Request.Reply.class);
 
-    /** This node's side, once it is a member. */
+    /** Answers for this node, once it is a member. */
     public interface Local {
         Request.Report report();
 
-        /** The node that leads the definitions, or zero. */
+        /** The id of the controller, which is the leader of the definitions, or zero if none is known. */
         int controllerNode();
 
-        <T> T register(Request.ToController<T> request) throws IOException;
+        <T> T runOnController(Request.ToController<T> request) throws IOException;
     }
 
     private final Network network;
-    private final Requests exchanges;
+    private final Requests requests;
     private final int timeoutMillis;
     private volatile @Nullable Local local;
 
     public Control(Network network, int timeoutMillis) {
         this.network = network;
         this.timeoutMillis = timeoutMillis;
-        exchanges = new Requests(network, Network.Purpose.CONTROL, this::reply);
+        requests = new Requests(network, Network.Purpose.CONTROL, this::reply);
     }
 
     public int timeoutMillis() {
@@ -49,8 +49,7 @@ public final class Control {
         if (node == network.self().node()) {
             return (T) answer(request);
         }
-        Request.Reply reply =
-                WIRE.decode(exchanges.ask(node, WIRE.encode(request), timeoutMillis), Request.Reply.class);
+        Request.Reply reply = WIRE.decode(requests.ask(node, WIRE.encode(request), timeoutMillis), Request.Reply.class);
         if (reply.refusal() != null) {
             throw reply.refusal();
         }
@@ -65,7 +64,7 @@ public final class Control {
         return ask(node, request);
     }
 
-    /** Empty if it does not answer. */
+    /** Returns the node's report, or nothing if the node does not answer. */
     public Optional<Request.Report> inspect(int node) {
         try {
             return Optional.of(ask(node, new Request.Inspect()));
@@ -87,7 +86,7 @@ public final class Control {
 
     private Object answer(Request<?> request) throws IOException {
         if (request instanceof Request.ToController<?> forController) {
-            return requireLocal().register(forController);
+            return requireLocal().runOnController(forController);
         } else if (request instanceof Request.Relay<?> relay) {
             return askController(relay.request());
         } else if (request instanceof Request.CallBack back) {

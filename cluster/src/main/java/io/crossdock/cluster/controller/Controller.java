@@ -4,6 +4,8 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.controller.ClusterMetadata.Member;
+import io.crossdock.cluster.controller.ClusterMetadata.Placement;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.core.broker.storage.DataFolder;
@@ -23,8 +25,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes the definitions and the cluster metadata for one spell of leading them, on their loop. It answers only once what it has
- * decided so far is committed, so no answer rests on a decision that could be lost.
+ * The only writer of the definitions and the cluster metadata, for one leader epoch of the definitions' Raft group. It
+ * runs on their event loop. It answers only once all its decisions so far are committed, so that no answer rests on a
+ * decision that could be lost.
  */
 public final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
@@ -37,12 +40,12 @@ public final class Controller {
     private final DataFolder.Format folder;
     private final Leases leases;
 
-    /** The version that last changed each key. Nothing is known of changes up to the floor. */
+    /** The version that last changed each key. Changes up to {@code floorVersion} have been forgotten. */
     private final Map<String, Long> changedAt = new HashMap<>();
 
     private long floorVersion;
 
-    // These two include what is pending.
+    // These two include changes that are not committed yet.
     private long version;
     private ClusterMetadata metadata;
 
@@ -58,10 +61,10 @@ public final class Controller {
         tick();
     }
 
-    /** Does nothing once there is a cluster metadata. */
+    /** Stores the first metadata of a new cluster. It does nothing if there is metadata already. */
     void found(Hello self, int founders) {
         if (metadata.members().isEmpty()) {
-            ClusterMetadata.Place alone = ClusterMetadata.Place.settled(Set.of(self.node()));
+            Placement alone = Placement.settled(Set.of(self.node()));
             update(new ClusterMetadata(
                             self.newestFormat(),
                             founders,
@@ -69,14 +72,14 @@ public final class Controller {
                             0,
                             List.of(),
                             Collections.nCopies(folder.shards() + 1, alone))
-                    .with(new ClusterMetadata.Member(
+                    .with(new Member(
                             self.node(), self.address(), "", self.newestFormat(), Nodes.DesiredState.ACTIVE, 0)));
         }
     }
 
     private void tick() {
         if (accumulator.failure() == null) {
-            for (ClusterMetadata.Member silent : leases.lapsed(metadata.serving())) {
+            for (Member silent : leases.lapsed(metadata.serving())) {
                 LOG.warn("Node {} has not renewed its lease; the others take over its sessions", silent.id());
                 update(metadata.with(silent.withIncarnation(0)));
             }
@@ -86,19 +89,19 @@ public final class Controller {
 
     Future<Request.Welcome> join(Request.Join join) {
         checkFormat(join.address(), join.oldestFormat(), join.newestFormat());
-        ClusterMetadata.Member member = metadata.members().stream()
+        Member member = metadata.members().stream()
                 .filter(known -> known.token().equals(join.token()))
                 .findFirst()
                 .orElse(null);
         if (member == null) {
             ClusterMetadata next = metadata;
-            for (ClusterMetadata.Member old : metadata.members()) {
+            for (Member old : metadata.members()) {
                 if (old.address().equals(join.address())) {
                     checkReplaceable(old);
                     next = next.with(old.withDesiredState(Nodes.DesiredState.REMOVED));
                 }
             }
-            member = new ClusterMetadata.Member(
+            member = new Member(
                     metadata.lastNodeId() + 1,
                     join.address(),
                     join.token(),
@@ -111,9 +114,9 @@ public final class Controller {
         return answer(new Request.Welcome(member.id(), folder, metadata));
     }
 
-    /** The newcomer deletes what it has once it is welcomed, so the others must be able to do without that. */
-    private void checkReplaceable(ClusterMetadata.Member old) {
-        if (old.incarnation() != 0) {
+    /** A joining node deletes its data once it is welcomed, so the others must have a majority without it. */
+    private void checkReplaceable(Member old) {
+        if (old.isServing()) {
             throw new Refusal(Reason.BUSY, "node " + old.id() + " at this address still has a lease");
         }
         if (metadata.founders() == 0) {
@@ -122,11 +125,12 @@ public final class Controller {
     }
 
     private void checkMajorityWithout(int node) {
-        for (ClusterMetadata.Place place : metadata.places()) {
-            long others = place.wanted().stream()
+        for (Placement placement : metadata.placements()) {
+            long others = placement.wanted().stream()
                     .filter(other -> other != node && metadata.incarnationOf(other) != 0)
                     .count();
-            if (place.wanted().contains(node) && others <= place.wanted().size() / 2) {
+            if (placement.wanted().contains(node)
+                    && others <= placement.wanted().size() / 2) {
                 throw new Refusal(Reason.BUSY, "too few other nodes serve to do without node " + node);
             }
         }
@@ -147,16 +151,16 @@ public final class Controller {
 
     Future<Request.Latest> admit(Request.Admit admit) {
         checkFormat(admit.address(), admit.oldestFormat(), admit.newestFormat());
-        ClusterMetadata.Member member = require(admit.node());
+        Member member = require(admit.node());
         if (metadata.founders() > 0) {
             throw new Refusal(Reason.BUSY, "the cluster is forming");
         }
-        if (member.incarnation() != admit.lastIncarnation() || metadata.isDismissed(member)) {
-            throw new Refusal(
-                    Reason.BUSY,
-                    metadata.isDismissed(member) ? "this node is being removed" : "the directory has changed");
+        if (metadata.isDecommissioned(member)) {
+            throw new Refusal(Reason.BUSY, "this node is being removed");
+        } else if (member.incarnation() != admit.lastIncarnation()) {
+            throw new Refusal(Reason.BUSY, "the cluster metadata has changed");
         }
-        update(metadata.with(new ClusterMetadata.Member(
+        update(metadata.with(new Member(
                 member.id(),
                 admit.address(),
                 member.token(),
@@ -167,14 +171,14 @@ public final class Controller {
     }
 
     Future<Boolean> renew(Request.Renew renew) {
-        ClusterMetadata.Member member = require(renew.node());
+        Member member = require(renew.node());
         return answer(member.incarnation() == renew.incarnation()
-                && !metadata.isDismissed(member)
+                && !metadata.isDecommissioned(member)
                 && leases.renew(renew.incarnation(), renew.unreachable()));
     }
 
     Future<Boolean> leave(Request.Leave leave) {
-        ClusterMetadata.Member member = require(leave.node());
+        Member member = require(leave.node());
         if (member.incarnation() == leave.incarnation()) {
             update(metadata.with(member.withIncarnation(0)));
         }
@@ -182,27 +186,24 @@ public final class Controller {
     }
 
     Future<Boolean> settled(Request.Settled settled) {
-        if (metadata.places().get(settled.group()).wanted().equals(settled.voters())) {
-            update(metadata.with(settled.group(), ClusterMetadata.Place.settled(settled.voters())));
+        if (metadata.placements().get(settled.group()).wanted().equals(settled.voters())) {
+            update(metadata.with(settled.group(), Placement.settled(settled.voters())));
         }
         return answer(true);
     }
 
     Future<Boolean> setDesiredState(Request.SetDesiredState set) {
-        ClusterMetadata.Member member = require(set.node());
-        if (member.desiredState() == Nodes.DesiredState.REMOVED && set.desiredState() != Nodes.DesiredState.REMOVED) {
+        Member member = require(set.node());
+        if (member.isRemoved() && set.desiredState() != Nodes.DesiredState.REMOVED) {
             throw new Refusal(Reason.CONFLICT, "node " + member.id() + " is being removed");
         }
         ClusterMetadata next = metadata.with(member.withDesiredState(set.desiredState()));
-        if (next.serving().stream().noneMatch(other -> other.desiredState() == Nodes.DesiredState.ACTIVE)) {
+        if (next.serving().stream().noneMatch(Member::isActive)) {
             throw new Refusal(Reason.CONFLICT, "no other active node serves");
         }
-        if (next.members().stream()
-                                .filter(other -> other.desiredState() != Nodes.DesiredState.REMOVED)
-                                .count()
-                        < Planner.REPLICAS
-                && set.desiredState() == Nodes.DesiredState.REMOVED
-                && member.desiredState() != set.desiredState()) {
+        if (set.desiredState() == Nodes.DesiredState.REMOVED
+                && !member.isRemoved()
+                && next.staying() < Planner.REPLICAS) {
             throw new Refusal(Reason.CONFLICT, "each shard needs " + Planner.REPLICAS + " nodes; add another first");
         }
         update(next);
@@ -228,7 +229,7 @@ public final class Controller {
         return answer(version);
     }
 
-    private ClusterMetadata.Member require(int node) {
+    private Member require(int node) {
         return metadata.member(node).orElseThrow(() -> new Refusal(Reason.NOT_FOUND, "there is no node " + node));
     }
 

@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes a node a member. It joins any cluster that it finds. A new one is founded only when every listed node answers
- * that it has none, so a node with an empty disk can never found a second. Its methods block.
+ * Makes a node a member of any cluster that it finds. A new cluster is founded only when every listed node answers that
+ * it belongs to none, so a node with an empty disk can never found a second one. The methods block.
  */
 public final class Formation {
     private static final Logger LOG = LoggerFactory.getLogger(Formation.class);
@@ -54,10 +54,10 @@ public final class Formation {
                 || Files.exists(folder.root().resolve(Replication.FOLDER));
     }
 
-    /** One try. The exception says what it waits for, and a {@link StartupFailure} what waiting cannot mend. */
+    /** Tries once. An IOException says what the node waits for, and a {@link StartupFailure} what no wait can mend. */
     public Membership attempt(Collection<Endpoint> hinted) throws IOException {
         Hello self = network.self();
-        List<Hello> strangers = new ArrayList<>(List.of(self));
+        List<Hello> nonMembers = new ArrayList<>(List.of(self));
         IOException problem = null;
         for (Endpoint address : Stream.concat(listed.stream(), hinted.stream())
                 .distinct()
@@ -69,7 +69,7 @@ public final class Formation {
                     return join(found);
                 }
                 if (listed.contains(address)) {
-                    strangers.add(found);
+                    nonMembers.add(found);
                 }
             } catch (IOException | Refusal e) {
                 problem = new IOException("waiting for " + address + ": " + e.getMessage(), e);
@@ -78,21 +78,22 @@ public final class Formation {
         if (problem != null) {
             throw problem;
         }
-        return found(strangers);
+        return found(nonMembers);
     }
 
-    private Membership found(List<Hello> strangers) throws IOException {
+    private Membership found(List<Hello> nonMembers) throws IOException {
         if (wasMember(folder) || !listed.contains(network.self().address())) {
             throw new IOException("waiting for a member of the cluster to answer");
         }
-        List<Hello> seeds = strangers.stream().filter(Hello::seed).toList();
+        List<Hello> seeds = nonMembers.stream().filter(Hello::seed).toList();
         if (seeds.size() > 1) {
             throw new IOException("only one node may bring data into a new cluster, but these have some: "
                     + seeds.stream().map(Hello::address).toList());
         }
         Hello founder = seeds.isEmpty()
                 ? Collections.min(
-                        strangers, Comparator.comparing(hello -> hello.address().toString()))
+                        nonMembers,
+                        Comparator.comparing(hello -> hello.address().toString()))
                 : seeds.get(0);
         if (!founder.address().equals(network.self().address())) {
             throw new IOException("waiting for " + founder.address() + " to found the cluster");
@@ -113,7 +114,7 @@ public final class Formation {
         Request.Welcome welcome = control.ask(
                 member.node(),
                 new Request.Relay<>(new Request.Join(self.address(), token, self.oldestFormat(), self.newestFormat())));
-        // The logs go last. Until then a crash leaves what shows that the folder is no seed.
+        // The Raft logs are deleted last, so that after a crash the folder is not mistaken for a single node's.
         Files.deleteIfExists(folder.root().resolve(DataFolder.MEMBERSHIP));
         Folders.delete(folder.root().resolve(CatalogReplica.FOLDER));
         for (int shard = 0; shard < folder.format().shards(); shard++) {

@@ -7,7 +7,11 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This node's right to serve as one incarnation. It counts from when it asked, and ends a little before the controller's count. */
+/**
+ * This node's right to serve as one incarnation. A lease is valid while it is renewed in time, and lapses otherwise. A
+ * renewal makes a lapsed lease valid again. It ends for good when the controller refuses a renewal, or when it has
+ * lapsed for half its length. It counts from the request, so it lapses here before it does at the controller.
+ */
 public final class Lease {
     private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
     private static final int RENEWALS_PER_LEASE = 10;
@@ -30,7 +34,7 @@ public final class Lease {
         return !ended && Threads.nowMillis() < untilMillis;
     }
 
-    /** Blocks until it has ended, and returns why. A lapse holds publishes back at first, since it may only be an election. */
+    /** Renews the lease until it ends, and returns why. A lapse may only be an election, so it is waited out at first. */
     public String keep(Control control, Supplier<Request.Renew> request) {
         while (!ended) {
             long askedAtMillis = Threads.nowMillis();

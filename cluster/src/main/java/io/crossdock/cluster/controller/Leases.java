@@ -13,8 +13,8 @@ import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /**
- * The controller's record of when each incarnation last renewed. A new controller counts from its own start, which is later
- * than any renewal that an earlier one granted.
+ * The controller's record of when each incarnation last renewed its lease. A new controller counts from its own start,
+ * which is later than any renewal that an earlier controller granted.
  */
 final class Leases {
     private final long leaseMillis;
@@ -29,7 +29,7 @@ final class Leases {
         this.clock = clock;
     }
 
-    /** Of two that both renew but cannot reach each other, one must go: the one that is cut off from more, or the newer. */
+    /** If two incarnations renew but cannot reach each other, it refuses the one with more broken links, or the newer. */
     boolean renew(long incarnation, Set<Long> cutOff) {
         long nowMillis = clock.getAsLong();
         unreachable.put(incarnation, cutOff);
@@ -57,14 +57,14 @@ final class Leases {
     List<ClusterMetadata.Member> lapsed(List<ClusterMetadata.Member> serving) {
         long nowMillis = clock.getAsLong();
         if (nowMillis - checkedAtMillis > leaseMillis / 2) {
-            // This node was the one that stood still.
+            // This node was paused, so the others' silence says nothing about them.
             renewedAt.clear();
         }
         checkedAtMillis = nowMillis;
-        Set<Long> present =
+        Set<Long> live =
                 serving.stream().map(ClusterMetadata.Member::incarnation).collect(Collectors.toSet());
-        List.of(renewedAt.keySet(), unreachable.keySet(), refused).forEach(known -> known.retainAll(present));
-        present.forEach(incarnation -> renewedAt.putIfAbsent(incarnation, nowMillis));
+        List.of(renewedAt.keySet(), unreachable.keySet(), refused).forEach(known -> known.retainAll(live));
+        live.forEach(incarnation -> renewedAt.putIfAbsent(incarnation, nowMillis));
         return serving.stream()
                 .filter(member -> nowMillis - requireNonNull(renewedAt.get(member.incarnation())) > leaseMillis)
                 .toList();

@@ -15,6 +15,7 @@ import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.vertx.core.Future;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,16 +28,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This node as a member: it keeps open the groups that the cluster metadata gives it, whether or not it serves clients. Opening,
- * tending and closing block, and are for one thread at a time.
+ * Keeps open the Raft groups that the cluster metadata places on this node, whether or not the node serves clients.
+ * {@link #open}, {@link #maintain} and {@link #close} block, and are for one thread at a time.
  */
 public final class LocalMember implements Control.Local, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalMember.class);
     private static final long OPEN_MILLIS = 3_600_000;
-    private static final Pattern SURROUNDINGS =
+    private static final Pattern ENVIRONMENTAL =
             Pattern.compile("No space left|quota exceeded|Too many open files|Permission denied|Read-only file system");
 
-    /** What it has stored about its votes cannot be trusted, so it can go on only as a new node. */
+    /** The node can no longer trust its record of its Raft votes, so it must rejoin under a new id. */
     public static final class LostLog extends IOException {
         private static final long serialVersionUID = 1;
 
@@ -93,7 +94,7 @@ public final class LocalMember implements Control.Local, Closeable {
             }
         }
         for (Group<?> group : replication.stored()) {
-            Threads.await(group.tried(), OPEN_MILLIS);
+            Threads.await(group.openOwnFiles(), OPEN_MILLIS);
             if (!group.checkLog()) {
                 throw new LostLog(group.name(), "its end is missing");
             }
@@ -105,27 +106,27 @@ public final class LocalMember implements Control.Local, Closeable {
         try {
             group.open(firstVoters);
         } catch (IOException e) {
-            if (isSurroundings(e)) {
+            if (isEnvironmental(e)) {
                 throw e;
             }
             if (membership.groups().contains(group.number())) {
                 throw new LostLog(group.name(), String.valueOf(e.getMessage()));
             }
-            // It had not yet been recorded, so it had promised nothing.
+            // The group is not in the membership file yet, so this node has not voted in it.
             group.delete();
             throw e;
         }
         record(group, true);
     }
 
-    /** A full disk or a lack of rights is no reason to give up what is stored. Ratis wraps such a failure in others. */
-    private static boolean isSurroundings(@Nullable Throwable failure) {
+    /** A full disk or a missing permission is no reason to give up stored data. Ratis wraps such failures in others. */
+    private static boolean isEnvironmental(@Nullable Throwable failure) {
         return failure != null
-                && (failure instanceof java.nio.file.AccessDeniedException
-                        || SURROUNDINGS
+                && (failure instanceof AccessDeniedException
+                        || ENVIRONMENTAL
                                 .matcher(String.valueOf(failure.getMessage()))
                                 .find()
-                        || isSurroundings(failure.getCause()));
+                        || isEnvironmental(failure.getCause()));
     }
 
     private void record(Group<?> group, boolean open) throws IOException {
@@ -140,7 +141,7 @@ public final class LocalMember implements Control.Local, Closeable {
         membership = next;
     }
 
-    public void tend() throws IOException {
+    public void maintain() throws IOException {
         CatalogReplica definitions = replication.definitions.copy();
         if (definitions != null && definitions.catalog().version() > known.version()) {
             Catalog catalog = definitions.catalog();
@@ -161,15 +162,15 @@ public final class LocalMember implements Control.Local, Closeable {
                     && holds(metadata, group) != group.division.isOpen()) {
                 move(group);
             }
-            group.tend();
+            group.maintain();
         }
     }
 
     private boolean holds(ClusterMetadata metadata, Group<?> group) {
-        return metadata.places().get(group.number()).holders().contains(id());
+        return metadata.placements().get(group.number()).holders().contains(id());
     }
 
-    /** A node that is catching up sees old directories pass, so it asks for the latest. */
+    /** Opens or deletes a replica. A node that is catching up applies old metadata, so it first asks for the latest. */
     private void move(Group<?> group) throws IOException {
         boolean wanted;
         try {
@@ -186,12 +187,12 @@ public final class LocalMember implements Control.Local, Closeable {
         }
     }
 
-    /** The latest that it has heard of. From any thread. */
+    /** The latest metadata that this node has seen. Any thread may call it. */
     public ClusterMetadata metadata() {
         return known.metadata();
     }
 
-    /** From any thread. */
+    /** Fetches the latest metadata from the controller. Any thread may call it. */
     public ClusterMetadata refresh() throws IOException {
         learn(control.askController(new Request.Read()));
         return metadata();
@@ -232,9 +233,9 @@ public final class LocalMember implements Control.Local, Closeable {
         return replication.definitions.division.leader();
     }
 
-    /** A former leader may not know that it is one, so what stores nothing is confirmed by a majority. */
+    /** A deposed leader may not know it yet, so a majority confirms the leadership unless the request stores something. */
     @Override
-    public <T> T register(Request.ToController<T> request) throws IOException {
+    public <T> T runOnController(Request.ToController<T> request) throws IOException {
         Controller current = controller;
         Division division = replication.definitions.division;
         long term = division.leadingTerm();

@@ -15,13 +15,13 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The file that makes a data folder a member's.
+ * The file that marks a data folder as that of a cluster member.
  *
- * @param founders above zero until the node that founds the cluster has stored the first cluster metadata
- * @param groups those in which it may have voted. If the log of one is gone, the node must never use its id again.
+ * @param founders above zero until the founding node has stored the first cluster metadata
+ * @param groups the Raft groups in which the node may have voted. If it loses the log of one, it needs a new id.
  */
 public record Membership(String clusterId, int node, int founders, Set<Integer> groups) {
-    /** Null if there is none, or it is damaged. */
+    /** Returns null if the file is missing or damaged. */
     public static @Nullable Membership read(DataFolder folder) throws IOException {
         Path file = folder.root().resolve(DataFolder.MEMBERSHIP);
         if (!Files.exists(file)) {
@@ -50,7 +50,7 @@ public record Membership(String clusterId, int node, int founders, Set<Integer> 
         folder.disk().replace(".", DataFolder.MEMBERSHIP, Unpooled.copiedBuffer(text(folder), UTF_8));
     }
 
-    /** The checksum covers the folder's format too, since files from other nodes are of no use with another. */
+    /** The checksum covers the folder's format too, since replicas from other nodes are useless in another format. */
     private String text(DataFolder folder) {
         String fields = "cluster=%s\nnode=%s\nfounders=%s\ngroups=%s\n"
                 .formatted(

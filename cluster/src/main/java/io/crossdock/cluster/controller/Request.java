@@ -10,23 +10,23 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a node asks another outside of serving clients. Any may be asked twice. */
+/** A control request from one node to another. Each is safe to repeat. */
 public sealed interface Request<T> {
-    /** For whichever node leads the definitions. */
+    /** A request that the controller answers. */
     sealed interface ToController<T> extends Request<T> {
         Future<T> run(Controller controller);
     }
 
-    /** How a node's groups are doing. */
+    /** Asks for the state of a node's Raft groups. */
     record Inspect() implements Request<Report> {}
 
-    /** Answers whether that node can reach this one too. */
+    /** Asks whether the receiver can connect back to the given node. */
     record CallBack(int node) implements Request<Boolean> {}
 
-    /** From a node that does not know who leads. */
+    /** Asks a member to pass a request on, for a node that does not know the controller. */
     record Relay<T>(ToController<T> request) implements Request<T> {}
 
-    /** Answers a node's id. A member at the same address has lost its data, and is replaced. */
+    /** Asks for a node id. A member at the same address must have lost its data, and is replaced. */
     record Join(Endpoint address, String token, int oldestFormat, int newestFormat) implements ToController<Welcome> {
         @Override
         public Future<Welcome> run(Controller controller) {
@@ -34,10 +34,10 @@ public sealed interface Request<T> {
         }
     }
 
-    /** With the format of the data folder, which all nodes share. */
+    /** The answer to a join. All nodes share the format of the data folder. */
     record Welcome(int node, DataFolder.Format folder, ClusterMetadata metadata) {}
 
-    /** The cluster metadata, and the version of the definitions. */
+    /** Asks for the cluster metadata and the version of the definitions. */
     record Read() implements ToController<Latest> {
         @Override
         public Future<Latest> run(Controller controller) {
@@ -47,7 +47,7 @@ public sealed interface Request<T> {
 
     record Latest(long version, ClusterMetadata metadata) {}
 
-    /** Begins an incarnation, and ends the one that the node had last. */
+    /** Begins a new incarnation of a node, and ends its last one. */
     record Admit(int node, long lastIncarnation, Endpoint address, int oldestFormat, int newestFormat)
             implements ToController<Latest> {
         @Override
@@ -56,7 +56,7 @@ public sealed interface Request<T> {
         }
     }
 
-    /** Answers false if the node is to stop serving. It names the incarnations that it has long been unable to reach. */
+    /** Renews a lease, and names the incarnations that the sender cannot reach. False tells the node to stop serving. */
     record Renew(int node, long incarnation, Set<Long> unreachable) implements ToController<Boolean> {
         @Override
         public Future<Boolean> run(Controller controller) {
@@ -64,7 +64,7 @@ public sealed interface Request<T> {
         }
     }
 
-    /** The incarnation serves no more. */
+    /** Ends an incarnation without waiting for its lease to expire. */
     record Leave(int node, long incarnation) implements ToController<Boolean> {
         @Override
         public Future<Boolean> run(Controller controller) {
@@ -72,7 +72,7 @@ public sealed interface Request<T> {
         }
     }
 
-    /** From a group's leader. */
+    /** A group's leader reports that the wanted nodes are now its voters. */
     record Settled(int group, Set<Integer> voters) implements ToController<Boolean> {
         @Override
         public Future<Boolean> run(Controller controller) {
@@ -87,10 +87,10 @@ public sealed interface Request<T> {
         }
     }
 
-    /** A change that was decided against a version of the definitions. */
+    /** A change of the definitions. It is dropped if its key has changed since {@code baseVersion}. */
     record Proposal(long id, String key, long baseVersion, byte[] change) {}
 
-    /** Answers a version by which each has been stored, or never will be. */
+    /** The answer is a version of the definitions by which each proposal has been either stored or dropped. */
     record Propose(int node, long incarnation, List<Proposal> proposals) implements ToController<Long> {
         @Override
         public Future<Long> run(Controller controller) {
@@ -99,20 +99,19 @@ public sealed interface Request<T> {
     }
 
     /**
-     * One node's account of itself.
+     * The state of one node.
      *
-     * @param applied by group that it has open: the last index that its copy has, or -1 while it has none
-     *
+     * @param applied for each open group, the last index that its replica has applied, or -1 while it has no replica
      */
     record Report(Map<Integer, Long> applied, Set<Integer> leading, Stage stage) {}
 
-    /** Where a node is in its shift. Only one that serves can lead a shard. */
+    /** Where a node is in the lifecycle of an incarnation. Only a node that is SERVING can lead a shard. */
     enum Stage {
         WAITING,
         SERVING,
         LEAVING
     }
 
-    /** How any request ends. */
+    /** The answer to any request: a value or a refusal. */
     record Reply(@Nullable Object value, @Nullable Refusal refusal) {}
 }

@@ -28,9 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hazelcast, which finds nodes, notices their comings and goings, and shares their counters. Its open edition has no
- * authentication, so all that it says is a hint: an address is only greeted, over the link. The node does without it if
- * it fails. Any thread may use it, and none waits for it.
+ * Finds nodes and shares their counters through Hazelcast. Its open edition has no authentication, so an address from
+ * it is only a hint, which the cluster's own transport then verifies. The node works without Hazelcast if that fails.
+ * Any thread may use this class, and no method blocks.
  */
 public final class Discovery implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
@@ -43,21 +43,21 @@ public final class Discovery implements Closeable {
     private final NodeResources resources;
     private final OwnAddress own;
     private final List<Endpoint> listed;
-    private final Runnable prompt;
+    private final Runnable onChange;
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(Threads.named("cluster-hazelcast"));
     private volatile @Nullable HazelcastInstance hazelcast;
     private volatile List<Endpoint> addresses = List.of();
     private volatile Map<String, Long> totals = Map.of();
 
-    public Discovery(NodeResources resources, OwnAddress own, List<Endpoint> listed, Runnable prompt) {
+    public Discovery(NodeResources resources, OwnAddress own, List<Endpoint> listed, Runnable onChange) {
         this.resources = resources;
         this.own = own;
         this.listed = listed;
-        this.prompt = prompt;
+        this.onChange = onChange;
     }
 
-    /** The first cluster port of each node that it sees. */
+    /** The first cluster port of each node that Hazelcast sees. */
     public List<Endpoint> addresses() {
         return addresses;
     }
@@ -77,7 +77,7 @@ public final class Discovery implements Closeable {
     }
 
     private void join() {
-        // It logs before it reads its configuration.
+        // Hazelcast logs before it reads its configuration.
         System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
         HazelcastInstance started =
                 Hazelcast.newHazelcastInstance(config(resources.settings().get(ClusterSettings.NAME), own, listed));
@@ -101,7 +101,7 @@ public final class Discovery implements Closeable {
         thread.scheduleWithFixedDelay(() -> shareCounters(started), 0, SHARE_SECONDS, TimeUnit.SECONDS);
     }
 
-    /** Its defaults would use multicast, ask cloud metadata services, phone home, and bind every address. */
+    /** Hazelcast's defaults would use multicast, ask cloud metadata services, phone home, and bind every address. */
     static Config config(String name, OwnAddress own, List<Endpoint> listed) {
         Config config = new Config().setClusterName(name);
         Map.of(
@@ -154,7 +154,7 @@ public final class Discovery implements Closeable {
                 .map(member -> new Endpoint(
                         member.getAddress().getHost(), member.getAddress().getPort() - PORT_OFFSET))
                 .toList();
-        prompt.run();
+        onChange.run();
     }
 
     private void shareCounters(HazelcastInstance instance) {

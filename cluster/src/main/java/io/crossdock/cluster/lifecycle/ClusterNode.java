@@ -5,7 +5,7 @@ import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Formation;
 import io.crossdock.cluster.controller.LocalMember;
 import io.crossdock.cluster.controller.Membership;
-import io.crossdock.cluster.controller.Mover;
+import io.crossdock.cluster.controller.Reconciler;
 import io.crossdock.cluster.discovery.Discovery;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
@@ -29,8 +29,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The life of a node in a cluster, on a thread of its own: it becomes a member, and then serves one incarnation after
- * another. Beside it one thread tends the groups and another moves them.
+ * Runs a node's life in a cluster, on a thread of its own. The node is first a non-member, and becomes a member by
+ * joining or founding a cluster. A member serves as one incarnation after another (see {@link IncarnationLifecycle})
+ * until it is stopped or removed. If it loses a Raft log, it becomes a non-member again and rejoins under a new id.
+ * While it is a member, one more thread maintains its Raft groups and another moves them.
  */
 final class ClusterNode implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
@@ -38,9 +40,8 @@ final class ClusterNode implements Closeable {
     private static final long MOVE_MILLIS = 250;
     private static final long STOP_MILLIS = 60_000;
 
-    /** Blocks. */
     @FunctionalInterface
-    private interface Chore {
+    private interface Task {
         void run() throws IOException;
     }
 
@@ -51,7 +52,7 @@ final class ClusterNode implements Closeable {
     private final Discovery discovery;
     private final Waiting waiting = new Waiting();
     private final long electionMillis;
-    private final Semaphore prompts = new Semaphore(0);
+    private final Semaphore wakeUps = new Semaphore(0);
     private final CompletableFuture<String> stop = new CompletableFuture<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
@@ -62,7 +63,7 @@ final class ClusterNode implements Closeable {
         electionMillis =
                 resources.settings().get(ClusterSettings.ELECTION_TIMEOUT).toMillis();
         control = new Control(network, (int) (3 * electionMillis));
-        discovery = new Discovery(resources, own, listed, prompts::release);
+        discovery = new Discovery(resources, own, listed, wakeUps::release);
     }
 
     void start(@Nullable Membership stored) {
@@ -97,13 +98,13 @@ final class ClusterNode implements Closeable {
                         "Node {} will be replaced by a new one at its address, since {}",
                         membership.node(),
                         lost.getMessage());
-                network.setSelf(Hello.stranger(
+                network.setSelf(Hello.nonMember(
                         network.self().clusterName(), network.self().address(), false));
             }
         }
     }
 
-    /** Null if it is told to stop first. */
+    /** Returns null if the node is told to stop first. */
     private @Nullable Membership becomeMember() {
         Formation formation = new Formation(resources.folder(), network, control, listed);
         while (!stop.isDone()) {
@@ -118,14 +119,14 @@ final class ClusterNode implements Closeable {
     }
 
     private void beMember(LocalMember member) throws IOException {
-        Mover mover = new Mover(member, 2 * electionMillis);
+        Reconciler reconciler = new Reconciler(member, 2 * electionMillis);
         CompletableFuture<String> until = stop.copy();
-        CompletableFuture<Void> choresEnd = new CompletableFuture<>();
+        CompletableFuture<Void> tasksEnd = new CompletableFuture<>();
         AtomicReference<LocalMember.LostLog> lost = new AtomicReference<>();
-        List<Thread> chores = List.of(
-                repeat("cluster-upkeep", choresEnd, () -> {
+        List<Thread> tasks = List.of(
+                repeat("cluster-upkeep", tasksEnd, () -> {
                     try {
-                        member.tend();
+                        member.maintain();
                     } catch (LocalMember.LostLog e) {
                         lost.set(e);
                         until.complete(String.valueOf(e.getMessage()));
@@ -133,43 +134,43 @@ final class ClusterNode implements Closeable {
                         Threads.pause(RETRY_MILLIS);
                     }
                 }),
-                repeat("cluster-mover", choresEnd, () -> {
-                    awaitPrompt();
-                    mover.round();
+                repeat("cluster-mover", tasksEnd, () -> {
+                    awaitWakeUp();
+                    reconciler.round();
                 }));
         try {
-            IncarnationLifecycle.Surroundings around = new IncarnationLifecycle.Surroundings(
-                    resources, network, member, mover, new ClusterNodes(network, member, discovery), waiting);
+            IncarnationLifecycle.Context context = new IncarnationLifecycle.Context(
+                    resources, network, member, reconciler, new ClusterNodes(network, member, discovery), waiting);
             while (!until.isDone()) {
                 try {
-                    new IncarnationLifecycle(around, until).work();
+                    new IncarnationLifecycle(context, until).work();
                 } catch (IOException | Refusal e) {
                     waiting.because(e);
-                    greetEveryone();
+                    probeEveryone();
                 }
             }
         } finally {
-            choresEnd.complete(null);
-            prompts.release();
-            chores.forEach(Threads::join);
+            tasksEnd.complete(null);
+            wakeUps.release();
+            tasks.forEach(Threads::join);
         }
         if (lost.get() != null) {
             throw lost.get();
         }
     }
 
-    private void awaitPrompt() {
+    private void awaitWakeUp() {
         try {
-            if (prompts.tryAcquire(MOVE_MILLIS, TimeUnit.MILLISECONDS)) {
-                prompts.drainPermits();
+            if (wakeUps.tryAcquire(MOVE_MILLIS, TimeUnit.MILLISECONDS)) {
+                wakeUps.drainPermits();
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }
 
-    /** This is how nodes learn of new addresses, and how one learns that it was removed. */
-    private void greetEveryone() {
+    /** Probes every known address. That is how nodes learn of new addresses, and how a node learns that it was removed. */
+    private void probeEveryone() {
         Stream.of(listed, network.addresses.all().values(), discovery.addresses())
                 .flatMap(Collection::stream)
                 .distinct()
@@ -183,11 +184,11 @@ final class ClusterNode implements Closeable {
         Threads.pause(RETRY_MILLIS);
     }
 
-    private static Thread repeat(String name, CompletableFuture<?> end, Chore chore) {
+    private static Thread repeat(String name, CompletableFuture<?> end, Task task) {
         return Threads.start(name, () -> {
             while (!end.isDone()) {
                 try {
-                    chore.run();
+                    task.run();
                 } catch (IOException | Refusal e) {
                     LOG.debug("{} will try again: {}", name, e.getMessage());
                 } catch (RuntimeException bug) {

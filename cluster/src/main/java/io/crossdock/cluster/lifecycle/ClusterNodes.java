@@ -18,13 +18,14 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 
-/** Answers the operator, by asking every node at once. */
+/** Shows and changes the cluster for an operator. A status asks every node at once. */
 record ClusterNodes(Network network, LocalMember member, Discovery discovery) implements Nodes {
     private static final Executor THREADS = task -> Threads.start("cluster-status", task);
 
@@ -32,37 +33,36 @@ record ClusterNodes(Network network, LocalMember member, Discovery discovery) im
     public Future<Status> status(Loop from) {
         ClusterMetadata metadata = member.metadata();
         Map<Integer, Request.Report> reports = new ConcurrentHashMap<>();
-        return Calls.all(metadata.members().stream()
-                        .map(node -> Calls.offLoop(
-                                from,
-                                THREADS,
-                                () -> member.control.inspect(node.id()).map(report -> reports.put(node.id(), report))))
-                        .toList())
-                .map(asked -> new Nodes.Status(
-                        network.self().clusterName(),
-                        member.id(),
-                        metadata.serving().stream()
-                                .map(ClusterMetadata.Member::id)
-                                .findFirst()
-                                .orElse(0),
-                        metadata.members().stream()
-                                .map(node -> new Nodes.Member(
-                                        node.id(),
-                                        node.address().toString(),
-                                        node.desiredState(),
-                                        node.incarnation() != 0,
-                                        reports.containsKey(node.id())))
-                                .toList(),
-                        member.replication.groups.stream()
-                                .map(group -> describe(group, metadata.places().get(group.number()), reports))
-                                .toList(),
-                        discovery.totals()));
+        List<Future<Optional<Request.Report>>> asked = metadata.members().stream()
+                .map(ClusterMetadata.Member::id)
+                .map(id -> Calls.offLoop(
+                        from, THREADS, () -> member.control.inspect(id).map(report -> reports.put(id, report))))
+                .toList();
+        return Calls.all(asked).map(all -> status(metadata, reports));
+    }
+
+    private Status status(ClusterMetadata metadata, Map<Integer, Request.Report> reports) {
+        int steward =
+                metadata.serving().isEmpty() ? 0 : metadata.serving().get(0).id();
+        List<Member> nodes = metadata.members().stream()
+                .map(node -> new Member(
+                        node.id(),
+                        node.address().toString(),
+                        node.desiredState(),
+                        node.isServing(),
+                        reports.containsKey(node.id())))
+                .toList();
+        List<Shard> shards = member.replication.groups.stream()
+                .map(group -> describe(group, metadata.placements().get(group.number()), reports))
+                .toList();
+        return new Status(network.self().clusterName(), member.id(), steward, nodes, shards, discovery.totals());
     }
 
     private static Nodes.Shard describe(
-            Group<?> group, ClusterMetadata.Place place, Map<Integer, Request.Report> reports) {
+            Group<?> group, ClusterMetadata.Placement placement, Map<Integer, Request.Report> reports) {
         Map<Integer, Long> applied = new TreeMap<>();
-        place.holders()
+        placement
+                .holders()
                 .forEach(node -> applied.put(
                         node,
                         Optional.ofNullable(reports.get(node))
@@ -76,7 +76,7 @@ record ClusterNodes(Network network, LocalMember member, Discovery discovery) im
         return new Nodes.Shard(
                 group.name(),
                 leader,
-                !place.isSettled(),
+                !placement.isSettled(),
                 applied.entrySet().stream()
                         .map(copy -> new Nodes.Copy(copy.getKey(), copy.getValue() < 0 ? -1 : newest - copy.getValue()))
                         .toList());

@@ -8,7 +8,7 @@ import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Lease;
 import io.crossdock.cluster.controller.LocalMember;
-import io.crossdock.cluster.controller.Mover;
+import io.crossdock.cluster.controller.Reconciler;
 import io.crossdock.cluster.controller.Request;
 import io.crossdock.cluster.link.Incarnation;
 import io.crossdock.cluster.ratis.Group;
@@ -34,7 +34,15 @@ import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One incarnation from outside: catching up, admission, serving, and handing over. It blocks. */
+/**
+ * Takes one incarnation through its {@link Request.Stage}s, on a thread that may block:
+ *
+ * <ul>
+ * <li>WAITING: the node catches up with its Raft groups, checks its links, and asks the controller to admit it.
+ * <li>SERVING, once it is admitted: it renews its lease, may lead shards, and opens its listeners.
+ * <li>LEAVING, once it is stopped or its lease ends: it closes its connections, and goes back to WAITING.
+ * </ul>
+ */
 final class IncarnationLifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(IncarnationLifecycle.class);
     private static final long POLL_MILLIS = 10;
@@ -42,11 +50,16 @@ final class IncarnationLifecycle {
     private static final long LEAVE_MILLIS = 1_000;
     private static final long PUMPS_STOP_MILLIS = 3_000;
 
-    /** What lasts from one shift to the next. */
-    record Surroundings(
-            NodeResources resources, Network network, LocalMember member, Mover mover, Nodes nodes, Waiting waiting) {}
+    /** What outlives an incarnation. */
+    record Context(
+            NodeResources resources,
+            Network network,
+            LocalMember member,
+            Reconciler reconciler,
+            Nodes nodes,
+            Waiting waiting) {}
 
-    private final Surroundings around;
+    private final Context context;
     private final NodeResources resources;
     private final LocalMember member;
     private final Control control;
@@ -54,18 +67,18 @@ final class IncarnationLifecycle {
     private final long leaseMillis;
     private final CompletableFuture<String> until;
 
-    /** The future tells it to stop, and why. */
-    IncarnationLifecycle(Surroundings around, CompletableFuture<String> until) {
-        this.around = around;
+    /** {@code until} completes, with a reason, when the node must stop. */
+    IncarnationLifecycle(Context context, CompletableFuture<String> until) {
+        this.context = context;
         this.until = until;
-        resources = around.resources();
-        member = around.member();
+        resources = context.resources();
+        member = context.member();
         control = member.control;
         first = resources.loops().get(0);
         leaseMillis = resources.settings().get(ClusterSettings.LEASE).toMillis();
     }
 
-    /** The exception says why it cannot begin. */
+    /** Returns when the incarnation has ended. An exception says why it could not begin. */
     void work() throws IOException {
         ClusterMetadata metadata = member.refresh();
         if (metadata.founders() > 0) {
@@ -77,7 +90,7 @@ final class IncarnationLifecycle {
             throw new IOException("it is copying the definitions");
         }
         checkLinks(metadata);
-        Hello self = around.network().self();
+        Hello self = context.network().self();
         Lease lease = new Lease(leaseMillis, Threads.nowMillis());
         Request.Latest admitted = control.askController(new Request.Admit(
                 member.id(),
@@ -97,12 +110,12 @@ final class IncarnationLifecycle {
                             () -> Future.succeededFuture(new Incarnation(
                                     resources,
                                     storage,
-                                    around.network(),
+                                    context.network(),
                                     member,
                                     definitions.catalog(),
                                     number,
                                     lease,
-                                    around.nodes()))),
+                                    context.nodes()))),
                     lease,
                     definitions);
         } finally {
@@ -115,18 +128,16 @@ final class IncarnationLifecycle {
         }
     }
 
-    /** To where each leader is now. */
+    /** Waits until each local replica has applied what its leader had when the wait began. */
     private void catchUp(ClusterMetadata metadata) throws IOException {
         Map<Integer, Long> goals = new HashMap<>();
         Map<Integer, Optional<Request.Report>> reports = new HashMap<>();
         for (Group<?> group : member.replication.groups) {
-            if (metadata.places().get(group.number()).wanted().contains(member.id())) {
-                goals.put(
-                        group.number(),
-                        reports.computeIfAbsent(group.division.leader(), control::inspect)
-                                .map(report -> report.applied().get(group.number()))
-                                .orElseThrow(
-                                        () -> new IOException("it has not heard from a leader of " + group.name())));
+            if (metadata.placements().get(group.number()).wanted().contains(member.id())) {
+                long goal = reports.computeIfAbsent(group.division.leader(), control::inspect)
+                        .map(report -> report.applied().get(group.number()))
+                        .orElseThrow(() -> new IOException("it has not heard from a leader of " + group.name()));
+                goals.put(group.number(), goal);
             }
         }
         for (Map.Entry<Integer, Long> goal : goals.entrySet()) {
@@ -139,7 +150,7 @@ final class IncarnationLifecycle {
         for (ClusterMetadata.Member other : metadata.serving()) {
             if (other.id() != member.id() && !control.ask(other.id(), new Request.CallBack(member.id()))) {
                 throw new IOException("node " + other.id() + " cannot reach it at "
-                        + around.network().self().address());
+                        + context.network().self().address());
             }
         }
     }
@@ -184,7 +195,7 @@ final class IncarnationLifecycle {
     }
 
     private void begin(Incarnation incarnation, ProtocolServers servers) {
-        around.waiting().because("it is waiting for every shard to have a leader");
+        context.waiting().because("it is waiting for every shard to have a leader");
         Blocking.on(first, incarnation::start);
         member.setStage(Request.Stage.SERVING);
         while (!incarnation.isWorking() && !incarnation.over().isDone()) {
@@ -202,27 +213,27 @@ final class IncarnationLifecycle {
         resources.serve(servers);
     }
 
-    /** If it is still present, it first gives away what it leads, and its sessions can store their ends. */
+    /** With a lease still valid, the node first hands over its leaderships, and its sessions can store their last state. */
     private void finish(Incarnation incarnation, ProtocolServers servers) {
         member.setStage(Request.Stage.LEAVING);
         String fenced = incarnation.over().getNow(null);
         if (fenced == null) {
-            around.mover().handOverAll();
+            context.reconciler().handOverAll();
         } else if (!until.isDone()) {
             LOG.warn("Node {} has closed its connections, since {}", member.id(), fenced);
         }
         servers.close();
         Blocking.upTo(PUMPS_STOP_MILLIS, first, () -> incarnation.node().stop(first));
         end(incarnation, "it is stopping");
-        around.waiting().because(incarnation.over().join());
-        resources.waitToServe(around.waiting()::reason);
+        context.waiting().because(incarnation.over().join());
+        resources.waitToServe(context.waiting()::reason);
     }
 
     private void end(Incarnation incarnation, String why) {
         first.execute(() -> incarnation.end(why));
     }
 
-    /** So that the others need not wait for the lease to lapse. */
+    /** Tells the controller, so that the other nodes need not wait for the lease to expire. */
     private void leave(long incarnation) {
         for (long deadlineMillis = Threads.nowMillis() + LEAVE_MILLIS;
                 Threads.nowMillis() < deadlineMillis;

@@ -32,7 +32,8 @@ public final class RaftClustering implements Clustering {
                 .toList();
         OwnAddress own = OwnAddress.find(settings, listed);
         Network network = new Network(
-                Hello.stranger(settings.get(ClusterSettings.NAME), own.address(), Formation.isSeed(resources.folder())),
+                Hello.nonMember(
+                        settings.get(ClusterSettings.NAME), own.address(), Formation.isSeed(resources.folder())),
                 own.bind(),
                 tls(settings, own.bind()));
         if (network.self().seed()) {

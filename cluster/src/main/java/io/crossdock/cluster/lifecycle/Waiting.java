@@ -5,7 +5,7 @@ import io.crossdock.cluster.transport.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Why the node does not serve yet. The health check shows it, and the log gets what lasts. */
+/** Why the node does not serve yet. The health check shows the reason, and the log gets it at most every 3 s. */
 final class Waiting {
     private static final Logger LOG = LoggerFactory.getLogger(Waiting.class);
     private static final long QUIET_MILLIS = 3_000;

@@ -1,4 +1,4 @@
-/** Joins a node to its cluster, and has it serve whenever it can. */
+/** Joins a node to its cluster, and runs its incarnations one after another. */
 @NullMarked
 package io.crossdock.cluster.lifecycle;
 

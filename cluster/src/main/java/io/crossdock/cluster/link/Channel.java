@@ -135,14 +135,14 @@ final class Channel {
         try {
             ByteBuf chunk = next(null);
             while (!closed) {
-                try (PeerConnection line = network.dial(node, Network.Purpose.CHANNEL, timeoutMillis)) {
-                    line.send(ByteBuffer.allocate(2 * Long.BYTES)
+                try (PeerConnection connection = network.dial(node, Network.Purpose.CHANNEL, timeoutMillis)) {
+                    connection.send(ByteBuffer.allocate(2 * Long.BYTES)
                             .putLong(ownIncarnation)
                             .putLong(incarnation)
                             .array());
                     while (!closed) {
-                        line.send(chunk);
-                        line.receive();
+                        connection.send(chunk);
+                        connection.receive();
                         confirmedAtMillis = Threads.nowMillis();
                         chunk = next(chunk);
                     }
@@ -156,10 +156,10 @@ final class Channel {
         }
     }
 
-    /** Blocks. An old line may still be read beside its successor. */
-    void receive(PeerConnection line) throws IOException {
+    /** Blocks. An old connection may still be read beside its successor. */
+    void receive(PeerConnection connection) throws IOException {
         while (!closed) {
-            ByteBuf chunk = Unpooled.wrappedBuffer(line.receive());
+            ByteBuf chunk = Unpooled.wrappedBuffer(connection.receive());
             synchronized (receiving) {
                 if (chunk.readLong() == lastReceived + 1 && !closed) {
                     lastReceived++;
@@ -169,7 +169,7 @@ final class Channel {
                 }
             }
             if (!closed) {
-                line.send(CONFIRMED);
+                connection.send(CONFIRMED);
             }
         }
     }

@@ -21,8 +21,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one loop's consumers of one shard have been granted and given, so that a new leader can go on from there. An order
- * that gets no answer counts when it is sent, and a command that would be sent again counts when it is answered.
+ * The credit and the unsettled deliveries of one loop's consumers on one shard, from which a new leader resumes. A
+ * command that gets no answer counts when it is sent. A command that may be sent again counts when it is answered.
  */
 final class ConsumerState {
     private record Key(long queueId, long id) {}
@@ -89,7 +89,7 @@ final class ConsumerState {
         List.copyOf(consumers.keySet()).forEach(consumerId -> end(consumerId, why));
     }
 
-    /** Returns what {@link #answered} must be given with it. */
+    /** Returns the consumer's total credit so far, which must be passed to {@link #answered} with the same command. */
     long sent(Command<?> command) {
         if (command instanceof QueueCommand.Grant grant) {
             Holder holder = consumers.get(grant.consumerId());
@@ -107,7 +107,7 @@ final class ConsumerState {
         return revoked == null ? 0 : revoked.grantedTotal;
     }
 
-    /** Whether it is a drain whose consumer has been granted more since. */
+    /** Whether the command drains or revokes a consumer that has been granted more credit since. */
     boolean isOvertaken(Command<?> command, long grantedBefore) {
         Holder holder = revoked(command);
         return holder != null && holder.grantedTotal > grantedBefore;
@@ -165,7 +165,7 @@ final class ConsumerState {
         Holder holder = consumers.get(detach.consumerId());
         if (holder != null) {
             holder.attached = false;
-            // A lease with a time of its own may be settled on any node, so nobody here can follow it.
+            // A delivery with a timed lease may be settled on any node, so this node cannot track it.
             boolean closed =
                     detach.unsettled() != null || holder.attach.options().leaseMillis() > 0;
             for (Standing.Held held : heldBy(holder)) {
@@ -206,7 +206,7 @@ final class ConsumerState {
                 .toList();
     }
 
-    /** Those that have left come first, since an exclusive consumer would keep them out. */
+    /** Detached consumers come first, since an exclusive consumer would keep them from resuming. */
     List<Standing> standings() {
         return consumers.values().stream()
                 .filter(holder -> holder.known)

@@ -24,8 +24,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries one loop's commands to whoever leads one shard, and is owned by that loop. Each new leader hears of the loop's
- * consumers, and then gets every unanswered command again, in order. It can tell by the sequence which were carried out.
+ * Sends one loop's commands to the leader of one shard, and is owned by that loop. A new leader gets the state of the
+ * loop's consumers, and then every unanswered command again, in order. It de-duplicates them by their sequence.
  */
 final class Forwarder {
     private static final class Pending {
@@ -72,7 +72,7 @@ final class Forwarder {
         this.catalogVersion = catalogVersion;
     }
 
-    /** The answer comes in a later task, and so after the deliveries before it, which take one too. */
+    /** The answer comes in a later task of the loop, as deliveries do, so it cannot overtake them. */
     @SuppressWarnings("unchecked") // A command's type names that of its answer.
     <T> Future<T> ask(Command<T> command) {
         Promise<T> answer = Promise.promise();
@@ -167,7 +167,7 @@ final class Forwarder {
         leader = 0;
         for (Pending old : List.copyOf(pending.values())) {
             if (old.command instanceof QueueCommand.Revoke || consumers.isOvertaken(old.command, old.grantedBefore)) {
-                // Sent again, it would also drop the credit that came after it.
+                // If it were sent again, it would also drop the credit that was granted after it.
                 finish(old.sequence, null, null);
             } else if (old.sent && !old.command.outlivesLeader()) {
                 finish(

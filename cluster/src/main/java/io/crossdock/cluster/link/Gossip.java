@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What each incarnation says of itself: its facts, and why it holds publishers back. Any thread reads, and the first loop tells and hears. */
+/** The facts and the back-pressure that each incarnation announces. Any thread reads them; the first loop updates. */
 final class Gossip {
 
     private final Links links;

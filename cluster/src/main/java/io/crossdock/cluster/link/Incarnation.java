@@ -43,8 +43,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One spell of this node serving, from its admission until it stops or the cluster gives it up. Nothing of it is used
- * again: its sessions, claims and ids end with it. It follows the cluster metadata on the first loop.
+ * One period of this node serving, from its admission until it stops or loses its lease. It is constructed, then
+ * started, then ended, and never used again: its sessions, locks and ids end with it. It follows the cluster metadata
+ * on the first loop.
  */
 public final class Incarnation implements Peers, Cluster, LockService {
     private static final Schema SCHEMA = new Schema(Packet.class);
@@ -70,7 +71,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
     private volatile @Nullable Refusal ended;
 
-    /** On the first loop, once the catalog has the admission. */
+    /** Call it on the first loop, once the catalog has applied the admission. */
     public Incarnation(
             NodeResources resources,
             Storage storage,
@@ -113,7 +114,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
         network.serve(Network.Purpose.CHANNEL, links::serve);
     }
 
-    /** On the first loop. Completes once it has heard what the others lead and subscribe to. */
+    /** Call it on the first loop. It completes once the others have announced their leaderships and subscriptions. */
     public Future<Void> start() {
         return node.start(first).compose(started -> {
             catalog.afterEach(this::changed);
@@ -125,7 +126,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
         });
     }
 
-    /** On the first loop, once the adapters have started. A steward is ready when it has cleared up after the last. */
+    /** Call it on the first loop, after the adapters start. A steward is ready once it has cleaned up after the last one. */
     public Future<Void> serveFrom(ProtocolServers servers) {
         stewardship.setServers(servers);
         return stewardship.ready();
@@ -135,7 +136,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
         return node;
     }
 
-    /** Completes, with the reason, when it can serve no more. */
+    /** Completes, with the reason, when this incarnation has ended. */
     public CompletableFuture<String> over() {
         return over;
     }
@@ -173,10 +174,10 @@ public final class Incarnation implements Peers, Cluster, LockService {
         LiveIncarnations liveIncarnations = next.liveIncarnations();
         List<Long> gone =
                 links.others().stream().filter(liveIncarnations::isRetired).toList();
-        gone.forEach(this::part);
+        gone.forEach(this::removePeer);
         for (ClusterMetadata.Member other : next.serving()) {
-            if (!links.counts(other.incarnation())) {
-                live.meet(
+            if (!links.isLive(other.incarnation())) {
+                live.addPeer(
                         other,
                         Stream.<Packet>concat(
                                         shards.stream().flatMap(shard -> shard.ownLead().stream()),
@@ -190,13 +191,13 @@ public final class Incarnation implements Peers, Cluster, LockService {
         }
     }
 
-    private void part(long incarnation) {
+    private void removePeer(long incarnation) {
         links.close(incarnation);
-        live.part(incarnation);
+        live.removePeer(incarnation);
         gossip.forget(incarnation);
     }
 
-    /** On the first loop. Whatever waits is told that the outcome is unknown. */
+    /** Call it on the first loop. Every pending operation fails, and its outcome is unknown. */
     public void end(String why) {
         if (ended != null) {
             return;
@@ -206,19 +207,16 @@ public final class Incarnation implements Peers, Cluster, LockService {
         lease.end();
         catalog.afterEach(change -> {});
         member.replication.shards.forEach(group -> group.setListener(null));
-        links.others().forEach(this::part);
+        links.others().forEach(this::removePeer);
         links.close(links.self);
-        shards.forEach(shard -> shard.onEach(forwarder -> {
-            forwarder.end(refusal);
-            return Future.succeededFuture();
-        }));
+        shards.forEach(shard -> shard.forEach(forwarder -> forwarder.end(refusal)));
         proposer.end(refusal);
         requests.end(refusal);
         stewardship.end(refusal);
         over.complete(why);
     }
 
-    /** On any thread. */
+    /** Runs on any thread. */
     private void receive(long from, Packet packet) {
         if (packet instanceof Packet.Ask ask) {
             Node.loopOfShard(loops, ask.shard())
@@ -243,7 +241,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
     private void receiveOnFirstLoop(long from, Packet packet) {
         if (packet instanceof Packet.Leads leads) {
             shards.get(leads.shard()).follow(from, leads.epoch());
-        } else if (packet instanceof Packet.News news && links.counts(from)) {
+        } else if (packet instanceof Packet.News news && links.isLive(from)) {
             gossip.heard(from, news);
         } else if (packet instanceof Packet.ToLockService request) {
             stewardship.take(from, request);
@@ -304,7 +302,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
                 });
     }
 
-    /** Ending also ends the calls to the others, which must not pass for their answers. */
+    /** Ending also completes the calls to other nodes, and that must not be mistaken for their answers. */
     private Future<Void> unlessEnded(Future<Void> work) {
         return work.compose(done -> ended == null ? Future.succeededFuture() : Future.failedFuture(ended));
     }
@@ -371,7 +369,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
     }
 
     @Override
-    @SuppressWarnings("unchecked") // An inquiry names the type of its answer.
+    @SuppressWarnings("unchecked") // A query names the type of its answer.
     public <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query) {
         Map<Integer, T> answers = new TreeMap<>();
         return Calls.all(metadata.serving().stream()
@@ -389,7 +387,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
 
     @Override
     public boolean isWorking() {
-        return isLeased() && shards.stream().allMatch(shard -> links.counts(shard.leader()));
+        return isLeased() && shards.stream().allMatch(shard -> links.isLive(shard.leader()));
     }
 
     @Override
@@ -435,9 +433,7 @@ public final class Incarnation implements Peers, Cluster, LockService {
 
     @Override
     public int members() {
-        return (int) metadata.members().stream()
-                .filter(each -> each.desiredState() != Nodes.DesiredState.REMOVED)
-                .count();
+        return metadata.staying();
     }
 
     @Override

@@ -20,10 +20,11 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The channels of one incarnation, and its calls over them. What it sends itself passes as objects. Any thread may use it. */
+/** One incarnation's channels to the others, for any thread. A packet to itself is passed on without encoding. */
 final class Links {
     private record Calling(long to, Loop from, Promise<Optional<Packet.Return>> returned) {}
 
@@ -32,13 +33,13 @@ final class Links {
     private final Network network;
     private final int timeoutMillis;
     private final FairPool memory;
-    private final java.util.function.Consumer<String> broken;
+    private final Consumer<String> broken;
     private final BiConsumer<Long, Packet> receiver;
     private final Map<Long, Calling> calls = new ConcurrentHashMap<>();
     private final AtomicLong lastCall = new AtomicLong();
     private volatile Map<Long, Channel> channels = Map.of();
 
-    /** The receiver takes the sender's incarnation, on any thread. */
+    /** The receiver is given the sender's incarnation, and runs on any thread. */
     Links(
             long self,
             Wire wire,
@@ -46,7 +47,7 @@ final class Links {
             int timeoutMillis,
             FairPool memory,
             BiConsumer<Long, Packet> receiver,
-            java.util.function.Consumer<String> broken) {
+            Consumer<String> broken) {
         this.memory = memory;
         this.broken = broken;
         this.self = self;
@@ -56,17 +57,17 @@ final class Links {
         this.receiver = receiver;
     }
 
-    /** Blocks. An incarnation that this node does not know yet tries again. */
-    void serve(PeerConnection line) throws IOException {
-        ByteBuffer ends = ByteBuffer.wrap(line.receive());
+    /** Blocks. A caller that this node does not know yet is dropped, and connects again. */
+    void serve(PeerConnection connection) throws IOException {
+        ByteBuffer ends = ByteBuffer.wrap(connection.receive());
         Channel channel = channels.get(ends.getLong());
         if (channel != null && ends.getLong() == self) {
-            channel.receive(line);
+            channel.receive(connection);
         }
     }
 
     /** The greeting runs before anything else can be sent there. */
-    synchronized void open(ClusterMetadata.Member other, java.util.function.Consumer<Channel> greeting) {
+    synchronized void open(ClusterMetadata.Member other, Consumer<Channel> greeting) {
         Channel channel = new Channel(
                 other.id(),
                 other.incarnation(),
@@ -97,7 +98,7 @@ final class Links {
         return channels.keySet();
     }
 
-    boolean counts(long incarnation) {
+    boolean isLive(long incarnation) {
         return incarnation == self || channels.containsKey(incarnation);
     }
 
@@ -108,7 +109,7 @@ final class Links {
                 .collect(Collectors.toSet());
     }
 
-    /** Nothing is sent to one that is gone. */
+    /** A packet for an incarnation that has ended is dropped. */
     void send(long to, Packet packet) {
         if (to == self) {
             receive(self, packet);
@@ -124,12 +125,12 @@ final class Links {
         channels.values().forEach(channel -> channel.send(packet));
     }
 
-    /** Gives nothing if the other is gone before it answers. */
+    /** The result is empty if the other incarnation ends before it answers. */
     Future<Optional<Packet.Return>> call(Loop from, long to, long version, Packet.Errand errand) {
         long id = lastCall.incrementAndGet();
         Promise<Optional<Packet.Return>> returned = Promise.promise();
         calls.put(id, new Calling(to, from, returned));
-        if (counts(to)) {
+        if (isLive(to)) {
             send(to, new Packet.Call(id, version, errand));
         } else {
             end(id, null);

@@ -22,11 +22,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Live subscriptions across nodes. Each node tells the others which filters it has, and they route to it as to one
- * subscriber; it then matches each message again. Any thread may use it.
+ * Live subscriptions across nodes. Each node announces its filters, and the others route to it as to one subscriber.
+ * The receiving node then matches each message again. Any thread may use it.
  */
 final class LiveRelay {
-    /** Another incarnation, in this node's router. */
+    /** Stands for another incarnation in this node's router. */
     private final class Remote implements Destination.Peer {
         final long incarnation;
         final Map<Packet.Interest, Binding> bindings = new HashMap<>();
@@ -43,7 +43,7 @@ final class LiveRelay {
         }
     }
 
-    /** Owned by one loop. */
+    /** The incarnations that have yet to confirm one loop's messages. Owned by that loop. */
     private static final class Outflow {
         final Set<Long> unconfirmed = new HashSet<>();
         final Map<Long, Future<?>> confirming = new HashMap<>();
@@ -89,8 +89,8 @@ final class LiveRelay {
                 binding.subscription().filter(), binding.subscription().selector());
     }
 
-    /** Opens the channel itself, so that no change falls between what it first says and what follows. */
-    synchronized void meet(ClusterMetadata.Member other, List<Packet> news) {
+    /** Opens the channel under this lock, so that no change is lost between the first list of filters and the updates. */
+    synchronized void addPeer(ClusterMetadata.Member other, List<Packet> news) {
         remotes.put(other.incarnation(), new Remote(other.incarnation()));
         links.open(other, channel -> {
             channel.send(new Packet.Interests(List.of(), List.copyOf(own.keySet())));
@@ -98,7 +98,7 @@ final class LiveRelay {
         });
     }
 
-    synchronized void part(long incarnation) {
+    synchronized void removePeer(long incarnation) {
         Remote remote = remotes.remove(incarnation);
         if (remote != null) {
             router.replace(remote.bindings.values(), List.of());
@@ -124,7 +124,7 @@ final class LiveRelay {
         }
     }
 
-    /** One question to each node serves all who ask in a turn. */
+    /** Completes once the other nodes have delivered what this loop sent. All callers in a turn share one round trip. */
     Future<Void> delivered(Loop from) {
         int index = loops.indexOf(from);
         Outflow flow = outflows.get(index);

@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What one incarnation sends another. Packets arrive once and in order, for as long as both count. */
+/** What one incarnation sends another. Packets arrive once and in order, for as long as both are live. */
 public sealed interface Packet {
-    /** The size of the message that it carries, if it is of a kind that can be sent to many. */
+    /** The size of the packet's message, for the kinds of packet that may share one message among many receivers. */
     static int bodyBytes(Packet packet) {
         if (packet instanceof Deliver delivery) {
             return delivery.message().sizeBytes();
@@ -22,22 +22,22 @@ public sealed interface Packet {
         return packet instanceof Live live ? live.message().sizeBytes() : 0;
     }
 
-    /** The sender has begun a spell of leading a shard. */
+    /** The sender has begun a leader epoch of a shard. */
     record Leads(int shard, long epoch) implements Packet {}
 
-    /** The sender has told that leader of all its consumers. */
+    /** The sender has sent the state of all its consumers to the leader of that epoch. */
     record Followed(int shard, long epoch) implements Packet {}
 
     /**
-     * A command from one loop. With the sequence zero it gets no answer.
+     * A command from one loop to a shard's leader. A command with the sequence zero gets no answer.
      *
-     * @param answered the caller will send none up to this sequence again
-     * @param version of the definitions, which the leader must have too
+     * @param answered the caller will not repeat any command up to this sequence
+     * @param version the version of the definitions that the leader must reach first
      */
     record Ask(int shard, long epoch, int loop, long sequence, long answered, long version, Command<?> command)
             implements Packet {}
 
-    /** From a spell of leading to one loop. */
+    /** From a shard's leader to one loop. */
     sealed interface ToCaller extends Packet {
         int shard();
 
@@ -61,18 +61,18 @@ public sealed interface Packet {
 
     record Ended(int shard, long epoch, int loop, long consumerId, Refusal why) implements ToCaller {}
 
-    /** What some live subscriber wants. */
+    /** A filter of at least one live subscriber. */
     record Interest(TopicFilter filter, @Nullable String selector) {}
 
     record Interests(List<Interest> removed, List<Interest> added) implements Packet {}
 
-    /** For live subscribers. Those from one loop stay in order. */
+    /** A message for live subscribers. Messages from one loop stay in order. */
     record Live(int loop, Message message) implements Packet {}
 
-    /** Replaces what the sender last said of itself. */
+    /** Replaces the sender's earlier facts and back-pressure. */
     record News(Map<String, String> facts, Pressure.Reasons pressure) implements Packet {}
 
-    /** It is run once the receiver has that version of the definitions. */
+    /** A remote call, which runs once the receiver has that version of the definitions. */
     record Call(long id, long version, Errand errand) implements Packet {}
 
     record Return(long id, @Nullable Object value, @Nullable Refusal refusal) implements Packet {}
@@ -80,10 +80,10 @@ public sealed interface Packet {
     /** What a call asks. */
     sealed interface Errand {}
 
-    /** Nothing but to have the definitions. */
+    /** Asks only that the receiver reach the call's version of the definitions. */
     record Reach() implements Errand {}
 
-    /** To have passed on what came before, and maybe to have stored what it retained. */
+    /** Asks the receiver to deliver all earlier live messages or, if {@code retained}, to store all its retained ones. */
     record CatchUp(boolean retained) implements Errand {}
 
     record Perform(Duty<?> duty) implements Errand {}
@@ -92,16 +92,16 @@ public sealed interface Packet {
 
     record FindHolder(String name) implements Errand {}
 
-    /** To the steward. */
+    /** A packet for the lock service, which runs on the steward. */
     sealed interface ToLockService extends Packet {}
 
     record LockRequest(long id, String name, String user, boolean takesOver) implements ToLockService {}
 
     record Withdraw(long id) implements ToLockService {}
 
-    /** The first that a steward hears from an incarnation. */
-    record Holdings(List<LockRequest> held) implements ToLockService {}
+    /** The locks that an incarnation holds. It is the first packet that a new steward gets from it. */
+    record HeldLocks(List<LockRequest> held) implements ToLockService {}
 
-    /** From the steward: granted, unless it is refused or displaced. */
+    /** The lock service's answer. The lock is granted, unless the request is refused or its holder displaced. */
     record LockResult(long id, @Nullable Refusal refusal, boolean displaced) implements Packet {}
 }

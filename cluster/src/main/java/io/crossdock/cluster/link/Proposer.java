@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends this incarnation's changes of definitions to the controller, all that are waiting at a time, and is owned by the
- * definitions loop. It learns the outcome from its own catalog: a change was stored if its receipt comes by.
+ * Sends this incarnation's changes of definitions to the controller in batches, and is owned by the definitions' loop.
+ * It learns each outcome from the local catalog: a change was stored if the catalog applies its receipt.
  */
 final class Proposer implements DefinitionLog {
     private static final Logger LOG = LoggerFactory.getLogger(Proposer.class);
@@ -104,7 +104,7 @@ final class Proposer implements DefinitionLog {
         throw ended;
     }
 
-    /** The catalog is in the midst of a batch, so whoever waits hears in a later task. */
+    /** The catalog is in the middle of a batch, so the promise completes in a later task. */
     void decide(long proposalId, boolean stored) {
         Promise<Boolean> decided = undecided.remove(proposalId);
         if (decided != null) {

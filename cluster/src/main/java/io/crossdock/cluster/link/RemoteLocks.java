@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** This incarnation's claims, which the steward decides. It remembers them, so that it can tell a new steward. Any thread may use it. */
+/** This incarnation's lock requests, which it remembers so that it can tell a new steward. Any thread may use it. */
 final class RemoteLocks {
     private static final class Entry {
         final LockService.LockRequest request;
@@ -55,7 +55,7 @@ final class RemoteLocks {
             steward = incarnation;
             links.send(
                     steward,
-                    new Packet.Holdings(byId.values().stream()
+                    new Packet.HeldLocks(byId.values().stream()
                             .filter(entry -> entry.held)
                             .map(entry -> entry.packet)
                             .toList()));

@@ -12,11 +12,12 @@ import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
-/** One incarnation's way to one shard: a forwarder for each loop, and who leads. */
+/** An incarnation's client of one shard: it knows the leader, and has a forwarder for each loop. */
 final class ShardClient implements ShardHandle {
     private final int shard;
     private final List<? extends Loop> loops;
@@ -34,7 +35,7 @@ final class ShardClient implements ShardHandle {
                 .toList();
     }
 
-    /** The incarnation that last said that it leads, or zero. */
+    /** The incarnation that last announced its leadership, or zero. */
     long leader() {
         return leader;
     }
@@ -49,15 +50,12 @@ final class ShardClient implements ShardHandle {
         if (nextEpoch > epoch) {
             epoch = nextEpoch;
             leader = incarnation;
-            onEach(forwarder -> {
-                        forwarder.follow(incarnation, nextEpoch);
-                        return Future.succeededFuture();
-                    })
+            forEach(forwarder -> forwarder.follow(incarnation, nextEpoch))
                     .onComplete(done -> links.send(incarnation, new Packet.Followed(shard, nextEpoch)));
         }
     }
 
-    /** From the first loop. */
+    /** Runs the step for each forwarder on its own loop. Call it on the first loop. */
     Future<Void> onEach(Function<Forwarder, Future<Void>> step) {
         return Calls.all(IntStream.range(0, loops.size())
                         .mapToObj(index ->
@@ -66,7 +64,14 @@ final class ShardClient implements ShardHandle {
                 .mapEmpty();
     }
 
-    /** From any thread. */
+    Future<Void> forEach(Consumer<Forwarder> step) {
+        return onEach(forwarder -> {
+            step.accept(forwarder);
+            return Future.succeededFuture();
+        });
+    }
+
+    /** Any thread may call it. */
     void receive(Packet.ToCaller packet) {
         loops.get(packet.loop()).execute(() -> forwarders.get(packet.loop()).receive(packet));
     }

@@ -20,11 +20,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a shard's leader takes commands from every node, on the shard's loop. A new leader first waits a moment for each
- * node to say what its consumers hold, so that few messages are delivered twice.
+ * Takes every node's commands for one shard while this node leads it, on the shard's loop. Each leader epoch has three
+ * states. It is beginning until the shard's host is able to lead. It is then gathering, and holds commands back until
+ * every node has sent its consumers' state or a moment has passed, so that few messages are delivered twice. After that
+ * it runs commands, until the leader fails or a new epoch begins.
  */
 final class ShardEndpoint implements LeadershipListener<Shard> {
     private static final long GATHER_MILLIS = 300;
@@ -33,7 +36,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
 
     private final ShardHost host;
     private final Links links;
-    private final java.util.function.Consumer<Packet.Leads> announcer;
+    private final Consumer<Packet.Leads> announcer;
     private final ArrayDeque<Waiting> waiting = new ArrayDeque<>();
     private final Set<Long> awaited = new HashSet<>();
     private @Nullable BooleanSupplier beginning;
@@ -41,7 +44,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
     private long epoch = -1;
     private boolean gathering;
 
-    ShardEndpoint(ShardHost host, Links links, java.util.function.Consumer<Packet.Leads> announcer) {
+    ShardEndpoint(ShardHost host, Links links, Consumer<Packet.Leads> announcer) {
         this.host = host;
         this.links = links;
         this.announcer = announcer;
@@ -81,7 +84,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
     private void endGathering(long ofEpoch) {
         if (gathering && ofEpoch == epoch) {
             gathering = false;
-            // Those with credit come last, or they would be given what the others hold.
+            // Consumers resume first, or a consumer with new credit would be given the messages that they hold.
             List<Waiting> sorted = waiting.stream()
                     .sorted(Comparator.comparing(next -> !(next.ask().command() instanceof ConsumerCommand.Resume)))
                     .toList();
@@ -91,7 +94,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
         }
     }
 
-    /** One for another spell is dropped: its caller sends it again to whoever leads next. */
+    /** A command for another leader epoch is dropped, and its caller sends it again to the next leader. */
     void take(long from, Packet.Ask ask) {
         if (ask.epoch() == epoch && leader != null && leader.failure() == null) {
             waiting.add(new Waiting(from, ask));
@@ -117,16 +120,13 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
                 ask.command(),
                 consumerId -> outlet(shard, from, ask, consumerId));
         if (ask.sequence() != 0) {
-            result.onComplete(done -> reply(
-                    shard,
-                    from,
-                    new Packet.Answer(
-                            ask.shard(),
-                            ask.epoch(),
-                            ask.loop(),
-                            ask.sequence(),
-                            done.result(),
-                            done.failed() ? Refusal.from(done.cause()) : null)));
+            result.onComplete((value, failure) -> {
+                Refusal refusal = failure == null ? null : Refusal.from(failure);
+                reply(
+                        shard,
+                        from,
+                        new Packet.Answer(ask.shard(), ask.epoch(), ask.loop(), ask.sequence(), value, refusal));
+            });
         }
     }
 
@@ -152,7 +152,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
         };
     }
 
-    /** A leader that has stopped fails everything, and says nothing of it: the next one decides. */
+    /** A leader that has stopped fails every command. The callers are not told, since the next leader decides. */
     private void reply(ShardLeader shard, long to, Packet packet) {
         if (shard.failure() == null) {
             links.send(to, packet);

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The steward's work, on the first loop. Every incarnation has one, which only gathers requests until it is the oldest. When
  * an incarnation has gone, each shard is first told to take nothing more from it, and its transactions are finished. Only then
- * are its claims given to others, who would otherwise read state that a committed transaction has yet to change.
+ * are its locks given to others, who would otherwise read state that a committed transaction has yet to change.
  */
 final class Stewardship {
     private static final Logger LOG = LoggerFactory.getLogger(Stewardship.class);
@@ -167,9 +167,9 @@ final class Stewardship {
     }
 
     void take(long from, Packet.ToLockService packet) {
-        if (packet instanceof Packet.Holdings consumers && links.counts(from)) {
+        if (packet instanceof Packet.HeldLocks sent && links.isLive(from)) {
             requests.put(from, new HashMap<>());
-            consumers.held().forEach(held -> join(from, held));
+            sent.held().forEach(held -> join(from, held));
             openIfInformed();
         } else if (packet instanceof Packet.LockRequest request) {
             whenOpen(() -> join(from, request));

@@ -7,7 +7,7 @@ import io.vertx.core.Promise;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Who waits for this node's definitions to reach a version. Owned by their loop. */
+/** Futures that wait for the local definitions to reach a version. Owned by the definitions' loop. */
 final class Versions {
     private final Loop loop;
     private final Catalog catalog;

@@ -1,4 +1,4 @@
-/** What serving nodes say to each other: commands, deliveries, live messages and claims. */
+/** The traffic between live incarnations: commands, deliveries, live messages and locks. */
 @NullMarked
 package io.crossdock.cluster.link;
 

@@ -9,6 +9,7 @@ import io.crossdock.core.engine.journal.FrozenFiles;
 import io.crossdock.core.engine.journal.OpenFile;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -17,13 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Sends and receives the files of a group: a request, a listing, and then each file in chunks. */
+/** Copies a replica's files from one node to another: a request, a listing, and then each file in chunks. */
 public final class Copying {
     private static final Wire WIRE = Wire.of(Wanted.class, Listing.class);
     private static final int CHUNK_BYTES = 1 << 20;
     private static final int TIMEOUT_MILLIS = 10_000;
 
-    /** A copy that reaches at least this index. */
+    /** Asks for a replica that has applied at least this index. */
     public record Wanted(int group, long index) {}
 
     /** Sizes by path within the group's folder, in the order of sending. */
@@ -31,8 +32,8 @@ public final class Copying {
 
     private Copying() {}
 
-    static void serve(PeerConnection line, List<Group<?>> groups) throws IOException {
-        Wanted wanted = WIRE.decode(line.receive(), Wanted.class);
+    static void serve(PeerConnection connection, List<Group<?>> groups) throws IOException {
+        Wanted wanted = WIRE.decode(connection.receive(), Wanted.class);
         Group<?> group = groups.get(wanted.group());
         if (group.appliedIndex() < wanted.index()) {
             return;
@@ -42,10 +43,10 @@ public final class Copying {
             frozen.files()
                     .forEach(
                             file -> sizes.put(file.path().substring(group.name().length() + 1), file.sizeBytes()));
-            line.send(WIRE.encode(new Listing(frozen.stamp().index(), sizes)));
+            connection.send(WIRE.encode(new Listing(frozen.stamp().index(), sizes)));
             for (OpenFile file : frozen.files()) {
                 for (long done = 0; done < file.sizeBytes(); done += CHUNK_BYTES) {
-                    line.send(ByteBufUtil.getBytes(file.file()
+                    connection.send(ByteBufUtil.getBytes(file.file()
                             .read(done, (int) Math.min(CHUNK_BYTES, file.sizeBytes() - done))));
                 }
             }
@@ -54,9 +55,9 @@ public final class Copying {
 
     /** The files are synced when it returns. */
     static Listing fetch(Network network, int node, Wanted wanted, Path draft) throws IOException {
-        try (PeerConnection line = network.dial(node, Network.Purpose.COPY, TIMEOUT_MILLIS)) {
-            line.send(WIRE.encode(wanted));
-            Listing listing = WIRE.decode(line.receive(), Listing.class);
+        try (PeerConnection connection = network.dial(node, Network.Purpose.COPY, TIMEOUT_MILLIS)) {
+            connection.send(WIRE.encode(wanted));
+            Listing listing = WIRE.decode(connection.receive(), Listing.class);
             Folders.delete(draft);
             Set<Path> folders = new HashSet<>(Set.of(Files.createDirectories(draft)));
             for (Map.Entry<String, Long> file : listing.files().entrySet()) {
@@ -65,7 +66,7 @@ public final class Copying {
                     throw new IOException("node " + node + " named a file outside the folder");
                 }
                 folders.add(Files.createDirectories(requireNonNull(path.getParent())));
-                receive(line, path, file.getValue());
+                receive(connection, path, file.getValue());
             }
             for (Path folder : folders) {
                 Folders.sync(folder);
@@ -74,10 +75,10 @@ public final class Copying {
         }
     }
 
-    private static void receive(PeerConnection line, Path path, long sizeBytes) throws IOException {
-        try (java.io.OutputStream out = Files.newOutputStream(path)) {
+    private static void receive(PeerConnection connection, Path path, long sizeBytes) throws IOException {
+        try (OutputStream out = Files.newOutputStream(path)) {
             for (long done = 0; done < sizeBytes; done += CHUNK_BYTES) {
-                out.write(line.receive());
+                out.write(connection.receive());
             }
         }
         if (Files.size(path) != sizeBytes) {

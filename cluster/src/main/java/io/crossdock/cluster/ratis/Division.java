@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One group in this node's Ratis server. Any thread may use it; what waits for an answer blocks. */
+/** One group in this node's Ratis server. Any thread may use it. A method that waits for an answer blocks. */
 public final class Division {
     private static final Logger LOG = LoggerFactory.getLogger(Division.class);
     private static final long APPEND_MILLIS = 30_000;
@@ -66,7 +66,7 @@ public final class Division {
                 .toList();
     }
 
-    /** Without first voters, it waits to be added by the leader. */
+    /** With no first voters, the replica waits for the group's leader to add it. */
     void open(List<Integer> firstVoters, boolean format) throws IOException {
         GroupManagementRequest add = GroupManagementRequest.newAdd(
                 client, server.getId(), CallId.getAndIncrement(), RaftGroup.valueOf(id, peers(firstVoters)), format);
@@ -91,7 +91,7 @@ public final class Division {
         return open != null;
     }
 
-    /** Ratis closes a group whose log fails, or that was told that it has left. */
+    /** Ratis closes a group whose log fails, or whose leader has removed this node. */
     boolean hasDied() {
         return read(division -> !division.getInfo().isAlive(), false);
     }
@@ -104,7 +104,7 @@ public final class Division {
                 -1L);
     }
 
-    /** Zero if none is known. */
+    /** The leader's node id, or zero if none is known. */
     public int leader() {
         return read(
                 division -> Optional.ofNullable(division.getInfo().getLeaderId())
@@ -134,7 +134,7 @@ public final class Division {
                         false);
     }
 
-    /** How far its log is synced. */
+    /** The last index that is synced to the Raft log. */
     long lastIndex() {
         return read(
                 division -> Math.max(
@@ -148,7 +148,7 @@ public final class Division {
         return division == null ? whenClosed : question.apply(division);
     }
 
-    /** Returns false unless it is known to be committed. */
+    /** Returns true only if the entry is known to be committed. */
     boolean append(ByteString entry) {
         return submit(RaftClientRequest.writeRequestType(), entry, APPEND_MILLIS);
     }
@@ -177,8 +177,8 @@ public final class Division {
     }
 
     /**
-     * Ratis can wait without end for a newcomer that answers, and refuses every other change meanwhile. Only a new term
-     * ends that wait, so the leader then steps down and the next one begins again.
+     * Ratis can wait for ever for a new voter to catch up, and refuses every other change meanwhile. Only a new term
+     * ends that wait, so after a timeout the leader steps down and the next leader tries again.
      */
     public void setVoters(Set<Integer> nodes) {
         change(() -> server.setConfigurationAsync(new SetConfigurationRequest(
@@ -194,7 +194,7 @@ public final class Division {
                 });
     }
 
-    /** No entry is taken until the other node leads, or the time is up. */
+    /** Transfers the leadership. The group takes no entry until the other node leads or the time is up. */
     public CompletableFuture<?> handOver(int node, long timeoutMillis) {
         return transferLead(peer(node), timeoutMillis);
     }
@@ -221,7 +221,7 @@ public final class Division {
     void advanceMarker() {
         server.snapshotManagementAsync(SnapshotManagementRequest.newCreate(
                         client, server.getId(), id, CallId.getAndIncrement(), ADMIN_MILLIS, 1))
-                // It stays due, and so is tried again.
+                // After a failure the marker is still due, so the next round tries again.
                 .whenComplete(
                         (reply, failure) -> LOG.debug("A marker of {}: {}", id, failure == null ? reply : failure));
     }

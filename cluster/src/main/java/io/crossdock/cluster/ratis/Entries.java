@@ -11,9 +11,9 @@ import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Batches as entries of the Raft log, which refuses large ones. An entry is a format (1 byte), whether the batch deletes
- * files (1), the proposer's term (8) and sequence (8), the piece's number (4), the batch's length (4), and the piece.
- * An instance puts pieces together again.
+ * Splits batches into Raft entries, since Ratis refuses large ones, and joins them again. An entry holds a format (1
+ * byte), whether the batch deletes files (1), the proposer's term (8) and sequence (8), the piece's number (4), the
+ * batch's length (4), and the piece.
  */
 final class Entries {
     static final int PIECE_BYTES = 2 << 20;
@@ -46,7 +46,7 @@ final class Entries {
         return pieces;
     }
 
-    /** Gives the batch that this entry completes. What was proposed in an earlier term than it was logged in is void. */
+    /** Returns the batch that this entry completes. An entry that was logged in a later term than its own is ignored. */
     @Nullable
     Batch add(long logTerm, long index, ByteString data) {
         ByteBuffer entry = data.asReadOnlyByteBuffer();

@@ -15,13 +15,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
-/** Whole folders. */
+/** Measures, syncs and deletes whole folders. */
 public final class Folders {
     private static final long IDLE_MILLIS = 60_000;
 
     private Folders() {}
 
-    /** Until the threads of a folder have done what they were given. */
+    /** Waits until a folder's worker threads have finished their queued tasks. */
     static void awaitIdle(Workers workers) throws IOException {
         for (Executor thread : List.of(workers.writer(), workers.reader(), workers.housekeeper())) {
             Threads.await(CompletableFuture.runAsync(() -> {}, thread), IDLE_MILLIS);
@@ -34,14 +34,14 @@ public final class Folders {
         }
     }
 
-    /** A file or a folder. */
+    /** Syncs a file or a folder. */
     static void sync(Path path) throws IOException {
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
             channel.force(true);
         }
     }
 
-    /** Renames it first, so that a crash leaves all of it or none under its name. */
+    /** Renames the folder first, so that a crash leaves all of it or none of it under its name. */
     public static void delete(Path folder) throws IOException {
         Path doomed = folder.resolveSibling(folder.getFileName() + ".deleted");
         deleteInPlace(doomed);

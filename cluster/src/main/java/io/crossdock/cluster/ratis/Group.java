@@ -14,37 +14,43 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The definitions or one shard on this node, whether or not the node holds it now: its Raft log, its copy and its lead. */
+/**
+ * One Raft group on this node, which is the definitions or a shard: its log, its replica and its leadership. A group is
+ * closed until the cluster metadata places it here. A stored log opens as suspect, and takes part in Raft only once
+ * {@link #checkLog} passes. An open group restores its replica if that is unusable. With a usable replica it begins a
+ * {@link LeaderEpoch} whenever Ratis elects it. {@link #delete} makes it closed again.
+ */
 public final class Group<C extends Closeable> {
     private static final Logger LOG = LoggerFactory.getLogger(Group.class);
     private static final long CLOSE_MILLIS = 60_000;
     private static final long BAD_COPY_PAUSE_MILLIS = 2_000;
 
     public final Division division;
-    final LocalCopy<C> copy;
+    final LocalReplica<C> copy;
     final ExecutorService thread;
-    private final Kind<C> kind;
+    private final GroupKind<C> kind;
     private final Replication replication;
-    private final AtomicBoolean tending = new AtomicBoolean();
+    private final AtomicBoolean restoring = new AtomicBoolean();
     private volatile boolean suspect;
-    private volatile @Nullable Applier applier;
+    private volatile @Nullable RaftStateMachine stateMachine;
     private volatile @Nullable LeadershipListener<C> listener;
 
     // Owned by the loop.
     private @Nullable LeaderEpoch<C> epoch;
     private long lastSequence;
 
-    Group(Kind<C> kind, Replication replication) {
+    Group(GroupKind<C> kind, Replication replication) {
         this.kind = kind;
         this.replication = replication;
         division = new Division(replication.server, kind.number());
-        copy = new LocalCopy<>(kind, replication.storage, replication.root);
+        copy = new LocalReplica<>(kind, replication.storage, replication.root);
         thread = Threads.single(kind.folder() + "-raft");
     }
 
@@ -56,7 +62,7 @@ public final class Group<C extends Closeable> {
         return kind.folder();
     }
 
-    /** Null while it has none that is of use. */
+    /** Returns null while this node has no usable replica. */
     public @Nullable C copy() {
         return copy.usable();
     }
@@ -66,7 +72,7 @@ public final class Group<C extends Closeable> {
         return usable == null ? -1 : kind.replicaOf(usable).stamp().index();
     }
 
-    /** Null has it lead no more. */
+    /** Pass null to stop acting as the leader of this group. */
     public void setListener(@Nullable LeadershipListener<C> next) {
         listener = next;
         reconsider();
@@ -79,19 +85,19 @@ public final class Group<C extends Closeable> {
                 .resolve(division.id.getUuid().toString());
     }
 
-    Applier newApplier(long keepLogBytes) {
-        Applier next = new Applier(this, keepLogBytes);
-        applier = next;
+    RaftStateMachine newStateMachine(long keepLogBytes) {
+        RaftStateMachine next = new RaftStateMachine(this, keepLogBytes);
+        stateMachine = next;
         return next;
     }
 
-    /** Blocks. The voters are given only by the node that founds the cluster. */
+    /** Blocks. Only the node that founds the cluster passes any voters. */
     public void open(List<Integer> firstVoters) throws IOException {
         division.open(firstVoters, !Files.exists(logFolder()));
-        tend();
+        maintain();
     }
 
-    /** Before it opens a log that was stored. It then neither votes nor takes entries until {@link #checkLog} passes. */
+    /** Call it before opening a stored log. The group neither votes nor takes entries until {@link #checkLog} passes. */
     public void suspect() {
         suspect = true;
     }
@@ -100,34 +106,34 @@ public final class Group<C extends Closeable> {
         return suspect;
     }
 
-    /** False if its copy has what its log has forgotten, which shows that the log was cut short. */
+    /** Returns false if the replica is ahead of the log, which shows that the log has lost its end. */
     public boolean checkLog() {
         suspect = appliedIndex() > division.lastIndex();
         return !suspect;
     }
 
-    /** Completes once its own files have been tried. */
-    public CompletableFuture<Void> tried() {
+    /** Completes once this node has tried to open the replica from its own files. */
+    public CompletableFuture<Void> openOwnFiles() {
         return CompletableFuture.runAsync(this::openCopy, thread);
     }
 
-    /** Blocks, and is called often. */
-    public void tend() throws IOException {
+    /** Repairs what has failed: reopens a dead log, and restores the replica. It blocks, and is called often. */
+    public void maintain() throws IOException {
         if (division.hasDied()) {
             closeLog();
             division.open(List.of(), false);
         }
-        Applier current = applier;
+        RaftStateMachine current = stateMachine;
         if (current != null && current.isMarkerDue()) {
             division.advanceMarker();
         }
         reconsider();
-        if (division.isOpen() && !suspect && copy() == null && tending.compareAndSet(false, true)) {
+        if (division.isOpen() && !suspect && copy() == null && restoring.compareAndSet(false, true)) {
             CompletableFuture.runAsync(this::restoreCopy, thread).whenComplete((done, failure) -> {
                 if (failure != null) {
                     LOG.warn("Could not restore this node's replica of {}, and will try again", name(), failure);
                 }
-                tending.set(false);
+                restoring.set(false);
             });
         }
     }
@@ -150,48 +156,45 @@ public final class Group<C extends Closeable> {
         openCopy();
         List<Integer> sources = new ArrayList<>(division.voters());
         sources.remove((Integer) replication.self);
-        // In no fixed order, since one may have damage that it does not know of.
+        // The order is random, since one source may have damage that it does not know of.
         Collections.shuffle(sources);
         for (Iterator<Integer> next = sources.iterator(); copy() == null && next.hasNext(); ) {
             int source = next.next();
             try {
                 Copying.Listing arrived = Copying.fetch(
-                        replication.network, source, new Copying.Wanted(number(), copy.neededIndex()), copy.draft());
-                // A copy that is ahead of the log would look like a log that has lost its end.
+                        replication.network,
+                        source,
+                        new Copying.Wanted(number(), copy.neededIndex()),
+                        copy.fetchFolder());
+                // A replica that is ahead of the log would make the log look truncated.
                 while (division.lastIndex() < arrived.index()) {
                     if (!division.isOpen()) {
                         return;
                     }
                     Threads.pause(20);
                 }
-                if (!takeDraft(source)) {
-                    continue;
-                }
-                long sizeBytes = arrived.files().values().stream()
-                        .mapToLong(size -> size)
-                        .sum();
-                LOG.info("Copied {} from node {}: {} bytes", name(), source, sizeBytes);
+                install(source, arrived);
             } catch (IOException | Refusal e) {
                 LOG.debug("Cannot copy {} from node {}: {}", name(), source, e.toString());
             }
         }
     }
 
-    private boolean takeDraft(int source) {
+    private void install(int source, Copying.Listing arrived) {
         try {
-            copy.takeDraft();
-            return true;
+            copy.installFetched();
+            long sizeBytes = arrived.files().values().stream().reduce(0L, Long::sum);
+            LOG.info("Copied {} from node {}: {} bytes", name(), source, sizeBytes);
         } catch (IOException e) {
             LOG.warn("The copy of {} from node {} is of no use: {}", name(), source, e.getMessage());
             Threads.pause(BAD_COPY_PAUSE_MILLIS);
-            return false;
         }
     }
 
-    /** On Ratis's thread. */
+    /** Runs on Ratis's thread. */
     void committed(Entries.Batch batch, BooleanSupplier closing) {
         if (number() == 0) {
-            replication.lines.tellOfCommit(division.id);
+            replication.transport.tellOfCommit(division.id);
         }
         try {
             copy.write(batch, () -> closing.getAsBoolean() || division.hasDied(), () -> {
@@ -205,7 +208,7 @@ public final class Group<C extends Closeable> {
         }
     }
 
-    /** Begins or ends a spell of leading, if that is due. */
+    /** Ends the leader epoch if its term, replica or listener has changed, and begins one if this node now leads. */
     @SuppressWarnings("ReferenceEquality")
     void reconsider() {
         kind.loop().execute(() -> {
@@ -229,13 +232,12 @@ public final class Group<C extends Closeable> {
     }
 
     private void closeLog() throws IOException {
-        Optional.ofNullable(applier).ifPresent(Applier::stopApplying);
+        Optional.ofNullable(stateMachine).ifPresent(RaftStateMachine::stopApplying);
         division.close();
-        applier = null;
+        stateMachine = null;
         reconsider();
     }
 
-    /** Blocks. */
     public void delete() throws IOException {
         closeLog();
         Folders.delete(logFolder());
@@ -249,7 +251,7 @@ public final class Group<C extends Closeable> {
 
     void close() throws IOException {
         closeLog();
-        java.util.concurrent.Future<Boolean> closed = thread.submit(() -> {
+        Future<Boolean> closed = thread.submit(() -> {
             copy.close();
             return true;
         });

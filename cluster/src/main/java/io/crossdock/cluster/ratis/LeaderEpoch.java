@@ -11,8 +11,9 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One office leading one copy in one term. It begins with an empty batch: once that is applied, so is everything before.
- * Batches go to Ratis from the group's thread, since submitting blocks.
+ * This node's leadership of one group during one Raft term. It begins by proposing an empty batch, and becomes active
+ * when that batch is applied, because every earlier batch has then been applied too. Once ended, it submits nothing
+ * more. Batches go to Ratis from the group's thread, since submitting blocks.
  */
 final class LeaderEpoch<C extends Closeable> implements Proposals {
     private static final long RETRY_MILLIS = 10;
@@ -42,7 +43,7 @@ final class LeaderEpoch<C extends Closeable> implements Proposals {
         long sequence = group.nextSequence();
         List<ByteString> pieces = Entries.split(term, sequence, batch, deletesFiles);
         group.thread.execute(() -> {
-            // A hand-over refuses entries for a moment, and may then be called off.
+            // A transfer of leadership refuses entries for a moment, and may then be called off.
             while (!ended && !pieces.stream().allMatch(group.division::append)) {
                 Threads.pause(RETRY_MILLIS);
             }

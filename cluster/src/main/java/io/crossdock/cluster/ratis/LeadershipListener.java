@@ -2,14 +2,14 @@ package io.crossdock.cluster.ratis;
 
 import io.crossdock.core.engine.journal.Proposals;
 
-/** What decides a group's batches while this node leads it. */
+/** Is told when this node becomes the leader of a group. */
 @FunctionalInterface
 public interface LeadershipListener<C> {
     /**
-     * On the group's loop, once the copy has everything that earlier leaders committed. The spell ends when the copy's
-     * accumulator stops.
+     * Runs on the group's loop, once the replica has everything that earlier leaders committed. The leader epoch ends
+     * when the replica's accumulator stops.
      *
-     * @param epoch is greater for each later spell, on any node
+     * @param epoch greater than that of every earlier leader of the group, on any node
      */
     void lead(C copy, Proposals proposals, long epoch);
 }

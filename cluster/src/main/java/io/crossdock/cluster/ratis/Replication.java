@@ -28,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This node's Ratis server and its groups. The Raft log is what makes a batch durable, so a copy's own journal is synced
+ * This node's Ratis server and its groups. The Raft log makes a batch durable, so a replica's own journal is synced
  * only for checkpoints.
  */
 public final class Replication implements Closeable {
@@ -41,14 +41,14 @@ public final class Replication implements Closeable {
     public final Group<CatalogReplica> definitions;
     public final List<Group<Shard>> shards;
 
-    /** By number. */
+    /** Indexed by the group's number. */
     public final List<Group<?>> groups = new ArrayList<>();
 
     final int self;
     final Path root;
     final Storage storage;
     final Network network;
-    final RaftLines lines;
+    final RaftTransport transport;
     final RaftServer server;
 
     /** No group is open at first. */
@@ -60,41 +60,42 @@ public final class Replication implements Closeable {
         long electionMillis =
                 resources.settings().get(ClusterSettings.ELECTION_TIMEOUT).toMillis();
         long keepLogBytes = resources.settings().get(ClusterSettings.CATCH_UP_LOG);
-        lines = new RaftLines(network, (int) (3 * electionMillis));
+        transport = new RaftTransport(network, (int) (3 * electionMillis));
         Files.createDirectories(root.resolve(FOLDER), OwnerOnly.folder(root));
         RaftProperties properties = properties(
                 electionMillis, keepLogBytes, resources.folder().format().shards() + 1);
-        // The server would open every group that it finds, and hide those that fail; so it is first shown none.
+        // Ratis would open every group that it finds and hide the failures, so it starts on an empty folder.
         RaftServerConfigKeys.setStorageDir(
                 properties, List.of(root.resolve(FOLDER).resolve("none").toFile()));
         server = RaftServer.newBuilder()
                 .setServerId(Division.peer(self))
                 .setProperties(properties)
-                .setParameters(lines.asParameters())
+                .setParameters(transport.asParameters())
                 .setOption(RaftStorage.StartupOption.RECOVER)
                 .setStateMachineRegistry(id -> groups.stream()
                         .filter(group -> group.division.id.equals(id))
                         .findFirst()
                         .orElseThrow()
-                        .newApplier(keepLogBytes))
+                        .newStateMachine(keepLogBytes))
                 .build();
         RaftServerConfigKeys.setStorageDir(
                 server.getProperties(), List.of(root.resolve(FOLDER).toFile()));
-        definitions = new Group<>(Kind.definitions(storage, resources.loops().get(0)), this);
+        definitions =
+                new Group<>(GroupKind.definitions(storage, resources.loops().get(0)), this);
         shards = IntStream.range(0, resources.folder().format().shards())
                 .mapToObj(index ->
-                        new Group<>(Kind.shard(storage, Node.loopOfShard(resources.loops(), index), index), this))
+                        new Group<>(GroupKind.shard(storage, Node.loopOfShard(resources.loops(), index), index), this))
                 .toList();
         groups.add(definitions);
         groups.addAll(shards);
-        groups.forEach(lines::add);
+        groups.forEach(transport::add);
         server.start();
-        network.serve(Network.Purpose.COPY, line -> Copying.serve(line, groups));
+        network.serve(Network.Purpose.COPY, connection -> Copying.serve(connection, groups));
     }
 
     private static RaftProperties properties(long electionMillis, long keepLogBytes, int groups) {
         RaftProperties all = new RaftProperties();
-        RaftConfigKeys.Rpc.setType(all, new RaftLines.Type());
+        RaftConfigKeys.Rpc.setType(all, new RaftTransport.Type());
         RaftServerConfigKeys.Rpc.setTimeoutMin(all, millis(electionMillis));
         RaftServerConfigKeys.Rpc.setTimeoutMax(all, millis(2 * electionMillis));
         RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(all, millis(electionMillis / 4));
@@ -103,13 +104,13 @@ public final class Replication implements Closeable {
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(all, millis(electionMillis));
         RaftServerConfigKeys.LeaderElection.setMemberMajorityAdd(all, true);
         RaftServerConfigKeys.Read.setOption(all, RaftServerConfigKeys.Read.Option.LINEARIZABLE);
-        // A paused node is the others' concern, and must be able to come back.
+        // Ratis would close itself after a long pause, but a paused node must be able to come back.
         RaftServerConfigKeys.setCloseThreshold(all, TimeDuration.valueOf(3_650, TimeUnit.DAYS));
         RaftServerConfigKeys.RetryCache.setExpiryTime(all, millis(1_000));
 
         // Entries that only record the commit index would double the syncs.
         RaftServerConfigKeys.Log.setLogMetadataEnabled(all, false);
-        // Each group keeps its open segment and two more in the heap, and together they get an eighth of that.
+        // Each group keeps three segments in the heap, and all groups together get an eighth of the heap.
         long affordableBytes = Math.max(MIN_SEGMENT_BYTES, Runtime.getRuntime().maxMemory() / 8 / groups / 3);
         long segmentBytes = Math.min(
                 affordableBytes,
@@ -134,18 +135,18 @@ public final class Replication implements Closeable {
     /** Blocks, and throws unless a single node's data is sound enough for others to copy. */
     public static void checkSeed(NodeResources resources) throws IOException {
         for (int index = 0; index < resources.folder().format().shards(); index++) {
-            Kind.inspect(resources.storage(), resources.loops().get(0), index);
+            GroupKind.inspect(resources.storage(), resources.loops().get(0), index);
         }
     }
 
-    /** Those that have a Raft log on this node's disk. */
+    /** The groups that have a Raft log on this node's disk. */
     public List<Group<?>> stored() {
         return groups.stream().filter(group -> Files.exists(group.logFolder())).toList();
     }
 
     @Override
     public void close() throws IOException {
-        // Side by side, since Ratis takes up to a second for each.
+        // The groups close in parallel, since Ratis takes up to a second for each.
         groups.stream()
                 .map(group -> Threads.start(group.name() + "-closing", () -> {
                     try {

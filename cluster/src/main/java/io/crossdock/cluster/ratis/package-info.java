@@ -1,4 +1,4 @@
-/** Keeps this node's copies of the definitions and the shards in step with the others, through Ratis. */
+/** Replicates the definitions and the shards through Apache Ratis. */
 @NullMarked
 package io.crossdock.cluster.ratis;
 

@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Where each node is, by id. What a node says itself counts until the cluster metadata changes its entry. Any thread may use it. */
+/** Each node's address, for any thread. One that a node reports holds until the cluster metadata changes its entry. */
 public final class Addresses {
     private final Map<Integer, Endpoint> current = new HashMap<>();
     private Map<Integer, Endpoint> listed = Map.of();

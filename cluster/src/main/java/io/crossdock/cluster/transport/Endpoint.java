@@ -5,7 +5,7 @@ import io.crossdock.api.Text;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Where a node's three ports begin. */
+/** A node's host, and the first of its three consecutive cluster ports. */
 public record Endpoint(String host, int port) {
     private static final Pattern FORM = Pattern.compile("(?:\\[([0-9a-fA-F:.]+)]|([\\w.-]+)):(\\d{1,5})");
 

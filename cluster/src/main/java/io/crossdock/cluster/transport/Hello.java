@@ -4,10 +4,10 @@ import io.crossdock.api.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What each end of a connection says first. Its layout never changes, so that any two releases can tell each other no.
+ * The first frame from each end of a connection. Its layout never changes, so any release can refuse any other.
  *
- * @param clusterId empty until the node belongs to a cluster, when its id is zero too
- * @param seed whether it has a single node's data, from which a cluster can begin
+ * @param clusterId empty until the node belongs to a cluster; {@code node} is zero until then too
+ * @param seed whether the node has a single node's data, from which a cluster can begin
  * @param wanted the node that the caller means to reach, or zero for whichever is there
  */
 public record Hello(
@@ -25,7 +25,7 @@ public record Hello(
 
     public static final int NEWEST_FORMAT = 1;
 
-    public static Hello stranger(String clusterName, Endpoint address, boolean seed) {
+    public static Hello nonMember(String clusterName, Endpoint address, boolean seed) {
         return new Hello(clusterName, "", 0, address, OLDEST_FORMAT, NEWEST_FORMAT, seed, 0, "");
     }
 
@@ -41,7 +41,7 @@ public record Hello(
         return node != 0;
     }
 
-    /** Why this node will have nothing to do with the caller, or null. */
+    /** Why this node refuses the caller, or null if it does not. */
     @Nullable
     String objection(Hello caller) {
         if (!clusterName.equals(caller.clusterName)) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This node's two ports, and its calls to those of others. Every line begins with a {@link Hello} from each end. */
+/** This node's two ports, and its calls to those of others. Every connection begins with a {@link Hello} from each end. */
 public final class Network implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Network.class);
     private static final Wire WIRE = Wire.of(Greeting.class);
@@ -37,7 +37,7 @@ public final class Network implements Closeable {
     /** Many threads call a node that is away, and each handshake is dear. */
     private static final long REDIAL_MILLIS = 300;
 
-    /** What a line is for. */
+    /** What a connection is for. */
     public enum Purpose {
         PROBE,
         CONTROL,
@@ -50,10 +50,10 @@ public final class Network implements Closeable {
         }
     }
 
-    /** Serves one line, on a thread of its own, until it ends. */
+    /** Serves one connection, on a thread of its own, until it ends. */
     @FunctionalInterface
     public interface Service {
-        void serve(PeerConnection line) throws IOException;
+        void serve(PeerConnection connection) throws IOException;
     }
 
     /** The answer to a hello. */
@@ -61,14 +61,14 @@ public final class Network implements Closeable {
 
     private record Failed(long atMillis, String why) {}
 
-    private record Greeted(PeerConnection line, Hello hello) {}
+    private record Greeted(PeerConnection connection, Hello hello) {}
 
     public final Addresses addresses = new Addresses();
     private final InetAddress bind;
     private final @Nullable Tls tls;
     private final Map<String, Service> services = new ConcurrentHashMap<>();
     private final List<ServerSocketChannel> ports = new ArrayList<>();
-    private final Set<PeerConnection> lines = ConcurrentHashMap.newKeySet();
+    private final Set<PeerConnection> connections = ConcurrentHashMap.newKeySet();
     private final Set<String> complaints = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Failed> failures = new ConcurrentHashMap<>();
     private final Semaphore strangers = new Semaphore(MAX_STRANGERS);
@@ -80,7 +80,7 @@ public final class Network implements Closeable {
         this.self = self;
         this.bind = bind;
         this.tls = tls;
-        serve(Purpose.PROBE, line -> {});
+        serve(Purpose.PROBE, connection -> {});
     }
 
     public Hello self() {
@@ -109,7 +109,7 @@ public final class Network implements Closeable {
         }
         Threads.start("cluster-watchdog", () -> {
             while (!closed) {
-                lines.forEach(PeerConnection::closeIfStuck);
+                connections.forEach(PeerConnection::closeIfStuck);
                 Threads.pause(250);
             }
         });
@@ -133,21 +133,21 @@ public final class Network implements Closeable {
 
     private void answer(Socket socket) {
         try (socket;
-                PeerConnection line = newLine(socket, false, HELLO_MILLIS)) {
-            Service service = greet(line, socket.getInetAddress());
+                PeerConnection connection = newConnection(socket, false, HELLO_MILLIS)) {
+            Service service = greet(connection, socket.getInetAddress());
             if (service != null) {
-                line.setTimeout(IDLE_MILLIS);
-                service.serve(line);
+                connection.setTimeout(IDLE_MILLIS);
+                service.serve(connection);
             }
         } catch (IOException | Refusal e) {
-            LOG.debug("A line has ended: {}", e.toString());
+            LOG.debug("A connection has ended: {}", e.toString());
         }
     }
 
-    private @Nullable Service greet(PeerConnection line, InetAddress from) throws IOException {
+    private @Nullable Service greet(PeerConnection connection, InetAddress from) throws IOException {
         Hello caller;
         try {
-            caller = WIRE.decode(line.receive(MAX_HELLO_BYTES), Hello.class);
+            caller = WIRE.decode(connection.receive(MAX_HELLO_BYTES), Hello.class);
         } catch (EOFException | SocketException | java.net.SocketTimeoutException gone) {
             return null;
         } catch (IOException | RuntimeException e) {
@@ -165,7 +165,7 @@ public final class Network implements Closeable {
             addresses.heard(caller.node(), caller.address());
             failures.remove(caller.node());
         }
-        line.send(WIRE.encode(new Greeting(me, refusal)));
+        connection.send(WIRE.encode(new Greeting(me, refusal)));
         return refusal == null ? services.get(caller.purpose()) : null;
     }
 
@@ -196,7 +196,7 @@ public final class Network implements Closeable {
     /** Who is there. */
     public Hello probe(Endpoint address, int timeoutMillis) throws IOException {
         Greeted greeted = dial(address, 0, Purpose.PROBE, timeoutMillis);
-        greeted.line().close();
+        greeted.connection().close();
         return greeted.hello();
     }
 
@@ -206,7 +206,7 @@ public final class Network implements Closeable {
             throw new IOException(last.why());
         }
         try {
-            return dial(addresses.of(node), node, purpose, timeoutMillis).line();
+            return dial(addresses.of(node), node, purpose, timeoutMillis).connection();
         } catch (IOException e) {
             if (!Thread.currentThread().isInterrupted()) {
                 failures.put(
@@ -218,17 +218,17 @@ public final class Network implements Closeable {
 
     private Greeted dial(Endpoint address, int node, Purpose purpose, int timeoutMillis) throws IOException {
         Socket socket = SocketChannel.open().socket();
-        PeerConnection line = null;
+        PeerConnection connection = null;
         try {
             if (!bind.isAnyLocalAddress()) {
                 socket.bind(new InetSocketAddress(bind, 0));
             }
             socket.connect(new InetSocketAddress(address.host(), address.port() + purpose.portOffset()), timeoutMillis);
-            line = newLine(socket, true, timeoutMillis);
-            line.send(WIRE.encode(self.calling(node, purpose.name())));
-            return new Greeted(line, accepted(WIRE.decode(line.receive(MAX_HELLO_BYTES), Greeting.class)));
+            connection = newConnection(socket, true, timeoutMillis);
+            connection.send(WIRE.encode(self.calling(node, purpose.name())));
+            return new Greeted(connection, accepted(WIRE.decode(connection.receive(MAX_HELLO_BYTES), Greeting.class)));
         } catch (IOException | RuntimeException e) {
-            closeQuietly(line == null ? socket : line);
+            closeQuietly(connection == null ? socket : connection);
             throw new IOException(e instanceof EOFException ? "it closed the connection" : e.getMessage(), e);
         }
     }
@@ -247,14 +247,15 @@ public final class Network implements Closeable {
         return greeting.hello();
     }
 
-    private PeerConnection newLine(Socket socket, boolean calling, int timeoutMillis) throws IOException {
+    private PeerConnection newConnection(Socket socket, boolean calling, int timeoutMillis) throws IOException {
         socket.setTcpNoDelay(true);
-        PeerConnection line = new PeerConnection(socket, tls == null ? socket : tls.secure(socket, calling), lines);
-        line.setTimeout(timeoutMillis);
+        PeerConnection connection =
+                new PeerConnection(socket, tls == null ? socket : tls.secure(socket, calling), connections);
+        connection.setTimeout(timeoutMillis);
         if (closed) {
-            line.close();
+            connection.close();
         }
-        return line;
+        return connection;
     }
 
     static void closeQuietly(Closeable closeable) {
@@ -269,6 +270,6 @@ public final class Network implements Closeable {
     public void close() {
         closed = true;
         ports.forEach(Network::closeQuietly);
-        lines.forEach(PeerConnection::close);
+        connections.forEach(PeerConnection::close);
     }
 }

@@ -24,7 +24,7 @@ public final class PeerConnection implements Closeable {
     private volatile long writingSinceNanos;
     private volatile int timeoutMillis;
 
-    /** The second socket is the first, or TLS over it. */
+    /** {@code secured} is either {@code raw} itself or TLS over it. */
     PeerConnection(Socket raw, Socket secured, Set<PeerConnection> open) throws IOException {
         this.raw = raw;
         this.open = open;
@@ -33,7 +33,7 @@ public final class PeerConnection implements Closeable {
         open.add(this);
     }
 
-    /** How long the other end may be silent, or take nothing. */
+    /** Sets how long a read or a write may stall. */
     public void setTimeout(int millis) throws IOException {
         timeoutMillis = millis;
         raw.setSoTimeout(millis);
@@ -81,7 +81,7 @@ public final class PeerConnection implements Closeable {
         }
     }
 
-    /** From any thread. It closes beneath TLS, whose goodbye could block. */
+    /** Any thread may call it. It closes the raw socket, since TLS's close_notify could block. */
     @Override
     public void close() {
         open.remove(this);

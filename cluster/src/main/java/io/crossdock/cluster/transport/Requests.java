@@ -6,9 +6,9 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Questions with one answer each, over lines that are kept for the next. Any thread may ask, and it blocks. */
+/** Questions with one answer each, over connections that are kept for the next. Any thread may ask, and it blocks. */
 public final class Requests {
-    /** Well before the other end gives up on an idle line. */
+    /** Well before the other end gives up on an idle connection. */
     private static final long MAX_IDLE_MILLIS = 30_000;
 
     /** Answers one question. */
@@ -17,7 +17,7 @@ public final class Requests {
         byte[] answer(byte[] question) throws IOException;
     }
 
-    private record Idle(PeerConnection line, long sinceMillis) {}
+    private record Idle(PeerConnection connection, long sinceMillis) {}
 
     private final Network network;
     private final Network.Purpose purpose;
@@ -26,28 +26,28 @@ public final class Requests {
     public Requests(Network network, Network.Purpose purpose, Answerer answerer) {
         this.network = network;
         this.purpose = purpose;
-        network.serve(purpose, line -> {
+        network.serve(purpose, connection -> {
             while (true) {
-                line.send(answerer.answer(line.receive()));
+                connection.send(answerer.answer(connection.receive()));
             }
         });
     }
 
     public byte[] ask(int node, byte[] question, int timeoutMillis) throws IOException {
         Deque<Idle> kept = idle.computeIfAbsent(node, unused -> new java.util.concurrent.ConcurrentLinkedDeque<>());
-        PeerConnection line = take(kept);
-        line = line != null ? line : network.dial(node, purpose, timeoutMillis);
+        PeerConnection connection = take(kept);
+        connection = connection != null ? connection : network.dial(node, purpose, timeoutMillis);
         try {
-            line.setTimeout(timeoutMillis);
-            line.send(question);
-            byte[] answer = line.receive();
-            kept.push(new Idle(line, Threads.nowMillis()));
+            connection.setTimeout(timeoutMillis);
+            connection.send(question);
+            byte[] answer = connection.receive();
+            kept.push(new Idle(connection, Threads.nowMillis()));
             return answer;
         } catch (IOException e) {
-            line.close();
+            connection.close();
             // Whatever broke this one has most likely broken them all.
             for (Idle other = kept.poll(); other != null; other = kept.poll()) {
-                other.line().close();
+                other.connection().close();
             }
             throw e;
         }
@@ -56,9 +56,9 @@ public final class Requests {
     private static @Nullable PeerConnection take(Deque<Idle> kept) {
         for (Idle next = kept.poll(); next != null; next = kept.poll()) {
             if (Threads.nowMillis() - next.sinceMillis() < MAX_IDLE_MILLIS) {
-                return next.line();
+                return next.connection();
             }
-            next.line().close();
+            next.connection().close();
         }
         return null;
     }

@@ -66,7 +66,7 @@ public final class Threads {
         return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     }
 
-    /** A refusal is thrown as it is. */
+    /** Waits for the future. A refusal is rethrown, and any other failure becomes an IOException. */
     public static <T> T await(java.util.concurrent.Future<T> future, long timeoutMillis) throws IOException {
         try {
             return future.get(timeoutMillis, TimeUnit.MILLISECONDS);
@@ -83,7 +83,7 @@ public final class Threads {
         }
     }
 
-    /** Runs the work on a loop. */
+    /** Runs the work on a loop, and waits for its result. */
     public static <T> T await(Loop loop, long timeoutMillis, Supplier<Future<T>> work) throws IOException {
         CompletableFuture<T> result = new CompletableFuture<>();
         loop.execute(() -> Calls.attempt(work).onSuccess(result::complete).onFailure(result::completeExceptionally));

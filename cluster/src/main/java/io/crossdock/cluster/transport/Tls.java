@@ -5,6 +5,7 @@ import java.io.InputStream;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyStore;
@@ -33,7 +34,7 @@ public final class Tls {
 
     private final Path folder;
     private @Nullable SSLContext context;
-    private List<java.nio.file.attribute.FileTime> loaded = List.of();
+    private List<FileTime> loaded = List.of();
 
     public Tls(Path folder) throws IOException {
         this.folder = folder;
@@ -48,9 +49,9 @@ public final class Tls {
         return socket;
     }
 
-    /** New connections use renewed files. */
+    /** Reloads the files when they change, so that new connections use renewed certificates. */
     private synchronized SSLContext context() throws IOException {
-        List<java.nio.file.attribute.FileTime> times = new ArrayList<>();
+        List<FileTime> times = new ArrayList<>();
         for (String name : List.of(AUTHORITY, CERTIFICATE, KEY)) {
             times.add(Files.getLastModifiedTime(folder.resolve(name)));
         }

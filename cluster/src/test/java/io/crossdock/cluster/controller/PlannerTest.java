@@ -18,7 +18,7 @@ class PlannerTest {
     private static final int SHARDS = 10;
 
     private ClusterMetadata metadata = new ClusterMetadata(
-            1, 0, 0, 0, List.of(), Collections.nCopies(SHARDS + 1, ClusterMetadata.Place.settled(Set.of(1))));
+            1, 0, 0, 0, List.of(), Collections.nCopies(SHARDS + 1, ClusterMetadata.Placement.settled(Set.of(1))));
 
     private void add(int... nodes) {
         for (int node : nodes) {
@@ -29,12 +29,13 @@ class PlannerTest {
 
     private void change(ClusterMetadata.Member member) {
         metadata = Planner.plan(metadata.with(member));
-        for (int moves = 0; !metadata.places().stream().allMatch(ClusterMetadata.Place::isSettled); moves++) {
+        for (int moves = 0; !metadata.placements().stream().allMatch(ClusterMetadata.Placement::isSettled); moves++) {
             assertThat(moves).as("moves").isLessThan(1_000);
             int group = moves % (SHARDS + 1);
             metadata = Planner.plan(metadata.with(
                     group,
-                    ClusterMetadata.Place.settled(metadata.places().get(group).wanted())));
+                    ClusterMetadata.Placement.settled(
+                            metadata.placements().get(group).wanted())));
         }
     }
 
@@ -50,7 +51,7 @@ class PlannerTest {
     }
 
     private Map<Integer, Long> replicas() {
-        return count(group -> metadata.places().get(group).holders().stream());
+        return count(group -> metadata.placements().get(group).holders().stream());
     }
 
     private Map<Integer, Long> leaders() {
@@ -78,10 +79,10 @@ class PlannerTest {
     void aRemovedNodeIsForgottenOnceItHasStoppedServing() {
         add(1, 2, 3, 4);
         change(member(2).withDesiredState(Nodes.DesiredState.REMOVED));
-        assertThat(metadata.isDismissed(member(2))).isTrue();
+        assertThat(metadata.isDecommissioned(member(2))).isTrue();
         change(member(2).withIncarnation(0));
         assertThat(metadata.member(2)).isEmpty();
-        assertThat(metadata.places().get(0).holders()).containsExactly(1, 3, 4);
+        assertThat(metadata.placements().get(0).holders()).containsExactly(1, 3, 4);
     }
 
     @Test

@@ -23,7 +23,7 @@ class WireFuzzer {
 
     static Stream<byte[]> seeds() {
         return Stream.of(
-                        Hello.stranger("name", Endpoint.parse("a:1"), true),
+                        Hello.nonMember("name", Endpoint.parse("a:1"), true),
                         List.of(
                                 Map.of("a", Optional.of(Reason.FULL)),
                                 Set.of(1L),

@@ -84,7 +84,7 @@ class WireTest {
 
     /** Unlike the other shapes it is stored, so these bytes from the release 235e4a0 must stay readable. */
     @Test
-    void aStoredDirectoryKeepsEachValueInItsField() {
+    void storedMetadataKeepsEachValueInItsField() {
         byte[] stored = HexFormat.of()
                 .parseHex("523e123e4d064902490449064a085b0152eace4cf106490a526ba181b50273046d713149f0797306"
                         + "746f6b656e490c45f13942fa08445241494e45444a0e5b0152d633efd0037b0149107b01491254");
@@ -103,11 +103,11 @@ class WireTest {
                 .returns(6, ClusterMetadata.Member::newestFormat)
                 .returns(Nodes.DesiredState.DRAINED, ClusterMetadata.Member::desiredState)
                 .returns(7L, ClusterMetadata.Member::incarnation);
-        assertThat(metadata.places())
+        assertThat(metadata.placements())
                 .singleElement()
-                .returns(Set.of(8), ClusterMetadata.Place::wanted)
-                .returns(Set.of(9), ClusterMetadata.Place::holders)
-                .returns(true, ClusterMetadata.Place::isSettled);
+                .returns(Set.of(8), ClusterMetadata.Placement::wanted)
+                .returns(Set.of(9), ClusterMetadata.Placement::holders)
+                .returns(true, ClusterMetadata.Placement::isSettled);
     }
 
     /**
@@ -144,11 +144,11 @@ class WireTest {
 
     @Test
     void aNodeOfAnotherClusterOrFormatIsRefusedByName() {
-        Hello member = Hello.stranger("one", Endpoint.parse("a:1"), false).asMember("id", 1);
+        Hello member = Hello.nonMember("one", Endpoint.parse("a:1"), false).asMember("id", 1);
         Endpoint other = Endpoint.parse("[::1]:2");
-        assertThat(member.objection(Hello.stranger("one", other, false))).isNull();
-        assertThat(member.objection(Hello.stranger("two", other, false))).contains("[::1]:2", "'two'", "'one'");
-        assertThat(member.objection(Hello.stranger("one", other, false).asMember("another", 2)))
+        assertThat(member.objection(Hello.nonMember("one", other, false))).isNull();
+        assertThat(member.objection(Hello.nonMember("two", other, false))).contains("[::1]:2", "'two'", "'one'");
+        assertThat(member.objection(Hello.nonMember("one", other, false).asMember("another", 2)))
                 .contains("different clusters");
         assertThat(member.objection(new Hello("one", "id", 2, other, 7, 8, false, 0, "")))
                 .contains("[::1]:2 uses the formats 7 to 8");

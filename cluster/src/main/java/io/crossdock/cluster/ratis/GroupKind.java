@@ -18,16 +18,16 @@ import java.util.stream.Stream;
  *
  * @param number zero for the definitions, and one more than its index for a shard
  */
-record Kind<C extends Closeable>(
+record GroupKind<C extends Closeable>(
         int number, String folder, TurnLoop loop, Opener<C> opener, Function<C, Replica<?>> replica) {
-    /** Recovers it from its files, blocking. Unless it is thorough, damage may show only later, and is then reported. */
+    /** Recovers a replica from its files, and blocks. Without {@code thorough}, damage may be reported only later. */
     @FunctionalInterface
     interface Opener<C> {
         C open(boolean thorough, Runnable onDamage) throws IOException;
     }
 
-    static Kind<CatalogReplica> definitions(Storage storage, TurnLoop loop) {
-        return new Kind<>(
+    static GroupKind<CatalogReplica> definitions(Storage storage, TurnLoop loop) {
+        return new GroupKind<>(
                 0,
                 CatalogReplica.FOLDER,
                 loop,
@@ -39,8 +39,8 @@ record Kind<C extends Closeable>(
                 CatalogReplica::replica);
     }
 
-    static Kind<Shard> shard(Storage storage, TurnLoop loop, int index) {
-        return new Kind<>(
+    static GroupKind<Shard> shard(Storage storage, TurnLoop loop, int index) {
+        return new GroupKind<>(
                 index + 1,
                 Shard.folder(index),
                 loop,

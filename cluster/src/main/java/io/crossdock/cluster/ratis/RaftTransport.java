@@ -36,18 +36,19 @@ import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.server.leader.LeaderState;
 import org.apache.ratis.server.leader.LogAppender;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
+import org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream;
 import org.apache.ratis.thirdparty.com.google.protobuf.MessageLite;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries Ratis's calls over our own lines, so that they share one TLS set-up and one check of who is calling, and so
- * that a peer is a node id, wherever that node is now. A frame is a letter and a message; {@code !} is a failure.
+ * Carries Ratis's calls over the cluster's own connections. They so share its TLS and its check of the caller, and a
+ * peer is a node id whatever its address. A frame is a letter and a message; {@code !} marks a failure.
  */
-final class RaftLines implements RaftServerRpc, ServerFactory {
-    private static final String PARAMETER = "crossdock.lines";
+final class RaftTransport implements RaftServerRpc, ServerFactory {
+    private static final String PARAMETER = "crossdock.transport";
 
-    /** Ratis finds it by its name. */
+    /** Ratis loads this class by its name. */
     public static final class Type implements RpcType {
         @Override
         public String name() {
@@ -56,22 +57,22 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
 
         @Override
         public RpcFactory newFactory(Parameters parameters) {
-            return parameters.get(PARAMETER, RaftLines.class);
+            return parameters.get(PARAMETER, RaftTransport.class);
         }
     }
 
     private record Follower(RaftGroupId group, RaftPeerId peer) {}
 
-    private final Requests exchanges;
+    private final Requests requests;
     private final Map<RaftGroupId, Group<?>> groups = new ConcurrentHashMap<>();
     private final Map<RaftGroupId, Long> leaderHeardAtMillis = new ConcurrentHashMap<>();
     private final int timeoutMillis;
     private final Map<Follower, LogAppender> appenders = new ConcurrentHashMap<>();
     private volatile @Nullable RaftServer server;
 
-    RaftLines(Network network, int timeoutMillis) {
+    RaftTransport(Network network, int timeoutMillis) {
         this.timeoutMillis = timeoutMillis;
-        exchanges = new Requests(network, Network.Purpose.RAFT, this::answer);
+        requests = new Requests(network, Network.Purpose.RAFT, this::answer);
     }
 
     void add(Group<?> group) {
@@ -98,11 +99,11 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
 
     Parameters asParameters() {
         Parameters parameters = new Parameters();
-        parameters.put(PARAMETER, this, RaftLines.class);
+        parameters.put(PARAMETER, this, RaftTransport.class);
         return parameters;
     }
 
-    /** Otherwise followers hear of a commit only with the next entry or heartbeat. */
+    /** Sends a heartbeat now. Followers would otherwise learn of a commit only with the next entry or heartbeat. */
     void tellOfCommit(RaftGroupId group) {
         appenders.values().removeIf(appender -> appender.getServer().getInfo().isFollower());
         appenders.forEach((follower, appender) -> {
@@ -123,24 +124,21 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
         try {
             RaftServer local = requireNonNull(server);
             ByteString body = UnsafeByteOperations.unsafeWrap(question, 1, question.length - 1);
-            return frame(
-                    '=',
-                    switch (question[0]) {
-                        case 'V' ->
-                            local.requestVote(admitted(
-                                    RequestVoteRequestProto.parseFrom(body),
-                                    RequestVoteRequestProto::getServerRequest));
-                        case 'A' ->
-                            local.appendEntries(admitted(
-                                    AppendEntriesRequestProto.parseFrom(body),
-                                    AppendEntriesRequestProto::getServerRequest));
-                        case 'S' ->
-                            local.installSnapshot(admitted(
-                                    InstallSnapshotRequestProto.parseFrom(body),
-                                    InstallSnapshotRequestProto::getServerRequest));
-                        case 'E' -> local.startLeaderElection(StartLeaderElectionRequestProto.parseFrom(body));
-                        default -> throw new IOException("unknown call " + question[0]);
-                    });
+            MessageLite reply = switch (question[0]) {
+                case 'V' ->
+                    local.requestVote(admitted(
+                            RequestVoteRequestProto.parseFrom(body), RequestVoteRequestProto::getServerRequest));
+                case 'A' ->
+                    local.appendEntries(admitted(
+                            AppendEntriesRequestProto.parseFrom(body), AppendEntriesRequestProto::getServerRequest));
+                case 'S' ->
+                    local.installSnapshot(admitted(
+                            InstallSnapshotRequestProto.parseFrom(body),
+                            InstallSnapshotRequestProto::getServerRequest));
+                case 'E' -> local.startLeaderElection(StartLeaderElectionRequestProto.parseFrom(body));
+                default -> throw new IOException("unknown call " + question[0]);
+            };
+            return frame('=', reply);
         } catch (IOException | RuntimeException e) {
             return ("!" + e).getBytes(UTF_8);
         }
@@ -149,18 +147,17 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
     private static byte[] frame(char kind, MessageLite message) throws IOException {
         byte[] frame = new byte[1 + message.getSerializedSize()];
         frame[0] = (byte) kind;
-        message.writeTo(org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream.newInstance(
-                frame, 1, frame.length - 1));
+        message.writeTo(CodedOutputStream.newInstance(frame, 1, frame.length - 1));
         return frame;
     }
 
     private ByteString call(char kind, RaftRpcRequestProto header, MessageLite request) throws IOException {
         byte[] answer;
         try {
-            answer = exchanges.ask(
+            answer = requests.ask(
                     Integer.parseInt(header.getReplyId().toStringUtf8()), frame(kind, request), timeoutMillis);
         } catch (IOException e) {
-            // Ratis takes this type, which a socket's time-out has too, as an order to stop.
+            // Ratis takes an InterruptedIOException as an order to stop, and a socket's timeout is one too.
             throw Thread.currentThread().isInterrupted()
                     ? new InterruptedIOException()
                     : new IOException(e.toString(), e);
@@ -175,7 +172,8 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
     @Override
     public RequestVoteReplyProto requestVote(RequestVoteRequestProto request) throws IOException {
         Group<?> group = admitted(request.getServerRequest());
-        // Without a copy it could not serve. It stands in the end, since its log may be the only one that can win.
+        // A node without a replica could not serve, so it lets the others run first. It does run in the end, since its
+        // log may be the only one that can win.
         if (group.copy() == null
                 && Threads.nowMillis() - requireNonNull(leaderHeardAtMillis.get(group.division.id))
                         < 2L * timeoutMillis) {
@@ -211,7 +209,7 @@ final class RaftLines implements RaftServerRpc, ServerFactory {
         return new Type();
     }
 
-    /** Ratis only shows it. */
+    /** Ratis uses this address only for display. */
     @Override
     public InetSocketAddress getInetSocketAddress() {
         return new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);

@@ -1,6 +1,5 @@
 package io.crossdock.cluster.controller;
 
-import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.ratis.Group;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,20 +13,20 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Brings the groups that this node leads to where the cluster metadata wants them: their voters, and then their leader. It blocks. */
-public final class Mover {
-    private static final Logger LOG = LoggerFactory.getLogger(Mover.class);
+/** Reconciles the groups that this node leads with the cluster metadata: first the voters, then the leader. It blocks. */
+public final class Reconciler {
+    private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
 
-    /** A replica this close has caught up, under load. */
+    /** Under load no replica is ever fully up to date, so one that is this close counts as caught up. */
     private static final long MAX_LAG_ENTRIES = 200;
 
     private final LocalMember member;
     private final long handOverMillis;
 
-    /** For one round. */
+    /** The other nodes' reports, cached for one round. */
     private final Map<Integer, Optional<Request.Report>> reports = new HashMap<>();
 
-    public Mover(LocalMember member, long handOverMillis) {
+    public Reconciler(LocalMember member, long handOverMillis) {
         this.member = member;
         this.handOverMillis = handOverMillis;
     }
@@ -37,9 +36,10 @@ public final class Mover {
         for (Group<?> group : member.replication.groups) {
             if (leads(group)
                     && group.division.isSteady()
-                    && !member.metadata().places().isEmpty()) {
-                ClusterMetadata.Place place = member.metadata().places().get(group.number());
-                if (!place.isSettled() || !place.wanted().equals(group.division.voters())) {
+                    && !member.metadata().placements().isEmpty()) {
+                ClusterMetadata.Placement placement =
+                        member.metadata().placements().get(group.number());
+                if (!placement.isSettled() || !placement.wanted().equals(group.division.voters())) {
                     moveVoters(group, member.refresh());
                 }
                 moveLeader(group, member.metadata());
@@ -51,9 +51,9 @@ public final class Mover {
         return group.division.leadingTerm() >= 0;
     }
 
-    /** Newcomers vote at once, so that the log gathers while they copy. Those that they replace stay until they have. */
+    /** New replicas vote at once, so that they gather the log while they copy. The old ones stay until the copy is done. */
     private void moveVoters(Group<?> group, ClusterMetadata metadata) throws IOException {
-        Set<Integer> wanted = metadata.places().get(group.number()).wanted();
+        Set<Integer> wanted = metadata.placements().get(group.number()).wanted();
         Set<Integer> voters = group.division.voters();
         Set<Integer> next = new TreeSet<>(voters);
         wanted.stream().filter(node -> applied(node, group).isPresent()).forEach(next::add);
@@ -63,7 +63,7 @@ public final class Mover {
                                 voters.contains(node) && applied(node, group).orElse(-1L) >= 0)) {
             next = wanted;
         } else {
-            // One that will never answer again only makes a majority harder to find.
+            // A voter that will never answer again only makes a majority harder to find.
             next.removeIf(node -> !wanted.contains(node)
                     && metadata.incarnationOf(node) == 0
                     && applied(node, group).isEmpty());
@@ -101,11 +101,11 @@ public final class Mover {
     }
 
     private static boolean isWanted(int node, Group<?> group, ClusterMetadata metadata) {
-        return metadata.places().get(group.number()).wanted().contains(node)
-                && metadata.member(node).orElseThrow().desiredState() == Nodes.DesiredState.ACTIVE;
+        return metadata.placements().get(group.number()).wanted().contains(node)
+                && metadata.member(node).orElseThrow().isActive();
     }
 
-    /** Before this node stops. Each group goes to another node in turn. */
+    /** Spreads this node's leaderships over the other nodes, before it stops. */
     public synchronized void handOverAll() {
         reports.clear();
         List<CompletableFuture<?>> handOvers = new ArrayList<>();

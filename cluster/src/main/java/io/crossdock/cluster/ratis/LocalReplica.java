@@ -18,34 +18,34 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This node's files of one group. They are of use if they are sound and reach at least as far as the log that can no
- * longer be replayed. Otherwise another node's take their place, but only once those have arrived whole.
- *
- * <p>Opening and closing block, and run on the group's thread.
+ * This node's replica of one group. It is unusable until it has opened with sound files that reach back to where the
+ * Raft log can be replayed. It becomes unusable again when a write fails, damage shows, or Ratis installs a snapshot
+ * that is ahead of it. Another node's files then replace it, but only once they have arrived whole. Opening and closing
+ * block, and run on the group's thread.
  */
-final class LocalCopy<C extends Closeable> {
-    private static final Logger LOG = LoggerFactory.getLogger(LocalCopy.class);
+final class LocalReplica<C extends Closeable> {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalReplica.class);
     private static final long MAX_UNWRITTEN_BYTES = 16 << 20;
     private static final long BATCH_WEIGHT_BYTES = 1_024;
     private static final long CLOSE_MILLIS = 10_000;
 
-    /** A copy up to this size is read whole at each start. */
+    /** A replica up to this size is verified whole at each start. */
     private static final long MAX_CHECKED_BYTES = 256 << 20;
 
-    private final Kind<C> kind;
+    private final GroupKind<C> kind;
     private final Storage storage;
     private final Path folder;
 
-    /** What is open, which may no longer be of use. */
+    /** The open replica, which may have become unusable. */
     private @Nullable C opened;
 
     private volatile @Nullable C usable;
     private boolean tried;
-    private Stamp handed = Stamp.NONE;
+    private Stamp lastWritten = Stamp.NONE;
     private long neededIndex = -1;
     private long unwrittenBytes;
 
-    LocalCopy(Kind<C> kind, Storage storage, Path root) {
+    LocalReplica(GroupKind<C> kind, Storage storage, Path root) {
         this.kind = kind;
         this.storage = storage;
         this.folder = root.resolve(kind.folder());
@@ -67,7 +67,7 @@ final class LocalCopy<C extends Closeable> {
 
     synchronized void requireUpTo(long index) {
         neededIndex = Math.max(neededIndex, index);
-        if (handed.index() < index) {
+        if (lastWritten.index() < index) {
             usable = null;
         }
     }
@@ -76,7 +76,7 @@ final class LocalCopy<C extends Closeable> {
         return Math.max(0, neededIndex);
     }
 
-    /** Waits for a copy that has room. A batch that it has, or that was proposed twice, is left out. */
+    /** Waits for a usable replica with room. A batch that it already has, or that was proposed twice, is skipped. */
     synchronized void write(Entries.Batch batch, BooleanSupplier giveUp, Runnable applied) throws InterruptedException {
         while (isBehind() && !giveUp.getAsBoolean()) {
             wait(100);
@@ -85,11 +85,11 @@ final class LocalCopy<C extends Closeable> {
         Stamp next = batch.stamp();
         if (copy == null
                 || giveUp.getAsBoolean()
-                || next.index() <= handed.index()
-                || (next.term() == handed.term() && next.sequence() <= handed.sequence())) {
+                || next.index() <= lastWritten.index()
+                || (next.term() == lastWritten.term() && next.sequence() <= lastWritten.sequence())) {
             return;
         }
-        handed = next;
+        lastWritten = next;
         neededIndex = next.index();
         long weightBytes = batch.bytes().readableBytes() + BATCH_WEIGHT_BYTES;
         unwrittenBytes += weightBytes;
@@ -99,7 +99,7 @@ final class LocalCopy<C extends Closeable> {
                     if (failure == null) {
                         applied.run();
                     } else {
-                        distrust(copy);
+                        markUnusable(copy);
                     }
                 }));
     }
@@ -110,16 +110,16 @@ final class LocalCopy<C extends Closeable> {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private synchronized void distrust(@Nullable C copy) {
+    private synchronized void markUnusable(@Nullable C copy) {
         if (usable == copy) {
             usable = null;
         }
     }
 
     /**
-     * Tries its own files, the first time only.
+     * Opens the replica from this node's own files, on the first call only.
      *
-     * @param alone whether no other node has the group, so that files without a stamp are where it begins
+     * @param alone whether this node is the only voter, so that files without a stamp are the group's initial state
      */
     void openOnce(boolean alone) throws IOException {
         if (!tried) {
@@ -135,7 +135,7 @@ final class LocalCopy<C extends Closeable> {
         AtomicReference<C> self = new AtomicReference<>();
         C copy;
         try {
-            copy = kind.opener().open(thorough, () -> distrust(self.get()));
+            copy = kind.opener().open(thorough, () -> markUnusable(self.get()));
         } catch (RuntimeException e) {
             throw new IOException(e.toString(), e);
         }
@@ -146,24 +146,24 @@ final class LocalCopy<C extends Closeable> {
         synchronized (this) {
             if (replica.stamp().index() >= Math.max(leastIndex, neededIndex)) {
                 kind.loop().execute(replica::start);
-                handed = replica.stamp();
+                lastWritten = replica.stamp();
                 usable = copy;
                 notifyAll();
             }
         }
     }
 
-    Path draft() {
+    Path fetchFolder() {
         return folder.resolveSibling(kind.folder() + ".copy");
     }
 
-    /** It is checked whole, or one node's damage could spread to all. Until it passes, what it replaces is kept. */
-    void takeDraft() throws IOException {
+    /** Verifies the fetched files whole, or one node's damage could spread to all. The old files stay until then. */
+    void installFetched() throws IOException {
         close();
         restoreReplaced();
         Files.createDirectories(folder);
         Files.move(folder, replaced());
-        Files.move(draft(), folder);
+        Files.move(fetchFolder(), folder);
         Folders.sync(requireNonNull(folder.toAbsolutePath().getParent()));
         try {
             open(0, true);
@@ -183,7 +183,7 @@ final class LocalCopy<C extends Closeable> {
         }
     }
 
-    /** From any thread. */
+    /** Any thread may call it. */
     FrozenFiles freeze() throws IOException {
         C copy = usable;
         if (copy == null) {
@@ -198,7 +198,7 @@ final class LocalCopy<C extends Closeable> {
     void close() throws IOException {
         C copy = opened;
         opened = null;
-        distrust(copy);
+        markUnusable(copy);
         if (copy != null) {
             Blocking.upTo(CLOSE_MILLIS, kind.loop(), kind.replicaOf(copy)::close);
             Folders.awaitIdle(storage.workers().apply(kind.folder()));
@@ -208,10 +208,10 @@ final class LocalCopy<C extends Closeable> {
 
     void delete() throws IOException {
         close();
-        Folders.delete(draft());
+        Folders.delete(fetchFolder());
         Folders.delete(folder);
         synchronized (this) {
-            handed = Stamp.NONE;
+            lastWritten = Stamp.NONE;
             neededIndex = -1;
         }
         LOG.info("Deleted this node's replica of {}, which has moved", kind.folder());

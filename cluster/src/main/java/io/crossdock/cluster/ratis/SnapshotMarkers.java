@@ -14,12 +14,12 @@ import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.util.MD5FileUtil;
 
 /**
- * A group's snapshots as Ratis knows them: small files that only name an index. The log before a marker may be purged,
- * so a replica whose own copy ends before its marker needs another node's. Markers trail the checkpoints by some length
- * of log, so that a short absence needs no copy.
+ * A group's snapshots as Ratis sees them: small files that only name an index. Ratis may purge the log before a marker,
+ * so a replica that ends before the marker must be copied from another node. Markers trail the checkpoints by some
+ * length of log, so that a short absence needs no copy.
  */
-final class Markers {
-    /** What an entry costs beside its bytes, so that a log of small ones is cut too. */
+final class SnapshotMarkers {
+    /** The overhead that is counted for each entry, so that a log of small entries is purged too. */
     private static final int ENTRY_WEIGHT_BYTES = 1_024;
 
     private static final int STEPS = 8;
@@ -32,7 +32,7 @@ final class Markers {
     private long loggedBytes;
     private long lastCandidateBytes;
 
-    Markers(long keepBytes) {
+    SnapshotMarkers(long keepBytes) {
         this.keepBytes = keepBytes;
     }
 

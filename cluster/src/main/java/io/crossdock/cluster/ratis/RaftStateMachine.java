@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
@@ -13,19 +14,18 @@ import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.util.LifeCycle;
 
-/** Hands what Ratis has committed to a group's copy. It lasts for as long as Ratis has the group open. */
-final class Applier extends BaseStateMachine {
-    private static final CompletableFuture<org.apache.ratis.protocol.Message> DONE =
-            CompletableFuture.completedFuture(org.apache.ratis.protocol.Message.EMPTY);
+/** Ratis's state machine, which applies committed entries to the local replica while the group is open. */
+final class RaftStateMachine extends BaseStateMachine {
+    private static final CompletableFuture<Message> DONE = CompletableFuture.completedFuture(Message.EMPTY);
 
     private final Group<?> group;
-    private final Markers markers;
+    private final SnapshotMarkers markers;
     private final Entries entries = new Entries();
     private volatile boolean closing;
 
-    Applier(Group<?> group, long keepLogBytes) {
+    RaftStateMachine(Group<?> group, long keepLogBytes) {
         this.group = group;
-        this.markers = new Markers(keepLogBytes);
+        this.markers = new SnapshotMarkers(keepLogBytes);
     }
 
     @Override
@@ -59,9 +59,9 @@ final class Applier extends BaseStateMachine {
         return markers.storage;
     }
 
-    /** It blocks while the copy is being fetched or is behind; the log meanwhile goes on taking entries. */
+    /** Blocks while the replica is being fetched or is behind. The Raft log goes on taking entries meanwhile. */
     @Override
-    public CompletableFuture<org.apache.ratis.protocol.Message> applyTransaction(TransactionContext transaction) {
+    public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
         LogEntryProto entry = transaction.getLogEntry();
         Entries.Batch batch = entries.add(
                 entry.getTerm(),
@@ -76,7 +76,7 @@ final class Applier extends BaseStateMachine {
     }
 
     @Override
-    public CompletableFuture<org.apache.ratis.protocol.Message> query(org.apache.ratis.protocol.Message request) {
+    public CompletableFuture<Message> query(Message request) {
         return DONE;
     }
 
@@ -99,7 +99,7 @@ final class Applier extends BaseStateMachine {
         group.reconsider();
     }
 
-    /** Lets Ratis close it. Entries are dropped from now on, and replayed when the group opens again. */
+    /** Unblocks Ratis so that it can close the group. Later entries are dropped, and replayed at the next opening. */
     void stopApplying() {
         closing = true;
     }
