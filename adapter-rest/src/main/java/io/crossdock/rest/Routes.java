@@ -10,6 +10,8 @@ import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.rest.admin.ClusterResource;
 import io.crossdock.rest.admin.DefinitionsResource;
@@ -213,24 +215,26 @@ final class Routes {
     }
 
     private static Future<?> ready(Call call) {
-        if (!call.host().isReady()) {
+        if (!BrokerAdmin.of(call.host()).isReady()) {
             throw new Refusal(Reason.UNAVAILABLE, "the broker is starting or stopping, or its storage has failed");
         }
         return call.json(200, Map.of("status", "ready"));
     }
 
     private static Future<?> branches(Call call) {
-        call.session().users().checkMonitor();
+        AdminSession.of(call.session()).users().checkMonitor();
         return call.session().preparedBranches().compose(all -> call.json(200, Map.of("prepared", all)));
     }
 
     private static Future<?> resolve(Call call, boolean commit) {
-        call.session().users().checkAdmin();
+        AdminSession.of(call.session()).users().checkAdmin();
         Future<Void> resolved = call.session().resolve(call.path("branch"), commit);
         // Core records each rollback. A commit is recorded only here, where it overrules the transaction manager.
         return call.noContentAfter(
                 commit
-                        ? call.session().users().audited("transaction-committed", call.path("branch"), resolved)
+                        ? AdminSession.of(call.session())
+                                .users()
+                                .audited("transaction-committed", call.path("branch"), resolved)
                         : resolved);
     }
 }

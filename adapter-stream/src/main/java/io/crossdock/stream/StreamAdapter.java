@@ -2,7 +2,6 @@ package io.crossdock.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Refusal;
@@ -10,6 +9,8 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
+import io.crossdock.api.log.LogAdapter;
+import io.crossdock.api.log.Partitions;
 import io.crossdock.stream.bridge.KafkaConnector;
 import io.crossdock.stream.codec.KafkaCodecs;
 import io.crossdock.stream.config.Advertised;
@@ -26,7 +27,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the Kafka protocol. */
-public final class StreamAdapter implements Adapter {
+public final class StreamAdapter implements LogAdapter {
 
     private static final String CLASS_OF_4_4 =
             "/org/apache/kafka/common/utils/internals/ImplicitLinkedHashCollection.class";
@@ -51,8 +52,8 @@ public final class StreamAdapter implements Adapter {
     }
 
     @Override
-    public Optional<Codecs> codecs() {
-        return Optional.of(new KafkaCodecs());
+    public Codecs codecs() {
+        return new KafkaCodecs();
     }
 
     @Override
@@ -103,8 +104,7 @@ public final class StreamAdapter implements Adapter {
         if (!stopped) {
             Coordinators coordinators = new Coordinators(system, started.host().settings(), stored);
             started.setCoordinators(coordinators);
-            started.host()
-                    .serveGroups(new GroupPositions(coordinators, system.logs().partitions()));
+            new GroupPositions(coordinators, Partitions.of(system)).serve(started.host());
         }
     }
 

@@ -10,6 +10,7 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.mqtt.codec.Fields;
 import io.crossdock.mqtt.codec.MqttMappings;
 import io.crossdock.mqtt.codec.Packet;
@@ -132,7 +133,9 @@ public final class Outbox implements LiveSubscriber.Sink {
             enqueue(wire, flags, subscriptionIds, null);
             updatePause();
         } else {
-            peer.session().insight().traceDropped(message, "the subscriber is behind by limits.liveBuffer");
+            AdminSession.of(peer.session())
+                    .insight()
+                    .traceDropped(message, "the subscriber is behind by limits.liveBuffer");
         }
     }
 

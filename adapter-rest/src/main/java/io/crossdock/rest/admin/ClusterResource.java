@@ -2,6 +2,7 @@ package io.crossdock.rest.admin;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
@@ -14,7 +15,7 @@ public final class ClusterResource {
     private ClusterResource() {}
 
     public static Future<Void> describe(Call call) {
-        return call.session()
+        return AdminSession.of(call.session())
                 .clusterStatus()
                 .compose(status ->
                         call.json(200, document(status, call.host().cluster().facts())));
@@ -26,7 +27,7 @@ public final class ClusterResource {
         if (!id.matches("\\d{1,9}")) {
             throw Refusal.invalid("a node's id is a number, unlike " + Text.quote(id));
         }
-        return call.noContentAfter(call.session().setDesiredState(Integer.parseInt(id), desiredState));
+        return call.noContentAfter(AdminSession.of(call.session()).setDesiredState(Integer.parseInt(id), desiredState));
     }
 
     private static Map<String, Object> document(Nodes.Status status, Map<Integer, Map<String, String>> facts) {

@@ -4,6 +4,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.rest.codec.Fields;
 import io.crossdock.rest.codec.Json;
@@ -22,10 +24,10 @@ public final class DefinitionsResource {
     private DefinitionsResource() {}
 
     public static Future<?> export(Call call) {
-        call.session().users().checkAdmin();
+        AdminSession.of(call.session()).users().checkAdmin();
         Map<String, Object> document = new LinkedHashMap<>();
         Future<?> done = Future.succeededFuture();
-        for (Section section : call.host().sections()) {
+        for (Section section : BrokerAdmin.of(call.host()).sections()) {
             done = done.compose(earlier -> section.export(call.session()))
                     .onSuccess(entries -> document.put(section.key(), entries));
         }
@@ -34,8 +36,8 @@ public final class DefinitionsResource {
 
     /** A mistake in the document changes nothing. What the broker then refuses is listed, and the rest is defined. */
     public static Future<?> load(Call call) {
-        call.session().users().checkAdmin();
-        List<Section> sections = call.host().sections();
+        AdminSession.of(call.session()).users().checkAdmin();
+        List<Section> sections = BrokerAdmin.of(call.host()).sections();
         return call.body(MAX_DOCUMENT_BYTES, "the limit for this route")
                 .compose(bytes -> call.offLoop(() -> check(Json.object(Json.parse(bytes), "the body"), sections)))
                 .compose(checked -> define(call, checked));

@@ -4,6 +4,7 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.rest.delivery.LogCursor;
 import io.crossdock.rest.http.Call;
@@ -33,7 +34,7 @@ public final class GroupResource {
     public static Future<?> declare(Call call) {
         Map<String, String> options = new HashMap<>(call.query().values());
         options.put("group", call.path("group"));
-        return call.session()
+        return AdminSession.of(call.session())
                 .groups()
                 .declare(LogCursor.query(call, options, "latest"))
                 .compose(created -> describe(call, created ? 201 : 200));
@@ -44,18 +45,19 @@ public final class GroupResource {
             throw Refusal.invalid("from: say where to, such as earliest, an offset or a time");
         }
         LogQuery query = LogCursor.query(call, call.query().values(), "");
-        return call.session()
+        return AdminSession.of(call.session())
                 .groups()
                 .rewind(query.log(), call.path("group"), query.from())
                 .compose(done -> describe(call));
     }
 
     public static Future<?> delete(Call call) {
-        return call.noContentAfter(call.session().groups().delete(call.path("name"), call.path("group")));
+        return call.noContentAfter(
+                AdminSession.of(call.session()).groups().delete(call.path("name"), call.path("group")));
     }
 
     private static Future<List<GroupStatus>> all(Call call) {
-        return call.session().groups().list(call.path("name"));
+        return AdminSession.of(call.session()).groups().list(call.path("name"));
     }
 
     private static Future<Void> describe(Call call, int status) {

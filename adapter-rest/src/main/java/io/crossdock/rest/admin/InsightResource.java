@@ -9,6 +9,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Insight;
@@ -88,7 +89,7 @@ public final class InsightResource {
     }
 
     private static Insight insight(Call call) {
-        return call.session().insight();
+        return AdminSession.of(call.session()).insight();
     }
 
     private static Future<Void> answer(Call call, Future<? extends Record> result) {

@@ -2,6 +2,7 @@ package io.crossdock.rest.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Resources;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
@@ -31,12 +32,13 @@ public final class NamedResources {
                     Endpoint.of(
                             HttpMethod.DELETE,
                             one,
-                            e -> e.noContentAfter(e.session().resources().delete(kind, e.path("name")))));
+                            e -> e.noContentAfter(
+                                    AdminSession.of(e.session()).resources().delete(kind, e.path("name")))));
         });
     }
 
     private static Future<?> list(Call call, String kind) {
-        return call.session()
+        return AdminSession.of(call.session())
                 .resources()
                 .list(kind)
                 .compose(all -> call.json(
@@ -48,13 +50,13 @@ public final class NamedResources {
         return call.document()
                 .compose(fields -> {
                     fields.keySet().removeAll(List.of("name", "status"));
-                    return call.session().resources().define(kind, call.path("name"), fields);
+                    return AdminSession.of(call.session()).resources().define(kind, call.path("name"), fields);
                 })
                 .compose(isNew -> describe(call, kind, isNew ? 201 : 200));
     }
 
     private static Future<?> describe(Call call, String kind, int status) {
-        return call.session()
+        return AdminSession.of(call.session())
                 .resources()
                 .describe(kind, call.path("name"))
                 .compose(found -> call.json(status, document(found)));

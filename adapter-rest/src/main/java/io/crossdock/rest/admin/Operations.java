@@ -2,6 +2,8 @@ package io.crossdock.rest.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Responses;
 import io.vertx.core.Future;
@@ -13,10 +15,10 @@ public final class Operations {
     private Operations() {}
 
     public static Future<?> metrics(Call call) {
-        if (call.host().guardsMetrics()) {
-            call.session().users().checkMonitor();
+        if (BrokerAdmin.of(call.host()).guardsMetrics()) {
+            AdminSession.of(call.session()).users().checkMonitor();
         }
-        return call.host()
+        return BrokerAdmin.of(call.host())
                 .metrics()
                 .onSuccess(text -> Responses.end(
                         call.routing(), 200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8)));
@@ -27,6 +29,6 @@ public final class Operations {
         call.request().resume();
         HttpServerResponse response =
                 Responses.begin(call.routing(), 200, "application/zip").setChunked(true);
-        return call.host().backUp(call.session(), response).compose(written -> response.end());
+        return BrokerAdmin.of(call.host()).backUp(call.session(), response).compose(written -> response.end());
     }
 }

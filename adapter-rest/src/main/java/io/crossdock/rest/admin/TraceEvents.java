@@ -1,5 +1,6 @@
 package io.crossdock.rest.admin;
 
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Insight;
 import io.crossdock.rest.codec.Documents;
 import io.crossdock.rest.http.Call;
@@ -38,7 +39,7 @@ final class TraceEvents {
     static Future<Void> run(Call call) {
         TraceEvents events = new TraceEvents(call);
         String filter = call.query().text("filter", "#");
-        return call.session()
+        return AdminSession.of(call.session())
                 .insight()
                 .trace(filter, call.query().text("selector"))
                 .compose(trace -> {

@@ -8,6 +8,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
@@ -44,14 +45,17 @@ public final class UserResource {
                         "user",
                         session.user(),
                         "roles",
-                        session.users().ownRoles(),
+                        AdminSession.of(session).users().ownRoles(),
                         "loginsRequired",
-                        session.users().loginsRequired())));
+                        AdminSession.of(session).users().loginsRequired())));
     }
 
     public static Future<?> list(Call call) {
         Map<String, Users.Status> all = new LinkedHashMap<>();
-        call.session().users().list().forEach(user -> all.put(user.spec().name(), user));
+        AdminSession.of(call.session())
+                .users()
+                .list()
+                .forEach(user -> all.put(user.spec().name(), user));
         return Definitions.list(
                 call,
                 "users",
@@ -60,18 +64,20 @@ public final class UserResource {
     }
 
     public static Future<?> describe(Call call) {
-        Users.Status user = call.session().users().find(call.path("name"));
+        Users.Status user = AdminSession.of(call.session()).users().find(call.path("name"));
         if (user == null) {
             throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(call.path("name")));
         }
         Map<String, Object> fields = describe(user);
-        fields.put("feeds", call.session().users().feeds(user.spec().name()));
+        fields.put(
+                "feeds",
+                AdminSession.of(call.session()).users().feeds(user.spec().name()));
         return call.json(200, fields);
     }
 
     /** It answers with what it was given, since the change may have cost the session its right to look. */
     public static Future<?> define(Call call) {
-        Users users = call.session().users();
+        Users users = AdminSession.of(call.session()).users();
         users.checkAdmin();
         return call.document().compose(fields -> {
             UserSpec spec = user(call.path("name"), fields, UserSpec.Source.API);
@@ -84,7 +90,7 @@ public final class UserResource {
     }
 
     public static Future<?> delete(Call call) {
-        Users users = call.session().users();
+        Users users = AdminSession.of(call.session()).users();
         users.checkAdmin();
         String name = call.path("name");
         List<String> fed =
@@ -104,7 +110,7 @@ public final class UserResource {
                 200,
                 Map.of(
                         "roles",
-                        call.session().users().roles().stream()
+                        AdminSession.of(call.session()).users().roles().stream()
                                 .map(UserResource::describe)
                                 .toList()));
     }
@@ -113,7 +119,7 @@ public final class UserResource {
         String name = call.path("name");
         return call.json(
                 200,
-                describe(call.session().users().roles().stream()
+                describe(AdminSession.of(call.session()).users().roles().stream()
                         .filter(role -> role.name().equals(name))
                         .findAny()
                         .orElseThrow(() ->
@@ -121,17 +127,17 @@ public final class UserResource {
     }
 
     public static Future<?> defineRole(Call call) {
-        call.session().users().checkAdmin();
+        AdminSession.of(call.session()).users().checkAdmin();
         return call.document()
                 .map(fields -> role(call.path("name"), fields, UserSpec.Source.API))
-                .compose(role -> call.session()
+                .compose(role -> AdminSession.of(call.session())
                         .users()
                         .defineRole(role)
                         .compose(created -> call.json(created ? 201 : 200, describe(role))));
     }
 
     public static Future<?> deleteRole(Call call) {
-        return call.noContentAfter(call.session().users().deleteRole(call.path("name")));
+        return call.noContentAfter(AdminSession.of(call.session()).users().deleteRole(call.path("name")));
     }
 
     static UserSpec user(String name, Map<String, ?> fields, UserSpec.Source source) {

@@ -5,6 +5,7 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.codec.Piece;
 import io.crossdock.rest.http.Call;
@@ -80,7 +81,9 @@ public final class TopicEvents implements LiveSubscriber.Sink {
                         "The event stream of {} is behind by limits.liveBuffer, and misses at-most-once messages",
                         call.session().client().remoteAddress());
             }
-            call.session().insight().traceDropped(message, "the subscriber is behind by limits.liveBuffer");
+            AdminSession.of(call.session())
+                    .insight()
+                    .traceDropped(message, "the subscriber is behind by limits.liveBuffer");
             dropped++;
             stream.whenDrained(this::reportDropped);
             call.host().counter(DROPPED).increment();

@@ -9,6 +9,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.rest.codec.HeaderForm;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.Percent;
@@ -58,10 +59,11 @@ public final class Call {
         request().pause();
         routing.response().closeHandler(closed -> disconnected.tryComplete());
         Future.succeededFuture()
-                .compose(start ->
-                        endpoint.needsLogin() || (endpoint.path().equals(Endpoint.METRICS_PATH) && host.guardsMetrics())
-                                ? login()
-                                : Future.succeededFuture())
+                .compose(start -> endpoint.needsLogin()
+                                || (endpoint.path().equals(Endpoint.METRICS_PATH)
+                                        && BrokerAdmin.of(host).guardsMetrics())
+                        ? login()
+                        : Future.succeededFuture())
                 .compose(loggedIn -> {
                     query = Query.parse(request().query(), endpoint.query());
                     return endpoint.action().run(this).mapEmpty();

@@ -1,5 +1,6 @@
 package io.crossdock.stream.request;
 
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.log.LogRef;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.group.CommittedOffset;
@@ -182,7 +183,9 @@ final class OffsetRequests {
         });
         return done.compose(deleted -> deleted.isEmpty()
                         ? done
-                        : call.session().users().audited("offsets-deleted", request.groupId() + ": " + deleted, done))
+                        : AdminSession.of(call.session())
+                                .users()
+                                .audited("offsets-deleted", request.groupId() + ": " + deleted, done))
                 .map(response);
     }
 

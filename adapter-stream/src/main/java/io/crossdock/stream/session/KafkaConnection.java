@@ -100,7 +100,7 @@ public final class KafkaConnection implements ConnectionHandler {
     private void opened(Session opened) {
         closeSession();
         session = opened;
-        partitions = opened.logs().partitions();
+        partitions = Partitions.of(opened);
         opened.onPressure(this::resume);
         connection.loggedIn();
         if (!connection.isOpen()) {

@@ -2,6 +2,7 @@ package io.crossdock.core.broker.security;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
+import io.crossdock.api.HomeTopic;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Settings;
@@ -15,6 +16,7 @@ import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.engine.catalog.Account;
 import io.crossdock.core.engine.catalog.Accounts;
 import io.crossdock.core.engine.catalog.Definitions;
+import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import java.util.List;
 import java.util.Map;
@@ -162,6 +164,13 @@ public final class Permissions implements Definitions.Quotas {
 
     public boolean isDenied(Action action, Address address) {
         return denials.forbid(action, address);
+    }
+
+    /** Whether the log's settings, its owner's rights and {@code security.deny} let it publish on its home topic. */
+    public boolean letsPublish(LogDefinition log) {
+        return HomeTopic.publishes(log.spec())
+                && of(log.owner()).allows(Action.SEND, HomeTopic.of(log.name()))
+                && !isDenied(Action.RECEIVE, new Address.Log(log.name()));
     }
 
     @Override
