@@ -59,7 +59,7 @@ public final class Main {
     static int run(Shell shell, String... args) {
         CommandLine line = new CommandLine(new Main());
         Map<String, Supplier<Object>> commands = commands(shell);
-        // Reading every command's annotations would slow each start, so only help and completion do.
+        // Reading every command's annotations would slow each start, so only help and completion read them all.
         if (args.length > 0 && commands.containsKey(args[0])) {
             commands.keySet().retainAll(Set.of(args[0]));
         }

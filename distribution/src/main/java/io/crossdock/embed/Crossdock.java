@@ -32,8 +32,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A broker in this JVM, with every protocol. Unless told otherwise it listens on free ports of 127.0.0.1, and keeps its
- * data in a temporary folder that goes when it closes. Its methods block.
+ * A broker in this JVM, with every protocol. By default it listens on free ports of 127.0.0.1, and keeps its data in a
+ * temporary folder that is deleted when it closes. Its methods block.
  */
 public final class Crossdock implements AutoCloseable {
     private final Declarations declarations;
@@ -176,7 +176,7 @@ public final class Crossdock implements AutoCloseable {
         return broker.call(action);
     }
 
-    /** Stops it and starts it again, with the same data and ports. */
+    /** Restarts the broker with the same data and ports. */
     public synchronized void restart() {
         Map<String, String> ports =
                 new HashMap<>(Map.of(BrokerSettings.FREE_PORTS.key(), "false", BrokerSettings.PORT_OFFSET.key(), "0"));

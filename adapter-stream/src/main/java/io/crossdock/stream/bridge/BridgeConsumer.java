@@ -30,8 +30,8 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An inbound bridge's link to a Kafka cluster. It takes every partition itself, since only one of it runs. Its group keeps
- * the offsets, and a copy is stored here with the messages, since Kafka forgets those of a group that has been quiet.
+ * An inbound bridge's link to a Kafka cluster. Only one instance runs, so it assigns itself every partition. Its group
+ * keeps the offsets. A copy is stored here with the messages, since Kafka expires an idle group's offsets.
  */
 final class BridgeConsumer extends BlockingLink {
     private static final long CHECK_NANOS = Duration.ofSeconds(5).toNanos();
@@ -55,27 +55,20 @@ final class BridgeConsumer extends BlockingLink {
     /** A poll returns one record, since a count says nothing of the size that records have once they are inflated. */
     @Override
     protected void connect() {
-        Map<String, Object> config = BridgeClients.config(
-                target,
-                Map.of(
-                        "group.id",
-                        target.id(),
-                        "enable.auto.commit",
-                        false,
-                        "allow.auto.create.topics",
-                        false,
-                        "isolation.level",
-                        "read_committed",
-                        "fetch.max.bytes",
-                        Connector.MAX_HELD_BYTES,
-                        "max.poll.records",
-                        1));
+        Map<String, Object> defaults = new HashMap<>();
+        defaults.put("group.id", target.id());
+        defaults.put("enable.auto.commit", false);
+        defaults.put("allow.auto.create.topics", false);
+        defaults.put("isolation.level", "read_committed");
+        defaults.put("fetch.max.bytes", Connector.MAX_HELD_BYTES);
+        defaults.put("max.poll.records", 1);
+        Map<String, Object> config = BridgeClients.config(target, defaults);
         boolean fromEnd = "latest".equals(config.put(KafkaConnector.OFFSET_RESET, "none"));
         consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         assign(consumer, fromEnd);
     }
 
-    /** It also notices an outage, which a poll never reports. */
+    /** Assigns any new partitions. The metadata request also detects an outage, which a poll never reports. */
     private void assign(KafkaConsumer<byte[], byte[]> from, boolean fromEnd) {
         Set<TopicPartition> partitions = from.partitionsFor(target.remote(), BridgeClients.PATIENCE).stream()
                 .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
@@ -182,7 +175,7 @@ final class BridgeConsumer extends BlockingLink {
         }
     }
 
-    /** A gap is named by the sum of the positions that are out of range, so accepting it accepts no later one. */
+    /** A gap's id is the sum of the positions that are out of range, so accepting one gap accepts no later one. */
     private void reportGap(KafkaConsumer<byte[], byte[]> from) {
         Map<TopicPartition, Long> starts = from.beginningOffsets(from.assignment(), BridgeClients.PATIENCE);
         Map<TopicPartition, Long> ends = from.endOffsets(from.assignment(), BridgeClients.PATIENCE);

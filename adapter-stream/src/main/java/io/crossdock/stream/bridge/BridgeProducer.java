@@ -28,8 +28,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An outbound bridge's link to a Kafka cluster. Kafka refuses a whole batch over one record, so each round is at most one
- * batch for each partition. What a round could not store goes again one by one, before anything later can overtake it.
+ * An outbound bridge's link to a Kafka cluster. Kafka refuses a whole batch for one bad record, so each round sends at
+ * most one batch to each partition. Failed records are resent one by one, before later ones can overtake them.
  */
 final class BridgeProducer extends BlockingLink {
     private static final int ROUND_BYTES = 128 << 10;
@@ -44,7 +44,7 @@ final class BridgeProducer extends BlockingLink {
         this.host = host;
     }
 
-    /** The producer retries for ever and drops its own repeats, which a new producer could not. Core bounds its buffer. */
+    /** One producer retries for ever, since only it can de-duplicate its own retries. Core bounds what it buffers. */
     @Override
     protected void connect() {
         Map<String, Object> defaults = new HashMap<>();
@@ -61,7 +61,7 @@ final class BridgeProducer extends BlockingLink {
         watch();
     }
 
-    /** A producer never reports an outage, so the cluster is asked whether it is there. */
+    /** A producer never reports an outage, so an admin client polls the cluster. */
     private void watch() {
         host.vertx().setTimer(CHECK_MILLIS, timer -> {
             if (!isClosing()) {
@@ -83,7 +83,7 @@ final class BridgeProducer extends BlockingLink {
         }
     }
 
-    /** Returns those that failed, unless it was given only one, whose failure is then its own. */
+    /** Returns the messages to resend one by one. If a message fails when it is sent alone, that failure is final. */
     private List<Outgoing> send(List<Outgoing> round) throws Exception {
         KafkaProducer<byte[], byte[]> to = requireNonNull(producer);
         List<Future<RecordMetadata>> results = new ArrayList<>();

@@ -8,12 +8,12 @@ import io.crossdock.api.Text;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Bridges to Kafka clusters. Its options are the Java client's own properties. */
+/** Bridges to Kafka clusters. A bridge's options are the Java client's own properties. */
 public final class KafkaConnector implements Connector {
-    /** Only says where a new bridge starts. A gap is never skipped by it. */
+    /** This option only says where a new bridge starts. It never skips a gap. */
     static final String OFFSET_RESET = "auto.offset.reset";
 
-    /** These name classes to load, or would undo the bridge's promises. */
+    /** Options that are refused, since they name classes to load or would break the bridge's guarantees. */
     private static final Pattern FIXED = Pattern.compile(
             ".*(class|classes|serializer|reporters|providers|\\.url)|config\\.providers.*|sasl\\.jaas\\.config|acks|enable\\.auto\\.commit|transactional\\.id|bootstrap\\.servers");
 

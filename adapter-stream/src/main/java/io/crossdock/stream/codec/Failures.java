@@ -40,7 +40,7 @@ public final class Failures {
         return error(failure).code();
     }
 
-    /** The code with which a check ends. */
+    /** Runs a check, and returns the error code of its failure, or NONE. */
     public static short codeOf(Runnable check) {
         try {
             check.run();
@@ -50,7 +50,7 @@ public final class Failures {
         }
     }
 
-    /** Runs one part of a request, whose failure goes into that part's answer and leaves the others be. */
+    /** Runs one part of a request. A failure goes into that part's response, and does not affect the other parts. */
     public static <T> Future<?> part(Supplier<Future<T>> action, BiConsumer<Short, String> failed) {
         return Futures.attempt(action).recover(failure -> {
             failed.accept(code(failure), String.valueOf(failure.getMessage()));

@@ -9,7 +9,7 @@ import io.vertx.core.Handler;
 import java.util.Map;
 import java.util.function.BiConsumer;
 
-/** Fields of the adapter's stored values, each behind its length. */
+/** Reads and writes the length-prefixed fields of the adapter's stored values. */
 public final class Stored {
     private Stored() {}
 

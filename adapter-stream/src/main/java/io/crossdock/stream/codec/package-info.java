@@ -1,4 +1,4 @@
-/** Bytes and codes: responses, compression, stored values and Kafka's errors. */
+/** Encodes responses, compressed batches, stored values and Kafka's error codes. */
 @NullMarked
 package io.crossdock.stream.codec;
 

@@ -24,7 +24,7 @@ public record Advertised(String host, int port, boolean secure) {
         return new Advertised(form.group(1) != null ? form.group(1) : form.group(2), port);
     }
 
-    /** What clients of the TLS port are told. */
+    /** The address to advertise to clients of the TLS port. */
     public Advertised forTls(String given) {
         Advertised told = given.isEmpty() ? new Advertised(host, 0) : parse(given);
         return new Advertised(told.host, told.port, true);
@@ -37,7 +37,7 @@ public record Advertised(String host, int port, boolean secure) {
                 secure);
     }
 
-    /** For another node, which is reached at its host in the cluster if it listens on every address. */
+    /** Another node's address. If that node listens on every interface, its host in the cluster is used. */
     public Advertised orElse(Advertised bound, String nodeHost) {
         String listening = bound.host.matches("[0.:]+") ? nodeHost : bound.host;
         return new Advertised(host.isEmpty() ? listening : host, port == 0 ? bound.port : port);

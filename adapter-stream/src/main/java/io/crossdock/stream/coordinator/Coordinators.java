@@ -38,7 +38,7 @@ public final class Coordinators {
         scheduleTick();
     }
 
-    /** From any loop. A refusal here means that storage has stopped. */
+    /** Runs a request on the coordinators' loop, from any loop. A refusal here means that storage has stopped. */
     public <T> Future<T> ask(Loop from, Function<Coordinators, Future<T>> request) {
         Promise<T> answer = Promise.promise();
         loop.execute(() -> {

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
-/** Shows consumer groups' offsets to the other protocols, and moves those of a group that has no members. */
+/** Lets the other protocols read the offsets of consumer groups, and reset those of a group without members. */
 public record GroupPositions(Coordinators coordinators, Partitions partitions) implements PartitionGroups {
     @Override
     public String kind() {

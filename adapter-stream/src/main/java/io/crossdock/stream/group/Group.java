@@ -29,9 +29,17 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One classic group, owned by the coordinators' loop. A rebalance goes from PREPARING, until every member has joined,
- * through COMPLETING, until the leader's assignment is stored, to STABLE. Members are stored when the group is stable or
- * empty, so a restart costs no rebalance. Whether a rebalance is eager or cooperative is up to the clients.
+ * One group of the classic protocol, owned by the coordinators' loop. Its states and transitions are:
+ *
+ * <ul>
+ * <li>EMPTY to PREPARING, when a member joins.
+ * <li>PREPARING to COMPLETING, when all have joined or the time is up; or to EMPTY, if no member is left.
+ * <li>COMPLETING to STABLE, when the leader's assignment is stored.
+ * <li>COMPLETING or STABLE to PREPARING, when a member joins, changes, leaves or times out.
+ * </ul>
+ *
+ * Members are stored when the group is stable or empty, so a restart costs no rebalance. Whether a rebalance is eager
+ * or cooperative is up to the clients.
  */
 public final class Group {
     static final String MEMBERS_KEY = "members";
@@ -61,7 +69,7 @@ public final class Group {
     private final Map<String, Member> members = new LinkedHashMap<>();
     private final Map<String, Member> byInstance = new HashMap<>();
 
-    /** Ids that were handed out and not yet used, with the time at which each lapses. */
+    /** Member ids that were handed out and not yet used, with the time at which each expires. */
     private final Map<String, Long> offeredIds = new HashMap<>();
 
     private State state = State.EMPTY;
@@ -118,7 +126,7 @@ public final class Group {
             String name = instanceId != null ? instanceId : clientId;
             String newId = name.substring(0, Math.min(name.length(), 200)) + "-" + UUID.randomUUID();
             if (instanceId == null && version >= FIRST_VERSION_NEEDING_ID) {
-                // So that a client which retries its first join leaves no member behind.
+                // The client must join again with this id, so that retries of its first join leave no member behind.
                 offeredIds.put(newId, loop.steadyMillis() + request.sessionTimeoutMs());
                 return Future.succeededFuture(new JoinGroupResponseData()
                         .setErrorCode(Errors.MEMBER_ID_REQUIRED.code())
@@ -155,7 +163,7 @@ public final class Group {
         }
     }
 
-    /** A static member that comes back keeps its assignment, and whoever had its name is fenced. */
+    /** A static member that comes back keeps its assignment, and its former member id is fenced. */
     private Future<JoinGroupResponseData> takeOver(
             Member member, String newId, JoinGroupRequestData request, short version, String clientId, String host) {
         String formerLeaderId = leaderId;
@@ -175,7 +183,7 @@ public final class Group {
         if (version >= FIRST_VERSION_SKIPPING_ASSIGNMENT) {
             response.setSkipAssignment(newId.equals(leaderId));
         } else {
-            // It must not take itself for the leader, since a new assignment would reach nobody.
+            // The member must not act as the leader, since a new assignment would reach nobody.
             response.setLeader(formerLeaderId).setMembers(List.of());
         }
         return save().map(response);
@@ -314,7 +322,7 @@ public final class Group {
         return state == State.PREPARING ? Errors.REBALANCE_IN_PROGRESS : Errors.NONE;
     }
 
-    /** An operator names a static member by its instance alone. */
+    /** An admin client names a static member by its instance id alone. */
     public void leave(String memberId, @Nullable String instanceId) {
         if (offeredIds.remove(memberId) == null) {
             Member named = memberId.isEmpty() ? byInstance.get(instanceId) : null;
@@ -323,7 +331,7 @@ public final class Group {
         }
     }
 
-    /** Throws unless this client may commit offsets now. One that names no member manages its partitions itself. */
+    /** Throws unless this client may commit offsets now. A client with no member id assigns its own partitions. */
     void checkCommit(String memberId, @Nullable String instanceId, int memberGeneration, boolean transactional) {
         boolean outsider = memberGeneration < 0 && (state == State.EMPTY || (transactional && memberId.isEmpty()));
         if (!outsider) {

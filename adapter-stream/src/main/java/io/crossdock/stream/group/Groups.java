@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
@@ -64,7 +65,7 @@ public final class Groups {
         return byId.computeIfAbsent(id, unused -> new Group(id, loop, store, firstDelayMillis));
     }
 
-    /** A group is kept only if the request passes. */
+    /** Runs a request against the group. A new group is kept only if the request does not throw. */
     private <T> T open(String id, Function<Group, T> request) {
         if (!byId.containsKey(id) && byId.size() >= MAX_GROUPS) {
             throw Errors.POLICY_VIOLATION.exception("there are " + MAX_GROUPS + " groups already");
@@ -104,7 +105,7 @@ public final class Groups {
         return store.write(offsets.stream().map(offset -> change(id, offset)).toList());
     }
 
-    /** Sees every commit that began earlier. */
+    /** The result includes every commit that began before this call. */
     public Future<List<CommittedOffset>> offsets(String id) {
         return store.read(PREFIX + id)
                 .map(values -> CommittedOffset.readAll(values).stream()
@@ -140,19 +141,18 @@ public final class Groups {
                 .forEach(group -> Futures.logFailure(delete(group.id), "delete an idle consumer group"));
     }
 
-    /** Leaves those of a name that is in use again, since a new commit may be on its way to the same key. */
+    /** Skips a topic whose name is in use again, since a new commit may be on its way to the same key. */
     public void dropOffsetsOfDeletedTopics() {
         Future<?> dropped = store.readAll().compose(stored -> {
             List<Future<Void>> writes = new ArrayList<>();
-            Stored.each(
-                    stored,
-                    PREFIX,
-                    (id, values) -> writes.add(deleteOffsets(
-                            id,
-                            CommittedOffset.readAll(values).stream()
-                                    .map(CommittedOffset::partition)
-                                    .filter(partition -> partitions.find(partition.topic()) == null)
-                                    .toList())));
+            Stored.each(stored, PREFIX, (id, values) -> {
+                Stream<TopicPartition> all =
+                        CommittedOffset.readAll(values).stream().map(CommittedOffset::partition);
+                writes.add(deleteOffsets(
+                        id,
+                        all.filter(each -> partitions.find(each.topic()) == null)
+                                .toList()));
+            });
             return Future.join(writes);
         });
         Futures.logFailure(dropped, "drop the offsets of deleted topics");

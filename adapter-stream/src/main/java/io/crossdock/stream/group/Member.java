@@ -21,7 +21,7 @@ import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** One member of a group. What it tells the leader, and what it is assigned, are bytes that the broker passes on. */
+/** One member of a group. Its metadata and its assignment are opaque bytes, which the broker passes on. */
 public final class Member {
     public String id;
     public final @Nullable String instanceId;
@@ -64,7 +64,7 @@ public final class Member {
         return metadata == null ? new byte[0] : ByteBufUtil.getBytes(Unpooled.wrappedBuffer(metadata));
     }
 
-    /** Every version of a consumer's metadata starts with its version and its topics. Empty if this does not. */
+    /** The subscribed topics, which follow the version in a consumer's metadata. Empty for any other format. */
     public Optional<Set<String>> topics() {
         try {
             ByteBuf in =
@@ -79,7 +79,7 @@ public final class Member {
         }
     }
 
-    /** One that waits for the broker cannot send heartbeats. */
+    /** Whether its session has timed out. A member that waits for the broker's answer cannot send heartbeats. */
     boolean isSilent(long nowMillis) {
         return joining == null && syncing == null && nowMillis - heardMillis > sessionMillis;
     }
@@ -100,7 +100,7 @@ public final class Member {
         }
     }
 
-    /** Ends whatever it waits for. */
+    /** Fails the member's pending JoinGroup or SyncGroup request. */
     void refuse(Errors error, long nowMillis) {
         answerJoin(new JoinGroupResponseData().setErrorCode(error.code()).setMemberId(id), nowMillis);
         answerSync(new SyncGroupResponseData().setErrorCode(error.code()), nowMillis);

@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The requests that are served, with their versions. ApiVersions advertises this table and nothing else. */
 public final class Apis {
-    /** Gives the response. A failure becomes the error response of the whole request. */
+    /** Handles one request. A failure becomes the error response of the whole request. */
     @FunctionalInterface
     interface Serving<R> {
         Future<? extends ApiMessage> serve(Call call, R request);

@@ -38,7 +38,7 @@ final class Authorization {
                         id -> check(session, Grant.Kind.TRANSACTION, id, Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED));
     }
 
-    /** Takes out of a listing what the user may not use, unless it is a monitor. On the session's loop. */
+    /** Filters a listing to what the user may use, unless the user is a monitor. Call it on the session's loop. */
     static <T> List<T> visible(Session session, Grant.Kind kind, List<T> all, Function<T, String> name) {
         return passes(AdminSession.of(session).users()::checkMonitor)
                 ? all

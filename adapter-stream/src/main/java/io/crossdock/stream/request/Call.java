@@ -9,12 +9,13 @@ import io.crossdock.api.log.Partitions;
 import io.crossdock.stream.config.Advertised;
 import io.crossdock.stream.coordinator.Coordinators;
 import io.vertx.core.Future;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Who sent a request, and in which version. Only its plain data may be used off the connection's loop. */
+/** The context of one request. Its session and partitions may be used only on the connection's loop. */
 public record Call(
         Server server, Session session, Partitions partitions, Advertised address, short version, String clientId) {
 
@@ -55,13 +56,15 @@ public record Call(
                 : coordinators.ask(session.loop(), request);
     }
 
-    /** Tools ask every broker what it coordinates. */
-    <T> Future<T> list(T nothing, Function<Coordinators, Future<T>> request) {
+    /** Tools ask every broker for a listing, so a node that is not the coordinator answers with an empty one. */
+    <T> Future<List<T>> list(Function<Coordinators, List<T>> request) {
         Cluster cluster = server.host().cluster();
         if (server.coordinators() == null && cluster.steward() == cluster.self()) {
             return Future.failedFuture(Errors.COORDINATOR_LOAD_IN_PROGRESS.exception());
         }
-        return server.coordinators() == null ? Future.succeededFuture(nothing) : coordinate(request);
+        return server.coordinators() == null
+                ? Future.succeededFuture(List.of())
+                : coordinate(request.andThen(Future::succeededFuture));
     }
 
     Map<Integer, Advertised> brokers() {

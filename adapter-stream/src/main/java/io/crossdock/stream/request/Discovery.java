@@ -31,8 +31,8 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopi
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Tells clients where things are. A partition is at the node that leads its shard, but every node serves it, so a client
- * with old metadata loses only a hop. Leader epochs are not given, so clients do not check them.
+ * Metadata, DescribeCluster and FindCoordinator. A partition's leader is the node that leads its shard, but every node
+ * serves it, so stale metadata costs only a hop. No leader epochs are sent, so clients do not check them.
  */
 final class Discovery {
     private static final byte BROKER_ENDPOINTS = 1;
@@ -84,7 +84,7 @@ final class Discovery {
                 : Future.succeededFuture(call.log(topic.name()));
     }
 
-    /** A reply token passes for a topic with one partition. Its id is from its name, since clients want one. */
+    /** Describes a reply token as a topic with one partition. Clients need a topic id, so it is derived from the name. */
     private static MetadataResponseTopic describeToken(Call call, String token) {
         Failures.checkTopicName(token);
         call.session().checkPublish(new Address.Log(token));

@@ -55,7 +55,7 @@ final class Fetching {
                     new FetchableTopicResponse().setTopic(topic.topic()).setTopicId(topic.topicId());
             response.responses().add(topicAnswer);
             for (FetchPartition partition : topic.partitions()) {
-                // Never null, on which clients other than Java's fail.
+                // The records are never null, since clients other than Java's fail on that.
                 PartitionData answer = new PartitionData()
                         .setPartitionIndex(partition.partition())
                         .setHighWatermark(-1)

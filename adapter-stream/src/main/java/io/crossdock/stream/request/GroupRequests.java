@@ -9,6 +9,7 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;
@@ -78,20 +79,22 @@ final class GroupRequests {
     }
 
     static Future<ListGroupsResponseData> list(Call call, ListGroupsRequestData request) {
-        return call.list(
-                        new ListGroupsResponseData(),
-                        at -> Future.succeededFuture(new ListGroupsResponseData()
-                                .setGroups(at.groups.all().stream()
-                                        .filter(group -> passes(request.statesFilter(), group.state().kafkaName)
-                                                && passes(request.typesFilter(), CLASSIC))
-                                        .map(group -> new ListedGroup()
-                                                .setGroupId(group.id)
-                                                .setProtocolType(group.protocolType())
-                                                .setGroupState(group.state().kafkaName)
-                                                .setGroupType(CLASSIC))
-                                        .toList())))
-                .map(all -> all.setGroups(
-                        Authorization.visible(call.session(), Grant.Kind.GROUP, all.groups(), ListedGroup::groupId)));
+        Predicate<Group> wanted = group ->
+                passes(request.statesFilter(), group.state().kafkaName) && passes(request.typesFilter(), CLASSIC);
+        return call.list(at -> at.groups.all().stream()
+                        .filter(wanted)
+                        .map(GroupRequests::listed)
+                        .toList())
+                .map(all -> Authorization.visible(call.session(), Grant.Kind.GROUP, all, ListedGroup::groupId))
+                .map(new ListGroupsResponseData()::setGroups);
+    }
+
+    private static ListedGroup listed(Group group) {
+        return new ListedGroup()
+                .setGroupId(group.id)
+                .setProtocolType(group.protocolType())
+                .setGroupState(group.state().kafkaName)
+                .setGroupType(CLASSIC);
     }
 
     static boolean passes(List<String> filter, String value) {

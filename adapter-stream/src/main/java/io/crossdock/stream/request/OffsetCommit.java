@@ -14,7 +14,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** The offsets of one commit that pass their checks, and the way to give each of them its answer. */
+/** Checks the offsets of one commit, stores those that pass, and sets each partition's error code. */
 final class OffsetCommit {
     private static final int MAX_METADATA_CHARS = 4_096;
 

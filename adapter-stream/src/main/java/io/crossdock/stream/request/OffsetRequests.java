@@ -43,7 +43,7 @@ import org.apache.kafka.common.protocol.Errors;
 final class OffsetRequests {
     private static final short FIRST_VERSION_WITH_GROUPS = 8;
 
-    /** A group's offsets, and the partitions for which a transaction holds a new one. */
+    /** A group's offsets, and the partitions for which an open transaction has a pending one. */
     private record Known(List<CommittedOffset> offsets, Set<TopicPartition> unstable) {}
 
     private OffsetRequests() {}

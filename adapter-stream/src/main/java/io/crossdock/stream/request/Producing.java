@@ -15,7 +15,7 @@ import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Produce. With one broker, acks=1 and acks=all both mean stored as the log's settings demand. */
+/** Produce. Both acks=1 and acks=all wait until the batch is stored as the log's settings demand. */
 public final class Producing {
     private Producing() {}
 

@@ -37,7 +37,7 @@ public final class Server {
         return topicIds;
     }
 
-    /** Only the steward has them. */
+    /** Null except on the steward, which is the node that coordinates. */
     public @Nullable Coordinators coordinators() {
         return coordinators;
     }
@@ -46,7 +46,7 @@ public final class Server {
         coordinators = started;
     }
 
-    /** The nodes that serve Kafka, by id. Takes this node's address, as the client is to be told it. */
+    /** The nodes that serve Kafka, by id. {@code own} is this node's address as it is advertised to the client. */
     Map<Integer, Advertised> brokers(Advertised own) {
         Map<Integer, Advertised> brokers = new TreeMap<>();
         host.cluster().facts().forEach((node, facts) -> {
@@ -54,12 +54,10 @@ public final class Server {
                     facts.get(StreamSettings.LISTENER.name() + (own.secure() ? ListenerSettings.TLS_SUFFIX : ""));
             if (listener != null) {
                 Advertised plain = Advertised.parse(facts.getOrDefault(ADVERTISED_FACT, ""));
-                brokers.put(
-                        node,
-                        (own.secure()
-                                        ? plain.forTls(facts.getOrDefault(StreamSettings.ADVERTISED_TLS.key(), ""))
-                                        : plain)
-                                .orElse(Advertised.parse(listener), facts.getOrDefault(Cluster.HOST, "")));
+                Advertised told = own.secure()
+                        ? plain.forTls(facts.getOrDefault(StreamSettings.ADVERTISED_TLS.key(), ""))
+                        : plain;
+                brokers.put(node, told.orElse(Advertised.parse(listener), facts.getOrDefault(Cluster.HOST, "")));
             }
         });
         brokers.put(host.cluster().self(), own);

@@ -88,7 +88,7 @@ final class TopicConfigs {
                     appendTime -> appendTime ? "LogAppendTime" : "CreateTime",
                     TopicConfigs::isAppendTime));
 
-    /** What is so whatever a client sets. */
+    /** Configs that keep these values whatever a client sets. */
     private static final List<Value> FIXED = List.of(
             new Value("compression.type", "producer", STRING, FROM_DEFAULT, true),
             new Value("min.insync.replicas", "1", INT, FROM_DEFAULT, true));
@@ -138,8 +138,8 @@ final class TopicConfigs {
     }
 
     /**
-     * Applies the configs of one request. Kafka's default for {@code flush.messages} is never, and tools copy it from clusters
-     * that rely on their replicas. So it turns syncing off only where the operator allows that.
+     * Applies the configs of one request. Kafka's default for {@code flush.messages} means never, and tools copy it
+     * from clusters that rely on their replicas. So that value turns syncing off only if the operator allows it.
      */
     static Settings withAll(Call call, Settings before, Map<String, @Nullable String> configs) {
         boolean mayStopSyncing = call.server().host().settings().get(StreamSettings.ALLOW_UNSYNCED);
@@ -191,7 +191,7 @@ final class TopicConfigs {
         }
     }
 
-    /** Keeps the settings that Kafka has no name for. */
+    /** Resets every setting that has a Kafka config, and keeps the others. */
     static Settings withDefaults(Settings settings) {
         Settings rest = settings;
         for (Mapping mapping : MAPPINGS) {

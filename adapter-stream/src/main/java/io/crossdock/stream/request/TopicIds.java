@@ -14,7 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster's id, drawn once for a data folder. A topic's id is half of that and its log's id. Any loop may use it. */
+/** A topic id is half of the cluster's random id, followed by the log's id. Any loop may use this class. */
 public final class TopicIds {
     private static final String GROUP = "cluster";
     private static final String KEY = "id";
@@ -30,16 +30,16 @@ public final class TopicIds {
     public static Future<TopicIds> load(Session system) {
         return system.exclusively(
                 "kafka/cluster-id",
-                () -> system.state().read(GROUP).compose(stored -> knownOrDrawn(system.state(), stored.get(KEY))));
+                () -> system.state().read(GROUP).compose(stored -> storedOrNew(system.state(), stored.get(KEY))));
     }
 
-    private static Future<TopicIds> knownOrDrawn(StateStore store, byte @Nullable [] known) {
+    private static Future<TopicIds> storedOrNew(StateStore store, byte @Nullable [] known) {
         if (known != null) {
             return Future.succeededFuture(new TopicIds(Uuid.fromString(new String(known, UTF_8))));
         }
-        Uuid drawn = Uuid.randomUuid();
-        return store.write(List.of(StateChange.put(GROUP, KEY, drawn.toString().getBytes(UTF_8))))
-                .map(new TopicIds(drawn));
+        Uuid random = Uuid.randomUuid();
+        return store.write(List.of(StateChange.put(GROUP, KEY, random.toString().getBytes(UTF_8))))
+                .map(new TopicIds(random));
     }
 
     String clusterId() {

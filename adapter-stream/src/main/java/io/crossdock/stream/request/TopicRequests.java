@@ -98,10 +98,8 @@ final class TopicRequests {
                                 .setReadOnly(value.readOnly())
                                 .setConfigSource(value.source()));
             }
-            return result.setTopicId(
-                            validateOnly
-                                    ? Uuid.ZERO_UUID
-                                    : call.server().topicIds().of(call.log(spec.name())))
+            Uuid id = validateOnly ? Uuid.ZERO_UUID : call.server().topicIds().of(call.log(spec.name()));
+            return result.setTopicId(id)
                     .setNumPartitions(spec.partitions())
                     .setReplicationFactor((short) 1)
                     .setErrorMessage(null);
@@ -118,17 +116,16 @@ final class TopicRequests {
                     new DeletableTopicResult().setName(topic.name()).setTopicId(topic.topicId());
             response.responses().add(result);
             parts.add(Failures.part(
-                    () -> call.session()
-                            .logs()
-                            .delete(unlessStream(
-                                            topic.name() == null ? call.log(topic.topicId()) : call.log(topic.name()))
-                                    .name()),
+                    () -> {
+                        LogRef log = topic.name() == null ? call.log(topic.topicId()) : call.log(topic.name());
+                        return call.session().logs().delete(unlessStream(log).name());
+                    },
                     (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);
     }
 
-    /** A Kafka client can read and write a stream, but cannot tell it from a topic of its own. */
+    /** A Kafka client may read and write an AMQP stream, but may not change one, since it takes it for its own topic. */
     static void refuseStream(LogSpec log) {
         if (log.isStream()) {
             throw Errors.POLICY_VIOLATION.exception(

@@ -10,6 +10,7 @@ import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.errors.ProducerFencedException;
@@ -62,7 +63,7 @@ final class TransactionRequests {
                         .setProducerEpoch(status.epoch()));
     }
 
-    /** Older versions of each request know only the older error. */
+    /** Older versions of each request lack PRODUCER_FENCED, and get INVALID_PRODUCER_EPOCH instead. */
     private static <T> Future<T> fencedSince(boolean knowsFenced, Future<T> outcome) {
         return outcome.recover(failure -> Future.failedFuture(
                 !knowsFenced && failure instanceof ProducerFencedException
@@ -70,14 +71,16 @@ final class TransactionRequests {
                         : failure));
     }
 
+    private static Future<Void> inTurn(Call call, String id, Function<TransactionalId, Future<Void>> request) {
+        return fencedSince(call.version() >= 2, call.coordinate(at -> at.transactions.inTurn(id, request)));
+    }
+
     private static Future<Void> add(
             Call call, String id, long producerId, short epoch, List<TransactionalId.Part> parts) {
-        return fencedSince(
-                call.version() >= 2,
-                call.coordinate(at -> at.transactions.inTurn(id, known -> {
-                    known.checkProducer(producerId, epoch);
-                    return known.add(parts);
-                })));
+        return inTurn(call, id, known -> {
+            known.checkProducer(producerId, epoch);
+            return known.add(parts);
+        });
     }
 
     /** All or none are added. */
@@ -153,12 +156,8 @@ final class TransactionRequests {
     }
 
     static Future<EndTxnResponseData> end(Call call, EndTxnRequestData request) {
-        return fencedSince(
-                        call.version() >= 2,
-                        call.coordinate(at -> at.transactions.inTurn(
-                                request.transactionalId(),
-                                known ->
-                                        known.end(request.producerId(), request.producerEpoch(), request.committed()))))
+        String id = request.transactionalId();
+        return inTurn(call, id, known -> known.end(request.producerId(), request.producerEpoch(), request.committed()))
                 .map(new EndTxnResponseData());
     }
 
@@ -169,22 +168,16 @@ final class TransactionRequests {
                 && (request.producerIdFilters().isEmpty()
                         || request.producerIdFilters().contains(status.producerId()))
                 && (request.durationFilter() < 0 || nowMillis - status.sinceMillis() > request.durationFilter());
-        return call.list(
-                        new ListTransactionsResponseData(),
-                        at -> Future.succeededFuture(new ListTransactionsResponseData()
-                                .setTransactionStates(at.transactions.all().stream()
-                                        .filter(known -> wanted.test(known.status()))
-                                        .map(known -> new ListTransactionsResponseData.TransactionState()
-                                                .setTransactionalId(known.id)
-                                                .setProducerId(known.status().producerId())
-                                                .setTransactionState(
-                                                        known.status().state().kafkaName))
-                                        .toList())))
-                .map(all -> all.setTransactionStates(Authorization.visible(
-                        call.session(),
-                        Grant.Kind.TRANSACTION,
-                        all.transactionStates(),
-                        state -> state.transactionalId())));
+        return call.list(at -> at.transactions.all().stream()
+                        .filter(known -> wanted.test(known.status()))
+                        .map(known -> new ListTransactionsResponseData.TransactionState()
+                                .setTransactionalId(known.id)
+                                .setProducerId(known.status().producerId())
+                                .setTransactionState(known.status().state().kafkaName))
+                        .toList())
+                .map(all -> Authorization.visible(
+                        call.session(), Grant.Kind.TRANSACTION, all, state -> state.transactionalId()))
+                .map(new ListTransactionsResponseData()::setTransactionStates);
     }
 
     static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {

@@ -38,14 +38,14 @@ import org.apache.kafka.common.requests.RequestHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client's requests, answered in the order in which they came. Owned by its loop. Produce requests overlap, so that
- * they share syncs. Any other request runs alone, and reading pauses while a whole one waits its turn.
+ * One client's requests, answered in order, on the connection's loop. Produce requests overlap so that they share
+ * syncs. Any other request runs alone, and reading pauses while a complete request waits for its turn.
  */
 public final class KafkaConnection implements ConnectionHandler {
     /** Key, version and correlation id. */
     private static final int HEADER_BYTES = 8;
 
-    /** A request becomes objects of many times its size. */
+    /** A parsed request takes many times its size in the heap. */
     private static final long MAX_REQUEST_BYTES =
             Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 64);
 
@@ -53,12 +53,12 @@ public final class KafkaConnection implements ConnectionHandler {
     private static final long PRODUCE_SLACK_BYTES =
             Math.min(36 << 20, Runtime.getRuntime().maxMemory() / 16);
 
-    /** What Kafka itself takes by default. */
+    /** Kafka's default for socket.request.max.bytes. */
     private static final int MAX_SKIPPED_BYTES = 100 << 20;
 
     private static final int MAX_UNANSWERED = 1_024;
 
-    /** What to do once all earlier requests are answered; null until that is known. */
+    /** A request's place in the order of responses. Its answer is null until the request has finished. */
     private static final class Turn {
         @Nullable
         Runnable answer;
@@ -73,7 +73,7 @@ public final class KafkaConnection implements ConnectionHandler {
     private String whyNoSession = "logins are on, and it did not log in with SASL";
     private @Nullable Session session;
     private @Nullable Partitions partitions;
-    /** What is still to come of a request that was refused for its size. */
+    /** How many bytes of an oversized request are still to be discarded. */
     private int skippedBytes;
 
     private boolean alone;
@@ -137,7 +137,7 @@ public final class KafkaConnection implements ConnectionHandler {
         }
     }
 
-    /** Returns whether the next request can begin. */
+    /** Discards the rest of an oversized request, and returns whether all of it is gone. */
     private boolean skip(ByteBuf in) {
         int length = Math.min(skippedBytes, in.readableBytes());
         in.skipBytes(length);
@@ -229,7 +229,7 @@ public final class KafkaConnection implements ConnectionHandler {
                     if (!silent) {
                         send(header, result.succeeded() ? result.result() : errorResponse(request, result.cause()));
                     } else if (result.failed() || Producing.anyRefused((ProduceResponseData) result.result())) {
-                        // The only way to tell such a producer, which then asks for metadata again.
+                        // Closing is the only way to tell such a producer, which then refreshes its metadata.
                         connection.close("a batch with acks=0 was refused");
                     }
                 }));

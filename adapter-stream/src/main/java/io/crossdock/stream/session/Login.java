@@ -23,7 +23,11 @@ import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's way to a session: SASL, a certificate, or nothing where that is allowed. Owned by its loop. */
+/**
+ * Logs one connection in, on its loop. It first tries without credentials, which a certificate or an open broker
+ * allows. A SASL handshake closes that session and begins an exchange of tokens, which ends in a new session or a
+ * refusal. A connection gets only one handshake.
+ */
 final class Login {
     private static final String PLAIN = "PLAIN";
     private static final String BEARER = "OAUTHBEARER";
@@ -40,7 +44,7 @@ final class Login {
     private boolean bareToken;
     private boolean ended;
 
-    /** A session that the client had without SASL is to be closed when {@code restarted} runs. */
+    /** {@code restarted} runs at the handshake, and must close any session that the client had without SASL. */
     Login(AdapterHost host, Connection connection, Handler<Session> opened, Runnable restarted) {
         this.host = host;
         this.connection = connection;
@@ -49,13 +53,13 @@ final class Login {
         this.restarted = restarted;
     }
 
-    /** A client without SASL never says that it logs in, so this is tried for each. */
+    /** A client without SASL sends no login request, so this is tried for every connection. */
     Future<Session> anonymously() {
         return host.login(connection, client, null, null).onSuccess(opened);
     }
 
     SaslHandshakeResponseData handshake(SaslHandshakeRequestData request, short version) {
-        // Without users there is no password to prove knowledge of, as SCRAM would have the broker do.
+        // SCRAM makes the broker prove that it knows the password, which it cannot do when there are no users.
         List<String> offered = Stream.concat(
                         Stream.of(PLAIN, BEARER), host.loginsRequired() ? Scram.MECHANISMS.stream() : Stream.of())
                 .toList();
@@ -71,12 +75,12 @@ final class Login {
         return new SaslHandshakeResponseData().setErrorCode(error.code()).setMechanisms(offered);
     }
 
-    /** After the first version of the handshake, each token comes in a frame with no header. */
+    /** After version 0 of the handshake, each token comes in a frame with no header. */
     boolean expectsBareToken() {
         return bareToken && !ended;
     }
 
-    /** Gives the token to answer with. */
+    /** Takes the client's token, and returns the broker's. */
     Future<byte[]> authenticate(byte[] token) {
         if (mechanism == null || ended) {
             return Future.failedFuture(Errors.ILLEGAL_SASL_STATE.exception("one login follows one handshake"));

@@ -13,8 +13,8 @@ import org.apache.kafka.common.requests.RequestHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers a produce request that is too large to read into memory, from its first bytes. Closing the connection instead would
- * have the producer send it again until it timed out, and never learn why.
+ * Answers a produce request that is too large to read into memory, from its first bytes. If the connection were closed
+ * instead, the producer would resend the request until it timed out, and never learn why.
  */
 record OversizedProduce(RequestHeader header, ProduceResponseData refusal) {
     /** More than the header, a transactional id and a topic's name can take. */
@@ -22,7 +22,7 @@ record OversizedProduce(RequestHeader header, ProduceResponseData refusal) {
 
     private static final int FIRST_FLEXIBLE_VERSION = 9;
 
-    /** Null unless it has one batch and awaits an answer, since the other batches' names come after its end. */
+    /** Returns null unless the request has one batch and expects an answer. Further batches are named too far in. */
     static @Nullable OversizedProduce read(ByteBuffer start, String detail) {
         try {
             RequestHeader header = RequestHeader.parse(start);

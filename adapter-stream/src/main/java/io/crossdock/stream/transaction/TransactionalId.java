@@ -29,8 +29,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * One transactional id and its open transaction, owned by the coordinators' loop. Its requests run one after another.
- * Each is one atomic write of this state, markers and offsets, so no transaction is ever found half ended.
+ * One transactional id and its open transaction, owned by the coordinators' loop. EMPTY, COMMITTED and ABORTED go to
+ * ONGOING when a partition or a group is added. ONGOING goes to COMMITTED or ABORTED at EndTxn, and to ABORTED at its
+ * timeout. InitProducerId takes any state to EMPTY. Requests run one after another, and each is one atomic write of
+ * state, markers and offsets, so Kafka's PrepareCommit and PrepareAbort are not needed.
  */
 public final class TransactionalId {
     static final String PREFIX = "transaction/";
@@ -52,15 +54,15 @@ public final class TransactionalId {
         }
     }
 
-    /** {@code formerEpoch} is that of a producer which has not heard of the last raise and may go on; otherwise -1. */
+    /** {@code formerEpoch} lets a producer that has not heard of the last epoch bump go on; otherwise it is -1. */
     public record Status(
             long producerId, short epoch, short formerEpoch, int timeoutMillis, State state, long sinceMillis) {
         Status in(State next, long nowMillis) {
             return new Status(producerId, epoch, formerEpoch, timeoutMillis, next, nowMillis);
         }
 
-        /** The last epoch is left for the markers that fence the one before it. */
-        Status raised(boolean sameProducer, int newTimeoutMillis) {
+        /** Bumps the epoch. The highest epoch is reserved for the markers that fence the one before it. */
+        Status bumped(boolean sameProducer, int newTimeoutMillis) {
             return producerId < 0 || epoch >= Short.MAX_VALUE - 1
                     ? new Status(newProducerId(), (short) 0, (short) -1, newTimeoutMillis, state, sinceMillis)
                     : new Status(
@@ -73,7 +75,7 @@ public final class TransactionalId {
         }
     }
 
-    /** A partition of one life of a log. */
+    /** A partition in a transaction. The log's id tells it from that of a later log with the same name. */
     public record Part(String topic, long logId, int index) {}
 
     private record GroupPartition(String group, TopicPartition partition) {}
@@ -98,7 +100,7 @@ public final class TransactionalId {
         status = new Status(-1, (short) -1, (short) -1, 0, State.EMPTY, loop.nowMillis());
     }
 
-    /** Drawn, so that none needs storing. It has 53 bits, which JavaScript's numbers hold. */
+    /** An id is random, so no counter needs storing. It has 53 bits, which a JavaScript number can hold. */
     public static long newProducerId() {
         return RANDOM.nextLong() >>> 11;
     }
@@ -130,7 +132,7 @@ public final class TransactionalId {
         return next;
     }
 
-    /** Fences every earlier producer, and aborts what it left open. A producer id of -1 is a new producer's. */
+    /** Fences every earlier producer, and aborts its open transaction. A new producer sends the id -1. */
     Future<Status> init(long producerId, short epoch, int timeoutMillis) {
         boolean known = producerId >= 0 && status.producerId >= 0;
         if (known && producerId == status.producerId && epoch == status.formerEpoch && status.state != State.ONGOING) {
@@ -138,7 +140,7 @@ public final class TransactionalId {
         } else if (known && (producerId != status.producerId || epoch != status.epoch)) {
             throw Errors.PRODUCER_FENCED.exception();
         }
-        Status next = status.raised(known, timeoutMillis).in(State.EMPTY, loop.nowMillis());
+        Status next = status.bumped(known, timeoutMillis).in(State.EMPTY, loop.nowMillis());
         return finish(Marker.Kind.ABORT, (short) (status.epoch + 1), next).map(next);
     }
 
@@ -171,7 +173,7 @@ public final class TransactionalId {
         });
     }
 
-    /** They count as pending at once, so that a member which takes a partition over waits for the outcome. */
+    /** The offsets are pending at once, so that a member which takes a partition over waits for the outcome. */
     public Future<Void> addOffsets(String group, List<CommittedOffset> added) {
         if (status.state != State.ONGOING) {
             throw Errors.INVALID_TXN_STATE.exception();
@@ -200,9 +202,9 @@ public final class TransactionalId {
         return finish(commit ? Marker.Kind.COMMIT : Marker.Kind.ABORT, epoch, status.in(outcome, loop.nowMillis()));
     }
 
-    /** The epoch is raised, so that the producer cannot go on to commit the rest as if it were all. */
+    /** The epoch is bumped, so that the producer cannot go on and commit the rest as if it were the whole. */
     Future<Void> abortOverdue() {
-        Status next = status.raised(true, status.timeoutMillis).in(State.ABORTED, loop.nowMillis());
+        Status next = status.bumped(true, status.timeoutMillis).in(State.ABORTED, loop.nowMillis());
         return finish(Marker.Kind.ABORT, (short) (status.epoch + 1), next);
     }
 
@@ -232,7 +234,7 @@ public final class TransactionalId {
         return markers;
     }
 
-    /** After a failure only a restart can tell what was stored. */
+    /** If storage is unavailable, the outcome is in doubt until a restart reads what was stored. */
     private Future<Void> write(List<Marker> markers, List<StateChange> changes, Runnable stored) {
         return partitions.mark(markers, changes).andThen(result -> {
             if (result.succeeded()) {

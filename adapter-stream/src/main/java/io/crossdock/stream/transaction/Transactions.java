@@ -28,7 +28,7 @@ public final class Transactions {
     private final Groups groups;
     private final Map<String, TransactionalId> byId = new TreeMap<>();
 
-    /** Those that have an open transaction, or may be about to. */
+    /** The ids that have an open transaction, or may be about to open one. */
     private final Set<TransactionalId> active = new LinkedHashSet<>();
 
     public Transactions(Session system, Groups groups, Map<String, Map<String, byte[]>> stored) {

@@ -7,6 +7,7 @@ import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.cli.shell.Table;
+import io.crossdock.cluster.transport.Certificates;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.Predicate;
@@ -42,7 +43,7 @@ public record ClusterCommand(Shell shell) {
                         node.number("id") == status.number("steward") ? "steward" : "");
             }
             nodes.print(shell, "");
-            dialog.line("");
+            shell.line("");
             Table shards = new Table("SHARD", "LEADER", "REPLICAS (LAG)", "");
             for (Doc shard : status.children("shards")) {
                 shards.add(
@@ -116,7 +117,7 @@ public record ClusterCommand(Shell shell) {
             description =
                     "Make the files for TLS between nodes. Copy the folder to each, and name it in cluster.certificates.")
     void certificates(@Parameters(paramLabel = "DIR") Path folder) throws IOException {
-        io.crossdock.cluster.transport.Certificates.make(folder);
+        Certificates.make(folder);
         shell.note("made ca.pem, node.pem and node.key in " + folder + "; whoever has node.key can join the cluster");
     }
 
@@ -135,7 +136,7 @@ public record ClusterCommand(Shell shell) {
         }
     }
 
-    /** A node whose lease has lapsed closes its ports until it has joined again, and the move goes on meanwhile. */
+    /** Retries while the node is unreachable. A node whose lease has lapsed closes its ports until it has rejoined. */
     private static Doc statusPatiently(Dialog dialog) throws InterruptedException {
         for (long waitedMillis = 0; ; waitedMillis += POLL_MILLIS) {
             try {

@@ -19,7 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The verbs of {@code connection}. */
+/** The subcommands of {@code connection}. */
 @Command(name = "connection", description = "List and close connections, and see why they ended.")
 public record ConnectionCommands(Shell shell) {
     private static final double MIB = 1 << 20;
@@ -79,7 +79,7 @@ public record ConnectionCommands(Shell shell) {
         }
     }
 
-    /** One line for each node. */
+    /** Prints one line of memory use for each node. */
     private void noteBudget(List<Doc> parts) {
         Map<Long, List<String>> byNode = new TreeMap<>();
         for (Doc part : parts) {

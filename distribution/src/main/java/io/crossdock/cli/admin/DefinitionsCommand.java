@@ -2,7 +2,6 @@ package io.crossdock.cli.admin;
 
 import io.crossdock.amqp.v091.admin.RabbitDefinitions;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import io.crossdock.cli.client.ClientOptions;
 import io.crossdock.cli.shell.Exit;
@@ -56,7 +55,7 @@ public record DefinitionsCommand(Shell shell) {
         }
         Map<String, ?> result = broker.connect(shell).post(PATH, Values.json(document));
         Json.object(result.get("defined"), "the answer")
-                .forEach((section, count) -> shell.out().println(Text.printable(section + ": " + count)));
+                .forEach((section, count) -> shell.line(section + ": " + count));
         shell.flush();
         List<?> refused = Json.array(result.get("refused"), "the answer");
         refused.forEach(why -> shell.note("refused: " + why));

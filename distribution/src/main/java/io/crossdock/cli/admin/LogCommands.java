@@ -19,7 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The verbs of {@code log}, apart from {@link LogExport}. */
+/** The subcommands of {@code log}, apart from {@link LogExport}. */
 @Command(name = "log", description = "Look into logs and their groups, and manage them.")
 public record LogCommands(Shell shell) {
 
@@ -54,7 +54,7 @@ public record LogCommands(Shell shell) {
         both.putAll(dialog.get(path(name) + "/groups").fields());
         Doc log = new Doc(both);
         dialog.show(log, () -> {
-            dialog.line(address(name) + (log.list("topics").isEmpty() ? "" : ", subscribed to " + Words.topics(log)));
+            shell.line(address(name) + (log.list("topics").isEmpty() ? "" : ", subscribed to " + Words.topics(log)));
             dialog.fields(log, "name");
             dialog.section(
                     "Partitions",

@@ -6,7 +6,6 @@ import io.crossdock.cli.client.ClientOptions;
 import io.crossdock.cli.client.Doc;
 import io.crossdock.cli.client.RestClient;
 import io.crossdock.cli.shell.Exit;
-import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Progress;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.rest.codec.Json;
@@ -19,7 +18,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Writes a range of a log, and ends. */
+/** Writes a range of a log as JSON lines. */
 @Command(
         name = "export",
         description = "Write a log's records as JSON lines, in order within each partition.",
@@ -64,7 +63,7 @@ public final class LogExport implements Callable<Integer> {
     @Override
     public Integer call() {
         RestClient client = options.connect(shell);
-        // A time ago is fixed once, or the end would move with each page.
+        // A relative time is resolved once, or the end would move with each page.
         String end = LogStart.parse(to, System.currentTimeMillis()) instanceof LogStart.Time time
                 ? Instant.ofEpochMilli(time.epochMillis()).toString()
                 : to;
@@ -77,9 +76,7 @@ public final class LogExport implements Callable<Integer> {
                 Map<String, ?> page = client.get(path + place);
                 Json.array(page.get("records"), "the answer's records")
                         .forEach(record -> shell.printJson(Json.object(record, "a record")));
-                if (!shell.flush()) {
-                    throw new Failure(Exit.FAILED, "cannot write the output");
-                }
+                shell.flushOrFail();
                 if (!(page.get("more") instanceof Boolean more && more)) {
                     return Exit.OK.code();
                 }

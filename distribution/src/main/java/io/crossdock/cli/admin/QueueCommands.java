@@ -23,7 +23,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The verbs of {@code queue}. */
+/** The subcommands of {@code queue}. */
 @Command(name = "queue", description = "Look into queues, and manage them.")
 public record QueueCommands(Shell shell) {
     private static final int REDRIVE_STEP = 5_000;
@@ -63,15 +63,15 @@ public record QueueCommands(Shell shell) {
         both.putAll(report.fields());
         dialog.show(new Doc(both), () -> {
             Doc status = queue.child("status");
-            dialog.line("queue://" + queue.text("name")
+            shell.line("queue://" + queue.text("name")
                     + (queue.list("topics").isEmpty() ? "" : ", subscribed to " + Words.topics(queue)));
-            dialog.line("  %d ready, %d in flight, %d delayed; oldest %s"
+            shell.line("  %d ready, %d in flight, %d delayed; oldest %s"
                     .formatted(
                             status.number("ready"),
                             status.number("inFlight"),
                             status.number("delayed"),
                             oldest(status)));
-            dialog.line("  %d expired, %d dropped, %d dead-lettered"
+            shell.line("  %d expired, %d dropped, %d dead-lettered"
                     .formatted(status.number("expired"), status.number("dropped"), status.number("deadLettered")));
             dialog.section(
                     "What holds it up",
@@ -87,21 +87,21 @@ public record QueueCommands(Shell shell) {
                             "CONNECTION", "CLIENT", "STATE", "CREDIT", "UNSETTLED", "OLDEST", "SELECTOR", "HELD KEYS"),
                     QueueCommands::consumer);
             if (report.number("omittedConsumers") > 0) {
-                dialog.line("  and " + report.number("omittedConsumers") + " more");
+                shell.line("  and " + report.number("omittedConsumers") + " more");
             }
             if (!report.list("findings").isEmpty() && !report.list("consumers").isEmpty()) {
-                dialog.line("");
-                dialog.line("'crossdock connection close CONNECTION' puts back what a consumer holds.");
+                shell.line("");
+                shell.line("'crossdock connection close CONNECTION' puts back what a consumer holds.");
             }
             if (settings) {
-                dialog.line("");
-                dialog.line("Settings");
+                shell.line("");
+                shell.line("Settings");
                 dialog.fields(queue, "name");
             }
         });
     }
 
-    /** A user who may see the queue but not its clients still gets the rest. */
+    /** The queue's consumers. For a user who may not see clients it is empty, and the rest is still shown. */
     private Doc report(Dialog dialog, String name) {
         try {
             return dialog.get(path(name) + "/consumers");
@@ -242,7 +242,7 @@ public record QueueCommands(Shell shell) {
             @Option(names = "--count", paramLabel = "N", description = "At most this many.") @Nullable Long count,
             @Mixin Verb verb) {
         Dialog dialog = verb.open(shell);
-        // Bounded by what is there now, or one that fails again would go round for ever.
+        // The count is bounded by what is there now, or a message that fails again would go round for ever.
         long wanted = Math.min(
                 count == null ? Long.MAX_VALUE : count,
                 dialog.get(path(name)).child("status").number("messages"));

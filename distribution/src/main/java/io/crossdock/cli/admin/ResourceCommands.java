@@ -24,7 +24,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The verbs of {@code bridge} and {@code webhook}, which differ only in their fields. */
+/** The subcommands of {@code bridge} and {@code webhook}, which differ only in their fields. */
 @Command
 public record ResourceCommands(Shell shell, String noun, List<String> columns) {
     public static CommandLine of(Shell shell, String noun, String description, String... columns) {
@@ -58,10 +58,10 @@ public record ResourceCommands(Shell shell, String noun, List<String> columns) {
         Dialog dialog = verb.open(shell);
         Doc found = dialog.get(path(name));
         dialog.show(found, () -> {
-            dialog.line(noun + " " + name);
+            shell.line(noun + " " + name);
             dialog.fields(found, "name");
-            dialog.line("");
-            dialog.line("Status");
+            shell.line("");
+            shell.line("Status");
             dialog.fields(found.child("status"));
         });
     }

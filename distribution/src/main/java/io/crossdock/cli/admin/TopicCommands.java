@@ -19,7 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The verbs of {@code topic}. A topic is never created, so only what is retained or passes by can be listed. */
+/** The subcommands of {@code topic}. Topics are never created, so only retained or active ones can be listed. */
 @Command(name = "topic", description = "Show retained messages, busy topics, and those that matched nothing.")
 public record TopicCommands(Shell shell) {
     private static final long SAMPLE_MILLIS = 2_000;
@@ -27,7 +27,7 @@ public record TopicCommands(Shell shell) {
     @Command(name = "list", description = "Watch for two seconds, and list the topics that were published on.")
     void list(@Mixin Verb verb) throws InterruptedException {
         Dialog dialog = verb.open(shell);
-        // The broker counts only once it has been asked.
+        // The broker starts counting flows at the first request for them.
         dialog.get("/v1/flows");
         Thread.sleep(SAMPLE_MILLIS);
         dialog.list(

@@ -1,6 +1,5 @@
 package io.crossdock.cli.client;
 
-import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
@@ -14,7 +13,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One command's requests, and how their answers are shown. Data goes to standard output, and remarks to standard error. */
+/** Makes one command's requests and prints the answers. Data goes to standard output, and remarks to standard error. */
 public record Dialog(Shell shell, RestClient client, boolean json) {
     public Doc get(String path) {
         return new Doc(client.get(path));
@@ -36,7 +35,7 @@ public record Dialog(Shell shell, RestClient client, boolean json) {
         }
     }
 
-    /** Follows {@code next} for at most so many items. The path has a query already. */
+    /** Reads pages until it has {@code limit} items or there are no more. The path must already have a query. */
     public List<Doc> pages(String path, String field, long limit) {
         if (limit < 1) {
             throw Failure.usage("--count must be at least 1");
@@ -56,7 +55,7 @@ public record Dialog(Shell shell, RestClient client, boolean json) {
         return all;
     }
 
-    /** @param ifNone what to do next, if there is nothing to show */
+    /** Prints the items, or the hint {@code ifNone} if there are none. */
     public void list(List<Doc> items, String ifNone, Table table, Function<Doc, List<?>> row) {
         if (json) {
             items.forEach(item -> shell.printJson(item.fields()));
@@ -66,7 +65,7 @@ public record Dialog(Shell shell, RestClient client, boolean json) {
             items.forEach(item -> table.add(row.apply(item).toArray()));
             table.print(shell, "");
         }
-        flush();
+        shell.flushOrFail();
     }
 
     public void show(Doc document, Runnable forPeople) {
@@ -75,22 +74,18 @@ public record Dialog(Shell shell, RestClient client, boolean json) {
         } else {
             forPeople.run();
         }
-        flush();
+        shell.flushOrFail();
     }
 
     public void done(Doc answer, String remark) {
         show(answer, () -> shell.note(remark));
     }
 
-    public void line(String text) {
-        shell.out().println(Text.printable(text));
-    }
-
     /** A table under a heading, unless it would be empty. */
     public void section(String heading, List<Doc> items, Table table, Function<Doc, List<?>> row) {
         if (!items.isEmpty()) {
-            line("");
-            line(heading);
+            shell.line("");
+            shell.line(heading);
             items.forEach(item -> table.add(row.apply(item).toArray()));
             table.print(shell, "  ");
         }
@@ -106,11 +101,5 @@ public record Dialog(Shell shell, RestClient client, boolean json) {
             }
         });
         table.print(shell, "  ");
-    }
-
-    void flush() {
-        if (!shell.flush()) {
-            throw new Failure(Exit.FAILED, "cannot write the output");
-        }
     }
 }

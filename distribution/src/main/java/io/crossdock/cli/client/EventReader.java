@@ -2,8 +2,6 @@ package io.crossdock.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.cli.shell.Exit;
-import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Lines;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.rest.codec.Json;
@@ -18,16 +16,16 @@ public final class EventReader {
     private static final String DATA = "data: ";
     private static final String EVENT = "event: ";
 
-    /** Gets an event's name, which is empty for an ordinary one, and answers whether to go on. */
+    /** Takes one event, whose name is empty for an ordinary one, and returns whether to go on. */
     @FunctionalInterface
-    public interface Taker {
-        boolean take(String event, Map<String, ?> data);
+    public interface Handler {
+        boolean handle(String event, Map<String, ?> data);
     }
 
     private EventReader() {}
 
-    /** Returns once the taker has had enough. Output is flushed whenever nothing more is waiting. */
-    public static void follow(Shell shell, RestClient client, String path, String greeting, Taker taker) {
+    /** Returns once the handler returns false. Output is flushed whenever no more input is waiting. */
+    public static void follow(Shell shell, RestClient client, String path, String greeting, Handler handler) {
         try (InputStream in = client.events(path)) {
             if (shell.terminal()) {
                 shell.note(greeting + "; Ctrl-C stops");
@@ -49,11 +47,11 @@ public final class EventReader {
                     if (event.equals("ended")) {
                         throw RestClient.refused(data);
                     }
-                    more = taker.take(event, data);
+                    more = handler.handle(event, data);
                     event = "";
                 }
-                if ((!more || !lines.isReady()) && !shell.flush()) {
-                    throw new Failure(Exit.FAILED, "cannot write the output");
+                if (!more || !lines.isReady()) {
+                    shell.flushOrFail();
                 }
             }
         } catch (IOException e) {

@@ -25,11 +25,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls the REST API, and turns each way in which that fails into a {@link Failure}. It uses HttpURLConnection, which
- * starts much sooner than the JDK's newer client.
+ * Calls the REST API, and turns every error into a {@link Failure}. It uses HttpURLConnection, which starts much sooner
+ * than the JDK's newer client.
  */
 public final class RestClient {
     private static final int CONNECT_TIMEOUT_MILLIS = 10_000;
@@ -38,7 +39,7 @@ public final class RestClient {
     private static final Pattern MISSING = Pattern.compile("there is no (queue|log|user) '[^']*'");
 
     static {
-        // It would otherwise repeat a POST whose answer was lost, and so send a message twice.
+        // HttpURLConnection would otherwise repeat a POST whose answer was lost, and so send a message twice.
         System.setProperty("sun.net.http.retryPost", "false");
     }
 
@@ -127,7 +128,7 @@ public final class RestClient {
     }
 
     Failure lost(IOException cause) {
-        if (cause instanceof javax.net.ssl.SSLHandshakeException) {
+        if (cause instanceof SSLHandshakeException) {
             return new Failure(
                     Exit.UNREACHABLE, "TLS to " + base + " failed, and --ca-file may help: " + cause.getMessage());
         }
@@ -140,7 +141,7 @@ public final class RestClient {
         return new Failure(Exit.UNREACHABLE, "lost the connection to " + base + ": " + cause.getMessage());
     }
 
-    /** From a problem document of the broker's. */
+    /** Turns the broker's problem document into a failure. */
     static Failure refused(Map<String, ?> problem) {
         String detail = String.valueOf(problem.get("detail"));
         if (problem.get("results") instanceof List<?> results) {

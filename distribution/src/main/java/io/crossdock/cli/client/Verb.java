@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** What the verbs of every noun share: the way to the broker, and the choice between a table and JSON. */
+/** The options that most subcommands share: how to reach the broker, and whether to print a table or JSON. */
 public final class Verb {
     @Option(names = "--json", description = "Print JSON, one object on each line.")
     public boolean json;
@@ -30,7 +30,7 @@ public final class Verb {
         return new Dialog(shell, options.connect(shell), json);
     }
 
-    /** For a verb that destroys something. */
+    /** Asks for confirmation before a subcommand destroys something. */
     public static final class Consent {
         @Option(
                 names = {"-y", "--yes"},
@@ -71,7 +71,7 @@ public final class Verb {
         @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting; docs/configuration.md lists them.")
         Map<String, String> settings = new LinkedHashMap<>();
 
-        /** It refuses to replace one, which would drop whatever is not given again. */
+        /** Without {@code replace} it refuses to redefine, since that would drop whatever is not given again. */
         public void create(Dialog dialog, Address address, boolean replace) {
             if (selector != null && topics.isEmpty()) {
                 throw Failure.usage("--selector needs a --topic");

@@ -4,7 +4,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** How the commands write ages, clients and messages for people. */
+/** Formats ages, clients and messages for people. */
 public final class Words {
     private static final int MAX_BODY_CHARS = 80;
 

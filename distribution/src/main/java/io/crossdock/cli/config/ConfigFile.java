@@ -30,11 +30,11 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
- * The YAML file of settings. Keys nest or have dots. Values are read as they were typed, never by YAML's guesses, so a
- * password such as {@code no} or {@code 0123} stays what it is. No error shows a line of the file, which may hold one.
+ * The YAML file of settings. Keys nest or have dots. Values are read as text, without YAML's type resolution, so a
+ * password such as {@code no} or {@code 0123} stays as it is. No error quotes a line, which might hold a password.
  */
 public final class ConfigFile {
-    private final Path file;
+
     private final YamlNodes yaml;
     private final DeclaredSections named;
     private final List<Section> sections = Broker.sections();
@@ -45,13 +45,13 @@ public final class ConfigFile {
     private ConfigFile(Path file, List<Setting<?>> declared, Shell shell) {
         yaml = new YamlNodes(file);
         named = new DeclaredSections(yaml, shell);
-        this.file = file;
+
         this.declared = declared;
     }
 
     public static Configuration read(Path file, List<Setting<?>> declared, Shell shell) {
         ConfigFile reader = new ConfigFile(file, declared, shell);
-        Node root = reader.compose();
+        Node root = compose(file);
         if (root instanceof MappingNode mapping) {
             reader.readSection("", mapping);
         } else if (root != null && !YamlNodes.isNull(root)) {
@@ -60,7 +60,7 @@ public final class ConfigFile {
         return new Configuration(reader.settings, reader.named.finish());
     }
 
-    private @Nullable Node compose() {
+    private static @Nullable Node compose(Path file) {
         try {
             return new Yaml().compose(new UnicodeReader(new ByteArrayInputStream(Files.readAllBytes(file))));
         } catch (IOException e) {
@@ -87,8 +87,7 @@ public final class ConfigFile {
                 named.read(declaring.get(), value);
             } else if (isSection && value instanceof MappingNode mapping) {
                 readSection(key + ".", mapping);
-            } else if (!isSection
-                    || declared.stream().anyMatch(setting -> setting.key().equals(key))) {
+            } else if (!isSection || find(key) != null) {
                 readSetting(key, entry.getKeyNode(), value);
             } else if (!YamlNodes.isNull(value)) {
                 throw yaml.mistake(
@@ -99,11 +98,8 @@ public final class ConfigFile {
     }
 
     private void readSetting(String key, Node place, Node value) {
-        Setting<?> setting = declared.stream()
-                .filter(known -> known.key().equals(key))
-                .findFirst()
-                .orElse(null);
-        // Under a misspelt section, the whole of the first key gives the best hint.
+        Setting<?> setting = find(key);
+        // Under a misspelt section, the full name of its first key gives the best hint.
         String shown = setting == null
                         && value instanceof MappingNode mapping
                         && !mapping.getValue().isEmpty()
@@ -132,9 +128,14 @@ public final class ConfigFile {
     private boolean holdsSettings(String key, Node value) {
         return value instanceof MappingNode mapping
                 && mapping.getValue().stream()
-                        .anyMatch(entry -> declared.stream()
-                                .anyMatch(setting ->
-                                        setting.key().equals(key + "." + yaml.text(entry.getKeyNode(), "a key"))));
+                        .anyMatch(entry -> find(key + "." + yaml.text(entry.getKeyNode(), "a key")) != null);
+    }
+
+    private @Nullable Setting<?> find(String key) {
+        return declared.stream()
+                .filter(known -> known.key().equals(key))
+                .findFirst()
+                .orElse(null);
     }
 
     private void requireFirst(String key, Node place) {

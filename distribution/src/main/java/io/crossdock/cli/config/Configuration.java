@@ -16,11 +16,11 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The broker's settings, with flags over environment variables over the file, and what that file declares. */
+/** The broker's settings and the file's declarations. Flags override the environment, which overrides the file. */
 public record Configuration(Settings settings, Declarations declarations) {
     private static final String PREFIX = "CROSSDOCK_";
     private static final String FILE_VARIABLE = PREFIX + "CONFIG";
-    /** Those of the launcher and the other commands, and those that Kubernetes makes for a service named crossdock. */
+    /** Variables of the launcher and the other commands, and those that Kubernetes makes for a service named crossdock. */
     private static final Pattern NOT_SETTINGS =
             Pattern.compile(PREFIX + "(CONFIG|NO_BUILD|PLUGINS|URL|CA_FILE|USER|PASSWORD|SERVICE_.*|PORT|PORT_\\d.*)");
 

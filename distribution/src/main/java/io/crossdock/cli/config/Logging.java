@@ -23,6 +23,7 @@ import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.storage.OwnerOnly;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -66,12 +67,12 @@ public final class Logging {
 
     private Logging() {}
 
-    /** For a command, whose lines keep their place among its other output. */
+    /** Logs synchronously, so that a command's log lines stay in order with its other output. */
     public static void configure(Settings settings) {
         configure(settings, (appender, context) -> appender);
     }
 
-    /** For a broker, whose event loops must not wait for the log. End with {@link #flush}. */
+    /** Logs through a queue, since a broker's event loops must not wait for the log. End with {@link #flush}. */
     public static void configureQueued(Settings settings) {
         configure(settings, QueuedAppender::before);
     }
@@ -104,12 +105,12 @@ public final class Logging {
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(wrap.apply(appender, context));
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
         context.getLogger("io.crossdock").setLevel(level);
-        // A bridge reports an outage once, where its client would at every try.
+        // A bridge reports an outage once, whereas its client library would log every attempt.
         for (String client :
                 List.of("io.vertx.mqtt", "io.vertx.core.net.impl.ConnectionBase", "org.apache.kafka.clients")) {
             context.getLogger(client).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.WARN);
         }
-        // They warn of every call to a node that is away. What matters of that, the cluster says itself.
+        // These warn of every call to a node that is down. The cluster module logs what matters of that.
         for (String library : List.of("org.apache.ratis", "com.hazelcast")) {
             context.getLogger(library).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
         }
@@ -164,7 +165,7 @@ public final class Logging {
             if (!Files.exists(file)) {
                 Files.createDirectories(Objects.requireNonNull(file.getParent()));
                 Files.createFile(file, OwnerOnly.file(file));
-            } else if (Files.isRegularFile(file, java.nio.file.LinkOption.NOFOLLOW_LINKS)) {
+            } else if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
                 OwnerOnly.close(file);
             }
             super.openFile(name);
@@ -210,7 +211,7 @@ public final class Logging {
         }
     }
 
-    /** Leaves only the errors of these libraries. */
+    /** Logs only errors from these libraries. */
     public static void quieten(String... packages) {
         for (String name : packages) {
             ((LoggerContext) LoggerFactory.getILoggerFactory()).getLogger(name).setLevel(Level.ERROR);

@@ -6,7 +6,7 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
-/** Reads the nodes of one YAML file. No error shows a line of it, which may hold a secret. */
+/** Reads the nodes of one YAML file. No error quotes a line of the file, which might hold a secret. */
 record YamlNodes(Path file) {
     String text(Node node, String what) {
         if (node instanceof ScalarNode scalar) {

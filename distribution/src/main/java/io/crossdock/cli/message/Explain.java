@@ -75,12 +75,12 @@ public final class Explain implements Callable<Integer> {
         long count = targets.size() + answer.number("omittedTargets");
         String to = answer.text("address");
         if (answer.has("refusal")) {
-            dialog.line("A message to " + to + " would be refused: " + answer.text("refusal"));
+            shell.line("A message to " + to + " would be refused: " + answer.text("refusal"));
         } else {
-            dialog.line("A message to " + to + " would reach "
+            shell.line("A message to " + to + " would reach "
                     + (count == 0 ? "nothing that exists now." : count == 1 ? "1 receiver." : count + " receivers."));
         }
-        answer.list("notes").forEach(note -> dialog.line(String.valueOf(note)));
+        answer.list("notes").forEach(note -> shell.line(String.valueOf(note)));
         dialog.section(
                 answer.has("refusal") ? "It would otherwise reach" : "Receivers",
                 targets,
@@ -97,8 +97,8 @@ public final class Explain implements Callable<Integer> {
                 miss -> List.of(who(miss), miss.text("via"), miss.text("obstacle") + ": " + miss.text("why")));
         if (count == 0) {
             misses.stream().filter(miss -> miss.has("suggestion")).findFirst().ifPresent(miss -> {
-                dialog.line("");
-                dialog.line("Did you mean " + miss.text("suggestion") + "?");
+                shell.line("");
+                shell.line("Did you mean " + miss.text("suggestion") + "?");
             });
         }
         if (count > 0 || body != null) {

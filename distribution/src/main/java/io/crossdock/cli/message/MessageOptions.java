@@ -50,7 +50,7 @@ final class MessageOptions {
         return Text.looksLikeText(bytes) ? Map.of("body", new String(bytes, UTF_8)) : Map.of("bodyBase64", bytes);
     }
 
-    /** A message in the JSON form, in which the given fields win. */
+    /** Builds a message in the JSON form. The given fields override the options. */
     Map<String, ?> with(Map<String, ?> given) {
         Map<String, @Nullable Object> fields = new HashMap<>();
         fields.put("key", key);

@@ -104,7 +104,7 @@ public final class Pub implements Callable<Integer> {
         return Exit.OK.code();
     }
 
-    /** Lines that are already there go as one batch, and none waits for the next. */
+    /** Lines that have already arrived are sent as one batch, and no line waits for the next. */
     private void sendLines(RestClient client, Address to) throws IOException {
         Lines input = new Lines(shell.in());
         long number = 0;

@@ -109,7 +109,7 @@ public final class Sub implements Callable<Integer> {
         }
     }
 
-    /** Whoever gives a count has asked for that many, and may read them only after this command has ended. */
+    /** With a count there is no wait for the reader, which may read the messages only after this command has ended. */
     private boolean write(Map<String, ?> message) {
         if (count != Long.MAX_VALUE) {
             print(shell, message);

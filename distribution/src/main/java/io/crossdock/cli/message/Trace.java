@@ -11,7 +11,6 @@ import io.crossdock.cli.shell.Shell;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
-import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -76,7 +75,7 @@ public final class Trace implements Callable<Integer> {
                     } else if (event.isEmpty() && dialog.json()) {
                         shell.printJson(data);
                     } else if (event.isEmpty()) {
-                        dialog.line(line(new Doc(data)));
+                        shell.line(line(new Doc(data)));
                     }
                     return !event.equals("done");
                 });
@@ -85,25 +84,18 @@ public final class Trace implements Callable<Integer> {
 
     private static String line(Doc event) {
         Doc message = event.child("message");
-        boolean arrives = List.of("accepted", "refused").contains(event.text("step"));
+        String step = event.text("step");
+        boolean arrives = step.equals("accepted") || step.equals("refused");
+        String direction = step.equals("delivered") ? "to " : "from ";
         String rest = Stream.of(
-                        event.has("place")
-                                ? event.text("place")
-                                : event.text("step").equals("routed") ? "" : message.text("address"),
-                        event.has("client")
-                                ? (event.text("step").equals("delivered") ? "to " : "from ")
-                                        + Words.client(event.child("client"))
-                                : "",
+                        event.has("place") ? event.text("place") : step.equals("routed") ? "" : message.text("address"),
+                        event.has("client") ? direction + Words.client(event.child("client")) : "",
                         event.text("detail"),
                         arrives && message.has("traceparent") ? "traceparent " + message.text("traceparent") : "",
                         arrives ? message.text("preview") : "")
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining("  "));
-        return "%s  %-8s  %-13s  %s"
-                .formatted(
-                        CLOCK.format(Instant.parse(event.text("at"))),
-                        message.has("tag") ? message.text("tag") : "-",
-                        event.text("step"),
-                        rest);
+        String time = CLOCK.format(Instant.parse(event.text("at")));
+        return "%s  %-8s  %-13s  %s".formatted(time, message.has("tag") ? message.text("tag") : "-", step, rest);
     }
 }

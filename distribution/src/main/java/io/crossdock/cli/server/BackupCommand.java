@@ -7,6 +7,7 @@ import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.core.broker.storage.Backup;
 import java.io.IOException;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,11 +31,11 @@ public record BackupCommand(Shell shell) {
         if (!Files.isDirectory(folder)) {
             throw Failure.usage("there is no folder " + folder);
         }
-        // Only its owner can read a temporary file, as befits one with password hashes.
+        // A temporary file is readable only by its owner, which suits a backup with password hashes in it.
         Path draft = Files.createTempFile(folder, ".crossdock-", ".draft");
         try {
             try (FileChannel out = FileChannel.open(draft, StandardOpenOption.WRITE)) {
-                broker.connect(shell).download("/v1/backup", java.nio.channels.Channels.newOutputStream(out));
+                broker.connect(shell).download("/v1/backup", Channels.newOutputStream(out));
                 out.force(true);
             }
             long sizeBytes = Backup.verify(draft);

@@ -1,7 +1,6 @@
 package io.crossdock.cli.server;
 
 import io.crossdock.api.Setting;
-import io.crossdock.api.Text;
 import io.crossdock.cli.config.Configuration;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.core.broker.server.Offline;
@@ -25,17 +24,16 @@ public record ConfigCommand(Shell shell) {
         Configuration read = Configuration.load(Map.of(), shell, file != null ? file : config);
         Offline.checkSettings(read.settings());
         if (show) {
-            Configuration.declared().stream()
-                    .filter(read.settings()::has)
-                    .forEach(setting -> shell.out()
-                            .println(Text.printable(setting.key() + ": "
-                                    + (setting.type() == Setting.Type.SECRET
-                                            ? "(hidden)"
-                                            : read.settings().print(setting)))));
+            for (Setting<?> setting : Configuration.declared()) {
+                if (read.settings().has(setting)) {
+                    boolean secret = setting.type() == Setting.Type.SECRET;
+                    shell.line(setting.key() + ": "
+                            + (secret ? "(hidden)" : read.settings().print(setting)));
+                }
+            }
             read.declarations()
                     .sections()
-                    .forEach((section, entries) ->
-                            shell.out().println(Text.printable(section + ": " + String.join(", ", entries.keySet()))));
+                    .forEach((section, entries) -> shell.line(section + ": " + String.join(", ", entries.keySet())));
         }
         shell.out().println("The configuration is valid.");
         shell.flush();

@@ -1,6 +1,5 @@
 package io.crossdock.cli.server;
 
-import io.crossdock.api.Text;
 import io.crossdock.cli.config.Configuration;
 import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
@@ -44,27 +43,21 @@ public record DataCommand(Shell shell) {
             throw new Failure(Exit.FAILED, "cannot check " + folder + ": " + e.getMessage());
         }
         for (DataCheck.Finding finding : findings) {
-            shell.out().println(Text.printable(finding.damage()));
+            shell.line(finding.damage());
             shell.out().println("  lost: " + finding.loss());
-            shell.out()
-                    .println("  "
-                            + switch (finding.remedy()) {
-                                case REPAIRABLE -> "--repair sets it aside";
-                                case SET_ASIDE ->
-                                    "set aside in "
-                                            + Text.printable(
-                                                    folder.resolve("damaged").toString());
-                                case PASSED_OVER -> "the broker passes over them and serves the rest";
-                                case RESTORE -> "it cannot be repaired; restore a backup";
-                            });
+            String remedy = switch (finding.remedy()) {
+                case REPAIRABLE -> "--repair sets it aside";
+                case SET_ASIDE -> "set aside in " + folder.resolve("damaged");
+                case PASSED_OVER -> "the broker passes over them and serves the rest";
+                case RESTORE -> "it cannot be repaired; restore a backup";
+            };
+            shell.line("  " + remedy);
         }
         if (findings.isEmpty()) {
             shell.out().println("No damage was found.");
         }
         shell.flush();
-        return (findings.stream().allMatch(finding -> finding.remedy() == DataCheck.Remedy.SET_ASIDE)
-                        ? Exit.OK
-                        : Exit.FAILED)
-                .code();
+        boolean sound = findings.stream().allMatch(finding -> finding.remedy() == DataCheck.Remedy.SET_ASIDE);
+        return (sound ? Exit.OK : Exit.FAILED).code();
     }
 }

@@ -7,6 +7,7 @@ import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.core.broker.config.ClusterSettings;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,7 +82,7 @@ public final class LocalCluster implements Callable<Integer> {
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         // The launcher tunes a short command's JVM for a quick start, which a broker's should not be.
-        java.lang.management.ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
                 .filter(option -> !option.startsWith("-XX:TieredStopAtLevel"))
                 .forEach(command::add);
         command.addAll(List.of(
@@ -101,7 +102,7 @@ public final class LocalCluster implements Callable<Integer> {
         return command;
     }
 
-    /** Gives whether the node became ready before it ended. */
+    /** Copies a node's output. The future tells whether the node became ready before it exited. */
     private CompletableFuture<Boolean> relay(Process node) {
         CompletableFuture<Boolean> ready = new CompletableFuture<>();
         Thread thread = new Thread(() -> {

@@ -10,6 +10,7 @@ import io.crossdock.cli.shell.Shell;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.ClusterSettings;
 import io.crossdock.core.broker.server.Broker;
+import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -105,22 +106,17 @@ public final class Serve implements Callable<Integer> {
     public static String greeting(Settings settings, Broker broker) {
         Map<String, InetSocketAddress> listeners = broker.listeners();
         StringBuilder text = new StringBuilder("Crossdock " + version() + " is ready.\n");
-        String row = "  %-"
-                + Math.max(
-                        6,
-                        listeners.keySet().stream()
-                                .mapToInt(String::length)
-                                .max()
-                                .orElse(0)) + "s %s\n";
-        text.append(row.formatted(
-                "data",
-                Text.printable(Path.of(settings.get(BrokerSettings.DATA))
-                        .toAbsolutePath()
-                        .toString())));
-        new TreeMap<>(listeners).forEach((name, address) -> text.append(row.formatted(name, spell(address))));
+        int width = listeners.keySet().stream().mapToInt(String::length).reduce(6, Math::max);
+        String row = "  %-" + width + "s %s\n";
+        Path data = Path.of(settings.get(BrokerSettings.DATA)).toAbsolutePath();
+        text.append(row.formatted("data", Text.printable(data.toString())));
+        new TreeMap<>(listeners)
+                .forEach((name, address) -> text.append(row.formatted(name, NetUtil.toSocketAddressString(address))));
         InetSocketAddress http = listeners.get(BrokerSettings.HTTP.name());
         if (http != null) {
-            String host = http.getAddress().isAnyLocalAddress() ? "127.0.0.1:" + http.getPort() : spell(http);
+            String host = http.getAddress().isAnyLocalAddress()
+                    ? "127.0.0.1:" + http.getPort()
+                    : NetUtil.toSocketAddressString(http);
             String login = !broker.loginsRequired()
                     ? ""
                     : settings.has(BrokerSettings.ADMIN_PASSWORD) ? "-u admin " : "-u USER ";
@@ -128,10 +124,6 @@ public final class Serve implements Callable<Integer> {
             text.append("Try: curl " + login + "-d hello http://" + host + "/v1/queues/demo/messages\n");
         }
         return text.toString();
-    }
-
-    private static String spell(InetSocketAddress address) {
-        return io.netty.util.NetUtil.toSocketAddressString(address);
     }
 
     public static String version() {

@@ -18,7 +18,7 @@ final class StopSignal {
 
     private StopSignal() {}
 
-    /** By reflection, since javac's warning about sun.misc.Signal cannot be turned off. The JDK supports the class. */
+    /** Uses reflection, since javac's warning about sun.misc.Signal cannot be turned off. The JDK supports the class. */
     static StopSignal install() {
         StopSignal stop = new StopSignal();
         try {

@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a command has of its process. Data goes to {@code out}, and everything else to {@code err}.
+ * A command's streams and environment. Data goes to {@code out}, and everything else to {@code err}.
  *
  * @param terminal whether {@code out} is a terminal
  * @param unread whether {@code out} is a pipe that holds bytes which its reader has not taken
@@ -38,12 +38,12 @@ public record Shell(
         this(in, out, err, environment, terminal, () -> false);
     }
 
-    /** Java 17 cannot ask about standard output alone, so the launcher does. */
+    /** Java 17 cannot tell whether standard output alone is a terminal, so the launcher passes that in a property. */
     public static Shell system() {
         String told = System.getProperty("crossdock.terminal");
         PrintStream out = new PrintStream(
                 new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8);
-        // Without the launcher's word, escaping is the safe choice.
+        // Without that property, assume a terminal, since escaping is the safe choice.
         boolean terminal = !"false".equals(told);
         FileInputStream sameOut = new FileInputStream(FileDescriptor.out);
         return new Shell(System.in, out, System.err, System.getenv(), terminal, () -> !terminal && holdsBytes(sameOut));
@@ -62,22 +62,27 @@ public record Shell(
         return new Shell(in, new PrintStream(other, true, UTF_8), err, environment, terminal);
     }
 
-    /** Null if it is unset or empty. */
+    /** An environment variable, or null if it is unset or empty. */
     public @Nullable String variable(String name) {
         String value = environment.get(name);
         return value == null || value.isEmpty() ? null : value;
+    }
+
+    /** Prints a line of data, with control characters escaped. */
+    public void line(String text) {
+        out.println(Text.printable(text));
     }
 
     public void note(String line) {
         err.println("crossdock: " + Text.printable(line));
     }
 
-    /** The escapes are JSON's own, and apply to the control characters that JSON allows raw. */
+    /** Control characters that JSON allows raw are escaped too, with JSON's own escapes. */
     public void printJson(Object value) {
-        out.println(Text.printable(new String(Values.json(value), UTF_8)));
+        line(new String(Values.json(value), UTF_8));
     }
 
-    /** A pipe gets a body's exact bytes. A terminal gets one line after the label, with nothing that it would act on. */
+    /** A pipe gets a body's exact bytes. A terminal gets the label and one line, with control characters escaped. */
     public void printBody(Map<String, ?> message, String label, boolean newline) {
         if (message.get("unreadable") != null) {
             note("a message cannot be decoded: " + message.get("unreadable"));
@@ -100,9 +105,9 @@ public record Shell(
     }
 
     /**
-     * Writes bytes that must not be left in a pipe, and tells whether anything still reads the output. A reader such as {@code head}
-     * takes all that the pipe holds and then goes, and only a later write shows that it has gone. So the last byte follows once the rest
-     * has been taken, or a second later.
+     * Writes bytes that must not be lost in a pipe, and returns whether the output still has a reader. A reader such as
+     * {@code head} drains the pipe and exits, and only a later write reveals that. So the last byte is written only
+     * once the rest has been read, or a second later.
      */
     public boolean handOver(byte[] bytes) {
         int last = Math.max(0, bytes.length - 1);
@@ -119,6 +124,13 @@ public record Shell(
             LockSupport.parkNanos(1 + waited / 4);
         }
         return written;
+    }
+
+    /** Flushes, and fails the command if the output has no reader. */
+    public void flushOrFail() {
+        if (!flush()) {
+            throw new Failure(Exit.FAILED, "cannot write the output");
+        }
     }
 
     /** Flushes, and tells whether anything still reads the output. */

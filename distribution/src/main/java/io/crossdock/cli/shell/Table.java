@@ -23,7 +23,7 @@ public final class Table {
         }
     }
 
-    /** Numbers are set to the right. */
+    /** Numbers are aligned to the right. */
     public void add(Object... cells) {
         IntStream.range(0, cells.length).filter(i -> cells[i] instanceof Number).forEach(numeric::add);
         rows.add(Stream.of(cells).map(cell -> Text.printable(cell.toString())).toList());
