@@ -145,7 +145,8 @@ public final class Replica<R extends JournalRecord> {
     }
 
     private void haltLeader(Refusal why) {
-        assert loop.isCurrent() : "a journal is used off its loop";
+        // The first leader may be set before the loop takes over.
+        assert leader == null || loop.isCurrent() : "a journal is used off its loop";
         BatchAccumulator<R> last = leader;
         leader = null;
         if (last != null) {
