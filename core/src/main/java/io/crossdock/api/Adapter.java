@@ -39,7 +39,7 @@ public interface Adapter {
         return List.of();
     }
 
-    /** Comes before its formats are used. The instance that gives them to storage is never started. */
+    /** Runs before the adapter's formats are used, also on the instance that only gives them to storage. */
     default void limitFormats(Limits limits) {}
 
     /** Runs on a loop, after storage has recovered. No client connects before the future completes. */

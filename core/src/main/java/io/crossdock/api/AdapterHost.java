@@ -63,6 +63,6 @@ public interface AdapterHost {
     /** Opens a session on the calling loop with every permission, for the adapter's own housekeeping. */
     Session system(String protocol);
 
-    /** A counter, the same for the same name. Names come from the code, never from a client. */
+    /** The counter of this name. Names come from the code, never from a client. */
     LongAdder counter(String name);
 }

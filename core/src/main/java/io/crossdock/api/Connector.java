@@ -49,7 +49,7 @@ public interface Connector {
             }
         }
 
-        /** Without the secrets. */
+        /** Leaves out the secrets. */
         @Override
         public String toString() {
             return url + " " + remote;

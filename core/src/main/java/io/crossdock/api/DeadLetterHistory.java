@@ -7,8 +7,8 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Where a message has been dead-lettered to an exchange from. It travels as one annotation: a list of maps, the latest
- * first, with one for each queue and reason.
+ * The queues from which a message has been dead-lettered to an exchange. It travels as one annotation: a list of maps,
+ * the latest first, with one for each queue and reason.
  */
 public final class DeadLetterHistory {
     public static final String ANNOTATION = "deadLetterHistory";
@@ -64,7 +64,10 @@ public final class DeadLetterHistory {
                 entries.stream().limit(MAX_ENTRIES).map(Entry::toMap).toList());
     }
 
-    /** With these facts in place of those of its last dead-lettering, and without what would make it expire, wait or count as a repeat. */
+    /**
+     * The message with these facts in place of those of its last dead-lettering, and without its expiry, delay and
+     * duplicate id.
+     */
     public static Message afresh(Message message, List<Property> facts) {
         Stream<Property> others =
                 message.annotations().stream().filter(added -> !added.name().startsWith("deadLetter"));
@@ -76,7 +79,10 @@ public final class DeadLetterHistory {
                 .build();
     }
 
-    /** For an operator's move or copy: no dead letter and no repeat, but due and expiring when its sender said. */
+    /**
+     * The message for an operator's move or copy: without dead-letter facts or duplicate id, but with its sender's
+     * times.
+     */
     public static Message cleared(Message message) {
         return afresh(message, List.of()).toBuilder()
                 .expiresAtMillis(message.expiresAtMillis())

@@ -2,7 +2,7 @@ package io.crossdock.api;
 
 import io.vertx.core.Future;
 
-/** One handing-over of a message. It does not keep the message in memory. Settling a browse or a log does nothing. */
+/** One delivery of a message. It does not keep the message in memory. Settling a browse or a log does nothing. */
 public interface Delivery {
     /**
      * The message's number in its queue, or its offset in its log partition. It is the same at each redelivery and after

@@ -6,9 +6,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Leads from an exchange to a queue, a log or another exchange. It goes when either end does.
+ * Leads from an exchange to a queue, a log or another exchange. It is deleted when either end is.
  *
- * @param headers for an exchange that matches by headers, the wanted properties; a null value asks only for incarnation
+ * @param headers for an exchange that matches by headers, the wanted properties; null asks only that one is present
  * @param matchAny whether one of them is enough
  * @param attribute tells apart bindings that are otherwise equal
  */

@@ -1,6 +1,6 @@
 package io.crossdock.api;
 
-/** A session's hold on a name that only one may have, such as a client id. Closing the session releases it. */
+/** A lock on a name that only one session may hold, such as a client id. Closing the session releases it. */
 @FunctionalInterface
 public interface Lock {
     void release();

@@ -45,7 +45,7 @@ public final class Message {
     private final boolean retain;
     private final boolean replayed;
 
-    // Both hold immutable values, so a race only repeats work.
+    // The content and the conversions are immutable values, so a race only repeats work.
     private @Nullable Content content;
     private @Nullable Converted converted;
 

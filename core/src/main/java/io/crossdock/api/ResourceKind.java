@@ -10,7 +10,10 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A kind of {@link Resources}. Core stores the definitions, and keeps a {@link Job} running on the steward for each. */
+/**
+ * A kind of thing that administrators define by name. Core stores the definitions, and keeps a {@link Job} running on
+ * the steward for each.
+ */
 public interface ResourceKind {
     /** In the plural. It is stored with each definition. */
     String name();

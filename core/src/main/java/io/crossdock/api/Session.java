@@ -34,7 +34,7 @@ public interface Session {
 
     Loop loop();
 
-    /** That of its connection, if it has one. */
+    /** The memory account of its connection, if it has one. */
     Memory memory();
 
     /**
@@ -102,13 +102,13 @@ public interface Session {
     Future<Void> resolve(String branch, boolean commit);
 
     /**
-     * Takes a name, which is shared by all protocols and nodes. If it is held and {@code takeOver} is false, this fails with {@link
-     * Reason#CONFLICT}. Otherwise the holder's {@code displaced} runs on its own loop, and this completes once the holder
-     * has released the name.
+     * Locks a name across all protocols and nodes. If it is held and {@code takeOver} is false, this fails with {@link
+     * Reason#CONFLICT}. Otherwise the holder's {@code displaced} runs on its own loop, and this completes once the
+     * holder has released the lock.
      */
     Future<Lock> lock(String name, boolean takeOver, Runnable displaced);
 
-    /** The user whose session holds a name, on any node. */
+    /** The user whose session holds the lock on a name, on any node. */
     Future<Optional<String>> lockHolder(String name);
 
     /** Runs the work once nobody else, on any node, is running work under this name. */
@@ -116,7 +116,7 @@ public interface Session {
 
     /**
      * Closes its subscribers and consumers, failing unsettled deliveries, rolls back open transactions, deletes its
-     * temporary queues and releases its claims.
+     * temporary queues and releases its locks.
      */
     Future<Void> close();
 }

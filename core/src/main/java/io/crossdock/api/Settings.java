@@ -53,7 +53,7 @@ public record Settings(Map<String, String> values) {
         return new Settings(merged);
     }
 
-    /** Only the keys, since a value may be a secret. */
+    /** Prints only the keys, since a value may be a secret. */
     @Override
     public String toString() {
         return "Settings" + values.keySet();

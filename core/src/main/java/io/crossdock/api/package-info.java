@@ -1,7 +1,6 @@
 /**
- * All that a protocol adapter sees of the broker. An {@link io.crossdock.api.Adapter} opens listeners, turns each
- * client into a {@link io.crossdock.api.Session}, and maps its wire format to and from {@link
- * io.crossdock.api.Message}.
+ * What a protocol adapter needs of the broker. An {@link io.crossdock.api.Adapter} opens listeners, turns each client
+ * into a {@link io.crossdock.api.Session}, and maps its wire format to and from {@link io.crossdock.api.Message}.
  */
 @NullMarked
 package io.crossdock.api;

@@ -1,12 +1,17 @@
 package io.crossdock.system;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.targetOwner;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -21,6 +26,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ModuleBoundariesTest {
     private static final String API = "io.crossdock.api..";
     private static final String CORE = "io.crossdock.core..";
+    private static final String ENGINE = "io.crossdock.core.engine..";
+    private static final String BROKER_PACKAGES = "io.crossdock.core.broker..";
     private static final JavaClasses BROKER = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("io.crossdock");
@@ -80,6 +87,40 @@ class ModuleBoundariesTest {
                         .and(not(resideInAPackage("io.netty.handler.codec.*..")
                                 .and(resideOutsideOfPackages(
                                         "io.netty.handler.codec.http..", "io.netty.handler.codec.haproxy..")))))
+                .check(BROKER);
+    }
+
+    @Test
+    void noPackageLiesOnACycle() {
+        slices().matching("io.crossdock.(**)").should().beFreeOfCycles().check(BROKER);
+    }
+
+    /** The order is that of the architecture page, from the bottom. */
+    @Test
+    void eachPackageOfTheBrokerUsesOnlyThoseBelowIt() {
+        List<String> layers = List.of(
+                "config loop storage security net lock schema bridge session reply publish consume transaction log admin diagnostics metrics server".split(" ", -1));
+        ToIntFunction<JavaClass> layer = type -> layers.indexOf(type.getPackageName().replace("io.crossdock.core.broker.", ""));
+        assertThat(BROKER.that(resideInAPackage(BROKER_PACKAGES))).isNotEmpty().allSatisfy(type -> {
+            assertThat(layer.applyAsInt(type)).as("the layer of %s", type).isNotNegative();
+            assertThat(type.getDirectDependenciesFromSelf()).noneMatch(use -> layer.applyAsInt(use.getTargetClass()) > layer.applyAsInt(type));
+        });
+    }
+
+    /** The simulation replays a run from its seed, so everything that could differ between runs is handed in. */
+    @Test
+    void theEngineTouchesNoSocketThreadOrStaticClock() {
+        noClasses()
+                .that()
+                .resideInAPackage(ENGINE)
+                .should()
+                .dependOnClassesThat(resideInAnyPackage(BROKER_PACKAGES, "java.net..", "javax.net..", "io.netty.channel..", "io.vertx.core.net..", "io.vertx.core.http.."))
+                .orShould()
+                .dependOnClassesThat()
+                .haveNameMatching("java\\.nio\\.channels\\.\\w*(Socket|Datagram)\\w*|java\\.lang\\.Thread|java\\.util\\.Timer|java\\.time\\.Clock|io\\.vertx\\.core\\.Vertx"
+                        + "|java\\.util\\.concurrent\\.(Executors|ForkJoinPool|\\w*ThreadPoolExecutor|ThreadLocalRandom)")
+                .orShould()
+                .accessTargetWhere(target(nameMatching("currentTimeMillis|nanoTime|now|parallel|parallelStream")).and(targetOwner(resideInAPackage("java.."))))
                 .check(BROKER);
     }
 

@@ -5,7 +5,7 @@ import io.vertx.core.Future;
 
 /** What a session can do to administer the broker. Each call checks the session's rights. */
 public interface AdminSession {
-    /** Every session that the broker opens has this side. */
+    /** Every session that the broker opens is one. */
     static AdminSession of(Session session) {
         return (AdminSession) session;
     }

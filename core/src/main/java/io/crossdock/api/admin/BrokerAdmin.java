@@ -11,7 +11,7 @@ import java.util.Map;
 
 /** The broker as a whole, for an adapter that serves its operators. */
 public interface BrokerAdmin {
-    /** Every host that the broker gives an adapter has this side. */
+    /** Every host that the broker gives an adapter is one. */
     static BrokerAdmin of(AdapterHost host) {
         return (BrokerAdmin) host;
     }

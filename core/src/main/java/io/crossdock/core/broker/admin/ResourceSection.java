@@ -33,7 +33,7 @@ public record ResourceSection(ResourceKind kind) implements Section {
         read(name, fields);
     }
 
-    /** It may take long. */
+    /** Parsing may take long, so call it off the event loops. */
     public Settings read(String name, Map<String, ?> fields) {
         if (!NAME.matcher(name).matches()) {
             throw Refusal.invalid(
@@ -51,7 +51,7 @@ public record ResourceSection(ResourceKind kind) implements Section {
         return AdminSession.of(session).resources().define(kind.name(), name, fields);
     }
 
-    /** What has left the file is deleted, or it would go on sending messages away. Another node may be deleting it too. */
+    /** A resource that has left the file is deleted, since its job would go on sending messages away. */
     @Override
     public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
         return defineAll(system, entries)
@@ -67,7 +67,7 @@ public record ResourceSection(ResourceKind kind) implements Section {
                         .toList()));
     }
 
-    /** Only this, since what else was defined for another URL or address may not suit the file's. */
+    /** Only this field survives, since the others may have been set for another URL or address than the file's. */
     @Override
     public boolean leavesAlone(String field) {
         return field.equals("paused");

@@ -37,7 +37,7 @@ public record SessionExchanges(Definitions definitions, ClientSession session, S
     private Future<Boolean> define(ExchangeSpec spec, boolean replace) {
         return manage(spec.name(), () -> {
             if (spec.alternate() != null) {
-                // Whoever names it can read there what this one was sent.
+                // Whoever names an alternate exchange can read there what this exchange was sent.
                 session.rights().check(Action.RECEIVE, Address.Exchange.named(spec.name()));
                 session.access().checkSend(Address.Exchange.named(spec.alternate()));
             }

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Checks that a session's user is an administrator, and passes its requests on bridges, webhooks and schemas on. */
 public record SessionResources(Definitions definitions, Jobs jobs, Background background, ClientSession session)
         implements Resources {
-    /** Stored among the settings of what the configuration file defined. No setting can have this key. */
+    /** Marks a resource that the configuration file defined. No setting can have this key. */
     private static final String FROM_FILE = "$file";
 
     @Override
@@ -75,7 +75,7 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
                         .toList()));
     }
 
-    /** A secret is not sent on to another URL, which would be a way to read it. */
+    /** A stored secret is kept only for the same URL, since sending it to another would be a way to read it. */
     private static Settings withKeptSecrets(Settings given, @Nullable Object names, @Nullable Settings old) {
         Map<String, String> values = new HashMap<>(given.values());
         String oldUrl = old == null ? "" : old.values().getOrDefault(SecretUrl.KEY, "");

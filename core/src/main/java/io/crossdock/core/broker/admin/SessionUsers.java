@@ -177,13 +177,15 @@ public record SessionUsers(
         return List.copyOf(fed);
     }
 
-    /** A certificate does not count, since nothing shows that anyone has it. */
+    /** A certificate does not count as a way in, since nothing shows that anyone holds one. */
     private static boolean canManage(Account account) {
         return account.spec().isAdmin()
                 && (account.password() != null || account.spec().name().equals(UserSpec.ANONYMOUS));
     }
 
-    /** Whoever edits the configuration file has a way in by that file. */
+    /**
+     * The broker's own session is exempt, since whoever edits the configuration file can always add an administrator.
+     */
     private void requireAnotherAdmin(String name) {
         if (!isSystem()
                 && !permissions.hasOutsideAdmin()
@@ -271,7 +273,7 @@ public record SessionUsers(
         });
     }
 
-    /** A new role starts with this too, since a crash may have come between a deletion and this. */
+    /** Defining a role also does this first, since a crash may have left holders of a deleted role of that name. */
     private Future<Void> revokeIfUndefined(String role) {
         return change(
                 "role-revoked",

@@ -44,7 +44,7 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
         return made.compose(ready -> unsubscribe());
     }
 
-    /** Settings that an operator has given the queue stay. */
+    /** Settings that an operator has given the queue are kept. */
     private Future<?> subscribe() {
         QueueSpec old = system.queues().find(spec.backlogQueue());
         QueueSpec wanted = QueueSpec.named(spec.backlogQueue())
@@ -118,7 +118,7 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
         return Future.join(steps);
     }
 
-    /** By name, since an earlier definition of the bridge may have had another source. */
+    /** Deletes by name, since an earlier definition of the bridge may have had another source. */
     Future<?> delete() {
         List<Future<?>> removals = new ArrayList<>();
         if (system.queues().find(spec.backlogQueue()) != null) {

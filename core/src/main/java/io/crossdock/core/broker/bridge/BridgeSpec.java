@@ -39,7 +39,7 @@ record BridgeSpec(
         String mark,
         boolean dropUnmatched,
         long skipGapAt) {
-    /** Seen from this broker. */
+    /** The direction as seen from this broker. */
     enum Direction {
         OUT,
         IN
@@ -172,7 +172,7 @@ record BridgeSpec(
     }
 
     /**
-     * Throws a refusal if that would be outside {@code local}.
+     * Where a received message is stored. Throws a refusal if that lies outside {@code local}.
      *
      * @param subscription the remote filter, or null if the source is a queue or a log
      */

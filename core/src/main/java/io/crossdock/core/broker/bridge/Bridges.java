@@ -95,7 +95,7 @@ public final class Bridges implements ResourceKind {
         return Future.join(new BridgeBacklog(system, spec(name, settings)).delete(), InboundStore.forget(system, name));
     }
 
-    /** An inbound bridge's place at its source is kept too, so that it goes on from there if it returns to the file. */
+    /** An inbound bridge keeps its position at the source too, so that it resumes there if it returns to the file. */
     @Override
     public Future<?> retire(Session system, String name, Settings settings) {
         return new BridgeBacklog(system, spec(name, settings)).retire();

@@ -15,8 +15,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores what another broker sends, and only then lets it forget. Whatever arrives during one commit forms the next. While
- * the target has no room the link stays open, and the source is held back by what is not settled. Owned by one loop.
+ * Stores what another broker sends, and only then acknowledges it there. Whatever arrives during one commit forms the
+ * next. While the target has no room, the link stays open and the unacknowledged messages hold the source back. Owned
+ * by one loop.
  */
 final class InboundBridge implements Job, Connector.InboundEvents {
     private static final int MAX_BATCH = 1_000;
@@ -30,17 +31,17 @@ final class InboundBridge implements Job, Connector.InboundEvents {
     private final InboundStore store;
     private final Patience patience;
     private final ArrayDeque<InboundStore.Item> waiting = new ArrayDeque<>();
-    /** One for each that waits. */
+    /** One charge for each message that waits. */
     private final ArrayDeque<Memory.Charge> charges = new ArrayDeque<>();
 
     private Connector.@Nullable Link link;
     private Future<?> committing = Future.succeededFuture();
     private long waitingBytes;
 
-    /** It falls to one after a refusal, to find the message at fault or to use what room there is, and then doubles. */
+    /** It falls to one after a refusal, to find the message at fault or use what room there is, and then doubles. */
     private int batchSize = MAX_BATCH;
 
-    /** Why the bridge halts once all that came before the gap is stored. */
+    /** The gap at the source over which the bridge will halt, once all that came before it is stored. */
     private @Nullable String gap;
 
     private boolean paused;

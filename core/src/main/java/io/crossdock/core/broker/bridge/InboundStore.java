@@ -95,7 +95,7 @@ final class InboundStore {
         });
     }
 
-    /** From any thread. */
+    /** Any thread may call it. */
     Map<String, String> remembered() {
         return Map.copyOf(remembered);
     }
@@ -108,7 +108,7 @@ final class InboundStore {
         return StateChange.put(spec.name(), LINK_PREFIX + key, value.getBytes(UTF_8));
     }
 
-    /** It is all or nothing. A batch of one fails only for a reason that is not the message's. */
+    /** Stores all of the batch or none. A batch of one fails only for a reason that is not the message's fault. */
     Future<Void> store(List<Item> batch) {
         Tally tally = new Tally();
         Future<Void> stored = commit(batch, tally, transaction -> {
@@ -127,7 +127,7 @@ final class InboundStore {
         } else if (fault != null) {
             throw Refusal.invalid(fault);
         } else if (spec.hasCrossed(message) && !spec.isQueue()) {
-            // A queue's message has moved rather than been copied, so that one is taken back.
+            // A message from a queue was moved rather than copied, so it is taken back even though it has looped.
             tally.loops++;
         } else {
             transaction.publish(spec.marked(message)
@@ -138,7 +138,7 @@ final class InboundStore {
         message.forgetConversions();
     }
 
-    /** A subscription brings only copies, as to any subscriber. A queue's or a log's message must not vanish. */
+    /** A subscription's message is a copy, and may go unmatched. One from a queue or a log must not vanish. */
     private void unmatched(Message message, Tally tally) {
         tally.unmatchedTopic =
                 "nothing here takes " + Text.quote(message.address().toString());

@@ -101,7 +101,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
         Message message = next.message();
         try {
             if (spec.hasCrossed(message)) {
-                // A topic's or a log's copy is one too many, but a queue's message is the only one.
+                // A looping copy from a topic or a log can be dropped, but a queue's message is the only one.
                 settle(
                         next,
                         spec.isQueue()

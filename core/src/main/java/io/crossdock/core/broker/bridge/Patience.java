@@ -3,7 +3,7 @@ package io.crossdock.core.broker.bridge;
 import io.crossdock.api.Loop;
 import org.jspecify.annotations.Nullable;
 
-/** A bridge's two timers: its back-off from a target that is full, and its watch on one that is silent. Owned by one loop. */
+/** A bridge's two timers: the back-off from a full target, and the time-out on a silent one. Owned by one loop. */
 final class Patience {
     private static final long FIRST_REST_MILLIS = 25;
     private static final long MAX_REST_MILLIS = 2_000;

@@ -41,7 +41,10 @@ final class RunningJob {
     private static final long STOP_MILLIS = 5_000;
     private static final int MAX_ERROR_CHARS = 500;
 
-    /** A job that keeps others from memory is restarted after this many. It doubles, so that a slow peer still finishes. */
+    /**
+     * A job that holds memory which others need is restarted after this many stall time-outs. The number then doubles,
+     * so that a slow peer still finishes.
+     */
     private static final int FIRST_STALL_TIMEOUTS = 8;
 
     private static final int MAX_STALL_TIMEOUTS = 256;

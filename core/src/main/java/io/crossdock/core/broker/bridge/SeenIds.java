@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The latest ids that an inbound bridge has stored: a ring in stored state, which changes together with the messages. */
 final class SeenIds {
-    /** A source repeats only what it has not heard about, so this is several times the largest window. */
+    /** A source repeats only unacknowledged messages, so several times the largest window is enough. */
     private static final int SLOTS = 4_096;
 
     private static final String NEXT = "next";

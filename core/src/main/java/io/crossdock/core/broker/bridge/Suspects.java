@@ -20,7 +20,7 @@ final class Suspects {
         left = Math.max(left, unconfirmed);
     }
 
-    /** Takes the only message that was unconfirmed when a link ended. */
+    /** Notes the only message that was unconfirmed when a link ended, and returns whether it is now held to blame. */
     boolean convicts(long only) {
         endedLinks = only == sequence ? endedLinks + 1 : 1;
         sequence = only;

@@ -1,4 +1,4 @@
-/** What lies between protocols and between brokers: conversions, reply tokens, schemas, bridges and their jobs. */
+/** Bridges to other brokers, and the jobs that keep them and webhooks running. */
 @NullMarked
 package io.crossdock.core.broker.bridge;
 

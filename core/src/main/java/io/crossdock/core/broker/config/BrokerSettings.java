@@ -139,7 +139,7 @@ public final class BrokerSettings {
         return (int) value;
     }
 
-    /** The size of a queue from which its publishers wait. */
+    /** The size at which a queue's publishers start to wait. */
     public static long queueShareBytes(Settings settings, long diskBytes) {
         long shareBytes = diskBytes / 100 * settings.get(QUEUE_DISK_PERCENT);
         long capBytes = settings.get(QUEUE_DISK_BYTES);

@@ -10,7 +10,7 @@ import java.util.Map;
 public record Declarations(Map<String, Map<String, Map<String, ?>>> sections, boolean isFile) {
     public static final Declarations NONE = new Declarations(Map.of(), false);
 
-    /** Only the keys, since a field may be a secret. */
+    /** Prints only the keys, since a field may be a secret. */
     @Override
     public String toString() {
         return "Declarations" + sections.keySet();

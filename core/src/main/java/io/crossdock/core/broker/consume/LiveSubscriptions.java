@@ -90,7 +90,7 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         session.budget()
                 .definitions
                 .take("subscription", heapBytes(binding) - (replaced == null ? 0 : heapBytes(replaced)));
-        // Most subscribers have one, for which an immutable map is far smaller.
+        // Most subscribers have one subscription, for which an immutable map is far smaller.
         if (bindings.isEmpty()) {
             bindings = Map.of(subscription.id(), binding);
         } else {
@@ -186,7 +186,8 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         replay.replays++;
         List<Subscription> matched = List.of(subscription);
         return retained.run(loop(), output, subscription, page -> {
-                    // Past the bound it can no longer tell which are stale, so it stops.
+                    // Past the bound, stale retained messages can no longer be told from current ones, so the replay
+                    // stops.
                     boolean wanted = bindings.containsKey(subscription.id())
                             && replay.superseded.size() <= MAX_SUPERSEDED_TOPICS;
                     for (Message message : page) {

@@ -13,7 +13,9 @@ import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A consumer that takes nothing: it reads pages under its credit, one at a time, and pushes what they hold. */
+/**
+ * A consumer that removes no message. It reads one page at a time within its credit, and pushes what the page holds.
+ */
 public abstract class PullingConsumer implements Consumer, ClientSession.Resource {
     private static final int MAX_PAGE = 1_024;
 

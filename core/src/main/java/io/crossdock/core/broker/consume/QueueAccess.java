@@ -37,7 +37,7 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
         }
     }
 
-    /** All who may read its source may join it, but what it holds for them is not for each of them to throw away. */
+    /** Anyone who may read a shared subscription's source may join it, but not everyone may purge or delete it. */
     private void checkMayChangeShared(QueueDefinition queue) {
         GroupName group = GroupName.of(queue);
         if (session.owns(queue.owner().user()) || session.rights().isAdmin()) {
@@ -50,7 +50,7 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
         }
     }
 
-    /** A queue that the broker fills for a reader needs the right to what it is filled from. */
+    /** Reading a subscription's queue needs the right to the topics or the log that fill it. */
     private void checkSource(QueueDefinition queue) {
         if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
             queue.spec().subscriptions().forEach(subscription -> checkSource(queue, subscription.filter()));
@@ -62,7 +62,10 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
         }
     }
 
-    /** Its owner may drain it after losing one of its filters, since the router lets in only what the owner may have. */
+    /**
+     * The owner may drain the queue after losing the right to a filter, since the router then lets in nothing more by
+     * it.
+     */
     private void checkSource(QueueDefinition queue, TopicFilter filter) {
         if (session.rights().isAdmin()
                 || !queue.owner().user().equals(session.principal())

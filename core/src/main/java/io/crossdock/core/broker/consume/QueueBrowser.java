@@ -10,7 +10,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the messages that wait in a queue, once through. */
+/** Shows each message that waits in a queue once, without removing it. */
 final class QueueBrowser extends PullingConsumer {
     static final long PAGE_MEMORY_BYTES = 4 << 20;
 

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The session's end of a consumer on a queue.  */
 final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
-    /** What its queue, its session and its adapter know of a consumer. */
+    /** The heap that a consumer takes in its queue, its session and its adapter. */
     private static final int HEAP_BYTES = 1_500;
 
     final long id;

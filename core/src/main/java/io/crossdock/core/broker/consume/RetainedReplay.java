@@ -87,7 +87,7 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
     public Future<List<Message>> first(ClientSession session, TopicFilter filter, String afterTopic, int limit) {
         NavigableMap<String, Message> found = new TreeMap<>();
         long[] sizeBytes = {0};
-        // Nothing at or past a topic that had to make room may be shown, or the next page would skip it.
+        // No topic at or past one that was dropped to make room may be shown, or the next page would skip that one.
         String[] cutAt = {""};
         return Calls.all(shards.all().stream()
                         .map(shard -> {

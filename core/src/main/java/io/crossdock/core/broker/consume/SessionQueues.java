@@ -103,7 +103,7 @@ public record SessionQueues(
             Settings checked = Settings.parse(changes.values(), QueueSettings.all());
             session.access().checkDeadLetters(queue.spec(), checked);
             new NewNames(definitions.catalog()).checkDeadLetterQueue(checked);
-            // A dead letter is sent as the owner, whose rights may be wider than those of who names its key.
+            // Dead letters are sent as the queue's owner, whose rights may be wider than this session's.
             if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
                 access.checkForwards(queue);
             }
@@ -386,7 +386,7 @@ public record SessionQueues(
             Address names = new Address.Queue(pattern);
             session.limits().address(names);
             session.rights().check(Action.MANAGE, names);
-            // They reach queues of other owners, which then dead-letter with no further check.
+            // Defaults reach the queues of other owners, which then dead-letter with no further check.
             session.rights().checkAdmin();
             if (!settings.values().isEmpty()) {
                 TypedNames.checkQueue(pattern);

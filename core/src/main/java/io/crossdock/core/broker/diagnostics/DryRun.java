@@ -183,7 +183,7 @@ public final class DryRun {
         });
     }
 
-    /** Takes out the places that a schema keeps it from, and returns the fault, which is empty if there is none. */
+    /** Removes the places from which a schema keeps the message. Returns the schema's fault, or an empty text. */
     private String screen(Message message, Route route, boolean mayRefuse, Set<String> places) {
         try {
             Schemas.Screened screened = schemas.screen(message, route, mayRefuse, loop.nowMillis());

@@ -134,7 +134,7 @@ public record Likeness(int distance, String why, @Nullable String suggestion) {
             Optional.ofNullable(path.level()).ifPresent(levels::addFirst);
             Optional.ofNullable(path.why()).ifPresent(reasons::addFirst);
         }
-        // A level that is another word altogether may well be meant, so nothing is put forward for it.
+        // A level that is a different word may well be meant, so no topic is suggested for it.
         return new Likeness(
                 last.cost(), String.join("; ", reasons), last.cost() >= LEVEL_COST ? null : String.join("/", levels));
     }

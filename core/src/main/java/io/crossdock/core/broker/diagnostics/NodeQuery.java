@@ -62,7 +62,7 @@ public sealed interface NodeQuery<T> {
         }
     }
 
-    /** Whose consumers these are, of those that are here. */
+    /** Finds the clients of those consumers that are attached from this node. */
     record Consumers(Set<Long> ids) implements NodeQuery<Map<Long, Party>> {
         @Override
         public Future<Map<Long, Party>> run(LocalState node, Loop loop) {

@@ -10,7 +10,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The arbiter itself. The first in a name's line holds it, and whoever has another behind it is told to go. */
+/** The locks themselves. The first request in a name's queue holds the lock, and is told to go when another waits. */
 public final class LocalLockService implements LockService {
     private final Map<String, ArrayDeque<LockRequest>> lines = new HashMap<>();
 

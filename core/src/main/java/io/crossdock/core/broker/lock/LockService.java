@@ -8,15 +8,15 @@ import io.vertx.core.Future;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Decides who holds each name that only one may have. Any loop may call it. */
+/** Decides who holds each lock. Any loop may call it. */
 public interface LockService {
-    /** One request for a name. It hears on any thread, and must only pass the news on. */
+    /** One request for a lock. Its callbacks run on any thread, and must only hand the result to a loop. */
     interface LockRequest {
         String name();
 
         String user();
 
-        /** Whether it waits for the name and has the holder told to go, rather than being refused. */
+        /** Whether it waits for the lock and has the holder told to go, rather than being refused. */
         boolean takesOver();
 
         void granted();
@@ -28,10 +28,10 @@ public interface LockService {
 
     void join(LockRequest request);
 
-    /** Whether it holds the name, waits for it or was refused. */
+    /** Withdraws a request, whether it holds the lock, waits for it or was refused. */
     void leave(LockRequest request);
 
-    /** The user who holds the name. */
+    /** The user who holds the lock. */
     Future<Optional<String>> holder(Loop from, String name);
 
     /** Runs the work once nobody else, on any node, is running work under this name. */

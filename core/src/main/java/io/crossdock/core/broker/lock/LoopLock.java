@@ -7,7 +7,7 @@ import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 
-/** A claim as its loop sees it. */
+/** A lock request whose results are handed to the loop that made it. */
 public final class LoopLock implements Lock, LockService.LockRequest {
     private final LockService lockService;
     private final Loop loop;

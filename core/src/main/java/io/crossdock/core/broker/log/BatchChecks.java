@@ -28,7 +28,7 @@ public record BatchChecks(Codecs codecs, int messageBytes, int inflatedBytes, Sc
         return new BatchCheck(LogPolicy.of(settings), codecs, messageBytes, inflatedBytes);
     }
 
-    /** A batch is stored whole, so it cannot leave a dead letter and is always refused. */
+    /** The first schema that a record fails. A batch is stored whole, so it is refused rather than dead-lettered. */
     static Optional<Appended> fault(List<Message> records, List<SchemaRule> schemas) {
         return records.stream()
                 .flatMap(record -> schemas.stream().flatMap(schema -> schema.fault(record).stream()))

@@ -69,7 +69,7 @@ final class GroupPump extends LogPump {
         });
     }
 
-    /** A record is kept by retention, so it does not expire. */
+    /** The log's retention decides how long a record lives, so its copy does not expire. */
     private static Message copy(LogRecord record) {
         return record.message().toBuilder()
                 .expiresAtMillis(0)

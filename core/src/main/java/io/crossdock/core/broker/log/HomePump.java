@@ -142,7 +142,7 @@ public final class HomePump extends LogPump {
         return routes.route(address, message, null).withLogs(this::mayCapture);
     }
 
-    /** Each capturing log takes a copy, and a page is written at once. So with many of them it ends early. */
+    /** Each capturing log takes a copy, and a page is written at once, so a page ends early if there are many. */
     private List<Route> routeWhatFits(List<Message> messages) {
         List<Route> fitting = new ArrayList<>(messages.size());
         long copiesBytes = 0;
@@ -197,7 +197,7 @@ public final class HomePump extends LogPump {
 
     private void save() {
         if (committing) {
-            // It would land after that commit's cursor, and move it back.
+            // This write would land after the commit's own cursor, and move the cursor back.
             save.ringBy(loop.steadyMillis() + SAVE_DELAY_MILLIS);
             return;
         }

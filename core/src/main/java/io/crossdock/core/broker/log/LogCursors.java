@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A reader's next offset in each partition of a log. It tells which have more, and waits at the end of the others. */
 final class LogCursors {
-    /** Also how soon it notices a new partition, and how long it lingers once closed. */
+    /** The longest wait at a partition's end. It also bounds how late a new partition is noticed. */
     private static final long WAIT_MILLIS = 5_000;
 
     static final long PAGE_MEMORY_BYTES = 8 << 20;
@@ -36,7 +36,7 @@ final class LogCursors {
     private final Set<Integer> readable = new LinkedHashSet<>();
     private final Set<Integer> watched = new HashSet<>();
     private LogDefinition log;
-    /** Covers the page that was read, until its reader has moved on. */
+    /** The memory of the last page that was read, which is held until its reader has moved on. */
     private Memory.Charge page = () -> {};
 
     private boolean closed;
@@ -117,7 +117,7 @@ final class LogCursors {
                 });
     }
 
-    /** With one more copy, for a conversion or a queue. */
+    /** The heap of a page, with room for one more copy, which a conversion or a queue makes. */
     static long heapBytes(LogPage page) {
         return page.records().stream()
                 .mapToLong(record -> 2L * record.message().sizeBytes() + RECORD_OVERHEAD_BYTES)
@@ -130,7 +130,7 @@ final class LogCursors {
                 .ask(loop, new LogCommand.ReadRecords(log.id(), query.withPartition(partition), Long.MAX_VALUE, 1, 0));
     }
 
-    /** Also gives back the memory of the page. */
+    /** Records how far a partition was read, and releases the memory of the page. */
     void moved(int partition, long nextOffset, long endOffset) {
         page.release();
         advance(partition, nextOffset, endOffset);

@@ -82,7 +82,7 @@ public final class LogPumps {
         this.homePumps = homePumps;
     }
 
-    /** Once the shards have started. It does not wait, since a full disk may hold up tidying. */
+    /** Call it once the shards have started. It does not wait, since a full disk may delay the clean-up. */
     public void start(Loop from) {
         running = true;
         definitions.catalog().logs().forEach(this::logDefined);
@@ -208,7 +208,7 @@ public final class LogPumps {
         });
     }
 
-    /** Takes each partition's extent. */
+    /** Describes the log's shared groups, given the extent of each partition. */
     Future<List<GroupStatus>> list(Loop from, LogDefinition log, List<LogStatus.Partition> partitions) {
         return change(
                 from,

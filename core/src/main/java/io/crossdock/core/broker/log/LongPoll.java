@@ -32,7 +32,7 @@ final class LongPoll implements ClientSession.Resource {
     private static final int MAX_FETCH_BYTES = 16 << 20;
     private static final int MIN_MEMORY_BYTES = 64 << 10;
 
-    /** Between the reads of a fetch that has some records but wants more, since each read starts from the beginning. */
+    /** The pause between the reads of a fetch that has some records but wants more, since each read starts afresh. */
     private static final long TOP_UP_MILLIS = 20;
 
     private final Shards shards;
@@ -146,7 +146,7 @@ final class LongPoll implements ClientSession.Resource {
                 });
     }
 
-    /** The first partition that has records must give a batch, however large. Returns -1 if it has. */
+    /** The first partition with records must return a batch, however large. Returns its shard if it has not, or -1. */
     private int shardOfLargeFirstBatch() {
         for (int i = 0; i < slices.length && slices[i].batches().isEmpty(); i++) {
             if (isTooLarge(slices[i])) {
@@ -213,7 +213,7 @@ final class LongPoll implements ClientSession.Resource {
         }
     }
 
-    /** Then waiting would not make the slice any larger. */
+    /** Whether the slice stops short of its partition's end, so that waiting would not make it larger. */
     private boolean leavesRecords(Slice slice) {
         return !slice.batches().isEmpty()
                 && Wanted.offsetAfter(slice.batches().get(slice.batches().size() - 1)) < visibleEnd(slice);
@@ -249,7 +249,7 @@ final class LongPoll implements ClientSession.Resource {
         });
     }
 
-    /** Each shard read with the whole limit. */
+    /** Each shard was allowed the whole limit, so their slices are cut to it here. */
     private List<Slice> withinLimit() {
         long sizeBytes = 0;
         for (int i = 0; i < slices.length; i++) {

@@ -56,7 +56,7 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
                 .map(all -> all.stream().filter(this::sees).toList());
     }
 
-    /** As on Kafka's own listener. Shared groups are open to the log's readers. */
+    /** A Kafka group needs its own grant, as on Kafka's listener. Shared groups are open to the log's readers. */
     private boolean sees(GroupStatus group) {
         return group.kind().equals(GroupStatus.SHARED)
                 || session.rights().isMonitor()

@@ -23,7 +23,7 @@ public final class EventLoop implements TurnLoop {
     private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
     private static final int TASKS_PER_ROUND = 4_096;
     private static final int ROUNDS_PER_TURN = 4;
-    /** The steady clock starts far from zero, which stands for "never" in many fields, and far from the wall clock. */
+    /** The monotonic clock starts far from zero, which means "never" in many fields, and far from the wall clock. */
     private static final long STEADY_START_MILLIS = 1L << 36;
 
     private static final long START_NANOS = System.nanoTime();

@@ -70,7 +70,7 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                         jobs.result()));
     }
 
-    /** One that was deleted meanwhile, or whose shard has stopped or has no leader, is left out. */
+    /** Leaves out a destination that was deleted meanwhile, or whose shard has stopped or has no leader. */
     private static <S, T> Future<List<T>> each(Future<Void> late, List<S> all, Function<S, Future<T>> describe) {
         List<Future<T>> asked = all.stream().map(describe).toList();
         return Future.any(Future.join(asked).otherwiseEmpty(), late)

@@ -21,7 +21,7 @@ record JobFigures(String kind, List<Resources.Resource> jobs) {
             "sessionsLost",
             "repliesDropped");
 
-    /** Takes the messages that wait in each queue, where a shared group's are its whole lag. */
+    /** The map holds each queue's backlog, which for a shared group is its whole lag. */
     void addTo(Scrape out, Map<String, Long> backlogs) {
         for (Resources.Resource job : jobs) {
             Map<String, Object> status = job.status();

@@ -77,7 +77,7 @@ public record Metrics(
                     sessions.traffic().forEach(traffic -> add(out, traffic));
                     BrokerAdmin.of(host).counters().forEach((name, count) -> add(out, name, count));
                     addMemory(out);
-                    addMachine(out);
+                    addNode(out);
                     return out.print() + Jvm.REGISTRY.scrape();
                 }));
     }
@@ -179,7 +179,7 @@ public record Metrics(
                         listener));
     }
 
-    private void addMachine(Scrape out) throws IOException {
+    private void addNode(Scrape out) throws IOException {
         out.gauge("ready", "Whether the node can serve.", BrokerAdmin.of(host).isReady() ? 1 : 0);
         out.gauge(
                 "publishers.held",

@@ -77,7 +77,8 @@ public final class DeadLetterRouter implements QueueHost.Neighbours {
             Loop from, QueueDefinition source, Removal removal, long epoch, Message message, String target, Owner as) {
         return Calls.attempt(() -> {
             Address address = new Address.Queue(target);
-            // Where dead letters go by the broker's or an administrator's defaults was not the owner's choice.
+            // A target that comes from the broker's or an administrator's defaults needs no grant, since the owner did
+            // not choose it.
             String named = source.policy().deadLetterQueue();
             boolean byDefault = target.equals(QueueSettings.DEAD_LETTER_QUEUE.defaultValue())
                     ? named.isEmpty() || named.equals(target)

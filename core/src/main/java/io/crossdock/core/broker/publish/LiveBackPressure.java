@@ -42,7 +42,7 @@ public final class LiveBackPressure {
         return Calls.repeat(() -> holds(route) ? pause(loop, route).map(true) : Future.succeededFuture(false));
     }
 
-    /** A message from another node cannot wait here, so the answer that lets its publisher go on does. */
+    /** A message from another node cannot wait here, so the answer that lets its publisher go on is delayed instead. */
     public void noteFromPeer(Route route) {
         if (holds(route)) {
             behindForPeers = route;

@@ -174,7 +174,7 @@ public final class Publisher {
                 waiting.remove();
             } else if (unmet == Preconditions.NO_ROOM) {
                 awaitRelief();
-                // Relief may have come before it was asked for.
+                // Room may have been freed before the callback was registered.
                 return !preconditions.lacksRoom(step);
             } else {
                 holdUntil(unmet.andThen(met -> {
@@ -217,7 +217,7 @@ public final class Publisher {
         }
     }
 
-    /** What still waits for room is refused, since nobody would bound it any more. */
+    /** Refuses the steps that still wait for room, since no connection's flow control bounds them any more. */
     public void sessionClosed() {
         pump();
     }

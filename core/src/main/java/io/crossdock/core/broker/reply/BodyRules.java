@@ -27,7 +27,7 @@ public final class BodyRules {
         return any;
     }
 
-    /** Leaves a message that an earlier name has decided for. */
+    /** Leaves the message as it is if an earlier name has decided its kind. */
     public Message apply(Message message, Address name) {
         if (!any || message.forcedKind() != null) {
             return message;

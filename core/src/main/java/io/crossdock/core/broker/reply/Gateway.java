@@ -77,7 +77,7 @@ public final class Gateway {
                         : new Address.Queue(name));
     }
 
-    /** The broker's own sessions pass on what others wrote, so their rights are not lent out. */
+    /** The broker's own sessions pass on what others wrote, so their own rights do not count here. */
     private boolean grants(ClientSession session, Address replyTo) {
         QueueDefinition queue = replyTo instanceof Address.Queue ? catalog.queue(replyTo.name()) : null;
         if (queue != null && queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)) {
@@ -88,7 +88,7 @@ public final class Gateway {
                 : session.access().maySend(replyTo);
     }
 
-    /** A token has little room, so this is the least of the requester that has the right: one role, and no client id. */
+    /** A token is short, so it names the least that gives the right: one role if possible, and no client id. */
     private @Nullable Lender lender(ClientSession session, Address replyTo) {
         if (!grants(session, replyTo)) {
             return null;
@@ -148,7 +148,7 @@ public final class Gateway {
         }
     }
 
-    /** The reply, readdressed to its requester; null if that is gone. */
+    /** Returns the reply, readdressed to its requester, or null if the requester has gone. */
     public @Nullable Message reply(ClientSession session, Message message, String token) {
         checkToken(session, token);
         Message reply = replies.readdress(message, token, session.loop().nowMillis());

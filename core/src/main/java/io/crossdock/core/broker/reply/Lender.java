@@ -2,7 +2,10 @@ package io.crossdock.core.broker.reply;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** The requester whose right to send a reply token lends to the responder, for as long as the requester has it. */
+/**
+ * The requester on whose right to send the responder relies. A reply token works only while the requester has that
+ * right.
+ */
 public record Lender(String principal, String clientId) {
     /** For an address that needs no role, so that there is nothing to take away. */
     public static final Lender NOT_NEEDED = new Lender("", "");

@@ -20,7 +20,7 @@ public final class Replies {
     /** Tells whether a requester may send to its reply address. */
     @FunctionalInterface
     public interface Requester {
-        /** Null if it may not. */
+        /** Returns null if the requester may not send there. */
         @Nullable
         Lender lenderFor(Address replyTo);
     }

@@ -170,7 +170,7 @@ record ReplyToken(
         }
     }
 
-    /** Of all but the last bytes, where it goes. */
+    /** The HMAC of all but the token's last bytes, which are its place. */
     private static byte[] mac(byte[] key, byte[] token) {
         return Arrays.copyOf(Digests.hmac(key, Arrays.copyOf(token, token.length - MAC_BYTES)), MAC_BYTES);
     }

@@ -23,7 +23,7 @@ public final class ServedConversions implements Conversions {
     private final Function<Drop, LongAdder> newCounter;
     private final UnaryOperator<Message> asPublished;
 
-    /** The operator adds what publishing would: a reply token, and a forced kind. */
+    /** The function adds what publishing would add: a reply token, and a forced kind. */
     public ServedConversions(Function<String, LongAdder> counters, UnaryOperator<Message> asPublished) {
         this.newCounter = drop -> counters.apply("conversion.dropped." + drop.from() + "." + drop.to() + "."
                 + drop.field().word());

@@ -27,7 +27,7 @@ public record Site(String id, byte[] key) {
                         HexFormat.of().parseHex(requireNonNull(stored.values().get("key"))));
     }
 
-    /** Keeps the one that is there. */
+    /** Stores a new site unless there is one. */
     public static Future<Boolean> create(Definitions definitions, Loop from) {
         if (of(definitions.catalog()) != null) {
             return Future.succeededFuture(false);

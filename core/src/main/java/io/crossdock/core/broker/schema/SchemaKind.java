@@ -34,7 +34,7 @@ public final class SchemaKind implements ResourceKind {
         TypedNames.checkQueue(settings.get(SchemaRule.DEAD_LETTER_QUEUE));
     }
 
-    /** A rule that refuses needs the queue too, for records that a log publishes after it has taken them. */
+    /** A rule that refuses needs the dead-letter queue too, for records that a log publishes after storing them. */
     @Override
     public Future<?> prepare(Session session, String name, Settings settings) {
         return session.queues().declare(QueueSpec.named(settings.get(SchemaRule.DEAD_LETTER_QUEUE)));

@@ -32,7 +32,7 @@ public final class SchemaRule {
     static final Setting<String> DEAD_LETTER_QUEUE =
             GROUP.text("deadLetterQueue", QueueSettings.DEAD_LETTER_QUEUE.defaultValue(), "Where dead letters go.");
 
-    /** Keeps each rule's verdict with the message, so that one that was reached off the loop is used on it. */
+    /** Keeps each rule's verdict with the message, so that the loop reuses one that another thread reached. */
     private static final Function<Message, Map<SchemaRule, Optional<String>>> VERDICTS = SchemaRule::noVerdicts;
 
     final String name;

@@ -93,7 +93,10 @@ public final class Schemas {
                         .anyMatch(group -> Arrays.stream(group.ids()).anyMatch(id -> id == queue.id()));
     }
 
-    /** Reaches the verdicts that would hold a loop up on another thread. It is complete at once if there are none. */
+    /**
+     * Checks on another thread the messages that would hold up a loop. The result is complete at once if there are
+     * none.
+     */
     public Future<?> prejudge(Loop loop, List<Message> messages, Function<Message, Route> routes) {
         List<Runnable> checks = new ArrayList<>();
         boolean slow = false;
@@ -153,7 +156,7 @@ public final class Schemas {
                 .mapToLong(QueueDefinition::id);
     }
 
-    /** It names no queue that it came from, so a redrive cannot carry it past the schema. */
+    /** The dead letter names no queue that it came from, so a redrive cannot carry it past the schema. */
     public static Message.Builder deadLetter(Message message, String detail, long nowMillis) {
         return message.toBuilder()
                 .expiresAtMillis(0)

@@ -78,7 +78,7 @@ final class Denials {
         return false;
     }
 
-    /** A wider filter passes, but is no way round: the router keeps denied topics from it. */
+    /** A wider filter is allowed, since the router keeps the denied topics from it. */
     boolean forbid(TopicFilter filter) {
         if (rules.isEmpty()) {
             return false;

@@ -73,7 +73,7 @@ final class FailedLogins {
         return new Refusal(Reason.UNAVAILABLE, "too many logins are waiting or have failed; try again later");
     }
 
-    /** Tells whether so many more have failed since now that an attempt which was queued is not worth a hash. */
+    /** The result tells whether so many more logins have failed that a queued attempt is not worth a hash. */
     BooleanSupplier floodWatch(String key) {
         long before = failures(key);
         return () -> failures(key) - before > MAX_WAITING;

@@ -18,7 +18,10 @@ public final class Hashing {
     public static final int THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
     private static final Executor PASSWORDS = threads("passwords");
     private static final StormQueue<Runnable> WAITING = new StormQueue<>();
-    /** Apart from the passwords, so that a flood of those keeps out no client whose own is cached. */
+    /**
+     * Handshakes have their own threads, so that a flood of passwords cannot keep out a client whose password is
+     * cached.
+     */
     public static final Executor HANDSHAKES = threads("handshakes");
 
     private Hashing() {}
@@ -42,7 +45,7 @@ public final class Hashing {
         }
     }
 
-    /** Each place in the threads' own queue runs whichever check is then the most worth running. */
+    /** Each task in the pool's queue runs whichever check is the most worth running by then. */
     private static void inTurn(Runnable check) {
         synchronized (WAITING) {
             PASSWORDS.execute(() -> next().run());

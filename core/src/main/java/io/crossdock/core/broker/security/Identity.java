@@ -21,7 +21,7 @@ public record Identity(
         return new Identity(principal, method, expiresAtMillis, true, withdrawal);
     }
 
-    /** The same, which also ends when the other reason arises. */
+    /** The same identity, which also ends when the supplier gives a reason. */
     public Identity until(Supplier<@Nullable String> other) {
         return new Identity(principal, method, expiresAtMillis, cached, () -> {
             String why = withdrawal.get();

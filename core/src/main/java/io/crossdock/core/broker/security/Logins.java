@@ -118,7 +118,7 @@ public final class Logins {
         if (!unnamed) {
             return slowed(loop, client, user, () -> Future.failedFuture(wrong()));
         }
-        // Many clients try this before they give a password, so it is no failure.
+        // Many clients try an empty login before they give a password, so it does not count as a failure.
         return permissions.account(UserSpec.ANONYMOUS) != null
                 ? Future.succeededFuture(Identity.of(UserSpec.ANONYMOUS, "none"))
                 : Future.failedFuture(new Refusal(Reason.BAD_LOGIN, "a user name and password are needed"));
@@ -222,7 +222,9 @@ public final class Logins {
         return known != null && known.hash().equals(hash) && MessageDigest.isEqual(known.digest(), digest);
     }
 
-    /** For a user who has none, one that is made up and never changes, so that SCRAM does not tell who exists. */
+    /**
+     * A user without a password gets a made-up verifier that never changes, so that SCRAM does not reveal who exists.
+     */
     Future<PasswordHash.Verifier> verifier(Loop loop, String user, int bits) {
         Account account = permissions.account(user);
         Future<Optional<PasswordHash>> hash = account != null && account.spec().source() == UserSpec.Source.SETTINGS

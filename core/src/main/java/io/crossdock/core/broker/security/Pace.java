@@ -4,7 +4,7 @@ package io.crossdock.core.broker.security;
 public final class Pace {
     private static final long SECOND_NANOS = 1_000_000_000;
 
-    /** When everything so far will have been paid for. */
+    /** The time at which the rate will have covered all events so far. */
     private long paidNanos = System.nanoTime() - SECOND_NANOS;
 
     /** Takes the events unless earlier ones have used up the rate. Returns zero if it did, or else the time to wait. */

@@ -71,7 +71,7 @@ public final class Permissions implements Definitions.Quotas {
         byRoles = new ConcurrentHashMap<>();
     }
 
-    /** Its limits then hold for the clients of the protocol that has its name. */
+    /** From now on, the listener's limits hold for the clients of the protocol that has its name. */
     public void limit(ListenerSettings listener) {
         listeners.put(listener.name(), ListenerQuota.of(listener, settings));
     }
@@ -129,7 +129,7 @@ public final class Permissions implements Definitions.Quotas {
                 account == null ? quota : quota.under(account.spec().limits()));
     }
 
-    /** What a client that was let in while logins were off has once they are on. */
+    /** No rights, as for a client that connected while logins were off, once they are on. */
     public Rights none() {
         return new Rights(new Grant.Holder(UserSpec.ANONYMOUS, ""), null, denials, Quota.NONE);
     }
@@ -140,7 +140,7 @@ public final class Permissions implements Definitions.Quotas {
     }
 
     private Grants grants(List<String> roles) {
-        // Read before the roles are, so that what is worked out from old ones goes into the old cache.
+        // The cache is read before the roles, so that rights from old roles can only enter the old cache.
         Map<List<String>, Grants> cache = byRoles;
         if (cache.size() > MAX_CACHED_ROLE_LISTS) {
             cache.clear();

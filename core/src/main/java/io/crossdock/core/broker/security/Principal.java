@@ -4,7 +4,10 @@ import io.crossdock.api.admin.UserSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Who a session or an owner is, as text: a user's name, and for a token with roles of its own, a line for each. */
+/**
+ * The text that names a session's or an owner's user: its name, and for a token with its own roles a line for each
+ * role.
+ */
 public final class Principal {
     /** Anyone, while logins are off. What it left stored goes on working once they are on. */
     public static final String OPEN = "$open";

@@ -52,7 +52,7 @@ public final class Rights {
                 && !denials.forbid(action, address);
     }
 
-    /** By its roles alone. */
+    /** Whether its roles grant this, leaving denials aside. */
     public boolean grants(Action action, Grant.Kind kind, String name) {
         List<Grant> patterns = grants.to(action);
         for (int i = 0; i < patterns.size(); i++) {
@@ -73,7 +73,7 @@ public final class Rights {
         return denials.forbid(action, address);
     }
 
-    /** For what needs no grant. */
+    /** Checks an action that needs no grant. */
     public void checkNotDenied(Action action, Address address) {
         if (denials.forbid(action, address)) {
             throw forbidden(action, Grant.Kind.of(address).spell(address.name()));

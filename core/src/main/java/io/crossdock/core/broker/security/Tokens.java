@@ -46,7 +46,7 @@ public final class Tokens {
 
     private final Settings settings;
 
-    /** By the key's material, so that it is known which connections rest on a key that has left. */
+    /** Keyed by the key's material, so that the connections which rely on a removed key can be found. */
     private final Map<String, JWTAuth> checkers = new LinkedHashMap<>();
 
     private final Map<ByteBuffer, Identity> passed = new ConcurrentHashMap<>();

@@ -63,7 +63,7 @@ public final class WatchedFiles<T> {
         return current;
     }
 
-    /** They hear of each new one, off the loops. */
+    /** The watchers are told of each new value, off the event loops. */
     public List<Handler<T>> watchers() {
         return watchers;
     }

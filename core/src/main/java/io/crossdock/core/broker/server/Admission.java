@@ -89,7 +89,7 @@ final class Admission {
                 .map(identity -> admit(loop, identity, connection, client));
     }
 
-    /** A proof is recorded when it is first checked, and not for each request that repeats it. */
+    /** A login is audited when its credentials are first checked, and not for each request that repeats them. */
     Future<Session> login(
             TurnLoop loop,
             HttpServerRequest request,

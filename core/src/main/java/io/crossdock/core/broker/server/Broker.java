@@ -161,12 +161,6 @@ public final class Broker implements AutoCloseable {
         return requireNonNull(listeners().get(listener), "no such listener").getPort();
     }
 
-    /** Whether it can serve now. */
-    public boolean isReady() {
-        return resources.ready().isDone()
-                && !resources.failed().isDone()
-                && resources.host().isReady();
-    }
 
     /** Runs the action on a loop with a session that may do anything, and waits for it. A failure is a {@link Refusal}. */
     public <T> T call(Function<Session, Future<T>> action) {

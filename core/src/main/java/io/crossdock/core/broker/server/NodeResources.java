@@ -131,7 +131,7 @@ public final class NodeResources implements Closeable {
         return counters;
     }
 
-    /** The first call fixes the folder's format. */
+    /** The first call fixes the data folder's format. */
     public synchronized Storage storage() throws IOException {
         if (storage == null) {
             List<Adapter> adapters = ProtocolServers.newAdapters();
@@ -164,7 +164,7 @@ public final class NodeResources implements Closeable {
                 settings);
     }
 
-    /** Only the first to serve applies the file. By a later one's time, it may be out of date. */
+    /** Only the first servers apply the configuration file, since it may be out of date by the time of later ones. */
     public ProtocolServers newServers(Node node) {
         return new ProtocolServers(new Host(this, node), servers == null ? declarations : Declarations.NONE);
     }
@@ -227,7 +227,7 @@ public final class NodeResources implements Closeable {
         return latest.host;
     }
 
-    /** After this, no file is in use. */
+    /** Once this returns, no file is in use. */
     public synchronized void stopThreads() {
         if (storage != null) {
             storage.stopThreads();

@@ -57,7 +57,7 @@ final class Plugins {
         return all;
     }
 
-    /** Says whose failure it is, if the adapter is a plug-in's. */
+    /** Runs an adapter's start, and names the plug-in's jar if that fails. */
     static void start(Adapter adapter, Runnable start) {
         try {
             start.run();
@@ -107,7 +107,7 @@ final class Plugins {
         }
     }
 
-    /** It sees only the JDK, so its versions of any library clash with none of ours. */
+    /** The loader sees only the JDK, so its versions of libraries cannot clash with the broker's. */
     ClassLoader library(String name) {
         List<Path> jars = name.matches("\\w[\\w.-]*") ? jars(folder.resolve(name)) : List.of();
         if (jars.isEmpty()) {

@@ -139,7 +139,7 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
         return Stream.concat(Stream.of(definitions.replica()), shards.stream().map(Shard::replica));
     }
 
-    /** Only once its threads have stopped. */
+    /** Call it only once the storage threads have stopped. */
     @Override
     public void close() throws IOException {
         definitions.close();

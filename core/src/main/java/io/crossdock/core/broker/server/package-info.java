@@ -1,4 +1,4 @@
-/** Starts and stops a broker. Adapters do not see this package or those below it. */
+/** Starts and stops a broker, and wires its parts together. It holds no rules of its own. */
 @NullMarked
 package io.crossdock.core.broker.server;
 

@@ -53,14 +53,17 @@ public record Access(Catalog catalog, Rights rights) {
     }
 
     public void checkSend(Address address) {
-        // A key that an exchange is sent is checked once it has been routed.
+        // A message to an exchange whose key names its target is checked once it has been routed.
         if (!maySend(address)
                 && !(address instanceof Address.Exchange sent && namesItsTarget(sent) && passes(address))) {
             rights.check(Action.SEND, address);
         }
     }
 
-    /** What only routing shows: the places that an exchange's keys name, and a log behind its home topic. */
+    /**
+     * Checks what only routing reveals: the destinations that an exchange's keys name, and the logs that capture a
+     * topic.
+     */
     public void checkRoute(Route route) {
         for (int i = 0; i < route.named().size(); i++) {
             checkSend(route.named().get(i));
@@ -103,7 +106,10 @@ public record Access(Catalog catalog, Rights rights) {
                 && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(TEMPORARY_PREFIX));
     }
 
-    /** Dead-lettering is sending, and whoever says where to can read there what the queue held. */
+    /**
+     * Dead-lettering is a send, and whoever picks the target can read the queue's messages there. So both rights are
+     * needed.
+     */
     public void checkDeadLetters(QueueSpec source, Settings settings) {
         String queue = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
         String exchange = settings.get(QueueSettings.DEAD_LETTER_EXCHANGE);
@@ -125,7 +131,7 @@ public record Access(Catalog catalog, Rights rights) {
         }
     }
 
-    /** Opening a log to its home topic gives a right away, which takes having it. */
+    /** Opening a log to its home topic passes a right on to others, so the user must have that right. */
     public void checkHomeTopic(LogSpec next) {
         LogDefinition old = catalog.log(next.name());
         boolean wasOpen = old != null && HomeTopic.isOpen(old.spec());
@@ -140,14 +146,14 @@ public record Access(Catalog catalog, Rights rights) {
         }
     }
 
-    /** A bridge's position is its own: whoever took a record there would keep it from crossing. */
+    /** Only a bridge may use its group, since a record that another reader took would never cross. */
     public void checkNotABridges(String group) {
         if (group.startsWith(LogGroups.BRIDGE_PREFIX) && !rights.isAdmin()) {
             throw rights.forbidden("use the group " + Text.quote(group) + ", whose name is kept for a bridge");
         }
     }
 
-    /** An exchange that is mounted hands out topics, so their rights count and not its own. */
+    /** A mounted exchange hands out topics, so the rights on those topics count and not the right on the exchange. */
     public void checkBindFrom(ExchangeBinding binding) {
         Address source = Address.Exchange.named(binding.source());
         ExchangeSpec exchange = catalog.exchanges().find(binding.source());

@@ -162,7 +162,9 @@ public abstract class ClientSession implements Session {
         }
     }
 
-    /** Takes the rights that the user has now. Finding what rests on one that was lost is left to the client's next login. */
+    /**
+     * Takes up the user's current rights. If any was lost the session ends, rather than finding out what relied on it.
+     */
     void review() {
         String withdrawn = withdrawal.get();
         if (withdrawn != null) {
@@ -263,7 +265,7 @@ public abstract class ClientSession implements Session {
         }
     }
 
-    /** It gets its id only now, since nobody asks about most sessions. */
+    /** Describes the client to operators. Its id is made only now, since nobody asks about most sessions. */
     public Party party() {
         if (party == null) {
             // The time keeps an id from before a restart from naming another client.
@@ -302,7 +304,7 @@ public abstract class ClientSession implements Session {
         }
     }
 
-    /** Call it only while the watch is on. The place is null for a live subscriber. */
+    /** Call it only while {@link #isWatched}. The place is null for a live subscriber. */
     public void noteDelivered(@Nullable String place, Message message, String detail) {
         watch.delivered(loop, party(), place, message, detail);
     }
@@ -476,7 +478,7 @@ public abstract class ClientSession implements Session {
         }
     }
 
-    /** Claims go last, so that whoever takes a name over finds this session's deliveries back in their queues. */
+    /** Locks are released last, so that whoever takes one over finds this session's deliveries back in their queues. */
     @Override
     public Future<Void> close() {
         if (closed != null) {

@@ -10,9 +10,9 @@ import io.crossdock.api.TypedNames;
 import io.crossdock.api.kit.ActiveMqNames;
 import io.crossdock.core.engine.catalog.Catalog;
 
-/** Keeps a new queue from getting a name that is a slip, or that would hide something else. */
+/** Keeps a new queue from getting a name that is a typing mistake, or that would hide something else. */
 public record NewNames(Catalog catalog) {
-    /** A client that says how it declares a queue means the name as it stands. */
+    /** A queue with an attribute was declared by a client's own protocol, so its name is taken as it stands. */
     public void checkDefined(QueueSpec queue) {
         if (queue.kind() == QueueSpec.Kind.ORDINARY && queue.attribute().isEmpty()) {
             TypedNames.checkQueue(queue.name());
@@ -30,7 +30,7 @@ public record NewNames(Catalog catalog) {
         }
     }
 
-    /** The first dead letter would create it. */
+    /** The first dead letter would create this queue, so its name is checked now. */
     public void checkDeadLetterQueue(Settings settings) {
         String target = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
         if (settings.has(QueueSettings.DEAD_LETTER_QUEUE) && !target.isEmpty() && catalog.queue(target) == null) {

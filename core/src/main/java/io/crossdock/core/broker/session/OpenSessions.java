@@ -126,7 +126,7 @@ public final class OpenSessions {
         return waitMillis;
     }
 
-    /** It outlives connections, or one for each message would get round it. */
+    /** A user's pace outlives its connections, or a new connection for each message would get round the rate. */
     private Pace pace(String user) {
         if (paces.size() > MAX_PACES) {
             paces.clear();
@@ -134,7 +134,7 @@ public final class OpenSessions {
         return paces.computeIfAbsent(user, unused -> new Pace());
     }
 
-    /** Null stands for every user. */
+    /** Has the user's sessions take up their current rights. Null stands for every user. */
     public void review(@Nullable String user) {
         sessions.forEach((loop, open) -> loop.execute(() -> open.stream()
                 .filter(session -> user == null || session.user().equals(user))

@@ -23,7 +23,10 @@ public interface Peers {
     /** Whether this node can serve. */
     boolean isWorking();
 
-    /** Whether it is sure to have every definition and subscription that was acknowledged. Until then it routes nothing. */
+    /**
+     * Whether this node holds its lease, and so has every acknowledged definition and subscription. Without it, it
+     * routes nothing.
+     */
     default boolean isLeased() {
         return true;
     }

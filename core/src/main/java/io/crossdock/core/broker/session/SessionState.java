@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** An adapter's stored state. Its groups are stored behind its name, and placed by the part after that. */
+/** An adapter's stored state. Each group is stored under the adapter's name, and placed on a shard by its own. */
 public record SessionState(Shards shards, Loop loop, Client client) implements StateStore {
     private static final char SEPARATOR = '/';
 

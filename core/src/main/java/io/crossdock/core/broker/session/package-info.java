@@ -1,4 +1,4 @@
-/** The broker's side of the adapter API. Every object here but {@link io.crossdock.core.broker.server.Node} and its helpers belongs to one loop. */
+/** A client's session: its rights, limits and memory, and what ends with it. A session belongs to one loop. */
 @NullMarked
 package io.crossdock.core.broker.session;
 

@@ -44,7 +44,7 @@ public final class Backup {
     private static final String FORMAT = "format";
     private static final Pattern ENTRY = Pattern.compile("(definitions|shard-\\d+(/logs)?)/\\w[\\w.-]*");
     private static final int CHUNK_BYTES = 256 << 10;
-    /** Space is not reclaimed while files are frozen, so a reader cannot stall for ever. */
+    /** Disk space is not reclaimed while files are frozen, so a reader that stalls this long is cut off. */
     private static final long STALL_SECONDS = 60;
 
     private Backup() {}
@@ -90,7 +90,7 @@ public final class Backup {
         }
         zip.putNextEntry(new ZipEntry(FORMAT));
         Files.copy(folder.root().resolve(FORMAT), zip);
-        // Not after a failure, so that what was written by then is no valid ZIP file.
+        // The stream is closed only on success, so that a failed backup is no valid ZIP file.
         zip.close();
     }
 

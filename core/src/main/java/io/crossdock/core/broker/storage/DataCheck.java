@@ -82,7 +82,9 @@ public final class DataCheck {
         return findings;
     }
 
-    /** Without the later ones their ids would be given out again, and old messages would turn up in new queues. */
+    /**
+     * Without the later definitions their ids would be given out again, and old messages would turn up in new queues.
+     */
     private static Finding lostDefinitions(Corruption damage) {
         return new Finding(
                 String.valueOf(damage.getMessage()),

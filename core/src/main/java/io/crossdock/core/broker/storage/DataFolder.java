@@ -68,7 +68,10 @@ public final class DataFolder implements Closeable {
         disk.replace(".", "format", Unpooled.copiedBuffer(print(format), UTF_8));
     }
 
-    /** With a wrong salt every frame would pass for a torn write, and with too few shards some would go unread. */
+    /**
+     * The file has a checksum. With a wrong salt every frame would pass for a torn write, and with too few shards some
+     * would go unread.
+     */
     private static String print(Format format) {
         String fields = "version=%s\nshards=%s\nsalt=%s\n".formatted(FORMAT_VERSION, format.shards(), format.salt());
         CRC32C crc = new CRC32C();

@@ -35,7 +35,9 @@ public final class OwnerOnly {
                 : new FileAttribute<?>[0];
     }
 
-    /** Closes what exists already. A sticky folder, such as {@code /tmp}, is meant for everyone and stays as it is. */
+    /**
+     * Restricts a path that exists. A sticky folder, such as {@code /tmp}, is meant for everyone and stays as it is.
+     */
     public static void close(Path path) throws IOException {
         int mode = isUnix(path) ? (Integer) Files.getAttribute(path, "unix:mode") : 0;
         if ((mode & OTHERS_BITS) != 0 && (mode & STICKY_BIT) == 0) {

@@ -1,4 +1,4 @@
-/** Whole data folders: backups, and checking a stopped node's files. */
+/** The data folder on the local disk: its files and format, backups, and the check of a stopped node. */
 @NullMarked
 package io.crossdock.core.broker.storage;
 

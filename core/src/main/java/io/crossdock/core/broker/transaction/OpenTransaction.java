@@ -170,7 +170,8 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 }
                 Future<Outcome.Accepted> stored = Calls.attempt(() -> store.apply(work, routes))
                         .andThen(result -> finish(result.succeeded() ? result.result() : Refusal.from(result.cause())));
-                // One shard keeps the order by itself, but only for what it stores.
+                // One shard keeps stored messages in order by itself. Several shards or live subscribers need later
+                // steps to wait.
                 if (work.byShard().size() > 1 || routes.stream().anyMatch(Route::isLive)) {
                     publisher.holdUntil(stored);
                 }

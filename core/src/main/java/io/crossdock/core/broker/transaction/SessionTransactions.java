@@ -18,7 +18,9 @@ import java.util.function.Supplier;
 
 /** What outlasts one transaction of a session: the memory that its open ones hold, and the branches that it may resolve. */
 public final class SessionTransactions {
-    /** Some ordinary sends are transactions too, and others' large ones should not refuse those. */
+    /**
+     * Some ordinary sends are transactions too, so this much is allowed even while others' transactions fill the pool.
+     */
     private static final int FREE_BYTES = 64 << 10;
 
     private final Shards shards;
