@@ -34,4 +34,81 @@
       <scope>provided</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- On unless -Dquick is given. This module is the one that sees every type that the manual shows. -->
+    <profile>
+      <id>released-api</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+            <configuration>
+              <oldVersions>
+                <file implementation="japicmp.maven.ConfigurationFile">
+                  <path>${project.basedir}/src/test/released/api.jar</path>
+                </file>
+              </oldVersions>
+              <newVersions>
+                <file implementation="japicmp.maven.ConfigurationFile">
+                  <path>${project.basedir}/../core/target/crossdock-core-${project.version}.jar</path>
+                </file>
+                <file implementation="japicmp.maven.ConfigurationFile">
+                  <path>${project.basedir}/../distribution/target/crossdock.jar</path>
+                </file>
+                <file implementation="japicmp.maven.ConfigurationFile">
+                  <path>${project.basedir}/target/${project.build.finalName}.jar</path>
+                </file>
+              </newVersions>
+              <parameter>
+                <onlyBinaryIncompatible>true</onlyBinaryIncompatible>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <ignoreMissingClasses>true</ignoreMissingClasses>
+                <!-- Each of these has its upgrade step in CHANGELOG.md. -->
+                <excludes>
+                  <exclude>io.crossdock.api.Adapter#codecs()</exclude>
+                  <exclude>io.crossdock.api.AdapterHost#backUp(io.crossdock.api.Session,io.vertx.core.streams.WriteStream)</exclude>
+                  <exclude>io.crossdock.api.AdapterHost#counters()</exclude>
+                  <exclude>io.crossdock.api.AdapterHost#guardsMetrics()</exclude>
+                  <exclude>io.crossdock.api.AdapterHost#isReady()</exclude>
+                  <exclude>io.crossdock.api.AdapterHost#metrics()</exclude>
+                  <exclude>io.crossdock.api.AdapterHost#sections()</exclude>
+                  <exclude>io.crossdock.api.AdapterHost#serveGroups(io.crossdock.api.PartitionGroups)</exclude>
+                  <exclude>io.crossdock.api.Connector#open(io.crossdock.api.AdapterHost,io.crossdock.api.Connector$Target,io.crossdock.api.Connector$Events)</exclude>
+                  <exclude>io.crossdock.api.Connector$Events#received(io.crossdock.api.Message,java.lang.String,java.lang.Runnable)</exclude>
+                  <exclude>io.crossdock.api.Logs#partitions()</exclude>
+                  <exclude>io.crossdock.api.Message#via()</exclude>
+                  <exclude>io.crossdock.api.Message$Builder#via(io.crossdock.api.Address$Space)</exclude>
+                  <exclude>io.crossdock.api.Session#claim(java.lang.String,boolean,java.lang.Runnable)</exclude>
+                  <exclude>io.crossdock.api.Session#claimant(java.lang.String)</exclude>
+                  <exclude>io.crossdock.api.Session#clusterStatus()</exclude>
+                  <exclude>io.crossdock.api.Session#groups()</exclude>
+                  <exclude>io.crossdock.api.Session#insight()</exclude>
+                  <exclude>io.crossdock.api.Session#resources()</exclude>
+                  <exclude>io.crossdock.api.Session#setNodeWish(int,io.crossdock.api.Nodes$Wish)</exclude>
+                  <exclude>io.crossdock.api.Session#spaces()</exclude>
+                  <exclude>io.crossdock.api.Session#users()</exclude>
+                </excludes>
+              </parameter>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

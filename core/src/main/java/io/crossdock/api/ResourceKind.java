@@ -1,6 +1,5 @@
 package io.crossdock.api;
 
-import io.crossdock.api.admin.Resources;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;

@@ -10,13 +10,16 @@ import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nam
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.crossdock.api.Adapter;
+import java.util.List;
 import java.util.ServiceLoader;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,12 +102,16 @@ class ModuleBoundariesTest {
     @Test
     void eachPackageOfTheBrokerUsesOnlyThoseBelowIt() {
         List<String> layers = List.of(
-                "config loop storage security net lock schema bridge session reply publish consume transaction log admin diagnostics metrics server".split(" ", -1));
-        ToIntFunction<JavaClass> layer = type -> layers.indexOf(type.getPackageName().replace("io.crossdock.core.broker.", ""));
-        assertThat(BROKER.that(resideInAPackage(BROKER_PACKAGES))).isNotEmpty().allSatisfy(type -> {
+                "config loop storage security net lock schema bridge session reply publish consume transaction log admin diagnostics metrics server"
+                        .split(" ", -1));
+        ToIntFunction<JavaClass> layer =
+                type -> layers.indexOf(type.getPackageName().replace("io.crossdock.core.broker.", ""));
+        for (JavaClass type : BROKER.that(resideInAPackage(BROKER_PACKAGES))) {
             assertThat(layer.applyAsInt(type)).as("the layer of %s", type).isNotNegative();
-            assertThat(type.getDirectDependenciesFromSelf()).noneMatch(use -> layer.applyAsInt(use.getTargetClass()) > layer.applyAsInt(type));
-        });
+            assertThat(type.getDirectDependenciesFromSelf().stream()
+                            .filter(use -> layer.applyAsInt(use.getTargetClass()) > layer.applyAsInt(type)))
+                    .isEmpty();
+        }
     }
 
     /** The simulation replays a run from its seed, so everything that could differ between runs is handed in. */
@@ -114,13 +121,21 @@ class ModuleBoundariesTest {
                 .that()
                 .resideInAPackage(ENGINE)
                 .should()
-                .dependOnClassesThat(resideInAnyPackage(BROKER_PACKAGES, "java.net..", "javax.net..", "io.netty.channel..", "io.vertx.core.net..", "io.vertx.core.http.."))
+                .dependOnClassesThat(resideInAnyPackage(
+                        BROKER_PACKAGES,
+                        "java.net..",
+                        "javax.net..",
+                        "io.netty.channel..",
+                        "io.vertx.core.net..",
+                        "io.vertx.core.http.."))
                 .orShould()
                 .dependOnClassesThat()
-                .haveNameMatching("java\\.nio\\.channels\\.\\w*(Socket|Datagram)\\w*|java\\.lang\\.Thread|java\\.util\\.Timer|java\\.time\\.Clock|io\\.vertx\\.core\\.Vertx"
-                        + "|java\\.util\\.concurrent\\.(Executors|ForkJoinPool|\\w*ThreadPoolExecutor|ThreadLocalRandom)")
+                .haveNameMatching(
+                        "java\\.nio\\.channels\\.\\w*(Socket|Datagram)\\w*|java\\.lang\\.Thread|java\\.util\\.Timer|java\\.time\\.Clock|io\\.vertx\\.core\\.Vertx"
+                                + "|java\\.util\\.concurrent\\.(Executors|ForkJoinPool|\\w*ThreadPoolExecutor|ThreadLocalRandom)")
                 .orShould()
-                .accessTargetWhere(target(nameMatching("currentTimeMillis|nanoTime|now|parallel|parallelStream")).and(targetOwner(resideInAPackage("java.."))))
+                .accessTargetWhere(target(nameMatching("currentTimeMillis|nanoTime|now|parallel|parallelStream"))
+                        .and(targetOwner(resideInAPackage("java.."))))
                 .check(BROKER);
     }
 

@@ -8,6 +8,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.GatewaySettings;
+import io.crossdock.core.broker.security.Site;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.log.batch.RecordFields;
 import java.util.function.BiPredicate;

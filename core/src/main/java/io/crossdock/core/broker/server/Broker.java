@@ -161,7 +161,6 @@ public final class Broker implements AutoCloseable {
         return requireNonNull(listeners().get(listener), "no such listener").getPort();
     }
 
-
     /** Runs the action on a loop with a session that may do anything, and waits for it. A failure is a {@link Refusal}. */
     public <T> T call(Function<Session, Future<T>> action) {
         Host host = resources.host();

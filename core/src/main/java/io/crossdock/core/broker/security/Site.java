@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.reply;
+package io.crossdock.core.broker.security;
 
 import static java.util.Objects.requireNonNull;
 
