@@ -1,5 +1,6 @@
 package io.crossdock.rest;
 
+import static io.crossdock.rest.http.Endpoint.route;
 import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
 import static io.vertx.core.http.HttpMethod.PATCH;
@@ -7,12 +8,8 @@ import static io.vertx.core.http.HttpMethod.POST;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import io.crossdock.api.AdapterHost;
-import io.crossdock.api.Reason;
-import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.api.admin.AdminSession;
-import io.crossdock.api.admin.BrokerAdmin;
-import io.crossdock.api.admin.Nodes;
+import io.crossdock.api.admin.Nodes.DesiredState;
 import io.crossdock.rest.admin.ClusterResource;
 import io.crossdock.rest.admin.DefinitionsResource;
 import io.crossdock.rest.admin.GroupResource;
@@ -37,7 +34,6 @@ import io.crossdock.rest.http.Endpoint;
 import io.crossdock.rest.http.Problem;
 import io.crossdock.rest.publish.Requests;
 import io.crossdock.rest.publish.Sending;
-import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -66,107 +62,82 @@ final class Routes {
                 host.settings().get(RestSettings.KEEP_ALIVE).toMillis());
     }
 
-    /** The router tries them in this order, so those that carry messages come first. */
+    /** The router tries the endpoints in this order, so those that carry messages come first. */
     static List<Endpoint> endpoints(Duration lease, long keepAliveMillis) {
         String queue = "/v1/queues/{name}";
         String log = "/v1/logs/{name}";
         String group = log + "/groups/{group}";
+        String node = "/v1/cluster/nodes/{id}";
         String defaults = "/v1/queue-defaults";
         Stream<Endpoint> fixed = Stream.of(
-                Endpoint.of(POST, "/v1/topics/{topic}", Sending::toTopic, "atomic", Requests.PARAMETER),
-                Endpoint.of(POST, queue + "/messages", Sending::toQueue, "atomic", Requests.PARAMETER),
-                Endpoint.of(POST, log + "/records", Sending::toLog, "atomic", Requests.PARAMETER),
-                Endpoint.of(
-                        POST, queue + "/receive", e -> Poll.run(e, lease), "wait", "lease", "ack", "max", "selector"),
-                Endpoint.of(POST, queue + "/receipts/{receipt}/{outcome}", Settling::one, "reason"),
-                Endpoint.of(POST, queue + "/settle", Settling::many),
-                Endpoint.of(
-                        GET, "/v1/topics/{topic}", e -> TopicEvents.run(e, keepAliveMillis), "selector", "retained"),
-                Endpoint.of(
+                route(POST, "/v1/topics/{topic}?atomic&reply", Sending::toTopic),
+                route(POST, queue + "/messages?atomic&reply", Sending::toQueue),
+                route(POST, log + "/records?atomic&reply", Sending::toLog),
+                route(POST, queue + "/receive?wait&lease&ack&max&selector", call -> Poll.run(call, lease)),
+                route(POST, queue + "/receipts/{receipt}/{outcome}?reason", Settling::one),
+                route(POST, queue + "/settle", Settling::many),
+                route(GET, "/v1/topics/{topic}?selector&retained", call -> TopicEvents.run(call, keepAliveMillis)),
+                route(GET, log + "/records?from&to&cursor&partition&topic&selector&limit", Replay::run),
+                route(
                         GET,
-                        log + "/records",
-                        Replay::run,
-                        "from",
-                        "to",
-                        "cursor",
-                        "partition",
-                        "topic",
-                        "selector",
-                        "limit"),
-                Endpoint.of(
-                        GET,
-                        log + "/events",
-                        e -> LogEvents.run(e, keepAliveMillis),
-                        "from",
-                        "cursor",
-                        "partition",
-                        "topic",
-                        "selector"),
-                Endpoint.of(GET, Requests.PATH + "{id}", Requests::fetch, "wait"),
-                Endpoint.of(DELETE, Requests.PATH + "{id}", Requests::delete),
-                Endpoint.of(GET, "/v1/queues", QueueResource::list, "after", "limit", "match"),
-                Endpoint.of(PUT, queue, QueueResource::define),
-                Endpoint.of(PATCH, queue, QueueResource::configure),
-                Endpoint.of(GET, queue, QueueResource::describe),
-                Endpoint.of(DELETE, queue, QueueResource::delete),
-                Endpoint.of(GET, queue + "/messages", QueueResource::browse, "after", "limit", "selector"),
-                Endpoint.of(DELETE, queue + "/messages", QueueResource::purge),
-                Endpoint.of(POST, queue + "/messages/delete", PickedMessages::delete),
-                Endpoint.of(POST, queue + "/messages/move", PickedMessages::move),
-                Endpoint.of(POST, queue + "/messages/resend", PickedMessages::resend),
-                Endpoint.of(POST, queue + "/settings", QueueResource::configure),
-                Endpoint.of(POST, queue + "/pause", e -> QueueResource.pause(e, true)),
-                Endpoint.of(POST, queue + "/resume", e -> QueueResource.pause(e, false)),
-                Endpoint.of(POST, queue + "/redrive", QueueResource::redrive, "max"),
-                Endpoint.of(GET, defaults, QueueResource::listDefaults),
-                Endpoint.of(PUT, defaults + "/{pattern}", QueueResource::defineDefaults),
-                Endpoint.of(DELETE, defaults + "/{pattern}", QueueResource::deleteDefaults),
-                Endpoint.of(GET, "/v1/logs", LogResource::list, "after", "limit", "match"),
-                Endpoint.of(PUT, log, LogResource::define),
-                Endpoint.of(PATCH, log, LogResource::change),
-                Endpoint.of(POST, log + "/settings", LogResource::change),
-                Endpoint.of(GET, log, LogResource::describe),
-                Endpoint.of(DELETE, log, LogResource::delete),
-                Endpoint.of(GET, log + "/groups", GroupResource::list),
-                Endpoint.of(PUT, group, GroupResource::declare, "from", "partition", "topic", "selector", "order"),
-                Endpoint.of(GET, group, GroupResource::describe),
-                Endpoint.of(DELETE, group, GroupResource::delete),
-                Endpoint.of(POST, group + "/rewind", GroupResource::rewind, "from"),
-                Endpoint.of(POST, group + "/receive", e -> Poll.run(e, lease), "wait", "lease", "ack", "max"),
-                Endpoint.of(POST, group + "/receipts/{receipt}/{outcome}", Settling::one, "reason"),
-                Endpoint.of(POST, group + "/settle", Settling::many),
-                Endpoint.of(GET, "/v1/self", UserResource::self),
-                Endpoint.of(GET, "/v1/users", UserResource::list, "after", "limit"),
-                Endpoint.of(PUT, "/v1/users/{name}", UserResource::define),
-                Endpoint.of(GET, "/v1/users/{name}", UserResource::describe),
-                Endpoint.of(DELETE, "/v1/users/{name}", UserResource::delete, "force"),
-                Endpoint.of(GET, "/v1/roles", UserResource::listRoles),
-                Endpoint.of(PUT, "/v1/roles/{name}", UserResource::defineRole),
-                Endpoint.of(GET, "/v1/roles/{name}", UserResource::describeRole),
-                Endpoint.of(DELETE, "/v1/roles/{name}", UserResource::deleteRole),
-                Endpoint.of(GET, "/v1/definitions", DefinitionsResource::export),
-                Endpoint.of(POST, "/v1/definitions", DefinitionsResource::load),
-                Endpoint.of(GET, "/v1/cluster", ClusterResource::describe),
-                Endpoint.of(
-                        POST,
-                        "/v1/cluster/nodes/{id}/drain",
-                        e -> ClusterResource.desiredState(e, Nodes.DesiredState.DRAINED)),
-                Endpoint.of(
-                        POST,
-                        "/v1/cluster/nodes/{id}/resume",
-                        e -> ClusterResource.desiredState(e, Nodes.DesiredState.ACTIVE)),
-                Endpoint.of(
-                        DELETE,
-                        "/v1/cluster/nodes/{id}",
-                        e -> ClusterResource.desiredState(e, Nodes.DesiredState.REMOVED)),
-                Endpoint.of(GET, "/v1/transactions", Routes::branches),
-                Endpoint.of(POST, "/v1/transactions/{branch}/commit", e -> resolve(e, true)),
-                Endpoint.of(POST, "/v1/transactions/{branch}/rollback", e -> resolve(e, false)),
-                Endpoint.of(GET, "/v1/backup", Operations::backUp),
-                Endpoint.of(GET, Endpoint.METRICS_PATH, Operations::metrics),
-                Endpoint.of(GET, "/health/live", e -> e.json(200, Map.of("status", "live"))),
-                Endpoint.of(GET, "/health/ready", Routes::ready),
-                Endpoint.of(GET, OpenApi.PATH, OpenApi::serve));
+                        log + "/events?from&cursor&partition&topic&selector",
+                        call -> LogEvents.run(call, keepAliveMillis)),
+                route(GET, Requests.PATH + "{id}?wait", Requests::fetch),
+                route(DELETE, Requests.PATH + "{id}", Requests::delete),
+                route(GET, "/v1/queues?after&limit&match", QueueResource::list),
+                route(PUT, queue, QueueResource::define),
+                route(PATCH, queue, QueueResource::configure),
+                route(GET, queue, QueueResource::describe),
+                route(DELETE, queue, QueueResource::delete),
+                route(GET, queue + "/messages?after&limit&selector", QueueResource::browse),
+                route(DELETE, queue + "/messages", QueueResource::purge),
+                route(POST, queue + "/messages/delete", PickedMessages::delete),
+                route(POST, queue + "/messages/move", PickedMessages::move),
+                route(POST, queue + "/messages/resend", PickedMessages::resend),
+                route(POST, queue + "/settings", QueueResource::configure),
+                route(POST, queue + "/pause", call -> QueueResource.pause(call, true)),
+                route(POST, queue + "/resume", call -> QueueResource.pause(call, false)),
+                route(POST, queue + "/redrive?max", QueueResource::redrive),
+                route(GET, defaults, QueueResource::listDefaults),
+                route(PUT, defaults + "/{pattern}", QueueResource::defineDefaults),
+                route(DELETE, defaults + "/{pattern}", QueueResource::deleteDefaults),
+                route(GET, "/v1/logs?after&limit&match", LogResource::list),
+                route(PUT, log, LogResource::define),
+                route(PATCH, log, LogResource::change),
+                route(POST, log + "/settings", LogResource::change),
+                route(GET, log, LogResource::describe),
+                route(DELETE, log, LogResource::delete),
+                route(GET, log + "/groups", GroupResource::list),
+                route(PUT, group + "?from&partition&topic&selector&order", GroupResource::declare),
+                route(GET, group, GroupResource::describe),
+                route(DELETE, group, GroupResource::delete),
+                route(POST, group + "/rewind?from", GroupResource::rewind),
+                route(POST, group + "/receive?wait&lease&ack&max", call -> Poll.run(call, lease)),
+                route(POST, group + "/receipts/{receipt}/{outcome}?reason", Settling::one),
+                route(POST, group + "/settle", Settling::many),
+                route(GET, "/v1/self", UserResource::self),
+                route(GET, "/v1/users?after&limit", UserResource::list),
+                route(PUT, "/v1/users/{name}", UserResource::define),
+                route(GET, "/v1/users/{name}", UserResource::describe),
+                route(DELETE, "/v1/users/{name}?force", UserResource::delete),
+                route(GET, "/v1/roles", UserResource::listRoles),
+                route(PUT, "/v1/roles/{name}", UserResource::defineRole),
+                route(GET, "/v1/roles/{name}", UserResource::describeRole),
+                route(DELETE, "/v1/roles/{name}", UserResource::deleteRole),
+                route(GET, "/v1/definitions", DefinitionsResource::export),
+                route(POST, "/v1/definitions", DefinitionsResource::load),
+                route(GET, "/v1/cluster", ClusterResource::describe),
+                route(POST, node + "/drain", call -> ClusterResource.desire(call, DesiredState.DRAINED)),
+                route(POST, node + "/resume", call -> ClusterResource.desire(call, DesiredState.ACTIVE)),
+                route(DELETE, node, call -> ClusterResource.desire(call, DesiredState.REMOVED)),
+                route(GET, "/v1/transactions", Operations::branches),
+                route(POST, "/v1/transactions/{branch}/commit", call -> Operations.resolve(call, true)),
+                route(POST, "/v1/transactions/{branch}/rollback", call -> Operations.resolve(call, false)),
+                route(GET, "/v1/backup", Operations::backUp),
+                route(GET, Endpoint.METRICS_PATH, Operations::metrics),
+                route(GET, "/health/live", call -> call.json(200, Map.of("status", "live"))),
+                route(GET, "/health/ready", Operations::ready),
+                route(GET, OpenApi.PATH, OpenApi::serve));
         return Stream.of(fixed, NamedResources.endpoints(), InsightResource.endpoints())
                 .flatMap(some -> some)
                 .toList();
@@ -212,29 +183,5 @@ final class Routes {
         String path = Text.quote(String.valueOf(context.request().path()));
         new Problem(404, "no-such-route", "nothing is served at " + path + "; the routes are listed at " + OpenApi.PATH)
                 .send(context);
-    }
-
-    private static Future<?> ready(Call call) {
-        if (!BrokerAdmin.of(call.host()).isReady()) {
-            throw new Refusal(Reason.UNAVAILABLE, "the broker is starting or stopping, or its storage has failed");
-        }
-        return call.json(200, Map.of("status", "ready"));
-    }
-
-    private static Future<?> branches(Call call) {
-        AdminSession.of(call.session()).users().checkMonitor();
-        return call.session().preparedBranches().compose(all -> call.json(200, Map.of("prepared", all)));
-    }
-
-    private static Future<?> resolve(Call call, boolean commit) {
-        AdminSession.of(call.session()).users().checkAdmin();
-        Future<Void> resolved = call.session().resolve(call.path("branch"), commit);
-        // Core records each rollback. A commit is recorded only here, where it overrules the transaction manager.
-        return call.noContentAfter(
-                commit
-                        ? AdminSession.of(call.session())
-                                .users()
-                                .audited("transaction-committed", call.path("branch"), resolved)
-                        : resolved);
     }
 }

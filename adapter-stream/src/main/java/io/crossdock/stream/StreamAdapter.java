@@ -24,6 +24,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the Kafka protocol. */
@@ -32,6 +33,7 @@ public final class StreamAdapter implements LogAdapter {
     private static final String CLASS_OF_4_4 =
             "/org/apache/kafka/common/utils/internals/ImplicitLinkedHashCollection.class";
 
+    private final AtomicReference<Coordinators> coordinators = new AtomicReference<>();
     private @Nullable Server server;
     private @Nullable Future<Void> inCharge;
     private boolean stopped;
@@ -80,7 +82,7 @@ public final class StreamAdapter implements LogAdapter {
         return TopicIds.load(system)
                 .eventually(system::close)
                 .onSuccess(ids -> {
-                    Server started = new Server(host, advertised, ids);
+                    Server started = new Server(host, advertised, ids, coordinators);
                     server = started;
                     host.listen(StreamSettings.LISTENER, connection -> new KafkaConnection(started, connection));
                 })
@@ -90,28 +92,28 @@ public final class StreamAdapter implements LogAdapter {
     @Override
     public Future<Void> takeCharge() {
         if (inCharge == null || inCharge.failed()) {
-            Server started = requireNonNull(server);
-            Session system = started.host().system(StreamSettings.NAME);
+            AdapterHost host = requireNonNull(server).host();
+            Session system = host.system(StreamSettings.NAME);
             inCharge = system.state()
                     .readAll()
-                    .onSuccess(stored -> coordinate(started, system, stored))
+                    .onSuccess(stored -> coordinate(host, system, stored))
                     .mapEmpty();
         }
         return inCharge;
     }
 
-    private void coordinate(Server started, Session system, Map<String, Map<String, byte[]>> stored) {
+    private void coordinate(AdapterHost host, Session system, Map<String, Map<String, byte[]>> stored) {
         if (!stopped) {
-            Coordinators coordinators = new Coordinators(system, started.host().settings(), stored);
-            started.setCoordinators(coordinators);
-            new GroupPositions(coordinators, Partitions.of(system)).serve(started.host());
+            Coordinators running = new Coordinators(system, host.settings(), stored);
+            coordinators.set(running);
+            new GroupPositions(running, Partitions.of(system)).serve(host);
         }
     }
 
     @Override
     public Future<Void> stop() {
         stopped = true;
-        Optional.ofNullable(server).map(Server::coordinators).ifPresent(Coordinators::stop);
+        Optional.ofNullable(coordinators.get()).ifPresent(Coordinators::stop);
         return Future.succeededFuture();
     }
 }

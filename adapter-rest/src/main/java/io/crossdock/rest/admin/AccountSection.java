@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Roles and users, as the configuration file and an export hold them. One that leaves the file is deleted. */
+/** Roles and users, as the configuration file and an export hold them. An entry removed from the file is deleted. */
 public enum AccountSection implements Section {
     ROLES("roles", 80) {
         @Override
@@ -93,7 +93,7 @@ public enum AccountSection implements Section {
         return order;
     }
 
-    /** Another node may be deleting the same ones. */
+    /** NOT_FOUND is ignored, since another node may be deleting the same entries. */
     @Override
     public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
         return defineAll(system, entries)

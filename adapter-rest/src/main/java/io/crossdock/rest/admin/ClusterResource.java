@@ -1,12 +1,14 @@
 package io.crossdock.rest.admin;
 
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
@@ -15,52 +17,40 @@ public final class ClusterResource {
     private ClusterResource() {}
 
     public static Future<Void> describe(Call call) {
-        return AdminSession.of(call.session())
+        return call.admin()
                 .clusterStatus()
-                .compose(status ->
-                        call.json(200, document(status, call.host().cluster().facts())));
+                .compose(status -> call.json(200, write(status, call.host().cluster())));
     }
 
-    /** Answers when the wish is stored, which is before it has come true. */
-    public static Future<Void> desiredState(Call call, Nodes.DesiredState desiredState) {
+    /** Answers once the desired state is stored, which is before the cluster has reached it. */
+    public static Future<Void> desire(Call call, Nodes.DesiredState desiredState) {
         String id = call.path("id");
         if (!id.matches("\\d{1,9}")) {
             throw Refusal.invalid("a node's id is a number, unlike " + Text.quote(id));
         }
-        return call.noContentAfter(AdminSession.of(call.session()).setDesiredState(Integer.parseInt(id), desiredState));
+        return call.noContentAfter(call.admin().setDesiredState(Integer.parseInt(id), desiredState));
     }
 
-    private static Map<String, Object> document(Nodes.Status status, Map<Integer, Map<String, String>> facts) {
-        return object(
-                "name", status.name(),
-                "self", status.self(),
-                "steward", status.steward(),
-                "nodes",
-                        status.nodes().stream()
-                                .map(node -> object(
-                                        "id", node.id(),
-                                        "address", node.address(),
-                                        "state",
-                                                !node.reachable()
-                                                        ? "unreachable"
-                                                        : node.serving() ? "serving" : "joining",
-                                        "wish", node.desiredState().name().toLowerCase(Locale.ROOT),
-                                        "http",
-                                                facts.getOrDefault(node.id(), Map.of())
-                                                        .getOrDefault("http", "")))
-                                .toList(),
-                "shards",
-                        status.shards().stream()
-                                .map(shard -> object(
-                                        "name", shard.name(),
-                                        "leader", shard.leader(),
-                                        "moving", shard.moving(),
-                                        "replicas",
-                                                shard.replicas().stream()
-                                                        .map(copy -> object("node", copy.node(), "lag", copy.lag()))
-                                                        .toList()))
-                                .toList(),
-                "totals", status.totals());
+    private static Map<String, Object> write(Nodes.Status status, Cluster cluster) {
+        Map<Integer, Map<String, String>> facts = cluster.facts();
+        Map<String, Object> fields = object("name", status.name(), "self", status.self(), "steward", status.steward());
+        fields.put("nodes", Json.map(status.nodes(), node -> write(node, facts.getOrDefault(node.id(), Map.of()))));
+        fields.put("shards", Json.map(status.shards(), ClusterResource::write));
+        fields.put("totals", status.totals());
+        return fields;
+    }
+
+    private static Map<String, Object> write(Nodes.Member node, Map<String, String> facts) {
+        Map<String, Object> fields = object("id", node.id(), "address", node.address());
+        fields.put("state", !node.reachable() ? "unreachable" : node.serving() ? "serving" : "joining");
+        fields.put("wish", node.desiredState().name().toLowerCase(Locale.ROOT));
+        fields.put("http", facts.getOrDefault("http", ""));
+        return fields;
+    }
+
+    private static Map<String, Object> write(Nodes.Shard shard) {
+        List<?> replicas = Json.map(shard.replicas(), copy -> object("node", copy.node(), "lag", copy.lag()));
+        return object("name", shard.name(), "leader", shard.leader(), "moving", shard.moving(), "replicas", replicas);
     }
 
     private static Map<String, Object> object(Object... namesAndValues) {

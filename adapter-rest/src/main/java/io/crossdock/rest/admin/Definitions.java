@@ -1,5 +1,10 @@
 package io.crossdock.rest.admin;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
@@ -28,9 +33,9 @@ import org.jspecify.annotations.Nullable;
 final class Definitions {
     static final String TOPICS = "topics";
 
-    /** A description has these too. They are ignored, so that one can be edited and put back. */
+    /** A description has these fields too. They are ignored, so that a description can be edited and put back. */
     private static final List<String> READ_ONLY = List.of("name", "kind", "status");
-    /** Lets the hint for a misspelt field name "topics" too. */
+    /** Lets the hint for a misspelt field suggest "topics" too. */
     private static final Setting<?> TOPICS_FIELD = new SettingGroup().list(TOPICS, "");
 
     private Definitions() {}
@@ -67,6 +72,16 @@ final class Definitions {
                 .toList();
     }
 
+    static LogSpec log(String name, Map<String, ?> fields) {
+        return new LogSpec(new Address.Log(name).name(), settings(fields, LogSettings.all()), subscriptions(fields));
+    }
+
+    static QueueSpec queue(String name, Map<String, ?> fields) {
+        return QueueSpec.named(name)
+                .withSettings(settings(fields, QueueSettings.all()))
+                .withSubscriptions(subscriptions(fields));
+    }
+
     static Map<String, Object> write(String name, List<Subscription> subscriptions) {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("name", name);
@@ -80,7 +95,7 @@ final class Definitions {
         return fields;
     }
 
-    /** Only those that are set. */
+    /** Writes only the settings that are set. */
     static Map<String, Object> writeGiven(Settings settings, List<Setting<?>> declared) {
         return write(settings, declared.stream().filter(settings::has).toList());
     }
@@ -90,7 +105,7 @@ final class Definitions {
         return plain ? settings.get(setting) : settings.print(setting);
     }
 
-    /** Describes one page of the sorted names. One that is deleted meanwhile is left out. */
+    /** Describes one page of the sorted names. An item that is deleted meanwhile is left out. */
     static Future<?> list(
             Call call, String field, Stream<String> names, Function<String, Future<Map<String, Object>>> describe) {
         String after = call.query().text("after");

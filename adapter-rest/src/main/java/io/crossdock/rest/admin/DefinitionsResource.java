@@ -4,7 +4,6 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.rest.codec.Fields;
@@ -24,7 +23,7 @@ public final class DefinitionsResource {
     private DefinitionsResource() {}
 
     public static Future<?> export(Call call) {
-        AdminSession.of(call.session()).users().checkAdmin();
+        call.admin().users().checkAdmin();
         Map<String, Object> document = new LinkedHashMap<>();
         Future<?> done = Future.succeededFuture();
         for (Section section : BrokerAdmin.of(call.host()).sections()) {
@@ -36,7 +35,7 @@ public final class DefinitionsResource {
 
     /** A mistake in the document changes nothing. What the broker then refuses is listed, and the rest is defined. */
     public static Future<?> load(Call call) {
-        AdminSession.of(call.session()).users().checkAdmin();
+        call.admin().users().checkAdmin();
         List<Section> sections = BrokerAdmin.of(call.host()).sections();
         return call.body(MAX_DOCUMENT_BYTES, "the limit for this route")
                 .compose(bytes -> call.offLoop(() -> check(Json.object(Json.parse(bytes), "the body"), sections)))
@@ -61,7 +60,7 @@ public final class DefinitionsResource {
         return checked;
     }
 
-    /** In a session of its own, which keeps its rights if the document turns logins on. */
+    /** Uses a session of its own, which keeps its rights if the document turns logins on. */
     private static Future<Void> define(Call call, Map<Section, Map<String, Map<String, ?>>> checked) {
         Session session =
                 call.host().actAs(call.session().principal(), call.session().client());
@@ -70,15 +69,11 @@ public final class DefinitionsResource {
         Future<?> done = Future.succeededFuture();
         for (Map.Entry<Section, Map<String, Map<String, ?>>> each : checked.entrySet()) {
             Section section = each.getKey();
-            // Administrators with a password come first, since no other user may be the first.
+            // Administrators with a password come first, since the first user must be one.
             for (boolean first : List.of(true, false)) {
                 done = done.compose(earlier -> Future.join(each.getValue().entrySet().stream()
-                                .filter(entry -> first
-                                        == (section == AccountSection.USERS
-                                                && UserResource.user(
-                                                                entry.getKey(), entry.getValue(), UserSpec.Source.API)
-                                                        .isAdmin()
-                                                && UserResource.password(entry.getValue()) != null))
+                                .filter(entry ->
+                                        first == (section == AccountSection.USERS && isAdminWithPassword(entry)))
                                 .map(entry -> section.defineNamed(session, entry.getKey(), entry.getValue())
                                         .onSuccess(one -> defined.merge(section.key(), 1, Integer::sum))
                                         .onFailure(failure -> refused.add(
@@ -89,5 +84,11 @@ public final class DefinitionsResource {
         }
         return done.eventually(session::close)
                 .compose(all -> call.json(200, new TreeMap<>(Map.of("defined", defined, "refused", refused))));
+    }
+
+    private static boolean isAdminWithPassword(Map.Entry<String, Map<String, ?>> user) {
+        return UserResource.user(user.getKey(), user.getValue(), UserSpec.Source.API)
+                        .isAdmin()
+                && UserResource.password(user.getValue()) != null;
     }
 }

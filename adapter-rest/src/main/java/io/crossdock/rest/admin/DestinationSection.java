@@ -76,24 +76,27 @@ public enum DestinationSection implements Section {
     LOGS("logs", 20) {
         @Override
         public void check(String name, Map<String, ?> fields) {
-            log(name, fields);
+            Definitions.log(name, fields);
         }
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return session.logs().define(KeptSettings.of(log(name, fields), session.logs(), fields::containsKey));
+            return session.logs()
+                    .define(KeptSettings.of(Definitions.log(name, fields), session.logs(), fields::containsKey));
         }
 
         @Override
         void write(Session session, Map<String, Map<String, Object>> out) {
-            session.logs()
-                    .list()
-                    .forEach(
-                            log -> out.put(log.name(), fields(log.subscriptions(), log.settings(), LogSettings.all())));
+            for (LogSpec log : session.logs().list()) {
+                out.put(log.name(), fields(log.subscriptions(), log.settings(), LogSettings.all()));
+            }
         }
     };
 
-    /** Holds {@link QueueSpec#attribute}, so that a client's declare still matches after an import. With any value, an odd name is meant. */
+    /**
+     * Holds {@link QueueSpec#attribute}, so that a client's declare still matches after an import. If it is present,
+     * the queue's name is taken literally, even if it looks like a mistake.
+     */
     private static final String DECLARED_AS = "declaredAs";
 
     private final String key;
@@ -144,17 +147,8 @@ public enum DestinationSection implements Section {
         }
         Map<String, Object> settings = new LinkedHashMap<>(fields);
         settings.remove(DECLARED_AS);
-        return QueueSpec.named(name)
-                .withSettings(Definitions.settings(settings, QueueSettings.all()))
-                .withSubscriptions(Definitions.subscriptions(fields))
+        return Definitions.queue(name, settings)
                 .withAttribute(Objects.requireNonNullElse(Fields.optionalText(fields, DECLARED_AS), ""));
-    }
-
-    private static LogSpec log(String name, Map<String, ?> fields) {
-        return new LogSpec(
-                new Address.Log(name).name(),
-                Definitions.settings(fields, LogSettings.all()),
-                Definitions.subscriptions(fields));
     }
 
     private static Map<String, Object> fields(

@@ -4,8 +4,8 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.delivery.LogCursor;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
@@ -19,12 +19,7 @@ public final class GroupResource {
     private GroupResource() {}
 
     public static Future<?> list(Call call) {
-        return all(call)
-                .compose(groups -> call.json(
-                        200,
-                        Map.of(
-                                "groups",
-                                groups.stream().map(GroupResource::write).toList())));
+        return call.field("groups", all(call).map(groups -> Json.map(groups, GroupResource::write)));
     }
 
     public static Future<?> describe(Call call) {
@@ -34,7 +29,7 @@ public final class GroupResource {
     public static Future<?> declare(Call call) {
         Map<String, String> options = new HashMap<>(call.query().values());
         options.put("group", call.path("group"));
-        return AdminSession.of(call.session())
+        return call.admin()
                 .groups()
                 .declare(LogCursor.query(call, options, "latest"))
                 .compose(created -> describe(call, created ? 201 : 200));
@@ -45,31 +40,29 @@ public final class GroupResource {
             throw Refusal.invalid("from: say where to, such as earliest, an offset or a time");
         }
         LogQuery query = LogCursor.query(call, call.query().values(), "");
-        return AdminSession.of(call.session())
+        return call.admin()
                 .groups()
                 .rewind(query.log(), call.path("group"), query.from())
                 .compose(done -> describe(call));
     }
 
     public static Future<?> delete(Call call) {
-        return call.noContentAfter(
-                AdminSession.of(call.session()).groups().delete(call.path("name"), call.path("group")));
+        return call.noContentAfter(call.admin().groups().delete(call.path("name"), call.path("group")));
     }
 
     private static Future<List<GroupStatus>> all(Call call) {
-        return AdminSession.of(call.session()).groups().list(call.path("name"));
+        return call.admin().groups().list(call.path("name"));
     }
 
     private static Future<Void> describe(Call call, int status) {
         String name = call.path("group");
-        return all(call)
-                .compose(groups -> call.json(
-                        status,
-                        write(groups.stream()
-                                .filter(group -> group.name().equals(name))
-                                .findFirst()
-                                .orElseThrow(() ->
-                                        new Refusal(Reason.NOT_FOUND, "the log has no group " + Text.quote(name))))));
+        return all(call).compose(groups -> {
+            GroupStatus found = groups.stream()
+                    .filter(group -> group.name().equals(name))
+                    .findFirst()
+                    .orElseThrow(() -> new Refusal(Reason.NOT_FOUND, "the log has no group " + Text.quote(name)));
+            return call.json(status, write(found));
+        });
     }
 
     private static Map<String, Object> write(GroupStatus group) {

@@ -1,5 +1,10 @@
 package io.crossdock.rest.admin;
 
+import static io.crossdock.rest.http.Endpoint.route;
+import static io.vertx.core.http.HttpMethod.DELETE;
+import static io.vertx.core.http.HttpMethod.GET;
+import static io.vertx.core.http.HttpMethod.POST;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Conversions;
@@ -9,23 +14,22 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TypedNames;
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Insight;
 import io.crossdock.rest.codec.Documents;
-import io.crossdock.rest.codec.Envelope;
+import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Endpoint;
 import io.crossdock.rest.http.Query;
 import io.crossdock.rest.publish.Sending;
 import io.vertx.core.Future;
-import io.vertx.core.http.HttpMethod;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The routes that show what the broker is doing. */
@@ -36,68 +40,52 @@ public final class InsightResource {
 
     public static Stream<Endpoint> endpoints() {
         return Stream.of(
-                Endpoint.of(HttpMethod.POST, "/v1/explain", InsightResource::explain, "address", "user"),
-                Endpoint.of(HttpMethod.GET, "/v1/trace", TraceEvents::run, "filter", "selector", "for", "limit"),
-                Endpoint.of(
-                        HttpMethod.GET,
-                        "/v1/overview",
-                        e -> answer(e, insight(e).overview())),
-                Endpoint.of(
-                        HttpMethod.GET,
-                        "/v1/flows",
-                        e -> list(e, "flows", insight(e).flows())),
-                Endpoint.of(
-                        HttpMethod.GET,
-                        "/v1/unmatched",
-                        e -> list(e, "unmatched", insight(e).unmatched())),
-                Endpoint.of(HttpMethod.GET, "/v1/retained", InsightResource::retained, "filter", "after", "limit"),
-                Endpoint.of(
-                        HttpMethod.GET,
-                        "/v1/queues/{name}/consumers",
-                        e -> answer(e, insight(e).report(e.path("name")))),
-                Endpoint.of(
-                        HttpMethod.GET,
-                        "/v1/connections",
-                        e -> answer(
-                                e,
-                                insight(e)
-                                        .connections(
-                                                e.query().text("match", ""),
-                                                order(e),
-                                                e.query().limit())),
-                        "match",
-                        "order",
-                        "limit"),
-                Endpoint.of(
-                        HttpMethod.DELETE,
-                        "/v1/connections/{id}",
-                        e -> e.noContentAfter(insight(e).disconnect(e.path("id")))),
-                Endpoint.of(
-                        HttpMethod.GET,
-                        "/v1/disconnects",
-                        e -> list(e, "disconnects", insight(e).disconnects())),
-                Endpoint.of(HttpMethod.GET, "/v1/listeners", InsightResource::listeners));
+                route(POST, "/v1/explain?address&user", InsightResource::explain),
+                route(GET, "/v1/trace?filter&selector&for&limit", TraceEvents::run),
+                route(GET, "/v1/overview", InsightResource::overview),
+                route(GET, "/v1/flows", list("flows", Insight::flows)),
+                route(GET, "/v1/unmatched", list("unmatched", Insight::unmatched)),
+                route(GET, "/v1/retained?filter&after&limit", InsightResource::retained),
+                route(GET, "/v1/queues/{name}/consumers", InsightResource::consumers),
+                route(GET, "/v1/connections?match&order&limit", InsightResource::connections),
+                route(DELETE, "/v1/connections/{id}", InsightResource::disconnect),
+                route(GET, "/v1/disconnects", list("disconnects", Insight::disconnects)),
+                route(GET, "/v1/listeners", InsightResource::listeners));
     }
 
-    private static ConnectionStatus.Order order(Call call) {
-        String order = call.query().text("order", "age");
-        return switch (order) {
+    private static Future<Void> overview(Call call) {
+        return answer(call, insight(call).overview());
+    }
+
+    private static Future<Void> consumers(Call call) {
+        return answer(call, insight(call).report(call.path("name")));
+    }
+
+    private static Future<Void> disconnect(Call call) {
+        return call.noContentAfter(insight(call).disconnect(call.path("id")));
+    }
+
+    private static Future<Void> connections(Call call) {
+        Query query = call.query();
+        String given = query.text("order", "age");
+        ConnectionStatus.Order order = switch (given) {
             case "age" -> ConnectionStatus.Order.AGE;
             case "memory" -> ConnectionStatus.Order.MEMORY;
-            default -> throw Refusal.invalid("order: " + Text.quote(order) + " must be age or memory");
+            default -> throw Refusal.invalid("order: " + Text.quote(given) + " must be age or memory");
         };
+        return answer(call, insight(call).connections(query.text("match", ""), order, query.limit()));
     }
 
     private static Insight insight(Call call) {
-        return AdminSession.of(call.session()).insight();
+        return call.admin().insight();
     }
 
     private static Future<Void> answer(Call call, Future<? extends Record> result) {
         return result.compose(record -> call.json(200, Documents.of(record)));
     }
 
-    private static Future<Void> list(Call call, String field, Future<? extends List<?>> result) {
-        return result.compose(items -> call.json(200, Map.of(field, Documents.write(items))));
+    private static Endpoint.Action list(String field, Function<Insight, Future<? extends List<?>>> query) {
+        return call -> call.field(field, query.apply(insight(call)).map(Documents::write));
     }
 
     private static Future<Void> explain(Call call) {
@@ -113,21 +101,18 @@ public final class InsightResource {
                 .compose(message -> insight(call).explain(message, user).compose(explanation -> {
                     Map<String, Object> document = new LinkedHashMap<>(Map.of("address", address.toString()));
                     document.putAll(Documents.of(explanation));
-                    document.put(
-                            "views",
-                            call.host().conversions().explain(asReceived(message, explanation)).stream()
-                                    .map(InsightResource::write)
-                                    .toList());
+                    List<Conversions.View> views = call.host().conversions().explain(asReceived(message, explanation));
+                    document.put("views", Json.map(views, InsightResource::write));
                     return call.json(200, document);
                 }));
     }
 
     private static Message asReceived(Message message, Explanation explanation) {
         String routedAs = explanation.routedAs();
-        return routedAs != null && message.address() instanceof Address.Exchange space
+        return routedAs != null && message.address() instanceof Address.Exchange exchange
                 ? message.toBuilder()
                         .address(Address.parse(routedAs))
-                        .via(space)
+                        .via(exchange)
                         .build()
                 : message;
     }
@@ -143,30 +128,24 @@ public final class InsightResource {
         return insight(call)
                 .retained(TypedNames.filter(query.text("filter", "#")), query.text("after", ""), query.limit())
                 .compose(page -> {
-                    Map<String, Object> document = new LinkedHashMap<>(Map.of(
-                            "retained",
-                            page.stream().map(InsightResource::writeRetained).toList()));
-                    Envelope.putIfPresent(
-                            document,
-                            "next",
-                            page.isEmpty()
-                                    ? null
-                                    : page.get(page.size() - 1).address().name());
+                    Map<String, Object> document = new LinkedHashMap<>();
+                    document.put("retained", Json.map(page, InsightResource::writeRetained));
+                    if (!page.isEmpty()) {
+                        document.put("next", page.get(page.size() - 1).address().name());
+                    }
                     return call.json(200, document);
                 });
     }
 
     private static Map<String, Object> writeRetained(Message message) {
-        return message.sizeBytes() <= MAX_RETAINED_BODY_BYTES
-                ? JsonForm.writeOrExplain(message)
-                : Map.of(
-                        "address",
-                        message.address().toString(),
-                        "unreadable",
-                        "it has " + message.sizeBytes() + " bytes; subscribe to the topic to get it");
+        if (message.sizeBytes() <= MAX_RETAINED_BODY_BYTES) {
+            return JsonForm.writeOrExplain(message);
+        }
+        String why = "it has " + message.sizeBytes() + " bytes; subscribe to the topic to get it";
+        return Map.of("address", message.address().toString(), "unreadable", why);
     }
 
-    /** An adapter's own facts have its name and a dot before them. */
+    /** The listeners are among the node's facts. An adapter's other facts have a dot in their names. */
     private static Future<Void> listeners(Call call) {
         Cluster cluster = call.host().cluster();
         Map<String, String> listeners = new TreeMap<>(cluster.facts().getOrDefault(cluster.self(), Map.of()));

@@ -7,6 +7,7 @@ import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Settings;
 import io.crossdock.api.admin.KeptSettings;
+import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
 import java.util.HashMap;
@@ -26,18 +27,12 @@ public final class LogResource {
                 name -> logs.describe(name).map(LogResource::write));
     }
 
-    /** Without a body it only creates, as for a queue. */
+    /** Without a body it only creates, and leaves an existing log as it is. */
     public static Future<?> define(Call call) {
         Logs logs = call.session().logs();
         String name = name(call);
         return call.document()
-                .map(fields -> KeptSettings.of(
-                        new LogSpec(
-                                name,
-                                Definitions.settings(fields, LogSettings.all()),
-                                Definitions.subscriptions(fields)),
-                        logs,
-                        fields::containsKey))
+                .map(fields -> KeptSettings.of(Definitions.log(name, fields), logs, fields::containsKey))
                 .compose(spec -> call.hadNoBody() ? logs.declare(spec) : logs.define(spec))
                 .compose(created -> describe(call, created ? 201 : 200));
     }
@@ -80,11 +75,7 @@ public final class LogResource {
     private static Map<String, Object> write(LogStatus log) {
         Map<String, Object> fields =
                 Definitions.write(log.spec().name(), log.spec().subscriptions());
-        fields.put(
-                "status",
-                Map.of(
-                        "partitions",
-                        log.partitions().stream().map(LogResource::write).toList()));
+        fields.put("status", Map.of("partitions", Json.map(log.partitions(), LogResource::write)));
         fields.putAll(Definitions.write(log.spec().settings(), LogSettings.all()));
         return fields;
     }

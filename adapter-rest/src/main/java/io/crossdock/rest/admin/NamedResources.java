@@ -1,15 +1,17 @@
 package io.crossdock.rest.admin;
 
+import static io.crossdock.rest.http.Endpoint.route;
+import static io.vertx.core.http.HttpMethod.DELETE;
+import static io.vertx.core.http.HttpMethod.GET;
+import static io.vertx.core.http.HttpMethod.PUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Resources;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Endpoint;
 import io.crossdock.rest.webhook.Webhooks;
 import io.vertx.core.Future;
-import io.vertx.core.http.HttpMethod;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,37 +28,32 @@ public final class NamedResources {
         return Stream.of("bridges", Webhooks.KIND, "schemas").flatMap(kind -> {
             String one = "/v1/" + kind + "/{name}";
             return Stream.of(
-                    Endpoint.of(HttpMethod.GET, "/v1/" + kind, e -> list(e, kind)),
-                    Endpoint.of(HttpMethod.PUT, one, e -> define(e, kind)),
-                    Endpoint.of(HttpMethod.GET, one, e -> describe(e, kind, 200)),
-                    Endpoint.of(
-                            HttpMethod.DELETE,
+                    route(GET, "/v1/" + kind, call -> list(call, kind)),
+                    route(PUT, one, call -> define(call, kind)),
+                    route(GET, one, call -> describe(call, kind, 200)),
+                    route(
+                            DELETE,
                             one,
-                            e -> e.noContentAfter(
-                                    AdminSession.of(e.session()).resources().delete(kind, e.path("name")))));
+                            call -> call.noContentAfter(call.admin().resources().delete(kind, call.path("name")))));
         });
     }
 
     private static Future<?> list(Call call, String kind) {
-        return AdminSession.of(call.session())
-                .resources()
-                .list(kind)
-                .compose(all -> call.json(
-                        200,
-                        Map.of(kind, all.stream().map(NamedResources::document).toList())));
+        Resources resources = call.admin().resources();
+        return call.field(kind, resources.list(kind).map(all -> Json.map(all, NamedResources::document)));
     }
 
     private static Future<?> define(Call call, String kind) {
         return call.document()
                 .compose(fields -> {
                     fields.keySet().removeAll(List.of("name", "status"));
-                    return AdminSession.of(call.session()).resources().define(kind, call.path("name"), fields);
+                    return call.admin().resources().define(kind, call.path("name"), fields);
                 })
                 .compose(isNew -> describe(call, kind, isNew ? 201 : 200));
     }
 
     private static Future<?> describe(Call call, String kind, int status) {
-        return AdminSession.of(call.session())
+        return call.admin()
                 .resources()
                 .describe(kind, call.path("name"))
                 .compose(found -> call.json(status, document(found)));

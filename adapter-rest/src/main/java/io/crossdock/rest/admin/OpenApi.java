@@ -60,15 +60,10 @@ public final class OpenApi {
                 case SIZE -> List.of("string", "integer");
                 default -> "string";
             };
+            Object value = Definitions.value(Settings.NONE, setting);
             properties.put(
                     setting.key(),
-                    new TreeMap<>(Map.of(
-                            "type",
-                            type,
-                            "description",
-                            setting.help(),
-                            "default",
-                            Definitions.value(Settings.NONE, setting))));
+                    new TreeMap<>(Map.of("type", type, "description", setting.help(), "default", value)));
         }
         return Map.of("type", "object", "properties", properties);
     }

@@ -2,21 +2,23 @@ package io.crossdock.rest.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Responses;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerResponse;
+import java.util.Map;
 
-/** The routes for whoever runs the broker: metrics and backups. */
+/** The routes for whoever runs the broker: health, metrics, backups and prepared transactions. */
 public final class Operations {
 
     private Operations() {}
 
     public static Future<?> metrics(Call call) {
         if (BrokerAdmin.of(call.host()).guardsMetrics()) {
-            AdminSession.of(call.session()).users().checkMonitor();
+            call.admin().users().checkMonitor();
         }
         return BrokerAdmin.of(call.host())
                 .metrics()
@@ -24,11 +26,32 @@ public final class Operations {
                         call.routing(), 200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8)));
     }
 
-    /** A failure on the way ends the connection without the last chunk, so no client takes a part for the whole. */
+    /** A failure midway closes the connection without the last chunk, so no client takes a part for the whole. */
     public static Future<?> backUp(Call call) {
         call.request().resume();
         HttpServerResponse response =
                 Responses.begin(call.routing(), 200, "application/zip").setChunked(true);
         return BrokerAdmin.of(call.host()).backUp(call.session(), response).compose(written -> response.end());
+    }
+
+    public static Future<?> ready(Call call) {
+        if (!BrokerAdmin.of(call.host()).isReady()) {
+            throw new Refusal(Reason.UNAVAILABLE, "the broker is starting or stopping, or its storage has failed");
+        }
+        return call.json(200, Map.of("status", "ready"));
+    }
+
+    public static Future<?> branches(Call call) {
+        call.admin().users().checkMonitor();
+        return call.field("prepared", call.session().preparedBranches());
+    }
+
+    public static Future<?> resolve(Call call, boolean commit) {
+        call.admin().users().checkAdmin();
+        String branch = call.path("branch");
+        Future<Void> resolved = call.session().resolve(branch, commit);
+        // Core audits each rollback. A commit is audited only here, where it overrules the transaction manager.
+        return call.noContentAfter(
+                commit ? call.admin().users().audited("transaction-committed", branch, resolved) : resolved);
     }
 }

@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageId;
+import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import io.crossdock.rest.codec.Fields;
@@ -25,45 +26,38 @@ public final class PickedMessages {
     private PickedMessages() {}
 
     public static Future<?> delete(Call call) {
-        return fields(call, "ids")
-                .compose(fields -> call.session().queues().remove(call.path("name"), ids(fields)))
-                .compose(count -> call.json(200, Map.of("deleted", count)));
+        Queues queues = call.session().queues();
+        return call.field(
+                "deleted", fields(call, "ids").compose(fields -> queues.remove(call.path("name"), ids(fields))));
     }
 
     public static Future<?> move(Call call) {
-        return fields(call, "ids", "to")
-                .compose(fields -> {
-                    String to = Fields.text("to", fields.get("to"));
-                    if (!((to.contains("://") ? Address.parse(to) : new Address.Queue(to))
-                            instanceof Address.Queue target)) {
-                        throw Refusal.invalid("to: messages move only to a queue; resend reaches a topic or a log");
-                    }
-                    return call.session().queues().move(call.path("name"), ids(fields), target.name());
-                })
-                .compose(count -> call.json(200, Map.of("moved", count)));
+        return call.field("moved", fields(call, "ids", "to").compose(fields -> {
+            String to = Fields.text("to", fields.get("to"));
+            if (!((to.contains("://") ? Address.parse(to) : new Address.Queue(to)) instanceof Address.Queue target)) {
+                throw Refusal.invalid("to: messages move only to a queue; resend reaches a topic or a log");
+            }
+            return call.session().queues().move(call.path("name"), ids(fields), target.name());
+        }));
     }
 
     /** Publishes a copy of each, in order, and leaves the queue as it is. */
     public static Future<?> resend(Call call) {
         call.session().refuseWhenBlocked();
-        return fields(call, "ids", "to")
-                .compose(fields -> {
-                    String to = Fields.optionalText(fields, "to");
-                    Address target = to == null ? null : Address.parse(to);
-                    Future<Long> sent = Future.succeededFuture(0L);
-                    for (MessageId id : ids(fields)) {
-                        sent = sent.compose(count -> resend(call, id, target)
-                                .transform(result -> result.succeeded()
-                                        ? Future.succeededFuture(count + result.result())
-                                        : Future.failedFuture(
-                                                count == 0
-                                                        ? result.cause()
-                                                        : Refusal.from(result.cause())
-                                                                .within("after " + count + " were resent"))));
-                    }
-                    return sent;
-                })
-                .compose(count -> call.json(200, Map.of("resent", count)));
+        return call.field("resent", fields(call, "ids", "to").compose(fields -> {
+            String to = Fields.optionalText(fields, "to");
+            Address target = to == null ? null : Address.parse(to);
+            Future<Long> sent = Future.succeededFuture(0L);
+            for (MessageId id : ids(fields)) {
+                sent = sent.compose(count -> resend(call, id, target)
+                        .map(more -> count + more)
+                        .recover(failure -> Future.failedFuture(
+                                count == 0
+                                        ? failure
+                                        : Refusal.from(failure).within("after " + count + " were resent"))));
+            }
+            return sent;
+        }));
     }
 
     private static Future<Integer> resend(Call call, MessageId id, @Nullable Address target) {

@@ -11,6 +11,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.KeptSettings;
 import io.crossdock.rest.codec.Fields;
+import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Query;
@@ -18,7 +19,6 @@ import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
 
 /** Defines, describes, browses and administers queues. */
 public final class QueueResource {
@@ -33,17 +33,12 @@ public final class QueueResource {
                 name -> queues.describe(name).map(queue -> write(call, queue)));
     }
 
-    /** Without a body it only creates, so that a forgotten one does not drop the queue's topics. */
+    /** Without a body it only creates, so that a forgotten body does not drop an existing queue's topics. */
     public static Future<?> define(Call call) {
         Queues queues = call.session().queues();
         String name = call.path("name");
         return call.document()
-                .map(fields -> KeptSettings.of(
-                        QueueSpec.named(name)
-                                .withSettings(Definitions.settings(fields, QueueSettings.all()))
-                                .withSubscriptions(Definitions.subscriptions(fields)),
-                        queues,
-                        fields::containsKey))
+                .map(fields -> KeptSettings.of(Definitions.queue(name, fields), queues, fields::containsKey))
                 .compose(spec -> call.hadNoBody() ? queues.declare(spec) : queues.define(spec))
                 .compose(created -> describe(call, created ? 201 : 200));
     }
@@ -76,8 +71,7 @@ public final class QueueResource {
                                 name, Fields.within("after", () -> MessageId.parse(after)), query.limit(), selector))
                 .compose(page -> {
                     Map<String, Object> answer = new LinkedHashMap<>();
-                    answer.put(
-                            "messages", page.stream().map(QueueResource::write).toList());
+                    answer.put("messages", Json.map(page, QueueResource::write));
                     if (!page.isEmpty()) {
                         answer.put("next", page.get(page.size() - 1).fullId().toString());
                     }
@@ -86,28 +80,16 @@ public final class QueueResource {
     }
 
     public static Future<?> purge(Call call) {
-        return call.session()
-                .queues()
-                .purge(call.path("name"))
-                .compose(count -> call.json(200, Map.of("purged", count)));
+        return call.field("purged", call.session().queues().purge(call.path("name")));
     }
 
     public static Future<?> redrive(Call call) {
         long max = call.query().number("max", Long.MAX_VALUE, 1, Long.MAX_VALUE);
-        return call.session()
-                .queues()
-                .redrive(call.path("name"), max)
-                .compose(count -> call.json(200, Map.of("moved", count)));
+        return call.field("moved", call.session().queues().redrive(call.path("name"), max));
     }
 
     public static Future<?> listDefaults(Call call) {
-        Map<String, Object> byPattern = new TreeMap<>();
-        call.session()
-                .queues()
-                .defaults()
-                .forEach((pattern, settings) ->
-                        byPattern.put(pattern, Definitions.writeGiven(settings, QueueSettings.all())));
-        return call.json(200, Map.of("defaults", byPattern));
+        return call.field("defaults", DestinationSection.QUEUE_DEFAULTS.export(call.session()));
     }
 
     public static Future<?> defineDefaults(Call call) {

@@ -1,6 +1,5 @@
 package io.crossdock.rest.admin;
 
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Insight;
 import io.crossdock.rest.codec.Documents;
 import io.crossdock.rest.http.Call;
@@ -18,7 +17,7 @@ final class TraceEvents {
     private static final long POLL_MILLIS = 200;
     private static final long KEEP_ALIVE_MILLIS = 15_000;
 
-    /** Less than a node keeps a trace that nobody drains. */
+    /** This is shorter than the time for which a node keeps a trace that nobody drains. */
     private static final long MAX_STALL_MILLIS = 10_000;
 
     private final Call call;
@@ -39,7 +38,7 @@ final class TraceEvents {
     static Future<Void> run(Call call) {
         TraceEvents events = new TraceEvents(call);
         String filter = call.query().text("filter", "#");
-        return AdminSession.of(call.session())
+        return call.admin()
                 .insight()
                 .trace(filter, call.query().text("selector"))
                 .compose(trace -> {

@@ -4,16 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
 import io.crossdock.rest.codec.Fields;
+import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
 import java.util.HashMap;
@@ -25,7 +24,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Users and roles. No password or hash ever leaves. */
+/** Users and roles. No answer ever holds a password or a hash. */
 public final class UserResource {
     private static final int MAX_NAMED = 20;
     private static final List<String> READ_ONLY = List.of("name", "source", "hasPassword", "connections", "feeds");
@@ -38,24 +37,15 @@ public final class UserResource {
     private UserResource() {}
 
     public static Future<?> self(Call call) {
-        Session session = call.session();
-        return call.json(
-                200,
-                new TreeMap<>(Map.of(
-                        "user",
-                        session.user(),
-                        "roles",
-                        AdminSession.of(session).users().ownRoles(),
-                        "loginsRequired",
-                        AdminSession.of(session).users().loginsRequired())));
+        Users users = call.admin().users();
+        Map<String, Object> fields = new TreeMap<>(Map.of("user", call.session().user(), "roles", users.ownRoles()));
+        fields.put("loginsRequired", users.loginsRequired());
+        return call.json(200, fields);
     }
 
     public static Future<?> list(Call call) {
         Map<String, Users.Status> all = new LinkedHashMap<>();
-        AdminSession.of(call.session())
-                .users()
-                .list()
-                .forEach(user -> all.put(user.spec().name(), user));
+        call.admin().users().list().forEach(user -> all.put(user.spec().name(), user));
         return Definitions.list(
                 call,
                 "users",
@@ -64,20 +54,18 @@ public final class UserResource {
     }
 
     public static Future<?> describe(Call call) {
-        Users.Status user = AdminSession.of(call.session()).users().find(call.path("name"));
+        Users.Status user = call.admin().users().find(call.path("name"));
         if (user == null) {
             throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(call.path("name")));
         }
         Map<String, Object> fields = describe(user);
-        fields.put(
-                "feeds",
-                AdminSession.of(call.session()).users().feeds(user.spec().name()));
+        fields.put("feeds", call.admin().users().feeds(user.spec().name()));
         return call.json(200, fields);
     }
 
-    /** It answers with what it was given, since the change may have cost the session its right to look. */
+    /** Answers with what it was given, since the change may have cost the session its right to read users. */
     public static Future<?> define(Call call) {
-        Users users = AdminSession.of(call.session()).users();
+        Users users = call.admin().users();
         users.checkAdmin();
         return call.document().compose(fields -> {
             UserSpec spec = user(call.path("name"), fields, UserSpec.Source.API);
@@ -90,7 +78,7 @@ public final class UserResource {
     }
 
     public static Future<?> delete(Call call) {
-        Users users = AdminSession.of(call.session()).users();
+        Users users = call.admin().users();
         users.checkAdmin();
         String name = call.path("name");
         List<String> fed =
@@ -106,38 +94,29 @@ public final class UserResource {
     }
 
     public static Future<?> listRoles(Call call) {
-        return call.json(
-                200,
-                Map.of(
-                        "roles",
-                        AdminSession.of(call.session()).users().roles().stream()
-                                .map(UserResource::describe)
-                                .toList()));
+        return call.json(200, Map.of("roles", Json.map(call.admin().users().roles(), UserResource::describe)));
     }
 
     public static Future<?> describeRole(Call call) {
         String name = call.path("name");
-        return call.json(
-                200,
-                describe(AdminSession.of(call.session()).users().roles().stream()
-                        .filter(role -> role.name().equals(name))
-                        .findAny()
-                        .orElseThrow(() ->
-                                new Refusal(Reason.NOT_FOUND, "no role " + Text.quote(name) + " has been defined"))));
+        RoleSpec found = call.admin().users().roles().stream()
+                .filter(role -> role.name().equals(name))
+                .findAny()
+                .orElseThrow(() -> new Refusal(Reason.NOT_FOUND, "no role " + Text.quote(name) + " has been defined"));
+        return call.json(200, describe(found));
     }
 
     public static Future<?> defineRole(Call call) {
-        AdminSession.of(call.session()).users().checkAdmin();
+        Users users = call.admin().users();
+        users.checkAdmin();
         return call.document()
                 .map(fields -> role(call.path("name"), fields, UserSpec.Source.API))
-                .compose(role -> AdminSession.of(call.session())
-                        .users()
-                        .defineRole(role)
-                        .compose(created -> call.json(created ? 201 : 200, describe(role))));
+                .compose(role ->
+                        users.defineRole(role).compose(created -> call.json(created ? 201 : 200, describe(role))));
     }
 
     public static Future<?> deleteRole(Call call) {
-        return call.noContentAfter(AdminSession.of(call.session()).users().deleteRole(call.path("name")));
+        return call.noContentAfter(call.admin().users().deleteRole(call.path("name")));
     }
 
     static UserSpec user(String name, Map<String, ?> fields, UserSpec.Source source) {
@@ -166,14 +145,14 @@ public final class UserResource {
         for (String action : ACTIONS) {
             try {
                 texts(fields, action).forEach(TypedNames::checkAddress);
-            } catch (Refusal slip) {
-                throw slip.within(action);
+            } catch (Refusal refusal) {
+                throw refusal.within(action);
             }
         }
         return role;
     }
 
-    /** One text stands for a list of one. */
+    /** A single string stands for a list of one. */
     private static List<String> texts(Map<String, ?> fields, String name) {
         Object value = fields.get(name);
         return value == null

@@ -1,4 +1,4 @@
-/** The routes that define, inspect and operate the broker, and the same definitions as sections of its file. */
+/** The routes that define, inspect and operate the broker, and the matching sections of the configuration file. */
 @NullMarked
 package io.crossdock.rest.admin;
 

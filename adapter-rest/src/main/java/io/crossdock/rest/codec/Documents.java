@@ -12,8 +12,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the records of {@link Insight} into JSON. A null field is left out, a constant is written as {@code no-credit},
- * and a moment such as {@code lastAtMillis} becomes {@code lastAt}, an ISO time.
+ * Turns the records of {@link Insight} into JSON. A null field is left out, an enum constant is written like {@code
+ * no-credit}, and a time such as {@code lastAtMillis} becomes {@code lastAt} in ISO form.
  */
 public final class Documents {
     private static final Pattern MOMENT = Pattern.compile("(at|\\w+At)(Millis|Micros)");

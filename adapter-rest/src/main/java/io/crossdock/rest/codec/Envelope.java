@@ -34,7 +34,7 @@ public final class Envelope {
 
     private Envelope() {}
 
-    /** The key is text or bytes, and ids have their final types. */
+    /** In {@code fields}, the key is text or bytes, and the ids have already been converted to their types. */
     static Message message(Address to, Content body, List<Property> properties, Map<String, ?> fields, long nowMillis) {
         Object messageId = fields.get("messageId");
         String replyTo = Fields.optionalText(fields, "replyTo");

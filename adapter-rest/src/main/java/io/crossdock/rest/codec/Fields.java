@@ -43,12 +43,12 @@ public final class Fields {
         }
     }
 
-    /** Puts the name of the place before the text of a refusal. */
+    /** Runs the reader, and prefixes the text of any refusal with {@code place}. */
     public static <T> T within(String place, Supplier<T> reader) {
         try {
             return reader.get();
         } catch (Refusal refusal) {
-            throw new Refusal(refusal.reason(), place + ": " + refusal.detail());
+            throw refusal.within(place);
         }
     }
 

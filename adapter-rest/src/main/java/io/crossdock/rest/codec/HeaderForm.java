@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class HeaderForm {
     public static final String IDEMPOTENCY_KEY = "Idempotency-Key";
 
-    /** The JSON form drops nothing. */
+    /** What the header form loses of a message. The JSON form loses nothing, and so has no mapping. */
     public static final Mapping MAPPING =
             new Mapping(RestSettings.NAME, List.of(Field.PROPERTY_TYPE), HeaderForm::show);
 
@@ -137,7 +137,7 @@ public final class HeaderForm {
         return all.size() - written;
     }
 
-    /** As {@link #write}, with the content type, and counts what was lost. Returns the body. */
+    /** Writes the envelope and the content type, counts what was lost, and returns the body. */
     public static byte[] deliver(AdapterHost host, Message message, Map<String, Object> delivery, MultiMap headers) {
         Content content = message.contentFor(RestSettings.NAME);
         int omitted = write(message, delivery, headers);
@@ -166,7 +166,7 @@ public final class HeaderForm {
         return content.isText() ? "text/plain; charset=utf-8" : "application/octet-stream";
     }
 
-    /** curl calls every body a form unless it is told otherwise, so that type says nothing. */
+    /** curl sends the form type unless it is told otherwise, so that type says nothing about the body. */
     public static BodyKind kind(@Nullable String contentType, byte[] body) {
         if (contentType == null || startsWith(contentType, "application/x-www-form-urlencoded")) {
             return BodyKind.UNSPECIFIED;

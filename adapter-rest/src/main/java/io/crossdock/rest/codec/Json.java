@@ -16,14 +16,16 @@ import io.crossdock.api.Values;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** JSON as maps, lists and plain values. Numbers keep all their digits, and a repeated field is refused. */
 public final class Json {
-    /** Bounds the objects that one document turns into. */
+    /** Bounds how many objects one document can turn into. */
     private static final int MAX_TOKENS = 1_000_000;
 
     private static final int MAX_DEPTH = 300;
@@ -76,6 +78,11 @@ public final class Json {
             return list;
         }
         throw Refusal.invalid(name + " must be a JSON array");
+    }
+
+    /** An array with one element for each item. */
+    public static <T> List<?> map(Collection<T> items, Function<T, ?> writer) {
+        return items.stream().map(writer).toList();
     }
 
     /** Ends with a line break, so that a shell's prompt does not follow on the same line. */

@@ -37,7 +37,7 @@ public final class JsonForm {
                             "idempotencyKey"),
                     Envelope.FIELDS.stream())
             .toList();
-    /** Added by the broker, and ignored in a send, so that what was read can be sent on as it is. */
+    /** Fields that the broker adds. A send ignores them, so that a message that was read can be sent on as it is. */
     public static final List<String> READ_ONLY = List.of(
             "address", "retained", "receipt", "id", "failures", "redelivered", "inFlight", "partition", "offset");
 
@@ -57,7 +57,7 @@ public final class JsonForm {
     }
 
     /**
-     * The caller may add fields.
+     * Returns a mutable map, to which the caller may add fields.
      *
      * @throws Refusal if the sender's bytes cannot be decoded
      */
@@ -78,7 +78,7 @@ public final class JsonForm {
         return fields;
     }
 
-    /** For readers that take nothing away, and must get past a message that cannot be decoded. */
+    /** For readers that do not consume: a message that cannot be decoded is described instead of refused. */
     public static Map<String, Object> writeOrExplain(Message message) {
         try {
             return write(message);
@@ -122,12 +122,10 @@ public final class JsonForm {
     }
 
     private static void putTextOrBytes(Map<String, Object> fields, String name, byte @Nullable [] bytes, boolean text) {
-        if (bytes != null) {
-            fields.put(
-                    text ? name : name + "Base64",
-                    !text
-                            ? bytes
-                            : bytes.length < Piece.LARGE_BYTES ? new String(bytes, UTF_8) : new Piece.Utf8(bytes));
+        if (bytes != null && text) {
+            fields.put(name, bytes.length < Piece.LARGE_BYTES ? new String(bytes, UTF_8) : new Piece.Utf8(bytes));
+        } else if (bytes != null) {
+            fields.put(name + "Base64", bytes);
         }
     }
 

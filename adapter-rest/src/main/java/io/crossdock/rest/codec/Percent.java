@@ -8,7 +8,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.HexFormat;
 import java.util.function.IntPredicate;
 
-/** Percent-encoding. Netty gives the bytes of a URL or a header as one character each, and takes them so. */
+/** Percent-encoding. Netty represents each byte of a URL or a header as one character. */
 public final class Percent {
     private static final HexFormat HEX = HexFormat.of();
 

@@ -17,21 +17,21 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Part of a response. A message's large body stays the array that it is, and is escaped a slice at a time as it is sent,
- * since its JSON would take several times its size.
+ * Part of a response. A large body is not copied, but escaped a slice at a time as it is sent, since its JSON would
+ * take several times its size.
  */
 public record Piece(byte[] bytes, Encoding encoding) {
     public static final int LARGE_BYTES = 16 << 10;
     private static final JsonFactory JSON = new JsonFactory();
 
-    /** How the bytes are written. The last two are the inside of a JSON string. */
+    /** How the bytes are written. ESCAPED and BASE64 give the inside of a JSON string. */
     enum Encoding {
         RAW,
         ESCAPED,
         BASE64
     }
 
-    /** A JSON string that has not been decoded. */
+    /** A large JSON string, kept as its UTF-8 bytes. */
     record Utf8(byte[] bytes) {
         @Override
         public String toString() {
@@ -43,7 +43,7 @@ public record Piece(byte[] bytes, Encoding encoding) {
         return new Piece(bytes, Encoding.RAW);
     }
 
-    /** A document of maps, lists and plain values, between two texts. */
+    /** Encodes a document of maps, lists and plain values, between a prefix and a suffix. */
     public static List<Piece> json(String before, Object document, String after) {
         Cutter cutter = new Cutter();
         cutter.text(before);
@@ -55,7 +55,7 @@ public record Piece(byte[] bytes, Encoding encoding) {
 
     /** Appends about this many of its bytes, and returns the offset after them. */
     public int appendTo(Buffer out, int from, int maxBytes) {
-        // Base64 goes by threes, or there would be padding in the middle.
+        // Base64 encodes three bytes at a time, and any other length would put padding in the middle.
         int to = (int) Math.min(bytes.length, (long) from + Math.max(3, maxBytes / 3 * 3));
         switch (encoding) {
             case RAW -> out.appendBytes(bytes, from, to - from);

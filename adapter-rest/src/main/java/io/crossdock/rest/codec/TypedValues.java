@@ -14,11 +14,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Property values and ids in the JSON form. A value is always plain JSON, and its type is named beside it where the JSON
- * alone would be read back as another.
+ * Property values and ids in the JSON form. A value is always plain JSON. Its type is named beside it if the JSON alone
+ * would be read back as another type.
  */
 final class TypedValues {
-    /** The type of a name that a message has several times. Its value is an array of texts. */
+    /** The type of a property that a message has several times. Its value is an array of strings. */
     static final String REPEATED = "repeated";
 
     private static final Map<Class<?>, String> NAMES = Map.of(
@@ -72,7 +72,7 @@ final class TypedValues {
         }
     }
 
-    /** Parsing a decimal takes quadratic time. */
+    /** Limits a number's length, since parsing a decimal takes quadratic time. */
     private static String digits(Object json) {
         String text = Values.text(json);
         if (text.length() > 1_000) {

@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reader's place in a log: the next offset of each partition, written as {@code 0:17,2:5}. A partition that it does not
- * name starts at its beginning, which is right for one that was added later.
+ * A reader's position in a log: the next offset of each partition, written as {@code 0:17,2:5}. A partition that is not
+ * named starts at its beginning, which is right for one that was added later.
  */
 public final class LogCursor {
     private static final Pattern PLACE = Pattern.compile("(\\d{1,4}):(\\d{1,18})");
@@ -98,7 +98,7 @@ public final class LogCursor {
         offsets.merge(partition, nextOffset, Math::max);
     }
 
-    /** Everything from here on. */
+    /** The query for everything from this position on. */
     LogQuery rest() {
         return query.withFrom(start(offsets));
     }

@@ -18,7 +18,7 @@ import java.util.Objects;
 /** Reads one page of a log. Partitions take turns, so that a busy one does not keep the others waiting. */
 public final class Replay {
     private static final long MAX_ANSWER_BYTES = 4 << 20;
-    /** Bounds the work of one request whose filter matches little. */
+    /** Bounds the work of a request whose filter matches few records. */
     private static final int MAX_UNFINISHED_READS = 128;
 
     private final Call call;

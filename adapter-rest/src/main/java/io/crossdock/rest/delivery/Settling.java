@@ -7,7 +7,6 @@ import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
 import io.crossdock.rest.codec.Fields;
 import io.crossdock.rest.codec.Json;
-import io.crossdock.rest.http.Batch;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
 import java.util.List;
@@ -38,12 +37,9 @@ public final class Settling {
             }
             Queues queues = call.session().queues();
             Map<String, Object> settled = Map.of("settled", true);
-            return Batch.answer(
-                    call,
-                    receipts.stream()
-                            .map(receipt ->
-                                    queues.settle(queue, receipt, settlement).map(settled))
-                            .toList());
+            return call.batch(receipts.stream()
+                    .map(receipt -> queues.settle(queue, receipt, settlement).map(settled))
+                    .toList());
         });
     }
 

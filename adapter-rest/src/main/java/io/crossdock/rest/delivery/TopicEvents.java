@@ -5,7 +5,6 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TypedNames;
-import io.crossdock.api.admin.AdminSession;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.codec.Piece;
 import io.crossdock.rest.http.Call;
@@ -18,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A live subscription, as server-sent events. A reader that is behind by the live buffer misses at-most-once messages, and
- * is told how many. For any other message it is disconnected.
+ * A live subscription, as server-sent events. A reader that is a whole live buffer behind misses at-most-once messages,
+ * and is told how many. If it would miss any other message, it is disconnected.
  */
 public final class TopicEvents implements LiveSubscriber.Sink {
     private static final Logger LOG = LoggerFactory.getLogger(TopicEvents.class);
@@ -33,7 +32,7 @@ public final class TopicEvents implements LiveSubscriber.Sink {
     private long dropped;
     private boolean hasDropped;
 
-    /** The response begins once every node knows the subscription, and nothing is owed before that. */
+    /** The response begins once every node knows the subscription. Messages before that need not be delivered. */
     private boolean begun;
 
     private TopicEvents(Call call) {
@@ -60,7 +59,7 @@ public final class TopicEvents implements LiveSubscriber.Sink {
         });
     }
 
-    /** An alert sees the first drop only if the count was zero before it. */
+    /** Registers the counters at zero, since an alert sees the first drop only as a rise from an earlier sample. */
     public static void startCounters(AdapterHost host) {
         host.counter(DROPPED);
         host.counter(SLOW_READERS);
@@ -81,9 +80,7 @@ public final class TopicEvents implements LiveSubscriber.Sink {
                         "The event stream of {} is behind by limits.liveBuffer, and misses at-most-once messages",
                         call.session().client().remoteAddress());
             }
-            AdminSession.of(call.session())
-                    .insight()
-                    .traceDropped(message, "the subscriber is behind by limits.liveBuffer");
+            call.admin().insight().traceDropped(message, "the subscriber is behind by limits.liveBuffer");
             dropped++;
             stream.whenDrained(this::reportDropped);
             call.host().counter(DROPPED).increment();

@@ -29,11 +29,7 @@ public final class Bodies {
         timeoutMillis = settings.get(RestSettings.BODY_TIMEOUT).toMillis();
     }
 
-    Upload upload(Call call, long maxBytes, String limitName) {
-        return new Upload(call, maxBytes, limitName);
-    }
-
-    /** One body, on its request's loop. Memory is taken as bytes arrive, never on the word of Content-Length. */
+    /** One body, on its request's loop. Memory is charged as bytes arrive, and never by Content-Length. */
     final class Upload {
         private final Call call;
         private final long maxBytes;
@@ -47,7 +43,7 @@ public final class Bodies {
         private boolean waited;
         private Loop.@Nullable Timer timer;
 
-        private Upload(Call call, long maxBytes, String limitName) {
+        Upload(Call call, long maxBytes, String limitName) {
             this.call = call;
             this.memory = call.session().memory();
             this.maxBytes = maxBytes;
@@ -93,7 +89,7 @@ public final class Bodies {
             if (sizeBytes > maxBytes) {
                 result.fail(tooLarge());
             } else if (allBytes > memoryBytes && allBytes > sizeBytes) {
-                // A body that is alone may pass the bound, or a large message could never be sent.
+                // A single body may exceed the limit, or a large message could never be sent.
                 result.fail(new Refusal(Reason.BUSY, "requests in progress fill " + RestSettings.BODY_MEMORY.key()));
             } else {
                 charge(chunk.length());
@@ -120,16 +116,13 @@ public final class Bodies {
             chargedBytes = 0;
         }
 
-        /** Joins small chunks, whose overhead the count of bytes would miss. */
+        /** Joins small chunks, since their overhead is not counted in bytes. */
         private void append(Buffer chunk) {
             sizeBytes += chunk.length();
             Buffer last = chunks.isEmpty() ? null : chunks.get(chunks.size() - 1);
             if (last != null && last.length() < 1024) {
-                chunks.set(
-                        chunks.size() - 1,
-                        Buffer.buffer(last.length() + chunk.length())
-                                .appendBuffer(last)
-                                .appendBuffer(chunk));
+                Buffer joined = Buffer.buffer(last.length() + chunk.length());
+                chunks.set(chunks.size() - 1, joined.appendBuffer(last).appendBuffer(chunk));
             } else {
                 chunks.add(chunk);
             }
@@ -147,7 +140,7 @@ public final class Bodies {
             }
             chunks.clear();
             result.complete(body);
-            // Core now counts it as a publish.
+            // From here on, core accounts for the body as a publish.
             uncharge();
         }
 

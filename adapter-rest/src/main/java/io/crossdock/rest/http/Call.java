@@ -9,6 +9,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.rest.codec.HeaderForm;
 import io.crossdock.rest.codec.Json;
@@ -23,6 +24,7 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -59,16 +61,17 @@ public final class Call {
         request().pause();
         routing.response().closeHandler(closed -> disconnected.tryComplete());
         Future.succeededFuture()
-                .compose(start -> endpoint.needsLogin()
-                                || (endpoint.path().equals(Endpoint.METRICS_PATH)
-                                        && BrokerAdmin.of(host).guardsMetrics())
-                        ? login()
-                        : Future.succeededFuture())
+                .compose(start -> needsLogin() ? login() : Future.succeededFuture())
                 .compose(loggedIn -> {
                     query = Query.parse(request().query(), endpoint.query());
                     return endpoint.action().run(this).mapEmpty();
                 })
                 .onComplete((done, failure) -> finish(failure));
+    }
+
+    private boolean needsLogin() {
+        boolean metrics = endpoint.path().equals(Endpoint.METRICS_PATH);
+        return endpoint.needsLogin() || (metrics && BrokerAdmin.of(host).guardsMetrics());
     }
 
     private Future<Session> login() {
@@ -79,11 +82,8 @@ public final class Call {
         if (header == null) {
             opened = host.login(request(), client, null, null);
         } else if (header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
-            opened = host.login(
-                    request(),
-                    client,
-                    null,
-                    header.substring(BEARER.length()).strip().getBytes(UTF_8));
+            byte[] token = header.substring(BEARER.length()).strip().getBytes(UTF_8);
+            opened = host.login(request(), client, null, token);
         } else {
             opened = loginBasic(client, header);
         }
@@ -104,7 +104,7 @@ public final class Call {
         return agent == null ? "" : agent.startsWith("Mozilla/") ? "browser" : agent.substring(0, end);
     }
 
-    /** Ends what waits for messages. Any other request goes on to its answer, as it may be the one that took the right away. */
+    /** Ends a request that reads or waits. Any other runs to its end, since it may itself have revoked the right. */
     private void revoked(Refusal why) {
         if (endpoint.method().equals(HttpMethod.GET) || endpoint.path().endsWith("/receive")) {
             Problem.of(why).send(routing);
@@ -156,6 +156,10 @@ public final class Call {
         return requireNonNull(session);
     }
 
+    public AdminSession admin() {
+        return AdminSession.of(session());
+    }
+
     public RoutingContext routing() {
         return routing;
     }
@@ -190,7 +194,7 @@ public final class Call {
     }
 
     public Future<byte[]> body(long maxBytes, String limitName) {
-        upload = bodies.upload(this, maxBytes, limitName);
+        upload = bodies.new Upload(this, maxBytes, limitName);
         return upload.read();
     }
 
@@ -209,7 +213,7 @@ public final class Call {
         return json(status, "application/json", document);
     }
 
-    /** It ends with a line break, so that a shell's prompt does not follow on the same line. */
+    /** The JSON ends with a line break, so that a shell's prompt does not follow on the same line. */
     public Future<Void> json(int status, String contentType, Object document) {
         return answer(status, contentType, Piece.json("", document, "\n"));
     }
@@ -240,9 +244,32 @@ public final class Call {
         return answer(200, null, List.of(Piece.raw(body)));
     }
 
+    /** Answers for items that fail one by one. The status is that of the first failure, for clients that read no more. */
+    public Future<Void> batch(List<Future<Map<String, Object>>> items) {
+        return Future.join(items).transform(all -> {
+            List<Map<String, Object>> results = new ArrayList<>(items.size());
+            Problem first = null;
+            for (Future<Map<String, Object>> item : items) {
+                Problem problem = item.failed() ? Problem.of(item.cause()) : null;
+                results.add(problem == null ? item.result() : problem.document());
+                first = first == null ? problem : first;
+            }
+            if (first == null) {
+                return json(200, Map.of("results", results));
+            }
+            first.send(routing, Map.of("results", results));
+            return Future.succeededFuture();
+        });
+    }
+
     public Future<Void> noContent() {
         Responses.end(routing, 204, null, new byte[0]);
         return Future.succeededFuture();
+    }
+
+    /** Answers with an object that has the result as its only field. */
+    public Future<Void> field(String name, Future<?> result) {
+        return result.compose(value -> json(200, Map.of(name, value)));
     }
 
     public Future<Void> noContentAfter(Future<?> work) {

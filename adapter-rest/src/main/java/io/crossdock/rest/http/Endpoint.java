@@ -20,15 +20,17 @@ public record Endpoint(HttpMethod method, String path, List<String> query, Actio
     public static final String METRICS_PATH = "/metrics";
     private static final String REST_OF_PATH = "{topic}";
 
-    public static Endpoint of(HttpMethod method, String path, Action action, String... query) {
-        return new Endpoint(method, path, List.of(query), action);
+    /** The template is the path, followed by the query parameters that it takes, as in {@code /v1/users?after&limit}. */
+    public static Endpoint route(HttpMethod method, String template, Action action) {
+        List<String> parts = List.of(template.split("[?&]"));
+        return new Endpoint(method, parts.get(0), parts.subList(1, parts.size()), action);
     }
 
     boolean needsLogin() {
         return path.startsWith("/v1/");
     }
 
-    /** Captures nothing, because the router would decode malformed UTF-8 without complaint. */
+    /** The pattern captures nothing, because the router would decode malformed UTF-8 without complaint. */
     public String regex() {
         return path.replace(".", "\\.").replace(REST_OF_PATH, "(?s:.*)").replaceAll("\\{\\w+}", "[^/]+");
     }

@@ -75,7 +75,7 @@ public final class EventStream {
         append("\n");
     }
 
-    /** An event's data, which any number of streams can be given. */
+    /** Encodes an event's data once, for any number of streams. */
     public static List<Piece> encode(Object document) {
         return Piece.json("data: ", document, "\n\n");
     }

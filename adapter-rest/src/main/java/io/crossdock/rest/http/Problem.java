@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An error as RFC 9457 writes it. Thrown for refusals that only HTTP has; those of core are translated here. */
+/** A problem document of RFC 9457. It is thrown for errors that only HTTP has, and translates core's refusals. */
 public final class Problem extends RuntimeException {
     private static final long serialVersionUID = 1;
     private static final Logger LOG = LoggerFactory.getLogger(Problem.class);

@@ -9,8 +9,8 @@ import io.vertx.core.http.HttpServerResponse;
 import java.util.ArrayDeque;
 
 /**
- * The body of a long response, written a slice at a time as its reader takes it. What waits is charged to the client's
- * memory, and shared with other readers of the same message. Owned by its request's loop.
+ * The body of a long response, written a slice at a time as the client reads it. Unsent pieces are charged to the
+ * client's memory, and shared with other readers of the same message. Owned by its request's loop.
  */
 final class ResponseOutput {
     private static final int SLICE_BYTES = 128 << 10;

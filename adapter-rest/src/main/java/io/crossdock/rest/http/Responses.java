@@ -20,7 +20,7 @@ public final class Responses {
 
     private Responses() {}
 
-    /** Senders choose a body and its type, so a browser must never run one. */
+    /** Publishers choose a body and its type, so these headers keep a browser from ever running one. */
     public static HttpServerResponse begin(RoutingContext context, int status, @Nullable String contentType) {
         HttpServerResponse response = context.response()
                 .setStatusCode(status)
@@ -47,7 +47,7 @@ public final class Responses {
         }
     }
 
-    /** Drops unsent output. Vert.x's own close waits for it, which a stalled reader could make last for ever. */
+    /** Closes at once and drops unsent output. Vert.x's own close would wait for ever on a stalled reader. */
     static void abort(RoutingContext context) {
         HttpServerRequest request = context.request();
         if (request.version() != HttpVersion.HTTP_2 && request.connection() instanceof ConnectionBase connection) {

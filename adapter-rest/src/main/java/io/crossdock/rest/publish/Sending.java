@@ -15,7 +15,6 @@ import io.crossdock.rest.codec.Fields;
 import io.crossdock.rest.codec.HeaderForm;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.JsonForm;
-import io.crossdock.rest.http.Batch;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
@@ -130,11 +129,9 @@ public final class Sending {
     }
 
     private static Future<Void> sendEach(Call call, List<Message> messages) {
-        return Batch.answer(
-                call,
-                messages.stream()
-                        .map(message -> publish(call.session(), message))
-                        .toList());
+        Session session = call.session();
+        return call.batch(
+                messages.stream().map(message -> publish(session, message)).toList());
     }
 
     /** A refusal leaves the transaction open, and closing the session rolls it back. */

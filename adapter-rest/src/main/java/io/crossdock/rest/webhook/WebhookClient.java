@@ -34,7 +34,7 @@ final class WebhookClient {
     private final Duration timeout;
     private final HttpClient client;
 
-    /** The responses whose bodies are being kept, oldest first. Once they hold too much, only the oldest is read. */
+    /** The responses whose bodies are being buffered, oldest first. Past the limit, only the oldest is read. */
     private final Set<HttpClientResponse> keeping = new LinkedHashSet<>();
 
     private long keptBytes;
@@ -51,7 +51,7 @@ final class WebhookClient {
                 .createHttpClient(options, new PoolOptions().setHttp1MaxSize(settings.get(Webhooks.CONCURRENCY)));
     }
 
-    /** It fails only if no status arrives. */
+    /** The future fails only if no status arrives. */
     Future<Answer> post(WebhookRequest.Signed signed, boolean keepBody) {
         Promise<Void> ended = Promise.promise();
         Loop.Timer timer = loop.schedule(

@@ -31,7 +31,7 @@ final class WebhookRequest {
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{([^{}]+)}");
     private static final String BASE64_SECRET = "whsec_";
 
-    /** Ready to send. */
+    /** A request that is ready to send. */
     record Signed(RequestOptions options, byte[] body) {}
 
     private final String name;
@@ -72,7 +72,7 @@ final class WebhookRequest {
     Signed sign(AdapterHost host, Message message, Delivery delivery, int failures, long nowMillis) {
         MultiMap headers = MultiMap.caseInsensitiveMultiMap();
         byte[] body = HeaderForm.deliver(host, message, Map.of("failures", failures), headers);
-        // The endpoint answers in its response, and has no use for a way into the broker.
+        // The endpoint replies in its response, so it is not given the reply address.
         headers.remove(HeaderForm.headerName("replyTo"));
         String id = "msg_" + Digests.fingerprint(name, delivery.sequence(), message.timestampMillis(), body);
         String seconds = String.valueOf(nowMillis / 1_000);
@@ -95,7 +95,7 @@ final class WebhookRequest {
                 body);
     }
 
-    /** All but letters, digits and a few marks is encoded, so a value stays inside its segment or parameter. */
+    /** Fills a placeholder. The value is percent-encoded, so that it stays inside its segment or parameter. */
     private static String filled(Message message, String property) {
         String value = Values.text(message.content().property(property));
         if (value.isEmpty() || value.equals(".") || value.equals("..")) {

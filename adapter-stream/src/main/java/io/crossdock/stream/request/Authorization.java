@@ -23,6 +23,7 @@ import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
@@ -31,11 +32,10 @@ final class Authorization {
     private Authorization() {}
 
     /** Throws the exception that Kafka's clients expect. */
-    static void check(Session session, ApiMessage request) {
-        groups(request).forEach(group -> check(session, Grant.Kind.GROUP, group, Errors.GROUP_AUTHORIZATION_FAILED));
-        transactions(request)
-                .forEach(
-                        id -> check(session, Grant.Kind.TRANSACTION, id, Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED));
+    static void check(Session session, ApiKeys key, ApiMessage request) {
+        groups(key, request).forEach(id -> check(session, Grant.Kind.GROUP, id, Errors.GROUP_AUTHORIZATION_FAILED));
+        Errors error = Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+        transactions(key, request).forEach(id -> check(session, Grant.Kind.TRANSACTION, id, error));
     }
 
     /** Filters a listing to what the user may use, unless the user is a monitor. Call it on the session's loop. */
@@ -64,63 +64,39 @@ final class Authorization {
         }
     }
 
-    private static Stream<String> groups(ApiMessage request) {
-        if (request instanceof JoinGroupRequestData data) {
-            return Stream.of(data.groupId());
-        }
-        if (request instanceof SyncGroupRequestData data) {
-            return Stream.of(data.groupId());
-        }
-        if (request instanceof HeartbeatRequestData data) {
-            return Stream.of(data.groupId());
-        }
-        if (request instanceof LeaveGroupRequestData data) {
-            return Stream.of(data.groupId());
-        }
-        if (request instanceof OffsetCommitRequestData data) {
-            return Stream.of(data.groupId());
-        }
-        if (request instanceof OffsetDeleteRequestData data) {
-            return Stream.of(data.groupId());
-        }
-        if (request instanceof AddOffsetsToTxnRequestData data) {
-            return Stream.of(data.groupId());
-        }
-        if (request instanceof TxnOffsetCommitRequestData data) {
-            return Stream.of(data.groupId());
-        }
-
-        if (request instanceof OffsetFetchRequestData data) {
-            return data.groups().isEmpty()
-                    ? Stream.of(data.groupId())
-                    : data.groups().stream().map(group -> group.groupId());
-        }
-        if (request instanceof DescribeGroupsRequestData data) {
-            return data.groups().stream();
-        }
-        return request instanceof DeleteGroupsRequestData data ? data.groupsNames().stream() : Stream.of();
+    private static Stream<String> groups(ApiKeys key, ApiMessage request) {
+        return switch (key) {
+            case JOIN_GROUP -> Stream.of(((JoinGroupRequestData) request).groupId());
+            case SYNC_GROUP -> Stream.of(((SyncGroupRequestData) request).groupId());
+            case HEARTBEAT -> Stream.of(((HeartbeatRequestData) request).groupId());
+            case LEAVE_GROUP -> Stream.of(((LeaveGroupRequestData) request).groupId());
+            case OFFSET_COMMIT -> Stream.of(((OffsetCommitRequestData) request).groupId());
+            case OFFSET_DELETE -> Stream.of(((OffsetDeleteRequestData) request).groupId());
+            case ADD_OFFSETS_TO_TXN -> Stream.of(((AddOffsetsToTxnRequestData) request).groupId());
+            case TXN_OFFSET_COMMIT -> Stream.of(((TxnOffsetCommitRequestData) request).groupId());
+            case DESCRIBE_GROUPS -> ((DescribeGroupsRequestData) request).groups().stream();
+            case DELETE_GROUPS -> ((DeleteGroupsRequestData) request).groupsNames().stream();
+            case OFFSET_FETCH -> {
+                OffsetFetchRequestData data = (OffsetFetchRequestData) request;
+                yield data.groups().isEmpty()
+                        ? Stream.of(data.groupId())
+                        : data.groups().stream().map(group -> group.groupId());
+            }
+            default -> Stream.of();
+        };
     }
 
-    private static Stream<String> transactions(ApiMessage request) {
-        if (request instanceof InitProducerIdRequestData data) {
-            return Stream.ofNullable(data.transactionalId());
-        }
-        if (request instanceof ProduceRequestData data) {
-            return Stream.ofNullable(data.transactionalId());
-        }
-        if (request instanceof AddOffsetsToTxnRequestData data) {
-            return Stream.ofNullable(data.transactionalId());
-        }
-        if (request instanceof TxnOffsetCommitRequestData data) {
-            return Stream.ofNullable(data.transactionalId());
-        }
-        if (request instanceof EndTxnRequestData data) {
-            return Stream.ofNullable(data.transactionalId());
-        }
-
-        if (request instanceof AddPartitionsToTxnRequestData data) {
-            return Stream.of(data.v3AndBelowTransactionalId());
-        }
-        return request instanceof DescribeTransactionsRequestData data ? data.transactionalIds().stream() : Stream.of();
+    private static Stream<String> transactions(ApiKeys key, ApiMessage request) {
+        return switch (key) {
+            case INIT_PRODUCER_ID -> Stream.ofNullable(((InitProducerIdRequestData) request).transactionalId());
+            case PRODUCE -> Stream.ofNullable(((ProduceRequestData) request).transactionalId());
+            case ADD_OFFSETS_TO_TXN -> Stream.ofNullable(((AddOffsetsToTxnRequestData) request).transactionalId());
+            case TXN_OFFSET_COMMIT -> Stream.ofNullable(((TxnOffsetCommitRequestData) request).transactionalId());
+            case END_TXN -> Stream.ofNullable(((EndTxnRequestData) request).transactionalId());
+            case ADD_PARTITIONS_TO_TXN ->
+                Stream.of(((AddPartitionsToTxnRequestData) request).v3AndBelowTransactionalId());
+            case DESCRIBE_TRANSACTIONS -> ((DescribeTransactionsRequestData) request).transactionalIds().stream();
+            default -> Stream.of();
+        };
     }
 }

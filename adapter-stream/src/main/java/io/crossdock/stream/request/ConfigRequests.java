@@ -38,8 +38,8 @@ final class ConfigRequests {
 
     static Future<DescribeConfigsResponseData> describe(Call call, DescribeConfigsRequestData request) {
         DescribeConfigsResponseData response = new DescribeConfigsResponseData();
-        for (DescribeConfigsResource resource : request.resources()) {
-            DescribeConfigsResult result = new DescribeConfigsResult()
+        for (var resource : request.resources()) {
+            var result = new DescribeConfigsResult()
                     .setResourceType(resource.resourceType())
                     .setResourceName(resource.resourceName());
             response.results().add(result);

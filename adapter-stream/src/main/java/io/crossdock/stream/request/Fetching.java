@@ -14,15 +14,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
-import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
-import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsTopic;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartitionResponse;
 import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsTopicResponse;
@@ -46,17 +43,17 @@ final class Fetching {
         List<Position> positions = new ArrayList<>();
         List<PartitionData> answers = new ArrayList<>();
         boolean allKnown = true;
-        for (FetchTopic topic : request.topics()) {
+        for (var topic : request.topics()) {
             boolean byId = call.version() >= FIRST_VERSION_WITH_IDS;
             LogRef log = byId
                     ? call.server().topicIds().find(call.partitions(), topic.topicId())
                     : call.partitions().find(topic.topic());
-            FetchableTopicResponse topicAnswer =
+            var topicAnswer =
                     new FetchableTopicResponse().setTopic(topic.topic()).setTopicId(topic.topicId());
             response.responses().add(topicAnswer);
-            for (FetchPartition partition : topic.partitions()) {
+            for (var partition : topic.partitions()) {
                 // The records are never null, since clients other than Java's fail on that.
-                PartitionData answer = new PartitionData()
+                var answer = new PartitionData()
                         .setPartitionIndex(partition.partition())
                         .setHighWatermark(-1)
                         .setRecords(Batches.NONE);
@@ -103,12 +100,11 @@ final class Fetching {
         ListOffsetsResponseData response = new ListOffsetsResponseData();
         boolean committedOnly = request.isolationLevel() == READ_COMMITTED;
         List<Future<?>> parts = new ArrayList<>();
-        for (ListOffsetsTopic topic : request.topics()) {
-            ListOffsetsTopicResponse answers = new ListOffsetsTopicResponse().setName(topic.name());
+        for (var topic : request.topics()) {
+            var answers = new ListOffsetsTopicResponse().setName(topic.name());
             response.topics().add(answers);
-            for (ListOffsetsPartition partition : topic.partitions()) {
-                ListOffsetsPartitionResponse answer =
-                        new ListOffsetsPartitionResponse().setPartitionIndex(partition.partitionIndex());
+            for (var partition : topic.partitions()) {
+                var answer = new ListOffsetsPartitionResponse().setPartitionIndex(partition.partitionIndex());
                 answers.partitions().add(answer);
                 parts.add(Failures.part(
                         () -> locate(call.partitions(), call.log(topic.name()), partition, committedOnly)

@@ -22,7 +22,6 @@ import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
-import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
 import org.apache.kafka.common.message.LeaveGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupResponseData.MemberResponse;
 import org.apache.kafka.common.message.ListGroupsRequestData;
@@ -66,7 +65,7 @@ final class GroupRequests {
             if (call.version() < 3) {
                 group.leave(request.memberId(), null);
             }
-            for (MemberIdentity member : request.members()) {
+            for (var member : request.members()) {
                 response.members()
                         .add(new MemberResponse()
                                 .setMemberId(member.memberId())
@@ -107,20 +106,20 @@ final class GroupRequests {
                         .distinct()
                         .map(id -> at.groups
                                 .find(id)
-                                .map(GroupRequests::describe)
+                                .map(GroupRequests::described)
                                 .orElseGet(() -> new DescribedGroup().setGroupState("Dead"))
                                 .setGroupId(id))
                         .toList())));
     }
 
-    private static DescribedGroup describe(Group group) {
+    private static DescribedGroup described(Group group) {
         boolean stable = group.state() == Group.State.STABLE;
-        DescribedGroup described = new DescribedGroup()
+        var described = new DescribedGroup()
                 .setGroupState(group.state().kafkaName)
                 .setProtocolType(group.protocolType())
                 .setProtocolData(stable ? group.protocol() : "");
         for (Member member : group.members()) {
-            DescribedGroupMember entry = new DescribedGroupMember()
+            var entry = new DescribedGroupMember()
                     .setMemberId(member.id)
                     .setGroupInstanceId(member.instanceId)
                     .setClientId(member.clientId)
@@ -137,7 +136,7 @@ final class GroupRequests {
         DeleteGroupsResponseData response = new DeleteGroupsResponseData();
         List<Future<?>> parts = new ArrayList<>();
         for (String id : request.groupsNames()) {
-            DeletableGroupResult result = new DeletableGroupResult().setGroupId(id);
+            var result = new DeletableGroupResult().setGroupId(id);
             response.results().add(result);
             parts.add(Failures.part(
                     () -> AdminSession.of(call.session())

@@ -17,14 +17,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
-import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
-import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
 import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
-import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestPartition;
-import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
 import org.apache.kafka.common.message.OffsetDeleteResponseData;
 import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
 import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
@@ -51,12 +47,12 @@ final class OffsetRequests {
     static Future<OffsetCommitResponseData> commit(Call call, OffsetCommitRequestData request) {
         OffsetCommitResponseData response = new OffsetCommitResponseData();
         OffsetCommit commit = new OffsetCommit(call);
-        for (OffsetCommitRequestTopic topic : request.topics()) {
-            OffsetCommitResponseTopic answers = new OffsetCommitResponseTopic().setName(topic.name());
+        for (var topic : request.topics()) {
+            var answers = new OffsetCommitResponseTopic().setName(topic.name());
             response.topics().add(answers);
-            for (OffsetCommitRequestPartition given : topic.partitions()) {
+            for (var given : topic.partitions()) {
                 int index = given.partitionIndex();
-                OffsetCommitResponsePartition answer = new OffsetCommitResponsePartition().setPartitionIndex(index);
+                var answer = new OffsetCommitResponsePartition().setPartitionIndex(index);
                 answers.partitions().add(answer);
                 commit.add(
                         topic.name(), index, given.committedOffset(), given.committedMetadata(), answer::setErrorCode);
@@ -76,10 +72,10 @@ final class OffsetRequests {
 
     static Future<OffsetFetchResponseData> fetch(Call call, OffsetFetchRequestData request) {
         if (call.version() < FIRST_VERSION_WITH_GROUPS) {
-            return fetch(call, asGroup(request), request.requireStable()).map(OffsetRequests::asOldResponse);
+            return fetchGroup(call, asGroup(request), request.requireStable()).map(OffsetRequests::asOldResponse);
         }
         List<Future<OffsetFetchResponseGroup>> groups = request.groups().stream()
-                .map(group -> fetch(call, group, request.requireStable()))
+                .map(group -> fetchGroup(call, group, request.requireStable()))
                 .toList();
         return Future.join(groups)
                 .map(done -> new OffsetFetchResponseData()
@@ -114,7 +110,8 @@ final class OffsetRequests {
                         .toList());
     }
 
-    private static Future<OffsetFetchResponseGroup> fetch(Call call, OffsetFetchRequestGroup asked, boolean stable) {
+    private static Future<OffsetFetchResponseGroup> fetchGroup(
+            Call call, OffsetFetchRequestGroup asked, boolean stable) {
         String id = asked.groupId();
         return call.coordinate(at -> {
                     Set<TopicPartition> unstable = stable ? at.transactions.pendingOffsets(id) : Set.of();
@@ -157,12 +154,12 @@ final class OffsetRequests {
     static Future<OffsetDeleteResponseData> delete(Call call, OffsetDeleteRequestData request) {
         OffsetDeleteResponseData response = new OffsetDeleteResponseData();
         Map<TopicPartition, OffsetDeleteResponsePartition> allowed = new HashMap<>();
-        for (OffsetDeleteRequestTopic topic : request.topics()) {
-            OffsetDeleteResponseTopic answers = new OffsetDeleteResponseTopic().setName(topic.name());
+        for (var topic : request.topics()) {
+            var answers = new OffsetDeleteResponseTopic().setName(topic.name());
             response.topics().add(answers);
-            for (OffsetDeleteRequestPartition partition : topic.partitions()) {
+            for (var partition : topic.partitions()) {
                 int index = partition.partitionIndex();
-                OffsetDeleteResponsePartition answer = new OffsetDeleteResponsePartition().setPartitionIndex(index);
+                var answer = new OffsetDeleteResponsePartition().setPartitionIndex(index);
                 answers.partitions().add(answer.setErrorCode(Failures.codeOf(() -> {
                     call.partitions().checkRead(call.log(topic.name(), index));
                     allowed.put(new TopicPartition(topic.name(), index), answer);

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
-import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
@@ -23,11 +22,11 @@ public final class Producing {
     static Future<ProduceResponseData> produce(Call call, ProduceRequestData request) {
         ProduceResponseData response = new ProduceResponseData();
         List<Future<?>> parts = new ArrayList<>();
-        for (TopicProduceData topic : request.topicData()) {
-            TopicProduceResponse answers = new TopicProduceResponse().setName(topic.name());
+        for (var topic : request.topicData()) {
+            var answers = new TopicProduceResponse().setName(topic.name());
             response.responses().add(answers);
-            for (PartitionProduceData partition : topic.partitionData()) {
-                PartitionProduceResponse answer = new PartitionProduceResponse()
+            for (var partition : topic.partitionData()) {
+                var answer = new PartitionProduceResponse()
                         .setIndex(partition.index())
                         .setBaseOffset(-1);
                 answers.partitionResponses().add(answer);

@@ -8,42 +8,17 @@ import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.coordinator.Coordinators;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** What all connections share. Any loop may use it. */
-public final class Server {
+public record Server(
+        AdapterHost host, Advertised advertised, TopicIds topicIds, AtomicReference<Coordinators> started) {
     public static final String ADVERTISED_FACT = "kafka.advertised";
-
-    private final AdapterHost host;
-    private final Advertised advertised;
-    private final TopicIds topicIds;
-    private volatile @Nullable Coordinators coordinators;
-
-    public Server(AdapterHost host, Advertised advertised, TopicIds topicIds) {
-        this.host = host;
-        this.advertised = advertised;
-        this.topicIds = topicIds;
-    }
-
-    public AdapterHost host() {
-        return host;
-    }
-
-    public Advertised advertised() {
-        return advertised;
-    }
-
-    TopicIds topicIds() {
-        return topicIds;
-    }
 
     /** Null except on the steward, which is the node that coordinates. */
     public @Nullable Coordinators coordinators() {
-        return coordinators;
-    }
-
-    public void setCoordinators(Coordinators started) {
-        coordinators = started;
+        return started.get();
     }
 
     /** The nodes that serve Kafka, by id. {@code own} is this node's address as it is advertised to the client. */

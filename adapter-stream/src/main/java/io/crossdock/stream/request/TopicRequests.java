@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
-import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsTopic;
 import org.apache.kafka.common.message.CreatePartitionsResponseData;
 import org.apache.kafka.common.message.CreatePartitionsResponseData.CreatePartitionsTopicResult;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
@@ -26,7 +25,6 @@ import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicCo
 import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
-import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsTopic;
 import org.apache.kafka.common.message.DeleteRecordsResponseData;
 import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
 import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
@@ -46,11 +44,11 @@ final class TopicRequests {
     static Future<CreateTopicsResponseData> create(Call call, CreateTopicsRequestData request) {
         CreateTopicsResponseData response = new CreateTopicsResponseData();
         List<Future<?>> parts = new ArrayList<>();
-        for (CreatableTopic topic : request.topics()) {
-            CreatableTopicResult result = new CreatableTopicResult().setName(topic.name());
+        for (var topic : request.topics()) {
+            var result = new CreatableTopicResult().setName(topic.name());
             response.topics().add(result);
             parts.add(Failures.part(
-                    () -> create(call, spec(call, topic), request.validateOnly(), result),
+                    () -> declare(call, spec(call, topic), request.validateOnly(), result),
                     (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);
@@ -78,7 +76,7 @@ final class TopicRequests {
         }
     }
 
-    private static Future<CreatableTopicResult> create(
+    private static Future<CreatableTopicResult> declare(
             Call call, LogSpec spec, boolean validateOnly, CreatableTopicResult result) {
         Logs logs = call.session().logs();
         Future<Boolean> declared =
@@ -111,9 +109,8 @@ final class TopicRequests {
         List<DeleteTopicState> topics = new ArrayList<>(request.topics());
         request.topicNames().forEach(name -> topics.add(new DeleteTopicState().setName(name)));
         List<Future<?>> parts = new ArrayList<>();
-        for (DeleteTopicState topic : topics) {
-            DeletableTopicResult result =
-                    new DeletableTopicResult().setName(topic.name()).setTopicId(topic.topicId());
+        for (var topic : topics) {
+            var result = new DeletableTopicResult().setName(topic.name()).setTopicId(topic.topicId());
             response.responses().add(result);
             parts.add(Failures.part(
                     () -> {
@@ -141,8 +138,8 @@ final class TopicRequests {
     static Future<CreatePartitionsResponseData> addPartitions(Call call, CreatePartitionsRequestData request) {
         CreatePartitionsResponseData response = new CreatePartitionsResponseData();
         List<Future<?>> parts = new ArrayList<>();
-        for (CreatePartitionsTopic topic : request.topics()) {
-            CreatePartitionsTopicResult result = new CreatePartitionsTopicResult().setName(topic.name());
+        for (var topic : request.topics()) {
+            var result = new CreatePartitionsTopicResult().setName(topic.name());
             response.results().add(result);
             parts.add(Failures.part(
                     () -> grow(call, call.log(topic.name()), topic.count(), request.validateOnly()),
@@ -162,11 +159,11 @@ final class TopicRequests {
     static Future<DeleteRecordsResponseData> deleteRecords(Call call, DeleteRecordsRequestData request) {
         DeleteRecordsResponseData response = new DeleteRecordsResponseData();
         List<Future<?>> parts = new ArrayList<>();
-        for (DeleteRecordsTopic topic : request.topics()) {
-            DeleteRecordsTopicResult results = new DeleteRecordsTopicResult().setName(topic.name());
+        for (var topic : request.topics()) {
+            var results = new DeleteRecordsTopicResult().setName(topic.name());
             response.topics().add(results);
-            for (DeleteRecordsPartition partition : topic.partitions()) {
-                DeleteRecordsPartitionResult result = new DeleteRecordsPartitionResult()
+            for (var partition : topic.partitions()) {
+                var result = new DeleteRecordsPartitionResult()
                         .setPartitionIndex(partition.partitionIndex())
                         .setLowWatermark(-1);
                 results.partitions().add(result);

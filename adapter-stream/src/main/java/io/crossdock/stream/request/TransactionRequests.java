@@ -17,7 +17,6 @@ import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
-import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResult;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
@@ -30,8 +29,6 @@ import org.apache.kafka.common.message.InitProducerIdResponseData;
 import org.apache.kafka.common.message.ListTransactionsRequestData;
 import org.apache.kafka.common.message.ListTransactionsResponseData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
-import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition;
-import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestTopic;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponsePartition;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponseTopic;
@@ -88,8 +85,8 @@ final class TransactionRequests {
         AddPartitionsToTxnResponseData response = new AddPartitionsToTxnResponseData();
         List<TransactionalId.Part> parts = new ArrayList<>();
         List<AddPartitionsToTxnPartitionResult> results = new ArrayList<>();
-        for (AddPartitionsToTxnTopic topic : request.v3AndBelowTopics()) {
-            AddPartitionsToTxnTopicResult topicResult = new AddPartitionsToTxnTopicResult().setName(topic.name());
+        for (var topic : request.v3AndBelowTopics()) {
+            var topicResult = new AddPartitionsToTxnTopicResult().setName(topic.name());
             response.resultsByTopicV3AndBelow().add(topicResult);
             for (int index : topic.partitions()) {
                 short error = Failures.codeOf(() -> {
@@ -97,7 +94,7 @@ final class TransactionRequests {
                     call.session().checkPublish(new Address.Log(log.name()));
                     parts.add(new TransactionalId.Part(log.name(), log.id(), index));
                 });
-                AddPartitionsToTxnPartitionResult result = new AddPartitionsToTxnPartitionResult()
+                var result = new AddPartitionsToTxnPartitionResult()
                         .setPartitionIndex(index)
                         .setPartitionErrorCode(error);
                 topicResult.resultsByPartition().add(result);
@@ -127,11 +124,11 @@ final class TransactionRequests {
     static Future<TxnOffsetCommitResponseData> commitOffsets(Call call, TxnOffsetCommitRequestData request) {
         TxnOffsetCommitResponseData response = new TxnOffsetCommitResponseData();
         OffsetCommit commit = new OffsetCommit(call);
-        for (TxnOffsetCommitRequestTopic topic : request.topics()) {
-            TxnOffsetCommitResponseTopic results = new TxnOffsetCommitResponseTopic().setName(topic.name());
+        for (var topic : request.topics()) {
+            var results = new TxnOffsetCommitResponseTopic().setName(topic.name());
             response.topics().add(results);
-            for (TxnOffsetCommitRequestPartition sent : topic.partitions()) {
-                TxnOffsetCommitResponsePartition result = new TxnOffsetCommitResponsePartition();
+            for (var sent : topic.partitions()) {
+                var result = new TxnOffsetCommitResponsePartition();
                 results.partitions().add(result.setPartitionIndex(sent.partitionIndex()));
                 commit.add(
                         topic.name(),
@@ -186,14 +183,14 @@ final class TransactionRequests {
                         .distinct()
                         .map(id -> at.transactions
                                 .find(id)
-                                .map(TransactionRequests::describe)
+                                .map(TransactionRequests::stateOf)
                                 .orElseGet(() -> new DescribeTransactionsResponseData.TransactionState()
                                         .setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code()))
                                 .setTransactionalId(id))
                         .toList())));
     }
 
-    private static DescribeTransactionsResponseData.TransactionState describe(TransactionalId known) {
+    private static DescribeTransactionsResponseData.TransactionState stateOf(TransactionalId known) {
         TransactionalId.Status status = known.status();
         var described = new DescribeTransactionsResponseData.TransactionState()
                 .setTransactionState(status.state().kafkaName)
