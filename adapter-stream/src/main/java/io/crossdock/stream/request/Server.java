@@ -8,45 +8,20 @@ import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.coordinator.Coordinators;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** What all connections share. Any loop may use it. */
-public final class Server {
+public record Server(
+        AdapterHost host, Advertised advertised, TopicIds topicIds, AtomicReference<Coordinators> started) {
     public static final String ADVERTISED_FACT = "kafka.advertised";
 
-    private final AdapterHost host;
-    private final Advertised advertised;
-    private final TopicIds topicIds;
-    private volatile @Nullable Coordinators coordinators;
-
-    public Server(AdapterHost host, Advertised advertised, TopicIds topicIds) {
-        this.host = host;
-        this.advertised = advertised;
-        this.topicIds = topicIds;
-    }
-
-    public AdapterHost host() {
-        return host;
-    }
-
-    public Advertised advertised() {
-        return advertised;
-    }
-
-    TopicIds topicIds() {
-        return topicIds;
-    }
-
-    /** Only the steward has them. */
+    /** Null except on the steward, which is the node that coordinates. */
     public @Nullable Coordinators coordinators() {
-        return coordinators;
+        return started.get();
     }
 
-    public void setCoordinators(Coordinators started) {
-        coordinators = started;
-    }
-
-    /** The nodes that serve Kafka, by id. Takes this node's address, as the client is to be told it. */
+    /** The nodes that serve Kafka, by id. {@code own} is this node's address as it is advertised to the client. */
     Map<Integer, Advertised> brokers(Advertised own) {
         Map<Integer, Advertised> brokers = new TreeMap<>();
         host.cluster().facts().forEach((node, facts) -> {
@@ -54,12 +29,10 @@ public final class Server {
                     facts.get(StreamSettings.LISTENER.name() + (own.secure() ? ListenerSettings.TLS_SUFFIX : ""));
             if (listener != null) {
                 Advertised plain = Advertised.parse(facts.getOrDefault(ADVERTISED_FACT, ""));
-                brokers.put(
-                        node,
-                        (own.secure()
-                                        ? plain.forTls(facts.getOrDefault(StreamSettings.ADVERTISED_TLS.key(), ""))
-                                        : plain)
-                                .orElse(Advertised.parse(listener), facts.getOrDefault(Cluster.HOST, "")));
+                Advertised told = own.secure()
+                        ? plain.forTls(facts.getOrDefault(StreamSettings.ADVERTISED_TLS.key(), ""))
+                        : plain;
+                brokers.put(node, told.orElse(Advertised.parse(listener), facts.getOrDefault(Cluster.HOST, "")));
             }
         });
         brokers.put(host.cluster().self(), own);

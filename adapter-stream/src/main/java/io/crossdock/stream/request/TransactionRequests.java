@@ -10,13 +10,13 @@ import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
-import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResult;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
@@ -29,8 +29,6 @@ import org.apache.kafka.common.message.InitProducerIdResponseData;
 import org.apache.kafka.common.message.ListTransactionsRequestData;
 import org.apache.kafka.common.message.ListTransactionsResponseData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
-import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition;
-import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestTopic;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponsePartition;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponseTopic;
@@ -62,7 +60,7 @@ final class TransactionRequests {
                         .setProducerEpoch(status.epoch()));
     }
 
-    /** Older versions of each request know only the older error. */
+    /** Older versions of each request lack PRODUCER_FENCED, and get INVALID_PRODUCER_EPOCH instead. */
     private static <T> Future<T> fencedSince(boolean knowsFenced, Future<T> outcome) {
         return outcome.recover(failure -> Future.failedFuture(
                 !knowsFenced && failure instanceof ProducerFencedException
@@ -70,14 +68,16 @@ final class TransactionRequests {
                         : failure));
     }
 
+    private static Future<Void> inTurn(Call call, String id, Function<TransactionalId, Future<Void>> request) {
+        return fencedSince(call.version() >= 2, call.coordinate(at -> at.transactions.inTurn(id, request)));
+    }
+
     private static Future<Void> add(
             Call call, String id, long producerId, short epoch, List<TransactionalId.Part> parts) {
-        return fencedSince(
-                call.version() >= 2,
-                call.coordinate(at -> at.transactions.inTurn(id, known -> {
-                    known.checkProducer(producerId, epoch);
-                    return known.add(parts);
-                })));
+        return inTurn(call, id, known -> {
+            known.checkProducer(producerId, epoch);
+            return known.add(parts);
+        });
     }
 
     /** All or none are added. */
@@ -85,8 +85,8 @@ final class TransactionRequests {
         AddPartitionsToTxnResponseData response = new AddPartitionsToTxnResponseData();
         List<TransactionalId.Part> parts = new ArrayList<>();
         List<AddPartitionsToTxnPartitionResult> results = new ArrayList<>();
-        for (AddPartitionsToTxnTopic topic : request.v3AndBelowTopics()) {
-            AddPartitionsToTxnTopicResult topicResult = new AddPartitionsToTxnTopicResult().setName(topic.name());
+        for (var topic : request.v3AndBelowTopics()) {
+            var topicResult = new AddPartitionsToTxnTopicResult().setName(topic.name());
             response.resultsByTopicV3AndBelow().add(topicResult);
             for (int index : topic.partitions()) {
                 short error = Failures.codeOf(() -> {
@@ -94,7 +94,7 @@ final class TransactionRequests {
                     call.session().checkPublish(new Address.Log(log.name()));
                     parts.add(new TransactionalId.Part(log.name(), log.id(), index));
                 });
-                AddPartitionsToTxnPartitionResult result = new AddPartitionsToTxnPartitionResult()
+                var result = new AddPartitionsToTxnPartitionResult()
                         .setPartitionIndex(index)
                         .setPartitionErrorCode(error);
                 topicResult.resultsByPartition().add(result);
@@ -124,11 +124,11 @@ final class TransactionRequests {
     static Future<TxnOffsetCommitResponseData> commitOffsets(Call call, TxnOffsetCommitRequestData request) {
         TxnOffsetCommitResponseData response = new TxnOffsetCommitResponseData();
         OffsetCommit commit = new OffsetCommit(call);
-        for (TxnOffsetCommitRequestTopic topic : request.topics()) {
-            TxnOffsetCommitResponseTopic results = new TxnOffsetCommitResponseTopic().setName(topic.name());
+        for (var topic : request.topics()) {
+            var results = new TxnOffsetCommitResponseTopic().setName(topic.name());
             response.topics().add(results);
-            for (TxnOffsetCommitRequestPartition sent : topic.partitions()) {
-                TxnOffsetCommitResponsePartition result = new TxnOffsetCommitResponsePartition();
+            for (var sent : topic.partitions()) {
+                var result = new TxnOffsetCommitResponsePartition();
                 results.partitions().add(result.setPartitionIndex(sent.partitionIndex()));
                 commit.add(
                         topic.name(),
@@ -153,12 +153,8 @@ final class TransactionRequests {
     }
 
     static Future<EndTxnResponseData> end(Call call, EndTxnRequestData request) {
-        return fencedSince(
-                        call.version() >= 2,
-                        call.coordinate(at -> at.transactions.inTurn(
-                                request.transactionalId(),
-                                known ->
-                                        known.end(request.producerId(), request.producerEpoch(), request.committed()))))
+        String id = request.transactionalId();
+        return inTurn(call, id, known -> known.end(request.producerId(), request.producerEpoch(), request.committed()))
                 .map(new EndTxnResponseData());
     }
 
@@ -169,22 +165,16 @@ final class TransactionRequests {
                 && (request.producerIdFilters().isEmpty()
                         || request.producerIdFilters().contains(status.producerId()))
                 && (request.durationFilter() < 0 || nowMillis - status.sinceMillis() > request.durationFilter());
-        return call.list(
-                        new ListTransactionsResponseData(),
-                        at -> Future.succeededFuture(new ListTransactionsResponseData()
-                                .setTransactionStates(at.transactions.all().stream()
-                                        .filter(known -> wanted.test(known.status()))
-                                        .map(known -> new ListTransactionsResponseData.TransactionState()
-                                                .setTransactionalId(known.id)
-                                                .setProducerId(known.status().producerId())
-                                                .setTransactionState(
-                                                        known.status().state().kafkaName))
-                                        .toList())))
-                .map(all -> all.setTransactionStates(Authorization.visible(
-                        call.session(),
-                        Grant.Kind.TRANSACTION,
-                        all.transactionStates(),
-                        state -> state.transactionalId())));
+        return call.list(at -> at.transactions.all().stream()
+                        .filter(known -> wanted.test(known.status()))
+                        .map(known -> new ListTransactionsResponseData.TransactionState()
+                                .setTransactionalId(known.id)
+                                .setProducerId(known.status().producerId())
+                                .setTransactionState(known.status().state().kafkaName))
+                        .toList())
+                .map(all -> Authorization.visible(
+                        call.session(), Grant.Kind.TRANSACTION, all, state -> state.transactionalId()))
+                .map(new ListTransactionsResponseData()::setTransactionStates);
     }
 
     static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {
@@ -193,14 +183,14 @@ final class TransactionRequests {
                         .distinct()
                         .map(id -> at.transactions
                                 .find(id)
-                                .map(TransactionRequests::describe)
+                                .map(TransactionRequests::stateOf)
                                 .orElseGet(() -> new DescribeTransactionsResponseData.TransactionState()
                                         .setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code()))
                                 .setTransactionalId(id))
                         .toList())));
     }
 
-    private static DescribeTransactionsResponseData.TransactionState describe(TransactionalId known) {
+    private static DescribeTransactionsResponseData.TransactionState stateOf(TransactionalId known) {
         TransactionalId.Status status = known.status();
         var described = new DescribeTransactionsResponseData.TransactionState()
                 .setTransactionState(status.state().kafkaName)
