@@ -1,6 +1,5 @@
 package io.crossdock.api;
 
-import io.crossdock.api.admin.Resources;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
@@ -10,7 +9,10 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A kind of {@link Resources}. Core stores the definitions, and keeps a {@link Job} running on the steward for each. */
+/**
+ * A kind of thing that administrators define by name. Core stores the definitions, and keeps a {@link Job} running on
+ * the steward for each.
+ */
 public interface ResourceKind {
     /** In the plural. It is stored with each definition. */
     String name();
