@@ -24,11 +24,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The committed definitions. One loop changes them, and any thread reads them. */
 public final class Catalog {
-    /** Hears of each change on the definitions loop. A new definition is announced before it can be looked up. */
+    /** Is told of each change on the definitions loop. A new definition is announced before it can be looked up. */
     public interface Observer extends ExchangeCatalog.Observer {
         void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after);
 
@@ -53,7 +54,7 @@ public final class Catalog {
     private final ResourceCatalog resources = new ResourceCatalog();
     private final Accounts accounts = new Accounts();
     private @Nullable Observer observer;
-    private java.util.function.Consumer<DefinitionChange> afterEach = change -> {};
+    private Consumer<DefinitionChange> afterEach = change -> {};
     private long lastId;
     private byte[] clusterMetadata = {};
 
@@ -94,7 +95,7 @@ public final class Catalog {
                 || (address instanceof Address.Queue ? queues : logs).containsKey(address.name());
     }
 
-    /** A queue of that name would take what AMQP clients send to the stream. */
+    /** Refuses a queue that has a stream's name, since it would take what AMQP clients send to the stream. */
     public void checkNoStream(String queue) {
         LogDefinition log = log(queue);
         if (log != null && log.isStream()) {
@@ -130,12 +131,12 @@ public final class Catalog {
         return new LinkedHashMap<>(defaults);
     }
 
-    /** Counts the changes so far, and so is the same on every node that has them. */
     /** The highest id that a queue or log has had. */
     public long lastId() {
         return lastId;
     }
 
+    /** Counts the changes so far, and so is the same on every node that has them. */
     public long version() {
         return version.get();
     }
@@ -145,12 +146,12 @@ public final class Catalog {
         return clusterMetadata;
     }
 
-    /** Has a cluster hear of each change on the definitions loop, once it has taken effect. */
-    public void afterEach(java.util.function.Consumer<DefinitionChange> listener) {
+    /** Tells a cluster of each change on the definitions loop, once it has taken effect. */
+    public void afterEach(Consumer<DefinitionChange> listener) {
         afterEach = listener;
     }
 
-    /** Any thread adds to them. They hear on the definitions loop, once a lookup shows the change. */
+    /** Any thread may add a watcher. Watchers are called on the definitions loop, once a lookup shows the change. */
     public Set<Queues.Watcher> watchers() {
         return watchers;
     }
@@ -253,7 +254,7 @@ public final class Catalog {
         }
     }
 
-    /** Somebody may have taken the new name, and that queue must stay. */
+    /** Another queue may have taken the new name meanwhile, and that queue must stay. */
     private void setAside(String name, QueueSpec kept) {
         QueueDefinition before = requireQueue(name);
         String free = kept.name();

@@ -30,7 +30,7 @@ public final class CatalogReplica implements Closeable {
         return replica;
     }
 
-    /** Only once its threads are idle. */
+    /** Call it only once the replica's worker threads are idle. */
     @Override
     public void close() throws IOException {
         journal.close();

@@ -14,7 +14,7 @@ import java.util.Map;
 
 /** The records of the definitions journal. A checkpoint is a list of them too. */
 public interface DefinitionChange extends JournalRecord {
-    /** In place of an id, has the next free one taken when the record is applied. */
+    /** Stands in for an id. The next free id is taken when the record is applied. */
     long NEW_ID = 0;
 
     static DefinitionChange read(ByteBuf in) {

@@ -52,8 +52,8 @@ public final class DefinitionWeights {
 
     /** Stores a change unless it would take more than is left, counting the changes that are still being stored. */
     <T> Future<T> admit(DefinitionChange change, Supplier<Future<T>> store) {
-        // These may take the part that is kept for what exists, so that a flood of sessions does not stop an
-        // administrator.
+        // Accounts and resources may use the part of the pool that new queues may not, so that a flood of sessions does
+        // not lock an administrator out.
         String added = memory.isExhausted() ? administered(change) : null;
         if (added != null) {
             throw memory.full(added);

@@ -55,7 +55,7 @@ public final class Definitions {
 
     private final Map<Object, Future<?>> changing = new HashMap<>();
 
-    /** Has a change decided again, since another node's came first. */
+    /** The failure that makes a change be decided again, because another node's change came first. */
     private final Refusal overtaken = new Refusal(Reason.BUSY, "another node changed it first");
 
     public Definitions(
@@ -104,7 +104,7 @@ public final class Definitions {
                     spec.attribute().isEmpty() ? spec.withAttribute(old.spec().attribute()) : spec;
             return !replace || (old.spec().equals(next) && old.owner().user().equals(owner.user()))
                     ? Future.succeededFuture(false)
-                    : commit(address, new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, next), false);
+                    : redefine(old, owner, next, false);
         });
     }
 
@@ -117,8 +117,7 @@ public final class Definitions {
     public Future<Boolean> configureQueue(Loop from, QueueDefinition queue, Settings changes) {
         return changeQueue(from, queue, old -> {
             QueueSpec spec = old.spec().withSettings(changes.over(old.spec().settings()));
-            return commit(
-                    address(old), new DefinitionChange.QueueDefined(old.id(), old.shard(), old.owner(), spec), true);
+            return redefine(old, old.owner(), spec, true);
         });
     }
 
@@ -171,7 +170,7 @@ public final class Definitions {
                 .mapEmpty();
     }
 
-    /** Returns whether there was none. Without settings, it deletes. */
+    /** Returns whether the resource is new. Null settings delete it. */
     public Future<Boolean> defineResource(
             Loop from, String kind, String name, @Nullable Settings settings, boolean replace) {
         String key = kind + ":" + name;
@@ -274,15 +273,9 @@ public final class Definitions {
                 () -> Future.succeededFuture(List.copyOf(catalog.exchanges().bindings(exchange))));
     }
 
-    /** Has a queue act as another user from now on. */
+    /** Gives a queue another owner, with whose rights it acts from now on. */
     public Future<Boolean> handOver(Loop from, QueueDefinition queue, Owner owner) {
-        return changeQueue(
-                from,
-                queue,
-                old -> commit(
-                        address(old),
-                        new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, old.spec()),
-                        true));
+        return changeQueue(from, queue, old -> redefine(old, owner, old.spec(), true));
     }
 
     /** All changes of users and roles take turns, since each is checked against the others. Returns whether it made one. */
@@ -302,6 +295,10 @@ public final class Definitions {
         Future<Boolean> created = commit(address, change, true);
         creating.add(owner);
         return created.andThen(done -> creating.remove(owner));
+    }
+
+    private Future<Boolean> redefine(QueueDefinition old, Owner owner, QueueSpec spec, boolean answer) {
+        return commit(address(old), new DefinitionChange.QueueDefined(old.id(), old.shard(), owner, spec), answer);
     }
 
     private long owned(Predicate<Owner> by) {

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * ends of every binding exist: applying a deletion also removes its bindings, and the auto-delete exchanges left with none.
  */
 public final class ExchangeCatalog {
-    /** Hears of each change on the definitions loop. An exchange has no bindings left when it is deleted. */
+    /** Is told of each change on the definitions loop. An exchange has no bindings left when it is deleted. */
     public interface Observer {
         void exchangeChanged(String name, @Nullable ExchangeSpec spec);
 
@@ -78,7 +78,7 @@ public final class ExchangeCatalog {
         bySource.values().forEach(from -> from.values().forEach(binding -> next.bindingChanged(binding, true)));
     }
 
-    /** Comes after the queues and logs. */
+    /** Call it after the queues and logs have been saved, since bindings refer to them. */
     void save(ByteBuf out) {
         exchanges.values().forEach(spec -> new ExchangeChange.Defined(spec).write(out));
         bySource.values()
@@ -119,7 +119,7 @@ public final class ExchangeCatalog {
         }
     }
 
-    /** An end may have been deleted while the record was being synced. */
+    /** The source or the destination may have been deleted while the record was being synced. */
     private void add(ExchangeBinding binding, Owner owner) {
         ExchangeBinding stored = stored(binding);
         if (stored != null) {

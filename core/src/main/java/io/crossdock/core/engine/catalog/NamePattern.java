@@ -3,9 +3,17 @@ package io.crossdock.core.engine.catalog;
 /** A pattern over the names of queues or logs, in which {@code *} stands for any text. */
 public record NamePattern(String text) {
     public boolean matches(String name) {
-        String[] parts = text.split("\\*", -1);
+        return matches(parts(), name);
+    }
+
+    /** The text between the stars. */
+    public String[] parts() {
+        return text.split("\\*", -1);
+    }
+
+    public static boolean matches(String[] parts, String name) {
         if (parts.length == 1 || !name.startsWith(parts[0])) {
-            return name.equals(text);
+            return parts.length == 1 && name.equals(parts[0]);
         }
         int at = parts[0].length();
         for (int i = 1; i < parts.length - 1; i++) {

@@ -4,10 +4,10 @@ import io.crossdock.core.engine.codec.Binary;
 import io.netty.buffer.ByteBuf;
 
 /**
- * Who made a queue, a log or a binding. What it does later, such as dead-lettering, it does as this user.
+ * Who made a queue, a log or a binding. Its later work, such as dead-lettering, is done as this user.
  *
  * @param user a session's principal
- * @param incarnation that of the node where the session was, with which a temporary queue goes
+ * @param incarnation the incarnation of the session's node; a temporary queue is deleted when that ends
  */
 public record Owner(String user, String clientId, String protocol, long incarnation) {
     public static Owner read(ByteBuf in) {

@@ -3,8 +3,7 @@ package io.crossdock.core.engine.catalog;
 /** Picks shards for names. A queue and the state group of the same name share one, so they change atomically. */
 public record Placement(int shards) {
     public int of(String name) {
-        // String.hashCode is specified, so stored placements hold. The multiplier spreads names that differ in one
-        // digit.
+        // String.hashCode is specified, so stored placements stay valid. The multiplier spreads similar names.
         return (int) ((((name.hashCode() * 0x9e3779b9L) & 0xffffffffL) * shards) >>> 32);
     }
 

@@ -4,7 +4,6 @@ import io.crossdock.api.Settings;
 import io.crossdock.core.engine.codec.Binary;
 import io.netty.buffer.ByteBuf;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -15,15 +14,14 @@ import org.jspecify.annotations.Nullable;
 public final class ResourceCatalog {
     static final int RECORD_TYPE = 60;
 
-    /** Without settings, it deletes. */
+    /** Null settings delete the resource. */
     record Changed(String kind, String name, @Nullable Settings settings) implements DefinitionChange {
         static Changed read(ByteBuf in) {
             String kind = Binary.readText(in);
             String name = Binary.readText(in);
             boolean present = in.readBoolean();
-            Map<String, String> values = new HashMap<>();
-            Binary.repeat(in, () -> values.put(Binary.readText(in), Binary.readText(in)));
-            return new Changed(kind, name, present ? new Settings(values) : null);
+            Settings settings = DefinitionChange.readSettings(in);
+            return new Changed(kind, name, present ? settings : null);
         }
 
         @Override
@@ -31,11 +29,7 @@ public final class ResourceCatalog {
             Binary.writeText(out.writeByte(RECORD_TYPE), kind);
             Binary.writeText(out, name);
             out.writeBoolean(settings != null);
-            Binary.writeAll(
-                    out, (settings == null ? Settings.NONE : settings).values().entrySet(), entry -> {
-                        Binary.writeText(out, entry.getKey());
-                        Binary.writeText(out, entry.getValue());
-                    });
+            DefinitionChange.writeSettings(out, settings == null ? Settings.NONE : settings);
         }
     }
 
@@ -43,7 +37,7 @@ public final class ResourceCatalog {
     private final Set<Runnable> watchers = ConcurrentHashMap.newKeySet();
     private long heapBytes;
 
-    /** In order of name. It never changes, and the same instance is returned until the kind does. */
+    /** In order of name. The map is immutable, and the same instance is returned until a resource of this kind changes. */
     public Map<String, Settings> all(String kind) {
         return kinds.getOrDefault(kind, Map.of());
     }
@@ -52,7 +46,7 @@ public final class ResourceCatalog {
         return all(kind).get(name);
     }
 
-    /** Any thread adds to them. They run on the definitions loop, once a lookup shows a change. */
+    /** Any thread may add a watcher. Watchers run on the definitions loop, once a lookup shows a change. */
     public Set<Runnable> watchers() {
         return watchers;
     }

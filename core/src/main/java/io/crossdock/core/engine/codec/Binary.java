@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -100,7 +101,7 @@ public final class Binary {
         return requireNonNull(readOptionalText(in));
     }
 
-    public static <T> void writeAll(ByteBuf out, Collection<T> items, java.util.function.Consumer<T> writer) {
+    public static <T> void writeAll(ByteBuf out, Collection<T> items, Consumer<T> writer) {
         writeNumber(out, items.size());
         items.forEach(writer);
     }
@@ -127,7 +128,7 @@ public final class Binary {
     }
 
     /** The bytes that a writer produces. */
-    public static byte[] encode(java.util.function.Consumer<ByteBuf> writer) {
+    public static byte[] encode(Consumer<ByteBuf> writer) {
         ByteBuf out = Unpooled.buffer();
         writer.accept(out);
         return ByteBufUtil.getBytes(out);

@@ -15,7 +15,7 @@ public final class Corruption extends IOException {
         this.offset = offset;
     }
 
-    /** Of a folder, at no known place. */
+    /** Damage to a folder, at no known offset. */
     public Corruption(String folder, String what) {
         super("the folder " + folder + " is damaged: " + what);
         this.path = folder;

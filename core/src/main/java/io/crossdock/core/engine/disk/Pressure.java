@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The reasons for which publishers wait. Any thread may use it. */
+/** Back-pressure from disks and full queues: the reasons for which publishers wait. Any thread may use it. */
 public final class Pressure {
     /** One node's reasons. */
     public record Reasons(boolean holdsAll, Set<Long> fullQueues) {

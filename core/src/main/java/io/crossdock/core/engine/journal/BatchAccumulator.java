@@ -18,18 +18,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Group commit for the leader of a state machine, owned by one loop. Records gather in an open batch. One batch is on its
- * way at a time, and whatever arrives meanwhile forms the next, with no timer. A committed batch is applied, and then its
- * waiters are told. All that one task appends lands in one batch unless it calls {@link #allowCut}, and so is atomic.
+ * Group commit for the leader of a state machine, owned by one loop. Records gather in an open batch, which is then
+ * cut: closed, and queued for writing. One batch is written at a time, and whatever arrives meanwhile forms the next,
+ * with no timer. A committed batch is applied, and then its waiters are told. All that one task appends lands in one
+ * batch unless it calls {@link #allowCut}, and so is atomic.
  *
- * <p>It lasts for one spell of leading. Once stopped it takes nothing more, so a former leader's timers do no harm.
+ * <p>An accumulator lasts for one leader epoch. Once stopped it takes nothing more, so a former leader's timers do no
+ * harm.
  */
 public final class BatchAccumulator<R extends JournalRecord> {
     private static final Logger LOG = LoggerFactory.getLogger(BatchAccumulator.class);
     private static final int MAX_BATCH_BYTES = 1 << 20;
     private static final long MAX_SPARE_BYTES = Heap.idleBufferBytes();
 
-    /** Hears that all earlier records are applied, or why they never will be. */
+    /** Is told that all earlier records are applied, or why they never will be. */
     @FunctionalInterface
     public interface Waiter {
         void done(@Nullable Refusal failure);
@@ -103,7 +105,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
         }
     }
 
-    /** Keeps all that the action appends in one batch, whatever it allows. */
+    /** Keeps all that the action appends in one batch, even if it calls {@link #allowCut}. */
     public <T> T inOneBatch(Supplier<T> action) {
         uncuttable = true;
         try {
@@ -136,7 +138,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
         return applied();
     }
 
-    /** From any thread. */
+    /** Why the accumulator has stopped, or null. Any thread may ask. */
     public @Nullable Refusal failure() {
         return failure;
     }

@@ -36,17 +36,11 @@ final class Checkpoints {
     private long lastMillis;
     private volatile Stamp stamp = Stamp.NONE;
 
-    Checkpoints(
-            TurnLoop loop,
-            Journal journal,
-            StateMachine<?> state,
-            Executor housekeeper,
-            FreeSpace space,
-            long quietIntervalMillis) {
-        this.loop = loop;
-        this.journal = journal;
-        this.state = state;
-        this.housekeeper = housekeeper;
+    Checkpoints(Replica<?> replica, FreeSpace space, long quietIntervalMillis) {
+        this.loop = replica.loop;
+        this.journal = replica.journal;
+        this.state = replica.state;
+        this.housekeeper = replica.housekeeper;
         this.space = space;
         this.quietIntervalMillis = quietIntervalMillis;
         lastMillis = loop.steadyMillis();
@@ -72,7 +66,7 @@ final class Checkpoints {
         return running;
     }
 
-    /** Both bounds grow with the state, so that checkpoints stay a small share of the work. */
+    /** Both the bytes and the time between checkpoints grow with the state, so that they stay a small share of the work. */
     boolean isDue() {
         if (!isBehind() || !running.isComplete()) {
             return false;

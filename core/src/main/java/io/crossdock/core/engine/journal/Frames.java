@@ -42,7 +42,10 @@ record Frames(long salt) {
         return index + Long.BYTES <= file.writerIndex() && file.getLong(index) == position;
     }
 
-    /** The frame at an index, or null unless it is whole. That includes its padding, which a checkpoint will count on. */
+    /**
+     * The frame at an index, or null unless it is whole. That includes its padding, which a checkpoint's position
+     * covers.
+     */
     @Nullable
     Frame read(ByteBuf file, int index, long position) {
         if (index + HEADER_BYTES > file.writerIndex() || !isBegun(file, index, position)) {

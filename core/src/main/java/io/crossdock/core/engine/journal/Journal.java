@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * An ordered store of batches of records. Positions are logical: they only grow, and a record keeps its position when it
@@ -13,27 +14,27 @@ public interface Journal extends Closeable {
     /** How an append ended. */
     sealed interface Result {}
 
-    /** Its first record is at {@code position}, and recovery from {@code endPosition} starts after it. */
+    /** The batch's first record is at {@code position}, and recovery from {@code endPosition} starts after the batch. */
     record Committed(long position, long endPosition) implements Result {}
 
-    /** It was not stored, and may be offered again. */
+    /** The batch was not stored, and may be offered again. */
     record Refused(IOException cause) implements Result {}
 
-    /** Only recovery can tell whether it was stored. */
+    /** Only recovery can tell whether the batch was stored. */
     record Unknown(Throwable cause) implements Result {}
 
-    /** Takes what a journal holds. */
+    /** Receives a journal's checkpoint, and then each batch after it. */
     interface Recovery {
         void restore(ByteBuf checkpoint);
 
         void replay(ByteBuf batch, long position);
     }
 
-    /** The first call. Whatever it replays is synced when it returns. */
+    /** Call it before any other method. Whatever it replays is synced when it returns. */
     void recover(Recovery into) throws IOException;
 
-    /** One at a time. The result comes on any thread, and the batch is free again then. An empty one takes no room. */
-    void append(ByteBuf batch, boolean sync, java.util.function.Consumer<Result> result);
+    /** Appends one batch at a time. The result comes on any thread, and frees the buffer. An empty batch takes no room. */
+    void append(ByteBuf batch, boolean sync, Consumer<Result> result);
 
     /** Reads records. Those that are damaged or reclaimed come back as such. */
     List<Fetched> read(List<Extent> records) throws IOException;
@@ -44,7 +45,7 @@ public interface Journal extends Closeable {
     /** The region of a position is the position shifted right by this. */
     int regionBits();
 
-    /** What is reclaimed as one: a region, and those up to {@code endRegion} that a large batch may reach into. */
+    /** The unit of reclaiming: a region, and those up to {@code endRegion} that a large batch may reach into. */
     record Span(long region, long endRegion, long sizeBytes) {}
 
     /** The spans before the checkpoint. */
@@ -53,7 +54,7 @@ public interface Journal extends Closeable {
     /** Reclaims all of the sealed span at a region but these records, which are distinct and in order. */
     void trim(long region, List<Extent> keep) throws IOException;
 
-    /** Opens its files, between appends and checkpoints. None is reused until {@link #thaw}. */
+    /** Opens the journal's files for copying, between appends and checkpoints. No file is reused until {@link #thaw}. */
     List<OpenFile> freeze() throws IOException;
 
     void thaw();

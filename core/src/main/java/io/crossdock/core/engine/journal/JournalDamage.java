@@ -26,7 +26,7 @@ public final class JournalDamage {
         frames = new Frames(salt);
     }
 
-    /** Whether the checkpoint and the journal up to the damage are of use. */
+    /** Whether the damage lies after the checkpoint, so that everything before it can be kept. */
     public boolean isInTail(Corruption damage) throws IOException {
         if (!damage.path().endsWith(JournalFolder.SEGMENT)) {
             return false;
@@ -50,7 +50,7 @@ public final class JournalDamage {
         return paths;
     }
 
-    /** Hands over the payload of each intact record behind the damage. */
+    /** Hands over the payload of each intact record after the damage. */
     public void readTail(Corruption damage, Handler<ByteBuf> payloads) throws IOException {
         for (Map.Entry<Long, String> segment : tail(damage).entrySet()) {
             try (DiskFile file = folder.disk().open(segment.getValue())) {

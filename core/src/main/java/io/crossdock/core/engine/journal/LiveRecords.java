@@ -53,7 +53,7 @@ public final class LiveRecords {
                 .sum();
     }
 
-    /** Distinct and in order. */
+    /** The live records of a span, distinct and in order. */
     List<Extent> in(Journal.Span span, Journal journal) throws IOException {
         TreeSet<Extent> all = new TreeSet<>(Comparator.comparingLong(Extent::position));
         for (Region region : regionsOf(span).values()) {

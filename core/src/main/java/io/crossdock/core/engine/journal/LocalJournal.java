@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A journal in one folder. Appends run on the writer; checkpoints and trims come from one other thread. */
@@ -105,7 +106,7 @@ public final class LocalJournal implements Journal {
     }
 
     @Override
-    public void append(ByteBuf batch, boolean sync, java.util.function.Consumer<Result> result) {
+    public void append(ByteBuf batch, boolean sync, Consumer<Result> result) {
         writerThread.execute(() -> result.accept(write(batch, sync)));
     }
 

@@ -9,13 +9,11 @@ final class Records {
 
     private Records() {}
 
-    /** Returns its size. */
-    static int write(ByteBuf out, JournalRecord record) {
+    static void write(ByteBuf out, JournalRecord record) {
         int start = out.writerIndex();
         record.write(out.writeLong(0));
         int length = out.writerIndex() - start - HEADER_BYTES;
         out.setInt(start, length).setInt(start + 4, Binary.checksum(out, start + HEADER_BYTES, length));
-        return length + HEADER_BYTES;
     }
 
     static ByteBuf nextPayload(ByteBuf batch) {

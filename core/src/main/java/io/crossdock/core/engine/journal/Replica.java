@@ -31,7 +31,7 @@ public final class Replica<R extends JournalRecord> {
     private static final long RETRY_MILLIS = 100;
     private static final long TICK_MILLIS = 250;
 
-    /** Without records, they are read from the bytes. */
+    /** If {@code records} is null, they are decoded from the bytes. */
     private record Write<R>(
             ByteBuf bytes,
             @Nullable List<R> records,
@@ -42,8 +42,8 @@ public final class Replica<R extends JournalRecord> {
     final String name;
     final TurnLoop loop;
     final Journal journal;
-    private final StateMachine<R> state;
-    private final Executor housekeeper;
+    final StateMachine<R> state;
+    final Executor housekeeper;
     private final Checkpoints checkpoints;
     private final ArrayDeque<Write<R>> writes = new ArrayDeque<>();
     private final List<Promise<Void>> awaitingQuiet = new ArrayList<>();
@@ -68,10 +68,10 @@ public final class Replica<R extends JournalRecord> {
         this.journal = journal;
         this.state = state;
         this.housekeeper = workers.housekeeper();
-        this.checkpoints = new Checkpoints(loop, journal, state, housekeeper, space, checkpointMillis);
+        this.checkpoints = new Checkpoints(this, space, checkpointMillis);
     }
 
-    /** Blocks, so it runs before the loop takes over. */
+    /** Blocks, so call it before the loop starts to use the replica. */
     public void recover() throws IOException {
         journal.recover(new Journal.Recovery() {
             @Override
@@ -108,17 +108,17 @@ public final class Replica<R extends JournalRecord> {
         return loop;
     }
 
-    /** Of the last batch that it applied. From any thread. */
+    /** The stamp of the last batch that was applied. Any thread may ask. */
     public Stamp stamp() {
         return stamp;
     }
 
-    /** Of the last batch that a checkpoint covers. From any thread. */
+    /** The stamp of the last batch that a checkpoint covers. Any thread may ask. */
     public Stamp checkpointed() {
         return checkpoints.stamp();
     }
 
-    /** From any thread. */
+    /** Why the replica has stopped, or null. Any thread may ask. */
     public @Nullable Refusal failure() {
         return failure;
     }
@@ -155,8 +155,8 @@ public final class Replica<R extends JournalRecord> {
     }
 
     /**
-     * Takes a batch that the cluster has committed, behind {@link Stamp#SIZE_BYTES} of room. The replicated log holds it
-     * safely, so it needs a sync here only if it deletes files.
+     * Takes a batch that the cluster has committed, whose first {@link Stamp#SIZE_BYTES} are left free for the stamp.
+     * The replicated log holds the batch safely, so it needs a sync here only if it deletes files.
      */
     public void follow(Stamp next, ByteBuf bytes, boolean deletesFiles, BatchAccumulator.Waiter waiter) {
         Records.write(bytes.duplicate().clear(), next);
@@ -219,7 +219,7 @@ public final class Replica<R extends JournalRecord> {
         Stamp next = write.stamp();
         BatchAccumulator<R> proposer = next != null && leader != null && leader.awaits(next) ? leader : null;
         if (next != null && proposer == null) {
-            // What a leader has pending was decided without this batch.
+            // Another leader wrote this batch, so whatever this node's leader has pending was decided on a stale state.
             resign();
         }
         try {
@@ -293,7 +293,7 @@ public final class Replica<R extends JournalRecord> {
         writeNext();
     }
 
-    /** Only while it is held. The files stay readable after the release. */
+    /** Opens the files for copying, between {@link #hold} and {@link #release}. They stay readable after the release. */
     public Future<FrozenFiles> freeze() {
         Refusal stopped = failure;
         if (stopped != null) {

@@ -31,7 +31,7 @@ final class SegmentWriter implements Closeable {
     private long nextFramePosition;
     private int syncsInSegment;
 
-    /** Goes on from a synced position, and tells {@code sealed} of each segment that it leaves. */
+    /** Continues from a synced position, and tells {@code sealed} of each segment that it finishes. */
     SegmentWriter(
             JournalFolder folder,
             Frames frames,

@@ -11,7 +11,7 @@ import io.netty.buffer.ByteBuf;
 public record Stamp(long term, long index, long sequence) implements JournalRecord {
     public static final Stamp NONE = new Stamp(0, -1, 0);
 
-    /** As a record, with its header. */
+    /** The size of a stamp as a record, with its header. */
     public static final int SIZE_BYTES = Records.HEADER_BYTES + 1 + 3 * Long.BYTES;
 
     static boolean isNext(ByteBuf payload) {

@@ -16,14 +16,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Decides whether every reader could read a client's batch, and mends its header. Any thread may use it. */
+/** Validates a client's batch, so that every reader can read it, and corrects its header. Any thread may use it. */
 public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes, int inflatedBytes) {
     private static final int MAX_QUICK_BYTES = 1 << 20;
 
-    /** Of the records that have a timestamp; -1 stands for none. */
+    /** The range of the records' timestamps, leaving out -1, which stands for none. */
     private record Times(long earliestMillis, long latestMillis) {}
 
-    /** Whether checking it would hold a loop up. */
+    /** Whether checking the batch would take too long for an event loop. */
     public static boolean isSlow(byte[] bytes) {
         return bytes.length > MAX_QUICK_BYTES
                 || (bytes.length > RecordBatch.HEADER_BYTES && view(bytes).has(RecordBatch.CODEC));
@@ -139,7 +139,7 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes, int 
         return Optional.of(Appended.refused(verdict, detail));
     }
 
-    /** What a batch's header says, before it has been checked. */
+    /** The number of records that a batch's header states, before the batch has been checked. */
     public static int claimedRecords(ByteBuffer batch) {
         return batch.remaining() < RecordBatch.HEADER_BYTES
                 ? 1

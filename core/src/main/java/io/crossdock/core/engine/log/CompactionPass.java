@@ -172,7 +172,7 @@ final class CompactionPass {
             }
             if (count > 0) {
                 if (batch.baseOffset() != dueOffset) {
-                    new RecordBatch(out.slice(start, RecordBatch.HEADER_BYTES)).vouchForOffset();
+                    new RecordBatch(out.slice(start, RecordBatch.HEADER_BYTES)).checksumOffset();
                 }
                 dueOffset = batch.nextOffset();
             }

@@ -100,7 +100,7 @@ final class Compactor {
         }
     }
 
-    /** The share of its bytes that no pass has seen, or zero if it is not due. */
+    /** The partition's dirty ratio: the share of its bytes that no pass has seen. Zero if compaction is not due. */
     private double need(Partition partition, LogPolicy policy) {
         long dirtyBytes = 0;
         long allBytes = 0;
@@ -128,7 +128,7 @@ final class Compactor {
         return partition.cleaning.horizon(loop.nowMillis(), policy.tombstoneMillis());
     }
 
-    /** A stable batch is always left after them, so that a reader in a gap has something to move on to. */
+    /** The segments that may be compacted. A stable batch always follows them, to which a reader in a gap can move on. */
     private List<Segment> eligible(Partition partition, LogPolicy policy) {
         long stableOffset = partition.stableOffset();
         return partition.segments.values().stream()
@@ -150,7 +150,7 @@ final class Compactor {
         return files.flushed()
                 .compose(flushed -> Calls.offLoop(loop, cleaner, () -> pass.learnKeys(segments)))
                 .compose(cleanOffset -> {
-                    // Oldest first, so that no tombstone or marker goes before the records that it speaks of.
+                    // Oldest first, so that no tombstone or marker is removed before the records that it applies to.
                     Iterator<List<Segment>> groups =
                             groups(segments, cleanOffset, policy).iterator();
                     return Calls.repeat(() -> groups.hasNext()
@@ -160,7 +160,7 @@ final class Compactor {
                 .compose(replaced -> store(pass.outcome(id, loop.nowMillis())));
     }
 
-    /** Neighbours that together are no larger than a segment, and no longer if retention applies. */
+    /** Groups neighbouring segments that together stay within a segment's size, and within its age if retention applies. */
     private static List<List<Segment>> groups(List<Segment> segments, long cleanOffset, LogPolicy policy) {
         List<List<Segment>> groups = new ArrayList<>();
         long sizeBytes = 0;

@@ -26,20 +26,13 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads batches as they are stored, from memory or from the files. Owned by the shard's loop. */
-final class Fetches {
+/**
+ * Reads batches as they are stored, from memory or from the files. Owned by the shard's loop.
+ *
+ * @param partitions throws a refusal for a log that has been deleted
+ */
+record Fetches(SegmentFiles files, RecentBatches recent, Function<PartitionId, Partition> partitions) {
     private static final Logger LOG = LoggerFactory.getLogger(Fetches.class);
-
-    private final SegmentFiles files;
-    private final RecentBatches recent;
-    private final Function<PartitionId, Partition> partitions;
-
-    /** The function throws a refusal for a log that is gone. */
-    Fetches(SegmentFiles files, RecentBatches recent, Function<PartitionId, Partition> partitions) {
-        this.files = files;
-        this.recent = recent;
-        this.partitions = partitions;
-    }
 
     /** What is left of a fetch's two limits. */
     private record Left(int wantedBytes, int memoryBytes) {
@@ -48,7 +41,7 @@ final class Fetches {
         }
     }
 
-    /** One partition after another, until {@code maxBytes} is used up. */
+    /** Reads one partition after another, until {@code maxBytes} is used up. */
     Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes, int memoryBytes) {
         Promise<List<Slice>> done = Promise.promise();
         Left all = new Left(Math.max(1, Math.min(maxBytes, memoryBytes)), memoryBytes);

@@ -182,7 +182,7 @@ public final class LogLeader {
                 ? null
                 : producers.get(partition, batch.producerId()).judge(batch);
         if (refusal != null && refusal.verdict() == Verdict.DUPLICATE) {
-            // The first may still be on its way to the disk, and without an offset.
+            // The original may still be on its way to the disk, and so have no offset yet.
             return accumulator.applied().map(done -> {
                 Appended stored =
                         states.get(partition).producers.get(batch.producerId()).judge(batch);
@@ -216,7 +216,7 @@ public final class LogLeader {
         accumulator.requireSync();
     }
 
-    /** Before the accumulator cuts its batch. */
+    /** Appends every open record batch. Call it before the accumulator cuts its own batch. */
     public void sealAll() {
         while (!open.isEmpty()) {
             seal(open.keySet().iterator().next());
@@ -368,7 +368,7 @@ public final class LogLeader {
         return policy;
     }
 
-    /** Whether sending this batch again is harmless, since its producer numbers it. */
+    /** Whether the batch is from an idempotent producer, so that sending it again is harmless. */
     public static boolean isNumbered(byte[] batch) {
         return new RecordBatch(Unpooled.wrappedBuffer(batch)).producerId() >= 0;
     }

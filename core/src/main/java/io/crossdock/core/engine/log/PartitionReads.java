@@ -30,16 +30,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and decodes records, on the reader thread. */
-final class PartitionReads {
+record PartitionReads(SegmentFiles files, Codecs codecs) {
     private static final int MAX_READ_BYTES = 1 << 20;
-
-    private final SegmentFiles files;
-    private final Codecs codecs;
-
-    PartitionReads(SegmentFiles files, Codecs codecs) {
-        this.files = files;
-        this.codecs = codecs;
-    }
 
     /** The first record at or after both an offset and a time. */
     Future<Optional<TimedOffset>> offsetAt(Partition partition, long fromOffset, long timeMillis) {
@@ -97,7 +89,7 @@ final class PartitionReads {
         });
     }
 
-    /** A batch and the records that are copied from it share the memory, so it gets half. */
+    /** A batch and the records that are copied from it share the memory, so the batch may take half. */
     private boolean addNext(BatchReader batches, PageBuilder page, AbortedRanges aborted, int memoryBytes)
             throws IOException {
         int maxBytes = memoryBytes / 2;

@@ -8,7 +8,7 @@ import io.crossdock.core.engine.log.store.Producer;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The leader's overlay: each producer as it will be once the journal has what is pending. Offsets are not known yet. */
+/** Each producer as it will be once the pending records have been applied. Their offsets are not known yet. */
 final class PendingProducers {
     private record Key(PartitionId partition, long producerId) {}
 

@@ -11,14 +11,14 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** The newest batches of the partitions that clients fetch, so that one who keeps up causes no file read. */
+/** The newest batches of the partitions that clients fetch, so that a reader who keeps up causes no file read. */
 final class RecentBatches {
     private static final long MAX_BYTES = 2 * Heap.idleBufferBytes();
     private static final int OVERHEAD_BYTES = 128;
 
     private final Map<PartitionId, NavigableMap<Long, RecordBatch>> byPartition = new HashMap<>();
 
-    /** One entry for each batch, oldest first: the map of which it is the first. */
+    /** One entry for each batch, oldest first. It is the partition's map, in which that batch will then be the first. */
     private final ArrayDeque<NavigableMap<Long, RecordBatch>> order = new ArrayDeque<>();
 
     private long sizeBytes;

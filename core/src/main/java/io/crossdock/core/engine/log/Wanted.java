@@ -5,7 +5,7 @@ import io.crossdock.core.engine.log.store.PartitionId;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 
-/** Where a fetch reads one partition, and about how much. */
+/** The offset from which a fetch reads one partition, and roughly how many bytes it wants. */
 public record Wanted(PartitionId partition, long offset, int maxBytes) {
     /** Where a fetch goes on after this batch. */
     public static long offsetAfter(ByteBuffer batch) {

@@ -3,7 +3,7 @@ package io.crossdock.core.engine.loop;
 import io.crossdock.api.Loop;
 import org.jspecify.annotations.Nullable;
 
-/** One timer that rings at the earliest time it was set for. Owned by its loop. */
+/** A timer that fires at the earliest time for which it has been set. Owned by its loop. */
 public final class Alarm {
     private static final long MAX_DELAY_MILLIS = 3_600_000;
 

@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks another thread for something, and hears the answer on a loop. */
+/** Runs work on another thread, and completes its future on the caller's loop. */
 public final class Calls {
     private static final Logger LOG = LoggerFactory.getLogger(Calls.class);
 
@@ -48,7 +48,7 @@ public final class Calls {
         }
     }
 
-    /** Waits for every one to end, and fails with the first failure. */
+    /** Waits for every future to end, and fails with the first failure. */
     public static <T> Future<List<T>> all(List<Future<T>> futures) {
         return Future.join(futures)
                 .map(done -> futures.stream().map(Future::result).toList());

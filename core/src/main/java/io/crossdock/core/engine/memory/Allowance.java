@@ -14,7 +14,10 @@ public final class Allowance {
         this.freeBytes = freeBytes;
     }
 
-    /** Sets what it holds. Returns false, and changes nothing, if that is too much. One that is alone may pass the limit. */
+    /**
+     * Sets what the client holds. Returns false, and changes nothing, if that is too much. A lone client may pass the
+     * limit.
+     */
     public boolean hold(long sizeBytes) {
         long moreBytes = Math.max(0, sizeBytes - freeBytes) - chargedBytes;
         if (moreBytes != 0 && !pool.tryAdd(moreBytes)) {

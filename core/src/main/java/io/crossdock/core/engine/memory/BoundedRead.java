@@ -27,7 +27,7 @@ public record BoundedRead<T>(T value, OutputShare.Reservation memory) {
     }
 
     private static <T> Future<BoundedRead<T>> attempt(OutputShare share, long sizeBytes, IntFunction<Future<T>> read) {
-        // This much comes only with the pool's turn, which is for one message of any size.
+        // A reservation this large is granted only with the pool's turn, which allows one message of any size.
         boolean unbounded = sizeBytes >= Math.min(share.largestBytes(), Integer.MAX_VALUE);
         return share.reserve(Math.min(sizeBytes, share.largestBytes()))
                 .compose(reserved -> Calls.attempt(() -> read.apply(unbounded ? Integer.MAX_VALUE : (int) sizeBytes))

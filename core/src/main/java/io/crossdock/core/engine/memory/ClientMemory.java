@@ -23,7 +23,7 @@ public final class ClientMemory implements Memory {
     private boolean open = true;
     private boolean evicted;
 
-    /** Without an evictor, as for the broker's own work, it waits like any other but is never disconnected. */
+    /** An account without an evictor, as for the broker's own work, waits like any other but is never disconnected. */
     ClientMemory(
             MemoryBudget budget,
             SharedBodies bodies,
@@ -48,7 +48,7 @@ public final class ClientMemory implements Memory {
         return output;
     }
 
-    /** With the whole of each body that it shares with other clients. */
+    /** Counts the whole of each body that the client shares with others. */
     public long heldBytes() {
         return input.heldBytes() + output.heldBytes();
     }
@@ -110,7 +110,7 @@ public final class ClientMemory implements Memory {
         return evictor != null;
     }
 
-    /** In a later task, since the cause may be deep inside the writing of a frame. */
+    /** Disconnects the client in a later task, since the cause may be deep inside the writing of a frame. */
     void evict(String reason) {
         Handler<Refusal> handler = evictor;
         evictor = null;

@@ -127,7 +127,7 @@ public final class DeliveryWindow {
         return loan.sizeBytes();
     }
 
-    /** With nothing to give, a grant is already on its way, and that wakes a starved queue. */
+    /** If there is nothing to give back, a grant is already on its way, and that wakes a starved queue. */
     private void giveBack(long borrowedBytes) {
         long sizeBytes = takenBytes + borrowedBytes;
         takenBytes = 0;

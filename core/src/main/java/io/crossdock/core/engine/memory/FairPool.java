@@ -30,9 +30,9 @@ import org.jspecify.annotations.Nullable;
 public final class FairPool extends Pool {
     static final int FREE_BYTES = 8 << 10;
     static final int SMALL_BYTES = 128 << 10;
-    private static final long PATROL_MILLIS = 250;
+    private static final long STALL_CHECK_MILLIS = 250;
 
-    /** A wish for more memory. The task runs on the client's loop, once the pool has counted the bytes. */
+    /** A request for more memory. The task runs on the client's loop, once the pool has counted the bytes. */
     static final class Request {
         final Share share;
         final long sizeBytes;
@@ -62,7 +62,7 @@ public final class FairPool extends Pool {
     private volatile @Nullable Loop reviewer;
 
     private volatile @Nullable Share turn;
-    private boolean patrolling;
+    private boolean stallCheckScheduled;
     private boolean pressed;
 
     FairPool(String name, Setting<Long> setting, long limitBytes, long messageBytes, long stallMillis) {
@@ -103,7 +103,7 @@ public final class FairPool extends Pool {
         return roomBytes() <= 0;
     }
 
-    /** Whether memory that could not be made to wait has piled up so far that someone must go at once. */
+    /** Whether memory that was taken without waiting has piled up so far that a client must be disconnected at once. */
     boolean isOverdrawn() {
         return usedBytes() > overdrawnBytes && usedOutsideTurn() - reservedBytes.get() > overdrawnBytes;
     }
@@ -141,13 +141,13 @@ public final class FairPool extends Pool {
         requests.add(request);
         reviewer = request.share.loop();
         reviewSoon();
-        patrolSoon(request.share.loop());
+        checkStallsSoon(request.share.loop());
     }
 
-    /** Says that a healthy client is held up although it has no request here. Call it on that loop. */
+    /** Reports that a healthy client is held up although it has no request here. Call it on that client's loop. */
     public synchronized void press(Loop loop) {
         pressed = true;
-        patrolSoon(loop);
+        checkStallsSoon(loop);
     }
 
     synchronized void endTurn(Share share) {
@@ -201,32 +201,32 @@ public final class FairPool extends Pool {
         }
     }
 
-    /** A client that has yet to see its last memory come back could keep the turn for long, unless there is room anyway. */
+    /** A client whose earlier memory has yet to drain could keep the turn for long, so it gets it only if there is room. */
     private boolean mayHaveTurn(Request request) {
         return request.share.drainingBytes() <= FREE_BYTES
                 || usedBytes() + Math.min(request.sizeBytes, highBytes / 2) <= highBytes;
     }
 
-    private void patrolSoon(Loop loop) {
-        if (!patrolling) {
-            patrolling = true;
-            loop.schedule(PATROL_MILLIS, () -> patrol(loop));
+    private void checkStallsSoon(Loop loop) {
+        if (!stallCheckScheduled) {
+            stallCheckScheduled = true;
+            loop.schedule(STALL_CHECK_MILLIS, () -> checkStalls(loop));
         }
     }
 
-    private synchronized void patrol(Loop loop) {
-        patrolling = false;
+    private synchronized void checkStalls(Loop loop) {
+        stallCheckScheduled = false;
         review();
         long nowMillis = loop.steadyMillis();
         if (pressed
                 || requests.stream()
-                        .anyMatch(request -> nowMillis - request.sinceMillis >= PATROL_MILLIS
+                        .anyMatch(request -> nowMillis - request.sinceMillis >= STALL_CHECK_MILLIS
                                 && !request.share.isStalled(nowMillis, stallMillis))) {
             evictStalled(nowMillis);
         }
         pressed = false;
         if (!requests.isEmpty()) {
-            patrolSoon(loop);
+            checkStallsSoon(loop);
         }
     }
 

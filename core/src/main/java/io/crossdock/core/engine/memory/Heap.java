@@ -40,7 +40,7 @@ public record Heap(long sizeBytes, boolean clustered) {
         return part(clustered ? 2 * divisor : divisor);
     }
 
-    /** Rounded, so that messages can name it. */
+    /** Rounds a size, so that an error message can state it briefly. */
     private static long whole(long sizeBytes) {
         long unit = sizeBytes >= 4 * MIB ? MIB : MIB / 16;
         return Math.max(unit, sizeBytes / unit * unit);

@@ -31,7 +31,7 @@ public final class MemoryBudget {
     public final Pool windows;
 
     public final DefinitionPool definitions;
-    /** What clients that have not logged in have sent. They may not wait, since anybody can be one. */
+    /** What clients have sent before they log in. They are refused rather than made to wait, since anybody can be one. */
     public final Pool strangers;
 
     private final SharedBodies bodies;

@@ -25,11 +25,11 @@ public final class OutputShare extends Share {
     private final SharedBodies bodies;
     private long unsentBytes;
     private long reservedBytes;
-    /** Its reservations, and what it has gathered through earlier ones. */
+    /** The client's reservations, and what it has read through earlier ones and not yet sent. */
     private long awaitedBytes;
 
     private @Nullable Shared newestShared;
-    /** Fails each reservation that waits, should the client go. */
+    /** Tasks that fail the waiting reservations, should the client go. */
     private @Nullable Set<Runnable> open;
 
     OutputShare(ClientMemory account, FairPool pool, SharedBodies bodies) {
@@ -77,7 +77,7 @@ public final class OutputShare extends Share {
         }
     }
 
-    /** The entries of a list, so that a slow client's many messages need no hash table. */
+    /** A charge for a shared body. They form a linked list, so that a slow client's many messages need no hash table. */
     private final class Shared implements Memory.Charge {
         private @Nullable Object body;
         private final int sizeBytes;
@@ -234,12 +234,15 @@ public final class OutputShare extends Share {
         return open != null && !open.isEmpty();
     }
 
-    /** Whether the client has yet to take much. From any thread. */
+    /** Whether much output is waiting for the client to read it. Any thread may ask. */
     public boolean isBehind() {
         return unsentBytes > FREE_BYTES;
     }
 
-    /** For a live subscriber that holds publishers back. Nothing is stored for it, so it gets less time. From any thread. */
+    /**
+     * Disconnects a stalled live subscriber that holds publishers back. Nothing is stored for it, so it gets less time
+     * than other clients. Any thread may call it.
+     */
     public void giveWayIfStalled() {
         long patienceMillis = pool.stallMillis / 5;
         if (isStalled(loop().steadyMillis(), patienceMillis)) {

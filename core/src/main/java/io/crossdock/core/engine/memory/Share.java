@@ -16,7 +16,7 @@ abstract class Share {
 
     final ClientMemory account;
     final FairPool pool;
-    /** Whether it has had the one message that its turn allows. */
+    /** Whether the client has had the one message that its turn allows. */
     volatile boolean hasUsedTurn;
 
     private long ownBytes;
@@ -50,7 +50,7 @@ abstract class Share {
         return ownBytes + sharedBytes;
     }
 
-    /** Without what it shares with other clients. */
+    /** The bytes that the client holds, without the bodies that it shares with others. */
     final long ownBytes() {
         return ownBytes;
     }
@@ -105,7 +105,7 @@ abstract class Share {
         hasUsedTurn = false;
     }
 
-    /** A trickle does not count as progress. */
+    /** Reports bytes that the client has sent or read. A trickle does not count as progress. */
     public final void moved(long sizeBytes) {
         movedBytes += sizeBytes;
         if (movedBytes >= FREE_BYTES) {
@@ -113,7 +113,7 @@ abstract class Share {
         }
     }
 
-    /** For progress that comes to light only now, and whose end was this long ago. */
+    /** Reports progress that is noticed only now, and that ended this long ago. */
     public final void movedEarlier(long sizeBytes, long agoMillis) {
         if (sizeBytes >= FREE_BYTES) {
             progressMillis = Math.max(progressMillis, loop().steadyMillis() - agoMillis);
@@ -136,7 +136,7 @@ abstract class Share {
                 && nowMillis - progressMillis >= Math.max(patienceMillis, account.jobPatienceMillis);
     }
 
-    /** From any thread. The client's own loop decides, after it has had a look at the socket. */
+    /** Any thread may call it. The client's own loop decides, after it has checked the socket. */
     final void evictIfStalled(long patienceMillis, String duration) {
         loop().execute(() -> loop().schedule(1, () -> {
             beforeStallCheck.run();

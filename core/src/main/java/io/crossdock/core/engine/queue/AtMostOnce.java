@@ -5,14 +5,14 @@ import io.crossdock.core.engine.queue.store.Ids;
 import io.crossdock.core.engine.queue.store.Page;
 
 /**
- * The messages of a queue with {@code maxAtMostOnce} whose senders were never acknowledged, and which give way to all
- * others. This is not stored, so those that came under an earlier leader are kept like any message.
+ * The QoS 0 messages of a queue with {@code maxAtMostOnce}, which overflow drops before any other. The set is not
+ * stored, so those that arrived under an earlier leader are kept like any other message.
  */
 final class AtMostOnce {
     private final QueueLeader queue;
     private final IdSet ids = new IdSet();
 
-    /** No earlier page has any. */
+    /** No page before this one holds such a message. */
     private long firstPage;
 
     AtMostOnce(QueueLeader queue) {
@@ -28,7 +28,7 @@ final class AtMostOnce {
         ids.remove(id);
     }
 
-    /** Half of the disk share is kept for the others, so that these alone never hold a publisher back. */
+    /** Half of the queue's disk share is kept for other messages, so that these alone never hold a publisher back. */
     boolean areTooMany() {
         long most = queue.policy().maxAtMostOnce();
         return most > 0

@@ -44,7 +44,7 @@ final class DeadLetters {
     private enum Fate {
         MOVED,
         UNROUTED,
-        /** It expired, and its sender did not mark it as worth keeping. */
+        /** The message expired and was not sent as durable, so it is dropped. */
         TRANSIENT,
         CIRCLED
     }
@@ -78,7 +78,7 @@ final class DeadLetters {
         return failing ? Future.succeededFuture() : lastTried;
     }
 
-    /** Nobody is kept waiting for letters that cannot move now. */
+    /** Answers those who wait for dead letters that cannot move now. */
     void releaseWaiters() {
         waiting.forEach(letter -> letter.tried().tryComplete());
     }
@@ -88,7 +88,7 @@ final class DeadLetters {
         return waiting.size() >= Ids.PAGE_SLOTS;
     }
 
-    /** Busy, and not about to get less so. */
+    /** Whether many dead letters are waiting, and their target keeps refusing them. */
     boolean isStuck() {
         return failing && isBusy();
     }
@@ -101,12 +101,12 @@ final class DeadLetters {
         }
     }
 
-    /** Whether a letter has another place to go to. */
+    /** Whether the queue has a dead-letter queue or exchange other than itself. */
     boolean hasTarget() {
         return (goesToExchange() || !queue.policy().deadLetterQueue().isEmpty()) && !isOwnTarget();
     }
 
-    /** For a message that has just been added. It is held at once, and sent once its record has been applied in full. */
+    /** Dead-letters a refused message that has just been added. It is held until its record has been applied in full. */
     void sendRefused(Entry entry) {
         queue.backlog.hold(entry.id(), entry.record());
         queue.host.loop().execute(() -> {
@@ -117,7 +117,7 @@ final class DeadLetters {
         });
     }
 
-    /** For a message that nobody has asked to drop. Returns false if this is the only queue that can keep it. */
+    /** Dead-letters a message that must not be dropped. Returns false if only this queue can keep it. */
     boolean keep(Entry entry, String detail) {
         boolean hasTarget = goesToExchange() || !targetQueue().equals(queue.name());
         if (hasTarget) {
@@ -126,7 +126,7 @@ final class DeadLetters {
         return hasTarget;
     }
 
-    /** The letters of a queue without one are those that must be kept all the same. */
+    /** A queue without a dead-letter queue uses the default one for the messages that must be kept. */
     private String targetQueue() {
         String named = queue.policy().deadLetterQueue();
         return named.isEmpty() ? QueueSettings.DEAD_LETTER_QUEUE.defaultValue() : named;
@@ -200,7 +200,10 @@ final class DeadLetters {
                 .map(Fate.MOVED);
     }
 
-    /** The queues that have pushed a message out, one after the other, on its way here. Full ones would pass it round for ever. */
+    /**
+     * The queues from which a message has overflowed on its way here. Without this, full queues could pass it round for
+     * ever.
+     */
     private static List<?> overflowedFrom(Message message) {
         if (!Overflow.REASON.equals(fact(message, REASON))) {
             return List.of();
@@ -256,8 +259,7 @@ final class DeadLetters {
                 .address(target(message.sentTo()))
                 .via(null)
                 .build();
-        Removal removal =
-                new Removal(queue.id(), letter.entry().id(), letter.entry().record());
+        Removal removal = queue.removalOf(letter.entry());
         return queue.host
                 .neighbours()
                 .forward(queue.host.loop(), queue.definition(), removal, queue.host.epoch(), readdressed);
@@ -318,27 +320,25 @@ final class DeadLetters {
 
     /** A message that was sent here by name has no queue to go back to, and stays. */
     private Future<Boolean> moveBack(Entry entry, Owner as) {
-        queue.backlog.hold(entry.id(), entry.record());
-        return withMessage(
-                        entry,
-                        message -> fact(message, SOURCE_QUEUE) instanceof String source
-                                ? move(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
-                                        .map(true)
-                                : Future.succeededFuture(false))
-                .andThen(result -> {
-                    queue.backlog.release(entry.id(), entry.record());
-                    queue.changed();
-                });
+        return whileHeld(
+                entry,
+                message -> fact(message, SOURCE_QUEUE) instanceof String source
+                        ? move(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
+                                .map(true)
+                        : Future.succeededFuture(false));
     }
 
-    /** For an operator's move, after which it is no dead letter. */
+    /** Moves a message for an operator, and clears its dead-letter history. */
     Future<Void> moveTo(Entry entry, String target, Owner as) {
+        return whileHeld(entry, message -> move(entry, DeadLetterHistory.cleared(message), target, as));
+    }
+
+    private <T> Future<T> whileHeld(Entry entry, Function<Message, Future<T>> work) {
         queue.backlog.hold(entry.id(), entry.record());
-        return withMessage(entry, message -> move(entry, DeadLetterHistory.cleared(message), target, as))
-                .andThen(result -> {
-                    queue.backlog.release(entry.id(), entry.record());
-                    queue.changed();
-                });
+        return withMessage(entry, work).andThen(result -> {
+            queue.backlog.release(entry.id(), entry.record());
+            queue.changed();
+        });
     }
 
     private <T> Future<T> withMessage(Entry entry, Function<Message, Future<T>> work) {
@@ -359,7 +359,7 @@ final class DeadLetters {
     }
 
     private Future<Void> move(Entry entry, Message message, String target, Owner as) {
-        Removal removal = new Removal(queue.id(), entry.id(), entry.record());
+        Removal removal = queue.removalOf(entry);
         return queue.host
                 .neighbours()
                 .move(queue.host.loop(), queue.definition(), removal, queue.host.epoch(), message, target, as);

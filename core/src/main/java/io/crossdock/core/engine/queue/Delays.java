@@ -7,13 +7,14 @@ import io.crossdock.core.engine.queue.store.Entry;
 import io.crossdock.core.engine.queue.store.Ids;
 import io.crossdock.core.engine.queue.store.QueueChange;
 import io.vertx.core.Future;
+import java.util.function.LongPredicate;
 
 /**
  * Messages that wait for their delivery time or for a retry. Those times are stored, and so are on the wall clock. If that
  * clock is set back, the messages that are waiting keep the time that they had left.
  */
 final class Delays {
-    /** Less than this is the jitter of reading two clocks. */
+    /** A smaller step is only the jitter of reading two clocks. */
     private static final long MIN_STEP_MILLIS = 250;
 
     private final QueueLeader queue;
@@ -34,7 +35,7 @@ final class Delays {
         return attempts == null ? entry.deliverAtMillis() : attempts.retryAtMillis();
     }
 
-    /** For a message whose turn has come. One that has served its time does not wait again for a clock that was set back. */
+    /** Whether a message that is next in line must still wait. It does not wait twice because the clock was set back. */
     boolean isEarly(Entry entry, long nowMillis) {
         long timeMillis = dueMillis(entry);
         if (timeMillis <= nowMillis) {
@@ -48,7 +49,7 @@ final class Delays {
         return !served && holdBack(entry, nowMillis);
     }
 
-    /** For a message that has just arrived or failed. Returns whether it has to wait. */
+    /** Delays a message that has just arrived or failed, if it is not yet due. Returns whether it has to wait. */
     boolean holdBack(Entry entry, long nowMillis) {
         long timeMillis = dueMillis(entry);
         followClock();
@@ -73,11 +74,7 @@ final class Delays {
         clockOffsetMillis = offsetMillis;
         highestOffsetMillis = Math.max(highestOffsetMillis, offsetMillis);
         if (backMillis >= MIN_STEP_MILLIS && !due.isEmpty()) {
-            IdHeap all = due;
-            due = new IdHeap();
-            for (; !all.isEmpty(); all.removeFirst()) {
-                due.add(all.firstRank() - backMillis, all.firstId());
-            }
+            rebuild(backMillis, id -> true);
         }
     }
 
@@ -97,12 +94,16 @@ final class Delays {
     /** Messages that were purged, replaced or expired would otherwise stay here until their time. */
     private void dropStale() {
         if (due.size() > 2 * queue.backlog.delayed.size() + Ids.PAGE_SLOTS) {
-            IdHeap all = due;
-            due = new IdHeap();
-            for (; !all.isEmpty(); all.removeFirst()) {
-                if (queue.backlog.delayed.contains(all.firstId())) {
-                    due.add(all.firstRank(), all.firstId());
-                }
+            rebuild(0, queue.backlog.delayed::contains);
+        }
+    }
+
+    private void rebuild(long earlierByMillis, LongPredicate keep) {
+        IdHeap all = due;
+        due = new IdHeap();
+        for (; !all.isEmpty(); all.removeFirst()) {
+            if (keep.test(all.firstId())) {
+                due.add(all.firstRank() - earlierByMillis, all.firstId());
             }
         }
     }

@@ -3,11 +3,11 @@ package io.crossdock.core.engine.queue;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * The messages that the queues led by one node have let go unconsumed. Unlike a queue's own figures, these outlast the
- * queue, and are there from zero, so that an alert sees the first of them. Any thread may use it.
+ * Counts the messages that the queues led by one node have discarded. Unlike a queue's own figures, these counters
+ * outlast the queue and start at zero, so that an alert sees the first loss. Any thread may use it.
  */
 public final class Discards {
-    /** Why a message went. */
+    /** Why a message was discarded. */
     public enum Cause {
         EXPIRED,
         /** By overflow, or as a dead letter with nowhere to go. */

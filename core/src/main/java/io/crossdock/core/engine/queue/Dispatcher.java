@@ -28,7 +28,7 @@ final class Dispatcher {
     private static final int READ_AHEAD_BYTES = 1 << 20;
     private static final int MIN_READ_AHEAD = 64;
     private static final long READ_RETRY_MILLIS = 1_000;
-    /** How long others wait for a consumer of higher priority to enlarge its window, and how often a limit is looked at again. */
+    /** How long others wait for a consumer of higher priority to enlarge its window, and how often limits are rechecked. */
     private static final long PATIENCE_MILLIS = 250;
 
     private final QueueLeader queue;
@@ -131,7 +131,7 @@ final class Dispatcher {
         return true;
     }
 
-    /** A consumer for which the message is too large asks its node for memory, and is passed over until it has that. */
+    /** A consumer whose window is too small for the message asks its node for memory, and is skipped until it has that. */
     private boolean fits(Entry entry, AttachedConsumer consumer) {
         if (entry.record().sizeBytes() <= consumer.windowBytes || entry.id() == consumer.loadedId) {
             return true;
@@ -259,7 +259,7 @@ final class Dispatcher {
         return null;
     }
 
-    /** Null while it is being loaded, with those after it in its page. */
+    /** Null while the message is being read from disk, together with those that follow it in its page. */
     private @Nullable Message message(Entry entry, AttachedConsumer consumer) {
         Message cached = store.cached(entry.record());
         if (cached == null && !loading) {
@@ -323,7 +323,7 @@ final class Dispatcher {
         });
     }
 
-    /** At once, before another queue's load can push this one's out of the cache. */
+    /** Dispatches at once, before another queue's read can push these messages out of the cache. */
     private void resume() {
         loading = false;
         queue.work();

@@ -36,7 +36,7 @@ final class Expiry {
         }
     }
 
-    /** A message with no time to live goes to a consumer that is ready when it arrives, and otherwise expires. */
+    /** A message with a time to live of zero goes to a consumer that is ready when it arrives, and otherwise expires. */
     void grace(Entry entry) {
         graced.add(entry.id());
     }
@@ -94,7 +94,8 @@ final class Expiry {
                         if (isDue(entry, nowMillis) && queue.isWaiting(entry.id())) {
                             expire(entry);
                         }
-                        // Even one that is on its way out counts, since a checkpoint may store this before that.
+                        // Even a message that is being removed counts, since a checkpoint may store this time before
+                        // the removal.
                         if (entry.expiresAtMillis() != 0) {
                             page.earliestExpiryMillis = Math.min(page.earliestExpiryMillis, entry.expiresAtMillis());
                         }

@@ -111,7 +111,7 @@ public record Inspection(
                                 if (key != null) {
                                     requireNonNull(heldKeys.get(read.get(i).consumerId()))
                                             .add(new QueueReport.HeldKey(
-                                                    epoch(key), read.get(i).waiting()));
+                                                    printable(key), read.get(i).waiting()));
                                 }
                             }
                             return inspection;
@@ -124,13 +124,7 @@ public record Inspection(
             return new QueueReport.Reader(
                     null, QueueReport.State.DETACHED, 0, null, 0, holding.unsettled, holding.oldest, keys);
         }
-        QueueReport.State state = queue.consumers.standsBy(consumer)
-                ? QueueReport.State.STANDBY
-                : consumer.credit == 0
-                        ? QueueReport.State.NO_CREDIT
-                        : queue.consumers.holdsTooMany(consumer)
-                                ? QueueReport.State.HOLDS_TOO_MANY
-                                : consumer.starved ? QueueReport.State.SOCKET_FULL : QueueReport.State.READY;
+        QueueReport.State state = queue.consumers.stateOf(consumer);
         return new QueueReport.Reader(
                 null,
                 state,
@@ -142,7 +136,7 @@ public record Inspection(
                 keys);
     }
 
-    private static String epoch(byte[] key) {
+    private static String printable(byte[] key) {
         String text = Text.isUtf8(key)
                 ? new String(key, UTF_8)
                 : "0x" + HexFormat.of().formatHex(key);

@@ -24,13 +24,11 @@ import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Base64;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decides how a queue takes each message, and follows it until its record is applied. */
+/** Decides how a queue stores each new message, and follows the message until its record is applied. */
 final class Intake implements QueueState.Observer {
     /** A longer backlog is read from disk in any case, so caching its tail would only churn the heap. */
     private static final int MAX_CACHED_BACKLOG = 16_384;
@@ -46,9 +44,6 @@ final class Intake implements QueueState.Observer {
 
     private final QueueLeader queue;
     private final Set<String> pendingIds = new HashSet<>();
-
-    /** For each replay of retained messages that is under way, the topics that have had a publish since it began. */
-    private final Map<Long, Set<Address>> replays = new HashMap<>();
 
     /** Messages are added in the order of their admission, so their number in that order tells which were refused. */
     private final ArrayDeque<Long> refused = new ArrayDeque<>(0);
@@ -84,7 +79,7 @@ final class Intake implements QueueState.Observer {
         return growsIndex ? memory.full("message" + where + ", which has no consumer,") : null;
     }
 
-    /** Returns null for a repeat. */
+    /** Returns null for a duplicate. Otherwise the caller must append a record with the result. */
     QueueChange.@Nullable Target admit(Message message, long nowMillis) {
         QueuePolicy policy = queue.policy();
         String duplicateId = policy.duplicateWindowMillis() > 0 ? shortened(message.duplicateId()) : null;
@@ -101,9 +96,7 @@ final class Intake implements QueueState.Observer {
             }
             return null;
         }
-        if (!replays.isEmpty() && !message.replayed()) {
-            replays.values().forEach(topics -> topics.add(message.address()));
-        }
+        queue.replays.admitted(message);
         queue.overflow.pending(1, message.sizeBytes());
         admitted++;
         long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());
@@ -162,22 +155,6 @@ final class Intake implements QueueState.Observer {
         return message.address() instanceof Topic topic ? "t" + topic.name() : null;
     }
 
-    void beginReplay(long replayId) {
-        replays.put(replayId, new HashSet<>());
-    }
-
-    boolean isStale(long replayId, Message retained) {
-        return replays.getOrDefault(replayId, Set.of()).contains(retained.address());
-    }
-
-    boolean isReplaying(long replayId) {
-        return replays.containsKey(replayId);
-    }
-
-    void endReplay(long replayId) {
-        replays.remove(replayId);
-    }
-
     @Override
     public void added(Entry entry, QueueChange.Target target, QueueChange.Enqueued record) {
         Message message = requireNonNull(record.message());
@@ -225,7 +202,7 @@ final class Intake implements QueueState.Observer {
 
     @Override
     public void removed(long id, Extent record) {
-        // Whatever else removes a message holds it first.
+        // Every other removal holds the message first, so this one was replaced by a newer value.
         if (queue.policy().lastValue() && !queue.backlog.held.contains(id)) {
             queue.discarded(Discards.Cause.REPLACED, 1);
         }

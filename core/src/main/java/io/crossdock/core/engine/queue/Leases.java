@@ -22,22 +22,22 @@ import java.util.Map;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Who holds which message, and what each settlement does. */
+/** A queue's unsettled deliveries, each a lease on one message, and what each kind of settlement does to them. */
 final class Leases {
     private static final long MIN_TIMEOUT_STEP_MILLIS = 50;
 
-    /** How long a dead letter that a consumer cannot take stays out of the others' way. */
+    /** How long a message that a consumer cannot take is delayed, when it is already in the dead-letter queue. */
     private static final long UNDELIVERABLE_PAUSE_MILLIS = 60_000;
 
     private static final class Lease {
         final Entry entry;
         final long token;
 
-        /** Null once it is in a transaction. */
+        /** Null once the delivery is in a transaction. */
         @Nullable
         AttachedConsumer consumer;
 
-        /** Who gets it back if its transaction rolls back. */
+        /** The consumer that gets the delivery back if its transaction rolls back. */
         @Nullable
         AttachedConsumer keeper;
 
@@ -76,7 +76,7 @@ final class Leases {
         return byId.size();
     }
 
-    /** Tells the memory budget, once for all that has changed in a turn. */
+    /** Charges the memory budget, once for all the leases that began or ended in a turn of the loop. */
     void charge() {
         if (byId.size() != charged) {
             queue.host.memory().addDeliveries((long) byId.size() - charged);
@@ -95,7 +95,7 @@ final class Leases {
         return new Handover(entry, token, queue.state.failures(entry.id()), queue.use.wasPossiblySeen(entry.id()));
     }
 
-    /** Goes on with a lease from the last leader, unless the message has gone or is with someone else. */
+    /** Continues a lease of the previous leader, unless the message has gone or another consumer has it. */
     void resume(Standing.Held held, AttachedConsumer consumer) {
         lastToken = Math.max(lastToken, held.token());
         if (queue.isWaiting(held.entry().id())) {
@@ -147,7 +147,7 @@ final class Leases {
         return true;
     }
 
-    /** Takes a lease from its consumer and stops its clock. Returns null if it has ended. */
+    /** Moves a lease from its consumer to a transaction, and stops its timeout. Returns null if the lease has ended. */
     @Nullable
     Removal enlist(long id, long token, boolean keepOnRollback) {
         Lease lease = byId.get(id);
@@ -159,7 +159,7 @@ final class Leases {
         }
         lease.consumer = null;
         lease.deadlineMillis = Long.MAX_VALUE;
-        return new Removal(queue.id(), id, lease.entry.record());
+        return queue.removalOf(lease.entry);
     }
 
     /** Undoes {@link #enlist}. If the consumer has gone meanwhile, the delivery has failed. */
@@ -212,7 +212,7 @@ final class Leases {
                 });
     }
 
-    /** Leases with a time of their own stay, since their receipts hold on any node. */
+    /** Requeues what these consumers held. Leases with a duration of their own stay, since any node can settle them. */
     void abandon(LongPredicate consumerIds) {
         byId.values().stream()
                 .filter(lease -> lease.holderId != 0 && consumerIds.test(lease.holderId))

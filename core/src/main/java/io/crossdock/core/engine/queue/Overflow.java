@@ -30,14 +30,14 @@ final class Overflow {
     private boolean holdsProducers;
     private long nextDropLogMillis = Long.MIN_VALUE;
     private long nextHoldLogMillis = Long.MIN_VALUE;
-    private @Nullable Feeder feeder;
+    private @Nullable RoomWaiter roomWaiter;
 
     /** Made on first use, since a broker may have a million idle sessions. */
     private @Nullable AtMostOnce atMostOnce;
 
     long dropped;
 
-    private record Feeder(long messages, long sizeBytes, Promise<Void> room) {}
+    private record RoomWaiter(long messages, long sizeBytes, Promise<Void> room) {}
 
     Overflow(QueueLeader queue) {
         this.queue = queue;
@@ -85,11 +85,11 @@ final class Overflow {
         boolean atShare = queue.state.sizeBytes() >= queue.host.diskShareBytes();
         boolean lettersLag =
                 queue.policy().deadLetterRefused() && queue.deadLetters.isBusy() && !queue.deadLetters.isStuck();
-        // One that refuses all the same has no need to make its producers wait, unless it must move what it refuses.
+        // A queue that refuses messages need not make its producers wait, unless it must dead-letter what it refuses.
         holdProducers(lettersLag || (atShare && (queue.use.isBeingSetAside() || check(1, 0) == null)));
         queue.use.setAtShare(atShare);
-        if (feeder != null && hasRoom(feeder)) {
-            releaseFeeder();
+        if (roomWaiter != null && hasRoom(roomWaiter)) {
+            releaseRoomWaiter();
         }
     }
 
@@ -129,15 +129,15 @@ final class Overflow {
     }
 
     Future<Void> awaitRoom(long messages, long sizeBytes) {
-        releaseFeeder();
-        Feeder waiting = new Feeder(messages, sizeBytes, Promise.promise());
-        feeder = waiting;
+        releaseRoomWaiter();
+        RoomWaiter waiting = new RoomWaiter(messages, sizeBytes, Promise.promise());
+        roomWaiter = waiting;
         queue.changed();
         return waiting.room().future();
     }
 
     /** Messages that wait for a retry or behind a key do not count, so that the rest go on. */
-    private boolean hasRoom(Feeder waiting) {
+    private boolean hasRoom(RoomWaiter waiting) {
         Backlog backlog = queue.backlog;
         long ready = backlog.waitingMessages() - backlog.delayed.size() - backlog.parked.size();
         long readyBytes = backlog.waitingBytes() / Math.max(1, backlog.waitingMessages()) * ready;
@@ -148,9 +148,9 @@ final class Overflow {
                 && backlog.parked.size() < KeyOrder.MAX_PARKED;
     }
 
-    void releaseFeeder() {
-        Feeder waiting = feeder;
-        feeder = null;
+    void releaseRoomWaiter() {
+        RoomWaiter waiting = roomWaiter;
+        roomWaiter = null;
         if (waiting != null) {
             waiting.room().complete();
         }

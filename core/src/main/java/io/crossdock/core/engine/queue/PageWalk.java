@@ -9,17 +9,11 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** Visits a queue's pages in order, one for each task, loading those that are stored. */
-final class PageWalk {
+record PageWalk(QueueLeader queue) {
     /** Gets a page's live entries, and answers whether to go on. */
     @FunctionalInterface
     interface Visitor {
         Future<Boolean> visit(Page page, List<Entry> entries);
-    }
-
-    private final QueueLeader queue;
-
-    PageWalk(QueueLeader queue) {
-        this.queue = queue;
     }
 
     Future<Void> visit(Predicate<Page> wanted, Visitor visitor) {

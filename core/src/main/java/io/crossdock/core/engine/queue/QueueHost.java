@@ -16,8 +16,8 @@ import io.vertx.core.Future;
 /**
  * What the queues of one shard share.
  *
- * @param diskShareBytes a queue's size from which its producers wait
- * @param epoch tells this leader of the shard from any other
+ * @param diskShareBytes the size of a queue from which its producers wait
+ * @param epoch the leader epoch, which tells this leader of the shard from any other
  */
 public record QueueHost(
         TurnLoop loop,

@@ -3,7 +3,6 @@ package io.crossdock.core.engine.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.ConsumerOptions;
-import io.crossdock.api.Message;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Reason;
@@ -27,6 +26,7 @@ import io.crossdock.core.engine.queue.store.Entry;
 import io.crossdock.core.engine.queue.store.QueueChange;
 import io.crossdock.core.engine.queue.store.QueueState;
 import io.crossdock.core.engine.queue.store.Removal;
+import io.crossdock.core.engine.retained.RetainedReplays;
 import io.crossdock.core.engine.selector.Selector;
 import io.crossdock.core.engine.trace.Spot;
 import io.crossdock.core.engine.trace.Watch;
@@ -37,8 +37,10 @@ import java.util.Set;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Serves one queue. It wires the parts together, and lets them work once for each turn in which something changed. */
+/** Serves one queue on its shard's loop. It wires the parts together, and runs them once in each turn with a change. */
 public final class QueueLeader {
+    public final RetainedReplays replays = new RetainedReplays();
+
     final QueueHost host;
     final QueueState state;
     final Watch watch;
@@ -148,6 +150,10 @@ public final class QueueLeader {
         }
     }
 
+    Removal removalOf(Entry entry) {
+        return new Removal(id(), entry.id(), entry.record());
+    }
+
     Spot spot(Entry entry) {
         return Spot.inQueue(name(), entry.id());
     }
@@ -174,26 +180,8 @@ public final class QueueLeader {
         }
     }
 
-    public void beginReplay(long replayId) {
-        intake.beginReplay(replayId);
-    }
-
-    /** False if it began under another leader, which alone knew what was published since. */
-    public boolean isReplaying(long replayId) {
-        return intake.isReplaying(replayId);
-    }
-
     public boolean has(long id) {
         return state.isLive(id);
-    }
-
-    /** Whether the queue has had a publish on this retained message's topic since the replay began. */
-    public boolean isStale(long replayId, Message retained) {
-        return intake.isStale(replayId, retained);
-    }
-
-    public void endReplay(long replayId) {
-        intake.endReplay(replayId);
     }
 
     public Future<Void> attach(long consumerId, ConsumerOptions options, Outlet outlet) {
@@ -313,7 +301,7 @@ public final class QueueLeader {
         return new Browse(this, afterId, maxMessages, Selector.parseStored(selector), memoryBytes).run();
     }
 
-    /** For one waiter at a time; a new one releases the last. */
+    /** Completes once fewer messages and bytes than this are ready. A new waiter releases the previous one. */
     public Future<Void> awaitRoom(long messages, long sizeBytes) {
         return overflow.awaitRoom(messages, sizeBytes);
     }
@@ -387,7 +375,7 @@ public final class QueueLeader {
         deadLetters.releaseWaiters();
         use.stop();
         overflow.holdProducers(false);
-        overflow.releaseFeeder();
+        overflow.releaseRoomWaiter();
         endConsumers(why);
     }
 

@@ -38,8 +38,8 @@ public final class QueueMemory {
     }
 
     /**
-     * How many unsettled deliveries each consumer of a queue may have: as many as there is still room for, so that one that
-     * never settles takes half and leaves the rest. Consumers that come and go cannot fill it through one queue either.
+     * How many unsettled deliveries each consumer of a queue may have: as many as there is still room for. A consumer
+     * that never settles thus takes half the pool, and consumers that come and go cannot fill it through one queue.
      */
     long maxUnsettled(long ofQueue, boolean outlivesConsumer) {
         long room = budget.deliveries.freeBytes() / MemoryBudget.DELIVERY_BYTES;

@@ -7,9 +7,10 @@ import io.vertx.core.Future;
 import java.util.function.LongPredicate;
 
 /**
- * Whether a queue is in use. That is stored before the first delivery, so that after a crash its messages are flagged as
- * redelivered. It is cleared some seconds after the last, so that a polling client costs no writes. A queue that stays
- * unused for its {@code expiresAfter} is deleted, and one with {@code setAside} that is unused at its disk share ends.
+ * Tracks whether a queue is in use. That is stored before the first delivery, so that after a crash its messages are
+ * flagged as redelivered. It is cleared some seconds after the last, so that a polling client costs no writes. A queue
+ * that stays unused for its {@code expiresAfter} is deleted. A subscription with {@code setAside} is ended if it is
+ * unused while at its share of the disk.
  */
 final class Use {
     private static final long LINGER_MILLIS = 3_000;
@@ -67,7 +68,7 @@ final class Use {
         }
     }
 
-    /** Until every node knows, publishers go on waiting, and no consumer may attach and believe that it is subscribed. */
+    /** Until every node knows of the change, publishers keep waiting and no consumer may attach. */
     boolean isBeingSetAside() {
         return settingAside;
     }
@@ -84,7 +85,7 @@ final class Use {
             return;
         }
         settingAside = true;
-        // Being over this limit, it will refuse messages rather than hold their publishers back.
+        // The kept queue is over this limit, so it will refuse messages rather than hold their publishers back.
         long maxBytes = queue.host.diskShareBytes() / 2;
         queue.host
                 .neighbours()

@@ -12,8 +12,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a shard in a cluster stores about those who send it commands, so that its next leader does none of them twice and
- * takes none from a node that was given up. A caller is one loop of one incarnation, and numbers its commands.
+ * The client sessions of the Raft paper: what a shard in a cluster stores about its callers, so that its next leader
+ * carries out no command twice, and accepts none from a retired incarnation. A caller is one loop of one incarnation,
+ * and numbers its commands.
  */
 public final class ClientSessions {
     /**
@@ -49,7 +50,7 @@ public final class ClientSessions {
 
     LiveIncarnations liveIncarnations = LiveIncarnations.EMPTY;
 
-    /** The definitions that its records rely on. A node leads it only once it has them. */
+    /** The version of the catalog that the shard's records rely on. A node may lead only once it has that version. */
     public long catalogVersion;
 
     @Nullable

@@ -13,7 +13,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
-/** The leader's side of {@link ClientSessions}: lets each command in once, and notes that in the batch that holds its effects. */
+/** The leader's side of {@link ClientSessions}: runs each command once, and records that in the batch with its effects. */
 public final class CommandDeduplication {
     private final ClientSessions stored;
     private final BatchAccumulator<JournalRecord> accumulator;
@@ -38,7 +38,7 @@ public final class CommandDeduplication {
         return liveIncarnations.madeByRetired(caller);
     }
 
-    /** Returns all that is known now. */
+    /** Returns these live incarnations merged with those that the shard already knew. */
     public LiveIncarnations retire(LiveIncarnations known) {
         liveIncarnations = liveIncarnations.merge(known);
         unwritten.keySet().removeIf(liveIncarnations::madeByRetired);
@@ -46,7 +46,10 @@ public final class CommandDeduplication {
         return liveIncarnations;
     }
 
-    /** The action either fails at once or is carried out. One leader gets each command once, so repeats are in the state. */
+    /**
+     * The action must either fail at once or be carried out. A caller sends a command to each leader only once, so any
+     * earlier run of it is already in the stored state.
+     */
     public <T> Future<T> once(long caller, long sequence, long answered, Supplier<Future<T>> action, T repeated) {
         ClientSessions.Progress earlier = stored.get(caller);
         if (earlier != null && sequence <= earlier.done()) {
@@ -66,7 +69,7 @@ public final class CommandDeduplication {
         });
     }
 
-    /** Before each cut. */
+    /** Appends the callers' progress. Call it just before the accumulator closes each batch. */
     public void write(long catalogVersion) {
         if (!unwritten.isEmpty() || catalogVersion > writtenCatalogVersion) {
             List<ClientSessions.Progress> progress = new ArrayList<>();

@@ -7,15 +7,15 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Which incarnations still count. An incarnation is one spell of one node serving in a cluster; they are numbered from one and
- * never come back. A single node has the number zero.
+ * The incarnations that have not been retired. An incarnation is one period in which one node serves in a cluster. They
+ * are numbered from one and never come back. A single node has the number zero.
  *
- * @param newest later ones are not known yet, and so not retired
+ * @param newest incarnations after this one are not known yet, and so count as live
  */
 public record LiveIncarnations(long newest, Set<Long> present) {
     public static final LiveIncarnations EMPTY = new LiveIncarnations(-1, Set.of());
 
-    /** The ids that an incarnation makes, for consumers and callers, are its number above this many bits. */
+    /** The ids that an incarnation gives its consumers and callers hold its number above this many bits. */
     public static final int ID_BITS = 40;
 
     public boolean isRetired(long incarnation) {
@@ -26,7 +26,7 @@ public record LiveIncarnations(long newest, Set<Long> present) {
         return isRetired(id >>> ID_BITS);
     }
 
-    /** What both know. */
+    /** An incarnation that either side knows as retired is retired in the result. */
     LiveIncarnations merge(LiveIncarnations other) {
         return new LiveIncarnations(
                 Math.max(newest, other.newest),

@@ -13,7 +13,7 @@ public sealed interface SessionChange extends JournalRecord {
                 : new Retired(LiveIncarnations.read(in));
     }
 
-    /** Ends a batch in a cluster: whose commands it holds, and the definitions that it relies on. */
+    /** Ends a batch in a cluster. It says whose commands the batch holds, and which definitions it relies on. */
     record Called(long catalogVersion, List<ClientSessions.Progress> progress) implements SessionChange {
         @Override
         public void write(ByteBuf out) {

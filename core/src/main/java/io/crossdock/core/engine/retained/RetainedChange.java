@@ -28,7 +28,7 @@ public sealed interface RetainedChange extends JournalRecord {
         }
     }
 
-    /** Spares a message that was stored after {@code upToPosition}. */
+    /** Clears a topic's message, unless that was stored after {@code upToPosition}. */
     record Cleared(String topic, long upToPosition) implements RetainedChange {
         @Override
         public void write(ByteBuf out) {

@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Where each topic's retained message is in the journal, in order of topic. */
+/** The index of a shard's retained messages: where each topic's is in the journal, in order of topic. */
 public final class RetainedMessages {
     private static final Logger LOG = LoggerFactory.getLogger(RetainedMessages.class);
     private static final int MAX_SCANNED = 4_096;
@@ -57,7 +57,7 @@ public final class RetainedMessages {
         return heapBytes;
     }
 
-    /** The name is also in each checkpoint, twice while that is written. */
+    /** An estimate that includes the name's copies in a checkpoint, of which there are two while it is written. */
     static long heapBytes(String topic) {
         return 200 + 4L * topic.length();
     }
@@ -76,17 +76,13 @@ public final class RetainedMessages {
                 .takeWhile(level -> level.kind() == TopicFilter.Kind.LITERAL)
                 .map(TopicFilter.Level::text)
                 .collect(Collectors.joining("/"));
-        NavigableMap<String, Stored> range =
-                filter.hasWildcards() ? topics.tailMap(prefix, true) : topics.subMap(prefix, true, prefix, true);
         List<Extent> records = new ArrayList<>();
         String last = null;
         String previous = afterTopic;
         int scanned = 0;
         long sizeBytes = 0;
-        for (Map.Entry<String, Stored> entry : (afterTopic.compareTo(prefix) < 0 || afterTopic.isEmpty()
-                        ? range
-                        : filter.hasWildcards() ? range.tailMap(afterTopic, false) : Map.<String, Stored>of())
-                .entrySet()) {
+        for (Map.Entry<String, Stored> entry :
+                candidates(filter, prefix, afterTopic).entrySet()) {
             if (!entry.getKey().startsWith(prefix)) {
                 break;
             }
@@ -111,6 +107,15 @@ public final class RetainedMessages {
         return records.isEmpty()
                 ? Future.succeededFuture(new RetainedPage(List.of(), lastTopic))
                 : store.read(records).map(loaded -> new RetainedPage(replayed(loaded), lastTopic));
+    }
+
+    /** The topics after {@code afterTopic} from which a scan for the filter starts. */
+    private Map<String, Stored> candidates(TopicFilter filter, String prefix, String afterTopic) {
+        boolean fromStart = afterTopic.isEmpty() || afterTopic.compareTo(prefix) < 0;
+        if (filter.hasWildcards()) {
+            return fromStart ? topics.tailMap(prefix, true) : topics.tailMap(afterTopic, false);
+        }
+        return fromStart ? topics.subMap(prefix, true, prefix, true) : Map.of();
     }
 
     private static List<Message> replayed(List<MessageStore.Loaded> loaded) {

@@ -29,15 +29,15 @@ public sealed interface Destination {
     non-sealed interface Live extends Destination {
         Loop loop();
 
-        /** Whether much waits to be sent to it. From any thread. */
+        /** Whether much output is waiting for the subscriber. Any thread may ask. */
         default boolean isBehind() {
             return false;
         }
 
-        /** Says that publishers wait for it. From any thread. */
+        /** Tells the subscriber that publishers wait for it. Any thread may call it. */
         default void hurry() {}
 
-        /** On its loop. */
+        /** Called on the subscriber's loop. */
         void deliver(Message message, List<Subscription> matched);
     }
 

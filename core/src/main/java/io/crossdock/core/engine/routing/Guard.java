@@ -6,7 +6,7 @@ import io.crossdock.api.Topic;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 
-/** Whether what a user left stored may still take a message. The router asks when it makes a route. */
+/** Checks that the owner of a stored subscription or binding may still receive. The router asks when it makes a route. */
 public interface Guard {
     /** For the subscription of a queue or a log. */
     boolean passes(Owner owner, Topic topic);

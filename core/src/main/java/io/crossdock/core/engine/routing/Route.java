@@ -112,7 +112,7 @@ public final class Route {
         this(bindings, false, named, null);
     }
 
-    /** One that has to be found anew for each message. */
+    /** A route that has to be found anew for each message. */
     static Route perMessage(Function<Message, Route> find) {
         return new Route(List.of(), false, List.of(), find);
     }
@@ -196,7 +196,7 @@ public final class Route {
                 || logs.stream().anyMatch(wanted);
     }
 
-    /** Live subscribers take no room. */
+    /** Whether back-pressure applies to any queue or log of the route. It never applies to live subscribers. */
     public boolean lacksRoom(Pressure pressure) {
         return pressure.any()
                 && ((pressure.holdsAll() && isStored()) || queueIds().anyMatch(pressure::isFull));
@@ -247,7 +247,7 @@ public final class Route {
         return !peers.isEmpty();
     }
 
-    /** Subscribers on the calling loop get it at once. Returns whether any are on another, or on another node. */
+    /** Subscribers on the calling loop get the message at once. Returns whether any are on another loop or node. */
     public boolean deliverLive(Message sent, Loop current) {
         Message message = isLive() ? addressed(sent) : sent;
         for (int i = 0; i < peers.size(); i++) {
@@ -256,7 +256,10 @@ public final class Route {
         return deliverHere(message, current) || reachesPeers();
     }
 
-    /** For a record on its log's home topic. Other nodes get it addressed to the log, and so know whose right to check. */
+    /**
+     * Delivers a record on its log's home topic. Other nodes get it addressed to the log, so that they can check that
+     * right.
+     */
     public void deliverRecord(Message message, Address.Log log, Loop current) {
         if (reachesPeers()) {
             Message record = message.toBuilder().address(log).build();
@@ -265,7 +268,7 @@ public final class Route {
         deliverHere(message, current);
     }
 
-    /** Only to this node's subscribers. */
+    /** Delivers only to this node's subscribers. */
     public boolean deliverHere(Message message, Loop current) {
         boolean crossed = false;
         for (LiveGroup group : live) {

@@ -35,17 +35,17 @@ public final class RouteCache {
         this.budgetBytes = budgetBytes;
     }
 
-    /** The budget for each, when there are this many. */
+    /** The budget of each cache, when there are this many. */
     public static long budgetBytes(int caches) {
         return Runtime.getRuntime().maxMemory() / HEAP_SHARE / caches;
     }
 
-    /** From a topic or an exchange; a log stands for its records on its home topic. */
+    /** The route from a topic or an exchange. A log's address stands for its records on its home topic. */
     public Route route(Address address, Message message, @Nullable Client publisher) {
         return routeOfAny(address).narrow(message, publisher);
     }
 
-    /** Before selectors have had their say; good only for {@link Route#reaches}. */
+    /** The route before selectors are applied, which is good only for {@link Route#reaches}. */
     public Route routeOfAny(Address address) {
         long current = router.version();
         if (current != version || usedBytes > budgetBytes) {

@@ -47,7 +47,7 @@ public final class Router {
         }
     }
 
-    /** Null deletes it. */
+    /** Defines an exchange. A null spec deletes it. */
     public void setExchange(String name, @Nullable ExchangeSpec spec) {
         change(() -> graph.define(name, spec));
     }
@@ -63,7 +63,7 @@ public final class Router {
         });
     }
 
-    /** Tells the exchanges what a name stands for; null for nothing. */
+    /** Tells the exchanges which queue or log an address names. Null means that it was deleted. */
     public void setDestination(Address address, @Nullable Destination destination) {
         change(() -> graph.destinations.compute(address, (name, old) -> destination));
     }
@@ -92,7 +92,10 @@ public final class Router {
         return match(from, receivable, message, Route::new).narrow(message, null);
     }
 
-    /** From a topic or an exchange; a log stands for its records on its home topic. Without a message, the route holds for any. {@code routes} makes it from what was found. */
+    /**
+     * Finds the route from a topic or an exchange. A log's address stands for its records on its home topic. Without a
+     * message, the route holds for every message. {@code routes} builds it from the bindings that were found.
+     */
     Route match(
             Address address,
             Predicate<Topic> receivable,

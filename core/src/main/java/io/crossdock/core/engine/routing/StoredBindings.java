@@ -32,7 +32,7 @@ public final class StoredBindings {
         Set<Subscription> missing = Collections.newSetFromMap(new IdentityHashMap<>());
         missing.addAll(queue.spec().subscriptions());
         List<Binding> all = new ArrayList<>();
-        // A session may hold thousands, and changes one at a time.
+        // Keeps the unchanged bindings, since a session may hold thousands and changes one at a time.
         removed.removeIf(binding ->
                 queue.owner().equals(binding.owner) && missing.remove(binding.subscription()) && all.add(binding));
         List<Binding> added = bind(

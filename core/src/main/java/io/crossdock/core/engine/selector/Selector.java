@@ -24,7 +24,7 @@ public final class Selector {
         return parse(text, limits.selectorDepth());
     }
 
-    /** For a stored selector, which passed the limits of its day. */
+    /** Parses a stored selector, which passed the limits that applied when it was stored. */
     public static @Nullable Selector parseStored(@Nullable String text) {
         return parse(text, Integer.MAX_VALUE);
     }

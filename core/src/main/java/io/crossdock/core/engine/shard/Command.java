@@ -5,32 +5,32 @@ import io.vertx.core.Future;
 import java.util.function.LongFunction;
 
 /**
- * Something that a shard's leader is asked. It names things by id and carries only data, so it can cross a network. In a
- * cluster, one that has no answer when the leader changes goes to the next.
+ * A request to a shard's leader. It names things by id and carries only data, so it can cross a network. In a cluster,
+ * a command that has no answer when the leader changes is sent to the next leader.
  *
- * <p>Nodes know a command by its class's name and its fields' order. Add a new one rather than changing one.
+ * <p>Nodes know a command by its class's name and its fields' order. Add a new command rather than changing one.
  */
 public sealed interface Command<T> permits StoreCommand, QueueCommand, ConsumerCommand, LogCommand, Command.Once {
     /** On the shard's loop. The outlets are those of the caller's consumers, by id. */
     Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets);
 
-    /** False for one that takes many batches, and could undo later work if it began again. It fails instead. */
+    /** False for a command that takes many batches, and could undo later work if it began again. It fails instead. */
     default boolean outlivesLeader() {
         return true;
     }
 
-    /** What a new leader is sent, if the last may have carried it out. */
+    /** The command to send to a new leader, if the previous one may have carried this one out. */
     default Command<T> again() {
         return this;
     }
 
-    /** One that must not be carried out twice. It either fails at once, or takes effect in one batch. */
+    /** A command that must not be carried out twice. It either fails at once, or takes effect in one batch. */
     sealed interface Once<T> extends Command<T>
             permits StoreCommand.Publish, StoreCommand.Commit, StoreCommand.Prepare, LogCommand.Append {
         /** The answer if an earlier leader carried it out. */
         T repeated();
 
-        /** Whether the shard would know a repeat by itself. */
+        /** Whether the shard detects a duplicate by itself, as it does for an idempotent producer. */
         default boolean isRepeatable() {
             return false;
         }

@@ -7,7 +7,7 @@ import io.crossdock.core.engine.queue.consumer.Standing;
 import io.vertx.core.Future;
 import java.util.function.LongFunction;
 
-/** The commands that give a queue a way to a consumer. */
+/** The commands that attach a consumer to a queue. */
 public sealed interface ConsumerCommand extends Command<Void> {
     record Attach(long queueId, long consumerId, ConsumerOptions options) implements ConsumerCommand {
         @Override
@@ -16,7 +16,7 @@ public sealed interface ConsumerCommand extends Command<Void> {
         }
     }
 
-    /** The first thing that a new leader hears of a consumer. */
+    /** Attaches an existing consumer to a new leader, with its credit and its unsettled deliveries. */
     record Resume(Standing standing) implements ConsumerCommand {
         @Override
         public Future<Void> run(ShardLeader shard, LongFunction<Outlet> outlets) {

@@ -87,7 +87,7 @@ public sealed interface LogCommand<T> extends Command<T> {
             return logs.watch(key, ends, committedOnly);
         }
 
-        /** Its caller reads again, whereas the command that was to end it may already have its answer. */
+        /** The {@link Unwatch} for it may have gone to the previous leader, so it fails and its caller reads again. */
         @Override
         public boolean outlivesLeader() {
             return false;

@@ -36,7 +36,7 @@ public sealed interface QueueCommand<T> extends Command<T> {
         return queue;
     }
 
-    /** One that is done at once, and whose answer only a cluster needs. */
+    /** A command that is done at once, and whose answer only a cluster needs. */
     sealed interface Order extends QueueCommand<Void> {
         void apply(QueueLeader queue);
 
@@ -112,7 +112,7 @@ public sealed interface QueueCommand<T> extends Command<T> {
         }
     }
 
-    /** A message that is gone is as settled as it can be. */
+    /** Succeeds also if the message is gone, since the previous leader may have settled it. */
     record SettleAgain(SettleAndConfirm first) implements QueueCommand<Void> {
         @Override
         public long queueId() {
@@ -142,20 +142,15 @@ public sealed interface QueueCommand<T> extends Command<T> {
     record BeginReplay(long queueId, long replayId) implements Order {
         @Override
         public void apply(QueueLeader queue) {
-            queue.beginReplay(replayId);
+            queue.replays.begin(replayId);
         }
     }
 
     record Replay(long queueId, long replayId, List<Message> retained) implements QueueCommand<Void> {
         @Override
         public Future<Void> run(ShardLeader shard, QueueLeader queue) {
-            if (!queue.isReplaying(replayId)) {
-                throw new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; subscribe again");
-            }
-            for (Message message : retained) {
-                if (!queue.isStale(replayId, message)) {
-                    shard.writes.publish(List.of(new Op.Enqueue(message, new long[] {queueId})), outcome -> {});
-                }
+            for (Message message : queue.replays.withoutStale(replayId, retained)) {
+                shard.writes.publish(List.of(new Op.Enqueue(message, new long[] {queueId})), outcome -> {});
             }
             return shard.accumulator.applied();
         }
@@ -164,7 +159,7 @@ public sealed interface QueueCommand<T> extends Command<T> {
     record EndReplay(long queueId, long replayId) implements Order {
         @Override
         public void apply(QueueLeader queue) {
-            queue.endReplay(replayId);
+            queue.replays.end(replayId);
         }
     }
 

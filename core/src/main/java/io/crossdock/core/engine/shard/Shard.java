@@ -38,7 +38,7 @@ public final class Shard implements Closeable {
         return "shard-" + index;
     }
 
-    /** Blocks, so it runs before the loop takes over. */
+    /** Blocks, so call it before the loop starts to use the shard. */
     public void recover() throws IOException {
         storage.disk().createFolder(folder);
         storage.disk().createFolder(folder + "/logs");
@@ -70,7 +70,7 @@ public final class Shard implements Closeable {
         return replica;
     }
 
-    /** Only once its threads are idle. */
+    /** Call it only once the shard's worker threads are idle. */
     @Override
     public void close() throws IOException {
         storage.memory().definitions.setStored(state, 0);

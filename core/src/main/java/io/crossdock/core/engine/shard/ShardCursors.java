@@ -7,9 +7,9 @@ import io.crossdock.core.engine.write.Op;
 import java.nio.ByteBuffer;
 import java.util.Map;
 
-/** How the cursors that follow logs are kept in stored state: a group with an offset for each partition. */
+/** How the cursors that follow logs are kept in stored state: as a group, with an offset for each partition. */
 public final class ShardCursors {
-    /** With a log's id, it names the group that tells retention how far all bridges have read the shard's partitions. */
+    /** Followed by a log's id, this names the group that tells retention how far all bridges have read. */
     public static final String HOLD_PREFIX = "core/hold/";
 
     private ShardCursors() {}
@@ -21,7 +21,7 @@ public final class ShardCursors {
         return held.isEmpty() ? home : Math.min(home, offset(held, partition.index()));
     }
 
-    /** Kept on each partition's own shard, where retention waits for it. */
+    /** The group of a home topic's cursors. It is on each partition's own shard, whose retention waits for it. */
     public static String homeGroup(long logId) {
         return "core/home/" + logId;
     }

@@ -11,13 +11,13 @@ import io.vertx.core.Promise;
 import java.util.List;
 
 /**
- * The way to a shard's leader, from any loop. Commands from one loop run in order, and answers come back on that loop.
- * Futures fail with a {@link Refusal}.
+ * Sends commands to a shard's leader, from any loop. Commands from one loop run in order, and answers come back on that
+ * loop. Futures fail with a {@link Refusal}.
  */
 public interface ShardHandle {
     <T> Future<T> ask(Loop from, Command<T> command);
 
-    /** A queue that is gone ignores it. */
+    /** Asks for no answer. The command is ignored if its queue has been deleted. */
     void tell(Loop from, QueueCommand.Order order);
 
     /** As {@link StoreCommand.Publish}. The confirmation runs on any loop. */
@@ -26,7 +26,7 @@ public interface ShardHandle {
     /** The outlet is called on any loop. */
     Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet);
 
-    /** Completes a promise with what a confirmation heard. */
+    /** Completes or fails a promise with the outcome of a publish. */
     static void complete(Promise<Outcome.Accepted> promise, Outcome outcome) {
         if (outcome instanceof Outcome.Accepted accepted) {
             promise.complete(accepted);

@@ -7,11 +7,13 @@ import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.queue.QueueHost;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a node may lead one shard, on that shard's loop. It follows the definitions of the shard's queues and logs
- * whether or not it leads, so that it can begin to at any time. The methods that take news are for any thread.
+ * Holds this node's leader of one shard, if it has one, on that shard's loop. It follows the definitions of the shard's
+ * queues and logs even while another node leads, so that it can take over at any time. Any thread may report a change
+ * of definitions.
  */
 public final class ShardHost {
     public final int index;
@@ -31,22 +33,22 @@ public final class ShardHost {
     }
 
     public void define(QueueDefinition queue) {
-        hear(() -> queues.put(queue.id(), queue), leading -> leading.queues.define(queue));
+        onLoop(() -> queues.put(queue.id(), queue), leading -> leading.queues.define(queue));
     }
 
     public void dropQueue(long queueId) {
-        hear(() -> queues.remove(queueId), leading -> leading.queues.drop(queueId));
+        onLoop(() -> queues.remove(queueId), leading -> leading.queues.drop(queueId));
     }
 
     public void define(LogDefinition log) {
-        hear(() -> logs.put(log.id(), log), leading -> leading.logs.define(log));
+        onLoop(() -> logs.put(log.id(), log), leading -> leading.logs.define(log));
     }
 
     public void dropLog(long logId) {
-        hear(() -> logs.remove(logId), leading -> leading.logs.drop(logId));
+        onLoop(() -> logs.remove(logId), leading -> leading.logs.drop(logId));
     }
 
-    /** It has been told everything up to this version. */
+    /** Reports that every definition up to this version of the catalog has been passed on. */
     public void reach(long version, long lastIdGiven) {
         loop.execute(() -> {
             catalogVersion = version;
@@ -55,7 +57,7 @@ public final class ShardHost {
         });
     }
 
-    private void hear(Runnable note, java.util.function.Consumer<ShardLeader> pass) {
+    private void onLoop(Runnable note, Consumer<ShardLeader> pass) {
         loop.execute(() -> {
             note.run();
             ShardLeader leading = leader;
@@ -74,12 +76,12 @@ public final class ShardHost {
         onCatalog = task;
     }
 
-    /** Whether it knows every queue and log that the shard's records name. */
+    /** Whether this node has the definition of every queue and log that the shard's records name. */
     public boolean canLead(Shard shard) {
-        return catalogVersion >= shard.state.callers.catalogVersion;
+        return catalogVersion >= shard.state.sessions.catalogVersion;
     }
 
-    /** Without proposals, the node is alone. */
+    /** Starts to lead the shard. A single node passes null for the proposals. */
     public ShardLeader lead(Shard shard, @Nullable Proposals proposals) {
         assert loop.isCurrent() : "a shard is used off its loop";
         ShardLeader next = new ShardLeader(shard, proposals, neighbours, this::catalogVersion);
@@ -90,7 +92,7 @@ public final class ShardHost {
         return next;
     }
 
-    /** The latest, which may have stopped. From any thread. */
+    /** This node's latest leader of the shard, which may have stopped. Any thread may ask. */
     public @Nullable ShardLeader leader() {
         return leader;
     }

@@ -27,7 +27,7 @@ import java.util.function.LongFunction;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Serves a shard for one spell of leading, on its loop. It holds all that only a leader has, and goes with its accumulator. */
+/** This node's leadership of one shard during one leader epoch, on the shard's loop. It stops with its accumulator. */
 public final class ShardLeader {
     private static final long TICK_MILLIS = 500;
 
@@ -58,24 +58,16 @@ public final class ShardLeader {
                 loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes(), shard::damaged);
         QueueMemory memory = new QueueMemory(storage.memory(), loop);
         accumulator.stopped().onSuccess(why -> memory.close());
-        queues = new QueueLeaders(
-                new QueueHost(
-                        loop,
-                        accumulator,
-                        store,
-                        memory,
-                        storage.pressure(),
-                        storage.queueShareBytes(),
-                        epoch,
-                        neighbours),
-                state.queues);
+        QueueHost host = new QueueHost(
+                loop, accumulator, store, memory, storage.pressure(), storage.queueShareBytes(), epoch, neighbours);
+        queues = new QueueLeaders(host, state.queues);
         Executor cleaner = storage.workers().apply(shard.folder + "-logs").housekeeper();
         logs = new LogLeader(loop, accumulator, state.logs, shard.files, storage.codecs(), cleaner, neighbours.watch());
         retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory().definitions);
         stored = new StateLeader(accumulator, state.stored, storage.memory().definitions);
         writes = new Writes(loop, accumulator, queues, logs, retained, stored);
         transactions = new Participant(writes, state.prepared, messages, epoch);
-        deduplication = new CommandDeduplication(state.callers, accumulator);
+        deduplication = new CommandDeduplication(state.sessions, accumulator);
     }
 
     private void beforeCut() {
@@ -90,7 +82,7 @@ public final class ShardLeader {
         return messages.read(payload);
     }
 
-    /** Once every queue and log up to this id has been defined. */
+    /** Call it once every queue and log up to this id has been defined. */
     void start(long lastId) {
         queues.dropUndefined(lastId);
         logs.dropUndefined(lastId);
@@ -107,16 +99,12 @@ public final class ShardLeader {
         }
     }
 
-    /** Why it has stopped, or null. From any thread. */
+    /** Why this leader has stopped, or null. Any thread may ask. */
     public @Nullable Refusal failure() {
         return accumulator.failure();
     }
 
-    public Future<Refusal> stopped() {
-        return accumulator.stopped();
-    }
-
-    /** Ends its consumers, so that the last batch can say that no queue is in use. */
+    /** Ends the consumers, so that the last batch can record that no queue is in use. */
     public void prepareToStop() {
         queues.stop(new Refusal(Reason.UNAVAILABLE, "the broker is stopping"));
     }

@@ -31,8 +31,8 @@ final class ShardState implements StateMachine<JournalRecord> {
     final RetainedMessages retained = new RetainedMessages();
     final StoredState stored = new StoredState();
     final PreparedTransactions prepared = new PreparedTransactions();
-    final ClientSessions callers = new ClientSessions();
-    /** Hears roughly how much of the heap the state takes, whenever that has changed by a step. */
+    final ClientSessions sessions = new ClientSessions();
+    /** Is told roughly how much of the heap the state takes, whenever that has changed by a step. */
     LongConsumer onResize = heapBytes -> {};
 
     private final SegmentFiles files;
@@ -77,7 +77,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         } else if (record instanceof TransactionChange change) {
             prepared.apply(change);
         } else if (record instanceof SessionChange change) {
-            callers.apply(change);
+            sessions.apply(change);
         }
         reportSize();
     }
@@ -97,7 +97,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         logs.write(out);
         retained.write(out);
         stored.write(out);
-        callers.write(out);
+        sessions.write(out);
         prepared.write(out);
     }
 
@@ -107,7 +107,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         logs.read(in);
         retained.read(in);
         stored.read(in);
-        callers.read(in);
+        sessions.read(in);
         prepared.read(in);
         reportSize();
     }

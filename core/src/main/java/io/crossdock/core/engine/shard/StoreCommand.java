@@ -40,7 +40,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
         }
     }
 
-    /** All or nothing. */
+    /** Stores all the operations, or none. */
     record Commit(List<Op> ops) implements StoreCommand<Outcome.Accepted>, Once<Outcome.Accepted> {
         @Override
         public Future<Outcome.Accepted> run(ShardLeader shard) {
@@ -55,7 +55,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
         }
     }
 
-    /** Answers true. */
+    /** The first phase of a commit. It answers true, or fails. */
     record Prepare(String transaction, List<Op> ops) implements StoreCommand<Boolean>, Once<Boolean> {
         @Override
         public Future<Boolean> run(ShardLeader shard) {
@@ -87,7 +87,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
     /** The transactions that a shard holds prepared, and the decisions that it stores. */
     record Unfinished(Set<String> prepared, Map<String, byte[]> decisions) {}
 
-    /** It does not wait for pending records, which a full disk may hold up. */
+    /** Finds unfinished transactions. It does not wait for pending records, which a full disk may hold up. */
     record Survey(String decisionsGroup) implements StoreCommand<Unfinished> {
         @Override
         public Future<Unfinished> run(ShardLeader shard) {

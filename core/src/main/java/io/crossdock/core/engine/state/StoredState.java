@@ -41,7 +41,7 @@ public final class StoredState {
         return heapBytes;
     }
 
-    /** Its bytes are also in each checkpoint, twice while that is written. */
+    /** An estimate that includes the entry's copies in a checkpoint, of which there are two while it is written. */
     private static long heapBytes(String name, int valueBytes) {
         return 160 + 3L * (name.length() + valueBytes);
     }
@@ -54,7 +54,7 @@ public final class StoredState {
         return new LinkedHashMap<>(view(group));
     }
 
-    /** By their names without the prefix. */
+    /** The groups whose names have this prefix, by the rest of their names. */
     public Map<String, Map<String, byte[]>> copyAll(String prefix) {
         Map<String, Map<String, byte[]>> found = new HashMap<>();
         groups.tailMap(prefix).keySet().stream()

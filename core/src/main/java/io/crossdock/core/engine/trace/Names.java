@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Finds queues and logs by id, which only a watcher needs. Ids are never reused, so it looks again only after a miss. */
+/** Finds queues and logs by id, for tracing. Ids are never reused, so the index is rebuilt only after a miss. */
 public final class Names {
     private record Index(long version, Map<Long, String> byId) {}
 

@@ -79,7 +79,7 @@ final class Tap {
         }
     }
 
-    /** Batches stay closed, so it names only the records that it saw being stored. */
+    /** Fetched batches are not decoded, so the trace names only the records that it saw being stored. */
     synchronized void fetched(Party receiver, Spot first, long records) {
         long named = 0;
         for (long i = 0; i < Math.min(records, MAX_EVENTS); i++) {

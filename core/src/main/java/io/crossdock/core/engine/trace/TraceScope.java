@@ -8,6 +8,7 @@ import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.TypedNames;
+import io.crossdock.core.engine.catalog.NamePattern;
 import io.crossdock.core.engine.selector.Selector;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,7 @@ public final class TraceScope {
     private final @Nullable TopicFilter topics;
 
     /** The text between the stars of a pattern over addresses. */
-    private final List<String> pattern;
+    private final String[] pattern;
 
     private final @Nullable Selector selector;
 
@@ -32,7 +33,7 @@ public final class TraceScope {
         }
         boolean all = filter.equals("#");
         this.topics = places || all ? null : TypedNames.filter(filter);
-        this.pattern = List.of((all ? "*" : filter).split("\\*", -1));
+        this.pattern = new NamePattern(all ? "*" : filter).parts();
         this.selector = Selector.parseStored(selector);
     }
 
@@ -49,7 +50,7 @@ public final class TraceScope {
         return inside && (selector == null || selector.matches(message, 0));
     }
 
-    /** Whether it follows whatever is there, so that it need not know the message. */
+    /** Whether the trace follows every message in this queue or log, so that the message itself is not needed. */
     boolean coversAllIn(String place) {
         return selector == null && topics == null && fits(place);
     }
@@ -62,18 +63,6 @@ public final class TraceScope {
     }
 
     private boolean fits(String place) {
-        if (pattern.size() == 1 || !place.startsWith(pattern.get(0))) {
-            return pattern.size() == 1 && place.equals(pattern.get(0));
-        }
-        int at = pattern.get(0).length();
-        for (String part : pattern.subList(1, pattern.size() - 1)) {
-            at = place.indexOf(part, at);
-            if (at < 0) {
-                return false;
-            }
-            at += part.length();
-        }
-        String last = pattern.get(pattern.size() - 1);
-        return place.length() - last.length() >= at && place.endsWith(last);
+        return NamePattern.matches(pattern, place);
     }
 }

@@ -28,8 +28,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a node's sessions and shards tell what happens to messages. They ask {@link #isOn} first, which is all that they
- * pay while nobody traces or looks at the flows. Any loop may call it.
+ * Collects the events of traces and the counts of flows on one node. Sessions and shards ask {@link #isOn} first, which
+ * is all that they pay while nobody is looking. Any loop may call it.
  */
 public final class Watch {
     private static final int MAX_TAPS = 8;
@@ -181,7 +181,7 @@ public final class Watch {
         return "to " + String.join(", ", parts);
     }
 
-    /** A step at which the whole message is at hand. */
+    /** Reports a step for which the whole message is at hand. */
     public void tell(
             TraceEvent.Step step, Message message, @Nullable String place, @Nullable Party client, String detail) {
         for (Tap tap : taps) {
@@ -191,7 +191,7 @@ public final class Watch {
         }
     }
 
-    /** A step that knows the message only by where it is. */
+    /** Reports a step for which only the message's place is known. */
     public void tell(TraceEvent.Step step, Spot spot, String detail) {
         taps.forEach(tap -> tap.add(step, spot, null, detail));
     }
@@ -218,7 +218,10 @@ public final class Watch {
         tell(TraceEvent.Step.DELIVERED, message, place, receiver, detail);
     }
 
-    /** A batch was stored unopened. It is opened here only if a trace may want it; an empty list says that it is too large. */
+    /**
+     * A batch was stored without being decoded. It is decoded here only if a trace may want it, and the supplier gives
+     * an empty list if it is too large.
+     */
     public void appended(Loop loop, Party sender, Spot first, int records, Supplier<List<Message>> opened) {
         count(loop, Flow.Kind.SEND, sender.label(), first.place(), sender.protocol(), records);
         List<Message> messages =

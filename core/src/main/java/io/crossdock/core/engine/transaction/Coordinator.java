@@ -29,16 +29,16 @@ import java.util.stream.IntStream;
  * Commits operations on several shards by two-phase commit. Any loop may call it.
  *
  * <p>All shards but one prepare. That one then stores its own operations together with the decision, and the others
- * follow. If the run that began a transaction ends, the transaction commits if there is such a decision, and otherwise
- * rolls back. A branch of an outside transaction prepares on every shard and then stores a mark, which keeps it prepared
- * until it is resolved.
+ * follow. If the run of the broker that began a transaction ends, recovery commits the transaction if there is such a
+ * decision, and otherwise rolls it back. A branch of an external (XA) transaction prepares on every shard that it uses,
+ * and then stores a mark, which keeps it prepared until it is resolved.
  */
 public final class Coordinator {
     private static final String GROUP = "core/transactions";
     private static final String COMMITTED = "C";
     private static final String BRANCH = "B";
 
-    /** Any run may resolve a branch, so these say nothing of the run that will follow them up. */
+    /** Any run may resolve a branch, so recovery finishes these decisions whichever run prepared the branch. */
     private static final String BRANCH_COMMITTED = "c";
 
     private static final String BRANCH_ROLLED_BACK = "r";

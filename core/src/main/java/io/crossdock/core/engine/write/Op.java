@@ -23,10 +23,13 @@ public sealed interface Op {
     /** Accepts a delivery. It becomes a {@link Remove} when its lease has been checked. */
     record Accept(long queueId, long id, long token) implements Op {}
 
-    /** Takes a message that its queue holds for a move. It becomes a {@link Remove}, unless that queue's leader has gone. */
+    /**
+     * Removes a message that its queue holds for a move. It becomes a {@link Remove}, unless the leader epoch has
+     * changed.
+     */
     record Move(Removal removal, long epoch) implements Op {}
 
-    /** Removes a message that is held for this purpose. */
+    /** Removes a message that its queue holds for this transaction. */
     record Remove(Removal removal) implements Op {}
 
     /** Changes stored state; the group's name includes its owner's. */

@@ -46,7 +46,8 @@ class BatchFuzzer {
         builder.add(
                 RecordFields.encode(
                         Message.to(Topic.of("a/b"), typed).priority(9).build()),
-                1);
+                1,
+                false);
         return Stream.of(
                 RawLog.batch(7, 0, 0, 0, "a=b", "c="),
                 ByteBufUtil.getBytes(builder.build().bytes()));

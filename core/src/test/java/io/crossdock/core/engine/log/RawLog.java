@@ -69,7 +69,8 @@ public record RawLog(SimulatedNode node) {
                     RecordFields.encode(Message.to(new Address.Log("l"), content)
                             .key(parts[0].getBytes(UTF_8))
                             .build()),
-                    1);
+                    1,
+                    false);
         }
         RecordBatch batch = builder.build();
         ByteBuf bytes = batch.bytes()

@@ -14,10 +14,6 @@ public final class BatchBuilder {
     private long maxTimestampMillis = Long.MIN_VALUE;
 
     /** Returns the record's index in the batch. */
-    public int add(byte[] fields, long timestampMillis) {
-        return add(fields, timestampMillis, false);
-    }
-
     public int add(byte[] fields, long timestampMillis, boolean captured) {
         if (count == 0) {
             baseTimestampMillis = timestampMillis;
@@ -40,16 +36,8 @@ public final class BatchBuilder {
     }
 
     public RecordBatch build() {
-        out.setInt(RecordBatch.LENGTH, sizeBytes() - RecordBatch.LEADER_EPOCH)
-                .setInt(RecordBatch.LEADER_EPOCH, RecordBatch.NO_EPOCH)
-                .setByte(RecordBatch.MAGIC, 2)
-                .setInt(RecordBatch.LAST_OFFSET_DELTA, count - 1)
-                .setLong(RecordBatch.BASE_TIMESTAMP, baseTimestampMillis)
-                .setLong(RecordBatch.MAX_TIMESTAMP, maxTimestampMillis)
-                .setLong(RecordBatch.PRODUCER_ID, -1)
-                .setShort(RecordBatch.PRODUCER_EPOCH, -1)
-                .setInt(RecordBatch.BASE_SEQUENCE, -1)
-                .setInt(RecordBatch.RECORD_COUNT, count);
-        return new RecordBatch(out).sealed();
+        out.setLong(RecordBatch.BASE_TIMESTAMP, baseTimestampMillis)
+                .setLong(RecordBatch.MAX_TIMESTAMP, maxTimestampMillis);
+        return RecordBatch.withoutProducer(out, count, count - 1);
     }
 }

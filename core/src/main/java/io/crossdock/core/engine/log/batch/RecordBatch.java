@@ -33,11 +33,24 @@ public record RecordBatch(ByteBuf bytes) {
     /** A control record's length, attributes, two deltas, key length and key version come before its type. */
     private static final int CONTROL_TYPE = HEADER_BYTES + 7;
 
+    /** Completes the header of a batch that the broker has written itself, up to the buffer's writer index. */
+    public static RecordBatch withoutProducer(ByteBuf bytes, int records, int lastOffsetDelta) {
+        bytes.setInt(LENGTH, bytes.writerIndex() - LEADER_EPOCH)
+                .setInt(LEADER_EPOCH, NO_EPOCH)
+                .setByte(MAGIC, 2)
+                .setInt(LAST_OFFSET_DELTA, lastOffsetDelta)
+                .setLong(PRODUCER_ID, -1)
+                .setShort(PRODUCER_EPOCH, -1)
+                .setInt(BASE_SEQUENCE, -1)
+                .setInt(RECORD_COUNT, records);
+        return new RecordBatch(bytes).sealed();
+    }
+
     /** The control batch that ends a transaction. */
     public static RecordBatch marker(long producerId, short epoch, boolean commit, long nowMillis) {
         BatchBuilder builder = new BatchBuilder();
         // A key of version and type, a value of version and coordinator's epoch, and no headers.
-        builder.add(new byte[] {8, 0, 0, 0, (byte) (commit ? 1 : 0), 12, 0, 0, 0, 0, 0, 0, 0}, nowMillis);
+        builder.add(new byte[] {8, 0, 0, 0, (byte) (commit ? 1 : 0), 12, 0, 0, 0, 0, 0, 0, 0}, nowMillis, false);
         RecordBatch batch = builder.build();
         batch.bytes
                 .setShort(ATTRIBUTES, TRANSACTIONAL | CONTROL)
@@ -94,8 +107,9 @@ public record RecordBatch(ByteBuf bytes) {
     }
 
     /**
-     * Whether a stored batch can come where this offset is due. Kafka's checksum leaves out the version and the offset. So
-     * a batch starts where the last one ended, or else its leader's epoch, which is otherwise -1, vouches for its offset.
+     * Whether a stored batch can come where this offset is expected. Kafka's checksum leaves out the version and the
+     * offset. So a batch must start where the last one ended, or else hold a checksum of its offset in the field of the
+     * leader epoch, which is otherwise -1.
      */
     public boolean follows(long dueOffset) {
         int epoch = bytes.getInt(LEADER_EPOCH);
@@ -105,8 +119,8 @@ public record RecordBatch(ByteBuf bytes) {
                         : epoch == offsetChecksum() && baseOffset() >= dueOffset);
     }
 
-    /** For a file in which a gap comes before it. */
-    public void vouchForOffset() {
+    /** Call it for a batch that follows a gap in its file; see {@link #follows}. */
+    public void checksumOffset() {
         bytes.setInt(LEADER_EPOCH, offsetChecksum());
     }
 
@@ -141,7 +155,7 @@ public record RecordBatch(ByteBuf bytes) {
                         : body);
     }
 
-    /** It was within the limit when it was stored, and must stay readable if the limit is lowered. */
+    /** Ignores the limit on inflating: a stored batch passed it once, and must stay readable if it is lowered. */
     public RecordWalk storedRecords(Codecs codecs) {
         return records(codecs, 1 << 30);
     }

@@ -41,22 +41,19 @@ public final class RecordFields {
     private static final String CORRELATION_HEADER = "kafka_correlationId";
     private static final String REPLY_TOPIC_HEADER = "kafka_replyTopic";
     private static final String REPLY_PARTITION_HEADER = "kafka_replyPartition";
-    private static final Set<String> FIELD_HEADERS = Set.of(
-            CONTENT_TYPE_HEADER, CORRELATION_HEADER, REPLY_TOPIC_HEADER, "crossdock-envelope", Message.TOPIC_PROPERTY);
 
     private static final String ENVELOPE_HEADER = "crossdock-envelope";
+    private static final Set<String> FIELD_HEADERS = Set.of(
+            CONTENT_TYPE_HEADER, CORRELATION_HEADER, REPLY_TOPIC_HEADER, ENVELOPE_HEADER, Message.TOPIC_PROPERTY);
+
     private static final int ENVELOPE_VERSION = 1;
-    private static final Function<Message, byte[]> ENCODER = RecordFields::encodeAnew;
+    private static final Function<Message, byte[]> ENCODER = message -> Binary.encode(out -> write(out, message));
 
     private RecordFields() {}
 
     /** Throws a refusal if the message cannot be converted. */
     public static byte[] encode(Message message) {
         return message.converted(ENCODER);
-    }
-
-    private static byte[] encodeAnew(Message message) {
-        return Binary.encode(out -> write(out, message));
     }
 
     private static void write(ByteBuf out, Message message) {

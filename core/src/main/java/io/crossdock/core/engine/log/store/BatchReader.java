@@ -19,7 +19,7 @@ public final class BatchReader {
     private long position;
     private long dueOffset;
 
-    /** A position in a file, with the offset that is due there. */
+    /** A position in a file, with the offset that is expected there. */
     public record Place(long position, long offset) {
         public static final Place START = new Place(0, 0);
     }

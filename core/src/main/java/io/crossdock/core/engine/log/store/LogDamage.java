@@ -96,7 +96,10 @@ public record LogDamage(
         return new Place(segment.sizeBytes(), segment.nextOffset());
     }
 
-    /** Overwrites it with control batches, which readers pass over. Every other record keeps its offset and its place. */
+    /**
+     * Overwrites the damage with control batches, which readers skip. Every other record keeps its offset and its
+     * position.
+     */
     public void fill(Disk disk) throws IOException {
         long count = Math.max(1, Math.min(toOffset - fromOffset, sizeBytes / FILLER_BYTES));
         try (DiskFile file = disk.openOrCreate(path)) {
@@ -117,22 +120,16 @@ public record LogDamage(
     private static RecordBatch filler(int sizeBytes, long fromOffset, long toOffset) {
         ByteBuf bytes = Unpooled.wrappedBuffer(new byte[sizeBytes])
                 .setLong(0, fromOffset)
-                .setInt(RecordBatch.LENGTH, sizeBytes - RecordBatch.LEADER_EPOCH)
-                .setInt(RecordBatch.LEADER_EPOCH, RecordBatch.NO_EPOCH)
-                .setByte(RecordBatch.MAGIC, 2)
-                .setShort(RecordBatch.ATTRIBUTES, RecordBatch.CONTROL)
-                .setInt(RecordBatch.LAST_OFFSET_DELTA, (int) (toOffset - fromOffset - 1))
-                .setLong(RecordBatch.PRODUCER_ID, -1)
-                .setShort(RecordBatch.PRODUCER_EPOCH, -1)
-                .setInt(RecordBatch.BASE_SEQUENCE, -1);
-        if (sizeBytes >= MIN_FILLER_BYTES) {
-            bytes.setInt(RecordBatch.RECORD_COUNT, 1).writerIndex(RecordBatch.HEADER_BYTES);
+                .setShort(RecordBatch.ATTRIBUTES, RecordBatch.CONTROL);
+        int records = sizeBytes >= MIN_FILLER_BYTES ? 1 : 0;
+        if (records > 0) {
+            bytes.writerIndex(RecordBatch.HEADER_BYTES);
             writePadded(bytes, sizeBytes - RecordBatch.HEADER_BYTES - PADDED_NUMBER_BYTES);
             // Its key is version 0 of a type that no client knows.
             bytes.writeZero(3).writeByte(8).writeShort(0).writeShort(Short.MAX_VALUE);
             writePadded(bytes, sizeBytes - MIN_FILLER_BYTES);
         }
-        return new RecordBatch(bytes.writerIndex(sizeBytes)).sealed();
+        return RecordBatch.withoutProducer(bytes.writerIndex(sizeBytes), records, (int) (toOffset - fromOffset - 1));
     }
 
     /** A zigzag number of a fixed size, so that the batch can have any length. */

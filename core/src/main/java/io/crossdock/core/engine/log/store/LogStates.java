@@ -40,16 +40,11 @@ public final class LogStates {
 
     public void apply(LogChange change) {
         if (change instanceof LogChange.Appended append) {
-            partitions
-                    .computeIfAbsent(append.partition(), unused -> new Partition())
-                    .append(append, files);
+            getOrAdd(append.partition()).append(append, files);
         } else if (change instanceof LogChange.Trimmed trimmed) {
             get(trimmed.partition()).trim(trimmed.startOffset(), files);
         } else if (change instanceof LogChange.Begun begun) {
-            partitions
-                    .computeIfAbsent(begun.partition(), unused -> new Partition())
-                    .producers
-                    .begin(begun.producerId(), begun.epoch(), begun.nowMillis());
+            getOrAdd(begun.partition()).producers.begin(begun.producerId(), begun.epoch(), begun.nowMillis());
         } else if (change instanceof LogChange.ProducersExpired expired) {
             get(expired.partition()).producers.forgetIdleSince(expired.idleSinceMillis());
         } else if (change instanceof LogChange.Drafted drafted) {
@@ -67,6 +62,10 @@ public final class LogStates {
             });
             partitions.keySet().removeIf(id -> id.logId() == dropped.logId());
         }
+    }
+
+    private Partition getOrAdd(PartitionId id) {
+        return partitions.computeIfAbsent(id, unused -> new Partition());
     }
 
     private void draft(LogChange.Drafted part) {
@@ -110,10 +109,6 @@ public final class LogStates {
     public void read(ByteBuf in) {
         draftName = Binary.readText(in);
         draftBytes = Binary.readNumber(in);
-        Binary.repeat(
-                in,
-                () -> partitions
-                        .computeIfAbsent(PartitionId.read(in), unused -> new Partition())
-                        .read(in));
+        Binary.repeat(in, () -> getOrAdd(PartitionId.read(in)).read(in));
     }
 }

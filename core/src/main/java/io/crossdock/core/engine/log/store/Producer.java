@@ -27,7 +27,7 @@ public record Producer(
         int run) {
     public static final Producer UNKNOWN = new Producer((short) -1, -1, false, -1, 0, List.of(), 0);
 
-    /** As many as a client may have in flight. */
+    /** Kafka's clients have at most this many batches in flight. */
     private static final int REMEMBERED_BATCHES = 5;
 
     /** Half of all sequences, so that one from before the wrap is not taken for a later one. */

@@ -231,7 +231,7 @@ public final class SegmentFiles implements Closeable {
                 .mapEmpty();
     }
 
-    /** Takes their sizes by name. */
+    /** Opens files for copying. Takes their sizes by name. */
     Future<List<OpenFile>> open(Map<String, Long> sizes) {
         return afterWrites(() -> {
             flush();
@@ -317,7 +317,7 @@ public final class SegmentFiles implements Closeable {
         return folder + "/" + name;
     }
 
-    /** Only once the reader thread has stopped. */
+    /** Call it only once the reader thread has stopped. */
     @Override
     public void close() throws IOException {
         for (DiskFile file : open.values()) {

@@ -15,9 +15,9 @@ public final class AttachedConsumer {
     public long credit;
     public long windowBytes = Outlet.FIRST_WINDOW_BYTES;
     public long unsettled;
-    /** The next message did not fit its window, and it has been told. */
+    /** The next message did not fit its window, and its node has been told so. */
     public boolean starved;
-    /** The message that was loaded for it. It gets that one even if its window has shrunk meanwhile. */
+    /** The message that was read from disk for this consumer, which gets it even if its window has shrunk meanwhile. */
     public long loadedId = Ids.NONE;
 
     public boolean attached = true;

@@ -42,7 +42,7 @@ public final class Backlog {
         }
     }
 
-    /** Ascending ranks are the order of delivery. It is its own inverse. */
+    /** Ascending ranks are the order of delivery. The function is its own inverse: the rank of a rank is the id. */
     public long rank(long id) {
         return lifo ? id ^ Ids.SEQUENCE_MASK : id;
     }
@@ -77,7 +77,7 @@ public final class Backlog {
         cursors.forEach(cursor -> cursor.from = 0);
     }
 
-    /** Has the cursors look at a message again. */
+    /** Moves the cursors back, so that they look at this message again. */
     public void notice(long id) {
         for (int i = 0; i < cursors.size(); i++) {
             Cursor cursor = cursors.get(i);

@@ -1,6 +1,7 @@
 package io.crossdock.core.engine.queue.consumer;
 
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.admin.QueueReport;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -17,7 +18,7 @@ public final class Consumers {
     private @Nullable AttachedConsumer active;
     private int topPriority;
 
-    /** Who was served last. The first message goes to the first consumer. */
+    /** The index of the consumer that was served last. The first message goes to the first consumer. */
     private int turn = -1;
 
     private long maxUnsettled = Long.MAX_VALUE;
@@ -60,7 +61,7 @@ public final class Consumers {
         elect();
     }
 
-    /** The active consumer stays so until it leaves. */
+    /** The single active consumer stays active until it leaves. */
     private void elect() {
         topPriority = all.stream()
                 .mapToInt(consumer -> consumer.options.priority())
@@ -78,8 +79,15 @@ public final class Consumers {
         return singleActiveQueue || consumer.options.mode() == ConsumerOptions.Mode.SINGLE_ACTIVE;
     }
 
-    public boolean standsBy(AttachedConsumer consumer) {
-        return active != null && active != consumer;
+    public QueueReport.State stateOf(AttachedConsumer consumer) {
+        if (active != null && active != consumer) {
+            return QueueReport.State.STANDBY;
+        } else if (consumer.credit == 0) {
+            return QueueReport.State.NO_CREDIT;
+        } else if (holdsTooMany(consumer)) {
+            return QueueReport.State.HOLDS_TOO_MANY;
+        }
+        return consumer.starved ? QueueReport.State.SOCKET_FULL : QueueReport.State.READY;
     }
 
     /** The second limit is for consumers whose deliveries have a lease of their own, and so outlive them. */

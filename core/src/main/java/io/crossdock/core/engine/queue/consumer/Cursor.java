@@ -23,7 +23,7 @@ public final class Cursor {
     /** Set once a consumer has refused a message for itself alone. */
     public boolean personal;
 
-    /** The last round of dispatch in which it had nothing to give. */
+    /** The last round of dispatch in which this cursor found nothing to deliver. */
     public long stalledInRound = -1;
 
     Cursor(@Nullable String text, @Nullable Selector selector) {

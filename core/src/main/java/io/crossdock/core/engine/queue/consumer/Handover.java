@@ -5,7 +5,7 @@ import io.crossdock.core.engine.queue.store.Entry;
 /**
  * A delivery on its way to a consumer.
  *
- * @param token names this one lease; a queue's tokens ascend
+ * @param token identifies this one lease; a queue's tokens ascend
  */
 public record Handover(Entry entry, long token, int failures, boolean redelivered) {
     public long id() {

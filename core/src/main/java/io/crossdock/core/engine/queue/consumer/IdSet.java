@@ -19,7 +19,7 @@ public final class IdSet {
         return size;
     }
 
-    /** Do not change it. */
+    /** The page's bitmap, which the caller must not change. */
     public long[] bits(long page) {
         if (page != lastNumber) {
             lastBits = size == 0 ? EMPTY : pages.getOrDefault(page, EMPTY);

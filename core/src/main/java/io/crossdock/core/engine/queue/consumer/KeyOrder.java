@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * and parked messages leave in order. An idle key remembers its last consumer, and goes back to it if that is ready.
  */
 public final class KeyOrder {
-    /** Past this, the search for other keys waits. */
+    /** Once this many messages are parked, dispatch stops looking for other keys. */
     public static final int MAX_PARKED = 1_000_000;
 
     private static final int MAX_IDLE_KEYS = 4_096;
@@ -101,7 +101,7 @@ public final class KeyOrder {
         }
     }
 
-    /** For when selectors change, since a parked message may then be one that nobody wants. */
+    /** Call it when selectors change, since a parked message may then be one that no consumer wants. */
     public void unparkAll() {
         backlog.parked.clear();
         withParked().forEach(this::firstParked);

@@ -3,7 +3,7 @@ package io.crossdock.core.engine.queue.consumer;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 
-/** The way from a queue to one consumer. Called on the shard's loop. */
+/** How a queue reaches one consumer. Called on the shard's loop. */
 public interface Outlet {
     /** The window with which a consumer attaches. */
     int FIRST_WINDOW_BYTES = 8 << 10;

@@ -5,9 +5,9 @@ import io.crossdock.core.engine.queue.store.Entry;
 import java.util.List;
 
 /**
- * Where a consumer stood with a queue's last leader, so that the next one can go on from there.
+ * A consumer's state with a queue's previous leader, from which the next leader continues.
  *
- * @param attached false for one that was cancelled and still holds deliveries
+ * @param attached false for a consumer that was cancelled and still holds deliveries
  * @param held newest first
  */
 public record Standing(

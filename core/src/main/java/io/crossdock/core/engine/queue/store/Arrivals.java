@@ -8,8 +8,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Roughly when a queue's messages came, from a mark on the first of each second. It is not stored, so a message from
- * before the last checkpoint of an earlier run counts from the first question or mark.
+ * Roughly when a queue's messages arrived, from a mark on the first message of each second. The marks are not stored,
+ * so a message from before a restart's checkpoint counts from the first mark or query after that restart.
  */
 public final class Arrivals {
     private static final long MARK_MILLIS = 1_000;

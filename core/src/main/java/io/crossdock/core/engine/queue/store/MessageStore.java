@@ -110,7 +110,7 @@ public final class MessageStore {
         usedBytes += cached.weightBytes;
         evict(1);
         if (usedBytes > budgetBytes) {
-            // One that is larger than the cache stays only for the consumers that are ready now.
+            // A message that is larger than the cache stays only for the consumers that are ready now.
             loop.execute(() -> evict(0));
         }
         if (record.sizeBytes() >= LARGE_BYTES) {
@@ -127,7 +127,7 @@ public final class MessageStore {
         }
     }
 
-    /** So that the queues that share a record also share one copy of it, however far apart their consumers are. */
+    /** Lets the queues that share a record also share one copy of it, however far apart their consumers are. */
     private void remember(long position, Message message) {
         for (Object next = gone.poll(); next instanceof InUse collected; next = gone.poll()) {
             inUse.remove(collected.position, collected);
@@ -146,8 +146,8 @@ public final class MessageStore {
     }
 
     /**
-     * Other receivers hang their conversions on a message that waits here, and the budget does not count those. So they
-     * are dropped each time that an eighth of the budget has passed, unless little waits.
+     * Other receivers cache their conversions on a message that waits here, and the budget does not count those. So the
+     * conversions are dropped whenever an eighth of the budget has passed through, unless the cache is nearly empty.
      */
     private void touched(Cached cached) {
         touchedBytes += cached.weightBytes;
@@ -157,7 +157,10 @@ public final class MessageStore {
         }
     }
 
-    /** Leaves the cache alone. Those who ask for one large record at the same time share the read. A record may be gone by now, if its message was removed. */
+    /**
+     * Reads records without caching them. Concurrent callers for one large record share the read. A record may be gone
+     * by now, if its message was removed.
+     */
     public Future<List<Loaded>> read(List<Extent> records) {
         Extent only = records.size() == 1 && records.get(0).sizeBytes() >= LARGE_BYTES ? records.get(0) : null;
         Future<List<Loaded>> underWay = only == null ? null : reading.get(only.position());
@@ -183,7 +186,7 @@ public final class MessageStore {
         }
     }
 
-    /** A record that is still needed cannot be read. In a cluster, another node's copy then takes this one's place. */
+    /** Reports that a needed record cannot be read. In a cluster, another node's copy then replaces this replica. */
     public void reportDamage() {
         onDamage.run();
     }

@@ -20,7 +20,7 @@ public final class Page {
     private final RegionBytes usage = new RegionBytes();
     private int liveCount;
 
-    /** Never later than that of a live message. */
+    /** Never later than the expiry of any live message of the page. */
     public long earliestExpiryMillis = Long.MAX_VALUE;
 
     public long latestDeliveryMillis;

@@ -31,7 +31,7 @@ public sealed interface QueueChange extends JournalRecord {
         };
     }
 
-    /** How one queue takes a message. */
+    /** How one queue stores a message. */
     record Target(
             long queueId,
             int lane,
@@ -53,7 +53,7 @@ public sealed interface QueueChange extends JournalRecord {
             Binary.writeNumber(out, duplicateUntilMillis);
         }
 
-        /** As {@link #write} writes it. */
+        /** The bytes that {@link #write} takes. */
         int sizeBytes() {
             return Binary.sizeOf(queueId)
                     + 1

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What is stored of one queue. Only {@link QueueStates} changes it. */
 public final class QueueState {
-    /** Hears of changes as they are applied. */
+    /** Is told of changes as they are applied. */
     public interface Observer {
         void added(Entry entry, QueueChange.Target target, QueueChange.Enqueued record);
 
@@ -29,7 +29,7 @@ public final class QueueState {
 
     public final NavigableMap<Long, Page> pages = new TreeMap<>();
     public final RecentIds recentIds = new RecentIds();
-    /** No part of what is stored. */
+    /** Kept only in memory. */
     public final Arrivals arrivals = new Arrivals();
 
     public final LastValues lastValues = new LastValues();
@@ -102,7 +102,7 @@ public final class QueueState {
         return attempts(id) != null || isBelow(possiblySeenBelow, id);
     }
 
-    /** Tells the messages that are here now from those that come later. */
+    /** A test that passes the messages that are here now, and none that arrive later. */
     public LongPredicate presentNow() {
         long[] bounds = nextIds.clone();
         return id -> isBelow(bounds, id);
