@@ -32,7 +32,7 @@ public final class Scheduler {
         return nowMillis;
     }
 
-    Executor newThread() {
+    public Executor newThread() {
         return newQueue()::add;
     }
 
