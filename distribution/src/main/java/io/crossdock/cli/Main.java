@@ -64,7 +64,7 @@ public final class Main {
             commands.keySet().retainAll(Set.of(args[0]));
         }
         commands.values().forEach(command -> line.addSubcommand(command.get()));
-        line.addSubcommand(new Completion(shell))
+        line.addSubcommand(new Completion(shell, line))
                 // A body may start with @.
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(shell.out(), true, UTF_8))

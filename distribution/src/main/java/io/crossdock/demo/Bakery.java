@@ -29,16 +29,12 @@ public final class Bakery implements AutoCloseable {
 
     public static Crossdock.Builder declare(Crossdock.Builder broker) {
         Map<String, String> tooHot = Map.of("filter", "bakery/+/oven/+", "selector", "\"$.celsius\" > 238");
+        Map<String, ?> orders = Map.of("topics", List.of("bakery/+/orders"), "maxDeliveries", 3, "retryDelay", "1s");
+        Map<String, ?> alerts = Map.of("topics", List.of(tooHot), "maxMessages", 500, "overflow", "drop-oldest");
         return broker.log("sales", 3, "bakery/+/sales")
                 .log("reports", 1)
-                .declare(
-                        "queues",
-                        "orders",
-                        Map.of("topics", List.of("bakery/+/orders"), "maxDeliveries", 3, "retryDelay", "1s"))
-                .declare(
-                        "queues",
-                        "oven-alerts",
-                        Map.of("topics", List.of(tooHot), "maxMessages", 500, "overflow", "drop-oldest"));
+                .declare("queues", "orders", orders)
+                .declare("queues", "oven-alerts", alerts);
     }
 
     public Bakery(Crossdock broker) {

@@ -69,10 +69,8 @@ public final class ConsoleFiles {
 
     private static void send(RoutingContext context, String name, Loaded file) {
         boolean known = file.tag().equals(context.request().getHeader(HttpHeaders.IF_NONE_MATCH));
-        Responses.begin(
-                        context,
-                        known ? 304 : 200,
-                        TYPES.get(name.substring(name.lastIndexOf('.') + 1)) + "; charset=utf-8")
+        String type = TYPES.get(name.substring(name.lastIndexOf('.') + 1)) + "; charset=utf-8";
+        Responses.begin(context, known ? 304 : 200, type)
                 .putHeader(Responses.SECURITY_POLICY, POLICY)
                 .putHeader(HttpHeaders.CACHE_CONTROL, "no-cache")
                 .putHeader(HttpHeaders.ETAG, file.tag())

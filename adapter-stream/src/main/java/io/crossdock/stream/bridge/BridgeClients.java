@@ -30,13 +30,9 @@ final class BridgeClients {
         if (login) {
             String mechanism = target.options().getOrDefault("sasl.mechanism", "PLAIN");
             config.put("sasl.mechanism", mechanism);
-            config.put(
-                    "sasl.jaas.config",
-                    "org.apache.kafka.common.security.%s required username=%s password=%s;"
-                            .formatted(
-                                    mechanism.equals("PLAIN") ? "plain.PlainLoginModule" : "scram.ScramLoginModule",
-                                    quoted(target.user()),
-                                    quoted(target.password())));
+            String module = mechanism.equals("PLAIN") ? "plain.PlainLoginModule" : "scram.ScramLoginModule";
+            String form = "org.apache.kafka.common.security.%s required username=%s password=%s;";
+            config.put("sasl.jaas.config", form.formatted(module, quoted(target.user()), quoted(target.password())));
         }
         config.putAll(target.options());
         return config;

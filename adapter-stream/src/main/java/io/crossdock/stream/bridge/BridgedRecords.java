@@ -74,9 +74,8 @@ final class BridgedRecords {
             }
         }
         BodyKind kind = record.value() == null ? BodyKind.NONE : BodyKind.UNSPECIFIED;
-        return Message.to(
-                        address,
-                        new Content(kind, record.value(), contentType, properties, id, correlationId, null, null))
+        Content content = new Content(kind, record.value(), contentType, properties, id, correlationId, null, null);
+        return Message.to(address, content)
                 .origin(StreamSettings.NAME)
                 .key(record.key())
                 .timestampMillis(Math.max(0, record.timestamp()))

@@ -158,7 +158,7 @@ public final class Group {
                 members.values().stream().filter(other -> !other.equals(self)).toList();
         if (request.protocolType().isEmpty()
                 || (!others.isEmpty() && !request.protocolType().equals(protocolType))
-                || request.protocols().stream().noneMatch(offered -> Protocols.allSpeak(others, offered.name()))) {
+                || request.protocols().stream().noneMatch(offered -> Member.allSupport(others, offered.name()))) {
             throw Errors.INCONSISTENT_GROUP_PROTOCOL.exception();
         }
     }
@@ -243,7 +243,7 @@ public final class Group {
             generation++;
             state = State.COMPLETING;
             assigned = false;
-            protocol = Protocols.elect(members.values());
+            protocol = Member.electProtocol(members.values());
             if (present.stream().noneMatch(member -> member.id.equals(leaderId))) {
                 leaderId = present.get(0).id;
             }

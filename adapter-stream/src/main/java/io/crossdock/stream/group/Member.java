@@ -8,6 +8,8 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Promise;
 import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -134,5 +136,24 @@ public final class Member {
         }
         member.heardMillis = nowMillis;
         return member;
+    }
+
+    /** Whether every member supports the protocol, which for consumers names an assignor. */
+    static boolean allSupport(Collection<Member> members, String protocol) {
+        return members.stream().allMatch(member -> member.protocols.containsKey(protocol));
+    }
+
+    /** Each member votes for its favourite among the protocols that all support. */
+    static String electProtocol(Collection<Member> members) {
+        Set<String> common = new HashSet<>(members.iterator().next().protocols.keySet());
+        members.forEach(member -> common.retainAll(member.protocols.keySet()));
+        Map<String, Integer> votes = new LinkedHashMap<>();
+        for (Member member : members) {
+            member.protocols.keySet().stream()
+                    .filter(common::contains)
+                    .findFirst()
+                    .ifPresent(name -> votes.merge(name, 1, Integer::sum));
+        }
+        return Collections.max(votes.entrySet(), Map.Entry.comparingByValue()).getKey();
     }
 }

@@ -9,6 +9,7 @@ import io.crossdock.api.admin.KeptSettings;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.config.StreamSettings;
 import io.vertx.core.Future;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -67,6 +68,7 @@ final class ConfigRequests {
                     .settings());
         }
         AdapterHost host = call.server().host();
+        Duration transactionTimeout = host.settings().get(StreamSettings.MAX_TRANSACTION_TIMEOUT);
         Map<String, Object> facts = new TreeMap<>(Map.of(
                 "broker.id", call.self(),
                 "default.replication.factor", 1,
@@ -74,10 +76,7 @@ final class ConfigRequests {
                 "log.retention.ms", LogSettings.RETENTION.defaultValue().toMillis(),
                 "message.max.bytes", host.limits().messageBytes(),
                 "num.partitions", LogSettings.PARTITIONS.defaultValue(),
-                "transaction.max.timeout.ms",
-                        host.settings()
-                                .get(StreamSettings.MAX_TRANSACTION_TIMEOUT)
-                                .toMillis()));
+                "transaction.max.timeout.ms", transactionTimeout.toMillis()));
         return facts.entrySet().stream()
                 .map(fact -> new TopicConfigs.Value(
                         fact.getKey(), fact.getValue().toString(), (byte) 0, TopicConfigs.FROM_DEFAULT, true))

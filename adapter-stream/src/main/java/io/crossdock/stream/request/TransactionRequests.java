@@ -22,6 +22,8 @@ import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartiti
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsResponseData;
+import org.apache.kafka.common.message.DescribeTransactionsResponseData.TopicData;
+import org.apache.kafka.common.message.DescribeTransactionsResponseData.TransactionState;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.EndTxnResponseData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
@@ -101,15 +103,12 @@ final class TransactionRequests {
                 results.add(result);
             }
         }
+        String id = request.v3AndBelowTransactionalId();
+        Future<Void> added = parts.size() < results.size()
+                ? Future.failedFuture(Errors.OPERATION_NOT_ATTEMPTED.exception())
+                : add(call, id, request.v3AndBelowProducerId(), request.v3AndBelowProducerEpoch(), parts);
         return Failures.part(
-                        () -> parts.size() < results.size()
-                                ? Future.<Void>failedFuture(Errors.OPERATION_NOT_ATTEMPTED.exception())
-                                : add(
-                                        call,
-                                        request.v3AndBelowTransactionalId(),
-                                        request.v3AndBelowProducerId(),
-                                        request.v3AndBelowProducerEpoch(),
-                                        parts),
+                        () -> added,
                         (code, detail) -> results.stream()
                                 .filter(result -> result.partitionErrorCode() == 0)
                                 .forEach(result -> result.setPartitionErrorCode(code)))
@@ -184,15 +183,15 @@ final class TransactionRequests {
                         .map(id -> at.transactions
                                 .find(id)
                                 .map(TransactionRequests::stateOf)
-                                .orElseGet(() -> new DescribeTransactionsResponseData.TransactionState()
-                                        .setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code()))
+                                .orElseGet(() ->
+                                        new TransactionState().setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code()))
                                 .setTransactionalId(id))
                         .toList())));
     }
 
-    private static DescribeTransactionsResponseData.TransactionState stateOf(TransactionalId known) {
+    private static TransactionState stateOf(TransactionalId known) {
         TransactionalId.Status status = known.status();
-        var described = new DescribeTransactionsResponseData.TransactionState()
+        var described = new TransactionState()
                 .setTransactionState(status.state().kafkaName)
                 .setTransactionTimeoutMs(status.timeoutMillis())
                 .setTransactionStartTimeMs(status.state() == TransactionalId.State.ONGOING ? status.sinceMillis() : -1)
@@ -202,11 +201,8 @@ final class TransactionRequests {
                 .collect(Collectors.groupingBy(
                         TransactionalId.Part::topic,
                         Collectors.mapping(TransactionalId.Part::index, Collectors.toList())))
-                .forEach((topic, indexes) -> described
-                        .topics()
-                        .add(new DescribeTransactionsResponseData.TopicData()
-                                .setTopic(topic)
-                                .setPartitions(indexes)));
+                .forEach((topic, indexes) ->
+                        described.topics().add(new TopicData().setTopic(topic).setPartitions(indexes)));
         return described;
     }
 }

@@ -63,15 +63,11 @@ public final class TransactionalId {
 
         /** Bumps the epoch. The highest epoch is reserved for the markers that fence the one before it. */
         Status bumped(boolean sameProducer, int newTimeoutMillis) {
-            return producerId < 0 || epoch >= Short.MAX_VALUE - 1
-                    ? new Status(newProducerId(), (short) 0, (short) -1, newTimeoutMillis, state, sinceMillis)
-                    : new Status(
-                            producerId,
-                            (short) (epoch + 1),
-                            sameProducer ? epoch : -1,
-                            newTimeoutMillis,
-                            state,
-                            sinceMillis);
+            if (producerId < 0 || epoch >= Short.MAX_VALUE - 1) {
+                return new Status(newProducerId(), (short) 0, (short) -1, newTimeoutMillis, state, sinceMillis);
+            }
+            short former = sameProducer ? epoch : -1;
+            return new Status(producerId, (short) (epoch + 1), former, newTimeoutMillis, state, sinceMillis);
         }
     }
 

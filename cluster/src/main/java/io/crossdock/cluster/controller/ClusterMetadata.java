@@ -58,6 +58,10 @@ public record ClusterMetadata(
             int newestFormat,
             Nodes.DesiredState desiredState,
             long incarnation) {
+        static Member joined(int id, Endpoint address, String token, int newestFormat) {
+            return new Member(id, address, token, newestFormat, Nodes.DesiredState.ACTIVE, 0);
+        }
+
         public boolean isServing() {
             return incarnation != 0;
         }
@@ -131,13 +135,8 @@ public record ClusterMetadata(
         List<Member> all = Stream.concat(members.stream().filter(member -> member.id() != next.id()), Stream.of(next))
                 .sorted(Comparator.comparingInt(Member::id))
                 .toList();
-        return new ClusterMetadata(
-                format,
-                founders,
-                Math.max(lastNodeId, next.id()),
-                Math.max(lastIncarnation, next.incarnation()),
-                all,
-                placements);
+        long incarnation = Math.max(lastIncarnation, next.incarnation());
+        return new ClusterMetadata(format, founders, Math.max(lastNodeId, next.id()), incarnation, all, placements);
     }
 
     ClusterMetadata with(int group, Placement placement) {

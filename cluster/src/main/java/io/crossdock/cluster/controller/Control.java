@@ -22,7 +22,7 @@ public final class Control {
         /** The id of the controller, which is the leader of the definitions, or zero if none is known. */
         int controllerNode();
 
-        <T> T runOnController(Request.ToController<T> request) throws IOException;
+        Object runOnController(Request.ToController<?> request) throws IOException;
     }
 
     private final Network network;

@@ -65,15 +65,9 @@ public final class Controller {
     void found(Hello self, int founders) {
         if (metadata.members().isEmpty()) {
             Placement alone = Placement.settled(Set.of(self.node()));
-            update(new ClusterMetadata(
-                            self.newestFormat(),
-                            founders,
-                            0,
-                            0,
-                            List.of(),
-                            Collections.nCopies(folder.shards() + 1, alone))
-                    .with(new Member(
-                            self.node(), self.address(), "", self.newestFormat(), Nodes.DesiredState.ACTIVE, 0)));
+            List<Placement> placements = Collections.nCopies(folder.shards() + 1, alone);
+            update(new ClusterMetadata(self.newestFormat(), founders, 0, 0, List.of(), placements)
+                    .with(Member.joined(self.node(), self.address(), "", self.newestFormat())));
         }
     }
 
@@ -87,7 +81,28 @@ public final class Controller {
         }
     }
 
-    Future<Request.Welcome> join(Request.Join join) {
+    Future<?> run(Request.ToController<?> request) {
+        if (request instanceof Request.Join join) {
+            return join(join);
+        } else if (request instanceof Request.Admit admit) {
+            return admit(admit);
+        } else if (request instanceof Request.Renew renew) {
+            return renew(renew);
+        } else if (request instanceof Request.Leave leave) {
+            return leave(leave);
+        } else if (request instanceof Request.Settled settled) {
+            return settled(settled);
+        } else if (request instanceof Request.SetDesiredState set) {
+            return setDesiredState(set);
+        } else if (request instanceof Request.Propose propose) {
+            return propose(propose);
+        } else if (request instanceof Request.Read) {
+            return read();
+        }
+        throw new IllegalArgumentException("unknown request " + request);
+    }
+
+    private Future<Request.Welcome> join(Request.Join join) {
         checkFormat(join.address(), join.oldestFormat(), join.newestFormat());
         Member member = metadata.members().stream()
                 .filter(known -> known.token().equals(join.token()))
@@ -101,13 +116,7 @@ public final class Controller {
                     next = next.with(old.withDesiredState(Nodes.DesiredState.REMOVED));
                 }
             }
-            member = new Member(
-                    metadata.lastNodeId() + 1,
-                    join.address(),
-                    join.token(),
-                    join.newestFormat(),
-                    Nodes.DesiredState.ACTIVE,
-                    0);
+            member = Member.joined(metadata.lastNodeId() + 1, join.address(), join.token(), join.newestFormat());
             LOG.info("Node {} joins from {}", member.id(), member.address());
             update(next.with(member));
         }
@@ -145,11 +154,11 @@ public final class Controller {
         }
     }
 
-    Future<Request.Latest> read() {
+    private Future<Request.Latest> read() {
         return answer(new Request.Latest(version, metadata));
     }
 
-    Future<Request.Latest> admit(Request.Admit admit) {
+    private Future<Request.Latest> admit(Request.Admit admit) {
         checkFormat(admit.address(), admit.oldestFormat(), admit.newestFormat());
         Member member = require(admit.node());
         if (metadata.founders() > 0) {
@@ -170,14 +179,14 @@ public final class Controller {
         return read();
     }
 
-    Future<Boolean> renew(Request.Renew renew) {
+    private Future<Boolean> renew(Request.Renew renew) {
         Member member = require(renew.node());
         return answer(member.incarnation() == renew.incarnation()
                 && !metadata.isDecommissioned(member)
                 && leases.renew(renew.incarnation(), renew.unreachable()));
     }
 
-    Future<Boolean> leave(Request.Leave leave) {
+    private Future<Boolean> leave(Request.Leave leave) {
         Member member = require(leave.node());
         if (member.incarnation() == leave.incarnation()) {
             update(metadata.with(member.withIncarnation(0)));
@@ -185,14 +194,14 @@ public final class Controller {
         return answer(true);
     }
 
-    Future<Boolean> settled(Request.Settled settled) {
+    private Future<Boolean> settled(Request.Settled settled) {
         if (metadata.placements().get(settled.group()).wanted().equals(settled.voters())) {
             update(metadata.with(settled.group(), Placement.settled(settled.voters())));
         }
         return answer(true);
     }
 
-    Future<Boolean> setDesiredState(Request.SetDesiredState set) {
+    private Future<Boolean> setDesiredState(Request.SetDesiredState set) {
         Member member = require(set.node());
         if (member.isRemoved() && set.desiredState() != Nodes.DesiredState.REMOVED) {
             throw new Refusal(Reason.CONFLICT, "node " + member.id() + " is being removed");
@@ -210,7 +219,7 @@ public final class Controller {
         return answer(true);
     }
 
-    Future<Long> propose(Request.Propose propose) {
+    private Future<Long> propose(Request.Propose propose) {
         if (require(propose.node()).incarnation() != propose.incarnation()) {
             throw new Refusal(Reason.UNAVAILABLE, "the cluster has given up on this node");
         }

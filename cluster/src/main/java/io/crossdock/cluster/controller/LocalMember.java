@@ -235,12 +235,12 @@ public final class LocalMember implements Control.Local, Closeable {
 
     /** A deposed leader may not know it yet, so a majority confirms the leadership unless the request stores something. */
     @Override
-    public <T> T runOnController(Request.ToController<T> request) throws IOException {
+    public Object runOnController(Request.ToController<?> request) throws IOException {
         Controller current = controller;
         Division division = replication.definitions.division;
         long term = division.leadingTerm();
         if (current != null && term >= 0) {
-            T answer = Threads.await(loop, control.timeoutMillis(), () -> request.run(current));
+            Object answer = Threads.await(loop, control.timeoutMillis(), () -> current.run(request));
             if (request instanceof Request.Propose
                     || (division.confirmLead(control.timeoutMillis()) && division.leadingTerm() == term)) {
                 return answer;

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,10 +58,8 @@ public final class Reconciler {
         Set<Integer> voters = group.division.voters();
         Set<Integer> next = new TreeSet<>(voters);
         wanted.stream().filter(node -> applied(node, group).isPresent()).forEach(next::add);
-        if (next.equals(voters)
-                && wanted.stream()
-                        .allMatch(node ->
-                                voters.contains(node) && applied(node, group).orElse(-1L) >= 0)) {
+        Predicate<Integer> hasReplica = node -> applied(node, group).orElse(-1L) >= 0;
+        if (next.equals(voters) && voters.containsAll(wanted) && wanted.stream().allMatch(hasReplica)) {
             next = wanted;
         } else {
             // A voter that will never answer again only makes a majority harder to find.
@@ -125,8 +124,8 @@ public final class Reconciler {
     private boolean canLead(int node, Group<?> group) {
         return isCaughtUp(node, group)
                 && report(node)
-                        .map(report -> report.stage() == Request.Stage.SERVING)
-                        .orElse(false);
+                        .filter(report -> report.stage() == Request.Stage.SERVING)
+                        .isPresent();
     }
 
     private boolean isCaughtUp(int node, Group<?> group) {

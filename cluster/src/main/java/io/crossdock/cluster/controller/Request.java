@@ -4,7 +4,6 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.core.broker.storage.DataFolder;
-import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,9 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A control request from one node to another. Each is safe to repeat. */
 public sealed interface Request<T> {
     /** A request that the controller answers. */
-    sealed interface ToController<T> extends Request<T> {
-        Future<T> run(Controller controller);
-    }
+    sealed interface ToController<T> extends Request<T> {}
 
     /** Asks for the state of a node's Raft groups. */
     record Inspect() implements Request<Report> {}
@@ -27,76 +24,36 @@ public sealed interface Request<T> {
     record Relay<T>(ToController<T> request) implements Request<T> {}
 
     /** Asks for a node id. A member at the same address must have lost its data, and is replaced. */
-    record Join(Endpoint address, String token, int oldestFormat, int newestFormat) implements ToController<Welcome> {
-        @Override
-        public Future<Welcome> run(Controller controller) {
-            return controller.join(this);
-        }
-    }
+    record Join(Endpoint address, String token, int oldestFormat, int newestFormat) implements ToController<Welcome> {}
 
     /** The answer to a join. All nodes share the format of the data folder. */
     record Welcome(int node, DataFolder.Format folder, ClusterMetadata metadata) {}
 
     /** Asks for the cluster metadata and the version of the definitions. */
-    record Read() implements ToController<Latest> {
-        @Override
-        public Future<Latest> run(Controller controller) {
-            return controller.read();
-        }
-    }
+    record Read() implements ToController<Latest> {}
 
     record Latest(long version, ClusterMetadata metadata) {}
 
     /** Begins a new incarnation of a node, and ends its last one. */
     record Admit(int node, long lastIncarnation, Endpoint address, int oldestFormat, int newestFormat)
-            implements ToController<Latest> {
-        @Override
-        public Future<Latest> run(Controller controller) {
-            return controller.admit(this);
-        }
-    }
+            implements ToController<Latest> {}
 
     /** Renews a lease, and names the incarnations that the sender cannot reach. False tells the node to stop serving. */
-    record Renew(int node, long incarnation, Set<Long> unreachable) implements ToController<Boolean> {
-        @Override
-        public Future<Boolean> run(Controller controller) {
-            return controller.renew(this);
-        }
-    }
+    record Renew(int node, long incarnation, Set<Long> unreachable) implements ToController<Boolean> {}
 
     /** Ends an incarnation without waiting for its lease to expire. */
-    record Leave(int node, long incarnation) implements ToController<Boolean> {
-        @Override
-        public Future<Boolean> run(Controller controller) {
-            return controller.leave(this);
-        }
-    }
+    record Leave(int node, long incarnation) implements ToController<Boolean> {}
 
     /** A group's leader reports that the wanted nodes are now its voters. */
-    record Settled(int group, Set<Integer> voters) implements ToController<Boolean> {
-        @Override
-        public Future<Boolean> run(Controller controller) {
-            return controller.settled(this);
-        }
-    }
+    record Settled(int group, Set<Integer> voters) implements ToController<Boolean> {}
 
-    record SetDesiredState(int node, Nodes.DesiredState desiredState) implements ToController<Boolean> {
-        @Override
-        public Future<Boolean> run(Controller controller) {
-            return controller.setDesiredState(this);
-        }
-    }
+    record SetDesiredState(int node, Nodes.DesiredState desiredState) implements ToController<Boolean> {}
 
     /** A change of the definitions. It is dropped if its key has changed since {@code baseVersion}. */
     record Proposal(long id, String key, long baseVersion, byte[] change) {}
 
     /** The answer is a version of the definitions by which each proposal has been either stored or dropped. */
-    record Propose(int node, long incarnation, List<Proposal> proposals) implements ToController<Long> {
-        @Override
-        public Future<Long> run(Controller controller) {
-            return controller.propose(this);
-        }
-    }
+    record Propose(int node, long incarnation, List<Proposal> proposals) implements ToController<Long> {}
 
     /**
      * The state of one node.

@@ -16,6 +16,7 @@ import io.crossdock.cluster.transport.Threads;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -61,25 +62,18 @@ record ClusterNodes(Network network, LocalMember member, Discovery discovery) im
     private static Nodes.Shard describe(
             Group<?> group, ClusterMetadata.Placement placement, Map<Integer, Request.Report> reports) {
         Map<Integer, Long> applied = new TreeMap<>();
-        placement
-                .holders()
-                .forEach(node -> applied.put(
-                        node,
-                        Optional.ofNullable(reports.get(node))
-                                .map(report -> report.applied().get(group.number()))
-                                .orElse(-1L)));
+        for (int node : placement.holders()) {
+            Request.Report report = reports.get(node);
+            applied.put(node, report == null ? -1 : report.applied().getOrDefault(group.number(), -1L));
+        }
         long newest = Collections.max(applied.values());
         int leader = reports.keySet().stream()
                 .filter(node -> requireNonNull(reports.get(node)).leading().contains(group.number()))
                 .max(Comparator.comparing(node -> applied.getOrDefault(node, -1L)))
                 .orElse(0);
-        return new Nodes.Shard(
-                group.name(),
-                leader,
-                !placement.isSettled(),
-                applied.entrySet().stream()
-                        .map(copy -> new Nodes.Copy(copy.getKey(), copy.getValue() < 0 ? -1 : newest - copy.getValue()))
-                        .toList());
+        List<Copy> copies = new ArrayList<>();
+        applied.forEach((node, index) -> copies.add(new Copy(node, index < 0 ? -1 : newest - index)));
+        return new Shard(group.name(), leader, !placement.isSettled(), copies);
     }
 
     @Override

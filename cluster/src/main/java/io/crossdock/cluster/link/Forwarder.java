@@ -170,10 +170,8 @@ final class Forwarder {
                 // If it were sent again, it would also drop the credit that was granted after it.
                 finish(old.sequence, null, null);
             } else if (old.sent && !old.command.outlivesLeader()) {
-                finish(
-                        old.sequence,
-                        null,
-                        new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; try again"));
+                Refusal why = new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; try again");
+                finish(old.sequence, null, why);
             }
         }
         leader = incarnation;

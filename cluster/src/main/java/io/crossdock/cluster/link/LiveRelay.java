@@ -35,6 +35,11 @@ final class LiveRelay {
             this.incarnation = incarnation;
         }
 
+        Binding bind(Packet.Interest interest) {
+            Subscription subscription = new Subscription("", interest.filter(), interest.selector(), null, 0);
+            return bindings.computeIfAbsent(interest, unused -> new Binding(this, subscription, ""));
+        }
+
         @Override
         public void forward(Message message, Loop from) {
             int index = loops.indexOf(from);
@@ -108,19 +113,11 @@ final class LiveRelay {
     synchronized void heard(long from, Packet.Interests change) {
         Remote remote = remotes.get(from);
         if (remote != null) {
-            router.replace(
-                    change.removed().stream()
-                            .map(remote.bindings::remove)
-                            .filter(Objects::nonNull)
-                            .toList(),
-                    change.added().stream()
-                            .map(interest -> remote.bindings.computeIfAbsent(
-                                    interest,
-                                    unused -> new Binding(
-                                            remote,
-                                            new Subscription("", interest.filter(), interest.selector(), null, 0),
-                                            "")))
-                            .toList());
+            List<Binding> removed = change.removed().stream()
+                    .map(remote.bindings::remove)
+                    .filter(Objects::nonNull)
+                    .toList();
+            router.replace(removed, change.added().stream().map(remote::bind).toList());
         }
     }
 

@@ -131,23 +131,21 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
     }
 
     private Outlet outlet(ShardLeader shard, long to, Packet.Ask ask, long consumerId) {
+        int index = ask.shard();
         return new Outlet() {
             @Override
             public void deliver(Handover handover, Message message) {
-                reply(
-                        shard,
-                        to,
-                        new Packet.Deliver(ask.shard(), ask.epoch(), ask.loop(), consumerId, handover, message));
+                reply(shard, to, new Packet.Deliver(index, ask.epoch(), ask.loop(), consumerId, handover, message));
             }
 
             @Override
             public void starved(int sizeBytes) {
-                reply(shard, to, new Packet.Starved(ask.shard(), ask.epoch(), ask.loop(), consumerId, sizeBytes));
+                reply(shard, to, new Packet.Starved(index, ask.epoch(), ask.loop(), consumerId, sizeBytes));
             }
 
             @Override
             public void ended(Refusal why) {
-                reply(shard, to, new Packet.Ended(ask.shard(), ask.epoch(), ask.loop(), consumerId, why));
+                reply(shard, to, new Packet.Ended(index, ask.epoch(), ask.loop(), consumerId, why));
             }
         };
     }

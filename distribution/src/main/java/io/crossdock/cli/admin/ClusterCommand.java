@@ -10,8 +10,8 @@ import io.crossdock.cli.shell.Table;
 import io.crossdock.cluster.transport.Certificates;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -35,24 +35,19 @@ public record ClusterCommand(Shell shell) {
         dialog.show(status, () -> {
             Table nodes = new Table("NODE", "ADDRESS", "STATE", "WISH", "");
             for (Doc node : status.children("nodes")) {
-                nodes.add(
-                        node.number("id"),
-                        node.text("address"),
-                        node.text("state"),
-                        node.text("wish"),
-                        node.number("id") == status.number("steward") ? "steward" : "");
+                String role = node.number("id") == status.number("steward") ? "steward" : "";
+                nodes.add(node.number("id"), node.text("address"), node.text("state"), node.text("wish"), role);
             }
             nodes.print(shell, "");
             shell.line("");
             Table shards = new Table("SHARD", "LEADER", "REPLICAS (LAG)", "");
             for (Doc shard : status.children("shards")) {
+                List<String> replicas = shard.children("replicas").stream()
+                        .map(ClusterCommand::replica)
+                        .toList();
+                String leader = shard.number("leader") == 0 ? "none" : shard.text("leader");
                 shards.add(
-                        shard.text("name"),
-                        shard.number("leader") == 0 ? "none" : shard.text("leader"),
-                        shard.children("replicas").stream()
-                                .map(ClusterCommand::replica)
-                                .collect(Collectors.joining("  ")),
-                        shard.flag("moving") ? "moving" : "");
+                        shard.text("name"), leader, String.join("  ", replicas), shard.flag("moving") ? "moving" : "");
             }
             shards.print(shell, "");
         });
@@ -74,10 +69,8 @@ public record ClusterCommand(Shell shell) {
         Dialog dialog = verb.open(shell);
         Doc answer = dialog.send("POST", path(node) + "/drain", null);
         if (!noWait) {
-            await(
-                    dialog,
-                    "shards are moving, or led by it",
-                    shard -> shard.flag("moving") || shard.number("leader") == node);
+            Predicate<Doc> unfinished = shard -> shard.flag("moving") || shard.number("leader") == node;
+            await(dialog, "shards are moving, or led by it", unfinished);
         }
         dialog.done(answer, (noWait ? "draining node " : "drained node ") + node);
     }
@@ -104,10 +97,11 @@ public record ClusterCommand(Shell shell) {
         if (asked) {
             shell.note("that is the node at this URL, so follow it with 'cluster status' on another");
         } else if (!noWait) {
+            Predicate<Doc> onNode = copy -> copy.number("node") == node;
             await(
                     dialog,
                     "shards are still on it",
-                    shard -> shard.children("replicas").stream().anyMatch(copy -> copy.number("node") == node));
+                    shard -> shard.children("replicas").stream().anyMatch(onNode));
         }
         dialog.done(answer, (asked || noWait ? "removing node " : "removed node ") + node);
     }

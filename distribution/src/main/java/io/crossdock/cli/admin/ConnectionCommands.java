@@ -43,34 +43,15 @@ public record ConnectionCommands(Shell shell) {
         Dialog dialog = verb.open(shell);
         Doc page = dialog.get("/v1/connections?limit=" + count + (byMemory ? "&order=memory" : "")
                 + RestClient.parameter("match", match));
-        dialog.list(
-                page.children("connections"),
-                "no connection was found",
-                new Table(
-                        "ID",
-                        "NODE",
-                        "PROTOCOL",
-                        "NAME",
-                        "USER",
-                        "ADDRESS",
-                        "SINCE",
-                        "SUBSCRIPTIONS",
-                        "UNSENT",
-                        "MEMORY"),
-                each -> {
-                    Doc client = each.child("client");
-                    return List.of(
-                            client.text("connection"),
-                            client.number("node"),
-                            client.text("protocol"),
-                            client.text("name"),
-                            client.text("user"),
-                            client.text("remoteAddress"),
-                            Words.ago(each.text("connectedAt")),
-                            each.number("subscriptions"),
-                            each.number("unsentBytes"),
-                            each.number("memoryBytes"));
-                });
+        Table table = new Table(
+                "ID", "NODE", "PROTOCOL", "NAME", "USER", "ADDRESS", "SINCE", "SUBSCRIPTIONS", "UNSENT", "MEMORY");
+        dialog.list(page.children("connections"), "no connection was found", table, each -> {
+            List<Object> row = new ArrayList<>(
+                    each.child("client").cells("connection", "node", "protocol", "name", "user", "remoteAddress"));
+            row.add(Words.ago(each.text("connectedAt")));
+            row.addAll(each.cells("subscriptions", "unsentBytes", "memoryBytes"));
+            return row;
+        });
         if (!verb.json) {
             noteBudget(page.children("memory"));
         }

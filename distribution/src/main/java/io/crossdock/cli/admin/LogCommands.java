@@ -60,21 +60,12 @@ public record LogCommands(Shell shell) {
                     "Partitions",
                     log.child("status").children("partitions"),
                     new Table("PARTITION", "START", "END", "BYTES"),
-                    each -> List.of(
-                            each.number("partition"),
-                            each.number("startOffset"),
-                            each.number("endOffset"),
-                            each.number("sizeBytes")));
+                    each -> each.cells("partition", "startOffset", "endOffset", "sizeBytes"));
             dialog.section(
                     "Groups",
                     log.children("groups"),
                     new Table("GROUP", "KIND", "LAG", "UNSETTLED", "READERS"),
-                    each -> List.of(
-                            each.text("name"),
-                            each.text("kind"),
-                            each.number("lag"),
-                            each.number("unsettled"),
-                            each.number("readers")));
+                    each -> each.cells("name", "kind", "lag", "unsettled", "readers"));
         });
     }
 

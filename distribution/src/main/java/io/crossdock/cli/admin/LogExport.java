@@ -5,13 +5,9 @@ import io.crossdock.api.LogStart;
 import io.crossdock.cli.client.ClientOptions;
 import io.crossdock.cli.client.Doc;
 import io.crossdock.cli.client.RestClient;
-import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Progress;
 import io.crossdock.cli.shell.Shell;
-import io.crossdock.rest.codec.Json;
 import java.time.Instant;
-import java.util.Map;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,7 +19,7 @@ import picocli.CommandLine.Parameters;
         name = "export",
         description = "Write a log's records as JSON lines, in order within each partition.",
         footer = {"", "  crossdock log export sales --from 2030-01-01T00:00:00Z --to 2030-01-02T00:00:00Z > day.jsonl"})
-public final class LogExport implements Callable<Integer> {
+public final class LogExport implements Runnable {
 
     private final Shell shell;
 
@@ -61,7 +57,7 @@ public final class LogExport implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
+    public void run() {
         RestClient client = options.connect(shell);
         // A relative time is resolved once, or the end would move with each page.
         String end = LogStart.parse(to, System.currentTimeMillis()) instanceof LogStart.Time time
@@ -72,19 +68,16 @@ public final class LogExport implements Callable<Integer> {
         String place = RestClient.parameter("from", from);
         try (Progress progress = new Progress(shell, "exported")) {
             long written = 0;
-            while (true) {
-                Map<String, ?> page = client.get(path + place);
-                Json.array(page.get("records"), "the answer's records")
-                        .forEach(record -> shell.printJson(Json.object(record, "a record")));
+            for (boolean more = true; more; ) {
+                Doc page = new Doc(client.get(path + place));
+                page.children("records").forEach(record -> shell.printJson(record.fields()));
                 shell.flushOrFail();
-                if (!(page.get("more") instanceof Boolean more && more)) {
-                    return Exit.OK.code();
-                }
-                written += new Doc(page).list("records").size();
-                if (!shell.terminal()) {
+                written += page.list("records").size();
+                more = page.flag("more");
+                if (more && !shell.terminal()) {
                     progress.reach(written);
                 }
-                place = RestClient.parameter("cursor", page.get("cursor"));
+                place = RestClient.parameter("cursor", page.text("cursor"));
             }
         }
     }

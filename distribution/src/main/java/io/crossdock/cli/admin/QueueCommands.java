@@ -1,6 +1,7 @@
 package io.crossdock.cli.admin;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Values;
 import io.crossdock.cli.client.Dialog;
 import io.crossdock.cli.client.Doc;
 import io.crossdock.cli.client.RestClient;
@@ -74,12 +75,7 @@ public record QueueCommands(Shell shell) {
             shell.line("  %d expired, %d dropped, %d dead-lettered"
                     .formatted(status.number("expired"), status.number("dropped"), status.number("deadLettered")));
             dialog.section(
-                    "What holds it up",
-                    report.list("findings").stream()
-                            .map(text -> new Doc(Map.of("text", text)))
-                            .toList(),
-                    new Table(),
-                    finding -> List.of(finding.text("text")));
+                    "What holds it up", report.list("findings"), new Table(), finding -> List.of(Values.text(finding)));
             dialog.section(
                     "Consumers",
                     report.children("consumers"),

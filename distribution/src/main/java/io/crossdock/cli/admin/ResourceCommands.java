@@ -11,6 +11,7 @@ import io.crossdock.cli.shell.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -40,17 +41,14 @@ public record ResourceCommands(Shell shell, String noun, List<String> columns) {
                 .flatMap(List::stream)
                 .map(name -> name.toUpperCase(Locale.ROOT))
                 .toArray(String[]::new);
-        dialog.list(
-                dialog.get("/v1/" + noun + "s").children(noun + "s"),
-                "there is none; see 'crossdock " + noun + " define --help'",
-                new Table(headings),
-                each -> Stream.of(
-                                Stream.of(
-                                        each.text("name"), each.child("status").text("state")),
-                                columns.stream().map(each::text),
-                                Stream.of(each.child("status").text("lastError")))
-                        .flatMap(cells -> cells)
-                        .toList());
+        String ifNone = "there is none; see 'crossdock " + noun + " define --help'";
+        dialog.list(dialog.get("/v1/" + noun + "s").children(noun + "s"), ifNone, new Table(headings), each -> {
+            Doc status = each.child("status");
+            List<String> row = new ArrayList<>(List.of(each.text("name"), status.text("state")));
+            columns.forEach(column -> row.add(each.text(column)));
+            row.add(status.text("lastError"));
+            return row;
+        });
     }
 
     @Command(name = "describe", description = "Show one's settings and figures.")

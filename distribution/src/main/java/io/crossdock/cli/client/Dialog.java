@@ -82,7 +82,7 @@ public record Dialog(Shell shell, RestClient client, boolean json) {
     }
 
     /** A table under a heading, unless it would be empty. */
-    public void section(String heading, List<Doc> items, Table table, Function<Doc, List<?>> row) {
+    public <T> void section(String heading, List<T> items, Table table, Function<T, List<?>> row) {
         if (!items.isEmpty()) {
             shell.line("");
             shell.line(heading);

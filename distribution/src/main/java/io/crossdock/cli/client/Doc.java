@@ -5,6 +5,7 @@ import io.crossdock.rest.codec.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A JSON object from the broker. A field that is missing reads as empty or zero. */
 public record Doc(Map<String, ?> fields) {
@@ -35,6 +36,13 @@ public record Doc(Map<String, ?> fields) {
     /** The items of a list, with commas between them. */
     public String joined(String name) {
         return list(name).stream().map(String::valueOf).collect(Collectors.joining(", "));
+    }
+
+    /** The values of several fields, as the cells of a row. */
+    public List<?> cells(String... names) {
+        return Stream.of(names)
+                .map(name -> fields.get(name) instanceof Number number ? number : text(name))
+                .toList();
     }
 
     public List<Doc> children(String name) {

@@ -12,11 +12,10 @@ public final class Words {
 
     public static String age(long millis) {
         long seconds = Math.max(0, millis) / 1_000;
-        return seconds < 120
-                ? seconds + "s"
-                : seconds < 7_200
-                        ? seconds / 60 + "m"
-                        : seconds < 172_800 ? seconds / 3_600 + "h" : seconds / 86_400 + "d";
+        if (seconds < 7_200) {
+            return seconds < 120 ? seconds + "s" : seconds / 60 + "m";
+        }
+        return seconds < 172_800 ? seconds / 3_600 + "h" : seconds / 86_400 + "d";
     }
 
     public static String ago(String time) {

@@ -150,8 +150,7 @@ public final class ConfigFile {
             return items.getValue().stream().map(item -> item(setting, item)).collect(Collectors.joining(","));
         }
         if (YamlNodes.isNull(node) && setting.type() != Setting.Type.LIST) {
-            throw yaml.mistake(
-                    node, setting.key() + " has no value; give one, in quotes if it starts with #, or remove the line");
+            throw yaml.noValue(node, setting.key());
         }
         return YamlNodes.isNull(node) ? "" : yaml.text(node, setting.key());
     }

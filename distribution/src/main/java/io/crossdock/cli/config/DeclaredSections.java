@@ -127,8 +127,7 @@ final class DeclaredSections {
             return fields(entries(node, key), depth + 1);
         }
         if (YamlNodes.isNull(node)) {
-            throw yaml.mistake(
-                    node, key + " has no value; give one, in quotes if it starts with #, or remove the line");
+            throw yaml.noValue(node, key);
         }
         String text = yaml.text(node, key);
         Matcher variable = VARIABLE.matcher(text);

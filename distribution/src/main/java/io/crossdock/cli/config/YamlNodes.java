@@ -19,6 +19,10 @@ record YamlNodes(Path file) {
         return Failure.usage(file + ":" + line(at) + ": " + what);
     }
 
+    Failure noValue(Node at, String key) {
+        return mistake(at, key + " has no value; give one, in quotes if it starts with #, or remove the line");
+    }
+
     static boolean isNull(Node node) {
         return node.getTag().equals(Tag.NULL);
     }

@@ -14,7 +14,6 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,7 +25,7 @@ import picocli.CommandLine.Parameters;
         name = "sub",
         description = "Print messages from a topic filter, a queue or a log.",
         footer = {"", "  crossdock sub 'topic://sensors/#'", "  crossdock sub log://app --from 1h --json"})
-public final class Sub implements Callable<Integer> {
+public final class Sub implements Runnable {
     private static final int BATCH_MESSAGES = 100;
 
     private final Shell shell;
@@ -67,7 +66,7 @@ public final class Sub implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
+    public void run() {
         Address source = Address.parse(address);
         if (count < 1) {
             throw Failure.usage("--count must be at least 1");
@@ -83,7 +82,6 @@ public final class Sub implements Callable<Integer> {
         } else {
             follow(client, path + (source instanceof Topic ? "?" : "/events?") + query);
         }
-        return Exit.OK.code();
     }
 
     private void consume(RestClient client, String path, String query) {

@@ -6,14 +6,12 @@ import io.crossdock.cli.client.EventReader;
 import io.crossdock.cli.client.RestClient;
 import io.crossdock.cli.client.Verb;
 import io.crossdock.cli.client.Words;
-import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Shell;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +25,7 @@ import picocli.CommandLine.Parameters;
         name = "trace",
         description = "Follow real messages through the broker for a while.",
         footer = {"", "  crossdock trace 'orders/#' --for 30s", "  crossdock trace 'queue://jobs.*'"})
-public final class Trace implements Callable<Integer> {
+public final class Trace implements Runnable {
     private static final DateTimeFormatter CLOCK =
             DateTimeFormatter.ofPattern("HH:mm:ss.SSS", Locale.ROOT).withZone(ZoneId.systemDefault());
 
@@ -59,7 +57,7 @@ public final class Trace implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
+    public void run() {
         Dialog dialog = verb.open(shell);
         String path = "/v1/trace?" + RestClient.parameter("filter", filter) + RestClient.parameter("for", duration)
                 + RestClient.parameter("limit", count) + RestClient.parameter("selector", selector);
@@ -79,7 +77,6 @@ public final class Trace implements Callable<Integer> {
                     }
                     return !event.equals("done");
                 });
-        return Exit.OK.code();
     }
 
     private static String line(Doc event) {

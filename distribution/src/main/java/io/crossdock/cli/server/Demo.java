@@ -1,18 +1,16 @@
 package io.crossdock.cli.server;
 
 import io.crossdock.cli.config.Logging;
-import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.demo.Bakery;
 import io.crossdock.embed.Crossdock;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** Runs a broker on a throw-away folder with the bakery's clients, until it is told to stop. */
 @Command(name = "demo", description = "Run a throw-away broker with a small bakery chain on real clients.")
-public final class Demo implements Callable<Integer> {
+public final class Demo implements Runnable {
     private final Shell shell;
 
     @Option(names = "--port-offset", paramLabel = "N", description = "Add this to every port.")
@@ -26,7 +24,7 @@ public final class Demo implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
+    public void run() {
         Logging.quieten("org.apache.kafka", "org.apache.activemq");
         StopSignal stop = StopSignal.install();
         Crossdock.Builder builder = Crossdock.builder()
@@ -51,6 +49,5 @@ public final class Demo implements Callable<Integer> {
             shell.flush();
             stop.requested().join();
         }
-        return Exit.OK.code();
     }
 }

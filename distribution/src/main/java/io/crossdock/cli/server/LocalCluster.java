@@ -15,6 +15,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -85,19 +86,12 @@ public final class LocalCluster implements Callable<Integer> {
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
                 .filter(option -> !option.startsWith("-XX:TieredStopAtLevel"))
                 .forEach(command::add);
-        command.addAll(List.of(
-                "-cp",
-                System.getProperty("java.class.path"),
-                mainClass.getName(),
-                "serve",
-                "--data",
-                data.resolve("node-" + (index + 1)).toString(),
-                "--port-offset",
-                String.valueOf(portOffset + PORT_STEP * index),
-                "--cluster",
-                IntStream.range(0, NODES)
-                        .mapToObj(other -> "127.0.0.1:" + (firstPort + PORT_STEP * other))
-                        .collect(Collectors.joining(","))));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass.getName(), "serve"));
+        command.addAll(List.of("--data", data.resolve("node-" + (index + 1)).toString()));
+        command.addAll(List.of("--port-offset", String.valueOf(portOffset + PORT_STEP * index)));
+        Stream<String> all =
+                IntStream.range(0, NODES).mapToObj(other -> "127.0.0.1:" + (firstPort + PORT_STEP * other));
+        command.addAll(List.of("--cluster", all.collect(Collectors.joining(","))));
         assignments.forEach(assignment -> command.add("--set=" + assignment));
         return command;
     }
