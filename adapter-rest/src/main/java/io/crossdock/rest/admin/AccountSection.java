@@ -23,13 +23,13 @@ public enum AccountSection implements Section {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return AdminSession.of(session).users().defineRole(UserResource.role(name, fields, source(session)));
+            return users(session).defineRole(UserResource.role(name, fields, source(session)));
         }
 
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            AdminSession.of(session).users().roles().forEach(role -> all.put(role.name(), UserResource.write(role)));
+            users(session).roles().forEach(role -> all.put(role.name(), UserResource.write(role)));
             return Future.succeededFuture(all);
         }
 
@@ -49,15 +49,14 @@ public enum AccountSection implements Section {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return AdminSession.of(session)
-                    .users()
+            return users(session)
                     .define(UserResource.user(name, fields, source(session)), UserResource.password(fields));
         }
 
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            AdminSession.of(session).users().list().stream()
+            users(session).list().stream()
                     .map(Users.Status::spec)
                     .filter(user -> user.source() != UserSpec.Source.SETTINGS)
                     .forEach(user -> all.put(user.name(), UserResource.write(user)));
@@ -97,13 +96,16 @@ public enum AccountSection implements Section {
     @Override
     public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
         return defineAll(system, entries)
-                .compose(defined ->
-                        Future.join(deleteDeclared(AdminSession.of(system).users(), entries.keySet())
-                                .map(deleted -> Futures.unless(Reason.NOT_FOUND, deleted, Future::succeededFuture))
-                                .toList()));
+                .compose(defined -> Future.join(deleteDeclared(users(system), entries.keySet())
+                        .map(deleted -> Futures.unless(Reason.NOT_FOUND, deleted, Future::succeededFuture))
+                        .toList()));
     }
 
     private static UserSpec.Source source(Session session) {
         return session.client().protocol().equals(Section.FILE_PROTOCOL) ? UserSpec.Source.FILE : UserSpec.Source.API;
+    }
+
+    private static Users users(Session session) {
+        return AdminSession.of(session).users();
     }
 }

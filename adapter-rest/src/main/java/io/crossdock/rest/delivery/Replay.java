@@ -13,7 +13,6 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /** Reads one page of a log. Partitions take turns, so that a busy one does not keep the others waiting. */
 public final class Replay {
@@ -41,7 +40,7 @@ public final class Replay {
 
     public static Future<?> run(Call call) {
         int limit = call.query().limit();
-        String to = Objects.requireNonNullElse(call.query().text("to"), "latest");
+        String to = call.query().text("to", "latest");
         LogStart end = LogCursor.query(call, Map.of("from", to), to).from();
         return LogCursor.locate(call, "earliest", null)
                 .compose(cursor -> call.session()

@@ -70,12 +70,9 @@ public record LogCommands(Shell shell) {
     }
 
     @Command(name = "create", description = "Create a log. Give it partitions with --set partitions=N.")
-    void create(
-            @Parameters(paramLabel = "NAME") String name,
-            @Mixin Verb.Definition definition,
-            @Option(names = "--replace", description = "Replace its definition if it exists.") boolean replace,
-            @Mixin Verb verb) {
-        definition.create(verb.open(shell), address(name), replace);
+    void create(@Parameters(paramLabel = "NAME") String name, @Mixin Verb.Definition definition, @Mixin Verb verb) {
+
+        definition.create(verb.open(shell), address(name));
     }
 
     @Command(name = "set", description = "Change settings of a log, and leave the others.")

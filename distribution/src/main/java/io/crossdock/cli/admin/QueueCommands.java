@@ -130,12 +130,9 @@ public record QueueCommands(Shell shell) {
     }
 
     @Command(name = "create", description = "Create a queue.")
-    void create(
-            @Parameters(paramLabel = "NAME") String name,
-            @Mixin Verb.Definition definition,
-            @Option(names = "--replace", description = "Replace its definition if it exists.") boolean replace,
-            @Mixin Verb verb) {
-        definition.create(verb.open(shell), address(name), replace);
+    void create(@Parameters(paramLabel = "NAME") String name, @Mixin Verb.Definition definition, @Mixin Verb verb) {
+
+        definition.create(verb.open(shell), address(name));
     }
 
     @Command(name = "set", description = "Change settings of a queue, and leave the others.")

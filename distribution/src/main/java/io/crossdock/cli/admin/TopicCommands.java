@@ -67,9 +67,8 @@ public record TopicCommands(Shell shell) {
             throws IOException {
         Dialog dialog = verb.open(shell);
         consent.ask(shell, "clear the retained message of " + Text.quote(topic));
-        dialog.done(
-                dialog.send("POST", RestClient.path(Topic.of(bare(topic))), Map.of("body", "", "retain", true)),
-                "cleared it");
+        String path = RestClient.path(Topic.of(bare(topic)));
+        dialog.done(dialog.send("POST", path, Map.of("body", "", "retain", true)), "cleared it");
     }
 
     @Command(name = "unmatched", description = "List the latest topics on which a message matched nothing.")

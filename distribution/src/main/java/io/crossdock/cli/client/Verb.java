@@ -71,8 +71,11 @@ public final class Verb {
         @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting; docs/configuration.md lists them.")
         Map<String, String> settings = new LinkedHashMap<>();
 
-        /** Without {@code replace} it refuses to redefine, since that would drop whatever is not given again. */
-        public void create(Dialog dialog, Address address, boolean replace) {
+        @Option(names = "--replace", description = "Replace its definition if it exists.")
+        boolean replace;
+
+        /** Without {@code --replace} it refuses to redefine, since that would drop whatever is not given again. */
+        public void create(Dialog dialog, Address address) {
             if (selector != null && topics.isEmpty()) {
                 throw Failure.usage("--selector needs a --topic");
             }

@@ -192,17 +192,14 @@ public final class Logging {
     static final class Line extends LayoutBase<ILoggingEvent> {
         @Override
         public String doLayout(ILoggingEvent event) {
-            String logger = event.getLoggerName();
-            String line = "%-24s %-5s %s: %s\n"
-                    .formatted(
-                            Instant.ofEpochMilli(event.getTimeStamp()),
-                            event.getLevel(),
-                            logger.substring(logger.lastIndexOf('.') + 1),
-                            Text.printable(fields(event).stream()
-                                            .map(field ->
-                                                    field.key + "=" + new String(Values.json(field.value), UTF_8) + " ")
-                                            .collect(Collectors.joining())
-                                    + event.getFormattedMessage()));
+            String logger =
+                    event.getLoggerName().substring(event.getLoggerName().lastIndexOf('.') + 1);
+            String pairs = fields(event).stream()
+                    .map(field -> field.key + "=" + new String(Values.json(field.value), UTF_8) + " ")
+                    .collect(Collectors.joining());
+            String text = Text.printable(pairs + event.getFormattedMessage());
+            Instant time = Instant.ofEpochMilli(event.getTimeStamp());
+            String line = "%-24s %-5s %s: %s\n".formatted(time, event.getLevel(), logger, text);
             return line
                     + ThrowableProxyUtil.asString(event.getThrowableProxy())
                             .lines()

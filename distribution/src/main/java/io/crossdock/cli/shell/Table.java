@@ -37,9 +37,8 @@ public final class Table {
         for (List<String> row : rows) {
             StringBuilder line = new StringBuilder(indent);
             for (int i = 0; i < row.size(); i++) {
-                String padding = " "
-                        .repeat(Math.max(
-                                0, widths.getOrDefault(i, 0) - row.get(i).length()));
+                int width = widths.getOrDefault(i, 0);
+                String padding = " ".repeat(Math.max(0, width - row.get(i).length()));
                 line.append(numeric.contains(i) ? padding + row.get(i) : row.get(i) + padding)
                         .append("  ");
             }
