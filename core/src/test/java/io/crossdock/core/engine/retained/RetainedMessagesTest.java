@@ -1,0 +1,73 @@
+package io.crossdock.core.engine.retained;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.crossdock.api.Message;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.write.Op;
+import io.crossdock.core.sim.SimulatedNode;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class RetainedMessagesTest {
+    private final SimulatedNode node = new SimulatedNode();
+    private final RetainedMessages index = new RetainedMessages();
+
+    private void retain(String topic, Message.Builder message) {
+        node.run(
+                "q",
+                new StoreCommand.Publish(
+                        List.of(new Op.Retain(message.address(Topic.of(topic)).build()))));
+    }
+
+    private RetainedPage read(String afterTopic, int memoryBytes) {
+        return node.run("q", new StoreCommand.ReadRetained(TopicFilter.parse("r/#"), afterTopic, memoryBytes));
+    }
+
+    @Test
+    void pagesThatMemoryCutsShortMissAndRepeatNothing() {
+        List<String> topics = IntStream.range(0, 7).mapToObj(i -> "r/" + i).toList();
+        topics.forEach(topic -> retain(topic, SimulatedNode.message("topic://t", "x".repeat(1_000))));
+        List<String> got = new ArrayList<>();
+        for (String after = ""; after != null; ) {
+            RetainedPage page = read(after, 2_500);
+            assertThat(page.messages()).hasSizeBetween(1, 2);
+            page.messages().forEach(message -> got.add(message.address().name()));
+            after = page.lastTopic();
+        }
+        assertThat(got).isEqualTo(topics);
+        assertThatThrownBy(() -> read("", 500)).hasFieldOrPropertyWithValue("reason", Reason.TOO_LARGE);
+    }
+
+    @Test
+    void aSweepClearsWhatHasExpiredButNotWhatReplacedItMeanwhile() {
+        index.apply(new RetainedChange.Retained("stays", 0, null), 100, 10);
+        index.apply(new RetainedChange.Retained("expires", 5, null), 200, 10);
+        index.apply(new RetainedChange.Retained("replaced", 5, null), 300, 10);
+        assertThat(index.someExpired(4)).isEmpty();
+        List<RetainedChange> sweep = index.someExpired(5);
+        index.apply(new RetainedChange.Retained("replaced", 0, null), 400, 10);
+        sweep.forEach(cleared -> index.apply(cleared, 500, 10));
+        assertThat(Stream.of("stays", "expires", "replaced").filter(index::has)).containsExactly("stays", "replaced");
+        assertThat(index.heapBytes())
+                .isEqualTo(RetainedMessages.heapBytes("stays") + RetainedMessages.heapBytes("replaced"))
+                .isPositive();
+    }
+
+    @Test
+    void sweepsReachEveryTopicInSteps() {
+        IntStream.range(0, 5_000).forEach(i -> index.apply(new RetainedChange.Retained("r/" + i, 5, null), i, 1));
+        List<RetainedChange> swept = new ArrayList<>(index.someExpired(5));
+        assertThat(swept).hasSizeBetween(1, 4_999);
+        swept.addAll(index.someExpired(5));
+        assertThat(new HashSet<>(swept)).hasSize(5_000);
+    }
+}
