@@ -1,18 +1,20 @@
 package io.crossdock.jms.delivery;
 
 import io.crossdock.api.Delivery;
+import io.crossdock.api.kit.CreditWindow;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 
 /** A message that a consumer was sent, until it is settled. */
 final class Dispatched {
-    final Source source;
+
     final Delivery delivery;
     final MessageId id;
     final int priority;
     final long expiresAtMillis;
     private final Unacknowledged owner;
+    private final CreditWindow window;
 
     /** Whether it still takes a place of the consumer's prefetch. */
     boolean prefetched = true;
@@ -21,9 +23,9 @@ final class Dispatched {
     @Nullable
     JmsTransaction transaction;
 
-    Dispatched(Unacknowledged owner, Source source, Delivery delivery, ActiveMQMessage message) {
+    Dispatched(Unacknowledged owner, CreditWindow window, Delivery delivery, ActiveMQMessage message) {
         this.owner = owner;
-        this.source = source;
+        this.window = window;
         this.delivery = delivery;
         this.id = message.getMessageId();
         this.priority = message.getPriority();
@@ -43,7 +45,7 @@ final class Dispatched {
     void taken() {
         if (prefetched) {
             prefetched = false;
-            source.prefetched--;
+            window.release();
         }
     }
 

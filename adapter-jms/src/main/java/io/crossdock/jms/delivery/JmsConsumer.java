@@ -6,6 +6,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.jms.codec.Outbound;
 import io.crossdock.jms.codec.Replies;
 import io.vertx.core.Future;
@@ -38,7 +39,7 @@ public final class JmsConsumer {
     private long pullTimeoutMillis;
     private Loop.@Nullable Timer pullTimer;
     private boolean droppingCredit;
-    private boolean paused;
+
     private boolean running;
 
     public JmsConsumer(Peer peer, ConsumerInfo info) {
@@ -78,11 +79,12 @@ public final class JmsConsumer {
         }
         if (prefetch > 0) {
             endPull();
-            List.copyOf(sources.all()).forEach(source -> source.fill(prefetch));
+            // The batches are small enough for a client that acknowledges only at 65% of its prefetch to get there.
+            sources.windows().forEach(window -> window.fill(prefetch, prefetch / 8 + 1));
         } else if (pull != Pull.NONE) {
             boolean starts = pull == Pull.ASKED;
             pull = Pull.RUNNING;
-            List.copyOf(sources.all()).forEach(Source::allowOne);
+            sources.windows().forEach(window -> window.allow(1));
             if (starts && pull == Pull.RUNNING && pullTimeoutMillis < 0) {
                 dropCredit(true);
             } else if (starts && pull == Pull.RUNNING && pullTimeoutMillis > 0) {
@@ -97,8 +99,8 @@ public final class JmsConsumer {
             return;
         }
         droppingCredit = true;
-        Future.join(List.copyOf(sources.all()).stream()
-                        .map(source -> source.dropCredit(drain))
+        Future.join(sources.windows().stream()
+                        .map(drain ? CreditWindow::drain : CreditWindow::revoke)
                         .toList())
                 .onComplete(dropped -> {
                     droppingCredit = false;
@@ -126,6 +128,7 @@ public final class JmsConsumer {
         if (prefetch == 0 && pull == Pull.NONE) {
             // Another source answered the pull first.
             delivery.settle(Settlement.RELEASE);
+            source.window.release();
             return;
         }
         try {
@@ -136,10 +139,10 @@ public final class JmsConsumer {
             out.setBrokerOutTime(peer.nowMillis());
             peer.shared().host().conversions().delivered(Outbound.MAPPING, message);
             peer.out().dispatch(info, out);
-            unacknowledged.add(new Dispatched(unacknowledged, source, delivery, out));
-            source.prefetched++;
+            unacknowledged.add(new Dispatched(unacknowledged, source.window, delivery, out));
         } catch (Refusal refusal) {
             delivery.settle(Settlement.undeliverable(refusal.detail()));
+            source.window.release();
             peer.broker().loop().execute(this::refill);
             return;
         }
@@ -149,17 +152,10 @@ public final class JmsConsumer {
                 dropCredit(false);
             }
         }
-        if (!peer.out().isWritable()) {
-            paused = true;
-            source.pause(true);
-        }
     }
 
     public void writable() {
-        if (paused) {
-            paused = false;
-            List.copyOf(sources.all()).forEach(source -> source.pause(false));
-        }
+        sources.windows().forEach(CreditWindow::updatePause);
     }
 
     void checkBrowsed() {
@@ -253,7 +249,7 @@ public final class JmsConsumer {
     public Future<Void> close(ConsumerEnd end) {
         running = false;
         endPull();
-        sources.all().forEach(Source::cancel);
+        sources.windows().forEach(CreditWindow::cancel);
         end.settle(unacknowledged);
         unacknowledged.all().clear();
         return sources.close();

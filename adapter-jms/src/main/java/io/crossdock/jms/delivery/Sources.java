@@ -1,7 +1,6 @@
 package io.crossdock.jms.delivery;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Futures;
 import io.crossdock.api.LogQuery;
@@ -10,7 +9,10 @@ import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
 import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.api.kit.JmsNames;
 import io.crossdock.api.kit.JmsSubscription;
 import io.crossdock.jms.codec.JmsDestinations;
@@ -23,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Predicate;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerInfo;
@@ -37,8 +40,6 @@ final class Sources {
     private final Map<String, Source> byName = new LinkedHashMap<>();
     private final Set<Source> matched = new HashSet<>();
     private final List<Runnable> watches = new ArrayList<>(0);
-    private @Nullable String subscriberQueue;
-    private boolean closed;
 
     Sources(Peer peer, JmsConsumer owner, ConsumerInfo info) {
         this.peer = peer;
@@ -49,6 +50,15 @@ final class Sources {
 
     Collection<Source> all() {
         return byName.values();
+    }
+
+    /** A copy, since a call on one window can end its source. */
+    List<CreditWindow> windows() {
+        List<CreditWindow> windows = new ArrayList<>(byName.size());
+        for (Source source : byName.values()) {
+            windows.add(source.window);
+        }
+        return windows;
     }
 
     Future<Void> open() {
@@ -113,11 +123,11 @@ final class Sources {
                 ? ConsumerOptions.Mode.BROWSE
                 : info.isExclusive() ? ConsumerOptions.Mode.SINGLE_ACTIVE : ConsumerOptions.Mode.COMPETE;
         ConsumerOptions options = new ConsumerOptions(mode, selector, info.getPriority(), 0, named);
-        Source source = new Source(owner, name, shownAs);
+        Source source = new Source(peer, owner, name, shownAs);
         if (!named) {
             matched.add(source);
         }
-        return add(name, source, peer.broker().queues().consume(name, options, source));
+        return add(name, source, ConsumerSource.queue(name, options));
     }
 
     private Future<Void> follow(ActiveMQDestination destination) {
@@ -127,63 +137,45 @@ final class Sources {
         String spelled = JmsDestinations.name(destination).substring(JmsNames.LOG_PREFIX.length());
         LogQuery query = LogQuery.parse(spelled, peer.nowMillis()).and(selector);
         String name = JmsNames.LOG_PREFIX + query.log();
-        Source source = new Source(owner, name, null);
-        return add(name, source, peer.broker().logs().follow(query, true, source));
+        return add(name, new Source(peer, owner, name, null), ConsumerSource.log(query, true));
     }
 
-    /** All topics share one queue, so that a message which matches several comes once. */
     private Future<Void> subscribe(List<ActiveMQDestination> topics) {
-        String exceptClient = info.isNoLocal() ? peer.broker().client().id() : null;
-        List<Subscription> subscriptions = new ArrayList<>();
+        List<TopicFilter> filters = new ArrayList<>();
         for (ActiveMQDestination topic : topics) {
             if (topic.isTemporary()) {
                 peer.temporaries()
                         .checkMaySubscribe(JmsDestinations.address(topic).name());
             }
-            String id = JmsSubscription.ID + (subscriptions.isEmpty() ? "" : "-" + subscriptions.size());
-            subscriptions.add(new Subscription(id, JmsDestinations.filter(topic), selector, exceptClient, 0));
+            filters.add(JmsDestinations.filter(topic));
         }
-        if (info.isDurable()) {
-            String name = "$durable/" + info.getSubscriptionName();
-            Source source = new Source(owner, name, null);
-            JmsSubscription durable = new JmsSubscription(peer.broker(), info.getSubscriptionName(), false, true);
-            return add(name, source, durable.join(subscriptions, source));
-        }
-        return peer.temporaries().createSubscriber(subscriptions).compose(name -> {
-            subscriberQueue = name;
-            Source source = new Source(owner, name, null);
-            return add(name, source, peer.broker().queues().consume(name, ConsumerOptions.DEFAULT, source));
-        });
+        List<Subscription> wanted = JmsSubscription.topics(peer.broker(), filters, selector, info.isNoLocal(), false);
+        String name = info.isDurable() ? "$durable/" + info.getSubscriptionName() : "$topics/" + UUID.randomUUID();
+        ConsumerSource from = info.isDurable()
+                ? ConsumerSource.subscription(
+                        new JmsSubscription(peer.broker(), info.getSubscriptionName(), false, true), wanted)
+                : ConsumerSource.topics(wanted);
+        return add(name, new Source(peer, owner, name, null), from);
     }
 
-    private Future<Void> add(String name, Source source, Future<Consumer> opening) {
+    private Future<Void> add(String name, Source source, ConsumerSource from) {
         byName.put(name, source);
-        return opening.onFailure(refused -> remove(source)).compose(consumer -> {
-            if (closed) {
-                return consumer.close(Settlement.RELEASE);
-            }
-            source.attach(consumer);
-            owner.refill();
-            return Future.succeededFuture();
-        });
+        return source.window.open(from).onFailure(refused -> remove(source)).onSuccess(opened -> owner.refill());
     }
 
-    /** Returns whether the consumer can go on without it, as a wildcard can. */
+    /** Returns whether the consumer can go on without this source, as it can if a wildcard matched it. */
     boolean remove(Source source) {
         byName.values().remove(source);
+        source.window.close(Settlement.RELEASE);
         return matched.remove(source);
     }
 
+    /** Any delivery that is still unsettled came back from a branch that another connection rolled back. */
     Future<Void> close() {
-        closed = true;
         watches.forEach(Runnable::run);
-        Future<Void> left =
-                Future.join(all().stream().map(Source::close).toList()).mapEmpty();
-        String queue = subscriberQueue;
-        subscriberQueue = null;
+        List<CreditWindow> open = windows();
         byName.clear();
-        return queue == null
-                ? left
-                : left.eventually(() -> peer.temporaries().delete(queue).otherwiseEmpty());
+        return Futures.settled(
+                open.stream().map(window -> window.close(Settlement.FAIL)).toList());
     }
 }

@@ -249,7 +249,7 @@ final class JmsConnection {
         if (subscription.stored().isEmpty()) {
             throw JmsError.invalidDestination("there is no durable subscription " + Text.quote(name));
         }
-        return subscription.left(true);
+        return subscription.leave(true);
     }
 
     /** Whether reading must stop until sends are confirmed. */

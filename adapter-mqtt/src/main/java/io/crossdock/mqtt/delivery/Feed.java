@@ -1,15 +1,13 @@
 package io.crossdock.mqtt.delivery;
 
-import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
-import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.mqtt.codec.ReasonCode;
 import io.vertx.core.Future;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A consumer of a queue or a log that feeds one client's outbox. Owned by that client's loop. It keeps a fixed amount of
@@ -22,17 +20,15 @@ abstract class Feed implements Receiver {
     final Peer peer;
     final Outbox outbox;
 
-    private final int credit;
-    private @Nullable Consumer consumer;
-    private int unsettled;
-    private int creditOwed;
-    private boolean cancelled;
-    private boolean closed;
+    final CreditWindow window;
+    private final int prefetch;
+    private boolean refillDue;
 
-    Feed(Peer peer, Outbox outbox, int credit) {
+    Feed(Peer peer, Outbox outbox, int prefetch) {
         this.peer = peer;
         this.outbox = outbox;
-        this.credit = credit;
+        this.prefetch = prefetch;
+        window = new CreditWindow(peer.session(), this, outbox::isPaused);
     }
 
     /** Hands a delivery to the outbox, or settles it. Throws a refusal if the message cannot be converted. */
@@ -49,34 +45,18 @@ abstract class Feed implements Receiver {
         return Settlement.ACCEPT;
     }
 
-    final Future<Void> attach(Future<Consumer> opening) {
-        return opening.compose(opened -> {
-            consumer = opened;
-            return closed ? opened.close(Settlement.RELEASE) : Futures.done();
-        });
-    }
-
     /** Lets deliveries begin. */
     void begin() {
-        if (consumer != null && !closed) {
-            consumer.pause(outbox.isPaused());
-            consumer.grant(credit);
-        }
+        window.updatePause();
+        window.fill(prefetch);
     }
 
-    public final void pause(boolean paused) {
-        if (consumer != null && !closed) {
-            consumer.pause(paused);
-        }
+    public final void updatePause() {
+        window.updatePause();
     }
 
     @Override
     public final void deliver(Delivery delivery, Message message) {
-        unsettled++;
-        if (cancelled) {
-            settle(delivery, Settlement.RELEASE);
-            return;
-        }
         try {
             offer(delivery, message);
         } catch (Refusal refusal) {
@@ -88,10 +68,7 @@ abstract class Feed implements Receiver {
     /** MQTT cannot end one subscription, so the client learns of it by losing its connection. */
     @Override
     public final void ended(Refusal why) {
-        closed = true;
-        if (!cancelled) {
-            peer.disconnect(ReasonCode.ADMINISTRATIVE_ACTION, why.detail());
-        }
+        peer.disconnect(ReasonCode.ADMINISTRATIVE_ACTION, why.detail());
     }
 
     void settle(Delivery delivery, Settlement settlement) {
@@ -100,39 +77,26 @@ abstract class Feed implements Receiver {
     }
 
     final void settled() {
-        unsettled--;
-        if (cancelled) {
-            closeIfSettled();
-        } else if (creditOwed++ == 0) {
-            peer.connection().loop().execute(this::returnCredit);
+        window.release();
+        if (!refillDue) {
+            refillDue = true;
+            peer.connection().loop().execute(this::refill);
         }
     }
 
-    private void returnCredit() {
-        int batch = creditOwed;
-        creditOwed = 0;
-        if (consumer != null && !cancelled && !closed) {
-            consumer.grant(batch);
-        }
+    private void refill() {
+        refillDue = false;
+        window.fill(prefetch);
     }
 
     /** Ends deliveries. Those in flight can still be acknowledged (3.10.4). */
     final Future<Void> cancel() {
-        cancelled = true;
-        Future<Void> stopped = consumer == null || closed ? Futures.done() : consumer.cancel();
+        Future<Void> stopped = window.finish();
         outbox.withdraw(this);
-        return stopped.onComplete(ignored -> closeIfSettled());
+        return stopped;
     }
 
     Future<Void> close(Settlement inFlight) {
-        boolean wasOpen = !closed;
-        closed = true;
-        return wasOpen && consumer != null ? consumer.close(inFlight) : Futures.done();
-    }
-
-    private void closeIfSettled() {
-        if (unsettled == 0 && !closed) {
-            close(Settlement.RELEASE);
-        }
+        return window.close(inFlight);
     }
 }

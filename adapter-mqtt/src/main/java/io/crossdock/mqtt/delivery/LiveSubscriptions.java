@@ -8,7 +8,7 @@ import io.crossdock.mqtt.codec.ReasonCode;
 import io.vertx.core.Future;
 
 /** The topic subscriptions of a session that ends with its connection. Nothing is stored, at any QoS. */
-record LiveSubscriptions(LiveSubscriber subscriber, Peer.Hangup hangup) implements TopicSubscriptions {
+record LiveSubscriptions(LiveSubscriber subscriber, Outbox outbox, Peer.Hangup hangup) implements TopicSubscriptions {
     @Override
     public Future<Void> subscribe(Subscription subscription, Packet.RetainHandling retainHandling) {
         if (retainHandling.sendsRetained(subscriber.subscribe(subscription))) {
@@ -29,7 +29,7 @@ record LiveSubscriptions(LiveSubscriber subscriber, Peer.Hangup hangup) implemen
     }
 
     @Override
-    public void pause(boolean paused) {
-        subscriber.pauseReplay(paused);
+    public void updatePause() {
+        subscriber.pauseReplay(outbox.isPaused());
     }
 }

@@ -9,6 +9,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.store.FeedSubscription;
 import io.vertx.core.Future;
@@ -45,7 +46,7 @@ final class LogFeed extends NamedFeed {
         String selector = query.selector() != null ? query.selector() : subscription.selector();
         return start(query)
                 .compose(from ->
-                        attach(peer.session().logs().follow(query.withFrom(from).withSelector(selector), true, this)));
+                        window.open(ConsumerSource.log(query.withFrom(from).withSelector(selector), true)));
     }
 
     private Future<LogStart> start(LogQuery query) {

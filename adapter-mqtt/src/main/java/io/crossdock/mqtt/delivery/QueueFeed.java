@@ -6,6 +6,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.ReasonCode;
 import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.codec.Violation;
@@ -32,7 +33,7 @@ final class QueueFeed extends NamedFeed {
             throw new Refusal(Reason.FORBIDDEN, "queues whose names start with $ belong to other clients");
         }
         ConsumerOptions options = ConsumerOptions.DEFAULT.withSelector(subscription.selector());
-        return attach(peer.session().queues().consume(name, options, this));
+        return window.open(ConsumerSource.queue(name, options));
     }
 
     @Override

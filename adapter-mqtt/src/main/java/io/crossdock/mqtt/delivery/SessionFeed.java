@@ -10,6 +10,7 @@ import io.crossdock.api.Settlement;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.Packet;
 import io.crossdock.mqtt.codec.PacketType;
 import io.crossdock.mqtt.codec.WireMessage;
@@ -59,7 +60,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
             queue.subscriptions().forEach(index::put);
         }
         outbox.persist(this);
-        return attach(queues().consume(name, ConsumerOptions.DEFAULT.withCreate(false), this));
+        return window.open(ConsumerSource.queue(name, ConsumerOptions.DEFAULT.withCreate(false)));
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.codec.WireMessage;
 import io.crossdock.mqtt.store.FeedSubscription;
@@ -35,13 +36,13 @@ final class ShareFeed extends NamedFeed {
         Subscription topics = Subscription.of(TopicNames.filter(parts[2]), subscription.selector());
         QueueSpec spec = peer.options().subscriptionQueue(name).withSubscriptions(List.of(topics));
         Queues queues = peer.session().queues();
-        return attach(peer.groups()
+        return peer.groups()
                 .join(name, peer.clientId())
                 .compose(ignored -> queues.declare(spec))
                 .compose(created -> {
                     checkSelector(queues.find(name));
-                    return queues.consume(name, ConsumerOptions.DEFAULT.withCreate(false), this);
-                }));
+                    return window.open(ConsumerSource.queue(name, ConsumerOptions.DEFAULT.withCreate(false)));
+                });
     }
 
     private void checkSelector(@Nullable QueueSpec group) {

@@ -220,17 +220,17 @@ public final class Subscriptions {
 
     private TopicSubscriptions topics() {
         if (topics == null) {
-            topics = new LiveSubscriptions(peer.session().live(outbox), peer.hangup());
-            topics.pause(outbox.isPaused());
+            topics = new LiveSubscriptions(peer.session().live(outbox), outbox, peer.hangup());
+            topics.updatePause();
         }
         return topics;
     }
 
     private void passOnPause() {
         if (topics != null) {
-            topics.pause(outbox.isPaused());
+            topics.updatePause();
         }
-        feeds.values().forEach(feed -> feed.pause(outbox.isPaused()));
+        feeds.values().forEach(Feed::updatePause);
     }
 
     private Map<String, NamedFeed> changeableFeeds() {

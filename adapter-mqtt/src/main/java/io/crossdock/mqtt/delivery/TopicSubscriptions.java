@@ -11,5 +11,6 @@ interface TopicSubscriptions {
     /** Gives whether there was such a subscription. */
     Future<Boolean> unsubscribe(String id);
 
-    void pause(boolean paused);
+    /** Pauses or resumes with the outbox. */
+    void updatePause();
 }

@@ -1,17 +1,15 @@
 package io.crossdock.rest.delivery;
 
-import static java.util.Objects.requireNonNull;
-
-import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.EventStream;
 import io.vertx.core.Future;
-import org.jspecify.annotations.Nullable;
 
 /** Follows a log, as server-sent events, at its reader's pace. Each id is the cursor from which to go on. */
 public final class LogEvents implements Receiver {
@@ -19,33 +17,29 @@ public final class LogEvents implements Receiver {
 
     private final EventStream stream;
     private final LogCursor cursor;
-    private @Nullable Consumer consumer;
-    private int usedCredit;
+    private final CreditWindow window;
 
-    private LogEvents(EventStream stream, LogCursor cursor) {
-        this.stream = stream;
+    private LogEvents(Call call, LogCursor cursor) {
         this.cursor = cursor;
+        stream = new EventStream(call);
+        window = new CreditWindow(call.session(), this, stream::isFull);
     }
 
     public static Future<?> run(Call call, long keepAliveMillis) {
         return LogCursor.locate(call, "latest", call.request().getHeader("Last-Event-ID"))
-                .compose(cursor -> {
-                    LogEvents events = new LogEvents(new EventStream(call), cursor);
-                    return call.session()
-                            .logs()
-                            .follow(cursor.rest(), false, events)
-                            .compose(consumer -> events.start(consumer, keepAliveMillis));
-                });
+                .compose(cursor -> new LogEvents(call, cursor).follow(keepAliveMillis));
     }
 
-    private Future<Void> start(Consumer following, long keepAliveMillis) {
-        consumer = following;
-        Future<Void> over = stream.open("following " + cursor.rest().log(), keepAliveMillis, following::pause);
-        // A reader that is cut off before its first record must still come back to this place.
-        stream.id(cursor.toString());
-        stream.endEvent();
-        following.grant(CREDIT);
-        return over;
+    private Future<Void> follow(long keepAliveMillis) {
+        return window.open(ConsumerSource.log(cursor.rest(), false)).compose(opened -> {
+            Future<Void> over =
+                    stream.open("following " + cursor.rest().log(), keepAliveMillis, full -> window.updatePause());
+            // A reader that is cut off before its first record must still come back to this place.
+            stream.id(cursor.toString());
+            stream.endEvent();
+            window.stream(CREDIT);
+            return over;
+        });
     }
 
     @Override
@@ -53,10 +47,7 @@ public final class LogEvents implements Receiver {
         cursor.advance(delivery.partition(), delivery.sequence() + 1);
         stream.id(cursor.toString());
         stream.data(EventStream.encode(JsonForm.writeRecord(delivery.partition(), delivery.sequence(), message)));
-        if (++usedCredit == CREDIT / 2) {
-            usedCredit = 0;
-            requireNonNull(consumer).grant(CREDIT / 2);
-        }
+        window.stream(CREDIT);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.crossdock.rest.delivery;
 
-import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Loop;
@@ -11,6 +10,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Query;
@@ -42,6 +43,7 @@ public final class Poll implements Receiver {
     private record Taken(Delivery delivery, Message message, Memory.Charge charge) {}
 
     private final Call call;
+    private final CreditWindow window;
     private final int max;
     private final long waitMillis;
     private final boolean autoAck;
@@ -60,6 +62,7 @@ public final class Poll implements Receiver {
             throw Refusal.invalid("ack: " + Text.quote(ack) + " must be auto or manual");
         }
         this.call = call;
+        this.window = new CreditWindow(call.session(), this);
         this.max = (int) query.number("max", 1, 1, MAX_MESSAGES);
         this.waitMillis = query.millis("wait", Duration.ZERO, MAX_WAIT);
         this.autoAck = ack.equals("auto");
@@ -77,7 +80,7 @@ public final class Poll implements Receiver {
                 .withSelector(call.query().text("selector"))
                 .withLeaseMillis(leaseMillis);
         call.request().resume();
-        return call.session().queues().consume(queueName(call), options, poll).compose(poll::gather);
+        return poll.window.open(ConsumerSource.queue(queueName(call), options)).compose(opened -> poll.gather());
     }
 
     @Override
@@ -111,28 +114,28 @@ public final class Poll implements Receiver {
         enough.tryComplete();
     }
 
-    private Future<Void> gather(Consumer consumer) {
+    private Future<Void> gather() {
         call.disconnected().onSuccess(gone -> enough.tryComplete());
-        consumer.grant(max);
-        consumer.drain().onComplete((drained, failure) -> {
+        window.allow(max);
+        window.drain().onComplete((drained, failure) -> {
             if (waitMillis == 0 || !taken.isEmpty()) {
                 enough.tryComplete();
             } else if (!enough.future().isComplete()) {
-                await(consumer);
+                await();
             }
         });
         return enough.future()
-                .compose(now -> consumer.revoke())
-                .transform(revoked -> consumer.cancel())
+                .compose(now -> window.revoke())
+                .transform(revoked -> window.cancel())
                 .transform(cancelled -> answer())
                 .andThen(answered -> taken.forEach(each -> each.charge().release()));
     }
 
-    private void await(Consumer consumer) {
+    private void await() {
         waiting = true;
         Loop.Timer timer = call.session().loop().schedule(waitMillis, enough::tryComplete);
         enough.future().onSuccess(now -> timer.cancel());
-        consumer.grant(max);
+        window.allow(max);
     }
 
     private Future<Void> answer() {

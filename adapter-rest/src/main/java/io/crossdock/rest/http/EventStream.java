@@ -62,6 +62,10 @@ public final class EventStream {
         onDrained = task;
     }
 
+    public boolean isFull() {
+        return full;
+    }
+
     public boolean isOpen() {
         return !closed.future().isComplete();
     }

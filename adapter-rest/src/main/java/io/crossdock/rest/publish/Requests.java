@@ -17,6 +17,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.config.RestSettings;
@@ -170,10 +172,11 @@ public final class Requests {
             Loop.Timer timer = call.session().loop().schedule(waitMillis, arrival.over()::tryComplete);
             call.disconnected().onSuccess(gone -> arrival.over().tryComplete());
             call.request().resume();
-            return queues.consume(queue, ConsumerOptions.DEFAULT.withCreate(false), arrival)
-                    .compose(consumer -> {
-                        consumer.grant(1);
-                        return arrival.over().future().compose(over -> consumer.close(Settlement.RELEASE));
+            CreditWindow window = new CreditWindow(call.session(), arrival);
+            return window.open(ConsumerSource.queue(queue, ConsumerOptions.DEFAULT.withCreate(false)))
+                    .compose(opened -> {
+                        window.allow(1);
+                        return arrival.over().future().compose(over -> window.close(Settlement.RELEASE));
                     })
                     .andThen(over -> timer.cancel())
                     .compose(over -> first.get());

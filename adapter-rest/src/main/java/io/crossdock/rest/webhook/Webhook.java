@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.Connector;
-import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Content;
 import io.crossdock.api.Delivery;
@@ -20,6 +19,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.rest.codec.HeaderForm;
 import io.crossdock.rest.config.RestSettings;
 import io.crossdock.rest.webhook.WebhookClient.Answer;
@@ -93,10 +94,10 @@ final class Webhook implements Job, Receiver {
     /** The sequences of those that gave their places up. They return to the queue's head, and must not take them back. */
     private final Set<Long> placeless = new LinkedHashSet<>();
 
-    private @Nullable Consumer consumer;
+    private final CreditWindow window;
     private Loop.@Nullable Timer probe;
     private int posting;
-    private int credit;
+
     private int probes;
     private int rejections;
     private long heldBytes;
@@ -108,6 +109,7 @@ final class Webhook implements Job, Receiver {
         this.settings = settings;
         this.requests = requests;
         this.context = context;
+        this.window = new CreditWindow(context.session(), this, () -> heldBytes > Connector.MAX_HELD_BYTES);
         this.loop = context.session().loop();
         this.client = new WebhookClient(host, loop, settings);
         this.concurrency = settings.get(Webhooks.CONCURRENCY);
@@ -115,18 +117,13 @@ final class Webhook implements Job, Receiver {
 
     @Override
     public Future<?> start() {
-        return context.session()
-                .queues()
-                .consume(settings.get(Webhooks.QUEUE), ConsumerOptions.DEFAULT, this)
-                .onSuccess(attached -> {
-                    consumer = attached;
-                    pump();
-                });
+        return window.open(ConsumerSource.queue(settings.get(Webhooks.QUEUE), ConsumerOptions.DEFAULT))
+                .onSuccess(opened -> pump());
     }
 
     @Override
     public void deliver(Delivery delivery, Message message) {
-        credit--;
+
         weigh((long) message.sizeBytes() + OVERHEAD_BYTES);
         Held held = new Held(delivery, message, context.session().memory().holdOutput(message, message.sizeBytes()));
         ArrayDeque<Held> earlier = held.key == null ? null : followers.putIfAbsent(held.key, new ArrayDeque<>(0));
@@ -140,11 +137,7 @@ final class Webhook implements Job, Receiver {
             posting++;
             post(ready.remove());
         }
-        int wanted = concurrency - posting - placeHolders.size() - credit;
-        if (!stopped && wanted > 0) {
-            credit += wanted;
-            requireNonNull(consumer).grant(wanted);
-        }
+        window.allow(concurrency - posting - placeHolders.size());
         // With a concurrency of 1 the messages go in order, so none may overtake.
         if (!stopped && probe == null && concurrency > 1 && placeHolders.size() >= concurrency) {
             probe = loop.schedule(backoffMillis(probes), this::probe);
@@ -170,7 +163,7 @@ final class Webhook implements Job, Receiver {
 
     private void weigh(long sizeBytes) {
         heldBytes += sizeBytes;
-        requireNonNull(consumer).pause(heldBytes > Connector.MAX_HELD_BYTES);
+        window.updatePause();
     }
 
     private void letGo(Held held) {
@@ -380,7 +373,6 @@ final class Webhook implements Job, Receiver {
     @Override
     public Future<?> stop() {
         stopped = true;
-        return Future.join(
-                consumer == null ? Future.succeededFuture() : consumer.close(Settlement.REQUEUE), client.close());
+        return Future.join(window.close(Settlement.REQUEUE), client.close());
     }
 }

@@ -11,10 +11,13 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.TopicFilter;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A durable or shared JMS subscription, as one consumer sees it, the same in every protocol. Its queue is {@code $jms/durable/CLIENT/NAME} or, if it is
@@ -24,8 +27,7 @@ import java.util.function.Supplier;
  * leave could delete the queue under one that is just joining.
  */
 public final class JmsSubscription {
-    public static final String ID = "jms";
-    public static final long SHARED_TAG = 1;
+    private static final long SHARED_TAG = 1;
 
     /** Removes the queue of a subscription that is not durable, if a crash has left it behind. */
     private static final Duration ORPHAN_LIFETIME = Duration.ofMinutes(1);
@@ -43,20 +45,30 @@ public final class JmsSubscription {
         queue = QueueSpec.RESERVED_PREFIX + (durable ? "jms/durable/" : "jms/shared/") + client + "/" + name;
     }
 
+    /** The subscriptions of one consumer of these topics. Every protocol must build them alike, or a resume would reset it. */
+    public static List<Subscription> topics(
+            Session broker, List<TopicFilter> filters, @Nullable String selector, boolean noLocal, boolean shared) {
+        String exceptClient = noLocal ? broker.client().id() : null;
+        return IntStream.range(0, filters.size())
+                .mapToObj(i -> new Subscription(
+                        i == 0 ? "jms" : "jms-" + i, filters.get(i), selector, exceptClient, shared ? SHARED_TAG : 0))
+                .toList();
+    }
+
     /** Empty if there is no such subscription. */
     public List<Subscription> stored() {
         QueueSpec spec = broker.queues().find(queue);
         return spec == null ? List.of() : spec.subscriptions();
     }
 
-    public Future<Consumer> join(List<Subscription> wanted, Receiver receiver) {
+    Future<Consumer> join(List<Subscription> wanted, Receiver receiver) {
         ConsumerOptions options = ConsumerOptions.DEFAULT.withMode(
                 wanted.get(0).tag() == SHARED_TAG ? ConsumerOptions.Mode.COMPETE : ConsumerOptions.Mode.EXCLUSIVE);
         return alone(() -> prepare(wanted).compose(unused -> broker.queues().consume(queue, options, receiver)));
     }
 
     /** Call after the consumer has closed. */
-    public Future<Void> left(boolean unsubscribe) {
+    public Future<Void> leave(boolean unsubscribe) {
         if (durable && !unsubscribe) {
             return Future.succeededFuture();
         }

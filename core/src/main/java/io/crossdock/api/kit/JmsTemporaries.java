@@ -5,17 +5,15 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
-import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.vertx.core.Future;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 
 /**
- * The temporary JMS queues and topics of one connection, and the queues behind its plain topic subscribers.
+ * The temporary JMS queues and topics of one connection.
  *
  * <p>A topic is never created, so a temporary one is marked by an empty temporary queue of the same name. By that any
  * connection can tell whether the topic still exists.
@@ -23,8 +21,6 @@ import java.util.UUID;
 public final class JmsTemporaries {
     public static final String QUEUE_PREFIX = "$temp-queue-";
     public static final String TOPIC_PREFIX = "$temp-topic-";
-
-    private static final String SUBSCRIBER_PREFIX = "$temp-subscriber-";
 
     private final Session broker;
     private final Set<String> owned = new HashSet<>();
@@ -39,22 +35,13 @@ public final class JmsTemporaries {
 
     /** For a client that picks the name. */
     public Future<Address> create(boolean topic, String id) {
-        return declare((topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id, List.of())
-                .map(name -> topic ? Topic.of(name) : new Address.Queue(name));
-    }
-
-    /** Returns the name of a new queue with these subscriptions. */
-    public Future<String> createSubscriber(List<Subscription> subscriptions) {
-        return declare(SUBSCRIBER_PREFIX + UUID.randomUUID(), subscriptions);
-    }
-
-    private Future<String> declare(String name, List<Subscription> subscriptions) {
-        QueueSpec spec =
-                QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withSubscriptions(subscriptions);
-        return broker.queues().declare(spec).map(unused -> {
-            owned.add(name);
-            return name;
-        });
+        String name = (topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id;
+        return broker.queues()
+                .declare(QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY))
+                .map(declared -> {
+                    owned.add(name);
+                    return topic ? Topic.of(name) : new Address.Queue(name);
+                });
     }
 
     /** Succeeds also if an operator has deleted it already. */

@@ -7,7 +7,6 @@ import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.amqp.v091.message.Outbound;
 import io.crossdock.amqp.v091.topology.Streams;
 import io.crossdock.api.Address;
-import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.LogQuery;
@@ -20,6 +19,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.ConsumerSource;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -66,8 +66,7 @@ final class Consuming {
         return source.compose(address -> {
             Subscriber subscriber =
                     new Subscriber(channel, tag, address.name(), method.flag("noAck"), channel.deliveries.prefetch);
-            return attach(address, method, subscriber).compose(consumer -> {
-                subscriber.attach(consumer);
+            return attach(address, method, subscriber).compose(attached -> {
                 if (!channel.isOpen()) {
                     return end(subscriber);
                 }
@@ -94,7 +93,7 @@ final class Consuming {
                 .map(new Address.Queue(name));
     }
 
-    private Future<Consumer> attach(Address address, Method method, Subscriber subscriber) {
+    private Future<Void> attach(Address address, Method method, Subscriber subscriber) {
         Arguments arguments = new Arguments(method.table("arguments"));
         String selector = arguments.text("x-selector");
         if (address instanceof Address.Log) {
@@ -103,8 +102,8 @@ final class Consuming {
                         "a consumer of a stream needs a prefetch count, and must acknowledge");
             }
             return Streams.start(session, address.name(), arguments)
-                    .compose(from -> session.logs()
-                            .follow(LogQuery.of(address.name(), from).withSelector(selector), false, subscriber));
+                    .compose(from -> subscriber.window.open(
+                            ConsumerSource.log(LogQuery.of(address.name(), from).withSelector(selector), false)));
         }
         Long priority = arguments.number("x-priority", Integer.MIN_VALUE, Integer.MAX_VALUE);
         return consume(
@@ -118,9 +117,10 @@ final class Consuming {
                                         : ConsumerOptions.Mode.COMPETE));
     }
 
-    private Future<Consumer> consume(Subscriber subscriber, ConsumerOptions options) {
-        return session.queues()
-                .consume(subscriber.queue, options.withCreate(false), subscriber)
+    private Future<Void> consume(Subscriber subscriber, ConsumerOptions options) {
+        return subscriber
+                .window
+                .open(ConsumerSource.queue(subscriber.queue, options.withCreate(false)))
                 .recover(failure -> Future.failedFuture(
                         Refusal.from(failure).reason() == Reason.CONFLICT
                                 ? ReplyCode.ACCESS_REFUSED.error(
@@ -137,7 +137,7 @@ final class Consuming {
     private Future<Void> end(Subscriber subscriber) {
         boolean forReplies = subscriber.queue.equals(replyQueue);
         replyQueue = forReplies ? null : replyQueue;
-        Future<Void> cancelled = subscriber.cancel();
+        Future<Void> cancelled = subscriber.window.finish();
         channel.deliveries.releaseHeld(subscriber);
         return cancelled
                 .compose(done -> forReplies
@@ -173,12 +173,11 @@ final class Consuming {
         Subscriber getter = new Subscriber(
                 channel, queue, method.flag("noAck"), (delivery, message) -> got.add(new Got(delivery, message)));
         return consume(getter, ConsumerOptions.DEFAULT)
-                .compose(consumer -> {
-                    getter.attach(consumer);
-                    consumer.grant(1);
-                    return consumer.drain();
+                .compose(attached -> {
+                    getter.window.allow(1);
+                    return getter.window.drain();
                 })
-                .compose(drained -> getter.cancel())
+                .compose(drained -> getter.window.finish())
                 .compose(cancelled -> got.isEmpty()
                         ? channel.answer(method, Future.succeededFuture(MethodType.BASIC_GET_EMPTY.with("")))
                                 .mapEmpty()
@@ -193,7 +192,7 @@ final class Consuming {
     private Future<?> hand(Method get, Subscriber getter, Got got, long left) {
         if (!channel.isOpen() || !channel.owner.connection.isOpen()) {
             got.delivery().settle(Settlement.RELEASE);
-            getter.settled();
+            getter.window.release();
             return Future.succeededFuture();
         }
         Outbound content = channel.deliveries.render(getter, got.delivery(), got.message());

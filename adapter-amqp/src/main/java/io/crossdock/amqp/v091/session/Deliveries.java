@@ -61,7 +61,7 @@ final class Deliveries {
         }
         channelLimit = (int) qos.number("count");
         return Future.join(channel.consuming.subscribers().stream()
-                        .map(Subscriber::revoke)
+                        .map(subscriber -> subscriber.window.revoke())
                         .toList())
                 .andThen(revoked -> flow());
     }
@@ -76,10 +76,11 @@ final class Deliveries {
                     message,
                     channel.owner.connection.memory().holdOutput(message, message.sizeBytes())));
         }
-        if (!channel.owner.connection.isWritable() || !held.isEmpty()) {
-            subscriber.topUp(channelLimit, true);
-        }
         topUpSoon();
+    }
+
+    boolean isBackedUp() {
+        return !channel.owner.connection.isWritable() || !held.isEmpty();
     }
 
     private boolean hasRoom() {
@@ -115,7 +116,7 @@ final class Deliveries {
             return content;
         } catch (Refusal unconvertible) {
             delivery.settle(Settlement.undeliverable(unconvertible.detail()));
-            subscriber.settled();
+            subscriber.window.release();
             return null;
         }
     }
@@ -125,7 +126,7 @@ final class Deliveries {
         long tag = ++lastTag;
         if (subscriber.noAck) {
             delivery.settle(Settlement.ACCEPT);
-            subscriber.settled();
+            subscriber.window.release();
         } else {
             unacked.put(tag, new Unacked(tag, delivery, subscriber));
             counted += subscriber.tag == null ? 0 : 1;
@@ -171,7 +172,7 @@ final class Deliveries {
     /** Core has been told. */
     void settled(Unacked delivery) {
         counted -= delivery.subscriber().tag == null ? 0 : 1;
-        delivery.subscriber().settled();
+        delivery.subscriber().window.release();
     }
 
     void restore(Unacked delivery) {
@@ -202,7 +203,7 @@ final class Deliveries {
             if (its) {
                 waiting.charge().release();
                 waiting.delivery().settle(Settlement.RELEASE);
-                subscriber.settled();
+                subscriber.window.release();
             }
             return its;
         });
@@ -228,9 +229,9 @@ final class Deliveries {
 
     private void topUp() {
         topUpDue = false;
-        boolean paused = !channel.owner.connection.isWritable() || !held.isEmpty();
+
         for (Subscriber subscriber : List.copyOf(channel.consuming.subscribers())) {
-            subscriber.topUp(channelLimit, paused);
+            subscriber.topUp(channelLimit);
         }
     }
 }

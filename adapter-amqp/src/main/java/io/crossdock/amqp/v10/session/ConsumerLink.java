@@ -4,18 +4,17 @@ import io.crossdock.amqp.v10.codec.Capabilities;
 import io.crossdock.amqp.v10.codec.Errors;
 import io.crossdock.amqp.v10.message.Conversion;
 import io.crossdock.amqp.v10.message.OutboundMessage;
-import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.CreditWindow;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.apache.qpid.protonj2.buffer.ProtonBuffer;
 import org.apache.qpid.protonj2.buffer.impl.ProtonByteArrayBufferAllocator;
 import org.apache.qpid.protonj2.engine.OutgoingDelivery;
@@ -50,6 +49,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
 
     private final AmqpSession session;
     private final Sender sender;
+    private final CreditWindow window;
     private final Feed feed;
     private final boolean presettled;
     private final long maxMessageBytes;
@@ -58,19 +58,14 @@ final class ConsumerLink extends AmqpLink implements Receiver {
     /** The first may be partly sent. */
     private final ArrayDeque<Waiting> waiting = new ArrayDeque<>();
 
-    private @Nullable Consumer consumer;
     private @Nullable Refusal endedEarly;
 
     /** What the client had not decided when the link ended, oldest first. */
     private final List<SentDelivery> undecided = new ArrayList<>(0);
 
     private int deliveryCount;
-    private long granted;
-    private boolean paused;
-    private boolean settledEarly;
 
-    /** A drain or a revocation is under way, and no credit is granted until it ends. */
-    private boolean adjusting;
+    private boolean settledEarly;
 
     /** The consumer was drained, and no flow frame has come since that began. */
     private boolean drained;
@@ -81,7 +76,11 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         super(peer, sender);
         this.session = session;
         this.sender = sender;
-        feed = new Feed(peer, attach);
+        window = new CreditWindow(
+                peer.broker(),
+                this,
+                () -> !waiting.isEmpty() || !peer.connection().isWritable());
+        feed = new Feed(peer, attach, window);
         presettled = attach.getSenderSettleMode() == SenderSettleMode.SETTLED;
         UnsignedLong maxSize = attach.getMaxMessageSize();
         maxMessageBytes = maxSize == null || maxSize.longValue() <= 0 ? Long.MAX_VALUE : maxSize.longValue();
@@ -104,15 +103,12 @@ final class ConsumerLink extends AmqpLink implements Receiver {
 
     @Override
     Future<?> connect() {
-        return feed.open(this).map(opened -> {
-            consumer = opened;
-            return sender.setSource(feed.source());
-        });
+        return feed.open().map(opened -> sender.setSource(feed.source()));
     }
 
     @Override
     public void deliver(Delivery delivery, Message message) {
-        granted--;
+
         peer.connection().guarded(() -> {
             if (isOpen()) {
                 enqueue(delivery, message);
@@ -171,8 +167,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         if (endedEarly != null) {
             fail(Errors.of(endedEarly));
         }
-        Consumer source = consumer;
-        if (!isOpen() || source == null) {
+        if (!isOpen()) {
             return;
         }
         while (!waiting.isEmpty() && sender.isSendable()) {
@@ -181,13 +176,9 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         if (!waiting.isEmpty()) {
             session.stall(this);
         }
-        boolean pause = !waiting.isEmpty() || !peer.connection().isWritable();
-        if (pause != paused) {
-            paused = pause;
-            source.pause(pause);
-        }
-        if (!adjusting) {
-            adjustCredit(source);
+        window.updatePause();
+        if (!window.isDroppingCredit()) {
+            adjustCredit();
         }
     }
 
@@ -224,7 +215,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         settledEarly = true;
     }
 
-    private void adjustCredit(Consumer source) {
+    private void adjustCredit() {
         if (drained && sender.isDraining()) {
             if (waiting.isEmpty()) {
                 deliveryCount += sender.getCredit();
@@ -238,29 +229,21 @@ final class ConsumerLink extends AmqpLink implements Receiver {
             waiting.removeLast().giveBack();
         }
         long wanted = Math.max(0, sender.getCredit() - waiting.size());
-        if (granted > wanted) {
-            adjust(source::revoke, false);
+        if (window.credit() > wanted) {
+            dropCredit(false);
             return;
         }
-        if (granted < wanted) {
-            long more = wanted - granted;
-            granted = wanted;
-            source.grant(more);
-        }
-        if (sender.isDraining() && sender.getCredit() > 0 && !adjusting && !drained) {
-            adjust(source::drain, true);
+        window.allow(wanted);
+        if (sender.isDraining() && sender.getCredit() > 0 && !window.isDroppingCredit() && !drained) {
+            dropCredit(true);
         }
     }
 
-    private void adjust(Supplier<Future<Void>> dropCredit, boolean isDrain) {
-        adjusting = true;
+    private void dropCredit(boolean drain) {
         long flowsBefore = flows;
-        dropCredit
-                .get()
-                .onComplete(unused -> peer.connection().guarded(() -> {
-                    adjusting = false;
-                    granted = 0;
-                    drained = isDrain && flows == flowsBefore;
+        (drain ? window.drain() : window.revoke())
+                .onComplete(dropped -> peer.connection().guarded(() -> {
+                    drained = drain && flows == flowsBefore;
                     resume();
                 }));
     }

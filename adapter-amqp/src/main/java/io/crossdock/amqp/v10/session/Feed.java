@@ -8,25 +8,23 @@ import io.crossdock.amqp.v10.address.SourceFilters;
 import io.crossdock.amqp.v10.address.Termini;
 import io.crossdock.amqp.v10.codec.Capabilities;
 import io.crossdock.api.Address;
-import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
-import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
-import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
-import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.api.kit.JmsSubscription;
 import io.crossdock.api.kit.StreamOffsets;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.Predicate;
 import org.apache.qpid.protonj2.types.Symbol;
 import org.apache.qpid.protonj2.types.messaging.Source;
 import org.apache.qpid.protonj2.types.messaging.TerminusDurability;
@@ -44,21 +42,20 @@ final class Feed {
 
     private final Peer peer;
     private final Attach attach;
+    private final CreditWindow window;
     private final Source answer = new Source();
-    private final List<String> temporaryNames = new ArrayList<>(1);
-    private @Nullable JmsSubscription named;
-    private @Nullable Consumer consumer;
+    private @Nullable String dynamicNode;
     private boolean takesMessages = true;
 
-    Feed(Peer peer, Attach attach) {
+    Feed(Peer peer, Attach attach, CreditWindow window) {
         this.peer = peer;
         this.attach = attach;
+        this.window = window;
     }
 
     /** May throw a refusal. */
-    Future<Consumer> open(Receiver receiver) {
-        Source asked = attach.getSource();
-        return (asked == null ? resume(receiver) : open(asked, receiver)).map(opened -> consumer = opened);
+    Future<Void> open() {
+        return attach.getSource() == null ? resume() : open(attach.getSource());
     }
 
     /** The source as the broker has set it up. */
@@ -72,31 +69,24 @@ final class Feed {
     }
 
     Future<Void> close(Settlement unsettled, Ending ending) {
-        Consumer opened = consumer;
-        return leave(opened == null ? Future.succeededFuture() : opened.close(unsettled), ending);
+        return deleteDynamicNode(window.close(unsettled, ending == Ending.LINK_CLOSED));
     }
 
     /** Ends deliveries now, and settles those that are still unsettled once the hold has ended. */
     Future<Void> detach(Settlement unsettled, Future<Void> hold) {
-        Consumer opened = requireNonNull(consumer);
-        Future<Void> cancelled = opened.cancel();
-        hold.onComplete(ended -> peer.connection().finishFirst(opened.close(unsettled)));
-        return leave(cancelled, Ending.ORDERLY);
+        Future<Void> detached = window.detach();
+        hold.onComplete(ended -> peer.connection().finishFirst(window.close(unsettled)));
+        return deleteDynamicNode(detached);
     }
 
-    private Future<Void> leave(Future<Void> stopped, Ending ending) {
-        Future<Void> closed = stopped;
-        JmsSubscription subscription = named;
-        if (subscription != null) {
-            closed = closed.transform(unused -> subscription.left(ending == Ending.LINK_CLOSED));
-        }
-        for (String name : temporaryNames) {
-            closed = closed.eventually(() -> peer.temporaryNodes().delete(name));
-        }
-        return closed;
+    private Future<Void> deleteDynamicNode(Future<Void> after) {
+        String node = dynamicNode;
+        return node == null
+                ? after
+                : after.eventually(() -> peer.temporaryNodes().delete(node));
     }
 
-    private Future<Consumer> open(Source asked, Receiver receiver) {
+    private Future<Void> open(Source asked) {
         boolean topic = Capabilities.markTopic(asked.getCapabilities());
         answer.setAddress(asked.getAddress())
                 .setDynamic(asked.isDynamic())
@@ -105,9 +95,9 @@ final class Feed {
                 .setCapabilities(Capabilities.supported(asked.getCapabilities()));
         if (asked.isDynamic()) {
             return peer.temporaryNodes().create(topic).compose(node -> {
-                temporaryNames.add(node.name());
+                dynamicNode = node.name();
                 answer.setAddress(node.name());
-                return open(asked, Addresses.node(node.name(), topic), receiver);
+                return open(asked, Addresses.node(node.name(), topic));
             });
         }
         if (asked.getAddress() == null) {
@@ -115,38 +105,27 @@ final class Feed {
         }
         RabbitAddress rabbit = RabbitAddress.parse(asked.getAddress());
         if (rabbit != null && rabbit.exchange() != null) {
-            return bind(asked, rabbit.exchange(), rabbit.key(), receiver);
+            return bind(asked, rabbit.exchange(), rabbit.key());
         }
         List<Addresses.Node> nodes = new Termini(peer.broker()).nodes(asked.getAddress(), topic);
         if (nodes.size() == 1) {
-            return open(asked, nodes.get(0), receiver);
+            return open(asked, nodes.get(0));
         }
         return nodes.stream().allMatch(node -> node.kind() == Addresses.Kind.TOPIC)
                 ? subscribe(
-                        asked,
-                        nodes.stream().map(Addresses.Node::name).toList(),
-                        filters(asked, Addresses.Kind.TOPIC),
-                        receiver)
-                : merge(asked, nodes, receiver);
+                        asked, nodes.stream().map(Addresses.Node::name).toList(), filters(asked, Addresses.Kind.TOPIC))
+                : merge(asked, nodes);
     }
 
     /** As in RabbitMQ, the link gets a queue of its own that is bound to the exchange. */
-    private Future<Consumer> bind(Source asked, String exchange, String key, Receiver receiver) {
+    private Future<Void> bind(Source asked, String exchange, String key) {
         refuseSubscription(
                 asked, "an exchange has no durable or shared subscriptions; bind a queue to it, or use topic://");
         String selector = filters(asked, Addresses.Kind.QUEUE).selector();
-        return peer.temporaryNodes().createSubscriber(List.of()).compose(name -> {
-            temporaryNames.add(name);
-            return peer.broker()
-                    .exchanges()
-                    .bind(ExchangeBinding.of(exchange, new Address.Queue(name), key))
-                    .compose(bound -> peer.broker()
-                            .queues()
-                            .consume(name, ConsumerOptions.DEFAULT.withSelector(selector), receiver));
-        });
+        return window.open(ConsumerSource.exchange(new Address.Exchange(exchange, key), selector));
     }
 
-    private Future<Consumer> merge(Source asked, List<Addresses.Node> nodes, Receiver receiver) {
+    private Future<Void> merge(Source asked, List<Addresses.Node> nodes) {
         ConsumerOptions options =
                 options(asked, filters(asked, Addresses.Kind.QUEUE).selector());
         if (!takesMessages
@@ -157,16 +136,16 @@ final class Feed {
                     Reason.UNSUPPORTED,
                     "one link can consume several queues or several topics; to browse or mix them, or for logs, open a link for each");
         }
-        Queues queues = peer.broker().queues();
-        MergedQueues merged = new MergedQueues(queues, options, receiver);
-        consumer = merged;
-        Future<Void> opened = Future.succeededFuture();
+        List<String> names = new ArrayList<>();
+        List<Predicate<String>> patterns = new ArrayList<>();
         for (Addresses.Node node : nodes) {
-            opened = opened.compose(earlier -> node.kind() == Addresses.Kind.QUEUE_PATTERN
-                    ? merged.addMatching(requireNonNull(ActiveMqNames.queuePattern(node.name())))
-                    : merged.add(node.name()).compose(added -> ActiveMqNames.bindVirtualTopic(node.name(), queues)));
+            if (node.kind() == Addresses.Kind.QUEUE) {
+                names.add(node.name());
+            } else {
+                patterns.add(requireNonNull(ActiveMqNames.queuePattern(node.name())));
+            }
         }
-        return opened.map(merged);
+        return window.open(ConsumerSource.queues(names, patterns, options));
     }
 
     private SourceFilters filters(Source asked, Addresses.Kind kind) {
@@ -178,23 +157,20 @@ final class Feed {
         return filters;
     }
 
-    private Future<Consumer> open(Source asked, Addresses.Node node, Receiver receiver) {
+    private Future<Void> open(Source asked, Addresses.Node node) {
         SourceFilters filters = filters(asked, node.kind());
         return switch (node.kind()) {
-            case QUEUE -> consume(asked, new Address.Queue(node.name()), filters.selector(), receiver);
-            case QUEUE_PATTERN -> merge(asked, List.of(node), receiver);
-            case LOG, STREAM -> follow(asked, node, filters, receiver);
-            case TOPIC -> subscribe(asked, List.of(node.name()), filters, receiver);
+            case QUEUE -> consume(asked, new Address.Queue(node.name()), filters.selector());
+            case QUEUE_PATTERN -> merge(asked, List.of(node));
+            case LOG, STREAM -> follow(asked, node, filters);
+            case TOPIC -> subscribe(asked, List.of(node.name()), filters);
         };
     }
 
-    private Future<Consumer> consume(Source asked, Address queue, @Nullable String selector, Receiver receiver) {
-        Queues queues = peer.broker().queues();
-        return queues.consume(queue.name(), options(asked, selector), receiver).compose(opened -> {
-            // It must be closed even if the binding is refused.
-            consumer = opened;
-            return ActiveMqNames.bindVirtualTopic(queue.name(), queues).map(opened);
-        });
+    private Future<Void> consume(Source asked, Address queue, @Nullable String selector) {
+        return window.open(ConsumerSource.queue(queue.name(), options(asked, selector)))
+                .compose(opened -> ActiveMqNames.bindVirtualTopic(
+                        queue.name(), peer.broker().queues()));
     }
 
     private ConsumerOptions options(Source asked, @Nullable String selector) {
@@ -214,7 +190,7 @@ final class Feed {
         return options;
     }
 
-    private Future<Consumer> follow(Source asked, Addresses.Node log, SourceFilters filters, Receiver receiver) {
+    private Future<Void> follow(Source asked, Addresses.Node log, SourceFilters filters) {
         refuseSubscription(asked, "a log has no durable or shared subscriptions; read it with ;group=NAME");
         LogQuery query =
                 LogQuery.parse(log.name(), peer.broker().loop().nowMillis()).and(filters.selector());
@@ -227,7 +203,7 @@ final class Feed {
                     "rabbitmq:stream-offset-spec must be first, last, next, an offset, a timestamp or an age such as 12h");
         }
         return start.compose(
-                from -> peer.broker().logs().follow(query.withFrom(from), log.kind() == Addresses.Kind.LOG, receiver));
+                from -> window.open(ConsumerSource.log(query.withFrom(from), log.kind() == Addresses.Kind.LOG)));
     }
 
     private void refuseSubscription(Source asked, String why) {
@@ -236,35 +212,30 @@ final class Feed {
         }
     }
 
-    private Future<Consumer> subscribe(Source asked, List<String> topics, SourceFilters filters, Receiver receiver) {
+    private Future<Void> subscribe(Source asked, List<String> topics, SourceFilters filters) {
         topics.forEach(peer.temporaryNodes()::checkMaySubscribe);
         boolean shared = Capabilities.has(asked.getCapabilities(), Capabilities.SHARED);
         boolean durable = isDurable(asked);
-        List<Subscription> subscriptions = IntStream.range(0, topics.size())
-                .mapToObj(index -> new Subscription(
-                        JmsSubscription.ID + (index == 0 ? "" : "-" + index),
-                        Addresses.filter(topics.get(index)),
-                        filters.selector(),
-                        filters.noLocal() ? peer.broker().client().id() : null,
-                        shared ? JmsSubscription.SHARED_TAG : 0))
-                .toList();
+        List<Subscription> wanted = JmsSubscription.topics(
+                peer.broker(),
+                topics.stream().map(Addresses::filter).toList(),
+                filters.selector(),
+                filters.noLocal(),
+                shared);
         answer.setDistributionMode(COPY);
         if (!shared && !durable) {
-            return peer.temporaryNodes().createSubscriber(subscriptions).compose(name -> {
-                temporaryNames.add(name);
-                return peer.broker().queues().consume(name, ConsumerOptions.DEFAULT, receiver);
-            });
+            return window.open(ConsumerSource.topics(wanted));
         }
         if (durable) {
             answer.setDurable(asked.getDurable()).setExpiryPolicy(TerminusExpiryPolicy.NEVER);
         }
         boolean global = shared && Capabilities.has(asked.getCapabilities(), Capabilities.GLOBAL);
-        named = new JmsSubscription(peer.broker(), subscriptionName(), global, durable);
-        return named.join(subscriptions, receiver);
+        JmsSubscription named = new JmsSubscription(peer.broker(), subscriptionName(), global, durable);
+        return window.open(ConsumerSource.subscription(named, wanted));
     }
 
     /** An attach with no source asks for the durable subscription of the link's name, often just to close it. */
-    private Future<Consumer> resume(Receiver receiver) {
+    private Future<Void> resume() {
         boolean global = Capabilities.has(attach.getDesiredCapabilities(), Capabilities.GLOBAL);
         JmsSubscription subscription = new JmsSubscription(peer.broker(), subscriptionName(), global, true);
         List<Subscription> stored = subscription.stored();
@@ -276,8 +247,7 @@ final class Feed {
                 .setDistributionMode(COPY)
                 .setDurable(TerminusDurability.UNSETTLED_STATE)
                 .setExpiryPolicy(TerminusExpiryPolicy.NEVER);
-        named = subscription;
-        return subscription.join(stored, receiver);
+        return window.open(ConsumerSource.subscription(subscription, stored));
     }
 
     /** Link names must differ, so the links of a shared subscription add a bar and a suffix to its name. */
