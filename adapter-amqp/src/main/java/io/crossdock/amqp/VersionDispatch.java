@@ -1,5 +1,6 @@
 package io.crossdock.amqp;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Refusal;
@@ -36,7 +37,9 @@ final class VersionDispatch implements ConnectionHandler {
             if (version == null) {
                 // Every version of AMQP answers a header that it does not speak with one that it does.
                 connection.out().writeLong(nearestHeader.applyAsLong(in.getLong(in.readerIndex())));
-                connection.close("unsupported protocol header " + ByteBufUtil.hexDump(in.readSlice(Long.BYTES)));
+                connection.close(
+                        CloseReason.REFUSED,
+                        "unsupported protocol header " + ByteBufUtil.hexDump(in.readSlice(Long.BYTES)));
                 return;
             }
             chosen = version.apply(connection);

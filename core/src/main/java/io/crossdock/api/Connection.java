@@ -48,8 +48,13 @@ public interface Connection {
 
     void loggedIn();
 
-    /** Sends what is waiting, if the client takes it soon, and closes. The reason is logged. */
-    void close(String reason);
+    /** Sends what is waiting, if the client takes it soon, and closes. The reason is counted, and the detail logged. */
+    void close(CloseReason reason, String detail);
+
+    /** Closes with {@link CloseReason#REFUSED}. */
+    default void close(String detail) {
+        close(CloseReason.REFUSED, detail);
+    }
 
     boolean isOpen();
 }

@@ -1,5 +1,6 @@
 package io.crossdock.jms.codec;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBuf;
@@ -58,7 +59,7 @@ public final class Replies {
         try {
             Wire.write(command, terms.version(), Integer.MAX_VALUE, socket.out());
         } catch (Refusal refusal) {
-            socket.close(refusal.detail());
+            socket.close(CloseReason.REFUSED, refusal.detail());
         }
         countUnread();
     }
@@ -113,7 +114,7 @@ public final class Replies {
     private void countUnread() {
         unread = socket.isWritable() ? 0 : unread + 1;
         if (unread > MAX_UNREAD) {
-            socket.close("it does not read its answers");
+            socket.close(CloseReason.REFUSED, "it does not read its answers");
         }
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
@@ -83,7 +84,7 @@ final class JmsConnection {
         }
         Client client = new Client(Wire.PROTOCOL, info.getClientId(), socket.remoteAddress());
         byte[] password = info.getPassword() == null ? null : info.getPassword().getBytes(UTF_8);
-        Runnable displaced = () -> socket.close("its client connected again");
+        Runnable displaced = () -> socket.close(CloseReason.REFUSED, "its client connected again");
         return shared.host().login(socket, client, info.getUserName(), password).compose(broker -> {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
             Session identity = shared.host().system(Wire.PROTOCOL);

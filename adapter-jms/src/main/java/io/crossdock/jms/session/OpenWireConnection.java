@@ -1,5 +1,6 @@
 package io.crossdock.jms.session;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Reason;
@@ -75,7 +76,7 @@ public final class OpenWireConnection implements ConnectionHandler {
             if (out != null) {
                 out.fail(null, malformed);
             }
-            socket.close(malformed.detail());
+            socket.close(CloseReason.of(malformed), malformed.detail());
         }
         updateReading();
     }
@@ -143,7 +144,7 @@ public final class OpenWireConnection implements ConnectionHandler {
                 writeIdle();
             }
         } else if (command instanceof ShutdownInfo) {
-            socket.close("the client shut down");
+            socket.close(CloseReason.CLIENT, "the client shut down");
         } else if (command instanceof ConnectionControl || command instanceof Response) {
             out.answer(command, null);
         } else if (command instanceof ConnectionInfo info && jms == null) {
@@ -170,7 +171,9 @@ public final class OpenWireConnection implements ConnectionHandler {
                         socket.loggedIn();
                     } else if (info.isFailoverReconnect() || !(opened.cause() instanceof JmsError)) {
                         // A client whose id is taken may choose another, unless it is replaying a connection.
-                        socket.close(JmsError.from(opened.cause()).text());
+                        socket.close(
+                                CloseReason.REFUSED,
+                                JmsError.from(opened.cause()).text());
                     }
                 });
     }
@@ -207,7 +210,7 @@ public final class OpenWireConnection implements ConnectionHandler {
 
     @Override
     public void readIdle() {
-        socket.close("it missed its keep-alive");
+        socket.close(CloseReason.IDLE, "it missed its keep-alive");
     }
 
     @Override

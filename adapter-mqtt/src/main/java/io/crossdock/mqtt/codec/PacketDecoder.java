@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.codec;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.mqtt.config.MqttOptions;
@@ -84,6 +85,7 @@ public final class PacketDecoder {
             String limit = version == null ? "limits.preLoginSize" : "mqtt.maxPacketSize";
             throw new Violation(
                     ReasonCode.PACKET_TOO_LARGE,
+                    version == null ? CloseReason.LIMIT : CloseReason.REFUSED,
                     "a packet of " + packetBytes + " bytes passes " + limit + " (" + max + ")");
         }
     }

@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.codec;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Property;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -29,6 +30,7 @@ public final class PacketProperties {
         if (length > maxBytes) {
             throw new Violation(
                     ReasonCode.PACKET_TOO_LARGE,
+                    CloseReason.LIMIT,
                     "properties of " + length + " bytes pass limits.propertiesSize (" + maxBytes + ")");
         }
         Map<PropertyId, Object> values = new EnumMap<>(PropertyId.class);

@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.codec;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Refusal;
 
 /** Something a client sent that MQTT itself has a reason code for. */
@@ -7,9 +8,15 @@ public final class Violation extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     private final ReasonCode code;
+    private final CloseReason closeReason;
 
     public Violation(ReasonCode code, String detail) {
+        this(code, CloseReason.REFUSED, detail);
+    }
+
+    Violation(ReasonCode code, CloseReason closeReason, String detail) {
         super(detail, null, false, false);
+        this.closeReason = closeReason;
         this.code = code;
     }
 
@@ -30,5 +37,9 @@ public final class Violation extends RuntimeException {
 
     public ReasonCode code() {
         return code;
+    }
+
+    public static CloseReason closeReason(Throwable failure) {
+        return failure instanceof Violation violation ? violation.closeReason : CloseReason.of(Refusal.from(failure));
     }
 }

@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.delivery;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
@@ -17,6 +18,7 @@ record LiveSubscriptions(LiveSubscriber subscriber, Outbox outbox, Peer.Hangup h
                     .replayRetained(subscription)
                     .onFailure(failure -> hangup.disconnect(
                             ReasonCode.UNSPECIFIED_ERROR,
+                            CloseReason.REFUSED,
                             "the retained messages could not be read: "
                                     + Refusal.from(failure).detail()));
         }

@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.delivery;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.LiveSubscriber;
@@ -158,9 +159,11 @@ public final class Outbox implements LiveSubscriber.Sink {
             peer.counters().droppedForSlowClient().increment();
         } else {
             peer.counters().slowClientsDisconnected().increment();
-            peer.disconnect(
-                    ReasonCode.QUOTA_EXCEEDED,
-                    "the client is more than limits.liveBuffer (" + Quantities.size(limit) + ") behind");
+            peer.hangup()
+                    .disconnect(
+                            ReasonCode.QUOTA_EXCEEDED,
+                            CloseReason.LIMIT,
+                            "the client is more than limits.liveBuffer (" + Quantities.size(limit) + ") behind");
         }
         return false;
     }

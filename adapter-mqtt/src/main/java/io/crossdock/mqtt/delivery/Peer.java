@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.delivery;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
@@ -25,7 +26,7 @@ public record Peer(
     /** Ends the connection, and tells an MQTT 5 client why. */
     @FunctionalInterface
     public interface Hangup {
-        void disconnect(ReasonCode code, String detail);
+        void disconnect(ReasonCode code, CloseReason reason, String detail);
     }
 
     public String clientId() {
@@ -42,11 +43,15 @@ public record Peer(
     }
 
     public void disconnect(ReasonCode code, String detail) {
-        hangup.disconnect(code, detail);
+        hangup.disconnect(code, CloseReason.REFUSED, detail);
+    }
+
+    public void disconnect(ReasonCode code, Throwable failure) {
+        hangup.disconnect(code, Violation.closeReason(failure), Violation.detail(failure));
     }
 
     /** For work that may or may not have been stored: the client finds out by reconnecting. */
     public void fail(Throwable failure) {
-        disconnect(ReasonCode.UNSPECIFIED_ERROR, Violation.detail(failure));
+        disconnect(ReasonCode.UNSPECIFIED_ERROR, failure);
     }
 }

@@ -61,7 +61,7 @@ public final class Subscriptions {
         changeableFeeds().put(subscription.text(), feed);
         return Futures.attempt(feed::open).recover(failure -> {
             if (Refusal.from(failure).reason() == Reason.UNAVAILABLE) {
-                peer.disconnect(ReasonCode.SERVER_UNAVAILABLE, Violation.detail(failure));
+                peer.disconnect(ReasonCode.SERVER_UNAVAILABLE, failure);
                 return Futures.done();
             }
             LOG.warn(

@@ -43,7 +43,7 @@ final class Inbox implements Confirmation {
         private final PacketType type;
         private final int packetId;
         private @Nullable ReasonCode code;
-        private @Nullable String detail;
+        private @Nullable Throwable refusal;
         private @Nullable Answer next;
 
         Answer(PacketType type, int packetId) {
@@ -67,7 +67,7 @@ final class Inbox implements Confirmation {
 
         void refuse(Throwable failure) {
             peer.counters().refusedPublishes().increment();
-            detail = Violation.detail(failure);
+            refusal = failure;
             if (failure instanceof Violation || Refusal.from(failure).reason() != Reason.UNAVAILABLE) {
                 send(ReasonCode.of(failure, PacketType.PUBLISH));
             } else {
@@ -142,7 +142,7 @@ final class Inbox implements Confirmation {
     private void refuseUnacknowledged(RuntimeException failure) {
         peer.counters().refusedPublishes().increment();
         if (!(failure instanceof Refusal refusal && refusal.reason() == Reason.FULL)) {
-            peer.disconnect(ReasonCode.of(failure, PacketType.PUBLISH), Violation.detail(failure));
+            peer.disconnect(ReasonCode.of(failure, PacketType.PUBLISH), failure);
         }
     }
 
@@ -252,11 +252,16 @@ final class Inbox implements Confirmation {
             }
             owed--;
             unanswered -= answer.type == PacketType.PUBACK ? 1 : 0;
-            if (answer.detail != null && !peer.encoder().isV5()) {
+            if (answer.refusal != null && !peer.encoder().isV5()) {
                 // MQTT 3 has no way to say no, and an acknowledgement would say that the message is stored.
-                peer.disconnect(code, answer.detail);
+                peer.disconnect(code, answer.refusal);
             } else {
-                peer.encoder().ack(answer.type, answer.packetId, code, answer.detail);
+                peer.encoder()
+                        .ack(
+                                answer.type,
+                                answer.packetId,
+                                code,
+                                answer.refusal == null ? null : Violation.detail(answer.refusal));
             }
         }
     }

@@ -3,6 +3,7 @@ package io.crossdock.mqtt.session;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Refusal;
@@ -149,7 +150,7 @@ public final class MqttConnection implements ConnectionHandler {
             parkUntil(session().subscriptions().unsubscribe(unsubscribe));
         } else if (packet instanceof Packet.Disconnect goodbye) {
             session().leaving(goodbye);
-            end("the client disconnected", false);
+            end(CloseReason.CLIENT, "the client disconnected", false);
         } else if (packet instanceof Packet.Invalid invalid) {
             violated(invalid.violation());
         }
@@ -203,14 +204,15 @@ public final class MqttConnection implements ConnectionHandler {
         if (!(failure instanceof Refusal || failure instanceof Violation)) {
             LOG.error("Opening the MQTT session of {} failed", connection.remoteAddress(), failure);
         }
-        disconnect(ReasonCode.of(failure, PacketType.CONNECT), Violation.detail(failure));
+        disconnect(
+                ReasonCode.of(failure, PacketType.CONNECT), Violation.closeReason(failure), Violation.detail(failure));
     }
 
     /** A DISCONNECT cannot come before the CONNACK, so a session that is opening finishes that first. */
     private void displace() {
         displaced = true;
         if (state == State.CONNECTED) {
-            disconnect(ReasonCode.SESSION_TAKEN_OVER, "another connection uses this client id");
+            disconnect(ReasonCode.SESSION_TAKEN_OVER, CloseReason.REFUSED, "another connection uses this client id");
         }
     }
 
@@ -241,7 +243,7 @@ public final class MqttConnection implements ConnectionHandler {
         if (!socketClosed) {
             updateReading();
         } else if (state == State.NEW || (state == State.CONNECTED && !changingSubscriptions)) {
-            end("the connection closed", true);
+            end(CloseReason.CLIENT, "the connection closed", true);
         }
     }
 
@@ -260,7 +262,7 @@ public final class MqttConnection implements ConnectionHandler {
         if (connection.unsentBytes()
                 > 2 * options.liveBufferBytes() + 2L * options.bounds().packetBytes() + (16 << 20)) {
             server.counters().slowClientsDisconnected().increment();
-            disconnect(ReasonCode.QUOTA_EXCEEDED, "the client does not read its acknowledgements");
+            disconnect(ReasonCode.QUOTA_EXCEEDED, CloseReason.REFUSED, "the client does not read its acknowledgements");
         }
     }
 
@@ -273,25 +275,30 @@ public final class MqttConnection implements ConnectionHandler {
 
     @Override
     public void readIdle() {
-        disconnect(ReasonCode.KEEP_ALIVE_TIMEOUT, "nothing arrived for one and a half times the keep-alive");
+        disconnect(
+                ReasonCode.KEEP_ALIVE_TIMEOUT,
+                CloseReason.IDLE,
+                "nothing arrived for one and a half times the keep-alive");
     }
 
     @Override
     public void revoked(Refusal why) {
-        disconnect(ReasonCode.NOT_AUTHORIZED, why.detail());
+        disconnect(ReasonCode.NOT_AUTHORIZED, CloseReason.REVOKED, why.detail());
     }
 
     @Override
     public void evicted(Refusal why) {
         server.counters().slowClientsDisconnected().increment();
-        disconnect(ReasonCode.QUOTA_EXCEEDED, why.detail());
+        disconnect(ReasonCode.QUOTA_EXCEEDED, CloseReason.MEMORY, why.detail());
     }
 
     @Override
     public void stopping() {
         boolean connected = state == State.CONNECTED;
         disconnect(
-                connected ? ReasonCode.SERVER_SHUTTING_DOWN : ReasonCode.SERVER_UNAVAILABLE, "the broker is stopping");
+                connected ? ReasonCode.SERVER_SHUTTING_DOWN : ReasonCode.SERVER_UNAVAILABLE,
+                CloseReason.STOPPING,
+                "the broker is stopping");
     }
 
     @Override
@@ -302,10 +309,10 @@ public final class MqttConnection implements ConnectionHandler {
 
     private void violated(Violation violation) {
         server.counters().violations().increment();
-        disconnect(violation.code(), Violation.detail(violation));
+        disconnect(violation.code(), Violation.closeReason(violation), Violation.detail(violation));
     }
 
-    private void disconnect(ReasonCode code, String detail) {
+    private void disconnect(ReasonCode code, CloseReason reason, String detail) {
         Version version = decoder.version();
         if (state == State.CONNECTED) {
             encoder().disconnect(code, detail);
@@ -314,11 +321,11 @@ public final class MqttConnection implements ConnectionHandler {
                     encoder != null ? encoder : new PacketEncoder(connection, version, PacketProperties.NONE, 0);
             out.refuse(code, detail);
         }
-        end(detail, code != ReasonCode.SERVER_SHUTTING_DOWN && code != ReasonCode.SESSION_TAKEN_OVER);
+        end(reason, detail, code != ReasonCode.SERVER_SHUTTING_DOWN && code != ReasonCode.SESSION_TAKEN_OVER);
     }
 
     /** A connection that broke counts as a failed attempt at what it was given from queues. */
-    private void end(String reason, boolean broken) {
+    private void end(CloseReason reason, String detail, boolean broken) {
         if (state == State.ENDED) {
             return;
         }
@@ -329,7 +336,7 @@ public final class MqttConnection implements ConnectionHandler {
             session.end(broken);
         }
         if (!socketClosed) {
-            connection.close(reason);
+            connection.close(reason, detail);
         }
     }
 

@@ -2,6 +2,7 @@ package io.crossdock.stream.session;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Futures;
@@ -123,7 +124,8 @@ public final class KafkaConnection implements ConnectionHandler {
                 }
                 refuseOversized(in, length);
             } else if (length < 0 || (length > limit && (!produce || session == null || length > MAX_SKIPPED_BYTES))) {
-                connection.close("it sent a request of " + length + " bytes, and the limit is " + limit);
+                connection.close(
+                        CloseReason.REFUSED, "it sent a request of " + length + " bytes, and the limit is " + limit);
             } else if (length <= limit && in.readableBytes() - Integer.BYTES < length) {
                 return;
             } else if (!mayBegin(produce) && !(last && produce && length <= limit)) {
@@ -154,7 +156,7 @@ public final class KafkaConnection implements ConnectionHandler {
                         .slice(),
                 detail);
         if (request == null) {
-            connection.close(detail);
+            connection.close(CloseReason.LIMIT, detail);
         } else {
             skippedBytes = length;
             end(begin(false), () -> send(request.header(), request.refusal()));
@@ -183,14 +185,16 @@ public final class KafkaConnection implements ConnectionHandler {
         if (login.expectsBareToken()) {
             authenticateBare(ByteBufUtil.getBytes(Unpooled.wrappedBuffer(frame)));
         } else if (frame.remaining() < HEADER_BYTES) {
-            connection.close("it sent a request without a header");
+            connection.close(CloseReason.REFUSED, "it sent a request without a header");
         } else if (Apis.serves(frame.getShort(0), frame.getShort(2))) {
             parse(frame);
         } else if (frame.getShort(0) == ApiKeys.API_VERSIONS.id) {
             writer.send(frame.getInt(4), Apis.versions().setErrorCode(Errors.UNSUPPORTED_VERSION.code()), (short) 0);
         } else {
-            connection.close("it sent version " + frame.getShort(2) + " of request " + frame.getShort(0)
-                    + ", which is not served");
+            connection.close(
+                    CloseReason.REFUSED,
+                    "it sent version " + frame.getShort(2) + " of request " + frame.getShort(0)
+                            + ", which is not served");
         }
     }
 
@@ -202,7 +206,7 @@ public final class KafkaConnection implements ConnectionHandler {
             request = AbstractRequest.parseRequest(header.apiKey(), header.apiVersion(), new ByteBufferAccessor(frame))
                     .request;
         } catch (RuntimeException malformed) {
-            connection.close("it sent a malformed request: " + malformed.getMessage());
+            connection.close(CloseReason.REFUSED, "it sent a malformed request: " + malformed.getMessage());
             return;
         }
         ApiMessage data = request.data();
@@ -213,7 +217,7 @@ public final class KafkaConnection implements ConnectionHandler {
         } else if (data instanceof SaslAuthenticateRequestData token) {
             authenticate(header, token.authBytes());
         } else if (session == null || partitions == null) {
-            connection.close(whyNoSession);
+            connection.close(CloseReason.REFUSED, whyNoSession);
         } else {
             String clientId = Objects.requireNonNullElse(header.clientId(), "");
             session.setClientName(clientId);
@@ -230,7 +234,7 @@ public final class KafkaConnection implements ConnectionHandler {
                         send(header, result.succeeded() ? result.result() : errorResponse(request, result.cause()));
                     } else if (result.failed() || Producing.anyRefused((ProduceResponseData) result.result())) {
                         // Closing is the only way to tell such a producer, which then refreshes its metadata.
-                        connection.close("a batch with acks=0 was refused");
+                        connection.close(CloseReason.REFUSED, "a batch with acks=0 was refused");
                     }
                 }));
     }
@@ -253,7 +257,7 @@ public final class KafkaConnection implements ConnectionHandler {
                     }
                     send(header, response);
                     if (result.failed()) {
-                        connection.close("its login failed");
+                        connection.close(CloseReason.REFUSED, "its login failed");
                     }
                 }));
     }
@@ -263,7 +267,7 @@ public final class KafkaConnection implements ConnectionHandler {
         login.authenticate(token)
                 .onSuccess(answer ->
                         end(turn, () -> connection.out().writeInt(answer.length).writeBytes(answer)))
-                .onFailure(refused -> connection.close("its login failed"));
+                .onFailure(refused -> connection.close(CloseReason.REFUSED, "its login failed"));
     }
 
     private void send(RequestHeader header, ApiMessage response) {
@@ -284,7 +288,7 @@ public final class KafkaConnection implements ConnectionHandler {
             try {
                 next.run();
             } catch (RuntimeException bug) {
-                connection.close("the broker failed to answer: " + Failures.error(bug));
+                connection.close(CloseReason.REFUSED, "the broker failed to answer: " + Failures.error(bug));
             }
         }
         resume();

@@ -6,6 +6,7 @@ import io.crossdock.amqp.v091.codec.Method;
 import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.amqp.v091.topology.VirtualHost;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Conversions;
@@ -135,11 +136,11 @@ public final class ClientConnection implements ConnectionHandler {
             closing = true;
             finishChannels().onComplete(done -> {
                 frames.method(0, MethodType.CONNECTION_CLOSE_OK.with());
-                connection.close("the client closed it");
+                connection.close(CloseReason.CLIENT, "the client closed it");
             });
         } else if (closing) {
             if (method.type() == MethodType.CONNECTION_CLOSE_OK) {
-                connection.close("the client acknowledged an error");
+                connection.close(CloseReason.REFUSED, "the client acknowledged an error");
             }
         } else if (virtualHost != null) {
             throw ReplyCode.COMMAND_INVALID.error(method.type().label() + " is out of place on channel 0");
@@ -159,7 +160,8 @@ public final class ClientConnection implements ConnectionHandler {
         if (handshake.clientCan("authentication_failure_close")) {
             fail(AmqpError.from(failure), null);
         } else {
-            connection.close(Refusal.from(failure).detail());
+            Refusal refusal = Refusal.from(failure);
+            connection.close(CloseReason.of(refusal), refusal.detail());
         }
     }
 
@@ -169,16 +171,18 @@ public final class ClientConnection implements ConnectionHandler {
             closing = true;
             List.copyOf(channels.values()).forEach(Channel::release);
             frames.method(0, error.asClose(MethodType.CONNECTION_CLOSE, cause));
+            CloseReason reason = error.code == ReplyCode.RESOURCE_ERROR ? CloseReason.LIMIT : CloseReason.REFUSED;
             connection
                     .loop()
-                    .schedule(CLOSE_PATIENCE_MILLIS, () -> connection.close(String.valueOf(error.getMessage())));
+                    .schedule(
+                            CLOSE_PATIENCE_MILLIS, () -> connection.close(reason, String.valueOf(error.getMessage())));
         }
     }
 
     /** The next frame cannot be found, so no answer is awaited. */
     private void abandon(String problem) {
         fail(ReplyCode.FRAME_ERROR.error(problem), null);
-        connection.close(problem);
+        connection.close(CloseReason.REFUSED, problem);
     }
 
     /** What the client sent before it closed still takes effect. */
@@ -259,7 +263,7 @@ public final class ClientConnection implements ConnectionHandler {
 
     @Override
     public void readIdle() {
-        connection.close("two heartbeats were missed");
+        connection.close(CloseReason.IDLE, "two heartbeats were missed");
     }
 
     @Override

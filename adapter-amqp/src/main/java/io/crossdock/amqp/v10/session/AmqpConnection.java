@@ -10,6 +10,7 @@ import io.crossdock.amqp.v10.codec.FrameReader;
 import io.crossdock.amqp.v10.codec.FrameWriter;
 import io.crossdock.amqp.v10.codec.ProtocolError;
 import io.crossdock.api.Client;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Limits;
@@ -78,7 +79,8 @@ final class AmqpConnection implements ConnectionHandler {
         port = new EnginePort(writer);
         engine = port.start();
         // The engine has sent a close frame by then.
-        engine.errorHandler(failed -> disconnect(Text.printable(String.valueOf(failed.failureCause()))));
+        engine.errorHandler(
+                failed -> disconnect(CloseReason.REFUSED, Text.printable(String.valueOf(failed.failureCause()))));
         engine.connection()
                 .setContainerId(shared.containerId())
                 .setChannelMax(CHANNEL_MAX)
@@ -120,7 +122,7 @@ final class AmqpConnection implements ConnectionHandler {
             port.feed(channel, close);
             await(release(close.getError() == null ? Ending.ORDERLY : Ending.ABRUPT), unused -> {
                 engine.connection().close();
-                disconnect("the client closed the connection");
+                disconnect(CloseReason.CLIENT, "the client closed the connection");
             });
         } else if (performative instanceof Begin begin) {
             begin(channel, begin);
@@ -178,12 +180,14 @@ final class AmqpConnection implements ConnectionHandler {
                         .setProperties(Map.of(PRODUCT, "Crossdock"))
                         .open();
             } else if (Refusal.from(result.cause()).reason() == Reason.CONFLICT) {
-                close(new ErrorCondition(
-                        AmqpError.INVALID_FIELD,
-                        "another connection has this client id",
-                        Map.of(Symbol.valueOf("invalid-field"), Symbol.valueOf("container-id"))));
+                close(
+                        CloseReason.REFUSED,
+                        new ErrorCondition(
+                                AmqpError.INVALID_FIELD,
+                                "another connection has this client id",
+                                Map.of(Symbol.valueOf("invalid-field"), Symbol.valueOf("container-id"))));
             } else {
-                close(Errors.of(result.cause()));
+                close(CloseReason.REFUSED, Errors.of(result.cause()));
             }
         });
     }
@@ -259,8 +263,9 @@ final class AmqpConnection implements ConnectionHandler {
     private void fail(RuntimeException e) {
         if (e instanceof ProtocolError error) {
             close(error.condition(), error.description());
-        } else if (e instanceof Refusal) {
-            close(Errors.of(e));
+        } else if (e instanceof Refusal refusal) {
+            // FULL here means that the memory budget has no room for another session or link.
+            close(refusal.reason() == Reason.FULL ? CloseReason.LIMIT : CloseReason.of(refusal), Errors.of(e));
         } else if (!closed) {
             LOG.error("The AMQP 1.0 connection from {} failed", transport.remoteAddress(), e);
             close(AmqpError.INTERNAL_ERROR, "the broker failed; see its log");
@@ -268,10 +273,10 @@ final class AmqpConnection implements ConnectionHandler {
     }
 
     private void close(Symbol condition, String description) {
-        close(Errors.of(condition, description));
+        close(CloseReason.REFUSED, Errors.of(condition, description));
     }
 
-    private void close(ErrorCondition error) {
+    private void close(CloseReason reason, ErrorCondition error) {
         if (closed) {
             return;
         }
@@ -282,12 +287,12 @@ final class AmqpConnection implements ConnectionHandler {
                     .open();
         }
         engine.connection().setCondition(error).close();
-        disconnect(Errors.describe(error));
+        disconnect(reason, Errors.describe(error));
     }
 
-    private void disconnect(String reason) {
+    private void disconnect(CloseReason reason, String detail) {
         closed = true;
-        transport.close(reason);
+        transport.close(reason, detail);
     }
 
     /** Gives up all that the connection holds in the broker, once what was under way is done. */
@@ -313,7 +318,9 @@ final class AmqpConnection implements ConnectionHandler {
 
     @Override
     public void readIdle() {
-        close(AmqpError.RESOURCE_LIMIT_EXCEEDED, "nothing arrived within amqp.idleTimeout");
+        close(
+                CloseReason.IDLE,
+                Errors.of(AmqpError.RESOURCE_LIMIT_EXCEEDED, "nothing arrived within amqp.idleTimeout"));
     }
 
     @Override

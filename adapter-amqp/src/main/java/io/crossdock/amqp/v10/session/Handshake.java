@@ -7,6 +7,7 @@ import io.crossdock.amqp.v10.codec.FrameReader;
 import io.crossdock.amqp.v10.codec.FrameWriter;
 import io.crossdock.amqp.v10.codec.ProtocolError;
 import io.crossdock.api.Client;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Reason;
@@ -113,7 +114,7 @@ public final class Handshake implements ConnectionHandler {
                 open();
             } else {
                 connection.out().writeLong(FrameReader.PLAIN_HEADER);
-                connection.close("a bad protocol header followed SASL");
+                connection.close(CloseReason.REFUSED, "a bad protocol header followed SASL");
             }
         } else {
             FrameReader.Frame frame = reader.next(in);
@@ -140,7 +141,7 @@ public final class Handshake implements ConnectionHandler {
         }
         login(null, null, this::open, refusal -> {
             connection.out().writeLong(FrameReader.SASL_HEADER);
-            connection.close("the client skipped SASL: " + refusal.detail());
+            connection.close(CloseReason.REFUSED, "the client skipped SASL: " + refusal.detail());
         });
     }
 
@@ -203,7 +204,7 @@ public final class Handshake implements ConnectionHandler {
     private void refuse(Refusal why) {
         SaslCode code = why.reason() == Reason.UNAVAILABLE ? SaslCode.SYS_TEMP : SaslCode.AUTH;
         writer.write(0, new SaslOutcome().setCode(code));
-        connection.close(why.detail());
+        connection.close(CloseReason.of(why), why.detail());
     }
 
     private void open() {

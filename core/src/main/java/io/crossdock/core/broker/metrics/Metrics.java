@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.metrics;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Session;
 import io.crossdock.api.admin.BrokerAdmin;
@@ -97,7 +98,7 @@ public record Metrics(
         out.gauge("connections", "Open connections.", gate.connections(), "listener", gate.name());
         out.counter("received.bytes", "Bytes from clients.", gate.receivedBytes(), "listener", gate.name());
         out.counter("sent.bytes", "Bytes to clients.", gate.sentBytes(), "listener", gate.name());
-        for (Gate.Cause cause : Gate.Cause.values()) {
+        for (CloseReason cause : CloseReason.values()) {
             out.counter(
                     "disconnects",
                     "Connections that ended.",

@@ -2,6 +2,7 @@ package io.crossdock.core.broker.net;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
@@ -35,31 +36,6 @@ import org.slf4j.LoggerFactory;
 
 /** Lets the connections of one listener in, within its limits, and records how each ends. Any thread may use it. */
 public final class Gate {
-    /** Why a connection ended, in few enough kinds to label a metric. */
-    public enum Cause {
-        CLIENT,
-        STOPPING,
-        REVOKED,
-        LIMIT,
-        MEMORY,
-        IDLE,
-        NO_LOGIN,
-        REFUSED;
-
-        /** Adapters give only a text, in which a limit is always named by its setting. */
-        static Cause of(String reason, boolean loggedIn) {
-            if (BY_CLIENT.matcher(reason).lookingAt()) {
-                return CLIENT;
-            }
-            if (reason.equals("the broker is stopping")) {
-                return STOPPING;
-            }
-            if (reason.contains("limits.") || reason.contains(".maxConn")) {
-                return LIMIT;
-            }
-            return BY_SILENCE.matcher(reason).find() ? IDLE : loggedIn ? REFUSED : NO_LOGIN;
-        }
-    }
 
     static final String CLOSED_BY_CLIENT = "the client closed the connection";
     /** The client's own address, behind a proxy. */
@@ -69,13 +45,11 @@ public final class Gate {
     static final AttributeKey<Supplier<Party>> PARTY = AttributeKey.valueOf(Gate.class, "party");
 
     private static final AttributeKey<Ending> ENDING = AttributeKey.valueOf(Gate.class, "ending");
-    private static final Pattern BY_CLIENT =
-            Pattern.compile("the client (closed|disconnected|shut down)|.*Connection reset|.*Broken pipe");
-    private static final Pattern BY_SILENCE = Pattern.compile("keep-alive|heartbeat|idle");
+    private static final Pattern HUNG_UP = Pattern.compile("Connection reset|Broken pipe");
     private static final Logger LOG = LoggerFactory.getLogger("io.crossdock.Connections");
     private static final int LINES_PER_SECOND = 20;
 
-    private record Ending(String reason, Cause cause) {}
+    private record Ending(CloseReason reason, String detail) {}
 
     final boolean proxied;
     final LongAdder receivedBytes = new LongAdder();
@@ -87,7 +61,7 @@ public final class Gate {
     private final long maxRate;
     private final List<IpSubnetFilterRule> proxies;
     private final AtomicInteger open = new AtomicInteger();
-    private final Map<Cause, LongAdder> ended = new EnumMap<>(Cause.class);
+    private final Map<CloseReason, LongAdder> ended = new EnumMap<>(CloseReason.class);
     private final Pace arrivals = new Pace();
     private final Pace lines = new Pace();
 
@@ -99,7 +73,7 @@ public final class Gate {
         maxRate = settings.get(listener.maxConnectionRate());
         proxies = trustedProxies(settings);
 
-        Stream.of(Cause.values()).forEach(cause -> ended.put(cause, new LongAdder()));
+        Stream.of(CloseReason.values()).forEach(cause -> ended.put(cause, new LongAdder()));
     }
 
     public static List<IpSubnetFilterRule> trustedProxies(Settings settings) {
@@ -127,11 +101,17 @@ public final class Gate {
                 && proxies.stream()
                         .noneMatch(range ->
                                 channel.remoteAddress() instanceof InetSocketAddress peer && range.matches(peer))) {
-            drop(channel, "it is not among security.trustedProxies");
+            drop(channel, CloseReason.NO_LOGIN, "it is not among security.trustedProxies");
         } else if (maxConnections > 0 && count > maxConnections) {
-            drop(channel, "the listener is at " + listener.maxConnections().key());
+            drop(
+                    channel,
+                    CloseReason.LIMIT,
+                    "the listener is at " + listener.maxConnections().key());
         } else if (maxRate > 0 && arrivals.tryTake(1, maxRate) > 0) {
-            drop(channel, "the listener is at " + listener.maxConnectionRate().key());
+            drop(
+                    channel,
+                    CloseReason.LIMIT,
+                    "the listener is at " + listener.maxConnectionRate().key());
         } else {
             transport.awaitLogin(channel);
             return true;
@@ -140,36 +120,41 @@ public final class Gate {
     }
 
     /** Closes a channel that no protocol has a last word for. */
-    static void drop(Channel channel, String reason) {
-        explain(channel, reason, Cause.of(reason, false));
+    static void drop(Channel channel, CloseReason reason, String detail) {
+        explain(channel, reason, detail);
         // Past Vert.x's handler, which would wait for unsent output.
         ChannelHandlerContext first = channel.pipeline().firstContext();
         (first != null ? first : channel).close();
     }
 
+    /** The operating system reports a client that has hung up only in the text of an exception. */
+    static CloseReason reasonFor(Throwable failure) {
+        return HUNG_UP.matcher(String.valueOf(failure.getMessage())).find() ? CloseReason.CLIENT : CloseReason.REFUSED;
+    }
+
     /** Records why output was lost, and returns that. Anything but a client that has gone is the broker's own failure. */
     static String writeFailure(Channel channel, Throwable cause) {
         if (cause instanceof IOException) {
-            explain(channel, CLOSED_BY_CLIENT, Cause.CLIENT);
+            explain(channel, CloseReason.CLIENT, CLOSED_BY_CLIENT);
             return CLOSED_BY_CLIENT;
         }
-        String reason = "the broker could not write to it: " + cause;
-        LOG.error("Closing the connection from {}: {}", remoteAddress(channel), reason);
-        explain(channel, reason, cause instanceof OutOfMemoryError ? Cause.MEMORY : Cause.REFUSED);
-        return reason;
+        String detail = "the broker could not write to it: " + cause;
+        LOG.error("Closing the connection from {}: {}", remoteAddress(channel), detail);
+        explain(channel, cause instanceof OutOfMemoryError ? CloseReason.MEMORY : CloseReason.REFUSED, detail);
+        return detail;
     }
 
     /** The first reason stands. */
-    static void explain(Channel channel, String reason, Cause cause) {
-        channel.attr(ENDING).setIfAbsent(new Ending(reason, cause));
+    static void explain(Channel channel, CloseReason reason, String detail) {
+        channel.attr(ENDING).setIfAbsent(new Ending(reason, detail));
     }
 
-    static String reason(Channel channel) {
-        return ending(channel).reason();
+    static String detail(Channel channel) {
+        return ending(channel).detail();
     }
 
     private static Ending ending(Channel channel) {
-        return Objects.requireNonNullElse(channel.attr(ENDING).get(), new Ending(CLOSED_BY_CLIENT, Cause.CLIENT));
+        return Objects.requireNonNullElse(channel.attr(ENDING).get(), new Ending(CloseReason.CLIENT, CLOSED_BY_CLIENT));
     }
 
     static String remoteAddress(Channel channel) {
@@ -185,10 +170,10 @@ public final class Gate {
         open.decrementAndGet();
         transport.endWait(channel);
         Ending ending = ending(channel);
-        requireNonNull(ended.get(ending.cause())).increment();
+        requireNonNull(ended.get(ending.reason())).increment();
         report(channel, ending);
-        boolean notable = ending.cause() != Cause.CLIENT
-                && ending.cause() != Cause.STOPPING
+        boolean notable = ending.reason() != CloseReason.CLIENT
+                && ending.reason() != CloseReason.STOPPING
                 && lines.tryTake(1, LINES_PER_SECOND) == 0;
         if (notable || LOG.isDebugEnabled()) {
             (notable ? LOG.atInfo() : LOG.atDebug())
@@ -196,7 +181,7 @@ public final class Gate {
                             "Closed the {} connection from {}: {}",
                             name(),
                             remoteAddress(channel),
-                            Text.printable(ending.reason()));
+                            Text.printable(ending.detail()));
         }
     }
 
@@ -205,7 +190,7 @@ public final class Gate {
         boolean known = channel.hasAttr(PARTY);
         if (known
                 || !listener.equals(BrokerSettings.HTTP)
-                || (ending.cause() != Cause.CLIENT && ending.cause() != Cause.IDLE)) {
+                || (ending.reason() != CloseReason.CLIENT && ending.reason() != CloseReason.IDLE)) {
             Party party = known
                     ? channel.attr(PARTY).get().get()
                     : new Party("", transport.node, name(), "", "", remoteAddress(channel));
@@ -213,9 +198,9 @@ public final class Gate {
                     new Disconnect(
                             System.currentTimeMillis(),
                             party,
-                            ending.cause().name().toLowerCase(Locale.ROOT),
-                            ending.reason()),
-                    ending.cause() == Cause.CLIENT);
+                            ending.reason().name().toLowerCase(Locale.ROOT),
+                            ending.detail()),
+                    ending.reason() == CloseReason.CLIENT);
         }
     }
 
@@ -227,7 +212,7 @@ public final class Gate {
         return open.get();
     }
 
-    public long ended(Cause cause) {
+    public long ended(CloseReason cause) {
         return requireNonNull(ended.get(cause)).sum();
     }
 

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.net;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.loop.Alarm;
@@ -78,8 +79,7 @@ final class HttpGuard extends ChannelDuplexHandler {
     }
 
     private void evict(Refusal why) {
-        Gate.explain(channel, why.detail(), Gate.Cause.MEMORY);
-        Gate.drop(channel, why.detail());
+        Gate.drop(channel, CloseReason.MEMORY, why.detail());
     }
 
     private void allow(long millis) {
@@ -95,12 +95,10 @@ final class HttpGuard extends ChannelDuplexHandler {
         }
         if (loop.steadyMillis() < deadlineMillis) {
             alarm.ringBy(deadlineMillis);
+        } else if (served && headBytes == 0) {
+            Gate.drop(channel, CloseReason.IDLE, "it was silent for http.idleTimeout");
         } else {
-            Gate.drop(
-                    channel,
-                    served && headBytes == 0
-                            ? "it was silent for http.idleTimeout"
-                            : "it sent no whole request within limits.loginTimeout");
+            Gate.drop(channel, CloseReason.LIMIT, "it sent no whole request within limits.loginTimeout");
         }
     }
 
@@ -132,7 +130,7 @@ final class HttpGuard extends ChannelDuplexHandler {
         context.write(message, promise.unvoid().addListener(written -> {
             if (!written.isSuccess() && channel.isActive()) {
                 // The client would read the next bytes as the rest of this response.
-                Gate.drop(channel, Gate.writeFailure(channel, written.cause()));
+                Gate.drop(channel, CloseReason.REFUSED, Gate.writeFailure(channel, written.cause()));
             }
         }));
     }
@@ -148,7 +146,8 @@ final class HttpGuard extends ChannelDuplexHandler {
         if (!lingering) {
             lingering = true;
             Loop.Timer timeout = loop.schedule(
-                    NettyConnection.CLOSE_TIMEOUT_MILLIS, () -> Gate.drop(channel, "its request could not be read"));
+                    NettyConnection.CLOSE_TIMEOUT_MILLIS,
+                    () -> Gate.drop(channel, CloseReason.NO_LOGIN, "its request could not be read"));
             channel.closeFuture().addListener(closed -> timeout.cancel());
             Linger.begin(socket);
         }
@@ -176,7 +175,8 @@ final class HttpGuard extends ChannelDuplexHandler {
             context.fireChannelRead(message);
             if (headBytes > 0 && !context.isRemoved()) {
                 if (!memory.hold(headBytes)) {
-                    Gate.drop(channel, "the heads of requests fill their part of limits.inputMemory");
+                    Gate.drop(
+                            channel, CloseReason.LIMIT, "the heads of requests fill their part of limits.inputMemory");
                 } else if (begins) {
                     allow(transport.loginTimeoutMillis);
                 }

@@ -85,10 +85,8 @@ final class HttpPort {
                     .set(connection.remoteAddress().host() + ":"
                             + connection.remoteAddress().port());
         }
-        connection.exceptionHandler(failure -> Gate.explain(
-                vertx.channel(),
-                String.valueOf(failure.getMessage()),
-                Gate.Cause.of(String.valueOf(failure.getMessage()), true)));
+        connection.exceptionHandler(failure ->
+                Gate.explain(vertx.channel(), Gate.reasonFor(failure), String.valueOf(failure.getMessage())));
         if (!gate.admit(vertx.channel())) {
             return;
         }

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.net;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Loop;
 import io.crossdock.core.engine.memory.Allowance;
@@ -35,7 +36,9 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
     private static Loop.Timer closeAfter(Connection connection, long delayMillis) {
         return connection
                 .loop()
-                .schedule(delayMillis, () -> connection.close("it did not log in within limits.loginTimeout"));
+                .schedule(
+                        delayMillis,
+                        () -> connection.close(CloseReason.LIMIT, "it did not log in within limits.loginTimeout"));
     }
 
     /** Stops the clock, so that a storm of logins does not time out in the broker's own queue. */
@@ -59,9 +62,12 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
         readBytes += message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
         context.fireChannelRead(message);
         if (!removed && readBytes > limitBytes) {
-            connection.close("it sent more than limits.preLoginSize before logging in");
+            connection.close(CloseReason.LIMIT, "it sent more than limits.preLoginSize before logging in");
         } else if (!removed && !memory.hold(readBytes)) {
-            Gate.drop(context.channel(), "clients that have not logged in fill their part of limits.inputMemory");
+            Gate.drop(
+                    context.channel(),
+                    CloseReason.LIMIT,
+                    "clients that have not logged in fill their part of limits.inputMemory");
         }
     }
 

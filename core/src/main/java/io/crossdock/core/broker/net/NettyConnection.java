@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.net;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Loop;
@@ -50,7 +51,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     private ConnectionHandler handler = Unassigned.HANDLER;
     private @Nullable IdleWatch idle;
     private @Nullable LoginGuard guard;
-    private volatile @Nullable String closeReason;
+    private volatile @Nullable String closeDetail;
     private boolean paused;
     private boolean awaitingMemory;
     private boolean receiving;
@@ -113,7 +114,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             read(((WebSocketFrame) message).content());
         } else if (message instanceof TextWebSocketFrame text) {
             text.release();
-            close("it sent a text frame, and only binary ones are allowed");
+            close(CloseReason.REFUSED, "it sent a text frame, and only binary ones are allowed");
         } else {
             context.fireChannelRead(message);
         }
@@ -156,7 +157,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             writeFailed(failure);
         } catch (RuntimeException | StackOverflowError | LinkageError bug) {
             LOG.error("Closing the connection from {} after a failure", remoteAddress(), bug);
-            close("the broker failed");
+            close(CloseReason.REFUSED, "the broker failed");
         } finally {
             receiving = false;
         }
@@ -164,7 +165,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        close(String.valueOf(cause.getMessage()));
+        close(Gate.reasonFor(cause), String.valueOf(cause.getMessage()));
     }
 
     @Override
@@ -172,7 +173,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         output.discard();
         if (channel.isActive()) {
             String reason = Gate.writeFailure(channel, cause);
-            closeReason = closeReason != null ? closeReason : reason;
+            closeDetail = closeDetail != null ? closeDetail : reason;
             hangUp();
         }
     }
@@ -197,8 +198,8 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         // A client may send and hang up at once; what it sent still counts. On a hang-up Netty reads the rest
         // of the socket even while reading is paused, and this is the last chance to offer it.
         offer();
-        String reason = closeReason != null ? closeReason : Gate.reason(channel);
-        closeReason = reason;
+        String reason = closeDetail != null ? closeDetail : Gate.detail(channel);
+        closeDetail = reason;
         transport.open.remove(this);
         input.discard();
         output.discard();
@@ -214,20 +215,20 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         if (lingering) {
             hangUp();
         } else if (isOpen()) {
-            Gate.explain(channel, why.detail(), Gate.Cause.REVOKED);
+            Gate.explain(channel, CloseReason.REVOKED, why.detail());
             handler.revoked(why);
-            close(why.detail());
+            close(CloseReason.REVOKED, why.detail());
         }
     }
 
     /** A client that takes no output cannot be told why, and waiting for it would keep the memory. */
     private void evictForMemory(Refusal why) {
         stopping = true;
-        Gate.explain(channel, why.detail(), Gate.Cause.MEMORY);
+        Gate.explain(channel, CloseReason.MEMORY, why.detail());
         boolean reads = !memory.output().isBehind();
         if (isOpen()) {
             handler.evicted(why);
-            close(why.detail());
+            close(CloseReason.MEMORY, why.detail());
         }
         if (lingering || !reads) {
             output.discard();
@@ -242,7 +243,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             hangUp();
         } else if (isOpen()) {
             handler.stopping();
-            close("the broker is stopping");
+            close(CloseReason.STOPPING, "the broker is stopping");
         }
         Promise<Void> stopped = Promise.promise();
         channel.closeFuture().addListener(closed -> loop.execute(stopped::complete));
@@ -353,12 +354,12 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     }
 
     @Override
-    public void close(String reason) {
+    public void close(CloseReason reason, String detail) {
         if (!isOpen()) {
             return;
         }
-        closeReason = reason;
-        Gate.explain(channel, reason, Gate.Cause.of(reason, guard == null));
+        closeDetail = detail;
+        Gate.explain(channel, reason == CloseReason.REFUSED && guard != null ? CloseReason.NO_LOGIN : reason, detail);
         watchIdle(0, 0);
         Loop.Timer timeout = loop.schedule(CLOSE_TIMEOUT_MILLIS, this::hangUp);
         channel.closeFuture().addListener(closed -> timeout.cancel());
@@ -381,7 +382,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public boolean isOpen() {
-        return closeReason == null;
+        return closeDetail == null;
     }
 
     /** The time that the broker takes to check a login is not the client's. */

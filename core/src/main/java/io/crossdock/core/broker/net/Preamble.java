@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.net;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Loop;
 import io.crossdock.core.broker.security.Hashing;
 import io.netty.buffer.ByteBuf;
@@ -87,7 +88,9 @@ final class Preamble extends ChannelInboundHandlerAdapter {
         return loop.schedule(
                 transport.loginTimeoutMillis,
                 () -> Gate.drop(
-                        channel, "it did not end its PROXY header or TLS handshake within limits.loginTimeout"));
+                        channel,
+                        CloseReason.LIMIT,
+                        "it did not end its PROXY header or TLS handshake within limits.loginTimeout"));
     }
 
     @Override
@@ -194,10 +197,10 @@ final class Preamble extends ChannelInboundHandlerAdapter {
                 cause instanceof NotSslRecordException || cause.getCause() instanceof NotSslRecordException;
         Gate.explain(
                 channel,
+                CloseReason.NO_LOGIN,
                 state == State.AWAITING_HEADER
                         ? "it sent no valid PROXY header"
-                        : wrongProtocol ? "it did not speak TLS" : "its TLS handshake failed: " + cause.getMessage(),
-                Gate.Cause.NO_LOGIN);
+                        : wrongProtocol ? "it did not speak TLS" : "its TLS handshake failed: " + cause.getMessage());
         context.close();
     }
 

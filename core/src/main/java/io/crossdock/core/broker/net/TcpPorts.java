@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.net;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.core.broker.loop.EventLoop;
@@ -128,7 +129,7 @@ final class TcpPorts {
 
         private void adopt(EventLoop loop, Channel channel) {
             if (transport.closing) {
-                Gate.drop(channel, "the broker is stopping");
+                Gate.drop(channel, CloseReason.STOPPING, "the broker is stopping");
             } else {
                 NettyConnection.adopt(transport, gate, loop, channel, null, protocol);
             }

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.net;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.BrokerSettings;
@@ -69,7 +70,7 @@ final class Transport {
             }
         }
         if (oldest != null) {
-            Gate.drop(oldest, "it was the oldest of limits.preLoginConnections");
+            Gate.drop(oldest, CloseReason.LIMIT, "it was the oldest of limits.preLoginConnections");
         }
     }
 
