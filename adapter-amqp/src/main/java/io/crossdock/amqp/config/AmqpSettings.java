@@ -8,7 +8,7 @@ import java.util.List;
 
 /** The settings of the AMQP listener. */
 public final class AmqpSettings {
-    /** Names the protocol in sessions. */
+    /** The protocol's name in sessions. */
     public static final String PROTOCOL = "amqp";
 
     private static final SettingGroup GROUP = new SettingGroup();

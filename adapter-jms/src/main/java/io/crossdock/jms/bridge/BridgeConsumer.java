@@ -87,7 +87,9 @@ final class BridgeConsumer extends JmsBridgeLink {
         }
     }
 
-    /** Those before it are stored, and are dropped as repeats when they come again. */
+    /**
+     * The earlier messages of the batch are stored first, so that they are dropped as duplicates when they come again.
+     */
     private void handBack(int before, String why) throws Exception {
         if (acquire(stored, before)) {
             inbound.warn("handedBack", why);

@@ -38,7 +38,7 @@ final class BridgeProducer extends JmsBridgeLink {
         producer = session.make("createProducer", found);
     }
 
-    /** A refused send is reported here by some providers, but it also fails the commit. */
+    /** Some providers report a refused send here too. That is ignored, since it also fails the commit. */
     @Override
     void reported(Throwable why) {
         if (refusal(why) == null) {

@@ -32,7 +32,7 @@ abstract class JmsBridgeLink extends BlockingLink {
      */
     abstract void attach(ProviderObject connected, @Nullable ProviderObject found) throws Exception;
 
-    /** Hears from the provider's exception listener, on the provider's thread. */
+    /** Called by the provider's exception listener, on the provider's thread. */
     void reported(Throwable why) {
         events.failed(why);
     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record Inbound(StoredFormat format, Limits limits, Loop loop) {
     static final String DELAY = "AMQ_SCHEDULED_DELAY";
 
-    /** Throws a refusal if it is past a limit, or asks for what we lack. */
+    /** Throws a refusal if it is past a limit, or asks for an unsupported feature. */
     public Message toMessage(ActiveMQMessage sent, byte[] original, Address address) {
         if (sent instanceof ActiveMQBlobMessage) {
             throw JmsError.unsupported("blob messages; send a BytesMessage");

@@ -88,7 +88,7 @@ public final class Outbound {
             shown = JmsDestinations.of(message.address());
         }
         if (shown != null && !shown.equals(sentTo)) {
-            // JMS has no name for a space.
+            // JMS has no name for an exchange.
             out.setOriginalDestination(message.address() instanceof Address.Exchange ? null : sentTo);
             out.setDestination(shown);
         }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes to one client, in the terms that were agreed with it. */
+/** Writes commands to one client, in the negotiated wire format. */
 public final class Replies {
     private static final Logger LOG = LoggerFactory.getLogger(Replies.class);
     private static final int MAX_UNREAD = 200_000;
@@ -41,7 +41,7 @@ public final class Replies {
         return socket.isWritable();
     }
 
-    /** For stored messages, which credit bounds. Throws a refusal if it cannot be written. */
+    /** Sends a delivery, or throws a refusal. Credit bounds deliveries, so they do not count as unread answers. */
     public void dispatch(ConsumerInfo consumer, @Nullable ActiveMQMessage message) {
         Wire.dispatch(envelope(consumer, message), terms.version(), terms.clientFrameBytes(), socket);
     }

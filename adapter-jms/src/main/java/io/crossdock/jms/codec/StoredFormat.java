@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class StoredFormat implements MessageFormat {
     static final String GROUP_SEQUENCE = "JMSXGroupSeq";
 
-    /** For {@link Message#converted}. Change only a copy of what it gives. */
+    /** For {@link Message#converted}. Its result is shared, so copy that before changing it. */
     final Function<Message, ActiveMQMessage> parser =
             message -> (ActiveMQMessage) Wire.read(requireNonNull(message.original(this)));
 

@@ -23,8 +23,8 @@ import org.apache.activemq.command.MessageId;
 
 /**
  * Tells a connection which temporary destinations exist, those of other protocols too. Its client refuses to send to
- * one that it has not heard of. The news travels through the same loop as messages, and so is ahead of any request that
- * names the destination.
+ * one that it has not heard of. Advisories go through the same loop as messages, so one arrives before any request that
+ * names its destination.
  */
 public final class Advisories {
     private static final String PREFIX = "ActiveMQ.Advisory.";
@@ -38,7 +38,7 @@ public final class Advisories {
         this.peer = peer;
     }
 
-    /** Returns false if this is no consumer of advisories, and throws a refusal if it wants others than these. */
+    /** Returns false for an ordinary consumer, and throws a refusal for any other kind of advisory. */
     public boolean add(ConsumerInfo info) {
         List<ActiveMQDestination> parts = JmsDestinations.parts(info.getDestination());
         if (parts.stream()

@@ -18,7 +18,7 @@ public record ConsumerEnd(Kind kind, long lastSeen, boolean ofThisConsumer) {
     enum Kind {
         CLOSED,
         LOST,
-        /** The broker did, which is no fault of any message. */
+        /** The broker ended it, so no delivery counts as failed. */
         INTERRUPTED
     }
 
@@ -29,7 +29,7 @@ public record ConsumerEnd(Kind kind, long lastSeen, boolean ofThisConsumer) {
                 : new ConsumerEnd(Kind.CLOSED, lastSeen, remove.getObjectId() instanceof ConsumerId);
     }
 
-    /** What was surely seen has failed, what surely was not goes back as it was, and the rest is flagged. */
+    /** Fails what the application surely saw, releases what it surely did not, and marks the rest as redelivered. */
     void settle(Unacknowledged messages) {
         boolean exact = ofThisConsumer || messages.contains(lastSeen);
         // A message that kills its consumer must run out of attempts, and it is the oldest.

@@ -32,7 +32,9 @@ final class Dispatched {
         this.expiresAtMillis = message.getExpiration();
     }
 
-    /** Rises with each dispatch. The client quotes it in acknowledgements, and when it closes the consumer. */
+    /**
+     * The number rises with each dispatch. The client quotes it in acknowledgements, and when it closes the consumer.
+     */
     long number() {
         return id.getBrokerSequenceId();
     }
@@ -41,7 +43,7 @@ final class Dispatched {
         return expiresAtMillis != 0 && expiresAtMillis <= nowMillis;
     }
 
-    /** The application has had it, which makes room for another. */
+    /** Frees its place in the prefetch, since the application has received it. */
     void taken() {
         if (prefetched) {
             prefetched = false;

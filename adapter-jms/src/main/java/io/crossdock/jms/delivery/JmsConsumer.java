@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class JmsConsumer {
     private enum Pull {
         NONE,
-        /** Asked for, but the credit of the last one is still being taken back. */
+        /** Requested, but the credit of the previous pull is still being revoked. */
         ASKED,
         RUNNING
     }

@@ -26,7 +26,7 @@ public final class JmsTransaction {
     private boolean empty = true;
     private boolean open = true;
 
-    /** A replayed one is a branch that was prepared before its socket broke; its work is not done again. */
+    /** A replayed transaction is a branch that was prepared before its socket broke; its work is not done again. */
     public JmsTransaction(Session broker, boolean replayed) {
         this.replayed = replayed;
         work = broker.begin();

@@ -40,7 +40,7 @@ final class Unacknowledged {
                         .toList();
     }
 
-    /** It holds fewer than the acknowledgement counts if some of them are not this consumer's any more. */
+    /** The messages that an acknowledgement covers, less any that this consumer no longer holds. */
     List<Dispatched> coveredBy(MessageAck ack, long nowMillis) {
         Dispatched last = find(ack.getLastMessageId());
         if (last == null) {
@@ -75,7 +75,7 @@ final class Unacknowledged {
                 .toList();
     }
 
-    /** After a reconnection the client quotes the numbers of the old socket, and then only the id tells. */
+    /** After a reconnection the client quotes the numbers of the old socket, so only the message id matches. */
     private @Nullable Dispatched find(@Nullable MessageId id) {
         if (id == null || id.getProducerId() == null) {
             return null;

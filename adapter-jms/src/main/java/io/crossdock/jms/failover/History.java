@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@code failover:} connection has done, so that it is not done again when the client replays it. It belongs to
- * the loop of the connection's socket, and passes to the next through {@link Histories}.
+ * the loop of the connection's socket, and passes to the next socket through {@link Histories}.
  *
- * <p>Memory has each producer's last stored number. To outlive a crash, a mark is also stored atomically with each
- * synchronous send to a queue, one for each session, with each XA branch, and for each producer when the socket is lost. A mark's key is the connection, a line
- * break, and the session or the branch.
+ * <p>Each producer's last stored sequence number is kept in memory. To outlive a crash, a mark is also stored
+ * atomically with each synchronous send to a queue, one for each session, with each XA branch, and for each producer
+ * when the socket is lost. A mark's key is the connection, a line break, and the session or the branch.
  */
 public final class History {
     private static final String BRANCHES = "$xa";
@@ -46,7 +46,7 @@ public final class History {
         this.connection = connection;
     }
 
-    /** Without this it remembers nothing, as for a client that cannot replay. */
+    /** Starts recording. It is never called for a client that cannot replay. */
     void begin(StateStore store, boolean resumed) {
         this.store = store;
         this.resumed = resumed;

@@ -95,7 +95,7 @@ final class JmsConnection {
                             .compose(closed -> Future.failedFuture(new JmsError(
                                     "InvalidClientIDException",
                                     "the client id " + Text.quote(client.id()) + " is in use by another connection"))))
-                    .compose(claimed -> shared.histories()
+                    .compose(locked -> shared.histories()
                             .resume(historyKey(broker, info), info, broker)
                             .onFailure(failure -> broker.close().eventually(identity::close)))
                     .map(history -> new JmsConnection(
@@ -133,7 +133,7 @@ final class JmsConnection {
         }
     }
 
-    /** What reads or removes a destination first waits for this connection's asynchronous sends to arrive. */
+    /** A command that reads or removes a destination first waits for this connection's asynchronous sends to arrive. */
     private Future<?> act(Command command) {
         if (command instanceof MessagePull pull) {
             return sends.arrived().andThen(arrived -> pull(pull));

@@ -131,7 +131,7 @@ final class JmsTransactions {
             }
             prepared.put(name, transaction);
             if (prepared.size() > MAX_PREPARED_REMEMBERED) {
-                // Other connections have resolved them.
+                // The oldest have most likely been resolved through other connections.
                 prepared.remove(prepared.keySet().iterator().next());
             }
             return Future.succeededFuture(new IntegerResponse(XAResource.XA_OK));

@@ -109,7 +109,7 @@ public final class OpenWireConnection implements ConnectionHandler {
         return in.readableBytes() - Integer.BYTES >= sizeBytes;
     }
 
-    /** A client that waits for an answer is told why, which it could not read if its connection closed in mid-frame. */
+    /** Skips an oversized frame and answers it. A client could not read that answer if the socket closed mid-frame. */
     private boolean skip(ByteBuf in, Replies out, Refusal tooLarge) {
         if (!in.getBoolean(in.readerIndex() + COMMAND_START_BYTES - 1)) {
             throw tooLarge;

@@ -183,7 +183,9 @@ final class Sends {
         return peer.broker().isCongested() && (!peer.broker().isBlocked() || unconfirmedBytes > MAX_WAITING_BYTES);
     }
 
-    /** Completes when all sends are confirmed, or wait for room, which may take this client's own consumers. */
+    /**
+     * Completes when all sends are confirmed or blocked. Blocked sends may need this client's consumers to make room.
+     */
     Future<Void> arrived() {
         if (unconfirmedBytes == 0 || peer.broker().isBlocked()) {
             return Future.succeededFuture();

@@ -31,7 +31,7 @@ import java.util.Objects;
 
 /** An outbound bridge's link to an MQTT broker. */
 final class BridgePublisher extends MqttBridgeLink {
-    /** MQTT 3 has no way to tell how many a broker takes at once. This is Mosquitto's default. */
+    /** An MQTT 3 broker cannot announce a receive maximum, so this is Mosquitto's default. */
     private static final int V3_IN_FLIGHT = 20;
 
     /** The fixed header, the topic's length, the packet id and the length of the properties, each at its longest. */
@@ -68,7 +68,7 @@ final class BridgePublisher extends MqttBridgeLink {
         opened.tryComplete();
     }
 
-    /** Mosquitto answers with codes that a PUBACK may not have, on which vertx-mqtt throws. So it is shown none. */
+    /** vertx-mqtt throws on some of Mosquitto's PUBACK codes, so the code is noted here and then cleared. */
     @Override
     Object screen(MqttMessage packet) {
         if (packet.decoderResult().isSuccess()
@@ -112,7 +112,7 @@ final class BridgePublisher extends MqttBridgeLink {
         unsent.add(publish);
         flush();
         return publish.code().future().map(code -> {
-            // A retained message is kept although nobody subscribes.
+            // The other broker keeps a retained message even if nobody subscribes.
             if (code >= FIRST_ERROR_CODE || (code == NO_SUBSCRIBERS && !publish.retain())) {
                 throw refusal(code, topic);
             }

@@ -25,8 +25,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An inbound bridge's link to an MQTT broker, whose session never expires. No packet lists a session's subscriptions, so
- * each filter is remembered here: as asked for, as granted in a certain session, or as ended.
+ * An inbound bridge's link to an MQTT broker, whose session never expires. MQTT cannot list a session's subscriptions,
+ * so the state of each filter is stored here: requested, granted in a certain session, or unsubscribed.
  */
 final class BridgeSubscriber extends MqttBridgeLink {
     private static final String FILTER = Connector.LASTING_PREFIX + "filter/";
@@ -61,7 +61,7 @@ final class BridgeSubscriber extends MqttBridgeLink {
         client.unsubscribeCompletionHandler(id -> unsubscribed.tryComplete());
     }
 
-    /** Subscribing again would have an MQTT 3 broker send its retained messages again. */
+    /** It subscribes only when it must, since an MQTT 3 broker would send its retained messages again. */
     @Override
     void connected(MqttConnAckMessage ack) {
         boolean known = session.equals(filters.get(target.remote()));

@@ -103,7 +103,7 @@ final class BridgedMessages {
         return out;
     }
 
-    /** As they are encoded: an identifier for each, and a length before each string or array. */
+    /** The encoded size: an identifier for each property, and a length before each string or array. */
     static int sizeBytes(MqttProperties properties) {
         int sizeBytes = 0;
         for (MqttProperties.MqttProperty<?> property : properties.listAll()) {

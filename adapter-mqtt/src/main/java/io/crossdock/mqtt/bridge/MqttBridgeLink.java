@@ -80,7 +80,7 @@ abstract class MqttBridgeLink implements Connector.Link {
         client = MqttClient.create(host.vertx(), options);
     }
 
-    /** Must lead to the end of {@link #opened}. */
+    /** Must complete or fail {@link #opened}, now or later. */
     abstract void connected(MqttConnAckMessage ack);
 
     /** Sees each packet before vertx-mqtt does, and returns the one to give it. */
@@ -129,7 +129,7 @@ abstract class MqttBridgeLink implements Connector.Link {
         };
     }
 
-    /** The client's own pause still reads 16 messages of any size, and it offers no other way to its socket. */
+    /** Pausing vertx-mqtt still reads 16 messages of any size, and only reflection reaches its socket. */
     private void takeChannel() {
         try {
             Field socket = client.getClass().getDeclaredField("connection");
@@ -176,7 +176,7 @@ abstract class MqttBridgeLink implements Connector.Link {
         return opened.future();
     }
 
-    /** A broker that reads nothing would never take the DISCONNECT, so the socket is not left to wait for that. */
+    /** A broker that has stopped reading would never take the DISCONNECT, so the socket closes after a second. */
     @Override
     public final Future<?> close() {
         closed = true;

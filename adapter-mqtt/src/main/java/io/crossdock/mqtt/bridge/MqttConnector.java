@@ -56,7 +56,7 @@ public final class MqttConnector implements Connector {
         return filter(target.remote());
     }
 
-    /** Null for another Crossdock's queue or log. */
+    /** Returns null if the remote is another Crossdock's queue or log. */
     static @Nullable TopicFilter filter(String remote) {
         String plain = remote.replaceFirst("^\\$share/[^/]+/", "");
         return plain.startsWith(TopicNames.QUEUE_PREFIX) || plain.startsWith(TopicNames.LOG_PREFIX)

@@ -36,7 +36,7 @@ public final class PacketDecoder {
         this.bounds = bounds;
     }
 
-    /** Null until a CONNECT has shown that this is MQTT at all. */
+    /** Null until a CONNECT with a known protocol name has arrived. */
     public @Nullable Version version() {
         return version;
     }

@@ -22,7 +22,7 @@ public final class PacketEncoder {
     private final boolean explainsRefusals;
     private final int maxAliases;
 
-    /** Given to the first topics that are sent, and kept for the connection's life. */
+    /** Aliases go to the first topics that are sent, and are kept for the connection's life. */
     private @Nullable Map<String, Integer> aliases;
 
     public PacketEncoder(Connection connection, Version version, PacketProperties connect, int maxAliases) {

@@ -3,7 +3,7 @@ package io.crossdock.mqtt.codec;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.Refusal;
 
-/** Something a client sent that MQTT itself has a reason code for. */
+/** A client's mistake for which MQTT has a reason code. */
 public final class Violation extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -44,7 +44,7 @@ public record WireMessage(
         return message.converted(CONVERTER);
     }
 
-    /** As a reader of a queue or log gets it: under the name that it subscribed to, with its own topic beside. */
+    /** The message for a reader of a queue or log: under the subscribed name, with its topic as a property. */
     public WireMessage renamed(Topic subscribed, Address original) {
         byte[] extended = properties;
         if (original instanceof Topic && Fields.isString(topic.name())) {

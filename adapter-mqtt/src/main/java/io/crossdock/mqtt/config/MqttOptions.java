@@ -6,7 +6,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Settings;
 import java.time.Duration;
 
-/** The settings, parsed once, and what they make of a client's wishes. */
+/** The adapter's settings, parsed once, and the caps that they put on what a client asks for. */
 public record MqttOptions(
         Bounds bounds,
         int maxKeepAliveSeconds,
@@ -62,7 +62,7 @@ public record MqttOptions(
         return maxSessionExpirySeconds == 0 ? wanted : Math.min(wanted, maxSessionExpirySeconds);
     }
 
-    /** The queue behind a persistent session or a shared group: strictly in order, and never giving up on a message. */
+    /** The queue behind a persistent session or a shared group: strictly ordered, with no delivery limit. */
     public QueueSpec subscriptionQueue(String name) {
         return QueueSpec.named(name)
                 .withKind(QueueSpec.Kind.SUBSCRIPTION)

@@ -10,12 +10,10 @@ import io.crossdock.mqtt.codec.ReasonCode;
 import io.vertx.core.Future;
 
 /**
- * A consumer of a queue or a log that feeds one client's outbox. Owned by that client's loop. It keeps a fixed amount of
- * credit in play, and gives back once a turn what the settled deliveries used.
+ * A consumer of a queue or a log that feeds one client's outbox. Owned by that client's loop. It refills its prefetch
+ * once a turn.
  */
 abstract class Feed implements Receiver {
-    private static final Settlement TOO_LARGE =
-            Settlement.undeliverable("it is larger than the MQTT consumer's Maximum Packet Size");
 
     final Peer peer;
     final Outbox outbox;
@@ -34,12 +32,7 @@ abstract class Feed implements Receiver {
     /** Hands a delivery to the outbox, or settles it. Throws a refusal if the message cannot be converted. */
     abstract void offer(Delivery delivery, Message message);
 
-    /** For a message above the client's Maximum Packet Size, which must not be sent to it (3.1.2.11.4). */
-    final Settlement whenTooLarge() {
-        return TOO_LARGE;
-    }
-
-    /** For an acknowledgement with an error code, which MQTT treats as any other (4.4). */
+    /** The settlement for an acknowledgement with an error code, which still ends the delivery (4.4). */
     Settlement whenRefused() {
         peer.counters().droppedRefused().increment();
         return Settlement.ACCEPT;
@@ -65,7 +58,7 @@ abstract class Feed implements Receiver {
         }
     }
 
-    /** MQTT cannot end one subscription, so the client learns of it by losing its connection. */
+    /** An MQTT server cannot end a single subscription, so it disconnects the client. */
     @Override
     public final void ended(Refusal why) {
         peer.disconnect(ReasonCode.ADMINISTRATIVE_ACTION, why.detail());

@@ -21,8 +21,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A subscription to {@code $log/NAME;OPTIONS}. A persistent session stores its place in the log every second and when it
- * disconnects, and goes on from its oldest unacknowledged record. A group keeps its own place.
+ * A subscription to {@code $log/NAME;OPTIONS}. A persistent session stores its place in the log every second and when
+ * it disconnects, and resumes at its oldest unacknowledged record. A consumer group stores its own offsets.
  */
 final class LogFeed extends NamedFeed {
     private static final long SAVE_INTERVAL_MILLIS = 1_000;

@@ -36,15 +36,15 @@ abstract class NamedFeed extends Feed {
                 : new LogFeed(peer, outbox, subscription, persistent);
     }
 
-    /** Opens the consumer. May throw what the future would fail with. */
+    /** Opens the consumer. A refusal may be thrown, or may fail the future. */
     abstract Future<Void> open();
 
-    /** The subscription has ended, by an UNSUBSCRIBE or with its session. */
+    /** Called when the subscription has ended, by an UNSUBSCRIBE or with its session. */
     Future<Void> left() {
         return Futures.done();
     }
 
-    /** Queues and logs keep a message whatever its own QoS, so it leaves them at the subscription's. */
+    /** Queues and logs store a message of any QoS, so it is delivered at the subscription's QoS. */
     @Override
     void offer(Delivery delivery, Message message) {
         WireMessage wire = Outbox.checked(WireMessage.of(message).renamed(subscribedTopic, message.address()));

@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sends messages to one client in order, within its window of unacknowledged deliveries. Owned by its loop.
  *
- * <p>What cannot go yet waits here. Sources that can be paused are, well before the buffer is full. Live messages cannot:
- * past the buffer QoS 0 is dropped, and anything else disconnects the client.
+ * <p>Messages that cannot be sent yet wait here. Queues and logs are paused well before this buffer is full. Live
+ * messages cannot be paused: once it is full, QoS 0 is dropped and a higher QoS disconnects the client.
  *
  * <p>Packet ids up to {@link #LAST_FIXED_ID} belong to the {@link SessionFeed}; the outbox hands out the others.
  */
@@ -42,6 +42,10 @@ public final class Outbox implements LiveSubscriber.Sink {
     private static final int LAST_ID = 65_535;
     private static final int WAITING_OVERHEAD_BYTES = 256;
     private static final long PAUSE_BYTES = 1 << 20;
+
+    /** A message above the client's Maximum Packet Size must not be sent to it (3.1.2.11.4). */
+    private static final Settlement TOO_LARGE =
+            Settlement.undeliverable("it is larger than the MQTT consumer's Maximum Packet Size");
 
     /** A delivery from a queue or a log, and the feed that settles it. */
     record Source(Feed feed, Delivery delivery) {}
@@ -57,7 +61,7 @@ public final class Outbox implements LiveSubscriber.Sink {
         }
     }
 
-    /** A packet id in use. It awaits this packet from the client, or null while the broker is storing a step. */
+    /** A packet id in use, and the packet that the client owes for it, or null while the broker stores a step. */
     private record InFlight(
             @Nullable PacketType awaits, @Nullable Source source) {}
 
@@ -80,7 +84,9 @@ public final class Outbox implements LiveSubscriber.Sink {
     private boolean paused;
     private boolean closed;
 
-    /** Starts anywhere, so that a late acknowledgement from an earlier connection is unlikely to fit a new delivery. */
+    /**
+     * Starts at random, so that a late acknowledgement from an earlier connection is unlikely to fit a new delivery.
+     */
     private int lastId = ThreadLocalRandom.current().nextInt(LAST_FIXED_ID, LAST_ID);
 
     public Outbox(Peer peer, int window) {
@@ -140,7 +146,7 @@ public final class Outbox implements LiveSubscriber.Sink {
         }
     }
 
-    /** Throws a refusal for a topic that no PUBLISH can hold, as escaping can make it. */
+    /** Throws a refusal if escaping has made the topic too long for a PUBLISH. */
     static WireMessage checked(WireMessage message) {
         if (message.topic().utf8().length > Fields.MAX_STRING_BYTES) {
             throw new Refusal(Reason.TOO_LARGE, "the topic is longer than MQTT's 65,535 bytes");
@@ -193,7 +199,7 @@ public final class Outbox implements LiveSubscriber.Sink {
             waitingBytes -= next.sizeBytes();
             if (isExpired(next)) {
                 peer.counters().droppedExpired().increment();
-                // Its queue knows whether an expired message is dropped or dead-lettered.
+                // The queue decides whether an expired message is dropped or dead-lettered.
                 settle(next.source(), Settlement.RELEASE);
             } else {
                 send(next.message(), next.flags(), next.subscriptionIds(), next.source());
@@ -227,9 +233,7 @@ public final class Outbox implements LiveSubscriber.Sink {
         int packetId = qos == 0 ? 0 : packetId(source);
         if (!encoder.publish(message, flags, packetId, subscriptionIds)) {
             peer.counters().droppedTooLarge().increment();
-            if (source != null) {
-                settle(source, source.feed().whenTooLarge());
-            }
+            settle(source, TOO_LARGE);
             return;
         }
         if (qos == 0) {
@@ -269,7 +273,7 @@ public final class Outbox implements LiveSubscriber.Sink {
         return lastId;
     }
 
-    /** A PUBACK, PUBREC or PUBCOMP. One that fits nothing is ignored: it may answer an earlier connection. */
+    /** Takes a PUBACK, PUBREC or PUBCOMP. An unknown one is ignored, since it may answer an earlier connection. */
     public void acknowledged(Packet.Ack ack) {
         int packetId = ack.packetId();
         InFlight sent = inFlight.get(packetId);
@@ -349,7 +353,7 @@ public final class Outbox implements LiveSubscriber.Sink {
         sendWaiting();
     }
 
-    /** What was never sent goes back unmarked. What is in flight is left to each feed's close. */
+    /** Releases what was never sent. Each feed settles its deliveries in flight when it closes. */
     public void close() {
         closed = true;
         for (Waiting next : waiting) {

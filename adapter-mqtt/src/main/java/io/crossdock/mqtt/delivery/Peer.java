@@ -33,7 +33,7 @@ public record Peer(
         return session.client().id();
     }
 
-    /** The name of the session's queue, of its group of stored state, and of its claim. */
+    /** The name of the session's queue, of its group of stored state, and of its lock. */
     public String sessionName() {
         return StoredSession.name(clientId());
     }
@@ -50,7 +50,7 @@ public record Peer(
         hangup.disconnect(code, Violation.closeReason(failure), Violation.detail(failure));
     }
 
-    /** For work that may or may not have been stored: the client finds out by reconnecting. */
+    /** Disconnects after a write whose outcome is unknown. The client learns it by reconnecting. */
     public void fail(Throwable failure) {
         disconnect(ReasonCode.UNSPECIFIED_ERROR, failure);
     }

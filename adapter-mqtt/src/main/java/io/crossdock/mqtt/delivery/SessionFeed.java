@@ -112,8 +112,9 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     }
 
     /**
-     * Returns whether this delivery is one of the unreceived. Older ones that did not come back have expired or been
-     * dropped; they get a PUBREL, or the client would take a later message with the same id for a repeat.
+     * Returns whether the client may already hold this delivery's packet id. Older such deliveries that did not come
+     * back have expired or been dropped; they get a PUBREL, or the client would take a later message with the same id
+     * for a repeat.
      */
     private boolean resolveUnreceived(long sequence) {
         while (!unreceived.isEmpty() && unreceived.first() < sequence) {

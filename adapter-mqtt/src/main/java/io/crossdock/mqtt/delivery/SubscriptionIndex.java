@@ -37,7 +37,10 @@ final class SubscriptionIndex {
         byId(id).remove(id);
     }
 
-    /** Selectors are read only where filters overlap. If none passes, they have changed since the message was stored, and all count. */
+    /**
+     * Selectors are evaluated only where filters overlap. If none matches, they have changed since the message was
+     * stored, and every subscription counts.
+     */
     List<Subscription> match(Message message, Session session) {
         List<Subscription> matched = message.address() instanceof Topic topic ? match(topic) : List.of();
         if (matched.size() < 2) {

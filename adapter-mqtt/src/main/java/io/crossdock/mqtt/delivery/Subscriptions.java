@@ -198,7 +198,7 @@ public final class Subscriptions {
         return topics instanceof SessionFeed queue ? queue.unreceivedSequences() : List.of();
     }
 
-    /** Returns what is in flight to its queues. A broken connection counts as an attempt at an ordinary queue's. */
+    /** Returns what is in flight to its queues. For {@code $queue/}, a broken connection counts as a failed attempt. */
     public Future<Void> close(boolean broken) {
         closing = true;
         if (topics instanceof LiveSubscriptions live) {

@@ -12,7 +12,7 @@ import io.crossdock.mqtt.config.MqttOptions;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The terms of a connection: what a CONNECT asked for, cut to what the broker allows. */
+/** The negotiated options of a connection: what its CONNECT asked for, capped by the broker's settings. */
 final class Handshake {
     private static final int MAX_V3_1_CLIENT_ID_CHARS = 23;
 
@@ -55,7 +55,7 @@ final class Handshake {
         return connect.will();
     }
 
-    /** MQTT 3 cannot be told of a cap, so it keeps its own. */
+    /** An MQTT 3 client cannot be told of a cap, so it keeps the keep-alive that it asked for. */
     int keepAliveSeconds() {
         return v5 ? options.keepAliveSeconds(connect.keepAliveSeconds()) : connect.keepAliveSeconds();
     }

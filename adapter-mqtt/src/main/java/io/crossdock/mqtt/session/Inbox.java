@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * repeat is not routed again. A persistent session stores the id in one transaction with the message.
  */
 final class Inbox implements Confirmation {
-    /** Far more than there are packet ids. */
+    /** Far more than there are packet ids, so only a client that reuses ids in flight reaches it. */
     private static final int MAX_OWED_ANSWERS = 1 << 18;
 
     /** A PUBACK, PUBREC or PUBCOMP that is owed. */
@@ -130,7 +130,7 @@ final class Inbox implements Confirmation {
         peer.session().publish(message, confirmation);
     }
 
-    /** The end of a QoS 0 publish. */
+    /** Takes the outcome of a QoS 0 publish. */
     @Override
     public void confirmed(Outcome outcome) {
         if (outcome instanceof Refusal refusal) {
@@ -196,7 +196,7 @@ final class Inbox implements Confirmation {
     /** Completes once no change to the session's stored state is under way. */
     Future<Void> close() {
         closing = Promise.promise();
-        // Waiting for room would keep the client id claimed. The client repeats what was not acknowledged.
+        // Waiting for disk space would keep the client id locked. The client repeats what was not acknowledged.
         peer.session().refuseWhenBlocked();
         return writesInProgress == 0 ? Futures.done() : closing.future();
     }
@@ -253,7 +253,7 @@ final class Inbox implements Confirmation {
             owed--;
             unanswered -= answer.type == PacketType.PUBACK ? 1 : 0;
             if (answer.refusal != null && !peer.encoder().isV5()) {
-                // MQTT 3 has no way to say no, and an acknowledgement would say that the message is stored.
+                // MQTT 3 has no negative acknowledgement, and an acknowledgement would say that the message is stored.
                 peer.disconnect(code, answer.refusal);
             } else {
                 peer.encoder()

@@ -39,7 +39,7 @@ public final class MqttConnection implements ConnectionHandler {
     private static final long MAX_PARKED_BYTES = 1 << 20;
     private static final int PARKED_OVERHEAD_BYTES = 128;
 
-    /** Each leads only to later ones. */
+    /** A connection only ever moves to a later state. */
     private enum State {
         NEW,
         LOGGING_IN,
@@ -226,7 +226,7 @@ public final class MqttConnection implements ConnectionHandler {
         }
     }
 
-    /** Never at once, since the cause may be deep inside the handling of a packet. */
+    /** Resumes in a later task, since the caller may be in the middle of handling a packet. */
     private void resumeSoon() {
         if (!parked.isEmpty() || readingPaused || socketClosed) {
             connection.loop().execute(this::resume);
@@ -256,7 +256,7 @@ public final class MqttConnection implements ConnectionHandler {
         }
     }
 
-    /** Deliveries stop well short of this bound; only answers to a client that sends and never reads can reach it. */
+    /** Deliveries pause well below this bound, so only a client that sends and never reads reaches it. */
     private void checkThatClientReads() {
         MqttOptions options = server.options();
         if (connection.unsentBytes()
@@ -324,7 +324,7 @@ public final class MqttConnection implements ConnectionHandler {
         end(reason, detail, code != ReasonCode.SERVER_SHUTTING_DOWN && code != ReasonCode.SESSION_TAKEN_OVER);
     }
 
-    /** A connection that broke counts as a failed attempt at what it was given from queues. */
+    /** If the connection is broken, its unacknowledged deliveries from queues count as failed attempts. */
     private void end(CloseReason reason, String detail, boolean broken) {
         if (state == State.ENDED) {
             return;

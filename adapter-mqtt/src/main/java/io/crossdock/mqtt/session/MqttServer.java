@@ -30,7 +30,7 @@ public final class MqttServer {
     private final SessionStore sessions;
     private final Map<Loop, Session> systemSessions = new ConcurrentHashMap<>();
 
-    /** Sessions that have not finished ending, and one more until the adapter is told to stop. */
+    /** The sessions that are open or closing, plus one until the adapter is told to stop. */
     private final AtomicInteger unfinished = new AtomicInteger(1);
 
     private final Promise<Void> finished = Promise.promise();

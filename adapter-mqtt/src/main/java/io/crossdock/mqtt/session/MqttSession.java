@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 /**
  * An MQTT session while its client is connected, owned by the connection's loop.
  *
- * <p>It holds the claim on its client id from before it reads stored state until its last write has ended, so a
+ * <p>It holds the lock on its client id from before it reads stored state until its last write has ended, so a
  * connection that takes over always finds that state complete. A session is <em>persistent</em> if it has a queue, and
  * <em>live</em> otherwise. A live session stores only its will.
  */
@@ -55,7 +55,7 @@ final class MqttSession {
         server.sessionBegan();
     }
 
-    /** Takes the client id, and resumes or replaces what is stored under it. Gives whether a session was present. */
+    /** Locks the client id, and resumes or replaces its stored session. The result is Session Present. */
     Future<Boolean> open(Handshake handshake, Runnable displaced) {
         // Set before any step runs, since a step can end the connection.
         Promise<Boolean> opened = Promise.promise();
@@ -75,7 +75,7 @@ final class MqttSession {
         return Futures.done();
     }
 
-    /** Displaces nobody before it knows that the client id is this user's. */
+    /** Takes over from another connection only after checking that the client id belongs to this user. */
     private Future<Lock> lock(Runnable displaced) {
         String name = peer.sessionName();
         return Futures.unless(

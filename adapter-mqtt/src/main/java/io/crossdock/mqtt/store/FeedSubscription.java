@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param text the subscribed string
  * @param tag see {@code SubscriptionTags}
- * @param offsets where a reader of a log goes on in each partition, or null before it has begun
+ * @param offsets where a reader of a log resumes in each partition, or null before it has begun
  */
 public record FeedSubscription(
         String text,

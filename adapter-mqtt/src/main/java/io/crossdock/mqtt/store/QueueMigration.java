@@ -10,8 +10,8 @@ import io.crossdock.mqtt.config.MqttOptions;
 import io.vertx.core.Future;
 
 /**
- * The first release stored its default limit, past which it dropped messages, with each session and shared group. This
- * gives them today's settings. Only they lack {@code setAside}, so it changes each once.
+ * The first release stored its default length limit with each session and shared group. This gives those queues the
+ * current settings. Only they lack {@code setAside}, so each is migrated once.
  */
 public final class QueueMigration {
     private static final long FORMER_DEFAULT_LIMIT = 100_000;

@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps sessions between connections: stores them, publishes their wills and ends them on time, also after a restart.
- * Any loop may call it. Whoever changes a session holds the claim on its name.
+ * Any loop may call it. Whoever changes a session holds the lock on its name.
  */
 public final class SessionStore {
     private static final Logger LOG = LoggerFactory.getLogger(SessionStore.class);
@@ -52,7 +52,7 @@ public final class SessionStore {
         timers = new SessionTimers(host.currentLoop());
     }
 
-    /** Takes up the sessions that a broker left behind when it stopped or died, which may be any that nobody holds. */
+    /** Recovers the sessions of a broker that stopped or died. Any session that is not locked may be one. */
     public Future<Void> recover() {
         return system.get().state().readAll().compose(all -> {
             List<Future<Void>> writes = new ArrayList<>();
@@ -72,15 +72,15 @@ public final class SessionStore {
             setTimer(found);
             return Futures.done();
         }
-        return whileClaimed(
+        return whileLocked(
                 found.clientId(),
-                () -> loadClaimed(found.clientId())
+                () -> loadLocked(found.clientId())
                         .onSuccess(session -> session.ifPresent(this::setTimer))
                         .mapEmpty());
     }
 
     private Future<Void> leaveUnlessStored(String group, String clientId) {
-        return whileClaimed(
+        return whileLocked(
                 clientId,
                 () -> load(clientId)
                         .compose(found ->
@@ -90,7 +90,7 @@ public final class SessionStore {
                                         : groups.leave(group, clientId)));
     }
 
-    private Future<Optional<StoredSession>> loadClaimed(String clientId) {
+    private Future<Optional<StoredSession>> loadLocked(String clientId) {
         return load(clientId).compose(found -> {
             Optional<StoredSession> offline =
                     found.filter(StoredSession::isConnected).map(session -> session.abandoned(nowMillis()));
@@ -100,7 +100,7 @@ public final class SessionStore {
         });
     }
 
-    /** Whose connection holds the client id now. */
+    /** The user whose connection holds the client id now. */
     public Future<Optional<String>> connectedUser(String clientId) {
         Session own = system.get();
         return own.lockHolder(StoredSession.name(clientId))
@@ -123,7 +123,10 @@ public final class SessionStore {
         return session.persistent() && system.get().queues().find(session.name()) != null;
     }
 
-    /** The client has gone. A will that is due at once is stored as due first, so that a crash cannot delay it. */
+    /**
+     * Stores that the client has gone. A will that is due at once is stored as due first, so that a crash cannot delay
+     * it.
+     */
     public Future<Void> disconnected(StoredSession session) {
         boolean nothingRemains = !session.persistent() && session.will() == null;
         Future<Void> stored =
@@ -148,13 +151,16 @@ public final class SessionStore {
                 .onSuccess(ignored -> cancelTimer(session.clientId()));
     }
 
-    /** A shared group was set aside. Only the end of its session can tell a member that it has missed messages since. */
+    /**
+     * Ends the sessions of a group that was set aside, which is the only way to tell its members that they have missed
+     * messages.
+     */
     public void endMembersOf(String group) {
         system.get()
                 .state()
                 .read(group)
                 .compose(members -> Future.join(members.keySet().stream()
-                        .map(clientId -> whileClaimed(clientId, () -> endKeepingBacklog(clientId)))
+                        .map(clientId -> whileLocked(clientId, () -> endKeepingBacklog(clientId)))
                         .toList()))
                 .onFailure(failure -> LOG.warn(
                         "A member of the abandoned group {} keeps its session: {}",
@@ -185,21 +191,21 @@ public final class SessionStore {
         String clientId = session.clientId();
         long dueAtMillis = Math.min(session.willDueAtMillis(), session.expiresAtMillis());
         if (dueAtMillis != Long.MAX_VALUE) {
-            timers.set(clientId, dueAtMillis, () -> claimAndRunDue(clientId, dueAtMillis));
+            timers.set(clientId, dueAtMillis, () -> lockAndRunDue(clientId, dueAtMillis));
         }
     }
 
-    /** A client that has come back, maybe on another node, needs the timer no more. */
-    private Future<Void> claimAndRunDue(String clientId, long reachedMillis) {
-        return whileClaimed(clientId, () -> runDue(clientId, reachedMillis))
+    /** The timer is not retried if the client has reconnected, on this node or another. */
+    private Future<Void> lockAndRunDue(String clientId, long reachedMillis) {
+        return whileLocked(clientId, () -> runDue(clientId, reachedMillis))
                 .recover(failure -> load(clientId)
                         .compose(found -> found.map(StoredSession::isConnected).orElse(true)
                                 ? Futures.done()
                                 : Future.failedFuture(failure)));
     }
 
-    /** Fails if a connection holds the client id. One that comes meanwhile waits for a moment. */
-    private Future<Void> whileClaimed(String clientId, Supplier<Future<Void>> work) {
+    /** Fails if a connection holds the client id. A connection that arrives meanwhile waits for the work. */
+    private Future<Void> whileLocked(String clientId, Supplier<Future<Void>> work) {
         return system.get()
                 .lock(StoredSession.name(clientId), false, () -> {})
                 .compose(lock -> work.get().onComplete(ignored -> lock.release()));
@@ -207,7 +213,7 @@ public final class SessionStore {
 
     /** The time for which a timer was set counts as reached, even if the wall clock has been set back since. */
     private Future<Void> runDue(String clientId, long reachedMillis) {
-        return loadClaimed(clientId)
+        return loadLocked(clientId)
                 .compose(found ->
                         found.map(session -> runDue(session, reachedMillis)).orElseGet(Futures::done));
     }
@@ -240,7 +246,7 @@ public final class SessionStore {
         Message message = will.toMessage(nowMillis());
         StateChange forget = StateChange.remove(session.name(), StoredSession.WILL_KEY);
         return asOwner(session, owner -> {
-                    // Waiting for room would hold the claim, and keep out the very client that could make room.
+                    // Waiting for disk space would hold the lock, and keep out the client that could free some.
                     owner.refuseWhenBlocked();
                     Transaction transaction = owner.begin();
                     transaction.publish(message);

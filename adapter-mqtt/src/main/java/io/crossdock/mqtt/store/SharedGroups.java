@@ -23,7 +23,7 @@ public final class SharedGroups {
         this.system = system;
     }
 
-    /** Once it completes, the group's queue can be declared and will stay. */
+    /** Once this completes, the group's queue can be declared and will not be deleted as empty. */
     public Future<Void> join(String group, String clientId) {
         return alone(group, () -> system.get().state().write(List.of(StateChange.put(group, clientId, new byte[0]))));
     }
@@ -37,7 +37,7 @@ public final class SharedGroups {
                         .compose(ignored -> deleteIfEmpty(group)));
     }
 
-    /** After a crash. Takes all stored state, and what removes a member from a group if it no longer belongs there. */
+    /** Removes the stale members and empty groups that a crash left. The check removes a member if it is stale. */
     Future<Void> tidy(Map<String, Map<String, byte[]>> stored, BiFunction<String, String, Future<Void>> check) {
         List<Future<Void>> work = new ArrayList<>();
         stored.forEach((group, members) -> {
@@ -56,7 +56,7 @@ public final class SharedGroups {
         return Futures.settled(work);
     }
 
-    /** If deleting fails, the next tidying does it. */
+    /** If the delete fails, the next {@link #tidy} repeats it. */
     private Future<Void> deleteIfEmpty(String group) {
         return system.get()
                 .state()

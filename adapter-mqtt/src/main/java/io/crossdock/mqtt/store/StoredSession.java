@@ -114,7 +114,10 @@ public record StoredSession(
         return new StoredSession(clientId, owner, persistent, newExpirySeconds, atMillis, newWill, unreceived, entries);
     }
 
-    /** For the holder of its claim. If it is stored as connected, its node has died, and it counts as disconnected from now. */
+    /**
+     * Call it under the session's lock. A session that is still stored as connected lost its node, and counts as
+     * disconnected from now.
+     */
     public StoredSession abandoned(long nowMillis) {
         return isConnected() ? disconnected(nowMillis, expirySeconds, will, List.of()) : this;
     }

@@ -29,7 +29,7 @@ public final class ActiveMqNames {
         });
     }
 
-    /** Whether a plug-in of ActiveMQ's answers at this name. */
+    /** Whether the name belongs to one of ActiveMQ's plug-ins, such as statistics. */
     public static boolean isService(String name) {
         return name.startsWith("ActiveMQ.Statistics.") || name.equals("ActiveMQ.Scheduler.Management");
     }

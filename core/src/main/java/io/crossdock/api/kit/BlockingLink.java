@@ -81,7 +81,7 @@ public abstract class BlockingLink implements Connector.Link {
         } finally {
             synchronized (this) {
                 interruptible = null;
-                // The flag would cut the disconnection short.
+                // A leftover interrupt would abort the disconnect.
                 Thread.interrupted();
             }
         }

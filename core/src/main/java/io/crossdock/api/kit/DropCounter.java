@@ -15,7 +15,7 @@ public final class DropCounter {
     private final LongAdder count;
     private final AtomicBoolean logged = new AtomicBoolean();
 
-    /** Make it when the adapter starts, so that an alert sees the count rise from zero. */
+    /** Create it when the adapter starts, so that an alert sees the count rise from zero. */
     public DropCounter(AdapterHost host, String name, String cause) {
         this.name = name;
         this.cause = cause;

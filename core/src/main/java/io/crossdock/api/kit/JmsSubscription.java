@@ -20,11 +20,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A durable or shared JMS subscription, as one consumer sees it, the same in every protocol. Its queue is {@code $jms/durable/CLIENT/NAME} or, if it is
- * shared and not durable, {@code $jms/shared/CLIENT/NAME}; the client id is empty for a global one.
+ * A durable or shared JMS subscription, as one consumer sees it, the same in every protocol. Its queue is {@code
+ * $jms/durable/CLIENT/NAME} or, if it is shared and not durable, {@code $jms/shared/CLIENT/NAME}; the client id is
+ * empty for a global one.
  *
- * <p>Consumers of any connection join and leave it one at a time, under a claim on the queue's name. Otherwise the last to
- * leave could delete the queue under one that is just joining.
+ * <p>Consumers of any connection join and leave it one at a time, under a lock on the queue's name. Otherwise the last
+ * to leave could delete the queue under one that is just joining.
  */
 public final class JmsSubscription {
     private static final long SHARED_TAG = 1;
@@ -67,7 +68,7 @@ public final class JmsSubscription {
         return alone(() -> prepare(wanted).compose(unused -> broker.queues().consume(queue, options, receiver)));
     }
 
-    /** Call after the consumer has closed. */
+    /** Deletes the subscription if nobody needs it any more. Call it after the consumer has closed. */
     public Future<Void> leave(boolean unsubscribe) {
         if (durable && !unsubscribe) {
             return Future.succeededFuture();
@@ -119,7 +120,7 @@ public final class JmsSubscription {
                 : broker.queues().delete(queue);
     }
 
-    /** A takeover waits for the holder to release the name, and this holder does so only when it is done. */
+    /** Runs under the queue's lock. It ignores a takeover, which therefore waits until the action is done. */
     private <T> Future<T> alone(Supplier<Future<T>> action) {
         return broker.lock(queue, true, () -> {})
                 .compose(lock -> Futures.attempt(action).andThen(unused -> lock.release()));

@@ -33,7 +33,7 @@ public final class JmsTemporaries {
         return create(topic, UUID.randomUUID().toString());
     }
 
-    /** For a client that picks the name. */
+    /** Creates one for a client that picks the name itself. */
     public Future<Address> create(boolean topic, String id) {
         String name = (topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id;
         return broker.queues()

@@ -9,13 +9,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Where a reader of a stream starts, as RabbitMQ lets both AMQP versions say it. */
+/** Where a reader of a stream starts, in the forms of RabbitMQ's {@code x-stream-offset}. */
 public final class StreamOffsets {
     private static final Pattern AGE = Pattern.compile("(\\d{1,8})([YMDhms])");
 
     private StreamOffsets() {}
 
-    /** Takes a word, an age, an offset or an instant. Returns null for anything else. */
+    /** Takes first, last, next, an age, an offset or an instant. Returns null for anything else. */
     public static @Nullable Future<LogStart> start(Session session, String log, Object from) {
         if (from.equals("last")) {
             return session.logs()
@@ -37,7 +37,7 @@ public final class StreamOffsets {
         return start == null ? null : Future.succeededFuture(start);
     }
 
-    /** Reads {@code 7D} or {@code 12h}; null if it is no age. */
+    /** Reads {@code 7D} or {@code 12h}; returns null for anything else. */
     public static @Nullable Duration age(String text) {
         Matcher age = AGE.matcher(text);
         if (!age.matches()) {

@@ -7,7 +7,7 @@ import java.io.ByteArrayInputStream;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 
-/** The field {@code trust} of a bridge or a webhook. */
+/** Checks the field {@code trust} of a bridge or a webhook. */
 public final class Trust {
     private Trust() {}
 

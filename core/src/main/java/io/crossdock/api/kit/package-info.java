@@ -1,4 +1,4 @@
-/** Parts that several adapters share. A plug-in may use them, and need not. */
+/** What adapters share: consumer sources, the credit window, JMS's names and subscriptions, and parts of bridges. */
 @NullMarked
 package io.crossdock.api.kit;
 

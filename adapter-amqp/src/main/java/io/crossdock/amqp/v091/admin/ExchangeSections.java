@@ -121,7 +121,7 @@ public final class ExchangeSections {
         }
     }
 
-    /** By the exchange that they lead from. Those that the file never had stay. */
+    /** Bindings by source exchange. A binding that was never in the file is left alone. */
     private static final class Bindings implements Section {
         @Override
         public String key() {

@@ -52,7 +52,7 @@ public final class RabbitDefinitions {
     public RabbitDefinitions(Map<String, ?> exported) {
         Document all = new Document(exported);
         each(all, "vhosts", host -> host(host.text("name", "/")));
-        // A name in / is judged against every virtual host, also one that only a later item names.
+        // A name in / is checked against every virtual host, including one that only a later item names.
         for (String key : List.of("queues", "exchanges", "bindings", "permissions")) {
             all.items(key).stream()
                     .map(item -> item.text("vhost", "/"))
@@ -113,7 +113,7 @@ public final class RabbitDefinitions {
         return host(item.text("vhost", "/"));
     }
 
-    /** Its name here. */
+    /** The name in core. */
     private String outside(VirtualHost host, String name) {
         if (host.name().isEmpty() && virtualHosts.stream().anyMatch(other -> name.startsWith(other + "."))) {
             throw Refusal.invalid("here that name would belong to the virtual host that it starts with");
@@ -270,7 +270,10 @@ public final class RabbitDefinitions {
                         notes.add("users " + Text.quote(name) + ": the limit " + Text.quote(limit) + " was not taken"));
     }
 
-    /** A file written by hand may have a password in the clear, or a hash of no stated kind, which RabbitMQ takes for SHA-256. */
+    /**
+     * A handwritten file may have a password in the clear, or a hash of no stated kind, which RabbitMQ takes for
+     * SHA-256.
+     */
     private void password(Document user, String name, Map<String, Object> fields) {
         try {
             if (user.fields().get("password") != null) {

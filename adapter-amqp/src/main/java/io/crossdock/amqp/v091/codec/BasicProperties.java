@@ -61,7 +61,7 @@ public final class BasicProperties {
     /** Where each field starts, and where the last one ends. */
     private final int[] bounds = new int[FIELDS.length + 1];
 
-    /** Whatever follows the properties is left alone. */
+    /** Ignores any bytes after the properties. */
     public BasicProperties(byte[] bytes, int start) {
         this.bytes = bytes;
         this.start = start;

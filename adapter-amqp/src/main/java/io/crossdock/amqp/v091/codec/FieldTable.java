@@ -19,10 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tables, with RabbitMQ's letters for the types, as the values of a {@link Property}. An unsigned number is read as the
- * next wider signed type, so a table that must stay as it was is kept as bytes. Those leave out the leading length.
+ * next wider signed type, so a table that must stay as it was is kept as bytes. Such bytes leave out the leading
+ * length.
  */
 public final class FieldTable {
-    /** Above any limit that can be set; it only protects the stack. */
+    /** This is above any configurable limit, and only protects the stack. */
     private static final int MAX_DEPTH = 280;
 
     private static final long MAX_SECONDS = Long.MAX_VALUE / 1_000;

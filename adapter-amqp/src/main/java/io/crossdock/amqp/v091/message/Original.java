@@ -30,7 +30,7 @@ public final class Original implements MessageFormat {
 
     private Original() {}
 
-    /** With zeros for this much of the body. */
+    /** Lays out the prefix and the properties, and leaves this much room for the body. */
     public static byte[] allocate(VirtualHost host, BasicProperties properties, int bodyBytes) {
         byte[] prefix = host.prefix().getBytes(UTF_8);
         byte[] original = new byte[1 + prefix.length + properties.sizeBytes() + bodyBytes];
@@ -40,7 +40,7 @@ public final class Original implements MessageFormat {
         return original;
     }
 
-    /** The body follows their end. */
+    /** The body starts where these properties end. */
     public static BasicProperties properties(byte[] original) {
         return new BasicProperties(original, 1 + original[0]);
     }

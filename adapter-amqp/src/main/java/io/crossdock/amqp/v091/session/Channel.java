@@ -17,11 +17,11 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a channel's commands one at a time. Publishes and acknowledgements flow. Any other command first waits for what
- * the channel has sent to be stored, so that it sees the effect; later commands wait behind it.
+ * Runs a channel's commands one at a time. Publishes and acknowledgements run at once. Any other command first waits
+ * for what the channel has sent to be stored, so that it sees the effect; later commands wait behind it.
  */
 final class Channel {
-    /** The heap that an idle one takes. */
+    /** The heap that an idle channel takes. */
     static final int HEAP_BYTES = 600;
 
     private static final int COMMAND_OVERHEAD_BYTES = 512;
@@ -107,7 +107,7 @@ final class Channel {
                 publishing.publish(publication);
                 return DONE;
             }));
-            // Only now, so that the memory budget never sees it as gone while it is still here.
+            // Its charge is released only now, so that the memory budget never misses it.
             publication.abandon();
         }
     }
@@ -163,7 +163,7 @@ final class Channel {
         }
     }
 
-    /** Something was sent to core that the next request must see. */
+    /** Counts a write whose effect the next command must see. */
     void storing() {
         unstored++;
     }
@@ -287,7 +287,7 @@ final class Channel {
         }
     }
 
-    /** Releases it after the commands that wait. */
+    /** Releases the channel once the waiting commands have run. */
     Future<Void> finish() {
         if (isOpen()) {
             submit(new Command(MethodType.CHANNEL_CLOSE, 0, this::release));

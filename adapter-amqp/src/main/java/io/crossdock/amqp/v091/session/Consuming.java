@@ -146,7 +146,7 @@ final class Consuming {
                 .otherwiseEmpty();
     }
 
-    /** Its queue was deleted. */
+    /** Called when the subscriber's queue has been deleted. */
     void ended(Subscriber subscriber) {
         String tag = subscriber.tag;
         if (tag != null && byTag.remove(tag, subscriber)) {

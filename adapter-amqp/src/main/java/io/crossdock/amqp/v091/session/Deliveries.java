@@ -39,7 +39,7 @@ final class Deliveries {
     private int counted;
     private boolean topUpDue;
 
-    /** For consumers that start from now on; zero for no limit. */
+    /** The prefetch of consumers that start from now on, or zero for no limit. */
     int prefetch;
 
     Deliveries(Channel channel) {
@@ -169,7 +169,7 @@ final class Deliveries {
         settled(delivery);
     }
 
-    /** Core has been told. */
+    /** Frees a delivery's place, once core has its settlement. */
     void settled(Unacked delivery) {
         counted -= delivery.subscriber().tag == null ? 0 : 1;
         delivery.subscriber().window.release();
@@ -219,7 +219,7 @@ final class Deliveries {
         topUpSoon();
     }
 
-    /** Once for all that happens in a turn. */
+    /** Grants credit once a turn, however many deliveries were settled. */
     private void topUpSoon() {
         if (!topUpDue) {
             topUpDue = true;

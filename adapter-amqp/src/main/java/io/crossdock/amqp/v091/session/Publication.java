@@ -126,7 +126,7 @@ final class Publication {
         channel.owner.addArriving(added);
     }
 
-    /** It no longer counts as arriving. */
+    /** Stops counting it among the messages that are still arriving. */
     void abandon() {
         channel.owner.addArriving(-arrivedBytes);
         arrivedBytes = 0;

@@ -37,7 +37,7 @@ final class QueueMethods {
     private final Session session;
     private final VirtualHost host;
 
-    /** What an empty name stands for. */
+    /** The queue that an empty name stands for. */
     private String lastDeclared = "";
 
     QueueMethods(Channel channel) {

@@ -9,8 +9,8 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One consumer of core's, for a {@code basic.consume} or a {@code basic.get}. It outlives its cancellation until all that
- * it delivered is settled.
+ * The consumer behind a {@code basic.consume} or a {@code basic.get}. It outlives its cancellation until all that it
+ * delivered is settled.
  */
 final class Subscriber implements Receiver {
     /** The credit that is kept outstanding when there is no prefetch limit. */

@@ -18,7 +18,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Declares, deletes and binds exchanges, which are core's spaces. */
+/** Declares, deletes and binds exchanges. */
 public record ExchangeMethods(Session session, VirtualHost host) {
     private static final String DELAYED = "x-delayed-message";
     private static final String DELAYED_TYPE = "x-delayed-type";

@@ -15,7 +15,7 @@ public final class QueueArguments {
     /** Ten years, as in RabbitMQ. */
     static final long MAX_MILLIS = 315_360_000_000L;
 
-    /** Those that a second declare must repeat. */
+    /** The arguments that a second declare must repeat. */
     public static final List<String> COMPARED = List.of(
             "x-message-ttl",
             "x-expires",
@@ -35,7 +35,7 @@ public final class QueueArguments {
 
     public QueueArguments(Arguments arguments, VirtualHost host) {
         this.arguments = arguments;
-        // Zero turns core's settings off; its shortest time to live means what zero means here.
+        // A time to live of zero means none to core, so RabbitMQ's zero becomes one millisecond.
         set(
                 QueueSettings.MESSAGE_TTL,
                 arguments.number("x-message-ttl", 0, MAX_MILLIS),

@@ -63,12 +63,15 @@ public final class VirtualHosts {
         return host;
     }
 
-    /** The one whose prefix a name in core has. */
+    /** The virtual host to which a name in core belongs. */
     public VirtualHost of(String name) {
         return byName.getOrDefault(name.substring(0, Math.max(0, name.indexOf('.'))), require(""));
     }
 
-    /** Makes the standard exchanges and updates the mounts. Unless other nodes serve, it drops what was declared as transient. */
+    /**
+     * Makes the standard exchanges and updates the mounts. Transient queues and exchanges are deleted unless other
+     * nodes are serving.
+     */
     public Future<Void> prepare(Session system, boolean alone) {
         Exchanges exchanges = system.exchanges();
         Map<String, ExchangeSpec> wanted = new HashMap<>();

@@ -105,7 +105,7 @@ public final class Addresses {
         return JmsNames.filter(name, TopicFilter.Level::parse);
     }
 
-    /** The address that leads back here. JMS says beside it whether it is a topic, so it needs no prefix. */
+    /** Spells an address. JMS marks a topic by an annotation, so it needs no prefix. */
     public static String spell(Address address, boolean jms) {
         if (address instanceof Topic topic) {
             return spell(TopicFilter.exactly(topic), jms);

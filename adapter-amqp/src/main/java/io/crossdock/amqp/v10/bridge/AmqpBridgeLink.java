@@ -118,7 +118,7 @@ abstract class AmqpBridgeLink implements Connector.Link {
         events.failed(why);
     }
 
-    /** Only a few conditions are a message's own fault. Any other, such as a full queue, may pass. */
+    /** Only a few conditions are the message's own fault. Any other, such as a full queue, may be temporary. */
     static Refusal refusal(String what, @Nullable ErrorCondition error) {
         if (error == null || error.getCondition() == null) {
             return new Refusal(Reason.BUSY, what);
@@ -152,7 +152,7 @@ abstract class AmqpBridgeLink implements Connector.Link {
         if (connection != null && !connection.isDisconnected()) {
             connection.close().disconnect();
         }
-        // Its future waits for an answer that the closed socket will not bring.
+        // The future of this close is ignored, since it waits for an answer that the closed socket will not bring.
         client.close();
         return Future.succeededFuture();
     }

@@ -78,7 +78,7 @@ final class BridgeSender extends AmqpBridgeLink {
         return sender;
     }
 
-    /** A dot in one of our levels is no separator. */
+    /** Escapes a dot within a topic level, which would otherwise separate levels. */
     private static String spelled(String remote) {
         return remote.startsWith(AmqpConnector.TOPIC)
                 ? Addresses.spell(Topic.of(remote.substring(AmqpConnector.TOPIC.length())), false)
@@ -92,7 +92,7 @@ final class BridgeSender extends AmqpBridgeLink {
         try {
             out = new Relayed(new Sections(OutboundMessage.forBridge(message, format, System.currentTimeMillis())));
             out.setAddress(spelled(remote));
-            // Most brokers store only what asks for it, and our copy is about to go.
+            // Most brokers store only durable messages, and our copy is about to be removed.
             out.setDurable(true);
             sizeBytes = out.sizeBytes();
         } catch (RuntimeException malformed) {

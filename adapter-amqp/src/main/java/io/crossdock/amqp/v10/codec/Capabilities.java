@@ -30,7 +30,7 @@ public final class Capabilities {
         return has(capabilities, TOPIC) || has(capabilities, TEMPORARY_TOPIC);
     }
 
-    /** Those of a terminus that the broker supports, for its answer. */
+    /** The requested capabilities that the broker supports, for its answer. */
     public static Symbol @Nullable [] supported(Symbol @Nullable [] asked) {
         Symbol[] known = OF_TERMINI.stream().filter(one -> has(asked, one)).toArray(Symbol[]::new);
         return known.length == 0 ? null : known;

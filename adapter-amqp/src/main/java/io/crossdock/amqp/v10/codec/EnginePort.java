@@ -93,7 +93,7 @@ public final class EnginePort implements EngineHandler {
 
     @Override
     public void handleWrite(EngineHandlerContext unused, HeaderEnvelope header) {
-        // The handshake has sent it.
+        // The handshake has already sent the header.
     }
 
     @Override

@@ -52,7 +52,7 @@ public final class Errors {
                 : error;
     }
 
-    /** For a refusal that came from reading bytes, where what is invalid is the encoding. */
+    /** As {@link #of(Throwable)}, but reports an invalid value as a decode error. */
     public static ErrorCondition ofDecoding(Refusal refusal) {
         return refusal.reason() == Reason.INVALID ? of(AmqpError.DECODE_ERROR, refusal.detail()) : of(refusal);
     }

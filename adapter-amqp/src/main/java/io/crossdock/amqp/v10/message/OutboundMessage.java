@@ -148,7 +148,7 @@ public final class OutboundMessage {
         return annotations;
     }
 
-    /** What the broker has to say about the message: why it is a dead letter, or where it is in a log. */
+    /** What the broker adds to the message: why it is a dead letter, or where it is in a log. */
     private static List<Property> facts(Message message, Delivery delivery) {
         if (delivery.partition() < 0) {
             return message.annotations();

@@ -100,7 +100,8 @@ final class AmqpConnection implements ConnectionHandler {
                     throw new ProtocolError(AmqpError.DECODE_ERROR, "a frame does not start with a performative");
                 }
             }
-            // Deliveries stop long before this. Answers do not, so a client that asks and never reads must wait.
+            // Deliveries pause long before this bound, but answers do not, so reading stops for a client that never
+            // reads.
             Limits limits = shared.host().limits();
             if (transport.unsentBytes() > limits.messageBytes() + limits.liveBufferBytes() && !isWritable()) {
                 backedUp = true;
@@ -154,7 +155,7 @@ final class AmqpConnection implements ConnectionHandler {
                         new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
         boolean jms = open.getProperties() != null
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
-        // The session of the login closes the connection, and this one with it.
+        // The login's session closes the connection on a revocation, so this session need do nothing.
         broker.onRevoked(why -> {});
         if (jms) {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
@@ -163,13 +164,13 @@ final class AmqpConnection implements ConnectionHandler {
         broker.onPressure(() -> transport.loop().execute(() -> guarded(this::resumeLinks)));
         transport.loggedIn();
         transport.watchIdle(shared.idleTimeoutMillis(), open.getIdleTimeout() / 2);
-        Future<?> claimed = Capabilities.has(open.getDesiredCapabilities(), SOLE_CONNECTION)
+        Future<?> locked = Capabilities.has(open.getDesiredCapabilities(), SOLE_CONNECTION)
                 ? broker.lock(
                         JmsNames.clientLock(clientId),
                         false,
                         () -> close(ConnectionError.CONNECTION_FORCED, "another connection took this client id"))
                 : Future.succeededFuture();
-        await(claimed, result -> {
+        await(locked, result -> {
             if (result.succeeded()) {
                 engine.connection()
                         .setOfferedCapabilities(
@@ -281,7 +282,7 @@ final class AmqpConnection implements ConnectionHandler {
             return;
         }
         if (!engine.connection().isLocallyOpen()) {
-            // A close must follow an open. This property tells the client not to take the open for a yes.
+            // A close must follow an open. This property tells the client that the open does not mean success.
             engine.connection()
                     .setProperties(Map.of(Symbol.valueOf("amqp:connection-establishment-failed"), true))
                     .open();
@@ -295,7 +296,7 @@ final class AmqpConnection implements ConnectionHandler {
         transport.close(reason, detail);
     }
 
-    /** Gives up all that the connection holds in the broker, once what was under way is done. */
+    /** Releases all that the connection holds in the broker, once what was under way is done. */
     private Future<Void> release(Ending ending) {
         Peer opened = peer;
         if (released == null) {

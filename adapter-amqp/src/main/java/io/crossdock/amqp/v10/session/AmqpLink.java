@@ -25,10 +25,10 @@ abstract class AmqpLink {
     /** Finds or makes the link's node, and sets the broker's terminus only if that succeeds. May throw a refusal. */
     abstract Future<?> connect();
 
-    /** Gives back whatever {@link #connect} took, also if that failed half way. */
+    /** Releases whatever {@link #connect} took, even if that failed half way. */
     abstract Future<Void> disconnect(Ending ending);
 
-    /** Goes on with what waited for the attach, for the socket or for the broker. */
+    /** Resumes what was waiting for the attach, for the socket or for the broker. */
     abstract void resume();
 
     /** Takes a flow frame, and returns whether it must be answered now. */

@@ -31,8 +31,8 @@ import org.apache.qpid.protonj2.types.transport.SenderSettleMode;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A link on which the client receives. The link's credit is passed on to a consumer in the broker, less what that has
- * delivered and is still waiting here for the session's window. While anything waits, the consumer is paused.
+ * A link on which the client receives. The link's credit goes to a consumer in the broker, less the deliveries that
+ * wait here for the session's window. The consumer is paused while any wait.
  */
 final class ConsumerLink extends AmqpLink implements Receiver {
     private static final Symbol TRANSACTION_ID = Symbol.valueOf("txn-id");
@@ -224,7 +224,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
             return;
         }
         int keep = Math.max(sender.getCredit(), sender.current() == null ? 0 : 1);
-        // A browser or a log would not send again what is given back, so that waits for new credit.
+        // A browser or a log does not redeliver what is released, so its surplus waits here for new credit.
         while (waiting.size() > keep && feed.takesMessages()) {
             waiting.removeLast().giveBack();
         }
@@ -280,7 +280,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
                 .setDrain(sender.isDraining());
     }
 
-    /** For a delivery that the client settles with no outcome. */
+    /** The settlement for a delivery that the client settles with no outcome. */
     Settlement defaultSettlement() {
         return defaultOutcome == null ? Settlement.ACCEPT : defaultOutcome;
     }
@@ -320,7 +320,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         return feed.close(settleLeftovers(ending), ending);
     }
 
-    /** Qpid JMS has already said all that it will, and what it leaves was only prefetched. */
+    /** This excludes Qpid JMS, which sends every outcome before it detaches, and leaves only prefetched messages. */
     private boolean mayStillBeAccepted(Ending ending) {
         return ending == Ending.ORDERLY
                 && !undecided.isEmpty()
@@ -331,7 +331,7 @@ final class ConsumerLink extends AmqpLink implements Receiver {
 
     /**
      * Most unsettled deliveries were only prefetched, and failing them all would in time dead-letter messages that no
-     * application has seen. So only the oldest fails. A message that kills its consumers soon is the oldest.
+     * application has seen. So only the oldest fails. A message that crashes its consumers soon becomes the oldest.
      *
      * @return the settlement for the rest
      */

@@ -32,7 +32,10 @@ final class DetachedDeliveries {
         this.transactions = transactions;
     }
 
-    /** Completes when they must go back: once the transactions that are open now have ended, or the session has. */
+    /**
+     * Keeps the deliveries, and completes when they must return to their queues: once the transactions that are open
+     * now have ended, or the session has.
+     */
     Future<Void> keep(List<SentDelivery> deliveries) {
         deliveries.forEach(sent -> kept.put(sent.id(), sent));
         Promise<Void> hold = Promise.promise();

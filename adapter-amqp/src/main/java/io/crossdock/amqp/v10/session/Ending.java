@@ -8,6 +8,6 @@ enum Ending {
     ORDERLY,
     /** An error or a lost connection. */
     ABRUPT,
-    /** The broker's doing, so no delivery has failed. */
+    /** The broker is stopping, so no delivery counts as failed. */
     BROKER_STOPPING
 }

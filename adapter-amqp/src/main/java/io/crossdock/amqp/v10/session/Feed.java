@@ -32,10 +32,7 @@ import org.apache.qpid.protonj2.types.messaging.TerminusExpiryPolicy;
 import org.apache.qpid.protonj2.types.transport.Attach;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What stands behind the source of a link: a queue, a log, or a queue that subscribes to a topic. It makes what the
- * source needs, and removes it again when the link ends.
- */
+/** Turns a link's source into a consumer, and fills in the source that the broker answers with. */
 final class Feed {
     private static final Symbol COPY = Symbol.valueOf("copy");
     private static final Symbol PRIORITY = Symbol.valueOf("priority");
@@ -72,7 +69,7 @@ final class Feed {
         return deleteDynamicNode(window.close(unsettled, ending == Ending.LINK_CLOSED));
     }
 
-    /** Ends deliveries now, and settles those that are still unsettled once the hold has ended. */
+    /** Stops deliveries now, and settles those that are still unsettled once the hold has ended. */
     Future<Void> detach(Settlement unsettled, Future<Void> hold) {
         Future<Void> detached = window.detach();
         hold.onComplete(ended -> peer.connection().finishFirst(window.close(unsettled)));

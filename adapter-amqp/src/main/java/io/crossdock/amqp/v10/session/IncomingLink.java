@@ -135,7 +135,7 @@ abstract class IncomingLink extends AmqpLink {
         } else {
             refuse(delivery, Errors.of(AmqpError.NOT_IMPLEMENTED, "the only message-format is 0"));
         }
-        // Only now, so that the memory budget never sees the message as gone while it is still here.
+        // The parts are released only now, so that the memory budget never misses the message.
         if (!parts.isEmpty()) {
             dropParts();
         }
@@ -185,7 +185,7 @@ abstract class IncomingLink extends AmqpLink {
 
     @Override
     final boolean flow(Flow flow, Runnable feedEngine) {
-        // The broker never drains a sender, so the sender's view of the link holds nothing new.
+        // The broker never drains a sender, so its flow frames carry nothing new.
         return flow.getEcho();
     }
 

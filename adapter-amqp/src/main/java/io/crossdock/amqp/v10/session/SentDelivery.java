@@ -69,7 +69,7 @@ final class SentDelivery {
         return link.isOpen() && !transfer.isRemotelySettled();
     }
 
-    /** The client has sent a disposition. */
+    /** Called when the client has sent a disposition. */
     void updated() {
         decide(transfer.getRemoteState(), transfer.isRemotelySettled());
         if (transfer.isRemotelySettled() && link.isOpen()) {
@@ -123,7 +123,7 @@ final class SentDelivery {
                         : new Modified(true, false));
     }
 
-    /** Its transaction was rolled back, and left it unsettled. */
+    /** Called when its transaction has rolled back and left it unsettled. */
     void handBack() {
         rolledBack = true;
         state = isHeldByClient() ? State.WITH_CLIENT : State.DONE;

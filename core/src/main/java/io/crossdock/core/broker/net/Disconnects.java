@@ -5,7 +5,7 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A node's latest disconnects. Those that a client chose are kept apart, so that they push out none that the broker did. */
+/** A node's latest disconnects. Those by clients are kept apart, so that they never push out one by the broker. */
 public final class Disconnects {
     private static final int MAX_OF_EACH = 100;
 

@@ -34,14 +34,14 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Lets the connections of one listener in, within its limits, and records how each ends. Any thread may use it. */
+/** Admits the connections of one listener, within its limits, and records how each ends. Any thread may use it. */
 public final class Gate {
 
     static final String CLOSED_BY_CLIENT = "the client closed the connection";
     /** The client's own address, behind a proxy. */
     static final AttributeKey<String> SOURCE = AttributeKey.valueOf(Gate.class, "source");
 
-    /** Who it is, once it has logged in. */
+    /** The client's identity, once it has logged in. */
     static final AttributeKey<Supplier<Party>> PARTY = AttributeKey.valueOf(Gate.class, "party");
 
     private static final AttributeKey<Ending> ENDING = AttributeKey.valueOf(Gate.class, "ending");
@@ -93,7 +93,7 @@ public final class Gate {
                 address, parts.length > 1 ? Integer.parseInt(parts[1]) : bits, IpFilterRuleType.ACCEPT);
     }
 
-    /** On the channel's loop. Returns false if it has been closed instead. */
+    /** Call it on the channel's loop. Returns false if it refused and closed the channel. */
     boolean admit(Channel channel) {
         int count = open.incrementAndGet();
         channel.closeFuture().addListener(closed -> ended(channel));
@@ -119,10 +119,10 @@ public final class Gate {
         return false;
     }
 
-    /** Closes a channel that no protocol has a last word for. */
+    /** Closes a channel at once, without telling the client why. */
     static void drop(Channel channel, CloseReason reason, String detail) {
         explain(channel, reason, detail);
-        // Past Vert.x's handler, which would wait for unsent output.
+        // This bypasses Vert.x's handler, which would wait for unsent output.
         ChannelHandlerContext first = channel.pipeline().firstContext();
         (first != null ? first : channel).close();
     }
@@ -144,7 +144,7 @@ public final class Gate {
         return detail;
     }
 
-    /** The first reason stands. */
+    /** Records why the channel is closing. Only the first call counts. */
     static void explain(Channel channel, CloseReason reason, String detail) {
         channel.attr(ENDING).setIfAbsent(new Ending(reason, detail));
     }
@@ -185,7 +185,7 @@ public final class Gate {
         }
     }
 
-    /** An HTTP client that hangs up or falls silent between requests is no news. */
+    /** An HTTP client that hangs up or falls silent between requests is routine, and is not listed. */
     private void report(Channel channel, Ending ending) {
         boolean known = channel.hasAttr(PARTY);
         if (known

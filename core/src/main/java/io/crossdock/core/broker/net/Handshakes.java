@@ -5,7 +5,7 @@ import io.crossdock.core.broker.security.StormQueue;
 
 /**
  * Admits TLS handshakes at the pace at which they can finish. A client that waits here costs only its first packet, and
- * its time has not begun. Any thread may use it.
+ * its login timeout has not started. Any thread may use it.
  */
 final class Handshakes {
     /** About a second of work, and enough to keep the threads busy while distant clients answer. */
@@ -26,7 +26,7 @@ final class Handshakes {
         start.run();
     }
 
-    /** For a client that has gone before its turn. */
+    /** Removes the task of a client that has gone before its turn. */
     synchronized void withdraw(Runnable start) {
         waiting.remove(start);
     }

@@ -21,7 +21,7 @@ import io.netty.util.ReferenceCountUtil;
 
 /**
  * Bounds the time and memory that an HTTP connection takes outside a request. A request logs in with its head, so until
- * that is whole the client is a stranger. This sits behind the decoder, and its meter before it.
+ * that is complete the client counts as not logged in. This sits behind the decoder, and its meter before it.
  */
 final class HttpGuard extends ChannelDuplexHandler {
     private static final AttributeKey<ClientMemory> ACCOUNT = AttributeKey.valueOf(HttpGuard.class, "account");
@@ -66,7 +66,7 @@ final class HttpGuard extends ChannelDuplexHandler {
         guard.allow(transport.loginTimeoutMillis);
     }
 
-    /** For a connection that has become a WebSocket. */
+    /** Removes the guard from a connection that has become a WebSocket. */
     static void remove(Channel channel) {
         HttpGuard guard = channel.pipeline().get(HttpGuard.class);
         if (guard != null) {

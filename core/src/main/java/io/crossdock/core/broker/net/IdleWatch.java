@@ -4,7 +4,9 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Loop;
 import io.crossdock.core.engine.loop.Alarm;
 
-/** Tells a handler when its connection has been silent. Activity only stores the time; one timer does the checking. */
+/**
+ * Tells a handler when its connection has been silent. Activity only records the time, and one timer does the checking.
+ */
 final class IdleWatch {
     private final Loop loop;
     private final ConnectionHandler handler;

@@ -6,7 +6,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import org.jspecify.annotations.Nullable;
 
-/** What has been read and not yet consumed. Whole frames are parsed in Netty's own buffer, and only a rest is copied. */
+/**
+ * What has been read and not yet consumed. Whole frames are parsed in Netty's own buffer, and only a remainder is
+ * copied.
+ */
 final class Input {
     private final InputShare memory;
     private final ByteBufAllocator allocator;
@@ -19,7 +22,7 @@ final class Input {
         this.allocator = allocator;
     }
 
-    /** Takes the buffer over. */
+    /** Takes ownership of the buffer. */
     void add(ByteBuf bytes) {
         memory.moved(bytes.readableBytes());
         ByteBuf rest = unread;

@@ -123,7 +123,7 @@ public final class Listeners {
         http.serve(() -> request -> HttpPort.answerWhileWaiting(request, why.get()));
     }
 
-    /** A listener that has an earlier address takes that port again. */
+    /** Opens the ports. A listener that asks for any free port reuses its earlier one. */
     public void open(Map<String, InetSocketAddress> earlier) {
         if (http.isWanted()) {
             wanted.put(BrokerSettings.HTTP, this::openHttp);
@@ -226,7 +226,7 @@ public final class Listeners {
         ((NettyConnection) connection).identify(party);
     }
 
-    /** Keeps the connection's time for logging in from running out while the broker checks its credentials. */
+    /** Suspends the connection's login timeout while the broker checks its credentials. */
     public static <T> Future<T> whileChecking(Connection connection, Future<T> check) {
         ((NettyConnection) connection).awaitBroker(check);
         return check;

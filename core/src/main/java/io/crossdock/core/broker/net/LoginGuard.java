@@ -41,7 +41,7 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
                         () -> connection.close(CloseReason.LIMIT, "it did not log in within limits.loginTimeout"));
     }
 
-    /** Stops the clock, so that a storm of logins does not time out in the broker's own queue. */
+    /** Suspends the timeout, so that a storm of logins does not time out in the broker's own queue. */
     void suspendUntil(Future<?> check) {
         if (check.isComplete()) {
             return;

@@ -374,7 +374,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
                 });
     }
 
-    /** Through the first handler's context, since Vert.x would first wait for its own closing handshake. */
+    /** Closes through this handler's context, since Vert.x would first wait for its own closing handshake. */
     private void hangUp() {
         ChannelHandlerContext own = channel.pipeline().context(this);
         (own != null ? own : channel).close();
@@ -385,7 +385,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         return closeDetail == null;
     }
 
-    /** The time that the broker takes to check a login is not the client's. */
+    /** Suspends the login timeout while the broker checks the credentials. */
     void awaitBroker(Future<?> check) {
         if (guard != null) {
             guard.suspendUntil(check);

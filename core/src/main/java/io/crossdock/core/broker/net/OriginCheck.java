@@ -42,8 +42,8 @@ record OriginCheck(BooleanSupplier anyHost, List<String> hosts, List<String> ori
     }
 
     /**
-     * Lets the page of an allowed origin read the answer, and returns whether the request only asks for that leave. The page
-     * must send its own Authorization header, since a login that the browser remembers is not admitted.
+     * Lets the page of an allowed origin read the answer, and returns whether the request is a preflight. The page must
+     * send its own Authorization header, since a login that the browser remembers is not admitted.
      */
     boolean answerCors(HttpServerRequest request) {
         String origin = request.getHeader("Origin");

@@ -29,7 +29,7 @@ final class Output implements Runnable {
     private static final int COPY_LIMIT_BYTES = 16 << 10;
     private static final int SLICE_BYTES = 256 << 10;
     private static final int UNWRITABLE_BYTES = 512 << 10;
-    /** Takes the place of the three sizes above while memory is short. */
+    /** Replaces the three sizes above while memory is short. */
     private static final int SHORT_BYTES = 8 << 10;
     /** Below this, a slice of a large array costs more to keep track of than to copy. */
     private static final int MIN_SHARED_BYTES = 2 << 10;
@@ -223,7 +223,7 @@ final class Output implements Runnable {
         endIfFinished();
     }
 
-    /** Its capacity has been charged. */
+    /** The caller has already charged the buffer's capacity. */
     private void send(ByteBuf bytes) {
         if (discarding || !channel.isActive()) {
             drop(bytes);
@@ -278,17 +278,20 @@ final class Output implements Runnable {
         endIfFinished();
     }
 
-    /** Sends what is waiting and then the last word, and discards whatever comes later. It fails if any of that is lost. */
-    Future<Void> finish(Object lastWord) {
+    /**
+     * Sends what is waiting and then the final message, and discards whatever comes later. It fails if any of that is
+     * lost.
+     */
+    Future<Void> finish(Object finalMessage) {
         handOver();
         closed = true;
         Promise<Void> sent = Promise.promise();
         afterLastPiece = () -> {
             if (discarding) {
-                ReferenceCountUtil.release(lastWord);
+                ReferenceCountUtil.release(finalMessage);
                 sent.fail("the output was cut short");
             } else {
-                context.writeAndFlush(lastWord).addListener(written -> sent.complete(null, written.cause()));
+                context.writeAndFlush(finalMessage).addListener(written -> sent.complete(null, written.cause()));
             }
         };
         run();

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What comes before a protocol's first byte: a PROXY header, and then a TLS handshake. The handshake begins once the
- * client's first bytes are here and {@link Handshakes} admits it. The time that it waits for that does not count.
+ * client's first bytes are here and {@link Handshakes} admits it. That wait does not count against the login timeout.
  */
 final class Preamble extends ChannelInboundHandlerAdapter {
     private static final int MAX_EXTENSION_BYTES = 4_096;
@@ -141,14 +141,14 @@ final class Preamble extends ChannelInboundHandlerAdapter {
                 pipeline.fireChannelReadComplete();
             }
         } finally {
-            // A client that has not sent its whole greeting must not keep others waiting.
+            // A client that has not sent its whole ClientHello must not keep others waiting.
             if (!computing) {
                 freeSlot();
             }
         }
     }
 
-    /** The costly steps of a handshake run off the loops, and the time that they wait there is not the client's. */
+    /** The costly steps of a handshake run off the loops, and the client's timeout is suspended meanwhile. */
     private void compute(Runnable step) {
         Hashing.HANDSHAKES.execute(() -> {
             try {
@@ -192,7 +192,8 @@ final class Preamble extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        // The text of these would hold the client's bytes, which may be a password that was sent in the clear.
+        // The message of such an exception would hold the client's bytes, which may be a password that was sent in the
+        // clear.
         boolean wrongProtocol =
                 cause instanceof NotSslRecordException || cause.getCause() instanceof NotSslRecordException;
         Gate.explain(

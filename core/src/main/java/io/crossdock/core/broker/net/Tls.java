@@ -41,7 +41,7 @@ import javax.net.ssl.X509KeyManager;
 import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** One reading of the PEM files, in the form that Netty takes. */
+/** One version of the PEM files, in the form that Netty takes. */
 public final class Tls {
     private static final Set<String> PROTOCOLS = Set.of("TLSv1.2", "TLSv1.3");
     private static final int CACHED_SESSIONS = 2_000;
@@ -150,8 +150,8 @@ public final class Tls {
     }
 
     /**
-     * Whether the certificate that a client showed, maybe under an earlier reading of the files, is no longer trusted. It is checked
-     * again only once an authority has left.
+     * Whether the certificate that a client showed, maybe under an earlier version of the files, is no longer trusted.
+     * It is checked again only after an authority has been removed.
      */
     public boolean disowns(SSLSession session) {
         X509Certificate[] chain = peerChain(session);

@@ -13,9 +13,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** What all connections share. Any loop changes it. */
+/** What all connections share. Any loop may use it. */
 final class Transport {
-    private static final int HEAP_BYTES_PER_STRANGER = 40 << 10;
+    private static final int HEAP_BYTES_PER_PRE_LOGIN = 40 << 10;
     private static final int FREE_PRE_LOGIN_BYTES = 8 << 10;
 
     final MemoryBudget memory;
@@ -35,17 +35,18 @@ final class Transport {
 
     private final Map<Loop, AtomicInteger> counts = new ConcurrentHashMap<>();
     /** The channels that have not logged in, oldest first. */
-    private final Set<Channel> strangers = new LinkedHashSet<>();
+    private final Set<Channel> awaitingLogin = new LinkedHashSet<>();
 
-    private final long maxStrangers;
+    private final long maxAwaitingLogin;
 
     Transport(Settings settings, MemoryBudget memory) {
-        long strangerLimit = settings.get(BrokerSettings.PRE_LOGIN_CONNECTIONS);
+        long preLoginLimit = settings.get(BrokerSettings.PRE_LOGIN_CONNECTIONS);
         this.memory = memory;
         readSizes = new ReadSizes(memory.input);
         preLoginBytes = BrokerSettings.limits(settings).preLoginBytes();
         loginTimeoutMillis = settings.get(BrokerSettings.LOGIN_TIMEOUT).toMillis();
-        maxStrangers = strangerLimit > 0 ? strangerLimit : Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_STRANGER;
+        maxAwaitingLogin =
+                preLoginLimit > 0 ? preLoginLimit : Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_PRE_LOGIN;
     }
 
     Allowance newPreLoginShare() {
@@ -59,14 +60,14 @@ final class Transport {
         channel.closeFuture().addListener(closed -> count.decrementAndGet());
     }
 
-    /** The oldest makes room, so that a crowd of silent ones keeps nobody out. */
+    /** At the limit the oldest is dropped, so that silent connections cannot keep others out. */
     void awaitLogin(Channel channel) {
         Channel oldest = null;
-        synchronized (strangers) {
-            strangers.add(channel);
-            if (strangers.size() > maxStrangers) {
-                oldest = strangers.iterator().next();
-                strangers.remove(oldest);
+        synchronized (awaitingLogin) {
+            awaitingLogin.add(channel);
+            if (awaitingLogin.size() > maxAwaitingLogin) {
+                oldest = awaitingLogin.iterator().next();
+                awaitingLogin.remove(oldest);
             }
         }
         if (oldest != null) {
@@ -75,8 +76,8 @@ final class Transport {
     }
 
     void endWait(Channel channel) {
-        synchronized (strangers) {
-            strangers.remove(channel);
+        synchronized (awaitingLogin) {
+            awaitingLogin.remove(channel);
         }
     }
 
