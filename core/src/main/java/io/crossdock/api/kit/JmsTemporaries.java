@@ -36,8 +36,10 @@ public final class JmsTemporaries {
     /** Creates one for a client that picks the name itself. */
     public Future<Address> create(boolean topic, String id) {
         String name = (topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id;
+        QueueSpec.Scope scope = topic ? QueueSpec.Scope.TEMPORARY_TOPIC : QueueSpec.Scope.GENERATED;
         return broker.queues()
-                .declare(QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY))
+                .declare(
+                        QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withScope(scope))
                 .map(declared -> {
                     owned.add(name);
                     return topic ? Topic.of(name) : new Address.Queue(name);

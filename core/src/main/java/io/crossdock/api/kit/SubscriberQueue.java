@@ -30,8 +30,10 @@ final class SubscriberQueue implements ConsumerSource {
     @Override
     public Future<Consumer> open(Session session, Receiver receiver) {
         return session.queues()
-                .declare(
-                        QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withSubscriptions(topics))
+                .declare(QueueSpec.named(name)
+                        .withKind(QueueSpec.Kind.TEMPORARY)
+                        .withScope(QueueSpec.Scope.GENERATED)
+                        .withSubscriptions(topics))
                 .compose(declared -> exchange == null
                         ? Futures.done()
                         : session.exchanges()

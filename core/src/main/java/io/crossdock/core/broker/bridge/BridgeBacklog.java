@@ -44,11 +44,12 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
         return made.compose(ready -> unsubscribe());
     }
 
-    /** Settings that an operator has given the queue stay. */
+    /** Settings that an operator has given the queue are kept. */
     private Future<?> subscribe() {
         QueueSpec old = system.queues().find(spec.backlogQueue());
         QueueSpec wanted = QueueSpec.named(spec.backlogQueue())
                 .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                .withScope(QueueSpec.Scope.DURABLE)
                 .with(QueueSettings.MAX_PRIORITY, 0)
                 .with(QueueSettings.EXPIRES_AFTER, Duration.ZERO)
                 .withSubscriptions(List.of(Subscription.of(spec.filter(), spec.selector())));
@@ -118,7 +119,7 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
         return Future.join(steps);
     }
 
-    /** By name, since an earlier definition of the bridge may have had another source. */
+    /** Deletes by name, since an earlier definition of the bridge may have had another source. */
     Future<?> delete() {
         List<Future<?>> removals = new ArrayList<>();
         if (system.queues().find(spec.backlogQueue()) != null) {

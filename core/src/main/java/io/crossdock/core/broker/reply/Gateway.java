@@ -9,7 +9,6 @@ import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -77,10 +76,10 @@ public final class Gateway {
                         : new Address.Queue(name));
     }
 
-    /** The broker's own sessions pass on what others wrote, so their rights are not lent out. */
+    /** The broker's own sessions pass on what others wrote, so their own rights do not count here. */
     private boolean grants(ClientSession session, Address replyTo) {
         QueueDefinition queue = replyTo instanceof Address.Queue ? catalog.queue(replyTo.name()) : null;
-        if (queue != null && queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)) {
+        if (queue != null && queue.scope() == QueueSpec.Scope.REPLY) {
             return session.owns(queue.owner().user());
         }
         return session.principal().equals(Permissions.SYSTEM)
@@ -88,14 +87,13 @@ public final class Gateway {
                 : session.access().maySend(replyTo);
     }
 
-    /** A token has little room, so this is the least of the requester that has the right: one role, and no client id. */
+    /** A token is short, so it names the least that gives the right: one role if possible, and no client id. */
     private @Nullable Lender lender(ClientSession session, Address replyTo) {
         if (!grants(session, replyTo)) {
             return null;
         }
-        boolean ownReplies = replyTo instanceof Address.Queue
-                && replyTo.name().startsWith(ReplyTokens.QUEUE_PREFIX)
-                && catalog.exists(replyTo);
+        boolean ownReplies =
+                replyTo instanceof Address.Queue && catalog.hasScope(replyTo.name(), QueueSpec.Scope.REPLY);
         if (ownReplies || anyoneMaySend(replyTo)) {
             return Lender.NOT_NEEDED;
         }
@@ -148,7 +146,7 @@ public final class Gateway {
         }
     }
 
-    /** The reply, readdressed to its requester; null if that is gone. */
+    /** Returns the reply, readdressed to its requester, or null if the requester has gone. */
     public @Nullable Message reply(ClientSession session, Message message, String token) {
         checkToken(session, token);
         Message reply = replies.readdress(message, token, session.loop().nowMillis());
@@ -160,7 +158,7 @@ public final class Gateway {
                 : null;
         boolean backsSubscription = queue != null
                 && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
-                && !queue.name().startsWith(ReplyTokens.QUEUE_PREFIX);
+                && queue.scope() != QueueSpec.Scope.REPLY;
         if (backsSubscription || (exchange != null && exchange.internal())) {
             throw new Refusal(Reason.FORBIDDEN, "the reply address leads to a place that takes no sends");
         }

@@ -8,6 +8,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.GatewaySettings;
+import io.crossdock.core.broker.security.Site;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.log.batch.RecordFields;
 import java.util.function.BiPredicate;
@@ -20,7 +21,7 @@ public final class Replies {
     /** Tells whether a requester may send to its reply address. */
     @FunctionalInterface
     public interface Requester {
-        /** Null if it may not. */
+        /** Returns null if the requester may not send there. */
         @Nullable
         Lender lenderFor(Address replyTo);
     }

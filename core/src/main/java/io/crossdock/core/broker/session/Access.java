@@ -7,13 +7,11 @@ import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.LogGroups;
-import io.crossdock.api.kit.JmsTemporaries;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Rights;
 import io.crossdock.core.engine.catalog.Catalog;
@@ -22,45 +20,41 @@ import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.routing.Route;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** The rules that need more than a user's patterns: whose a queue is, and what the broker names by itself. */
 public record Access(Catalog catalog, Rights rights) {
-    private static final String TEMPORARY_PREFIX = "$temp";
-    /** What AMQP 0-9-1 lets only the broker name, in any virtual host. */
-    private static final Pattern GENERATED = Pattern.compile("(?s)([\\w-]+\\.)?amq\\.(gen-|rabbitmq\\.reply-to\\.).*");
+    /** Reserved for temporary queues. A send to one that has gone is told so, rather than that it lacks a grant. */
+    private static final String TEMPORARY_PREFIX = QueueSpec.RESERVED_PREFIX + "temp";
 
-    public static final String TRANSIENT_SHARED_PREFIX = "$jms/shared//";
-
-    /** The subscriptions that belong to no one client. */
-    private static final List<String> SHARED_PREFIXES =
-            List.of("$share/", LogGroups.QUEUE_PREFIX, TRANSIENT_SHARED_PREFIX, "$jms/durable//");
-
-    public static boolean isTemporaryTopic(Topic topic) {
-        return topic.name().startsWith(JmsTemporaries.TOPIC_PREFIX);
-    }
-
-    /** A temporary queue with such a name stands in nobody's way, so it needs no grant. */
+    /** A temporary queue whose name was generated stands in nobody's way, so it needs no grant. */
     public static boolean isGenerated(QueueSpec queue) {
         return queue.kind() == QueueSpec.Kind.TEMPORARY
-                && (queue.name().startsWith(TEMPORARY_PREFIX)
-                        || queue.name().startsWith(ReplyTokens.QUEUE_PREFIX)
-                        || GENERATED.matcher(queue.name()).matches());
+                && switch (queue.scope()) {
+                    case GENERATED, TEMPORARY_TOPIC, REPLY -> true;
+                    default -> false;
+                };
     }
 
+    /** Whether it backs a subscription that belongs to no one client. */
     public static boolean isShared(QueueDefinition queue) {
-        return SHARED_PREFIXES.stream().anyMatch(queue.name()::startsWith);
+        return switch (queue.scope()) {
+            case SHARED, SHARED_TRANSIENT, LOG_GROUP -> true;
+            default -> false;
+        };
     }
 
     public void checkSend(Address address) {
-        // A key that an exchange is sent is checked once it has been routed.
+        // A message to an exchange whose key names its target is checked once it has been routed.
         if (!maySend(address)
                 && !(address instanceof Address.Exchange sent && namesItsTarget(sent) && passes(address))) {
             rights.check(Action.SEND, address);
         }
     }
 
-    /** What only routing shows: the places that an exchange's keys name, and a log behind its home topic. */
+    /**
+     * Checks what only routing reveals: the destinations that an exchange's keys name, and the logs that capture a
+     * topic.
+     */
     public void checkRoute(Route route) {
         for (int i = 0; i < route.named().size(); i++) {
             checkSend(route.named().get(i));
@@ -95,15 +89,18 @@ public record Access(Catalog catalog, Rights rights) {
     }
 
     private boolean isTemporary(Address address) {
-        if (address instanceof Topic topic) {
-            return isTemporaryTopic(topic) && catalog.queue(topic.name()) != null;
+        if (address instanceof Topic) {
+            return catalog.hasScope(address.name(), QueueSpec.Scope.TEMPORARY_TOPIC);
         }
         QueueDefinition queue = catalog.queue(address.name());
         return address instanceof Address.Queue
                 && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(TEMPORARY_PREFIX));
     }
 
-    /** Dead-lettering is sending, and whoever says where to can read there what the queue held. */
+    /**
+     * Dead-lettering is a send, and whoever picks the target can read the queue's messages there. So both rights are
+     * needed.
+     */
     public void checkDeadLetters(QueueSpec source, Settings settings) {
         String queue = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
         String exchange = settings.get(QueueSettings.DEAD_LETTER_EXCHANGE);
@@ -125,7 +122,7 @@ public record Access(Catalog catalog, Rights rights) {
         }
     }
 
-    /** Opening a log to its home topic gives a right away, which takes having it. */
+    /** Opening a log to its home topic passes a right on to others, so the user must have that right. */
     public void checkHomeTopic(LogSpec next) {
         LogDefinition old = catalog.log(next.name());
         boolean wasOpen = old != null && HomeTopic.isOpen(old.spec());
@@ -140,14 +137,14 @@ public record Access(Catalog catalog, Rights rights) {
         }
     }
 
-    /** A bridge's position is its own: whoever took a record there would keep it from crossing. */
+    /** Only a bridge may use its group, since a record that another reader took would never cross. */
     public void checkNotABridges(String group) {
         if (group.startsWith(LogGroups.BRIDGE_PREFIX) && !rights.isAdmin()) {
             throw rights.forbidden("use the group " + Text.quote(group) + ", whose name is kept for a bridge");
         }
     }
 
-    /** An exchange that is mounted hands out topics, so their rights count and not its own. */
+    /** A mounted exchange hands out topics, so the rights on those topics count and not the right on the exchange. */
     public void checkBindFrom(ExchangeBinding binding) {
         Address source = Address.Exchange.named(binding.source());
         ExchangeSpec exchange = catalog.exchanges().find(binding.source());
