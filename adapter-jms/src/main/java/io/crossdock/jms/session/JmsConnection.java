@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
@@ -83,7 +84,7 @@ final class JmsConnection {
         }
         Client client = new Client(Wire.PROTOCOL, info.getClientId(), socket.remoteAddress());
         byte[] password = info.getPassword() == null ? null : info.getPassword().getBytes(UTF_8);
-        Runnable displaced = () -> socket.close("its client connected again");
+        Runnable displaced = () -> socket.close(CloseReason.REFUSED, "its client connected again");
         return shared.host().login(socket, client, info.getUserName(), password).compose(broker -> {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
             Session identity = shared.host().system(Wire.PROTOCOL);
@@ -94,7 +95,7 @@ final class JmsConnection {
                             .compose(closed -> Future.failedFuture(new JmsError(
                                     "InvalidClientIDException",
                                     "the client id " + Text.quote(client.id()) + " is in use by another connection"))))
-                    .compose(claimed -> shared.histories()
+                    .compose(locked -> shared.histories()
                             .resume(historyKey(broker, info), info, broker)
                             .onFailure(failure -> broker.close().eventually(identity::close)))
                     .map(history -> new JmsConnection(
@@ -132,7 +133,7 @@ final class JmsConnection {
         }
     }
 
-    /** What reads or removes a destination first waits for this connection's asynchronous sends to arrive. */
+    /** A command that reads or removes a destination first waits for this connection's asynchronous sends to arrive. */
     private Future<?> act(Command command) {
         if (command instanceof MessagePull pull) {
             return sends.arrived().andThen(arrived -> pull(pull));
@@ -249,7 +250,7 @@ final class JmsConnection {
         if (subscription.stored().isEmpty()) {
             throw JmsError.invalidDestination("there is no durable subscription " + Text.quote(name));
         }
-        return subscription.left(true);
+        return subscription.leave(true);
     }
 
     /** Whether reading must stop until sends are confirmed. */

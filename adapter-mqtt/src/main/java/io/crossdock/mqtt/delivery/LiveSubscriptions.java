@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.delivery;
 
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
@@ -8,7 +9,7 @@ import io.crossdock.mqtt.codec.ReasonCode;
 import io.vertx.core.Future;
 
 /** The topic subscriptions of a session that ends with its connection. Nothing is stored, at any QoS. */
-record LiveSubscriptions(LiveSubscriber subscriber, Peer.Hangup hangup) implements TopicSubscriptions {
+record LiveSubscriptions(LiveSubscriber subscriber, Outbox outbox, Peer.Hangup hangup) implements TopicSubscriptions {
     @Override
     public Future<Void> subscribe(Subscription subscription, Packet.RetainHandling retainHandling) {
         if (retainHandling.sendsRetained(subscriber.subscribe(subscription))) {
@@ -17,6 +18,7 @@ record LiveSubscriptions(LiveSubscriber subscriber, Peer.Hangup hangup) implemen
                     .replayRetained(subscription)
                     .onFailure(failure -> hangup.disconnect(
                             ReasonCode.UNSPECIFIED_ERROR,
+                            CloseReason.REFUSED,
                             "the retained messages could not be read: "
                                     + Refusal.from(failure).detail()));
         }
@@ -29,7 +31,7 @@ record LiveSubscriptions(LiveSubscriber subscriber, Peer.Hangup hangup) implemen
     }
 
     @Override
-    public void pause(boolean paused) {
-        subscriber.pauseReplay(paused);
+    public void updatePause() {
+        subscriber.pauseReplay(outbox.isPaused());
     }
 }

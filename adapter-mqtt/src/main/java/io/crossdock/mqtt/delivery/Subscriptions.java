@@ -61,7 +61,7 @@ public final class Subscriptions {
         changeableFeeds().put(subscription.text(), feed);
         return Futures.attempt(feed::open).recover(failure -> {
             if (Refusal.from(failure).reason() == Reason.UNAVAILABLE) {
-                peer.disconnect(ReasonCode.SERVER_UNAVAILABLE, Violation.detail(failure));
+                peer.disconnect(ReasonCode.SERVER_UNAVAILABLE, failure);
                 return Futures.done();
             }
             LOG.warn(
@@ -198,7 +198,7 @@ public final class Subscriptions {
         return topics instanceof SessionFeed queue ? queue.unreceivedSequences() : List.of();
     }
 
-    /** Returns what is in flight to its queues. A broken connection counts as an attempt at an ordinary queue's. */
+    /** Returns what is in flight to its queues. For {@code $queue/}, a broken connection counts as a failed attempt. */
     public Future<Void> close(boolean broken) {
         closing = true;
         if (topics instanceof LiveSubscriptions live) {
@@ -220,17 +220,17 @@ public final class Subscriptions {
 
     private TopicSubscriptions topics() {
         if (topics == null) {
-            topics = new LiveSubscriptions(peer.session().live(outbox), peer.hangup());
-            topics.pause(outbox.isPaused());
+            topics = new LiveSubscriptions(peer.session().live(outbox), outbox, peer.hangup());
+            topics.updatePause();
         }
         return topics;
     }
 
     private void passOnPause() {
         if (topics != null) {
-            topics.pause(outbox.isPaused());
+            topics.updatePause();
         }
-        feeds.values().forEach(feed -> feed.pause(outbox.isPaused()));
+        feeds.values().forEach(Feed::updatePause);
     }
 
     private Map<String, NamedFeed> changeableFeeds() {

@@ -5,17 +5,15 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
-import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.vertx.core.Future;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 
 /**
- * The temporary JMS queues and topics of one connection, and the queues behind its plain topic subscribers.
+ * The temporary JMS queues and topics of one connection.
  *
  * <p>A topic is never created, so a temporary one is marked by an empty temporary queue of the same name. By that any
  * connection can tell whether the topic still exists.
@@ -23,8 +21,6 @@ import java.util.UUID;
 public final class JmsTemporaries {
     public static final String QUEUE_PREFIX = "$temp-queue-";
     public static final String TOPIC_PREFIX = "$temp-topic-";
-
-    private static final String SUBSCRIBER_PREFIX = "$temp-subscriber-";
 
     private final Session broker;
     private final Set<String> owned = new HashSet<>();
@@ -37,27 +33,17 @@ public final class JmsTemporaries {
         return create(topic, UUID.randomUUID().toString());
     }
 
-    /** For a client that picks the name. */
+    /** Creates one for a client that picks the name itself. */
     public Future<Address> create(boolean topic, String id) {
+        String name = (topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id;
         QueueSpec.Scope scope = topic ? QueueSpec.Scope.TEMPORARY_TOPIC : QueueSpec.Scope.GENERATED;
-        return declare((topic ? TOPIC_PREFIX : QUEUE_PREFIX) + id, scope, List.of())
-                .map(name -> topic ? Topic.of(name) : new Address.Queue(name));
-    }
-
-    /** Returns the name of a new queue with these subscriptions. */
-    public Future<String> createSubscriber(List<Subscription> subscriptions) {
-        return declare(SUBSCRIBER_PREFIX + UUID.randomUUID(), QueueSpec.Scope.GENERATED, subscriptions);
-    }
-
-    private Future<String> declare(String name, QueueSpec.Scope scope, List<Subscription> subscriptions) {
-        QueueSpec spec = QueueSpec.named(name)
-                .withKind(QueueSpec.Kind.TEMPORARY)
-                .withScope(scope)
-                .withSubscriptions(subscriptions);
-        return broker.queues().declare(spec).map(unused -> {
-            owned.add(name);
-            return name;
-        });
+        return broker.queues()
+                .declare(
+                        QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withScope(scope))
+                .map(declared -> {
+                    owned.add(name);
+                    return topic ? Topic.of(name) : new Address.Queue(name);
+                });
     }
 
     /** Succeeds also if an operator has deleted it already. */

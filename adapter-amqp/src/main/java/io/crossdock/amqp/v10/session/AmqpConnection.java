@@ -10,6 +10,7 @@ import io.crossdock.amqp.v10.codec.FrameReader;
 import io.crossdock.amqp.v10.codec.FrameWriter;
 import io.crossdock.amqp.v10.codec.ProtocolError;
 import io.crossdock.api.Client;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Limits;
@@ -78,7 +79,8 @@ final class AmqpConnection implements ConnectionHandler {
         port = new EnginePort(writer);
         engine = port.start();
         // The engine has sent a close frame by then.
-        engine.errorHandler(failed -> disconnect(Text.printable(String.valueOf(failed.failureCause()))));
+        engine.errorHandler(
+                failed -> disconnect(CloseReason.REFUSED, Text.printable(String.valueOf(failed.failureCause()))));
         engine.connection()
                 .setContainerId(shared.containerId())
                 .setChannelMax(CHANNEL_MAX)
@@ -98,7 +100,8 @@ final class AmqpConnection implements ConnectionHandler {
                     throw new ProtocolError(AmqpError.DECODE_ERROR, "a frame does not start with a performative");
                 }
             }
-            // Deliveries stop long before this. Answers do not, so a client that asks and never reads must wait.
+            // Deliveries pause long before this bound, but answers do not, so reading stops for a client that never
+            // reads.
             Limits limits = shared.host().limits();
             if (transport.unsentBytes() > limits.messageBytes() + limits.liveBufferBytes() && !isWritable()) {
                 backedUp = true;
@@ -120,7 +123,7 @@ final class AmqpConnection implements ConnectionHandler {
             port.feed(channel, close);
             await(release(close.getError() == null ? Ending.ORDERLY : Ending.ABRUPT), unused -> {
                 engine.connection().close();
-                disconnect("the client closed the connection");
+                disconnect(CloseReason.CLIENT, "the client closed the connection");
             });
         } else if (performative instanceof Begin begin) {
             begin(channel, begin);
@@ -152,7 +155,7 @@ final class AmqpConnection implements ConnectionHandler {
                         new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
         boolean jms = open.getProperties() != null
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
-        // The session of the login closes the connection, and this one with it.
+        // The login's session closes the connection on a revocation, so this session need do nothing.
         broker.onRevoked(why -> {});
         if (jms) {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
@@ -161,13 +164,13 @@ final class AmqpConnection implements ConnectionHandler {
         broker.onPressure(() -> transport.loop().execute(() -> guarded(this::resumeLinks)));
         transport.loggedIn();
         transport.watchIdle(shared.idleTimeoutMillis(), open.getIdleTimeout() / 2);
-        Future<?> claimed = Capabilities.has(open.getDesiredCapabilities(), SOLE_CONNECTION)
+        Future<?> locked = Capabilities.has(open.getDesiredCapabilities(), SOLE_CONNECTION)
                 ? broker.lock(
                         JmsNames.clientLock(clientId),
                         false,
                         () -> close(ConnectionError.CONNECTION_FORCED, "another connection took this client id"))
                 : Future.succeededFuture();
-        await(claimed, result -> {
+        await(locked, result -> {
             if (result.succeeded()) {
                 engine.connection()
                         .setOfferedCapabilities(
@@ -178,12 +181,14 @@ final class AmqpConnection implements ConnectionHandler {
                         .setProperties(Map.of(PRODUCT, "Crossdock"))
                         .open();
             } else if (Refusal.from(result.cause()).reason() == Reason.CONFLICT) {
-                close(new ErrorCondition(
-                        AmqpError.INVALID_FIELD,
-                        "another connection has this client id",
-                        Map.of(Symbol.valueOf("invalid-field"), Symbol.valueOf("container-id"))));
+                close(
+                        CloseReason.REFUSED,
+                        new ErrorCondition(
+                                AmqpError.INVALID_FIELD,
+                                "another connection has this client id",
+                                Map.of(Symbol.valueOf("invalid-field"), Symbol.valueOf("container-id"))));
             } else {
-                close(Errors.of(result.cause()));
+                close(CloseReason.REFUSED, Errors.of(result.cause()));
             }
         });
     }
@@ -259,8 +264,9 @@ final class AmqpConnection implements ConnectionHandler {
     private void fail(RuntimeException e) {
         if (e instanceof ProtocolError error) {
             close(error.condition(), error.description());
-        } else if (e instanceof Refusal) {
-            close(Errors.of(e));
+        } else if (e instanceof Refusal refusal) {
+            // FULL here means that the memory budget has no room for another session or link.
+            close(refusal.reason() == Reason.FULL ? CloseReason.LIMIT : CloseReason.of(refusal), Errors.of(e));
         } else if (!closed) {
             LOG.error("The AMQP 1.0 connection from {} failed", transport.remoteAddress(), e);
             close(AmqpError.INTERNAL_ERROR, "the broker failed; see its log");
@@ -268,29 +274,29 @@ final class AmqpConnection implements ConnectionHandler {
     }
 
     private void close(Symbol condition, String description) {
-        close(Errors.of(condition, description));
+        close(CloseReason.REFUSED, Errors.of(condition, description));
     }
 
-    private void close(ErrorCondition error) {
+    private void close(CloseReason reason, ErrorCondition error) {
         if (closed) {
             return;
         }
         if (!engine.connection().isLocallyOpen()) {
-            // A close must follow an open. This property tells the client not to take the open for a yes.
+            // A close must follow an open. This property tells the client that the open does not mean success.
             engine.connection()
                     .setProperties(Map.of(Symbol.valueOf("amqp:connection-establishment-failed"), true))
                     .open();
         }
         engine.connection().setCondition(error).close();
-        disconnect(Errors.describe(error));
+        disconnect(reason, Errors.describe(error));
     }
 
-    private void disconnect(String reason) {
+    private void disconnect(CloseReason reason, String detail) {
         closed = true;
-        transport.close(reason);
+        transport.close(reason, detail);
     }
 
-    /** Gives up all that the connection holds in the broker, once what was under way is done. */
+    /** Releases all that the connection holds in the broker, once what was under way is done. */
     private Future<Void> release(Ending ending) {
         Peer opened = peer;
         if (released == null) {
@@ -313,7 +319,9 @@ final class AmqpConnection implements ConnectionHandler {
 
     @Override
     public void readIdle() {
-        close(AmqpError.RESOURCE_LIMIT_EXCEEDED, "nothing arrived within amqp.idleTimeout");
+        close(
+                CloseReason.IDLE,
+                Errors.of(AmqpError.RESOURCE_LIMIT_EXCEEDED, "nothing arrived within amqp.idleTimeout"));
     }
 
     @Override
