@@ -47,13 +47,17 @@ public final class RecordFields {
             CONTENT_TYPE_HEADER, CORRELATION_HEADER, REPLY_TOPIC_HEADER, ENVELOPE_HEADER, Message.TOPIC_PROPERTY);
 
     private static final int ENVELOPE_VERSION = 1;
-    private static final Function<Message, byte[]> ENCODER = message -> Binary.encode(out -> write(out, message));
+    private static final Function<Message, byte[]> ENCODER = RecordFields::encodeAnew;
 
     private RecordFields() {}
 
     /** Throws a refusal if the message cannot be converted. */
     public static byte[] encode(Message message) {
         return message.converted(ENCODER);
+    }
+
+    private static byte[] encodeAnew(Message message) {
+        return Binary.encode(out -> write(out, message));
     }
 
     private static void write(ByteBuf out, Message message) {
