@@ -1,10 +1,18 @@
 package io.crossdock.amqp;
 
 import io.crossdock.amqp.config.AmqpSettings;
-import io.crossdock.amqp.v091.Amqp091;
 import io.crossdock.amqp.v091.admin.ExchangeSections;
-import io.crossdock.amqp.v10.Amqp10;
+import io.crossdock.amqp.v091.codec.FrameWriter;
+import io.crossdock.amqp.v091.message.Amqp091Mapping;
+import io.crossdock.amqp.v091.message.Original;
+import io.crossdock.amqp.v091.session.ClientConnection;
+import io.crossdock.amqp.v091.topology.VirtualHosts;
+import io.crossdock.amqp.v10.bridge.AmqpConnector;
 import io.crossdock.amqp.v10.codec.FrameReader;
+import io.crossdock.amqp.v10.message.AmqpFormat;
+import io.crossdock.amqp.v10.message.Conversion;
+import io.crossdock.amqp.v10.session.Handshake;
+import io.crossdock.amqp.v10.session.Shared;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connection;
@@ -13,16 +21,19 @@ import io.crossdock.api.Connector;
 import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Section;
+import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
 import java.util.function.Function;
 
 /** Serves AMQP on its own port, and over WebSocket on the HTTP port. */
 public final class AmqpAdapter implements Adapter {
-    private final Amqp10 amqp10 = new Amqp10();
+    private final AmqpFormat format = new AmqpFormat();
 
     private final ExchangeSections exchanges = new ExchangeSections();
 
@@ -38,17 +49,17 @@ public final class AmqpAdapter implements Adapter {
 
     @Override
     public List<MessageFormat> formats() {
-        return List.of(amqp10.format(), Amqp091.format());
+        return List.of(format, Original.FORMAT);
     }
 
     @Override
     public void limitFormats(Limits limits) {
-        amqp10.limitFormat(limits);
+        format.limitDepth(limits.propertiesDepth());
     }
 
     @Override
     public List<Connector> connectors() {
-        return List.of(amqp10.connector());
+        return List.of(new AmqpConnector(format));
     }
 
     @Override
@@ -64,19 +75,37 @@ public final class AmqpAdapter implements Adapter {
     @Override
     public Future<Void> start(AdapterHost host) {
         exchanges.configure(host.settings());
-        return Amqp091.start(host).compose(version091 -> serve(host, version091));
+        host.conversions().serve(Amqp091Mapping.MAPPING);
+        host.conversions().serve(Conversion.MAPPING);
+        VirtualHosts virtualHosts = new VirtualHosts(
+                host.settings().get(AmqpSettings.VIRTUAL_HOSTS), host.settings().get(AmqpSettings.MOUNTS));
+        boolean alone =
+                Set.of(host.cluster().self()).containsAll(host.cluster().facts().keySet());
+        Session system = host.system(AmqpSettings.PROTOCOL);
+        return virtualHosts
+                .prepare(system, alone)
+                .eventually(system::close)
+                .compose(ready -> serve(host, virtualHosts));
     }
 
-    private Future<Void> serve(AdapterHost host, Function<Connection, ConnectionHandler> version091) {
-        Function<Connection, ConnectionHandler> version10 = amqp10.start(host);
+    private Future<Void> serve(AdapterHost host, VirtualHosts virtualHosts) {
+        Shared shared = new Shared(
+                host,
+                format,
+                "crossdock-" + UUID.randomUUID(),
+                host.settings().get(AmqpSettings.IDLE_TIMEOUT).toMillis(),
+                host.settings().get(AmqpSettings.LINK_CREDIT));
+        Function<Connection, ConnectionHandler> version10 = connection -> new Handshake(shared, connection);
+        Function<Connection, ConnectionHandler> version091 =
+                connection -> new ClientConnection(host, virtualHosts, connection);
         Map<Long, Function<Connection, ConnectionHandler>> versions = Map.of(
                 FrameReader.SASL_HEADER,
                 version10,
                 FrameReader.PLAIN_HEADER,
                 version10,
-                Amqp091.HEADER,
+                FrameWriter.PROTOCOL_HEADER,
                 version091,
-                Amqp091.OLD_HEADER,
+                FrameWriter.OLD_PROTOCOL_HEADER,
                 version091);
         Function<Connection, ConnectionHandler> dispatch =
                 connection -> new VersionDispatch(connection, versions, AmqpAdapter::nearestHeader);
@@ -87,7 +116,7 @@ public final class AmqpAdapter implements Adapter {
 
     /** The versions before 1.0 have their numbers in the last two bytes of the header. */
     private static long nearestHeader(long asked) {
-        boolean older = asked >>> 32 == Amqp091.HEADER >>> 32 && (asked & 0xffff) != 0;
-        return older ? Amqp091.HEADER : FrameReader.SASL_HEADER;
+        boolean older = asked >>> 32 == FrameWriter.PROTOCOL_HEADER >>> 32 && (asked & 0xffff) != 0;
+        return older ? FrameWriter.PROTOCOL_HEADER : FrameReader.SASL_HEADER;
     }
 }

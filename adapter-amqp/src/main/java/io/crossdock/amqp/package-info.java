@@ -1,4 +1,4 @@
-/** The AMQP listener. Each version of the protocol has a package below this one. */
+/** AMQP 0-9-1 as RabbitMQ speaks it, and AMQP 1.0 with JMS as Qpid JMS maps it, on one port. */
 @NullMarked
 package io.crossdock.amqp;
 

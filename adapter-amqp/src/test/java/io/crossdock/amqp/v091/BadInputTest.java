@@ -26,7 +26,7 @@ class BadInputTest extends RabbitFixture {
     private static final byte[] NO_PROPERTIES = new byte[2];
 
     private RawClient raw() throws IOException {
-        return new RawClient(broker.port(), Amqp091.HEADER).open(0);
+        return new RawClient(broker.port(), FrameWriter.PROTOCOL_HEADER).open(0);
     }
 
     @ParameterizedTest
@@ -57,7 +57,7 @@ class BadInputTest extends RabbitFixture {
     @Test
     void anOlderVersionIsAnsweredWithOurs() throws Exception {
         try (RawClient client = new RawClient(broker.port(), 0x414d5150_01010800L)) {
-            assertThat(client.in.readLong()).isEqualTo(Amqp091.HEADER);
+            assertThat(client.in.readLong()).isEqualTo(FrameWriter.PROTOCOL_HEADER);
             assertThat(client.in.read()).isEqualTo(-1);
         }
     }
@@ -99,7 +99,7 @@ class BadInputTest extends RabbitFixture {
 
     @Test
     void aSilentClientGetsHeartbeatsAndIsThenDisconnected() throws Exception {
-        try (RawClient client = new RawClient(broker.port(), Amqp091.OLD_HEADER).open(1)) {
+        try (RawClient client = new RawClient(broker.port(), FrameWriter.OLD_PROTOCOL_HEADER).open(1)) {
             assertThat(client.next().getType()).isEqualTo(FrameWriter.HEARTBEAT);
             assertThat(client.in.readNBytes(10 * FrameWriter.OVERHEAD_BYTES))
                     .hasSizeLessThan(10 * FrameWriter.OVERHEAD_BYTES);
@@ -115,7 +115,7 @@ class BadInputTest extends RabbitFixture {
         factory.setPassword("secret");
         assertThat(open(factory).isOpen()).isTrue();
         for (String password : List.of("wrong", "secret")) {
-            try (RawClient client = new RawClient(broker.port(), Amqp091.HEADER)) {
+            try (RawClient client = new RawClient(broker.port(), FrameWriter.PROTOCOL_HEADER)) {
                 client.skipTo(AMQP.Connection.Start.class);
                 client.logIn("admin", password);
                 // A client that has not asked to be told is only disconnected.

@@ -7,6 +7,7 @@ import com.rabbitmq.client.AMQP;
 import io.crossdock.amqp.TestBroker;
 import io.crossdock.amqp.v091.codec.BasicProperties;
 import io.crossdock.amqp.v091.codec.FieldTable;
+import io.crossdock.amqp.v091.codec.FrameWriter;
 import io.crossdock.amqp.v091.codec.MethodType;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -53,7 +54,7 @@ class ConnectionFuzzer {
     void endsInAClose(FuzzedDataProvider data) throws IOException {
         // Jazzer reports any other connection as a finding.
         BugDetectors.allowNetworkConnections((host, port) -> port == broker.port() && LOOPBACK.contains(host));
-        try (RawClient client = new RawClient(broker.port(), Amqp091.HEADER).open(0)) {
+        try (RawClient client = new RawClient(broker.port(), FrameWriter.PROTOCOL_HEADER).open(0)) {
             client.socket.setSoLinger(true, 0);
             for (int i = 0; i < 50 && data.remainingBytes() > 0; i++) {
                 sendOne(client, data);

@@ -67,7 +67,7 @@ public final class MqttConnection implements ConnectionHandler {
     public MqttConnection(MqttServer server, Connection connection) {
         this.server = server;
         this.connection = connection;
-        decoder = new PacketDecoder(server.options().bounds());
+        decoder = new PacketDecoder(server.options.bounds());
     }
 
     @Override
@@ -158,13 +158,13 @@ public final class MqttConnection implements ConnectionHandler {
 
     private void logIn(Packet.Connect connect) {
         Version version = requireNonNull(decoder.version());
-        MqttOptions options = server.options();
+        MqttOptions options = server.options;
         encoder = new PacketEncoder(
                 connection, version, connect.properties(), options.bounds().topicAliases());
         Handshake handshake = new Handshake(connect, version, options);
         state = State.LOGGING_IN;
         Client client = new Client(MqttSettings.PROTOCOL, handshake.clientId(), connection.remoteAddress());
-        server.host()
+        server.host
                 .login(connection, client, connect.user(), connect.password())
                 .compose(login -> open(login, handshake))
                 .onSuccess(sessionPresent -> accept(sessionPresent, handshake))
@@ -179,7 +179,7 @@ public final class MqttConnection implements ConnectionHandler {
         connection.loggedIn();
         login.onPressure(this::resumeSoon);
         Peer peer = new Peer(
-                server.options(), server.counters(), server.groups(), connection, encoder(), login, this::disconnect);
+                server.options, server.counters, server.groups, connection, encoder(), login, this::disconnect);
         session = new MqttSession(server, peer, handshake);
         return session.open(handshake, this::displace);
     }
@@ -258,10 +258,10 @@ public final class MqttConnection implements ConnectionHandler {
 
     /** Deliveries pause well below this bound, so only a client that sends and never reads reaches it. */
     private void checkThatClientReads() {
-        MqttOptions options = server.options();
+        MqttOptions options = server.options;
         if (connection.unsentBytes()
                 > 2 * options.liveBufferBytes() + 2L * options.bounds().packetBytes() + (16 << 20)) {
-            server.counters().slowClientsDisconnected().increment();
+            server.counters.slowClientsDisconnected().increment();
             disconnect(ReasonCode.QUOTA_EXCEEDED, CloseReason.REFUSED, "the client does not read its acknowledgements");
         }
     }
@@ -288,7 +288,7 @@ public final class MqttConnection implements ConnectionHandler {
 
     @Override
     public void evicted(Refusal why) {
-        server.counters().slowClientsDisconnected().increment();
+        server.counters.slowClientsDisconnected().increment();
         disconnect(ReasonCode.QUOTA_EXCEEDED, CloseReason.MEMORY, why.detail());
     }
 
@@ -308,7 +308,7 @@ public final class MqttConnection implements ConnectionHandler {
     }
 
     private void violated(Violation violation) {
-        server.counters().violations().increment();
+        server.counters.violations().increment();
         disconnect(violation.code(), Violation.closeReason(violation), Violation.detail(violation));
     }
 

@@ -23,11 +23,11 @@ import java.util.function.Supplier;
 public final class MqttServer {
     private static final long STOP_TIMEOUT_MILLIS = 5_000;
 
-    private final AdapterHost host;
-    private final MqttOptions options;
-    private final Counters counters;
-    private final SharedGroups groups;
-    private final SessionStore sessions;
+    final AdapterHost host;
+    final MqttOptions options;
+    final Counters counters;
+    final SharedGroups groups;
+    final SessionStore sessions;
     private final Map<Loop, Session> systemSessions = new ConcurrentHashMap<>();
 
     /** The sessions that are open or closing, plus one until the adapter is told to stop. */
@@ -51,26 +51,6 @@ public final class MqttServer {
     private Session openSystemSession(Loop loop) {
         assert loop.isCurrent();
         return host.system(MqttSettings.PROTOCOL);
-    }
-
-    AdapterHost host() {
-        return host;
-    }
-
-    MqttOptions options() {
-        return options;
-    }
-
-    Counters counters() {
-        return counters;
-    }
-
-    SharedGroups groups() {
-        return groups;
-    }
-
-    SessionStore sessions() {
-        return sessions;
     }
 
     public Future<Void> takeCharge() {

@@ -36,6 +36,7 @@ final class MqttSession {
     private static final Logger LOG = LoggerFactory.getLogger(MqttSession.class);
 
     private final MqttServer server;
+    private final SessionStore store;
     private final Peer peer;
     private final Inbox inbox;
     private final Outbox outbox;
@@ -47,6 +48,7 @@ final class MqttSession {
 
     MqttSession(MqttServer server, Peer peer, Handshake handshake) {
         this.server = server;
+        store = server.sessions;
         this.peer = peer;
         inbox = new Inbox(peer);
         outbox = new Outbox(peer, handshake.window());
@@ -81,7 +83,7 @@ final class MqttSession {
         return Futures.unless(
                 Reason.CONFLICT,
                 peer.session().lock(name, false, displaced),
-                () -> store().connectedUser(peer.clientId())
+                () -> store.connectedUser(peer.clientId())
                         .compose(user -> {
                             checkOwner(user.orElse(null));
                             return loadOwnSession();
@@ -90,14 +92,14 @@ final class MqttSession {
     }
 
     private Future<Optional<StoredSession>> loadOwnSession() {
-        return store().load(peer.clientId()).map(found -> {
+        return store.load(peer.clientId()).map(found -> {
             found.filter(this::isResumable).ifPresent(session -> checkOwner(session.owner()));
             return found;
         });
     }
 
     private boolean isResumable(StoredSession session) {
-        return store().hasQueue(session) && session.expiresAtMillis() > nowMillis();
+        return store.hasQueue(session) && session.expiresAtMillis() > nowMillis();
     }
 
     private void checkOwner(@Nullable String owner) {
@@ -115,12 +117,12 @@ final class MqttSession {
             return create(handshake.will()).map(false);
         }
         if (resumable && !handshake.cleanStart()) {
-            return store().publishWillIfDue(earlier)
+            return store.publishWillIfDue(earlier)
                     .compose(ignored -> record(true, handshake.will()))
                     .compose(ignored -> attachQueue(earlier))
                     .map(true);
         }
-        return store().discard(earlier)
+        return store.discard(earlier)
                 .compose(ignored -> create(handshake.will()))
                 .map(false);
     }
@@ -140,8 +142,8 @@ final class MqttSession {
         StoredSession connected =
                 StoredSession.connected(peer.clientId(), peer.session().principal(), persistent, expirySeconds, given);
         stored = connected;
-        store().cancelTimer(peer.clientId());
-        return store().save(connected);
+        store.cancelTimer(peer.clientId());
+        return store.save(connected);
     }
 
     private Future<Void> attachQueue(StoredSession earlier) {
@@ -209,12 +211,8 @@ final class MqttSession {
         if (stored == null) {
             return Futures.done();
         }
-        return store().disconnected(stored.disconnected(
-                disconnectedAtMillis, expirySeconds, will, subscriptions.unreceivedSequences()));
-    }
-
-    private SessionStore store() {
-        return server.sessions();
+        return store.disconnected(
+                stored.disconnected(disconnectedAtMillis, expirySeconds, will, subscriptions.unreceivedSequences()));
     }
 
     private long nowMillis() {

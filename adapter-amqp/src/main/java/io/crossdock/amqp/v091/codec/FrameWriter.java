@@ -5,6 +5,12 @@ import io.netty.buffer.ByteBuf;
 
 /** Writes frames: a type, a channel in two bytes, a size in four, the payload, and an end mark. */
 public final class FrameWriter {
+    /** {@code AMQP 0 0 9 1}. */
+    public static final long PROTOCOL_HEADER = 0x414d5150_00000901L;
+
+    /** {@code AMQP 1 1 0 9}, which older Python clients send although they speak 0-9-1. */
+    public static final long OLD_PROTOCOL_HEADER = 0x414d5150_01010009L;
+
     public static final int FRAME_MAX = 128 << 10;
     public static final int METHOD = 1;
     public static final int HEADER = 2;

@@ -6,6 +6,8 @@ import io.crossdock.amqp.v091.codec.Method;
 import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.amqp.v091.topology.VirtualHost;
+import io.crossdock.amqp.v091.topology.VirtualHosts;
+import io.crossdock.api.AdapterHost;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
@@ -52,12 +54,12 @@ public final class ClientConnection implements ConnectionHandler {
     /** From here on only the closing handshake is read. */
     private boolean closing;
 
-    public ClientConnection(Handshake.Shared shared, Connection connection) {
+    public ClientConnection(AdapterHost host, VirtualHosts virtualHosts, Connection connection) {
         this.connection = connection;
-        this.limits = shared.host().limits();
-        this.conversions = shared.host().conversions();
+        this.limits = host.limits();
+        this.conversions = host.conversions();
         this.frames = new FrameWriter(connection);
-        this.handshake = new Handshake(shared, connection, frames);
+        this.handshake = new Handshake(host, virtualHosts, connection, frames);
     }
 
     @Override

@@ -55,10 +55,8 @@ public final class Handshake {
                             "direct_reply_to")
                     .collect(Collectors.toMap(name -> name, name -> true))));
 
-    /** What all connections of one broker have in common. */
-    public record Shared(AdapterHost host, VirtualHosts virtualHosts, int heartbeatSeconds) {}
-
-    private final Shared shared;
+    private final AdapterHost host;
+    private final VirtualHosts virtualHosts;
     private final Connection connection;
     private final FrameWriter frames;
     private Map<String, @Nullable Object> clientProperties = Map.of();
@@ -70,8 +68,9 @@ public final class Handshake {
 
     int channelMax = CHANNEL_MAX;
 
-    Handshake(Shared shared, Connection connection, FrameWriter frames) {
-        this.shared = shared;
+    Handshake(AdapterHost host, VirtualHosts virtualHosts, Connection connection, FrameWriter frames) {
+        this.host = host;
+        this.virtualHosts = virtualHosts;
         this.connection = connection;
         this.frames = frames;
     }
@@ -115,25 +114,27 @@ public final class Handshake {
             tune(method);
             return Future.succeededFuture();
         }
-        VirtualHost host = shared.virtualHosts().require(method.text("virtualHost"));
+        VirtualHost chosen = virtualHosts.require(method.text("virtualHost"));
         connection.loggedIn();
         frames.method(0, MethodType.CONNECTION_OPEN_OK.with(""));
-        return Future.succeededFuture(host);
+        return Future.succeededFuture(chosen);
     }
 
     private Future<Session> logIn(Method startOk) {
         clientProperties = startOk.table("properties");
         byte[] password = readCredentials(startOk.text("mechanism"), startOk.bytes("response"));
         Client client = new Client(AmqpSettings.PROTOCOL, connection.remoteAddress(), connection.remoteAddress());
-        return shared.host().login(connection, client, user, password).andThen(login -> {
+        return host.login(connection, client, user, password).andThen(login -> {
             if (login.succeeded() && !connection.isOpen()) {
                 login.result().close();
             } else if (login.succeeded()) {
                 session = login.result();
                 session.setClientName(Values.text(clientProperties.get("connection_name")));
-                user = shared.host().loginsRequired() ? session.user() : user;
+                user = host.loginsRequired() ? session.user() : user;
                 expected = MethodType.CONNECTION_TUNE_OK;
-                frames.method(0, MethodType.CONNECTION_TUNE.with(CHANNEL_MAX, FRAME_MAX, shared.heartbeatSeconds()));
+                long heartbeatSeconds =
+                        Math.min(host.settings().get(AmqpSettings.HEARTBEAT).toSeconds(), 0xffff);
+                frames.method(0, MethodType.CONNECTION_TUNE.with(CHANNEL_MAX, FRAME_MAX, heartbeatSeconds));
             }
         });
     }
