@@ -11,7 +11,7 @@ import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.EventStream;
 import io.vertx.core.Future;
 
-/** Follows a log, as server-sent events, at its reader's pace. Each id is the cursor from which to go on. */
+/** Follows a log as server-sent events, at its reader's pace. Each event's id is the cursor from which to resume. */
 public final class LogEvents implements Receiver {
     private static final int CREDIT = 256;
 
@@ -34,7 +34,7 @@ public final class LogEvents implements Receiver {
         return window.open(ConsumerSource.log(cursor.rest(), false)).compose(opened -> {
             Future<Void> over =
                     stream.open("following " + cursor.rest().log(), keepAliveMillis, full -> window.updatePause());
-            // A reader that is cut off before its first record must still come back to this place.
+            // A reader that is cut off before its first record must still resume from this position.
             stream.id(cursor.toString());
             stream.endEvent();
             window.stream(CREDIT);

@@ -23,12 +23,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One long poll of a queue. It takes what is there, or else waits for the first delivery. It then takes back its credit,
- * so that nothing is on its way when it answers. What the client cannot get is released untouched.
+ * One long poll of a queue. It takes the messages that are ready, or else waits for the first. It then revokes its
+ * credit, so that no delivery is in flight when it answers. Messages that the client cannot get are released.
  */
 public final class Poll implements Receiver {
     static final int MAX_MESSAGES = 1_000;
@@ -37,7 +36,7 @@ public final class Poll implements Receiver {
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
     private static final Duration MAX_LEASE = Duration.ofHours(12);
 
-    /** Once it holds a message, it waits no longer than this for memory for more. */
+    /** How long a poll that already has a message waits for the memory to take more. */
     private static final long TOP_UP_MILLIS = 500;
 
     private record Taken(Delivery delivery, Message message, Memory.Charge charge) {}
@@ -57,7 +56,7 @@ public final class Poll implements Receiver {
 
     private Poll(Call call) {
         Query query = call.query();
-        String ack = Objects.requireNonNullElse(query.text("ack"), "manual");
+        String ack = query.text("ack", "manual");
         if (!ack.equals("auto") && !ack.equals("manual")) {
             throw Refusal.invalid("ack: " + Text.quote(ack) + " must be auto or manual");
         }
@@ -155,7 +154,7 @@ public final class Poll implements Receiver {
                         .map(each -> each.delivery().settleAndConfirm(Settlement.ACCEPT))
                         .toList()
                 : List.of();
-        // If only some were settled, an error would lose those. The others are delivered again.
+        // If only some acknowledgements succeed, an error would lose those messages. The others are delivered again.
         return Future.join(settled)
                 .transform(all -> jsonForm
                         ? answerJson()
@@ -182,7 +181,7 @@ public final class Poll implements Receiver {
         return fields;
     }
 
-    /** The queue that a request to receive or settle means. */
+    /** The queue that a request receives from or settles on. A log's group has a queue of its own. */
     static String queueName(Call call) {
         return call.hasPath("group") ? LogGroups.queueName(call.path("name"), call.path("group")) : call.path("name");
     }

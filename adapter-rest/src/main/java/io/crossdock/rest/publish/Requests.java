@@ -34,8 +34,8 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * Sends that wait for a reply. Each has a queue of its own, so a responder need not echo any id. That of a waiting
- * request goes with its session; that of {@code reply=async} is durable, and goes when nobody has asked for a while.
+ * Requests that expect a reply. Each has its own reply queue, so a responder need not echo any id. The queue of a
+ * waiting request is deleted with its session. That of {@code reply=async} is durable, and expires when unused.
  */
 public final class Requests {
     public static final String PARAMETER = "reply";
@@ -43,7 +43,7 @@ public final class Requests {
 
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
-    /** Only the first is shown, but a responder is not refused for answering again. */
+    /** Only the first reply is shown, but a responder is not refused for answering again. */
     private static final long MAX_REPLIES = 100;
 
     private Requests() {}
@@ -74,7 +74,7 @@ public final class Requests {
                     .compose(sent -> pending(call, id));
         }
         if (message.expiresAtMillis() == 0) {
-            // Nobody should start on a request that its sender has given up on.
+            // No responder should start on a request that its sender has given up on.
             request.expiresAtMillis(call.nowMillis() + waitMillis);
         }
         return queues.declare(queue.withKind(QueueSpec.Kind.TEMPORARY).withScope(QueueSpec.Scope.REPLY))
@@ -110,7 +110,7 @@ public final class Requests {
         return queue;
     }
 
-    /** Neither the name nor another user's id leads to the reply's URL. */
+    /** The name is a hash of the user and the id, so it does not reveal the URL, and another user cannot use the id. */
     private static String queueName(Call call, String id) {
         return ReplyTokens.QUEUE_PREFIX + Digests.fingerprint(call.session().user(), id);
     }
@@ -160,7 +160,7 @@ public final class Requests {
         return call.raw(reply, Map.of());
     }
 
-    /** A consumer only tells of the arrival. A browse then reads it, and also sees one that another reader holds. */
+    /** A consumer only signals the arrival. A browse then reads the reply, even if another reader holds it. */
     private static Future<Optional<Message>> await(Call call, String queue, long waitMillis) {
         Queues queues = call.session().queues();
         Supplier<Future<Optional<Message>>> first = () -> queues.browse(queue, -1, 1, null)

@@ -39,20 +39,23 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Posts a queue's messages to an endpoint. A message that failed keeps its place among the concurrent ones while it backs
- * off, so an endpoint that is down is not sent the whole queue. It gives the place up once another message succeeds. If
- * every place is held that way, one is given up now and then to find out whether the messages or the endpoint are at fault.
- * A message waits, without a place, until all earlier ones with its key are settled. Owned by one loop.
+ * Posts a queue's messages to an endpoint, with {@code concurrency} slots. Owned by one loop. A message first waits
+ * until all earlier ones with its key are settled. It is then ready, and is posting once it has a slot. From there it
+ * is settled, or it backs off and is tried again.
+ *
+ * A message keeps its slot while it backs off, so that an endpoint which is down is not sent the whole queue. It gives
+ * the slot up once another message succeeds. If every slot is held that way, a probe frees one now and then, to find
+ * out whether the messages or the endpoint are at fault.
  */
 final class Webhook implements Job, Receiver {
-    /** These say that the message itself is at fault, so that another try is no use. */
+    /** These statuses say that the message itself is at fault, so that a retry is useless. */
     private static final Set<Integer> FINAL_STATUSES = Set.of(400, 413, 415, 422);
 
     /** After this many rejections in a row the endpoint counts as failing. */
     private static final int MAX_REJECTIONS = 3;
 
     private static final int OVERHEAD_BYTES = 512;
-    private static final int MAX_PLACELESS = 10_000;
+    private static final int MAX_SLOTLESS = 10_000;
 
     /** A delivery that is not settled. */
     private static final class Held {
@@ -82,17 +85,17 @@ final class Webhook implements Job, Receiver {
     private final WebhookClient client;
     private final int concurrency;
 
-    /** Those that wait only for a place. */
+    /** The messages that wait only for a slot. */
     private final ArrayDeque<Held> ready = new ArrayDeque<>();
 
-    /** For each key that is in progress, those that wait behind it. */
+    /** For each key that is in progress, the later messages with that key. */
     private final Map<ByteBuffer, ArrayDeque<Held>> followers = new HashMap<>();
 
-    /** Those that back off and still hold their places, oldest first. */
-    private final Set<Held> placeHolders = new LinkedHashSet<>();
+    /** The messages that back off and still hold their slots, oldest first. */
+    private final Set<Held> slotHolders = new LinkedHashSet<>();
 
-    /** The sequences of those that gave their places up. They return to the queue's head, and must not take them back. */
-    private final Set<Long> placeless = new LinkedHashSet<>();
+    /** The sequences of messages that gave up their slots. They are redelivered first, and must not hold one again. */
+    private final Set<Long> slotless = new LinkedHashSet<>();
 
     private final CreditWindow window;
     private Loop.@Nullable Timer probe;
@@ -131,33 +134,33 @@ final class Webhook implements Job, Receiver {
         pump();
     }
 
-    /** Fills the free places, and asks the queue for what is missing. */
+    /** Fills the free slots, and asks the queue for more messages. */
     private void pump() {
-        while (!stopped && !ready.isEmpty() && posting + placeHolders.size() < concurrency) {
+        while (!stopped && !ready.isEmpty() && posting + slotHolders.size() < concurrency) {
             posting++;
             post(ready.remove());
         }
-        window.allow(concurrency - posting - placeHolders.size());
+        window.allow(concurrency - posting - slotHolders.size());
         // With a concurrency of 1 the messages go in order, so none may overtake.
-        if (!stopped && probe == null && concurrency > 1 && placeHolders.size() >= concurrency) {
+        if (!stopped && probe == null && concurrency > 1 && slotHolders.size() >= concurrency) {
             probe = loop.schedule(backoffMillis(probes), this::probe);
         }
     }
 
     private void probe() {
         probe = null;
-        if (placeHolders.size() >= concurrency) {
+        if (slotHolders.size() >= concurrency) {
             probes++;
-            giveUpPlace(placeHolders.iterator().next());
+            giveUpSlot(slotHolders.iterator().next());
             pump();
         }
     }
 
-    private void giveUpPlace(Held held) {
-        placeHolders.remove(held);
-        placeless.add(held.delivery.sequence());
-        if (placeless.size() > MAX_PLACELESS) {
-            placeless.remove(placeless.iterator().next());
+    private void giveUpSlot(Held held) {
+        slotHolders.remove(held);
+        slotless.add(held.delivery.sequence());
+        if (slotless.size() > MAX_SLOTLESS) {
+            slotless.remove(slotless.iterator().next());
         }
     }
 
@@ -166,7 +169,7 @@ final class Webhook implements Job, Receiver {
         window.updatePause();
     }
 
-    private void letGo(Held held) {
+    private void releaseMessage(Held held) {
         if (held.message != null) {
             held.charge.release();
             weigh(-(long) held.message.sizeBytes() - OVERHEAD_BYTES);
@@ -205,7 +208,7 @@ final class Webhook implements Job, Receiver {
             context.moving();
             rejections = 0;
             probes = 0;
-            List.copyOf(placeHolders).forEach(this::giveUpPlace);
+            List.copyOf(slotHolders).forEach(this::giveUpSlot);
             reply(message, answer).onComplete(replied -> finish(held, Settlement.ACCEPT, "messages"));
         } else if (FINAL_STATUSES.contains(answer.status())) {
             if (++rejections >= MAX_REJECTIONS) {
@@ -226,7 +229,7 @@ final class Webhook implements Job, Receiver {
         return request.replyToken() != null || replyTo == null ? request.replyToken() : ReplyTokens.in(replyTo);
     }
 
-    /** Only by the token, which leads nowhere that the requester could not have sent to itself. */
+    /** Replies only to a token, which cannot lead anywhere that the requester could not publish to itself. */
     private Future<?> reply(Message request, Answer answer) {
         String token = replyToken(request);
         if (token == null) {
@@ -276,7 +279,7 @@ final class Webhook implements Job, Receiver {
         }
     }
 
-    /** Retry-After holds the others back too. */
+    /** Backs a message off. A Retry-After header delays all other messages too. */
     private void retry(Held held, String why, long askedMillis) {
         context.note(why);
         context.retrying(why);
@@ -286,11 +289,11 @@ final class Webhook implements Job, Receiver {
                         + Math.min(
                                 askedMillis, settings.get(Webhooks.MAX_BACKOFF).toMillis()));
         posting--;
-        if (!placeless.contains(held.delivery.sequence())) {
-            placeHolders.add(held);
+        if (!slotless.contains(held.delivery.sequence())) {
+            slotHolders.add(held);
         }
         if (held.key == null) {
-            letGo(held);
+            releaseMessage(held);
         }
         loop.schedule(backoffMillis(held.failures++), () -> {
             if (!stopped) {
@@ -302,8 +305,8 @@ final class Webhook implements Job, Receiver {
     }
 
     /**
-     * The queue counts the failure, and dead-letters the message at its limit. One with a key is tried again from here
-     * instead, since the later ones with that key could overtake it on its way through the queue.
+     * The queue counts the failure, and dead-letters the message at its limit. A message with a key is retried from
+     * here instead, since later ones with that key could overtake it on its way through the queue.
      */
     private void backedOff(Held held, String why) {
         Message message = held.message;
@@ -320,7 +323,7 @@ final class Webhook implements Job, Receiver {
                     if (limit > 0 && held.failures >= limit) {
                         settle(held, Settlement.undeliverable("it failed " + held.failures + " times: " + why));
                     } else {
-                        placeHolders.remove(held);
+                        slotHolders.remove(held);
                         ready.addFirst(held);
                         pump();
                     }
@@ -352,8 +355,8 @@ final class Webhook implements Job, Receiver {
             return;
         }
         held.delivery.settle(settlement);
-        placeHolders.remove(held);
-        letGo(held);
+        slotHolders.remove(held);
+        releaseMessage(held);
         Held next = held.key == null
                 ? null
                 : requireNonNull(followers.get(held.key)).poll();
