@@ -1,18 +1,20 @@
 package io.crossdock.jms.delivery;
 
 import io.crossdock.api.Delivery;
+import io.crossdock.api.kit.CreditWindow;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 
 /** A message that a consumer was sent, until it is settled. */
 final class Dispatched {
-    final Source source;
+
     final Delivery delivery;
     final MessageId id;
     final int priority;
     final long expiresAtMillis;
     private final Unacknowledged owner;
+    private final CreditWindow window;
 
     /** Whether it still takes a place of the consumer's prefetch. */
     boolean prefetched = true;
@@ -21,16 +23,18 @@ final class Dispatched {
     @Nullable
     JmsTransaction transaction;
 
-    Dispatched(Unacknowledged owner, Source source, Delivery delivery, ActiveMQMessage message) {
+    Dispatched(Unacknowledged owner, CreditWindow window, Delivery delivery, ActiveMQMessage message) {
         this.owner = owner;
-        this.source = source;
+        this.window = window;
         this.delivery = delivery;
         this.id = message.getMessageId();
         this.priority = message.getPriority();
         this.expiresAtMillis = message.getExpiration();
     }
 
-    /** Rises with each dispatch. The client quotes it in acknowledgements, and when it closes the consumer. */
+    /**
+     * The number rises with each dispatch. The client quotes it in acknowledgements, and when it closes the consumer.
+     */
     long number() {
         return id.getBrokerSequenceId();
     }
@@ -39,11 +43,11 @@ final class Dispatched {
         return expiresAtMillis != 0 && expiresAtMillis <= nowMillis;
     }
 
-    /** The application has had it, which makes room for another. */
+    /** Frees its place in the prefetch, since the application has received it. */
     void taken() {
         if (prefetched) {
             prefetched = false;
-            source.prefetched--;
+            window.release();
         }
     }
 

@@ -9,6 +9,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.store.FeedSubscription;
 import io.vertx.core.Future;
@@ -20,8 +21,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A subscription to {@code $log/NAME;OPTIONS}. A persistent session stores its place in the log every second and when it
- * disconnects, and goes on from its oldest unacknowledged record. A group keeps its own place.
+ * A subscription to {@code $log/NAME;OPTIONS}. A persistent session stores its place in the log every second and when
+ * it disconnects, and resumes at its oldest unacknowledged record. A consumer group stores its own offsets.
  */
 final class LogFeed extends NamedFeed {
     private static final long SAVE_INTERVAL_MILLIS = 1_000;
@@ -45,7 +46,7 @@ final class LogFeed extends NamedFeed {
         String selector = query.selector() != null ? query.selector() : subscription.selector();
         return start(query)
                 .compose(from ->
-                        attach(peer.session().logs().follow(query.withFrom(from).withSelector(selector), true, this)));
+                        window.open(ConsumerSource.log(query.withFrom(from).withSelector(selector), true)));
     }
 
     private Future<LogStart> start(LogQuery query) {

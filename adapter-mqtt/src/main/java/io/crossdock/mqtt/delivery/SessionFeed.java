@@ -10,6 +10,7 @@ import io.crossdock.api.Settlement;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.Packet;
 import io.crossdock.mqtt.codec.PacketType;
 import io.crossdock.mqtt.codec.WireMessage;
@@ -59,7 +60,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
             queue.subscriptions().forEach(index::put);
         }
         outbox.persist(this);
-        return attach(queues().consume(name, ConsumerOptions.DEFAULT.withCreate(false), this));
+        return window.open(ConsumerSource.queue(name, ConsumerOptions.DEFAULT.withCreate(false)));
     }
 
     @Override
@@ -111,8 +112,9 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     }
 
     /**
-     * Returns whether this delivery is one of the unreceived. Older ones that did not come back have expired or been
-     * dropped; they get a PUBREL, or the client would take a later message with the same id for a repeat.
+     * Returns whether the client may already hold this delivery's packet id. Older such deliveries that did not come
+     * back have expired or been dropped; they get a PUBREL, or the client would take a later message with the same id
+     * for a repeat.
      */
     private boolean resolveUnreceived(long sequence) {
         while (!unreceived.isEmpty() && unreceived.first() < sequence) {

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * repeat is not routed again. A persistent session stores the id in one transaction with the message.
  */
 final class Inbox implements Confirmation {
-    /** Far more than there are packet ids. */
+    /** Far more than there are packet ids, so only a client that reuses ids in flight reaches it. */
     private static final int MAX_OWED_ANSWERS = 1 << 18;
 
     /** A PUBACK, PUBREC or PUBCOMP that is owed. */
@@ -43,7 +43,7 @@ final class Inbox implements Confirmation {
         private final PacketType type;
         private final int packetId;
         private @Nullable ReasonCode code;
-        private @Nullable String detail;
+        private @Nullable Throwable refusal;
         private @Nullable Answer next;
 
         Answer(PacketType type, int packetId) {
@@ -67,7 +67,7 @@ final class Inbox implements Confirmation {
 
         void refuse(Throwable failure) {
             peer.counters().refusedPublishes().increment();
-            detail = Violation.detail(failure);
+            refusal = failure;
             if (failure instanceof Violation || Refusal.from(failure).reason() != Reason.UNAVAILABLE) {
                 send(ReasonCode.of(failure, PacketType.PUBLISH));
             } else {
@@ -130,7 +130,7 @@ final class Inbox implements Confirmation {
         peer.session().publish(message, confirmation);
     }
 
-    /** The end of a QoS 0 publish. */
+    /** Takes the outcome of a QoS 0 publish. */
     @Override
     public void confirmed(Outcome outcome) {
         if (outcome instanceof Refusal refusal) {
@@ -142,7 +142,7 @@ final class Inbox implements Confirmation {
     private void refuseUnacknowledged(RuntimeException failure) {
         peer.counters().refusedPublishes().increment();
         if (!(failure instanceof Refusal refusal && refusal.reason() == Reason.FULL)) {
-            peer.disconnect(ReasonCode.of(failure, PacketType.PUBLISH), Violation.detail(failure));
+            peer.disconnect(ReasonCode.of(failure, PacketType.PUBLISH), failure);
         }
     }
 
@@ -196,7 +196,7 @@ final class Inbox implements Confirmation {
     /** Completes once no change to the session's stored state is under way. */
     Future<Void> close() {
         closing = Promise.promise();
-        // Waiting for room would keep the client id claimed. The client repeats what was not acknowledged.
+        // Waiting for disk space would keep the client id locked. The client repeats what was not acknowledged.
         peer.session().refuseWhenBlocked();
         return writesInProgress == 0 ? Futures.done() : closing.future();
     }
@@ -252,11 +252,16 @@ final class Inbox implements Confirmation {
             }
             owed--;
             unanswered -= answer.type == PacketType.PUBACK ? 1 : 0;
-            if (answer.detail != null && !peer.encoder().isV5()) {
-                // MQTT 3 has no way to say no, and an acknowledgement would say that the message is stored.
-                peer.disconnect(code, answer.detail);
+            if (answer.refusal != null && !peer.encoder().isV5()) {
+                // MQTT 3 has no negative acknowledgement, and an acknowledgement would say that the message is stored.
+                peer.disconnect(code, answer.refusal);
             } else {
-                peer.encoder().ack(answer.type, answer.packetId, code, answer.detail);
+                peer.encoder()
+                        .ack(
+                                answer.type,
+                                answer.packetId,
+                                code,
+                                answer.refusal == null ? null : Violation.detail(answer.refusal));
             }
         }
     }

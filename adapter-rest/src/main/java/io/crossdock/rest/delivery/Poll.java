@@ -1,6 +1,5 @@
 package io.crossdock.rest.delivery;
 
-import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Loop;
@@ -11,6 +10,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Query;
@@ -22,12 +23,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One long poll of a queue. It takes what is there, or else waits for the first delivery. It then takes back its credit,
- * so that nothing is on its way when it answers. What the client cannot get is released untouched.
+ * One long poll of a queue. It takes the messages that are ready, or else waits for the first. It then revokes its
+ * credit, so that no delivery is in flight when it answers. Messages that the client cannot get are released.
  */
 public final class Poll implements Receiver {
     static final int MAX_MESSAGES = 1_000;
@@ -36,12 +36,13 @@ public final class Poll implements Receiver {
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
     private static final Duration MAX_LEASE = Duration.ofHours(12);
 
-    /** Once it holds a message, it waits no longer than this for memory for more. */
+    /** How long a poll that already has a message waits for the memory to take more. */
     private static final long TOP_UP_MILLIS = 500;
 
     private record Taken(Delivery delivery, Message message, Memory.Charge charge) {}
 
     private final Call call;
+    private final CreditWindow window;
     private final int max;
     private final long waitMillis;
     private final boolean autoAck;
@@ -55,11 +56,12 @@ public final class Poll implements Receiver {
 
     private Poll(Call call) {
         Query query = call.query();
-        String ack = Objects.requireNonNullElse(query.text("ack"), "manual");
+        String ack = query.text("ack", "manual");
         if (!ack.equals("auto") && !ack.equals("manual")) {
             throw Refusal.invalid("ack: " + Text.quote(ack) + " must be auto or manual");
         }
         this.call = call;
+        this.window = new CreditWindow(call.session(), this);
         this.max = (int) query.number("max", 1, 1, MAX_MESSAGES);
         this.waitMillis = query.millis("wait", Duration.ZERO, MAX_WAIT);
         this.autoAck = ack.equals("auto");
@@ -77,7 +79,7 @@ public final class Poll implements Receiver {
                 .withSelector(call.query().text("selector"))
                 .withLeaseMillis(leaseMillis);
         call.request().resume();
-        return call.session().queues().consume(queueName(call), options, poll).compose(poll::gather);
+        return poll.window.open(ConsumerSource.queue(queueName(call), options)).compose(opened -> poll.gather());
     }
 
     @Override
@@ -111,28 +113,28 @@ public final class Poll implements Receiver {
         enough.tryComplete();
     }
 
-    private Future<Void> gather(Consumer consumer) {
+    private Future<Void> gather() {
         call.disconnected().onSuccess(gone -> enough.tryComplete());
-        consumer.grant(max);
-        consumer.drain().onComplete((drained, failure) -> {
+        window.allow(max);
+        window.drain().onComplete((drained, failure) -> {
             if (waitMillis == 0 || !taken.isEmpty()) {
                 enough.tryComplete();
             } else if (!enough.future().isComplete()) {
-                await(consumer);
+                await();
             }
         });
         return enough.future()
-                .compose(now -> consumer.revoke())
-                .transform(revoked -> consumer.cancel())
+                .compose(now -> window.revoke())
+                .transform(revoked -> window.cancel())
                 .transform(cancelled -> answer())
                 .andThen(answered -> taken.forEach(each -> each.charge().release()));
     }
 
-    private void await(Consumer consumer) {
+    private void await() {
         waiting = true;
         Loop.Timer timer = call.session().loop().schedule(waitMillis, enough::tryComplete);
         enough.future().onSuccess(now -> timer.cancel());
-        consumer.grant(max);
+        window.allow(max);
     }
 
     private Future<Void> answer() {
@@ -152,7 +154,7 @@ public final class Poll implements Receiver {
                         .map(each -> each.delivery().settleAndConfirm(Settlement.ACCEPT))
                         .toList()
                 : List.of();
-        // If only some were settled, an error would lose those. The others are delivered again.
+        // If only some acknowledgements succeed, an error would lose those messages. The others are delivered again.
         return Future.join(settled)
                 .transform(all -> jsonForm
                         ? answerJson()
@@ -179,7 +181,7 @@ public final class Poll implements Receiver {
         return fields;
     }
 
-    /** The queue that a request to receive or settle means. */
+    /** The queue that a request receives from or settles on. A log's group has a queue of its own. */
     static String queueName(Call call) {
         return call.hasPath("group") ? LogGroups.queueName(call.path("name"), call.path("group")) : call.path("name");
     }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.Connector;
-import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Content;
 import io.crossdock.api.Delivery;
@@ -20,6 +19,8 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.kit.ConsumerSource;
+import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.rest.codec.HeaderForm;
 import io.crossdock.rest.config.RestSettings;
 import io.crossdock.rest.webhook.WebhookClient.Answer;
@@ -38,20 +39,23 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Posts a queue's messages to an endpoint. A message that failed keeps its place among the concurrent ones while it backs
- * off, so an endpoint that is down is not sent the whole queue. It gives the place up once another message succeeds. If
- * every place is held that way, one is given up now and then to find out whether the messages or the endpoint are at fault.
- * A message waits, without a place, until all earlier ones with its key are settled. Owned by one loop.
+ * Posts a queue's messages to an endpoint, with {@code concurrency} slots. Owned by one loop. A message first waits
+ * until all earlier ones with its key are settled. It is then ready, and is posting once it has a slot. From there it
+ * is settled, or it backs off and is tried again.
+ *
+ * A message keeps its slot while it backs off, so that an endpoint which is down is not sent the whole queue. It gives
+ * the slot up once another message succeeds. If every slot is held that way, a probe frees one now and then, to find
+ * out whether the messages or the endpoint are at fault.
  */
 final class Webhook implements Job, Receiver {
-    /** These say that the message itself is at fault, so that another try is no use. */
+    /** These statuses say that the message itself is at fault, so that a retry is useless. */
     private static final Set<Integer> FINAL_STATUSES = Set.of(400, 413, 415, 422);
 
     /** After this many rejections in a row the endpoint counts as failing. */
     private static final int MAX_REJECTIONS = 3;
 
     private static final int OVERHEAD_BYTES = 512;
-    private static final int MAX_PLACELESS = 10_000;
+    private static final int MAX_SLOTLESS = 10_000;
 
     /** A delivery that is not settled. */
     private static final class Held {
@@ -81,22 +85,22 @@ final class Webhook implements Job, Receiver {
     private final WebhookClient client;
     private final int concurrency;
 
-    /** Those that wait only for a place. */
+    /** The messages that wait only for a slot. */
     private final ArrayDeque<Held> ready = new ArrayDeque<>();
 
-    /** For each key that is in progress, those that wait behind it. */
+    /** For each key that is in progress, the later messages with that key. */
     private final Map<ByteBuffer, ArrayDeque<Held>> followers = new HashMap<>();
 
-    /** Those that back off and still hold their places, oldest first. */
-    private final Set<Held> placeHolders = new LinkedHashSet<>();
+    /** The messages that back off and still hold their slots, oldest first. */
+    private final Set<Held> slotHolders = new LinkedHashSet<>();
 
-    /** The sequences of those that gave their places up. They return to the queue's head, and must not take them back. */
-    private final Set<Long> placeless = new LinkedHashSet<>();
+    /** The sequences of messages that gave up their slots. They are redelivered first, and must not hold one again. */
+    private final Set<Long> slotless = new LinkedHashSet<>();
 
-    private @Nullable Consumer consumer;
+    private final CreditWindow window;
     private Loop.@Nullable Timer probe;
     private int posting;
-    private int credit;
+
     private int probes;
     private int rejections;
     private long heldBytes;
@@ -108,6 +112,7 @@ final class Webhook implements Job, Receiver {
         this.settings = settings;
         this.requests = requests;
         this.context = context;
+        this.window = new CreditWindow(context.session(), this, () -> heldBytes > Connector.MAX_HELD_BYTES);
         this.loop = context.session().loop();
         this.client = new WebhookClient(host, loop, settings);
         this.concurrency = settings.get(Webhooks.CONCURRENCY);
@@ -115,18 +120,13 @@ final class Webhook implements Job, Receiver {
 
     @Override
     public Future<?> start() {
-        return context.session()
-                .queues()
-                .consume(settings.get(Webhooks.QUEUE), ConsumerOptions.DEFAULT, this)
-                .onSuccess(attached -> {
-                    consumer = attached;
-                    pump();
-                });
+        return window.open(ConsumerSource.queue(settings.get(Webhooks.QUEUE), ConsumerOptions.DEFAULT))
+                .onSuccess(opened -> pump());
     }
 
     @Override
     public void deliver(Delivery delivery, Message message) {
-        credit--;
+
         weigh((long) message.sizeBytes() + OVERHEAD_BYTES);
         Held held = new Held(delivery, message, context.session().memory().holdOutput(message, message.sizeBytes()));
         ArrayDeque<Held> earlier = held.key == null ? null : followers.putIfAbsent(held.key, new ArrayDeque<>(0));
@@ -134,46 +134,42 @@ final class Webhook implements Job, Receiver {
         pump();
     }
 
-    /** Fills the free places, and asks the queue for what is missing. */
+    /** Fills the free slots, and asks the queue for more messages. */
     private void pump() {
-        while (!stopped && !ready.isEmpty() && posting + placeHolders.size() < concurrency) {
+        while (!stopped && !ready.isEmpty() && posting + slotHolders.size() < concurrency) {
             posting++;
             post(ready.remove());
         }
-        int wanted = concurrency - posting - placeHolders.size() - credit;
-        if (!stopped && wanted > 0) {
-            credit += wanted;
-            requireNonNull(consumer).grant(wanted);
-        }
+        window.allow(concurrency - posting - slotHolders.size());
         // With a concurrency of 1 the messages go in order, so none may overtake.
-        if (!stopped && probe == null && concurrency > 1 && placeHolders.size() >= concurrency) {
+        if (!stopped && probe == null && concurrency > 1 && slotHolders.size() >= concurrency) {
             probe = loop.schedule(backoffMillis(probes), this::probe);
         }
     }
 
     private void probe() {
         probe = null;
-        if (placeHolders.size() >= concurrency) {
+        if (slotHolders.size() >= concurrency) {
             probes++;
-            giveUpPlace(placeHolders.iterator().next());
+            giveUpSlot(slotHolders.iterator().next());
             pump();
         }
     }
 
-    private void giveUpPlace(Held held) {
-        placeHolders.remove(held);
-        placeless.add(held.delivery.sequence());
-        if (placeless.size() > MAX_PLACELESS) {
-            placeless.remove(placeless.iterator().next());
+    private void giveUpSlot(Held held) {
+        slotHolders.remove(held);
+        slotless.add(held.delivery.sequence());
+        if (slotless.size() > MAX_SLOTLESS) {
+            slotless.remove(slotless.iterator().next());
         }
     }
 
     private void weigh(long sizeBytes) {
         heldBytes += sizeBytes;
-        requireNonNull(consumer).pause(heldBytes > Connector.MAX_HELD_BYTES);
+        window.updatePause();
     }
 
-    private void letGo(Held held) {
+    private void releaseMessage(Held held) {
         if (held.message != null) {
             held.charge.release();
             weigh(-(long) held.message.sizeBytes() - OVERHEAD_BYTES);
@@ -212,7 +208,7 @@ final class Webhook implements Job, Receiver {
             context.moving();
             rejections = 0;
             probes = 0;
-            List.copyOf(placeHolders).forEach(this::giveUpPlace);
+            List.copyOf(slotHolders).forEach(this::giveUpSlot);
             reply(message, answer).onComplete(replied -> finish(held, Settlement.ACCEPT, "messages"));
         } else if (FINAL_STATUSES.contains(answer.status())) {
             if (++rejections >= MAX_REJECTIONS) {
@@ -233,7 +229,7 @@ final class Webhook implements Job, Receiver {
         return request.replyToken() != null || replyTo == null ? request.replyToken() : ReplyTokens.in(replyTo);
     }
 
-    /** Only by the token, which leads nowhere that the requester could not have sent to itself. */
+    /** Replies only to a token, which cannot lead anywhere that the requester could not publish to itself. */
     private Future<?> reply(Message request, Answer answer) {
         String token = replyToken(request);
         if (token == null) {
@@ -283,7 +279,7 @@ final class Webhook implements Job, Receiver {
         }
     }
 
-    /** Retry-After holds the others back too. */
+    /** Backs a message off. A Retry-After header delays all other messages too. */
     private void retry(Held held, String why, long askedMillis) {
         context.note(why);
         context.retrying(why);
@@ -293,11 +289,11 @@ final class Webhook implements Job, Receiver {
                         + Math.min(
                                 askedMillis, settings.get(Webhooks.MAX_BACKOFF).toMillis()));
         posting--;
-        if (!placeless.contains(held.delivery.sequence())) {
-            placeHolders.add(held);
+        if (!slotless.contains(held.delivery.sequence())) {
+            slotHolders.add(held);
         }
         if (held.key == null) {
-            letGo(held);
+            releaseMessage(held);
         }
         loop.schedule(backoffMillis(held.failures++), () -> {
             if (!stopped) {
@@ -309,8 +305,8 @@ final class Webhook implements Job, Receiver {
     }
 
     /**
-     * The queue counts the failure, and dead-letters the message at its limit. One with a key is tried again from here
-     * instead, since the later ones with that key could overtake it on its way through the queue.
+     * The queue counts the failure, and dead-letters the message at its limit. A message with a key is retried from
+     * here instead, since later ones with that key could overtake it on its way through the queue.
      */
     private void backedOff(Held held, String why) {
         Message message = held.message;
@@ -327,7 +323,7 @@ final class Webhook implements Job, Receiver {
                     if (limit > 0 && held.failures >= limit) {
                         settle(held, Settlement.undeliverable("it failed " + held.failures + " times: " + why));
                     } else {
-                        placeHolders.remove(held);
+                        slotHolders.remove(held);
                         ready.addFirst(held);
                         pump();
                     }
@@ -359,8 +355,8 @@ final class Webhook implements Job, Receiver {
             return;
         }
         held.delivery.settle(settlement);
-        placeHolders.remove(held);
-        letGo(held);
+        slotHolders.remove(held);
+        releaseMessage(held);
         Held next = held.key == null
                 ? null
                 : requireNonNull(followers.get(held.key)).poll();
@@ -380,7 +376,6 @@ final class Webhook implements Job, Receiver {
     @Override
     public Future<?> stop() {
         stopped = true;
-        return Future.join(
-                consumer == null ? Future.succeededFuture() : consumer.close(Settlement.REQUEUE), client.close());
+        return Future.join(window.close(Settlement.REQUEUE), client.close());
     }
 }

@@ -11,21 +11,24 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.TopicFilter;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A durable or shared JMS subscription, as one consumer sees it, the same in every protocol. Its queue is {@code $jms/durable/CLIENT/NAME} or, if it is
- * shared and not durable, {@code $jms/shared/CLIENT/NAME}; the client id is empty for a global one.
+ * A durable or shared JMS subscription, as one consumer sees it, the same in every protocol. Its queue is {@code
+ * $jms/durable/CLIENT/NAME} or, if it is shared and not durable, {@code $jms/shared/CLIENT/NAME}; the client id is
+ * empty for a global one.
  *
- * <p>Consumers of any connection join and leave it one at a time, under a claim on the queue's name. Otherwise the last to
- * leave could delete the queue under one that is just joining.
+ * <p>Consumers of any connection join and leave it one at a time, under a lock on the queue's name. Otherwise the last
+ * to leave could delete the queue under one that is just joining.
  */
 public final class JmsSubscription {
-    public static final String ID = "jms";
-    public static final long SHARED_TAG = 1;
+    private static final long SHARED_TAG = 1;
 
     /** Removes the queue of a subscription that is not durable, if a crash has left it behind. */
     private static final Duration ORPHAN_LIFETIME = Duration.ofMinutes(1);
@@ -49,20 +52,30 @@ public final class JmsSubscription {
         }
     }
 
+    /** The subscriptions of one consumer of these topics. Every protocol must build them alike, or a resume would reset it. */
+    public static List<Subscription> topics(
+            Session broker, List<TopicFilter> filters, @Nullable String selector, boolean noLocal, boolean shared) {
+        String exceptClient = noLocal ? broker.client().id() : null;
+        return IntStream.range(0, filters.size())
+                .mapToObj(i -> new Subscription(
+                        i == 0 ? "jms" : "jms-" + i, filters.get(i), selector, exceptClient, shared ? SHARED_TAG : 0))
+                .toList();
+    }
+
     /** Empty if there is no such subscription. */
     public List<Subscription> stored() {
         QueueSpec spec = broker.queues().find(queue);
         return spec == null ? List.of() : spec.subscriptions();
     }
 
-    public Future<Consumer> join(List<Subscription> wanted, Receiver receiver) {
+    Future<Consumer> join(List<Subscription> wanted, Receiver receiver) {
         ConsumerOptions options = ConsumerOptions.DEFAULT.withMode(
                 wanted.get(0).tag() == SHARED_TAG ? ConsumerOptions.Mode.COMPETE : ConsumerOptions.Mode.EXCLUSIVE);
         return alone(() -> prepare(wanted).compose(unused -> broker.queues().consume(queue, options, receiver)));
     }
 
-    /** Call after the consumer has closed. */
-    public Future<Void> left(boolean unsubscribe) {
+    /** Deletes the subscription if nobody needs it any more. Call it after the consumer has closed. */
+    public Future<Void> leave(boolean unsubscribe) {
         if (durable && !unsubscribe) {
             return Future.succeededFuture();
         }
@@ -115,7 +128,7 @@ public final class JmsSubscription {
                 : broker.queues().delete(queue);
     }
 
-    /** A takeover waits for the holder to release the name, and this holder does so only when it is done. */
+    /** Runs under the queue's lock. It ignores a takeover, which therefore waits until the action is done. */
     private <T> Future<T> alone(Supplier<Future<T>> action) {
         return broker.lock(queue, true, () -> {})
                 .compose(lock -> Futures.attempt(action).andThen(unused -> lock.release()));

@@ -60,31 +60,19 @@ public record LogCommands(Shell shell) {
                     "Partitions",
                     log.child("status").children("partitions"),
                     new Table("PARTITION", "START", "END", "BYTES"),
-                    each -> List.of(
-                            each.number("partition"),
-                            each.number("startOffset"),
-                            each.number("endOffset"),
-                            each.number("sizeBytes")));
+                    each -> each.cells("partition", "startOffset", "endOffset", "sizeBytes"));
             dialog.section(
                     "Groups",
                     log.children("groups"),
                     new Table("GROUP", "KIND", "LAG", "UNSETTLED", "READERS"),
-                    each -> List.of(
-                            each.text("name"),
-                            each.text("kind"),
-                            each.number("lag"),
-                            each.number("unsettled"),
-                            each.number("readers")));
+                    each -> each.cells("name", "kind", "lag", "unsettled", "readers"));
         });
     }
 
     @Command(name = "create", description = "Create a log. Give it partitions with --set partitions=N.")
-    void create(
-            @Parameters(paramLabel = "NAME") String name,
-            @Mixin Verb.Definition definition,
-            @Option(names = "--replace", description = "Replace its definition if it exists.") boolean replace,
-            @Mixin Verb verb) {
-        definition.create(verb.open(shell), address(name), replace);
+    void create(@Parameters(paramLabel = "NAME") String name, @Mixin Verb.Definition definition, @Mixin Verb verb) {
+
+        definition.create(verb.open(shell), address(name));
     }
 
     @Command(name = "set", description = "Change settings of a log, and leave the others.")
