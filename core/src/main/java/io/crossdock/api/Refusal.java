@@ -15,6 +15,42 @@ public final class Refusal extends RuntimeException implements Outcome {
         return new Refusal(Reason.INVALID, detail);
     }
 
+    public static Refusal notFound(String detail) {
+        return new Refusal(Reason.NOT_FOUND, detail);
+    }
+
+    public static Refusal tooLarge(String detail) {
+        return new Refusal(Reason.TOO_LARGE, detail);
+    }
+
+    public static Refusal conflict(String detail) {
+        return new Refusal(Reason.CONFLICT, detail);
+    }
+
+    public static Refusal unavailable(String detail) {
+        return new Refusal(Reason.UNAVAILABLE, detail);
+    }
+
+    public static Refusal busy(String detail) {
+        return new Refusal(Reason.BUSY, detail);
+    }
+
+    public static Refusal gone(String detail) {
+        return new Refusal(Reason.GONE, detail);
+    }
+
+    public static Refusal forbidden(String detail) {
+        return new Refusal(Reason.FORBIDDEN, detail);
+    }
+
+    public static Refusal unsupported(String detail) {
+        return new Refusal(Reason.UNSUPPORTED, detail);
+    }
+
+    public static Refusal badLogin(String detail) {
+        return new Refusal(Reason.BAD_LOGIN, detail);
+    }
+
     /** The failure of a future as a refusal; anything unexpected reads as unavailable. */
     public static Refusal from(Throwable failure) {
         return failure instanceof Refusal refusal

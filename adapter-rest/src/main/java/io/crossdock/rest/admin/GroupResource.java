@@ -1,7 +1,6 @@
 package io.crossdock.rest.admin;
 
 import io.crossdock.api.LogQuery;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.GroupStatus;
@@ -60,7 +59,7 @@ public final class GroupResource {
             GroupStatus found = groups.stream()
                     .filter(group -> group.name().equals(name))
                     .findFirst()
-                    .orElseThrow(() -> new Refusal(Reason.NOT_FOUND, "the log has no group " + Text.quote(name)));
+                    .orElseThrow(() -> Refusal.notFound("the log has no group " + Text.quote(name)));
             return call.json(status, write(found));
         });
     }

@@ -2,7 +2,6 @@ package io.crossdock.rest.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.rest.http.Call;
@@ -36,7 +35,7 @@ public final class Operations {
 
     public static Future<?> ready(Call call) {
         if (!BrokerAdmin.of(call.host()).isReady()) {
-            throw new Refusal(Reason.UNAVAILABLE, "the broker is starting or stopping, or its storage has failed");
+            throw Refusal.unavailable("the broker is starting or stopping, or its storage has failed");
         }
         return call.json(200, Map.of("status", "ready"));
     }

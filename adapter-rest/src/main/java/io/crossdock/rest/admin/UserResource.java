@@ -2,7 +2,6 @@ package io.crossdock.rest.admin;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
@@ -56,7 +55,7 @@ public final class UserResource {
     public static Future<?> describe(Call call) {
         Users.Status user = call.admin().users().find(call.path("name"));
         if (user == null) {
-            throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(call.path("name")));
+            throw Refusal.notFound("there is no user " + Text.quote(call.path("name")));
         }
         Map<String, Object> fields = describe(user);
         fields.put("feeds", call.admin().users().feeds(user.spec().name()));
@@ -84,11 +83,10 @@ public final class UserResource {
         List<String> fed =
                 call.query().flag("force", false) || users.find(name) == null ? List.of() : users.feeds(name);
         if (!fed.isEmpty()) {
-            throw new Refusal(
-                    Reason.CONFLICT,
-                    "these would stop filling: " + String.join(", ", fed.subList(0, Math.min(fed.size(), MAX_NAMED)))
-                            + (fed.size() > MAX_NAMED ? " and " + (fed.size() - MAX_NAMED) + " more" : "")
-                            + "; first define them as another user, or add ?force=true");
+            throw Refusal.conflict("these would stop filling: "
+                    + String.join(", ", fed.subList(0, Math.min(fed.size(), MAX_NAMED)))
+                    + (fed.size() > MAX_NAMED ? " and " + (fed.size() - MAX_NAMED) + " more" : "")
+                    + "; first define them as another user, or add ?force=true");
         }
         return call.noContentAfter(users.delete(name));
     }
@@ -102,7 +100,7 @@ public final class UserResource {
         RoleSpec found = call.admin().users().roles().stream()
                 .filter(role -> role.name().equals(name))
                 .findAny()
-                .orElseThrow(() -> new Refusal(Reason.NOT_FOUND, "no role " + Text.quote(name) + " has been defined"));
+                .orElseThrow(() -> Refusal.notFound("no role " + Text.quote(name) + " has been defined"));
         return call.json(200, describe(found));
     }
 

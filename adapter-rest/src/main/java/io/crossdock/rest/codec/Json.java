@@ -9,7 +9,6 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Values;
@@ -53,8 +52,7 @@ public final class Json {
             }
             return value;
         } catch (StreamConstraintsException e) {
-            throw new Refusal(
-                    Reason.TOO_LARGE,
+            throw Refusal.tooLarge(
                     "the JSON is too large: " + e.getOriginalMessage().replaceAll(", from `.*`", ""));
         } catch (JsonEOFException e) {
             throw malformed(e.getLocation(), "it ends too soon");

@@ -2,7 +2,6 @@ package io.crossdock.rest.delivery;
 
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.rest.http.Call;
@@ -31,8 +30,7 @@ public final class LogCursor {
     private LogCursor(LogQuery query, List<Long> located) {
         this.query = query;
         if (query.partition() >= located.size()) {
-            throw new Refusal(
-                    Reason.NOT_FOUND,
+            throw Refusal.notFound(
                     "the log has no partition " + query.partition() + "; its last is " + (located.size() - 1));
         }
         for (int partition = 0; partition < located.size(); partition++) {

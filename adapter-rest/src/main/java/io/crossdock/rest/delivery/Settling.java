@@ -1,7 +1,6 @@
 package io.crossdock.rest.delivery;
 
 import io.crossdock.api.Queues;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
@@ -33,7 +32,7 @@ public final class Settling {
                     .map(receipt -> Fields.text("a receipt", receipt))
                     .toList();
             if (receipts.size() > Poll.MAX_MESSAGES) {
-                throw new Refusal(Reason.TOO_LARGE, "a request settles at most " + Poll.MAX_MESSAGES + " receipts");
+                throw Refusal.tooLarge("a request settles at most " + Poll.MAX_MESSAGES + " receipts");
             }
             Queues queues = call.session().queues();
             Map<String, Object> settled = Map.of("settled", true);
@@ -53,7 +52,7 @@ public final class Settling {
                 throw Refusal.invalid("the outcome " + Text.quote(outcome) + " must be ack, release, fail or reject");
         };
         if (reason != null && reason.length() > 1_024) {
-            throw new Refusal(Reason.TOO_LARGE, "reason: must be at most 1024 characters");
+            throw Refusal.tooLarge("reason: must be at most 1024 characters");
         }
         return new Settlement(kind, reason == null ? "" : reason);
     }

@@ -3,7 +3,6 @@ package io.crossdock.rest.http;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Quantities;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.rest.config.RestSettings;
@@ -90,7 +89,7 @@ public final class Bodies {
                 result.fail(tooLarge());
             } else if (allBytes > memoryBytes && allBytes > sizeBytes) {
                 // A single body may exceed the limit, or a large message could never be sent.
-                result.fail(new Refusal(Reason.BUSY, "requests in progress fill " + RestSettings.BODY_MEMORY.key()));
+                result.fail(Refusal.busy("requests in progress fill " + RestSettings.BODY_MEMORY.key()));
             } else {
                 charge(chunk.length());
             }
@@ -163,7 +162,7 @@ public final class Bodies {
         }
 
         private Refusal tooLarge() {
-            return new Refusal(Reason.TOO_LARGE, "the body is over " + Quantities.size(maxBytes) + ", " + limitName);
+            return Refusal.tooLarge("the body is over " + Quantities.size(maxBytes) + ", " + limitName);
         }
     }
 }

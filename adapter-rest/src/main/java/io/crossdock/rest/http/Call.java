@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.admin.AdminSession;
@@ -120,8 +119,7 @@ public final class Call {
                         request(), client, new String(pair, 0, i, UTF_8), Arrays.copyOfRange(pair, i + 1, pair.length));
             }
         }
-        throw new Refusal(
-                Reason.BAD_LOGIN, "the Authorization header must be Basic, with user:password in Base64, or Bearer");
+        throw Refusal.badLogin("the Authorization header must be Basic, with user:password in Base64, or Bearer");
     }
 
     /** Empty if the header is of another scheme or malformed. */

@@ -11,7 +11,6 @@ import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Queues;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
@@ -103,9 +102,7 @@ public final class Requests {
     private static String existing(Call call) {
         String queue = queueName(call, call.path("id"));
         if (call.session().queues().find(queue) == null) {
-            throw new Refusal(
-                    Reason.NOT_FOUND,
-                    "this user has no request " + Text.quote(call.path("id")) + "; it may have expired");
+            throw Refusal.notFound("this user has no request " + Text.quote(call.path("id")) + "; it may have expired");
         }
         return queue;
     }
@@ -134,8 +131,7 @@ public final class Requests {
     private static Future<Void> publish(Call call, Message request) {
         return call.session().publish(request).compose(accepted -> {
             if (accepted.duplicate()) {
-                throw new Refusal(
-                        Reason.CONFLICT,
+                throw Refusal.conflict(
                         "the queue has already taken a message with this id, and its reply goes to that request");
             } else if (!accepted.routed()) {
                 throw new Problem(

@@ -4,7 +4,6 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -110,7 +109,7 @@ public final class Sending {
             return new Parsed(List.of(JsonForm.read(to, json, key, nowMillis)), false);
         }
         if (items.size() > MAX_BATCH) {
-            throw new Refusal(Reason.TOO_LARGE, "a batch holds at most " + MAX_BATCH + " messages");
+            throw Refusal.tooLarge("a batch holds at most " + MAX_BATCH + " messages");
         }
         List<Message> messages = new ArrayList<>(items.size());
         for (Object item : items) {

@@ -6,7 +6,6 @@ import io.crossdock.api.Connector;
 import io.crossdock.api.Connector.Arrival;
 import io.crossdock.api.Digests;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.kit.BlockingLink;
@@ -74,7 +73,7 @@ final class BridgeConsumer extends BlockingLink {
                 .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
                 .collect(Collectors.toSet());
         if (partitions.isEmpty()) {
-            throw new Refusal(Reason.NOT_FOUND, "the other broker has no topic " + Text.quote(target.remote()));
+            throw Refusal.notFound("the other broker has no topic " + Text.quote(target.remote()));
         }
         Set<TopicPartition> added = new HashSet<>(partitions);
         added.removeAll(from.assignment());

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.kit.BlockingLink;
 import java.time.Duration;
@@ -112,12 +111,12 @@ final class BridgeProducer extends BlockingLink {
     private static Throwable explained(Throwable failure) {
         String text = "the other broker refused a message: " + failure.getMessage();
         if (failure instanceof RecordTooLargeException || failure instanceof RecordBatchTooLargeException) {
-            return new Refusal(Reason.TOO_LARGE, text);
+            return Refusal.tooLarge(text);
         }
         if (failure instanceof InvalidRecordException || failure instanceof InvalidTimestampException) {
             return Refusal.invalid(text);
         }
-        return failure instanceof TopicAuthorizationException ? new Refusal(Reason.FORBIDDEN, text) : failure;
+        return failure instanceof TopicAuthorizationException ? Refusal.forbidden(text) : failure;
     }
 
     @Override

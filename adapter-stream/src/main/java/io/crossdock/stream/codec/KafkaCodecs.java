@@ -1,6 +1,5 @@
 package io.crossdock.stream.codec;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.log.Codecs;
 import io.netty.buffer.ByteBufUtil;
@@ -69,7 +68,7 @@ public final class KafkaCodecs implements Codecs {
     }
 
     private static Refusal tooLarge(int maxBytes) {
-        return new Refusal(Reason.TOO_LARGE, "the batch inflates past limits.messageSize (" + maxBytes + ")");
+        return Refusal.tooLarge("the batch inflates past limits.messageSize (" + maxBytes + ")");
     }
 
     @Override

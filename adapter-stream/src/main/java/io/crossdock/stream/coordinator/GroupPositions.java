@@ -1,7 +1,6 @@
 package io.crossdock.stream.coordinator;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.log.LogRef;
@@ -67,9 +66,7 @@ public record GroupPositions(Coordinators coordinators, Partitions partitions) i
                 })
                 .compose(moved -> moved
                         ? Future.succeededFuture()
-                        : Future.failedFuture(new Refusal(
-                                Reason.CONFLICT,
-                                "stop the consumers of the Kafka group " + Text.quote(id)
-                                        + " first; they would commit over the change")));
+                        : Future.failedFuture(Refusal.conflict("stop the consumers of the Kafka group " + Text.quote(id)
+                                + " first; they would commit over the change")));
     }
 }

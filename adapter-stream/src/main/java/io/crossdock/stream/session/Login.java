@@ -6,7 +6,6 @@ import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Futures;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
@@ -111,6 +110,6 @@ final class Login {
         Matcher found = BEARER_TOKEN.matcher(token);
         return found.find()
                 ? host.login(connection, client, null, found.group(1).getBytes(UTF_8))
-                : Future.failedFuture(new Refusal(Reason.BAD_LOGIN, "the OAUTHBEARER message holds no token"));
+                : Future.failedFuture(Refusal.badLogin("the OAUTHBEARER message holds no token"));
     }
 }

@@ -2,7 +2,6 @@ package io.crossdock.cluster.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Requests;
@@ -77,8 +76,7 @@ public final class Control {
         try {
             return WIRE.encode(new Request.Reply(answer(WIRE.decode(question, Request.class)), null));
         } catch (IOException e) {
-            return WIRE.encode(
-                    new Request.Reply(null, new Refusal(Reason.UNAVAILABLE, String.valueOf(e.getMessage()))));
+            return WIRE.encode(new Request.Reply(null, Refusal.unavailable(String.valueOf(e.getMessage()))));
         } catch (RuntimeException e) {
             return WIRE.encode(new Request.Reply(null, Refusal.from(e)));
         }

@@ -1,7 +1,6 @@
 package io.crossdock.cluster.controller;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.controller.ClusterMetadata.Member;
@@ -126,7 +125,7 @@ public final class Controller {
     /** A joining node deletes its data once it is welcomed, so the others must have a majority without it. */
     private void checkReplaceable(Member old) {
         if (old.isServing()) {
-            throw new Refusal(Reason.BUSY, "node " + old.id() + " at this address still has a lease");
+            throw Refusal.busy("node " + old.id() + " at this address still has a lease");
         }
         if (metadata.founders() == 0) {
             checkMajorityWithout(old.id());
@@ -140,17 +139,15 @@ public final class Controller {
                     .count();
             if (placement.wanted().contains(node)
                     && others <= placement.wanted().size() / 2) {
-                throw new Refusal(Reason.BUSY, "too few other nodes serve to do without node " + node);
+                throw Refusal.busy("too few other nodes serve to do without node " + node);
             }
         }
     }
 
     private void checkFormat(Endpoint address, int oldest, int newest) {
         if (metadata.format() < oldest || metadata.format() > newest) {
-            throw new Refusal(
-                    Reason.UNSUPPORTED,
-                    "%s uses the formats %d to %d, and the cluster uses %d"
-                            .formatted(address, oldest, newest, metadata.format()));
+            throw Refusal.unsupported("%s uses the formats %d to %d, and the cluster uses %d"
+                    .formatted(address, oldest, newest, metadata.format()));
         }
     }
 
@@ -162,12 +159,12 @@ public final class Controller {
         checkFormat(admit.address(), admit.oldestFormat(), admit.newestFormat());
         Member member = require(admit.node());
         if (metadata.founders() > 0) {
-            throw new Refusal(Reason.BUSY, "the cluster is forming");
+            throw Refusal.busy("the cluster is forming");
         }
         if (metadata.isDecommissioned(member)) {
-            throw new Refusal(Reason.BUSY, "this node is being removed");
+            throw Refusal.busy("this node is being removed");
         } else if (member.incarnation() != admit.lastIncarnation()) {
-            throw new Refusal(Reason.BUSY, "the cluster metadata has changed");
+            throw Refusal.busy("the cluster metadata has changed");
         }
         update(metadata.with(new Member(
                 member.id(),
@@ -204,16 +201,16 @@ public final class Controller {
     private Future<Boolean> setDesiredState(Request.SetDesiredState set) {
         Member member = require(set.node());
         if (member.isRemoved() && set.desiredState() != Nodes.DesiredState.REMOVED) {
-            throw new Refusal(Reason.CONFLICT, "node " + member.id() + " is being removed");
+            throw Refusal.conflict("node " + member.id() + " is being removed");
         }
         ClusterMetadata next = metadata.with(member.withDesiredState(set.desiredState()));
         if (next.serving().stream().noneMatch(Member::isActive)) {
-            throw new Refusal(Reason.CONFLICT, "no other active node serves");
+            throw Refusal.conflict("no other active node serves");
         }
         if (set.desiredState() == Nodes.DesiredState.REMOVED
                 && !member.isRemoved()
                 && next.staying() < Planner.REPLICAS) {
-            throw new Refusal(Reason.CONFLICT, "each shard needs " + Planner.REPLICAS + " nodes; add another first");
+            throw Refusal.conflict("each shard needs " + Planner.REPLICAS + " nodes; add another first");
         }
         update(next);
         return answer(true);
@@ -221,7 +218,7 @@ public final class Controller {
 
     private Future<Long> propose(Request.Propose propose) {
         if (require(propose.node()).incarnation() != propose.incarnation()) {
-            throw new Refusal(Reason.UNAVAILABLE, "the cluster has given up on this node");
+            throw Refusal.unavailable("the cluster has given up on this node");
         }
         for (Request.Proposal proposal : propose.proposals()) {
             if (proposal.baseVersion() >= changedAt.getOrDefault(proposal.key(), floorVersion)) {
@@ -239,7 +236,7 @@ public final class Controller {
     }
 
     private Member require(int node) {
-        return metadata.member(node).orElseThrow(() -> new Refusal(Reason.NOT_FOUND, "there is no node " + node));
+        return metadata.member(node).orElseThrow(() -> Refusal.notFound("there is no node " + node));
     }
 
     private void update(ClusterMetadata changed) {

@@ -3,7 +3,6 @@ package io.crossdock.cluster.lifecycle;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.controller.ClusterMetadata;
@@ -83,7 +82,7 @@ record ClusterNodes(Network network, LocalMember member, Discovery discovery) im
                         member.control.askController(new Request.SetDesiredState(node, desiredState));
                         return member.refresh();
                     } catch (IOException e) {
-                        throw new Refusal(Reason.UNAVAILABLE, String.valueOf(e.getMessage()));
+                        throw Refusal.unavailable(String.valueOf(e.getMessage()));
                     }
                 })
                 .mapEmpty();

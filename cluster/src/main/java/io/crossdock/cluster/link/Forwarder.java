@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Outcome;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.shard.Command;
@@ -170,7 +169,7 @@ final class Forwarder {
                 // If it were sent again, it would also drop the credit that was granted after it.
                 finish(old.sequence, null, null);
             } else if (old.sent && !old.command.outlivesLeader()) {
-                Refusal why = new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; try again");
+                Refusal why = Refusal.unavailable("another node took over the shard meanwhile; try again");
                 finish(old.sequence, null, why);
             }
         }

@@ -2,7 +2,6 @@ package io.crossdock.cluster.link;
 
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.controller.ClusterMetadata;
@@ -202,7 +201,7 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
         if (ended != null) {
             return;
         }
-        Refusal refusal = new Refusal(Reason.UNAVAILABLE, "this node has stopped serving: " + why);
+        Refusal refusal = Refusal.unavailable("this node has stopped serving: " + why);
         ended = refusal;
         lease.end();
         catalog.afterEach(change -> {});
@@ -272,17 +271,11 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
     }
 
     private Future<Void> passEveryLoop() {
-        return Calls.all(loops.stream()
-                        .map(loop -> Calls.ask(first, loop, Future::succeededFuture))
-                        .toList())
-                .mapEmpty();
+        return Calls.forEach(loops, loop -> Calls.ask(first, loop, Future::succeededFuture));
     }
 
     private Future<Void> retainedHere() {
-        return Calls.all(shards.stream()
-                        .map(shard -> shard.onEach(Forwarder::retained))
-                        .toList())
-                .mapEmpty();
+        return Calls.forEach(shards, shard -> shard.onEach(Forwarder::retained));
     }
 
     private long stewardIncarnation() {
@@ -374,8 +367,9 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
     @SuppressWarnings("unchecked") // A query names the type of its answer.
     public <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query) {
         Map<Integer, T> answers = new TreeMap<>();
-        return Calls.all(metadata.serving().stream()
-                        .map(other -> links.call(from, other.incarnation(), catalog.version(), new Packet.Query(query))
+        return Calls.map(
+                        metadata.serving(),
+                        other -> links.call(from, other.incarnation(), catalog.version(), new Packet.Query(query))
                                 .compose(returned -> {
                                     returned.map(Packet.Return::value)
                                             .ifPresent(value -> answers.put(other.id(), (T) value));
@@ -383,7 +377,6 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
                                             .map(Future::<Void>failedFuture)
                                             .orElse(Future.succeededFuture());
                                 }))
-                        .toList())
                 .map(answers);
     }
 

@@ -139,10 +139,7 @@ final class Links {
     }
 
     Future<Void> callAll(Loop from, Collection<Long> incarnations, long version, Packet.Errand errand) {
-        return Calls.all(incarnations.stream()
-                        .map(to -> call(from, to, version, errand))
-                        .toList())
-                .mapEmpty();
+        return Calls.forEach(incarnations, to -> call(from, to, version, errand));
     }
 
     private void receive(long from, Packet packet) {

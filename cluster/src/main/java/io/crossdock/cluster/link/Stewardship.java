@@ -102,9 +102,7 @@ final class Stewardship {
     void round(LiveIncarnations liveIncarnations) {
         boolean first = !steward;
         steward = true;
-        Future<?> retired = Calls.all(shards.stream()
-                        .map(shard -> shard.ask(loop, new StoreCommand.Retire(liveIncarnations)))
-                        .toList())
+        Future<?> retired = Calls.map(shards, shard -> shard.ask(loop, new StoreCommand.Retire(liveIncarnations)))
                 .compose(done -> retried(() -> node.finishTransactions(loop, hasEnded(liveIncarnations))))
                 .onSuccess(done -> {
                     fenced = true;

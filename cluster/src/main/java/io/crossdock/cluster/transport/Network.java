@@ -173,17 +173,15 @@ public final class Network implements Closeable {
         String objection = me.objection(caller);
         if (objection != null) {
             complain("Refused a node: " + objection);
-            return new Refusal(Reason.FORBIDDEN, objection);
+            return Refusal.forbidden(objection);
         }
         if (addresses.wasRemoved(caller.node())) {
-            return new Refusal(
-                    Reason.GONE,
-                    "Node " + caller.node()
-                            + " was removed from its cluster. To join again, start it with an empty data folder.");
+            return Refusal.gone("Node " + caller.node()
+                    + " was removed from its cluster. To join again, start it with an empty data folder.");
         }
         return caller.wanted() == 0 || caller.wanted() == me.node()
                 ? null
-                : new Refusal(Reason.NOT_FOUND, "node " + caller.wanted() + " is no longer at " + me.address());
+                : Refusal.notFound("node " + caller.wanted() + " is no longer at " + me.address());
     }
 
     /** Each text once, since callers try again and again. */

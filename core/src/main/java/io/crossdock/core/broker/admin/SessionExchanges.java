@@ -6,7 +6,6 @@ import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Exchanges;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.core.broker.publish.SessionRouter;
@@ -90,8 +89,7 @@ public record SessionExchanges(Definitions definitions, ClientSession session, S
                 case ORDINARY -> session.rights().check(Action.MANAGE, destination);
                 case TEMPORARY -> session.temporaryQueues().checkOwned(destination.name());
                 case SUBSCRIPTION ->
-                    throw new Refusal(
-                            Reason.FORBIDDEN,
+                    throw Refusal.forbidden(
                             Text.quote(destination.name()) + " backs a subscription, and cannot be bound");
             }
             Future<Boolean> changed = definitions.bind(session.loop(), session.owner(), binding, present);

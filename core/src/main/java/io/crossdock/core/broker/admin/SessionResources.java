@@ -2,7 +2,6 @@ package io.crossdock.core.broker.admin;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Section;
@@ -115,9 +114,9 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
     public Future<List<Resource>> list(String kindName) {
         return on(
                 kindName,
-                kind -> Calls.all(definitions.catalog().resources().all(kindName).entrySet().stream()
-                        .map(entry -> show(kind, entry.getKey(), entry.getValue()))
-                        .toList()));
+                kind -> Calls.map(
+                        definitions.catalog().resources().all(kindName).entrySet(),
+                        entry -> show(kind, entry.getKey(), entry.getValue())));
     }
 
     @Override
@@ -128,7 +127,7 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
     private Settings require(String kind, String name) {
         Settings settings = definitions.catalog().resources().find(kind, name);
         if (settings == null) {
-            throw new Refusal(Reason.NOT_FOUND, "there is no " + Text.quote(name) + " among the " + kind);
+            throw Refusal.notFound("there is no " + Text.quote(name) + " among the " + kind);
         }
         return settings;
     }

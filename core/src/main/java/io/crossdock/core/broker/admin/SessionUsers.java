@@ -6,7 +6,6 @@ import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -192,8 +191,7 @@ public record SessionUsers(
                 && accounts().users().stream()
                         .noneMatch(other ->
                                 canManage(other) && !other.spec().name().equals(name))) {
-            throw new Refusal(
-                    Reason.CONFLICT,
+            throw Refusal.conflict(
                     "that would leave logins on and nobody to manage them; first define a user with the role admin and a password");
         }
     }
@@ -201,7 +199,7 @@ public record SessionUsers(
     private void checkStored(String name) {
         Account account = permissions.account(name);
         if (account != null && account.spec().source() == UserSpec.Source.SETTINGS) {
-            throw new Refusal(Reason.CONFLICT, "the user admin comes from admin.password, and changes only there");
+            throw Refusal.conflict("the user admin comes from admin.password, and changes only there");
         }
     }
 
@@ -311,6 +309,6 @@ public record SessionUsers(
     }
 
     private static Refusal missing(String kind, String name) {
-        return new Refusal(Reason.NOT_FOUND, "there is no " + kind + " " + Text.quote(name));
+        return Refusal.notFound("there is no " + kind + " " + Text.quote(name));
     }
 }

@@ -73,8 +73,7 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
                                 && !"".equals(old.settings().get(BridgeSpec.SELECTOR.key()))),
                 () -> Future.succeededFuture(false));
         return hadSelector.compose(had -> had && spec.selector() == null
-                ? Future.failedFuture(new Refusal(
-                        Reason.CONFLICT,
+                ? Future.failedFuture(Refusal.conflict(
                         "selector: a bridge from a log keeps its selector; delete the bridge to change that"))
                 : AdminSession.of(system).groups().declare(query).mapEmpty());
     }

@@ -143,7 +143,7 @@ final class InboundStore {
         tally.unmatchedTopic =
                 "nothing here takes " + Text.quote(message.address().toString());
         if (subscription == null && !spec.dropUnmatched()) {
-            throw new Refusal(Reason.NOT_FOUND, tally.unmatchedTopic + ", so the messages stay at the source");
+            throw Refusal.notFound(tally.unmatchedTopic + ", so the messages stay at the source");
         }
         tally.unmatched++;
     }

@@ -6,7 +6,6 @@ import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Session;
@@ -75,9 +74,7 @@ public final class Jobs {
     public ResourceKind kind(String name) {
         ResourceKind kind = kinds.get(name);
         if (kind == null) {
-            throw new Refusal(
-                    Reason.NOT_FOUND,
-                    "there are no " + Text.quote(name) + ", only " + String.join(", ", kinds.keySet()));
+            throw Refusal.notFound("there are no " + Text.quote(name) + ", only " + String.join(", ", kinds.keySet()));
         }
         return kind;
     }
@@ -100,10 +97,8 @@ public final class Jobs {
     public void checkDeletable(QueueSpec queue) {
         for (Reader reader : queue.kind() == QueueSpec.Kind.SUBSCRIPTION ? readers() : List.<Reader>of()) {
             if (reader.queue().equals(queue.name())) {
-                throw new Refusal(
-                        Reason.CONFLICT,
-                        Text.quote(queue.name()) + " is the backlog of " + reader.kind() + "/" + reader.name()
-                                + "; purge it, or delete that");
+                throw Refusal.conflict(Text.quote(queue.name()) + " is the backlog of " + reader.kind() + "/"
+                        + reader.name() + "; purge it, or delete that");
             }
         }
     }

@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.consume;
 
 import io.crossdock.api.Delivery;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
@@ -29,7 +28,7 @@ public record LeasedDelivery(QueueConsumer consumer, Handover handover) implemen
             throw Refusal.invalid(Text.quote(receipt) + " is not a receipt");
         }
         if (HexFormat.fromHexDigitsToLong(parts.group(1)) != queue.id()) {
-            throw new Refusal(Reason.GONE, "the receipt is from another queue");
+            throw Refusal.gone("the receipt is from another queue");
         }
         return shard.ask(
                 session.loop(),

@@ -5,7 +5,6 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
 import io.crossdock.core.broker.publish.OwnersGuard;
@@ -80,7 +79,7 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
     public boolean subscribe(Subscription subscription) {
         session.subscriptionChecks().subscription(subscription);
         if (closed) {
-            throw new Refusal(Reason.GONE, "the subscriber has closed");
+            throw Refusal.gone("the subscriber has closed");
         }
         Binding binding = new Binding(this, subscription, session.client().protocol());
         Binding replaced = bindings.get(subscription.id());

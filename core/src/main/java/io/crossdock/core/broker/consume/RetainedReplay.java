@@ -44,20 +44,16 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
                 && permissions.isReplayable(topic)
                 && (selector == null || selector.matches(message, 0));
         return peers.subscribed(loop)
-                .compose(everywhere -> Calls.all(shards.all().stream()
-                        .map(shard -> {
-                            String[] after = {""};
-                            return Calls.repeat(() ->
-                                    read(shard, loop, memory, subscription.filter(), after[0], page -> {
-                                        String last = page.lastTopic();
-                                        after[0] = last == null ? "" : last;
-                                        return taker.apply(page.messages().stream()
-                                                        .filter(wanted)
-                                                        .toList())
-                                                .map(more -> more && last != null);
-                                    }));
-                        })
-                        .toList()))
+                .compose(everywhere -> Calls.map(shards.all(), shard -> {
+                    String[] after = {""};
+                    return Calls.repeat(() -> read(shard, loop, memory, subscription.filter(), after[0], page -> {
+                        String last = page.lastTopic();
+                        after[0] = last == null ? "" : last;
+                        return taker.apply(
+                                        page.messages().stream().filter(wanted).toList())
+                                .map(more -> more && last != null);
+                    }));
+                }))
                 .mapEmpty();
     }
 
@@ -89,33 +85,31 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
         long[] sizeBytes = {0};
         // No topic at or past one that was dropped to make room may be shown, or the next page would skip that one.
         String[] cutAt = {""};
-        return Calls.all(shards.all().stream()
-                        .map(shard -> {
-                            String[] after = {afterTopic};
-                            return Calls.repeat(() -> read(
-                                    shard, session.loop(), session.account().output(), filter, after[0], page -> {
-                                        long beforeBytes = sizeBytes[0];
-                                        for (Message message : page.messages()) {
-                                            String topic = message.address().name();
-                                            if (permissions.isReplayable((Topic) message.address())
-                                                    && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
-                                                found.put(topic, message);
-                                                sizeBytes[0] += message.sizeBytes();
-                                            }
-                                            while (found.size() > limit
-                                                    || (found.size() > 1 && sizeBytes[0] > MAX_PAGE_BYTES)) {
-                                                Map.Entry<String, Message> last = found.pollLastEntry();
-                                                cutAt[0] = last.getKey();
-                                                sizeBytes[0] -= last.getValue().sizeBytes();
-                                            }
-                                        }
-                                        after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
-                                        session.reads().gather(sizeBytes[0] - beforeBytes);
-                                        return Future.succeededFuture(!after[0].isEmpty()
-                                                && (cutAt[0].isEmpty() || after[0].compareTo(cutAt[0]) < 0));
-                                    }));
-                        })
-                        .toList())
+        return Calls.map(shards.all(), shard -> {
+                    String[] after = {afterTopic};
+                    return Calls.repeat(() ->
+                            read(shard, session.loop(), session.account().output(), filter, after[0], page -> {
+                                long beforeBytes = sizeBytes[0];
+                                for (Message message : page.messages()) {
+                                    String topic = message.address().name();
+                                    if (permissions.isReplayable((Topic) message.address())
+                                            && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
+                                        found.put(topic, message);
+                                        sizeBytes[0] += message.sizeBytes();
+                                    }
+                                    while (found.size() > limit
+                                            || (found.size() > 1 && sizeBytes[0] > MAX_PAGE_BYTES)) {
+                                        Map.Entry<String, Message> last = found.pollLastEntry();
+                                        cutAt[0] = last.getKey();
+                                        sizeBytes[0] -= last.getValue().sizeBytes();
+                                    }
+                                }
+                                after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
+                                session.reads().gather(sizeBytes[0] - beforeBytes);
+                                return Future.succeededFuture(!after[0].isEmpty()
+                                        && (cutAt[0].isEmpty() || after[0].compareTo(cutAt[0]) < 0));
+                            }));
+                })
                 .map(done -> List.copyOf(found.values()));
     }
 }

@@ -24,10 +24,12 @@ import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.broker.session.NewNames;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.transaction.Shards;
@@ -75,14 +77,14 @@ public record SessionQueues(
         if (spec.kind() != QueueSpec.Kind.SUBSCRIPTION && !Access.isGenerated(spec)) {
             session.rights().check(Action.MANAGE, address);
         }
-        QueueDefinition old = definitions.catalog().queue(spec.name());
+        QueueDefinition old = catalog().queue(spec.name());
         if (old != null) {
             // Each member of a shared subscription declares it, which changes nothing.
             access.authorize(old, !replace && Access.isShared(old) ? Action.RECEIVE : Action.MANAGE);
         } else if (spec.kind() == QueueSpec.Kind.ORDINARY && spec.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("queue names that start with " + QueueSpec.RESERVED_PREFIX + " are the broker's own");
         }
-        NewNames names = new NewNames(definitions.catalog());
+        NewNames names = new NewNames(catalog());
         if (old == null) {
             names.checkDefined(spec);
         }
@@ -101,7 +103,7 @@ public record SessionQueues(
         return on(name, Action.MANAGE, queue -> {
             Settings checked = Settings.parse(changes.values(), QueueSettings.all());
             session.access().checkDeadLetters(queue.spec(), checked);
-            new NewNames(definitions.catalog()).checkDeadLetterQueue(checked);
+            new NewNames(catalog()).checkDeadLetterQueue(checked);
             // Dead letters are sent as the queue's owner, whose rights may be wider than this session's.
             if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
                 access.checkForwards(queue);
@@ -114,7 +116,7 @@ public record SessionQueues(
     @Override
     public Future<Void> delete(String name) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = definitions.catalog().requireQueue(name);
+            QueueDefinition queue = catalog().requireQueue(name);
             return isAbandoned(queue).compose(abandoned -> {
                 access.authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
                 jobs.checkDeletable(queue.spec());
@@ -129,9 +131,7 @@ public record SessionQueues(
     /** A shared subscription that is not durable ends with its last consumer, whoever that is. */
     private Future<Boolean> isAbandoned(QueueDefinition queue) {
         return queue.scope() == QueueSpec.Scope.SHARED_TRANSIENT
-                ? shard(queue)
-                        .ask(session.loop(), new QueueCommand.Describe(queue.id()))
-                        .map(status -> status.consumers() == 0)
+                ? ask(queue, new QueueCommand.Describe(queue.id())).map(status -> status.consumers() == 0)
                 : Future.succeededFuture(false);
     }
 
@@ -148,13 +148,13 @@ public record SessionQueues(
 
     @Override
     public @Nullable QueueSpec find(String name) {
-        QueueDefinition queue = definitions.catalog().queue(name);
+        QueueDefinition queue = catalog().queue(name);
         return queue == null ? null : queue.spec();
     }
 
     @Override
     public List<QueueSpec> list() {
-        return definitions.catalog().queues().stream()
+        return catalog().queues().stream()
                 .filter(access::sees)
                 .map(QueueDefinition::spec)
                 .sorted(Comparator.comparing(QueueSpec::name))
@@ -163,19 +163,19 @@ public record SessionQueues(
 
     @Override
     public Runnable watch(Predicate<String> names, Watcher watcher) {
-        QueueWatch watch = session.keep(new QueueWatch(definitions.catalog(), session, names, watcher));
-        definitions.catalog().watchers().add(watch);
+        QueueWatch watch = session.keep(new QueueWatch(catalog(), session, names, watcher));
+        catalog().watchers().add(watch);
         return watch::release;
     }
 
     @Override
     public Future<QueueStatus> describe(String name) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = definitions.catalog().requireQueue(name);
+            QueueDefinition queue = catalog().requireQueue(name);
             if (!access.sees(queue)) {
                 throw session.rights().forbidden("see the queue " + Text.quote(name));
             }
-            return shard(queue).ask(session.loop(), new QueueCommand.Describe(queue.id()));
+            return ask(queue, new QueueCommand.Describe(queue.id()));
         });
     }
 
@@ -183,11 +183,10 @@ public record SessionQueues(
     public Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained) {
         return on(name, Action.MANAGE, queue -> {
             session.subscriptionChecks().subscription(subscription);
-            session.subscriptionChecks()
-                    .count(1
-                            + queue.spec().subscriptions().stream()
-                                    .filter(other -> !other.id().equals(subscription.id()))
-                                    .count());
+            long others = queue.spec().subscriptions().stream()
+                    .filter(other -> !other.id().equals(subscription.id()))
+                    .count();
+            session.subscriptionChecks().count(others + 1);
             if (access.needsNewOwner(queue, List.of(subscription))) {
                 return adopt(queue).compose(adopted -> subscribe(name, subscription, withRetained));
             }
@@ -195,17 +194,17 @@ public record SessionQueues(
                 return definitions.subscribe(session.loop(), queue, subscription);
             }
             long replayId = session.newId();
-            ShardHandle shard = shard(queue);
-            return shard.ask(session.loop(), new QueueCommand.BeginReplay(queue.id(), replayId))
+
+            return ask(queue, new QueueCommand.BeginReplay(queue.id(), replayId))
                     .compose(begun -> definitions.subscribe(session.loop(), queue, subscription))
                     .compose(isNew -> retained.run(
                                     session.loop(),
                                     subscription,
-                                    page -> shard.ask(
-                                                    session.loop(), new QueueCommand.Replay(queue.id(), replayId, page))
+                                    page -> ask(queue, new QueueCommand.Replay(queue.id(), replayId, page))
                                             .map(true))
                             .map(isNew))
-                    .andThen(done -> shard.tell(session.loop(), new QueueCommand.EndReplay(queue.id(), replayId)));
+                    .andThen(done ->
+                            shard(queue).tell(session.loop(), new QueueCommand.EndReplay(queue.id(), replayId)));
         });
     }
 
@@ -250,7 +249,7 @@ public record SessionQueues(
     @Override
     public Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = definitions.catalog().requireQueue(name);
+            QueueDefinition queue = catalog().requireQueue(name);
             if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && queue.scope() != QueueSpec.Scope.REPLY) {
                 session.rights().check(Action.RECEIVE, new Address.Queue(name));
             } else {
@@ -267,7 +266,7 @@ public record SessionQueues(
         return browse(name, after.position(), maxMessages, selector).map(page -> {
             after.positionIn(
                     page.isEmpty()
-                            ? definitions.catalog().requireQueue(name).id()
+                            ? catalog().requireQueue(name).id()
                             : page.get(0).queueId());
             return page;
         });
@@ -283,11 +282,9 @@ public record SessionQueues(
                 .read(
                         QueueBrowser.PAGE_MEMORY_BYTES,
                         keptBytes,
-                        memoryBytes -> shard(queue)
-                                .ask(
-                                        session.loop(),
-                                        new QueueCommand.Browse(
-                                                queue.id(), afterId, maxMessages, selector, memoryBytes)));
+                        memoryBytes -> ask(
+                                queue,
+                                new QueueCommand.Browse(queue.id(), afterId, maxMessages, selector, memoryBytes)));
     }
 
     private static Set<Long> positions(Set<MessageId> ids, QueueDefinition queue) {
@@ -296,48 +293,32 @@ public record SessionQueues(
 
     @Override
     public Future<Long> purge(String name) {
-        return on(
-                name,
-                Action.MANAGE,
-                queue -> audited(
-                        "queue-purged", queue, shard(queue).ask(session.loop(), new QueueCommand.Purge(queue.id()))));
+        return manage(name, "queue-purged", queue -> new QueueCommand.Purge(queue.id()));
     }
 
     @Override
     public Future<Long> remove(String name, Set<MessageId> ids) {
-        return on(
-                name,
-                Action.MANAGE,
-                queue -> audited(
-                        "messages-deleted",
-                        queue,
-                        shard(queue)
-                                .ask(
-                                        session.loop(),
-                                        new QueueCommand.RemoveChosen(queue.id(), positions(ids, queue)))));
+        return manage(
+                name, "messages-deleted", queue -> new QueueCommand.RemoveChosen(queue.id(), positions(ids, queue)));
     }
 
     @Override
     public Future<Long> move(String name, Set<MessageId> picked, String target) {
         return on(name, Action.MANAGE, queue -> {
             access.authorize(queue, Action.RECEIVE);
-            Route route = Route.toQueue(definitions.catalog().requireQueue(target));
+            Route route = Route.toQueue(catalog().requireQueue(target));
             session.checkPublish(new Address.Queue(target));
             Set<Long> ids = positions(picked, queue);
             return checkSchemas(queue, ids.iterator(), route)
                     .compose(passed -> audited(
                             "messages-moved",
                             queue,
-                            shard(queue)
-                                    .ask(
-                                            session.loop(),
-                                            new QueueCommand.MoveChosen(queue.id(), ids, target, session.owner()))));
+                            ask(queue, new QueueCommand.MoveChosen(queue.id(), ids, target, session.owner()))));
         });
     }
 
     /** A move must not carry a message past the target's schema. */
     private Future<Void> checkSchemas(QueueDefinition source, Iterator<Long> ids, Route target) {
-
         return Calls.repeat(() -> {
             if (!schemas.any() || !ids.hasNext()) {
                 return Future.succeededFuture(false);
@@ -349,15 +330,13 @@ public record SessionQueues(
                         .map(QueuedMessage::message)
                         .toList();
                 return schemas.prejudge(session.loop(), found, any -> target).map(judged -> {
-                    if (found.stream()
-                            .anyMatch(message -> !schemas.screen(
-                                            message,
-                                            target,
-                                            true,
-                                            session.loop().nowMillis())
-                                    .deadLetters()
-                                    .isEmpty())) {
-                        throw Refusal.invalid("the message " + id + " fails a schema, so nothing was moved");
+                    long nowMillis = session.loop().nowMillis();
+                    for (Message message : found) {
+                        if (!schemas.screen(message, target, true, nowMillis)
+                                .deadLetters()
+                                .isEmpty()) {
+                            throw Refusal.invalid("the message " + id + " fails a schema, so nothing was moved");
+                        }
                     }
                     return true;
                 });
@@ -367,16 +346,8 @@ public record SessionQueues(
 
     @Override
     public Future<Long> redrive(String name, long maxMessages) {
-        return on(
-                name,
-                Action.MANAGE,
-                queue -> audited(
-                        "queue-redriven",
-                        queue,
-                        shard(queue)
-                                .ask(
-                                        session.loop(),
-                                        new QueueCommand.Redrive(queue.id(), maxMessages, session.owner()))));
+        return manage(
+                name, "queue-redriven", queue -> new QueueCommand.Redrive(queue.id(), maxMessages, session.owner()));
     }
 
     @Override
@@ -389,7 +360,7 @@ public record SessionQueues(
             session.rights().checkAdmin();
             if (!settings.values().isEmpty()) {
                 TypedNames.checkQueue(pattern);
-                new NewNames(definitions.catalog()).checkDeadLetterQueue(settings);
+                new NewNames(catalog()).checkDeadLetterQueue(settings);
             }
             return session.audited(
                     "queue-defaults-defined",
@@ -401,17 +372,17 @@ public record SessionQueues(
 
     @Override
     public Map<String, Settings> defaults() {
-        return definitions.catalog().defaults();
+        return catalog().defaults();
     }
 
     @Override
     public Settings inherited(String name) {
-        return definitions.catalog().inherited(name);
+        return catalog().inherited(name);
     }
 
     private <T> Future<T> on(String name, Action action, Function<QueueDefinition, Future<T>> request) {
         return Calls.attempt(() -> {
-            QueueDefinition queue = definitions.catalog().requireQueue(name);
+            QueueDefinition queue = catalog().requireQueue(name);
             access.authorize(queue, action);
             return request.apply(queue);
         });
@@ -425,13 +396,25 @@ public record SessionQueues(
         return queue.spec().kind() != QueueSpec.Kind.TEMPORARY ? session.audited(event, queue.name(), change) : change;
     }
 
+    private <T> Future<T> ask(QueueDefinition queue, Command<T> command) {
+        return shard(queue).ask(session.loop(), command);
+    }
+
+    private Future<Long> manage(String name, String event, Function<QueueDefinition, Command<Long>> command) {
+        return on(name, Action.MANAGE, queue -> audited(event, queue, ask(queue, command.apply(queue))));
+    }
+
     private ShardHandle shard(QueueDefinition queue) {
         return shards.get(queue.shard());
     }
 
     @Override
     public int shardOf(String name) {
-        QueueDefinition queue = definitions.catalog().queue(name);
+        QueueDefinition queue = catalog().queue(name);
         return queue == null ? shards.placement().of(name) : queue.shard();
+    }
+
+    private Catalog catalog() {
+        return definitions.catalog();
     }
 }

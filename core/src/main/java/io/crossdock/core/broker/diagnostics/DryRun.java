@@ -306,8 +306,7 @@ public final class DryRun {
     }
 
     private Future<?> warn() {
-        return Calls.all(found.targets.stream().map(this::warned).toList())
-                .onSuccess(warned -> Collections.copy(found.targets, warned));
+        return Calls.map(found.targets, this::warned).onSuccess(warned -> Collections.copy(found.targets, warned));
     }
 
     private Future<Explanation.Target> warned(Explanation.Target target) {

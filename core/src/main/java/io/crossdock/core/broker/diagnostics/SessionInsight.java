@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.diagnostics;
 
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
@@ -60,7 +59,7 @@ public record SessionInsight(
         return monitored(() -> {
             boolean own = user.equals(session.user());
             if (!own && permissions.account(user) == null) {
-                throw new Refusal(Reason.NOT_FOUND, "there is no user " + Text.quote(user));
+                throw Refusal.notFound("there is no user " + Text.quote(user));
             }
             ClientSession sender = session.openAs(own ? session.principal() : user, session.client());
             return Calls.attempt(() -> dryRuns.apply(message).run(sender)).eventually(sender::close);
@@ -123,9 +122,8 @@ public record SessionInsight(
     public Future<Overview> overview() {
         return monitored(() -> {
             Future<Collection<List<Overview.Protocol>>> nodes = ask(new NodeQuery.Totals());
-            Future<List<List<Overview.Depth>>> byShard = Calls.all(shards.all().stream()
-                    .map(shard -> shard.ask(session.loop(), new StoreCommand.Depths(DEEPEST)))
-                    .toList());
+            Future<List<List<Overview.Depth>>> byShard =
+                    Calls.map(shards.all(), shard -> shard.ask(session.loop(), new StoreCommand.Depths(DEEPEST)));
             return Future.all(nodes, byShard).map(both -> {
                 Map<String, Overview.Protocol> protocols = new TreeMap<>();
                 nodes.result()
@@ -190,10 +188,8 @@ public record SessionInsight(
                                                             : "")))
                                     .map(found -> {
                                         if (!found.contains(true)) {
-                                            throw new Refusal(
-                                                    Reason.NOT_FOUND,
-                                                    "there is no connection " + Text.quote(connection)
-                                                            + "; it may have closed");
+                                            throw Refusal.notFound("there is no connection " + Text.quote(connection)
+                                                    + "; it may have closed");
                                         }
                                         return found;
                                     }))

@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.lock;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
@@ -18,8 +17,7 @@ public final class LocalLockService implements LockService {
     public synchronized void join(LockRequest request) {
         ArrayDeque<LockRequest> line = lines.computeIfAbsent(request.name(), unused -> new ArrayDeque<>(1));
         if (!line.isEmpty() && !request.takesOver()) {
-            request.refused(
-                    new Refusal(Reason.CONFLICT, Text.quote(request.name()) + " is in use by another connection"));
+            request.refused(Refusal.conflict(Text.quote(request.name()) + " is in use by another connection"));
             return;
         }
         line.add(request);

@@ -2,7 +2,6 @@ package io.crossdock.core.broker.lock;
 
 import io.crossdock.api.Lock;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -79,7 +78,7 @@ public final class LoopLock implements Lock, LockService.LockRequest {
         if (!released) {
             released = true;
             lockService.leave(this);
-            granted.tryFail(new Refusal(Reason.GONE, "the session has closed"));
+            granted.tryFail(Refusal.gone("the session has closed"));
         }
     }
 }

@@ -2,7 +2,6 @@ package io.crossdock.core.broker.log;
 
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.GroupStatus;
@@ -46,17 +45,13 @@ public record AllGroups(Catalog catalog, LogPumps pumps, List<PartitionGroups> p
         if (shared) {
             return pumps.rewind(loop, catalog.requireLog(log), group, nextOffsets);
         }
-        return Calls.all(partitionGroups.stream()
-                        .map(others -> others.positions(loop, log))
-                        .toList())
-                .compose(kinds -> {
-                    for (int kind = 0; kind < kinds.size(); kind++) {
-                        if (kinds.get(kind).stream()
-                                .anyMatch(found -> found.group().equals(group))) {
-                            return partitionGroups.get(kind).move(loop, log, group, nextOffsets);
-                        }
-                    }
-                    throw new Refusal(Reason.NOT_FOUND, "the log has no group " + Text.quote(group));
-                });
+        return Calls.map(partitionGroups, others -> others.positions(loop, log)).compose(kinds -> {
+            for (int kind = 0; kind < kinds.size(); kind++) {
+                if (kinds.get(kind).stream().anyMatch(found -> found.group().equals(group))) {
+                    return partitionGroups.get(kind).move(loop, log, group, nextOffsets);
+                }
+            }
+            throw Refusal.notFound("the log has no group " + Text.quote(group));
+        });
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
@@ -50,8 +49,7 @@ final class GroupOptions {
                 || (asked.filter() != null && !asked.filter().equals(stored.filter()))
                 || (asked.selector() != null && !asked.selector().equals(stored.selector()))
                 || (group.orderByKey() && !orderedByKey)) {
-            throw new Refusal(
-                    Reason.CONFLICT,
+            throw Refusal.conflict(
                     "the group " + Text.quote(group.name())
                             + " was created with another partition, topic, selector or order; leave those out, or delete the group");
         }

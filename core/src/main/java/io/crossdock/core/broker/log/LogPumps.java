@@ -7,7 +7,6 @@ import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
@@ -15,6 +14,7 @@ import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.LogGroups;
 import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
@@ -85,11 +85,11 @@ public final class LogPumps {
     /** Call it once the shards have started. It does not wait, since a full disk may delay the clean-up. */
     public void start(Loop from) {
         running = true;
-        definitions.catalog().logs().forEach(this::logDefined);
-        for (QueueDefinition queue : definitions.catalog().queues()) {
+        catalog().logs().forEach(this::logDefined);
+        for (QueueDefinition queue : catalog().queues()) {
             GroupName name = GroupName.of(queue);
             if (name != null) {
-                LogDefinition log = definitions.catalog().log(name.log());
+                LogDefinition log = catalog().log(name.log());
                 watch(
                         log == null
                                 ? deleteGroup(from, queue)
@@ -140,16 +140,14 @@ public final class LogPumps {
                     log.shards().stream()
                             .distinct()
                             .forEach(shard -> shards.get(shard).publish(loop, List.of(forget), outcome -> {}));
-                    return Calls.all(of.groups.values().stream()
-                            .map(group -> deleteGroup(loop, group.queue))
-                            .toList());
+                    return Calls.map(of.groups.values(), group -> deleteGroup(loop, group.queue));
                 })));
     }
 
     /** A group's queue can also go by a client's request, or by expiring. */
     public void queueDeleted(QueueDefinition queue) {
         GroupName name = GroupName.of(queue);
-        LogDefinition log = name == null ? null : definitions.catalog().log(name.log());
+        LogDefinition log = name == null ? null : catalog().log(name.log());
         if (running && name != null && log != null) {
             watch(change(loopOf(log), log, of -> {
                 GroupPump pump = of.groups.get(name.group());
@@ -169,7 +167,7 @@ public final class LogPumps {
         Loop loop = loopOf(log);
         return change(from, log, of -> {
             GroupPump known = of.groups.get(group.name());
-            QueueDefinition queue = definitions.catalog().queue(name);
+            QueueDefinition queue = catalog().queue(name);
             if (known != null && queue != null) {
                 GroupOptions.requireAgreement(query, known.query, queue.policy().orderByKey());
                 return Future.succeededFuture(false);
@@ -187,7 +185,7 @@ public final class LogPumps {
             return (known == null ? Future.<Void>succeededFuture() : known.stop())
                     .compose(stopped -> write(loop, name, state))
                     .compose(written -> definitions.defineQueue(loop, owner, spec, false))
-                    .compose(defined -> resume(log, of, definitions.catalog().requireQueue(name), group.name()))
+                    .compose(defined -> resume(log, of, catalog().requireQueue(name), group.name()))
                     .map(true);
         });
     }
@@ -198,7 +196,7 @@ public final class LogPumps {
         return change(from, log, of -> {
             GroupPump pump = of.groups.get(group);
             if (pump == null) {
-                throw new Refusal(Reason.NOT_FOUND, "the log has no group " + Text.quote(group));
+                throw Refusal.notFound("the log has no group " + Text.quote(group));
             }
             QueueDefinition queue = pump.queue;
             return pump.stop()
@@ -214,9 +212,9 @@ public final class LogPumps {
         return change(
                 from,
                 log,
-                of -> Calls.all(of.groups.entrySet().stream()
-                        .map(group -> status(loopOf(log), group.getKey(), group.getValue(), partitions))
-                        .toList()));
+                of -> Calls.map(
+                        of.groups.entrySet(),
+                        group -> status(loopOf(log), group.getKey(), group.getValue(), partitions)));
     }
 
     private Future<GroupStatus> status(Loop loop, String name, GroupPump pump, List<LogStatus.Partition> partitions) {
@@ -240,10 +238,7 @@ public final class LogPumps {
 
     public Future<Void> stop(Loop from) {
         running = false;
-        return Calls.all(definitions.catalog().logs().stream()
-                        .map(log -> change(from, log, LogPumps::stop))
-                        .toList())
-                .mapEmpty();
+        return Calls.forEach(catalog().logs(), log -> change(from, log, LogPumps::stop));
     }
 
     private static Future<Void> stop(OfLog of) {
@@ -308,5 +303,9 @@ public final class LogPumps {
 
     private static void watch(Future<?> work) {
         work.onFailure(failure -> LOG.debug("A log's pumps did not follow its definition: {}", failure.getMessage()));
+    }
+
+    private Catalog catalog() {
+        return definitions.catalog();
     }
 }

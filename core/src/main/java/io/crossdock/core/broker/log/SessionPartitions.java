@@ -6,7 +6,6 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.StateChange;
@@ -136,7 +135,7 @@ public final class SessionPartitions implements Partitions {
         permit(action, ref);
         LogDefinition log = catalog.log(ref.name());
         if (log == null || log.id() != ref.id() || partition < 0 || partition >= log.partitions()) {
-            throw new Refusal(Reason.NOT_FOUND, "the log " + Text.quote(ref.name()) + " has no partition " + partition);
+            throw Refusal.notFound("the log " + Text.quote(ref.name()) + " has no partition " + partition);
         }
         return log.shards().get(partition);
     }
@@ -214,11 +213,11 @@ public final class SessionPartitions implements Partitions {
                     })
                     .compose(refusal -> refusal.isPresent()
                             ? Future.succeededFuture(refusal.get())
-                            : Calls.all(replies.stream()
-                                            .map(reply -> session.publish(reply.toBuilder()
+                            : Calls.map(
+                                            replies,
+                                            reply -> session.publish(reply.toBuilder()
                                                     .address(address)
                                                     .build()))
-                                            .toList())
                                     .map(new Appended(Verdict.STORED, 0, -1, "")));
         });
     }

@@ -3,7 +3,6 @@ package io.crossdock.core.broker.loop;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
@@ -26,7 +25,7 @@ public final class Blocking {
             throw Refusal.from(requireNonNull(e.getCause()));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new Refusal(Reason.UNAVAILABLE, "interrupted");
+            throw Refusal.unavailable("interrupted");
         }
     }
 

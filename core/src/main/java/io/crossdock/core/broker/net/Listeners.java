@@ -253,9 +253,7 @@ public final class Listeners {
 
     public Future<Void> close(Loop from) {
         transport.closing = true;
-        return Calls.all(transport.open.stream()
-                        .map(connection -> Calls.ask(from, connection.loop(), connection::stop))
-                        .toList())
+        return Calls.map(transport.open, connection -> Calls.ask(from, connection.loop(), connection::stop))
                 .eventually(
                         () -> Future.join(servers.stream().map(Supplier::get).toList()))
                 .mapEmpty();

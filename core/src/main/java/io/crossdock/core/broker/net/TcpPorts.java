@@ -72,8 +72,7 @@ final class TcpPorts {
     }
 
     Future<Void> close() {
-        return Calls.all(servers.stream().map(server -> ended(server.close())).toList())
-                .mapEmpty();
+        return Calls.forEach(servers, server -> ended(server.close()));
     }
 
     private static Future<Void> ended(ChannelFuture work) {

@@ -7,7 +7,6 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -40,36 +39,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Does for a queue's leader what lies beyond its shard, which is mostly to route its dead letters. Any loop may call it. */
-public final class DeadLetterRouter implements QueueHost.Neighbours {
+public record DeadLetterRouter(
+        Destinations destinations,
+        Catalog catalog,
+        Router router,
+        Shards shards,
+        Permissions permissions,
+        Pressure pressure,
+        LimitChecks limits,
+        Watch watch,
+        Discards discards)
+        implements QueueHost.Neighbours {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterRouter.class);
-
-    private final Destinations destinations;
-    private final Router router;
-    private final Shards shards;
-    private final Permissions permissions;
-    private final Pressure pressure;
-    private final LimitChecks limits;
-    private final Watch watch;
-    private final Catalog catalog;
-    private final Discards discards = new Discards();
-
-    public DeadLetterRouter(
-            Destinations destinations,
-            Router router,
-            Shards shards,
-            Permissions permissions,
-            Pressure pressure,
-            LimitChecks limits,
-            Watch watch) {
-        this.destinations = destinations;
-        this.router = router;
-        this.shards = shards;
-        this.permissions = permissions;
-        this.pressure = pressure;
-        this.limits = limits;
-        this.watch = watch;
-        catalog = destinations.definitions().catalog();
-    }
 
     /** The target is created whatever {@code autoCreate} says, since the message has nowhere else to go. */
     @Override
@@ -132,7 +113,7 @@ public final class DeadLetterRouter implements QueueHost.Neighbours {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .ifPresent(full -> {
-                    throw new Refusal(Reason.BUSY, Room.atItsShare(full));
+                    throw Refusal.busy(Room.atItsShare(full));
                 });
     }
 
@@ -159,15 +140,5 @@ public final class DeadLetterRouter implements QueueHost.Neighbours {
     @Override
     public Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes) {
         return destinations.setAside(from, queue, maxBytes);
-    }
-
-    @Override
-    public Watch watch() {
-        return watch;
-    }
-
-    @Override
-    public Discards discards() {
-        return discards;
     }
 }

@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.publish;
 
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.core.broker.schema.Schemas;
@@ -38,7 +37,7 @@ public record Room(Pressure pressure, Schemas schemas, Names names) {
                 .findFirst()
                 .map(Room::atItsShare)
                 .orElse("the disk is below limits.minFreeDisk, or is behind with its writes");
-        return new Refusal(Reason.BUSY, "publishers are held back: " + cause);
+        return Refusal.busy("publishers are held back: " + cause);
     }
 
     public static String atItsShare(String queue) {

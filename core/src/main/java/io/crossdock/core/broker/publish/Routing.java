@@ -68,9 +68,7 @@ public final class Routing {
 
     /** Completes once every loop and node has run what this loop handed it before. */
     public Future<Void> catchUp(Loop from) {
-        return Calls.all(loops.stream()
-                        .map(other -> Calls.ask(from, other, Future::succeededFuture))
-                        .toList())
+        return Calls.map(loops, other -> Calls.ask(from, other, Future::succeededFuture))
                 .compose(here -> peers.delivered(from));
     }
 

@@ -3,7 +3,6 @@ package io.crossdock.core.broker.publish;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
@@ -27,14 +26,11 @@ public record SendChecks(Catalog catalog, Destinations destinations, Gateway gat
         ExchangeSpec exchange =
                 address instanceof Address.Exchange ? catalog.exchanges().find(address.name()) : null;
         if (exchange != null && exchange.internal()) {
-            throw new Refusal(
-                    Reason.FORBIDDEN, Text.quote(exchange.name()) + " is internal; publish to one that is bound to it");
+            throw Refusal.forbidden(Text.quote(exchange.name()) + " is internal; publish to one that is bound to it");
         }
         QueueDefinition queue = address instanceof Address.Queue ? catalog.queue(address.name()) : null;
         if (queue != null && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION) {
-            throw new Refusal(
-                    Reason.FORBIDDEN,
-                    Text.quote(queue.name()) + " backs a subscription; publish to its topics instead");
+            throw Refusal.forbidden(Text.quote(queue.name()) + " backs a subscription; publish to its topics instead");
         }
     }
 }

@@ -3,7 +3,6 @@ package io.crossdock.core.broker.publish;
 import io.crossdock.api.Address;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
@@ -79,7 +78,7 @@ public final class SessionRouter {
     public Route route(Message message) {
         Route route = routeIfKnown(message);
         if (route == null) {
-            throw new Refusal(Reason.NOT_FOUND, Text.quote(message.address().toString()) + " was deleted");
+            throw Refusal.notFound(Text.quote(message.address().toString()) + " was deleted");
         }
         return route;
     }

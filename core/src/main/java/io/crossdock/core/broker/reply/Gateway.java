@@ -7,7 +7,6 @@ import io.crossdock.api.LogPage;
 import io.crossdock.api.LogRecord;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -139,10 +138,8 @@ public final class Gateway {
     public void checkToken(ClientSession session, String token) {
         Address target = replies.verify(token, this::maySend);
         if (target != null && !grants(session, target)) {
-            throw new Refusal(
-                    Reason.FORBIDDEN,
-                    "neither the requester nor the user " + Text.quote(session.user())
-                            + " may send to the reply address");
+            throw Refusal.forbidden("neither the requester nor the user " + Text.quote(session.user())
+                    + " may send to the reply address");
         }
     }
 
@@ -160,7 +157,7 @@ public final class Gateway {
                 && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
                 && queue.scope() != QueueSpec.Scope.REPLY;
         if (backsSubscription || (exchange != null && exchange.internal())) {
-            throw new Refusal(Reason.FORBIDDEN, "the reply address leads to a place that takes no sends");
+            throw Refusal.forbidden("the reply address leads to a place that takes no sends");
         }
         return reply;
     }

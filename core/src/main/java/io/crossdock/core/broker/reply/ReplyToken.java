@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Digests;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
@@ -114,8 +113,7 @@ record ReplyToken(
         if (key == null
                 || end <= HEAD_BYTES
                 || !MessageDigest.isEqual(mac(key, bytes), Arrays.copyOfRange(bytes, end, bytes.length))) {
-            throw new Refusal(
-                    Reason.FORBIDDEN, Text.quote(token) + " is not a reply address that this broker gave out");
+            throw Refusal.forbidden(Text.quote(token) + " is not a reply address that this broker gave out");
         }
         ByteBuffer in = ByteBuffer.wrap(bytes);
         int flags = in.get();

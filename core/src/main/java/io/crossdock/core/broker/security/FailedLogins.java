@@ -2,7 +2,6 @@ package io.crossdock.core.broker.security;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
@@ -70,7 +69,7 @@ final class FailedLogins {
     }
 
     static Refusal tooMany() {
-        return new Refusal(Reason.UNAVAILABLE, "too many logins are waiting or have failed; try again later");
+        return Refusal.unavailable("too many logins are waiting or have failed; try again later");
     }
 
     /** The result tells whether so many more logins have failed that a queued attempt is not worth a hash. */

@@ -111,8 +111,7 @@ public final class Logins {
                     certified,
                     () -> permissions.account(certified) != null
                             ? Future.succeededFuture(Identity.of(certified, "certificate"))
-                            : Future.failedFuture(new Refusal(
-                                    Reason.BAD_LOGIN,
+                            : Future.failedFuture(Refusal.badLogin(
                                     "the certificate is for " + Text.quote(certified) + ", who is no user")));
         }
         if (!unnamed) {
@@ -121,7 +120,7 @@ public final class Logins {
         // Many clients try an empty login before they give a password, so it does not count as a failure.
         return permissions.account(UserSpec.ANONYMOUS) != null
                 ? Future.succeededFuture(Identity.of(UserSpec.ANONYMOUS, "none"))
-                : Future.failedFuture(new Refusal(Reason.BAD_LOGIN, "a user name and password are needed"));
+                : Future.failedFuture(Refusal.badLogin("a user name and password are needed"));
     }
 
     /** At many issuers users pick their own names, so a name alone must not make an administrator. */
@@ -254,6 +253,6 @@ public final class Logins {
     }
 
     static Refusal wrong() {
-        return new Refusal(Reason.BAD_LOGIN, "wrong user name or password");
+        return Refusal.badLogin("wrong user name or password");
     }
 }

@@ -2,7 +2,6 @@ package io.crossdock.core.broker.security;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
@@ -109,7 +108,7 @@ public final class Rights {
     }
 
     public Refusal forbidden(String what) {
-        return new Refusal(Reason.FORBIDDEN, "the user " + Text.quote(holder.user()) + " may not " + what);
+        return Refusal.forbidden("the user " + Text.quote(holder.user()) + " may not " + what);
     }
 
     public void checkAdmin() {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
@@ -60,7 +59,7 @@ final class ScramExchange implements Scram {
                         && parts.group("actAs") != null
                         && !parts.group("actAs").equals(parts.group("user")))) {
             return Future.failedFuture(
-                    new Refusal(Reason.BAD_LOGIN, "the SCRAM message is malformed, or asks to act as another user"));
+                    Refusal.badLogin("the SCRAM message is malformed, or asks to act as another user"));
         }
         return sent == null ? challenge(parts) : finish(sent, parts);
     }

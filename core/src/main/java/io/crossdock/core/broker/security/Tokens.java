@@ -3,7 +3,6 @@ package io.crossdock.core.broker.security;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
@@ -213,6 +212,6 @@ public final class Tokens {
     }
 
     static Refusal refused(String why) {
-        return new Refusal(Reason.BAD_LOGIN, "the token " + why);
+        return Refusal.badLogin("the token " + why);
     }
 }

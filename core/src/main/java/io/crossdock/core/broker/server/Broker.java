@@ -77,10 +77,6 @@ public final class Broker implements AutoCloseable {
     }
 
     /** As {@link #start}, but a node of a cluster may still be waiting for the others; see {@link #ready}. */
-    public static Broker launch(Settings settings) {
-        return launch(settings, Declarations.NONE);
-    }
-
     public static Broker launch(Settings settings, Declarations declarations) {
         Deque<Closeable> started = new ArrayDeque<>();
         try {

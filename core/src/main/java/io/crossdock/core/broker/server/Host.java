@@ -9,7 +9,6 @@ import io.crossdock.api.Conversions;
 import io.crossdock.api.Limits;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Section;
@@ -49,14 +48,12 @@ import org.jspecify.annotations.Nullable;
 final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
     private final Settings settings;
     private final Limits limits;
-    private final Vertx vertx;
     private final List<EventLoop> loops;
     private final NodeResources resources;
     final Node node;
 
     private final Admission admission;
     private final Listeners listeners;
-    private final Map<String, LongAdder> counters;
     private final Conversions conversions;
 
     private volatile List<Section> sections = List.of();
@@ -64,11 +61,12 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
     private volatile boolean serving;
 
     Host(NodeResources resources, Node node) {
+        this.resources = resources;
         this.settings = resources.settings();
         this.limits = BrokerSettings.limits(settings);
-        this.vertx = resources.vertx();
+
         this.loops = resources.loops();
-        this.counters = resources.counters();
+
         this.node = node;
         this.conversions = new ServedConversions(
                 this::counter, message -> node.gateway.admit(message, System.currentTimeMillis()));
@@ -76,14 +74,13 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
         this.admission = new Admission(
                 settings, resources.secrets(), node.permissions, node.definitions, node.sessions, node, this::counter);
         this.listeners = new Listeners(
-                vertx,
+                resources.vertx(),
                 loops,
                 settings,
                 resources.memory(),
                 this::loginsRequired,
                 resources.secrets().tls());
         listeners.reportDisconnects(node.links.cluster().self(), node.disconnects);
-        this.resources = resources;
     }
 
     Admission admission() {
@@ -110,7 +107,7 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
 
     @Override
     public Vertx vertx() {
-        return vertx;
+        return resources.vertx();
     }
 
     @Override
@@ -215,13 +212,13 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
 
     @Override
     public LongAdder counter(String name) {
-        return counters.computeIfAbsent(name, unused -> new LongAdder());
+        return resources.counters().computeIfAbsent(name, unused -> new LongAdder());
     }
 
     @Override
     public Map<String, Long> counters() {
         Map<String, Long> values = new TreeMap<>();
-        counters.forEach((name, counter) -> values.put(name, counter.sum()));
+        resources.counters().forEach((name, counter) -> values.put(name, counter.sum()));
         return values;
     }
 
@@ -252,12 +249,11 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
         return Calls.attempt(() -> {
             AdminSession.of(session).users().checkAdmin();
             if (!(node.links instanceof SingleNode single)) {
-                throw new Refusal(
-                        Reason.UNSUPPORTED,
+                throw Refusal.unsupported(
                         "a cluster cannot be backed up while it runs; export its definitions, or stop it and copy each node's folder");
             }
             if (!backingUp.compareAndSet(false, true)) {
-                throw new Refusal(Reason.BUSY, "another backup is being taken");
+                throw Refusal.busy("another backup is being taken");
             }
             Audit.record("backup", session.user(), session.client(), "all data");
             return single.freeze(session.loop())

@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.server;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.core.engine.catalog.CatalogReplica;
@@ -26,7 +25,6 @@ record LoneNode(int id, int shards) implements Nodes {
 
     @Override
     public Future<Void> setDesiredState(Loop from, int node, Nodes.DesiredState desiredState) {
-        return Future.failedFuture(
-                new Refusal(Reason.CONFLICT, "this broker is a single node; it was started without --cluster"));
+        return Future.failedFuture(Refusal.conflict("this broker is a single node; it was started without --cluster"));
     }
 }

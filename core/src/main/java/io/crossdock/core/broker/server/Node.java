@@ -76,6 +76,7 @@ import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.MemoryBudget;
+import io.crossdock.core.engine.queue.Discards;
 import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
@@ -161,8 +162,8 @@ public final class Node implements Admission.Sessions {
         definitions = new Definitions(first, catalog, links.definitions(), placement, permissions, weights);
         destinations = new Destinations(definitions, options.autoCreate());
         router = new Router(new OwnersGuard(permissions, catalog));
-        deadLetters =
-                new DeadLetterRouter(destinations, router, shards, permissions, storage.pressure(), limits, watch);
+        deadLetters = new DeadLetterRouter(
+                destinations, catalog, router, shards, permissions, storage.pressure(), limits, watch, new Discards());
         for (int index = 0; index < options.shards(); index++) {
             hosts.add(new ShardHost(index, loopOfShard(loops, index), deadLetters));
             handles.add(links.handle(hosts.get(index)));

@@ -3,7 +3,6 @@ package io.crossdock.core.broker.server;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Quantities;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
@@ -222,7 +221,7 @@ public final class NodeResources implements Closeable {
     Host host() {
         ProtocolServers latest = servers;
         if (latest == null) {
-            throw new Refusal(Reason.UNAVAILABLE, "the broker is starting");
+            throw Refusal.unavailable("the broker is starting");
         }
         return latest.host;
     }

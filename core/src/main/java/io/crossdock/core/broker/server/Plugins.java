@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.server;
 
 import io.crossdock.api.Adapter;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
@@ -111,8 +110,7 @@ final class Plugins {
     ClassLoader library(String name) {
         List<Path> jars = name.matches("\\w[\\w.-]*") ? jars(folder.resolve(name)) : List.of();
         if (jars.isEmpty()) {
-            throw new Refusal(
-                    Reason.NOT_FOUND, "there is no jar in the folder " + Text.quote(name) + " below " + folder);
+            throw Refusal.notFound("there is no jar in the folder " + Text.quote(name) + " below " + folder);
         }
         return loaders.computeIfAbsent(
                 folder.resolve(name),

@@ -81,9 +81,7 @@ public final class ProtocolServers implements Closeable {
 
     /** On the first loop. See {@link Adapter#takeCharge}. */
     public Future<Void> takeCharge() {
-        return Calls.all(adapters.stream()
-                        .map(adapter -> Calls.attempt(adapter::takeCharge))
-                        .toList())
+        return Calls.map(adapters, adapter -> Calls.attempt(adapter::takeCharge))
                 .compose(ready -> host.node.startJobs(host))
                 .mapEmpty();
     }

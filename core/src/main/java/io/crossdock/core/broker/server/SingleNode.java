@@ -78,10 +78,12 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
                     replica.start();
                     return Future.succeededFuture();
                 }))
-                .compose(started -> Calls.all(node.hosts().stream()
-                        .map(host -> Calls.ask(
-                                from, host.loop, () -> Future.succeededFuture(host.lead(shards.get(host.index), null))))
-                        .toList()))
+                .compose(started -> Calls.map(
+                        node.hosts(),
+                        host -> Calls.ask(
+                                from,
+                                host.loop,
+                                () -> Future.succeededFuture(host.lead(shards.get(host.index), null)))))
                 .compose(led -> {
                     Future<Void> tidied = Calls.all(List.of(
                                     node.finishTransactions(from, run -> !run.equals(runId)),
@@ -99,12 +101,12 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
 
     public Future<Void> stop(Loop from) {
         return node.stop(from)
-                .eventually(() -> Calls.all(node.hosts().stream()
-                        .map(host -> Calls.ask(from, host.loop, () -> {
+                .eventually(() -> Calls.map(
+                        node.hosts(),
+                        host -> Calls.ask(from, host.loop, () -> {
                             Optional.ofNullable(host.leader()).ifPresent(ShardLeader::prepareToStop);
                             return Future.succeededFuture();
-                        }))
-                        .toList()))
+                        })))
                 .eventually(() -> onEach(from, Replica::close));
     }
 

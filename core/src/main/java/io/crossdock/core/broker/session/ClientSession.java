@@ -8,7 +8,6 @@ import io.crossdock.api.Lock;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
@@ -147,11 +146,11 @@ public abstract class ClientSession implements Session {
         withdrawal = identity.withdrawal();
         String withdrawn = withdrawal.get();
         if (withdrawn != null) {
-            throw new Refusal(Reason.BAD_LOGIN, withdrawn);
+            throw Refusal.badLogin(withdrawn);
         }
         long expiresAtMillis = identity.expiresAtMillis();
         if (!rights.isKnown() || (principal.equals(Principal.OPEN) && permissions.loginsRequired())) {
-            throw new Refusal(Reason.BAD_LOGIN, "there is no such user");
+            throw Refusal.badLogin("there is no such user");
         }
         sessions.connect(user, rights.quota().connections());
         admitted = true;
@@ -194,7 +193,7 @@ public abstract class ClientSession implements Session {
         if (onRevoked == null) {
             close();
         } else {
-            onRevoked.handle(new Refusal(Reason.FORBIDDEN, why));
+            onRevoked.handle(Refusal.forbidden(why));
         }
     }
 
@@ -300,7 +299,7 @@ public abstract class ClientSession implements Session {
         if (connection != null) {
             connection.close(reason);
         } else if (onRevoked != null) {
-            onRevoked.handle(new Refusal(Reason.GONE, reason));
+            onRevoked.handle(Refusal.gone(reason));
         }
     }
 
@@ -474,7 +473,7 @@ public abstract class ClientSession implements Session {
 
     void requireOpen() {
         if (isClosed()) {
-            throw new Refusal(Reason.GONE, "the session has closed");
+            throw Refusal.gone("the session has closed");
         }
     }
 
@@ -498,11 +497,10 @@ public abstract class ClientSession implements Session {
             expiry.cancel();
         }
         closing();
-        Calls.all(List.copyOf(resources).stream().map(Resource::release).toList())
-                .onComplete(released -> {
-                    locks.forEach(Lock::release);
-                    done.complete();
-                });
+        Calls.map(List.copyOf(resources), Resource::release).onComplete(released -> {
+            locks.forEach(Lock::release);
+            done.complete();
+        });
         return done.future();
     }
 }

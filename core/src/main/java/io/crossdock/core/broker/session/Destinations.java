@@ -4,7 +4,6 @@ import io.crossdock.api.Address;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -27,11 +26,10 @@ public record Destinations(Definitions definitions, boolean autoCreate) {
     /** Throws unless it exists or using it would create it. */
     public void checkUsable(Address address) {
         if (address instanceof Address.Exchange && !exists(address)) {
-            throw new Refusal(Reason.NOT_FOUND, "there is no exchange " + Text.quote(address.name()));
+            throw Refusal.notFound("there is no exchange " + Text.quote(address.name()));
         }
         if (!exists(address) && (!autoCreate || address.name().startsWith(QueueSpec.RESERVED_PREFIX))) {
-            throw new Refusal(
-                    Reason.NOT_FOUND,
+            throw Refusal.notFound(
                     Text.quote(address.toString()) + " does not exist" + (autoCreate ? "" : ", and autoCreate is off"));
         }
         if (address instanceof Address.Queue && !exists(address)) {

@@ -5,7 +5,6 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Limits;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -103,8 +102,7 @@ public record LimitChecks(Limits limits, long transactionBytes) {
             filter(query.filter());
         }
         if (query.partition() < lowestPartition || query.partition() >= log.partitions()) {
-            throw new Refusal(
-                    Reason.NOT_FOUND,
+            throw Refusal.notFound(
                     "the log " + Text.quote(log.name()) + " has partitions 0 to " + (log.partitions() - 1));
         }
     }
@@ -128,7 +126,7 @@ public record LimitChecks(Limits limits, long transactionBytes) {
 
     private static void within(long value, long limit, String what, String setting) {
         if (value > limit) {
-            throw new Refusal(Reason.TOO_LARGE, what + " (" + value + ") is over " + setting + " (" + limit + ")");
+            throw Refusal.tooLarge(what + " (" + value + ") is over " + setting + " (" + limit + ")");
         }
     }
 }

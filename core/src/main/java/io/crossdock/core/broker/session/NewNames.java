@@ -2,7 +2,6 @@ package io.crossdock.core.broker.session;
 
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -23,8 +22,7 @@ public record NewNames(Catalog catalog) {
         TypedNames.checkQueue(queue);
         catalog.checkNoStream(queue);
         if (queue.equals(ActiveMqNames.DEAD_LETTERS)) {
-            throw new Refusal(
-                    Reason.CONFLICT,
+            throw Refusal.conflict(
                     "a queue " + Text.quote(queue) + " would hide the dead letters from JMS clients; use "
                             + QueueSettings.DEAD_LETTER_QUEUE.defaultValue() + ", or define it first");
         }

@@ -74,9 +74,7 @@ public final class OpenSessions {
 
     /** Runs a question on each loop, which alone may look at its sessions. */
     public <T> Future<List<T>> onEachLoop(Loop from, Function<Loop, Future<T>> question) {
-        return Calls.all(sessions.keySet().stream()
-                .map(loop -> Calls.ask(from, loop, () -> question.apply(loop)))
-                .toList());
+        return Calls.map(sessions.keySet(), loop -> Calls.ask(from, loop, () -> question.apply(loop)));
     }
 
     public Set<ClientSession> on(Loop loop) {
@@ -118,10 +116,8 @@ public final class OpenSessions {
         if (waitMillis > 0 && cannotWait) {
             throw userMillis == 0
                     ? listener.reached(Reason.BUSY, ListenerSettings::maxRate)
-                    : new Refusal(
-                            Reason.BUSY,
-                            Quota.reached(session.user(), UserSettings.MAX_RATE, rate)
-                                    .detail());
+                    : Refusal.busy(Quota.reached(session.user(), UserSettings.MAX_RATE, rate)
+                            .detail());
         }
         return waitMillis;
     }

@@ -35,9 +35,9 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
 
     @Override
     public Future<Map<String, Map<String, byte[]>>> readAll() {
-        return Calls.all(shards.all().stream()
-                        .map(shard -> shard.ask(loop, new StoreCommand.ReadAllState(client.protocol() + SEPARATOR)))
-                        .toList())
+        return Calls.map(
+                        shards.all(),
+                        shard -> shard.ask(loop, new StoreCommand.ReadAllState(client.protocol() + SEPARATOR)))
                 .map(parts -> {
                     Map<String, Map<String, byte[]>> all = new TreeMap<>();
                     parts.forEach(all::putAll);

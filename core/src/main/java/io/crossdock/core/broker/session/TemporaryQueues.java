@@ -57,10 +57,8 @@ public final class TemporaryQueues implements ClientSession.Resource {
 
     @Override
     public Future<Void> release() {
-        return Calls.all(Map.copyOf(owned).entrySet().stream()
-                        .map(entry -> entry.getValue().transform(defined -> delete(entry.getKey())))
-                        .toList())
-                .mapEmpty();
+        return Calls.forEach(
+                Map.copyOf(owned).entrySet(), entry -> entry.getValue().transform(defined -> delete(entry.getKey())));
     }
 
     /** Another node may have made one of this name first. */

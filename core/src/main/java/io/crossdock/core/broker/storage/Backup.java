@@ -3,7 +3,6 @@ package io.crossdock.core.broker.storage;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.disk.Corruption;
@@ -63,7 +62,7 @@ public final class Backup {
                                 write(folder, frozen, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
                                 return true;
                             } catch (IOException e) {
-                                throw new Refusal(Reason.UNAVAILABLE, "the backup failed: " + e.getMessage());
+                                throw Refusal.unavailable("the backup failed: " + e.getMessage());
                             } finally {
                                 for (FrozenFiles files : frozen) {
                                     files.close();

@@ -253,7 +253,7 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
 
     private void requireOpen() {
         if (ended) {
-            throw new Refusal(Reason.GONE, "the transaction has ended");
+            throw Refusal.gone("the transaction has ended");
         }
     }
 }

@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.transaction;
 
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Transaction;
@@ -46,8 +45,7 @@ public final class SessionTransactions {
     void gather(long sizeBytes) {
         session.limits().openTransactions(gatheredBytes + sizeBytes);
         if (!memory.hold(gatheredBytes + sizeBytes)) {
-            throw new Refusal(
-                    Reason.BUSY,
+            throw Refusal.busy(
                     "open transactions fill " + session.budget().transactions.limitName());
         }
         gatheredBytes += sizeBytes;

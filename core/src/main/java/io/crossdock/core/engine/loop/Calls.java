@@ -4,9 +4,11 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,6 +54,15 @@ public final class Calls {
     public static <T> Future<List<T>> all(List<Future<T>> futures) {
         return Future.join(futures)
                 .map(done -> futures.stream().map(Future::result).toList());
+    }
+
+    /** Starts a call for each item at once, and ends as {@link #all} does. */
+    public static <S, T> Future<List<T>> map(Collection<S> items, Function<S, Future<T>> call) {
+        return all(items.stream().map(call).toList());
+    }
+
+    public static <S> Future<Void> forEach(Collection<S> items, Function<S, Future<?>> call) {
+        return Future.join(items.stream().map(call).toList()).mapEmpty();
     }
 
     /** Runs a step until it answers false. Each step must end in a later task, or the stack grows. */
