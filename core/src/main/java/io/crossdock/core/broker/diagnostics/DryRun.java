@@ -17,6 +17,9 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Values;
 import io.crossdock.api.admin.Explanation;
+import io.crossdock.api.admin.Explanation.NearMiss;
+import io.crossdock.api.admin.Explanation.Obstacle;
+import io.crossdock.api.admin.Explanation.Target;
 import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.security.Permissions;
@@ -156,9 +159,9 @@ public final class DryRun {
             for (String place : routed) {
                 String via = via(place, message, bound);
                 if (kept.contains(place)) {
-                    found.add(new Explanation.Target(place, null, via, null));
+                    found.add(new Target(place, null, via, null));
                 } else {
-                    found.add(new Explanation.NearMiss(place, null, via, Explanation.Obstacle.SCHEMA, fault, null, 0));
+                    found.add(new NearMiss(place, null, via, Obstacle.SCHEMA, fault, null, 0));
                 }
             }
             if (!(message.address() instanceof Topic topic)) {
@@ -190,7 +193,7 @@ public final class DryRun {
             places.retainAll(new HashSet<>(room.names().of(screened.route())));
             screened.deadLetters()
                     .keySet()
-                    .forEach(queue -> found.add(new Explanation.Target(
+                    .forEach(queue -> found.add(new Target(
                             new Address.Queue(queue.name()).toString(), null, "a schema, as a dead letter", null)));
             return screened.deadLetters().values().stream()
                     .map(letter -> Values.text(letter.content().property("deadLetterDetail")))
@@ -208,8 +211,8 @@ public final class DryRun {
         } else {
             live.nearMisses().forEach(found::add);
             live.targets()
-                    .forEach(target -> found.add(new Explanation.NearMiss(
-                            null, target.client(), target.via(), Explanation.Obstacle.SCHEMA, fault, null, 0)));
+                    .forEach(target -> found.add(
+                            new NearMiss(null, target.client(), target.via(), Obstacle.SCHEMA, fault, null, 0)));
         }
     }
 
@@ -217,11 +220,8 @@ public final class DryRun {
         if (place.equals(message.address().toString())) {
             return null;
         }
-        return subscriptions(Address.parse(place), bound).stream()
-                .filter(each -> Candidates.takes(each, message))
-                .findFirst()
-                .map(Candidates::spell)
-                .orElse("an exchange's binding");
+        String match = Candidates.match(subscriptions(Address.parse(place), bound), message);
+        return match != null ? match : "an exchange's binding";
     }
 
     private void missed(
@@ -230,19 +230,13 @@ public final class DryRun {
             return;
         }
         List<Subscription> subscriptions = subscriptions(address, bound);
-        subscriptions.stream()
-                .filter(each -> Candidates.takes(each, message))
-                .findFirst()
-                .ifPresentOrElse(
-                        each -> found.add(new Explanation.NearMiss(
-                                address.toString(),
-                                null,
-                                Candidates.spell(each),
-                                Explanation.Obstacle.PERMISSION,
-                                whoMayNot(owner, message),
-                                null,
-                                0)),
-                        () -> found.addNearest(address.toString(), null, subscriptions, message));
+        String via = Candidates.match(subscriptions, message);
+        if (via == null) {
+            found.addNearest(address.toString(), null, subscriptions, message);
+        } else {
+            found.add(new NearMiss(
+                    address.toString(), null, via, Obstacle.PERMISSION, whoMayNot(owner, message), null, 0));
+        }
     }
 
     private String whoMayNot(Owner owner, Message message) {
@@ -299,8 +293,7 @@ public final class DryRun {
                 String why = other.name().equals(given.name())
                         ? "it has this name, but is another kind of address"
                         : "its name is nearly the same";
-                found.add(new Explanation.NearMiss(
-                        other.toString(), null, null, Explanation.Obstacle.NAME, why, other.toString(), 1 + slips));
+                found.add(new NearMiss(other.toString(), null, null, Obstacle.NAME, why, other.toString(), 1 + slips));
             }
         });
     }
@@ -309,7 +302,7 @@ public final class DryRun {
         return Calls.map(found.targets, this::warned).onSuccess(warned -> Collections.copy(found.targets, warned));
     }
 
-    private Future<Explanation.Target> warned(Explanation.Target target) {
+    private Future<Target> warned(Target target) {
         String place = target.address();
         QueueDefinition queue = place != null && Address.parse(place) instanceof Address.Queue named
                 ? catalog.queue(named.name())
@@ -319,7 +312,7 @@ public final class DryRun {
         }
         return shards.get(queue.shard())
                 .ask(loop, new QueueCommand.Describe(queue.id()))
-                .map(status -> new Explanation.Target(place, null, target.via(), warning(queue.policy(), status)))
+                .map(status -> new Target(place, null, target.via(), warning(queue.policy(), status)))
                 .otherwise(target);
     }
 

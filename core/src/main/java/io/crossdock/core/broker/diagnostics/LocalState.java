@@ -5,6 +5,9 @@ import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.admin.Explanation;
+import io.crossdock.api.admin.Explanation.NearMiss;
+import io.crossdock.api.admin.Explanation.Obstacle;
+import io.crossdock.api.admin.Explanation.Target;
 import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.Unmatched;
 import io.crossdock.core.broker.net.Disconnects;
@@ -17,10 +20,12 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /** What one node knows by itself, which a {@link NodeQuery} reads. Any loop may call it. */
 public record LocalState(
@@ -37,44 +42,29 @@ public record LocalState(
         LogDefinition log = sent.address() instanceof Address.Log
                 ? catalog.log(sent.address().name())
                 : null;
-        boolean needsLogRight = log != null && !HomeTopic.isOpen(log.spec());
-        return sessions.onEachLoop(from, loop -> {
-                    Candidates found = new Candidates();
-                    return Sweep.over(
-                                    loop,
-                                    sessions.on(loop),
-                                    session -> session.liveSubscribers().forEach(subscriptions -> {
-                                        Party client = session.party();
-                                        subscriptions.stream()
-                                                .filter(each -> Candidates.takes(each, message))
-                                                .findFirst()
-                                                .ifPresentOrElse(
-                                                        each -> {
-                                                            if (needsLogRight
-                                                                    && !permissions.mayReceive(
-                                                                            session.owner(), sent.address())) {
-                                                                found.add(new Explanation.NearMiss(
-                                                                        null,
-                                                                        client,
-                                                                        Candidates.spell(each),
-                                                                        Explanation.Obstacle.PERMISSION,
-                                                                        "its user may not receive on " + sent.address(),
-                                                                        null,
-                                                                        0));
-                                                            } else {
-                                                                found.add(new Explanation.Target(
-                                                                        null, client, Candidates.spell(each), null));
-                                                            }
-                                                        },
-                                                        () -> found.addNearest(null, client, subscriptions, message));
-                                    }))
-                            .map(done -> found.result(null, List.of(), null));
-                })
-                .map(parts -> {
-                    Candidates all = new Candidates();
-                    parts.forEach(all::addAll);
-                    return all.result(null, List.of(), null);
-                });
+        Predicate<ClientSession> mayRead = session ->
+                log == null || HomeTopic.isOpen(log.spec()) || permissions.mayReceive(session.owner(), sent.address());
+        Future<List<Explanation>> parts = sessions.onEachLoop(from, loop -> {
+            Candidates found = new Candidates();
+            Handler<ClientSession> visitor =
+                    session -> session.liveSubscribers().forEach(subscriptions -> {
+                        String via = Candidates.match(subscriptions, message);
+                        if (via == null) {
+                            found.addNearest(null, session.party(), subscriptions, message);
+                        } else if (mayRead.test(session)) {
+                            found.add(new Target(null, session.party(), via, null));
+                        } else {
+                            String why = "its user may not receive on " + sent.address();
+                            found.add(new NearMiss(null, session.party(), via, Obstacle.PERMISSION, why, null, 0));
+                        }
+                    });
+            return Sweep.over(loop, sessions.on(loop), visitor).map(done -> found.result(null, List.of(), null));
+        });
+        Candidates all = new Candidates();
+        return parts.map(each -> {
+            each.forEach(all::addAll);
+            return all.result(null, List.of(), null);
+        });
     }
 
     Future<Map<Long, Party>> consumers(Loop from, Set<Long> ids) {

@@ -34,6 +34,7 @@ import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.log.BatchCheck;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.LogCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.trace.Spot;
@@ -53,7 +54,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on stored batches, and passes its requests to the shards. */
 public final class SessionPartitions implements Partitions {
-
     private final Catalog catalog;
     private final Shards shards;
     private final Destinations destinations;
@@ -144,6 +144,10 @@ public final class SessionPartitions implements Partitions {
             Action action, LogRef log, int partition, BiFunction<ShardHandle, PartitionId, Future<T>> request) {
         return Calls.attempt(
                 () -> request.apply(shards.get(shardOf(action, log, partition)), new PartitionId(log.id(), partition)));
+    }
+
+    private <T> Future<T> read(LogRef log, int partition, Function<PartitionId, Command<T>> command) {
+        return on(Action.RECEIVE, log, partition, (shard, id) -> shard.ask(session.loop(), command.apply(id)));
     }
 
     @Override
@@ -272,20 +276,12 @@ public final class SessionPartitions implements Partitions {
 
     @Override
     public Future<Bounds> bounds(LogRef log, int partition) {
-        return on(
-                Action.RECEIVE,
-                log,
-                partition,
-                (shard, id) -> shard.ask(session.loop(), new LogCommand.ReadBounds(id)));
+        return read(log, partition, LogCommand.ReadBounds::new);
     }
 
     @Override
     public Future<Optional<TimedOffset>> offsetAt(LogRef log, int partition, long timeMillis) {
-        return on(
-                Action.RECEIVE,
-                log,
-                partition,
-                (shard, id) -> shard.ask(session.loop(), new LogCommand.FindTime(id, timeMillis)));
+        return read(log, partition, id -> new LogCommand.FindTime(id, timeMillis));
     }
 
     @Override
