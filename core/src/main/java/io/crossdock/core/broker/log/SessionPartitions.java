@@ -6,7 +6,6 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.StateChange;
@@ -35,6 +34,7 @@ import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.log.BatchCheck;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.LogCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.trace.Spot;
@@ -54,7 +54,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on stored batches, and passes its requests to the shards. */
 public final class SessionPartitions implements Partitions {
-
     private final Catalog catalog;
     private final Shards shards;
     private final Destinations destinations;
@@ -136,7 +135,7 @@ public final class SessionPartitions implements Partitions {
         permit(action, ref);
         LogDefinition log = catalog.log(ref.name());
         if (log == null || log.id() != ref.id() || partition < 0 || partition >= log.partitions()) {
-            throw new Refusal(Reason.NOT_FOUND, "the log " + Text.quote(ref.name()) + " has no partition " + partition);
+            throw Refusal.notFound("the log " + Text.quote(ref.name()) + " has no partition " + partition);
         }
         return log.shards().get(partition);
     }
@@ -145,6 +144,10 @@ public final class SessionPartitions implements Partitions {
             Action action, LogRef log, int partition, BiFunction<ShardHandle, PartitionId, Future<T>> request) {
         return Calls.attempt(
                 () -> request.apply(shards.get(shardOf(action, log, partition)), new PartitionId(log.id(), partition)));
+    }
+
+    private <T> Future<T> read(LogRef log, int partition, Function<PartitionId, Command<T>> command) {
+        return on(Action.RECEIVE, log, partition, (shard, id) -> shard.ask(session.loop(), command.apply(id)));
     }
 
     @Override
@@ -214,11 +217,11 @@ public final class SessionPartitions implements Partitions {
                     })
                     .compose(refusal -> refusal.isPresent()
                             ? Future.succeededFuture(refusal.get())
-                            : Calls.all(replies.stream()
-                                            .map(reply -> session.publish(reply.toBuilder()
+                            : Calls.map(
+                                            replies,
+                                            reply -> session.publish(reply.toBuilder()
                                                     .address(address)
                                                     .build()))
-                                            .toList())
                                     .map(new Appended(Verdict.STORED, 0, -1, "")));
         });
     }
@@ -273,20 +276,12 @@ public final class SessionPartitions implements Partitions {
 
     @Override
     public Future<Bounds> bounds(LogRef log, int partition) {
-        return on(
-                Action.RECEIVE,
-                log,
-                partition,
-                (shard, id) -> shard.ask(session.loop(), new LogCommand.ReadBounds(id)));
+        return read(log, partition, LogCommand.ReadBounds::new);
     }
 
     @Override
     public Future<Optional<TimedOffset>> offsetAt(LogRef log, int partition, long timeMillis) {
-        return on(
-                Action.RECEIVE,
-                log,
-                partition,
-                (shard, id) -> shard.ask(session.loop(), new LogCommand.FindTime(id, timeMillis)));
+        return read(log, partition, id -> new LogCommand.FindTime(id, timeMillis));
     }
 
     @Override
