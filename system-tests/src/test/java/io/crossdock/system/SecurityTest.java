@@ -236,6 +236,16 @@ class SecurityTest {
     }
 
     @Test
+    void onlyAQueueThatTheBrokerNamesNeedsNoGrant() throws Exception {
+        Login topics = holder("topics", "receive-topic");
+        Door.rabbit(topics, channel -> channel.queueDeclare());
+        for (String name : List.of("$temp-queue-mine", "$reply/mine", "other.amq.gen-mine")) {
+            assertRefused(
+                    REFUSED, () -> Door.rabbit(topics, channel -> channel.queueDeclare(name, false, true, true, null)));
+        }
+    }
+
+    @Test
     void aDeadLetterIsNoWayIntoALog() throws Exception {
         admin.rest("PUT", "/v1/logs/letters", "");
         Login owner = holder("owner", "manage-queue", "send-queue", "receive-queue", "send-topic", "send-exchange");
