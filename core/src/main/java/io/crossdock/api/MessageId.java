@@ -22,7 +22,7 @@ public record MessageId(long queueId, long position) {
     /** Its position in that queue. Throws a refusal if it is another queue's. */
     public long positionIn(long queue) {
         if (queue != queueId) {
-            throw new Refusal(Reason.GONE, "the id " + this + " is from another queue, or an earlier one of this name");
+            throw Refusal.gone("the id " + this + " is from another queue, or an earlier one of this name");
         }
         return position;
     }

@@ -114,12 +114,12 @@ final class BridgeProducer extends JmsBridgeLink {
         } else if (failure instanceof IllegalArgumentException || is(failure, "MessageFormatException")) {
             return Refusal.invalid(text);
         } else if (is(failure, "MaxFrameSizeExceededException")) {
-            return new Refusal(Reason.TOO_LARGE, text);
+            return Refusal.tooLarge(text);
         } else if (is(failure, "JMSSecurityException") || is(failure, "SecurityException")) {
-            return new Refusal(Reason.FORBIDDEN, text);
+            return Refusal.forbidden(text);
         }
         return is(failure, "ResourceAllocationException") || is(failure, "TransactionRolledBackException")
-                ? new Refusal(Reason.BUSY, text)
+                ? Refusal.busy(text)
                 : null;
     }
 }

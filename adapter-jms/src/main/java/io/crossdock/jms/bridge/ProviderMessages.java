@@ -9,7 +9,6 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Field;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
@@ -103,7 +102,7 @@ final class ProviderMessages {
         }
         if (from.has("getBodyLength")) {
             if (from.number("getBodyLength") > maxBytes) {
-                throw new Refusal(Reason.TOO_LARGE, "a message is too large to be read; raise limits.messageSize");
+                throw Refusal.tooLarge("a message is too large to be read; raise limits.messageSize");
             }
             byte[] bytes = new byte[(int) from.number("getBodyLength")];
             from.call("readBytes", (Object) bytes);
@@ -120,8 +119,7 @@ final class ProviderMessages {
             return Content.of(BodyKind.LIST, stream(from));
         }
         if (from.has("getObject")) {
-            throw new Refusal(
-                    Reason.UNSUPPORTED, "an ObjectMessage cannot cross a JMS bridge, since JMS would deserialize it");
+            throw Refusal.unsupported("an ObjectMessage cannot cross a JMS bridge, since JMS would deserialize it");
         }
         return Content.of(BodyKind.NONE, null);
     }

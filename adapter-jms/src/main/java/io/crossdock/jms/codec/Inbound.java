@@ -6,7 +6,6 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import java.util.Map;
@@ -39,8 +38,7 @@ public record Inbound(StoredFormat format, Limits limits, Loop loop) {
     private long deliverAtMillis(ActiveMQMessage sent) {
         int limitBytes = limits.propertiesBytes();
         if (sent.getMarshalledProperties().length > limitBytes) {
-            throw new Refusal(
-                    Reason.TOO_LARGE, "the properties take more than limits.propertiesSize, " + limitBytes + " bytes");
+            throw Refusal.tooLarge("the properties take more than limits.propertiesSize, " + limitBytes + " bytes");
         }
         Map<String, @Nullable Object> properties = format.properties(sent);
         if (!Values.text(properties.get("AMQ_SCHEDULED_CRON")).isEmpty()) {

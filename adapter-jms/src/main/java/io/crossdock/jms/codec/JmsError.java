@@ -1,6 +1,5 @@
 package io.crossdock.jms.codec;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import javax.transaction.xa.XAException;
 
@@ -41,7 +40,7 @@ public final class JmsError extends RuntimeException {
     }
 
     public static Refusal unsupported(String feature) {
-        return new Refusal(Reason.UNSUPPORTED, "Crossdock does not support " + feature);
+        return Refusal.unsupported("Crossdock does not support " + feature);
     }
 
     /** The client reads the code from the end of the text. */

@@ -2,7 +2,6 @@ package io.crossdock.jms.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -83,7 +82,7 @@ final class Primitives {
 
     private @Nullable Object value(int depth) {
         if (++values > MAX_VALUES) {
-            throw new Refusal(Reason.TOO_LARGE, "the message has more than " + MAX_VALUES + " values");
+            throw Refusal.tooLarge("the message has more than " + MAX_VALUES + " values");
         }
         byte type = in.readByte();
         return switch (type) {
@@ -107,7 +106,7 @@ final class Primitives {
 
     private static int deeper(int depth) {
         if (depth <= 0) {
-            throw new Refusal(Reason.TOO_LARGE, "lists and maps nest deeper than limits.propertiesDepth");
+            throw Refusal.tooLarge("lists and maps nest deeper than limits.propertiesDepth");
         }
         return depth - 1;
     }

@@ -9,7 +9,6 @@ import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Property;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
@@ -100,7 +99,7 @@ public final class StoredFormat implements MessageFormat {
             int stated = message instanceof ActiveMQBytesMessage ? new DataInputStream(deflated).readInt() : -1;
             byte[] plain = in.readNBytes(stated < 0 ? maxBodyBytes : Math.min(stated, maxBodyBytes));
             if (plain.length != stated && in.read() >= 0) {
-                throw new Refusal(Reason.TOO_LARGE, "the body inflates to more than limits.messageSize");
+                throw Refusal.tooLarge("the body inflates to more than limits.messageSize");
             }
             return new ByteSequence(plain);
         } catch (IOException e) {

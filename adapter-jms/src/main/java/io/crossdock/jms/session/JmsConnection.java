@@ -8,7 +8,6 @@ import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -241,8 +240,7 @@ final class JmsConnection {
                 : queues.describe(name)
                         .compose(status -> status.consumers() == 0
                                 ? queues.delete(name)
-                                : Future.failedFuture(
-                                        new Refusal(Reason.CONFLICT, Text.quote(name) + " still has a consumer")));
+                                : Future.failedFuture(Refusal.conflict(Text.quote(name) + " still has a consumer")));
     }
 
     private Future<?> unsubscribe(String name) {

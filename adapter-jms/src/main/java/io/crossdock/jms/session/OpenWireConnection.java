@@ -3,7 +3,6 @@ package io.crossdock.jms.session;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.jms.codec.FrameCheck;
 import io.crossdock.jms.codec.JmsError;
@@ -97,10 +96,8 @@ public final class OpenWireConnection implements ConnectionHandler {
         FrameCheck.checkType(type);
         int limitBytes = jms == null ? shared.host().limits().preLoginBytes() : shared.maxFrameBytes();
         if (sizeBytes < 1 || sizeBytes > limitBytes) {
-            Refusal tooLarge = new Refusal(
-                    Reason.TOO_LARGE,
-                    "a frame of " + Integer.toUnsignedLong(sizeBytes) + " bytes is outside "
-                            + (jms == null ? "limits.preLoginSize" : "limits.messageSize"));
+            Refusal tooLarge = Refusal.tooLarge("a frame of " + Integer.toUnsignedLong(sizeBytes) + " bytes is outside "
+                    + (jms == null ? "limits.preLoginSize" : "limits.messageSize"));
             if (jms == null || out == null || sizeBytes < 1 || sizeBytes > MAX_SKIPPED_BYTES) {
                 throw tooLarge;
             }

@@ -5,7 +5,6 @@ import io.crossdock.api.Connector;
 import io.crossdock.api.Field;
 import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.mqtt.codec.Fields;
@@ -104,8 +103,7 @@ final class BridgePublisher extends MqttBridgeLink {
                 + BridgedMessages.sizeBytes(properties)
                 + body.length;
         if (sizeBytes > maxPacketBytes) {
-            throw new Refusal(
-                    Reason.TOO_LARGE,
+            throw Refusal.tooLarge(
                     "it has " + sizeBytes + " bytes, and the other broker takes at most " + maxPacketBytes);
         }
         Publish publish = new Publish(topic, body, mayRetain && message.retain(), properties, Promise.promise());
@@ -131,14 +129,13 @@ final class BridgePublisher extends MqttBridgeLink {
     private static Refusal refusal(int code, String topic) {
         String refused = "the other broker refused a message for " + Text.quote(topic);
         return switch (code) {
-            case NO_SUBSCRIBERS ->
-                new Refusal(Reason.NOT_FOUND, "nothing at the other broker takes " + Text.quote(topic));
-            case 0x87 -> new Refusal(Reason.FORBIDDEN, refused + ": not authorized");
+            case NO_SUBSCRIBERS -> Refusal.notFound("nothing at the other broker takes " + Text.quote(topic));
+            case 0x87 -> Refusal.forbidden(refused + ": not authorized");
             case 0x90 -> Refusal.invalid(refused + ": the topic is invalid");
-            case TOO_LARGE -> new Refusal(Reason.TOO_LARGE, refused + ": it is too large");
+            case TOO_LARGE -> Refusal.tooLarge(refused + ": it is too large");
             case 0x99 -> Refusal.invalid(refused + ": the payload is invalid");
-            case 0x97 -> new Refusal(Reason.BUSY, refused + ": it is over a quota");
-            default -> new Refusal(Reason.BUSY, refused + " with code 0x" + Integer.toHexString(code));
+            case 0x97 -> Refusal.busy(refused + ": it is over a quota");
+            default -> Refusal.busy(refused + " with code 0x" + Integer.toHexString(code));
         };
     }
 

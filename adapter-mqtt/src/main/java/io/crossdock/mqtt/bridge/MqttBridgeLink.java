@@ -3,7 +3,6 @@ package io.crossdock.mqtt.bridge;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -120,11 +119,11 @@ abstract class MqttBridgeLink implements Connector.Link {
     private static Exception disconnected(MqttDisconnectReasonCode code) {
         String text = "the other broker disconnected: " + code;
         return switch (code) {
-            case PACKET_TOO_LARGE -> new Refusal(Reason.TOO_LARGE, text);
+            case PACKET_TOO_LARGE -> Refusal.tooLarge(text);
             case TOPIC_NAME_INVALID, PAYLOAD_FORMAT_INVALID -> Refusal.invalid(text);
-            case NOT_AUTHORIZED -> new Refusal(Reason.FORBIDDEN, text);
+            case NOT_AUTHORIZED -> Refusal.forbidden(text);
             case QUOTA_EXCEEDED, SERVER_BUSY, MESSAGE_RATE_TOO_HIGH, SERVER_SHUTTING_DOWN, SESSION_TAKEN_OVER ->
-                new Refusal(Reason.BUSY, text);
+                Refusal.busy(text);
             default -> new IOException(text);
         };
     }

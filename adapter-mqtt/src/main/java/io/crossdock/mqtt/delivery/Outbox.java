@@ -7,7 +7,6 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Quantities;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
@@ -149,7 +148,7 @@ public final class Outbox implements LiveSubscriber.Sink {
     /** Throws a refusal if escaping has made the topic too long for a PUBLISH. */
     static WireMessage checked(WireMessage message) {
         if (message.topic().utf8().length > Fields.MAX_STRING_BYTES) {
-            throw new Refusal(Reason.TOO_LARGE, "the topic is longer than MQTT's 65,535 bytes");
+            throw Refusal.tooLarge("the topic is longer than MQTT's 65,535 bytes");
         }
         return message;
     }

@@ -3,7 +3,6 @@ package io.crossdock.mqtt.delivery;
 import io.crossdock.api.Address;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.kit.ConsumerSource;
@@ -30,7 +29,7 @@ final class QueueFeed extends NamedFeed {
         }
         String name = new Address.Queue(TopicNames.unescape(spelled)).name();
         if (name.startsWith(QueueSpec.RESERVED_PREFIX)) {
-            throw new Refusal(Reason.FORBIDDEN, "queues whose names start with $ belong to other clients");
+            throw Refusal.forbidden("queues whose names start with $ belong to other clients");
         }
         ConsumerOptions options = ConsumerOptions.DEFAULT.withSelector(subscription.selector());
         return window.open(ConsumerSource.queue(name, options));

@@ -5,7 +5,6 @@ import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.kit.ConsumerSource;
@@ -52,7 +51,7 @@ final class ShareFeed extends NamedFeed {
         if (group != null
                 && group.subscriptions().stream()
                         .anyMatch(shared -> !Objects.equals(shared.selector(), subscription.selector()))) {
-            throw new Refusal(Reason.CONFLICT, "all members of a shared group must give the same selector");
+            throw Refusal.conflict("all members of a shared group must give the same selector");
         }
     }
 

@@ -273,7 +273,7 @@ public final class SessionStore {
         long bytes = will.sizeBytes() + will.address().name().length() + WAITING_WILL_OVERHEAD_BYTES;
         if (waitingWillBytes.addAndGet(bytes) > MAX_WAITING_WILL_BYTES) {
             waitingWillBytes.addAndGet(-bytes);
-            willEnded(session, new Refusal(Reason.BUSY, "too many wills are waiting for room on the disk"));
+            willEnded(session, Refusal.busy("too many wills are waiting for room on the disk"));
             return;
         }
         asOwner(session, owner -> {

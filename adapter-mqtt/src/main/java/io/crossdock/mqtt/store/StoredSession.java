@@ -2,7 +2,6 @@ package io.crossdock.mqtt.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
@@ -70,7 +69,7 @@ public record StoredSession(
         }
         ByteBuf in = Unpooled.wrappedBuffer(session);
         if (in.readByte() != FORMAT) {
-            throw new Refusal(Reason.UNSUPPORTED, "MQTT session " + Text.quote(clientId) + " has a newer format");
+            throw Refusal.unsupported("MQTT session " + Text.quote(clientId) + " has a newer format");
         }
         boolean persistent = in.readBoolean();
         long expirySeconds = in.readUnsignedInt();

@@ -5,7 +5,6 @@ import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Futures;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -135,6 +134,6 @@ public final class JmsSubscription {
     }
 
     private <T> Future<T> conflict(String what) {
-        return Future.failedFuture(new Refusal(Reason.CONFLICT, "the subscription " + Text.quote(name) + " " + what));
+        return Future.failedFuture(Refusal.conflict("the subscription " + Text.quote(name) + " " + what));
     }
 }

@@ -2,7 +2,6 @@ package io.crossdock.api.kit;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -65,13 +64,13 @@ public final class JmsTemporaries {
     public void checkMaySubscribe(String topic) {
         if (topic.startsWith(TOPIC_PREFIX) && !owned.contains(topic)) {
             checkExists(topic);
-            throw new Refusal(Reason.FORBIDDEN, "only the connection that made a temporary topic may receive from it");
+            throw Refusal.forbidden("only the connection that made a temporary topic may receive from it");
         }
     }
 
     private void checkExists(String topic) {
         if (broker.queues().find(topic) == null) {
-            throw new Refusal(Reason.NOT_FOUND, "the temporary topic " + Text.quote(topic) + " does not exist");
+            throw Refusal.notFound("the temporary topic " + Text.quote(topic) + " does not exist");
         }
     }
 }

@@ -19,7 +19,7 @@ public interface Codecs {
         }
 
         private Refusal missing() {
-            return new Refusal(Reason.UNSUPPORTED, "compressed records need the Kafka adapter on the class path");
+            return Refusal.unsupported("compressed records need the Kafka adapter on the class path");
         }
     };
 

@@ -12,7 +12,6 @@ import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Grant;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
@@ -142,7 +141,7 @@ public final class ExchangeSections {
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
             ExchangeSpec source = session.exchanges().find(name);
             if (source == null || source.matching() == ExchangeSpec.Matching.NAME) {
-                throw new Refusal(Reason.NOT_FOUND, "there is no such exchange to bind");
+                throw Refusal.notFound("there is no such exchange to bind");
             }
             return Future.join(
                     read(source, fields).stream().map(session.exchanges()::bind).toList());

@@ -3,7 +3,6 @@ package io.crossdock.amqp.v10.address;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -64,8 +63,7 @@ public final class Addresses {
             return new Node(Kind.TOPIC, percentDecoded(address.substring(TOPIC_EXCHANGE.length())));
         }
         if (address.startsWith(EXCHANGES)) {
-            throw new Refusal(
-                    Reason.NOT_FOUND, "cannot receive from " + Text.quote(address) + "; bind a queue to the exchange");
+            throw Refusal.notFound("cannot receive from " + Text.quote(address) + "; bind a queue to the exchange");
         }
         boolean topic = markedAsTopic || address.startsWith(JmsTemporaries.TOPIC_PREFIX);
         return new Node(topic ? Kind.TOPIC : Kind.QUEUE, address);

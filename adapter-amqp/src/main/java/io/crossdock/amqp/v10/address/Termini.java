@@ -3,7 +3,6 @@ package io.crossdock.amqp.v10.address;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.LogSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -62,7 +61,7 @@ public record Termini(Session broker) {
         if (rabbit != null) {
             Addresses.Node node = queueOrStream(rabbit.key());
             if (!rabbit.creates() && node.kind() == Addresses.Kind.QUEUE && !exists(node)) {
-                throw new Refusal(Reason.NOT_FOUND, "there is no queue " + Text.quote(node.name()));
+                throw Refusal.notFound("there is no queue " + Text.quote(node.name()));
             }
             return List.of(node);
         }
@@ -99,8 +98,7 @@ public record Termini(Session broker) {
             return node;
         }
         if (ActiveMqNames.isService(name) || name.startsWith("ActiveMQ.Advisory.")) {
-            throw new Refusal(
-                    Reason.UNSUPPORTED,
+            throw Refusal.unsupported(
                     Text.quote(name) + " is a service of ActiveMQ's that is not served here; use the REST API");
         }
         String foreign = node.kind() == Addresses.Kind.QUEUE

@@ -121,7 +121,7 @@ abstract class AmqpBridgeLink implements Connector.Link {
     /** Only a few conditions are the message's own fault. Any other, such as a full queue, may be temporary. */
     static Refusal refusal(String what, @Nullable ErrorCondition error) {
         if (error == null || error.getCondition() == null) {
-            return new Refusal(Reason.BUSY, what);
+            return Refusal.busy(what);
         }
         Reason reason = switch (error.getCondition().toString()) {
             case "amqp:decode-error",

@@ -100,8 +100,7 @@ final class BridgeSender extends AmqpBridgeLink {
         }
         UnsignedLong limit = requireNonNull(sender).getRemoteMaxMessageSize();
         if (limit != null && limit.longValue() > 0 && sizeBytes > limit.longValue()) {
-            throw new Refusal(
-                    Reason.TOO_LARGE, "it has " + sizeBytes + " bytes, and the other broker takes at most " + limit);
+            throw Refusal.tooLarge("it has " + sizeBytes + " bytes, and the other broker takes at most " + limit);
         }
         Promise<Void> confirmed = Promise.promise();
         sender.send(out, delivery -> answered(delivery, remote, confirmed));
@@ -127,7 +126,7 @@ final class BridgeSender extends AmqpBridgeLink {
             confirmed.tryFail(new Refusal(
                     topic ? Reason.NOT_FOUND : Reason.BUSY, "nothing at the other broker takes " + Text.quote(remote)));
         } else if (state instanceof Outcome || delivery.remotelySettled()) {
-            confirmed.tryFail(new Refusal(Reason.BUSY, "the other broker did not take a message: " + state));
+            confirmed.tryFail(Refusal.busy("the other broker did not take a message: " + state));
         }
     }
 }

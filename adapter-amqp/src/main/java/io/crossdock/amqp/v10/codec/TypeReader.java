@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Property;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import java.math.BigDecimal;
@@ -126,7 +125,7 @@ public final class TypeReader {
             return null;
         }
         if (depth == 0) {
-            throw new Refusal(Reason.TOO_LARGE, "lists and maps nest deeper than limits.propertiesDepth allows here");
+            throw Refusal.tooLarge("lists and maps nest deeper than limits.propertiesDepth allows here");
         }
         int sizeBytes = width(code);
         int valueEnd = at + sizeBytes;

@@ -8,7 +8,6 @@ import io.crossdock.amqp.v10.codec.TypeReader;
 import io.crossdock.api.Address;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import java.time.Instant;
@@ -24,10 +23,8 @@ public final class InboundMessage {
     public InboundMessage(byte[] bytes, Limits limits) {
         sections = new Sections(bytes);
         if (sections.start(Sections.BODY) > limits.propertiesBytes()) {
-            throw new Refusal(
-                    Reason.TOO_LARGE,
-                    "the properties and annotations take more than limits.propertiesSize, " + limits.propertiesBytes()
-                            + " bytes");
+            throw Refusal.tooLarge("the properties and annotations take more than limits.propertiesSize, "
+                    + limits.propertiesBytes() + " bytes");
         }
         header = sections.fields(Sections.HEADER);
         properties = sections.fields(Sections.PROPERTIES);

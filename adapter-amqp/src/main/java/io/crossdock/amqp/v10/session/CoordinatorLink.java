@@ -58,7 +58,7 @@ final class CoordinatorLink extends IncomingLink {
 
     private void declare(IncomingDelivery delivery, @Nullable Object globalId) {
         if (globalId != null) {
-            throw new Refusal(Reason.UNSUPPORTED, "distributed transactions are not supported over AMQP 1.0");
+            throw Refusal.unsupported("distributed transactions are not supported over AMQP 1.0");
         }
         Binary id = peer.transactions().declare();
         declared.add(id);

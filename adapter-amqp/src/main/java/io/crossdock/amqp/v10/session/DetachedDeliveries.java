@@ -1,6 +1,5 @@
 package io.crossdock.amqp.v10.session;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -83,7 +82,7 @@ final class DetachedDeliveries {
                 && state.getOutcome() instanceof Accepted) {
             AmqpTransaction transaction = transactions.find(state.getTxnId());
             if (transaction != null) {
-                transaction.doom(new Refusal(Reason.GONE, "it accepts a delivery that went back when its link ended"));
+                transaction.doom(Refusal.gone("it accepts a delivery that went back when its link ended"));
             }
         }
         if (said.getSettled()) {

@@ -11,7 +11,6 @@ import io.crossdock.api.Address;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
@@ -129,8 +128,7 @@ final class Feed {
                 || nodes.stream()
                         .anyMatch(node ->
                                 node.kind() != Addresses.Kind.QUEUE && node.kind() != Addresses.Kind.QUEUE_PATTERN)) {
-            throw new Refusal(
-                    Reason.UNSUPPORTED,
+            throw Refusal.unsupported(
                     "one link can consume several queues or several topics; to browse or mix them, or for logs, open a link for each");
         }
         List<String> names = new ArrayList<>();
@@ -205,7 +203,7 @@ final class Feed {
 
     private void refuseSubscription(Source asked, String why) {
         if (Capabilities.has(asked.getCapabilities(), Capabilities.SHARED) || (peer.jms() && isDurable(asked))) {
-            throw new Refusal(Reason.UNSUPPORTED, why);
+            throw Refusal.unsupported(why);
         }
     }
 
@@ -237,7 +235,7 @@ final class Feed {
         JmsSubscription subscription = new JmsSubscription(peer.broker(), subscriptionName(), global, true);
         List<Subscription> stored = subscription.stored();
         if (stored.isEmpty()) {
-            throw new Refusal(Reason.NOT_FOUND, "there is no durable subscription " + Text.quote(attach.getName()));
+            throw Refusal.notFound("there is no durable subscription " + Text.quote(attach.getName()));
         }
         answer.setAddress(Addresses.spell(stored.get(0).filter(), peer.jms()))
                 .setCapabilities(Capabilities.TOPIC)

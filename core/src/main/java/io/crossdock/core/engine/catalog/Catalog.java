@@ -4,7 +4,6 @@ import io.crossdock.api.Address;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
@@ -99,8 +98,7 @@ public final class Catalog {
     public void checkNoStream(String queue) {
         LogDefinition log = log(queue);
         if (log != null && log.isStream()) {
-            throw new Refusal(
-                    Reason.CONFLICT, Text.quote(queue) + " is a stream, and no queue; use it as the log of that name");
+            throw Refusal.conflict(Text.quote(queue) + " is a stream, and no queue; use it as the log of that name");
         }
     }
 
@@ -114,7 +112,7 @@ public final class Catalog {
 
     private static <T> T require(@Nullable T definition, String kind, String name) {
         if (definition == null) {
-            throw new Refusal(Reason.NOT_FOUND, "there is no " + kind + " " + Text.quote(name));
+            throw Refusal.notFound("there is no " + kind + " " + Text.quote(name));
         }
         return definition;
     }

@@ -8,7 +8,6 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
@@ -56,7 +55,7 @@ public final class Definitions {
     private final Map<Object, Future<?>> changing = new HashMap<>();
 
     /** The failure that makes a change be decided again, because another node's change came first. */
-    private final Refusal overtaken = new Refusal(Reason.BUSY, "another node changed it first");
+    private final Refusal overtaken = Refusal.busy("another node changed it first");
 
     public Definitions(
             Loop loop,
@@ -85,7 +84,7 @@ public final class Definitions {
             if (old != null
                     && old.spec().kind() != spec.kind()
                     && (replace || spec.kind() != QueueSpec.Kind.ORDINARY)) {
-                throw new Refusal(Reason.CONFLICT, "the queue " + Text.quote(spec.name()) + " is of another kind");
+                throw Refusal.conflict("the queue " + Text.quote(spec.name()) + " is of another kind");
             }
             if (old != null
                     && spec.kind() == QueueSpec.Kind.TEMPORARY
@@ -109,9 +108,7 @@ public final class Definitions {
     }
 
     public static Refusal ownedElsewhere(String temporaryQueue) {
-        return new Refusal(
-                Reason.CONFLICT,
-                "the temporary queue " + Text.quote(temporaryQueue) + " belongs to another connection");
+        return Refusal.conflict("the temporary queue " + Text.quote(temporaryQueue) + " belongs to another connection");
     }
 
     public Future<Boolean> configureQueue(Loop from, QueueDefinition queue, Settings changes) {
@@ -196,13 +193,11 @@ public final class Definitions {
                     ? given
                     : given.with(LogSettings.PARTITIONS, old.partitions());
             if (spec.isStream() && (old == null || !old.isStream()) && catalog.queue(spec.name()) != null) {
-                throw new Refusal(
-                        Reason.CONFLICT, "the queue " + Text.quote(spec.name()) + " would hide a stream of its name");
+                throw Refusal.conflict("the queue " + Text.quote(spec.name()) + " would hide a stream of its name");
             }
             List<Integer> shards = new ArrayList<>(old == null ? List.of() : old.shards());
             if (spec.partitions() < shards.size()) {
-                throw new Refusal(
-                        Reason.CONFLICT, address + " has " + shards.size() + " partitions, and cannot lose any");
+                throw Refusal.conflict(address + " has " + shards.size() + " partitions, and cannot lose any");
             }
             for (int wanted = spec.partitions(); shards.size() < wanted; ) {
                 shards.add(placement.ofPartition(spec.name(), shards.size()));
@@ -240,7 +235,7 @@ public final class Definitions {
         Address address = Address.Exchange.named(name);
         return change(from, address, () -> {
             if (ifUnused && !catalog.exchanges().bindings(name).isEmpty()) {
-                throw new Refusal(Reason.CONFLICT, Text.quote(name) + " is in use: it has bindings");
+                throw Refusal.conflict(Text.quote(name) + " is in use: it has bindings");
             }
             return catalog.exists(address)
                     ? commit(address, new ExchangeChange.Deleted(name), true)
@@ -254,7 +249,7 @@ public final class Definitions {
         return change(from, source, () -> {
             for (Address end : List.of(source, binding.destination())) {
                 if (present && !catalog.exists(end)) {
-                    throw new Refusal(Reason.NOT_FOUND, Text.quote(end.toString()) + " does not exist");
+                    throw Refusal.notFound(Text.quote(end.toString()) + " does not exist");
                 }
             }
             ExchangeBinding stored = catalog.exchanges().stored(binding);
@@ -325,7 +320,7 @@ public final class Definitions {
         return change(from, address(queue), () -> {
             QueueDefinition current = catalog.requireQueue(queue.name());
             if (current.id() != queue.id()) {
-                throw new Refusal(Reason.NOT_FOUND, "the queue " + Text.quote(queue.name()) + " was deleted");
+                throw Refusal.notFound("the queue " + Text.quote(queue.name()) + " was deleted");
             }
             return decide.apply(current);
         });

@@ -7,7 +7,6 @@ import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageFormat;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.netty.buffer.ByteBuf;
@@ -31,7 +30,7 @@ public final class MessageCodec {
     private record Unknown(String name) implements MessageFormat {
         @Override
         public Content decode(byte[] original) {
-            throw new Refusal(Reason.UNSUPPORTED, "no installed adapter reads the format " + Text.quote(name));
+            throw Refusal.unsupported("no installed adapter reads the format " + Text.quote(name));
         }
     }
 

@@ -1,6 +1,5 @@
 package io.crossdock.core.engine.journal;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.disk.FreeSpace;
 import io.crossdock.core.engine.loop.Calls;
@@ -141,7 +140,7 @@ public final class Replica<R extends JournalRecord> {
     }
 
     public void resign() {
-        haltLeader(new Refusal(Reason.UNAVAILABLE, "this node no longer leads " + name));
+        haltLeader(Refusal.unavailable("this node no longer leads " + name));
     }
 
     private void haltLeader(Refusal why) {
@@ -317,7 +316,7 @@ public final class Replica<R extends JournalRecord> {
 
     /** Syncs what is pending, leaves a checkpoint if the disk has room, and stops. */
     public Future<Void> close() {
-        Refusal stopping = new Refusal(Reason.UNAVAILABLE, "the broker is stopping");
+        Refusal stopping = Refusal.unavailable("the broker is stopping");
         return (leader == null ? Future.<Void>succeededFuture() : leader.flush())
                 .andThen(flushed -> haltLeader(stopping))
                 .compose(flushed -> checkpoints.running())
@@ -332,7 +331,7 @@ public final class Replica<R extends JournalRecord> {
 
     private void fail(Throwable cause) {
         LOG.error("Storage of {} has stopped; restart the broker once the cause is mended", name, cause);
-        halt(new Refusal(Reason.UNAVAILABLE, "storage has stopped: " + cause.getMessage()));
+        halt(Refusal.unavailable("storage has stopped: " + cause.getMessage()));
     }
 
     private void halt(Refusal refusal) {

@@ -1,6 +1,5 @@
 package io.crossdock.core.engine.log;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.log.Codecs;
 import io.crossdock.core.engine.disk.Disk;
@@ -122,7 +121,7 @@ final class CompactionPass {
             for (BatchReader batches = new BatchReader(file, path, segment, BatchReader.Place.START);
                     batches.hasNext(); ) {
                 if (stopped.getAsBoolean()) {
-                    throw new Refusal(Reason.UNAVAILABLE, "the shard has stopped");
+                    throw Refusal.unavailable("the shard has stopped");
                 }
                 RecordBatch batch = batches.take(batches.peek());
                 if (!aborted.hides(batch) && !visitor.visit(batch)) {

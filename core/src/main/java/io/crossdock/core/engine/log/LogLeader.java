@@ -363,7 +363,7 @@ public final class LogLeader {
         assert loop.isCurrent() : "a log is used off its loop";
         LogPolicy policy = policies.get(id.logId());
         if (policy == null) {
-            throw new Refusal(Reason.GONE, "the log was deleted");
+            throw Refusal.gone("the log was deleted");
         }
         return policy;
     }

@@ -18,7 +18,7 @@ public record BoundedRead<T>(T value, OutputShare.Reservation memory) {
 
     /** The shard's answer when the first message does not fit. */
     public static Refusal tooSmall() {
-        return new Refusal(Reason.TOO_LARGE, DETAIL);
+        return Refusal.tooLarge(DETAIL);
     }
 
     /** The read gets the most bytes that it may load. */

@@ -2,7 +2,6 @@ package io.crossdock.core.engine.memory;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -116,7 +115,7 @@ public final class ClientMemory implements Memory {
         evictor = null;
         if (handler != null) {
             evicted = true;
-            loop.execute(() -> handler.handle(new Refusal(Reason.BUSY, reason)));
+            loop.execute(() -> handler.handle(Refusal.busy(reason)));
         }
     }
 

@@ -4,7 +4,6 @@ import static io.crossdock.core.engine.memory.FairPool.FREE_BYTES;
 import static io.crossdock.core.engine.memory.FairPool.SMALL_BYTES;
 
 import io.crossdock.api.Memory;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -209,7 +208,7 @@ public final class OutputShare extends Share {
     }
 
     private static Refusal gone() {
-        return new Refusal(Reason.GONE, "the session has closed");
+        return Refusal.gone("the session has closed");
     }
 
     /** The size for a read that would like this much: all of it while there is room, and otherwise less. */

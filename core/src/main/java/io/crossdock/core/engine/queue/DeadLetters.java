@@ -5,7 +5,6 @@ import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSettings;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -352,7 +351,7 @@ final class DeadLetters {
         return queue.host.store().read(List.of(entry.record())).map(loaded -> {
             Message message = loaded.get(0).message();
             if (message == null) {
-                throw new Refusal(Reason.UNAVAILABLE, loaded.get(0).problem());
+                throw Refusal.unavailable(loaded.get(0).problem());
             }
             return message;
         });

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
@@ -85,7 +84,7 @@ public final class QueueLeader {
 
     void redefine(QueueDefinition next) {
         if (!next.name().equals(name())) {
-            endConsumers(new Refusal(Reason.GONE, "the queue " + Text.quote(name()) + " was set aside"));
+            endConsumers(Refusal.gone("the queue " + Text.quote(name()) + " was set aside"));
             abandon(any -> true);
         }
         definition = next;
@@ -186,11 +185,10 @@ public final class QueueLeader {
 
     public Future<Void> attach(long consumerId, ConsumerOptions options, Outlet outlet) {
         if (use.isBeingSetAside()) {
-            throw new Refusal(Reason.UNAVAILABLE, "the queue " + Text.quote(name()) + " is being set aside");
+            throw Refusal.unavailable("the queue " + Text.quote(name()) + " is being set aside");
         }
         if (consumers.excludes(options)) {
-            throw new Refusal(
-                    Reason.CONFLICT, "the queue " + Text.quote(name()) + " has an exclusive consumer, or is in use");
+            throw Refusal.conflict("the queue " + Text.quote(name()) + " has an exclusive consumer, or is in use");
         }
         Selector selector = Selector.parseStored(options.selector());
         Cursor cursor = backlog.openCursor(selector == null ? null : options.selector(), selector, false);

@@ -2,7 +2,6 @@ package io.crossdock.core.engine.queue;
 
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.Overview;
@@ -126,7 +125,7 @@ public final class QueueLeaders {
         QueueLeader leader = leaders.remove(queueId);
         if (leader != null) {
             noteLoss(leader);
-            leader.stop(new Refusal(Reason.GONE, "the queue " + Text.quote(leader.name()) + " was deleted"));
+            leader.stop(Refusal.gone("the queue " + Text.quote(leader.name()) + " was deleted"));
         }
         host.accumulator().append(new QueueChange.Dropped(queueId));
     }

@@ -2,7 +2,6 @@ package io.crossdock.core.engine.retained;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,7 +30,7 @@ public final class RetainedReplays {
     public List<Message> withoutStale(long replayId, List<Message> retained) {
         Set<Address> published = publishedByReplay.get(replayId);
         if (published == null) {
-            throw new Refusal(Reason.UNAVAILABLE, "another node took over the shard meanwhile; subscribe again");
+            throw Refusal.unavailable("another node took over the shard meanwhile; subscribe again");
         }
         return retained.stream()
                 .filter(message -> !published.contains(message.address()))

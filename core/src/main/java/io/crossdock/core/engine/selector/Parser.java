@@ -1,6 +1,5 @@
 package io.crossdock.core.engine.selector;
 
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import java.util.ArrayList;
@@ -238,7 +237,7 @@ final class Parser {
 
     private Term nested(Supplier<Term> inner) {
         if (++depth > maxDepth) {
-            throw new Refusal(Reason.TOO_LARGE, "the selector nests deeper than limits.selectorDepth, " + maxDepth);
+            throw Refusal.tooLarge("the selector nests deeper than limits.selectorDepth, " + maxDepth);
         }
         Term term = inner.get();
         depth--;

@@ -2,7 +2,6 @@ package io.crossdock.core.engine.selector;
 
 import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBufUtil;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +17,7 @@ public final class Selector {
     /** Returns null for no selector, which a blank one is too. Throws a refusal that says where the mistake is. */
     public static @Nullable Selector parse(@Nullable String text, Limits limits) {
         if (text != null && ByteBufUtil.utf8Bytes(text) > limits.selectorBytes()) {
-            throw new Refusal(
-                    Reason.TOO_LARGE, "the selector is longer than limits.selectorSize, " + limits.selectorBytes());
+            throw Refusal.tooLarge("the selector is longer than limits.selectorSize, " + limits.selectorBytes());
         }
         return parse(text, limits.selectorDepth());
     }

@@ -2,7 +2,6 @@ package io.crossdock.core.engine.shard;
 
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.QueueLeader;
@@ -47,7 +46,7 @@ public record LocalHandle(ShardHost host) implements ShardHandle {
     private ShardLeader leader() {
         ShardLeader leader = host.leader();
         if (leader == null) {
-            throw new Refusal(Reason.UNAVAILABLE, "the broker is starting");
+            throw Refusal.unavailable("the broker is starting");
         }
         return leader;
     }

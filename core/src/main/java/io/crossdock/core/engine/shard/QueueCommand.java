@@ -3,7 +3,6 @@ package io.crossdock.core.engine.shard;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.core.engine.catalog.Owner;
@@ -31,7 +30,7 @@ public sealed interface QueueCommand<T> extends Command<T> {
     static QueueLeader require(ShardLeader shard, long queueId) {
         QueueLeader queue = shard.queues.find(queueId);
         if (queue == null) {
-            throw new Refusal(Reason.GONE, "the queue was deleted");
+            throw Refusal.gone("the queue was deleted");
         }
         return queue;
     }
@@ -100,7 +99,7 @@ public sealed interface QueueCommand<T> extends Command<T> {
         @Override
         public Future<Void> run(ShardLeader shard, QueueLeader queue) {
             if (!queue.settle(id, token, settlement)) {
-                throw new Refusal(Reason.GONE, "the lease has timed out, or was already settled");
+                throw Refusal.gone("the lease has timed out, or was already settled");
             }
             Future<Void> stored = queue.policy().durable() ? shard.accumulator.synced() : shard.accumulator.applied();
             return settlement.kind() == Settlement.Kind.ACCEPT ? stored : stored.compose(done -> queue.deadLettered());

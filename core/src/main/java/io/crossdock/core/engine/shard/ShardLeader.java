@@ -1,7 +1,6 @@
 package io.crossdock.core.engine.shard;
 
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.journal.BatchAccumulator;
@@ -106,7 +105,7 @@ public final class ShardLeader {
 
     /** Ends the consumers, so that the last batch can record that no queue is in use. */
     public void prepareToStop() {
-        queues.stop(new Refusal(Reason.UNAVAILABLE, "the broker is stopping"));
+        queues.stop(Refusal.unavailable("the broker is stopping"));
     }
 
     /** Fails only with a refusal. */
@@ -129,7 +128,7 @@ public final class ShardLeader {
             long caller, long sequence, long answered, Command<T> command, LongFunction<Outlet> outlets) {
         assert loop.isCurrent() : "a shard is used off its loop";
         if (deduplication.isRetired(caller)) {
-            return Future.failedFuture(new Refusal(Reason.UNAVAILABLE, "the cluster has given up on this node"));
+            return Future.failedFuture(Refusal.unavailable("the cluster has given up on this node"));
         }
         return command instanceof Command.Once<T> once && !once.isRepeatable()
                 ? deduplication.once(caller, sequence, answered, () -> run(command, outlets), once.repeated())

@@ -94,13 +94,13 @@ public final class Watch {
     /** Starts or goes on counting, and gives what has been counted. */
     public Future<List<Flow>> flows(Loop from) {
         long sinceMillis = keepCounting(from);
-        return Calls.all(flows.entrySet().stream()
-                        .map(each -> Calls.ask(
+        return Calls.map(
+                        flows.entrySet(),
+                        each -> Calls.ask(
                                 from,
                                 each.getKey(),
                                 () -> Future.succeededFuture(each.getValue()
                                         .rates(sinceMillis, each.getKey().steadyMillis()))))
-                        .toList())
                 .map(Flows::merge);
     }
 

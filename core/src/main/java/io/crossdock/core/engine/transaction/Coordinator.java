@@ -84,7 +84,7 @@ public final class Coordinator {
     public Future<Void> prepareBranch(Loop from, String branch, String user, Map<Integer, List<Op>> work) {
         return branches(from).compose(known -> {
             if (known.containsKey(branch)) {
-                throw new Refusal(Reason.CONFLICT, "the branch " + Text.quote(branch) + " is already prepared");
+                throw Refusal.conflict("the branch " + Text.quote(branch) + " is already prepared");
             }
             String id = newId();
             return prepareAll(from, id, List.copyOf(work.keySet()), work)
@@ -116,7 +116,7 @@ public final class Coordinator {
         return branches(from).compose(known -> {
             Branch found = known.get(branch);
             if (found == null || !ofUser.test(found.user())) {
-                throw new Refusal(Reason.NOT_FOUND, "there is no prepared branch " + Text.quote(branch));
+                throw Refusal.notFound("there is no prepared branch " + Text.quote(branch));
             }
             String id = found.transaction();
             return commit(from, BRANCH_SHARD, List.of(mark(id, commit ? BRANCH_COMMITTED : BRANCH_ROLLED_BACK)))
@@ -131,9 +131,7 @@ public final class Coordinator {
      */
     public Future<Void> recover(Loop from, Predicate<String> hasEnded) {
         Predicate<String> isOrphan = id -> hasEnded.test(id.substring(0, id.lastIndexOf('.')));
-        return Calls.all(shards.stream()
-                        .map(shard -> shard.ask(from, new StoreCommand.Survey(GROUP)))
-                        .toList())
+        return Calls.map(shards, shard -> shard.ask(from, new StoreCommand.Survey(GROUP)))
                 .compose(found -> {
                     Set<String> undecided = new TreeSet<>();
                     found.forEach(
@@ -154,11 +152,10 @@ public final class Coordinator {
     }
 
     private Future<Void> prepareAll(Loop from, String id, List<Integer> taking, Map<Integer, List<Op>> work) {
-        return Calls.all(taking.stream()
-                        .map(shard -> shards.get(shard)
+        return Calls.forEach(
+                        taking,
+                        shard -> shards.get(shard)
                                 .ask(from, new StoreCommand.Prepare(id, requireNonNull(work.get(shard)))))
-                        .toList())
-                .<Void>mapEmpty()
                 .recover(failure -> rollBack(from, id, taking, failure));
     }
 
@@ -174,9 +171,7 @@ public final class Coordinator {
     }
 
     private Future<List<Message>> resolveAll(Loop from, String id, List<Integer> taking, boolean commit) {
-        return Calls.all(taking.stream()
-                        .map(shard -> shards.get(shard).ask(from, new StoreCommand.Resolve(id, commit)))
-                        .toList())
+        return Calls.map(taking, shard -> shards.get(shard).ask(from, new StoreCommand.Resolve(id, commit)))
                 .map(lists -> lists.stream().flatMap(List::stream).toList());
     }
 

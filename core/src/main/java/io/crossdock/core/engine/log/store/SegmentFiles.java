@@ -3,7 +3,6 @@ package io.crossdock.core.engine.log.store;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.disk.Corruption;
 import io.crossdock.core.engine.disk.Disk;
@@ -204,7 +203,7 @@ public final class SegmentFiles implements Closeable {
             tryToFlush();
             long sizeBytes = segment.sizeBytes();
             if (unwritten.stream().anyMatch(write -> write.name().equals(name) && write.position() < sizeBytes)) {
-                throw new Refusal(Reason.BUSY, "the disk is full, so the log's newest file cannot be read yet");
+                throw Refusal.busy("the disk is full, so the log's newest file cannot be read yet");
             }
             DiskFile file = file(name, false);
             SegmentIndex index = index(name);

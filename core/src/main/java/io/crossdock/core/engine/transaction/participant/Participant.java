@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Message;
-import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.journal.BatchAccumulator;
@@ -121,7 +120,7 @@ public final class Participant {
                 checkLease(accept).ifPresent(checked::add);
             } else if (op instanceof Op.Move move) {
                 if (move.epoch() != leaderEpoch) {
-                    throw new Refusal(Reason.GONE, "the queue has a new leader, which decides anew");
+                    throw Refusal.gone("the queue has a new leader, which decides anew");
                 }
                 checked.add(new Op.Remove(move.removal()));
             } else {
@@ -145,7 +144,7 @@ public final class Participant {
         }
         Removal removal = queue.enlist(accept.id(), accept.token(), false);
         if (removal == null) {
-            throw new Refusal(Reason.GONE, "a delivery in the transaction had already timed out or been settled");
+            throw Refusal.gone("a delivery in the transaction had already timed out or been settled");
         }
         return Optional.of(new Op.Remove(removal));
     }
