@@ -89,24 +89,17 @@ public final class AmqpAdapter implements Adapter {
     }
 
     private Future<Void> serve(AdapterHost host, VirtualHosts virtualHosts) {
-        Shared shared = new Shared(
-                host,
-                format,
-                "crossdock-" + UUID.randomUUID(),
-                host.settings().get(AmqpSettings.IDLE_TIMEOUT).toMillis(),
-                host.settings().get(AmqpSettings.LINK_CREDIT));
+        long idleMillis = host.settings().get(AmqpSettings.IDLE_TIMEOUT).toMillis();
+        int linkCredit = host.settings().get(AmqpSettings.LINK_CREDIT);
+        Shared shared = new Shared(host, format, "crossdock-" + UUID.randomUUID(), idleMillis, linkCredit);
         Function<Connection, ConnectionHandler> version10 = connection -> new Handshake(shared, connection);
         Function<Connection, ConnectionHandler> version091 =
                 connection -> new ClientConnection(host, virtualHosts, connection);
-        Map<Long, Function<Connection, ConnectionHandler>> versions = Map.of(
-                FrameReader.SASL_HEADER,
-                version10,
-                FrameReader.PLAIN_HEADER,
-                version10,
-                FrameWriter.PROTOCOL_HEADER,
-                version091,
-                FrameWriter.OLD_PROTOCOL_HEADER,
-                version091);
+        Map<Long, Function<Connection, ConnectionHandler>> versions = Map.ofEntries(
+                Map.entry(FrameReader.SASL_HEADER, version10),
+                Map.entry(FrameReader.PLAIN_HEADER, version10),
+                Map.entry(FrameWriter.PROTOCOL_HEADER, version091),
+                Map.entry(FrameWriter.OLD_PROTOCOL_HEADER, version091));
         Function<Connection, ConnectionHandler> dispatch =
                 connection -> new VersionDispatch(connection, versions, AmqpAdapter::nearestHeader);
         host.listen(AmqpSettings.LISTENER, dispatch);

@@ -56,12 +56,10 @@ public final class OpenWireAdapter implements Adapter {
         host.conversions().serve(Outbound.MAPPING);
         Histories histories = new Histories(host.system(Wire.PROTOCOL));
         started = histories;
-        Shared shared = new Shared(
-                host,
-                format,
-                histories,
-                host.settings().get(OpenWireSettings.MAX_INACTIVITY).toMillis(),
-                new AtomicLong(host.currentLoop().nowMillis() << 20));
+        long inactivityMillis =
+                host.settings().get(OpenWireSettings.MAX_INACTIVITY).toMillis();
+        AtomicLong dispatchNumbers = new AtomicLong(host.currentLoop().nowMillis() << 20);
+        Shared shared = new Shared(host, format, histories, inactivityMillis, dispatchNumbers);
         host.listen(OpenWireSettings.LISTENER, socket -> new OpenWireConnection(shared, socket));
         return histories.recover();
     }

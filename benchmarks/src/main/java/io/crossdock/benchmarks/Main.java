@@ -94,11 +94,9 @@ public final class Main implements Callable<Integer> {
                 .registerConverter(Workload.class, Main::workload)
                 .registerConverter(InetSocketAddress.class, Main::socketAddress)
                 .setExecutionExceptionHandler((error, unused, parsed) -> {
-                    System.err.println("Failed: "
-                            + printable(
-                                    error instanceof BenchmarkFailure
-                                            ? String.valueOf(error.getMessage())
-                                            : error.toString()));
+                    String text =
+                            error instanceof BenchmarkFailure ? String.valueOf(error.getMessage()) : error.toString();
+                    System.err.println("Failed: " + printable(text));
                     return 1;
                 });
         command.getCommandSpec()

@@ -188,13 +188,8 @@ record Workload(String name, String description, Scenario scenario, Reference re
     }
 
     private static Workload kafka(String name, String description, KafkaTraffic traffic, double rateRatio) {
-        return of(
-                name,
-                description,
-                new SteadyLoad(Protocol.KAFKA, traffic::start),
-                new Peer("kafka"),
-                new Target(RATE, rateRatio),
-                new Target(CPU, 0.5));
+        SteadyLoad load = new SteadyLoad(Protocol.KAFKA, traffic::start);
+        return of(name, description, load, new Peer("kafka"), new Target(RATE, rateRatio), new Target(CPU, 0.5));
     }
 
     private static Workload crossing(
@@ -206,12 +201,8 @@ record Workload(String name, String description, Scenario scenario, Reference re
                 return new SteadyLoad(Protocol.AMQP10, traffic).measure(broker, settings);
             }
         };
-        return of(
-                name,
-                "Q1's producer, with the consumer on " + title,
-                fromAmqp,
-                new Baseline("own producer", new SteadyLoad(protocol, ownProducer)),
-                new Target(RATE, 0.8));
+        Baseline baseline = new Baseline("own producer", new SteadyLoad(protocol, ownProducer));
+        return of(name, "Q1's producer, with the consumer on " + title, fromAmqp, baseline, new Target(RATE, 0.8));
     }
 
     /** The publishers reach the log through its home topic. */

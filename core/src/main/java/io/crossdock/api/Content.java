@@ -103,4 +103,9 @@ public record Content(
     public Content withIds(@Nullable Object message, @Nullable Object correlation) {
         return new Content(kind, value, contentType, properties, message, correlation, replyTo, type);
     }
+
+    /** The same body and properties, with the fields that tie a reply to its request replaced. */
+    public Content asRequest(@Nullable Object id, @Nullable Object correlation, Address replyAddress) {
+        return new Content(kind, value, contentType, properties, id, correlation, replyAddress, type);
+    }
 }

@@ -6,6 +6,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,6 +39,11 @@ public final class Futures {
         } catch (RuntimeException failure) {
             return Future.failedFuture(failure);
         }
+    }
+
+    /** Starts a call for each item at once, waits for all to end, and fails with the first failure. */
+    public static <T> Future<Void> forEach(Stream<T> items, Function<T, Future<?>> call) {
+        return Future.join(items.map(call).toList()).mapEmpty();
     }
 
     /** Succeeds once all have ended, however they did. */

@@ -39,14 +39,7 @@ public final class ReplyTokens {
     static Content forResponder(Content request, String token) {
         Object id = request.correlationId() != null ? request.correlationId() : request.messageId();
         String text = id == null ? null : Values.text(id);
-        return new Content(
-                request.kind(),
-                request.value(),
-                request.contentType(),
-                request.properties(),
-                request.messageId() != null ? request.messageId() : text,
-                text,
-                new Address.Queue(token),
-                request.type());
+        Object messageId = request.messageId() != null ? request.messageId() : text;
+        return request.asRequest(messageId, text, new Address.Queue(token));
     }
 }

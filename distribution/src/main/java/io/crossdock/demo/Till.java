@@ -27,11 +27,8 @@ record Till(HttpClient http, String broker, String shop) {
             // It begins with the last days' sales, so that the report has something to replay.
             Instant time = Instant.now().minus(BETWEEN_EARLIER_SALES.multipliedBy(Math.max(0, EARLIER_SALES - sale)));
             String item = GOODS.get(random.nextInt(GOODS.size()));
-            post(
-                    "sales",
-                    item,
-                    time,
-                    JsonObject.of("shop", shop, "item", item, "cents", 150 + 10 * random.nextInt(40)));
+            int cents = 150 + 10 * random.nextInt(40);
+            post("sales", item, time, JsonObject.of("shop", shop, "item", item, "cents", cents));
             if (sale >= EARLIER_SALES) {
                 if (sale % 3 == 0) {
                     String cake = sale % 60 == 0 ? "unicorn" : random.nextBoolean() ? "lemon" : "chocolate";

@@ -99,9 +99,7 @@ public final class JmsConsumer {
             return;
         }
         droppingCredit = true;
-        Future.join(sources.windows().stream()
-                        .map(drain ? CreditWindow::drain : CreditWindow::revoke)
-                        .toList())
+        Futures.forEach(sources.windows().stream(), drain ? CreditWindow::drain : CreditWindow::revoke)
                 .onComplete(dropped -> {
                     droppingCredit = false;
                     if (pull == Pull.RUNNING) {

@@ -102,12 +102,7 @@ final class Sources {
                 }
             }));
         }
-        return Future.join(queues.list().stream()
-                        .map(QueueSpec::name)
-                        .filter(pattern)
-                        .map(this::consumeMatch)
-                        .toList())
-                .mapEmpty();
+        return Futures.forEach(queues.list().stream().map(QueueSpec::name).filter(pattern), this::consumeMatch);
     }
 
     /** A wildcard passes over a queue that this user may not read, that is exclusive, or that has just gone. */

@@ -97,12 +97,10 @@ final class JmsConnection {
                     .compose(locked -> shared.histories()
                             .resume(historyKey(broker, info), info, broker)
                             .onFailure(failure -> broker.close().eventually(identity::close)))
-                    .map(history -> new JmsConnection(
-                            new Peer(shared, out, broker, new JmsTemporaries(broker)),
-                            info,
-                            identity,
-                            history,
-                            pressureChanged));
+                    .map(history -> {
+                        Peer peer = new Peer(shared, out, broker, new JmsTemporaries(broker));
+                        return new JmsConnection(peer, info, identity, history, pressureChanged);
+                    });
         });
     }
 

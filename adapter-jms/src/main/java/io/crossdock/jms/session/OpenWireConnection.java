@@ -168,9 +168,8 @@ public final class OpenWireConnection implements ConnectionHandler {
                         socket.loggedIn();
                     } else if (info.isFailoverReconnect() || !(opened.cause() instanceof JmsError)) {
                         // A client whose id is taken may choose another, unless it is replaying a connection.
-                        socket.close(
-                                CloseReason.REFUSED,
-                                JmsError.from(opened.cause()).text());
+                        JmsError error = JmsError.from(opened.cause());
+                        socket.close(CloseReason.REFUSED, error.text());
                     }
                 });
     }

@@ -2,6 +2,7 @@ package io.crossdock.jms.session;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Confirmation;
+import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
@@ -46,10 +47,8 @@ final class Sends {
 
     Sends(Peer peer, JmsTransactions transactions, History history, Runnable pressureChanged) {
         this.peer = peer;
-        inbound = new Inbound(
-                peer.shared().format(),
-                peer.shared().host().limits(),
-                peer.broker().loop());
+        Limits limits = peer.shared().host().limits();
+        inbound = new Inbound(peer.shared().format(), limits, peer.broker().loop());
         this.transactions = transactions;
         this.history = history;
         this.pressureChanged = pressureChanged;

@@ -25,6 +25,7 @@ import io.vertx.mqtt.MqttException;
 import io.vertx.mqtt.messages.MqttConnAckMessage;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
@@ -115,13 +116,10 @@ final class BridgePublisher extends MqttBridgeLink {
                 throw refusal(code, topic);
             }
             Mapping mapping = v5 ? MqttMappings.V5 : MqttMappings.V3;
-            host.conversions()
-                    .count(
-                            message.origin(),
-                            mapping.protocol(),
-                            mapping.dropped(message).stream()
-                                    .filter(field -> field != Field.MESSAGE_ID)
-                                    .toList());
+            List<Field> lost = mapping.dropped(message).stream()
+                    .filter(field -> field != Field.MESSAGE_ID)
+                    .toList();
+            host.conversions().count(message.origin(), mapping.protocol(), lost);
             return code;
         });
     }
@@ -146,14 +144,9 @@ final class BridgePublisher extends MqttBridgeLink {
             } while (unconfirmed.containsKey(lastPacketId));
             Publish next = unsent.remove();
             unconfirmed.put(lastPacketId, next);
-            client.publish(
-                            lastPacketId,
-                            next.topic(),
-                            Buffer.buffer(next.body()),
-                            MqttQoS.AT_LEAST_ONCE,
-                            false,
-                            next.retain(),
-                            next.properties())
+            Buffer body = Buffer.buffer(next.body());
+            MqttQoS qos = MqttQoS.AT_LEAST_ONCE;
+            client.publish(lastPacketId, next.topic(), body, qos, false, next.retain(), next.properties())
                     .onFailure(why -> notWritten(next, why));
         }
     }

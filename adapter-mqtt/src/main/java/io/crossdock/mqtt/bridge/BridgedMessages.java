@@ -1,5 +1,6 @@
 package io.crossdock.mqtt.bridge;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
@@ -78,12 +79,10 @@ final class BridgedMessages {
             out.add(new MqttProperties.IntegerProperty(MqttProperties.PAYLOAD_FORMAT_INDICATOR, 1));
         }
         addString(out, MqttProperties.CONTENT_TYPE, content.contentType());
-        addString(
-                out,
-                MqttProperties.RESPONSE_TOPIC,
-                content.replyTo() == null
-                        ? null
-                        : TopicNames.spell(content.replyTo()).name());
+        Address replyTo = content.replyTo();
+        String responseTopic =
+                replyTo == null ? null : TopicNames.spell(replyTo).name();
+        addString(out, MqttProperties.RESPONSE_TOPIC, responseTopic);
         byte[] correlation = content.correlationId() == null ? null : Values.bytes(content.correlationId());
         if (correlation != null && correlation.length <= Fields.MAX_STRING_BYTES) {
             out.add(new MqttProperties.BinaryProperty(MqttProperties.CORRELATION_DATA, correlation));

@@ -74,13 +74,8 @@ public record WireMessage(
         }
         List<Field> dropped = new ArrayList<>(MqttMappings.V5.dropped(message));
         byte[] properties = properties(content, message.key(), dropped);
-        return new WireMessage(
-                topic,
-                properties,
-                payload,
-                message.expiresAtMillis(),
-                plainPacket,
-                new Losses(message.origin(), dropped, MqttMappings.V3.dropped(message)));
+        Losses lost = new Losses(message.origin(), dropped, MqttMappings.V3.dropped(message));
+        return new WireMessage(topic, properties, payload, message.expiresAtMillis(), plainPacket, lost);
     }
 
     private static boolean isBare(Content content) {

@@ -164,11 +164,8 @@ public final class Outbox implements LiveSubscriber.Sink {
             peer.counters().droppedForSlowClient().increment();
         } else {
             peer.counters().slowClientsDisconnected().increment();
-            peer.hangup()
-                    .disconnect(
-                            ReasonCode.QUOTA_EXCEEDED,
-                            CloseReason.LIMIT,
-                            "the client is more than limits.liveBuffer (" + Quantities.size(limit) + ") behind");
+            String detail = "the client is more than limits.liveBuffer (" + Quantities.size(limit) + ") behind";
+            peer.hangup().disconnect(ReasonCode.QUOTA_EXCEEDED, CloseReason.LIMIT, detail);
         }
         return false;
     }
@@ -245,12 +242,8 @@ public final class Outbox implements LiveSubscriber.Sink {
         WireMessage.Losses losses = message.losses();
         if (losses != null) {
             boolean v5 = peer.encoder().isV5();
-            peer.counters()
-                    .conversions()
-                    .count(
-                            losses.origin(),
-                            (v5 ? MqttMappings.V5 : MqttMappings.V3).protocol(),
-                            v5 ? losses.inV5() : losses.inV3());
+            String protocol = (v5 ? MqttMappings.V5 : MqttMappings.V3).protocol();
+            peer.counters().conversions().count(losses.origin(), protocol, v5 ? losses.inV5() : losses.inV3());
         }
     }
 

@@ -91,12 +91,9 @@ public final class Subscriptions {
     }
 
     public Future<Void> unsubscribe(Packet.Unsubscribe packet) {
-        return answer(
-                PacketType.UNSUBSCRIBE,
-                packet.packetId(),
-                packet.filters(),
-                filter -> remove(filter)
-                        .map(existed -> existed ? ReasonCode.SUCCESS : ReasonCode.NO_SUBSCRIPTION_EXISTED));
+        Function<String, Future<ReasonCode>> apply = filter ->
+                remove(filter).map(existed -> existed ? ReasonCode.SUCCESS : ReasonCode.NO_SUBSCRIPTION_EXISTED);
+        return answer(PacketType.UNSUBSCRIBE, packet.packetId(), packet.filters(), apply);
     }
 
     /** Applies the filters in order, and answers with a code for each and the reason for the first refusal. */
@@ -113,18 +110,14 @@ public final class Subscriptions {
         };
         Promise<Void> answered = Promise.promise();
         change = answered.future();
-        Futures.inTurn(
-                        filters.iterator(),
-                        filter -> closing
-                                ? Futures.done()
-                                : Futures.attempt(() -> apply.apply(filter))
-                                        .otherwise(refuse)
-                                        .map(codes::add))
-                .onComplete(ignored -> {
-                    reply(reply, packetId, codes, reasons.isEmpty() ? null : reasons.get(0));
-                    change = Futures.done();
-                    answered.complete();
-                });
+        Function<T, Future<?>> step = filter -> closing
+                ? Futures.done()
+                : Futures.attempt(() -> apply.apply(filter)).otherwise(refuse).map(codes::add);
+        Futures.inTurn(filters.iterator(), step).onComplete(ignored -> {
+            reply(reply, packetId, codes, reasons.isEmpty() ? null : reasons.get(0));
+            change = Futures.done();
+            answered.complete();
+        });
         return answered.future();
     }
 

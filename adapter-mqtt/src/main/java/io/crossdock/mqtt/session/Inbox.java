@@ -256,12 +256,8 @@ final class Inbox implements Confirmation {
                 // MQTT 3 has no negative acknowledgement, and an acknowledgement would say that the message is stored.
                 peer.disconnect(code, answer.refusal);
             } else {
-                peer.encoder()
-                        .ack(
-                                answer.type,
-                                answer.packetId,
-                                code,
-                                answer.refusal == null ? null : Violation.detail(answer.refusal));
+                String detail = answer.refusal == null ? null : Violation.detail(answer.refusal);
+                peer.encoder().ack(answer.type, answer.packetId, code, detail);
             }
         }
     }

@@ -275,10 +275,8 @@ public final class MqttConnection implements ConnectionHandler {
 
     @Override
     public void readIdle() {
-        disconnect(
-                ReasonCode.KEEP_ALIVE_TIMEOUT,
-                CloseReason.IDLE,
-                "nothing arrived for one and a half times the keep-alive");
+        String detail = "nothing arrived for one and a half times the keep-alive";
+        disconnect(ReasonCode.KEEP_ALIVE_TIMEOUT, CloseReason.IDLE, detail);
     }
 
     @Override

@@ -82,12 +82,10 @@ public final class SessionStore {
     private Future<Void> leaveUnlessStored(String group, String clientId) {
         return whileLocked(
                 clientId,
-                () -> load(clientId)
-                        .compose(found ->
-                                found.filter(session -> sharesOf(session).contains(group))
-                                                .isPresent()
-                                        ? Futures.done()
-                                        : groups.leave(group, clientId)));
+                () -> load(clientId).compose(found -> {
+                    boolean stored = found.isPresent() && sharesOf(found.get()).contains(group);
+                    return stored ? Futures.done() : groups.leave(group, clientId);
+                }));
     }
 
     private Future<Optional<StoredSession>> loadLocked(String clientId) {
@@ -159,9 +157,9 @@ public final class SessionStore {
         system.get()
                 .state()
                 .read(group)
-                .compose(members -> Future.join(members.keySet().stream()
-                        .map(clientId -> whileLocked(clientId, () -> endKeepingBacklog(clientId)))
-                        .toList()))
+                .compose(members -> Futures.forEach(
+                        members.keySet().stream(),
+                        clientId -> whileLocked(clientId, () -> endKeepingBacklog(clientId))))
                 .onFailure(failure -> LOG.warn(
                         "A member of the abandoned group {} keeps its session: {}",
                         Text.quote(group),
@@ -171,12 +169,9 @@ public final class SessionStore {
     private Future<Void> endKeepingBacklog(String clientId) {
         Queues queues = system.get().queues();
         String name = StoredSession.name(clientId);
-        return Futures.unless(
-                        Reason.NOT_FOUND,
-                        queues.describe(name)
-                                .compose(queue -> queue.messages() > 0 ? queues.setAside(name) : queues.delete(name)),
-                        Futures::done)
-                .compose(ended -> runDue(clientId, nowMillis()));
+        Future<Void> ending = queues.describe(name)
+                .compose(queue -> queue.messages() > 0 ? queues.setAside(name) : queues.delete(name));
+        return Futures.unless(Reason.NOT_FOUND, ending, Futures::done).compose(ended -> runDue(clientId, nowMillis()));
     }
 
     public void cancelTimer(String clientId) {

@@ -16,12 +16,7 @@ import java.util.function.Supplier;
  * Who belongs to each {@code $share} group, offline members included. The subscribed string names the group's queue, and
  * the stored state whose keys are its members. The queue lasts as long as it has any. Safe on any loop.
  */
-public final class SharedGroups {
-    private final Supplier<Session> system;
-
-    public SharedGroups(Supplier<Session> system) {
-        this.system = system;
-    }
+public record SharedGroups(Supplier<Session> system) {
 
     /** Once this completes, the group's queue can be declared and will not be deleted as empty. */
     public Future<Void> join(String group, String clientId) {
@@ -29,12 +24,8 @@ public final class SharedGroups {
     }
 
     public Future<Void> leave(String group, String clientId) {
-        return alone(
-                group,
-                () -> system.get()
-                        .state()
-                        .write(List.of(StateChange.remove(group, clientId)))
-                        .compose(ignored -> deleteIfEmpty(group)));
+        List<StateChange> removal = List.of(StateChange.remove(group, clientId));
+        return alone(group, () -> system.get().state().write(removal).compose(ignored -> deleteIfEmpty(group)));
     }
 
     /** Removes the stale members and empty groups that a crash left. The check removes a member if it is stale. */

@@ -76,15 +76,10 @@ public record StoredSession(
         long disconnectedAtMillis = in.readLong();
         List<Long> unreceived = readLongs(in);
         byte[] will = entries.get(WILL_KEY);
+        String user = in.toString(UTF_8);
+        Will restored = will == null ? null : Will.restore(will);
         return Optional.of(new StoredSession(
-                clientId,
-                in.toString(UTF_8),
-                persistent,
-                expirySeconds,
-                disconnectedAtMillis,
-                will == null ? null : Will.restore(will),
-                unreceived,
-                entries));
+                clientId, user, persistent, expirySeconds, disconnectedAtMillis, restored, unreceived, entries));
     }
 
     static List<Long> readLongs(ByteBuf in) {

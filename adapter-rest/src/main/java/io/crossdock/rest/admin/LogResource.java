@@ -13,6 +13,7 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Defines, describes and deletes logs. */
 public final class LogResource {
@@ -20,11 +21,8 @@ public final class LogResource {
 
     public static Future<?> list(Call call) {
         Logs logs = call.session().logs();
-        return Definitions.list(
-                call,
-                "logs",
-                logs.list().stream().map(LogSpec::name),
-                name -> logs.describe(name).map(LogResource::write));
+        Stream<String> names = logs.list().stream().map(LogSpec::name);
+        return Definitions.list(call, "logs", names, name -> logs.describe(name).map(LogResource::write));
     }
 
     /** Without a body it only creates, and leaves an existing log as it is. */

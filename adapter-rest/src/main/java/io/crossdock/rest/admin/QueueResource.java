@@ -19,6 +19,7 @@ import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Defines, describes, browses and administers queues. */
 public final class QueueResource {
@@ -26,11 +27,9 @@ public final class QueueResource {
 
     public static Future<?> list(Call call) {
         Queues queues = call.session().queues();
+        Stream<String> names = queues.list().stream().map(QueueSpec::name);
         return Definitions.list(
-                call,
-                "queues",
-                queues.list().stream().map(QueueSpec::name),
-                name -> queues.describe(name).map(queue -> write(call, queue)));
+                call, "queues", names, name -> queues.describe(name).map(queue -> write(call, queue)));
     }
 
     /** Without a body it only creates, so that a forgotten body does not drop an existing queue's topics. */

@@ -3,6 +3,7 @@ package io.crossdock.rest.delivery;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogRecord;
 import io.crossdock.api.LogStart;
+import io.crossdock.api.Logs;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
@@ -42,15 +43,13 @@ public final class Replay {
         int limit = call.query().limit();
         String to = call.query().text("to", "latest");
         LogStart end = LogCursor.query(call, Map.of("from", to), to).from();
+        Logs logs = call.session().logs();
         return LogCursor.locate(call, "earliest", null)
-                .compose(cursor -> call.session()
-                        .logs()
-                        .locate(cursor.rest().log(), end)
-                        .compose(endOffsets -> {
-                            Replay replay = new Replay(call, cursor, endOffsets, limit);
-                            replay.readNext();
-                            return replay.done.future().compose(read -> replay.answer());
-                        }));
+                .compose(cursor -> logs.locate(cursor.rest().log(), end).compose(endOffsets -> {
+                    Replay replay = new Replay(call, cursor, endOffsets, limit);
+                    replay.readNext();
+                    return replay.done.future().compose(read -> replay.answer());
+                }));
     }
 
     private void readNext() {

@@ -76,16 +76,12 @@ public final class Requests {
             // No responder should start on a request that its sender has given up on.
             request.expiresAtMillis(call.nowMillis() + waitMillis);
         }
+        String late =
+                "the request was sent, but no reply came within " + call.query().text(PARAMETER);
         return queues.declare(queue.withKind(QueueSpec.Kind.TEMPORARY).withScope(QueueSpec.Scope.REPLY))
                 .compose(made -> publish(call, request.build()))
                 .compose(sent -> await(call, queue.name(), waitMillis))
-                .compose(reply -> answer(
-                        call,
-                        reply.orElseThrow(() -> new Problem(
-                                504,
-                                "no-reply",
-                                "the request was sent, but no reply came within "
-                                        + call.query().text(PARAMETER)))));
+                .compose(reply -> answer(call, reply.orElseThrow(() -> new Problem(504, "no-reply", late))));
     }
 
     /** Leaves the reply where it is, so that a client that lost the answer can ask again. */
@@ -117,15 +113,7 @@ public final class Requests {
         Object correlationId = sent.correlationId() == null && sent.messageId() == null
                 ? Digests.fingerprint(id)
                 : sent.correlationId();
-        return message.toBuilder(new Content(
-                sent.kind(),
-                sent.value(),
-                sent.contentType(),
-                sent.properties(),
-                sent.messageId(),
-                correlationId,
-                replyTo,
-                sent.type()));
+        return message.toBuilder(sent.asRequest(sent.messageId(), correlationId, replyTo));
     }
 
     private static Future<Void> publish(Call call, Message request) {
@@ -134,10 +122,8 @@ public final class Requests {
                 throw Refusal.conflict(
                         "the queue has already taken a message with this id, and its reply goes to that request");
             } else if (!accepted.routed()) {
-                throw new Problem(
-                        503,
-                        "no-responder",
-                        "nothing subscribes to " + Text.quote(request.address().toString()));
+                String address = Text.quote(request.address().toString());
+                throw new Problem(503, "no-responder", "nothing subscribes to " + address);
             }
             return Future.succeededFuture();
         });

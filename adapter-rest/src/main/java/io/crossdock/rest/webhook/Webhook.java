@@ -14,6 +14,7 @@ import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
@@ -187,9 +188,8 @@ final class Webhook implements Job, Receiver {
         }
         Message message = requireNonNull(held.message);
         try {
-            client.post(
-                            requests.sign(host, message, held.delivery, held.failures, loop.nowMillis()),
-                            replyToken(message) != null)
+            var request = requests.sign(host, message, held.delivery, held.failures, loop.nowMillis());
+            client.post(request, replyToken(message) != null)
                     .onComplete(result -> loop.execute(() -> {
                         if (!stopped && result.failed()) {
                             retry(held, String.valueOf(result.cause().getMessage()), 0);
@@ -216,10 +216,8 @@ final class Webhook implements Job, Receiver {
             }
             reply(message, answer).onComplete(replied -> reject(held, status));
         } else {
-            retry(
-                    held,
-                    status + (answer.status() / 100 == 3 ? ", and redirects are not followed" : ""),
-                    retryAfterMillis(answer));
+            String note = answer.status() / 100 == 3 ? ", and redirects are not followed" : "";
+            retry(held, status + note, retryAfterMillis(answer));
         }
     }
 
@@ -242,15 +240,10 @@ final class Webhook implements Job, Receiver {
         }
         String type = answer.headers().get("Content-Type");
         Content asked = request.content();
-        Content content = new Content(
-                HeaderForm.kind(type, body),
-                body,
-                type,
-                List.of(new Property("httpStatus", answer.status())),
-                null,
-                asked.correlationId() != null ? asked.correlationId() : asked.messageId(),
-                null,
-                null);
+        List<Property> properties = List.of(new Property("httpStatus", answer.status()));
+        Object correlation = asked.correlationId() != null ? asked.correlationId() : asked.messageId();
+        Content content =
+                new Content(HeaderForm.kind(type, body), body, type, properties, null, correlation, null, null);
         return context.session()
                 .publish(Message.to(new Address.Queue(token), content)
                         .origin(RestSettings.NAME)
@@ -283,11 +276,9 @@ final class Webhook implements Job, Receiver {
     private void retry(Held held, String why, long askedMillis) {
         context.note(why);
         context.retrying(why);
-        quietUntilMillis = Math.max(
-                quietUntilMillis,
-                loop.steadyMillis()
-                        + Math.min(
-                                askedMillis, settings.get(Webhooks.MAX_BACKOFF).toMillis()));
+        long quietMillis =
+                Math.min(askedMillis, settings.get(Webhooks.MAX_BACKOFF).toMillis());
+        quietUntilMillis = Math.max(quietUntilMillis, loop.steadyMillis() + quietMillis);
         posting--;
         if (!slotless.contains(held.delivery.sequence())) {
             slotHolders.add(held);
@@ -314,20 +305,17 @@ final class Webhook implements Job, Receiver {
             settle(held, new Settlement(Settlement.Kind.FAIL, why));
             return;
         }
-        context.session()
-                .queues()
-                .describe(settings.get(Webhooks.QUEUE))
-                .onFailure(context::fail)
-                .onSuccess(queue -> {
-                    int limit = queue.effective().get(QueueSettings.MAX_DELIVERIES);
-                    if (limit > 0 && held.failures >= limit) {
-                        settle(held, Settlement.undeliverable("it failed " + held.failures + " times: " + why));
-                    } else {
-                        slotHolders.remove(held);
-                        ready.addFirst(held);
-                        pump();
-                    }
-                });
+        Future<QueueStatus> status = context.session().queues().describe(settings.get(Webhooks.QUEUE));
+        status.onFailure(context::fail).onSuccess(queue -> {
+            int limit = queue.effective().get(QueueSettings.MAX_DELIVERIES);
+            if (limit > 0 && held.failures >= limit) {
+                settle(held, Settlement.undeliverable("it failed " + held.failures + " times: " + why));
+            } else {
+                slotHolders.remove(held);
+                ready.addFirst(held);
+                pump();
+            }
+        });
     }
 
     private long backoffMillis(int failures) {

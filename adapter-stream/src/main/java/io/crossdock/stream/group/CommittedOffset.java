@@ -31,12 +31,8 @@ public record CommittedOffset(TopicPartition partition, long offset, long logId,
 
     public static CommittedOffset read(String topic, String partition, byte[] value) {
         ByteBuf in = Unpooled.wrappedBuffer(value);
-        return new CommittedOffset(
-                new TopicPartition(topic, Integer.parseInt(partition)),
-                in.readLong(),
-                in.readLong(),
-                in.readLong(),
-                in.toString(UTF_8));
+        TopicPartition at = new TopicPartition(topic, Integer.parseInt(partition));
+        return new CommittedOffset(at, in.readLong(), in.readLong(), in.readLong(), in.toString(UTF_8));
     }
 
     static List<CommittedOffset> readAll(Map<String, byte[]> group) {

@@ -45,11 +45,9 @@ final class Discovery {
                 .setClusterId(call.server().topicIds().clusterId())
                 .setControllerId(call.self());
         Map<Integer, Advertised> brokers = call.brokers();
-        brokers.forEach((node, address) -> response.brokers()
-                .add(new MetadataResponseBroker()
-                        .setNodeId(node)
-                        .setHost(address.host())
-                        .setPort(address.port())));
+        var listed = response.brokers();
+        brokers.forEach((node, at) -> listed.add(
+                new MetadataResponseBroker().setNodeId(node).setHost(at.host()).setPort(at.port())));
         if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
             call.session().logs().list().stream()
                     .map(spec -> call.partitions().find(spec.name()))
@@ -117,12 +115,10 @@ final class Discovery {
         DescribeClusterResponseData response = new DescribeClusterResponseData()
                 .setClusterId(call.server().topicIds().clusterId())
                 .setControllerId(call.self());
-        call.brokers()
-                .forEach((node, address) -> response.brokers()
-                        .add(new DescribeClusterBroker()
-                                .setBrokerId(node)
-                                .setHost(address.host())
-                                .setPort(address.port())));
+        var listed = response.brokers();
+        Map<Integer, Advertised> brokers = call.brokers();
+        brokers.forEach((node, at) -> listed.add(
+                new DescribeClusterBroker().setBrokerId(node).setHost(at.host()).setPort(at.port())));
         return Future.succeededFuture(response);
     }
 
@@ -140,12 +136,9 @@ final class Discovery {
             response.setNodeId(steward).setHost(address.host()).setPort(address.port());
         }
         for (String key : request.coordinatorKeys()) {
-            response.coordinators()
-                    .add(new FindCoordinatorResponseData.Coordinator()
-                            .setKey(key)
-                            .setNodeId(steward)
-                            .setHost(address.host())
-                            .setPort(address.port()));
+            var found =
+                    new FindCoordinatorResponseData.Coordinator().setKey(key).setNodeId(steward);
+            response.coordinators().add(found.setHost(address.host()).setPort(address.port()));
         }
         return Future.succeededFuture(response);
     }

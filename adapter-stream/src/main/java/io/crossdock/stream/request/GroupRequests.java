@@ -66,12 +66,11 @@ final class GroupRequests {
                 group.leave(request.memberId(), null);
             }
             for (var member : request.members()) {
-                response.members()
-                        .add(new MemberResponse()
-                                .setMemberId(member.memberId())
-                                .setGroupInstanceId(member.groupInstanceId())
-                                .setErrorCode(Failures.codeOf(
-                                        () -> group.leave(member.memberId(), member.groupInstanceId()))));
+                var answer = new MemberResponse()
+                        .setMemberId(member.memberId())
+                        .setGroupInstanceId(member.groupInstanceId());
+                answer.setErrorCode(Failures.codeOf(() -> group.leave(member.memberId(), member.groupInstanceId())));
+                response.members().add(answer);
             }
             return Future.succeededFuture(response);
         });

@@ -58,14 +58,11 @@ final class OffsetRequests {
                         topic.name(), index, given.committedOffset(), given.committedMetadata(), answer::setErrorCode);
             }
         }
+        String group = request.groupId();
+        int generation = request.generationIdOrMemberEpoch();
         return commit.store((at, offsets) -> {
-                    at.groups.checkCommit(
-                            request.groupId(),
-                            request.memberId(),
-                            request.groupInstanceId(),
-                            request.generationIdOrMemberEpoch(),
-                            false);
-                    return at.groups.commit(request.groupId(), offsets);
+                    at.groups.checkCommit(group, request.memberId(), request.groupInstanceId(), generation, false);
+                    return at.groups.commit(group, offsets);
                 })
                 .map(response);
     }
@@ -83,16 +80,15 @@ final class OffsetRequests {
     }
 
     private static OffsetFetchRequestGroup asGroup(OffsetFetchRequestData request) {
-        return new OffsetFetchRequestGroup()
-                .setGroupId(request.groupId())
-                .setTopics(
-                        request.topics() == null
-                                ? null
-                                : request.topics().stream()
-                                        .map(topic -> new OffsetFetchRequestTopics()
-                                                .setName(topic.name())
-                                                .setPartitionIndexes(topic.partitionIndexes()))
-                                        .toList());
+        var group = new OffsetFetchRequestGroup().setGroupId(request.groupId());
+        return group.setTopics(
+                request.topics() == null
+                        ? null
+                        : request.topics().stream()
+                                .map(topic -> new OffsetFetchRequestTopics()
+                                        .setName(topic.name())
+                                        .setPartitionIndexes(topic.partitionIndexes()))
+                                .toList());
     }
 
     private static OffsetFetchResponseData asOldResponse(OffsetFetchResponseGroup group) {

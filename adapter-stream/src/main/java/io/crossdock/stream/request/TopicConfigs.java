@@ -229,12 +229,8 @@ final class TopicConfigs {
     }
 
     private static Mapping delay(String name, Setting<Duration> setting) {
-        return single(
-                name,
-                LONG,
-                setting,
-                Duration::toMillis,
-                text -> Duration.ofMillis(Math.min(ENDLESS, atLeast(0, text))));
+        Function<String, Duration> parse = text -> Duration.ofMillis(Math.min(ENDLESS, atLeast(0, text)));
+        return single(name, LONG, setting, Duration::toMillis, parse);
     }
 
     private static long atLeast(long min, String text) {

@@ -9,6 +9,7 @@ import io.crossdock.stream.transaction.TransactionalId;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -53,10 +54,9 @@ final class TransactionRequests {
         if (timeoutMillis <= 0 || timeoutMillis > longest.toMillis()) {
             throw Errors.INVALID_TRANSACTION_TIMEOUT.exception();
         }
-        return fencedSince(
-                        call.version() >= 4,
-                        call.coordinate(at ->
-                                at.transactions.init(id, request.producerId(), request.producerEpoch(), timeoutMillis)))
+        var started = call.coordinate(
+                at -> at.transactions.init(id, request.producerId(), request.producerEpoch(), timeoutMillis));
+        return fencedSince(call.version() >= 4, started)
                 .map(status -> new InitProducerIdResponseData()
                         .setProducerId(status.producerId())
                         .setProducerEpoch(status.epoch()));
@@ -127,26 +127,20 @@ final class TransactionRequests {
             var results = new TxnOffsetCommitResponseTopic().setName(topic.name());
             response.topics().add(results);
             for (var sent : topic.partitions()) {
-                var result = new TxnOffsetCommitResponsePartition();
-                results.partitions().add(result.setPartitionIndex(sent.partitionIndex()));
-                commit.add(
-                        topic.name(),
-                        sent.partitionIndex(),
-                        sent.committedOffset(),
-                        sent.committedMetadata(),
-                        result::setErrorCode);
+                int index = sent.partitionIndex();
+                var result = new TxnOffsetCommitResponsePartition().setPartitionIndex(index);
+                results.partitions().add(result);
+                commit.add(topic.name(), index, sent.committedOffset(), sent.committedMetadata(), result::setErrorCode);
             }
         }
+        String group = request.groupId();
+        int generation = request.generationIdOrMemberEpoch();
         return commit.store((at, offsets) ->
                         fencedSince(false, at.transactions.inTurn(request.transactionalId(), known -> {
                             known.checkProducer(request.producerId(), request.producerEpoch());
                             at.groups.checkCommit(
-                                    request.groupId(),
-                                    request.memberId(),
-                                    request.groupInstanceId(),
-                                    request.generationIdOrMemberEpoch(),
-                                    true);
-                            return known.addOffsets(request.groupId(), offsets);
+                                    group, request.memberId(), request.groupInstanceId(), generation, true);
+                            return known.addOffsets(group, offsets);
                         })))
                 .map(response);
     }
@@ -177,16 +171,18 @@ final class TransactionRequests {
     }
 
     static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {
-        return call.coordinate(at -> Future.succeededFuture(new DescribeTransactionsResponseData()
-                .setTransactionStates(request.transactionalIds().stream()
-                        .distinct()
-                        .map(id -> at.transactions
-                                .find(id)
-                                .map(TransactionRequests::stateOf)
-                                .orElseGet(() ->
-                                        new TransactionState().setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code()))
-                                .setTransactionalId(id))
-                        .toList())));
+        return call.coordinate(at -> {
+            var response = new DescribeTransactionsResponseData();
+            for (String id : new LinkedHashSet<>(request.transactionalIds())) {
+                var unknown = new TransactionState().setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code());
+                var state = at.transactions
+                        .find(id)
+                        .map(TransactionRequests::stateOf)
+                        .orElse(unknown);
+                response.transactionStates().add(state.setTransactionalId(id));
+            }
+            return Future.succeededFuture(response);
+        });
     }
 
     private static TransactionState stateOf(TransactionalId known) {

@@ -150,11 +150,8 @@ public final class KafkaConnection implements ConnectionHandler {
     private void refuseOversized(ByteBuf in, int length) {
         String detail = "the request (" + length + ") is over limits.messageSize ("
                 + server.host().limits().messageBytes() + ")";
-        OversizedProduce request = OversizedProduce.read(
-                in.skipBytes(Integer.BYTES)
-                        .nioBuffer(in.readerIndex(), OversizedProduce.START_BYTES)
-                        .slice(),
-                detail);
+        ByteBuffer start = in.skipBytes(Integer.BYTES).nioBuffer(in.readerIndex(), OversizedProduce.START_BYTES);
+        OversizedProduce request = OversizedProduce.read(start.slice(), detail);
         if (request == null) {
             connection.close(CloseReason.LIMIT, detail);
         } else {

@@ -59,18 +59,11 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
     }
 
     private void consume(String servers, String topic, Load load) {
-        KafkaConsumer<byte[], byte[]> consumer = load.own(new KafkaConsumer<>(
-                Map.of(
-                        SERVERS,
-                        servers,
-                        "auto.offset.reset",
-                        "earliest",
-                        "max.poll.records",
-                        10_000,
-                        "receive.buffer.bytes",
-                        -1),
-                new ByteArrayDeserializer(),
-                new ByteArrayDeserializer()));
+        Map<String, Object> config = new HashMap<>(Map.of(SERVERS, servers));
+        config.put("auto.offset.reset", "earliest");
+        config.put("max.poll.records", 10_000);
+        config.put("receive.buffer.bytes", -1);
+        var consumer = load.own(new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
         consumer.assign(IntStream.range(0, partitions)
                 .mapToObj(i -> new TopicPartition(topic, i))
                 .toList());
@@ -91,22 +84,13 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
     }
 
     private void produce(String servers, String topic, Load load) {
-        KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(
-                Map.of(
-                        SERVERS,
-                        servers,
-                        "acks",
-                        "all",
-                        "enable.idempotence",
-                        true,
-                        "batch.size",
-                        batchBytes,
-                        "linger.ms",
-                        5,
-                        "send.buffer.bytes",
-                        -1),
-                new ByteArraySerializer(),
-                new ByteArraySerializer());
+        Map<String, Object> config = new HashMap<>(Map.of(SERVERS, servers));
+        config.put("acks", "all");
+        config.put("enable.idempotence", true);
+        config.put("batch.size", batchBytes);
+        config.put("linger.ms", 5);
+        config.put("send.buffer.bytes", -1);
+        var producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
         AutoCloseable unused = load.own(() -> producer.close(Duration.ZERO));
         Callback confirm = (metadata, error) -> {
             if (error == null) {

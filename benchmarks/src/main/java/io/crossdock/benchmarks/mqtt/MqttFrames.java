@@ -41,12 +41,8 @@ final class MqttFrames {
     static byte[] publish(String topic, int qos, byte[] payload) {
         byte[] name = string(topic);
         byte[] packetId = new byte[qos > 0 ? 2 : 0];
-        return packet(
-                0x30 | (qos << 1),
-                ByteBuffer.allocate(name.length + packetId.length + payload.length)
-                        .put(name)
-                        .put(packetId)
-                        .put(payload));
+        ByteBuffer body = ByteBuffer.allocate(name.length + packetId.length + payload.length);
+        return packet(0x30 | (qos << 1), body.put(name).put(packetId).put(payload));
     }
 
     /** Appends the template with its sequence number and, above QoS 0, a packet id that follows from it. */

@@ -151,12 +151,8 @@ public final class PasswordHash {
             byte[] salted = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA" + bits)
                     .generateSecret(new PBEKeySpec(password.toCharArray(), salt, iterations, bits))
                     .getEncoded();
-            return new Verifier(
-                    bits,
-                    iterations,
-                    salt,
-                    digest(bits, hmac(bits, salted, "Client Key")),
-                    hmac(bits, salted, "Server Key"));
+            byte[] storedKey = digest(bits, hmac(bits, salted, "Client Key"));
+            return new Verifier(bits, iterations, salt, storedKey, hmac(bits, salted, "Server Key"));
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }

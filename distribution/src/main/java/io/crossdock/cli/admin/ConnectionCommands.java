@@ -65,14 +65,11 @@ public record ConnectionCommands(Shell shell) {
         Map<Long, List<String>> byNode = new TreeMap<>();
         for (Doc part : parts) {
             long waiting = part.number("waiting");
+            double usedMib = part.number("usedBytes") / MIB;
+            double limitMib = part.number("limitBytes") / MIB;
+            String used = String.format(Locale.ROOT, "%s %.1f of %.0f", part.text("part"), usedMib, limitMib);
             byNode.computeIfAbsent(part.number("node"), unused -> new ArrayList<>())
-                    .add(String.format(
-                                    Locale.ROOT,
-                                    "%s %.1f of %.0f",
-                                    part.text("part"),
-                                    part.number("usedBytes") / MIB,
-                                    part.number("limitBytes") / MIB)
-                            + (waiting == 0 ? "" : " (" + waiting + " waiting)"));
+                    .add(used + (waiting == 0 ? "" : " (" + waiting + " waiting)"));
         }
         byNode.forEach((node, used) -> shell.note("memory of node " + node + ", in MiB: " + String.join(", ", used)));
     }

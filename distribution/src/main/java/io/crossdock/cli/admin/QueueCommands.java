@@ -66,12 +66,8 @@ public record QueueCommands(Shell shell) {
             Doc status = queue.child("status");
             shell.line("queue://" + queue.text("name")
                     + (queue.list("topics").isEmpty() ? "" : ", subscribed to " + Words.topics(queue)));
-            shell.line("  %d ready, %d in flight, %d delayed; oldest %s"
-                    .formatted(
-                            status.number("ready"),
-                            status.number("inFlight"),
-                            status.number("delayed"),
-                            oldest(status)));
+            shell.line("  " + status.number("ready") + " ready, " + status.number("inFlight") + " in flight, "
+                    + status.number("delayed") + " delayed; oldest " + oldest(status));
             shell.line("  %d expired, %d dropped, %d dead-lettered"
                     .formatted(status.number("expired"), status.number("dropped"), status.number("deadLettered")));
             dialog.section(

@@ -61,22 +61,18 @@ public final class Trace implements Runnable {
         Dialog dialog = verb.open(shell);
         String path = "/v1/trace?" + RestClient.parameter("filter", filter) + RestClient.parameter("for", duration)
                 + RestClient.parameter("limit", count) + RestClient.parameter("selector", selector);
-        EventReader.follow(
-                shell,
-                dialog.client(),
-                path,
-                "tracing " + filter + " for " + Objects.requireNonNullElse(duration, "1m"),
-                (event, data) -> {
-                    if (event.equals("dropped")) {
-                        shell.flush();
-                        shell.note("missed " + data.get("count") + " events; narrow the filter or add a --selector");
-                    } else if (event.isEmpty() && dialog.json()) {
-                        shell.printJson(data);
-                    } else if (event.isEmpty()) {
-                        shell.line(line(new Doc(data)));
-                    }
-                    return !event.equals("done");
-                });
+        String doing = "tracing " + filter + " for " + Objects.requireNonNullElse(duration, "1m");
+        EventReader.follow(shell, dialog.client(), path, doing, (event, data) -> {
+            if (event.equals("dropped")) {
+                shell.flush();
+                shell.note("missed " + data.get("count") + " events; narrow the filter or add a --selector");
+            } else if (event.isEmpty() && dialog.json()) {
+                shell.printJson(data);
+            } else if (event.isEmpty()) {
+                shell.line(line(new Doc(data)));
+            }
+            return !event.equals("done");
+        });
     }
 
     private static String line(Doc event) {

@@ -10,6 +10,7 @@ import io.crossdock.amqp.v091.topology.VirtualHosts;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Grant;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
@@ -17,11 +18,13 @@ import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Exchanges and their bindings, as the configuration file and an export hold them. Names have their virtual host's prefix. */
 public final class ExchangeSections {
@@ -102,20 +105,15 @@ public final class ExchangeSections {
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            session.exchanges().list().stream()
-                    .filter(exchange ->
-                            !isStandard(exchange.name()) && isLasting(session, Address.Exchange.named(exchange.name())))
-                    .forEach(exchange -> all.put(
+            for (ExchangeSpec exchange : session.exchanges().list()) {
+                if (!isStandard(exchange.name()) && isLasting(session, Address.Exchange.named(exchange.name()))) {
+                    all.put(
                             exchange.name(),
-                            new TreeMap<>(Map.of(
-                                    "type",
-                                    ExchangeMethods.typeOf(exchange),
-                                    "internal",
-                                    exchange.internal(),
-                                    "autoDelete",
-                                    exchange.autoDelete(),
-                                    "arguments",
-                                    ExchangeMethods.declaration(exchange).arguments()))));
+                            fields(
+                                    exchange,
+                                    ExchangeMethods.declaration(exchange).arguments()));
+                }
+            }
             return Future.succeededFuture(all);
         }
     }
@@ -167,53 +165,56 @@ public final class ExchangeSections {
         }
 
         private static List<ExchangeBinding> read(ExchangeSpec source, Map<String, ?> fields) {
-            return new Document(fields)
-                    .only("targets").items("targets").stream()
-                            .map(target -> {
-                                String to =
-                                        target.only("to", "key", "arguments").text("to", "");
-                                if (!to.matches("(?s)(queue|log|exchange)://.+")) {
-                                    throw Refusal.invalid(
-                                            "targets: each needs 'to', which starts with queue://, log:// or exchange://");
-                                }
-                                Address destination = to.startsWith(SCHEME)
-                                        ? Address.Exchange.named(to.substring(SCHEME.length()))
-                                        : Address.parse(to);
-                                return refusing(() -> ExchangeMethods.binding(
-                                        source, destination, target.text("key", ""), target.table("arguments")));
-                            })
-                            .toList();
+            List<ExchangeBinding> all = new ArrayList<>();
+            for (Document target : new Document(fields).only("targets").items("targets")) {
+                String to = target.only("to", "key", "arguments").text("to", "");
+                if (!to.matches("(?s)(queue|log|exchange)://.+")) {
+                    throw Refusal.invalid(
+                            "targets: each needs 'to', which starts with queue://, log:// or exchange://");
+                }
+                Address destination = to.startsWith(SCHEME)
+                        ? Address.Exchange.named(to.substring(SCHEME.length()))
+                        : Address.parse(to);
+                all.add(refusing(() -> ExchangeMethods.binding(
+                        source, destination, target.text("key", ""), target.table("arguments"))));
+            }
+            return all;
         }
 
         @Override
         public Future<Map<String, Map<String, Object>>> export(Session session) {
             Map<String, Map<String, Object>> all = new TreeMap<>();
-            return Future.all(session.exchanges().list().stream()
-                            .filter(exchange -> isLasting(session, Address.Exchange.named(exchange.name())))
-                            .map(exchange -> session.exchanges()
-                                    .bindings(exchange.name())
-                                    .onSuccess(bindings -> {
-                                        List<?> targets = bindings.stream()
-                                                .filter(binding -> isLasting(session, binding.destination()))
-                                                .map(Bindings::write)
-                                                .toList();
-                                        if (!targets.isEmpty()) {
-                                            all.put(exchange.name(), Map.of("targets", targets));
-                                        }
-                                    }))
-                            .toList())
-                    .map(all);
+            Stream<String> lasting = session.exchanges().list().stream()
+                    .map(ExchangeSpec::name)
+                    .filter(name -> isLasting(session, Address.Exchange.named(name)));
+            Future<Void> read = Futures.forEach(
+                    lasting,
+                    name -> session.exchanges().bindings(name).onSuccess(bindings -> {
+                        List<?> targets = bindings.stream()
+                                .filter(binding -> isLasting(session, binding.destination()))
+                                .map(Bindings::write)
+                                .toList();
+                        if (!targets.isEmpty()) {
+                            all.put(name, Map.of("targets", targets));
+                        }
+                    }));
+            return read.map(all);
         }
 
         private static Map<String, Object> write(ExchangeBinding binding) {
-            return new TreeMap<>(Map.of(
-                    "to",
-                    Grant.Kind.of(binding.destination())
-                            .spell(binding.destination().name()),
-                    "key",
-                    binding.key(),
-                    "arguments",
-                    FieldTable.decode(Base64.getDecoder().decode(binding.attribute()))));
+            Address to = binding.destination();
+            Map<String, ?> arguments = FieldTable.decode(Base64.getDecoder().decode(binding.attribute()));
+            return new TreeMap<>(
+                    Map.of("to", Grant.Kind.of(to).spell(to.name()), "key", binding.key(), "arguments", arguments));
         }
+    }
+
+    /** An exchange as the definitions spell it. */
+    static Map<String, Object> fields(ExchangeSpec exchange, Map<String, ?> arguments) {
+        Map<String, Object> fields =
+                new TreeMap<>(Map.of("type", ExchangeMethods.typeOf(exchange), "arguments", arguments));
+        fields.put("internal", exchange.internal());
+        fields.put("autoDelete", exchange.autoDelete());
+        return fields;
     }
 }

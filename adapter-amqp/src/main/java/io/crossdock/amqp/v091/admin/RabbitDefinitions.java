@@ -11,6 +11,7 @@ import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.amqp.v091.topology.VirtualHosts;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -54,16 +55,14 @@ public final class RabbitDefinitions {
         each(all, "vhosts", host -> host(host.text("name", "/")));
         // A name in / is checked against every virtual host, including one that only a later item names.
         for (String key : List.of("queues", "exchanges", "bindings", "permissions")) {
-            all.items(key).stream()
-                    .map(item -> item.text("vhost", "/"))
-                    .distinct()
-                    .forEach(name -> {
-                        try {
-                            host(name);
-                        } catch (Refusal notedWithEachItem) {
-                            // Nothing of that virtual host is taken.
-                        }
-                    });
+            for (Document item : all.items(key)) {
+                String name = item.text("vhost", "/");
+                try {
+                    host(name);
+                } catch (Refusal notedWithEachItem) {
+                    // Nothing of that virtual host is taken.
+                }
+            }
         }
         each(all, "queues", this::queue);
         each(all, "exchanges", this::exchange);
@@ -159,22 +158,15 @@ public final class RabbitDefinitions {
             throw Refusal.invalid("names that start with $ are the broker's own");
         }
         if (QueueArguments.type(arguments).equals("stream")) {
-            put(
-                    "logs",
-                    name,
-                    new TreeMap<>(Streams.spec(
-                                    new Address.Log(name).name(),
-                                    arguments,
-                                    new Declaration(true, false, FieldTable.encode(given)))
-                            .settings()
-                            .values()));
+            Declaration declared = new Declaration(true, false, FieldTable.encode(given));
+            LogSpec stream = Streams.spec(new Address.Log(name).name(), arguments, declared);
+            put("logs", name, new TreeMap<>(stream.settings().values()));
             streams.add(name);
         } else {
             Map<String, Object> fields =
                     new TreeMap<>(new QueueArguments(arguments, host).all(true).values());
-            fields.put(
-                    "declaredAs",
-                    new Declaration(true, queue.flag("auto_delete", false), FieldTable.encode(given)).attribute());
+            Declaration declared = new Declaration(true, queue.flag("auto_delete", false), FieldTable.encode(given));
+            fields.put("declaredAs", declared.attribute());
             put("queues", name, fields);
         }
         given.keySet().stream()
@@ -192,18 +184,7 @@ public final class RabbitDefinitions {
                     true, exchange.flag("auto_delete", false), FieldTable.encode(exchange.table("arguments")));
             ExchangeSpec spec = ExchangeMethods.spec(
                     host, name, exchange.text("type", "direct"), exchange.flag("internal", false), declared);
-            put(
-                    "exchanges",
-                    outside(host, name),
-                    Map.of(
-                            "type",
-                            ExchangeMethods.typeOf(spec),
-                            "internal",
-                            spec.internal(),
-                            "autoDelete",
-                            spec.autoDelete(),
-                            "arguments",
-                            exchange.table("arguments")));
+            put("exchanges", outside(host, name), ExchangeSections.fields(spec, exchange.table("arguments")));
         }
     }
 
@@ -219,14 +200,9 @@ public final class RabbitDefinitions {
         if (!hasSource || !(has(kind + "s", to) || (kind.equals("exchange") && destination.startsWith("amq.")))) {
             throw Refusal.invalid("it leads to " + Text.quote(destination) + ", and one of its ends was not taken");
         }
-        targets.computeIfAbsent(host.outside(source), unused -> new ArrayList<>())
-                .add(Map.of(
-                        "to",
-                        kind + "://" + to,
-                        "key",
-                        binding.text("routing_key", ""),
-                        "arguments",
-                        binding.table("arguments")));
+        var bound = targets.computeIfAbsent(host.outside(source), unused -> new ArrayList<>());
+        String key = binding.text("routing_key", "");
+        bound.add(Map.of("to", kind + "://" + to, "key", key, "arguments", binding.table("arguments")));
     }
 
     private void user(Document user, Document all) {
@@ -263,11 +239,9 @@ public final class RabbitDefinitions {
         }
         fields.put("roles", roles);
         put("users", name, fields);
-        Document.of(user.table("limits"), "limits")
-                .fields()
-                .keySet()
-                .forEach(limit ->
-                        notes.add("users " + Text.quote(name) + ": the limit " + Text.quote(limit) + " was not taken"));
+        for (String limit : Document.of(user.table("limits"), "limits").fields().keySet()) {
+            notes.add("users " + Text.quote(name) + ": the limit " + Text.quote(limit) + " was not taken");
+        }
     }
 
     /**
@@ -280,10 +254,8 @@ public final class RabbitDefinitions {
                 fields.put("password", new Users.Password(user.text("password", ""), false).text());
             } else {
                 String algorithm = user.text("hashing_algorithm", "sha256").replace("rabbit_password_hashing_", "");
-                fields.put(
-                        "passwordHash",
-                        PasswordHash.parse("rabbitmq-" + algorithm + ":" + user.text("password_hash", ""))
-                                .print());
+                String hash = "rabbitmq-" + algorithm + ":" + user.text("password_hash", "");
+                fields.put("passwordHash", PasswordHash.parse(hash).print());
             }
         } catch (Refusal unusable) {
             notes.add("users " + Text.quote(name)

@@ -32,10 +32,7 @@ public final class AmqpError extends RuntimeException {
 
     /** The {@code close} that reports it. */
     public Method asClose(MethodType close, @Nullable MethodType cause) {
-        return close.with(
-                code.number,
-                String.valueOf(getMessage()),
-                cause == null ? 0 : cause.id >>> 16,
-                cause == null ? 0 : cause.id & 0xffff);
+        int methodId = cause == null ? 0 : cause.id;
+        return close.with(code.number, String.valueOf(getMessage()), methodId >>> 16, methodId & 0xffff);
     }
 }

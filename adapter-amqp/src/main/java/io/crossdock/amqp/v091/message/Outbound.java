@@ -37,27 +37,17 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
         byte[] original = message.original(Original.FORMAT);
         if (original != null) {
             BasicProperties sent = Original.properties(original);
-            return new Outbound(
-                    host.exchange(sentTo),
-                    sentTo.key(),
-                    annotated(sent, message, delivery, host),
-                    original,
-                    sent.end());
+            BasicProperties properties = annotated(sent, message, delivery, host);
+            return new Outbound(host.exchange(sentTo), sentTo.key(), properties, original, sent.end());
         }
         Converted converted = message.converted(CONVERTER);
         Address replyTo = message.contentFor(Original.FORMAT.name()).replyTo();
-        BasicProperties properties = annotated(
-                converted
-                        .properties()
-                        .with(Field.REPLY_TO, replyTo == null ? null : host.replyKey(replyTo))
-                        .with(
-                                Field.EXPIRATION,
-                                message.expiresAtMillis() == 0
-                                        ? null
-                                        : Long.valueOf(Math.max(1, message.expiresAtMillis() - nowMillis))),
-                message,
-                delivery,
-                host);
+        Long ttlMillis = message.expiresAtMillis() == 0 ? null : Math.max(1, message.expiresAtMillis() - nowMillis);
+        BasicProperties current = converted
+                .properties()
+                .with(Field.REPLY_TO, replyTo == null ? null : host.replyKey(replyTo))
+                .with(Field.EXPIRATION, ttlMillis);
+        BasicProperties properties = annotated(current, message, delivery, host);
         if (properties.sizeBytes() > frameMax - FrameWriter.HEADER_OVERHEAD_BYTES) {
             throw Refusal.invalid("its properties do not fit in one AMQP 0-9-1 frame of " + frameMax + " bytes");
         }

@@ -184,12 +184,10 @@ final class Channel {
             case BASIC_RECOVER -> answer(method, deliveries.recover(method), MethodType.BASIC_RECOVER_OK);
             case BASIC_RECOVER_ASYNC -> deliveries.recover(method);
             case BASIC_CONSUME -> consuming.consume(method);
-            case BASIC_CANCEL ->
-                answer(
-                        method,
-                        consuming
-                                .cancel(method.text("consumer"))
-                                .map(done -> MethodType.BASIC_CANCEL_OK.with(method.text("consumer"))));
+            case BASIC_CANCEL -> {
+                String tag = method.text("consumer");
+                yield answer(method, consuming.cancel(tag).map(done -> MethodType.BASIC_CANCEL_OK.with(tag)));
+            }
             case BASIC_GET -> consuming.get(method);
             case EXCHANGE_DECLARE -> answer(method, exchanges().declare(method), MethodType.EXCHANGE_DECLARE_OK);
             case EXCHANGE_DELETE -> answer(method, exchanges().delete(method), MethodType.EXCHANGE_DELETE_OK);

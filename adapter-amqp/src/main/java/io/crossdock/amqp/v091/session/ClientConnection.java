@@ -174,10 +174,8 @@ public final class ClientConnection implements ConnectionHandler {
             List.copyOf(channels.values()).forEach(Channel::release);
             frames.method(0, error.asClose(MethodType.CONNECTION_CLOSE, cause));
             CloseReason reason = error.code == ReplyCode.RESOURCE_ERROR ? CloseReason.LIMIT : CloseReason.REFUSED;
-            connection
-                    .loop()
-                    .schedule(
-                            CLOSE_PATIENCE_MILLIS, () -> connection.close(reason, String.valueOf(error.getMessage())));
+            String detail = String.valueOf(error.getMessage());
+            connection.loop().schedule(CLOSE_PATIENCE_MILLIS, () -> connection.close(reason, detail));
         }
     }
 
@@ -233,12 +231,9 @@ public final class ClientConnection implements ConnectionHandler {
         if (blocked != handshake.session().isBlocked() && !closing) {
             blocked = !blocked;
             if (handshake.clientCan("connection.blocked")) {
+                String why = "low on disk: see limits.minFreeDisk and limits.queueDiskPercent";
                 frames.method(
-                        0,
-                        blocked
-                                ? MethodType.CONNECTION_BLOCKED.with(
-                                        "low on disk: see limits.minFreeDisk and limits.queueDiskPercent")
-                                : MethodType.CONNECTION_UNBLOCKED.with());
+                        0, blocked ? MethodType.CONNECTION_BLOCKED.with(why) : MethodType.CONNECTION_UNBLOCKED.with());
             }
         }
         pace();

@@ -9,13 +9,13 @@ import io.crossdock.amqp.v091.topology.Streams;
 import io.crossdock.api.Address;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Reason;
-import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
@@ -80,10 +80,9 @@ final class Consuming {
 
     private Future<Address> openReplyQueue(Method method) {
         if (replyQueue != null || !method.flag("noAck")) {
-            throw ReplyCode.PRECONDITION_FAILED.error(
-                    replyQueue != null
-                            ? "reply consumer already set"
-                            : "reply consumer cannot acknowledge; set no-ack");
+            String why =
+                    replyQueue != null ? "reply consumer already set" : "reply consumer cannot acknowledge; set no-ack";
+            throw ReplyCode.PRECONDITION_FAILED.error(why);
         }
         String name = channel.host.outside(QueueMethods.unique(DIRECT_REPLY + "."));
         replyQueue = name;
@@ -108,27 +107,18 @@ final class Consuming {
                             ConsumerSource.log(LogQuery.of(address.name(), from).withSelector(selector), false)));
         }
         Long priority = arguments.number("x-priority", Integer.MIN_VALUE, Integer.MAX_VALUE);
-        return consume(
-                subscriber,
-                ConsumerOptions.DEFAULT
-                        .withSelector(selector)
-                        .withPriority(priority == null ? 0 : priority.intValue())
-                        .withMode(
-                                method.flag("exclusive")
-                                        ? ConsumerOptions.Mode.EXCLUSIVE
-                                        : ConsumerOptions.Mode.COMPETE));
+        var mode = method.flag("exclusive") ? ConsumerOptions.Mode.EXCLUSIVE : ConsumerOptions.Mode.COMPETE;
+        ConsumerOptions options = ConsumerOptions.DEFAULT.withSelector(selector).withMode(mode);
+        return consume(subscriber, options.withPriority(priority == null ? 0 : priority.intValue()));
     }
 
     private Future<Void> consume(Subscriber subscriber, ConsumerOptions options) {
-        return subscriber
-                .window
-                .open(ConsumerSource.queue(subscriber.queue, options.withCreate(false)))
-                .recover(failure -> Future.failedFuture(
-                        Refusal.from(failure).reason() == Reason.CONFLICT
-                                ? ReplyCode.ACCESS_REFUSED.error(
-                                        channel.host.describe("queue", channel.host.inside(subscriber.queue))
-                                                + " in exclusive use")
-                                : failure));
+        Future<Void> opened = subscriber.window.open(ConsumerSource.queue(subscriber.queue, options.withCreate(false)));
+        return Futures.unless(
+                Reason.CONFLICT,
+                opened,
+                () -> Future.failedFuture(ReplyCode.ACCESS_REFUSED.error(
+                        channel.host.describe("queue", channel.host.inside(subscriber.queue)) + " in exclusive use")));
     }
 
     Future<Void> cancel(String tag) {

@@ -70,11 +70,8 @@ final class Deliveries {
         if (held.isEmpty() && hasRoom()) {
             deliver(subscriber, delivery, message);
         } else {
-            held.add(new Held(
-                    subscriber,
-                    delivery,
-                    message,
-                    channel.owner.connection.memory().holdOutput(message, message.sizeBytes())));
+            Memory.Charge charge = channel.owner.connection.memory().holdOutput(message, message.sizeBytes());
+            held.add(new Held(subscriber, delivery, message, charge));
         }
         topUpSoon();
     }
@@ -106,12 +103,8 @@ final class Deliveries {
     @Nullable
     Outbound render(Subscriber subscriber, Delivery delivery, Message message) {
         try {
-            Outbound content = Outbound.of(
-                    message,
-                    delivery,
-                    channel.host,
-                    channel.owner.frames.frameMax,
-                    channel.session.loop().nowMillis());
+            long nowMillis = channel.session.loop().nowMillis();
+            Outbound content = Outbound.of(message, delivery, channel.host, channel.owner.frames.frameMax, nowMillis);
             channel.owner.conversions.delivered(Amqp091Mapping.MAPPING, message);
             return content;
         } catch (Refusal unconvertible) {

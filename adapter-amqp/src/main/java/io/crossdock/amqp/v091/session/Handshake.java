@@ -76,14 +76,9 @@ public final class Handshake {
     }
 
     void start() {
-        frames.method(
-                0,
-                MethodType.CONNECTION_START.with(
-                        0,
-                        9,
-                        PROPERTIES,
-                        ("PLAIN AMQPLAIN" + (connection.certifiedUser() == null ? "" : " EXTERNAL")).getBytes(UTF_8),
-                        "en_US".getBytes(UTF_8)));
+        byte[] mechanisms =
+                ("PLAIN AMQPLAIN" + (connection.certifiedUser() == null ? "" : " EXTERNAL")).getBytes(UTF_8);
+        frames.method(0, MethodType.CONNECTION_START.with(0, 9, PROPERTIES, mechanisms, "en_US".getBytes(UTF_8)));
     }
 
     boolean clientCan(String capability) {

@@ -86,11 +86,8 @@ final class Publication {
             throw ReplyCode.FRAME_ERROR.error("a content header has bytes after its last property");
         }
         headers = properties.headers();
-        within(
-                Values.depth(headers) - 1L,
-                limits.propertiesDepth(),
-                "the nesting of a header",
-                "limits.propertiesDepth");
+        long depth = Values.depth(headers) - 1L;
+        within(depth, limits.propertiesDepth(), "the nesting of a header", "limits.propertiesDepth");
         if (headers.containsKey("BCC")) {
             properties = properties.withHeaders(Map.of(), Set.of("BCC"));
         }

@@ -67,10 +67,8 @@ final class Subscriber implements Receiver {
         if (prefetch == 0 && channelLimit == 0) {
             window.stream(UNLIMITED_CREDIT);
         } else {
-            window.fill(
-                    prefetch == 0 || channelLimit == 0
-                            ? Math.max(prefetch, channelLimit)
-                            : Math.min(prefetch, channelLimit));
+            boolean both = prefetch != 0 && channelLimit != 0;
+            window.fill(both ? Math.min(prefetch, channelLimit) : Math.max(prefetch, channelLimit));
         }
     }
 }

@@ -35,10 +35,8 @@ public final class SourceFilters {
             Object descriptor =
                     entry.getValue() instanceof DescribedType described ? described.getDescriptor() : entry.getKey();
             if (log && STREAM_OFFSET.equals(descriptor)) {
-                streamOffset = plain(
-                        entry.getValue() instanceof DescribedType described
-                                ? described.getDescribed()
-                                : entry.getValue());
+                Object value = entry.getValue();
+                streamOffset = plain(value instanceof DescribedType described ? described.getDescribed() : value);
                 applied.put(entry.getKey(), entry.getValue());
             }
             if (!(entry.getValue() instanceof DescribedType filter) || filter.getDescriptor() == null) {

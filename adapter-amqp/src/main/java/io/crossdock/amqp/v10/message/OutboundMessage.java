@@ -54,14 +54,8 @@ public final class OutboundMessage {
             sections = withoutExpiry(sections);
         }
         int deliveryCount = Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0);
-        return encode(
-                message,
-                sections,
-                deliveryCount,
-                facts(message, delivery),
-                streamAnnotations(message, delivery),
-                jms,
-                nowMillis);
+        var annotations = streamAnnotations(message, delivery);
+        return encode(message, sections, deliveryCount, facts(message, delivery), annotations, jms, nowMillis);
     }
 
     /** A dead letter has lost its expiry, but Qpid JMS would skip it by the sender's. It takes a time of zero for none. */

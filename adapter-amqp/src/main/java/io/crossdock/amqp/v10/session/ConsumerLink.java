@@ -76,10 +76,8 @@ final class ConsumerLink extends AmqpLink implements Receiver {
         super(peer, sender);
         this.session = session;
         this.sender = sender;
-        window = new CreditWindow(
-                peer.broker(),
-                this,
-                () -> !waiting.isEmpty() || !peer.connection().isWritable());
+        AmqpConnection connection = peer.connection();
+        window = new CreditWindow(peer.broker(), this, () -> !waiting.isEmpty() || !connection.isWritable());
         feed = new Feed(peer, attach, window);
         presettled = attach.getSenderSettleMode() == SenderSettleMode.SETTLED;
         UnsignedLong maxSize = attach.getMaxMessageSize();
@@ -120,12 +118,8 @@ final class ConsumerLink extends AmqpLink implements Receiver {
     private void enqueue(Delivery delivery, Message message) {
         OutboundMessage.Encoded bytes;
         try {
-            bytes = OutboundMessage.encode(
-                    message,
-                    delivery,
-                    peer.shared().format(),
-                    peer.jms(),
-                    peer.broker().loop().nowMillis());
+            long nowMillis = peer.broker().loop().nowMillis();
+            bytes = OutboundMessage.encode(message, delivery, peer.shared().format(), peer.jms(), nowMillis);
             peer.shared().host().conversions().delivered(Conversion.MAPPING, message);
         } catch (Refusal refusal) {
             delivery.settle(Settlement.undeliverable("cannot be converted to AMQP 1.0: " + refusal.detail()));

@@ -3,6 +3,7 @@ package io.crossdock.amqp.v10.session;
 import io.crossdock.amqp.v10.codec.Errors;
 import io.crossdock.amqp.v10.codec.Sections;
 import io.crossdock.amqp.v10.codec.TypeReader;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
@@ -100,9 +101,7 @@ final class CoordinatorLink extends IncomingLink {
     @Override
     Future<Void> disconnect(Ending ending) {
         dropParts();
-        return Future.join(declared.stream()
-                        .map(id -> peer.transactions().take(id).rollback())
-                        .toList())
-                .mapEmpty();
+        return Futures.forEach(
+                declared.stream(), id -> peer.transactions().take(id).rollback());
     }
 }

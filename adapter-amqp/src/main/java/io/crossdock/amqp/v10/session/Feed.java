@@ -15,6 +15,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.TopicFilter;
 import io.crossdock.api.kit.ActiveMqNames;
 import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.api.kit.CreditWindow;
@@ -211,12 +212,9 @@ final class Feed {
         topics.forEach(peer.temporaryNodes()::checkMaySubscribe);
         boolean shared = Capabilities.has(asked.getCapabilities(), Capabilities.SHARED);
         boolean durable = isDurable(asked);
-        List<Subscription> wanted = JmsSubscription.topics(
-                peer.broker(),
-                topics.stream().map(Addresses::filter).toList(),
-                filters.selector(),
-                filters.noLocal(),
-                shared);
+        List<TopicFilter> parsed = topics.stream().map(Addresses::filter).toList();
+        List<Subscription> wanted =
+                JmsSubscription.topics(peer.broker(), parsed, filters.selector(), filters.noLocal(), shared);
         answer.setDistributionMode(COPY);
         if (!shared && !durable) {
             return window.open(ConsumerSource.topics(wanted));

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.admin;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
@@ -54,17 +55,12 @@ public record ResourceSection(ResourceKind kind) implements Section {
     /** A resource that has left the file is deleted, since its job would go on sending messages away. */
     @Override
     public Future<?> declare(Session system, Map<String, Map<String, ?>> entries) {
+        Resources resources = AdminSession.of(system).resources();
         return defineAll(system, entries)
-                .compose(defined -> AdminSession.of(system).resources().declared(kind.name()))
-                .compose(names -> Future.join(names.stream()
-                        .filter(name -> !entries.containsKey(name))
-                        .map(name -> AdminSession.of(system)
-                                .resources()
-                                .delete(kind.name(), name)
-                                .recover(failure -> Refusal.from(failure).reason() == Reason.NOT_FOUND
-                                        ? Future.succeededFuture()
-                                        : Future.failedFuture(failure)))
-                        .toList()));
+                .compose(defined -> resources.declared(kind.name()))
+                .compose(names -> Futures.forEach(
+                        names.stream().filter(name -> !entries.containsKey(name)),
+                        name -> Futures.unless(Reason.NOT_FOUND, resources.delete(kind.name(), name), Futures::done)));
     }
 
     /** Only this field survives, since the others may have been set for another URL or address than the file's. */

@@ -93,12 +93,10 @@ public record SessionExchanges(Definitions definitions, ClientSession session, S
                             Text.quote(destination.name()) + " backs a subscription, and cannot be bound");
             }
             Future<Boolean> changed = definitions.bind(session.loop(), session.owner(), binding, present);
+            String what = new Address.Exchange(binding.source(), binding.key()) + " to " + destination;
             return kind == QueueSpec.Kind.TEMPORARY
                     ? changed
-                    : session.audited(
-                            present ? "bound" : "unbound",
-                            new Address.Exchange(binding.source(), binding.key()) + " to " + destination,
-                            changed);
+                    : session.audited(present ? "bound" : "unbound", what, changed);
         });
     }
 

@@ -33,20 +33,21 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
     @Override
     public Future<Boolean> define(String kindName, String name, Map<String, ?> fields) {
         Loop loop = session.loop();
-        return on(
-                kindName,
-                kind -> Calls.offLoop(
-                                loop, background.executor(loop), () -> new ResourceSection(kind).read(name, fields))
-                        .map(given -> withKeptSecrets(
-                                given,
-                                fields.get(ResourceSection.SECRETS),
-                                definitions.catalog().resources().find(kindName, name)))
-                        .compose(settings -> asBroker(kindName, system -> kind.prepare(system, name, settings))
-                                .compose(ready -> session.audited(
-                                        "resource-defined",
-                                        kindName + "/" + name,
-                                        definitions.defineResource(
-                                                loop, kindName, name, withSource(settings), true)))));
+        return on(kindName, kind -> {
+            Future<Settings> read =
+                    Calls.offLoop(loop, background.executor(loop), () -> new ResourceSection(kind).read(name, fields));
+            return read.compose(given -> {
+                Settings old = definitions.catalog().resources().find(kindName, name);
+                Settings settings = withKeptSecrets(given, fields.get(ResourceSection.SECRETS), old);
+                return asBroker(kindName, system -> kind.prepare(system, name, settings))
+                        .compose(ready -> store("resource-defined", kindName, name, withSource(settings)));
+            });
+        });
+    }
+
+    private Future<Boolean> store(String event, String kindName, String name, @Nullable Settings settings) {
+        Future<Boolean> stored = definitions.defineResource(session.loop(), kindName, name, settings, true);
+        return session.audited(event, kindName + "/" + name, stored);
     }
 
     private Future<Void> asBroker(String kindName, Function<Session, Future<?>> work) {
@@ -97,10 +98,7 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
     public Future<Void> delete(String kindName, String name) {
         return on(kindName, kind -> {
             Settings settings = require(kindName, name);
-            return session.audited(
-                            "resource-deleted",
-                            kindName + "/" + name,
-                            definitions.defineResource(session.loop(), kindName, name, null, true))
+            return store("resource-deleted", kindName, name, null)
                     .compose(deleted -> jobs.settled(session.loop(), kindName, name))
                     .compose(stopped -> asBroker(
                             kindName,

@@ -79,27 +79,23 @@ public record SessionUsers(
             checkStored(spec.name());
             Settings.parse(spec.limits().values(), UserSettings.all());
             boolean isNew = accounts().user(spec.name()) == null;
+            String what =
+                    spec.name() + ", with the roles " + spec.roles() + (password == null ? "" : " and a password");
             return hash(spec.name(), password)
-                    .compose(hash -> change(
-                            "user-defined",
-                            spec.name() + ", with the roles " + spec.roles()
-                                    + (password == null ? "" : " and a password"),
-                            () -> {
-                                Account old = accounts().user(spec.name());
-                                Account next = new Account(spec, hash.orElse(old == null ? null : old.password()));
-                                spec.roles().forEach(this::requireRole);
-                                if (!canManage(next)
-                                        && (old == null
-                                                ? !accounts().hasUsers()
-                                                : old.spec().isAdmin())) {
-                                    requireAnotherAdmin(spec.name());
-                                }
-                                return next.equals(old)
-                                        ? Optional.empty()
-                                        : Optional.of(new AccountChange.UserDefined(next));
-                            }))
+                    .compose(hash -> change("user-defined", what, () -> definition(spec, hash)))
                     .map(isNew);
         });
+    }
+
+    private Optional<AccountChange> definition(UserSpec spec, Optional<PasswordHash> hash) {
+        Account old = accounts().user(spec.name());
+        Account next = new Account(spec, hash.orElse(old == null ? null : old.password()));
+        spec.roles().forEach(this::requireRole);
+        if (!canManage(next)
+                && (old == null ? !accounts().hasUsers() : old.spec().isAdmin())) {
+            requireAnotherAdmin(spec.name());
+        }
+        return next.equals(old) ? Optional.empty() : Optional.of(new AccountChange.UserDefined(next));
     }
 
     /** A password that is given again keeps its hash, so that each start of a node need not store it anew. */
@@ -205,12 +201,9 @@ public record SessionUsers(
 
     private void requireRole(String name) {
         if (!RoleSpec.isBuiltIn(name) && accounts().role(name) == null) {
+            Stream<String> defined = accounts().roles().stream().map(RoleSpec::name);
             throw Refusal.invalid("roles: there is no role " + Text.quote(name)
-                    + Settings.hint(
-                            name,
-                            Stream.concat(
-                                    Stream.of(RoleSpec.ADMIN, RoleSpec.MONITOR),
-                                    accounts().roles().stream().map(RoleSpec::name))));
+                    + Settings.hint(name, Stream.concat(Stream.of(RoleSpec.ADMIN, RoleSpec.MONITOR), defined)));
         }
     }
 
@@ -228,14 +221,9 @@ public record SessionUsers(
 
     @Override
     public List<Status> list() {
-        return Stream.concat(
-                        Stream.of(UserSpec.ADMIN),
-                        accounts().users().stream()
-                                .map(account -> account.spec().name()))
-                .distinct()
-                .sorted()
-                .flatMap(name -> Stream.ofNullable(find(name)))
-                .toList();
+        Set<String> names = new TreeSet<>(Set.of(UserSpec.ADMIN));
+        accounts().users().forEach(account -> names.add(account.spec().name()));
+        return names.stream().flatMap(name -> Stream.ofNullable(find(name))).toList();
     }
 
     @Override
@@ -243,14 +231,14 @@ public record SessionUsers(
         return Calls.attempt(() -> {
             checkAdmin();
             boolean isNew = accounts().role(spec.name()) == null;
+            String what =
+                    spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage " + spec.manage();
+            Supplier<Optional<AccountChange>> definition =
+                    () -> spec.equals(accounts().role(spec.name()))
+                            ? Optional.empty()
+                            : Optional.of(new AccountChange.RoleDefined(spec));
             return revokeIfUndefined(spec.name())
-                    .compose(revoked -> change(
-                            "role-defined",
-                            spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage "
-                                    + spec.manage(),
-                            () -> spec.equals(accounts().role(spec.name()))
-                                    ? Optional.empty()
-                                    : Optional.of(new AccountChange.RoleDefined(spec))))
+                    .compose(revoked -> change("role-defined", what, definition))
                     .map(isNew);
         });
     }
@@ -273,14 +261,13 @@ public record SessionUsers(
 
     /** Defining a role also does this first, since a crash may have left holders of a deleted role of that name. */
     private Future<Void> revokeIfUndefined(String role) {
-        return change(
-                "role-revoked",
-                role + ", from all its holders",
-                () -> accounts().role(role) == null
-                                && accounts().users().stream()
-                                        .anyMatch(user -> user.spec().roles().contains(role))
-                        ? Optional.of(new AccountChange.RoleRevoked(role))
-                        : Optional.empty());
+        return change("role-revoked", role + ", from all its holders", () -> {
+            boolean held = accounts().users().stream()
+                    .anyMatch(user -> user.spec().roles().contains(role));
+            return held && accounts().role(role) == null
+                    ? Optional.of(new AccountChange.RoleRevoked(role))
+                    : Optional.empty();
+        });
     }
 
     @Override

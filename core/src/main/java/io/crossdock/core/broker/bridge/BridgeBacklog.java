@@ -53,25 +53,21 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
                 .with(QueueSettings.MAX_PRIORITY, 0)
                 .with(QueueSettings.EXPIRES_AFTER, Duration.ZERO)
                 .withSubscriptions(List.of(Subscription.of(spec.filter(), spec.selector())));
-        return system.queues()
-                .define(
-                        old == null
-                                ? wanted
-                                : wanted.withSettings(old.settings().over(wanted.settings())));
+        QueueSpec next =
+                old == null ? wanted : wanted.withSettings(old.settings().over(wanted.settings()));
+        return system.queues().define(next);
     }
 
     /** A group keeps the selector that it was made with, and would go on skipping what that does not match. */
     private Future<Void> declareGroup(String log) {
         LogQuery query = new LogQuery(
                 log, LogStart.EARLIEST, -1, null, spec.selector(), new LogQuery.Group(spec.group(), false));
-        Future<Boolean> hadSelector = Futures.unless(
-                Reason.NOT_FOUND,
-                AdminSession.of(system)
-                        .resources()
-                        .describe(Bridges.KIND, spec.name())
-                        .map(old -> spec.local().equals(old.settings().get(BridgeSpec.LOCAL.key()))
-                                && !"".equals(old.settings().get(BridgeSpec.SELECTOR.key()))),
-                () -> Future.succeededFuture(false));
+        Future<Boolean> selected = AdminSession.of(system)
+                .resources()
+                .describe(Bridges.KIND, spec.name())
+                .map(old -> spec.local().equals(old.settings().get(BridgeSpec.LOCAL.key()))
+                        && !"".equals(old.settings().get(BridgeSpec.SELECTOR.key())));
+        Future<Boolean> hadSelector = Futures.unless(Reason.NOT_FOUND, selected, () -> Future.succeededFuture(false));
         return hadSelector.compose(had -> had && spec.selector() == null
                 ? Future.failedFuture(Refusal.conflict(
                         "selector: a bridge from a log keeps its selector; delete the bridge to change that"))

@@ -8,6 +8,7 @@ import io.crossdock.api.Connector;
 import io.crossdock.api.Connector.Arrival;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Job;
+import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
@@ -207,15 +208,13 @@ final class InboundStore {
 
     private Future<Void> deadLetter(Item item, String why) {
         Message message = item.arrival().message();
+        Limits limits = context.host().limits();
         return session.queues()
                 .declare(QueueSpec.named(DEAD_LETTERS.name()))
                 .compose(declared -> Futures.unless(
                         Reason.TOO_LARGE,
                         deadLetter(item, why, List.of(message)),
-                        () -> deadLetter(
-                                item,
-                                why,
-                                MessageParts.of(message, context.host().limits()))))
+                        () -> deadLetter(item, why, MessageParts.of(message, limits))))
                 .onSuccess(stored -> {
                     context.note(why);
                     context.count("deadLettered", 1);

@@ -138,17 +138,11 @@ public final class Jobs {
         for (ResourceKind kind : kinds.values()) {
             catalog.resources()
                     .all(kind.name())
-                    .forEach((name, settings) -> running.computeIfAbsent(
-                            kind.name() + "/" + name,
-                            key -> new RunningJob(
-                                    served,
-                                    budget,
-                                    requireNonNull(Site.of(catalog)).id(),
-                                    kind,
-                                    name,
-                                    settings,
-                                    stopping.getOrDefault(key, Future.succeededFuture()),
-                                    () -> changed(key))));
+                    .forEach((name, settings) -> running.computeIfAbsent(kind.name() + "/" + name, key -> {
+                        String site = requireNonNull(Site.of(catalog)).id();
+                        var earlier = stopping.getOrDefault(key, Future.succeededFuture());
+                        return new RunningJob(served, budget, site, kind, name, settings, earlier, () -> changed(key));
+                    }));
         }
     }
 
@@ -208,13 +202,11 @@ public final class Jobs {
 
     private static Map<String, Object> parse(String text) {
         Map<String, Object> status = new LinkedHashMap<>();
-        text.lines()
-                .map(line -> line.split("=", 2))
-                .forEach(pair -> status.put(
-                        pair[0],
-                        pair[1].matches("\\d{1,18}") && !pair[0].equals("lastError")
-                                ? Long.valueOf(pair[1])
-                                : pair[1]));
+        for (String line : text.lines().toList()) {
+            String[] pair = line.split("=", 2);
+            boolean number = pair[1].matches("\\d{1,18}") && !pair[0].equals("lastError");
+            status.put(pair[0], number ? Long.valueOf(pair[1]) : pair[1]);
+        }
         return status;
     }
 }

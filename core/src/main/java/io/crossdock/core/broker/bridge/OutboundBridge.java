@@ -102,11 +102,8 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
         try {
             if (spec.hasCrossed(message)) {
                 // A looping copy from a topic or a log can be dropped, but a queue's message is the only one.
-                settle(
-                        next,
-                        spec.isQueue()
-                                ? Settlement.undeliverable("it would loop through the bridge " + spec.name())
-                                : Settlement.ACCEPT);
+                String why = "it would loop through the bridge " + spec.name();
+                settle(next, spec.isQueue() ? Settlement.undeliverable(why) : Settlement.ACCEPT);
                 context.skipped("loops", 1, "a message that has crossed this bridge before was not sent again");
                 return;
             }

@@ -86,12 +86,13 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
         return session.rights().sees(group != null ? new Address.Log(group.log()) : new Address.Queue(queue.name()))
                 || Access.isGenerated(queue.spec())
                 || (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
-                        && (session.owns(queue.owner().user())
-                                || (group == null
-                                        && Access.isShared(queue)
-                                        && queue.spec().subscriptions().stream()
-                                                .allMatch(
-                                                        each -> session.rights().covers(each.filter())))));
+                        && (session.owns(queue.owner().user()) || (group == null && mayJoin(queue))));
+    }
+
+    private boolean mayJoin(QueueDefinition queue) {
+        Rights rights = session.rights();
+        return Access.isShared(queue)
+                && queue.spec().subscriptions().stream().allMatch(each -> rights.covers(each.filter()));
     }
 
     /** Whether the router would withhold from the queue what this session may have. */

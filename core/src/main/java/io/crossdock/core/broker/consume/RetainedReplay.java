@@ -43,18 +43,25 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
                 && permissions.isReplayable(topic)
                 && (selector == null || selector.matches(message, 0));
-        return peers.subscribed(loop)
-                .compose(everywhere -> Calls.map(shards.all(), shard -> {
-                    String[] after = {""};
-                    return Calls.repeat(() -> read(shard, loop, memory, subscription.filter(), after[0], page -> {
-                        String last = page.lastTopic();
-                        after[0] = last == null ? "" : last;
-                        return taker.apply(
-                                        page.messages().stream().filter(wanted).toList())
-                                .map(more -> more && last != null);
-                    }));
-                }))
-                .mapEmpty();
+        Function<RetainedPage, Future<Boolean>> take =
+                page -> taker.apply(page.messages().stream().filter(wanted).toList());
+        return peers.subscribed(loop).compose(everywhere -> readAll(loop, memory, subscription.filter(), "", take));
+    }
+
+    /** Pages through every shard, each until it ends or the taker answers false. */
+    private Future<Void> readAll(
+            Loop loop,
+            OutputShare memory,
+            TopicFilter filter,
+            String afterTopic,
+            Function<RetainedPage, Future<Boolean>> taker) {
+        return Calls.forEach(shards.all(), shard -> {
+            String[] after = {afterTopic};
+            return Calls.repeat(() -> read(shard, loop, memory, filter, after[0], page -> {
+                after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
+                return taker.apply(page).map(more -> more && page.lastTopic() != null);
+            }));
+        });
     }
 
     /** The page's memory is held until the taker has done. */
@@ -70,8 +77,9 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
                         PAGE_MEMORY_BYTES,
                         memoryBytes -> shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes)))
                 .compose(read -> {
+                    List<Message> messages = read.value().messages();
                     read.memory()
-                            .shrinkTo(read.value().messages().stream()
+                            .shrinkTo(messages.stream()
                                     .mapToLong(Message::sizeBytes)
                                     .sum());
                     return Calls.attempt(() -> taker.apply(read.value()))
@@ -85,31 +93,25 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
         long[] sizeBytes = {0};
         // No topic at or past one that was dropped to make room may be shown, or the next page would skip that one.
         String[] cutAt = {""};
-        return Calls.map(shards.all(), shard -> {
-                    String[] after = {afterTopic};
-                    return Calls.repeat(() ->
-                            read(shard, session.loop(), session.account().output(), filter, after[0], page -> {
-                                long beforeBytes = sizeBytes[0];
-                                for (Message message : page.messages()) {
-                                    String topic = message.address().name();
-                                    if (permissions.isReplayable((Topic) message.address())
-                                            && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
-                                        found.put(topic, message);
-                                        sizeBytes[0] += message.sizeBytes();
-                                    }
-                                    while (found.size() > limit
-                                            || (found.size() > 1 && sizeBytes[0] > MAX_PAGE_BYTES)) {
-                                        Map.Entry<String, Message> last = found.pollLastEntry();
-                                        cutAt[0] = last.getKey();
-                                        sizeBytes[0] -= last.getValue().sizeBytes();
-                                    }
-                                }
-                                after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
-                                session.reads().gather(sizeBytes[0] - beforeBytes);
-                                return Future.succeededFuture(!after[0].isEmpty()
-                                        && (cutAt[0].isEmpty() || after[0].compareTo(cutAt[0]) < 0));
-                            }));
-                })
-                .map(done -> List.copyOf(found.values()));
+        Future<Void> read = readAll(session.loop(), session.account().output(), filter, afterTopic, page -> {
+            long beforeBytes = sizeBytes[0];
+            for (Message message : page.messages()) {
+                String topic = message.address().name();
+                if (permissions.isReplayable((Topic) message.address())
+                        && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
+                    found.put(topic, message);
+                    sizeBytes[0] += message.sizeBytes();
+                }
+                while (found.size() > limit || (found.size() > 1 && sizeBytes[0] > MAX_PAGE_BYTES)) {
+                    Map.Entry<String, Message> last = found.pollLastEntry();
+                    cutAt[0] = last.getKey();
+                    sizeBytes[0] -= last.getValue().sizeBytes();
+                }
+            }
+            session.reads().gather(sizeBytes[0] - beforeBytes);
+            String lastTopic = Objects.requireNonNullElse(page.lastTopic(), "");
+            return Future.succeededFuture(cutAt[0].isEmpty() || lastTopic.compareTo(cutAt[0]) < 0);
+        });
+        return read.map(done -> List.copyOf(found.values()));
     }
 }

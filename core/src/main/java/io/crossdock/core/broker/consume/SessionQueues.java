@@ -41,6 +41,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -195,14 +196,13 @@ public record SessionQueues(
             }
             long replayId = session.newId();
 
+            Function<List<Message>, Future<Boolean>> enqueue =
+                    page -> ask(queue, new QueueCommand.Replay(queue.id(), replayId, page))
+                            .map(true);
             return ask(queue, new QueueCommand.BeginReplay(queue.id(), replayId))
                     .compose(begun -> definitions.subscribe(session.loop(), queue, subscription))
-                    .compose(isNew -> retained.run(
-                                    session.loop(),
-                                    subscription,
-                                    page -> ask(queue, new QueueCommand.Replay(queue.id(), replayId, page))
-                                            .map(true))
-                            .map(isNew))
+                    .compose(isNew ->
+                            retained.run(session.loop(), subscription, enqueue).map(isNew))
                     .andThen(done ->
                             shard(queue).tell(session.loop(), new QueueCommand.EndReplay(queue.id(), replayId)));
         });
@@ -278,13 +278,9 @@ public record SessionQueues(
             int maxMessages,
             @Nullable String selector,
             ToLongFunction<List<QueuedMessage>> keptBytes) {
-        return session.reads()
-                .read(
-                        QueueBrowser.PAGE_MEMORY_BYTES,
-                        keptBytes,
-                        memoryBytes -> ask(
-                                queue,
-                                new QueueCommand.Browse(queue.id(), afterId, maxMessages, selector, memoryBytes)));
+        IntFunction<Future<List<QueuedMessage>>> read = memoryBytes ->
+                ask(queue, new QueueCommand.Browse(queue.id(), afterId, maxMessages, selector, memoryBytes));
+        return session.reads().read(QueueBrowser.PAGE_MEMORY_BYTES, keptBytes, read);
     }
 
     private static Set<Long> positions(Set<MessageId> ids, QueueDefinition queue) {
@@ -309,11 +305,9 @@ public record SessionQueues(
             Route route = Route.toQueue(catalog().requireQueue(target));
             session.checkPublish(new Address.Queue(target));
             Set<Long> ids = positions(picked, queue);
+            var move = new QueueCommand.MoveChosen(queue.id(), ids, target, session.owner());
             return checkSchemas(queue, ids.iterator(), route)
-                    .compose(passed -> audited(
-                            "messages-moved",
-                            queue,
-                            ask(queue, new QueueCommand.MoveChosen(queue.id(), ids, target, session.owner()))));
+                    .compose(passed -> audited("messages-moved", queue, ask(queue, move)));
         });
     }
 
@@ -362,11 +356,9 @@ public record SessionQueues(
                 TypedNames.checkQueue(pattern);
                 new NewNames(catalog()).checkDeadLetterQueue(settings);
             }
-            return session.audited(
-                    "queue-defaults-defined",
-                    pattern,
-                    definitions.defineDefaults(
-                            session.loop(), pattern, Settings.parse(settings.values(), QueueSettings.all())));
+            Settings checked = Settings.parse(settings.values(), QueueSettings.all());
+            Future<Void> defined = definitions.defineDefaults(session.loop(), pattern, checked);
+            return session.audited("queue-defaults-defined", pattern, defined);
         });
     }
 

@@ -75,14 +75,9 @@ final class Candidates {
                 near.add(new NearMiss(address, client, spell(each), Obstacle.SELECTOR, why, null, 0));
             } else if (likeness != null) {
                 String suggestion = likeness.suggestion() == null ? null : "topic://" + likeness.suggestion();
+                String why = likeness.why();
                 near.add(new NearMiss(
-                        address,
-                        client,
-                        spell(each),
-                        Obstacle.FILTER,
-                        likeness.why(),
-                        suggestion,
-                        likeness.distance()));
+                        address, client, spell(each), Obstacle.FILTER, why, suggestion, likeness.distance()));
             }
         }
         near.stream().min(NEAREST_FIRST).ifPresent(this::add);

@@ -38,6 +38,7 @@ import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -113,15 +114,13 @@ public final class DryRun {
         if (Work.isRetained(sent)) {
             notes.add("It would also become the topic's retained message.");
         }
+        String routedAs = route.named().isEmpty() ? null : route.named().get(0).toString();
         return follow(route.addressed(sent), route, true)
                 .compose(done -> address instanceof Address.Log
                         ? followHome(catalog.requireLog(address.name()))
                         : route.isStored() || route.isLive() ? Future.succeededFuture() : similarNames(address))
                 .compose(done -> warn())
-                .map(done -> found.result(
-                        refusal,
-                        notes,
-                        route.named().isEmpty() ? null : route.named().get(0).toString()));
+                .map(done -> found.result(refusal, notes, routedAs));
     }
 
     private void refusedBy(Runnable check) {
@@ -142,12 +141,10 @@ public final class DryRun {
                         ? ", for those who may read the log."
                         : "."));
         Message message = sent.toBuilder().address(home).build();
-        return follow(
-                message,
-                router.route(sent.address(), message, permissions::isReceivable)
-                        .withLogs(other -> other.id() != log.id()
-                                && other.spec().settings().get(LogSettings.CAPTURE_LOGS)),
-                false);
+        Route route = router.route(sent.address(), message, permissions::isReceivable)
+                .withLogs(other ->
+                        other.id() != log.id() && other.spec().settings().get(LogSettings.CAPTURE_LOGS));
+        return follow(message, route, false);
     }
 
     private Future<Void> follow(Message message, Route route, boolean fromSender) {
@@ -172,14 +169,12 @@ public final class DryRun {
                 return Future.succeededFuture();
             }
             boolean stopped = schemas.stops(message) || (!fault.isEmpty() && fault.equals(refusal));
-            return Sweep.over(
-                            loop,
-                            catalog.queues(),
-                            queue -> missed(new Address.Queue(queue.name()), queue.owner(), message, routed, bound))
-                    .compose(done -> Sweep.over(
-                            loop,
-                            fromSender ? catalog.logs() : List.<LogDefinition>of(),
-                            log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound)))
+            Handler<QueueDefinition> ofQueue =
+                    queue -> missed(new Address.Queue(queue.name()), queue.owner(), message, routed, bound);
+            Handler<LogDefinition> ofLog =
+                    log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound);
+            return Sweep.over(loop, catalog.queues(), ofQueue)
+                    .compose(done -> Sweep.over(loop, fromSender ? catalog.logs() : List.of(), ofLog))
                     .compose(done -> nodes.askEveryNode(loop, new NodeQuery.Subscribers(fromSender ? message : sent)))
                     .onSuccess(answers -> answers.values().forEach(live -> addLive(live, stopped ? fault : null)))
                     .mapEmpty();

@@ -85,19 +85,15 @@ public record Likeness(int distance, String why, @Nullable String suggestion) {
     private static void skipLevels(@Nullable Path[] row, String[] names, boolean free) {
         for (int i = 0; i < names.length; i++) {
             Path path = row[i];
-            if (path != null) {
+            if (path != null && free) {
+                offer(row, i + 1, path.then(0, 0, names[i], null));
+            } else if (path != null && names[i].isEmpty()) {
+                offer(row, i + 1, path.then(1, 0, null, "the topic has a slash too many"));
+            } else if (path != null) {
                 offer(
                         row,
                         i + 1,
-                        free
-                                ? path.then(0, 0, names[i], null)
-                                : names[i].isEmpty()
-                                        ? path.then(1, 0, null, "the topic has a slash too many")
-                                        : path.then(
-                                                LEVEL_COST,
-                                                0,
-                                                null,
-                                                "the filter has no level for " + Text.quote(names[i])));
+                        path.then(LEVEL_COST, 0, null, "the filter has no level for " + Text.quote(names[i])));
             }
         }
     }

@@ -9,8 +9,10 @@ import io.crossdock.api.admin.Overview;
 import io.crossdock.api.admin.Party;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.OpenSessions;
+import io.crossdock.core.broker.session.Traffic;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -34,26 +36,27 @@ public record OpenConnections(OpenSessions sessions, MemoryBudget memory, Cluste
 
     Future<ConnectionStatus.Page> list(Loop from, String match, ConnectionStatus.Order order, int limit) {
         String wanted = match.toLowerCase(Locale.ROOT);
-        return sessions.onEachLoop(from, loop -> {
-                    // AMQP 1.0 logs in with one session, and works with a second that knows the client's id.
-                    Map<Socket, ClientSession> workers = new HashMap<>();
-                    List<ConnectionStatus> found = new ArrayList<>();
-                    return Sweep.over(loop, sessions.on(loop), session -> {
-                                if (!session.isAdmitted()) {
-                                    workers.put(Socket.of(session), session);
-                                }
-                            })
-                            .compose(known -> Sweep.over(loop, sessions.on(loop), session -> {
-                                ClientSession worker = workers.getOrDefault(Socket.of(session), session);
-                                if (isListed(session) && matches(worker.party(), wanted)) {
-                                    found.add(status(session, worker));
-                                }
-                            }))
-                            .map(done -> merge(
-                                    List.of(new ConnectionStatus.Page(found, found.size(), List.of())), order, limit));
-                })
+        return sessions.onEachLoop(from, loop -> find(loop, wanted).map(found -> merge(List.of(found), order, limit)))
                 .map(pages -> merge(pages, order, limit))
                 .map(page -> new ConnectionStatus.Page(page.connections(), page.total(), memory.use(cluster.self())));
+    }
+
+    private Future<ConnectionStatus.Page> find(Loop loop, String wanted) {
+        // AMQP 1.0 logs in with one session, and works with a second that knows the client's id.
+        Map<Socket, ClientSession> workers = new HashMap<>();
+        Future<?> indexed = Sweep.over(loop, sessions.on(loop), session -> {
+            if (!session.isAdmitted()) {
+                workers.put(Socket.of(session), session);
+            }
+        });
+        List<ConnectionStatus> found = new ArrayList<>();
+        Future<?> swept = indexed.compose(done -> Sweep.over(loop, sessions.on(loop), session -> {
+            ClientSession worker = workers.getOrDefault(Socket.of(session), session);
+            if (isListed(session) && matches(worker.party(), wanted)) {
+                found.add(status(session, worker));
+            }
+        }));
+        return swept.map(done -> new ConnectionStatus.Page(found, found.size(), List.of()));
     }
 
     static ConnectionStatus.Page merge(
@@ -79,14 +82,8 @@ public record OpenConnections(OpenSessions sessions, MemoryBudget memory, Cluste
     }
 
     private static boolean matches(Party client, String wanted) {
-        return wanted.isEmpty()
-                || Stream.of(
-                                client.connection(),
-                                client.protocol(),
-                                client.name(),
-                                client.user(),
-                                client.remoteAddress())
-                        .anyMatch(text -> text.toLowerCase(Locale.ROOT).contains(wanted));
+        return Stream.of(client.connection(), client.protocol(), client.name(), client.user(), client.remoteAddress())
+                .anyMatch(text -> text.toLowerCase(Locale.ROOT).contains(wanted));
     }
 
     private static ConnectionStatus status(ClientSession login, ClientSession worker) {
@@ -122,26 +119,22 @@ public record OpenConnections(OpenSessions sessions, MemoryBudget memory, Cluste
 
     /** One or more entries for each protocol, to be added up. */
     Future<List<Overview.Protocol>> totals(Loop from) {
-        return sessions.onEachLoop(from, loop -> {
-                    Map<String, Long> counts = new HashMap<>();
-                    return Sweep.over(
-                                    loop,
-                                    sessions.on(loop),
-                                    session -> counts.merge(
-                                            session.client().protocol(), isListed(session) ? 1L : 0L, Long::sum))
-                            .map(counts);
-                })
-                .map(all -> Stream.concat(
-                                all.stream()
-                                        .flatMap(counts -> counts.entrySet().stream())
-                                        .map(each -> new Overview.Protocol(each.getKey(), each.getValue(), 0, 0, 0)),
-                                sessions.traffic().stream()
-                                        .map(traffic -> new Overview.Protocol(
-                                                traffic.protocol,
-                                                0,
-                                                traffic.received,
-                                                traffic.delivered,
-                                                traffic.unmatched)))
-                        .toList());
+        return sessions.onEachLoop(from, this::countByProtocol).map(all -> {
+            List<Overview.Protocol> totals = new ArrayList<>();
+            for (Map<String, Long> counts : all) {
+                counts.forEach((protocol, count) -> totals.add(new Overview.Protocol(protocol, count, 0, 0, 0)));
+            }
+            for (Traffic each : sessions.traffic()) {
+                totals.add(new Overview.Protocol(each.protocol, 0, each.received, each.delivered, each.unmatched));
+            }
+            return totals;
+        });
+    }
+
+    private Future<Map<String, Long>> countByProtocol(Loop loop) {
+        Map<String, Long> counts = new HashMap<>();
+        Handler<ClientSession> count =
+                each -> counts.merge(each.client().protocol(), isListed(each) ? 1L : 0L, Long::sum);
+        return Sweep.over(loop, sessions.on(loop), count).map(counts);
     }
 }

@@ -22,6 +22,7 @@ import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.queue.Inspection;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.StoreCommand;
 import io.crossdock.core.engine.trace.Flows;
@@ -29,6 +30,7 @@ import io.crossdock.core.engine.trace.TraceScope;
 import io.crossdock.core.engine.trace.Watch;
 import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -73,10 +75,8 @@ public record SessionInsight(
             session.limits().selector(selector);
             Optional.ofNullable(new TraceScope(filter, selector).topics()).ifPresent(session.limits()::filter);
             RunningTrace trace = session.keep(new RunningTrace(this, session.newId()));
-            return session.audited(
-                    "trace-started",
-                    filter,
-                    ask(new NodeQuery.StartTrace(trace.id(), filter, selector)).map(trace));
+            Future<?> started = ask(new NodeQuery.StartTrace(trace.id(), filter, selector));
+            return session.audited("trace-started", filter, started.map(trace));
         });
     }
 
@@ -104,18 +104,19 @@ public record SessionInsight(
             QueueDefinition queue = catalog.requireQueue(name);
             return shards.get(queue.shard())
                     .ask(session.loop(), new QueueCommand.Inspect(queue.id()))
-                    .compose(inspection -> ask(new NodeQuery.Consumers(
-                                    Set.copyOf(inspection.consumers().keySet())))
-                            .map(nodes -> {
-                                Map<Long, Party> clients = new HashMap<>();
-                                nodes.forEach(clients::putAll);
-                                List<QueueReport.Reader> readers = inspection.consumers().entrySet().stream()
-                                        .map(each -> each.getValue().of(clients.get(each.getKey())))
-                                        .toList();
-                                return new QueueReport(
-                                        Findings.of(inspection, readers), readers, inspection.omittedConsumers());
-                            }));
+                    .compose(this::report);
         });
+    }
+
+    private Future<QueueReport> report(Inspection found) {
+        return ask(new NodeQuery.Consumers(Set.copyOf(found.consumers().keySet())))
+                .map(nodes -> {
+                    Map<Long, Party> clients = new HashMap<>();
+                    nodes.forEach(clients::putAll);
+                    List<QueueReport.Reader> readers = new ArrayList<>();
+                    found.consumers().forEach((id, reader) -> readers.add(reader.of(clients.get(id))));
+                    return new QueueReport(Findings.of(found, readers), readers, found.omittedConsumers());
+                });
     }
 
     @Override
@@ -177,23 +178,15 @@ public record SessionInsight(
     public Future<Void> disconnect(String connection) {
         return Calls.attempt(() -> {
             session.rights().checkAdmin();
-            return session.audited(
-                            "connection-closed",
-                            connection,
-                            ask(new NodeQuery.Close(
-                                            connection,
-                                            "it was closed by the operator"
-                                                    + (permissions.loginsRequired()
-                                                            ? " " + Text.quote(session.user())
-                                                            : "")))
-                                    .map(found -> {
-                                        if (!found.contains(true)) {
-                                            throw Refusal.notFound("there is no connection " + Text.quote(connection)
-                                                    + "; it may have closed");
-                                        }
-                                        return found;
-                                    }))
-                    .mapEmpty();
+            String operator = permissions.loginsRequired() ? " " + Text.quote(session.user()) : "";
+            var answers = ask(new NodeQuery.Close(connection, "it was closed by the operator" + operator));
+            Future<Void> closed = answers.map(found -> {
+                if (!found.contains(true)) {
+                    throw Refusal.notFound("there is no connection " + Text.quote(connection) + "; it may have closed");
+                }
+                return null;
+            });
+            return session.audited("connection-closed", connection, closed);
         });
     }
 

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A reader's next offset in each partition of a log. It tells which have more, and waits at the end of the others. */
@@ -99,22 +100,15 @@ final class LogCursors {
     }
 
     Future<LogPage> read(int partition, int maxRecords) {
-        return BoundedRead.run(
-                        memory,
-                        PAGE_MEMORY_BYTES,
-                        memoryBytes -> reads.read(
-                                loop,
-                                log,
-                                query.withPartition(partition),
-                                nextOffset(partition),
-                                maxRecords,
-                                memoryBytes))
-                .map(read -> {
-                    page.release();
-                    page = read.memory();
-                    read.memory().shrinkTo(closed ? 0 : heapBytes(read.value()));
-                    return read.value();
-                });
+        LogQuery own = query.withPartition(partition);
+        IntFunction<Future<LogPage>> reader =
+                memoryBytes -> reads.read(loop, log, own, nextOffset(partition), maxRecords, memoryBytes);
+        return BoundedRead.run(memory, PAGE_MEMORY_BYTES, reader).map(read -> {
+            page.release();
+            page = read.memory();
+            read.memory().shrinkTo(closed ? 0 : heapBytes(read.value()));
+            return read.value();
+        });
     }
 
     /** The heap of a page, with room for one more copy, which a conversion or a queue makes. */
@@ -154,20 +148,17 @@ final class LogCursors {
         if (closed || !watched.add(partition)) {
             return;
         }
-        reads.shard(log, partition)
-                .ask(
-                        loop,
-                        new LogCommand.AwaitRecords(
-                                new PartitionId(log.id(), partition), nextOffset(partition), WAIT_MILLIS))
-                .onComplete(end -> {
-                    watched.remove(partition);
-                    if (end.succeeded()) {
-                        log();
-                        advance(partition, nextOffset(partition), end.result());
-                    }
-                    if (!closed) {
-                        changed.handle(end.cause());
-                    }
-                });
+        var await =
+                new LogCommand.AwaitRecords(new PartitionId(log.id(), partition), nextOffset(partition), WAIT_MILLIS);
+        reads.shard(log, partition).ask(loop, await).onComplete(end -> {
+            watched.remove(partition);
+            if (end.succeeded()) {
+                log();
+                advance(partition, nextOffset(partition), end.result());
+            }
+            if (!closed) {
+                changed.handle(end.cause());
+            }
+        });
     }
 }

@@ -2,6 +2,7 @@ package io.crossdock.core.broker.log;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
@@ -105,24 +106,23 @@ public final class LogPumps {
                     loop,
                     log,
                     of -> of.home != null
-                            ? Future.succeededFuture()
-                            : homeCursors(log)
-                                    .onSuccess(cursors -> {
-                                        of.home = homePumps.create(loop, log, cursors);
-                                        of.home.pump();
-                                    })
-                                    .mapEmpty()));
+                            ? Futures.done()
+                            : homeCursors(log).map(cursors -> {
+                                of.home = homePumps.create(loop, log, cursors);
+                                of.home.pump();
+                                return null;
+                            })));
         }
     }
 
     private Future<Map<String, byte[]>> homeCursors(LogDefinition log) {
         Map<String, byte[]> all = new HashMap<>();
-        return Calls.all(log.shards().stream()
-                        .distinct()
-                        .map(shard -> shards.get(shard)
-                                .ask(loopOf(log), new StoreCommand.ReadState(ShardCursors.homeGroup(log.id())))
-                                .andThen(read -> all.putAll(read.succeeded() ? read.result() : Map.of())))
-                        .toList())
+        var read = new StoreCommand.ReadState(ShardCursors.homeGroup(log.id()));
+        return Futures.forEach(
+                        log.shards().stream().distinct(),
+                        shard -> shards.get(shard)
+                                .ask(loopOf(log), read)
+                                .andThen(got -> all.putAll(got.succeeded() ? got.result() : Map.of())))
                 .map(all);
     }
 
@@ -242,10 +242,7 @@ public final class LogPumps {
     }
 
     private static Future<Void> stop(OfLog of) {
-        return Calls.all(Stream.concat(Stream.ofNullable(of.home), of.groups.values().stream())
-                        .map(LogPump::stop)
-                        .toList())
-                .mapEmpty();
+        return Futures.forEach(Stream.concat(Stream.ofNullable(of.home), of.groups.values().stream()), LogPump::stop);
     }
 
     private Future<Void> resume(LogDefinition log, OfLog of, QueueDefinition queue, String group) {

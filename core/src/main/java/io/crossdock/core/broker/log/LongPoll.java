@@ -104,14 +104,10 @@ final class LongPoll implements ClientSession.Resource {
     /** The shards share the memory, unless one of them is known to need it all for its first batch. */
     private Future<Boolean> readWithin(int memoryBytes) {
         List<Future<List<Slice>>> reads = new ArrayList<>();
+        boolean shared = largeShard < 0 && memoryBytes < Integer.MAX_VALUE;
         indexesByShard.forEach((shard, indexes) -> {
             if (largeShard < 0 || largeShard == shard) {
-                reads.add(read(
-                        shard,
-                        indexes,
-                        largeShard < 0 && memoryBytes < Integer.MAX_VALUE
-                                ? memoryBytes / indexesByShard.size()
-                                : memoryBytes));
+                reads.add(read(shard, indexes, shared ? memoryBytes / indexesByShard.size() : memoryBytes));
             }
         });
         return Future.join(reads).map(read -> {
@@ -130,14 +126,9 @@ final class LongPoll implements ClientSession.Resource {
     }
 
     private Future<List<Slice>> read(int shard, List<Integer> indexes, int memoryBytes) {
+        var wanted = wanted(indexes, i -> positions.get(i).offset());
         return shards.get(shard)
-                .ask(
-                        loop,
-                        new LogCommand.Fetch(
-                                wanted(indexes, i -> positions.get(i).offset()),
-                                demand.committedOnly(),
-                                maxBytes,
-                                memoryBytes))
+                .ask(loop, new LogCommand.Fetch(wanted, demand.committedOnly(), maxBytes, memoryBytes))
                 .otherwise(failure -> Collections.nCopies(indexes.size(), Slice.refused(Refusal.from(failure))))
                 .andThen(read -> {
                     for (int i = 0; i < indexes.size(); i++) {
@@ -204,11 +195,9 @@ final class LongPoll implements ClientSession.Resource {
             List<ByteBuffer> batches = slices[i].batches();
             if (!batches.isEmpty()) {
                 Position from = positions.get(i);
+                long count = Wanted.offsetAfter(batches.get(batches.size() - 1)) - from.offset();
                 watch.fetched(
-                        loop,
-                        session.party(),
-                        Spot.inLog(from.log().name(), from.partition(), from.offset()),
-                        Wanted.offsetAfter(batches.get(batches.size() - 1)) - from.offset());
+                        loop, session.party(), Spot.inLog(from.log().name(), from.partition(), from.offset()), count);
             }
         }
     }
@@ -231,11 +220,9 @@ final class LongPoll implements ClientSession.Resource {
         List<Runnable> cancellations = new ArrayList<>();
         indexesByShard.forEach((index, indexes) -> {
             ShardHandle shard = shards.get(index);
-            Future<Void> grown = shard.ask(
-                            loop,
-                            new LogCommand.Watch(
-                                    key, wanted(indexes, i -> visibleEnd(slices[i])), demand.committedOnly()))
-                    .onComplete(ended -> woken.tryComplete());
+            var command =
+                    new LogCommand.Watch(key, wanted(indexes, i -> visibleEnd(slices[i])), demand.committedOnly());
+            Future<Void> grown = shard.ask(loop, command).onComplete(ended -> woken.tryComplete());
             cancellations.add(() -> {
                 if (!grown.isComplete()) {
                     shard.ask(loop, new LogCommand.Unwatch(key));

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.log;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.admin.LogGroups;
@@ -21,7 +22,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -72,15 +72,13 @@ public final class RetentionHolds {
         busy = true;
         boolean any = jobs.readers().stream().anyMatch(reader -> reader.queue().startsWith(LogGroups.QUEUE_PREFIX));
         Calls.attempt(this::lowestCursors)
-                .compose(wanted -> Calls.all(IntStream.range(0, shards.all().size())
-                        .mapToObj(shard -> copy(wanted, shard))
-                        .toList()))
+                .compose(wanted ->
+                        Futures.forEach(IntStream.range(0, shards.all().size()).boxed(), i -> copy(wanted, i)))
                 .onComplete(done -> {
                     busy = false;
                     if (done.failed()) {
-                        LOG.debug(
-                                "Retention was not told how far the bridges are: {}",
-                                done.cause().getMessage());
+                        String why = done.cause().getMessage();
+                        LOG.debug("Retention was not told how far the bridges are: {}", why);
                     }
                     if (timer != null) {
                         timer.cancel();
@@ -100,19 +98,14 @@ public final class RetentionHolds {
                 // A new bridge has yet to make its group, which will start at the log's start.
                 lowest.put(log, new long[log.partitions()]);
             } else if (log != null && queue != null) {
-                long[] offsets = lowest.computeIfAbsent(
-                        log,
-                        unused -> LongStream.generate(() -> Long.MAX_VALUE)
-                                .limit(log.partitions())
-                                .toArray());
-                reads.add(shards.get(queue.shard())
-                        .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
-                        .map(cursors -> {
-                            Arrays.setAll(
-                                    offsets,
-                                    partition -> Math.min(offsets[partition], ShardCursors.offset(cursors, partition)));
-                            return null;
-                        }));
+                long[] none = new long[log.partitions()];
+                Arrays.fill(none, Long.MAX_VALUE);
+                long[] offsets = lowest.computeIfAbsent(log, unused -> none);
+                var read = new StoreCommand.ReadState(GroupPump.stateGroup(queue.name()));
+                reads.add(shards.get(queue.shard()).ask(loop, read).map(cursors -> {
+                    Arrays.setAll(offsets, i -> Math.min(offsets[i], ShardCursors.offset(cursors, i)));
+                    return null;
+                }));
             }
         }
         return Calls.all(reads).map(lowest);
@@ -121,27 +114,23 @@ public final class RetentionHolds {
     /** Writes what has moved, and clears the holds of logs that no bridge reads any more. */
     private Future<Void> copy(Map<LogDefinition, long[]> wanted, int index) {
         ShardHandle shard = shards.get(index);
-        return shard.ask(loop, new StoreCommand.ReadAllState(ShardCursors.HOLD_PREFIX))
-                .compose(held -> {
-                    Map<String, Map<String, byte[]>> stale = new HashMap<>(held);
-                    List<Op> ops = new ArrayList<>();
-                    wanted.forEach((log, offsets) -> {
-                        Map<String, byte[]> stored = stale.remove(String.valueOf(log.id()));
-                        for (int partition = 0; partition < offsets.length; partition++) {
-                            if (log.shards().get(partition) == index
-                                    && (stored == null
-                                            || ShardCursors.offset(stored, partition) != offsets[partition])) {
-                                ops.add(ShardCursors.put(
-                                        ShardCursors.HOLD_PREFIX + log.id(), partition, offsets[partition]));
-                            }
-                        }
-                    });
-                    stale.keySet()
-                            .forEach(logId ->
-                                    ops.add(new Op.Change(StateChange.clear(ShardCursors.HOLD_PREFIX + logId))));
-                    return ops.isEmpty()
-                            ? Future.succeededFuture()
-                            : shard.ask(loop, new StoreCommand.Commit(ops)).mapEmpty();
-                });
+        String prefix = ShardCursors.HOLD_PREFIX;
+        return shard.ask(loop, new StoreCommand.ReadAllState(prefix)).compose(held -> {
+            Map<String, Map<String, byte[]>> stale = new HashMap<>(held);
+            List<Op> ops = new ArrayList<>();
+            wanted.forEach((log, offsets) -> {
+                Map<String, byte[]> stored = stale.remove(String.valueOf(log.id()));
+                for (int partition = 0; partition < offsets.length; partition++) {
+                    if (log.shards().get(partition) == index
+                            && (stored == null || ShardCursors.offset(stored, partition) != offsets[partition])) {
+                        ops.add(ShardCursors.put(prefix + log.id(), partition, offsets[partition]));
+                    }
+                }
+            });
+            stale.keySet().forEach(logId -> ops.add(new Op.Change(StateChange.clear(prefix + logId))));
+            return ops.isEmpty()
+                    ? Future.succeededFuture()
+                    : shard.ask(loop, new StoreCommand.Commit(ops)).mapEmpty();
+        });
     }
 }

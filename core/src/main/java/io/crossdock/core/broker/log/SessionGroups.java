@@ -40,12 +40,9 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
     }
 
     Future<Consumer> join(LogQuery query, LogQuery.Group group, Receiver receiver) {
-        return declare(query)
-                .compose(declared -> session.queues()
-                        .consume(
-                                LogGroups.queueName(query.log(), group.name()),
-                                ConsumerOptions.DEFAULT.withCreate(false),
-                                receiver));
+        String queue = LogGroups.queueName(query.log(), group.name());
+        ConsumerOptions options = ConsumerOptions.DEFAULT.withCreate(false);
+        return declare(query).compose(declared -> session.queues().consume(queue, options, receiver));
     }
 
     @Override
@@ -67,25 +64,21 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
     public Future<Void> rewind(String name, String group, LogStart to) {
         return toRead(name, log -> {
             boolean shared = checkMayChange(name, group);
-            return session.audited(
-                    "group-rewound",
-                    group + " of " + name,
-                    session.logs()
-                            .locate(name, to)
-                            .compose(starts -> ask(new Duty.MoveGroup(name, group, starts, shared))));
+            var moved = session.logs()
+                    .locate(name, to)
+                    .compose(starts -> ask(new Duty.MoveGroup(name, group, starts, shared)));
+            return session.audited("group-rewound", group + " of " + name, moved);
         });
     }
 
     @Override
     public Future<Void> delete(String name, String group) {
-        return toRead(
-                name,
-                log -> session.audited(
-                        "group-deleted",
-                        group + " of " + name,
-                        checkMayChange(name, group)
-                                ? session.queues().delete(LogGroups.queueName(name, group))
-                                : ask(new Duty.MoveGroup(name, group, List.of(), false))));
+        return toRead(name, log -> {
+            Future<Void> deleted = checkMayChange(name, group)
+                    ? session.queues().delete(LogGroups.queueName(name, group))
+                    : ask(new Duty.MoveGroup(name, group, List.of(), false));
+            return session.audited("group-deleted", group + " of " + name, deleted);
+        });
     }
 
     /** Returns whether it is a shared group. */

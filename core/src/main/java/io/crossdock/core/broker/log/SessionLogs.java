@@ -9,6 +9,7 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.security.Action;
@@ -26,6 +27,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -108,16 +110,13 @@ public record SessionLogs(
     public Future<LogPage> read(LogQuery query, int maxRecords) {
         return on(query.log(), Action.RECEIVE, log -> {
             session.limits().query(log, query, 0);
-            return reads.shard(log, query.partition())
-                    .ask(
-                            session.loop(),
-                            new LogCommand.Locate(new PartitionId(log.id(), query.partition()), query.from()))
-                    .compose(offset -> session.reads()
-                            .read(
-                                    LogCursors.PAGE_MEMORY_BYTES,
-                                    LogCursors::heapBytes,
-                                    memoryBytes ->
-                                            reads.read(session.loop(), log, query, offset, maxRecords, memoryBytes)));
+            Loop loop = session.loop();
+            var locate = new LogCommand.Locate(new PartitionId(log.id(), query.partition()), query.from());
+            return reads.shard(log, query.partition()).ask(loop, locate).compose(offset -> {
+                IntFunction<Future<LogPage>> read =
+                        memoryBytes -> reads.read(loop, log, query, offset, maxRecords, memoryBytes);
+                return session.reads().read(LogCursors.PAGE_MEMORY_BYTES, LogCursors::heapBytes, read);
+            });
         });
     }
 

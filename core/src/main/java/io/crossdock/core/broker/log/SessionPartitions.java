@@ -211,18 +211,17 @@ public final class SessionPartitions implements Partitions {
             long nowMillis = loop.nowMillis();
             BatchCheck rules = checks.rulesFor(Settings.NONE);
             List<Message> replies = new ArrayList<>();
-            return checks.offLoop(loop, rules, batch, nowMillis, passed -> {
-                        replies.addAll(passed.messages(batch, address));
-                        return Optional.empty();
-                    })
-                    .compose(refusal -> refusal.isPresent()
-                            ? Future.succeededFuture(refusal.get())
-                            : Calls.map(
-                                            replies,
-                                            reply -> session.publish(reply.toBuilder()
-                                                    .address(address)
-                                                    .build()))
-                                    .map(new Appended(Verdict.STORED, 0, -1, "")));
+            Future<Optional<Appended>> checked = checks.offLoop(loop, rules, batch, nowMillis, passed -> {
+                replies.addAll(passed.messages(batch, address));
+                return Optional.empty();
+            });
+            return checked.compose(refusal -> refusal.isPresent()
+                    ? Future.succeededFuture(refusal.get())
+                    : Calls.map(
+                                    replies,
+                                    reply -> session.publish(
+                                            reply.toBuilder().address(address).build()))
+                            .map(new Appended(Verdict.STORED, 0, -1, "")));
         });
     }
 
@@ -252,16 +251,11 @@ public final class SessionPartitions implements Partitions {
         if (!BatchCheck.isSlow(batch) && schemas.isEmpty()) {
             return store.apply(rules.check(batch, nowMillis));
         }
+        Function<BatchCheck, Optional<Appended>> schemaFault = passed ->
+                schemas.isEmpty() ? Optional.empty() : BatchChecks.fault(passed.messages(batch, log), schemas);
         // Later batches start only once this one is on its way to the shard.
-        Future<Future<Appended>> sent = checks.offLoop(
-                        loop,
-                        rules,
-                        batch,
-                        nowMillis,
-                        passed -> schemas.isEmpty()
-                                ? Optional.empty()
-                                : BatchChecks.fault(passed.messages(batch, log), schemas))
-                .map(store);
+        Future<Future<Appended>> sent =
+                checks.offLoop(loop, rules, batch, nowMillis, schemaFault).map(store);
         publisher.holdUntil(sent);
         return sent.compose(stored -> stored);
     }
@@ -286,14 +280,13 @@ public final class SessionPartitions implements Partitions {
 
     @Override
     public Future<Long> deleteBefore(LogRef log, int partition, long offset) {
+        String what = log.name() + ", partition " + partition + ", before " + (offset < 0 ? "its end" : offset);
         return on(
                 Action.MANAGE,
                 log,
                 partition,
                 (shard, id) -> session.audited(
-                        "records-deleted",
-                        log.name() + ", partition " + partition + ", before " + (offset < 0 ? "its end" : offset),
-                        shard.ask(session.loop(), new LogCommand.DeleteBefore(id, offset))));
+                        "records-deleted", what, shard.ask(session.loop(), new LogCommand.DeleteBefore(id, offset))));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.metrics;
 
+import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
@@ -44,23 +45,24 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
     static Future<DestinationFigures> gather(Session system) {
         Promise<Void> late = Promise.promise();
         Loop.Timer timer = system.loop().schedule(PATIENCE_MILLIS, late::complete);
-        Future<List<QueueStatus>> queues = each(
-                late.future(), system.queues().list(), queue -> system.queues().describe(queue.name()));
-        Future<List<LogStatus>> logs =
-                each(late.future(), system.logs().list(), log -> system.logs().describe(log.name()));
+        AdminSession admin = AdminSession.of(system);
+        List<String> queueNames =
+                system.queues().list().stream().map(QueueSpec::name).toList();
+        List<String> logNames = system.logs().list().stream().map(LogSpec::name).toList();
+        Future<List<QueueStatus>> queues = each(late.future(), queueNames, system.queues()::describe);
+        Future<List<LogStatus>> logs = each(late.future(), logNames, system.logs()::describe);
         Future<List<List<Lag>>> lags = each(
                 late.future(),
-                system.logs().list(),
-                log -> AdminSession.of(system)
-                        .groups()
-                        .list(log.name())
+                logNames,
+                log -> admin.groups()
+                        .list(log)
                         .map(groups -> groups.stream()
-                                .map(group -> new Lag(log.name(), group))
+                                .map(group -> new Lag(log, group))
                                 .toList()));
         Future<List<JobFigures>> jobs = each(
                 late.future(),
                 JobFigures.KINDS,
-                kind -> AdminSession.of(system).resources().list(kind).map(all -> new JobFigures(kind, all)));
+                kind -> admin.resources().list(kind).map(all -> new JobFigures(kind, all)));
         return Future.all(queues, logs, lags, jobs)
                 .andThen(done -> timer.cancel())
                 .map(all -> new DestinationFigures(
@@ -105,40 +107,26 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                 QueueStatus::messages,
                 limit,
                 (queue, own) -> add(out, queue, label(queue.spec().name(), own), shareBytes));
-        ranked(
-                logs.stream(),
-                log -> log.partitions().stream()
-                        .mapToLong(LogStatus.Partition::sizeBytes)
-                        .sum(),
-                limit,
-                (log, own) -> log.partitions().forEach(partition -> {
-                    String name = label(log.spec().name(), own);
-                    out.gauge("log.bytes", "Bytes that a log keeps.", partition.sizeBytes(), "log", name);
-                    out.counter(
-                            "log.appended", "Offsets that a log has given out.", partition.endOffset(), "log", name);
-                    out.counter(
-                            "log.trimmed",
-                            "Offsets that retention or an operator has removed from a log.",
-                            partition.startOffset(),
-                            "log",
-                            name);
-                }));
+        ToLongFunction<LogStatus> logBytes = log -> log.partitions().stream()
+                .mapToLong(LogStatus.Partition::sizeBytes)
+                .sum();
+        ranked(logs.stream(), logBytes, limit, (log, own) -> {
+            Scrape of = out.with("log", label(log.spec().name(), own));
+            for (LogStatus.Partition partition : log.partitions()) {
+                long trimmed = partition.startOffset();
+                of.gauge("log.bytes", "Bytes that a log keeps.", partition.sizeBytes());
+                of.counter("log.appended", "Offsets that a log has given out.", partition.endOffset());
+                of.counter("log.trimmed", "Offsets that retention or an operator has removed from a log.", trimmed);
+            }
+        });
         Map<String, List<LogStatus.Partition>> partitions =
                 logs.stream().collect(Collectors.toMap(log -> log.spec().name(), LogStatus::partitions));
         ranked(lags.stream(), lag -> lag.group().lag(), limit, (lag, own) -> {
-            String[] labels = {
-                "log", label(lag.log(), own), "group", label(lag.group().name(), own)
-            };
-            out.gauge(
-                    "group.lag",
-                    "Records that a group has not reached or not settled.",
-                    lag.group().lag(),
-                    labels);
-            out.gauge(
-                    "group.missed",
-                    "Offsets that were trimmed before a group reached them.",
-                    missed(lag.group(), partitions.getOrDefault(lag.log(), List.of())),
-                    labels);
+            GroupStatus group = lag.group();
+            Scrape of = out.with("log", label(lag.log(), own)).with("group", label(group.name(), own));
+            long missed = missed(group, partitions.getOrDefault(lag.log(), List.of()));
+            of.gauge("group.lag", "Records that a group has not reached or not settled.", group.lag());
+            of.gauge("group.missed", "Offsets that were trimmed before a group reached them.", missed);
         });
     }
 
@@ -153,32 +141,18 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
         return own && name.length() <= MAX_LABEL_CHARS ? Text.printable(name) : OTHER;
     }
 
-    private static void add(Scrape out, QueueStatus queue, String name, long shareBytes) {
+    private static void add(Scrape scrape, QueueStatus queue, String name, long shareBytes) {
+        Scrape out = scrape.with("queue", name);
         Map.of("ready", queue.ready(), "in_flight", queue.inFlight(), "delayed", queue.delayed())
-                .forEach((state, count) -> out.gauge(
-                        "queue.messages", "Messages in a queue.", count.doubleValue(), "queue", name, "state", state));
+                .forEach((state, n) -> out.with("state", state).gauge("queue.messages", "Messages in a queue.", n));
         Map.of("expired", queue.expired(), "dropped", queue.dropped(), "dead_lettered", queue.deadLettered())
-                .forEach((how, count) -> out.counter(
-                        "queue.removed",
-                        "Messages that left a queue unprocessed.",
-                        count.doubleValue(),
-                        "queue",
-                        name,
-                        "how",
-                        how));
-        out.gauge("queue.bytes", "Bytes in a queue.", queue.sizeBytes(), "queue", name);
-        out.greatest(
-                "queue.share.used",
-                "How much of its share of the disk a queue takes.",
-                (double) queue.sizeBytes() / Math.max(1, shareBytes),
-                "queue",
-                name);
-        out.gauge("queue.consumers", "Consumers of a queue.", queue.consumers(), "queue", name);
-        out.greatest(
-                "queue.oldest.age.seconds",
-                "How long a queue's oldest message has waited.",
-                queue.oldestAgeMillis() / 1e3,
-                "queue",
-                name);
+                .forEach((how, count) -> out.with("how", how)
+                        .counter("queue.removed", "Messages that left a queue unprocessed.", count));
+        double share = (double) queue.sizeBytes() / Math.max(1, shareBytes);
+        double ageSeconds = queue.oldestAgeMillis() / 1e3;
+        out.gauge("queue.bytes", "Bytes in a queue.", queue.sizeBytes());
+        out.greatest("queue.share.used", "How much of its share of the disk a queue takes.", share);
+        out.gauge("queue.consumers", "Consumers of a queue.", queue.consumers());
+        out.greatest("queue.oldest.age.seconds", "How long a queue's oldest message has waited.", ageSeconds);
     }
 }

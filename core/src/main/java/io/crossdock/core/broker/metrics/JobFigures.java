@@ -22,51 +22,28 @@ record JobFigures(String kind, List<Resources.Resource> jobs) {
             "repliesDropped");
 
     /** The map holds each queue's backlog, which for a shared group is its whole lag. */
-    void addTo(Scrape out, Map<String, Long> backlogs) {
+    void addTo(Scrape scrape, Map<String, Long> backlogs) {
         for (Resources.Resource job : jobs) {
             Map<String, Object> status = job.status();
+            Scrape out = scrape.with("kind", kind).with("name", job.name());
             for (String state : STATES) {
-                out.gauge(
-                        "job.state",
-                        "Whether a bridge or a webhook is in this state.",
-                        state.equals(status.get("state")) ? 1 : 0,
-                        "kind",
-                        kind,
-                        "name",
-                        job.name(),
-                        "state",
-                        state);
+                int value = state.equals(status.get("state")) ? 1 : 0;
+                out.with("state", state).gauge("job.state", "Whether a bridge or a webhook is in this state.", value);
             }
-            ALERTED.forEach(event -> count(out, job, event, 0));
+            ALERTED.forEach(event -> count(out, event, 0));
             status.forEach((event, value) -> {
                 if (value instanceof Long count && !event.equals("node")) {
-                    count(out, job, event, count);
+                    count(out, event, count);
                 }
             });
             Long backlog = backlogs.get(String.valueOf(status.get("source")));
             if (status.containsKey("source") && backlog != null) {
-                out.gauge(
-                        "job.backlog",
-                        "Messages that a bridge or a webhook has yet to send.",
-                        backlog,
-                        "kind",
-                        kind,
-                        "name",
-                        job.name());
+                out.gauge("job.backlog", "Messages that a bridge or a webhook has yet to send.", backlog);
             }
         }
     }
 
-    private void count(Scrape out, Resources.Resource job, String event, long count) {
-        out.counter(
-                "job.events",
-                "The figures of a bridge or a webhook.",
-                count,
-                "kind",
-                kind,
-                "name",
-                job.name(),
-                "event",
-                event);
+    private static void count(Scrape out, String event, long count) {
+        out.with("event", event).counter("job.events", "The figures of a bridge or a webhook.", count);
     }
 }

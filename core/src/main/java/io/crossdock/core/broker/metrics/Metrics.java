@@ -2,6 +2,7 @@ package io.crossdock.core.broker.metrics;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.CloseReason;
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Session;
 import io.crossdock.api.admin.BrokerAdmin;
@@ -13,6 +14,7 @@ import io.crossdock.core.broker.security.WatchedFiles;
 import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.broker.session.Traffic;
 import io.crossdock.core.broker.storage.LocalDisk;
+import io.crossdock.core.engine.disk.Disk;
 import io.crossdock.core.engine.queue.Discards;
 import io.crossdock.core.engine.shard.Storage;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -26,7 +28,6 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.Collection;
-import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,13 +50,11 @@ public record Metrics(
         static final PrometheusMeterRegistry REGISTRY = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
 
         static {
-            List.of(
-                            new JvmMemoryMetrics(),
-                            new JvmThreadMetrics(),
-                            new ProcessorMetrics(),
-                            new FileDescriptorMetrics(),
-                            new UptimeMetrics())
-                    .forEach(binder -> binder.bindTo(REGISTRY));
+            new JvmMemoryMetrics().bindTo(REGISTRY);
+            new JvmThreadMetrics().bindTo(REGISTRY);
+            new ProcessorMetrics().bindTo(REGISTRY);
+            new FileDescriptorMetrics().bindTo(REGISTRY);
+            new UptimeMetrics().bindTo(REGISTRY);
         }
 
         private Jvm() {}
@@ -66,47 +65,33 @@ public record Metrics(
         Session system = host.system("metrics");
         return DestinationFigures.gather(system)
                 .eventually(system::close)
-                .compose(destinations -> host.vertx().executeBlocking(() -> {
-                    Scrape out = new Scrape();
-                    destinations.addTo(
-                            out,
-                            host.settings().get(BrokerSettings.METRICS_DESTINATIONS),
-                            BrokerSettings.queueShareBytes(
-                                    host.settings(), storage.disk().totalBytes()));
-                    add(out, discards);
-                    gates.forEach(gate -> add(out, gate));
-                    sessions.traffic().forEach(traffic -> add(out, traffic));
-                    BrokerAdmin.of(host).counters().forEach((name, count) -> add(out, name, count));
-                    addMemory(out);
-                    addNode(out);
-                    return out.print() + Jvm.REGISTRY.scrape();
-                }));
+                .compose(destinations -> host.vertx().executeBlocking(() -> print(destinations)));
     }
 
-    private static void add(Scrape out, Discards discards) {
+    private String print(DestinationFigures destinations) throws IOException {
+        Scrape out = new Scrape();
+        long shareBytes =
+                BrokerSettings.queueShareBytes(host.settings(), storage.disk().totalBytes());
+        destinations.addTo(out, host.settings().get(BrokerSettings.METRICS_DESTINATIONS), shareBytes);
         for (Discards.Cause cause : Discards.Cause.values()) {
-            out.counter(
-                    "messages.discarded",
-                    "Messages that the queues led here let go unconsumed.",
-                    discards.of(cause),
-                    "cause",
-                    label(cause));
+            Scrape of = out.with("cause", label(cause));
+            of.counter(
+                    "messages.discarded", "Messages that the queues led here let go unconsumed.", discards.of(cause));
         }
+        gates.forEach(gate -> add(out.with("listener", gate.name()), gate));
+        sessions.traffic().forEach(traffic -> add(out.with("protocol", traffic.protocol), traffic));
+        BrokerAdmin.of(host).counters().forEach((name, count) -> add(out, name, count));
+        addMemory(out);
+        addNode(out);
+        return out.print() + Jvm.REGISTRY.scrape();
     }
 
     private static void add(Scrape out, Gate gate) {
-        out.gauge("connections", "Open connections.", gate.connections(), "listener", gate.name());
-        out.counter("received.bytes", "Bytes from clients.", gate.receivedBytes(), "listener", gate.name());
-        out.counter("sent.bytes", "Bytes to clients.", gate.sentBytes(), "listener", gate.name());
+        out.gauge("connections", "Open connections.", gate.connections());
+        out.counter("received.bytes", "Bytes from clients.", gate.receivedBytes());
+        out.counter("sent.bytes", "Bytes to clients.", gate.sentBytes());
         for (CloseReason cause : CloseReason.values()) {
-            out.counter(
-                    "disconnects",
-                    "Connections that ended.",
-                    gate.ended(cause),
-                    "listener",
-                    gate.name(),
-                    "cause",
-                    label(cause));
+            out.with("cause", label(cause)).counter("disconnects", "Connections that ended.", gate.ended(cause));
         }
     }
 
@@ -114,110 +99,60 @@ public record Metrics(
         if (traffic.received + traffic.delivered == 0) {
             return;
         }
-        out.counter(
-                "messages.received",
-                "Messages from clients, with those that were refused.",
-                traffic.received,
-                "protocol",
-                traffic.protocol);
-        out.counter(
-                "messages.delivered", "Messages handed to clients.", traffic.delivered, "protocol", traffic.protocol);
-        out.counter(
-                "messages.unmatched",
-                "Messages that no subscriber, queue or log took.",
-                traffic.unmatched,
-                "protocol",
-                traffic.protocol);
-        Reason[] reasons = Reason.values();
-        for (int i = 0; i < reasons.length; i++) {
-            out.counter(
-                    "refusals",
-                    "Publishes and commits that were refused.",
-                    traffic.refused[i],
-                    "protocol",
-                    traffic.protocol,
-                    "reason",
-                    label(reasons[i]));
+        out.counter("messages.received", "Messages from clients, with those that were refused.", traffic.received);
+        out.counter("messages.delivered", "Messages handed to clients.", traffic.delivered);
+        out.counter("messages.unmatched", "Messages that no subscriber, queue or log took.", traffic.unmatched);
+        for (Reason reason : Reason.values()) {
+            long count = traffic.refused[reason.ordinal()];
+            out.with("reason", label(reason)).counter("refusals", "Publishes and commits that were refused.", count);
         }
     }
 
     static void add(Scrape out, String name, long count) {
         Matcher pair = CONVERSION.matcher(name);
         if (pair.matches()) {
-            out.counter(
-                    "conversion.drops",
-                    "Fields that a conversion could not carry.",
-                    count,
-                    "from",
-                    pair.group(1),
-                    "to",
-                    pair.group(2),
-                    "field",
-                    pair.group(3));
+            Scrape of =
+                    out.with("from", pair.group(1)).with("to", pair.group(2)).with("field", pair.group(3));
+            of.counter("conversion.drops", "Fields that a conversion could not carry.", count);
         } else {
-            out.counter("events", "What the broker and its adapters count.", count, "event", name);
+            out.with("event", name).counter("events", "What the broker and its adapters count.", count);
         }
     }
 
     private void addMemory(Scrape out) {
         for (MemoryUse part : storage.memory().use(0)) {
-            out.gauge("memory.used.bytes", "Memory that is held for clients.", part.usedBytes(), "part", part.part());
-            out.gauge("memory.limit.bytes", "The budget for it.", part.limitBytes(), "part", part.part());
-            out.gauge(
-                    "memory.waiting",
-                    "Reads and deliveries that wait for memory.",
-                    part.waiting(),
-                    "part",
-                    part.part());
+            Scrape of = out.with("part", part.part());
+            of.gauge("memory.used.bytes", "Memory that is held for clients.", part.usedBytes());
+            of.gauge("memory.limit.bytes", "The budget for it.", part.limitBytes());
+            of.gauge("memory.waiting", "Reads and deliveries that wait for memory.", part.waiting());
         }
         storage.memory()
                 .heldByListener()
-                .forEach((listener, heldBytes) -> out.gauge(
-                        "memory.held.bytes",
-                        "Input and output of the clients that hold much.",
-                        heldBytes,
-                        "listener",
-                        listener));
+                .forEach((listener, heldBytes) -> out.with("listener", listener)
+                        .gauge("memory.held.bytes", "Input and output of the clients that hold much.", heldBytes));
     }
 
     private void addNode(Scrape out) throws IOException {
+        Cluster cluster = host.cluster();
+        Disk disk = storage.disk();
+        boolean held = storage.pressure().any();
+        int serving = cluster.facts().size();
         out.gauge("ready", "Whether the node can serve.", BrokerAdmin.of(host).isReady() ? 1 : 0);
-        out.gauge(
-                "publishers.held",
-                "Whether some publishers wait for room.",
-                storage.pressure().any() ? 1 : 0);
-        out.gauge(
-                "nodes",
-                "Nodes that serve, as this one sees them.",
-                host.cluster().facts().size());
-        out.gauge(
-                "nodes.expected",
-                "Nodes that belong to the cluster.",
-                host.cluster().members());
-        out.gauge(
-                "disk.free.bytes",
-                "Free space for the data folder.",
-                storage.disk().freeBytes());
-        out.gauge(
-                "disk.size.bytes",
-                "The size of the data folder's volume.",
-                storage.disk().totalBytes());
-        if (storage.disk() instanceof LocalDisk local) {
-            out.counter("syncs", "Syncs of the disk.", local.syncs().count().sum());
+        out.gauge("publishers.held", "Whether some publishers wait for room.", held ? 1 : 0);
+        out.gauge("nodes", "Nodes that serve, as this one sees them.", serving);
+        out.gauge("nodes.expected", "Nodes that belong to the cluster.", cluster.members());
+        out.gauge("disk.free.bytes", "Free space for the data folder.", disk.freeBytes());
+        out.gauge("disk.size.bytes", "The size of the data folder's volume.", disk.totalBytes());
+        if (disk instanceof LocalDisk local) {
+            var syncs = local.syncs();
+            out.counter("syncs", "Syncs of the disk.", syncs.count().sum());
             out.counter(
-                    "syncs.slow",
-                    "Syncs that took over 100 ms.",
-                    local.syncs().slow().sum());
-            out.counter(
-                    "sync.seconds",
-                    "Time spent in syncs.",
-                    local.syncs().nanos().sum() / 1e9);
+                    "syncs.slow", "Syncs that took over 100 ms.", syncs.slow().sum());
+            out.counter("sync.seconds", "Time spent in syncs.", syncs.nanos().sum() / 1e9);
         }
         if (tls != null) {
-            out.gauge(
-                    "tls.expiry.timestamp.seconds",
-                    "When the broker's certificate expires.",
-                    tls.current().expiry().getEpochSecond());
+            long expiry = tls.current().expiry().getEpochSecond();
+            out.gauge("tls.expiry.timestamp.seconds", "When the broker's certificate expires.", expiry);
         }
         ManagementFactory.getGarbageCollectorMXBeans()
                 .forEach(collector -> out.counter(

@@ -12,19 +12,34 @@ import java.util.Map;
 final class Scrape {
     private record Series(String name, String help, boolean counter, Tags labels) {}
 
-    private final Map<Series, Double> values = new LinkedHashMap<>();
+    private final Map<Series, Double> values;
+    private final Tags labels;
+
+    Scrape() {
+        this(new LinkedHashMap<>(), Tags.empty());
+    }
+
+    private Scrape(Map<Series, Double> values, Tags labels) {
+        this.values = values;
+        this.labels = labels;
+    }
+
+    /** The same scrape, with one more label on each figure that is added through the result. */
+    Scrape with(String label, String value) {
+        return new Scrape(values, labels.and(label, value));
+    }
 
     /** Values with the same name and labels add up. */
-    void gauge(String name, String help, Number value, String... labels) {
-        values.merge(new Series(name, help, false, Tags.of(labels)), value.doubleValue(), Double::sum);
+    void gauge(String name, String help, Number value) {
+        values.merge(new Series(name, help, false, labels), value.doubleValue(), Double::sum);
     }
 
-    void greatest(String name, String help, Number value, String... labels) {
-        values.merge(new Series(name, help, false, Tags.of(labels)), value.doubleValue(), Math::max);
+    void greatest(String name, String help, Number value) {
+        values.merge(new Series(name, help, false, labels), value.doubleValue(), Math::max);
     }
 
-    void counter(String name, String help, Number value, String... labels) {
-        values.merge(new Series(name, help, true, Tags.of(labels)), value.doubleValue(), Double::sum);
+    void counter(String name, String help, Number value) {
+        values.merge(new Series(name, help, true, labels), value.doubleValue(), Double::sum);
     }
 
     String print() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.Disconnect;
@@ -103,15 +104,9 @@ public final class Gate {
                                 channel.remoteAddress() instanceof InetSocketAddress peer && range.matches(peer))) {
             drop(channel, CloseReason.NO_LOGIN, "it is not among security.trustedProxies");
         } else if (maxConnections > 0 && count > maxConnections) {
-            drop(
-                    channel,
-                    CloseReason.LIMIT,
-                    "the listener is at " + listener.maxConnections().key());
+            dropAtLimit(channel, listener.maxConnections());
         } else if (maxRate > 0 && arrivals.tryTake(1, maxRate) > 0) {
-            drop(
-                    channel,
-                    CloseReason.LIMIT,
-                    "the listener is at " + listener.maxConnectionRate().key());
+            dropAtLimit(channel, listener.maxConnectionRate());
         } else {
             transport.awaitLogin(channel);
             return true;
@@ -176,12 +171,9 @@ public final class Gate {
                 && ending.reason() != CloseReason.STOPPING
                 && lines.tryTake(1, LINES_PER_SECOND) == 0;
         if (notable || LOG.isDebugEnabled()) {
-            (notable ? LOG.atInfo() : LOG.atDebug())
-                    .log(
-                            "Closed the {} connection from {}: {}",
-                            name(),
-                            remoteAddress(channel),
-                            Text.printable(ending.detail()));
+            var line = notable ? LOG.atInfo() : LOG.atDebug();
+            String detail = Text.printable(ending.detail());
+            line.log("Closed the {} connection from {}: {}", name(), remoteAddress(channel), detail);
         }
     }
 
@@ -194,13 +186,9 @@ public final class Gate {
             Party party = known
                     ? channel.attr(PARTY).get().get()
                     : new Party("", transport.node, name(), "", "", remoteAddress(channel));
-            transport.disconnects.add(
-                    new Disconnect(
-                            System.currentTimeMillis(),
-                            party,
-                            ending.reason().name().toLowerCase(Locale.ROOT),
-                            ending.detail()),
-                    ending.reason() == CloseReason.CLIENT);
+            String cause = ending.reason().name().toLowerCase(Locale.ROOT);
+            Disconnect disconnect = new Disconnect(System.currentTimeMillis(), party, cause, ending.detail());
+            transport.disconnects.add(disconnect, ending.reason() == CloseReason.CLIENT);
         }
     }
 
@@ -222,5 +210,9 @@ public final class Gate {
 
     public long sentBytes() {
         return sentBytes.sum();
+    }
+
+    private static void dropAtLimit(Channel channel, Setting<?> limit) {
+        drop(channel, CloseReason.LIMIT, "the listener is at " + limit.key());
     }
 }

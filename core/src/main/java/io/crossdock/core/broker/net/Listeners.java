@@ -138,12 +138,8 @@ public final class Listeners {
                 open(listener.name(), listener.port(), address, earlier, port -> opener.open(address, port, null));
             }
             if (tls != null) {
-                open(
-                        listener.name() + ListenerSettings.TLS_SUFFIX,
-                        listener.tlsPort(),
-                        address,
-                        earlier,
-                        port -> opener.open(address, port, tls));
+                String name = listener.name() + ListenerSettings.TLS_SUFFIX;
+                open(name, listener.tlsPort(), address, earlier, port -> opener.open(address, port, tls));
             }
         });
     }

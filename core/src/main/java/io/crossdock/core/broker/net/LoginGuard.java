@@ -34,11 +34,8 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
     }
 
     private static Loop.Timer closeAfter(Connection connection, long delayMillis) {
-        return connection
-                .loop()
-                .schedule(
-                        delayMillis,
-                        () -> connection.close(CloseReason.LIMIT, "it did not log in within limits.loginTimeout"));
+        String detail = "it did not log in within limits. loginTimeout";
+        return connection.loop().schedule(delayMillis, () -> connection.close(CloseReason.LIMIT, detail));
     }
 
     /** Suspends the timeout, so that a storm of logins does not time out in the broker's own queue. */
@@ -64,10 +61,8 @@ final class LoginGuard extends ChannelInboundHandlerAdapter {
         if (!removed && readBytes > limitBytes) {
             connection.close(CloseReason.LIMIT, "it sent more than limits.preLoginSize before logging in");
         } else if (!removed && !memory.hold(readBytes)) {
-            Gate.drop(
-                    context.channel(),
-                    CloseReason.LIMIT,
-                    "clients that have not logged in fill their part of limits.inputMemory");
+            String detail = "clients that have not logged in fill their part of limits. inputMemory";
+            Gate.drop(context.channel(), CloseReason.LIMIT, detail);
         }
     }
 

@@ -85,12 +85,8 @@ final class Preamble extends ChannelInboundHandlerAdapter {
     }
 
     private static Loop.Timer dropLater(Channel channel, Loop loop, Transport transport) {
-        return loop.schedule(
-                transport.loginTimeoutMillis,
-                () -> Gate.drop(
-                        channel,
-                        CloseReason.LIMIT,
-                        "it did not end its PROXY header or TLS handshake within limits.loginTimeout"));
+        String detail = "it did not end its PROXY header or TLS handshake within limits. loginTimeout";
+        return loop.schedule(transport.loginTimeoutMillis, () -> Gate.drop(channel, CloseReason.LIMIT, detail));
     }
 
     @Override

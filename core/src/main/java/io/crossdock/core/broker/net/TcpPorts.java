@@ -109,13 +109,8 @@ final class TcpPorts {
                     registered.config().setOption(ChannelOption.TCP_NODELAY, true);
                     registered.config().setRecvByteBufAllocator(transport.readSizes);
                     if (gate.admit(registered)) {
-                        Preamble.read(
-                                registered,
-                                gate.proxied,
-                                tls == null ? null : tls.current(),
-                                loop,
-                                transport,
-                                () -> adopt(loop, registered));
+                        Tls secure = tls == null ? null : tls.current();
+                        Preamble.read(registered, gate.proxied, secure, loop, transport, () -> adopt(loop, registered));
                     }
                 }
             });
@@ -139,11 +134,8 @@ final class TcpPorts {
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
             LOG.warn("Cannot accept connections for a moment: {}", cause.toString());
             context.channel().config().setAutoRead(false);
-            context.executor()
-                    .schedule(
-                            () -> context.channel().config().setAutoRead(true),
-                            ACCEPT_PAUSE_MILLIS,
-                            TimeUnit.MILLISECONDS);
+            Runnable resume = () -> context.channel().config().setAutoRead(true);
+            context.executor().schedule(resume, ACCEPT_PAUSE_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 }

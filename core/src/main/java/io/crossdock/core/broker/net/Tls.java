@@ -103,20 +103,12 @@ public final class Tls {
                 && (hasAuthorities || !settings.get(SecuritySettings.TLS_ONLY).isEmpty())) {
             throw Refusal.invalid("tls.clientCa and tls.only need tls.certificate");
         }
-        if (!hasAuthorities
-                && settings.get(SecuritySettings.TLS_CLIENT_CERTIFICATES)
-                        == SecuritySettings.ClientCertificates.REQUIRED) {
+        var clientCertificates = settings.get(SecuritySettings.TLS_CLIENT_CERTIFICATES);
+        if (!hasAuthorities && clientCertificates == SecuritySettings.ClientCertificates.REQUIRED) {
             throw Refusal.invalid("tls.clientCertificates needs tls.clientCa");
         }
-        return wanted
-                ? new WatchedFiles<>(
-                        settings,
-                        List.of(
-                                SecuritySettings.TLS_CERTIFICATE,
-                                SecuritySettings.TLS_KEY,
-                                SecuritySettings.TLS_CLIENT_CA),
-                        files -> new Tls(vertx, settings, files))
-                : null;
+        var paths = List.of(SecuritySettings.TLS_CERTIFICATE, SecuritySettings.TLS_KEY, SecuritySettings.TLS_CLIENT_CA);
+        return wanted ? new WatchedFiles<>(settings, paths, files -> new Tls(vertx, settings, files)) : null;
     }
 
     /** The two files are replaced one after the other, and may be read in between. */

@@ -71,17 +71,16 @@ public record DeadLetterRouter(
             }
             Owner maker = new Owner(Permissions.SYSTEM, "", as.protocol(), as.incarnation());
             boolean create = !catalog.exists(address) && !target.startsWith(QueueSpec.RESERVED_PREFIX);
-            return (create
-                            ? destinations.create(from, byDefault ? maker : as, address, Settings.NONE)
-                            : Future.<Void>succeededFuture())
-                    .compose(ready -> {
-                        QueueDefinition queue = catalog.requireQueue(target);
-                        requireRoom(source, LongStream.of(queue.id()));
-                        Work work = new Work();
-                        work.add(source.shard(), new Op.Move(removal, epoch));
-                        work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
-                        return shards.commit(from, work).mapEmpty();
-                    });
+            Future<Void> created =
+                    create ? destinations.create(from, byDefault ? maker : as, address, Settings.NONE) : Futures.done();
+            return created.compose(ready -> {
+                QueueDefinition queue = catalog.requireQueue(target);
+                requireRoom(source, LongStream.of(queue.id()));
+                Work work = new Work();
+                work.add(source.shard(), new Op.Move(removal, epoch));
+                work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
+                return shards.commit(from, work).mapEmpty();
+            });
         });
     }
 
@@ -129,12 +128,9 @@ public record DeadLetterRouter(
     @Override
     public void deleteUnused(Loop from, QueueDefinition queue) {
         String name = Text.quote(queue.name());
-        Futures.logFailure(
-                destinations
-                        .definitions()
-                        .deleteQueue(from, queue)
-                        .onSuccess(deleted -> LOG.info("Deleted the unused queue {}", name)),
-                "delete the unused queue " + name);
+        Future<?> deleted = destinations.definitions().deleteQueue(from, queue);
+        deleted.onSuccess(done -> LOG.info("Deleted the unused queue {}", name));
+        Futures.logFailure(deleted, "delete the unused queue " + name);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogRecord;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
@@ -42,12 +43,8 @@ public final class Gateway {
     /** Adds a reply token and a forced kind, where they are due. */
     public Message admit(ClientSession session, Message message) {
         Message forced = bodies.any() ? withForcedKind(message) : message;
-        return forced.isRequest()
-                ? replies.withToken(
-                        forced,
-                        address -> lender(session, address),
-                        session.loop().nowMillis())
-                : forced;
+        Loop loop = session.loop();
+        return forced.isRequest() ? replies.withToken(forced, to -> lender(session, to), loop.nowMillis()) : forced;
     }
 
     /** An exchange's key may name a queue, a log or a topic, and then that name decides. */
@@ -68,11 +65,8 @@ public final class Gateway {
                             + Address.Exchange.respell(exchange.key())));
         }
         String name = spec.prefix() + exchange.key();
-        return bodies.apply(
-                message,
-                catalog.queue(name) == null && catalog.log(name) != null
-                        ? new Address.Log(name)
-                        : new Address.Queue(name));
+        boolean toLog = catalog.queue(name) == null && catalog.log(name) != null;
+        return bodies.apply(message, toLog ? new Address.Log(name) : new Address.Queue(name));
     }
 
     /** The broker's own sessions pass on what others wrote, so their own rights do not count here. */

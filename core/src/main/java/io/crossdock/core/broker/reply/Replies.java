@@ -62,13 +62,10 @@ public final class Replies {
         // Rounded up, by no more than a tenth of the lifetime, so that requests share a token.
         long stepMillis = Math.max(1, Math.min(HOUR_MILLIS, lifetimeMillis / 10) / 60_000) * 60_000;
         long expiry = Math.min(Long.MAX_VALUE / 2, Math.max(nowMillis, message.deliverAtMillis())) + lifetimeMillis;
+        var partition = RecordFields.replyPartition(request);
+        long roundedMillis = (expiry / stepMillis + 1) * stepMillis;
         String token = ReplyToken.of(
-                        request,
-                        target,
-                        RecordFields.replyPartition(request),
-                        requester.lenderFor(target),
-                        isUnborn(target),
-                        (expiry / stepMillis + 1) * stepMillis)
+                        request, target, partition, requester.lenderFor(target), isUnborn(target), roundedMillis)
                 .sign(secret);
         return token == null ? message : message.toBuilder().replyToken(token).build();
     }

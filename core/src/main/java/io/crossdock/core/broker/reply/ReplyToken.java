@@ -129,14 +129,10 @@ record ReplyToken(
             case 'L' -> new Address.Log(name);
             default -> Address.Exchange.parse(name);
         };
+        IdForm form = IdForm.values()[flags & 0xf];
+        Lender lender = (flags & GRANTED) != 0 ? Lender.read(new String(who, UTF_8)) : null;
         return new ReplyToken(
-                target,
-                partition,
-                IdForm.values()[flags & 0xf],
-                (flags & GRANTED) != 0 ? Lender.read(new String(who, UTF_8)) : null,
-                (flags & CREATES) != 0,
-                (flags & BARE_ID) != 0,
-                expiresAtMillis);
+                target, partition, form, lender, (flags & CREATES) != 0, (flags & BARE_ID) != 0, expiresAtMillis);
     }
 
     /** The id that a responder echoed, as the requester wrote it. One that cannot be the requester's stays as it is. */

@@ -55,15 +55,12 @@ public final class Schemas {
         Rules known = rules;
         if (known.from() != defined) {
             List<SchemaRule> old = known.all();
-            known = new Rules(
-                    defined,
-                    defined.entrySet().stream()
-                            .map(entry -> old.stream()
-                                    .filter(rule ->
-                                            rule.name.equals(entry.getKey()) && rule.settings.equals(entry.getValue()))
-                                    .findAny()
-                                    .orElseGet(() -> new SchemaRule(entry.getKey(), entry.getValue())))
-                            .toList());
+            List<SchemaRule> all = new ArrayList<>();
+            defined.forEach((name, settings) -> all.add(old.stream()
+                    .filter(rule -> rule.name.equals(name) && rule.settings.equals(settings))
+                    .findAny()
+                    .orElseGet(() -> new SchemaRule(name, settings))));
+            known = new Rules(defined, all);
             rules = known;
         }
         return known.all();

@@ -88,31 +88,21 @@ public final class Logins {
                 WatchedFiles<Tokens> keys = tokens;
                 Tokens current = keys.current();
                 Identity known = current.cached(password);
-                return slowed(
-                        loop,
-                        client,
-                        user,
-                        () -> (known != null
-                                        ? Future.succeededFuture(known)
-                                        : Hashing.run(loop, () -> current.check(password, keys::current)))
-                                .map(this::unlessPosingAsAdmin));
+                Supplier<Future<Identity>> verify = () -> known != null
+                        ? Future.succeededFuture(known)
+                        : Hashing.run(loop, () -> current.check(password, keys::current));
+                return slowed(loop, client, user, () -> verify.get().map(this::unlessPosingAsAdmin));
             }
-            return attempt(
-                    loop,
-                    client,
-                    user,
-                    () -> checkPassword(loop, key, Objects.requireNonNullElse(user, ""), password, waiting));
+            String name = Objects.requireNonNullElse(user, "");
+            return attempt(loop, client, user, () -> checkPassword(loop, key, name, password, waiting));
         }
         boolean unnamed = user == null || user.isEmpty();
         if (certified != null && (unnamed || certified.equals(user))) {
-            return slowed(
-                    loop,
-                    client,
-                    certified,
-                    () -> permissions.account(certified) != null
-                            ? Future.succeededFuture(Identity.of(certified, "certificate"))
-                            : Future.failedFuture(Refusal.badLogin(
-                                    "the certificate is for " + Text.quote(certified) + ", who is no user")));
+            Supplier<Future<Identity>> lookUp = () -> permissions.account(certified) != null
+                    ? Future.succeededFuture(Identity.of(certified, "certificate"))
+                    : Future.failedFuture(
+                            Refusal.badLogin("the certificate is for " + Text.quote(certified) + ", who is no user"));
+            return slowed(loop, client, certified, lookUp);
         }
         if (!unnamed) {
             return slowed(loop, client, user, () -> Future.failedFuture(wrong()));
@@ -148,11 +138,8 @@ public final class Logins {
                 return Future.failedFuture(refusal);
             }
             // A name that is no user's may be a password in the wrong field.
-            Audit.record(
-                    "login-failed",
-                    user != null && permissions.account(user) != null ? user : "(unknown)",
-                    client,
-                    refusal.detail());
+            String name = user != null && permissions.account(user) != null ? user : "(unknown)";
+            Audit.record("login-failed", name, client, refusal.detail());
             long waitMillis = startMillis + failures.failed(FailedLogins.key(client, user)) - FailedLogins.nowMillis();
             return Future.future(answer -> loop.schedule(Math.max(0, waitMillis), () -> answer.fail(refusal)));
         });
@@ -231,12 +218,8 @@ public final class Logins {
                 : Future.succeededFuture(Optional.ofNullable(account).map(Account::password));
         return hash.map(found -> found.flatMap(known -> known.verifier(bits)).orElseGet(() -> {
             byte[] key = PasswordHash.hmac(bits, secret, "key " + user);
-            return new PasswordHash.Verifier(
-                    bits,
-                    permissions.iterations(),
-                    Arrays.copyOf(PasswordHash.hmac(256, secret, "salt " + user), 16),
-                    key,
-                    key);
+            byte[] salt = Arrays.copyOf(PasswordHash.hmac(256, secret, "salt " + user), 16);
+            return new PasswordHash.Verifier(bits, permissions.iterations(), salt, key, key);
         }));
     }
 

@@ -122,11 +122,8 @@ public final class Permissions implements Definitions.Quotas {
                 ? grants(roles)
                 : account != null ? grants(account.spec().roles()) : null;
         Quota quota = grants != null && grants.admin() ? Quota.NONE : usualQuota;
-        return new Rights(
-                holder,
-                grants,
-                denials,
-                account == null ? quota : quota.under(account.spec().limits()));
+        Quota own = account == null ? quota : quota.under(account.spec().limits());
+        return new Rights(holder, grants, denials, own);
     }
 
     /** No rights, as for a client that connected while logins were off, once they are on. */

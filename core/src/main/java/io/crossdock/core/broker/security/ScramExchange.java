@@ -13,6 +13,7 @@ import java.security.MessageDigest;
 import java.util.Base64;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -81,17 +82,13 @@ final class ScramExchange implements Scram {
         // Older versions of librdkafka repeat their own nonce before the whole one.
         boolean ours = last.group("nonce").endsWith(sent.nonce())
                 && last.group("header").equals(base64(sent.header().getBytes(UTF_8)));
-        return logins.attempt(
-                        loop,
-                        client,
-                        sent.user(),
-                        () -> ours && proves(sent.verifier(), transcript, last.group("proof"))
-                                ? Future.succeededFuture(sent.identity())
-                                : Future.failedFuture(Logins.wrong()))
-                .map(identity -> new Step(
-                        ("v=" + base64(PasswordHash.hmac(bits, sent.verifier().serverKey(), transcript)))
-                                .getBytes(UTF_8),
-                        admit.apply(identity)));
+        Supplier<Future<Identity>> check = () -> ours && proves(sent.verifier(), transcript, last.group("proof"))
+                ? Future.succeededFuture(sent.identity())
+                : Future.failedFuture(Logins.wrong());
+        return logins.attempt(loop, client, sent.user(), check).map(identity -> {
+            byte[] signature = PasswordHash.hmac(bits, sent.verifier().serverKey(), transcript);
+            return new Step(("v=" + base64(signature)).getBytes(UTF_8), admit.apply(identity));
+        });
     }
 
     private boolean proves(PasswordHash.Verifier verifier, String transcript, String proof) {

@@ -157,22 +157,10 @@ public final class Tokens {
             throw refused("names no user in jwt.userClaim");
         }
         Object roles = claim(claims, settings.get(SecuritySettings.JWT_ROLES_CLAIM));
-        String principal = roles == null
-                ? user
-                : Principal.withRoles(
-                        user,
-                        (roles instanceof String words ? Stream.of(words.split(" ", -1)) : texts(roles))
-                                .filter(UserSpec::isLegalName)
-                                .sorted()
-                                .toList());
-        Identity identity = new Identity(
-                principal,
-                "token",
-                (long) (expiry.doubleValue() * 1_000),
-                false,
-                () -> latest.get().checkers.containsKey(key)
-                        ? null
-                        : "the key that signed its token has left jwt.keys");
+        String principal = roles == null ? user : Principal.withRoles(user, roleNames(roles));
+        Supplier<@Nullable String> withdrawal =
+                () -> latest.get().checkers.containsKey(key) ? null : "the key that signed its token has left jwt.keys";
+        Identity identity = new Identity(principal, "token", (long) (expiry.doubleValue() * 1_000), false, withdrawal);
         if (passed.size() >= MAX_CACHED) {
             passed.clear();
         }
@@ -213,5 +201,10 @@ public final class Tokens {
 
     static Refusal refused(String why) {
         return Refusal.badLogin("the token " + why);
+    }
+
+    private static List<String> roleNames(Object claim) {
+        Stream<String> names = claim instanceof String words ? Stream.of(words.split(" ", -1)) : texts(claim);
+        return names.filter(UserSpec::isLegalName).sorted().toList();
     }
 }

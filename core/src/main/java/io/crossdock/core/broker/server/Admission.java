@@ -32,6 +32,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
@@ -96,19 +97,14 @@ final class Admission {
             Client client,
             @Nullable String user,
             byte @Nullable [] password) {
-        return logins.check(
-                        loop,
-                        client,
-                        user,
-                        password,
-                        Tls.certifiedUser(request.sslSession()),
-                        () -> !request.response().closed())
-                .map(identity -> {
-                    ClientSession session = admit(
-                            loop, over(request.sslSession(), identity), client, password != null && !identity.cached());
-                    session.chargeTo((ClientMemory) Listeners.memoryOf(request));
-                    return session;
-                });
+        String certified = Tls.certifiedUser(request.sslSession());
+        BooleanSupplier waiting = () -> !request.response().closed();
+        return logins.check(loop, client, user, password, certified, waiting).map(identity -> {
+            ClientSession session =
+                    admit(loop, over(request.sslSession(), identity), client, password != null && !identity.cached());
+            session.chargeTo((ClientMemory) Listeners.memoryOf(request));
+            return session;
+        });
     }
 
     Scram scram(TurnLoop loop, Connection connection, Client client, String mechanism) {

@@ -73,13 +73,8 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
 
         this.admission = new Admission(
                 settings, resources.secrets(), node.permissions, node.definitions, node.sessions, node, this::counter);
-        this.listeners = new Listeners(
-                resources.vertx(),
-                loops,
-                settings,
-                resources.memory(),
-                this::loginsRequired,
-                resources.secrets().tls());
+        var tls = resources.secrets().tls();
+        listeners = new Listeners(resources.vertx(), loops, settings, resources.memory(), this::loginsRequired, tls);
         listeners.reportDisconnects(node.links.cluster().self(), node.disconnects);
     }
 
@@ -234,13 +229,8 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
 
     @Override
     public Future<String> metrics() {
-        return new Metrics(
-                        this,
-                        node.sessions,
-                        node.deadLetters.discards(),
-                        node.storage,
-                        listeners.gates(),
-                        resources.secrets().tls())
+        var tls = resources.secrets().tls();
+        return new Metrics(this, node.sessions, node.deadLetters.discards(), node.storage, listeners.gates(), tls)
                 .scrape();
     }
 

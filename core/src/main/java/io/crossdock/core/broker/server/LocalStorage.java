@@ -88,14 +88,9 @@ final class LocalStorage {
 
     /** Tasks that come after the stop are dropped, like those for a stopped loop. */
     private Executor thread(String name) {
-        ExecutorService thread = new ThreadPoolExecutor(
-                1,
-                1,
-                0,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                named(name),
-                new ThreadPoolExecutor.DiscardPolicy());
+        var discard = new ThreadPoolExecutor.DiscardPolicy();
+        ExecutorService thread =
+                new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), named(name), discard);
         threads.add(thread);
         return thread;
     }

@@ -89,6 +89,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -179,12 +180,9 @@ public final class Node implements Admission.Sessions {
         sharedReaders = new SharedReaders(catalog, permissions);
 
         logReads = new LogReads(catalog, shards, gateway);
-        batchChecks = new BatchChecks(
-                storage.codecs(),
-                options.limits().messageBytes(),
-                BrokerSettings.inflatedBytes(options.settings()),
-                schemas,
-                background);
+        var inflatedBytes = BrokerSettings.inflatedBytes(options.settings());
+        batchChecks =
+                new BatchChecks(storage.codecs(), options.limits().messageBytes(), inflatedBytes, schemas, background);
         LogPump.Context context = new LogPump.Context(logReads, background, links);
         pumps = new LogPumps(
                 loops,
@@ -200,14 +198,8 @@ public final class Node implements Admission.Sessions {
                 first,
                 (session, stallTimeouts, evictor) -> ((ClientSession) session).chargeAsJob(stallTimeouts, evictor));
         holds = new RetentionHolds(catalog, shards, jobs, first);
-        localState = new LocalState(
-                sessions,
-                new OpenConnections(sessions, memory, links.cluster()),
-                disconnects,
-                routing,
-                watch,
-                catalog,
-                permissions);
+        OpenConnections connections = new OpenConnections(sessions, memory, links.cluster());
+        localState = new LocalState(sessions, connections, disconnects, routing, watch, catalog, permissions);
     }
 
     /** Has the router and the shards follow the definitions. */
@@ -430,15 +422,9 @@ public final class Node implements Admission.Sessions {
 
         @Override
         public Insight insight() {
-            return new SessionInsight(
-                    catalog,
-                    permissions,
-                    shards,
-                    watch,
-                    retained,
-                    links,
-                    message -> new DryRun(catalog, router, permissions, schemas, room, shards, links, loop(), message),
-                    this);
+            Function<Message, DryRun> dryRuns =
+                    message -> new DryRun(catalog, router, permissions, schemas, room, shards, links, loop(), message);
+            return new SessionInsight(catalog, permissions, shards, watch, retained, links, dryRuns, this);
         }
 
         @Override

@@ -135,18 +135,15 @@ public final class NodeResources implements Closeable {
         if (storage == null) {
             List<Adapter> adapters = ProtocolServers.newAdapters();
             adapters.forEach(adapter -> adapter.limitFormats(BrokerSettings.limits(settings)));
-            storage = new LocalStorage(
-                    settings,
-                    folder,
-                    memory,
-                    new MessageCodec(adapters.stream()
-                            .flatMap(adapter -> adapter.formats().stream())
-                            .toList()),
-                    adapters.stream()
-                            .filter(LogAdapter.class::isInstance)
-                            .map(adapter -> ((LogAdapter) adapter).codecs())
-                            .findFirst()
-                            .orElse(Codecs.NONE));
+            var formats = adapters.stream()
+                    .flatMap(adapter -> adapter.formats().stream())
+                    .toList();
+            Codecs codecs = adapters.stream()
+                    .filter(LogAdapter.class::isInstance)
+                    .map(adapter -> ((LogAdapter) adapter).codecs())
+                    .findFirst()
+                    .orElse(Codecs.NONE);
+            storage = new LocalStorage(settings, folder, memory, new MessageCodec(formats), codecs);
         }
         return storage.storage();
     }

@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.server;
 
 import io.crossdock.api.Cluster;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
@@ -80,10 +81,7 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
                 }))
                 .compose(started -> Calls.map(
                         node.hosts(),
-                        host -> Calls.ask(
-                                from,
-                                host.loop,
-                                () -> Future.succeededFuture(host.lead(shards.get(host.index), null)))))
+                        host -> Calls.get(from, host.loop, () -> host.lead(shards.get(host.index), null))))
                 .compose(led -> {
                     Future<Void> tidied = Calls.all(List.of(
                                     node.finishTransactions(from, run -> !run.equals(runId)),
@@ -131,10 +129,7 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     private <T> Future<Void> onEach(Loop from, Function<Replica<?>, Future<T>> step) {
-        return Calls.all(replicas()
-                        .map(replica -> Calls.ask(from, replica.loop(), () -> step.apply(replica)))
-                        .toList())
-                .mapEmpty();
+        return Futures.forEach(replicas(), replica -> Calls.ask(from, replica.loop(), () -> step.apply(replica)));
     }
 
     private Stream<Replica<?>> replicas() {

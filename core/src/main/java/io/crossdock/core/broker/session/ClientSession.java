@@ -175,11 +175,8 @@ public abstract class ClientSession implements Session {
         if (now.includes(rights)) {
             rights = now;
         } else {
-            revoke(
-                    now,
-                    shutOut
-                            ? "logins have been turned on"
-                            : now.isKnown() ? "its user has lost a right" : "its user has been deleted");
+            String why = now.isKnown() ? "its user has lost a right" : "its user has been deleted";
+            revoke(now, shutOut ? "logins have been turned on" : why);
         }
     }
 
@@ -268,10 +265,8 @@ public abstract class ClientSession implements Session {
     public Party party() {
         if (party == null) {
             // The time keeps an id from before a restart from naming another client.
-            party = describe(
-                    principal.equals(Permissions.SYSTEM)
-                            ? ""
-                            : Long.toHexString(newId() << 16 | (openedMillis & 0xffff)));
+            boolean system = principal.equals(Permissions.SYSTEM);
+            party = describe(system ? "" : Long.toHexString(newId() << 16 | (openedMillis & 0xffff)));
         }
         return party;
     }
@@ -281,13 +276,8 @@ public abstract class ClientSession implements Session {
                 && !client.id().equals(client.remoteAddress())
                 && !client.id().equals(Permissions.SYSTEM);
         String name = hasId ? client.id() : clientName;
-        return new Party(
-                id,
-                peers.cluster().self(),
-                client.protocol(),
-                name.substring(0, Math.min(name.length(), MAX_NAME_CHARS)),
-                user,
-                client.remoteAddress());
+        String shown = name.substring(0, Math.min(name.length(), MAX_NAME_CHARS));
+        return new Party(id, peers.cluster().self(), client.protocol(), shown, user, client.remoteAddress());
     }
 
     public boolean hasConnectionId(String id) {

@@ -26,57 +26,38 @@ public record LimitChecks(Limits limits, long transactionBytes) {
             sizeBytes -= propertiesBytes;
             within(propertiesBytes, limits.propertiesBytes(), "the properties", "limits.propertiesSize");
             for (int i = 0; i < content.properties().size(); i++) {
-                within(
-                        Values.depth(content.properties().get(i).value()),
-                        limits.propertiesDepth(),
-                        "a property's nesting",
-                        "limits.propertiesDepth");
+                int depth = Values.depth(content.properties().get(i).value());
+                within(depth, limits.propertiesDepth(), "a property's nesting", "limits.propertiesDepth");
             }
             if (!(content.value() instanceof byte[])) {
-                within(
-                        Values.depth(content.value()),
-                        limits.propertiesDepth(),
-                        "the body's nesting",
-                        "limits.propertiesDepth");
+                int depth = Values.depth(content.value());
+                within(depth, limits.propertiesDepth(), "the body's nesting", "limits.propertiesDepth");
             }
         }
         within(sizeBytes, limits.messageBytes(), "the message", "limits.messageSize");
         byte[] key = message.key();
         within(key == null ? 0 : key.length, limits.propertiesBytes(), "the key", "limits.propertiesSize");
         String duplicateId = message.duplicateId();
-        within(
-                duplicateId == null ? 0 : duplicateId.length(),
-                limits.propertiesBytes(),
-                "the message id",
-                "limits.propertiesSize");
+        int idLength = duplicateId == null ? 0 : duplicateId.length();
+        within(idLength, limits.propertiesBytes(), "the message id", "limits.propertiesSize");
     }
 
     public void address(Address address) {
         if (address instanceof Topic topic) {
             within(topic.utf8().length, limits.topicBytes(), "the topic", "limits.topicSize");
             if (topic.utf8().length >= limits.topicLevels()) {
-                within(
-                        topic.levels().length,
-                        limits.topicLevels(),
-                        "the topic's number of levels",
-                        "limits.topicLevels");
+                int levels = topic.levels().length;
+                within(levels, limits.topicLevels(), "the topic's number of levels", "limits.topicLevels");
             }
         } else if (address instanceof Address.Exchange exchange) {
-            int keyBytes = exchange.otherKeys().stream()
-                            .mapToInt(ByteBufUtil::utf8Bytes)
-                            .sum()
-                    + ByteBufUtil.utf8Bytes(exchange.key());
-            within(
-                    ByteBufUtil.utf8Bytes(exchange.name()) + (long) keyBytes,
-                    limits.topicBytes(),
-                    "the name and key",
-                    "limits.topicSize");
+            long sizeBytes = exchange.otherKeys().stream()
+                    .mapToLong(ByteBufUtil::utf8Bytes)
+                    .sum();
+            sizeBytes += (long) ByteBufUtil.utf8Bytes(exchange.name()) + ByteBufUtil.utf8Bytes(exchange.key());
+            within(sizeBytes, limits.topicBytes(), "the name and key", "limits.topicSize");
             if (exchange.key().length() >= limits.topicLevels()) {
-                within(
-                        exchange.key().chars().filter(c -> c == '.').count() + 1,
-                        limits.topicLevels(),
-                        "the key's number of words",
-                        "limits.topicLevels");
+                long words = exchange.key().chars().filter(c -> c == '.').count() + 1;
+                within(words, limits.topicLevels(), "the key's number of words", "limits.topicLevels");
             }
         } else {
             within(ByteBufUtil.utf8Bytes(address.name()), limits.topicBytes(), "the name", "limits.topicSize");
@@ -117,11 +98,8 @@ public record LimitChecks(Limits limits, long transactionBytes) {
     }
 
     public void openTransactions(long sizeBytes) {
-        within(
-                sizeBytes,
-                2 * transactionBytes,
-                "the sum of this connection's open transactions",
-                "twice limits.transactionSize");
+        String what = "the sum of this connection's open transactions";
+        within(sizeBytes, 2 * transactionBytes, what, "twice limits.transactionSize");
     }
 
     private static void within(long value, long limit, String what, String setting) {

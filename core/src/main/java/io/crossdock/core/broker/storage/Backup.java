@@ -26,7 +26,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -50,26 +52,24 @@ public final class Backup {
 
     /** Copies on a thread of its own, as fast as the stream takes it, and closes the files. */
     public static Future<Void> stream(Loop loop, DataFolder folder, List<FrozenFiles> frozen, WriteStream<Buffer> out) {
-        return Calls.offLoop(
-                        loop,
-                        task -> {
-                            Thread thread = new Thread(task, "crossdock-backup");
-                            thread.setDaemon(true);
-                            thread.start();
-                        },
-                        () -> {
-                            try {
-                                write(folder, frozen, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
-                                return true;
-                            } catch (IOException e) {
-                                throw Refusal.unavailable("the backup failed: " + e.getMessage());
-                            } finally {
-                                for (FrozenFiles files : frozen) {
-                                    files.close();
-                                }
-                            }
-                        })
-                .mapEmpty();
+        Executor ownThread = task -> {
+            Thread thread = new Thread(task, "crossdock-backup");
+            thread.setDaemon(true);
+            thread.start();
+        };
+        Callable<Boolean> copy = () -> {
+            try {
+                write(folder, frozen, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
+                return true;
+            } catch (IOException e) {
+                throw Refusal.unavailable("the backup failed: " + e.getMessage());
+            } finally {
+                for (FrozenFiles files : frozen) {
+                    files.close();
+                }
+            }
+        };
+        return Calls.offLoop(loop, ownThread, copy).mapEmpty();
     }
 
     private static void write(DataFolder folder, List<FrozenFiles> frozen, OutputStream out) throws IOException {
@@ -129,10 +129,8 @@ public final class Backup {
                     folders.add(entry.getName().substring(0, entry.getName().indexOf('/')));
                     folders.add(entry.getName().substring(0, entry.getName().lastIndexOf('/')));
                 }
-                try (FileChannel channel = FileChannel.open(
-                        target,
-                        Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-                        OwnerOnly.file(root))) {
+                var options = Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+                try (FileChannel channel = FileChannel.open(target, options, OwnerOnly.file(root))) {
                     copy(zip, entry, java.nio.channels.Channels.newOutputStream(channel));
                     channel.force(true);
                 }

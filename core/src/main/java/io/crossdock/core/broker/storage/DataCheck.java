@@ -180,18 +180,15 @@ public final class DataCheck {
             Files.move(folder.root().resolve(Shard.folder(index)), aside.resolve(Shard.folder(index)));
             folder.disk().syncFolder(".");
         }
-        found(
-                String.valueOf(damage.getMessage()),
-                "all of " + Shard.folder(index) + ", with its retained messages, sessions and offsets"
-                        + Stream.concat(
-                                        catalog.queues().stream()
-                                                .filter(queue -> queue.shard() == index)
-                                                .map(queue -> "; the messages of " + name(queue.id())),
-                                        catalog.logs().stream()
-                                                .filter(log -> log.shards().contains(index))
-                                                .map(log -> "; partitions of " + name(log.id())))
-                                .sorted()
-                                .collect(Collectors.joining()));
+        Stream<String> queues = catalog.queues().stream()
+                .filter(queue -> queue.shard() == index)
+                .map(queue -> "; the messages of " + name(queue.id()));
+        Stream<String> logs = catalog.logs().stream()
+                .filter(log -> log.shards().contains(index))
+                .map(log -> "; partitions of " + name(log.id()));
+        String lost = "all of " + Shard.folder(index) + ", with its retained messages, sessions and offsets"
+                + Stream.concat(queues, logs).sorted().collect(Collectors.joining());
+        found(String.valueOf(damage.getMessage()), lost);
     }
 
     private void keepCopy(String path) throws IOException {

@@ -94,10 +94,8 @@ public final class DataFolder implements Closeable {
         try {
             Files.createDirectories(root);
             OwnerOnly.close(root);
-            channel = FileChannel.open(
-                    root.resolve("lock"),
-                    Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
-                    OwnerOnly.file(root));
+            var options = Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            channel = FileChannel.open(root.resolve("lock"), options, OwnerOnly.file(root));
         } catch (IOException e) {
             throw new IOException("it is not a writable folder (" + e + ")", e);
         }

@@ -41,13 +41,8 @@ public final class LocalDisk implements Disk {
 
     @Override
     public DiskFile openOrCreate(String path) throws IOException {
-        return new Open(
-                syncs,
-                path,
-                FileChannel.open(
-                        root.resolve(path),
-                        Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.CREATE),
-                        OwnerOnly.file(root)));
+        var options = Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.CREATE);
+        return new Open(syncs, path, FileChannel.open(root.resolve(path), options, OwnerOnly.file(root)));
     }
 
     @Override

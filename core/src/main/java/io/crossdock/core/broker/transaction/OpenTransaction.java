@@ -96,28 +96,23 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
 
     @Override
     public Future<Outcome.Accepted> commit() {
-        return end(
-                false,
-                (work, routes) -> shards.commit(session.loop(), work).map(stored -> {
-                    boolean routed = false;
-                    for (int i = 0; i < messages.size(); i++) {
-                        routed |= publisher
-                                        .deliverLive(messages.get(i), routes.get(i))
-                                        .routed()
-                                || routes.get(i).isStored();
-                    }
-                    return new Outcome.Accepted(routed, stored.duplicate(), stored.partition(), stored.offset());
-                }));
+        return end(false, (work, routes) -> shards.commit(session.loop(), work).map(stored -> deliver(routes, stored)));
+    }
+
+    private Outcome.Accepted deliver(List<Route> routes, Outcome.Accepted stored) {
+        boolean routed = false;
+        for (int i = 0; i < messages.size(); i++) {
+            Route route = routes.get(i);
+            routed |= publisher.deliverLive(messages.get(i), route).routed() || route.isStored();
+        }
+        return new Outcome.Accepted(routed, stored.duplicate(), stored.partition(), stored.offset());
     }
 
     @Override
     public Future<Void> prepare(String branch) {
-        return end(
-                        true,
-                        (work, routes) -> transactions
-                                .onBranch(branch, () -> prepare(branch, work))
-                                .map(Outcome.Accepted.ROUTED))
-                .mapEmpty();
+        BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store = (work, routes) ->
+                transactions.onBranch(branch, () -> prepare(branch, work)).map(Outcome.Accepted.ROUTED);
+        return end(true, store).mapEmpty();
     }
 
     /** A branch stays in memory until it is resolved. One that only receives is let through, since it drains queues. */

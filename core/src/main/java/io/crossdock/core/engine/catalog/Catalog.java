@@ -261,11 +261,8 @@ public final class Catalog {
         }
         queues.remove(name);
         exchanges.deleted(new Address.Queue(name));
-        put(resolve(
-                before.id(),
-                before.shard(),
-                before.owner(),
-                QueueSpec.named(free).withSettings(kept.settings())));
+        QueueSpec renamed = QueueSpec.named(free).withSettings(kept.settings());
+        put(resolve(before.id(), before.shard(), before.owner(), renamed));
         watchers.forEach(watcher -> watcher.setAside(name));
     }
 

@@ -93,11 +93,9 @@ public final class Definitions {
             }
             if (old == null) {
                 catalog.checkNoStream(spec.name());
-                return create(
-                        owner,
-                        address,
-                        new DefinitionChange.QueueDefined(
-                                DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec));
+                var defined = new DefinitionChange.QueueDefined(
+                        DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec);
+                return create(owner, address, defined);
             }
             QueueSpec next =
                     spec.attribute().isEmpty() ? spec.withAttribute(old.spec().attribute()) : spec;
@@ -132,24 +130,19 @@ public final class Definitions {
                 .with(QueueSettings.MAX_BYTES, maxBytes)
                 .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.REFUSE)
                 .with(QueueSettings.EXPIRES_AFTER, Duration.ZERO);
-        return changeQueue(
-                        from,
-                        queue,
-                        old -> commit(address(old), new DefinitionChange.QueueSetAside(old.name(), kept), true))
+        var change = new DefinitionChange.QueueSetAside(queue.name(), kept);
+        return changeQueue(from, queue, old -> commit(address(old), change, true))
                 .map(kept.name());
     }
 
     /** Returns whether the subscription's id is new. */
     public Future<Boolean> subscribe(Loop from, QueueDefinition queue, Subscription subscription) {
-        return changeQueue(
-                from,
-                queue,
-                old -> old.spec().subscriptions().contains(subscription)
-                        ? Future.succeededFuture(false)
-                        : commit(
-                                address(old),
-                                new DefinitionChange.Subscribed(old.name(), subscription),
-                                !subscribes(old, subscription.id())));
+        return changeQueue(from, queue, old -> {
+            var change = new DefinitionChange.Subscribed(old.name(), subscription);
+            return old.spec().subscriptions().contains(subscription)
+                    ? Future.succeededFuture(false)
+                    : commit(address(old), change, !subscribes(old, subscription.id()));
+        });
     }
 
     public Future<Boolean> unsubscribe(Loop from, QueueDefinition queue, String subscriptionId) {
@@ -211,13 +204,10 @@ public final class Definitions {
 
     public Future<Boolean> deleteLog(Loop from, String name) {
         Address address = new Address.Log(name);
-        return change(
-                from,
-                address,
-                () -> commit(
-                        address,
-                        new DefinitionChange.LogDeleted(catalog.requireLog(name).name()),
-                        true));
+        return change(from, address, () -> {
+            LogDefinition log = catalog.requireLog(name);
+            return commit(address, new DefinitionChange.LogDeleted(log.name()), true);
+        });
     }
 
     /** Returns whether the exchange is new. */
@@ -262,10 +252,7 @@ public final class Definitions {
     }
 
     public Future<List<ExchangeBinding>> bindings(Loop from, String exchange) {
-        return Calls.ask(
-                from,
-                loop,
-                () -> Future.succeededFuture(List.copyOf(catalog.exchanges().bindings(exchange))));
+        return Calls.get(from, loop, () -> List.copyOf(catalog.exchanges().bindings(exchange)));
     }
 
     /** Gives a queue another owner, with whose rights it acts from now on. */

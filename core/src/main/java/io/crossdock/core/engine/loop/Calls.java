@@ -1,5 +1,6 @@
 package io.crossdock.core.engine.loop;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
@@ -23,6 +24,11 @@ public final class Calls {
         Promise<T> answer = Promise.promise();
         to.execute(() -> attempt(question).onComplete(result -> from.execute(() -> answer.handle(result))));
         return answer.future();
+    }
+
+    /** As {@link #ask}, for a question that is answered at once. */
+    public static <T> Future<T> get(Loop from, Loop to, Supplier<T> question) {
+        return ask(from, to, () -> Future.succeededFuture(question.get()));
     }
 
     public static <T> Future<T> offLoop(Loop from, Executor worker, Callable<T> work) {
@@ -62,7 +68,7 @@ public final class Calls {
     }
 
     public static <S> Future<Void> forEach(Collection<S> items, Function<S, Future<?>> call) {
-        return Future.join(items.stream().map(call).toList()).mapEmpty();
+        return Futures.forEach(items.stream(), call);
     }
 
     /** Runs a step until it answers false. Each step must end in a later task, or the stack grows. */

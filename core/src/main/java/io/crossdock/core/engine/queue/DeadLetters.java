@@ -135,16 +135,12 @@ final class DeadLetters {
         queue.backlog.hold(entry.id(), entry.record());
         Promise<Void> tried = Promise.promise();
         lastTried = tried.future();
-        waiting.add(new Letter(
-                entry,
-                reason,
-                List.of(
-                        new Property(REASON, reason),
-                        new Property(
-                                "deadLetterDetail", detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))),
-                        new Property(SOURCE_QUEUE, queue.name()),
-                        new Property("deadLetterTime", queue.nowMillis())),
-                tried));
+        List<Property> facts = List.of(
+                new Property(REASON, reason),
+                new Property("deadLetterDetail", detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))),
+                new Property(SOURCE_QUEUE, queue.name()),
+                new Property("deadLetterTime", queue.nowMillis()));
+        waiting.add(new Letter(entry, reason, facts, tried));
         pump();
     }
 
@@ -191,11 +187,8 @@ final class DeadLetters {
         if (goesToExchange()) {
             return forward(letter, message, facts).map(routed -> routed ? Fate.MOVED : Fate.UNROUTED);
         }
-        return move(
-                        letter.entry(),
-                        DeadLetterHistory.afresh(message, facts),
-                        targetQueue(),
-                        queue.definition().owner())
+        Message moved = DeadLetterHistory.afresh(message, facts);
+        return move(letter.entry(), moved, targetQueue(), queue.definition().owner())
                 .map(Fate.MOVED);
     }
 
@@ -293,28 +286,24 @@ final class DeadLetters {
     Future<Long> redrive(long maxMessages, Owner as) {
         LongPredicate present = queue.state.presentNow();
         long[] moved = {0};
-        return queue.pages
-                .visit(page -> present.test(page.firstId()), (page, entries) -> {
-                    Iterator<Entry> left = entries.iterator();
-                    return Calls.repeat(() -> {
-                                List<Future<Boolean>> moves = new ArrayList<>();
-                                long sizeBytes = 0;
-                                while (left.hasNext()
-                                        && moved[0] + moves.size() < maxMessages
-                                        && sizeBytes < MAX_MOVING_BYTES) {
-                                    Entry entry = left.next();
-                                    if (present.test(entry.id()) && queue.isWaiting(entry.id())) {
-                                        sizeBytes += entry.record().sizeBytes();
-                                        moves.add(moveBack(entry, as)
-                                                .andThen(
-                                                        back -> moved[0] += back.succeeded() && back.result() ? 1 : 0));
-                                    }
-                                }
-                                return Calls.all(moves).map(!moves.isEmpty());
-                            })
-                            .map(done -> moved[0] < maxMessages);
-                })
-                .map(done -> moved[0]);
+        Future<Void> visited = queue.pages.visit(page -> present.test(page.firstId()), (page, entries) -> {
+            Iterator<Entry> left = entries.iterator();
+            Future<Void> pageDone = Calls.repeat(() -> {
+                List<Future<Boolean>> moves = new ArrayList<>();
+                long sizeBytes = 0;
+                while (left.hasNext() && moved[0] + moves.size() < maxMessages && sizeBytes < MAX_MOVING_BYTES) {
+                    Entry entry = left.next();
+                    if (present.test(entry.id()) && queue.isWaiting(entry.id())) {
+                        sizeBytes += entry.record().sizeBytes();
+                        moves.add(moveBack(entry, as)
+                                .andThen(back -> moved[0] += back.succeeded() && back.result() ? 1 : 0));
+                    }
+                }
+                return Calls.all(moves).map(!moves.isEmpty());
+            });
+            return pageDone.map(done -> moved[0] < maxMessages);
+        });
+        return visited.map(done -> moved[0]);
     }
 
     /** A message that was sent here by name has no queue to go back to, and stays. */

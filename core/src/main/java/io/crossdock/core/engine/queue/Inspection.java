@@ -78,9 +78,9 @@ public record Inspection(
                 .sorted(Comparator.comparingLong(each -> -each.getValue().unsettled))
                 .limit(MAX_CONSUMERS)
                 .forEach(each -> {
-                    heldKeys.put(each.getKey(), new ArrayList<>());
-                    readers.put(
-                            each.getKey(), reader(queue, each.getValue(), requireNonNull(heldKeys.get(each.getKey()))));
+                    List<QueueReport.HeldKey> held = new ArrayList<>();
+                    heldKeys.put(each.getKey(), held);
+                    readers.put(each.getKey(), reader(queue, each.getValue(), held));
                     each.getValue().byKey.values().stream()
                             .map(entry -> new Key(each.getKey(), entry, queue.keys.parkedBehind(entry)))
                             .sorted(Comparator.comparingInt(Key::waiting).reversed())
@@ -99,23 +99,22 @@ public record Inspection(
                 .limit(MAX_KEY_READS)
                 .filter(key -> (sizeBytes[0] += key.entry().record().sizeBytes()) <= MAX_KEY_READ_BYTES)
                 .toList();
-        return read.isEmpty()
-                ? Future.succeededFuture(inspection)
-                : queue.host
-                        .store()
-                        .read(read.stream().map(key -> key.entry().record()).toList())
-                        .map(loaded -> {
-                            for (int i = 0; i < read.size(); i++) {
-                                Message message = loaded.get(i).message();
-                                byte[] key = message == null ? null : message.key();
-                                if (key != null) {
-                                    requireNonNull(heldKeys.get(read.get(i).consumerId()))
-                                            .add(new QueueReport.HeldKey(
-                                                    printable(key), read.get(i).waiting()));
-                                }
-                            }
-                            return inspection;
-                        });
+        if (read.isEmpty()) {
+            return Future.succeededFuture(inspection);
+        }
+        var records = read.stream().map(key -> key.entry().record()).toList();
+        return queue.host.store().read(records).map(loaded -> {
+            for (int i = 0; i < read.size(); i++) {
+                Message message = loaded.get(i).message();
+                byte[] key = message == null ? null : message.key();
+                if (key != null) {
+                    requireNonNull(heldKeys.get(read.get(i).consumerId()))
+                            .add(new QueueReport.HeldKey(
+                                    printable(key), read.get(i).waiting()));
+                }
+            }
+            return inspection;
+        });
     }
 
     private static QueueReport.Reader reader(QueueLeader queue, Holding holding, List<QueueReport.HeldKey> keys) {

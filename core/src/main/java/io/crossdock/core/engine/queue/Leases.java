@@ -276,13 +276,9 @@ final class Leases {
         }
         long backOffMillis = policy.backOffMillis(failures);
         if (queue.watch.isOn()) {
-            queue.trace(
-                    TraceEvent.Step.RETRIED,
-                    entry,
-                    "attempt " + (failures + 1)
-                            + (backOffMillis == 0
-                                    ? " at once"
-                                    : " in " + Quantities.duration(Duration.ofMillis(backOffMillis))));
+            String when =
+                    backOffMillis == 0 ? " at once" : " in " + Quantities.duration(Duration.ofMillis(backOffMillis));
+            queue.trace(TraceEvent.Step.RETRIED, entry, "attempt " + (failures + 1) + when);
         }
         retry(entry, new QueueChange.Attempts(failures, backOffMillis == 0 ? 0 : queue.nowMillis() + backOffMillis));
     }

@@ -31,22 +31,20 @@ record Picking(QueueLeader queue, Set<Long> ids) {
     private Future<Long> each(Function<Entry, Future<Void>> action) {
         Set<Long> pages = ids.stream().map(Ids::page).collect(Collectors.toSet());
         long[] done = {0};
-        return queue.pages
-                .visit(page -> pages.contains(page.number), (page, entries) -> {
-                    Iterator<Entry> left = entries.stream()
-                            .filter(entry -> ids.contains(entry.id()))
-                            .iterator();
-                    return Calls.repeat(() -> {
-                                while (left.hasNext()) {
-                                    Entry entry = left.next();
-                                    if (queue.isWaiting(entry.id())) {
-                                        return action.apply(entry).map(applied -> ++done[0] > 0);
-                                    }
-                                }
-                                return Future.succeededFuture(false);
-                            })
-                            .map(true);
-                })
-                .map(visited -> done[0]);
+        Future<Void> visited = queue.pages.visit(page -> pages.contains(page.number), (page, entries) -> {
+            Iterator<Entry> left =
+                    entries.stream().filter(entry -> ids.contains(entry.id())).iterator();
+            Future<Void> pageDone = Calls.repeat(() -> {
+                while (left.hasNext()) {
+                    Entry entry = left.next();
+                    if (queue.isWaiting(entry.id())) {
+                        return action.apply(entry).map(applied -> ++done[0] > 0);
+                    }
+                }
+                return Future.succeededFuture(false);
+            });
+            return pageDone.map(true);
+        });
+        return visited.map(all -> done[0]);
     }
 }

@@ -339,12 +339,8 @@ public final class QueueLeader {
 
     Overview.Depth depth() {
         long delayed = backlog.delayed.size();
-        return new Overview.Depth(
-                name(),
-                backlog.waitingMessages() - delayed,
-                backlog.held.size(),
-                delayed,
-                consumers.all().size());
+        int attached = consumers.all().size();
+        return new Overview.Depth(name(), backlog.waitingMessages() - delayed, backlog.held.size(), delayed, attached);
     }
 
     public QueueStatus status() {

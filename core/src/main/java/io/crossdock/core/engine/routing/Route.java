@@ -81,10 +81,9 @@ public final class Route {
             } else if (destination instanceof Destination.ToLog log) {
                 logs.add(log.log());
                 if (subscriptions.stream().anyMatch(each -> each.id().equals(StoredBindings.HOME))) {
-                    captures.add(new Capture(
-                            new Address.Log(log.log().name()),
-                            subscriptions.size() > 1
-                                    || HomeTopic.isOpen(log.log().spec())));
+                    boolean open = subscriptions.size() > 1
+                            || HomeTopic.isOpen(log.log().spec());
+                    captures.add(new Capture(new Address.Log(log.log().name()), open));
                 }
             } else if (destination instanceof Destination.Peer peer) {
                 peers.add(peer);

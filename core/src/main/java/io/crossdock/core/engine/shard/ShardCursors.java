@@ -27,10 +27,8 @@ public final class ShardCursors {
     }
 
     public static Op put(String group, int partition, long offset) {
-        return new Op.Change(StateChange.put(
-                group,
-                String.valueOf(partition),
-                ByteBuffer.allocate(Long.BYTES).putLong(offset).array()));
+        byte[] value = ByteBuffer.allocate(Long.BYTES).putLong(offset).array();
+        return new Op.Change(StateChange.put(group, String.valueOf(partition), value));
     }
 
     /** Zero if there is none. */

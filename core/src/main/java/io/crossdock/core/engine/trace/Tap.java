@@ -89,12 +89,8 @@ final class Tap {
             }
         }
         if (named < records && scope.coversAllIn(first.place()) && hasRoom()) {
-            keep(
-                    TraceEvent.Step.DELIVERED,
-                    null,
-                    first.place(),
-                    receiver,
-                    first.describe() + " to " + (first.id() + records - 1));
+            String range = first.describe() + " to " + (first.id() + records - 1);
+            keep(TraceEvent.Step.DELIVERED, null, first.place(), receiver, range);
         }
     }
 

@@ -94,14 +94,11 @@ public final class Watch {
     /** Starts or goes on counting, and gives what has been counted. */
     public Future<List<Flow>> flows(Loop from) {
         long sinceMillis = keepCounting(from);
-        return Calls.map(
-                        flows.entrySet(),
-                        each -> Calls.ask(
-                                from,
-                                each.getKey(),
-                                () -> Future.succeededFuture(each.getValue()
-                                        .rates(sinceMillis, each.getKey().steadyMillis()))))
-                .map(Flows::merge);
+        var byLoop = Calls.map(
+                flows.keySet(),
+                loop -> Calls.get(
+                        from, loop, () -> requireNonNull(flows.get(loop)).rates(sinceMillis, loop.steadyMillis())));
+        return byLoop.map(Flows::merge);
     }
 
     private synchronized long keepCounting(Loop loop) {
@@ -160,12 +157,8 @@ public final class Watch {
             if (route.isStored() || route.isLive()) {
                 tap.add(TraceEvent.Step.ROUTED, message, null, null, describe(route, places));
             } else {
-                tap.add(
-                        TraceEvent.Step.UNMATCHED,
-                        message,
-                        null,
-                        null,
-                        message.retain() ? "only kept as the retained message" : "nothing took it");
+                String detail = message.retain() ? "only kept as the retained message" : "nothing took it";
+                tap.add(TraceEvent.Step.UNMATCHED, message, null, null, detail);
             }
         }
     }
@@ -208,13 +201,8 @@ public final class Watch {
 
     /** The place is null for a live subscriber. */
     public void delivered(Loop loop, Party receiver, @Nullable String place, Message message, String detail) {
-        count(
-                loop,
-                Flow.Kind.DELIVER,
-                place != null ? place : message.address().toString(),
-                receiver.label(),
-                receiver.protocol(),
-                1);
+        String source = place != null ? place : message.address().toString();
+        count(loop, Flow.Kind.DELIVER, source, receiver.label(), receiver.protocol(), 1);
         tell(TraceEvent.Step.DELIVERED, message, place, receiver, detail);
     }
 

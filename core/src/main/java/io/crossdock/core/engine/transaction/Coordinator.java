@@ -95,20 +95,18 @@ public final class Coordinator {
 
     /** The prepared branches, in order of name. */
     public Future<Map<String, Branch>> branches(Loop from) {
-        return shards.get(BRANCH_SHARD)
-                .ask(from, new StoreCommand.ReadState(GROUP))
-                .map(marks -> {
-                    Map<String, Branch> branches = new TreeMap<>();
-                    marks.forEach((id, mark) -> {
-                        String text = new String(mark, UTF_8);
-                        if (text.startsWith(BRANCH)) {
-                            String[] userAndName =
-                                    text.substring(BRANCH.length()).split("\n", 2);
-                            branches.put(userAndName[1], new Branch(id, userAndName[0]));
-                        }
-                    });
-                    return branches;
-                });
+        var read = shards.get(BRANCH_SHARD).ask(from, new StoreCommand.ReadState(GROUP));
+        return read.map(marks -> {
+            Map<String, Branch> branches = new TreeMap<>();
+            marks.forEach((id, mark) -> {
+                String text = new String(mark, UTF_8);
+                if (text.startsWith(BRANCH)) {
+                    String[] userAndName = text.substring(BRANCH.length()).split("\n", 2);
+                    branches.put(userAndName[1], new Branch(id, userAndName[0]));
+                }
+            });
+            return branches;
+        });
     }
 
     /** Returns the messages that live subscribers are now to get. */

@@ -30,11 +30,8 @@ public final class Work {
         }
         for (LogDefinition log : route.logs()) {
             int partition = Partitioner.partition(message, log.partitions(), turn);
-            add(
-                    log.shards().get(partition),
-                    new Op.Append(
-                            log.isStream() ? StreamRecord.wrap(message) : message,
-                            new PartitionId(log.id(), partition)));
+            Message record = log.isStream() ? StreamRecord.wrap(message) : message;
+            add(log.shards().get(partition), new Op.Append(record, new PartitionId(log.id(), partition)));
         }
     }
 

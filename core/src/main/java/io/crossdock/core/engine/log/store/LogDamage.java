@@ -31,18 +31,14 @@ public record LogDamage(
     public static List<LogDamage> find(LogStates logs, SegmentFiles files) throws IOException {
         List<LogDamage> found = new ArrayList<>();
         for (Map.Entry<PartitionId, Partition> partition : logs.all().entrySet()) {
+            PartitionId id = partition.getKey();
             for (Segment segment : partition.getValue().segments.values()) {
                 String path = files.folder() + "/" + segment.fileName();
                 try (DiskFile file = files.disk().open(path)) {
-                    find(partition.getKey(), segment, path, file, found);
+                    find(id, segment, path, file, found);
                 } catch (NoSuchFileException missing) {
                     found.add(new LogDamage(
-                            partition.getKey(),
-                            path,
-                            0,
-                            segment.sizeBytes(),
-                            segment.baseOffset(),
-                            segment.nextOffset()));
+                            id, path, 0, segment.sizeBytes(), segment.baseOffset(), segment.nextOffset()));
                 }
             }
         }

@@ -20,14 +20,10 @@ public record Segment(
         long lastAppendMillis) {
 
     Segment with(RecordBatch batch, long nowMillis) {
+        long grownBytes = sizeBytes + batch.sizeBytes();
+        long latestMillis = Math.max(maxTimestampMillis, batch.maxTimestampMillis());
         return new Segment(
-                fileName,
-                baseOffset,
-                batch.nextOffset(),
-                sizeBytes + batch.sizeBytes(),
-                Math.max(maxTimestampMillis, batch.maxTimestampMillis()),
-                createdMillis,
-                nowMillis);
+                fileName, baseOffset, batch.nextOffset(), grownBytes, latestMillis, createdMillis, nowMillis);
     }
 
     public Segment named(String name) {
