@@ -170,8 +170,7 @@ public final class Publisher {
         try {
             Future<?> unmet = preconditions.firstUnmet(session, step, !refuseWhenBlocked && !session.isClosed());
             if (unmet == null) {
-                step.start();
-                waiting.remove();
+                start(step);
             } else if (unmet == Preconditions.NO_ROOM) {
                 awaitRelief();
                 // Room may have been freed before the callback was registered.
@@ -187,6 +186,16 @@ public final class Publisher {
             waiting.remove().finish(refusal);
         }
         return true;
+    }
+
+    /** The step stops waiting first, or one that throws would start again and deliver its message twice. */
+    private void start(Step step) {
+        waiting.remove();
+        try {
+            step.start();
+        } catch (Refusal refusal) {
+            step.finish(refusal);
+        }
     }
 
     void confirmInOrder() {

@@ -185,4 +185,17 @@ class TopicsTest {
         node.await(first.close());
         assertThat(events).containsExactly("displaced", "granted");
     }
+
+    @Test
+    void aMessageWhoseConfirmationThrowsIsNotDeliveredAgainWhenItsSessionCloses() {
+        Session sender = node.newSession();
+        List<String> got = subscribe(sender, on("a"));
+        node.settle();
+        assertThatThrownBy(() -> sender.publish(message("topic://a", "once").build(), outcome -> {
+                    throw new IllegalStateException("a bug in the adapter");
+                }))
+                .hasMessage("a bug in the adapter");
+        node.await(sender.close());
+        assertThat(got).containsExactly("once");
+    }
 }
