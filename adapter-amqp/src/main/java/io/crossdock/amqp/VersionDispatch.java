@@ -76,6 +76,13 @@ final class VersionDispatch implements ConnectionHandler {
     }
 
     @Override
+    public void evicted(Refusal why) {
+        if (chosen != null) {
+            chosen.evicted(why);
+        }
+    }
+
+    @Override
     public void stopping() {
         if (chosen != null) {
             chosen.stopping();

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -358,6 +359,30 @@ class OperationsTest {
             }
             await().untilAsserted(() -> assertThat(scrape(broker))
                     .contains("crossdock_disconnects_total{cause=\"limit\",listener=\"mqtt\"} 1.0"));
+        }
+    }
+
+    /** The packets are MQTT's: a CONNECT and then a DISCONNECT, an illegal packet or silence; or a ping before any CONNECT. */
+    @ParameterizedTest
+    @CsvSource({
+        "client, 100d00044d51545404020000000161 e000",
+        "refused, 100d00044d51545404020000000161 f000",
+        "idle, 100d00044d51545404020001000161",
+        "no_login, c000"
+    })
+    void aCloseIsCountedUnderItsCause(String cause, String hex) throws Exception {
+        try (Crossdock broker = Crossdock.builder().start();
+                Socket client = new Socket(InetAddress.getLoopbackAddress(), broker.port("mqtt"))) {
+            client.setSoTimeout(20_000);
+            for (String packet : hex.split(" ", -1)) {
+                client.getOutputStream().write(HexFormat.of().parseHex(packet));
+                client.getInputStream().readNBytes(4);
+            }
+            client.getInputStream().readAllBytes();
+            client.shutdownOutput();
+            await().untilAsserted(() -> assertThat(scrape(broker).lines())
+                    .filteredOn(line -> line.matches("crossdock_disconnects_total.*\"mqtt\"} [^0].*"))
+                    .containsExactly("crossdock_disconnects_total{cause=\"" + cause + "\",listener=\"mqtt\"} 1.0"));
         }
     }
 

@@ -12,8 +12,10 @@ import io.crossdock.amqp.v091.codec.BasicProperties;
 import io.crossdock.amqp.v091.codec.FrameWriter;
 import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.engine.memory.MemorySettings;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -139,6 +141,24 @@ class BadInputTest extends RabbitFixture {
                 assertThat(client.skipTo(AMQP.Basic.Deliver.class).getDeliveryTag())
                         .isEqualTo(i);
             }
+        }
+    }
+
+    @Test
+    void aClientThatIsEvictedIsToldWhy() throws Exception {
+        broker.restartWith(MemorySettings.INPUT, 1L << 20);
+        broker.restartWith(MemorySettings.STALL_TIMEOUT, Duration.ofMillis(200));
+        try (RawClient stalled = raw();
+                RawClient waiting = raw()) {
+            for (RawClient client : List.of(stalled, waiting)) {
+                client.announce("", "q", 2_000_000, NO_PROPERTIES);
+                for (int i = 0; i < 20; i++) {
+                    client.send(FrameWriter.BODY, 1, new byte[60_000]);
+                }
+            }
+            AMQP.Connection.Close close = stalled.skipTo(AMQP.Connection.Close.class);
+            assertThat(close.getReplyCode()).isEqualTo(AMQP.RESOURCE_ERROR);
+            assertThat(close.getReplyText()).contains("left a message unfinished");
         }
     }
 }

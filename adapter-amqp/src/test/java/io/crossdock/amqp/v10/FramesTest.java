@@ -11,6 +11,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import io.crossdock.amqp.TestBroker;
 import io.crossdock.amqp.config.AmqpSettings;
 import io.crossdock.amqp.v10.codec.Fields;
@@ -21,6 +25,7 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.core.broker.net.Gate;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,6 +60,7 @@ import org.apache.qpid.protonj2.types.transport.Transfer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 
 /** Flow control and settlement, frame by frame. */
 class FramesTest extends BrokerFixture {
@@ -286,5 +292,24 @@ class FramesTest extends BrokerFixture {
         RawClient client = raw();
         broker.restart();
         assertThat(client.expect(Close.class).getError().getCondition()).isEqualTo(ConnectionError.CONNECTION_FORCED);
+    }
+
+    /** The broker can no longer be scraped by then, but it logs each close that it counts as a fault. */
+    @Test
+    void aConnectionThatAStopClosesIsNotCountedAsRefused() throws Exception {
+        RawClient client = raw();
+        Logger log = (Logger) LoggerFactory.getLogger(Gate.class);
+        ListAppender<ILoggingEvent> faults = new ListAppender<>();
+        faults.start();
+        log.addAppender(faults);
+        log.setLevel(Level.INFO);
+        try {
+            broker.restart();
+        } finally {
+            log.setLevel(null);
+            log.detachAppender(faults);
+        }
+        assertThat(client.skipTo(Close.class).getError().getDescription()).isEqualTo("the broker is stopping");
+        assertThat(faults.list).isEmpty();
     }
 }

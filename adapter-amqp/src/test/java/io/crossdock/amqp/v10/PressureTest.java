@@ -14,12 +14,15 @@ import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.engine.memory.MemorySettings;
+import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.qpid.protonj2.types.messaging.Data;
+import org.apache.qpid.protonj2.types.transport.AmqpError;
 import org.apache.qpid.protonj2.types.transport.Attach;
 import org.apache.qpid.protonj2.types.transport.Close;
 import org.apache.qpid.protonj2.types.transport.Detach;
+import org.apache.qpid.protonj2.types.transport.ErrorCondition;
 import org.apache.qpid.protonj2.types.transport.Transfer;
 import org.junit.jupiter.api.Test;
 
@@ -92,5 +95,27 @@ class PressureTest extends BrokerFixture {
             assertThat(client.skipTo(Attach.class).getHandle()).isEqualTo(i);
         }
         asking.get();
+    }
+
+    @Test
+    void aClientThatIsEvictedIsToldWhy() throws Exception {
+        broker.restartWith(MemorySettings.INPUT, 1L << 20);
+        broker.restartWith(MemorySettings.STALL_TIMEOUT, Duration.ofMillis(200));
+        RawClient stalled = raw();
+        stalled.attach(sender(0, "q"));
+        stalled.send(stalled.transfer(0).setMore(true), new byte[60_000]);
+        for (int i = 0; i < 20; i++) {
+            stalled.send(new Transfer().setHandle(0).setMore(true), new byte[60_000]);
+        }
+        RawClient waiting = raw();
+        waiting.attach(sender(0, "q"));
+        waiting.send(waiting.transfer(0).setMore(true), new byte[60_000]);
+        for (int i = 0; i < 20; i++) {
+            waiting.send(new Transfer().setHandle(0).setMore(true), new byte[60_000]);
+        }
+
+        ErrorCondition error = stalled.skipTo(Close.class).getError();
+        assertThat(error.getCondition()).isEqualTo(AmqpError.RESOURCE_LIMIT_EXCEEDED);
+        assertThat(error.getDescription()).contains("left a message unfinished");
     }
 }

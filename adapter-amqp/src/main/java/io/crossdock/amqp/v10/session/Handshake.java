@@ -90,6 +90,11 @@ public final class Handshake implements ConnectionHandler {
     }
 
     @Override
+    public void evicted(Refusal why) {
+        next.evicted(why);
+    }
+
+    @Override
     public void stopping() {
         next.stopping();
     }

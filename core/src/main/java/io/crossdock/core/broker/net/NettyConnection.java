@@ -242,8 +242,11 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         if (lingering) {
             hangUp();
         } else if (isOpen()) {
+            String detail = "the broker is stopping";
+            // The first explanation counts, whatever reason the handler then closes with.
+            Gate.explain(channel, CloseReason.STOPPING, detail);
             handler.stopping();
-            close(CloseReason.STOPPING, "the broker is stopping");
+            close(CloseReason.STOPPING, detail);
         }
         Promise<Void> stopped = Promise.promise();
         channel.closeFuture().addListener(closed -> loop.execute(stopped::complete));
