@@ -61,9 +61,8 @@ public interface Section {
 
     /** Tries every entry. A failure names the first that was refused. */
     default Future<?> defineAll(Session session, Map<String, Map<String, ?>> entries) {
-        return Future.join(entries.entrySet().stream()
-                .map(entry -> defineNamed(session, entry.getKey(), entry.getValue()))
-                .toList());
+        return Futures.forEach(
+                entries.entrySet().stream(), entry -> defineNamed(session, entry.getKey(), entry.getValue()));
     }
 
     default Future<?> defineNamed(Session session, String name, Map<String, ?> fields) {

@@ -89,12 +89,8 @@ final class TopicRequests {
                 TopicConfigs.logIfUnsynced(spec.name(), Settings.NONE, spec.settings());
             }
             for (TopicConfigs.Value value : TopicConfigs.describe(spec.settings())) {
-                result.configs()
-                        .add(new CreatableTopicConfigs()
-                                .setName(value.name())
-                                .setValue(value.text())
-                                .setReadOnly(value.readOnly())
-                                .setConfigSource(value.source()));
+                var config = new CreatableTopicConfigs().setName(value.name()).setValue(value.text());
+                result.configs().add(config.setReadOnly(value.readOnly()).setConfigSource(value.source()));
             }
             Uuid id = validateOnly ? Uuid.ZERO_UUID : call.server().topicIds().of(call.log(spec.name()));
             return result.setTopicId(id)

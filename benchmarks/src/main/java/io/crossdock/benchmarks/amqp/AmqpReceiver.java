@@ -61,13 +61,10 @@ final class AmqpReceiver extends AmqpLink {
     void afterFrames() {
         long received = checker.received();
         if (received > accepted) {
-            wire.output()
-                    .put(AmqpFrames.frame(new Disposition()
-                            .setRole(Role.RECEIVER)
-                            .setFirst(lastDeliveryId - (received - accepted) + 1)
-                            .setLast(lastDeliveryId)
-                            .setSettled(true)
-                            .setState(Accepted.getInstance())));
+            long first = lastDeliveryId - (received - accepted) + 1;
+            Disposition range =
+                    new Disposition().setRole(Role.RECEIVER).setFirst(first).setLast(lastDeliveryId);
+            wire.output().put(AmqpFrames.frame(range.setSettled(true).setState(Accepted.getInstance())));
             load.addDelivered(received - accepted);
             accepted = received;
         }

@@ -98,17 +98,12 @@ public final class CrossdockBroker implements Broker {
             throw new BenchmarkFailure(
                     "a broker already answers on port " + (HTTP_PORT + portOffset) + "; choose another --port-offset");
         }
-        ProcessBuilder builder = new ProcessBuilder(
-                        checkout.resolve("crossdock").toString(),
-                        "serve",
-                        "--config",
-                        checkout.resolve("benchmarks/crossdock.yaml").toString(),
-                        "--data",
-                        data.toString(),
-                        "--port-offset",
-                        Integer.toString(portOffset))
-                .redirectErrorStream(true)
-                .redirectOutput(log.toFile());
+        Path config = checkout.resolve("benchmarks/crossdock.yaml");
+        ProcessBuilder builder =
+                new ProcessBuilder(checkout.resolve("crossdock").toString(), "serve");
+        builder.command().addAll(List.of("--config", config.toString(), "--data", data.toString()));
+        builder.command().addAll(List.of("--port-offset", Integer.toString(portOffset)));
+        builder.redirectErrorStream(true).redirectOutput(log.toFile());
         builder.environment().merge("JAVA_OPTS", javaOptions, (inherited, ours) -> inherited + " " + ours);
         builder.command().addAll(options);
         startNanos = System.nanoTime();

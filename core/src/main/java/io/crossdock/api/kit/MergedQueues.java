@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Reads several queues as one consumer. Each queue is offered all the credit, since it is not known which have messages.
@@ -89,11 +90,9 @@ final class MergedQueues implements Consumer {
                 add(queue, false).otherwiseEmpty();
             }
         }));
-        return Futures.settled(session.queues().list().stream()
-                .map(QueueSpec::name)
-                .filter(pattern)
-                .map(queue -> add(queue, false))
-                .toList());
+        Stream<String> matching =
+                session.queues().list().stream().map(QueueSpec::name).filter(pattern);
+        return Futures.forEach(matching, queue -> add(queue, false)).otherwiseEmpty();
     }
 
     private Future<Void> add(String queue, boolean named) {

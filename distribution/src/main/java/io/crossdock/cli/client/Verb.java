@@ -85,12 +85,11 @@ public final class Verb {
             }
             Map<String, Object> fields = new LinkedHashMap<>(settings);
             String only = selector;
-            fields.put(
-                    "topics",
-                    topics.stream()
-                            .map(topic -> topic.replaceFirst("^topic://", ""))
-                            .map(filter -> only == null ? filter : Map.of("filter", filter, "selector", only))
-                            .toList());
+            List<?> subscriptions = topics.stream()
+                    .map(topic -> topic.replaceFirst("^topic://", ""))
+                    .map(filter -> only == null ? filter : Map.of("filter", filter, "selector", only))
+                    .toList();
+            fields.put("topics", subscriptions);
             dialog.done(dialog.send("PUT", path, fields), "defined " + address);
         }
     }

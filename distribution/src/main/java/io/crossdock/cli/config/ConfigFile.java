@@ -106,11 +106,8 @@ public final class ConfigFile {
                 ? key + "." + yaml.text(mapping.getValue().get(0).getKeyNode(), "a key")
                 : key;
         requireFirst(key, place);
-        String hint = Settings.hint(
-                key,
-                Stream.concat(
-                        sections.stream().map(Section::key),
-                        declared.stream().map(known -> known.key().split("\\.", -1)[0])));
+        Stream<String> groups = declared.stream().map(known -> known.key().split("\\.", -1)[0]);
+        String hint = Settings.hint(key, Stream.concat(sections.stream().map(Section::key), groups));
         if (setting == null
                 && !key.contains(".")
                 && sections.stream().anyMatch(section -> hint.endsWith(" " + section.key()))) {

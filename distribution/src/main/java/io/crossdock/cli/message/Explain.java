@@ -81,14 +81,11 @@ public final class Explain implements Callable<Integer> {
                     + (count == 0 ? "nothing that exists now." : count == 1 ? "1 receiver." : count + " receivers."));
         }
         answer.list("notes").forEach(note -> shell.line(String.valueOf(note)));
-        dialog.section(
-                answer.has("refusal") ? "It would otherwise reach" : "Receivers",
-                targets,
-                new Table(),
-                target -> List.of(
-                        who(target),
-                        target.has("via") ? "by " + target.text("via") : "by name",
-                        target.text("warning")));
+        String heading = answer.has("refusal") ? "It would otherwise reach" : "Receivers";
+        dialog.section(heading, targets, new Table(), target -> {
+            String via = target.has("via") ? "by " + target.text("via") : "by name";
+            return List.of(who(target), via, target.text("warning"));
+        });
         List<Doc> misses = answer.children("nearMisses");
         dialog.section(
                 "Near misses",

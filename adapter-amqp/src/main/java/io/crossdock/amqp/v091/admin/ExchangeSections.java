@@ -141,8 +141,7 @@ public final class ExchangeSections {
             if (source == null || source.matching() == ExchangeSpec.Matching.NAME) {
                 throw Refusal.notFound("there is no such exchange to bind");
             }
-            return Future.join(
-                    read(source, fields).stream().map(session.exchanges()::bind).toList());
+            return Futures.forEach(read(source, fields).stream(), session.exchanges()::bind);
         }
 
         @Override
@@ -158,10 +157,8 @@ public final class ExchangeSections {
                 return Future.succeededFuture();
             }
             List<ExchangeBinding> wanted = read(source, fields);
-            return Future.join(read(source, former).stream()
-                    .filter(binding -> !wanted.contains(binding))
-                    .map(system.exchanges()::unbind)
-                    .toList());
+            Stream<ExchangeBinding> stale = read(source, former).stream().filter(binding -> !wanted.contains(binding));
+            return Futures.forEach(stale, system.exchanges()::unbind);
         }
 
         private static List<ExchangeBinding> read(ExchangeSpec source, Map<String, ?> fields) {

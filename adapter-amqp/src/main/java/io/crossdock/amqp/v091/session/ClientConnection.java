@@ -12,6 +12,7 @@ import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Conversions;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBuf;
@@ -190,9 +191,7 @@ public final class ClientConnection implements ConnectionHandler {
         if (virtualHost != null) {
             handshake.session().refuseWhenBlocked();
         }
-        return Future.join(List.copyOf(channels.values()).stream()
-                        .map(Channel::finish)
-                        .toList())
+        return Futures.forEach(List.copyOf(channels.values()).stream(), Channel::finish)
                 .transform(finished -> handshake.closeSession());
     }
 

@@ -8,6 +8,7 @@ import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.amqp.v091.message.Amqp091Mapping;
 import io.crossdock.amqp.v091.message.Outbound;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
@@ -60,9 +61,7 @@ final class Deliveries {
             return Future.succeededFuture();
         }
         channelLimit = (int) qos.number("count");
-        return Future.join(channel.consuming.subscribers().stream()
-                        .map(subscriber -> subscriber.window.revoke())
-                        .toList())
+        return Futures.forEach(channel.consuming.subscribers().stream(), subscriber -> subscriber.window.revoke())
                 .andThen(revoked -> flow());
     }
 

@@ -244,13 +244,12 @@ final class QueueMethods {
                     .describe(address.name())
                     .map(status -> new Counts(status.ready(), status.consumers()));
         }
-        return session.logs()
-                .describe(address.name())
-                .map(status -> new Counts(
-                        status.partitions().stream()
-                                .mapToLong(part -> part.endOffset() - part.startOffset())
-                                .sum(),
-                        0));
+        return session.logs().describe(address.name()).map(status -> {
+            long records = status.partitions().stream()
+                    .mapToLong(part -> part.endOffset() - part.startOffset())
+                    .sum();
+            return new Counts(records, 0);
+        });
     }
 
     Future<Method> purge(Method method) {

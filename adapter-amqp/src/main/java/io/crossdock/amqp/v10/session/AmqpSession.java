@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.amqp.v10.codec.EnginePort;
 import io.crossdock.amqp.v10.codec.Errors;
 import io.crossdock.amqp.v10.codec.ProtocolError;
+import io.crossdock.api.Futures;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -206,8 +207,6 @@ final class AmqpSession {
     Future<?> release(Ending ending) {
         ended = true;
         detached.sessionEnded();
-        return Future.join(linksByHandle.values().stream()
-                .map(link -> link.release(ending))
-                .toList());
+        return Futures.forEach(linksByHandle.values().stream(), link -> link.release(ending));
     }
 }

@@ -134,13 +134,10 @@ public final class Handshake implements ConnectionHandler {
     private void firstHeader(long header) {
         if (header == FrameReader.SASL_HEADER) {
             connection.out().writeLong(FrameReader.SASL_HEADER);
-            writer.write(
-                    0,
-                    new SaslMechanisms()
-                            .setSaslServerMechanisms(
-                                    connection.certifiedUser() != null
-                                            ? new Symbol[] {EXTERNAL, PLAIN, ANONYMOUS}
-                                            : new Symbol[] {PLAIN, ANONYMOUS}));
+            Symbol[] offered = connection.certifiedUser() != null
+                    ? new Symbol[] {EXTERNAL, PLAIN, ANONYMOUS}
+                    : new Symbol[] {PLAIN, ANONYMOUS};
+            writer.write(0, new SaslMechanisms().setSaslServerMechanisms(offered));
             awaiting = Awaiting.SASL_INIT;
             return;
         }

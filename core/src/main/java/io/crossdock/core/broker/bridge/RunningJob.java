@@ -277,12 +277,8 @@ final class RunningJob {
         @Override
         public void skipped(String figure, long amount, String why) {
             if (loggedFigures.add(figure)) {
-                LOG.warn(
-                        "{}/{}: {}. Its figure {} counts this and any later case.",
-                        kind.name(),
-                        name,
-                        cleaned(why),
-                        figure);
+                String job = kind.name() + "/" + name;
+                LOG.warn("{}: {}. Its figure {} counts this and any later case.", job, cleaned(why), figure);
             }
             count(figure, amount);
         }

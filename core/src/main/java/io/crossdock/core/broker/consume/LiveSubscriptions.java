@@ -221,11 +221,10 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
     public void close() {
         closed = true;
         routing.changeLive(bindings.values(), List.of());
-        session.budget()
-                .definitions
-                .add(-bindings.values().stream()
-                        .mapToLong(LiveSubscriptions::heapBytes)
-                        .sum());
+        long heldBytes = bindings.values().stream()
+                .mapToLong(LiveSubscriptions::heapBytes)
+                .sum();
+        session.budget().definitions.add(-heldBytes);
         bindings = Map.of();
         session.forget(this);
         pauseReplay(false);

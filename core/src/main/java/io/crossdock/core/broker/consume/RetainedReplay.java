@@ -24,6 +24,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 
 /** Reads the retained messages that a subscription matches, a page at a time from each shard. */
@@ -72,19 +73,15 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
             TopicFilter filter,
             String afterTopic,
             Function<RetainedPage, Future<Boolean>> taker) {
-        return BoundedRead.run(
-                        memory,
-                        PAGE_MEMORY_BYTES,
-                        memoryBytes -> shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes)))
-                .compose(read -> {
-                    List<Message> messages = read.value().messages();
-                    read.memory()
-                            .shrinkTo(messages.stream()
-                                    .mapToLong(Message::sizeBytes)
-                                    .sum());
-                    return Calls.attempt(() -> taker.apply(read.value()))
-                            .andThen(taken -> read.memory().release());
-                });
+        IntFunction<Future<RetainedPage>> ask =
+                memoryBytes -> shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes));
+        return BoundedRead.run(memory, PAGE_MEMORY_BYTES, ask).compose(read -> {
+            List<Message> messages = read.value().messages();
+            read.memory()
+                    .shrinkTo(messages.stream().mapToLong(Message::sizeBytes).sum());
+            return Calls.attempt(() -> taker.apply(read.value()))
+                    .andThen(taken -> read.memory().release());
+        });
     }
 
     /** The first messages after a topic, in order of topic. It stops at about 4 MiB, and is empty only at the end. */

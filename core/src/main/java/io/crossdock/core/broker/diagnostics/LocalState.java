@@ -82,9 +82,8 @@ public record LocalState(
     }
 
     Future<List<Unmatched>> unmatched(Loop from) {
-        return sessions.onEachLoop(
-                        from,
-                        loop -> Future.succeededFuture(routing.unmatched(loop).list()))
-                .map(UnmatchedAddresses::merge);
+        var byLoop = sessions.onEachLoop(
+                from, loop -> Future.succeededFuture(routing.unmatched(loop).list()));
+        return byLoop.map(UnmatchedAddresses::merge);
     }
 }

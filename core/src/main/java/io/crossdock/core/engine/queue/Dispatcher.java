@@ -305,10 +305,8 @@ final class Dispatcher {
             if (message != null) {
                 store.cache(entry.record(), message);
             } else {
-                LOG.error(
-                        "Passing over a message of {}: {}",
-                        Text.quote(queue.name()),
-                        loaded.get(i).problem());
+                var problem = loaded.get(i).problem();
+                LOG.error("Passing over a message of {}: {}", Text.quote(queue.name()), problem);
                 store.reportDamage();
                 backlog.hold(entry.id(), entry.record());
             }

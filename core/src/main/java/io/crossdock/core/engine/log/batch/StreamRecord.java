@@ -23,13 +23,10 @@ public final class StreamRecord {
 
     /** The record gets the time of its arrival, by which a stream is read, and the sender's own time is kept beside it. */
     public static Message wrap(Message message) {
-        Map<String, Object> facts = new TreeMap<>(Map.of(
-                "durable",
-                message.durable(),
-                "hasPriority",
-                message.hasPriority(),
-                "timestamp",
-                message.timestampMillis()));
+        Map<String, Object> facts = new TreeMap<>();
+        facts.put("durable", message.durable());
+        facts.put("hasPriority", message.hasPriority());
+        facts.put("timestamp", message.timestampMillis());
         if (message.sentTo() instanceof Address.Exchange exchange) {
             facts.put("exchange", exchange.name());
             facts.put("key", exchange.key());
