@@ -102,9 +102,10 @@ public record Metrics(
         out.counter("messages.received", "Messages from clients, with those that were refused.", traffic.received);
         out.counter("messages.delivered", "Messages handed to clients.", traffic.delivered);
         out.counter("messages.unmatched", "Messages that no subscriber, queue or log took.", traffic.unmatched);
-        for (Reason reason : Reason.values()) {
-            long count = traffic.refused[reason.ordinal()];
-            out.with("reason", label(reason)).counter("refusals", "Publishes and commits that were refused.", count);
+        Reason[] reasons = Reason.values();
+        for (int i = 0; i < reasons.length; i++) {
+            Scrape of = out.with("reason", label(reasons[i]));
+            of.counter("refusals", "Publishes and commits that were refused.", traffic.refused[i]);
         }
     }
 
