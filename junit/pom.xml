@@ -79,6 +79,15 @@
                 <onlyBinaryIncompatible>true</onlyBinaryIncompatible>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <ignoreMissingClasses>true</ignoreMissingClasses>
+                <overrideCompatibilityChangeParameters>
+                  <!-- Callers and implementations both still link when a method gains a body. -->
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ABSTRACT_NOW_DEFAULT</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
                 <!-- Each of these has its upgrade step in CHANGELOG.md. -->
                 <excludes>
                   <exclude>io.crossdock.api.Adapter#codecs()</exclude>
