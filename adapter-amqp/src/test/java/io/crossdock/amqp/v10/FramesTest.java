@@ -25,7 +25,6 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
-import io.crossdock.core.broker.net.Gate;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -298,7 +297,7 @@ class FramesTest extends BrokerFixture {
     @Test
     void aConnectionThatAStopClosesIsNotCountedAsRefused() throws Exception {
         RawClient client = raw();
-        Logger log = (Logger) LoggerFactory.getLogger(Gate.class);
+        Logger log = (Logger) LoggerFactory.getLogger("io.crossdock.Connections");
         ListAppender<ILoggingEvent> faults = new ListAppender<>();
         faults.start();
         log.addAppender(faults);
