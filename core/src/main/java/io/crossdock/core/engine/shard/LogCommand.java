@@ -25,7 +25,7 @@ public sealed interface LogCommand<T> extends Command<T> {
 
     /** Takes a batch that has been checked. */
     record Append(PartitionId partition, byte[] batch)
-            implements LogCommand<Partitions.Appended>, Once<Partitions.Appended> {
+            implements LogCommand<Partitions.Appended>, Command.Once<Partitions.Appended> {
         @Override
         public Future<Partitions.Appended> run(LogLeader logs) {
             return logs.appendBatch(partition, batch);

@@ -26,7 +26,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
     }
 
     /** A target that refuses does not keep the message from the others. */
-    record Publish(List<Op> ops) implements StoreCommand<Outcome.Accepted>, Once<Outcome.Accepted> {
+    record Publish(List<Op> ops) implements StoreCommand<Outcome.Accepted>, Command.Once<Outcome.Accepted> {
         @Override
         public Future<Outcome.Accepted> run(ShardLeader shard) {
             Promise<Outcome.Accepted> done = Promise.promise();
@@ -41,7 +41,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
     }
 
     /** Stores all the operations, or none. */
-    record Commit(List<Op> ops) implements StoreCommand<Outcome.Accepted>, Once<Outcome.Accepted> {
+    record Commit(List<Op> ops) implements StoreCommand<Outcome.Accepted>, Command.Once<Outcome.Accepted> {
         @Override
         public Future<Outcome.Accepted> run(ShardLeader shard) {
             Promise<Outcome.Accepted> done = Promise.promise();
@@ -56,7 +56,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
     }
 
     /** The first phase of a commit. It answers true, or fails. */
-    record Prepare(String transaction, List<Op> ops) implements StoreCommand<Boolean>, Once<Boolean> {
+    record Prepare(String transaction, List<Op> ops) implements StoreCommand<Boolean>, Command.Once<Boolean> {
         @Override
         public Future<Boolean> run(ShardLeader shard) {
             return shard.transactions.prepare(transaction, ops).map(true);
