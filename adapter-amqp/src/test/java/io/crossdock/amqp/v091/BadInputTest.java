@@ -150,15 +150,22 @@ class BadInputTest extends RabbitFixture {
         broker.restartWith(MemorySettings.STALL_TIMEOUT, Duration.ofMillis(200));
         try (RawClient stalled = raw();
                 RawClient waiting = raw()) {
-            for (RawClient client : List.of(stalled, waiting)) {
-                client.announce("", "q", 2_000_000, NO_PROPERTIES);
-                for (int i = 0; i < 20; i++) {
-                    client.send(FrameWriter.BODY, 1, new byte[60_000]);
-                }
-            }
+            sendPartOfAMessage(stalled);
+            // Whoever is read first gets the memory and stalls. This answer shows that all before it has been read.
+            stalled.send(2, MethodType.CHANNEL_OPEN.with(""));
+            stalled.skipTo(AMQP.Channel.OpenOk.class);
+            sendPartOfAMessage(waiting);
+
             AMQP.Connection.Close close = stalled.skipTo(AMQP.Connection.Close.class);
             assertThat(close.getReplyCode()).isEqualTo(AMQP.RESOURCE_ERROR);
             assertThat(close.getReplyText()).contains("left a message unfinished");
+        }
+    }
+
+    private static void sendPartOfAMessage(RawClient client) throws IOException {
+        client.announce("", "q", 2_000_000, NO_PROPERTIES);
+        for (int i = 0; i < 20; i++) {
+            client.send(FrameWriter.BODY, 1, new byte[60_000]);
         }
     }
 }

@@ -101,21 +101,23 @@ class PressureTest extends BrokerFixture {
     void aClientThatIsEvictedIsToldWhy() throws Exception {
         broker.restartWith(MemorySettings.INPUT, 1L << 20);
         broker.restartWith(MemorySettings.STALL_TIMEOUT, Duration.ofMillis(200));
-        RawClient stalled = raw();
-        stalled.attach(sender(0, "q"));
-        stalled.send(stalled.transfer(0).setMore(true), new byte[60_000]);
-        for (int i = 0; i < 20; i++) {
-            stalled.send(new Transfer().setHandle(0).setMore(true), new byte[60_000]);
-        }
-        RawClient waiting = raw();
-        waiting.attach(sender(0, "q"));
-        waiting.send(waiting.transfer(0).setMore(true), new byte[60_000]);
-        for (int i = 0; i < 20; i++) {
-            waiting.send(new Transfer().setHandle(0).setMore(true), new byte[60_000]);
-        }
+        RawClient stalled = sendPartOfAMessage();
+        // Whoever is read first gets the memory and stalls. This answer shows that all before it has been read.
+        stalled.expectQuiet();
+        sendPartOfAMessage();
 
         ErrorCondition error = stalled.skipTo(Close.class).getError();
         assertThat(error.getCondition()).isEqualTo(AmqpError.RESOURCE_LIMIT_EXCEEDED);
         assertThat(error.getDescription()).contains("left a message unfinished");
+    }
+
+    private RawClient sendPartOfAMessage() throws Exception {
+        RawClient client = raw();
+        client.attach(sender(0, "q"));
+        client.send(client.transfer(0).setMore(true), new byte[60_000]);
+        for (int i = 0; i < 20; i++) {
+            client.send(new Transfer().setHandle(0).setMore(true), new byte[60_000]);
+        }
+        return client;
     }
 }
