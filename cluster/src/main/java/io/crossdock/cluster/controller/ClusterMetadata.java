@@ -3,13 +3,11 @@ package io.crossdock.cluster.controller;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
-import io.crossdock.cluster.transport.Wire;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -30,20 +28,6 @@ public record ClusterMetadata(
         List<Member> members,
         List<Placement> placements) {
     public static final ClusterMetadata EMPTY = new ClusterMetadata(Hello.OLDEST_FORMAT, 1, 0, 0, List.of(), List.of());
-
-    public static final Wire WIRE = Wire.stored(
-            ClusterMetadata.class,
-            Map.of(
-                    ClusterMetadata.class,
-                    0x3e123e4d,
-                    Member.class,
-                    0xeace4cf1,
-                    Placement.class,
-                    0xd633efd0,
-                    Endpoint.class,
-                    0x6ba181b5,
-                    Nodes.DesiredState.class,
-                    0xf13942fa));
 
     /**
      * A node. Its desired state goes between ACTIVE and DRAINED, and from either to REMOVED, which is final.
@@ -95,13 +79,17 @@ public record ClusterMetadata(
 
     /** Call it only on the definitions' event loop. */
     public static ClusterMetadata of(Catalog catalog) {
-        return catalog.clusterMetadata().length == 0
-                ? EMPTY
-                : WIRE.decode(catalog.clusterMetadata(), ClusterMetadata.class);
+        return catalog.clusterMetadata().length == 0 ? EMPTY : decode(catalog.clusterMetadata());
+    }
+
+    static ClusterMetadata decode(byte[] stored) {
+        return FirstMetadataFormat.isUsedBy(stored)
+                ? FirstMetadataFormat.read(stored)
+                : RequestTypes.CODEC.decode(stored, ClusterMetadata.class);
     }
 
     byte[] encode() {
-        return WIRE.encode(this);
+        return RequestTypes.CODEC.encode(this);
     }
 
     public Optional<Member> member(int id) {

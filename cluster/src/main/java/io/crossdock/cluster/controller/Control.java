@@ -3,16 +3,16 @@ package io.crossdock.cluster.controller;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Requests;
-import io.crossdock.cluster.transport.Wire;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Sends and answers {@link Request}s, from any thread. Sending blocks, and throws the other node's refusal. */
 public final class Control {
-    private static final Wire WIRE = Wire.of(Request.class, Request.Reply.class);
+    private static final Codec CODEC = RequestTypes.CODEC;
 
     /** Answers for this node, once it is a member. */
     public interface Local {
@@ -48,7 +48,8 @@ public final class Control {
         if (node == network.self().node()) {
             return (T) answer(request);
         }
-        Request.Reply reply = WIRE.decode(requests.ask(node, WIRE.encode(request), timeoutMillis), Request.Reply.class);
+        Request.Reply reply =
+                CODEC.decode(requests.ask(node, CODEC.encode(request), timeoutMillis), Request.Reply.class);
         if (reply.refusal() != null) {
             throw reply.refusal();
         }
@@ -74,11 +75,11 @@ public final class Control {
 
     private byte[] reply(byte[] question) {
         try {
-            return WIRE.encode(new Request.Reply(answer(WIRE.decode(question, Request.class)), null));
+            return CODEC.encode(new Request.Reply(answer(CODEC.decode(question, Request.class)), null));
         } catch (IOException e) {
-            return WIRE.encode(new Request.Reply(null, Refusal.unavailable(String.valueOf(e.getMessage()))));
+            return CODEC.encode(new Request.Reply(null, Refusal.unavailable(String.valueOf(e.getMessage()))));
         } catch (RuntimeException e) {
-            return WIRE.encode(new Request.Reply(null, Refusal.from(e)));
+            return CODEC.encode(new Request.Reply(null, Refusal.from(e)));
         }
     }
 

@@ -1,11 +1,9 @@
 package io.crossdock.cluster.link;
 
-import static java.util.Objects.requireNonNull;
-
+import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.PeerConnection;
 import io.crossdock.cluster.transport.Threads;
-import io.crossdock.cluster.transport.Wire;
 import io.crossdock.core.engine.codec.SharingBuffer;
 import io.crossdock.core.engine.memory.FairPool;
 import io.netty.buffer.ByteBuf;
@@ -32,7 +30,7 @@ final class Channel {
     final int node;
     final long incarnation;
     private final long ownIncarnation;
-    private final Wire wire;
+    private final Codec codec;
     private final FairPool memory;
     private final java.util.function.Consumer<String> broken;
     private final java.util.function.Consumer<Packet> receiver;
@@ -50,7 +48,7 @@ final class Channel {
             int node,
             long incarnation,
             long ownIncarnation,
-            Wire wire,
+            Codec codec,
             FairPool memory,
             java.util.function.Consumer<Packet> receiver,
             java.util.function.Consumer<String> broken) {
@@ -59,7 +57,7 @@ final class Channel {
         this.node = node;
         this.incarnation = incarnation;
         this.ownIncarnation = ownIncarnation;
-        this.wire = wire;
+        this.codec = codec;
         this.receiver = receiver;
     }
 
@@ -79,7 +77,7 @@ final class Channel {
         }
         int start = chunk.writerIndex();
         try {
-            wire.write(chunk.writeInt(0), packet);
+            codec.write(chunk.writeInt(0), packet);
             chunk.setInt(start, chunk.writerIndex() - start - Integer.BYTES);
             charge(chunk.writerIndex() - start);
         } catch (RuntimeException | OutOfMemoryError failure) {
@@ -176,7 +174,7 @@ final class Channel {
 
     private void take(ByteBuf packet) {
         try {
-            receiver.accept((Packet) requireNonNull(wire.read(packet)));
+            receiver.accept(codec.read(packet, Packet.class));
         } catch (RuntimeException | OutOfMemoryError failure) {
             lose("cannot take a packet from node " + node, failure);
         }

@@ -4,13 +4,12 @@ import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.controller.Lease;
 import io.crossdock.cluster.controller.LocalMember;
 import io.crossdock.cluster.controller.Request;
 import io.crossdock.cluster.transport.Network;
-import io.crossdock.cluster.transport.Schema;
-import io.crossdock.cluster.transport.Wire;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.log.Duty;
@@ -47,7 +46,6 @@ import org.jspecify.annotations.Nullable;
  * on the first loop.
  */
 public final class Incarnation implements NodeLinks, Cluster, LockService {
-    private static final Schema SCHEMA = new Schema(Packet.class);
     private static final long TICK_MILLIS = 50;
 
     private final LocalMember member;
@@ -88,7 +86,7 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
         first = loops.get(0);
         links = new Links(
                 number,
-                new Wire(SCHEMA, storage.messages()),
+                new Codec(PacketTypes.ALL, storage.messages()),
                 network,
                 member.control.timeoutMillis(),
                 storage.memory().output,

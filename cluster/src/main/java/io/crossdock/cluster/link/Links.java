@@ -1,11 +1,11 @@
 package io.crossdock.cluster.link;
 
 import io.crossdock.api.Loop;
+import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.PeerConnection;
 import io.crossdock.cluster.transport.Threads;
-import io.crossdock.cluster.transport.Wire;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.FairPool;
 import io.vertx.core.Future;
@@ -29,7 +29,7 @@ final class Links {
     private record Calling(long to, Loop from, Promise<Optional<Packet.Return>> returned) {}
 
     final long self;
-    private final Wire wire;
+    private final Codec codec;
     private final Network network;
     private final int timeoutMillis;
     private final FairPool memory;
@@ -42,7 +42,7 @@ final class Links {
     /** The receiver is given the sender's incarnation, and runs on any thread. */
     Links(
             long self,
-            Wire wire,
+            Codec codec,
             Network network,
             int timeoutMillis,
             FairPool memory,
@@ -51,7 +51,7 @@ final class Links {
         this.memory = memory;
         this.broken = broken;
         this.self = self;
-        this.wire = wire;
+        this.codec = codec;
         this.network = network;
         this.timeoutMillis = timeoutMillis;
         this.receiver = receiver;
@@ -72,7 +72,7 @@ final class Links {
                 other.id(),
                 other.incarnation(),
                 self,
-                wire,
+                codec,
                 memory,
                 packet -> receive(other.incarnation(), packet),
                 broken);

@@ -2,9 +2,10 @@ package io.crossdock.cluster.ratis;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.cluster.codec.Codec;
+import io.crossdock.cluster.codec.Types;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.PeerConnection;
-import io.crossdock.cluster.transport.Wire;
 import io.crossdock.core.engine.journal.FrozenFiles;
 import io.crossdock.core.engine.journal.OpenFile;
 import io.netty.buffer.ByteBufUtil;
@@ -20,7 +21,9 @@ import java.util.Set;
 
 /** Copies a replica's files from one node to another: a request, a listing, and then each file in chunks. */
 public final class Copying {
-    private static final Wire WIRE = Wire.of(Wanted.class, Listing.class);
+    public static final Codec CODEC = Codec.of(new Types()
+            .add(20, Wanted.class, in -> new Wanted(in.get(), in.get()), Wanted::group, Wanted::index)
+            .add(21, Listing.class, in -> new Listing(in.get(), in.get()), Listing::index, Listing::files));
     private static final int CHUNK_BYTES = 1 << 20;
     private static final int TIMEOUT_MILLIS = 10_000;
 
@@ -33,7 +36,7 @@ public final class Copying {
     private Copying() {}
 
     static void serve(PeerConnection connection, List<Group<?>> groups) throws IOException {
-        Wanted wanted = WIRE.decode(connection.receive(), Wanted.class);
+        Wanted wanted = CODEC.decode(connection.receive(), Wanted.class);
         Group<?> group = groups.get(wanted.group());
         if (group.appliedIndex() < wanted.index()) {
             return;
@@ -43,7 +46,7 @@ public final class Copying {
             frozen.files()
                     .forEach(
                             file -> sizes.put(file.path().substring(group.name().length() + 1), file.sizeBytes()));
-            connection.send(WIRE.encode(new Listing(frozen.stamp().index(), sizes)));
+            connection.send(CODEC.encode(new Listing(frozen.stamp().index(), sizes)));
             for (OpenFile file : frozen.files()) {
                 for (long done = 0; done < file.sizeBytes(); done += CHUNK_BYTES) {
                     connection.send(ByteBufUtil.getBytes(file.file()
@@ -56,8 +59,8 @@ public final class Copying {
     /** The files are synced when it returns. */
     static Listing fetch(Network network, int node, Wanted wanted, Path draft) throws IOException {
         try (PeerConnection connection = network.dial(node, Network.Purpose.COPY, TIMEOUT_MILLIS)) {
-            connection.send(WIRE.encode(wanted));
-            Listing listing = WIRE.decode(connection.receive(), Listing.class);
+            connection.send(CODEC.encode(wanted));
+            Listing listing = CODEC.decode(connection.receive(), Listing.class);
             Folders.delete(draft);
             Set<Path> folders = new HashSet<>(Set.of(Files.createDirectories(draft)));
             for (Map.Entry<String, Long> file : listing.files().entrySet()) {

@@ -3,6 +3,8 @@ package io.crossdock.cluster.transport;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.cluster.codec.Codec;
+import io.crossdock.cluster.codec.Types;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -27,7 +29,23 @@ import org.slf4j.LoggerFactory;
 /** This node's two ports, and its calls to those of others. Every connection begins with a {@link Hello} from each end. */
 public final class Network implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Network.class);
-    private static final Wire WIRE = Wire.of(Greeting.class);
+    private static final Codec CODEC = Codec.of(new Types()
+            .add(
+                    20,
+                    Hello.class,
+                    in -> new Hello(
+                            in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
+                    Hello::clusterName,
+                    Hello::clusterId,
+                    Hello::node,
+                    Hello::address,
+                    Hello::oldestFormat,
+                    Hello::newestFormat,
+                    Hello::seed,
+                    Hello::wanted,
+                    Hello::purpose)
+            .add(21, Endpoint.class, in -> new Endpoint(in.get(), in.get()), Endpoint::host, Endpoint::port)
+            .add(22, Greeting.class, in -> new Greeting(in.get(), in.get()), Greeting::hello, Greeting::refusal));
     private static final int MAX_HELLO_BYTES = 4_096;
     private static final int MAX_STRANGERS = 64;
     private static final int MAX_COMPLAINTS = 100;
@@ -147,7 +165,7 @@ public final class Network implements Closeable {
     private @Nullable Service greet(PeerConnection connection, InetAddress from) throws IOException {
         Hello caller;
         try {
-            caller = WIRE.decode(connection.receive(MAX_HELLO_BYTES), Hello.class);
+            caller = CODEC.decode(connection.receive(MAX_HELLO_BYTES), Hello.class);
         } catch (EOFException | SocketException | java.net.SocketTimeoutException gone) {
             return null;
         } catch (IOException | RuntimeException e) {
@@ -165,7 +183,7 @@ public final class Network implements Closeable {
             addresses.heard(caller.node(), caller.address());
             failures.remove(caller.node());
         }
-        connection.send(WIRE.encode(new Greeting(me, refusal)));
+        connection.send(CODEC.encode(new Greeting(me, refusal)));
         return refusal == null ? services.get(caller.purpose()) : null;
     }
 
@@ -223,8 +241,8 @@ public final class Network implements Closeable {
             }
             socket.connect(new InetSocketAddress(address.host(), address.port() + purpose.portOffset()), timeoutMillis);
             connection = newConnection(socket, true, timeoutMillis);
-            connection.send(WIRE.encode(self.calling(node, purpose.name())));
-            return new Greeted(connection, accepted(WIRE.decode(connection.receive(MAX_HELLO_BYTES), Greeting.class)));
+            connection.send(CODEC.encode(self.calling(node, purpose.name())));
+            return new Greeted(connection, accepted(CODEC.decode(connection.receive(MAX_HELLO_BYTES), Greeting.class)));
         } catch (IOException | RuntimeException e) {
             closeQuietly(connection == null ? socket : connection);
             throw new IOException(e instanceof EOFException ? "it closed the connection" : e.getMessage(), e);

@@ -3,7 +3,7 @@ package io.crossdock.cluster.link;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Settings;
-import io.crossdock.cluster.transport.Wire;
+import io.crossdock.cluster.codec.Codec;
 import io.crossdock.core.engine.memory.Heap;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ class ChannelTest {
     void aPacketThatCannotBeWrittenEndsTheLinkAndNothingFollowsIt() {
         MemoryBudget budget = new MemoryBudget(Settings.NONE, new Heap(1 << 30, true));
         List<String> broken = new ArrayList<>();
-        Channel channel = new Channel(2, 20, 10, Wire.of(Packet.class), budget.output, packet -> {}, broken::add);
+        Channel channel = new Channel(2, 20, 10, Codec.of(PacketTypes.ALL), budget.output, packet -> {}, broken::add);
         channel.send(new Packet.Leads(0, 1));
         assertThat(budget.output.usedBytes()).isPositive();
 

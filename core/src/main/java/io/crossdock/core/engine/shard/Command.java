@@ -8,7 +8,7 @@ import java.util.function.LongFunction;
  * A request to a shard's leader. It names things by id and carries only data, so it can cross a network. In a cluster,
  * a command that has no answer when the leader changes is sent to the next leader.
  *
- * <p>Nodes know a command by its class's name and its fields' order. Add a new command rather than changing one.
+ * <p>Each has a row in the cluster's table of types, and may gain fields only at its end.
  */
 public sealed interface Command<T> permits StoreCommand, QueueCommand, ConsumerCommand, LogCommand, Command.Once {
     /** On the shard's loop. The outlets are those of the caller's consumers, by id. */
