@@ -35,6 +35,46 @@ tests:
           - exp_labels: {severity: critical, job: crossdock}
             exp_annotations: {summary: 'The cluster lacks 1 of its nodes'}
       - {alertname: CrossdockNodeLost, eval_time: 11m, exp_alerts: []}
+  - name: a node that is cut off is quiet, and a shard for which no node sees a leader is not
+    interval: 1m
+    input_series:
+      - series: 'crossdock_shard_leader{job="crossdock", instance="a", shard="shard-1"}'
+        values: '2 0x9'
+      - series: 'crossdock_shard_leader{job="crossdock", instance="b", shard="shard-1"}'
+        values: '2x4 0x5'
+    alert_rule_test:
+      - {alertname: CrossdockShardAway, eval_time: 4m, exp_alerts: []}
+      - alertname: CrossdockShardAway
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: crossdock, shard: shard-1}
+            exp_annotations: {summary: 'shard-1 has no leader, so nothing on it is served'}
+  - name: a replica that stays behind leaves a cluster no spare, which a single node never has
+    interval: 1m
+    input_series:
+      - series: 'crossdock_shard_caught_up{job="crossdock", instance="a", shard="shard-1", replica="3"}'
+        values: '1 0 0 1 1 0x20'
+      - series: 'crossdock_failures_tolerated{job="crossdock", instance="a"}'
+        values: '1 0 0 1 1 0x20'
+      - series: 'crossdock_nodes_expected{job="crossdock", instance="a"}'
+        values: '3x25'
+      - series: 'crossdock_failures_tolerated{job="alone", instance="b"}'
+        values: '0x25'
+      - series: 'crossdock_nodes_expected{job="alone", instance="b"}'
+        values: '1x25'
+    alert_rule_test:
+      - {alertname: CrossdockReplicaBehind, eval_time: 18m, exp_alerts: []}
+      - alertname: CrossdockReplicaBehind
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: crossdock, shard: shard-1, replica: '3'}
+            exp_annotations: {summary: 'The replica of shard-1 on node 3 is not caught up'}
+      - {alertname: CrossdockNoSpareReplica, eval_time: 13m, exp_alerts: []}
+      - alertname: CrossdockNoSpareReplica
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: crossdock}
+            exp_annotations: {summary: 'The cluster cannot take another failure'}
   - name: a disk that fills
     interval: 1m
     input_series:

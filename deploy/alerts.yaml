@@ -12,6 +12,22 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: 'The cluster lacks {{ $value }} of its nodes'}
+      # Each node reports its own view, and one that is cut off sees no leader. So these go by the best view.
+      - alert: CrossdockShardAway
+        expr: 'max by (job, shard) (crossdock_shard_leader) == 0'
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: '{{ $labels.shard }} has no leader, so nothing on it is served'}
+      - alert: CrossdockReplicaBehind
+        expr: 'max by (job, shard, replica) (crossdock_shard_caught_up) == 0'
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: 'The replica of {{ $labels.shard }} on node {{ $labels.replica }} is not caught up'}
+      - alert: CrossdockNoSpareReplica
+        expr: 'max by (job) (crossdock_failures_tolerated) == 0 and max by (job) (crossdock_nodes_expected) > 1'
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: 'The cluster cannot take another failure'}
       - alert: CrossdockDiskLow
         expr: 'crossdock_disk_free_bytes / crossdock_disk_size_bytes < 0.15'
         for: 5m

@@ -460,7 +460,9 @@ paths:
                 properties:
                   name: {type: string}
                   self: {type: integer, description: The node that answers.}
-                  steward: {type: integer, description: The node that runs what runs only once.}
+                  replicas: {type: integer, description: How many replicas each shard is to have.}
+                  failuresTolerated: {$ref: "#/components/schemas/FailuresTolerated"}
+                  survivesZoneLoss: {type: boolean, description: Whether every shard would keep its majority without any one zone.}
                   nodes:
                     type: array
                     items:
@@ -468,24 +470,12 @@ paths:
                       properties:
                         id: {type: integer}
                         address: {type: string}
+                        zone: {type: string}
+                        replicas: {type: integer, description: Its own cluster.replicas. The cluster's changes once all nodes agree.}
                         state: {enum: [serving, joining, unreachable]}
                         wish: {enum: [active, drained, removed]}
                         http: {type: string, description: Where its HTTP listener is bound.}
-                  shards:
-                    type: array
-                    items:
-                      type: object
-                      properties:
-                        name: {type: string}
-                        leader: {type: integer, description: Zero while there is none.}
-                        moving: {type: boolean}
-                        replicas:
-                          type: array
-                          items:
-                            type: object
-                            properties:
-                              node: {type: integer}
-                              lag: {type: integer, description: In batches; -1 if the node is silent or still copying.}
+                  shards: {$ref: "#/components/schemas/Shards"}
                   totals: {type: object, description: "The sum of the nodes' counters, some seconds old.", additionalProperties: {type: integer}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/cluster/nodes/{id}:
@@ -725,13 +715,28 @@ paths:
       operationId: live
       summary: Whether the process answers
       security: []
-      responses: &healthy
+      responses:
         "200":
           description: It is.
           content: {application/json: {schema: {type: object, properties: {status: {type: string}}}}}
         default: {$ref: "#/components/responses/Problem"}
   /health/ready:
-    get: {operationId: ready, summary: Whether it has started and its storage works; 503 if not, security: [], responses: *healthy}
+    get:
+      operationId: ready
+      summary: Whether the node serves, and how each shard stood a second ago; 503 if it does not serve
+      security: []
+      responses:
+        "200":
+          description: It serves every shard that has a leader.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  status: {type: string}
+                  failuresTolerated: {$ref: "#/components/schemas/FailuresTolerated"}
+                  shards: {$ref: "#/components/schemas/Shards"}
+        default: {$ref: "#/components/responses/Problem"}
   /openapi.json:
     get:
       operationId: describeApi
@@ -1009,6 +1014,29 @@ components:
         reason: {type: string, description: A stable code such as not-found.}
         detail: {type: string}
         results: {type: array, description: The result or the problem of each item of a batch., items: {type: object}}
+        failuresTolerated: {$ref: "#/components/schemas/FailuresTolerated"}
+        shards: {$ref: "#/components/schemas/Shards"}
+    FailuresTolerated: {type: integer, description: How many more nodes may fail while a majority remains.}
+    Shards:
+      type: array
+      description: The definitions and then each shard, as this node sees them. A node that does not serve adds them to its 503.
+      items:
+        type: object
+        properties:
+          name: {type: string}
+          leader: {type: integer, description: Zero while there is none.}
+          majority: {type: boolean, description: Whether enough of its replicas answer to elect a leader.}
+          failuresTolerated: {$ref: "#/components/schemas/FailuresTolerated"}
+          moving: {type: boolean}
+          replicas:
+            type: array
+            items:
+              type: object
+              properties:
+                node: {type: integer}
+                state: {enum: [caught-up, behind, copying, unreachable]}
+                lag: {type: integer, description: In batches; -1 if it is copying or unreachable.}
+                votes: {type: boolean, description: False before a move has added it or after one has dropped it.}
     Outcome: {type: string, enum: [ack, release, fail, reject]}
     Sent:
       type: object

@@ -8,7 +8,6 @@ import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
@@ -33,24 +32,22 @@ public final class ClusterResource {
 
     private static Map<String, Object> write(Nodes.Status status, Cluster cluster) {
         Map<Integer, Map<String, String>> facts = cluster.facts();
-        Map<String, Object> fields = object("name", status.name(), "self", status.self(), "steward", status.steward());
+        Map<String, Object> fields =
+                object("name", status.name(), "self", status.self(), "replicas", status.replicas());
+        fields.put("survivesZoneLoss", status.survivesZoneLoss());
         fields.put("nodes", Json.map(status.nodes(), node -> write(node, facts.getOrDefault(node.id(), Map.of()))));
-        fields.put("shards", Json.map(status.shards(), ClusterResource::write));
+        fields.putAll(status.health());
         fields.put("totals", status.totals());
         return fields;
     }
 
     private static Map<String, Object> write(Nodes.Member node, Map<String, String> facts) {
-        Map<String, Object> fields = object("id", node.id(), "address", node.address());
+        Map<String, Object> fields =
+                object("id", node.id(), "address", node.address(), "zone", node.zone(), "replicas", node.replicas());
         fields.put("state", !node.reachable() ? "unreachable" : node.serving() ? "serving" : "joining");
         fields.put("wish", node.desiredState().name().toLowerCase(Locale.ROOT));
         fields.put("http", facts.getOrDefault("http", ""));
         return fields;
-    }
-
-    private static Map<String, Object> write(Nodes.Shard shard) {
-        List<?> replicas = Json.map(shard.replicas(), copy -> object("node", copy.node(), "lag", copy.lag()));
-        return object("name", shard.name(), "leader", shard.leader(), "moving", shard.moving(), "replicas", replicas);
     }
 
     private static Map<String, Object> object(Object... namesAndValues) {

@@ -2,12 +2,13 @@ package io.crossdock.rest.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.BrokerAdmin;
+import io.crossdock.api.admin.Nodes;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Responses;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerResponse;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** The routes for whoever runs the broker: health, metrics, backups and prepared transactions. */
@@ -33,11 +34,20 @@ public final class Operations {
         return BrokerAdmin.of(call.host()).backUp(call.session(), response).compose(written -> response.end());
     }
 
+    /** A node stays ready while a shard is away, since it serves the others. The body tells which. */
     public static Future<?> ready(Call call) {
-        if (!BrokerAdmin.of(call.host()).isReady()) {
-            throw Refusal.unavailable("the broker is starting or stopping, or its storage has failed");
+        BrokerAdmin broker = BrokerAdmin.of(call.host());
+        Nodes.Status cluster = broker.recentClusterStatus();
+        if (!broker.isReady()) {
+            String why = call.host().cluster().members() > 1
+                    ? "the node is starting or stopping, or is cut off from its cluster"
+                    : "the broker is starting or stopping, or its storage has failed";
+            call.routing().response().putHeader("Retry-After", "1");
+            return call.json(503, "application/problem+json", cluster.unavailable(why));
         }
-        return call.json(200, Map.of("status", "ready"));
+        Map<String, Object> fields = new LinkedHashMap<>(Map.of("status", "ready"));
+        fields.putAll(cluster.health());
+        return call.json(200, fields);
     }
 
     public static Future<?> branches(Call call) {

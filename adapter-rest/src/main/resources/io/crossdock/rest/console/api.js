@@ -3,10 +3,11 @@
 const LOGIN = "crossdock-login";
 
 export class Problem extends Error {
-  /** @param {number} status zero if the broker did not answer @param {string} detail */
-  constructor(status, detail) {
+  /** @param {number} status zero if the broker did not answer @param {string} detail @param {any} [fields] */
+  constructor(status, detail, fields = {}) {
     super(detail);
     this.status = status;
+    this.fields = fields;
   }
 }
 
@@ -52,7 +53,7 @@ async function open(method, path, body, signal) {
   if (response.ok) return response;
   if (response.status === 401) window.dispatchEvent(new Event("login-needed"));
   const problem = await response.json().catch(() => ({ detail: `The answer was ${response.status}.` }));
-  throw new Problem(response.status, problem.detail);
+  throw new Problem(response.status, problem.detail, problem);
 }
 
 /** @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */

@@ -31,9 +31,11 @@
  *   views: {protocol: string, fields: Record<string, unknown>, dropped: string[], refusal?: string}[]}} Explanation
  * @typedef {{at: string, node: number, step: string, place?: string, client?: Party, detail: string,
  *   message?: {tag: string, address: string, preview?: string, traceparent?: string}}} TraceEvent
- * @typedef {{name: string, self: number, steward: number,
- *   nodes: {id: number, address: string, state: string, wish: string, http: string}[],
- *   shards: {name: string, leader: number, moving: boolean, replicas: {node: number, lag: number}[]}[]}} Cluster
+ * @typedef {{name: string, leader: number, majority: boolean, failuresTolerated: number, moving: boolean,
+ *   replicas: {node: number, state: string, lag: number, votes: boolean}[]}} Shard
+ * @typedef {{name: string, self: number, replicas: number, failuresTolerated: number, survivesZoneLoss: boolean,
+ *   nodes: {id: number, address: string, zone: string, replicas: number, state: string, wish: string, http: string}[],
+ *   shards: Shard[]}} Cluster
  * @typedef {Record<string, string> & {name: string, status: Record<string, string | number>}} Job
  * @typedef {{name: string, roles: string[], source: string, hasPassword: boolean, connections: number}} User
  * @typedef {{name: string, send: string[], receive: string[], manage: string[], source: string}} Role

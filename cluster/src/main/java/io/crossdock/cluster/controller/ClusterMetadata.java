@@ -19,6 +19,7 @@ import java.util.stream.Stream;
  * @param format the newest format that every member can use; nothing newer is stored or sent
  * @param founders how many members a new cluster waits for before it serves; zero once it has formed
  * @param placements by Raft group: first the definitions, then each shard
+ * @param replicas how many replicas each shard is to have
  */
 public record ClusterMetadata(
         int format,
@@ -26,8 +27,10 @@ public record ClusterMetadata(
         int lastNodeId,
         long lastIncarnation,
         List<Member> members,
-        List<Placement> placements) {
-    public static final ClusterMetadata EMPTY = new ClusterMetadata(Hello.OLDEST_FORMAT, 1, 0, 0, List.of(), List.of());
+        List<Placement> placements,
+        int replicas) {
+    public static final ClusterMetadata EMPTY =
+            new ClusterMetadata(Hello.OLDEST_FORMAT, 1, 0, 0, List.of(), List.of(), NodeSettings.DEFAULT.replicas());
 
     /**
      * A node. Its desired state goes between ACTIVE and DRAINED, and from either to REMOVED, which is final.
@@ -41,9 +44,10 @@ public record ClusterMetadata(
             String token,
             int newestFormat,
             Nodes.DesiredState desiredState,
-            long incarnation) {
-        static Member joined(int id, Endpoint address, String token, int newestFormat) {
-            return new Member(id, address, token, newestFormat, Nodes.DesiredState.ACTIVE, 0);
+            long incarnation,
+            NodeSettings settings) {
+        static Member joined(int id, Endpoint address, String token, int newestFormat, NodeSettings settings) {
+            return new Member(id, address, token, newestFormat, Nodes.DesiredState.ACTIVE, 0, settings);
         }
 
         public boolean isServing() {
@@ -59,11 +63,11 @@ public record ClusterMetadata(
         }
 
         Member withIncarnation(long value) {
-            return new Member(id, address, token, newestFormat, desiredState, value);
+            return new Member(id, address, token, newestFormat, desiredState, value, settings);
         }
 
         Member withDesiredState(Nodes.DesiredState value) {
-            return new Member(id, address, token, newestFormat, value, incarnation);
+            return new Member(id, address, token, newestFormat, value, incarnation, settings);
         }
     }
 
@@ -124,13 +128,28 @@ public record ClusterMetadata(
                 .sorted(Comparator.comparingInt(Member::id))
                 .toList();
         long incarnation = Math.max(lastIncarnation, next.incarnation());
-        return new ClusterMetadata(format, founders, Math.max(lastNodeId, next.id()), incarnation, all, placements);
+        return new ClusterMetadata(
+                format, founders, Math.max(lastNodeId, next.id()), incarnation, all, placements, replicas);
     }
 
     ClusterMetadata with(int group, Placement placement) {
         List<Placement> all = new ArrayList<>(placements);
         all.set(group, placement);
-        return new ClusterMetadata(format, founders, lastNodeId, lastIncarnation, members, all);
+        return new ClusterMetadata(format, founders, lastNodeId, lastIncarnation, members, all, replicas);
+    }
+
+    ClusterMetadata withReplicas(int count) {
+        return new ClusterMetadata(format, founders, lastNodeId, lastIncarnation, members, placements, count);
+    }
+
+    /** The number of replicas changes only once every member that stays asks for it, so one node's slip moves nothing. */
+    int agreedReplicas() {
+        List<Integer> wishes = members.stream()
+                .filter(member -> !member.isRemoved())
+                .map(member -> member.settings().replicas())
+                .distinct()
+                .toList();
+        return wishes.size() == 1 ? wishes.get(0) : replicas;
     }
 
     /** Whether the member is being removed and no longer holds any shard. */

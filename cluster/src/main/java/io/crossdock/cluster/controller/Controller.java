@@ -60,13 +60,23 @@ public final class Controller {
         tick();
     }
 
-    /** Stores the first metadata of a new cluster. It does nothing if there is metadata already. */
-    void found(Hello self, int founders) {
+    /**
+     * Stores the first metadata of a new cluster. It does nothing if there are members already. The data may come from
+     * an earlier cluster, whose incarnations the shards refuse, so the numbers go on from there.
+     */
+    void found(Hello self, NodeSettings settings, int founders) {
         if (metadata.members().isEmpty()) {
             Placement alone = Placement.settled(Set.of(self.node()));
             List<Placement> placements = Collections.nCopies(folder.shards() + 1, alone);
-            update(new ClusterMetadata(self.newestFormat(), founders, 0, 0, List.of(), placements)
-                    .with(Member.joined(self.node(), self.address(), "", self.newestFormat())));
+            update(new ClusterMetadata(
+                            self.newestFormat(),
+                            founders,
+                            0,
+                            metadata.lastIncarnation(),
+                            List.of(),
+                            placements,
+                            settings.replicas())
+                    .with(Member.joined(self.node(), self.address(), "", self.newestFormat(), settings)));
         }
     }
 
@@ -115,7 +125,8 @@ public final class Controller {
                     next = next.with(old.withDesiredState(Nodes.DesiredState.REMOVED));
                 }
             }
-            member = Member.joined(metadata.lastNodeId() + 1, join.address(), join.token(), join.newestFormat());
+            member = Member.joined(
+                    metadata.lastNodeId() + 1, join.address(), join.token(), join.newestFormat(), join.settings());
             LOG.info("Node {} joins from {}", member.id(), member.address());
             update(next.with(member));
         }
@@ -172,7 +183,8 @@ public final class Controller {
                 member.token(),
                 admit.newestFormat(),
                 member.desiredState(),
-                metadata.lastIncarnation() + 1)));
+                metadata.lastIncarnation() + 1,
+                admit.settings())));
         return read();
     }
 
@@ -209,8 +221,8 @@ public final class Controller {
         }
         if (set.desiredState() == Nodes.DesiredState.REMOVED
                 && !member.isRemoved()
-                && next.staying() < Planner.REPLICAS) {
-            throw Refusal.conflict("each shard needs " + Planner.REPLICAS + " nodes; add another first");
+                && next.staying() < next.agreedReplicas()) {
+            throw Refusal.conflict("each shard needs " + next.agreedReplicas() + " nodes; add another first");
         }
         update(next);
         return answer(true);

@@ -16,6 +16,7 @@ import java.util.function.Supplier;
  */
 final class FirstMetadataFormat {
     private static final byte RECORD = 'R';
+    private static final int REPLICAS = 3;
 
     private final ByteBuf in;
 
@@ -34,12 +35,13 @@ final class FirstMetadataFormat {
     private ClusterMetadata metadata() {
         record();
         return new ClusterMetadata(
-                integer(), integer(), integer(), number(), all('[', this::member), all('[', this::placement));
+                integer(), integer(), integer(), number(), all('[', this::member), all('[', this::placement), REPLICAS);
     }
 
     private ClusterMetadata.Member member() {
         record();
-        return new ClusterMetadata.Member(integer(), endpoint(), text(), integer(), desiredState(), number());
+        return new ClusterMetadata.Member(
+                integer(), endpoint(), text(), integer(), desiredState(), number(), new NodeSettings("", REPLICAS));
     }
 
     private Endpoint endpoint() {

@@ -35,9 +35,12 @@ public final class Formation {
     private final Network network;
     private final Control control;
     private final List<Endpoint> listed;
+    private final NodeSettings settings;
     private final String token = UUID.randomUUID().toString();
 
-    public Formation(DataFolder folder, Network network, Control control, List<Endpoint> listed) {
+    public Formation(
+            DataFolder folder, Network network, Control control, List<Endpoint> listed, NodeSettings settings) {
+        this.settings = settings;
         this.folder = folder;
         this.network = network;
         this.control = control;
@@ -99,7 +102,7 @@ public final class Formation {
             throw new IOException("waiting for " + founder.address() + " to found the cluster");
         }
         Membership first =
-                new Membership(UUID.randomUUID().toString(), 1, Math.min(Planner.REPLICAS, listed.size()), Set.of());
+                new Membership(UUID.randomUUID().toString(), 1, Math.min(settings.replicas(), listed.size()), Set.of());
         first.write(folder);
         LOG.info("Founding the cluster {}", Text.quote(founder.clusterName()));
         return first;
@@ -113,7 +116,8 @@ public final class Formation {
         }
         Request.Welcome welcome = control.ask(
                 member.node(),
-                new Request.Relay<>(new Request.Join(self.address(), token, self.oldestFormat(), self.newestFormat())));
+                new Request.Relay<>(
+                        new Request.Join(self.address(), token, self.oldestFormat(), self.newestFormat(), settings)));
         // The Raft logs are deleted last, so that after a crash the folder is not mistaken for a single node's.
         Files.deleteIfExists(folder.root().resolve(DataFolder.MEMBERSHIP));
         Folders.delete(folder.root().resolve(CatalogReplica.FOLDER));

@@ -48,6 +48,7 @@ public final class LocalMember implements Control.Local, Closeable {
 
     public final Replication replication;
     public final Control control;
+    public final NodeSettings settings;
     private final Network network;
     private final DataFolder folder;
     private final Loop loop;
@@ -62,6 +63,7 @@ public final class LocalMember implements Control.Local, Closeable {
         this.network = network;
         this.control = control;
         this.membership = membership;
+        settings = NodeSettings.of(resources.settings());
         folder = resources.folder();
         loop = resources.loops().get(0);
         leaseMillis = resources.settings().get(ClusterSettings.LEASE).toMillis();
@@ -77,7 +79,7 @@ public final class LocalMember implements Control.Local, Closeable {
         replication.definitions.setListener((definitions, proposals, epoch) -> {
             Controller next = new Controller(
                     definitions, proposals, folder.format(), new Leases(leaseMillis, Threads::nowMillis));
-            next.found(network.self(), founders);
+            next.found(network.self(), settings, founders);
             controller = next;
         });
         List<Group<?>> stored = replication.stored();
@@ -217,15 +219,17 @@ public final class LocalMember implements Control.Local, Closeable {
     public Request.Report report() {
         Map<Integer, Long> applied = new TreeMap<>();
         Set<Integer> leading = new TreeSet<>();
+        Map<Integer, Set<Integer>> voters = new TreeMap<>();
         for (Group<?> group : replication.groups) {
             if (group.division.isOpen()) {
                 applied.put(group.number(), group.appliedIndex());
+                voters.put(group.number(), group.division.voters());
             }
             if (group.division.leadingTerm() >= 0) {
                 leading.add(group.number());
             }
         }
-        return new Request.Report(applied, leading, stage);
+        return new Request.Report(applied, leading, stage, voters);
     }
 
     @Override

@@ -11,15 +11,14 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Decides where replicas and leaders belong. Every member has the definitions, and each shard has three replicas. */
+/** Decides where replicas and leaders belong. Every member has the definitions, and each shard has its replicas in as many zones as it can. */
 final class Planner {
-    static final int REPLICAS = 3;
 
     private Planner() {}
 
     /** Plans the moves after a change. An unsettled group may only gain nodes, or lose those that are being removed. */
     static ClusterMetadata plan(ClusterMetadata given) {
-        ClusterMetadata next = given;
+        ClusterMetadata next = given.withReplicas(given.agreedReplicas());
         for (int group = 0; group < given.placements().size(); group++) {
             Placement placement = given.placements().get(group);
             boolean losesMember = placement.wanted().stream()
@@ -43,33 +42,58 @@ final class Planner {
         return ids(metadata.members().stream().filter(member -> !member.isRemoved() || member.isServing()));
     }
 
-    /** Prefers active nodes to drained ones, then current replicas, then serving nodes, and then the least loaded. */
+    /**
+     * Chooses one node after another. It prefers active nodes to drained ones, then the zones that it has chosen least,
+     * then current replicas, then serving nodes, and then the least loaded.
+     */
     private static Set<Integer> replicas(ClusterMetadata metadata, Placement placement) {
-        return ids(metadata.members().stream()
-                .filter(member -> !member.isRemoved())
-                .sorted(Comparator.comparing((Member member) -> !member.isActive())
-                        .thenComparing(member -> !placement.wanted().contains(member.id()))
-                        .thenComparing(member -> !member.isServing())
-                        .thenComparing(member -> load(metadata, member.id())))
-                .limit(REPLICAS));
+        Set<Integer> chosen = new TreeSet<>();
+        Comparator<Member> bestFirst = Comparator.comparing((Member member) -> !member.isActive())
+                .thenComparing(member -> inZoneOf(member, chosen, metadata))
+                .thenComparing(member -> !placement.wanted().contains(member.id()))
+                .thenComparing(member -> !member.isServing())
+                .thenComparing(member -> load(metadata, member.id()));
+        for (int i = 0; i < metadata.replicas(); i++) {
+            metadata.members().stream()
+                    .filter(member -> !member.isRemoved() && !chosen.contains(member.id()))
+                    .min(bestFirst)
+                    .ifPresent(member -> chosen.add(member.id()));
+        }
+        return chosen;
     }
 
-    /** Moves one replica from the most loaded serving node to the least loaded, if they differ by two or more. */
+    /** How many of the nodes share the member's zone. */
+    private static long inZoneOf(Member member, Set<Integer> nodes, ClusterMetadata metadata) {
+        return metadata.members().stream()
+                .filter(other -> nodes.contains(other.id())
+                        && other.settings().zone().equals(member.settings().zone()))
+                .count();
+    }
+
+    /** Moves one replica from a serving node to one with at least two fewer, unless that would narrow its zones. */
     private static ClusterMetadata moveOne(ClusterMetadata metadata) {
-        List<Integer> byLoad = metadata.serving().stream()
+        Comparator<Member> byLoad = Comparator.comparing(member -> load(metadata, member.id()));
+        List<Member> active = metadata.serving().stream()
                 .filter(Member::isActive)
-                .map(Member::id)
-                .sorted(Comparator.comparing(node -> load(metadata, node)))
+                .sorted(byLoad)
                 .toList();
-        if (byLoad.isEmpty() || load(metadata, byLoad.get(byLoad.size() - 1)) - load(metadata, byLoad.get(0)) < 2) {
-            return metadata;
-        }
-        for (int group = 1; ; group++) {
-            Set<Integer> wanted = new TreeSet<>(metadata.placements().get(group).wanted());
-            if (wanted.remove(byLoad.get(byLoad.size() - 1)) && wanted.add(byLoad.get(0))) {
-                return want(metadata, group, wanted);
+        for (Member from : active.stream().sorted(byLoad.reversed()).toList()) {
+            for (Member to : active) {
+                if (load(metadata, from.id()) - load(metadata, to.id()) < 2) {
+                    break;
+                }
+                for (int group = 1; group < metadata.placements().size(); group++) {
+                    Set<Integer> wanted =
+                            new TreeSet<>(metadata.placements().get(group).wanted());
+                    if (wanted.remove(from.id())
+                            && inZoneOf(to, wanted, metadata) <= inZoneOf(from, wanted, metadata)
+                            && wanted.add(to.id())) {
+                        return want(metadata, group, wanted);
+                    }
+                }
             }
         }
+        return metadata;
     }
 
     private static ClusterMetadata tidy(ClusterMetadata metadata) {
@@ -86,7 +110,8 @@ final class Planner {
                 metadata.lastNodeId(),
                 metadata.lastIncarnation(),
                 members,
-                metadata.placements());
+                metadata.placements(),
+                metadata.replicas());
     }
 
     private static long load(ClusterMetadata metadata, int node) {

@@ -19,7 +19,7 @@ public final class Reconciler {
     private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
 
     /** Under load no replica is ever fully up to date, so one that is this close counts as caught up. */
-    private static final long MAX_LAG_ENTRIES = 200;
+    public static final long MAX_LAG_ENTRIES = 200;
 
     private final LocalMember member;
     private final long handOverMillis;

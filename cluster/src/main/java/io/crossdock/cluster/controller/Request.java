@@ -24,7 +24,8 @@ public sealed interface Request<T> {
     record Relay<T>(ToController<T> request) implements Request<T> {}
 
     /** Asks for a node id. A member at the same address must have lost its data, and is replaced. */
-    record Join(Endpoint address, String token, int oldestFormat, int newestFormat) implements ToController<Welcome> {}
+    record Join(Endpoint address, String token, int oldestFormat, int newestFormat, NodeSettings settings)
+            implements ToController<Welcome> {}
 
     /** The answer to a join. All nodes share the format of the data folder. */
     record Welcome(int node, DataFolder.Format folder, ClusterMetadata metadata) {}
@@ -35,7 +36,8 @@ public sealed interface Request<T> {
     record Latest(long version, ClusterMetadata metadata) {}
 
     /** Begins a new incarnation of a node, and ends its last one. */
-    record Admit(int node, long lastIncarnation, Endpoint address, int oldestFormat, int newestFormat)
+    record Admit(
+            int node, long lastIncarnation, Endpoint address, int oldestFormat, int newestFormat, NodeSettings settings)
             implements ToController<Latest> {}
 
     /** Renews a lease, and names the incarnations that the sender cannot reach. False tells the node to stop serving. */
@@ -59,8 +61,9 @@ public sealed interface Request<T> {
      * The state of one node.
      *
      * @param applied for each open group, the last index that its replica has applied, or -1 while it has no replica
+     * @param voters for each open group, the voters that its Raft log names
      */
-    record Report(Map<Integer, Long> applied, Set<Integer> leading, Stage stage) {}
+    record Report(Map<Integer, Long> applied, Set<Integer> leading, Stage stage, Map<Integer, Set<Integer>> voters) {}
 
     /** Where a node is in the lifecycle of an incarnation. Only a node that is SERVING can lead a shard. */
     enum Stage {

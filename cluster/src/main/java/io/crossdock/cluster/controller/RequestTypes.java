@@ -41,23 +41,25 @@ public final class RequestTypes {
         types.add(
                 20,
                 ClusterMetadata.class,
-                in -> new ClusterMetadata(in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
+                in -> new ClusterMetadata(in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
                 ClusterMetadata::format,
                 ClusterMetadata::founders,
                 ClusterMetadata::lastNodeId,
                 ClusterMetadata::lastIncarnation,
                 ClusterMetadata::members,
-                ClusterMetadata::placements);
+                ClusterMetadata::placements,
+                ClusterMetadata::replicas);
         types.add(
                 21,
                 Member.class,
-                in -> new Member(in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
+                in -> new Member(in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
                 Member::id,
                 Member::address,
                 Member::token,
                 Member::newestFormat,
                 Member::desiredState,
-                Member::incarnation);
+                Member::incarnation,
+                Member::settings);
         types.add(
                 22,
                 Placement.class,
@@ -67,28 +69,36 @@ public final class RequestTypes {
                 Placement::isSettled);
         types.add(23, Endpoint.class, in -> new Endpoint(in.get(), in.get()), Endpoint::host, Endpoint::port);
         types.addEnum(24, Nodes.DesiredState.class, Nodes.DesiredState::valueOf);
+        types.add(
+                25,
+                NodeSettings.class,
+                in -> new NodeSettings(in.get(), in.get()),
+                NodeSettings::zone,
+                NodeSettings::replicas);
     }
 
     private static void requests(Types types) {
         types.add(
                 40,
                 Admit.class,
-                in -> new Admit(in.get(), in.get(), in.get(), in.get(), in.get()),
+                in -> new Admit(in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
                 Admit::node,
                 Admit::lastIncarnation,
                 Admit::address,
                 Admit::oldestFormat,
-                Admit::newestFormat);
+                Admit::newestFormat,
+                Admit::settings);
         types.add(41, CallBack.class, in -> new CallBack(in.get()), CallBack::node);
         types.add(42, Inspect.class, in -> new Inspect());
         types.add(
                 43,
                 Join.class,
-                in -> new Join(in.get(), in.get(), in.get(), in.get()),
+                in -> new Join(in.get(), in.get(), in.get(), in.get(), in.get()),
                 Join::address,
                 Join::token,
                 Join::oldestFormat,
-                Join::newestFormat);
+                Join::newestFormat,
+                Join::settings);
         types.add(44, Latest.class, in -> new Latest(in.get(), in.get()), Latest::version, Latest::metadata);
         types.add(45, Leave.class, in -> new Leave(in.get(), in.get()), Leave::node, Leave::incarnation);
         types.add(
@@ -119,10 +129,11 @@ public final class RequestTypes {
         types.add(
                 52,
                 Report.class,
-                in -> new Report(in.get(), in.get(), in.get()),
+                in -> new Report(in.get(), in.get(), in.get(), in.get()),
                 Report::applied,
                 Report::leading,
-                Report::stage);
+                Report::stage,
+                Report::voters);
         types.add(
                 53,
                 SetDesiredState.class,

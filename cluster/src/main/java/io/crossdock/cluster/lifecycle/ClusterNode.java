@@ -5,6 +5,7 @@ import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Formation;
 import io.crossdock.cluster.controller.LocalMember;
 import io.crossdock.cluster.controller.Membership;
+import io.crossdock.cluster.controller.NodeSettings;
 import io.crossdock.cluster.controller.Reconciler;
 import io.crossdock.cluster.discovery.Discovery;
 import io.crossdock.cluster.transport.Endpoint;
@@ -32,12 +33,13 @@ import org.slf4j.LoggerFactory;
  * Runs a node's life in a cluster, on a thread of its own. The node is first a non-member, and becomes a member by
  * joining or founding a cluster. A member serves as one incarnation after another (see {@link IncarnationLifecycle})
  * until it is stopped or removed. If it loses a Raft log, it becomes a non-member again and rejoins under a new id.
- * While it is a member, one more thread maintains its Raft groups and another moves them.
+ * While it is a member, one more thread maintains its Raft groups, another moves them, and a third surveys the nodes.
  */
 final class ClusterNode implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
     private static final long RETRY_MILLIS = 100;
     private static final long MOVE_MILLIS = 250;
+    private static final long SURVEY_MILLIS = 1_000;
     private static final long STOP_MILLIS = 60_000;
 
     @FunctionalInterface
@@ -106,7 +108,8 @@ final class ClusterNode implements Closeable {
 
     /** Returns null if the node is told to stop first. */
     private @Nullable Membership becomeMember() {
-        Formation formation = new Formation(resources.folder(), network, control, listed);
+        Formation formation =
+                new Formation(resources.folder(), network, control, listed, NodeSettings.of(resources.settings()));
         while (!stop.isDone()) {
             try {
                 return formation.attempt(discovery.addresses());
@@ -120,6 +123,8 @@ final class ClusterNode implements Closeable {
 
     private void beMember(LocalMember member) throws IOException {
         Reconciler reconciler = new Reconciler(member, 2 * electionMillis);
+        ClusterNodes nodes = new ClusterNodes(network, member, discovery);
+        resources.showCluster(nodes::recentStatus);
         CompletableFuture<String> until = stop.copy();
         CompletableFuture<Void> tasksEnd = new CompletableFuture<>();
         AtomicReference<LocalMember.LostLog> lost = new AtomicReference<>();
@@ -138,9 +143,14 @@ final class ClusterNode implements Closeable {
                     awaitWakeUp();
                     reconciler.round();
                 }));
+        // It changes nothing, so a stop does not wait for it.
+        repeat("cluster-survey", tasksEnd, () -> {
+            Threads.pause(SURVEY_MILLIS);
+            nodes.survey();
+        });
         try {
-            IncarnationLifecycle.Context context = new IncarnationLifecycle.Context(
-                    resources, network, member, reconciler, new ClusterNodes(network, member, discovery), waiting);
+            IncarnationLifecycle.Context context =
+                    new IncarnationLifecycle.Context(resources, network, member, reconciler, nodes, waiting);
             while (!until.isDone()) {
                 try {
                     new IncarnationLifecycle(context, until).work();

@@ -97,7 +97,8 @@ final class IncarnationLifecycle {
                 metadata.incarnationOf(member.id()),
                 self.address(),
                 self.oldestFormat(),
-                self.newestFormat()));
+                self.newestFormat(),
+                member.settings));
         long number = admitted.metadata().incarnationOf(member.id());
         try {
             await(

@@ -21,7 +21,8 @@ class FirstMetadataFormatTest {
                 .returns(1, ClusterMetadata::format)
                 .returns(2, ClusterMetadata::founders)
                 .returns(3, ClusterMetadata::lastNodeId)
-                .returns(4L, ClusterMetadata::lastIncarnation);
+                .returns(4L, ClusterMetadata::lastIncarnation)
+                .returns(3, ClusterMetadata::replicas);
         assertThat(metadata.members())
                 .singleElement()
                 .returns(5, ClusterMetadata.Member::id)

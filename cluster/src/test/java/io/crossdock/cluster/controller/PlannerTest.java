@@ -18,13 +18,35 @@ class PlannerTest {
     private static final int SHARDS = 10;
 
     private ClusterMetadata metadata = new ClusterMetadata(
-            1, 0, 0, 0, List.of(), Collections.nCopies(SHARDS + 1, ClusterMetadata.Placement.settled(Set.of(1))));
+            1, 0, 0, 0, List.of(), Collections.nCopies(SHARDS + 1, ClusterMetadata.Placement.settled(Set.of(1))), 3);
 
     private void add(int... nodes) {
-        for (int node : nodes) {
-            change(new ClusterMetadata.Member(
-                    node, new Endpoint("node" + node, 1), "", 1, Nodes.DesiredState.ACTIVE, node));
-        }
+        IntStream.of(nodes).forEach(node -> start(node, "", 3));
+    }
+
+    /** The node joins, or is admitted again with these settings. */
+    private void start(int node, String zone, int replicas) {
+        change(new ClusterMetadata.Member(
+                node,
+                new Endpoint("node" + node, 1),
+                "",
+                1,
+                Nodes.DesiredState.ACTIVE,
+                node,
+                new NodeSettings(zone, replicas)));
+    }
+
+    private void addIn(String... zones) {
+        Stream.of(zones).forEach(zone -> start(metadata.lastNodeId() + 1, zone, 3));
+    }
+
+    private Stream<List<String>> zonesOfShards() {
+        return metadata.placements().stream()
+                .skip(1)
+                .map(placement -> placement.holders().stream()
+                        .map(node -> member(node).settings().zone())
+                        .sorted()
+                        .toList());
     }
 
     private void change(ClusterMetadata.Member member) {
@@ -66,6 +88,55 @@ class PlannerTest {
     }
 
     @Test
+    void theNumberOfReplicasChangesOnceEveryNodeAgrees() {
+        add(1, 2, 3, 4, 5);
+        for (int[] fromAndTo : new int[][] {{3, 5}, {5, 3}}) {
+            for (int node = 1; node <= 5; node++) {
+                assertThat(zonesOfShards()).allMatch(replicas -> replicas.size() == fromAndTo[0]);
+                start(node, "", fromAndTo[1]);
+            }
+            assertThat(zonesOfShards()).allMatch(replicas -> replicas.size() == fromAndTo[1]);
+            assertThat(metadata.placements().get(0).holders()).hasSize(5);
+        }
+        assertThat(replicas().values()).containsOnly(6L);
+    }
+
+    @Test
+    void aNodeThatIsRemovedNoLongerHoldsUpTheAgreement() {
+        IntStream.rangeClosed(1, 5).forEach(node -> start(node, "", 5));
+        add(1, 2, 3, 4);
+        assertThat(metadata.replicas()).isEqualTo(5);
+
+        change(member(5).withIncarnation(0).withDesiredState(Nodes.DesiredState.REMOVED));
+
+        assertThat(zonesOfShards()).allMatch(replicas -> replicas.size() == 3);
+    }
+
+    @Test
+    void eachShardHasAReplicaInEachZoneAndTheNodesOfAZoneShareItsLoad() {
+        addIn("a", "a", "b", "b", "c", "c");
+
+        assertThat(zonesOfShards()).containsOnly(List.of("a", "b", "c"));
+        assertThat(replicas().values()).hasSize(6).containsOnly(5L);
+    }
+
+    @Test
+    void balanceNeverCostsAZone() {
+        addIn("a", "a", "a", "a", "b");
+
+        assertThat(zonesOfShards()).containsOnly(List.of("a", "a", "b"));
+        assertThat(replicas()).isEqualTo(Map.of(1, 5L, 2, 5L, 3, 5L, 4, 5L, 5, 10L));
+    }
+
+    @Test
+    void replicasFollowANodeThatIsGivenAnotherZone() {
+        addIn("a", "a", "b", "b");
+        start(4, "c", 3);
+
+        assertThat(zonesOfShards()).containsOnly(List.of("a", "b", "c"));
+    }
+
+    @Test
     void aDrainedNodeKeepsOnlyWhatHasNoOtherPlace() {
         add(1, 2, 3);
         change(member(2).withDesiredState(Nodes.DesiredState.DRAINED));
@@ -90,7 +161,8 @@ class PlannerTest {
         add(1, 2, 3);
         for (int node = 1; node <= 3; node++) {
             assertThat(metadata.format()).isEqualTo(1);
-            change(new ClusterMetadata.Member(node, member(node).address(), "", 2, Nodes.DesiredState.ACTIVE, node));
+            change(new ClusterMetadata.Member(
+                    node, member(node).address(), "", 2, Nodes.DesiredState.ACTIVE, node, NodeSettings.DEFAULT));
         }
         assertThat(metadata.format()).isEqualTo(2);
     }

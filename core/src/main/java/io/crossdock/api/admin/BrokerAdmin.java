@@ -19,6 +19,9 @@ public interface BrokerAdmin {
     /** Whether the broker has started, is not stopping, and all of its storage works. */
     boolean isReady();
 
+    /** The state of the cluster a second or so ago. It asks no other node, and checks no right. */
+    Nodes.Status recentClusterStatus();
+
     /** Whether reading the metrics needs a login. */
     boolean guardsMetrics();
 

@@ -6,11 +6,9 @@ import io.crossdock.cli.client.Verb;
 import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
-import io.crossdock.cli.shell.Table;
 import io.crossdock.cluster.transport.Certificates;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,33 +26,22 @@ public record ClusterCommand(Shell shell) {
 
     @Command(
             name = "status",
-            description = "Show the nodes, and each shard's leader and replicas with their lag in batches.")
+            description =
+                    "Show the nodes, each shard's leader and replicas, and how many failures the cluster can take.")
     void status(@Mixin Verb verb) {
         Dialog dialog = verb.open(shell);
-        Doc status = dialog.get(PATH);
-        dialog.show(status, () -> {
-            Table nodes = new Table("NODE", "ADDRESS", "STATE", "WISH", "");
-            for (Doc node : status.children("nodes")) {
-                String role = node.number("id") == status.number("steward") ? "steward" : "";
-                nodes.add(node.number("id"), node.text("address"), node.text("state"), node.text("wish"), role);
+        Doc status;
+        try {
+            status = dialog.get(PATH);
+        } catch (Failure failure) {
+            // A node that does not serve still tells how the shards stand.
+            Doc problem = new Doc(failure.problem());
+            if (!problem.list("shards").isEmpty()) {
+                dialog.show(problem, new ClusterReport(shell, problem)::printShards);
             }
-            nodes.print(shell, "");
-            shell.line("");
-            Table shards = new Table("SHARD", "LEADER", "REPLICAS (LAG)", "");
-            for (Doc shard : status.children("shards")) {
-                List<String> replicas = shard.children("replicas").stream()
-                        .map(ClusterCommand::replica)
-                        .toList();
-                String leader = shard.number("leader") == 0 ? "none" : shard.text("leader");
-                shards.add(
-                        shard.text("name"), leader, String.join("  ", replicas), shard.flag("moving") ? "moving" : "");
-            }
-            shards.print(shell, "");
-        });
-    }
-
-    private static String replica(Doc copy) {
-        return copy.text("node") + " (" + (copy.number("lag") < 0 ? "?" : copy.text("lag")) + ")";
+            throw failure;
+        }
+        dialog.show(status, new ClusterReport(shell, status)::print);
     }
 
     @Command(

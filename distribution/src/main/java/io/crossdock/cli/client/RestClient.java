@@ -158,7 +158,7 @@ public final class RestClient {
             case 401 -> new Failure(Exit.DENIED, detail + "; log in with --user and CROSSDOCK_PASSWORD");
             case 403 -> new Failure(Exit.DENIED, detail);
             case 404, 410 -> new Failure(Exit.NOT_FOUND, detail + whereToLook(detail));
-            case 429, 503 -> new Failure(Exit.BUSY, detail + "; try again later");
+            case 429, 503 -> new Failure(Exit.BUSY, detail + "; try again later", problem);
             case 504 -> new Failure(Exit.NO_REPLY, detail);
             default -> new Failure(Exit.FAILED, detail);
         };

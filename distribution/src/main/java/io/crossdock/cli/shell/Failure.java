@@ -5,6 +5,7 @@ import io.crossdock.core.broker.config.StartupFailure;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 
 /** Ends a command with one line for the user. */
@@ -13,9 +14,16 @@ public final class Failure extends RuntimeException {
 
     private final Exit exit;
 
+    private final transient Map<String, ?> problem;
+
     public Failure(Exit exit, String line) {
+        this(exit, line, Map.of());
+    }
+
+    public Failure(Exit exit, String line, Map<String, ?> problem) {
         super(line, null, false, false);
         this.exit = exit;
+        this.problem = problem;
     }
 
     public static Failure usage(String line) {
@@ -40,5 +48,10 @@ public final class Failure extends RuntimeException {
 
     public Exit exit() {
         return exit;
+    }
+
+    /** The problem document of a broker that is busy or unavailable, and otherwise empty. */
+    public Map<String, ?> problem() {
+        return problem;
     }
 }

@@ -1,11 +1,45 @@
-import { get, send, url } from "../api.js";
+import { get, Problem, send, url } from "../api.js";
 import { h, update } from "../dom.js";
 import { count } from "../format.js";
 import { confirm } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
 import { badge, button, card, faint, notice, slot, table } from "../parts/widgets.js";
 
-/** @import { Cluster } from "../types.js" */
+/** @import { Cluster, Shard } from "../types.js" */
+
+/** What is away, or else how much more the cluster can take. @param {Cluster} cluster */
+function verdict({ shards, failuresTolerated, survivesZoneLoss }) {
+  const away = shards.filter((shard) => shard.leader === 0).map((shard) => shard.name);
+  if (away.length > 0) return notice("bad", `Not served, for lack of a leader: ${away.join(", ")}.`);
+  if (failuresTolerated === 0) return notice("warn", "The cluster cannot take another failure.");
+  const nodes = failuresTolerated === 1 ? "1 more node" : `${failuresTolerated} more nodes`;
+  return notice("plain", `The cluster can lose ${nodes}${survivesZoneLoss ? ", or any one zone" : ""}.`);
+}
+
+/** @param {Shard["replicas"][number]} replica */
+function replicaBadge({ node, state, lag }) {
+  if (state === "caught-up") return badge("good", `node ${node}`);
+  const how = state === "behind" ? `${count(lag)} behind` : state;
+  return badge(state === "unreachable" ? "bad" : "warn", `node ${node}, ${how}`);
+}
+
+/** @param {Shard[]} shards */
+function shardsCard(shards) {
+  return card(
+    "Shards",
+    table(
+      shards,
+      {
+        Shard: (shard) => [shard.name, " ", shard.moving && badge("warn", "moving")],
+        Leader: (shard) =>
+          shard.leader > 0 ? `node ${shard.leader}` : badge("bad", shard.majority ? "electing" : "no majority"),
+        Replicas: (shard) => shard.replicas.map((replica) => [replicaBadge(replica), " "]),
+        "#Can lose": (shard) => shard.failuresTolerated,
+      },
+      null,
+    ),
+  );
+}
 
 export class Nodes extends Screen {
   #lists = slot();
@@ -16,26 +50,29 @@ export class Nodes extends Screen {
 
   async load() {
     /** @type {Cluster} */
-    const cluster = await get("/cluster");
+    const cluster = await get("/cluster").catch((error) => {
+      // A node that has stopped serving still tells how the shards stand.
+      if (error instanceof Problem && error.fields.shards) update(this.#lists, shardsCard(error.fields.shards));
+      throw error;
+    });
     const alone = cluster.nodes.length === 1;
     update(
       this.#lists,
+      !alone && verdict(cluster),
       card(
         "Members",
         table(
           cluster.nodes,
           {
-            Node: ({ id }) => [
-              `${id} `,
-              id === cluster.self && badge("accent", "this one"),
-              " ",
-              !alone && id === cluster.steward && badge("plain", "steward"),
-            ],
-            State: ({ state, wish }) => [
+            Node: ({ id }) => [`${id} `, id === cluster.self && badge("accent", "this one")],
+            State: ({ state, wish, replicas }) => [
               badge(state === "serving" ? "good" : state === "joining" ? "warn" : "bad", state),
               " ",
               wish !== "active" && badge("warn", wish),
+              " ",
+              replicas !== cluster.replicas && badge("warn", `asks for ${replicas} replicas`),
             ],
+            Zone: (node) => node.zone || faint("–"),
             "Cluster address": (node) => node.address || faint("–"),
             HTTP: (node) => node.http,
             "#Leads": ({ id }) => cluster.shards.filter((shard) => shard.leader === id).length,
@@ -62,22 +99,7 @@ export class Nodes extends Screen {
             " to survive the loss of one.",
           ),
         ),
-      card(
-        "Shards",
-        table(
-          cluster.shards,
-          {
-            Shard: (shard) => [shard.name, " ", shard.moving && badge("warn", "moving")],
-            Leader: (shard) => (shard.leader > 0 ? `node ${shard.leader}` : badge("bad", "none")),
-            Copies: (shard) =>
-              shard.replicas.map(({ node, lag }) => [
-                badge(lag ? "warn" : "good", `node ${node}${lag > 0 ? `, ${count(lag)} behind` : ""}`),
-                " ",
-              ]),
-          },
-          null,
-        ),
-      ),
+      shardsCard(cluster.shards),
     );
   }
 

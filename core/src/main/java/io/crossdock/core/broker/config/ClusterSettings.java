@@ -28,6 +28,14 @@ public final class ClusterSettings {
             "The link's port, before the offset. Raft has the next, and Hazelcast the third.");
     public static final Setting<String> CERTIFICATES = GROUP.text(
             "cluster.certificates", "", "The folder with ca.pem, node.pem and node.key. Required beyond loopback.");
+    public static final Setting<Integer> REPLICAS = GROUP.integer(
+            "cluster.replicas",
+            3,
+            3,
+            9,
+            "Replicas of each shard: 3 survive one failure, and 5 two. It changes once every node has the new value.");
+    public static final Setting<String> ZONE = GROUP.text(
+            "cluster.zone", "", "This node's rack or availability zone. Each shard's replicas spread over the zones.");
     public static final Setting<Duration> ELECTION_TIMEOUT = GROUP.duration(
             "cluster.electionTimeout", "800ms", "A silent leader is replaced after one to two times this.");
     public static final Setting<Duration> LEASE = GROUP.duration(

@@ -138,7 +138,8 @@ public record Metrics(
         Disk disk = storage.disk();
         boolean held = storage.pressure().any();
         int serving = cluster.facts().size();
-        out.gauge("ready", "Whether the node can serve.", BrokerAdmin.of(host).isReady() ? 1 : 0);
+        BrokerAdmin broker = BrokerAdmin.of(host);
+        ShardFigures.add(out, broker.isReady(), broker.recentClusterStatus());
         out.gauge("publishers.held", "Whether some publishers wait for room.", held ? 1 : 0);
         out.gauge("nodes", "Nodes that serve, as this one sees them.", serving);
         out.gauge("nodes.expected", "Nodes that belong to the cluster.", cluster.members());

@@ -137,14 +137,6 @@ final class HttpPort {
         }
     }
 
-    static void answerWhileWaiting(HttpServerRequest request, String why) {
-        if ("/health/live".equals(request.path())) {
-            request.response().end();
-        } else {
-            refuse(request, 503, "unavailable", why);
-        }
-    }
-
     /** Answers a request that could not be decoded. What follows it cannot be either, so the connection closes. */
     static void refuseMalformed(HttpServerRequest request) {
         Throwable cause = request.decoderResult().cause();

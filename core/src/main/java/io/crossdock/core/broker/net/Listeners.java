@@ -118,11 +118,6 @@ public final class Listeners {
         http.serve(handlers);
     }
 
-    /** Answers only that the node is alive, and why it is not ready. */
-    public void serveWaiting(Supplier<String> why) {
-        http.serve(() -> request -> HttpPort.answerWhileWaiting(request, why.get()));
-    }
-
     /** Opens the ports. A listener that asks for any free port reuses its earlier one. */
     public void open(Map<String, InetSocketAddress> earlier) {
         if (http.isWanted()) {

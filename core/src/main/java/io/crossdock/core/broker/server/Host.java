@@ -16,6 +16,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.BrokerAdmin;
+import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.log.PartitionGroups;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.loop.EventLoop;
@@ -220,6 +221,11 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
     @Override
     public boolean isReady() {
         return serving && node.links.isWorking();
+    }
+
+    @Override
+    public Nodes.Status recentClusterStatus() {
+        return node.links.nodes().recentStatus();
     }
 
     @Override

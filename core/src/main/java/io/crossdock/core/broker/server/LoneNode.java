@@ -4,23 +4,36 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.journal.Replica;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** A single node, shown as a cluster of one. */
-record LoneNode(int id, int shards) implements Nodes {
+/**
+ * A single node, shown as a cluster of one.
+ *
+ * @param replicas the definitions, and then each shard
+ */
+record LoneNode(int id, List<Replica<?>> replicas) implements Nodes {
     @Override
     public Future<Status> status(Loop from) {
-        List<Nodes.Shard> all = Stream.concat(
-                        Stream.of(CatalogReplica.FOLDER),
-                        IntStream.range(0, shards).mapToObj(io.crossdock.core.engine.shard.Shard::folder))
-                .map(name -> new Nodes.Shard(name, id, false, List.of(new Nodes.Copy(id, 0))))
-                .toList();
-        return Future.succeededFuture(new Nodes.Status(
-                "", id, id, List.of(new Nodes.Member(id, "", Nodes.DesiredState.ACTIVE, true, true)), all, Map.of()));
+        return Future.succeededFuture(recentStatus());
+    }
+
+    @Override
+    public Status recentStatus() {
+        Member self = new Member(id, "", "", 1, DesiredState.ACTIVE, true, true);
+        List<Shard> shards =
+                IntStream.range(0, replicas.size()).mapToObj(this::describe).toList();
+        return new Status("", id, 1, List.of(self), shards, Map.of());
+    }
+
+    private Shard describe(int number) {
+        String name = number == 0 ? CatalogReplica.FOLDER : io.crossdock.core.engine.shard.Shard.folder(number - 1);
+        return replicas.get(number).failure() == null
+                ? new Shard(name, id, true, false, List.of(new Copy(id, CopyState.CAUGHT_UP, 0, true)))
+                : new Shard(name, 0, false, false, List.of(new Copy(id, CopyState.UNREACHABLE, -1, true)));
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.crossdock.api.Cluster;
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.log.Codecs;
 import io.crossdock.api.log.LogAdapter;
 import io.crossdock.core.broker.config.BrokerSettings;
@@ -60,6 +61,7 @@ public final class NodeResources implements Closeable {
     private @Nullable LocalStorage storage;
     private @Nullable Listeners waitingRoom;
     private volatile @Nullable ProtocolServers servers;
+    private volatile Supplier<Nodes.Status> clusterStatus = () -> Nodes.Status.UNKNOWN;
 
     NodeResources(Settings settings, Declarations declarations) throws IOException {
         this.declarations = declarations;
@@ -188,9 +190,14 @@ public final class NodeResources implements Closeable {
         closeWaitingRoom();
         Listeners listeners = new Listeners(vertx, loops, settings, memory, () -> true, secrets.tls());
         waitingRoom = listeners;
-        listeners.serveWaiting(why);
+        listeners.serveHttp(() -> new WaitingRoom(vertx, why, () -> clusterStatus.get()));
         listeners.open(bound);
         bound.putAll(listeners.addresses());
+    }
+
+    /** Gives the state of the cluster that the node tells while it waits. The supplier must not block. */
+    public void showCluster(Supplier<Nodes.Status> status) {
+        clusterStatus = status;
     }
 
     private void closeWaitingRoom() {

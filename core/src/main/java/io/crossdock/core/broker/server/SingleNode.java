@@ -170,7 +170,7 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
 
     @Override
     public Nodes nodes() {
-        return new LoneNode(ID, shards.size());
+        return new LoneNode(ID, replicas().toList());
     }
 
     @Override
