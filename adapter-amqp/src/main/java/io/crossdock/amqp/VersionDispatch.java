@@ -6,6 +6,7 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.vertx.core.Future;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
@@ -80,6 +81,16 @@ final class VersionDispatch implements ConnectionHandler {
         if (chosen != null) {
             chosen.evicted(why);
         }
+    }
+
+    @Override
+    public boolean owesAnswers() {
+        return chosen != null && chosen.owesAnswers();
+    }
+
+    @Override
+    public Future<?> leaving() {
+        return chosen == null ? Future.succeededFuture() : chosen.leaving();
     }
 
     @Override

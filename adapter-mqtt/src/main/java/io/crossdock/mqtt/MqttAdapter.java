@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
-import io.crossdock.api.Connection;
-import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Setting;
@@ -16,7 +14,6 @@ import io.crossdock.mqtt.session.MqttConnection;
 import io.crossdock.mqtt.session.MqttServer;
 import io.vertx.core.Future;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Serves MQTT 3.1, 3.1.1 and 5 over TCP and WebSocket. */
@@ -46,10 +43,14 @@ public final class MqttAdapter implements Adapter {
 
         host.conversions().serve(MqttMappings.V5);
         host.conversions().serve(MqttMappings.V3);
-        Function<Connection, ConnectionHandler> protocol = connection -> new MqttConnection(started, connection);
-        host.listen(MqttSettings.LISTENER, protocol);
+        host.listen(
+                MqttSettings.LISTENER,
+                connection -> new MqttConnection(started, MqttSettings.LISTENER.name(), connection));
         if (host.settings().get(MqttSettings.WEB_SOCKET)) {
-            host.serveWebSocket("/mqtt", List.of("mqtt", "mqttv3.1"), protocol);
+            host.serveWebSocket(
+                    "/mqtt",
+                    List.of("mqtt", "mqttv3.1"),
+                    connection -> new MqttConnection(started, "http", connection));
         }
         return Futures.done();
     }

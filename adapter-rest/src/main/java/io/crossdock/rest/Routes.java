@@ -70,19 +70,22 @@ final class Routes {
         String node = "/v1/cluster/nodes/{id}";
         String defaults = "/v1/queue-defaults";
         Stream<Endpoint> fixed = Stream.of(
-                route(POST, "/v1/topics/{topic}?atomic&reply", Sending::toTopic),
-                route(POST, queue + "/messages?atomic&reply", Sending::toQueue),
-                route(POST, log + "/records?atomic&reply", Sending::toLog),
-                route(POST, queue + "/receive?wait&lease&ack&max&selector", call -> Poll.run(call, lease)),
+                route(POST, "/v1/topics/{topic}?atomic&reply", forClients(Sending::toTopic)),
+                route(POST, queue + "/messages?atomic&reply", forClients(Sending::toQueue)),
+                route(POST, log + "/records?atomic&reply", forClients(Sending::toLog)),
+                route(POST, queue + "/receive?wait&lease&ack&max&selector", forClients(call -> Poll.run(call, lease))),
                 route(POST, queue + "/receipts/{receipt}/{outcome}?reason", Settling::one),
                 route(POST, queue + "/settle", Settling::many),
-                route(GET, "/v1/topics/{topic}?selector&retained", call -> TopicEvents.run(call, keepAliveMillis)),
-                route(GET, log + "/records?from&to&cursor&partition&topic&selector&limit", Replay::run),
+                route(
+                        GET,
+                        "/v1/topics/{topic}?selector&retained",
+                        forClients(call -> TopicEvents.run(call, keepAliveMillis))),
+                route(GET, log + "/records?from&to&cursor&partition&topic&selector&limit", forClients(Replay::run)),
                 route(
                         GET,
                         log + "/events?from&cursor&partition&topic&selector",
-                        call -> LogEvents.run(call, keepAliveMillis)),
-                route(GET, Requests.PATH + "{id}?wait", Requests::fetch),
+                        forClients(call -> LogEvents.run(call, keepAliveMillis))),
+                route(GET, Requests.PATH + "{id}?wait", forClients(Requests::fetch)),
                 route(DELETE, Requests.PATH + "{id}", Requests::delete),
                 route(GET, "/v1/queues?after&limit&match", QueueResource::list),
                 route(PUT, queue, QueueResource::define),
@@ -112,7 +115,7 @@ final class Routes {
                 route(GET, group, GroupResource::describe),
                 route(DELETE, group, GroupResource::delete),
                 route(POST, group + "/rewind?from", GroupResource::rewind),
-                route(POST, group + "/receive?wait&lease&ack&max", call -> Poll.run(call, lease)),
+                route(POST, group + "/receive?wait&lease&ack&max", forClients(call -> Poll.run(call, lease))),
                 route(POST, group + "/receipts/{receipt}/{outcome}?reason", Settling::one),
                 route(POST, group + "/settle", Settling::many),
                 route(GET, "/v1/self", UserResource::self),
@@ -141,6 +144,14 @@ final class Routes {
         return Stream.of(fixed, NamedResources.endpoints(), InsightResource.endpoints())
                 .flatMap(some -> some)
                 .toList();
+    }
+
+    /** A drained node serves operators, and takes settlements, but neither takes nor hands out messages. */
+    private static Endpoint.Action forClients(Endpoint.Action action) {
+        return call -> {
+            call.requireTakingClients();
+            return action.run(call);
+        };
     }
 
     Router router() {

@@ -475,6 +475,7 @@ paths:
                         state: {enum: [serving, joining, unreachable]}
                         wish: {enum: [active, drained, removed]}
                         http: {type: string, description: Where its HTTP listener is bound.}
+                        clients: {enum: [taken, leaving, gone], description: A node that is drained or stopping sends its clients away.}
                   shards: {$ref: "#/components/schemas/Shards"}
                   totals: {type: object, description: "The sum of the nodes' counters, some seconds old.", additionalProperties: {type: integer}}
         default: {$ref: "#/components/responses/Problem"}

@@ -54,6 +54,10 @@ public interface AdapterHost {
 
     boolean loginsRequired();
 
+    /** Why this node sends its clients away and takes no new ones, in words for them. Null unless it is drained or stopping. */
+    @Nullable
+    String whyDraining();
+
     /** Opens a session on the calling loop for an earlier session's {@link Session#principal}, as a will needs. */
     Session actAs(String principal, Client client);
 

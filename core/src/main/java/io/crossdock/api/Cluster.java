@@ -1,6 +1,7 @@
 package io.crossdock.api;
 
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * The nodes that serve now, as this one knows them. A single node is a cluster of one. Any loop may call it.
@@ -13,6 +14,13 @@ public interface Cluster {
 
     /** The fact that a node has opened its listeners. */
     String LISTENING = "listening";
+
+    /** The fact that says what a node does with clients: {@link #TAKEN}, {@link #LEAVING} or {@link #GONE}. */
+    String CLIENTS = "clients";
+
+    String TAKEN = "taken";
+    String LEAVING = "leaving";
+    String GONE = "gone";
     /** Node ids are positive, and stay the same across restarts and addresses. */
     int self();
 
@@ -23,6 +31,13 @@ public interface Cluster {
 
     /** What each node that has opened its listeners has announced, by node id. */
     Map<Integer, Map<String, String>> facts();
+
+    /** The same, of only those nodes to which a client may be sent. */
+    default Map<Integer, Map<String, String>> takingClients() {
+        Map<Integer, Map<String, String>> nodes = new TreeMap<>(facts());
+        nodes.values().removeIf(facts -> !facts.getOrDefault(CLIENTS, TAKEN).equals(TAKEN));
+        return nodes;
+    }
 
     /** Core announces {@code HOST:PORT} under each listener's name. Start other keys with the adapter's. */
     void announce(String key, String value);

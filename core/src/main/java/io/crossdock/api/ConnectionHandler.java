@@ -1,6 +1,7 @@
 package io.crossdock.api;
 
 import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
 
 /** A protocol's side of one connection, called on its loop. If a call throws, that connection closes. */
 public interface ConnectionHandler {
@@ -16,7 +17,23 @@ public interface ConnectionHandler {
 
     default void writeIdle() {}
 
-    /** The broker is stopping: a last chance to tell the client. The connection closes next. */
+    /**
+     * Whether it has taken a request that it has yet to answer. A node that stops or is drained reads no more, and waits
+     * a few seconds for this to be false. Core knows of the publishes that await their confirmation.
+     */
+    default boolean owesAnswers() {
+        return false;
+    }
+
+    /**
+     * Gives up what the client will ask another node for as soon as it is told to go, such as its locks and temporary
+     * queues. It comes between {@link #owesAnswers} and {@link #stopping}, unless the node has lost its cluster.
+     */
+    default Future<?> leaving() {
+        return Future.succeededFuture();
+    }
+
+    /** The node is stopping or being drained: a last chance to tell the client. The connection closes next. */
     default void stopping() {}
 
     /** The user has lost a right: a last chance to tell the client. The connection closes next. */

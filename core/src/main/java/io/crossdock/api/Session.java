@@ -27,6 +27,9 @@ public interface Session {
     /** Runs once if the user is deleted or loses a right, or its token expires. By default the session closes. */
     void onRevoked(Handler<Refusal> handler);
 
+    /** Runs when the node begins to send its clients away. A request that has no connection should stop waiting then. */
+    void onDrain(Runnable task);
+
     /** Throws a refusal unless a role grants receive on this Kafka group, or send on this transactional id. */
     void checkUse(Grant.Kind kind, String name);
 

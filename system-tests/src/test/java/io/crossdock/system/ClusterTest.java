@@ -96,7 +96,7 @@ class ClusterTest {
         assertThat(broker.crossdock("cluster", "status", url).result()).contains("drained", "shard-3");
         broker.crossdock("cluster", "remove", String.valueOf(id), "--yes", url).result();
         Program removed = nodes.forget(1);
-        assertThat(removed.exitCode()).isNotZero();
+        assertThat(removed.exitCode()).isZero();
         assertThat(removed.err()).contains("was removed from its cluster");
         nodes.awaitHealthy();
     }

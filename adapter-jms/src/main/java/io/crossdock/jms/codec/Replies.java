@@ -64,6 +64,11 @@ public final class Replies {
         countUnread();
     }
 
+    /** Closes the socket without telling the client why. */
+    public void hangUp(Refusal why) {
+        socket.close(CloseReason.of(why), why.detail());
+    }
+
     /** Answers a command if it wants an answer. A failure of one that does not goes to the exception listener. */
     public void answer(Command command, @Nullable Throwable failure) {
         if (failure != null) {

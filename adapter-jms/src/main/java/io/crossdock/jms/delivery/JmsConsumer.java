@@ -171,6 +171,9 @@ public final class JmsConsumer {
             return;
         }
         close(ConsumerEnd.INTERRUPTED);
+        if (peer.reconnectsAfter(why)) {
+            return;
+        }
         ConsumerControl control = new ConsumerControl();
         control.setConsumerId(info.getConsumerId());
         control.setClose(true);

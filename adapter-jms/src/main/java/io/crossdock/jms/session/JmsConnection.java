@@ -8,6 +8,7 @@ import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -61,6 +62,7 @@ final class JmsConnection {
     private final Sends sends;
     private final Advisories advisories;
     private final Map<ConsumerId, JmsConsumer> consumers = new HashMap<>();
+    private int unansweredAcks;
 
     private JmsConnection(Peer peer, ConnectionInfo info, Session identity, History history, Runnable pressureChanged) {
         this.peer = peer;
@@ -91,14 +93,18 @@ final class JmsConnection {
                     .compose(ours -> broker.lock(JmsNames.clientLock(client.id()), false, displaced))
                     .recover(taken -> broker.close()
                             .eventually(identity::close)
-                            .compose(closed -> Future.failedFuture(new JmsError(
-                                    "InvalidClientIDException",
-                                    "the client id " + Text.quote(client.id()) + " is in use by another connection"))))
+                            .compose(closed -> Future.failedFuture(
+                                    Refusal.from(taken).reason() != Reason.CONFLICT
+                                            ? taken
+                                            : new JmsError(
+                                                    "InvalidClientIDException",
+                                                    "the client id " + Text.quote(client.id())
+                                                            + " is in use by another connection"))))
                     .compose(locked -> shared.histories()
                             .resume(historyKey(broker, info), info, broker)
                             .onFailure(failure -> broker.close().eventually(identity::close)))
                     .map(history -> {
-                        Peer peer = new Peer(shared, out, broker, new JmsTemporaries(broker));
+                        Peer peer = new Peer(shared, out, broker, new JmsTemporaries(broker), info.isFaultTolerant());
                         return new JmsConnection(peer, info, identity, history, pressureChanged);
                     });
         });
@@ -165,8 +171,12 @@ final class JmsConnection {
         if (consumer == null && transaction != null) {
             transaction.doom("it acknowledged messages of a consumer that is closed");
         }
-        (consumer == null ? DONE : consumer.acknowledge(ack, transaction))
-                .onComplete(stored -> peer.out().answer(ack, stored.cause()));
+        Future<?> settled = consumer == null ? DONE : consumer.acknowledge(ack, transaction);
+        unansweredAcks++;
+        settled.onComplete(stored -> {
+            unansweredAcks--;
+            peer.out().answer(ack, stored.cause());
+        });
     }
 
     private Future<?> addConsumer(ConsumerInfo info) {
@@ -183,6 +193,10 @@ final class JmsConnection {
         consumers.put(id, consumer);
         return consumer.open().recover(refused -> {
             consumers.remove(id);
+            // A client that replays its consumers ignores the answers, and would wait on this one for ever.
+            if (history.isResumed()) {
+                peer.reconnectsAfter(refused);
+            }
             return consumer.close(ConsumerEnd.INTERRUPTED).transform(closed -> Future.failedFuture(refused));
         });
     }
@@ -265,19 +279,30 @@ final class JmsConnection {
         });
     }
 
-    void lost(boolean brokerStopping) {
-        end(
+    boolean owesAnswers() {
+        return unansweredAcks > 0 || transactions.owesAnswers();
+    }
+
+    void giveUpAnswers() {
+        transactions.reportCommitsInDoubt();
+    }
+
+    Future<Void> lost(boolean brokerStopping) {
+        sends.socketIsGoing();
+        return end(
                 brokerStopping ? ConsumerEnd.INTERRUPTED : ConsumerEnd.LOST,
                 () -> history.save().andThen(saved -> peer.shared().histories().keep(historyKey, history)));
     }
 
     private Future<Void> end(ConsumerEnd end, Supplier<Future<Void>> leaveHistory) {
         transactions.rollBackOpen();
+        peer.broker().refuseWhenBlocked();
+        // The session closes after the history is stored, since a node that stops waits only for its sessions.
         return closeConsumers(any -> true, end)
-                .eventually(peer.broker()::close)
                 .eventually(sends::arrived)
                 .eventually(transactions::ended)
                 .transform(ended -> leaveHistory.get())
+                .eventually(peer.broker()::close)
                 .transform(left -> identity.close());
     }
 }

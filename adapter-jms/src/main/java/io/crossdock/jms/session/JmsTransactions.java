@@ -8,6 +8,7 @@ import io.crossdock.jms.delivery.JmsTransaction;
 import io.crossdock.jms.delivery.Peer;
 import io.crossdock.jms.failover.History;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +34,8 @@ final class JmsTransactions {
 
     /** What is being committed, prepared or resolved, by name. A later command on the same one waits for it. */
     private final Map<String, Future<Response>> ending = new HashMap<>();
+
+    private final List<TransactionInfo> unanswered = new ArrayList<>(0);
 
     JmsTransactions(Peer peer, History history) {
         this.peer = peer;
@@ -67,7 +70,9 @@ final class JmsTransactions {
     }
 
     private void answer(TransactionInfo info, Future<Response> result) {
+        unanswered.add(info);
         result.onComplete(done -> {
+            unanswered.remove(info);
             if (done.failed()) {
                 peer.out().answer(info, done.cause());
             } else if (info.isResponseRequired()) {
@@ -170,6 +175,20 @@ final class JmsTransactions {
         JmsTransaction transaction = require(id);
         open.remove(name(id));
         return transaction;
+    }
+
+    boolean owesAnswers() {
+        return !unanswered.isEmpty();
+    }
+
+    /** Call it just before the socket closes. A {@code failover:} client reports a commit with no answer as rolled back. */
+    void reportCommitsInDoubt() {
+        Refusal why = Refusal.unavailable("the broker is stopping");
+        for (TransactionInfo info : List.copyOf(unanswered)) {
+            if (info.getType() == TransactionInfo.COMMIT_ONE_PHASE) {
+                peer.out().answer(info, rolledBack(info.getTransactionId(), why));
+            }
+        }
     }
 
     void rollBackOpen() {

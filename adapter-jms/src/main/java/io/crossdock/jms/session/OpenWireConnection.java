@@ -50,7 +50,7 @@ public final class OpenWireConnection implements ConnectionHandler {
 
     private boolean held;
     private boolean paused;
-    private boolean stopping;
+    private @Nullable Future<?> ended;
 
     public OpenWireConnection(Shared shared, Connection socket) {
         this.shared = shared;
@@ -60,7 +60,7 @@ public final class OpenWireConnection implements ConnectionHandler {
     @Override
     public void received(ByteBuf in) {
         try {
-            while (!held && socket.isOpen() && hasFrame(in)) {
+            while (!held && ended == null && socket.isOpen() && hasFrame(in)) {
                 byte[] bytes = new byte[in.readInt() + 1];
                 bytes[0] = (byte) (out == null ? Wire.NEWEST_VERSION : out.version());
                 in.readBytes(bytes, 1, bytes.length - 1);
@@ -229,17 +229,33 @@ public final class OpenWireConnection implements ConnectionHandler {
     }
 
     @Override
+    public boolean owesAnswers() {
+        return held || (jms != null && jms.owesAnswers());
+    }
+
+    @Override
+    public Future<?> leaving() {
+        return end(true);
+    }
+
+    /** The socket closes with no error, since a {@code failover:} client would take that as final. */
+    @Override
     public void stopping() {
-        stopping = true;
+        if (jms != null) {
+            jms.giveUpAnswers();
+        }
+        end(true);
     }
 
     @Override
     public void closed(String reason) {
-        pending.onComplete(done -> {
-            if (jms != null) {
-                jms.lost(stopping);
-                jms = null;
-            }
-        });
+        end(false);
+    }
+
+    private Future<?> end(boolean brokerStopping) {
+        if (ended == null) {
+            ended = pending.transform(done -> jms == null ? Future.succeededFuture() : jms.lost(brokerStopping));
+        }
+        return ended;
     }
 }

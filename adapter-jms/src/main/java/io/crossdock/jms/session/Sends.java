@@ -43,6 +43,7 @@ final class Sends {
     private @Nullable ActiveMQDestination lastDestination;
     private List<Address> lastAddresses = List.of();
     private long unconfirmedBytes;
+    private boolean lost;
     private @Nullable Promise<Void> arrival;
 
     Sends(Peer peer, JmsTransactions transactions, History history, Runnable pressureChanged) {
@@ -160,7 +161,9 @@ final class Sends {
         if (outcome instanceof Outcome.Accepted) {
             history.stored(sent.getMessageId());
         }
-        answer(sent, outcome instanceof Refusal refusal ? refusal : null);
+        if (outcome instanceof Outcome.Accepted || !lost) {
+            answer(sent, outcome instanceof Refusal refusal ? refusal : null);
+        }
         if (unconfirmedBytes > MAX_WAITING_BYTES) {
             pressureChanged.run();
         }
@@ -176,6 +179,11 @@ final class Sends {
         if (!sent.isResponseRequired() && windowed.contains(producer)) {
             peer.out().send(new ProducerAck(producer, sent.getSize()));
         }
+    }
+
+    /** From now on a refused send gets no answer, so that a {@code failover:} client repeats it on its next socket. */
+    void socketIsGoing() {
+        lost = true;
     }
 
     boolean isFull() {

@@ -122,8 +122,12 @@ abstract class MqttBridgeLink implements Connector.Link {
             case PACKET_TOO_LARGE -> Refusal.tooLarge(text);
             case TOPIC_NAME_INVALID, PAYLOAD_FORMAT_INVALID -> Refusal.invalid(text);
             case NOT_AUTHORIZED -> Refusal.forbidden(text);
-            case QUOTA_EXCEEDED, SERVER_BUSY, MESSAGE_RATE_TOO_HIGH, SERVER_SHUTTING_DOWN, SESSION_TAKEN_OVER ->
-                Refusal.busy(text);
+            case QUOTA_EXCEEDED,
+                    SERVER_BUSY,
+                    MESSAGE_RATE_TOO_HIGH,
+                    SERVER_SHUTTING_DOWN,
+                    USE_ANOTHER_SERVER,
+                    SESSION_TAKEN_OVER -> Refusal.busy(text);
             default -> new IOException(text);
         };
     }

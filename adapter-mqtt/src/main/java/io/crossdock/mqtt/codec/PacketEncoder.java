@@ -56,6 +56,17 @@ public final class PacketEncoder {
         }
     }
 
+    /** The DISCONNECT of a node that is going. The reference is empty if there is no other node. */
+    public void sendAway(String serverReference, String detail) {
+        if (serverReference.isEmpty()) {
+            disconnect(ReasonCode.SERVER_SHUTTING_DOWN, detail);
+        } else if (isV5()) {
+            byte[] code = {(byte) ReasonCode.USE_ANOTHER_SERVER.value};
+            PropertyWriter reference = new PropertyWriter().string(PropertyId.SERVER_REFERENCE, serverReference);
+            explained(PacketType.DISCONNECT, code, reference, detail, FieldReader.NO_BYTES);
+        }
+    }
+
     public void pong() {
         connection.out().writeShort(PacketType.PINGRESP.header << 8);
     }

@@ -193,6 +193,10 @@ final class Inbox implements Confirmation {
         forgotten.onSuccess(ignored -> answer.send(ReasonCode.SUCCESS)).onFailure(peer::fail);
     }
 
+    boolean owesAnswers() {
+        return owed > 0;
+    }
+
     /** Completes once no change to the session's stored state is under way. */
     Future<Void> close() {
         closing = Promise.promise();

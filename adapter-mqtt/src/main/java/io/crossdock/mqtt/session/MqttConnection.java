@@ -51,6 +51,7 @@ public final class MqttConnection implements ConnectionHandler {
     private record Parked(Packet packet, int bytes) {}
 
     private final MqttServer server;
+    private final String listener;
     private final Connection connection;
     private final PacketDecoder decoder;
     private final ArrayDeque<Parked> parked = new ArrayDeque<>(0);
@@ -64,7 +65,9 @@ public final class MqttConnection implements ConnectionHandler {
     private boolean socketClosed;
     private boolean displaced;
 
-    public MqttConnection(MqttServer server, Connection connection) {
+    /** The listener is the one that the client came by. */
+    public MqttConnection(MqttServer server, String listener, Connection connection) {
+        this.listener = listener;
         this.server = server;
         this.connection = connection;
         decoder = new PacketDecoder(server.options.bounds());
@@ -291,12 +294,22 @@ public final class MqttConnection implements ConnectionHandler {
     }
 
     @Override
+    public boolean owesAnswers() {
+        return state == State.CONNECTED
+                && (changingSubscriptions
+                        || !parked.isEmpty()
+                        || session().inbox().owesAnswers());
+    }
+
+    @Override
     public void stopping() {
-        boolean connected = state == State.CONNECTED;
-        disconnect(
-                connected ? ReasonCode.SERVER_SHUTTING_DOWN : ReasonCode.SERVER_UNAVAILABLE,
-                CloseReason.STOPPING,
-                "the broker is stopping");
+        String detail = String.valueOf(server.host.whyDraining());
+        if (state == State.CONNECTED) {
+            encoder().sendAway(OtherServers.of(server.host.cluster(), listener, connection.isSecure()), detail);
+            end(CloseReason.STOPPING, detail, false);
+        } else {
+            disconnect(ReasonCode.SERVER_UNAVAILABLE, CloseReason.STOPPING, detail);
+        }
     }
 
     @Override
@@ -319,7 +332,7 @@ public final class MqttConnection implements ConnectionHandler {
                     encoder != null ? encoder : new PacketEncoder(connection, version, PacketProperties.NONE, 0);
             out.refuse(code, detail);
         }
-        end(reason, detail, code != ReasonCode.SERVER_SHUTTING_DOWN && code != ReasonCode.SESSION_TAKEN_OVER);
+        end(reason, detail, code != ReasonCode.SESSION_TAKEN_OVER);
     }
 
     /** If the connection is broken, its unacknowledged deliveries from queues count as failed attempts. */

@@ -47,6 +47,7 @@ public final class ClusterResource {
         fields.put("state", !node.reachable() ? "unreachable" : node.serving() ? "serving" : "joining");
         fields.put("wish", node.desiredState().name().toLowerCase(Locale.ROOT));
         fields.put("http", facts.getOrDefault("http", ""));
+        fields.put("clients", facts.isEmpty() ? Cluster.GONE : facts.getOrDefault(Cluster.CLIENTS, Cluster.TAKEN));
         return fields;
     }
 

@@ -39,9 +39,12 @@ public final class Operations {
         BrokerAdmin broker = BrokerAdmin.of(call.host());
         Nodes.Status cluster = broker.recentClusterStatus();
         if (!broker.isReady()) {
-            String why = call.host().cluster().members() > 1
-                    ? "the node is starting or stopping, or is cut off from its cluster"
-                    : "the broker is starting or stopping, or its storage has failed";
+            String draining = call.host().whyDraining();
+            String why = draining != null
+                    ? draining
+                    : call.host().cluster().members() > 1
+                            ? "the node is starting or stopping, or is cut off from its cluster"
+                            : "the broker is starting or stopping, or its storage has failed";
             call.routing().response().putHeader("Retry-After", "1");
             return call.json(503, "application/problem+json", cluster.unavailable(why));
         }

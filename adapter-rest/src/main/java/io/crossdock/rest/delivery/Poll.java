@@ -115,6 +115,7 @@ public final class Poll implements Receiver {
 
     private Future<Void> gather() {
         call.disconnected().onSuccess(gone -> enough.tryComplete());
+        call.draining().onSuccess(began -> enough.tryComplete());
         window.allow(max);
         window.drain().onComplete((drained, failure) -> {
             if (waitMillis == 0 || !taken.isEmpty()) {

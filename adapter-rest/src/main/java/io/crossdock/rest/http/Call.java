@@ -44,6 +44,7 @@ public final class Call {
     private final RoutingContext routing;
     private final Context context;
     private final Promise<Void> disconnected = Promise.promise();
+    private final Promise<Void> draining = Promise.promise();
     private Query query = Query.NONE;
     private @Nullable Session session;
     private Bodies.@Nullable Upload upload;
@@ -88,6 +89,7 @@ public final class Call {
         }
         return opened.map(open -> {
             open.onRevoked(this::revoked);
+            open.onDrain(draining::tryComplete);
             open.setClientName(product(request().getHeader(HttpHeaders.USER_AGENT)));
             session = open;
             return open;
@@ -185,6 +187,23 @@ public final class Call {
     /** Completes if the client goes away before its answer is complete. */
     public Future<Void> disconnected() {
         return disconnected.future();
+    }
+
+    /** Completes if the node begins to send its clients away. A request that only waits should end then. */
+    public Future<Void> draining() {
+        return draining.future();
+    }
+
+    /** Refuses the request on a node that takes no clients. A new connection lets a load balancer choose another node. */
+    public void requireTakingClients() {
+        if (host.whyDraining() != null) {
+            routing.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
+            throw sentAway();
+        }
+    }
+
+    Refusal sentAway() {
+        return Refusal.unavailable(String.valueOf(host.whyDraining()));
     }
 
     public <T> Future<T> offLoop(Callable<T> work) {

@@ -45,6 +45,7 @@ public final class EventStream {
                     .setChunked(true);
             append(": " + Text.printable(comment) + "\n\n");
             keepAlive(keepAliveMillis);
+            call.draining().onSuccess(began -> end(call.sentAway()));
         }
         return closed.future().onSuccess(over -> {
             if (keepAlive != null) {

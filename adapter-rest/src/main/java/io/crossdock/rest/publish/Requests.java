@@ -80,14 +80,16 @@ public final class Requests {
                 "the request was sent, but no reply came within " + call.query().text(PARAMETER);
         return queues.declare(queue.withKind(QueueSpec.Kind.TEMPORARY).withScope(QueueSpec.Scope.REPLY))
                 .compose(made -> publish(call, request.build()))
-                .compose(sent -> await(call, queue.name(), waitMillis))
+                .compose(sent -> await(call, queue.name(), waitMillis, call.disconnected()))
                 .compose(reply -> answer(call, reply.orElseThrow(() -> new Problem(504, "no-reply", late))));
     }
 
     /** Leaves the reply where it is, so that a client that lost the answer can ask again. */
     public static Future<?> fetch(Call call) {
         String queue = existing(call);
-        return await(call, queue, call.query().millis("wait", Duration.ZERO, MAX_WAIT))
+        // The reply is stored, so the client of a node that is going can ask another for it.
+        Future<?> interrupted = Future.any(call.disconnected(), call.draining());
+        return await(call, queue, call.query().millis("wait", Duration.ZERO, MAX_WAIT), interrupted)
                 .compose(reply -> reply.isPresent() ? answer(call, reply.get()) : pending(call, call.path("id")));
     }
 
@@ -143,7 +145,7 @@ public final class Requests {
     }
 
     /** A consumer only signals the arrival. A browse then reads the reply, even if another reader holds it. */
-    private static Future<Optional<Message>> await(Call call, String queue, long waitMillis) {
+    private static Future<Optional<Message>> await(Call call, String queue, long waitMillis, Future<?> interrupted) {
         Queues queues = call.session().queues();
         Supplier<Future<Optional<Message>>> first = () -> queues.browse(queue, -1, 1, null)
                 .map(found -> found.stream().findFirst().map(QueuedMessage::message));
@@ -153,7 +155,7 @@ public final class Requests {
             }
             Arrival arrival = new Arrival(Promise.promise());
             Loop.Timer timer = call.session().loop().schedule(waitMillis, arrival.over()::tryComplete);
-            call.disconnected().onSuccess(gone -> arrival.over().tryComplete());
+            interrupted.onSuccess(gone -> arrival.over().tryComplete());
             call.request().resume();
             CreditWindow window = new CreditWindow(call.session(), arrival);
             return window.open(ConsumerSource.queue(queue, ConsumerOptions.DEFAULT.withCreate(false)))

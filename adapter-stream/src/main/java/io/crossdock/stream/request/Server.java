@@ -21,10 +21,10 @@ public record Server(
         return started.get();
     }
 
-    /** The nodes that serve Kafka, by id. {@code own} is this node's address as it is advertised to the client. */
+    /** The nodes that take Kafka clients, by id. {@code own} is this node's address as it is advertised to the client. */
     Map<Integer, Advertised> brokers(Advertised own) {
         Map<Integer, Advertised> brokers = new TreeMap<>();
-        host.cluster().facts().forEach((node, facts) -> {
+        host.cluster().takingClients().forEach((node, facts) -> {
             String listener =
                     facts.get(StreamSettings.LISTENER.name() + (own.secure() ? ListenerSettings.TLS_SUFFIX : ""));
             if (listener != null) {

@@ -23,7 +23,9 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.EnumSet;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
@@ -59,6 +61,9 @@ public final class KafkaConnection implements ConnectionHandler {
 
     private static final int MAX_UNANSWERED = 1_024;
 
+    /** These may wait long, and a client that loses its connection simply asks another node. */
+    private static final Set<ApiKeys> LONG_POLLS = EnumSet.of(ApiKeys.FETCH, ApiKeys.JOIN_GROUP, ApiKeys.SYNC_GROUP);
+
     /** A request's place in the order of responses. Its answer is null until the request has finished. */
     private static final class Turn {
         @Nullable
@@ -78,6 +83,7 @@ public final class KafkaConnection implements ConnectionHandler {
     private int skippedBytes;
 
     private boolean alone;
+    private boolean waitsForOthers;
     private boolean paused;
 
     public KafkaConnection(Server server, Connection connection) {
@@ -224,6 +230,7 @@ public final class KafkaConnection implements ConnectionHandler {
 
     private void serve(RequestHeader header, AbstractRequest request, Call call) {
         Turn turn = begin(header.apiKey() != ApiKeys.PRODUCE);
+        waitsForOthers = LONG_POLLS.contains(header.apiKey());
         boolean silent = request.data() instanceof ProduceRequestData produce && produce.acks() == 0;
         Futures.attempt(() -> Apis.serve(header.apiKey(), call, request.data()).map(ApiMessage.class::cast))
                 .onComplete(result -> end(turn, () -> {
@@ -275,6 +282,7 @@ public final class KafkaConnection implements ConnectionHandler {
         Turn turn = new Turn();
         turns.add(turn);
         alone = runsAlone;
+        waitsForOthers = false;
         return turn;
     }
 
@@ -289,6 +297,11 @@ public final class KafkaConnection implements ConnectionHandler {
             }
         }
         resume();
+    }
+
+    @Override
+    public boolean owesAnswers() {
+        return !turns.isEmpty() && !waitsForOthers;
     }
 
     @Override

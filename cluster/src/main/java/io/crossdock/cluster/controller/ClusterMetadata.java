@@ -54,7 +54,7 @@ public record ClusterMetadata(
             return incarnation != 0;
         }
 
-        boolean isActive() {
+        public boolean isActive() {
             return desiredState == Nodes.DesiredState.ACTIVE;
         }
 
@@ -153,7 +153,7 @@ public record ClusterMetadata(
     }
 
     /** Whether the member is being removed and no longer holds any shard. */
-    boolean isDecommissioned(Member member) {
+    public boolean isDecommissioned(Member member) {
         return member.isRemoved()
                 && placements.stream()
                         .skip(1)

@@ -190,9 +190,8 @@ public final class Controller {
 
     private Future<Boolean> renew(Request.Renew renew) {
         Member member = require(renew.node());
-        return answer(member.incarnation() == renew.incarnation()
-                && !metadata.isDecommissioned(member)
-                && leases.renew(renew.incarnation(), renew.unreachable()));
+        return answer(
+                member.incarnation() == renew.incarnation() && leases.renew(renew.incarnation(), renew.unreachable()));
     }
 
     private Future<Boolean> leave(Request.Leave leave) {

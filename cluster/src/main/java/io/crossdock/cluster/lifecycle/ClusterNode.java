@@ -70,7 +70,7 @@ final class ClusterNode implements Closeable {
 
     void start(@Nullable Membership stored) {
         resources.waitToServe(waiting::reason);
-        network.removed().thenAccept(resources::fail);
+        network.removed().thenAccept(resources::removedFromCluster);
         if (resources.settings().get(ClusterSettings.HAZELCAST)) {
             discovery.start();
         }

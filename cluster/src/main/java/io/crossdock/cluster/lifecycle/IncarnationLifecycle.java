@@ -46,6 +46,7 @@ import org.slf4j.LoggerFactory;
 final class IncarnationLifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(IncarnationLifecycle.class);
     private static final long POLL_MILLIS = 10;
+    private static final long DESIRED_STATE_POLL_MILLIS = 50;
     private static final long CATCH_UP_MILLIS = 5_000;
     private static final long LEAVE_MILLIS = 1_000;
     private static final long PUMPS_STOP_MILLIS = 3_000;
@@ -178,6 +179,7 @@ final class IncarnationLifecycle {
             end(incarnation, why);
         });
         ProtocolServers servers = resources.newServers(incarnation.node());
+        incarnation.over().thenRun(servers::dropClients);
         AtomicBoolean serving = new AtomicBoolean();
         CompletableFuture<String> abort = until.applyToEither(incarnation.over(), why -> why);
         abort.thenAccept(why -> {
@@ -189,7 +191,7 @@ final class IncarnationLifecycle {
             begin(incarnation, servers);
             serving.set(true);
             LOG.info("Node {} serves", member.id());
-            abort.join();
+            followDesiredState(servers, abort);
         } finally {
             finish(incarnation, servers);
         }
@@ -214,9 +216,23 @@ final class IncarnationLifecycle {
         resources.serve(servers);
     }
 
+    /** Takes clients while the node is active. Returns when it must stop, or is being removed and holds nothing more. */
+    private void followDesiredState(ProtocolServers servers, CompletableFuture<String> abort) {
+        while (!abort.isDone()) {
+            ClusterMetadata metadata = member.metadata();
+            ClusterMetadata.Member self = metadata.member(member.id()).orElse(null);
+            if (self == null || metadata.isDecommissioned(self)) {
+                return;
+            }
+            servers.setDrained(!self.isActive());
+            Threads.pause(DESIRED_STATE_POLL_MILLIS);
+        }
+    }
+
     /** With a lease still valid, the node first hands over its leaderships, and its sessions can store their last state. */
     private void finish(Incarnation incarnation, ProtocolServers servers) {
         member.setStage(Request.Stage.LEAVING);
+        servers.stopTakingClients();
         String fenced = incarnation.over().getNow(null);
         if (fenced == null) {
             context.reconciler().handOverAll();

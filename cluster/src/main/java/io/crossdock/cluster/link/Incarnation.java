@@ -202,6 +202,8 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
         Refusal refusal = Refusal.unavailable("this node has stopped serving: " + why);
         ended = refusal;
         lease.end();
+        // This comes first, since it closes the connections, and no client may hear of the failures below.
+        over.complete(why);
         catalog.afterEach(change -> {});
         member.replication.shards.forEach(group -> group.setListener(null));
         links.others().forEach(this::removePeer);
@@ -210,7 +212,6 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
         proposer.end(refusal);
         requests.end(refusal);
         stewardship.end(refusal);
-        over.complete(why);
     }
 
     /** Runs on any thread. */

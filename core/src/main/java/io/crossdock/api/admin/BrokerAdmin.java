@@ -16,7 +16,7 @@ public interface BrokerAdmin {
         return (BrokerAdmin) host;
     }
 
-    /** Whether the broker has started, is not stopping, and all of its storage works. */
+    /** Whether the broker has started, is neither drained nor stopping, and all of its storage works. */
     boolean isReady();
 
     /** The state of the cluster a second or so ago. It asks no other node, and checks no right. */

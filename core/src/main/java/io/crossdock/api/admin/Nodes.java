@@ -17,7 +17,7 @@ public interface Nodes {
     /** What the operator wants of a node. */
     enum DesiredState {
         ACTIVE,
-        /** It leads nothing, and holds only what has no other place. It still serves clients. */
+        /** It leads nothing, and holds only what has no other place. It takes no clients. */
         DRAINED,
         /** It stops, and is forgotten, once it holds nothing. */
         REMOVED

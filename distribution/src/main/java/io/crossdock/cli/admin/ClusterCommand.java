@@ -1,5 +1,6 @@
 package io.crossdock.cli.admin;
 
+import io.crossdock.api.Cluster;
 import io.crossdock.cli.client.Dialog;
 import io.crossdock.cli.client.Doc;
 import io.crossdock.cli.client.Verb;
@@ -47,7 +48,7 @@ public record ClusterCommand(Shell shell) {
     @Command(
             name = "drain",
             description =
-                    "Move the leaders off a node, and its replicas too if other nodes can take them. It still serves clients.")
+                    "Move the clients and the leaders off a node, and its replicas too if other nodes can take them.")
     void drain(
             @Parameters(paramLabel = "NODE", description = NODE) int node,
             @Option(names = "--no-wait", description = NO_WAIT) boolean noWait,
@@ -58,6 +59,11 @@ public record ClusterCommand(Shell shell) {
         if (!noWait) {
             Predicate<Doc> unfinished = shard -> shard.flag("moving") || shard.number("leader") == node;
             await(dialog, "shards are moving, or led by it", unfinished);
+            while (statusPatiently(dialog).children("nodes").stream()
+                    .anyMatch(each ->
+                            each.number("id") == node && !each.text("clients").equals(Cluster.GONE))) {
+                Thread.sleep(POLL_MILLIS);
+            }
         }
         dialog.done(answer, (noWait ? "draining node " : "drained node ") + node);
     }

@@ -80,8 +80,12 @@ public final class Serve implements Callable<Integer> {
                 shell.out().print(greeting(settings, broker));
                 shell.flush();
             }
-            if (CompletableFuture.anyOf(broker.failed(), stop.requested()).join() instanceof String why) {
-                throw new Failure(Exit.FAILED, why);
+            CompletableFuture.anyOf(broker.failed(), broker.removed(), stop.requested())
+                    .join();
+            if (broker.removed().isDone()) {
+                shell.note(broker.removed().join());
+            } else if (broker.failed().isDone()) {
+                throw new Failure(Exit.FAILED, broker.failed().join());
             }
         } finally {
             Logging.flush();

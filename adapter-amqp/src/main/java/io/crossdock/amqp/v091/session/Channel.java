@@ -64,6 +64,11 @@ final class Channel {
         return open;
     }
 
+    /** Whether a command that it has taken has yet to finish. */
+    boolean isBusy() {
+        return open && (unstored > 0 || !running.isComplete() || !waiting.isEmpty());
+    }
+
     /** Takes a method, or else the payload of a content frame. */
     void take(int frameType, @Nullable Method method, ByteBuf payload) {
         if (!isOpen()) {

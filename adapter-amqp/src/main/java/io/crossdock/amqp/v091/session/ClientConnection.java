@@ -42,6 +42,7 @@ public final class ClientConnection implements ConnectionHandler {
     /** Its exclusive queues, by their names in core. */
     final Set<String> exclusiveQueues = new HashSet<>();
 
+    private final AdapterHost host;
     private final Map<Integer, Channel> channels = new HashMap<>();
     private @Nullable VirtualHost virtualHost;
     private @Nullable MethodType reading;
@@ -55,7 +56,11 @@ public final class ClientConnection implements ConnectionHandler {
     /** From here on only the closing handshake is read. */
     private boolean closing;
 
+    /** The node is going, and the client is expected to carry on elsewhere. */
+    private boolean sentAway;
+
     public ClientConnection(AdapterHost host, VirtualHosts virtualHosts, Connection connection) {
+        this.host = host;
         this.connection = connection;
         this.limits = host.limits();
         this.conversions = host.conversions();
@@ -277,9 +282,27 @@ public final class ClientConnection implements ConnectionHandler {
         fail(ReplyCode.RESOURCE_ERROR.error(why.detail()), null);
     }
 
+    boolean isSentAway() {
+        return sentAway;
+    }
+
+    @Override
+    public boolean owesAnswers() {
+        return channels.values().stream().anyMatch(Channel::isBusy);
+    }
+
+    @Override
+    public Future<?> leaving() {
+        sentAway = true;
+        List<Channel> open = List.copyOf(channels.values());
+        open.forEach(channel -> channel.publishing.flushConfirms());
+        return Futures.forEach(open.stream(), Channel::release).transform(released -> handshake.closeSession());
+    }
+
     @Override
     public void stopping() {
-        fail(ReplyCode.CONNECTION_FORCED.error("the broker is stopping"), null);
+        sentAway = true;
+        fail(ReplyCode.CONNECTION_FORCED.error(String.valueOf(host.whyDraining())), null);
     }
 
     @Override

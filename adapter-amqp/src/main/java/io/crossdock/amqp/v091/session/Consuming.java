@@ -26,6 +26,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Starts and ends a channel's consumers, and serves {@code basic.get}. */
@@ -113,7 +114,9 @@ final class Consuming {
     }
 
     private Future<Void> consume(Subscriber subscriber, ConsumerOptions options) {
-        Future<Void> opened = subscriber.window.open(ConsumerSource.queue(subscriber.queue, options.withCreate(false)));
+        Supplier<Future<Void>> open =
+                () -> subscriber.window.open(ConsumerSource.queue(subscriber.queue, options.withCreate(false)));
+        Future<Void> opened = subscriber.tag == null ? open.get() : channel.queues.inTurn(subscriber.queue, open);
         return Futures.unless(
                 Reason.CONFLICT,
                 opened,

@@ -179,9 +179,11 @@ final class Deliveries {
     }
 
     Future<?> requeueAll() {
+        // It is no failed attempt if the node is going.
+        Settlement settlement = channel.owner.isSentAway() ? Settlement.REQUEUE : Settlement.FAIL;
         List<Future<Void>> returns = new ArrayList<>();
         for (Unacked delivery : unacked.values()) {
-            returns.add(delivery.delivery().settleAndConfirm(Settlement.FAIL));
+            returns.add(delivery.delivery().settleAndConfirm(settlement));
             settled(delivery);
         }
         unacked.clear();

@@ -23,7 +23,9 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Base64;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class QueueMethods {
     private static final SecureRandom RANDOM = new SecureRandom();
+    private static final Duration ORPHAN_LIFETIME = Duration.ofMinutes(1);
 
     private final Channel channel;
     private final Session session;
@@ -285,13 +288,45 @@ final class QueueMethods {
 
     /** Deletes an auto-delete queue whose last consumer has just left. */
     Future<Void> deleteIfAbandoned(String queue) {
-        QueueSpec spec = session.queues().find(queue);
-        Declaration declared = spec == null ? null : Declaration.parse(spec.attribute());
-        if (declared == null || !declared.autoDelete()) {
+        QueueSpec spec = autoDeleted(queue);
+        if (spec == null) {
             return Future.succeededFuture();
         }
+        if (channel.owner.isSentAway()) {
+            return keepForReturn(spec);
+        }
         Address address = new Address.Queue(queue);
-        return count(address).compose(counts -> counts.consumers() == 0 ? delete(address) : Future.succeededFuture());
+        return inTurn(
+                queue,
+                () -> count(address)
+                        .compose(counts -> counts.consumers() == 0 ? delete(address) : Future.succeededFuture()));
+    }
+
+    /** The consumer did not choose to leave, and will declare the queue on another node. If it never does, the queue expires. */
+    private Future<Void> keepForReturn(QueueSpec spec) {
+        return spec.kind() == QueueSpec.Kind.TEMPORARY
+                        || !spec.settings().get(QueueSettings.EXPIRES_AFTER).isZero()
+                ? Future.succeededFuture()
+                : session.queues()
+                        .configure(spec.name(), Settings.NONE.with(QueueSettings.EXPIRES_AFTER, ORPHAN_LIFETIME));
+    }
+
+    /**
+     * Consumers join and leave an auto-delete queue one at a time. Otherwise the last to leave could delete it under one
+     * that has just joined. An exclusive queue has only one connection, and needs no lock.
+     */
+    Future<Void> inTurn(String queue, Supplier<Future<Void>> work) {
+        QueueSpec spec = autoDeleted(queue);
+        return spec == null || spec.kind() == QueueSpec.Kind.TEMPORARY
+                ? work.get()
+                : session.exclusively("auto-delete/" + queue, work);
+    }
+
+    /** Null unless the queue exists and was declared as auto-delete. */
+    private @Nullable QueueSpec autoDeleted(String queue) {
+        QueueSpec spec = session.queues().find(queue);
+        Declaration declared = spec == null ? null : Declaration.parse(spec.attribute());
+        return declared != null && declared.autoDelete() ? spec : null;
     }
 
     /** With neither a queue nor a key, both are the name of the queue that was declared last. */

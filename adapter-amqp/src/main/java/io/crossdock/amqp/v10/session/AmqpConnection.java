@@ -66,6 +66,7 @@ final class AmqpConnection implements ConnectionHandler {
     private @Nullable Peer peer;
     private Future<?> underWay = Future.succeededFuture();
     private int holds;
+    private int discharges;
     private boolean backedUp;
     private boolean paused;
     private boolean closed;
@@ -233,6 +234,15 @@ final class AmqpConnection implements ConnectionHandler {
                 })));
     }
 
+    /** Answers the end of a transaction. Frames are read meanwhile, but a node that is going waits for the answer. */
+    void answerDischarge(Future<Void> ended, Handler<AsyncResult<Void>> answer) {
+        discharges++;
+        ended.onComplete(result -> {
+            discharges--;
+            guarded(() -> answer.handle(result));
+        });
+    }
+
     /** Keeps the broker's session open until this work is done. */
     void finishFirst(Future<?> work) {
         underWay = underWay.isComplete() ? work : Future.join(underWay, work);
@@ -340,8 +350,18 @@ final class AmqpConnection implements ConnectionHandler {
     }
 
     @Override
+    public boolean owesAnswers() {
+        return holds > 0 || discharges > 0;
+    }
+
+    @Override
+    public Future<?> leaving() {
+        return release(Ending.BROKER_STOPPING);
+    }
+
+    @Override
     public void stopping() {
-        close(ConnectionError.CONNECTION_FORCED, "the broker is stopping");
+        close(ConnectionError.CONNECTION_FORCED, String.valueOf(shared.host().whyDraining()));
         release(Ending.BROKER_STOPPING);
     }
 

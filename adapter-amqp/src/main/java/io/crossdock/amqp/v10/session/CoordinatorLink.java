@@ -73,13 +73,13 @@ final class CoordinatorLink extends IncomingLink {
         }
         AmqpTransaction transaction = peer.transactions().take(id);
         Future<Void> ended = rollback ? transaction.rollback() : transaction.commit();
-        ended.onComplete(result -> peer.connection().guarded(() -> {
+        peer.connection().answerDischarge(ended, result -> {
             if (result.succeeded()) {
                 answer(delivery, Accepted.getInstance());
             } else {
                 failed(delivery, Refusal.from(result.cause()));
             }
-        }));
+        });
     }
 
     private void failed(IncomingDelivery discharge, Refusal why) {

@@ -95,6 +95,16 @@ public final class Handshake implements ConnectionHandler {
     }
 
     @Override
+    public boolean owesAnswers() {
+        return next.owesAnswers();
+    }
+
+    @Override
+    public Future<?> leaving() {
+        return next.leaving();
+    }
+
+    @Override
     public void stopping() {
         next.stopping();
     }

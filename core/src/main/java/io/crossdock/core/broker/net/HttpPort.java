@@ -121,7 +121,10 @@ final class HttpPort {
 
     private void upgrade(HttpServerRequest request, Endpoint endpoint, TurnLoop loop) {
         String offered = request.getHeader("Sec-WebSocket-Protocol");
-        if (!request.canUpgradeToWebSocket()) {
+        String draining = transport.draining;
+        if (draining != null) {
+            refuse(request, 503, "unavailable", draining);
+        } else if (!request.canUpgradeToWebSocket()) {
             refuse(request, 426, "invalid", "this path takes WebSocket connections");
         } else if (offered != null
                 && Arrays.stream(offered.split(",", -1))

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Futures;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
@@ -39,6 +40,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -50,6 +52,9 @@ import org.jspecify.annotations.Nullable;
  * loop while they start; opening and closing block, and run on the thread that starts and stops the broker.
  */
 public final class Listeners {
+    /** The longest that {@link #drain} takes. */
+    public static final long DRAIN_MILLIS =
+            Departure.ANSWER_MILLIS + Departure.RELEASE_MILLIS + NettyConnection.CLOSE_TIMEOUT_MILLIS;
 
     /** Blocks, and gives the actual port. */
     @FunctionalInterface
@@ -68,7 +73,7 @@ public final class Listeners {
     private final TcpPorts tcp;
     private final Map<ListenerSettings, Opener> wanted = new LinkedHashMap<>();
     private final Map<String, InetSocketAddress> bound = new LinkedHashMap<>();
-    private final List<Supplier<Future<Void>>> servers = new CopyOnWriteArrayList<>();
+    private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
 
     public Listeners(
             Vertx vertx,
@@ -84,7 +89,7 @@ public final class Listeners {
         this.loginsRequired = loginsRequired;
         transport = new Transport(settings, memory);
         tcp = new TcpPorts(vertx, loops, transport);
-        servers.add(tcp::close);
+
         List<String> hosts = new ArrayList<>(settings.get(BrokerSettings.HTTP_HOSTS));
         hosts.add(host(BrokerSettings.HTTP));
         http = new HttpPort(
@@ -124,10 +129,14 @@ public final class Listeners {
             wanted.put(BrokerSettings.HTTP, this::openHttp);
         }
         wanted.keySet().removeIf(listener -> !settings.get(listener.enabled()));
+        open(wanted, earlier);
+    }
+
+    private void open(Map<ListenerSettings, Opener> openers, Map<String, InetSocketAddress> earlier) {
         Map<ListenerSettings, InetAddress> addresses = new HashMap<>();
-        wanted.keySet().forEach(listener -> addresses.put(listener, checkedAddress(listener)));
+        openers.keySet().forEach(listener -> addresses.put(listener, checkedAddress(listener)));
         List<String> tlsOnly = settings.get(SecuritySettings.TLS_ONLY);
-        wanted.forEach((listener, opener) -> {
+        openers.forEach((listener, opener) -> {
             InetAddress address = requireNonNull(addresses.get(listener));
             if (!tlsOnly.contains("all") && !tlsOnly.contains(listener.name())) {
                 open(listener.name(), listener.port(), address, earlier, port -> opener.open(address, port, null));
@@ -147,7 +156,7 @@ public final class Listeners {
         for (EventLoop loop : loops) {
             actual = Blocking.on(loop, () -> {
                 HttpServer server = vertx.createHttpServer(http.options(BrokerSettings.limits(settings)));
-                servers.add(server::close);
+                servers.add(server);
                 return server.requestHandler(http.handler(loop))
                         .connectionHandler(connection ->
                                 http.connected(connection, secure == null ? null : secure.current(), loop, idleMillis))
@@ -195,7 +204,7 @@ public final class Listeners {
         String host = address.getHostAddress();
         String cannot = "Cannot listen for " + name + " on " + host + ":" + port + ": ";
         String remedy = "; change " + setting.key() + " or --port-offset";
-        if (port > 65_535 || bound.containsValue(new InetSocketAddress(address, port))) {
+        if (port > 65_535 || (!bound.containsKey(name) && bound.containsValue(new InetSocketAddress(address, port)))) {
             throw new StartupFailure(
                     cannot + (port > 65_535 ? "there is no such port" : "another listener has that port") + remedy);
         }
@@ -242,11 +251,40 @@ public final class Listeners {
         return Collections.unmodifiableMap(bound);
     }
 
-    public Future<Void> close(Loop from) {
-        transport.closing = true;
-        return Calls.map(transport.open, connection -> Calls.ask(from, connection.loop(), connection::stop))
-                .eventually(
-                        () -> Future.join(servers.stream().map(Supplier::get).toList()))
-                .mapEmpty();
+    /** From now on each new client is turned away, with this explanation. */
+    public void refuseClients(String why) {
+        transport.draining = why;
+    }
+
+    public @Nullable String whyDraining() {
+        return transport.draining;
+    }
+
+    /** Closes the TCP ports, and sends every client away once it has its answers. The HTTP port stays open. */
+    public Future<Void> drain(Loop from, String why) {
+        refuseClients(why);
+        return Futures.on(from, tcp.close())
+                .transform(closed -> Calls.forEach(
+                        transport.open,
+                        connection -> Calls.ask(from, connection.loop(), () -> connection.sendAway(why))));
+    }
+
+    /** Closes every connection, before any task that its loop is given later. Any thread may call it. */
+    public void dropClients(String why) {
+        refuseClients(why);
+        transport.open.forEach(connection -> connection.loop().execute(() -> connection.stop(why)));
+    }
+
+    /** Undoes {@link #drain}. */
+    public void resume() {
+        Map<ListenerSettings, Opener> closed = new LinkedHashMap<>(wanted);
+        closed.remove(BrokerSettings.HTTP);
+        transport.draining = null;
+        open(closed, Map.copyOf(bound));
+    }
+
+    /** Closes the HTTP port, and each of its connections once its request has been answered. */
+    public Future<Void> closeHttp() {
+        return Calls.forEach(servers, server -> server.shutdown(Departure.ANSWER_MILLIS, TimeUnit.MILLISECONDS));
     }
 }

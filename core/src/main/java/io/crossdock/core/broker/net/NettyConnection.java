@@ -40,6 +40,9 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     private static final Logger LOG = LoggerFactory.getLogger(NettyConnection.class);
     static final long CLOSE_TIMEOUT_MILLIS = 2_000;
 
+    /** A node that is going does not wait for a client to hang up, once that has been silent for this long. */
+    private static final long QUIET_MILLIS = 200;
+
     private final Transport transport;
     private final TurnLoop loop;
     private final Channel channel;
@@ -56,7 +59,9 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     private boolean awaitingMemory;
     private boolean receiving;
     private boolean lingering;
-    private boolean stopping;
+    private boolean evicted;
+    private boolean departing;
+    private boolean heard;
     private boolean awaitingWritable;
 
     /** Stands in while the real handler is being made. */
@@ -104,6 +109,11 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         transport.open.add(connection);
         connection.handler = protocol.apply(connection);
         channel.closeFuture().addListener(closed -> loop.execute(connection::ended));
+        // Asked only now, since a drain that begins later finds it among the open connections.
+        String draining = transport.draining;
+        if (draining != null) {
+            connection.stop(draining);
+        }
     }
 
     @Override
@@ -115,6 +125,9 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         } else if (message instanceof TextWebSocketFrame text) {
             text.release();
             close(CloseReason.REFUSED, "it sent a text frame, and only binary ones are allowed");
+        } else if (message instanceof CloseWebSocketFrame answer && lingering) {
+            answer.release();
+            hangUp();
         } else {
             context.fireChannelRead(message);
         }
@@ -122,6 +135,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     private void read(ByteBuf bytes) {
         if (!isOpen()) {
+            heard = true;
             bytes.release();
             return;
         }
@@ -130,7 +144,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         }
         gate.receivedBytes.add(bytes.readableBytes());
         input.add(bytes);
-        if (paused) {
+        if (paused || departing) {
             input.charge();
         } else {
             offer();
@@ -211,7 +225,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     /** It does not linger, since the session goes on until the handler hears of the close. */
     void evict(Refusal why) {
-        stopping = true;
+        evicted = true;
         if (lingering) {
             hangUp();
         } else if (isOpen()) {
@@ -223,7 +237,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
 
     /** A client that takes no output cannot be told why, and waiting for it would keep the memory. */
     private void evictForMemory(Refusal why) {
-        stopping = true;
+        evicted = true;
         Gate.explain(channel, CloseReason.MEMORY, why.detail());
         boolean reads = !memory.output().isBehind();
         if (isOpen()) {
@@ -236,21 +250,29 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         }
     }
 
-    /** Completes once the handler has heard of the close. */
-    Future<Void> stop() {
-        stopping = true;
-        if (lingering) {
+    /** Answers what was taken, and closes; see {@link Departure}. Completes once the handler has heard of the close. */
+    Future<Void> sendAway(String detail) {
+        if (lingering && !departing) {
             hangUp();
-        } else if (isOpen()) {
-            String detail = "the broker is stopping";
+        } else if (!departing) {
+            departing = true;
+            updateReading();
+            new Departure(this, handler, memory.input(), () -> stop(detail)).awaitAnswers();
+        }
+        Promise<Void> stopped = Promise.promise();
+        channel.closeFuture().addListener(closed -> loop.execute(stopped::complete));
+        return stopped.future();
+    }
+
+    /** Tells the client that the node is going, and closes, whatever is unanswered. */
+    void stop(String detail) {
+        departing = true;
+        if (isOpen()) {
             // The first explanation counts, whatever reason the handler then closes with.
             Gate.explain(channel, CloseReason.STOPPING, detail);
             handler.stopping();
             close(CloseReason.STOPPING, detail);
         }
-        Promise<Void> stopped = Promise.promise();
-        channel.closeFuture().addListener(closed -> loop.execute(stopped::complete));
-        return stopped.future();
     }
 
     @Override
@@ -316,7 +338,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         updateReading();
         if (!value && input.unreadBytes() > 0) {
             loop.execute(() -> {
-                if (!paused) {
+                if (!paused && !departing) {
                     offer();
                 }
             });
@@ -324,7 +346,7 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
     }
 
     private void updateReading() {
-        boolean wait = (paused || awaitingMemory) && !lingering;
+        boolean wait = (paused || awaitingMemory || departing) && !lingering;
         channel.config().setAutoRead(!wait);
         if (idle != null) {
             idle.pause(wait);
@@ -368,13 +390,35 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         channel.closeFuture().addListener(closed -> timeout.cancel());
         output.finish(webSocket ? new CloseWebSocketFrame(WebSocketCloseStatus.NORMAL_CLOSURE) : Unpooled.EMPTY_BUFFER)
                 .onComplete(sent -> {
-                    if (sent.succeeded() && !stopping && !webSocket && channel instanceof DuplexChannel socket) {
-                        lingering = true;
-                        Linger.begin(socket);
+                    if (sent.succeeded() && !evicted && (departing || !webSocket)) {
+                        linger();
                     } else {
                         hangUp();
                     }
                 });
+    }
+
+    private void linger() {
+        lingering = true;
+        if (!webSocket && channel instanceof DuplexChannel socket) {
+            Linger.begin(socket);
+        } else {
+            updateReading();
+        }
+        if (departing) {
+            hangUpOnceQuiet();
+        }
+    }
+
+    private void hangUpOnceQuiet() {
+        heard = false;
+        loop.schedule(QUIET_MILLIS, () -> {
+            if (heard) {
+                hangUpOnceQuiet();
+            } else {
+                hangUp();
+            }
+        });
     }
 
     /** Closes through this handler's context, since Vert.x would first wait for its own closing handshake. */

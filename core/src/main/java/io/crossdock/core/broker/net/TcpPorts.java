@@ -1,6 +1,5 @@
 package io.crossdock.core.broker.net;
 
-import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.core.broker.loop.EventLoop;
@@ -72,7 +71,9 @@ final class TcpPorts {
     }
 
     Future<Void> close() {
-        return Calls.forEach(servers, server -> ended(server.close()));
+        List<Channel> open = List.copyOf(servers);
+        servers.removeAll(open);
+        return Calls.forEach(open, server -> ended(server.close()));
     }
 
     private static Future<Void> ended(ChannelFuture work) {
@@ -110,7 +111,13 @@ final class TcpPorts {
                     registered.config().setRecvByteBufAllocator(transport.readSizes);
                     if (gate.admit(registered)) {
                         Tls secure = tls == null ? null : tls.current();
-                        Preamble.read(registered, gate.proxied, secure, loop, transport, () -> adopt(loop, registered));
+                        Preamble.read(
+                                registered,
+                                gate.proxied,
+                                secure,
+                                loop,
+                                transport,
+                                () -> NettyConnection.adopt(transport, gate, loop, registered, null, protocol));
                     }
                 }
             });
@@ -119,14 +126,6 @@ final class TcpPorts {
                     channel.unsafe().closeForcibly();
                 }
             });
-        }
-
-        private void adopt(EventLoop loop, Channel channel) {
-            if (transport.closing) {
-                Gate.drop(channel, CloseReason.STOPPING, "the broker is stopping");
-            } else {
-                NettyConnection.adopt(transport, gate, loop, channel, null, protocol);
-            }
         }
 
         /** Out of file handles, most likely. Trying again at once would spin. */

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** What all connections share. Any loop may use it. */
 final class Transport {
@@ -26,7 +27,8 @@ final class Transport {
     /** Every connection that has a handler and has not closed. */
     final Set<NettyConnection> open = ConcurrentHashMap.newKeySet();
 
-    volatile boolean closing;
+    /** Why clients are sent away, or null while they are taken. */
+    volatile @Nullable String draining;
 
     /** Set before the ports open. */
     volatile Disconnects disconnects = new Disconnects();

@@ -168,6 +168,9 @@ public final class Publisher {
     /** Starts the first step that waits, or has it wait on. Returns false if it waits for room. */
     private boolean advance(Step step) {
         try {
+            if (session.hasLostClientToStop()) {
+                throw Refusal.unavailable("the broker is stopping");
+            }
             Future<?> unmet = preconditions.firstUnmet(session, step, !refuseWhenBlocked && !session.isClosed());
             if (unmet == null) {
                 start(step);

@@ -143,7 +143,12 @@ public final class Broker implements AutoCloseable {
         }
     }
 
-    /** Completes with the reason if the broker can never serve again, as when it was removed from its cluster. */
+    /** Completes with a notice for the operator once the node has been removed from its cluster, and should be closed. */
+    public CompletableFuture<String> removed() {
+        return resources.removed().copy();
+    }
+
+    /** Completes with the reason if the broker can never serve again. */
     public CompletableFuture<String> failed() {
         return resources.failed().copy();
     }

@@ -180,6 +180,11 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
         return node.permissions.loginsRequired();
     }
 
+    @Override
+    public @Nullable String whyDraining() {
+        return listeners.whyDraining();
+    }
+
     void setSections(List<Section> all) {
         sections = all;
     }
@@ -220,7 +225,7 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
 
     @Override
     public boolean isReady() {
-        return serving && node.links.isWorking();
+        return serving && whyDraining() == null && node.links.isWorking();
     }
 
     @Override

@@ -56,6 +56,7 @@ public final class NodeResources implements Closeable {
     private final Map<String, InetSocketAddress> bound = new ConcurrentHashMap<>();
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<String> failed = new CompletableFuture<>();
+    private final CompletableFuture<String> removed = new CompletableFuture<>();
     private final Declarations declarations;
     private final Secrets secrets;
     private @Nullable LocalStorage storage;
@@ -204,7 +205,7 @@ public final class NodeResources implements Closeable {
         Listeners listeners = waitingRoom;
         waitingRoom = null;
         if (listeners != null) {
-            Blocking.on(loops.get(0), () -> listeners.close(loops.get(0)));
+            Blocking.on(loops.get(0), listeners::closeHttp);
         }
     }
 
@@ -212,6 +213,16 @@ public final class NodeResources implements Closeable {
     public void fail(String why) {
         ready.completeExceptionally(new StartupFailure(why));
         failed.complete(why);
+    }
+
+    /** The node is no member any more. That is the end that its operator asked for, unless it has never served. */
+    public void removedFromCluster(String notice) {
+        ready.completeExceptionally(new StartupFailure(notice));
+        removed.complete(notice);
+    }
+
+    CompletableFuture<String> removed() {
+        return removed;
     }
 
     CompletableFuture<Void> ready() {

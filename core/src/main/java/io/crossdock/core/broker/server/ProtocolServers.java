@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.server;
 
 import io.crossdock.api.Adapter;
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Section;
@@ -10,6 +11,7 @@ import io.crossdock.core.broker.admin.ResourceSection;
 import io.crossdock.core.broker.bridge.Bridges;
 import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.loop.Blocking;
+import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.schema.SchemaKind;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
@@ -24,11 +26,15 @@ import java.util.stream.Stream;
 /** The adapters and listeners that serve clients from one {@link Node}. Starting and closing block. */
 public final class ProtocolServers implements Closeable {
     private static final long STOP_STEP_MILLIS = 10_000;
+    private static final long SESSIONS_END_MILLIS = 5_000;
+    private static final String STOPPING = "the broker is stopping";
+    private static final String DRAINED = "this node is drained";
 
     final Host host;
     private final List<Adapter> adapters = new CopyOnWriteArrayList<>();
     private final Loop first;
     private final Declarations declarations;
+    private boolean drained;
 
     ProtocolServers(Host host, Declarations declarations) {
         this.declarations = declarations;
@@ -86,11 +92,49 @@ public final class ProtocolServers implements Closeable {
                 .mapEmpty();
     }
 
+    /** Makes the node unready, and has every node stop sending clients to it. Those that it has are still served. */
+    public void stopTakingClients() {
+        stopTakingClients(STOPPING);
+    }
+
+    private void stopTakingClients(String why) {
+        host.listeners().refuseClients(why);
+        host.cluster().announce(Cluster.CLIENTS, Cluster.LEAVING);
+    }
+
+    /** Sends the clients to other nodes, or takes clients again. The HTTP port serves operators throughout. */
+    public void setDrained(boolean value) {
+        if (value && !drained) {
+            sendClientsAway(DRAINED);
+        } else if (!value && drained) {
+            host.listeners().resume();
+            host.cluster().announce(Cluster.CLIENTS, Cluster.TAKEN);
+        }
+        drained = value;
+    }
+
+    private void sendClientsAway(String why) {
+        stopTakingClients(why);
+        host.node.sessions.tellOfDrain();
+        Blocking.upTo(Listeners.DRAIN_MILLIS, first, () -> host.listeners().drain(first, why));
+        host.cluster().announce(Cluster.CLIENTS, Cluster.GONE);
+    }
+
+    /**
+     * Call it, on any thread, before the requests and the consumers of a node that has lost its cluster are failed. A
+     * client takes such a failure as final, whereas it repeats its work on another node if it only loses its connection.
+     */
+    public void dropClients() {
+        host.listeners().dropClients(STOPPING);
+    }
+
     @Override
     public void close() {
         host.setServing(false);
+        sendClientsAway(STOPPING);
         host.admission().close();
-        Blocking.upTo(STOP_STEP_MILLIS, first, () -> host.listeners().close(first));
+        Blocking.upTo(STOP_STEP_MILLIS, first, host.listeners()::closeHttp);
+        Blocking.on(first, () -> host.node.sessions.awaitClientsEnded(first, SESSIONS_END_MILLIS));
         Blocking.upTo(STOP_STEP_MILLIS, first, host.node::stopJobs);
         while (!adapters.isEmpty()) {
             Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);

@@ -89,6 +89,7 @@ public abstract class ClientSession implements Session {
     private @Nullable Handler<Refusal> onRevoked;
     private Loop.@Nullable Timer expiry;
     private Runnable onPressure = () -> {};
+    private Runnable onDrain = () -> {};
     private List<LoopLock> locks = List.of();
     private @Nullable TemporaryQueues temporaryQueues;
     private @Nullable Future<Void> closed;
@@ -96,6 +97,7 @@ public abstract class ClientSession implements Session {
     private @Nullable ClientMemory account;
     private @Nullable SessionReads reads;
     private boolean ownsAccount;
+    private boolean ofClient;
     private int connectionBytes;
     private String clientName = "";
     private @Nullable Party party;
@@ -222,6 +224,15 @@ public abstract class ClientSession implements Session {
 
     public void chargeTo(ClientMemory shared) {
         account = shared;
+        if (!ofClient && !isClosed()) {
+            ofClient = true;
+            sessions.ofClients.incrementAndGet();
+        }
+    }
+
+    /** Whether the node is stopping, and has closed the connection that would have had this session's answers. */
+    public boolean hasLostClientToStop() {
+        return ofClient && sessions.isEnding();
     }
 
     public void chargeAsJob(int stallTimeouts, Handler<Refusal> evictor) {
@@ -359,6 +370,15 @@ public abstract class ClientSession implements Session {
     }
 
     @Override
+    public void onDrain(Runnable task) {
+        onDrain = task;
+    }
+
+    void drainBegan() {
+        onDrain.run();
+    }
+
+    @Override
     public void checkUse(Grant.Kind kind, String name) {
         Action action = kind == Grant.Kind.GROUP ? Action.RECEIVE : Action.SEND;
         if (!rights.grants(action, kind, name)) {
@@ -490,6 +510,9 @@ public abstract class ClientSession implements Session {
         Calls.map(List.copyOf(resources), Resource::release).onComplete(released -> {
             locks.forEach(Lock::release);
             done.complete();
+            if (ofClient) {
+                sessions.ofClients.decrementAndGet();
+            }
         });
         return done.future();
     }

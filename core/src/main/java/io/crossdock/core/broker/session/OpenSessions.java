@@ -13,6 +13,7 @@ import io.crossdock.core.broker.security.Quota;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OpenSessions {
     private static final int MAX_PACES = 100_000;
+    private static final long POLL_MILLIS = 5;
 
     /** Each set belongs to its loop. */
     private final Map<Loop, Set<ClientSession>> sessions = new LinkedHashMap<>();
@@ -39,6 +42,11 @@ public final class OpenSessions {
     private final Map<String, Pace> paces = new ConcurrentHashMap<>();
     private final Map<Loop, Map<String, Traffic>> traffic = new HashMap<>();
     private final AtomicLong lastId;
+
+    /** The sessions of connections and requests that are open, or still release what they held. */
+    final AtomicInteger ofClients = new AtomicInteger();
+
+    private volatile boolean ending;
 
     /** The session of each consumer that is attached from this node, by the consumer's id. */
     final Map<Long, ClientSession> consumers = new ConcurrentHashMap<>();
@@ -136,5 +144,30 @@ public final class OpenSessions {
                 .filter(session -> user == null || session.user().equals(user))
                 .toList()
                 .forEach(ClientSession::review)));
+    }
+
+    public void tellOfDrain() {
+        sessions.forEach((loop, open) -> loop.execute(() -> List.copyOf(open).forEach(ClientSession::drainBegan)));
+    }
+
+    /**
+     * Completes once the clients' sessions have stored their last state, or the time is up. Call it when their connections
+     * have closed. From then on publishes that have not started are refused, since a long line of them would use up the time.
+     */
+    public Future<Void> awaitClientsEnded(Loop loop, long timeoutMillis) {
+        ending = true;
+        long deadlineMillis = loop.steadyMillis() + timeoutMillis;
+        return Calls.repeat(() -> {
+            if (ofClients.get() == 0 || loop.steadyMillis() >= deadlineMillis) {
+                return Future.succeededFuture(false);
+            }
+            Promise<Boolean> again = Promise.promise();
+            loop.schedule(POLL_MILLIS, () -> again.complete(true));
+            return again.future();
+        });
+    }
+
+    boolean isEnding() {
+        return ending;
     }
 }

@@ -52,6 +52,14 @@ public final class InputShare extends Share {
         }
     }
 
+    public boolean hasUnconfirmed() {
+        return unconfirmedBytes > 0;
+    }
+
+    public boolean isBlocked() {
+        return blocked;
+    }
+
     public boolean hasRoom() {
         return pool.allows(this, 0);
     }

@@ -44,10 +44,13 @@ final class Use {
 
     /** Completes once deliveries may begin. */
     Future<Void> begin() {
-        if (!inUse && queue.policy().durable()) {
+        if (!inUse) {
             inUse = true;
             queue.append(new QueueChange.UseChanged(queue.id(), true, false));
-            marked = queue.host.accumulator().synced();
+            // The messages of a queue that is not durable also outlive its leader, so it needs the mark as well.
+            marked = queue.policy().durable()
+                    ? queue.host.accumulator().synced()
+                    : queue.host.accumulator().applied();
         }
         return marked;
     }
