@@ -1,38 +1,51 @@
 package io.crossdock.cluster.controller;
 
-import static java.util.Objects.requireNonNull;
-
+import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.cluster.codec.Codec;
-import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Requests;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.cluster.transport.Transport;
+import io.crossdock.core.engine.loop.Calls;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Sends and answers {@link Request}s, from any thread. Sending blocks, and throws the other node's refusal. */
+/**
+ * Sends and answers {@link Request}s, on the transport's loop. A request fails with the other node's refusal, or with an
+ * IOException if no answer comes in time. The methods that take a loop answer on it; the others block.
+ */
 public final class Control {
     private static final Codec CODEC = RequestTypes.CODEC;
 
-    /** Answers for this node, once it is a member. */
+    /** Answers for this node, once it is a member. It is called on the transport's loop, and must not block. */
     public interface Local {
         Request.Report report();
 
         /** The id of the controller, which is the leader of the definitions, or zero if none is known. */
         int controllerNode();
 
-        Object runOnController(Request.ToController<?> request) throws IOException;
+        /** The future may complete on any thread. */
+        Future<?> runOnController(Request.ToController<?> request);
     }
 
-    private final Network network;
+    private final Transport transport;
+    private final Loop loop;
     private final Requests requests;
     private final int timeoutMillis;
     private volatile @Nullable Local local;
 
-    public Control(Network network, int timeoutMillis) {
-        this.network = network;
+    public Control(Transport transport, int timeoutMillis) {
+        this.transport = transport;
         this.timeoutMillis = timeoutMillis;
-        requests = new Requests(network, Network.Purpose.CONTROL, this::reply);
+        loop = transport.loop(Transport.Purpose.CONTROL);
+        requests = new Requests(transport, Transport.Purpose.CONTROL, timeoutMillis);
+        Requests.serve(transport, Transport.Purpose.CONTROL, this::reply);
     }
 
     public int timeoutMillis() {
@@ -43,28 +56,27 @@ public final class Control {
         local = side;
     }
 
-    @SuppressWarnings("unchecked") // A request's type names that of its answer.
+    public <T> Future<T> ask(Loop from, int node, Request<T> request) {
+        return Calls.ask(from, loop, () -> send(node, request));
+    }
+
+    public <T> Future<T> askController(Loop from, Request.ToController<T> request) {
+        return Calls.ask(from, loop, () -> sendToController(request));
+    }
+
+    /** Gives the node's report, or nothing if the node does not answer. */
+    public Future<Optional<Request.Report>> inspect(Loop from, int node) {
+        return ask(from, node, new Request.Inspect()).map(Optional::of).otherwise(Optional.empty());
+    }
+
     public <T> T ask(int node, Request<T> request) throws IOException {
-        if (node == network.self().node()) {
-            return (T) answer(request);
-        }
-        Request.Reply reply =
-                CODEC.decode(requests.ask(node, CODEC.encode(request), timeoutMillis), Request.Reply.class);
-        if (reply.refusal() != null) {
-            throw reply.refusal();
-        }
-        return (T) requireNonNull(reply.value());
+        return Threads.await(loop, 2L * timeoutMillis, () -> send(node, request));
     }
 
     public <T> T askController(Request.ToController<T> request) throws IOException {
-        int node = requireLocal().controllerNode();
-        if (node == 0) {
-            throw new IOException("no node leads the definitions, so a majority may be out of reach");
-        }
-        return ask(node, request);
+        return Threads.await(loop, 2L * timeoutMillis, () -> sendToController(request));
     }
 
-    /** Returns the node's report, or nothing if the node does not answer. */
     public Optional<Request.Report> inspect(int node) {
         try {
             return Optional.of(ask(node, new Request.Inspect()));
@@ -73,32 +85,70 @@ public final class Control {
         }
     }
 
-    private byte[] reply(byte[] question) {
-        try {
-            return CODEC.encode(new Request.Reply(answer(CODEC.decode(question, Request.class)), null));
-        } catch (IOException e) {
-            return CODEC.encode(new Request.Reply(null, Refusal.unavailable(String.valueOf(e.getMessage()))));
-        } catch (RuntimeException e) {
-            return CODEC.encode(new Request.Reply(null, Refusal.from(e)));
-        }
+    @SuppressWarnings("unchecked") // A request's type names that of its answer.
+    private <T> Future<T> send(int node, Request<T> request) {
+        return (Future<T>) inTime(() -> node == transport.node()
+                ? answer(request)
+                : requests.ask(node, encode(request)).compose(bytes -> {
+                    Request.Reply reply = CODEC.read(bytes, Request.Reply.class);
+                    return reply.refusal() == null
+                            ? Future.succeededFuture(reply.value())
+                            : Future.failedFuture(reply.refusal());
+                }));
     }
 
-    private Object answer(Request<?> request) throws IOException {
-        if (request instanceof Request.ToController<?> forController) {
-            return requireLocal().runOnController(forController);
-        } else if (request instanceof Request.Relay<?> relay) {
-            return askController(relay.request());
-        } else if (request instanceof Request.CallBack back) {
-            return inspect(back.node()).isPresent();
-        }
-        return requireLocal().report();
+    private <T> Future<T> sendToController(Request.ToController<T> request) {
+        Local side = local;
+        int node = side == null ? 0 : side.controllerNode();
+        return node != 0
+                ? send(node, request)
+                : Future.failedFuture(
+                        new IOException("no node leads the definitions, so a majority may be out of reach"));
     }
 
-    private Local requireLocal() throws IOException {
+    /** Brings the result back to the loop. */
+    private Future<?> inTime(Supplier<Future<?>> work) {
+        Promise<Object> result = Promise.promise();
+        Loop.Timer timer =
+                loop.schedule(timeoutMillis, () -> result.tryFail(new IOException("there was no answer in time")));
+        Calls.attempt(() -> work.get().map(Object.class::cast))
+                .onComplete((value, failure) -> loop.execute(() -> {
+                    timer.cancel();
+                    if (failure == null) {
+                        result.tryComplete(value);
+                    } else {
+                        result.tryFail(failure);
+                    }
+                }));
+        return result.future();
+    }
+
+    private Future<ByteBuf> reply(ByteBuf question) {
+        return inTime(() -> answer(CODEC.read(question, Request.class)))
+                .map(value -> encode(new Request.Reply(value, null)))
+                .otherwise(failure -> encode(new Request.Reply(
+                        null,
+                        failure instanceof IOException
+                                ? Refusal.unavailable(String.valueOf(failure.getMessage()))
+                                : Refusal.from(failure))));
+    }
+
+    private static ByteBuf encode(Object value) {
+        return Unpooled.wrappedBuffer(CODEC.encode(value));
+    }
+
+    private Future<?> answer(Request<?> request) {
+        if (request instanceof Request.CallBack back) {
+            return inspect(loop, back.node()).map(Optional::isPresent);
+        }
         Local side = local;
         if (side == null) {
-            throw new IOException(network.self().address() + " is starting");
+            return Future.failedFuture(new IOException("the node is starting"));
+        } else if (request instanceof Request.ToController<?> forController) {
+            return side.runOnController(forController);
         }
-        return side;
+        return request instanceof Request.Relay<?> relay
+                ? sendToController(relay.request())
+                : Future.succeededFuture(side.report());
     }
 }

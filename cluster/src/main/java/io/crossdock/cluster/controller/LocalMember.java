@@ -12,6 +12,7 @@ import io.crossdock.core.broker.server.NodeResources;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.io.Closeable;
 import java.io.IOException;
@@ -239,18 +240,24 @@ public final class LocalMember implements Control.Local, Closeable {
 
     /** A deposed leader may not know it yet, so a majority confirms the leadership unless the request stores something. */
     @Override
-    public Object runOnController(Request.ToController<?> request) throws IOException {
+    public Future<?> runOnController(Request.ToController<?> request) {
         Controller current = controller;
         Division division = replication.definitions.division;
         long term = division.leadingTerm();
-        if (current != null && term >= 0) {
-            Object answer = Threads.await(loop, control.timeoutMillis(), () -> current.run(request));
-            if (request instanceof Request.Propose
-                    || (division.confirmLead(control.timeoutMillis()) && division.leadingTerm() == term)) {
-                return answer;
-            }
+        if (current == null || term < 0) {
+            return notLeading();
         }
-        throw new IOException("node " + id() + " does not lead the definitions");
+        return Calls.ask(loop, loop, () -> current.run(request))
+                .compose(answer -> request instanceof Request.Propose
+                        ? Future.succeededFuture(answer)
+                        : division.confirmLead()
+                                .compose(confirmed -> confirmed && division.leadingTerm() == term
+                                        ? Future.succeededFuture(answer)
+                                        : notLeading()));
+    }
+
+    private <T> Future<T> notLeading() {
+        return Future.failedFuture(new IOException("node " + id() + " does not lead the definitions"));
     }
 
     @Override

@@ -1,75 +1,104 @@
 package io.crossdock.cluster.link;
 
+import io.crossdock.api.Loop;
 import io.crossdock.cluster.codec.Codec;
-import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.PeerConnection;
-import io.crossdock.cluster.transport.Threads;
+import io.crossdock.cluster.transport.Transport;
 import io.crossdock.core.engine.codec.SharingBuffer;
 import io.crossdock.core.engine.memory.FairPool;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The way to and from one other incarnation. What gathers while one chunk is on its way forms the next. A chunk is sent
- * again until it is confirmed, and its number tells a repeat; so a broken connection loses and doubles nothing. Senders
- * bound what they put in, by the credit of publishers and the windows of consumers.
+ * The way to one other incarnation. Packets gather in numbered chunks, which leave without waiting for each other. The
+ * receiver's {@link Inflow} confirms the highest number that it has taken, and a new connection begins with all that is
+ * unconfirmed; so a broken connection loses and doubles nothing.
+ *
+ * <p>Any thread may send, and the rest runs on the transport's loop. Senders bound what they put in, by the credit of
+ * publishers and the windows of consumers. Nothing bounds at-most-once messages, so a full channel drops those.
  */
 final class Channel {
     private static final Logger LOG = LoggerFactory.getLogger(Channel.class);
-    private static final int CHUNK_BYTES = 1 << 20;
+    private static final int CHUNK_BYTES = 128 << 10;
+    private static final int MIN_CHUNK_BYTES = 256;
     private static final long IDLE_MILLIS = 500;
-    private static final long RETRY_MILLIS = 50;
-    private static final byte[] CONFIRMED = {};
+    private static final long MAX_RETRY_MILLIS = 100;
+    private static final long WARNING_MILLIS = 60_000;
+
+    /** The part of the memory for output from which a channel is full. */
+    private static final int FULL_DIVISOR = 8;
+
+    /**
+     * What all channels of an incarnation share.
+     *
+     * @param broken hears why a packet was lost, after which none follows
+     * @param gone hears of an incarnation whose process seems to have ended
+     */
+    record Context(
+            long self,
+            Codec codec,
+            Transport transport,
+            int timeoutMillis,
+            FairPool memory,
+            Consumer<String> broken,
+            LongConsumer gone) {}
 
     final int node;
     final long incarnation;
-    private final long ownIncarnation;
-    private final Codec codec;
-    private final FairPool memory;
-    private final java.util.function.Consumer<String> broken;
-    private final java.util.function.Consumer<Packet> receiver;
-    private final Object receiving = new Object();
+    final Inflow inflow;
+    private final Context context;
+    private final Loop loop;
+
+    // Guarded by this.
     private final ArrayDeque<ByteBuf> waiting = new ArrayDeque<>();
-    private @Nullable ByteBuf spare;
-    private long waitingBytes;
-    private long lastSent;
-    private long lastReceived;
-    private volatile long confirmedAtMillis = Threads.nowMillis();
+    private long heldBytes;
+    private long lastNumber;
+    private int lastChunkBytes;
+    private long warnedAtMillis;
+
+    // Owned by the loop.
+    private final ArrayDeque<ByteBuf> unconfirmed = new ArrayDeque<>();
+    private @Nullable PeerConnection connection;
+    private long quietSinceMillis;
+    private long retryMillis;
+    private boolean reached;
+
+    private volatile long confirmedAtMillis;
+    private volatile boolean gone;
     private volatile boolean closed;
 
-    /** The receiver runs on the channel's thread. {@code broken} hears why a packet was lost, after which none follows. */
-    Channel(
-            int node,
-            long incarnation,
-            long ownIncarnation,
-            Codec codec,
-            FairPool memory,
-            java.util.function.Consumer<Packet> receiver,
-            java.util.function.Consumer<String> broken) {
-        this.memory = memory;
-        this.broken = broken;
+    /** The receiver runs on the transport's loop. */
+    Channel(Context context, int node, long incarnation, Consumer<Packet> receiver) {
+        this.context = context;
         this.node = node;
         this.incarnation = incarnation;
-        this.ownIncarnation = ownIncarnation;
-        this.codec = codec;
-        this.receiver = receiver;
+        loop = context.transport().loop(Transport.Purpose.CHANNEL);
+        confirmedAtMillis = loop.steadyMillis();
+        inflow = new Inflow(
+                loop, context.codec(), receiver, cause -> lose("cannot take a packet from node " + node, cause));
     }
 
-    /** From any thread. */
+    void start() {
+        loop.execute(() -> {
+            dial();
+            tick();
+        });
+    }
+
     synchronized void send(Packet packet) {
-        if (closed) {
+        if (closed || (packet instanceof Packet.Live live && live.message().qos() == 0 && dropsIfFull())) {
             return;
         }
         ByteBuf chunk = waiting.peekLast();
         if (chunk == null || chunk.writerIndex() >= CHUNK_BYTES) {
             chunk = begin();
-            notifyAll();
         }
         if (Packet.bodyBytes(packet) >= SharingBuffer.LARGE_BYTES) {
             chunk = SharingBuffer.after(waiting.removeLast());
@@ -77,18 +106,37 @@ final class Channel {
         }
         int start = chunk.writerIndex();
         try {
-            codec.write(chunk.writeInt(0), packet);
-            chunk.setInt(start, chunk.writerIndex() - start - Integer.BYTES);
+            context.codec().write(chunk, packet);
             charge(chunk.writerIndex() - start);
+            lastChunkBytes = chunk.writerIndex();
         } catch (RuntimeException | OutOfMemoryError failure) {
             lose("cannot write a packet for node " + node, failure);
         }
     }
 
+    private boolean dropsIfFull() {
+        boolean full = heldBytes > context.memory().limitBytes() / FULL_DIVISOR;
+        if (full && loop.steadyMillis() - warnedAtMillis > WARNING_MILLIS) {
+            warnedAtMillis = loop.steadyMillis();
+            LOG.warn("Node {} is {} bytes behind, so its subscribers lose at-most-once messages", node, heldBytes);
+        }
+        return full;
+    }
+
+    /** The last chunk's size is the best guess at this one's, and growing a buffer copies it. */
+    private ByteBuf begin() {
+        if (waiting.isEmpty()) {
+            loop.execute(this::flush);
+        }
+        ByteBuf chunk = Unpooled.buffer(Math.min(lastChunkBytes, CHUNK_BYTES) * 9 / 8 + MIN_CHUNK_BYTES);
+        waiting.add(chunk.writeLong(++lastNumber));
+        return chunk;
+    }
+
     private synchronized void charge(long sizeBytes) {
         if (!closed) {
-            waitingBytes += sizeBytes;
-            memory.addForPeers(sizeBytes);
+            heldBytes += sizeBytes;
+            context.memory().addForPeers(sizeBytes);
         }
     }
 
@@ -96,98 +144,130 @@ final class Channel {
     private void lose(String what, Throwable cause) {
         LOG.error("The link has failed: {}", what, cause);
         close();
-        broken.accept(what);
+        context.broken().accept(what);
     }
 
-    private ByteBuf begin() {
-        ByteBuf chunk = spare == null ? Unpooled.buffer(4_096) : spare.clear();
-        spare = null;
-        waiting.add(chunk.writeLong(++lastSent));
-        return chunk;
+    /** While there is no connection the chunks stay open, so that a silent node is not owed many small ones. */
+    private void flush() {
+        PeerConnection open = connection;
+        if (open != null) {
+            for (ByteBuf chunk : takeWaiting()) {
+                if (unconfirmed.isEmpty()) {
+                    quietSinceMillis = loop.steadyMillis();
+                }
+                // Only the bytes are charged, so a chunk must not keep much room beside them.
+                ByteBuf kept = chunk.writerIndex() < chunk.capacity() / 2 && !(chunk instanceof SharingBuffer)
+                        ? chunk.copy()
+                        : chunk;
+                unconfirmed.add(kept);
+                open.send(kept);
+            }
+        }
     }
 
-    /** An empty one if all is quiet, which shows whether the other can be reached. */
-    private synchronized ByteBuf next(@Nullable ByteBuf confirmed) throws InterruptedException {
-        if (confirmed != null) {
-            charge((long) Long.BYTES - confirmed.writerIndex());
+    private synchronized List<ByteBuf> takeWaiting() {
+        List<ByteBuf> chunks = List.copyOf(waiting);
+        waiting.clear();
+        return chunks;
+    }
+
+    /** An empty chunk shows whether the other node can be reached while all is quiet. */
+    private void tick() {
+        if (closed) {
+            return;
         }
-        spare = confirmed != null && !(confirmed instanceof SharingBuffer) && confirmed.capacity() <= 2 * CHUNK_BYTES
-                ? confirmed
-                : null;
-        if (waiting.isEmpty() && !closed) {
-            waitForWork();
+        PeerConnection open = connection;
+        if (open != null && unconfirmed.isEmpty()) {
+            sendEmptyChunk();
+        } else if (open != null && loop.steadyMillis() - quietSinceMillis > context.timeoutMillis()) {
+            open.close();
         }
+        loop.schedule(IDLE_MILLIS, this::tick);
+    }
+
+    private synchronized void sendEmptyChunk() {
         if (waiting.isEmpty()) {
+            lastChunkBytes = 0;
             begin();
         }
-        return waiting.remove();
     }
 
-    @SuppressWarnings("WaitNotInLoop") // Waking early only sends an empty chunk.
-    private void waitForWork() throws InterruptedException {
-        wait(IDLE_MILLIS);
-    }
-
-    /** Blocks until the channel is closed. */
-    void pump(Network network, int timeoutMillis) {
-        try {
-            ByteBuf chunk = next(null);
-            while (!closed) {
-                try (PeerConnection connection = network.dial(node, Network.Purpose.CHANNEL, timeoutMillis)) {
-                    connection.send(ByteBuffer.allocate(2 * Long.BYTES)
-                            .putLong(ownIncarnation)
-                            .putLong(incarnation)
-                            .array());
-                    while (!closed) {
-                        connection.send(chunk);
-                        connection.receive();
-                        confirmedAtMillis = Threads.nowMillis();
-                        chunk = next(chunk);
-                    }
-                } catch (IOException e) {
-                    LOG.debug("The link to node {} is down: {}", node, e.toString());
-                    Threads.pause(RETRY_MILLIS);
-                }
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+    private void dial() {
+        if (!closed) {
+            context.transport()
+                    .dial(node, Transport.Purpose.CHANNEL, context.timeoutMillis(), new Confirmations())
+                    .onSuccess(this::resume)
+                    .onFailure(this::notReached);
         }
     }
 
-    /** Blocks. An old connection may still be read beside its successor. */
-    void receive(PeerConnection connection) throws IOException {
-        while (!closed) {
-            ByteBuf chunk = Unpooled.wrappedBuffer(connection.receive());
-            synchronized (receiving) {
-                if (chunk.readLong() == lastReceived + 1 && !closed) {
-                    lastReceived++;
-                    while (chunk.isReadable() && !closed) {
-                        take(chunk.readSlice(chunk.readInt()));
-                    }
-                }
-            }
-            if (!closed) {
-                connection.send(CONFIRMED);
-            }
+    private void resume(PeerConnection opened) {
+        if (closed) {
+            opened.close();
+            return;
         }
+        connection = opened;
+        reached = true;
+        gone = false;
+        quietSinceMillis = loop.steadyMillis();
+        opened.send(Unpooled.copyLong(context.self(), incarnation));
+        unconfirmed.forEach(opened::send);
+        flush();
     }
 
-    private void take(ByteBuf packet) {
-        try {
-            receiver.accept(codec.read(packet, Packet.class));
-        } catch (RuntimeException | OutOfMemoryError failure) {
-            lose("cannot take a packet from node " + node, failure);
+    private void notReached(Throwable why) {
+        LOG.debug("The link to node {} is down: {}", node, why.getMessage());
+        if (why instanceof Transport.NotThere && reached && !gone && !closed) {
+            gone = true;
+            context.gone().accept(incarnation);
+        }
+        dialAgain();
+    }
+
+    private void dialAgain() {
+        loop.schedule(retryMillis, this::dial);
+        retryMillis = Math.min(MAX_RETRY_MILLIS, 2 * retryMillis + 5);
+    }
+
+    private final class Confirmations implements PeerConnection.Listener {
+        @Override
+        public void received(byte[] frame) {
+            long taken = Unpooled.wrappedBuffer(frame).readLong();
+            long freedBytes = 0;
+            while (!unconfirmed.isEmpty() && unconfirmed.element().getLong(0) <= taken) {
+                freedBytes += unconfirmed.remove().writerIndex() - Long.BYTES;
+            }
+            charge(-freedBytes);
+            retryMillis = 0;
+            quietSinceMillis = loop.steadyMillis();
+            confirmedAtMillis = quietSinceMillis;
+        }
+
+        @Override
+        public void closed() {
+            connection = null;
+            dialAgain();
         }
     }
 
     long silentMillis() {
-        return Threads.nowMillis() - confirmedAtMillis;
+        return loop.steadyMillis() - confirmedAtMillis;
+    }
+
+    boolean isGone() {
+        return gone;
     }
 
     synchronized void close() {
-        charge(-waitingBytes);
+        charge(-heldBytes);
         closed = true;
         waiting.clear();
-        notifyAll();
+        inflow.close();
+        loop.execute(() -> {
+            unconfirmed.clear();
+            if (connection != null) {
+                connection.close();
+            }
+        });
     }
 }

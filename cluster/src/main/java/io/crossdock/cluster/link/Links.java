@@ -3,24 +3,24 @@ package io.crossdock.cluster.link;
 import io.crossdock.api.Loop;
 import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.controller.ClusterMetadata;
-import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.PeerConnection;
-import io.crossdock.cluster.transport.Threads;
+import io.crossdock.cluster.transport.Transport;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.FairPool;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -29,64 +29,50 @@ final class Links {
     private record Calling(long to, Loop from, Promise<Optional<Packet.Return>> returned) {}
 
     final long self;
-    private final Codec codec;
-    private final Network network;
-    private final int timeoutMillis;
-    private final FairPool memory;
-    private final Consumer<String> broken;
+    private final Channel.Context context;
     private final BiConsumer<Long, Packet> receiver;
     private final Map<Long, Calling> calls = new ConcurrentHashMap<>();
     private final AtomicLong lastCall = new AtomicLong();
+
+    /** Sorted, so that a simulation repeats itself. It is replaced rather than changed. */
     private volatile Map<Long, Channel> channels = Map.of();
 
-    /** The receiver is given the sender's incarnation, and runs on any thread. */
+    private volatile LongConsumer goneListener = incarnation -> {};
+
+    /** The receiver is given the sender's incarnation, and runs on any thread. It must not block. */
     Links(
             long self,
             Codec codec,
-            Network network,
+            Transport transport,
             int timeoutMillis,
             FairPool memory,
             BiConsumer<Long, Packet> receiver,
             Consumer<String> broken) {
-        this.memory = memory;
-        this.broken = broken;
         this.self = self;
-        this.codec = codec;
-        this.network = network;
-        this.timeoutMillis = timeoutMillis;
+        context = new Channel.Context(
+                self, codec, transport, timeoutMillis, memory, broken, incarnation -> goneListener.accept(incarnation));
         this.receiver = receiver;
     }
 
-    /** Blocks. A caller that this node does not know yet is dropped, and connects again. */
-    void serve(PeerConnection connection) throws IOException {
-        ByteBuffer ends = ByteBuffer.wrap(connection.receive());
-        Channel channel = channels.get(ends.getLong());
-        if (channel != null && ends.getLong() == self) {
-            channel.receive(connection);
-        }
+    PeerConnection.Listener serve(PeerConnection connection) {
+        return new Caller(connection, self, incarnation -> channels.get(incarnation));
     }
 
     /** The greeting runs before anything else can be sent there. */
     synchronized void open(ClusterMetadata.Member other, Consumer<Channel> greeting) {
-        Channel channel = new Channel(
-                other.id(),
-                other.incarnation(),
-                self,
-                codec,
-                memory,
-                packet -> receive(other.incarnation(), packet),
-                broken);
+        Channel channel =
+                new Channel(context, other.id(), other.incarnation(), packet -> receive(other.incarnation(), packet));
         greeting.accept(channel);
-        Map<Long, Channel> next = new HashMap<>(channels);
+        Map<Long, Channel> next = new TreeMap<>(channels);
         next.put(other.incarnation(), channel);
-        channels = Map.copyOf(next);
-        Threads.start("link-" + other.id(), () -> channel.pump(network, timeoutMillis));
+        channels = Collections.unmodifiableMap(next);
+        channel.start();
     }
 
     synchronized void close(long incarnation) {
-        Map<Long, Channel> next = new HashMap<>(channels);
+        Map<Long, Channel> next = new TreeMap<>(channels);
         Optional.ofNullable(next.remove(incarnation)).ifPresent(Channel::close);
-        channels = Map.copyOf(next);
+        channels = Collections.unmodifiableMap(next);
         calls.forEach((id, call) -> {
             if (call.to() == incarnation) {
                 end(id, null);
@@ -103,8 +89,25 @@ final class Links {
     }
 
     Set<Long> silentFor(long millis) {
+        return those(channel -> channel.silentMillis() > millis);
+    }
+
+    /**
+     * The incarnations whose process seems to have ended: a connection to it broke, and its host then refused a new one.
+     * A firewall that rejects connections looks the same, so this may hasten what is safe anyway, but proves nothing.
+     */
+    Set<Long> gone() {
+        return those(Channel::isGone);
+    }
+
+    /** The listener hears of each incarnation that joins {@link #gone}, on the transport's loop. */
+    void onGone(LongConsumer listener) {
+        goneListener = listener;
+    }
+
+    private Set<Long> those(Predicate<Channel> test) {
         return channels.values().stream()
-                .filter(channel -> channel.silentMillis() > millis)
+                .filter(test)
                 .map(channel -> channel.incarnation)
                 .collect(Collectors.toSet());
     }

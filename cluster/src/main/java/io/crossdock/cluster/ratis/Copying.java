@@ -2,13 +2,15 @@ package io.crossdock.cluster.ratis;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Refusal;
 import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.codec.Types;
-import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.PeerConnection;
+import io.crossdock.cluster.transport.Threads;
+import io.crossdock.cluster.transport.Transport;
 import io.crossdock.core.engine.journal.FrozenFiles;
 import io.crossdock.core.engine.journal.OpenFile;
-import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -18,14 +20,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Copies a replica's files from one node to another: a request, a listing, and then each file in chunks. */
+/** Copies a replica's files from one node to another: a request, a listing, and then each file in chunks. The receiver answers each chunk with an empty frame once it is written. */
 public final class Copying {
     public static final Codec CODEC = Codec.of(new Types()
             .add(20, Wanted.class, in -> new Wanted(in.get(), in.get()), Wanted::group, Wanted::index)
             .add(21, Listing.class, in -> new Listing(in.get(), in.get()), Listing::index, Listing::files));
+    private static final Logger LOG = LoggerFactory.getLogger(Copying.class);
     private static final int CHUNK_BYTES = 1 << 20;
-    private static final int TIMEOUT_MILLIS = 10_000;
+    private static final int CHUNKS_IN_FLIGHT = 4;
 
     /** Asks for a replica that has applied at least this index. */
     public record Wanted(int group, long index) {}
@@ -35,7 +40,19 @@ public final class Copying {
 
     private Copying() {}
 
-    static void serve(PeerConnection connection, List<Group<?>> groups) throws IOException {
+    static PeerConnection.Listener serve(Transport transport, PeerConnection connection, List<Group<?>> groups) {
+        Conversation conversation = new Conversation(transport, connection);
+        Threads.start("cluster-copy", () -> {
+            try (conversation) {
+                give(conversation, groups);
+            } catch (IOException | Refusal e) {
+                LOG.debug("Cannot give a copy: {}", e.toString());
+            }
+        });
+        return conversation;
+    }
+
+    private static void give(Conversation connection, List<Group<?>> groups) throws IOException {
         Wanted wanted = CODEC.decode(connection.receive(), Wanted.class);
         Group<?> group = groups.get(wanted.group());
         if (group.appliedIndex() < wanted.index()) {
@@ -46,20 +63,29 @@ public final class Copying {
             frozen.files()
                     .forEach(
                             file -> sizes.put(file.path().substring(group.name().length() + 1), file.sizeBytes()));
-            connection.send(CODEC.encode(new Listing(frozen.stamp().index(), sizes)));
+            connection.send(Unpooled.wrappedBuffer(
+                    CODEC.encode(new Listing(frozen.stamp().index(), sizes))));
+            int unanswered = 0;
             for (OpenFile file : frozen.files()) {
                 for (long done = 0; done < file.sizeBytes(); done += CHUNK_BYTES) {
-                    connection.send(ByteBufUtil.getBytes(file.file()
-                            .read(done, (int) Math.min(CHUNK_BYTES, file.sizeBytes() - done))));
+                    connection.send(file.file().read(done, (int) Math.min(CHUNK_BYTES, file.sizeBytes() - done)));
+                    if (++unanswered == CHUNKS_IN_FLIGHT) {
+                        connection.receive();
+                        unanswered--;
+                    }
                 }
+            }
+            // Closing before the other node has everything could lose the end. It closes first, which ends this wait.
+            for (; unanswered >= 0; unanswered--) {
+                connection.receive();
             }
         }
     }
 
     /** The files are synced when it returns. */
-    static Listing fetch(Network network, int node, Wanted wanted, Path draft) throws IOException {
-        try (PeerConnection connection = network.dial(node, Network.Purpose.COPY, TIMEOUT_MILLIS)) {
-            connection.send(CODEC.encode(wanted));
+    static Listing fetch(Transport transport, int node, Wanted wanted, Path draft) throws IOException {
+        try (Conversation connection = Conversation.dial(transport, node)) {
+            connection.send(Unpooled.wrappedBuffer(CODEC.encode(wanted)));
             Listing listing = CODEC.decode(connection.receive(), Listing.class);
             Folders.delete(draft);
             Set<Path> folders = new HashSet<>(Set.of(Files.createDirectories(draft)));
@@ -78,10 +104,11 @@ public final class Copying {
         }
     }
 
-    private static void receive(PeerConnection connection, Path path, long sizeBytes) throws IOException {
+    private static void receive(Conversation connection, Path path, long sizeBytes) throws IOException {
         try (OutputStream out = Files.newOutputStream(path)) {
             for (long done = 0; done < sizeBytes; done += CHUNK_BYTES) {
                 out.write(connection.receive());
+                connection.send(Unpooled.EMPTY_BUFFER);
             }
         }
         if (Files.size(path) != sizeBytes) {

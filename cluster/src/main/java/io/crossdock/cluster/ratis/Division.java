@@ -1,6 +1,8 @@
 package io.crossdock.cluster.ratis;
 
 import io.crossdock.cluster.transport.Threads;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -10,13 +12,17 @@ import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.GroupManagementRequest;
+import org.apache.ratis.protocol.RaftClientAsynchronousProtocol;
 import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroup;
@@ -29,6 +35,7 @@ import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.rpc.CallId;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.RaftServerAsynchronousProtocol;
 import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
@@ -38,11 +45,12 @@ import org.slf4j.LoggerFactory;
 /** One group in this node's Ratis server. Any thread may use it. A method that waits for an answer blocks. */
 public final class Division {
     private static final Logger LOG = LoggerFactory.getLogger(Division.class);
-    private static final long APPEND_MILLIS = 30_000;
+
     private static final long ADMIN_MILLIS = 30_000;
 
     final RaftGroupId id;
     private final RaftServer server;
+    private final Executor confirmer = Threads.single("raft-confirmer");
     private final ClientId client = ClientId.randomId();
     private volatile RaftServer.@Nullable Division open;
     private volatile CompletableFuture<?> changing = CompletableFuture.completedFuture(null);
@@ -148,17 +156,24 @@ public final class Division {
         return division == null ? whenClosed : question.apply(division);
     }
 
-    /** Returns true only if the entry is known to be committed. */
+    /**
+     * Returns whether Ratis took the entry into its log, without waiting for the commit. It takes or refuses an entry
+     * within the call, and one that it took fails only when the term ends.
+     */
     boolean append(ByteString entry) {
-        return submit(RaftClientRequest.writeRequestType(), entry, APPEND_MILLIS);
+        return submit(RaftClientRequest.writeRequestType(), entry).getNow(true);
     }
 
-    /** Whether a majority still followed this node after the call began. */
-    public boolean confirmLead(long timeoutMillis) {
-        return leadingTerm() >= 0 && submit(RaftClientRequest.readRequestType(), ByteString.EMPTY, timeoutMillis);
+    /** Whether a majority still followed this node after the call began. It does not block, and answers on any thread. */
+    public Future<Boolean> confirmLead() {
+        Promise<Boolean> confirmed = Promise.promise();
+        confirmer.execute(() ->
+                submit(RaftClientRequest.readRequestType(), ByteString.EMPTY).whenComplete(confirmed::complete));
+        return confirmed.future();
     }
 
-    private boolean submit(RaftClientRequest.Type type, ByteString content, long timeoutMillis) {
+    /** It calls the group itself, since Ratis's server would hand the request to another thread and wait for that. */
+    private CompletableFuture<Boolean> submit(RaftClientRequest.Type type, ByteString content) {
         RaftClientRequest request = RaftClientRequest.newBuilder()
                 .setClientId(client)
                 .setServerId(server.getId())
@@ -168,12 +183,28 @@ public final class Division {
                 .setType(type)
                 .build();
         try {
-            return Threads.await(server.submitClientRequestAsync(request), timeoutMillis)
-                    .isSuccess();
+            return leadingTerm() < 0
+                    ? CompletableFuture.completedFuture(false)
+                    : ((RaftClientAsynchronousProtocol) requireOpen())
+                            .submitClientRequestAsync(request)
+                            .handle((reply, failure) -> failure == null && reply.isSuccess());
         } catch (IOException | RejectedExecutionException e) {
             LOG.debug("Ratis took no request for {}: {}", id, e.toString());
-            return false;
+            return CompletableFuture.completedFuture(false);
         }
+    }
+
+    /** The entries are in the log when it returns, and synced when the future completes. */
+    CompletableFuture<AppendEntriesReplyProto> appendFromLeader(AppendEntriesRequestProto request) throws IOException {
+        return ((RaftServerAsynchronousProtocol) requireOpen()).appendEntriesAsync(request);
+    }
+
+    private RaftServer.Division requireOpen() throws IOException {
+        RaftServer.Division division = open;
+        if (division == null) {
+            throw new IOException(id + " is not open here");
+        }
+        return division;
     }
 
     /**

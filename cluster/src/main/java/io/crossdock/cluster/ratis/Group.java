@@ -191,11 +191,18 @@ public final class Group<C extends Closeable> {
         }
     }
 
+    /** Blocks until the term and the vote that Ratis has stored would survive a power cut. */
+    void syncVote() throws IOException {
+        RaftStateMachine current = stateMachine;
+        if (current == null) {
+            throw new IOException(name() + " is not open");
+        }
+        current.syncVote();
+    }
+
     /** Runs on Ratis's thread. */
     void committed(Entries.Batch batch, BooleanSupplier closing) {
-        if (number() == 0) {
-            replication.transport.tellOfCommit(division.id);
-        }
+
         try {
             copy.write(batch, () -> closing.getAsBoolean() || division.hasDied(), () -> {
                 if (epoch != null) {

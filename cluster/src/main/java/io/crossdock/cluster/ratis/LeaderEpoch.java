@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * This node's leadership of one group during one Raft term. It begins by proposing an empty batch, and becomes active
  * when that batch is applied, because every earlier batch has then been applied too. Once ended, it submits nothing
- * more. Batches go to Ratis from the group's thread, since submitting blocks.
+ * more. Batches go to Ratis from the group's thread, since submitting may block. They do not wait for
+ * each other's commit, but none is submitted until Ratis has taken the one before, so the log has no holes.
  */
 final class LeaderEpoch<C extends Closeable> implements Proposals {
     private static final long RETRY_MILLIS = 10;

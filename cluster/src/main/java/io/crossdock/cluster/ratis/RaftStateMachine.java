@@ -1,5 +1,7 @@
 package io.crossdock.cluster.ratis;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
@@ -13,6 +15,7 @@ import org.apache.ratis.statemachine.StateMachineStorage;
 import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.util.LifeCycle;
+import org.jspecify.annotations.Nullable;
 
 /** Ratis's state machine, which applies committed entries to the local replica while the group is open. */
 final class RaftStateMachine extends BaseStateMachine {
@@ -21,6 +24,7 @@ final class RaftStateMachine extends BaseStateMachine {
     private final Group<?> group;
     private final SnapshotMarkers markers;
     private final Entries entries = new Entries();
+    private volatile @Nullable LogFolder logFolder;
     private volatile boolean closing;
 
     RaftStateMachine(Group<?> group, long keepLogBytes) {
@@ -31,6 +35,7 @@ final class RaftStateMachine extends BaseStateMachine {
     @Override
     public void initialize(RaftServer server, RaftGroupId id, RaftStorage storage) throws IOException {
         super.initialize(server, id, storage);
+        logFolder = new LogFolder(storage.getStorageDir().getCurrentDir().toPath());
         markers.storage.init(storage);
         reinitialize();
     }
@@ -78,6 +83,33 @@ final class RaftStateMachine extends BaseStateMachine {
     @Override
     public CompletableFuture<Message> query(Message request) {
         return DONE;
+    }
+
+    /** Ratis calls it on the log's own thread, and waits for it before it counts any entry as stored. */
+    @Override
+    public CompletableFuture<Void> flush(long index) {
+        try {
+            requireNonNull(logFolder).syncAll();
+            return CompletableFuture.completedFuture(null);
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    void syncVote() throws IOException {
+        LogFolder folder = logFolder;
+        if (folder == null || closing) {
+            throw new IOException(group.name() + " is not open");
+        }
+        folder.syncVote();
+    }
+
+    @Override
+    public void close() throws IOException {
+        super.close();
+        if (logFolder != null) {
+            logFolder.close();
+        }
     }
 
     boolean isMarkerDue() {

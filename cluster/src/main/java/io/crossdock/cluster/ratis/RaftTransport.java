@@ -3,17 +3,19 @@ package io.crossdock.cluster.ratis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Requests;
 import io.crossdock.cluster.transport.Threads;
+import io.crossdock.cluster.transport.Transport;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
@@ -35,17 +37,20 @@ import org.apache.ratis.server.ServerFactory;
 import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.server.leader.LeaderState;
 import org.apache.ratis.server.leader.LogAppender;
-import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
-import org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream;
+import org.apache.ratis.thirdparty.com.google.protobuf.CodedInputStream;
 import org.apache.ratis.thirdparty.com.google.protobuf.MessageLite;
+import org.apache.ratis.thirdparty.com.google.protobuf.Parser;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Carries Ratis's calls over the cluster's own connections. They so share its TLS and its check of the caller, and a
  * peer is a node id whatever its address. A frame is a letter and a message; {@code !} marks a failure.
  */
 final class RaftTransport implements RaftServerRpc, ServerFactory {
+    private static final Logger LOG = LoggerFactory.getLogger(RaftTransport.class);
     private static final String PARAMETER = "crossdock.transport";
 
     /** Ratis loads this class by its name. */
@@ -61,40 +66,45 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
         }
     }
 
-    private record Follower(RaftGroupId group, RaftPeerId peer) {}
+    /** A shard's followers only store its entries, so the news of a commit can wait a little for the next entry. */
+    private static final long SHARD_COMMIT_DELAY_MILLIS = 20;
 
-    private final Requests requests;
-    private final Map<RaftGroupId, Group<?>> groups = new ConcurrentHashMap<>();
-    private final Map<RaftGroupId, Long> leaderHeardAtMillis = new ConcurrentHashMap<>();
+    /** Each group has connections of its own, so that no heartbeat waits behind another group's entries. */
+    private static final class Lane {
+        final Group<?> group;
+        final Requests requests;
+        final FollowerCalls calls;
+        volatile long leaderHeardAtMillis = Threads.nowMillis();
+
+        Lane(Group<?> group, Requests requests) {
+            this.group = group;
+            this.requests = requests;
+            calls = new FollowerCalls(group);
+        }
+    }
+
+    private final Transport transport;
+    private final Map<RaftGroupId, Lane> lanes = new ConcurrentHashMap<>();
     private final int timeoutMillis;
-    private final Map<Follower, LogAppender> appenders = new ConcurrentHashMap<>();
     private volatile @Nullable RaftServer server;
 
-    RaftTransport(Network network, int timeoutMillis) {
+    RaftTransport(Transport transport, int timeoutMillis) {
+        this.transport = transport;
         this.timeoutMillis = timeoutMillis;
-        requests = new Requests(network, Network.Purpose.RAFT, this::answer);
+        Requests.serve(transport, Transport.Purpose.RAFT, this::answer);
     }
 
     void add(Group<?> group) {
-        groups.put(group.division.id, group);
-        leaderHeardAtMillis.put(group.division.id, Threads.nowMillis());
+        lanes.put(group.division.id, new Lane(group, new Requests(transport, Transport.Purpose.RAFT, timeoutMillis)));
     }
 
     /** A group takes no part until its log is known to be whole. */
-    private Group<?> admitted(RaftRpcRequestProto header) throws IOException {
-        Group<?> group = groups.get(RaftGroupId.valueOf(header.getRaftGroupId().getId()));
-        if (group == null || group.isSuspect()) {
+    private Lane admitted(RaftRpcRequestProto header) throws IOException {
+        Lane lane = lanes.get(RaftGroupId.valueOf(header.getRaftGroupId().getId()));
+        if (lane == null || lane.group.isSuspect()) {
             throw new IOException("this node is checking its files");
         }
-        return group;
-    }
-
-    private <T> T admitted(T request, Function<T, RaftRpcRequestProto> header) throws IOException {
-        Group<?> group = admitted(header.apply(request));
-        if (request instanceof AppendEntriesRequestProto) {
-            leaderHeardAtMillis.put(group.division.id, Threads.nowMillis());
-        }
-        return request;
+        return lane;
     }
 
     Parameters asParameters() {
@@ -103,99 +113,132 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
         return parameters;
     }
 
-    /** Sends a heartbeat now. Followers would otherwise learn of a commit only with the next entry or heartbeat. */
-    void tellOfCommit(RaftGroupId group) {
-        appenders.values().removeIf(appender -> appender.getServer().getInfo().isFollower());
-        appenders.forEach((follower, appender) -> {
-            if (follower.group().equals(group)) {
-                appender.triggerHeartbeat();
-            }
-        });
-    }
-
     @Override
     public LogAppender newLogAppender(RaftServer.Division division, LeaderState state, FollowerInfo follower) {
-        LogAppender appender = LogAppender.newLogAppenderDefault(division, state, follower);
-        appenders.put(new Follower(division.getMemberId().getGroupId(), follower.getId()), appender);
-        return appender;
+        Lane lane = requireNonNull(lanes.get(division.getMemberId().getGroupId()));
+        long commitDelayMillis = lane.group.number() == 0 ? 0 : SHARD_COMMIT_DELAY_MILLIS;
+        return new PipelinedAppender(
+                division,
+                state,
+                follower,
+                commitDelayMillis,
+                request -> send(lane, 'A', request.getServerRequest(), request, AppendEntriesReplyProto.parser()));
     }
 
-    private byte[] answer(byte[] question) {
+    private Future<ByteBuf> answer(ByteBuf question) {
+        Future<? extends MessageLite> reply;
         try {
-            RaftServer local = requireNonNull(server);
-            ByteString body = UnsafeByteOperations.unsafeWrap(question, 1, question.length - 1);
-            MessageLite reply = switch (question[0]) {
-                case 'V' ->
-                    local.requestVote(admitted(
-                            RequestVoteRequestProto.parseFrom(body), RequestVoteRequestProto::getServerRequest));
-                case 'A' ->
-                    local.appendEntries(admitted(
-                            AppendEntriesRequestProto.parseFrom(body), AppendEntriesRequestProto::getServerRequest));
-                case 'S' ->
-                    local.installSnapshot(admitted(
-                            InstallSnapshotRequestProto.parseFrom(body),
-                            InstallSnapshotRequestProto::getServerRequest));
-                case 'E' -> local.startLeaderElection(StartLeaderElectionRequestProto.parseFrom(body));
-                default -> throw new IOException("unknown call " + question[0]);
-            };
-            return frame('=', reply);
-        } catch (IOException | RuntimeException e) {
-            return ("!" + e).getBytes(UTF_8);
-        }
-    }
-
-    private static byte[] frame(char kind, MessageLite message) throws IOException {
-        byte[] frame = new byte[1 + message.getSerializedSize()];
-        frame[0] = (byte) kind;
-        message.writeTo(CodedOutputStream.newInstance(frame, 1, frame.length - 1));
-        return frame;
-    }
-
-    private ByteString call(char kind, RaftRpcRequestProto header, MessageLite request) throws IOException {
-        byte[] answer;
-        try {
-            answer = requests.ask(
-                    Integer.parseInt(header.getReplyId().toStringUtf8()), frame(kind, request), timeoutMillis);
+            reply = run(question.readByte(), question);
         } catch (IOException e) {
-            // Ratis takes an InterruptedIOException as an order to stop, and a socket's timeout is one too.
-            throw Thread.currentThread().isInterrupted()
-                    ? new InterruptedIOException()
-                    : new IOException(e.toString(), e);
+            reply = Future.failedFuture(e);
         }
-        ByteString body = UnsafeByteOperations.unsafeWrap(answer, 1, answer.length - 1);
-        if (answer[0] == '!') {
-            throw new IOException(body.toStringUtf8());
+        return reply.map(message -> frame('=', message))
+                .otherwise(failure -> Unpooled.copiedBuffer("!" + failure, UTF_8));
+    }
+
+    private Future<? extends MessageLite> run(byte kind, ByteBuf body) throws IOException {
+        switch (kind) {
+            case 'A' -> {
+                AppendEntriesRequestProto request = parse(AppendEntriesRequestProto.parser(), body);
+                Lane lane = admitted(request.getServerRequest());
+                lane.leaderHeardAtMillis = Threads.nowMillis();
+                return lane.calls.append(request);
+            }
+            case 'V' -> {
+                RequestVoteRequestProto request = parse(RequestVoteRequestProto.parser(), body);
+                return admitted(request.getServerRequest())
+                        .calls
+                        .run(() -> requireNonNull(server).requestVote(request));
+            }
+            case 'S' -> {
+                InstallSnapshotRequestProto request = parse(InstallSnapshotRequestProto.parser(), body);
+                return admitted(request.getServerRequest())
+                        .calls
+                        .run(() -> requireNonNull(server).installSnapshot(request));
+            }
+            case 'E' -> {
+                StartLeaderElectionRequestProto request = parse(StartLeaderElectionRequestProto.parser(), body);
+                return admitted(request.getServerRequest())
+                        .calls
+                        .run(() -> requireNonNull(server).startLeaderElection(request));
+            }
+            default -> throw new IOException("unknown call " + kind);
         }
-        return body;
+    }
+
+    /** The message refers to the frame's bytes instead of copying its entries. */
+    private static <T> T parse(Parser<T> parser, ByteBuf body) throws IOException {
+        CodedInputStream in = UnsafeByteOperations.unsafeWrap(
+                        body.array(), body.arrayOffset() + body.readerIndex(), body.readableBytes())
+                .newCodedInput();
+        in.enableAliasing(true);
+        return parser.parseFrom(in);
+    }
+
+    private static ByteBuf frame(char kind, MessageLite message) {
+        return Unpooled.wrappedBuffer(new byte[] {(byte) kind}, message.toByteArray());
+    }
+
+    /** Requests from one thread arrive in order. */
+    private <T> CompletableFuture<T> send(
+            Lane lane, char kind, RaftRpcRequestProto header, MessageLite request, Parser<T> parser) {
+        int node = Integer.parseInt(header.getReplyId().toStringUtf8());
+        ByteBuf frame = frame(kind, request);
+        CompletableFuture<T> reply = new CompletableFuture<>();
+        transport
+                .loop(Transport.Purpose.RAFT)
+                .execute(() -> lane.requests
+                        .ask(node, frame)
+                        .onFailure(reply::completeExceptionally)
+                        .onSuccess(answer -> {
+                            try {
+                                if (answer.readByte() == '!') {
+                                    throw new IOException(answer.toString(UTF_8));
+                                }
+                                reply.complete(parse(parser, answer));
+                            } catch (IOException | RuntimeException e) {
+                                LOG.debug(
+                                        "Node {} took no Raft call for {}: {}",
+                                        node,
+                                        lane.group.name(),
+                                        e.getMessage());
+                                reply.completeExceptionally(e);
+                            }
+                        }));
+        return reply;
+    }
+
+    private <T> T call(char kind, RaftRpcRequestProto header, MessageLite request, Parser<T> parser)
+            throws IOException {
+        return Threads.await(send(admitted(header), kind, header, request, parser), 2L * timeoutMillis);
     }
 
     @Override
     public RequestVoteReplyProto requestVote(RequestVoteRequestProto request) throws IOException {
-        Group<?> group = admitted(request.getServerRequest());
+        Lane lane = admitted(request.getServerRequest());
         // A node without a replica could not serve, so it lets the others run first. It does run in the end, since its
         // log may be the only one that can win.
-        if (group.copy() == null
-                && Threads.nowMillis() - requireNonNull(leaderHeardAtMillis.get(group.division.id))
-                        < 2L * timeoutMillis) {
+        if (lane.group.copy() == null && Threads.nowMillis() - lane.leaderHeardAtMillis < 2L * timeoutMillis) {
             throw new IOException("this node leaves the election to those with a copy");
         }
-        return RequestVoteReplyProto.parseFrom(call('V', request.getServerRequest(), request));
+        lane.group.syncVote();
+        return call('V', request.getServerRequest(), request, RequestVoteReplyProto.parser());
     }
 
     @Override
     public AppendEntriesReplyProto appendEntries(AppendEntriesRequestProto request) throws IOException {
-        return AppendEntriesReplyProto.parseFrom(call('A', request.getServerRequest(), request));
+        return call('A', request.getServerRequest(), request, AppendEntriesReplyProto.parser());
     }
 
     @Override
     public InstallSnapshotReplyProto installSnapshot(InstallSnapshotRequestProto request) throws IOException {
-        return InstallSnapshotReplyProto.parseFrom(call('S', request.getServerRequest(), request));
+        return call('S', request.getServerRequest(), request, InstallSnapshotReplyProto.parser());
     }
 
     @Override
     public StartLeaderElectionReplyProto startLeaderElection(StartLeaderElectionRequestProto request)
             throws IOException {
-        return StartLeaderElectionReplyProto.parseFrom(call('E', request.getServerRequest(), request));
+        return call('E', request.getServerRequest(), request, StartLeaderElectionReplyProto.parser());
     }
 
     @Override

@@ -90,7 +90,7 @@ public final class Replication implements Closeable {
         groups.addAll(shards);
         groups.forEach(transport::add);
         server.start();
-        network.serve(Network.Purpose.COPY, connection -> Copying.serve(connection, groups));
+        network.serve(Network.Purpose.COPY, connection -> Copying.serve(network, connection, groups));
     }
 
     private static RaftProperties properties(long electionMillis, long keepLogBytes, int groups) {
@@ -108,6 +108,8 @@ public final class Replication implements Closeable {
         RaftServerConfigKeys.setCloseThreshold(all, TimeDuration.valueOf(3_650, TimeUnit.DAYS));
         RaftServerConfigKeys.RetryCache.setExpiryTime(all, millis(1_000));
 
+        // FollowerCalls orders the appends, and Ratis would make each wait for the sync of the one before.
+        RaftServerConfigKeys.Log.setAppendEntriesComposeEnabled(all, false);
         // Entries that only record the commit index would double the syncs.
         RaftServerConfigKeys.Log.setLogMetadataEnabled(all, false);
         // Each group keeps three segments in the heap, and all groups together get an eighth of the heap.

@@ -1,6 +1,5 @@
 package io.crossdock.cluster.transport;
 
-import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -32,14 +31,6 @@ public final class Addresses {
 
     synchronized boolean wasRemoved(int node) {
         return node > 0 && node <= lastId && !listed.containsKey(node);
-    }
-
-    synchronized Endpoint of(int node) throws IOException {
-        Endpoint address = current.get(node);
-        if (address == null) {
-            throw new IOException("the address of node " + node + " is not known");
-        }
-        return address;
     }
 
     public synchronized Map<Integer, Endpoint> all() {

@@ -4,7 +4,7 @@ import io.crossdock.api.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first frame from each end of a connection. Its layout never changes, so any release can refuse any other.
+ * Who a node is, as its {@link Greeting} says.
  *
  * @param clusterId empty until the node belongs to a cluster; {@code node} is zero until then too
  * @param seed whether the node has a single node's data, from which a cluster can begin

@@ -1,104 +1,66 @@
 package io.crossdock.cluster.transport;
 
+import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.cluster.codec.Codec;
-import io.crossdock.cluster.codec.Types;
+import io.crossdock.core.broker.loop.EventLoop;
+import io.netty.channel.Channel;
+import io.netty.handler.codec.DecoderException;
+import io.netty.handler.ssl.NotSslRecordException;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.io.Closeable;
-import java.io.EOFException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.net.SocketException;
-import java.net.StandardSocketOptions;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This node's two ports, and its calls to those of others. Every connection begins with a {@link Hello} from each end. */
-public final class Network implements Closeable {
+/**
+ * This node's two ports, and its calls to those of others. Every connection begins with a {@link Greeting} from each
+ * end, by which they refuse strangers and agree on a version of the link.
+ */
+public final class Network implements Transport, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Network.class);
-    private static final Codec CODEC = Codec.of(new Types()
-            .add(
-                    20,
-                    Hello.class,
-                    in -> new Hello(
-                            in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
-                    Hello::clusterName,
-                    Hello::clusterId,
-                    Hello::node,
-                    Hello::address,
-                    Hello::oldestFormat,
-                    Hello::newestFormat,
-                    Hello::seed,
-                    Hello::wanted,
-                    Hello::purpose)
-            .add(21, Endpoint.class, in -> new Endpoint(in.get(), in.get()), Endpoint::host, Endpoint::port)
-            .add(22, Greeting.class, in -> new Greeting(in.get(), in.get()), Greeting::hello, Greeting::refusal));
-    private static final int MAX_HELLO_BYTES = 4_096;
     private static final int MAX_STRANGERS = 64;
     private static final int MAX_COMPLAINTS = 100;
     private static final int HELLO_MILLIS = 5_000;
-    private static final int IDLE_MILLIS = 60_000;
 
-    /** Many threads call a node that is away, and each handshake is dear. */
-    private static final long REDIAL_MILLIS = 300;
+    /** Many callers want a node that is away, and each handshake is dear. */
+    private static final long REDIAL_MILLIS = 100;
 
-    /** What a connection is for. */
-    public enum Purpose {
-        PROBE,
-        CONTROL,
-        CHANNEL,
-        COPY,
-        RAFT;
+    private record Failed(long atMillis, Throwable why) {}
 
-        int portOffset() {
-            return this == RAFT ? 1 : 0;
-        }
-    }
-
-    /** Serves one connection, on a thread of its own, until it ends. */
-    @FunctionalInterface
-    public interface Service {
-        void serve(PeerConnection connection) throws IOException;
-    }
-
-    /** The answer to a hello. */
-    public record Greeting(Hello hello, @Nullable Refusal refusal) {}
-
-    private record Failed(long atMillis, String why) {}
-
-    private record Greeted(PeerConnection connection, Hello hello) {}
+    private record Greeted(NettyPeer connection, Hello hello) {}
 
     public final Addresses addresses = new Addresses();
-    private final InetAddress bind;
-    private final @Nullable Tls tls;
-    private final Map<String, Service> services = new ConcurrentHashMap<>();
-    private final List<ServerSocketChannel> ports = new ArrayList<>();
-    private final Set<PeerConnection> connections = ConcurrentHashMap.newKeySet();
+    private final Sockets sockets;
+    private final LinkVersions versions;
+    private final Map<String, Function<PeerConnection, PeerConnection.Listener>> services = new ConcurrentHashMap<>();
     private final Set<String> complaints = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Failed> failures = new ConcurrentHashMap<>();
     private final Semaphore strangers = new Semaphore(MAX_STRANGERS);
     private final CompletableFuture<String> removed = new CompletableFuture<>();
     private volatile Hello self;
-    private volatile boolean closed;
 
     public Network(Hello self, InetAddress bind, @Nullable Tls tls) {
+        this(self, bind, tls, LinkVersions.CURRENT);
+    }
+
+    public Network(Hello self, InetAddress bind, @Nullable Tls tls, LinkVersions versions) {
         this.self = self;
-        this.bind = bind;
-        this.tls = tls;
-        serve(Purpose.PROBE, connection -> {});
+        this.versions = versions;
+        sockets = new Sockets(bind, tls);
     }
 
     public Hello self() {
@@ -109,86 +71,111 @@ public final class Network implements Closeable {
         self = next;
     }
 
+    @Override
+    public int node() {
+        return self.node();
+    }
+
+    @Override
+    public EventLoop loop(Purpose purpose) {
+        return purpose == Purpose.RAFT ? sockets.raftLoop : sockets.linkLoop;
+    }
+
     /** Completes if a member says that this node is one no longer. */
     public CompletableFuture<String> removed() {
         return removed;
     }
 
-    public void serve(Purpose purpose, Service service) {
+    @Override
+    public void serve(Purpose purpose, Function<PeerConnection, PeerConnection.Listener> service) {
         services.put(purpose.name(), service);
     }
 
+    /** Blocks. */
     public void open(int firstPort) throws IOException {
-        for (int port = firstPort; port <= firstPort + 1; port++) {
-            ServerSocketChannel server = ServerSocketChannel.open();
-            ports.add(server);
-            server.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(new InetSocketAddress(bind, port));
-            Threads.start("cluster-port", () -> accept(server));
+        sockets.listen(sockets.linkLoop, firstPort, channel -> accept(sockets.linkLoop, channel));
+        sockets.listen(sockets.raftLoop, firstPort + 1, channel -> accept(sockets.raftLoop, channel));
+    }
+
+    /** Waits for the other end's greeting, on a connection that is closed unless the greeting comes in time. */
+    private final class Meeting implements PeerConnection.Listener {
+        final NettyPeer connection;
+        final Promise<Greeting> heard = Promise.promise();
+
+        Meeting(EventLoop loop, Channel channel, int timeoutMillis) {
+            connection = new NettyPeer(channel, loop, sockets.isSecure(), this);
+            Loop.Timer timer =
+                    loop.schedule(timeoutMillis, () -> connection.fail(new IOException("there was no answer in time")));
+            heard.future().onComplete(ended -> timer.cancel());
         }
-        Threads.start("cluster-watchdog", () -> {
-            while (!closed) {
-                connections.forEach(PeerConnection::closeIfStuck);
-                Threads.pause(250);
+
+        @Override
+        public void received(byte[] frame) {
+            try {
+                heard.tryComplete(Greeting.decode(frame));
+            } catch (IOException stranger) {
+                connection.fail(stranger);
+            }
+        }
+
+        @Override
+        public void closed() {
+            Throwable cause = connection.failure();
+            cause = cause instanceof DecoderException && cause.getCause() != null ? cause.getCause() : cause;
+            heard.tryFail(cause == null ? new IOException("it closed the connection") : cause);
+        }
+    }
+
+    private void accept(EventLoop loop, Channel channel) {
+        if (!strangers.tryAcquire()) {
+            channel.close();
+            return;
+        }
+        String from = channel.remoteAddress() instanceof InetSocketAddress remote
+                ? remote.getAddress().getHostAddress()
+                : "a caller that has gone";
+        Meeting meeting = new Meeting(loop, channel, HELLO_MILLIS);
+        sockets.answer(loop, channel, meeting.connection).onFailure(meeting.connection::fail);
+        meeting.heard.future().onComplete((greeting, failure) -> {
+            strangers.release();
+            if (greeting != null) {
+                greet(loop, meeting.connection, greeting);
+            } else if (failure instanceof Greeting.Stranger || failure instanceof SSLException) {
+                complain("Refused a cluster connection from " + from + ": " + explain(failure));
             }
         });
     }
 
-    private void accept(ServerSocketChannel server) {
-        while (server.isOpen()) {
-            try {
-                Socket socket = server.accept().socket();
-                if (strangers.tryAcquire()) {
-                    Threads.start("cluster-line", () -> answer(socket));
-                } else {
-                    socket.close();
-                }
-            } catch (IOException e) {
-                LOG.debug("Cannot accept a node's connection", e);
-                Threads.pause(100);
-            }
-        }
+    private static String explain(Throwable failure) {
+        // Netty's text for the first would hold all that the caller sent.
+        return failure instanceof NotSslRecordException ? Greeting.NO_NODE : String.valueOf(failure.getMessage());
     }
 
-    private void answer(Socket socket) {
-        try (socket;
-                PeerConnection connection = newConnection(socket, false, HELLO_MILLIS)) {
-            Service service = greet(connection, socket.getInetAddress());
-            if (service != null) {
-                connection.setTimeout(IDLE_MILLIS);
-                service.serve(connection);
-            }
-        } catch (IOException | Refusal e) {
-            LOG.debug("A connection has ended: {}", e.toString());
-        }
-    }
-
-    private @Nullable Service greet(PeerConnection connection, InetAddress from) throws IOException {
-        Hello caller;
-        try {
-            caller = CODEC.decode(connection.receive(MAX_HELLO_BYTES), Hello.class);
-        } catch (EOFException | SocketException | java.net.SocketTimeoutException gone) {
-            return null;
-        } catch (IOException | RuntimeException e) {
-            // With such a cause, the caller has only hung up.
-            if (!(e.getCause() instanceof IOException)) {
-                complain("Refused a cluster connection from " + from.getHostAddress() + ": " + e.getMessage());
-            }
-            return null;
-        } finally {
-            strangers.release();
-        }
+    @SuppressWarnings("ReferenceEquality")
+    private void greet(Loop loop, NettyPeer connection, Greeting greeting) {
         Hello me = self;
-        Refusal refusal = judge(me, caller);
+        Hello caller = greeting.hello();
+        Refusal refusal = judge(me, greeting);
         if (refusal == null && caller.isMember()) {
             addresses.heard(caller.node(), caller.address());
             failures.remove(caller.node());
         }
-        connection.send(CODEC.encode(new Greeting(me, refusal)));
-        return refusal == null ? services.get(caller.purpose()) : null;
+        connection.send(new Greeting(me, versions, refusal).encode());
+        Function<PeerConnection, PeerConnection.Listener> service = services.get(caller.purpose());
+        if (refusal != null || service == null || loop != loop(Purpose.valueOf(caller.purpose()))) {
+            connection.close();
+        } else {
+            connection.agree(versions.agreeWith(greeting.versions()));
+            connection.handOver(service.apply(connection));
+        }
     }
 
-    private @Nullable Refusal judge(Hello me, Hello caller) {
-        String objection = me.objection(caller);
+    private @Nullable Refusal judge(Hello me, Greeting greeting) {
+        Hello caller = greeting.hello();
+        String objection = versions.agreeWith(greeting.versions()) == 0
+                ? "%s speaks %s of the link, and %s speaks %s; upgrade one release at a time"
+                        .formatted(caller.address(), greeting.versions(), me.address(), versions)
+                : me.objection(caller);
         if (objection != null) {
             complain("Refused a node: " + objection);
             return Refusal.forbidden(objection);
@@ -209,83 +196,85 @@ public final class Network implements Closeable {
         }
     }
 
-    /** Who is there. */
+    /** Who is there. It blocks. */
     public Hello probe(Endpoint address, int timeoutMillis) throws IOException {
-        Greeted greeted = dial(address, 0, Purpose.PROBE, timeoutMillis);
-        greeted.connection().close();
-        return greeted.hello();
+        return Threads.await(
+                sockets.linkLoop,
+                2L * timeoutMillis,
+                () -> dial(address, 0, Purpose.PROBE, timeoutMillis)
+                        .onSuccess(greeted -> greeted.connection().close())
+                        .map(Greeted::hello));
     }
 
-    public PeerConnection dial(int node, Purpose purpose, int timeoutMillis) throws IOException {
+    @Override
+    public Future<PeerConnection> dial(int node, Purpose purpose, int timeoutMillis, PeerConnection.Listener listener) {
+        Loop loop = loop(purpose);
         Failed last = failures.get(node);
-        if (last != null && Threads.nowMillis() - last.atMillis() < REDIAL_MILLIS) {
-            throw new IOException(last.why());
+        if (last != null && loop.steadyMillis() - last.atMillis() < REDIAL_MILLIS) {
+            return Future.failedFuture(last.why());
         }
-        try {
-            return dial(addresses.of(node), node, purpose, timeoutMillis).connection();
-        } catch (IOException e) {
-            if (!Thread.currentThread().isInterrupted()) {
-                failures.put(
-                        node, new Failed(Threads.nowMillis(), "cannot reach node " + node + ": " + e.getMessage()));
+        Endpoint address = addresses.all().get(node);
+        if (address == null) {
+            return Future.failedFuture(new IOException("the address of node " + node + " is not known"));
+        }
+        return dial(address, node, purpose, timeoutMillis).transform((greeted, failure) -> {
+            if (greeted != null) {
+                greeted.connection().handOver(listener);
+                return Future.succeededFuture(greeted.connection());
             }
-            throw e;
-        }
+            String text = "cannot reach node " + node + ": " + failure.getMessage();
+            IOException why = failure instanceof NotThere ? new NotThere(text) : new IOException(text, failure);
+            failures.put(node, new Failed(loop.steadyMillis(), why));
+            return Future.failedFuture(why);
+        });
     }
 
-    private Greeted dial(Endpoint address, int node, Purpose purpose, int timeoutMillis) throws IOException {
-        Socket socket = SocketChannel.open().socket();
-        PeerConnection connection = null;
-        try {
-            if (!bind.isAnyLocalAddress()) {
-                socket.bind(new InetSocketAddress(bind, 0));
-            }
-            socket.connect(new InetSocketAddress(address.host(), address.port() + purpose.portOffset()), timeoutMillis);
-            connection = newConnection(socket, true, timeoutMillis);
-            connection.send(CODEC.encode(self.calling(node, purpose.name())));
-            return new Greeted(connection, accepted(CODEC.decode(connection.receive(MAX_HELLO_BYTES), Greeting.class)));
-        } catch (IOException | RuntimeException e) {
-            closeQuietly(connection == null ? socket : connection);
-            throw new IOException(e instanceof EOFException ? "it closed the connection" : e.getMessage(), e);
-        }
+    private Future<Greeted> dial(Endpoint address, int node, Purpose purpose, int timeoutMillis) {
+        EventLoop loop = loop(purpose);
+        Channel channel = sockets.newChannel();
+        Meeting meeting = new Meeting(loop, channel, timeoutMillis);
+        NettyPeer connection = meeting.connection;
+        sockets.connect(loop, channel, address.plus(purpose == Purpose.RAFT ? 1 : 0), connection)
+                .onSuccess(connected ->
+                        connection.send(new Greeting(self.calling(node, purpose.name()), versions, null).encode()))
+                .onFailure(connection::fail);
+        return meeting.heard
+                .future()
+                .recover(failure -> Future.failedFuture(
+                        isRefusedByHost(failure)
+                                ? new NotThere("nothing listens at " + address)
+                                : new IOException(explain(failure), failure)))
+                .compose(greeting -> accepted(connection, greeting))
+                .onFailure(refused -> connection.close());
     }
 
-    private Hello accepted(Greeting greeting) throws IOException {
+    /** Netty has this exception for an unreachable network and a timeout too, so only its text tells them apart. */
+    private static boolean isRefusedByHost(Throwable failure) {
+        return failure instanceof ConnectException
+                && String.valueOf(failure.getMessage()).contains("refused");
+    }
+
+    private Future<Greeted> accepted(NettyPeer connection, Greeting greeting) {
         Refusal refusal = greeting.refusal();
         if (refusal != null) {
             if (refusal.reason() == Reason.GONE) {
                 removed.complete(refusal.detail());
             }
-            throw new IOException(refusal.detail());
+            return Future.failedFuture(
+                    refusal.reason() == Reason.NOT_FOUND
+                            ? new NotThere(refusal.detail())
+                            : new IOException(refusal.detail()));
         }
         if (greeting.hello().isMember()) {
             addresses.heard(greeting.hello().node(), greeting.hello().address());
         }
-        return greeting.hello();
+        connection.agree(versions.agreeWith(greeting.versions()));
+        return Future.succeededFuture(new Greeted(connection, greeting.hello()));
     }
 
-    private PeerConnection newConnection(Socket socket, boolean calling, int timeoutMillis) throws IOException {
-        socket.setTcpNoDelay(true);
-        PeerConnection connection =
-                new PeerConnection(socket, tls == null ? socket : tls.secure(socket, calling), connections);
-        connection.setTimeout(timeoutMillis);
-        if (closed) {
-            connection.close();
-        }
-        return connection;
-    }
-
-    static void closeQuietly(Closeable closeable) {
-        try {
-            closeable.close();
-        } catch (IOException e) {
-            LOG.debug("Cannot close a connection", e);
-        }
-    }
-
+    /** Blocks. */
     @Override
     public void close() {
-        closed = true;
-        ports.forEach(Network::closeQuietly);
-        connections.forEach(PeerConnection::close);
+        sockets.close();
     }
 }

@@ -1,90 +1,30 @@
 package io.crossdock.cluster.transport;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
-import java.io.Closeable;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.net.Socket;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
 
-/** One connection to another node, in frames behind a length. One thread uses it at a time, and an interrupt closes it. */
-public final class PeerConnection implements Closeable {
-    private static final int BUFFER_BYTES = 16 << 10;
-    private static final int STEP_BYTES = 256 << 10;
+/** One connection to another node, used only on its loop. Frames arrive whole and in order, until it closes. */
+public interface PeerConnection {
+    /** Hears one connection, on its loop. */
+    interface Listener {
+        /** The bytes are the listener's to keep. */
+        void received(byte[] frame);
 
-    private final Socket raw;
-    private final DataInputStream in;
-    private final DataOutputStream out;
-    private final Set<PeerConnection> open;
-    private volatile long writingSinceNanos;
-    private volatile int timeoutMillis;
+        /** Part of a long frame has arrived. */
+        default void receiving() {}
 
-    /** {@code secured} is either {@code raw} itself or TLS over it. */
-    PeerConnection(Socket raw, Socket secured, Set<PeerConnection> open) throws IOException {
-        this.raw = raw;
-        this.open = open;
-        in = new DataInputStream(new BufferedInputStream(secured.getInputStream(), BUFFER_BYTES));
-        out = new DataOutputStream(new BufferedOutputStream(secured.getOutputStream(), BUFFER_BYTES));
-        open.add(this);
+        /** Is called once, whichever end closed it, and never within a call of the connection. */
+        void closed();
     }
 
-    /** Sets how long a read or a write may stall. */
-    public void setTimeout(int millis) throws IOException {
-        timeoutMillis = millis;
-        raw.setSoTimeout(millis);
-    }
+    /** The version of the link that both ends agreed on. */
+    int version();
 
-    public void send(byte[] frame) throws IOException {
-        send(Unpooled.wrappedBuffer(frame));
-    }
+    /**
+     * Sends the buffer's readable bytes by the end of the loop's turn. It leaves the buffer as it is, and the bytes must
+     * never change. Callers bound what they have sent and the other end has not answered.
+     */
+    void send(ByteBuf frame);
 
-    public void send(ByteBuf frame) throws IOException {
-        int length = frame.writerIndex();
-        try {
-            writingSinceNanos = System.nanoTime();
-            out.writeInt(length);
-            for (int done = 0; done < length; done += STEP_BYTES) {
-                frame.getBytes(done, out, Math.min(STEP_BYTES, length - done));
-                writingSinceNanos = System.nanoTime();
-            }
-            out.flush();
-        } finally {
-            writingSinceNanos = 0;
-        }
-    }
-
-    public byte[] receive() throws IOException {
-        return receive(Integer.MAX_VALUE);
-    }
-
-    byte[] receive(int maxBytes) throws IOException {
-        int length = in.readInt();
-        if (length < 0 || length > maxBytes) {
-            throw new IOException(
-                    "the other end is no Crossdock node, or only one of the two has cluster.certificates");
-        }
-        byte[] frame = new byte[length];
-        in.readFully(frame);
-        return frame;
-    }
-
-    /** Sockets have no time-out of their own for writing. */
-    void closeIfStuck() {
-        long since = writingSinceNanos;
-        if (since != 0 && System.nanoTime() - since > TimeUnit.MILLISECONDS.toNanos(timeoutMillis)) {
-            close();
-        }
-    }
-
-    /** Any thread may call it. It closes the raw socket, since TLS's close_notify could block. */
-    @Override
-    public void close() {
-        open.remove(this);
-        Network.closeQuietly(raw);
-    }
+    /** Frames that have not left yet may be lost. */
+    void close();
 }

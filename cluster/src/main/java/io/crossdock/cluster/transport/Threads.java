@@ -74,7 +74,8 @@ public final class Threads {
             if (e.getCause() instanceof Refusal refusal) {
                 throw refusal;
             }
-            throw new IOException(String.valueOf(e.getCause()), e);
+            Throwable cause = e.getCause();
+            throw new IOException(cause instanceof IOException ? cause.getMessage() : String.valueOf(cause), cause);
         } catch (TimeoutException e) {
             throw new IOException("there was no answer in time", e);
         } catch (InterruptedException e) {

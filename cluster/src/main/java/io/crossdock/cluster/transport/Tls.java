@@ -2,7 +2,6 @@ package io.crossdock.cluster.transport;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -20,7 +19,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLSocket;
+import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -41,12 +40,13 @@ public final class Tls {
         context();
     }
 
-    Socket secure(Socket raw, boolean calling) throws IOException {
-        SSLSocket socket = (SSLSocket) context().getSocketFactory().createSocket(raw, null, raw.getPort(), true);
-        socket.setUseClientMode(calling);
-        socket.setNeedClientAuth(!calling);
-        socket.setEnabledProtocols(new String[] {"TLSv1.3"});
-        return socket;
+    /** Blocks. */
+    SSLEngine newEngine(boolean calling) throws IOException {
+        SSLEngine engine = context().createSSLEngine();
+        engine.setUseClientMode(calling);
+        engine.setNeedClientAuth(!calling);
+        engine.setEnabledProtocols(new String[] {"TLSv1.3"});
+        return engine;
     }
 
     /** Reloads the files when they change, so that new connections use renewed certificates. */

@@ -1,4 +1,4 @@
-/** Authenticated connections between nodes, and what travels on them. Each has a thread that blocks on it. */
+/** Authenticated connections between nodes: the interface that the rest is written against, and Netty behind it. */
 @NullMarked
 package io.crossdock.cluster.transport;
 

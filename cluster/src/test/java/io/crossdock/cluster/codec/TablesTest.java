@@ -9,6 +9,7 @@ import io.crossdock.cluster.controller.RequestTypes;
 import io.crossdock.cluster.link.Packet;
 import io.crossdock.cluster.link.PacketTypes;
 import io.crossdock.cluster.ratis.Copying;
+import io.crossdock.cluster.transport.Greeting;
 import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
@@ -37,6 +38,7 @@ class TablesTest {
         return Stream.of(
                 new Table("packets", Codec.of(PacketTypes.ALL), List.of(Packet.class)),
                 new Table("requests", RequestTypes.CODEC, List.of(Request.class, Request.Reply.class)),
+                new Table("greeting", Greeting.CODEC, List.of(Greeting.class)),
                 new Table("copying", Copying.CODEC, List.of(Copying.Wanted.class, Copying.Listing.class)));
     }
 
