@@ -22,8 +22,10 @@ record ShardStatus(int group, Placement placement, Map<Integer, Report> reports)
                 .sorted(Comparator.comparing(this::applied).reversed())
                 .toList();
         long newest = newestFirst.isEmpty() ? -1 : applied(newestFirst.get(0));
-        // During a move, Raft's voters differ from those that the metadata wants.
+        // During a move, Raft's voters differ from those that the metadata wants. A node that has left never hears of
+        // the last change.
         Set<Integer> voters = newestFirst.stream()
+                .filter(placement.holders()::contains)
                 .map(this::votersAt)
                 .filter(known -> !known.isEmpty())
                 .findFirst()

@@ -177,7 +177,9 @@ final class NettyPeer extends ChannelInboundHandlerAdapter implements PeerConnec
             closed = true;
             flush();
             dropUnsent();
-            channel.close();
+            // This passes TLS by, whose parting message could wait on a full socket. Frames show a cut by their length.
+            ChannelHandlerContext first = channel.pipeline().firstContext();
+            (first == null ? channel : first).close();
             loop.execute(() -> listener.closed());
         }
     }

@@ -130,9 +130,7 @@ final class Sockets implements Closeable {
 
     private @Nullable Void start(Channel channel, @Nullable SSLEngine engine, NettyPeer peer) {
         if (engine != null) {
-            SslHandler handler = new SslHandler(engine, helpers);
-            handler.setCloseNotifyFlushTimeoutMillis(1);
-            channel.pipeline().addLast(handler);
+            channel.pipeline().addLast(new SslHandler(engine, helpers));
         }
         channel.pipeline().addLast(peer);
         channel.config().setAutoRead(true);
