@@ -24,6 +24,7 @@ import io.crossdock.cli.server.ConfigCommand;
 import io.crossdock.cli.server.DataCommand;
 import io.crossdock.cli.server.Demo;
 import io.crossdock.cli.server.LocalCluster;
+import io.crossdock.cli.server.RecoverCommand;
 import io.crossdock.cli.server.Serve;
 import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
@@ -107,7 +108,9 @@ public final class Main {
         all.put("webhook", () -> ResourceCommands.of(shell, "webhook", "Manage webhooks.", "queue", "url"));
         all.put(
                 "cluster",
-                () -> new CommandLine(new ClusterCommand(shell)).addSubcommand(new LocalCluster(shell, Main.class)));
+                () -> new CommandLine(new ClusterCommand(shell))
+                        .addSubcommand(new LocalCluster(shell, Main.class))
+                        .addSubcommand(new RecoverCommand(shell)));
         all.put("user", () -> new UserCommand(shell));
         all.put("role", () -> new RoleCommand(shell));
         all.put("definitions", () -> new DefinitionsCommand(shell));

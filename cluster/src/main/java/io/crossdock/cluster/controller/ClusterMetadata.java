@@ -92,7 +92,13 @@ public record ClusterMetadata(
                 : RequestTypes.CODEC.decode(stored, ClusterMetadata.class);
     }
 
-    byte[] encode() {
+    /** What data keeps once it has left its cluster: only the last incarnation that its shards may know of. */
+    public static ClusterMetadata detached(long lastIncarnation) {
+        return new ClusterMetadata(
+                EMPTY.format, EMPTY.founders, 0, lastIncarnation, List.of(), List.of(), EMPTY.replicas);
+    }
+
+    public byte[] encode() {
         return RequestTypes.CODEC.encode(this);
     }
 

@@ -101,8 +101,8 @@ public final class Formation {
         if (!founder.address().equals(network.self().address())) {
             throw new IOException("waiting for " + founder.address() + " to found the cluster");
         }
-        Membership first =
-                new Membership(UUID.randomUUID().toString(), 1, Math.min(settings.replicas(), listed.size()), Set.of());
+        String id = founder.clusterId().isEmpty() ? UUID.randomUUID().toString() : founder.clusterId();
+        Membership first = new Membership(id, 1, Math.min(settings.replicas(), listed.size()), Set.of());
         first.write(folder);
         LOG.info("Founding the cluster {}", Text.quote(founder.clusterName()));
         return first;

@@ -8,6 +8,7 @@ import io.crossdock.cluster.controller.Membership;
 import io.crossdock.cluster.controller.NodeSettings;
 import io.crossdock.cluster.controller.Reconciler;
 import io.crossdock.cluster.discovery.Discovery;
+import io.crossdock.cluster.recovery.Fence;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.cluster.transport.Network;
@@ -71,6 +72,7 @@ final class ClusterNode implements Closeable {
     void start(@Nullable Membership stored) {
         resources.waitToServe(waiting::reason);
         network.removed().thenAccept(resources::removedFromCluster);
+        network.superseded().thenAccept(why -> Threads.start("cluster-fence", () -> fence(why)));
         if (resources.settings().get(ClusterSettings.HAZELCAST)) {
             discovery.start();
         }
@@ -85,6 +87,15 @@ final class ClusterNode implements Closeable {
                 stopped.complete(null);
             }
         });
+    }
+
+    /** The old members might still make a majority among themselves, so the fence is stored before the node stops. */
+    private void fence(String why) {
+        try {
+            resources.fail(Fence.superseded(resources.folder(), why));
+        } catch (IOException e) {
+            resources.fail(why + ". Do not start it with this data again; that could not be noted there: " + e);
+        }
     }
 
     private void live(@Nullable Membership stored) throws IOException {

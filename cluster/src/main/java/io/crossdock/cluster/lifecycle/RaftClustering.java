@@ -5,6 +5,8 @@ import io.crossdock.api.Text;
 import io.crossdock.cluster.controller.Formation;
 import io.crossdock.cluster.controller.Membership;
 import io.crossdock.cluster.ratis.Replication;
+import io.crossdock.cluster.recovery.Fence;
+import io.crossdock.cluster.recovery.Seed;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.cluster.transport.Network;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class RaftClustering implements Clustering {
     @Override
     public Closeable join(NodeResources resources) throws IOException {
+        Fence.check(resources.folder());
         Settings settings = resources.settings();
         List<Endpoint> listed = settings.get(ClusterSettings.NODES).stream()
                 .map(Endpoint::parse)
@@ -42,6 +45,8 @@ public final class RaftClustering implements Clustering {
             } catch (IOException e) {
                 throw new IOException(e.getMessage() + "; run 'crossdock data check' before it seeds a cluster", e);
             }
+            Seed.detach(resources);
+            network.setSelf(network.self().founding(Seed.clusterId(resources.folder())));
         }
         Membership membership = Membership.read(resources.folder());
         if (membership != null) {

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
-/** Measures, syncs and deletes whole folders. */
+/** Measures, syncs, copies and deletes whole folders. */
 public final class Folders {
     private static final long IDLE_MILLIS = 60_000;
 
@@ -39,6 +39,25 @@ public final class Folders {
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
             channel.force(true);
         }
+    }
+
+    /** Copies a folder in the place of another. A crash leaves the old one, or none, or all of the new one. */
+    public static void replace(Path source, Path target) throws IOException {
+        Path draft = target.resolveSibling(target.getFileName() + ".copy");
+        delete(draft);
+        List<Path> paths;
+        try (Stream<Path> all = Files.walk(source)) {
+            paths = all.map(source::relativize).toList();
+        }
+        for (Path path : paths) {
+            Files.copy(source.resolve(path), draft.resolve(path));
+        }
+        for (Path path : paths) {
+            sync(draft.resolve(path));
+        }
+        delete(target);
+        Files.move(draft, target);
+        sync(requireNonNull(target.toAbsolutePath().getParent()));
     }
 
     /** Renames the folder first, so that a crash leaves all of it or none of it under its name. */

@@ -16,6 +16,7 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -51,6 +52,7 @@ public final class Network implements Transport, Closeable {
     private final Map<Integer, Failed> failures = new ConcurrentHashMap<>();
     private final Semaphore strangers = new Semaphore(MAX_STRANGERS);
     private final CompletableFuture<String> removed = new CompletableFuture<>();
+    private final CompletableFuture<String> superseded = new CompletableFuture<>();
     private volatile Hello self;
 
     public Network(Hello self, InetAddress bind, @Nullable Tls tls) {
@@ -84,6 +86,15 @@ public final class Network implements Transport, Closeable {
     /** Completes if a member says that this node is one no longer. */
     public CompletableFuture<String> removed() {
         return removed;
+    }
+
+    /** Completes once this node has met a cluster that was recovered from its own, whichever of the two called. */
+    public CompletableFuture<String> superseded() {
+        return superseded;
+    }
+
+    private void noteSuccessor(Hello other) {
+        Optional.ofNullable(self.supersededBy(other)).ifPresent(superseded::complete);
     }
 
     @Override
@@ -155,6 +166,7 @@ public final class Network implements Transport, Closeable {
     private void greet(Loop loop, NettyPeer connection, Greeting greeting) {
         Hello me = self;
         Hello caller = greeting.hello();
+        noteSuccessor(caller);
         Refusal refusal = judge(me, greeting);
         if (refusal == null && caller.isMember()) {
             addresses.heard(caller.node(), caller.address());
@@ -255,6 +267,7 @@ public final class Network implements Transport, Closeable {
     }
 
     private Future<Greeted> accepted(NettyPeer connection, Greeting greeting) {
+        noteSuccessor(greeting.hello());
         Refusal refusal = greeting.refusal();
         if (refusal != null) {
             if (refusal.reason() == Reason.GONE) {

@@ -17,7 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** What can be checked while no broker runs. Both methods block. */
+/** What can be checked while no broker runs. The methods block. */
 public final class Offline {
     private Offline() {}
 
@@ -62,6 +62,18 @@ public final class Offline {
 
     /** The message of an exception is fit for the operator. */
     public static List<DataCheck.Finding> checkData(Path data, boolean repair) throws IOException {
+        try (NodeResources resources = open(data)) {
+            return new DataCheck(
+                            resources.folder(),
+                            resources.storage(),
+                            resources.loops().get(0),
+                            repair)
+                    .run();
+        }
+    }
+
+    /** Locks a data folder that exists, and gives one loop on which to work with it. */
+    public static NodeResources open(Path data) throws IOException {
         if (!Files.exists(data.resolve("format"))) {
             throw new IOException("it has no file 'format', so it is no data folder");
         }
@@ -70,13 +82,6 @@ public final class Offline {
                 .with(BrokerSettings.LOOPS, 1)
                 .with(BrokerSettings.RESERVE, 0L)
                 .with(BrokerSettings.MIN_FREE_DISK, 0L);
-        try (NodeResources resources = new NodeResources(settings, Declarations.NONE)) {
-            return new DataCheck(
-                            resources.folder(),
-                            resources.storage(),
-                            resources.loops().get(0),
-                            repair)
-                    .run();
-        }
+        return new NodeResources(settings, Declarations.NONE);
     }
 }

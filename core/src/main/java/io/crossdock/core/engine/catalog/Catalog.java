@@ -249,6 +249,9 @@ public final class Catalog {
             exchanges.apply(ofExchanges);
         } else if (change instanceof DefinitionChange.ClusterMetadataChanged changed) {
             clusterMetadata = changed.clusterMetadata();
+        } else if (change instanceof DefinitionChange.Skipped skipped) {
+            version.accumulateAndGet(skipped.version(), Math::max);
+            lastId = Math.max(lastId, skipped.lastId());
         }
     }
 

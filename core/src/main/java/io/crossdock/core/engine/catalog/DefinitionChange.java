@@ -36,6 +36,7 @@ public interface DefinitionChange extends JournalRecord {
             case 8 -> new ClusterMetadataChanged(Binary.readBytes(in));
             case 9 -> new Receipt(Binary.readNumber(in));
             case 10 -> new QueueSetAside(Binary.readText(in), readQueue(in));
+            case 12 -> new Skipped(Binary.readNumber(in), Binary.readNumber(in));
             case 20, 21, 22 -> ExchangeChange.read(type, in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
             case 40, 41, 42, 43, 44 -> AccountChange.read(type, in);
@@ -130,6 +131,15 @@ public interface DefinitionChange extends JournalRecord {
         @Override
         public void write(ByteBuf out) {
             Binary.writeNumber(out.writeByte(9), proposalId);
+        }
+    }
+
+    /** Passes over changes that were lost with other nodes' disks, so that their versions and ids are not given out again. */
+    record Skipped(long version, long lastId) implements DefinitionChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(12), version);
+            Binary.writeNumber(out, lastId);
         }
     }
 

@@ -58,6 +58,13 @@ public final class ClientSessions {
         return byId.get(caller);
     }
 
+    /** The newest incarnation that has stored something here, or that the shard has been told of. */
+    public long newestIncarnation() {
+        return byId.keySet().stream()
+                .mapToLong(caller -> caller >>> LiveIncarnations.ID_BITS)
+                .reduce(liveIncarnations.newest(), Math::max);
+    }
+
     public void apply(SessionChange change) {
         if (change instanceof SessionChange.Called called) {
             record(called);

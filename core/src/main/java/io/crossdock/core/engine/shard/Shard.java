@@ -8,6 +8,7 @@ import io.crossdock.core.engine.journal.Replica;
 import io.crossdock.core.engine.journal.Workers;
 import io.crossdock.core.engine.log.store.SegmentFiles;
 import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.replication.ClientSessions;
 import java.io.Closeable;
 import java.io.IOException;
 
@@ -60,10 +61,20 @@ public final class Shard implements Closeable {
      * would be given out again, and old messages would turn up in new queues.
      */
     public void checkDefined(long lastId) throws Corruption {
-        if (Math.max(state.queues.highestId(), state.logs.highestId()) > lastId) {
+        if (highestId() > lastId) {
             throw new Corruption(
                     CatalogReplica.FOLDER, folder + " holds a queue or log that came after its last record");
         }
+    }
+
+    /** The highest id of a queue or log that it holds. */
+    public long highestId() {
+        return Math.max(state.queues.highestId(), state.logs.highestId());
+    }
+
+    /** What it stores about a cluster's nodes. */
+    public ClientSessions sessions() {
+        return state.sessions;
     }
 
     public Replica<JournalRecord> replica() {
