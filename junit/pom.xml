@@ -98,6 +98,7 @@
                   <exclude>io.crossdock.api.AdapterHost#metrics()</exclude>
                   <exclude>io.crossdock.api.AdapterHost#sections()</exclude>
                   <exclude>io.crossdock.api.AdapterHost#serveGroups(io.crossdock.api.PartitionGroups)</exclude>
+                  <exclude>io.crossdock.api.Cluster#steward()</exclude>
                   <exclude>io.crossdock.api.Connector#open(io.crossdock.api.AdapterHost,io.crossdock.api.Connector$Target,io.crossdock.api.Connector$Events)</exclude>
                   <exclude>io.crossdock.api.Connector$Events#received(io.crossdock.api.Message,java.lang.String,java.lang.Runnable)</exclude>
                   <exclude>io.crossdock.api.Logs#partitions()</exclude>

@@ -1,17 +1,20 @@
 package io.crossdock.jms;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Limits;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
+import io.crossdock.api.ShardService;
 import io.crossdock.jms.bridge.JmsConnector;
 import io.crossdock.jms.codec.Outbound;
 import io.crossdock.jms.codec.StoredFormat;
 import io.crossdock.jms.codec.Wire;
 import io.crossdock.jms.delivery.Shared;
-import io.crossdock.jms.failover.Histories;
+import io.crossdock.jms.failover.MarkExpiry;
 import io.crossdock.jms.session.OpenWireConnection;
 import io.vertx.core.Future;
 import java.util.List;
@@ -23,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class OpenWireAdapter implements Adapter {
 
     private final StoredFormat format = new StoredFormat();
-    private @Nullable Histories started;
+    private @Nullable AdapterHost started;
 
     @Override
     public String name() {
@@ -54,19 +57,17 @@ public final class OpenWireAdapter implements Adapter {
     public Future<Void> start(AdapterHost host) {
 
         host.conversions().serve(Outbound.MAPPING);
-        Histories histories = new Histories(host.system(Wire.PROTOCOL));
-        started = histories;
+        started = host;
         long inactivityMillis =
                 host.settings().get(OpenWireSettings.MAX_INACTIVITY).toMillis();
         AtomicLong dispatchNumbers = new AtomicLong(host.currentLoop().nowMillis() << 20);
-        Shared shared = new Shared(host, format, histories, inactivityMillis, dispatchNumbers);
+        Shared shared = new Shared(host, format, inactivityMillis, dispatchNumbers);
         host.listen(OpenWireSettings.LISTENER, socket -> new OpenWireConnection(shared, socket));
-        return histories.recover();
+        return Future.succeededFuture();
     }
 
     @Override
-    public Future<Void> stop() {
-        Optional.ofNullable(started).ifPresent(Histories::stop);
-        return Future.succeededFuture();
+    public Optional<ShardService> newService(int shard) {
+        return Optional.of(new MarkExpiry(() -> requireNonNull(started).system(Wire.PROTOCOL), shard));
     }
 }

@@ -7,6 +7,7 @@ import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Setting;
+import io.crossdock.api.ShardService;
 import io.crossdock.mqtt.bridge.MqttConnector;
 import io.crossdock.mqtt.codec.MqttMappings;
 import io.crossdock.mqtt.config.MqttSettings;
@@ -14,6 +15,7 @@ import io.crossdock.mqtt.session.MqttConnection;
 import io.crossdock.mqtt.session.MqttServer;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Serves MQTT 3.1, 3.1.1 and 5 over TCP and WebSocket. */
@@ -56,8 +58,8 @@ public final class MqttAdapter implements Adapter {
     }
 
     @Override
-    public Future<Void> takeCharge() {
-        return requireNonNull(server).takeCharge();
+    public Optional<ShardService> newService(int shard) {
+        return Optional.of(requireNonNull(server).newService(shard));
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.crossdock.api;
 
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 
 /**
@@ -45,10 +46,15 @@ public interface Adapter {
     /** Runs on a loop, after storage has recovered. No client connects before the future completes. */
     Future<Void> start(AdapterHost host);
 
+    /** Makes the adapter's service for a shard, if it has one, after {@link #start}. Making it must have no effect. */
+    default Optional<ShardService> newService(int shard) {
+        return Optional.empty();
+    }
+
     /**
-     * Runs on the steward, on the loop of {@link #start}: when it has become the steward, and again whenever a node has
-     * gone. It starts what runs on one node only, and clears up after sessions that ended without notice. Other nodes may
-     * be serving meanwhile, but on a single node no client connects before the future completes.
+     * Runs on one node of a cluster, on the loop of {@link #start}, and there again whenever another node has gone. That
+     * node stays in charge until it stops serving, so what this starts need not stop before {@link #stop}. On a single
+     * node no client connects before the future completes. Work that can be split by name belongs in {@link #newService}.
      */
     default Future<Void> takeCharge() {
         return Future.succeededFuture();

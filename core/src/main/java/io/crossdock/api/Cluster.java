@@ -1,12 +1,13 @@
 package io.crossdock.api;
 
+import io.vertx.core.Future;
 import java.util.Map;
 import java.util.TreeMap;
 
 /**
  * The nodes that serve now, as this one knows them. A single node is a cluster of one. Any loop may call it.
  *
- * <p>One of them is the <em>steward</em>, which does what must be done in one place; see {@link Adapter#takeCharge}.
+ * <p>Every name belongs to a shard, and the node that leads the shard is its owner; see {@link ShardService}.
  */
 public interface Cluster {
     /** The fact that gives the host at which other nodes reach a node. */
@@ -24,7 +25,20 @@ public interface Cluster {
     /** Node ids are positive, and stay the same across restarts and addresses. */
     int self();
 
-    int steward();
+    /** How many shards there are. They are numbered from zero. */
+    int shards();
+
+    /** The shard of a lock, a queue or a group of stored state that has this name. */
+    int shardOf(String name);
+
+    /** The node that leads the shard, or zero while none is known. */
+    int ownerOf(int shard);
+
+    /**
+     * Asks an adapter's service on a shard, wherever that runs. The request is repeated if the shard changes its owner
+     * first. It fails with {@link Reason#UNAVAILABLE} if the shard is away.
+     */
+    Future<byte[]> callService(Loop from, String adapter, int shard, byte[] request);
 
     /** How many nodes belong to it, whether or not they serve, apart from those that are being removed. */
     int members();

@@ -103,4 +103,10 @@ public interface Queues {
 
     /** The shard that a queue of this name is on. */
     int shardOf(String name);
+
+    /**
+     * Finds out whether the node that holds a temporary queue still serves, and deletes the queue if it does not. It
+     * waits while that node is silent, and does nothing for any other queue.
+     */
+    Future<Void> deleteIfOrphaned(String name);
 }

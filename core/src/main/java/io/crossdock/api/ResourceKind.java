@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A kind of thing that administrators define by name. Core stores the definitions, and keeps a {@link Job} running on
- * the steward for each.
+ * the owner of its name for each.
  */
 public interface ResourceKind {
     /** In the plural. It is stored with each definition. */

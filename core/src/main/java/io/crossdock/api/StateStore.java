@@ -9,8 +9,11 @@ public interface StateStore {
     /** Sees every write to the group that began earlier. It is empty for an unknown group. */
     Future<Map<String, byte[]>> read(String group);
 
-    /** Every group, for use when the adapter starts. */
+    /** Every group. It fails if any shard is away, so prefer {@link #readShard}. */
     Future<Map<String, Map<String, byte[]>>> readAll();
+
+    /** The groups of one shard. */
+    Future<Map<String, Map<String, byte[]>>> readShard(int shard);
 
     /** Atomic and synced. It is not held back by a full disk, and does not wait behind the session's publishes. */
     Future<Void> write(List<StateChange> changes);

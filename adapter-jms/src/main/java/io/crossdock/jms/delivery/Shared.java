@@ -2,7 +2,6 @@ package io.crossdock.jms.delivery;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.jms.codec.StoredFormat;
-import io.crossdock.jms.failover.Histories;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -10,12 +9,8 @@ import java.util.concurrent.atomic.AtomicLong;
  *
  * @param dispatchNumbers starts from the time, since clients quote numbers from before a restart
  */
-public record Shared(
-        AdapterHost host,
-        StoredFormat format,
-        Histories histories,
-        long maxInactivityMillis,
-        AtomicLong dispatchNumbers) {
+public record Shared(AdapterHost host, StoredFormat format, long maxInactivityMillis, AtomicLong dispatchNumbers) {
+
     /** Room for the headers that are neither body nor properties, and for what a dispatch adds. */
     private static final int HEADER_BYTES = 128 << 10;
 

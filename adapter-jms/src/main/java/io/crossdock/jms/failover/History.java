@@ -4,23 +4,30 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Futures;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
+import io.crossdock.api.Text;
 import io.vertx.core.Future;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.activemq.command.ActiveMQMessage;
+import org.apache.activemq.command.ConnectionInfo;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@code failover:} connection has done, so that it is not done again when the client replays it. It belongs to
- * the loop of the connection's socket, and passes to the next socket through {@link Histories}.
+ * the loop of the connection's socket. The next socket, on any node, reads it from the stored marks.
  *
  * <p>Each producer's last stored sequence number is kept in memory. To outlive a crash, a mark is also stored
  * atomically with each synchronous send to a queue, one for each session, with each XA branch, and for each producer
@@ -31,6 +38,7 @@ public final class History {
     private static final String LOST = "$lost";
     private static final char SEPARATOR = '\n';
     private static final int MAX_REMEMBERED = 1_024;
+    private static final long RETRY_MILLIS = 1_000;
 
     private final String connection;
     private final Map<String, Long> sequences = new LinkedHashMap<>(16, 0.75f, true);
@@ -38,26 +46,63 @@ public final class History {
     /** The change that removes each stored mark, least recently written first. */
     private final Set<StateChange> marks = new LinkedHashSet<>();
 
+    private final Cluster cluster;
+
+    /** The shards that were away when the client came back, and whose marks are therefore unknown. */
+    private final Set<Integer> unread = new HashSet<>();
+
+    private boolean ended;
     private @Nullable StateStore store;
     private boolean resumed;
     private Set<String> preparedAtResume = Set.of();
 
-    History(String connection) {
+    private History(String connection, Cluster cluster) {
         this.connection = connection;
+        this.cluster = cluster;
     }
 
-    /** Starts recording. It is never called for a client that cannot replay. */
-    void begin(StateStore store, boolean resumed) {
-        this.store = store;
-        this.resumed = resumed;
+    /** The name of the lock that the connection's socket holds. */
+    public static String lockName(String connection) {
+        return "openwire-connection/" + connection;
+    }
+
+    /** Call it while holding the connection's lock. It records nothing for a client that cannot replay. */
+    public static Future<History> open(String connection, ConnectionInfo info, Session session, Cluster cluster) {
+        History history = new History(connection, cluster);
+        history.resumed = info.isFailoverReconnect();
+        history.store = info.isFaultTolerant() || history.resumed ? session.state() : null;
+        if (!history.resumed) {
+            return Future.succeededFuture(history);
+        }
+        return Futures.forEach(IntStream.range(0, cluster.shards()).boxed(), shard -> history.read(session, shard))
+                .compose(read -> session.preparedBranches().otherwise(List.of()))
+                .map(branches -> {
+                    history.preparedAtResume = Set.copyOf(branches);
+                    return history;
+                });
+    }
+
+    /** A shard that is away must not keep the client from the others, so it is read again later. */
+    private Future<Void> read(Session session, int shard) {
+        unread.add(shard);
+        return session.state().readShard(shard).transform(read -> {
+            if (read.succeeded()) {
+                unread.remove(shard);
+                read.result()
+                        .forEach((group, stored) -> stored.forEach((key, value) -> {
+                            if (connectionOf(key).equals(connection)) {
+                                recover(group, key, value);
+                            }
+                        }));
+            } else if (!ended) {
+                session.loop().schedule(RETRY_MILLIS, () -> read(session, shard));
+            }
+            return Futures.done();
+        });
     }
 
     public boolean isResumed() {
         return resumed;
-    }
-
-    boolean isEmpty() {
-        return sequences.isEmpty() && marks.isEmpty();
     }
 
     public boolean isReplay(MessageId id) {
@@ -81,6 +126,9 @@ public final class History {
                 || to.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             return null;
         }
+        if (!unread.isEmpty() && unread.contains(cluster.shardOf(to.name()))) {
+            throw Refusal.unavailable("the shard of " + Text.quote(to.name()) + " is away");
+        }
         MessageId id = sent.getMessageId();
         return mark(
                 to.name(),
@@ -90,6 +138,7 @@ public final class History {
 
     /** Stores every producer's number, since the client may come back on another node. */
     public Future<Void> save() {
+        ended = true;
         List<StateChange> numbers = sequences.entrySet().stream()
                 .map(last -> mark(LOST, last.getKey(), last.getKey() + " " + last.getValue()))
                 .toList();
@@ -103,10 +152,6 @@ public final class History {
 
     public boolean hasPrepared(String branch) {
         return marks.contains(removal(BRANCHES, branch)) || preparedAtResume.contains(branch);
-    }
-
-    void setPrepared(List<String> branches) {
-        preparedAtResume = Set.copyOf(branches);
     }
 
     public void forgetBranch(String branch) {
@@ -133,7 +178,7 @@ public final class History {
         return markKey.substring(0, markKey.lastIndexOf(SEPARATOR));
     }
 
-    void recover(String group, String key, byte[] value) {
+    private void recover(String group, String key, byte[] value) {
         marks.add(StateChange.remove(group, key));
         if (value.length > 0) {
             String[] producerAndNumber = new String(value, UTF_8).split(" ", 2);
@@ -142,14 +187,9 @@ public final class History {
     }
 
     public void erase() {
-        if (store != null) {
-            erase(store);
-        }
-    }
-
-    void erase(StateStore from) {
-        if (!marks.isEmpty()) {
-            Futures.logFailure(from.write(List.copyOf(marks)), "forget the marks of a connection");
+        ended = true;
+        if (store != null && !marks.isEmpty()) {
+            Futures.logFailure(store.write(List.copyOf(marks)), "forget the marks of a connection");
         }
     }
 

@@ -55,7 +55,7 @@ final class JmsConnection {
     private static final Future<Void> DONE = Future.succeededFuture();
 
     private final Peer peer;
-    private final String historyKey;
+
     private final History history;
     private final Session identity;
     private final JmsTransactions transactions;
@@ -64,10 +64,10 @@ final class JmsConnection {
     private final Map<ConsumerId, JmsConsumer> consumers = new HashMap<>();
     private int unansweredAcks;
 
-    private JmsConnection(Peer peer, ConnectionInfo info, Session identity, History history, Runnable pressureChanged) {
+    private JmsConnection(Peer peer, Session identity, History history, Runnable pressureChanged) {
         this.peer = peer;
         this.identity = identity;
-        historyKey = historyKey(peer.broker(), info);
+
         this.history = history;
         transactions = new JmsTransactions(peer, history);
         sends = new Sends(peer, transactions, history, pressureChanged);
@@ -89,7 +89,7 @@ final class JmsConnection {
         return shared.host().login(socket, client, info.getUserName(), password).compose(broker -> {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
             Session identity = shared.host().system(Wire.PROTOCOL);
-            return identity.lock("openwire-connection/" + historyKey(broker, info), true, displaced)
+            return identity.lock(History.lockName(historyKey(broker, info)), true, displaced)
                     .compose(ours -> broker.lock(JmsNames.clientLock(client.id()), false, displaced))
                     .recover(taken -> broker.close()
                             .eventually(identity::close)
@@ -100,12 +100,14 @@ final class JmsConnection {
                                                     "InvalidClientIDException",
                                                     "the client id " + Text.quote(client.id())
                                                             + " is in use by another connection"))))
-                    .compose(locked -> shared.histories()
-                            .resume(historyKey(broker, info), info, broker)
-                            .onFailure(failure -> broker.close().eventually(identity::close)))
+                    .compose(locked -> History.open(
+                            historyKey(broker, info),
+                            info,
+                            broker,
+                            shared.host().cluster()))
                     .map(history -> {
                         Peer peer = new Peer(shared, out, broker, new JmsTemporaries(broker), info.isFaultTolerant());
-                        return new JmsConnection(peer, info, identity, history, pressureChanged);
+                        return new JmsConnection(peer, identity, history, pressureChanged);
                     });
         });
     }
@@ -289,9 +291,7 @@ final class JmsConnection {
 
     Future<Void> lost(boolean brokerStopping) {
         sends.socketIsGoing();
-        return end(
-                brokerStopping ? ConsumerEnd.INTERRUPTED : ConsumerEnd.LOST,
-                () -> history.save().andThen(saved -> peer.shared().histories().keep(historyKey, history)));
+        return end(brokerStopping ? ConsumerEnd.INTERRUPTED : ConsumerEnd.LOST, history::save);
     }
 
     private Future<Void> end(ConsumerEnd end, Supplier<Future<Void>> leaveHistory) {

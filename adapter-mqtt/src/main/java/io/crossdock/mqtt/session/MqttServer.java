@@ -3,14 +3,13 @@ package io.crossdock.mqtt.session;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
-import io.crossdock.api.Queues;
 import io.crossdock.api.Session;
-import io.crossdock.mqtt.codec.TopicNames;
+import io.crossdock.api.ShardService;
 import io.crossdock.mqtt.config.Counters;
 import io.crossdock.mqtt.config.MqttOptions;
 import io.crossdock.mqtt.config.MqttSettings;
-import io.crossdock.mqtt.store.QueueMigration;
 import io.crossdock.mqtt.store.SessionStore;
+import io.crossdock.mqtt.store.SessionUpkeep;
 import io.crossdock.mqtt.store.SharedGroups;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -53,18 +52,8 @@ public final class MqttServer {
         return host.system(MqttSettings.PROTOCOL);
     }
 
-    public Future<Void> takeCharge() {
-        Queues queues = systemSession().queues();
-        queues.watch(name -> name.startsWith(TopicNames.SHARE_PREFIX), new Queues.Watcher() {
-            @Override
-            public void changed(String name, boolean exists) {}
-
-            @Override
-            public void setAside(String group) {
-                sessions.endMembersOf(group);
-            }
-        });
-        return QueueMigration.run(queues, options).compose(done -> sessions.recover());
+    public ShardService newService(int shard) {
+        return new SessionUpkeep(host, options, sessions, shard);
     }
 
     void sessionBegan() {

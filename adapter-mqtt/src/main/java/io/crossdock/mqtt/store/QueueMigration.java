@@ -8,6 +8,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.config.MqttOptions;
 import io.vertx.core.Future;
+import java.util.function.Predicate;
 
 /**
  * The first release stored its default length limit with each session and shared group. This gives those queues the
@@ -18,8 +19,9 @@ public final class QueueMigration {
 
     private QueueMigration() {}
 
-    public static Future<Void> run(Queues queues, MqttOptions options) {
+    public static Future<Void> run(Queues queues, MqttOptions options, Predicate<String> owned) {
         return Futures.settled(queues.list().stream()
+                .filter(queue -> owned.test(queue.name()))
                 .filter(queue -> queue.name().startsWith(StoredSession.PREFIX)
                         || queue.name().startsWith(TopicNames.SHARE_PREFIX))
                 .filter(queue -> !queue.settings().has(QueueSettings.SET_ASIDE))

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,9 +53,9 @@ public final class SessionStore {
         timers = new SessionTimers(host.currentLoop());
     }
 
-    /** Recovers the sessions of a broker that stopped or died. Any session that is not locked may be one. */
-    public Future<Void> recover() {
-        return system.get().state().readAll().compose(all -> {
+    /** Recovers a shard's sessions of a broker that stopped or died. Any session that is not locked may be one. */
+    Future<Void> recover(int shard, Predicate<String> onShard) {
+        return system.get().state().readShard(shard).compose(all -> {
             List<Future<Void>> writes = new ArrayList<>();
             all.forEach((name, entries) -> {
                 if (name.startsWith(StoredSession.PREFIX)) {
@@ -63,7 +64,7 @@ public final class SessionStore {
                 }
             });
             // A write that fails, as on a stopped shard, must not keep the other sessions from being served.
-            return Futures.settled(writes).compose(ignored -> groups.tidy(all, this::leaveUnlessStored));
+            return Futures.settled(writes).compose(ignored -> groups.tidy(all, onShard, this::leaveUnlessStored));
         });
     }
 

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -29,7 +30,10 @@ public record SharedGroups(Supplier<Session> system) {
     }
 
     /** Removes the stale members and empty groups that a crash left. The check removes a member if it is stale. */
-    Future<Void> tidy(Map<String, Map<String, byte[]>> stored, BiFunction<String, String, Future<Void>> check) {
+    Future<Void> tidy(
+            Map<String, Map<String, byte[]>> stored,
+            Predicate<String> onShard,
+            BiFunction<String, String, Future<Void>> check) {
         List<Future<Void>> work = new ArrayList<>();
         stored.forEach((group, members) -> {
             if (group.startsWith(TopicNames.SHARE_PREFIX)) {
@@ -40,6 +44,7 @@ public record SharedGroups(Supplier<Session> system) {
             String group = queue.name();
             if (queue.kind() == QueueSpec.Kind.SUBSCRIPTION
                     && group.startsWith(TopicNames.SHARE_PREFIX)
+                    && onShard.test(group)
                     && !stored.containsKey(group)) {
                 work.add(alone(group, () -> deleteIfEmpty(group)));
             }

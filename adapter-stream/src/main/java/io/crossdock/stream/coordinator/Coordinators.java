@@ -1,21 +1,30 @@
 package io.crossdock.stream.coordinator;
 
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.stream.codec.Failures;
+import io.crossdock.stream.codec.Stored;
 import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.group.Groups;
+import io.crossdock.stream.transaction.TransactionalId;
 import io.crossdock.stream.transaction.Transactions;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** The coordinators of groups and transactions. They share one loop, since a transaction commits a group's offsets. */
+/** The coordinators of the groups and transactional ids that are stored on one shard. They share one loop. */
 public final class Coordinators {
     private static final long TICK_MILLIS = 100;
     private static final long TIDY_MILLIS = 600_000;
@@ -23,32 +32,72 @@ public final class Coordinators {
     public final Groups groups;
     public final Transactions transactions;
     private final Loop loop;
+    private final Cluster cluster;
+    private final Set<Promise<?>> unanswered = new HashSet<>();
     private final long idleMillis;
     private Loop.@Nullable Timer timer;
     private long tidiedMillis;
     private boolean stopped;
 
-    public Coordinators(Session system, Settings settings, Map<String, Map<String, byte[]>> stored) {
+    Coordinators(AdapterHost host, Session system, int shard, Map<String, Map<String, byte[]>> stored) {
         loop = system.loop();
+        cluster = host.cluster();
+        Settings settings = host.settings();
         idleMillis = settings.get(StreamSettings.IDLE_RETENTION).toMillis();
         groups = new Groups(
-                system, settings.get(StreamSettings.FIRST_REBALANCE_DELAY).toMillis(), stored);
-        transactions = new Transactions(system, groups, stored);
+                system,
+                shard,
+                settings.get(StreamSettings.FIRST_REBALANCE_DELAY).toMillis(),
+                stored);
+        transactions = new Transactions(system, stored);
         tidiedMillis = loop.steadyMillis();
         scheduleTick();
     }
 
-    /** Runs a request on the coordinators' loop, from any loop. A refusal here means that storage has stopped. */
+    /** Runs a request on the coordinators' loop, from any loop. A refusal here means that a shard cannot be reached. */
     public <T> Future<T> ask(Loop from, Function<Coordinators, Future<T>> request) {
         Promise<T> answer = Promise.promise();
         loop.execute(() -> {
+            if (stopped) {
+                answer.fail(Errors.NOT_COORDINATOR.exception());
+                return;
+            }
+            unanswered.add(answer);
             Futures.attempt(() -> request.apply(this))
                     .recover(failure -> Future.failedFuture(
                             failure instanceof Refusal ? Errors.COORDINATOR_NOT_AVAILABLE.exception() : failure))
-                    .onComplete(result -> from.execute(() -> answer.handle(result)));
+                    .onComplete(result -> {
+                        if (unanswered.remove(answer)) {
+                            answer.handle(result);
+                        }
+                    });
             scheduleTick();
         });
-        return answer.future();
+        return Futures.on(from, answer.future());
+    }
+
+    /** Passes a group's offsets to the coordinator of their transaction, which may be on another node. */
+    public Future<Void> offer(OffsetOffer offer) {
+        int shard = cluster.shardOf(TransactionalId.PREFIX + offer.transactionalId());
+        Future<Void> taken = cluster.callService(loop, StreamSettings.NAME, shard, offer.encode())
+                .map(code -> Errors.forCode(ByteBuffer.wrap(code).getShort()))
+                .compose(error -> error == Errors.NONE ? Futures.done() : Future.failedFuture(error.exception()));
+        groups.pendingUntil(taken, offer.group(), offer.offsets());
+        return taken;
+    }
+
+    /** Takes another coordinator's {@link #offer}, and answers with Kafka's error code. */
+    Future<byte[]> take(byte[] request) {
+        OffsetOffer offer = OffsetOffer.decode(request);
+        return ask(
+                        loop,
+                        same -> transactions.inTurn(offer.transactionalId(), known -> {
+                            known.checkProducer(offer.producerId(), offer.epoch());
+                            return known.addOffsets(offer.group(), offer.offsets());
+                        }))
+                .map(Errors.NONE)
+                .otherwise(Failures::error)
+                .map(error -> Stored.encode(out -> out.writeShort(error.code())));
     }
 
     private void scheduleTick() {
@@ -75,10 +124,16 @@ public final class Coordinators {
         }
     }
 
-    public void stop() {
+    /** Sends the waiting clients to the next coordinator, and completes once nothing more can be written from here. */
+    Future<Void> stop() {
         stopped = true;
         if (timer != null) {
             timer.cancel();
         }
+        List<Promise<?>> waiting = List.copyOf(unanswered);
+        unanswered.clear();
+        waiting.forEach(answer -> answer.fail(Errors.NOT_COORDINATOR.exception()));
+        groups.stop();
+        return transactions.settled();
     }
 }

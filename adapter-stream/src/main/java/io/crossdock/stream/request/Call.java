@@ -8,7 +8,11 @@ import io.crossdock.api.log.LogRef;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.stream.config.Advertised;
 import io.crossdock.stream.coordinator.Coordinators;
+import io.crossdock.stream.group.Groups;
+import io.crossdock.stream.transaction.TransactionalId;
+import io.crossdock.stream.transaction.Transactions;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -48,23 +52,53 @@ public record Call(
         return log;
     }
 
-    /** Runs on the coordinators' loop, and answers on the connection's. */
-    <T> Future<T> coordinate(Function<Coordinators, Future<T>> request) {
-        Coordinators coordinators = server.coordinators();
-        return coordinators == null
-                ? Future.failedFuture(Errors.NOT_COORDINATOR.exception())
-                : coordinators.ask(session.loop(), request);
+    int shardOfGroup(String id) {
+        return server.host().cluster().shardOf(Groups.PREFIX + id);
     }
 
-    /** Tools ask every broker for a listing, so a node that is not the coordinator answers with an empty one. */
+    int shardOfTransaction(String id) {
+        return server.host().cluster().shardOf(TransactionalId.PREFIX + id);
+    }
+
+    /** Runs on the coordinators' loop, and answers on the connection's. */
+    <T> Future<T> withGroup(String id, Function<Groups, Future<T>> request) {
+        return coordinate(shardOfGroup(id), at -> request.apply(at.groups));
+    }
+
+    /** As {@link #withGroup}, for a transactional id. */
+    <T> Future<T> withTransaction(String id, Function<Transactions, Future<T>> request) {
+        return coordinate(shardOfTransaction(id), at -> request.apply(at.transactions));
+    }
+
+    <T> Future<T> coordinate(int shard, Function<Coordinators, Future<T>> request) {
+        Coordinators coordinators = server.coordinators().get(shard);
+        if (coordinators != null) {
+            return coordinators.ask(session.loop(), request);
+        }
+        Errors error = owns(shard) ? Errors.COORDINATOR_LOAD_IN_PROGRESS : Errors.NOT_COORDINATOR;
+        return Future.failedFuture(error.exception());
+    }
+
+    private boolean owns(int shard) {
+        return server.host().cluster().ownerOf(shard) == self();
+    }
+
+    /**
+     * Tools ask every broker for a listing, so each lists its own shards. While a shard has no owner, no listing is whole.
+     */
     <T> Future<List<T>> list(Function<Coordinators, List<T>> request) {
         Cluster cluster = server.host().cluster();
-        if (server.coordinators() == null && cluster.steward() == cluster.self()) {
-            return Future.failedFuture(Errors.COORDINATOR_LOAD_IN_PROGRESS.exception());
+        List<Future<List<T>>> parts = new ArrayList<>();
+        for (int shard = 0; shard < cluster.shards(); shard++) {
+            if (cluster.ownerOf(shard) == 0) {
+                return Future.failedFuture(Errors.COORDINATOR_LOAD_IN_PROGRESS.exception());
+            } else if (owns(shard)) {
+                parts.add(coordinate(shard, request.andThen(Future::succeededFuture)));
+            }
         }
-        return server.coordinators() == null
-                ? Future.succeededFuture(List.of())
-                : coordinate(request.andThen(Future::succeededFuture));
+        return Future.all(parts)
+                .map(done ->
+                        parts.stream().flatMap(part -> part.result().stream()).toList());
     }
 
     Map<Integer, Advertised> brokers() {

@@ -22,6 +22,7 @@ import org.apache.kafka.common.message.DescribeClusterResponseData;
 import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClusterBroker;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
 import org.apache.kafka.common.message.MetadataResponseData;
@@ -29,6 +30,7 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBrok
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Metadata, DescribeCluster and FindCoordinator. A partition's leader is the node that leads its shard, but every node
@@ -126,20 +128,33 @@ final class Discovery {
         if (request.keyType() < 0 || request.keyType() > TRANSACTION_KEY) {
             throw Errors.INVALID_REQUEST.exception("only groups and transactions have coordinators");
         }
+        Map<Integer, Advertised> brokers = call.brokers();
+        List<Coordinator> found = (call.version() < 4 ? List.of(request.key()) : request.coordinatorKeys())
+                .stream()
+                        .map(key -> {
+                            int shard = request.keyType() == TRANSACTION_KEY
+                                    ? call.shardOfTransaction(key)
+                                    : call.shardOfGroup(key);
+                            int owner = call.server().host().cluster().ownerOf(shard);
+                            return coordinator(owner, brokers.get(owner)).setKey(key);
+                        })
+                        .toList();
         FindCoordinatorResponseData response = new FindCoordinatorResponseData();
-        int steward = call.server().host().cluster().steward();
-        Advertised address = call.brokers().get(steward);
-        if (address == null) {
-            throw Errors.COORDINATOR_NOT_AVAILABLE.exception();
-        }
-        if (call.version() < 4) {
-            response.setNodeId(steward).setHost(address.host()).setPort(address.port());
-        }
-        for (String key : request.coordinatorKeys()) {
-            var found =
-                    new FindCoordinatorResponseData.Coordinator().setKey(key).setNodeId(steward);
-            response.coordinators().add(found.setHost(address.host()).setPort(address.port()));
-        }
-        return Future.succeededFuture(response);
+        return Future.succeededFuture(
+                call.version() >= 4
+                        ? response.setCoordinators(found)
+                        : response.setErrorCode(found.get(0).errorCode())
+                                .setNodeId(found.get(0).nodeId())
+                                .setHost(found.get(0).host())
+                                .setPort(found.get(0).port()));
+    }
+
+    private static Coordinator coordinator(int node, @Nullable Advertised address) {
+        return address == null
+                ? new Coordinator()
+                        .setErrorCode(Errors.COORDINATOR_NOT_AVAILABLE.code())
+                        .setNodeId(-1)
+                        .setPort(-1)
+                : new Coordinator().setNodeId(node).setHost(address.host()).setPort(address.port());
     }
 }

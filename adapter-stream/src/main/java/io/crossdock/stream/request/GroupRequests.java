@@ -40,11 +40,11 @@ final class GroupRequests {
     static Future<JoinGroupResponseData> join(Call call, JoinGroupRequestData request) {
         String remote = call.session().client().remoteAddress();
         String host = "/" + remote.substring(0, Math.max(0, remote.lastIndexOf(':')));
-        return call.coordinate(at -> at.groups.join(request, call.version(), call.clientId(), host));
+        return call.withGroup(request.groupId(), groups -> groups.join(request, call.version(), call.clientId(), host));
     }
 
     private static <T> Future<T> inGroup(Call call, String id, Function<Group, Future<T>> request) {
-        return call.coordinate(at -> request.apply(at.groups.require(id, Errors.UNKNOWN_MEMBER_ID)));
+        return call.withGroup(id, groups -> request.apply(groups.require(id, Errors.UNKNOWN_MEMBER_ID)));
     }
 
     static Future<SyncGroupResponseData> sync(Call call, SyncGroupRequestData request) {
@@ -100,15 +100,17 @@ final class GroupRequests {
     }
 
     static Future<DescribeGroupsResponseData> describe(Call call, DescribeGroupsRequestData request) {
-        return call.coordinate(at -> Future.succeededFuture(new DescribeGroupsResponseData()
-                .setGroups(request.groups().stream()
-                        .distinct()
-                        .map(id -> at.groups
-                                .find(id)
-                                .map(GroupRequests::described)
-                                .orElseGet(() -> new DescribedGroup().setGroupState("Dead"))
-                                .setGroupId(id))
-                        .toList())));
+        List<Future<DescribedGroup>> all = request.groups().stream()
+                .distinct()
+                .map(id -> call.withGroup(
+                                id,
+                                groups -> Future.succeededFuture(groups.find(id)
+                                        .map(GroupRequests::described)
+                                        .orElseGet(() -> new DescribedGroup().setGroupState("Dead"))))
+                        .otherwise(failure -> new DescribedGroup().setErrorCode(Failures.code(failure)))
+                        .map(described -> described.setGroupId(id)))
+                .toList();
+        return Future.all(all).map(done -> new DescribeGroupsResponseData().setGroups(done.list()));
     }
 
     private static DescribedGroup described(Group group) {
@@ -140,7 +142,7 @@ final class GroupRequests {
             parts.add(Failures.part(
                     () -> AdminSession.of(call.session())
                             .users()
-                            .audited("group-deleted", id, call.coordinate(at -> at.groups.delete(id))),
+                            .audited("group-deleted", id, call.withGroup(id, groups -> groups.delete(id))),
                     (code, detail) -> result.setErrorCode(code)));
         }
         return Future.join(parts).map(response);

@@ -40,11 +40,11 @@ final class OffsetCommit {
         }));
     }
 
-    Future<?> store(BiFunction<Coordinators, List<CommittedOffset>, Future<Void>> storing) {
+    Future<?> store(String group, BiFunction<Coordinators, List<CommittedOffset>, Future<Void>> storing) {
         return offsets.isEmpty()
                 ? Future.succeededFuture()
                 : Failures.part(
-                        () -> call.coordinate(at -> storing.apply(at, offsets)),
+                        () -> call.coordinate(call.shardOfGroup(group), at -> storing.apply(at, offsets)),
                         (code, detail) -> answers.forEach(answer -> answer.handle(code)));
     }
 }

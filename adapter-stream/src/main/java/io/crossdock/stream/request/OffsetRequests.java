@@ -39,9 +39,6 @@ import org.apache.kafka.common.protocol.Errors;
 final class OffsetRequests {
     private static final short FIRST_VERSION_WITH_GROUPS = 8;
 
-    /** A group's offsets, and the partitions for which an open transaction has a pending one. */
-    private record Known(List<CommittedOffset> offsets, Set<TopicPartition> unstable) {}
-
     private OffsetRequests() {}
 
     static Future<OffsetCommitResponseData> commit(Call call, OffsetCommitRequestData request) {
@@ -60,7 +57,7 @@ final class OffsetRequests {
         }
         String group = request.groupId();
         int generation = request.generationIdOrMemberEpoch();
-        return commit.store((at, offsets) -> {
+        return commit.store(group, (at, offsets) -> {
                     at.groups.checkCommit(group, request.memberId(), request.groupInstanceId(), generation, false);
                     return at.groups.commit(group, offsets);
                 })
@@ -72,7 +69,10 @@ final class OffsetRequests {
             return fetchGroup(call, asGroup(request), request.requireStable()).map(OffsetRequests::asOldResponse);
         }
         List<Future<OffsetFetchResponseGroup>> groups = request.groups().stream()
-                .map(group -> fetchGroup(call, group, request.requireStable()))
+                .map(group -> fetchGroup(call, group, request.requireStable())
+                        .otherwise(failure -> new OffsetFetchResponseGroup()
+                                .setGroupId(group.groupId())
+                                .setErrorCode(Failures.code(failure))))
                 .toList();
         return Future.join(groups)
                 .map(done -> new OffsetFetchResponseData()
@@ -108,17 +108,14 @@ final class OffsetRequests {
 
     private static Future<OffsetFetchResponseGroup> fetchGroup(
             Call call, OffsetFetchRequestGroup asked, boolean stable) {
-        String id = asked.groupId();
-        return call.coordinate(at -> {
-                    Set<TopicPartition> unstable = stable ? at.transactions.pendingOffsets(id) : Set.of();
-                    return at.groups.offsets(id).map(offsets -> new Known(offsets, unstable));
-                })
-                .map(known -> answer(call, asked, known));
+        return call.withGroup(asked.groupId(), groups -> groups.offsets(asked.groupId()))
+                .map(known -> answer(call, asked, known.committed(), stable ? known.pending() : Set.of()));
     }
 
-    private static OffsetFetchResponseGroup answer(Call call, OffsetFetchRequestGroup asked, Known known) {
+    private static OffsetFetchResponseGroup answer(
+            Call call, OffsetFetchRequestGroup asked, List<CommittedOffset> committed, Set<TopicPartition> unstable) {
         Map<TopicPartition, CommittedOffset> offsets = new LinkedHashMap<>();
-        known.offsets.forEach(offset -> offsets.put(offset.partition(), offset));
+        committed.forEach(offset -> offsets.put(offset.partition(), offset));
         Stream<TopicPartition> wanted = asked.topics() == null
                 ? offsets.keySet().stream().filter(partition -> readError(call, partition.topic()) == 0)
                 : asked.topics().stream()
@@ -126,7 +123,7 @@ final class OffsetRequests {
                                 .map(index -> new TopicPartition(topic.name(), index)));
         Map<String, OffsetFetchResponseTopics> topics = new LinkedHashMap<>();
         wanted.forEach(partition -> {
-            short error = known.unstable.contains(partition)
+            short error = unstable.contains(partition)
                     ? Errors.UNSTABLE_OFFSET_COMMIT.code()
                     : readError(call, partition.topic());
             CommittedOffset offset = error == 0 ? offsets.get(partition) : null;
@@ -162,8 +159,8 @@ final class OffsetRequests {
                 })));
             }
         }
-        Future<List<TopicPartition>> done = call.coordinate(at -> {
-            Set<String> subscribed = subscribed(at.groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
+        Future<List<TopicPartition>> done = call.withGroup(request.groupId(), groups -> {
+            Set<String> subscribed = subscribed(groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
             List<TopicPartition> deleted = new ArrayList<>();
             allowed.forEach((partition, answer) -> {
                 if (subscribed.contains(partition.topic())) {
@@ -172,7 +169,7 @@ final class OffsetRequests {
                     deleted.add(partition);
                 }
             });
-            return at.groups.deleteOffsets(request.groupId(), deleted).map(deleted);
+            return groups.deleteOffsets(request.groupId(), deleted).map(deleted);
         });
         return done.compose(deleted -> deleted.isEmpty()
                         ? done

@@ -8,18 +8,15 @@ import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.coordinator.Coordinators;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
-/** What all connections share. Any loop may use it. */
+/**
+ * What all connections share. Any loop may use it.
+ *
+ * @param coordinators by shard, for the shards that this node owns
+ */
 public record Server(
-        AdapterHost host, Advertised advertised, TopicIds topicIds, AtomicReference<Coordinators> started) {
+        AdapterHost host, Advertised advertised, TopicIds topicIds, Map<Integer, Coordinators> coordinators) {
     public static final String ADVERTISED_FACT = "kafka.advertised";
-
-    /** Null except on the steward, which is the node that coordinates. */
-    public @Nullable Coordinators coordinators() {
-        return started.get();
-    }
 
     /** The nodes that take Kafka clients, by id. {@code own} is this node's address as it is advertised to the client. */
     Map<Integer, Advertised> brokers(Advertised own) {

@@ -2,16 +2,23 @@ package io.crossdock.stream.request;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
 import io.crossdock.api.log.LogRef;
 import io.crossdock.api.log.Partitions;
+import io.crossdock.stream.config.StreamSettings;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** A topic id is half of the cluster's random id, followed by the log's id. Any loop may use this class. */
@@ -20,34 +27,76 @@ public final class TopicIds {
     private static final String KEY = "id";
     private static final int MAX_REMEMBERED = 100_000;
 
-    private final Uuid clusterId;
+    private static final String FACT = "kafka.clusterId";
+    private static final long RETRY_MILLIS = 1_000;
+
+    private final AdapterHost host;
+    private volatile @Nullable Uuid clusterId;
+    private volatile boolean stopped;
     private final Map<Long, String> names = new ConcurrentHashMap<>();
 
-    private TopicIds(Uuid clusterId) {
-        this.clusterId = clusterId;
+    public TopicIds(AdapterHost host) {
+        this.host = host;
     }
 
-    public static Future<TopicIds> load(Session system) {
-        return system.exclusively(
-                "kafka/cluster-id",
-                () -> system.state().read(GROUP).compose(stored -> storedOrNew(system.state(), stored.get(KEY))));
+    /**
+     * Takes the cluster's id from another node, or else from the shard that stores it. If that shard is away too, the other
+     * protocols start meanwhile.
+     */
+    public Future<Void> load() {
+        Session system = host.system(StreamSettings.NAME);
+        return host.cluster().facts().values().stream()
+                .flatMap(facts -> Stream.ofNullable(facts.get(FACT)))
+                .findAny()
+                .map(Future::succeededFuture)
+                .orElseGet(() -> system.exclusively(GROUP, () -> storedOrNew(system.state())))
+                .eventually(system::close)
+                .onSuccess(id -> {
+                    clusterId = Uuid.fromString(id);
+                    host.cluster().announce(FACT, id);
+                })
+                .<Void>mapEmpty()
+                .recover(failure -> {
+                    if (Refusal.from(failure).reason() != Reason.UNAVAILABLE) {
+                        return Future.failedFuture(failure);
+                    }
+                    if (!stopped) {
+                        system.loop()
+                                .schedule(RETRY_MILLIS, () -> Futures.logFailure(load(), "read Kafka's cluster id"));
+                    }
+                    return Futures.done();
+                });
     }
 
-    private static Future<TopicIds> storedOrNew(StateStore store, byte @Nullable [] known) {
-        if (known != null) {
-            return Future.succeededFuture(new TopicIds(Uuid.fromString(new String(known, UTF_8))));
+    public void stop() {
+        stopped = true;
+    }
+
+    private static Future<String> storedOrNew(StateStore store) {
+        return store.read(GROUP).compose(stored -> {
+            byte[] known = stored.get(KEY);
+            String random = Uuid.randomUuid().toString();
+            return known != null
+                    ? Future.succeededFuture(new String(known, UTF_8))
+                    : store.write(List.of(StateChange.put(GROUP, KEY, random.getBytes(UTF_8))))
+                            .map(random);
+        });
+    }
+
+    private Uuid id() {
+        Uuid known = clusterId;
+        if (known == null) {
+            throw Errors.LEADER_NOT_AVAILABLE.exception("the shard that stores the cluster's id is away");
         }
-        Uuid random = Uuid.randomUuid();
-        return store.write(List.of(StateChange.put(GROUP, KEY, random.toString().getBytes(UTF_8))))
-                .map(new TopicIds(random));
+        return known;
     }
 
     String clusterId() {
-        return clusterId.toString();
+        return id().toString();
     }
 
     Uuid of(LogRef log) {
-        return new Uuid(clusterId.getMostSignificantBits(), log.id());
+        return new Uuid(id().getMostSignificantBits(), log.id());
     }
 
     @Nullable

@@ -5,11 +5,11 @@ import io.crossdock.api.Grant;
 import io.crossdock.api.log.LogRef;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.config.StreamSettings;
+import io.crossdock.stream.coordinator.OffsetOffer;
 import io.crossdock.stream.transaction.TransactionalId;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -54,8 +54,8 @@ final class TransactionRequests {
         if (timeoutMillis <= 0 || timeoutMillis > longest.toMillis()) {
             throw Errors.INVALID_TRANSACTION_TIMEOUT.exception();
         }
-        var started = call.coordinate(
-                at -> at.transactions.init(id, request.producerId(), request.producerEpoch(), timeoutMillis));
+        var started = call.withTransaction(
+                id, all -> all.init(id, request.producerId(), request.producerEpoch(), timeoutMillis));
         return fencedSince(call.version() >= 4, started)
                 .map(status -> new InitProducerIdResponseData()
                         .setProducerId(status.producerId())
@@ -71,7 +71,7 @@ final class TransactionRequests {
     }
 
     private static Future<Void> inTurn(Call call, String id, Function<TransactionalId, Future<Void>> request) {
-        return fencedSince(call.version() >= 2, call.coordinate(at -> at.transactions.inTurn(id, request)));
+        return fencedSince(call.version() >= 2, call.withTransaction(id, all -> all.inTurn(id, request)));
     }
 
     private static Future<Void> add(
@@ -135,13 +135,12 @@ final class TransactionRequests {
         }
         String group = request.groupId();
         int generation = request.generationIdOrMemberEpoch();
-        return commit.store((at, offsets) ->
-                        fencedSince(false, at.transactions.inTurn(request.transactionalId(), known -> {
-                            known.checkProducer(request.producerId(), request.producerEpoch());
-                            at.groups.checkCommit(
-                                    group, request.memberId(), request.groupInstanceId(), generation, true);
-                            return known.addOffsets(group, offsets);
-                        })))
+        return commit.store(group, (at, offsets) -> {
+                    at.groups.checkCommit(group, request.memberId(), request.groupInstanceId(), generation, true);
+                    var offer = new OffsetOffer(
+                            request.transactionalId(), request.producerId(), request.producerEpoch(), group, offsets);
+                    return fencedSince(false, at.offer(offer));
+                })
                 .map(response);
     }
 
@@ -171,18 +170,16 @@ final class TransactionRequests {
     }
 
     static Future<DescribeTransactionsResponseData> describe(Call call, DescribeTransactionsRequestData request) {
-        return call.coordinate(at -> {
-            var response = new DescribeTransactionsResponseData();
-            for (String id : new LinkedHashSet<>(request.transactionalIds())) {
-                var unknown = new TransactionState().setErrorCode(Errors.TRANSACTIONAL_ID_NOT_FOUND.code());
-                var state = at.transactions
-                        .find(id)
-                        .map(TransactionRequests::stateOf)
-                        .orElse(unknown);
-                response.transactionStates().add(state.setTransactionalId(id));
-            }
-            return Future.succeededFuture(response);
-        });
+        List<Future<TransactionState>> states = request.transactionalIds().stream()
+                .distinct()
+                .map(id -> call.withTransaction(
+                                id,
+                                all -> Future.succeededFuture(stateOf(
+                                        all.find(id).orElseThrow(Errors.TRANSACTIONAL_ID_NOT_FOUND::exception))))
+                        .otherwise(failure -> new TransactionState().setErrorCode(Failures.code(failure)))
+                        .map(state -> state.setTransactionalId(id)))
+                .toList();
+        return Future.all(states).map(done -> new DescribeTransactionsResponseData().setTransactionStates(done.list()));
     }
 
     private static TransactionState stateOf(TransactionalId known) {

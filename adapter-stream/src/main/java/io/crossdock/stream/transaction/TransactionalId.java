@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.Errors;
 
@@ -35,9 +34,10 @@ import org.apache.kafka.common.protocol.Errors;
  * state, markers and offsets, so Kafka's PrepareCommit and PrepareAbort are not needed.
  */
 public final class TransactionalId {
-    static final String PREFIX = "transaction/";
+    public static final String PREFIX = "transaction/";
     private static final String STATUS_KEY = "status";
     private static final String PARTITION_PREFIX = "partition/";
+    private static final long STUCK_MILLIS = 10_000;
     private static final SecureRandom RANDOM = new SecureRandom();
 
     /** Stored by name. */
@@ -79,20 +79,21 @@ public final class TransactionalId {
     public final String id;
     private final Loop loop;
     private final Partitions partitions;
-    private final Groups groups;
+
     private final Set<Part> parts = new LinkedHashSet<>();
     private final Map<GroupPartition, CommittedOffset> offsets = new LinkedHashMap<>();
     private Status status;
     private Future<?> last = Future.succeededFuture();
+    private long busySinceMillis;
     private boolean inDoubt;
     /** When the open transaction began, on the steady clock. */
     private long begunMillis;
 
-    TransactionalId(String id, Loop loop, Partitions partitions, Groups groups) {
+    TransactionalId(String id, Loop loop, Partitions partitions) {
         this.id = id;
         this.loop = loop;
         this.partitions = partitions;
-        this.groups = groups;
+
         status = new Status(-1, (short) -1, (short) -1, 0, State.EMPTY, loop.nowMillis());
     }
 
@@ -117,11 +118,17 @@ public final class TransactionalId {
         return status.state == State.ONGOING && loop.steadyMillis() - begunMillis >= status.timeoutMillis;
     }
 
-    Stream<TopicPartition> pendingOffsets(String group) {
-        return offsets.keySet().stream().filter(key -> key.group.equals(group)).map(GroupPartition::partition);
+    Future<?> last() {
+        return last;
     }
 
+    /** A write that has begun waits for a shard that is away. The client's retries must not pile up behind it. */
     <T> Future<T> inTurn(Supplier<Future<T>> request) {
+        if (!isBusy()) {
+            busySinceMillis = loop.steadyMillis();
+        } else if (loop.steadyMillis() - busySinceMillis > STUCK_MILLIS) {
+            return Future.failedFuture(Errors.COORDINATOR_NOT_AVAILABLE.exception());
+        }
         Future<T> next = last.transform(
                 ended -> inDoubt ? Future.failedFuture(Errors.COORDINATOR_NOT_AVAILABLE.exception()) : request.get());
         last = next;
@@ -169,18 +176,21 @@ public final class TransactionalId {
         });
     }
 
-    /** The offsets are pending at once, so that a member which takes a partition over waits for the outcome. */
+    /** The group learns in the same write that they are pending, since its coordinator may be on another node. */
     public Future<Void> addOffsets(String group, List<CommittedOffset> added) {
         if (status.state != State.ONGOING) {
             throw Errors.INVALID_TXN_STATE.exception();
         }
         List<StateChange> changes = new ArrayList<>();
         for (CommittedOffset offset : added) {
-            offsets.put(new GroupPartition(group, offset.partition()), offset);
             changes.add(StateChange.put(
                     PREFIX + id, CommittedOffset.key(offset.partition()) + "/" + group, offset.value()));
+            changes.add(Groups.pending(group, offset.partition(), id, true));
         }
-        return write(List.of(), changes, () -> {});
+        return write(
+                List.of(),
+                changes,
+                () -> added.forEach(offset -> offsets.put(new GroupPartition(group, offset.partition()), offset)));
     }
 
     public Future<Void> end(long producerId, short epoch, boolean commit) {
@@ -206,12 +216,12 @@ public final class TransactionalId {
 
     private Future<Void> finish(Marker.Kind kind, short markerEpoch, Status next) {
         List<StateChange> changes = new ArrayList<>(List.of(StateChange.clear(PREFIX + id), change(next)));
-        if (kind == Marker.Kind.COMMIT) {
-            offsets.forEach((key, offset) -> {
-                groups.ensure(key.group).usedAt(loop.nowMillis());
+        offsets.forEach((key, offset) -> {
+            changes.add(Groups.pending(key.group, key.partition, id, false));
+            if (kind == Marker.Kind.COMMIT) {
                 changes.add(Groups.change(key.group, offset));
-            });
-        }
+            }
+        });
         return write(markers(parts, kind, markerEpoch), changes, () -> {
             status = next;
             parts.clear();
@@ -230,7 +240,7 @@ public final class TransactionalId {
         return markers;
     }
 
-    /** If storage is unavailable, the outcome is in doubt until a restart reads what was stored. */
+    /** If storage is unavailable, the outcome is in doubt until the next coordinator reads what was stored. */
     private Future<Void> write(List<Marker> markers, List<StateChange> changes, Runnable stored) {
         return partitions.mark(markers, changes).andThen(result -> {
             if (result.succeeded()) {

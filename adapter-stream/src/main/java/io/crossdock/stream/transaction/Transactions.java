@@ -5,7 +5,6 @@ import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.stream.codec.Stored;
-import io.crossdock.stream.group.Groups;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -15,26 +14,24 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.Errors;
 
-/** All transactional ids, owned by the coordinators' loop. */
+/** The transactional ids of one shard, owned by the coordinators' loop. */
 public final class Transactions {
     private static final int MAX_IDS = 1_000_000;
 
     private final Session system;
     private final Partitions partitions;
-    private final Groups groups;
+
     private final Map<String, TransactionalId> byId = new TreeMap<>();
 
     /** The ids that have an open transaction, or may be about to open one. */
     private final Set<TransactionalId> active = new LinkedHashSet<>();
 
-    public Transactions(Session system, Groups groups, Map<String, Map<String, byte[]>> stored) {
+    public Transactions(Session system, Map<String, Map<String, byte[]>> stored) {
         this.system = system;
         this.partitions = Partitions.of(system);
-        this.groups = groups;
+
         Stored.each(stored, TransactionalId.PREFIX, (id, values) -> ensure(id).restore(values));
         active.addAll(byId.values());
     }
@@ -48,12 +45,12 @@ public final class Transactions {
     }
 
     private TransactionalId ensure(String id) {
-        return byId.computeIfAbsent(id, unused -> new TransactionalId(id, system.loop(), partitions, groups));
+        return byId.computeIfAbsent(id, unused -> new TransactionalId(id, system.loop(), partitions));
     }
 
     public Future<TransactionalId.Status> init(String id, long producerId, short epoch, int timeoutMillis) {
         if (byId.size() >= MAX_IDS && !byId.containsKey(id)) {
-            throw Errors.POLICY_VIOLATION.exception("there are " + MAX_IDS + " transactional ids already");
+            throw Errors.POLICY_VIOLATION.exception("this id's shard has " + MAX_IDS + " transactional ids already");
         }
         TransactionalId known = ensure(id);
         return known.inTurn(() -> known.init(producerId, epoch, timeoutMillis));
@@ -65,8 +62,12 @@ public final class Transactions {
         return known.inTurn(() -> request.apply(known));
     }
 
-    public Set<TopicPartition> pendingOffsets(String group) {
-        return active.stream().flatMap(known -> known.pendingOffsets(group)).collect(Collectors.toSet());
+    /** Completes once every request so far has ended. */
+    public Future<Void> settled() {
+        return Futures.settled(byId.values().stream()
+                .filter(TransactionalId::isBusy)
+                .map(TransactionalId::last)
+                .toList());
     }
 
     public void abortOverdue() {

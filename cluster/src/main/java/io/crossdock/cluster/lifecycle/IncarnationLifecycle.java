@@ -130,16 +130,18 @@ final class IncarnationLifecycle {
         }
     }
 
-    /** Waits until each local replica has applied what its leader had when the wait began. */
+    /** Waits until each local replica has applied what its leader had when the wait began, if it has a leader. */
     private void catchUp(ClusterMetadata metadata) throws IOException {
         Map<Integer, Long> goals = new HashMap<>();
         Map<Integer, Optional<Request.Report>> reports = new HashMap<>();
         for (Group<?> group : member.replication.groups) {
             if (metadata.placements().get(group.number()).wanted().contains(member.id())) {
-                long goal = reports.computeIfAbsent(group.division.leader(), control::inspect)
-                        .map(report -> report.applied().get(group.number()))
-                        .orElseThrow(() -> new IOException("it has not heard from a leader of " + group.name()));
-                goals.put(group.number(), goal);
+                Optional<Long> goal = reports.computeIfAbsent(group.division.leader(), control::inspect)
+                        .map(report -> report.applied().get(group.number()));
+                if (goal.isEmpty() && group.number() == 0) {
+                    throw new IOException("it has not heard from a leader of " + group.name());
+                }
+                goal.ifPresent(index -> goals.put(group.number(), index));
             }
         }
         for (Map.Entry<Integer, Long> goal : goals.entrySet()) {
@@ -201,9 +203,7 @@ final class IncarnationLifecycle {
         context.waiting().because("it is waiting for every shard to have a leader");
         Blocking.on(first, incarnation::start);
         member.setStage(Request.Stage.SERVING);
-        while (!incarnation.isWorking() && !incarnation.over().isDone()) {
-            Threads.pause(POLL_MILLIS);
-        }
+        Blocking.on(first, incarnation::shardsKnown);
         try {
             servers.startAdapters();
         } catch (Refusal refusal) {
@@ -212,7 +212,7 @@ final class IncarnationLifecycle {
                     .contains(refusal.reason());
             throw passes ? refusal : new StartupFailure("Cannot start: " + refusal.detail(), refusal);
         }
-        Blocking.on(first, () -> incarnation.serveFrom(servers));
+        Blocking.on(first, servers::startServices);
         resources.serve(servers);
     }
 

@@ -16,15 +16,18 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one loop's commands to the leader of one shard, and is owned by that loop. A new leader gets the state of the
- * loop's consumers, and then every unanswered command again, in order. It de-duplicates them by their sequence.
+ * loop's consumers, and then every unanswered command again, in order. It de-duplicates them by their sequence. While
+ * the shard is away, only the commands that {@link Command#outlastsOutage} wait, and all others fail.
  */
 final class Forwarder {
     private static final class Pending {
@@ -61,6 +64,8 @@ final class Forwarder {
     private long lastSequence;
     private long leader;
     private long epoch = -1;
+    private final Set<Promise<?>> watching = new LinkedHashSet<>();
+    private @Nullable Refusal away;
     private @Nullable Refusal ended;
 
     Forwarder(int shard, int loopIndex, Loop loop, Links links, LongSupplier catalogVersion) {
@@ -116,6 +121,10 @@ final class Forwarder {
         }
         Pending next = new Pending(++lastSequence, command, consumers.sent(command), listener);
         pending.put(next.sequence, next);
+        if (away != null && !command.outlastsOutage()) {
+            finish(next.sequence, null, away);
+            return;
+        }
         if (command instanceof Command.Once) {
             unrepeatable.add(next.sequence);
         }
@@ -126,9 +135,7 @@ final class Forwarder {
         if (leader == 0 || ended != null) {
             return false;
         }
-        while (!unrepeatable.isEmpty() && !pending.containsKey(unrepeatable.element())) {
-            unrepeatable.remove();
-        }
+
         long answered = unrepeatable.isEmpty() ? lastSequence : unrepeatable.element() - 1;
         links.send(
                 leader,
@@ -153,6 +160,9 @@ final class Forwarder {
 
     private void finish(long sequence, @Nullable Object value, @Nullable Refusal refusal) {
         Pending done = pending.remove(sequence);
+        while (!unrepeatable.isEmpty() && !pending.containsKey(unrepeatable.element())) {
+            unrepeatable.remove();
+        }
         if (done != null) {
             consumers.answered(done.command, done.grantedBefore, refusal == null);
             done.listener.accept(value, refusal);
@@ -175,9 +185,47 @@ final class Forwarder {
         }
         leader = incarnation;
         epoch = nextEpoch;
+        away = null;
         consumers.standings().forEach(standing -> send(0, new ConsumerCommand.Resume(standing)));
         pending.values()
                 .forEach(next -> next.sent = send(next.sequence, next.sent ? next.command.again() : next.command));
+    }
+
+    void loseLeader() {
+        leader = 0;
+    }
+
+    /** The last leader runs nothing more, so a command that is dropped here has been carried out already or never will be. */
+    void setAway(Refusal why) {
+        away = why;
+        Refusal unknown = Refusal.unavailable(why.detail() + "; the request may or may not have been carried out");
+        for (Pending old : List.copyOf(pending.values())) {
+            if (!old.command.outlastsOutage()) {
+                finish(old.sequence, null, old.sent ? unknown : why);
+            }
+        }
+        List<Promise<?>> waiting = List.copyOf(watching);
+        watching.clear();
+        waiting.forEach(answer -> answer.tryFail(unknown));
+    }
+
+    boolean isAway() {
+        return away != null && ended == null;
+    }
+
+    <T> Future<T> unlessAway(Future<T> work) {
+        Refusal unavailable = ended != null ? ended : away;
+        if (unavailable != null) {
+            return Future.failedFuture(unavailable);
+        }
+        Promise<T> answer = Promise.promise();
+        watching.add(answer);
+        work.onComplete(result -> {
+            if (watching.remove(answer)) {
+                answer.handle(result);
+            }
+        });
+        return answer.future();
     }
 
     void end(Refusal why) {

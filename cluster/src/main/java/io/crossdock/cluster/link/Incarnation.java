@@ -10,16 +10,17 @@ import io.crossdock.cluster.controller.Lease;
 import io.crossdock.cluster.controller.LocalMember;
 import io.crossdock.cluster.controller.Request;
 import io.crossdock.cluster.transport.Network;
+import io.crossdock.core.broker.config.ClusterSettings;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.server.NodeLinks;
 import io.crossdock.core.broker.server.NodeResources;
-import io.crossdock.core.broker.server.ProtocolServers;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.replication.LiveIncarnations;
@@ -28,15 +29,14 @@ import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +45,9 @@ import org.jspecify.annotations.Nullable;
  * started, then ended, and never used again: its sessions, locks and ids end with it. It follows the cluster metadata
  * on the first loop.
  */
-public final class Incarnation implements NodeLinks, Cluster, LockService {
+public final class Incarnation implements NodeLinks, Cluster {
     private static final long TICK_MILLIS = 50;
+    private static final long SUSPECT_MILLIS = 1_500;
 
     private final LocalMember member;
     private final List<TurnLoop> loops;
@@ -57,13 +58,14 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
     private final Links links;
     private final Versions versions;
     private final Proposer proposer;
-    private final RemoteLocks requests;
+    private final Ownership ownership;
+    private final Placement placement;
     private final Gossip gossip;
     private final List<ShardClient> shards = new ArrayList<>();
     private final List<ShardEndpoint> endpoints = new ArrayList<>();
     private final Node node;
     private final LiveRelay live;
-    private final Stewardship stewardship;
+    private final SuspectedQueues suspected;
     private final CompletableFuture<String> over = new CompletableFuture<>();
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
     private volatile @Nullable Refusal ended;
@@ -94,26 +96,28 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
                 why -> first.execute(() -> end(why)));
         versions = new Versions(first, catalog);
         proposer = new Proposer(first, catalog, member, links, versions);
-        requests = new RemoteLocks(links);
+        placement = new Placement(resources.nodeOptions().shards());
+        IntStream.range(0, placement.shards())
+                .forEach(shard -> shards.add(new ShardClient(shard, loops, links, catalog::version)));
+        ownership = new Ownership(
+                first,
+                links,
+                versions,
+                shards,
+                resources.settings().get(ClusterSettings.LEASE).toMillis());
         gossip = new Gossip(links, storage.pressure());
         gossip.announce(HOST, network.self().address().host());
-        node = new Node(loops, storage, resources.nodeOptions(), catalog, this, Stewardship.runId(number));
+        node = new Node(loops, storage, resources.nodeOptions(), catalog, this, LiveIncarnations.runId(number));
         live = new LiveRelay(loops, links, node.router());
-        stewardship = new Stewardship(first, links, node, shards);
-        node.hosts()
-                .forEach(host -> endpoints.add(new ShardEndpoint(
-                        host,
-                        links,
-                        leads -> first.execute(() -> {
-                            links.sendToOthers(leads);
-                            shards.get(leads.shard()).follow(number, leads.epoch());
-                        }))));
+        suspected = new SuspectedQueues(first, catalog, node);
+        node.hosts().forEach(host -> endpoints.add(new ShardEndpoint(host, links, first, ownership)));
         network.serve(Network.Purpose.CHANNEL, links::serve);
     }
 
     /** Call it on the first loop. It completes once the others have announced their leaderships and subscriptions. */
     public Future<Void> start() {
         return node.start(first).compose(started -> {
+            ownership.start(node);
             catalog.afterEach(this::changed);
             follow(ClusterMetadata.of(catalog));
             endpoints.forEach(endpoint ->
@@ -123,10 +127,14 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
         });
     }
 
-    /** Call it on the first loop, after the adapters start. A steward is ready once it has cleaned up after the last one. */
-    public Future<Void> serveFrom(ProtocolServers servers) {
-        stewardship.setServers(servers);
-        return stewardship.ready();
+    /** Call it on the first loop. It completes once each shard has a leader or is away. */
+    public Future<Void> shardsKnown() {
+        return Calls.repeat(() -> nextTick(first)
+                .map(due -> shards.stream().anyMatch(shard -> shard.leader() == 0 && !shard.isAway(first))));
+    }
+
+    private Future<Void> nextTick(Loop from) {
+        return unlessEnded(Future.future(due -> from.schedule(TICK_MILLIS, due::complete)));
     }
 
     public Node node() {
@@ -145,8 +153,17 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
     private void tick() {
         if (ended == null) {
             gossip.tell();
+            reviewTemporaryQueues();
             first.schedule(TICK_MILLIS, this::tick);
         }
+    }
+
+    private void reviewTemporaryQueues() {
+        suspected.review(
+                links.silentFor(SUSPECT_MILLIS),
+                metadata.liveIncarnations(),
+                shard -> shards.get(shard).leader() == links.self
+                        || shards.get(shard).isAway(first));
     }
 
     private void changed(DefinitionChange change) {
@@ -182,9 +199,15 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
                                 .toList());
             }
         }
-        requests.setSteward(stewardIncarnation());
-        if (stewardIncarnation() == links.self && (joining || !gone.isEmpty())) {
-            stewardship.round(liveIncarnations);
+        if (joining || !gone.isEmpty()) {
+            node.hosts()
+                    .forEach(host ->
+                            host.loop.execute(() -> endpoints.get(host.index).retire(liveIncarnations)));
+            ownership.retire(liveIncarnations);
+            reviewTemporaryQueues();
+        }
+        if (!gone.isEmpty()) {
+            ownership.fenced().onSuccess(done -> node.services().nodeLost());
         }
     }
 
@@ -208,10 +231,8 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
         member.replication.shards.forEach(group -> group.setListener(null));
         links.others().forEach(this::removePeer);
         links.close(links.self);
-        shards.forEach(shard -> shard.forEach(forwarder -> forwarder.end(refusal)));
+        ownership.end(refusal);
         proposer.end(refusal);
-        requests.end(refusal);
-        stewardship.end(refusal);
     }
 
     /** Runs on any thread. */
@@ -229,8 +250,7 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
         } else if (packet instanceof Packet.Followed followed) {
             Node.loopOfShard(loops, followed.shard())
                     .execute(() -> endpoints.get(followed.shard()).followed(from, followed.epoch()));
-        } else if (packet instanceof Packet.LockResult result) {
-            first.execute(() -> requests.heard(from, result));
+
         } else {
             first.execute(() -> receiveOnFirstLoop(from, packet));
         }
@@ -238,11 +258,15 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
 
     private void receiveOnFirstLoop(long from, Packet packet) {
         if (packet instanceof Packet.Leads leads) {
-            shards.get(leads.shard()).follow(from, leads.epoch());
+            ownership.follow(from, leads);
+        } else if (packet instanceof Packet.Resigned resigned) {
+            ownership.resigned(resigned);
+        } else if (packet instanceof Packet.LockResult result) {
+            ownership.heard(result);
         } else if (packet instanceof Packet.News news && links.isLive(from)) {
             gossip.heard(from, news);
         } else if (packet instanceof Packet.ToLockService request) {
-            stewardship.take(from, request);
+            ownership.take(from, request);
         } else if (packet instanceof Packet.Call call) {
             versions.reached(call.version())
                     .compose(reached -> run(call.errand()).map(value -> new Packet.Return(call.id(), value, null)))
@@ -252,12 +276,11 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
     }
 
     private Future<?> run(Packet.Errand errand) {
-        if (errand instanceof Packet.Perform perform) {
-            return stewardship.perform(perform.duty());
+        if (errand instanceof Packet.ToOwner forOwner) {
+            return ownership.run(forOwner);
         } else if (errand instanceof Packet.Query query) {
             return node.answer(query.query(), first);
-        } else if (errand instanceof Packet.FindHolder find) {
-            return stewardship.holder(find.name());
+
         } else if (errand instanceof Packet.CatchUp catchUp) {
             // Twice, since a live message may cross from one loop to another.
             return catchUp.retained()
@@ -275,25 +298,6 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
 
     private Future<Void> retainedHere() {
         return Calls.forEach(shards, shard -> shard.onEach(Forwarder::retained));
-    }
-
-    private long stewardIncarnation() {
-        return metadata.serving().get(0).incarnation();
-    }
-
-    @SuppressWarnings("unchecked") // An errand names the type of its answer.
-    private <T> Future<T> callSteward(Loop from, Packet.Errand errand) {
-        return unlessEnded(Future.succeededFuture())
-                .compose(serving -> links.call(from, stewardIncarnation(), catalog.version(), errand))
-                .compose(returned -> {
-                    if (returned.isEmpty()) {
-                        return callSteward(from, errand);
-                    }
-                    Refusal refusal = returned.get().refusal();
-                    return refusal == null
-                            ? Future.succeededFuture((T) returned.get().value())
-                            : Future.failedFuture(refusal);
-                });
     }
 
     /** Ending also completes the calls to other nodes, and that must not be mistaken for their answers. */
@@ -318,18 +322,18 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
 
     @Override
     public ShardHandle handle(ShardHost host) {
-        shards.add(new ShardClient(host.index, loops, links, catalog::version));
+
         return shards.get(host.index);
     }
 
     @Override
-    public int leaderOf(int shard) {
+    public int ownerOf(int shard) {
         long leader = shards.get(shard).leader();
         return metadata.serving().stream()
                 .filter(other -> other.incarnation() == leader)
                 .map(ClusterMetadata.Member::id)
                 .findFirst()
-                .orElse(self());
+                .orElse(0);
     }
 
     @Override
@@ -339,27 +343,28 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
 
     @Override
     public LockService locks() {
-        return this;
+        return ownership;
     }
 
     @Override
-    public void join(LockRequest request) {
-        requests.join(request);
+    public <T> Future<T> askOwner(Loop from, int shard, Duty<T> duty) {
+        return ownership.call(from, new Packet.Perform(shard, duty));
     }
 
     @Override
-    public void leave(LockRequest request) {
-        requests.leave(request);
+    public Future<byte[]> callService(Loop from, String adapter, int shard, byte[] request) {
+        return ownership.call(from, new Packet.CallService(shard, adapter, request));
     }
 
     @Override
-    public Future<Optional<String>> holder(Loop from, String name) {
-        return callSteward(from, new Packet.FindHolder(name));
+    public Future<Boolean> isLive(Loop from, long incarnation) {
+        return links.call(from, incarnation, 0, new Packet.Reach())
+                .compose(returned -> unlessEnded(Future.succeededFuture()).map(returned.isPresent()));
     }
 
     @Override
-    public <T> Future<T> askSteward(Loop from, Duty<T> duty) {
-        return callSteward(from, new Packet.Perform(duty));
+    public Set<Long> suspectedQueues() {
+        return suspected.ids();
     }
 
     @Override
@@ -381,7 +386,7 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
 
     @Override
     public boolean isWorking() {
-        return isLeased() && shards.stream().allMatch(shard -> links.isLive(shard.leader()));
+        return isLeased();
     }
 
     @Override
@@ -391,9 +396,7 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
 
     @Override
     public Future<Void> leased(Loop from) {
-        Promise<Void> later = Promise.promise();
-        from.schedule(TICK_MILLIS, later::complete);
-        return unlessEnded(later.future()).compose(waited -> isLeased() ? Future.succeededFuture() : leased(from));
+        return nextTick(from).compose(waited -> isLeased() ? Future.succeededFuture() : leased(from));
     }
 
     @Override
@@ -421,8 +424,13 @@ public final class Incarnation implements NodeLinks, Cluster, LockService {
     }
 
     @Override
-    public int steward() {
-        return metadata.serving().get(0).id();
+    public int shards() {
+        return placement.shards();
+    }
+
+    @Override
+    public int shardOf(String name) {
+        return placement.of(name);
     }
 
     @Override

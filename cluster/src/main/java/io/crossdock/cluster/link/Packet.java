@@ -25,6 +25,9 @@ public sealed interface Packet {
     /** The sender has begun a leader epoch of a shard. */
     record Leads(int shard, long epoch) implements Packet {}
 
+    /** That leader epoch has ended, and runs no more commands. */
+    record Resigned(int shard, long epoch) implements Packet {}
+
     /** The sender has sent the state of all its consumers to the leader of that epoch. */
     record Followed(int shard, long epoch) implements Packet {}
 
@@ -86,22 +89,51 @@ public sealed interface Packet {
     /** Asks the receiver to deliver all earlier live messages or, if {@code retained}, to store all its retained ones. */
     record CatchUp(boolean retained) implements Errand {}
 
-    record Perform(Duty<?> duty) implements Errand {}
-
     record Query(NodeQuery<?> query) implements Errand {}
 
-    record FindHolder(String name) implements Errand {}
+    /** An errand for the owner of a shard. The answer is an {@code Optional}, which is empty if the receiver is not that. */
+    sealed interface ToOwner extends Errand {
+        int shard();
+    }
 
-    /** A packet for the lock service, which runs on the steward. */
-    sealed interface ToLockService extends Packet {}
+    record Perform(int shard, Duty<?> duty) implements ToOwner {}
 
-    record LockRequest(long id, String name, String user, boolean takesOver) implements ToLockService {}
+    record CallService(int shard, String adapter, byte[] request) implements ToOwner {}
 
-    record Withdraw(long id) implements ToLockService {}
+    /** It is answered only after the locks of the incarnations that the caller knows as retired have been released. */
+    record FindHolder(int shard, String name) implements ToOwner {}
 
-    /** The locks that an incarnation holds. It is the first packet that a new steward gets from it. */
-    record HeldLocks(List<LockRequest> held) implements ToLockService {}
+    /** A packet for the locks of one leader epoch of a shard. */
+    sealed interface ToLockService extends Packet {
+        int shard();
 
-    /** The lock service's answer. The lock is granted, unless the request is refused or its holder displaced. */
-    record LockResult(long id, @Nullable Refusal refusal, boolean displaced) implements Packet {}
+        long epoch();
+    }
+
+    /** One request for a lock. Its id is unique among the sender's requests to the shard. */
+    record Lock(long id, String name, String user, boolean takesOver) {}
+
+    record LockRequest(int shard, long epoch, Lock lock) implements ToLockService {}
+
+    record Withdraw(int shard, long epoch, long id) implements ToLockService {}
+
+    /**
+     * The locks that the sender holds on a shard. It is the first packet that a new owner's locks get from it.
+     *
+     * @param version the owner must reach this version of the definitions, and so know every incarnation that the sender knows
+     */
+    record HeldLocks(int shard, long epoch, long version, List<Lock> held) implements ToLockService {}
+
+    /**
+     * The lock is granted, unless the request is refused or its holder displaced.
+     *
+     * @param version the receiver must reach this version first, so that every shard that it asks refuses the last holder
+     */
+    record LockResult(
+            int shard,
+            long epoch,
+            long version,
+            long id,
+            @Nullable Refusal refusal,
+            boolean displaced) implements Packet {}
 }

@@ -6,6 +6,7 @@ import io.crossdock.cluster.codec.Types;
 import io.crossdock.cluster.link.Packet.Answer;
 import io.crossdock.cluster.link.Packet.Ask;
 import io.crossdock.cluster.link.Packet.Call;
+import io.crossdock.cluster.link.Packet.CallService;
 import io.crossdock.cluster.link.Packet.CatchUp;
 import io.crossdock.cluster.link.Packet.Deliver;
 import io.crossdock.cluster.link.Packet.Ended;
@@ -16,12 +17,14 @@ import io.crossdock.cluster.link.Packet.Interest;
 import io.crossdock.cluster.link.Packet.Interests;
 import io.crossdock.cluster.link.Packet.Leads;
 import io.crossdock.cluster.link.Packet.Live;
+import io.crossdock.cluster.link.Packet.Lock;
 import io.crossdock.cluster.link.Packet.LockRequest;
 import io.crossdock.cluster.link.Packet.LockResult;
 import io.crossdock.cluster.link.Packet.News;
 import io.crossdock.cluster.link.Packet.Perform;
 import io.crossdock.cluster.link.Packet.Query;
 import io.crossdock.cluster.link.Packet.Reach;
+import io.crossdock.cluster.link.Packet.Resigned;
 import io.crossdock.cluster.link.Packet.Return;
 import io.crossdock.cluster.link.Packet.Starved;
 import io.crossdock.cluster.link.Packet.Withdraw;
@@ -84,9 +87,16 @@ public final class PacketTypes {
                 Ended::loop,
                 Ended::consumerId,
                 Ended::why);
-        types.add(26, FindHolder.class, in -> new FindHolder(in.get()), FindHolder::name);
+        types.add(26, FindHolder.class, in -> new FindHolder(in.get(), in.get()), FindHolder::shard, FindHolder::name);
         types.add(27, Followed.class, in -> new Followed(in.get(), in.get()), Followed::shard, Followed::epoch);
-        types.add(28, HeldLocks.class, in -> new HeldLocks(in.get()), HeldLocks::held);
+        types.add(
+                28,
+                HeldLocks.class,
+                in -> new HeldLocks(in.get(), in.get(), in.get(), in.get()),
+                HeldLocks::shard,
+                HeldLocks::epoch,
+                HeldLocks::version,
+                HeldLocks::held);
         types.add(29, Interest.class, in -> new Interest(in.get(), in.get()), Interest::filter, Interest::selector);
         types.add(30, Interests.class, in -> new Interests(in.get(), in.get()), Interests::removed, Interests::added);
         types.add(31, Leads.class, in -> new Leads(in.get(), in.get()), Leads::shard, Leads::epoch);
@@ -94,20 +104,22 @@ public final class PacketTypes {
         types.add(
                 33,
                 LockRequest.class,
-                in -> new LockRequest(in.get(), in.get(), in.get(), in.get()),
-                LockRequest::id,
-                LockRequest::name,
-                LockRequest::user,
-                LockRequest::takesOver);
+                in -> new LockRequest(in.get(), in.get(), in.get()),
+                LockRequest::shard,
+                LockRequest::epoch,
+                LockRequest::lock);
         types.add(
                 34,
                 LockResult.class,
-                in -> new LockResult(in.get(), in.get(), in.get()),
+                in -> new LockResult(in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
+                LockResult::shard,
+                LockResult::epoch,
+                LockResult::version,
                 LockResult::id,
                 LockResult::refusal,
                 LockResult::displaced);
         types.add(35, News.class, in -> new News(in.get(), in.get()), News::facts, News::pressure);
-        types.add(36, Perform.class, in -> new Perform(in.get()), Perform::duty);
+        types.add(36, Perform.class, in -> new Perform(in.get(), in.get()), Perform::shard, Perform::duty);
         types.add(37, Query.class, in -> new Query(in.get()), Query::query);
         types.add(38, Reach.class, in -> new Reach());
         types.add(
@@ -126,7 +138,29 @@ public final class PacketTypes {
                 Starved::loop,
                 Starved::consumerId,
                 Starved::sizeBytes);
-        types.add(41, Withdraw.class, in -> new Withdraw(in.get()), Withdraw::id);
+        types.add(
+                41,
+                Withdraw.class,
+                in -> new Withdraw(in.get(), in.get(), in.get()),
+                Withdraw::shard,
+                Withdraw::epoch,
+                Withdraw::id);
         types.add(42, Reasons.class, in -> new Reasons(in.get(), in.get()), Reasons::holdsAll, Reasons::fullQueues);
+        types.add(60, Resigned.class, in -> new Resigned(in.get(), in.get()), Resigned::shard, Resigned::epoch);
+        types.add(
+                61,
+                CallService.class,
+                in -> new CallService(in.get(), in.get(), in.get()),
+                CallService::shard,
+                CallService::adapter,
+                CallService::request);
+        types.add(
+                62,
+                Lock.class,
+                in -> new Lock(in.get(), in.get(), in.get(), in.get()),
+                Lock::id,
+                Lock::name,
+                Lock::user,
+                Lock::takesOver);
     }
 }

@@ -2,6 +2,7 @@ package io.crossdock.cluster.link;
 
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.shard.Command;
@@ -35,7 +36,7 @@ final class ShardClient implements ShardHandle {
                 .toList();
     }
 
-    /** The incarnation that last announced its leadership, or zero. */
+    /** The incarnation that leads the shard, or zero while none is known. */
     long leader() {
         return leader;
     }
@@ -45,14 +46,28 @@ final class ShardClient implements ShardHandle {
         return leader == links.self ? Optional.of(new Packet.Leads(shard, epoch)) : Optional.empty();
     }
 
+    /** The latest leader epoch, which may have ended. Only on the first loop. */
+    long epoch() {
+        return epoch;
+    }
+
+    /** Only on the first loop. It completes once every loop has sent the new leader its state and commands. */
+    Future<Void> follow(long incarnation, long nextEpoch) {
+        epoch = nextEpoch;
+        leader = incarnation;
+        return forEach(forwarder -> forwarder.follow(incarnation, nextEpoch))
+                .andThen(done -> links.send(incarnation, new Packet.Followed(shard, nextEpoch)));
+    }
+
     /** Only on the first loop. */
-    void follow(long incarnation, long nextEpoch) {
-        if (nextEpoch > epoch) {
-            epoch = nextEpoch;
-            leader = incarnation;
-            forEach(forwarder -> forwarder.follow(incarnation, nextEpoch))
-                    .onComplete(done -> links.send(incarnation, new Packet.Followed(shard, nextEpoch)));
-        }
+    void loseLeader() {
+        leader = 0;
+        forEach(Forwarder::loseLeader);
+    }
+
+    /** Only on the first loop. It lasts until the next leader. */
+    void setAway(Refusal why) {
+        forEach(forwarder -> forwarder.setAway(why));
     }
 
     /** Runs the step for each forwarder on its own loop. Call it on the first loop. */
@@ -99,5 +114,15 @@ final class ShardClient implements ShardHandle {
     @Override
     public Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet) {
         return of(from).attach(attach, outlet);
+    }
+
+    @Override
+    public boolean isAway(Loop from) {
+        return of(from).isAway();
+    }
+
+    @Override
+    public <T> Future<T> unlessAway(Loop from, Future<T> work) {
+        return of(from).unlessAway(work);
     }
 }

@@ -2,6 +2,7 @@ package io.crossdock.cluster.link;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.cluster.ratis.LeadershipListener;
@@ -13,6 +14,7 @@ import io.crossdock.core.engine.shard.ConsumerCommand;
 import io.crossdock.core.engine.shard.Shard;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.ShardLeader;
+import io.crossdock.core.engine.shard.StoreCommand;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -20,7 +22,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +37,9 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
 
     private final ShardHost host;
     private final Links links;
-    private final Consumer<Packet.Leads> announcer;
+    private final Loop first;
+    private final Ownership ownership;
+    private LiveIncarnations live = LiveIncarnations.EMPTY;
     private final ArrayDeque<Waiting> waiting = new ArrayDeque<>();
     private final Set<Long> awaited = new HashSet<>();
     private @Nullable BooleanSupplier beginning;
@@ -44,10 +47,11 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
     private long epoch = -1;
     private boolean gathering;
 
-    ShardEndpoint(ShardHost host, Links links, Consumer<Packet.Leads> announcer) {
+    ShardEndpoint(ShardHost host, Links links, Loop first, Ownership ownership) {
         this.host = host;
         this.links = links;
-        this.announcer = announcer;
+        this.first = first;
+        this.ownership = ownership;
         host.loop.execute(() -> host.onCatalog(this::advance));
     }
 
@@ -72,7 +76,23 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
         awaited.add(links.self);
         gathering = true;
         host.loop.schedule(GATHER_MILLIS, () -> endGathering(nextEpoch));
-        announcer.accept(new Packet.Leads(host.index, nextEpoch));
+        retire(live);
+        first.execute(() -> ownership.lead(new Packet.Leads(host.index, nextEpoch)));
+        next.stopped()
+                .onComplete(why -> first.execute(() -> ownership.resign(new Packet.Resigned(host.index, nextEpoch))));
+    }
+
+    /**
+     * Call it before the host reaches the version of the definitions that retires an incarnation. Whoever has seen that
+     * version then knows that this shard runs nothing more of that incarnation after its own commands.
+     */
+    void retire(LiveIncarnations next) {
+        live = next;
+        if (leader != null) {
+            leader.run(new StoreCommand.Retire(live), consumerId -> {
+                throw new IllegalStateException("it attaches no consumer");
+            });
+        }
     }
 
     void followed(long from, long ofEpoch) {

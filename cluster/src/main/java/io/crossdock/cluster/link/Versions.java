@@ -18,6 +18,10 @@ final class Versions {
         this.catalog = catalog;
     }
 
+    long current() {
+        return catalog.version();
+    }
+
     Future<Void> reached(long version) {
         return catalog.version() >= version
                 ? Future.succeededFuture()

@@ -126,6 +126,7 @@ public final class SimulatedNode {
             throw new UncheckedIOException(e);
         }
         await(node.start(loops.get(0)));
+        node.node().services().setComplete();
         session = newSession();
     }
 

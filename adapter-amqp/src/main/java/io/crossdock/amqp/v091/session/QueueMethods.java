@@ -144,7 +144,12 @@ final class QueueMethods {
             throw ReplyCode.PRECONDITION_FAILED.error(
                     "a " + type + " queue must be named and durable, and neither exclusive nor auto-delete");
         }
-        return type.equals("stream") ? declareStream(name, method, arguments) : declareQueue(name, method, arguments);
+        // A client that has lost its node declares its exclusive queue again, perhaps before the cluster has noticed.
+        return session.queues()
+                .deleteIfOrphaned(host.outside(name))
+                .compose(settled -> type.equals("stream")
+                        ? declareStream(name, method, arguments)
+                        : declareQueue(name, method, arguments));
     }
 
     private Future<Method> declareStream(String name, Method method, Arguments arguments) {

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Cluster;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.api.ShardService;
 import io.crossdock.api.Text;
 import io.crossdock.core.broker.security.Site;
 import io.crossdock.core.engine.catalog.Catalog;
@@ -30,8 +32,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The kinds of resources that a node serves. On the steward it keeps a job running for each definition, and announces how
- * each is doing, so that any node can tell.
+ * The kinds of resources that a node serves. It keeps a job running for each definition whose name is on a shard that this
+ * node owns, and announces how each is doing, so that any node can tell.
  */
 public final class Jobs {
     private static final long ANNOUNCE_DELAY_MILLIS = 500;
@@ -57,6 +59,7 @@ public final class Jobs {
     private final Map<String, RunningJob> running = new HashMap<>();
     private final Map<String, Future<?>> stopping = new HashMap<>();
     private final Set<String> unannounced = new HashSet<>();
+    private final Set<Integer> owned = new HashSet<>();
     private @Nullable AdapterHost host;
 
     public Jobs(Catalog catalog, Cluster cluster, Loop loop, Budget budget) {
@@ -103,19 +106,34 @@ public final class Jobs {
         }
     }
 
-    /** On its loop. A second call changes nothing. */
-    public void takeCharge(AdapterHost served) {
-        host = served;
-        catalog.resources().watchers().add(watcher);
-        reconcile();
+    public ShardService newService(AdapterHost served, int shard) {
+        return new ShardService() {
+            @Override
+            public Future<Void> start() {
+                host = served;
+                owned.add(shard);
+                catalog.resources().watchers().add(watcher);
+                reconcile();
+                return Futures.done();
+            }
+
+            @Override
+            public Future<Void> stop() {
+                owned.remove(shard);
+                if (owned.isEmpty()) {
+                    catalog.resources().watchers().remove(watcher);
+                }
+                reconcile();
+                return Futures.settled(stopping.keySet().stream()
+                        .filter(key -> cluster.shardOf(key) == shard)
+                        .map(stopping::get)
+                        .toList());
+            }
+        };
     }
 
-    /** On its loop. */
-    public Future<Void> stop() {
-        host = null;
-        catalog.resources().watchers().remove(watcher);
-        List.copyOf(running.keySet()).forEach(this::stop);
-        return Future.join(List.copyOf(stopping.values())).mapEmpty();
+    private boolean owns(String key) {
+        return owned.contains(cluster.shardOf(key));
     }
 
     private void stop(String key) {
@@ -131,7 +149,7 @@ public final class Jobs {
             return;
         }
         Map.copyOf(running).forEach((key, job) -> {
-            if (!job.settings.equals(catalog.resources().find(job.kind.name(), job.name))) {
+            if (!owns(key) || !job.settings.equals(catalog.resources().find(job.kind.name(), job.name))) {
                 stop(key);
             }
         });
@@ -139,6 +157,9 @@ public final class Jobs {
             catalog.resources()
                     .all(kind.name())
                     .forEach((name, settings) -> running.computeIfAbsent(kind.name() + "/" + name, key -> {
+                        if (!owns(key)) {
+                            return null;
+                        }
                         String site = requireNonNull(Site.of(catalog)).id();
                         var earlier = stopping.getOrDefault(key, Future.succeededFuture());
                         return new RunningJob(served, budget, site, kind, name, settings, earlier, () -> changed(key));
@@ -151,9 +172,7 @@ public final class Jobs {
             loop.schedule(ANNOUNCE_DELAY_MILLIS, () -> {
                 unannounced.remove(key);
                 RunningJob job = running.get(key);
-                if (host != null) {
-                    cluster.announce(FACT_PREFIX + key, job == null ? "" : print(job.status()));
-                }
+                cluster.announce(FACT_PREFIX + key, job == null ? "" : print(job.status()));
             });
         }
     }
@@ -167,13 +186,14 @@ public final class Jobs {
         });
     }
 
-    /** On a node other than the steward it is up to half a second old. */
+    /** On a node that does not run the job, it is up to half a second old. */
     public Future<Map<String, Object>> status(Loop from, String kind, String name) {
         String key = kind + "/" + name;
         return Calls.ask(from, loop, () -> {
             RunningJob job = running.get(key);
-            String told =
-                    cluster.facts().getOrDefault(cluster.steward(), Map.of()).getOrDefault(FACT_PREFIX + key, "");
+            String told = cluster.facts()
+                    .getOrDefault(cluster.ownerOf(cluster.shardOf(key)), Map.of())
+                    .getOrDefault(FACT_PREFIX + key, "");
             Map<String, Object> status = job != null ? job.status() : parse(told.isEmpty() ? "state=starting" : told);
             QueueDefinition source = sourceOf(kind(kind), name);
             if (source != null) {

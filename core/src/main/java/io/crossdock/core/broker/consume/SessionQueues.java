@@ -3,6 +3,7 @@ package io.crossdock.core.broker.consume;
 import io.crossdock.api.Address;
 import io.crossdock.api.Consumer;
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
@@ -10,6 +11,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Queues;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
@@ -24,6 +26,7 @@ import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.broker.session.NewNames;
+import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.QueueDefinition;
@@ -55,6 +58,7 @@ public record SessionQueues(
         RetainedReplay retained,
         Schemas schemas,
         Jobs jobs,
+        Peers peers,
         QueueAccess access,
         ClientSession session)
         implements Queues {
@@ -127,6 +131,21 @@ public record SessionQueues(
                         .mapEmpty();
             });
         });
+    }
+
+    @Override
+    public Future<Void> deleteIfOrphaned(String name) {
+        QueueDefinition queue = catalog().queue(name);
+        if (queue == null || queue.spec().kind() != QueueSpec.Kind.TEMPORARY) {
+            return Futures.done();
+        }
+        return peers.isLive(session.loop(), queue.owner().incarnation())
+                .compose(live -> live
+                        ? Futures.done()
+                        : Futures.unless(
+                                Reason.NOT_FOUND,
+                                definitions.deleteQueue(session.loop(), queue).mapEmpty(),
+                                Futures::done));
     }
 
     /** A shared subscription that is not durable ends with its last consumer, whoever that is. */

@@ -3,6 +3,7 @@ package io.crossdock.core.broker.lock;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.Optional;
@@ -15,6 +16,11 @@ public interface LockService {
         String name();
 
         String user();
+
+        /** A lock is on the shard of its name, which also has the stored state of that name. */
+        default int shard(Placement placement) {
+            return placement.of(name());
+        }
 
         /** Whether it waits for the lock and has the holder told to go, rather than being refused. */
         boolean takesOver();

@@ -7,7 +7,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 
 /** A lock request whose results are handed to the loop that made it. */
-public final class LoopLock implements Lock, LockService.LockRequest {
+public class LoopLock implements Lock, LockService.LockRequest {
     private final LockService lockService;
     private final Loop loop;
     private final String name;

@@ -7,40 +7,41 @@ import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.core.engine.catalog.Owner;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 
 /**
- * A request for the steward: the one node that runs what must run once, such as the pumps of logs. It carries only data,
- * and may run again if the steward changes. Permissions have been checked.
+ * A request about a log's groups, for the owner of a shard. It carries only data, and may run again if the owner
+ * changes. Permissions have been checked.
  */
 public sealed interface Duty<T> {
-    /** Takes a duty to the steward. Any loop may call it, and gets its answer there. */
-    interface Steward {
-        <T> Future<T> askSteward(Loop from, Duty<T> duty);
+    /** Takes a duty to a shard's owner. Any loop may call it, and gets its answer there. */
+    interface Owners {
+        <T> Future<T> askOwner(Loop from, int shard, Duty<T> duty);
     }
 
-    /** On any loop of the steward. */
-    Future<T> run(AllGroups groups, Loop loop);
+    /** Runs on the first loop. The result is empty if this node does not own the shard. */
+    Future<Optional<T>> run(ShardGroups groups);
 
     /** Answers whether the shared group is new. */
     record DeclareGroup(Owner owner, LogQuery query, List<Long> starts) implements Duty<Boolean> {
         @Override
-        public Future<Boolean> run(AllGroups groups, Loop loop) {
-            return groups.pumps().declare(loop, owner, groups.catalog().requireLog(query.log()), query, starts);
+        public Future<Optional<Boolean>> run(ShardGroups groups) {
+            return groups.declare(owner, query, starts);
         }
     }
 
     record ListGroups(LogStatus log) implements Duty<List<GroupStatus>> {
         @Override
-        public Future<List<GroupStatus>> run(AllGroups groups, Loop loop) {
-            return groups.list(loop, log);
+        public Future<Optional<List<GroupStatus>>> run(ShardGroups groups) {
+            return groups.list(log);
         }
     }
 
-    /** Without offsets, a group that owns whole partitions is forgotten. */
-    record MoveGroup(String log, String group, List<Long> nextOffsets, boolean shared) implements Duty<Void> {
+    /** Answers whether the shard has the group. Without offsets, a group that owns whole partitions is forgotten. */
+    record MoveGroup(String log, String group, List<Long> nextOffsets, boolean shared) implements Duty<Boolean> {
         @Override
-        public Future<Void> run(AllGroups groups, Loop loop) {
-            return groups.move(loop, log, group, shared, nextOffsets);
+        public Future<Optional<Boolean>> run(ShardGroups groups) {
+            return shared ? groups.rewindShared(log, group, nextOffsets) : groups.move(log, group, nextOffsets);
         }
     }
 }

@@ -88,6 +88,10 @@ final class LogCursors {
         readable.addAll(nextOffsets.keySet());
     }
 
+    void lookAgainAt(int partition) {
+        readable.add(partition);
+    }
+
     /** Partitions take turns. Report back with {@link #moved}. */
     int takeTurn() {
         int partition = readable.iterator().next();
@@ -155,6 +159,8 @@ final class LogCursors {
             if (end.succeeded()) {
                 log();
                 advance(partition, nextOffset(partition), end.result());
+            } else {
+                readable.add(partition);
             }
             if (!closed) {
                 changed.handle(end.cause());

@@ -6,7 +6,6 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.broker.session.Background;
-import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.shard.ShardCursors;
@@ -25,7 +24,7 @@ import org.slf4j.LoggerFactory;
  */
 public abstract class LogPump {
     /** What every pump needs. */
-    public record Context(LogReads reads, Background background, Peers peers) {}
+    public record Context(LogReads reads, Background background) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(LogPump.class);
     private static final long RETRY_MILLIS = 500;
@@ -33,7 +32,7 @@ public abstract class LogPump {
 
     final Shards shards;
     final Loop loop;
-    private final Peers peers;
+
     final LogCursors cursors;
     private final String description;
     private Future<Void> carrying = Future.succeededFuture();
@@ -50,7 +49,7 @@ public abstract class LogPump {
             Map<String, byte[]> stored,
             String description) {
         shards = context.reads().shards();
-        peers = context.peers();
+
         this.loop = loop;
         this.description = description;
         List<Long> starts = IntStream.range(0, log.partitions())
@@ -92,10 +91,19 @@ public abstract class LogPump {
     }
 
     private void failed(int partition, Refusal why) {
-        if (!failing && !stopped && why.reason() != Reason.GONE && peers.isWorking()) {
+        if (!failing && !stopped && why.reason() != Reason.GONE && why.reason() != Reason.UNAVAILABLE) {
             LOG.warn("{} is held up, and will keep trying: {}", description, why.detail());
         }
         failing = true;
+        if (why.reason() == Reason.UNAVAILABLE) {
+            // Only this partition's shard may be away, so the others go on meanwhile.
+            loop.schedule(RETRY_MILLIS, () -> {
+                cursors.lookAgainAt(partition);
+                pump();
+            });
+            loop.execute(this::resume);
+            return;
+        }
         // A page is all or nothing, and a queue may never have room for a whole one.
         pageRecords = 1;
         cursors.moved(partition, cursors.nextOffset(partition), Long.MAX_VALUE);

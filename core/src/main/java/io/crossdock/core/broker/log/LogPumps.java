@@ -9,6 +9,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.ShardService;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.GroupStatus;
@@ -33,6 +34,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -43,15 +45,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * On the steward, runs the pumps of every log: one for its home topic, and one for each shared group. A log's pumps, and all changes to
- * them, are on one loop, and those changes take turns. Any loop may call it.
+ * Runs the pumps of the logs whose shards this node owns: one for each home topic, and one for each shared group. A log
+ * belongs to the shard of its name. Its pumps, and all changes to them, are on one loop, and those changes take turns. Any
+ * loop may call it.
  */
 public final class LogPumps {
     private static final Logger LOG = LoggerFactory.getLogger(LogPumps.class);
+    public static final String SERVICE = "core/pumps";
+
+    private static final long RETRY_MILLIS = 500;
     private static final String OPTIONS_KEY = "options";
 
     private static final class OfLog {
         final Map<String, GroupPump> groups = new TreeMap<>();
+
+        /** The queues of the groups whose stored state has not been read yet. */
+        final Map<String, QueueDefinition> unread = new TreeMap<>();
 
         @Nullable
         HomePump home;
@@ -66,7 +75,7 @@ public final class LogPumps {
     private final Room room;
     private final HomePump.Factory homePumps;
     private final Map<Long, OfLog> logs = new ConcurrentHashMap<>();
-    private volatile boolean running;
+    private final Set<Integer> owned = ConcurrentHashMap.newKeySet();
 
     public LogPumps(
             List<TurnLoop> loops,
@@ -83,36 +92,94 @@ public final class LogPumps {
         this.homePumps = homePumps;
     }
 
-    /** Call it once the shards have started. It does not wait, since a full disk may delay the clean-up. */
-    public void start(Loop from) {
-        running = true;
-        catalog().logs().forEach(this::logDefined);
-        for (QueueDefinition queue : catalog().queues()) {
-            GroupName name = GroupName.of(queue);
-            if (name != null) {
-                LogDefinition log = catalog().log(name.log());
-                watch(
-                        log == null
-                                ? deleteGroup(from, queue)
-                                : change(from, log, of -> resume(log, of, queue, name.group())));
+    /** Its start does not wait for the pumps, since a full disk or another shard may delay them. */
+    public ShardService newService(int shard) {
+        Loop first = loops.get(0);
+        return new ShardService() {
+            @Override
+            public Future<Void> start() {
+                owned.add(shard);
+                catalog().queues().forEach(queue -> findGroup(first, shard, queue));
+                logsOf(shard).forEach(LogPumps.this::logDefined);
+                return Futures.done();
             }
+
+            @Override
+            public Future<Void> stop() {
+                owned.remove(shard);
+                return Calls.forEach(logsOf(shard), log -> change(first, log, LogPumps::stop));
+            }
+        };
+    }
+
+    private List<LogDefinition> logsOf(int shard) {
+        return catalog().logs().stream()
+                .filter(log -> shardOf(log.name()) == shard)
+                .toList();
+    }
+
+    private int shardOf(String log) {
+        return shards.placement().of(log);
+    }
+
+    private boolean owns(LogDefinition log) {
+        return owned.contains(shardOf(log.name()));
+    }
+
+    private void findGroup(Loop from, int shard, QueueDefinition queue) {
+        GroupName name = GroupName.of(queue);
+        if (name == null || shardOf(name.log()) != shard) {
+            return;
+        }
+        LogDefinition log = catalog().log(name.log());
+        watch(
+                log == null
+                        ? deleteGroup(from, queue)
+                        : change(from, log, of -> Future.succeededFuture(of.unread.put(name.group(), queue))));
+    }
+
+    /** Starts the log's pumps that do not run yet, and keeps trying while a shard with their cursors cannot be read. */
+    public void logDefined(LogDefinition log) {
+        Loop loop = loopOf(log);
+        if (owns(log)) {
+            change(
+                            loop,
+                            log,
+                            of -> isCurrent(log)
+                                    ? Future.join(startHome(log, of), readGroups(log, of))
+                                            .mapEmpty()
+                                    : Futures.done())
+                    .onFailure(failure -> loop.schedule(RETRY_MILLIS, () -> logDefined(log)));
         }
     }
 
-    public void logDefined(LogDefinition log) {
-        if (running) {
-            Loop loop = loopOf(log);
-            watch(change(
-                    loop,
-                    log,
-                    of -> of.home != null
-                            ? Futures.done()
-                            : homeCursors(log).map(cursors -> {
-                                of.home = homePumps.create(loop, log, cursors);
-                                of.home.pump();
-                                return null;
-                            })));
-        }
+    private boolean isCurrent(LogDefinition log) {
+        LogDefinition now = catalog().log(log.name());
+        return owns(log) && now != null && now.id() == log.id();
+    }
+
+    private Future<Void> startHome(LogDefinition log, OfLog of) {
+        return of.home != null
+                ? Futures.done()
+                : homeCursors(log).map(cursors -> {
+                    of.home = homePumps.create(loopOf(log), log, cursors);
+                    of.home.pump();
+                    return null;
+                });
+    }
+
+    private Future<Void> readGroups(LogDefinition log, OfLog of) {
+        return Calls.forEach(List.copyOf(of.unread.keySet()), group -> readGroup(log, of, group));
+    }
+
+    private Future<Void> readGroup(LogDefinition log, OfLog of, String group) {
+        QueueDefinition queue = of.unread.get(group);
+        return queue == null ? Futures.done() : resume(log, of, queue, group);
+    }
+
+    /** As {@link #change}, after the group's pump has started if it has one. */
+    private <T> Future<T> changeGroup(Loop from, LogDefinition log, String group, Function<OfLog, Future<T>> change) {
+        return change(from, log, of -> readGroup(log, of, group).compose(read -> change.apply(of)));
     }
 
     private Future<Map<String, byte[]>> homeCursors(LogDefinition log) {
@@ -127,20 +194,20 @@ public final class LogPumps {
     }
 
     public void logDeleted(LogDefinition log) {
-        if (!running) {
+        if (!owns(log)) {
             return;
         }
         Loop loop = loopOf(log);
         watch(change(
                 loop,
                 log,
-                of -> stop(of).compose(stopped -> {
+                of -> stop(of).compose(groups -> {
                     logs.remove(log.id());
                     Op forget = new Op.Change(StateChange.clear(ShardCursors.homeGroup(log.id())));
                     log.shards().stream()
                             .distinct()
                             .forEach(shard -> shards.get(shard).publish(loop, List.of(forget), outcome -> {}));
-                    return Calls.map(of.groups.values(), group -> deleteGroup(loop, group.queue));
+                    return Calls.map(groups, queue -> deleteGroup(loop, queue));
                 })));
     }
 
@@ -148,8 +215,9 @@ public final class LogPumps {
     public void queueDeleted(QueueDefinition queue) {
         GroupName name = GroupName.of(queue);
         LogDefinition log = name == null ? null : catalog().log(name.log());
-        if (running && name != null && log != null) {
+        if (name != null && log != null && owns(log)) {
             watch(change(loopOf(log), log, of -> {
+                of.unread.remove(name.group(), queue);
                 GroupPump pump = of.groups.get(name.group());
                 if (pump == null || pump.queue.id() != queue.id()) {
                     return Future.succeededFuture();
@@ -165,46 +233,49 @@ public final class LogPumps {
         LogQuery.Group group = requireNonNull(query.group());
         String name = LogGroups.queueName(log.name(), group.name());
         Loop loop = loopOf(log);
-        return change(from, log, of -> {
-            GroupPump known = of.groups.get(group.name());
-            QueueDefinition queue = catalog().queue(name);
-            if (known != null && queue != null) {
-                GroupOptions.requireAgreement(query, known.query, queue.policy().orderByKey());
-                return Future.succeededFuture(false);
-            }
-            List<Op> state = new ArrayList<>(List.of(
-                    clear(name),
-                    new Op.Change(StateChange.put(
-                            GroupPump.stateGroup(name), OPTIONS_KEY, GroupOptions.encode(log.id(), query)))));
-            state.addAll(cursors(name, starts));
-            QueueSpec spec = QueueSpec.named(name)
-                    .withKind(QueueSpec.Kind.SUBSCRIPTION)
-                    .withScope(QueueSpec.Scope.LOG_GROUP)
-                    .with(QueueSettings.MAX_PRIORITY, 0)
-                    .with(QueueSettings.ORDER_BY_KEY, group.orderByKey());
-            return (known == null ? Future.<Void>succeededFuture() : known.stop())
-                    .compose(stopped -> write(loop, name, state))
-                    .compose(written -> definitions.defineQueue(loop, owner, spec, false))
-                    .compose(defined -> resume(log, of, catalog().requireQueue(name), group.name()))
-                    .map(true);
-        });
+        return changeGroup(from, log, group.name(), of -> {
+                    GroupPump known = of.groups.get(group.name());
+                    QueueDefinition queue = catalog().queue(name);
+                    if (known != null && queue != null) {
+                        GroupOptions.requireAgreement(
+                                query, known.query, queue.policy().orderByKey());
+                        return Future.succeededFuture(false);
+                    }
+                    List<Op> state = new ArrayList<>(List.of(
+                            clear(name),
+                            new Op.Change(StateChange.put(
+                                    GroupPump.stateGroup(name), OPTIONS_KEY, GroupOptions.encode(log.id(), query)))));
+                    state.addAll(cursors(name, starts));
+                    QueueSpec spec = QueueSpec.named(name)
+                            .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                            .withScope(QueueSpec.Scope.LOG_GROUP)
+                            .with(QueueSettings.MAX_PRIORITY, 0)
+                            .with(QueueSettings.ORDER_BY_KEY, group.orderByKey());
+                    return (known == null ? Future.<Void>succeededFuture() : known.stop())
+                            .compose(stopped -> write(loop, name, state))
+                            .compose(written -> definitions.defineQueue(loop, owner, spec, false))
+                            .compose(defined -> resume(log, of, catalog().requireQueue(name), group.name()))
+                            .map(true);
+                })
+                .onFailure(failure -> logDefined(log));
     }
 
     /** The cursors move first, so that a crash in between repeats records rather than skipping them. */
     Future<Void> rewind(Loop from, LogDefinition log, String group, List<Long> starts) {
         Loop loop = loopOf(log);
-        return change(from, log, of -> {
-            GroupPump pump = of.groups.get(group);
-            if (pump == null) {
-                throw Refusal.notFound("the log has no group " + Text.quote(group));
-            }
-            QueueDefinition queue = pump.queue;
-            return pump.stop()
-                    .compose(stopped -> write(loop, queue.name(), cursors(queue.name(), starts)))
-                    .compose(written -> shards.get(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
-                    .eventually(() -> resume(log, of, queue, group))
-                    .mapEmpty();
-        });
+        return changeGroup(from, log, group, of -> {
+                    GroupPump pump = of.groups.get(group);
+                    if (pump == null) {
+                        throw Refusal.notFound("the log has no group " + Text.quote(group));
+                    }
+                    QueueDefinition queue = pump.queue;
+                    return pump.stop()
+                            .compose(stopped -> write(loop, queue.name(), cursors(queue.name(), starts)))
+                            .compose(written -> shards.get(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
+                            .eventually(() -> resume(log, of, queue, group))
+                            .<Void>mapEmpty();
+                })
+                .onComplete(ended -> logDefined(log));
     }
 
     /** Describes the log's shared groups, given the extent of each partition. */
@@ -212,9 +283,10 @@ public final class LogPumps {
         return change(
                 from,
                 log,
-                of -> Calls.map(
-                        of.groups.entrySet(),
-                        group -> status(loopOf(log), group.getKey(), group.getValue(), partitions)));
+                of -> readGroups(log, of)
+                        .compose(read -> Calls.map(
+                                of.groups.entrySet(),
+                                group -> status(loopOf(log), group.getKey(), group.getValue(), partitions))));
     }
 
     private Future<GroupStatus> status(Loop loop, String name, GroupPump pump, List<LogStatus.Partition> partitions) {
@@ -236,20 +308,26 @@ public final class LogPumps {
                 }));
     }
 
-    public Future<Void> stop(Loop from) {
-        running = false;
-        return Calls.forEach(catalog().logs(), log -> change(from, log, LogPumps::stop));
-    }
-
-    private static Future<Void> stop(OfLog of) {
-        return Futures.forEach(Stream.concat(Stream.ofNullable(of.home), of.groups.values().stream()), LogPump::stop);
+    /** Stops and forgets the pumps, and returns the queues of their groups. */
+    private static Future<List<QueueDefinition>> stop(OfLog of) {
+        List<QueueDefinition> queues = new ArrayList<>(of.unread.values());
+        of.groups.values().forEach(pump -> queues.add(pump.queue));
+        Future<Void> stopped =
+                Futures.forEach(Stream.concat(Stream.ofNullable(of.home), of.groups.values().stream()), LogPump::stop);
+        of.home = null;
+        of.groups.clear();
+        of.unread.clear();
+        return stopped.map(queues);
     }
 
     private Future<Void> resume(LogDefinition log, OfLog of, QueueDefinition queue, String group) {
         Loop loop = loopOf(log);
+        of.groups.remove(group);
+        of.unread.put(group, queue);
         return shards.get(queue.shard())
                 .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
                 .compose(state -> {
+                    of.unread.remove(group);
                     LogQuery query = GroupOptions.decode(state.get(OPTIONS_KEY), log);
                     if (query == null) {
                         // It belonged to an earlier log of this name, whose deletion a crash cut short.
@@ -280,8 +358,8 @@ public final class LogPumps {
     }
 
     private Future<Void> write(Loop from, String queueName, List<Op> ops) {
-        return shards.get(shards.placement().of(queueName))
-                .ask(from, new StoreCommand.Commit(ops))
+        return shards.coordinator()
+                .commit(from, Map.of(shards.placement().of(queueName), ops))
                 .mapEmpty();
     }
 

@@ -2,6 +2,7 @@ package io.crossdock.core.broker.log;
 
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
+import io.crossdock.api.ShardService;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.admin.LogGroups;
 import io.crossdock.core.broker.bridge.Jobs;
@@ -21,17 +22,16 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has retention wait for outbound bridges. A bridge's cursors are on its group's shard, and retention runs on each
- * partition's. So the steward copies the lowest cursors there, every second while there are any. A copy that is late only
- * keeps records longer. Owned by one loop.
+ * Has retention on one shard wait for outbound bridges. A bridge's cursors are on its group's shard, and retention runs on
+ * each partition's. So this shard's owner copies the lowest cursors here, every second while there are any. A copy that is
+ * late only keeps records longer. Owned by one loop.
  */
-public final class RetentionHolds {
+public final class RetentionHolds implements ShardService {
     private static final Logger LOG = LoggerFactory.getLogger(RetentionHolds.class);
     private static final long INTERVAL_MILLIS = 1_000;
 
@@ -39,13 +39,15 @@ public final class RetentionHolds {
     private final Shards shards;
     private final Jobs jobs;
     private final Loop loop;
+    private final int index;
     private final Runnable watcher;
     private Loop.@Nullable Timer timer;
     private boolean running;
     private boolean busy;
     private boolean due;
 
-    public RetentionHolds(Catalog catalog, Shards shards, Jobs jobs, Loop loop) {
+    public RetentionHolds(Catalog catalog, Shards shards, Jobs jobs, Loop loop, int index) {
+        this.index = index;
         this.catalog = catalog;
         this.shards = shards;
         this.jobs = jobs;
@@ -53,15 +55,19 @@ public final class RetentionHolds {
         this.watcher = () -> loop.execute(this::update);
     }
 
-    public void start() {
+    @Override
+    public Future<Void> start() {
         running = true;
         catalog.resources().watchers().add(watcher);
         update();
+        return Futures.done();
     }
 
-    public void stop() {
+    @Override
+    public Future<Void> stop() {
         running = false;
         catalog.resources().watchers().remove(watcher);
+        return Futures.done();
     }
 
     private void update() {
@@ -71,20 +77,17 @@ public final class RetentionHolds {
         }
         busy = true;
         boolean any = jobs.readers().stream().anyMatch(reader -> reader.queue().startsWith(LogGroups.QUEUE_PREFIX));
-        Calls.attempt(this::lowestCursors)
-                .compose(wanted ->
-                        Futures.forEach(IntStream.range(0, shards.all().size()).boxed(), i -> copy(wanted, i)))
-                .onComplete(done -> {
-                    busy = false;
-                    if (done.failed()) {
-                        String why = done.cause().getMessage();
-                        LOG.debug("Retention was not told how far the bridges are: {}", why);
-                    }
-                    if (timer != null) {
-                        timer.cancel();
-                    }
-                    timer = due || any || done.failed() ? loop.schedule(due ? 1 : INTERVAL_MILLIS, this::update) : null;
-                });
+        Calls.attempt(this::lowestCursors).compose(this::copy).onComplete(done -> {
+            busy = false;
+            if (done.failed()) {
+                String why = done.cause().getMessage();
+                LOG.debug("Retention was not told how far the bridges are: {}", why);
+            }
+            if (timer != null) {
+                timer.cancel();
+            }
+            timer = due || any || done.failed() ? loop.schedule(due ? 1 : INTERVAL_MILLIS, this::update) : null;
+        });
     }
 
     private Future<Map<LogDefinition, long[]>> lowestCursors() {
@@ -94,10 +97,13 @@ public final class RetentionHolds {
             QueueDefinition queue = catalog.queue(reader.queue());
             GroupName group = GroupName.of(reader.queue());
             LogDefinition log = group == null ? null : catalog.log(group.log());
-            if (log != null && queue == null) {
+            if (log == null || !log.shards().contains(index)) {
+                continue;
+            }
+            if (queue == null) {
                 // A new bridge has yet to make its group, which will start at the log's start.
                 lowest.put(log, new long[log.partitions()]);
-            } else if (log != null && queue != null) {
+            } else {
                 long[] none = new long[log.partitions()];
                 Arrays.fill(none, Long.MAX_VALUE);
                 long[] offsets = lowest.computeIfAbsent(log, unused -> none);
@@ -112,7 +118,7 @@ public final class RetentionHolds {
     }
 
     /** Writes what has moved, and clears the holds of logs that no bridge reads any more. */
-    private Future<Void> copy(Map<LogDefinition, long[]> wanted, int index) {
+    private Future<Void> copy(Map<LogDefinition, long[]> wanted) {
         ShardHandle shard = shards.get(index);
         String prefix = ShardCursors.HOLD_PREFIX;
         return shard.ask(loop, new StoreCommand.ReadAllState(prefix)).compose(held -> {
@@ -128,7 +134,7 @@ public final class RetentionHolds {
                 }
             });
             stale.keySet().forEach(logId -> ops.add(new Op.Change(StateChange.clear(prefix + logId))));
-            return ops.isEmpty()
+            return ops.isEmpty() || !running
                     ? Future.succeededFuture()
                     : shard.ask(loop, new StoreCommand.Commit(ops)).mapEmpty();
         });

@@ -8,6 +8,7 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.LogGroups;
 import io.crossdock.core.broker.consume.QueueAccess;
@@ -15,13 +16,18 @@ import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 
-/** Checks a session's permissions on the groups of logs, and passes its requests to the steward. */
-public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess queues, ClientSession session)
+/** Checks a session's permissions on the groups of logs, and passes its requests to the owners of shards. */
+public record SessionGroups(
+        Catalog catalog, Shards shards, Duty.Owners owners, QueueAccess queues, ClientSession session)
         implements LogGroups {
     @Override
     public Future<Boolean> declare(LogQuery query) {
@@ -35,7 +41,8 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
             session.access().checkNotABridges(group.name());
             return session.logs()
                     .locate(log.name(), query.from())
-                    .compose(starts -> ask(new Duty.DeclareGroup(session.owner(), query, starts)));
+                    .compose(starts -> askForShared(
+                            log.name(), group.name(), new Duty.DeclareGroup(session.owner(), query, starts)));
         });
     }
 
@@ -49,8 +56,12 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
     public Future<List<GroupStatus>> list(String name) {
         return session.logs()
                 .describe(name)
-                .compose(log -> ask(new Duty.ListGroups(log)))
-                .map(all -> all.stream().filter(this::sees).toList());
+                .compose(log -> askEveryOwner(new Duty.ListGroups(log)))
+                .map(all -> all.stream()
+                        .flatMap(List::stream)
+                        .filter(this::sees)
+                        .sorted(Comparator.comparing(GroupStatus::name))
+                        .toList());
     }
 
     /** A Kafka group needs its own grant, as on Kafka's listener. Shared groups are open to the log's readers. */
@@ -64,9 +75,7 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
     public Future<Void> rewind(String name, String group, LogStart to) {
         return toRead(name, log -> {
             boolean shared = checkMayChange(name, group);
-            var moved = session.logs()
-                    .locate(name, to)
-                    .compose(starts -> ask(new Duty.MoveGroup(name, group, starts, shared)));
+            var moved = session.logs().locate(name, to).compose(starts -> move(name, group, starts, shared));
             return session.audited("group-rewound", group + " of " + name, moved);
         });
     }
@@ -76,7 +85,7 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
         return toRead(name, log -> {
             Future<Void> deleted = checkMayChange(name, group)
                     ? session.queues().delete(LogGroups.queueName(name, group))
-                    : ask(new Duty.MoveGroup(name, group, List.of(), false));
+                    : move(name, group, List.of(), false);
             return session.audited("group-deleted", group + " of " + name, deleted);
         });
     }
@@ -92,8 +101,26 @@ public record SessionGroups(Catalog catalog, Duty.Steward steward, QueueAccess q
         return queue != null;
     }
 
-    private <T> Future<T> ask(Duty<T> duty) {
-        return steward.askSteward(session.loop(), duty);
+    /** Only its adapter knows on which shard a group that owns whole partitions is stored, so every owner is asked. */
+    private Future<Void> move(String log, String group, List<Long> nextOffsets, boolean shared) {
+        Duty<Boolean> duty = new Duty.MoveGroup(log, group, nextOffsets, shared);
+        return shared
+                ? askForShared(log, group, duty).mapEmpty()
+                : askEveryOwner(duty)
+                        .compose(found -> found.contains(true)
+                                ? Future.succeededFuture()
+                                : Future.failedFuture(Refusal.notFound("the log has no group " + Text.quote(group))));
+    }
+
+    /** The log's owner runs a shared group, and stores its cursors on the shard of the group's queue. */
+    private <T> Future<T> askForShared(String log, String group, Duty<T> duty) {
+        Placement placement = shards.placement();
+        return shards.get(placement.of(LogGroups.queueName(log, group)))
+                .unlessAway(session.loop(), owners.askOwner(session.loop(), placement.of(log), duty));
+    }
+
+    private <T> Future<List<T>> askEveryOwner(Duty<T> duty) {
+        return Calls.map(shards.indexes(), shard -> owners.askOwner(session.loop(), shard, duty));
     }
 
     private <T> Future<T> toRead(String name, Function<LogDefinition, Future<T>> request) {

@@ -2,6 +2,7 @@ package io.crossdock.core.broker.publish;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
 import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
@@ -13,6 +14,7 @@ import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The one list of what a publish or a commit may have to wait for. Each check costs a flag's read while it does not apply. */
@@ -23,6 +25,8 @@ public record Preconditions(
         Room room,
         LiveBackPressure subscribers,
         OpenSessions sessions) {
+    private static final long SUSPECTED_MILLIS = 50;
+
     /** Stands for a wait for room, which the client is told of and which {@link Room#pressure} ends. */
     static final Future<Void> NO_ROOM = Promise.<Void>promise().future();
 
@@ -42,6 +46,15 @@ public record Preconditions(
         for (int i = 0; i < messages.size(); i++) {
             if (!destinations.exists(messages.get(i).address())) {
                 return destinations.ensure(session, messages.get(i).address());
+            }
+        }
+        Set<Long> suspected = peers.suspectedQueues();
+        for (int i = 0; !suspected.isEmpty() && i < messages.size(); i++) {
+            // A sender that names a queue must learn that it is gone, rather than have its message confirmed and
+            // deleted.
+            if (!(messages.get(i).address() instanceof Topic)
+                    && router.route(messages.get(i)).queueIds().anyMatch(suspected::contains)) {
+                return Future.future(due -> loop.schedule(SUSPECTED_MILLIS, due::complete));
             }
         }
         if (schemas.any() && !step.schemasChecked) {

@@ -17,7 +17,7 @@ public record Site(String id, byte[] key) {
     private static final String KIND = "site";
     private static final String NAME = "self";
 
-    /** Null until the first steward has stored it. */
+    /** Null until the first node to start has stored it. */
     public static @Nullable Site of(Catalog catalog) {
         Settings stored = catalog.resources().find(KIND, NAME);
         return stored == null

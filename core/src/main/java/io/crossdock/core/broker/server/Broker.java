@@ -124,7 +124,7 @@ public final class Broker implements AutoCloseable {
         ProtocolServers servers = resources.newServers(single.node());
         started.push(servers);
         servers.startAdapters();
-        Blocking.on(first, servers::takeCharge);
+        Blocking.on(first, servers::startServices);
         resources.serve(servers);
     }
 

@@ -17,7 +17,6 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes;
-import io.crossdock.api.log.PartitionGroups;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.metrics.Metrics;
@@ -46,7 +45,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a running broker offers its adapters. */
-final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
+final class Host implements AdapterHost, BrokerAdmin {
     private final Settings settings;
     private final Limits limits;
     private final List<EventLoop> loops;
@@ -151,11 +150,6 @@ final class Host implements AdapterHost, BrokerAdmin, PartitionGroups.Registry {
     @Override
     public void serveHttp(Supplier<Handler<HttpServerRequest>> handlers) {
         listeners.serveHttp(handlers);
-    }
-
-    @Override
-    public void add(PartitionGroups groups) {
-        node.partitionGroups.add(groups);
     }
 
     @Override

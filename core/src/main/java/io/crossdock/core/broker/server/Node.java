@@ -10,7 +10,6 @@ import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Settings;
 import io.crossdock.api.StateStore;
@@ -20,7 +19,6 @@ import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.admin.Resources;
 import io.crossdock.api.admin.Users;
-import io.crossdock.api.log.PartitionGroups;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.core.broker.admin.SessionExchanges;
 import io.crossdock.core.broker.admin.SessionResources;
@@ -37,7 +35,6 @@ import io.crossdock.core.broker.diagnostics.LocalState;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.diagnostics.OpenConnections;
 import io.crossdock.core.broker.diagnostics.SessionInsight;
-import io.crossdock.core.broker.log.AllGroups;
 import io.crossdock.core.broker.log.BatchChecks;
 import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.broker.log.HomePump;
@@ -48,6 +45,7 @@ import io.crossdock.core.broker.log.RetentionHolds;
 import io.crossdock.core.broker.log.SessionGroups;
 import io.crossdock.core.broker.log.SessionLogs;
 import io.crossdock.core.broker.log.SessionPartitions;
+import io.crossdock.core.broker.log.ShardGroups;
 import io.crossdock.core.broker.net.Disconnects;
 import io.crossdock.core.broker.publish.DeadLetterRouter;
 import io.crossdock.core.broker.publish.OwnersGuard;
@@ -61,6 +59,7 @@ import io.crossdock.core.broker.reply.Gateway;
 import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Site;
+import io.crossdock.core.broker.service.ShardServices;
 import io.crossdock.core.broker.session.Background;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
@@ -88,9 +87,7 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
-import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -116,8 +113,9 @@ public final class Node implements Admission.Sessions {
     final DeadLetterRouter deadLetters;
     final Gateway gateway;
     final Jobs jobs;
+    private final ShardServices services;
     final Disconnects disconnects = new Disconnects();
-    final List<PartitionGroups> partitionGroups = new CopyOnWriteArrayList<>();
+
     private final List<ShardHost> hosts = new ArrayList<>();
     private final Loop first;
     private final Catalog catalog;
@@ -138,7 +136,7 @@ public final class Node implements Admission.Sessions {
     private final LogReads logReads;
     private final BatchChecks batchChecks;
     private final LogPumps pumps;
-    private final RetentionHolds holds;
+
     private final LocalState localState;
 
     /** The run id must differ from that of every other run, on any node. */
@@ -183,7 +181,7 @@ public final class Node implements Admission.Sessions {
         var inflatedBytes = BrokerSettings.inflatedBytes(options.settings());
         batchChecks =
                 new BatchChecks(storage.codecs(), options.limits().messageBytes(), inflatedBytes, schemas, background);
-        LogPump.Context context = new LogPump.Context(logReads, background, links);
+        LogPump.Context context = new LogPump.Context(logReads, background);
         pumps = new LogPumps(
                 loops,
                 definitions,
@@ -197,7 +195,7 @@ public final class Node implements Admission.Sessions {
                 links.cluster(),
                 first,
                 (session, stallTimeouts, evictor) -> ((ClientSession) session).chargeAsJob(stallTimeouts, evictor));
-        holds = new RetentionHolds(catalog, shards, jobs, first);
+        services = new ShardServices(first, links.locks(), placement);
         OpenConnections connections = new OpenConnections(sessions, memory, links.cluster());
         localState = new LocalState(sessions, connections, disconnects, routing, watch, catalog, permissions);
     }
@@ -207,7 +205,7 @@ public final class Node implements Admission.Sessions {
         return Calls.ask(from, first, () -> {
             catalog.observe(
                     new CatalogEffects(hosts, router, pumps, weights, this::rightsChanged, sharedReaders::review));
-            return Future.succeededFuture();
+            return services.add(LogPumps.SERVICE, pumps::newService);
         });
     }
 
@@ -217,53 +215,46 @@ public final class Node implements Admission.Sessions {
         sessions.review(user.orElse(null));
     }
 
-    /** Commits or rolls back what the runs that have ended left prepared. */
-    public Future<Void> finishTransactions(Loop from, Predicate<String> runs) {
-        return shards.coordinator().recover(from, runs);
+    /** Commits or rolls back what the runs that have ended left prepared on a shard. */
+    public Future<Void> finishTransactions(Loop from, int shard, Predicate<String> runs) {
+        return shards.coordinator().recover(from, shard, runs);
     }
 
     public static <L extends Loop> L loopOfShard(List<L> loops, int shard) {
         return loops.get(shard % loops.size());
     }
 
-    /** Deletes the temporary queues of the incarnations that have ended. */
-    public Future<Void> tidy(Loop from, LongPredicate incarnations) {
-        List<Future<Void>> work = new ArrayList<>();
-        for (QueueDefinition queue : List.copyOf(catalog.queues())) {
-            if (queue.spec().kind() == QueueSpec.Kind.TEMPORARY
-                    && incarnations.test(queue.owner().incarnation())) {
-                work.add(definitions.deleteQueue(from, queue).<Void>mapEmpty().otherwiseEmpty());
-            }
-        }
-        return Calls.all(work).mapEmpty();
+    /** Deletes a temporary queue whose session ended without notice. It does nothing if another node has done so. */
+    public Future<Void> deleteOrphan(Loop from, QueueDefinition queue) {
+        return definitions.deleteQueue(from, queue).<Void>mapEmpty().otherwiseEmpty();
     }
 
-    /** Starts what runs only on the steward. */
-    public void takeCharge(Loop from) {
-        pumps.start(from);
+    /** Use it only on the first loop. */
+    public ShardServices services() {
+        return services;
     }
 
     public Future<Void> stop(Loop from) {
-        return pumps.stop(from);
+        return Calls.ask(from, first, services::close);
     }
 
-    /** On the steward's first loop. A full disk must not keep a broker from starting, so nothing is waited for then. */
+    /** On the first loop. A full disk must not keep a broker from starting, so nothing is waited for then. */
     Future<?> startJobs(AdapterHost host) {
         Future<?> ready = Site.create(definitions, first).onSuccess(made -> {
-            jobs.takeCharge(host);
-            holds.start();
+            services.add("core/jobs", shard -> jobs.newService(host, shard));
+            services.add("core/holds", shard -> new RetentionHolds(catalog, shards, jobs, first, shard));
         });
         return storage.pressure().holdsAll() ? Future.succeededFuture() : ready;
     }
 
-    /** On the first loop. */
-    Future<Void> stopJobs() {
-        holds.stop();
-        return jobs.stop();
+    /** On the first loop. The result is empty if this node does not own the shard. */
+    public <T> Future<Optional<T>> perform(int shard, Duty<T> duty) {
+        return Calls.attempt(() -> duty.run(new ShardGroups(catalog, pumps, services, first, shard)));
     }
 
-    public <T> Future<T> perform(Duty<T> duty, Loop loop) {
-        return Calls.attempt(() -> duty.run(new AllGroups(catalog, pumps, partitionGroups), loop));
+    /** As {@link #perform}, for a request to an adapter's service. */
+    public Future<Optional<byte[]>> callService(String adapter, int shard, byte[] request) {
+        return ShardServices.ask(services.running(adapter, shard), service -> service.answer(request));
     }
 
     public <T> Future<T> answer(NodeQuery<T> query, Loop loop) {
@@ -366,7 +357,8 @@ public final class Node implements Admission.Sessions {
 
         @Override
         public Queues queues() {
-            return new SessionQueues(definitions, shards, destinations, retained, schemas, jobs, queueAccess(), this);
+            return new SessionQueues(
+                    definitions, shards, destinations, retained, schemas, jobs, links, queueAccess(), this);
         }
 
         @Override
@@ -412,7 +404,7 @@ public final class Node implements Admission.Sessions {
 
         @Override
         public SessionGroups groups() {
-            return new SessionGroups(catalog, links, queueAccess(), this);
+            return new SessionGroups(catalog, shards, links, queueAccess(), this);
         }
 
         @Override

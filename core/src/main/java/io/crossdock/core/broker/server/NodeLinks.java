@@ -9,7 +9,7 @@ import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
 
 /** All that a {@link Node} needs from the cluster around it, which for a {@link SingleNode} is itself. */
-public interface NodeLinks extends Peers, Duty.Steward, NodeQuery.Broadcast {
+public interface NodeLinks extends Peers, Duty.Owners, NodeQuery.Broadcast {
     Nodes nodes();
 
     /** The way to the leader of the shard that this host can lead. */

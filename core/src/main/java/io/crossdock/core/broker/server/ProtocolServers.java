@@ -2,7 +2,10 @@ package io.crossdock.core.broker.server;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.Cluster;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
@@ -13,9 +16,11 @@ import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.schema.SchemaKind;
+import io.crossdock.core.broker.service.ShardServices;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.io.Closeable;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +34,7 @@ public final class ProtocolServers implements Closeable {
     private static final long SESSIONS_END_MILLIS = 5_000;
     private static final String STOPPING = "the broker is stopping";
     private static final String DRAINED = "this node is drained";
+    private static final long RETRY_MILLIS = 1_000;
 
     final Host host;
     private final List<Adapter> adapters = new CopyOnWriteArrayList<>();
@@ -58,14 +64,31 @@ public final class ProtocolServers implements Closeable {
         resourceKinds(adapters).forEach(host.node.jobs::serve);
         host.setSections(sections(adapters));
         for (Section section : declarations.isFile() ? host.sections() : List.<Section>of()) {
-            Blocking.on(first, () -> {
-                Session system = host.system(Section.FILE_PROTOCOL);
-                return Calls.attempt(() -> new FileSection(
-                                        section, system, declarations.sections().getOrDefault(section.key(), Map.of()))
-                                .apply())
-                        .eventually(system::close);
-            });
+            Blocking.on(first, () -> declare(section).recover(failure -> declareLater(section, failure)));
         }
+    }
+
+    private Future<Void> declare(Section section) {
+        Session system = host.system(Section.FILE_PROTOCOL);
+        var entries = declarations.sections().getOrDefault(section.key(), Map.of());
+        return Calls.attempt(() -> new FileSection(section, system, entries).apply())
+                .eventually(system::close);
+    }
+
+    /** What the file said last time is stored on a shard. If that is away, the node serves the others meanwhile. */
+    private Future<Void> declareLater(Section section, Throwable failure) {
+        Cluster cluster = host.cluster();
+        if (Refusal.from(failure).reason() != Reason.UNAVAILABLE
+                || !host.node.links.isWorking()
+                || cluster.ownerOf(cluster.shardOf(section.key())) != 0) {
+            return Future.failedFuture(failure);
+        }
+        first.schedule(
+                RETRY_MILLIS,
+                () -> Futures.logFailure(
+                        declare(section).recover(again -> declareLater(section, again)),
+                        "apply " + section.key() + " of the configuration file"));
+        return Futures.done();
     }
 
     private static Stream<ResourceKind> resourceKinds(List<Adapter> adapters) {
@@ -85,11 +108,23 @@ public final class ProtocolServers implements Closeable {
                 .toList();
     }
 
-    /** On the first loop. See {@link Adapter#takeCharge}. */
-    public Future<Void> takeCharge() {
-        return Calls.map(adapters, adapter -> Calls.attempt(adapter::takeCharge))
-                .compose(ready -> host.node.startJobs(host))
-                .mapEmpty();
+    /**
+     * Call it on the first loop, after the adapters have started. A single node waits for its services. In a cluster they
+     * come and go with the leadership of shards, and a client waits only for the one that it needs.
+     */
+    public Future<Void> startServices() {
+        ShardServices services = host.node.services();
+        List<Future<Void>> started = new ArrayList<>();
+        for (Adapter adapter : adapters) {
+            if (adapter.newService(0).isPresent()) {
+                started.add(services.add(
+                        adapter.name(), shard -> adapter.newService(shard).orElseThrow()));
+            }
+            started.add(services.addInCharge(adapter.name(), adapter::takeCharge));
+        }
+        services.setComplete();
+        Future<?> ready = host.node.links instanceof SingleNode ? Calls.all(started) : Futures.done();
+        return ready.compose(all -> host.node.startJobs(host)).mapEmpty();
     }
 
     /** Makes the node unready, and has every node stop sending clients to it. Those that it has are still served. */
@@ -135,7 +170,7 @@ public final class ProtocolServers implements Closeable {
         host.admission().close();
         Blocking.upTo(STOP_STEP_MILLIS, first, host.listeners()::closeHttp);
         Blocking.on(first, () -> host.node.sessions.awaitClientsEnded(first, SESSIONS_END_MILLIS));
-        Blocking.upTo(STOP_STEP_MILLIS, first, host.node::stopJobs);
+        Blocking.upTo(STOP_STEP_MILLIS, first, host.node.services()::stop);
         while (!adapters.isEmpty()) {
             Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);
         }

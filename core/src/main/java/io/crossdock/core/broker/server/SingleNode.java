@@ -3,6 +3,8 @@ package io.crossdock.core.broker.server;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LocalLockService;
@@ -11,6 +13,8 @@ import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.catalog.Placement;
+import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.FrozenFiles;
 import io.crossdock.core.engine.journal.Replica;
@@ -32,11 +36,12 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A broker without a cluster: it has a copy of every shard, leads them all, and is its own steward. */
+/** A broker without a cluster: it has a copy of every shard, and leads and owns them all. */
 public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(SingleNode.class);
     private static final int ID = 1;
@@ -48,12 +53,16 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     private final List<Shard> shards = new ArrayList<>();
     private final LocalLockService locks = new LocalLockService();
     private final Map<String, String> facts = new ConcurrentHashMap<>();
+    private final Placement placement;
+    private final Loop first;
     private final Node node;
 
     /** The run id must differ from that of every earlier run. */
     public SingleNode(List<TurnLoop> loops, Storage storage, Node.Options options, String runId) {
         this.storage = storage;
         this.runId = runId;
+        placement = new Placement(options.shards());
+        first = loops.get(0);
         definitions = storage.newCatalog(loops.get(0));
         accumulator = definitions.replica().lead(null, () -> {});
         node = new Node(loops, storage, options, definitions.catalog(), this, runId);
@@ -83,11 +92,9 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
                         node.hosts(),
                         host -> Calls.get(from, host.loop, () -> host.lead(shards.get(host.index), null))))
                 .compose(led -> {
-                    Future<Void> tidied = Calls.all(List.of(
-                                    node.finishTransactions(from, run -> !run.equals(runId)),
-                                    node.tidy(from, incarnation -> true)))
-                            .mapEmpty();
-                    node.takeCharge(from);
+                    Future<Void> tidied = tidy(from);
+                    first.execute(
+                            () -> node.hosts().forEach(host -> node.services().lead(host.index)));
                     if (!storage.space().isLow()) {
                         return tidied;
                     }
@@ -95,6 +102,17 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
                     tidied.onFailure(failure -> LOG.warn("Cannot finish recovery: {}", failure.getMessage()));
                     return Future.succeededFuture();
                 });
+    }
+
+    private Future<Void> tidy(Loop from) {
+        List<Future<Void>> work = new ArrayList<>();
+        node.hosts().forEach(host -> work.add(node.finishTransactions(from, host.index, run -> !run.equals(runId))));
+        for (QueueDefinition queue : List.copyOf(definitions.catalog().queues())) {
+            if (queue.spec().kind() == QueueSpec.Kind.TEMPORARY) {
+                work.add(node.deleteOrphan(from, queue));
+            }
+        }
+        return Calls.all(work).mapEmpty();
     }
 
     public Future<Void> stop(Loop from) {
@@ -179,11 +197,6 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     @Override
-    public int leaderOf(int shard) {
-        return ID;
-    }
-
-    @Override
     public DefinitionLog definitions() {
         return this;
     }
@@ -194,8 +207,18 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     @Override
-    public <T> Future<T> askSteward(Loop from, Duty<T> duty) {
-        return node.perform(duty, from);
+    public <T> Future<T> askOwner(Loop from, int shard, Duty<T> duty) {
+        return unlessStopping(from, () -> node.perform(shard, duty));
+    }
+
+    @Override
+    public Future<byte[]> callService(Loop from, String adapter, int shard, byte[] request) {
+        return unlessStopping(from, () -> node.callService(adapter, shard, request));
+    }
+
+    private <T> Future<T> unlessStopping(Loop from, Supplier<Future<Optional<T>>> request) {
+        return Calls.ask(from, first, request)
+                .map(answer -> answer.orElseThrow(() -> Refusal.unavailable("the broker is stopping")));
     }
 
     @Override
@@ -214,7 +237,17 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     @Override
-    public int steward() {
+    public int shards() {
+        return placement.shards();
+    }
+
+    @Override
+    public int shardOf(String name) {
+        return placement.of(name);
+    }
+
+    @Override
+    public int ownerOf(int shard) {
         return ID;
     }
 

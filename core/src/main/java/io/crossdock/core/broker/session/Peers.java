@@ -7,6 +7,7 @@ import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.crossdock.core.engine.routing.Binding;
 import io.vertx.core.Future;
 import java.util.Collection;
+import java.util.Set;
 
 /** How a node's sessions reach what may be on other nodes. Any loop may call it, and gets its answer there. */
 public interface Peers {
@@ -16,11 +17,24 @@ public interface Peers {
     Cluster cluster();
 
     /** The node that leads the shard, or this one while none does. */
-    int leaderOf(int shard);
+    default int leaderOf(int shard) {
+        int owner = cluster().ownerOf(shard);
+        return owner == 0 ? cluster().self() : owner;
+    }
+
+    /** Whether an incarnation still serves. While it is silent, this waits until it answers or is retired. */
+    default Future<Boolean> isLive(Loop from, long incarnation) {
+        return Future.succeededFuture(true);
+    }
+
+    /** The ids of the temporary queues whose node is silent or gone, and which may therefore be deleted unread. */
+    default Set<Long> suspectedQueues() {
+        return Set.of();
+    }
 
     LockService locks();
 
-    /** Whether this node can serve. */
+    /** Whether this node can serve. A shard that is away does not change that. */
     boolean isWorking();
 
     /**

@@ -35,20 +35,23 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
 
     @Override
     public Future<Map<String, Map<String, byte[]>>> readAll() {
-        return Calls.map(
-                        shards.all(),
-                        shard -> shard.ask(loop, new StoreCommand.ReadAllState(client.protocol() + SEPARATOR)))
-                .map(parts -> {
-                    Map<String, Map<String, byte[]>> all = new TreeMap<>();
-                    parts.forEach(all::putAll);
-                    return all;
-                });
+        return Calls.map(shards.indexes(), this::readShard).map(parts -> {
+            Map<String, Map<String, byte[]>> all = new TreeMap<>();
+            parts.forEach(all::putAll);
+            return all;
+        });
+    }
+
+    @Override
+    public Future<Map<String, Map<String, byte[]>>> readShard(int shard) {
+        return shards.get(shard).ask(loop, new StoreCommand.ReadAllState(client.protocol() + SEPARATOR));
     }
 
     @Override
     public Future<Void> write(List<StateChange> changes) {
         Work work = new Work();
         changes.forEach(change -> add(work, scoped(client, change), shards.placement()));
-        return shards.commit(loop, work).mapEmpty();
+        return shards.unlessAway(loop, work.byShard().keySet(), shards.commit(loop, work))
+                .mapEmpty();
     }
 }

@@ -26,6 +26,7 @@ import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,10 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
     private final List<StateChange> changes = new ArrayList<>();
     private @Nullable Handler<Message> unmatched;
     private long sizeBytes;
+
+    /** The true outcome, which may come long after the client was told that a shard is away. */
+    private @Nullable Future<Outcome.Accepted> storing;
+
     private boolean keepsDeliveries;
     private boolean ended;
 
@@ -96,7 +101,22 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
 
     @Override
     public Future<Outcome.Accepted> commit() {
-        return end(false, (work, routes) -> shards.commit(session.loop(), work).map(stored -> deliver(routes, stored)));
+        return end(
+                false,
+                (work, routes) ->
+                        answer(work, shards.commit(session.loop(), work).map(stored -> deliver(routes, stored))));
+    }
+
+    /** While the outcome is open the session keeps its locks, since the next holder would read what may yet change. */
+    private Future<Outcome.Accepted> answer(Work work, Future<Outcome.Accepted> outcome) {
+        storing = outcome;
+        return shards.unlessAway(session.loop(), work.byShard().keySet(), outcome)
+                .andThen(told -> {
+                    if (!outcome.isComplete()) {
+                        ClientSession.Resource open = session.hold(outcome::mapEmpty);
+                        outcome.onComplete(ended -> session.forget(open));
+                    }
+                });
     }
 
     private Outcome.Accepted deliver(List<Route> routes, Outcome.Accepted stored) {
@@ -110,8 +130,8 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
 
     @Override
     public Future<Void> prepare(String branch) {
-        BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store = (work, routes) ->
-                transactions.onBranch(branch, () -> prepare(branch, work)).map(Outcome.Accepted.ROUTED);
+        BiFunction<Work, List<Route>, Future<Outcome.Accepted>> store = (work, routes) -> answer(
+                work, transactions.onBranch(branch, () -> prepare(branch, work)).map(Outcome.Accepted.ROUTED));
         return end(true, store).mapEmpty();
     }
 
@@ -134,7 +154,9 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
             } else {
                 publisher.submit(step(announce, store, outcome -> ShardHandle.complete(done, outcome)));
             }
-            return done.future().andThen(result -> settleTheRest(result.cause()));
+            return done.future()
+                    .andThen(told -> Objects.requireNonNullElse(storing, done.future())
+                            .onComplete(result -> settleTheRest(result.cause())));
         });
     }
 

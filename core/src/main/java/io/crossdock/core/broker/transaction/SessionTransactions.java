@@ -61,11 +61,11 @@ public final class SessionTransactions {
     }
 
     public Future<Void> resolve(String branch, boolean commit) {
-        return onBranch(
+        Future<List<Message>> ended = onBranch(
                         branch,
                         () -> shards.coordinator().resolveBranch(session.loop(), branch, commit, this::mayResolveFor))
-                .andThen(resolved -> announce(resolved.succeeded() ? resolved.result() : List.of()))
-                .mapEmpty();
+                .andThen(resolved -> announce(resolved.succeeded() ? resolved.result() : List.of()));
+        return shards.unlessAway(session.loop(), shards.indexes(), ended).mapEmpty();
     }
 
     /** Only one session at a time may prepare or resolve a branch. */

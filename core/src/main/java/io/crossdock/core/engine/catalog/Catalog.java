@@ -178,9 +178,12 @@ public final class Catalog {
                 Catalog.this.apply(change);
                 if (observer != null) {
                     observer.grew(accounts.heapBytes() + resources.heapBytes() - beforeBytes);
+                }
+                // A shard must hear that an incarnation is retired before it runs a command of this version.
+                afterEach.accept(change);
+                if (observer != null) {
                     observer.reached(version(), lastId);
                 }
-                afterEach.accept(change);
             }
 
             @Override

@@ -34,6 +34,11 @@ public final class CommandDeduplication {
         this.writtenCatalogVersion = stored.catalogVersion;
     }
 
+    /** Whether that run can store nothing more here. A single node finishes its earlier runs' work before it serves. */
+    public boolean hasEnded(String runId) {
+        return accumulator.isReplicated() && liveIncarnations.hasEnded(runId);
+    }
+
     public boolean isRetired(long caller) {
         return liveIncarnations.madeByRetired(caller);
     }

@@ -18,6 +18,18 @@ public record LiveIncarnations(long newest, Set<Long> present) {
     /** The ids that an incarnation gives its consumers and callers hold its number above this many bits. */
     public static final int ID_BITS = 40;
 
+    private static final String RUN_PREFIX = "presence-";
+
+    /** The id by which an incarnation's transactions are known. It is stored with them. */
+    public static String runId(long incarnation) {
+        return RUN_PREFIX + incarnation;
+    }
+
+    /** Any other kind of run id is that of the single node from which the cluster was made. */
+    public boolean hasEnded(String runId) {
+        return !runId.startsWith(RUN_PREFIX) || isRetired(Long.parseLong(runId.substring(RUN_PREFIX.length())));
+    }
+
     public boolean isRetired(long incarnation) {
         return incarnation <= newest && !present.contains(incarnation);
     }

@@ -19,6 +19,17 @@ public sealed interface Command<T> permits StoreCommand, QueueCommand, ConsumerC
         return true;
     }
 
+    /**
+     * Whether it waits for a shard that is away, however long that takes, rather than failing. The steps of a transaction
+     * do, since other shards hold its other parts. So does a settlement, whose message would otherwise come again.
+     */
+    default boolean outlastsOutage() {
+        return this instanceof StoreCommand.Commit
+                || this instanceof StoreCommand.Prepare
+                || this instanceof StoreCommand.Resolve
+                || this instanceof QueueCommand.Settle;
+    }
+
     /** The command to send to a new leader, if the previous one may have carried this one out. */
     default Command<T> again() {
         return this;

@@ -26,6 +26,18 @@ public interface ShardHandle {
     /** The outlet is called on any loop. */
     Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet);
 
+    /**
+     * Whether the shard has been without a leader for so long that its commands fail. See {@link Command#outlastsOutage}.
+     */
+    default boolean isAway(Loop from) {
+        return false;
+    }
+
+    /** Ends as the work does, or fails as soon as the shard is away. The work goes on either way. */
+    default <T> Future<T> unlessAway(Loop from, Future<T> work) {
+        return work;
+    }
+
     /** Completes or fails a promise with the outcome of a publish. */
     static void complete(Promise<Outcome.Accepted> promise, Outcome outcome) {
         if (outcome instanceof Outcome.Accepted accepted) {

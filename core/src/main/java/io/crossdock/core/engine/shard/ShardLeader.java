@@ -65,8 +65,8 @@ public final class ShardLeader {
         retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory().definitions);
         stored = new StateLeader(accumulator, state.stored, storage.memory().definitions);
         writes = new Writes(loop, accumulator, queues, logs, retained, stored);
-        transactions = new Participant(writes, state.prepared, messages, epoch);
         deduplication = new CommandDeduplication(state.sessions, accumulator);
+        transactions = new Participant(writes, state.prepared, messages, epoch, deduplication::hasEnded);
     }
 
     private void beforeCut() {
@@ -101,6 +101,11 @@ public final class ShardLeader {
     /** Why this leader has stopped, or null. Any thread may ask. */
     public @Nullable Refusal failure() {
         return accumulator.failure();
+    }
+
+    /** Completes on the shard's loop when this leader stops. */
+    public Future<?> stopped() {
+        return accumulator.stopped();
     }
 
     /** Ends the consumers, so that the last batch can record that no queue is in use. */

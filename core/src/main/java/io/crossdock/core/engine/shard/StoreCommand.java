@@ -106,14 +106,16 @@ public sealed interface StoreCommand<T> extends Command<T> {
     record ReadState(String group) implements StoreCommand<Map<String, byte[]>> {
         @Override
         public Future<Map<String, byte[]>> run(ShardLeader shard) {
-            return shard.stored.read(group);
+            return shard.stored.read(group).map(read -> shard.transactions.unlessInDoubt(group::equals, read));
         }
     }
 
     record ReadAllState(String prefix) implements StoreCommand<Map<String, Map<String, byte[]>>> {
         @Override
         public Future<Map<String, Map<String, byte[]>>> run(ShardLeader shard) {
-            return shard.stored.readAll(prefix);
+            return shard.stored
+                    .readAll(prefix)
+                    .map(read -> shard.transactions.unlessInDoubt(group -> group.startsWith(prefix), read));
         }
     }
 

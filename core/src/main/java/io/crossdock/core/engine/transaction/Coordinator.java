@@ -3,6 +3,7 @@ package io.crossdock.core.engine.transaction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
@@ -13,14 +14,15 @@ import io.crossdock.api.Text;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.transaction.participant.TransactionIds;
 import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.OptionalInt;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -63,12 +65,15 @@ public final class Coordinator {
             return Future.succeededFuture(Outcome.Accepted.UNROUTED);
         }
         List<Integer> taking = List.copyOf(work.keySet());
+        if (anyAway(from, taking)) {
+            return refuseAsAway();
+        }
         int decider = taking.get(0);
         List<Op> own = new ArrayList<>(requireNonNull(work.get(decider)));
         if (taking.size() == 1) {
             return commit(from, decider, own);
         }
-        String id = newId();
+        String id = TransactionIds.of(runId, lastNumber.incrementAndGet(), decider);
         List<Integer> others = taking.subList(1, taking.size());
         own.add(mark(id, COMMITTED));
         return prepareAll(from, id, others, work)
@@ -86,7 +91,10 @@ public final class Coordinator {
             if (known.containsKey(branch)) {
                 throw Refusal.conflict("the branch " + Text.quote(branch) + " is already prepared");
             }
-            String id = newId();
+            if (anyAway(from, work.keySet())) {
+                return refuseAsAway();
+            }
+            String id = TransactionIds.ofBranch(runId, lastNumber.incrementAndGet());
             return prepareAll(from, id, List.copyOf(work.keySet()), work)
                     .compose(prepared -> commit(from, BRANCH_SHARD, List.of(mark(id, BRANCH + user + '\n' + branch))))
                     .mapEmpty();
@@ -123,29 +131,41 @@ public final class Coordinator {
     }
 
     /**
-     * Finishes the transactions of runs that have ended.
+     * Finishes one shard's part in the transactions of runs that have ended. It completes once the shard holds none of
+     * them prepared, apart from branches. The decisions that it stores are passed on and forgotten in the background.
      *
-     * @param hasEnded takes a run id. Such a run must be unable to store anything more.
+     * @param hasEnded takes a run id. Such a run must be unable to store anything more on this shard, and on any other
+     *     once that has answered this node.
      */
-    public Future<Void> recover(Loop from, Predicate<String> hasEnded) {
-        Predicate<String> isOrphan = id -> hasEnded.test(id.substring(0, id.lastIndexOf('.')));
-        return Calls.map(shards, shard -> shard.ask(from, new StoreCommand.Survey(GROUP)))
-                .compose(found -> {
-                    Set<String> undecided = new TreeSet<>();
-                    found.forEach(
-                            shard -> shard.prepared().stream().filter(isOrphan).forEach(undecided::add));
-                    List<Future<List<Message>>> ending = new ArrayList<>();
-                    for (int decider : everyShard()) {
-                        found.get(decider).decisions().forEach((id, mark) -> {
-                            undecided.remove(id);
-                            String text = new String(mark, UTF_8);
-                            if (text.equals(COMMITTED) ? isOrphan.test(id) : !text.startsWith(BRANCH)) {
-                                ending.add(finish(from, id, everyShard(), decider, !text.equals(BRANCH_ROLLED_BACK)));
-                            }
-                        });
-                    }
-                    undecided.forEach(id -> ending.add(resolveAll(from, id, everyShard(), false)));
-                    return Calls.all(ending).mapEmpty();
+    public Future<Void> recover(Loop from, int shard, Predicate<String> hasEnded) {
+        Predicate<String> isOrphan = id -> hasEnded.test(TransactionIds.runOf(id));
+        return shards.get(shard).ask(from, new StoreCommand.Survey(GROUP)).compose(found -> {
+            found.decisions().forEach((id, mark) -> {
+                String text = new String(mark, UTF_8);
+                if (text.equals(COMMITTED) ? isOrphan.test(id) : !text.startsWith(BRANCH)) {
+                    var finished = finish(from, id, everyShard(), shard, !text.equals(BRANCH_ROLLED_BACK));
+                    Futures.logFailure(finished, "finish a transaction");
+                }
+            });
+            return Futures.forEach(found.prepared().stream().sorted().filter(isOrphan), id -> follow(from, id, shard));
+        });
+    }
+
+    /** A decision is forgotten only once every shard has followed it, so a rollback after that changes nothing. */
+    private Future<?> follow(Loop from, String id, int shard) {
+        OptionalInt decider = TransactionIds.deciderOf(id);
+        return Calls.map(
+                        decider.isPresent() ? List.of(decider.getAsInt()) : everyShard(),
+                        index -> shards.get(index).ask(from, new StoreCommand.ReadState(GROUP)))
+                .compose(marks -> {
+                    String decision = marks.stream()
+                            .filter(ofShard -> ofShard.containsKey(id))
+                            .map(ofShard -> new String(ofShard.get(id), UTF_8))
+                            .findAny()
+                            .orElse(BRANCH_ROLLED_BACK);
+                    return decision.startsWith(BRANCH)
+                            ? Future.succeededFuture()
+                            : resolveAll(from, id, List.of(shard), !decision.equals(BRANCH_ROLLED_BACK));
                 });
     }
 
@@ -185,7 +205,11 @@ public final class Coordinator {
         return IntStream.range(0, shards.size()).boxed().toList();
     }
 
-    private String newId() {
-        return runId + "." + lastNumber.incrementAndGet();
+    private boolean anyAway(Loop from, Collection<Integer> taking) {
+        return taking.stream().anyMatch(shard -> shards.get(shard).isAway(from));
+    }
+
+    private static <T> Future<T> refuseAsAway() {
+        return Future.failedFuture(Refusal.busy("a shard that it needs has no leader"));
     }
 }

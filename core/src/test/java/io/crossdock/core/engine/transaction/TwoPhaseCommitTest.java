@@ -64,6 +64,9 @@ class TwoPhaseCommitTest {
     private void commitInDoubt(boolean reached) {
         ShardHandle decider = (ShardHandle) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {ShardHandle.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("isAway")) {
+                        return false;
+                    }
                     if (reached) {
                         method.invoke(new LocalHandle(node.host(0)), arguments);
                     }
@@ -104,7 +107,8 @@ class TwoPhaseCommitTest {
     @ValueSource(booleans = {false, true})
     void aTransactionInDoubtWaitsForRecoveryWhichFollowsTheDecision(boolean decided) {
         commitInDoubt(decided);
-        node.await(coordinator().recover(loop(), run -> false));
+        node.await(coordinator().recover(loop(), 0, run -> false));
+        node.await(coordinator().recover(loop(), 1, run -> false));
         assertThat(unfinished(preparing).prepared()).hasSize(1);
         assertThat(node.bodiesIn(preparing)).isEmpty();
         node.losePower();

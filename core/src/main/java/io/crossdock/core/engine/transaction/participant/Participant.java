@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Commits, prepares and resolves transactions on the node that leads a shard. Owned by the shard's loop. */
@@ -32,11 +33,19 @@ public final class Participant {
     private final PreparedTransactions prepared;
     private final MessageCodec messages;
     private final long leaderEpoch;
+    private final Predicate<String> hasEnded;
 
     /** Transactions whose outcome is on its way to the journal. A second request must not apply it again. */
     private final Set<String> resolving = new HashSet<>();
 
-    public Participant(Writes writes, PreparedTransactions prepared, MessageCodec messages, long leaderEpoch) {
+    /** {@code hasEnded} takes the id of a run of the broker. */
+    public Participant(
+            Writes writes,
+            PreparedTransactions prepared,
+            MessageCodec messages,
+            long leaderEpoch,
+            Predicate<String> hasEnded) {
+        this.hasEnded = hasEnded;
         this.writes = writes;
         this.accumulator = writes.accumulator();
         this.queues = writes.queues();
@@ -96,6 +105,27 @@ public final class Participant {
         return synced;
     }
 
+    /** Returns what was read from these groups of stored state, or throws if it may be about to change. */
+    public <T> T unlessInDoubt(Predicate<String> groups, T read) {
+        checkNotInDoubt(op ->
+                op instanceof Op.Change change && groups.test(change.change().group()));
+        return read;
+    }
+
+    /**
+     * A transaction whose run has ended may have committed, and yet be prepared here until its deciding shard has been
+     * asked. Whoever has taken over that run's work must not build on what the transaction changes until then.
+     */
+    private void checkNotInDoubt(Predicate<Op> conflicts) {
+        for (String id : prepared.byId.keySet()) {
+            if (hasEnded.test(TransactionIds.runOf(id))
+                    && TransactionIds.deciderOf(id).isPresent()
+                    && preparedOps(id).stream().anyMatch(conflicts)) {
+                throw Refusal.busy("it waits for the outcome of a transaction of a node that has gone");
+            }
+        }
+    }
+
     private List<Op> preparedOps(String transaction) {
         return OpCodec.decode(requireNonNull(prepared.byId.get(transaction)), messages);
     }
@@ -115,6 +145,8 @@ public final class Participant {
                 }
             } else if (op instanceof Op.Append append) {
                 RecordFields.encode(append.message());
+            } else if (op instanceof Op.Mark mark) {
+                checkNotInDoubt(other -> other instanceof Op.Mark earlier && earlier.producerId() == mark.producerId());
             }
             if (op instanceof Op.Accept accept) {
                 checkLease(accept).ifPresent(checked::add);

@@ -1,0 +1,75 @@
+package io.crossdock.cluster.link;
+
+import io.crossdock.api.Loop;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.replication.LiveIncarnations;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+
+/**
+ * The temporary queues of incarnations that are silent or retired. It deletes the retired ones'. Any thread reads their ids;
+ * the rest runs on the first loop.
+ */
+final class SuspectedQueues {
+    private final Loop loop;
+    private final Catalog catalog;
+    private final Node node;
+    private final List<QueueDefinition> queues = new ArrayList<>();
+    private final Set<Long> deleting = new HashSet<>();
+    private Set<Long> silent = Set.of();
+    private LiveIncarnations live = LiveIncarnations.EMPTY;
+    private volatile Set<Long> ids = Set.of();
+
+    SuspectedQueues(Loop loop, Catalog catalog, Node node) {
+        this.loop = loop;
+        this.catalog = catalog;
+        this.node = node;
+    }
+
+    Set<Long> ids() {
+        return ids;
+    }
+
+    /**
+     * It reads all definitions only when the incarnations have changed.
+     *
+     * @param isResponsible whether this node is the one to delete the queues of a shard
+     */
+    void review(Set<Long> nowSilent, LiveIncarnations nowLive, IntPredicate isResponsible) {
+        boolean changed = !nowSilent.equals(silent) || !nowLive.equals(live);
+        if (changed) {
+            silent = nowSilent;
+            live = nowLive;
+            queues.clear();
+            catalog.queues().stream()
+                    .filter(queue -> queue.spec().kind() == QueueSpec.Kind.TEMPORARY)
+                    .filter(queue ->
+                            isOrphan(queue) || silent.contains(queue.owner().incarnation()))
+                    .forEach(queues::add);
+        }
+        if (queues.removeIf(this::isDeleted) || changed) {
+            ids = queues.stream().map(QueueDefinition::id).collect(Collectors.toUnmodifiableSet());
+        }
+        for (QueueDefinition queue : queues) {
+            if (isOrphan(queue) && isResponsible.test(queue.shard()) && deleting.add(queue.id())) {
+                node.deleteOrphan(loop, queue).onComplete(done -> deleting.remove(queue.id()));
+            }
+        }
+    }
+
+    private boolean isOrphan(QueueDefinition queue) {
+        return live.isRetired(queue.owner().incarnation());
+    }
+
+    private boolean isDeleted(QueueDefinition queue) {
+        QueueDefinition current = catalog.queue(queue.name());
+        return current == null || current.id() != queue.id();
+    }
+}

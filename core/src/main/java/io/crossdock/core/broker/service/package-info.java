@@ -1,0 +1,5 @@
+/** Runs the services of the shards that this node leads. */
+@NullMarked
+package io.crossdock.core.broker.service;
+
+import org.jspecify.annotations.NullMarked;
