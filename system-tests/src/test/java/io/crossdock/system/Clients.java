@@ -9,6 +9,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Threads that keep clients going through faults. Each starts again on another node when it fails. */
 final class Clients implements AutoCloseable {
@@ -21,11 +24,30 @@ final class Clients implements AutoCloseable {
     final Nodes nodes;
     final AtomicBoolean sending = new AtomicBoolean(true);
     final AtomicBoolean receiving = new AtomicBoolean(true);
+    private final int nodeCount;
     private final List<Thread> senders = new ArrayList<>();
     private final List<Thread> receivers = new ArrayList<>();
 
     Clients(Nodes nodes) {
+        this(nodes, 1);
+    }
+
+    Clients(Nodes nodes, int nodeCount) {
         this.nodes = nodes;
+        this.nodeCount = nodeCount;
+    }
+
+    /** The address of a listener on each node, in the form of the template, with commas between them. */
+    String everyNode(String template) {
+        return IntStream.range(0, nodeCount)
+                .mapToObj(node -> template.replace("HOST", nodes.host(node)))
+                .collect(Collectors.joining(","));
+    }
+
+    /** A trail through a plain queue, which is consumed meanwhile. */
+    History.Trail queueTrail(String name) {
+        History.Trail trail = history.trail(name, false).consumedMeanwhile();
+        return nodeCount == 1 ? trail : trail.inAnyOrder();
     }
 
     void sender(String name, Client client) {
@@ -43,10 +65,10 @@ final class Clients implements AutoCloseable {
                     for (int node = firstNode; wanted.get(); node++) {
                         try {
                             nodes.awaitWorthTrying();
-                            client.run(nodes.host(node % 3));
+                            client.run(nodes.host(node % nodeCount));
                         } catch (Exception expected) {
-                            System.out.println(java.time.Instant.now() + " " + name + " leaves " + nodes.host(node % 3)
-                                    + ": " + expected);
+                            System.out.println(java.time.Instant.now() + " " + name + " leaves "
+                                    + nodes.host(node % nodeCount) + ": " + expected);
                             pace(100);
                         } catch (AssertionError wrong) {
                             history.flag(name + ": " + wrong.getMessage());
@@ -65,17 +87,21 @@ final class Clients implements AutoCloseable {
         java.util.concurrent.locks.LockSupport.parkNanos(millis * 1_000_000);
     }
 
-    /** Until every sender has had something more acknowledged. */
+    /** Until every sender has had something more acknowledged, and every consumer has got something that was sent since now. */
     void awaitProgress() {
-        Map<String, Integer> before = new TreeMap<>();
-        history.trails.forEach((name, trail) -> before.put(name, trail.acknowledged.size()));
-        await().atMost(Program.PATIENCE)
-                .pollInterval(Duration.ofMillis(50))
-                .untilAsserted(() -> assertThat(before.keySet().stream()
-                                .filter(name ->
-                                        history.trails.get(name).acknowledged.size() == before.get(name)))
-                        .as("stalled senders")
-                        .isEmpty());
+        Map<String, BooleanSupplier> goals = new TreeMap<>();
+        history.trails.forEach((name, trail) -> {
+            int acknowledged = trail.acknowledged.size();
+            int sent = trail.sent.size();
+            goals.put("the sender of " + name, () -> trail.acknowledged.size() > acknowledged);
+            if (trail.isConsumedMeanwhile()) {
+                goals.put("the consumer of " + name, () -> trail.seenUpTo.get() >= sent);
+            }
+        });
+        await().atMost(Program.PATIENCE).pollInterval(Duration.ofMillis(50)).untilAsserted(() -> {
+            goals.values().removeIf(BooleanSupplier::getAsBoolean);
+            assertThat(goals.keySet()).as("stalled").isEmpty();
+        });
     }
 
     void stopSending() {

@@ -22,12 +22,15 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Three broker processes under MQTT, AMQP and Kafka load, through one fault after another. Each round has every kind, in
- * an order from the seed. The profile "soak" runs many rounds, and -Dfault.seed repeats a run's choices.
+ * Broker processes under the load of every protocol, through one fault after another. Each round has every kind, in an
+ * order from the seed. The profile "soak" runs many rounds, and -Dfault.seed repeats a run's choices. With -Dfault.nodes=5
+ * each shard has five replicas, and each fault hits two nodes at once.
  */
 class ClusterFaultTest {
     private static final int FAULTS = Integer.getInteger("fault.count", Fault.values().length);
+    private static final int NODES = Integer.getInteger("fault.nodes", 3);
     private static final int GROUPS = 4;
+    private static final int LEASE_MILLIS = 2_000;
 
     /** How often a round has each fault that starts no process, since those take a fraction of the time. */
     private static final int QUICK_REPEATS = FAULTS > Fault.values().length ? 4 : 1;
@@ -35,6 +38,7 @@ class ClusterFaultTest {
     private enum Fault {
         KILL_LEADER,
         KILL_ALL,
+        TERMINATE,
         PAUSE,
         CUT_BOTH_WAYS,
         CUT_ONE_WAY,
@@ -48,89 +52,150 @@ class ClusterFaultTest {
 
     private final long seed = Long.getLong("fault.seed", 1);
     private final Random random = new Random(seed);
+    private int faults;
 
     @Test
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void nothingAcknowledgedIsLostDoubledReorderedOrTorn() throws Exception {
         broker.expectError("damaged");
-        try (NodeProcesses nodes = new NodeProcesses(broker, "cluster.catchUpLog=1MiB");
-                Clients clients = new Clients(nodes)) {
-            nodes.startThree();
+        try (NodeProcesses nodes = new NodeProcesses(
+                        broker,
+                        "cluster.catchUpLog=1MiB",
+                        "cluster.lease=" + LEASE_MILLIS + "ms",
+                        "cluster.replicas=" + NODES);
+                Clients clients = new Clients(nodes, NODES)) {
+            start(nodes, everyNode());
+            nodes.awaitHealthy();
             MqttLoad mqtt = new MqttLoad(clients);
-            IntStream.range(1, 6).forEach(number -> mqtt.addPublisher("mqtt." + number));
-            JmsLoad amqp = JmsLoad.overAmqp(clients);
+            IntStream.range(1, 4).forEach(number -> mqtt.addPublisher("mqtt." + number, number));
+            List<JmsLoad> jms = List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients));
+            RabbitLoad rabbit = new RabbitLoad(clients);
             KafkaLoad kafka = new KafkaLoad(clients);
-            clients.awaitProgress();
-            List<Fault> round = new ArrayList<>(List.of(Fault.KILL_LEADER, Fault.KILL_ALL, Fault.DAMAGE, Fault.WIPE));
-            Collections.nCopies(
-                            QUICK_REPEATS,
-                            List.of(Fault.PAUSE, Fault.CUT_BOTH_WAYS, Fault.CUT_ONE_WAY, Fault.CUT_ONE_PAIR))
-                    .forEach(round::addAll);
-            for (int done = 0; done < FAULTS; done++) {
-                if (done % round.size() == 0) {
-                    Collections.shuffle(round, random);
-                }
-                int victim = nodes.leader(random.nextInt(GROUPS));
-                System.out.println(Instant.now() + " fault " + done + ": " + round.get(done % round.size()) + " on "
-                        + nodes.host(victim));
-                mqtt.hurry(true);
-                Clients.pace(200);
-                CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(() -> mqtt.hurry(false));
-                inflict(round.get(done % round.size()), nodes, victim);
-                nodes.awaitHealthy();
-                clients.awaitProgress();
-            }
-            clients.stopSending();
-            amqp.readBack();
-            kafka.readBack();
+            new RestLoad(clients);
             History history = clients.history;
-            await().atMost(Duration.ofSeconds(30))
-                    .untilAsserted(() -> assertThat(history.violations())
-                            .as("with the seed %d", seed)
-                            .isEmpty());
-            clients.stopReceiving();
+            try (FailoverLoad unused = new FailoverLoad(clients)) {
+                clients.awaitProgress();
+                for (Fault fault : plan()) {
+                    suffer(fault, nodes, clients, mqtt);
+                }
+                clients.stopSending();
+                for (JmsLoad load : jms) {
+                    load.readBack();
+                }
+                rabbit.readBack();
+                kafka.readBack();
+                await().atMost(Duration.ofSeconds(30))
+                        .untilAsserted(() -> assertThat(history.violations())
+                                .as("with the seed %d", seed)
+                                .isEmpty());
+                clients.stopReceiving();
+            }
             assertThat(history.violations()).as("with the seed %d", seed).isEmpty();
-            System.out.println(history.acknowledged() + " acknowledged messages survived " + FAULTS + " faults");
+            System.out.println(history.acknowledged() + " acknowledged messages survived " + FAULTS + " faults on "
+                    + NODES + " nodes");
             assertCatchesPlantedFaults(history);
         }
     }
 
-    /** Some faults end before an election, some before the lease, and some after both. */
-    private void inflict(Fault fault, NodeProcesses nodes, int victim) throws Exception {
-        long lastsMillis = random.nextInt(5_000);
-        List<Integer> others = List.of((victim + 1) % 3, (victim + 2) % 3);
+    private List<Fault> plan() {
+        List<Fault> round =
+                new ArrayList<>(List.of(Fault.KILL_LEADER, Fault.KILL_ALL, Fault.TERMINATE, Fault.DAMAGE, Fault.WIPE));
+        Collections.nCopies(
+                        QUICK_REPEATS, List.of(Fault.PAUSE, Fault.CUT_BOTH_WAYS, Fault.CUT_ONE_WAY, Fault.CUT_ONE_PAIR))
+                .forEach(round::addAll);
+        List<Fault> plan = new ArrayList<>();
+        while (plan.size() < FAULTS) {
+            Collections.shuffle(round, random);
+            plan.addAll(round);
+        }
+        return plan.subList(0, FAULTS);
+    }
+
+    /** The victims are a leader and the nodes after it, as many as the cluster can lose. */
+    private void suffer(Fault fault, NodeProcesses nodes, Clients clients, MqttLoad mqtt) throws Exception {
+        int leader = nodes.leader(random.nextInt(GROUPS));
+        List<Integer> victims = IntStream.range(0, NODES / 2)
+                .mapToObj(next -> (leader + next) % NODES)
+                .toList();
+        Instant start = Instant.now();
+        System.out.println(start + " fault " + ++faults + ": " + fault + " on "
+                + victims.stream().map(nodes::host).toList());
+        mqtt.hurry(true);
+        Clients.pace(100);
+        CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(() -> mqtt.hurry(false));
+        inflict(fault, nodes, victims);
+        long endedMillis = millisSince(start);
+        nodes.awaitHealthy();
+        long healedMillis = millisSince(start);
+        clients.awaitProgress();
+        System.out.printf(
+                "  fault %d ended after %d ms, the cluster healed after %d, and every client went on after %d%n",
+                faults, endedMillis, healedMillis, millisSince(start));
+    }
+
+    private static long millisSince(Instant start) {
+        return Duration.between(start, Instant.now()).toMillis();
+    }
+
+    /** Some faults end before an election, some before the lease, and some after the node has given up. */
+    private void inflict(Fault fault, NodeProcesses nodes, List<Integer> victims) throws Exception {
+        long lastsMillis = random.nextInt(LEASE_MILLIS * 7 / 4);
         switch (fault) {
             case KILL_ALL -> {
-                IntStream.range(0, 3).forEach(nodes::kill);
-                nodes.startThree();
+                everyNode().forEach(nodes::kill);
+                start(nodes, everyNode());
             }
             case KILL_LEADER, DAMAGE, WIPE -> {
-                nodes.kill(victim);
-                if (fault == Fault.DAMAGE) {
-                    damage(nodes.data(victim));
-                } else if (fault == Fault.WIPE) {
-                    nodes.wipe(victim);
-                } else {
-                    Clients.pace(lastsMillis / 2);
-                }
-                nodes.start(victim);
-            }
-            case PAUSE -> {
-                nodes.signal(victim, "STOP");
-                Clients.pace(lastsMillis);
-                nodes.signal(victim, "CONT");
-            }
-            case CUT_BOTH_WAYS, CUT_ONE_WAY, CUT_ONE_PAIR -> {
-                boolean outward = random.nextBoolean();
-                for (int other : fault == Fault.CUT_ONE_PAIR ? others.subList(0, 1) : others) {
-                    nodes.cut(outward ? victim : other, outward ? other : victim);
-                    if (fault != Fault.CUT_ONE_WAY) {
-                        nodes.cut(outward ? other : victim, outward ? victim : other);
+                victims.forEach(nodes::kill);
+                for (int victim : victims) {
+                    if (fault == Fault.DAMAGE) {
+                        damage(nodes.data(victim));
+                    } else if (fault == Fault.WIPE) {
+                        nodes.wipe(victim);
                     }
                 }
+                Clients.pace(fault == Fault.KILL_LEADER ? lastsMillis / 4 : 0);
+                start(nodes, victims);
+            }
+            case TERMINATE -> {
+                List<Program> stopping = victims.stream().map(nodes::forget).toList();
+                stopping.forEach(Program::terminate);
+                stopping.forEach(Program::result);
+                start(nodes, victims);
+            }
+            case PAUSE -> {
+                victims.forEach(victim -> nodes.signal(victim, "STOP"));
+                Clients.pace(lastsMillis);
+                victims.forEach(victim -> nodes.signal(victim, "CONT"));
+            }
+            case CUT_BOTH_WAYS, CUT_ONE_WAY, CUT_ONE_PAIR -> {
+                victims.forEach(victim -> cut(fault, nodes, victim, victims));
                 Clients.pace(lastsMillis);
                 nodes.heal();
             }
+        }
+    }
+
+    private void cut(Fault fault, NodeProcesses nodes, int victim, List<Integer> victims) {
+        List<Integer> others = new ArrayList<>(everyNode());
+        others.removeAll(victims);
+        Collections.shuffle(others, random);
+        boolean outward = random.nextBoolean();
+        for (int other : fault == Fault.CUT_ONE_PAIR ? others.subList(0, 1) : others) {
+            nodes.cut(outward ? victim : other, outward ? other : victim);
+            if (fault != Fault.CUT_ONE_WAY) {
+                nodes.cut(outward ? other : victim, outward ? victim : other);
+            }
+        }
+    }
+
+    private static List<Integer> everyNode() {
+        return IntStream.range(0, NODES).boxed().toList();
+    }
+
+    private static void start(NodeProcesses nodes, List<Integer> which) throws IOException {
+        for (int node : which) {
+            nodes.start(node);
         }
     }
 
@@ -169,7 +234,12 @@ class ClusterFaultTest {
         history.received("mqtt-" + Integer.MAX_VALUE);
         history.trails.get("kafka.transaction.a").received.remove(0);
         history.sawAt("records-2", 0, "another");
+        history.received(history.trails
+                .get("openwire.transaction.a")
+                .rolledBack
+                .iterator()
+                .next());
         assertThat(history.violations().stream().map(violation -> violation.split(":", 2)[0]))
-                .contains("lost", "out of order", "doubled", "invented", "torn", "two values");
+                .contains("lost", "out of order", "doubled", "invented", "torn", "two values", "not rolled back");
     }
 }

@@ -58,7 +58,7 @@ class CrashTest {
         Program process = awaitReady(serve());
         try (Clients clients = new Clients(node)) {
             new MqttLoad(clients);
-            new RabbitLoad(clients);
+            RabbitLoad rabbit = new RabbitLoad(clients);
             SensorLoad sensors = new SensorLoad(clients);
             List<JmsLoad> jms = List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients));
             KafkaLoad kafka = new KafkaLoad(clients);
@@ -83,6 +83,7 @@ class CrashTest {
             clients.awaitProgress();
             clients.stopSending();
             sensors.readBack();
+            rabbit.readBack();
             for (JmsLoad load : jms) {
                 load.readBack();
             }

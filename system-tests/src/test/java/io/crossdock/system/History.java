@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -17,9 +18,19 @@ final class History {
     static final class Trail {
         final Set<String> sent = ConcurrentHashMap.newKeySet();
         final Set<String> acknowledged = ConcurrentHashMap.newKeySet();
+
+        /** What was in a transaction that its client rolled back, never committed, or was told had rolled back. */
+        final Set<String> rolledBack = ConcurrentHashMap.newKeySet();
+
         final List<String> received = Collections.synchronizedList(new ArrayList<>());
+
+        /** The highest number that a consumer has seen. */
+        final AtomicLong seenUpTo = new AtomicLong(-1);
+
         private final String name;
         private final boolean exactlyOnce;
+        private volatile boolean ordered = true;
+        private volatile boolean consumed;
 
         private Trail(String name, boolean exactlyOnce) {
             this.name = name;
@@ -31,6 +42,22 @@ final class History {
             String id = name + "-" + sent.size();
             sent.add(id);
             return id;
+        }
+
+        /** For a plain queue in a cluster, where later messages overtake those that a lost node's consumer holds. */
+        Trail inAnyOrder() {
+            ordered = false;
+            return this;
+        }
+
+        /** A consumer reads it while it is sent, and must go on after each fault. */
+        Trail consumedMeanwhile() {
+            consumed = true;
+            return this;
+        }
+
+        boolean isConsumedMeanwhile() {
+            return consumed;
         }
 
         boolean hasEverything() {
@@ -62,7 +89,20 @@ final class History {
     }
 
     void received(String id) {
-        trail(id.substring(0, Math.max(0, id.lastIndexOf('-'))), false).received.add(id);
+        trailOf(id).received.add(id);
+        seen(id);
+    }
+
+    /** Counts only as the progress of a consumer. */
+    void seen(String id) {
+        Trail trail = trailOf(id);
+        if (trail.sent.contains(id)) {
+            trail.seenUpTo.accumulateAndGet(number(id), Math::max);
+        }
+    }
+
+    private Trail trailOf(String id) {
+        return trail(id.substring(0, Math.max(0, id.lastIndexOf('-'))), false);
     }
 
     void sawAt(String partition, long offset, String id) {
@@ -102,11 +142,13 @@ final class History {
         for (String id : List.copyOf(trail.received)) {
             if (!trail.sent.contains(id)) {
                 found.add("invented: " + id);
+            } else if (trail.rolledBack.contains(id)) {
+                found.add("not rolled back: " + id);
             } else if (!seen.add(id)) {
                 if (trail.exactlyOnce) {
                     found.add("doubled: " + id);
                 }
-            } else if (trail.acknowledged.contains(id)) {
+            } else if (trail.ordered && trail.acknowledged.contains(id)) {
                 if (number(id) < last) {
                     found.add("out of order: " + id + " after " + last);
                 }

@@ -1,9 +1,14 @@
 package io.crossdock.system;
 
+import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
+import jakarta.jms.JMSException;
 import jakarta.jms.Message;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Session;
+import jakarta.jms.TransactionRolledBackException;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -19,19 +24,20 @@ final class JmsLoad {
     private final String name;
     private final Function<String, ConnectionFactory> factories;
     private final List<History.Trail> keys;
-    private final List<History.Trail> pair;
+    private final Commits commits;
 
     private JmsLoad(Clients clients, String name, Function<String, ConnectionFactory> factories) throws Exception {
         this.clients = clients;
         this.name = name;
         this.factories = factories;
         keys = IntStream.range(0, 3)
-                .mapToObj(key -> clients.history.trail(name + ".key" + key, false))
+                .mapToObj(
+                        key -> clients.history.trail(name + ".key" + key, false).consumedMeanwhile())
                 .toList();
-        pair = clients.history.atomicPair(name + ".transaction");
+        commits = new Commits(clients, name, 150);
         clients.nodes.rest(0, "PUT", "/v1/queues/keyed" + name, "{'orderByKey': true, 'maxDeliveries': 0}");
         clients.sender(name + "-sender", this::send);
-        clients.sender(name + "-transactions", this::transact);
+        clients.sender(name + "-transactions", host -> transact(factories.apply(host), commits));
         clients.receiver(name + "-consumer", this::consume);
     }
 
@@ -84,35 +90,35 @@ final class JmsLoad {
         }
     }
 
-    private void transact(String host) {
-        try (JMSContext jms = connect(host, JMSContext.SESSION_TRANSACTED)) {
-            while (clients.sending.get()) {
-                List<String> ids = pair.stream().map(History.Trail::next).toList();
-                jms.createProducer()
-                        .send(jms.createQueue("left" + name), ids.get(0))
-                        .send(jms.createQueue("other" + name), ids.get(1));
-                jms.commit();
-                pair.get(0).acknowledged.add(ids.get(0));
-                pair.get(1).acknowledged.add(ids.get(1));
-                Clients.pace(150);
-            }
+    static void transact(ConnectionFactory factory, Commits commits) throws Exception {
+        try (Connection connection = factory.createConnection()) {
+            Session session = connection.createSession(true, Session.SESSION_TRANSACTED);
+            MessageProducer producer = session.createProducer(null);
+            commits.run(new Commits.Transacted() {
+                @Override
+                public void send(int side, String id) throws JMSException {
+                    producer.send(session.createQueue(commits.queue(side)), session.createTextMessage(id));
+                }
+
+                @Override
+                public boolean commit() throws JMSException {
+                    try {
+                        session.commit();
+                        return true;
+                    } catch (TransactionRolledBackException rolledBack) {
+                        return false;
+                    }
+                }
+
+                @Override
+                public void rollBack() throws JMSException {
+                    session.rollback();
+                }
+            });
         }
     }
 
-    /** These queues are read only now, so their messages have lived through every fault. */
     void readBack() throws Exception {
-        try (JMSContext jms = connect(clients.nodes.host(0), JMSContext.AUTO_ACKNOWLEDGE)) {
-            for (String queue : List.of("left" + name, "other" + name)) {
-                long stored = clients.nodes
-                        .rest(0, "GET", "/v1/queues/" + queue, "")
-                        .getJsonObject("status")
-                        .getLong("messages");
-                JMSConsumer consumer = jms.createConsumer(jms.createQueue(queue));
-                for (long i = 0; i < stored; i++) {
-                    clients.history.received(
-                            consumer.receive(Program.PATIENCE.toMillis()).getBody(String.class));
-                }
-            }
-        }
+        commits.readBack();
     }
 }

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -23,14 +22,14 @@ final class KafkaLoad {
 
     private final Clients clients;
     private final List<History.Trail> keys;
-    private final List<History.Trail> pair;
+    private final Commits commits;
 
     KafkaLoad(Clients clients) throws Exception {
         this.clients = clients;
         keys = IntStream.range(0, PARTITIONS)
-                .mapToObj(key -> clients.history.trail("kafka.key" + key, true))
+                .mapToObj(key -> clients.history.trail("kafka.key" + key, true).consumedMeanwhile())
                 .toList();
-        pair = clients.history.atomicPair("kafka.transaction");
+        commits = new Commits(clients, "kafka", 150);
         clients.nodes.rest(0, "PUT", "/v1/logs/records", "{'partitions': 3, 'segmentBytes': '1MiB'}");
         clients.sender("kafka-producer", host -> produce());
         clients.sender("kafka-transactions", host -> transact());
@@ -40,14 +39,17 @@ final class KafkaLoad {
     Map<String, Object> config(String... options) {
         Map<String, Object> config = new HashMap<>(Map.of(
                 "bootstrap.servers",
-                        IntStream.range(0, 3)
-                                .mapToObj(node -> clients.nodes.host(node) + ":9092")
-                                .collect(Collectors.joining(",")),
-                "request.timeout.ms", "3000",
-                "socket.connection.setup.timeout.ms", "1000",
-                "reconnect.backoff.max.ms", "200",
-                "retry.backoff.max.ms", "200",
-                "metadata.max.age.ms", "2000"));
+                clients.everyNode("HOST:9092"),
+                "request.timeout.ms",
+                "3000",
+                "socket.connection.setup.timeout.ms",
+                "1000",
+                "reconnect.backoff.max.ms",
+                "200",
+                "retry.backoff.max.ms",
+                "200",
+                "metadata.max.age.ms",
+                "2000"));
         Stream.of(options).map(option -> option.split("=", 2)).forEach(pair -> config.put(pair[0], pair[1]));
         return config;
     }
@@ -71,23 +73,35 @@ final class KafkaLoad {
         }
     }
 
-    private void transact() {
+    private void transact() throws Exception {
         var producer = new KafkaProducer<>(
                 config("transactional.id=faults", "max.block.ms=20000"),
                 new StringSerializer(),
                 new StringSerializer());
         try {
             producer.initTransactions();
-            while (clients.sending.get()) {
-                List<String> ids = pair.stream().map(History.Trail::next).toList();
-                producer.beginTransaction();
-                var unused = producer.send(new ProducerRecord<>("records", 0, "key", ids.get(0)));
-                unused = producer.send(new ProducerRecord<>("records", 1, "key", ids.get(1)));
-                producer.commitTransaction();
-                pair.get(0).acknowledged.add(ids.get(0));
-                pair.get(1).acknowledged.add(ids.get(1));
-                Clients.pace(150);
-            }
+            commits.run(new Commits.Transacted() {
+                @Override
+                public void send(int side, String id) {
+                    if (side == 0) {
+                        producer.beginTransaction();
+                    }
+                    var unused = producer.send(new ProducerRecord<>("records", side, "key", id));
+                }
+
+                @Override
+                public boolean commit() {
+                    producer.commitTransaction();
+                    return true;
+                }
+
+                @Override
+                public void rollBack() {
+                    // Otherwise the records would never leave the client.
+                    producer.flush();
+                    producer.abortTransaction();
+                }
+            });
         } finally {
             producer.close(Duration.ZERO);
         }
@@ -115,6 +129,7 @@ final class KafkaLoad {
 
     private void saw(ConsumerRecord<String, String> record) {
         clients.history.sawAt("records-" + record.partition(), record.offset(), record.value());
+        clients.history.seen(record.value());
     }
 
     void readBack() {

@@ -7,7 +7,9 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -37,12 +39,13 @@ final class MqttLoad {
             send(socket, SUBSCRIBE, id((short) 1), text("faults/mqtt"), new byte[] {2});
             assertThat(read(socket).body().get(2)).isEqualTo((byte) 2);
         }
-        addPublisher("mqtt");
+        addPublisher("mqtt", 1);
         clients.receiver("mqtt-subscriber", this::subscribe);
     }
 
-    void addPublisher(String name) {
-        clients.sender(name + "-publisher", new Publisher(name));
+    /** It sends a window of publishes before it reads their answers. */
+    void addPublisher(String name, int window) {
+        clients.sender(name + "-publisher", new Publisher(name, window));
     }
 
     /** While they hurry, a fault most likely finds some publisher in the middle of a transaction. */
@@ -52,40 +55,54 @@ final class MqttLoad {
 
     private final class Publisher implements Clients.Client {
         private final String name;
+        private final int window;
         private final History.Trail trail;
-        private String unconfirmed;
-        private boolean taken;
-        private short packetId = 1;
 
-        Publisher(String name) {
+        /** The messages that await their PUBCOMP. Each one's packet id is its place here, from one. */
+        private final List<String> unconfirmed = new ArrayList<>();
+
+        private int taken;
+
+        Publisher(String name, int window) {
             this.name = name;
-            trail = clients.history.trail(name, true);
+            this.window = window;
+            trail = clients.history.trail(name, true).consumedMeanwhile();
         }
 
         @Override
         public void run(String host) throws IOException {
             try (Socket socket = connect(host, name)) {
                 while (clients.sending.get()) {
-                    boolean again = unconfirmed != null;
-                    unconfirmed = again ? unconfirmed : trail.next();
-                    if (!taken) {
-                        send(
-                                socket,
-                                PUBLISH_QOS_2 | (again ? DUP : 0),
-                                text("faults/mqtt"),
-                                id(packetId),
-                                unconfirmed.getBytes(UTF_8));
-                        expect(socket, PUBREC);
-                        taken = true;
-                        trail.acknowledged.add(unconfirmed);
+                    publish(socket);
+                    for (int i = 1; i <= window; i++) {
+                        send(socket, PUBREL, id((short) i));
                     }
-                    send(socket, PUBREL, id(packetId));
-                    expect(socket, PUBCOMP);
-                    unconfirmed = null;
-                    taken = false;
-                    packetId = (short) (packetId % 100 + 1);
-                    Clients.pace(paceMillis);
+                    for (int i = 1; i <= window; i++) {
+                        expect(socket, PUBCOMP);
+                    }
+                    unconfirmed.clear();
+                    taken = 0;
+                    Clients.pace(paceMillis * window);
                 }
+            }
+        }
+
+        private void publish(Socket socket) throws IOException {
+            int header = PUBLISH_QOS_2 | (unconfirmed.isEmpty() ? 0 : DUP);
+            while (unconfirmed.size() < window) {
+                unconfirmed.add(trail.next());
+            }
+            for (int i = taken; i < window; i++) {
+                send(
+                        socket,
+                        header,
+                        text("faults/mqtt"),
+                        id((short) (i + 1)),
+                        unconfirmed.get(i).getBytes(UTF_8));
+            }
+            while (taken < window) {
+                expect(socket, PUBREC);
+                trail.acknowledged.add(unconfirmed.get(taken++));
             }
         }
     }

@@ -6,22 +6,60 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.MessageProperties;
+import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** RabbitMQ's client: confirmed batches to a queue, and its consumer. */
+/** RabbitMQ's client: confirmed batches to a queue, its consumer, and transactions over two queues. */
 final class RabbitLoad {
     private static final String QUEUE = "rabbit";
 
     private final Clients clients;
     private final History.Trail trail;
+    private final Commits commits;
 
     RabbitLoad(Clients clients) throws Exception {
         this.clients = clients;
-        trail = clients.history.trail("rabbit", false);
+        trail = clients.queueTrail("rabbit");
+        commits = transactions(clients, 150);
         clients.nodes.rest(0, "PUT", "/v1/queues/" + QUEUE, "{'maxDeliveries': 0}");
         clients.sender("rabbit-publisher", host -> connected(host, this::publish));
         clients.receiver("rabbit-consumer", host -> connected(host, this::consume));
+    }
+
+    static Commits transactions(Clients clients, long paceMillis) throws Exception {
+        Commits commits = new Commits(clients, "rabbit", paceMillis);
+        for (int side = 0; side < 2; side++) {
+            clients.nodes.rest(0, "PUT", "/v1/queues/" + commits.queue(side), "");
+        }
+        clients.sender("rabbit-transactions", host -> connected(host, channel -> transact(channel, commits)));
+        return commits;
+    }
+
+    private static void transact(Channel channel, Commits commits) throws Exception {
+        channel.txSelect();
+        commits.run(new Commits.Transacted() {
+            @Override
+            public void send(int side, String id) throws IOException {
+                channel.basicPublish(
+                        "", commits.queue(side), MessageProperties.PERSISTENT_TEXT_PLAIN, id.getBytes(UTF_8));
+            }
+
+            @Override
+            public boolean commit() throws IOException {
+                channel.txCommit();
+                return true;
+            }
+
+            @Override
+            public void rollBack() throws IOException {
+                channel.txRollback();
+            }
+        });
+    }
+
+    void readBack() throws Exception {
+        commits.readBack();
     }
 
     private static void connected(String host, Door.Use<Channel> use) throws Exception {
