@@ -37,6 +37,8 @@ class ClusterRecoveryTest {
     void oneOfThreeDisksMakesANewClusterThatFencesTheOld() throws Exception {
         try (NodeProcesses nodes = new NodeProcesses(broker)) {
             nodes.startThree();
+            // A cluster is dear to start, so this one serves for that too.
+            ClusterBackupTest.assertBackupsTearNothing(nodes, broker.folder(), 3);
             send(nodes, 1, "first");
             awaitNoLag(nodes);
             Path earlier = copyOf(nodes, 0);

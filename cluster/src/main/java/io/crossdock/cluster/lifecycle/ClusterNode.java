@@ -1,6 +1,7 @@
 package io.crossdock.cluster.lifecycle;
 
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.backup.ClusterBackups;
 import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Formation;
 import io.crossdock.cluster.controller.LocalMember;
@@ -136,6 +137,7 @@ final class ClusterNode implements Closeable {
         Reconciler reconciler = new Reconciler(member, 2 * electionMillis);
         ClusterNodes nodes = new ClusterNodes(network, member, discovery);
         resources.showCluster(nodes::recentStatus);
+        resources.backUpWith(new ClusterBackups(network, member, nodes::survey)::snapshot);
         CompletableFuture<String> until = stop.copy();
         CompletableFuture<Void> tasksEnd = new CompletableFuture<>();
         AtomicReference<LocalMember.LostLog> lost = new AtomicReference<>();

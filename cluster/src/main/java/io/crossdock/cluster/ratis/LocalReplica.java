@@ -190,9 +190,7 @@ final class LocalReplica<C extends Closeable> {
             throw new IOException("this node has no copy of " + kind.folder() + " to give");
         }
         Replica<?> replica = kind.replicaOf(copy);
-        return Blocking.on(
-                kind.loop(),
-                () -> replica.hold().compose(held -> replica.freeze()).andThen(frozen -> replica.release()));
+        return Blocking.on(kind.loop(), replica::freezeAlone);
     }
 
     void close() throws IOException {

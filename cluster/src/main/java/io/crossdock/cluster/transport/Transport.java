@@ -16,6 +16,7 @@ public interface Transport {
         CONTROL,
         CHANNEL,
         COPY,
+        BACKUP,
         RAFT
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.backup.BackupRequest;
 import io.crossdock.cluster.controller.Request;
 import io.crossdock.cluster.controller.RequestTypes;
 import io.crossdock.cluster.link.Packet;
@@ -38,6 +39,7 @@ class TablesTest {
         return Stream.of(
                 new Table("packets", Codec.of(PacketTypes.ALL), List.of(Packet.class)),
                 new Table("requests", RequestTypes.CODEC, List.of(Request.class, Request.Reply.class)),
+                new Table("backup", BackupRequest.CODEC, List.of(BackupRequest.class, BackupRequest.Reply.class)),
                 new Table("greeting", Greeting.CODEC, List.of(Greeting.class)),
                 new Table("copying", Copying.CODEC, List.of(Copying.Wanted.class, Copying.Listing.class)));
     }

@@ -243,16 +243,14 @@ final class Host implements AdapterHost, BrokerAdmin {
     public Future<Void> backUp(Session session, WriteStream<Buffer> out) {
         return Calls.attempt(() -> {
             AdminSession.of(session).users().checkAdmin();
-            if (!(node.links instanceof SingleNode single)) {
-                throw Refusal.unsupported(
-                        "a cluster cannot be backed up while it runs; export its definitions, or stop it and copy each node's folder");
-            }
             if (!backingUp.compareAndSet(false, true)) {
                 throw Refusal.busy("another backup is being taken");
             }
             Audit.record("backup", session.user(), session.client(), "all data");
-            return single.freeze(session.loop())
-                    .compose(frozen -> Backup.stream(session.loop(), resources.folder(), frozen, out))
+            Future<Backup.Snapshot> taken = node.links instanceof SingleNode single
+                    ? single.freeze(session.loop()).map(Backup::snapshotOf)
+                    : resources.snapshotCluster(session.loop());
+            return taken.compose(snapshot -> Backup.stream(session.loop(), resources.folder(), snapshot, out))
                     .andThen(done -> backingUp.set(false));
         });
     }

@@ -2,6 +2,7 @@ package io.crossdock.core.broker.server;
 
 import io.crossdock.api.Adapter;
 import io.crossdock.api.Cluster;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
@@ -16,11 +17,13 @@ import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.storage.Backup;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.shard.Storage;
 import io.netty.util.NetUtil;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
@@ -33,6 +36,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +67,8 @@ public final class NodeResources implements Closeable {
     private @Nullable Listeners waitingRoom;
     private volatile @Nullable ProtocolServers servers;
     private volatile Supplier<Nodes.Status> clusterStatus = () -> Nodes.Status.UNKNOWN;
+    private volatile Function<Loop, Future<Backup.Snapshot>> clusterSnapshots =
+            from -> Future.failedFuture(Refusal.unavailable("the node is starting"));
 
     NodeResources(Settings settings, Declarations declarations) throws IOException {
         this.declarations = declarations;
@@ -199,6 +205,15 @@ public final class NodeResources implements Closeable {
     /** Gives the state of the cluster that the node tells while it waits. The supplier must not block. */
     public void showCluster(Supplier<Nodes.Status> status) {
         clusterStatus = status;
+    }
+
+    /** Gives the way to take a backup's files from the whole cluster. It answers on the loop that it is given. */
+    public void backUpWith(Function<Loop, Future<Backup.Snapshot>> snapshots) {
+        clusterSnapshots = snapshots;
+    }
+
+    Future<Backup.Snapshot> snapshotCluster(Loop from) {
+        return clusterSnapshots.apply(from);
     }
 
     private void closeWaitingRoom() {

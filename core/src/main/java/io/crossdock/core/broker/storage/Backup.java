@@ -15,6 +15,7 @@ import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.streams.WriteStream;
 import java.io.BufferedOutputStream;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.FileChannel;
@@ -23,7 +24,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
@@ -50,39 +53,69 @@ public final class Backup {
 
     private Backup() {}
 
-    /** Copies on a thread of its own, as fast as the stream takes it, and closes the files. */
-    public static Future<Void> stream(Loop loop, DataFolder folder, List<FrozenFiles> frozen, WriteStream<Buffer> out) {
+    /** The files of the definitions and of every shard as of one moment, wherever they lie. Reading and closing block. */
+    public interface Snapshot extends Closeable {
+        /** By path in a data folder. */
+        Map<String, Long> sizes();
+
+        /** Returns fewer bytes only if the file is cut short. */
+        ByteBuf read(String path, long offset, int length) throws IOException;
+    }
+
+    /** A snapshot of files on this node. Closing it closes them. */
+    public static Snapshot snapshotOf(List<FrozenFiles> frozen) {
+        Map<String, OpenFile> files = new LinkedHashMap<>();
+        frozen.forEach(group -> group.files().forEach(file -> files.put(file.path(), file)));
+        return new Snapshot() {
+            @Override
+            public Map<String, Long> sizes() {
+                Map<String, Long> sizes = new LinkedHashMap<>();
+                files.forEach((path, file) -> sizes.put(path, file.sizeBytes()));
+                return sizes;
+            }
+
+            @Override
+            public ByteBuf read(String path, long offset, int length) throws IOException {
+                return requireNonNull(files.get(path), path).file().read(offset, length);
+            }
+
+            @Override
+            public void close() throws IOException {
+                for (FrozenFiles group : frozen) {
+                    group.close();
+                }
+            }
+        };
+    }
+
+    /** Copies on a thread of its own, as fast as the stream takes it, and closes the snapshot. */
+    public static Future<Void> stream(Loop loop, DataFolder folder, Snapshot snapshot, WriteStream<Buffer> out) {
         Executor ownThread = task -> {
             Thread thread = new Thread(task, "crossdock-backup");
             thread.setDaemon(true);
             thread.start();
         };
         Callable<Boolean> copy = () -> {
-            try {
-                write(folder, frozen, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
+            try (snapshot) {
+                write(folder, snapshot, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
                 return true;
             } catch (IOException e) {
                 throw Refusal.unavailable("the backup failed: " + e.getMessage());
-            } finally {
-                for (FrozenFiles files : frozen) {
-                    files.close();
-                }
             }
         };
         return Calls.offLoop(loop, ownThread, copy).mapEmpty();
     }
 
-    private static void write(DataFolder folder, List<FrozenFiles> frozen, OutputStream out) throws IOException {
+    private static void write(DataFolder folder, Snapshot snapshot, OutputStream out) throws IOException {
         ZipOutputStream zip = new ZipOutputStream(out);
         zip.setLevel(Deflater.BEST_SPEED);
-        for (OpenFile open :
-                frozen.stream().flatMap(files -> files.files().stream()).toList()) {
-            zip.putNextEntry(new ZipEntry(open.path()));
-            for (long done = 0; done < open.sizeBytes(); done += CHUNK_BYTES) {
-                int length = (int) Math.min(CHUNK_BYTES, open.sizeBytes() - done);
-                ByteBuf bytes = open.file().read(done, length);
+        for (Map.Entry<String, Long> file : snapshot.sizes().entrySet()) {
+            zip.putNextEntry(new ZipEntry(file.getKey()));
+            for (long done = 0; done < file.getValue(); done += CHUNK_BYTES) {
+                int length = (int) Math.min(CHUNK_BYTES, file.getValue() - done);
+                ByteBuf bytes = snapshot.read(file.getKey(), done, length);
                 if (bytes.readableBytes() < length) {
-                    throw new Corruption(open.path(), done, "it is cut short");
+                    throw new Corruption(file.getKey(), done, "it is cut short");
                 }
                 bytes.readBytes(zip, length);
             }

@@ -314,6 +314,11 @@ public final class Replica<R extends JournalRecord> {
                 }));
     }
 
+    /** Holds the replica just long enough to {@link #freeze} it. */
+    public Future<FrozenFiles> freezeAlone() {
+        return hold().compose(held -> freeze()).andThen(frozen -> release());
+    }
+
     /** Syncs what is pending, leaves a checkpoint if the disk has room, and stops. */
     public Future<Void> close() {
         Refusal stopping = Refusal.unavailable("the broker is stopping");
