@@ -133,18 +133,7 @@ public final class Main implements Callable<Integer> {
         }
         List<Report.Column> columns = new ArrayList<>();
         if (only != Side.REFERENCE) {
-            columns.add(run(workload, "crossdock", workload.scenario(), new Broker.Starter() {
-                @Override
-                public Broker start(String options) throws IOException, InterruptedException {
-                    return startOurs(options);
-                }
-
-                @Override
-                public CrossdockCluster startCluster() throws IOException, InterruptedException {
-                    return CrossdockCluster.start(
-                            checkout, workDir, portOffset, Objects.requireNonNullElse(javaOptions, ""));
-                }
-            }));
+            columns.add(run(workload, "crossdock", workload.scenario(), ours()));
         }
         if (only != Side.OURS) {
             Workload.Reference reference = peer == null ? workload.reference() : new Workload.Peer(peer);
@@ -155,7 +144,7 @@ public final class Main implements Callable<Integer> {
                         Objects.requireNonNullElse(other.scenario(), workload.scenario()),
                         unused -> new PeerBroker(checkout, other.name())));
             } else if (reference instanceof Workload.Baseline baseline) {
-                columns.add(run(workload, baseline.name(), baseline.scenario(), this::startOurs));
+                columns.add(run(workload, baseline.name(), baseline.scenario(), ours()));
             }
         }
         return columns;
@@ -167,6 +156,21 @@ public final class Main implements Callable<Integer> {
         Settings settings =
                 new Settings(Duration.ofSeconds(warmUpSeconds), Duration.ofSeconds(windowSeconds), windows, backlog);
         return new Report.Column(name, scenario.run(starter, settings));
+    }
+
+    private Broker.Starter ours() {
+        return new Broker.Starter() {
+            @Override
+            public Broker start(String options) throws IOException, InterruptedException {
+                return startOurs(options);
+            }
+
+            @Override
+            public CrossdockCluster startCluster(Duration delay) throws IOException, InterruptedException {
+                return CrossdockCluster.start(
+                        checkout, workDir, portOffset, Objects.requireNonNullElse(javaOptions, ""), delay);
+            }
+        };
     }
 
     private Broker startOurs(String prescribedOptions) throws IOException, InterruptedException {

@@ -19,6 +19,7 @@ import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.mqtt.MqttTraffic;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,11 @@ record Workload(String name, String description, Scenario scenario, Reference re
 
     private static final Scenario CROWDED =
             mqtt(traffic -> traffic.withIdleSubscribers(1000, 1000).flood(1, 1, 0));
+
+    private static final SteadyLoad SMALL_RECORDS =
+            new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true)::start);
+    private static final Duration NEAR = Duration.ofMillis(1);
+    private static final Duration FAR = Duration.ofMillis(10);
 
     static final List<Workload> ALL = List.of(
             of("M1", "MQTT QoS 0, 64 B, 1 to 1", ONE_TO_ONE, new Peer("nats"), new Target(RATE, 2)),
@@ -113,18 +119,39 @@ record Workload(String name, String description, Scenario scenario, Reference re
             of(
                     "C1",
                     "Q1 with 1,000 in flight, on three nodes that share the machine",
-                    ClusterScenarios::steady,
-                    new Peer(
-                            "rabbitmq",
-                            new SteadyLoad(
-                                    Protocol.AMQP091, (address, load) -> RabbitTraffic.start(address, load, 1_000))),
-                    new Target(RATE, 1)),
-            of(
+                    ClusterScenarios.queue(Duration.ZERO),
+                    new Peer("rabbitmq-cluster", ClusterScenarios::quorumQueue),
+                    new Target(RATE, 3)),
+            new Workload(
                     "C2",
-                    "C1, with the queue's leader killed",
-                    ClusterScenarios::failover,
-                    new Baseline("allowed", ClusterScenarios::allowance),
-                    new Target(Metric.PAUSE, 1)),
+                    "C1 and every other kind of work, with the leader of the queue and the definitions killed",
+                    Failover::run,
+                    new Baseline("allowed", Failover::allowance),
+                    Failover.PAUSES.stream().map(pause -> new Target(pause, 1)).toList()),
+            of(
+                    "C3",
+                    "L1 on three nodes",
+                    ClusterScenarios.onThree(SMALL_RECORDS, Duration.ZERO),
+                    new Peer("kafka-cluster", SMALL_RECORDS),
+                    new Target(RATE, 2)),
+            of(
+                    "C4",
+                    "C1 with 10 ms each way between the nodes",
+                    ClusterScenarios.queue(FAR),
+                    new Baseline("two trips", ClusterScenarios.twoRoundTrips(FAR)),
+                    new Target(RATE, 0.75)),
+            of(
+                    "P3a",
+                    "Persistent MQTT sessions at QoS 2, 64 B, 1 to 1, 64 in flight",
+                    persistent(2),
+                    new Baseline("QoS 1", persistent(1)),
+                    new Target(RATE, 0.33)),
+            of(
+                    "P3b",
+                    "P3a on three nodes, with 1 ms each way between them",
+                    ClusterScenarios.onThree(persistent(2), NEAR),
+                    new Baseline("QoS 1", ClusterScenarios.onThree(persistent(1), NEAR)),
+                    new Target(RATE, 0.33)),
             of(
                     "S1",
                     "Start until ready, and idle memory",
@@ -175,7 +202,7 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     "T5",
                     "L1 on 10 partitions",
                     new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 10)::start),
-                    new Baseline("L1", new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true)::start))));
+                    new Baseline("L1", SMALL_RECORDS)));
 
     /** Ten times as many of something must leave the cost of a message about flat. */
     private static Workload tenfold(String name, String description, Scenario scenario, Baseline tenth) {
@@ -214,7 +241,11 @@ record Workload(String name, String description, Scenario scenario, Reference re
         }
     }
 
-    private static Scenario mqtt(MqttSetup setup) {
+    private static SteadyLoad persistent(int qos) {
+        return mqtt(traffic -> traffic.withPersistentSessions().flood(1, 1, qos));
+    }
+
+    private static SteadyLoad mqtt(MqttSetup setup) {
         return new SteadyLoad(Protocol.MQTT, (address, load) -> setup.start(new MqttTraffic(address, load)));
     }
 }

@@ -4,6 +4,7 @@ import io.crossdock.benchmarks.load.BenchmarkFailure;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A running broker under test. Closing it stops it and deletes its data, if we started it. */
@@ -13,13 +14,19 @@ public interface Broker extends AutoCloseable {
         /** {@code javaOptions} are those that the workload itself prescribes for Crossdock. */
         Broker start(String javaOptions) throws IOException, InterruptedException;
 
-        default CrossdockCluster startCluster() throws IOException, InterruptedException {
+        /** {@code delay} is added each way between the nodes. */
+        default CrossdockCluster startCluster(Duration delay) throws IOException, InterruptedException {
             throw new BenchmarkFailure(
                     "this workload starts a cluster of Crossdock's, so it takes no --address or --peer");
         }
     }
 
     InetSocketAddress address(Protocol protocol);
+
+    /** One for each node. */
+    default List<InetSocketAddress> addresses(Protocol protocol) {
+        return List.of(address(protocol));
+    }
 
     /** Null for a broker whose process we do not know. */
     @Nullable

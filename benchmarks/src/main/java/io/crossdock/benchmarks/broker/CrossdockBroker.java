@@ -77,9 +77,14 @@ public final class CrossdockBroker implements Broker {
                 .ifPresent(running -> running.destroyForcibly().onExit().join());
     }
 
-    String request(String method, String path) throws IOException {
+    String request(String method, String path, String body) throws IOException {
         HttpURLConnection connection = open(path);
         connection.setRequestMethod(method);
+        if (!body.isEmpty()) {
+            connection.setDoOutput(true);
+            connection.setRequestProperty("Content-Type", "text/plain");
+            connection.getOutputStream().write(body.getBytes(UTF_8));
+        }
         try (InputStream in = connection.getInputStream()) {
             return new String(in.readAllBytes(), UTF_8);
         }

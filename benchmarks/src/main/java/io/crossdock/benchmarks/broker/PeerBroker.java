@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 
 /** Another broker, installed, started and stopped by the {@code peer} script. */
@@ -20,19 +21,40 @@ public final class PeerBroker implements Broker {
     public PeerBroker(Path checkout, String name) throws IOException {
         this.script = checkout.resolve("benchmarks/peer").toString();
         this.name = name;
-        startOutput = Commands.run(script, "start", name);
+        try {
+            startOutput = Commands.run(script, "start", name);
+        } catch (BenchmarkFailure failed) {
+            // Some of a cluster's nodes may run. One that was running before is not ours to stop.
+            if (!String.valueOf(failed.getMessage()).contains("already running")) {
+                stop();
+            }
+            throw failed;
+        }
         Runtime.getRuntime().addShutdownHook(stopOnExit);
-        process = new BrokerProcess(Commands.number("(?m)^(\\d+)$", Commands.run(script, "pid", name)));
+        List<BrokerProcess> nodes = Commands.run(script, "pid", name)
+                .lines()
+                .map(pid -> new BrokerProcess(Long.parseLong(pid)))
+                .toList();
+        process = new BrokerProcess(nodes.get(0).pid(), nodes.subList(1, nodes.size()));
     }
 
     @Override
     public InetSocketAddress address(Protocol protocol) {
-        String line = protocol.name().toLowerCase(Locale.ROOT) + " 127.0.0.1:";
-        if (!startOutput.contains(line)) {
+        return addresses(protocol).get(0);
+    }
+
+    @Override
+    public List<InetSocketAddress> addresses(Protocol protocol) {
+        String start = protocol.name().toLowerCase(Locale.ROOT) + " 127.0.0.1:";
+        if (!startOutput.contains(start)) {
             throw new BenchmarkFailure(name + " does not serve " + protocol);
         }
-        return new InetSocketAddress(
-                InetAddress.getLoopbackAddress(), (int) Commands.number(line + "(\\d+)", startOutput));
+        return startOutput
+                .lines()
+                .filter(line -> line.startsWith(start))
+                .map(line -> new InetSocketAddress(
+                        InetAddress.getLoopbackAddress(), Integer.parseInt(line.substring(start.length()))))
+                .toList();
     }
 
     @Override

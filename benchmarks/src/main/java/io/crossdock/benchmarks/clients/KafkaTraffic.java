@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -51,7 +52,7 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
         Admin admin = load.own(Admin.create(Map.of(SERVERS, servers)));
         // Stated both ways, because brokers differ in their default. The maximum is Kafka's.
         Map<String, String> config = Map.of("flush.messages", Long.toString(synced ? 1 : Long.MAX_VALUE));
-        admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(config)))
+        admin.createTopics(List.of(new NewTopic(topic, Optional.of(partitions), Optional.empty()).configs(config)))
                 .all()
                 .get();
         AutoCloseable unused =

@@ -27,11 +27,14 @@ public final class RabbitTraffic {
     private RabbitTraffic() {}
 
     public static void start(InetSocketAddress address, Load load) throws Exception {
-        start(address, load, IN_FLIGHT);
+        start(address, address, load, IN_FLIGHT);
     }
 
-    public static void start(InetSocketAddress address, Load load, int inFlight) throws Exception {
-        String queue = read(address, load);
+    /** The node through which a quorum queue is declared leads it. */
+    public static void start(InetSocketAddress leader, InetSocketAddress address, Load load, int inFlight)
+            throws Exception {
+        String queue = declare(leader, load);
+        consume(channel(factory(address), load), queue, load);
         produce(channel(factory(address), load), queue, load, inFlight);
     }
 
@@ -45,12 +48,17 @@ public final class RabbitTraffic {
 
     /** Starts the consumer alone, and returns its queue. */
     public static String read(InetSocketAddress address, Load load) throws Exception {
+        String queue = declare(address, load);
+        consume(channel(factory(address), load), queue, load);
+        return queue;
+    }
+
+    private static String declare(InetSocketAddress address, Load load) throws Exception {
         String queue = "bench-" + Payloads.uniqueName();
-        Channel consumer = channel(factory(address), load);
+        Channel channel = channel(factory(address), load);
         // RabbitMQ's classic queues confirm without syncing, so this is its like-for-like type.
-        consumer.queueDeclare(queue, true, false, false, Map.of("x-queue-type", "quorum"));
-        AutoCloseable unused = load.own(() -> consumer.queueDelete(queue));
-        consume(consumer, queue, load);
+        channel.queueDeclare(queue, true, false, false, Map.of("x-queue-type", "quorum"));
+        AutoCloseable unused = load.own(() -> channel.queueDelete(queue));
         return queue;
     }
 

@@ -27,11 +27,12 @@ final class MqttClient {
     private long sent;
     private long acknowledged;
 
-    MqttClient(Reactor reactor, InetSocketAddress address, Load load, String name, int outputBytes) throws IOException {
+    MqttClient(Reactor reactor, InetSocketAddress address, Load load, String name, int outputBytes, boolean clean)
+            throws IOException {
         this.load = load;
         checker = new SequenceChecker(name);
         wire = reactor.connect(address, outputBytes, this::read);
-        wire.output().put(MqttFrames.connect(name + Payloads.uniqueName()));
+        wire.output().put(MqttFrames.connect(name + Payloads.uniqueName(), clean));
     }
 
     /** Whether the broker has accepted the connection and every subscription so far. */
@@ -112,7 +113,9 @@ final class MqttClient {
         int firstByte = in.get(start) & 0xff;
         switch (firstByte >> 4) {
             case MqttFrames.PUBLISH -> onPublish(in, MqttFrames.qos(firstByte), body, end);
-            case MqttFrames.PUBACK -> acknowledged++;
+            case MqttFrames.PUBACK, MqttFrames.PUBCOMP -> acknowledged++;
+            case MqttFrames.PUBREC -> MqttFrames.putAck(wire.output(), MqttFrames.PUBREL, in.getShort(body));
+            case MqttFrames.PUBREL -> MqttFrames.putAck(wire.output(), MqttFrames.PUBCOMP, in.getShort(body));
             case MqttFrames.CONNACK -> onConnack(in.get(body + 1));
             case MqttFrames.SUBACK -> onSuback(in, body + 2, end);
             default -> throw new BenchmarkFailure("the broker sent an MQTT packet of type " + (firstByte >> 4));
@@ -126,7 +129,7 @@ final class MqttClient {
         }
         int payloadAt = body + 2 + in.getChar(body);
         if (qos > 0) {
-            MqttFrames.putPuback(wire.output(), in.getShort(payloadAt));
+            MqttFrames.putAck(wire.output(), qos == 1 ? MqttFrames.PUBACK : MqttFrames.PUBREC, in.getShort(payloadAt));
             payloadAt += 2;
         }
         Payloads.requireSize(end - payloadAt, payloadBytes);

@@ -10,12 +10,15 @@ final class MqttFrames {
     static final int CONNACK = 2;
     static final int PUBLISH = 3;
     static final int PUBACK = 4;
+    static final int PUBREC = 5;
+    static final int PUBREL = 6;
+    static final int PUBCOMP = 7;
     static final int SUBACK = 9;
 
     private MqttFrames() {}
 
-    /** A clean session with no keep-alive. */
-    static byte[] connect(String clientId) {
+    /** A session with no keep-alive. */
+    static byte[] connect(String clientId, boolean clean) {
         byte[] protocol = string("MQTT");
         byte[] id = string(clientId);
         return packet(
@@ -23,7 +26,7 @@ final class MqttFrames {
                 ByteBuffer.allocate(protocol.length + 4 + id.length)
                         .put(protocol)
                         .put((byte) 4)
-                        .put((byte) 2)
+                        .put((byte) (clean ? 2 : 0))
                         .putShort((short) 0)
                         .put(id));
     }
@@ -54,8 +57,9 @@ final class MqttFrames {
         }
     }
 
-    static void putPuback(ByteBuffer out, short packetId) {
-        out.putShort((short) 0x4002).putShort(packetId);
+    /** A PUBACK, PUBREC, PUBREL or PUBCOMP. */
+    static void putAck(ByteBuffer out, int type, short packetId) {
+        out.put((byte) (type << 4 | (type == PUBREL ? 2 : 0))).put((byte) 2).putShort(packetId);
     }
 
     static int qos(int firstByte) {

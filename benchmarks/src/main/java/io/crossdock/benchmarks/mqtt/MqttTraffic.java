@@ -29,6 +29,7 @@ public final class MqttTraffic {
     private final String run = Payloads.uniqueName();
     private int clients;
     private int topicsEach = 1;
+    private boolean clean = true;
 
     public MqttTraffic(InetSocketAddress address, Load load) throws IOException {
         this.address = address;
@@ -115,6 +116,11 @@ public final class MqttTraffic {
         });
     }
 
+    public MqttTraffic withPersistentSessions() {
+        clean = false;
+        return this;
+    }
+
     /** Makes each publisher go round that many topics, which its subscribers take with a wildcard. */
     public MqttTraffic withTopics(int each) {
         topicsEach = each;
@@ -193,7 +199,7 @@ public final class MqttTraffic {
     }
 
     private MqttClient connect(String role, int outputBytes) throws IOException {
-        return new MqttClient(reactor, address, load, role + clients++, outputBytes);
+        return new MqttClient(reactor, address, load, role + clients++, outputBytes, clean);
     }
 
     private void awaitReady(List<MqttClient> group) throws IOException {

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class MqttFramesTest {
     @Test
     void connectAsksForACleanSession() {
-        MqttConnectMessage connect = (MqttConnectMessage) decode(ByteBuffer.wrap(MqttFrames.connect("pub1")));
+        MqttConnectMessage connect = (MqttConnectMessage) decode(ByteBuffer.wrap(MqttFrames.connect("pub1", true)));
         assertThat(connect.payload().clientIdentifier()).isEqualTo("pub1");
         assertThat(connect.variableHeader().version()).isEqualTo(4);
         assertThat(connect.variableHeader().isCleanSession()).isTrue();
@@ -61,7 +61,7 @@ class MqttFramesTest {
     @Test
     void pubackNamesItsPacket() {
         ByteBuffer out = ByteBuffer.allocate(4);
-        MqttFrames.putPuback(out, (short) 40_000);
+        MqttFrames.putAck(out, MqttFrames.PUBACK, (short) 40_000);
         assertThat(((MqttPubAckMessage) decode(out.flip())).variableHeader().messageId())
                 .isEqualTo(40_000);
     }
