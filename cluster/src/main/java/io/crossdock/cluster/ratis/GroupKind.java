@@ -11,6 +11,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -19,7 +20,12 @@ import java.util.stream.Stream;
  * @param number zero for the definitions, and one more than its index for a shard
  */
 record GroupKind<C extends Closeable>(
-        int number, String folder, TurnLoop loop, Opener<C> opener, Function<C, Replica<?>> replica) {
+        int number,
+        String folder,
+        TurnLoop loop,
+        Opener<C> opener,
+        Function<C, Replica<?>> replica,
+        Predicate<C> behind) {
     /** Recovers a replica from its files, and blocks. Without {@code thorough}, damage may be reported only later. */
     @FunctionalInterface
     interface Opener<C> {
@@ -36,7 +42,8 @@ record GroupKind<C extends Closeable>(
                     definitions.replica().recover();
                     return definitions;
                 },
-                CatalogReplica::replica);
+                CatalogReplica::replica,
+                definitions -> false);
     }
 
     static GroupKind<Shard> shard(Storage storage, TurnLoop loop, int index) {
@@ -49,11 +56,13 @@ record GroupKind<C extends Closeable>(
                         inspect(storage, loop, index);
                     }
                     Shard shard = new Shard(index, loop, storage);
+                    shard.leavePacingToReplication();
                     shard.recover();
                     shard.onDamage(onDamage);
                     return shard;
                 },
-                Shard::replica);
+                Shard::replica,
+                Shard::isBehind);
     }
 
     static void inspect(Storage storage, TurnLoop loop, int index) throws IOException {

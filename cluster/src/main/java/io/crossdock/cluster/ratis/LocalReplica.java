@@ -62,7 +62,10 @@ final class LocalReplica<C extends Closeable> {
     }
 
     synchronized boolean isBehind() {
-        return usable == null || unwrittenBytes >= MAX_UNWRITTEN_BYTES;
+        C copy = usable;
+        return copy == null
+                || unwrittenBytes >= MAX_UNWRITTEN_BYTES
+                || kind.behind().test(copy);
     }
 
     synchronized void requireUpTo(long index) {
@@ -79,7 +82,7 @@ final class LocalReplica<C extends Closeable> {
     /** Waits for a usable replica with room. A batch that it already has, or that was proposed twice, is skipped. */
     synchronized void write(Entries.Batch batch, BooleanSupplier giveUp, Runnable applied) throws InterruptedException {
         while (isBehind() && !giveUp.getAsBoolean()) {
-            wait(100);
+            wait(usable == null ? 100 : 2);
         }
         C copy = usable;
         Stamp next = batch.stamp();

@@ -11,8 +11,11 @@ import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.memory.InputShare;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.transaction.Shards;
+import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Starts a session's publishes and commits in order, and confirms them in order. Each is a {@link Step}. One whose {@link
@@ -37,6 +40,7 @@ public final class Publisher {
 
     private final ArrayDeque<Step> unconfirmed = new ArrayDeque<>(0);
     private final ArrayDeque<Step> waiting = new ArrayDeque<>(0);
+    private @Nullable OverlappingCommits commits;
     private long unconfirmedBytes;
 
     /** It starts small, since a crowd of publishers would otherwise hand over much before any is counted. */
@@ -131,6 +135,30 @@ public final class Publisher {
         });
     }
 
+    /**
+     * Starts a transaction's step so that it keeps its place. One shard keeps stored messages in order by itself. With
+     * several shards or live subscribers, later steps wait, except for commits that may overlap with it.
+     *
+     * @param alone whether it never overlaps
+     */
+    public void commitInOrder(Work work, boolean live, boolean alone, Supplier<Future<Outcome.Accepted>> commit) {
+        if (work.byShard().size() <= 1 && !live && (commits == null || commits.isIdle())) {
+            commit.get();
+            return;
+        }
+        commits = commits == null ? new OverlappingCommits() : commits;
+        Future<?> overlapping = alone ? null : commits.tryToJoin(work, commit);
+        if (overlapping != null) {
+            overlapping.onComplete(ended -> pump());
+        } else {
+            holdUntil(commits.whenIdle().compose(idle -> commit.get()));
+        }
+    }
+
+    private boolean isBehindCommits(Step step) {
+        return commits != null && !commits.isIdle() && !step.isCommit();
+    }
+
     private void pump() {
         if (pumping) {
             return;
@@ -138,7 +166,7 @@ public final class Publisher {
         pumping = true;
         boolean noRoom = false;
         try {
-            while (!held && !noRoom && !waiting.isEmpty() && !hasManyCopies()) {
+            while (!held && !noRoom && !waiting.isEmpty() && !hasManyCopies() && !isBehindCommits(waiting.element())) {
                 noRoom = !advance(waiting.element());
             }
         } finally {

@@ -39,6 +39,11 @@ public abstract class Step {
         return false;
     }
 
+    /** Whether it starts through {@link Publisher#commitInOrder}. */
+    protected boolean isCommit() {
+        return false;
+    }
+
     /** The messages that count against its user's rate. */
     protected int count() {
         return messages().size();

@@ -171,6 +171,11 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
             }
 
             @Override
+            protected boolean isCommit() {
+                return true;
+            }
+
+            @Override
             protected void start() {
                 Work work = new Work();
                 List<Route> routes = messages.stream()
@@ -185,13 +190,13 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 for (int i = 0; i < routes.size(); i++) {
                     addFanOut(messages.get(i), routes.get(i));
                 }
-                Future<Outcome.Accepted> stored = Calls.attempt(() -> store.apply(work, routes))
-                        .andThen(result -> finish(result.succeeded() ? result.result() : Refusal.from(result.cause())));
-                // One shard keeps stored messages in order by itself. Several shards or live subscribers need later
-                // steps to wait.
-                if (work.byShard().size() > 1 || routes.stream().anyMatch(Route::isLive)) {
-                    publisher.holdUntil(stored);
-                }
+                publisher.commitInOrder(
+                        work,
+                        routes.stream().anyMatch(Route::isLive),
+                        announce,
+                        () -> Calls.attempt(() -> store.apply(work, routes))
+                                .andThen(result ->
+                                        finish(result.succeeded() ? result.result() : Refusal.from(result.cause()))));
             }
         };
     }

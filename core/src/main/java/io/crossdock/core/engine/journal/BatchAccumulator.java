@@ -19,8 +19,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Group commit for the leader of a state machine, owned by one loop. Records gather in an open batch, which is then
- * cut: closed, and queued for writing. One batch is written at a time, and whatever arrives meanwhile forms the next,
- * with no timer. A committed batch is applied, and then its waiters are told. All that one task appends lands in one
+ * cut: closed, and queued for writing. On a single node one batch is written at a time, and whatever arrives meanwhile
+ * forms the next, with no timer. In a cluster a commit takes a round trip, so several batches are on their way, spaced
+ * out so that they stay few. A committed batch is applied, and then its waiters are told. All that one task appends lands in one
  * batch unless it calls {@link #allowCut}, and so is atomic.
  *
  * <p>An accumulator lasts for one leader epoch. Once stopped it takes nothing more, so a former leader's timers do no
@@ -29,6 +30,12 @@ import org.slf4j.LoggerFactory;
 public final class BatchAccumulator<R extends JournalRecord> {
     private static final Logger LOG = LoggerFactory.getLogger(BatchAccumulator.class);
     private static final int MAX_BATCH_BYTES = 1 << 20;
+    private static final int MAX_PROPOSED = 8;
+
+    /** How many batches that are not full may be proposed in the time that a commit takes. */
+    private static final int BATCHES_PER_COMMIT = 4;
+
+    private static final long MAX_SPACING_MILLIS = 10;
     private static final long MAX_SPARE_BYTES = Heap.idleBufferBytes();
 
     /** Is told that all earlier records are applied, or why they never will be. */
@@ -42,6 +49,8 @@ public final class BatchAccumulator<R extends JournalRecord> {
         final List<R> records = new ArrayList<>();
         final List<Waiter> waiters = new ArrayList<>();
         int promisedBytes;
+        long sequence;
+        long proposedAtMillis;
         boolean sync;
         boolean deletesFiles;
     }
@@ -50,14 +59,15 @@ public final class BatchAccumulator<R extends JournalRecord> {
     private final @Nullable Proposals proposals;
     private final Runnable beforeCut;
     private final int maxBatchBytes;
+    private final ArrayDeque<Batch> submitted = new ArrayDeque<>();
     private final ArrayDeque<Batch> cut = new ArrayDeque<>();
     private final ArrayDeque<ByteBuf> spareBuffers = new ArrayDeque<>();
     private final Promise<Refusal> stopped = Promise.promise();
     private @Nullable Batch open;
     private boolean submitScheduled;
-    private boolean writing;
+    private boolean spacingScheduled;
     private boolean uncuttable;
-    private long proposedSequence;
+    private long spacingMillis = 1;
     private volatile @Nullable Refusal failure;
 
     BatchAccumulator(Replica<R> replica, @Nullable Proposals proposals, Runnable beforeCut) {
@@ -102,6 +112,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
     public void allowCut() {
         if (open != null && !uncuttable && open.bytes.writerIndex() + open.promisedBytes >= maxBatchBytes) {
             cutOpen();
+            scheduleSubmit();
         }
     }
 
@@ -119,7 +130,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
     /** Tells the waiter at once if nothing is pending. */
     public void whenApplied(Waiter waiter) {
         assert replica.loop.isCurrent() : "a journal is used off its loop";
-        Batch last = open != null ? open : cut.peekLast();
+        Batch last = open != null ? open : cut.isEmpty() ? submitted.peekLast() : cut.peekLast();
         if (last == null || failure != null) {
             waiter.done(failure);
         } else {
@@ -165,7 +176,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
     }
 
     private void scheduleSubmit() {
-        if (!writing && !submitScheduled) {
+        if (hasRoom() && !submitScheduled) {
             submitScheduled = true;
             replica.loop.afterTurn(() -> {
                 submitScheduled = false;
@@ -180,44 +191,66 @@ public final class BatchAccumulator<R extends JournalRecord> {
         open = null;
     }
 
+    private boolean hasRoom() {
+        return submitted.size() < (proposals == null ? 1 : MAX_PROPOSED);
+    }
+
     private void submit() {
-        if (writing || failure != null) {
-            return;
+        while (hasRoom() && failure == null && (!cut.isEmpty() || (open != null && isOpenDue()))) {
+            if (cut.isEmpty()) {
+                cutOpen();
+            }
+            Batch batch = cut.remove();
+            submitted.add(batch);
+            if (proposals == null) {
+                replica.store(batch.bytes, batch.records, batch.sync || batch.deletesFiles, this::committed);
+            } else {
+                batch.proposedAtMillis = replica.loop.steadyMillis();
+                batch.sequence = proposals.propose(batch.bytes, batch.deletesFiles);
+            }
         }
-        if (cut.isEmpty() && open != null) {
-            cutOpen();
+    }
+
+    /** If the open batch must gather a little longer, this also arranges to ask again. */
+    private boolean isOpenDue() {
+        Batch last = submitted.peekLast();
+        long earlyMillis = last == null ? 0 : last.proposedAtMillis + spacingMillis - replica.loop.steadyMillis();
+        if (earlyMillis > 0 && !spacingScheduled) {
+            spacingScheduled = true;
+            replica.loop.schedule(earlyMillis, () -> {
+                spacingScheduled = false;
+                submit();
+            });
         }
-        Batch batch = cut.peek();
-        if (batch == null) {
-            return;
-        }
-        writing = true;
-        if (proposals == null) {
-            replica.store(batch.bytes, batch.records, batch.sync || batch.deletesFiles, this::committed);
-        } else {
-            proposedSequence = proposals.propose(batch.bytes, batch.deletesFiles);
-        }
+        return earlyMillis <= 0;
     }
 
     boolean awaits(Stamp stamp) {
-        return writing && proposals != null && stamp.term() == proposals.term() && stamp.sequence() == proposedSequence;
+        Batch next = submitted.peek();
+        return next != null
+                && proposals != null
+                && stamp.term() == proposals.term()
+                && stamp.sequence() == next.sequence;
     }
 
     List<R> proposed() {
-        return cut.element().records;
+        return submitted.element().records;
     }
 
     void committed(@Nullable Refusal refusal) {
         if (refusal != null || failure != null) {
             return;
         }
-        Batch batch = cut.remove();
+        Batch batch = submitted.remove();
+        if (proposals != null) {
+            long tookMillis = replica.loop.steadyMillis() - batch.proposedAtMillis;
+            spacingMillis = Math.max(1, Math.min(MAX_SPACING_MILLIS, tookMillis / BATCHES_PER_COMMIT));
+        }
         if (!(batch.bytes instanceof SharingBuffer)
                 && batch.bytes.capacity() <= MAX_SPARE_BYTES
                 && spareBuffers.size() < 2) {
             spareBuffers.push(batch.bytes.clear());
         }
-        writing = false;
         submit();
         tell(batch, null);
     }
@@ -231,8 +264,10 @@ public final class BatchAccumulator<R extends JournalRecord> {
             cut.add(open);
             open = null;
         }
-        while (!cut.isEmpty()) {
-            tell(cut.remove(), refusal);
+        submitted.addAll(cut);
+        cut.clear();
+        while (!submitted.isEmpty()) {
+            tell(submitted.remove(), refusal);
         }
         stopped.complete(refusal);
     }

@@ -7,7 +7,8 @@ public interface Proposals {
     long term();
 
     /**
-     * Copies the batch, and keeps offering it for as long as the term lasts.
+     * Copies the batch, and keeps offering it for as long as the term lasts. Several may be on their way, and none commits
+     * unless all that were proposed before it do.
      *
      * @param deletesFiles whether each replica must sync it before applying it
      * @return its sequence number

@@ -54,7 +54,7 @@ final class Dispatcher {
     }
 
     void dispatch() {
-        if (queue.leases.isReturning()) {
+        if (queue.leases.isHandingOver()) {
             return;
         }
         round++;
@@ -78,8 +78,9 @@ final class Dispatcher {
         }
     }
 
+    /** A consumer that gave back all it held gets that first. One that holds later messages has been overtaken already. */
     private boolean isNotStalled(AttachedConsumer consumer) {
-        return consumer.cursor.stalledInRound != round;
+        return consumer.cursor.stalledInRound != round && (consumer.returning == 0 || consumer.unsettled > 0);
     }
 
     private void serveBacklog() {
@@ -235,7 +236,8 @@ final class Dispatcher {
     private void finishDrains() {
         for (AttachedConsumer consumer : consumers.all()) {
             if (consumer.drain != null
-                    && (consumer.credit == 0 || (!loading && !consumer.starved && !isAwaitingWindow()))) {
+                    && (consumer.credit == 0
+                            || (!loading && !consumer.starved && !isAwaitingWindow() && !queue.leases.isReturning()))) {
                 consumer.dropCredit();
             }
             if (consumer.credit > 0 && consumers.holdsTooMany(consumer)) {

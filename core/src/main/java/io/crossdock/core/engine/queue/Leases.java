@@ -63,6 +63,7 @@ final class Leases {
     private final Alarm timeouts;
     private long lastToken;
     private int returning;
+    private int returningFromGone;
     private int charged;
 
     Leases(QueueLeader queue) {
@@ -84,9 +85,14 @@ final class Leases {
         }
     }
 
-    /** Whether a message is on its way back. Dispatch waits for it, so that later ones do not overtake it. */
+    /** Whether a message is on its way back. */
     boolean isReturning() {
         return returning > 0;
+    }
+
+    /** Whether a consumer has left, and what it held is on its way back. Dispatch waits, so that the next begins there. */
+    boolean isHandingOver() {
+        return returningFromGone > 0;
     }
 
     Handover open(Entry entry, AttachedConsumer consumer, long steadyMillis) {
@@ -247,26 +253,27 @@ final class Leases {
                 queue.keys.park(entry);
                 queue.backlog.release(entry.id(), entry.record());
             }
-            case REQUEUE -> retry(entry, new QueueChange.Attempts(failures, 0));
-            case FAIL -> fail(entry, failures + 1, settlement.detail());
+            case REQUEUE -> retry(lease, new QueueChange.Attempts(failures, 0));
+            case FAIL -> fail(lease, failures + 1, settlement.detail());
             case FAIL_HERE -> {
                 if (lease.consumer != null && lease.consumer.attached) {
                     queue.hideFrom(lease.consumer, entry.id());
                 }
-                fail(entry, failures + 1, settlement.detail());
+                fail(lease, failures + 1, settlement.detail());
             }
             case REJECT -> queue.deadLetters.send(entry, "rejected", settlement.detail());
             case UNDELIVERABLE -> {
                 if (!queue.deadLetters.keep(entry, settlement.detail())) {
                     retry(
-                            entry,
+                            lease,
                             new QueueChange.Attempts(failures + 1, queue.nowMillis() + UNDELIVERABLE_PAUSE_MILLIS));
                 }
             }
         }
     }
 
-    private void fail(Entry entry, int failures, String detail) {
+    private void fail(Lease lease, int failures, String detail) {
+        Entry entry = lease.entry;
         QueuePolicy policy = queue.policy();
         // A dead-letter queue has nowhere to send its own, so it keeps trying.
         if (policy.maxDeliveries() > 0 && failures >= policy.maxDeliveries() && !queue.deadLetters.isOwnTarget()) {
@@ -280,22 +287,39 @@ final class Leases {
                     backOffMillis == 0 ? " at once" : " in " + Quantities.duration(Duration.ofMillis(backOffMillis));
             queue.trace(TraceEvent.Step.RETRIED, entry, "attempt " + (failures + 1) + when);
         }
-        retry(entry, new QueueChange.Attempts(failures, backOffMillis == 0 ? 0 : queue.nowMillis() + backOffMillis));
+        retry(lease, new QueueChange.Attempts(failures, backOffMillis == 0 ? 0 : queue.nowMillis() + backOffMillis));
     }
 
-    /** The message stays held until its count is stored. */
-    private void retry(Entry entry, QueueChange.Attempts attempts) {
+    /**
+     * The message stays held until its count is stored, which in a cluster takes a round trip. Meanwhile its key waits for it. Without a key it
+     * only holds up a consumer for which it is next in line, as after a rollback.
+     */
+    private void retry(Lease lease, QueueChange.Attempts attempts) {
+        Entry entry = lease.entry;
+        AttachedConsumer from = lease.givenTo;
+        boolean gone = from == null || !from.attached;
+        int inLine = gone || (entry.keyHash() == 0 && attempts.retryAtMillis() == 0) ? 1 : 0;
+        countInLine(gone ? null : from, inLine);
         queue.keys.park(entry);
         queue.append(new QueueChange.Returned(queue.id(), entry.id(), attempts));
         returning++;
         queue.host.accumulator().whenApplied(failure -> {
             returning--;
+            countInLine(gone ? null : from, -inLine);
             queue.changed();
             if (queue.isOpen() && queue.state.isLive(entry.id())) {
                 queue.backlog.release(entry.id(), entry.record());
                 queue.delays.holdBack(entry, queue.nowMillis());
             }
         });
+    }
+
+    private void countInLine(@Nullable AttachedConsumer consumer, int messages) {
+        if (consumer == null) {
+            returningFromGone += messages;
+        } else {
+            consumer.returning += messages;
+        }
     }
 
     private void failOverdue() {

@@ -52,6 +52,16 @@ public final class Shard implements Closeable {
         onDamage = task;
     }
 
+    /** In a cluster a replica whose disk is slow falls behind in the replicated log, and the others go on without it. */
+    public void leavePacingToReplication() {
+        files.leavePacingToOwner();
+    }
+
+    /** Whether it should be given no batch until it has written more of its logs' files. Any thread may ask. */
+    public boolean isBehind() {
+        return files.isBehind();
+    }
+
     void damaged() {
         onDamage.run();
     }

@@ -19,9 +19,11 @@ import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -306,5 +308,35 @@ class QueueDeliveryTest {
         assertThat(browser.received()).containsExactly("a", "b");
         assertThat(browser.browsed).isTrue();
         assertThat(node.status("q").ready()).isEqualTo(2);
+    }
+
+    /** The seeds vary whether the credit reaches the queue before the failure is stored. */
+    @Test
+    void aFailureThatIsBeingStoredHoldsUpOnlyItsOwnKey() {
+        Set<List<String>> orders = new HashSet<>();
+        for (int seed = 0; seed < 20; seed++) {
+            SimulatedNode seeded = new SimulatedNode(seed, new SimulatedNode.Setup());
+            Stream.of("a1", "a2", "b1")
+                    .forEach(body -> seeded.publish(message(Q, body).key(new byte[] {(byte) body.charAt(0)})));
+            orders.add(receivedAfterFailing(seeded, "a1"));
+        }
+        assertThat(orders)
+                .contains(List.of("a1", "b1", "a1", "a2"))
+                .isSubsetOf(List.of(List.of("a1", "b1", "a1", "a2"), List.of("a1", "a1", "a2", "b1")));
+    }
+
+    @Test
+    void aConsumerThatGivesBackAllItHoldsGetsThatFirst() {
+        for (int seed = 0; seed < 20; seed++) {
+            SimulatedNode seeded = new SimulatedNode(seed, new SimulatedNode.Setup());
+            seeded.publish(Q, "first", "second");
+            assertThat(receivedAfterFailing(seeded, "first")).containsExactly("first", "first", "second");
+        }
+    }
+
+    private static List<String> receivedAfterFailing(SimulatedNode node, String body) {
+        Worker worker = node.consumer("q", 1);
+        worker.delivery(body).settle(Settlement.FAIL);
+        return worker.grant(5).received();
     }
 }

@@ -9,6 +9,7 @@ import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.crossdock.core.engine.write.Op;
 import io.crossdock.core.sim.SimulatedNode;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -158,5 +159,20 @@ class ReplicatedShardTest {
         replicas.second.shard.replica().release();
         replicas.scheduler.runUntilIdle();
         assertThat(replicas.second.records()).isOne();
+    }
+
+    @Test
+    void severalBatchesAreOnTheirWayAtOnceAndEachIsConfirmedByItsOwnCommit() {
+        List<Future<Outcome.Accepted>> writes = new ArrayList<>();
+        for (int sequence = 1; sequence <= 3; sequence++) {
+            writes.add(commit(leader, sequence, append("a")));
+            replicas.scheduler.advance(20);
+        }
+        assertThat(replicas.proposedBatches()).isEqualTo(3);
+        replicas.commitOne();
+        assertThat(writes).map(Future::isComplete).containsExactly(true, false, false);
+        replicas.commitAll();
+        assertThat(writes).map(write -> write.result().offset()).containsExactly(0L, 1L, 2L);
+        assertThat(replicas.second.records()).isEqualTo(3);
     }
 }

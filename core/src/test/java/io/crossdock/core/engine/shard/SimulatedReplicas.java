@@ -117,6 +117,10 @@ final class SimulatedReplicas {
         }
     }
 
+    int proposedBatches() {
+        return proposed.size();
+    }
+
     void loseProposals() {
         scheduler.runUntilIdle();
         proposed.clear();

@@ -74,6 +74,8 @@ public final class SegmentFiles implements Closeable {
     private final Map<String, DiskFile> open = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<String, SegmentIndex> indexes = new HashMap<>();
     private volatile boolean behind;
+    private volatile boolean paced;
+    private volatile boolean refused;
 
     /** Not yet handed to the reader thread. Owned by the loop. */
     private List<Write> gathered = new ArrayList<>();
@@ -143,7 +145,18 @@ public final class SegmentFiles implements Closeable {
     private synchronized void updatePressure() {
         behind = true; // First, so that a write which ends meanwhile calls this again.
         behind = unwrittenBytes.get() > MAX_UNWRITTEN_BYTES;
-        pressure.holdAll(this, behind);
+        pressure.holdAll(this, behind && !paced);
+    }
+
+    /** From now on its owner writes only while {@link #isBehind} is false, so publishers need not be held back. */
+    public void leavePacingToOwner() {
+        paced = true;
+        updatePressure();
+    }
+
+    /** A full disk does not count, since only further batches can free it. Any thread may ask. */
+    public boolean isBehind() {
+        return behind && !refused;
     }
 
     void delete(String name) {
@@ -173,7 +186,9 @@ public final class SegmentFiles implements Closeable {
     private void tryToFlush() {
         try {
             flush();
+            refused = false;
         } catch (IOException e) {
+            refused = true;
             space.writeFailed(e);
         }
     }

@@ -15,6 +15,9 @@ public final class AttachedConsumer {
     public long credit;
     public long windowBytes = Outlet.FIRST_WINDOW_BYTES;
     public long unsettled;
+
+    /** How many messages without a key it gave back that are not yet available again. */
+    public int returning;
     /** The next message did not fit its window, and its node has been told so. */
     public boolean starved;
     /** The message that was read from disk for this consumer, which gets it even if its window has shrunk meanwhile. */
