@@ -25,6 +25,15 @@ public record Codec(Types types, MessageCodec messages) {
         return type.cast(requireNonNull(new Decoder(this, in).next()));
     }
 
+    /** For a layout that is written by hand. */
+    public Encoder encoder(ByteBuf out) {
+        return new Encoder(types, out);
+    }
+
+    public Decoder decoder(ByteBuf in) {
+        return new Decoder(this, in);
+    }
+
     public byte[] encode(Object value) {
         return Binary.encode(out -> write(out, value));
     }

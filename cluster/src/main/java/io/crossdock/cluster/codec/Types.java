@@ -34,7 +34,7 @@ public final class Types {
     /** Adds a record, given its constructor and then its accessors in the same order. */
     @SafeVarargs
     public final <R extends Record> Types add(int id, Class<R> type, Function<Decoder, R> reader, Field<R>... fields) {
-        return addByHand(id, type, reader, (out, record) -> {
+        return addRow(id, type, reader, (out, record) -> {
             for (Field<R> field : fields) {
                 out.put(field.of(record));
             }
@@ -43,11 +43,10 @@ public final class Types {
 
     /** Adds an enum. Its constants travel by name. */
     public <E extends Enum<E>> Types addEnum(int id, Class<E> type, Function<String, E> valueOf) {
-        return addByHand(id, type, in -> valueOf.apply(in.text()), (out, constant) -> out.text(constant.name()));
+        return addRow(id, type, in -> valueOf.apply(in.text()), (out, constant) -> out.text(constant.name()));
     }
 
-    /** Adds a type that travels so often that it is worth a layout of its own. */
-    public <R> Types addByHand(int id, Class<R> type, Function<Decoder, R> reader, BiConsumer<Encoder, R> writer) {
+    private <R> Types addRow(int id, Class<R> type, Function<Decoder, R> reader, BiConsumer<Encoder, R> writer) {
         Row<R> row = new Row<>(id, type, reader, writer);
         if (id < FIRST_ID || byId.put(id, row) != null || byType.put(type, row) != null) {
             throw new IllegalArgumentException(type + " is listed twice, or its id " + id + " is taken");

@@ -4,12 +4,12 @@ import io.crossdock.api.Loop;
 import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.transport.PeerConnection;
 import io.crossdock.cluster.transport.Transport;
-import io.crossdock.core.engine.codec.SharingBuffer;
 import io.crossdock.core.engine.memory.FairPool;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +40,7 @@ final class Channel {
      *
      * @param broken hears why a packet was lost, after which none follows
      * @param gone hears of an incarnation whose process seems to have ended
+     * @param afterSendersTurn runs a task once the calling loop has sent all that it has for now
      */
     record Context(
             long self,
@@ -48,7 +49,8 @@ final class Channel {
             int timeoutMillis,
             FairPool memory,
             Consumer<String> broken,
-            LongConsumer gone) {}
+            LongConsumer gone,
+            Executor afterSendersTurn) {}
 
     final int node;
     final long incarnation;
@@ -57,7 +59,7 @@ final class Channel {
     private final Loop loop;
 
     // Guarded by this.
-    private final ArrayDeque<ByteBuf> waiting = new ArrayDeque<>();
+    private final ArrayDeque<ChunkWriter> waiting = new ArrayDeque<>();
     private long heldBytes;
     private long lastNumber;
     private int lastChunkBytes;
@@ -96,19 +98,15 @@ final class Channel {
         if (closed || (packet instanceof Packet.Live live && live.message().qos() == 0 && dropsIfFull())) {
             return;
         }
-        ByteBuf chunk = waiting.peekLast();
-        if (chunk == null || chunk.writerIndex() >= CHUNK_BYTES) {
+        ChunkWriter chunk = waiting.peekLast();
+        if (chunk == null || chunk.sizeBytes() >= CHUNK_BYTES) {
             chunk = begin();
         }
-        if (Packet.bodyBytes(packet) >= SharingBuffer.LARGE_BYTES) {
-            chunk = SharingBuffer.after(waiting.removeLast());
-            waiting.add(chunk);
-        }
-        int start = chunk.writerIndex();
+        int start = chunk.sizeBytes();
         try {
-            context.codec().write(chunk, packet);
-            charge(chunk.writerIndex() - start);
-            lastChunkBytes = chunk.writerIndex();
+            chunk.write(packet);
+            lastChunkBytes = chunk.sizeBytes();
+            charge(lastChunkBytes - start);
         } catch (RuntimeException | OutOfMemoryError failure) {
             lose("cannot write a packet for node " + node, failure);
         }
@@ -124,12 +122,15 @@ final class Channel {
     }
 
     /** The last chunk's size is the best guess at this one's, and growing a buffer copies it. */
-    private ByteBuf begin() {
+    private ChunkWriter begin() {
         if (waiting.isEmpty()) {
+            context.afterSendersTurn().execute(() -> loop.execute(this::flush));
+        } else if (waiting.size() == 1) {
             loop.execute(this::flush);
         }
-        ByteBuf chunk = Unpooled.buffer(Math.min(lastChunkBytes, CHUNK_BYTES) * 9 / 8 + MIN_CHUNK_BYTES);
-        waiting.add(chunk.writeLong(++lastNumber));
+        ChunkWriter chunk = new ChunkWriter(
+                context.codec(), ++lastNumber, Math.min(lastChunkBytes, CHUNK_BYTES) * 9 / 8 + MIN_CHUNK_BYTES);
+        waiting.add(chunk);
         return chunk;
     }
 
@@ -151,22 +152,19 @@ final class Channel {
     private void flush() {
         PeerConnection open = connection;
         if (open != null) {
-            for (ByteBuf chunk : takeWaiting()) {
+            for (ChunkWriter chunk : takeWaiting()) {
                 if (unconfirmed.isEmpty()) {
                     quietSinceMillis = loop.steadyMillis();
                 }
-                // Only the bytes are charged, so a chunk must not keep much room beside them.
-                ByteBuf kept = chunk.writerIndex() < chunk.capacity() / 2 && !(chunk instanceof SharingBuffer)
-                        ? chunk.copy()
-                        : chunk;
+                ByteBuf kept = chunk.finish();
                 unconfirmed.add(kept);
                 open.send(kept);
             }
         }
     }
 
-    private synchronized List<ByteBuf> takeWaiting() {
-        List<ByteBuf> chunks = List.copyOf(waiting);
+    private synchronized List<ChunkWriter> takeWaiting() {
+        List<ChunkWriter> chunks = List.copyOf(waiting);
         waiting.clear();
         return chunks;
     }

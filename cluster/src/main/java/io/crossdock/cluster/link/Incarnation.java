@@ -94,6 +94,7 @@ public final class Incarnation implements NodeLinks, Cluster {
                 storage.memory().output,
                 this::receive,
                 why -> first.execute(() -> end(why)));
+        links.gatherTurnsOf(loops);
         versions = new Versions(first, catalog);
         proposer = new Proposer(first, catalog, member, links, versions);
         placement = new Placement(resources.nodeOptions().shards());

@@ -75,8 +75,9 @@ final class Inflow {
     private void take(ByteBuf chunk) {
         try {
             if (chunk.readLong() == lastTaken + 1) {
+                ChunkReader packets = new ChunkReader(codec, chunk);
                 while (chunk.isReadable() && !closed) {
-                    receiver.accept(codec.read(chunk, Packet.class));
+                    packets.readNext(receiver);
                 }
                 lastTaken++;
             }

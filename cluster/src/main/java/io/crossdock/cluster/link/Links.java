@@ -6,11 +6,13 @@ import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.transport.PeerConnection;
 import io.crossdock.cluster.transport.Transport;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.FairPool;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -37,6 +39,7 @@ final class Links {
     /** Sorted, so that a simulation repeats itself. It is replaced rather than changed. */
     private volatile Map<Long, Channel> channels = Map.of();
 
+    private volatile List<? extends TurnLoop> senders = List.of();
     private volatile LongConsumer goneListener = incarnation -> {};
 
     /** The receiver is given the sender's incarnation, and runs on any thread. It must not block. */
@@ -50,8 +53,30 @@ final class Links {
             Consumer<String> broken) {
         this.self = self;
         context = new Channel.Context(
-                self, codec, transport, timeoutMillis, memory, broken, incarnation -> goneListener.accept(incarnation));
+                self,
+                codec,
+                transport,
+                timeoutMillis,
+                memory,
+                broken,
+                incarnation -> goneListener.accept(incarnation),
+                this::afterSendersTurn);
         this.receiver = receiver;
+    }
+
+    /** What one of these loops sends in a turn leaves together, at its end. */
+    void gatherTurnsOf(List<? extends TurnLoop> loops) {
+        senders = loops;
+    }
+
+    private void afterSendersTurn(Runnable task) {
+        for (TurnLoop loop : senders) {
+            if (loop.isCurrent()) {
+                loop.afterTurn(task);
+                return;
+            }
+        }
+        task.run();
     }
 
     PeerConnection.Listener serve(PeerConnection connection) {

@@ -16,10 +16,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Makes a value of any type that travels. Its fields all differ, so that two which are swapped show. */
-final class Samples {
+public final class Samples {
     private int last;
 
-    Object of(Type type) {
+    public Object of(Type type) {
         if (type instanceof ParameterizedType generic) {
             Type raw = generic.getRawType();
             Type[] arguments = generic.getActualTypeArguments();

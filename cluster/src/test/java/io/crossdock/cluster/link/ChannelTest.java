@@ -42,7 +42,8 @@ class ChannelTest {
         End(Transport transport, Codec codec) {
             int other = 3 - transport.node();
             channel = new Channel(
-                    new Channel.Context(transport.node(), codec, transport, 30_000, memory, heard::add, heard::add),
+                    new Channel.Context(
+                            transport.node(), codec, transport, 30_000, memory, heard::add, heard::add, Runnable::run),
                     other,
                     other,
                     heard::add);
