@@ -143,7 +143,7 @@ public final class Publisher {
      */
     public void commitInOrder(Work work, boolean live, boolean alone, Supplier<Future<Outcome.Accepted>> commit) {
         if (work.byShard().size() <= 1 && !live && (commits == null || commits.isIdle())) {
-            commit.get();
+            Future<?> unused = commit.get();
             return;
         }
         commits = commits == null ? new OverlappingCommits() : commits;
