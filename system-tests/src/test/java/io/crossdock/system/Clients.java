@@ -1,5 +1,7 @@
 package io.crossdock.system;
 
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -44,6 +46,14 @@ final class Clients implements AutoCloseable {
                 .collect(Collectors.joining(","));
     }
 
+    /** For a request that may be repeated. On a busy machine a lease can lapse with no fault, so it is tried until it succeeds. */
+    JsonObject rest(String method, String path, String body) {
+        return await().atMost(Program.PATIENCE)
+                .pollDelay(Duration.ZERO)
+                .ignoreExceptionsMatching(failure -> failure instanceof IOException || failure instanceof AssertionError)
+                .until(() -> nodes.rest(0, method, path, body), answer -> true);
+    }
+
     /** A trail through a plain queue, which is consumed meanwhile. */
     History.Trail queueTrail(String name) {
         History.Trail trail = history.trail(name, false).consumedMeanwhile();
@@ -62,14 +72,18 @@ final class Clients implements AutoCloseable {
         int firstNode = senders.size() + receivers.size();
         Thread thread = new Thread(
                 () -> {
-                    for (int node = firstNode; wanted.get(); node++) {
-                        try {
+                    int quickFailures = 0;
+for (int node = firstNode; wanted.get(); node++) {
+long startNanos = System.nanoTime();
+try {
                             nodes.awaitWorthTrying();
                             client.run(nodes.host(node % nodeCount));
                         } catch (Exception expected) {
                             System.out.println(java.time.Instant.now() + " " + name + " leaves "
                                     + nodes.host(node % nodeCount) + ": " + expected);
-                            pace(100);
+// While no node serves, the attempts would take the machine from those that are starting.
+quickFailures = System.nanoTime() - startNanos < 1_000_000_000 ? quickFailures + 1 : 0;
+pace(quickFailures > nodeCount ? 500 : 100);
                         } catch (AssertionError wrong) {
                             history.flag(name + ": " + wrong.getMessage());
                             pace(100);

@@ -30,7 +30,10 @@ class ClusterFaultTest {
     private static final int FAULTS = Integer.getInteger("fault.count", Fault.values().length);
     private static final int NODES = Integer.getInteger("fault.nodes", 3);
     private static final int GROUPS = 4;
-    private static final int LEASE_MILLIS = 2_000;
+    private static final int LEASE_MILLIS = 3_000;
+
+    /** The bounds of the faults that end before an election, before the lease, and about when the node gives up. */
+    private static final int[] LENGTHS_MILLIS = {0, 500, LEASE_MILLIS * 9 / 10, LEASE_MILLIS * 16 / 10};
 
     /** How often a round has each fault that starts no process, since those take a fraction of the time. */
     private static final int QUICK_REPEATS = FAULTS > Fault.values().length ? 4 : 1;
@@ -137,9 +140,10 @@ class ClusterFaultTest {
         return Duration.between(start, Instant.now()).toMillis();
     }
 
-    /** Some faults end before an election, some before the lease, and some after the node has given up. */
+    
     private void inflict(Fault fault, NodeProcesses nodes, List<Integer> victims) throws Exception {
-        long lastsMillis = random.nextInt(LEASE_MILLIS * 7 / 4);
+        int length = random.nextInt(LENGTHS_MILLIS.length - 1);
+        long lastsMillis = random.nextInt(LENGTHS_MILLIS[length], LENGTHS_MILLIS[length + 1]);
         switch (fault) {
             case KILL_ALL -> {
                 everyNode().forEach(nodes::kill);

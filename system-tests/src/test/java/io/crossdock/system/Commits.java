@@ -53,19 +53,13 @@ final class Commits {
     }
 
     /** The queues are read only now, so their messages have lived through every fault. */
-    void readBack() throws Exception {
+    void readBack() {
         for (int side = 0; side < 2; side++) {
-            String path = "/v1/queues/" + queue(side);
-            long left = clients.nodes
-                    .rest(0, "GET", path, "")
-                    .getJsonObject("status")
-                    .getLong("messages");
-            while (left > 0) {
-                List<JsonObject> messages = NodeProcesses.objects(clients.nodes
-                        .rest(0, "POST", path + "/receive?ack=auto&max=1000&wait=20s", "")
-                        .getJsonArray("messages"));
-                messages.forEach(message -> clients.history.received(message.getString("body")));
-                left -= messages.size();
+            String path = "/v1/queues/" + queue(side) + "/messages?limit=1000";
+            JsonObject page = clients.rest("GET", path, "");
+            while (page.containsKey("next")) {
+                NodeProcesses.objects(page.getJsonArray("messages")).forEach(message -> clients.history.received(message.getString("body")));
+                page = clients.rest("GET", path + "&after=" + page.getString("next"), "");
             }
         }
     }

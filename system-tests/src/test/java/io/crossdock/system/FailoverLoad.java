@@ -21,7 +21,7 @@ final class FailoverLoad implements AutoCloseable {
     FailoverLoad(Clients clients) throws Exception {
         this.clients = clients;
         History.Trail trail = clients.queueTrail(QUEUE);
-        clients.nodes.rest(0, "PUT", "/v1/queues/" + QUEUE, "{'maxDeliveries': 0}");
+        clients.rest("PUT", "/v1/queues/" + QUEUE, "{'maxDeliveries': 0}");
         connection = factory(clients).createConnection();
         Session listening = connection.createSession();
         listening.createConsumer(listening.createQueue(QUEUE)).setMessageListener(this::received);

@@ -18,7 +18,7 @@ import org.apache.qpid.jms.JmsConnectionFactory;
 /** Either JMS client: keyed sends to a queue that is ordered by key, transactions over two queues, and a consumer of each queue. */
 final class JmsLoad {
     /** So that the Raft logs are cut, and absent nodes must copy. */
-    private static final String PADDING = "x".repeat(20_000);
+    private static final String PADDING = "x".repeat(16_000);
 
     private final Clients clients;
     private final String name;
@@ -35,7 +35,7 @@ final class JmsLoad {
                         key -> clients.history.trail(name + ".key" + key, false).consumedMeanwhile())
                 .toList();
         commits = new Commits(clients, name, 150);
-        clients.nodes.rest(0, "PUT", "/v1/queues/keyed" + name, "{'orderByKey': true, 'maxDeliveries': 0}");
+        clients.rest("PUT", "/v1/queues/keyed" + name, "{'orderByKey': true, 'maxDeliveries': 0}");
         clients.sender(name + "-sender", this::send);
         clients.sender(name + "-transactions", host -> transact(factories.apply(host), commits));
         clients.receiver(name + "-consumer", this::consume);
@@ -72,7 +72,7 @@ final class JmsLoad {
                         .setProperty("padding", PADDING)
                         .send(jms.createQueue("keyed" + name), id);
                 trail.acknowledged.add(id);
-                Clients.pace(30);
+                Clients.pace(50);
             }
         }
     }

@@ -30,7 +30,7 @@ final class KafkaLoad {
                 .mapToObj(key -> clients.history.trail("kafka.key" + key, true).consumedMeanwhile())
                 .toList();
         commits = new Commits(clients, "kafka", 150);
-        clients.nodes.rest(0, "PUT", "/v1/logs/records", "{'partitions': 3, 'segmentBytes': '1MiB'}");
+        clients.rest("PUT", "/v1/logs/records", "{'partitions': 3, 'segmentBytes': '1MiB'}");
         clients.sender("kafka-producer", host -> produce());
         clients.sender("kafka-transactions", host -> transact());
         clients.receiver("kafka-consumer", host -> watch());

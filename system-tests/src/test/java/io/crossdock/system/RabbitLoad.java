@@ -22,7 +22,7 @@ final class RabbitLoad {
         this.clients = clients;
         trail = clients.queueTrail("rabbit");
         commits = transactions(clients, 150);
-        clients.nodes.rest(0, "PUT", "/v1/queues/" + QUEUE, "{'maxDeliveries': 0}");
+        clients.rest("PUT", "/v1/queues/" + QUEUE, "{'maxDeliveries': 0}");
         clients.sender("rabbit-publisher", host -> connected(host, this::publish));
         clients.receiver("rabbit-consumer", host -> connected(host, this::consume));
     }
@@ -30,7 +30,7 @@ final class RabbitLoad {
     static Commits transactions(Clients clients, long paceMillis) throws Exception {
         Commits commits = new Commits(clients, "rabbit", paceMillis);
         for (int side = 0; side < 2; side++) {
-            clients.nodes.rest(0, "PUT", "/v1/queues/" + commits.queue(side), "");
+            clients.rest("PUT", "/v1/queues/" + commits.queue(side), "");
         }
         clients.sender("rabbit-transactions", host -> connected(host, channel -> transact(channel, commits)));
         return commits;

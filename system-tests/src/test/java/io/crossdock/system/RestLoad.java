@@ -19,7 +19,7 @@ final class RestLoad {
     RestLoad(Clients clients) throws Exception {
         this.clients = clients;
         trail = clients.queueTrail("rest");
-        clients.nodes.rest(0, "PUT", QUEUE, "{'maxDeliveries': 0}");
+        clients.rest("PUT", QUEUE, "{'maxDeliveries': 0}");
         clients.sender("rest-sender", this::send);
         clients.receiver("rest-worker", this::work);
     }
