@@ -1,10 +1,10 @@
 package io.crossdock.system;
 
-import io.vertx.core.json.JsonObject;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +50,8 @@ final class Clients implements AutoCloseable {
     JsonObject rest(String method, String path, String body) {
         return await().atMost(Program.PATIENCE)
                 .pollDelay(Duration.ZERO)
-                .ignoreExceptionsMatching(failure -> failure instanceof IOException || failure instanceof AssertionError)
+                .ignoreExceptionsMatching(
+                        failure -> failure instanceof IOException || failure instanceof AssertionError)
                 .until(() -> nodes.rest(0, method, path, body), answer -> true);
     }
 
@@ -73,17 +74,17 @@ final class Clients implements AutoCloseable {
         Thread thread = new Thread(
                 () -> {
                     int quickFailures = 0;
-for (int node = firstNode; wanted.get(); node++) {
-long startNanos = System.nanoTime();
-try {
+                    for (int node = firstNode; wanted.get(); node++) {
+                        long startNanos = System.nanoTime();
+                        try {
                             nodes.awaitWorthTrying();
                             client.run(nodes.host(node % nodeCount));
                         } catch (Exception expected) {
                             System.out.println(java.time.Instant.now() + " " + name + " leaves "
                                     + nodes.host(node % nodeCount) + ": " + expected);
-// While no node serves, the attempts would take the machine from those that are starting.
-quickFailures = System.nanoTime() - startNanos < 1_000_000_000 ? quickFailures + 1 : 0;
-pace(quickFailures > nodeCount ? 500 : 100);
+                            // While no node serves, the attempts would take the machine from those that are starting.
+                            quickFailures = System.nanoTime() - startNanos < 1_000_000_000 ? quickFailures + 1 : 0;
+                            pace(quickFailures > nodeCount ? 500 : 100);
                         } catch (AssertionError wrong) {
                             history.flag(name + ": " + wrong.getMessage());
                             pace(100);

@@ -140,7 +140,6 @@ class ClusterFaultTest {
         return Duration.between(start, Instant.now()).toMillis();
     }
 
-    
     private void inflict(Fault fault, NodeProcesses nodes, List<Integer> victims) throws Exception {
         int length = random.nextInt(LENGTHS_MILLIS.length - 1);
         long lastsMillis = random.nextInt(LENGTHS_MILLIS[length], LENGTHS_MILLIS[length + 1]);

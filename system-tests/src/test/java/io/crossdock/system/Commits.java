@@ -58,7 +58,8 @@ final class Commits {
             String path = "/v1/queues/" + queue(side) + "/messages?limit=1000";
             JsonObject page = clients.rest("GET", path, "");
             while (page.containsKey("next")) {
-                NodeProcesses.objects(page.getJsonArray("messages")).forEach(message -> clients.history.received(message.getString("body")));
+                NodeProcesses.objects(page.getJsonArray("messages"))
+                        .forEach(message -> clients.history.received(message.getString("body")));
                 page = clients.rest("GET", path + "&after=" + page.getString("next"), "");
             }
         }

@@ -172,7 +172,7 @@ public final class Jobs {
             loop.schedule(ANNOUNCE_DELAY_MILLIS, () -> {
                 unannounced.remove(key);
                 RunningJob job = running.get(key);
-                cluster.announce(FACT_PREFIX + key, job == null ? "" : print(job.status()));
+                cluster.announce(FACT_PREFIX + key, job == null ? "" : heading(job.settings) + print(job.status()));
             });
         }
     }
@@ -194,7 +194,10 @@ public final class Jobs {
             String told = cluster.facts()
                     .getOrDefault(cluster.ownerOf(cluster.shardOf(key)), Map.of())
                     .getOrDefault(FACT_PREFIX + key, "");
-            Map<String, Object> status = job != null ? job.status() : parse(told.isEmpty() ? "state=starting" : told);
+            String heading = heading(catalog.resources().find(kind, name));
+            Map<String, Object> status = job != null
+                    ? job.status()
+                    : parse(told.startsWith(heading) ? told.substring(heading.length()) : "state=starting");
             QueueDefinition source = sourceOf(kind(kind), name);
             if (source != null) {
                 status.put("source", source.name());
@@ -212,6 +215,11 @@ public final class Jobs {
         Settings settings = catalog.resources().find(kind.name(), name);
         String queue = settings == null ? null : kind.sourceQueue(name, settings);
         return queue == null ? null : catalog.queue(queue);
+    }
+
+    /** Names the definition that a status belongs to, so that a new one is not shown with the state of the last. */
+    private static String heading(@Nullable Settings settings) {
+        return (settings == null ? "none" : settings.values().hashCode()) + "\n";
     }
 
     private static String print(Map<String, Object> status) {

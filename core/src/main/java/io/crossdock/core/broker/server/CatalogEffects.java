@@ -15,6 +15,7 @@ import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.routing.StoredBindings;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.vertx.core.Handler;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +30,10 @@ final class CatalogEffects implements Catalog.Observer {
     private final Router router;
     private final DefinitionWeights weights;
     private final Set<String> exchanges = new HashSet<>();
+
+    /** A pump looks its log up from another loop, so it hears of the log only once the catalog shows it. */
+    private final List<LogDefinition> definedLogs = new ArrayList<>();
+
     private final Handler<Optional<String>> rightsChanged;
     private final Handler<@Nullable LogDefinition> sourcesChanged;
 
@@ -77,7 +82,7 @@ final class CatalogEffects implements Catalog.Observer {
                     .distinct()
                     .forEach(shard -> shards.get(shard).define(after));
             sourcesChanged.handle(after);
-            pumps.logDefined(after);
+            definedLogs.add(after);
             router.setDestination(new Address.Log(after.name()), new Destination.ToLog(after));
             bindings.set(after);
         } else if (before != null) {
@@ -114,6 +119,8 @@ final class CatalogEffects implements Catalog.Observer {
     @Override
     public void reached(long version, long lastId) {
         shards.forEach(shard -> shard.reach(version, lastId));
+        definedLogs.forEach(pumps::logDefined);
+        definedLogs.clear();
     }
 
     @Override
