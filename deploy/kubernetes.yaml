@@ -76,7 +76,7 @@ spec:
   maxUnavailable: 1
   selector: {matchLabels: {app: crossdock}}
 ---
-# Only the nodes reach the cluster's ports. Hazelcast's, 7802, has no protection of its own.
+# Only the nodes reach the cluster's ports. They also require a node's certificate.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: crossdock}

@@ -473,6 +473,7 @@ paths:
                         zone: {type: string}
                         replicas: {type: integer, description: Its own cluster.replicas. The cluster's changes once all nodes agree.}
                         state: {enum: [serving, joining, unreachable]}
+                        sharesLimits: {type: boolean, description: Whether what it uses counts against the limits on the node that answers.}
                         wish: {enum: [active, drained, removed]}
                         http: {type: string, description: Where its HTTP listener is bound.}
                         clients: {enum: [taken, leaving, gone], description: A node that is drained or stopping sends its clients away.}

@@ -36,6 +36,7 @@ final class NodeProcesses implements Nodes, AutoCloseable {
     private final Map<Integer, Integer> moved = new ConcurrentHashMap<>();
     private final Map<String, Relay> relays = new HashMap<>();
     private final Set<List<String>> cuts = ConcurrentHashMap.newKeySet();
+    private final Set<String> hazelcastCuts = ConcurrentHashMap.newKeySet();
     private final List<String> options;
 
     /** The broker extension owns the processes and the folder. */
@@ -70,6 +71,7 @@ final class NodeProcesses implements Nodes, AutoCloseable {
     Program start(int node, String... more) throws IOException {
         String host = host(node);
         for (int port = 0; port < 3; port++) {
+            boolean forHazelcast = port == 2;
             InetSocketAddress bound = new InetSocketAddress(host, BOUND_PORT + port);
             if (!relays.containsKey(host + port)) {
                 relays.put(
@@ -77,7 +79,8 @@ final class NodeProcesses implements Nodes, AutoCloseable {
                         new Relay(
                                 new InetSocketAddress(host, PUBLIC_PORT + port),
                                 () -> bound,
-                                (from, to) -> cuts.contains(List.of(from.getHostAddress(), to.getHostAddress()))));
+                                (from, to) ->
+                                        isCut(List.of(from.getHostAddress(), to.getHostAddress()), forHazelcast)));
             }
         }
         Map<String, String> settings = new LinkedHashMap<>(Map.of(
@@ -144,7 +147,17 @@ final class NodeProcesses implements Nodes, AutoCloseable {
         cuts.add(List.of(host(from), host(to)));
     }
 
+    /** Cuts a node off from the others' Hazelcast, and from nothing else. */
+    void cutHazelcast(int node) {
+        hazelcastCuts.add(host(node));
+    }
+
+    private boolean isCut(List<String> fromAndTo, boolean forHazelcast) {
+        return cuts.contains(fromAndTo) || (forHazelcast && fromAndTo.stream().anyMatch(hazelcastCuts::contains));
+    }
+
     void heal() {
+        hazelcastCuts.clear();
         cuts.clear();
         relays.values().forEach(Relay::wake);
     }

@@ -45,6 +45,7 @@ public final class ClusterResource {
         Map<String, Object> fields =
                 object("id", node.id(), "address", node.address(), "zone", node.zone(), "replicas", node.replicas());
         fields.put("state", !node.reachable() ? "unreachable" : node.serving() ? "serving" : "joining");
+        fields.put("sharesLimits", node.sharesLimits());
         fields.put("wish", node.desiredState().name().toLowerCase(Locale.ROOT));
         fields.put("http", facts.getOrDefault("http", ""));
         fields.put("clients", facts.isEmpty() ? Cluster.GONE : facts.getOrDefault(Cluster.CLIENTS, Cluster.TAKEN));

@@ -1,20 +1,13 @@
 package io.crossdock.cluster.discovery;
 
-import com.hazelcast.cluster.MembershipEvent;
-import com.hazelcast.cluster.MembershipListener;
-import com.hazelcast.config.Config;
-import com.hazelcast.config.JavaSerializationFilterConfig;
-import com.hazelcast.config.JoinConfig;
-import com.hazelcast.config.ServerSocketEndpointConfig;
-import com.hazelcast.core.Hazelcast;
 import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.replicatedmap.ReplicatedMap;
 import io.crossdock.cluster.transport.Endpoint;
-import io.crossdock.cluster.transport.OwnAddress;
+import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Threads;
-import io.crossdock.core.broker.config.ClusterSettings;
 import io.crossdock.core.broker.server.NodeResources;
 import java.io.Closeable;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,31 +21,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds nodes and shares their counters through Hazelcast. Its open edition has no authentication, so an address from
- * it is only a hint, which the cluster's own transport then verifies. The node works without Hazelcast if that fails.
- * Any thread may use this class, and no method blocks.
+ * Runs Hazelcast, through which nodes find each other, and share their counters and their use of the limits. The node
+ * works without it. Any thread may use this class, and only {@link #start} and {@link #close} block.
  */
 public final class Discovery implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
-    private static final int PORT_OFFSET = 2;
-    private static final long SHARE_SECONDS = 2;
-    private static final long CALL_TIMEOUT_MILLIS = 5_000;
+    private static final long SHARE_MILLIS = 2_000;
+    private static final long RETRY_MILLIS = 5_000;
     private static final int MAX_HINTS = 100;
     private static final int MAX_TOTALS = 1_000;
 
     private final NodeResources resources;
-    private final OwnAddress own;
+    private final Network network;
     private final List<Endpoint> listed;
     private final Runnable onChange;
-    private final ScheduledExecutorService thread =
-            Executors.newSingleThreadScheduledExecutor(Threads.named("cluster-hazelcast"));
+
+    /** One for each task, since those that write may block. */
+    private final ScheduledExecutorService threads =
+            Executors.newScheduledThreadPool(3, Threads.named("cluster-hazelcast"));
+
     private volatile @Nullable HazelcastInstance hazelcast;
+    private volatile @Nullable UsageExchange exchange;
     private volatile List<Endpoint> addresses = List.of();
     private volatile Map<String, Long> totals = Map.of();
 
-    public Discovery(NodeResources resources, OwnAddress own, List<Endpoint> listed, Runnable onChange) {
+    public Discovery(NodeResources resources, Network network, List<Endpoint> listed, Runnable onChange) {
         this.resources = resources;
-        this.own = own;
+        this.network = network;
         this.listed = listed;
         this.onChange = onChange;
     }
@@ -66,122 +61,105 @@ public final class Discovery implements Closeable {
         return totals;
     }
 
-    public void start() {
-        thread.execute(() -> {
-            try {
-                join();
-            } catch (RuntimeException e) {
-                LOG.warn("Hazelcast did not start, so only listed nodes are found: {}", e.getMessage());
-            }
-        });
+    /** Whether what that node uses counts against the limits here. */
+    public boolean sharesLimitsWith(Endpoint node) {
+        UsageExchange current = exchange;
+        return node.equals(network.self().address())
+                || (current != null && current.fresh().contains(node));
+    }
+
+    /** Opens Hazelcast's port, which is two above the given one, and joins in the background. */
+    public void start(int firstPort) {
+        try {
+            network.openForHazelcast(firstPort);
+            threads.execute(this::join);
+        } catch (IOException e) {
+            LOG.warn(
+                    "Cannot listen for Hazelcast on port {}, so limits count on this node alone: {}",
+                    firstPort + 2,
+                    e.getMessage());
+        }
     }
 
     private void join() {
         // Hazelcast logs before it reads its configuration.
         System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
-        HazelcastInstance started =
-                Hazelcast.newHazelcastInstance(config(resources.settings().get(ClusterSettings.NAME), own, listed));
-        hazelcast = started;
-        if (thread.isShutdown()) {
-            close();
-            return;
+        try {
+            HazelcastInstance started = HazelcastNode.start(network, listed);
+            hazelcast = started;
+            share(started);
+        } catch (IOException | RuntimeException e) {
+            stopHazelcast();
+            if (!threads.isShutdown()) {
+                LOG.warn("Hazelcast did not start, so limits count on this node alone until it does: {}", e.toString());
+                Threads.pause(RETRY_MILLIS);
+                threads.execute(this::join);
+            }
         }
-        started.getCluster().addMembershipListener(new MembershipListener() {
-            @Override
-            public void memberAdded(MembershipEvent event) {
-                look(started);
-            }
-
-            @Override
-            public void memberRemoved(MembershipEvent event) {
-                look(started);
-            }
-        });
-        look(started);
-        thread.scheduleWithFixedDelay(() -> shareCounters(started), 0, SHARE_SECONDS, TimeUnit.SECONDS);
     }
 
-    /** Hazelcast's defaults would use multicast, ask cloud metadata services, phone home, and bind every address. */
-    static Config config(String name, OwnAddress own, List<Endpoint> listed) {
-        Config config = new Config().setClusterName(name);
-        Map.of(
-                        "phone.home.enabled", "false",
-                        "socket.bind.any", String.valueOf(own.bind().isAnyLocalAddress()),
-                        "shutdownhook.enabled", "false",
-                        "logging.type", "slf4j",
-                        "health.monitoring.level", "OFF",
-                        "partition.count", "7",
-                        "io.thread.count", "1",
-                        "event.thread.count", "1",
-                        "merge.first.run.delay.seconds", "10",
-                        "merge.next.run.delay.seconds", "10")
-                .forEach((key, value) -> config.setProperty("hazelcast." + key, value));
-        // A call that is lost while members come and go would otherwise hold up the counters for two minutes.
-        config.setProperty("hazelcast.operation.call.timeout.millis", String.valueOf(CALL_TIMEOUT_MILLIS));
-        config.getMetricsConfig().setEnabled(false);
-        config.getJetConfig().setEnabled(false);
-        JavaSerializationFilterConfig onlyText = new JavaSerializationFilterConfig().setDefaultsDisabled(true);
-        onlyText.getWhitelist().addClasses(String.class.getName());
-        config.getSerializationConfig().setJavaSerializationFilterConfig(onlyText);
-
-        // With only a member's endpoint, no Hazelcast client can connect.
-        ServerSocketEndpointConfig members = new ServerSocketEndpointConfig()
-                .setPort(own.port() + PORT_OFFSET)
-                .setPortAutoIncrement(false)
-                .setReuseAddress(true)
-                .setPublicAddress(own.address().plus(PORT_OFFSET).toString());
-        if (!own.bind().isAnyLocalAddress()) {
-            config.setProperty("hazelcast.local.localAddress", own.bind().getHostAddress());
-            members.getInterfaces().setEnabled(true).addInterface(own.bind().getHostAddress());
-        }
-        JoinConfig join = config.getAdvancedNetworkConfig()
-                .setEnabled(true)
-                .setMemberEndpointConfig(members)
-                .getJoin();
-        join.getMulticastConfig().setEnabled(false);
-        join.getAutoDetectionConfig().setEnabled(false);
-        join.getTcpIpConfig()
-                .setEnabled(true)
-                .setMembers(listed.stream()
-                        .map(entry -> entry.plus(PORT_OFFSET).toString())
-                        .collect(Collectors.toList()));
-        return config;
+    /** It throws if this has been closed meanwhile. */
+    private void share(HazelcastInstance instance) {
+        UsageExchange usage = new UsageExchange(
+                instance.getReplicatedMap("usage"), network.self().address(), resources::usage, Threads::nowMillis);
+        exchange = usage;
+        repeat(UsageExchange.TICK_MILLIS, usage::tell);
+        repeat(UsageExchange.TICK_MILLIS, () -> usage.listen(look(instance)));
+        repeat(SHARE_MILLIS, () -> shareCounters(instance));
     }
 
-    private void look(HazelcastInstance instance) {
-        addresses = instance.getCluster().getMembers().stream()
-                .limit(MAX_HINTS)
-                .map(member -> new Endpoint(
-                        member.getAddress().getHost(), member.getAddress().getPort() - PORT_OFFSET))
-                .toList();
-        onChange.run();
+    @SuppressWarnings("FutureReturnValueIgnored") // The task lets no exception out.
+    private void repeat(long pauseMillis, Runnable task) {
+        Runnable guarded = () -> {
+            try {
+                task.run();
+            } catch (RuntimeException e) {
+                LOG.debug("Cannot share through Hazelcast now: {}", e.toString());
+            }
+        };
+        threads.scheduleWithFixedDelay(guarded, 0, pauseMillis, TimeUnit.MILLISECONDS);
+    }
+
+    private List<Endpoint> look(HazelcastInstance instance) {
+        List<Endpoint> members = !instance.getLifecycleService().isRunning()
+                ? List.of()
+                : instance.getCluster().getMembers().stream()
+                        .limit(MAX_HINTS)
+                        .map(member -> HazelcastNode.endpointOf(member.getAddress()))
+                        .toList();
+        if (!members.equals(addresses)) {
+            LOG.info("The members of Hazelcast are {}", members);
+            addresses = members;
+            onChange.run();
+        }
+        return members;
     }
 
     private void shareCounters(HazelcastInstance instance) {
-        try {
-            ReplicatedMap<String, String> shared = instance.getReplicatedMap("counters");
-            shared.put(
-                    own.address().toString(),
-                    resources.counters().entrySet().stream()
-                            .map(counter -> counter.getKey() + " " + counter.getValue())
-                            .collect(Collectors.joining("\n")),
-                    5 * SHARE_SECONDS,
-                    TimeUnit.SECONDS);
-            totals = shared.values().stream()
-                    .flatMap(String::lines)
-                    .filter(line -> line.matches("\\S{1,200} \\d{1,17}"))
-                    .limit(MAX_TOTALS * (long) MAX_HINTS)
-                    .map(line -> line.split(" ", 2))
-                    .collect(Collectors.toMap(pair -> pair[0], pair -> Long.valueOf(pair[1]), Long::sum, TreeMap::new));
-        } catch (RuntimeException e) {
-            LOG.debug("Cannot share counters: {}", e.toString());
-        }
+        ReplicatedMap<String, String> shared = instance.getReplicatedMap("counters");
+        shared.put(
+                network.self().address().toString(),
+                resources.counters().entrySet().stream()
+                        .map(counter -> counter.getKey() + " " + counter.getValue())
+                        .collect(Collectors.joining("\n")),
+                5 * SHARE_MILLIS,
+                TimeUnit.MILLISECONDS);
+        totals = shared.values().stream()
+                .flatMap(String::lines)
+                .filter(line -> line.matches("\\S{1,200} \\d{1,17}"))
+                .limit(MAX_TOTALS * (long) MAX_HINTS)
+                .map(line -> line.split(" ", 2))
+                .collect(Collectors.toMap(pair -> pair[0], pair -> Long.valueOf(pair[1]), Long::sum, TreeMap::new));
+    }
+
+    private void stopHazelcast() {
+        Optional.ofNullable(hazelcast)
+                .ifPresent(instance -> instance.getLifecycleService().terminate());
     }
 
     @Override
     public void close() {
-        thread.shutdown();
-        Optional.ofNullable(hazelcast)
-                .ifPresent(instance -> instance.getLifecycleService().terminate());
+        threads.shutdown();
+        stopHazelcast();
     }
 }

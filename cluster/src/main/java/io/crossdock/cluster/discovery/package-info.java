@@ -1,4 +1,4 @@
-/** Finds nodes and shares their counters, through Hazelcast. */
+/** Hazelcast, carried over the cluster's own connections: it finds nodes, and shares their counters and use of limits. */
 @NullMarked
 package io.crossdock.cluster.discovery;
 

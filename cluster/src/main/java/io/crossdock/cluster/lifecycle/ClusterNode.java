@@ -13,7 +13,6 @@ import io.crossdock.cluster.recovery.Fence;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.cluster.transport.Network;
-import io.crossdock.cluster.transport.OwnAddress;
 import io.crossdock.cluster.transport.Threads;
 import io.crossdock.core.broker.config.ClusterSettings;
 import io.crossdock.core.broker.config.StartupFailure;
@@ -60,22 +59,22 @@ final class ClusterNode implements Closeable {
     private final CompletableFuture<String> stop = new CompletableFuture<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
-    ClusterNode(NodeResources resources, Network network, List<Endpoint> listed, OwnAddress own) {
+    ClusterNode(NodeResources resources, Network network, List<Endpoint> listed) {
         this.resources = resources;
         this.network = network;
         this.listed = listed;
         electionMillis =
                 resources.settings().get(ClusterSettings.ELECTION_TIMEOUT).toMillis();
         control = new Control(network, (int) (3 * electionMillis));
-        discovery = new Discovery(resources, own, listed, wakeUps::release);
+        discovery = new Discovery(resources, network, listed, wakeUps::release);
     }
 
-    void start(@Nullable Membership stored) {
+    void start(@Nullable Membership stored, int firstPort) {
         resources.waitToServe(waiting::reason);
         network.removed().thenAccept(resources::removedFromCluster);
         network.superseded().thenAccept(why -> Threads.start("cluster-fence", () -> fence(why)));
         if (resources.settings().get(ClusterSettings.HAZELCAST)) {
-            discovery.start();
+            discovery.start(firstPort);
         }
         Threads.start("cluster", () -> {
             try {
@@ -227,8 +226,8 @@ final class ClusterNode implements Closeable {
         try {
             Threads.await(stopped, STOP_MILLIS);
         } finally {
-            network.close();
             discovery.close();
+            network.close();
         }
     }
 }

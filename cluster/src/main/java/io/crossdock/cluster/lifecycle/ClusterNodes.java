@@ -70,7 +70,7 @@ final class ClusterNodes implements Nodes {
     }
 
     /** Without a controller the metadata still shows leases that have ended, so the node's own word counts too. */
-    private static Member describe(ClusterMetadata.Member node, Request.@Nullable Report report) {
+    private Member describe(ClusterMetadata.Member node, Request.@Nullable Report report) {
         return new Member(
                 node.id(),
                 node.address().toString(),
@@ -78,7 +78,8 @@ final class ClusterNodes implements Nodes {
                 node.settings().replicas(),
                 node.desiredState(),
                 node.isServing() && (report == null || report.stage() != Request.Stage.WAITING),
-                report != null);
+                report != null,
+                discovery.sharesLimitsWith(node.address()));
     }
 
     @Override

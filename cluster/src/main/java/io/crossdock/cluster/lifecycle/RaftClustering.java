@@ -52,10 +52,10 @@ public final class RaftClustering implements Clustering {
         if (membership != null) {
             network.setSelf(network.self().asMember(membership.clusterId(), membership.node()));
         }
-        ClusterNode node = new ClusterNode(resources, network, listed, own);
+        ClusterNode node = new ClusterNode(resources, network, listed);
         try {
             network.open(own.port());
-            node.start(membership);
+            node.start(membership, own.port());
             return node;
         } catch (IOException e) {
             network.close();

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -28,7 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This node's two ports, and its calls to those of others. Every connection begins with a {@link Greeting} from each
+ * This node's ports, and its calls to those of others. Every connection begins with a {@link Greeting} from each
  * end, by which they refuse strangers and agree on a version of the link.
  */
 public final class Network implements Transport, Closeable {
@@ -108,6 +109,11 @@ public final class Network implements Transport, Closeable {
         sockets.listen(sockets.raftLoop, firstPort + 1, channel -> accept(sockets.raftLoop, channel));
     }
 
+    /** Blocks. The third port admits callers just as the others do. */
+    public void openForHazelcast(int firstPort) throws IOException {
+        sockets.listen(sockets.linkLoop, firstPort + 2, channel -> accept(sockets.linkLoop, channel));
+    }
+
     /** Waits for the other end's greeting, on a connection that is closed unless the greeting comes in time. */
     private final class Meeting implements PeerConnection.Listener {
         final NettyPeer connection;
@@ -115,8 +121,8 @@ public final class Network implements Transport, Closeable {
 
         Meeting(EventLoop loop, Channel channel, int timeoutMillis) {
             connection = new NettyPeer(channel, loop, sockets.isSecure(), this);
-            Loop.Timer timer =
-                    loop.schedule(timeoutMillis, () -> connection.fail(new IOException("there was no answer in time")));
+            Loop.Timer timer = loop.schedule(
+                    timeoutMillis, () -> connection.fail(new SocketTimeoutException("there was no answer in time")));
             heard.future().onComplete(ended -> timer.cancel());
         }
 
@@ -153,6 +159,9 @@ public final class Network implements Transport, Closeable {
                 greet(loop, meeting.connection, greeting);
             } else if (failure instanceof Greeting.Stranger || failure instanceof SSLException) {
                 complain("Refused a cluster connection from " + from + ": " + explain(failure));
+            } else if (failure instanceof SocketTimeoutException) {
+                // A stock Hazelcast member sends too few bytes to tell it by, and then waits.
+                complain("Refused a cluster connection from " + from + ": it did not greet as a node does");
             }
         });
     }
@@ -241,12 +250,25 @@ public final class Network implements Transport, Closeable {
         });
     }
 
+    /** As the other dial, to whichever node has this address. */
+    public Future<PeerConnection> dial(
+            Endpoint address, Purpose purpose, int timeoutMillis, PeerConnection.Listener listener) {
+        return dial(address, 0, purpose, timeoutMillis).map(greeted -> {
+            greeted.connection().handOver(listener);
+            return greeted.connection();
+        });
+    }
+
     private Future<Greeted> dial(Endpoint address, int node, Purpose purpose, int timeoutMillis) {
         EventLoop loop = loop(purpose);
         Channel channel = sockets.newChannel();
         Meeting meeting = new Meeting(loop, channel, timeoutMillis);
         NettyPeer connection = meeting.connection;
-        sockets.connect(loop, channel, address.plus(purpose == Purpose.RAFT ? 1 : 0), connection)
+        sockets.connect(
+                        loop,
+                        channel,
+                        address.plus(purpose == Purpose.RAFT ? 1 : purpose == Purpose.HAZELCAST ? 2 : 0),
+                        connection)
                 .onSuccess(connected ->
                         connection.send(new Greeting(self.calling(node, purpose.name()), versions, null).encode()))
                 .onFailure(connection::fail);

@@ -17,7 +17,8 @@ public interface Transport {
         CHANNEL,
         COPY,
         BACKUP,
-        RAFT
+        RAFT,
+        HAZELCAST
     }
 
     /** Why a dial failed, if the node's host answered that the node is not there. Silence is any other failure. */

@@ -73,6 +73,7 @@ public interface Nodes {
      * @param replicas the value of {@code cluster.replicas} with which it last served
      * @param serving whether it holds a lease
      * @param reachable whether it has just answered
+     * @param sharesLimits whether what it uses counts against the limits on the node that answers
      */
     record Member(
             int id,
@@ -81,7 +82,8 @@ public interface Nodes {
             int replicas,
             DesiredState desiredState,
             boolean serving,
-            boolean reachable) {}
+            boolean reachable,
+            boolean sharesLimits) {}
 
     /**
      * A shard, or the definitions.

@@ -28,6 +28,14 @@ record ClusterReport(Shell shell, Doc status) {
                         .formatted(node.number("id"), node.number("replicas"), replicas));
             }
         }
+        List<String> apart = members.stream()
+                .filter(node -> node.text("state").equals("serving") && !node.flag("sharesLimits"))
+                .map(node -> node.text("id"))
+                .toList();
+        if (!apart.isEmpty()) {
+            shell.line("Hazelcast is off or split, so limits here do not count the nodes " + String.join(", ", apart)
+                    + ".");
+        }
         if (members.stream().anyMatch(node -> !node.text("zone").isEmpty())) {
             shell.line(
                     status.flag("survivesZoneLoss")

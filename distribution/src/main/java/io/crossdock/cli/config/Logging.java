@@ -111,7 +111,9 @@ public final class Logging {
             context.getLogger(client).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.WARN);
         }
         // These warn of every call to a node that is down. The cluster module logs what matters of that.
-        for (String library : List.of("org.apache.ratis", "com.hazelcast")) {
+        // Hazelcast names a joiner's logger after its class, which is ours.
+        for (String library :
+                List.of("org.apache.ratis", "com.hazelcast", "io.crossdock.cluster.discovery.HazelcastJoiner")) {
             context.getLogger(library).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
         }
         ch.qos.logback.classic.Logger audit = context.getLogger(Audit.LOGGER);

@@ -216,7 +216,7 @@ public record SessionUsers(
                 : new Status(
                         account.spec(),
                         account.password() != null || account.spec().source() == UserSpec.Source.SETTINGS,
-                        sessions.connections(name));
+                        sessions.usage.connections(name));
     }
 
     @Override

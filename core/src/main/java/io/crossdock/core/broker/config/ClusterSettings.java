@@ -45,7 +45,9 @@ public final class ClusterSettings {
             "128MiB",
             "Raft log that each shard keeps. A replica that is further behind copies the shard.");
     public static final Setting<Boolean> HAZELCAST = GROUP.flag(
-            "cluster.hazelcast", true, "Run Hazelcast, which finds nodes and notices their comings and goings.");
+            "cluster.hazelcast",
+            true,
+            "Run Hazelcast, through which limits hold across nodes. Without it they count on each node.");
 
     private ClusterSettings() {}
 

@@ -7,24 +7,19 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import java.util.function.Function;
 
-/**
- * What the clients of one listener may do, whoever they are. Zero is no limit. Any thread may use it.
- *
- * @param pace shared by all of them
- */
-public record ListenerQuota(ListenerSettings listener, long subscriptions, long destinations, long rate, Pace pace) {
+/** What the clients of one listener may do, whoever they are. Zero is no limit. */
+public record ListenerQuota(ListenerSettings listener, long subscriptions, long destinations, long rate) {
     static ListenerQuota of(ListenerSettings listener, Settings settings) {
         return new ListenerQuota(
                 listener,
                 settings.get(listener.maxSubscriptions()),
                 settings.get(listener.maxDestinations()),
-                settings.get(listener.maxRate()),
-                new Pace());
+                settings.get(listener.maxRate()));
     }
 
     /** As {@link Pace#tryTake}. With no messages it only asks. */
-    public long tryTake(int messages) {
-        return rate == 0 ? 0 : pace.tryTake(messages, rate);
+    public long tryTake(Usage usage, int messages) {
+        return rate == 0 ? 0 : usage.listenerRates.tryTake(listener.name(), messages, rate);
     }
 
     public Refusal reached(Reason reason, Function<ListenerSettings, Setting<Long>> limit) {

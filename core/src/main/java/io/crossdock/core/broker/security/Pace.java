@@ -8,14 +8,14 @@ public final class Pace {
     private long paidNanos = System.nanoTime() - SECOND_NANOS;
 
     /** Takes the events unless earlier ones have used up the rate. Returns zero if it did, or else the time to wait. */
-    public synchronized long tryTake(int events, long perSecond) {
+    public synchronized long tryTake(int events, double perSecond) {
         long nowNanos = System.nanoTime();
         long owedNanos = Math.max(paidNanos - nowNanos, -SECOND_NANOS);
-        long earlyNanos = owedNanos + SECOND_NANOS / perSecond;
+        long earlyNanos = owedNanos + (long) (SECOND_NANOS / perSecond);
         if (earlyNanos > 0) {
             return earlyNanos / 1_000_000 + 1;
         }
-        paidNanos = nowNanos + owedNanos + events * SECOND_NANOS / perSecond;
+        paidNanos = nowNanos + owedNanos + (long) (events * SECOND_NANOS / perSecond);
         return 0;
     }
 }

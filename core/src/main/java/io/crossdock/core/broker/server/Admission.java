@@ -17,6 +17,7 @@ import io.crossdock.core.broker.security.Identity;
 import io.crossdock.core.broker.security.Logins;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
+import io.crossdock.core.broker.security.Usage;
 import io.crossdock.core.broker.security.WatchedFiles;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.OpenSessions;
@@ -27,6 +28,7 @@ import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.ClientMemory;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
+import io.vertx.core.Promise;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,6 +46,11 @@ final class Admission {
         ClientSession open(TurnLoop loop, String principal, Client client);
     }
 
+    /** How long another node's figures take to arrive, with some to spare. */
+    private static final long NEWS_MILLIS = 500;
+
+    private final Usage usage;
+    private final Permissions permissions;
     private final Sessions sessions;
     private final Definitions definitions;
     private final Logins logins;
@@ -61,6 +68,8 @@ final class Admission {
             Function<String, LongAdder> counters) {
         this.definitions = definitions;
         this.sessions = sessions;
+        this.permissions = permissions;
+        usage = open.usage;
 
         accepted = counters.apply("logins.accepted");
         logins = new Logins(
@@ -86,7 +95,8 @@ final class Admission {
             TurnLoop loop, Connection connection, Client client, @Nullable String user, byte @Nullable [] password) {
         return Listeners.whileChecking(
                         connection,
-                        logins.check(loop, client, user, password, connection.certifiedUser(), connection::isOpen))
+                        logins.check(loop, client, user, password, connection.certifiedUser(), connection::isOpen)
+                                .compose(identity -> awaitNews(loop, identity)))
                 .map(identity -> admit(loop, identity, connection, client));
     }
 
@@ -99,12 +109,29 @@ final class Admission {
             byte @Nullable [] password) {
         String certified = Tls.certifiedUser(request.sslSession());
         BooleanSupplier waiting = () -> !request.response().closed();
-        return logins.check(loop, client, user, password, certified, waiting).map(identity -> {
-            ClientSession session =
-                    admit(loop, over(request.sslSession(), identity), client, password != null && !identity.cached());
-            session.chargeTo((ClientMemory) Listeners.memoryOf(request));
-            return session;
-        });
+        return logins.check(loop, client, user, password, certified, waiting)
+                .compose(identity -> awaitNews(loop, identity))
+                .map(identity -> {
+                    ClientSession session = admit(
+                            loop, over(request.sslSession(), identity), client, password != null && !identity.cached());
+                    session.chargeTo((ClientMemory) Listeners.memoryOf(request));
+                    return session;
+                });
+    }
+
+    /** A client that has just left another node may still be counted there, so it is not refused for that at once. */
+    private Future<Identity> awaitNews(Loop loop, Identity identity) {
+        String user = Principal.name(identity.principal());
+        int elsewhere = usage.connectionsElsewhere(user);
+        long limit = elsewhere == 0
+                ? 0
+                : permissions.of(identity.principal(), "").quota().connections();
+        if (limit == 0 || usage.connections(user) + elsewhere < limit) {
+            return Future.succeededFuture(identity);
+        }
+        Promise<Identity> later = Promise.promise();
+        loop.schedule(NEWS_MILLIS, () -> later.complete(identity));
+        return later.future();
     }
 
     Scram scram(TurnLoop loop, Connection connection, Client client, String mechanism) {

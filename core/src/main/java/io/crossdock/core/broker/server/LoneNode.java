@@ -23,7 +23,7 @@ record LoneNode(int id, List<Replica<?>> replicas) implements Nodes {
 
     @Override
     public Status recentStatus() {
-        Member self = new Member(id, "", "", 1, DesiredState.ACTIVE, true, true);
+        Member self = new Member(id, "", "", 1, DesiredState.ACTIVE, true, true, true);
         List<Shard> shards =
                 IntStream.range(0, replicas.size()).mapToObj(this::describe).toList();
         return new Status("", id, 1, List.of(self), shards, Map.of());

@@ -17,6 +17,7 @@ import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.security.Usage;
 import io.crossdock.core.broker.storage.Backup;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.engine.codec.MessageCodec;
@@ -137,6 +138,12 @@ public final class NodeResources implements Closeable {
 
     public Map<String, LongAdder> counters() {
         return counters;
+    }
+
+    /** What counts against the limits in the latest period of serving, or null before the first. */
+    public @Nullable Usage usage() {
+        ProtocolServers latest = servers;
+        return latest == null ? null : latest.host.node.sessions.usage;
     }
 
     /** The first call fixes the data folder's format. */

@@ -154,7 +154,7 @@ public abstract class ClientSession implements Session {
         if (!rights.isKnown() || (principal.equals(Principal.OPEN) && permissions.loginsRequired())) {
             throw Refusal.badLogin("there is no such user");
         }
-        sessions.connect(user, rights.quota().connections());
+        sessions.usage.connect(user, rights.quota().connections());
         admitted = true;
         if (expiresAtMillis > 0) {
             expiry = loop.schedule(
@@ -176,6 +176,9 @@ public abstract class ClientSession implements Session {
         Rights now = shutOut ? permissions.none() : permissions.of(principal, client.id());
         if (now.includes(rights)) {
             rights = now;
+            if (admitted) {
+                sessions.usage.setLimit(user, now.quota().connections());
+            }
         } else {
             String why = now.isKnown() ? "its user has lost a right" : "its user has been deleted";
             revoke(now, shutOut ? "logins have been turned on" : why);
@@ -497,7 +500,7 @@ public abstract class ClientSession implements Session {
         closed = done.future();
         sessions.on(loop).remove(this);
         if (admitted) {
-            sessions.disconnect(user);
+            sessions.usage.disconnect(user);
         }
         budget.definitions.add(-connectionBytes);
         if (ownsAccount) {

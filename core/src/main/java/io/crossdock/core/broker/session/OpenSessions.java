@@ -8,8 +8,8 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.core.broker.security.ListenerQuota;
-import io.crossdock.core.broker.security.Pace;
 import io.crossdock.core.broker.security.Quota;
+import io.crossdock.core.broker.security.Usage;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.vertx.core.Future;
@@ -32,14 +32,12 @@ import org.jspecify.annotations.Nullable;
  * loop may call it.
  */
 public final class OpenSessions {
-    private static final int MAX_PACES = 100_000;
+    public final Usage usage = new Usage();
     private static final long POLL_MILLIS = 5;
 
     /** Each set belongs to its loop. */
     private final Map<Loop, Set<ClientSession>> sessions = new LinkedHashMap<>();
 
-    private final Map<String, Integer> connections = new ConcurrentHashMap<>();
-    private final Map<String, Pace> paces = new ConcurrentHashMap<>();
     private final Map<Loop, Map<String, Traffic>> traffic = new HashMap<>();
     private final AtomicLong lastId;
 
@@ -89,24 +87,6 @@ public final class OpenSessions {
         return requireNonNull(sessions.get(loop));
     }
 
-    /** Throws a refusal at the limit. */
-    void connect(String user, long limit) {
-        connections.compute(user, (same, count) -> {
-            if (limit > 0 && count != null && count >= limit) {
-                throw Quota.reached(user, UserSettings.MAX_CONNECTIONS, limit);
-            }
-            return count == null ? 1 : count + 1;
-        });
-    }
-
-    void disconnect(String user) {
-        connections.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1);
-    }
-
-    public int connections(String user) {
-        return connections.getOrDefault(user, 0);
-    }
-
     /**
      * Counts messages against the rates of a session's user and listener. Returns zero, or else how many milliseconds they
      * are early, which is a refusal for a session that cannot wait.
@@ -118,9 +98,9 @@ public final class OpenSessions {
             return 0;
         }
         // The listener is asked first and charged last, so that neither pays for messages that the other holds back.
-        boolean userMayPay = rate > 0 && listener.tryTake(0) == 0;
-        long userMillis = userMayPay ? pace(session.user()).tryTake(messages, rate) : 0;
-        long waitMillis = userMillis > 0 ? userMillis : listener.tryTake(messages);
+        boolean userMayPay = rate > 0 && listener.tryTake(usage, 0) == 0;
+        long userMillis = userMayPay ? usage.userRates.tryTake(session.user(), messages, rate) : 0;
+        long waitMillis = userMillis > 0 ? userMillis : listener.tryTake(usage, messages);
         if (waitMillis > 0 && cannotWait) {
             throw userMillis == 0
                     ? listener.reached(Reason.BUSY, ListenerSettings::maxRate)
@@ -128,14 +108,6 @@ public final class OpenSessions {
                             .detail());
         }
         return waitMillis;
-    }
-
-    /** A user's pace outlives its connections, or a new connection for each message would get round the rate. */
-    private Pace pace(String user) {
-        if (paces.size() > MAX_PACES) {
-            paces.clear();
-        }
-        return paces.computeIfAbsent(user, unused -> new Pace());
     }
 
     /** Has the user's sessions take up their current rights. Null stands for every user. */
