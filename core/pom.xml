@@ -9,6 +9,11 @@
   <artifactId>crossdock-core</artifactId>
   <name>Crossdock core</name>
 
+  <properties>
+    <!-- Every other module waits for this one, so its tests take both cores of a small machine. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.vertx</groupId>

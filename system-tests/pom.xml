@@ -209,6 +209,37 @@
         <peers>true</peers>
       </properties>
     </profile>
+    <!-- Also runs the crossing tests on a cluster, which lets the test of a bridge's failover run too. -->
+    <profile>
+      <id>three-nodes</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>crossing-on-three-nodes</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>**/crossing/*Test.java</include>
+                  </includes>
+                  <forkCount>2</forkCount>
+                  <failIfNoTests>true</failIfNoTests>
+                  <reportNameSuffix>three-nodes</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <crossdock.nodes>3</crossdock.nodes>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Also runs the loads that take minutes. -->
     <profile>
       <id>load</id>

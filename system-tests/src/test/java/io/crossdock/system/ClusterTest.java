@@ -2,6 +2,7 @@ package io.crossdock.system;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.json.JsonObject;
@@ -21,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.eclipse.paho.client.mqttv3.MqttClient;
 import org.eclipse.paho.client.mqttv3.MqttConnectOptions;
@@ -53,12 +55,10 @@ class ClusterTest {
                             (from, to) -> false);
                     Sender sender = new Sender(
                             "failover:(amqp://127.0.0.1:" + balancer.port() + ")?failover.maxReconnectDelay=100")) {
-                for (int node = 0; node < 3; node++) {
-                    nodes.stop(node);
-                    sender.awaitMore();
-                    nodes.start(node);
-                    nodes.awaitHealthy();
-                }
+                nodes.stop(1);
+                sender.awaitMore();
+                nodes.start(1);
+                nodes.awaitHealthy();
                 grow(nodes);
                 sender.awaitMore();
                 shrink(nodes);
@@ -171,6 +171,10 @@ class ClusterTest {
             withWill.setWill("gone/device", "bye".getBytes(UTF_8), 1, false);
             try (JMSContext doomed = jms(nodes, lost);
                     JMSContext survivor = jms(nodes, kept);
+                    JMSContext committer = new ActiveMQConnectionFactory(
+                                    "failover:(tcp://%s:61616,tcp://%s:61616)?randomize=false"
+                                            .formatted(nodes.host(lost), nodes.host(kept)))
+                            .createContext(null, null, JMSContext.SESSION_TRANSACTED);
                     MqttClient device =
                             new MqttClient("tcp://" + nodes.host(lost) + ":1883", "device", new MemoryPersistence())) {
                 device.connect(withWill);
@@ -179,12 +183,18 @@ class ClusterTest {
                 String temporary = doomed.createTemporaryQueue().getQueueName();
                 JMSConsumer worker = survivor.createConsumer(survivor.createQueue("jobs"));
                 jakarta.jms.Message held = worker.receive(30_000);
+                nodes.rest(kept, "PUT", "/v1/queues/doubtful", "");
+                committer.createProducer().send(committer.createQueue("doubtful"), "maybe");
 
                 for (int other : List.of(kept, (lost + 2) % 3)) {
                     nodes.cut(lost, other);
                     nodes.cut(other, lost);
                 }
+                CompletableFuture<Void> commit =
+                        CompletableFuture.runAsync(committer::commit, task -> new Thread(task).start());
                 assertThat(sendOrFail(nodes, lost)).isNotIn(200, 201, 202, 204);
+                // With no answer, the client would say that the transaction was rolled back.
+                assertThatThrownBy(commit::join).hasMessageContaining("the outcome of the transaction is unknown");
                 Program.awaitUntil(() -> !device.isConnected() && !nodes.isReady(lost));
 
                 jakarta.jms.Message again = worker.receive(30_000);

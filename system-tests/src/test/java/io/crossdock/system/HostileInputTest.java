@@ -49,7 +49,7 @@ class HostileInputTest {
     @Test
     void everyListenerSurvivesAndGoesOnServing() throws Exception {
         Certificates certificates = Certificates.create(broker.folder());
-        broker.setVariable("JAVA_OPTS", "-Xmx256m");
+        broker.setVariable("JAVA_OPTS", "-Xmx256m -XX:TieredStopAtLevel=1");
         broker.setVariable("CROSSDOCK_ADMIN_PASSWORD", "secret");
         Program process = broker.start(
                 "--set=tls.certificate=server.pem", "--set=tls.key=server.key", "--set=logging.format=json");

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -147,6 +148,7 @@ abstract class PeerBridges {
     }
 
     @Test
+    @Tag("load")
     void largeMessagesWaitAtTheSourceAndNotInTheHeap() throws Exception {
         // Together they are larger than the heap.
         int count = 34;

@@ -19,6 +19,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -53,6 +54,7 @@ class QueueLimitsTest {
     }
 
     @Test
+    @Tag("load")
     void onThreeNodes() throws Exception {
         // No node dies here, and a short lease could lapse on a busy machine.
         try (NodeProcesses cluster =
