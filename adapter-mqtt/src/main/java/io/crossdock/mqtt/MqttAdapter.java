@@ -64,6 +64,9 @@ public final class MqttAdapter implements Adapter {
 
     @Override
     public Future<Void> stop() {
-        return server == null ? Future.succeededFuture() : server.stop();
+        if (server != null) {
+            server.stop();
+        }
+        return Futures.done();
     }
 }

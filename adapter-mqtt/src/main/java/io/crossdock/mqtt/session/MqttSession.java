@@ -35,7 +35,6 @@ import org.slf4j.LoggerFactory;
 final class MqttSession {
     private static final Logger LOG = LoggerFactory.getLogger(MqttSession.class);
 
-    private final MqttServer server;
     private final SessionStore store;
     private final Peer peer;
     private final Inbox inbox;
@@ -47,14 +46,13 @@ final class MqttSession {
     private long expirySeconds;
 
     MqttSession(MqttServer server, Peer peer, Handshake handshake) {
-        this.server = server;
+
         store = server.sessions;
         this.peer = peer;
         inbox = new Inbox(peer);
         outbox = new Outbox(peer, handshake.window());
         subscriptions = new Subscriptions(peer, outbox);
         expirySeconds = handshake.sessionExpirySeconds();
-        server.sessionBegan();
     }
 
     /** Locks the client id, and resumes or replaces its stored session. The result is Session Present. */
@@ -203,8 +201,7 @@ final class MqttSession {
                         "The end of MQTT session {} was not stored: {}",
                         Text.quote(peer.clientId()),
                         Violation.detail(failure)))
-                .transform(ignored -> peer.session().close())
-                .onComplete(ignored -> server.sessionFinished());
+                .onComplete(ignored -> peer.session().close());
     }
 
     private Future<Void> leaveBehind(long disconnectedAtMillis) {
