@@ -31,6 +31,8 @@ spec:
   serviceName: crossdock-nodes
   replicas: 3
   podManagementPolicy: Parallel
+  # A ready node may still be catching up with its shards, so an update waits before it restarts the next.
+  minReadySeconds: 60
   selector: {matchLabels: {app: crossdock}}
   template:
     metadata: {labels: {app: crossdock}}

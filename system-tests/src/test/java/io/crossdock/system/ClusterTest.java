@@ -22,6 +22,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.SSLSocketFactory;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.eclipse.paho.client.mqttv3.MqttClient;
@@ -269,6 +271,11 @@ class ClusterTest {
         try {
             local.awaitOutput("The cluster is ready.");
             children.addAll(local.handle().children().toList());
+            try (SSLSocket stranger = (SSLSocket)
+                    SSLSocketFactory.getDefault().createSocket(InetAddress.getLoopbackAddress(), 7802 + offset)) {
+                // Hazelcast's port speaks TLS, with certificates that the command has made.
+                assertThatThrownBy(stranger::startHandshake).hasMessageContaining("PKIX path");
+            }
             for (int node = 0; node < 3; node++) {
                 try (Socket client = new Socket(InetAddress.getLoopbackAddress(), 1883 + offset + 10 * node)) {
                     // A PINGREQ before any CONNECT, which each node counts.

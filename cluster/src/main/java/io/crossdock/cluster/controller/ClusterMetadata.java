@@ -110,7 +110,7 @@ public record ClusterMetadata(
         return member(id).map(Member::incarnation).orElse(0L);
     }
 
-    /** The members that serve, oldest incarnation first. The first one is the steward. */
+    /** The members that serve, oldest incarnation first. */
     public List<Member> serving() {
         return members.stream()
                 .filter(Member::isServing)

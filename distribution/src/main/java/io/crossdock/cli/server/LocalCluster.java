@@ -2,15 +2,19 @@ package io.crossdock.cli.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.cli.config.Configuration;
 import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
+import io.crossdock.cluster.transport.Certificates;
 import io.crossdock.core.broker.config.ClusterSettings;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -46,6 +50,9 @@ public final class LocalCluster implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        if (needsCertificates() && !Files.exists(certificates())) {
+            Certificates.make(certificates());
+        }
         StopSignal stop = StopSignal.install();
         List<Process> nodes = new ArrayList<>();
         try {
@@ -78,6 +85,20 @@ public final class LocalCluster implements Callable<Integer> {
         }
     }
 
+    /** Without certificates, any other user of this machine could pass for a node. */
+    private boolean needsCertificates() {
+        return Configuration.load(Map.of(), shell, null)
+                        .settings()
+                        .get(ClusterSettings.CERTIFICATES)
+                        .isEmpty()
+                && assignments.stream()
+                        .noneMatch(assignment -> assignment.startsWith(ClusterSettings.CERTIFICATES.key() + "="));
+    }
+
+    private Path certificates() {
+        return data.resolve("certificates");
+    }
+
     private List<String> command(int index) {
         int firstPort = ClusterSettings.PORT.defaultValue() + portOffset;
         List<String> command = new ArrayList<>(
@@ -92,6 +113,9 @@ public final class LocalCluster implements Callable<Integer> {
         Stream<String> all =
                 IntStream.range(0, NODES).mapToObj(other -> "127.0.0.1:" + (firstPort + PORT_STEP * other));
         command.addAll(List.of("--cluster", all.collect(Collectors.joining(","))));
+        if (needsCertificates()) {
+            command.add("--set=" + ClusterSettings.CERTIFICATES.key() + "=" + certificates());
+        }
         assignments.forEach(assignment -> command.add("--set=" + assignment));
         return command;
     }
