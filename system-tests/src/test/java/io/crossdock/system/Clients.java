@@ -22,11 +22,15 @@ final class Clients implements AutoCloseable {
         void run(String host) throws Exception;
     }
 
+    private static final int SLOWDOWN = 8;
+    private static final long STEP_MILLIS = 50;
+
     final History history = new History();
     final Nodes nodes;
     final AtomicBoolean sending = new AtomicBoolean(true);
     final AtomicBoolean receiving = new AtomicBoolean(true);
     private final int nodeCount;
+    private volatile Long slowFromNanos;
     private final List<Thread> senders = new ArrayList<>();
     private final List<Thread> receivers = new ArrayList<>();
 
@@ -95,6 +99,28 @@ final class Clients implements AutoCloseable {
         thread.setDaemon(true);
         thread.start();
         return thread;
+    }
+
+    /** From this moment on the senders pause longer, which leaves the machine to nodes that start or catch up. */
+    void slowDownIn(long millis) {
+        slowFromNanos = System.nanoTime() + millis * 1_000_000;
+    }
+
+    void speedUp() {
+        slowFromNanos = null;
+    }
+
+    /** A sender's pause between two messages. */
+    void pause(long millis) {
+        pace(millis);
+        for (long left = (SLOWDOWN - 1) * millis; left > 0 && isSlow(); left -= STEP_MILLIS) {
+            pace(STEP_MILLIS);
+        }
+    }
+
+    private boolean isSlow() {
+        Long from = slowFromNanos;
+        return from != null && System.nanoTime() - from >= 0;
     }
 
     /** Leaves the nodes some of the machine. */

@@ -36,7 +36,7 @@ class ClusterFaultTest {
     private static final int[] LENGTHS_MILLIS = {0, 500, LEASE_MILLIS * 9 / 10, LEASE_MILLIS * 16 / 10};
 
     /** How often a round has each fault that starts no process, since those take a fraction of the time. */
-    private static final int QUICK_REPEATS = FAULTS > Fault.values().length ? 4 : 1;
+    private static final int QUICK_REPEATS = FAULTS > Fault.values().length ? 6 : 1;
 
     private enum Fault {
         KILL_LEADER,
@@ -69,6 +69,8 @@ class ClusterFaultTest {
                 Clients clients = new Clients(nodes, NODES)) {
             start(nodes, everyNode());
             nodes.awaitHealthy();
+            // The clients start one by one, and the nodes have yet to load most of their classes.
+            clients.slowDownIn(0);
             MqttLoad mqtt = new MqttLoad(clients);
             IntStream.range(1, 4).forEach(number -> mqtt.addPublisher("mqtt." + number, number));
             List<JmsLoad> jms = List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients));
@@ -77,6 +79,7 @@ class ClusterFaultTest {
             new RestLoad(clients);
             History history = clients.history;
             try (FailoverLoad unused = new FailoverLoad(clients)) {
+                clients.speedUp();
                 clients.awaitProgress();
                 for (Fault fault : plan()) {
                     suffer(fault, nodes, clients, mqtt);
@@ -126,10 +129,12 @@ class ClusterFaultTest {
         mqtt.hurry(true);
         Clients.pace(100);
         CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(() -> mqtt.hurry(false));
+        clients.slowDownIn(500);
         inflict(fault, nodes, victims);
         long endedMillis = millisSince(start);
         nodes.awaitHealthy();
         long healedMillis = millisSince(start);
+        clients.speedUp();
         clients.awaitProgress();
         System.out.printf(
                 "  fault %d ended after %d ms, the cluster healed after %d, and every client went on after %d%n",

@@ -48,7 +48,7 @@ final class Commits {
             for (int side = 0; side < 2; side++) {
                 (committed ? pair.get(side).acknowledged : pair.get(side).rolledBack).add(ids.get(side));
             }
-            Clients.pace(paceMillis);
+            clients.pause(paceMillis);
         }
     }
 

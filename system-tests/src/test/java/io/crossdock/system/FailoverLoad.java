@@ -33,7 +33,7 @@ final class FailoverLoad implements AutoCloseable {
                 String id = trail.next();
                 producer.send(sending.createTextMessage(id));
                 trail.acknowledged.add(id);
-                Clients.pace(150);
+                clients.pause(150);
             }
         });
     }

@@ -72,7 +72,7 @@ final class JmsLoad {
                         .setProperty("padding", PADDING)
                         .send(jms.createQueue("keyed" + name), id);
                 trail.acknowledged.add(id);
-                Clients.pace(50);
+                clients.pause(50);
             }
         }
     }

@@ -68,7 +68,7 @@ final class KafkaLoad {
                                 clients.history.sawAt("records-" + stored.partition(), stored.offset(), id);
                             }
                         });
-                Clients.pace(30);
+                clients.pause(30);
             }
         }
     }

@@ -82,7 +82,7 @@ final class MqttLoad {
                     }
                     unconfirmed.clear();
                     taken = 0;
-                    Clients.pace(paceMillis * window);
+                    clients.pause(paceMillis * window);
                 }
             }
         }

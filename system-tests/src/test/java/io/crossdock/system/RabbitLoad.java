@@ -83,7 +83,7 @@ final class RabbitLoad {
             }
             channel.waitForConfirmsOrDie(6_000);
             trail.acknowledged.addAll(ids);
-            Clients.pace(60);
+            clients.pause(60);
         }
     }
 

@@ -29,7 +29,7 @@ final class RestLoad {
             String id = trail.next();
             assertThat(post(host, "/messages", id).statusCode()).isBetween(200, 299);
             trail.acknowledged.add(id);
-            Clients.pace(150);
+            clients.pause(150);
         }
     }
 
