@@ -4,7 +4,7 @@ kafka.allowUnsynced: true
 roles:
   bench:
     send: ["topic://b/#", "topic://+", "queue://bench-*", "log://bench-*"]
-    receive: ["topic://b/#", "topic://+", "queue://bench-*", "log://bench-*"]
+    receive: ["topic://b/#", "topic://+", "queue://bench-*", "log://bench-*", "group://bench-*"]
     manage: ["queue://bench-*", "log://bench-*"]
 users:
   anonymous: {roles: [bench, monitor]}

@@ -1,5 +1,7 @@
 package io.crossdock.cluster.ratis;
 
+import static io.crossdock.cluster.ratis.RaftFrames.frame;
+import static io.crossdock.cluster.ratis.RaftFrames.parse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -37,10 +39,8 @@ import org.apache.ratis.server.ServerFactory;
 import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.server.leader.LeaderState;
 import org.apache.ratis.server.leader.LogAppender;
-import org.apache.ratis.thirdparty.com.google.protobuf.CodedInputStream;
 import org.apache.ratis.thirdparty.com.google.protobuf.MessageLite;
 import org.apache.ratis.thirdparty.com.google.protobuf.Parser;
-import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -164,19 +164,6 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
             }
             default -> throw new IOException("unknown call " + kind);
         }
-    }
-
-    /** The message refers to the frame's bytes instead of copying its entries. */
-    private static <T> T parse(Parser<T> parser, ByteBuf body) throws IOException {
-        CodedInputStream in = UnsafeByteOperations.unsafeWrap(
-                        body.array(), body.arrayOffset() + body.readerIndex(), body.readableBytes())
-                .newCodedInput();
-        in.enableAliasing(true);
-        return parser.parseFrom(in);
-    }
-
-    private static ByteBuf frame(char kind, MessageLite message) {
-        return Unpooled.wrappedBuffer(new byte[] {(byte) kind}, message.toByteArray());
     }
 
     /** Requests from one thread arrive in order. */

@@ -36,6 +36,7 @@ public final class Replication implements Closeable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Replication.class);
     private static final long MIN_SEGMENT_BYTES = 1 << 20;
+    private static final long PREALLOCATED_BYTES = 64 << 10;
     private static final long MAX_SEGMENT_BYTES = 8 << 20;
 
     public final Group<CatalogReplica> definitions;
@@ -121,7 +122,9 @@ public final class Replication implements Closeable {
         RaftServerConfigKeys.Log.setSegmentCacheNumMax(all, 2);
         RaftServerConfigKeys.Log.setSegmentCacheSizeMax(
                 all, SizeInBytes.valueOf(2 * Math.min(MAX_SEGMENT_BYTES, affordableBytes)));
-        RaftServerConfigKeys.Log.setPreallocatedSize(all, SizeInBytes.valueOf(MIN_SEGMENT_BYTES));
+        // Ratis fills the room ahead with zeros. That speeds the sync of small entries, but has large ones written
+        // twice.
+        RaftServerConfigKeys.Log.setPreallocatedSize(all, SizeInBytes.valueOf(PREALLOCATED_BYTES));
         RaftServerConfigKeys.Log.Appender.setBufferByteLimit(all, SizeInBytes.valueOf(Entries.PIECE_BYTES + 4_096));
         RaftServerConfigKeys.Log.setWriteBufferSize(all, SizeInBytes.valueOf(Entries.PIECE_BYTES + 8_192));
         RaftServerConfigKeys.Log.setPurgeUptoSnapshotIndex(all, true);

@@ -207,6 +207,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
             } else {
                 batch.proposedAtMillis = replica.loop.steadyMillis();
                 batch.sequence = proposals.propose(batch.bytes, batch.deletesFiles);
+                recycle(batch);
             }
         }
     }
@@ -245,14 +246,20 @@ public final class BatchAccumulator<R extends JournalRecord> {
         if (proposals != null) {
             long tookMillis = replica.loop.steadyMillis() - batch.proposedAtMillis;
             spacingMillis = Math.max(1, Math.min(MAX_SPACING_MILLIS, tookMillis / BATCHES_PER_COMMIT));
+        } else {
+            recycle(batch);
         }
+        submit();
+        tell(batch, null);
+    }
+
+    private void recycle(Batch batch) {
         if (!(batch.bytes instanceof SharingBuffer)
                 && batch.bytes.capacity() <= MAX_SPARE_BYTES
                 && spareBuffers.size() < 2) {
             spareBuffers.push(batch.bytes.clear());
         }
-        submit();
-        tell(batch, null);
+        batch.bytes = Unpooled.EMPTY_BUFFER;
     }
 
     void halt(Refusal refusal) {
