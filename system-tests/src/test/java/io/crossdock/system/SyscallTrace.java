@@ -7,13 +7,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A broker's writes and syncs, as strace saw them. A thread stands still until strace has recorded it, so the order of the
@@ -21,11 +24,11 @@ import java.util.regex.Pattern;
  */
 final class SyscallTrace {
     /** The target is a file's path or a socket's addresses. A call that failed, or never returned, has no end. */
-    private record Call(String name, String target, String data, Instant time, int startLine, int endLine) {}
+    record Call(String name, String target, String data, Instant time, int startLine, int endLine) {}
 
     private static final int NEVER = Integer.MAX_VALUE;
     private static final Pattern LINE = Pattern.compile("(\\d+) +(\\d+)\\.(\\d{6}) (.*)");
-    private static final Pattern START = Pattern.compile("(\\w+)\\(\\d+<(.*?)>(?=[,) ])(.*)");
+    private static final Pattern START = Pattern.compile("(\\w+)\\((?:\\d+<(.*?)>(?=[,) ]))?(.*)");
     private static final Pattern SUCCESS = Pattern.compile("\\) += \\d+");
     private static final Pattern TEXT = Pattern.compile("\"([^\"]*)\"");
 
@@ -39,7 +42,7 @@ final class SyscallTrace {
             "--seccomp-bpf",
             "--quiet=all",
             "--signal=none",
-            "--trace=pwrite64,write,writev,sendto,sendmsg,fdatasync,fsync",
+            "--trace=pwrite64,write,writev,sendto,sendmsg,fdatasync,fsync,/^rename",
             "--inject=fdatasync:delay_enter=10ms",
             "--absolute-timestamps=unix,us",
             "--decode-fds=all",
@@ -66,7 +69,13 @@ final class SyscallTrace {
                         Instant.ofEpochSecond(Long.parseLong(line.group(2)), Long.parseLong(line.group(3)) * 1_000);
                 unfinished.put(
                         thread,
-                        new Call(start.group(1), unescape(start.group(2)), data.toString(), time, number, NEVER));
+                        new Call(
+                                start.group(1),
+                                unescape(Objects.requireNonNullElse(start.group(2), "")),
+                                data.toString(),
+                                time,
+                                number,
+                                NEVER));
             }
             Call call = line.group(4).endsWith("<unfinished ...>") ? null : unfinished.remove(thread);
             if (call != null) {
@@ -79,6 +88,11 @@ final class SyscallTrace {
 
     private static String unescape(String text) {
         return text.startsWith("\\x") ? new String(HexFormat.of().parseHex(text.replace("\\x", "")), ISO_8859_1) : text;
+    }
+
+    /** In the order in which they began. A rename has no target, and both its paths as its data. */
+    Stream<Call> calls() {
+        return calls.stream().sorted(Comparator.comparingInt(Call::startLine));
     }
 
     /** The line at which the broker began its last such write to a client of the port, within that time. */

@@ -179,8 +179,8 @@ abstract class IncomingLink extends AmqpLink {
         int window = peer.shared().linkCredit();
         int missing = window - receiver.getCredit() - unsettled;
         // A sender that is running out gets smaller grants, or up to half its window would lie idle for a round trip.
-int parts = receiver.getCredit() < missing ? 16 : 2;
-if (isOpen() && parts * missing >= window && hasRoom()) {
+        int parts = receiver.getCredit() < missing ? 16 : 2;
+        if (isOpen() && parts * missing >= window && hasRoom()) {
             receiver.addCredit(missing);
         }
     }
