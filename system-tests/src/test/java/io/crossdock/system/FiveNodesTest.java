@@ -1,8 +1,10 @@
 package io.crossdock.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.vertx.core.json.JsonObject;
+import java.net.http.HttpResponse;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -36,6 +38,7 @@ class FiveNodesTest {
             nodes.kill(2);
             nodes.kill(partner);
             assertShowsTheFirstShardAway(nodes, witness);
+            assertServesAllButTheFirstShard(nodes, witness);
 
             start(nodes, 2, 5);
             start(nodes, partner, 5);
@@ -95,6 +98,31 @@ class FiveNodesTest {
                 .map(shard -> shard.getBoolean("majority"))
                 .containsExactly(true, false);
         assertThat(cli(nodes, witness)).contains("Away, for lack of a majority: shard-0");
+    }
+
+    /** That holds for a node that starts meanwhile too. */
+    private static void assertServesAllButTheFirstShard(NodeProcesses nodes, int witness) throws Exception {
+        int served = NodeProcesses.objects(
+                                nodes.rest(witness, "GET", "/v1/cluster", "").getJsonArray("shards"))
+                        .get(2)
+                        .getBoolean("majority")
+                ? 1
+                : 2;
+        for (int round = 0; round < 2; round++) {
+            String away = "/v1/queues/" + ShardOwnersTest.nameOn(0, "") + "/messages";
+            HttpResponse<String> refused = nodes.request(witness, "POST", away, "never");
+            assertThat(refused.statusCode()).isEqualTo(503);
+            assertThat(refused.body()).contains("shard 0 has no leader");
+            assertThatThrownBy(() -> ShardOwnersTest.logIn(nodes, witness, 0)).hasMessageContaining("0x88");
+            nodes.rest(witness, "POST", "/v1/queues/" + ShardOwnersTest.nameOn(served, "") + "/messages", "stored");
+            ShardOwnersTest.logIn(nodes, witness, served);
+            assertThat(nodes.isReady(witness)).isTrue();
+            if (round == 0) {
+                nodes.kill(witness);
+                start(nodes, witness, 3);
+                Program.awaitUntil(() -> nodes.isReady(witness));
+            }
+        }
     }
 
     private static void awaitTolerance(NodeProcesses nodes, int node, int failures) {

@@ -48,6 +48,16 @@ public final class Control {
         Requests.serve(transport, Transport.Purpose.CONTROL, this::reply);
     }
 
+    /** This node's id. */
+    public int node() {
+        return transport.node();
+    }
+
+    /** The loop on which it talks to the others, which no client's work holds up. */
+    public Loop loop() {
+        return loop;
+    }
+
     public int timeoutMillis() {
         return timeoutMillis;
     }

@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * runs on their event loop. It answers only once all its decisions so far are committed, so that no answer rests on a
  * decision that could be lost.
  */
-public final class Controller {
+final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
     private static final long TICK_MILLIS = 100;
     private static final int MAX_KEYS = 100_000;
@@ -190,8 +190,7 @@ public final class Controller {
 
     private Future<Boolean> renew(Request.Renew renew) {
         Member member = require(renew.node());
-        return answer(
-                member.incarnation() == renew.incarnation() && leases.renew(renew.incarnation(), renew.unreachable()));
+        return answer(member.incarnation() == renew.incarnation() && leases.renew(renew));
     }
 
     private Future<Boolean> leave(Request.Leave leave) {

@@ -2,17 +2,14 @@ package io.crossdock.cluster.controller;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.cluster.ratis.Division;
 import io.crossdock.cluster.ratis.Group;
 import io.crossdock.cluster.ratis.Replication;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Threads;
-import io.crossdock.core.broker.config.ClusterSettings;
 import io.crossdock.core.broker.server.NodeResources;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
-import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.io.Closeable;
 import java.io.IOException;
@@ -53,10 +50,11 @@ public final class LocalMember implements Control.Local, Closeable {
     private final Network network;
     private final DataFolder folder;
     private final Loop loop;
-    private final long leaseMillis;
+    private final LeaseTerms terms;
+    private final ControllerHost controllers;
     private Membership membership;
     private volatile Request.Latest known = new Request.Latest(-1, ClusterMetadata.EMPTY);
-    private volatile @Nullable Controller controller;
+
     private volatile Request.Stage stage = Request.Stage.WAITING;
 
     public LocalMember(NodeResources resources, Network network, Control control, Membership membership)
@@ -67,8 +65,9 @@ public final class LocalMember implements Control.Local, Closeable {
         settings = NodeSettings.of(resources.settings());
         folder = resources.folder();
         loop = resources.loops().get(0);
-        leaseMillis = resources.settings().get(ClusterSettings.LEASE).toMillis();
+        terms = LeaseTerms.of(resources.settings());
         replication = new Replication(resources, network);
+        controllers = new ControllerHost(loop, replication.definitions);
     }
 
     public int id() {
@@ -77,12 +76,7 @@ public final class LocalMember implements Control.Local, Closeable {
 
     public void open() throws IOException {
         int founders = membership.founders();
-        replication.definitions.setListener((definitions, proposals, epoch) -> {
-            Controller next = new Controller(
-                    definitions, proposals, folder.format(), new Leases(leaseMillis, Threads::nowMillis));
-            next.found(network.self(), settings, founders);
-            controller = next;
-        });
+        controllers.start(folder.format(), terms, network.self(), settings, founders);
         List<Group<?>> stored = replication.stored();
         for (Group<?> group : replication.groups) {
             boolean voted = membership.groups().contains(group.number());
@@ -238,26 +232,9 @@ public final class LocalMember implements Control.Local, Closeable {
         return replication.definitions.division.leader();
     }
 
-    /** A deposed leader may not know it yet, so a majority confirms the leadership unless the request stores something. */
     @Override
     public Future<?> runOnController(Request.ToController<?> request) {
-        Controller current = controller;
-        Division division = replication.definitions.division;
-        long term = division.leadingTerm();
-        if (current == null || term < 0) {
-            return notLeading();
-        }
-        return Calls.ask(loop, loop, () -> current.run(request))
-                .compose(answer -> request instanceof Request.Propose
-                        ? Future.succeededFuture(answer)
-                        : division.confirmLead()
-                                .compose(confirmed -> confirmed && division.leadingTerm() == term
-                                        ? Future.succeededFuture(answer)
-                                        : notLeading()));
-    }
-
-    private <T> Future<T> notLeading() {
-        return Future.failedFuture(new IOException("node " + id() + " does not lead the definitions"));
+        return controllers.run(request);
     }
 
     @Override

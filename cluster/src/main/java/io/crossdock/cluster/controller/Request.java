@@ -40,8 +40,13 @@ public sealed interface Request<T> {
             int node, long lastIncarnation, Endpoint address, int oldestFormat, int newestFormat, NodeSettings settings)
             implements ToController<Latest> {}
 
-    /** Renews a lease, and names the incarnations that the sender cannot reach. False tells the node to stop serving. */
-    record Renew(int node, long incarnation, Set<Long> unreachable) implements ToController<Boolean> {}
+    /**
+     * Renews a lease. False tells the node to stop serving.
+     *
+     * @param unreachable the incarnations that the sender has not reached for the whole grace period
+     * @param gone those whose process seems to have ended
+     */
+    record Renew(int node, long incarnation, Set<Long> unreachable, Set<Long> gone) implements ToController<Boolean> {}
 
     /** Ends an incarnation without waiting for its lease to expire. */
     record Leave(int node, long incarnation) implements ToController<Boolean> {}

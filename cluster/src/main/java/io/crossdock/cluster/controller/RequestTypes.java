@@ -121,10 +121,11 @@ public final class RequestTypes {
         types.add(
                 50,
                 Renew.class,
-                in -> new Renew(in.get(), in.get(), in.get()),
+                in -> new Renew(in.get(), in.get(), in.get(), in.get()),
                 Renew::node,
                 Renew::incarnation,
-                Renew::unreachable);
+                Renew::unreachable,
+                Renew::gone);
         types.add(51, Reply.class, in -> new Reply(in.get(), in.get()), Reply::value, Reply::refusal);
         types.add(
                 52,

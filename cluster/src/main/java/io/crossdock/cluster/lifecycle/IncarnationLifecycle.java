@@ -7,6 +7,7 @@ import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Lease;
+import io.crossdock.cluster.controller.LeaseTerms;
 import io.crossdock.cluster.controller.LocalMember;
 import io.crossdock.cluster.controller.Reconciler;
 import io.crossdock.cluster.controller.Request;
@@ -21,10 +22,10 @@ import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.server.NodeResources;
 import io.crossdock.core.broker.server.ProtocolServers;
 import io.crossdock.core.engine.catalog.CatalogReplica;
-import io.crossdock.core.engine.shard.Storage;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -47,6 +48,7 @@ final class IncarnationLifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(IncarnationLifecycle.class);
     private static final long POLL_MILLIS = 10;
     private static final long DESIRED_STATE_POLL_MILLIS = 50;
+    private static final long WATCH_MILLIS = 500;
     private static final long CATCH_UP_MILLIS = 5_000;
     private static final long LEAVE_MILLIS = 1_000;
     private static final long PUMPS_STOP_MILLIS = 3_000;
@@ -92,7 +94,7 @@ final class IncarnationLifecycle {
         }
         checkLinks(metadata);
         Hello self = context.network().self();
-        Lease lease = new Lease(leaseMillis, Threads.nowMillis());
+        Lease lease = new Lease(control.loop(), LeaseTerms.of(resources.settings()));
         Request.Latest admitted = control.askController(new Request.Admit(
                 member.id(),
                 metadata.incarnationOf(member.id()),
@@ -105,20 +107,22 @@ final class IncarnationLifecycle {
             await(
                     () -> definitions.catalog().version() >= admitted.version(),
                     "it is catching up with the definitions");
-            Storage storage = resources.storage();
+            Incarnation.Environment environment = new Incarnation.Environment(
+                    List.copyOf(resources.loops()),
+                    resources.storage(),
+                    resources.nodeOptions(),
+                    context.network(),
+                    control,
+                    member.replication.shards,
+                    context.nodes(),
+                    self.address().host(),
+                    member::learn,
+                    member.replication::replaceLeader);
             serve(
                     Blocking.on(
                             first,
-                            () -> Future.succeededFuture(new Incarnation(
-                                    resources,
-                                    storage,
-                                    context.network(),
-                                    member,
-                                    definitions.catalog(),
-                                    number,
-                                    lease,
-                                    context.nodes()))),
-                    lease,
+                            () -> Future.succeededFuture(
+                                    new Incarnation(environment, definitions.catalog(), number, lease))),
                     definitions);
         } finally {
             lease.end();
@@ -169,17 +173,18 @@ final class IncarnationLifecycle {
         }
     }
 
+    /** A copy of the definitions that is being replaced no longer follows them, so nothing may be served from it. */
     @SuppressWarnings("ReferenceEquality")
-    private void serve(Incarnation incarnation, Lease lease, CatalogReplica definitions) {
-        Threads.start("cluster-lease", () -> {
-            String why = lease.keep(control, () -> {
-                if (member.replication.definitions.copy() != definitions) {
-                    end(incarnation, "its copy of the definitions is being replaced");
-                }
-                return new Request.Renew(member.id(), incarnation.incarnation(), incarnation.silentFor(leaseMillis));
-            });
-            end(incarnation, why);
-        });
+    private void watch(Incarnation incarnation, CatalogReplica definitions) {
+        if (member.replication.definitions.copy() != definitions) {
+            incarnation.end("its copy of the definitions is being replaced");
+        } else if (!incarnation.over().isDone()) {
+            first.schedule(WATCH_MILLIS, () -> watch(incarnation, definitions));
+        }
+    }
+
+    private void serve(Incarnation incarnation, CatalogReplica definitions) {
+        first.execute(() -> watch(incarnation, definitions));
         ProtocolServers servers = resources.newServers(incarnation.node());
         incarnation.over().thenRun(servers::dropClients);
         AtomicBoolean serving = new AtomicBoolean();

@@ -6,17 +6,15 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.codec.Codec;
 import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Lease;
-import io.crossdock.cluster.controller.LocalMember;
 import io.crossdock.cluster.controller.Request;
-import io.crossdock.cluster.transport.Network;
-import io.crossdock.core.broker.config.ClusterSettings;
+import io.crossdock.cluster.transport.Transport;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.server.NodeLinks;
-import io.crossdock.core.broker.server.NodeResources;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
@@ -24,18 +22,24 @@ import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.replication.LiveIncarnations;
+import io.crossdock.core.engine.replication.ReplicatedLog;
 import io.crossdock.core.engine.routing.Binding;
+import io.crossdock.core.engine.shard.Shard;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,12 +53,11 @@ public final class Incarnation implements NodeLinks, Cluster {
     private static final long TICK_MILLIS = 50;
     private static final long SUSPECT_MILLIS = 1_500;
 
-    private final LocalMember member;
+    private final Environment environment;
     private final List<TurnLoop> loops;
     private final TurnLoop first;
     private final Catalog catalog;
     private final Lease lease;
-    private final Nodes nodes;
     private final Links links;
     private final Versions versions;
     private final Proposer proposer;
@@ -70,59 +73,71 @@ public final class Incarnation implements NodeLinks, Cluster {
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
     private volatile @Nullable Refusal ended;
 
-    /** Call it on the first loop, once the catalog has applied the admission. */
-    public Incarnation(
-            NodeResources resources,
+    /**
+     * What an incarnation runs on, and what outlives it. None of it blocks, and all time comes from the loops, so a
+     * simulation can supply the whole.
+     *
+     * @param host where the other nodes reach this one
+     * @param learner hears each version of the cluster metadata
+     * @param nodeGone hears, on any thread, of a node whose process seems to have ended
+     */
+    public record Environment(
+            List<TurnLoop> loops,
             Storage storage,
-            Network network,
-            LocalMember member,
-            Catalog catalog,
-            long number,
-            Lease lease,
-            Nodes nodes) {
-        this.member = member;
+            Node.Options options,
+            Transport transport,
+            Control control,
+            List<? extends ReplicatedLog<Shard>> logs,
+            Nodes nodes,
+            String host,
+            Consumer<Request.Latest> learner,
+            IntConsumer nodeGone) {}
+
+    /** Call it on the first loop, once the catalog has applied the admission. */
+    public Incarnation(Environment environment, Catalog catalog, long number, Lease lease) {
+        this.environment = environment;
         this.catalog = catalog;
         this.lease = lease;
-        this.nodes = nodes;
-        loops = List.copyOf(resources.loops());
+        Storage storage = environment.storage();
+        loops = environment.loops();
         first = loops.get(0);
         links = new Links(
                 number,
                 new Codec(PacketTypes.ALL, storage.messages()),
-                network,
-                member.control.timeoutMillis(),
+                environment.transport(),
+                environment.control().timeoutMillis(),
                 storage.memory().output,
                 this::receive,
                 why -> first.execute(() -> end(why)));
         links.gatherTurnsOf(loops);
+        links.onGone(gone -> nodeOf(gone).ifPresent(environment.nodeGone()::accept));
         versions = new Versions(first, catalog);
-        proposer = new Proposer(first, catalog, member, links, versions);
-        placement = new Placement(resources.nodeOptions().shards());
+        proposer = new Proposer(first, catalog, environment.control(), links, versions);
+        placement = new Placement(environment.options().shards());
         IntStream.range(0, placement.shards())
                 .forEach(shard -> shards.add(new ShardClient(shard, loops, links, catalog::version)));
-        ownership = new Ownership(
-                first,
-                links,
-                versions,
-                shards,
-                resources.settings().get(ClusterSettings.LEASE).toMillis());
+        ownership = new Ownership(first, links, versions, shards, lease.terms().graceMillis());
         gossip = new Gossip(links, storage.pressure());
-        gossip.announce(HOST, network.self().address().host());
-        node = new Node(loops, storage, resources.nodeOptions(), catalog, this, LiveIncarnations.runId(number));
+        gossip.announce(HOST, environment.host());
+        node = new Node(loops, storage, environment.options(), catalog, this, LiveIncarnations.runId(number));
         live = new LiveRelay(loops, links, node.router());
         suspected = new SuspectedQueues(first, catalog, node);
         node.hosts().forEach(host -> endpoints.add(new ShardEndpoint(host, links, first, ownership)));
-        network.serve(Network.Purpose.CHANNEL, links::serve);
+        environment.transport().serve(Transport.Purpose.CHANNEL, links::serve);
     }
 
     /** Call it on the first loop. It completes once the others have announced their leaderships and subscriptions. */
     public Future<Void> start() {
-        return node.start(first).compose(started -> {
+        lease.keep(environment.control(), this::renewal).onSuccess(why -> first.execute(() -> end(why)));
+        return unlessEnded(node.start(first)).compose(started -> {
             ownership.start(node);
             catalog.afterEach(this::changed);
             follow(ClusterMetadata.of(catalog));
+            if (ended != null) {
+                return Future.failedFuture(ended);
+            }
             endpoints.forEach(endpoint ->
-                    member.replication.shards.get(endpoints.indexOf(endpoint)).setListener(endpoint));
+                    environment.logs().get(endpoints.indexOf(endpoint)).setListener(endpoint));
             tick();
             return subscribed(first);
         });
@@ -135,7 +150,7 @@ public final class Incarnation implements NodeLinks, Cluster {
     }
 
     private Future<Void> nextTick(Loop from) {
-        return unlessEnded(Future.future(due -> from.schedule(TICK_MILLIS, due::complete)));
+        return unlessEnded(Calls.after(from, TICK_MILLIS));
     }
 
     public Node node() {
@@ -147,8 +162,9 @@ public final class Incarnation implements NodeLinks, Cluster {
         return over;
     }
 
-    public Set<Long> silentFor(long millis) {
-        return links.silentFor(millis);
+    private Request.Renew renewal() {
+        return new Request.Renew(
+                self(), links.self, links.silentFor(lease.terms().graceMillis()), links.gone());
     }
 
     private void tick() {
@@ -160,8 +176,10 @@ public final class Incarnation implements NodeLinks, Cluster {
     }
 
     private void reviewTemporaryQueues() {
+        Set<Long> silent = new HashSet<>(links.silentFor(SUSPECT_MILLIS));
+        silent.addAll(links.gone());
         suspected.review(
-                links.silentFor(SUSPECT_MILLIS),
+                silent,
                 metadata.liveIncarnations(),
                 shard -> shards.get(shard).leader() == links.self
                         || shards.get(shard).isAway(first));
@@ -177,13 +195,13 @@ public final class Incarnation implements NodeLinks, Cluster {
     }
 
     private void follow(ClusterMetadata next) {
-        if (next.incarnationOf(member.id()) != links.self) {
+        if (next.incarnationOf(self()) != links.self) {
             end("the cluster has given up on it");
         }
         if (ended != null) {
             return;
         }
-        member.learn(new Request.Latest(catalog.version(), next));
+        environment.learner().accept(new Request.Latest(catalog.version(), next));
         boolean joining = metadata.members().isEmpty();
         metadata = next;
         LiveIncarnations liveIncarnations = next.liveIncarnations();
@@ -229,7 +247,7 @@ public final class Incarnation implements NodeLinks, Cluster {
         // This comes first, since it closes the connections, and no client may hear of the failures below.
         over.complete(why);
         catalog.afterEach(change -> {});
-        member.replication.shards.forEach(group -> group.setListener(null));
+        environment.logs().forEach(group -> group.setListener(null));
         links.others().forEach(this::removePeer);
         links.close(links.self);
         ownership.end(refusal);
@@ -318,7 +336,7 @@ public final class Incarnation implements NodeLinks, Cluster {
 
     @Override
     public Nodes nodes() {
-        return nodes;
+        return environment.nodes();
     }
 
     @Override
@@ -329,12 +347,14 @@ public final class Incarnation implements NodeLinks, Cluster {
 
     @Override
     public int ownerOf(int shard) {
-        long leader = shards.get(shard).leader();
-        return metadata.serving().stream()
-                .filter(other -> other.incarnation() == leader)
+        return nodeOf(shards.get(shard).leader()).orElse(0);
+    }
+
+    private Optional<Integer> nodeOf(long incarnation) {
+        return metadata.members().stream()
+                .filter(other -> other.isServing() && other.incarnation() == incarnation)
                 .map(ClusterMetadata.Member::id)
-                .findFirst()
-                .orElse(0);
+                .findFirst();
     }
 
     @Override
@@ -387,7 +407,7 @@ public final class Incarnation implements NodeLinks, Cluster {
 
     @Override
     public boolean isWorking() {
-        return isLeased();
+        return lease.isWithinGrace();
     }
 
     @Override
@@ -421,7 +441,7 @@ public final class Incarnation implements NodeLinks, Cluster {
 
     @Override
     public int self() {
-        return member.id();
+        return environment.transport().node();
     }
 
     @Override

@@ -174,8 +174,7 @@ final class Ownership implements LockService {
                     }
                     return returned.flatMap(answer -> (Optional<T>) requireNonNull(answer.value()))
                             .map(Future::succeededFuture)
-                            .orElseGet(() -> Future.<Void>future(due -> from.schedule(RETRY_MILLIS, due::complete))
-                                    .compose(due -> call(from, errand)));
+                            .orElseGet(() -> Calls.after(from, RETRY_MILLIS).compose(due -> call(from, errand)));
                 });
     }
 

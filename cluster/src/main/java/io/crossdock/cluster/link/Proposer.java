@@ -2,9 +2,8 @@ package io.crossdock.cluster.link;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.cluster.controller.LocalMember;
+import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Request;
-import io.crossdock.cluster.transport.Threads;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
@@ -13,12 +12,10 @@ import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,10 +30,10 @@ final class Proposer implements DefinitionLog {
 
     private final Loop loop;
     private final Catalog catalog;
-    private final LocalMember member;
+    private final Control control;
     private final Links links;
     private final Versions versions;
-    private final ExecutorService thread = Threads.single("definitions-proposer");
+
     private final Map<Long, Promise<Boolean>> undecided = new HashMap<>();
     private List<Request.Proposal> waiting = new ArrayList<>();
     private Future<Void> lastSettled = Future.succeededFuture();
@@ -45,10 +42,10 @@ final class Proposer implements DefinitionLog {
     private boolean sending;
     private volatile @Nullable Refusal ended;
 
-    Proposer(Loop loop, Catalog catalog, LocalMember member, Links links, Versions versions) {
+    Proposer(Loop loop, Catalog catalog, Control control, Links links, Versions versions) {
         this.loop = loop;
         this.catalog = catalog;
-        this.member = member;
+        this.control = control;
         this.links = links;
         this.versions = versions;
         lastId = links.self << LiveIncarnations.ID_BITS;
@@ -73,7 +70,7 @@ final class Proposer implements DefinitionLog {
         sending = true;
         List<Request.Proposal> batch = waiting;
         waiting = new ArrayList<>();
-        Calls.offLoop(loop, thread, () -> send(batch))
+        send(batch)
                 .andThen(sent -> {
                     sending = false;
                     if (ended == null) {
@@ -92,16 +89,14 @@ final class Proposer implements DefinitionLog {
         }
     }
 
-    private long send(List<Request.Proposal> batch) {
-        while (ended == null) {
-            try {
-                return member.control.askController(new Request.Propose(member.id(), links.self, batch));
-            } catch (IOException | Refusal e) {
-                LOG.debug("Cannot propose definitions yet: {}", e.getMessage());
-                Threads.pause(RETRY_MILLIS);
-            }
-        }
-        throw ended;
+    private Future<Long> send(List<Request.Proposal> batch) {
+        return ended != null
+                ? Future.failedFuture(ended)
+                : control.askController(loop, new Request.Propose(control.node(), links.self, batch))
+                        .recover(failure -> {
+                            LOG.debug("Cannot propose definitions yet: {}", failure.getMessage());
+                            return Calls.after(loop, RETRY_MILLIS).compose(due -> send(batch));
+                        });
     }
 
     /** The catalog is in the middle of a batch, so the promise completes in a later task. */
@@ -123,7 +118,7 @@ final class Proposer implements DefinitionLog {
 
     void end(Refusal why) {
         ended = why;
-        thread.shutdown();
+
         List<Promise<Boolean>> unknown = List.copyOf(undecided.values());
         undecided.clear();
         unknown.forEach(decided -> decided.fail(why));

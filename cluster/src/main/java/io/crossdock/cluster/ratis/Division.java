@@ -20,6 +20,10 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.RaftGroupIdProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
+import org.apache.ratis.proto.RaftProtos.TermIndexProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.GroupManagementRequest;
 import org.apache.ratis.protocol.RaftClientAsynchronousProtocol;
@@ -170,6 +174,25 @@ public final class Division {
         confirmer.execute(() ->
                 submit(RaftClientRequest.readRequestType(), ByteString.EMPTY).whenComplete(confirmed::complete));
         return confirmed.future();
+    }
+
+    /** Starts an election as if the leader had handed over to this node. It does not block. */
+    void runForElection(int leader) {
+        StartLeaderElectionRequestProto request = StartLeaderElectionRequestProto.newBuilder()
+                .setServerRequest(RaftRpcRequestProto.newBuilder()
+                        .setRequestorId(peer(leader).toByteString())
+                        .setReplyId(server.getId().toByteString())
+                        .setRaftGroupId(RaftGroupIdProto.newBuilder().setId(id.toByteString())))
+                .setLeaderLastEntry(TermIndexProto.newBuilder()
+                        .setTerm(read(division -> division.getInfo().getCurrentTerm(), 0L)))
+                .build();
+        confirmer.execute(() -> {
+            try {
+                server.startLeaderElection(request);
+            } catch (IOException e) {
+                LOG.debug("Cannot start an election in {}: {}", id, e.toString());
+            }
+        });
     }
 
     /** It calls the group itself, since Ratis's server would hand the request to another thread and wait for that. */

@@ -2,6 +2,9 @@ package io.crossdock.cluster.ratis;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.cluster.transport.Threads;
+import io.crossdock.core.engine.replication.LeadershipListener;
+import io.crossdock.core.engine.replication.ReplicatedLog;
+import io.vertx.core.Future;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,7 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * {@link #checkLog} passes. An open group restores its replica if that is unusable. With a usable replica it begins a
  * {@link LeaderEpoch} whenever Ratis elects it. {@link #delete} makes it closed again.
  */
-public final class Group<C extends Closeable> {
+public final class Group<C extends Closeable> implements ReplicatedLog<C> {
     private static final Logger LOG = LoggerFactory.getLogger(Group.class);
     private static final long CLOSE_MILLIS = 60_000;
     private static final long BAD_COPY_PAUSE_MILLIS = 2_000;
@@ -72,7 +74,17 @@ public final class Group<C extends Closeable> {
         return usable == null ? -1 : kind.replicaOf(usable).stamp().index();
     }
 
-    /** Pass null to stop acting as the leader of this group. */
+    @Override
+    public long leadingTerm() {
+        return division.leadingTerm();
+    }
+
+    @Override
+    public Future<Boolean> confirmLead() {
+        return division.confirmLead();
+    }
+
+    @Override
     public void setListener(@Nullable LeadershipListener<C> next) {
         listener = next;
         reconsider();
@@ -258,7 +270,7 @@ public final class Group<C extends Closeable> {
 
     void close() throws IOException {
         closeLog();
-        Future<Boolean> closed = thread.submit(() -> {
+        var closed = thread.submit(() -> {
             copy.close();
             return true;
         });

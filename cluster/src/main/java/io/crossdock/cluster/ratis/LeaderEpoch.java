@@ -3,6 +3,7 @@ package io.crossdock.cluster.ratis;
 import io.crossdock.cluster.transport.Threads;
 import io.crossdock.core.engine.journal.Proposals;
 import io.crossdock.core.engine.journal.Stamp;
+import io.crossdock.core.engine.replication.LeadershipListener;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.Closeable;

@@ -144,6 +144,23 @@ public final class Replication implements Closeable {
         }
     }
 
+    /**
+     * Has each group that a dead node led elect another leader now, rather than after a time-out. One voter of each runs, so
+     * that no vote is split. If it loses, the time-out still follows.
+     */
+    public void replaceLeader(int gone) {
+        for (Group<?> group : groups) {
+            List<Integer> others = group.division.voters().stream()
+                    .filter(voter -> voter != gone)
+                    .toList();
+            if (group.division.leader() == gone
+                    && group.copy() != null
+                    && others.indexOf(self) == group.number() % Math.max(1, others.size())) {
+                group.division.runForElection(gone);
+            }
+        }
+    }
+
     /** The groups that have a Raft log on this node's disk. */
     public List<Group<?>> stored() {
         return groups.stream().filter(group -> Files.exists(group.logFolder())).toList();

@@ -16,6 +16,7 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
+import java.nio.channels.ClosedChannelException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Network implements Transport, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Network.class);
+    private static final Pattern RESET = Pattern.compile("Connection reset|Broken pipe");
     private static final int MAX_STRANGERS = 64;
     private static final int MAX_COMPLAINTS = 100;
     private static final int HELLO_MILLIS = 5_000;
@@ -139,7 +142,7 @@ public final class Network implements Transport, Closeable {
         public void closed() {
             Throwable cause = connection.failure();
             cause = cause instanceof DecoderException && cause.getCause() != null ? cause.getCause() : cause;
-            heard.tryFail(cause == null ? new IOException("it closed the connection") : cause);
+            heard.tryFail(cause == null ? new ClosedChannelException() : cause);
         }
     }
 
@@ -277,7 +280,9 @@ public final class Network implements Transport, Closeable {
                 .recover(failure -> Future.failedFuture(
                         isRefusedByHost(failure)
                                 ? new NotThere("nothing listens at " + address)
-                                : new IOException(explain(failure), failure)))
+                                : hungUp(failure)
+                                        ? new NotThere("it closed the connection")
+                                        : new IOException(explain(failure), failure)))
                 .compose(greeting -> accepted(connection, greeting))
                 .onFailure(refused -> connection.close());
     }
@@ -286,6 +291,12 @@ public final class Network implements Transport, Closeable {
     private static boolean isRefusedByHost(Throwable failure) {
         return failure instanceof ConnectException
                 && String.valueOf(failure.getMessage()).contains("refused");
+    }
+
+    /** A proxy in front of a node that has gone takes the connection, and then closes or resets it. */
+    private static boolean hungUp(Throwable failure) {
+        return failure instanceof ClosedChannelException
+                || RESET.matcher(String.valueOf(failure.getMessage())).find();
     }
 
     private Future<Greeted> accepted(NettyPeer connection, Greeting greeting) {

@@ -21,7 +21,7 @@ public interface Transport {
         HAZELCAST
     }
 
-    /** Why a dial failed, if the node's host answered that the node is not there. Silence is any other failure. */
+    /** Why a dial failed, if the node's host or proxy answered that the node is not there. Silence is any other failure. */
     final class NotThere extends IOException {
         private static final long serialVersionUID = 1;
 

@@ -171,13 +171,30 @@ class PlannerTest {
     void ofTwoNodesThatCannotReachEachOtherOneLosesItsLease() {
         add(1, 2, 3);
         long[] now = {0};
-        Leases leases = new Leases(1_000, () -> now[0]);
+        Leases leases = new Leases(new LeaseTerms(400, 1_000), () -> now[0]);
         for (; now[0] < 1_500; now[0] += 100) {
             boolean refused = now[0] >= 200;
-            assertThat(leases.renew(1, refused ? Set.of(2L) : Set.of())).isTrue();
-            assertThat(leases.renew(2, Set.of())).isEqualTo(!refused);
-            assertThat(leases.renew(3, Set.of())).isTrue();
+            assertThat(leases.renew(new Request.Renew(1, 1, refused ? Set.of(2L) : Set.of(), Set.of())))
+                    .isTrue();
+            assertThat(leases.renew(new Request.Renew(2, 2, Set.of(), Set.of())))
+                    .isEqualTo(!refused);
+            assertThat(leases.renew(new Request.Renew(3, 3, Set.of(), Set.of())))
+                    .isTrue();
             assertThat(leases.lapsed(metadata.serving())).isEqualTo(now[0] > 1_100 ? List.of(member(2)) : List.of());
+        }
+    }
+
+    @Test
+    void aNodeThatSeemsGoneIsRetiredEarlyButOnlyOnceItsOwnLeaseHasLapsed() {
+        add(1, 2, 3);
+        long[] now = {0};
+        Leases leases = new Leases(new LeaseTerms(400, 1_000), () -> now[0]);
+        for (; now[0] < 1_000; now[0] += 100) {
+            leases.renew(new Request.Renew(1, 1, Set.of(), Set.of(2L)));
+            if (now[0] <= 200) {
+                leases.renew(new Request.Renew(2, 2, Set.of(), Set.of()));
+            }
+            assertThat(leases.lapsed(metadata.serving())).isEqualTo(now[0] > 600 ? List.of(member(2)) : List.of());
         }
     }
 }

@@ -2,7 +2,9 @@ package io.crossdock.cluster.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
@@ -119,6 +121,7 @@ class NetworkTest {
         ListAppender<ILoggingEvent> log = new ListAppender<>();
         Logger logger = (Logger) LoggerFactory.getLogger(Network.class);
         log.start();
+        logger.setLevel(Level.WARN);
         logger.addAppender(log);
         // The probe of a node of 235e4a0, at the address a:1 in the cluster "test".
         byte[] hello = HexFormat.of()
@@ -130,7 +133,7 @@ class NetworkTest {
             out.write(hello);
             assertThat(socket.getInputStream().read()).isEqualTo(-1);
         }
-        nodes.close();
+        await().until(() -> !log.list.isEmpty());
         logger.detachAppender(log);
 
         assertThat(log.list)

@@ -10,16 +10,16 @@ import java.util.Map;
 import java.util.Set;
 
 /** What clients were told about each message, and so where it must, may and must not be. */
-final class Accounts {
+public final class Accounts {
     /** A message in one queue or log. A dead letter still counts as being in the queue that it came from. */
-    record Copy(String place, String id) {}
+    public record Copy(String place, String id) {}
 
     /** Sends and acceptances that take effect together. Each is equal only to itself. */
-    static final class Change {
+    public static final class Change {
         private final List<Copy> sends;
         private final List<Copy> accepts;
 
-        Change(List<Copy> sends, List<Copy> accepts) {
+        public Change(List<Copy> sends, List<Copy> accepts) {
             this.sends = sends;
             this.accepts = accepts;
         }
@@ -34,6 +34,7 @@ final class Accounts {
     private final Set<Copy> acknowledged = new HashSet<>();
     private final Set<Copy> delivered = new HashSet<>();
     private final Set<Copy> gone = new HashSet<>();
+    private final Set<Copy> rolledBack = new HashSet<>();
     private final Map<Copy, Long> expiries = new HashMap<>();
     private final List<Change> changes = new ArrayList<>();
 
@@ -46,46 +47,56 @@ final class Accounts {
     }
 
     /** From now on it may take effect. */
-    void requested(Change change) {
+    public void requested(Change change) {
         changes.add(change);
         sent.addAll(change.sends);
         change.accepts.forEach(copy -> acceptancesOf(copy).add(change));
     }
 
     /** Outside a transaction, each copy of a publish is stored by itself. */
-    void sent(List<Copy> copies) {
+    public void sent(List<Copy> copies) {
         sent.addAll(copies);
     }
 
-    void acknowledged(List<Copy> copies) {
+    public void acknowledged(List<Copy> copies) {
         acknowledged.addAll(copies);
     }
 
-    void confirmed(Change change) {
+    public void confirmed(Change change) {
         acknowledged.addAll(change.sends);
         gone.addAll(change.accepts);
     }
 
     /** None of it took effect, and none ever may. */
-    void rolledBack(Change change) {
+    public void rolledBack(Change change) {
         gone.addAll(change.sends);
+        rolledBack.addAll(change.sends);
         change.accepts.forEach(copy -> acceptancesOf(copy).remove(change));
     }
 
     void delivered(Copy copy) {
-        assertThat(sent.contains(copy))
-                .as("%s was sent before it was delivered", copy)
-                .isTrue();
+        deliveredPerhapsLate(copy);
         assertThat(gone.contains(copy))
                 .as("%s was delivered after it was gone", copy)
                 .isFalse();
-        // Only what is stored may be delivered, and no earlier acceptance can remove it any more.
-        acknowledged.add(copy);
-        delivered.add(copy);
+        // No earlier acceptance can remove it any more.
         acceptances.remove(copy);
     }
 
-    void check(List<Copy> found, long nowMillis) {
+    /** In a cluster, a node that was paused may pass a delivery on after another consumer has accepted the message. */
+    public void deliveredPerhapsLate(Copy copy) {
+        assertThat(sent.contains(copy))
+                .as("%s was sent before it was delivered", copy)
+                .isTrue();
+        assertThat(rolledBack.contains(copy))
+                .as("%s was delivered although it was rolled back", copy)
+                .isFalse();
+        // Only what is stored may be delivered.
+        acknowledged.add(copy);
+        delivered.add(copy);
+    }
+
+    public void check(List<Copy> found, long nowMillis) {
         Set<Copy> present = new HashSet<>(found);
         assertThat(found).as("stored once").hasSameSizeAs(present);
         assertThat(found.stream().filter(copy -> !sent.contains(copy) || gone.contains(copy)))

@@ -39,7 +39,9 @@ public final class ClusterSettings {
     public static final Setting<Duration> ELECTION_TIMEOUT = GROUP.duration(
             "cluster.electionTimeout", "800ms", "A silent leader is replaced after one to two times this.");
     public static final Setting<Duration> LEASE = GROUP.duration(
-            "cluster.lease", "5s", "How long a silent node keeps its sessions, client ids and unsettled messages.");
+            "cluster.lease",
+            "5s",
+            "How long a silent node keeps its sessions, client ids and unsettled messages, and how long a request waits for a shard without a leader.");
     public static final Setting<Long> CATCH_UP_LOG = GROUP.size(
             "cluster.catchUpLog",
             "128MiB",

@@ -9,6 +9,7 @@ import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.disk.Pressure;
+import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
@@ -54,7 +55,7 @@ public record Preconditions(
             // deleted.
             if (!(messages.get(i).address() instanceof Topic)
                     && router.route(messages.get(i)).queueIds().anyMatch(suspected::contains)) {
-                return Future.future(due -> loop.schedule(SUSPECTED_MILLIS, due::complete));
+                return Calls.after(loop, SUSPECTED_MILLIS);
             }
         }
         if (schemas.any() && !step.schemasChecked) {
@@ -77,7 +78,7 @@ public record Preconditions(
             }
         }
         long earlyMillis = sessions.charge(session, step.count(), !mayWait);
-        return earlyMillis > 0 ? Future.future(due -> loop.schedule(earlyMillis, due::complete)) : null;
+        return earlyMillis > 0 ? Calls.after(loop, earlyMillis) : null;
     }
 
     /** Messages for live subscribers alone take no room. */

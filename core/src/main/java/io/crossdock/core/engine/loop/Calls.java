@@ -44,6 +44,11 @@ public final class Calls {
         return answer.future();
     }
 
+    /** Completes on the calling loop after the delay. */
+    public static Future<Void> after(Loop loop, long delayMillis) {
+        return Future.future(due -> loop.schedule(delayMillis, due::complete));
+    }
+
     /** Turns what the action throws into a failed future. */
     public static <T> Future<T> attempt(Supplier<Future<T>> action) {
         try {

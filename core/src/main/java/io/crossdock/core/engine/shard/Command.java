@@ -21,12 +21,14 @@ public sealed interface Command<T> permits StoreCommand, QueueCommand, ConsumerC
 
     /**
      * Whether it waits for a shard that is away, however long that takes, rather than failing. The steps of a transaction
-     * do, since other shards hold its other parts. So does a settlement, whose message would otherwise come again.
+     * do, since other shards hold its other parts. So does a settlement, whose message would otherwise come again,
+     * and the retirement with which a shard's next owner begins.
      */
     default boolean outlastsOutage() {
         return this instanceof StoreCommand.Commit
                 || this instanceof StoreCommand.Prepare
                 || this instanceof StoreCommand.Resolve
+                || this instanceof StoreCommand.Retire
                 || this instanceof QueueCommand.Settle;
     }
 

@@ -1,4 +1,4 @@
-package io.crossdock.cluster.ratis;
+package io.crossdock.core.engine.replication;
 
 import io.crossdock.core.engine.journal.Proposals;
 

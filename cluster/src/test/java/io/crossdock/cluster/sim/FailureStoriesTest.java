@@ -1,0 +1,223 @@
+package io.crossdock.cluster.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.crossdock.api.Lock;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Transaction;
+import io.crossdock.core.engine.catalog.Placement;
+import io.vertx.core.Future;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What particular failures cost, on the simulation's clock. */
+class FailureStoriesTest {
+    private static final long AT_ONCE_MILLIS = 100;
+    private static final long ROUTING_MILLIS = SimulatedProcess.TERMS.routingMillis();
+    private static final long GRACE_MILLIS = SimulatedProcess.TERMS.graceMillis();
+
+    @RegisterExtension
+    final LoggedErrors errors = new LoggedErrors();
+
+    private ClusterSimulation simulation;
+    private SimulatedCluster cluster;
+
+    private void start(int nodes, int replicas) {
+        simulation = new ClusterSimulation(1, nodes, replicas, ClusterSimulation.Sabotage.NONE);
+        cluster = simulation.cluster;
+    }
+
+    private static String nameOn(int shard, String prefix) {
+        return IntStream.range(0, 100)
+                .mapToObj(number -> prefix + number)
+                .filter(name -> new Placement(SimulatedProcess.SHARDS).of(name) == shard)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private void lead(int shard, int node) {
+        cluster.shards.get(shard).electAny(voter -> voter == node);
+        cluster.awaitHealthy();
+    }
+
+    private SimulatedClient clientOf(int node) {
+        return simulation.awaitClient(cluster.process(node));
+    }
+
+    /** The request as it stands after that time. */
+    private <T> Future<T> after(long millis, Future<T> request) {
+        simulation.world.advance(millis);
+        return request;
+    }
+
+    private static Future<Lock> lock(SimulatedClient client, String name) {
+        return client.ask(() -> client.session.lock(name, true, () -> {}));
+    }
+
+    private static Future<Outcome.Accepted> send(SimulatedClient client, String queue) {
+        return client.ask(() -> client.session.publish(SimulatedClient.message("queue://" + queue, 1)));
+    }
+
+    private static Future<Outcome.Accepted> commit(SimulatedClient client, String... queues) {
+        return client.ask(() -> {
+            Transaction transaction = client.session.begin();
+            Stream.of(queues).forEach(queue -> transaction.publish(SimulatedClient.message("queue://" + queue, 2)));
+            return transaction.commit();
+        });
+    }
+
+    private static void assertUnavailable(Future<?> request) {
+        assertThat(request.cause())
+                .isInstanceOf(Refusal.class)
+                .hasFieldOrPropertyWithValue("reason", Reason.UNAVAILABLE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void aDeadNodePausesOnlyItsOwnShardsAndForLessThanItsLease(int victim) {
+        start(3, 3);
+        int survivor = victim % 3 + 1;
+        lead(0, victim);
+        lead(1, survivor);
+        SimulatedClient client = clientOf(survivor);
+        assertThat(after(AT_ONCE_MILLIS, lock(clientOf(victim), nameOn(1, "held")))
+                        .succeeded())
+                .isTrue();
+
+        cluster.kill(cluster.process(victim));
+        List<Future<?>> paused = List.of(
+                lock(client, nameOn(0, "id")),
+                lock(client, nameOn(1, "held")),
+                simulation.counters.raiseByService(client, 0),
+                client.ask(() -> client.session.queues().define(QueueSpec.named("new"))));
+        assertThat(after(AT_ONCE_MILLIS, lock(client, nameOn(1, "id"))).succeeded())
+                .isTrue();
+        assertThat(after(AT_ONCE_MILLIS, simulation.counters.raiseByService(client, 1))
+                        .succeeded())
+                .isTrue();
+        assertThat(paused).noneMatch(Future::isComplete);
+        simulation.world.advance(ROUTING_MILLIS + AT_ONCE_MILLIS);
+
+        assertThat(paused).allMatch(Future::succeeded);
+        simulation.check();
+    }
+
+    @Test
+    void aShardWithoutAMajorityCostsOnlyWhatLivesOnIt() {
+        start(5, 3);
+        List<Integer> lost = cluster.shards.get(0).voters().stream()
+                .filter(node -> !cluster.shards.get(1).voters().contains(node))
+                .toList();
+        assertThat(lost).hasSize(2);
+        String away = nameOn(0, "queue");
+        String served = nameOn(1, "queue");
+        int witness = cluster.shards.get(1).voters().iterator().next();
+        SimulatedClient client = clientOf(witness);
+        assertThat(after(AT_ONCE_MILLIS, commit(client, away, served)).succeeded())
+                .isTrue();
+
+        lost.forEach(node -> cluster.kill(cluster.process(node)));
+        List<Future<?>> early = List.of(
+                send(clientOf(witness), away),
+                commit(clientOf(witness), served, away),
+                simulation.counters.raiseByService(client, 0));
+        simulation.world.advance(3 * GRACE_MILLIS);
+        early.forEach(FailureStoriesTest::assertUnavailable);
+        assertServesAllBut(client, away, served);
+
+        cluster.restart(cluster.process(witness));
+        simulation.world.advanceUntil(
+                "the node serves again", () -> cluster.process(witness).serving() != null);
+        assertServesAllBut(clientOf(witness), away, served);
+
+        cluster.heal();
+        assertThat(after(GRACE_MILLIS, commit(clientOf(witness), away, served)).succeeded())
+                .isTrue();
+        Inspector inspector = simulation.inspector();
+        assertThat(Collections.frequency(inspector.messagesIn(away), 2))
+                .isEqualTo(Collections.frequency(inspector.messagesIn(served), 2));
+    }
+
+    private void assertServesAllBut(SimulatedClient client, String away, String served) {
+        assertThat(client.incarnation.isWorking()).isTrue();
+        assertUnavailable(after(AT_ONCE_MILLIS, send(client, away)));
+        assertUnavailable(after(AT_ONCE_MILLIS, commit(client, served, away)));
+        assertUnavailable(after(AT_ONCE_MILLIS, lock(client, away)));
+        assertThat(after(AT_ONCE_MILLIS, send(client, served)).succeeded()).isTrue();
+        assertThat(after(AT_ONCE_MILLIS, lock(client, served)).succeeded()).isTrue();
+    }
+
+    @Test
+    void fiveReplicasSurviveAnyTwoNodes() {
+        for (int one = 1; one <= 5; one++) {
+            for (int other = one + 1; other <= 5; other++) {
+                start(5, 5);
+                List<Integer> lost = List.of(one, other);
+                SimulatedClient client = clientOf(IntStream.rangeClosed(1, 5)
+                        .filter(node -> !lost.contains(node))
+                        .min()
+                        .orElseThrow());
+                lost.forEach(node -> cluster.losePower(cluster.process(node)));
+                assertThat(after(3 * GRACE_MILLIS, commit(client, nameOn(0, "q"), nameOn(1, "q"), nameOn(2, "q")))
+                                .succeeded())
+                        .as("without %s", lost)
+                        .isTrue();
+            }
+        }
+    }
+
+    @Test
+    void aSendToADeadNodesTemporaryQueueIsNotConfirmedIntoIt() {
+        start(3, 3);
+        lead(0, 1);
+        String name = nameOn(0, "exclusive");
+        QueueSpec spec = QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY);
+        SimulatedClient owner = clientOf(3);
+        SimulatedClient client = clientOf(1);
+        assertThat(after(AT_ONCE_MILLIS, owner.ask(() -> owner.session.queues().declare(spec)))
+                        .succeeded())
+                .isTrue();
+        assertThat(after(
+                                AT_ONCE_MILLIS,
+                                client.ask(() -> client.session.queues().deleteIfOrphaned(name)))
+                        .succeeded())
+                .isTrue();
+        assertThat(client.session.queues().find(name)).isNotNull();
+
+        cluster.kill(cluster.process(3));
+        simulation.world.advance(AT_ONCE_MILLIS);
+        assertThat(after(AT_ONCE_MILLIS, send(client, name)).isComplete()).isFalse();
+        Future<Void> cleared = client.ask(() -> client.session.queues().deleteIfOrphaned(name));
+        assertThat(after(GRACE_MILLIS, cleared).succeeded()).isTrue();
+    }
+
+    /** A node wakes from a pause in which it was retired, and is asked to publish before it has heard of that. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void onlyItsLeaseKeepsANodeThatWasPausedFromMissingASubscription(boolean clockStoodStill) {
+        start(3, 3);
+        SimulatedClient late = clientOf(3);
+        cluster.process(3).program.pause();
+        cluster.isolate(cluster.process(3), false);
+        simulation.subscribers.subscribeQueue(clientOf(1));
+        simulation.world.advance(3 * GRACE_MILLIS);
+        simulation.subscribers.publish(late);
+        cluster.process(3).program.resume(clockStoodStill);
+        simulation.world.advance(AT_ONCE_MILLIS);
+        if (clockStoodStill) {
+            assertThatThrownBy(simulation::check).hasMessageContaining("an acknowledged subscription saw");
+        } else {
+            simulation.check();
+        }
+    }
+}

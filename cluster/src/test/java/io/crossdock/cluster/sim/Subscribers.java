@@ -1,0 +1,77 @@
+package io.crossdock.cluster.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.crossdock.api.LiveSubscriber;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Holds the cluster to its promise that an acknowledged subscription, stored or live, sees every later publish. */
+final class Subscribers {
+    private static final List<Subscription> NEWS = List.of(Subscription.of(TopicFilter.parse("news")));
+
+    private static final class Subscriber {
+        final Set<Integer> owed = new TreeSet<>();
+        final List<Integer> received = new ArrayList<>();
+        String queue;
+        SimulatedClient live;
+    }
+
+    private final List<Subscriber> acknowledged = new ArrayList<>();
+    private final Set<SimulatedClient> closed = new HashSet<>();
+    private int lastQueue;
+    private int lastNumber;
+
+    void subscribeQueue(SimulatedClient client) {
+        Subscriber subscriber = new Subscriber();
+        subscriber.queue = "news-" + ++lastQueue;
+        client.ask(() -> client.session
+                        .queues()
+                        .define(QueueSpec.named(subscriber.queue).withSubscriptions(NEWS)))
+                .onSuccess(defined -> acknowledged.add(subscriber));
+    }
+
+    void subscribeLive(SimulatedClient client) {
+        Subscriber subscriber = new Subscriber();
+        subscriber.live = client;
+        client.ask(() -> {
+                    LiveSubscriber live = client.session.live(
+                            (message, matched) -> subscriber.received.add(SimulatedClient.number(message)));
+                    live.subscribe(NEWS.get(0));
+                    return live.established();
+                })
+                .onSuccess(established -> acknowledged.add(subscriber));
+    }
+
+    void forget(SimulatedClient closing) {
+
+        closed.add(closing);
+    }
+
+    void publish(SimulatedClient client) {
+        int number = ++lastNumber;
+        List<Subscriber> earlier = List.copyOf(acknowledged);
+        client.ask(() -> client.session.publish(SimulatedClient.message("topic://news", number)))
+                .onSuccess(stored -> earlier.forEach(subscriber -> subscriber.owed.add(number)));
+    }
+
+    /** Call it once the faults have ended. A live subscriber whose node has gone was told so by losing its connection. */
+    void check(Inspector inspector) {
+        for (Subscriber subscriber : acknowledged) {
+            if (subscriber.live == null || (subscriber.live.isConnected() && !closed.contains(subscriber.live))) {
+                List<Integer> got =
+                        subscriber.live == null ? inspector.messagesIn(subscriber.queue) : subscriber.received;
+                assertThat(got).as("what an acknowledged subscription saw").doesNotHaveDuplicates();
+                assertThat(got.containsAll(subscriber.owed))
+                        .as("an acknowledged subscription saw %s of %s", got, subscriber.owed)
+                        .isTrue();
+            }
+        }
+    }
+}
