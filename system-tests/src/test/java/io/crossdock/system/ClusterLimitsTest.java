@@ -1,6 +1,7 @@
 package io.crossdock.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.hazelcast.config.Config;
 import com.hazelcast.config.JoinConfig;
@@ -130,21 +131,19 @@ class ClusterLimitsTest {
 
     /** Until each of these nodes counts what all others use, or what none does. */
     private void awaitSharing(boolean shared, int... asked) {
-        Program.awaitUntil(Duration.ofMillis(100), () -> {
-            for (int node : asked) {
-                HttpResponse<String> status =
-                        nodes.isReady(node) ? send(node, "admin", "GET", "/v1/cluster", "") : null;
-                if (status == null
-                        || status.statusCode() != 200
-                        || NodeProcesses.objects(new JsonObject(status.body()).getJsonArray("nodes")).stream()
-                                        .filter(other -> other.getBoolean("sharesLimits"))
-                                        .count()
-                                != (shared ? 3 : 1)) {
-                    return false;
-                }
-            }
-            return true;
-        });
+        for (int node : asked) {
+            await().atMost(Program.PATIENCE)
+                    .pollInterval(Duration.ofMillis(100))
+                    .ignoreExceptionsInstanceOf(IOException.class)
+                    .untilAsserted(() -> {
+                        HttpResponse<String> status = send(node, "admin", "GET", "/v1/cluster", "");
+                        assertThat(status.statusCode()).as(status.body()).isEqualTo(200);
+                        assertThat(NodeProcesses.objects(new JsonObject(status.body()).getJsonArray("nodes")))
+                                .filteredOn(other -> other.getBoolean("sharesLimits"))
+                                .as("the nodes that %s counts", nodes.host(node))
+                                .hasSize(shared ? 3 : 1);
+                    });
+        }
     }
 
     private JMSContext jms(int node) {

@@ -1,7 +1,8 @@
 package io.crossdock.cluster.discovery;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.hazelcast.core.HazelcastInstance;
-import com.hazelcast.replicatedmap.ReplicatedMap;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Threads;
@@ -26,6 +27,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class Discovery implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
+    private static final String USAGE = "usage";
+    private static final String COUNTERS = "counters";
     private static final long SHARE_MILLIS = 2_000;
     private static final long RETRY_MILLIS = 5_000;
     private static final int MAX_HINTS = 100;
@@ -35,8 +38,9 @@ public final class Discovery implements Closeable {
     private final Network network;
     private final List<Endpoint> listed;
     private final Runnable onChange;
+    private final Bulletins bulletins = new Bulletins();
 
-    /** One for each task, since those that write may block. */
+    /** Listening has a thread to spare, so that figures expire even if Hazelcast holds up a post. */
     private final ScheduledExecutorService threads =
             Executors.newScheduledThreadPool(3, Threads.named("cluster-hazelcast"));
 
@@ -85,7 +89,7 @@ public final class Discovery implements Closeable {
         // Hazelcast logs before it reads its configuration.
         System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
         try {
-            HazelcastInstance started = HazelcastNode.start(network, listed);
+            HazelcastInstance started = HazelcastNode.start(network, listed, bulletins);
             hazelcast = started;
             share(started);
         } catch (IOException | RuntimeException e) {
@@ -101,7 +105,11 @@ public final class Discovery implements Closeable {
     /** It throws if this has been closed meanwhile. */
     private void share(HazelcastInstance instance) {
         UsageExchange usage = new UsageExchange(
-                instance.getReplicatedMap("usage"), network.self().address(), resources::usage, Threads::nowMillis);
+                bytes -> bulletins.post(instance, USAGE, bytes),
+                bulletins.on(USAGE),
+                network.self().address(),
+                resources::usage,
+                Threads::nowMillis);
         exchange = usage;
         repeat(UsageExchange.TICK_MILLIS, usage::tell);
         repeat(UsageExchange.TICK_MILLIS, () -> usage.listen(look(instance)));
@@ -136,15 +144,12 @@ public final class Discovery implements Closeable {
     }
 
     private void shareCounters(HazelcastInstance instance) {
-        ReplicatedMap<String, String> shared = instance.getReplicatedMap("counters");
-        shared.put(
-                network.self().address().toString(),
-                resources.counters().entrySet().stream()
-                        .map(counter -> counter.getKey() + " " + counter.getValue())
-                        .collect(Collectors.joining("\n")),
-                5 * SHARE_MILLIS,
-                TimeUnit.MILLISECONDS);
-        totals = shared.values().stream()
+        String own = resources.counters().entrySet().stream()
+                .map(counter -> counter.getKey() + " " + counter.getValue())
+                .collect(Collectors.joining("\n"));
+        bulletins.post(instance, COUNTERS, own.getBytes(UTF_8));
+        totals = addresses.stream()
+                .map(member -> new String(bulletins.on(COUNTERS).getOrDefault(member, new byte[0]), UTF_8))
                 .flatMap(String::lines)
                 .filter(line -> line.matches("\\S{1,200} \\d{1,17}"))
                 .limit(MAX_TOTALS * (long) MAX_HINTS)

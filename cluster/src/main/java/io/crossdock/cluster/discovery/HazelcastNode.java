@@ -43,11 +43,11 @@ final class HazelcastNode extends DefaultNodeContext {
     }
 
     /** Blocks until the member has joined the others, or has found none. */
-    static HazelcastInstance start(Network network, List<Endpoint> listed) throws IOException {
+    static HazelcastInstance start(Network network, List<Endpoint> listed, Bulletins bulletins) throws IOException {
+        Config config = config(network.self().clusterName());
+        bulletins.receiveFrom(config);
         return HazelcastInstanceFactory.newHazelcastInstance(
-                config(network.self().clusterName()),
-                "crossdock-" + UUID.randomUUID(),
-                new HazelcastNode(network, listed));
+                config, "crossdock-" + UUID.randomUUID(), new HazelcastNode(network, listed));
     }
 
     /** Hazelcast's defaults would use multicast, ask cloud metadata services, and phone home. */

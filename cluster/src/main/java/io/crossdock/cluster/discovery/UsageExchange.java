@@ -31,7 +31,8 @@ final class UsageExchange {
 
     private record Heard(long stamp, long staleAtMillis, Usage.Figures figures) {}
 
-    private final Map<String, byte[]> shared;
+    private final Consumer<byte[]> post;
+    private final Map<Endpoint, byte[]> posted;
     private final Endpoint self;
     private final Supplier<@Nullable Usage> usage;
     private final LongSupplier clock;
@@ -47,8 +48,14 @@ final class UsageExchange {
 
     private volatile Set<Endpoint> fresh = Set.of();
 
-    UsageExchange(Map<String, byte[]> shared, Endpoint self, Supplier<@Nullable Usage> usage, LongSupplier clock) {
-        this.shared = shared;
+    UsageExchange(
+            Consumer<byte[]> post,
+            Map<Endpoint, byte[]> posted,
+            Endpoint self,
+            Supplier<@Nullable Usage> usage,
+            LongSupplier clock) {
+        this.post = post;
+        this.posted = posted;
         this.self = self;
         this.usage = usage;
         this.clock = clock;
@@ -60,7 +67,7 @@ final class UsageExchange {
         return fresh;
     }
 
-    /** It blocks while the member that owns this node's entry is silent. */
+    /** Posts the figures if they have changed, and otherwise once a second. */
     void tell() {
         long nowMillis = clock.getAsLong();
         if (nowMillis - toldAtMillis < toldBytes / BYTES_PER_MILLI) {
@@ -70,20 +77,20 @@ final class UsageExchange {
         Usage.Figures figures = own == null ? Usage.Figures.NONE : own.sample();
         if (!figures.equals(told) || nowMillis - toldAtMillis >= HEARTBEAT_MILLIS) {
             byte[] entry = Binary.encode(out -> write(out.writeLong(nowMillis), figures));
-            shared.put(self.toString(), entry);
+            post.accept(entry);
             told = figures;
             toldAtMillis = nowMillis;
             toldBytes = entry.length;
         }
     }
 
-    /** Reads only this node's copy of the map, and so goes on while other members are silent. */
+    /** Takes up what these members have posted last. */
     @SuppressWarnings("ReferenceEquality")
     void listen(Collection<Endpoint> members) {
         long nowMillis = clock.getAsLong();
         boolean changed = heard.keySet().retainAll(members);
         for (Endpoint member : members) {
-            byte[] entry = member.equals(self) ? null : shared.get(member.toString());
+            byte[] entry = member.equals(self) ? null : posted.get(member);
             if (entry != null) {
                 ByteBuf in = Unpooled.wrappedBuffer(entry);
                 long stamp = in.readLong();

@@ -13,12 +13,14 @@ import org.junit.jupiter.api.Test;
 class UsageExchangeTest {
     private static final List<Endpoint> NODES = List.of(Endpoint.parse("a:1"), Endpoint.parse("b:1"));
 
-    private final Map<String, byte[]> shared = new HashMap<>();
+    private final Map<Endpoint, byte[]> posted = new HashMap<>();
     private final Usage there = new Usage();
     private final Usage here = new Usage();
     private long nowMillis;
-    private final UsageExchange teller = new UsageExchange(shared, NODES.get(0), () -> there, () -> nowMillis);
-    private final UsageExchange listener = new UsageExchange(shared, NODES.get(1), () -> here, () -> nowMillis);
+    private final UsageExchange teller = new UsageExchange(
+            bytes -> posted.put(NODES.get(0), bytes), posted, NODES.get(0), () -> there, () -> nowMillis);
+    private final UsageExchange listener =
+            new UsageExchange(bytes -> {}, posted, NODES.get(1), () -> here, () -> nowMillis);
 
     private void exchangeFor(long millis) {
         for (long end = nowMillis + millis; nowMillis < end; nowMillis += UsageExchange.TICK_MILLIS) {
