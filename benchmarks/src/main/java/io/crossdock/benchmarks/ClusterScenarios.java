@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 
 /** Steady traffic on three nodes. A queue's clients are on a node that does not lead it. */
 final class ClusterScenarios {
@@ -19,11 +20,20 @@ final class ClusterScenarios {
     private ClusterScenarios() {}
 
     static Scenario queue(Duration delay) {
+        return onQueue(delay, Protocol.AMQP10, queue -> (address, load) -> flood(address, queue, load));
+    }
+
+    static Scenario settlingEach(Duration delay, boolean requeues) {
+        return onQueue(
+                delay,
+                Protocol.AMQP091,
+                queue -> (address, load) -> RabbitTraffic.startOn(queue, address, load, IN_FLIGHT, requeues));
+    }
+
+    private static Scenario onQueue(Duration delay, Protocol protocol, Function<String, SteadyLoad.Traffic> traffic) {
         return (starter, settings) -> {
             try (CrossdockCluster cluster = starter.startCluster(delay)) {
-                String queue = cluster.queueLedElsewhere();
-                return new SteadyLoad(Protocol.AMQP10, (address, load) -> flood(address, queue, load))
-                        .measure(cluster, settings);
+                return new SteadyLoad(protocol, traffic.apply(cluster.queueLedElsewhere())).measure(cluster, settings);
             }
         };
     }

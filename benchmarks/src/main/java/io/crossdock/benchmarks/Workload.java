@@ -141,6 +141,11 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     new Baseline("two trips", ClusterScenarios.twoRoundTrips(FAR)),
                     new Target(RATE, 0.75)),
             of(
+                    "C5",
+                    "C4 over AMQP 0-9-1, with every tenth message requeued once",
+                    ClusterScenarios.settlingEach(FAR, true),
+                    new Baseline("no requeue", ClusterScenarios.settlingEach(FAR, false))),
+            of(
                     "P3a",
                     "Persistent MQTT sessions at QoS 2, 64 B, 1 to 1, 64 in flight",
                     persistent(2),

@@ -3,6 +3,7 @@ package io.crossdock.benchmarks.clients;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.Delivery;
 import com.rabbitmq.client.MessageProperties;
 import io.crossdock.benchmarks.load.BenchmarkFailure;
 import io.crossdock.benchmarks.load.Load;
@@ -22,7 +23,12 @@ public final class RabbitTraffic {
     private static final int PAYLOAD_BYTES = 1024;
     private static final int IN_FLIGHT = 200;
     private static final int PREFETCH = 1000;
+    private static final int REQUEUE_EVERY = 10;
     private static final int ACK_EVERY = 100;
+
+    private interface Receiver {
+        void take(Delivery delivery) throws IOException;
+    }
 
     private RabbitTraffic() {}
 
@@ -71,17 +77,23 @@ public final class RabbitTraffic {
 
     private static void consume(Channel channel, String queue, Load load) throws IOException {
         SequenceChecker checker = new SequenceChecker("the consumer");
+        subscribe(channel, queue, load, delivery -> {
+            checker.accept(Payloads.sequence(delivery.getBody()));
+            if (checker.received() % ACK_EVERY == 0) {
+                channel.basicAck(delivery.getEnvelope().getDeliveryTag(), true);
+            }
+            load.addDelivered(1);
+        });
+    }
+
+    private static void subscribe(Channel channel, String queue, Load load, Receiver receiver) throws IOException {
         channel.basicQos(PREFETCH);
         channel.basicConsume(
                 queue,
                 false,
                 (tag, delivery) -> load.guard(() -> {
                     Payloads.requireSize(delivery.getBody().length, PAYLOAD_BYTES);
-                    checker.accept(Payloads.sequence(delivery.getBody()));
-                    if (checker.received() % ACK_EVERY == 0) {
-                        channel.basicAck(delivery.getEnvelope().getDeliveryTag(), true);
-                    }
-                    load.addDelivered(1);
+                    receiver.take(delivery);
                 }),
                 tag -> load.fail(new BenchmarkFailure("the broker cancelled the consumer")));
     }
@@ -110,5 +122,25 @@ public final class RabbitTraffic {
                         "", queue, MessageProperties.MINIMAL_PERSISTENT_BASIC, Payloads.stamp(body, tag - 1));
             }
         });
+    }
+
+    /** Crossdock's queue must exist. The consumer settles each delivery by itself, and may requeue every tenth message once. */
+    public static void startOn(String queue, InetSocketAddress address, Load load, int inFlight, boolean requeues)
+            throws Exception {
+        Channel channel = channel(factory(address), load);
+        SequenceChecker first = new SequenceChecker("the consumer");
+        SequenceChecker again = new SequenceChecker("the consumer of what was requeued");
+        subscribe(channel, queue, load, delivery -> {
+            long sequence = Payloads.sequence(delivery.getBody());
+            boolean repeat = delivery.getEnvelope().isRedeliver();
+            (repeat ? again : first).accept(repeat ? sequence / REQUEUE_EVERY : sequence);
+            if (requeues && !repeat && sequence % REQUEUE_EVERY == 0) {
+                channel.basicNack(delivery.getEnvelope().getDeliveryTag(), false, true);
+            } else {
+                channel.basicAck(delivery.getEnvelope().getDeliveryTag(), false);
+                load.addDelivered(1);
+            }
+        });
+        produce(channel(factory(address), load), queue, load, inFlight);
     }
 }

@@ -32,7 +32,9 @@ final class MqttClient {
         this.load = load;
         checker = new SequenceChecker(name);
         wire = reactor.connect(address, outputBytes, this::read);
-        wire.output().put(MqttFrames.connect(name + Payloads.uniqueName(), clean));
+        // A persistent session's id picks its shard. These fixed ones put the first subscriber and publisher on
+        // different shards.
+        wire.output().put(MqttFrames.connect(clean ? name + Payloads.uniqueName() : "-bench" + name, clean));
     }
 
     /** Whether the broker has accepted the connection and every subscription so far. */
