@@ -9,6 +9,7 @@ import io.crossdock.benchmarks.load.Payloads;
 import io.crossdock.benchmarks.mqtt.MqttProbe;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
@@ -128,7 +129,7 @@ final class Failover {
                 probe.run(done.get());
                 done.incrementAndGet();
             } catch (IOException | ExecutionException refused) {
-                if (done.get() == 0) {
+                if (done.get() == 0 && !(refused instanceof SocketTimeoutException)) {
                     throw refused;
                 }
             }

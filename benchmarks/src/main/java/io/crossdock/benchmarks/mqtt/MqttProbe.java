@@ -13,6 +13,7 @@ import java.util.List;
 /** An MQTT client that does one thing at a time and waits for its answer, so that the wait can be timed. */
 public final class MqttProbe implements AutoCloseable {
     private static final int PATIENCE_MILLIS = 15_000;
+    private static final int MESSAGE_MILLIS = 500;
 
     private final Socket socket;
     private final DataInputStream in;
@@ -34,8 +35,9 @@ public final class MqttProbe implements AutoCloseable {
         exchange(MqttFrames.subscribe(1, List.of(filter), 0), MqttFrames.SUBACK);
     }
 
-    /** Passes over other messages, such as repeats. */
+    /** Passes over other messages, such as repeats. It gives up soon, since a node that dies may lose one at QoS 0. */
     public void awaitMessage(String payload) throws IOException {
+        socket.setSoTimeout(MESSAGE_MILLIS);
         String body;
         do {
             body = new String(next(MqttFrames.PUBLISH), UTF_8);

@@ -136,7 +136,12 @@ final class PipelinedAppender extends LogAppenderBase {
             case SUCCESS -> {
                 probing = false;
                 getLeaderState().onFollowerCommitIndex(follower, reply.getFollowerCommit());
-                if (sent.hasEntries() && follower.updateMatchIndex(reply.getMatchIndex())) {
+                // After lost replies the follower may refuse entries that it has committed, and a heartbeat then shows
+                // them.
+                long matchIndex = sent.hasEntries()
+                        ? reply.getMatchIndex()
+                        : Math.min(reply.getFollowerCommit(), sent.fromIndex() - 1);
+                if (follower.updateMatchIndex(matchIndex)) {
                     getLeaderState().onFollowerSuccessAppendEntries(follower);
                 }
             }

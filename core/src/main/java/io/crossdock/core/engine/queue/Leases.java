@@ -297,7 +297,8 @@ final class Leases {
     private void retry(Lease lease, QueueChange.Attempts attempts) {
         Entry entry = lease.entry;
         AttachedConsumer from = lease.givenTo;
-        boolean gone = from == null || !from.attached;
+        // A consumer with leases of its own, as over REST, leaves after every poll and hands nothing over.
+        boolean gone = from == null || (!from.attached && from.options.leaseMillis() == 0);
         int inLine = gone || (entry.keyHash() == 0 && attempts.retryAtMillis() == 0) ? 1 : 0;
         countInLine(gone ? null : from, inLine);
         queue.keys.park(entry);
