@@ -6,6 +6,9 @@ import static io.crossdock.stream.KafkaFixture.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.Client;
+import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.stream.group.Groups;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -132,5 +135,38 @@ class TransactionsTest {
         var reader = kafka.consumer(COMMITTED, "group.id=out");
         reader.subscribe(List.of("out"));
         assertThat(values(reader, 4)).containsExactlyInAnyOrder("p0", "p1", "p2", "p3");
+    }
+
+    @Test
+    void anOffsetThatTheFirstReleaseKeptOnlyWithItsTransactionIsStillPending() throws Exception {
+        kafka.createTopic("older", 1);
+        TopicPartition partition = new TopicPartition("older", 0);
+        var producer = kafka.producer("transactional.id=older");
+        var group = kafka.consumer("group.id=g");
+        producer.initTransactions();
+        producer.beginTransaction();
+        producer.sendOffsetsToTransaction(Map.of(partition, new OffsetAndMetadata(7)), group.groupMetadata());
+        kafka.broker.call(session -> ((ClientSession) session)
+                .openAs(session.principal(), new Client("kafka", "test", "local"))
+                .state()
+                .write(List.of(Groups.pending("g", partition, "older", false))));
+        assertThat(group.committed(Set.of(partition)).get(partition)).isNull();
+
+        kafka.restart();
+        var stable = new OffsetFetchRequestData()
+                .setGroupId("g")
+                .setRequireStable(true)
+                .setTopics(
+                        List.of(new OffsetFetchRequestTopic().setName("older").setPartitionIndexes(List.of(0))));
+        assertThat(kafka.wire()
+                        .ask(stable, 7, OffsetFetchResponseData.class)
+                        .topics()
+                        .get(0)
+                        .partitions()
+                        .get(0)
+                        .errorCode())
+                .isEqualTo(Errors.UNSTABLE_OFFSET_COMMIT.code());
+        producer.commitTransaction();
+        assertThat(group.committed(Set.of(partition)).get(partition).offset()).isEqualTo(7);
     }
 }

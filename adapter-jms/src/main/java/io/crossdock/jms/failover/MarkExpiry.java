@@ -49,12 +49,12 @@ public final class MarkExpiry implements ShardService {
 
     private void sweepRegularly(Session own) {
         timer = own.loop().schedule(SWEEP_MILLIS, () -> {
-            Futures.logFailure(sweep(own), "forget the marks of lost connections");
+            Futures.logFailure(sweep(own, KEEP_MILLIS), "forget the marks of lost connections");
             sweepRegularly(own);
         });
     }
 
-    private Future<Void> sweep(Session own) {
+    Future<Void> sweep(Session own, long keepMillis) {
         return own.state().readShard(shard).compose(groups -> {
             Map<String, List<StateChange>> removals = new HashMap<>();
             groups.forEach((group, marks) -> marks.keySet()
@@ -64,7 +64,7 @@ public final class MarkExpiry implements ShardService {
             seenAt.keySet().retainAll(removals.keySet());
             removals.keySet().forEach(connection -> seenAt.putIfAbsent(connection, nowMillis));
             long expired = seenAt.values().stream()
-                    .takeWhile(millis -> millis + KEEP_MILLIS <= nowMillis)
+                    .takeWhile(millis -> millis + keepMillis <= nowMillis)
                     .count();
             List<String> oldest = seenAt.keySet().stream()
                     .limit(Math.max(expired, seenAt.size() - MAX_KEPT))

@@ -11,8 +11,10 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Transaction;
 import io.crossdock.core.engine.catalog.Placement;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -155,6 +157,30 @@ class FailureStoriesTest {
         assertUnavailable(after(AT_ONCE_MILLIS, lock(client, away)));
         assertThat(after(AT_ONCE_MILLIS, send(client, served)).succeeded()).isTrue();
         assertThat(after(AT_ONCE_MILLIS, lock(client, served)).succeeded()).isTrue();
+    }
+
+    @Test
+    void oneNodeStaysInChargeUntilItGoesAndHearsOfEveryOtherThatDoes() {
+        start(5, 5);
+        List<Integer> calls = new ArrayList<>();
+        for (SimulatedProcess process : cluster.processes()) {
+            process.first()
+                    .execute(() -> process.serving().node().services().addInCharge("plug-in", () -> {
+                        calls.add(process.id);
+                        return Future.succeededFuture();
+                    }));
+        }
+        simulation.world.advance(AT_ONCE_MILLIS);
+        assertThat(calls).hasSize(1);
+        int first = calls.get(0);
+        IntStream.range(0, SimulatedProcess.SHARDS).forEach(shard -> lead(shard, first % 5 + 1));
+        cluster.kill(cluster.process(first % 5 + 1));
+        simulation.world.advance(GRACE_MILLIS);
+        assertThat(calls).containsExactly(first, first);
+
+        cluster.kill(cluster.process(first));
+        simulation.world.advance(GRACE_MILLIS);
+        assertThat(Set.copyOf(calls.subList(2, calls.size()))).hasSize(1).doesNotContain(first);
     }
 
     @Test
