@@ -172,11 +172,11 @@ class MovingClientsTest {
     private void aRollingRestartAnswersAllThatWasTaken(Clients clients) throws Exception {
         MqttLoad mqtt = new MqttLoad(clients);
         mqtt.addPublisher("mqtt.window", 10);
-        List<Commits> commits = new ArrayList<>(List.of(RabbitLoad.transactions(clients, 0)));
+        List<Commits> commits = new ArrayList<>(List.of(RabbitLoad.transactions(clients, 1)));
         String qpid = "failover:(" + clients.everyNode("amqp://HOST:5672") + ")?failover.maxReconnectDelay=200";
         Map.of("qpid", new JmsConnectionFactory(qpid), "activemq", FailoverLoad.factory(clients))
                 .forEach((name, factory) -> {
-                    Commits own = new Commits(clients, name, 0);
+                    Commits own = new Commits(clients, name, 1);
                     commits.add(own);
                     clients.sender(name, any -> JmsLoad.transact(factory, own));
                 });
@@ -184,11 +184,13 @@ class MovingClientsTest {
         consumeAutoDeleted(consumer);
 
         for (int node = 0; node < 3; node++) {
+            clients.speedUp();
             mqtt.hurry(true);
             clients.awaitProgress();
             CompletableFuture<ShutdownSignalException> closed = closeOf(consumer);
             nodes.stop(node);
             mqtt.hurry(false);
+            clients.slowDownIn(0);
             assertForced(closed);
             int next = (node + 1) % 3;
             assertThat(nodes.rest(next, "GET", "/v1/queues/fleeting", "").getString("expiresAfter"))
