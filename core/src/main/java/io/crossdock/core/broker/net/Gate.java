@@ -105,7 +105,7 @@ public final class Gate {
             drop(channel, CloseReason.NO_LOGIN, "it is not among security.trustedProxies");
         } else if (maxConnections > 0 && count > maxConnections) {
             dropAtLimit(channel, listener.maxConnections());
-        } else if (maxRate > 0 && arrivals.tryTake(1, maxRate) > 0) {
+        } else if (maxRate > 0 && arrivals.tryTake(1, (double) maxRate) > 0) {
             dropAtLimit(channel, listener.maxConnectionRate());
         } else {
             transport.awaitLogin(channel);
