@@ -1,5 +1,11 @@
 package io.crossdock.cluster.sim;
 
+import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.LogStart;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.LogSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -148,6 +154,43 @@ class FailureStoriesTest {
         Inspector inspector = simulation.inspector();
         assertThat(Collections.frequency(inspector.messagesIn(away), 2))
                 .isEqualTo(Collections.frequency(inspector.messagesIn(served), 2));
+    }
+
+    @Test
+    void requestsForASharedGroupThatIsAwayLeaveNoWorkBehindAndItGoesOnAfterwards() {
+        start(5, 3);
+        String log = nameOn(1, "log");
+        String prefix = LogGroups.queueName(log, "");
+        String queue = nameOn(0, prefix);
+        String group = queue.substring(prefix.length());
+        LogQuery query = LogQuery.parse(log + ";from=earliest;group=" + group, 0);
+        SimulatedClient client = clientOf(cluster.shards.get(1).voters().iterator().next());
+        LogGroups groups = AdminSession.of(client.session).groups();
+        Inspector setUp = new Inspector(simulation.world, client);
+        setUp.await("the log is made", session -> session.logs().define(LogSpec.named(log).with(LogSettings.PARTITIONS, 1)));
+        setUp.await("the group is made", session -> groups.declare(query));
+        cluster.shards.get(0).voters().stream()
+                .filter(node -> !cluster.shards.get(1).voters().contains(node))
+                .forEach(node -> cluster.kill(cluster.process(node)));
+        simulation.world.advance(3 * GRACE_MILLIS);
+        assertUnavailable(after(AT_ONCE_MILLIS, client.ask(() -> groups.rewind(log, group, LogStart.EARLIEST))));
+        long before = tasksWhileIdle();
+
+        for (int i = 0; i < 500; i++) {
+            assertUnavailable(after(AT_ONCE_MILLIS, client.ask(() -> groups.declare(query))));
+        }
+
+        assertThat(tasksWhileIdle()).isLessThan(before * 3 / 2);
+        setUp.await("a record is stored", session -> session.publish(SimulatedClient.message("log://" + log, 1)));
+        cluster.heal();
+        simulation.world.advance(GRACE_MILLIS);
+        simulation.inspector().awaitDepth(queue, 1);
+    }
+
+    private long tasksWhileIdle() {
+        long start = simulation.world.taskCount();
+        simulation.world.advance(5_000);
+        return simulation.world.taskCount() - start;
     }
 
     private void assertServesAllBut(SimulatedClient client, String away, String served) {

@@ -65,6 +65,7 @@ public final class LogPumps {
         @Nullable
         HomePump home;
 
+        boolean retryDue;
         Future<?> lastChange = Future.succeededFuture();
     }
 
@@ -140,18 +141,29 @@ public final class LogPumps {
 
     /** Starts the log's pumps that do not run yet, and keeps trying while a shard with their cursors cannot be read. */
     public void logDefined(LogDefinition log) {
-        Loop loop = loopOf(log);
         if (owns(log)) {
-            change(
-                            loop,
-                            log,
-                            of -> isCurrent(log)
-                                    ? Future.join(startHome(log, of), readGroups(log, of))
-                                            .mapEmpty()
-                                    : Futures.done())
-                    .onFailure(failure -> loop.schedule(RETRY_MILLIS, () -> logDefined(log)));
+            watch(change(
+                    loopOf(log),
+                    log,
+                    of -> isCurrent(log)
+                            ? Future.join(startHome(log, of), readGroups(log, of))
+                                    .onFailure(failure -> retryLater(log, of))
+                                    .mapEmpty()
+                            : Futures.done()));
         }
     }
+
+    /** Every request that fails comes here too, so they share one timer, or an outage would pile them up. */
+    private void retryLater(LogDefinition log, OfLog of) {
+        if (!of.retryDue) {
+            of.retryDue = true;
+            loopOf(log).schedule(RETRY_MILLIS, () -> {
+                of.retryDue = false;
+                logDefined(log);
+            });
+        }
+    }
+
 
     private boolean isCurrent(LogDefinition log) {
         LogDefinition now = catalog().log(log.name());
