@@ -1,20 +1,20 @@
 package io.crossdock.cluster.sim;
 
-import io.crossdock.api.admin.LogGroups;
-import io.crossdock.api.LogQuery;
-import io.crossdock.api.LogSpec;
-import io.crossdock.api.LogStart;
-import io.crossdock.api.admin.AdminSession;
-import io.crossdock.api.LogSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.Lock;
+import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
+import io.crossdock.api.LogStart;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.LogGroups;
 import io.crossdock.core.engine.catalog.Placement;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -164,10 +164,13 @@ class FailureStoriesTest {
         String queue = nameOn(0, prefix);
         String group = queue.substring(prefix.length());
         LogQuery query = LogQuery.parse(log + ";from=earliest;group=" + group, 0);
-        SimulatedClient client = clientOf(cluster.shards.get(1).voters().iterator().next());
+        SimulatedClient client =
+                clientOf(cluster.shards.get(1).voters().iterator().next());
         LogGroups groups = AdminSession.of(client.session).groups();
         Inspector setUp = new Inspector(simulation.world, client);
-        setUp.await("the log is made", session -> session.logs().define(LogSpec.named(log).with(LogSettings.PARTITIONS, 1)));
+        setUp.await(
+                "the log is made",
+                session -> session.logs().define(LogSpec.named(log).with(LogSettings.PARTITIONS, 1)));
         setUp.await("the group is made", session -> groups.declare(query));
         cluster.shards.get(0).voters().stream()
                 .filter(node -> !cluster.shards.get(1).voters().contains(node))

@@ -164,7 +164,6 @@ public final class LogPumps {
         }
     }
 
-
     private boolean isCurrent(LogDefinition log) {
         LogDefinition now = catalog().log(log.name());
         return owns(log) && now != null && now.id() == log.id();
