@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.crossdock.api.Client;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.stream.group.Groups;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -117,18 +118,7 @@ class TransactionsTest {
         }
         producer.sendOffsetsToTransaction(Map.of(T0, new OffsetAndMetadata(7)), group.groupMetadata());
         kafka.restart();
-        var pending = new OffsetFetchRequestData()
-                .setGroupId("a/group")
-                .setRequireStable(true)
-                .setTopics(List.of(new OffsetFetchRequestTopic().setName("t").setPartitionIndexes(List.of(0))));
-        assertThat(kafka.wire()
-                        .ask(pending, 7, OffsetFetchResponseData.class)
-                        .topics()
-                        .get(0)
-                        .partitions()
-                        .get(0)
-                        .errorCode())
-                .isEqualTo(Errors.UNSTABLE_OFFSET_COMMIT.code());
+        assertPending("a/group", "t");
         producer.commitTransaction();
 
         assertThat(group.committed(Set.of(T0)).get(T0).offset()).isEqualTo(7);
@@ -153,11 +143,16 @@ class TransactionsTest {
         assertThat(group.committed(Set.of(partition)).get(partition)).isNull();
 
         kafka.restart();
+        assertPending("g", "older");
+        producer.commitTransaction();
+        assertThat(group.committed(Set.of(partition)).get(partition).offset()).isEqualTo(7);
+    }
+
+    private void assertPending(String group, String topic) throws IOException {
         var stable = new OffsetFetchRequestData()
-                .setGroupId("g")
+                .setGroupId(group)
                 .setRequireStable(true)
-                .setTopics(
-                        List.of(new OffsetFetchRequestTopic().setName("older").setPartitionIndexes(List.of(0))));
+                .setTopics(List.of(new OffsetFetchRequestTopic().setName(topic).setPartitionIndexes(List.of(0))));
         assertThat(kafka.wire()
                         .ask(stable, 7, OffsetFetchResponseData.class)
                         .topics()
@@ -166,7 +161,5 @@ class TransactionsTest {
                         .get(0)
                         .errorCode())
                 .isEqualTo(Errors.UNSTABLE_OFFSET_COMMIT.code());
-        producer.commitTransaction();
-        assertThat(group.committed(Set.of(partition)).get(partition).offset()).isEqualTo(7);
     }
 }

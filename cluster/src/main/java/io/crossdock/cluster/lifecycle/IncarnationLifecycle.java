@@ -11,7 +11,7 @@ import io.crossdock.cluster.controller.LeaseTerms;
 import io.crossdock.cluster.controller.LocalMember;
 import io.crossdock.cluster.controller.Reconciler;
 import io.crossdock.cluster.controller.Request;
-import io.crossdock.cluster.link.Incarnation;
+import io.crossdock.cluster.incarnation.Incarnation;
 import io.crossdock.cluster.ratis.Group;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.cluster.transport.Network;

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * <p>Any thread may send, and the rest runs on the transport's loop. Senders bound what they put in, by the credit of
  * publishers and the windows of consumers. Nothing bounds at-most-once messages, so a full channel drops those.
  */
-final class Channel {
+public final class Channel {
     private static final Logger LOG = LoggerFactory.getLogger(Channel.class);
     private static final int CHUNK_BYTES = 128 << 10;
     private static final int MIN_CHUNK_BYTES = 256;
@@ -94,7 +94,7 @@ final class Channel {
         });
     }
 
-    synchronized void send(Packet packet) {
+    public synchronized void send(Packet packet) {
         if (closed || (packet instanceof Packet.Live live && live.message().qos() == 0 && dropsIfFull())) {
             return;
         }

@@ -27,10 +27,10 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One incarnation's channels to the others, for any thread. A packet to itself is passed on without encoding. */
-final class Links {
+public final class Links {
     private record Calling(long to, Loop from, Promise<Optional<Packet.Return>> returned) {}
 
-    final long self;
+    public final long self;
     private final Channel.Context context;
     private final BiConsumer<Long, Packet> receiver;
     private final Map<Long, Calling> calls = new ConcurrentHashMap<>();
@@ -43,7 +43,7 @@ final class Links {
     private volatile LongConsumer goneListener = incarnation -> {};
 
     /** The receiver is given the sender's incarnation, and runs on any thread. It must not block. */
-    Links(
+    public Links(
             long self,
             Codec codec,
             Transport transport,
@@ -65,7 +65,7 @@ final class Links {
     }
 
     /** What one of these loops sends in a turn leaves together, at its end. */
-    void gatherTurnsOf(List<? extends TurnLoop> loops) {
+    public void gatherTurnsOf(List<? extends TurnLoop> loops) {
         senders = loops;
     }
 
@@ -79,12 +79,12 @@ final class Links {
         task.run();
     }
 
-    PeerConnection.Listener serve(PeerConnection connection) {
+    public PeerConnection.Listener serve(PeerConnection connection) {
         return new Caller(connection, self, incarnation -> channels.get(incarnation));
     }
 
     /** The greeting runs before anything else can be sent there. */
-    synchronized void open(ClusterMetadata.Member other, Consumer<Channel> greeting) {
+    public synchronized void open(ClusterMetadata.Member other, Consumer<Channel> greeting) {
         Channel channel =
                 new Channel(context, other.id(), other.incarnation(), packet -> receive(other.incarnation(), packet));
         greeting.accept(channel);
@@ -94,7 +94,7 @@ final class Links {
         channel.start();
     }
 
-    synchronized void close(long incarnation) {
+    public synchronized void close(long incarnation) {
         Map<Long, Channel> next = new TreeMap<>(channels);
         Optional.ofNullable(next.remove(incarnation)).ifPresent(Channel::close);
         channels = Collections.unmodifiableMap(next);
@@ -105,15 +105,15 @@ final class Links {
         });
     }
 
-    Set<Long> others() {
+    public Set<Long> others() {
         return channels.keySet();
     }
 
-    boolean isLive(long incarnation) {
+    public boolean isLive(long incarnation) {
         return incarnation == self || channels.containsKey(incarnation);
     }
 
-    Set<Long> silentFor(long millis) {
+    public Set<Long> silentFor(long millis) {
         return those(channel -> channel.silentMillis() > millis);
     }
 
@@ -121,12 +121,12 @@ final class Links {
      * The incarnations whose process seems to have ended: a connection to it broke, and its host then refused a new one.
      * A firewall that rejects connections looks the same, so this may hasten what is safe anyway, but proves nothing.
      */
-    Set<Long> gone() {
+    public Set<Long> gone() {
         return those(Channel::isGone);
     }
 
     /** The listener hears of each incarnation that joins {@link #gone}, on the transport's loop. */
-    void onGone(LongConsumer listener) {
+    public void onGone(LongConsumer listener) {
         goneListener = listener;
     }
 
@@ -138,7 +138,7 @@ final class Links {
     }
 
     /** A packet for an incarnation that has ended is dropped. */
-    void send(long to, Packet packet) {
+    public void send(long to, Packet packet) {
         if (to == self) {
             receive(self, packet);
             return;
@@ -149,12 +149,12 @@ final class Links {
         }
     }
 
-    void sendToOthers(Packet packet) {
+    public void sendToOthers(Packet packet) {
         channels.values().forEach(channel -> channel.send(packet));
     }
 
     /** The result is empty if the other incarnation ends before it answers. */
-    Future<Optional<Packet.Return>> call(Loop from, long to, long version, Packet.Errand errand) {
+    public Future<Optional<Packet.Return>> call(Loop from, long to, long version, Packet.Errand errand) {
         long id = lastCall.incrementAndGet();
         Promise<Optional<Packet.Return>> returned = Promise.promise();
         calls.put(id, new Calling(to, from, returned));
@@ -166,7 +166,7 @@ final class Links {
         return returned.future();
     }
 
-    Future<Void> callAll(Loop from, Collection<Long> incarnations, long version, Packet.Errand errand) {
+    public Future<Void> callAll(Loop from, Collection<Long> incarnations, long version, Packet.Errand errand) {
         return Calls.forEach(incarnations, to -> call(from, to, version, errand));
     }
 

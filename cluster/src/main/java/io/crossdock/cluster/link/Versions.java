@@ -8,27 +8,27 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** Futures that wait for the local definitions to reach a version. Owned by the definitions' loop. */
-final class Versions {
+public final class Versions {
     private final Loop loop;
     private final Catalog catalog;
     private final NavigableMap<Long, Promise<Void>> waiting = new TreeMap<>();
 
-    Versions(Loop loop, Catalog catalog) {
+    public Versions(Loop loop, Catalog catalog) {
         this.loop = loop;
         this.catalog = catalog;
     }
 
-    long current() {
+    public long current() {
         return catalog.version();
     }
 
-    Future<Void> reached(long version) {
+    public Future<Void> reached(long version) {
         return catalog.version() >= version
                 ? Future.succeededFuture()
                 : waiting.computeIfAbsent(version, unused -> Promise.promise()).future();
     }
 
-    void advanced() {
+    public void advanced() {
         while (!waiting.isEmpty() && waiting.firstKey() <= catalog.version()) {
             loop.execute(waiting.pollFirstEntry().getValue()::complete);
         }

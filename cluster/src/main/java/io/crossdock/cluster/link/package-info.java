@@ -1,4 +1,4 @@
-/** The traffic between live incarnations: commands, deliveries, live messages and locks. */
+/** The channels between incarnations, and the packets on them. */
 @NullMarked
 package io.crossdock.cluster.link;
 

@@ -1,7 +1,7 @@
 package io.crossdock.cluster.sim;
 
 import io.crossdock.api.admin.Nodes;
-import io.crossdock.cluster.link.Incarnation;
+import io.crossdock.cluster.incarnation.Incarnation;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Future;
 import java.util.ArrayList;

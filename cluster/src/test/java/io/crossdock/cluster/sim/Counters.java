@@ -9,7 +9,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.ShardService;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Transaction;
-import io.crossdock.cluster.link.Incarnation;
+import io.crossdock.cluster.incarnation.Incarnation;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.nio.ByteBuffer;

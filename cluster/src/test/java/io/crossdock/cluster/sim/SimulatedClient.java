@@ -3,7 +3,7 @@ package io.crossdock.cluster.sim;
 import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.Session;
-import io.crossdock.cluster.link.Incarnation;
+import io.crossdock.cluster.incarnation.Incarnation;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.sim.SimulatedNode;

@@ -4,7 +4,7 @@ import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.controller.NodeSettings;
 import io.crossdock.cluster.controller.Request;
-import io.crossdock.cluster.link.Incarnation;
+import io.crossdock.cluster.incarnation.Incarnation;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.core.engine.catalog.CatalogReplica;

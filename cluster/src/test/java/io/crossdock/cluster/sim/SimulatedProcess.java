@@ -8,7 +8,7 @@ import io.crossdock.cluster.controller.ControllerHost;
 import io.crossdock.cluster.controller.Lease;
 import io.crossdock.cluster.controller.LeaseTerms;
 import io.crossdock.cluster.controller.Request;
-import io.crossdock.cluster.link.Incarnation;
+import io.crossdock.cluster.incarnation.Incarnation;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.core.broker.config.BrokerSettings;

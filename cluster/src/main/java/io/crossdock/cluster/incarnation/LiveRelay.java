@@ -1,9 +1,11 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.incarnation;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.routing.Binding;
 import io.crossdock.core.engine.routing.Destination;

@@ -1,7 +1,9 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.incarnation;
 
 import io.crossdock.api.Cluster;
 import io.crossdock.cluster.controller.ClusterMetadata;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.disk.Pressure;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,4 +1,4 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.incarnation;
 
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Loop;
@@ -9,6 +9,13 @@ import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Lease;
 import io.crossdock.cluster.controller.Request;
+import io.crossdock.cluster.forwarding.ShardClient;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
+import io.crossdock.cluster.link.PacketTypes;
+import io.crossdock.cluster.link.Versions;
+import io.crossdock.cluster.ownership.Ownership;
+import io.crossdock.cluster.ownership.ShardEndpoint;
 import io.crossdock.cluster.transport.Transport;
 import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LockService;
@@ -69,6 +76,7 @@ public final class Incarnation implements NodeLinks, Cluster {
     private final Node node;
     private final LiveRelay live;
     private final SuspectedQueues suspected;
+    private final PacketDispatcher dispatcher;
     private final CompletableFuture<String> over = new CompletableFuture<>();
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
     private volatile @Nullable Refusal ended;
@@ -123,6 +131,7 @@ public final class Incarnation implements NodeLinks, Cluster {
         live = new LiveRelay(loops, links, node.router());
         suspected = new SuspectedQueues(first, catalog, node);
         node.hosts().forEach(host -> endpoints.add(new ShardEndpoint(host, links, first, ownership)));
+        dispatcher = new PacketDispatcher(loops, links, versions, node, shards, endpoints, ownership, live, gossip);
         environment.transport().serve(Transport.Purpose.CHANNEL, links::serve);
     }
 
@@ -254,69 +263,8 @@ public final class Incarnation implements NodeLinks, Cluster {
         proposer.end(refusal);
     }
 
-    /** Runs on any thread. */
     private void receive(long from, Packet packet) {
-        if (packet instanceof Packet.Ask ask) {
-            Node.loopOfShard(loops, ask.shard())
-                    .execute(() -> endpoints.get(ask.shard()).take(from, ask));
-        } else if (packet instanceof Packet.ToCaller reply) {
-            shards.get(reply.shard()).receive(reply);
-        } else if (packet instanceof Packet.Live message) {
-            Loop loop = loops.get((int) ((from + message.loop()) % loops.size()));
-            loop.execute(() -> node.routing().deliverHere(message.message(), loop));
-        } else if (packet instanceof Packet.Interests interests) {
-            live.heard(from, interests);
-        } else if (packet instanceof Packet.Followed followed) {
-            Node.loopOfShard(loops, followed.shard())
-                    .execute(() -> endpoints.get(followed.shard()).followed(from, followed.epoch()));
-
-        } else {
-            first.execute(() -> receiveOnFirstLoop(from, packet));
-        }
-    }
-
-    private void receiveOnFirstLoop(long from, Packet packet) {
-        if (packet instanceof Packet.Leads leads) {
-            ownership.follow(from, leads);
-        } else if (packet instanceof Packet.Resigned resigned) {
-            ownership.resigned(resigned);
-        } else if (packet instanceof Packet.LockResult result) {
-            ownership.heard(result);
-        } else if (packet instanceof Packet.News news && links.isLive(from)) {
-            gossip.heard(from, news);
-        } else if (packet instanceof Packet.ToLockService request) {
-            ownership.take(from, request);
-        } else if (packet instanceof Packet.Call call) {
-            versions.reached(call.version())
-                    .compose(reached -> run(call.errand()).map(value -> new Packet.Return(call.id(), value, null)))
-                    .otherwise(failure -> new Packet.Return(call.id(), null, Refusal.from(failure)))
-                    .onSuccess(returned -> links.send(from, returned));
-        }
-    }
-
-    private Future<?> run(Packet.Errand errand) {
-        if (errand instanceof Packet.ToOwner forOwner) {
-            return ownership.run(forOwner);
-        } else if (errand instanceof Packet.Query query) {
-            return node.answer(query.query(), first);
-
-        } else if (errand instanceof Packet.CatchUp catchUp) {
-            // Twice, since a live message may cross from one loop to another.
-            return catchUp.retained()
-                    ? retainedHere()
-                    : passEveryLoop()
-                            .compose(once -> passEveryLoop())
-                            .compose(twice -> node.routing().backPressure().roomForPeers(first));
-        }
-        return Future.succeededFuture();
-    }
-
-    private Future<Void> passEveryLoop() {
-        return Calls.forEach(loops, loop -> Calls.ask(first, loop, Future::succeededFuture));
-    }
-
-    private Future<Void> retainedHere() {
-        return Calls.forEach(shards, shard -> shard.onEach(Forwarder::retained));
+        dispatcher.receive(from, packet);
     }
 
     /** Ending also completes the calls to other nodes, and that must not be mistaken for their answers. */

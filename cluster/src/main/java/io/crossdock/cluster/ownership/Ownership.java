@@ -1,9 +1,13 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.ownership;
 
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.forwarding.ShardClient;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
+import io.crossdock.cluster.link.Versions;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.catalog.Placement;
@@ -21,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Follows which incarnation owns each shard, takes this one's locks and errands there, and owns the shards that this one
  * leads. Any loop may use its locks and {@link #call}; the rest runs on the first loop.
  */
-final class Ownership implements LockService {
+public final class Ownership implements LockService {
     private static final long RETRY_MILLIS = 25;
 
     private final Loop loop;
@@ -37,7 +41,7 @@ final class Ownership implements LockService {
     private boolean ended;
 
     /** A shard that has had no leader for {@code awayMillis} is away. */
-    Ownership(Loop loop, Links links, Versions versions, List<ShardClient> shards, long awayMillis) {
+    public Ownership(Loop loop, Links links, Versions versions, List<ShardClient> shards, long awayMillis) {
         this.loop = loop;
         this.links = links;
         this.versions = versions;
@@ -50,7 +54,7 @@ final class Ownership implements LockService {
     }
 
     /** When a whole cluster starts, its shards need longer to open than one needs for an election. */
-    void start(Node started) {
+    public void start(Node started) {
         node = started;
         IntStream.range(0, shards.size()).forEach(shard -> awaitLeader(shard, 2 * awayMillis));
     }
@@ -67,7 +71,7 @@ final class Ownership implements LockService {
         }
     }
 
-    void follow(long leader, Packet.Leads lead) {
+    public void follow(long leader, Packet.Leads lead) {
         ShardClient shard = shards.get(lead.shard());
         if (ended || lead.epoch() <= shard.epoch() || !links.isLive(leader)) {
             return;
@@ -87,7 +91,7 @@ final class Ownership implements LockService {
         resigned(resigned);
     }
 
-    void resigned(Packet.Resigned resigned) {
+    public void resigned(Packet.Resigned resigned) {
         if (!ended && resigned.epoch() == shards.get(resigned.shard()).epoch()) {
             lose(resigned.shard());
         }
@@ -121,7 +125,7 @@ final class Ownership implements LockService {
     }
 
     /** Call it after the channels to the retired incarnations have closed. */
-    void retire(LiveIncarnations next) {
+    public void retire(LiveIncarnations next) {
         live = next;
         for (int shard = 0; shard < shards.size(); shard++) {
             long leader = shards.get(shard).leader();
@@ -133,25 +137,25 @@ final class Ownership implements LockService {
     }
 
     /** Completes once each shard is away, or has released the locks of every incarnation that is known here as retired. */
-    Future<Void> fenced() {
+    public Future<Void> fenced() {
         return Calls.forEach(
                         IntStream.range(0, shards.size()).boxed().toList(),
                         shard -> call(loop, new Packet.FindHolder(shard, "")))
                 .otherwiseEmpty();
     }
 
-    void take(long from, Packet.ToLockService packet) {
+    public void take(long from, Packet.ToLockService packet) {
         ShardOwner owner = owned.get(packet.shard());
         if (owner != null && owner.epoch == packet.epoch()) {
             owner.take(from, packet);
         }
     }
 
-    void heard(Packet.LockResult result) {
+    public void heard(Packet.LockResult result) {
         locks.get(result.shard()).heard(result);
     }
 
-    Future<? extends Optional<?>> run(Packet.ToOwner errand) {
+    public Future<? extends Optional<?>> run(Packet.ToOwner errand) {
         ShardOwner owner = owned.get(errand.shard());
         if (owner == null) {
             return Future.succeededFuture(Optional.empty());
@@ -165,7 +169,7 @@ final class Ownership implements LockService {
 
     /** Asks the shard's owner, and again whenever it turns out that another has taken over. */
     @SuppressWarnings("unchecked") // An errand names the type of its answer.
-    <T> Future<T> call(Loop from, Packet.ToOwner errand) {
+    public <T> Future<T> call(Loop from, Packet.ToOwner errand) {
         ShardClient shard = shards.get(errand.shard());
         return shard.unlessAway(from, links.call(from, shard.leader(), versions.current(), errand))
                 .compose(returned -> {
@@ -193,7 +197,7 @@ final class Ownership implements LockService {
         return call(from, new Packet.FindHolder(placement.of(name), name));
     }
 
-    void end(Refusal why) {
+    public void end(Refusal why) {
         ended = true;
         List.copyOf(owned.keySet()).forEach(this::giveUp);
         shards.forEach(shard -> shard.forEach(forwarder -> forwarder.end(why)));

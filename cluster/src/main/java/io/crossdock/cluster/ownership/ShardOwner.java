@@ -1,10 +1,13 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.ownership;
 
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
+import io.crossdock.cluster.link.Versions;
 import io.crossdock.core.broker.lock.LocalLockService;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.server.Node;

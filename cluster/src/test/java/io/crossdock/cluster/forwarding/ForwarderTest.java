@@ -1,9 +1,11 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.forwarding;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Loop;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.ConsumerCommand;
 import io.crossdock.core.engine.shard.QueueCommand;

@@ -1,8 +1,9 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.forwarding;
 
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.queue.consumer.Handover;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.queue.consumer.Standing;

@@ -1,4 +1,4 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.forwarding;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,6 +6,8 @@ import io.crossdock.api.Confirmation;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.ConsumerCommand;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * loop's consumers, and then every unanswered command again, in order. It de-duplicates them by their sequence. While
  * the shard is away, only the commands that {@link Command#outlastsOutage} wait, and all others fail.
  */
-final class Forwarder {
+public final class Forwarder {
     private static final class Pending {
         final long sequence;
         final Command<?> command;
@@ -105,7 +107,7 @@ final class Forwarder {
     }
 
     /** Completes once every retained message so far has its answer. */
-    Future<Void> retained() {
+    public Future<Void> retained() {
         return lastRetained;
     }
 
@@ -228,7 +230,7 @@ final class Forwarder {
         return answer.future();
     }
 
-    void end(Refusal why) {
+    public void end(Refusal why) {
         ended = why;
         List.copyOf(pending.keySet()).forEach(sequence -> finish(sequence, null, why));
         consumers.endAll(why);

@@ -1,10 +1,12 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.ownership;
 
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.journal.Proposals;
 import io.crossdock.core.engine.queue.consumer.Handover;
 import io.crossdock.core.engine.queue.consumer.Outlet;
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * every node has sent its consumers' state or a moment has passed, so that few messages are delivered twice. After that
  * it runs commands, until the leader fails or a new epoch begins.
  */
-final class ShardEndpoint implements LeadershipListener<Shard> {
+public final class ShardEndpoint implements LeadershipListener<Shard> {
     private static final long GATHER_MILLIS = 300;
 
     private record Waiting(long from, Packet.Ask ask) {}
@@ -47,7 +49,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
     private long epoch = -1;
     private boolean gathering;
 
-    ShardEndpoint(ShardHost host, Links links, Loop first, Ownership ownership) {
+    public ShardEndpoint(ShardHost host, Links links, Loop first, Ownership ownership) {
         this.host = host;
         this.links = links;
         this.first = first;
@@ -87,7 +89,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
      * Call it before the host reaches the version of the definitions that retires an incarnation. Whoever has seen that
      * version then knows that this shard runs nothing more of that incarnation after its own commands.
      */
-    void retire(LiveIncarnations next) {
+    public void retire(LiveIncarnations next) {
         live = next;
         if (leader != null) {
             leader.run(new StoreCommand.Retire(live), consumerId -> {
@@ -96,7 +98,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
         }
     }
 
-    void followed(long from, long ofEpoch) {
+    public void followed(long from, long ofEpoch) {
         if (ofEpoch == epoch && awaited.remove(from) && awaited.isEmpty()) {
             endGathering(ofEpoch);
         }
@@ -116,7 +118,7 @@ final class ShardEndpoint implements LeadershipListener<Shard> {
     }
 
     /** A command for another leader epoch is dropped, and its caller sends it again to the next leader. */
-    void take(long from, Packet.Ask ask) {
+    public void take(long from, Packet.Ask ask) {
         if (ask.epoch() == epoch && leader != null && leader.failure() == null) {
             waiting.add(new Waiting(from, ask));
             advance();

@@ -1,4 +1,4 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.incarnation;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;

@@ -1,8 +1,10 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.forwarding;
 
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.shard.Command;
@@ -19,7 +21,7 @@ import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
 /** An incarnation's client of one shard: it knows the leader, and has a forwarder for each loop. */
-final class ShardClient implements ShardHandle {
+public final class ShardClient implements ShardHandle {
     private final int shard;
     private final List<? extends Loop> loops;
     private final Links links;
@@ -27,7 +29,7 @@ final class ShardClient implements ShardHandle {
     private volatile long leader;
     private long epoch = -1;
 
-    ShardClient(int shard, List<? extends Loop> loops, Links links, LongSupplier catalogVersion) {
+    public ShardClient(int shard, List<? extends Loop> loops, Links links, LongSupplier catalogVersion) {
         this.shard = shard;
         this.loops = loops;
         this.links = links;
@@ -37,22 +39,22 @@ final class ShardClient implements ShardHandle {
     }
 
     /** The incarnation that leads the shard, or zero while none is known. */
-    long leader() {
+    public long leader() {
         return leader;
     }
 
     /** Only on the first loop. */
-    Optional<Packet.Leads> ownLead() {
+    public Optional<Packet.Leads> ownLead() {
         return leader == links.self ? Optional.of(new Packet.Leads(shard, epoch)) : Optional.empty();
     }
 
     /** The latest leader epoch, which may have ended. Only on the first loop. */
-    long epoch() {
+    public long epoch() {
         return epoch;
     }
 
     /** Only on the first loop. It completes once every loop has sent the new leader its state and commands. */
-    Future<Void> follow(long incarnation, long nextEpoch) {
+    public Future<Void> follow(long incarnation, long nextEpoch) {
         epoch = nextEpoch;
         leader = incarnation;
         return forEach(forwarder -> forwarder.follow(incarnation, nextEpoch))
@@ -60,18 +62,18 @@ final class ShardClient implements ShardHandle {
     }
 
     /** Only on the first loop. */
-    void loseLeader() {
+    public void loseLeader() {
         leader = 0;
         forEach(Forwarder::loseLeader);
     }
 
     /** Only on the first loop. It lasts until the next leader. */
-    void setAway(Refusal why) {
+    public void setAway(Refusal why) {
         forEach(forwarder -> forwarder.setAway(why));
     }
 
     /** Runs the step for each forwarder on its own loop. Call it on the first loop. */
-    Future<Void> onEach(Function<Forwarder, Future<Void>> step) {
+    public Future<Void> onEach(Function<Forwarder, Future<Void>> step) {
         return Calls.all(IntStream.range(0, loops.size())
                         .mapToObj(index ->
                                 Calls.ask(loops.get(0), loops.get(index), () -> step.apply(forwarders.get(index))))
@@ -79,7 +81,7 @@ final class ShardClient implements ShardHandle {
                 .mapEmpty();
     }
 
-    Future<Void> forEach(Consumer<Forwarder> step) {
+    public Future<Void> forEach(Consumer<Forwarder> step) {
         return onEach(forwarder -> {
             step.accept(forwarder);
             return Future.succeededFuture();
@@ -87,7 +89,7 @@ final class ShardClient implements ShardHandle {
     }
 
     /** Any thread may call it. */
-    void receive(Packet.ToCaller packet) {
+    public void receive(Packet.ToCaller packet) {
         loops.get(packet.loop()).execute(() -> forwarders.get(packet.loop()).receive(packet));
     }
 

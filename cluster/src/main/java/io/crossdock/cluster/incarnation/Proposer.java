@@ -1,9 +1,12 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.incarnation;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.Request;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
+import io.crossdock.cluster.link.Versions;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;

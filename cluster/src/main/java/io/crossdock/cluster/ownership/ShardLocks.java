@@ -1,7 +1,10 @@
-package io.crossdock.cluster.link;
+package io.crossdock.cluster.ownership;
 
 import io.crossdock.api.Futures;
 import io.crossdock.api.Refusal;
+import io.crossdock.cluster.link.Links;
+import io.crossdock.cluster.link.Packet;
+import io.crossdock.cluster.link.Versions;
 import io.crossdock.core.broker.lock.LockService;
 import io.vertx.core.Future;
 import java.util.HashMap;
