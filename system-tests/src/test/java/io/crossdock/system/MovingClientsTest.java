@@ -217,7 +217,7 @@ class MovingClientsTest {
 
     private static BlockingQueue<String> consumeAutoDeleted(Channel channel) throws Exception {
         BlockingQueue<String> received = new LinkedBlockingQueue<>();
-        channel.queueDeclare("fleeting", false, false, true, null);
+        channel.queueDeclare("fleeting", true, false, true, null);
         channel.basicConsume(
                 "fleeting", true, (tag, delivery) -> received.add(new String(delivery.getBody(), UTF_8)), tag -> {});
         return received;

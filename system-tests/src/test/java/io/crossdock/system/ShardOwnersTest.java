@@ -82,6 +82,13 @@ class ShardOwnersTest {
                     com.rabbitmq.client.Connection sender = amqp(nodes, survivor)) {
                 amqp(nodes, victim).createChannel().queueDeclare("mine", false, true, false, null);
                 amqp(nodes, victim).createChannel().queueDeclare("other", false, true, false, null);
+                Channel doomed = amqp(nodes, victim).createChannel();
+                doomed.queueDeclare("fleeting", false, false, true, null);
+                doomed.basicConsume("fleeting", (tag, delivery) -> {}, tag -> {});
+                // Nothing will see this consumer leave, so its queue must already be set to expire.
+                Program.awaitUntil(() -> nodes.rest(survivor, "GET", "/v1/queues/fleeting", "")
+                        .getString("expiresAfter")
+                        .equals("1m"));
                 producer.initTransactions();
                 producer.beginTransaction();
                 producer.sendOffsetsToTransaction(Map.of(PARTITION, new OffsetAndMetadata(7)), reader.groupMetadata());

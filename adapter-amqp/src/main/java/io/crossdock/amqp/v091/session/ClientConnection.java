@@ -282,6 +282,10 @@ public final class ClientConnection implements ConnectionHandler {
         fail(ReplyCode.RESOURCE_ERROR.error(why.detail()), null);
     }
 
+    boolean isInCluster() {
+        return host.cluster().members() > 1;
+    }
+
     boolean isSentAway() {
         return sentAway;
     }

@@ -116,7 +116,7 @@ final class Consuming {
     private Future<Void> consume(Subscriber subscriber, ConsumerOptions options) {
         Supplier<Future<Void>> open =
                 () -> subscriber.window.open(ConsumerSource.queue(subscriber.queue, options.withCreate(false)));
-        Future<Void> opened = subscriber.tag == null ? open.get() : channel.queues.inTurn(subscriber.queue, open);
+        Future<Void> opened = subscriber.tag == null ? open.get() : channel.queues.join(subscriber.queue, open);
         return Futures.unless(
                 Reason.CONFLICT,
                 opened,

@@ -291,6 +291,20 @@ final class QueueMethods {
                 : session.queues().delete(address.name());
     }
 
+    /**
+     * Attaches a consumer. If its node crashes, nothing sees it leave, and the rest of a cluster runs on. So there a transient
+     * auto-delete queue is given its expiry now. A single node deletes such queues when it starts.
+     */
+    Future<Void> join(String queue, Supplier<Future<Void>> attach) {
+        return inTurn(queue, attach).onSuccess(attached -> {
+            QueueSpec spec = channel.owner.isInCluster() ? autoDeleted(queue) : null;
+            if (spec != null && Declaration.isTransient(spec.attribute())) {
+                // It is refused if the queue has gone already, or for a user who could not delete it either.
+                Future<?> unused = keepForReturn(spec);
+            }
+        });
+    }
+
     /** Deletes an auto-delete queue whose last consumer has just left. */
     Future<Void> deleteIfAbandoned(String queue) {
         QueueSpec spec = autoDeleted(queue);
@@ -307,7 +321,7 @@ final class QueueMethods {
                         .compose(counts -> counts.consumers() == 0 ? delete(address) : Future.succeededFuture()));
     }
 
-    /** The consumer did not choose to leave, and will declare the queue on another node. If it never does, the queue expires. */
+    /** A consumer that did not choose to leave will declare the queue on another node. If it never does, the queue expires. */
     private Future<Void> keepForReturn(QueueSpec spec) {
         return spec.kind() == QueueSpec.Kind.TEMPORARY
                         || !spec.settings().get(QueueSettings.EXPIRES_AFTER).isZero()
@@ -320,7 +334,7 @@ final class QueueMethods {
      * Consumers join and leave an auto-delete queue one at a time. Otherwise the last to leave could delete it under one
      * that has just joined. An exclusive queue has only one connection, and needs no lock.
      */
-    Future<Void> inTurn(String queue, Supplier<Future<Void>> work) {
+    private Future<Void> inTurn(String queue, Supplier<Future<Void>> work) {
         QueueSpec spec = autoDeleted(queue);
         return spec == null || spec.kind() == QueueSpec.Kind.TEMPORARY
                 ? work.get()
