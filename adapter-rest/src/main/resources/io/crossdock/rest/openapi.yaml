@@ -996,6 +996,7 @@ components:
         send: &patterns {description: "Patterns such as topic://devices/${user}/# or queue://orders.*", type: array, items: {type: string}}
         receive: *patterns
         manage: *patterns
+        deny: {description: "Rules such as receive topic://payroll/#, which outweigh every grant. Left out if there are none.", type: array, items: {type: string}}
         source: *source
     Definitions: {type: object, additionalProperties: {type: object, additionalProperties: {type: object}}}
     Group:

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A pattern in a role, such as {@code topic://devices/${user}/#} or {@code queue://orders.*}. What fills a placeholder
@@ -44,12 +45,14 @@ public final class Grant {
     private final String text;
     private final boolean templated;
     private final boolean needsClientId;
+    private final boolean reachesReserved;
     /** For topics. */
     private final List<TopicFilter.Level> levels;
     /** For names: what lies between the stars. */
     private final String[] parts;
 
-    private Grant(Kind kind, String text) {
+    private Grant(Kind kind, String text, boolean reachesReserved) {
+        this.reachesReserved = reachesReserved;
         this.kind = kind;
         this.text = text;
         templated = text.contains("${");
@@ -67,13 +70,20 @@ public final class Grant {
         if (PLACEHOLDER.matcher(pattern).replaceAll("").contains("${")) {
             throw Refusal.invalid(Text.quote(pattern) + " has a placeholder other than ${user} and ${clientId}");
         }
-        Grant grant = new Grant(Kind.valueOf(form.group(1).toUpperCase(Locale.ROOT)), form.group(2));
+        String text = form.group(2);
+        boolean namesReserved = text.startsWith("$") && !text.startsWith("${");
+        Grant grant = new Grant(Kind.valueOf(form.group(1).toUpperCase(Locale.ROOT)), text, namesReserved);
         for (int i = 0; i < grant.levels.size() - 1; i++) {
             if (isMany(grant.levels.get(i))) {
                 throw Refusal.invalid(Text.quote(pattern) + " may have # or > only as its last level");
             }
         }
         return grant;
+    }
+
+    /** The same pattern, whose leading wildcard also reaches names that start with {@code $}, as a denial's must. */
+    public Grant withReservedNames() {
+        return new Grant(kind, text, true);
     }
 
     private static boolean isMany(TopicFilter.Level level) {
@@ -86,9 +96,8 @@ public final class Grant {
     }
 
     private boolean applies(Kind asked, String name, Holder holder) {
-        boolean namesReserved = text.startsWith("$") && !text.startsWith("${");
         return asked == kind
-                && (namesReserved || !name.startsWith("$"))
+                && (reachesReserved || !name.startsWith("$"))
                 && !(needsClientId && holder.clientId().isEmpty());
     }
 
@@ -157,6 +166,28 @@ public final class Grant {
             }
         }
         return filter.size() == levels.size();
+    }
+
+    /** Whether it may match some topic that the filter does. In doubt the answer is yes. */
+    public boolean overlaps(List<TopicFilter.Level> filter, Holder holder) {
+        if (!applies(Kind.TOPIC, filter.get(0).text(), holder)) {
+            return false;
+        }
+        int common = Math.min(levels.size(), filter.size());
+        for (int i = 0; i < common; i++) {
+            TopicFilter.Level own = levels.get(i);
+            TopicFilter.Level other = filter.get(i);
+            if (isMany(own) || isMany(other)) {
+                return true;
+            }
+            if (own.kind() == TopicFilter.Kind.LITERAL
+                    && other.kind() == TopicFilter.Kind.LITERAL
+                    && !other.text().equals(fill(own.text(), holder))) {
+                return false;
+            }
+        }
+        return Stream.concat(levels.stream().skip(common), filter.stream().skip(common))
+                .allMatch(level -> level.kind() == TopicFilter.Kind.ZERO_OR_MORE);
     }
 
     /** Whether it surely gives all that the other does, to any holder. */

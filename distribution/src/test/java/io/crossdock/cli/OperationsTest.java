@@ -98,7 +98,9 @@ class OperationsTest {
                 .user("leaving", "p");
         environment.put("CROSSDOCK_PASSWORD", "p");
         try (Crossdock broker = use(first.start())) {
-            run("role", "set", "reader", "--receive=queue://*").ok();
+            run("role", "set", "reader", "--receive=queue://*", "--deny=receive queue://pay")
+                    .ok();
+            assertThat(run("role", "list").ok().out()).containsPattern("DENY\\Rreader .* receive queue://pay");
             Run.of(environment, "other\n".getBytes(UTF_8), false, "user", "set", "added", "--role=reader")
                     .ok();
             assertThat(run("role", "list").ok().out()).containsPattern("NAME +SEND +RECEIVE.*\\Rreader +queue://");

@@ -17,13 +17,16 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.apache.activemq.ActiveMQSslConnectionFactory;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -37,6 +40,7 @@ import org.apache.qpid.jms.JmsConnectionFactory;
 import org.eclipse.paho.client.mqttv3.MqttClient;
 import org.eclipse.paho.client.mqttv3.MqttConnectOptions;
 import org.eclipse.paho.client.mqttv3.persist.MemoryPersistence;
+import org.junit.jupiter.api.DynamicTest;
 
 /** One way into the broker, by that protocol's stock client. Each action connects, throws if it is refused, and hangs up. */
 enum Door {
@@ -195,6 +199,17 @@ enum Door {
     interface Action extends Use<String> {}
 
     abstract Map<String, Action> actions(Login login) throws Exception;
+
+    /** A test for each action of each door. */
+    static Stream<DynamicTest> eachAction(Login login, Use<Action> check) throws Exception {
+        List<DynamicTest> tests = new ArrayList<>();
+        for (Door door : values()) {
+            new TreeMap<>(door.actions(login))
+                    .forEach((what, action) ->
+                            tests.add(DynamicTest.dynamicTest(door + ": " + what, () -> check.run(action))));
+        }
+        return tests.stream();
+    }
 
     ConnectionFactory factory(Login login) throws Exception {
         throw new UnsupportedOperationException(this + " has no JMS client");

@@ -1,5 +1,8 @@
 package io.crossdock.system;
 
+import static io.crossdock.system.Refusals.BAD_LOGIN;
+import static io.crossdock.system.Refusals.REFUSED;
+import static io.crossdock.system.Refusals.assertRefused;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -21,11 +24,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.cert.Certificate;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
-import java.util.Objects;
-import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -46,10 +46,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class SecurityTest {
     private static final String SECRET = "0123456789abcdef0123456789abcdef";
-    private static final String REFUSED =
-            "(?is).*(may not|neither the requester|not authori[sz]ed|authorization failed|AuthorizationException|Connection lost).*";
-    private static final String BAD_LOGIN =
-            "(?is).*(wrong user name|bad user name|not authori[sz]ed|ACCESS_REFUSED|failed to authenticate|the token|is no user|are needed).*";
 
     private final BrokerProcess broker = new BrokerProcess();
     private Certificates certificates;
@@ -104,17 +100,12 @@ class SecurityTest {
 
     @TestFactory
     Stream<DynamicTest> eachActionIsAllowedOnWhatIsGrantedAndRefusedElsewhere() throws Exception {
-        List<DynamicTest> tests = new ArrayList<>();
-        for (Door door : Door.values()) {
-            new TreeMap<>(door.actions(ann))
-                    .forEach((what, action) -> tests.add(DynamicTest.dynamicTest(door + ": " + what, () -> {
-                        action.run("mine");
-                        assertRefused(REFUSED, () -> action.run("theirs"));
-                        assertThat(messages("theirs")).isEqualTo(1);
-                        assertThat(admin.rest("GET", "/v1/logs/theirs", "")).contains("\"endOffset\":0");
-                    })));
-        }
-        return tests.stream();
+        return Door.eachAction(ann, action -> {
+            action.run("mine");
+            assertRefused(REFUSED, () -> action.run("theirs"));
+            assertThat(messages("theirs")).isEqualTo(1);
+            assertThat(admin.rest("GET", "/v1/logs/theirs", "")).contains("\"endOffset\":0");
+        });
     }
 
     @TestFactory
@@ -712,15 +703,6 @@ class SecurityTest {
                         .getBoolean("hasPassword"))
                 .isTrue();
         return login(name, "p");
-    }
-
-    private static void assertRefused(String pattern, org.assertj.core.api.ThrowableAssert.ThrowingCallable action) {
-        assertThatThrownBy(action)
-                .satisfies(thrown -> assertThat(Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
-                                .map(Throwable::toString)
-                                .collect(Collectors.joining(" "))
-                                .strip())
-                        .matches(pattern));
     }
 
     private static String token(String claims, long seconds, String secret) {

@@ -6,6 +6,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.Denial;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
@@ -27,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class UserResource {
     private static final int MAX_NAMED = 20;
     private static final List<String> READ_ONLY = List.of("name", "source", "hasPassword", "connections", "feeds");
-    private static final List<String> ACTIONS = List.of("send", "receive", "manage");
+
+    private static final List<String> ROLE_FIELDS = List.of("send", "receive", "manage", "deny");
     private static final List<String> USER_FIELDS = Stream.concat(
                     Stream.of("roles", "password", "passwordHash"),
                     UserSettings.all().stream().map(Setting::key))
@@ -137,14 +139,21 @@ public final class UserResource {
     }
 
     static RoleSpec role(String name, Map<String, ?> fields, UserSpec.Source source) {
-        Fields.refuseUnknown(fields, ACTIONS, READ_ONLY);
-        RoleSpec role =
-                new RoleSpec(name, texts(fields, "send"), texts(fields, "receive"), texts(fields, "manage"), source);
-        for (String action : ACTIONS) {
+        Fields.refuseUnknown(fields, ROLE_FIELDS, READ_ONLY);
+        RoleSpec role = new RoleSpec(
+                name,
+                texts(fields, "send"),
+                texts(fields, "receive"),
+                texts(fields, "manage"),
+                texts(fields, "deny"),
+                source);
+        for (String field : ROLE_FIELDS) {
             try {
-                texts(fields, action).forEach(TypedNames::checkAddress);
+                texts(fields, field)
+                        .forEach(text -> TypedNames.checkAddress(
+                                field.equals("deny") ? Denial.parse(text).pattern() : text));
             } catch (Refusal refusal) {
-                throw refusal.within(action);
+                throw refusal.within(field);
             }
         }
         return role;
@@ -166,8 +175,17 @@ public final class UserResource {
     }
 
     static Map<String, Object> write(RoleSpec role) {
-        return new TreeMap<>(
+        Map<String, Object> fields = new TreeMap<>(
                 Map.of("send", spell(role.send()), "receive", spell(role.receive()), "manage", spell(role.manage())));
+        if (!role.deny().isEmpty()) {
+            fields.put(
+                    "deny",
+                    role.deny().stream()
+                            .map(Denial::parse)
+                            .map(rule -> rule.action() + " " + TypedNames.spellAddress(rule.pattern()))
+                            .toList());
+        }
+        return fields;
     }
 
     private static List<String> spell(List<String> patterns) {

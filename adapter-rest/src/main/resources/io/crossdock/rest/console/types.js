@@ -38,7 +38,7 @@
  *   shards: Shard[]}} Cluster
  * @typedef {Record<string, string> & {name: string, status: Record<string, string | number>}} Job
  * @typedef {{name: string, roles: string[], source: string, hasPassword: boolean, connections: number}} User
- * @typedef {{name: string, send: string[], receive: string[], manage: string[], source: string}} Role
+ * @typedef {{name: string, send: string[], receive: string[], manage: string[], deny?: string[], source: string}} Role
  * @typedef {{user: string, roles: string[], loginsRequired: boolean}} Self
  */
 

@@ -25,8 +25,13 @@ public record RoleCommand(Shell shell) {
         dialog.list(
                 dialog.get("/v1/roles").children("roles"),
                 "there are only admin and monitor; see 'crossdock role set --help'",
-                new Table("NAME", "SEND", "RECEIVE", "MANAGE"),
-                role -> List.of(role.text("name"), role.joined("send"), role.joined("receive"), role.joined("manage")));
+                new Table("NAME", "SEND", "RECEIVE", "MANAGE", "DENY"),
+                role -> List.of(
+                        role.text("name"),
+                        role.joined("send"),
+                        role.joined("receive"),
+                        role.joined("manage"),
+                        role.joined("deny")));
     }
 
     @Command(name = "set", description = "Create or replace a role. Each option may be repeated.")
@@ -36,9 +41,13 @@ public record RoleCommand(Shell shell) {
                     List<String> send,
             @Option(names = "--receive", paramLabel = "PATTERN") @Nullable List<String> receive,
             @Option(names = "--manage", paramLabel = "PATTERN") @Nullable List<String> manage,
+            @Option(names = "--deny", paramLabel = "RULE", description = "Such as 'receive topic://payroll/#'")
+                    @Nullable
+                    List<String> deny,
             @Mixin Verb verb) {
         Dialog dialog = verb.open(shell);
-        Map<String, ?> rights = Map.of("send", orNone(send), "receive", orNone(receive), "manage", orNone(manage));
+        Map<String, ?> rights = Map.of(
+                "send", orNone(send), "receive", orNone(receive), "manage", orNone(manage), "deny", orNone(deny));
         dialog.done(dialog.send("PUT", path(name), rights), "defined the role " + name);
     }
 

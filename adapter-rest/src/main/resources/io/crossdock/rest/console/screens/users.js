@@ -63,6 +63,7 @@ export class Users extends Screen {
             Send: (role) => patternList(role.send),
             Receive: (role) => patternList(role.receive),
             Manage: (role) => patternList(role.manage),
+            Deny: (role) => patternList(role.deny ?? []),
             _Actions: (role) => this.#actions("role", role, () => this.#editRole(role)),
           },
           empty(
@@ -134,14 +135,22 @@ export class Users extends Screen {
     return this.#edit(
       "role",
       role,
-      ACTIONS.map((action) =>
-        field(`May ${action}`, action, {
+      [
+        ...ACTIONS.map((action) =>
+          field(`May ${action}`, action, {
+            rows: 2,
+            value: role?.[action].join("\n"),
+            placeholder: "topic://sensors/#\nqueue://jobs.*",
+          }),
+        ),
+        field("May not", "deny", {
           rows: 2,
-          value: role?.[action].join("\n"),
-          placeholder: "topic://sensors/#\nqueue://jobs.*",
+          value: role?.deny?.join("\n"),
+          placeholder: "receive topic://sensors/private/#",
+          hint: "A denial outweighs the grants of all roles but admin.",
         }),
-      ),
-      (values) => Object.fromEntries(ACTIONS.map((action) => [action, lines(values[action])])),
+      ],
+      (values) => Object.fromEntries([...ACTIONS, "deny"].map((name) => [name, lines(values[name])])),
     );
   }
 }

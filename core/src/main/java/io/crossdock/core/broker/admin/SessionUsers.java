@@ -231,8 +231,8 @@ public record SessionUsers(
         return Calls.attempt(() -> {
             checkAdmin();
             boolean isNew = accounts().role(spec.name()) == null;
-            String what =
-                    spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage " + spec.manage();
+            String what = spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage "
+                    + spec.manage() + ", deny " + spec.deny();
             Supplier<Optional<AccountChange>> definition =
                     () -> spec.equals(accounts().role(spec.name()))
                             ? Optional.empty()

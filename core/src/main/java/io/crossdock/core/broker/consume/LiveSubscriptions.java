@@ -184,7 +184,7 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         replaying = replay;
         replay.replays++;
         List<Subscription> matched = List.of(subscription);
-        return retained.run(loop(), output, subscription, page -> {
+        return retained.run(loop(), output, subscription, List.of(owner()), page -> {
                     // Past the bound, stale retained messages can no longer be told from current ones, so the replay
                     // stops.
                     boolean wanted = bindings.containsKey(subscription.id())

@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Permissions;
@@ -67,10 +68,23 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
      * it.
      */
     private void checkSource(QueueDefinition queue, TopicFilter filter) {
+        checkShareable(queue.scope(), filter);
+        if (permissions.anyRoleDenies() && session.rights().isDeniedMoreThan(permissions.of(queue.owner()), filter)) {
+            throw session.rights().forbidden("receive all that " + Text.quote(queue.name()) + " takes");
+        }
         if (session.rights().isAdmin()
                 || !queue.owner().user().equals(session.principal())
                 || !queue.owner().clientId().equals(session.client().id())) {
             session.subscriptionChecks().filter(filter);
+        }
+    }
+
+    /** One queue feeds all members, so it could neither keep a topic from one of them nor drop it for the others. */
+    void checkShareable(QueueSpec.Scope scope, TopicFilter filter) {
+        if (Access.isShared(scope) && session.rights().isDeniedPartOf(filter)) {
+            throw session.rights()
+                    .forbidden("share a subscription to " + Text.quote("topic://" + filter)
+                            + ", part of which a role denies it");
         }
     }
 
@@ -95,7 +109,7 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
                 && queue.spec().subscriptions().stream().allMatch(each -> rights.covers(each.filter()));
     }
 
-    /** Whether the router would withhold from the queue what this session may have. */
+    /** Whether the router would withhold from the queue what this session may have, or let in what it is denied. */
     boolean needsNewOwner(QueueDefinition queue, List<Subscription> wanted) {
         if (!permissions.loginsRequired()
                 || (queue.owner().user().equals(session.principal())
@@ -106,6 +120,11 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
         boolean mayAdopt = queue.spec().kind() == QueueSpec.Kind.ORDINARY
                 || Access.isShared(queue)
                 || session.owns(queue.owner().user());
-        return mayAdopt && !wanted.stream().allMatch(subscription -> owner.covers(subscription.filter()));
+        return mayAdopt
+                && wanted.stream()
+                        .map(Subscription::filter)
+                        .anyMatch(filter -> !owner.covers(filter)
+                                || session.rights().isDeniedMoreThan(owner, filter)
+                                || (Access.isShared(queue) && owner.isDeniedPartOf(filter)));
     }
 }

@@ -5,10 +5,12 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.Background;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Peers;
+import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.memory.OutputShare;
@@ -33,16 +35,25 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
     private static final long PAGE_MEMORY_BYTES = 512 << 10;
 
     /** Replays into a queue, which goes on even if the subscriber's connection ends meanwhile. */
-    Future<Void> run(Loop loop, Subscription subscription, Function<List<Message>, Future<Boolean>> taker) {
-        return run(loop, background.memory(loop), subscription, taker);
+    Future<Void> run(
+            Loop loop,
+            Subscription subscription,
+            List<Owner> receivers,
+            Function<List<Message>, Future<Boolean>> taker) {
+        return run(loop, background.memory(loop), subscription, receivers, taker);
     }
 
-    /** Hands each page to the taker, which answers whether to go on. */
+    /** Hands each page to the taker, which answers whether to go on. It leaves out what is denied to any of the receivers. */
     Future<Void> run(
-            Loop loop, OutputShare memory, Subscription subscription, Function<List<Message>, Future<Boolean>> taker) {
+            Loop loop,
+            OutputShare memory,
+            Subscription subscription,
+            List<Owner> receivers,
+            Function<List<Message>, Future<Boolean>> taker) {
         Selector selector = Selector.parseStored(subscription.selector());
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
                 && permissions.isReplayable(topic)
+                && receivers.stream().noneMatch(receiver -> permissions.withholds(receiver, topic))
                 && (selector == null || selector.matches(message, 0));
         Function<RetainedPage, Future<Boolean>> take =
                 page -> taker.apply(page.messages().stream().filter(wanted).toList());
@@ -95,6 +106,7 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
             for (Message message : page.messages()) {
                 String topic = message.address().name();
                 if (permissions.isReplayable((Topic) message.address())
+                        && !session.rights().roleDenies(Action.RECEIVE, message.address())
                         && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
                     found.put(topic, message);
                     sizeBytes[0] += message.sizeBytes();

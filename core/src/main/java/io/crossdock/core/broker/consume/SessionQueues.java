@@ -77,6 +77,7 @@ public record SessionQueues(
         session.limits().address(address);
         Settings.parse(spec.settings().values(), QueueSettings.all());
         spec.subscriptions().forEach(each -> session.subscriptionChecks().subscription(each));
+        spec.subscriptions().forEach(each -> access.checkShareable(spec.scope(), each.filter()));
         session.subscriptionChecks().count(spec.subscriptions().size());
         session.access().checkDeadLetters(spec, spec.settings());
         if (spec.kind() != QueueSpec.Kind.SUBSCRIPTION && !Access.isGenerated(spec)) {
@@ -203,6 +204,7 @@ public record SessionQueues(
     public Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained) {
         return on(name, Action.MANAGE, queue -> {
             session.subscriptionChecks().subscription(subscription);
+            access.checkShareable(queue.scope(), subscription.filter());
             long others = queue.spec().subscriptions().stream()
                     .filter(other -> !other.id().equals(subscription.id()))
                     .count();
@@ -220,8 +222,9 @@ public record SessionQueues(
                             .map(true);
             return ask(queue, new QueueCommand.BeginReplay(queue.id(), replayId))
                     .compose(begun -> definitions.subscribe(session.loop(), queue, subscription))
-                    .compose(isNew ->
-                            retained.run(session.loop(), subscription, enqueue).map(isNew))
+                    .compose(isNew -> retained.run(
+                                    session.loop(), subscription, List.of(session.owner(), queue.owner()), enqueue)
+                            .map(isNew))
                     .andThen(done ->
                             shard(queue).tell(session.loop(), new QueueCommand.EndReplay(queue.id(), replayId)));
         });

@@ -86,10 +86,10 @@ public final class SharedReaders {
             return;
         }
         Address source = new Address.Log(log.name());
-        if (!HomeTopic.isOpen(log.spec())
-                && permissions.letsPublish(log)
-                && permissions.mayReceive(queue.owner(), source)
-                && !permissions.mayReceive(session.owner(), source)) {
+        boolean onlyOwnerMay = HomeTopic.isOpen(log.spec())
+                ? permissions.withholds(session.owner(), source) && !permissions.withholds(queue.owner(), source)
+                : permissions.mayReceive(queue.owner(), source) && !permissions.mayReceive(session.owner(), source);
+        if (onlyOwnerMay && permissions.letsPublish(log)) {
             throw session.rights()
                     .forbidden("receive on " + Text.quote(source.toString())
                             + ", whose records this shared subscription gets");

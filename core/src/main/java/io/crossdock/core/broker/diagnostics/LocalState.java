@@ -51,6 +51,10 @@ public record LocalState(
                         String via = Candidates.match(subscriptions, message);
                         if (via == null) {
                             found.addNearest(null, session.party(), subscriptions, message);
+                        } else if (permissions.withholds(session.owner(), message.address())
+                                || permissions.withholds(session.owner(), sent.address())) {
+                            String why = "a role of its user denies it";
+                            found.add(new NearMiss(null, session.party(), via, Obstacle.PERMISSION, why, null, 0));
                         } else if (mayRead.test(session)) {
                             found.add(new Target(null, session.party(), via, null));
                         } else {

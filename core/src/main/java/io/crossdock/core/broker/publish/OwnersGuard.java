@@ -16,9 +16,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Holds stored subscriptions and bindings to the rights that their owners have now.
  *
- * @param log one on which each receiver needs the right as well, since the messages are its records
+ * @param log the one whose records the messages are, on which each receiver needs the right as well
+ * @param open whether that log is open to its home topic, so that only a denial keeps its records from a receiver
  */
-public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nullable Log log) implements Guard {
+public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nullable Log log, boolean open)
+        implements Guard {
     /** A live subscriber of one of this node's sessions. */
     public interface Subscriber extends Destination.Live {
         /** Any thread may ask. */
@@ -26,12 +28,12 @@ public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nul
     }
 
     public OwnersGuard(Permissions permissions, Catalog catalog) {
-        this(permissions, catalog, null);
+        this(permissions, catalog, null, false);
     }
 
     @Override
     public boolean passes(Owner owner, Topic topic) {
-        return catalog.hasScope(topic.name(), QueueSpec.Scope.TEMPORARY_TOPIC) || mayReceive(owner, topic);
+        return isTemporary(topic) || mayReceive(owner, topic);
     }
 
     @Override
@@ -44,18 +46,31 @@ public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nul
     }
 
     @Override
-    public boolean passes(Destination.Live subscriber) {
-        return log == null || (subscriber instanceof Subscriber own && permissions.mayReceive(own.owner(), log));
+    public boolean passes(Destination.Live subscriber, Topic topic) {
+        if (!(subscriber instanceof Subscriber own)) {
+            return log == null || open;
+        }
+        if (log == null && !permissions.anyRoleDenies()) {
+            return true;
+        }
+        Owner owner = own.owner();
+        return getsRecords(owner) && (isTemporary(topic) || !permissions.withholds(owner, topic));
     }
 
     @Override
     public Guard forRecordsOf(LogDefinition source) {
-        return HomeTopic.isOpen(source.spec())
-                ? this
-                : new OwnersGuard(permissions, catalog, new Address.Log(source.name()));
+        return new OwnersGuard(permissions, catalog, new Address.Log(source.name()), HomeTopic.isOpen(source.spec()));
     }
 
     private boolean mayReceive(Owner owner, Address source) {
-        return permissions.mayReceive(owner, source) && (log == null || permissions.mayReceive(owner, log));
+        return permissions.mayReceive(owner, source) && getsRecords(owner);
+    }
+
+    private boolean getsRecords(Owner owner) {
+        return log == null || (open ? !permissions.withholds(owner, log) : permissions.mayReceive(owner, log));
+    }
+
+    private boolean isTemporary(Topic topic) {
+        return catalog.hasScope(topic.name(), QueueSpec.Scope.TEMPORARY_TOPIC);
     }
 }

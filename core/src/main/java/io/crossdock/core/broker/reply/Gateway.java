@@ -12,6 +12,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
+import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
 import io.crossdock.core.broker.session.Access;
@@ -141,6 +142,10 @@ public final class Gateway {
     public @Nullable Message reply(ClientSession session, Message message, String token) {
         checkToken(session, token);
         Message reply = replies.readdress(message, token, session.loop().nowMillis());
+        // A token lends a grant, and no grant outweighs a denial.
+        if (reply != null && session.rights().roleDenies(Action.SEND, reply.address())) {
+            throw session.rights().forbidden("send to the reply address");
+        }
         session.traffic.unmatched += reply == null ? 1 : 0;
         QueueDefinition queue =
                 reply != null && reply.address() instanceof Address.Queue to ? catalog.queue(to.name()) : null;

@@ -3,16 +3,27 @@ package io.crossdock.core.broker.security;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Grant;
+import io.crossdock.api.admin.Denial;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.core.engine.catalog.Accounts;
 import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** What a list of roles adds up to. Users with the same roles share one. */
-record Grants(List<String> roles, boolean admin, boolean monitor, Map<Action, List<Grant>> byAction) {
+record Grants(
+        List<String> roles, boolean admin, boolean monitor, Map<Action, List<Grant>> byAction, List<Denied> denied) {
+    /** A role's denial, ready for matching. */
+    record Denied(Denial rule, Action action, Grant pattern) {
+        static Denied of(Denial rule) {
+            Action action = Action.valueOf(rule.action().toUpperCase(Locale.ROOT));
+            return new Denied(rule, action, Grant.parse(rule.pattern()).withReservedNames());
+        }
+    }
+
     static final Grants ALL = of(List.of(RoleSpec.ADMIN), new Accounts());
     static final Grants NONE = of(List.of(), new Accounts());
 
@@ -26,7 +37,16 @@ record Grants(List<String> roles, boolean admin, boolean monitor, Map<Action, Li
         byAction.put(Action.RECEIVE, parse(roles, RoleSpec::receive));
         byAction.put(Action.MANAGE, parse(roles, RoleSpec::manage));
         boolean admin = names.contains(RoleSpec.ADMIN);
-        return new Grants(names, admin, admin || names.contains(RoleSpec.MONITOR), byAction);
+        // An administrator could delete the role that denies, so a denial would only seem to bind one.
+        List<Denied> denied = admin
+                ? List.of()
+                : roles.stream()
+                        .flatMap(role -> role.deny().stream())
+                        .map(Denial::parse)
+                        .distinct()
+                        .map(Denied::of)
+                        .toList();
+        return new Grants(names, admin, admin || names.contains(RoleSpec.MONITOR), byAction, denied);
     }
 
     private static List<Grant> parse(List<RoleSpec> roles, Function<RoleSpec, List<String>> patterns) {
@@ -41,10 +61,15 @@ record Grants(List<String> roles, boolean admin, boolean monitor, Map<Action, Li
         return requireNonNull(byAction.get(action));
     }
 
+    boolean has(Denial rule) {
+        return denied.stream().anyMatch(own -> own.rule().equals(rule));
+    }
+
     boolean includes(Grants other) {
         return admin
                 || (!other.admin
                         && (monitor || !other.monitor)
+                        && denied.stream().allMatch(own -> other.has(own.rule()))
                         && Stream.of(Action.values())
                                 .allMatch(action -> other.to(action).stream()
                                         .allMatch(

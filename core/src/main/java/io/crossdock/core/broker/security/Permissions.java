@@ -150,6 +150,15 @@ public final class Permissions implements Definitions.Quotas {
         return !loginsRequired() || of(owner).grants(Action.RECEIVE, Grant.Kind.of(source), source.name());
     }
 
+    /** Whether a role of the owner forbids it to receive from there, which holds even where no grant is needed. */
+    public boolean withholds(Owner owner, Address source) {
+        return anyRoleDenies() && of(owner).roleDenies(Action.RECEIVE, source);
+    }
+
+    public boolean anyRoleDenies() {
+        return accounts.anyRoleDenies();
+    }
+
     public boolean isReceivable(Topic topic) {
         return !denials.forbid(Action.RECEIVE, topic);
     }

@@ -51,15 +51,49 @@ public final class Rights {
                 && !denials.forbid(action, address);
     }
 
-    /** Whether its roles grant this, leaving denials aside. */
+    /** Whether one of its roles grants this and none denies it, leaving {@code security.deny} aside. */
     public boolean grants(Action action, Grant.Kind kind, String name) {
         List<Grant> patterns = grants.to(action);
         for (int i = 0; i < patterns.size(); i++) {
             if (patterns.get(i).matches(kind, name, holder)) {
-                return true;
+                return !roleDenies(action, kind, name);
             }
         }
         return grants.admin();
+    }
+
+    public boolean roleDenies(Action action, Address address) {
+        return roleDenies(action, Grant.Kind.of(address), address.name());
+    }
+
+    private boolean roleDenies(Action action, Grant.Kind kind, String name) {
+        List<Grants.Denied> denied = grants.denied();
+        for (int i = 0; i < denied.size(); i++) {
+            if (denied.get(i).action() == action && denied.get(i).pattern().matches(kind, name, holder)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether a role keeps some of the filter's topics from it. */
+    public boolean isDeniedPartOf(TopicFilter filter) {
+        return denialsWithin(filter).findAny().isPresent();
+    }
+
+    /** Whether a role keeps topics of the filter from it that the other user might get. */
+    public boolean isDeniedMoreThan(Rights other, TopicFilter filter) {
+        boolean sameUser = holder.user().equals(other.holder.user());
+        return denialsWithin(filter)
+                .map(Grants.Denied::rule)
+                .anyMatch(rule ->
+                        !other.grants.has(rule) || (!sameUser && rule.pattern().contains("${user}")));
+    }
+
+    private Stream<Grants.Denied> denialsWithin(TopicFilter filter) {
+        return grants.denied().stream()
+                .filter(denied ->
+                        denied.action() == Action.RECEIVE && denied.pattern().overlaps(filter.levels(), holder));
     }
 
     public void check(Action action, Address address) {
@@ -69,12 +103,12 @@ public final class Rights {
     }
 
     public boolean isDenied(Action action, Address address) {
-        return denials.forbid(action, address);
+        return denials.forbid(action, address) || roleDenies(action, address);
     }
 
     /** Checks an action that needs no grant. */
     public void checkNotDenied(Action action, Address address) {
-        if (denials.forbid(action, address)) {
+        if (isDenied(action, address)) {
             throw forbidden(action, Grant.Kind.of(address).spell(address.name()));
         }
     }
@@ -85,8 +119,11 @@ public final class Rights {
                 || grants.to(Action.RECEIVE).stream().anyMatch(grant -> grant.covers(filter.levels(), holder));
     }
 
+    /** A filter that is only partly denied passes, since the router keeps the denied topics from it. */
     public void checkSubscribe(TopicFilter filter) {
-        if (!covers(filter) || denials.forbid(filter)) {
+        if (!covers(filter)
+                || denials.forbid(filter)
+                || denialsWithin(filter).anyMatch(denied -> denied.pattern().covers(filter.levels(), holder))) {
             throw forbidden(Action.RECEIVE, "topic://" + filter);
         }
     }

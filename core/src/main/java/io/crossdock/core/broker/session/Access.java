@@ -37,7 +37,11 @@ public record Access(Catalog catalog, Rights rights) {
 
     /** Whether it backs a subscription that belongs to no one client. */
     public static boolean isShared(QueueDefinition queue) {
-        return switch (queue.scope()) {
+        return isShared(queue.scope());
+    }
+
+    public static boolean isShared(QueueSpec.Scope scope) {
+        return switch (scope) {
             case SHARED, SHARED_TRANSIENT, LOG_GROUP -> true;
             default -> false;
         };

@@ -18,7 +18,14 @@ public sealed interface AccountChange extends DefinitionChange {
                 yield new UserDefined(new Account(spec, hash == null ? null : PasswordHash.parse(hash)));
             }
             case 41 -> new UserDeleted(name);
-            case 42 -> new RoleDefined(new RoleSpec(name, readTexts(in), readTexts(in), readTexts(in), readSource(in)));
+            case 42, 45 ->
+                new RoleDefined(new RoleSpec(
+                        name,
+                        readTexts(in),
+                        readTexts(in),
+                        readTexts(in),
+                        type == 45 ? readTexts(in) : List.of(),
+                        readSource(in)));
             case 43 -> new RoleDeleted(name);
             default -> new RoleRevoked(name);
         };
@@ -44,11 +51,15 @@ public sealed interface AccountChange extends DefinitionChange {
         }
     }
 
+    /** Type 45 has a list of denials, and type 42 has none. */
     record RoleDefined(RoleSpec role) implements AccountChange {
         @Override
         public void write(ByteBuf out) {
-            Binary.writeText(out.writeByte(42), role.name());
+            Binary.writeText(out.writeByte(role.deny().isEmpty() ? 42 : 45), role.name());
             List.of(role.send(), role.receive(), role.manage()).forEach(patterns -> writeTexts(out, patterns));
+            if (!role.deny().isEmpty()) {
+                writeTexts(out, role.deny());
+            }
             Binary.writeText(out, role.source().name());
         }
     }

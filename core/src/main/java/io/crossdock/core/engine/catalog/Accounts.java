@@ -5,6 +5,7 @@ import io.netty.buffer.ByteBuf;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class Accounts {
     private final Map<String, Account> users = new ConcurrentHashMap<>();
     private final Map<String, RoleSpec> roles = new ConcurrentHashMap<>();
+    private final Set<String> denyingRoles = ConcurrentHashMap.newKeySet();
     private long heapBytes;
 
     public @Nullable Account user(String name) {
@@ -32,6 +34,10 @@ public final class Accounts {
 
     public boolean hasUsers() {
         return !users.isEmpty();
+    }
+
+    public boolean anyRoleDenies() {
+        return !denyingRoles.isEmpty();
     }
 
     long heapBytes() {
@@ -55,7 +61,13 @@ public final class Accounts {
         if (change instanceof AccountChange.RoleDefined defined) {
             heapBytes += DefinitionWeights.of(defined.role())
                     - DefinitionWeights.of(roles.put(defined.role().name(), defined.role()));
+            if (defined.role().deny().isEmpty()) {
+                denyingRoles.remove(defined.role().name());
+            } else {
+                denyingRoles.add(defined.role().name());
+            }
         } else if (change instanceof AccountChange.RoleDeleted deleted) {
+            denyingRoles.remove(deleted.name());
             heapBytes -= DefinitionWeights.of(roles.remove(deleted.name()));
         } else if (change instanceof AccountChange.RoleRevoked revoked) {
             users.replaceAll((name, user) -> new Account(user.spec().without(revoked.name()), user.password()));

@@ -39,7 +39,7 @@ public interface DefinitionChange extends JournalRecord {
             case 12 -> new Skipped(Binary.readNumber(in), Binary.readNumber(in));
             case 20, 21, 22 -> ExchangeChange.read(type, in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
-            case 40, 41, 42, 43, 44 -> AccountChange.read(type, in);
+            case 40, 41, 42, 43, 44, 45 -> AccountChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
     }

@@ -159,7 +159,7 @@ public final class DefinitionWeights {
         return role == null
                 ? 0
                 : ACCOUNT_BYTES
-                        + Stream.of(role.send(), role.receive(), role.manage())
+                        + Stream.of(role.send(), role.receive(), role.manage(), role.deny())
                                 .flatMap(List::stream)
                                 .mapToLong(pattern -> SUBSCRIPTION_BYTES + 2L * CHAR_BYTES * pattern.length())
                                 .sum();

@@ -14,8 +14,8 @@ public interface Guard {
     /** The source is the binding's exchange, or the topic that a key stands for if the exchange is mounted. */
     boolean passes(ExchangeBinding binding, Address source);
 
-    /** A live subscriber's filter was checked when it subscribed. */
-    default boolean passes(Destination.Live subscriber) {
+    /** A live subscriber's filter was checked when it subscribed, but some of its topics may be denied to it. */
+    default boolean passes(Destination.Live subscriber, Topic topic) {
         return true;
     }
 

@@ -139,7 +139,7 @@ public final class Router {
         List<Binding> bindings = tree.match(topic);
         bindings.removeIf(binding -> binding.subscription().filter().hides(topic)
                 || (binding.owner != null && !rules.passes(binding.owner, topic))
-                || (binding.destination instanceof Destination.Live live && !rules.passes(live)));
+                || (binding.destination instanceof Destination.Live live && !rules.passes(live, topic)));
         return bindings;
     }
 }
