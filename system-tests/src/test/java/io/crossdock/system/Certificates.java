@@ -4,7 +4,9 @@ import io.vertx.core.Vertx;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,6 +64,24 @@ record Certificates(Path folder) {
                 "-out",
                 name + ".pem"));
         command.addAll(List.of(more));
+        run(command);
+    }
+
+    /** Returns the authority's revocation list, which names these certificates and those that it named before. */
+    String revoke(String... names) throws IOException {
+        Files.writeString(folder.resolve("index"), "", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        Files.writeString(
+                folder.resolve("ca.cnf"),
+                "[ca]\ndefault_ca=own\n[own]\ndatabase=index\ncertificate=ca.pem\nprivate_key=ca.key\ndefault_md=sha256\n");
+        String openssl = Program.require("openssl");
+        for (String name : names) {
+            run(List.of(openssl, "ca", "-config", "ca.cnf", "-revoke", name + ".pem"));
+        }
+        run(List.of(openssl, "ca", "-config", "ca.cnf", "-gencrl", "-crldays", "2", "-out", "made.crl"));
+        return Files.readString(folder.resolve("made.crl"));
+    }
+
+    private void run(List<String> command) throws IOException {
         try (Program openssl = Program.start(folder, Map.of(), command)) {
             openssl.result();
         }

@@ -53,6 +53,10 @@ public final class SecuritySettings {
             GROUP.text("tls.key", "", "A PEM file with its private key, not encrypted.");
     public static final Setting<String> TLS_CLIENT_CA =
             GROUP.text("tls.clientCa", "", "A PEM file with the authorities whose client certificates are logins.");
+    public static final Setting<String> TLS_CLIENT_CRL = GROUP.text(
+            "tls.clientCrl",
+            "",
+            "A PEM file with a current revocation list of each authority that signs client certificates.");
     public static final Setting<ClientCertificates> TLS_CLIENT_CERTIFICATES = GROUP.choice(
             "tls.clientCertificates",
             ClientCertificates.OPTIONAL,

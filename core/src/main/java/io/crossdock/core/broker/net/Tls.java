@@ -52,6 +52,7 @@ public final class Tls {
     private final SslContext context;
     private final @Nullable X509TrustManager clientTrust;
     private final Set<X509Certificate> clientAuthorities;
+    private final Revocations revocations;
 
     private final Instant expiry;
 
@@ -74,6 +75,9 @@ public final class Tls {
                     .protocols(PROTOCOLS)
                     .sessionCacheSize(CACHED_SESSIONS);
             String authorities = files.get(SecuritySettings.TLS_CLIENT_CA);
+            String lists = files.get(SecuritySettings.TLS_CLIENT_CRL);
+            reading = "tls.clientCrl";
+            revocations = lists == null ? Revocations.NONE : Revocations.parse(lists);
             X509TrustManager checker = null;
             if (authorities != null) {
                 reading = "tls.clientCa";
@@ -82,6 +86,10 @@ public final class Tls {
                 PemTrustOptions trust = new PemTrustOptions().addCertValue(Buffer.buffer(authorities));
                 TrustManagerFactory factory = trust.getTrustManagerFactory(vertx);
                 checker = (X509TrustManager) factory.getTrustManagers()[0];
+                if (lists != null) {
+                    factory = revocations.trust(checker.getAcceptedIssuers());
+                    checker = (X509TrustManager) factory.getTrustManagers()[0];
+                }
                 builder.trustManager(factory).clientAuth(required ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
             }
             clientTrust = checker;
@@ -107,7 +115,14 @@ public final class Tls {
         if (!hasAuthorities && clientCertificates == SecuritySettings.ClientCertificates.REQUIRED) {
             throw Refusal.invalid("tls.clientCertificates needs tls.clientCa");
         }
-        var paths = List.of(SecuritySettings.TLS_CERTIFICATE, SecuritySettings.TLS_KEY, SecuritySettings.TLS_CLIENT_CA);
+        if (!hasAuthorities && !settings.get(SecuritySettings.TLS_CLIENT_CRL).isEmpty()) {
+            throw Refusal.invalid("tls.clientCrl needs tls.clientCa");
+        }
+        var paths = List.of(
+                SecuritySettings.TLS_CERTIFICATE,
+                SecuritySettings.TLS_KEY,
+                SecuritySettings.TLS_CLIENT_CA,
+                SecuritySettings.TLS_CLIENT_CRL);
         return wanted ? new WatchedFiles<>(settings, paths, files -> new Tls(vertx, settings, files)) : null;
     }
 
@@ -141,12 +156,17 @@ public final class Tls {
         return handler;
     }
 
-    /**
-     * Whether the certificate that a client showed, maybe under an earlier version of the files, is no longer trusted.
-     * It is checked again only after an authority has been removed.
-     */
-    public boolean disowns(SSLSession session) {
+    /** Why the certificate that a client showed, maybe under an earlier version of the files, no longer holds, or null. */
+    public @Nullable String objection(SSLSession session) {
         X509Certificate[] chain = peerChain(session);
+        if (revocations.revokesAny(chain)) {
+            return "tls.clientCrl revokes its certificate";
+        }
+        return disowns(session, chain) ? "tls.clientCa no longer vouches for its certificate" : null;
+    }
+
+    /** A chain is checked again only after an authority has been removed. */
+    private boolean disowns(SSLSession session, X509Certificate[] chain) {
         if (clientTrust == null
                 || chain.length == 0
                 || (session.getValue(PASSED) instanceof Set<?> passed && clientAuthorities.containsAll(passed))) {

@@ -143,8 +143,7 @@ final class Admission {
         WatchedFiles<Tls> files = tls;
         return secure == null || files == null
                 ? identity
-                : identity.until(() ->
-                        files.current().disowns(secure) ? "tls.clientCa no longer vouches for its certificate" : null);
+                : identity.until(() -> files.current().objection(secure));
     }
 
     private Session admit(TurnLoop loop, Identity identity, Connection connection, Client client) {
