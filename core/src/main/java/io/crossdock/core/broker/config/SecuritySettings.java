@@ -45,6 +45,45 @@ public final class SecuritySettings {
     public static final Setting<String> JWT_ROLES_CLAIM =
             GROUP.text("jwt.rolesClaim", "roles", "The claim that lists roles; dots lead into objects.");
 
+    public static final Setting<List<String>> LDAP_URLS =
+            GROUP.list("ldap.urls", "The directory's servers, as ldaps://HOST or ldap://HOST. It turns logins on.");
+    public static final Setting<Boolean> LDAP_START_TLS = GROUP.flag(
+            "ldap.startTls", true, "Whether ldap:// is upgraded to TLS. Without it, passwords travel in the clear.");
+    public static final Setting<String> LDAP_CA = GROUP.text(
+            "ldap.ca", "", "A PEM file with the authorities of the directory's certificate, in place of Java's own.");
+    public static final Setting<String> LDAP_USER_DN = GROUP.text(
+            "ldap.userDn",
+            "",
+            "The name to bind as, with ${user} for what the client gave. Without it, the user is searched for.");
+    public static final Setting<String> LDAP_BIND_DN =
+            GROUP.text("ldap.bindDn", "", "The account that searches for users and groups.");
+    public static final Setting<String> LDAP_BIND_PASSWORD =
+            GROUP.secret("ldap.bindPassword", "The password of ldap.bindDn.");
+    public static final Setting<String> LDAP_USER_BASE =
+            GROUP.text("ldap.userBase", "", "The DN below which users are searched for.");
+    public static final Setting<String> LDAP_USER_FILTER =
+            GROUP.text("ldap.userFilter", "(uid=${user})", "The filter that finds a user below ldap.userBase.");
+    public static final Setting<String> LDAP_NAME_ATTRIBUTE = GROUP.text(
+            "ldap.nameAttribute", "uid", "The attribute that holds the name by which the broker knows the user.");
+    public static final Setting<String> LDAP_GROUP_BASE = GROUP.text(
+            "ldap.groupBase",
+            "",
+            "The DN below which groups are searched for. Without it, the user's memberOf lists them.");
+    public static final Setting<String> LDAP_GROUP_FILTER = GROUP.text(
+            "ldap.groupFilter",
+            "(member=${dn})",
+            "The filter that finds a user's groups, by its ${dn} or its name ${user}.");
+    public static final Setting<String> LDAP_GROUP_ROLES = GROUP.text(
+            "ldap.groupRoles",
+            "",
+            "Entries of the form GROUP-DN -> ROLE, ROLE, with a line break or a semicolon between them.");
+    public static final Setting<Duration> LDAP_TIMEOUT =
+            GROUP.duration("ldap.timeout", "5s", "How long a server may take to connect or to answer.");
+    public static final Setting<Duration> LDAP_CACHE_TIME = GROUP.duration(
+            "ldap.cacheTime", "1m", "How long a login that passed is accepted without asking again; 0s is never.");
+    public static final Setting<Integer> LDAP_CACHE_SIZE =
+            GROUP.integer("ldap.cacheSize", 10_000, 0, 1_000_000, "How many such logins are remembered.");
+
     public static final Setting<String> TLS_CERTIFICATE = GROUP.text(
             "tls.certificate",
             "",
@@ -64,7 +103,9 @@ public final class SecuritySettings {
     public static final Setting<List<String>> TLS_ONLY =
             GROUP.list("tls.only", "The listeners whose plain port stays closed, or all.");
     public static final Setting<Duration> RELOAD = GROUP.duration(
-            "security.reloadInterval", "10s", "How often the files of TLS and jwt.keys are read again; 0s is never.");
+            "security.reloadInterval",
+            "10s",
+            "How often the files of keys, certificates and revocation lists are read again; 0s is never.");
     public static final Setting<List<String>> PROXIES = GROUP.list(
             "security.trustedProxies", "The addresses or CIDR ranges that may reach a listener with proxyProtocol.");
 

@@ -5,8 +5,8 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +40,9 @@ final class FailedLogins {
 
     static String key(Client client, @Nullable String user) {
         String address = client.remoteAddress();
-        return address.substring(0, Math.max(0, address.lastIndexOf(':'))) + " " + Objects.hashCode(user);
+        // A directory takes these spellings for one user, so a guesser must gain nothing by them.
+        String name = user == null ? "" : user.replace(" ", "").toLowerCase(Locale.ROOT);
+        return address.substring(0, Math.max(0, address.lastIndexOf(':'))) + " " + name.hashCode();
     }
 
     /** Completes when an attempt may be checked. */

@@ -16,19 +16,19 @@ import java.util.concurrent.TimeUnit;
 public final class Hashing {
     private static final int MAX_QUEUED = 20_000;
     public static final int THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-    private static final Executor PASSWORDS = threads("passwords");
+    private static final Executor PASSWORDS = threads("passwords", THREADS, MAX_QUEUED);
     private static final StormQueue<Runnable> WAITING = new StormQueue<>();
     /**
      * Handshakes have their own threads, so that a flood of passwords cannot keep out a client whose password is
      * cached.
      */
-    public static final Executor HANDSHAKES = threads("handshakes");
+    public static final Executor HANDSHAKES = threads("handshakes", THREADS, MAX_QUEUED);
 
     private Hashing() {}
 
-    private static Executor threads(String name) {
+    static ThreadPoolExecutor threads(String name, int count, int maxQueued) {
         ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                THREADS, THREADS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED), task -> {
+                count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(maxQueued), task -> {
                     Thread thread = new Thread(task, "crossdock-" + name);
                     thread.setDaemon(true);
                     return thread;

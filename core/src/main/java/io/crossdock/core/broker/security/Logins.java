@@ -44,6 +44,7 @@ public final class Logins {
 
     private final Permissions permissions;
     private final @Nullable WatchedFiles<Tokens> tokens;
+    private final @Nullable Directory directory;
     private final Upgrades upgrades;
     private final LongAdder refused;
     private final byte[] adminPassword;
@@ -57,8 +58,10 @@ public final class Logins {
             Settings settings,
             Permissions permissions,
             @Nullable WatchedFiles<Tokens> tokens,
+            @Nullable Directory directory,
             Upgrades upgrades,
             LongAdder refused) {
+        this.directory = directory;
         this.permissions = permissions;
         this.tokens = tokens;
         this.upgrades = upgrades;
@@ -148,6 +151,12 @@ public final class Logins {
     private Future<Identity> checkPassword(
             Loop loop, String key, String user, byte[] password, BooleanSupplier waiting) {
         Account account = permissions.account(user);
+        if (account == null && directory != null) {
+            BooleanSupplier flooded = failures.floodWatch(key);
+            return directory
+                    .check(loop, user, password, () -> waiting.getAsBoolean() && !flooded.getAsBoolean())
+                    .map(this::whileNameIsFree);
+        }
         Identity identity = byPassword(user, "password", account == null ? null : account.password());
         if (account != null && account.spec().source() == UserSpec.Source.SETTINGS) {
             // The time that this comparison takes depends only on its first argument.
@@ -184,6 +193,14 @@ public final class Logins {
             }
             return identity;
         });
+    }
+
+    /** What a user owns goes by its name, so a directory's user cannot have that of one of the broker's own. */
+    private Identity whileNameIsFree(Identity outside) {
+        String name = Principal.name(outside.principal());
+        return outside.until(() -> name.equals(UserSpec.ANONYMOUS) || permissions.account(name) != null
+                ? "a user of the broker's own has its name"
+                : null);
     }
 
     /** Null if the user has no stored password. */

@@ -42,7 +42,7 @@ public final class Permissions implements Definitions.Quotas {
     private final Denials denials;
     private final Quota usualQuota;
     private final boolean hasAdminPassword;
-    private final boolean takesTokens;
+    private final boolean hasOutsideUsers;
     private final int iterations;
     private volatile Accounts accounts = new Accounts();
     private volatile Map<List<String>, Grants> byRoles = new ConcurrentHashMap<>();
@@ -61,7 +61,9 @@ public final class Permissions implements Definitions.Quotas {
                 settings.get(SecuritySettings.USER_DESTINATIONS),
                 settings.get(SecuritySettings.USER_RATE));
         hasAdminPassword = !settings.get(BrokerSettings.ADMIN_PASSWORD).isEmpty();
-        takesTokens = !(settings.get(SecuritySettings.JWT_KEYS) + settings.get(SecuritySettings.JWT_SECRET)).isEmpty();
+        hasOutsideUsers =
+                !(settings.get(SecuritySettings.JWT_KEYS) + settings.get(SecuritySettings.JWT_SECRET)).isEmpty()
+                        || !settings.get(SecuritySettings.LDAP_URLS).isEmpty();
         iterations = settings.get(SecuritySettings.ITERATIONS);
     }
 
@@ -82,12 +84,12 @@ public final class Permissions implements Definitions.Quotas {
     }
 
     public boolean loginsRequired() {
-        return hasAdminPassword || takesTokens || accounts.hasUsers();
+        return hasAdminPassword || hasOutsideUsers || accounts.hasUsers();
     }
 
     /** Whether an administrator can log in whatever users are stored. */
     public boolean hasOutsideAdmin() {
-        return hasAdminPassword || takesTokens;
+        return hasAdminPassword || hasOutsideUsers;
     }
 
     /** Slow, so keep it off event loops. */

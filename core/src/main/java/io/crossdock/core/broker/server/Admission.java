@@ -73,7 +73,12 @@ final class Admission {
 
         accepted = counters.apply("logins.accepted");
         logins = new Logins(
-                settings, permissions, secrets.tokens(), this::replacePasswordHash, counters.apply("logins.refused"));
+                settings,
+                permissions,
+                secrets.tokens(),
+                secrets.directory(),
+                this::replacePasswordHash,
+                counters.apply("logins.refused"));
         tls = secrets.tls();
         stops = List.of(follow(secrets.tokens(), open), follow(tls, open));
     }

@@ -3,6 +3,7 @@ package io.crossdock.core.broker.server;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.broker.net.Tls;
+import io.crossdock.core.broker.security.Directory;
 import io.crossdock.core.broker.security.Tokens;
 import io.crossdock.core.broker.security.WatchedFiles;
 import io.vertx.core.Vertx;
@@ -14,10 +15,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The keys and certificates that come from files, and the thread that reads them again. */
+/** What logins are checked against beyond the stored users, and the thread that reads its files again. */
 final class Secrets implements Closeable {
     private final @Nullable WatchedFiles<Tokens> tokens;
     private final @Nullable WatchedFiles<Tls> tls;
+    private final @Nullable Directory directory;
     private final ScheduledExecutorService reloader =
             Executors.newSingleThreadScheduledExecutor(LocalStorage.named("reloader"));
 
@@ -25,9 +27,10 @@ final class Secrets implements Closeable {
     Secrets(Vertx vertx, Settings settings) {
         tokens = Tokens.load(vertx, settings);
         tls = Tls.load(vertx, settings);
+        directory = Directory.load(vertx, settings);
         long intervalMillis = settings.get(SecuritySettings.RELOAD).toMillis();
         if (intervalMillis > 0) {
-            Stream.<WatchedFiles<?>>of(tokens, tls)
+            Stream.<WatchedFiles<?>>of(tokens, tls, directory == null ? null : directory.files())
                     .filter(Objects::nonNull)
                     .forEach(files -> reloader.scheduleWithFixedDelay(
                             files::reload, intervalMillis, intervalMillis, TimeUnit.MILLISECONDS));
@@ -44,8 +47,16 @@ final class Secrets implements Closeable {
         return tls;
     }
 
+    @Nullable
+    Directory directory() {
+        return directory;
+    }
+
     @Override
     public void close() {
         reloader.shutdown();
+        if (directory != null) {
+            directory.close();
+        }
     }
 }
