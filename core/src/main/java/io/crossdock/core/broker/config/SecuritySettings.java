@@ -44,6 +44,21 @@ public final class SecuritySettings {
             GROUP.text("jwt.userClaim", "sub", "The claim that names the user.");
     public static final Setting<String> JWT_ROLES_CLAIM =
             GROUP.text("jwt.rolesClaim", "roles", "The claim that lists roles; dots lead into objects.");
+    public static final Setting<String> JWT_GROUP_ROLES = GROUP.text(
+            "jwt.groupRoles",
+            "",
+            "If set, that claim lists groups, and these entries of the form GROUP -> ROLE, ROLE give the roles.");
+
+    public static final Setting<String> OIDC_ISSUER = GROUP.text(
+            "oidc.issuer", "", "The URL of an OpenID Connect issuer, whose keys sign tokens. It turns logins on.");
+    public static final Setting<String> OIDC_AUDIENCE =
+            GROUP.text("oidc.audience", "", "The aud that the issuer's tokens must have. It is required.");
+    public static final Setting<String> OIDC_CA = GROUP.text(
+            "oidc.ca", "", "A PEM file with the authorities of the issuer's certificate, in place of Java's own.");
+    public static final Setting<Duration> OIDC_REFRESH =
+            GROUP.duration("oidc.refreshInterval", "5m", "How often the issuer's keys are fetched again.");
+    public static final Setting<Duration> OIDC_TIMEOUT =
+            GROUP.duration("oidc.timeout", "5s", "How long the issuer may take to connect or to answer.");
 
     public static final Setting<List<String>> LDAP_URLS =
             GROUP.list("ldap.urls", "The directory's servers, as ldaps://HOST or ldap://HOST. It turns logins on.");

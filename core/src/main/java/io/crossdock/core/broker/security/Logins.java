@@ -43,7 +43,7 @@ public final class Logins {
     }
 
     private final Permissions permissions;
-    private final @Nullable WatchedFiles<Tokens> tokens;
+    private final @Nullable Watched<Tokens> tokens;
     private final @Nullable Directory directory;
     private final Upgrades upgrades;
     private final LongAdder refused;
@@ -57,7 +57,7 @@ public final class Logins {
     public Logins(
             Settings settings,
             Permissions permissions,
-            @Nullable WatchedFiles<Tokens> tokens,
+            @Nullable Watched<Tokens> tokens,
             @Nullable Directory directory,
             Upgrades upgrades,
             LongAdder refused) {
@@ -88,13 +88,12 @@ public final class Logins {
             String key = FailedLogins.key(client, user);
             if (tokens != null && Tokens.looksLikeOne(password)) {
                 // A signature cannot be guessed, so one client's stale token need not slow the others.
-                WatchedFiles<Tokens> keys = tokens;
-                Tokens current = keys.current();
-                Identity known = current.cached(password);
-                Supplier<Future<Identity>> verify = () -> known != null
-                        ? Future.succeededFuture(known)
-                        : Hashing.run(loop, () -> current.check(password, keys::current));
-                return slowed(loop, client, user, () -> verify.get().map(this::unlessPosingAsAdmin));
+                Watched<Tokens> keys = tokens;
+                return slowed(
+                        loop,
+                        client,
+                        user,
+                        () -> checkToken(loop, keys, password).map(this::unlessPosingAsAdmin));
             }
             String name = Objects.requireNonNullElse(user, "");
             return attempt(loop, client, user, () -> checkPassword(loop, key, name, password, waiting));
@@ -114,6 +113,16 @@ public final class Logins {
         return permissions.account(UserSpec.ANONYMOUS) != null
                 ? Future.succeededFuture(Identity.of(UserSpec.ANONYMOUS, "none"))
                 : Future.failedFuture(Refusal.badLogin("a user name and password are needed"));
+    }
+
+    private static Future<Identity> checkToken(Loop loop, Watched<Tokens> keys, byte[] token) {
+        Identity known = keys.current().cached(token);
+        if (known != null) {
+            return Future.succeededFuture(known);
+        }
+        Future<Tokens> ready =
+                keys instanceof Issuer issuer ? issuer.keysFor(loop, token) : Future.succeededFuture(keys.current());
+        return ready.compose(current -> Hashing.run(loop, () -> current.check(token, keys::current)));
     }
 
     /** At many issuers users pick their own names, so a name alone must not make an administrator. */

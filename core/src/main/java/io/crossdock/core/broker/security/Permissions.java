@@ -63,6 +63,7 @@ public final class Permissions implements Definitions.Quotas {
         hasAdminPassword = !settings.get(BrokerSettings.ADMIN_PASSWORD).isEmpty();
         hasOutsideUsers =
                 !(settings.get(SecuritySettings.JWT_KEYS) + settings.get(SecuritySettings.JWT_SECRET)).isEmpty()
+                        || !settings.get(SecuritySettings.OIDC_ISSUER).isEmpty()
                         || !settings.get(SecuritySettings.LDAP_URLS).isEmpty();
         iterations = settings.get(SecuritySettings.ITERATIONS);
     }

@@ -10,6 +10,8 @@ import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.DecodeException;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import io.vertx.ext.auth.PubSecKeyOptions;
@@ -22,9 +24,11 @@ import java.security.KeyFactory;
 import java.security.interfaces.ECKey;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.regex.MatchResult;
@@ -41,9 +45,15 @@ public final class Tokens {
     /** For an issuer whose clock is ahead. Expiry has no such grace. */
     private static final int LEEWAY_SECONDS = 60;
 
+    /** The rest of a JWK is left out, since a certificate chain that has expired would make the library refuse a good key. */
+    private static final Set<String> PUBLIC_KEY_FIELDS = Set.of("kty", "kid", "use", "alg", "n", "e", "crv", "x", "y");
+
     private record Signed(JsonObject claims, String key) {}
 
     private final Settings settings;
+    private final boolean discovered;
+    private final GroupRoles groupRoles;
+    private final Set<String> keyIds = new HashSet<>();
 
     /** Keyed by the key's material, so that the connections which rely on a removed key can be found. */
     private final Map<String, JWTAuth> checkers = new LinkedHashMap<>();
@@ -52,6 +62,8 @@ public final class Tokens {
 
     private Tokens(Vertx vertx, Settings settings, @Nullable String keys) {
         this.settings = settings;
+        discovered = !settings.get(SecuritySettings.OIDC_ISSUER).isEmpty();
+        groupRoles = new GroupRoles(settings, SecuritySettings.JWT_GROUP_ROLES, group -> group);
         Map<String, JWTAuthOptions> byKey = new LinkedHashMap<>();
         String secret = settings.get(SecuritySettings.JWT_SECRET);
         if (!secret.isEmpty()) {
@@ -81,6 +93,43 @@ public final class Tokens {
                         files -> new Tokens(vertx, settings, files.get(SecuritySettings.JWT_KEYS)));
     }
 
+    /** An issuer's set is public, so a shared secret in it proves nothing. A key of an unknown kind does not spoil the others. */
+    static Tokens ofIssuer(Vertx vertx, Settings settings, JsonArray published) {
+        JsonArray usable = new JsonArray();
+        for (Object item : published) {
+            if (item instanceof JsonObject whole
+                    && ("RSA".equals(whole.getValue("kty")) || "EC".equals(whole.getValue("kty")))) {
+                JsonObject key = whole.copy();
+                key.fieldNames().retainAll(PUBLIC_KEY_FIELDS);
+                if (isUsable(vertx, key)) {
+                    usable.add(key);
+                }
+            }
+        }
+        return new Tokens(vertx, settings, JsonObject.of("keys", usable).encode());
+    }
+
+    private static boolean isUsable(Vertx vertx, JsonObject key) {
+        try {
+            return key.getString("use", "sig").equals("sig")
+                    && JWTAuth.create(vertx, new JWTAuthOptions().addJwk(key)) != null;
+        } catch (RuntimeException unknown) {
+            return false;
+        }
+    }
+
+    /** False if newer keys might make the token pass. */
+    boolean hasKeyFor(byte[] token) {
+        String text = new String(token, ISO_8859_1);
+        try {
+            JsonObject header =
+                    new JsonObject(Buffer.buffer(Base64.getUrlDecoder().decode(text.substring(0, text.indexOf('.')))));
+            return header.getValue("kid") instanceof String id ? keyIds.contains(id) : !checkers.isEmpty();
+        } catch (IllegalArgumentException | DecodeException malformed) {
+            return true;
+        }
+    }
+
     private static JWTAuthOptions optionsOf(Map<String, JWTAuthOptions> byKey, String key) {
         JWTAuthOptions options = byKey.computeIfAbsent(key, unused -> new JWTAuthOptions());
         options.getJWTOptions().setLeeway(LEEWAY_SECONDS);
@@ -88,7 +137,7 @@ public final class Tokens {
     }
 
     /** A JWK set may be empty, which withdraws every key. Other text with no key is taken for a mistake. */
-    private static void addKeys(Map<String, JWTAuthOptions> byKey, String text) throws GeneralSecurityException {
+    private void addKeys(Map<String, JWTAuthOptions> byKey, String text) throws GeneralSecurityException {
         if (text.strip().startsWith("{")) {
             for (Object item : new JsonObject(text).getJsonArray("keys")) {
                 JsonObject key = (JsonObject) item;
@@ -98,6 +147,7 @@ public final class Tokens {
                             .toList()
                             .toString();
                     optionsOf(byKey, material).addJwk(key);
+                    keyIds.add(String.valueOf(key.getValue("kid")));
                 }
             }
             return;
@@ -146,10 +196,11 @@ public final class Tokens {
                 || expiry.doubleValue() * 1_000 <= (double) System.currentTimeMillis()) {
             throw refused("has expired, or has no exp");
         }
-        require(claims, "iss", SecuritySettings.JWT_ISSUER);
-        require(claims, "aud", SecuritySettings.JWT_AUDIENCE);
+        Setting<String> audience = discovered ? SecuritySettings.OIDC_AUDIENCE : SecuritySettings.JWT_AUDIENCE;
+        require(claims, "iss", discovered ? SecuritySettings.OIDC_ISSUER : SecuritySettings.JWT_ISSUER);
+        require(claims, "aud", audience);
         // RFC 7519, 4.1.3: a token that names its audience is good for nobody else.
-        if (settings.get(SecuritySettings.JWT_AUDIENCE).isEmpty() && claims.containsKey("aud")) {
+        if (settings.get(audience).isEmpty() && claims.containsKey("aud")) {
             throw refused("has an aud, and jwt.audience is not set");
         }
         if (!(claim(claims, settings.get(SecuritySettings.JWT_USER_CLAIM)) instanceof String user)
@@ -157,9 +208,11 @@ public final class Tokens {
             throw refused("names no user in jwt.userClaim");
         }
         Object roles = claim(claims, settings.get(SecuritySettings.JWT_ROLES_CLAIM));
-        String principal = roles == null ? user : Principal.withRoles(user, roleNames(roles));
-        Supplier<@Nullable String> withdrawal =
-                () -> latest.get().checkers.containsKey(key) ? null : "the key that signed its token has left jwt.keys";
+        String principal = !groupRoles.isEmpty()
+                ? groupRoles.principal(user, texts(roles))
+                : roles == null ? user : Principal.withRoles(user, roleNames(roles));
+        String gone = "the key that signed its token has left " + (discovered ? "the issuer's keys" : "jwt.keys");
+        Supplier<@Nullable String> withdrawal = () -> latest.get().checkers.containsKey(key) ? null : gone;
         Identity identity = new Identity(principal, "token", (long) (expiry.doubleValue() * 1_000), false, withdrawal);
         if (passed.size() >= MAX_CACHED) {
             passed.clear();

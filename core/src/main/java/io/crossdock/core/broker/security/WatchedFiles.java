@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What is made from some files, and made again when their content changes. If that fails, the last good one stays. */
-public final class WatchedFiles<T> {
+public final class WatchedFiles<T> implements Watched<T> {
     private static final Logger LOG = LoggerFactory.getLogger(WatchedFiles.class);
 
     private final Map<Setting<String>, String> paths = new LinkedHashMap<>();
@@ -59,11 +59,12 @@ public final class WatchedFiles<T> {
         return texts;
     }
 
+    @Override
     public T current() {
         return current;
     }
 
-    /** The watchers are told of each new value, off the event loops. */
+    @Override
     public List<Handler<T>> watchers() {
         return watchers;
     }

@@ -14,10 +14,12 @@ import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.net.Tls;
 import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Identity;
+import io.crossdock.core.broker.security.Issuer;
 import io.crossdock.core.broker.security.Logins;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
 import io.crossdock.core.broker.security.Usage;
+import io.crossdock.core.broker.security.Watched;
 import io.crossdock.core.broker.security.WatchedFiles;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.OpenSessions;
@@ -81,10 +83,14 @@ final class Admission {
                 counters.apply("logins.refused"));
         tls = secrets.tls();
         stops = List.of(follow(secrets.tokens(), open), follow(tls, open));
+        Issuer issuer = secrets.issuer();
+        if (issuer != null) {
+            issuer.refresh();
+        }
     }
 
     /** Closes the sessions whose token or certificate was signed by a key that has left. Returns what stops that. */
-    private static <T> Runnable follow(@Nullable WatchedFiles<T> files, OpenSessions open) {
+    private static <T> Runnable follow(@Nullable Watched<T> files, OpenSessions open) {
         List<Handler<T>> watchers = files == null ? new ArrayList<>() : files.watchers();
         Handler<T> watcher = changed -> open.review(null);
         watchers.add(watcher);

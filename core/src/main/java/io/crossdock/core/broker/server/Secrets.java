@@ -4,7 +4,9 @@ import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.broker.net.Tls;
 import io.crossdock.core.broker.security.Directory;
+import io.crossdock.core.broker.security.Issuer;
 import io.crossdock.core.broker.security.Tokens;
+import io.crossdock.core.broker.security.Watched;
 import io.crossdock.core.broker.security.WatchedFiles;
 import io.vertx.core.Vertx;
 import java.io.Closeable;
@@ -20,17 +22,23 @@ final class Secrets implements Closeable {
     private final @Nullable WatchedFiles<Tokens> tokens;
     private final @Nullable WatchedFiles<Tls> tls;
     private final @Nullable Directory directory;
+    private final @Nullable Issuer issuer;
     private final ScheduledExecutorService reloader =
             Executors.newSingleThreadScheduledExecutor(LocalStorage.named("reloader"));
 
     /** Blocks, and throws a refusal. */
     Secrets(Vertx vertx, Settings settings) {
+        issuer = Issuer.load(vertx, settings, LocalStorage.named("issuer"));
         tokens = Tokens.load(vertx, settings);
         tls = Tls.load(vertx, settings);
         directory = Directory.load(vertx, settings);
         long intervalMillis = settings.get(SecuritySettings.RELOAD).toMillis();
         if (intervalMillis > 0) {
-            Stream.<WatchedFiles<?>>of(tokens, tls, directory == null ? null : directory.files())
+            Stream.<WatchedFiles<?>>of(
+                            tokens,
+                            tls,
+                            directory == null ? null : directory.files(),
+                            issuer == null ? null : issuer.files())
                     .filter(Objects::nonNull)
                     .forEach(files -> reloader.scheduleWithFixedDelay(
                             files::reload, intervalMillis, intervalMillis, TimeUnit.MILLISECONDS));
@@ -38,8 +46,13 @@ final class Secrets implements Closeable {
     }
 
     @Nullable
-    WatchedFiles<Tokens> tokens() {
-        return tokens;
+    Watched<Tokens> tokens() {
+        return issuer != null ? issuer : tokens;
+    }
+
+    @Nullable
+    Issuer issuer() {
+        return issuer;
     }
 
     @Nullable
@@ -55,6 +68,9 @@ final class Secrets implements Closeable {
     @Override
     public void close() {
         reloader.shutdown();
+        if (issuer != null) {
+            issuer.close();
+        }
         if (directory != null) {
             directory.close();
         }

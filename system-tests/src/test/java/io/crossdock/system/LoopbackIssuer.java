@@ -1,0 +1,165 @@
+package io.crossdock.system;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import io.crossdock.embed.Crossdock;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.security.Signature;
+import java.security.interfaces.RSAPublicKey;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.net.ssl.SSLContext;
+
+/** An OpenID Connect issuer whose keys and health a test controls. */
+final class LoopbackIssuer implements AutoCloseable {
+    static final String PUBLISHED_SECRET = "a secret that anybody can download";
+
+    /** Making an RSA key is slow, so all issuers share them. */
+    private static final Map<String, KeyPair> KEYS = new ConcurrentHashMap<>();
+
+    final String url;
+    final JsonObject configuration;
+    final AtomicInteger fetches = new AtomicInteger();
+    volatile List<String> published = List.of("first");
+
+    /** The status of each answer, which waits for it. */
+    volatile CompletableFuture<Integer> status = CompletableFuture.completedFuture(200);
+
+    private final HttpServer server;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+
+    /** With null it serves plain HTTP. */
+    LoopbackIssuer(SSLContext tls) throws IOException {
+        InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+        server = tls == null ? HttpServer.create(address, 0) : HttpsServer.create(address, 0);
+        if (server instanceof HttpsServer secure) {
+            secure.setHttpsConfigurator(new HttpsConfigurator(tls));
+        }
+        url = (tls == null ? "http" : "https") + "://127.0.0.1:"
+                + server.getAddress().getPort() + "/realm";
+        configuration = JsonObject.of("issuer", url, "jwks_uri", url + "/keys");
+        server.createContext("/realm/.well-known/openid-configuration", exchange -> {
+            fetches.incrementAndGet();
+            answer(exchange, status.join(), configuration);
+        });
+        server.createContext("/realm/keys", exchange -> answer(exchange, 200, keySet()));
+        server.setExecutor(threads);
+        server.start();
+    }
+
+    private static void answer(HttpExchange exchange, int status, JsonObject document) throws IOException {
+        byte[] body = document.encode().getBytes(UTF_8);
+        exchange.sendResponseHeaders(status, body.length);
+        exchange.getResponseBody().write(body);
+        exchange.close();
+    }
+
+    /** Beside the signing keys, it holds some that the broker must pass over. */
+    private JsonObject keySet() {
+        JsonArray keys = JsonArray.of(
+                JsonObject.of(
+                        "kty", "oct", "kid", "shared", "alg", "HS256", "k", base64(PUBLISHED_SECRET.getBytes(UTF_8))),
+                JsonObject.of("kty", "EC", "kid", "odd", "crv", "unheard-of"));
+        for (String id : published) {
+            RSAPublicKey key = (RSAPublicKey) key(id).getPublic();
+            keys.add(JsonObject.of(
+                    "kty",
+                    "RSA",
+                    "kid",
+                    id,
+                    "n",
+                    base64(Arrays.copyOfRange(key.getModulus().toByteArray(), 1, 257)),
+                    "e",
+                    base64(key.getPublicExponent().toByteArray())));
+        }
+        return JsonObject.of("keys", keys);
+    }
+
+    private static KeyPair key(String id) {
+        return KEYS.computeIfAbsent(id, unused -> {
+            try {
+                KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
+                generator.initialize(2_048);
+                return generator.generateKeyPair();
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException(e);
+            }
+        });
+    }
+
+    /** A broker that trusts this issuer, and gives its group staff the role admin. */
+    Crossdock.Builder broker() {
+        return Crossdock.builder()
+                .set("oidc.issuer", url)
+                .set("oidc.audience", "broker")
+                .set("oidc.timeout", "1m")
+                .set("jwt.rolesClaim", "groups")
+                .set("jwt.groupRoles", "staff -> admin\nwatchers -> monitor")
+                .set("security.maxLoginDelay", "1ms");
+    }
+
+    /** Ann's, as a member of staff. */
+    JsonObject claims(long lifetimeMillis) {
+        return JsonObject.of(
+                "iss",
+                url,
+                "aud",
+                "broker",
+                "sub",
+                "ann",
+                "groups",
+                JsonArray.of("staff", "other"),
+                "exp",
+                (System.currentTimeMillis() + lifetimeMillis + 999) / 1_000);
+    }
+
+    String token(String keyId) {
+        return sign(keyId, claims(3_600_000));
+    }
+
+    static String sign(String keyId, JsonObject claims) {
+        String unsigned = unsigned("RS256", keyId, claims);
+        try {
+            Signature signature = Signature.getInstance("SHA256withRSA");
+            signature.initSign(key(keyId).getPrivate());
+            signature.update(unsigned.getBytes(UTF_8));
+            return unsigned + "." + base64(signature.sign());
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    static String unsigned(String algorithm, String keyId, JsonObject claims) {
+        return base64(JsonObject.of("alg", algorithm, "kid", keyId).encode().getBytes(UTF_8)) + "."
+                + base64(claims.encode().getBytes(UTF_8));
+    }
+
+    static String base64(byte[] bytes) {
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
+    }
+
+    @Override
+    public void close() {
+        status.complete(503);
+        server.stop(0);
+        threads.shutdownNow();
+    }
+}

@@ -1,0 +1,126 @@
+package io.crossdock.system;
+
+import static io.crossdock.system.LoopbackIssuer.sign;
+import static io.crossdock.system.LoopbackIssuer.unsigned;
+import static io.crossdock.system.Refusals.assertRefused;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.crossdock.api.admin.PasswordHash;
+import io.crossdock.embed.Crossdock;
+import io.crossdock.system.Door.Login;
+import io.vertx.core.json.JsonObject;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Tokens whose keys come from an issuer on loopback, which also rotates them, refuses and hangs. */
+class OpenIdTest {
+    private static final String UNAVAILABLE = ".*keys cannot be fetched.*";
+
+    private static String self(Crossdock broker, String token) throws Exception {
+        return new Login(broker::port, "any", token).rest("GET", "/v1/self", "");
+    }
+
+    @Test
+    void onlyTheIssuersTokensForThisAudiencePass(@TempDir Path folder) throws Exception {
+        Certificates certificates = Certificates.create(folder);
+        try (LoopbackIssuer issuer =
+                        new LoopbackIssuer(certificates.client("server").context());
+                Crossdock distrusting = issuer.broker().start();
+                Crossdock broker = issuer.broker()
+                        .set("oidc.ca", certificates.path("ca.pem"))
+                        .start()) {
+            assertThat(self(broker, issuer.token("first"))).contains("\"user\":\"ann\"", "[\"admin\"]");
+            assertRefused(UNAVAILABLE, () -> self(distrusting, issuer.token("first")));
+
+            JsonObject good = issuer.claims(3_600_000);
+            Map.of("iss", "oidc.issuer", "aud", "oidc.audience", "groups", "jwt.groupRoles")
+                    .forEach((claim, setting) -> {
+                        JsonObject other = good.copy().put(claim, "admin");
+                        assertRefused(".*" + setting + ".*", () -> self(broker, sign("first", other)));
+                        other.remove(claim);
+                        assertRefused(".*" + setting + ".*", () -> self(broker, sign("first", other)));
+                    });
+            String shared = unsigned("HS256", "shared", good);
+            byte[] signature = PasswordHash.hmac(256, LoopbackIssuer.PUBLISHED_SECRET.getBytes(UTF_8), shared);
+            for (String forged : List.of(
+                    shared + "." + LoopbackIssuer.base64(signature),
+                    unsigned("none", "first", good) + ".",
+                    unsigned("RS256", "first", good) + ".AAAA")) {
+                assertRefused(".*not signed by a known key.*", () -> self(broker, forged));
+            }
+            assertRefused(".*are needed.*", () -> new Login(broker::port, null, null).rest("GET", "/v1/self", ""));
+        }
+    }
+
+    @Test
+    void aNewKeyWorksAtOnceAndAnIssuerThatHangsOrRefusesStopsOnlyUnknownKeys() throws Exception {
+        try (LoopbackIssuer issuer = new LoopbackIssuer(null);
+                Crossdock broker = issuer.broker().start()) {
+            self(broker, issuer.token("first"));
+            issuer.published = List.of("first", "second");
+            Door.MQTT.send(new Login(broker::port, "any", issuer.token("second")), "q");
+
+            int before = issuer.fetches.get();
+            issuer.status = new CompletableFuture<>();
+            Login unknown = new Login(broker::port, "any", unsigned("RS256", "third", issuer.claims(60_000)) + ".AAAA");
+            var waiting =
+                    unknown.http().sendAsync(unknown.request("/v1/self").build(), HttpResponse.BodyHandlers.ofString());
+            await().until(() -> issuer.fetches.get() > before);
+            assertThat(self(broker, sign("first", issuer.claims(600_000).put("sub", "bob"))))
+                    .contains("bob");
+            assertThat(waiting).isNotDone();
+
+            issuer.status.complete(500);
+            assertThat(waiting.get().statusCode()).isEqualTo(503);
+            assertThat(self(broker, sign("second", issuer.claims(600_000).put("sub", "eve"))))
+                    .contains("eve");
+        }
+    }
+
+    @Test
+    void aKeyThatTheIssuerDropsClosesItsConnections() throws Exception {
+        try (LoopbackIssuer issuer = new LoopbackIssuer(null);
+                Crossdock broker =
+                        issuer.broker().set("oidc.refreshInterval", "100ms").start()) {
+            var connection = new Login(broker::port, "any", issuer.token("first")).rabbit();
+
+            issuer.published = List.of("second");
+
+            await().atMost(Program.PATIENCE)
+                    .untilAsserted(
+                            () -> assertThat(connection.getCloseReason()).hasMessageContaining("the issuer's keys"));
+        }
+    }
+
+    @Test
+    void anIssuerThatIsSilentOrAnothersGivesNoKeys() throws Exception {
+        try (LoopbackIssuer silent = new LoopbackIssuer(null);
+                LoopbackIssuer other = new LoopbackIssuer(null)) {
+            silent.status = new CompletableFuture<>();
+            other.configuration.put("issuer", silent.url);
+            try (Crossdock waiting =
+                            silent.broker().set("oidc.timeout", "100ms").start();
+                    Crossdock misled = other.broker().start()) {
+                assertRefused(UNAVAILABLE, () -> self(waiting, silent.token("first")));
+                assertRefused(UNAVAILABLE, () -> self(misled, other.token("first")));
+            }
+        }
+    }
+
+    @Test
+    void settingsThatAreNotSafeStopTheStart() throws Exception {
+        try (LoopbackIssuer issuer = new LoopbackIssuer(null)) {
+            Map.of("oidc.audience", "", "oidc.issuer", issuer.url.replace("http", "ftp"), "jwt.secret", "s".repeat(32))
+                    .forEach((key, value) -> assertRefused(
+                            "(?s).*" + key + ".*",
+                            () -> issuer.broker().set(key, value).start()));
+        }
+    }
+}
