@@ -49,6 +49,12 @@ public interface AdapterHost {
     /** The same for one request, which {@link Session#onRevoked} must end. */
     Future<Session> login(HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password);
 
+    /**
+     * Lets the session of a connection last as long as a new token, which must give the same user and roles. Call it on the
+     * session's loop. If it fails, close the connection.
+     */
+    Future<Void> renew(Connection connection, Session session, byte[] token);
+
     /** Begins a login by one of {@link Scram#MECHANISMS}. */
     Scram scram(Connection connection, Client client, String mechanism);
 

@@ -21,6 +21,9 @@ public interface Session {
     /** The user, with the roles of a token. Store it with whatever will act later, through {@link AdapterHost#actAs}. */
     String principal();
 
+    /** When the token that it logged in with expires, in epoch milliseconds. Zero for never. */
+    long expiresAtMillis();
+
     /** Whether this user may take up what was stored under a principal. */
     boolean owns(String principal);
 

@@ -41,6 +41,9 @@ public sealed interface Packet {
 
     record Unsubscribe(int packetId, List<String> filters) implements Packet {}
 
+    /** An AUTH that asks to re-authenticate (4.12.1). */
+    record Reauthenticate(byte[] token) implements Packet {}
+
     record Ping() implements Packet {}
 
     record Disconnect(boolean keepsWill, PacketProperties properties) implements Packet {}

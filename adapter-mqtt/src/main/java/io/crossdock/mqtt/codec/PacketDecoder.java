@@ -24,11 +24,13 @@ public final class PacketDecoder {
     private static final int WILL_OPTIONS = 0x38;
     private static final int WILL_FLAG = 0x04;
     private static final int CLEAN_START_FLAG = 0x02;
+    private static final int REAUTHENTICATE = 0x19;
     private static final List<Packet.RetainHandling> RETAIN_HANDLING = List.of(Packet.RetainHandling.values());
     private static final Set<Integer> PUBLISH_RESULTS = Set.of(0x10, 0x80, 0x83, 0x87, 0x90, 0x91, 0x97, 0x99);
 
     private final MqttOptions.Bounds bounds;
     private @Nullable Version version;
+    private boolean hasAuthenticationMethod;
     private @Nullable Topic lastTopic;
     private @Nullable Map<Long, Topic> aliases;
 
@@ -105,7 +107,7 @@ public final class PacketDecoder {
             case PINGREQ -> PING;
             case DISCONNECT -> disconnect(in);
             case RESERVED -> throw Violation.malformed("packet type 0 is reserved");
-            case AUTH -> throw Violation.protocolError("an AUTH needs an authentication method in the CONNECT");
+            case AUTH -> auth(in);
             default -> throw Violation.protocolError("a client cannot send a " + type);
         };
     }
@@ -125,7 +127,8 @@ public final class PacketDecoder {
         }
         int keepAliveSeconds = in.twoBytes();
         PacketProperties properties = properties(in, PropertyId.Place.CONNECT);
-        if (properties.has(PropertyId.AUTHENTICATION_DATA) && !properties.has(PropertyId.AUTHENTICATION_METHOD)) {
+        hasAuthenticationMethod = properties.has(PropertyId.AUTHENTICATION_METHOD);
+        if (properties.has(PropertyId.AUTHENTICATION_DATA) && !hasAuthenticationMethod) {
             throw Violation.protocolError("authentication data needs an authentication method");
         }
         String clientId = in.string();
@@ -273,6 +276,19 @@ public final class PacketDecoder {
         }
         return new Packet.Disconnect(
                 code != 0, in.hasMore() ? properties(in, PropertyId.Place.DISCONNECT) : PacketProperties.NONE);
+    }
+
+    private Packet auth(FieldReader in) {
+        if (!hasAuthenticationMethod) {
+            throw Violation.protocolError("an AUTH needs an authentication method in the CONNECT");
+        }
+        byte[] token = optionalReasonCode(in) == REAUTHENTICATE
+                ? TokenMethod.token(properties(in, PropertyId.Place.AUTH))
+                : null;
+        if (token == null) {
+            throw Violation.protocolError("an AUTH must ask to re-authenticate, by the method of the CONNECT");
+        }
+        return new Packet.Reauthenticate(token);
     }
 
     private int optionalReasonCode(FieldReader in) {

@@ -67,6 +67,13 @@ public final class PacketEncoder {
         }
     }
 
+    public void reauthenticated() {
+        byte[] method = new PropertyWriter()
+                .string(PropertyId.AUTHENTICATION_METHOD, TokenMethod.NAME)
+                .toBytes();
+        control(PacketType.AUTH, new byte[] {(byte) ReasonCode.SUCCESS.value}, method, FieldReader.NO_BYTES);
+    }
+
     public void pong() {
         connection.out().writeShort(PacketType.PINGRESP.header << 8);
     }

@@ -14,13 +14,13 @@ public enum PropertyId {
     SESSION_EXPIRY(0x11, Type.FOUR_BYTES, Place.CONNECT | Place.DISCONNECT),
     ASSIGNED_CLIENT_IDENTIFIER(0x12, Type.STRING, Place.NOWHERE),
     SERVER_KEEP_ALIVE(0x13, Type.TWO_BYTES, Place.NOWHERE),
-    AUTHENTICATION_METHOD(0x15, Type.STRING, Place.CONNECT),
-    AUTHENTICATION_DATA(0x16, Type.BINARY, Place.CONNECT),
+    AUTHENTICATION_METHOD(0x15, Type.STRING, Place.CONNECT | Place.AUTH),
+    AUTHENTICATION_DATA(0x16, Type.BINARY, Place.CONNECT | Place.AUTH),
     REQUEST_PROBLEM_INFORMATION(0x17, Type.FLAG, Place.CONNECT),
     WILL_DELAY(0x18, Type.FOUR_BYTES, Place.WILL),
     REQUEST_RESPONSE_INFORMATION(0x19, Type.FLAG, Place.CONNECT),
     SERVER_REFERENCE(0x1C, Type.STRING, Place.DISCONNECT),
-    REASON_STRING(0x1F, Type.STRING, Place.ACK | Place.DISCONNECT),
+    REASON_STRING(0x1F, Type.STRING, Place.ACK | Place.DISCONNECT | Place.AUTH),
     RECEIVE_MAXIMUM(0x21, Type.TWO_BYTES, Place.CONNECT),
     TOPIC_ALIAS_MAXIMUM(0x22, Type.TWO_BYTES, Place.CONNECT),
     TOPIC_ALIAS(0x23, Type.TWO_BYTES, Place.PUBLISH),
@@ -47,6 +47,7 @@ public enum PropertyId {
         static final int SUBSCRIBE = 1 << 4;
         static final int UNSUBSCRIBE = 1 << 5;
         static final int DISCONNECT = 1 << 6;
+        static final int AUTH = 1 << 7;
         static final int ANYWHERE = -1;
 
         private Place() {}

@@ -5,6 +5,7 @@ import io.crossdock.mqtt.codec.Packet;
 import io.crossdock.mqtt.codec.PropertyId;
 import io.crossdock.mqtt.codec.PropertyWriter;
 import io.crossdock.mqtt.codec.ReasonCode;
+import io.crossdock.mqtt.codec.TokenMethod;
 import io.crossdock.mqtt.codec.Version;
 import io.crossdock.mqtt.codec.Violation;
 import io.crossdock.mqtt.codec.Will;
@@ -20,6 +21,7 @@ final class Handshake {
     private final MqttOptions options;
     private final boolean v5;
     private final String clientId;
+    private final byte @Nullable [] token;
 
     /** Throws a violation if the CONNECT must be refused whoever sent it. */
     Handshake(Packet.Connect connect, Version version, MqttOptions options) {
@@ -34,16 +36,16 @@ final class Handshake {
         if (given.isEmpty() && !v5 && !connect.cleanStart()) {
             throw new Violation(ReasonCode.CLIENT_IDENTIFIER_NOT_VALID, "a persistent session needs a client id");
         }
-        if (connect.properties().has(PropertyId.AUTHENTICATION_METHOD)) {
-            throw new Violation(
-                    ReasonCode.BAD_AUTHENTICATION_METHOD,
-                    "enhanced authentication is not supported; send a user name and a password");
-        }
+        token = TokenMethod.token(connect.properties());
         clientId = given.isEmpty() ? "crossdock-" + UUID.randomUUID() : given;
     }
 
     String clientId() {
         return clientId;
+    }
+
+    byte @Nullable [] password() {
+        return token != null ? token : connect.password();
     }
 
     boolean cleanStart() {
@@ -77,6 +79,9 @@ final class Handshake {
                 .number(PropertyId.RECEIVE_MAXIMUM, options.receiveMaximum())
                 .number(PropertyId.MAXIMUM_PACKET_SIZE, options.bounds().packetBytes())
                 .number(PropertyId.TOPIC_ALIAS_MAXIMUM, options.bounds().topicAliases());
+        if (token != null) {
+            out.string(PropertyId.AUTHENTICATION_METHOD, TokenMethod.NAME);
+        }
         if (connect.clientId().isEmpty()) {
             out.string(PropertyId.ASSIGNED_CLIENT_IDENTIFIER, clientId);
         }

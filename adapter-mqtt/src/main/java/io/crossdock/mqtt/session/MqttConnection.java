@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * One client's connection, owned by its loop. It decides when each packet is handled.
  *
  * <p>Packets are handled in order. They are parked while the session opens, while a SUBSCRIBE or UNSUBSCRIBE is being
- * stored, and while core takes no more publishes. Pings and acknowledgements of deliveries overtake parked packets, so a
+ * stored, and while core takes no more publishes. Pings, new tokens and acknowledgements of deliveries overtake parked packets, so a
  * client that is held back stays alive and goes on consuming. Past a bound, reading pauses. If the socket closes, what
  * was parked is still handled before the session ends.
  */
@@ -57,6 +57,7 @@ public final class MqttConnection implements ConnectionHandler {
     private final ArrayDeque<Parked> parked = new ArrayDeque<>(0);
     private State state = State.NEW;
     private @Nullable PacketEncoder encoder;
+    private @Nullable Session login;
     private @Nullable MqttSession session;
     private long parkedBytes;
     private boolean changingSubscriptions;
@@ -125,7 +126,9 @@ public final class MqttConnection implements ConnectionHandler {
 
     /** A PUBREL keeps its place, or a parked repeat of its PUBLISH would count as a new message. */
     private static boolean overtakes(Packet packet) {
-        return packet instanceof Packet.Ping || (packet instanceof Packet.Ack ack && ack.type() != PacketType.PUBREL);
+        return packet instanceof Packet.Ping
+                || packet instanceof Packet.Reauthenticate
+                || (packet instanceof Packet.Ack ack && ack.type() != PacketType.PUBREL);
     }
 
     private void handle(Packet packet, long nowMillis) {
@@ -147,6 +150,8 @@ public final class MqttConnection implements ConnectionHandler {
             logIn(connect);
         } else if (packet instanceof Packet.Ping) {
             encoder().pong();
+        } else if (packet instanceof Packet.Reauthenticate auth) {
+            renew(auth.token());
         } else if (packet instanceof Packet.Subscribe subscribe) {
             parkUntil(session().subscriptions().subscribe(subscribe));
         } else if (packet instanceof Packet.Unsubscribe unsubscribe) {
@@ -168,8 +173,8 @@ public final class MqttConnection implements ConnectionHandler {
         state = State.LOGGING_IN;
         Client client = new Client(MqttSettings.PROTOCOL, handshake.clientId(), connection.remoteAddress());
         server.host
-                .login(connection, client, connect.user(), connect.password())
-                .compose(login -> open(login, handshake))
+                .login(connection, client, connect.user(), handshake.password())
+                .compose(opened -> open(opened, handshake))
                 .onSuccess(sessionPresent -> accept(sessionPresent, handshake))
                 .onFailure(this::refuse);
     }
@@ -179,6 +184,7 @@ public final class MqttConnection implements ConnectionHandler {
             return login.close().map(false);
         }
         state = State.OPENING;
+        this.login = login;
         connection.loggedIn();
         login.onPressure(this::resumeSoon);
         Peer peer = new Peer(
@@ -201,6 +207,16 @@ public final class MqttConnection implements ConnectionHandler {
         } else {
             resumeSoon();
         }
+    }
+
+    private void renew(byte[] token) {
+        server.host.renew(connection, requireNonNull(login), token).onComplete(renewed -> {
+            if (renewed.failed()) {
+                disconnect(ReasonCode.NOT_AUTHORIZED, CloseReason.REFUSED, Violation.detail(renewed.cause()));
+            } else if (state == State.CONNECTED) {
+                encoder().reauthenticated();
+            }
+        });
     }
 
     private void refuse(Throwable failure) {

@@ -257,7 +257,7 @@ public final class KafkaConnection implements ConnectionHandler {
                         response.setErrorCode(Failures.code(result.cause()))
                                 .setErrorMessage(result.cause().getMessage());
                     } else {
-                        response.setAuthBytes(result.result());
+                        response.setAuthBytes(result.result()).setSessionLifetimeMs(login.lifetimeMillis());
                     }
                     send(header, response);
                     if (result.failed()) {

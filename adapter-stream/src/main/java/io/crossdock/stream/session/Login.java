@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Logs one connection in, on its loop. It first tries without credentials, which a certificate or an open broker
  * allows. A SASL handshake closes that session and begins an exchange of tokens, which ends in a new session or a
- * refusal. A connection gets only one handshake.
+ * refusal. Only a session that expires may have a further handshake (KIP-368), by the same mechanism and for the same user.
  */
 final class Login {
     private static final String PLAIN = "PLAIN";
@@ -42,6 +42,9 @@ final class Login {
     private @Nullable Scram scram;
     private boolean bareToken;
     private boolean ended;
+
+    /** The session from the last exchange, if it expires. */
+    private @Nullable Session expiring;
 
     /** {@code restarted} runs at the handshake, and must close any session that the client had without SASL. */
     Login(AdapterHost host, Connection connection, Handler<Session> opened, Runnable restarted) {
@@ -62,6 +65,12 @@ final class Login {
         List<String> offered = Stream.concat(
                         Stream.of(PLAIN, BEARER), host.loginsRequired() ? Scram.MECHANISMS.stream() : Stream.of())
                 .toList();
+        if (expiring != null && ended && version > 0 && request.mechanism().equals(mechanism)) {
+            // The old session stays until the new token comes, so that its expiry still bounds the wait.
+            ended = false;
+            bareToken = false;
+            return new SaslHandshakeResponseData().setMechanisms(offered);
+        }
         Errors error = mechanism != null
                 ? Errors.ILLEGAL_SASL_STATE
                 : offered.contains(request.mechanism()) ? Errors.NONE : Errors.UNSUPPORTED_SASL_MECHANISM;
@@ -84,6 +93,11 @@ final class Login {
         if (mechanism == null || ended) {
             return Future.failedFuture(Errors.ILLEGAL_SASL_STATE.exception("one login follows one handshake"));
         }
+        Session earlier = expiring;
+        if (earlier != null) {
+            // Otherwise the connection would count twice against its user's limit.
+            restarted.run();
+        }
         Future<Scram.Step> step = scram != null
                 ? scram.next(token)
                 : (mechanism.equals(PLAIN) ? plain(token) : bearer(new String(token, UTF_8)))
@@ -92,10 +106,22 @@ final class Login {
             Session session = taken.session();
             if (session != null) {
                 ended = true;
+                if (earlier != null && !earlier.user().equals(session.user())) {
+                    session.close();
+                    throw Refusal.badLogin("the new token is for another user");
+                }
+                expiring = session.expiresAtMillis() > 0 ? session : null;
                 opened.handle(session);
             }
             return taken.answer();
         });
+    }
+
+    /** How long the client has until it must have logged in again. Zero is for ever. */
+    long lifetimeMillis() {
+        return expiring == null
+                ? 0
+                : Math.max(1, expiring.expiresAtMillis() - connection.loop().nowMillis());
     }
 
     private Future<Session> plain(byte[] token) {

@@ -22,6 +22,8 @@ public enum MethodType {
     CONNECTION_CLOSE_OK(10, 51, ""),
     CONNECTION_BLOCKED(10, 60, "reason:s"),
     CONNECTION_UNBLOCKED(10, 61, ""),
+    CONNECTION_UPDATE_SECRET(10, 70, "secret:l reason:s"),
+    CONNECTION_UPDATE_SECRET_OK(10, 71, ""),
     CHANNEL_OPEN(20, 10, "reserved:s"),
     CHANNEL_OPEN_OK(20, 11, "reserved:l"),
     CHANNEL_FLOW(20, 20, "active:b"),

@@ -150,11 +150,23 @@ public final class ClientConnection implements ConnectionHandler {
             if (method.type() == MethodType.CONNECTION_CLOSE_OK) {
                 connection.close(CloseReason.REFUSED, "the client acknowledged an error");
             }
+        } else if (virtualHost != null && method.type() == MethodType.CONNECTION_UPDATE_SECRET) {
+            updateSecret(method);
         } else if (virtualHost != null) {
             throw ReplyCode.COMMAND_INVALID.error(method.type().label() + " is out of place on channel 0");
         } else {
             handshake.take(method).onSuccess(this::greeted).onFailure(this::refuseLogin);
         }
+    }
+
+    private void updateSecret(Method method) {
+        host.renew(connection, handshake.session(), method.bytes("secret")).onComplete(renewed -> {
+            if (renewed.failed()) {
+                fail(AmqpError.from(renewed.cause()), method.type());
+            } else if (!closing) {
+                frames.method(0, MethodType.CONNECTION_UPDATE_SECRET_OK.with());
+            }
+        });
     }
 
     private void greeted(@Nullable VirtualHost chosen) {

@@ -145,6 +145,13 @@ final class Admission {
         return later.future();
     }
 
+    Future<Void> renew(Connection connection, ClientSession session, byte[] token) {
+        Client client = session.client();
+        return session.renew(() -> logins.check(session.loop(), client, session.user(), token, null, connection::isOpen)
+                        .map(identity -> over(Listeners.tlsSession(connection), identity)))
+                .compose(renewed -> session.audited("login-renewed", "new credentials", Futures.done()));
+    }
+
     Scram scram(TurnLoop loop, Connection connection, Client client, String mechanism) {
         return logins.scram(loop, client, mechanism, identity -> admit(loop, identity, connection, client));
     }

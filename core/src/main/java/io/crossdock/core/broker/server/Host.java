@@ -165,6 +165,11 @@ final class Host implements AdapterHost, BrokerAdmin {
     }
 
     @Override
+    public Future<Void> renew(Connection connection, Session session, byte[] token) {
+        return admission.renew(connection, (ClientSession) session, token);
+    }
+
+    @Override
     public Scram scram(Connection connection, Client client, String mechanism) {
         return admission.scram(currentLoop(), connection, client, mechanism);
     }

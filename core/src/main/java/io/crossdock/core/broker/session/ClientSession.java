@@ -85,6 +85,8 @@ public abstract class ClientSession implements Session {
     private Rights rights;
     Settings newQueueSettings = Settings.NONE;
     private boolean admitted;
+    private boolean renewing;
+    private long expiresAtMillis;
     private Supplier<@Nullable String> withdrawal = () -> null;
     private @Nullable Handler<Refusal> onRevoked;
     private Loop.@Nullable Timer expiry;
@@ -145,17 +147,50 @@ public abstract class ClientSession implements Session {
 
     /** Counts the session as a connection of its user, or throws a refusal. */
     public void admit(Identity identity) {
-        withdrawal = identity.withdrawal();
-        String withdrawn = withdrawal.get();
-        if (withdrawn != null) {
-            throw Refusal.badLogin(withdrawn);
-        }
-        long expiresAtMillis = identity.expiresAtMillis();
+        checkNotWithdrawn(identity);
         if (!rights.isKnown() || (principal.equals(Principal.OPEN) && permissions.loginsRequired())) {
             throw Refusal.badLogin("there is no such user");
         }
         sessions.usage.connect(user, rights.quota().connections());
         admitted = true;
+        relyOn(identity);
+    }
+
+    /** Takes a new proof of the same principal, one at a time. What the session has stored names its roles, so they cannot change. */
+    public Future<Void> renew(Supplier<Future<Identity>> check) {
+        if (renewing) {
+            return Future.failedFuture(Refusal.badLogin("an earlier renewal has not been answered"));
+        }
+        renewing = true;
+        return check.get().andThen(checked -> renewing = false).compose(identity -> {
+            requireOpen();
+            checkNotWithdrawn(identity);
+            if (!identity.principal().equals(principal)) {
+                throw Refusal.badLogin("the new token is for another user or other roles; connect again with it");
+            }
+            relyOn(identity);
+            return Future.succeededFuture();
+        });
+    }
+
+    private static void checkNotWithdrawn(Identity identity) {
+        String withdrawn = identity.withdrawal().get();
+        if (withdrawn != null) {
+            throw Refusal.badLogin(withdrawn);
+        }
+    }
+
+    @Override
+    public long expiresAtMillis() {
+        return expiresAtMillis;
+    }
+
+    private void relyOn(Identity identity) {
+        withdrawal = identity.withdrawal();
+        expiresAtMillis = identity.expiresAtMillis();
+        if (expiry != null) {
+            expiry.cancel();
+        }
         if (expiresAtMillis > 0) {
             expiry = loop.schedule(
                     Math.max(0, expiresAtMillis - loop.nowMillis()),
