@@ -9,6 +9,7 @@ import static io.vertx.core.http.HttpMethod.PUT;
 
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes.DesiredState;
 import io.crossdock.rest.admin.ClusterResource;
 import io.crossdock.rest.admin.DefinitionsResource;
@@ -51,11 +52,12 @@ final class Routes {
 
     private final AdapterHost host;
     private final Bodies bodies;
-    private final ConsoleFiles console = new ConsoleFiles();
+    private final ConsoleFiles console;
     private final List<Endpoint> endpoints;
 
     Routes(AdapterHost host) {
         this.host = host;
+        this.console = new ConsoleFiles(BrokerAdmin.of(host));
         this.bodies = new Bodies(host.settings());
         this.endpoints = endpoints(
                 host.settings().get(RestSettings.LEASE),

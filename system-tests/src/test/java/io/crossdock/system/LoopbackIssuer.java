@@ -6,12 +6,14 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
+import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.embed.Crossdock;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URLDecoder;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
@@ -21,11 +23,14 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 
 /** An OpenID Connect issuer whose keys and health a test controls. */
@@ -43,6 +48,9 @@ final class LoopbackIssuer implements AutoCloseable {
     /** The status of each answer, which waits for it. */
     volatile CompletableFuture<Integer> status = CompletableFuture.completedFuture(200);
 
+    /** The authorization request behind each code that has not been redeemed. */
+    private final Map<String, Map<String, String>> codes = new ConcurrentHashMap<>();
+
     private final HttpServer server;
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
@@ -55,14 +63,57 @@ final class LoopbackIssuer implements AutoCloseable {
         }
         url = (tls == null ? "http" : "https") + "://127.0.0.1:"
                 + server.getAddress().getPort() + "/realm";
-        configuration = JsonObject.of("issuer", url, "jwks_uri", url + "/keys");
+        configuration = JsonObject.of(
+                "issuer",
+                url,
+                "jwks_uri",
+                url + "/keys",
+                "authorization_endpoint",
+                url + "/authorize",
+                "token_endpoint",
+                url + "/token");
         server.createContext("/realm/.well-known/openid-configuration", exchange -> {
             fetches.incrementAndGet();
             answer(exchange, status.join(), configuration);
         });
         server.createContext("/realm/keys", exchange -> answer(exchange, 200, keySet()));
+        server.createContext("/realm/authorize", this::authorize);
+        server.createContext("/realm/token", this::redeem);
         server.setExecutor(threads);
         server.start();
+    }
+
+    /** Signs Ann in without asking. */
+    private void authorize(HttpExchange exchange) throws IOException {
+        Map<String, String> request = form(exchange.getRequestURI().getRawQuery());
+        String code = UUID.randomUUID().toString();
+        codes.put(code, request);
+        exchange.getResponseHeaders()
+                .add("Location", request.get("redirect_uri") + "?code=" + code + "&state=" + request.get("state"));
+        answer(exchange, 302, JsonObject.of());
+    }
+
+    private void redeem(HttpExchange exchange) throws IOException {
+        Map<String, String> given = form(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
+        Map<String, String> asked = codes.remove(given.get("code"));
+        boolean proved = asked != null
+                && asked.get("code_challenge_method").equals("S256")
+                && asked.get("code_challenge")
+                        .equals(base64(PasswordHash.digest(
+                                256, given.get("code_verifier").getBytes(UTF_8))))
+                && asked.get("redirect_uri").equals(given.get("redirect_uri"))
+                && given.get("client_id").equals("console");
+        exchange.getResponseHeaders().add("Access-Control-Allow-Origin", "*");
+        answer(
+                exchange,
+                proved ? 200 : 400,
+                proved ? JsonObject.of("access_token", token("first")) : JsonObject.of("error", "invalid_grant"));
+    }
+
+    private static Map<String, String> form(String encoded) {
+        return Stream.of(encoded.split("&", -1))
+                .map(pair -> pair.split("=", 2))
+                .collect(Collectors.toMap(pair -> pair[0], pair -> URLDecoder.decode(pair[1], UTF_8)));
     }
 
     private static void answer(HttpExchange exchange, int status, JsonObject document) throws IOException {

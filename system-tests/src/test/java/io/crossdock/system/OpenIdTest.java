@@ -12,10 +12,12 @@ import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.json.JsonObject;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -110,6 +112,40 @@ class OpenIdTest {
                     Crossdock misled = other.broker().start()) {
                 assertRefused(UNAVAILABLE, () -> self(waiting, silent.token("first")));
                 assertRefused(UNAVAILABLE, () -> self(misled, other.token("first")));
+            }
+        }
+    }
+
+    @Test
+    void theConsoleLearnsWhereToSignOnAndMayCallOnlyThatHost() throws Exception {
+        try (LoopbackIssuer issuer = new LoopbackIssuer(null);
+                Crossdock broker =
+                        issuer.broker().set("oidc.consoleClientId", "console").start()) {
+            Login nobody = new Login(broker::port, null, null);
+            await().atMost(Program.PATIENCE)
+                    .untilAsserted(() -> assertThat(nobody.rest("GET", "/console/sign-on.json", ""))
+                            .contains(issuer.url + "/authorize", "console"));
+            var page = nobody.http().send(nobody.request("/").build(), HttpResponse.BodyHandlers.discarding());
+            assertThat(page.headers().firstValue("Content-Security-Policy").orElseThrow())
+                    .contains("connect-src 'self' " + issuer.url.replace("/realm", ";"));
+        }
+    }
+
+    @Test
+    @Tag("load")
+    void aBrowserSignsOnWithPkce(@TempDir Path folder) throws Exception {
+        Program.assumeInstalled("playwright-core", Files.isDirectory(Path.of("node_modules", "playwright-core")));
+        String script = Path.of("src/test/resources/clients/sign-on.js")
+                .toAbsolutePath()
+                .toString();
+        try (LoopbackIssuer issuer = new LoopbackIssuer(null);
+                Crossdock broker =
+                        issuer.broker().set("oidc.consoleClientId", "console").start()) {
+            self(broker, issuer.token("first"));
+            List<String> command = List.of(
+                    Program.require("node"), script, String.valueOf(broker.port("http")), Program.require("chromium"));
+            try (Program browser = Program.start(folder, Map.of(), command)) {
+                assertThat(browser.result()).contains("pass 3", "fail 0");
             }
         }
     }

@@ -3,7 +3,7 @@
 import { get, logIn, logOut, Problem } from "./api.js";
 import { h, update } from "./dom.js";
 import { field, form } from "./parts/forms.js";
-import { empty, href, notice, toasts } from "./parts/widgets.js";
+import { button, empty, href, notice, slot, toasts } from "./parts/widgets.js";
 import { Connect } from "./screens/connect.js";
 import { Connections } from "./screens/connections.js";
 import { Explain } from "./screens/explain.js";
@@ -18,6 +18,7 @@ import { Queues } from "./screens/queues.js";
 import { Topics } from "./screens/topics.js";
 import { Trace } from "./screens/trace.js";
 import { Users } from "./screens/users.js";
+import { beginSignOn, findSignOn, finishSignOn } from "./sign-on.js";
 
 /** @import { Self } from "./types.js" */
 
@@ -75,15 +76,15 @@ function showScreen() {
 }
 
 function themeButton() {
-  const button = h("button", {}, `Theme: ${document.documentElement.dataset.theme}`);
-  button.onclick = () => {
+  const toggle = h("button", {}, `Theme: ${document.documentElement.dataset.theme}`);
+  toggle.onclick = () => {
     const next = THEMES[(THEMES.indexOf(document.documentElement.dataset.theme ?? "") + 1) % THEMES.length];
     localStorage.setItem(THEME, next);
     document.documentElement.dataset.theme = next;
-    update(button, `Theme: ${next}`);
+    update(toggle, `Theme: ${next}`);
     window.dispatchEvent(new Event("theme-changed"));
   };
-  return button;
+  return toggle;
 }
 
 /** @param {Self} self */
@@ -126,8 +127,33 @@ function showLogin() {
     },
   );
   document.title = "Log in · Crossdock";
-  document.body.replaceChildren(h("div", { class: "card login" }, brand(), login));
+  const offer = slot();
+  findSignOn().then(
+    (signOn) =>
+      signOn &&
+      update(
+        offer,
+        button("Use single sign-on", () => beginSignOn(signOn)),
+      ),
+  );
+  document.body.replaceChildren(h("div", { class: "card login" }, brand(), offer, login), toasts);
   login.querySelector("input")?.focus();
+}
+
+/** Takes up the issuer's answer, if the page was opened with one. Returns false once it has shown why that failed. */
+async function returnFromIssuer() {
+  try {
+    const token = await finishSignOn();
+    if (token) {
+      logIn("", token);
+      await get("/self");
+    }
+    return true;
+  } catch (error) {
+    showLogin();
+    document.querySelector(".login")?.append(notice("bad", /** @type {Error} */ (error).message));
+    return false;
+  }
 }
 
 async function start() {
@@ -160,4 +186,4 @@ window.addEventListener("keydown", (event) => {
     search.focus();
   }
 });
-start();
+if (await returnFromIssuer()) start();

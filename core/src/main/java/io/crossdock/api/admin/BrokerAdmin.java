@@ -8,6 +8,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.streams.WriteStream;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The broker as a whole, for an adapter that serves its operators. */
 public interface BrokerAdmin {
@@ -24,6 +25,10 @@ public interface BrokerAdmin {
 
     /** Whether reading the metrics needs a login. */
     boolean guardsMetrics();
+
+    /** Null unless the console has a client at an issuer, and that issuer's endpoints have been discovered. */
+    @Nullable
+    SignOn signOn();
 
     /** In Prometheus's text format. Call it on a loop. */
     Future<String> metrics();

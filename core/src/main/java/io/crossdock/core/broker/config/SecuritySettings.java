@@ -55,6 +55,12 @@ public final class SecuritySettings {
             GROUP.text("oidc.audience", "", "The aud that the issuer's tokens must have. It is required.");
     public static final Setting<String> OIDC_CA = GROUP.text(
             "oidc.ca", "", "A PEM file with the authorities of the issuer's certificate, in place of Java's own.");
+    public static final Setting<String> OIDC_CONSOLE_CLIENT = GROUP.text(
+            "oidc.consoleClientId",
+            "",
+            "The id of a public client at the issuer, by which the console offers single sign-on.");
+    public static final Setting<String> OIDC_CONSOLE_SCOPE = GROUP.text(
+            "oidc.consoleScope", "openid", "The scopes that the console asks for, with spaces between them.");
     public static final Setting<Duration> OIDC_REFRESH =
             GROUP.duration("oidc.refreshInterval", "5m", "How often the issuer's keys are fetched again.");
     public static final Setting<Duration> OIDC_TIMEOUT =

@@ -5,6 +5,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.SignOn;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -13,6 +14,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.net.URI;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -48,6 +50,7 @@ public final class Issuer implements Watched<Tokens> {
     private final ScheduledExecutorService thread;
     private final List<Handler<Tokens>> watchers = new CopyOnWriteArrayList<>();
     private volatile Tokens current;
+    private volatile @Nullable SignOn signOn;
 
     /** Whether the fetch that has been asked for, and has not begun, will have worked. */
     private @Nullable CompletableFuture<Boolean> next;
@@ -88,6 +91,9 @@ public final class Issuer implements Watched<Tokens> {
             if (wanted && !settings.get(other).isEmpty()) {
                 throw Refusal.invalid("give oidc.issuer or " + other.key() + ", not both");
             }
+        }
+        if (!wanted && !settings.get(SecuritySettings.OIDC_CONSOLE_CLIENT).isEmpty()) {
+            throw Refusal.invalid("oidc.consoleClientId needs oidc.issuer");
         }
         return wanted ? new Issuer(vertx, settings, threads) : null;
     }
@@ -148,6 +154,7 @@ public final class Issuer implements Watched<Tokens> {
         String problem = "";
         try {
             JsonObject configuration = discovery.configuration();
+            signOn = signOnOf(configuration);
             if (!(discovery.keys(configuration).getValue("keys") instanceof JsonArray latest)) {
                 throw new IOException("its jwks_uri gives no JWK set");
             }
@@ -165,6 +172,24 @@ public final class Issuer implements Watched<Tokens> {
         long pauseMillis = problem.isEmpty() ? refreshMillis : Math.min(refreshMillis, RETRY_MILLIS);
         timer = thread.schedule(this::refresh, pauseMillis, TimeUnit.MILLISECONDS);
         return problem.isEmpty();
+    }
+
+    private @Nullable SignOn signOnOf(JsonObject configuration) {
+        String client = settings.get(SecuritySettings.OIDC_CONSOLE_CLIENT);
+        URI authorization = discovery.endpoint(configuration, "authorization_endpoint");
+        URI token = discovery.endpoint(configuration, "token_endpoint");
+        return client.isEmpty() || authorization == null || token == null
+                ? null
+                : new SignOn(
+                        settings.get(SecuritySettings.OIDC_ISSUER),
+                        authorization,
+                        token,
+                        client,
+                        settings.get(SecuritySettings.OIDC_CONSOLE_SCOPE));
+    }
+
+    public @Nullable SignOn signOn() {
+        return signOn;
     }
 
     private void takeUp(JsonArray latest) {

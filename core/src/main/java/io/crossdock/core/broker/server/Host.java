@@ -17,12 +17,14 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.api.admin.SignOn;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.metrics.Metrics;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.reply.ServedConversions;
 import io.crossdock.core.broker.security.Audit;
+import io.crossdock.core.broker.security.Issuer;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.storage.Backup;
@@ -230,6 +232,12 @@ final class Host implements AdapterHost, BrokerAdmin {
     @Override
     public Nodes.Status recentClusterStatus() {
         return node.links.nodes().recentStatus();
+    }
+
+    @Override
+    public @Nullable SignOn signOn() {
+        Issuer issuer = resources.secrets().issuer();
+        return issuer == null ? null : issuer.signOn();
     }
 
     @Override
