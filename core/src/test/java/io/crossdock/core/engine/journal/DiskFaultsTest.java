@@ -108,8 +108,10 @@ class DiskFaultsTest {
     @Test
     void restartedOnAFullDiskItHoldsPublishersLetsConsumersDrainAndResumes() {
         IntStream.range(0, 500).forEach(i -> node.publish(Q, KIB));
-        node.disk.capacityBytes = node.disk.usedBytes();
+        // A power cut may lose the unsynced reserve and so free its space, which is why the disk fills after it.
         node.losePower();
+        node.disk.capacityBytes = node.disk.usedBytes();
+        node.kill();
         Future<Outcome.Accepted> waiting = node.publishing(message(Q, "waits"));
         node.advance(ofSeconds(2));
         assertThat(waiting.isComplete()).isFalse();
