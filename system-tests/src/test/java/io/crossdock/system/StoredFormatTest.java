@@ -61,13 +61,15 @@ class StoredFormatTest {
                 }
                 CLUSTER.unpack(broker.folder());
                 nodes.startThree();
-                SampleClient client = SampleClient.of(nodes, 0);
+                SampleClient client = SampleClient.of(nodes, 2);
                 leadEverything(nodes, 2);
                 check(client);
                 Map<String, Object> contents = contents(client);
                 for (int node : List.of(1, 0)) {
                     leadEverything(nodes, node);
-                    assertThat(contents(client)).as("node %s", node).containsExactlyEntriesOf(contents);
+                    assertThat(contents(SampleClient.of(nodes, node)))
+                            .as("node %s", node)
+                            .containsExactlyEntriesOf(contents);
                 }
             }
         }
@@ -95,7 +97,8 @@ class StoredFormatTest {
                     && NodeProcesses.objects(new JsonObject(status.body()).getJsonArray("shards")).stream()
                             .allMatch(group -> group.getInteger("leader").equals(ids.get(0)));
         });
-        nodes.awaitHealthy();
+        // The other two are drained, so only this one takes clients.
+        Program.awaitUntil(() -> nodes.isReady(leader));
     }
 
     /** What the queues, the logs and the retained topics hold. */
