@@ -45,7 +45,9 @@ public final class EventStream {
                     .setChunked(true);
             append(": " + Text.printable(comment) + "\n\n");
             keepAlive(keepAliveMillis);
-            call.draining().onSuccess(began -> end(call.sentAway()));
+            call.draining()
+                    .onSuccess(began ->
+                            end(new Problem(503, "node-leaving", call.sentAway().detail())));
         }
         return closed.future().onSuccess(over -> {
             if (keepAlive != null) {

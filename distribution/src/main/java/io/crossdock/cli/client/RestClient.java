@@ -153,6 +153,9 @@ public final class RestClient {
         if (Objects.equals(problem.get("reason"), "no-responder")) {
             return new Failure(Exit.NO_REPLY, detail + "; 'crossdock explain' shows what nearly does");
         }
+        if (Objects.equals(problem.get("reason"), "node-leaving")) {
+            return new Failure(Exit.UNREACHABLE, "lost the connection: " + detail);
+        }
         return switch (problem.get("status") instanceof Integer status ? status : 0) {
             case 400 -> Failure.usage(detail);
             case 401 -> new Failure(Exit.DENIED, detail + "; log in with --user and CROSSDOCK_PASSWORD");
