@@ -1,7 +1,7 @@
 package io.crossdock.cluster.discovery;
 
 import io.crossdock.cluster.transport.Endpoint;
-import io.crossdock.core.broker.security.Usage;
+import io.crossdock.core.broker.security.quota.Usage;
 import io.crossdock.core.engine.codec.Binary;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;

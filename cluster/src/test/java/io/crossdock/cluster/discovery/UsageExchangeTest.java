@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.cluster.transport.Endpoint;
-import io.crossdock.core.broker.security.Usage;
+import io.crossdock.core.broker.security.quota.Usage;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -10,7 +10,7 @@ import io.crossdock.api.admin.MemoryUse;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.net.Gate;
 import io.crossdock.core.broker.net.Tls;
-import io.crossdock.core.broker.security.WatchedFiles;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.broker.session.Traffic;
 import io.crossdock.core.broker.storage.LocalDisk;

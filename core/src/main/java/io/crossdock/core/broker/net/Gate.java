@@ -12,7 +12,7 @@ import io.crossdock.api.admin.Disconnect;
 import io.crossdock.api.admin.Party;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.SecuritySettings;
-import io.crossdock.core.broker.security.Pace;
+import io.crossdock.core.broker.security.quota.Pace;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.ipfilter.IpFilterRuleType;

@@ -17,7 +17,7 @@ import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.broker.config.StartupFailure;
 import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.loop.EventLoop;
-import io.crossdock.core.broker.security.WatchedFiles;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.ClientMemory;
 import io.crossdock.core.engine.memory.MemoryBudget;

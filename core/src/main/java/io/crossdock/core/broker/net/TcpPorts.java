@@ -3,7 +3,7 @@ package io.crossdock.core.broker.net;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.core.broker.loop.EventLoop;
-import io.crossdock.core.broker.security.WatchedFiles;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.crossdock.core.engine.loop.Calls;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;

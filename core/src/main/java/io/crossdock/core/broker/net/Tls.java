@@ -6,7 +6,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.SecuritySettings;
-import io.crossdock.core.broker.security.WatchedFiles;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;

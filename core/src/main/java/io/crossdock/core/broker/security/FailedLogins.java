@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Slows guessing. Each failure doubles the wait for its address and user name. The right password waits too, or a
  * guesser would only need to hang up on slow answers. Any thread may use it.
  */
-final class FailedLogins {
+public final class FailedLogins {
     /** Longer than a hash takes, so that the time does not tell which users exist. */
     private static final long FIRST_DELAY_MILLIS = 100;
 
@@ -70,7 +70,7 @@ final class FailedLogins {
         }));
     }
 
-    static Refusal tooMany() {
+    public static Refusal tooMany() {
         return Refusal.unavailable("too many logins are waiting or have failed; try again later");
     }
 
@@ -107,7 +107,7 @@ final class FailedLogins {
         return delayMillis;
     }
 
-    static long nowMillis() {
+    public static long nowMillis() {
         return System.nanoTime() / 1_000_000;
     }
 }

@@ -13,7 +13,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Decides what a user of an outside system is in the broker, from the groups that the system gives it. Immutable. */
-final class GroupRoles {
+public final class GroupRoles {
     private static final String ARROW = "->";
 
     private final Map<String, List<String>> byGroup = new HashMap<>();
@@ -21,7 +21,7 @@ final class GroupRoles {
     private final UnaryOperator<String> canonical;
 
     /** The function gives the one spelling of a group's name, or throws a refusal. */
-    GroupRoles(Settings settings, Setting<String> setting, UnaryOperator<String> canonical) {
+    public GroupRoles(Settings settings, Setting<String> setting, UnaryOperator<String> canonical) {
         this.key = setting.key();
         this.canonical = canonical;
         try {
@@ -45,12 +45,12 @@ final class GroupRoles {
                 .addAll(roles);
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return byGroup.isEmpty();
     }
 
     /** Throws a refusal if no group gives a role, since being known to the company is no reason to be let in. */
-    String principal(String user, Stream<String> groups) {
+    public String principal(String user, Stream<String> groups) {
         List<String> roles = groups.flatMap(group -> byGroup.getOrDefault(canonical.apply(group), List.of()).stream())
                 .distinct()
                 .sorted()

@@ -26,7 +26,7 @@ public final class Hashing {
 
     private Hashing() {}
 
-    static ThreadPoolExecutor threads(String name, int count, int maxQueued) {
+    public static ThreadPoolExecutor threads(String name, int count, int maxQueued) {
         ThreadPoolExecutor pool = new ThreadPoolExecutor(
                 count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(maxQueued), task -> {
                     Thread thread = new Thread(task, "crossdock-" + name);

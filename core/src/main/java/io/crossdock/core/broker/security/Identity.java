@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Identity(
         String principal, String method, long expiresAtMillis, boolean cached, Supplier<@Nullable String> withdrawal) {
-    static Identity of(String principal, String method) {
+    public static Identity of(String principal, String method) {
         return new Identity(principal, method, 0, false, () -> null);
     }
 
-    Identity again() {
+    public Identity again() {
         return new Identity(principal, method, expiresAtMillis, true, withdrawal);
     }
 

@@ -43,8 +43,8 @@ public final class Logins {
     }
 
     private final Permissions permissions;
-    private final @Nullable Watched<Tokens> tokens;
-    private final @Nullable Directory directory;
+    private final @Nullable TokenCheck tokens;
+    private final @Nullable PasswordCheck directory;
     private final Upgrades upgrades;
     private final LongAdder refused;
     private final byte[] adminPassword;
@@ -57,8 +57,8 @@ public final class Logins {
     public Logins(
             Settings settings,
             Permissions permissions,
-            @Nullable Watched<Tokens> tokens,
-            @Nullable Directory directory,
+            @Nullable TokenCheck tokens,
+            @Nullable PasswordCheck directory,
             Upgrades upgrades,
             LongAdder refused) {
         this.directory = directory;
@@ -86,14 +86,11 @@ public final class Logins {
         }
         if (password != null && password.length > 0) {
             String key = FailedLogins.key(client, user);
-            if (tokens != null && Tokens.looksLikeOne(password)) {
+            if (tokens != null && tokens.recognizes(password)) {
                 // A signature cannot be guessed, so one client's stale token need not slow the others.
-                Watched<Tokens> keys = tokens;
+                TokenCheck keys = tokens;
                 return slowed(
-                        loop,
-                        client,
-                        user,
-                        () -> checkToken(loop, keys, password).map(this::unlessPosingAsAdmin));
+                        loop, client, user, () -> keys.check(loop, password).map(this::unlessPosingAsAdmin));
             }
             String name = Objects.requireNonNullElse(user, "");
             return attempt(loop, client, user, () -> checkPassword(loop, key, name, password, waiting));
@@ -115,22 +112,12 @@ public final class Logins {
                 : Future.failedFuture(Refusal.badLogin("a user name and password are needed"));
     }
 
-    private static Future<Identity> checkToken(Loop loop, Watched<Tokens> keys, byte[] token) {
-        Identity known = keys.current().cached(token);
-        if (known != null) {
-            return Future.succeededFuture(known);
-        }
-        Future<Tokens> ready =
-                keys instanceof Issuer issuer ? issuer.keysFor(loop, token) : Future.succeededFuture(keys.current());
-        return ready.compose(current -> Hashing.run(loop, () -> current.check(token, keys::current)));
-    }
-
     /** At many issuers users pick their own names, so a name alone must not make an administrator. */
     private Identity unlessPosingAsAdmin(Identity token) {
         Account account = permissions.account(Principal.name(token.principal()));
         List<String> roles = Principal.roles(token.principal());
         if (account != null && account.spec().isAdmin() && (roles == null || !roles.contains(RoleSpec.ADMIN))) {
-            throw Tokens.refused("names an administrator, and does not list the role admin in jwt.rolesClaim");
+            throw TokenCheck.refused("names an administrator, and does not list the role admin in jwt.rolesClaim");
         }
         return token;
     }
@@ -261,7 +248,7 @@ public final class Logins {
         return new ScramExchange(this, loop, client, mechanism.endsWith("512") ? 512 : 256, admit);
     }
 
-    static Refusal wrong() {
+    public static Refusal wrong() {
         return Refusal.badLogin("wrong user name or password");
     }
 }

@@ -13,6 +13,8 @@ import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.security.quota.ListenerQuota;
+import io.crossdock.core.broker.security.quota.Quota;
 import io.crossdock.core.engine.catalog.Account;
 import io.crossdock.core.engine.catalog.Accounts;
 import io.crossdock.core.engine.catalog.Definitions;

@@ -14,7 +14,7 @@ public final class Principal {
 
     private Principal() {}
 
-    static String withRoles(String name, List<String> roles) {
+    public static String withRoles(String name, List<String> roles) {
         return name + "\n" + String.join("\n", roles);
     }
 

@@ -5,6 +5,7 @@ import io.crossdock.api.Grant;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.core.broker.security.quota.Quota;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -14,13 +14,15 @@ import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.net.Tls;
 import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Identity;
-import io.crossdock.core.broker.security.Issuer;
 import io.crossdock.core.broker.security.Logins;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
-import io.crossdock.core.broker.security.Usage;
-import io.crossdock.core.broker.security.Watched;
-import io.crossdock.core.broker.security.WatchedFiles;
+import io.crossdock.core.broker.security.quota.Usage;
+import io.crossdock.core.broker.security.token.Issuer;
+import io.crossdock.core.broker.security.token.TokenLogins;
+import io.crossdock.core.broker.security.token.Tokens;
+import io.crossdock.core.broker.security.trust.Watched;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.engine.catalog.Account;
@@ -74,15 +76,16 @@ final class Admission {
         usage = open.usage;
 
         accepted = counters.apply("logins.accepted");
+        Watched<Tokens> keys = secrets.tokens();
         logins = new Logins(
                 settings,
                 permissions,
-                secrets.tokens(),
+                keys == null ? null : new TokenLogins(keys),
                 secrets.directory(),
                 this::replacePasswordHash,
                 counters.apply("logins.refused"));
         tls = secrets.tls();
-        stops = List.of(follow(secrets.tokens(), open), follow(tls, open));
+        stops = List.of(follow(keys, open), follow(tls, open));
         Issuer issuer = secrets.issuer();
         if (issuer != null) {
             issuer.refresh();

@@ -17,7 +17,7 @@ import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.security.Usage;
+import io.crossdock.core.broker.security.quota.Usage;
 import io.crossdock.core.broker.storage.Backup;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.engine.codec.MessageCodec;

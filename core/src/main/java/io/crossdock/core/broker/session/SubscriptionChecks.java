@@ -6,8 +6,8 @@ import io.crossdock.api.Reason;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.UserSettings;
-import io.crossdock.core.broker.security.ListenerQuota;
-import io.crossdock.core.broker.security.Quota;
+import io.crossdock.core.broker.security.quota.ListenerQuota;
+import io.crossdock.core.broker.security.quota.Quota;
 
 /** The limits, rights and quotas that a session's subscriptions must pass. Call it on the session's loop. */
 public record SubscriptionChecks(ClientSession session) {

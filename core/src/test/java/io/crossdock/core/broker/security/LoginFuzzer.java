@@ -14,6 +14,7 @@ import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.kit.PlainLogin;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.security.token.Tokens;
 import io.crossdock.core.sim.SimulatedNode;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.token;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -9,6 +9,11 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.security.GroupRoles;
+import io.crossdock.core.broker.security.Identity;
+import io.crossdock.core.broker.security.Principal;
+import io.crossdock.core.broker.security.TokenCheck;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.DecodeException;
@@ -188,24 +193,24 @@ public final class Tokens {
     }
 
     /** Keep it off event loops. It throws a refusal that says why not. */
-    Identity check(byte[] token, Supplier<Tokens> latest) {
+    public Identity check(byte[] token, Supplier<Tokens> latest) {
         Signed signed = verify(new String(token, ISO_8859_1));
         JsonObject claims = signed.claims();
         String key = signed.key();
         if (!(claims.getValue("exp") instanceof Number expiry)
                 || expiry.doubleValue() * 1_000 <= (double) System.currentTimeMillis()) {
-            throw refused("has expired, or has no exp");
+            throw TokenCheck.refused("has expired, or has no exp");
         }
         Setting<String> audience = discovered ? SecuritySettings.OIDC_AUDIENCE : SecuritySettings.JWT_AUDIENCE;
         require(claims, "iss", discovered ? SecuritySettings.OIDC_ISSUER : SecuritySettings.JWT_ISSUER);
         require(claims, "aud", audience);
         // RFC 7519, 4.1.3: a token that names its audience is good for nobody else.
         if (settings.get(audience).isEmpty() && claims.containsKey("aud")) {
-            throw refused("has an aud, and jwt.audience is not set");
+            throw TokenCheck.refused("has an aud, and jwt.audience is not set");
         }
         if (!(claim(claims, settings.get(SecuritySettings.JWT_USER_CLAIM)) instanceof String user)
                 || !UserSpec.isLegalName(user)) {
-            throw refused("names no user in jwt.userClaim");
+            throw TokenCheck.refused("names no user in jwt.userClaim");
         }
         Object roles = claim(claims, settings.get(SecuritySettings.JWT_ROLES_CLAIM));
         String principal = !groupRoles.isEmpty()
@@ -230,12 +235,12 @@ public final class Tokens {
                 return new Signed(user.attributes().getJsonObject("accessToken"), checker.getKey());
             }
         }
-        throw refused("is not signed by a known key, or is not valid now");
+        throw TokenCheck.refused("is not signed by a known key, or is not valid now");
     }
 
     private void require(JsonObject claims, String claim, Setting<String> wanted) {
         if (!settings.get(wanted).isEmpty() && texts(claims.getValue(claim)).noneMatch(settings.get(wanted)::equals)) {
-            throw refused("does not have the " + claim + " of " + wanted.key());
+            throw TokenCheck.refused("does not have the " + claim + " of " + wanted.key());
         }
     }
 
@@ -250,10 +255,6 @@ public final class Tokens {
         return !claims.containsKey(path) && steps.length == 2 && claims.getValue(steps[0]) instanceof JsonObject inner
                 ? claim(inner, steps[1])
                 : claims.getValue(path);
-    }
-
-    static Refusal refused(String why) {
-        return Refusal.badLogin("the token " + why);
     }
 
     private static List<String> roleNames(Object claim) {

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.quota;
 
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -9,9 +9,9 @@ import io.crossdock.api.admin.UserSettings;
 
 /** A user's {@link UserSettings}, parsed. */
 public record Quota(long connections, long subscriptions, long destinations, long rate) {
-    static final Quota NONE = new Quota(0, 0, 0, 0);
+    public static final Quota NONE = new Quota(0, 0, 0, 0);
 
-    Quota under(Settings own) {
+    public Quota under(Settings own) {
         return own.values().isEmpty()
                 ? this
                 : new Quota(

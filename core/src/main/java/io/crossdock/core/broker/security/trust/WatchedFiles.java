@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.trust;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.ldap;
 
 import static io.crossdock.core.broker.config.SecuritySettings.LDAP_BIND_DN;
 import static io.crossdock.core.broker.config.SecuritySettings.LDAP_BIND_PASSWORD;
@@ -25,6 +25,8 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.UserSpec;
+import io.crossdock.core.broker.security.GroupRoles;
+import io.crossdock.core.broker.security.Logins;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;

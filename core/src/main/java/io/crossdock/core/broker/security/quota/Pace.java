@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.quota;
 
 /** Spaces events out to a rate, after a burst of one second's worth. Any thread may use it. */
 public final class Pace {

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.quota;
 
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Reason;
@@ -9,7 +9,7 @@ import java.util.function.Function;
 
 /** What the clients of one listener may do, whoever they are. Zero is no limit. */
 public record ListenerQuota(ListenerSettings listener, long subscriptions, long destinations, long rate) {
-    static ListenerQuota of(ListenerSettings listener, Settings settings) {
+    public static ListenerQuota of(ListenerSettings listener, Settings settings) {
         return new ListenerQuota(
                 listener,
                 settings.get(listener.maxSubscriptions()),

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.ldap;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
@@ -6,6 +6,13 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.security.FailedLogins;
+import io.crossdock.core.broker.security.Hashing;
+import io.crossdock.core.broker.security.Identity;
+import io.crossdock.core.broker.security.Logins;
+import io.crossdock.core.broker.security.PasswordCheck;
+import io.crossdock.core.broker.security.trust.ServerTrust;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -25,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * Checks passwords against LDAP or Active Directory, and remembers those that passed for a while. It has threads of its own,
  * so a directory that hangs holds up no other kind of login. Any loop may call it.
  */
-public final class Directory {
+public final class Directory implements PasswordCheck {
     private static final int THREADS = 8;
     private static final int MAX_QUEUED = 2_000;
 
@@ -66,7 +73,8 @@ public final class Directory {
         return trust;
     }
 
-    Future<Identity> check(Loop loop, String user, byte[] password, BooleanSupplier wanted) {
+    @Override
+    public Future<Identity> check(Loop loop, String user, byte[] password, BooleanSupplier wanted) {
         // A bind with no password is anonymous and succeeds (RFC 4513, 5.1.2), and some servers end a password at a
         // NUL.
         if (!UserSpec.isLegalName(user)

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.trust;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
@@ -11,11 +11,11 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
 
 /** Makes TLS sockets for the servers that vouch for logins. Whoever connects must still check the host's name. */
-final class ServerTrust {
+public final class ServerTrust {
     private ServerTrust() {}
 
     /** Trusts the authorities in the file that the setting names, or else Java's own. It blocks. */
-    static WatchedFiles<SSLSocketFactory> load(Vertx vertx, Settings settings, Setting<String> file) {
+    public static WatchedFiles<SSLSocketFactory> load(Vertx vertx, Settings settings, Setting<String> file) {
         return new WatchedFiles<>(settings, List.of(file), files -> {
             String pem = files.get(file);
             try {

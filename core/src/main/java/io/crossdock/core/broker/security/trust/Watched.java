@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.trust;
 
 import io.vertx.core.Handler;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.token;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
@@ -7,6 +7,10 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.SignOn;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.security.FailedLogins;
+import io.crossdock.core.broker.security.trust.ServerTrust;
+import io.crossdock.core.broker.security.trust.Watched;
+import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;

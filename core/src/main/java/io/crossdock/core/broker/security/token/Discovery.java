@@ -1,9 +1,10 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.token;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.security.FailedLogins;
 import io.netty.util.NetUtil;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;

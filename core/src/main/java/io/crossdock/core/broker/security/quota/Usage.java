@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.quota;
 
 import io.crossdock.api.admin.UserSettings;
 import java.util.Collection;

@@ -1,4 +1,4 @@
-package io.crossdock.core.broker.security;
+package io.crossdock.core.broker.security.ldap;
 
 import java.io.IOException;
 import java.net.InetAddress;
