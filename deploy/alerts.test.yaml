@@ -391,6 +391,30 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: 'The certificate of a expires within 14 days'}
+  - name: a revocation list with an hour left and a directory that fails, beside a node with neither
+    interval: 1m
+    input_series:
+      - series: 'crossdock_tls_crl_expiry_timestamp_seconds{instance="a"}'
+        values: '3600x10'
+      - series: 'crossdock_tls_crl_expiry_timestamp_seconds{instance="b"}'
+        values: '86400x10'
+      - series: 'crossdock_login_source_failing{instance="a", source="ldap"}'
+        values: '1x10'
+      - series: 'crossdock_login_source_failing{instance="b", source="ldap"}'
+        values: '1 1 0x8'
+    alert_rule_test:
+      - {alertname: CrossdockRevocationListExpires, eval_time: 2m, exp_alerts: []}
+      - alertname: CrossdockRevocationListExpires
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'A revocation list of a runs out within 4 hours'}
+      - {alertname: CrossdockLoginSourceFailing, eval_time: 2m, exp_alerts: []}
+      - alertname: CrossdockLoginSourceFailing
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, source: ldap}
+            exp_annotations: {summary: 'a cannot use its ldap server'}
   - name: a bridge that is stuck, beside one that is paused and one that is only slowed
     interval: 1m
     input_series:

@@ -153,3 +153,13 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations: {summary: 'The certificate of {{ $labels.instance }} expires within 14 days'}
+      - alert: CrossdockRevocationListExpires
+        expr: 'crossdock_tls_crl_expiry_timestamp_seconds - time() < 4 * 3600'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'A revocation list of {{ $labels.instance }} runs out within 4 hours'}
+      - alert: CrossdockLoginSourceFailing
+        expr: 'crossdock_login_source_failing == 1'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} cannot use its {{ $labels.source }} server'}

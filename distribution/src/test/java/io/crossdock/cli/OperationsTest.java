@@ -332,8 +332,10 @@ class OperationsTest {
             String used = Files.readString(Path.of("../deploy/alerts.yaml"))
                     + Files.readString(Path.of("../deploy/grafana.json"));
             // These appear with TLS, a failed conversion, and so on.
-            List<String> conditional =
-                    List.of("crossdock_tls_expiry_timestamp_seconds", "crossdock_conversion_drops_total");
+            List<String> conditional = List.of(
+                    "crossdock_tls_expiry_timestamp_seconds",
+                    "crossdock_tls_crl_expiry_timestamp_seconds",
+                    "crossdock_conversion_drops_total");
             assertThat(Pattern.compile("(crossdock|jvm)_\\w+")
                             .matcher(used)
                             .results()

@@ -58,7 +58,10 @@ class AlertsTest {
     @Test
     void theBrokerServesWhatTheAlertsNameAndCountsWhatItLoses() throws Exception {
         Certificates certificates = Certificates.create(broker.folder());
+        Files.writeString(broker.folder().resolve("clients.crl"), certificates.revoke());
         Program running = broker.start(
+                "--set=tls.clientCa=ca.pem",
+                "--set=tls.clientCrl=clients.crl",
                 "--set=tls.certificate=" + certificates.path("server.pem"),
                 "--set=tls.key=" + certificates.path("server.key"),
                 "--set=limits.queueDiskBytes=64KiB");

@@ -3,161 +3,122 @@ package io.crossdock.system;
 import static io.crossdock.system.Refusals.BAD_LOGIN;
 import static io.crossdock.system.Refusals.REFUSED;
 import static io.crossdock.system.Refusals.assertRefused;
+import static io.crossdock.system.Slapd.PEOPLE;
+import static io.crossdock.system.Slapd.SEARCHER;
+import static io.crossdock.system.Slapd.WORKERS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import com.unboundid.ldap.listener.InMemoryDirectoryServer;
-import com.unboundid.ldap.listener.InMemoryDirectoryServerConfig;
-import com.unboundid.ldap.listener.InMemoryListenerConfig;
-import com.unboundid.ldap.listener.interceptor.InMemoryInterceptedSimpleBindRequest;
-import com.unboundid.ldap.listener.interceptor.InMemoryOperationInterceptor;
-import com.unboundid.ldap.sdk.LDAPException;
-import com.unboundid.ldap.sdk.ResultCode;
 import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import java.net.InetAddress;
-import java.net.ServerSocket;
+import java.net.InetSocketAddress;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
-import javax.net.ssl.SSLContext;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Logins against a directory server on loopback, which can also refuse and hang. */
+/** Logins against OpenLDAP on loopback, also while it refuses, hangs and is gone. */
 class DirectoryTest {
-    private static final String PEOPLE = "ou=people,dc=test";
-    private static final String WORKERS = "cn=workers,dc=test";
+    private static final String ANN = "uid=ann," + PEOPLE;
+    private static final String ODD = "o, (x)*\\+ü";
     private static final String UNAVAILABLE = "(?s).*the directory cannot check logins.*";
-    private static final List<String> binds = new CopyOnWriteArrayList<>();
+    private static final String FAILING = "crossdock_login_source_failing{source=\"ldap\"} 1.0";
 
     @TempDir
     static Path folder;
 
     private static Certificates certificates;
-    private static InMemoryDirectoryServer directory;
-    private static volatile CompletableFuture<ResultCode> bindResult;
+    private static Slapd directory;
 
     @BeforeAll
     static void startDirectory() throws Exception {
         certificates = Certificates.create(folder);
-        SSLContext right = certificates.client("server").context();
-        // The authority's own certificate is trusted, and names no host.
-        SSLContext misnamed = certificates.client("ca").context();
-        InetAddress loopback = InetAddress.getLoopbackAddress();
-        InMemoryDirectoryServerConfig config = new InMemoryDirectoryServerConfig("dc=test");
-        config.setSchema(null);
-        config.addAdditionalBindCredentials("cn=searcher", "s");
-        config.setListenerConfigs(
-                InMemoryListenerConfig.createLDAPSConfig("ldaps", loopback, 0, right.getServerSocketFactory(), null),
-                InMemoryListenerConfig.createLDAPSConfig(
-                        "ldaps-misnamed", loopback, 0, misnamed.getServerSocketFactory(), null),
-                InMemoryListenerConfig.createLDAPConfig("ldap", loopback, 0, right.getSocketFactory()),
-                InMemoryListenerConfig.createLDAPConfig("ldap-misnamed", loopback, 0, misnamed.getSocketFactory()),
-                InMemoryListenerConfig.createLDAPConfig("ldap-plain", loopback, 0, null));
-        config.addInMemoryOperationInterceptor(new InMemoryOperationInterceptor() {
-            @Override
-            public void processSimpleBindRequest(InMemoryInterceptedSimpleBindRequest bind) throws LDAPException {
-                binds.add(bind.getRequest().getBindDN());
-                ResultCode result = bindResult.join();
-                if (!result.equals(ResultCode.SUCCESS)) {
-                    throw new LDAPException(result);
-                }
-            }
-        });
-        directory = new InMemoryDirectoryServer(config);
-        directory.add("dn: dc=test", "objectClass: top");
-        directory.add("dn: " + PEOPLE, "objectClass: top");
-        directory.add("dn: ou=retired," + PEOPLE, "objectClass: top");
-        for (String name : List.of("ann", "bob", "admin", "twin")) {
-            addUser("uid=" + name, name, WORKERS);
+        directory = new Slapd(certificates, "server");
+        directory.add("ou=retired," + PEOPLE, "organizationalUnit");
+        List<String> workers = new ArrayList<>();
+        for (String name : List.of("ann", "bob", "admin", "twin", "joiner", "mover")) {
+            workers.add(directory.addUser("uid=" + name, name));
         }
-        addUser("uid=o\\, (x)*", "o, (x)*", WORKERS);
-        addUser("uid=twin,ou=retired", "twin", WORKERS);
-        addUser("uid=old,ou=retired", "old", WORKERS);
-        addUser("uid=guest", "guest", "cn=guests,dc=test");
-        directory.add(
-                "dn: " + WORKERS, "objectClass: top", "member: uid=ann," + PEOPLE, "member: uid=o\\, (x)*," + PEOPLE);
-        directory.startListening();
-    }
-
-    private static void addUser(String rdn, String name, String group) throws Exception {
-        directory.add(
-                "dn: " + rdn + "," + PEOPLE,
-                "objectClass: top",
-                "uid: " + name,
-                "userPassword: p",
-                "memberOf: " + group);
+        workers.add(directory.addUser("uid=o\\, (x)*\\\\\\+ü", ODD));
+        workers.add(directory.addUser("uid=twin,ou=retired", "twin"));
+        workers.add(directory.addUser("uid=old,ou=retired", "old"));
+        workers.add(directory.addUser("uid=alias", "boss", "alias"));
+        directory.addGroup(WORKERS, workers);
+        directory.addGroup("cn=guests,dc=test", List.of(directory.addUser("uid=guest", "guest")));
+        for (int i = 0; i < 3; i++) {
+            directory.addGroup("cn=club" + i + ",dc=test", List.of("uid=joiner," + PEOPLE));
+        }
     }
 
     @BeforeEach
-    void answerNormally() {
-        bindResult = CompletableFuture.completedFuture(ResultCode.SUCCESS);
-        binds.clear();
+    void forgetBinds() {
+        directory.newBinds();
     }
 
     @AfterAll
-    static void stopDirectory() {
-        directory.shutDown(true);
+    static void stopDirectory() throws Exception {
+        if (directory != null) {
+            directory.close();
+        }
     }
 
-    private static String url(String listener) {
-        return listener.split("-", 2)[0] + "://localhost:" + directory.getListenPort(listener);
+    private static Crossdock.Builder broker() {
+        return broker(directory.url("ldaps"));
     }
 
     private static Crossdock.Builder broker(String urls) {
-        return Crossdock.builder()
-                .set("ldap.urls", urls)
-                .set("ldap.ca", certificates.path("ca.pem"))
+        return directory
+                .broker(urls)
+                .set("admin.password", "root")
                 .set("ldap.timeout", "1m")
                 .set("ldap.cacheTime", "1h")
-                .set("ldap.groupRoles", "CN=Workers, DC=test -> worker; cn=others,dc=test -> admin")
-                .set("security.maxLoginDelay", "1ms")
-                .declare("roles", "worker", Map.of("send", List.of("queue://mine", "log://mine")));
-    }
-
-    private static Crossdock.Builder searching(String urls) {
-        return broker(urls)
-                .set("ldap.bindDn", "cn=searcher")
-                .set("ldap.bindPassword", "s")
-                .set("ldap.userBase", PEOPLE);
+                .set("security.maxLoginDelay", "1ms");
     }
 
     private static String self(Crossdock broker, String user, String password) throws Exception {
         return new Login(broker::port, user, password).rest("GET", "/v1/self", "");
     }
 
+    private static String metrics(Crossdock broker) throws Exception {
+        return new Login(broker::port, "admin", "root").rest("GET", "/metrics", "");
+    }
+
     @Test
     void aUserWhoIsFoundHasTheRolesOfItsGroupsOnEveryProtocol() throws Exception {
-        try (Crossdock broker =
-                searching(url("ldaps")).set("admin.password", "root").start()) {
+        try (Crossdock broker = broker().start();
+                AuditLines audit = new AuditLines()) {
             Login ann = new Login(broker::port, "ann", "p");
             for (Door door : Door.values()) {
                 door.send(ann, "mine");
             }
             assertRefused(REFUSED, () -> Door.REST.send(ann, "theirs"));
-            assertThat(binds).containsExactly("cn=searcher", "uid=ann," + PEOPLE);
-            assertThat(self(broker, "ANN", "p")).contains("\"user\":\"ann\"", "[\"worker\"]");
-            assertThat(self(broker, "o, (x)*", "p")).contains("worker");
+            assertThat(directory.newBinds()).containsOnly(SEARCHER, ANN).containsOnlyOnce(ANN);
+            for (String spelling : List.of("ANN", " ann", "ａnn")) {
+                assertThat(self(broker, spelling, "p")).contains("\"user\":\"ann\"", "[\"worker\"]");
+            }
+            assertThat(self(broker, ODD, "p")).contains("worker");
 
             assertRefused(BAD_LOGIN, () -> self(broker, "ann", "wrong"));
-            for (String name : List.of("nobody", "an*", "ann)(uid=ann", "twin", "admin")) {
+            for (String name : List.of("nobody", "an*", "ann)(uid=ann", "\\61nn", "twin", "admin")) {
                 assertRefused(BAD_LOGIN, () -> self(broker, name, "p"));
             }
             assertRefused(".*broker's own.*", () -> self(broker, "ADMIN", "p"));
+            assertThat(audit.lines).anyMatch(line -> line.matches(".*login-failed.*admin.*broker's own.*"));
             assertRefused(".*no group of ldap.groupRoles.*", () -> self(broker, "guest", "p"));
-            binds.clear();
+            assertRefused(".*exactly one usable name.*", () -> self(broker, "alias", "p"));
+            directory.newBinds();
             assertRefused(BAD_LOGIN, () -> self(broker, "ann", ""));
             assertRefused(BAD_LOGIN, () -> self(broker, "ann", "\0"));
-            assertThat(binds).isEmpty();
+            assertThat(directory.newBinds()).doesNotContain(ANN);
 
             var connection = ann.rabbit();
             new Login(broker::port, "admin", "root").rest("PUT", "/v1/users/ann", "{}");
@@ -167,99 +128,153 @@ class DirectoryTest {
 
     @Test
     void aUserBindsByItsDnOverStartTlsAndItsGroupsAreSearchedFor() throws Exception {
-        try (Crossdock broker = broker(url("ldap"))
+        try (Crossdock broker = broker(directory.url("ldap"))
+                .set("ldap.bindDn", "")
+                .set("ldap.bindPassword", "")
+                .set("ldap.userBase", "")
                 .set("ldap.userDn", "uid=${user}," + PEOPLE)
                 .set("ldap.groupBase", "dc=test")
                 .set("ldap.cacheSize", 1)
                 .start()) {
             assertThat(self(broker, "ann", "p")).contains("worker");
-            assertThat(self(broker, "o, (x)*", "p")).contains("worker");
+            assertThat(self(broker, ODD, "p")).contains("worker");
             self(broker, "ann", "p");
             self(broker, "ann", "p");
-            assertThat(binds)
+            assertThat(directory.newBinds())
                     .as("the second user pushed the first out of the cache")
                     .hasSize(3);
 
-            assertRefused(".*no group.*", () -> self(broker, "bob", "p"));
-            assertRefused(BAD_LOGIN, () -> self(broker, "old,ou=retired", "p"));
+            assertRefused(".*no group.*", () -> self(broker, "guest", "p"));
+            assertRefused(".*more groups.*", () -> self(broker, "joiner", "p"));
+            assertThat(metrics(broker)).doesNotContain(FAILING);
+            for (String name : List.of("old,ou=retired", "nobody", "#0403616e6e", "ann\\")) {
+                assertRefused(BAD_LOGIN, () -> self(broker, name, "p"));
+            }
             assertRefused(BAD_LOGIN, () -> self(broker, "ann", "wrong"));
+            assertRefused(BAD_LOGIN, () -> self(broker, "ann", ""));
             assertRefused(BAD_LOGIN, () -> self(broker, null, null));
         }
     }
 
     @Test
-    void noPasswordGoesToAServerThatHasNotProvedItsName() throws Exception {
-        try (Crossdock broker = searching(
-                                String.join(",", url("ldaps-misnamed"), url("ldap-misnamed"), url("ldap-plain")))
-                        .start();
-                Crossdock distrusting = searching(url("ldaps") + "," + url("ldap"))
-                        .set("ldap.ca", "")
-                        .start()) {
-            assertRefused(UNAVAILABLE, () -> self(broker, "ann", "p"));
-            assertRefused(UNAVAILABLE, () -> self(distrusting, "ann", "p"));
-            assertThat(binds).isEmpty();
-        }
-        // A loopback IP address needs no name, so this shows that only the name was wrong.
-        try (Crossdock byAddress = searching(url("ldaps-misnamed").replace("localhost", "127.0.0.1"))
+    void aUserWhoBindsAndThenSearchesMustKnowThePasswordOfWhatItFinds() throws Exception {
+        // The search for this user's name finds Bob, whose password is another.
+        String standIn = directory.addUser("uid=stand-in", "stand-in");
+        directory.replace(standIn, "userPassword", "own");
+        directory.replace("uid=bob," + PEOPLE, "mail", "stand-in");
+        try (Crossdock broker = broker().set("ldap.bindDn", "")
+                .set("ldap.bindPassword", "")
+                .set("ldap.userDn", "uid=${user}," + PEOPLE)
+                .set("ldap.userFilter", "(mail=${user})")
                 .start()) {
-            assertThat(self(byAddress, "ann", "p")).contains("worker");
-        }
-    }
+            assertRefused(BAD_LOGIN, () -> self(broker, "stand-in", "own"));
+            assertThat(directory.newBinds()).containsExactly(standIn, "uid=bob," + PEOPLE);
 
-    @Test
-    void aDirectoryThatHangsOrRefusesLetsNobodyNewInAndStallsNobodyElse() throws Exception {
-        try (Crossdock broker =
-                searching(url("ldaps")).user("local", "p", "admin").start()) {
-            self(broker, "ann", "p");
-            binds.clear();
-            bindResult = new CompletableFuture<>();
-            Login bob = new Login(broker::port, "bob", "p");
-            List<Future<HttpResponse<String>>> waiting = new ArrayList<>();
-            try {
-                for (int i = 0; i < 12; i++) {
-                    waiting.add(bob.http()
-                            .sendAsync(bob.request("/v1/self").build(), HttpResponse.BodyHandlers.ofString()));
-                }
-                await().atMost(Program.PATIENCE).until(() -> binds.size() == 8);
-
-                Door.MQTT.send(new Login(broker::port, "local", "p"), "mine");
-                Door.MQTT.send(new Login(broker::port, "ann", "p"), "mine");
-                assertThat(waiting).noneMatch(Future::isDone);
-            } finally {
-                bindResult.complete(ResultCode.BUSY);
-            }
-            for (Future<HttpResponse<String>> answer : waiting) {
-                assertThat(answer.get().statusCode()).isEqualTo(503);
-            }
-            answerNormally();
+            directory.replace("uid=bob," + PEOPLE, "mail", "bob");
             assertThat(self(broker, "bob", "p")).contains("worker");
         }
     }
 
     @Test
-    void aServerThatIsSilentTimesOutAndOneThatFailsIsPassedOver() throws Exception {
-        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
-            String address = "://localhost:" + silent.getLocalPort();
-            try (Crossdock broker = searching("ldaps" + address + ",ldap" + address + "," + url("ldaps"))
+    void noPasswordGoesToAServerThatHasNotProvedItsName() throws Exception {
+        // The authority's own certificate is trusted, and names no host.
+        try (Slapd misnamed = new Slapd(certificates, "ca");
+                Slapd plain = new Slapd(certificates, null)) {
+            try (Crossdock broker = broker(
+                                    String.join(",", misnamed.url("ldaps"), misnamed.url("ldap"), plain.url("ldap")))
+                            .start();
+                    Crossdock distrusting = broker(directory.url("ldaps") + "," + directory.url("ldap"))
+                            .set("ldap.ca", "")
+                            .start()) {
+                assertRefused(UNAVAILABLE, () -> self(broker, "ann", "p"));
+                assertRefused(UNAVAILABLE, () -> self(distrusting, "ann", "p"));
+                assertThat(List.of(misnamed, plain, directory))
+                        .allSatisfy(server -> assertThat(server.newBinds()).isEmpty());
+            }
+            // A loopback IP address needs no name, so this shows that only the name was wrong.
+            try (Crossdock byAddress = broker(misnamed.url("ldaps").replace("localhost", "127.0.0.1"))
+                    .start()) {
+                assertRefused(BAD_LOGIN, () -> self(byAddress, "ann", "p"));
+                assertThat(misnamed.newBinds()).contains(SEARCHER);
+            }
+        }
+    }
+
+    @Test
+    void aDirectoryThatHangsOrIsGoneLetsNobodyNewInAndStallsNobodyElse() throws Exception {
+        try (Crossdock broker =
+                broker().set("ldap.connections", 2).user("local", "p", "admin").start()) {
+            self(broker, "ann", "p");
+            Login bob = new Login(broker::port, "bob", "p");
+            List<Future<HttpResponse<String>>> waiting = new ArrayList<>();
+            try {
+                directory.freeze(true);
+                for (int i = 0; i < 12; i++) {
+                    waiting.add(bob.http()
+                            .sendAsync(bob.request("/v1/self").build(), HttpResponse.BodyHandlers.ofString()));
+                }
+                Program.awaitUntil(
+                        () -> metrics(broker).matches("(?s).*crossdock_connections\\{listener=\"http\"} 1[3-9].*"));
+                Door.MQTT.send(new Login(broker::port, "local", "p"), "mine");
+                Door.MQTT.send(new Login(broker::port, "ann", "p"), "mine");
+                assertThat(waiting).noneMatch(Future::isDone);
+
+                directory.stop();
+                for (Future<HttpResponse<String>> answer : waiting) {
+                    assertThat(answer.get().statusCode()).isEqualTo(503);
+                }
+                assertRefused("(?s).*unavailable.*", () -> Door.MQTT.send(bob, "mine"));
+                assertThat(metrics(broker)).contains(FAILING);
+            } finally {
+                directory.stop();
+                directory.start();
+            }
+            assertThat(self(broker, "bob", "p")).contains("worker");
+            assertThat(metrics(broker)).doesNotContain(FAILING);
+        }
+    }
+
+    @Test
+    void aDirectoryThatRefusesTheSearchAccountShowsBeforeAnyLoginAndIsNotTheUsersFault() throws Exception {
+        try (Crossdock broker = broker().set("ldap.bindPassword", "wrong").start()) {
+            Program.awaitUntil(() -> metrics(broker).contains(FAILING));
+            assertRefused(UNAVAILABLE, () -> self(broker, "ann", "p"));
+        }
+    }
+
+    @Test
+    void aServerThatFallsSilentTimesOutAndIsPassedOver() throws Exception {
+        // It passes on the request for StartTLS and its answer, and then stalls the handshake.
+        AtomicInteger pieces = new AtomicInteger();
+        try (Relay silent = new Relay(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                () -> directory.address("ldap"),
+                (from, to) -> pieces.incrementAndGet() > 2)) {
+            String address = "://localhost:" + silent.port();
+            try (Crossdock broker = broker(
+                            "ldap" + address + ",ldaps" + address + ",ldap" + address + "," + directory.url("ldaps"))
+                    .set("ldap.connections", 1)
                     .set("ldap.timeout", "300ms")
                     .start()) {
                 // On a busy machine the working server may miss so short a timeout too.
                 await().atMost(Program.PATIENCE).ignoreExceptions().untilAsserted(() -> self(broker, "ann", "p"));
             }
             try (Crossdock broker =
-                    searching("ldaps" + address).set("ldap.timeout", "100ms").start()) {
-                assertRefused(UNAVAILABLE, () -> self(broker, "ann", "p"));
+                    broker("ldaps" + address).set("ldap.timeout", "100ms").start()) {
+                assertRefused("(?s).*try again later.*", () -> self(broker, "ann", "p"));
             }
         }
     }
 
     @Test
-    void aLoginIsCheckedAgainOnceItsTimeInTheCacheIsOver() throws Exception {
-        try (Crossdock broker =
-                searching(url("ldaps")).set("ldap.cacheTime", "50ms").start()) {
-            self(broker, "ann", "p");
-            bindResult = CompletableFuture.completedFuture(ResultCode.UNAVAILABLE);
-            await().untilAsserted(() -> assertRefused(UNAVAILABLE, () -> self(broker, "ann", "p")));
+    void aNewGroupOrPasswordHoldsOnceTheTimeInTheCacheIsOver() throws Exception {
+        try (Crossdock broker = broker().set("ldap.cacheTime", "50ms").start()) {
+            assertThat(self(broker, "mover", "p")).doesNotContain("admin");
+            directory.addGroup("cn=others,dc=test", List.of("uid=mover," + PEOPLE));
+            await().untilAsserted(() -> assertThat(self(broker, "mover", "p")).contains("admin"));
+            directory.replace("uid=mover," + PEOPLE, "userPassword", "new");
+            await().untilAsserted(() -> assertRefused(BAD_LOGIN, () -> self(broker, "mover", "p")));
+            self(broker, "mover", "new");
         }
     }
 
@@ -275,7 +290,6 @@ class DirectoryTest {
                         "ldap.groupRoles",
                         "workers -> worker")
                 .forEach((key, value) -> assertRefused(
-                        "(?s).*" + key + ".*",
-                        () -> searching(url("ldaps")).set(key, value).start()));
+                        "(?s).*" + key + ".*", () -> broker().set(key, value).start()));
     }
 }

@@ -19,6 +19,8 @@ import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.Signature;
 import java.security.interfaces.RSAPublicKey;
+import java.security.spec.MGF1ParameterSpec;
+import java.security.spec.PSSParameterSpec;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
@@ -29,6 +31,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
@@ -44,6 +47,12 @@ final class LoopbackIssuer implements AutoCloseable {
     final JsonObject configuration;
     final AtomicInteger fetches = new AtomicInteger();
     volatile List<String> published = List.of("first");
+
+    /** The id that it publishes for a key, by the key's name. */
+    volatile UnaryOperator<String> keyIds = name -> name;
+
+    /** Of the tokens that it gives to clients with credentials of their own. */
+    volatile long lifetimeMillis = 3_600_000;
 
     /** The status of each answer, which waits for it. */
     volatile CompletableFuture<Integer> status = CompletableFuture.completedFuture(200);
@@ -95,6 +104,10 @@ final class LoopbackIssuer implements AutoCloseable {
 
     private void redeem(HttpExchange exchange) throws IOException {
         Map<String, String> given = form(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
+        if (given.get("grant_type").equals("client_credentials")) {
+            answer(exchange, 200, JsonObject.of("access_token", sign("first", claims(lifetimeMillis))));
+            return;
+        }
         Map<String, String> asked = codes.remove(given.get("code"));
         boolean proved = asked != null
                 && asked.get("code_challenge_method").equals("S256")
@@ -131,13 +144,14 @@ final class LoopbackIssuer implements AutoCloseable {
                 JsonObject.of("kty", "EC", "kid", "odd", "crv", "unheard-of"));
         for (String id : published) {
             RSAPublicKey key = (RSAPublicKey) key(id).getPublic();
+            byte[] modulus = key.getModulus().toByteArray();
             keys.add(JsonObject.of(
                     "kty",
                     "RSA",
                     "kid",
-                    id,
+                    keyIds.apply(id),
                     "n",
-                    base64(Arrays.copyOfRange(key.getModulus().toByteArray(), 1, 257)),
+                    base64(Arrays.copyOfRange(modulus, 1, modulus.length)),
                     "e",
                     base64(key.getPublicExponent().toByteArray())));
         }
@@ -148,7 +162,7 @@ final class LoopbackIssuer implements AutoCloseable {
         return KEYS.computeIfAbsent(id, unused -> {
             try {
                 KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
-                generator.initialize(2_048);
+                generator.initialize(id.equals("weak") ? 1_024 : 2_048);
                 return generator.generateKeyPair();
             } catch (GeneralSecurityException e) {
                 throw new IllegalStateException(e);
@@ -187,10 +201,21 @@ final class LoopbackIssuer implements AutoCloseable {
     }
 
     static String sign(String keyId, JsonObject claims) {
-        String unsigned = unsigned("RS256", keyId, claims);
+        return sign(keyId, JsonObject.of("alg", "RS256", "kid", keyId), claims);
+    }
+
+    /** The algorithm is RS256, RS512 or PS256. */
+    static String sign(String keyName, JsonObject header, JsonObject claims) {
+        String unsigned = unsigned(header, claims);
+        String algorithm = header.getString("alg");
         try {
-            Signature signature = Signature.getInstance("SHA256withRSA");
-            signature.initSign(key(keyId).getPrivate());
+            boolean pss = algorithm.equals("PS256");
+            Signature signature =
+                    Signature.getInstance(pss ? "RSASSA-PSS" : "SHA" + algorithm.substring(2) + "withRSA");
+            if (pss) {
+                signature.setParameter(new PSSParameterSpec("SHA-256", "MGF1", MGF1ParameterSpec.SHA256, 32, 1));
+            }
+            signature.initSign(key(keyName).getPrivate());
             signature.update(unsigned.getBytes(UTF_8));
             return unsigned + "." + base64(signature.sign());
         } catch (GeneralSecurityException e) {
@@ -199,7 +224,11 @@ final class LoopbackIssuer implements AutoCloseable {
     }
 
     static String unsigned(String algorithm, String keyId, JsonObject claims) {
-        return base64(JsonObject.of("alg", algorithm, "kid", keyId).encode().getBytes(UTF_8)) + "."
+        return unsigned(JsonObject.of("alg", algorithm, "kid", keyId), claims);
+    }
+
+    private static String unsigned(JsonObject header, JsonObject claims) {
+        return base64(header.encode().getBytes(UTF_8)) + "."
                 + base64(claims.encode().getBytes(UTF_8));
     }
 

@@ -78,6 +78,7 @@ class ModuleBoundariesTest {
                                 "javax.crypto..",
                                 "javax.naming..",
                                 "javax.net..",
+                                "javax.security.auth.x500..",
                                 "io.vertx.ext.auth..",
                                 "io.micrometer..",
                                 "io.vertx.core..",

@@ -11,12 +11,17 @@ import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
 import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,6 +32,12 @@ class OpenIdTest {
 
     private static String self(Crossdock broker, String token) throws Exception {
         return new Login(broker::port, "any", token).rest("GET", "/v1/self", "");
+    }
+
+    private static CompletableFuture<HttpResponse<String>> ask(Crossdock broker, String token) {
+        return Nodes.HTTP.sendAsync(
+                new Login(broker::port, "any", token).request("/v1/self").build(),
+                HttpResponse.BodyHandlers.ofString());
     }
 
     @Test
@@ -51,12 +62,36 @@ class OpenIdTest {
                     });
             String shared = unsigned("HS256", "shared", good);
             byte[] signature = PasswordHash.hmac(256, LoopbackIssuer.PUBLISHED_SECRET.getBytes(UTF_8), shared);
-            for (String forged : List.of(
-                    shared + "." + LoopbackIssuer.base64(signature),
-                    unsigned("none", "first", good) + ".",
-                    unsigned("RS256", "first", good) + ".AAAA")) {
-                assertRefused(".*not signed by a known key.*", () -> self(broker, forged));
+            issuer.published = List.of("first", "weak");
+            // Each has the keys fetched again, and they share that wait.
+            Stream.of(
+                            shared + "." + LoopbackIssuer.base64(signature),
+                            unsigned("none", "first", good) + ".",
+                            unsigned("RS256", "first", good) + ".AAAA",
+                            sign("weak", good))
+                    .map(forged -> ask(broker, forged))
+                    .toList()
+                    .forEach(answer -> assertThat(answer.join().body()).contains("not signed by a known key"));
+
+            JsonObject header = JsonObject.of("alg", "RS256", "kid", "first");
+            for (String algorithm : List.of("RS512", "PS256")) {
+                self(broker, sign("first", header.copy().put("alg", algorithm).put("typ", "at+JWT"), good));
             }
+            long soon = System.currentTimeMillis() / 1_000 + 600;
+            Map.of(
+                            "by its typ", sign("first", header.copy().put("typ", "logout+jwt"), good),
+                            "by its crit",
+                                    sign(
+                                            "first",
+                                            header.copy()
+                                                    .put("crit", List.of("x"))
+                                                    .put("x", 1),
+                                            good),
+                            "only iss", sign("first", good.copy().put("iss", List.of("other", issuer.url))),
+                            "by its nbf", sign("first", good.copy().put("nbf", soon)),
+                            "by its iat", sign("first", good.copy().put("iat", soon)),
+                            "has expired", sign("first", issuer.claims(-600_000)))
+                    .forEach((why, token) -> assertRefused(".*" + why + ".*", () -> self(broker, token)));
             assertRefused(".*are needed.*", () -> new Login(broker::port, null, null).rest("GET", "/v1/self", ""));
         }
     }
@@ -71,9 +106,7 @@ class OpenIdTest {
 
             int before = issuer.fetches.get();
             issuer.status = new CompletableFuture<>();
-            Login unknown = new Login(broker::port, "any", unsigned("RS256", "third", issuer.claims(60_000)) + ".AAAA");
-            var waiting =
-                    unknown.http().sendAsync(unknown.request("/v1/self").build(), HttpResponse.BodyHandlers.ofString());
+            var waiting = ask(broker, unsigned("RS256", "third", issuer.claims(60_000)) + ".AAAA");
             await().until(() -> issuer.fetches.get() > before);
             assertThat(self(broker, sign("first", issuer.claims(600_000).put("sub", "bob"))))
                     .contains("bob");
@@ -83,6 +116,15 @@ class OpenIdTest {
             assertThat(waiting.get().statusCode()).isEqualTo(503);
             assertThat(self(broker, sign("second", issuer.claims(600_000).put("sub", "eve"))))
                     .contains("eve");
+            assertThat(new Login(broker::port, "any", issuer.token("first")).rest("GET", "/metrics", ""))
+                    .contains("crossdock_login_source_failing{source=\"oidc\"} 1.0");
+
+            // It comes back with another key under an old id.
+            issuer.published = List.of("second");
+            issuer.keyIds = name -> "first";
+            issuer.status = CompletableFuture.completedFuture(200);
+            self(broker, sign("second", JsonObject.of("alg", "RS256", "kid", "first"), issuer.claims(600_000)));
+            assertRefused(".*not signed by a known key.*", () -> self(broker, issuer.token("first")));
         }
     }
 
@@ -113,6 +155,32 @@ class OpenIdTest {
                 assertRefused(UNAVAILABLE, () -> self(waiting, silent.token("first")));
                 assertRefused(UNAVAILABLE, () -> self(misled, other.token("first")));
             }
+        }
+    }
+
+    @Test
+    void anAnswerThatTricklesInIsGivenUpSoThatTheNextFetchCanRun() throws Exception {
+        try (ServerSocket issuer = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                Crossdock broker = Crossdock.builder()
+                        .set("oidc.issuer", "http://127.0.0.1:" + issuer.getLocalPort())
+                        .set("oidc.audience", "broker")
+                        .set("oidc.timeout", "300ms")
+                        .set("oidc.refreshInterval", "100ms")
+                        .start()) {
+            issuer.setSoTimeout((int) Program.PATIENCE.toMillis());
+            try (Socket fetch = issuer.accept()) {
+                fetch.getOutputStream().write("HTTP/1.1 200 OK\r\nPadding: ".getBytes(UTF_8));
+                Program.awaitUntil(() -> {
+                    try {
+                        fetch.getOutputStream().write('x');
+                        return false;
+                    } catch (IOException givenUp) {
+                        return true;
+                    }
+                });
+            }
+            issuer.accept().close();
+            assertRefused(UNAVAILABLE, () -> self(broker, sign("first", JsonObject.of())));
         }
     }
 

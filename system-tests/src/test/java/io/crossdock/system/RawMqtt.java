@@ -31,6 +31,12 @@ final class RawMqtt implements AutoCloseable {
 
     /** Throws with the broker's reason if it is refused. */
     RawMqtt(InetSocketAddress broker, String clientId, boolean persistent) throws IOException {
+        this(broker, clientId, persistent, null, null);
+    }
+
+    /** With null as the user, it gives no credentials. */
+    RawMqtt(InetSocketAddress broker, String clientId, boolean persistent, String user, String password)
+            throws IOException {
         socket.connect(broker);
         socket.setTcpNoDelay(true);
         socket.setSoTimeout((int) Program.PATIENCE.toMillis());
@@ -38,10 +44,11 @@ final class RawMqtt implements AutoCloseable {
         out = new BufferedOutputStream(socket.getOutputStream());
         ByteBuf connect = text(Unpooled.buffer(), "MQTT")
                 .writeByte(5)
-                .writeByte(persistent ? 0 : 2)
+                .writeByte((persistent ? 0 : 2) | (user == null ? 0 : 0xC0))
                 .writeShort(0);
         connect.writeByte(5).writeByte(0x11).writeInt(persistent ? -1 : 0);
-        send(0x10, text(connect, clientId), new byte[0]);
+        text(connect, clientId);
+        send(0x10, user == null ? connect : text(text(connect, user), password), new byte[0]);
         expectSuccess(next(), 1);
     }
 

@@ -17,6 +17,7 @@ final class Relay implements AutoCloseable {
     private final Set<Socket> open = ConcurrentHashMap.newKeySet();
     private final Supplier<InetSocketAddress> target;
     private final BiPredicate<InetAddress, InetAddress> isCut;
+    private volatile long delayMillis;
 
     /** The test takes the addresses of the sender and the receiver. */
     Relay(InetSocketAddress address, Supplier<InetSocketAddress> target, BiPredicate<InetAddress, InetAddress> isCut)
@@ -34,6 +35,11 @@ final class Relay implements AutoCloseable {
 
     int port() {
         return server.getLocalPort();
+    }
+
+    /** From now on each piece takes so long in either direction. */
+    void delay(long millis) {
+        delayMillis = millis;
     }
 
     private interface Work {
@@ -74,6 +80,9 @@ final class Relay implements AutoCloseable {
                 to.getOutputStream().write(bytes, 0, length);
                 length = from.getInputStream().read(bytes);
                 awaitWay(from.getInetAddress(), to.getInetAddress());
+                if (delayMillis > 0) {
+                    Thread.sleep(delayMillis);
+                }
             }
         }
     }

@@ -92,6 +92,22 @@ class RevocationTest {
     }
 
     @Test
+    void revokingTheOnlyAuthorityClosesAndKeepsOutAllItsClients() throws Exception {
+        certificates.issue("ann");
+        Files.writeString(list, certificates.revoke());
+        try (Crossdock broker = start()) {
+            Login ann = new Login(broker::port, null, null).overTls(certificates, "ann");
+            var connection = ann.rabbit();
+
+            Files.writeString(list, certificates.revoke("ca"));
+
+            await().until(() -> !connection.isOpen());
+            assertThatThrownBy(() -> Door.REST.send(ann, "q")).isInstanceOf(IOException.class);
+            Door.REST.send(new Login(broker::port, "bob", "p").overTls(certificates, null), "q");
+        }
+    }
+
+    @Test
     void aFileWithoutAListStopsTheStart() throws Exception {
         Files.writeString(list, "");
         assertRefused("(?s).*tls.clientCrl: it must hold.*", this::start);

@@ -5,6 +5,7 @@ import static io.crossdock.system.Refusals.assertRefused;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.hivemq.client.mqtt.datatypes.MqttQos;
@@ -13,12 +14,14 @@ import com.hivemq.client.mqtt.mqtt5.Mqtt5BlockingClient;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5Client;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5ClientConfig;
 import com.hivemq.client.mqtt.mqtt5.auth.Mqtt5EnhancedAuthMechanism;
+import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5DisconnectException;
 import com.hivemq.client.mqtt.mqtt5.message.auth.Mqtt5Auth;
 import com.hivemq.client.mqtt.mqtt5.message.auth.Mqtt5AuthBuilder;
 import com.hivemq.client.mqtt.mqtt5.message.auth.Mqtt5EnhancedAuthBuilder;
 import com.hivemq.client.mqtt.mqtt5.message.connect.Mqtt5Connect;
 import com.hivemq.client.mqtt.mqtt5.message.connect.connack.Mqtt5ConnAck;
 import com.hivemq.client.mqtt.mqtt5.message.disconnect.Mqtt5Disconnect;
+import com.hivemq.client.mqtt.mqtt5.message.disconnect.Mqtt5DisconnectReasonCode;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.impl.CredentialsProvider;
 import com.rabbitmq.client.impl.CredentialsRefreshService;
@@ -31,6 +34,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.security.auth.callback.Callback;
 import javax.security.auth.callback.NameCallback;
@@ -39,6 +43,9 @@ import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.security.auth.AuthenticateCallbackHandler;
+import org.apache.kafka.common.security.oauthbearer.ClientJwtValidator;
+import org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler;
+import org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -113,7 +120,10 @@ class TokenRenewalTest {
             Mqtt5BlockingClient mqtt = tokens.connect();
             tokens.next = token;
 
-            assertThat(rabbit.renew(token)).isFalse();
+            try (AuditLines audit = new AuditLines()) {
+                assertThat(rabbit.renew(token)).isFalse();
+                assertThat(audit.lines).anyMatch(line -> line.contains("renewal-failed"));
+            }
             assertThat(rabbit.connection.getCloseReason()).hasMessageContaining("ACCESS_REFUSED");
             assertRefused("(?s).*DISCONNECT.*", mqtt::reauth);
         }
@@ -126,12 +136,82 @@ class TokenRenewalTest {
         try (var producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
             await().atMost(Program.PATIENCE).pollInterval(Duration.ofMillis(10)).until(() -> {
                 producer.send(new ProducerRecord<>("renewed", "x")).get();
-                return producer.metrics().entrySet().stream()
-                        .anyMatch(metric -> metric.getKey().name().equals("successful-reauthentication-total")
-                                && (double) metric.getValue().metricValue() > 0);
+                return count(producer, "successful-reauthentication-total") > 0;
             });
             producer.send(new ProducerRecord<>("renewed", "x")).get();
         }
+    }
+
+    @Test
+    void kafkasClientFetchesTokensFromTheIssuerAndKeepsItsConnectionPastTheFirst() {
+        // A busy machine may miss the end of a short token, and then this tries again with longer ones.
+        issuer.lifetimeMillis = 1_000;
+        await().atMost(Program.PATIENCE).ignoreExceptions().untilAsserted(() -> {
+            issuer.lifetimeMillis = Math.min(2 * issuer.lifetimeMillis, 30_000);
+            try (var producer = bearerProducer()) {
+                long firstExpiryMillis = issuer.claims(issuer.lifetimeMillis).getLong("exp") * 1_000;
+                producer.send(new ProducerRecord<>("bearer", "x")).get();
+                double connections = count(producer, "connection-creation-total");
+                Program.awaitUntil(() ->
+                        producer.send(new ProducerRecord<>("bearer", "x")).get().timestamp() > firstExpiryMillis + 100);
+                assertThat(count(producer, "successful-reauthentication-total")).isPositive();
+                assertThat(count(producer, "connection-creation-total")).isEqualTo(connections);
+            }
+        });
+    }
+
+    @Test
+    void aTokenThatLastsForAgesDoesNotOverflowTheTimerOfKafkasClient() throws Exception {
+        issuer.lifetimeMillis = Duration.ofDays(365L * 400).toMillis();
+        try (var producer = bearerProducer()) {
+            producer.send(new ProducerRecord<>("bearer", "x")).get(30, TimeUnit.SECONDS);
+            assertThat(count(producer, "successful-reauthentication-total")).isZero();
+        }
+    }
+
+    @Test
+    void aRenewalThatMeetsAnOutageIsNotCalledUnauthorized() throws Exception {
+        Tokens tokens = new Tokens(issuer.token("first"));
+        Mqtt5BlockingClient mqtt = tokens.connect();
+        issuer.status = CompletableFuture.completedFuture(503);
+        try {
+            tokens.next = LoopbackIssuer.unsigned("RS256", "new", issuer.claims(60_000)) + ".AAAA";
+            assertThatThrownBy(mqtt::reauth)
+                    .isInstanceOfSatisfying(
+                            Mqtt5DisconnectException.class,
+                            refused -> assertThat(refused.getMqttMessage().getReasonCode())
+                                    .isEqualTo(Mqtt5DisconnectReasonCode.UNSPECIFIED_ERROR));
+        } finally {
+            issuer.status = CompletableFuture.completedFuture(200);
+        }
+    }
+
+    /** With Kafka's own login handler, which gets its tokens by the client credentials grant. */
+    private static KafkaProducer<String, String> bearerProducer() {
+        String endpoint = issuer.url + "/token";
+        System.setProperty("org.apache.kafka.sasl.oauthbearer.allowed.urls", endpoint);
+        Properties config = new Login(broker::port, "any", "unused").kafka();
+        config.putAll(Map.of(
+                "sasl.mechanism", "OAUTHBEARER",
+                "sasl.jaas.config", OAuthBearerLoginModule.class.getName() + " required;",
+                "sasl.login.callback.handler.class", OAuthBearerLoginCallbackHandler.class,
+                "sasl.oauthbearer.token.endpoint.url", endpoint,
+                "sasl.oauthbearer.client.credentials.client.id", "ann",
+                "sasl.oauthbearer.client.credentials.client.secret", "s",
+                "sasl.login.refresh.window.factor", "0.5",
+                "sasl.login.refresh.min.period.seconds", "0",
+                "sasl.login.refresh.buffer.seconds", "0"));
+        // The default one needs jose4j, which only a broker uses.
+        config.put("sasl.oauthbearer.jwt.validator.class", ClientJwtValidator.class);
+        return new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
+    }
+
+    private static double count(KafkaProducer<?, ?> producer, String name) {
+        return producer.metrics().entrySet().stream()
+                .filter(metric -> metric.getKey().name().equals(name))
+                .mapToDouble(metric -> (double) metric.getValue().metricValue())
+                .max()
+                .orElseThrow();
     }
 
     /** RabbitMQ's client, whose refresh service sends a new token when the test says so and not by a timer. */

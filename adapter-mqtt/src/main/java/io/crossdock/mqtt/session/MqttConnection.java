@@ -212,7 +212,9 @@ public final class MqttConnection implements ConnectionHandler {
     private void renew(byte[] token) {
         server.host.renew(connection, requireNonNull(login), token).onComplete(renewed -> {
             if (renewed.failed()) {
-                disconnect(ReasonCode.NOT_AUTHORIZED, CloseReason.REFUSED, Violation.detail(renewed.cause()));
+                // A client that is told it is not authorized may stop trying, so an issuer's outage gets another code.
+                ReasonCode code = ReasonCode.of(renewed.cause(), PacketType.AUTH);
+                disconnect(code, CloseReason.REFUSED, Violation.detail(renewed.cause()));
             } else if (state == State.CONNECTED) {
                 encoder().reauthenticated();
             }

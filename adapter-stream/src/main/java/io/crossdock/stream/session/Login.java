@@ -14,6 +14,7 @@ import io.crossdock.stream.config.StreamSettings;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,6 +33,9 @@ final class Login {
     private static final String BEARER = "OAUTHBEARER";
     private static final Pattern BEARER_TOKEN =
             Pattern.compile("\\x01auth=Bearer +([^\\x01]+)\\x01", Pattern.CASE_INSENSITIVE);
+
+    /** Java's client counts a lifetime in nanoseconds, and cannot connect if that overflows. */
+    private static final long MAX_LIFETIME_MILLIS = TimeUnit.DAYS.toMillis(365);
 
     private final AdapterHost host;
     private final Connection connection;
@@ -121,7 +125,11 @@ final class Login {
     long lifetimeMillis() {
         return expiring == null
                 ? 0
-                : Math.max(1, expiring.expiresAtMillis() - connection.loop().nowMillis());
+                : Math.max(
+                        1,
+                        Math.min(
+                                MAX_LIFETIME_MILLIS,
+                                expiring.expiresAtMillis() - connection.loop().nowMillis()));
     }
 
     private Future<Session> plain(byte[] token) {

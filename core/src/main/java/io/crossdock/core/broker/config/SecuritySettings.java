@@ -100,6 +100,8 @@ public final class SecuritySettings {
             "Entries of the form GROUP-DN -> ROLE, ROLE, with a line break or a semicolon between them.");
     public static final Setting<Duration> LDAP_TIMEOUT =
             GROUP.duration("ldap.timeout", "5s", "How long a server may take to connect or to answer.");
+    public static final Setting<Integer> LDAP_CONNECTIONS = GROUP.integer(
+            "ldap.connections", 32, 1, 1_000, "How many logins a node has the directory check at a time.");
     public static final Setting<Duration> LDAP_CACHE_TIME = GROUP.duration(
             "ldap.cacheTime", "1m", "How long a login that passed is accepted without asking again; 0s is never.");
     public static final Setting<Integer> LDAP_CACHE_SIZE =

@@ -29,6 +29,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.Collection;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ public record Metrics(
         Discards discards,
         Storage storage,
         Collection<Gate> gates,
-
+        Map<String, Boolean> failingLoginSources,
         @Nullable WatchedFiles<Tls> tls) {
     /** A dot before a digit is part of a protocol's name, as in amqp-1.0. */
     private static final Pattern CONVERSION = Pattern.compile("conversion\\.dropped\\.(.+?)\\.(\\D.*)\\.([^.]+)");
@@ -155,7 +156,18 @@ public record Metrics(
         if (tls != null) {
             long expiry = tls.current().expiry().getEpochSecond();
             out.gauge("tls.expiry.timestamp.seconds", "When the broker's certificate expires.", expiry);
+            tls.current()
+                    .revocationsExpiry()
+                    .ifPresent(due -> out.gauge(
+                            "tls.crl.expiry.timestamp.seconds",
+                            "When the first revocation list runs out.",
+                            due.getEpochSecond()));
         }
+        failingLoginSources.forEach((source, failing) -> out.with("source", source)
+                .gauge(
+                        "login.source.failing",
+                        "Whether the last call to the directory or the issuer failed.",
+                        failing ? 1 : 0));
         ManagementFactory.getGarbageCollectorMXBeans()
                 .forEach(collector -> out.counter(
                         "gc.seconds", "Time spent collecting garbage.", collector.getCollectionTime() / 1e3));

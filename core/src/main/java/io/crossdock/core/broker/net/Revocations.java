@@ -10,10 +10,15 @@ import java.security.cert.CertificateFactory;
 import java.security.cert.CollectionCertStoreParameters;
 import java.security.cert.PKIXBuilderParameters;
 import java.security.cert.TrustAnchor;
+import java.security.cert.X509CRL;
 import java.security.cert.X509CertSelector;
 import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.CertPathTrustManagerParameters;
@@ -52,15 +57,39 @@ record Revocations(List<CRL> lists) {
      */
     TrustManagerFactory trust(X509Certificate[] authorities) throws GeneralSecurityException {
         // The JDK never checks an anchor, and an intermediate authority may be listed as one.
-        Set<TrustAnchor> anchors = Stream.of(authorities)
-                .filter(authority -> !revokesAny(authority))
+        List<X509Certificate> standing = standing(authorities);
+        // It insists on an anchor. So if all are revoked they stay, but with no list that could clear a chain.
+        Set<TrustAnchor> anchors = (standing.isEmpty() ? Stream.of(authorities) : standing.stream())
                 .map(authority -> new TrustAnchor(authority, null))
                 .collect(Collectors.toSet());
         PKIXBuilderParameters rules = new PKIXBuilderParameters(anchors, new X509CertSelector());
         rules.setRevocationEnabled(true);
-        rules.addCertStore(CertStore.getInstance("Collection", new CollectionCertStoreParameters(lists)));
+        if (!standing.isEmpty()) {
+            rules.addCertStore(CertStore.getInstance("Collection", new CollectionCertStoreParameters(lists)));
+        }
         TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
         factory.init(new CertPathTrustManagerParameters(rules));
         return factory;
+    }
+
+    /** Those that no list revokes. */
+    List<X509Certificate> standing(X509Certificate[] authorities) {
+        return Stream.of(authorities)
+                .filter(authority -> !revokesAny(authority))
+                .toList();
+    }
+
+    /** The first moment at which some authority has no current list left. */
+    Optional<Instant> expiry() {
+        return lists.stream()
+                .map(X509CRL.class::cast)
+                .filter(list -> list.getNextUpdate() != null)
+                .collect(Collectors.toMap(
+                        X509CRL::getIssuerX500Principal,
+                        list -> list.getNextUpdate().toInstant(),
+                        BinaryOperator.<Instant>maxBy(Comparator.naturalOrder())))
+                .values()
+                .stream()
+                .min(Comparator.naturalOrder());
     }
 }

@@ -29,6 +29,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import javax.naming.InvalidNameException;
@@ -93,7 +94,8 @@ public final class Tls {
                 builder.trustManager(factory).clientAuth(required ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
             }
             clientTrust = checker;
-            clientAuthorities = checker == null ? Set.of() : Set.copyOf(List.of(checker.getAcceptedIssuers()));
+            clientAuthorities =
+                    checker == null ? Set.of() : Set.copyOf(revocations.standing(checker.getAcceptedIssuers()));
             context = builder.build();
         } catch (Exception e) {
             throw Refusal.invalid(reading + ": " + e.getMessage());
@@ -192,6 +194,11 @@ public final class Tls {
 
     public Instant expiry() {
         return expiry;
+    }
+
+    /** When a list of {@code tls.clientCrl} runs out, and its authority's clients can no longer connect. */
+    public Optional<Instant> revocationsExpiry() {
+        return revocations.expiry();
     }
 
     /** The common name of the client's certificate, or null. */

@@ -3,11 +3,14 @@ package io.crossdock.core.broker.security;
 import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.UserSpec;
 import io.vertx.core.Future;
+import java.text.Normalizer;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +24,9 @@ public final class FailedLogins {
     private static final long FORGET_MILLIS = 60_000;
     private static final int MAX_KEYS = 20_000;
     private static final int MAX_WAITING = 64;
+
+    /** Spaces, invisible characters and accents, which directories leave out when they compare names (RFC 4518). */
+    private static final Pattern IGNORED = Pattern.compile("[\\p{Z}\\p{C}\\p{M}]");
 
     private static final class Failures {
         long failures;
@@ -41,7 +47,11 @@ public final class FailedLogins {
     static String key(Client client, @Nullable String user) {
         String address = client.remoteAddress();
         // A directory takes these spellings for one user, so a guesser must gain nothing by them.
-        String name = user == null ? "" : user.replace(" ", "").toLowerCase(Locale.ROOT);
+        String name = user == null || !UserSpec.isLegalName(user)
+                ? ""
+                : IGNORED.matcher(Normalizer.normalize(user, Normalizer.Form.NFKD))
+                        .replaceAll("")
+                        .toUpperCase(Locale.ROOT);
         return address.substring(0, Math.max(0, address.lastIndexOf(':'))) + " " + name.hashCode();
     }
 

@@ -1,7 +1,5 @@
 package io.crossdock.core.broker.security;
 
-import static java.util.Objects.requireNonNull;
-
 import io.crossdock.api.Loop;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
@@ -16,8 +14,8 @@ import java.util.concurrent.TimeUnit;
 public final class Hashing {
     private static final int MAX_QUEUED = 20_000;
     public static final int THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-    private static final Executor PASSWORDS = threads("passwords", THREADS, MAX_QUEUED);
-    private static final StormQueue<Runnable> WAITING = new StormQueue<>();
+    private static final Executor PASSWORDS = new StormExecutor(threads("passwords", THREADS, MAX_QUEUED));
+
     /**
      * Handshakes have their own threads, so that a flood of passwords cannot keep out a client whose password is
      * cached.
@@ -39,23 +37,9 @@ public final class Hashing {
 
     public static <T> Future<T> run(Loop loop, Callable<T> work) {
         try {
-            return Calls.offLoop(loop, Hashing::inTurn, work);
+            return Calls.offLoop(loop, PASSWORDS, work);
         } catch (RejectedExecutionException full) {
             return Future.failedFuture(FailedLogins.tooMany());
-        }
-    }
-
-    /** Each task in the pool's queue runs whichever check is the most worth running by then. */
-    private static void inTurn(Runnable check) {
-        synchronized (WAITING) {
-            PASSWORDS.execute(() -> next().run());
-            WAITING.add(check);
-        }
-    }
-
-    private static Runnable next() {
-        synchronized (WAITING) {
-            return requireNonNull(WAITING.poll());
         }
     }
 }

@@ -4,6 +4,7 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
@@ -17,6 +18,7 @@ import io.crossdock.core.broker.security.Identity;
 import io.crossdock.core.broker.security.Logins;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
+import io.crossdock.core.broker.security.ldap.Directory;
 import io.crossdock.core.broker.security.quota.Usage;
 import io.crossdock.core.broker.security.token.Issuer;
 import io.crossdock.core.broker.security.token.TokenLogins;
@@ -59,6 +61,7 @@ final class Admission {
     private final Definitions definitions;
     private final Logins logins;
     private final LongAdder accepted;
+    private final LongAdder refused;
     private final @Nullable WatchedFiles<Tls> tls;
     private final List<Runnable> stops;
 
@@ -76,6 +79,7 @@ final class Admission {
         usage = open.usage;
 
         accepted = counters.apply("logins.accepted");
+        refused = counters.apply("logins.refused");
         Watched<Tokens> keys = secrets.tokens();
         logins = new Logins(
                 settings,
@@ -83,12 +87,16 @@ final class Admission {
                 keys == null ? null : new TokenLogins(keys),
                 secrets.directory(),
                 this::replacePasswordHash,
-                counters.apply("logins.refused"));
+                refused);
         tls = secrets.tls();
         stops = List.of(follow(keys, open), follow(tls, open));
         Issuer issuer = secrets.issuer();
         if (issuer != null) {
             issuer.refresh();
+        }
+        Directory directory = secrets.directory();
+        if (directory != null) {
+            directory.probe();
         }
     }
 
@@ -152,6 +160,11 @@ final class Admission {
         Client client = session.client();
         return session.renew(() -> logins.check(session.loop(), client, session.user(), token, null, connection::isOpen)
                         .map(identity -> over(Listeners.tlsSession(connection), identity)))
+                .onFailure(failure -> Audit.record(
+                        "renewal-failed",
+                        session.user(),
+                        client,
+                        Refusal.from(failure).detail()))
                 .compose(renewed -> session.audited("login-renewed", "new credentials", Futures.done()));
     }
 
@@ -186,6 +199,7 @@ final class Admission {
             session.admit(identity);
         } catch (Refusal refusal) {
             session.close();
+            auditRefusal(session, refusal);
             throw refusal;
         }
         if (recorded && !identity.principal().equals(Principal.OPEN)) {
@@ -193,6 +207,14 @@ final class Admission {
             Audit.record("login", session.user(), client, "credentials: " + identity.method());
         }
         return session;
+    }
+
+    /** For credentials that passed their check, which records only its own refusals. */
+    private void auditRefusal(ClientSession session, Refusal refusal) {
+        if (refusal.reason() == Reason.BAD_LOGIN) {
+            refused.increment();
+            Audit.record("login-failed", session.user(), session.client(), refusal.detail());
+        }
     }
 
     /** Does nothing if the user's password has changed meanwhile. */

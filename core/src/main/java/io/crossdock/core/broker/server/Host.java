@@ -248,7 +248,14 @@ final class Host implements AdapterHost, BrokerAdmin {
     @Override
     public Future<String> metrics() {
         var tls = resources.secrets().tls();
-        return new Metrics(this, node.sessions, node.deadLetters.discards(), node.storage, listeners.gates(), tls)
+        return new Metrics(
+                        this,
+                        node.sessions,
+                        node.deadLetters.discards(),
+                        node.storage,
+                        listeners.gates(),
+                        resources.secrets().failing(),
+                        tls)
                 .scrape();
     }
 

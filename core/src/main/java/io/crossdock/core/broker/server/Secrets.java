@@ -10,6 +10,7 @@ import io.crossdock.core.broker.security.trust.Watched;
 import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.vertx.core.Vertx;
 import java.io.Closeable;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -63,6 +64,11 @@ final class Secrets implements Closeable {
     @Nullable
     Directory directory() {
         return directory;
+    }
+
+    /** By the prefix of its settings, whether the last call to each outside source of logins failed. */
+    Map<String, Boolean> failing() {
+        return Map.of("ldap", directory != null && directory.isFailing(), "oidc", issuer != null && issuer.isFailing());
     }
 
     @Override

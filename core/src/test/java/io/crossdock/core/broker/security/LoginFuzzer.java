@@ -74,13 +74,14 @@ class LoginFuzzer {
         scram(first, second);
         refusable(() -> {
             Identity identity = tokens.check(signed(first, second, SECRET), () -> tokens);
-            assertThat(Principal.name(identity.principal())).matches(UserSpec::isLegalName);
-            assertThat(identity.expiresAtMillis()).isPositive();
+            if (identity != null) {
+                assertThat(Principal.name(identity.principal())).matches(UserSpec::isLegalName);
+                assertThat(identity.expiresAtMillis()).isPositive();
+            }
         });
-        refusable(() -> {
-            throw new AssertionError(
-                    "a forged token logged in " + tokens.check(signed(first, second, "other"), () -> tokens));
-        });
+        assertThat(tokens.check(signed(first, second, "other"), () -> tokens))
+                .as("a forged token")
+                .isNull();
     }
 
     private static void scram(String first, String last) {

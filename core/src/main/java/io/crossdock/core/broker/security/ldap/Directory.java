@@ -11,6 +11,7 @@ import io.crossdock.core.broker.security.Hashing;
 import io.crossdock.core.broker.security.Identity;
 import io.crossdock.core.broker.security.Logins;
 import io.crossdock.core.broker.security.PasswordCheck;
+import io.crossdock.core.broker.security.StormExecutor;
 import io.crossdock.core.broker.security.trust.ServerTrust;
 import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.crossdock.core.engine.loop.Calls;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * so a directory that hangs holds up no other kind of login. Any loop may call it.
  */
 public final class Directory implements PasswordCheck {
-    private static final int THREADS = 8;
+
     private static final int MAX_QUEUED = 2_000;
 
     private record Passed(Identity identity, long untilMillis) {}
@@ -41,7 +42,8 @@ public final class Directory implements PasswordCheck {
     private final WatchedFiles<SSLSocketFactory> trust;
     private final LdapServers servers;
     private final LdapLookup lookup;
-    private final ThreadPoolExecutor workers = Hashing.threads("directory", THREADS, MAX_QUEUED);
+    private final ThreadPoolExecutor threads;
+    private final StormExecutor workers;
     private final long cacheMillis;
     private final int cacheSize;
     private final byte[] secret = new byte[32];
@@ -55,6 +57,8 @@ public final class Directory implements PasswordCheck {
         lookup = new LdapLookup(settings);
         cacheMillis = settings.get(SecuritySettings.LDAP_CACHE_TIME).toMillis();
         cacheSize = settings.get(SecuritySettings.LDAP_CACHE_SIZE);
+        threads = Hashing.threads("directory", settings.get(SecuritySettings.LDAP_CONNECTIONS), MAX_QUEUED);
+        workers = new StormExecutor(threads);
         new SecureRandom().nextBytes(secret);
     }
 
@@ -73,10 +77,28 @@ public final class Directory implements PasswordCheck {
         return trust;
     }
 
+    /** Connects once without waiting, so that a wrong address, authority or search account is logged before a user meets it. */
+    public void probe() {
+        threads.execute(() -> {
+            try {
+                servers.ask(server -> {
+                    lookup.bindAsSearcher(server);
+                    return true;
+                });
+            } catch (Refusal unavailable) {
+                // Each server's problem has been logged.
+            }
+        });
+    }
+
+    /** Whether no server worked the last time that one was needed. */
+    public boolean isFailing() {
+        return servers.areFailing();
+    }
+
     @Override
     public Future<Identity> check(Loop loop, String user, byte[] password, BooleanSupplier wanted) {
-        // A bind with no password is anonymous and succeeds (RFC 4513, 5.1.2), and some servers end a password at a
-        // NUL.
+        // A bind with no password succeeds as anonymous (RFC 4513, 5.1.2). Some servers end a password at a NUL.
         if (!UserSpec.isLegalName(user)
                 || password.length == 0
                 || IntStream.range(0, password.length).anyMatch(i -> password[i] == 0)) {
@@ -133,6 +155,6 @@ public final class Directory implements PasswordCheck {
     }
 
     public void close() {
-        workers.shutdownNow();
+        threads.shutdownNow();
     }
 }

@@ -122,10 +122,12 @@ final class LdapLookup {
             bind(server, entry.getDN(), password);
         }
         // A directory ignores case and spaces, so the name that was typed is only one of many for this user.
-        String name = entry.getAttributeValue(nameAttribute);
-        if (name == null || !UserSpec.isLegalName(name)) {
-            throw Refusal.badLogin("the user's entry has no usable name in ldap.nameAttribute");
+        String[] names = entry.getAttributeValues(nameAttribute);
+        // Values have no order, so with several the user could become another from one login to the next.
+        if (names == null || names.length != 1 || !UserSpec.isLegalName(names[0])) {
+            throw Refusal.badLogin("the user's entry must have exactly one usable name in ldap.nameAttribute");
         }
+        String name = names[0];
         return groupRoles.principal(name, groups(server, entry, name));
     }
 
@@ -139,9 +141,13 @@ final class LdapLookup {
         return userDn.replace(USER, user);
     }
 
-    private void bindAsSearcher(LDAPConnection server) throws LDAPException {
+    void bindAsSearcher(LDAPConnection server) throws LDAPException {
         if (isSet(LDAP_BIND_DN)) {
-            server.bind(settings.get(LDAP_BIND_DN), settings.get(LDAP_BIND_PASSWORD));
+            try {
+                server.bind(settings.get(LDAP_BIND_DN), settings.get(LDAP_BIND_PASSWORD));
+            } catch (LDAPException e) {
+                throw new LDAPException(e.getResultCode(), "binding as ldap.bindDn: " + e.getMessage(), e);
+            }
         }
     }
 
@@ -180,11 +186,19 @@ final class LdapLookup {
         }
         bindAsSearcher(server);
         Filter filter = filter(LDAP_GROUP_FILTER, name, user.getDN());
-        return server
-                .search(settings.get(LDAP_GROUP_BASE), SearchScope.SUB, filter, SearchRequest.NO_ATTRIBUTES)
-                .getSearchEntries()
-                .stream()
-                .map(Entry::getDN);
+        try {
+            return server
+                    .search(settings.get(LDAP_GROUP_BASE), SearchScope.SUB, filter, SearchRequest.NO_ATTRIBUTES)
+                    .getSearchEntries()
+                    .stream()
+                    .map(Entry::getDN);
+        } catch (LDAPException e) {
+            // That is this user's trouble, which says nothing against the server and which no retry mends.
+            if (e.getResultCode().equals(ResultCode.SIZE_LIMIT_EXCEEDED)) {
+                throw Refusal.badLogin("the user has more groups below ldap.groupBase than the directory will list");
+            }
+            throw e;
+        }
     }
 
     /** Fills the placeholders in one pass, so that a value is never searched for them. */

@@ -15,6 +15,7 @@ import io.crossdock.core.broker.config.SecuritySettings;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import javax.net.SocketFactory;
 import javax.net.ssl.SSLSocketFactory;
@@ -39,7 +40,8 @@ final class LdapServers {
     /** How each server last failed, so that an outage is logged once and not for each login. */
     private final Map<Integer, ResultCode> problems = new ConcurrentHashMap<>();
 
-    private volatile int preferred;
+    private final AtomicInteger preferred = new AtomicInteger();
+    private volatile boolean failing;
 
     LdapServers(Settings settings, Supplier<SSLSocketFactory> tls) {
         this.tls = tls;
@@ -79,36 +81,61 @@ final class LdapServers {
         return (urls.size() + 1L) * timeoutMillis;
     }
 
+    boolean areFailing() {
+        return failing;
+    }
+
     /** Blocks. It throws the conversation's refusal, or one of its own if no server works. */
     <T> T ask(Conversation<T> conversation) {
-        int first = preferred;
+        int first = preferred.get();
         for (int i = 0; i < urls.size(); i++) {
             int index = (first + i) % urls.size();
-            LDAPURL url = urls.get(index);
-            boolean ldaps = url.getScheme().equals("ldaps");
-            SocketFactory sockets = new TimedSockets(ldaps ? tls.get() : SocketFactory.getDefault(), timeoutMillis);
-            try (LDAPConnection server = new LDAPConnection(sockets, options, url.getHost(), url.getPort())) {
-                if (!ldaps && startTls) {
-                    ExtendedResult upgraded = server.processExtendedOperation(new StartTLSExtendedRequest(tls.get()));
-                    if (!upgraded.getResultCode().equals(ResultCode.SUCCESS)) {
-                        throw new LDAPException(upgraded);
-                    }
-                }
-                T answer = conversation.run(server);
-                problems.remove(index);
+            try {
+                T answer = ask(urls.get(index), conversation);
+                worked(index);
                 return answer;
+            } catch (Refusal badLogin) {
+                worked(index);
+                throw badLogin;
             } catch (LDAPException e) {
-                preferred = (index + 1) % urls.size();
-                if (!e.getResultCode().equals(problems.put(index, e.getResultCode()))) {
-                    LOG.warn(
-                            "The directory at {} cannot check logins: {}: {}",
-                            url,
-                            e.getResultCode().getName(),
-                            Text.printable(String.valueOf(e.getMessage())));
-                }
+                failed(index, e);
             }
         }
+        failing = true;
         throw unavailable();
+    }
+
+    private <T> T ask(LDAPURL url, Conversation<T> conversation) throws LDAPException {
+        boolean ldaps = url.getScheme().equals("ldaps");
+        SocketFactory sockets = new TimedSockets(ldaps ? tls.get() : SocketFactory.getDefault(), timeoutMillis);
+        try (LDAPConnection server = new LDAPConnection(sockets, options, url.getHost(), url.getPort())) {
+            if (!ldaps && startTls) {
+                ExtendedResult upgraded = server.processExtendedOperation(new StartTLSExtendedRequest(tls.get()));
+                if (!upgraded.getResultCode().equals(ResultCode.SUCCESS)) {
+                    throw new LDAPException(upgraded);
+                }
+            }
+            return conversation.run(server);
+        }
+    }
+
+    private void worked(int index) {
+        failing = false;
+        if (problems.remove(index) != null) {
+            LOG.info("The directory at {} checks logins again", urls.get(index));
+        }
+    }
+
+    private void failed(int index, LDAPException e) {
+        // A login that gives up late must not lead the others back from a server that they have found to work.
+        preferred.compareAndSet(index, (index + 1) % urls.size());
+        if (!e.getResultCode().equals(problems.put(index, e.getResultCode()))) {
+            LOG.warn(
+                    "The directory at {} cannot check logins: {}: {}",
+                    urls.get(index),
+                    e.getResultCode().getName(),
+                    Text.printable(String.valueOf(e.getMessage())));
+        }
     }
 
     /** The client has not logged in, so the reason is only for the log. */

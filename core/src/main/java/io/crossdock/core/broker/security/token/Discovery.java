@@ -14,6 +14,8 @@ import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLSocketFactory;
@@ -89,9 +91,19 @@ final class Discovery {
         request.setReadTimeout(timeoutMillis);
         request.setInstanceFollowRedirects(false);
         request.setRequestProperty("Accept", "application/json, application/jwk-set+json");
+        // The read timeout starts afresh with each byte, so a head that trickles in would hold the thread for ever.
+        CompletableFuture<Boolean> inTime =
+                new CompletableFuture<Boolean>().completeOnTimeout(false, 2L * timeoutMillis, TimeUnit.MILLISECONDS);
+        inTime.thenAcceptAsync(answered -> {
+            if (!answered) {
+                request.disconnect();
+            }
+        });
         try {
-            if (request.getResponseCode() != HttpURLConnection.HTTP_OK) {
-                throw new IOException(url + " answered " + request.getResponseCode());
+            int status = request.getResponseCode();
+            inTime.complete(true);
+            if (status != HttpURLConnection.HTTP_OK) {
+                throw new IOException(url + " answered " + status);
             }
             long deadlineMillis = FailedLogins.nowMillis() + timeoutMillis;
             InputStream in = request.getInputStream();
@@ -105,6 +117,7 @@ final class Discovery {
             }
             return new JsonObject(body);
         } finally {
+            inTime.complete(true);
             request.disconnect();
         }
     }

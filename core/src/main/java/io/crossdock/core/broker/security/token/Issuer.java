@@ -34,13 +34,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the keys of an OpenID Connect issuer, on a thread of its own. It fetches them at an interval, and when a token
- * names a key that it lacks. If that fails, the last keys stay. Any thread may call it.
+ * Follows the keys of an OpenID Connect issuer, on a thread of its own. It fetches them at an interval, and when none
+ * of them signed a token. If that fails, the last keys stay. Any thread may call it.
  */
 public final class Issuer implements Watched<Tokens> {
     private static final Logger LOG = LoggerFactory.getLogger(Issuer.class);
 
-    /** Anyone can make up a key's id, and must not be able to flood the issuer by that. */
+    /** Anyone can make up a token, and must not be able to flood the issuer by that. */
     private static final long MIN_PAUSE_MILLIS = 1_000;
 
     private static final long RETRY_MILLIS = 10_000;
@@ -54,6 +54,7 @@ public final class Issuer implements Watched<Tokens> {
     private final ScheduledExecutorService thread;
     private final List<Handler<Tokens>> watchers = new CopyOnWriteArrayList<>();
     private volatile Tokens current;
+    private volatile String lastProblem = "";
     private volatile @Nullable SignOn signOn;
 
     /** Whether the fetch that has been asked for, and has not begun, will have worked. */
@@ -63,7 +64,7 @@ public final class Issuer implements Watched<Tokens> {
 
     // Only the fetching thread uses these.
     private JsonArray keys = new JsonArray();
-    private String lastProblem = "";
+
     private @Nullable ScheduledFuture<?> timer;
 
     private Issuer(Vertx vertx, Settings settings, ThreadFactory threads) {
@@ -116,21 +117,16 @@ public final class Issuer implements Watched<Tokens> {
         return watchers;
     }
 
-    /** The keys to check a token against, which are fetched first if it names an unknown one. */
-    Future<Tokens> keysFor(Loop loop, byte[] token) {
-        if (current.hasKeyFor(token)) {
-            return Future.succeededFuture(current);
-        }
-        Promise<Tokens> answer = Promise.promise();
-        refresh()
-                .thenAccept(fetched -> loop.execute(() -> {
-                    if (fetched || current.hasKeyFor(token)) {
-                        answer.complete(current);
-                    } else {
-                        answer.fail(Refusal.unavailable("the issuer's keys cannot be fetched now; try again later"));
-                    }
-                }));
+    /** As {@link #refresh}, with the answer on the loop. */
+    Future<Boolean> fetchFor(Loop loop) {
+        Promise<Boolean> answer = Promise.promise();
+        refresh().thenAccept(fetched -> loop.execute(() -> answer.complete(fetched)));
         return answer.future();
+    }
+
+    /** Whether the last fetch failed. */
+    public boolean isFailing() {
+        return !lastProblem.isEmpty();
     }
 
     /** Asks for a fetch, which all who ask before it begins share. The result tells whether it worked in time. */
@@ -169,6 +165,9 @@ public final class Issuer implements Watched<Tokens> {
                 LOG.warn("The keys of oidc.issuer cannot be fetched, so the last ones stay in use: {}", problem);
             }
         }
+        if (problem.isEmpty() && isFailing()) {
+            LOG.info("The keys of oidc.issuer can be fetched again");
+        }
         lastProblem = problem;
         if (timer != null) {
             timer.cancel(false);
@@ -202,7 +201,7 @@ public final class Issuer implements Watched<Tokens> {
             keys = latest;
             current = made;
             watchers.forEach(watcher -> watcher.handle(made));
-            LOG.info("Took up the keys of oidc.issuer");
+            LOG.info("Took up the keys of oidc.issuer: {} of {} can sign tokens", made.keyCount(), latest.size());
         }
     }
 

@@ -16,7 +16,6 @@ import io.crossdock.core.broker.security.TokenCheck;
 import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.json.DecodeException;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import io.vertx.ext.auth.PubSecKeyOptions;
@@ -29,11 +28,9 @@ import java.security.KeyFactory;
 import java.security.interfaces.ECKey;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.regex.MatchResult;
@@ -45,20 +42,17 @@ import org.jspecify.annotations.Nullable;
 public final class Tokens {
     private static final Pattern FORM = Pattern.compile("eyJ[\\w-]++\\.[\\w-]++\\.[\\w-]*+");
     private static final Pattern PEM = Pattern.compile("-----BEGIN PUBLIC KEY-----([^-]+)-----END PUBLIC KEY-----");
+    private static final Pattern OTHER_TYPE = Pattern.compile("(?i)(?!(application/)?at\\+jwt$).*\\+jwt");
     private static final int MIN_SECRET_BYTES = 32;
     private static final int MAX_CACHED = 20_000;
     /** For an issuer whose clock is ahead. Expiry has no such grace. */
     private static final int LEEWAY_SECONDS = 60;
-
-    /** The rest of a JWK is left out, since a certificate chain that has expired would make the library refuse a good key. */
-    private static final Set<String> PUBLIC_KEY_FIELDS = Set.of("kty", "kid", "use", "alg", "n", "e", "crv", "x", "y");
 
     private record Signed(JsonObject claims, String key) {}
 
     private final Settings settings;
     private final boolean discovered;
     private final GroupRoles groupRoles;
-    private final Set<String> keyIds = new HashSet<>();
 
     /** Keyed by the key's material, so that the connections which rely on a removed key can be found. */
     private final Map<String, JWTAuth> checkers = new LinkedHashMap<>();
@@ -98,46 +92,19 @@ public final class Tokens {
                         files -> new Tokens(vertx, settings, files.get(SecuritySettings.JWT_KEYS)));
     }
 
-    /** An issuer's set is public, so a shared secret in it proves nothing. A key of an unknown kind does not spoil the others. */
     static Tokens ofIssuer(Vertx vertx, Settings settings, JsonArray published) {
-        JsonArray usable = new JsonArray();
-        for (Object item : published) {
-            if (item instanceof JsonObject whole
-                    && ("RSA".equals(whole.getValue("kty")) || "EC".equals(whole.getValue("kty")))) {
-                JsonObject key = whole.copy();
-                key.fieldNames().retainAll(PUBLIC_KEY_FIELDS);
-                if (isUsable(vertx, key)) {
-                    usable.add(key);
-                }
-            }
-        }
+        JsonArray usable = PublishedKeys.usable(vertx, published);
         return new Tokens(vertx, settings, JsonObject.of("keys", usable).encode());
     }
 
-    private static boolean isUsable(Vertx vertx, JsonObject key) {
-        try {
-            return key.getString("use", "sig").equals("sig")
-                    && JWTAuth.create(vertx, new JWTAuthOptions().addJwk(key)) != null;
-        } catch (RuntimeException unknown) {
-            return false;
-        }
-    }
-
-    /** False if newer keys might make the token pass. */
-    boolean hasKeyFor(byte[] token) {
-        String text = new String(token, ISO_8859_1);
-        try {
-            JsonObject header =
-                    new JsonObject(Buffer.buffer(Base64.getUrlDecoder().decode(text.substring(0, text.indexOf('.')))));
-            return header.getValue("kid") instanceof String id ? keyIds.contains(id) : !checkers.isEmpty();
-        } catch (IllegalArgumentException | DecodeException malformed) {
-            return true;
-        }
+    int keyCount() {
+        return checkers.size();
     }
 
     private static JWTAuthOptions optionsOf(Map<String, JWTAuthOptions> byKey, String key) {
         JWTAuthOptions options = byKey.computeIfAbsent(key, unused -> new JWTAuthOptions());
-        options.getJWTOptions().setLeeway(LEEWAY_SECONDS);
+        // The library would not tell a token that is out of date from one that an unknown key signed.
+        options.getJWTOptions().setIgnoreExpiration(true);
         return options;
     }
 
@@ -152,7 +119,6 @@ public final class Tokens {
                             .toList()
                             .toString();
                     optionsOf(byKey, material).addJwk(key);
-                    keyIds.add(String.valueOf(key.getValue("kid")));
                 }
             }
             return;
@@ -192,17 +158,24 @@ public final class Tokens {
         return known != null && known.expiresAtMillis() > System.currentTimeMillis() ? known.again() : null;
     }
 
-    /** Keep it off event loops. It throws a refusal that says why not. */
-    public Identity check(byte[] token, Supplier<Tokens> latest) {
-        Signed signed = verify(new String(token, ISO_8859_1));
+    /** Null if none of these keys signed it, and for any other flaw it throws a refusal. Keep it off event loops. */
+    public @Nullable Identity check(byte[] token, Supplier<Tokens> latest) {
+        String text = new String(token, ISO_8859_1);
+        Signed signed = verify(text);
+        if (signed == null) {
+            return null;
+        }
         JsonObject claims = signed.claims();
         String key = signed.key();
-        if (!(claims.getValue("exp") instanceof Number expiry)
-                || expiry.doubleValue() * 1_000 <= (double) System.currentTimeMillis()) {
-            throw TokenCheck.refused("has expired, or has no exp");
+        if (discovered) {
+            checkHeader(text);
         }
+        long expiresAtMillis = checkTimes(claims);
         Setting<String> audience = discovered ? SecuritySettings.OIDC_AUDIENCE : SecuritySettings.JWT_AUDIENCE;
         require(claims, "iss", discovered ? SecuritySettings.OIDC_ISSUER : SecuritySettings.JWT_ISSUER);
+        if (discovered && !(claims.getValue("iss") instanceof String)) {
+            throw TokenCheck.refused("must have oidc.issuer as its only iss");
+        }
         require(claims, "aud", audience);
         // RFC 7519, 4.1.3: a token that names its audience is good for nobody else.
         if (settings.get(audience).isEmpty() && claims.containsKey("aud")) {
@@ -218,7 +191,7 @@ public final class Tokens {
                 : roles == null ? user : Principal.withRoles(user, roleNames(roles));
         String gone = "the key that signed its token has left " + (discovered ? "the issuer's keys" : "jwt.keys");
         Supplier<@Nullable String> withdrawal = () -> latest.get().checkers.containsKey(key) ? null : gone;
-        Identity identity = new Identity(principal, "token", (long) (expiry.doubleValue() * 1_000), false, withdrawal);
+        Identity identity = new Identity(principal, "token", expiresAtMillis, false, withdrawal);
         if (passed.size() >= MAX_CACHED) {
             passed.clear();
         }
@@ -227,7 +200,7 @@ public final class Tokens {
     }
 
     /** The library answers at once, since it has its keys. */
-    private Signed verify(String token) {
+    private @Nullable Signed verify(String token) {
         for (Map.Entry<String, JWTAuth> checker : checkers.entrySet()) {
             var user =
                     checker.getValue().authenticate(new TokenCredentials(token)).result();
@@ -235,7 +208,34 @@ public final class Tokens {
                 return new Signed(user.attributes().getJsonObject("accessToken"), checker.getKey());
             }
         }
-        throw TokenCheck.refused("is not signed by a known key, or is not valid now");
+        return null;
+    }
+
+    /** An issuer signs other things with the same keys, such as logout tokens, and gives them types of their own (RFC 8725, 3.11). */
+    private static void checkHeader(String token) {
+        JsonObject header =
+                new JsonObject(Buffer.buffer(Base64.getUrlDecoder().decode(token.substring(0, token.indexOf('.')))));
+        if (header.getValue("typ") instanceof String type
+                && OTHER_TYPE.matcher(type).matches()) {
+            throw TokenCheck.refused("is no access token, by its typ");
+        }
+        if (header.containsKey("crit")) {
+            throw TokenCheck.refused("needs an extension that the broker does not know, by its crit");
+        }
+    }
+
+    /** Returns when it expires, in milliseconds. */
+    private static long checkTimes(JsonObject claims) {
+        double nowSeconds = System.currentTimeMillis() / 1e3;
+        if (!(claims.getValue("exp") instanceof Number expiry) || expiry.doubleValue() <= nowSeconds) {
+            throw TokenCheck.refused("has expired, or has no exp");
+        }
+        for (String claim : List.of("nbf", "iat")) {
+            if (claims.getValue(claim) instanceof Number start && start.doubleValue() > nowSeconds + LEEWAY_SECONDS) {
+                throw TokenCheck.refused("is not valid yet, by its " + claim + " and the broker's clock");
+            }
+        }
+        return (long) (expiry.doubleValue() * 1_000);
     }
 
     private void require(JsonObject claims, String claim, Setting<String> wanted) {
@@ -259,6 +259,6 @@ public final class Tokens {
 
     private static List<String> roleNames(Object claim) {
         Stream<String> names = claim instanceof String words ? Stream.of(words.split(" ", -1)) : texts(claim);
-        return names.filter(UserSpec::isLegalName).sorted().toList();
+        return names.filter(UserSpec::isLegalName).distinct().sorted().toList();
     }
 }
