@@ -4,6 +4,7 @@ import static io.crossdock.system.LoopbackIssuer.sign;
 import static io.crossdock.system.Refusals.assertRefused;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.embed.Crossdock;
 import java.io.IOException;
@@ -13,12 +14,16 @@ import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -137,6 +142,61 @@ class CompanyLoginsLoadTest {
 
     private static RawMqtt logIn(InetSocketAddress mqtt, String user, String password) throws IOException {
         return new RawMqtt(mqtt, "", false, user, password);
+    }
+
+    @Test
+    void onceLoginsHaveWaitedLongTheNewestIsCheckedFirst() throws Exception {
+        addWorkers(4);
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try (Crossdock node = directory
+                .broker(directory.url("ldaps"))
+                .set("ldap.connections", 1)
+                .set("ldap.timeout", "1m")
+                .start()) {
+            InetSocketAddress mqtt = new InetSocketAddress(InetAddress.getLoopbackAddress(), node.port("mqtt"));
+            logIn(mqtt, "u0", "p").close();
+            directory.newBinds();
+            directory.freeze(true);
+            List<Future<RawMqtt>> clients = new ArrayList<>();
+            for (String user : List.of("u1", "u2", "u3")) {
+                Future<RawMqtt> client = threads.submit(() -> logIn(mqtt, user, "p"));
+                assertThatThrownBy(() -> client.get(2_500, TimeUnit.MILLISECONDS))
+                        .isInstanceOf(TimeoutException.class);
+                clients.add(client);
+            }
+            directory.freeze(false);
+            for (Future<RawMqtt> client : clients) {
+                client.get().close();
+            }
+            assertThat(directory.newBinds().stream()
+                            .filter(dn -> dn.startsWith("uid="))
+                            .map(dn -> dn.substring(4, 6)))
+                    .containsExactly("u1", "u3", "u2");
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    @Test
+    void kafkasClientWaitsOutAnOutageAndNoClientIsToldThatItsPasswordIsWrong() throws Exception {
+        addWorkers(1);
+        directory.stop();
+        try (Crossdock node = directory.broker(directory.url("ldaps")).start()) {
+            Door.Login login = new Door.Login(node::port, "u0", "p");
+            for (Door door : EnumSet.complementOf(EnumSet.of(Door.KAFKA))) {
+                assertRefused(
+                        "(?is).*(unavailable|try again later|system error|SaslSystem).*",
+                        () -> door.send(login, "mine"));
+            }
+            FutureTask<Void> sending = new FutureTask<>(() -> {
+                Door.KAFKA.send(login, "mine");
+                return null;
+            });
+            new Thread(sending).start();
+            assertThatThrownBy(() -> sending.get(3, TimeUnit.SECONDS)).isInstanceOf(TimeoutException.class);
+            directory.start();
+            sending.get();
+        }
     }
 
     @Test
