@@ -13,6 +13,7 @@ import io.crossdock.api.log.LogAdapter;
 import io.crossdock.stream.bridge.KafkaConnector;
 import io.crossdock.stream.codec.KafkaCodecs;
 import io.crossdock.stream.config.Advertised;
+import io.crossdock.stream.config.GroupConfig;
 import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.coordinator.CoordinatorService;
 import io.crossdock.stream.request.Server;
@@ -44,6 +45,7 @@ public final class StreamAdapter implements LogAdapter {
 
     @Override
     public void check(Settings settings) {
+        GroupConfig.defaults(settings);
         Advertised.parse(settings.get(StreamSettings.ADVERTISED)).forTls(settings.get(StreamSettings.ADVERTISED_TLS));
     }
 

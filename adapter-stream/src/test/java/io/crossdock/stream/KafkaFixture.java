@@ -52,6 +52,7 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
                 .with(BrokerSettings.DATA, folder.toString())
                 .with(BrokerSettings.FREE_PORTS, true)
                 .with(BrokerSettings.RESERVE, 0L)
+                .with(StreamSettings.HEARTBEAT_INTERVAL, Duration.ofMillis(50))
                 .with(StreamSettings.FIRST_REBALANCE_DELAY, Duration.ZERO);
         broker = Brokers.start(settings);
     }
@@ -122,7 +123,9 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
     KafkaConsumer<String, String> consumer(String... options) {
         Map<String, Object> config = config(options);
         config.putIfAbsent("auto.offset.reset", "earliest");
-        config.putIfAbsent("heartbeat.interval.ms", "100");
+        if (!"consumer".equals(config.get("group.protocol"))) {
+            config.putIfAbsent("heartbeat.interval.ms", "100");
+        }
         config.putIfAbsent("fetch.max.wait.ms", "50");
         var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer());
         clients.push(() -> consumer.close(CloseOptions.timeout(Duration.ZERO)));

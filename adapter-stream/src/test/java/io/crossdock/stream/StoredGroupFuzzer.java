@@ -5,6 +5,7 @@ import io.crossdock.fixtures.Fuzzing;
 import io.crossdock.stream.codec.Stored;
 import io.crossdock.stream.group.CommittedOffset;
 import io.crossdock.stream.group.Member;
+import io.crossdock.stream.group.ModernMember;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.stream.Stream;
@@ -24,6 +25,7 @@ class StoredGroupFuzzer {
     @FuzzTest(maxDuration = "20s")
     void readsOrThrows(byte[] bytes) {
         Fuzzing.checkRewritable(bytes, stored -> Stored.encode(Member.read(Unpooled.wrappedBuffer(stored), 0)::write));
+        Fuzzing.checkRewritable(bytes, stored -> ModernMember.decode(stored).encode());
         Fuzzing.checkRewritable(
                 bytes, stored -> CommittedOffset.read("t", "0", stored).value());
     }

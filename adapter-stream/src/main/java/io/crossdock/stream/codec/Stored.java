@@ -6,8 +6,13 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Handler;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and writes the length-prefixed fields of the adapter's stored values. */
 public final class Stored {
@@ -42,5 +47,28 @@ public final class Stored {
                 reader.accept(name.substring(prefix.length()), value);
             }
         });
+    }
+
+    public static void writeOptional(ByteBuf out, @Nullable String text) {
+        write(out.writeBoolean(text != null), text == null ? "" : text);
+    }
+
+    public static @Nullable String optionalText(ByteBuf in) {
+        boolean present = in.readBoolean();
+        String text = text(in);
+        return present ? text : null;
+    }
+
+    public static <T> void writeAll(ByteBuf out, Collection<T> items, Handler<T> writer) {
+        out.writeInt(items.size());
+        items.forEach(writer::handle);
+    }
+
+    public static <T> List<T> list(ByteBuf in, Supplier<T> reader) {
+        List<T> items = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            items.add(reader.get());
+        }
+        return items;
     }
 }

@@ -20,6 +20,12 @@ public final class StreamSettings {
             "kafka.advertisedTls", "", "The same for clients of the TLS port, if not the host of kafka.advertised.");
     public static final Setting<Duration> FIRST_REBALANCE_DELAY = GROUP.duration(
             "kafka.firstRebalanceDelay", "500ms", "How long an empty group waits for more members to join.");
+    public static final Setting<Duration> HEARTBEAT_INTERVAL = GROUP.duration(
+            "kafka.heartbeatInterval",
+            "5s",
+            "How often the members of a group send a heartbeat, except in the classic protocol.");
+    public static final Setting<Duration> SESSION_TIMEOUT = GROUP.duration(
+            "kafka.sessionTimeout", "45s", "How long such a member may be silent before it is removed from its group.");
     public static final Setting<Duration> IDLE_RETENTION = GROUP.duration(
             "kafka.idleRetention", "7d", "How long an unused group or transactional id is kept; 0 means for ever.");
     public static final Setting<Duration> MAX_TRANSACTION_TIMEOUT = GROUP.duration(

@@ -94,7 +94,7 @@ public final class CoordinatorService implements PartitionGroups {
         offsets.stream()
                 .filter(offset -> offset.partition().topic().equals(log))
                 .forEach(offset -> next.put(offset.partition().partition(), offset.offset()));
-        return new Position(group.id, next, group.members().size());
+        return new Position(group.id, next, group.size());
     }
 
     @Override
@@ -102,7 +102,7 @@ public final class CoordinatorService implements PartitionGroups {
         Loop loop = host.currentLoop();
         return ask(at -> {
                     LogRef log = Partitions.of(requireNonNull(system)).find(name);
-                    if (log == null || !at.groups.ensure(id).members().isEmpty()) {
+                    if (log == null || at.groups.ensure(id).size() > 0) {
                         return Future.succeededFuture(false);
                     }
                     at.groups.ensure(id).usedAt(loop.nowMillis());

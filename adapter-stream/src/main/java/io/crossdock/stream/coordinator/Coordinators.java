@@ -44,11 +44,7 @@ public final class Coordinators {
         cluster = host.cluster();
         Settings settings = host.settings();
         idleMillis = settings.get(StreamSettings.IDLE_RETENTION).toMillis();
-        groups = new Groups(
-                system,
-                shard,
-                settings.get(StreamSettings.FIRST_REBALANCE_DELAY).toMillis(),
-                stored);
+        groups = new Groups(system, shard, settings, stored);
         transactions = new Transactions(system, stored);
         tidiedMillis = loop.steadyMillis();
         scheduleTick();

@@ -1,12 +1,20 @@
 package io.crossdock.stream.group;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.StateStore;
+import io.crossdock.api.Text;
+import io.crossdock.api.log.LogRef;
 import io.crossdock.api.log.Partitions;
+import io.crossdock.stream.assignment.TopicShape;
 import io.crossdock.stream.codec.Stored;
+import io.crossdock.stream.config.GroupConfig;
+import io.crossdock.stream.config.StreamSettings;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,13 +29,16 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InconsistentGroupProtocolException;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** The groups of one shard, owned by the coordinators' loop. Their offsets are read from the state store, and not kept twice. */
-public final class Groups {
+public final class Groups implements ModernGroup.Context {
     /** A group's committed offsets, and the partitions for which an open transaction has another. */
     public record Offsets(List<CommittedOffset> committed, Set<TopicPartition> pending) {}
 
@@ -45,23 +56,58 @@ public final class Groups {
     private final Partitions partitions;
     private final int shard;
     private final long firstDelayMillis;
+    private final GroupConfig defaults;
     private final Map<Future<?>, Offer> offers = new HashMap<>();
     private boolean stopped;
     private final Map<String, Group> byId = new TreeMap<>();
     private final Set<Group> ticking = new LinkedHashSet<>();
 
-    public Groups(Session system, int shard, long firstDelayMillis, Map<String, Map<String, byte[]>> stored) {
+    public Groups(Session system, int shard, Settings settings, Map<String, Map<String, byte[]>> stored) {
         this.shard = shard;
         this.loop = system.loop();
         this.store = system.state();
         this.partitions = Partitions.of(system);
-        this.firstDelayMillis = firstDelayMillis;
-        Stored.each(stored, PREFIX, (id, values) -> {
-            Group group = ensure(id);
-            Optional.ofNullable(values.get(Group.MEMBERS_KEY)).ifPresent(group::restore);
-            CommittedOffset.readAll(values).forEach(offset -> group.usedAt(offset.commitMillis()));
-            ticking.add(group);
-        });
+        this.firstDelayMillis =
+                settings.get(StreamSettings.FIRST_REBALANCE_DELAY).toMillis();
+        this.defaults = GroupConfig.defaults(settings);
+        Stored.each(stored, PREFIX, this::restore);
+    }
+
+    private void restore(String id, Map<String, byte[]> values) {
+        Group group;
+        byte[] classicMembers = values.get(ClassicGroup.MEMBERS_KEY);
+        if (classicMembers == null && values.containsKey(ConsumerGroup.PROTOCOL_TYPE)) {
+            ModernGroup modern = new ConsumerGroup(id, this);
+            modern.restore(values);
+            group = modern;
+        } else {
+            ClassicGroup classic = newClassic(id);
+            Optional.ofNullable(classicMembers).ifPresent(classic::restore);
+            group = classic;
+        }
+        CommittedOffset.readAll(values).forEach(offset -> group.usedAt(offset.commitMillis()));
+        install(group);
+    }
+
+    @Override
+    public long nowMillis() {
+        return loop.nowMillis();
+    }
+
+    @Override
+    public long steadyMillis() {
+        return loop.steadyMillis();
+    }
+
+    @Override
+    public @Nullable TopicShape topic(String name) {
+        LogRef log = partitions.find(name);
+        return log == null ? null : new TopicShape(name, log.id(), log.partitions());
+    }
+
+    @Override
+    public GroupConfig config(String group) {
+        return defaults;
     }
 
     public Collection<Group> all() {
@@ -76,40 +122,140 @@ public final class Groups {
         return find(id).orElseThrow(ifMissing::exception);
     }
 
-    public Group ensure(String id) {
-        return byId.computeIfAbsent(id, unused -> new Group(id, loop, store, firstDelayMillis));
+    public <G extends Group> G require(String id, Class<G> type) {
+        Group group = find(id).orElseThrow(() -> Errors.GROUP_ID_NOT_FOUND.exception("Group " + id + " not found."));
+        if (!type.isInstance(group)) {
+            throw wrongType(group);
+        }
+        return type.cast(group);
     }
 
-    /** Runs a request against the group. A new group is kept only if the request does not throw. */
-    private <T> T open(String id, Function<Group, T> request) {
+    public Group ensure(String id) {
+        return byId.computeIfAbsent(id, this::newClassic);
+    }
+
+    private ClassicGroup newClassic(String id) {
+        return new ClassicGroup(id, loop, store, firstDelayMillis);
+    }
+
+    /** A new group is not kept before it is installed, so a request that throws leaves none behind. */
+    private Group findOr(String id, Function<String, Group> fresh) {
         if (!byId.containsKey(id) && byId.size() >= MAX_GROUPS) {
             throw Errors.POLICY_VIOLATION.exception("this group's shard has " + MAX_GROUPS + " groups already");
         }
-        Group group = find(id).orElseGet(() -> new Group(id, loop, store, firstDelayMillis));
-        T result = request.apply(group);
-        group.usedAt(loop.nowMillis());
-        byId.put(id, group);
-        return result;
+        return find(id).orElseGet(() -> fresh.apply(id));
     }
 
-    public Future<JoinGroupResponseData> join(
-            JoinGroupRequestData request, short version, String clientId, String host) {
+    private void install(Group group) {
+        Group replaced = byId.put(group.id, group);
+        if (replaced != null && !replaced.equals(group)) {
+            ticking.remove(replaced);
+        }
+        ticking.add(group);
+    }
+
+    /** Keeps the group, and completes once all that it has changed so far is stored. */
+    private Future<Void> keep(Group group) {
+        group.usedAt(loop.nowMillis());
+        install(group);
+        return group instanceof ModernGroup modern ? save(modern) : Futures.done();
+    }
+
+    private Future<Void> save(ModernGroup group) {
+        List<StateChange> records = group.takeRecords();
+        if (!records.isEmpty()) {
+            group.stored = store.write(records)
+                    .onFailure(failure -> records.forEach(record -> group.markUnsaved(requireNonNull(record.key()))));
+        }
+        return group.stored;
+    }
+
+    public Future<JoinGroupResponseData> join(JoinGroupRequestData request, short version, Group.Caller caller) {
         if (request.groupId().isEmpty()) {
             throw Errors.INVALID_GROUP_ID.exception();
         }
-        return open(request.groupId(), group -> {
-            Future<JoinGroupResponseData> joined = group.join(request, version, clientId, host);
-            ticking.add(group);
-            return joined;
-        });
+        Group group = findOr(request.groupId(), this::newClassic);
+        return serveClassic(
+                group instanceof ConsumerGroup empty && empty.size() == 0 ? downgrade(empty) : group,
+                protocol -> protocol.join(request, version, caller));
     }
 
-    public void checkCommit(
-            String id, String memberId, @Nullable String instanceId, int generation, boolean transactional) {
-        open(id, group -> {
-            group.checkCommit(memberId, instanceId, generation, transactional);
-            return group;
-        });
+    /** Runs a request of the classic protocol on a group that exists. */
+    public <T> Future<T> classic(String id, Errors ifMissing, Function<ClassicProtocol, Future<T>> request) {
+        return serveClassic(require(id, ifMissing), request);
+    }
+
+    private <T> Future<T> serveClassic(Group group, Function<ClassicProtocol, Future<T>> request) {
+        Future<T> answer = request.apply(classicSide(group).orElseThrow(Errors.INCONSISTENT_GROUP_PROTOCOL::exception));
+        return keep(group).compose(stored -> answer);
+    }
+
+    public static Optional<ClassicProtocol> classicSide(Group group) {
+        if (group instanceof ConsumerGroup consumers) {
+            return Optional.of(new ClassicMembers(consumers));
+        }
+        return group instanceof ClassicGroup classic ? Optional.of(classic) : Optional.empty();
+    }
+
+    public Future<ModernGroup.Beat> heartbeat(
+            ConsumerGroupHeartbeatRequestData request,
+            short version,
+            Group.Caller caller,
+            ConsumerGroup.Report report) {
+        ModernGroup.checkId("group id", request.groupId());
+        ConsumerGroup.check(request, version);
+        boolean joins = request.memberEpoch() == ModernGroup.JOINING;
+        Group found = joins
+                ? findOr(request.groupId(), id -> new ConsumerGroup(id, this))
+                : require(request.groupId(), Errors.UNKNOWN_MEMBER_ID);
+        Group current = joins && found instanceof ClassicGroup classic ? upgrade(classic) : found;
+        if (!(current instanceof ConsumerGroup group)) {
+            // A member that was away while its group went back to the classic protocol joins again.
+            throw joins ? wrongType(found) : Errors.UNKNOWN_MEMBER_ID.exception();
+        }
+        ModernGroup.Beat beat = group.heartbeat(request, caller, report);
+        if (found instanceof ClassicGroup classic) {
+            classic.retire();
+        }
+        return keep(group).map(beat);
+    }
+
+    /** The error for a request that is meant for another type of group. */
+    private static ApiException wrongType(Group group) {
+        return Errors.GROUP_ID_NOT_FOUND.exception(Text.quote(group.id) + " is a " + group.type() + " group");
+    }
+
+    private ConsumerGroup upgrade(ClassicGroup classic) {
+        try {
+            return ClassicMembers.upgrade(classic, this);
+        } catch (InconsistentGroupProtocolException impossible) {
+            throw Errors.GROUP_ID_NOT_FOUND.exception("the classic group " + Text.quote(classic.id)
+                    + " cannot change its protocol while it runs, since " + impossible.getMessage());
+        }
+    }
+
+    private ClassicGroup downgrade(ConsumerGroup group) {
+        ClassicGroup classic = newClassic(group.id);
+        classic.adopt(new ClassicMembers(group).asClassic(), group.epoch);
+        List<StateChange> records =
+                Stream.concat(group.tombstones(), Stream.of(classic.record())).toList();
+        Futures.logFailure(store.write(records), "store a group that is classic again");
+        keep(classic);
+        return classic;
+    }
+
+    public Future<Void> matched(String id, String memberId, String pattern, Set<String> names) {
+        if (byId.get(id) instanceof ConsumerGroup group) {
+            group.matched(memberId, pattern, names);
+            return save(group);
+        }
+        return Futures.done();
+    }
+
+    public void checkCommit(String id, Group.Committer committer, List<CommittedOffset> offsets) {
+        Group group = findOr(id, this::newClassic);
+        group.checkCommit(committer, offsets);
+        keep(group);
     }
 
     public static StateChange change(String id, CommittedOffset offset) {
@@ -163,7 +309,7 @@ public final class Groups {
 
     public Future<Void> delete(String id) {
         Group group = require(id, Errors.GROUP_ID_NOT_FOUND);
-        if (group.state() != Group.State.EMPTY) {
+        if (group.size() > 0) {
             throw Errors.NON_EMPTY_GROUP.exception();
         }
         byId.remove(id);
@@ -172,7 +318,16 @@ public final class Groups {
     }
 
     public void tick() {
-        ticking.forEach(Group::tick);
+        for (Group group : List.copyOf(ticking)) {
+            group.tick();
+            if (group instanceof ConsumerGroup consumers
+                    && group.size() > 0
+                    && new ClassicMembers(consumers).mayDowngrade()) {
+                downgrade(consumers);
+            } else if (group instanceof ModernGroup modern) {
+                save(modern);
+            }
+        }
         ticking.removeIf(group -> !group.needsTicks());
     }
 

@@ -14,16 +14,17 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** One member of a group. Its metadata and its assignment are opaque bytes, which the broker passes on. */
+/** One member of a classic group. Its metadata and its assignment are opaque bytes, which the broker passes on. */
 public final class Member {
     public String id;
     public final @Nullable String instanceId;
@@ -49,10 +50,27 @@ public final class Member {
         this.instanceId = instanceId;
     }
 
+    static String newId(@Nullable String instanceId, Group.Caller caller) {
+        String name = instanceId != null ? instanceId : caller.clientId();
+        return name.substring(0, Math.min(name.length(), 200)) + "-" + UUID.randomUUID();
+    }
+
+    /** Shows its metadata and its assignment only if a protocol has been chosen. */
+    DescribedGroupMember describe(@Nullable String protocol) {
+        var entry = new DescribedGroupMember()
+                .setMemberId(id)
+                .setGroupInstanceId(instanceId)
+                .setClientId(clientId)
+                .setClientHost(host);
+        return protocol == null
+                ? entry
+                : entry.setMemberMetadata(metadata(protocol)).setMemberAssignment(assignment);
+    }
+
     /** Returns whether its protocols changed. */
-    boolean update(JoinGroupRequestData request, String newClientId, String newHost) {
-        clientId = newClientId;
-        host = newHost;
+    boolean update(JoinGroupRequestData request, Group.Caller caller) {
+        clientId = caller.clientId();
+        host = caller.host();
         sessionMillis = request.sessionTimeoutMs();
         rebalanceMillis = request.rebalanceTimeoutMs() < 0 ? sessionMillis : request.rebalanceTimeoutMs();
         Map<String, ByteBuffer> before = protocols;
@@ -110,7 +128,7 @@ public final class Member {
 
     public void write(ByteBuf out) {
         Stored.write(out, id);
-        Stored.write(out.writeBoolean(instanceId != null), Objects.requireNonNullElse(instanceId, ""));
+        Stored.writeOptional(out, instanceId);
         Stored.write(out, clientId);
         Stored.write(out, host);
         Stored.write(out, assignment);
@@ -122,10 +140,7 @@ public final class Member {
     }
 
     public static Member read(ByteBuf in, long nowMillis) {
-        String id = Stored.text(in);
-        boolean isStatic = in.readBoolean();
-        String instanceId = Stored.text(in);
-        Member member = new Member(id, isStatic ? instanceId : null);
+        Member member = new Member(Stored.text(in), Stored.optionalText(in));
         member.clientId = Stored.text(in);
         member.host = Stored.text(in);
         member.assignment = Stored.bytes(in);

@@ -40,11 +40,13 @@ public final class Apis {
         add(ApiKeys.SYNC_GROUP, 5, GroupRequests::sync);
         add(ApiKeys.HEARTBEAT, 4, GroupRequests::heartbeat);
         add(ApiKeys.LEAVE_GROUP, 5, GroupRequests::leave);
+        add(ApiKeys.CONSUMER_GROUP_HEARTBEAT, 1, ConsumerGroupRequests::heartbeat);
+        add(ApiKeys.CONSUMER_GROUP_DESCRIBE, 1, ConsumerGroupRequests::describe);
         add(ApiKeys.LIST_GROUPS, 5, GroupRequests::list);
-        add(ApiKeys.DESCRIBE_GROUPS, 5, GroupRequests::describe);
+        add(ApiKeys.DESCRIBE_GROUPS, 6, GroupRequests::describe);
         add(ApiKeys.DELETE_GROUPS, 2, GroupRequests::delete);
-        add(ApiKeys.OFFSET_COMMIT, 8, OffsetRequests::commit);
-        add(ApiKeys.OFFSET_FETCH, 8, OffsetRequests::fetch);
+        add(ApiKeys.OFFSET_COMMIT, 9, OffsetRequests::commit);
+        add(ApiKeys.OFFSET_FETCH, 9, OffsetRequests::fetch);
         add(ApiKeys.OFFSET_DELETE, 0, OffsetRequests::delete);
 
         add(ApiKeys.INIT_PRODUCER_ID, 4, TransactionRequests::init);

@@ -9,6 +9,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
@@ -74,6 +76,8 @@ final class Authorization {
             case OFFSET_DELETE -> Stream.of(((OffsetDeleteRequestData) request).groupId());
             case ADD_OFFSETS_TO_TXN -> Stream.of(((AddOffsetsToTxnRequestData) request).groupId());
             case TXN_OFFSET_COMMIT -> Stream.of(((TxnOffsetCommitRequestData) request).groupId());
+            case CONSUMER_GROUP_HEARTBEAT -> Stream.of(((ConsumerGroupHeartbeatRequestData) request).groupId());
+            case CONSUMER_GROUP_DESCRIBE -> ((ConsumerGroupDescribeRequestData) request).groupIds().stream();
             case DESCRIBE_GROUPS -> ((DescribeGroupsRequestData) request).groups().stream();
             case DELETE_GROUPS -> ((DeleteGroupsRequestData) request).groupsNames().stream();
             case OFFSET_FETCH -> {

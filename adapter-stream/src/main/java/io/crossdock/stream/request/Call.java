@@ -1,6 +1,8 @@
 package io.crossdock.stream.request;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Cluster;
+import io.crossdock.api.LogSpec;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -8,6 +10,7 @@ import io.crossdock.api.log.LogRef;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.stream.config.Advertised;
 import io.crossdock.stream.coordinator.Coordinators;
+import io.crossdock.stream.group.Group;
 import io.crossdock.stream.group.Groups;
 import io.crossdock.stream.transaction.TransactionalId;
 import io.crossdock.stream.transaction.Transactions;
@@ -107,5 +110,17 @@ public record Call(
 
     int self() {
         return server.host().cluster().self();
+    }
+
+    Group.Caller caller() {
+        String remote = session.client().remoteAddress();
+        return new Group.Caller(clientId, "/" + remote.substring(0, Math.max(0, remote.lastIndexOf(':'))));
+    }
+
+    /** Throws a refusal unless the user may read a topic of this name, whether or not there is one. */
+    void checkRead(String topic) {
+        if (Address.Log.isLegal(topic)) {
+            partitions.checkRead(new LogRef(0, LogSpec.named(topic), 1));
+        }
     }
 }

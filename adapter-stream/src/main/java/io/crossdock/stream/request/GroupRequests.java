@@ -3,8 +3,9 @@ package io.crossdock.stream.request;
 import io.crossdock.api.Grant;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.stream.codec.Failures;
+import io.crossdock.stream.group.ClassicProtocol;
 import io.crossdock.stream.group.Group;
-import io.crossdock.stream.group.Member;
+import io.crossdock.stream.group.Groups;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +17,6 @@ import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupRe
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup;
-import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
@@ -33,18 +33,17 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** The requests of a group's members, and of those who administer groups. */
 final class GroupRequests {
-    private static final String CLASSIC = "classic";
+    private static final short FIRST_VERSION_WITHOUT_DEAD = 6;
 
     private GroupRequests() {}
 
     static Future<JoinGroupResponseData> join(Call call, JoinGroupRequestData request) {
-        String remote = call.session().client().remoteAddress();
-        String host = "/" + remote.substring(0, Math.max(0, remote.lastIndexOf(':')));
-        return call.withGroup(request.groupId(), groups -> groups.join(request, call.version(), call.clientId(), host));
+        Group.Caller caller = call.caller();
+        return call.withGroup(request.groupId(), groups -> groups.join(request, call.version(), caller));
     }
 
-    private static <T> Future<T> inGroup(Call call, String id, Function<Group, Future<T>> request) {
-        return call.withGroup(id, groups -> request.apply(groups.require(id, Errors.UNKNOWN_MEMBER_ID)));
+    private static <T> Future<T> inGroup(Call call, String id, Function<ClassicProtocol, Future<T>> request) {
+        return call.withGroup(id, groups -> groups.classic(id, Errors.UNKNOWN_MEMBER_ID, request));
     }
 
     static Future<SyncGroupResponseData> sync(Call call, SyncGroupRequestData request) {
@@ -78,7 +77,7 @@ final class GroupRequests {
 
     static Future<ListGroupsResponseData> list(Call call, ListGroupsRequestData request) {
         Predicate<Group> wanted = group ->
-                passes(request.statesFilter(), group.state().kafkaName) && passes(request.typesFilter(), CLASSIC);
+                passes(request.statesFilter(), group.stateName()) && passes(request.typesFilter(), group.type());
         return call.list(at -> at.groups.all().stream()
                         .filter(wanted)
                         .map(GroupRequests::listed)
@@ -91,8 +90,8 @@ final class GroupRequests {
         return new ListedGroup()
                 .setGroupId(group.id)
                 .setProtocolType(group.protocolType())
-                .setGroupState(group.state().kafkaName)
-                .setGroupType(CLASSIC);
+                .setGroupState(group.stateName())
+                .setGroupType(group.type());
     }
 
     static boolean passes(List<String> filter, String value) {
@@ -102,35 +101,22 @@ final class GroupRequests {
     static Future<DescribeGroupsResponseData> describe(Call call, DescribeGroupsRequestData request) {
         List<Future<DescribedGroup>> all = request.groups().stream()
                 .distinct()
-                .map(id -> call.withGroup(
-                                id,
-                                groups -> Future.succeededFuture(groups.find(id)
-                                        .map(GroupRequests::described)
-                                        .orElseGet(() -> new DescribedGroup().setGroupState("Dead"))))
+                .map(id -> call.withGroup(id, groups -> Future.succeededFuture(described(groups, id, call.version())))
                         .otherwise(failure -> new DescribedGroup().setErrorCode(Failures.code(failure)))
                         .map(described -> described.setGroupId(id)))
                 .toList();
         return Future.all(all).map(done -> new DescribeGroupsResponseData().setGroups(done.list()));
     }
 
-    private static DescribedGroup described(Group group) {
-        boolean stable = group.state() == Group.State.STABLE;
-        var described = new DescribedGroup()
-                .setGroupState(group.state().kafkaName)
-                .setProtocolType(group.protocolType())
-                .setProtocolData(stable ? group.protocol() : "");
-        for (Member member : group.members()) {
-            var entry = new DescribedGroupMember()
-                    .setMemberId(member.id)
-                    .setGroupInstanceId(member.instanceId)
-                    .setClientId(member.clientId)
-                    .setClientHost(member.host);
-            if (stable) {
-                entry.setMemberMetadata(member.metadata(group.protocol())).setMemberAssignment(member.assignment);
-            }
-            described.members().add(entry);
+    private static DescribedGroup described(Groups groups, String id, short version) {
+        DescribedGroup dead = new DescribedGroup().setGroupState("Dead");
+        if (version >= FIRST_VERSION_WITHOUT_DEAD) {
+            dead.setErrorCode(Errors.GROUP_ID_NOT_FOUND.code()).setErrorMessage("Group " + id + " not found.");
         }
-        return described;
+        return groups.find(id)
+                .flatMap(Groups::classicSide)
+                .map(ClassicProtocol::describe)
+                .orElse(dead);
     }
 
     static Future<DeleteGroupsResponseData> delete(Call call, DeleteGroupsRequestData request) {

@@ -5,11 +5,9 @@ import io.crossdock.api.log.LogRef;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.group.CommittedOffset;
 import io.crossdock.stream.group.Group;
-import io.crossdock.stream.group.Member;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,9 +54,10 @@ final class OffsetRequests {
             }
         }
         String group = request.groupId();
-        int generation = request.generationIdOrMemberEpoch();
+        var committer = new Group.Committer(
+                request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch(), false);
         return commit.store(group, (at, offsets) -> {
-                    at.groups.checkCommit(group, request.memberId(), request.groupInstanceId(), generation, false);
+                    at.groups.checkCommit(group, committer, offsets);
                     return at.groups.commit(group, offsets);
                 })
                 .map(response);
@@ -160,7 +159,8 @@ final class OffsetRequests {
             }
         }
         Future<List<TopicPartition>> done = call.withGroup(request.groupId(), groups -> {
-            Set<String> subscribed = subscribed(groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND));
+            Set<String> subscribed =
+                    groups.require(request.groupId(), Errors.GROUP_ID_NOT_FOUND).subscribedTopics();
             List<TopicPartition> deleted = new ArrayList<>();
             allowed.forEach((partition, answer) -> {
                 if (subscribed.contains(partition.topic())) {
@@ -177,15 +177,5 @@ final class OffsetRequests {
                                 .users()
                                 .audited("offsets-deleted", request.groupId() + ": " + deleted, done))
                 .map(response);
-    }
-
-    private static Set<String> subscribed(Group group) {
-        Set<String> topics = new HashSet<>();
-        for (Member member : group.members()) {
-            topics.addAll(member.topics()
-                    .filter(known -> group.protocolType().equals("consumer"))
-                    .orElseThrow(Errors.NON_EMPTY_GROUP::exception));
-        }
-        return topics;
     }
 }

@@ -96,12 +96,20 @@ public final class TopicIds {
     }
 
     Uuid of(LogRef log) {
-        return new Uuid(id().getMostSignificantBits(), log.id());
+        return of(log.id());
+    }
+
+    Uuid of(long logId) {
+        return new Uuid(id().getMostSignificantBits(), logId);
+    }
+
+    static long logId(Uuid id) {
+        return id.getLeastSignificantBits();
     }
 
     @Nullable
     LogRef find(Partitions partitions, Uuid id) {
-        long logId = id.getLeastSignificantBits();
+        long logId = logId(id);
         String name = names.get(logId);
         LogRef log = name == null ? partitions.find(logId) : partitions.find(name);
         if (log == null || !of(log).equals(id)) {

@@ -6,6 +6,7 @@ import io.crossdock.api.log.LogRef;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.coordinator.OffsetOffer;
+import io.crossdock.stream.group.Group;
 import io.crossdock.stream.transaction.TransactionalId;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -134,9 +135,10 @@ final class TransactionRequests {
             }
         }
         String group = request.groupId();
-        int generation = request.generationIdOrMemberEpoch();
+        var committer = new Group.Committer(
+                request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch(), true);
         return commit.store(group, (at, offsets) -> {
-                    at.groups.checkCommit(group, request.memberId(), request.groupInstanceId(), generation, true);
+                    at.groups.checkCommit(group, committer, offsets);
                     var offer = new OffsetOffer(
                             request.transactionalId(), request.producerId(), request.producerEpoch(), group, offsets);
                     return fencedSince(false, at.offer(offer));
