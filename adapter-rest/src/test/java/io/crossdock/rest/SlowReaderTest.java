@@ -2,13 +2,16 @@ package io.crossdock.rest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -32,16 +35,21 @@ class SlowReaderTest extends RestFixture {
             slow.getOutputStream()
                     .write("GET /v1/queues/q/messages HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(UTF_8));
             InputStream in = slow.getInputStream();
-            int readBytes = in.readNBytes(SIP_BYTES).length;
+            int firstBytes = in.readNBytes(SIP_BYTES).length;
             CompletableFuture<Answer> waiting = CompletableFuture.supplyAsync(() -> get("/v1/queues/q/messages"));
             // The pace is what is tested: two stall timeouts pass, and the broker's socket takes no write in that time.
-            for (int i = 0; i < 30; i++) {
-                Thread.sleep(50);
-                readBytes += in.readNBytes(SIP_BYTES).length;
-            }
+            AtomicInteger readBytes = new AtomicInteger(firstBytes);
+            await().during(Duration.ofMillis(1_500))
+                    .pollInterval(Duration.ofMillis(50))
+                    .until(() -> {
+                        readBytes.addAndGet(in.readNBytes(SIP_BYTES).length);
+                        return !waiting.isDone();
+                    });
+
             assertThat(get("/v1/disconnects").items("disconnects")).isEmpty();
             assertThat(waiting).isNotDone();
-            assertThat(readBytes + in.readNBytes(BODY_BYTES - readBytes).length).isEqualTo(BODY_BYTES);
+            assertThat(readBytes.get() + in.readNBytes(BODY_BYTES - readBytes.get()).length)
+                    .isEqualTo(BODY_BYTES);
             waiting.get().is(200);
         }
     }
