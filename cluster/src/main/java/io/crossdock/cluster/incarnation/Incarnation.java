@@ -78,6 +78,7 @@ public final class Incarnation implements NodeLinks, Cluster {
     private final SuspectedQueues suspected;
     private final PacketDispatcher dispatcher;
     private final CompletableFuture<String> over = new CompletableFuture<>();
+    private LiveIncarnations liveIncarnations = LiveIncarnations.EMPTY;
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
     private volatile @Nullable Refusal ended;
 
@@ -189,7 +190,7 @@ public final class Incarnation implements NodeLinks, Cluster {
         silent.addAll(links.gone());
         suspected.review(
                 silent,
-                metadata.liveIncarnations(),
+                liveIncarnations,
                 shard -> shards.get(shard).leader() == links.self
                         || shards.get(shard).isAway(first));
     }
@@ -213,9 +214,9 @@ public final class Incarnation implements NodeLinks, Cluster {
         environment.learner().accept(new Request.Latest(catalog.version(), next));
         boolean joining = metadata.members().isEmpty();
         metadata = next;
-        LiveIncarnations liveIncarnations = next.liveIncarnations();
-        List<Long> gone =
-                links.others().stream().filter(liveIncarnations::isRetired).toList();
+        LiveIncarnations known = next.liveIncarnations();
+        liveIncarnations = known;
+        List<Long> gone = links.others().stream().filter(known::isRetired).toList();
         gone.forEach(this::removePeer);
         for (ClusterMetadata.Member other : next.serving()) {
             if (!links.isLive(other.incarnation())) {
@@ -230,8 +231,8 @@ public final class Incarnation implements NodeLinks, Cluster {
         if (joining || !gone.isEmpty()) {
             node.hosts()
                     .forEach(host ->
-                            host.loop.execute(() -> endpoints.get(host.index).retire(liveIncarnations)));
-            ownership.retire(liveIncarnations);
+                            host.loop.execute(() -> endpoints.get(host.index).retire(known)));
+            ownership.retire(known);
             reviewTemporaryQueues();
         }
         if (!gone.isEmpty()) {

@@ -105,6 +105,7 @@ final class ShardOwner {
     void fence(LiveIncarnations live) {
         fences++;
         Future<Void> earlier = lastFence;
+        // The endpoint has begun to store the retirement, so this only waits for that.
         lastFence = shard.ask(loop, new StoreCommand.Retire(live))
                 .compose(stored -> finishTransactions(live))
                 .eventually(() -> earlier)

@@ -43,12 +43,15 @@ public final class CommandDeduplication {
         return liveIncarnations.madeByRetired(caller);
     }
 
-    /** Returns these live incarnations merged with those that the shard already knew. */
+    /** Returns these live incarnations merged with those that the shard already knew. It stores only what is news. */
     public LiveIncarnations retire(LiveIncarnations known) {
-        liveIncarnations = liveIncarnations.merge(known);
-        unwritten.keySet().removeIf(liveIncarnations::madeByRetired);
-        accumulator.append(new SessionChange.Retired(liveIncarnations));
-        return liveIncarnations;
+        LiveIncarnations merged = liveIncarnations.merge(known);
+        if (!merged.equals(liveIncarnations)) {
+            liveIncarnations = merged;
+            unwritten.keySet().removeIf(merged::madeByRetired);
+            accumulator.append(new SessionChange.Retired(merged));
+        }
+        return merged;
     }
 
     /**

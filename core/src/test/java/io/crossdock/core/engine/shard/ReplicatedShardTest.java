@@ -175,4 +175,19 @@ class ReplicatedShardTest {
         assertThat(writes).map(write -> write.result().offset()).containsExactly(0L, 1L, 2L);
         assertThat(replicas.second.records()).isEqualTo(3);
     }
+
+    @Test
+    void aRetirementThatIsAskedForTwiceIsStoredOnceAndBothWaitForIt() {
+        StoreCommand.Retire retire = new StoreCommand.Retire(new LiveIncarnations(INCARNATION, Set.of(2L)));
+        leader.run(retire, consumer -> null);
+        replicas.scheduler.runUntilIdle();
+
+        Future<Void> again = leader.run(retire, consumer -> null);
+        replicas.scheduler.advance(100);
+
+        assertThat(replicas.proposedBatches()).isOne();
+        assertThat(again.isComplete()).isFalse();
+        replicas.commitAll();
+        assertThat(again.succeeded()).isTrue();
+    }
 }
