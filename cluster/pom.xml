@@ -21,12 +21,6 @@
       <version>3.3.0</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.ratis</groupId>
-      <artifactId>ratis-metrics-default</artifactId>
-      <version>3.3.0</version>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
       <groupId>com.hazelcast</groupId>
       <artifactId>hazelcast</artifactId>
       <version>5.7.0</version>

@@ -12,6 +12,7 @@ import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.util.MD5FileUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A group's snapshots as Ratis sees them: small files that only name an index. Ratis may purge the log before a marker,
@@ -31,6 +32,7 @@ final class SnapshotMarkers {
     private final ArrayDeque<Candidate> candidates = new ArrayDeque<>();
     private long loggedBytes;
     private long lastCandidateBytes;
+    private volatile @Nullable SnapshotInfo latest;
 
     SnapshotMarkers(long keepBytes) {
         this.keepBytes = keepBytes;
@@ -40,6 +42,7 @@ final class SnapshotMarkers {
     synchronized TermIndex load() throws IOException {
         candidates.clear();
         SingleFileSnapshotInfo found = storage.loadLatestSnapshot();
+        latest = found;
         if (found == null) {
             return TermIndex.INITIAL_VALUE;
         }
@@ -69,10 +72,16 @@ final class SnapshotMarkers {
             chosen = candidates.remove().stamp();
         }
         if (chosen != null) {
-            storage.updateLatestSnapshot(write(chosen.term(), chosen.index()));
+            latest = storage.updateLatestSnapshot(write(chosen.term(), chosen.index()));
         }
-        SnapshotInfo latest = storage.getLatestSnapshot();
-        return latest == null ? RaftLog.INVALID_LOG_INDEX : latest.getIndex();
+        SnapshotInfo newest = latest;
+        return newest == null ? RaftLog.INVALID_LOG_INDEX : newest.getIndex();
+    }
+
+    /** Ratis asks several times for each entry, and its own storage would list the folder each time while there is no marker. */
+    @Nullable
+    SnapshotInfo latest() {
+        return latest;
     }
 
     private SingleFileSnapshotInfo write(long term, long index) throws IOException {
