@@ -18,10 +18,13 @@ import io.crossdock.mqtt.config.MqttSettings;
 import io.crossdock.mqtt.delivery.Outbox;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
+import io.netty.handler.codec.mqtt.MqttProperties;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -110,6 +113,38 @@ class PersistentSessionTest {
         last.send(message("a", "a new message with the same id", 2, 9).build());
         last.expect(PUBREC, 9);
         assertThat(broker.queue("seen").messages()).isEqualTo(2);
+    }
+
+    /** The publishers' ids lie on several shards, of which at most one has the subscriber's queue. */
+    @Test
+    void aWindowOfQos2SurvivesACrashOnceAndReachesASubscriberThatTakesOneAtATime() throws IOException {
+        broker.persistent("subscriber").subscribed("a", 2).disconnect();
+        List<String> sent = new ArrayList<>();
+        for (String name : List.of("p", "q", "r")) {
+            Supplier<MqttMessage[]> window = () -> IntStream.rangeClosed(1, 20)
+                    .mapToObj(id -> message("a", name + id, 2, id).build())
+                    .toArray(MqttMessage[]::new);
+            IntStream.rangeClosed(1, 20).forEach(id -> sent.add(name + id));
+            WireClient before = broker.persistent(name);
+            before.send(window.get());
+            IntStream.rangeClosed(1, 20).forEach(id -> before.expect(PUBREC, id));
+
+            WireClient after = resume(name, Break.CRASH);
+            after.send(window.get());
+            IntStream.rangeClosed(1, 20).forEach(id -> after.expect(PUBREC, id));
+        }
+
+        MqttProperties limits = WireClient.number(PropertyId.RECEIVE_MAXIMUM, 1);
+        limits.add(new MqttProperties.IntegerProperty(PropertyId.SESSION_EXPIRY.value, 600));
+        WireClient subscriber = broker.connect(WireClient.v5("subscriber").properties(limits));
+        for (String text : sent) {
+            WireClient.Received next = subscriber.receive();
+            assertThat(next.text()).isEqualTo(text);
+            subscriber.answer(PUBREC, next.id());
+            subscriber.expect(PUBREL, next.id());
+            subscriber.answer(PUBCOMP, next.id());
+        }
+        assertThat(broker.queue("$mqtt/subscriber").messages()).isZero();
     }
 
     @Test

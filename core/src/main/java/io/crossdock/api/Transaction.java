@@ -40,6 +40,15 @@ public interface Transaction {
     Future<Outcome.Accepted> commit();
 
     /**
+     * As {@link #commit}, but much cheaper for a run of small transactions that each send and change state, since they may be
+     * stored together. The outcome says only whether it was routed. This session sees the changes of state at once, but another
+     * is sure to see them only after it has taken over one of this session's locks when this one has closed.
+     */
+    default Future<Outcome.Accepted> commitInGroup() {
+        return commit();
+    }
+
+    /**
      * Drops the sends and state changes.
      *
      * @param deliveries how to settle its deliveries, or null to hand them back to their consumers, still unsettled

@@ -137,6 +137,7 @@ public final class Outbox implements LiveSubscriber.Sink {
             send(wire, flags, subscriptionIds, null);
         } else if (message.replayed() || admit(wire, flags)) {
             enqueue(wire, flags, subscriptionIds, null);
+            hurryIfWaiting();
             updatePause();
         } else {
             AdminSession.of(peer.session())
@@ -202,7 +203,14 @@ public final class Outbox implements LiveSubscriber.Sink {
             }
             next.charge().release();
         }
+        hurryIfWaiting();
         updatePause();
+    }
+
+    private void hurryIfWaiting() {
+        if (sessionFeed != null && !waiting.isEmpty()) {
+            sessionFeed.storeCompletions();
+        }
     }
 
     /** A delivery that has begun is completed, however old (3.3.2.3.3). */
@@ -285,6 +293,7 @@ public final class Outbox implements LiveSubscriber.Sink {
         } else if (ack.type() == PacketType.PUBCOMP && sessionFeed != null) {
             inFlight.put(packetId, STORING);
             sessionFeed.completed(packetId).onSuccess(ignored -> free(packetId)).onFailure(peer::fail);
+            hurryIfWaiting();
         } else {
             if (source != null) {
                 settle(source, ack.refused() ? source.feed().whenRefused() : Settlement.ACCEPT);

@@ -9,7 +9,6 @@ import io.crossdock.api.Queues;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
-import io.crossdock.api.Transaction;
 import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.Packet;
 import io.crossdock.mqtt.codec.PacketType;
@@ -41,11 +40,13 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     private final Set<Long> repeated = new HashSet<>();
 
     private final Set<Future<?>> writes = new HashSet<>();
+    private final SessionWrites steps;
     private List<Long> released;
 
     SessionFeed(Peer peer, Outbox outbox, StoredSession stored) {
         super(peer, outbox, outbox.window());
         name = stored.name();
+        steps = new SessionWrites(peer.session());
         unreceived = new TreeSet<>(stored.unreceivedSequences());
         released = stored.releasedSequences();
     }
@@ -120,7 +121,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
         while (!unreceived.isEmpty() && unreceived.first() < sequence) {
             long gone = unreceived.first();
             unreceived.remove(gone);
-            outbox.releaseAfter(packetId(gone), tracked(peer.store(releaseOwed(gone))));
+            outbox.releaseAfter(packetId(gone), tracked(steps.store(releaseOwed(gone))));
         }
         return unreceived.remove(sequence) && repeated.add(sequence);
     }
@@ -128,17 +129,19 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     /** The client sent the PUBREC. */
     Future<?> received(Delivery delivery) {
         repeated.remove(delivery.sequence());
-        Transaction transaction = peer.session().begin();
-        transaction.settle(delivery, Settlement.ACCEPT);
-        transaction.change(releaseOwed(delivery.sequence()));
-        Future<?> stored = tracked(transaction.commit());
+        Future<?> stored = tracked(steps.acceptAndStore(delivery, releaseOwed(delivery.sequence())));
         settled();
         return stored;
     }
 
     /** The client sent the PUBCOMP. */
     Future<Void> completed(int packetId) {
-        return tracked(peer.store(StateChange.remove(name, StoredSession.RELEASED_KEY + packetId)));
+        return tracked(steps.storeLater(StateChange.remove(name, StoredSession.RELEASED_KEY + packetId)));
+    }
+
+    /** A delivery waits, perhaps for a packet id or a place in the window that is free once its PUBCOMP is stored. */
+    void storeCompletions() {
+        steps.hurry();
     }
 
     @Override
@@ -156,6 +159,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
 
     @Override
     Future<Void> close(Settlement inFlight) {
+        steps.flush();
         List<Future<?>> all = new ArrayList<>(writes);
         all.add(super.close(inFlight));
         return Futures.settled(all);
@@ -167,8 +171,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     }
 
     private <T> Future<T> tracked(Future<T> write) {
-        writes.add(write);
-        return write.onComplete(ignored -> writes.remove(write));
+        return writes.add(write) ? write.onComplete(ignored -> writes.remove(write)) : write;
     }
 
     private Queues queues() {

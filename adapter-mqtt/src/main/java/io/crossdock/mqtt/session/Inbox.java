@@ -18,6 +18,7 @@ import io.crossdock.mqtt.codec.ReasonCode;
 import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.codec.Violation;
 import io.crossdock.mqtt.delivery.Peer;
+import io.crossdock.mqtt.delivery.SessionWrites;
 import io.crossdock.mqtt.store.StoredSession;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -89,7 +90,9 @@ final class Inbox implements Confirmation {
     private int owed;
     private int unanswered;
     private int writesInProgress;
-    private boolean persistent;
+
+    /** Null unless the session is persistent. */
+    private @Nullable SessionWrites writes;
 
     /** Ids from an earlier connection, which do not count against this one's Receive Maximum (4.9). */
     private Set<Integer> inherited = Set.of();
@@ -99,7 +102,7 @@ final class Inbox implements Confirmation {
     }
 
     void persist(List<Integer> receivedPacketIds) {
-        persistent = true;
+        writes = new SessionWrites(peer.session());
         inherited = new HashSet<>(receivedPacketIds);
         receivedPacketIds.forEach(id -> received().put(id, Future.succeededFuture(Outcome.Accepted.ROUTED)));
     }
@@ -161,7 +164,9 @@ final class Inbox implements Confirmation {
     }
 
     private Future<Outcome.Accepted> route(Message message, int packetId) {
-        if (persistent) {
+        if (writes != null) {
+            // The id may be one that is about to be forgotten.
+            writes.flush();
             Transaction transaction = peer.session().begin();
             try {
                 transaction.publish(message);
@@ -170,7 +175,7 @@ final class Inbox implements Confirmation {
                 throw refusal;
             }
             transaction.change(StateChange.put(peer.sessionName(), key(packetId), FieldReader.NO_BYTES));
-            return tracked(transaction.commit());
+            return tracked(transaction.commitInGroup());
         }
         return peer.session().publish(message);
     }
@@ -186,10 +191,11 @@ final class Inbox implements Confirmation {
         if (inherited.isEmpty() || !inherited.remove(packetId)) {
             unanswered--;
         }
-        Future<Void> forgotten = persistent
-                ? tracked(
-                        outcome.transform(ignored -> peer.store(StateChange.remove(peer.sessionName(), key(packetId)))))
-                : Futures.done();
+        SessionWrites stored = writes;
+        Future<Void> forgotten = stored == null
+                ? Futures.done()
+                : tracked(outcome.transform(
+                        ignored -> stored.store(StateChange.remove(peer.sessionName(), key(packetId)))));
         forgotten.onSuccess(ignored -> answer.send(ReasonCode.SUCCESS)).onFailure(peer::fail);
     }
 

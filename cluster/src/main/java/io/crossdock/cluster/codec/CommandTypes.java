@@ -64,6 +64,7 @@ import io.crossdock.core.engine.shard.QueueCommand.SettleAgain;
 import io.crossdock.core.engine.shard.QueueCommand.SettleAndConfirm;
 import io.crossdock.core.engine.shard.StoreCommand.Commit;
 import io.crossdock.core.engine.shard.StoreCommand.Depths;
+import io.crossdock.core.engine.shard.StoreCommand.Forget;
 import io.crossdock.core.engine.shard.StoreCommand.Prepare;
 import io.crossdock.core.engine.shard.StoreCommand.Publish;
 import io.crossdock.core.engine.shard.StoreCommand.ReadAllState;
@@ -110,7 +111,14 @@ public final class CommandTypes {
                 ReadRetained::afterTopic,
                 ReadRetained::memoryBytes);
         types.add(106, ReadState.class, in -> new ReadState(in.get()), ReadState::group);
-        types.add(107, Resolve.class, in -> new Resolve(in.get(), in.get()), Resolve::transaction, Resolve::commit);
+        types.add(
+                107,
+                Resolve.class,
+                in -> new Resolve(in.get(), in.get(), in.getOr(false)),
+                Resolve::transaction,
+                Resolve::commit,
+                Resolve::unhurried);
+        types.add(139, Forget.class, in -> new Forget(in.get(), in.get()), Forget::decisionsGroup, Forget::transaction);
         types.add(108, Retire.class, in -> new Retire(in.get()), Retire::liveIncarnations);
         types.add(109, Survey.class, in -> new Survey(in.get()), Survey::decisionsGroup);
         types.add(

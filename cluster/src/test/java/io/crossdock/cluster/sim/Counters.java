@@ -55,13 +55,12 @@ final class Counters {
                         : ByteBuffer.wrap(stored.get("value")).getInt());
     }
 
-    private Future<Void> store(Session session, String name, int value) {
+    private Future<Void> store(Session session, String name, int value, boolean inGroup) {
         Transaction transaction = session.begin();
         transaction.publish(SimulatedClient.message("queue://" + QUEUE_PREFIX + name, value));
         transaction.change(StateChange.put(
                 name, "value", ByteBuffer.allocate(Integer.BYTES).putInt(value).array()));
-        return transaction
-                .commit()
+        return (inGroup ? transaction.commitInGroup() : transaction.commit())
                 .onSuccess(stored -> highestConfirmed.merge(name, value, Math::max))
                 .mapEmpty();
     }
@@ -70,10 +69,11 @@ final class Counters {
     Future<Void> raiseUnderLock(SimulatedClient client, Random random) {
         String name = LOCKED.get(random.nextInt(LOCKED.size()));
         boolean takesOver = random.nextBoolean();
+        boolean inGroup = random.nextBoolean();
         return client.ask(() -> client.session
                 .lock(name, takesOver, () -> {})
                 .compose(lock -> read(client.session, name))
-                .compose(value -> store(client.session, name, value + 1))
+                .compose(value -> store(client.session, name, value + 1, inGroup))
                 .onComplete(ended -> client.session.close()));
     }
 
@@ -114,7 +114,7 @@ final class Counters {
         public Future<byte[]> answer(byte[] request) {
             Future<byte[]> raised = last.transform(earlier -> inDoubt
                             ? Future.failedFuture(Refusal.unavailable("the last step is in doubt"))
-                            : store(session, name, value + 1))
+                            : store(session, name, value + 1, true))
                     .andThen(result -> {
                         value += result.succeeded() ? 1 : 0;
                         inDoubt |=

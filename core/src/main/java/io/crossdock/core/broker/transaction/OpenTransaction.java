@@ -18,6 +18,7 @@ import io.crossdock.core.broker.session.SessionState;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.transaction.GroupCommit;
 import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.crossdock.core.engine.write.Op;
@@ -51,6 +52,7 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
     private @Nullable Future<Outcome.Accepted> storing;
 
     private boolean keepsDeliveries;
+    private boolean inGroup;
     private boolean ended;
 
     public OpenTransaction(
@@ -105,6 +107,18 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 false,
                 (work, routes) ->
                         answer(work, shards.commit(session.loop(), work).map(stored -> deliver(routes, stored))));
+    }
+
+    @Override
+    public Future<Outcome.Accepted> commitInGroup() {
+        if (messages.isEmpty() || !settlings.isEmpty()) {
+            return commit();
+        }
+        inGroup = true;
+        GroupCommit groups = transactions.groups();
+        return end(
+                false,
+                (work, routes) -> answer(work, groups.commit(work, sizeBytes).map(stored -> deliver(routes, stored))));
     }
 
     /** While the outcome is open the session keeps its locks, since the next holder would read what may yet change. */
@@ -193,7 +207,7 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 publisher.commitInOrder(
                         work,
                         routes.stream().anyMatch(Route::isLive),
-                        announce,
+                        transactions.changesWay(inGroup) || announce,
                         () -> Calls.attempt(() -> store.apply(work, routes))
                                 .andThen(result ->
                                         finish(result.succeeded() ? result.result() : Refusal.from(result.cause()))));

@@ -9,11 +9,13 @@ import io.crossdock.core.broker.publish.Routing;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.memory.Allowance;
 import io.crossdock.core.engine.routing.RouteCache;
+import io.crossdock.core.engine.transaction.GroupCommit;
 import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What outlasts one transaction of a session: the memory that its open ones hold, and the branches that it may resolve. */
 public final class SessionTransactions {
@@ -28,6 +30,8 @@ public final class SessionTransactions {
     private final ClientSession session;
     private final Allowance memory;
     private long gatheredBytes;
+    private @Nullable GroupCommit groups;
+    private boolean lastInGroup;
 
     public SessionTransactions(Shards shards, Routing routing, Publisher publisher, ClientSession session) {
         this.shards = shards;
@@ -39,6 +43,22 @@ public final class SessionTransactions {
 
     public Transaction begin() {
         return session.hold(new OpenTransaction(this, shards, session, publisher));
+    }
+
+    /** The session keeps its locks until the groups have finished, since the next holder would read what may yet change. */
+    GroupCommit groups() {
+        if (groups == null) {
+            groups = new GroupCommit(shards.coordinator(), session.loop());
+            session.<ClientSession.Resource>hold(groups::finished);
+        }
+        return groups;
+    }
+
+    /** Notes how a commit starts, and returns whether the last one started the other way. Either could overtake the other. */
+    boolean changesWay(boolean inGroup) {
+        boolean changes = inGroup != lastInGroup;
+        lastInGroup = inGroup;
+        return changes;
     }
 
     /** Counts what its open transactions hold, or with a negative size gives that back. */

@@ -2,6 +2,7 @@ package io.crossdock.core.engine.journal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.codec.SharingBuffer;
 import io.crossdock.core.engine.memory.Heap;
@@ -32,10 +33,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
     private static final int MAX_BATCH_BYTES = 1 << 20;
     private static final int MAX_PROPOSED = 8;
 
-    /** How many batches that are not full may be proposed in the time that a commit takes. */
-    private static final int BATCHES_PER_COMMIT = 4;
-
-    private static final long MAX_SPACING_MILLIS = 10;
+    private static final long LINGER_MILLIS = 50;
     private static final long MAX_SPARE_BYTES = Heap.idleBufferBytes();
 
     /** Is told that all earlier records are applied, or why they never will be. */
@@ -51,6 +49,9 @@ public final class BatchAccumulator<R extends JournalRecord> {
         int promisedBytes;
         long sequence;
         long proposedAtMillis;
+        int proposedBytes;
+        Loop.@Nullable Timer lingering;
+        boolean urgent;
         boolean sync;
         boolean deletesFiles;
     }
@@ -63,11 +64,14 @@ public final class BatchAccumulator<R extends JournalRecord> {
     private final ArrayDeque<Batch> cut = new ArrayDeque<>();
     private final ArrayDeque<ByteBuf> spareBuffers = new ArrayDeque<>();
     private final Promise<Refusal> stopped = Promise.promise();
+    private final Pacing pacing = new Pacing();
     private @Nullable Batch open;
     private boolean submitScheduled;
     private boolean spacingScheduled;
+
     private boolean uncuttable;
-    private long spacingMillis = 1;
+    private boolean unhurried;
+
     private volatile @Nullable Refusal failure;
 
     BatchAccumulator(Replica<R> replica, @Nullable Proposals proposals, Runnable beforeCut) {
@@ -110,10 +114,16 @@ public final class BatchAccumulator<R extends JournalRecord> {
 
     /** Marks a place where a full batch may end. */
     public void allowCut() {
-        if (open != null && !uncuttable && open.bytes.writerIndex() + open.promisedBytes >= maxBatchBytes) {
+        if (open != null && !uncuttable && isFull(open.bytes.writerIndex() + open.promisedBytes)) {
             cutOpen();
             scheduleSubmit();
         }
+    }
+
+    /** Batches are cut early only while they can leave at once, so that the limit on their number costs no throughput. */
+    private boolean isFull(int sizeBytes) {
+        return sizeBytes >= maxBatchBytes
+                || (pacing.shouldCutEarly(sizeBytes) && submitted.size() + cut.size() < MAX_PROPOSED);
     }
 
     /** Keeps all that the action appends in one batch, even if it calls {@link #allowCut}. */
@@ -127,10 +137,23 @@ public final class BatchAccumulator<R extends JournalRecord> {
         }
     }
 
+    /**
+     * What the action appends or waits for goes with the next batch that anything else needs, and gets a batch of its own
+     * only after a moment. That saves a commit for work that no client waits for.
+     */
+    public <T> T withoutHurry(Supplier<T> action) {
+        unhurried = true;
+        try {
+            return action.get();
+        } finally {
+            unhurried = false;
+        }
+    }
+
     /** Tells the waiter at once if nothing is pending. */
     public void whenApplied(Waiter waiter) {
         assert replica.loop.isCurrent() : "a journal is used off its loop";
-        Batch last = open != null ? open : cut.isEmpty() ? submitted.peekLast() : cut.peekLast();
+        Batch last = open != null ? open() : cut.isEmpty() ? submitted.peekLast() : cut.peekLast();
         if (last == null || failure != null) {
             waiter.done(failure);
         } else {
@@ -170,9 +193,22 @@ public final class BatchAccumulator<R extends JournalRecord> {
         if (batch == null) {
             batch = new Batch();
             open = batch;
-            scheduleSubmit();
+        }
+        if (!batch.urgent && !unhurried) {
+            hurry(batch);
+        } else if (!batch.urgent && batch.lingering == null) {
+            Batch waiting = batch;
+            batch.lingering = replica.loop.schedule(LINGER_MILLIS, () -> hurry(waiting));
         }
         return batch;
+    }
+
+    private void hurry(Batch batch) {
+        batch.urgent = true;
+        if (batch.lingering != null) {
+            batch.lingering.cancel();
+        }
+        scheduleSubmit();
     }
 
     private void scheduleSubmit() {
@@ -196,7 +232,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
     }
 
     private void submit() {
-        while (hasRoom() && failure == null && (!cut.isEmpty() || (open != null && isOpenDue()))) {
+        while (hasRoom() && failure == null && (!cut.isEmpty() || (open != null && open.urgent && isOpenDue()))) {
             if (cut.isEmpty()) {
                 cutOpen();
             }
@@ -206,6 +242,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
                 replica.store(batch.bytes, batch.records, batch.sync || batch.deletesFiles, this::committed);
             } else {
                 batch.proposedAtMillis = replica.loop.steadyMillis();
+                batch.proposedBytes = batch.bytes.writerIndex();
                 batch.sequence = proposals.propose(batch.bytes, batch.deletesFiles);
                 recycle(batch);
             }
@@ -215,7 +252,8 @@ public final class BatchAccumulator<R extends JournalRecord> {
     /** If the open batch must gather a little longer, this also arranges to ask again. */
     private boolean isOpenDue() {
         Batch last = submitted.peekLast();
-        long earlyMillis = last == null ? 0 : last.proposedAtMillis + spacingMillis - replica.loop.steadyMillis();
+        long earlyMillis =
+                last == null ? 0 : last.proposedAtMillis + pacing.spacingMillis() - replica.loop.steadyMillis();
         if (earlyMillis > 0 && !spacingScheduled) {
             spacingScheduled = true;
             replica.loop.schedule(earlyMillis, () -> {
@@ -244,8 +282,7 @@ public final class BatchAccumulator<R extends JournalRecord> {
         }
         Batch batch = submitted.remove();
         if (proposals != null) {
-            long tookMillis = replica.loop.steadyMillis() - batch.proposedAtMillis;
-            spacingMillis = Math.max(1, Math.min(MAX_SPACING_MILLIS, tookMillis / BATCHES_PER_COMMIT));
+            pacing.committed(replica.loop.steadyMillis() - batch.proposedAtMillis, batch.proposedBytes);
         } else {
             recycle(batch);
         }

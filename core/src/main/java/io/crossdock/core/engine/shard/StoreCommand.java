@@ -3,6 +3,7 @@ package io.crossdock.core.engine.shard;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.StateChange;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.core.engine.queue.consumer.Outlet;
@@ -68,10 +69,24 @@ public sealed interface StoreCommand<T> extends Command<T> {
         }
     }
 
-    record Resolve(String transaction, boolean commit) implements StoreCommand<List<Message>> {
+    /** The second phase. It is unhurried if no client waits for it, and may then wait a moment for the shard's next batch. */
+    record Resolve(String transaction, boolean commit, boolean unhurried) implements StoreCommand<List<Message>> {
         @Override
         public Future<List<Message>> run(ShardLeader shard) {
-            return shard.transactions.resolve(transaction, commit);
+            return unhurried
+                    ? shard.accumulator.withoutHurry(() -> shard.transactions.resolve(transaction, commit))
+                    : shard.transactions.resolve(transaction, commit);
+        }
+    }
+
+    /** Removes a decision that every shard has followed. */
+    record Forget(String decisionsGroup, String transaction) implements StoreCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard) {
+            return shard.accumulator.withoutHurry(() -> {
+                shard.stored.change(StateChange.remove(decisionsGroup, transaction));
+                return shard.accumulator.applied();
+            });
         }
     }
 
@@ -80,7 +95,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
         @Override
         public Future<Void> run(ShardLeader shard) {
             shard.queues.abandon(shard.deduplication.retire(liveIncarnations)::madeByRetired);
-            return shard.accumulator.synced();
+            return shard.accumulator.applied();
         }
     }
 

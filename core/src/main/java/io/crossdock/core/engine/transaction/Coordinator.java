@@ -64,25 +64,56 @@ public final class Coordinator {
         if (work.isEmpty()) {
             return Future.succeededFuture(Outcome.Accepted.UNROUTED);
         }
-        List<Integer> taking = List.copyOf(work.keySet());
-        if (anyAway(from, taking)) {
-            return refuseAsAway();
+        if (work.size() == 1) {
+            Map.Entry<Integer, List<Op>> only = work.entrySet().iterator().next();
+            return shards.get(only.getKey()).isAway(from)
+                    ? refuseAsAway()
+                    : commit(from, only.getKey(), List.copyOf(only.getValue()));
         }
-        int decider = taking.get(0);
-        List<Op> own = new ArrayList<>(requireNonNull(work.get(decider)));
-        if (taking.size() == 1) {
-            return commit(from, decider, own);
+        Phases phases = new Phases(from, work);
+        return phases.prepare()
+                .compose(prepared -> phases.decide())
+                .compose(accepted -> phases.finish(false).map(accepted));
+    }
+
+    /** The phases of one transaction on several shards. Each may begin once the one before it has succeeded. */
+    final class Phases {
+        private final Loop from;
+        private final Map<Integer, List<Op>> work;
+        private final int decider;
+        private final List<Integer> others;
+        private final String id;
+
+        Phases(Loop from, Map<Integer, List<Op>> work) {
+            this.from = from;
+            this.work = work;
+            List<Integer> taking = List.copyOf(work.keySet());
+            decider = taking.get(0);
+            others = taking.subList(1, taking.size());
+            id = TransactionIds.of(runId, lastNumber.incrementAndGet(), decider);
         }
-        String id = TransactionIds.of(runId, lastNumber.incrementAndGet(), decider);
-        List<Integer> others = taking.subList(1, taking.size());
-        own.add(mark(id, COMMITTED));
-        return prepareAll(from, id, others, work)
-                .compose(prepared -> commit(from, decider, own).recover(failure -> {
-                    // If the decider cannot be reached, only recovery can tell what it decided.
-                    boolean inDoubt = Refusal.from(failure).reason() == Reason.UNAVAILABLE;
-                    return inDoubt ? Future.failedFuture(failure) : rollBack(from, id, others, failure);
-                }))
-                .compose(accepted -> finish(from, id, others, decider, true).map(accepted));
+
+        Future<Void> prepare() {
+            return anyAway(from, work.keySet()) ? refuseAsAway() : prepareAll(from, id, others, work);
+        }
+
+        /** Once this has succeeded, the transaction is committed whatever fails later. */
+        Future<Outcome.Accepted> decide() {
+            List<Op> own = new ArrayList<>(requireNonNull(work.get(decider)));
+            own.add(mark(id, COMMITTED));
+            return commit(from, decider, own)
+                    .recover(failure ->
+                            isInDoubt(failure) ? Future.failedFuture(failure) : rollBack(from, id, others, failure));
+        }
+
+        Future<?> finish(boolean unhurried) {
+            return Coordinator.this.finish(from, new StoreCommand.Resolve(id, true, unhurried), others, decider);
+        }
+    }
+
+    /** If the decider cannot be reached, only recovery can tell what it decided. */
+    static boolean isInDoubt(Throwable failure) {
+        return Refusal.from(failure).reason() == Reason.UNAVAILABLE;
     }
 
     /** Only one caller at a time may prepare or resolve a branch of this name. */
@@ -126,7 +157,7 @@ public final class Coordinator {
             }
             String id = found.transaction();
             return commit(from, BRANCH_SHARD, List.of(mark(id, commit ? BRANCH_COMMITTED : BRANCH_ROLLED_BACK)))
-                    .compose(decided -> finish(from, id, everyShard(), BRANCH_SHARD, commit));
+                    .compose(decided -> finish(from, resolve(id, commit), everyShard(), BRANCH_SHARD));
         });
     }
 
@@ -143,7 +174,7 @@ public final class Coordinator {
             found.decisions().forEach((id, mark) -> {
                 String text = new String(mark, UTF_8);
                 if (text.equals(COMMITTED) ? isOrphan.test(id) : !text.startsWith(BRANCH)) {
-                    var finished = finish(from, id, everyShard(), shard, !text.equals(BRANCH_ROLLED_BACK));
+                    var finished = finish(from, resolve(id, !text.equals(BRANCH_ROLLED_BACK)), everyShard(), shard);
                     Futures.logFailure(finished, "finish a transaction");
                 }
             });
@@ -165,7 +196,7 @@ public final class Coordinator {
                             .orElse(BRANCH_ROLLED_BACK);
                     return decision.startsWith(BRANCH)
                             ? Future.succeededFuture()
-                            : resolveAll(from, id, List.of(shard), !decision.equals(BRANCH_ROLLED_BACK));
+                            : resolveAll(from, resolve(id, !decision.equals(BRANCH_ROLLED_BACK)), List.of(shard));
                 });
     }
 
@@ -178,19 +209,23 @@ public final class Coordinator {
     }
 
     private <T> Future<T> rollBack(Loop from, String id, List<Integer> taking, Throwable cause) {
-        return resolveAll(from, id, taking, false).transform(done -> Future.failedFuture(cause));
+        return resolveAll(from, resolve(id, false), taking).transform(done -> Future.failedFuture(cause));
     }
 
     /** The decision is forgotten only once every shard has synced its part. */
-    private Future<List<Message>> finish(Loop from, String id, List<Integer> taking, int decider, boolean commit) {
-        return resolveAll(from, id, taking, commit)
-                .onSuccess(done -> shards.get(decider)
-                        .publish(from, List.of(new Op.Change(StateChange.remove(GROUP, id))), outcome -> {}));
+    private Future<List<Message>> finish(Loop from, StoreCommand.Resolve outcome, List<Integer> taking, int decider) {
+        return resolveAll(from, outcome, taking)
+                .onSuccess(
+                        done -> shards.get(decider).ask(from, new StoreCommand.Forget(GROUP, outcome.transaction())));
     }
 
-    private Future<List<Message>> resolveAll(Loop from, String id, List<Integer> taking, boolean commit) {
-        return Calls.map(taking, shard -> shards.get(shard).ask(from, new StoreCommand.Resolve(id, commit)))
+    private Future<List<Message>> resolveAll(Loop from, StoreCommand.Resolve outcome, List<Integer> taking) {
+        return Calls.map(taking, shard -> shards.get(shard).ask(from, outcome))
                 .map(lists -> lists.stream().flatMap(List::stream).toList());
+    }
+
+    private static StoreCommand.Resolve resolve(String id, boolean commit) {
+        return new StoreCommand.Resolve(id, commit, false);
     }
 
     private Future<Outcome.Accepted> commit(Loop from, int shard, List<Op> ops) {

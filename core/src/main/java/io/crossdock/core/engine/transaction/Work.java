@@ -22,6 +22,10 @@ public final class Work {
         byShard.computeIfAbsent(shard, unused -> new ArrayList<>(2)).add(op);
     }
 
+    void addAll(Work other) {
+        other.byShard.forEach((shard, ops) -> ops.forEach(op -> add(shard, op)));
+    }
+
     /** Keyless messages that are sent to a log by name go to the partition that {@code turn} picks. */
     public void store(Message sent, Route route, int turn) {
         Message message = route.addressed(sent);

@@ -68,7 +68,7 @@ class OverlappingCommitsTest {
                     transaction.publish(message("topic://t", sent.get(number)).build());
                     transaction.change(
                             StateChange.put("group-" + number / 10, "key-" + node.random.nextInt(20), new byte[0]));
-                    outcomes.add(transaction.commit());
+                    outcomes.add(node.random.nextInt(10) < seed ? transaction.commitInGroup() : transaction.commit());
                 }
             }
             node.await(Future.all(outcomes));

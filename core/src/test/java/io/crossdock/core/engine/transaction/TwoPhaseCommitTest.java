@@ -18,6 +18,7 @@ import io.crossdock.core.engine.write.Op;
 import io.crossdock.core.sim.SimulatedNode;
 import io.vertx.core.Future;
 import java.lang.reflect.Proxy;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -81,6 +82,7 @@ class TwoPhaseCommitTest {
     }
 
     private void assertEnded(boolean committed) {
+        node.advance(Duration.ofMillis(200));
         for (String queue : List.of(deciding, preparing)) {
             assertThat(node.bodiesIn(queue)).hasSize(committed ? 1 : 0);
             assertThat(unfinished(queue).prepared()).isEmpty();
@@ -132,7 +134,7 @@ class TwoPhaseCommitTest {
     void aCommitThatArrivesTwiceStoresOnce() {
         node.run(preparing, new StoreCommand.Prepare("run.1", work.byShard().get(1)));
         ShardHandle shard = new LocalHandle(node.host(1));
-        Command<List<Message>> commit = new StoreCommand.Resolve("run.1", true);
+        Command<List<Message>> commit = new StoreCommand.Resolve("run.1", true, false);
         node.await(Future.all(shard.ask(loop(), commit), shard.ask(loop(), commit)));
         node.run(preparing, commit);
         assertThat(node.bodiesIn(preparing)).containsExactly("sent");
