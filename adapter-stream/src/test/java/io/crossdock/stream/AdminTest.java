@@ -10,20 +10,28 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.fixtures.Brokers;
 import io.crossdock.stream.config.StreamSettings;
 import io.vertx.core.Future;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.QuorumInfo;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -53,9 +61,14 @@ class AdminTest {
     }
 
     private void alter(AlterConfigOp.OpType operation, String name, String value) throws Exception {
+        alter(TOPIC, operation, name, value);
+    }
+
+    private void alter(ConfigResource resource, AlterConfigOp.OpType operation, String name, String value)
+            throws Exception {
         kafka.admin()
                 .incrementalAlterConfigs(
-                        Map.of(TOPIC, List.of(new AlterConfigOp(new ConfigEntry(name, value), operation))))
+                        Map.of(resource, List.of(new AlterConfigOp(new ConfigEntry(name, value), operation))))
                 .all()
                 .get();
     }
@@ -129,7 +142,10 @@ class AdminTest {
                 .filteredOn(entry -> !entry.isDefault())
                 .map(entry -> entry.name() + "=" + entry.value())
                 .containsExactlyInAnyOrder(
-                        "cleanup.policy=compact,delete", "retention.ms=-1", "retention.bytes=1000000");
+                        "cleanup.policy=delete,compact",
+                        "retention.ms=-1",
+                        "retention.bytes=1000000",
+                        "min.insync.replicas=2");
         assertThat(log().settings().get(LogSettings.DURABLE)).isTrue();
         assertThat(log().subscriptions()).isEqualTo(filters);
         assertThat(described().partitions()).hasSize(3);
@@ -164,6 +180,125 @@ class AdminTest {
         assertThat(log().settings().get(LogSettings.COMPACTED)).isTrue();
         assertThat(log().settings().get(LogSettings.MAX_COMPACTION_DELAY)).hasMinutes(1);
         assertThat(log().settings().get(LogSettings.MAX_TIME_AHEAD)).hasHours(1);
+        assertThat(setConfigs(TOPIC)).isEqualTo(configs);
+    }
+
+    private Map<String, String> setConfigs(ConfigResource resource) throws Exception {
+        return kafka.admin().describeConfigs(List.of(resource)).all().get().get(resource).entries().stream()
+                .filter(entry -> !entry.isDefault())
+                .collect(Collectors.toMap(ConfigEntry::name, ConfigEntry::value));
+    }
+
+    @Test
+    void aConfigReadsBackAsItWasSetUntilAnotherProtocolChangesItsSetting() throws Exception {
+        String[] configs = {
+            "retention.ms=0",
+            "retention.bytes=-2",
+            "min.cleanable.dirty.ratio=0.333",
+            "flush.messages=500",
+            "min.insync.replicas=3",
+            "compression.type=zstd",
+            "delete.retention.ms=" + Long.MAX_VALUE,
+            "leader.replication.throttled.replicas=0:1,1:2"
+        };
+        kafka.createTopic("t", 1, configs);
+        assertThat(setConfigs(TOPIC)).isEqualTo(KafkaFixture.pairs(configs));
+        send(kafka.producer(), "t", "a single node counts as all of the replicas");
+        for (String bad :
+                List.of("compression.type=zip", "min.insync.replicas=0", "message.format.version=2;preallocate=true")) {
+            assertThatThrownBy(() -> kafka.createTopic("u", 1, bad))
+                    .hasCauseInstanceOf(InvalidConfigurationException.class);
+        }
+
+        LogSpec changed = log().with(LogSettings.RETENTION, Duration.ofSeconds(9));
+        kafka.broker.call(session -> session.logs().define(changed));
+        alter(AlterConfigOp.OpType.DELETE, "compression.type", null);
+
+        assertThat(setConfigs(TOPIC)).containsEntry("retention.ms", "9000").doesNotContainKey("compression.type");
+    }
+
+    @Test
+    void retentionThatKafkaSetsCountsFromTheRecordsOwnTime() throws Exception {
+        kafka.createTopic("byArrival", 1);
+        kafka.createTopic("t", 1, "retention.ms=3600000");
+        Wire wire = kafka.wire();
+        wire.produce("byArrival", Wire.batch(0, "from 1970"));
+        wire.produce("t", Wire.batch(0, "from 1970"));
+
+        var reader = kafka.consumer();
+        KafkaFixture.until(() -> reader.beginningOffsets(List.of(T0)).get(T0) == 1);
+
+        assertThat(wire.produce("t", Wire.batch(1, "b")).logStartOffset()).isEqualTo(1);
+        assertThat(wire.produce("byArrival", Wire.batch(1, "b")).logStartOffset())
+                .isZero();
+    }
+
+    @Test
+    void aGroupsConfigsComeBeforeItAndOutlastIt() throws Exception {
+        ConfigResource group = new ConfigResource(ConfigResource.Type.GROUP, "g");
+        String timeout = "consumer.session.timeout.ms";
+        alter(group, AlterConfigOp.OpType.SET, timeout, "60000");
+        assertThatThrownBy(() -> alter(group, AlterConfigOp.OpType.SET, timeout, "10"))
+                .hasMessageContaining("must be less than");
+        assertThatThrownBy(() -> alter(group, AlterConfigOp.OpType.SET, "no.such", "1"))
+                .hasCauseInstanceOf(InvalidConfigurationException.class);
+        kafka.createTopic("t", 1);
+        kafka.admin()
+                .alterConsumerGroupOffsets("g", Map.of(T0, new OffsetAndMetadata(0)))
+                .all()
+                .get();
+        kafka.admin().deleteConsumerGroups(List.of("g")).all().get();
+
+        kafka.restart();
+
+        assertThat(kafka.admin().listGroups().all().get()).isEmpty();
+        assertThat(setConfigs(group)).isEqualTo(Map.of(timeout, "60000"));
+        assertThat(kafka.admin().listConfigResources().all().get()).contains(group, TOPIC);
+    }
+
+    @Test
+    void consolesSeeReplicasSizesProducersAndTheQuorum() throws Exception {
+        kafka.createTopic("t", 3);
+        kafka.createTopic("u", 2);
+        var producer = kafka.producer("transactional.id=open");
+        producer.initTransactions();
+        producer.beginTransaction();
+        producer.send(new ProducerRecord<>("t", 0, "k", "v")).get();
+        Admin admin = kafka.admin();
+        KafkaFixture.until(() -> described().partitions().get(0).isr().size() == Brokers.NODES);
+
+        var paged = admin.describeTopics(
+                        List.of("t", "u"), new DescribeTopicsOptions().partitionSizeLimitPerResponse(2))
+                .allTopicNames()
+                .get();
+        assertThat(paged.get("u").partitions()).hasSize(2);
+        assertThat(paged.get("t").partitions())
+                .hasSize(3)
+                .allSatisfy(partition ->
+                        assertThat(partition.replicas()).hasSize(Brokers.NODES).startsWith(partition.leader()));
+        int node = paged.get("t").partitions().get(0).leader().id();
+        var sizes = admin.describeLogDirs(List.of(node))
+                .allDescriptions()
+                .get()
+                .get(node)
+                .get("data")
+                .replicaInfos();
+        assertThat(sizes).hasSize(5);
+        assertThat(sizes.get(T0).size()).isPositive();
+        assertThat(admin.describeProducers(List.of(T0))
+                        .partitionResult(T0)
+                        .get()
+                        .activeProducers())
+                .singleElement()
+                .satisfies(state -> {
+                    assertThat(state.lastSequence()).isZero();
+                    assertThat(state.currentTransactionStartOffset()).hasValue(0);
+                });
+        QuorumInfo quorum = admin.describeMetadataQuorum().quorumInfo().get();
+        assertThat(quorum.voters())
+                .map(QuorumInfo.ReplicaState::replicaId)
+                .hasSize(Brokers.NODES)
+                .contains(quorum.leaderId());
     }
 
     @Test

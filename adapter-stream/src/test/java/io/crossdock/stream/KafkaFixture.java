@@ -26,6 +26,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -129,6 +130,14 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
         config.putIfAbsent("fetch.max.wait.ms", "50");
         var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer());
         clients.push(() -> consumer.close(CloseOptions.timeout(Duration.ZERO)));
+        return consumer;
+    }
+
+    KafkaShareConsumer<String, String> shareConsumer(String... options) {
+        Map<String, Object> config = config(options);
+        config.putIfAbsent("fetch.max.wait.ms", "50");
+        var consumer = new KafkaShareConsumer<>(config, new StringDeserializer(), new StringDeserializer());
+        clients.push(() -> consumer.close(Duration.ZERO));
         return consumer;
     }
 

@@ -168,8 +168,10 @@ class RecordsTest {
             reader.seekToBeginning(List.of(T0));
             List<String> seen = new ArrayList<>();
             while (!seen.contains("6:y=1")) {
-                take(reader, 1)
-                        .forEach(record -> seen.add(record.offset() + ":" + record.key() + "=" + record.value()));
+                take(reader, 1).forEach(record -> {
+                    assertThat(record.leaderEpoch()).isEmpty();
+                    seen.add(record.offset() + ":" + record.key() + "=" + record.value());
+                });
             }
             return seen.equals(List.of("2:c=1", "3:a=2", "5:x=1", "6:y=1"));
         });

@@ -34,6 +34,11 @@ public interface Cluster {
     /** The node that leads the shard, or zero while none is known. */
     int ownerOf(int shard);
 
+    /** The latest leader epoch of the shard that this node knows, or -1. It rises with each new owner, and is zero on a single node. */
+    default long leaderEpochOf(int shard) {
+        return 0;
+    }
+
     /**
      * Asks an adapter's service on a shard, wherever that runs. The request is repeated if the shard changes its owner
      * first. It fails with {@link Reason#UNAVAILABLE} if the shard is away.

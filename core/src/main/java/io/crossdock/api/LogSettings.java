@@ -12,6 +12,10 @@ public final class LogSettings {
     public static final Setting<Boolean> DURABLE =
             GROUP.flag("durable", true, "Sync records before acknowledging them. If not, a crash may lose them.");
     public static final Setting<Duration> RETENTION = GROUP.duration("retention", "7d", "How long records are kept.");
+    public static final Setting<Boolean> RETENTION_BY_RECORD_TIME = GROUP.flag(
+            "retentionByRecordTime",
+            false,
+            "Count retention from the records' own timestamps, and not from their arrival.");
     public static final Setting<Long> RETENTION_BYTES =
             GROUP.size("retentionBytes", "0", "How much of each partition is kept.");
     public static final Setting<Boolean> KEEP_FOREVER = GROUP.flag(
@@ -54,6 +58,11 @@ public final class LogSettings {
             "stream", false, "It is an AMQP stream: AMQP clients know it as a queue, and no queue can have its name.");
     public static final Setting<String> DECLARED_AS = GROUP.text(
             "declaredAs", "", "How an AMQP client declared the stream, which its later declares must repeat.");
+
+    public static final Setting<String> KAFKA_CONFIGS = GROUP.text(
+            "kafkaConfigs",
+            "",
+            "The topic configs from Kafka clients that no other setting holds exactly, so that they read back as set.");
 
     private LogSettings() {}
 

@@ -96,6 +96,11 @@ public final class Message {
         return copy(to(address, replacement).origin(origin()));
     }
 
+    /** The same message with bytes that decode to its content, in place of that. */
+    public Builder toBuilder(MessageFormat newFormat, byte[] newOriginal) {
+        return copy(to(address, newFormat, newOriginal));
+    }
+
     private Builder copy(Builder builder) {
         return builder.via(via)
                 .replyToken(replyToken)

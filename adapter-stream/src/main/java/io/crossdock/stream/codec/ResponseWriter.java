@@ -7,6 +7,8 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.protocol.Writable;
 import org.apache.kafka.common.record.internal.BaseRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.record.internal.Records;
 import org.apache.kafka.common.utils.internals.ByteUtils;
 
 /** Writes responses straight into a connection's output. */
@@ -32,10 +34,23 @@ public final class ResponseWriter implements Writable {
     @Override
     public void writeRecords(BaseRecords records) {
         if (records instanceof Batches batches) {
-            batches.buffers().forEach(this::writeByteBuffer);
+            batches.buffers().forEach(this::writeBatch);
         } else {
             // The library's own answer to a fetch that has failed as a whole.
             Writable.super.writeRecords(records);
+        }
+    }
+
+    /** After compaction a stored batch may have a checksum in place of its leader epoch, which a client must not take for one. */
+    private void writeBatch(ByteBuffer batch) {
+        int epochAt = batch.position() + Records.LOG_OVERHEAD;
+        int restAt = epochAt + Integer.BYTES;
+        if (batch.getInt(epochAt) == RecordBatch.NO_PARTITION_LEADER_EPOCH) {
+            writeByteBuffer(batch);
+        } else {
+            writeByteBuffer(batch.duplicate().limit(epochAt));
+            writeInt(RecordBatch.NO_PARTITION_LEADER_EPOCH);
+            writeByteBuffer(batch.duplicate().position(restAt));
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -70,5 +71,20 @@ public final class Stored {
             items.add(reader.get());
         }
         return items;
+    }
+
+    public static void writePairs(ByteBuf out, Map<String, String> pairs) {
+        writeAll(out, pairs.entrySet(), pair -> {
+            write(out, pair.getKey());
+            write(out, pair.getValue());
+        });
+    }
+
+    public static Map<String, String> pairs(ByteBuf in) {
+        Map<String, String> pairs = new TreeMap<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            pairs.put(text(in), text(in));
+        }
+        return pairs;
     }
 }

@@ -56,7 +56,7 @@ public final class CoordinatorService implements PartitionGroups {
 
     @Override
     public Future<byte[]> answer(byte[] request) {
-        return requireNonNull(coordinators).take(request);
+        return CoordinatorCalls.answer(requireNonNull(coordinators), host.currentLoop(), request);
     }
 
     @Override

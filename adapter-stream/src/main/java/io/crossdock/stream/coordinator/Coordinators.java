@@ -7,15 +7,11 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
-import io.crossdock.stream.codec.Failures;
-import io.crossdock.stream.codec.Stored;
 import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.group.Groups;
-import io.crossdock.stream.transaction.TransactionalId;
 import io.crossdock.stream.transaction.Transactions;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -74,26 +70,9 @@ public final class Coordinators {
 
     /** Passes a group's offsets to the coordinator of their transaction, which may be on another node. */
     public Future<Void> offer(OffsetOffer offer) {
-        int shard = cluster.shardOf(TransactionalId.PREFIX + offer.transactionalId());
-        Future<Void> taken = cluster.callService(loop, StreamSettings.NAME, shard, offer.encode())
-                .map(code -> Errors.forCode(ByteBuffer.wrap(code).getShort()))
-                .compose(error -> error == Errors.NONE ? Futures.done() : Future.failedFuture(error.exception()));
+        Future<Void> taken = new CoordinatorCalls(cluster, loop).offer(offer);
         groups.pendingUntil(taken, offer.group(), offer.offsets());
         return taken;
-    }
-
-    /** Takes another coordinator's {@link #offer}, and answers with Kafka's error code. */
-    Future<byte[]> take(byte[] request) {
-        OffsetOffer offer = OffsetOffer.decode(request);
-        return ask(
-                        loop,
-                        same -> transactions.inTurn(offer.transactionalId(), known -> {
-                            known.checkProducer(offer.producerId(), offer.epoch());
-                            return known.addOffsets(offer.group(), offer.offsets());
-                        }))
-                .map(Errors.NONE)
-                .otherwise(Failures::error)
-                .map(error -> Stored.encode(out -> out.writeShort(error.code())));
     }
 
     private void scheduleTick() {

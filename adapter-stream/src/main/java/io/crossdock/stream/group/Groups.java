@@ -34,6 +34,7 @@ import org.apache.kafka.common.errors.InconsistentGroupProtocolException;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
@@ -49,14 +50,16 @@ public final class Groups implements ModernGroup.Context {
     /** It is followed by the topic, the partition and the transactional id. The value is empty. */
     private static final String PENDING_PREFIX = "pending/";
 
-    private static final int MAX_GROUPS = 100_000;
+    static final int MAX_GROUPS = 100_000;
+
+    public final GroupConfigs configs;
 
     private final Loop loop;
     private final StateStore store;
     private final Partitions partitions;
     private final int shard;
     private final long firstDelayMillis;
-    private final GroupConfig defaults;
+
     private final Map<Future<?>, Offer> offers = new HashMap<>();
     private boolean stopped;
     private final Map<String, Group> byId = new TreeMap<>();
@@ -69,15 +72,23 @@ public final class Groups implements ModernGroup.Context {
         this.partitions = Partitions.of(system);
         this.firstDelayMillis =
                 settings.get(StreamSettings.FIRST_REBALANCE_DELAY).toMillis();
-        this.defaults = GroupConfig.defaults(settings);
+        this.configs = new GroupConfigs(store, GroupConfig.defaults(settings));
         Stored.each(stored, PREFIX, this::restore);
     }
 
     private void restore(String id, Map<String, byte[]> values) {
+        byte[] config = values.get(GroupConfigs.KEY);
+        if (config != null) {
+            configs.restore(id, config);
+            if (values.size() == 1) {
+                return;
+            }
+        }
         Group group;
         byte[] classicMembers = values.get(ClassicGroup.MEMBERS_KEY);
-        if (classicMembers == null && values.containsKey(ConsumerGroup.PROTOCOL_TYPE)) {
-            ModernGroup modern = new ConsumerGroup(id, this);
+        boolean shared = values.containsKey(ShareGroup.TYPE);
+        if (shared || (classicMembers == null && values.containsKey(ConsumerGroup.PROTOCOL_TYPE))) {
+            ModernGroup modern = shared ? new ShareGroup(id, this) : new ConsumerGroup(id, this);
             modern.restore(values);
             group = modern;
         } else {
@@ -107,7 +118,7 @@ public final class Groups implements ModernGroup.Context {
 
     @Override
     public GroupConfig config(String group) {
-        return defaults;
+        return configs.of(group);
     }
 
     public Collection<Group> all() {
@@ -220,6 +231,34 @@ public final class Groups implements ModernGroup.Context {
         return keep(group).map(beat);
     }
 
+    public Future<ModernGroup.Beat> heartbeat(ShareGroupHeartbeatRequestData request, Group.Caller caller) {
+        if (request.memberEpoch() != ModernGroup.JOINING) {
+            require(request.groupId(), Errors.UNKNOWN_MEMBER_ID);
+        }
+        ShareGroup group = shareGroup(request.groupId());
+        ModernGroup.Beat beat = group.heartbeat(request, caller);
+        return keep(group).map(beat);
+    }
+
+    private ShareGroup shareGroup(String id) {
+        ModernGroup.checkId("group id", id);
+        Group found = findOr(id, unused -> new ShareGroup(id, this));
+        if (found instanceof ShareGroup group) {
+            return group;
+        }
+        throw wrongType(found);
+    }
+
+    /** Throws unless this is a share group without members, or no group yet. With {@code create} it then is one. */
+    public Future<Void> checkEmptyShareGroup(String id, boolean create) {
+        ShareGroup group = shareGroup(id);
+        if (group.size() > 0) {
+            throw Errors.NON_EMPTY_GROUP.exception();
+        }
+        group.markUnsaved(ShareGroup.TYPE);
+        return create || byId.containsKey(id) ? keep(group) : Futures.done();
+    }
+
     /** The error for a request that is meant for another type of group. */
     private static ApiException wrongType(Group group) {
         return Errors.GROUP_ID_NOT_FOUND.exception(Text.quote(group.id) + " is a " + group.type() + " group");
@@ -314,7 +353,7 @@ public final class Groups implements ModernGroup.Context {
         }
         byId.remove(id);
         ticking.remove(group);
-        return store.write(List.of(StateChange.clear(PREFIX + id)));
+        return store.write(List.of(StateChange.clear(PREFIX + id), configs.record(id)));
     }
 
     public void tick() {

@@ -86,7 +86,7 @@ public abstract class ModernGroup extends Group {
     }
 
     /** Runs at the start of each epoch. */
-    abstract void assign();
+    void assign() {}
 
     abstract long sessionMillis(ModernMember member);
 

@@ -30,11 +30,13 @@ public final class Apis {
         TABLE.put(ApiKeys.SASL_AUTHENTICATE, new Api((short) 2, null));
 
         add(ApiKeys.METADATA, 13, Discovery::metadata);
+        add(ApiKeys.DESCRIBE_TOPIC_PARTITIONS, 0, Discovery::describePartitions);
         add(ApiKeys.DESCRIBE_CLUSTER, 2, Discovery::describeCluster);
         add(ApiKeys.FIND_COORDINATOR, 4, Discovery::findCoordinator);
         add(ApiKeys.PRODUCE, 11, Producing::produce);
         add(ApiKeys.FETCH, 17, Fetching::fetch);
-        add(ApiKeys.LIST_OFFSETS, 7, Fetching::listOffsets);
+        add(ApiKeys.LIST_OFFSETS, 10, Fetching::listOffsets);
+        add(ApiKeys.OFFSET_FOR_LEADER_EPOCH, 4, Fetching::endOfEpoch);
 
         add(ApiKeys.JOIN_GROUP, 9, GroupRequests::join);
         add(ApiKeys.SYNC_GROUP, 5, GroupRequests::sync);
@@ -48,6 +50,14 @@ public final class Apis {
         add(ApiKeys.OFFSET_COMMIT, 9, OffsetRequests::commit);
         add(ApiKeys.OFFSET_FETCH, 9, OffsetRequests::fetch);
         add(ApiKeys.OFFSET_DELETE, 0, OffsetRequests::delete);
+
+        add(ApiKeys.SHARE_GROUP_HEARTBEAT, 1, ShareGroupRequests::heartbeat);
+        add(ApiKeys.SHARE_GROUP_DESCRIBE, 1, ShareGroupRequests::describe);
+        add(ApiKeys.SHARE_FETCH, 2, ShareFetching::fetch);
+        add(ApiKeys.SHARE_ACKNOWLEDGE, 2, ShareFetching::acknowledge);
+        add(ApiKeys.DESCRIBE_SHARE_GROUP_OFFSETS, 1, ShareGroupRequests::describeOffsets);
+        add(ApiKeys.ALTER_SHARE_GROUP_OFFSETS, 0, ShareGroupRequests::alterOffsets);
+        add(ApiKeys.DELETE_SHARE_GROUP_OFFSETS, 0, ShareGroupRequests::deleteOffsets);
 
         add(ApiKeys.INIT_PRODUCER_ID, 4, TransactionRequests::init);
         add(ApiKeys.ADD_PARTITIONS_TO_TXN, 3, TransactionRequests::addPartitions);
@@ -64,6 +74,11 @@ public final class Apis {
         add(ApiKeys.DESCRIBE_CONFIGS, 4, ConfigRequests::describe);
         add(ApiKeys.ALTER_CONFIGS, 2, ConfigRequests::replace);
         add(ApiKeys.INCREMENTAL_ALTER_CONFIGS, 1, ConfigRequests::alter);
+        add(ApiKeys.LIST_CONFIG_RESOURCES, 1, ConfigRequests::list);
+
+        add(ApiKeys.DESCRIBE_LOG_DIRS, 4, Inspection::logDirectories);
+        add(ApiKeys.DESCRIBE_PRODUCERS, 0, Inspection::producers);
+        add(ApiKeys.DESCRIBE_QUORUM, 2, Inspection::quorum);
     }
 
     private Apis() {}

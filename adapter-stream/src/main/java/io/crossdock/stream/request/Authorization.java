@@ -1,18 +1,23 @@
 package io.crossdock.stream.request;
 
 import io.crossdock.api.Grant;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.admin.AdminSession;
+import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.AlterShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
+import org.apache.kafka.common.message.DeleteShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
@@ -23,6 +28,10 @@ import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ShareAcknowledgeRequestData;
+import org.apache.kafka.common.message.ShareFetchRequestData;
+import org.apache.kafka.common.message.ShareGroupDescribeRequestData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -35,7 +44,7 @@ final class Authorization {
 
     /** Throws the exception that Kafka's clients expect. */
     static void check(Session session, ApiKeys key, ApiMessage request) {
-        groups(key, request).forEach(id -> check(session, Grant.Kind.GROUP, id, Errors.GROUP_AUTHORIZATION_FAILED));
+        groups(key, request).forEach(id -> checkGroup(session, id));
         Errors error = Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
         transactions(key, request).forEach(id -> check(session, Grant.Kind.TRANSACTION, id, error));
     }
@@ -47,6 +56,18 @@ final class Authorization {
                 : all.stream()
                         .filter(each -> passes(() -> session.checkUse(kind, name.apply(each))))
                         .toList();
+    }
+
+    /** For a request about the broker as a whole, whose refusal has an error of its own. */
+    static <T> Future<T> onCluster(Future<T> request) {
+        return request.recover(failure -> Future.failedFuture(
+                failure instanceof Refusal refusal && refusal.reason() == Reason.FORBIDDEN
+                        ? Errors.CLUSTER_AUTHORIZATION_FAILED.exception(refusal.detail())
+                        : failure));
+    }
+
+    static void checkGroup(Session session, String id) {
+        check(session, Grant.Kind.GROUP, id, Errors.GROUP_AUTHORIZATION_FAILED);
     }
 
     private static boolean passes(Runnable check) {
@@ -78,6 +99,15 @@ final class Authorization {
             case TXN_OFFSET_COMMIT -> Stream.of(((TxnOffsetCommitRequestData) request).groupId());
             case CONSUMER_GROUP_HEARTBEAT -> Stream.of(((ConsumerGroupHeartbeatRequestData) request).groupId());
             case CONSUMER_GROUP_DESCRIBE -> ((ConsumerGroupDescribeRequestData) request).groupIds().stream();
+            case SHARE_GROUP_HEARTBEAT -> Stream.of(((ShareGroupHeartbeatRequestData) request).groupId());
+            case SHARE_GROUP_DESCRIBE -> ((ShareGroupDescribeRequestData) request).groupIds().stream();
+            case SHARE_FETCH -> Stream.ofNullable(((ShareFetchRequestData) request).groupId());
+            case SHARE_ACKNOWLEDGE -> Stream.ofNullable(((ShareAcknowledgeRequestData) request).groupId());
+            case DESCRIBE_SHARE_GROUP_OFFSETS ->
+                ((DescribeShareGroupOffsetsRequestData) request)
+                        .groups().stream().map(group -> group.groupId());
+            case ALTER_SHARE_GROUP_OFFSETS -> Stream.of(((AlterShareGroupOffsetsRequestData) request).groupId());
+            case DELETE_SHARE_GROUP_OFFSETS -> Stream.of(((DeleteShareGroupOffsetsRequestData) request).groupId());
             case DESCRIBE_GROUPS -> ((DescribeGroupsRequestData) request).groups().stream();
             case DELETE_GROUPS -> ((DeleteGroupsRequestData) request).groupsNames().stream();
             case OFFSET_FETCH -> {

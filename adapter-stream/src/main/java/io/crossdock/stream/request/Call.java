@@ -9,6 +9,8 @@ import io.crossdock.api.Text;
 import io.crossdock.api.log.LogRef;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.stream.config.Advertised;
+import io.crossdock.stream.config.GroupConfig;
+import io.crossdock.stream.coordinator.CoordinatorCalls;
 import io.crossdock.stream.coordinator.Coordinators;
 import io.crossdock.stream.group.Group;
 import io.crossdock.stream.group.Groups;
@@ -18,13 +20,21 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /** The context of one request. Its session and partitions may be used only on the connection's loop. */
 public record Call(
-        Server server, Session session, Partitions partitions, Advertised address, short version, String clientId) {
+        Server server,
+        Session session,
+        Partitions partitions,
+        ConnectionState state,
+        Advertised address,
+        short version,
+        String clientId) {
 
     /** Throws Kafka's error if there is no such topic. */
     LogRef log(String name) {
@@ -122,5 +132,35 @@ public record Call(
         if (Address.Log.isLegal(topic)) {
             partitions.checkRead(new LogRef(0, LogSpec.named(topic), 1));
         }
+    }
+
+    CoordinatorCalls coordinators() {
+        return new CoordinatorCalls(server.host().cluster(), session.loop());
+    }
+
+    Future<GroupConfig> groupConfig(String id) {
+        return coordinators().config(id).map(this::groupConfig);
+    }
+
+    GroupConfig groupConfig(Map<String, String> given) {
+        return GroupConfig.defaults(server.host().settings()).restored(given);
+    }
+
+    /** A member that leaves may name topics that it can no longer read. */
+    void checkSubscription(@Nullable List<String> topics, int memberEpoch) {
+        if (topics != null && memberEpoch >= 0) {
+            topics.forEach(this::checkRead);
+        }
+    }
+
+    /** Describes each group on its coordinator's loop, or says why it cannot. */
+    <T> Future<List<T>> describeGroups(
+            List<String> ids, BiFunction<Groups, String, T> describe, BiFunction<String, Throwable, T> failed) {
+        List<Future<T>> all = ids.stream()
+                .distinct()
+                .map(id -> withGroup(id, groups -> Future.succeededFuture(describe.apply(groups, id)))
+                        .otherwise(failure -> failed.apply(id, failure)))
+                .toList();
+        return Future.all(all).map(done -> done.list());
     }
 }

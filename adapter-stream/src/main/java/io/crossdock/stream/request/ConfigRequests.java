@@ -1,26 +1,33 @@
 package io.crossdock.stream.request;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Futures;
+import io.crossdock.api.Grant;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.KeptSettings;
 import io.crossdock.stream.codec.Failures;
+import io.crossdock.stream.config.GroupConfig;
 import io.crossdock.stream.config.StreamSettings;
+import io.crossdock.stream.share.SharedGroup;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
@@ -30,62 +37,114 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData;
+import org.apache.kafka.common.message.ListConfigResourcesRequestData;
+import org.apache.kafka.common.message.ListConfigResourcesResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.DescribeConfigsResponse;
 import org.jspecify.annotations.Nullable;
 
-/** Describes and alters configs. A broker's own can only be read. */
+/** Describes and alters the configs of topics and groups. A broker's own can only be read. */
 final class ConfigRequests {
     private ConfigRequests() {}
 
     static Future<DescribeConfigsResponseData> describe(Call call, DescribeConfigsRequestData request) {
         DescribeConfigsResponseData response = new DescribeConfigsResponseData();
+        List<Future<?>> parts = new ArrayList<>();
         for (var resource : request.resources()) {
             var result = new DescribeConfigsResult()
                     .setResourceType(resource.resourceType())
                     .setResourceName(resource.resourceName());
             response.results().add(result);
             List<String> keys = Objects.requireNonNullElse(resource.configurationKeys(), List.of());
-            try {
-                values(call, resource).stream()
-                        .filter(value -> keys.isEmpty() || keys.contains(value.name()))
-                        .forEach(value -> result.configs()
-                                .add(new DescribeConfigsResourceResult()
-                                        .setName(value.name())
-                                        .setValue(value.text())
-                                        .setReadOnly(value.readOnly())
-                                        .setConfigType(value.type())
-                                        .setConfigSource(value.source())));
-            } catch (ApiException refused) {
-                result.setErrorCode(Failures.code(refused)).setErrorMessage(refused.getMessage());
-            }
+            parts.add(Failures.part(
+                    () -> values(call, resource)
+                            .map(values -> result.setConfigs(values.stream()
+                                    .filter(value -> keys.isEmpty() || keys.contains(value.name()))
+                                    .map(value -> described(value, request.includeSynonyms()))
+                                    .toList())),
+                    (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
         }
-        return Future.succeededFuture(response);
+        return Future.join(parts).map(response);
     }
 
-    private static List<TopicConfigs.Value> values(Call call, DescribeConfigsResource resource) {
-        if (resource.resourceType() != ConfigResource.Type.BROKER.id()) {
-            return TopicConfigs.describe(topic(call, resource.resourceType(), resource.resourceName())
-                    .settings());
-        }
+    private static DescribeConfigsResourceResult described(ConfigValue value, boolean withSynonyms) {
+        var itself = new DescribeConfigsResponseData.DescribeConfigsSynonym()
+                .setName(value.name())
+                .setValue(value.text())
+                .setSource(value.source());
+        return new DescribeConfigsResourceResult()
+                .setName(value.name())
+                .setValue(value.text())
+                .setReadOnly(value.readOnly())
+                .setConfigType(value.type())
+                .setConfigSource(value.source())
+                .setSynonyms(withSynonyms ? List.of(itself) : List.of());
+    }
+
+    private static Future<List<ConfigValue>> values(Call call, DescribeConfigsResource resource) {
+        String name = resource.resourceName();
+        return switch (ConfigResource.Type.forId(resource.resourceType())) {
+            case BROKER -> Future.succeededFuture(ofBroker(call));
+            case GROUP -> {
+                if (Authorization.visible(call.session(), Grant.Kind.GROUP, List.of(name), id -> id)
+                        .isEmpty()) {
+                    throw Errors.GROUP_AUTHORIZATION_FAILED.exception();
+                }
+                yield call.groupConfig(name)
+                        .map(config -> config.keys().stream()
+                                .map(key -> ConfigValue.of(key, config.given(), ConfigValue.FROM_GROUP))
+                                .toList());
+            }
+            default ->
+                Future.succeededFuture(TopicConfigs.describe(
+                        topic(call, resource.resourceType(), name).settings()));
+        };
+    }
+
+    /** Version 0 lists only subscriptions to clients' metrics, of which there are none. */
+    static Future<ListConfigResourcesResponseData> list(Call call, ListConfigResourcesRequestData request) {
+        Predicate<ConfigResource.Type> wanted = type -> call.version() > 0
+                && (request.resourceTypes().isEmpty() || request.resourceTypes().contains(type.id()));
+        Future<List<String>> groups = wanted.test(ConfigResource.Type.GROUP)
+                ? call.coordinators().configuredGroups()
+                : Future.succeededFuture(List.of());
+        return groups.map(configured -> {
+            Map<ConfigResource.Type, Stream<String>> names = new EnumMap<>(Map.of(
+                    ConfigResource.Type.TOPIC,
+                            call.session().logs().list().stream().map(LogSpec::name),
+                    ConfigResource.Type.BROKER, call.brokers().keySet().stream().map(String::valueOf),
+                    ConfigResource.Type.GROUP,
+                            Authorization.visible(call.session(), Grant.Kind.GROUP, configured, id -> id).stream()));
+            names.keySet().removeIf(wanted.negate());
+            ListConfigResourcesResponseData response = new ListConfigResourcesResponseData();
+            names.forEach((type, all) -> all.forEach(name -> response.configResources()
+                    .add(new ListConfigResourcesResponseData.ConfigResource()
+                            .setResourceType(type.id())
+                            .setResourceName(name))));
+            return response;
+        });
+    }
+
+    private static List<ConfigValue> ofBroker(Call call) {
         AdapterHost host = call.server().host();
         Duration transactionTimeout = host.settings().get(StreamSettings.MAX_TRANSACTION_TIMEOUT);
         Map<String, Object> facts = new TreeMap<>(Map.of(
                 "broker.id", call.self(),
-                "default.replication.factor", 1,
+                "default.replication.factor", new Replicas(call).factor(),
                 "log.cleanup.policy", TopicConfigs.cleanupPolicy(Settings.NONE),
                 "log.retention.ms", LogSettings.RETENTION.defaultValue().toMillis(),
                 "message.max.bytes", host.limits().messageBytes(),
                 "num.partitions", LogSettings.PARTITIONS.defaultValue(),
                 "transaction.max.timeout.ms", transactionTimeout.toMillis()));
         return facts.entrySet().stream()
-                .map(fact -> new TopicConfigs.Value(
-                        fact.getKey(), fact.getValue().toString(), (byte) 0, TopicConfigs.FROM_DEFAULT, true))
+                .map(fact -> new ConfigValue(
+                        fact.getKey(), fact.getValue().toString(), (byte) 0, ConfigValue.FROM_DEFAULT, true))
                 .toList();
     }
 
     private static LogSpec topic(Call call, byte type, String name) {
         if (type != ConfigResource.Type.TOPIC.id()) {
-            throw Errors.INVALID_REQUEST.exception("only a topic has configs that Kafka clients can change");
+            throw Errors.INVALID_REQUEST.exception("only topics and groups have configs that Kafka clients can change");
         }
         return call.log(name).spec();
     }
@@ -100,9 +159,12 @@ final class ConfigRequests {
             response.responses().add(answer);
             parts.add(Failures.part(
                     () -> {
-                        LogSpec log = topic(call, resource.resourceType(), resource.resourceName());
                         Map<String, @Nullable String> configs = new LinkedHashMap<>();
                         resource.configs().forEach(config -> configs.put(config.name(), config.value()));
+                        if (resource.resourceType() == ConfigResource.Type.GROUP.id()) {
+                            return alterGroup(call, resource.resourceName(), configs, true, request.validateOnly());
+                        }
+                        LogSpec log = topic(call, resource.resourceType(), resource.resourceName());
                         Settings given = TopicConfigs.withAll(call, TopicConfigs.withDefaults(log.settings()), configs);
                         LogSpec next = KeptSettings.of(
                                 new LogSpec(log.name(), given, log.subscriptions()),
@@ -124,16 +186,43 @@ final class ConfigRequests {
                     .add(answer.setResourceName(changes.resourceName()).setResourceType(changes.resourceType()));
             parts.add(Failures.part(
                     () -> {
+                        if (changes.resourceType() == ConfigResource.Type.GROUP.id()) {
+                            return alterGroup(
+                                    call,
+                                    changes.resourceName(),
+                                    altered(List.of(), changes),
+                                    false,
+                                    request.validateOnly());
+                        }
                         LogSpec log = topic(call, changes.resourceType(), changes.resourceName());
-                        return redefine(call, log, altered(call, log.settings(), changes), request.validateOnly());
+                        Settings next = TopicConfigs.withAll(
+                                call, log.settings(), altered(TopicConfigs.describe(log.settings()), changes));
+                        return redefine(call, log, next, request.validateOnly());
                     },
                     (code, detail) -> answer.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);
     }
 
-    private static Settings altered(
-            Call call, Settings before, IncrementalAlterConfigsRequestData.AlterConfigsResource changes) {
+    private static Future<Boolean> alterGroup(
+            Call call, String id, Map<String, @Nullable String> changes, boolean replace, boolean validateOnly) {
+        Authorization.checkGroup(call.session(), id);
+        Future<Boolean> altered = call.coordinators()
+                .alterConfig(id, changes, replace, validateOnly)
+                .compose(given -> validateOnly || !(replace || changes.containsKey(GroupConfig.DELIVERY_LIMIT))
+                        ? Futures.done()
+                        : Futures.forEach(
+                                SharedGroup.all(call.session(), call.partitions(), id).stream(),
+                                shared -> shared.limitDeliveries(call.groupConfig(given))))
+                .map(true);
+        return validateOnly
+                ? altered
+                : AdminSession.of(call.session()).users().audited("group-configured", id, altered);
+    }
+
+    /** The new value of each config that the request names, or null for its default. */
+    private static Map<String, @Nullable String> altered(
+            List<ConfigValue> before, IncrementalAlterConfigsRequestData.AlterConfigsResource changes) {
         Map<String, @Nullable String> configs = new LinkedHashMap<>();
         for (var change : changes.configs()) {
             OpType operation = OpType.forId(change.configOperation());
@@ -141,16 +230,19 @@ final class ConfigRequests {
             if (operation == null || (operation != OpType.DELETE && value == null)) {
                 throw Errors.INVALID_REQUEST.exception("a change needs a known operation, and a value");
             } else if (value != null && operation != OpType.SET) {
-                if (!change.name().equals(TopicConfigs.CLEANUP_POLICY)) {
-                    throw Errors.INVALID_CONFIG.exception(Text.quote(change.name()) + " is not a list");
-                }
-                Set<String> policies = new TreeSet<>(TopicConfigs.items(TopicConfigs.cleanupPolicy(before)));
-                TopicConfigs.items(value).forEach(operation == OpType.APPEND ? policies::add : policies::remove);
-                value = String.join(",", policies);
+                ConfigValue list = before.stream()
+                        .filter(known -> known.name().equals(change.name())
+                                && known.type() == DescribeConfigsResponse.ConfigType.LIST.id())
+                        .findAny()
+                        .orElseThrow(
+                                () -> Errors.INVALID_CONFIG.exception(Text.quote(change.name()) + " is not a list"));
+                Set<String> items = new LinkedHashSet<>(TopicConfigs.items(list.text()));
+                TopicConfigs.items(value).forEach(operation == OpType.APPEND ? items::add : items::remove);
+                value = String.join(",", items);
             }
             configs.put(change.name(), value);
         }
-        return TopicConfigs.withAll(call, before, configs);
+        return configs;
     }
 
     static Future<Boolean> redefine(Call call, LogSpec log, Settings settings, boolean validateOnly) {

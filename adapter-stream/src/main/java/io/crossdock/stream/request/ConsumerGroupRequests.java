@@ -24,9 +24,7 @@ final class ConsumerGroupRequests {
     private ConsumerGroupRequests() {}
 
     static Future<ConsumerGroupHeartbeatResponseData> heartbeat(Call call, ConsumerGroupHeartbeatRequestData request) {
-        if (request.subscribedTopicNames() != null && request.memberEpoch() >= 0) {
-            request.subscribedTopicNames().forEach(call::checkRead);
-        }
+        call.checkSubscription(request.subscribedTopicNames(), request.memberEpoch());
         Group.Caller caller = call.caller();
         String pattern = request.subscribedTopicRegex();
         Future<Set<String>> matched = pattern == null ? Future.succeededFuture() : TopicPattern.match(call, pattern);
@@ -77,18 +75,15 @@ final class ConsumerGroupRequests {
     }
 
     static Future<ConsumerGroupDescribeResponseData> describe(Call call, ConsumerGroupDescribeRequestData request) {
-        List<Future<DescribedGroup>> all = request.groupIds().stream()
-                .distinct()
-                .map(id -> call.withGroup(
-                                id,
-                                groups -> Future.succeededFuture(
-                                        described(call, groups.require(id, ConsumerGroup.class))))
-                        .otherwise(failure -> new DescribedGroup()
+        return call.describeGroups(
+                        request.groupIds(),
+                        (groups, id) -> described(call, groups.require(id, ConsumerGroup.class))
+                                .setGroupId(id),
+                        (id, failure) -> new DescribedGroup()
+                                .setGroupId(id)
                                 .setErrorCode(Failures.code(failure))
                                 .setErrorMessage(failure.getMessage()))
-                        .map(described -> described.setGroupId(id)))
-                .toList();
-        return Future.all(all).map(done -> new ConsumerGroupDescribeResponseData().setGroups(done.list()));
+                .map(new ConsumerGroupDescribeResponseData()::setGroups);
     }
 
     private static DescribedGroup described(Call call, ConsumerGroup group) {

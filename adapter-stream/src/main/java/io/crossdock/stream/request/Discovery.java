@@ -13,13 +13,20 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeClusterResponseData;
 import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClusterBroker;
+import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponsePartition;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponseTopic;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
@@ -33,12 +40,14 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Metadata, DescribeCluster and FindCoordinator. A partition's leader is the node that leads its shard, but every node
- * serves it, so stale metadata costs only a hop. No leader epochs are sent, so clients do not check them.
+ * Metadata, DescribeTopicPartitions, DescribeCluster and FindCoordinator. A partition's leader is the node that leads its shard, but every node
+ * serves it, so stale metadata costs only a hop, and no request is refused for its leader epoch.
  */
 final class Discovery {
     private static final byte BROKER_ENDPOINTS = 1;
     private static final byte TRANSACTION_KEY = 1;
+
+    private static final int MAX_PARTITIONS_PER_PAGE = 2_000;
 
     private Discovery() {}
 
@@ -50,11 +59,12 @@ final class Discovery {
         var listed = response.brokers();
         brokers.forEach((node, at) -> listed.add(
                 new MetadataResponseBroker().setNodeId(node).setHost(at.host()).setPort(at.port())));
+        Replicas replicas = new Replicas(call);
         if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
             call.session().logs().list().stream()
                     .map(spec -> call.partitions().find(spec.name()))
                     .filter(Objects::nonNull)
-                    .forEach(log -> response.topics().add(describe(call, log, brokers.keySet())));
+                    .forEach(log -> response.topics().add(describe(call, log, index -> replicas.of(log, index))));
             return Future.succeededFuture(response);
         }
         List<Future<MetadataResponseTopic>> topics = request.topics().stream()
@@ -62,7 +72,7 @@ final class Discovery {
                 .map(topic -> Futures.attempt(() -> topic.name() != null && ReplyTokens.isToken(topic.name())
                                 ? Future.succeededFuture(describeToken(call, topic.name()))
                                 : find(call, topic, request.allowAutoTopicCreation())
-                                        .map(log -> describe(call, log, brokers.keySet())))
+                                        .map(log -> describe(call, log, index -> replicas.of(log, index))))
                         .otherwise(failure -> new MetadataResponseTopic()
                                 .setName(topic.name() == null && call.version() < 12 ? "" : topic.name())
                                 .setTopicId(topic.topicId())
@@ -89,25 +99,77 @@ final class Discovery {
         Failures.checkTopicName(token);
         call.session().checkPublish(new Address.Log(token));
         UUID id = UUID.nameUUIDFromBytes(token.getBytes(UTF_8));
-        return describe(call, new LogRef(0, LogSpec.named(token), 1), Set.of())
+        return describe(call, new LogRef(0, LogSpec.named(token), 1), index -> Replicas.Placement.only(call.self(), -1))
                 .setTopicId(new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits()));
     }
 
-    private static MetadataResponseTopic describe(Call call, LogRef log, Set<Integer> brokers) {
+    private static MetadataResponseTopic describe(Call call, LogRef log, IntFunction<Replicas.Placement> placements) {
         return new MetadataResponseTopic()
                 .setName(log.name())
                 .setTopicId(call.server().topicIds().of(log))
                 .setPartitions(IntStream.range(0, log.partitions())
                         .mapToObj(index -> {
-                            int leader = brokers.size() > 1 ? call.partitions().leader(log, index) : call.self();
-                            List<Integer> at = List.of(brokers.contains(leader) ? leader : call.self());
+                            Replicas.Placement at = placements.apply(index);
                             return new MetadataResponsePartition()
                                     .setPartitionIndex(index)
-                                    .setLeaderId(at.get(0))
-                                    .setReplicaNodes(at)
-                                    .setIsrNodes(at);
+                                    .setLeaderId(at.leader())
+                                    .setLeaderEpoch(at.epoch())
+                                    .setReplicaNodes(at.all())
+                                    .setIsrNodes(at.inSync())
+                                    .setOfflineReplicas(at.offline());
                         })
                         .toList());
+    }
+
+    /** Answers with a page of partitions in the order of their topics' names, and a cursor if there are more. */
+    static Future<DescribeTopicPartitionsResponseData> describePartitions(
+            Call call, DescribeTopicPartitionsRequestData request) {
+        var from = Objects.requireNonNullElse(request.cursor(), new DescribeTopicPartitionsRequestData.Cursor());
+        if (from.partitionIndex() < 0) {
+            throw Errors.INVALID_REQUEST.exception("the cursor's partition is negative");
+        }
+        Stream<String> names = request.topics().isEmpty()
+                ? call.session().logs().list().stream().map(LogSpec::name)
+                : request.topics().stream().map(topic -> topic.name());
+        DescribeTopicPartitionsResponseData response = new DescribeTopicPartitionsResponseData();
+        Replicas replicas = new Replicas(call);
+        int room = Math.max(1, Math.min(MAX_PARTITIONS_PER_PAGE, request.responsePartitionLimit()));
+        for (String name : names.collect(Collectors.toCollection(TreeSet::new)).tailSet(from.topicName())) {
+            var topic = new DescribeTopicPartitionsResponseTopic().setName(name);
+            LogRef log = call.partitions().find(name);
+            int next = name.equals(from.topicName()) ? from.partitionIndex() : 0;
+            if (room > 0) {
+                response.topics().add(topic);
+            }
+            if (log == null) {
+                topic.setErrorCode(
+                        (Address.Log.isLegal(name) ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.INVALID_TOPIC_EXCEPTION)
+                                .code());
+            } else {
+                topic.setTopicId(call.server().topicIds().of(log));
+                for (; next < log.partitions() && room > 0; next++, room--) {
+                    topic.partitions().add(describe(replicas.of(log, next)).setPartitionIndex(next));
+                }
+            }
+            if (log == null ? room == 0 : next < log.partitions()) {
+                response.setNextCursor(new DescribeTopicPartitionsResponseData.Cursor()
+                        .setTopicName(name)
+                        .setPartitionIndex(next));
+                break;
+            }
+        }
+        return Future.succeededFuture(response);
+    }
+
+    private static DescribeTopicPartitionsResponsePartition describe(Replicas.Placement at) {
+        return new DescribeTopicPartitionsResponsePartition()
+                .setLeaderId(at.leader())
+                .setLeaderEpoch(at.epoch())
+                .setReplicaNodes(at.all())
+                .setIsrNodes(at.inSync())
+                .setOfflineReplicas(at.offline())
+                .setEligibleLeaderReplicas(List.of())
+                .setLastKnownElr(List.of());
     }
 
     static Future<DescribeClusterResponseData> describeCluster(Call call, DescribeClusterRequestData request) {

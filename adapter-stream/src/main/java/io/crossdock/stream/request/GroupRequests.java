@@ -99,13 +99,11 @@ final class GroupRequests {
     }
 
     static Future<DescribeGroupsResponseData> describe(Call call, DescribeGroupsRequestData request) {
-        List<Future<DescribedGroup>> all = request.groups().stream()
-                .distinct()
-                .map(id -> call.withGroup(id, groups -> Future.succeededFuture(described(groups, id, call.version())))
-                        .otherwise(failure -> new DescribedGroup().setErrorCode(Failures.code(failure)))
-                        .map(described -> described.setGroupId(id)))
-                .toList();
-        return Future.all(all).map(done -> new DescribeGroupsResponseData().setGroups(done.list()));
+        return call.describeGroups(
+                        request.groups(),
+                        (groups, id) -> described(groups, id, call.version()).setGroupId(id),
+                        (id, failure) -> new DescribedGroup().setGroupId(id).setErrorCode(Failures.code(failure)))
+                .map(new DescribeGroupsResponseData()::setGroups);
     }
 
     private static DescribedGroup described(Groups groups, String id, short version) {
@@ -128,7 +126,11 @@ final class GroupRequests {
             parts.add(Failures.part(
                     () -> AdminSession.of(call.session())
                             .users()
-                            .audited("group-deleted", id, call.withGroup(id, groups -> groups.delete(id))),
+                            .audited(
+                                    "group-deleted",
+                                    id,
+                                    ShareGroupRequests.deleteQueues(call, id)
+                                            .compose(done -> call.withGroup(id, groups -> groups.delete(id)))),
                     (code, detail) -> result.setErrorCode(code)));
         }
         return Future.join(parts).map(response);

@@ -1,6 +1,7 @@
 package io.crossdock.stream.request;
 
 import io.crossdock.api.ReplyTokens;
+import io.crossdock.api.log.LogRef;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.stream.codec.Failures;
 import io.vertx.core.Future;
@@ -51,7 +52,11 @@ public final class Producing {
         if (ReplyTokens.isToken(topic)) {
             return call.partitions().reply(topic, batch);
         }
-        return call.partitions().append(call.log(topic), data.index(), batch);
+        LogRef log = call.log(topic);
+        if (acks == -1) {
+            Replicas.checkInSync(call, log, data.index());
+        }
+        return call.partitions().append(log, data.index(), batch);
     }
 
     private static void fill(PartitionProduceResponse answer, Partitions.Appended appended) {
@@ -68,6 +73,7 @@ public final class Producing {
         answer.setErrorCode(error.code())
                 .setErrorMessage(error == Errors.NONE ? null : appended.detail())
                 .setBaseOffset(appended.offset())
+                .setLogStartOffset(appended.startOffset())
                 .setLogAppendTimeMs(appended.appendTimeMillis());
     }
 

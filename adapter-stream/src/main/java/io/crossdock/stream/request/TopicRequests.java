@@ -35,7 +35,7 @@ import org.apache.kafka.common.message.DeleteTopicsResponseData.DeletableTopicRe
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Creates, grows, trims and deletes topics. Any replication factor or assignment of replicas is accepted. */
+/** Creates, grows, trims and deletes topics.  */
 final class TopicRequests {
     private static final long TO_THE_END = -1;
 
@@ -59,6 +59,7 @@ final class TopicRequests {
         if (topic.replicationFactor() == 0 || topic.replicationFactor() < -1) {
             throw Errors.INVALID_REPLICATION_FACTOR.exception("the replication factor must be positive, or -1");
         }
+        checkReplicas(call, topic.replicationFactor(), !topic.assignments().isEmpty());
         int partitions = topic.assignments().isEmpty()
                 ? topic.numPartitions()
                 : topic.assignments().size();
@@ -66,6 +67,21 @@ final class TopicRequests {
         Map<String, @Nullable String> configs = new LinkedHashMap<>();
         topic.configs().forEach(config -> configs.put(config.name(), config.value()));
         return new LogSpec(topic.name(), TopicConfigs.withAll(call, settings, configs), List.of());
+    }
+
+    /** A single node takes any wish, so that an application which is written for a cluster runs against it. */
+    private static void checkReplicas(Call call, int factor, boolean assigned) {
+        if (call.server().host().cluster().members() == 1) {
+            return;
+        }
+        int given = new Replicas(call).factor();
+        if (factor > given) {
+            throw Errors.INVALID_REPLICATION_FACTOR.exception(
+                    "each partition has " + given + " replicas in this cluster");
+        } else if (assigned) {
+            throw Errors.INVALID_REPLICA_ASSIGNMENT.exception(
+                    "the cluster places replicas itself; give only the number of partitions");
+        }
     }
 
     private static Settings withPartitions(Settings settings, int count) {
@@ -88,14 +104,14 @@ final class TopicRequests {
             if (!validateOnly) {
                 TopicConfigs.logIfUnsynced(spec.name(), Settings.NONE, spec.settings());
             }
-            for (TopicConfigs.Value value : TopicConfigs.describe(spec.settings())) {
+            for (ConfigValue value : TopicConfigs.describe(spec.settings())) {
                 var config = new CreatableTopicConfigs().setName(value.name()).setValue(value.text());
                 result.configs().add(config.setReadOnly(value.readOnly()).setConfigSource(value.source()));
             }
             Uuid id = validateOnly ? Uuid.ZERO_UUID : call.server().topicIds().of(call.log(spec.name()));
             return result.setTopicId(id)
                     .setNumPartitions(spec.partitions())
-                    .setReplicationFactor((short) 1)
+                    .setReplicationFactor((short) new Replicas(call).factor())
                     .setErrorMessage(null);
         });
     }
@@ -138,7 +154,14 @@ final class TopicRequests {
             var result = new CreatePartitionsTopicResult().setName(topic.name());
             response.results().add(result);
             parts.add(Failures.part(
-                    () -> grow(call, call.log(topic.name()), topic.count(), request.validateOnly()),
+                    () -> {
+                        checkReplicas(
+                                call,
+                                -1,
+                                topic.assignments() != null
+                                        && !topic.assignments().isEmpty());
+                        return grow(call, call.log(topic.name()), topic.count(), request.validateOnly());
+                    },
                     (code, detail) -> result.setErrorCode(code).setErrorMessage(detail)));
         }
         return Future.join(parts).map(response);

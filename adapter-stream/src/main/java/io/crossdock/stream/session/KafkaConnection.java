@@ -16,6 +16,7 @@ import io.crossdock.stream.config.Advertised;
 import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.request.Apis;
 import io.crossdock.stream.request.Call;
+import io.crossdock.stream.request.ConnectionState;
 import io.crossdock.stream.request.Producing;
 import io.crossdock.stream.request.Server;
 import io.netty.buffer.ByteBuf;
@@ -62,7 +63,8 @@ public final class KafkaConnection implements ConnectionHandler {
     private static final int MAX_UNANSWERED = 1_024;
 
     /** These may wait long, and a client that loses its connection simply asks another node. */
-    private static final Set<ApiKeys> LONG_POLLS = EnumSet.of(ApiKeys.FETCH, ApiKeys.JOIN_GROUP, ApiKeys.SYNC_GROUP);
+    private static final Set<ApiKeys> LONG_POLLS =
+            EnumSet.of(ApiKeys.FETCH, ApiKeys.SHARE_FETCH, ApiKeys.JOIN_GROUP, ApiKeys.SYNC_GROUP);
 
     /** A request's place in the order of responses. Its answer is null until the request has finished. */
     private static final class Turn {
@@ -76,6 +78,7 @@ public final class KafkaConnection implements ConnectionHandler {
     private final Login login;
     private final Advertised address;
     private final ArrayDeque<Turn> turns = new ArrayDeque<>();
+    private final ConnectionState state = new ConnectionState();
     private String whyNoSession = "logins are on, and it did not log in with SASL";
     private @Nullable Session session;
     private @Nullable Partitions partitions;
@@ -224,7 +227,10 @@ public final class KafkaConnection implements ConnectionHandler {
         } else {
             String clientId = Objects.requireNonNullElse(header.clientId(), "");
             session.setClientName(clientId);
-            serve(header, request, new Call(server, session, partitions, address, header.apiVersion(), clientId));
+            serve(
+                    header,
+                    request,
+                    new Call(server, session, partitions, state, address, header.apiVersion(), clientId));
         }
     }
 
@@ -311,6 +317,7 @@ public final class KafkaConnection implements ConnectionHandler {
 
     private void closeSession() {
         if (session != null) {
+            state.close();
             session.close();
             session = null;
         }

@@ -17,6 +17,7 @@ import io.crossdock.api.log.Partitions;
 import io.crossdock.api.log.Partitions.Aborted;
 import io.crossdock.api.log.Partitions.Appended;
 import io.crossdock.api.log.Partitions.Bounds;
+import io.crossdock.api.log.Partitions.ProducerState;
 import io.crossdock.api.log.Partitions.Slice;
 import io.crossdock.api.log.Partitions.TimedOffset;
 import io.crossdock.core.engine.catalog.Owner;
@@ -32,10 +33,12 @@ import io.crossdock.core.engine.retained.RetainedPage;
 import io.crossdock.core.engine.shard.ConsumerCommand.Attach;
 import io.crossdock.core.engine.shard.ConsumerCommand.Resume;
 import io.crossdock.core.engine.shard.LogCommand.Append;
+import io.crossdock.core.engine.shard.LogCommand.AwaitChanges;
 import io.crossdock.core.engine.shard.LogCommand.AwaitRecords;
 import io.crossdock.core.engine.shard.LogCommand.DeleteBefore;
 import io.crossdock.core.engine.shard.LogCommand.Fetch;
 import io.crossdock.core.engine.shard.LogCommand.FindTime;
+import io.crossdock.core.engine.shard.LogCommand.ListProducers;
 import io.crossdock.core.engine.shard.LogCommand.Locate;
 import io.crossdock.core.engine.shard.LogCommand.Measure;
 import io.crossdock.core.engine.shard.LogCommand.ReadBounds;
@@ -446,11 +449,12 @@ public final class CommandTypes {
         types.add(
                 351,
                 Appended.class,
-                in -> new Appended(in.get(), in.get(), in.get(), in.get()),
+                in -> new Appended(in.get(), in.get(), in.get(), in.get(), in.getOr(-1L)),
                 Appended::verdict,
                 Appended::offset,
                 Appended::appendTimeMillis,
-                Appended::detail);
+                Appended::detail,
+                Appended::startOffset);
         types.add(
                 352,
                 Bounds.class,
@@ -493,6 +497,24 @@ public final class CommandTypes {
         types.add(359, LogStart.Offset.class, in -> new LogStart.Offset(in.get()), LogStart.Offset::offset);
         types.add(360, LogStart.Offsets.class, in -> new LogStart.Offsets(in.get()), LogStart.Offsets::offsets);
         types.add(361, LogStart.Time.class, in -> new LogStart.Time(in.get()), LogStart.Time::epochMillis);
+        types.add(
+                450,
+                AwaitChanges.class,
+                in -> new AwaitChanges(in.get(), in.get(), in.get(), in.get()),
+                AwaitChanges::key,
+                AwaitChanges::first,
+                AwaitChanges::added,
+                AwaitChanges::removed);
+        types.add(451, ListProducers.class, in -> new ListProducers(in.get()), ListProducers::partition);
+        types.add(
+                452,
+                ProducerState.class,
+                in -> new ProducerState(in.get(), in.get(), in.get(), in.get(), in.get()),
+                ProducerState::id,
+                ProducerState::epoch,
+                ProducerState::lastSequence,
+                ProducerState::lastMillis,
+                ProducerState::transactionStartOffset);
     }
 
     private static void definitions(Types types) {

@@ -27,7 +27,7 @@ public final class ShardClient implements ShardHandle {
     private final Links links;
     private final List<Forwarder> forwarders;
     private volatile long leader;
-    private long epoch = -1;
+    private volatile long epoch = -1;
 
     public ShardClient(int shard, List<? extends Loop> loops, Links links, LongSupplier catalogVersion) {
         this.shard = shard;
@@ -48,7 +48,7 @@ public final class ShardClient implements ShardHandle {
         return leader == links.self ? Optional.of(new Packet.Leads(shard, epoch)) : Optional.empty();
     }
 
-    /** The latest leader epoch, which may have ended. Only on the first loop. */
+    /** The latest leader epoch, which may have ended. */
     public long epoch() {
         return epoch;
     }

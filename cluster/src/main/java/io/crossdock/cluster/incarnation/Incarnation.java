@@ -299,6 +299,11 @@ public final class Incarnation implements NodeLinks, Cluster {
         return nodeOf(shards.get(shard).leader()).orElse(0);
     }
 
+    @Override
+    public long leaderEpochOf(int shard) {
+        return shards.get(shard).epoch();
+    }
+
     private Optional<Integer> nodeOf(long incarnation) {
         return metadata.members().stream()
                 .filter(other -> other.isServing() && other.incarnation() == incarnation)

@@ -41,7 +41,7 @@ record ShardStatus(int group, Placement placement, Map<Integer, Report> reports)
         List<Nodes.Copy> copies = nodes.stream()
                 .map(node -> copy(node, newest, voters.contains(node)))
                 .toList();
-        return new Nodes.Shard(name, leader, majority, !placement.isSettled(), copies);
+        return new Nodes.Shard(name, leader, majority, !placement.isSettled(), copies, newest);
     }
 
     private Nodes.Copy copy(int node, long newest, boolean votes) {

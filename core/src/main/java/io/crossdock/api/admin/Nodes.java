@@ -90,8 +90,13 @@ public interface Nodes {
      *
      * @param leader zero while there is none
      * @param majority whether enough of its voters answer to elect a leader
+     * @param applied the index of the last Raft entry on the newest replica that answers; zero on a single node
      */
-    record Shard(String name, int leader, boolean majority, boolean moving, List<Copy> replicas) {
+    record Shard(String name, int leader, boolean majority, boolean moving, List<Copy> replicas, long applied) {
+        public Shard(String name, int leader, boolean majority, boolean moving, List<Copy> replicas) {
+            this(name, leader, majority, moving, replicas, 0);
+        }
+
         /** How many more of its nodes may fail before it loses its majority. */
         public int failuresTolerated() {
             return Math.max(0, spareWithout(Set.of()));

@@ -1,5 +1,6 @@
 package io.crossdock.api.log;
 
+import io.crossdock.api.LogRecord;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -47,8 +48,21 @@ public interface Partitions {
         UNTIMELY
     }
 
-    /** The time is that which the broker gave its records, or -1 if they keep their own. */
-    record Appended(Verdict verdict, long offset, long appendTimeMillis, String detail) {
+    /**
+     * What came of an append.
+     *
+     * @param appendTimeMillis the time that the broker gave its records, or -1 if they keep their own
+     * @param startOffset the partition's first offset, or -1 if it is not known
+     */
+    record Appended(Verdict verdict, long offset, long appendTimeMillis, String detail, long startOffset) {
+        public Appended(Verdict verdict, long offset, long appendTimeMillis, String detail) {
+            this(verdict, offset, appendTimeMillis, detail, -1);
+        }
+
+        public Appended withStartOffset(long value) {
+            return new Appended(verdict, offset, appendTimeMillis, detail, value);
+        }
+
         public static Appended refused(Verdict verdict, String detail) {
             return new Appended(verdict, -1, -1, detail);
         }
@@ -107,6 +121,27 @@ public interface Partitions {
         }
     }
 
+    /** An idempotent producer, as a partition remembers it. The sequence and the offset are -1 if it has none. */
+    record ProducerState(long id, short epoch, int lastSequence, long lastMillis, long transactionStartOffset) {}
+
+    /** Tells a reader of many partitions which of them to read again, at a cost that does not grow with the quiet ones. */
+    interface Changes {
+        /** Runs on the session's loop. */
+        @FunctionalInterface
+        interface Listener {
+            /** The partition may have grown or gone. Returns whether the reader still cares about it. */
+            boolean changed(long logId, int partition);
+        }
+
+        /** Call it before each read of the partition, since a change of leader ends the watch. Throws as a fetch would fail. */
+        void watch(LogRef log, int partition);
+
+        /** Asks for the next changes. A read that begins after this call misses none. */
+        void poll();
+
+        void close();
+    }
+
     @Nullable
     LogRef find(String name);
 
@@ -120,6 +155,8 @@ public interface Partitions {
     /** The node that serves a partition with the least work. Any other passes requests on. */
     int leader(LogRef log, int partition);
 
+    int shard(LogRef log, int partition);
+
     /** Throws the refusal that reading this log would get for lack of permission. */
     void checkRead(LogRef log);
 
@@ -132,7 +169,14 @@ public interface Partitions {
     /** Gives a slice for each position. The first that has records gets at least one batch, whatever its size. */
     Future<List<Slice>> fetch(List<Position> positions, Demand demand);
 
+    /** Puts a shared group's copies back into uncompressed batches. They must be of one partition, in the order of their offsets. */
+    List<ByteBuffer> asBatches(LogRef log, List<LogRecord> copies);
+
+    Changes changes(Changes.Listener listener);
+
     Future<Bounds> bounds(LogRef log, int partition);
+
+    Future<List<ProducerState>> producers(LogRef log, int partition);
 
     /** The first record with this timestamp or a later one. */
     Future<Optional<TimedOffset>> offsetAt(LogRef log, int partition, long timeMillis);

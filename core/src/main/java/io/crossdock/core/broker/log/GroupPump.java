@@ -5,8 +5,8 @@ import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogRecord;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
-import io.crossdock.api.Property;
 import io.crossdock.api.Text;
+import io.crossdock.api.log.GroupCopies;
 import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
@@ -15,7 +15,6 @@ import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.ShardCursors;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
-import java.util.List;
 import java.util.Map;
 
 /** Keeps a window of a log's records in a shared group's queue. The cursors live on the queue's shard. */
@@ -36,11 +35,22 @@ final class GroupPump extends LogPump {
             QueueDefinition queue,
             LogQuery query,
             Map<String, byte[]> stored) {
-        super(context, loop, log, query, stored, "The group " + Text.quote(queue.name()));
+        super(context, loop, log, forGroup(query, queue), stored, "The group " + Text.quote(queue.name()));
         this.room = room;
         this.queue = queue;
         this.query = query;
         this.route = Route.toQueue(queue);
+    }
+
+    /** The pages of a group keep each record's bytes, so that a Kafka share consumer gets exactly those. */
+    private static LogQuery forGroup(LogQuery query, QueueDefinition queue) {
+        return new LogQuery(
+                query.log(),
+                query.from(),
+                query.partition(),
+                query.filter(),
+                query.selector(),
+                new LogQuery.Group(queue.name(), false));
     }
 
     static String stateGroup(String queueName) {
@@ -73,8 +83,7 @@ final class GroupPump extends LogPump {
     private static Message copy(LogRecord record) {
         return record.message().toBuilder()
                 .expiresAtMillis(0)
-                .annotations(List.of(
-                        new Property("logPartition", record.partition()), new Property("logOffset", record.offset())))
+                .annotations(GroupCopies.place(record))
                 .build();
     }
 }

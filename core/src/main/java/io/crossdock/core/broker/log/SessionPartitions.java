@@ -3,6 +3,8 @@ package io.crossdock.core.broker.log;
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
+import io.crossdock.api.LogRecord;
+import io.crossdock.api.LogSettings;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
@@ -32,6 +34,7 @@ import io.crossdock.core.broker.session.SessionState;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.log.BatchCheck;
+import io.crossdock.core.engine.log.batch.BatchBuilder;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.shard.Command;
@@ -117,8 +120,13 @@ public final class SessionPartitions implements Partitions {
 
     @Override
     public int leader(LogRef ref, int partition) {
+        return peers.leaderOf(shard(ref, partition));
+    }
+
+    @Override
+    public int shard(LogRef ref, int partition) {
         LogDefinition log = catalog.log(ref.name());
-        return peers.leaderOf(log == null ? 0 : log.shards().get(partition % log.partitions()));
+        return log == null ? 0 : log.shards().get(partition % log.partitions());
     }
 
     @Override
@@ -266,6 +274,21 @@ public final class SessionPartitions implements Partitions {
                         .start())
                 .onSuccess(slices -> slices.forEach(slice -> slice.batches()
                         .forEach(batch -> session.traffic.delivered += BatchCheck.claimedRecords(batch))));
+    }
+
+    @Override
+    public List<ByteBuffer> asBatches(LogRef log, List<LogRecord> copies) {
+        return BatchBuilder.ofCopies(copies, log.spec().settings().get(LogSettings.APPEND_TIME));
+    }
+
+    @Override
+    public Changes changes(Changes.Listener listener) {
+        return session.keep(new ChangeFeed(shards, session, this, listener));
+    }
+
+    @Override
+    public Future<List<ProducerState>> producers(LogRef log, int partition) {
+        return read(log, partition, LogCommand.ListProducers::new);
     }
 
     @Override

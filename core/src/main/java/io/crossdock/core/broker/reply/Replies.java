@@ -10,7 +10,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.GatewaySettings;
 import io.crossdock.core.broker.security.Site;
 import io.crossdock.core.engine.catalog.Catalog;
-import io.crossdock.core.engine.log.batch.RecordFields;
+import io.crossdock.core.engine.codec.RecordFields;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 

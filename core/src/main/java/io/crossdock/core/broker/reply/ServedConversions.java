@@ -5,7 +5,7 @@ import io.crossdock.api.Field;
 import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
-import io.crossdock.core.engine.log.batch.RecordFields;
+import io.crossdock.core.engine.codec.RecordFields;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

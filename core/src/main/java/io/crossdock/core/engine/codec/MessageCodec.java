@@ -35,6 +35,7 @@ public final class MessageCodec {
     }
 
     public MessageCodec(List<MessageFormat> known) {
+        formats.put(RecordFields.FORMAT.name(), RecordFields.FORMAT);
         known.forEach(format -> formats.put(format.name(), format));
     }
 

@@ -22,12 +22,12 @@ import io.crossdock.api.log.Partitions.Slice;
 import io.crossdock.api.log.Partitions.TimedOffset;
 import io.crossdock.api.log.Partitions.Verdict;
 import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.codec.RecordFields;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.WriteResult;
 import io.crossdock.core.engine.log.batch.BatchBuilder;
 import io.crossdock.core.engine.log.batch.RecordBatch;
-import io.crossdock.core.engine.log.batch.RecordFields;
 import io.crossdock.core.engine.log.store.LogChange;
 import io.crossdock.core.engine.log.store.LogStates;
 import io.crossdock.core.engine.log.store.Partition;
@@ -69,6 +69,7 @@ public final class LogLeader {
     private final RecentBatches recent = new RecentBatches();
     private final Fetches fetches;
     private final Watches watches;
+    private final Interests interests = new Interests();
     private final Compactor compactor;
     private final Watch tracing;
     private final Map<Long, LogPolicy> policies = new HashMap<>();
@@ -116,6 +117,7 @@ public final class LogLeader {
         accumulator.append(new LogChange.Dropped(logId));
         recent.drop(logId);
         watches.dropped(logId);
+        interests.dropped(logId);
     }
 
     /** Finishes deletions that a crash cut short. Later ids may belong to logs that this node has yet to hear of. */
@@ -186,9 +188,10 @@ public final class LogLeader {
             return accumulator.applied().map(done -> {
                 Appended stored =
                         states.get(partition).producers.get(batch.producerId()).judge(batch);
-                return stored != null && stored.verdict() == Verdict.DUPLICATE
+                Appended known = stored != null && stored.verdict() == Verdict.DUPLICATE
                         ? stored
                         : new Appended(Verdict.DUPLICATE, -1, -1, "");
+                return known.withStartOffset(states.get(partition).startOffset);
             });
         } else if (refusal != null) {
             return Future.succeededFuture(refusal);
@@ -198,7 +201,8 @@ public final class LogLeader {
         Future<Void> applied = policy.durable() ? accumulator.synced() : accumulator.applied();
         accumulator.allowCut();
         long appendTimeMillis = batch.has(RecordBatch.APPEND_TIME) ? batch.maxTimestampMillis() : -1;
-        return applied.map(done -> new Appended(Verdict.STORED, batch.baseOffset(), appendTimeMillis, ""));
+        return applied.map(done -> new Appended(
+                Verdict.STORED, batch.baseOffset(), appendTimeMillis, "", states.get(partition).startOffset));
     }
 
     public void mark(PartitionId partition, long producerId, short epoch, Marker.Kind kind) {
@@ -246,6 +250,7 @@ public final class LogLeader {
             if (failure == null) {
                 recent.add(partition, batch);
                 watches.changed(partition);
+                interests.changed(partition);
             }
         });
     }
@@ -270,6 +275,17 @@ public final class LogLeader {
 
     public void unwatch(Object key) {
         watches.cancel(key);
+        interests.end(key);
+    }
+
+    /** See {@link Interests#await}. */
+    public Future<List<PartitionId>> awaitChanges(
+            long key, boolean first, List<PartitionId> added, List<PartitionId> removed) {
+        return interests.await(key, first, added, removed, loop.steadyMillis());
+    }
+
+    public List<Partitions.ProducerState> producers(PartitionId id) {
+        return partition(id).producers.describe();
     }
 
     public Future<List<Slice>> fetch(List<Wanted> wanted, boolean committedOnly, int maxBytes, int memoryBytes) {
@@ -330,7 +346,8 @@ public final class LogLeader {
             if (policy == null) {
                 return;
             }
-            long from = partition.retainedFrom(nowMillis, policy.retentionMillis(), policy.retentionBytes());
+            long from = partition.retainedFrom(
+                    nowMillis, policy.retentionMillis(), policy.byRecordTime(), policy.retentionBytes());
             if (from > partition.startOffset) {
                 trim(id, Math.min(from, needed.applyAsLong(id)));
             }
@@ -340,6 +357,7 @@ public final class LogLeader {
             }
         });
         recent.age();
+        interests.expire(loop.steadyMillis());
         compactor.compact(states.all(), policies);
     }
 

@@ -7,6 +7,7 @@ import io.crossdock.api.Settings;
 public record LogPolicy(
         boolean durable,
         long retentionMillis,
+        boolean byRecordTime,
         long retentionBytes,
         long segmentBytes,
         long segmentMillis,
@@ -34,6 +35,7 @@ public record LogPolicy(
         return new LogPolicy(
                 settings.get(LogSettings.DURABLE),
                 retentionMillis,
+                settings.get(LogSettings.RETENTION_BY_RECORD_TIME),
                 retentionBytes,
                 segmentLimit(settings.get(LogSettings.SEGMENT_BYTES), retentionBytes),
                 Math.min(

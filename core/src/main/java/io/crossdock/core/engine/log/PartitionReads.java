@@ -11,8 +11,8 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.log.Codecs;
 import io.crossdock.api.log.Partitions.TimedOffset;
+import io.crossdock.core.engine.codec.RecordFields;
 import io.crossdock.core.engine.log.batch.RecordBatch;
-import io.crossdock.core.engine.log.batch.RecordFields;
 import io.crossdock.core.engine.log.batch.RecordWalk;
 import io.crossdock.core.engine.log.store.AbortedRanges;
 import io.crossdock.core.engine.log.store.BatchReader;
@@ -22,6 +22,7 @@ import io.crossdock.core.engine.log.store.SegmentFiles;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.selector.Selector;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -66,7 +67,7 @@ record PartitionReads(SegmentFiles files, Codecs codecs) {
         return Optional.empty();
     }
 
-    /** Shows only committed records. Starts at the partition's beginning if retention has passed the offset. */
+    /** Shows only committed records, and for a group with their stored bytes. Starts at the partition's beginning if retention has passed the offset. */
     Future<LogPage> read(Partition partition, LogQuery query, long fromOffset, int maxRecords, int memoryBytes) {
         long from = Math.max(fromOffset, partition.startOffset);
         long stableOffset = partition.stableOffset();
@@ -146,11 +147,16 @@ record PartitionReads(SegmentFiles files, Codecs codecs) {
         private boolean add(long offset, long timestampMillis, ByteBuf fields, boolean captured) {
             nextOffset = offset + 1;
             scannedBytes += fields.readableBytes();
+            byte[] kept = query.group() == null ? null : ByteBufUtil.getBytes(fields);
             Message message = RecordFields.decode(fields, log, timestampMillis);
             TopicFilter filter = query.filter();
             if ((filter == null || (message.address() instanceof Topic topic && filter.matches(topic)))
                     && (selector == null || selector.matches(message, 0))) {
-                records.add(new LogRecord(query.partition(), offset, message, captured));
+                records.add(new LogRecord(
+                        query.partition(),
+                        offset,
+                        kept == null ? message : RecordFields.keeping(message, kept),
+                        captured));
             }
             return hasRoom();
         }

@@ -94,6 +94,27 @@ public sealed interface LogCommand<T> extends Command<T> {
         }
     }
 
+    /** Answered with the followed partitions that have changed. {@link Unwatch} ends the interest, and so does a change of leader. */
+    record AwaitChanges(long key, boolean first, List<PartitionId> added, List<PartitionId> removed)
+            implements LogCommand<List<PartitionId>> {
+        @Override
+        public Future<List<PartitionId>> run(LogLeader logs) {
+            return logs.awaitChanges(key, first, added, removed);
+        }
+
+        @Override
+        public boolean outlivesLeader() {
+            return false;
+        }
+    }
+
+    record ListProducers(PartitionId partition) implements LogCommand<List<Partitions.ProducerState>> {
+        @Override
+        public Future<List<Partitions.ProducerState>> run(LogLeader logs) {
+            return Future.succeededFuture(logs.producers(partition));
+        }
+    }
+
     record Unwatch(long key) implements LogCommand<Void> {
         @Override
         public Future<Void> run(LogLeader logs) {

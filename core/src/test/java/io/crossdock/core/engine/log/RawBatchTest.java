@@ -85,8 +85,8 @@ class RawBatchTest {
         IntStream.range(0, 6).forEach(sequence -> log.append(batch(7, 3, sequence, 0, "k=v")));
         node.restart();
 
-        assertThat(log.append(batch(7, 3, 1, 0, "k=v"))).isEqualTo(new Appended(Verdict.DUPLICATE, 1, -1, ""));
-        assertThat(log.append(batch(7, 3, 0, 0, "k=v"))).isEqualTo(new Appended(Verdict.DUPLICATE, -1, -1, ""));
+        assertThat(log.append(batch(7, 3, 1, 0, "k=v"))).isEqualTo(new Appended(Verdict.DUPLICATE, 1, -1, "", 0));
+        assertThat(log.append(batch(7, 3, 0, 0, "k=v"))).isEqualTo(new Appended(Verdict.DUPLICATE, -1, -1, "", 0));
         assertThat(log.append(batch(7, 3, 7, 0, "k=v")).verdict()).isEqualTo(Verdict.OUT_OF_SEQUENCE);
         assertThat(log.append(batch(7, 2, 6, 0, "k=v")).verdict()).isEqualTo(Verdict.FENCED);
         assertThat(log.append(batch(7, 4, 6, 0, "k=v")).verdict()).isEqualTo(Verdict.OUT_OF_SEQUENCE);

@@ -84,12 +84,15 @@ public final class Partition {
     }
 
     /** Where the partition should start, given that whole segments go. Zero turns a limit off. */
-    public long retainedFrom(long nowMillis, long retentionMillis, long retentionBytes) {
+    public long retainedFrom(long nowMillis, long retentionMillis, boolean byRecordTime, long retentionBytes) {
         long from = startOffset;
         long sizeBytes = sizeBytes();
         for (Segment segment : segments.values()) {
             sizeBytes -= segment.sizeBytes();
-            boolean tooOld = retentionMillis > 0 && nowMillis - segment.lastAppendMillis() >= retentionMillis;
+            long sinceMillis = byRecordTime && segment.maxTimestampMillis() > 0
+                    ? segment.maxTimestampMillis()
+                    : segment.lastAppendMillis();
+            boolean tooOld = retentionMillis > 0 && nowMillis - sinceMillis >= retentionMillis;
             if (!tooOld && (retentionBytes == 0 || sizeBytes < retentionBytes)) {
                 break;
             }

@@ -1,5 +1,6 @@
 package io.crossdock.core.engine.log.store;
 
+import io.crossdock.api.log.Partitions;
 import io.crossdock.api.log.Partitions.Appended;
 import io.crossdock.api.log.Partitions.Verdict;
 import io.crossdock.core.engine.codec.Binary;
@@ -85,6 +86,11 @@ public record Producer(
         int longer =
                 (int) Math.min(MAX_RUN, (long) current.run + distance(batch.firstSequence(), batch.nextSequence()));
         return new Producer(current.epoch, batch.nextSequence(), inTransaction, first, nowMillis, sent, longer);
+    }
+
+    Partitions.ProducerState describe(long id) {
+        return new Partitions.ProducerState(
+                id, epoch, recent.isEmpty() ? -1 : distance(1, nextSequence), lastMillis, firstOffset);
     }
 
     private static int distance(int fromSequence, int toSequence) {

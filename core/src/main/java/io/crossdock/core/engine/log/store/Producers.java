@@ -1,9 +1,11 @@
 package io.crossdock.core.engine.log.store;
 
+import io.crossdock.api.log.Partitions;
 import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.log.batch.RecordBatch;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -26,6 +28,12 @@ public final class Producers {
 
     public Producer get(long id) {
         return byId.getOrDefault(id, Producer.UNKNOWN);
+    }
+
+    public List<Partitions.ProducerState> describe() {
+        return byId.entrySet().stream()
+                .map(entry -> entry.getValue().describe(entry.getKey()))
+                .toList();
     }
 
     long stableOffset(long endOffset) {

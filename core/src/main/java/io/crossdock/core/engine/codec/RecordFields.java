@@ -1,4 +1,4 @@
-package io.crossdock.core.engine.log.batch;
+package io.crossdock.core.engine.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -8,13 +8,12 @@ import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
 import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
+import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Property;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.Values;
-import io.crossdock.core.engine.codec.Binary;
-import io.crossdock.core.engine.codec.ContentCodec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
@@ -36,6 +35,21 @@ public final class RecordFields {
     /** Nothing is dropped, although Kafka's clients cannot read what is in the reserved header. */
     public static final Mapping MAPPING = new Mapping(PROTOCOL, List.of(), RecordFields::show);
 
+    /** The fields of a record as a message's original bytes, which a shared group's copy keeps. */
+    static final MessageFormat FORMAT = new MessageFormat() {
+        @Override
+        public String name() {
+            return PROTOCOL;
+        }
+
+        @Override
+        public Content decode(byte[] original) {
+            // The content does not depend on the log or the time.
+            return RecordFields.decode(Unpooled.wrappedBuffer(original), new Address.Log(PROTOCOL), 0)
+                    .sentContent();
+        }
+    };
+
     // The first is CloudEvents' name, and the others are Spring Kafka's.
     private static final String CONTENT_TYPE_HEADER = "content-type";
     private static final String CORRELATION_HEADER = "kafka_correlationId";
@@ -54,6 +68,19 @@ public final class RecordFields {
     /** Throws a refusal if the message cannot be converted. */
     public static byte[] encode(Message message) {
         return message.converted(ENCODER);
+    }
+
+    /** The same message as {@link #decode} made of these fields, but with them in place of its content. */
+    public static Message keeping(Message decoded, byte[] fields) {
+        return decoded.toBuilder(FORMAT, fields).request(decoded.isRequest()).build();
+    }
+
+    /** The fields of the record that a shared group has copied, without what the broker has added to the copy. */
+    public static byte[] ofCopy(Message copy) {
+        byte[] kept = copy.original(FORMAT);
+        return kept != null
+                ? kept
+                : encodeAnew(copy.toBuilder().annotations(List.of()).build());
     }
 
     private static byte[] encodeAnew(Message message) {

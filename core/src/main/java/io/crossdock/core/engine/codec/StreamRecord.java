@@ -1,4 +1,4 @@
-package io.crossdock.core.engine.log.batch;
+package io.crossdock.core.engine.codec;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
