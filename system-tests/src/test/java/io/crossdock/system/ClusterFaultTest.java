@@ -64,6 +64,8 @@ class ClusterFaultTest {
         try (NodeProcesses nodes = new NodeProcesses(
                         broker,
                         "cluster.catchUpLog=1MiB",
+                        "kafka.heartbeatInterval=1s",
+                        "kafka.sessionTimeout=8s",
                         "cluster.lease=" + LEASE_MILLIS + "ms",
                         "cluster.replicas=" + NODES);
                 Clients clients = new Clients(nodes, NODES)) {
@@ -76,6 +78,7 @@ class ClusterFaultTest {
             List<JmsLoad> jms = List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients));
             RabbitLoad rabbit = new RabbitLoad(clients);
             KafkaLoad kafka = new KafkaLoad(clients);
+            new KafkaGroupLoad(clients, kafka);
             new RestLoad(clients);
             History history = clients.history;
             try (FailoverLoad unused = new FailoverLoad(clients)) {

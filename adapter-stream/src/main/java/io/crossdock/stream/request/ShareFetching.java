@@ -116,7 +116,8 @@ final class ShareFetching {
         }
         request.forgottenTopicsData()
                 .forEach(topic -> topic.partitions()
-                        .forEach(index -> session.forget(new PartitionKey(TopicIds.logId(topic.topicId()), index))));
+                        .forEach(index ->
+                                session.forget(new PartitionKey(TopicIds.logId(topic.topicId()), index), call.self())));
         Promise<Void> answered = Promise.promise();
         if (request.shareSessionEpoch() == ShareRequestMetadata.FINAL_EPOCH) {
             call.state().endShareSession();

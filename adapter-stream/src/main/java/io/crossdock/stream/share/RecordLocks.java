@@ -15,6 +15,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.common.errors.ApiException;
@@ -175,6 +176,12 @@ final class RecordLocks {
             timer.cancel();
             timer = null;
         }
+    }
+
+    /** Gives back what is held of one partition, without counting a failure. */
+    void requeue(PartitionKey partition) {
+        Optional.ofNullable(byPartition.remove(partition))
+                .ifPresent(held -> held.values().forEach(lock -> settle(lock, Settlement.REQUEUE)));
     }
 
     /** Gives back all that is held, each as a failed delivery. */

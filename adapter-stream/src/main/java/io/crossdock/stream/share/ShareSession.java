@@ -120,9 +120,18 @@ public final class ShareSession {
                 .add(partition);
     }
 
-    /** What it holds of the partition stays locked. */
-    public void forget(PartitionKey partition) {
+    /**
+     * What it holds of the partition stays locked, unless another node than {@code self} now leads it. A client then drops its
+     * acknowledgements, so the records go back at once.
+     */
+    public void forget(PartitionKey partition, int self) {
         Subscribed topic = topics.get(partition.logId());
+        if (topic != null
+                && topic.reader != null
+                && topic.partitions.contains(partition.index())
+                && partitions.leader(topic.reader.log, partition.index()) != self) {
+            locks.requeue(partition);
+        }
         if (topic != null && topic.partitions.remove(partition.index()) && topic.partitions.isEmpty()) {
             topic.retireReader();
             topics.remove(partition.logId());
