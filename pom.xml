@@ -32,7 +32,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>
     <!-- A short test run ends before the optimizing compiler pays for the core that it takes. -->
-    <test.jvm>-XX:TieredStopAtLevel=1</test.jvm>
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
   </properties>
 
   <dependencyManagement>

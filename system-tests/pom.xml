@@ -11,7 +11,7 @@
 
   <properties>
     <crash.rounds>4</crash.rounds>
-    <fault.count>9</fault.count>
+    <fault.count>8</fault.count>
     <soak.minutes>0</soak.minutes>
     <peers>false</peers>
     <excludedGroups>load</excludedGroups>

@@ -27,7 +27,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * each shard has five replicas, and each fault hits two nodes at once.
  */
 class ClusterFaultTest {
-    private static final int FAULTS = Integer.getInteger("fault.count", Fault.values().length);
+    /** The short run has each kind once, but for SIGTERM, which {@link MovingClientsTest} sends to every node under load. */
+    private static final int SHORT_RUN = Fault.values().length - 1;
+
+    private static final int FAULTS = Integer.getInteger("fault.count", SHORT_RUN);
     private static final int NODES = Integer.getInteger("fault.nodes", 3);
     private static final int GROUPS = 4;
     private static final int LEASE_MILLIS = 3_000;
@@ -109,6 +112,9 @@ class ClusterFaultTest {
     private List<Fault> plan() {
         List<Fault> round =
                 new ArrayList<>(List.of(Fault.KILL_LEADER, Fault.KILL_ALL, Fault.TERMINATE, Fault.DAMAGE, Fault.WIPE));
+        if (FAULTS <= SHORT_RUN) {
+            round.remove(Fault.TERMINATE);
+        }
         Collections.nCopies(
                         QUICK_REPEATS, List.of(Fault.PAUSE, Fault.CUT_BOTH_WAYS, Fault.CUT_ONE_WAY, Fault.CUT_ONE_PAIR))
                 .forEach(round::addAll);

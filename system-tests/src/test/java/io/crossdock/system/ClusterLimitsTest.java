@@ -10,6 +10,7 @@ import com.hazelcast.core.HazelcastInstance;
 import io.vertx.core.json.JsonObject;
 import jakarta.jms.JMSContext;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -89,6 +90,7 @@ class ClusterLimitsTest {
         Program.awaitUntil(() -> oneRateIsSharedFairly("bob"));
 
         assertThat(listeningPorts(nodes.program(0))).containsExactly(1883, 5672, 7900, 7901, 7902, 8080);
+        assertCountersAreSummed();
         assertThat(othersSeenByStockMember.join()).isZero();
         Program.awaitUntil(() -> nodes.program(0).err().contains("Refused a cluster connection from"));
     }
@@ -127,6 +129,19 @@ class ClusterLimitsTest {
             nodes.kill(0);
             Program.awaitUntil(() -> mqttGetsIn(1));
         }
+    }
+
+    private void assertCountersAreSummed() throws IOException {
+        for (int node = 0; node < 3; node++) {
+            try (Socket client = new Socket(nodes.host(node), 1883)) {
+                // A PINGREQ before any CONNECT, which each node counts.
+                client.getOutputStream().write(new byte[] {(byte) 0xc0, 0});
+                assertThat(client.getInputStream().readAllBytes()).isEmpty();
+            }
+        }
+        Program.awaitUntil(() -> ClusterTest.violations(
+                        send(0, "admin", "GET", "/v1/cluster", "").body())
+                == 3);
     }
 
     /** Until each of these nodes counts what all others use, or what none does. */

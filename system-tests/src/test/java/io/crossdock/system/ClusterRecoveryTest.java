@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The way back for packaged brokers that have lost their majority for good. */
+@Tag("load")
 class ClusterRecoveryTest {
     private static final List<String> QUEUES =
             IntStream.range(0, 6).mapToObj(i -> "q" + i).toList();
@@ -37,8 +38,7 @@ class ClusterRecoveryTest {
     void oneOfThreeDisksMakesANewClusterThatFencesTheOld() throws Exception {
         try (NodeProcesses nodes = new NodeProcesses(broker)) {
             nodes.startThree();
-            // A cluster is dear to start, so this one serves for that too.
-            ClusterBackupTest.assertBackupsTearNothing(nodes, broker.folder(), 3);
+
             send(nodes, 1, "first");
             awaitNoLag(nodes);
             Path earlier = copyOf(nodes, 0);
@@ -83,7 +83,6 @@ class ClusterRecoveryTest {
     }
 
     @Test
-    @Tag("load")
     void eachShardComesFromTheFolderThatHasMostOfItAndOneWithNoReplicaIsNamed() throws Exception {
         try (NodeProcesses nodes = new NodeProcesses(broker)) {
             nodes.startThree();

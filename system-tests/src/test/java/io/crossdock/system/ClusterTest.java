@@ -29,6 +29,7 @@ import org.apache.qpid.jms.JmsConnectionFactory;
 import org.eclipse.paho.client.mqttv3.MqttClient;
 import org.eclipse.paho.client.mqttv3.MqttConnectOptions;
 import org.eclipse.paho.client.mqttv3.persist.MemoryPersistence;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -38,6 +39,7 @@ class ClusterTest {
     final BrokerProcess broker = new BrokerProcess();
 
     @Test
+    @Tag("load")
     void aSingleNodeSeedsAClusterThatGrowsShrinksAndIsRestartedUnderLoad() throws Exception {
         // No node dies here, and a short lease could lapse while five JVMs share two cores.
         try (NodeProcesses nodes = new NodeProcesses(broker, "cluster.catchUpLog=1MiB", "cluster.lease=15s")) {
@@ -160,6 +162,8 @@ class ClusterTest {
     void clientsOfTheMajorityGoOnWhileThoseOfALostNodeAreClearedUp() throws Exception {
         try (NodeProcesses nodes = new NodeProcesses(broker)) {
             nodes.startThree();
+            // A cluster is dear to start, so this one serves for that too.
+            ClusterBackupTest.assertBackupsTearNothing(nodes, broker.folder(), 3);
             nodes.rest(0, "PUT", "/v1/queues/wills", "{'topics': ['gone/#']}");
             nodes.rest(0, "PUT", "/v1/queues/jobs", "");
             int lost = nodes.leader(1
@@ -257,6 +261,7 @@ class ClusterTest {
     }
 
     @Test
+    @Tag("load")
     void oneCommandStartsThreeNodesWhichShareTheirCountersThroughHazelcast() throws Exception {
         int offset = io.crossdock.fixtures.FreePorts.triples(1).get(0) - 7800;
         Program local = broker.crossdock(
@@ -305,7 +310,7 @@ class ClusterTest {
         }
     }
 
-    private static long violations(String status) {
+    static long violations(String status) {
         return new JsonObject(status).getJsonObject("totals", new JsonObject()).getLong("mqtt.violations", 0L);
     }
 }

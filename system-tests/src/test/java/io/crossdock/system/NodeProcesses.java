@@ -216,7 +216,7 @@ final class NodeProcesses implements Nodes, AutoCloseable {
     void awaitHealthy() {
         AtomicReference<String> trouble = new AtomicReference<>();
         try {
-            Program.awaitUntil(Duration.ofMillis(100), () -> {
+            Program.awaitUntil(Duration.ofMillis(250), () -> {
                 running.values()
                         .forEach(program -> assertThat(program.handle().isAlive())
                                 .as(program.err())

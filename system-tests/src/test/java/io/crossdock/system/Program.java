@@ -117,8 +117,12 @@ final class Program implements AutoCloseable {
         Files.deleteIfExists(err);
     }
 
+    /** It asks less often as the wait goes on, since many conditions take CPU from the brokers that they wait for. */
     static void awaitUntil(Callable<Boolean> condition) {
-        awaitUntil(Duration.ofMillis(10), condition);
+        await().atMost(PATIENCE)
+                .pollDelay(Duration.ZERO)
+                .pollInterval((polls, last) -> Duration.ofMillis(Math.min(100, 10 + 2L * polls)))
+                .until(condition);
     }
 
     /** For a condition that is dear to ask about. */

@@ -66,7 +66,7 @@ class SecurityTest {
                 jwt: {secret: %s, audience: broker, keys: keys.json}
                 logging.auditFile: audit.log
                 tls: {certificate: server.pem, key: server.key, clientCa: clients.pem}
-                security: {reloadInterval: 100ms, maxLoginDelay: 100ms, deny: [receive log://sealed.out, send log://sealed.in]}
+                security: {passwordIterations: 4096, reloadInterval: 100ms, maxLoginDelay: 100ms, deny: [receive log://sealed.out, send log://sealed.in]}
                 http.allowedOrigins: [https://shop.example]
                 roles:
                   own:
