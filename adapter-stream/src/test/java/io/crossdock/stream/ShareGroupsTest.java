@@ -25,6 +25,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -262,6 +263,29 @@ class ShareGroupsTest {
         assertThat(poll(member))
                 .map(record -> record.value() + record.deliveryCount().orElseThrow())
                 .containsExactly("a2");
+    }
+
+    @Test
+    void aMemberTakesItsRecordsInOneRunThoughAnotherIsWaiting() throws Exception {
+        kafka.createTopic("t", 1);
+        kafka.admin().alterShareGroupOffsets("g", Map.of(T0, 0L)).all().get();
+        var members = List.of(
+                member("max.poll.records=5", "fetch.max.wait.ms=1000"),
+                member("max.poll.records=5", "fetch.max.wait.ms=1000"));
+        until(() -> {
+            members.forEach(member -> member.poll(Duration.ofMillis(10)));
+            return kafka.broker
+                            .call(session -> session.queues().describe(QUEUE))
+                            .consumers()
+                    == 2;
+        });
+
+        kafka.wire().produce("t", Wire.batch(0, "0123456789".split("", 10)));
+
+        assertThat(members.stream()
+                        .map(member ->
+                                poll(member).stream().map(ConsumerRecord::value).collect(Collectors.joining())))
+                .containsExactlyInAnyOrder("01234", "56789");
     }
 
     @Test

@@ -102,6 +102,21 @@ record Workload(String name, String description, Scenario scenario, Reference re
             kafka("L2", "Kafka, 1 KiB, 256 KiB batches, synced", new KafkaTraffic(1024, 256 << 10, true), 1.1),
             kafka("L3", "Kafka, 100 B, 16 KiB batches, not synced", new KafkaTraffic(100, 16 << 10, false), 1.1),
             of(
+                    "K1",
+                    "L1's producer, and a share group of 20 consumers on its one partition",
+                    new SteadyLoad(
+                            Protocol.KAFKA,
+                            (address, load) -> new KafkaTraffic(100, 16 << 10, true).share(address, load, 20)),
+                    new Peer("kafka"),
+                    new Target(RATE, 2)),
+            of(
+                    "K2",
+                    "A Kafka fetch of 5,000 partitions that finds one record",
+                    new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 5_000)::trickle),
+                    new Baseline(
+                            "100", new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 100)::trickle)),
+                    new Target(CPU, 1.25)),
+            of(
                     "X1",
                     "M3's publishers into a synced log, read by a Kafka consumer",
                     Workload::mqttToKafka,

@@ -15,6 +15,8 @@ public record ConsumerOptions(Mode mode, @Nullable String selector, int priority
     /** How a consumer stands to the others. */
     public enum Mode {
         COMPETE,
+        /** Competes, and in its turn takes all that is ready and that it has credit for. For a protocol that pulls batches. */
+        COMPETE_IN_RUNS,
         /** Refused if the queue has a consumer; later ones are refused. */
         EXCLUSIVE,
         /** The first such consumer gets everything, and the others stand by. */

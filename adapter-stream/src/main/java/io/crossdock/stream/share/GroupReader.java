@@ -50,7 +50,10 @@ final class GroupReader implements Receiver {
     }
 
     Future<Void> attach(int shards) {
-        ConsumerOptions options = ConsumerOptions.DEFAULT.withCreate(false).withSelector(selector(shards));
+        ConsumerOptions options = ConsumerOptions.DEFAULT
+                .withMode(ConsumerOptions.Mode.COMPETE_IN_RUNS)
+                .withCreate(false)
+                .withSelector(selector(shards));
         return group.session().queues().consume(group.queue(), options, this).map(attached -> {
             consumer = attached;
             closeIfDone();

@@ -1,10 +1,12 @@
 package io.crossdock.benchmarks.clients;
 
+import io.crossdock.benchmarks.load.BenchmarkFailure;
 import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.load.Payloads;
 import io.crossdock.benchmarks.load.SequenceChecker;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,18 +15,22 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Kafka's client on one topic: an idempotent producer, and a consumer with no group. */
+/** Kafka's client on one topic: an idempotent producer, and a consumer with no group or a share group. */
 public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int partitions) {
     private static final String SERVERS = "bootstrap.servers";
 
@@ -33,7 +39,52 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
     }
 
     public void start(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
-        produce(servers(address), read(address, load), load);
+        produce(servers(address), read(address, load), load, Load.MAX_LEAD_BYTES / recordBytes, partitions);
+    }
+
+    /** One record at a time goes to the first partition, while the consumer fetches them all. */
+    public void trickle(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
+        produce(servers(address), read(address, load), load, 1, 1);
+    }
+
+    /** A share group takes the records, and accepts each. They may come in any order, but only once. */
+    public void share(InetSocketAddress address, Load load, int members)
+            throws ExecutionException, InterruptedException {
+        String topic = "bench-" + Payloads.uniqueName();
+        var earliest =
+                new AlterConfigOp(new ConfigEntry("share.auto.offset.reset", "earliest"), AlterConfigOp.OpType.SET);
+        createTopic(servers(address), topic, load)
+                .incrementalAlterConfigs(
+                        Map.of(new ConfigResource(ConfigResource.Type.GROUP, topic), List.of(earliest)))
+                .all()
+                .get();
+        BitSet seen = new BitSet();
+        for (int member = 0; member < members; member++) {
+            Map<String, Object> config =
+                    Map.of(SERVERS, servers(address), "group.id", topic, "receive.buffer.bytes", -1);
+            var consumer = load.own(
+                    new KafkaShareConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+            consumer.subscribe(List.of(topic));
+            load.consume(() -> {
+                ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMillis(100));
+                markOnce(records, seen);
+                load.addDelivered(records.count());
+            });
+        }
+        produce(servers(address), topic, load, Load.MAX_LEAD_BYTES / recordBytes, 1);
+    }
+
+    private void markOnce(ConsumerRecords<byte[], byte[]> records, BitSet seen) {
+        synchronized (seen) {
+            for (ConsumerRecord<byte[], byte[]> record : records) {
+                Payloads.requireSize(record.value().length, recordBytes);
+                int number = Math.toIntExact(Payloads.sequence(record.value()));
+                if (seen.get(number)) {
+                    throw new BenchmarkFailure("the share group got record " + number + " twice");
+                }
+                seen.set(number);
+            }
+        }
     }
 
     /** Starts only the consumer, on a new topic, and returns its name. */
@@ -48,7 +99,7 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
         return address.getHostString() + ":" + address.getPort();
     }
 
-    private void createTopic(String servers, String topic, Load load) throws ExecutionException, InterruptedException {
+    private Admin createTopic(String servers, String topic, Load load) throws ExecutionException, InterruptedException {
         Admin admin = load.own(Admin.create(Map.of(SERVERS, servers)));
         // Stated both ways, because brokers differ in their default. The maximum is Kafka's.
         Map<String, String> config = Map.of("flush.messages", Long.toString(synced ? 1 : Long.MAX_VALUE));
@@ -57,6 +108,7 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
                 .get();
         AutoCloseable unused =
                 load.own(() -> admin.deleteTopics(List.of(topic)).all().get());
+        return admin;
     }
 
     private void consume(String servers, String topic, Load load) {
@@ -84,12 +136,12 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
         });
     }
 
-    private void produce(String servers, String topic, Load load) {
+    private void produce(String servers, String topic, Load load, long maxLead, int targets) {
         Map<String, Object> config = new HashMap<>(Map.of(SERVERS, servers));
         config.put("acks", "all");
         config.put("enable.idempotence", true);
         config.put("batch.size", batchBytes);
-        config.put("linger.ms", 5);
+        config.put("linger.ms", maxLead == 1 ? 0 : 5);
         config.put("send.buffer.bytes", -1);
         var producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
         AutoCloseable unused = load.own(() -> producer.close(Duration.ZERO));
@@ -103,13 +155,12 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
         // send copies the value into its batch before it returns, so one array serves every record.
         byte[] body = Payloads.template(recordBytes, 0);
         AtomicLong sequence = new AtomicLong();
-        load.produce(Load.MAX_LEAD_BYTES / recordBytes, () -> {
+        load.produce(maxLead, () -> {
             load.expectDeliveries(1);
             load.expectConfirmations(1);
             long number = sequence.getAndIncrement();
             producer.send(
-                    new ProducerRecord<>(
-                            topic, (int) (number % partitions), null, Payloads.stamp(body, number / partitions)),
+                    new ProducerRecord<>(topic, (int) (number % targets), null, Payloads.stamp(body, number / targets)),
                     confirm);
         });
     }

@@ -25,6 +25,9 @@ final class LogCursors {
     /** The longest wait at a partition's end. It also bounds how late a new partition is noticed. */
     private static final long WAIT_MILLIS = 5_000;
 
+    /** What each partition adds to the waits of a lasting reader, so that a log of thousands renews only a few each second. */
+    private static final long WAIT_MILLIS_PER_PARTITION = 50;
+
     static final long PAGE_MEMORY_BYTES = 8 << 20;
     private static final int RECORD_OVERHEAD_BYTES = 256;
 
@@ -41,6 +44,7 @@ final class LogCursors {
     private Memory.Charge page = () -> {};
 
     private boolean closed;
+    private boolean lasting;
 
     /** Tells {@code changed} when a partition has more, or with a failure when the log cannot be read. */
     LogCursors(
@@ -78,6 +82,11 @@ final class LogCursors {
             log = current;
         }
         return log;
+    }
+
+    /** A wait outlives its reader, so only one that seldom ends may wait long. */
+    void setLasting() {
+        lasting = true;
     }
 
     boolean hasMore() {
@@ -152,8 +161,12 @@ final class LogCursors {
         if (closed || !watched.add(partition)) {
             return;
         }
+        // The first partition's wait stays short, and notices new partitions.
+        long waitMillis = lasting && partition > 0
+                ? Math.max(WAIT_MILLIS, log.partitions() * WAIT_MILLIS_PER_PARTITION)
+                : WAIT_MILLIS;
         var await =
-                new LogCommand.AwaitRecords(new PartitionId(log.id(), partition), nextOffset(partition), WAIT_MILLIS);
+                new LogCommand.AwaitRecords(new PartitionId(log.id(), partition), nextOffset(partition), waitMillis);
         reads.shard(log, partition).ask(loop, await).onComplete(end -> {
             watched.remove(partition);
             if (end.succeeded()) {

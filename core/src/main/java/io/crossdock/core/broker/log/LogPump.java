@@ -57,6 +57,7 @@ public abstract class LogPump {
                 .toList();
         this.cursors = new LogCursors(
                 context.reads(), loop, context.background().memory(loop), log, query, starts, failure -> pump());
+        cursors.setLasting();
     }
 
     /** Completes once the next page may be read. */

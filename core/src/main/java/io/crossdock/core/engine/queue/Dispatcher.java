@@ -2,6 +2,7 @@ package io.crossdock.core.engine.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Message;
 import io.crossdock.api.Text;
 import io.crossdock.core.engine.queue.consumer.AttachedConsumer;
@@ -84,8 +85,9 @@ final class Dispatcher {
     }
 
     private void serveBacklog() {
+        AttachedConsumer consumer = null;
         for (; stepsLeft > 0 && !isAwaitingWindow(); stepsLeft--) {
-            AttachedConsumer consumer = consumers.pick(notStalled);
+            consumer = consumer != null && keepsTurn(consumer) ? consumer : consumers.pick(notStalled);
             if (consumer == null) {
                 return;
             }
@@ -94,6 +96,12 @@ final class Dispatcher {
                 consumer.cursor.stalledInRound = round;
             }
         }
+    }
+
+    private boolean keepsTurn(AttachedConsumer consumer) {
+        return consumer.options.mode() == ConsumerOptions.Mode.COMPETE_IN_RUNS
+                && consumers.isReady(consumer)
+                && isNotStalled(consumer);
     }
 
     /** Delivers the message or takes it out of the cursor's way. Returns false if it can do neither yet. */
