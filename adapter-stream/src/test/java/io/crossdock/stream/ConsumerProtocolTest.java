@@ -2,11 +2,11 @@ package io.crossdock.stream;
 
 import static io.crossdock.stream.KafkaFixture.send;
 import static io.crossdock.stream.KafkaFixture.until;
+import static io.crossdock.stream.KafkaFixture.untilEachHas;
 import static io.crossdock.stream.KafkaFixture.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -77,13 +77,6 @@ class ConsumerProtocolTest {
         var consumer = consumer(options);
         consumer.subscribe(List.of("t"), new Ownership());
         return consumer;
-    }
-
-    private static void untilEachHas(int partitions, List<KafkaConsumer<String, String>> members) {
-        until(() -> {
-            members.forEach(member -> member.poll(Duration.ofMillis(10)));
-            return members.stream().allMatch(member -> member.assignment().size() == partitions);
-        });
     }
 
     private ConsumerGroupDescription described() throws Exception {

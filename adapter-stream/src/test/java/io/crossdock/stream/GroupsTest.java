@@ -2,6 +2,7 @@ package io.crossdock.stream;
 
 import static io.crossdock.stream.KafkaFixture.send;
 import static io.crossdock.stream.KafkaFixture.until;
+import static io.crossdock.stream.KafkaFixture.untilEachHas;
 import static io.crossdock.stream.KafkaFixture.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -57,13 +58,6 @@ class GroupsTest {
                 Stream.concat(Stream.of("group.id=g"), Stream.of(options)).toArray(String[]::new));
         consumer.subscribe(List.of("t"));
         return consumer;
-    }
-
-    private static void untilEachHas(int partitions, List<KafkaConsumer<String, String>> members) {
-        until(() -> {
-            members.forEach(member -> member.poll(Duration.ofMillis(10)));
-            return members.stream().allMatch(member -> member.assignment().size() == partitions);
-        });
     }
 
     private ConsumerGroupDescription described() throws Exception {

@@ -186,4 +186,12 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
     static List<String> values(KafkaConsumer<String, String> consumer, int count) {
         return take(consumer, count).stream().map(ConsumerRecord::value).toList();
     }
+
+    /** Polls every member until each is assigned this many partitions. */
+    static void untilEachHas(int partitions, List<KafkaConsumer<String, String>> members) {
+        until(() -> {
+            members.forEach(member -> member.poll(Duration.ofMillis(10)));
+            return members.stream().allMatch(member -> member.assignment().size() == partitions);
+        });
+    }
 }

@@ -159,6 +159,22 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
         return outside(interpreter, Stream.concat(first, Stream.of(args)).toArray(String[]::new));
     }
 
+    /** Starts Java on a class path that {@code benchmarks/peer} installs under this name. */
+    Program javaWith(String installed, String... args) {
+        String classPath = launch(LAUNCHER.resolveSibling("benchmarks/peer").toString(), "install", installed)
+                .result()
+                .strip();
+        Stream<String> options = Stream.of(
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
+                "-cp",
+                classPath);
+        return launch(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Stream.concat(options, Stream.of(args)).toArray(String[]::new));
+    }
+
     void assumePythonModule(String module, String debianPackage) {
         Program.assumeInstalled(
                 debianPackage, outside(Program.PYTHON, "-c", "import " + module).exitCode() == 0);

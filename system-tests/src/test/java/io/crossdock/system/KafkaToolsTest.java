@@ -36,8 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Kafka's own command-line tools and MirrorMaker 2, with a real Kafka beside the broker. */
 @Tag("load")
 class KafkaToolsTest {
-    private static final String JAVA =
-            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
     private static final Path CLIENTS = Path.of("src/test/resources/clients").toAbsolutePath();
 
     /** Ids, times and ports, which differ from run to run. */
@@ -81,23 +80,9 @@ class KafkaToolsTest {
         kafka.close();
     }
 
-    private Program java(String installed, String... args) {
-        String classPath = broker.launch(
-                        Path.of("../benchmarks/peer").toAbsolutePath().toString(), "install", installed)
-                .result()
-                .strip();
-        Stream<String> options = Stream.of(
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
-                "-cp",
-                classPath);
-        return broker.launch(JAVA, Stream.concat(options, Stream.of(args)).toArray(String[]::new));
-    }
-
     private Program tools(String address, String script, String properties, int pauseMillis) throws IOException {
         Path file = Files.writeString(Files.createTempFile(folder, "client", ".properties"), properties);
-        return java(
+        return broker.javaWith(
                 "kafka-tools",
                 "-Dpause=" + pauseMillis,
                 CLIENTS.resolve("KafkaTools.java").toString(),
@@ -165,7 +150,7 @@ class KafkaToolsTest {
                     .all()
                     .get();
 
-            Program mirror = java(
+            Program mirror = broker.javaWith(
                     "mirror-maker",
                     "org.apache.kafka.connect.mirror.MirrorMaker",
                     mirrorProperties(source, target).toString());
