@@ -2,6 +2,7 @@ package io.crossdock.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ConnectionFactory;
@@ -17,10 +18,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -95,6 +100,14 @@ class ShardOwnersTest {
                 assertThat(offset(admin, lostGroup)).isNull();
 
                 bystander.commitSync(Map.of(PARTITION, new OffsetAndMetadata(2)));
+                admin.createTopics(List.of(
+                                new NewTopic("strict", 1, (short) 3).configs(Map.of("min.insync.replicas", "3"))))
+                        .all()
+                        .get();
+                assertThatThrownBy(() -> admin.createTopics(List.of(new NewTopic("wide", 1, (short) 4)))
+                                .all()
+                                .get())
+                        .hasCauseInstanceOf(InvalidReplicationFactorException.class);
 
                 nodes.signal(victim, "STOP");
                 logIn(nodes, survivor, keptShard);
@@ -118,7 +131,28 @@ class ShardOwnersTest {
                 assertThat(nodes.request(survivor, "GET", "/v1/logs/input/groups", "")
                                 .body())
                         .contains(lostGroup, keptGroup);
+                assertTwoReplicasAreTooFew(admin, nodes.host(survivor) + ":9092");
             }
+        }
+    }
+
+    private static void assertTwoReplicasAreTooFew(Admin admin, String address) {
+        Program.awaitUntil(Duration.ofMillis(100), () -> {
+            var partition = admin.describeTopics(List.of("strict"))
+                    .allTopicNames()
+                    .get()
+                    .get("strict")
+                    .partitions()
+                    .get(0);
+            return partition.replicas().size() == 3 && partition.isr().size() == 2;
+        });
+        Map<String, Object> config = Map.of("bootstrap.servers", address, "retries", 0, "enable.idempotence", false);
+        try (var producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
+            // The node that takes the record may learn of the loss a second after the one that was asked.
+            await().atMost(Program.PATIENCE)
+                    .untilAsserted(() -> assertThatThrownBy(() -> producer.send(new ProducerRecord<>("strict", "v"))
+                                    .get())
+                            .hasCauseInstanceOf(NotEnoughReplicasException.class));
         }
     }
 
