@@ -15,6 +15,7 @@ import io.crossdock.amqp.v10.session.Handshake;
 import io.crossdock.amqp.v10.session.Shared;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Connector;
@@ -77,18 +78,8 @@ public final class AmqpAdapter implements Adapter {
         exchanges.configure(host.settings());
         host.conversions().serve(Amqp091Mapping.MAPPING);
         host.conversions().serve(Conversion.MAPPING);
-        VirtualHosts virtualHosts = new VirtualHosts(
-                host.settings().get(AmqpSettings.VIRTUAL_HOSTS), host.settings().get(AmqpSettings.MOUNTS));
-        boolean alone =
-                Set.of(host.cluster().self()).containsAll(host.cluster().facts().keySet());
-        Session system = host.system(AmqpSettings.PROTOCOL);
-        return virtualHosts
-                .prepare(system, alone)
-                .eventually(system::close)
-                .compose(ready -> serve(host, virtualHosts));
-    }
-
-    private Future<Void> serve(AdapterHost host, VirtualHosts virtualHosts) {
+        VirtualHosts virtualHosts = exchanges.virtualHosts();
+        virtualHosts.declared().forEach(host::declareNamespace);
         long idleMillis = host.settings().get(AmqpSettings.IDLE_TIMEOUT).toMillis();
         int linkCredit = host.settings().get(AmqpSettings.LINK_CREDIT);
         Shared shared = new Shared(host, format, "crossdock-" + UUID.randomUUID(), idleMillis, linkCredit);
@@ -105,6 +96,14 @@ public final class AmqpAdapter implements Adapter {
         host.listen(AmqpSettings.LISTENER, dispatch);
         host.serveWebSocket("/amqp", List.of("amqp", "AMQPWSB10"), dispatch);
         return Future.succeededFuture();
+    }
+
+    @Override
+    public Future<Void> prepare(AdapterHost namespace) {
+        Cluster cluster = namespace.cluster();
+        boolean alone = Set.of(cluster.self()).containsAll(cluster.facts().keySet());
+        Session system = namespace.system(AmqpSettings.PROTOCOL);
+        return exchanges.virtualHosts().prepare(system, alone).eventually(system::close);
     }
 
     /** The versions before 1.0 have their numbers in the last two bytes of the header. */

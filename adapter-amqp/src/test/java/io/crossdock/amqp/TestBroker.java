@@ -66,6 +66,10 @@ public final class TestBroker implements AutoCloseable {
         return broker.call(action);
     }
 
+    public <T> T call(String namespace, Function<Session, Future<T>> action) {
+        return broker.call(namespace, action);
+    }
+
     public void declare(QueueSpec spec) {
         call(session -> session.queues().declare(spec));
     }

@@ -1,7 +1,5 @@
 package io.crossdock.jms;
 
-import static java.util.Objects.requireNonNull;
-
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
@@ -20,13 +18,11 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
 /** Serves OpenWire on its own port. */
 public final class OpenWireAdapter implements Adapter {
 
     private final StoredFormat format = new StoredFormat();
-    private @Nullable AdapterHost started;
 
     @Override
     public String name() {
@@ -57,7 +53,7 @@ public final class OpenWireAdapter implements Adapter {
     public Future<Void> start(AdapterHost host) {
 
         host.conversions().serve(Outbound.MAPPING);
-        started = host;
+
         long inactivityMillis =
                 host.settings().get(OpenWireSettings.MAX_INACTIVITY).toMillis();
         AtomicLong dispatchNumbers = new AtomicLong(host.currentLoop().nowMillis() << 20);
@@ -67,7 +63,7 @@ public final class OpenWireAdapter implements Adapter {
     }
 
     @Override
-    public Optional<ShardService> newService(int shard) {
-        return Optional.of(new MarkExpiry(() -> requireNonNull(started).system(Wire.PROTOCOL), shard));
+    public Optional<ShardService> newService(AdapterHost namespace, int shard) {
+        return Optional.of(new MarkExpiry(() -> namespace.system(Wire.PROTOCOL), shard));
     }
 }

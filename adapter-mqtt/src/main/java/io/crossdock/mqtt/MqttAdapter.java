@@ -1,7 +1,5 @@
 package io.crossdock.mqtt;
 
-import static java.util.Objects.requireNonNull;
-
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Connector;
@@ -16,12 +14,9 @@ import io.crossdock.mqtt.session.MqttServer;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Serves MQTT 3.1, 3.1.1 and 5 over TCP and WebSocket. */
 public final class MqttAdapter implements Adapter {
-
-    private @Nullable MqttServer server;
 
     @Override
     public String name() {
@@ -40,8 +35,7 @@ public final class MqttAdapter implements Adapter {
 
     @Override
     public Future<Void> start(AdapterHost host) {
-        MqttServer started = new MqttServer(host);
-        server = started;
+        MqttServer started = MqttServer.of(host);
 
         host.conversions().serve(MqttMappings.V5);
         host.conversions().serve(MqttMappings.V3);
@@ -58,15 +52,7 @@ public final class MqttAdapter implements Adapter {
     }
 
     @Override
-    public Optional<ShardService> newService(int shard) {
-        return Optional.of(requireNonNull(server).newService(shard));
-    }
-
-    @Override
-    public Future<Void> stop() {
-        if (server != null) {
-            server.stop();
-        }
-        return Futures.done();
+    public Optional<ShardService> newService(AdapterHost namespace, int shard) {
+        return Optional.of(MqttServer.of(namespace).newService(shard));
     }
 }

@@ -17,6 +17,7 @@ import io.crossdock.rest.admin.GroupResource;
 import io.crossdock.rest.admin.InsightResource;
 import io.crossdock.rest.admin.LogResource;
 import io.crossdock.rest.admin.NamedResources;
+import io.crossdock.rest.admin.NamespaceResource;
 import io.crossdock.rest.admin.OpenApi;
 import io.crossdock.rest.admin.Operations;
 import io.crossdock.rest.admin.PickedMessages;
@@ -143,7 +144,7 @@ final class Routes {
                 route(GET, "/health/live", call -> call.json(200, Map.of("status", "live"))),
                 route(GET, "/health/ready", Operations::ready),
                 route(GET, OpenApi.PATH, OpenApi::serve));
-        return Stream.of(fixed, NamedResources.endpoints(), InsightResource.endpoints())
+        return Stream.of(fixed, NamedResources.endpoints(), InsightResource.endpoints(), NamespaceResource.endpoints())
                 .flatMap(some -> some)
                 .toList();
     }

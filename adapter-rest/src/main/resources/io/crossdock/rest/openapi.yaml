@@ -5,6 +5,7 @@ info:
   version: "1"
   description: >-
     Queues, topics and logs over HTTP. Durations are written as 250ms, 30s or 7d, and sizes as 64MiB.
+    Every route takes the header Crossdock-Namespace or the query parameter namespace, and then acts in that namespace.
     An unknown query parameter, Crossdock- header or JSON field is refused.
 security: [{basic: []}, {bearer: []}, {}]
 paths:
@@ -356,7 +357,7 @@ paths:
       operationId: describeSelf
       summary: Who is logged in
       responses:
-        "200": {description: The user and its roles., content: {application/json: {schema: {type: object, properties: {user: {type: string}, roles: {type: array, items: {type: string}}, loginsRequired: {type: boolean}}}}}}
+        "200": {description: The user and its roles., content: {application/json: {schema: {type: object, properties: {user: {type: string}, roles: {type: array, items: {type: string}}, loginsRequired: {type: boolean}, namespace: {type: string}, namespaces: {description: Those that it may enter., type: array, items: {type: string}}, administersBroker: {type: boolean}}}}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/users:
     get:
@@ -416,6 +417,64 @@ paths:
       summary: Delete a role
       responses:
         "204": {description: Connections that relied on it have been closed.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/namespaces:
+    get:
+      operationId: listNamespaces
+      summary: List namespaces by name
+      parameters: *search
+      responses:
+        "200": {description: "Those that the user monitors or administers.", content: {application/json: {schema: {type: object, properties: {namespaces: {type: array, items: {$ref: "#/components/schemas/Namespace"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/namespaces/{name}:
+    parameters: *name
+    put:
+      operationId: defineNamespace
+      summary: Create a namespace, or replace its quotas
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Namespace"}}}}
+      responses:
+        "200": {description: The namespace; 201 if it is new., content: {application/json: {schema: {$ref: "#/components/schemas/Namespace"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describeNamespace
+      summary: Describe a namespace
+      responses:
+        "200": {description: The namespace., content: {application/json: {schema: {$ref: "#/components/schemas/Namespace"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteNamespace
+      summary: Delete a namespace
+      parameters: [{name: force, in: query, description: Delete it although it holds something or has clients., schema: {type: boolean, default: false}}]
+      responses:
+        "204": {description: "Its clients are closed, and its messages, definitions, shares and users are gone."}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/shares:
+    get:
+      operationId: listShares
+      summary: List shares by name
+      responses:
+        "200": {description: "Those from and to the namespaces that the user monitors or administers.", content: {application/json: {schema: {type: object, properties: {shares: {type: array, items: {$ref: "#/components/schemas/Share"}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/shares/{name}:
+    parameters: *name
+    put:
+      operationId: defineShare
+      summary: Create or replace a share, as an administrator of both namespaces
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Share"}}}}
+      responses:
+        "200": {description: The share; 201 if it is new., content: {application/json: {schema: {$ref: "#/components/schemas/Share"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describeShare
+      summary: Describe a share
+      responses:
+        "200": {description: The share., content: {application/json: {schema: {$ref: "#/components/schemas/Share"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteShare
+      summary: Delete a share
+      responses:
+        "204": {description: "Nothing more crosses."}
         default: {$ref: "#/components/responses/Problem"}
   /v1/backup:
     get:
@@ -979,6 +1038,8 @@ components:
       properties:
         name: {type: string, readOnly: true}
         roles: {type: array, items: {type: string}}
+        namespace: {description: "Its own namespace, where its roles hold. Without the field it stays where it is.", type: string}
+        namespaces: {description: Its roles in other namespaces., type: object, additionalProperties: {type: array, items: {type: string}}}
         password: {description: Without it or passwordHash the user keeps the one it has., type: string, writeOnly: true}
         passwordHash: {description: What crossdock user hash prints., type: string, writeOnly: true}
         feeds: {description: What would stop filling if it were deleted. Lists leave it out., type: array, readOnly: true, items: {type: string}}
@@ -989,6 +1050,36 @@ components:
         source: &source {type: string, enum: [api, file, settings], readOnly: true}
         hasPassword: {type: boolean, readOnly: true}
         connections: {description: On this node., type: integer, readOnly: true}
+    Namespace:
+      type: object
+      properties:
+        name: {type: string, readOnly: true}
+        maxDisk: {description: A size; 0 is the broker's default., type: [string, integer]}
+        maxMemory: {description: A size on each node; 0 is the broker's default., type: [string, integer]}
+        maxConnections: {type: integer}
+        maxDestinations: {type: integer}
+        maxRate: {description: Messages each second., type: integer}
+        status:
+          type: object
+          readOnly: true
+          properties:
+            queues: {type: integer}
+            logs: {type: integer}
+            connections: {description: On this node., type: integer}
+            diskBytes: {type: integer}
+            diskLimitBytes: {description: The quota in force; 0 is none., type: integer}
+            memoryBytes: {description: On this node., type: integer}
+            memoryLimitBytes: {type: integer}
+    Share:
+      type: object
+      required: [from, address, to]
+      properties:
+        name: {type: string, readOnly: true}
+        from: {description: The namespace that has the address., type: string}
+        address: {description: "topic://FILTER, queue://NAME or log://NAME.", type: string}
+        to: {description: The namespace that gets it., type: string}
+        as: {description: Its address there. By default it is the same., type: string}
+        rights: {description: Only for a queue or a log., type: array, items: {type: string, enum: [send, receive]}}
     Role:
       type: object
       properties:

@@ -81,8 +81,8 @@ public final class StreamAdapter implements LogAdapter {
     }
 
     @Override
-    public Optional<ShardService> newService(int shard) {
-        Server started = requireNonNull(server);
+    public Optional<ShardService> newService(AdapterHost namespace, int shard) {
+        Server started = requireNonNull(server).in(namespace);
         return Optional.of(new CoordinatorService(started.host(), shard, started.coordinators()));
     }
 

@@ -46,8 +46,16 @@ public interface Adapter {
     /** Runs on a loop, after storage has recovered. No client connects before the future completes. */
     Future<Void> start(AdapterHost host);
 
-    /** Makes the adapter's service for a shard, if it has one, after {@link #start}. Making it must have no effect. */
-    default Optional<ShardService> newService(int shard) {
+    /**
+     * Runs on the loop of {@link #start} for each namespace, {@code default} included: after that method for those that
+     * exist, and later for each new one. No client enters the namespace on this node before the future completes.
+     */
+    default Future<Void> prepare(AdapterHost namespace) {
+        return Future.succeededFuture();
+    }
+
+    /** Makes the adapter's service for one shard of one namespace, if it has one. Making it must have no effect. */
+    default Optional<ShardService> newService(AdapterHost namespace, int shard) {
         return Optional.empty();
     }
 

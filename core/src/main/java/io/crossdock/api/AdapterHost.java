@@ -10,8 +10,25 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The broker, as an adapter sees it. */
+/**
+ * The broker, as an adapter sees it from one namespace. {@link Adapter#start} gets the host of {@link Namespace#DEFAULT}.
+ * Only {@link #system}, {@link #attached}, and the shards of names in {@link #cluster} differ between namespaces.
+ */
 public interface AdapterHost {
+    String namespace();
+
+    /** The host of a session's namespace. */
+    AdapterHost of(Session session);
+
+    /**
+     * The namespace's one object of a type, which is made on first use. If it is {@link AutoCloseable}, it is closed when
+     * the namespace is deleted or the adapters have stopped. Any loop may call it.
+     */
+    <T> T attached(Class<T> type, Function<AdapterHost, T> maker);
+
+    /** Has a namespace made, unless it exists, before any client connects. Call it from {@link Adapter#start}. */
+    void declareNamespace(String name);
+
     Settings settings();
 
     Limits limits();
@@ -42,11 +59,18 @@ public interface AdapterHost {
     /**
      * Opens a session on the calling loop, or fails with {@link Reason#BAD_LOGIN}, or with {@link Reason#FULL} at the
      * user's limit. The password may be a token. Without one, the client's certificate counts. Until the session closes,
-     * the loss of a right closes the connection.
+     * the loss of a right closes the connection. The session is in the namespace that the login names as {@code
+     * NAMESPACE:USER}, or else in its user's, or else in its listener's.
      */
     Future<Session> login(Connection connection, Client client, @Nullable String user, byte @Nullable [] password);
 
-    /** The same for one request, which {@link Session#onRevoked} must end. */
+    /** The first half of {@link #login(Connection, Client, String, byte[])}. */
+    Future<Login> authenticate(Connection connection, Client client, @Nullable String user, byte @Nullable [] password);
+
+    /**
+     * Logs one request in, which {@link Session#onRevoked} must end. It may name its namespace by the header {@code
+     * Crossdock-Namespace} or the query parameter {@code namespace}.
+     */
     Future<Session> login(HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password);
 
     /**
@@ -64,11 +88,8 @@ public interface AdapterHost {
     @Nullable
     String whyDraining();
 
-    /** Opens a session on the calling loop for an earlier session's {@link Session#principal}, as a will needs. */
+    /** Opens a session on the calling loop for an earlier session's {@link Session#principal}, in that session's namespace. */
     Session actAs(String principal, Client client);
-
-    /** As {@link #actAs}, for a second session of a connection, with which it shares its {@link Memory}. */
-    Session actFor(Connection connection, String principal, Client client);
 
     /** Opens a session on the calling loop with every permission, for the adapter's own housekeeping. */
     Session system(String protocol);

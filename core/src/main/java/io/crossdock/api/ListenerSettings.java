@@ -23,7 +23,7 @@ public record ListenerSettings(
     }
 
     public static ListenerSettings declare(SettingGroup group, String name, int defaultPort, int defaultTlsPort) {
-        return new ListenerSettings(
+        ListenerSettings listener = new ListenerSettings(
                 name,
                 group.flag(name + ".enabled", true, "Whether the " + name + " listener runs."),
                 group.text(name + ".bind", "", "Its address, if not the broker's."),
@@ -40,5 +40,19 @@ public record ListenerSettings(
                         name + ".maxDestinations", 0, "The most queues and logs that its clients own; 0 is no limit."),
                 group.count(
                         name + ".maxRate", 0, "The most messages each second from all its clients; 0 is no limit."));
+        listener.namespace(group);
+        return listener;
+    }
+
+    /** The namespace of the clients that name none, and whose users have none. */
+    public Setting<String> namespace() {
+        return namespace(new SettingGroup());
+    }
+
+    private Setting<String> namespace(SettingGroup group) {
+        return group.text(
+                name + ".namespace",
+                Namespace.DEFAULT,
+                "The namespace of its clients, unless they or their users name another. It is made at the start.");
     }
 }

@@ -198,6 +198,15 @@ public final class Message {
         return replyToken != null && (foreign || hidden) ? ReplyTokens.forResponder(result, replyToken) : result;
     }
 
+    /** For a receiver in another namespace, where its reply address would lead elsewhere: the token takes that place. */
+    public Message withTokenAsReplyAddress() {
+        return replyToken == null
+                ? this
+                : toBuilder(ReplyTokens.forResponder(sentContent(), replyToken))
+                        .replyToken(null)
+                        .build();
+    }
+
     /** Protocols without a key carry it as a property, which other receivers would see twice. */
     private static boolean carriesKey(Property property) {
         return property.name().equalsIgnoreCase("crossdock-key");

@@ -19,6 +19,21 @@ public record QueueStatus(
         long dropped,
         long deadLettered) {
 
+    public QueueStatus withSpec(QueueSpec other) {
+        return new QueueStatus(
+                other,
+                effective,
+                ready,
+                inFlight,
+                delayed,
+                sizeBytes,
+                oldestAgeMillis,
+                consumers,
+                expired,
+                dropped,
+                deadLettered);
+    }
+
     public long messages() {
         return ready + inFlight + delayed;
     }

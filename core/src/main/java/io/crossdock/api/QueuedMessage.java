@@ -9,4 +9,8 @@ public record QueuedMessage(long id, int failures, boolean inFlight, Message mes
     public MessageId fullId() {
         return new MessageId(queueId, id);
     }
+
+    public QueuedMessage withMessage(Message other) {
+        return new QueuedMessage(id, failures, inFlight, other, queueId);
+    }
 }

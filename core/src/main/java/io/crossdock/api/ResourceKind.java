@@ -19,6 +19,11 @@ public interface ResourceKind {
 
     List<Setting<?>> settings();
 
+    /** Whether it can reach outside the broker, so that only the broker's administrators may define it. */
+    default boolean opensConnections() {
+        return true;
+    }
+
     /** The field, if any, that holds a map with keys of the user's choice. Its values are secret. */
     default String mapField() {
         return "";

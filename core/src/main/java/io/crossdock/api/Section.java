@@ -14,6 +14,11 @@ public interface Section {
 
     String key();
 
+    /** Whether the broker has one such section for all namespaces, rather than one in each. */
+    default boolean isBrokerWide() {
+        return false;
+    }
+
     /** Lower ones are defined first. Queues and logs have 20, exchanges 30 and users 90. */
     default int order() {
         return 50;

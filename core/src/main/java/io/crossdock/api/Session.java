@@ -18,7 +18,9 @@ public interface Session {
     /** The user's name. */
     String user();
 
-    /** The user, with the roles of a token. Store it with whatever will act later, through {@link AdapterHost#actAs}. */
+    String namespace();
+
+    /** The user, with its namespace and the roles of a token. Store it with whatever will act later, through {@link AdapterHost#actAs}. */
     String principal();
 
     /** When the token that it logged in with expires, in epoch milliseconds. Zero for never. */
@@ -108,7 +110,7 @@ public interface Session {
     Future<Void> resolve(String branch, boolean commit);
 
     /**
-     * Locks a name across all protocols and nodes. If it is held and {@code takeOver} is false, this fails with {@link
+     * Locks a name of its namespace across all protocols and nodes. If it is held and {@code takeOver} is false, this fails with {@link
      * Reason#CONFLICT}. Otherwise the holder's {@code displaced} runs on its own loop, and this completes once the
      * holder has released the lock.
      */

@@ -37,7 +37,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * than any wait here, so nothing passes by waiting for it.
  */
 class ShardOwnersTest {
-    private static final Placement PLACEMENT = new Placement(3);
+    private static final Placement PLACEMENT = new Placement(3, 0);
     private static final TopicPartition PARTITION = new TopicPartition("input", 0);
 
     @RegisterExtension

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.GetResponse;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import jakarta.jms.JMSContext;
@@ -144,12 +145,14 @@ final class StoredSamples implements AutoCloseable {
             channel.exchangeDeclare("exchange-" + half, "direct", true);
             channel.queueDeclare("hosted-" + half, true, false, false, Map.of("x-max-length", 10));
             publish(channel, half, "new");
-            broker.rest("POST", "topics/test/hosted/" + half, "topic");
-            assertThat(broker.bodies("queues/test.hosted-" + half + "/messages", "messages"))
+            broker.rest("POST", "topics/hosted/" + half + "?namespace=test", "topic");
+            broker.rest("POST", "topics/test/hosted/" + half, "no longer");
+            assertThat(broker.bodies("queues/hosted-" + half + "/messages?namespace=test", "messages"))
                     .containsExactly("old", "new", "topic");
-            assertThat(channel.basicGet("hosted-" + half, true).getBody())
-                    .asString(UTF_8)
-                    .isEqualTo("old");
+            GetResponse old = channel.basicGet("hosted-" + half, true);
+            assertThat(old.getBody()).asString(UTF_8).isEqualTo("old");
+            assertThat(old.getEnvelope().getExchange()).isEqualTo("exchange-" + half);
+            assertThat(broker.list("queues?match=test.", "queues")).isEmpty();
         }
     }
 

@@ -21,8 +21,8 @@ public final class AmqpSettings {
 
     public static final Setting<Duration> HEARTBEAT =
             GROUP.duration("amqp.heartbeat", "60s", "The heartbeat that is offered to AMQP 0-9-1 clients; 0s is none.");
-    public static final Setting<List<String>> VIRTUAL_HOSTS =
-            GROUP.list("amqp.virtualHosts", "AMQP 0-9-1 virtual hosts other than /. Each is a prefix of names.");
+    public static final Setting<List<String>> VIRTUAL_HOSTS = GROUP.list(
+            "amqp.virtualHosts", "Virtual hosts other than /. Each is a namespace, which is made at the start.");
     public static final Setting<List<String>> MOUNTS =
             GROUP.list("amqp.mounts", "Exchanges that are joined to the topic tree, each as EXCHANGE=TOPIC.");
 

@@ -8,7 +8,6 @@ import io.crossdock.amqp.v091.codec.BasicProperties;
 import io.crossdock.amqp.v091.codec.FieldTable;
 import io.crossdock.amqp.v091.codec.Method;
 import io.crossdock.amqp.v091.message.Original;
-import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import io.netty.buffer.Unpooled;
@@ -33,7 +32,7 @@ class CodecFuzzer {
         });
         refusable(() -> {
             BasicProperties properties = new BasicProperties(bytes, 0);
-            Original.FORMAT.decode(Original.allocate(new VirtualHost("", "", Map.of()), properties, 0));
+            Original.FORMAT.decode(Original.allocate(properties, 0));
             assertThat(properties.withHeaders(Map.of("n", 1), Set.of()).headers())
                     .containsEntry("n", 1);
         });

@@ -17,6 +17,7 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Message;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
@@ -50,7 +51,7 @@ class NamespaceTest extends RabbitFixture {
     void anUnknownVirtualHostIsRefusedByName() {
         assertThatThrownBy(() -> openIn("/nowhere"))
                 .cause()
-                .hasMessageContainingAll("reply-code=530", "'/nowhere'", "amqp.virtualHosts");
+                .hasMessageContainingAll("reply-code=530", "'/nowhere'", "there is no namespace 'nowhere'");
     }
 
     @Test
@@ -68,10 +69,15 @@ class NamespaceTest extends RabbitFixture {
         publish("x", "k", "by exchange");
         publish("amq.topic", "prod.a", "by topic");
         assertThat(drain("q")).containsExactly("by name", "by exchange", "by topic");
-        publishOn("test/a/b", "from outside");
+        publishOn("test/a/b", "from default");
+        broker.call(
+                "test",
+                session -> session.publish(
+                        Message.to(Topic.of("a/b"), Content.text("from inside")).build()));
         assertThat(channel.basicGet("q", true).getEnvelope().getRoutingKey()).isEqualTo("a.b");
         assertThat(openIn("/prod").messageCount("q")).isZero();
-        assertThat(broker.queueNames()).containsExactly("prod.q", "test.q");
+        assertThat(channel.messageCount("q")).isZero();
+        assertThat(broker.queueNames()).isEmpty();
     }
 
     @Test
@@ -85,7 +91,20 @@ class NamespaceTest extends RabbitFixture {
         assertThat(letter.getEnvelope().getRoutingKey()).isEqualTo("dead");
         assertThat(letter.getProperties().getHeaders().get("x-first-death-queue"))
                 .hasToString("q");
-        assertThat(broker.browse("test.dead").get(0).content().replyTo()).isEqualTo(new Address.Queue("test.answers"));
+        assertThat(broker.call("test", session -> session.queues().browse("dead", -1, 1, null))
+                        .get(0)
+                        .message()
+                        .content()
+                        .replyTo())
+                .isEqualTo(new Address.Queue("answers"));
+        assertThat(broker.queueNames()).isEmpty();
+    }
+
+    @Test
+    void aMountNamesItsNamespaceAsAPrefix() {
+        VirtualHosts hosts = new VirtualHosts(Settings.NONE.with(AmqpSettings.MOUNTS, List.of("x=a", "shop.y=b")));
+        assertThat(hosts.of("shop").mounts()).isEqualTo(Map.of("y", "b"));
+        assertThat(hosts.of("default").mounts()).containsEntry("x", "a");
     }
 
     @Test
@@ -128,9 +147,10 @@ class NamespaceTest extends RabbitFixture {
 
     @Test
     void badMountsAndVirtualHostsNameTheirSetting() {
-        assertThatThrownBy(() -> new VirtualHosts(List.of(), List.of("events=app/#")))
+        assertThatThrownBy(() -> new VirtualHosts(Settings.NONE.with(AmqpSettings.MOUNTS, List.of("events=app/#"))))
                 .hasMessageContaining("amqp.mounts");
-        assertThatThrownBy(() -> new VirtualHosts(List.of("a.b"), List.of())).hasMessageContaining("amqp.virtualHosts");
+        assertThatThrownBy(() -> new VirtualHosts(Settings.NONE.with(AmqpSettings.VIRTUAL_HOSTS, List.of("a/b"))))
+                .hasMessageContaining("amqp.virtualHosts");
     }
 
     @Test

@@ -36,16 +36,14 @@ class RabbitDefinitionsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = ';', textBlock = """
-            /    ; ^$     ; ^$             ; orders   ; receive queue://orders      ; receive queue://shop.orders     ; other virtual hosts
-            /    ; .*     ; .*             ; .*       ; manage queue://orders       ; manage queue://shop.orders      ; other virtual hosts
-            /    ; .*     ; .*             ; .*       ; send queue://orders         ; send topic://shop/a             ; not amq.topic
-            /    ; .*     ; .*             ; .*       ; receive exchange://amq.direct ; receive exchange://shop.amq.direct ; other virtual hosts
-            /    ; ^$     ; ^$             ; ^sh.*    ;                             ; receive queue://shop.orders     ; other virtual hosts
+            /    ; ^$     ; ^$             ; orders   ; receive queue://orders      ; shop: receive queue://orders    ;
+            /    ; .*     ; .*             ; .*       ; manage queue://shop.orders  ; shop: manage queue://orders     ;
+            /    ; .*     ; .*             ; .*       ; send topic://shop/a         ; shop: send topic://a            ;
             /    ; ^$     ; ^$             ; ^job.*   ; receive queue://jobs.new    ; receive exchange://jobs         ;
             /    ; ^$     ; ^orders$       ; ^$       ; send exchange://orders      ; send queue://orders             ; amq.default
-            shop ; ^$     ; ^amq\\.default$ ; ^$       ; send queue://shop.any       ; send queue://orders             ;
-            shop ; .*     ; .*             ; .*       ; receive topic://shop/a      ; receive topic://a               ;
-            shop ; .*     ; ^orders$       ; .*       ; receive queue://shop.orders ; receive exchange://shop.events  ; may not bind
+            shop ; ^$     ; ^amq\\.default$ ; ^$       ; shop: send queue://any      ; send queue://orders             ;
+            shop ; .*     ; .*             ; .*       ; shop: receive topic://a     ; receive topic://shop/a          ;
+            shop ; .*     ; ^orders$       ; .*       ; shop: receive queue://orders ; shop: receive exchange://events ; may not bind
             """)
     void aRoleGrantsNoMoreThanThePermission(
             String host, String configure, String write, String read, String granted, String withheld, String note) {
@@ -76,19 +74,24 @@ class RabbitDefinitionsTest {
                                         "user", "u", "vhost", host, "configure", ".*", "write", ".*", "read", ".*"))
                                 .toList()));
 
-        assertThat(List.of("manage queue://new", "receive topic://a/b", "send exchange://shop.x"))
+        assertThat(List.of("manage queue://new", "receive topic://a/b", "shop: send exchange://x"))
                 .allMatch(right -> grants(converted, right));
         assertThat(converted.notes()).isEmpty();
     }
 
     @Test
-    void aNameThatWouldFallIntoAnotherVirtualHostIsNotTaken() {
+    void aNameThatStartsWithAVirtualHostStaysApartFromIt() {
         RabbitDefinitions converted = new RabbitDefinitions(Map.of(
                 "queues",
                 List.of(Map.of("name", "shop.orders", "vhost", "/"), Map.of("name", "carts", "vhost", "shop"))));
 
-        assertThat(section(converted, "queues").fieldNames()).containsExactly("shop.carts");
-        assertThat(converted.notes()).singleElement().asString().contains("'shop.orders'", "virtual host");
+        assertThat(section(converted, "queues").fieldNames()).containsExactly("shop.orders");
+        assertThat(section(converted, "namespaces")
+                        .getJsonObject("shop")
+                        .getJsonObject("queues")
+                        .fieldNames())
+                .containsExactly("carts");
+        assertThat(converted.notes()).isEmpty();
     }
 
     private static JsonObject section(RabbitDefinitions converted, String name) {
@@ -97,11 +100,12 @@ class RabbitDefinitionsTest {
     }
 
     private static boolean grants(RabbitDefinitions converted, String right) {
-        String[] words = right.split(" |://", 3);
-        return section(converted, "roles")
-                .getJsonObject("rabbitmq-u", new JsonObject())
-                .getJsonArray(words[0], new JsonArray())
-                .stream()
+        boolean inShop = right.startsWith("shop: ");
+        JsonObject roles = inShop
+                ? section(converted, "namespaces").getJsonObject("shop").getJsonObject("roles", new JsonObject())
+                : section(converted, "roles");
+        String[] words = right.replace("shop: ", "").split(" |://", 3);
+        return roles.getJsonObject("rabbitmq-u", new JsonObject()).getJsonArray(words[0], new JsonArray()).stream()
                 .anyMatch(pattern -> Grant.parse((String) pattern)
                         .matches(
                                 Grant.Kind.valueOf(words[1].toUpperCase(Locale.ROOT)),

@@ -3,6 +3,7 @@ package io.crossdock.jms.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
@@ -88,7 +89,8 @@ final class JmsConnection {
         Runnable displaced = () -> socket.close(CloseReason.REFUSED, "its client connected again");
         return shared.host().login(socket, client, info.getUserName(), password).compose(broker -> {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
-            Session identity = shared.host().system(Wire.PROTOCOL);
+            AdapterHost namespace = shared.host().of(broker);
+            Session identity = namespace.system(Wire.PROTOCOL);
             return identity.lock(History.lockName(historyKey(broker, info)), true, displaced)
                     .compose(ours -> broker.lock(JmsNames.clientLock(client.id()), false, displaced))
                     .recover(taken -> broker.close()
@@ -100,11 +102,7 @@ final class JmsConnection {
                                                     "InvalidClientIDException",
                                                     "the client id " + Text.quote(client.id())
                                                             + " is in use by another connection"))))
-                    .compose(locked -> History.open(
-                            historyKey(broker, info),
-                            info,
-                            broker,
-                            shared.host().cluster()))
+                    .compose(locked -> History.open(historyKey(broker, info), info, broker, namespace.cluster()))
                     .map(history -> {
                         Peer peer = new Peer(shared, out, broker, new JmsTemporaries(broker), info.isFaultTolerant());
                         return new JmsConnection(peer, identity, history, pressureChanged);

@@ -66,7 +66,7 @@ public final class MqttConnection implements ConnectionHandler {
     private boolean socketClosed;
     private boolean displaced;
 
-    /** The listener is the one that the client came by. */
+    /** The server is that of any namespace, since the client's is not known yet. The listener is the one that it came by. */
     public MqttConnection(MqttServer server, String listener, Connection connection) {
         this.listener = listener;
         this.server = server;
@@ -187,9 +187,10 @@ public final class MqttConnection implements ConnectionHandler {
         this.login = login;
         connection.loggedIn();
         login.onPressure(this::resumeSoon);
-        Peer peer = new Peer(
-                server.options, server.counters, server.groups, connection, encoder(), login, this::disconnect);
-        session = new MqttSession(server, peer, handshake);
+        MqttServer own = MqttServer.of(server.host.of(login));
+        Peer peer =
+                new Peer(server.options, server.counters, own.groups, connection, encoder(), login, this::disconnect);
+        session = new MqttSession(own, peer, handshake);
         return session.open(handshake, this::displace);
     }
 

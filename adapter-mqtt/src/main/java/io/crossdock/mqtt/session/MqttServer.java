@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
-/** What all connections of one broker share. Safe on any loop. */
-public final class MqttServer {
+/** What the connections of one namespace share. Safe on any loop. */
+public final class MqttServer implements AutoCloseable {
 
     final AdapterHost host;
     final MqttOptions options;
@@ -24,7 +24,11 @@ public final class MqttServer {
     final SessionStore sessions;
     private final Map<Loop, Session> systemSessions = new ConcurrentHashMap<>();
 
-    public MqttServer(AdapterHost host) {
+    public static MqttServer of(AdapterHost namespace) {
+        return namespace.attached(MqttServer.class, MqttServer::new);
+    }
+
+    private MqttServer(AdapterHost host) {
         this.host = host;
         options = MqttOptions.of(host.settings(), host.limits());
         counters = Counters.of(host);
@@ -46,7 +50,8 @@ public final class MqttServer {
         return new SessionUpkeep(host, options, sessions, shard);
     }
 
-    public void stop() {
+    @Override
+    public void close() {
         sessions.stopTimers();
     }
 }

@@ -49,8 +49,21 @@ public enum AccountSection implements Section {
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return users(session)
-                    .define(UserResource.user(name, fields, source(session)), UserResource.password(fields));
+            UserSpec user = source(session) == UserSpec.Source.FILE
+                    ? UserResource.user(name, fields, UserSpec.Source.FILE)
+                    : UserResource.user(session, name, fields);
+            return users(session).define(user, UserResource.password(fields));
+        }
+
+        @Override
+        public boolean isBrokerWide() {
+            return true;
+        }
+
+        /** The upgrade of a virtual host gives roles in its namespace, of which an older file says nothing. */
+        @Override
+        public boolean leavesAlone(String field) {
+            return field.equals(UserResource.NAMESPACES);
         }
 
         @Override

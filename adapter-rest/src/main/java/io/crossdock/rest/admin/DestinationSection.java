@@ -12,6 +12,7 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.KeptSettings;
 import io.crossdock.rest.codec.Fields;
 import io.vertx.core.Future;
@@ -63,7 +64,7 @@ public enum DestinationSection implements Section {
         @Override
         void write(Session session, Map<String, Map<String, Object>> out) {
             for (QueueSpec queue : session.queues().list()) {
-                if (queue.kind() == QueueSpec.Kind.ORDINARY) {
+                if (queue.kind() == QueueSpec.Kind.ORDINARY && isOwn(session, new Address.Queue(queue.name()))) {
                     Map<String, Object> fields = fields(queue.subscriptions(), queue.settings(), QueueSettings.all());
                     if (!queue.attribute().isEmpty() || !TypedNames.isPlainQueue(queue.name())) {
                         fields.put(DECLARED_AS, queue.attribute().isEmpty() ? "literal" : queue.attribute());
@@ -88,7 +89,9 @@ public enum DestinationSection implements Section {
         @Override
         void write(Session session, Map<String, Map<String, Object>> out) {
             for (LogSpec log : session.logs().list()) {
-                out.put(log.name(), fields(log.subscriptions(), log.settings(), LogSettings.all()));
+                if (isOwn(session, new Address.Log(log.name()))) {
+                    out.put(log.name(), fields(log.subscriptions(), log.settings(), LogSettings.all()));
+                }
             }
         }
     };
@@ -129,6 +132,10 @@ public enum DestinationSection implements Section {
     @Override
     public boolean leavesAlone(String field) {
         return true;
+    }
+
+    private static boolean isOwn(Session session, Address address) {
+        return !AdminSession.of(session).namespaces().hasBorrowed(address);
     }
 
     private static Settings defaults(Map<String, ?> fields) {

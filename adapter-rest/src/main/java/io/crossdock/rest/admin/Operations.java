@@ -17,11 +17,12 @@ public final class Operations {
     private Operations() {}
 
     public static Future<?> metrics(Call call) {
-        if (BrokerAdmin.of(call.host()).guardsMetrics()) {
+        boolean guarded = BrokerAdmin.of(call.host()).guardsMetrics();
+        if (guarded) {
             call.admin().users().checkMonitor();
         }
         return BrokerAdmin.of(call.host())
-                .metrics()
+                .metrics(guarded ? call.session() : null)
                 .onSuccess(text -> Responses.end(
                         call.routing(), 200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8)));
     }

@@ -2,11 +2,15 @@ package io.crossdock.rest.admin;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Denial;
+import io.crossdock.api.admin.Namespaces;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
@@ -20,18 +24,22 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Users and roles. No answer ever holds a password or a hash. */
 public final class UserResource {
+    static final String NAMESPACES = "namespaces";
+
+    private static final String NAMESPACE = "namespace";
     private static final int MAX_NAMED = 20;
     private static final List<String> READ_ONLY = List.of("name", "source", "hasPassword", "connections", "feeds");
 
     private static final List<String> ROLE_FIELDS = List.of("send", "receive", "manage", "deny");
     private static final List<String> USER_FIELDS = Stream.concat(
-                    Stream.of("roles", "password", "passwordHash"),
+                    Stream.of("roles", NAMESPACE, NAMESPACES, "password", "passwordHash"),
                     UserSettings.all().stream().map(Setting::key))
             .toList();
 
@@ -41,6 +49,10 @@ public final class UserResource {
         Users users = call.admin().users();
         Map<String, Object> fields = new TreeMap<>(Map.of("user", call.session().user(), "roles", users.ownRoles()));
         fields.put("loginsRequired", users.loginsRequired());
+        Namespaces namespaces = call.admin().namespaces();
+        fields.put(NAMESPACE, call.session().namespace());
+        fields.put(NAMESPACES, namespaces.own());
+        fields.put("administersBroker", namespaces.administersBroker());
         return call.json(200, fields);
     }
 
@@ -69,7 +81,7 @@ public final class UserResource {
         Users users = call.admin().users();
         users.checkAdmin();
         return call.document().compose(fields -> {
-            UserSpec spec = user(call.path("name"), fields, UserSpec.Source.API);
+            UserSpec spec = user(call.session(), call.path("name"), fields);
             Users.Password password = password(fields);
             Users.Status old = users.find(spec.name());
             Users.Status next = new Users.Status(
@@ -119,6 +131,16 @@ public final class UserResource {
         return call.noContentAfter(call.admin().users().deleteRole(call.path("name")));
     }
 
+    /** Leaving its namespace out never moves a user, since its roles would then hold somewhere else. */
+    static UserSpec user(Session session, String name, Map<String, ?> fields) {
+        Users.Status old = AdminSession.of(session).users().find(name);
+        String here = session.namespace().equals(Namespace.DEFAULT) ? "" : session.namespace();
+        Map<String, @Nullable Object> all =
+                new HashMap<>(Map.of(NAMESPACE, old == null ? here : old.spec().namespace()));
+        all.putAll(fields);
+        return user(name, all, UserSpec.Source.API);
+    }
+
     static UserSpec user(String name, Map<String, ?> fields, UserSpec.Source source) {
         Fields.refuseUnknown(fields, USER_FIELDS, READ_ONLY);
         Map<String, Object> limits = new HashMap<>(fields);
@@ -126,7 +148,17 @@ public final class UserResource {
         if (name.contains(":")) {
             throw Refusal.invalid("a user name cannot hold a colon, which ends it in HTTP's Basic login");
         }
-        return new UserSpec(name, texts(fields, "roles"), Definitions.settings(limits, UserSettings.all()), source);
+        Object given = fields.get(NAMESPACES);
+        Map<String, ?> others = Json.object(given == null ? Map.of() : given, NAMESPACES);
+        Map<String, List<String>> roles = new HashMap<>();
+        others.keySet().forEach(other -> roles.put(other, Fields.within(NAMESPACES, () -> texts(others, other))));
+        return new UserSpec(
+                name,
+                texts(fields, "roles"),
+                Definitions.settings(limits, UserSettings.all()),
+                source,
+                Objects.requireNonNullElse(Fields.optionalText(fields, NAMESPACE), ""),
+                roles);
     }
 
     static Users.@Nullable Password password(Map<String, ?> fields) {
@@ -170,6 +202,12 @@ public final class UserResource {
 
     static Map<String, Object> write(UserSpec user) {
         Map<String, Object> fields = new LinkedHashMap<>(Map.of("roles", user.roles()));
+        if (!user.namespace().isEmpty()) {
+            fields.put(NAMESPACE, user.namespace());
+        }
+        if (!user.namespaces().isEmpty()) {
+            fields.put(NAMESPACES, user.namespaces());
+        }
         fields.putAll(Definitions.writeGiven(user.limits(), UserSettings.all()));
         return fields;
     }

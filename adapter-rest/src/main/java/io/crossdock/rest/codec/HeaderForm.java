@@ -69,8 +69,9 @@ public final class HeaderForm {
                 + WORD_START.matcher(field.substring(1)).replaceAll("-");
     }
 
+    /** Whether it says something about the message. The namespace is the request's. */
     public static boolean isOurs(String header) {
-        return startsWith(header, PREFIX);
+        return startsWith(header, PREFIX) && !header.equalsIgnoreCase(PREFIX + "Namespace");
     }
 
     public static Message read(Address to, MultiMap headers, byte[] body, long nowMillis) {

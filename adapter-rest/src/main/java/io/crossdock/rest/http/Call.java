@@ -148,8 +148,9 @@ public final class Call {
         }
     }
 
+    /** That of the request's namespace, once it has logged in. */
     public AdapterHost host() {
-        return host;
+        return session == null ? host : host.of(session);
     }
 
     public Session session() {

@@ -24,7 +24,8 @@ public record Query(Map<String, String> values) {
         }
         Map<String, String> values = new HashMap<>();
         for (String pair : raw.split("&", -1)) {
-            if (pair.isEmpty()) {
+            // Every route takes the namespace, which was read at the login.
+            if (pair.isEmpty() || pair.startsWith("namespace=")) {
                 continue;
             }
             String[] parts = pair.replace('+', ' ').split("=", 2);

@@ -7,6 +7,7 @@ import io.crossdock.api.Delivery;
 import io.crossdock.api.Digests;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueuedMessage;
@@ -132,8 +133,10 @@ public final class Requests {
     }
 
     private static Future<Void> pending(Call call, String id) {
-        call.request().response().putHeader("Location", PATH + id).putHeader("Retry-After", "1");
-        return call.json(202, Map.of("url", PATH + id));
+        String namespace = call.session().namespace();
+        String url = PATH + id + (namespace.equals(Namespace.DEFAULT) ? "" : "?namespace=" + namespace);
+        call.request().response().putHeader("Location", url).putHeader("Retry-After", "1");
+        return call.json(202, Map.of("url", url));
     }
 
     private static Future<Void> answer(Call call, Message reply) {

@@ -8,15 +8,23 @@ import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.coordinator.Coordinators;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * What all connections share. Any loop may use it.
+ * What the connections of one namespace share. Any loop may use it.
  *
  * @param coordinators by shard, for the shards that this node owns
  */
 public record Server(
         AdapterHost host, Advertised advertised, TopicIds topicIds, Map<Integer, Coordinators> coordinators) {
     public static final String ADVERTISED_FACT = "kafka.advertised";
+
+    /** The server of a namespace. All have the same address and the same cluster id. */
+    public Server in(AdapterHost namespace) {
+        return namespace.attached(
+                Server.class,
+                own -> new Server(own, advertised, topicIds.forAnotherNamespace(), new ConcurrentHashMap<>()));
+    }
 
     /** The nodes that take Kafka clients, by id. {@code own} is this node's address as it is advertised to the client. */
     Map<Integer, Advertised> brokers(Advertised own) {

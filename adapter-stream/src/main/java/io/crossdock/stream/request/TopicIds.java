@@ -35,8 +35,21 @@ public final class TopicIds {
     private volatile boolean stopped;
     private final Map<Long, String> names = new ConcurrentHashMap<>();
 
+    private final TopicIds first;
+
     public TopicIds(AdapterHost host) {
         this.host = host;
+        first = this;
+    }
+
+    private TopicIds(TopicIds first) {
+        this.first = first;
+        host = first.host;
+    }
+
+    /** A borrowed log has the same id as in its own namespace, and another name. */
+    TopicIds forAnotherNamespace() {
+        return new TopicIds(first);
     }
 
     /**
@@ -84,7 +97,7 @@ public final class TopicIds {
     }
 
     private Uuid id() {
-        Uuid known = clusterId;
+        Uuid known = first.clusterId;
         if (known == null) {
             throw Errors.LEADER_NOT_AVAILABLE.exception("the shard that stores the cluster's id is away");
         }

@@ -72,7 +72,9 @@ public final class KafkaConnection implements ConnectionHandler {
         Runnable answer;
     }
 
-    private final Server server;
+    /** That of the session's namespace, once there is a session. */
+    private Server server;
+
     private final Connection connection;
     private final ResponseWriter writer;
     private final Login login;
@@ -110,6 +112,7 @@ public final class KafkaConnection implements ConnectionHandler {
     private void opened(Session opened) {
         closeSession();
         session = opened;
+        server = server.in(server.host().of(opened));
         partitions = Partitions.of(opened);
         opened.onPressure(this::resume);
         connection.loggedIn();

@@ -110,9 +110,11 @@ final class Login {
             Session session = taken.session();
             if (session != null) {
                 ended = true;
-                if (earlier != null && !earlier.user().equals(session.user())) {
+                if (earlier != null
+                        && !(earlier.user().equals(session.user())
+                                && earlier.namespace().equals(session.namespace()))) {
                     session.close();
-                    throw Refusal.badLogin("the new token is for another user");
+                    throw Refusal.badLogin("the new token is for another user or another namespace");
                 }
                 expiring = session.expiresAtMillis() > 0 ? session : null;
                 opened.handle(session);

@@ -102,17 +102,18 @@ public final class CommandTypes {
 
     private static void storing(Types types) {
         types.add(100, Commit.class, in -> new Commit(in.get()), Commit::ops);
-        types.add(101, Depths.class, in -> new Depths(in.get()), Depths::limit);
+        types.add(101, Depths.class, in -> new Depths(in.get(), in.get()), Depths::limit, Depths::namespace);
         types.add(102, Prepare.class, in -> new Prepare(in.get(), in.get()), Prepare::transaction, Prepare::ops);
         types.add(103, Publish.class, in -> new Publish(in.get()), Publish::ops);
         types.add(104, ReadAllState.class, in -> new ReadAllState(in.get()), ReadAllState::prefix);
         types.add(
                 105,
                 ReadRetained.class,
-                in -> new ReadRetained(in.get(), in.get(), in.get()),
+                in -> new ReadRetained(in.get(), in.get(), in.get(), in.get()),
                 ReadRetained::filter,
                 ReadRetained::afterTopic,
-                ReadRetained::memoryBytes);
+                ReadRetained::memoryBytes,
+                ReadRetained::namespace);
         types.add(106, ReadState.class, in -> new ReadState(in.get()), ReadState::group);
         types.add(
                 107,
@@ -156,7 +157,7 @@ public final class CommandTypes {
                 Mark::kind);
         types.add(117, Move.class, in -> new Move(in.get(), in.get()), Move::removal, Move::epoch);
         types.add(118, Remove.class, in -> new Remove(in.get()), Remove::removal);
-        types.add(119, Retain.class, in -> new Retain(in.get()), Retain::message);
+        types.add(119, Retain.class, in -> new Retain(in.get(), in.get()), Retain::message, Retain::namespace);
         types.add(
                 120,
                 Accepted.class,

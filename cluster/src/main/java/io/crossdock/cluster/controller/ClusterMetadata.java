@@ -3,7 +3,7 @@ package io.crossdock.cluster.controller;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -82,7 +82,7 @@ public record ClusterMetadata(
     }
 
     /** Call it only on the definitions' event loop. */
-    public static ClusterMetadata of(Catalog catalog) {
+    public static ClusterMetadata of(BrokerCatalog catalog) {
         return catalog.clusterMetadata().length == 0 ? EMPTY : decode(catalog.clusterMetadata());
     }
 

@@ -8,9 +8,10 @@ import io.crossdock.cluster.controller.ClusterMetadata.Placement;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.core.broker.storage.DataFolder;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.catalog.DefinitionChange;
+import io.crossdock.core.engine.catalog.VirtualHostMigration;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.Proposals;
 import io.netty.buffer.Unpooled;
@@ -34,7 +35,7 @@ final class Controller {
     private static final int MAX_KEYS = 100_000;
 
     private final Loop loop;
-    private final Catalog catalog;
+    private final BrokerCatalog catalog;
     private final BatchAccumulator<DefinitionChange> accumulator;
     private final DataFolder.Format folder;
     private final Leases leases;
@@ -57,6 +58,8 @@ final class Controller {
         version = catalog.version();
         floorVersion = version;
         metadata = ClusterMetadata.of(catalog);
+        // No node is admitted before this, so none has begun to serve the old names.
+        VirtualHostMigration.due(catalog).ifPresent(this::append);
         tick();
     }
 

@@ -8,7 +8,7 @@ import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Threads;
 import io.crossdock.core.broker.server.NodeResources;
 import io.crossdock.core.broker.storage.DataFolder;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.vertx.core.Future;
 import java.io.Closeable;
@@ -141,7 +141,7 @@ public final class LocalMember implements Control.Local, Closeable {
     public void maintain() throws IOException {
         CatalogReplica definitions = replication.definitions.copy();
         if (definitions != null && definitions.catalog().version() > known.version()) {
-            Catalog catalog = definitions.catalog();
+            BrokerCatalog catalog = definitions.catalog();
             learn(Threads.await(
                     loop,
                     control.timeoutMillis(),

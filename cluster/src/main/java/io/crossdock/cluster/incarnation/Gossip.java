@@ -5,6 +5,8 @@ import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.link.Links;
 import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.disk.Pressure;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,7 +18,8 @@ final class Gossip {
     private final Pressure pressure;
     private final Map<String, String> own = new ConcurrentHashMap<>();
     private final Map<Long, Map<String, String>> others = new ConcurrentHashMap<>();
-    private Packet.News told = new Packet.News(Map.of(), Pressure.Reasons.NONE);
+    private final Map<Long, Map<Long, Long>> diskUse = new HashMap<>();
+    private Packet.News told = new Packet.News(Map.of(), Pressure.Reasons.NONE, Map.of());
 
     Gossip(Links links, Pressure pressure) {
         this.links = links;
@@ -31,21 +34,28 @@ final class Gossip {
         return told;
     }
 
-    void tell() {
+    /** What each other node says that the namespaces keep on its shards. */
+    Collection<Map<Long, Long>> diskUse() {
+        return diskUse.values();
+    }
+
+    void tell(Map<Long, Long> ownDiskUse) {
         Pressure.Reasons reasons = pressure.own();
-        if (!own.equals(told.facts()) || !reasons.equals(told.pressure())) {
-            told = new Packet.News(Map.copyOf(own), reasons);
+        if (!own.equals(told.facts()) || !reasons.equals(told.pressure()) || !ownDiskUse.equals(told.diskUse())) {
+            told = new Packet.News(Map.copyOf(own), reasons, ownDiskUse);
             links.sendToOthers(told);
         }
     }
 
     void heard(long from, Packet.News news) {
         others.put(from, news.facts());
+        diskUse.put(from, news.diskUse());
         pressure.setElsewhere(from, news.pressure());
     }
 
     void forget(long incarnation) {
         others.remove(incarnation);
+        diskUse.remove(incarnation);
         pressure.setElsewhere(incarnation, Pressure.Reasons.NONE);
     }
 

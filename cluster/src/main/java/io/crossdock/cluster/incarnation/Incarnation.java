@@ -22,15 +22,15 @@ import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.server.NodeLinks;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
-import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.crossdock.core.engine.replication.ReplicatedLog;
 import io.crossdock.core.engine.routing.Binding;
+import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.shard.Shard;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
@@ -56,20 +56,20 @@ import org.jspecify.annotations.Nullable;
  * started, then ended, and never used again: its sessions, locks and ids end with it. It follows the cluster metadata
  * on the first loop.
  */
-public final class Incarnation implements NodeLinks, Cluster {
+public final class Incarnation implements NodeLinks {
     private static final long TICK_MILLIS = 50;
     private static final long SUSPECT_MILLIS = 1_500;
 
     private final Environment environment;
     private final List<TurnLoop> loops;
     private final TurnLoop first;
-    private final Catalog catalog;
+    private final BrokerCatalog catalog;
     private final Lease lease;
     private final Links links;
     private final Versions versions;
     private final Proposer proposer;
     private final Ownership ownership;
-    private final Placement placement;
+
     private final Gossip gossip;
     private final List<ShardClient> shards = new ArrayList<>();
     private final List<ShardEndpoint> endpoints = new ArrayList<>();
@@ -103,7 +103,7 @@ public final class Incarnation implements NodeLinks, Cluster {
             IntConsumer nodeGone) {}
 
     /** Call it on the first loop, once the catalog has applied the admission. */
-    public Incarnation(Environment environment, Catalog catalog, long number, Lease lease) {
+    public Incarnation(Environment environment, BrokerCatalog catalog, long number, Lease lease) {
         this.environment = environment;
         this.catalog = catalog;
         this.lease = lease;
@@ -122,14 +122,14 @@ public final class Incarnation implements NodeLinks, Cluster {
         links.onGone(gone -> nodeOf(gone).ifPresent(environment.nodeGone()::accept));
         versions = new Versions(first, catalog);
         proposer = new Proposer(first, catalog, environment.control(), links, versions);
-        placement = new Placement(environment.options().shards());
-        IntStream.range(0, placement.shards())
+
+        IntStream.range(0, environment.options().shards())
                 .forEach(shard -> shards.add(new ShardClient(shard, loops, links, catalog::version)));
         ownership = new Ownership(first, links, versions, shards, lease.terms().graceMillis());
         gossip = new Gossip(links, storage.pressure());
-        gossip.announce(HOST, environment.host());
+        gossip.announce(Cluster.HOST, environment.host());
         node = new Node(loops, storage, environment.options(), catalog, this, LiveIncarnations.runId(number));
-        live = new LiveRelay(loops, links, node.router());
+        live = new LiveRelay(loops, links);
         suspected = new SuspectedQueues(first, catalog, node);
         node.hosts().forEach(host -> endpoints.add(new ShardEndpoint(host, links, first, ownership)));
         dispatcher = new PacketDispatcher(loops, links, versions, node, shards, endpoints, ownership, live, gossip);
@@ -179,7 +179,8 @@ public final class Incarnation implements NodeLinks, Cluster {
 
     private void tick() {
         if (ended == null) {
-            gossip.tell();
+            gossip.tell(node.diskUse());
+            node.setDiskUseElsewhere(gossip.diskUse());
             reviewTemporaryQueues();
             first.schedule(TICK_MILLIS, this::tick);
         }
@@ -279,11 +280,6 @@ public final class Incarnation implements NodeLinks, Cluster {
     }
 
     @Override
-    public Cluster cluster() {
-        return this;
-    }
-
-    @Override
     public Nodes nodes() {
         return environment.nodes();
     }
@@ -322,13 +318,13 @@ public final class Incarnation implements NodeLinks, Cluster {
     }
 
     @Override
-    public <T> Future<T> askOwner(Loop from, int shard, Duty<T> duty) {
-        return ownership.call(from, new Packet.Perform(shard, duty));
+    public <T> Future<T> askOwner(Loop from, long namespace, int shard, Duty<T> duty) {
+        return ownership.call(from, new Packet.Perform(shard, duty, namespace));
     }
 
     @Override
-    public Future<byte[]> callService(Loop from, String adapter, int shard, byte[] request) {
-        return ownership.call(from, new Packet.CallService(shard, adapter, request));
+    public Future<byte[]> callService(Loop from, long namespace, String adapter, int shard, byte[] request) {
+        return ownership.call(from, new Packet.CallService(shard, adapter, request, namespace));
     }
 
     @Override
@@ -344,11 +340,15 @@ public final class Incarnation implements NodeLinks, Cluster {
 
     @Override
     @SuppressWarnings("unchecked") // A query names the type of its answer.
-    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query) {
+    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, long namespace, NodeQuery<T> query) {
         Map<Integer, T> answers = new TreeMap<>();
         return Calls.map(
                         metadata.serving(),
-                        other -> links.call(from, other.incarnation(), catalog.version(), new Packet.Query(query))
+                        other -> links.call(
+                                        from,
+                                        other.incarnation(),
+                                        catalog.version(),
+                                        new Packet.Query(query, namespace))
                                 .compose(returned -> {
                                     returned.map(Packet.Return::value)
                                             .ifPresent(value -> answers.put(other.id(), (T) value));
@@ -375,8 +375,13 @@ public final class Incarnation implements NodeLinks, Cluster {
     }
 
     @Override
-    public void liveChanged(Collection<Binding> removed, Collection<Binding> added) {
-        live.changed(removed, added);
+    public void liveChanged(long namespace, Collection<Binding> removed, Collection<Binding> added) {
+        live.changed(namespace, removed, added);
+    }
+
+    @Override
+    public void serves(long namespace, @Nullable Router router) {
+        live.serves(namespace, router);
     }
 
     @Override
@@ -396,16 +401,6 @@ public final class Incarnation implements NodeLinks, Cluster {
     @Override
     public int self() {
         return environment.transport().node();
-    }
-
-    @Override
-    public int shards() {
-        return placement.shards();
-    }
-
-    @Override
-    public int shardOf(String name) {
-        return placement.of(name);
     }
 
     @Override

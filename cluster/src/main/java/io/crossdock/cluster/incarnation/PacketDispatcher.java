@@ -35,7 +35,7 @@ record PacketDispatcher(
             shards.get(reply.shard()).receive(reply);
         } else if (packet instanceof Packet.Live message) {
             Loop loop = loops.get((int) ((from + message.loop()) % loops.size()));
-            loop.execute(() -> node.routing().deliverHere(message.message(), loop));
+            loop.execute(() -> node.deliverHere(message.namespace(), message.message(), loop));
         } else if (packet instanceof Packet.Interests interests) {
             live.heard(from, interests);
         } else if (packet instanceof Packet.Followed followed) {
@@ -70,15 +70,13 @@ record PacketDispatcher(
         if (errand instanceof Packet.ToOwner forOwner) {
             return ownership.run(forOwner);
         } else if (errand instanceof Packet.Query query) {
-            return node.answer(query.query(), first());
+            return node.answer(query.namespace(), query.query(), first());
 
         } else if (errand instanceof Packet.CatchUp catchUp) {
             // Twice, since a live message may cross from one loop to another.
             return catchUp.retained()
                     ? retainedHere()
-                    : passEveryLoop()
-                            .compose(once -> passEveryLoop())
-                            .compose(twice -> node.routing().backPressure().roomForPeers(first()));
+                    : passEveryLoop().compose(once -> passEveryLoop()).compose(twice -> node.roomForPeers(first()));
         }
         return Future.succeededFuture();
     }

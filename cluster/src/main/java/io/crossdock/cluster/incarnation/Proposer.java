@@ -7,7 +7,7 @@ import io.crossdock.cluster.controller.Request;
 import io.crossdock.cluster.link.Links;
 import io.crossdock.cluster.link.Packet;
 import io.crossdock.cluster.link.Versions;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
 import io.crossdock.core.engine.codec.Binary;
@@ -32,7 +32,7 @@ final class Proposer implements DefinitionLog {
     private static final long RETRY_MILLIS = 20;
 
     private final Loop loop;
-    private final Catalog catalog;
+    private final BrokerCatalog catalog;
     private final Control control;
     private final Links links;
     private final Versions versions;
@@ -45,7 +45,7 @@ final class Proposer implements DefinitionLog {
     private boolean sending;
     private volatile @Nullable Refusal ended;
 
-    Proposer(Loop loop, Catalog catalog, Control control, Links links, Versions versions) {
+    Proposer(Loop loop, BrokerCatalog catalog, Control control, Links links, Versions versions) {
         this.loop = loop;
         this.catalog = catalog;
         this.control = control;

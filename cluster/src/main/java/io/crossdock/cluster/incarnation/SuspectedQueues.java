@@ -3,6 +3,7 @@ package io.crossdock.cluster.incarnation;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.core.broker.server.Node;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.replication.LiveIncarnations;
@@ -18,16 +19,18 @@ import java.util.stream.Collectors;
  * the rest runs on the first loop.
  */
 final class SuspectedQueues {
+    private record Suspect(Catalog namespace, QueueDefinition queue) {}
+
     private final Loop loop;
-    private final Catalog catalog;
+    private final BrokerCatalog catalog;
     private final Node node;
-    private final List<QueueDefinition> queues = new ArrayList<>();
+    private final List<Suspect> queues = new ArrayList<>();
     private final Set<Long> deleting = new HashSet<>();
     private Set<Long> silent = Set.of();
     private LiveIncarnations live = LiveIncarnations.EMPTY;
     private volatile Set<Long> ids = Set.of();
 
-    SuspectedQueues(Loop loop, Catalog catalog, Node node) {
+    SuspectedQueues(Loop loop, BrokerCatalog catalog, Node node) {
         this.loop = loop;
         this.catalog = catalog;
         this.node = node;
@@ -48,18 +51,20 @@ final class SuspectedQueues {
             silent = nowSilent;
             live = nowLive;
             queues.clear();
-            catalog.queues().stream()
-                    .filter(queue -> queue.spec().kind() == QueueSpec.Kind.TEMPORARY)
-                    .filter(queue ->
-                            isOrphan(queue) || silent.contains(queue.owner().incarnation()))
-                    .forEach(queues::add);
+            catalog.namespaces()
+                    .forEach(namespace -> namespace.queues().stream()
+                            .filter(queue -> queue.spec().kind() == QueueSpec.Kind.TEMPORARY)
+                            .filter(queue -> isOrphan(queue)
+                                    || silent.contains(queue.owner().incarnation()))
+                            .forEach(queue -> queues.add(new Suspect(namespace, queue))));
         }
         if (queues.removeIf(this::isDeleted) || changed) {
-            ids = queues.stream().map(QueueDefinition::id).collect(Collectors.toUnmodifiableSet());
+            ids = queues.stream().map(suspect -> suspect.queue().id()).collect(Collectors.toUnmodifiableSet());
         }
-        for (QueueDefinition queue : queues) {
+        for (Suspect suspect : queues) {
+            QueueDefinition queue = suspect.queue();
             if (isOrphan(queue) && isResponsible.test(queue.shard()) && deleting.add(queue.id())) {
-                node.deleteOrphan(loop, queue).onComplete(done -> deleting.remove(queue.id()));
+                node.deleteOrphan(loop, suspect.namespace(), queue).onComplete(done -> deleting.remove(queue.id()));
             }
         }
     }
@@ -68,8 +73,9 @@ final class SuspectedQueues {
         return live.isRetired(queue.owner().incarnation());
     }
 
-    private boolean isDeleted(QueueDefinition queue) {
-        QueueDefinition current = catalog.queue(queue.name());
+    private boolean isDeleted(Suspect suspect) {
+        QueueDefinition queue = suspect.queue();
+        QueueDefinition current = suspect.namespace().queue(queue.name());
         return current == null || current.id() != queue.id();
     }
 }

@@ -65,15 +65,15 @@ public sealed interface Packet {
     record Ended(int shard, long epoch, int loop, long consumerId, Refusal why) implements ToCaller {}
 
     /** A filter of at least one live subscriber. */
-    record Interest(TopicFilter filter, @Nullable String selector) {}
+    record Interest(TopicFilter filter, @Nullable String selector, long namespace) {}
 
     record Interests(List<Interest> removed, List<Interest> added) implements Packet {}
 
     /** A message for live subscribers. Messages from one loop stay in order. */
-    record Live(int loop, Message message) implements Packet {}
+    record Live(int loop, Message message, long namespace) implements Packet {}
 
-    /** Replaces the sender's earlier facts and back-pressure. */
-    record News(Map<String, String> facts, Pressure.Reasons pressure) implements Packet {}
+    /** Replaces the sender's earlier facts, back-pressure, and use of its disk by each namespace. */
+    record News(Map<String, String> facts, Pressure.Reasons pressure, Map<Long, Long> diskUse) implements Packet {}
 
     /** A remote call, which runs once the receiver has that version of the definitions. */
     record Call(long id, long version, Errand errand) implements Packet {}
@@ -89,16 +89,16 @@ public sealed interface Packet {
     /** Asks the receiver to deliver all earlier live messages or, if {@code retained}, to store all its retained ones. */
     record CatchUp(boolean retained) implements Errand {}
 
-    record Query(NodeQuery<?> query) implements Errand {}
+    record Query(NodeQuery<?> query, long namespace) implements Errand {}
 
     /** An errand for the owner of a shard. The answer is an {@code Optional}, which is empty if the receiver is not that. */
     sealed interface ToOwner extends Errand {
         int shard();
     }
 
-    record Perform(int shard, Duty<?> duty) implements ToOwner {}
+    record Perform(int shard, Duty<?> duty, long namespace) implements ToOwner {}
 
-    record CallService(int shard, String adapter, byte[] request) implements ToOwner {}
+    record CallService(int shard, String adapter, byte[] request, long namespace) implements ToOwner {}
 
     /** It is answered only after the locks of the incarnations that the caller knows as retired have been released. */
     record FindHolder(int shard, String name) implements ToOwner {}

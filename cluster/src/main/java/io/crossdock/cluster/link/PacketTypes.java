@@ -97,10 +97,22 @@ public final class PacketTypes {
                 HeldLocks::epoch,
                 HeldLocks::version,
                 HeldLocks::held);
-        types.add(29, Interest.class, in -> new Interest(in.get(), in.get()), Interest::filter, Interest::selector);
+        types.add(
+                29,
+                Interest.class,
+                in -> new Interest(in.get(), in.get(), in.get()),
+                Interest::filter,
+                Interest::selector,
+                Interest::namespace);
         types.add(30, Interests.class, in -> new Interests(in.get(), in.get()), Interests::removed, Interests::added);
         types.add(31, Leads.class, in -> new Leads(in.get(), in.get()), Leads::shard, Leads::epoch);
-        types.add(32, Live.class, in -> new Live(in.get(), in.get()), Live::loop, Live::message);
+        types.add(
+                32,
+                Live.class,
+                in -> new Live(in.get(), in.get(), in.get()),
+                Live::loop,
+                Live::message,
+                Live::namespace);
         types.add(
                 33,
                 LockRequest.class,
@@ -118,9 +130,21 @@ public final class PacketTypes {
                 LockResult::id,
                 LockResult::refusal,
                 LockResult::displaced);
-        types.add(35, News.class, in -> new News(in.get(), in.get()), News::facts, News::pressure);
-        types.add(36, Perform.class, in -> new Perform(in.get(), in.get()), Perform::shard, Perform::duty);
-        types.add(37, Query.class, in -> new Query(in.get()), Query::query);
+        types.add(
+                35,
+                News.class,
+                in -> new News(in.get(), in.get(), in.get()),
+                News::facts,
+                News::pressure,
+                News::diskUse);
+        types.add(
+                36,
+                Perform.class,
+                in -> new Perform(in.get(), in.get(), in.get()),
+                Perform::shard,
+                Perform::duty,
+                Perform::namespace);
+        types.add(37, Query.class, in -> new Query(in.get(), in.get()), Query::query, Query::namespace);
         types.add(38, Reach.class, in -> new Reach());
         types.add(
                 39,
@@ -150,10 +174,11 @@ public final class PacketTypes {
         types.add(
                 61,
                 CallService.class,
-                in -> new CallService(in.get(), in.get(), in.get()),
+                in -> new CallService(in.get(), in.get(), in.get(), in.get()),
                 CallService::shard,
                 CallService::adapter,
-                CallService::request);
+                CallService::request,
+                CallService::namespace);
         types.add(
                 62,
                 Lock.class,

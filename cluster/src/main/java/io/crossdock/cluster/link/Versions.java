@@ -1,7 +1,7 @@
 package io.crossdock.cluster.link;
 
 import io.crossdock.api.Loop;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.NavigableMap;
@@ -10,10 +10,10 @@ import java.util.TreeMap;
 /** Futures that wait for the local definitions to reach a version. Owned by the definitions' loop. */
 public final class Versions {
     private final Loop loop;
-    private final Catalog catalog;
+    private final BrokerCatalog catalog;
     private final NavigableMap<Long, Promise<Void>> waiting = new TreeMap<>();
 
-    public Versions(Loop loop, Catalog catalog) {
+    public Versions(Loop loop, BrokerCatalog catalog) {
         this.loop = loop;
         this.catalog = catalog;
     }

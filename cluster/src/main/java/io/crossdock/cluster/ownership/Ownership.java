@@ -10,7 +10,6 @@ import io.crossdock.cluster.link.Packet;
 import io.crossdock.cluster.link.Versions;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.server.Node;
-import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.vertx.core.Future;
@@ -31,7 +30,7 @@ public final class Ownership implements LockService {
     private final Loop loop;
     private final Links links;
     private final Versions versions;
-    private final Placement placement;
+
     private final List<ShardClient> shards;
     private final List<ShardLocks> locks;
     private final long awayMillis;
@@ -47,7 +46,7 @@ public final class Ownership implements LockService {
         this.versions = versions;
         this.shards = shards;
         this.awayMillis = awayMillis;
-        placement = new Placement(shards.size());
+
         locks = IntStream.range(0, shards.size())
                 .mapToObj(shard -> new ShardLocks(shard, links, versions))
                 .toList();
@@ -160,9 +159,9 @@ public final class Ownership implements LockService {
         if (owner == null) {
             return Future.succeededFuture(Optional.empty());
         } else if (errand instanceof Packet.Perform perform) {
-            return node().perform(perform.shard(), perform.duty());
+            return node().perform(perform.namespace(), perform.shard(), perform.duty());
         } else if (errand instanceof Packet.CallService call) {
-            return node().callService(call.adapter(), call.shard(), call.request());
+            return node().callService(call.namespace(), call.adapter(), call.shard(), call.request());
         }
         return owner.holder(((Packet.FindHolder) errand).name());
     }
@@ -184,17 +183,17 @@ public final class Ownership implements LockService {
 
     @Override
     public void join(LockRequest request) {
-        locks.get(request.shard(placement)).join(request);
+        locks.get(request.shard()).join(request);
     }
 
     @Override
     public void leave(LockRequest request) {
-        locks.get(request.shard(placement)).leave(request);
+        locks.get(request.shard()).leave(request);
     }
 
     @Override
-    public Future<Optional<String>> holder(Loop from, String name) {
-        return call(from, new Packet.FindHolder(placement.of(name), name));
+    public Future<Optional<String>> holder(Loop from, int shard, String name) {
+        return call(from, new Packet.FindHolder(shard, name));
     }
 
     public void end(Refusal why) {

@@ -49,6 +49,11 @@ final class ShardOwner {
         }
 
         @Override
+        public int shard() {
+            return index;
+        }
+
+        @Override
         public String user() {
             return lock.user();
         }
@@ -199,7 +204,7 @@ final class ShardOwner {
     Future<Optional<Optional<String>>> holder(String name) {
         return opened.future()
                 .compose(open -> lastFence)
-                .compose(fenced -> locks.holder(loop, name))
+                .compose(fenced -> locks.holder(loop, index, name))
                 .map(holder -> Optional.of(holder).filter(any -> !ended));
     }
 

@@ -119,17 +119,16 @@ public final class Recovery implements Closeable {
             var catalog = definitions.call(copy -> Future.succeededFuture(copy.catalog()));
             IntStream.range(0, remains.size() - 1)
                     .filter(index -> remains.get(index + 1).source() == null)
-                    .forEach(index -> {
-                        Stream<String> queues = catalog.queues().stream()
-                                .filter(queue -> queue.shard() == index)
-                                .map(queue -> "queue://" + queue.name());
-                        Stream<String> logs = catalog.logs().stream()
-                                .filter(log -> log.shards().contains(index))
-                                .map(log -> "log://" + log.name());
-                        lost.put(
-                                Shard.folder(index),
-                                Stream.concat(queues, logs).sorted().toList());
-                    });
+                    .forEach(index -> lost.put(
+                            Shard.folder(index),
+                            catalog
+                                    .describe(
+                                            queue -> queue.shard() == index,
+                                            log -> log.shards().contains(index))
+                                    .values()
+                                    .stream()
+                                    .sorted()
+                                    .toList()));
         }
         return lost;
     }

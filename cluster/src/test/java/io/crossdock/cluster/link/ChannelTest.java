@@ -225,6 +225,7 @@ class ChannelTest {
                 number,
                 Message.to(Topic.of("t"), Content.text("x".repeat(sizeBytes)))
                         .qos(qos)
-                        .build());
+                        .build(),
+                0);
     }
 }

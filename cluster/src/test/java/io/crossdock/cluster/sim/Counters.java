@@ -78,13 +78,13 @@ final class Counters {
     }
 
     Future<byte[]> raiseByService(SimulatedClient client, int shard) {
-        return client.ask(() -> client.incarnation.callService(client.session.loop(), SERVICE, shard, new byte[0]));
+        return client.ask(() -> client.incarnation.callService(client.session.loop(), 0, SERVICE, shard, new byte[0]));
     }
 
     void serve(SimulatedProcess process, Incarnation incarnation) {
         incarnation
                 .node()
-                .services()
+                .services(0)
                 .add(
                         SERVICE,
                         shard -> new Service(

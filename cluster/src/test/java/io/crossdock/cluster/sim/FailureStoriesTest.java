@@ -48,7 +48,7 @@ class FailureStoriesTest {
     private static String nameOn(int shard, String prefix) {
         return IntStream.range(0, 100)
                 .mapToObj(number -> prefix + number)
-                .filter(name -> new Placement(SimulatedProcess.SHARDS).of(name) == shard)
+                .filter(name -> new Placement(SimulatedProcess.SHARDS, 0).of(name) == shard)
                 .findFirst()
                 .orElseThrow();
     }
@@ -211,7 +211,7 @@ class FailureStoriesTest {
         List<Integer> calls = new ArrayList<>();
         for (SimulatedProcess process : cluster.processes()) {
             process.first()
-                    .execute(() -> process.serving().node().services().addInCharge("plug-in", () -> {
+                    .execute(() -> process.serving().node().services(0).addInCharge("plug-in", () -> {
                         calls.add(process.id);
                         return Future.succeededFuture();
                     }));

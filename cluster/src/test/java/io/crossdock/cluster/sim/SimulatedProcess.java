@@ -80,6 +80,7 @@ final class SimulatedProcess implements Control.Local {
                 Codecs.NONE,
                 cluster.world.random.nextBoolean() ? 600 : 1 << 20,
                 Long.MAX_VALUE,
+                Long.MAX_VALUE,
                 2_000);
         space.check();
         definitions = storage.newCatalog(first());
@@ -160,7 +161,7 @@ final class SimulatedProcess implements Control.Local {
         admitted = incarnation;
         incarnation.start().compose(started -> incarnation.shardsKnown()).onSuccess(known -> {
             cluster.onServing.accept(this, incarnation);
-            incarnation.node().services().setComplete();
+            incarnation.node().services(0).setComplete();
             serving = incarnation;
         });
         return Future.<Void>future(over -> incarnation.over().thenRun(() -> first().execute(over::complete)))

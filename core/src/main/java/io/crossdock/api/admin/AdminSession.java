@@ -12,15 +12,17 @@ public interface AdminSession {
 
     Users users();
 
+    Namespaces namespaces();
+
     LogGroups groups();
 
     Resources resources();
 
     Insight insight();
 
-    /** Needs the role monitor. A single node is a cluster of one. */
+    /** Needs a monitor of the whole broker. A single node is a cluster of one. */
     Future<Nodes.Status> clusterStatus();
 
-    /** Needs an administrator. It completes once the state is stored; replicas and leaders then move. */
+    /** Needs an administrator of the whole broker. It completes once the state is stored; replicas and leaders then move. */
     Future<Void> setDesiredState(int node, Nodes.DesiredState desiredState);
 }

@@ -30,8 +30,12 @@ public interface BrokerAdmin {
     @Nullable
     SignOn signOn();
 
-    /** In Prometheus's text format. Call it on a loop. */
-    Future<String> metrics();
+    /**
+     * In Prometheus's text format. Call it on a loop. A monitor of one namespace gets only that namespace's figures.
+     *
+     * @param reader null while the metrics are not guarded
+     */
+    Future<String> metrics(@Nullable Session reader);
 
     /** Every counter's value, by name. */
     Map<String, Long> counters();
@@ -39,6 +43,6 @@ public interface BrokerAdmin {
     /** Writes a ZIP file of the data as of one moment, and leaves the stream open. The session must be an administrator's. */
     Future<Void> backUp(Session session, WriteStream<Buffer> out);
 
-    /** Those of every adapter, in the order in which they are defined. */
+    /** Those that this host's namespace has, in the order in which they are defined. */
     List<Section> sections();
 }

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A session's view of users and roles. Changing them needs the role {@code admin}, and reading them that or {@code
- * monitor}. A change has reached every open connection when its future completes.
+ * monitor}. A change has reached every open connection when its future completes. In {@code default} it has every user. In
+ * another namespace it has only that namespace's own users, and that namespace's roles.
  */
 public interface Users {
     /** A new password, in the clear or as {@link PasswordHash} prints it. */

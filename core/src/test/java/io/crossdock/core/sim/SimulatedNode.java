@@ -106,6 +106,7 @@ public final class SimulatedNode {
                 setup.codecs,
                 setup.cacheBytes,
                 setup.queueShareBytes,
+                Long.MAX_VALUE,
                 5_000);
         Settings settings = setup.settings;
         node = new SingleNode(
@@ -126,7 +127,7 @@ public final class SimulatedNode {
             throw new UncheckedIOException(e);
         }
         await(node.start(loops.get(0)));
-        node.node().services().setComplete();
+        node.node().services(0).setComplete();
         session = newSession();
     }
 

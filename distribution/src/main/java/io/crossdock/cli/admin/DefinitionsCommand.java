@@ -42,10 +42,6 @@ public record DefinitionsCommand(Shell shell) {
         if (RabbitDefinitions.looksLikeOne(document)) {
             RabbitDefinitions converted = new RabbitDefinitions(document);
             converted.notes().forEach(note -> shell.note("not taken: " + note));
-            if (!converted.virtualHosts().isEmpty()) {
-                shell.note("the broker needs amqp.virtualHosts=" + String.join(",", converted.virtualHosts())
-                        + " before this import");
-            }
             document = converted.document();
         }
         if (dryRun) {

@@ -1,6 +1,5 @@
 package io.crossdock.amqp.v091.admin;
 
-import io.crossdock.amqp.config.AmqpSettings;
 import io.crossdock.amqp.v091.codec.AmqpError;
 import io.crossdock.amqp.v091.codec.FieldTable;
 import io.crossdock.amqp.v091.topology.Declaration;
@@ -12,6 +11,7 @@ import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Grant;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
@@ -26,15 +26,19 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Exchanges and their bindings, as the configuration file and an export hold them. Names have their virtual host's prefix. */
+/** Exchanges and their bindings, as the configuration file and an export hold them.  */
 public final class ExchangeSections {
     private static final String SCHEME = "exchange://";
 
-    private volatile VirtualHosts hosts = new VirtualHosts(List.of(), List.of());
+    private volatile VirtualHosts hosts = new VirtualHosts(Settings.NONE);
 
     /** Throws a refusal for a mistake in the settings. */
     public void configure(Settings settings) {
-        hosts = new VirtualHosts(settings.get(AmqpSettings.VIRTUAL_HOSTS), settings.get(AmqpSettings.MOUNTS));
+        hosts = new VirtualHosts(settings);
+    }
+
+    public VirtualHosts virtualHosts() {
+        return hosts;
     }
 
     public List<Section> all() {
@@ -70,12 +74,12 @@ public final class ExchangeSections {
 
         @Override
         public void check(String name, Map<String, ?> fields) {
-            spec(name, fields);
+            spec(Namespace.DEFAULT, name, fields);
         }
 
         @Override
         public Future<?> define(Session session, String name, Map<String, ?> fields) {
-            return session.exchanges().define(spec(name, fields));
+            return session.exchanges().define(spec(session.namespace(), name, fields));
         }
 
         @Override
@@ -83,15 +87,15 @@ public final class ExchangeSections {
             return true;
         }
 
-        private ExchangeSpec spec(String name, Map<String, ?> fields) {
+        private ExchangeSpec spec(String namespace, String name, Map<String, ?> fields) {
             Document given = new Document(fields).only("type", "internal", "autoDelete", "arguments");
-            VirtualHost host = hosts.of(name);
-            if (isStandard(name) || host.inside(name).isEmpty()) {
+            VirtualHost host = hosts.of(namespace);
+            if (isStandard(name) || name.isEmpty()) {
                 throw Refusal.invalid("the standard exchanges cannot be defined");
             }
             return refusing(() -> ExchangeMethods.spec(
                     host,
-                    host.inside(name),
+                    name,
                     given.text("type", "direct"),
                     given.flag("internal", false),
                     new Declaration(
@@ -99,7 +103,7 @@ public final class ExchangeSections {
         }
 
         private boolean isStandard(String name) {
-            return hosts.of(name).inside(name).startsWith("amq.");
+            return name.startsWith("amq.");
         }
 
         @Override

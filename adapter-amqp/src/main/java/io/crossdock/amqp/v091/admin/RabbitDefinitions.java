@@ -12,6 +12,7 @@ import io.crossdock.amqp.v091.topology.VirtualHosts;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.LogSpec;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -21,14 +22,12 @@ import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,36 +38,45 @@ public final class RabbitDefinitions {
     private static final Set<String> KNOWN_ARGUMENTS =
             Set.of("x-queue-type", "x-max-age", "x-stream-max-segment-size-bytes");
 
-    private final Map<String, Map<String, Map<String, Object>>> sections = new LinkedHashMap<>();
     private final List<String> notes = new ArrayList<>();
-    private final Set<String> streams = new HashSet<>();
-    private final Set<String> virtualHosts = new TreeSet<>();
 
-    /** Each virtual host as the file spells it, by its name here. */
-    private final Map<String, String> spellings = new HashMap<>();
+    /** By the name of the namespace. */
+    private final Map<String, Host> hosts = new TreeMap<>();
 
-    private final Map<String, List<Object>> targets = new TreeMap<>();
+    private final Map<String, Object> users = new TreeMap<>();
+
+    /** What one virtual host becomes. */
+    private static final class Host {
+        final String spelling;
+        final VirtualHost names;
+        final Map<String, Map<String, Object>> sections = new LinkedHashMap<>();
+        final Map<String, List<Object>> targets = new TreeMap<>();
+
+        Host(String spelling, String namespace) {
+            this.spelling = spelling;
+            names = new VirtualHost(namespace, Map.of());
+        }
+
+        void put(String section, String name, Map<String, ?> fields) {
+            sections.computeIfAbsent(section, unused -> new TreeMap<>()).put(name, fields);
+        }
+
+        Set<String> names(String section) {
+            return sections.getOrDefault(section, Map.of()).keySet();
+        }
+    }
 
     /** Throws a refusal if it is no such file. */
     public RabbitDefinitions(Map<String, ?> exported) {
         Document all = new Document(exported);
         each(all, "vhosts", host -> host(host.text("name", "/")));
-        // A name in / is checked against every virtual host, including one that only a later item names.
-        for (String key : List.of("queues", "exchanges", "bindings", "permissions")) {
-            for (Document item : all.items(key)) {
-                String name = item.text("vhost", "/");
-                try {
-                    host(name);
-                } catch (Refusal notedWithEachItem) {
-                    // Nothing of that virtual host is taken.
-                }
-            }
-        }
         each(all, "queues", this::queue);
         each(all, "exchanges", this::exchange);
         each(all, "bindings", this::binding);
         each(all, "users", user -> user(user, all));
-        targets.forEach((source, bound) -> put("bindings", source, Map.of("targets", bound)));
+        for (Host host : hosts.values()) {
+            host.targets.forEach((source, bound) -> host.put("bindings", source, Map.of("targets", bound)));
+        }
         exported.forEach((key, value) -> {
             if (!READ.contains(key) && value instanceof List) {
                 all.items(key)
@@ -84,17 +92,26 @@ public final class RabbitDefinitions {
     }
 
     public Map<String, ?> document() {
-        return sections;
+        Map<String, Object> document = new LinkedHashMap<>();
+        Map<String, Object> others = new TreeMap<>();
+        hosts.forEach((name, host) -> {
+            if (name.equals(Namespace.DEFAULT)) {
+                document.putAll(host.sections);
+            } else {
+                others.put(name, host.sections);
+            }
+        });
+        Map.of("namespaces", others, "users", users).forEach((key, entries) -> {
+            if (!entries.isEmpty()) {
+                document.put(key, entries);
+            }
+        });
+        return document;
     }
 
     /** One line for each thing that was not taken, or not as it was. */
     public List<String> notes() {
         return notes;
-    }
-
-    /** What {@code amqp.virtualHosts} must hold. */
-    public Set<String> virtualHosts() {
-        return virtualHosts;
     }
 
     private void each(Document all, String key, Handler<Document> convert) {
@@ -108,37 +125,19 @@ public final class RabbitDefinitions {
         }
     }
 
-    private VirtualHost host(Document item) {
+    private Host host(Document item) {
         return host(item.text("vhost", "/"));
     }
 
-    /** The name in core. */
-    private String outside(VirtualHost host, String name) {
-        if (host.name().isEmpty() && virtualHosts.stream().anyMatch(other -> name.startsWith(other + "."))) {
-            throw Refusal.invalid("here that name would belong to the virtual host that it starts with");
-        }
-        return host.outside(name);
-    }
-
-    private VirtualHost host(String name) {
-        VirtualHost host = new VirtualHosts(List.of(name), List.of()).require(name);
-        String first = spellings.computeIfAbsent(host.name(), unused -> name);
-        if (!first.equals(name)) {
+    private Host host(String name) {
+        String namespace =
+                Namespace.checkName(Objects.requireNonNullElse(VirtualHosts.namespaceOf(name), Namespace.DEFAULT));
+        Host host = hosts.computeIfAbsent(namespace, unused -> new Host(name, namespace));
+        if (!host.spelling.equals(name)) {
             throw Refusal.invalid(
-                    "here the virtual host " + Text.quote(name) + " would be the same as " + Text.quote(first));
-        }
-        if (!host.name().isEmpty()) {
-            virtualHosts.add(host.name());
+                    "here the virtual host " + Text.quote(name) + " would be the same as " + Text.quote(host.spelling));
         }
         return host;
-    }
-
-    private void put(String section, String name, Map<String, Object> fields) {
-        sections.computeIfAbsent(section, unused -> new TreeMap<>()).put(name, fields);
-    }
-
-    private boolean has(String section, String name) {
-        return sections.getOrDefault(section, Map.of()).containsKey(name);
     }
 
     private static void requireDurable(Document item) {
@@ -149,8 +148,8 @@ public final class RabbitDefinitions {
 
     private void queue(Document queue) {
         requireDurable(queue);
-        VirtualHost host = host(queue);
-        String name = outside(host, queue.text("name", ""));
+        Host host = host(queue);
+        String name = queue.text("name", "");
         Map<String, @Nullable Object> given = queue.table("arguments");
         given.putIfAbsent("x-queue-type", queue.text("type", "classic"));
         Arguments arguments = new Arguments(given);
@@ -160,14 +159,14 @@ public final class RabbitDefinitions {
         if (QueueArguments.type(arguments).equals("stream")) {
             Declaration declared = new Declaration(true, false, FieldTable.encode(given));
             LogSpec stream = Streams.spec(new Address.Log(name).name(), arguments, declared);
-            put("logs", name, new TreeMap<>(stream.settings().values()));
-            streams.add(name);
+            host.put("logs", name, new TreeMap<>(stream.settings().values()));
+
         } else {
             Map<String, Object> fields =
-                    new TreeMap<>(new QueueArguments(arguments, host).all(true).values());
+                    new TreeMap<>(new QueueArguments(arguments).all(true).values());
             Declaration declared = new Declaration(true, queue.flag("auto_delete", false), FieldTable.encode(given));
             fields.put("declaredAs", declared.attribute());
-            put("queues", name, fields);
+            host.put("queues", name, fields);
         }
         given.keySet().stream()
                 .filter(key -> !QueueArguments.COMPARED.contains(key) && !KNOWN_ARGUMENTS.contains(key))
@@ -177,32 +176,34 @@ public final class RabbitDefinitions {
 
     private void exchange(Document exchange) {
         requireDurable(exchange);
-        VirtualHost host = host(exchange);
+        Host host = host(exchange);
         String name = exchange.text("name", "");
         if (!name.isEmpty() && !name.startsWith("amq.")) {
             Declaration declared = new Declaration(
                     true, exchange.flag("auto_delete", false), FieldTable.encode(exchange.table("arguments")));
             ExchangeSpec spec = ExchangeMethods.spec(
-                    host, name, exchange.text("type", "direct"), exchange.flag("internal", false), declared);
-            put("exchanges", outside(host, name), ExchangeSections.fields(spec, exchange.table("arguments")));
+                    host.names, name, exchange.text("type", "direct"), exchange.flag("internal", false), declared);
+            host.put("exchanges", name, ExchangeSections.fields(spec, exchange.table("arguments")));
         }
     }
 
     private void binding(Document binding) {
-        VirtualHost host = host(binding);
+        Host host = host(binding);
         String source = binding.text("source", "");
         String destination = binding.text("destination", "");
-        String to = outside(host, destination);
+
         String kind = binding.text("destination_type", "queue").equals("exchange")
                 ? "exchange"
-                : streams.contains(to) ? "log" : "queue";
-        boolean hasSource = source.startsWith("amq.") || has("exchanges", outside(host, source));
-        if (!hasSource || !(has(kind + "s", to) || (kind.equals("exchange") && destination.startsWith("amq.")))) {
+                : host.names("logs").contains(destination) ? "log" : "queue";
+        boolean hasSource = source.startsWith("amq.") || host.names("exchanges").contains(source);
+        if (!hasSource
+                || !(host.names(kind + "s").contains(destination)
+                        || (kind.equals("exchange") && destination.startsWith("amq.")))) {
             throw Refusal.invalid("it leads to " + Text.quote(destination) + ", and one of its ends was not taken");
         }
-        var bound = targets.computeIfAbsent(host.outside(source), unused -> new ArrayList<>());
+        var bound = host.targets.computeIfAbsent(source, unused -> new ArrayList<>());
         String key = binding.text("routing_key", "");
-        bound.add(Map.of("to", kind + "://" + to, "key", key, "arguments", binding.table("arguments")));
+        bound.add(Map.of("to", kind + "://" + destination, "key", key, "arguments", binding.table("arguments")));
     }
 
     private void user(Document user, Document all) {
@@ -232,13 +233,21 @@ public final class RabbitDefinitions {
                 tags.contains("administrator")
                         ? List.of(RoleSpec.ADMIN)
                         : tags.contains("monitoring") ? List.of(RoleSpec.MONITOR) : List.of());
-        Map<String, List<String>> role = tags.contains("administrator") ? Map.of() : role(name, all);
-        if (!role.isEmpty()) {
-            roles.add("rabbitmq-" + name);
-            put("roles", "rabbitmq-" + name, new TreeMap<>(role));
-        }
+        Map<String, List<String>> elsewhere = new TreeMap<>();
+        (tags.contains("administrator") ? Map.<Host, Map<String, List<String>>>of() : roles(name, all))
+                .forEach((host, role) -> {
+                    host.put("roles", "rabbitmq-" + name, role);
+                    String namespace = host.names.namespace();
+                    (namespace.equals(Namespace.DEFAULT)
+                                    ? roles
+                                    : elsewhere.computeIfAbsent(namespace, unused -> new ArrayList<>()))
+                            .add("rabbitmq-" + name);
+                });
         fields.put("roles", roles);
-        put("users", name, fields);
+        if (!elsewhere.isEmpty()) {
+            fields.put("namespaces", elsewhere);
+        }
+        users.put(name, fields);
         for (String limit : Document.of(user.table("limits"), "limits").fields().keySet()) {
             notes.add("users " + Text.quote(name) + ": the limit " + Text.quote(limit) + " was not taken");
         }
@@ -263,26 +272,27 @@ public final class RabbitDefinitions {
         }
     }
 
-    private Map<String, List<String>> role(String user, Document all) {
+    private Map<Host, Map<String, List<String>>> roles(String user, Document all) {
         String who = "permissions of " + Text.quote(user) + ": ";
         if (all.items("topic_permissions").stream()
                 .anyMatch(rule -> rule.text("user", "").equals(user))) {
             notes.add(who + "it has topic permissions, so nothing was granted; give it a role");
             return Map.of();
         }
-        RabbitPermissions permissions = new RabbitPermissions(
-                virtualHosts,
-                kind -> sections.getOrDefault(kind + "s", Map.of()).keySet(),
-                note -> notes.add(who + note));
+        Map<Host, Map<String, List<String>>> roles = new LinkedHashMap<>();
         for (Document rule : all.items("permissions")) {
             try {
                 if (rule.text("user", "").equals(user)) {
-                    permissions.add(host(rule), rule);
+                    Host host = host(rule);
+                    roles.put(
+                            host,
+                            new RabbitPermissions(kind -> host.names(kind + "s"), note -> notes.add(who + note))
+                                    .role(rule));
                 }
             } catch (Refusal refused) {
                 notes.add(who + refused.getMessage());
             }
         }
-        return permissions.role();
+        return roles;
     }
 }

@@ -6,21 +6,18 @@ import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Text;
-import io.crossdock.api.TypedNames;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
- * Turns one user's permissions in RabbitMQ into a role. Where a role cannot grant the same it grants less, with a note.
+ * Turns one user's permissions in one virtual host of RabbitMQ into a role. Where a role cannot grant the same it grants less, with a note.
  *
  * <p>In RabbitMQ, {@code write} on an exchange publishes to it, and on {@code amq.default} to every queue; on a queue it only allows
  * binding. {@code read} on a queue consumes it, and on an exchange allows binding from it.
@@ -34,30 +31,23 @@ final class RabbitPermissions {
     private static final List<String> STORES = List.of("queue", "log");
     private static final List<String> KINDS = List.of("queue", "log", "exchange");
 
-    private final Set<String> otherHosts;
     private final Function<String, Set<String>> imported;
     private final Handler<String> notes;
 
-    /** By virtual host, then by right, then by kind: patterns without the host's prefix. */
-    private final Map<String, Map<String, Map<String, List<String>>>> granted = new TreeMap<>();
-
-    /**
-     * @param otherHosts the virtual hosts beside {@code /}
-     * @param imported the names that the import defines, by kind
-     */
-    RabbitPermissions(Set<String> otherHosts, Function<String, Set<String>> imported, Handler<String> notes) {
-        this.otherHosts = otherHosts;
+    /** @param imported the names that the import defines, by kind */
+    RabbitPermissions(Function<String, Set<String>> imported, Handler<String> notes) {
         this.imported = imported;
         this.notes = notes;
     }
 
-    void add(VirtualHost host, Document rule) {
+    /** The fields of the role. */
+    Map<String, List<String>> role(Document rule) {
         List<String> configure = read(rule, "configure");
         List<String> write = read(rule, "write");
         List<String> read = read(rule, "read");
         Map<String, Map<String, List<String>>> rights =
                 new TreeMap<>(Map.of("manage", new TreeMap<>(), "send", new TreeMap<>(), "receive", new TreeMap<>()));
-        granted.put(host.name(), rights);
+
         Map<String, List<String>> send = requireNonNull(rights.get("send"));
         Map<String, List<String>> receive = requireNonNull(rights.get("receive"));
 
@@ -67,7 +57,7 @@ final class RabbitPermissions {
             STORES.forEach(kind -> send.put(kind, ALL));
         } else if (STORES.stream()
                 .flatMap(kind -> imported.apply(kind).stream())
-                .anyMatch(name -> name.startsWith(host.prefix()) && covers(write, host.inside(name)))) {
+                .anyMatch(name -> covers(write, name))) {
             notes.handle("write on a queue's name lets nobody publish to it; in RabbitMQ too, that takes write on "
                     + ExchangeSpec.BY_NAME);
         }
@@ -85,64 +75,12 @@ final class RabbitPermissions {
             notes.handle(
                     "it may configure more than it may write, which a role cannot tell apart, so it may not bind or subscribe");
         }
-    }
-
-    /** The fields of the role; empty if it grants nothing. */
-    Map<String, List<String>> role() {
         Map<String, List<String>> role = new TreeMap<>();
-        granted.forEach((host, rights) -> rights.forEach((right, kinds) -> {
-            Set<String> narrowed = new TreeSet<>();
-            kinds.forEach((kind, patterns) -> patterns.stream()
-                    .flatMap(pattern -> {
-                        if (host.isEmpty() && reachesOthers(right, kind, pattern)) {
-                            narrowed.add(kind);
-                            return named(kind, pattern);
-                        }
-                        return Stream.of(spell(host, kind, pattern));
-                    })
-                    .forEach(name -> role.computeIfAbsent(right, unused -> new ArrayList<>())
-                            .add(kind + "://" + name)));
-            if (!narrowed.isEmpty()) {
-                notes.handle(right
-                        + " in / would reach other virtual hosts, whose names are prefixes here, so it covers only the names in this file"
-                        + (narrowed.contains("topic") ? ", and not amq.topic" : ""));
-            }
-        }));
-        role.replaceAll((right, patterns) -> patterns.stream().distinct().toList());
+        rights.forEach((right, kinds) -> kinds.forEach((kind, patterns) -> patterns.stream()
+                .distinct()
+                .forEach(pattern -> role.computeIfAbsent(right, unused -> new ArrayList<>())
+                        .add(kind + "://" + (kind.equals("topic") ? "#" : pattern)))));
         return role;
-    }
-
-    private static String spell(String host, String kind, String pattern) {
-        if (kind.equals("topic")) {
-            return host.isEmpty() ? "#" : host + "/#";
-        }
-        return host.isEmpty() ? pattern : host + "." + pattern;
-    }
-
-    /** Whether a pattern in {@code /} matches a name of a virtual host where the user does not have that right on everything. */
-    private boolean reachesOthers(String right, String kind, String pattern) {
-        int star = pattern.indexOf('*');
-        return otherHosts.stream()
-                .filter(host -> pattern.startsWith(host + ".")
-                        || (star >= 0 && (host + ".").startsWith(pattern.substring(0, star))))
-                .anyMatch(host -> !granted.getOrDefault(host, Map.of())
-                        .getOrDefault(right, Map.of())
-                        .getOrDefault(kind, List.of())
-                        .contains("*"));
-    }
-
-    /** What the import defines in {@code /} that the pattern matches, unless its name would itself be read as a pattern. */
-    private Stream<String> named(String kind, String pattern) {
-        Stream<String> standard = kind.equals("exchange")
-                ? Stream.of("amq.direct", "amq.fanout", "amq.headers", "amq.match")
-                : Stream.of();
-        return Stream.concat(imported.apply(kind).stream(), standard)
-                .filter(name -> otherHosts.stream().noneMatch(host -> name.startsWith(host + ".")))
-                .filter(name -> TypedNames.isPlainQueue(name)
-                        && !name.contains("*")
-                        && !name.contains("${")
-                        && name.lines().count() == 1)
-                .filter(name -> covers(List.of(pattern), name));
     }
 
     /** A star in the name is matched only by a star, so this also tells whether the patterns include another. */

@@ -7,6 +7,7 @@ import io.crossdock.api.Content;
 import io.crossdock.api.Field;
 import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Values;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -14,12 +15,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What an AMQP 0-9-1 receiver in the virtual host {@code /} gets of a message, and what it does not. */
+/** What an AMQP 0-9-1 receiver  gets of a message, and what it does not. */
 public final class Amqp091Mapping {
     public static final Mapping MAPPING = new Mapping(
             Original.FORMAT.name(), List.of(Field.ABSENT_BODY, Field.REPEATED_PROPERTY), Amqp091Mapping::show);
 
-    private static final VirtualHost ROOT = new VirtualHost("", "", Map.of());
+    private static final VirtualHost ROOT = new VirtualHost(Namespace.DEFAULT, Map.of());
 
     private Amqp091Mapping() {}
 
@@ -32,14 +33,14 @@ public final class Amqp091Mapping {
             headers.put(Outbound.KEY_HEADER, Values.text(message.key()));
         }
         return Mapping.fields(
-                "exchange", ROOT.exchange(sentTo),
+                "exchange", VirtualHost.exchange(sentTo),
                 "routing-key", sentTo.key(),
                 "content-type", Original.contentType(content),
                 "delivery-mode", message.durable() ? BasicProperties.PERSISTENT : 1,
                 "priority", message.hasPriority() ? Integer.valueOf(message.priority()) : null,
                 "message-id", content.messageId(),
                 "correlation-id", content.correlationId(),
-                "reply-to", content.replyTo() == null ? null : ROOT.replyKey(content.replyTo()),
+                "reply-to", content.replyTo() == null ? null : VirtualHost.replyKey(content.replyTo()),
                 "type", content.type(),
                 "expiresAt", message.expiresAtMillis() == 0 ? null : Instant.ofEpochMilli(message.expiresAtMillis()),
                 "headers", headers);

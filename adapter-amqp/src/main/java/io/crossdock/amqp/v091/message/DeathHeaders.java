@@ -21,7 +21,8 @@ final class DeathHeaders {
 
     private DeathHeaders() {}
 
-    static Map<String, Object> of(List<DeadLetterHistory.Entry> history, BasicProperties sent, VirtualHost host) {
+    static Map<String, Object> of(
+            List<DeadLetterHistory.Entry> history, BasicProperties sent, VirtualHost host, FormerPrefix former) {
         Map<String, @Nullable Object> sentHeaders = sent.headers();
         List<Object> earlier = new ArrayList<>(sentHeaders.get(DEATHS) instanceof List<?> list ? list : List.of());
         DeadLetterHistory.Entry first = history.get(history.size() - 1);
@@ -31,7 +32,7 @@ final class DeathHeaders {
         List<Map<String, Object>> deaths = new ArrayList<>();
         Map<String, Object> headers = new LinkedHashMap<>();
         for (DeadLetterHistory.Entry entry : history) {
-            Map<String, Object> death = describe(entry, sentHeaders.get("CC"), host);
+            Map<String, Object> death = describe(entry, sentHeaders.get("CC"), host, former);
             death.put("count", entry.count() + takeCount(earlier, death));
             deaths.add(death);
             if (entry.equals(first)) {
@@ -50,17 +51,17 @@ final class DeathHeaders {
     }
 
     private static Map<String, Object> describe(
-            DeadLetterHistory.Entry entry, @Nullable Object copies, VirtualHost host) {
-        Address.Exchange sentTo = host.spell(null, entry.sentTo());
+            DeadLetterHistory.Entry entry, @Nullable Object copies, VirtualHost host, FormerPrefix former) {
+        Address.Exchange sentTo = former.strip(host.spell(null, entry.sentTo()));
         List<Object> keys = new ArrayList<>(copies instanceof List<?> list ? list : List.of());
         keys.add(0, sentTo.key());
         Map<String, Object> death = new LinkedHashMap<>();
-        death.put("queue", host.inside(entry.queue()));
+        death.put("queue", former.strip(entry.queue()));
         death.put(
                 "reason",
                 entry.reason().equals("overflow") ? "maxlen" : entry.reason().replace('-', '_'));
         death.put("time", Instant.ofEpochMilli(entry.timeMillis()));
-        death.put("exchange", host.exchange(sentTo));
+        death.put("exchange", VirtualHost.exchange(sentTo));
         death.put("routing-keys", keys);
         return death;
     }

@@ -1,11 +1,8 @@
 package io.crossdock.amqp.v091.message;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.crossdock.amqp.v091.codec.AmqpError;
 import io.crossdock.amqp.v091.codec.BasicProperties;
 import io.crossdock.amqp.v091.codec.BasicProperties.Field;
-import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
@@ -19,7 +16,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message as it is stored: its virtual host's prefix as a short string, its properties, and its body. The exchange
+ * A message as it is stored: a short string, its properties, and its body. The string is empty, except for a {@link
+ * FormerPrefix}. The exchange
  * and the routing key are in core's address.
  */
 public final class Original implements MessageFormat {
@@ -30,13 +28,10 @@ public final class Original implements MessageFormat {
 
     private Original() {}
 
-    /** Lays out the prefix and the properties, and leaves this much room for the body. */
-    public static byte[] allocate(VirtualHost host, BasicProperties properties, int bodyBytes) {
-        byte[] prefix = host.prefix().getBytes(UTF_8);
-        byte[] original = new byte[1 + prefix.length + properties.sizeBytes() + bodyBytes];
-        original[0] = (byte) prefix.length;
-        System.arraycopy(prefix, 0, original, 1, prefix.length);
-        System.arraycopy(properties.bytes, properties.start, original, 1 + prefix.length, properties.sizeBytes());
+    /** Lays out the properties, and leaves this much room for the body. */
+    public static byte[] allocate(BasicProperties properties, int bodyBytes) {
+        byte[] original = new byte[1 + properties.sizeBytes() + bodyBytes];
+        System.arraycopy(properties.bytes, properties.start, original, 1, properties.sizeBytes());
         return original;
     }
 
@@ -78,9 +73,7 @@ public final class Original implements MessageFormat {
                 List.copyOf(properties),
                 sent.id(Field.MESSAGE_ID),
                 sent.id(Field.CORRELATION_ID),
-                replyTo == null || replyTo.isEmpty()
-                        ? null
-                        : new Address.Queue(new String(original, 1, original[0], UTF_8) + replyTo),
+                replyTo == null || replyTo.isEmpty() ? null : new Address.Queue(replyTo),
                 sent.text(Field.TYPE));
     }
 

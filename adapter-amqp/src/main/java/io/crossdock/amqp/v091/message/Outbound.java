@@ -38,20 +38,25 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
         if (original != null) {
             BasicProperties sent = Original.properties(original);
             BasicProperties properties = annotated(sent, message, delivery, host);
-            return new Outbound(host.exchange(sentTo), sentTo.key(), properties, original, sent.end());
+            return new Outbound(
+                    VirtualHost.exchange(FormerPrefix.of(original).strip(sentTo)),
+                    sentTo.key(),
+                    properties,
+                    original,
+                    sent.end());
         }
         Converted converted = message.converted(CONVERTER);
         Address replyTo = message.contentFor(Original.FORMAT.name()).replyTo();
         Long ttlMillis = message.expiresAtMillis() == 0 ? null : Math.max(1, message.expiresAtMillis() - nowMillis);
         BasicProperties current = converted
                 .properties()
-                .with(Field.REPLY_TO, replyTo == null ? null : host.replyKey(replyTo))
+                .with(Field.REPLY_TO, replyTo == null ? null : VirtualHost.replyKey(replyTo))
                 .with(Field.EXPIRATION, ttlMillis);
         BasicProperties properties = annotated(current, message, delivery, host);
         if (properties.sizeBytes() > frameMax - FrameWriter.HEADER_OVERHEAD_BYTES) {
             throw Refusal.invalid("its properties do not fit in one AMQP 0-9-1 frame of " + frameMax + " bytes");
         }
-        return new Outbound(host.exchange(sentTo), sentTo.key(), properties, converted.body(), 0);
+        return new Outbound(VirtualHost.exchange(sentTo), sentTo.key(), properties, converted.body(), 0);
     }
 
     private static BasicProperties annotated(
@@ -75,7 +80,9 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
         if (history.isEmpty()) {
             return sent.withHeaders(added, Set.of());
         }
-        added.putAll(DeathHeaders.of(history, sent, host));
+        byte[] original = message.original(Original.FORMAT);
+        added.putAll(
+                DeathHeaders.of(history, sent, host, original == null ? FormerPrefix.NONE : FormerPrefix.of(original)));
         // A dead-letter routing key replaces the copies' keys too.
         boolean rekeyed = message.sentTo() instanceof Address.Exchange exchange
                 && exchange.otherKeys().isEmpty();

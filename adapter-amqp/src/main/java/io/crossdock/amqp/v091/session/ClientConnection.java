@@ -177,7 +177,9 @@ public final class ClientConnection implements ConnectionHandler {
     }
 
     private void refuseLogin(Throwable failure) {
-        if (handshake.clientCan("authentication_failure_close")) {
+        if (failure instanceof AmqpError error) {
+            fail(error, MethodType.CONNECTION_OPEN);
+        } else if (handshake.clientCan("authentication_failure_close")) {
             fail(AmqpError.from(failure), null);
         } else {
             Refusal refusal = Refusal.from(failure);

@@ -53,7 +53,7 @@ final class Consuming {
             throw ReplyCode.PRECONDITION_FAILED.error(
                     "fast reply consumer does not exist; consume " + DIRECT_REPLY + " on this channel first");
         }
-        return channel.host.inside(replyQueue);
+        return replyQueue;
     }
 
     Future<?> consume(Method method) {
@@ -85,7 +85,7 @@ final class Consuming {
                     replyQueue != null ? "reply consumer already set" : "reply consumer cannot acknowledge; set no-ack";
             throw ReplyCode.PRECONDITION_FAILED.error(why);
         }
-        String name = channel.host.outside(QueueMethods.unique(DIRECT_REPLY + "."));
+        String name = QueueMethods.unique(DIRECT_REPLY + ".");
         replyQueue = name;
         return session.queues()
                 .declare(QueueSpec.named(name)
@@ -121,7 +121,7 @@ final class Consuming {
                 Reason.CONFLICT,
                 opened,
                 () -> Future.failedFuture(ReplyCode.ACCESS_REFUSED.error(
-                        channel.host.describe("queue", channel.host.inside(subscriber.queue)) + " in exclusive use")));
+                        channel.host.describe("queue", subscriber.queue) + " in exclusive use")));
     }
 
     Future<Void> cancel(String tag) {

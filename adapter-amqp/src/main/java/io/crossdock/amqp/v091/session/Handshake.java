@@ -15,6 +15,7 @@ import io.crossdock.amqp.v091.topology.VirtualHosts;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
 import io.crossdock.api.Connection;
+import io.crossdock.api.Login;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -61,6 +62,7 @@ public final class Handshake {
     private final FrameWriter frames;
     private Map<String, @Nullable Object> clientProperties = Map.of();
     private @Nullable MethodType expected = MethodType.CONNECTION_START_OK;
+    private @Nullable Login login;
     private @Nullable Session session;
 
     /** The user, or while logins are off the name that the client gave. */
@@ -109,29 +111,44 @@ public final class Handshake {
             tune(method);
             return Future.succeededFuture();
         }
-        VirtualHost chosen = virtualHosts.require(method.text("virtualHost"));
-        connection.loggedIn();
-        frames.method(0, MethodType.CONNECTION_OPEN_OK.with(""));
-        return Future.succeededFuture(chosen);
+        return enter(method.text("virtualHost"));
     }
 
-    private Future<Session> logIn(Method startOk) {
+    private Client client() {
+        return new Client(AmqpSettings.PROTOCOL, connection.remoteAddress(), connection.remoteAddress());
+    }
+
+    private Future<Login> logIn(Method startOk) {
         clientProperties = startOk.table("properties");
         byte[] password = readCredentials(startOk.text("mechanism"), startOk.bytes("response"));
-        Client client = new Client(AmqpSettings.PROTOCOL, connection.remoteAddress(), connection.remoteAddress());
-        return host.login(connection, client, user, password).andThen(login -> {
-            if (login.succeeded() && !connection.isOpen()) {
-                login.result().close();
-            } else if (login.succeeded()) {
-                session = login.result();
-                session.setClientName(Values.text(clientProperties.get("connection_name")));
-                user = host.loginsRequired() ? session.user() : user;
+        return host.authenticate(connection, client(), user, password).andThen(passed -> {
+            if (passed.succeeded()) {
+                login = passed.result();
                 expected = MethodType.CONNECTION_TUNE_OK;
                 long heartbeatSeconds =
                         Math.min(host.settings().get(AmqpSettings.HEARTBEAT).toSeconds(), 0xffff);
                 frames.method(0, MethodType.CONNECTION_TUNE.with(CHANNEL_MAX, FRAME_MAX, heartbeatSeconds));
             }
         });
+    }
+
+    /** RabbitMQ gives one code for a virtual host that is missing, forbidden or full. */
+    private Future<VirtualHost> enter(String virtualHost) {
+        return requireNonNull(login)
+                .enter(VirtualHosts.namespaceOf(virtualHost), client())
+                .recover(failure -> Future.failedFuture(ReplyCode.NOT_ALLOWED.error("vhost " + Text.quote(virtualHost)
+                        + ": " + Refusal.from(failure).detail())))
+                .compose(entered -> {
+                    if (!connection.isOpen()) {
+                        return entered.close().mapEmpty();
+                    }
+                    session = entered;
+                    entered.setClientName(Values.text(clientProperties.get("connection_name")));
+                    user = host.loginsRequired() ? entered.user() : user;
+                    connection.loggedIn();
+                    frames.method(0, MethodType.CONNECTION_OPEN_OK.with(""));
+                    return Future.succeededFuture(virtualHosts.of(entered.namespace()));
+                });
     }
 
     /** Sets the user, and returns the password. */

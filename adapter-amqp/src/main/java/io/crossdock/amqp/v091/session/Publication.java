@@ -92,7 +92,7 @@ final class Publication {
             properties = properties.withHeaders(Map.of(), Set.of("BCC"));
         }
         int first = (int) Math.min(bodyBytes, FIRST_BODY_BYTES);
-        grow(Original.allocate(channel.host, properties, first));
+        grow(Original.allocate(properties, first));
         filled = original.length - first;
         total = filled + (int) bodyBytes;
     }
@@ -157,7 +157,7 @@ final class Publication {
         if (Consuming.DIRECT_REPLY.equals(properties.text(Field.REPLY_TO))) {
             int bodyBytes = total - Original.properties(original).end();
             properties = properties.with(Field.REPLY_TO, channel.consuming.replyQueue());
-            byte[] replaced = Original.allocate(channel.host, properties, bodyBytes);
+            byte[] replaced = Original.allocate(properties, bodyBytes);
             System.arraycopy(original, total - bodyBytes, replaced, replaced.length - bodyBytes, bodyBytes);
             original = replaced;
         }

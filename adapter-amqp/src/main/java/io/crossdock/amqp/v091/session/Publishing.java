@@ -3,6 +3,7 @@ package io.crossdock.amqp.v091.session;
 import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.amqp.v091.topology.ExchangeMethods;
+import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Message;
@@ -78,7 +79,7 @@ final class Publishing implements Confirmation {
                 || !publication.key.equals(lastKey)
                 || !publication.exchange.equals(lastExchange)
                 || !otherKeys.equals(address.otherKeys())) {
-            address = channel.host.target(publication.exchange, publication.key, otherKeys);
+            address = VirtualHost.target(publication.exchange, publication.key, otherKeys);
             ExchangeMethods.require(channel.session, channel.host, publication.exchange);
             channel.session.checkPublish(address);
             lastAddress = address;

@@ -29,7 +29,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Declares, finds, purges and deletes a channel's queues and streams, which share one namespace. Any other log can be
+ * Declares, finds, purges and deletes a channel's queues and streams, which share one set of names. Any other log can be
  * read and bound as a stream, but does not answer to the methods that declare, purge or delete a queue.
  */
 final class QueueMethods {
@@ -67,15 +67,15 @@ final class QueueMethods {
     /** Null if there is none. Another connection's exclusive queue is refused. */
     @Nullable
     Address find(String name) {
-        String full = host.outside(name);
-        QueueSpec queue = session.queues().find(full);
+
+        QueueSpec queue = session.queues().find(name);
         if (queue == null) {
-            return session.logs().find(full) == null ? null : new Address.Log(full);
+            return session.logs().find(name) == null ? null : new Address.Log(name);
         }
-        if (queue.kind() == QueueSpec.Kind.TEMPORARY && !channel.owner.exclusiveQueues.contains(full)) {
+        if (queue.kind() == QueueSpec.Kind.TEMPORARY && !channel.owner.exclusiveQueues.contains(name)) {
             throw locked(name);
         }
-        return new Address.Queue(full);
+        return new Address.Queue(name);
     }
 
     /** As {@link #find}, for what a client could have declared. */
@@ -122,7 +122,7 @@ final class QueueMethods {
     Future<Method> declare(Method method) {
         String given = method.name("queue");
         if (given.startsWith(Consuming.DIRECT_REPLY)
-                && (given.equals(Consuming.DIRECT_REPLY) || session.queues().find(host.outside(given)) != null)) {
+                && (given.equals(Consuming.DIRECT_REPLY) || session.queues().find(given) != null)) {
             return Future.succeededFuture(MethodType.QUEUE_DECLARE_OK.with(given, 0, 1));
         }
         if (method.flag("passive")) {
@@ -146,14 +146,14 @@ final class QueueMethods {
         }
         // A client that has lost its node declares its exclusive queue again, perhaps before the cluster has noticed.
         return session.queues()
-                .deleteIfOrphaned(host.outside(name))
+                .deleteIfOrphaned(name)
                 .compose(settled -> type.equals("stream")
                         ? declareStream(name, method, arguments)
                         : declareQueue(name, method, arguments));
     }
 
     private Future<Method> declareStream(String name, Method method, Arguments arguments) {
-        Address address = new Address.Log(host.outside(name));
+        Address address = new Address.Log(name);
         if (find(name) instanceof Address.Queue) {
             Declaration.requireSame("x-queue-type", "stream", "a queue", host.describe("queue", name));
         }
@@ -173,8 +173,8 @@ final class QueueMethods {
     }
 
     private Future<Method> declareQueue(String name, Method method, Arguments arguments) {
-        QueueArguments settings = new QueueArguments(arguments, host);
-        Address address = new Address.Queue(host.outside(name));
+        QueueArguments settings = new QueueArguments(arguments);
+        Address address = new Address.Queue(name);
         if (findDeclared(name) instanceof Address.Log) {
             Declaration.requireSame(
                     "x-queue-type", QueueArguments.type(arguments), "stream", host.describe("queue", name));
@@ -208,7 +208,7 @@ final class QueueMethods {
 
     /** A queue that another protocol made takes the arguments for which it has no setting of its own. */
     private Future<Void> redeclare(QueueSpec existing, Method method, QueueArguments settings) {
-        String name = host.inside(existing.name());
+        String name = existing.name();
         if (method.flag("exclusive") != (existing.kind() == QueueSpec.Kind.TEMPORARY)) {
             throw locked(name);
         }
@@ -239,7 +239,7 @@ final class QueueMethods {
     }
 
     private Future<Method> describe(Address address) {
-        lastDeclared = host.inside(address.name());
+        lastDeclared = address.name();
         return count(address)
                 .map(counts -> MethodType.QUEUE_DECLARE_OK.with(lastDeclared, counts.messages(), counts.consumers()));
     }

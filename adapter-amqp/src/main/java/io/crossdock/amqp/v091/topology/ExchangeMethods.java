@@ -30,7 +30,7 @@ public record ExchangeMethods(Session session, VirtualHost host) {
     private static final Declaration STANDARD = new Declaration(true, false, new byte[0]);
 
     public static ExchangeSpec require(Session session, VirtualHost host, String name) {
-        ExchangeSpec exchange = session.exchanges().find(host.coreName(name));
+        ExchangeSpec exchange = session.exchanges().find(VirtualHost.coreName(name));
         if (exchange == null) {
             throw ReplyCode.NOT_FOUND.error("no " + host.describe("exchange", name));
         }
@@ -86,10 +86,10 @@ public record ExchangeMethods(Session session, VirtualHost host) {
         Arguments arguments = new Arguments(declared.arguments());
         String alternate = arguments.text(ALTERNATE);
         return new ExchangeSpec(
-                host.coreName(name),
+                VirtualHost.coreName(name),
                 matching(type, arguments),
-                host.mounts().get(host.coreName(name)),
-                alternate == null ? null : host.coreName(alternate),
+                host.mounts().get(VirtualHost.coreName(name)),
+                alternate == null ? null : VirtualHost.coreName(alternate),
                 internal,
                 declared.autoDelete(),
                 declared.attribute());
@@ -116,7 +116,7 @@ public record ExchangeMethods(Session session, VirtualHost host) {
     public Future<?> delete(Method method) {
         String name = notDefault(method.name("exchange"));
         requireUnreserved(name);
-        return session.exchanges().delete(host.coreName(name), method.flag("ifUnused"));
+        return session.exchanges().delete(VirtualHost.coreName(name), method.flag("ifUnused"));
     }
 
     public Future<?> bindExchange(Method method, boolean present) {
@@ -124,13 +124,13 @@ public record ExchangeMethods(Session session, VirtualHost host) {
         if (present) {
             require(session, host, destination);
         }
-        return bind(method, Address.Exchange.named(host.coreName(destination)), method.text("key"), present);
+        return bind(method, Address.Exchange.named(VirtualHost.coreName(destination)), method.text("key"), present);
     }
 
     public Future<?> bind(Method method, Address destination, String key, boolean present) {
         String exchange = notDefault(method.name("exchange"));
         ExchangeSpec source =
-                present ? require(session, host, exchange) : session.exchanges().find(host.coreName(exchange));
+                present ? require(session, host, exchange) : session.exchanges().find(VirtualHost.coreName(exchange));
         if (source == null) {
             return Future.succeededFuture();
         }

@@ -33,7 +33,7 @@ public final class QueueArguments {
     private final Arguments arguments;
     private Settings settings = Settings.NONE;
 
-    public QueueArguments(Arguments arguments, VirtualHost host) {
+    public QueueArguments(Arguments arguments) {
         this.arguments = arguments;
         // A time to live of zero means none to core, so RabbitMQ's zero becomes one millisecond.
         set(
@@ -52,7 +52,7 @@ public final class QueueArguments {
         if (arguments.flag("x-single-active-consumer")) {
             settings = settings.with(QueueSettings.SINGLE_ACTIVE_CONSUMER, true);
         }
-        readDeadLettering(host);
+        readDeadLettering();
         readLimits();
     }
 
@@ -60,13 +60,13 @@ public final class QueueArguments {
         return arguments.choice("x-queue-type", "classic", "quorum", "stream");
     }
 
-    private void readDeadLettering(VirtualHost host) {
+    private void readDeadLettering() {
         String exchange = arguments.text("x-dead-letter-exchange");
         String key = arguments.text("x-dead-letter-routing-key");
         if (key != null && exchange == null) {
             throw arguments.invalid("x-dead-letter-routing-key", "given together with x-dead-letter-exchange");
         }
-        set(QueueSettings.DEAD_LETTER_EXCHANGE, exchange, host::coreName);
+        set(QueueSettings.DEAD_LETTER_EXCHANGE, exchange, VirtualHost::coreName);
         set(QueueSettings.DEAD_LETTER_EXPIRED, exchange, any -> true);
         set(QueueSettings.DEAD_LETTER_KEY, key, same -> same);
     }

@@ -1,12 +1,14 @@
 package io.crossdock.amqp.v091.topology;
 
-import io.crossdock.amqp.v091.codec.ReplyCode;
+import io.crossdock.amqp.config.AmqpSettings;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.ExchangeSpec.Matching;
 import io.crossdock.api.Exchanges;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
 import io.vertx.core.Future;
@@ -15,21 +17,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The virtual hosts and mounts that the settings define. Immutable. */
+/** Maps virtual hosts onto namespaces, and gives each its mounts and its standard exchanges. Immutable. */
 public final class VirtualHosts {
     private static final Logger LOG = LoggerFactory.getLogger(VirtualHosts.class);
-    private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_-]{1,100}");
 
-    private final Map<String, VirtualHost> byName = new HashMap<>();
     private final Map<String, String> mounts = new TreeMap<>();
+    private final List<String> declared;
+    private final String usual;
 
-    public VirtualHosts(List<String> names, List<String> mountRules) {
-        for (String rule : mountRules) {
+    /** Throws a refusal for a mistake in the settings. */
+    public VirtualHosts(Settings settings) {
+        usual = settings.get(AmqpSettings.LISTENER.namespace());
+        for (String rule : settings.get(AmqpSettings.MOUNTS)) {
             String[] parts = rule.split("=", 2);
             if (parts.length < 2
                     || parts[0].isEmpty()
@@ -39,33 +43,37 @@ public final class VirtualHosts {
             }
             mounts.put(parts[0], parts[1]);
         }
-        byName.put("", new VirtualHost("", "", mounts));
-        for (String given : names) {
-            String name = bare(given);
-            if (!name.isEmpty() && (!NAME.matcher(name).matches() || name.equals("amq"))) {
-                throw Refusal.invalid("amqp.virtualHosts: " + Text.quote(given)
-                        + " must be up to 100 letters, digits, '_' or '-', and not 'amq'");
+        try {
+            declared = settings.get(AmqpSettings.VIRTUAL_HOSTS).stream()
+                    .flatMap(given -> Stream.ofNullable(namespaceOf(given)))
+                    .map(Namespace::checkName)
+                    .toList();
+        } catch (Refusal mistake) {
+            throw mistake.within(AmqpSettings.VIRTUAL_HOSTS.key());
+        }
+    }
+
+    /** Clients disagree on whether the slash of a URL belongs to the name. Null for {@code /}, which names none. */
+    public static @Nullable String namespaceOf(String virtualHost) {
+        String name = virtualHost.startsWith("/") ? virtualHost.substring(1) : virtualHost;
+        return name.isEmpty() ? null : name;
+    }
+
+    /** The namespaces of {@code amqp.virtualHosts}. */
+    public List<String> declared() {
+        return declared;
+    }
+
+    /** A mount holds in the listener's namespace. One that is written {@code NAMESPACE.EXCHANGE} holds in that other one. */
+    public VirtualHost of(String namespace) {
+        String start = namespace.equals(usual) ? "" : namespace + ".";
+        Map<String, String> own = new TreeMap<>();
+        mounts.forEach((exchange, topic) -> {
+            if (exchange.startsWith(start)) {
+                own.put(exchange.substring(start.length()), topic);
             }
-            byName.putIfAbsent(name, new VirtualHost(name, name + ".", mounts));
-        }
-    }
-
-    /** Clients disagree on whether the slash of a URL belongs to the name. */
-    private static String bare(String name) {
-        return name.startsWith("/") ? name.substring(1) : name;
-    }
-
-    public VirtualHost require(String name) {
-        VirtualHost host = byName.get(bare(name));
-        if (host == null) {
-            throw ReplyCode.NOT_ALLOWED.error("vhost " + Text.quote(name) + " not found; add it to amqp.virtualHosts");
-        }
-        return host;
-    }
-
-    /** The virtual host to which a name in core belongs. */
-    public VirtualHost of(String name) {
-        return byName.getOrDefault(name.substring(0, Math.max(0, name.indexOf('.'))), require(""));
+        });
+        return new VirtualHost(namespace, own);
     }
 
     /**
@@ -74,6 +82,7 @@ public final class VirtualHosts {
      */
     public Future<Void> prepare(Session system, boolean alone) {
         Exchanges exchanges = system.exchanges();
+        Map<String, String> mounted = of(system.namespace()).mounts();
         Map<String, ExchangeSpec> wanted = new HashMap<>();
         List<Future<?>> changes = new ArrayList<>();
         for (QueueSpec queue : system.queues().list()) {
@@ -85,12 +94,10 @@ public final class VirtualHosts {
             if (alone && Declaration.isTransient(exchange.attribute())) {
                 changes.add(exchanges.delete(exchange.name(), false));
             } else if (exchange.matching() != Matching.NAME) {
-                wanted.put(exchange.name(), exchange.withPrefix(mounts.get(exchange.name())));
+                wanted.put(exchange.name(), exchange.withPrefix(mounted.get(exchange.name())));
             }
         }
-        byName.values().stream()
-                .flatMap(this::standardExchanges)
-                .forEach(exchange -> wanted.put(exchange.name(), exchange));
+        standardExchanges(mounted).forEach(exchange -> wanted.put(exchange.name(), exchange));
         wanted.values().stream()
                 .filter(exchange -> !exchange.equals(exchanges.find(exchange.name())))
                 .forEach(exchange -> changes.add(exchanges.define(exchange)));
@@ -100,18 +107,17 @@ public final class VirtualHosts {
                 .mapEmpty();
     }
 
-    private Stream<ExchangeSpec> standardExchanges(VirtualHost host) {
-        return Stream.of(
-                ExchangeSpec.of(host.defaultExchange(), Matching.NAME).withPrefix(host.prefix()),
-                ExchangeSpec.of(host.outside(VirtualHost.TOPIC_EXCHANGE), Matching.TOPIC)
-                        .withPrefix(host.name()),
-                mountable(host.outside("amq.direct"), Matching.EXACT),
-                mountable(host.outside("amq.fanout"), Matching.ALL),
-                mountable(host.outside("amq.headers"), Matching.HEADERS),
-                mountable(host.outside("amq.match"), Matching.HEADERS));
-    }
-
-    private ExchangeSpec mountable(String name, Matching matching) {
-        return ExchangeSpec.of(name, matching).withPrefix(mounts.get(name));
+    private static Stream<ExchangeSpec> standardExchanges(Map<String, String> mounted) {
+        return Stream.concat(
+                Stream.of(
+                        ExchangeSpec.of(ExchangeSpec.BY_NAME, Matching.NAME).withPrefix(""),
+                        ExchangeSpec.of(VirtualHost.TOPIC_EXCHANGE, Matching.TOPIC)
+                                .withPrefix("")),
+                Stream.of(
+                                ExchangeSpec.of("amq.direct", Matching.EXACT),
+                                ExchangeSpec.of("amq.fanout", Matching.ALL),
+                                ExchangeSpec.of("amq.headers", Matching.HEADERS),
+                                ExchangeSpec.of("amq.match", Matching.HEADERS))
+                        .map(exchange -> exchange.withPrefix(mounted.get(exchange.name()))));
     }
 }

@@ -3,6 +3,7 @@ package io.crossdock.amqp.v10.session;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.amqp.config.AmqpSettings;
+import io.crossdock.amqp.v091.topology.VirtualHosts;
 import io.crossdock.amqp.v10.codec.Capabilities;
 import io.crossdock.amqp.v10.codec.EnginePort;
 import io.crossdock.amqp.v10.codec.Errors;
@@ -14,6 +15,7 @@ import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Limits;
+import io.crossdock.api.Login;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -55,9 +57,12 @@ final class AmqpConnection implements ConnectionHandler {
     private static final Symbol SOLE_CONNECTION = Symbol.valueOf("sole-connection-for-container");
     private static final Symbol PRODUCT = Symbol.valueOf("product");
 
+    /** How RabbitMQ's clients name a virtual host. */
+    private static final String VHOST = "vhost:";
+
     private final Shared shared;
     private final Connection transport;
-    private final Session login;
+    private final Login login;
     private final FrameReader reader = new FrameReader(FrameReader.AMQP_FRAME, CodecFactory.getDecoder());
     private final FrameWriter writer;
     private final EnginePort port;
@@ -72,7 +77,7 @@ final class AmqpConnection implements ConnectionHandler {
     private boolean closed;
     private @Nullable Future<Void> released;
 
-    AmqpConnection(Shared shared, Connection transport, Session login) {
+    AmqpConnection(Shared shared, Connection transport, Login login) {
         this.shared = shared;
         this.transport = transport;
         this.login = login;
@@ -148,16 +153,30 @@ final class AmqpConnection implements ConnectionHandler {
                     AmqpError.INVALID_FIELD, "idle-time-out must be at least " + MIN_CLIENT_IDLE_MILLIS + " ms");
         }
         String clientId = Objects.requireNonNullElse(open.getContainerId(), "");
-        login.setClientName(clientId);
-        Session broker = shared.host()
-                .actFor(
-                        transport,
-                        login.principal(),
-                        new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
+        String hostname = Objects.requireNonNullElse(open.getHostname(), "");
+        String namespace =
+                hostname.startsWith(VHOST) ? VirtualHosts.namespaceOf(hostname.substring(VHOST.length())) : null;
+        Future<Session> entered =
+                login.enter(namespace, new Client(AmqpSettings.PROTOCOL, clientId, transport.remoteAddress()));
+        // A connection that closes meanwhile has no session to release.
+        entered.onSuccess(broker -> {
+            if (closed) {
+                broker.close();
+            } else {
+                guarded(() -> opened(open, clientId, broker));
+            }
+        });
+        await(entered, result -> {
+            if (result.failed()) {
+                close(CloseReason.of(Refusal.from(result.cause())), Errors.of(result.cause()));
+            }
+        });
+    }
+
+    private void opened(Open open, String clientId, Session broker) {
         boolean jms = open.getProperties() != null
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
-        // The login's session closes the connection on a revocation, so this session need do nothing.
-        broker.onRevoked(why -> {});
+
         if (jms) {
             broker.createQueuesWith(JmsNames.QUEUE_SETTINGS);
         }

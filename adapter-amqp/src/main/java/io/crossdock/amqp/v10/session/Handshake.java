@@ -10,9 +10,9 @@ import io.crossdock.api.Client;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
+import io.crossdock.api.Login;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Session;
 import io.crossdock.api.kit.PlainLogin;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
@@ -53,8 +53,7 @@ public final class Handshake implements ConnectionHandler {
     private final FrameReader reader = new FrameReader(FrameReader.SASL_FRAME, CodecFactory.getSaslDecoder());
     private final FrameWriter writer;
     private Awaiting awaiting = Awaiting.FIRST_HEADER;
-    /** Counts as the user's connection, and ends it if the user loses a right. */
-    private @Nullable Session login;
+    private @Nullable Login login;
 
     private ConnectionHandler next = new Unopened();
 
@@ -112,9 +111,6 @@ public final class Handshake implements ConnectionHandler {
     @Override
     public void closed(String reason) {
         next.closed(reason);
-        if (login != null) {
-            login.close();
-        }
     }
 
     /** Returns whether it consumed anything. */
@@ -189,13 +185,10 @@ public final class Handshake implements ConnectionHandler {
         awaiting = Awaiting.LOGIN;
         connection.pauseReading(true);
         Client client = new Client(AmqpSettings.PROTOCOL, "", connection.remoteAddress());
-        // The client's id comes later, in its open frame, and the session that serves it is opened then.
+        // The client's id and its namespace come later, in its open frame, and its session is opened then.
         shared.host()
-                .login(connection, client, name, password)
-                .compose(session -> {
-                    login = session;
-                    return connection.isOpen() ? Future.<Void>succeededFuture() : session.close();
-                })
+                .authenticate(connection, client, name, password)
+                .andThen(passed -> login = passed.result())
                 .onComplete(result -> connection.loop().execute(() -> {
                     if (result.failed()) {
                         refused.handle(Refusal.from(result.cause()));

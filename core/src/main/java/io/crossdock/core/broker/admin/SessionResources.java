@@ -34,6 +34,9 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
     public Future<Boolean> define(String kindName, String name, Map<String, ?> fields) {
         Loop loop = session.loop();
         return on(kindName, kind -> {
+            if (kind.opensConnections()) {
+                session.rights().checkBrokerAdmin();
+            }
             Future<Settings> read =
                     Calls.offLoop(loop, background.executor(loop), () -> new ResourceSection(kind).read(name, fields));
             return read.compose(given -> {

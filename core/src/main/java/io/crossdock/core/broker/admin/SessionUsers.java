@@ -2,10 +2,6 @@ package io.crossdock.core.broker.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.crossdock.api.Address;
-import io.crossdock.api.ExchangeBinding;
-import io.crossdock.api.HomeTopic;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -15,19 +11,14 @@ import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
 import io.crossdock.core.broker.publish.Routing;
-import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Hashing;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
-import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.engine.catalog.Account;
 import io.crossdock.core.engine.catalog.AccountChange;
 import io.crossdock.core.engine.catalog.Accounts;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
-import io.crossdock.core.engine.catalog.LogDefinition;
-import io.crossdock.core.engine.catalog.Owner;
-import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.Comparator;
@@ -42,8 +33,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks a session's right to users and roles, and keeps an administrator among them. */
-public record SessionUsers(
-        Definitions definitions, Permissions permissions, OpenSessions sessions, Routing routing, ClientSession session)
+public record SessionUsers(Definitions definitions, Permissions permissions, Routing routing, ClientSession session)
         implements Users {
     private static final Logger LOG = LoggerFactory.getLogger(SessionUsers.class);
 
@@ -73,14 +63,17 @@ public record SessionUsers(
     }
 
     @Override
-    public Future<Boolean> define(UserSpec spec, @Nullable Password password) {
+    public Future<Boolean> define(UserSpec given, @Nullable Password password) {
         return Calls.attempt(() -> {
             checkAdmin();
+            UserSpec spec = scope().place(given);
+            scope().checkMayDefine(spec);
             checkStored(spec.name());
             Settings.parse(spec.limits().values(), UserSettings.all());
             boolean isNew = accounts().user(spec.name()) == null;
-            String what =
-                    spec.name() + ", with the roles " + spec.roles() + (password == null ? "" : " and a password");
+            String what = spec.name() + ", with the roles " + spec.roles()
+                    + (spec.namespaces().isEmpty() ? "" : " and " + spec.namespaces())
+                    + (password == null ? "" : " and a password");
             return hash(spec.name(), password)
                     .compose(hash -> change("user-defined", what, () -> definition(spec, hash)))
                     .map(isNew);
@@ -90,7 +83,8 @@ public record SessionUsers(
     private Optional<AccountChange> definition(UserSpec spec, Optional<PasswordHash> hash) {
         Account old = accounts().user(spec.name());
         Account next = new Account(spec, hash.orElse(old == null ? null : old.password()));
-        spec.roles().forEach(this::requireRole);
+        scope().checkMayDefine(spec);
+        scope().checkRoles(spec);
         if (!canManage(next)
                 && (old == null ? !accounts().hasUsers() : old.spec().isAdmin())) {
             requireAnotherAdmin(spec.name());
@@ -115,6 +109,7 @@ public record SessionUsers(
     public Future<Void> delete(String name) {
         return Calls.attempt(() -> {
             checkAdmin();
+            scope().checkMayDelete(name);
             checkStored(name);
             List<String> fed = feeds(name);
             return change("user-deleted", name, () -> {
@@ -122,6 +117,7 @@ public record SessionUsers(
                         if (old == null) {
                             throw missing("user", name);
                         }
+                        scope().checkMayDelete(name);
                         if (old.spec().isAdmin() || accounts().users().size() == 1) {
                             requireAnotherAdmin(name);
                         }
@@ -141,35 +137,10 @@ public record SessionUsers(
     @Override
     public List<String> feeds(String name) {
         checkMonitor();
-        Set<String> fed = new TreeSet<>();
-        for (QueueDefinition queue : definitions.catalog().queues()) {
-            if (queue.owner().user().equals(name)
-                    && !queue.spec().subscriptions().isEmpty()
-                    && (queue.spec().kind() == QueueSpec.Kind.ORDINARY || Access.isShared(queue))) {
-                fed.add(new Address.Queue(queue.name()).toString());
-            }
-        }
-        for (LogDefinition log : definitions.catalog().logs()) {
-            boolean owns = log.owner().user().equals(name);
-            if (owns && (!log.spec().subscriptions().isEmpty() || HomeTopic.captures(log.spec()))) {
-                fed.add(new Address.Log(log.name()).toString());
-            }
-            if (owns && HomeTopic.publishes(log.spec())) {
-                fed.add(HomeTopic.of(log.name()).toString());
-            }
-        }
-        for (ExchangeBinding binding : definitions.catalog().exchanges().allBindings()) {
-            Owner owner = definitions.catalog().exchanges().ownerOf(binding);
-            QueueDefinition queue = binding.destination() instanceof Address.Queue to
-                    ? definitions.catalog().queue(to.name())
-                    : null;
-            if (owner != null
-                    && owner.user().equals(name)
-                    && (queue == null || queue.spec().kind() != QueueSpec.Kind.TEMPORARY)) {
-                fed.add(binding.destination().toString());
-            }
-        }
-        return List.copyOf(fed);
+        Stream<Catalog> where = catalog().isDefault() ? catalog().broker().namespaces().stream() : Stream.of(catalog());
+        return where.flatMap(each -> Feeds.of(each, name).stream()
+                        .map(address -> each == catalog() ? address : address + " in " + each.name()))
+                .toList();
     }
 
     /** A certificate does not count as a way in, since nothing shows that anyone holds one. */
@@ -182,7 +153,7 @@ public record SessionUsers(
      * The broker's own session is exempt, since whoever edits the configuration file can always add an administrator.
      */
     private void requireAnotherAdmin(String name) {
-        if (!isSystem()
+        if (!session.isSystem()
                 && !permissions.hasOutsideAdmin()
                 && accounts().users().stream()
                         .noneMatch(other ->
@@ -199,24 +170,16 @@ public record SessionUsers(
         }
     }
 
-    private void requireRole(String name) {
-        if (!RoleSpec.isBuiltIn(name) && accounts().role(name) == null) {
-            Stream<String> defined = accounts().roles().stream().map(RoleSpec::name);
-            throw Refusal.invalid("roles: there is no role " + Text.quote(name)
-                    + Settings.hint(name, Stream.concat(Stream.of(RoleSpec.ADMIN, RoleSpec.MONITOR), defined)));
-        }
-    }
-
     @Override
     public @Nullable Status find(String name) {
         checkMonitor();
         Account account = permissions.account(name);
-        return account == null
+        return account == null || !scope().has(account.spec())
                 ? null
                 : new Status(
-                        account.spec(),
+                        scope().shown(account.spec()),
                         account.password() != null || account.spec().source() == UserSpec.Source.SETTINGS,
-                        sessions.usage.connections(name));
+                        session.host().node().usage.connections(name));
     }
 
     @Override
@@ -230,11 +193,11 @@ public record SessionUsers(
     public Future<Boolean> defineRole(RoleSpec spec) {
         return Calls.attempt(() -> {
             checkAdmin();
-            boolean isNew = accounts().role(spec.name()) == null;
+            boolean isNew = catalog().roles().find(spec.name()) == null;
             String what = spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage "
                     + spec.manage() + ", deny " + spec.deny();
             Supplier<Optional<AccountChange>> definition =
-                    () -> spec.equals(accounts().role(spec.name()))
+                    () -> spec.equals(catalog().roles().find(spec.name()))
                             ? Optional.empty()
                             : Optional.of(new AccountChange.RoleDefined(spec));
             return revokeIfUndefined(spec.name())
@@ -248,7 +211,7 @@ public record SessionUsers(
         return Calls.attempt(() -> {
             checkAdmin();
             return change("role-deleted", name, () -> {
-                        if (accounts().role(name) == null) {
+                        if (catalog().roles().find(name) == null) {
                             throw RoleSpec.isBuiltIn(name)
                                     ? Refusal.invalid("the role " + name + " is built in")
                                     : missing("role", name);
@@ -262,33 +225,39 @@ public record SessionUsers(
     /** Defining a role also does this first, since a crash may have left holders of a deleted role of that name. */
     private Future<Void> revokeIfUndefined(String role) {
         return change("role-revoked", role + ", from all its holders", () -> {
-            boolean held = accounts().users().stream()
-                    .anyMatch(user -> user.spec().roles().contains(role));
-            return held && accounts().role(role) == null
-                    ? Optional.of(new AccountChange.RoleRevoked(role))
-                    : Optional.empty();
+            boolean dangles = accounts().users().stream()
+                    .map(Account::spec)
+                    .anyMatch(user -> user.everywhere()
+                            .filter(where -> user.rolesIn(where).contains(role))
+                            .map(catalog().broker()::namespace)
+                            .anyMatch(where -> where != null && where.role(role) == null));
+            return dangles ? Optional.of(new AccountChange.RoleRevoked(role)) : Optional.empty();
         });
     }
 
     @Override
     public List<RoleSpec> roles() {
         checkMonitor();
-        return accounts().roles().stream()
+        return catalog().roles().all().stream()
                 .sorted(Comparator.comparing(RoleSpec::name))
                 .toList();
     }
 
     private Future<Void> change(String event, String detail, Supplier<Optional<AccountChange>> decide) {
-        return definitions.changeAccounts(session.loop(), decide).compose(changed -> {
+        return definitions.changeBroker(session.loop(), decide::get).compose(changed -> {
             if (changed) {
-                Audit.record(event, session.user(), session.client(), detail);
+                session.audit(event, detail);
             }
             return routing.catchUp(session.loop());
         });
     }
 
-    private boolean isSystem() {
-        return session.principal().equals(Permissions.SYSTEM);
+    private UserScope scope() {
+        return new UserScope(catalog(), permissions, session.rights());
+    }
+
+    private Catalog catalog() {
+        return definitions.catalog();
     }
 
     private Accounts accounts() {

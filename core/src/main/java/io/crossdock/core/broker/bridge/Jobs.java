@@ -27,17 +27,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The kinds of resources that a node serves. It keeps a job running for each definition whose name is on a shard that this
+ * The resources of one namespace on one node. It keeps a job running for each definition whose name is on a shard that this
  * node owns, and announces how each is doing, so that any node can tell.
  */
 public final class Jobs {
     private static final long ANNOUNCE_DELAY_MILLIS = 500;
-    private static final String FACT_PREFIX = "jobs/";
 
     /** A definition whose job sends a queue's messages away. */
     public record Reader(String kind, String name, String queue) {}
@@ -52,7 +50,8 @@ public final class Jobs {
     private final Catalog catalog;
     private final Cluster cluster;
     private final Loop loop;
-    private final Map<String, ResourceKind> kinds = new ConcurrentSkipListMap<>();
+    private final Map<String, ResourceKind> kinds;
+    private final String factPrefix;
     private final Runnable watcher;
 
     // These belong to the loop.
@@ -62,16 +61,15 @@ public final class Jobs {
     private final Set<Integer> owned = new HashSet<>();
     private @Nullable AdapterHost host;
 
-    public Jobs(Catalog catalog, Cluster cluster, Loop loop, Budget budget) {
+    /** The kinds are by name, and are those of all namespaces. */
+    public Jobs(Catalog catalog, Map<String, ResourceKind> kinds, Cluster cluster, Loop loop, Budget budget) {
+        this.kinds = kinds;
+        factPrefix = "jobs/" + catalog.id() + "/";
         this.budget = budget;
         this.catalog = catalog;
         this.cluster = cluster;
         this.loop = loop;
         this.watcher = () -> loop.execute(this::reconcile);
-    }
-
-    public void serve(ResourceKind kind) {
-        kinds.put(kind.name(), kind);
     }
 
     public ResourceKind kind(String name) {
@@ -160,7 +158,9 @@ public final class Jobs {
                         if (!owns(key)) {
                             return null;
                         }
-                        String site = requireNonNull(Site.of(catalog)).id();
+                        // To a bridge, another namespace of this broker is another site.
+                        String site =
+                                requireNonNull(Site.of(catalog)).id() + (catalog.isDefault() ? "" : "-" + catalog.id());
                         var earlier = stopping.getOrDefault(key, Future.succeededFuture());
                         return new RunningJob(served, budget, site, kind, name, settings, earlier, () -> changed(key));
                     }));
@@ -172,7 +172,7 @@ public final class Jobs {
             loop.schedule(ANNOUNCE_DELAY_MILLIS, () -> {
                 unannounced.remove(key);
                 RunningJob job = running.get(key);
-                cluster.announce(FACT_PREFIX + key, job == null ? "" : heading(job.settings) + print(job.status()));
+                cluster.announce(factPrefix + key, job == null ? "" : heading(job.settings) + print(job.status()));
             });
         }
     }
@@ -193,7 +193,7 @@ public final class Jobs {
             RunningJob job = running.get(key);
             String told = cluster.facts()
                     .getOrDefault(cluster.ownerOf(cluster.shardOf(key)), Map.of())
-                    .getOrDefault(FACT_PREFIX + key, "");
+                    .getOrDefault(factPrefix + key, "");
             String heading = heading(catalog.resources().find(kind, name));
             Map<String, Object> status = job != null
                     ? job.status()

@@ -77,6 +77,12 @@ public final class BrokerSettings {
             "limits.queueDiskPercent", 25, 1, 100, "A queue's share of the disk, past which its producers wait.");
     public static final Setting<Long> QUEUE_DISK_BYTES = GROUP.size(
             "limits.queueDiskBytes", "0", "A cap on that share, for a disk that holds other things too; 0 means none.");
+    public static final Setting<Integer> NAMESPACE_PERCENT = GROUP.integer(
+            "limits.namespacePercent",
+            50,
+            1,
+            100,
+            "The part of the disk and of the memory budget for each namespace but default, unless it sets its own quota.");
     public static final Setting<Long> MIN_FREE_DISK =
             GROUP.size("limits.minFreeDisk", "256MiB", "Free disk below which all publishing waits.");
 

@@ -86,8 +86,8 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         if (replaced == null) {
             session.subscriptionChecks().oneMore();
         }
-        session.budget()
-                .definitions
+        session.host()
+                .definitionMemory()
                 .take("subscription", heapBytes(binding) - (replaced == null ? 0 : heapBytes(replaced)));
         // Most subscribers have one subscription, for which an immutable map is far smaller.
         if (bindings.isEmpty()) {
@@ -109,7 +109,7 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         Binding removed = changeable().remove(id);
         if (removed != null) {
             routing.changeLive(List.of(removed), List.of());
-            session.budget().definitions.add(-heapBytes(removed));
+            session.host().definitionMemory().add(-heapBytes(removed));
         }
         return removed != null;
     }
@@ -224,7 +224,7 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         long heldBytes = bindings.values().stream()
                 .mapToLong(LiveSubscriptions::heapBytes)
                 .sum();
-        session.budget().definitions.add(-heldBytes);
+        session.host().definitionMemory().add(-heldBytes);
         bindings = Map.of();
         session.forget(this);
         pauseReplay(false);

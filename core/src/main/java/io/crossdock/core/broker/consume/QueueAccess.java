@@ -73,7 +73,7 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
             throw session.rights().forbidden("receive all that " + Text.quote(queue.name()) + " takes");
         }
         if (session.rights().isAdmin()
-                || !queue.owner().user().equals(session.principal())
+                || !queue.owner().user().equals(session.actor())
                 || !queue.owner().clientId().equals(session.client().id())) {
             session.subscriptionChecks().filter(filter);
         }
@@ -89,7 +89,7 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
     }
 
     void checkForwards(QueueDefinition queue) {
-        if (!session.rights().isAdmin() && !queue.owner().user().equals(session.principal())) {
+        if (!session.rights().isAdmin() && !queue.owner().user().equals(session.actor())) {
             throw session.rights()
                     .forbidden("change the dead-letter exchange of another user's queue; define the queue anew");
         }
@@ -112,7 +112,7 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
     /** Whether the router would withhold from the queue what this session may have, or let in what it is denied. */
     boolean needsNewOwner(QueueDefinition queue, List<Subscription> wanted) {
         if (!permissions.loginsRequired()
-                || (queue.owner().user().equals(session.principal())
+                || (queue.owner().user().equals(session.actor())
                         && queue.owner().clientId().equals(session.client().id()))) {
             return false;
         }

@@ -50,7 +50,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
         this.session = session;
         this.receiver = receiver;
         window = new DeliveryWindow(
-                session.budget(),
+                session.host().budget(),
                 session.account(),
                 FIRST_WINDOW_BYTES,
                 sizeBytes -> tell(new QueueCommand.Grant(queueId, id, 0, sizeBytes)));
@@ -59,7 +59,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
     Future<Consumer> attach(ConsumerOptions options) {
         session.keep(this);
         try {
-            session.budget().definitions.take("consumer", HEAP_BYTES);
+            session.host().definitionMemory().take("consumer", HEAP_BYTES);
         } catch (Refusal full) {
             session.forget(this);
             throw full;
@@ -165,7 +165,7 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
         window.close();
         if (charged) {
             charged = false;
-            session.budget().definitions.add(-HEAP_BYTES);
+            session.host().definitionMemory().add(-HEAP_BYTES);
         }
     }
 }

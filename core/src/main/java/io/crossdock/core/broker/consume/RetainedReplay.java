@@ -10,6 +10,7 @@ import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.Background;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Peers;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.BoundedRead;
@@ -28,9 +29,12 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/** Reads the retained messages that a subscription matches, a page at a time from each shard. */
-public record RetainedReplay(Shards shards, Permissions permissions, Peers peers, Background background) {
+/** Reads the retained messages that a subscription matches, a page at a time from each shard. Those that a share shows
+ * are read where they are, so they come and go with the share. */
+public record RetainedReplay(
+        Catalog catalog, Shards shards, Permissions permissions, Peers peers, Background background) {
     private static final long MAX_PAGE_BYTES = 4 << 20;
     private static final long PAGE_MEMORY_BYTES = 512 << 10;
 
@@ -53,23 +57,34 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
         Selector selector = Selector.parseStored(subscription.selector());
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
                 && permissions.isReplayable(topic)
+                && (!catalog.shares().any() || subscription.filter().matches(topic))
                 && receivers.stream().noneMatch(receiver -> permissions.withholds(receiver, topic))
                 && (selector == null || selector.matches(message, 0));
-        Function<RetainedPage, Future<Boolean>> take =
-                page -> taker.apply(page.messages().stream().filter(wanted).toList());
-        return peers.subscribed(loop).compose(everywhere -> readAll(loop, memory, subscription.filter(), "", take));
+        Function<RetainedSource, Future<?>> replay = source -> readAll(
+                loop,
+                memory,
+                source.namespace().id(),
+                source.filter(),
+                "",
+                page -> taker.apply(page.messages().stream()
+                        .flatMap(message -> Stream.ofNullable(source.shown(message, permissions::isReplayable)))
+                        .filter(wanted)
+                        .toList()));
+        return peers.subscribed(loop)
+                .compose(everywhere -> Calls.forEach(RetainedSource.all(catalog, subscription.filter()), replay));
     }
 
     /** Pages through every shard, each until it ends or the taker answers false. */
     private Future<Void> readAll(
             Loop loop,
             OutputShare memory,
+            long namespace,
             TopicFilter filter,
             String afterTopic,
             Function<RetainedPage, Future<Boolean>> taker) {
         return Calls.forEach(shards.all(), shard -> {
             String[] after = {afterTopic};
-            return Calls.repeat(() -> read(shard, loop, memory, filter, after[0], page -> {
+            return Calls.repeat(() -> read(shard, loop, memory, namespace, filter, after[0], page -> {
                 after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
                 return taker.apply(page).map(more -> more && page.lastTopic() != null);
             }));
@@ -81,11 +96,12 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
             ShardHandle shard,
             Loop loop,
             OutputShare memory,
+            long namespace,
             TopicFilter filter,
             String afterTopic,
             Function<RetainedPage, Future<Boolean>> taker) {
-        IntFunction<Future<RetainedPage>> ask =
-                memoryBytes -> shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes));
+        IntFunction<Future<RetainedPage>> ask = memoryBytes ->
+                shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes, namespace));
         return BoundedRead.run(memory, PAGE_MEMORY_BYTES, ask).compose(read -> {
             List<Message> messages = read.value().messages();
             read.memory()
@@ -101,26 +117,27 @@ public record RetainedReplay(Shards shards, Permissions permissions, Peers peers
         long[] sizeBytes = {0};
         // No topic at or past one that was dropped to make room may be shown, or the next page would skip that one.
         String[] cutAt = {""};
-        Future<Void> read = readAll(session.loop(), session.account().output(), filter, afterTopic, page -> {
-            long beforeBytes = sizeBytes[0];
-            for (Message message : page.messages()) {
-                String topic = message.address().name();
-                if (permissions.isReplayable((Topic) message.address())
-                        && !session.rights().roleDenies(Action.RECEIVE, message.address())
-                        && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
-                    found.put(topic, message);
-                    sizeBytes[0] += message.sizeBytes();
-                }
-                while (found.size() > limit || (found.size() > 1 && sizeBytes[0] > MAX_PAGE_BYTES)) {
-                    Map.Entry<String, Message> last = found.pollLastEntry();
-                    cutAt[0] = last.getKey();
-                    sizeBytes[0] -= last.getValue().sizeBytes();
-                }
-            }
-            session.reads().gather(sizeBytes[0] - beforeBytes);
-            String lastTopic = Objects.requireNonNullElse(page.lastTopic(), "");
-            return Future.succeededFuture(cutAt[0].isEmpty() || lastTopic.compareTo(cutAt[0]) < 0);
-        });
+        Future<Void> read =
+                readAll(session.loop(), session.account().output(), catalog.id(), filter, afterTopic, page -> {
+                    long beforeBytes = sizeBytes[0];
+                    for (Message message : page.messages()) {
+                        String topic = message.address().name();
+                        if (permissions.isReplayable((Topic) message.address())
+                                && !session.rights().roleDenies(Action.RECEIVE, message.address())
+                                && (cutAt[0].isEmpty() || topic.compareTo(cutAt[0]) < 0)) {
+                            found.put(topic, message);
+                            sizeBytes[0] += message.sizeBytes();
+                        }
+                        while (found.size() > limit || (found.size() > 1 && sizeBytes[0] > MAX_PAGE_BYTES)) {
+                            Map.Entry<String, Message> last = found.pollLastEntry();
+                            cutAt[0] = last.getKey();
+                            sizeBytes[0] -= last.getValue().sizeBytes();
+                        }
+                    }
+                    session.reads().gather(sizeBytes[0] - beforeBytes);
+                    String lastTopic = Objects.requireNonNullElse(page.lastTopic(), "");
+                    return Future.succeededFuture(cutAt[0].isEmpty() || lastTopic.compareTo(cutAt[0]) < 0);
+                });
         return read.map(done -> List.copyOf(found.values()));
     }
 }

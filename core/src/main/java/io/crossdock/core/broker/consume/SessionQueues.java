@@ -30,6 +30,7 @@ import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.Command;
@@ -75,6 +76,13 @@ public record SessionQueues(
     private Future<Boolean> define(QueueSpec spec, boolean replace) {
         Address address = new Address.Queue(spec.name());
         session.limits().address(address);
+        if (!replace
+                && spec.kind() == QueueSpec.Kind.ORDINARY
+                && catalog().loan(address) != null
+                && catalog().exists(address)) {
+            // Applications declare what they use, and a borrowed queue is there already.
+            return describe(spec.name()).map(false);
+        }
         Settings.parse(spec.settings().values(), QueueSettings.all());
         spec.subscriptions().forEach(each -> session.subscriptionChecks().subscription(each));
         spec.subscriptions().forEach(each -> access.checkShareable(spec.scope(), each.filter()));
@@ -175,7 +183,8 @@ public record SessionQueues(
 
     @Override
     public List<QueueSpec> list() {
-        return catalog().queues().stream()
+        return catalog()
+                .visibleQueues()
                 .filter(access::sees)
                 .map(QueueDefinition::spec)
                 .sorted(Comparator.comparing(QueueSpec::name))
@@ -196,7 +205,8 @@ public record SessionQueues(
             if (!access.sees(queue)) {
                 throw session.rights().forbidden("see the queue " + Text.quote(name));
             }
-            return ask(queue, new QueueCommand.Describe(queue.id()));
+            Future<QueueStatus> status = ask(queue, new QueueCommand.Describe(queue.id()));
+            return loan(queue) == null ? status : status.map(found -> found.withSpec(queue.spec()));
         });
     }
 
@@ -247,17 +257,29 @@ public record SessionQueues(
             return destinations
                     .prepareToRead(session, new Address.Queue(name), options.create())
                     .compose(ready -> on(name, Action.RECEIVE, queue -> {
-                        if (options.mode() == ConsumerOptions.Mode.BROWSE) {
-                            return Future.succeededFuture(session.keep(
-                                    new QueueBrowser(session, shard(queue), queue.id(), options.selector(), receiver)));
-                        }
-                        if (queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
+                        if (options.mode() != ConsumerOptions.Mode.BROWSE
+                                && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
                                 && access.needsNewOwner(queue, queue.spec().subscriptions())) {
                             return adopt(queue).compose(adopted -> consume(name, options, receiver));
                         }
-                        return new QueueConsumer(shards, session, queue, receiver).attach(options);
+                        if (loan(queue) == null) {
+                            return attach(queue, options, receiver);
+                        }
+                        BorrowedReceiver borrower = new BorrowedReceiver(catalog(), queue, receiver);
+                        return attach(queue, options, borrower).andThen(done -> borrower.attached(done.result()));
                     }));
         });
+    }
+
+    private Future<Consumer> attach(QueueDefinition queue, ConsumerOptions options, Receiver receiver) {
+        return options.mode() == ConsumerOptions.Mode.BROWSE
+                ? Future.succeededFuture(
+                        session.keep(new QueueBrowser(session, shard(queue), queue.id(), options.selector(), receiver)))
+                : new QueueConsumer(shards, session, queue, receiver).attach(options);
+    }
+
+    private @Nullable Share loan(QueueDefinition queue) {
+        return catalog().loan(new Address.Queue(queue.name()));
     }
 
     @Override
@@ -278,7 +300,13 @@ public record SessionQueues(
                 access.authorize(queue, Action.RECEIVE);
             }
             session.limits().selector(selector);
-            return page(queue, afterId, maxMessages, selector, QueueBrowser::heapBytes);
+            Share loan = loan(queue);
+            return page(queue, afterId, maxMessages, selector, QueueBrowser::heapBytes)
+                    .map(page -> loan == null
+                            ? page
+                            : page.stream()
+                                    .map(each -> each.withMessage(BorrowedReceiver.seen(each.message(), loan)))
+                                    .toList());
         });
     }
 
@@ -324,6 +352,7 @@ public record SessionQueues(
     public Future<Long> move(String name, Set<MessageId> picked, String target) {
         return on(name, Action.MANAGE, queue -> {
             access.authorize(queue, Action.RECEIVE);
+            new NewNames(catalog()).checkOwn(target);
             Route route = Route.toQueue(catalog().requireQueue(target));
             session.checkPublish(new Address.Queue(target));
             Set<Long> ids = positions(picked, queue);

@@ -1,8 +1,11 @@
 package io.crossdock.core.broker.diagnostics;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.Futures;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.Loop;
@@ -21,6 +24,7 @@ import io.crossdock.api.admin.Explanation.NearMiss;
 import io.crossdock.api.admin.Explanation.Obstacle;
 import io.crossdock.api.admin.Explanation.Target;
 import io.crossdock.core.broker.publish.Room;
+import io.crossdock.core.broker.publish.Routing;
 import io.crossdock.core.broker.schema.Schemas;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
@@ -32,8 +36,8 @@ import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.QueuePolicy;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.routing.Hop;
 import io.crossdock.core.engine.routing.Route;
-import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
@@ -47,6 +51,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,9 +60,10 @@ import org.jspecify.annotations.Nullable;
  * Takes one message through the checks, the router and the schemas, and stores and delivers nothing. The queues and logs
  * that would get it are those that the router names; subscriptions are read only to say why.
  */
-public final class DryRun {
+final class DryRun {
     private final Catalog catalog;
-    private final Router router;
+    private final Routing routing;
+    private final LongFunction<@Nullable Inspected> monitored;
     private final Permissions permissions;
     private final Schemas schemas;
     private final Room room;
@@ -67,25 +73,19 @@ public final class DryRun {
     private final Message sent;
     private final Candidates found = new Candidates();
     private final List<String> notes = new ArrayList<>();
+    private final List<Hop> hops = new ArrayList<>();
     private @Nullable String refusal;
 
-    public DryRun(
-            Catalog catalog,
-            Router router,
-            Permissions permissions,
-            Schemas schemas,
-            Room room,
-            Shards shards,
-            NodeQuery.Broadcast nodes,
-            Loop loop,
-            Message sent) {
-        this.catalog = catalog;
-        this.router = router;
-        this.permissions = permissions;
-        this.schemas = schemas;
-        this.room = room;
-        this.shards = shards;
-        this.nodes = nodes;
+    /** {@code monitored} gives another namespace, if whoever asks may look into it. */
+    DryRun(Inspected namespace, LongFunction<@Nullable Inspected> monitored, Loop loop, Message sent) {
+        catalog = namespace.catalog();
+        routing = namespace.routing();
+        permissions = namespace.permissions();
+        schemas = namespace.schemas();
+        room = namespace.room();
+        shards = namespace.shards();
+        nodes = namespace.nodes();
+        this.monitored = monitored;
         this.loop = loop;
         this.sent = sent;
     }
@@ -101,25 +101,24 @@ public final class DryRun {
             }
             return similarNames(address).map(done -> found.result(refusal, notes, null));
         }
-        Route route = address instanceof Address.Queue
-                ? Route.toQueue(catalog.requireQueue(address.name()))
-                : address instanceof Address.Log
-                        ? Route.toLog(catalog.requireLog(address.name()))
-                        : router.route(sent, permissions::isReceivable);
+        Route here = requireNonNull(routing.routeHere(loop, sent));
+        Route route = refusal == null ? here.crossed(sent) : here;
         refusedBy(() -> sender.access().checkRoute(route));
-        if (route.lacksRoom(room.pressure())) {
-            notes.add("The sender would wait, since "
-                    + room.refusal(route.queueIds()).detail() + ".");
+        if (room.lacks(route)) {
+            notes.add("The sender would wait, since " + room.refusal(route).detail() + ".");
         }
         if (Work.isRetained(sent)) {
             notes.add("It would also become the topic's retained message.");
         }
         String routedAs = route.named().isEmpty() ? null : route.named().get(0).toString();
         return follow(route.addressed(sent), route, true)
-                .compose(done -> address instanceof Address.Log
+                .compose(done -> address instanceof Address.Log && catalog.loan(address) == null
                         ? followHome(catalog.requireLog(address.name()))
-                        : route.isStored() || route.isLive() ? Future.succeededFuture() : similarNames(address))
+                        : route.isStored() || route.isLive() || !route.hops().isEmpty()
+                                ? Future.succeededFuture()
+                                : similarNames(address))
                 .compose(done -> warn())
+                .compose(done -> Calls.forEach(hops, this::followHop))
                 .map(done -> found.result(refusal, notes, routedAs));
     }
 
@@ -141,7 +140,8 @@ public final class DryRun {
                         ? ", for those who may read the log."
                         : "."));
         Message message = sent.toBuilder().address(home).build();
-        Route route = router.route(sent.address(), message, permissions::isReceivable)
+        Route route = routing.routes(loop)
+                .route(sent.address(), message, null)
                 .withLogs(other ->
                         other.id() != log.id() && other.spec().settings().get(LogSettings.CAPTURE_LOGS));
         return follow(message, route, false);
@@ -185,7 +185,9 @@ public final class DryRun {
     private String screen(Message message, Route route, boolean mayRefuse, Set<String> places) {
         try {
             Schemas.Screened screened = schemas.screen(message, route, mayRefuse, loop.nowMillis());
+            hops.addAll(screened.route().hops());
             places.retainAll(new HashSet<>(room.names().of(screened.route())));
+            screened.deadLetters().keySet().removeIf(queue -> room.names().of(queue.id()) == null);
             screened.deadLetters()
                     .keySet()
                     .forEach(queue -> found.add(new Target(
@@ -198,6 +200,33 @@ public final class DryRun {
             refusal = refusal == null ? refused.detail() : refusal;
             return refused.detail();
         }
+    }
+
+    /** Of a namespace that the asker may not look into, only the share's own end is shown. */
+    private Future<?> followHop(Hop hop) {
+        Inspected there = monitored.apply(hop.namespace());
+        String address = hop.message().address().toString();
+        if (there == null) {
+            if (hop.from() == catalog.id()) {
+                found.add(new Target(address, null, hop.via() + ", in another namespace", null));
+            }
+            return Futures.done();
+        }
+        String way =
+                hop.via() + ", in the namespace " + Text.quote(there.catalog().name());
+        DryRun onward = new DryRun(there, monitored, loop, hop.message());
+        return onward.follow(hop.message(), hop.route(), true)
+                .compose(done -> onward.warn())
+                .andThen(done -> {
+                    if (onward.found.targets.isEmpty()) {
+                        notes.add("It would be on " + address + " by " + way + ", and nothing there takes it.");
+                    }
+                    onward.found.targets.forEach(target -> found.add(new Target(
+                            target.address(),
+                            target.client(),
+                            target.via() == null ? way : way + ", by " + target.via(),
+                            target.warning())));
+                });
     }
 
     private void addLive(Explanation live, @Nullable String fault) {

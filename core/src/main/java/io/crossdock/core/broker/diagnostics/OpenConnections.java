@@ -1,6 +1,5 @@
 package io.crossdock.core.broker.diagnostics;
 
-import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Loop;
 import io.crossdock.api.admin.ConnectionStatus;
@@ -21,41 +20,27 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 
-/** Finds a node's connections among its sessions. The sessions of one protocol and remote address are one connection. */
-public record OpenConnections(OpenSessions sessions, MemoryBudget memory, Cluster cluster) {
+/** Finds the connections among one namespace's sessions on a node. */
+public record OpenConnections(OpenSessions sessions, MemoryBudget memory, IntSupplier node) {
     private static final long BRIEF_MILLIS = 500;
-
-    private record Socket(String protocol, String remoteAddress) {
-        static Socket of(ClientSession session) {
-            return new Socket(session.client().protocol(), session.client().remoteAddress());
-        }
-    }
 
     Future<ConnectionStatus.Page> list(Loop from, String match, ConnectionStatus.Order order, int limit) {
         String wanted = match.toLowerCase(Locale.ROOT);
         return sessions.onEachLoop(from, loop -> find(loop, wanted).map(found -> merge(List.of(found), order, limit)))
                 .map(pages -> merge(pages, order, limit))
-                .map(page -> new ConnectionStatus.Page(page.connections(), page.total(), memory.use(cluster.self())));
+                .map(page -> new ConnectionStatus.Page(page.connections(), page.total(), memory.use(node.getAsInt())));
     }
 
     private Future<ConnectionStatus.Page> find(Loop loop, String wanted) {
-        // AMQP 1.0 logs in with one session, and works with a second that knows the client's id.
-        Map<Socket, ClientSession> workers = new HashMap<>();
-        Future<?> indexed = Sweep.over(loop, sessions.on(loop), session -> {
-            if (!session.isAdmitted()) {
-                workers.put(Socket.of(session), session);
+        List<ConnectionStatus> found = new ArrayList<>();
+        Future<?> swept = Sweep.over(loop, sessions.on(loop), session -> {
+            if (isListed(session) && matches(session.party(), wanted)) {
+                found.add(status(session));
             }
         });
-        List<ConnectionStatus> found = new ArrayList<>();
-        Future<?> swept = indexed.compose(done -> Sweep.over(loop, sessions.on(loop), session -> {
-            ClientSession worker = workers.getOrDefault(Socket.of(session), session);
-            if (isListed(session) && matches(worker.party(), wanted)) {
-                found.add(status(session, worker));
-            }
-        }));
         return swept.map(done -> new ConnectionStatus.Page(found, found.size(), List.of()));
     }
 
@@ -86,33 +71,27 @@ public record OpenConnections(OpenSessions sessions, MemoryBudget memory, Cluste
                 .anyMatch(text -> text.toLowerCase(Locale.ROOT).contains(wanted));
     }
 
-    private static ConnectionStatus status(ClientSession login, ClientSession worker) {
-        Connection connection = login.connection();
+    private static ConnectionStatus status(ClientSession session) {
+        Connection connection = session.connection();
         return new ConnectionStatus(
-                worker.party(),
-                login.openedMillis,
+                session.party(),
+                session.openedMillis,
                 connection != null && connection.isSecure(),
-                worker.subscriptions(),
+                session.subscriptions(),
                 connection == null ? 0 : connection.unsentBytes(),
-                worker.isBlocked(),
-                login.account().heldBytes(),
-                login.account().isWaiting());
+                session.isBlocked(),
+                session.account().heldBytes(),
+                session.account().isWaiting());
     }
 
     /** Answers whether it was here. */
     Future<Boolean> close(Loop from, String id, String reason) {
         return sessions.onEachLoop(from, loop -> {
-                    Set<ClientSession> open = sessions.on(loop);
-                    Optional<Socket> socket = open.stream()
-                            .filter(session -> session.hasConnectionId(id))
-                            .findAny()
-                            .map(Socket::of);
-                    socket.flatMap(found -> open.stream()
-                                    .filter(session -> session.isAdmitted()
-                                            && Socket.of(session).equals(found))
-                                    .findAny())
-                            .ifPresent(login -> login.hangUp(reason));
-                    return Future.succeededFuture(socket.isPresent());
+                    Optional<ClientSession> found = sessions.on(loop).stream()
+                            .filter(session -> session.isAdmitted() && session.hasConnectionId(id))
+                            .findAny();
+                    found.ifPresent(session -> session.hangUp(reason));
+                    return Future.succeededFuture(found.isPresent());
                 })
                 .map(found -> found.contains(true));
     }

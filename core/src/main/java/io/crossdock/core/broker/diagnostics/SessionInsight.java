@@ -1,10 +1,13 @@
 package io.crossdock.core.broker.diagnostics;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
+import io.crossdock.api.TypedNames;
 import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.Disconnect;
 import io.crossdock.api.admin.Explanation;
@@ -17,54 +20,53 @@ import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.api.admin.Unmatched;
 import io.crossdock.core.broker.consume.RetainedReplay;
 import io.crossdock.core.broker.publish.UnmatchedAddresses;
-import io.crossdock.core.broker.security.Permissions;
+import io.crossdock.core.broker.security.Rights;
 import io.crossdock.core.broker.session.ClientSession;
-import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.Inspection;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.StoreCommand;
 import io.crossdock.core.engine.trace.Flows;
 import io.crossdock.core.engine.trace.TraceScope;
-import io.crossdock.core.engine.trace.Watch;
-import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
+import java.util.TreeSet;
+import java.util.function.LongFunction;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's role, asks every node or shard, and puts the answers together. */
 public record SessionInsight(
-        Catalog catalog,
-        Permissions permissions,
-        Shards shards,
-        Watch watch,
-        RetainedReplay retained,
-        NodeQuery.Broadcast broadcast,
-        Function<Message, DryRun> dryRuns,
-        ClientSession session)
+        Inspected own, LongFunction<@Nullable Inspected> namespaces, RetainedReplay retained, ClientSession session)
         implements Insight {
     private static final int DEEPEST = 10;
 
     @Override
     public Future<Explanation> explain(Message message, String user) {
         return monitored(() -> {
-            boolean own = user.equals(session.user());
-            if (!own && permissions.account(user) == null) {
+            boolean self = user.equals(session.user());
+            if (!self
+                    && (own.permissions().account(user) == null
+                            || !own.permissions().of(user, "").isKnown())) {
                 throw Refusal.notFound("there is no user " + Text.quote(user));
             }
-            ClientSession sender = session.openAs(own ? session.principal() : user, session.client());
-            return Calls.attempt(() -> dryRuns.apply(message).run(sender)).eventually(sender::close);
+            ClientSession sender = session.openAs(self ? session.actor() : user, session.client());
+            return Calls.attempt(() ->
+                            new DryRun(own, id -> other(id, Rights::isMonitor), session.loop(), message).run(sender))
+                    .eventually(sender::close);
         });
     }
 
@@ -74,16 +76,57 @@ public record SessionInsight(
             session.rights().checkAdmin();
             session.limits().selector(selector);
             Optional.ofNullable(new TraceScope(filter, selector).topics()).ifPresent(session.limits()::filter);
-            RunningTrace trace = session.keep(new RunningTrace(this, session.newId()));
-            Future<?> started = ask(new NodeQuery.StartTrace(trace.id(), filter, selector));
-            return session.audited("trace-started", filter, started.map(trace));
+            Map<Inspected, List<String>> scopes = new LinkedHashMap<>();
+            followShares(own, filter, new HashSet<>(), scopes);
+            RunningTrace trace = session.keep(new RunningTrace(session.loop(), new ArrayList<>()));
+            List<Future<?>> started = new ArrayList<>();
+            scopes.forEach((namespace, filters) -> filters.forEach(each -> {
+                long id = session.newId();
+                trace.taps().add(Map.entry(namespace.nodes(), id));
+                started.add(
+                        namespace.nodes().askEveryNode(session.loop(), new NodeQuery.StartTrace(id, each, selector)));
+            }));
+            return session.audited("trace-started", filter, Future.all(started).map(trace));
         });
     }
 
-    private record RunningTrace(SessionInsight insight, long id) implements Trace, ClientSession.Resource {
+    /** Adds what a trace must follow in each namespace that its messages reach, as far as the user administers those. */
+    private void followShares(Inspected at, String filter, Set<Long> passed, Map<Inspected, List<String>> scopes) {
+        scopes.computeIfAbsent(at, unused -> new ArrayList<>()).add(filter);
+        passed.add(at.catalog().id());
+        TopicFilter topics = filter.equals("#") ? TopicFilter.parse(filter) : new TraceScope(filter, null).topics();
+        Map<Inspected, Set<String>> onward = new LinkedHashMap<>();
+        for (Share share : at.catalog().shares().outgoing()) {
+            TopicFilter there = share.topics == null || topics == null ? null : share.topics.map(topics);
+            Inspected next =
+                    there == null || passed.contains(share.to.id()) ? null : other(share.to.id(), Rights::isAdmin);
+            if (next != null && there != null) {
+                onward.computeIfAbsent(next, unused -> new TreeSet<>()).add("topic://" + TypedNames.spell(there));
+            }
+        }
+        for (Share share : at.catalog().shares().incoming()) {
+            boolean traced = share.topics == null && (filter.equals("#") || filter.equals(share.spec.as()));
+            Inspected next =
+                    !traced || passed.contains(share.from.id()) ? null : other(share.from.id(), Rights::isAdmin);
+            if (next != null) {
+                onward.computeIfAbsent(next, unused -> new TreeSet<>()).add(share.spec.address());
+            }
+        }
+        onward.keySet().forEach(next -> passed.add(next.catalog().id()));
+        onward.forEach((next, filters) -> filters.forEach(each -> followShares(next, each, passed, scopes)));
+    }
+
+    private @Nullable Inspected other(long id, Predicate<Rights> role) {
+        Inspected other = namespaces.apply(id);
+        return other != null && role.test(other.permissions().of(session.actor(), "")) ? other : null;
+    }
+
+    /** Each tap is the id under which one namespace collects events on every node. */
+    private record RunningTrace(Loop loop, List<Map.Entry<NodeQuery.Broadcast, Long>> taps)
+            implements Trace, ClientSession.Resource {
         @Override
         public Future<TraceEvent.Batch> drain() {
-            return insight.ask(new NodeQuery.DrainTrace(id))
+            return askEach(NodeQuery.DrainTrace::new)
                     .map(batches -> new TraceEvent.Batch(
                             batches.stream()
                                     .flatMap(batch -> batch.events().stream())
@@ -94,15 +137,29 @@ public record SessionInsight(
 
         @Override
         public Future<Void> release() {
-            return insight.ask(new NodeQuery.StopTrace(id)).<Void>mapEmpty().otherwiseEmpty();
+            return askEach(NodeQuery.StopTrace::new).<Void>mapEmpty().otherwiseEmpty();
+        }
+
+        private <T> Future<List<T>> askEach(LongFunction<NodeQuery<T>> query) {
+            return Calls.map(taps, tap -> tap.getKey().askEveryNode(loop, query.apply(tap.getValue())))
+                    .map(answers -> answers.stream()
+                            .flatMap(byNode -> byNode.values().stream())
+                            .toList());
         }
     }
 
     @Override
     public Future<QueueReport> report(String name) {
         return monitored(() -> {
-            QueueDefinition queue = catalog.requireQueue(name);
-            return shards.get(queue.shard())
+            QueueDefinition queue = own.catalog().requireQueue(name);
+            Share loan = own.catalog().loan(new Address.Queue(name));
+            if (loan != null) {
+                String why = "It is lent by the share " + Text.quote(loan.spec.name())
+                        + "; its own namespace sees who reads it.";
+                return Future.succeededFuture(new QueueReport(List.of(why), List.of(), 0));
+            }
+            return own.shards()
+                    .get(queue.shard())
                     .ask(session.loop(), new QueueCommand.Inspect(queue.id()))
                     .compose(this::report);
         });
@@ -123,8 +180,11 @@ public record SessionInsight(
     public Future<Overview> overview() {
         return monitored(() -> {
             Future<Collection<List<Overview.Protocol>>> nodes = ask(new NodeQuery.Totals());
-            Future<List<List<Overview.Depth>>> byShard =
-                    Calls.map(shards.all(), shard -> shard.ask(session.loop(), new StoreCommand.Depths(DEEPEST)));
+            Future<List<List<Overview.Depth>>> byShard = Calls.map(
+                    own.shards().all(),
+                    shard -> shard.ask(
+                            session.loop(),
+                            new StoreCommand.Depths(DEEPEST, own.catalog().id())));
             return Future.all(nodes, byShard).map(both -> {
                 Map<String, Overview.Protocol> protocols = new TreeMap<>();
                 nodes.result()
@@ -138,8 +198,8 @@ public record SessionInsight(
                         nodes.result().size(),
                         List.copyOf(protocols.values()),
                         depths.stream().reduce(Overview.Depth.NONE, Overview.Depth::plus),
-                        catalog.queues().size(),
-                        catalog.logs().size(),
+                        own.catalog().queues().size(),
+                        own.catalog().logs().size(),
                         depths.stream()
                                 .filter(each -> !each.name().isEmpty())
                                 .sorted(Overview.Depth.DEEPEST_FIRST)
@@ -162,7 +222,10 @@ public record SessionInsight(
     @Override
     public Future<ConnectionStatus.Page> connections(String match, ConnectionStatus.Order order, int limit) {
         return monitored(() -> ask(new NodeQuery.Connections(match, limit, order))
-                .map(pages -> OpenConnections.merge(pages, order, limit)));
+                .map(pages -> OpenConnections.merge(pages, order, limit))
+                .map(page -> session.rights().isBrokerMonitor()
+                        ? page
+                        : new ConnectionStatus.Page(page.connections(), page.total(), List.of())));
     }
 
     @Override
@@ -178,7 +241,7 @@ public record SessionInsight(
     public Future<Void> disconnect(String connection) {
         return Calls.attempt(() -> {
             session.rights().checkAdmin();
-            String operator = permissions.loginsRequired() ? " " + Text.quote(session.user()) : "";
+            String operator = own.permissions().loginsRequired() ? " " + Text.quote(session.user()) : "";
             var answers = ask(new NodeQuery.Close(connection, "it was closed by the operator" + operator));
             Future<Void> closed = answers.map(found -> {
                 if (!found.contains(true)) {
@@ -200,8 +263,8 @@ public record SessionInsight(
 
     @Override
     public void traceDropped(Message message, String why) {
-        if (watch.isOn()) {
-            watch.tell(TraceEvent.Step.DROPPED, message, null, session.party(), why);
+        if (session.host().watch().isOn()) {
+            session.host().watch().tell(TraceEvent.Step.DROPPED, message, null, session.party(), why);
         }
     }
 
@@ -213,6 +276,6 @@ public record SessionInsight(
     }
 
     private <T> Future<Collection<T>> ask(NodeQuery<T> query) {
-        return broadcast.askEveryNode(session.loop(), query).map(Map::values);
+        return own.nodes().askEveryNode(session.loop(), query).map(Map::values);
     }
 }

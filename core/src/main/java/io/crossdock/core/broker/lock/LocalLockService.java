@@ -2,7 +2,6 @@ package io.crossdock.core.broker.lock;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -17,7 +16,7 @@ public final class LocalLockService implements LockService {
     public synchronized void join(LockRequest request) {
         ArrayDeque<LockRequest> line = lines.computeIfAbsent(request.name(), unused -> new ArrayDeque<>(1));
         if (!line.isEmpty() && !request.takesOver()) {
-            request.refused(Refusal.conflict(Text.quote(request.name()) + " is in use by another connection"));
+            request.refused(Refusal.conflict("is in use by another connection"));
             return;
         }
         line.add(request);
@@ -48,7 +47,7 @@ public final class LocalLockService implements LockService {
     }
 
     @Override
-    public synchronized Future<Optional<String>> holder(Loop from, String name) {
+    public synchronized Future<Optional<String>> holder(Loop from, int shard, String name) {
         return Future.succeededFuture(
                 Optional.ofNullable(lines.get(name)).map(line -> line.element().user()));
     }

@@ -2,12 +2,8 @@ package io.crossdock.core.broker.lock;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.engine.catalog.Placement;
-import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /** Decides who holds each lock. Any loop may call it. */
 public interface LockService {
@@ -17,10 +13,7 @@ public interface LockService {
 
         String user();
 
-        /** A lock is on the shard of its name, which also has the stored state of that name. */
-        default int shard(Placement placement) {
-            return placement.of(name());
-        }
+        int shard();
 
         /** Whether it waits for the lock and has the holder told to go, rather than being refused. */
         boolean takesOver();
@@ -38,12 +31,5 @@ public interface LockService {
     void leave(LockRequest request);
 
     /** The user who holds the lock. */
-    Future<Optional<String>> holder(Loop from, String name);
-
-    /** Runs the work once nobody else, on any node, is running work under this name. */
-    default <T> Future<T> exclusively(Loop loop, String name, Supplier<Future<T>> work) {
-        return new LoopLock(this, loop, name, Permissions.SYSTEM, true, () -> {})
-                .request()
-                .compose(lock -> Calls.attempt(work).andThen(done -> lock.release()));
-    }
+    Future<Optional<String>> holder(Loop from, int shard, String name);
 }

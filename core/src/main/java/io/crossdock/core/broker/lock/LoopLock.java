@@ -2,14 +2,17 @@ package io.crossdock.core.broker.lock;
 
 import io.crossdock.api.Lock;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 
 /** A lock request whose results are handed to the loop that made it. */
-public class LoopLock implements Lock, LockService.LockRequest {
+public final class LoopLock implements Lock, LockService.LockRequest {
     private final LockService lockService;
     private final Loop loop;
+    private final int shard;
     private final String name;
     private final String user;
     private final boolean takesOver;
@@ -18,10 +21,11 @@ public class LoopLock implements Lock, LockService.LockRequest {
     private boolean released;
 
     public LoopLock(
-            LockService lockService, Loop loop, String name, String user, boolean takesOver, Runnable displaced) {
-        this.lockService = lockService;
+            Locks locks, Loop loop, int shard, String name, String user, boolean takesOver, Runnable displaced) {
+        lockService = locks.service();
+        this.shard = shard;
         this.loop = loop;
-        this.name = name;
+        this.name = locks.key(name);
         this.user = user;
         this.takesOver = takesOver;
         this.displaced = displaced;
@@ -39,6 +43,11 @@ public class LoopLock implements Lock, LockService.LockRequest {
     @Override
     public String name() {
         return name;
+    }
+
+    @Override
+    public int shard() {
+        return shard;
     }
 
     @Override
@@ -60,7 +69,8 @@ public class LoopLock implements Lock, LockService.LockRequest {
     public void refused(Refusal why) {
         loop.execute(() -> {
             released = true;
-            granted.tryFail(why);
+            String given = Text.quote(name.substring(name.indexOf('/') + 1));
+            granted.tryFail(why.reason() == Reason.CONFLICT ? Refusal.conflict(given + " " + why.detail()) : why);
         });
     }
 

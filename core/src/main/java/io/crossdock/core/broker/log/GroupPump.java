@@ -24,6 +24,7 @@ final class GroupPump extends LogPump {
 
     final QueueDefinition queue;
     final LogQuery query;
+    final GroupState state;
     private final Room room;
     private final Route route;
 
@@ -39,6 +40,7 @@ final class GroupPump extends LogPump {
         this.room = room;
         this.queue = queue;
         this.query = query;
+        this.state = GroupState.of(shards.placement(), queue);
         this.route = Route.toQueue(queue);
     }
 
@@ -53,10 +55,6 @@ final class GroupPump extends LogPump {
                 new LogQuery.Group(queue.name(), false));
     }
 
-    static String stateGroup(String queueName) {
-        return "core/" + queueName;
-    }
-
     @Override
     Future<Void> ready() {
         return shards.get(queue.shard())
@@ -65,15 +63,15 @@ final class GroupPump extends LogPump {
 
     @Override
     Future<LogPage> carry(int partition) {
-        if (route.lacksRoom(room.pressure())) {
-            throw room.refusal(route.queueIds());
+        if (room.lacks(route)) {
+            throw room.refusal(route);
         }
         return read(partition).compose(page -> {
             if (page.nextOffset() == cursors.nextOffset(partition)) {
                 return Future.succeededFuture(page);
             }
             Work work = new Work();
-            work.add(queue.shard(), ShardCursors.put(stateGroup(queue.name()), partition, page.nextOffset()));
+            work.add(queue.shard(), ShardCursors.put(state.name(), partition, page.nextOffset()));
             page.records().forEach(record -> work.store(copy(record), route, 0));
             return shards.commit(loop, work).map(page);
         });

@@ -177,6 +177,7 @@ public final class HomePump extends LogPump {
             if (watch.isOn()) {
                 watch.republished(loop, cursors.log().name(), message, route);
             }
+            routing.crossings().noteArrivals(loop, route);
         }
         committing = stored;
         return (stored ? shards.commit(loop, work).<Void>mapEmpty() : saveLater(partition, page)).andThen(done -> {

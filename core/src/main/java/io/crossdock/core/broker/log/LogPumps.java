@@ -2,6 +2,7 @@ package io.crossdock.core.broker.log;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStatus;
@@ -38,7 +39,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -114,12 +114,13 @@ public final class LogPumps {
     }
 
     private List<LogDefinition> logsOf(int shard) {
-        return catalog().logs().stream()
+        return catalog()
+                .visibleLogs()
                 .filter(log -> shardOf(log.name()) == shard)
                 .toList();
     }
 
-    private int shardOf(String log) {
+    int shardOf(String log) {
         return shards.placement().of(log);
     }
 
@@ -170,7 +171,7 @@ public final class LogPumps {
     }
 
     private Future<Void> startHome(LogDefinition log, OfLog of) {
-        return of.home != null
+        return of.home != null || catalog().loan(new Address.Log(log.name())) != null
                 ? Futures.done()
                 : homeCursors(log).map(cursors -> {
                     of.home = homePumps.create(loopOf(log), log, cursors);
@@ -204,7 +205,8 @@ public final class LogPumps {
                 .map(all);
     }
 
-    public void logDeleted(LogDefinition log) {
+    /** A log that was only borrowed keeps the cursors of its home topic, which are its owner's. */
+    public void logDeleted(LogDefinition log, boolean borrowed) {
         if (!owns(log)) {
             return;
         }
@@ -216,6 +218,7 @@ public final class LogPumps {
                     logs.remove(log.id());
                     Op forget = new Op.Change(StateChange.clear(ShardCursors.homeGroup(log.id())));
                     log.shards().stream()
+                            .filter(shard -> !borrowed)
                             .distinct()
                             .forEach(shard -> shards.get(shard).publish(loop, List.of(forget), outcome -> {}));
                     return Calls.map(groups, queue -> deleteGroup(loop, queue));
@@ -234,7 +237,7 @@ public final class LogPumps {
                     return Future.succeededFuture();
                 }
                 of.groups.remove(name.group());
-                return pump.stop().compose(stopped -> write(loopOf(log), queue.name(), List.of(clear(queue.name()))));
+                return pump.stop().compose(stopped -> forget(loopOf(log), queue));
             }));
         }
     }
@@ -252,18 +255,19 @@ public final class LogPumps {
                                 query, known.query, queue.policy().orderByKey());
                         return Future.succeededFuture(false);
                     }
-                    List<Op> state = new ArrayList<>(List.of(
-                            clear(name),
-                            new Op.Change(StateChange.put(
-                                    GroupPump.stateGroup(name), OPTIONS_KEY, GroupOptions.encode(log.id(), query)))));
-                    state.addAll(cursors(name, starts));
+                    GroupState state = GroupState.ofNew(shards.placement(), name);
+                    List<Op> first = new ArrayList<>(List.of(
+                            state.clear(),
+                            new Op.Change(
+                                    StateChange.put(state.name(), OPTIONS_KEY, GroupOptions.encode(log.id(), query)))));
+                    first.addAll(state.cursors(starts));
                     QueueSpec spec = QueueSpec.named(name)
                             .withKind(QueueSpec.Kind.SUBSCRIPTION)
                             .withScope(QueueSpec.Scope.LOG_GROUP)
                             .with(QueueSettings.MAX_PRIORITY, 0)
                             .with(QueueSettings.ORDER_BY_KEY, group.orderByKey());
                     return (known == null ? Future.<Void>succeededFuture() : known.stop())
-                            .compose(stopped -> write(loop, name, state))
+                            .compose(stopped -> state.write(shards, loop, first))
                             .compose(written -> definitions.defineQueue(loop, owner, spec, false))
                             .compose(defined -> resume(log, of, catalog().requireQueue(name), group.name()))
                             .map(true);
@@ -281,7 +285,7 @@ public final class LogPumps {
                     }
                     QueueDefinition queue = pump.queue;
                     return pump.stop()
-                            .compose(stopped -> write(loop, queue.name(), cursors(queue.name(), starts)))
+                            .compose(stopped -> pump.state.write(shards, loop, pump.state.cursors(starts)))
                             .compose(written -> shards.get(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
                             .eventually(() -> resume(log, of, queue, group))
                             .<Void>mapEmpty();
@@ -302,8 +306,7 @@ public final class LogPumps {
 
     private Future<GroupStatus> status(Loop loop, String name, GroupPump pump, List<LogStatus.Partition> partitions) {
         ShardHandle shard = shards.get(pump.queue.shard());
-        Future<Map<String, byte[]>> cursors =
-                shard.ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(pump.queue.name())));
+        Future<Map<String, byte[]>> cursors = pump.state.read(shards, loop);
         return shard.ask(loop, new QueueCommand.Describe(pump.queue.id()))
                 .compose(queue -> cursors.map(stored -> {
                     Map<Integer, Long> next = new TreeMap<>();
@@ -335,43 +338,27 @@ public final class LogPumps {
         Loop loop = loopOf(log);
         of.groups.remove(group);
         of.unread.put(group, queue);
-        return shards.get(queue.shard())
-                .ask(loop, new StoreCommand.ReadState(GroupPump.stateGroup(queue.name())))
-                .compose(state -> {
-                    of.unread.remove(group);
-                    LogQuery query = GroupOptions.decode(state.get(OPTIONS_KEY), log);
-                    if (query == null) {
-                        // It belonged to an earlier log of this name, whose deletion a crash cut short.
-                        return deleteGroup(loop, queue);
-                    }
-                    GroupPump pump = new GroupPump(context, room, loop, log, queue, query, state);
-                    of.groups.put(group, pump);
-                    pump.pump();
-                    return Future.succeededFuture();
-                });
+        return GroupState.of(shards.placement(), queue).read(shards, loop).compose(state -> {
+            of.unread.remove(group);
+            LogQuery query = GroupOptions.decode(state.get(OPTIONS_KEY), log);
+            if (query == null) {
+                // It belonged to an earlier log of this name, whose deletion a crash cut short.
+                return deleteGroup(loop, queue);
+            }
+            GroupPump pump = new GroupPump(context, room, loop, log, queue, query, state);
+            of.groups.put(group, pump);
+            pump.pump();
+            return Future.succeededFuture();
+        });
     }
 
     private Future<Void> deleteGroup(Loop from, QueueDefinition queue) {
-        return definitions
-                .deleteQueue(from, queue)
-                .compose(deleted -> write(from, queue.name(), List.of(clear(queue.name()))));
+        return definitions.deleteQueue(from, queue).compose(deleted -> forget(from, queue));
     }
 
-    private static Op clear(String queueName) {
-        return new Op.Change(StateChange.clear(GroupPump.stateGroup(queueName)));
-    }
-
-    private static List<Op> cursors(String queueName, List<Long> offsets) {
-        return IntStream.range(0, offsets.size())
-                .mapToObj(partition ->
-                        ShardCursors.put(GroupPump.stateGroup(queueName), partition, offsets.get(partition)))
-                .toList();
-    }
-
-    private Future<Void> write(Loop from, String queueName, List<Op> ops) {
-        return shards.coordinator()
-                .commit(from, Map.of(shards.placement().of(queueName), ops))
-                .mapEmpty();
+    private Future<Void> forget(Loop from, QueueDefinition queue) {
+        GroupState state = GroupState.of(shards.placement(), queue);
+        return state.write(shards, from, List.of(state.clear()));
     }
 
     private <T> Future<T> change(Loop from, LogDefinition log, Function<OfLog, Future<T>> change) {

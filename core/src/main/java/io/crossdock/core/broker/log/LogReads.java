@@ -1,15 +1,21 @@
 package io.crossdock.core.broker.log;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogRecord;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.ShareSpec;
 import io.crossdock.core.broker.reply.Gateway;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
+import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.shard.LogCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
+import java.util.List;
 
 /** Reads pages of records from the shards, as any protocol but Kafka's sees them. Any loop may call it. */
 public record LogReads(Catalog catalog, Shards shards, Gateway gateway) {
@@ -19,8 +25,24 @@ public record LogReads(Catalog catalog, Shards shards, Gateway gateway) {
 
     /** Reads from the query's partition, within this much memory. */
     Future<LogPage> read(Loop loop, LogDefinition log, LogQuery query, long offset, int maxRecords, int memoryBytes) {
+        LogDefinition now = catalog.log(log.name());
+        Share loan = catalog.shares().any() ? catalog.loan(new Address.Log(log.name())) : null;
+        if (now == null || now.id() != log.id() || (loan != null && !loan.lends(ShareSpec.RECEIVE))) {
+            return Future.failedFuture(Refusal.gone("the log was deleted, or is no longer lent"));
+        }
         return shard(log, query.partition())
                 .ask(loop, new LogCommand.ReadRecords(log.id(), query, offset, maxRecords, memoryBytes))
-                .map(page -> gateway.admit(page, log.name(), loop.nowMillis()));
+                .map(page -> gateway.admit(loan == null ? page : borrowed(page), log.name(), loop.nowMillis()));
+    }
+
+    private static LogPage borrowed(LogPage page) {
+        List<LogRecord> records = page.records().stream()
+                .map(record -> new LogRecord(
+                        record.partition(),
+                        record.offset(),
+                        record.message().withTokenAsReplyAddress(),
+                        record.captured()))
+                .toList();
+        return new LogPage(records, page.nextOffset(), page.endOffset());
     }
 }

@@ -7,6 +7,7 @@ import io.crossdock.api.StateChange;
 import io.crossdock.api.admin.LogGroups;
 import io.crossdock.core.broker.bridge.Jobs;
 import io.crossdock.core.broker.session.GroupName;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
@@ -19,9 +20,12 @@ import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,9 +39,12 @@ public final class RetentionHolds implements ShardService {
     private static final Logger LOG = LoggerFactory.getLogger(RetentionHolds.class);
     private static final long INTERVAL_MILLIS = 1_000;
 
-    private final Catalog catalog;
+    /** One namespace, whose bridges may also read the logs that it has borrowed. */
+    public record Bridged(Catalog catalog, Shards shards, Jobs jobs) {}
+
+    private final BrokerCatalog broker;
     private final Shards shards;
-    private final Jobs jobs;
+    private final Supplier<Stream<Bridged>> namespaces;
     private final Loop loop;
     private final int index;
     private final Runnable watcher;
@@ -46,11 +53,12 @@ public final class RetentionHolds implements ShardService {
     private boolean busy;
     private boolean due;
 
-    public RetentionHolds(Catalog catalog, Shards shards, Jobs jobs, Loop loop, int index) {
+    public RetentionHolds(
+            BrokerCatalog broker, Shards shards, Supplier<Stream<Bridged>> namespaces, Loop loop, int index) {
         this.index = index;
-        this.catalog = catalog;
+        this.broker = broker;
         this.shards = shards;
-        this.jobs = jobs;
+        this.namespaces = namespaces;
         this.loop = loop;
         this.watcher = () -> loop.execute(this::update);
     }
@@ -58,7 +66,7 @@ public final class RetentionHolds implements ShardService {
     @Override
     public Future<Void> start() {
         running = true;
-        catalog.resources().watchers().add(watcher);
+        broker.resourceWatchers().add(watcher);
         update();
         return Futures.done();
     }
@@ -66,7 +74,7 @@ public final class RetentionHolds implements ShardService {
     @Override
     public Future<Void> stop() {
         running = false;
-        catalog.resources().watchers().remove(watcher);
+        broker.resourceWatchers().remove(watcher);
         return Futures.done();
     }
 
@@ -76,7 +84,10 @@ public final class RetentionHolds implements ShardService {
             return;
         }
         busy = true;
-        boolean any = jobs.readers().stream().anyMatch(reader -> reader.queue().startsWith(LogGroups.QUEUE_PREFIX));
+        boolean any = namespaces
+                .get()
+                .flatMap(each -> each.jobs().readers().stream())
+                .anyMatch(reader -> reader.queue().startsWith(LogGroups.QUEUE_PREFIX));
         Calls.attempt(this::lowestCursors).compose(this::copy).onComplete(done -> {
             busy = false;
             if (done.failed()) {
@@ -90,41 +101,45 @@ public final class RetentionHolds implements ShardService {
         });
     }
 
-    private Future<Map<LogDefinition, long[]>> lowestCursors() {
-        Map<LogDefinition, long[]> lowest = new HashMap<>();
-        List<Future<Void>> reads = new ArrayList<>();
-        for (Jobs.Reader reader : jobs.readers()) {
-            QueueDefinition queue = catalog.queue(reader.queue());
-            GroupName group = GroupName.of(reader.queue());
-            LogDefinition log = group == null ? null : catalog.log(group.log());
-            if (log == null || !log.shards().contains(index)) {
-                continue;
-            }
-            if (queue == null) {
-                // A new bridge has yet to make its group, which will start at the log's start.
-                lowest.put(log, new long[log.partitions()]);
-            } else {
-                long[] none = new long[log.partitions()];
-                Arrays.fill(none, Long.MAX_VALUE);
-                long[] offsets = lowest.computeIfAbsent(log, unused -> none);
-                var read = new StoreCommand.ReadState(GroupPump.stateGroup(queue.name()));
-                reads.add(shards.get(queue.shard()).ask(loop, read).map(cursors -> {
-                    Arrays.setAll(offsets, i -> Math.min(offsets[i], ShardCursors.offset(cursors, i)));
-                    return null;
-                }));
-            }
+    private record Hold(LogDefinition log, long[] offsets) {}
+
+    private Future<Collection<Hold>> lowestCursors() {
+        Map<Long, Hold> lowest = new HashMap<>();
+        return Futures.forEach(
+                        namespaces.get(),
+                        each -> Calls.forEach(each.jobs().readers(), reader -> lower(lowest, each, reader)))
+                .map(done -> lowest.values());
+    }
+
+    private Future<?> lower(Map<Long, Hold> lowest, Bridged namespace, Jobs.Reader reader) {
+        QueueDefinition queue = namespace.catalog().queue(reader.queue());
+        GroupName group = GroupName.of(reader.queue());
+        LogDefinition log = group == null ? null : namespace.catalog().log(group.log());
+        if (log == null || !log.shards().contains(index)) {
+            return Futures.done();
         }
-        return Calls.all(reads).map(lowest);
+        long[] none = new long[log.partitions()];
+        Arrays.fill(none, Long.MAX_VALUE);
+        long[] offsets =
+                lowest.computeIfAbsent(log.id(), unused -> new Hold(log, none)).offsets();
+        // A new bridge has yet to make its group, which will start at the log's start.
+        Future<Map<String, byte[]>> stored = queue == null
+                ? Future.succeededFuture(Map.of())
+                : GroupState.of(namespace.shards().placement(), queue).read(shards, loop);
+        return stored.andThen(read -> Arrays.setAll(
+                offsets, i -> Math.min(offsets[i], read.succeeded() ? ShardCursors.offset(read.result(), i) : 0)));
     }
 
     /** Writes what has moved, and clears the holds of logs that no bridge reads any more. */
-    private Future<Void> copy(Map<LogDefinition, long[]> wanted) {
+    private Future<Void> copy(Collection<Hold> wanted) {
         ShardHandle shard = shards.get(index);
         String prefix = ShardCursors.HOLD_PREFIX;
         return shard.ask(loop, new StoreCommand.ReadAllState(prefix)).compose(held -> {
             Map<String, Map<String, byte[]>> stale = new HashMap<>(held);
             List<Op> ops = new ArrayList<>();
-            wanted.forEach((log, offsets) -> {
+            wanted.forEach(hold -> {
+                LogDefinition log = hold.log();
+                long[] offsets = hold.offsets();
                 Map<String, byte[]> stored = stale.remove(String.valueOf(log.id()));
                 for (int partition = 0; partition < offsets.length; partition++) {
                     if (log.shards().get(partition) == index

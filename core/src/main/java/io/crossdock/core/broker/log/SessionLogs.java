@@ -47,7 +47,12 @@ public record SessionLogs(
 
     private Future<Boolean> define(LogSpec spec, boolean replace) {
         return Calls.attempt(() -> {
-            session.rights().check(Action.MANAGE, new Address.Log(spec.name()));
+            Address address = new Address.Log(spec.name());
+            if (!replace && definitions.catalog().loan(address) != null && find(spec.name()) != null) {
+                // Applications declare what they use, and a borrowed log is there already.
+                return describe(spec.name()).map(false);
+            }
+            session.rights().check(Action.MANAGE, address);
             Settings.parse(spec.settings().values(), LogSettings.all());
             session.access().checkHomeTopic(spec);
             spec.subscriptions().forEach(each -> session.subscriptionChecks().subscription(each));
@@ -75,7 +80,9 @@ public record SessionLogs(
 
     @Override
     public List<LogSpec> list() {
-        return definitions.catalog().logs().stream()
+        return definitions
+                .catalog()
+                .visibleLogs()
                 .map(LogDefinition::spec)
                 .filter(log -> session.rights().sees(new Address.Log(log.name())))
                 .sorted(Comparator.comparing(LogSpec::name))

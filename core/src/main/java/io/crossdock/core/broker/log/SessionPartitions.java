@@ -95,7 +95,7 @@ public final class SessionPartitions implements Partitions {
 
     @Override
     public @Nullable LogRef find(long id) {
-        return catalog.logs().stream()
+        return catalog.visibleLogs()
                 .filter(log -> log.id() == id)
                 .findAny()
                 .map(SessionPartitions::ref)
@@ -170,8 +170,8 @@ public final class SessionPartitions implements Partitions {
                 }
 
                 @Override
-                protected boolean storesBatch() {
-                    return true;
+                protected Address batchLog() {
+                    return new Address.Log(log.name());
                 }
 
                 @Override
@@ -320,6 +320,12 @@ public final class SessionPartitions implements Partitions {
                     SessionState.add(work, SessionState.scoped(session.client(), change), shards.placement()));
             for (Marker marker : markers) {
                 LogDefinition log = catalog.log(marker.log().name());
+                if (marker.kind() == Marker.Kind.BEGIN
+                        && catalog.loan(new Address.Log(marker.log().name())) != null) {
+                    // If the share ended meanwhile, nothing could end the transaction, and the log's readers would
+                    // wait.
+                    throw Refusal.forbidden("a borrowed log takes no Kafka transactions");
+                }
                 if (log != null && log.id() == marker.log().id()) {
                     PartitionId id = new PartitionId(log.id(), marker.partition());
                     work.add(

@@ -35,7 +35,7 @@ public record ShardGroups(Catalog catalog, LogPumps pumps, ShardServices service
         return withAdapters(adapters -> {
             LogDefinition defined = catalog.requireLog(log.spec().name());
             List<Future<List<GroupStatus>>> kinds = new ArrayList<>();
-            if (defined.shards().get(0) == shard) {
+            if (pumps.shardOf(defined.name()) == shard) {
                 kinds.add(pumps.list(loop, defined, log.partitions()));
             }
             for (PartitionGroups others : adapters) {

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.metrics;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStatus;
 import io.crossdock.api.Loop;
@@ -46,8 +47,10 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
         Promise<Void> late = Promise.promise();
         Loop.Timer timer = system.loop().schedule(PATIENCE_MILLIS, late::complete);
         AdminSession admin = AdminSession.of(system);
-        List<String> queueNames =
-                system.queues().list().stream().map(QueueSpec::name).toList();
+        List<String> queueNames = system.queues().list().stream()
+                .map(QueueSpec::name)
+                .filter(name -> !admin.namespaces().hasBorrowed(new Address.Queue(name)))
+                .toList();
         List<String> logNames = system.logs().list().stream().map(LogSpec::name).toList();
         Future<List<QueueStatus>> queues = each(late.future(), queueNames, system.queues()::describe);
         Future<List<LogStatus>> logs = each(late.future(), logNames, system.logs()::describe);
@@ -80,6 +83,10 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                         .filter(Future::succeeded)
                         .map(Future::result)
                         .toList()));
+    }
+
+    boolean isEmpty() {
+        return queues.isEmpty() && logs.isEmpty();
     }
 
     void addTo(Scrape out, int limit, long shareBytes) {

@@ -3,10 +3,12 @@ package io.crossdock.core.broker.metrics;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.Cluster;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Session;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.MemoryUse;
+import io.crossdock.api.admin.Namespaces;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.net.Gate;
 import io.crossdock.core.broker.net.Tls;
@@ -15,6 +17,7 @@ import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.broker.session.Traffic;
 import io.crossdock.core.broker.storage.LocalDisk;
 import io.crossdock.core.engine.disk.Disk;
+import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.Discards;
 import io.crossdock.core.engine.shard.Storage;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -28,6 +31,7 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -37,12 +41,18 @@ import org.jspecify.annotations.Nullable;
 /** Reads the broker's counters when Prometheus asks, so that messages pay nothing for it and a start does not load it. */
 public record Metrics(
         AdapterHost host,
-        OpenSessions sessions,
-        Discards discards,
+        List<Measured> namespaces,
+        boolean ofBroker,
         Storage storage,
         Collection<Gate> gates,
         Map<String, Boolean> failingLoginSources,
         @Nullable WatchedFiles<Tls> tls) {
+    /** One namespace. Its figures have the label {@code namespace}, which for {@code default} is empty, and so absent. */
+    public record Measured(AdapterHost host, Namespaces.Status status, OpenSessions sessions, Discards discards) {}
+
+    /** With many namespaces, each still gets this many labels of its own. */
+    private static final int LEAST_DESTINATIONS = 10;
+
     /** A dot before a digit is part of a protocol's name, as in amqp-1.0. */
     private static final Pattern CONVERSION = Pattern.compile("conversion\\.dropped\\.(.+?)\\.(\\D.*)\\.([^.]+)");
 
@@ -63,28 +73,52 @@ public record Metrics(
 
     /** Call it on a loop. */
     public Future<String> scrape() {
-        Session system = host.system("metrics");
-        return DestinationFigures.gather(system)
-                .eventually(system::close)
+        return Calls.map(namespaces, namespace -> {
+                    Session system = namespace.host().system("metrics");
+                    return DestinationFigures.gather(system).eventually(system::close);
+                })
                 .compose(destinations -> host.vertx().executeBlocking(() -> print(destinations)));
     }
 
-    private String print(DestinationFigures destinations) throws IOException {
+    private String print(List<DestinationFigures> destinations) throws IOException {
         Scrape out = new Scrape();
-        long shareBytes =
-                BrokerSettings.queueShareBytes(host.settings(), storage.disk().totalBytes());
-        destinations.addTo(out, host.settings().get(BrokerSettings.METRICS_DESTINATIONS), shareBytes);
-        for (Discards.Cause cause : Discards.Cause.values()) {
-            Scrape of = out.with("cause", label(cause));
-            of.counter(
-                    "messages.discarded", "Messages that the queues led here let go unconsumed.", discards.of(cause));
+        int limit = host.settings().get(BrokerSettings.METRICS_DESTINATIONS);
+        long inUse = destinations.stream().filter(each -> !each.isEmpty()).count();
+        int eachLimit = (int) Math.max(Math.min(limit, LEAST_DESTINATIONS), limit / Math.max(1, inUse));
+        for (int i = 0; i < namespaces.size(); i++) {
+            Measured namespace = namespaces.get(i);
+            String name = namespace.status().name();
+            boolean isDefault = name.equals(Namespace.DEFAULT);
+            Scrape of = isDefault && namespaces.size() == 1 ? out : out.with("namespace", isDefault ? "" : name);
+            destinations.get(i).addTo(of, eachLimit, storage.queueShareBytes());
+            add(of, namespace);
+        }
+        if (!ofBroker) {
+            return out.print();
         }
         gates.forEach(gate -> add(out.with("listener", gate.name()), gate));
-        sessions.traffic().forEach(traffic -> add(out.with("protocol", traffic.protocol), traffic));
         BrokerAdmin.of(host).counters().forEach((name, count) -> add(out, name, count));
         addMemory(out);
         addNode(out);
         return out.print() + Jvm.REGISTRY.scrape();
+    }
+
+    private static void add(Scrape out, Measured namespace) {
+        for (Discards.Cause cause : Discards.Cause.values()) {
+            out.with("cause", label(cause))
+                    .counter(
+                            "messages.discarded",
+                            "Messages that the queues led here let go unconsumed.",
+                            namespace.discards().of(cause));
+        }
+        namespace.sessions().traffic().forEach(traffic -> add(out.with("protocol", traffic.protocol), traffic));
+        Namespaces.Status status = namespace.status();
+        out.gauge("namespace.connections", "A namespace's connections and requests.", status.connections());
+        out.gauge("namespace.disk.bytes", "What a namespace stores.", status.diskBytes());
+        out.gauge("namespace.disk.limit.bytes", "Its quota for that, or zero.", status.diskLimitBytes());
+        out.gauge(
+                "namespace.memory.bytes", "The memory that counts against a namespace's quota.", status.memoryBytes());
+        out.gauge("namespace.memory.limit.bytes", "That quota, or zero.", status.memoryLimitBytes());
     }
 
     private static void add(Scrape out, Gate gate) {

@@ -43,7 +43,10 @@ public final class Gate {
     static final AttributeKey<String> SOURCE = AttributeKey.valueOf(Gate.class, "source");
 
     /** The client's identity, once it has logged in. */
-    static final AttributeKey<Supplier<Party>> PARTY = AttributeKey.valueOf(Gate.class, "party");
+    static final AttributeKey<Known> PARTY = AttributeKey.valueOf(Gate.class, "party");
+
+    /** A client that has logged in, and the list of its namespace. */
+    record Known(Supplier<Party> party, Disconnects disconnects) {}
 
     private static final AttributeKey<Ending> ENDING = AttributeKey.valueOf(Gate.class, "ending");
     private static final Pattern HUNG_UP = Pattern.compile("Connection reset|Broken pipe");
@@ -184,11 +187,12 @@ public final class Gate {
                 || !listener.equals(BrokerSettings.HTTP)
                 || (ending.reason() != CloseReason.CLIENT && ending.reason() != CloseReason.IDLE)) {
             Party party = known
-                    ? channel.attr(PARTY).get().get()
+                    ? channel.attr(PARTY).get().party().get()
                     : new Party("", transport.node, name(), "", "", remoteAddress(channel));
             String cause = ending.reason().name().toLowerCase(Locale.ROOT);
             Disconnect disconnect = new Disconnect(System.currentTimeMillis(), party, cause, ending.detail());
-            transport.disconnects.add(disconnect, ending.reason() == CloseReason.CLIENT);
+            (known ? channel.attr(PARTY).get().disconnects() : transport.disconnects)
+                    .add(disconnect, ending.reason() == CloseReason.CLIENT);
         }
     }
 

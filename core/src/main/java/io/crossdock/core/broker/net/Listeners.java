@@ -222,8 +222,13 @@ public final class Listeners {
     }
 
     /** Names the client when its connection ends. */
-    public static void identify(Connection connection, Supplier<Party> party) {
-        ((NettyConnection) connection).identify(party);
+    public static void identify(Connection connection, Supplier<Party> party, Disconnects to) {
+        ((NettyConnection) connection).identify(new Gate.Known(party, to));
+    }
+
+    /** The task runs on the connection's loop. */
+    public static void whenClosed(Connection connection, Runnable task) {
+        ((NettyConnection) connection).whenClosed(task);
     }
 
     /** Suspends the connection's login timeout while the broker checks its credentials. */

@@ -6,7 +6,6 @@ import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Memory;
 import io.crossdock.api.Refusal;
-import io.crossdock.api.admin.Party;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.ClientMemory;
 import io.netty.buffer.ByteBuf;
@@ -26,7 +25,6 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.net.InetSocketAddress;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -439,7 +437,11 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         }
     }
 
-    void identify(Supplier<Party> party) {
-        channel.attr(Gate.PARTY).set(party);
+    void identify(Gate.Known client) {
+        channel.attr(Gate.PARTY).set(client);
+    }
+
+    void whenClosed(Runnable task) {
+        channel.closeFuture().addListener(closed -> task.run());
     }
 }

@@ -15,9 +15,11 @@ import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.broker.session.LimitChecks;
+import io.crossdock.core.broker.session.NewNames;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.disk.DiskQuota;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.Discards;
@@ -45,12 +47,22 @@ public record DeadLetterRouter(
         Router router,
         Shards shards,
         Permissions permissions,
-        Pressure pressure,
+        Room room,
         LimitChecks limits,
         Watch watch,
         Discards discards)
         implements QueueHost.Neighbours {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterRouter.class);
+
+    @Override
+    public long namespace() {
+        return catalog.id();
+    }
+
+    @Override
+    public DiskQuota disk() {
+        return room.quota();
+    }
 
     /** The target is created whatever {@code autoCreate} says, since the message has nowhere else to go. */
     @Override
@@ -58,6 +70,7 @@ public record DeadLetterRouter(
             Loop from, QueueDefinition source, Removal removal, long epoch, Message message, String target, Owner as) {
         return Calls.attempt(() -> {
             Address address = new Address.Queue(target);
+            new NewNames(catalog).checkOwn(target);
             // A target that comes from the broker's or an administrator's defaults needs no grant, since the owner did
             // not choose it.
             String named = source.policy().deadLetterQueue();
@@ -93,6 +106,9 @@ public record DeadLetterRouter(
             owner.checkRoute(found);
             Route route = found.withoutQueues(cycle(message));
             requireRoom(source, route.queueIds());
+            if (route.hops().stream().anyMatch(hop -> hop.route().lacksRoom(room.pressure(), hop.namespace()))) {
+                throw room.refusal(route);
+            }
             limits.copiesForLogs(route.furtherLogsBytes(message));
             Work work = new Work();
             work.add(source.shard(), new Op.Move(removal, epoch));
@@ -106,6 +122,7 @@ public record DeadLetterRouter(
 
     /** A queue that takes its own message back grows no larger by it. */
     private void requireRoom(QueueDefinition source, LongStream targetIds) {
+        Pressure pressure = room.pressure();
         targetIds
                 .filter(id -> pressure.any() && id != source.id() && pressure.isFull(id))
                 .mapToObj(watch.names()::of)

@@ -16,15 +16,26 @@ public final class LiveBackPressure {
     private static final long POLL_MILLIS = 5;
 
     private final FairPool output;
+    private final @Nullable FairPool quota;
+    private final LiveBackPressure node;
     private volatile @Nullable Route behindForPeers;
 
     public LiveBackPressure(FairPool output) {
         this.output = output;
+        quota = null;
+        node = this;
+    }
+
+    /** For a namespace, whose publishers also wait while its own part of that memory is full. */
+    public LiveBackPressure(LiveBackPressure node, FairPool quota) {
+        this.node = node;
+        this.quota = quota;
+        output = node.output;
     }
 
     /** Whether any publish might have to wait. */
     boolean any() {
-        return output.isFull();
+        return output.isFull() || (quota != null && quota.isFull());
     }
 
     boolean holds(Route route) {
@@ -34,18 +45,19 @@ public final class LiveBackPressure {
     /** Completes when it is worth asking again. */
     Future<Void> pause(Loop loop, Route route) {
         route.subscribers().forEach(Destination.Live::hurry);
-        output.press(loop);
-        return Future.future(due -> loop.schedule(POLL_MILLIS, due::complete));
+        (quota == null || output.isFull() ? output : quota).press(loop);
+        return Calls.after(loop, POLL_MILLIS);
     }
 
     public Future<Void> room(Loop loop, Route route) {
         return Calls.repeat(() -> holds(route) ? pause(loop, route).map(true) : Future.succeededFuture(false));
     }
 
-    /** A message from another node cannot wait here, so the answer that lets its publisher go on is delayed instead. */
+    /** A message from another node cannot wait here, so the answer that lets its publisher go on is delayed instead. All
+     * namespaces share that answer, so only the node's own memory counts. */
     public void noteFromPeer(Route route) {
-        if (holds(route)) {
-            behindForPeers = route;
+        if (node.holds(route)) {
+            node.behindForPeers = route;
         }
     }
 

@@ -1,17 +1,17 @@
 package io.crossdock.core.broker.publish;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
 import io.crossdock.core.broker.schema.Schemas;
+import io.crossdock.core.broker.session.ClientQuotas;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
-import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
-import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
@@ -25,7 +25,7 @@ public record Preconditions(
         Schemas schemas,
         Room room,
         LiveBackPressure subscribers,
-        OpenSessions sessions) {
+        ClientQuotas quotas) {
     private static final long SUSPECTED_MILLIS = 50;
 
     /** Stands for a wait for room, which the client is told of and which {@link Room#pressure} ends. */
@@ -48,6 +48,10 @@ public record Preconditions(
             if (!destinations.exists(messages.get(i).address())) {
                 return destinations.ensure(session, messages.get(i).address());
             }
+            Future<Void> elsewhere = router.prepare(messages.get(i));
+            if (elsewhere != null) {
+                return elsewhere;
+            }
         }
         Set<Long> suspected = peers.suspectedQueues();
         for (int i = 0; !suspected.isEmpty() && i < messages.size(); i++) {
@@ -67,7 +71,8 @@ public record Preconditions(
         }
         if (lacksRoom(step)) {
             if (!mayWait) {
-                throw room.refusal(messages, router::route);
+                Address log = step.batchLog();
+                throw log != null ? room.refusal(log) : room.refusal(messages, router::route);
             }
             return NO_ROOM;
         }
@@ -77,7 +82,7 @@ public record Preconditions(
                 return subscribers.pause(loop, route);
             }
         }
-        long earlyMillis = sessions.charge(session, step.count(), !mayWait);
+        long earlyMillis = quotas.charge(session, step.count(), !mayWait);
         return earlyMillis > 0 ? Calls.after(loop, earlyMillis) : null;
     }
 
@@ -87,11 +92,12 @@ public record Preconditions(
         if (!pressure.any()) {
             return false;
         }
-        return step.storesBatch()
-                ? pressure.holdsAll()
+        Address log = step.batchLog();
+        return log != null
+                ? room.lacks(log)
                 : step.messages().stream()
                         .anyMatch(message ->
                                 room.lacks(message, step.publisher.router().route(message))
-                                        || (pressure.holdsAll() && Work.isRetained(message)));
+                                        || room.lacksToRetain(message));
     }
 }

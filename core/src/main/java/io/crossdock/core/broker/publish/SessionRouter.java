@@ -18,7 +18,9 @@ import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.routing.RouteCache;
 import io.crossdock.core.engine.trace.Watch;
 import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Checks one session's messages and finds their routes, remembering the last address. Owned by the session's loop. */
@@ -35,6 +37,7 @@ public final class SessionRouter {
     private @Nullable Address checkedAddress;
     private @Nullable QueueDefinition lastQueue;
     private Route lastQueueRoute = Route.NOWHERE;
+    private boolean repliesAcross;
 
     public SessionRouter(
             ClientSession session,
@@ -62,13 +65,50 @@ public final class SessionRouter {
         if (message.address() != checkedAddress) {
             String token = ReplyTokens.in(message.address());
             if (token != null) {
-                Message reply = gateway.reply(session, message, token);
-                return reply == null ? null : gateway.admit(session, reply);
+                return admitReply(message, token);
             }
             sendChecks.check(session, message.address());
             checkedAddress = message.address();
         }
         return gateway.admit(session, message);
+    }
+
+    /** A reply into another namespace keeps its token as its address, by which {@link #route} takes it there. */
+    private @Nullable Message admitReply(Message message, String token) {
+        Gateway.Reply reply = gateway.reply(session, message, token);
+        if (reply == null) {
+            session.traffic.unmatched++;
+            return null;
+        } else if (reply.namespace() == catalog.id()) {
+            return gateway.admit(session, reply.message());
+        }
+        repliesAcross = true;
+        return gateway.admit(
+                session,
+                message.toBuilder()
+                        .address(Topic.of(token))
+                        .via(null)
+                        .retain(false)
+                        .build());
+    }
+
+    private boolean isReplyAcross(Message message) {
+        return repliesAcross && message.address() instanceof Topic topic && ReplyTokens.isToken(topic.name());
+    }
+
+    private Optional<Gateway.Reply> replyAcross(Message message) {
+        return Optional.ofNullable(
+                gateway.reply(session, message, message.address().name()));
+    }
+
+    /** Makes what a reply into another namespace is the first to use. Null if there is nothing to wait for. */
+    @Nullable
+    Future<Void> prepare(Message message) {
+        return !isReplyAcross(message)
+                ? null
+                : replyAcross(message)
+                        .map(reply -> routing.crossings().prepare(reply, loop))
+                        .orElse(null);
     }
 
     public void forgetChecks() {
@@ -86,6 +126,11 @@ public final class SessionRouter {
     @SuppressWarnings("ReferenceEquality")
     private @Nullable Route routeIfKnown(Message message) {
         Address address = message.address();
+        if (isReplyAcross(message)) {
+            return replyAcross(message)
+                    .map(reply -> routing.crossings().routeOf(reply, catalog.id()))
+                    .orElse(Route.NOWHERE);
+        }
         if (address instanceof Topic topic) {
             return checked(routes.route(topic, message, session.client()));
         }
@@ -94,6 +139,10 @@ public final class SessionRouter {
                 return null;
             }
             return checked(routes.route(address, message, session.client()));
+        }
+        if (catalog.loan(address) != null) {
+            Route lent = routing.routeHere(loop, message);
+            return lent == null ? null : lent.crossed(message);
         }
         if (address instanceof Address.Log) {
             LogDefinition log = catalog.log(address.name());
@@ -123,6 +172,7 @@ public final class SessionRouter {
         if (watch.isOn()) {
             watch.published(loop, session.party(), message, route);
         }
+        routing.crossings().noteArrivals(loop, route);
     }
 
     /** Whether a schema of its topic keeps the message from everyone. */

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.publish;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
@@ -34,9 +35,9 @@ public abstract class Step {
 
     protected abstract List<Message> messages();
 
-    /** Whether it needs room on the disk for something other than its messages. */
-    protected boolean storesBatch() {
-        return false;
+    /** The log in which it needs room for a batch, or null if it stores only its messages. */
+    protected @Nullable Address batchLog() {
+        return null;
     }
 
     /** Whether it starts through {@link Publisher#commitInOrder}. */

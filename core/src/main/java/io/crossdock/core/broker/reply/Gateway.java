@@ -21,6 +21,7 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Prepares messages to cross between protocols: it gives requests their reply tokens, and readdresses the replies. Any loop may call it. */
@@ -30,7 +31,19 @@ public final class Gateway {
     private final Replies replies;
     private final BodyRules bodies;
 
-    public Gateway(Catalog catalog, Permissions permissions, Settings settings) {
+    private final LongFunction<@Nullable Gateway> others;
+
+    /**
+     * A reply as its requester gets it.
+     *
+     * @param access the rights in the requester's namespace under which it is sent
+     */
+    public record Reply(long namespace, Message message, Access access) {}
+
+    /** {@code others} gives the gateway of another namespace. */
+    public Gateway(
+            Catalog catalog, Permissions permissions, Settings settings, LongFunction<@Nullable Gateway> others) {
+        this.others = others;
         this.catalog = catalog;
         this.permissions = permissions;
         replies = new Replies(catalog, settings);
@@ -74,11 +87,22 @@ public final class Gateway {
     private boolean grants(ClientSession session, Address replyTo) {
         QueueDefinition queue = replyTo instanceof Address.Queue ? catalog.queue(replyTo.name()) : null;
         if (queue != null && queue.scope() == QueueSpec.Scope.REPLY) {
-            return session.owns(queue.owner().user());
+            return isOwn(session) && session.owns(queue.owner().user());
         }
-        return session.principal().equals(Permissions.SYSTEM)
-                ? anyoneMaySend(replyTo)
-                : session.access().maySend(replyTo);
+        return session.isSystem() ? anyoneMaySend(replyTo) : accessOf(session).maySend(replyTo);
+    }
+
+    private boolean isOwn(ClientSession session) {
+        return session.host().catalog() == catalog;
+    }
+
+    /** What the session's user may do in this namespace, which need not be the session's. */
+    private Access accessOf(ClientSession session) {
+        return isOwn(session)
+                ? session.access()
+                : new Access(
+                        catalog,
+                        permissions.of(session.actor(), session.client().id()));
     }
 
     /** A token is short, so it names the least that gives the right: one role if possible, and no client id. */
@@ -92,7 +116,7 @@ public final class Gateway {
             return Lender.NOT_NEEDED;
         }
         for (String clientId : List.of("", session.client().id())) {
-            for (String principal : Principal.byRole(session.principal())) {
+            for (String principal : Principal.byRole(session.actor())) {
                 Lender lender = new Lender(principal, clientId);
                 if (maySend(lender, replyTo)) {
                     return lender;
@@ -131,22 +155,50 @@ public final class Gateway {
 
     /** Throws unless the token is ours, and its requester or this responder may now send where it leads. */
     public void checkToken(ClientSession session, String token) {
-        Address target = replies.verify(token, this::maySend);
-        if (target != null && !grants(session, target)) {
-            throw Refusal.forbidden("neither the requester nor the user " + Text.quote(session.user())
-                    + " may send to the reply address");
+        ReplyToken known = replies.verify(token);
+        Gateway home = homeOf(known, token);
+        if (home != null) {
+            home.check(session, known);
         }
     }
 
-    /** Returns the reply, readdressed to its requester, or null if the requester has gone. */
-    public @Nullable Message reply(ClientSession session, Message message, String token) {
-        checkToken(session, token);
-        Message reply = replies.readdress(message, token, session.loop().nowMillis());
+    /** A token leads out of its namespace only while shares join the two. Null if its namespace has been deleted. */
+    private @Nullable Gateway homeOf(ReplyToken known, String token) {
+        Gateway home = known.namespace() == catalog.id() ? this : others.apply(known.namespace());
+        if (home != null && home != this && !catalog.shares().leadTo(home.catalog)) {
+            throw ReplyToken.notOurs(token);
+        }
+        return home;
+    }
+
+    /** Returns the rights that let the reply through. */
+    private Access check(ClientSession session, ReplyToken known) {
+        Lender lender = known.lender();
+        if (lender != null && lender.equals(Lender.NOT_NEEDED)) {
+            return new Access(catalog, permissions.ofAnyone());
+        } else if (lender != null && maySend(lender, known.target())) {
+            return new Access(catalog, permissions.of(lender.principal(), lender.clientId()));
+        } else if (grants(session, known.target())) {
+            return accessOf(session);
+        }
+        throw Refusal.forbidden(
+                "neither the requester nor the user " + Text.quote(session.user()) + " may send to the reply address");
+    }
+
+    /** Null if the requester has gone. */
+    public @Nullable Reply reply(ClientSession session, Message message, String token) {
+        ReplyToken known = replies.verify(token);
+        Gateway home = homeOf(known, token);
+        return home == null ? null : home.follow(session, message, known);
+    }
+
+    private @Nullable Reply follow(ClientSession session, Message message, ReplyToken known) {
+        Access access = check(session, known);
+        Message reply = replies.readdress(message, known, session.loop().nowMillis());
         // A token lends a grant, and no grant outweighs a denial.
-        if (reply != null && session.rights().roleDenies(Action.SEND, reply.address())) {
+        if (reply != null && accessOf(session).rights().roleDenies(Action.SEND, reply.address())) {
             throw session.rights().forbidden("send to the reply address");
         }
-        session.traffic.unmatched += reply == null ? 1 : 0;
         QueueDefinition queue =
                 reply != null && reply.address() instanceof Address.Queue to ? catalog.queue(to.name()) : null;
         ExchangeSpec exchange = reply != null && reply.address() instanceof Address.Exchange to
@@ -158,6 +210,6 @@ public final class Gateway {
         if (backsSubscription || (exchange != null && exchange.internal())) {
             throw Refusal.forbidden("the reply address leads to a place that takes no sends");
         }
-        return reply;
+        return reply == null ? null : new Reply(catalog.id(), reply, access);
     }
 }

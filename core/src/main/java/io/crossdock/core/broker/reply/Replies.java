@@ -11,7 +11,6 @@ import io.crossdock.core.broker.config.GatewaySettings;
 import io.crossdock.core.broker.security.Site;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.codec.RecordFields;
-import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Gives requests their reply tokens, and readdresses the replies. Any loop may call it. */
@@ -65,7 +64,13 @@ public final class Replies {
         var partition = RecordFields.replyPartition(request);
         long roundedMillis = (expiry / stepMillis + 1) * stepMillis;
         String token = ReplyToken.of(
-                        request, target, partition, requester.lenderFor(target), isUnborn(target), roundedMillis)
+                        catalog.id(),
+                        request,
+                        target,
+                        partition,
+                        requester.lenderFor(target),
+                        isUnborn(target),
+                        roundedMillis)
                 .sign(secret);
         return token == null ? message : message.toBuilder().replyToken(token).build();
     }
@@ -76,17 +81,14 @@ public final class Replies {
                 && !target.name().startsWith(QueueSpec.RESERVED_PREFIX);
     }
 
-    /** Throws a refusal for a forged token. Returns the address at which the responder needs rights of its own, if any. */
-    public @Nullable Address verify(String token, BiPredicate<Lender, Address> maySend) {
-        ReplyToken known = ReplyToken.verify(token, key());
-        Lender lender = known.lender();
-        boolean lent = lender != null && (lender.equals(Lender.NOT_NEEDED) || maySend.test(lender, known.target()));
-        return lent ? null : known.target();
+    /** Throws a refusal for a forged token. */
+    ReplyToken verify(String token) {
+        return ReplyToken.verify(token, key());
     }
 
     /** The reply as its requester gets it, or null if the token has expired or the requester's queue is gone. */
-    public @Nullable Message readdress(Message reply, String token, long nowMillis) {
-        ReplyToken known = ReplyToken.verify(token, key());
+    @Nullable
+    Message readdress(Message reply, ReplyToken known, long nowMillis) {
         if (known.expiresAtMillis() <= nowMillis || !(known.creates() || catalog.exists(known.target()))) {
             return null;
         }

@@ -22,13 +22,15 @@ import org.jspecify.annotations.Nullable;
  * of one requester share a token for an hour, since a Kafka producer looks up each new topic before it sends.
  *
  * <p>The id is URL-safe Base64 of: flags and the id's form, the expiry in minutes, the partition, the kind of address, its
- * name, and 12 bytes of HMAC-SHA256 over all that. A lender that is needed stands before the name, after its length.
+ * name, and 12 bytes of HMAC-SHA256 over all that. A lender that is needed stands before the name, after its length. The
+ * kind is in lower case if the id of a namespace follows it.
  *
  * @param lender null if the requester may not send to the target, so that the responder needs that right itself
  * @param creates whether the target was still to be created by its first use, rather than deleted since
  * @param bareId whether the ids lack the {@code ID:} that JMS puts before a message id
  */
 record ReplyToken(
+        long namespace,
         Address target,
         int partition,
         IdForm form,
@@ -56,6 +58,7 @@ record ReplyToken(
     }
 
     static ReplyToken of(
+            long namespace,
             Content request,
             Address target,
             int partition,
@@ -68,7 +71,7 @@ record ReplyToken(
                 : id instanceof UUID ? IdForm.UUID : id instanceof Long ? IdForm.LONG : IdForm.TEXT;
         boolean bareId = !Values.text(id).startsWith(JMS_PREFIX)
                 && !Values.text(request.messageId()).startsWith(JMS_PREFIX);
-        return new ReplyToken(target, partition, form, lender, creates, bareId, expiresAtMillis);
+        return new ReplyToken(namespace, target, partition, form, lender, creates, bareId, expiresAtMillis);
     }
 
     /** Null if the address is too long for the name of a Kafka topic. If only the lender does not fit, it lends nothing. */
@@ -90,12 +93,18 @@ record ReplyToken(
         int kind = target instanceof Topic
                 ? 'T'
                 : target instanceof Address.Queue ? 'Q' : target instanceof Address.Log ? 'L' : 'S';
-        ByteBuffer out = ByteBuffer.allocate(
-                        HEAD_BYTES + (who.length > 0 ? 1 + who.length : 0) + name.length + MAC_BYTES)
+        ByteBuffer out = ByteBuffer.allocate(HEAD_BYTES
+                        + (namespace == 0 ? 0 : Long.BYTES)
+                        + (who.length > 0 ? 1 + who.length : 0)
+                        + name.length
+                        + MAC_BYTES)
                 .put((byte) flags)
                 .putInt((int) Math.min(Integer.MAX_VALUE, expiresAtMillis / MINUTE_MILLIS))
                 .putShort((short) partition)
-                .put((byte) kind);
+                .put((byte) (namespace == 0 ? kind : Character.toLowerCase(kind)));
+        if (namespace != 0) {
+            out.putLong(namespace);
+        }
         if (who.length > 0) {
             out.put((byte) who.length).put(who);
         }
@@ -113,17 +122,18 @@ record ReplyToken(
         if (key == null
                 || end <= HEAD_BYTES
                 || !MessageDigest.isEqual(mac(key, bytes), Arrays.copyOfRange(bytes, end, bytes.length))) {
-            throw Refusal.forbidden(Text.quote(token) + " is not a reply address that this broker gave out");
+            throw notOurs(token);
         }
         ByteBuffer in = ByteBuffer.wrap(bytes);
         int flags = in.get();
         long expiresAtMillis = in.getInt() * MINUTE_MILLIS;
         int partition = in.getShort();
         int kind = in.get();
+        long namespace = Character.isLowerCase(kind) ? in.getLong() : 0;
         byte[] who = new byte[(flags & NAMES_LENDER) != 0 ? in.get() & 0xff : 0];
         in.get(who);
         String name = new String(bytes, in.position(), end - in.position(), UTF_8);
-        Address target = switch (kind) {
+        Address target = switch (Character.toUpperCase(kind)) {
             case 'T' -> Topic.of(name);
             case 'Q' -> new Address.Queue(name);
             case 'L' -> new Address.Log(name);
@@ -132,7 +142,18 @@ record ReplyToken(
         IdForm form = IdForm.values()[flags & 0xf];
         Lender lender = (flags & GRANTED) != 0 ? Lender.read(new String(who, UTF_8)) : null;
         return new ReplyToken(
-                target, partition, form, lender, (flags & CREATES) != 0, (flags & BARE_ID) != 0, expiresAtMillis);
+                namespace,
+                target,
+                partition,
+                form,
+                lender,
+                (flags & CREATES) != 0,
+                (flags & BARE_ID) != 0,
+                expiresAtMillis);
+    }
+
+    static Refusal notOurs(String token) {
+        return Refusal.forbidden(Text.quote(token) + " is not a reply address that this broker gave out");
     }
 
     /** The id that a responder echoed, as the requester wrote it. One that cannot be the requester's stays as it is. */

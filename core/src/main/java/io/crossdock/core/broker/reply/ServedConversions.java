@@ -18,8 +18,8 @@ import java.util.function.UnaryOperator;
 public final class ServedConversions implements Conversions {
     private record Drop(String from, String to, Field field) {}
 
-    private final Map<String, Mapping> mappings = new ConcurrentSkipListMap<>();
-    private final Map<Drop, LongAdder> drops = new ConcurrentHashMap<>();
+    private final Map<String, Mapping> mappings;
+    private final Map<Drop, LongAdder> drops;
     private final Function<Drop, LongAdder> newCounter;
     private final UnaryOperator<Message> asPublished;
 
@@ -28,7 +28,17 @@ public final class ServedConversions implements Conversions {
         this.newCounter = drop -> counters.apply("conversion.dropped." + drop.from() + "." + drop.to() + "."
                 + drop.field().word());
         this.asPublished = asPublished;
+        mappings = new ConcurrentSkipListMap<>();
+        drops = new ConcurrentHashMap<>();
         serve(RecordFields.MAPPING);
+    }
+
+    /** The same mappings and counters, for another namespace. */
+    public ServedConversions(ServedConversions shared, UnaryOperator<Message> asPublished) {
+        this.asPublished = asPublished;
+        mappings = shared.mappings;
+        drops = shared.drops;
+        newCounter = shared.newCounter;
     }
 
     @Override

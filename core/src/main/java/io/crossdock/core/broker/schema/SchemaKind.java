@@ -39,4 +39,9 @@ public final class SchemaKind implements ResourceKind {
     public Future<?> prepare(Session session, String name, Settings settings) {
         return session.queues().declare(QueueSpec.named(settings.get(SchemaRule.DEAD_LETTER_QUEUE)));
     }
+
+    @Override
+    public boolean opensConnections() {
+        return false;
+    }
 }

@@ -13,7 +13,9 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.routing.Hop;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.transaction.Work;
 import io.crossdock.core.engine.write.Op;
@@ -23,9 +25,11 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +46,12 @@ public final class Schemas {
 
     private final Catalog catalog;
     private final Function<Loop, Executor> workers;
+    private final LongFunction<@Nullable Schemas> others;
     private volatile Rules rules = new Rules(Map.of(), List.of());
 
-    public Schemas(Catalog catalog, Function<Loop, Executor> workers) {
+    /** {@code others} gives the schemas of another namespace, which hold for what a share takes there. */
+    public Schemas(Catalog catalog, Function<Loop, Executor> workers, LongFunction<@Nullable Schemas> others) {
+        this.others = others;
         this.catalog = catalog;
         this.workers = workers;
     }
@@ -66,12 +73,32 @@ public final class Schemas {
         return known.all();
     }
 
+    /** Whether any message might have to be checked. */
     public boolean any() {
-        return !rules().isEmpty();
+        return !rules().isEmpty() || catalog.shares().any();
     }
 
     public List<SchemaRule> ofLog(Address.Log log) {
-        return any() ? rules().stream().filter(rule -> log.equals(rule.guarded)).toList() : List.of();
+        if (!any()) {
+            return List.of();
+        }
+        Share loan = catalog.loan(log);
+        Schemas lender = loan == null ? null : others.apply(loan.from.id());
+        return Stream.concat(guarding(log), loan == null || lender == null ? Stream.of() : lender.guarding(loan.lent()))
+                .toList();
+    }
+
+    private Stream<SchemaRule> guarding(Address address) {
+        return rules().stream().filter(rule -> address.equals(rule.guarded));
+    }
+
+    private Stream<SchemaRule> applying(Message message, Route route) {
+        return rules().stream().filter(rule -> applies(rule, message, route));
+    }
+
+    /** A namespace that has just been deleted checks nothing. */
+    private Optional<Schemas> at(Hop hop) {
+        return Optional.ofNullable(others.apply(hop.namespace()));
     }
 
     private boolean applies(SchemaRule rule, Message message, Route route) {
@@ -100,12 +127,17 @@ public final class Schemas {
         long sizeBytes = 0;
         for (Message message : messages) {
             Route route = routes.apply(message);
-            for (SchemaRule rule : rules()) {
-                if (applies(rule, message, route)) {
-                    checks.add(() -> rule.fault(message));
-                    sizeBytes += message.sizeBytes();
-                    slow |= !rule.isCompiled() || sizeBytes > MAX_ON_LOOP_BYTES;
-                }
+            List<Map.Entry<SchemaRule, Message>> due = new ArrayList<>();
+            applying(message, route).forEach(rule -> due.add(Map.entry(rule, message)));
+            for (Hop hop : route.hops()) {
+                at(hop).stream()
+                        .flatMap(there -> there.applying(hop.message(), hop.route()))
+                        .forEach(rule -> due.add(Map.entry(rule, hop.message())));
+            }
+            for (Map.Entry<SchemaRule, Message> check : due) {
+                checks.add(() -> check.getKey().fault(check.getValue()));
+                sizeBytes += message.sizeBytes();
+                slow |= !check.getKey().isCompiled() || sizeBytes > MAX_ON_LOOP_BYTES;
             }
         }
         return !slow
@@ -129,7 +161,7 @@ public final class Schemas {
             if (fault == null) {
                 continue;
             }
-            QueueDefinition grave = catalog.queue(rule.deadLetterQueue);
+            QueueDefinition grave = grave(rule);
             if (mayRefuse && rule.refuses) {
                 throw Refusal.invalid(fault);
             } else if (grave == null) {
@@ -141,16 +173,36 @@ public final class Schemas {
                     deadLetter(route.addressed(message), fault, nowMillis).build());
             left = without(left, rule.guarded);
         }
-        return new Screened(left, deadLetters);
+        List<Hop> hops = new ArrayList<>();
+        for (Hop hop : left.hops()) {
+            // Those who are only shown a topic cannot refuse its sender, whereas a queue or a log that is lent can.
+            boolean refuses = mayRefuse && !(hop.message().address() instanceof Topic);
+            Screened there = at(hop).map(schemas -> schemas.screen(hop.message(), hop.route(), refuses, nowMillis))
+                    .orElse(new Screened(hop.route(), Map.of()));
+            there.deadLetters().forEach(deadLetters::putIfAbsent);
+            hops.add(
+                    there.route().equals(hop.route())
+                            ? hop
+                            : new Hop(hop.via(), hop.from(), hop.namespace(), hop.message(), there.route()));
+        }
+        return new Screened(hops.equals(left.hops()) ? left : left.withHops(hops), deadLetters);
+    }
+
+    private @Nullable QueueDefinition grave(SchemaRule rule) {
+        QueueDefinition queue = catalog.queue(rule.deadLetterQueue);
+        return queue == null || catalog.loan(new Address.Queue(queue.name())) != null ? null : queue;
     }
 
     /** The queues in which the message would leave a dead letter. */
     public LongStream deadLetterQueueIds(Message message, Route route) {
-        return rules().stream()
-                .filter(rule ->
-                        applies(rule, message, route) && rule.fault(message).isPresent())
-                .flatMap(rule -> Stream.ofNullable(catalog.queue(rule.deadLetterQueue)))
-                .mapToLong(QueueDefinition::id);
+        return LongStream.concat(
+                applying(message, route)
+                        .filter(rule -> rule.fault(message).isPresent())
+                        .flatMap(rule -> Stream.ofNullable(grave(rule)))
+                        .mapToLong(QueueDefinition::id),
+                route.hops().stream()
+                        .flatMapToLong(hop -> at(hop).stream()
+                                .flatMapToLong(there -> there.deadLetterQueueIds(hop.message(), hop.route()))));
     }
 
     /** The dead letter names no queue that it came from, so a redrive cannot carry it past the schema. */
@@ -178,10 +230,9 @@ public final class Schemas {
 
     /** Whether it fails a rule on its topic, so that it is not retained either. */
     public boolean stops(Message message) {
-        return any()
-                && rules().stream()
-                        .anyMatch(rule -> applies(rule, message, Route.NOWHERE)
-                                && rule.fault(message).isPresent());
+        return !rules().isEmpty()
+                && applying(message, Route.NOWHERE)
+                        .anyMatch(rule -> rule.fault(message).isPresent());
     }
 
     /** Adds the dead letters of a message that fails a schema to the work, and returns where it still goes. */

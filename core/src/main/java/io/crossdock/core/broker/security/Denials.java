@@ -6,7 +6,9 @@ import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.TypedNames;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.NamePattern;
+import io.crossdock.core.engine.catalog.Share;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Predicate;
@@ -15,9 +17,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What holds for every user whatever its roles: {@code security.deny}, and that only the broker publishes under {@code $SYS}. */
+/** What holds for every user whatever its roles: {@code security.deny}, that only the broker publishes under
+ * {@code $SYS}, and that a borrowed queue or log allows only what its share lends. */
 final class Denials {
-    static final Denials NONE = new Denials(List.of(), false);
+    static final Denials NONE = new Denials(List.of(), false, null);
 
     private static final Pattern RULE =
             Pattern.compile("(send|receive|manage) +(topic|queue|log|space|exchange)://(.+)");
@@ -31,13 +34,27 @@ final class Denials {
 
     private final boolean guardsSystemTopics;
 
+    private final @Nullable Catalog namespace;
+
     Denials(List<String> rules) {
-        this(rules, true);
+        this(rules.stream().map(Denials::parse).toList(), true, null);
     }
 
-    private Denials(List<String> rules, boolean guardsSystemTopics) {
+    private Denials(List<Rule> rules, boolean guardsSystemTopics, @Nullable Catalog namespace) {
         this.guardsSystemTopics = guardsSystemTopics;
-        this.rules = rules.stream().map(Denials::parse).toList();
+        this.rules = rules;
+        this.namespace = namespace;
+    }
+
+    Denials in(Catalog catalog) {
+        return new Denials(rules, guardsSystemTopics, catalog);
+    }
+
+    /** The share that lends this queue or log for other things than this, or null. */
+    @Nullable
+    Share notLent(Action action, Address address) {
+        Share loan = namespace == null ? null : namespace.loan(address);
+        return loan == null || loan.lends(action.word()) ? null : loan;
     }
 
     private static Rule parse(String text) {
@@ -75,7 +92,7 @@ final class Denials {
                 return true;
             }
         }
-        return false;
+        return notLent(action, address) != null;
     }
 
     /** A wider filter is allowed, since the router keeps the denied topics from it. */

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Grant;
 import io.crossdock.api.admin.Denial;
 import io.crossdock.api.admin.RoleSpec;
-import io.crossdock.core.engine.catalog.Accounts;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What a list of roles adds up to. Users with the same roles share one. */
 record Grants(
@@ -24,13 +24,14 @@ record Grants(
         }
     }
 
-    static final Grants ALL = of(List.of(RoleSpec.ADMIN), new Accounts());
-    static final Grants NONE = of(List.of(), new Accounts());
+    static final Grants ALL = of(List.of(RoleSpec.ADMIN), name -> null);
+    static final Grants MONITOR = of(List.of(RoleSpec.MONITOR), name -> null);
+    static final Grants NONE = of(List.of(), name -> null);
 
     /** A role that does not exist grants nothing. */
-    static Grants of(List<String> names, Accounts accounts) {
+    static Grants of(List<String> names, Function<String, @Nullable RoleSpec> defined) {
         List<RoleSpec> roles = names.stream()
-                .flatMap(name -> Stream.ofNullable(accounts.role(name)))
+                .flatMap(name -> Stream.ofNullable(defined.apply(name)))
                 .toList();
         Map<Action, List<Grant>> byAction = new EnumMap<>(Action.class);
         byAction.put(Action.SEND, parse(roles, RoleSpec::send));

@@ -26,8 +26,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -116,7 +116,12 @@ public final class Logins {
     private Identity unlessPosingAsAdmin(Identity token) {
         Account account = permissions.account(Principal.name(token.principal()));
         List<String> roles = Principal.roles(token.principal());
-        if (account != null && account.spec().isAdmin() && (roles == null || !roles.contains(RoleSpec.ADMIN))) {
+        if (account != null
+                && (roles == null
+                        ? account.spec()
+                                .everywhere()
+                                .anyMatch(where -> account.spec().rolesIn(where).contains(RoleSpec.ADMIN))
+                        : account.spec().isAdmin() && !roles.contains(RoleSpec.ADMIN))) {
             throw TokenCheck.refused("names an administrator, and does not list the role admin in jwt.rolesClaim");
         }
         return token;
@@ -244,8 +249,9 @@ public final class Logins {
                         .onSuccess(made -> adminHash = made);
     }
 
-    public Scram scram(Loop loop, Client client, String mechanism, Function<Identity, Session> admit) {
-        return new ScramExchange(this, loop, client, mechanism.endsWith("512") ? 512 : 256, admit);
+    public Scram scram(
+            Loop loop, Client client, String mechanism, BiFunction<Identity, LoginName, Future<Session>> admit) {
+        return new ScramExchange(this, permissions, loop, client, mechanism.endsWith("512") ? 512 : 256, admit);
     }
 
     public static Refusal wrong() {

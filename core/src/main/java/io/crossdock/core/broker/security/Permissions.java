@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Topic;
@@ -16,18 +17,21 @@ import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.broker.security.quota.ListenerQuota;
 import io.crossdock.core.broker.security.quota.Quota;
 import io.crossdock.core.engine.catalog.Account;
-import io.crossdock.core.engine.catalog.Accounts;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out {@link Rights} from the settings and the stored users and roles. Any thread may ask. */
+/** Works out {@link Rights} in one namespace, from the settings and the stored users and roles. Any thread may ask. */
 public final class Permissions implements Definitions.Quotas {
     /** The broker itself, which no login yields. */
     public static final String SYSTEM = "$system";
@@ -39,14 +43,15 @@ public final class Permissions implements Definitions.Quotas {
     private static final ListenerQuota NO_LISTENER = ListenerQuota.of(BrokerSettings.HTTP, Settings.NONE);
 
     private final Settings settings;
-    private final Map<String, ListenerQuota> listeners = new ConcurrentHashMap<>();
+    private final Map<String, ListenerQuota> listeners;
     private final ListenerQuota http;
-    private final Denials denials;
+
     private final Quota usualQuota;
     private final boolean hasAdminPassword;
     private final boolean hasOutsideUsers;
     private final int iterations;
-    private volatile Accounts accounts = new Accounts();
+    private volatile Catalog catalog = new BrokerCatalog().defaultNamespace();
+    private volatile Denials denials;
     private volatile Map<List<String>, Grants> byRoles = new ConcurrentHashMap<>();
 
     public Permissions(List<String> denied) {
@@ -55,6 +60,7 @@ public final class Permissions implements Definitions.Quotas {
 
     public Permissions(Settings settings) {
         this.settings = settings;
+        listeners = new ConcurrentHashMap<>();
         http = ListenerQuota.of(BrokerSettings.HTTP, settings);
         denials = new Denials(settings.get(BrokerSettings.DENY));
         usualQuota = new Quota(
@@ -70,9 +76,28 @@ public final class Permissions implements Definitions.Quotas {
         iterations = settings.get(SecuritySettings.ITERATIONS);
     }
 
+    private Permissions(Permissions other) {
+        settings = other.settings;
+        listeners = other.listeners;
+        http = other.http;
+        denials = other.denials;
+        usualQuota = other.usualQuota;
+        hasAdminPassword = other.hasAdminPassword;
+        hasOutsideUsers = other.hasOutsideUsers;
+        iterations = other.iterations;
+    }
+
+    /** The permissions of another namespace, as its roles are now. */
+    public Permissions in(Catalog namespace) {
+        Permissions other = new Permissions(this);
+        other.follow(namespace);
+        return other;
+    }
+
     /** Call it again after each change of roles. */
-    public void follow(Accounts stored) {
-        accounts = stored;
+    public void follow(Catalog namespace) {
+        catalog = namespace;
+        denials = denials.in(namespace);
         byRoles = new ConcurrentHashMap<>();
     }
 
@@ -86,8 +111,39 @@ public final class Permissions implements Definitions.Quotas {
         return principal.equals(SYSTEM) ? NO_LISTENER : listeners.getOrDefault(protocol, http);
     }
 
+    /** A name that is a user's, or whose first part is no namespace's, is left whole. */
+    public LoginName split(@Nullable String given) {
+        int colon = given == null ? -1 : given.indexOf(':');
+        return given == null
+                        || colon < 0
+                        || account(given) != null
+                        || catalog.broker().namespace(given.substring(0, colon)) == null
+                ? new LoginName(null, given)
+                : new LoginName(given.substring(0, colon), given.substring(colon + 1));
+    }
+
+    /** The namespace of a connection that names none: its user's, or else its listener's. */
+    public String namespaceFor(String principal, String protocol) {
+        HeldRoles held = rolesOf(principal);
+        String home = held == null ? null : held.home(catalog.broker());
+        return home != null ? home : listeners.getOrDefault(protocol, http).namespace();
+    }
+
+    /** The setting of a listener whose clients go to this namespace, if there is one. */
+    public Optional<String> settingThatNames(String namespace) {
+        return Stream.concat(listeners.values().stream(), Stream.of(http))
+                .filter(listener -> listener.namespace().equals(namespace))
+                .map(listener -> listener.listener().namespace().key())
+                .findAny();
+    }
+
+    /** Whether a directory or an issuer lets users in, whose names the broker cannot list. */
+    public boolean hasOutsideUsers() {
+        return hasOutsideUsers;
+    }
+
     public boolean loginsRequired() {
-        return hasAdminPassword || hasOutsideUsers || accounts.hasUsers();
+        return hasAdminPassword || hasOutsideUsers || catalog.accounts().hasUsers();
     }
 
     /** Whether an administrator can log in whatever users are stored. */
@@ -106,7 +162,9 @@ public final class Permissions implements Definitions.Quotas {
 
     /** The user of {@code admin.password} is not stored, and hides one of its name that is. */
     public @Nullable Account account(String name) {
-        return hasAdminPassword && name.equals(UserSpec.ADMIN) ? new Account(ADMIN, null) : accounts.user(name);
+        return hasAdminPassword && name.equals(UserSpec.ADMIN)
+                ? new Account(ADMIN, null)
+                : catalog.accounts().user(name);
     }
 
     public Rights of(Owner owner) {
@@ -115,30 +173,59 @@ public final class Permissions implements Definitions.Quotas {
 
     public Rights of(String principal, String clientId) {
         Grant.Holder holder = new Grant.Holder(Principal.name(principal), clientId);
+        if (catalog.isDeleted()) {
+            return new Rights(holder, null, Grants.NONE, denials, Quota.NONE);
+        }
         if (principal.equals(SYSTEM)) {
-            return new Rights(holder, Grants.ALL, Denials.NONE, Quota.NONE);
+            return new Rights(holder, Grants.ALL, Grants.ALL, Denials.NONE.in(catalog), Quota.NONE);
         }
         if (principal.equals(Principal.OPEN) || !loginsRequired()) {
-            return new Rights(holder, Grants.ALL, denials, usualQuota);
+            return new Rights(holder, Grants.ALL, Grants.ALL, denials, usualQuota);
+        }
+        HeldRoles held = rolesOf(principal);
+        List<String> inDefault = held == null ? List.of() : held.in(Namespace.DEFAULT);
+        Grants overBroker = inDefault.contains(RoleSpec.ADMIN)
+                ? Grants.ALL
+                : inDefault.contains(RoleSpec.MONITOR) ? Grants.MONITOR : Grants.NONE;
+        Grants grants = null;
+        if (held != null && (overBroker.monitor() || held.mayEnter(catalog))) {
+            List<String> roles = held.in(catalog.name());
+            grants = grants(
+                    roles.containsAll(overBroker.roles())
+                            ? roles
+                            : Stream.concat(overBroker.roles().stream(), roles.stream())
+                                    .toList());
         }
         Account account = account(holder.user());
-        List<String> roles = Principal.roles(principal);
-        Grants grants = roles != null
-                ? grants(roles)
-                : account != null ? grants(account.spec().roles()) : null;
         Quota quota = grants != null && grants.admin() ? Quota.NONE : usualQuota;
         Quota own = account == null ? quota : quota.under(account.spec().limits());
-        return new Rights(holder, grants, denials, own);
+        return new Rights(holder, grants, overBroker, denials, own);
+    }
+
+    /** Null if there is no such user. */
+    private @Nullable HeldRoles rolesOf(String principal) {
+        List<String> given = Principal.roles(principal);
+        Account account = given != null || principal.equals(Principal.OPEN) ? null : account(principal);
+        return given != null
+                ? new HeldRoles.Given(given)
+                : account != null ? new HeldRoles.Stored(account.spec()) : null;
+    }
+
+    /** Whether the user still exists, whatever it may do here. {@link Principal#OPEN} is no user. */
+    public boolean exists(String principal) {
+        return rolesOf(principal) != null;
     }
 
     /** No rights, as for a client that connected while logins were off, once they are on. */
     public Rights none() {
-        return new Rights(new Grant.Holder(UserSpec.ANONYMOUS, ""), null, denials, Quota.NONE);
+        return new Rights(new Grant.Holder(UserSpec.ANONYMOUS, ""), null, Grants.NONE, denials, Quota.NONE);
     }
 
     /** What every user has, for a sender who is not known. */
     public Rights ofAnyone() {
-        return of(loginsRequired() ? Principal.withRoles(UserSpec.ANONYMOUS, List.of()) : Principal.OPEN, "");
+        return loginsRequired()
+                ? new Rights(new Grant.Holder(UserSpec.ANONYMOUS, ""), Grants.NONE, Grants.NONE, denials, usualQuota)
+                : of(Principal.OPEN, "");
     }
 
     private Grants grants(List<String> roles) {
@@ -147,7 +234,7 @@ public final class Permissions implements Definitions.Quotas {
         if (cache.size() > MAX_CACHED_ROLE_LISTS) {
             cache.clear();
         }
-        return cache.computeIfAbsent(roles, names -> Grants.of(names, accounts));
+        return cache.computeIfAbsent(roles, names -> Grants.of(names, catalog::role));
     }
 
     /** Whether an owner may still receive from a topic or an exchange. The router asks for each route that it makes. */
@@ -161,7 +248,7 @@ public final class Permissions implements Definitions.Quotas {
     }
 
     public boolean anyRoleDenies() {
-        return accounts.anyRoleDenies();
+        return catalog.anyRoleDenies();
     }
 
     public boolean isReceivable(Topic topic) {

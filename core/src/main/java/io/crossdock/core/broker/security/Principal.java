@@ -1,18 +1,38 @@
 package io.crossdock.core.broker.security;
 
 import io.crossdock.api.admin.UserSpec;
+import io.crossdock.core.engine.catalog.Catalog;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The text that names a session's or an owner's user: its name, and for a token with its own roles a line for each
- * role.
+ * role. In such a line, {@code NAMESPACE:ROLE} is a role in that namespace. Adapters get it with the id of the session's
+ * namespace before it, as {@code $ID/}, which no user's name starts with.
  */
 public final class Principal {
     /** Anyone, while logins are off. What it left stored goes on working once they are on. */
     public static final String OPEN = "$open";
 
+    private static final Pattern PLACED = Pattern.compile("^\\$(\\d{1,18})/");
+
     private Principal() {}
+
+    /** As adapters get it. */
+    public static String placed(long namespace, String principal) {
+        return namespace == Catalog.DEFAULT_ID ? principal : "$" + namespace + "/" + principal;
+    }
+
+    public static long namespaceOf(String placed) {
+        Matcher start = PLACED.matcher(placed);
+        return start.lookingAt() ? Long.parseLong(start.group(1)) : Catalog.DEFAULT_ID;
+    }
+
+    public static String withoutNamespace(String placed) {
+        return placed.startsWith("$") ? PLACED.matcher(placed).replaceFirst("") : placed;
+    }
 
     public static String withRoles(String name, List<String> roles) {
         return name + "\n" + String.join("\n", roles);

@@ -6,19 +6,23 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.security.quota.Quota;
+import io.crossdock.core.engine.catalog.Share;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What one user, with one client id, may do as of some moment. Immutable. */
+/** What one user, with one client id, may do in one namespace as of some moment. Immutable. */
 public final class Rights {
     private final Grant.Holder holder;
     private final Grants grants;
     private final Denials denials;
     private final Quota quota;
     private final boolean known;
+    private final Grants overBroker;
 
-    Rights(Grant.Holder holder, @Nullable Grants grants, Denials denials, Quota quota) {
+    /** Of {@code overBroker}, only the built-in roles count. */
+    Rights(Grant.Holder holder, @Nullable Grants grants, Grants overBroker, Denials denials, Quota quota) {
+        this.overBroker = overBroker;
         this.holder = holder;
         this.known = grants != null;
         this.grants = grants == null ? Grants.NONE : grants;
@@ -26,7 +30,7 @@ public final class Rights {
         this.quota = quota;
     }
 
-    /** False for a user who has been deleted. */
+    /** False for a user who has been deleted, or who may not enter the namespace. */
     public boolean isKnown() {
         return known;
     }
@@ -45,6 +49,15 @@ public final class Rights {
 
     public boolean isMonitor() {
         return grants.monitor();
+    }
+
+    /** Whether it has the role admin in {@code default}, which covers the whole broker. */
+    public boolean isBrokerAdmin() {
+        return overBroker.admin();
+    }
+
+    public boolean isBrokerMonitor() {
+        return overBroker.monitor();
     }
 
     public boolean allows(Action action, Address address) {
@@ -99,7 +112,7 @@ public final class Rights {
 
     public void check(Action action, Address address) {
         if (!allows(action, address)) {
-            throw forbidden(action, Grant.Kind.of(address).spell(address.name()));
+            throw forbidden(action, address);
         }
     }
 
@@ -110,7 +123,7 @@ public final class Rights {
     /** Checks an action that needs no grant. */
     public void checkNotDenied(Action action, Address address) {
         if (isDenied(action, address)) {
-            throw forbidden(action, Grant.Kind.of(address).spell(address.name()));
+            throw forbidden(action, address);
         }
     }
 
@@ -138,7 +151,16 @@ public final class Rights {
 
     /** Whether nothing that the earlier rights allowed is lost. */
     public boolean includes(Rights earlier) {
-        return (known || !earlier.known) && grants.includes(earlier.grants);
+        return (known || !earlier.known) && grants.includes(earlier.grants) && overBroker.includes(earlier.overBroker);
+    }
+
+    private Refusal forbidden(Action action, Address address) {
+        String spelt = Grant.Kind.of(address).spell(address.name());
+        Share loan = sees(address) ? denials.notLent(action, address) : null;
+        return loan == null
+                ? forbidden(action, spelt)
+                : Refusal.forbidden("the share " + Text.quote(loan.spec.name()) + " does not lend " + action.word()
+                        + " on " + Text.quote(spelt));
     }
 
     public Refusal forbidden(Action action, String address) {
@@ -158,6 +180,20 @@ public final class Rights {
     public void checkMonitor() {
         if (!isMonitor()) {
             throw forbidden("see this without the role admin or monitor");
+        }
+    }
+
+    public void checkBrokerAdmin() {
+        checkAdmin();
+        if (!isBrokerAdmin()) {
+            throw forbidden("do this without the role admin in the namespace default");
+        }
+    }
+
+    public void checkBrokerMonitor() {
+        checkMonitor();
+        if (!isBrokerMonitor()) {
+            throw forbidden("see this without the role admin or monitor in the namespace default");
         }
     }
 }

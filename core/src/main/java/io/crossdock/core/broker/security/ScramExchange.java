@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
 import io.crossdock.api.Loop;
@@ -12,7 +13,7 @@ import io.vertx.core.Future;
 import java.security.MessageDigest;
 import java.util.Base64;
 import java.util.UUID;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,7 +28,7 @@ final class ScramExchange implements Scram {
     private static final int MAX_MESSAGE_BYTES = 4_096;
 
     private record Challenge(
-            String user,
+            LoginName name,
             String header,
             String nonce,
             String transcript,
@@ -35,14 +36,22 @@ final class ScramExchange implements Scram {
             Identity identity) {}
 
     private final Logins logins;
+    private final Permissions permissions;
     private final Loop loop;
     private final Client client;
     private final int bits;
-    private final Function<Identity, Session> admit;
+    private final BiFunction<Identity, LoginName, Future<Session>> admit;
     private @Nullable Challenge challenge;
 
-    ScramExchange(Logins logins, Loop loop, Client client, int bits, Function<Identity, Session> admit) {
+    ScramExchange(
+            Logins logins,
+            Permissions permissions,
+            Loop loop,
+            Client client,
+            int bits,
+            BiFunction<Identity, LoginName, Future<Session>> admit) {
         this.logins = logins;
+        this.permissions = permissions;
         this.loop = loop;
         this.client = client;
         this.bits = bits;
@@ -66,13 +75,15 @@ final class ScramExchange implements Scram {
     }
 
     private Future<Step> challenge(Matcher first) {
-        String user = first.group("user").replace("=2C", ",").replace("=3D", "=");
+        LoginName name =
+                permissions.split(first.group("user").replace("=2C", ",").replace("=3D", "="));
+        String user = requireNonNull(name.user());
         Identity identity = logins.byPassword(user, "SCRAM", logins.storedHash(user));
         return logins.verifier(loop, user, bits).map(verifier -> {
             String nonce = first.group("nonce") + UUID.randomUUID().toString().replace("-", "");
             String answer = "r=" + nonce + ",s=" + base64(verifier.salt()) + ",i=" + verifier.iterations();
             challenge = new Challenge(
-                    user, first.group("header"), nonce, first.group("bare") + "," + answer, verifier, identity);
+                    name, first.group("header"), nonce, first.group("bare") + "," + answer, verifier, identity);
             return new Step(answer.getBytes(UTF_8), null);
         });
     }
@@ -85,9 +96,10 @@ final class ScramExchange implements Scram {
         Supplier<Future<Identity>> check = () -> ours && proves(sent.verifier(), transcript, last.group("proof"))
                 ? Future.succeededFuture(sent.identity())
                 : Future.failedFuture(Logins.wrong());
-        return logins.attempt(loop, client, sent.user(), check).map(identity -> {
+        return logins.attempt(loop, client, sent.name().user(), check).compose(identity -> {
             byte[] signature = PasswordHash.hmac(bits, sent.verifier().serverKey(), transcript);
-            return new Step(("v=" + base64(signature)).getBytes(UTF_8), admit.apply(identity));
+            return admit.apply(identity, sent.name())
+                    .map(session -> new Step(("v=" + base64(signature)).getBytes(UTF_8), session));
         });
     }
 

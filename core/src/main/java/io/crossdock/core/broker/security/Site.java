@@ -19,7 +19,7 @@ public record Site(String id, byte[] key) {
 
     /** Null until the first node to start has stored it. */
     public static @Nullable Site of(Catalog catalog) {
-        Settings stored = catalog.resources().find(KIND, NAME);
+        Settings stored = catalog.broker().defaultNamespace().resources().find(KIND, NAME);
         return stored == null
                 ? null
                 : new Site(
@@ -27,7 +27,7 @@ public record Site(String id, byte[] key) {
                         HexFormat.of().parseHex(requireNonNull(stored.values().get("key"))));
     }
 
-    /** Stores a new site unless there is one. */
+    /** Stores a new site unless there is one. The definitions are those of {@code default}. */
     public static Future<Boolean> create(Definitions definitions, Loop from) {
         if (of(definitions.catalog()) != null) {
             return Future.succeededFuture(false);

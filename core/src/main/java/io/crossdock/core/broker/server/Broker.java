@@ -3,6 +3,7 @@ package io.crossdock.core.broker.server;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Loop;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
@@ -164,7 +165,12 @@ public final class Broker implements AutoCloseable {
 
     /** Runs the action on a loop with a session that may do anything, and waits for it. A failure is a {@link Refusal}. */
     public <T> T call(Function<Session, Future<T>> action) {
-        Host host = resources.host();
+        return call(Namespace.DEFAULT, action);
+    }
+
+    /** The same, in a namespace that exists. */
+    public <T> T call(String namespace, Function<Session, Future<T>> action) {
+        Host host = resources.host().of(namespace);
         return Blocking.on(host.loops().get(0), () -> {
             Session session = host.system("embedded");
             return Calls.attempt(() -> action.apply(session)).eventually(session::close);

@@ -6,18 +6,23 @@ import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Conversions;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Limits;
 import io.crossdock.api.ListenerSettings;
+import io.crossdock.api.Login;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Scram;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
-import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.Text;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.admin.SignOn;
+import io.crossdock.core.broker.admin.NamespaceSection;
+import io.crossdock.core.broker.admin.ShareSection;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.metrics.Metrics;
@@ -28,9 +33,9 @@ import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.token.Issuer;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.storage.Backup;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
-import io.crossdock.core.engine.memory.ClientMemory;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -39,57 +44,145 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.streams.WriteStream;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a running broker offers its adapters. */
+/** What a running broker offers its adapters in one namespace. */
 final class Host implements AdapterHost, BrokerAdmin {
+    /** What the hosts of all namespaces have in common. */
+    private static final class Common {
+        final Admission admission;
+        final Listeners listeners;
+        final ServedConversions conversions;
+        final Set<String> declared = new ConcurrentSkipListSet<>();
+        final AtomicBoolean backingUp = new AtomicBoolean();
+        volatile List<Section> sections = List.of();
+        volatile boolean serving;
+
+        Common(NodeResources resources, Node node) {
+            Function<String, LongAdder> counters =
+                    name -> resources.counters().computeIfAbsent(name, unused -> new LongAdder());
+            ServedNamespace first = node.namespaces.defaultNamespace;
+            conversions = new ServedConversions(counters, message -> message);
+            admission = new Admission(resources.settings(), resources.secrets(), node.namespaces, counters);
+            listeners = new Listeners(
+                    resources.vertx(),
+                    resources.loops(),
+                    resources.settings(),
+                    resources.memory(),
+                    first.permissions::loginsRequired,
+                    resources.secrets().tls());
+            listeners.reportDisconnects(node.parts.links.self(), first.disconnects);
+        }
+    }
+
+    final Node node;
     private final Settings settings;
     private final Limits limits;
     private final List<EventLoop> loops;
     private final NodeResources resources;
-    final Node node;
-
-    private final Admission admission;
-    private final Listeners listeners;
+    private final Common common;
+    private final ServedNamespace namespace;
     private final Conversions conversions;
+    private final Map<Class<?>, Object> attached = new ConcurrentHashMap<>();
 
-    private volatile List<Section> sections = List.of();
-    private final AtomicBoolean backingUp = new AtomicBoolean();
-    private volatile boolean serving;
-
-    Host(NodeResources resources, Node node) {
+    private Host(NodeResources resources, Node node, Common common, ServedNamespace namespace) {
         this.resources = resources;
-        this.settings = resources.settings();
-        this.limits = BrokerSettings.limits(settings);
-
-        this.loops = resources.loops();
-
         this.node = node;
-        this.conversions = new ServedConversions(
-                this::counter, message -> node.gateway.admit(message, System.currentTimeMillis()));
+        this.common = common;
+        this.namespace = namespace;
+        settings = resources.settings();
+        limits = node.parts.options.limits();
+        loops = resources.loops();
+        conversions = new ServedConversions(
+                common.conversions, message -> namespace.gateway.admit(message, System.currentTimeMillis()));
+    }
 
-        this.admission = new Admission(
-                settings, resources.secrets(), node.permissions, node.definitions, node.sessions, node, this::counter);
-        var tls = resources.secrets().tls();
-        listeners = new Listeners(resources.vertx(), loops, settings, resources.memory(), this::loginsRequired, tls);
-        listeners.reportDisconnects(node.links.cluster().self(), node.disconnects);
+    /** The host of {@code default}. */
+    static Host of(NodeResources resources, Node node) {
+        Common common = new Common(resources, node);
+        Host host = node.namespaces.defaultNamespace.host(namespace -> new Host(resources, node, common, namespace));
+        host.declare(BrokerSettings.HTTP);
+        return host;
+    }
+
+    Host of(ServedNamespace other) {
+        return other.host(served -> new Host(resources, node, common, served));
+    }
+
+    Host of(String name) {
+        Catalog found = node.parts.catalog.namespace(name);
+        if (found == null) {
+            throw Refusal.notFound("there is no namespace " + Text.quote(name));
+        }
+        return of(node.namespaces.require(found.id()));
+    }
+
+    @Override
+    public AdapterHost of(Session session) {
+        return of(((WiredSession) session).in);
+    }
+
+    @Override
+    public String namespace() {
+        return namespace.catalog.name();
+    }
+
+    @Override
+    public <T> T attached(Class<T> type, Function<AdapterHost, T> maker) {
+        Object known = attached.get(type);
+        return type.cast(known != null ? known : attached.computeIfAbsent(type, unused -> maker.apply(this)));
+    }
+
+    void detach() {
+        for (Object each : attached.values()) {
+            try {
+                if (each instanceof AutoCloseable closeable) {
+                    closeable.close();
+                }
+            } catch (Exception failure) {
+                Futures.logFailure(Future.failedFuture(failure), "close an adapter's part of a namespace");
+            }
+        }
+    }
+
+    @Override
+    public void declareNamespace(String name) {
+        common.declared.add(Namespace.checkName(name));
+    }
+
+    private void declare(ListenerSettings listener) {
+        try {
+            if (settings.get(listener.enabled())) {
+                declareNamespace(settings.get(listener.namespace()));
+            }
+        } catch (Refusal mistake) {
+            throw mistake.within(listener.namespace().key());
+        }
+    }
+
+    Set<String> declaredNamespaces() {
+        return common.declared;
     }
 
     Admission admission() {
-        return admission;
+        return common.admission;
     }
 
     Listeners listeners() {
-        return listeners;
+        return common.listeners;
     }
 
     void setServing(boolean value) {
-        serving = value;
+        common.serving = value;
     }
 
     @Override
@@ -109,7 +202,7 @@ final class Host implements AdapterHost, BrokerAdmin {
 
     @Override
     public Cluster cluster() {
-        return node.links.cluster();
+        return namespace.links;
     }
 
     @Override
@@ -139,60 +232,64 @@ final class Host implements AdapterHost, BrokerAdmin {
 
     @Override
     public void listen(ListenerSettings listener, Function<Connection, ConnectionHandler> protocol) {
-        node.permissions.limit(listener);
-        listeners.listen(listener, protocol);
+        declare(listener);
+        namespace.permissions.limit(listener);
+        common.listeners.listen(listener, protocol);
     }
 
     @Override
     public void serveWebSocket(
             String path, List<String> subprotocols, Function<Connection, ConnectionHandler> protocol) {
-        listeners.serveWebSocket(path, subprotocols, protocol);
+        common.listeners.serveWebSocket(path, subprotocols, protocol);
     }
 
     @Override
     public void serveHttp(Supplier<Handler<HttpServerRequest>> handlers) {
-        listeners.serveHttp(handlers);
+        common.listeners.serveHttp(handlers);
     }
 
     @Override
     public Future<Session> login(
             Connection connection, Client client, @Nullable String user, byte @Nullable [] password) {
-        return admission.login(currentLoop(), connection, client, user, password);
+        return common.admission.login(currentLoop(), connection, client, user, password);
     }
 
     @Override
     public Future<Session> login(
             HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password) {
-        return admission.login(currentLoop(), request, client, user, password);
+        return common.admission.login(currentLoop(), request, client, user, password);
     }
 
     @Override
     public Future<Void> renew(Connection connection, Session session, byte[] token) {
-        return admission.renew(connection, (ClientSession) session, token);
+        return common.admission.renew(connection, (ClientSession) session, token);
     }
 
     @Override
     public Scram scram(Connection connection, Client client, String mechanism) {
-        return admission.scram(currentLoop(), connection, client, mechanism);
+        return common.admission.scram(currentLoop(), connection, client, mechanism);
     }
 
     @Override
     public boolean loginsRequired() {
-        return node.permissions.loginsRequired();
+        return namespace.permissions.loginsRequired();
     }
 
     @Override
     public @Nullable String whyDraining() {
-        return listeners.whyDraining();
+        return common.listeners.whyDraining();
     }
 
     void setSections(List<Section> all) {
-        sections = all;
+        common.sections = all;
     }
 
     @Override
     public List<Section> sections() {
-        return sections;
+        return common.sections.stream()
+                .filter(section -> namespace.catalog.isDefault()
+                        || !(section instanceof NamespaceSection || section instanceof ShareSection))
+                .toList();
     }
 
     @Override
@@ -201,15 +298,14 @@ final class Host implements AdapterHost, BrokerAdmin {
     }
 
     @Override
-    public Session actFor(Connection connection, String principal, Client client) {
-        ClientSession session = node.open(currentLoop(), principal, client);
-        session.chargeTo((ClientMemory) connection.memory());
-        return session;
+    public Future<Login> authenticate(
+            Connection connection, Client client, @Nullable String user, byte @Nullable [] password) {
+        return common.admission.authenticate(currentLoop(), connection, client, user, password);
     }
 
     @Override
     public Session system(String protocol) {
-        return actAs(Permissions.SYSTEM, new Client(protocol, Permissions.SYSTEM, "local"));
+        return namespace.open(currentLoop(), Permissions.SYSTEM, new Client(protocol, Permissions.SYSTEM, "local"));
     }
 
     @Override
@@ -226,12 +322,12 @@ final class Host implements AdapterHost, BrokerAdmin {
 
     @Override
     public boolean isReady() {
-        return serving && whyDraining() == null && node.links.isWorking();
+        return common.serving && whyDraining() == null && node.parts.links.isWorking();
     }
 
     @Override
     public Nodes.Status recentClusterStatus() {
-        return node.links.nodes().recentStatus();
+        return node.parts.links.nodes().recentStatus();
     }
 
     @Override
@@ -246,14 +342,19 @@ final class Host implements AdapterHost, BrokerAdmin {
     }
 
     @Override
-    public Future<String> metrics() {
+    public Future<String> metrics(@Nullable Session reader) {
+        ServedNamespace only =
+                reader instanceof WiredSession session && !session.rights().isBrokerMonitor() ? session.in : null;
+        List<Metrics.Measured> measured = (only == null ? node.namespaces.all().stream() : Stream.of(only))
+                .map(each -> new Metrics.Measured(of(each), each.status(), each.sessions, each.deadLetters.discards()))
+                .toList();
         var tls = resources.secrets().tls();
         return new Metrics(
                         this,
-                        node.sessions,
-                        node.deadLetters.discards(),
-                        node.storage,
-                        listeners.gates(),
+                        measured,
+                        only == null,
+                        node.parts.storage,
+                        common.listeners.gates(),
                         resources.secrets().failing(),
                         tls)
                 .scrape();
@@ -262,16 +363,16 @@ final class Host implements AdapterHost, BrokerAdmin {
     @Override
     public Future<Void> backUp(Session session, WriteStream<Buffer> out) {
         return Calls.attempt(() -> {
-            AdminSession.of(session).users().checkAdmin();
-            if (!backingUp.compareAndSet(false, true)) {
+            ((ClientSession) session).rights().checkBrokerAdmin();
+            if (!common.backingUp.compareAndSet(false, true)) {
                 throw Refusal.busy("another backup is being taken");
             }
             Audit.record("backup", session.user(), session.client(), "all data");
-            Future<Backup.Snapshot> taken = node.links instanceof SingleNode single
+            Future<Backup.Snapshot> taken = node.parts.links instanceof SingleNode single
                     ? single.freeze(session.loop()).map(Backup::snapshotOf)
                     : resources.snapshotCluster(session.loop());
             return taken.compose(snapshot -> Backup.stream(session.loop(), resources.folder(), snapshot, out))
-                    .andThen(done -> backingUp.set(false));
+                    .andThen(done -> common.backingUp.set(false));
         });
     }
 }

@@ -60,6 +60,7 @@ final class LocalStorage {
                                 : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16))
                         / folder.format().shards(),
                 BrokerSettings.queueShareBytes(settings, disk.totalBytes()),
+                disk.totalBytes() / 100 * settings.get(BrokerSettings.NAMESPACE_PERCENT),
                 settings.get(BrokerSettings.CHECKPOINT_INTERVAL).toMillis());
         space.check();
         watchFreeSpace();

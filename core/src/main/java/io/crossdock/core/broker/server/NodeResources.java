@@ -143,7 +143,7 @@ public final class NodeResources implements Closeable {
     /** What counts against the limits in the latest period of serving, or null before the first. */
     public @Nullable Usage usage() {
         ProtocolServers latest = servers;
-        return latest == null ? null : latest.host.node.sessions.usage;
+        return latest == null ? null : latest.host.node.parts.sessions.usage;
     }
 
     /** The first call fixes the data folder's format. */
@@ -178,7 +178,7 @@ public final class NodeResources implements Closeable {
 
     /** Only the first servers apply the configuration file, since it may be out of date by the time of later ones. */
     public ProtocolServers newServers(Node node) {
-        return new ProtocolServers(new Host(this, node), servers == null ? declarations : Declarations.NONE);
+        return new ProtocolServers(Host.of(this, node), servers == null ? declarations : Declarations.NONE);
     }
 
     /** Opens the listeners, on the ports that they had before. */

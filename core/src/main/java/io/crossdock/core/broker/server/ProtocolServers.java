@@ -9,21 +9,30 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
 import io.crossdock.core.broker.admin.FileSection;
+import io.crossdock.core.broker.admin.NamespaceSection;
 import io.crossdock.core.broker.admin.ResourceSection;
+import io.crossdock.core.broker.admin.ShareSection;
 import io.crossdock.core.broker.bridge.Bridges;
 import io.crossdock.core.broker.config.Declarations;
+import io.crossdock.core.broker.log.RetentionHolds;
 import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.schema.SchemaKind;
-import io.crossdock.core.broker.service.ShardServices;
+import io.crossdock.core.broker.security.Site;
+import io.crossdock.core.engine.catalog.DefinitionChange;
+import io.crossdock.core.engine.catalog.Definitions;
+import io.crossdock.core.engine.catalog.NamespaceChange;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -61,11 +70,36 @@ public final class ProtocolServers implements Closeable {
             Plugins.start(adapter, () -> Blocking.on(first, () -> adapter.start(host)));
             adapters.add(adapter);
         }
-        resourceKinds(adapters).forEach(host.node.jobs::serve);
+        resourceKinds(adapters).forEach(kind -> host.node.parts.resourceKinds.put(kind.name(), kind));
         host.setSections(sections(adapters));
+        Blocking.on(first, this::prepareNamespaces);
         for (Section section : declarations.isFile() ? host.sections() : List.<Section>of()) {
             Blocking.on(first, () -> declare(section).recover(failure -> declareLater(section, failure)));
         }
+    }
+
+    /** Makes those that the settings name, and has the adapters prepare every one, now and as they come. */
+    private Future<Void> prepareNamespaces() {
+        ServedNamespaces namespaces = host.node.namespaces;
+        namespaces.onNew(made -> Futures.logFailure(prepare(made), "prepare a namespace"));
+        Definitions definitions = namespaces.defaultNamespace.definitions;
+        return Calls.forEach(List.copyOf(namespaces.all()), this::prepare)
+                .compose(prepared -> Calls.forEach(
+                        host.declaredNamespaces(),
+                        name -> definitions.changeBroker(
+                                first,
+                                () -> Optional.of(new NamespaceChange.Defined(
+                                                DefinitionChange.NEW_ID, name, Settings.NONE))
+                                        .filter(change -> host.node.parts.catalog.namespace(name) == null))));
+    }
+
+    private Future<Void> prepare(ServedNamespace namespace) {
+        return new RetainedMigration(namespace)
+                .run()
+                .compose(moved ->
+                        Calls.forEach(adapters, adapter -> Calls.attempt(() -> adapter.prepare(host.of(namespace)))))
+                .onSuccess(namespace.prepared::tryComplete)
+                .onFailure(namespace.prepared::tryFail);
     }
 
     private Future<Void> declare(Section section) {
@@ -79,7 +113,7 @@ public final class ProtocolServers implements Closeable {
     private Future<Void> declareLater(Section section, Throwable failure) {
         Cluster cluster = host.cluster();
         if (Refusal.from(failure).reason() != Reason.UNAVAILABLE
-                || !host.node.links.isWorking()
+                || !host.node.parts.links.isWorking()
                 || cluster.ownerOf(cluster.shardOf(section.key())) != 0) {
             return Future.failedFuture(failure);
         }
@@ -101,10 +135,16 @@ public final class ProtocolServers implements Closeable {
     }
 
     static List<Section> sections(List<Adapter> adapters) {
-        return Stream.<Section>concat(
+        Comparator<Section> inOrder = Comparator.comparingInt(Section::order);
+        List<Section> all = Stream.<Section>concat(
                         adapters.stream().flatMap(adapter -> adapter.sections().stream()),
                         resourceKinds(adapters).map(ResourceSection::new))
-                .sorted(Comparator.comparingInt(Section::order))
+                .sorted(inOrder)
+                .toList();
+        Section namespaces = new NamespaceSection(
+                all.stream().filter(section -> !section.isBrokerWide()).toList());
+        return Stream.concat(Stream.of(namespaces, new ShareSection()), all.stream())
+                .sorted(inOrder)
                 .toList();
     }
 
@@ -113,18 +153,47 @@ public final class ProtocolServers implements Closeable {
      * come and go with the leadership of shards, and a client waits only for the one that it needs.
      */
     public Future<Void> startServices() {
-        ShardServices services = host.node.services();
+        ServedNamespaces namespaces = host.node.namespaces;
+        ServedNamespace main = namespaces.defaultNamespace;
+        Promise<Void> site = Promise.promise();
         List<Future<Void>> started = new ArrayList<>();
-        for (Adapter adapter : adapters) {
-            if (adapter.newService(0).isPresent()) {
-                started.add(services.add(
-                        adapter.name(), shard -> adapter.newService(shard).orElseThrow()));
-            }
-            started.add(services.addInCharge(adapter.name(), adapter::takeCharge));
-        }
-        services.setComplete();
-        Future<?> ready = host.node.links instanceof SingleNode ? Calls.all(started) : Futures.done();
-        return ready.compose(all -> host.node.startJobs(host)).mapEmpty();
+        namespaces.all().forEach(namespace -> started.add(startServices(namespace, site.future())));
+        namespaces.onNew(made -> startServices(made, site.future()));
+        adapters.forEach(adapter -> started.add(main.services.addInCharge(adapter.name(), adapter::takeCharge)));
+        // A crash may have come between the deletion of a namespace and the rollback of its branches.
+        main.services.addInCharge("core/branches", () -> namespaces.rollBackOrphans(first));
+        site.future()
+                .onSuccess(made -> main.services.add(
+                        "core/holds",
+                        shard -> new RetentionHolds(
+                                host.node.parts.catalog,
+                                main.shards,
+                                () -> namespaces.all().stream()
+                                        .map(each -> new RetentionHolds.Bridged(each.catalog, each.shards, each.jobs)),
+                                first,
+                                shard)));
+        Future<?> ready = host.node.parts.links instanceof SingleNode ? Calls.all(started) : Futures.done();
+        return ready.compose(all -> {
+            Site.create(main.definitions, first).<Void>mapEmpty().onComplete(site);
+            // A full disk must not keep a broker from starting.
+            return host.node.parts.storage.pressure().holdsAll() ? Futures.done() : site.future();
+        });
+    }
+
+    /** Bridges need the site's id, so their service waits for that to be stored. */
+    private Future<Void> startServices(ServedNamespace namespace, Future<Void> site) {
+        Host own = host.of(namespace);
+        site.onSuccess(made -> namespace.services.add("core/jobs", shard -> namespace.jobs.newService(own, shard)));
+        return namespace.prepared.future().compose(prepared -> {
+            Future<Void> started = Futures.forEach(
+                    adapters.stream()
+                            .filter(adapter -> adapter.newService(own, 0).isPresent()),
+                    adapter -> namespace.services.add(
+                            adapter.name(),
+                            shard -> adapter.newService(own, shard).orElseThrow()));
+            namespace.services.setComplete();
+            return started;
+        });
     }
 
     /** Makes the node unready, and has every node stop sending clients to it. Those that it has are still served. */
@@ -150,7 +219,7 @@ public final class ProtocolServers implements Closeable {
 
     private void sendClientsAway(String why) {
         stopTakingClients(why);
-        host.node.sessions.tellOfDrain();
+        host.node.namespaces.all().forEach(namespace -> namespace.sessions.tellOfDrain());
         Blocking.upTo(Listeners.DRAIN_MILLIS, first, () -> host.listeners().drain(first, why));
         host.cluster().announce(Cluster.CLIENTS, Cluster.GONE);
     }
@@ -169,10 +238,12 @@ public final class ProtocolServers implements Closeable {
         sendClientsAway(STOPPING);
         host.admission().close();
         Blocking.upTo(STOP_STEP_MILLIS, first, host.listeners()::closeHttp);
-        Blocking.on(first, () -> host.node.sessions.awaitClientsEnded(first, SESSIONS_END_MILLIS));
+        Blocking.on(first, () -> host.node.parts.sessions.awaitClientsEnded(first, SESSIONS_END_MILLIS));
+        first.execute(host.node.namespaces::stopTelling);
         Blocking.upTo(STOP_STEP_MILLIS, first, host.node.services()::stop);
         while (!adapters.isEmpty()) {
             Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);
         }
+        host.node.namespaces.all().forEach(ServedNamespace::detach);
     }
 }

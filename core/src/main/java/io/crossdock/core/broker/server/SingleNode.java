@@ -1,6 +1,5 @@
 package io.crossdock.core.broker.server;
 
-import io.crossdock.api.Cluster;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
@@ -10,11 +9,11 @@ import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.lock.LocalLockService;
 import io.crossdock.core.broker.lock.LockService;
 import io.crossdock.core.broker.log.Duty;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
-import io.crossdock.core.engine.catalog.Placement;
-import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.VirtualHostMigration;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.FrozenFiles;
 import io.crossdock.core.engine.journal.Replica;
@@ -42,7 +41,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A broker without a cluster: it has a copy of every shard, and leads and owns them all. */
-public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Closeable {
+public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(SingleNode.class);
     private static final int ID = 1;
 
@@ -53,7 +52,7 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     private final List<Shard> shards = new ArrayList<>();
     private final LocalLockService locks = new LocalLockService();
     private final Map<String, String> facts = new ConcurrentHashMap<>();
-    private final Placement placement;
+
     private final Loop first;
     private final Node node;
 
@@ -61,7 +60,7 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     public SingleNode(List<TurnLoop> loops, Storage storage, Node.Options options, String runId) {
         this.storage = storage;
         this.runId = runId;
-        placement = new Placement(options.shards());
+
         first = loops.get(0);
         definitions = storage.newCatalog(loops.get(0));
         accumulator = definitions.replica().lead(null, () -> {});
@@ -83,11 +82,12 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     public Future<Void> start(Loop from) {
-        return node.start(from)
-                .compose(started -> onEach(from, replica -> {
+        return onEach(from, replica -> {
                     replica.start();
                     return Future.succeededFuture();
-                }))
+                })
+                .compose(started -> Calls.ask(from, first, this::migrate))
+                .compose(migrated -> node.start(from))
                 .compose(started -> Calls.map(
                         node.hosts(),
                         host -> Calls.get(from, host.loop, () -> host.lead(shards.get(host.index), null))))
@@ -104,13 +104,20 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
                 });
     }
 
+    private Future<Boolean> migrate() {
+        return VirtualHostMigration.due(definitions.catalog())
+                .map(change -> commit("", change))
+                .orElseGet(() -> Future.succeededFuture(false));
+    }
+
     private Future<Void> tidy(Loop from) {
         List<Future<Void>> work = new ArrayList<>();
         node.hosts().forEach(host -> work.add(node.finishTransactions(from, host.index, run -> !run.equals(runId))));
-        for (QueueDefinition queue : List.copyOf(definitions.catalog().queues())) {
-            if (queue.spec().kind() == QueueSpec.Kind.TEMPORARY) {
-                work.add(node.deleteOrphan(from, queue));
-            }
+        for (Catalog namespace : definitions.catalog().namespaces()) {
+            namespace.queues().stream()
+                    .filter(queue -> queue.spec().kind() == QueueSpec.Kind.TEMPORARY)
+                    .toList()
+                    .forEach(queue -> work.add(node.deleteOrphan(from, namespace, queue)));
         }
         return Calls.all(work).mapEmpty();
     }
@@ -182,11 +189,6 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     @Override
-    public Cluster cluster() {
-        return this;
-    }
-
-    @Override
     public Nodes nodes() {
         return new LoneNode(ID, replicas().toList());
     }
@@ -207,13 +209,13 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     @Override
-    public <T> Future<T> askOwner(Loop from, int shard, Duty<T> duty) {
-        return unlessStopping(from, () -> node.perform(shard, duty));
+    public <T> Future<T> askOwner(Loop from, long namespace, int shard, Duty<T> duty) {
+        return unlessStopping(from, () -> node.perform(namespace, shard, duty));
     }
 
     @Override
-    public Future<byte[]> callService(Loop from, String adapter, int shard, byte[] request) {
-        return unlessStopping(from, () -> node.callService(adapter, shard, request));
+    public Future<byte[]> callService(Loop from, long namespace, String adapter, int shard, byte[] request) {
+        return unlessStopping(from, () -> node.callService(namespace, adapter, shard, request));
     }
 
     private <T> Future<T> unlessStopping(Loop from, Supplier<Future<Optional<T>>> request) {
@@ -222,8 +224,8 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     }
 
     @Override
-    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, NodeQuery<T> query) {
-        return node.answer(query, from).map(answer -> Map.of(ID, answer));
+    public <T> Future<Map<Integer, T>> askEveryNode(Loop from, long namespace, NodeQuery<T> query) {
+        return node.answer(namespace, query, from).map(answer -> Map.of(ID, answer));
     }
 
     @Override
@@ -234,16 +236,6 @@ public final class SingleNode implements NodeLinks, Cluster, DefinitionLog, Clos
     @Override
     public int self() {
         return ID;
-    }
-
-    @Override
-    public int shards() {
-        return placement.shards();
-    }
-
-    @Override
-    public int shardOf(String name) {
-        return placement.of(name);
     }
 
     @Override

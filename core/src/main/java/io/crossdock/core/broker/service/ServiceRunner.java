@@ -5,10 +5,9 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ShardService;
-import io.crossdock.core.broker.lock.LockService;
+import io.crossdock.core.broker.lock.Locks;
 import io.crossdock.core.broker.lock.LoopLock;
 import io.crossdock.core.broker.security.Permissions;
-import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -30,7 +29,7 @@ final class ServiceRunner {
     private static final long RETRY_MILLIS = 500;
 
     private final Loop loop;
-    private final LockService locks;
+    private final Locks locks;
     private final String name;
     private final int shard;
     private final Supplier<ShardService> instances;
@@ -38,7 +37,7 @@ final class ServiceRunner {
     private Future<Void> lastEnded = Futures.done();
     private boolean failing;
 
-    ServiceRunner(Loop loop, LockService locks, String name, int shard, Supplier<ShardService> instances) {
+    ServiceRunner(Loop loop, Locks locks, String name, int shard, Supplier<ShardService> instances) {
         this.loop = loop;
         this.locks = locks;
         this.name = name;
@@ -96,12 +95,8 @@ final class ServiceRunner {
                 return;
             }
             // The holder ignores the next owner's request, since it hears of the new leader by itself.
-            lock = new LoopLock(locks, loop, "core/service/" + shard + "/" + name, Permissions.SYSTEM, true, () -> {}) {
-                @Override
-                public int shard(Placement placement) {
-                    return shard;
-                }
-            };
+            lock = new LoopLock(
+                    locks, loop, shard, "core/service/" + shard + "/" + name, Permissions.SYSTEM, true, () -> {});
             lock.request()
                     .compose(held -> startInstance())
                     .onSuccess(done -> started())

@@ -5,7 +5,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ShardService;
 import io.crossdock.api.Text;
-import io.crossdock.core.broker.lock.LockService;
+import io.crossdock.core.broker.lock.Locks;
 import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
@@ -23,20 +23,22 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The services that this node can run, each of which runs for every shard that the node leads. Owned by the first loop. */
+/** The services of one namespace that this node can run, each of which runs for every shard that the node leads. Owned by the first loop. */
 public final class ShardServices {
     private final Loop loop;
-    private final LockService locks;
+    private final Locks locks;
     private final Placement placement;
     private final Map<String, List<ServiceRunner>> byName = new LinkedHashMap<>();
     private final List<ServiceRunner> inCharge = new ArrayList<>();
     private final Set<Integer> led = new TreeSet<>();
     private final Promise<Void> allAdded = Promise.promise();
 
-    public ShardServices(Loop loop, LockService locks, Placement placement) {
+    private boolean stopped;
+
+    ShardServices(Loop loop, Locks locks) {
         this.loop = loop;
         this.locks = locks;
-        this.placement = placement;
+        placement = locks.placement();
     }
 
     /** Completes once the service runs for each shard that this node leads now, and fails if one fails to start. */
@@ -77,23 +79,25 @@ public final class ShardServices {
         allAdded.tryComplete();
     }
 
-    public void lead(int shard) {
-        led.add(shard);
-        of(shard).forEach(ServiceRunner::start);
+    void lead(int shard) {
+        if (!stopped) {
+            led.add(shard);
+            of(shard).forEach(ServiceRunner::start);
+        }
     }
 
-    public void resign(int shard) {
+    void resign(int shard) {
         led.remove(shard);
         of(shard).forEach(ServiceRunner::stop);
     }
 
     /** A node has gone, and its locks on this shard are free. */
-    public void nodeLost(int shard) {
+    void nodeLost(int shard) {
         of(shard).forEach(ServiceRunner::nodeLost);
     }
 
     /** A node has gone, and its locks on every shard that can be reached are free. */
-    public void nodeLost() {
+    void nodeLost() {
         inCharge.forEach(ServiceRunner::nodeLost);
     }
 
@@ -129,14 +133,15 @@ public final class ShardServices {
     }
 
     /** Stops every service for good. The locks of those that are in charge go with {@link #close}. */
-    public Future<Void> stop() {
+    Future<Void> stop() {
+        stopped = true;
         led.clear();
         setComplete();
         return Futures.forEach(byName.values().stream().flatMap(List::stream), ServiceRunner::stop);
     }
 
     /** Call it once the adapters have stopped. */
-    public Future<Void> close() {
+    Future<Void> close() {
         return Futures.forEach(
                 Stream.concat(Stream.of(stop()), inCharge.stream().map(ServiceRunner::stop)), done -> done);
     }

@@ -21,14 +21,12 @@ import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
 import io.crossdock.core.broker.security.Rights;
 import io.crossdock.core.broker.security.quota.ListenerQuota;
-import io.crossdock.core.engine.catalog.Definitions;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.ClientMemory;
-import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.selector.Selector;
-import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
@@ -68,13 +66,8 @@ public abstract class ClientSession implements Session {
 
     public final long openedMillis;
     public final long openedSteadyMillis;
-    private final OpenSessions sessions;
-    private final Definitions definitions;
-    private final Permissions permissions;
-    private final LimitChecks limits;
-    private final MemoryBudget budget;
-    private final Watch watch;
-    private final Peers peers;
+    private final SessionHost host;
+    private final SessionLogin login;
     private final TurnLoop loop;
     private final String principal;
     private final String user;
@@ -82,14 +75,7 @@ public abstract class ClientSession implements Session {
     private final List<Resource> resources = new ArrayList<>(1);
     public final Traffic traffic;
     public final ListenerQuota listenerQuota;
-    private Rights rights;
     Settings newQueueSettings = Settings.NONE;
-    private boolean admitted;
-    private boolean renewing;
-    private long expiresAtMillis;
-    private Supplier<@Nullable String> withdrawal = () -> null;
-    private @Nullable Handler<Refusal> onRevoked;
-    private Loop.@Nullable Timer expiry;
     private Runnable onPressure = () -> {};
     private Runnable onDrain = () -> {};
     private List<LoopLock> locks = List.of();
@@ -104,40 +90,27 @@ public abstract class ClientSession implements Session {
     private String clientName = "";
     private @Nullable Party party;
 
-    protected ClientSession(
-            OpenSessions sessions,
-            Definitions definitions,
-            Permissions permissions,
-            LimitChecks limits,
-            MemoryBudget budget,
-            Watch watch,
-            Peers peers,
-            TurnLoop loop,
-            String principal,
-            Client client) {
-        this.sessions = sessions;
-        this.definitions = definitions;
-        this.permissions = permissions;
-        this.limits = limits;
-        this.budget = budget;
-        this.watch = watch;
-        this.peers = peers;
+    protected ClientSession(SessionHost host, TurnLoop loop, String principal, Client client) {
+        this.host = host;
         this.loop = loop;
         this.principal = principal;
         this.user = Principal.name(principal);
         this.client = client;
         openedMillis = loop.nowMillis();
         openedSteadyMillis = loop.steadyMillis();
-        traffic = sessions.traffic(loop, client.protocol());
-        listenerQuota = permissions.listenerQuota(principal, client.protocol());
-        rights = permissions.of(principal, client.id());
+        traffic = host.sessions().traffic(loop, client.protocol());
+        listenerQuota = host.permissions().listenerQuota(principal, client.protocol());
+        login = new SessionLogin(this, host.permissions().of(principal, client.id()));
         if (!principal.equals(Permissions.SYSTEM)) {
-            sessions.on(loop).add(this);
+            host.sessions().on(loop).add(this);
         }
     }
 
     /** Opens another session on the same loop, which the caller must close. */
     public abstract ClientSession openAs(String otherPrincipal, Client otherClient);
+
+    /** Opens one for the same user in another namespace, once that serves. The caller must close it. */
+    public abstract Future<ClientSession> openIn(Catalog namespace);
 
     /** Runs when the user has lost a right, so that no cached check outlives it. */
     protected abstract void rightsRevoked();
@@ -147,91 +120,25 @@ public abstract class ClientSession implements Session {
 
     /** Counts the session as a connection of its user, or throws a refusal. */
     public void admit(Identity identity) {
-        checkNotWithdrawn(identity);
-        if (!rights.isKnown() || (principal.equals(Principal.OPEN) && permissions.loginsRequired())) {
-            throw Refusal.badLogin("there is no such user");
-        }
-        sessions.usage.connect(user, rights.quota().connections());
-        admitted = true;
-        relyOn(identity);
+        login.admit(identity);
     }
 
     /** Takes a new proof of the same principal, one at a time. What the session has stored names its roles, so they cannot change. */
     public Future<Void> renew(Supplier<Future<Identity>> check) {
-        if (renewing) {
-            return Future.failedFuture(Refusal.badLogin("an earlier renewal has not been answered"));
-        }
-        renewing = true;
-        return check.get().andThen(checked -> renewing = false).compose(identity -> {
-            requireOpen();
-            checkNotWithdrawn(identity);
-            if (!identity.principal().equals(principal)) {
-                throw Refusal.badLogin("the new token is for another user or other roles; connect again with it");
-            }
-            relyOn(identity);
-            return Future.succeededFuture();
-        });
-    }
-
-    private static void checkNotWithdrawn(Identity identity) {
-        String withdrawn = identity.withdrawal().get();
-        if (withdrawn != null) {
-            throw Refusal.badLogin(withdrawn);
-        }
+        return login.renew(check);
     }
 
     @Override
     public long expiresAtMillis() {
-        return expiresAtMillis;
+        return login.expiresAtMillis;
     }
 
-    private void relyOn(Identity identity) {
-        withdrawal = identity.withdrawal();
-        expiresAtMillis = identity.expiresAtMillis();
-        if (expiry != null) {
-            expiry.cancel();
-        }
-        if (expiresAtMillis > 0) {
-            expiry = loop.schedule(
-                    Math.max(0, expiresAtMillis - loop.nowMillis()),
-                    () -> revoke(permissions.none(), "its token has expired"));
-        }
-    }
-
-    /**
-     * Takes up the user's current rights. If any was lost the session ends, rather than finding out what relied on it.
-     */
     void review() {
-        String withdrawn = withdrawal.get();
-        if (withdrawn != null) {
-            revoke(permissions.none(), withdrawn);
-            return;
-        }
-        boolean shutOut = admitted && principal.equals(Principal.OPEN) && permissions.loginsRequired();
-        Rights now = shutOut ? permissions.none() : permissions.of(principal, client.id());
-        if (now.includes(rights)) {
-            rights = now;
-            if (admitted) {
-                sessions.usage.setLimit(user, now.quota().connections());
-            }
-        } else {
-            String why = now.isKnown() ? "its user has lost a right" : "its user has been deleted";
-            revoke(now, shutOut ? "logins have been turned on" : why);
-        }
+        login.review();
     }
 
-    private void revoke(Rights left, String why) {
-        rights = left;
-        sessions.on(loop).remove(this);
-        rightsRevoked();
-        if (admitted) {
-            Audit.record("revoked", user, client, why);
-        }
-        if (onRevoked == null) {
-            close();
-        } else {
-            onRevoked.handle(Refusal.forbidden(why));
-        }
+    public SessionHost host() {
+        return host;
     }
 
     public int subscriptions() {
@@ -244,7 +151,7 @@ public abstract class ClientSession implements Session {
     }
 
     public boolean isAdmitted() {
-        return admitted;
+        return login.admitted;
     }
 
     public @Nullable Connection connection() {
@@ -254,7 +161,7 @@ public abstract class ClientSession implements Session {
     /** Throws a refusal if there is no memory for another connection. */
     public void setConnection(Connection value) {
         int sizeBytes = CONNECTION_BYTES + (value.isSecure() ? TLS_BYTES : 0);
-        budget.definitions.take("connection", sizeBytes);
+        host.definitionMemory().take("connection", sizeBytes);
         connectionBytes = sizeBytes;
         connection = value;
         chargeTo((ClientMemory) value.memory());
@@ -262,25 +169,27 @@ public abstract class ClientSession implements Session {
 
     public void chargeTo(ClientMemory shared) {
         account = shared;
+        shared.countAgainst(host.memoryQuota());
         if (!ofClient && !isClosed()) {
             ofClient = true;
-            sessions.ofClients.incrementAndGet();
+            host.node().ofClients.incrementAndGet();
         }
     }
 
     /** Whether the node is stopping, and has closed the connection that would have had this session's answers. */
     public boolean hasLostClientToStop() {
-        return ofClient && sessions.isEnding();
+        return ofClient && host.node().isEnding();
     }
 
     public void chargeAsJob(int stallTimeouts, Handler<Refusal> evictor) {
-        account = budget.openForJob(loop, stallTimeouts, evictor);
+        account = host.budget().openForJob(loop, stallTimeouts, evictor);
         ownsAccount = true;
     }
 
     public ClientMemory account() {
         if (account == null) {
-            account = budget.open(loop);
+            account = host.budget().open(loop);
+            account.countAgainst(host.memoryQuota());
             ownsAccount = true;
             if (isClosed()) {
                 account.close();
@@ -296,7 +205,7 @@ public abstract class ClientSession implements Session {
 
     public SessionReads reads() {
         if (reads == null) {
-            reads = new SessionReads(loop, account().output(), admitted && connection == null && !isClosed());
+            reads = new SessionReads(loop, account().output(), login.admitted && connection == null && !isClosed());
             resources.add(reads);
         }
         return reads;
@@ -326,7 +235,7 @@ public abstract class ClientSession implements Session {
                 && !client.id().equals(Permissions.SYSTEM);
         String name = hasId ? client.id() : clientName;
         String shown = name.substring(0, Math.min(name.length(), MAX_NAME_CHARS));
-        return new Party(id, peers.cluster().self(), client.protocol(), shown, user, client.remoteAddress());
+        return new Party(id, host.peers().self(), client.protocol(), shown, user, client.remoteAddress());
     }
 
     public boolean hasConnectionId(String id) {
@@ -337,74 +246,88 @@ public abstract class ClientSession implements Session {
     public void hangUp(String reason) {
         if (connection != null) {
             connection.close(reason);
-        } else if (onRevoked != null) {
-            onRevoked.handle(Refusal.gone(reason));
+        } else if (login.onRevoked != null) {
+            login.onRevoked.handle(Refusal.gone(reason));
         }
     }
 
     /** Call it only while {@link #isWatched}. The place is null for a live subscriber. */
     public void noteDelivered(@Nullable String place, Message message, String detail) {
-        watch.delivered(loop, party(), place, message, detail);
+        host.watch().delivered(loop, party(), place, message, detail);
     }
 
     public boolean isWatched() {
-        return watch.isOn();
+        return host.watch().isOn();
     }
 
     public LimitChecks limits() {
-        return limits;
+        return host.limits();
     }
 
     public SubscriptionChecks subscriptionChecks() {
         return new SubscriptionChecks(this);
     }
 
-    public MemoryBudget budget() {
-        return budget;
-    }
-
     /** An id for a consumer or a replay, which no other node and no earlier incarnation makes. */
     public long newId() {
-        return sessions.newId();
+        return host.node().newId();
     }
 
     /** Lets operators see whose consumer this is, until {@link #removeConsumer}. */
     public void addConsumer(long id) {
-        sessions.consumers.put(id, this);
+        host.sessions().consumers.put(id, this);
     }
 
     public void removeConsumer(long id) {
-        sessions.consumers.remove(id);
+        host.sessions().consumers.remove(id);
     }
 
     public Rights rights() {
-        return rights;
+        return login.rights;
     }
 
     public Access access() {
-        return new Access(definitions.catalog(), rights);
+        return new Access(host.definitions().catalog(), rights());
     }
 
     /** Records a change once it has been made, if logins are on. */
     public <T> Future<T> audited(String event, Object what, Future<T> change) {
-        return !permissions.loginsRequired() || principal.equals(Permissions.SYSTEM)
+        return !host.permissions().loginsRequired() || isSystem()
                 ? change
-                : change.onSuccess(made -> Audit.record(event, user, client, what.toString()));
+                : change.onSuccess(made -> audit(event, what.toString()));
+    }
+
+    public void audit(String event, String detail) {
+        Audit.record(event, namespace(), user, client, detail);
     }
 
     @Override
     public String principal() {
+        return Principal.placed(host.catalog().id(), principal);
+    }
+
+    /** The principal without its namespace, as the owners in that namespace's catalog have it. */
+    public String actor() {
         return principal;
+    }
+
+    public boolean isSystem() {
+        return principal.equals(Permissions.SYSTEM);
+    }
+
+    @Override
+    public String namespace() {
+        return host.catalog().name();
     }
 
     @Override
     public boolean owns(String stored) {
-        return Principal.name(stored).equals(user);
+        return Principal.name(Principal.withoutNamespace(stored)).equals(user);
     }
 
     @Override
     public void onRevoked(Handler<Refusal> handler) {
-        onRevoked = handler;
+        login.onRevoked = handler;
     }
 
     @Override
@@ -419,8 +342,8 @@ public abstract class ClientSession implements Session {
     @Override
     public void checkUse(Grant.Kind kind, String name) {
         Action action = kind == Grant.Kind.GROUP ? Action.RECEIVE : Action.SEND;
-        if (!rights.grants(action, kind, name)) {
-            throw rights.forbidden(action, kind.spell(name));
+        if (!rights().grants(action, kind, name)) {
+            throw rights().forbidden(action, kind.spell(name));
         }
     }
 
@@ -444,7 +367,7 @@ public abstract class ClientSession implements Session {
     }
 
     public Owner owner() {
-        return new Owner(principal, client.id(), client.protocol(), peers.incarnation());
+        return new Owner(principal, client.id(), client.protocol(), host.peers().incarnation());
     }
 
     @Override
@@ -454,7 +377,7 @@ public abstract class ClientSession implements Session {
 
     @Override
     public void checkSelector(String selector) {
-        limits.selector(selector);
+        limits().selector(selector);
     }
 
     @Override
@@ -470,7 +393,7 @@ public abstract class ClientSession implements Session {
 
     public TemporaryQueues temporaryQueues() {
         if (temporaryQueues == null) {
-            temporaryQueues = new TemporaryQueues(definitions, sessions, this);
+            temporaryQueues = new TemporaryQueues(host.definitions(), host.sessions(), this);
             resources.add(temporaryQueues);
         }
         return temporaryQueues;
@@ -480,7 +403,7 @@ public abstract class ClientSession implements Session {
     public Future<Lock> lock(String name, boolean takeOver, Runnable displaced) {
         return Calls.attempt(() -> {
             requireOpen();
-            LoopLock holder = new LoopLock(peers.locks(), loop, name, user, takeOver, displaced);
+            LoopLock holder = host.locks().of(loop, name, user, takeOver, displaced);
             locks = List.copyOf(Stream.concat(locks.stream().filter(held -> !held.isReleased()), Stream.of(holder))
                     .toList());
             return holder.request();
@@ -489,12 +412,12 @@ public abstract class ClientSession implements Session {
 
     @Override
     public Future<Optional<String>> lockHolder(String name) {
-        return peers.locks().holder(loop, name);
+        return host.locks().holder(loop, name);
     }
 
     @Override
     public <T> Future<T> exclusively(String name, Supplier<Future<T>> work) {
-        return peers.locks().exclusively(loop, name, work);
+        return host.locks().exclusively(loop, name, work);
     }
 
     public <R extends Resource> R keep(R resource) {
@@ -533,23 +456,19 @@ public abstract class ClientSession implements Session {
         }
         Promise<Void> done = Promise.promise();
         closed = done.future();
-        sessions.on(loop).remove(this);
-        if (admitted) {
-            sessions.usage.disconnect(user);
-        }
-        budget.definitions.add(-connectionBytes);
+        host.sessions().on(loop).remove(this);
+        login.end();
+        host.definitionMemory().add(-connectionBytes);
         if (ownsAccount) {
             account().close();
         }
-        if (expiry != null) {
-            expiry.cancel();
-        }
+
         closing();
         Calls.map(List.copyOf(resources), Resource::release).onComplete(released -> {
             locks.forEach(Lock::release);
             done.complete();
             if (ofClient) {
-                sessions.ofClients.decrementAndGet();
+                host.node().ofClients.decrementAndGet();
             }
         });
         return done.future();

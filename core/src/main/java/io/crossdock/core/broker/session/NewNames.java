@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.session;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
@@ -31,6 +32,9 @@ public record NewNames(Catalog catalog) {
     /** The first dead letter would create this queue, so its name is checked now. */
     public void checkDeadLetterQueue(Settings settings) {
         String target = settings.get(QueueSettings.DEAD_LETTER_QUEUE);
+        if (settings.has(QueueSettings.DEAD_LETTER_QUEUE) && !target.isEmpty()) {
+            checkOwn(target);
+        }
         if (settings.has(QueueSettings.DEAD_LETTER_QUEUE) && !target.isEmpty() && catalog.queue(target) == null) {
             try {
                 TypedNames.checkQueue(target);
@@ -38,6 +42,13 @@ public record NewNames(Catalog catalog) {
             } catch (Refusal refusal) {
                 throw refusal.within(QueueSettings.DEAD_LETTER_QUEUE.key());
             }
+        }
+    }
+
+    /** A move stays within one namespace, since it would pass by the schemas and the quota of another. */
+    public void checkOwn(String target) {
+        if (catalog.loan(new Address.Queue(target)) != null) {
+            throw Refusal.invalid(Text.quote(target) + " is lent by a share, and takes only what is sent to it");
         }
     }
 }

@@ -7,6 +7,7 @@ import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.crossdock.core.engine.routing.Binding;
 import io.vertx.core.Future;
 import java.util.Collection;
+import java.util.Map;
 import java.util.Set;
 
 /** How a node's sessions reach what may be on other nodes. Any loop may call it, and gets its answer there. */
@@ -14,12 +15,21 @@ public interface Peers {
     /** See {@link LiveIncarnations}. */
     long incarnation();
 
-    Cluster cluster();
+    /** This and the next four are as in {@link Cluster}. */
+    int self();
+
+    int ownerOf(int shard);
+
+    int members();
+
+    Map<Integer, Map<String, String>> facts();
+
+    void announce(String key, String value);
 
     /** The node that leads the shard, or this one while none does. */
     default int leaderOf(int shard) {
-        int owner = cluster().ownerOf(shard);
-        return owner == 0 ? cluster().self() : owner;
+        int owner = ownerOf(shard);
+        return owner == 0 ? self() : owner;
     }
 
     /** Whether an incarnation still serves. While it is silent, this waits until it answers or is retired. */
@@ -50,7 +60,7 @@ public interface Peers {
     }
 
     /** This node's live subscriptions have changed. */
-    default void liveChanged(Collection<Binding> removed, Collection<Binding> added) {}
+    default void liveChanged(long namespace, Collection<Binding> removed, Collection<Binding> added) {}
 
     /** Completes once every node routes to this one's live subscriptions, and has stored what it retained before that. */
     default Future<Void> subscribed(Loop from) {

@@ -7,6 +7,7 @@ import io.crossdock.api.StateStore;
 import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.state.StoredState;
 import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.crossdock.core.engine.write.Op;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** An adapter's stored state. Each group is stored under the adapter's name, and placed on a shard by its own. */
+/** An adapter's stored state. Each group is stored under its namespace and the adapter's name, and placed on a shard by its own. */
 public record SessionState(Shards shards, Loop loop, Client client) implements StateStore {
     private static final char SEPARATOR = '/';
 
@@ -24,13 +25,15 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
     }
 
     public static void add(Work work, StateChange scoped, Placement placement) {
-        work.add(placement.of(scoped.group().substring(scoped.group().indexOf(SEPARATOR) + 1)), new Op.Change(scoped));
+        work.add(
+                placement.of(scoped.group().substring(scoped.group().indexOf(SEPARATOR) + 1)),
+                new Op.Change(new StateChange(
+                        StoredState.prefix(placement.namespace()) + scoped.group(), scoped.key(), scoped.value())));
     }
 
     @Override
     public Future<Map<String, byte[]>> read(String group) {
-        return shards.get(shards.placement().of(group))
-                .ask(loop, new StoreCommand.ReadState(client.protocol() + SEPARATOR + group));
+        return shards.get(shards.placement().of(group)).ask(loop, new StoreCommand.ReadState(prefix() + group));
     }
 
     @Override
@@ -44,7 +47,7 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
 
     @Override
     public Future<Map<String, Map<String, byte[]>>> readShard(int shard) {
-        return shards.get(shard).ask(loop, new StoreCommand.ReadAllState(client.protocol() + SEPARATOR));
+        return shards.get(shard).ask(loop, new StoreCommand.ReadAllState(prefix()));
     }
 
     @Override
@@ -53,5 +56,9 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
         changes.forEach(change -> add(work, scoped(client, change), shards.placement()));
         return shards.unlessAway(loop, work.byShard().keySet(), shards.commit(loop, work))
                 .mapEmpty();
+    }
+
+    private String prefix() {
+        return StoredState.prefix(shards.placement().namespace()) + client.protocol() + SEPARATOR;
     }
 }

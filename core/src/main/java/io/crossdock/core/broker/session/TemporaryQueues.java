@@ -1,7 +1,6 @@
 package io.crossdock.core.broker.session;
 
 import io.crossdock.api.QueueSpec;
-import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
@@ -44,7 +43,7 @@ public final class TemporaryQueues implements ClientSession.Resource {
     }
 
     public void checkOwned(String name) {
-        if (!isOwned(name) && !session.principal().equals(Permissions.SYSTEM)) {
+        if (!isOwned(name) && !session.isSystem()) {
             throw Definitions.ownedElsewhere(name);
         }
     }

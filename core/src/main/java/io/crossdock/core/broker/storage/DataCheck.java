@@ -3,7 +3,7 @@ package io.crossdock.core.broker.storage;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Text;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.disk.Corruption;
 import io.crossdock.core.engine.journal.JournalDamage;
@@ -65,15 +65,14 @@ public final class DataCheck {
         if (repair && Files.exists(folder.root().resolve(DataFolder.MEMBERSHIP))) {
             throw new IOException("it belongs to a node of a cluster, which gets what is damaged from the other nodes");
         }
-        Catalog catalog;
+        BrokerCatalog catalog;
         try (CatalogReplica definitions = storage.newCatalog(loop)) {
             definitions.replica().recover();
             catalog = definitions.catalog();
         } catch (Corruption damage) {
             return List.of(lostDefinitions(damage));
         }
-        catalog.queues().forEach(queue -> names.put(queue.id(), Text.quote("queue://" + queue.name())));
-        catalog.logs().forEach(log -> names.put(log.id(), Text.quote("log://" + log.name())));
+        catalog.describe(queue -> true, log -> true).forEach((id, name) -> names.put(id, Text.quote(name)));
         for (int index = 0; index < folder.format().shards(); index++) {
             if (!check(index, catalog) && repair && !check(index, catalog)) {
                 throw new IOException(Shard.folder(index) + " is still damaged; run this again");
@@ -93,7 +92,7 @@ public final class DataCheck {
     }
 
     /** A cluster node's shards may be ahead of its definitions. */
-    private void checkDefined(ShardInspection shard, Catalog catalog) {
+    private void checkDefined(ShardInspection shard, BrokerCatalog catalog) {
         try {
             if (!Files.exists(folder.root().resolve(DataFolder.MEMBERSHIP))) {
                 shard.checkDefined(catalog.lastId());
@@ -104,7 +103,7 @@ public final class DataCheck {
     }
 
     /** Returns false if its journal cannot be replayed. */
-    private boolean check(int index, Catalog catalog) throws IOException {
+    private boolean check(int index, BrokerCatalog catalog) throws IOException {
         try (ShardInspection shard = new ShardInspection(index, loop, storage)) {
             Corruption damage = shard.recover();
             if (damage == null) {
@@ -174,18 +173,19 @@ public final class DataCheck {
                         : "settlements and other changes");
     }
 
-    private void loseShard(int index, Catalog catalog, Corruption damage) throws IOException {
+    private void loseShard(int index, BrokerCatalog catalog, Corruption damage) throws IOException {
         if (repair) {
             Files.createDirectories(aside);
             Files.move(folder.root().resolve(Shard.folder(index)), aside.resolve(Shard.folder(index)));
             folder.disk().syncFolder(".");
         }
-        Stream<String> queues = catalog.queues().stream()
-                .filter(queue -> queue.shard() == index)
-                .map(queue -> "; the messages of " + name(queue.id()));
-        Stream<String> logs = catalog.logs().stream()
-                .filter(log -> log.shards().contains(index))
-                .map(log -> "; partitions of " + name(log.id()));
+        Stream<String> queues = catalog.describe(queue -> queue.shard() == index, log -> false).keySet().stream()
+                .map(id -> "; the messages of " + name(id));
+        Stream<String> logs = catalog
+                .describe(queue -> false, log -> log.shards().contains(index))
+                .keySet()
+                .stream()
+                .map(id -> "; partitions of " + name(id));
         String lost = "all of " + Shard.folder(index) + ", with its retained messages, sessions and offsets"
                 + Stream.concat(queues, logs).sorted().collect(Collectors.joining());
         found(String.valueOf(damage.getMessage()), lost);

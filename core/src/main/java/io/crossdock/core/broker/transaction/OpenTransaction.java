@@ -151,10 +151,13 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
 
     /** A branch stays in memory until it is resolved. One that only receives is let through, since it drains queues. */
     private Future<Void> prepare(String branch, Work work) {
-        Refusal full = messages.isEmpty() ? null : session.budget().definitions.checkNew("prepared branch", sizeBytes);
+        Refusal full =
+                messages.isEmpty() ? null : session.host().definitionMemory().checkNew("prepared branch", sizeBytes);
         return full != null
                 ? Future.failedFuture(full)
-                : shards.coordinator().prepareBranch(session.loop(), branch, session.user(), work.byShard());
+                : shards.coordinator()
+                        .prepareBranch(
+                                session.loop(), shards.placement().namespace(), branch, session.user(), work.byShard());
     }
 
     private Future<Outcome.Accepted> end(

@@ -8,12 +8,14 @@ import io.crossdock.core.broker.publish.Publisher;
 import io.crossdock.core.broker.publish.Routing;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.memory.Allowance;
+import io.crossdock.core.engine.memory.MemoryQuota;
 import io.crossdock.core.engine.routing.RouteCache;
 import io.crossdock.core.engine.transaction.GroupCommit;
 import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ public final class SessionTransactions {
     private final Publisher publisher;
     private final ClientSession session;
     private final Allowance memory;
+    private final @Nullable Allowance quota;
     private long gatheredBytes;
     private @Nullable GroupCommit groups;
     private boolean lastInGroup;
@@ -38,7 +41,9 @@ public final class SessionTransactions {
         this.routing = routing;
         this.publisher = publisher;
         this.session = session;
-        memory = new Allowance(session.budget().transactions, FREE_BYTES);
+        memory = new Allowance(session.host().budget().transactions, FREE_BYTES);
+        MemoryQuota part = session.host().memoryQuota();
+        quota = part == null ? null : new Allowance(part.transactions, FREE_BYTES);
     }
 
     public Transaction begin() {
@@ -64,16 +69,19 @@ public final class SessionTransactions {
     /** Counts what its open transactions hold, or with a negative size gives that back. */
     void gather(long sizeBytes) {
         session.limits().openTransactions(gatheredBytes + sizeBytes);
+        if (quota != null && !quota.hold(gatheredBytes + sizeBytes)) {
+            throw Refusal.busy("open transactions fill " + quota.limitName());
+        }
         if (!memory.hold(gatheredBytes + sizeBytes)) {
-            throw Refusal.busy(
-                    "open transactions fill " + session.budget().transactions.limitName());
+            Optional.ofNullable(quota).ifPresent(part -> part.hold(gatheredBytes));
+            throw Refusal.busy("open transactions fill " + memory.limitName());
         }
         gatheredBytes += sizeBytes;
     }
 
     public Future<List<String>> preparedBranches() {
         return shards.coordinator()
-                .branches(session.loop())
+                .branches(session.loop(), shards.placement().namespace())
                 .map(branches -> branches.entrySet().stream()
                         .filter(branch -> mayResolveFor(branch.getValue().user()))
                         .map(Map.Entry::getKey)
@@ -83,7 +91,13 @@ public final class SessionTransactions {
     public Future<Void> resolve(String branch, boolean commit) {
         Future<List<Message>> ended = onBranch(
                         branch,
-                        () -> shards.coordinator().resolveBranch(session.loop(), branch, commit, this::mayResolveFor))
+                        () -> shards.coordinator()
+                                .resolveBranch(
+                                        session.loop(),
+                                        shards.placement().namespace(),
+                                        branch,
+                                        commit,
+                                        this::mayResolveFor))
                 .andThen(resolved -> announce(resolved.succeeded() ? resolved.result() : List.of()));
         return shards.unlessAway(session.loop(), shards.indexes(), ended).mapEmpty();
     }

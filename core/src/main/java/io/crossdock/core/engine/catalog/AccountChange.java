@@ -5,16 +5,24 @@ import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.engine.codec.Binary;
 import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The records of users and roles. */
 public sealed interface AccountChange extends DefinitionChange {
     static AccountChange read(byte type, ByteBuf in) {
         String name = Binary.readText(in);
         return switch (type) {
-            case 40 -> {
+            case 40, 46 -> {
                 UserSpec spec = new UserSpec(name, readTexts(in), DefinitionChange.readSettings(in), readSource(in));
                 String hash = Binary.readOptionalText(in);
+                if (type == 46) {
+                    String own = Binary.readText(in);
+                    Map<String, List<String>> others = new HashMap<>();
+                    Binary.repeat(in, () -> others.put(Binary.readText(in), readTexts(in)));
+                    spec = spec.withNamespaces(own, others);
+                }
                 yield new UserDefined(new Account(spec, hash == null ? null : PasswordHash.parse(hash)));
             }
             case 41 -> new UserDeleted(name);
@@ -31,20 +39,39 @@ public sealed interface AccountChange extends DefinitionChange {
         };
     }
 
+    /** Type 46 ends with the user's namespaces, and type 40 has none. */
     record UserDefined(Account account) implements AccountChange {
+        @Override
+        public boolean isBrokerWide() {
+            return true;
+        }
+
         @Override
         public void write(ByteBuf out) {
             UserSpec spec = account.spec();
-            Binary.writeText(out.writeByte(40), spec.name());
+            boolean placed = !spec.namespace().isEmpty() || !spec.namespaces().isEmpty();
+            Binary.writeText(out.writeByte(placed ? 46 : 40), spec.name());
             writeTexts(out, spec.roles());
             DefinitionChange.writeSettings(out, spec.limits());
             Binary.writeText(out, spec.source().name());
             PasswordHash password = account.password();
             Binary.writeText(out, password == null ? null : password.print());
+            if (placed) {
+                Binary.writeText(out, spec.namespace());
+                Binary.writeAll(out, spec.namespaces().entrySet(), other -> {
+                    Binary.writeText(out, other.getKey());
+                    writeTexts(out, other.getValue());
+                });
+            }
         }
     }
 
     record UserDeleted(String name) implements AccountChange {
+        @Override
+        public boolean isBrokerWide() {
+            return true;
+        }
+
         @Override
         public void write(ByteBuf out) {
             Binary.writeText(out.writeByte(41), name);

@@ -9,9 +9,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
-import io.crossdock.core.engine.codec.Binary;
-import io.crossdock.core.engine.journal.StateMachine;
-import io.netty.buffer.ByteBuf;
+import io.crossdock.api.admin.RoleSpec;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -22,28 +20,40 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The committed definitions. One loop changes them, and any thread reads them. */
+/**
+ * The committed definitions of one namespace. One loop changes them, and any thread reads them. A lookup by name also finds
+ * what the namespace has borrowed, while {@link #queues} and {@link #logs} list only what it owns.
+ */
 public final class Catalog {
+    public static final long DEFAULT_ID = 0;
+
     /** Is told of each change on the definitions loop. A new definition is announced before it can be looked up. */
     public interface Observer extends ExchangeCatalog.Observer {
         void queueChanged(@Nullable QueueDefinition before, @Nullable QueueDefinition after);
 
         void logChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
 
-        /** Rights have changed: those of one user, or with null maybe anyone's. */
-        default void rightsChanged(@Nullable String user) {}
+        /** A share from or to this namespace has begun or ended. A lookup shows that already. */
+        void shareChanged(Share share, boolean present);
 
-        /** Users, roles or resources now take this much more of the heap. */
-        default void grew(long sizeBytes) {}
+        /** As {@link #logChanged}, for a log that this namespace has borrowed. */
+        void borrowedLogChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
 
-        /** Everything up to this version has been announced. */
-        void reached(long version, long lastId);
+        /** Anyone's rights in this namespace may have changed. */
+        void rolesChanged();
+
+        /** Users, roles, shares or resources now take this much more of the heap. */
+        void grew(long sizeBytes);
     }
 
+    private final BrokerCatalog broker;
+    private final long id;
+    private final String name;
     private final Map<String, QueueDefinition> queues = new ConcurrentHashMap<>();
     private final Map<String, LogDefinition> logs = new ConcurrentHashMap<>();
     private final Map<String, Settings> defaults = new ConcurrentSkipListMap<>(
@@ -51,17 +61,56 @@ public final class Catalog {
     private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
     private final ExchangeCatalog exchanges = new ExchangeCatalog(this::exists);
     private final ResourceCatalog resources = new ResourceCatalog();
-    private final Accounts accounts = new Accounts();
+    private final Roles roles = new Roles();
+    private final Shares shares = new Shares();
+    private volatile Settings settings = Settings.NONE;
+    private volatile boolean deleted;
     private @Nullable Observer observer;
-    private Consumer<DefinitionChange> afterEach = change -> {};
-    private long lastId;
-    private byte[] clusterMetadata = {};
+    private long weighedBytes;
 
-    /** It grows before a change takes effect, so whoever has seen the effect reads a version that includes it. */
-    private final AtomicLong version = new AtomicLong();
+    Catalog(BrokerCatalog broker, long id, String name) {
+        this.broker = broker;
+        this.id = id;
+        this.name = name;
+    }
 
-    public @Nullable QueueDefinition queue(String name) {
-        return queues.get(name);
+    public BrokerCatalog broker() {
+        return broker;
+    }
+
+    /** A namespace that is deleted and made again has another id, and so nothing of what the first one stored. */
+    public long id() {
+        return id;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public boolean isDefault() {
+        return id == DEFAULT_ID;
+    }
+
+    public boolean isDeleted() {
+        return deleted;
+    }
+
+    /** Its quotas, and marks whose keys start with {@code $}. */
+    public Settings settings() {
+        return settings;
+    }
+
+    void setSettings(Settings value) {
+        settings = value;
+    }
+
+    public @Nullable QueueDefinition queue(String queue) {
+        QueueDefinition own = queues.get(queue);
+        Share loan =
+                own == null && shares.anyLoans() && !queue.isEmpty() ? shares.loan(new Address.Queue(queue)) : null;
+        return loan == null
+                ? own
+                : loan.borrowed(loan.from.queues.get(loan.lent().name()));
     }
 
     /** False if there is no such queue. */
@@ -70,8 +119,55 @@ public final class Catalog {
         return found != null && found.scope() == scope;
     }
 
-    public @Nullable LogDefinition log(String name) {
-        return logs.get(name);
+    public @Nullable LogDefinition log(String log) {
+        LogDefinition own = logs.get(log);
+        Share loan =
+                own == null && shares.anyLoans() && Address.Log.isLegal(log) ? shares.loan(new Address.Log(log)) : null;
+        return loan == null ? own : loan.borrowed(loan.from.logs.get(loan.lent().name()));
+    }
+
+    /** The share by which an address leads into another namespace, or null. A destination of its own hides a loan. */
+    public @Nullable Share loan(Address address) {
+        Share loan = address instanceof Topic ? null : shares.loan(address);
+        return loan == null || (address instanceof Address.Queue ? queues : logs).containsKey(address.name())
+                ? null
+                : loan;
+    }
+
+    /** The queues that it owns or has borrowed. */
+    public Stream<QueueDefinition> visibleQueues() {
+        return Stream.concat(queues.values().stream(), borrowed(Address.Queue.class, this::queue));
+    }
+
+    /** The logs that it owns or has borrowed. */
+    public Stream<LogDefinition> visibleLogs() {
+        return Stream.concat(logs.values().stream(), borrowed(Address.Log.class, this::log));
+    }
+
+    private <T> Stream<T> borrowed(Class<? extends Address> kind, Function<String, @Nullable T> lookUp) {
+        return shares.loans().stream()
+                .map(Share::alias)
+                .filter(alias -> kind.isInstance(alias) && loan(alias) != null)
+                .flatMap(alias -> Stream.ofNullable(lookUp.apply(alias.name())));
+    }
+
+    public Shares shares() {
+        return shares;
+    }
+
+    /** Those that it defines itself. */
+    public Roles roles() {
+        return roles;
+    }
+
+    /** Its own role of this name, or else that of {@code default}, which every namespace can use. */
+    public @Nullable RoleSpec role(String role) {
+        RoleSpec own = roles.find(role);
+        return own != null ? own : broker.defaultNamespace().roles.find(role);
+    }
+
+    public boolean anyRoleDenies() {
+        return roles.anyDenies() || broker.defaultNamespace().roles.anyDenies();
     }
 
     public ResourceCatalog resources() {
@@ -79,7 +175,7 @@ public final class Catalog {
     }
 
     public Accounts accounts() {
-        return accounts;
+        return broker.accounts();
     }
 
     public ExchangeCatalog exchanges() {
@@ -91,7 +187,7 @@ public final class Catalog {
             return exchanges.find(address.name()) != null;
         }
         return address instanceof Topic
-                || (address instanceof Address.Queue ? queues : logs).containsKey(address.name());
+                || (address instanceof Address.Queue ? queue(address.name()) : log(address.name())) != null;
     }
 
     /** Refuses a queue that has a stream's name, since it would take what AMQP clients send to the stream. */
@@ -129,24 +225,9 @@ public final class Catalog {
         return new LinkedHashMap<>(defaults);
     }
 
-    /** The highest id that a queue or log has had. */
-    public long lastId() {
-        return lastId;
-    }
-
-    /** Counts the changes so far, and so is the same on every node that has them. */
-    public long version() {
-        return version.get();
-    }
-
-    /** What a cluster last stored; empty on a single node. Only on the definitions loop. */
-    public byte[] clusterMetadata() {
-        return clusterMetadata;
-    }
-
-    /** Tells a cluster of each change on the definitions loop, once it has taken effect. */
-    public void afterEach(Consumer<DefinitionChange> listener) {
-        afterEach = listener;
+    /** The change as the definitions journal holds it. */
+    DefinitionChange stored(DefinitionChange change) {
+        return isDefault() || change.isBrokerWide() ? change : new NamespaceChange.Within(id, change);
     }
 
     /** Any thread may add a watcher. Watchers are called on the definitions loop, once a lookup shows the change. */
@@ -160,101 +241,131 @@ public final class Catalog {
         queues.values().forEach(queue -> next.queueChanged(null, queue));
         logs.values().forEach(log -> next.logChanged(null, log));
         exchanges.observe(next);
-        next.grew(accounts.heapBytes() + resources.heapBytes());
-        next.reached(version(), lastId);
+        shares.outgoing().forEach(share -> next.shareChanged(share, true));
+        shares.incoming().forEach(share -> next.shareChanged(share, true));
+        weighedBytes = 0;
+        reweigh();
     }
 
-    StateMachine<DefinitionChange> stateMachine() {
-        return new StateMachine<>() {
-            @Override
-            public DefinitionChange decode(ByteBuf payload) {
-                return DefinitionChange.read(payload);
-            }
-
-            @Override
-            public void apply(DefinitionChange change, long position, int sizeBytes) {
-                version.incrementAndGet();
-                long beforeBytes = accounts.heapBytes() + resources.heapBytes();
-                Catalog.this.apply(change);
-                if (observer != null) {
-                    observer.grew(accounts.heapBytes() + resources.heapBytes() - beforeBytes);
-                }
-                // A shard must hear that an incarnation is retired before it runs a command of this version.
-                afterEach.accept(change);
-                if (observer != null) {
-                    observer.reached(version(), lastId);
-                }
-            }
-
-            @Override
-            public void save(ByteBuf out) {
-                Binary.writeNumber(out, lastId);
-                Binary.writeNumber(out, version());
-                new DefinitionChange.ClusterMetadataChanged(clusterMetadata).write(out);
-                defaults.forEach(
-                        (pattern, settings) -> new DefinitionChange.DefaultsDefined(pattern, settings).write(out));
-                queues.values()
-                        .forEach(queue -> new DefinitionChange.QueueDefined(
-                                        queue.id(), queue.shard(), queue.owner(), queue.spec())
-                                .write(out));
-                logs.values().forEach(log -> new DefinitionChange.LogDefined(log).write(out));
-                exchanges.save(out);
-                resources.save(out);
-                accounts.save(out);
-            }
-
-            @Override
-            public void restore(ByteBuf in) {
-                lastId = Binary.readNumber(in);
-                version.set(Binary.readNumber(in));
-                while (in.isReadable()) {
-                    Catalog.this.apply(DefinitionChange.read(in));
-                }
-            }
-        };
+    void reweigh() {
+        long sizeBytes = deleted
+                ? 0
+                : DefinitionWeights.ofNamespace(this)
+                        + accounts().heapBytes(name)
+                        + roles.heapBytes()
+                        + resources.heapBytes();
+        if (observer != null && sizeBytes != weighedBytes) {
+            observer.grew(sizeBytes - weighedBytes);
+            weighedBytes = sizeBytes;
+        }
     }
 
-    private void apply(DefinitionChange change) {
+    /** Gives the changes that would build it again. */
+    void save(Consumer<DefinitionChange> out) {
+        defaults.forEach((pattern, given) -> out.accept(new DefinitionChange.DefaultsDefined(pattern, given)));
+        queues.values()
+                .forEach(queue -> out.accept(
+                        new DefinitionChange.QueueDefined(queue.id(), queue.shard(), queue.owner(), queue.spec())));
+        logs.values().forEach(log -> out.accept(new DefinitionChange.LogDefined(log)));
+        exchanges.save(out);
+        resources.save(out);
+        roles.all().forEach(role -> out.accept(new AccountChange.RoleDefined(role)));
+    }
+
+    /** Deletes all that it holds, as if one by one. */
+    void delete() {
+        deleted = true;
+        resources.clear();
+        broker.resourceWatchers().forEach(Runnable::run);
+        List.copyOf(exchanges.all()).forEach(exchange -> apply(new ExchangeChange.Deleted(exchange.name())));
+        List.copyOf(logs.keySet()).forEach(log -> apply(new DefinitionChange.LogDeleted(log)));
+        List.copyOf(queues.keySet()).forEach(queue -> apply(new DefinitionChange.QueueDeleted(queue)));
+        reweigh();
+    }
+
+    void shareChanged(Share share, boolean present) {
+        if (observer != null) {
+            observer.shareChanged(share, present);
+        }
+        if (share.to == this && share.topics == null && share.alias() instanceof Address.Log alias) {
+            LogDefinition lent = share.borrowed(share.from.logs.get(share.lent().name()));
+            LogDefinition now = log(alias.name());
+            if (present || lent == null || now == null || now.id() != lent.id()) {
+                borrowedLogChanged(present ? null : lent, present ? lent : null);
+            }
+        }
+        reweigh();
+    }
+
+    private void borrowedLogChanged(@Nullable LogDefinition before, @Nullable LogDefinition after) {
+        if (observer != null) {
+            observer.borrowedLogChanged(before, after);
+        }
+    }
+
+    private void announce(String log, @Nullable LogDefinition before, @Nullable LogDefinition after) {
+        if (observer != null) {
+            observer.logChanged(before, after);
+        }
+        shares.outgoing().stream()
+                .filter(share -> share.isLoanOf(new Address.Log(log)))
+                .forEach(share -> share.to.borrowedLogChanged(share.borrowed(before), share.borrowed(after)));
+    }
+
+    void apply(DefinitionChange change) {
         if (change instanceof DefinitionChange.QueueDefined defined) {
-            put(resolve(takeId(defined.id()), defined.shard(), defined.owner(), defined.spec()));
+            put(resolve(broker.takeId(defined.id()), defined.shard(), defined.owner(), defined.spec()));
         } else if (change instanceof DefinitionChange.Subscribed subscribed) {
             resubscribe(subscribed.queue(), subscribed.subscription().id(), subscribed.subscription());
         } else if (change instanceof DefinitionChange.Unsubscribed unsubscribed) {
             resubscribe(unsubscribed.queue(), unsubscribed.subscriptionId(), null);
-        } else if (change instanceof DefinitionChange.QueueDeleted deleted) {
-            QueueDefinition before = queues.remove(deleted.name());
-            exchanges.deleted(new Address.Queue(deleted.name()));
+        } else if (change instanceof DefinitionChange.QueueDeleted gone) {
+            QueueDefinition before = queues.remove(gone.name());
+            exchanges.deleted(new Address.Queue(gone.name()));
             if (observer != null) {
                 observer.queueChanged(before, null);
             }
-            watchers.forEach(watcher -> watcher.changed(deleted.name(), false));
+            watchers.forEach(watcher -> watcher.changed(gone.name(), false));
         } else if (change instanceof DefinitionChange.QueueSetAside setAside) {
             setAside(setAside.name(), setAside.kept());
         } else if (change instanceof DefinitionChange.LogDefined defined) {
             LogDefinition log = defined.log();
-            put(new LogDefinition(takeId(log.id()), log.shards(), log.owner(), UnmarkedStreams.mark(log)));
-        } else if (change instanceof DefinitionChange.LogDeleted deleted) {
-            LogDefinition before = logs.remove(deleted.name());
-            exchanges.deleted(new Address.Log(deleted.name()));
-            if (observer != null) {
-                observer.logChanged(before, null);
-            }
+            put(new LogDefinition(broker.takeId(log.id()), log.shards(), log.owner(), UnmarkedStreams.mark(log)));
+        } else if (change instanceof DefinitionChange.LogDeleted gone) {
+            LogDefinition before = logs.remove(gone.name());
+            exchanges.deleted(new Address.Log(gone.name()));
+            announce(gone.name(), before, null);
         } else if (change instanceof DefinitionChange.DefaultsDefined defined) {
             putDefaults(defined.pattern(), defined.settings());
         } else if (change instanceof ResourceCatalog.Changed changed) {
             resources.apply(changed);
-        } else if (change instanceof AccountChange ofAccounts) {
-            String user = accounts.apply(ofAccounts);
-            if (observer != null) {
-                observer.rightsChanged(user);
-            }
+            broker.resourceWatchers().forEach(Runnable::run);
+            reweigh();
+        } else if (change instanceof AccountChange ofRoles) {
+            changeRoles(ofRoles);
         } else if (change instanceof ExchangeChange ofExchanges) {
             exchanges.apply(ofExchanges);
-        } else if (change instanceof DefinitionChange.ClusterMetadataChanged changed) {
-            clusterMetadata = changed.clusterMetadata();
-        } else if (change instanceof DefinitionChange.Skipped skipped) {
-            version.accumulateAndGet(skipped.version(), Math::max);
-            lastId = Math.max(lastId, skipped.lastId());
+        }
+    }
+
+    private void changeRoles(AccountChange change) {
+        if (change instanceof AccountChange.RoleDefined defined) {
+            roles.put(defined.role().name(), defined.role());
+        } else if (change instanceof AccountChange.RoleDeleted gone) {
+            // Its holders must not fall back on the broker's role of that name, even for a moment.
+            accounts().revoke(gone.name(), namespace -> !isDefault() && namespace.equals(name));
+            roles.put(gone.name(), null);
+        } else if (change instanceof AccountChange.RoleRevoked revoked) {
+            accounts().revoke(revoked.name(), namespace -> {
+                Catalog where = broker.namespace(namespace);
+                return where == null || where.role(revoked.name()) == null;
+            });
+        }
+        reweigh();
+        if (isDefault()) {
+            broker.rightsChanged(null);
+        } else if (observer != null) {
+            observer.rolesChanged();
         }
     }
 
@@ -270,10 +381,6 @@ public final class Catalog {
         QueueSpec renamed = QueueSpec.named(free).withSettings(kept.settings());
         put(resolve(before.id(), before.shard(), before.owner(), renamed));
         watchers.forEach(watcher -> watcher.setAside(name));
-    }
-
-    private long takeId(long given) {
-        return given == DefinitionChange.NEW_ID ? ++lastId : given;
     }
 
     private void resubscribe(String name, String subscriptionId, @Nullable Subscription replacement) {
@@ -298,17 +405,15 @@ public final class Catalog {
 
     private void put(LogDefinition log) {
 
-        if (observer != null) {
-            observer.logChanged(logs.get(log.name()), log);
-        }
+        announce(log.name(), logs.get(log.name()), log);
         logs.put(log.name(), log);
     }
 
-    private void putDefaults(String pattern, Settings settings) {
-        if (settings.values().isEmpty()) {
+    private void putDefaults(String pattern, Settings given) {
+        if (given.values().isEmpty()) {
             defaults.remove(pattern);
         } else {
-            defaults.put(pattern, settings);
+            defaults.put(pattern, given);
         }
         for (QueueDefinition queue : List.copyOf(queues.values())) {
             if (new NamePattern(pattern).matches(queue.name())) {

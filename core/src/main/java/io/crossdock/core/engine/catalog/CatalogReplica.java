@@ -12,7 +12,7 @@ import java.io.IOException;
 public final class CatalogReplica implements Closeable {
     public static final String FOLDER = "definitions";
 
-    private final Catalog catalog = new Catalog();
+    private final BrokerCatalog catalog = new BrokerCatalog();
     private final Journal journal;
     private final Replica<DefinitionChange> replica;
 
@@ -22,7 +22,7 @@ public final class CatalogReplica implements Closeable {
                 "the definitions", loop, journal, catalog.stateMachine(), workers, space, checkpointMillis);
     }
 
-    public Catalog catalog() {
+    public BrokerCatalog catalog() {
         return catalog;
     }
 

@@ -37,11 +37,17 @@ public interface DefinitionChange extends JournalRecord {
             case 9 -> new Receipt(Binary.readNumber(in));
             case 10 -> new QueueSetAside(Binary.readText(in), readQueue(in));
             case 12 -> new Skipped(Binary.readNumber(in), Binary.readNumber(in));
+            case 13, 14, 15, 16, 17, 18 -> NamespaceChange.read(type, in);
             case 20, 21, 22 -> ExchangeChange.read(type, in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
-            case 40, 41, 42, 43, 44, 45 -> AccountChange.read(type, in);
+            case 40, 41, 42, 43, 44, 45, 46 -> AccountChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
+    }
+
+    /** Whether it is stored as it is, whichever namespace it was asked for in. */
+    default boolean isBrokerWide() {
+        return false;
     }
 
     /** Type 11 ends with the scope. Type 1 has none: its queue is ordinary, or was stored by an earlier release. */

@@ -29,6 +29,10 @@ public final class DefinitionWeights {
     private static final int CHAR_BYTES = 4;
     private static final int ACCOUNT_BYTES = 1_000;
     private static final int RESOURCE_BYTES = 4_000;
+    private static final int SHARE_BYTES = 2_000;
+
+    /** A namespace's router, its services on each shard, and its other parts. */
+    private static final int NAMESPACE_BYTES = 40_000;
     /** A schema is kept both as text and compiled. */
     private static final int RESOURCE_CHAR_BYTES = 20;
     /** A parsed selector is a tree of objects. */
@@ -47,7 +51,7 @@ public final class DefinitionWeights {
     /** Follows the catalog, which announces all that it holds when it is first observed. */
     public void changed(long beforeBytes, long afterBytes) {
         storedBytes += afterBytes - beforeBytes;
-        memory.setStored(Catalog.class, storedBytes);
+        memory.setStored(catalog.id(), storedBytes);
     }
 
     /** Stores a change unless it would take more than is left, counting the changes that are still being stored. */
@@ -80,7 +84,8 @@ public final class DefinitionWeights {
                     : null;
         } else if (change instanceof AccountChange.RoleDefined defined) {
             RoleSpec role = defined.role();
-            return role.source() == UserSpec.Source.API && of(role) > of(accounts.role(role.name()))
+            return role.source() == UserSpec.Source.API
+                            && of(role) > of(catalog.roles().find(role.name()))
                     ? "role or right"
                     : null;
         } else if (change instanceof ResourceCatalog.Changed changed
@@ -115,6 +120,11 @@ public final class DefinitionWeights {
                 && bound.present()
                 && catalog.exchanges().stored(bound.binding()) == null) {
             return new Growth("binding", of(bound.binding()));
+        } else if (change instanceof NamespaceChange.Defined defined
+                && catalog.broker().namespace(defined.name()) == null) {
+            return new Growth("namespace", NAMESPACE_BYTES);
+        } else if (change instanceof NamespaceChange.Shared) {
+            return new Growth("share", SHARE_BYTES);
         }
         return null;
     }
@@ -172,6 +182,11 @@ public final class DefinitionWeights {
                         + settings.values().values().stream()
                                 .mapToLong(value -> (long) RESOURCE_CHAR_BYTES * value.length())
                                 .sum();
+    }
+
+    static long ofNamespace(Catalog namespace) {
+        return (namespace.isDefault() ? 0 : NAMESPACE_BYTES)
+                + (long) SHARE_BYTES * namespace.shares().outgoing().size();
     }
 
     public static long ofExchange(String name) {

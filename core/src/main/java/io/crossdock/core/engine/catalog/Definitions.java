@@ -8,15 +8,16 @@ import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.NamespaceSettings;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,7 +30,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides changes to the catalog, on its own loop; callers say from which loop they ask. Changes to one name wait for
+ * Decides changes to a namespace's catalog, on its own loop; callers say from which loop they ask. Changes to one name wait for
  * each other, so each is decided against committed state. Changes to different names share a sync.
  */
 public final class Definitions {
@@ -43,6 +44,8 @@ public final class Definitions {
         boolean checkDestinations(Owner owner, ToLongFunction<Predicate<Owner>> owned);
     }
 
+    private static final String BROKER_KEY = "accounts";
+
     private final Loop loop;
     private final Catalog catalog;
     private final DefinitionLog log;
@@ -52,7 +55,8 @@ public final class Definitions {
     /** The owner of each queue and log that is being stored under a limit. */
     private final List<Owner> creating = new ArrayList<>();
 
-    private final Map<Object, Future<?>> changing = new HashMap<>();
+    /** All namespaces share it. */
+    private final Map<String, Future<?>> changing;
 
     /** The failure that makes a change be decided again, because another node's change came first. */
     private final Refusal overtaken = Refusal.busy("another node changed it first");
@@ -63,7 +67,9 @@ public final class Definitions {
             DefinitionLog log,
             Placement placement,
             Quotas quotas,
-            DefinitionWeights weights) {
+            DefinitionWeights weights,
+            Map<String, Future<?>> changing) {
+        this.changing = changing;
         this.weights = weights;
         this.quotas = quotas;
         this.loop = loop;
@@ -80,6 +86,7 @@ public final class Definitions {
     public Future<Boolean> defineQueue(Loop from, Owner owner, QueueSpec spec, boolean replace) {
         Address address = new Address.Queue(spec.name());
         return change(from, address, () -> {
+            checkNotBorrowed(address);
             QueueDefinition old = catalog.queue(spec.name());
             if (old != null
                     && old.spec().kind() != spec.kind()
@@ -176,6 +183,7 @@ public final class Definitions {
     public Future<Boolean> defineLog(Loop from, Owner owner, LogSpec given, boolean replace) {
         Address address = new Address.Log(given.name());
         return change(from, address, () -> {
+            checkNotBorrowed(address);
             LogDefinition old = catalog.log(given.name());
             if (old != null
                     && (!replace
@@ -205,6 +213,7 @@ public final class Definitions {
     public Future<Boolean> deleteLog(Loop from, String name) {
         Address address = new Address.Log(name);
         return change(from, address, () -> {
+            checkNotBorrowed(address);
             LogDefinition log = catalog.requireLog(name);
             return commit(address, new DefinitionChange.LogDeleted(log.name()), true);
         });
@@ -260,18 +269,38 @@ public final class Definitions {
         return changeQueue(from, queue, old -> redefine(old, owner, old.spec(), true));
     }
 
-    /** All changes of users and roles take turns, since each is checked against the others. Returns whether it made one. */
-    public Future<Boolean> changeAccounts(Loop from, Supplier<Optional<AccountChange>> decide) {
+    /**
+     * All changes of users, roles, namespaces and shares take turns, since each is checked against the others. Returns
+     * whether it made one.
+     */
+    public Future<Boolean> changeBroker(Loop from, Supplier<Optional<? extends DefinitionChange>> decide) {
         return change(
                 from,
-                "accounts",
+                BROKER_KEY,
                 () -> decide.get()
-                        .map(change -> commit("accounts", change, true))
+                        .map(change -> commit(BROKER_KEY, change, true))
                         .orElseGet(() -> Future.succeededFuture(false)));
     }
 
+    /** A name that a share has taken stays taken while its owner has no such destination, or a new one would hide that. */
+    private void checkNotBorrowed(Address address) {
+        Share loan = catalog.loan(address);
+        if (loan != null) {
+            String what = Text.quote(address.toString()) + " is lent by the share " + Text.quote(loan.spec.name());
+            throw catalog.exists(address)
+                    ? Refusal.forbidden(what + ", and changes only in its own namespace")
+                    : Refusal.notFound(what + ", and does not exist in its own namespace");
+        }
+    }
+
     private Future<Boolean> create(Owner owner, Address address, DefinitionChange change) {
-        if (!quotas.checkDestinations(owner, this::owned)) {
+        long limit = catalog.settings().get(NamespaceSettings.MAX_DESTINATIONS);
+        // A dead letter has nowhere else to go.
+        boolean exempt = address.equals(new Address.Queue(QueueSettings.DEAD_LETTER_QUEUE.defaultValue()));
+        if (limit > 0 && !exempt && catalog.queues().size() + catalog.logs().size() + creating.size() >= limit) {
+            throw NamespaceSettings.reached(Reason.FULL, catalog.name(), NamespaceSettings.MAX_DESTINATIONS, limit);
+        }
+        if (!quotas.checkDestinations(owner, this::owned) && limit == 0) {
             return commit(address, change, true);
         }
         Future<Boolean> created = commit(address, change, true);
@@ -305,6 +334,7 @@ public final class Definitions {
     private Future<Boolean> changeQueue(
             Loop from, QueueDefinition queue, Function<QueueDefinition, Future<Boolean>> decide) {
         return change(from, address(queue), () -> {
+            checkNotBorrowed(address(queue));
             QueueDefinition current = catalog.requireQueue(queue.name());
             if (current.id() != queue.id()) {
                 throw Refusal.notFound("the queue " + Text.quote(queue.name()) + " was deleted");
@@ -322,7 +352,10 @@ public final class Definitions {
     }
 
     private Future<Boolean> inTurn(Object key, Supplier<Future<Boolean>> decide) {
-        Future<?> earlier = changing.get(key);
+        if (catalog.isDeleted()) {
+            return Future.failedFuture(Refusal.gone("the namespace has been deleted"));
+        }
+        Future<?> earlier = changing.get(scoped(key));
         return earlier != null
                 ? earlier.transform(done -> inTurn(key, decide))
                 : Calls.attempt(decide)
@@ -331,11 +364,16 @@ public final class Definitions {
     }
 
     private Future<Boolean> commit(Object key, DefinitionChange change, boolean answer) {
-        Future<Boolean> committed =
-                weights.admit(change, () -> log.commit(key.toString(), change)).andThen(done -> changing.remove(key));
+        String scoped = scoped(key);
+        Future<Boolean> committed = weights.admit(change, () -> log.commit(scoped, catalog.stored(change)))
+                .andThen(done -> changing.remove(scoped));
         if (!committed.isComplete()) {
-            changing.put(key, committed);
+            changing.put(scoped, committed);
         }
         return committed.compose(stored -> stored ? Future.succeededFuture(answer) : Future.failedFuture(overtaken));
+    }
+
+    private String scoped(Object key) {
+        return key.equals(BROKER_KEY) ? BROKER_KEY : catalog.id() + "/" + key;
     }
 }

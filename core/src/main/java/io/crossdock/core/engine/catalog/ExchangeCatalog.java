@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
-import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -17,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -79,12 +79,12 @@ public final class ExchangeCatalog {
     }
 
     /** Call it after the queues and logs have been saved, since bindings refer to them. */
-    void save(ByteBuf out) {
-        exchanges.values().forEach(spec -> new ExchangeChange.Defined(spec).write(out));
+    void save(Consumer<DefinitionChange> out) {
+        exchanges.values().forEach(spec -> out.accept(new ExchangeChange.Defined(spec)));
         bySource.values()
                 .forEach(from -> from.values()
-                        .forEach(binding -> new ExchangeChange.Bound(true, binding, requireNonNull(owners.get(binding)))
-                                .write(out)));
+                        .forEach(binding -> out.accept(
+                                new ExchangeChange.Bound(true, binding, requireNonNull(owners.get(binding))))));
     }
 
     void apply(ExchangeChange change) {

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The committed bridges, webhooks, schemas and the like, by kind and name. One loop changes it, and any thread reads it. */
@@ -64,7 +65,17 @@ public final class ResourceCatalog {
         watchers.forEach(Runnable::run);
     }
 
-    void save(ByteBuf out) {
-        kinds.forEach((kind, all) -> all.forEach((name, settings) -> new Changed(kind, name, settings).write(out)));
+    public boolean isEmpty() {
+        return heapBytes == 0;
+    }
+
+    void clear() {
+        kinds.clear();
+        heapBytes = 0;
+        watchers.forEach(Runnable::run);
+    }
+
+    void save(Consumer<DefinitionChange> out) {
+        kinds.forEach((kind, all) -> all.forEach((name, settings) -> out.accept(new Changed(kind, name, settings))));
     }
 }

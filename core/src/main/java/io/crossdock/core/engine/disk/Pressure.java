@@ -6,7 +6,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Back-pressure from disks and full queues: the reasons for which publishers wait. Any thread may use it. */
+/** Back-pressure from disks and full queues: the reasons for which publishers wait. A namespace at its quota
+ * counts as a full queue, under its own id. Any thread may use it. */
 public final class Pressure {
     /** One node's reasons. */
     public record Reasons(boolean holdsAll, Set<Long> fullQueues) {

@@ -23,6 +23,8 @@ import io.crossdock.api.log.Partitions.TimedOffset;
 import io.crossdock.api.log.Partitions.Verdict;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.codec.RecordFields;
+import io.crossdock.core.engine.disk.DiskQuota;
+import io.crossdock.core.engine.disk.DiskUse;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.WriteResult;
@@ -54,6 +56,9 @@ public final class LogLeader {
     private static final Logger LOG = LoggerFactory.getLogger(LogLeader.class);
     private static final int MAX_BATCH_BYTES = 256 << 10;
 
+    /** What a log uses of its namespace. */
+    private record Surroundings(Watch tracing, DiskQuota quota) {}
+
     private static final class OpenBatch {
         final BatchBuilder builder = new BatchBuilder();
 
@@ -71,7 +76,8 @@ public final class LogLeader {
     private final Watches watches;
     private final Interests interests = new Interests();
     private final Compactor compactor;
-    private final Watch tracing;
+    private final DiskUse disk;
+    private final Map<Long, Surroundings> surroundings = new HashMap<>();
     private final Map<Long, LogPolicy> policies = new HashMap<>();
 
     /** The names of the logs that have lost no record here since they were defined. */
@@ -87,8 +93,8 @@ public final class LogLeader {
             SegmentFiles files,
             Codecs codecs,
             Executor cleaner,
-            Watch tracing) {
-        this.tracing = tracing;
+            DiskUse disk) {
+        this.disk = disk;
         this.loop = loop;
         this.accumulator = accumulator;
         this.states = states;
@@ -99,7 +105,8 @@ public final class LogLeader {
         this.compactor = new Compactor(loop, accumulator, files, codecs, cleaner);
     }
 
-    public void define(LogDefinition log) {
+    public void define(LogDefinition log, Watch tracing, DiskQuota quota) {
+        surroundings.put(log.id(), new Surroundings(tracing, quota));
         assert loop.isCurrent() : "a log is used off its loop";
         policies.put(log.id(), LogPolicy.of(log.spec().settings()));
         untrimmed.put(log.id(), log.name());
@@ -112,6 +119,12 @@ public final class LogLeader {
 
     public void drop(long logId) {
         sealAll();
+        Surroundings former = surroundings.remove(logId);
+        if (former != null) {
+            states.all().keySet().stream()
+                    .filter(id -> id.logId() == logId)
+                    .forEach(id -> disk.set(id, former.quota(), 0));
+        }
         policies.remove(logId);
         untrimmed.remove(logId);
         accumulator.append(new LogChange.Dropped(logId));
@@ -137,8 +150,9 @@ public final class LogLeader {
         }
         try {
             LongSupplier offset = addToBatch(partition, message, nowMillis);
+            Watch tracing = requireNonNull(surroundings.get(partition.logId())).tracing();
             if (tracing.isOn()) {
-                traceWhenStored(partition, message, offset);
+                traceWhenStored(tracing, partition, message, offset);
             }
             result.routed(false);
             if (message.address() instanceof Address.Log) {
@@ -149,7 +163,7 @@ public final class LogLeader {
         }
     }
 
-    private void traceWhenStored(PartitionId partition, Message message, LongSupplier offset) {
+    private void traceWhenStored(Watch tracing, PartitionId partition, Message message, LongSupplier offset) {
         accumulator.whenApplied(failure -> {
             String log = tracing.names().of(partition.logId());
             if (failure == null && log != null) {
@@ -251,8 +265,16 @@ public final class LogLeader {
                 recent.add(partition, batch);
                 watches.changed(partition);
                 interests.changed(partition);
+                charge(partition);
             }
         });
+    }
+
+    private void charge(PartitionId partition) {
+        Surroundings of = surroundings.get(partition.logId());
+        if (of != null) {
+            disk.set(partition, of.quota(), states.get(partition).sizeBytes());
+        }
     }
 
     /** Completes with the partition's last stable offset once that is past this offset, or the time is up. */
@@ -346,6 +368,7 @@ public final class LogLeader {
             if (policy == null) {
                 return;
             }
+            charge(id);
             long from = partition.retainedFrom(
                     nowMillis, policy.retentionMillis(), policy.byRecordTime(), policy.retentionBytes());
             if (from > partition.startOffset) {

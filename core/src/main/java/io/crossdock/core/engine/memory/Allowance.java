@@ -29,4 +29,8 @@ public final class Allowance {
         chargedBytes += moreBytes;
         return true;
     }
+
+    public String limitName() {
+        return pool.limitName();
+    }
 }

@@ -16,7 +16,8 @@ public final class ClientMemory implements Memory {
 
     private final InputShare input;
     private final OutputShare output;
-    private final DefinitionPool definitions;
+    private final MemoryBudget budget;
+    private DefinitionPool definitions;
     private long stateBytes;
     private volatile @Nullable Handler<Refusal> evictor;
     private boolean open = true;
@@ -35,8 +36,21 @@ public final class ClientMemory implements Memory {
         this.loop = loop;
         this.evictor = evictor;
         input = new InputShare(this, budget.input);
+        this.budget = budget;
         definitions = budget.definitions;
         output = new OutputShare(this, bodies.pool, bodies);
+    }
+
+    /** From now on it counts against this quota, or against none. An HTTP connection may change it with each request. */
+    public void countAgainst(@Nullable MemoryQuota quota) {
+        DefinitionPool next = quota == null ? budget.definitions : quota.definitions;
+        if (open && !next.equals(definitions)) {
+            definitions.add(-stateBytes);
+            definitions = next;
+            definitions.add(stateBytes);
+            input.setQuota(quota == null ? null : quota.input);
+            output.countAgainst(quota);
+        }
     }
 
     public InputShare input() {

@@ -2,6 +2,7 @@ package io.crossdock.core.engine.memory;
 
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.admin.NamespaceSettings;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -17,8 +18,25 @@ public final class DefinitionPool extends Pool {
     private final Map<Object, Long> storedByOwner = new ConcurrentHashMap<>();
     private final AtomicLong storedBytes = new AtomicLong();
 
+    private final @Nullable DefinitionPool whole;
+
     DefinitionPool(long limitBytes) {
         super("definitions", MemorySettings.DEFINITIONS, limitBytes);
+        whole = null;
+    }
+
+    /** One namespace's part of the node's pool. What is charged here is charged there too, and must fit in both. */
+    DefinitionPool(DefinitionPool whole) {
+        super("definitions", NamespaceSettings.MAX_MEMORY, whole.limitBytes());
+        this.whole = whole;
+    }
+
+    @Override
+    public void add(long sizeBytes) {
+        super.add(sizeBytes);
+        if (whole != null) {
+            whole.add(sizeBytes);
+        }
     }
 
     /** Charges something that ends with its connection, or throws a refusal that names it. */
@@ -27,7 +45,10 @@ public final class DefinitionPool extends Pool {
         if (sizeBytes > 0 && usedBytes() + sizeBytes > limitBytes() + overBytes) {
             throw full(what);
         }
-        add(sizeBytes);
+        if (whole != null) {
+            whole.take(what, sizeBytes);
+        }
+        super.add(sizeBytes);
     }
 
     /** Sets what one owner, such as a shard, holds of stored things. Each owner calls it from one thread at a time. */
@@ -35,23 +56,33 @@ public final class DefinitionPool extends Pool {
         Long before = sizeBytes == 0 ? storedByOwner.remove(owner) : storedByOwner.put(owner, sizeBytes);
         long moreBytes = sizeBytes - (before == null ? 0 : before);
         storedBytes.addAndGet(moreBytes);
-        add(moreBytes);
+        super.add(moreBytes);
+        if (whole != null) {
+            whole.setStored(owner, sizeBytes);
+        }
     }
 
     /** Why a new definition or retained topic cannot be stored, or null if it can. */
     public @Nullable Refusal checkNew(String what, long sizeBytes) {
-        return storedBytes.get() + sizeBytes > limitBytes() / 8 * 5 || sizeBytes > freeBytes() ? full(what) : null;
+        if (storedBytes.get() + sizeBytes > limitBytes() / 8 * 5 || sizeBytes > freeBytes()) {
+            return full(what);
+        }
+        return whole == null ? null : whole.checkNew(what, sizeBytes);
     }
 
     /** Whether what exists may gather no more, such as the keys of a last-value queue. */
     public boolean isExhausted() {
-        return storedBytes.get() > limitBytes() / 8 * 7;
+        return storedBytes.get() > limitBytes() / 8 * 7 || (whole != null && whole.isExhausted());
     }
 
     public Refusal full(String what) {
+        if (whole != null && whole.isExhausted()) {
+            return whole.full(what);
+        }
         return new Refusal(
                 Reason.FULL,
                 "there is no memory for another " + what + " within " + limitName()
-                        + "; delete what is unused, or give the broker a larger heap");
+                        + "; delete what is unused, or "
+                        + (whole == null ? "give the broker a larger heap" : "have the namespace's quota raised"));
     }
 }

@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>While a healthy client waits, those that have made no progress for the stall timeout are disconnected, largest
  *       first.
  * </ol>
+ *
+ * <p>A namespace has pools of its own, by the same rules. Its clients must pass those first, and then the node's.
  */
 public final class FairPool extends Pool {
     static final int FREE_BYTES = 8 << 10;
@@ -34,12 +36,12 @@ public final class FairPool extends Pool {
 
     /** A request for more memory. The task runs on the client's loop, once the pool has counted the bytes. */
     static final class Request {
-        final Share share;
+        final PoolShare share;
         final long sizeBytes;
         final Runnable granted;
         final long sinceMillis;
 
-        Request(Share share, long sizeBytes, Runnable granted) {
+        Request(PoolShare share, long sizeBytes, Runnable granted) {
             this.share = share;
             this.sizeBytes = sizeBytes;
             this.granted = granted;
@@ -48,10 +50,10 @@ public final class FairPool extends Pool {
     }
 
     /** The shares that hold more than the free amount. */
-    final Set<Share> holders = ConcurrentHashMap.newKeySet();
+    final Set<PoolShare> holders = ConcurrentHashMap.newKeySet();
 
     final long stallMillis;
-    private final long highBytes;
+    private volatile long highBytes;
     private final long overdrawnBytes;
     private final Set<Request> requests = new LinkedHashSet<>();
     /** The part of what is used that has waited for its room, here or on another node. */
@@ -61,7 +63,7 @@ public final class FairPool extends Pool {
     /** The loop of some waiting request, or null if there is none. */
     private volatile @Nullable Loop reviewer;
 
-    private volatile @Nullable Share turn;
+    private volatile @Nullable PoolShare turn;
     private boolean stallCheckScheduled;
     private boolean pressed;
 
@@ -78,6 +80,13 @@ public final class FairPool extends Pool {
         if (sizeBytes < 0) {
             reviewSoon();
         }
+    }
+
+    @Override
+    void resize(long sizeBytes) {
+        super.resize(sizeBytes);
+        highBytes = sizeBytes / 4 * 3;
+        reviewSoon();
     }
 
     /**
@@ -117,15 +126,15 @@ public final class FairPool extends Pool {
     }
 
     private long usedOutsideTurn() {
-        Share holder = turn;
+        PoolShare holder = turn;
         return holder == null ? usedBytes() : Math.max(0, usedBytes() - holder.heldBytes());
     }
 
-    boolean hasTurn(Share share) {
+    boolean hasTurn(PoolShare share) {
         return share.equals(turn);
     }
 
-    boolean allows(Share share, long sizeBytes) {
+    boolean allows(PoolShare share, long sizeBytes) {
         long wantedBytes = share.heldBytes() + sizeBytes;
         if (wantedBytes <= FREE_BYTES) {
             return true;
@@ -150,14 +159,14 @@ public final class FairPool extends Pool {
         checkStallsSoon(loop);
     }
 
-    synchronized void endTurn(Share share) {
+    synchronized void endTurn(PoolShare share) {
         if (hasTurn(share)) {
             turn = null;
             reviewSoon();
         }
     }
 
-    synchronized void forget(Share share) {
+    synchronized void forget(PoolShare share) {
         requests.removeIf(request -> request.share.equals(share));
         holders.remove(share);
         endTurn(share);
@@ -180,7 +189,7 @@ public final class FairPool extends Pool {
         reviewScheduled.set(false);
         for (Iterator<Request> each = requests.iterator(); each.hasNext(); ) {
             Request request = each.next();
-            Share holder = turn;
+            PoolShare holder = turn;
             if (holder != null && holder.hasUsedTurn && usedBytes() <= highBytes) {
                 turn = null;
             }
@@ -230,7 +239,7 @@ public final class FairPool extends Pool {
         }
     }
 
-    private record Candidate(Share share, long heldBytes) {}
+    private record Candidate(PoolShare share, long heldBytes) {}
 
     private void evictStalled(long nowMillis) {
         // The sizes are copied, since a sort must not see them change.
@@ -242,10 +251,10 @@ public final class FairPool extends Pool {
         long excessBytes = usedOutsideTurn() - highBytes / 2;
         for (Candidate next : stalled) {
             if (hasTurn(next.share())) {
-                next.share().evictIfStalled(stallMillis, "limits.stallTimeout");
+                next.share().evictIfStalled(this, stallMillis, "limits.stallTimeout");
             } else if (excessBytes > 0) {
                 excessBytes -= next.share().ownBytes();
-                next.share().evictIfStalled(stallMillis, "limits.stallTimeout");
+                next.share().evictIfStalled(this, stallMillis, "limits.stallTimeout");
             }
         }
     }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The memory of what one client has sent: first as partial input, and then as publishes that await their confirmation.
  * Bytes are charged once they are here, so it is the next read that waits.
  */
-public final class InputShare extends Share {
+public final class InputShare extends PoolShare {
     private long unconfirmedBytes;
     private boolean paused;
     private boolean blocked;
@@ -38,9 +38,8 @@ public final class InputShare extends Share {
         }
         if (sizeBytes < 0) {
             moved(-sizeBytes);
-        } else if (pool.hasTurn(this)) {
-            hasUsedTurn = true;
-            pool.reviewSoon();
+        } else {
+            useTurn();
         }
         add(sizeBytes);
         recheck(sizeBytes);
@@ -48,7 +47,7 @@ public final class InputShare extends Share {
 
     private void recheck(long sizeBytes) {
         if (sizeBytes < 0 && request != null) {
-            pool.reviewSoon();
+            reviewSoon();
         }
     }
 
@@ -61,12 +60,7 @@ public final class InputShare extends Share {
     }
 
     public boolean hasRoom() {
-        return pool.allows(this, 0);
-    }
-
-    /** Whether reads should be small. */
-    public boolean isShort() {
-        return pool.isShort();
+        return allows(0);
     }
 
     /** Completes once it may read again, or when the account closes. */
@@ -79,9 +73,28 @@ public final class InputShare extends Share {
         }
         Promise<Void> waiting = Promise.promise();
         room = waiting;
-        request = new FairPool.Request(this, 0, this::wake);
-        pool.await(request);
+        await();
         return waiting.future();
+    }
+
+    private void await() {
+        if (quota == null || quotaAllows(0)) {
+            request = new FairPool.Request(this, 0, this::wake);
+            pool.await(request);
+            return;
+        }
+        // Whoever has the namespace's turn may be waiting for the node's.
+        if (!hasUsedTurn) {
+            endTurn(pool);
+        }
+        request = new FairPool.Request(this, 0, () -> {
+            if (room != null && !pool.allows(this, 0)) {
+                await();
+            } else {
+                wake();
+            }
+        });
+        quota.await(request);
     }
 
     public boolean isWaiting() {

@@ -8,8 +8,10 @@ import io.crossdock.api.admin.MemoryUse;
 import io.vertx.core.Handler;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every byte that a node holds for its clients. It is split into pools that do not borrow from each other, so no kind of
@@ -34,6 +36,7 @@ public final class MemoryBudget {
     /** What clients have sent before they log in. They are refused rather than made to wait, since anybody can be one. */
     public final Pool strangers;
 
+    private final Map<Long, MemoryQuota> quotas = new ConcurrentHashMap<>();
     private final SharedBodies bodies;
     private final SharedBodies bridgeBodies;
 
@@ -69,6 +72,21 @@ public final class MemoryBudget {
         return settings.get(setting) > 0 ? settings.get(setting) : usualBytes;
     }
 
+    /** Null for the namespace {@code default}, whose id is zero, and which may use the whole budget. */
+    public @Nullable MemoryQuota quotaOf(long namespace) {
+        return namespace == 0 ? null : quotas.computeIfAbsent(namespace, unused -> new MemoryQuota(this));
+    }
+
+    public DefinitionPool definitionsOf(long namespace) {
+        MemoryQuota quota = quotaOf(namespace);
+        return quota == null ? definitions : quota.definitions;
+    }
+
+    /** For a namespace that has been deleted. What is still charged to its quota goes back to the node's pools all the same. */
+    public void forget(long namespace) {
+        quotas.remove(namespace);
+    }
+
     /** The evictor disconnects the client, and runs on its loop. Close the account when the client has gone. */
     public ClientMemory open(Loop loop, String listener, Handler<Refusal> evictor) {
         return new ClientMemory(this, bodies, loop, listener, 0, evictor);
@@ -88,7 +106,7 @@ public final class MemoryBudget {
     public Map<String, Long> heldByListener() {
         return Stream.concat(input.holders.stream(), output.holders.stream())
                 .collect(Collectors.groupingBy(
-                        share -> share.account.listener, Collectors.summingLong(Share::heldBytes)));
+                        share -> share.account.listener, Collectors.summingLong(PoolShare::heldBytes)));
     }
 
     public List<MemoryUse> use(int node) {

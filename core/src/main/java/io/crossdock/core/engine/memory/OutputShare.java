@@ -17,11 +17,12 @@ import org.jspecify.annotations.Nullable;
  * The memory of what is on its way to one client. Whatever can wait, such as a read of a queue or a log, first gets a
  * {@link Reservation}. What it produces is then charged as unsent, until the socket has taken it.
  */
-public final class OutputShare extends Share {
+public final class OutputShare extends PoolShare {
     /** What an adapter's entry for a waiting message takes, beside the message. */
     private static final int ENTRY_BYTES = 64;
 
     private final SharedBodies bodies;
+    private @Nullable SharedBodies quotaBodies;
     private long unsentBytes;
     private long reservedBytes;
     /** The client's reservations, and what it has read through earlier ones and not yet sent. */
@@ -34,6 +35,11 @@ public final class OutputShare extends Share {
     OutputShare(ClientMemory account, FairPool pool, SharedBodies bodies) {
         super(account, pool);
         this.bodies = bodies;
+    }
+
+    void countAgainst(@Nullable MemoryQuota next) {
+        setQuota(next == null ? null : next.output);
+        quotaBodies = next == null ? null : next.bodies;
     }
 
     /** Counts bytes that only this client's socket waits for. A negative size gives them back. */
@@ -56,9 +62,7 @@ public final class OutputShare extends Share {
         if (!account.isOpen()) {
             return () -> {};
         }
-        return sizeBytes < FREE_BYTES && !pool.isShort()
-                ? new Own(sizeBytes + ENTRY_BYTES)
-                : new Shared(body, sizeBytes);
+        return sizeBytes < FREE_BYTES && !isShort() ? new Own(sizeBytes + ENTRY_BYTES) : new Shared(body, sizeBytes);
     }
 
     private final class Own implements Memory.Charge {
@@ -78,6 +82,7 @@ public final class OutputShare extends Share {
 
     /** A charge for a shared body. They form a linked list, so that a slow client's many messages need no hash table. */
     private final class Shared implements Memory.Charge {
+        private final @Nullable SharedBodies alsoIn = quotaBodies;
         private @Nullable Object body;
         private final int sizeBytes;
         private @Nullable Shared previous;
@@ -92,6 +97,9 @@ public final class OutputShare extends Share {
             }
             newestShared = this;
             bodies.retain(body, sizeBytes);
+            if (alsoIn != null) {
+                alsoIn.retain(body, sizeBytes);
+            }
             countUnsent(sizeBytes);
             addShared(sizeBytes);
             addUnsent(2 * ENTRY_BYTES);
@@ -116,6 +124,9 @@ public final class OutputShare extends Share {
             addShared(-sizeBytes);
             addUnsent(-2 * ENTRY_BYTES);
             bodies.release(held);
+            if (alsoIn != null) {
+                alsoIn.release(held);
+            }
         }
     }
 
@@ -157,7 +168,7 @@ public final class OutputShare extends Share {
             countAwaited(sizeBytes);
             add(sizeBytes);
             if (sizeBytes < 0 && isWaiting()) {
-                pool.reviewSoon();
+                reviewSoon();
             }
         }
     }
@@ -170,7 +181,7 @@ public final class OutputShare extends Share {
 
     /** Returns null unless there is room now. */
     public @Nullable Reservation tryReserve(long sizeBytes) {
-        if (!account.isOpen() || !pool.allows(this, sizeBytes)) {
+        if (!account.isOpen() || !allows(sizeBytes)) {
             return null;
         }
         add(sizeBytes);
@@ -191,19 +202,28 @@ public final class OutputShare extends Share {
         Set<Runnable> waiting = open != null ? open : new HashSet<>();
         open = waiting;
         waiting.add(abandon);
-        pool.await(new FairPool.Request(this, sizeBytes, () -> {
+        Runnable inNode = () -> {
             if (waiting.remove(abandon)) {
                 adopt(sizeBytes);
                 Reservation reservation = new Reservation(sizeBytes);
-                if (pool.hasTurn(this)) {
-                    hasUsedTurn = true;
-                    pool.reviewSoon();
-                }
+                useTurn();
                 granted.complete(reservation);
             } else {
                 pool.add(-sizeBytes);
             }
-        }));
+        };
+        FairPool first = quota;
+        if (first == null) {
+            pool.await(new FairPool.Request(this, sizeBytes, inNode));
+        } else {
+            // The namespace's pool keeps the bytes while the node's is awaited.
+            first.await(new FairPool.Request(this, sizeBytes, () -> {
+                granted.future().onComplete(ended -> first.add(-sizeBytes));
+                if (waiting.contains(abandon)) {
+                    pool.await(new FairPool.Request(this, sizeBytes, inNode));
+                }
+            }));
+        }
         return granted.future();
     }
 
@@ -213,7 +233,8 @@ public final class OutputShare extends Share {
 
     /** The size for a read that would like this much: all of it while there is room, and otherwise less. */
     public long fit(long wantedBytes) {
-        return Math.min(wantedBytes, Math.max(SMALL_BYTES / 2, (pool.roomBytes() - heldBytes()) / 4));
+        long roomBytes = quota == null ? pool.roomBytes() : Math.min(pool.roomBytes(), quota.roomBytes());
+        return Math.min(wantedBytes, Math.max(SMALL_BYTES / 2, (roomBytes - heldBytes()) / 4));
     }
 
     /** From this size on, a reservation can be had only with the pool's turn, and so bounds nothing. */
@@ -222,11 +243,7 @@ public final class OutputShare extends Share {
     }
 
     public boolean hasRoom() {
-        return pool.allows(this, 0);
-    }
-
-    public boolean isShort() {
-        return pool.isShort();
+        return allows(0);
     }
 
     public boolean isWaiting() {
@@ -245,7 +262,8 @@ public final class OutputShare extends Share {
     public void giveWayIfStalled() {
         long patienceMillis = pool.stallMillis / 5;
         if (isStalled(loop().steadyMillis(), patienceMillis)) {
-            evictIfStalled(patienceMillis, "a fifth of limits.stallTimeout");
+            evictIfStalled(
+                    quota != null && quota.isFull() ? quota : pool, patienceMillis, "a fifth of limits.stallTimeout");
         }
     }
 

@@ -2,13 +2,14 @@ package io.crossdock.core.engine.memory;
 
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Setting;
+import io.crossdock.api.admin.NamespaceSettings;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** One part of the budget: a count of bytes and its limit. Any thread may use it. */
 public class Pool {
     private final String name;
     private final Setting<Long> setting;
-    private final long limitBytes;
+    private volatile long limitBytes;
     private final AtomicLong usedBytes = new AtomicLong();
 
     Pool(String name, Setting<Long> setting, long limitBytes) {
@@ -23,6 +24,11 @@ public class Pool {
 
     public final long limitBytes() {
         return limitBytes;
+    }
+
+    /** Only a namespace's pools change their size. */
+    void resize(long sizeBytes) {
+        limitBytes = sizeBytes;
     }
 
     public final long usedBytes() {
@@ -54,6 +60,9 @@ public class Pool {
 
     /** The limit as an operator knows it, for the text of a refusal. */
     public final String limitName() {
-        return setting.key() + " (" + Quantities.size(limitBytes) + ")";
+        String key = setting.equals(NamespaceSettings.MAX_MEMORY)
+                ? "the part of its namespace's " + setting.key() + " for " + name
+                : setting.key();
+        return key + " (" + Quantities.size(limitBytes) + ")";
     }
 }

@@ -252,9 +252,8 @@ final class DeadLetters {
                 .via(null)
                 .build();
         Removal removal = queue.removalOf(letter.entry());
-        return queue.host
-                .neighbours()
-                .forward(queue.host.loop(), queue.definition(), removal, queue.host.epoch(), readdressed);
+        return queue.neighbours.forward(
+                queue.host.loop(), queue.definition(), removal, queue.host.epoch(), readdressed);
     }
 
     private Address target(Address sentTo) {
@@ -348,8 +347,7 @@ final class DeadLetters {
 
     private Future<Void> move(Entry entry, Message message, String target, Owner as) {
         Removal removal = queue.removalOf(entry);
-        return queue.host
-                .neighbours()
-                .move(queue.host.loop(), queue.definition(), removal, queue.host.epoch(), message, target, as);
+        return queue.neighbours.move(
+                queue.host.loop(), queue.definition(), removal, queue.host.epoch(), message, target, as);
     }
 }

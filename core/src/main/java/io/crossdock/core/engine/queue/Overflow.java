@@ -27,6 +27,7 @@ final class Overflow {
     private final QueueLeader queue;
     private long pendingMessages;
     private long pendingBytes;
+    private long chargedBytes;
     private boolean holdsProducers;
     private long nextDropLogMillis = Long.MIN_VALUE;
     private long nextHoldLogMillis = Long.MIN_VALUE;
@@ -78,7 +79,13 @@ final class Overflow {
         }
     }
 
+    void chargeDisk(long sizeBytes) {
+        queue.neighbours.disk().add(sizeBytes - chargedBytes);
+        chargedBytes = sizeBytes;
+    }
+
     void enforce() {
+        chargeDisk(queue.state.sizeBytes());
         if (atMostOnce == null || dropAtMostOnce(atMostOnce)) {
             pushOutOldest();
         }

@@ -4,6 +4,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.disk.DiskQuota;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
@@ -26,10 +27,9 @@ public record QueueHost(
         QueueMemory memory,
         Pressure pressure,
         long diskShareBytes,
-        long epoch,
-        Neighbours neighbours) {
+        long epoch) {
 
-    /** What a queue asks of the rest of the broker. Called on the shard's loop, where the futures complete too. */
+    /** What a queue asks of its namespace. Called on the shard's loop, where the futures complete too. */
     public interface Neighbours {
         /** Atomically removes a held message and sends a message to the named queue, as a user. */
         Future<Void> move(
@@ -48,6 +48,10 @@ public record QueueHost(
 
         /** Ends a subscription, and keeps its messages as an ordinary queue with this {@code maxBytes}. */
         Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes);
+
+        long namespace();
+
+        DiskQuota disk();
 
         Watch watch();
 

@@ -41,6 +41,7 @@ public final class QueueLeader {
     public final RetainedReplays replays = new RetainedReplays();
 
     final QueueHost host;
+    final QueueHost.Neighbours neighbours;
     final QueueState state;
     final Watch watch;
     final Backlog backlog;
@@ -60,11 +61,12 @@ public final class QueueLeader {
     private boolean workScheduled;
     private boolean open = true;
 
-    QueueLeader(QueueHost host, QueueDefinition definition, QueueState state) {
+    QueueLeader(QueueHost host, QueueHost.Neighbours neighbours, QueueDefinition definition, QueueState state) {
+        this.neighbours = neighbours;
         this.host = host;
         this.definition = definition;
         this.state = state;
-        watch = host.neighbours().watch();
+        watch = neighbours.watch();
         backlog = new Backlog(state);
         keys = new KeyOrder(backlog);
         pages = new PageWalk(this);
@@ -140,7 +142,7 @@ public final class QueueLeader {
     }
 
     void discarded(Discards.Cause cause, long messages) {
-        host.neighbours().discards().add(cause, messages);
+        neighbours.discards().add(cause, messages);
     }
 
     void trace(TraceEvent.Step step, Entry entry, String detail) {
@@ -369,6 +371,7 @@ public final class QueueLeader {
         deadLetters.releaseWaiters();
         use.stop();
         overflow.holdProducers(false);
+        overflow.chargeDisk(0);
         overflow.releaseRoomWaiter();
         endConsumers(why);
     }

@@ -110,13 +110,13 @@ public final class QueueLeaders {
         return Arrays.stream(queueIds).mapToObj(this::find).filter(Objects::nonNull);
     }
 
-    public void define(QueueDefinition definition) {
+    public void define(QueueDefinition definition, QueueHost.Neighbours neighbours) {
         assert host.loop().isCurrent() : "a queue is used off its loop";
         QueueLeader known = leaders.get(definition.id());
         if (known != null) {
             known.redefine(definition);
         } else {
-            leaders.put(definition.id(), new QueueLeader(host, definition, states.get(definition.id())));
+            leaders.put(definition.id(), new QueueLeader(host, neighbours, definition, states.get(definition.id())));
         }
     }
 
@@ -153,9 +153,11 @@ public final class QueueLeaders {
     }
 
     /** The deepest queues that hold anything, and then the sum of the others. */
-    public List<Overview.Depth> depths(int limit) {
-        List<Overview.Depth> all =
-                leaders.values().stream().map(QueueLeader::depth).toList();
+    public List<Overview.Depth> depths(long namespace, int limit) {
+        List<Overview.Depth> all = leaders.values().stream()
+                .filter(queue -> queue.neighbours.namespace() == namespace)
+                .map(QueueLeader::depth)
+                .toList();
         List<Overview.Depth> depths = new ArrayList<>(all.stream()
                 .filter(each -> each.messages() > 0)
                 .sorted(Overview.Depth.DEEPEST_FIRST)

@@ -90,8 +90,7 @@ final class Use {
         settingAside = true;
         // The kept queue is over this limit, so it will refuse messages rather than hold their publishers back.
         long maxBytes = queue.host.diskShareBytes() / 2;
-        queue.host
-                .neighbours()
+        queue.neighbours
                 .setAside(queue.host.loop(), queue.definition(), maxBytes)
                 .onComplete(done -> {
                     settingAside = false;
@@ -124,7 +123,7 @@ final class Use {
         long expiresAfterMillis = queue.policy().expiresAfterMillis();
         if (expiresAfterMillis > 0 && nowMillis >= lastUsedMillis + expiresAfterMillis) {
             expired = true;
-            queue.host.neighbours().deleteUnused(queue.host.loop(), queue.definition());
+            queue.neighbours.deleteUnused(queue.host.loop(), queue.definition());
         } else if (expiresAfterMillis > 0) {
             alarm.ringBy(lastUsedMillis + expiresAfterMillis);
         }

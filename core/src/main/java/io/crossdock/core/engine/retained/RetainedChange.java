@@ -9,30 +9,45 @@ import io.crossdock.core.engine.journal.JournalRecord;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 
-/** The journal records of retained messages, which have the types 32 and 33. */
+/** The journal records of retained messages. They have the types 32 and 33, or with a namespace's id 39 and 40. */
 public sealed interface RetainedChange extends JournalRecord {
+    long namespace();
+
     static RetainedChange read(ByteBuf in) {
-        return in.readByte() == 32
-                ? new Retained(Binary.readText(in), Binary.readNumber(in), null)
-                : new Cleared(Binary.readText(in), Binary.readNumber(in));
+        byte type = in.readByte();
+        long namespace = type > 33 ? Binary.readNumber(in) : 0;
+        return type == 32 || type == 39
+                ? new Retained(namespace, Binary.readText(in), Binary.readNumber(in), null)
+                : new Cleared(namespace, Binary.readText(in), Binary.readNumber(in));
+    }
+
+    private static ByteBuf begin(ByteBuf out, int plainType, int typeWithId, long namespace) {
+        if (namespace == 0) {
+            return out.writeByte(plainType);
+        }
+        Binary.writeNumber(out.writeByte(typeWithId), namespace);
+        return out;
     }
 
     /** Recovery leaves the message unread, and so null. */
     record Retained(
-            String topic, long expiresAtMillis, @Nullable Message message) implements RetainedChange {
+            long namespace,
+            String topic,
+            long expiresAtMillis,
+            @Nullable Message message) implements RetainedChange {
         @Override
         public void write(ByteBuf out) {
-            Binary.writeText(out.writeByte(32), topic);
+            Binary.writeText(begin(out, 32, 39, namespace), topic);
             Binary.writeNumber(out, expiresAtMillis);
             MessageCodec.write(out, requireNonNull(message));
         }
     }
 
     /** Clears a topic's message, unless that was stored after {@code upToPosition}. */
-    record Cleared(String topic, long upToPosition) implements RetainedChange {
+    record Cleared(long namespace, String topic, long upToPosition) implements RetainedChange {
         @Override
         public void write(ByteBuf out) {
-            Binary.writeText(out.writeByte(33), topic);
+            Binary.writeText(begin(out, 33, 40, namespace), topic);
             Binary.writeNumber(out, upToPosition);
         }
     }

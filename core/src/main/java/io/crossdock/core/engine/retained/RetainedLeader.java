@@ -7,7 +7,7 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.WriteResult;
-import io.crossdock.core.engine.memory.DefinitionPool;
+import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.queue.store.MessageStore;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
@@ -16,19 +16,19 @@ import org.jspecify.annotations.Nullable;
 public record RetainedLeader(
         Loop loop,
         BatchAccumulator<JournalRecord> accumulator,
-        RetainedMessages retained,
+        RetainedByNamespace retained,
         MessageStore store,
-        DefinitionPool memory) {
+        MemoryBudget memory) {
     /** Why there is no memory for the message's topic, or null. Replacing or clearing a message needs none. */
-    public @Nullable Refusal checkMemory(Message message) {
+    public @Nullable Refusal checkMemory(long namespace, Message message) {
         String topic = message.address().name();
-        Refusal full = memory.checkNew("retained topic", RetainedMessages.heapBytes(topic));
-        return full == null || retained.has(topic) || clears(message) ? null : full;
+        Refusal full = memory.definitionsOf(namespace).checkNew("retained topic", RetainedMessages.heapBytes(topic));
+        return full == null || retained.of(namespace).has(topic) || clears(message) ? null : full;
     }
 
     /** Sets the retained message of the message's topic. An empty body clears it. */
-    public void retain(Message message, boolean mayRefuse, WriteResult result) {
-        Refusal full = mayRefuse ? checkMemory(message) : null;
+    public void retain(long namespace, Message message, boolean mayRefuse, WriteResult result) {
+        Refusal full = mayRefuse ? checkMemory(namespace, message) : null;
         if (full != null) {
             result.refused(full);
             return;
@@ -37,23 +37,23 @@ public record RetainedLeader(
         accumulator.expect(message.sizeBytes());
         accumulator.append(
                 clears(message)
-                        ? new RetainedChange.Cleared(topic, Long.MAX_VALUE)
-                        : new RetainedChange.Retained(topic, message.expiresAtMillis(), message));
+                        ? new RetainedChange.Cleared(namespace, topic, Long.MAX_VALUE)
+                        : new RetainedChange.Retained(namespace, topic, message.expiresAtMillis(), message));
         accumulator.requireSync();
     }
 
     /** The next page of the messages that match a filter, in order of topic. It includes every earlier write. */
-    public Future<RetainedPage> read(TopicFilter filter, String afterTopic, int memoryBytes) {
+    public Future<RetainedPage> read(long namespace, TopicFilter filter, String afterTopic, int memoryBytes) {
         return accumulator
                 .applied()
-                .compose(done -> retained.read(filter, afterTopic, memoryBytes, loop.nowMillis(), store));
+                .compose(done -> retained.of(namespace).read(filter, afterTopic, memoryBytes, loop.nowMillis(), store));
     }
 
     public void clearSomeExpired() {
         retained.someExpired(loop.nowMillis()).forEach(accumulator::append);
     }
 
-    private static boolean clears(Message message) {
+    public static boolean clears(Message message) {
         try {
             Object body = message.content().value();
             return body == null || (body instanceof byte[] bytes && bytes.length == 0);

@@ -19,10 +19,10 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The index of a shard's retained messages: where each topic's is in the journal, in order of topic. */
+/** The index of one namespace's retained messages on a shard: where each topic's is in the journal, in order of topic. */
 public final class RetainedMessages {
     private static final Logger LOG = LoggerFactory.getLogger(RetainedMessages.class);
-    private static final int MAX_SCANNED = 4_096;
+    static final int MAX_SCANNED = 4_096;
     private static final int MAX_PAGE_BYTES = 256 << 10;
 
     private record Stored(Extent record, long expiresAtMillis) {
@@ -34,6 +34,7 @@ public final class RetainedMessages {
     private final NavigableMap<String, Stored> topics = new TreeMap<>();
     private String sweptTo = "";
     private long heapBytes;
+    private long storedBytes;
 
     public void apply(RetainedChange change, long position, int sizeBytes) {
         if (change instanceof RetainedChange.Retained set) {
@@ -44,13 +45,19 @@ public final class RetainedMessages {
     }
 
     private void put(String topic, Extent record, long expiresAtMillis) {
-        if (topics.put(topic, new Stored(record, expiresAtMillis)) == null) {
+        Stored old = topics.put(topic, new Stored(record, expiresAtMillis));
+        storedBytes += record.sizeBytes() - (old == null ? 0 : old.record().sizeBytes());
+        if (old == null) {
             heapBytes += heapBytes(topic);
         }
     }
 
     boolean has(String topic) {
         return topics.containsKey(topic);
+    }
+
+    public long storedBytes() {
+        return storedBytes;
     }
 
     public long heapBytes() {
@@ -67,6 +74,7 @@ public final class RetainedMessages {
         if (stored != null && stored.record().position() <= upToPosition) {
             topics.remove(topic);
             heapBytes -= heapBytes(topic);
+            storedBytes -= stored.record().sizeBytes();
         }
     }
 
@@ -132,16 +140,16 @@ public final class RetainedMessages {
     }
 
     /** Looks at the next stretch of topics, so that a sweep never holds the loop for long. */
-    List<RetainedChange> someExpired(long nowMillis) {
+    List<RetainedChange> someExpired(long namespace, long nowMillis, int maxScanned) {
         List<RetainedChange> expired = new ArrayList<>();
         int scanned = 0;
         for (Map.Entry<String, Stored> entry : topics.tailMap(sweptTo, false).entrySet()) {
             if (entry.getValue().isExpired(nowMillis)) {
                 expired.add(new RetainedChange.Cleared(
-                        entry.getKey(), entry.getValue().record().position()));
+                        namespace, entry.getKey(), entry.getValue().record().position()));
             }
             sweptTo = entry.getKey();
-            if (++scanned == MAX_SCANNED) {
+            if (++scanned == maxScanned) {
                 return expired;
             }
         }

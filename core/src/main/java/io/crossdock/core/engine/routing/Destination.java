@@ -45,4 +45,15 @@ public sealed interface Destination {
     non-sealed interface Peer extends Destination {
         void forward(Message message, Loop from);
     }
+
+    /** A way into another namespace. */
+    non-sealed interface Crossing extends Destination {
+        long from();
+
+        long to();
+
+        /** Runs on a loop, outside the router's lock. Null if the message does not cross after all. It may throw a refusal. */
+        @Nullable
+        Hop cross(Message message);
+    }
 }

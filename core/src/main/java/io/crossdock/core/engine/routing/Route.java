@@ -22,7 +22,8 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where one address leads, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable. */
+/** Where one address leads, grouped as it is handed over: live subscribers by loop, and queues by shard. Immutable.
+ * Its lists are of one namespace. What it says and does as a whole includes its {@link #hops} into others. */
 public final class Route {
     public static final Route NOWHERE = new Route(List.of(), List.of());
     private static final int TARGET_BYTES = 128;
@@ -53,6 +54,8 @@ public final class Route {
     private final List<LogDefinition> logs = new ArrayList<>(0);
     private final List<Destination.Peer> peers = new ArrayList<>(0);
     private final List<Capture> captures = new ArrayList<>(0);
+    private final List<Destination.Crossing> crossings = new ArrayList<>(0);
+    private List<Hop> hops = List.of();
     private final List<Address> named;
     private final @Nullable Function<Message, Route> perMessage;
 
@@ -87,6 +90,8 @@ public final class Route {
                 }
             } else if (destination instanceof Destination.Peer peer) {
                 peers.add(peer);
+            } else if (destination instanceof Destination.Crossing crossing) {
+                crossings.add(crossing);
             }
         });
         byShard.forEach((shard, ids) -> queues.add(
@@ -104,6 +109,8 @@ public final class Route {
         queues.addAll(whole.queues);
         peers.addAll(whole.peers);
         captures.addAll(whole.captures);
+        crossings.addAll(whole.crossings);
+        hops = whole.hops;
         logs.addAll(someLogs);
     }
 
@@ -142,6 +149,36 @@ public final class Route {
         Route route = new Route(List.of(), List.of());
         route.logs.add(log);
         return route;
+    }
+
+    /** A route that only leaves the namespace. */
+    public static Route through(Destination.Crossing crossing) {
+        Route route = new Route(List.of(), List.of());
+        route.crossings.add(crossing);
+        return route;
+    }
+
+    List<Destination.Crossing> crossings() {
+        return crossings;
+    }
+
+    /** The same route, followed through its shares for one message. */
+    public Route crossed(Message message) {
+        return crossings.isEmpty() ? this : withHops(Hop.follow(message, this));
+    }
+
+    public Route withHops(List<Hop> others) {
+        Route route = new Route(this, logs);
+        route.hops = others;
+        return route;
+    }
+
+    public List<Hop> hops() {
+        return hops;
+    }
+
+    private boolean anyHop(Predicate<Route> test) {
+        return !hops.isEmpty() && hops.stream().anyMatch(hop -> test.test(hop.route()));
     }
 
     /** The route for one message, after selectors and no-local. */
@@ -191,18 +228,24 @@ public final class Route {
         return isLive()
                 || !queues.isEmpty()
                 || !conditional.isEmpty()
+                || !crossings.isEmpty()
                 || perMessage != null
                 || logs.stream().anyMatch(wanted);
     }
 
-    /** Whether back-pressure applies to any queue or log of the route. It never applies to live subscribers. */
-    public boolean lacksRoom(Pressure pressure) {
+    /** Whether back-pressure applies to any queue or log of the route, which starts in this namespace. Live subscribers need no room. */
+    public boolean lacksRoom(Pressure pressure, long namespace) {
         return pressure.any()
-                && ((pressure.holdsAll() && isStored()) || queueIds().anyMatch(pressure::isFull));
+                && ((pressure.holdsAll() && isStored())
+                        || (pressure.isFull(namespace) && storesHere())
+                        || queueIds().anyMatch(pressure::isFull)
+                        || hops.stream().anyMatch(hop -> hop.route().lacksRoom(pressure, hop.namespace())));
     }
 
     public LongStream queueIds() {
-        return queues.stream().flatMapToLong(group -> Arrays.stream(group.ids()));
+        return LongStream.concat(
+                queues.stream().flatMapToLong(group -> Arrays.stream(group.ids())),
+                hops.stream().flatMapToLong(hop -> hop.route().queueIds()));
     }
 
     public List<QueueGroup> queues() {
@@ -214,18 +257,24 @@ public final class Route {
     }
 
     public boolean isStored() {
+        return storesHere() || anyHop(Route::storesHere);
+    }
+
+    public boolean storesHere() {
         return !queues.isEmpty() || !logs.isEmpty();
     }
 
     public boolean isLive() {
-        return live.length > 0 || reachesPeers();
+        return live.length > 0 || !peers.isEmpty() || anyHop(Route::isLive);
     }
 
     /** This node's live subscribers. */
     public Stream<Destination.Live> subscribers() {
-        return Arrays.stream(live)
-                .flatMap(group -> Arrays.stream(group.matches()))
-                .map(LiveMatch::subscriber);
+        return Stream.concat(
+                Arrays.stream(live)
+                        .flatMap(group -> Arrays.stream(group.matches()))
+                        .map(LiveMatch::subscriber),
+                hops.stream().flatMap(hop -> hop.route().subscribers()));
     }
 
     /** Roughly the memory that storing a message takes until it is synced, beyond one copy of it for one target. */
@@ -234,16 +283,22 @@ public final class Route {
         for (int i = 0; i < queues.size(); i++) {
             targets += queues.get(i).ids().length;
         }
-        return targets <= 1 ? 0 : (queues.size() + logs.size() - 1L) * messageBytes + targets * TARGET_BYTES;
+        long sizeBytes = targets <= 1 ? 0 : (queues.size() + logs.size() - 1L) * messageBytes + targets * TARGET_BYTES;
+        for (int i = 0; i < hops.size(); i++) {
+            Route onward = hops.get(i).route();
+            sizeBytes += onward.storesHere() ? messageBytes + onward.fanOutBytes(messageBytes) : 0;
+        }
+        return sizeBytes;
     }
 
     /** What the copies of a message take in all its logs but the first. */
     public long furtherLogsBytes(Message message) {
-        return Math.max(0L, logs.size() - 1L) * message.sizeBytes();
+        long onward = hops.stream().mapToLong(hop -> hop.route().logs.size()).sum();
+        return Math.max(0L, logs.size() + onward - 1L) * message.sizeBytes();
     }
 
     public boolean reachesPeers() {
-        return !peers.isEmpty();
+        return !peers.isEmpty() || anyHop(Route::reachesPeers);
     }
 
     /** Subscribers on the calling loop get the message at once. Returns whether any are on another loop or node. */
@@ -252,7 +307,16 @@ public final class Route {
         for (int i = 0; i < peers.size(); i++) {
             peers.get(i).forward(message, current);
         }
-        return deliverHere(message, current) || reachesPeers();
+        boolean elsewhere = deliverHere(message, current) || !peers.isEmpty();
+        return deliverOnward(current) || elsewhere;
+    }
+
+    private boolean deliverOnward(Loop current) {
+        boolean elsewhere = false;
+        for (int i = 0; i < hops.size(); i++) {
+            elsewhere |= hops.get(i).route().deliverLive(hops.get(i).message(), current);
+        }
+        return elsewhere;
     }
 
     /**
@@ -260,14 +324,15 @@ public final class Route {
      * right.
      */
     public void deliverRecord(Message message, Address.Log log, Loop current) {
-        if (reachesPeers()) {
+        if (!peers.isEmpty()) {
             Message record = message.toBuilder().address(log).build();
             peers.forEach(peer -> peer.forward(record, current));
         }
         deliverHere(message, current);
+        deliverOnward(current);
     }
 
-    /** Delivers only to this node's subscribers. */
+    /** Delivers only to this node's subscribers in the route's own namespace. */
     public boolean deliverHere(Message message, Loop current) {
         boolean crossed = false;
         for (LiveGroup group : live) {

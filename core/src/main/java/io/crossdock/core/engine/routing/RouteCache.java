@@ -4,13 +4,17 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One loop's recent routes. Any change of subscriptions empties it, as does passing its budget. */
+/** One loop's recent routes in one namespace. Any change of subscriptions empties it, as does passing its budget. */
 public final class RouteCache {
     private static final int HEAP_SHARE = 16;
     // Estimates: an address with its map entry, a route without subscribers, and one subscriber of a route.
@@ -20,47 +24,88 @@ public final class RouteCache {
 
     private final Router router;
     private final Predicate<Topic> receivable;
-    private final long budgetBytes;
-    private Map<Address, Route> routes = new HashMap<>();
+    private final Budget budget;
+    private Map<Address, Route> routes = Map.of();
+
     /** A fleet's topics mostly match the same few subscriptions, and then share one route. */
-    private Map<List<Binding>, Route> shared = new HashMap<>();
+    private Map<List<Binding>, Route> shared = Map.of();
 
     private long version;
     private long usedBytes;
 
+    /** What the caches of all namespaces on one loop may take together. Owned by that loop. */
+    public static final class Budget {
+        private final long limitBytes;
+        private final Set<RouteCache> filled = new HashSet<>();
+        private long usedBytes;
+
+        public Budget(long limitBytes) {
+            this.limitBytes = limitBytes;
+        }
+
+        /** The budget of each loop, when there are this many. */
+        public static Budget ofEach(int loops) {
+            return new Budget(Runtime.getRuntime().maxMemory() / HEAP_SHARE / loops);
+        }
+
+        /** The largest cache goes, so that a namespace with many topics leaves the others their routes. */
+        private void makeRoom() {
+            while (usedBytes > limitBytes) {
+                Collections.max(filled, Comparator.comparingLong(cache -> cache.usedBytes))
+                        .clear();
+            }
+        }
+    }
+
     /** Topics that fail the test go nowhere. */
-    public RouteCache(Router router, Predicate<Topic> receivable, long budgetBytes) {
+    public RouteCache(Router router, Predicate<Topic> receivable, Budget budget) {
         this.router = router;
         this.receivable = receivable;
-        this.budgetBytes = budgetBytes;
+        this.budget = budget;
     }
 
-    /** The budget of each cache, when there are this many. */
-    public static long budgetBytes(int caches) {
-        return Runtime.getRuntime().maxMemory() / HEAP_SHARE / caches;
-    }
-
-    /** The route from a topic or an exchange. A log's address stands for its records on its home topic. */
+    /** The route from a topic or an exchange, with its hops. A log's address stands for its records on its home topic. */
     public Route route(Address address, Message message, @Nullable Client publisher) {
+        return routeHere(address, message, publisher).crossed(message);
+    }
+
+    /** The same, without following any share. */
+    public Route routeHere(Address address, Message message, @Nullable Client publisher) {
         return routeOfAny(address).narrow(message, publisher);
     }
 
     /** The route before selectors are applied, which is good only for {@link Route#reaches}. */
     public Route routeOfAny(Address address) {
         long current = router.version();
-        if (current != version || usedBytes > budgetBytes) {
-            routes = new HashMap<>();
-            shared = new HashMap<>();
+        if (current != version) {
+            clear();
             version = current;
-            usedBytes = 0;
         }
         Route route = routes.get(address);
         if (route == null) {
+            budget.makeRoom();
+            if (usedBytes == 0) {
+                routes = new HashMap<>();
+                shared = new HashMap<>();
+                budget.filled.add(this);
+            }
+            count(sizeBytes(address));
             route = router.match(address, receivable, null, this::routeTo);
             routes.put(address, route);
-            usedBytes += sizeBytes(address);
         }
         return route;
+    }
+
+    public void clear() {
+        routes = Map.of();
+        shared = Map.of();
+        budget.filled.remove(this);
+        count(-usedBytes);
+    }
+
+    private void count(long sizeBytes) {
+        usedBytes += sizeBytes;
+        budget.usedBytes += sizeBytes;
     }
 
     private Route routeTo(List<Binding> bindings, List<Address> named) {
@@ -70,9 +115,9 @@ public final class RouteCache {
     }
 
     private Route counted(List<Binding> bindings, List<Address> named) {
-        usedBytes += ROUTE_BYTES + (long) BINDING_BYTES * bindings.size();
+        count(ROUTE_BYTES + (long) BINDING_BYTES * bindings.size());
         for (Address address : named) {
-            usedBytes += sizeBytes(address);
+            count(sizeBytes(address));
         }
         return new Route(bindings, named);
     }

@@ -17,7 +17,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every subscription, in one tree, and every exchange; all loops share them. A change is visible everywhere when its call returns. Publishers
+ * A namespace's subscriptions, in one tree, and every exchange; all loops share them. A change is visible everywhere when its call returns. Publishers
  * go through a {@link RouteCache}, so they take the lock only after a change or for a topic that is new to them.
  */
 public final class Router {
@@ -89,7 +89,9 @@ public final class Router {
 
     /** A log stands for its records on its home topic. */
     public Route route(Address from, Message message, Predicate<Topic> receivable) {
-        return match(from, receivable, message, Route::new).narrow(message, null);
+        return match(from, receivable, message, Route::new)
+                .narrow(message, null)
+                .crossed(message);
     }
 
     /**

@@ -30,8 +30,7 @@ public final class Shard implements Closeable {
         journal = storage.journals().apply(folder, workers);
         files = new SegmentFiles(
                 storage.disk(), folder + "/logs", loop, workers, storage.space(), storage.pressure(), this::damaged);
-        state = new ShardState(journal.regionBits(), files);
-        state.onResize = heapBytes -> storage.memory().definitions.setStored(state, heapBytes);
+        state = new ShardState(journal.regionBits(), files, storage.memory());
         replica = new Replica<>(folder, loop, journal, state, workers, storage.space(), storage.checkpointMillis());
     }
 
@@ -94,7 +93,7 @@ public final class Shard implements Closeable {
     /** Call it only once the shard's worker threads are idle. */
     @Override
     public void close() throws IOException {
-        storage.memory().definitions.setStored(state, 0);
+        state.releaseMemory();
         journal.close();
         files.close();
     }

@@ -1,10 +1,12 @@
 package io.crossdock.core.engine.shard;
 
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.journal.Proposals;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.queue.QueueHost;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -18,34 +20,56 @@ import org.jspecify.annotations.Nullable;
 public final class ShardHost {
     public final int index;
     public final TurnLoop loop;
-    private final QueueHost.Neighbours neighbours;
-    private final Map<Long, QueueDefinition> queues = new TreeMap<>();
-    private final Map<Long, LogDefinition> logs = new TreeMap<>();
+    private final Map<Long, QueueHost.Neighbours> namespaces = new HashMap<>();
+
+    /** How to tell a new leader of each queue and log, by id. */
+    private final Map<Long, Consumer<ShardLeader>> defined = new TreeMap<>();
+
     private volatile @Nullable ShardLeader leader;
     private Runnable onCatalog = () -> {};
     private long catalogVersion = -1;
     private long lastId;
 
-    public ShardHost(int index, TurnLoop loop, QueueHost.Neighbours neighbours) {
+    public ShardHost(int index, TurnLoop loop) {
         this.index = index;
         this.loop = loop;
-        this.neighbours = neighbours;
     }
 
-    public void define(QueueDefinition queue) {
-        onLoop(() -> queues.put(queue.id(), queue), leading -> leading.queues.define(queue));
+    public void defineNamespace(QueueHost.Neighbours namespace) {
+        loop.execute(() -> namespaces.put(namespace.namespace(), namespace));
+    }
+
+    public void dropNamespace(long id) {
+        loop.execute(() -> namespaces.remove(id));
+    }
+
+    QueueHost.@Nullable Neighbours namespace(long id) {
+        return namespaces.get(id);
+    }
+
+    /** A later id may be that of a namespace which this node has yet to hear of. */
+    boolean isDeleted(long namespace) {
+        return namespace != Catalog.DEFAULT_ID && namespace <= lastId && !namespaces.containsKey(namespace);
+    }
+
+    public void define(QueueDefinition queue, QueueHost.Neighbours namespace) {
+        remember(queue.id(), leading -> leading.queues.define(queue, namespace));
     }
 
     public void dropQueue(long queueId) {
-        onLoop(() -> queues.remove(queueId), leading -> leading.queues.drop(queueId));
+        onLoop(() -> defined.remove(queueId), leading -> leading.queues.drop(queueId));
     }
 
-    public void define(LogDefinition log) {
-        onLoop(() -> logs.put(log.id(), log), leading -> leading.logs.define(log));
+    public void define(LogDefinition log, QueueHost.Neighbours namespace) {
+        remember(log.id(), leading -> leading.logs.define(log, namespace.watch(), namespace.disk()));
     }
 
     public void dropLog(long logId) {
-        onLoop(() -> logs.remove(logId), leading -> leading.logs.drop(logId));
+        onLoop(() -> defined.remove(logId), leading -> leading.logs.drop(logId));
+    }
+
+    private void remember(long id, Consumer<ShardLeader> pass) {
+        onLoop(() -> defined.put(id, pass), pass);
     }
 
     /** Reports that every definition up to this version of the catalog has been passed on. */
@@ -84,9 +108,8 @@ public final class ShardHost {
     /** Starts to lead the shard. A single node passes null for the proposals. */
     public ShardLeader lead(Shard shard, @Nullable Proposals proposals) {
         assert loop.isCurrent() : "a shard is used off its loop";
-        ShardLeader next = new ShardLeader(shard, proposals, neighbours, this::catalogVersion);
-        queues.values().forEach(next.queues::define);
-        logs.values().forEach(next.logs::define);
+        ShardLeader next = new ShardLeader(shard, proposals, this);
+        defined.values().forEach(pass -> pass.accept(next));
         leader = next;
         next.start(lastId);
         return next;

@@ -3,6 +3,7 @@ package io.crossdock.core.engine.shard;
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.codec.MessageCodec;
+import io.crossdock.core.engine.disk.DiskUse;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.Proposals;
@@ -23,7 +24,6 @@ import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** This node's leadership of one shard during one leader epoch, on the shard's loop. It stops with its accumulator. */
@@ -41,13 +41,13 @@ public final class ShardLeader {
     final Writes writes;
     final Participant transactions;
     final CommandDeduplication deduplication;
+    private final DiskUse disk = new DiskUse();
     private final MessageCodec messages;
-    private final LongSupplier catalogVersion;
+    private final ShardHost definitions;
 
-    ShardLeader(
-            Shard shard, @Nullable Proposals proposals, QueueHost.Neighbours neighbours, LongSupplier catalogVersion) {
+    ShardLeader(Shard shard, @Nullable Proposals proposals, ShardHost definitions) {
         Storage storage = shard.storage;
-        this.catalogVersion = catalogVersion;
+        this.definitions = definitions;
         loop = shard.replica().loop();
         state = shard.state;
         messages = storage.messages();
@@ -56,14 +56,17 @@ public final class ShardLeader {
         MessageStore store = new MessageStore(
                 loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes(), shard::damaged);
         QueueMemory memory = new QueueMemory(storage.memory(), loop);
-        accumulator.stopped().onSuccess(why -> memory.close());
-        QueueHost host = new QueueHost(
-                loop, accumulator, store, memory, storage.pressure(), storage.queueShareBytes(), epoch, neighbours);
+        accumulator.stopped().onSuccess(why -> {
+            memory.close();
+            disk.close();
+        });
+        QueueHost host =
+                new QueueHost(loop, accumulator, store, memory, storage.pressure(), storage.queueShareBytes(), epoch);
         queues = new QueueLeaders(host, state.queues);
         Executor cleaner = storage.workers().apply(shard.folder + "-logs").housekeeper();
-        logs = new LogLeader(loop, accumulator, state.logs, shard.files, storage.codecs(), cleaner, neighbours.watch());
-        retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory().definitions);
-        stored = new StateLeader(accumulator, state.stored, storage.memory().definitions);
+        logs = new LogLeader(loop, accumulator, state.logs, shard.files, storage.codecs(), cleaner, disk);
+        retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory());
+        stored = new StateLeader(accumulator, state.stored, storage.memory());
         writes = new Writes(loop, accumulator, queues, logs, retained, stored);
         deduplication = new CommandDeduplication(state.sessions, accumulator);
         transactions = new Participant(writes, state.prepared, messages, epoch, deduplication::hasEnded);
@@ -72,7 +75,7 @@ public final class ShardLeader {
     private void beforeCut() {
         logs.sealAll();
         if (accumulator.isReplicated()) {
-            deduplication.write(catalogVersion.getAsLong());
+            deduplication.write(definitions.catalogVersion());
         }
     }
 
@@ -94,7 +97,19 @@ public final class ShardLeader {
         if (accumulator.failure() == null) {
             logs.applyRetention(partition -> ShardCursors.needed(state.stored, partition));
             retained.clearSomeExpired();
+            chargeRetained(0);
+            state.namespaces().forEach(this::chargeRetained);
             loop.schedule(TICK_MILLIS, this::tick);
+        }
+    }
+
+    /** A deleted namespace's last writes may come late, so what it has left is looked for again and again. */
+    private void chargeRetained(long id) {
+        QueueHost.Neighbours namespace = definitions.namespace(id);
+        if (namespace != null) {
+            disk.set(id, namespace.disk(), state.retained.of(id).storedBytes());
+        } else if (definitions.isDeleted(id)) {
+            accumulator.append(new NamespaceDropped(id));
         }
     }
 

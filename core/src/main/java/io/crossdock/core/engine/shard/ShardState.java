@@ -7,12 +7,13 @@ import io.crossdock.core.engine.journal.StateMachine;
 import io.crossdock.core.engine.log.store.LogChange;
 import io.crossdock.core.engine.log.store.LogStates;
 import io.crossdock.core.engine.log.store.SegmentFiles;
+import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.queue.store.QueueChange;
 import io.crossdock.core.engine.queue.store.QueueStates;
 import io.crossdock.core.engine.replication.ClientSessions;
 import io.crossdock.core.engine.replication.SessionChange;
+import io.crossdock.core.engine.retained.RetainedByNamespace;
 import io.crossdock.core.engine.retained.RetainedChange;
-import io.crossdock.core.engine.retained.RetainedMessages;
 import io.crossdock.core.engine.state.StateChanged;
 import io.crossdock.core.engine.state.StoredState;
 import io.crossdock.core.engine.transaction.participant.PreparedTransactions;
@@ -20,7 +21,8 @@ import io.crossdock.core.engine.transaction.participant.TransactionChange;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.List;
-import java.util.function.LongConsumer;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** All that a shard stores. Live traffic and recovery change it through the same {@link #apply}. */
 final class ShardState implements StateMachine<JournalRecord> {
@@ -28,18 +30,17 @@ final class ShardState implements StateMachine<JournalRecord> {
 
     final QueueStates queues;
     final LogStates logs;
-    final RetainedMessages retained = new RetainedMessages();
+    final RetainedByNamespace retained = new RetainedByNamespace();
     final StoredState stored = new StoredState();
     final PreparedTransactions prepared = new PreparedTransactions();
     final ClientSessions sessions = new ClientSessions();
-    /** Is told roughly how much of the heap the state takes, whenever that has changed by a step. */
-    LongConsumer onResize = heapBytes -> {};
-
+    private final MemoryBudget memory;
     private final SegmentFiles files;
 
     private long reportedSteps;
 
-    ShardState(int regionBits, SegmentFiles files) {
+    ShardState(int regionBits, SegmentFiles files, MemoryBudget memory) {
+        this.memory = memory;
         this.queues = new QueueStates(regionBits);
         this.logs = new LogStates(files);
         this.files = files;
@@ -56,10 +57,11 @@ final class ShardState implements StateMachine<JournalRecord> {
             return LogChange.read(payload);
         }
         return switch (type) {
-            case 32, 33 -> RetainedChange.read(payload);
+            case 32, 33, 39, 40 -> RetainedChange.read(payload);
             case 34 -> StateChanged.read(payload);
             case 35, 36 -> TransactionChange.read(payload);
             case 37, 38 -> SessionChange.read(payload);
+            case 41 -> NamespaceDropped.read(payload);
             default -> throw new IllegalArgumentException("unknown shard record " + (byte) type);
         };
     }
@@ -72,8 +74,15 @@ final class ShardState implements StateMachine<JournalRecord> {
             logs.apply(change);
         } else if (record instanceof RetainedChange change) {
             retained.apply(change, position, sizeBytes);
+            reportSize(change.namespace());
         } else if (record instanceof StateChanged changed) {
             stored.apply(changed.change());
+            reportSize(StoredState.namespaceOf(changed.change().group()));
+        } else if (record instanceof NamespaceDropped dropped) {
+            retained.drop(dropped.namespace());
+            stored.drop(dropped.namespace());
+            reportSize(dropped.namespace());
+            memory.forget(dropped.namespace());
         } else if (record instanceof TransactionChange change) {
             prepared.apply(change);
         } else if (record instanceof SessionChange change) {
@@ -82,33 +91,61 @@ final class ShardState implements StateMachine<JournalRecord> {
         reportSize();
     }
 
+    /** The indexes of all queues count for the node, and not for a namespace. */
     private void reportSize() {
-        long steps =
-                (queues.heapBytes() + retained.heapBytes() + stored.heapBytes() + prepared.heapBytes()) / STEP_BYTES;
+        long steps = (queues.heapBytes() + heapBytes(0) + prepared.heapBytes()) / STEP_BYTES;
         if (steps != reportedSteps) {
             reportedSteps = steps;
-            onResize.accept(steps * STEP_BYTES);
+            memory.definitions.setStored(this, steps * STEP_BYTES);
         }
+    }
+
+    private void reportSize(long namespace) {
+        if (namespace != 0) {
+            memory.definitionsOf(namespace).setStored(List.of(this, namespace), heapBytes(namespace));
+        }
+    }
+
+    private long heapBytes(long namespace) {
+        return retained.of(namespace).heapBytes() + stored.heapBytes(namespace);
+    }
+
+    /** Those beside {@code default} for which it holds retained messages or stored state. */
+    Set<Long> namespaces() {
+        Set<Long> all = new TreeSet<>(retained.namespaces());
+        all.addAll(stored.namespaces());
+        return all;
+    }
+
+    void releaseMemory() {
+        memory.definitions.setStored(this, 0);
+        namespaces().forEach(namespace -> memory.definitionsOf(namespace).setStored(List.of(this, namespace), 0));
     }
 
     @Override
     public void save(ByteBuf out) {
         queues.write(out);
         logs.write(out);
-        retained.write(out);
+        retained.of(0).write(out);
         stored.write(out);
         sessions.write(out);
         prepared.write(out);
+        retained.writeOthers(out);
     }
 
     @Override
     public void restore(ByteBuf in) {
         queues.read(in);
         logs.read(in);
-        retained.read(in);
+        retained.of(0).read(in);
         stored.read(in);
         sessions.read(in);
         prepared.read(in);
+        // A checkpoint of format 1 ends here.
+        if (in.isReadable()) {
+            retained.readOthers(in);
+        }
+        namespaces().forEach(this::reportSize);
         reportSize();
     }
 

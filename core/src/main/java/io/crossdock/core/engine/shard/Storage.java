@@ -19,6 +19,7 @@ import java.util.function.Function;
  * @param journals opens the journal in a folder
  * @param workers gives the threads of a folder
  * @param cacheBytes for each shard
+ * @param namespaceShareBytes the disk quota of a namespace that sets none
  */
 public record Storage(
         Disk disk,
@@ -31,6 +32,7 @@ public record Storage(
         Codecs codecs,
         long cacheBytes,
         long queueShareBytes,
+        long namespaceShareBytes,
         long checkpointMillis) {
     public CatalogReplica newCatalog(TurnLoop loop) {
         Workers threads = workers.apply(CatalogReplica.FOLDER);

@@ -111,10 +111,10 @@ public sealed interface StoreCommand<T> extends Command<T> {
         }
     }
 
-    record Depths(int limit) implements StoreCommand<List<Overview.Depth>> {
+    record Depths(int limit, long namespace) implements StoreCommand<List<Overview.Depth>> {
         @Override
         public Future<List<Overview.Depth>> run(ShardLeader shard) {
-            return Future.succeededFuture(shard.queues.depths(limit));
+            return Future.succeededFuture(shard.queues.depths(namespace, limit));
         }
     }
 
@@ -134,10 +134,11 @@ public sealed interface StoreCommand<T> extends Command<T> {
         }
     }
 
-    record ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes) implements StoreCommand<RetainedPage> {
+    record ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes, long namespace)
+            implements StoreCommand<RetainedPage> {
         @Override
         public Future<RetainedPage> run(ShardLeader shard) {
-            return shard.retained.read(filter, afterTopic, memoryBytes);
+            return shard.retained.read(namespace, filter, afterTopic, memoryBytes);
         }
     }
 }

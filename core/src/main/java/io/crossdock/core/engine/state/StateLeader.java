@@ -5,19 +5,23 @@ import io.crossdock.api.StateChange;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.memory.DefinitionPool;
+import io.crossdock.core.engine.memory.MemoryBudget;
 import io.vertx.core.Future;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Changes and reads a shard's stored state, on the node that leads it. Owned by the shard's loop. */
-public record StateLeader(BatchAccumulator<JournalRecord> accumulator, StoredState stored, DefinitionPool memory) {
+public record StateLeader(BatchAccumulator<JournalRecord> accumulator, StoredState stored, MemoryBudget budget) {
     /** The groups that core keeps for its own work, which must go on when memory is short. */
     private static final String OWN_GROUPS = "core/";
 
     /** Why there is no memory for the change, or null. Only a new group is ever refused. */
     public @Nullable Refusal checkMemory(StateChange change) {
+        long namespace = StoredState.namespaceOf(change.group());
+        DefinitionPool memory = budget.definitionsOf(namespace);
         boolean addsGroup = change.value() != null
-                && !change.group().startsWith(OWN_GROUPS)
+                && !change.group()
+                        .startsWith(OWN_GROUPS, StoredState.prefix(namespace).length())
                 && stored.view(change.group()).isEmpty();
         return addsGroup && memory.isExhausted() ? memory.full("session or group") : null;
     }

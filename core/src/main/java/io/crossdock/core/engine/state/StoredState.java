@@ -3,42 +3,72 @@ package io.crossdock.core.engine.state;
 import io.crossdock.api.StateChange;
 import io.crossdock.core.engine.codec.Binary;
 import io.netty.buffer.ByteBuf;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 
-/** The groups of keys and values that adapters and the transaction coordinator keep on a shard. */
+/** The groups of keys and values that adapters and the transaction coordinator keep on a shard. The groups of a namespace
+ * other than {@code default} start with {@code @ID/}. */
 public final class StoredState {
     private final NavigableMap<String, Map<String, byte[]>> groups = new TreeMap<>();
 
-    private long heapBytes;
+    private final Map<Long, Long> heapBytesOfOthers = new TreeMap<>();
+    private long heapBytesOfDefault;
+
+    /** What precedes the names of a namespace's groups. */
+    public static String prefix(long namespace) {
+        return namespace == 0 ? "" : "@" + namespace + "/";
+    }
+
+    public static long namespaceOf(String group) {
+        return group.startsWith("@") ? Long.parseLong(group, 1, group.indexOf('/'), 10) : 0;
+    }
 
     public void apply(StateChange change) {
         String name = change.group();
         String key = change.key();
         byte[] value = change.value();
-        Map<String, byte[]> group = groups.computeIfAbsent(name, unused -> {
-            heapBytes += heapBytes(name, 0);
-            return new LinkedHashMap<>();
-        });
+        Map<String, byte[]> group = groups.computeIfAbsent(name, unused -> new LinkedHashMap<>());
+        long moreBytes = group.isEmpty() ? heapBytes(name, 0) : 0;
         if (key == null) {
-            group.forEach((each, old) -> heapBytes -= heapBytes(each, old.length));
+            for (Map.Entry<String, byte[]> old : group.entrySet()) {
+                moreBytes -= heapBytes(old.getKey(), old.getValue().length);
+            }
             group.clear();
         } else {
             byte[] old = value != null ? group.put(key, value) : group.remove(key);
-            heapBytes +=
+            moreBytes +=
                     (value == null ? 0 : heapBytes(key, value.length)) - (old == null ? 0 : heapBytes(key, old.length));
         }
         if (group.isEmpty()) {
             groups.remove(name);
-            heapBytes -= heapBytes(name, 0);
+            moreBytes -= heapBytes(name, 0);
+        }
+        long namespace = namespaceOf(name);
+        if (namespace == 0) {
+            heapBytesOfDefault += moreBytes;
+        } else {
+            heapBytesOfOthers.merge(namespace, moreBytes, Long::sum);
         }
     }
 
-    public long heapBytes() {
-        return heapBytes;
+    public long heapBytes(long namespace) {
+        return namespace == 0 ? heapBytesOfDefault : heapBytesOfOthers.getOrDefault(namespace, 0L);
+    }
+
+    /** Those beside {@code default} that have had any. */
+    public Set<Long> namespaces() {
+        return Collections.unmodifiableSet(heapBytesOfOthers.keySet());
+    }
+
+    public void drop(long namespace) {
+        // The digit 0 follows the slash.
+        groups.subMap(prefix(namespace), "@" + namespace + "0").clear();
+        heapBytesOfOthers.remove(namespace);
     }
 
     /** An estimate that includes the entry's copies in a checkpoint, of which there are two while it is written. */

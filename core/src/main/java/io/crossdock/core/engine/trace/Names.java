@@ -23,11 +23,11 @@ public final class Names {
     /** The name of a queue or a log, or null if it was deleted. */
     public @Nullable String of(long id) {
         Index known = index;
-        long version = catalog.version();
+        long version = catalog.broker().version();
         if (!known.byId().containsKey(id) && known.version() != version) {
             Map<Long, String> byId = new HashMap<>();
-            catalog.queues().forEach(queue -> byId.put(queue.id(), queue.name()));
-            catalog.logs().forEach(log -> byId.put(log.id(), log.name()));
+            catalog.visibleQueues().forEach(queue -> byId.put(queue.id(), queue.name()));
+            catalog.visibleLogs().forEach(log -> byId.put(log.id(), log.name()));
             known = new Index(version, byId);
             index = known;
         }

@@ -14,6 +14,7 @@ import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.routing.Hop;
 import io.crossdock.core.engine.routing.Route;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Collects the events of traces and the counts of flows on one node. Sessions and shards ask {@link #isOn} first, which
+ * Collects the events of traces and the counts of flows of one namespace on one node. Sessions and shards ask {@link #isOn} first, which
  * is all that they pay while nobody is looking. Any loop may call it.
  */
 public final class Watch {
@@ -41,6 +42,7 @@ public final class Watch {
 
     private final IntSupplier node;
     private final LongSupplier clockMicros;
+    private final long namespace;
     private final Names names;
     private final Predicate<Topic> receivable;
     private final Map<Loop, Flows> flows = new HashMap<>();
@@ -54,6 +56,7 @@ public final class Watch {
     public Watch(IntSupplier node, List<? extends TurnLoop> loops, Catalog catalog, Predicate<Topic> receivable) {
         this.node = node;
         this.clockMicros = loops.get(0)::nowMicros;
+        this.namespace = catalog.id();
         this.names = new Names(catalog);
         this.receivable = receivable;
         loops.forEach(loop -> flows.put(loop, new Flows()));
@@ -139,6 +142,20 @@ public final class Watch {
         routed(loop, address, sender.protocol(), message, route, places);
     }
 
+    /** A message has come from another namespace. */
+    public void arrived(Loop loop, Hop hop) {
+        Message message = hop.route().addressed(hop.message());
+        String address = message.address().toString();
+        List<String> places = names.of(hop.route());
+        count(loop, Flow.Kind.SEND, hop.via(), address, message.origin(), 1);
+        for (Tap tap : taps) {
+            if (tap.scope.covers(message, places)) {
+                tap.add(TraceEvent.Step.ACCEPTED, message, null, null, "through " + hop.via());
+            }
+        }
+        routed(loop, address, message.origin(), message, hop.route(), places);
+    }
+
     /** A log's record was published on its home topic. */
     public void republished(Loop loop, String log, Message message, Route route) {
         routed(loop, new Address.Log(log).toString(), message.origin(), message, route, names.of(route));
@@ -154,7 +171,7 @@ public final class Watch {
             if (!tap.scope.covers(message, places)) {
                 continue;
             }
-            if (route.isStored() || route.isLive()) {
+            if (route.isStored() || route.isLive() || !route.hops().isEmpty()) {
                 tap.add(TraceEvent.Step.ROUTED, message, null, null, describe(route, places));
             } else {
                 String detail = message.retain() ? "only kept as the retained message" : "nothing took it";
@@ -163,14 +180,15 @@ public final class Watch {
         }
     }
 
-    private static String describe(Route route, List<String> places) {
+    private String describe(Route route, List<String> places) {
         List<String> parts = new ArrayList<>(places.subList(0, Math.min(places.size(), MAX_NAMED_DESTINATIONS)));
         if (places.size() > parts.size()) {
             parts.add(places.size() - parts.size() + " more");
         }
-        if (route.isLive()) {
+        if (route.withHops(List.of()).isLive()) {
             parts.add("live subscribers");
         }
+        route.hops().stream().filter(hop -> hop.from() == namespace).forEach(hop -> parts.add(hop.via()));
         return "to " + String.join(", ", parts);
     }
 

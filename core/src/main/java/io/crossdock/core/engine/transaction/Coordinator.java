@@ -25,6 +25,8 @@ import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -39,6 +41,7 @@ public final class Coordinator {
     private static final String GROUP = "core/transactions";
     private static final String COMMITTED = "C";
     private static final String BRANCH = "B";
+    private static final Pattern BRANCH_MARK = Pattern.compile("(?s)" + BRANCH + "(?:\\$(\\d+)/)?([^\n]*)\n(.*)");
 
     /** Any run may resolve a branch, so recovery finishes these decisions whichever run prepared the branch. */
     private static final String BRANCH_COMMITTED = "c";
@@ -46,8 +49,8 @@ public final class Coordinator {
     private static final String BRANCH_ROLLED_BACK = "r";
     private static final int BRANCH_SHARD = 0;
 
-    /** A prepared branch, and who prepared it. */
-    public record Branch(String transaction, String user) {}
+    /** A prepared branch, and who prepared it. Its name is unique within its namespace. */
+    public record Branch(String transaction, long namespace, String name, String user) {}
 
     private final List<ShardHandle> shards;
     private final String runId;
@@ -117,8 +120,9 @@ public final class Coordinator {
     }
 
     /** Only one caller at a time may prepare or resolve a branch of this name. */
-    public Future<Void> prepareBranch(Loop from, String branch, String user, Map<Integer, List<Op>> work) {
-        return branches(from).compose(known -> {
+    public Future<Void> prepareBranch(
+            Loop from, long namespace, String branch, String user, Map<Integer, List<Op>> work) {
+        return branches(from, namespace).compose(known -> {
             if (known.containsKey(branch)) {
                 throw Refusal.conflict("the branch " + Text.quote(branch) + " is already prepared");
             }
@@ -126,22 +130,34 @@ public final class Coordinator {
                 return refuseAsAway();
             }
             String id = TransactionIds.ofBranch(runId, lastNumber.incrementAndGet());
+            // No user's name starts with a $.
+            String who = namespace == 0 ? user : "$" + namespace + "/" + user;
             return prepareAll(from, id, List.copyOf(work.keySet()), work)
-                    .compose(prepared -> commit(from, BRANCH_SHARD, List.of(mark(id, BRANCH + user + '\n' + branch))))
+                    .compose(prepared -> commit(from, BRANCH_SHARD, List.of(mark(id, BRANCH + who + '\n' + branch))))
                     .mapEmpty();
         });
     }
 
-    /** The prepared branches, in order of name. */
-    public Future<Map<String, Branch>> branches(Loop from) {
+    /** A namespace's prepared branches, in order of name. */
+    public Future<Map<String, Branch>> branches(Loop from, long namespace) {
+        return branches(from).map(all -> {
+            Map<String, Branch> branches = new TreeMap<>();
+            all.stream()
+                    .filter(branch -> branch.namespace() == namespace)
+                    .forEach(branch -> branches.put(branch.name(), branch));
+            return branches;
+        });
+    }
+
+    public Future<List<Branch>> branches(Loop from) {
         var read = shards.get(BRANCH_SHARD).ask(from, new StoreCommand.ReadState(GROUP));
         return read.map(marks -> {
-            Map<String, Branch> branches = new TreeMap<>();
+            List<Branch> branches = new ArrayList<>();
             marks.forEach((id, mark) -> {
-                String text = new String(mark, UTF_8);
-                if (text.startsWith(BRANCH)) {
-                    String[] userAndName = text.substring(BRANCH.length()).split("\n", 2);
-                    branches.put(userAndName[1], new Branch(id, userAndName[0]));
+                Matcher parts = BRANCH_MARK.matcher(new String(mark, UTF_8));
+                if (parts.matches()) {
+                    long namespace = parts.group(1) == null ? 0 : Long.parseLong(parts.group(1));
+                    branches.add(new Branch(id, namespace, parts.group(3), parts.group(2)));
                 }
             });
             return branches;
@@ -149,8 +165,9 @@ public final class Coordinator {
     }
 
     /** Returns the messages that live subscribers are now to get. */
-    public Future<List<Message>> resolveBranch(Loop from, String branch, boolean commit, Predicate<String> ofUser) {
-        return branches(from).compose(known -> {
+    public Future<List<Message>> resolveBranch(
+            Loop from, long namespace, String branch, boolean commit, Predicate<String> ofUser) {
+        return branches(from, namespace).compose(known -> {
             Branch found = known.get(branch);
             if (found == null || !ofUser.test(found.user())) {
                 throw Refusal.notFound("there is no prepared branch " + Text.quote(branch));

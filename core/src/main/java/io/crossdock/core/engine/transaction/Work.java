@@ -37,11 +37,14 @@ public final class Work {
             Message record = log.isStream() ? StreamRecord.wrap(message) : message;
             add(log.shards().get(partition), new Op.Append(record, new PartitionId(log.id(), partition)));
         }
+        for (int i = 0; i < route.hops().size(); i++) {
+            store(route.hops().get(i).message(), route.hops().get(i).route(), turn);
+        }
     }
 
     public void retain(Message message, Placement placement) {
         if (isRetained(message)) {
-            add(placement.of(message.address().name()), new Op.Retain(message));
+            add(placement.of(message.address().name()), new Op.Retain(message, placement.namespace()));
         }
     }
 

@@ -18,7 +18,7 @@ public sealed interface Op {
     record Mark(PartitionId partition, long producerId, short epoch, Partitions.Marker.Kind kind) implements Op {}
 
     /** Sets or clears a topic's retained message. */
-    record Retain(Message message) implements Op {}
+    record Retain(Message message, long namespace) implements Op {}
 
     /** Accepts a delivery. It becomes a {@link Remove} when its lease has been checked. */
     record Accept(long queueId, long id, long token) implements Op {}

@@ -49,7 +49,7 @@ public record Writes(
         if (op instanceof Op.Enqueue enqueue) {
             return queues.checkMemory(enqueue.message(), enqueue.queueIds());
         } else if (op instanceof Op.Retain retain) {
-            return retained.checkMemory(retain.message());
+            return retained.checkMemory(retain.namespace(), retain.message());
         }
         return op instanceof Op.Change change ? state.checkMemory(change.change()) : null;
     }
@@ -67,7 +67,7 @@ public record Writes(
             } else if (op instanceof Op.Mark mark) {
                 logs.mark(mark.partition(), mark.producerId(), mark.epoch(), mark.kind());
             } else if (op instanceof Op.Retain retain) {
-                retained.retain(retain.message(), mayRefuse, result);
+                retained.retain(retain.namespace(), retain.message(), mayRefuse, result);
             } else if (op instanceof Op.Remove remove) {
                 queues.resolve(remove.removal(), true);
             } else if (op instanceof Op.Change change) {

@@ -86,7 +86,8 @@ class LoginFuzzer {
 
     private static void scram(String first, String last) {
         Logins logins = new Logins(SETTINGS, new Permissions(SETTINGS), null, null, null, new LongAdder());
-        Scram scram = logins.scram(node.session.loop(), CLIENT, "SCRAM-SHA-256", identity -> node.session);
+        Scram scram = logins.scram(
+                node.session.loop(), CLIENT, "SCRAM-SHA-256", (identity, name) -> Future.succeededFuture(node.session));
         Future<Scram.Step> step = scram.next(first.getBytes(ISO_8859_1)).compose(challenge -> {
             String nonce = new String(challenge.answer(), ISO_8859_1)
                     .split("[=,]", 2)[1]

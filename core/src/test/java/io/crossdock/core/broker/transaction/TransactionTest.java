@@ -37,7 +37,7 @@ class TransactionTest {
 
     @BeforeEach
     void takeOneAndSendToBothShards() {
-        assertThat(QUEUES.stream().map(new Placement(2)::of).distinct()).hasSize(2);
+        assertThat(QUEUES.stream().map(new Placement(2, 0)::of).distinct()).hasSize(2);
         listen();
         node.publish("queue://in", "taken");
         worker = node.consumer("in", 5);

@@ -25,11 +25,11 @@ class RetainedMessagesTest {
         node.run(
                 "q",
                 new StoreCommand.Publish(
-                        List.of(new Op.Retain(message.address(Topic.of(topic)).build()))));
+                        List.of(new Op.Retain(message.address(Topic.of(topic)).build(), 0))));
     }
 
     private RetainedPage read(String afterTopic, int memoryBytes) {
-        return node.run("q", new StoreCommand.ReadRetained(TopicFilter.parse("r/#"), afterTopic, memoryBytes));
+        return node.run("q", new StoreCommand.ReadRetained(TopicFilter.parse("r/#"), afterTopic, memoryBytes, 0));
     }
 
     @Test
@@ -49,12 +49,12 @@ class RetainedMessagesTest {
 
     @Test
     void aSweepClearsWhatHasExpiredButNotWhatReplacedItMeanwhile() {
-        index.apply(new RetainedChange.Retained("stays", 0, null), 100, 10);
-        index.apply(new RetainedChange.Retained("expires", 5, null), 200, 10);
-        index.apply(new RetainedChange.Retained("replaced", 5, null), 300, 10);
-        assertThat(index.someExpired(4)).isEmpty();
-        List<RetainedChange> sweep = index.someExpired(5);
-        index.apply(new RetainedChange.Retained("replaced", 0, null), 400, 10);
+        index.apply(new RetainedChange.Retained(0, "stays", 0, null), 100, 10);
+        index.apply(new RetainedChange.Retained(0, "expires", 5, null), 200, 10);
+        index.apply(new RetainedChange.Retained(0, "replaced", 5, null), 300, 10);
+        assertThat(index.someExpired(0, 4, RetainedMessages.MAX_SCANNED)).isEmpty();
+        List<RetainedChange> sweep = index.someExpired(0, 5, RetainedMessages.MAX_SCANNED);
+        index.apply(new RetainedChange.Retained(0, "replaced", 0, null), 400, 10);
         sweep.forEach(cleared -> index.apply(cleared, 500, 10));
         assertThat(Stream.of("stays", "expires", "replaced").filter(index::has)).containsExactly("stays", "replaced");
         assertThat(index.heapBytes())
@@ -64,10 +64,10 @@ class RetainedMessagesTest {
 
     @Test
     void sweepsReachEveryTopicInSteps() {
-        IntStream.range(0, 5_000).forEach(i -> index.apply(new RetainedChange.Retained("r/" + i, 5, null), i, 1));
-        List<RetainedChange> swept = new ArrayList<>(index.someExpired(5));
+        IntStream.range(0, 5_000).forEach(i -> index.apply(new RetainedChange.Retained(0, "r/" + i, 5, null), i, 1));
+        List<RetainedChange> swept = new ArrayList<>(index.someExpired(0, 5, RetainedMessages.MAX_SCANNED));
         assertThat(swept).hasSizeBetween(1, 4_999);
-        swept.addAll(index.someExpired(5));
+        swept.addAll(index.someExpired(0, 5, RetainedMessages.MAX_SCANNED));
         assertThat(new HashSet<>(swept)).hasSize(5_000);
     }
 }

@@ -26,7 +26,8 @@ class RouteCacheTest {
         }
     });
     private final List<String> matched = new ArrayList<>();
-    private final RouteCache cache = new RouteCache(router, topic -> matched.add(topic.name()), 10_000);
+    private final RouteCache cache =
+            new RouteCache(router, topic -> matched.add(topic.name()), new RouteCache.Budget(10_000));
 
     private Binding subscribe(long queue, String filter) {
         Binding binding =

@@ -12,7 +12,7 @@ class OwnLoopTest {
 
     @Test
     void aShardFailsOffItsLoop() {
-        failsOnlyOffItsLoop("a shard", shard -> shard.run(new StoreCommand.Depths(1), consumer -> null));
+        failsOnlyOffItsLoop("a shard", shard -> shard.run(new StoreCommand.Depths(1, 0), consumer -> null));
         failsOnlyOffItsLoop("a shard", shard -> shard.writes.publish(List.of(), outcome -> {}));
     }
 

@@ -3,10 +3,11 @@ package io.crossdock.core.engine.shard;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
-import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.codec.MessageCodec;
+import io.crossdock.core.engine.disk.DiskQuota;
 import io.crossdock.core.engine.disk.FreeSpace;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.LocalJournal;
@@ -29,6 +30,7 @@ import java.io.UncheckedIOException;
 import java.lang.reflect.Proxy;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 
 /** Replicas of one shard, with a replicated log whose entries the test commits or loses. The shard holds one log. */
@@ -71,18 +73,22 @@ final class SimulatedReplicas {
                             Codecs.NONE,
                             1 << 20,
                             Long.MAX_VALUE,
+                            Long.MAX_VALUE,
                             5_000));
             try {
                 shard.recover();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-            // A shard without queues asks its neighbours only for the watch.
-            Watch watch = new Watch(() -> 1, List.of(loop), new Catalog(), topic -> true);
+            // A log asks its namespace only for these two.
+            Map<String, Object> parts = Map.of(
+                    "watch", new Watch(() -> 1, List.of(loop), new BrokerCatalog().defaultNamespace(), topic -> true),
+                    "disk", new DiskQuota(0, pressure));
             Class<?>[] type = {QueueHost.Neighbours.class};
-            host = new ShardHost(0, loop, (QueueHost.Neighbours)
-                    Proxy.newProxyInstance(type[0].getClassLoader(), type, (proxy, method, arguments) -> watch));
-            host.define(new LogDefinition(1, List.of(0), new Owner("u", "", "test", 0), LogSpec.named("l")));
+            var namespace = (QueueHost.Neighbours) Proxy.newProxyInstance(
+                    type[0].getClassLoader(), type, (proxy, method, arguments) -> parts.get(method.getName()));
+            host = new ShardHost(0, loop);
+            host.define(new LogDefinition(1, List.of(0), new Owner("u", "", "test", 0), LogSpec.named("l")), namespace);
             host.reach(1, 1);
             scheduler.runUntilIdle();
         }

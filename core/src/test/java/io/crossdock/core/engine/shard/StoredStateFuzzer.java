@@ -6,6 +6,7 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Settings;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
@@ -15,6 +16,8 @@ import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.journal.Stamp;
 import io.crossdock.core.engine.journal.StateMachine;
+import io.crossdock.core.engine.memory.Heap;
+import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.state.StateChanged;
 import io.crossdock.core.engine.transaction.participant.OpCodec;
 import io.crossdock.core.engine.write.Op;
@@ -53,7 +56,7 @@ class StoredStateFuzzer {
                 seed(0, checkpoint(node, "shard-1")),
                 seed(1, checkpoint(node, "definitions")),
                 seed(2, Binary.encode(new StateChanged(StateChange.put("g", "k", new byte[1]))::write)),
-                seed(3, OpCodec.encode(List.of(new Op.Enqueue(message, new long[] {1}), new Op.Retain(message)))));
+                seed(3, OpCodec.encode(List.of(new Op.Enqueue(message, new long[] {1}), new Op.Retain(message, 7)))));
     }
 
     private static byte[] checkpoint(SimulatedNode node, String folder) {
@@ -85,7 +88,7 @@ class StoredStateFuzzer {
     private static byte[] rewritten(int reader, byte[] bytes) {
         ByteBuf in = Unpooled.wrappedBuffer(bytes);
         return switch (reader) {
-            case 0 -> resaved(new ShardState(16, null), in);
+            case 0 -> resaved(newState(), in);
             case 1 ->
                 Binary.encode(out -> {
                     Binary.writeNumber(out, Binary.readNumber(in));
@@ -94,7 +97,7 @@ class StoredStateFuzzer {
                         DefinitionChange.read(in).write(out);
                     }
                 });
-            case 2 -> Binary.encode(new ShardState(16, null).decode(in)::write);
+            case 2 -> Binary.encode(newState().decode(in)::write);
             default -> OpCodec.encode(OpCodec.decode(bytes, MESSAGES));
         };
     }
@@ -102,5 +105,9 @@ class StoredStateFuzzer {
     private static byte[] resaved(StateMachine<?> state, ByteBuf in) {
         state.restore(in);
         return Binary.encode(state::save);
+    }
+
+    private static ShardState newState() {
+        return new ShardState(16, null, new MemoryBudget(Settings.NONE, Heap.ofThisProcess(true)));
     }
 }

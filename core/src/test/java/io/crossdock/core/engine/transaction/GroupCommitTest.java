@@ -29,7 +29,7 @@ class GroupCommitTest {
 
     private static String nameOn(int shard) {
         return Stream.of("a", "b", "c", "d")
-                .filter(name -> new Placement(2).of(name) == shard)
+                .filter(name -> new Placement(2, 0).of(name) == shard)
                 .findFirst()
                 .orElseThrow();
     }

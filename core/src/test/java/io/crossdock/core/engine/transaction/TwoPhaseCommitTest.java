@@ -44,7 +44,7 @@ class TwoPhaseCommitTest {
 
     private static String queueOn(int shard) {
         return Stream.of("a", "b", "c", "d")
-                .filter(name -> new Placement(2).of(name) == shard)
+                .filter(name -> new Placement(2, 0).of(name) == shard)
                 .findFirst()
                 .orElseThrow();
     }
@@ -119,13 +119,13 @@ class TwoPhaseCommitTest {
 
     @Test
     void aPreparedSendKeepsItsRoomThroughACrash() {
-        node.await(coordinator().prepareBranch(loop(), "branch", "user", work.byShard()));
+        node.await(coordinator().prepareBranch(loop(), 0, "branch", "user", work.byShard()));
         for (int run = 0; run < 2; run++) {
             assertThatThrownBy(() -> node.publish("queue://" + preparing, "other"))
                     .hasFieldOrPropertyWithValue("reason", Reason.FULL);
             node.losePower();
         }
-        node.await(coordinator().resolveBranch(loop(), "branch", false, user -> true));
+        node.await(coordinator().resolveBranch(loop(), 0, "branch", false, user -> true));
         assertEnded(false);
         node.publish("queue://" + preparing, "there is room again");
     }

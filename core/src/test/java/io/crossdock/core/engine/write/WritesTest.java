@@ -68,10 +68,10 @@ class WritesTest {
                 SimulatedNode.message("topic://q", "kept").retain(true).build());
         node.await(transaction.prepare("branch"));
         node.losePower();
-        Command<RetainedPage> read = new StoreCommand.ReadRetained(TopicFilter.parse("q"), "", 1 << 20);
+        Command<RetainedPage> read = new StoreCommand.ReadRetained(TopicFilter.parse("q"), "", 1 << 20, 0);
         assertThat(node.run("q", read).messages()).isEmpty();
         List<ShardHandle> shards = List.of(new LocalHandle(node.host(0)), new LocalHandle(node.host(1)));
-        node.await(new Coordinator(shards, "run").resolveBranch(node.host(0).loop, "branch", true, user -> true));
+        node.await(new Coordinator(shards, "run").resolveBranch(node.host(0).loop, 0, "branch", true, user -> true));
         assertThat(node.run("q", read).messages()).map(SimulatedNode::body).containsExactly("kept");
     }
 

@@ -7,14 +7,16 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import java.util.function.Function;
 
-/** What the clients of one listener may do, whoever they are. Zero is no limit. */
-public record ListenerQuota(ListenerSettings listener, long subscriptions, long destinations, long rate) {
+/** What the clients of one listener may do, whoever they are, and their usual namespace. Zero is no limit. */
+public record ListenerQuota(
+        ListenerSettings listener, long subscriptions, long destinations, long rate, String namespace) {
     public static ListenerQuota of(ListenerSettings listener, Settings settings) {
         return new ListenerQuota(
                 listener,
                 settings.get(listener.maxSubscriptions()),
                 settings.get(listener.maxDestinations()),
-                settings.get(listener.maxRate()));
+                settings.get(listener.maxRate()),
+                settings.get(listener.namespace()));
     }
 
     /** As {@link Pace#tryTake}. With no messages it only asks. */

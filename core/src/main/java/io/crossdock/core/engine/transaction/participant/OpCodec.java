@@ -37,7 +37,8 @@ public final class OpCodec {
             out.writeLong(mark.producerId()).writeShort(mark.epoch());
             Binary.writeText(out, mark.kind().name());
         } else if (op instanceof Op.Retain retain) {
-            MessageCodec.write(out.writeByte('R'), retain.message());
+            MessageCodec.write(out.writeByte('N'), retain.message());
+            Binary.writeNumber(out, retain.namespace());
         } else if (op instanceof Op.Announce announce) {
             MessageCodec.write(out.writeByte('A'), announce.message());
         } else if (op instanceof Op.Remove remove) {
@@ -62,7 +63,7 @@ public final class OpCodec {
                         in.readLong(),
                         in.readShort(),
                         Partitions.Marker.Kind.valueOf(Binary.readText(in)));
-            case 'R' -> new Op.Retain(messages.read(in));
+            case 'R', 'N' -> new Op.Retain(messages.read(in), type == 'N' ? Binary.readNumber(in) : 0);
             case 'A' -> new Op.Announce(messages.read(in));
             case 'X' -> new Op.Remove(new Removal(Binary.readNumber(in), Binary.readNumber(in), Extent.read(in)));
             case 'S' -> new Op.Change(StateChanged.readChange(in));

@@ -5,17 +5,22 @@ import static io.crossdock.core.engine.memory.FairPool.FREE_BYTES;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Quantities;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one client holds of a {@link FairPool}. Only the client's loop changes it. The pool reads it from other loops,
  * and may then see figures that are a moment old, which the next review corrects.
  */
-abstract class Share {
+abstract class PoolShare {
     /** The pool hears of changes in steps of this size, so that small messages cost no atomic operation each. */
     private static final int STEP_BYTES = 4 << 10;
 
     final ClientMemory account;
     final FairPool pool;
+    /** Its namespace's pool, which it must pass before the node's. */
+    @Nullable
+    FairPool quota;
+
     /** Whether the client has had the one message that its turn allows. */
     volatile boolean hasUsedTurn;
 
@@ -28,7 +33,7 @@ abstract class Share {
     private boolean listed;
     private Runnable beforeStallCheck = () -> {};
 
-    Share(ClientMemory account, FairPool pool) {
+    PoolShare(ClientMemory account, FairPool pool) {
         this.account = account;
         this.pool = pool;
     }
@@ -41,6 +46,49 @@ abstract class Share {
 
     /** What the client is failing to do, as in "it read nothing". */
     abstract String failure();
+
+    final void setQuota(@Nullable FairPool next) {
+        if (quota != null) {
+            quota.holders.remove(this);
+            quota.endTurn(this);
+            quota.add(-chargedBytes);
+        }
+        quota = next;
+        if (next != null) {
+            next.add(chargedBytes);
+        }
+        if (next != null && listed) {
+            next.holders.add(this);
+        }
+    }
+
+    final boolean quotaAllows(long sizeBytes) {
+        return quota == null || quota.allows(this, sizeBytes);
+    }
+
+    final boolean allows(long sizeBytes) {
+        return quotaAllows(sizeBytes) && pool.allows(this, sizeBytes);
+    }
+
+    /** Whether buffers and reads should be kept small. */
+    public final boolean isShort() {
+        return pool.isShort() || (quota != null && quota.isShort());
+    }
+
+    /** Call it when the client has had one message, which uses up any turn that it holds. */
+    final void useTurn() {
+        if (pool.hasTurn(this) || (quota != null && quota.hasTurn(this))) {
+            hasUsedTurn = true;
+            reviewSoon();
+        }
+    }
+
+    final void reviewSoon() {
+        pool.reviewSoon();
+        if (quota != null) {
+            quota.reviewSoon();
+        }
+    }
 
     final Loop loop() {
         return account.loop;
@@ -61,12 +109,18 @@ abstract class Share {
         if (Math.abs(pendingBytes) >= STEP_BYTES || (ownBytes == 0 && pendingBytes != 0)) {
             chargedBytes = ownBytes;
             pool.add(pendingBytes);
+            if (quota != null) {
+                quota.add(pendingBytes);
+            }
         }
         changed(sizeBytes);
     }
 
-    /** Takes over bytes that the pool has counted already. */
+    /** Takes over bytes that the node's pool has counted already. */
     final void adopt(long sizeBytes) {
+        if (quota != null) {
+            quota.add(sizeBytes);
+        }
         ownBytes += sizeBytes;
         chargedBytes += sizeBytes;
         changed(sizeBytes);
@@ -83,20 +137,34 @@ abstract class Share {
             listed = large;
             if (large) {
                 restartClock();
-                pool.holders.add(this);
-            } else {
-                pool.holders.remove(this);
             }
+            list(pool);
+            list(quota);
         }
-        if (sizeBytes < 0 && pool.hasTurn(this) && heldBytes() <= turnStartBytes) {
-            pool.endTurn(this);
+        if (sizeBytes < 0 && heldBytes() <= turnStartBytes) {
+            endTurn(pool);
+            endTurn(quota);
         } else if (sizeBytes > 0
                 && large
                 && pool.isOverdrawn()
                 && dependsOnClient()
                 && !pool.hasTurn(this)
                 && !account.isJob()) {
-            account.evict(reason("the broker could not make it wait"));
+            account.evict(reason(pool, "the broker could not make it wait"));
+        }
+    }
+
+    private void list(@Nullable FairPool in) {
+        if (in != null && listed) {
+            in.holders.add(this);
+        } else if (in != null) {
+            in.holders.remove(this);
+        }
+    }
+
+    final void endTurn(@Nullable FairPool in) {
+        if (in != null && in.hasTurn(this)) {
+            in.endTurn(this);
         }
     }
 
@@ -137,11 +205,12 @@ abstract class Share {
     }
 
     /** Any thread may call it. The client's own loop decides, after it has checked the socket. */
-    final void evictIfStalled(long patienceMillis, String duration) {
+    final void evictIfStalled(FairPool full, long patienceMillis, String duration) {
         loop().execute(() -> loop().schedule(1, () -> {
             beforeStallCheck.run();
             if (isStalled(loop().steadyMillis(), patienceMillis)) {
                 account.evict(reason(
+                        full,
                         account.isJob()
                                 ? "passed none of it on for "
                                         + Quantities.duration(Duration.ofMillis(account.jobPatienceMillis))
@@ -151,11 +220,15 @@ abstract class Share {
         }));
     }
 
-    private String reason(String why) {
-        return "memory is short: it held " + (heldBytes() >> 10) + " KiB of " + pool.limitName() + ", and " + why;
+    private String reason(FairPool full, String why) {
+        return "memory is short: it held " + (heldBytes() >> 10) + " KiB of " + full.limitName() + ", and " + why;
     }
 
     void close() {
+        if (quota != null) {
+            quota.forget(this);
+        }
+        setQuota(null);
         pool.forget(this);
         pool.add(-chargedBytes);
         ownBytes = 0;
