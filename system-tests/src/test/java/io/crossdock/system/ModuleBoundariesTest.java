@@ -85,6 +85,7 @@ class ModuleBoundariesTest {
                                 "io.netty..",
                                 "com.fasterxml.jackson..",
                                 "com.networknt.schema..",
+                                "com.google.re2j..",
                                 "com.unboundid..",
                                 "org.jctools..",
                                 "org.jspecify..",
