@@ -127,6 +127,26 @@ class DirectoryTest {
     }
 
     @Test
+    void aGroupGivesARoleInOneNamespace() throws Exception {
+        try (Crossdock broker = broker().set("ldap.groupRoles", WORKERS + " -> shop:worker")
+                .set("amqp.virtualHosts", "shop,erp")
+                .start()) {
+            Login ann = new Login(broker::port, "ann", "p");
+            for (Door door : Door.values()) {
+                door.send(ann, "mine");
+                door.send(ann.in("shop"), "mine");
+            }
+
+            Login root = new Login(broker::port, "admin", "root");
+            assertThat(root.in("shop").rest("GET", "/v1/queues", "")).contains("mine");
+            assertThat(root.rest("GET", "/v1/queues", "")).doesNotContain("mine");
+            for (String other : List.of("erp", "default")) {
+                assertRefused(".*no role.*", () -> ann.in(other).rest("GET", "/v1/self", ""));
+            }
+        }
+    }
+
+    @Test
     void aUserBindsByItsDnOverStartTlsAndItsGroupsAreSearchedFor() throws Exception {
         try (Crossdock broker = broker(directory.url("ldap"))
                 .set("ldap.bindDn", "")

@@ -67,8 +67,8 @@ enum Door {
 
         @Override
         ConnectionFactory factory(Login login) throws Exception {
-            JmsConnectionFactory factory =
-                    new JmsConnectionFactory((login.tls == null ? "amqp" : "amqps") + "://" + login.address("amqp"));
+            JmsConnectionFactory factory = new JmsConnectionFactory((login.tls == null ? "amqp" : "amqps") + "://"
+                    + login.address("amqp") + (login.namespace == null ? "" : "?amqp.vhost=vhost:" + login.namespace));
             factory.setSslContext(login.tls == null ? null : login.tls.context());
             return factory;
         }
@@ -227,6 +227,7 @@ enum Door {
         final ToIntFunction<String> ports;
         final String user;
         final String password;
+        String namespace;
         Certificates.Managers tls;
         Map<String, String> kafkaExtras = Map.of();
         String mechanism = "PLAIN";
@@ -236,6 +237,18 @@ enum Door {
             this.ports = ports;
             this.user = user;
             this.password = password;
+        }
+
+        /** The same user, naming a namespace in each protocol's way. */
+        Login in(String name) {
+            Login named = new Login(ports, user, password);
+            named.namespace = name;
+            return named;
+        }
+
+        /** For the protocols that name a namespace in the login. */
+        String qualifiedUser() {
+            return namespace == null ? user : namespace + ":" + user;
         }
 
         Login overTls(Certificates certificates, String own) throws Exception {
@@ -283,7 +296,7 @@ enum Door {
                         "org.apache.kafka.common.security.%s required username=\"%s\" password=\"%s\";"
                                 .formatted(
                                         mechanism.equals("PLAIN") ? "plain.PlainLoginModule" : "scram.ScramLoginModule",
-                                        user,
+                                        qualifiedUser(),
                                         password));
             }
             return config;
@@ -293,6 +306,9 @@ enum Door {
             HttpRequest.Builder request = HttpRequest.newBuilder(
                             URI.create((tls == null ? "http://" : "https://") + address("http") + path))
                     .timeout(Program.PATIENCE);
+            if (namespace != null) {
+                request.header("Crossdock-Namespace", namespace);
+            }
             return user == null
                     ? request
                     : request.header(
@@ -323,7 +339,7 @@ enum Door {
             options.setMqttVersion(MqttConnectOptions.MQTT_VERSION_3_1_1);
             options.setSocketFactory(tls == null ? null : tls.context().getSocketFactory());
             if (user != null) {
-                options.setUserName(user);
+                options.setUserName(qualifiedUser());
                 options.setPassword(password.toCharArray());
             }
             return options;
@@ -345,6 +361,7 @@ enum Door {
             factory.setHost("127.0.0.1");
             factory.setPort(port("amqp"));
             factory.setAutomaticRecoveryEnabled(false);
+            factory.setVirtualHost(namespace == null ? "/" : namespace);
             if (user == null) {
                 factory.setSaslConfig(DefaultSaslConfig.EXTERNAL);
             } else {
@@ -426,7 +443,8 @@ enum Door {
     }
 
     static void jms(ConnectionFactory factory, Login login, Use<Session> use) throws Exception {
-        try (Connection connection = factory.createConnection(login.user, login.password)) {
+        String user = factory instanceof JmsConnectionFactory ? login.user : login.qualifiedUser();
+        try (Connection connection = factory.createConnection(user, login.password)) {
             connection.setClientID(UUID.randomUUID().toString());
             connection.start();
             use.run(connection.createSession(false, Session.AUTO_ACKNOWLEDGE));
