@@ -8,7 +8,7 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>crossdock-compat-kafka-ecosystem</artifactId>
-  <name>Crossdock with Kafka Streams, Connect and Flink</name>
+  <name>Crossdock with Kafka Streams, Connect, Flink and Spark</name>
   <description>Tests only, and slow, so the profile kafka-ecosystem adds them. They run the broker through its launcher.</description>
 
   <properties>

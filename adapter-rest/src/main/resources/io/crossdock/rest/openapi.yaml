@@ -222,6 +222,27 @@ paths:
     put: {operationId: defineQueueDefaults, summary: Set defaults for matching queues, requestBody: *settings, responses: *done}
     delete: {operationId: deleteQueueDefaults, summary: Remove a pattern's defaults, responses: *done}
 
+  /v1/log-defaults:
+    get:
+      operationId: listLogDefaults
+      summary: List the default settings of logs, by name pattern
+      responses:
+        "200":
+          description: Settings by pattern.
+          content:
+            application/json:
+              schema: {type: object, properties: {defaults: {type: object, additionalProperties: {$ref: "#/components/schemas/LogSettings"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/log-defaults/{pattern}:
+    parameters:
+      - {name: pattern, in: path, required: true, description: "* is any text. Longer patterns win.", schema: {type: string}}
+    put:
+      operationId: defineLogDefaults
+      summary: Set defaults for matching logs
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/LogSettings"}}}}
+      responses: *done
+    delete: {operationId: deleteLogDefaults, summary: Remove a pattern's defaults, responses: *done}
+
   /v1/logs:
     get:
       operationId: listLogs

@@ -51,6 +51,27 @@ class LogTest extends RestFixture {
     }
 
     @Test
+    void defaultsByPatternReachALogWithoutBecomingItsOwn() {
+        put("/v1/logs/audit.old", json("{'retentionBytes':'0'}")).is(201);
+        put("/v1/log-defaults/audit.*", json("{'retention':'90d','retentionBytes':'1GiB','partitions':2}"))
+                .is(204);
+        put("/v1/log-defaults/audit.*", json("{'stream':true}")).isProblem(400, "cannot be defaults");
+
+        assertThat(put("/v1/logs/audit.new", json("{}")).json().getMap()).containsEntry("partitions", 2);
+        assertThat(put("/v1/logs/audit.old", json("{'segmentAge':'1d'}")).json().getMap())
+                .containsEntry("retention", "90d")
+                .containsEntry("retentionBytes", "0")
+                .containsEntry("partitions", 1);
+        send("PATCH", "/v1/logs/audit.new", json("{'segmentAge':'1d'}")).is(200);
+        send("DELETE", "/v1/log-defaults/audit.*", "").is(204);
+
+        assertThat(get("/v1/log-defaults").json().getJsonObject("defaults")).isEmpty();
+        assertThat(get("/v1/logs/audit.new").json().getMap())
+                .containsEntry("retention", "7d")
+                .containsEntry("partitions", 2);
+    }
+
+    @Test
     void norHowLongAQueuesMessagesAre() {
         put("/v1/queue-defaults/brief.*", json("{'messageTtl':'1m','overflow':'drop-oldest'}"))
                 .is(204);

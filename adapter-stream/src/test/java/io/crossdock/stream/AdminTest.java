@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.config.BrokerSettings;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
@@ -40,6 +42,7 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -316,6 +319,52 @@ class AdminTest {
         assertThat(log().settings().get(LogSettings.KEEP_FOREVER)).isTrue();
         alter(AlterConfigOp.OpType.APPEND, "cleanup.policy", "delete");
         assertThat(log().settings().get(LogSettings.KEEP_FOREVER)).isFalse();
+    }
+
+    @Test
+    void defaultsByPatternHoldBelowTheConfigsOfOldAndNewTopics() throws Exception {
+        kafka.createTopic("old", 1);
+        Settings all = Settings.NONE
+                .with(LogSettings.PARTITIONS, 2)
+                .with(LogSettings.MAX_BATCH_BYTES, 1_000L)
+                .with(LogSettings.KEEP_FOREVER, true);
+        kafka.broker.call(session -> session.logs().defineDefaults("*", all));
+        kafka.broker.call(
+                session -> session.logs().defineDefaults("t*", Settings.NONE.with(LogSettings.PARTITIONS, 3)));
+        assertThatThrownBy(() -> KafkaFixture.send(kafka.producer(), "old", "x".repeat(2_000)))
+                .hasCauseInstanceOf(RecordTooLargeException.class);
+        kafka.restart();
+
+        var producer = kafka.producer();
+        assertThat(producer.partitionsFor("old")).hasSize(1);
+        assertThat(producer.partitionsFor("t")).hasSize(3);
+        assertThat(kafka.admin()
+                        .createTopics(List.of(new NewTopic("u", Optional.empty(), Optional.empty())))
+                        .numPartitions("u")
+                        .get())
+                .isEqualTo(2);
+        var change = new AlterConfigOp(new ConfigEntry("cleanup.policy", "delete"), AlterConfigOp.OpType.SET);
+        kafka.admin()
+                .incrementalAlterConfigs(Map.of(TOPIC, List.of(change)))
+                .all()
+                .get();
+        kafka.admin()
+                .createPartitions(Map.of("t", NewPartitions.increaseTo(4)))
+                .all()
+                .get();
+        assertThat(setConfigs(TOPIC)).isEqualTo(Map.of("cleanup.policy", "delete"));
+        assertThat(kafka.admin()
+                        .describeConfigs(List.of(TOPIC))
+                        .all()
+                        .get()
+                        .get(TOPIC)
+                        .get("max.message.bytes")
+                        .value())
+                .isEqualTo("1000");
+
+        kafka.broker.call(session -> session.logs().defineDefaults("*", Settings.NONE));
+        KafkaFixture.send(producer, "t", "x".repeat(2_000));
+        KafkaFixture.send(producer, "old", "x".repeat(2_000));
     }
 
     @Test

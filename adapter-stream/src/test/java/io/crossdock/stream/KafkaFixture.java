@@ -109,6 +109,12 @@ final class KafkaFixture implements BeforeEachCallback, AfterEachCallback {
         return admin;
     }
 
+    Admin adminWith(String... options) {
+        Admin own = Admin.create(config(options));
+        clients.push(() -> own.close(Duration.ZERO));
+        return own;
+    }
+
     void createTopic(String name, int partitions, String... configs) throws Exception {
         admin().createTopics(List.of(new NewTopic(name, partitions, (short) 3).configs(pairs(configs))))
                 .all()

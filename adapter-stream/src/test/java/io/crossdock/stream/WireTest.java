@@ -20,11 +20,13 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.DescribeAclsRequestData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
@@ -45,6 +47,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.common.requests.DescribeAclsRequest;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -212,6 +215,11 @@ class WireTest {
                 ApiMessage request = key.messageType.newRequest();
                 if (request instanceof ProduceRequestData produce) {
                     produce.setAcks((short) 1);
+                } else if (request instanceof DescribeAclsRequestData) {
+                    // Kafka's parser takes an empty filter for malformed.
+                    request = new DescribeAclsRequest.Builder(AclBindingFilter.ANY)
+                            .build((short) version)
+                            .data();
                 }
                 try (Wire fresh = new Wire(kafka.port())) {
                     assertThat(fresh.ask(request, version, ApiMessage.class).apiKey())

@@ -69,4 +69,14 @@ public final class LogSettings {
     public static List<Setting<?>> all() {
         return GROUP.all();
     }
+
+    /** Returns the settings as they are stored, or throws a refusal if they cannot be defaults for this pattern. */
+    public static Settings checkDefaults(String pattern, Settings settings) {
+        if (!Address.Log.isLegal(pattern.replace('*', 'x'))) {
+            throw Refusal.invalid(Text.quote(pattern) + " must be a log's name, with * for any text");
+        } else if (settings.has(STREAM) || settings.has(DECLARED_AS) || settings.has(KAFKA_CONFIGS)) {
+            throw Refusal.invalid("stream, declaredAs and kafkaConfigs belong to one log, and cannot be defaults");
+        }
+        return Settings.parse(settings.values(), all());
+    }
 }

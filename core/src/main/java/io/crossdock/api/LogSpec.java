@@ -20,6 +20,10 @@ public record LogSpec(String name, Settings settings, List<Subscription> subscri
         return new LogSpec(name, settings.with(setting, value), subscriptions);
     }
 
+    public LogSpec withSettings(Settings value) {
+        return new LogSpec(name, value, subscriptions);
+    }
+
     public LogSpec withSubscriptions(List<Subscription> value) {
         return new LogSpec(name, settings, value);
     }

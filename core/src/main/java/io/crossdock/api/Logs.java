@@ -2,6 +2,7 @@ package io.crossdock.api;
 
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A session's view of the logs. Changes are synced before their futures complete. */
@@ -22,6 +23,17 @@ public interface Logs {
     List<LogSpec> list();
 
     Future<LogStatus> describe(String name);
+
+    /**
+     * Sets defaults for the logs whose names match a pattern, in which {@code *} is any text. Longer patterns win, and
+     * empty settings remove the pattern. It needs an administrator.
+     */
+    Future<Void> defineDefaults(String pattern, Settings settings);
+
+    Map<String, Settings> defaults();
+
+    /** What the defaults by pattern give to a log of this name. */
+    Settings inherited(String name);
 
     /** The offset at which a reader would start, for each partition. */
     Future<List<Long>> locate(String name, LogStart from);

@@ -91,7 +91,7 @@ class KafkaClientsTest {
         broker.start();
         List<String> args = new ArrayList<>(List.of(QUICK_JVM, "-cp", classPath("kafka-tools")));
         args.addAll(List.of("org.apache.kafka.tools.ClientCompatibilityTest", "--bootstrap-server", servers()));
-        args.addAll(List.of("--topic=t", "--num-cluster-nodes=1", "--describe-acls-supported=false"));
+        args.addAll(List.of("--topic=t", "--num-cluster-nodes=1", "--describe-acls-supported=true"));
         args.addAll(List.of("--offsets-for-times-supported=true", "--cluster-id-supported=true"));
         args.addAll(List.of("--create-topics-supported=true", "--describe-configs-supported=true"));
         args.addAll(List.of("--idempotent-producer-supported=true", "--expect-record-too-large-exception=false"));

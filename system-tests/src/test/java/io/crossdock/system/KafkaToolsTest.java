@@ -71,7 +71,8 @@ class KafkaToolsTest {
         kafka = new PeerBroker(
                 "kafka",
                 folder,
-                "offsets.topic.num.partitions=1\ntransaction.state.log.num.partitions=1\nshare.coordinator.state.topic.num.partitions=1",
+                "offsets.topic.num.partitions=1\ntransaction.state.log.num.partitions=1\nshare.coordinator.state.topic.num.partitions=1"
+                        + "\nauthorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer\nsuper.users=User:ANONYMOUS",
                 "");
     }
 
@@ -117,6 +118,34 @@ class KafkaToolsTest {
                 assertThat(ours.get(i)).matches(".*" + own);
             }
         }
+    }
+
+    @Test
+    void theToolsForAclsCredentialsAndQuotasPrintWhatTheyDoForKafka() throws Exception {
+        broker.setVariable("CROSSDOCK_ADMIN_PASSWORD", "correct-horse");
+        broker.start();
+        String login = """
+        security.protocol=SASL_PLAINTEXT
+        sasl.mechanism=PLAIN
+        sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="admin" password="correct-horse";
+        """;
+        Program theirs = tools(kafka.address("kafka"), "kafka-acls.txt", "", 200);
+        Program ours = tools("127.0.0.1:" + broker.port("kafka"), "kafka-acls.txt", login, 0);
+
+        assertThat(ours.result())
+                .contains("operation=WRITE, permissionType=DENY", "SCRAM-SHA-256=iterations=8192")
+                .doesNotContain("Exception");
+        // Kafka does not list the DESCRIBE that READ on a group brings along.
+        String brought =
+                "(?s)(--list --group readers\n[^$]*?)\t.principal=User:ann, host=., operation=DESCRIBE, permissionType=ALLOW. *\n";
+        assertThat(inAnyOrder(ours.result().replaceFirst(brought, "$1"))).isEqualTo(inAnyOrder(theirs.result()));
+    }
+
+    /** The lines of each command. The tools print ACLs in the order of a hash table. */
+    private static List<List<String>> inAnyOrder(String output) {
+        return Stream.of(output.split("\n\\$ ", -1))
+                .map(step -> step.lines().map(String::strip).sorted().toList())
+                .toList();
     }
 
     @Test

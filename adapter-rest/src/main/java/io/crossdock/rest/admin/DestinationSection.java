@@ -22,24 +22,18 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 
-/** Queues, logs and the defaults of queues, as the configuration file and an export hold them. */
+/** Queues, logs and their defaults, as the configuration file and an export hold them. */
 public enum DestinationSection implements Section {
     QUEUE_DEFAULTS("queueDefaults", 10) {
         @Override
         public void check(String pattern, Map<String, ?> fields) {
             TypedNames.checkQueue(pattern);
-            defaults(fields);
+            defaults(fields, QueueSettings.all());
         }
 
         @Override
         public Future<?> define(Session session, String pattern, Map<String, ?> fields) {
-            return session.queues().defineDefaults(pattern, defaults(fields));
-        }
-
-        @Override
-        public Future<?> withdraw(
-                Session system, String pattern, Map<String, ?> former, Map<String, ?> fields, boolean inFile) {
-            return inFile ? Future.succeededFuture() : define(system, pattern, fields);
+            return session.queues().defineDefaults(pattern, defaults(fields, QueueSettings.all()));
         }
 
         @Override
@@ -48,6 +42,25 @@ public enum DestinationSection implements Section {
                     .defaults()
                     .forEach((pattern, settings) ->
                             out.put(pattern, Definitions.writeGiven(settings, QueueSettings.all())));
+        }
+    },
+    LOG_DEFAULTS("logDefaults", 11) {
+        @Override
+        public void check(String pattern, Map<String, ?> fields) {
+            LogSettings.checkDefaults(pattern, defaults(fields, LogSettings.all()));
+        }
+
+        @Override
+        public Future<?> define(Session session, String pattern, Map<String, ?> fields) {
+            return session.logs().defineDefaults(pattern, defaults(fields, LogSettings.all()));
+        }
+
+        @Override
+        void write(Session session, Map<String, Map<String, Object>> out) {
+            session.logs()
+                    .defaults()
+                    .forEach((pattern, settings) ->
+                            out.put(pattern, Definitions.writeGiven(settings, LogSettings.all())));
         }
     },
     QUEUES("queues", 20) {
@@ -130,6 +143,15 @@ public enum DestinationSection implements Section {
     }
 
     @Override
+    public Future<?> withdraw(
+            Session system, String name, Map<String, ?> former, Map<String, ?> fields, boolean inFile) {
+        if (this != QUEUE_DEFAULTS && this != LOG_DEFAULTS) {
+            return Section.super.withdraw(system, name, former, fields, inFile);
+        }
+        return inFile ? Future.succeededFuture() : define(system, name, fields);
+    }
+
+    @Override
     public boolean leavesAlone(String field) {
         return true;
     }
@@ -138,11 +160,11 @@ public enum DestinationSection implements Section {
         return !AdminSession.of(session).namespaces().hasBorrowed(address);
     }
 
-    private static Settings defaults(Map<String, ?> fields) {
+    private static Settings defaults(Map<String, ?> fields, List<Setting<?>> known) {
         if (fields.containsKey(Definitions.TOPICS)) {
             throw Refusal.invalid("topics: defaults take only settings");
         }
-        return Definitions.settings(fields, QueueSettings.all());
+        return Definitions.settings(fields, known);
     }
 
     private static QueueSpec queue(String name, Map<String, ?> fields) {

@@ -13,6 +13,7 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Defines, describes and deletes logs. */
@@ -40,7 +41,8 @@ public final class LogResource {
         Logs logs = call.session().logs();
         String name = name(call);
         return call.document()
-                .compose(fields -> logs.describe(name).map(log -> changed(log.spec(), fields)))
+                .compose(fields -> logs.describe(name)
+                        .map(log -> changed(Objects.requireNonNullElse(logs.find(name), log.spec()), fields)))
                 .compose(logs::define)
                 .compose(defined -> describe(call, 200));
     }
@@ -60,6 +62,20 @@ public final class LogResource {
 
     public static Future<?> delete(Call call) {
         return call.noContentAfter(call.session().logs().delete(name(call)));
+    }
+
+    public static Future<?> listDefaults(Call call) {
+        return call.field("defaults", DestinationSection.LOG_DEFAULTS.export(call.session()));
+    }
+
+    public static Future<?> defineDefaults(Call call) {
+        String pattern = call.path("pattern");
+        return call.noContentAfter(call.document()
+                .compose(fields -> DestinationSection.LOG_DEFAULTS.define(call.session(), pattern, fields)));
+    }
+
+    public static Future<?> deleteDefaults(Call call) {
+        return call.noContentAfter(call.session().logs().defineDefaults(call.path("pattern"), Settings.NONE));
     }
 
     private static String name(Call call) {

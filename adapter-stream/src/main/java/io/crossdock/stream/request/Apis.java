@@ -79,6 +79,14 @@ public final class Apis {
         add(ApiKeys.DESCRIBE_LOG_DIRS, 4, Inspection::logDirectories);
         add(ApiKeys.DESCRIBE_PRODUCERS, 0, Inspection::producers);
         add(ApiKeys.DESCRIBE_QUORUM, 2, Inspection::quorum);
+
+        add(ApiKeys.DESCRIBE_ACLS, 3, AclRequests::describe);
+        add(ApiKeys.CREATE_ACLS, 3, AclRequests::create);
+        add(ApiKeys.DELETE_ACLS, 3, AclRequests::delete);
+        add(ApiKeys.DESCRIBE_USER_SCRAM_CREDENTIALS, 0, UserRequests::describeCredentials);
+        add(ApiKeys.ALTER_USER_SCRAM_CREDENTIALS, 0, UserRequests::alterCredentials);
+        add(ApiKeys.DESCRIBE_CLIENT_QUOTAS, 1, UserRequests::describeQuotas);
+        add(ApiKeys.ALTER_CLIENT_QUOTAS, 1, UserRequests::alterQuotas);
     }
 
     private Apis() {}

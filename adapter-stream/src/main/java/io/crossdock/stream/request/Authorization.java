@@ -1,13 +1,19 @@
 package io.crossdock.stream.request;
 
+import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.Text;
 import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.Users;
+import io.crossdock.stream.acl.UserAcls;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
@@ -44,7 +50,10 @@ final class Authorization {
 
     /** Throws the exception that Kafka's clients expect. */
     static void check(Session session, ApiKeys key, ApiMessage request) {
-        groups(key, request).forEach(id -> checkGroup(session, id));
+        boolean deletes = key == ApiKeys.DELETE_GROUPS
+                || key == ApiKeys.OFFSET_DELETE
+                || key == ApiKeys.DELETE_SHARE_GROUP_OFFSETS;
+        groups(key, request).forEach(deletes ? id -> checkManagesGroup(session, id) : id -> checkGroup(session, id));
         Errors error = Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
         transactions(key, request).forEach(id -> check(session, Grant.Kind.TRANSACTION, id, error));
     }
@@ -66,8 +75,37 @@ final class Authorization {
                         : failure));
     }
 
+    /** Throws Kafka's error unless the user may see users, or with {@code toChange} change them. */
+    static Users users(Session session, boolean toChange) {
+        Users users = AdminSession.of(session).users();
+        if (!passes(toChange ? users::checkAdmin : users::checkMonitor)) {
+            throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception(
+                    "this needs the role " + (toChange ? "admin" : "admin or monitor"));
+        }
+        return users;
+    }
+
+    /** Each change reads a user or a role and writes it back, so they take turns across all nodes. */
+    static <T> Future<T> changeUsers(Session session, Supplier<Future<T>> change) {
+        users(session, true);
+        return session.exclusively("kafka/users", () -> Futures.attempt(change));
+    }
+
     static void checkGroup(Session session, String id) {
         check(session, Grant.Kind.GROUP, id, Errors.GROUP_AUTHORIZATION_FAILED);
+    }
+
+    /** For deleting a group or its offsets, and for its configs. A role's receive covers that, but an ACL's READ does not. */
+    static void checkManagesGroup(Session session, String id) {
+        checkGroup(session, id);
+        if (UserAcls.bind(session) && !AdminSession.of(session).users().manages(Grant.Kind.GROUP, id)) {
+            throw Errors.GROUP_AUTHORIZATION_FAILED.exception("this needs ALL on the group " + Text.quote(id));
+        }
+    }
+
+    /** With a role's receive, a reader creates the topic that it asks for. With an ACL's READ it does not. */
+    static boolean mayCreateOnUse(Session session, String topic) {
+        return !UserAcls.bind(session) || passes(() -> session.checkPublish(new Address.Log(topic)));
     }
 
     private static boolean passes(Runnable check) {

@@ -9,6 +9,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.KeptSettings;
+import io.crossdock.api.log.LogRef;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.config.GroupConfig;
 import io.crossdock.stream.config.StreamSettings;
@@ -95,9 +96,7 @@ final class ConfigRequests {
                                 .map(key -> ConfigValue.of(key, config.given(), ConfigValue.FROM_GROUP))
                                 .toList());
             }
-            default ->
-                Future.succeededFuture(TopicConfigs.describe(
-                        topic(call, resource.resourceType(), name).settings()));
+            default -> Future.succeededFuture(describe(call, topic(call, resource.resourceType(), name)));
         };
     }
 
@@ -146,7 +145,18 @@ final class ConfigRequests {
         if (type != ConfigResource.Type.TOPIC.id()) {
             throw Errors.INVALID_REQUEST.exception("only topics and groups have configs that Kafka clients can change");
         }
-        return call.log(name).spec();
+        call.partitions().checkSee(name);
+        return stated(call, call.log(name));
+    }
+
+    /** The log without its defaults by pattern, which a change must not turn into settings of its own. */
+    static LogSpec stated(Call call, LogRef log) {
+        return Objects.requireNonNullElse(call.session().logs().find(log.name()), log.spec());
+    }
+
+    private static List<ConfigValue> describe(Call call, LogSpec stated) {
+        return TopicConfigs.describe(
+                stated.settings(), call.log(stated.name()).spec().settings());
     }
 
     static Future<AlterConfigsResponseData> replace(Call call, AlterConfigsRequestData request) {
@@ -165,7 +175,8 @@ final class ConfigRequests {
                             return alterGroup(call, resource.resourceName(), configs, true, request.validateOnly());
                         }
                         LogSpec log = topic(call, resource.resourceType(), resource.resourceName());
-                        Settings given = TopicConfigs.withAll(call, TopicConfigs.withDefaults(log.settings()), configs);
+                        Settings given = TopicConfigs.withAll(
+                                call, log.name(), TopicConfigs.withDefaults(log.settings()), configs);
                         LogSpec next = KeptSettings.of(
                                 new LogSpec(log.name(), given, log.subscriptions()),
                                 call.session().logs(),
@@ -196,7 +207,7 @@ final class ConfigRequests {
                         }
                         LogSpec log = topic(call, changes.resourceType(), changes.resourceName());
                         Settings next = TopicConfigs.withAll(
-                                call, log.settings(), altered(TopicConfigs.describe(log.settings()), changes));
+                                call, log.name(), log.settings(), altered(describe(call, log), changes));
                         return redefine(call, log, next, request.validateOnly());
                     },
                     (code, detail) -> answer.setErrorCode(code).setErrorMessage(detail)));
@@ -206,7 +217,7 @@ final class ConfigRequests {
 
     private static Future<Boolean> alterGroup(
             Call call, String id, Map<String, @Nullable String> changes, boolean replace, boolean validateOnly) {
-        Authorization.checkGroup(call.session(), id);
+        Authorization.checkManagesGroup(call.session(), id);
         Future<Boolean> altered = call.coordinators()
                 .alterConfig(id, changes, replace, validateOnly)
                 .compose(given -> validateOnly || !(replace || changes.containsKey(GroupConfig.DELIVERY_LIMIT))

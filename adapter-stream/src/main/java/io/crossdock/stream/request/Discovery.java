@@ -86,10 +86,15 @@ final class Discovery {
 
     private static Future<LogRef> find(Call call, MetadataRequestTopic topic, boolean create) {
         if (!topic.topicId().equals(Uuid.ZERO_UUID) || topic.name() == null) {
-            return Future.succeededFuture(call.log(topic.topicId()));
+            LogRef log = call.log(topic.topicId());
+            call.partitions().checkSee(log.name());
+            return Future.succeededFuture(log);
         }
         Failures.checkTopicName(topic.name());
-        return create && call.partitions().find(topic.name()) == null
+        call.partitions().checkSee(topic.name());
+        return create
+                        && call.partitions().find(topic.name()) == null
+                        && Authorization.mayCreateOnUse(call.session(), topic.name())
                 ? call.partitions().ensure(topic.name())
                 : Future.succeededFuture(call.log(topic.name()));
     }
@@ -136,12 +141,15 @@ final class Discovery {
         int room = Math.max(1, Math.min(MAX_PARTITIONS_PER_PAGE, request.responsePartitionLimit()));
         for (String name : names.collect(Collectors.toCollection(TreeSet::new)).tailSet(from.topicName())) {
             var topic = new DescribeTopicPartitionsResponseTopic().setName(name);
-            LogRef log = call.partitions().find(name);
+            short hidden = Failures.codeOf(() -> call.partitions().checkSee(name));
+            LogRef log = hidden == Errors.NONE.code() ? call.partitions().find(name) : null;
             int next = name.equals(from.topicName()) ? from.partitionIndex() : 0;
             if (room > 0) {
                 response.topics().add(topic);
             }
-            if (log == null) {
+            if (hidden != Errors.NONE.code()) {
+                topic.setErrorCode(hidden);
+            } else if (log == null) {
                 topic.setErrorCode(
                         (Address.Log.isLegal(name) ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.INVALID_TOPIC_EXCEPTION)
                                 .code());

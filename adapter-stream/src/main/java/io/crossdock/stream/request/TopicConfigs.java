@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -91,7 +92,8 @@ final class TopicConfigs {
 
     private TopicConfigs() {}
 
-    static List<ConfigValue> describe(Settings settings) {
+    /** What comes from the defaults by pattern is shown as a default, or tools would take it for drift. */
+    static List<ConfigValue> describe(Settings stated, Settings settings) {
         Map<String, String> kept = KeptConfigs.of(settings);
         Stream<ConfigValue> mapped = MAPPINGS.stream().map(mapping -> {
             String given = kept.get(mapping.name);
@@ -102,7 +104,7 @@ final class TopicConfigs {
                             ? requireNonNull(given)
                             : mapping.read.apply(settings).toString(),
                     mapping.type,
-                    asGiven || mapping.settings.stream().anyMatch(settings::has)
+                    asGiven || mapping.settings.stream().anyMatch(stated::has)
                             ? ConfigValue.FROM_TOPIC
                             : ConfigValue.FROM_DEFAULT);
         });
@@ -123,7 +125,7 @@ final class TopicConfigs {
      * Applies the configs of one request. Kafka's default for {@code flush.messages} means never, and tools copy it
      * from clusters that rely on their replicas. So that value turns syncing off only if the operator allows it.
      */
-    static Settings withAll(Call call, Settings before, Map<String, @Nullable String> configs) {
+    static Settings withAll(Call call, String topic, Settings before, Map<String, @Nullable String> configs) {
         boolean mayStopSyncing = call.server().host().settings().get(StreamSettings.ALLOW_UNSYNCED);
         Settings settings = before;
         for (Map.Entry<String, @Nullable String> config : configs.entrySet()) {
@@ -131,7 +133,16 @@ final class TopicConfigs {
             boolean allowed = mayStopSyncing || next.get(LogSettings.DURABLE) || !settings.get(LogSettings.DURABLE);
             settings = allowed ? next : KeptConfigs.with(settings, FLUSH_MESSAGES, Long.toString(Long.MAX_VALUE));
         }
-        return settings;
+        return settings.over(overruling(call.session().logs().inherited(topic), configs));
+    }
+
+    /** A config that is set decides all of its settings, so a default by pattern must not fill in those that it leaves off. */
+    private static Settings overruling(Settings inherited, Map<String, @Nullable String> configs) {
+        return new Settings(MAPPINGS.stream()
+                .filter(mapping -> configs.get(mapping.name) != null)
+                .flatMap(mapping -> mapping.settings.stream())
+                .filter(inherited::has)
+                .collect(Collectors.toMap(Setting::key, setting -> Settings.NONE.print(setting))));
     }
 
     /** Whether one of these configs stands for the setting with this key. */

@@ -56,6 +56,7 @@ final class TopicRequests {
 
     private static LogSpec spec(Call call, CreatableTopic topic) {
         Failures.checkTopicName(topic.name());
+        call.partitions().checkSee(topic.name());
         if (topic.replicationFactor() == 0 || topic.replicationFactor() < -1) {
             throw Errors.INVALID_REPLICATION_FACTOR.exception("the replication factor must be positive, or -1");
         }
@@ -66,7 +67,7 @@ final class TopicRequests {
         Settings settings = partitions == -1 ? Settings.NONE : withPartitions(Settings.NONE, partitions);
         Map<String, @Nullable String> configs = new LinkedHashMap<>();
         topic.configs().forEach(config -> configs.put(config.name(), config.value()));
-        return new LogSpec(topic.name(), TopicConfigs.withAll(call, settings, configs), List.of());
+        return new LogSpec(topic.name(), TopicConfigs.withAll(call, topic.name(), settings, configs), List.of());
     }
 
     /** A single node takes any wish, so that an application which is written for a cluster runs against it. */
@@ -104,13 +105,14 @@ final class TopicRequests {
             if (!validateOnly) {
                 TopicConfigs.logIfUnsynced(spec.name(), Settings.NONE, spec.settings());
             }
-            for (ConfigValue value : TopicConfigs.describe(spec.settings())) {
+            LogSpec made = spec.withSettings(spec.settings().over(logs.inherited(spec.name())));
+            for (ConfigValue value : TopicConfigs.describe(spec.settings(), made.settings())) {
                 var config = new CreatableTopicConfigs().setName(value.name()).setValue(value.text());
                 result.configs().add(config.setReadOnly(value.readOnly()).setConfigSource(value.source()));
             }
             Uuid id = validateOnly ? Uuid.ZERO_UUID : call.server().topicIds().of(call.log(spec.name()));
             return result.setTopicId(id)
-                    .setNumPartitions(spec.partitions())
+                    .setNumPartitions(made.partitions())
                     .setReplicationFactor((short) new Replicas(call).factor())
                     .setErrorMessage(null);
         });
@@ -171,8 +173,8 @@ final class TopicRequests {
         if (count <= log.partitions()) {
             throw Errors.INVALID_PARTITIONS.exception("the topic already has " + log.partitions() + " partitions");
         }
-        return ConfigRequests.redefine(
-                call, log.spec(), withPartitions(log.spec().settings(), count), validateOnly);
+        LogSpec stated = ConfigRequests.stated(call, log);
+        return ConfigRequests.redefine(call, stated, withPartitions(stated.settings(), count), validateOnly);
     }
 
     static Future<DeleteRecordsResponseData> deleteRecords(Call call, DeleteRecordsRequestData request) {

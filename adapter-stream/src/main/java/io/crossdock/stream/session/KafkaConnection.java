@@ -6,6 +6,7 @@ import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Futures;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -15,6 +16,7 @@ import io.crossdock.stream.codec.ResponseWriter;
 import io.crossdock.stream.config.Advertised;
 import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.request.Apis;
+import io.crossdock.stream.request.ByteRates;
 import io.crossdock.stream.request.Call;
 import io.crossdock.stream.request.ConnectionState;
 import io.crossdock.stream.request.Producing;
@@ -90,6 +92,9 @@ public final class KafkaConnection implements ConnectionHandler {
     private boolean alone;
     private boolean waitsForOthers;
     private boolean paused;
+
+    /** Runs while the client is over its quota, and no request begins. */
+    private Loop.@Nullable Timer throttle;
 
     public KafkaConnection(Server server, Connection connection) {
         this.server = server;
@@ -174,7 +179,10 @@ public final class KafkaConnection implements ConnectionHandler {
 
     private boolean mayBegin(boolean produce) {
         boolean overlaps = produce && !alone && turns.size() < MAX_UNANSWERED;
-        return (turns.isEmpty() || overlaps) && connection.isWritable() && (session == null || !session.isCongested());
+        return (turns.isEmpty() || overlaps)
+                && throttle == null
+                && connection.isWritable()
+                && (session == null || !session.isCongested());
     }
 
     private void resume() {
@@ -233,16 +241,20 @@ public final class KafkaConnection implements ConnectionHandler {
             serve(
                     header,
                     request,
+                    frame.limit(),
                     new Call(server, session, partitions, state, address, header.apiVersion(), clientId));
         }
     }
 
-    private void serve(RequestHeader header, AbstractRequest request, Call call) {
+    private void serve(RequestHeader header, AbstractRequest request, int sizeBytes, Call call) {
         Turn turn = begin(header.apiKey() != ApiKeys.PRODUCE);
         waitsForOthers = LONG_POLLS.contains(header.apiKey());
         boolean silent = request.data() instanceof ProduceRequestData produce && produce.acks() == 0;
         Futures.attempt(() -> Apis.serve(header.apiKey(), call, request.data()).map(ApiMessage.class::cast))
                 .onComplete(result -> end(turn, () -> {
+                    if (result.succeeded()) {
+                        throttle(ByteRates.charge(call, request.data(), sizeBytes, result.result()));
+                    }
                     if (!silent) {
                         send(header, result.succeeded() ? result.result() : errorResponse(request, result.cause()));
                     } else if (result.failed() || Producing.anyRefused((ProduceResponseData) result.result())) {
@@ -250,6 +262,23 @@ public final class KafkaConnection implements ConnectionHandler {
                         connection.close(CloseReason.REFUSED, "a batch with acks=0 was refused");
                     }
                 }));
+    }
+
+    private void throttle(int pauseMillis) {
+        if (pauseMillis > 0 && connection.isOpen()) {
+            endThrottle();
+            throttle = connection.loop().schedule(pauseMillis, () -> {
+                throttle = null;
+                resume();
+            });
+        }
+    }
+
+    private void endThrottle() {
+        if (throttle != null) {
+            throttle.cancel();
+            throttle = null;
+        }
     }
 
     private static ApiMessage errorResponse(AbstractRequest request, Throwable failure) {
@@ -315,6 +344,7 @@ public final class KafkaConnection implements ConnectionHandler {
 
     @Override
     public void closed(String reason) {
+        endThrottle();
         closeSession();
     }
 

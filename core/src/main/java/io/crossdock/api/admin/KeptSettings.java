@@ -35,10 +35,15 @@ public final class KeptSettings {
         if (old == null) {
             return next;
         }
-        KeptSettings kept = new KeptSettings(next.settings(), old.settings(), Settings.NONE, stated);
+        KeptSettings kept = new KeptSettings(
+                next.settings(), old.settings(), old.isStream() ? Settings.NONE : logs.inherited(next.name()), stated);
         kept.keep(LogSettings.RETENTION, KeptSettings::lastsLonger);
         kept.keep(LogSettings.KEEP_FOREVER, (own, other) -> own);
-        kept.keep(LogSettings.COMPACTED, (own, other) -> own);
+        kept.keep(LogSettings.RETENTION_BYTES, KeptSettings::isWider);
+        kept.keep(LogSettings.RETENTION_BY_RECORD_TIME, (own, other) -> other);
+        // Compaction keeps what retention would delete, and deletes what retention would keep.
+        kept.keep(LogSettings.COMPACTED, (own, other) -> true);
+        kept.keep(LogSettings.EXPIRE_COMPACTED, (own, other) -> other);
         // Without its mark, a queue could take a stream's name and its messages.
         kept.keep(LogSettings.STREAM, (own, other) -> own);
         kept.keep(LogSettings.COMPACTION_DELAY, (own, other) -> own.compareTo(other) > 0);

@@ -10,7 +10,10 @@ import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -23,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What is kept of a password: the verifiers of SCRAM (RFC 5802) for SHA-256 and SHA-512, which are salted PBKDF2. They
- * check a password that is sent in the clear too. A hash from RabbitMQ does only that.
+ * check a password that is sent in the clear too. A hash from RabbitMQ does only that. Kafka's tools set each verifier
+ * by itself, with a salt and maybe a password of its own.
  */
 public final class PasswordHash {
     public static final int DEFAULT_ITERATIONS = 16_384;
@@ -33,12 +37,25 @@ public final class PasswordHash {
 
     private static final String BASE64 = "([A-Za-z0-9+/]+={0,2})";
     private static final Pattern OWN = Pattern.compile("scram:(\\d{4,7})" + (":" + BASE64).repeat(5));
+    private static final String SEPARATE_PREFIX = "scram-sha";
+    private static final Pattern SEPARATE =
+            Pattern.compile(SEPARATE_PREFIX + "(256|512):(\\d{4,7})" + (":" + BASE64).repeat(3));
     private static final Pattern RABBIT = Pattern.compile("rabbitmq-sha(256|512):" + BASE64);
     private static final int RABBIT_SALT_BYTES = 4;
     private static final SecureRandom RANDOM = new SecureRandom();
 
     /** The keys for one hash function, which {@code bits} names. */
-    public record Verifier(int bits, int iterations, byte[] salt, byte[] storedKey, byte[] serverKey) {}
+    public record Verifier(int bits, int iterations, byte[] salt, byte[] storedKey, byte[] serverKey) {
+        /** From a password that has been through PBKDF2 already. */
+        public static Verifier ofSalted(int bits, int iterations, byte[] salt, byte[] salted) {
+            return new Verifier(
+                    bits,
+                    iterations,
+                    salt,
+                    digest(bits, hmac(bits, salted, "Client Key")),
+                    hmac(bits, salted, "Server Key"));
+        }
+    }
 
     private final String text;
     private final List<Verifier> verifiers;
@@ -76,12 +93,66 @@ public final class PasswordHash {
         Verifier small = derive(256, password, salt, iterations);
         Verifier large = derive(512, password, salt, iterations);
         return parse("scram:" + iterations + ":"
-                + Stream.of(salt, small.storedKey(), small.serverKey(), large.storedKey(), large.serverKey())
-                        .map(Base64.getEncoder()::encodeToString)
-                        .collect(Collectors.joining(":")));
+                + encode(salt, small.storedKey(), small.serverKey(), large.storedKey(), large.serverKey()));
+    }
+
+    /**
+     * The hash after a change of single verifiers, or null if none is left. A new verifier replaces the whole of an ordinary
+     * password, which would otherwise live on under the other hash function.
+     */
+    public static @Nullable PasswordHash changed(
+            @Nullable PasswordHash old, List<Verifier> added, Set<Integer> removedBits) {
+        Map<Integer, Verifier> byBits = new TreeMap<>();
+        if (old != null && (added.isEmpty() || old.isSeparate())) {
+            old.verifiers.forEach(verifier -> byBits.put(verifier.bits(), verifier));
+        }
+        byBits.keySet().removeAll(removedBits);
+        added.forEach(verifier -> byBits.put(verifier.bits(), verifier));
+        return byBits.isEmpty()
+                ? null
+                : parse(byBits.values().stream()
+                        .map(each -> SEPARATE_PREFIX + each.bits() + ":" + each.iterations() + ":"
+                                + encode(each.salt(), each.storedKey(), each.serverKey()))
+                        .collect(Collectors.joining(",")));
+    }
+
+    private static String encode(byte[]... fields) {
+        return Stream.of(fields).map(Base64.getEncoder()::encodeToString).collect(Collectors.joining(":"));
+    }
+
+    /** Whether its verifiers were set one by one, and so may stand for different passwords. */
+    public boolean isSeparate() {
+        return text.startsWith(SEPARATE_PREFIX);
+    }
+
+    private static Verifier parseSeparate(String text) {
+        Matcher parts = SEPARATE.matcher(text);
+        if (!parts.matches()) {
+            throw malformed();
+        }
+        Verifier verifier = new Verifier(
+                Integer.parseInt(parts.group(1)),
+                Integer.parseInt(parts.group(2)),
+                decode(parts, 3),
+                decode(parts, 4),
+                decode(parts, 5));
+        if (verifier.iterations() < MIN_ITERATIONS
+                || verifier.iterations() > MAX_ITERATIONS
+                || verifier.storedKey().length != verifier.bits() / 8
+                || verifier.serverKey().length != verifier.bits() / 8) {
+            throw malformed();
+        }
+        return verifier;
     }
 
     public static PasswordHash parse(String text) {
+        if (text.startsWith(SEPARATE_PREFIX)) {
+            return new PasswordHash(
+                    text,
+                    Stream.of(text.split(",", 2))
+                            .map(PasswordHash::parseSeparate)
+                            .toList());
+        }
         Matcher own = OWN.matcher(text);
         Matcher rabbit = RABBIT.matcher(text);
         if (own.matches()) {
@@ -125,11 +196,12 @@ public final class PasswordHash {
                     digest(Integer.parseInt(rabbit.group(1)), Arrays.copyOf(stored, RABBIT_SALT_BYTES), password),
                     Arrays.copyOfRange(stored, RABBIT_SALT_BYTES, stored.length));
         }
-        Verifier known = verifiers.get(0);
-        return MessageDigest.isEqual(
-                derive(known.bits(), new String(password, UTF_8), known.salt(), known.iterations())
-                        .storedKey(),
-                known.storedKey());
+        return verifiers.stream()
+                .limit(isSeparate() ? verifiers.size() : 1)
+                .anyMatch(known -> MessageDigest.isEqual(
+                        derive(known.bits(), new String(password, UTF_8), known.salt(), known.iterations())
+                                .storedKey(),
+                        known.storedKey()));
     }
 
     /** Whether it is another broker's fast hash, to be replaced once the password is seen. */
@@ -151,8 +223,7 @@ public final class PasswordHash {
             byte[] salted = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA" + bits)
                     .generateSecret(new PBEKeySpec(password.toCharArray(), salt, iterations, bits))
                     .getEncoded();
-            byte[] storedKey = digest(bits, hmac(bits, salted, "Client Key"));
-            return new Verifier(bits, iterations, salt, storedKey, hmac(bits, salted, "Server Key"));
+            return Verifier.ofSalted(bits, iterations, salt, salted);
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }

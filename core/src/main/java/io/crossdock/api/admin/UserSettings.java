@@ -17,6 +17,11 @@ public final class UserSettings {
     public static final Setting<Long> MAX_RATE =
             GROUP.count("maxRate", 0, "Messages sent each second, over all connections.");
 
+    public static final Setting<Long> KAFKA_PRODUCE_RATE =
+            GROUP.count("kafkaProduceRate", 0, "Bytes that its Kafka clients produce each second.");
+    public static final Setting<Long> KAFKA_FETCH_RATE =
+            GROUP.count("kafkaFetchRate", 0, "Bytes that its Kafka clients fetch each second.");
+
     private UserSettings() {}
 
     public static List<Setting<?>> all() {

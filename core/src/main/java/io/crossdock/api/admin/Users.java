@@ -1,8 +1,12 @@
 package io.crossdock.api.admin;
 
+import io.crossdock.api.Grant;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Settings;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +51,18 @@ public interface Users {
 
     /** Creates or replaces a user, and returns whether it is new. Without a password, it keeps the one that it has. */
     Future<Boolean> define(UserSpec spec, @Nullable Password password);
+
+    /** Sets and removes a user's SCRAM verifiers, as {@link PasswordHash#changed} does. A missing user is created with no role. */
+    Future<Void> changeVerifiers(String name, List<PasswordHash.Verifier> added, Set<Integer> removedBits);
+
+    /** The iterations of each SCRAM verifier that the user has, by the bits of its hash function. */
+    Map<Integer, Integer> iterations(String name);
+
+    /** The limits that are set on this session's own user. It needs no right. */
+    Settings ownLimits();
+
+    /** Whether this session's own roles grant {@code manage} on something. */
+    boolean manages(Grant.Kind kind, String name);
 
     Future<Void> delete(String name);
 

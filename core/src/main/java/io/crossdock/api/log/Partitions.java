@@ -160,6 +160,9 @@ public interface Partitions {
     /** Throws the refusal that reading this log would get for lack of permission. */
     void checkRead(LogRef log);
 
+    /** Throws a refusal unless the user may know whether a log of this name exists, and how it is set up. */
+    void checkSee(String name);
+
     /** Checks and stores one batch, and takes the array over. It is ordered and held back like a publish. */
     Future<Appended> append(LogRef log, int partition, byte[] batch);
 

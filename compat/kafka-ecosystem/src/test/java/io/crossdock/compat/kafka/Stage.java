@@ -21,6 +21,8 @@ import org.apache.kafka.clients.admin.NewTopic;
 
 /** The broker and other programs, as processes in one folder. Closing it kills them. */
 final class Stage implements AutoCloseable {
+    static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
     private static final Pattern LISTENER = Pattern.compile("(?m)^  (\\w+) +\\S+:(\\d+)$");
 
     private final Path folder;
@@ -77,7 +79,7 @@ final class Stage implements AutoCloseable {
                 folder.resolve(name + ".properties"),
                 properties.entrySet().stream().map(Object::toString).toList());
         List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                JAVA,
                 "-XX:TieredStopAtLevel=1",
                 "-cp",
                 System.getProperty("java.class.path"),
@@ -85,6 +87,14 @@ final class Stage implements AutoCloseable {
                 file.toString()));
         command.addAll(List.of(args));
         return start(name, command);
+    }
+
+    /** Waits for a command to succeed, and returns its output. */
+    String run(String name, String... command) throws IOException {
+        Process process = start(name, List.of(command));
+        until(() -> !process.isAlive());
+        assertThat(process.exitValue()).as(output(name)).isZero();
+        return output(name);
     }
 
     private Process start(String name, List<String> command) throws IOException {

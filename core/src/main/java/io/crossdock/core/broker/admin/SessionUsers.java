@@ -2,6 +2,7 @@ package io.crossdock.core.broker.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.Grant;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -11,6 +12,7 @@ import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
 import io.crossdock.core.broker.publish.Routing;
+import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Hashing;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.ClientSession;
@@ -23,8 +25,10 @@ import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -82,7 +86,51 @@ public record SessionUsers(Definitions definitions, Permissions permissions, Rou
 
     private Optional<AccountChange> definition(UserSpec spec, Optional<PasswordHash> hash) {
         Account old = accounts().user(spec.name());
-        Account next = new Account(spec, hash.orElse(old == null ? null : old.password()));
+        return definition(old, new Account(spec, hash.orElse(old == null ? null : old.password())));
+    }
+
+    @Override
+    public Future<Void> changeVerifiers(String name, List<PasswordHash.Verifier> added, Set<Integer> removedBits) {
+        return Calls.attempt(() -> {
+            checkAdmin();
+            checkStored(name);
+            return change("user-defined", name + ", with other SCRAM credentials", () -> {
+                Account old = accounts().user(name);
+                UserSpec spec = old == null ? scope().place(UserSpec.of(name)) : old.spec();
+                return definition(
+                        old,
+                        new Account(
+                                spec, PasswordHash.changed(old == null ? null : old.password(), added, removedBits)));
+            });
+        });
+    }
+
+    @Override
+    public Map<Integer, Integer> iterations(String name) {
+        Account account = find(name) == null ? null : accounts().user(name);
+        PasswordHash hash = account == null ? null : account.password();
+        Map<Integer, Integer> byBits = new TreeMap<>();
+        if (hash != null) {
+            Stream.of(256, 512)
+                    .flatMap(bits -> hash.verifier(bits).stream())
+                    .forEach(verifier -> byBits.put(verifier.bits(), verifier.iterations()));
+        }
+        return byBits;
+    }
+
+    @Override
+    public Settings ownLimits() {
+        Account account = accounts().user(session.user());
+        return account == null ? Settings.NONE : account.spec().limits();
+    }
+
+    @Override
+    public boolean manages(Grant.Kind kind, String name) {
+        return session.rights().grants(Action.MANAGE, kind, name);
+    }
+
+    private Optional<AccountChange> definition(@Nullable Account old, Account next) {
+        UserSpec spec = next.spec();
         scope().checkMayDefine(spec);
         scope().checkRoles(spec);
         if (!canManage(next)
@@ -101,6 +149,7 @@ public record SessionUsers(Definitions definitions, Permissions permissions, Rou
         return Hashing.run(
                 session.loop(),
                 () -> old.filter(hash -> !hash.isImported()
+                                && !hash.isSeparate()
                                 && hash.matches(password.text().getBytes(UTF_8)))
                         .or(() -> Optional.of(permissions.hash(password.text()))));
     }

@@ -17,6 +17,7 @@ import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
+import io.crossdock.core.engine.catalog.LogDefaults;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.loop.Calls;
@@ -25,6 +26,7 @@ import io.crossdock.core.engine.shard.ShardHandle;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -75,7 +77,7 @@ public record SessionLogs(
     @Override
     public @Nullable LogSpec find(String name) {
         LogDefinition log = definitions.catalog().log(name);
-        return log == null ? null : log.spec();
+        return log == null ? null : log.stated();
     }
 
     @Override
@@ -83,10 +85,31 @@ public record SessionLogs(
         return definitions
                 .catalog()
                 .visibleLogs()
-                .map(LogDefinition::spec)
+                .map(LogDefinition::stated)
                 .filter(log -> session.rights().sees(new Address.Log(log.name())))
                 .sorted(Comparator.comparing(LogSpec::name))
                 .toList();
+    }
+
+    @Override
+    public Future<Void> defineDefaults(String pattern, Settings settings) {
+        return Calls.attempt(() -> {
+            session.rights().checkAdmin();
+            Settings checked = LogSettings.checkDefaults(pattern, settings);
+            Future<Boolean> defined = definitions.defineResource(
+                    session.loop(), LogDefaults.KIND, pattern, checked.values().isEmpty() ? null : checked, true);
+            return session.audited("log-defaults-defined", pattern, defined).mapEmpty();
+        });
+    }
+
+    @Override
+    public Map<String, Settings> defaults() {
+        return definitions.catalog().logDefaults().all();
+    }
+
+    @Override
+    public Settings inherited(String name) {
+        return definitions.catalog().logDefaults().inherited(name);
     }
 
     @Override

@@ -134,6 +134,13 @@ public final class SessionPartitions implements Partitions {
         permit(Action.RECEIVE, log);
     }
 
+    @Override
+    public void checkSee(String name) {
+        if (Address.Log.isLegal(name) && !session.rights().sees(new Address.Log(name))) {
+            throw session.rights().forbidden("see " + new Address.Log(name));
+        }
+    }
+
     private void permit(Action action, LogRef log) {
         session.rights().check(action, new Address.Log(log.name()));
     }

@@ -266,9 +266,10 @@ public final class Catalog {
         queues.values()
                 .forEach(queue -> out.accept(
                         new DefinitionChange.QueueDefined(queue.id(), queue.shard(), queue.owner(), queue.spec())));
+        // The defaults of logs come before the logs, so that none has a shorter retention even for a moment.
+        resources.save(out);
         logs.values().forEach(log -> out.accept(new DefinitionChange.LogDefined(log)));
         exchanges.save(out);
-        resources.save(out);
         roles.all().forEach(role -> out.accept(new AccountChange.RoleDefined(role)));
     }
 
@@ -330,7 +331,7 @@ public final class Catalog {
             setAside(setAside.name(), setAside.kept());
         } else if (change instanceof DefinitionChange.LogDefined defined) {
             LogDefinition log = defined.log();
-            put(new LogDefinition(broker.takeId(log.id()), log.shards(), log.owner(), UnmarkedStreams.mark(log)));
+            put(logDefaults().resolve(broker.takeId(log.id()), log.shards(), log.owner(), UnmarkedStreams.mark(log)));
         } else if (change instanceof DefinitionChange.LogDeleted gone) {
             LogDefinition before = logs.remove(gone.name());
             exchanges.deleted(new Address.Log(gone.name()));
@@ -339,6 +340,9 @@ public final class Catalog {
             putDefaults(defined.pattern(), defined.settings());
         } else if (change instanceof ResourceCatalog.Changed changed) {
             resources.apply(changed);
+            if (changed.kind().equals(LogDefaults.KIND)) {
+                resolveLogs();
+            }
             broker.resourceWatchers().forEach(Runnable::run);
             reweigh();
         } else if (change instanceof AccountChange ofRoles) {
@@ -407,6 +411,19 @@ public final class Catalog {
 
         announce(log.name(), logs.get(log.name()), log);
         logs.put(log.name(), log);
+    }
+
+    private void resolveLogs() {
+        for (LogDefinition log : List.copyOf(logs.values())) {
+            LogDefinition next = logDefaults().resolve(log.id(), log.shards(), log.owner(), log.stated());
+            if (!next.equals(log)) {
+                put(next);
+            }
+        }
+    }
+
+    public LogDefaults logDefaults() {
+        return new LogDefaults(resources);
     }
 
     private void putDefaults(String pattern, Settings given) {

@@ -104,7 +104,7 @@ public interface DefinitionChange extends JournalRecord {
             Binary.writeAll(out, log.shards(), shard -> Binary.writeNumber(out, shard));
             log.owner().write(out);
             Binary.writeText(out, log.name());
-            writeSettings(out, log.spec().settings());
+            writeSettings(out, log.stated().settings());
             writeSubscriptions(out, log.spec().subscriptions());
         }
     }

@@ -180,14 +180,15 @@ public final class Definitions {
     }
 
     /** Returns whether the log is new. */
-    public Future<Boolean> defineLog(Loop from, Owner owner, LogSpec given, boolean replace) {
-        Address address = new Address.Log(given.name());
+    public Future<Boolean> defineLog(Loop from, Owner owner, LogSpec asked, boolean replace) {
+        Address address = new Address.Log(asked.name());
         return change(from, address, () -> {
             checkNotBorrowed(address);
-            LogDefinition old = catalog.log(given.name());
+            LogDefinition old = catalog.log(asked.name());
+            LogSpec given = old == null ? catalog.logDefaults().ofNew(asked) : asked;
             if (old != null
                     && (!replace
-                            || (old.spec().equals(given) && old.owner().user().equals(owner.user())))) {
+                            || (old.stated().equals(given) && old.owner().user().equals(owner.user())))) {
                 return Future.succeededFuture(false);
             }
             LogSpec spec = old == null || given.settings().has(LogSettings.PARTITIONS)

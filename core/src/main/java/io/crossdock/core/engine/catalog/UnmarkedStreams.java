@@ -13,10 +13,10 @@ final class UnmarkedStreams {
     private UnmarkedStreams() {}
 
     static LogSpec mark(LogDefinition log) {
-        Settings settings = log.spec().settings();
+        Settings settings = log.stated().settings();
         boolean unmarked = !settings.has(LogSettings.STREAM)
                 && log.owner().protocol().equals("amqp")
                 && settings.get(LogSettings.HOME_TOPIC) == HomeTopic.OFF;
-        return unmarked ? log.spec().with(LogSettings.STREAM, true) : log.spec();
+        return unmarked ? log.stated().with(LogSettings.STREAM, true) : log.stated();
     }
 }

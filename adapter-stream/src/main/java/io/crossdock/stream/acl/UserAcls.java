@@ -1,0 +1,242 @@
+package io.crossdock.stream.acl;
+
+import io.crossdock.api.Futures;
+import io.crossdock.api.Grant;
+import io.crossdock.api.Refusal;
+import io.crossdock.api.Session;
+import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.RoleSpec;
+import io.crossdock.api.admin.UserSpec;
+import io.crossdock.api.admin.Users;
+import io.crossdock.stream.codec.Failures;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One user's ACLs, as of one moment. They show all of its roles, and changes go to a role of its own. An operation that has no
+ * right of its own, such as DESCRIBE, is shown and accepted wherever another brings it along.
+ */
+public final class UserAcls {
+    private static final String PRINCIPAL_PREFIX = "User:";
+    private static final String ROLE_PREFIX = "kafka-acls:";
+    private static final String ANY_HOST = "*";
+
+    private final Session session;
+    private final UserSpec user;
+    private final boolean createsOnUse;
+    private final String ownRole;
+    private final Set<Rule> own = new LinkedHashSet<>();
+    private final List<Rule> others = new ArrayList<>();
+    private boolean changed;
+    private @Nullable Set<AclBinding> inForce;
+
+    /** {@code createsOnUse} says whether the right to write a topic also creates it. */
+    public UserAcls(Session session, UserSpec user, Map<String, RoleSpec> roles, boolean createsOnUse) {
+        this.session = session;
+        this.user = user;
+        this.createsOnUse = createsOnUse;
+        this.ownRole = ROLE_PREFIX + user.name();
+        heldRoles().stream()
+                .flatMap(name -> Stream.ofNullable(roles.get(name)))
+                .forEach(role -> (role.name().equals(ownRole) ? own : others).addAll(Rule.of(role)));
+    }
+
+    /** Whether ACLs say what the session may do. It then gets nothing that a role would bring along and Kafka would not. */
+    public static boolean bind(Session session) {
+        return AdminSession.of(session).users().ownRoles().contains(ROLE_PREFIX + session.user());
+    }
+
+    public String principal() {
+        return PRINCIPAL_PREFIX + user.name();
+    }
+
+    private List<String> heldRoles() {
+        return user.rolesIn(session.namespace());
+    }
+
+    public Set<AclBinding> bindings() {
+        if (inForce == null) {
+            inForce = bindings(Stream.concat(own.stream(), others.stream()).toList());
+        }
+        return inForce;
+    }
+
+    private Set<AclBinding> bindings(Collection<Rule> rules) {
+        Set<AclBinding> bindings = new LinkedHashSet<>();
+        for (boolean allows : List.of(true, false)) {
+            Map<ResourcePattern, Set<Rule.Right>> byResource = new LinkedHashMap<>();
+            rules.stream()
+                    .filter(rule -> rule.allows() == allows)
+                    .forEach(rule -> rule.resource(user.name())
+                            .ifPresent(resource -> byResource
+                                    .computeIfAbsent(resource, unused -> EnumSet.noneOf(Rule.Right.class))
+                                    .add(rule.right())));
+            AclPermissionType permission = allows ? AclPermissionType.ALLOW : AclPermissionType.DENY;
+            byResource.forEach((resource, rights) -> shown(resource.resourceType(), rights, allows)
+                    .forEach(operation -> bindings.add(new AclBinding(
+                            resource, new AccessControlEntry(principal(), ANY_HOST, operation, permission)))));
+        }
+        return bindings;
+    }
+
+    private Set<AclOperation> shown(ResourceType type, Set<Rule.Right> rights, boolean allows) {
+        if (rights.size() == Rule.Right.values().length) {
+            return Set.of(AclOperation.ALL);
+        }
+        Set<AclOperation> operations = EnumSet.noneOf(AclOperation.class);
+        rights.forEach(right -> operations.addAll(right.operations(type)));
+        if (allows && !operations.isEmpty()) {
+            operations.add(AclOperation.DESCRIBE);
+        }
+        if (allows && createsOnUse && type == ResourceType.TOPIC && rights.contains(Rule.Right.SEND)) {
+            operations.add(AclOperation.CREATE);
+        }
+        return operations;
+    }
+
+    /** Takes up the rights that these ACLs of one request add up to. Call {@link #checkHas} for each afterwards. */
+    public void add(List<AclBinding> asked) {
+        Set<AclBinding> all = new HashSet<>(asked);
+        all.addAll(bindings());
+        for (AclBinding binding : asked) {
+            if (Failures.codeOf(() -> check(binding)) == Errors.NONE.code()) {
+                rulesOf(binding).stream()
+                        .filter(rule -> isAsked(rule.right(), binding, all))
+                        .forEach(rule -> changed |= own.add(rule));
+            }
+        }
+        inForce = null;
+    }
+
+    private static boolean isAsked(Rule.Right right, AclBinding binding, Set<AclBinding> all) {
+        AccessControlEntry entry = binding.entry();
+        return entry.operation() == AclOperation.ALL
+                || right.operations(binding.pattern().resourceType()).stream()
+                        .map(operation -> new AccessControlEntry(
+                                entry.principal(), entry.host(), operation, entry.permissionType()))
+                        .allMatch(needed -> all.contains(new AclBinding(binding.pattern(), needed)));
+    }
+
+    private static List<Rule> rulesOf(AclBinding binding) {
+        AclOperation operation = binding.entry().operation();
+        return Stream.of(Rule.Right.values())
+                .filter(right -> operation == AclOperation.ALL
+                        || right.operations(binding.pattern().resourceType()).contains(operation))
+                .map(right -> new Rule(
+                        binding.entry().permissionType() == AclPermissionType.ALLOW,
+                        right,
+                        Rule.patternOf(binding.pattern())))
+                .toList();
+    }
+
+    private void check(AclBinding binding) {
+        Grant.parse(Rule.patternOf(binding.pattern()));
+        if (!binding.entry().host().equals(ANY_HOST)) {
+            throw Errors.INVALID_REQUEST.exception("roles do not look at a client's address, so the host must be *");
+        } else if (user.source() != UserSpec.Source.API) {
+            throw Errors.INVALID_REQUEST.exception("the user " + Text.quote(user.name())
+                    + " comes from the broker's configuration; change its roles there");
+        } else if (heldRoles().isEmpty() && !user.home().equals(session.namespace())) {
+            // Any role would also let the user into this namespace.
+            throw Errors.INVALID_REQUEST.exception("the user " + Text.quote(user.name()) + " belongs to the namespace "
+                    + Text.quote(user.home()) + "; log in there");
+        } else if (binding.entry().permissionType() == AclPermissionType.DENY
+                && (user.isAdmin() || heldRoles().contains(RoleSpec.ADMIN))) {
+            throw Errors.INVALID_REQUEST.exception("no denial binds an administrator");
+        }
+    }
+
+    /** Throws the reason if the ACL is not in force. */
+    public void checkHas(AclBinding binding) {
+        check(binding);
+        AccessControlEntry entry = binding.entry();
+        AclBinding everything = new AclBinding(
+                binding.pattern(),
+                new AccessControlEntry(entry.principal(), ANY_HOST, AclOperation.ALL, entry.permissionType()));
+        // Whoever may see a topic may see its configs.
+        AclBinding shown =
+                entry.operation() == AclOperation.DESCRIBE_CONFIGS && entry.permissionType() == AclPermissionType.ALLOW
+                        ? new AclBinding(
+                                binding.pattern(),
+                                new AccessControlEntry(
+                                        entry.principal(), ANY_HOST, AclOperation.DESCRIBE, AclPermissionType.ALLOW))
+                        : binding;
+        if (Collections.disjoint(bindings(), List.of(shown, everything))) {
+            throw Errors.INVALID_REQUEST.exception("no right of a role is exactly " + entry.operation()
+                    + "; ask for READ, WRITE, ALL, or on a topic for CREATE, DELETE, ALTER and ALTER_CONFIGS together");
+        }
+    }
+
+    /** Gives up each right that one of these ACLs is a part of. Call {@link #checkGone} for each afterwards. */
+    public void remove(Collection<AclBinding> matched) {
+        for (AclBinding binding : matched) {
+            Failures.codeOf(() -> changed |= own.removeAll(rulesOf(binding)));
+        }
+        inForce = null;
+    }
+
+    /** Throws the reason if the ACL is still in force. In Kafka too, DESCRIBE stays with any other operation. */
+    public void checkGone(AclBinding binding) {
+        boolean stays = bindings().contains(binding)
+                || (!others.isEmpty() && bindings(others).contains(binding));
+        if (stays && binding.entry().operation() != AclOperation.DESCRIBE) {
+            throw Errors.INVALID_REQUEST.exception(
+                    bindings(others).contains(binding)
+                            ? "it comes from one of the user's roles " + heldRoles() + "; change that role"
+                            : "it comes with another operation, so remove that too");
+        }
+    }
+
+    public Future<Void> save() {
+        Users users = AdminSession.of(session).users();
+        if (!changed) {
+            return Futures.done();
+        } else if (users.list().stream()
+                .map(Users.Status::spec)
+                .anyMatch(other -> !other.name().equals(user.name())
+                        && other.rolesIn(session.namespace()).contains(ownRole))) {
+            throw Refusal.conflict(
+                    "another user holds the role " + Text.quote(ownRole) + " too, and would be changed with it");
+        } else if (users.roles().stream()
+                .anyMatch(role -> role.name().equals(ownRole) && role.source() != UserSpec.Source.API)) {
+            throw Refusal.conflict(
+                    "the role " + Text.quote(ownRole) + " comes from the broker's configuration; change it there");
+        } else if (own.isEmpty()) {
+            return users.deleteRole(ownRole);
+        }
+        return users.defineRole(Rule.role(ownRole, own)).compose(defined -> {
+            // The user is read again, so that a change of its other roles meanwhile is not undone.
+            Users.Status now = users.find(user.name());
+            List<String> held = now == null ? List.of() : now.spec().rolesIn(session.namespace());
+            return now == null || held.contains(ownRole)
+                    ? Futures.done()
+                    : users.define(
+                                    now.spec()
+                                            .withRolesIn(
+                                                    session.namespace(),
+                                                    Stream.concat(held.stream(), Stream.of(ownRole))
+                                                            .toList()),
+                                    null)
+                            .mapEmpty();
+        });
+    }
+}
