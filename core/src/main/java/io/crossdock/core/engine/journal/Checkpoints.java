@@ -33,6 +33,7 @@ final class Checkpoints {
     private Future<Void> running = Future.succeededFuture();
     private long bytesSince;
     private long lastSizeBytes;
+    private long lastPagesBytes;
     private long lastMillis;
     private volatile Stamp stamp = Stamp.NONE;
 
@@ -66,15 +67,16 @@ final class Checkpoints {
         return running;
     }
 
-    /** Both the bytes and the time between checkpoints grow with the state, so that they stay a small share of the work. */
+    /** Both the bytes and the time between checkpoints grow with what the last one wrote, so that they stay a small share of the work. */
     boolean isDue() {
         if (!isBehind() || !running.isComplete()) {
             return false;
         }
         long intervalMillis =
                 (space.isLow() ? Math.min(LOW_DISK_INTERVAL_MILLIS, quietIntervalMillis) : quietIntervalMillis)
-                        + lastSizeBytes / 500;
-        return bytesSince >= (2L << journal.regionBits()) + 8 * lastSizeBytes
+                        + lastSizeBytes / 500
+                        + lastPagesBytes / 2_000;
+        return bytesSince >= (2L << journal.regionBits()) + 8 * lastSizeBytes + 2 * lastPagesBytes
                 || loop.steadyMillis() - lastMillis >= intervalMillis;
     }
 
@@ -83,14 +85,20 @@ final class Checkpoints {
         ByteBuf saved = Unpooled.buffer();
         at.write(saved);
         state.save(saved);
+        List<StoredTable.Frozen<?>> tables = state.tables().stream()
+                .<StoredTable.Frozen<?>>map(StoredTable::freeze)
+                .toList();
         LiveRecords live = new LiveRecords(journal.regionBits());
         state.reportLive(live);
         bytesSince = 0;
         lastSizeBytes = saved.readableBytes();
         lastMillis = loop.steadyMillis();
         running = state.syncOwnFiles()
-                .compose(synced -> Calls.offLoop(loop, housekeeper, () -> write(position, saved, live)))
-                .onSuccess(written -> stamp = at)
+                .compose(synced -> Calls.offLoop(loop, housekeeper, () -> write(position, saved, tables, live)))
+                .onSuccess(pagesBytes -> {
+                    stamp = at;
+                    lastPagesBytes = pagesBytes;
+                })
                 .<Void>mapEmpty()
                 .recover(failure -> {
                     bytesSince++;
@@ -100,11 +108,15 @@ final class Checkpoints {
         return running;
     }
 
-    private long write(long position, ByteBuf saved, LiveRecords live) throws IOException {
+    /** Returns the size of the pages that it wrote. */
+    private long write(long position, ByteBuf saved, List<StoredTable.Frozen<?>> tables, LiveRecords live)
+            throws IOException {
         try {
-            journal.checkpoint(position, saved);
+            PageFiles.Written pages = journal.pages().write(tables);
+            journal.checkpoint(position, pages.before(saved));
+            pages.commit();
             reclaim(live);
-            return position;
+            return pages.sizeBytes;
         } catch (IOException e) {
             space.writeFailed(e);
             throw e;

@@ -25,7 +25,7 @@ public interface Journal extends Closeable {
 
     /** Receives a journal's checkpoint, and then each batch after it. */
     interface Recovery {
-        void restore(ByteBuf checkpoint);
+        void restore(ByteBuf checkpoint) throws IOException;
 
         void replay(ByteBuf batch, long position);
     }
@@ -41,6 +41,9 @@ public interface Journal extends Closeable {
 
     /** Stores the state as of a synced position, after which earlier batches are no longer replayed. */
     void checkpoint(long position, ByteBuf state) throws IOException;
+
+    /** The files to which checkpoints refer for their tables. */
+    PageFiles pages();
 
     /** The region of a position is the position shifted right by this. */
     int regionBits();

@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 record JournalFolder(Disk disk, String path, int regionBits) {
     static final String SEGMENT = ".segment";
     static final String KEPT = ".kept";
+    static final String PAGES = ".pages";
     static final String SPARE = ".spare";
     static final String CHECKPOINT = "checkpoint";
     private static final Pattern NUMBERED = Pattern.compile("[0-9a-f]{16}\\.[a-z]+");

@@ -3,11 +3,15 @@ package io.crossdock.core.engine.journal;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 
 /** The records that a state needed at a checkpoint. Filled on the loop, then used by the housekeeper. */
 public final class LiveRecords {
@@ -26,6 +30,8 @@ public final class LiveRecords {
     private final int regionBits;
     private final NavigableMap<Long, Region> regions = new TreeMap<>();
 
+    private final List<Consumer<Consumer<Extent>>> snapshots = new ArrayList<>();
+
     LiveRecords(int regionBits) {
         this.regionBits = regionBits;
     }
@@ -40,6 +46,26 @@ public final class LiveRecords {
         Region region = region(regionNumber);
         region.sizeBytes += sizeBytes;
         region.sources.add(source);
+    }
+
+    /** Takes a walk over the records of a snapshot, which runs off the loop, and only if there is anything to reclaim. */
+    public void addAll(Consumer<Consumer<Extent>> snapshot) {
+        snapshots.add(snapshot);
+    }
+
+    private void count(Consumer<Consumer<Extent>> snapshot) {
+        Map<Long, long[]> sizes = new HashMap<>();
+        snapshot.accept(record -> sizes.computeIfAbsent(record.position() >>> regionBits, unused -> new long[1])[0] +=
+                record.sizeBytes());
+        sizes.forEach((number, sizeBytes) -> add(number, sizeBytes[0], journal -> {
+            Set<Extent> found = new HashSet<>();
+            snapshot.accept(record -> {
+                if (record.position() >>> regionBits == number) {
+                    found.add(record);
+                }
+            });
+            return List.copyOf(found);
+        }));
     }
 
     private Region region(long number) {
@@ -67,6 +93,8 @@ public final class LiveRecords {
     }
 
     private Map<Long, Region> regionsOf(Journal.Span span) {
+        snapshots.forEach(this::count);
+        snapshots.clear();
         return regions.subMap(span.region(), span.endRegion());
     }
 }

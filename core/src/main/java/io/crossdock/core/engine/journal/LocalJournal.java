@@ -152,6 +152,11 @@ public final class LocalJournal implements Journal {
     }
 
     @Override
+    public PageFiles pages() {
+        return new PageFiles(folder);
+    }
+
+    @Override
     public int regionBits() {
         return folder.regionBits();
     }
@@ -218,7 +223,9 @@ public final class LocalJournal implements Journal {
     public List<OpenFile> freeze() throws IOException {
         Map<String, Long> sizes = new TreeMap<>();
         folder.disk().list(folder.path()).forEach((name, sizeBytes) -> {
-            if (name.equals(JournalFolder.CHECKPOINT) || name.endsWith(JournalFolder.KEPT)) {
+            if (name.equals(JournalFolder.CHECKPOINT)
+                    || name.endsWith(JournalFolder.KEPT)
+                    || name.endsWith(JournalFolder.PAGES)) {
                 sizes.put(folder.path() + "/" + name, sizeBytes);
             }
         });

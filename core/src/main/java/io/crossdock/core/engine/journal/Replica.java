@@ -74,7 +74,8 @@ public final class Replica<R extends JournalRecord> {
     public void recover() throws IOException {
         journal.recover(new Journal.Recovery() {
             @Override
-            public void restore(ByteBuf checkpoint) {
+            public void restore(ByteBuf checkpoint) throws IOException {
+                journal.pages().restore(checkpoint, state.tables());
                 stamp = Stamp.read(checkpoint);
                 checkpoints.restored(stamp);
                 state.restore(checkpoint);

@@ -10,9 +10,16 @@ public interface StateMachine<R extends JournalRecord> {
 
     void apply(R record, long position, int sizeBytes);
 
+    /** Writes all but the {@link #tables}. It holds up the loop, so what can grow large belongs in one of those. */
     void save(ByteBuf out);
 
+    /** The tables have been filled by now. */
     void restore(ByteBuf in);
+
+    /** Always in the same order. */
+    default List<StoredTable<?>> tables() {
+        return List.of();
+    }
 
     /** Opens the files that the state needs beside the journal, once they hold all that has been applied. */
     default Future<List<OpenFile>> openOwnFiles() {

@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 public record RetainedLeader(
         Loop loop,
         BatchAccumulator<JournalRecord> accumulator,
-        RetainedByNamespace retained,
+        RetainedMessages retained,
         MessageStore store,
         MemoryBudget memory) {
     /** Why there is no memory for the message's topic, or null. Replacing or clearing a message needs none. */
     public @Nullable Refusal checkMemory(long namespace, Message message) {
         String topic = message.address().name();
         Refusal full = memory.definitionsOf(namespace).checkNew("retained topic", RetainedMessages.heapBytes(topic));
-        return full == null || retained.of(namespace).has(topic) || clears(message) ? null : full;
+        return full == null || retained.has(namespace, topic) || clears(message) ? null : full;
     }
 
     /** Sets the retained message of the message's topic. An empty body clears it. */
@@ -46,7 +46,7 @@ public record RetainedLeader(
     public Future<RetainedPage> read(long namespace, TopicFilter filter, String afterTopic, int memoryBytes) {
         return accumulator
                 .applied()
-                .compose(done -> retained.of(namespace).read(filter, afterTopic, memoryBytes, loop.nowMillis(), store));
+                .compose(done -> retained.read(namespace, filter, afterTopic, memoryBytes, loop.nowMillis(), store));
     }
 
     public void clearSomeExpired() {

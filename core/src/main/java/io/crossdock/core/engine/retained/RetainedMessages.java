@@ -6,124 +6,196 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.journal.Extent;
 import io.crossdock.core.engine.journal.LiveRecords;
+import io.crossdock.core.engine.journal.StoredTable;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.queue.store.MessageStore;
+import io.crossdock.core.engine.table.Table;
+import io.crossdock.core.engine.table.TablePage;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The index of one namespace's retained messages on a shard: where each topic's is in the journal, in order of topic. */
+/** The index of a shard's retained messages: where each topic's is in the journal, in order of namespace and topic. */
 public final class RetainedMessages {
     private static final Logger LOG = LoggerFactory.getLogger(RetainedMessages.class);
     static final int MAX_SCANNED = 4_096;
     private static final int MAX_PAGE_BYTES = 256 << 10;
 
-    private record Stored(Extent record, long expiresAtMillis) {
+    /** One topic's message. */
+    public record Row(long namespace, String topic, long position, int sizeBytes, long expiresAtMillis) {
+        static Row probe(long namespace, String topic) {
+            return new Row(namespace, topic, 0, 0, 0);
+        }
+
+        public Extent record() {
+            return new Extent(position, sizeBytes);
+        }
+
         boolean isExpired(long nowMillis) {
             return expiresAtMillis != 0 && expiresAtMillis <= nowMillis;
         }
     }
 
-    private final NavigableMap<String, Stored> topics = new TreeMap<>();
-    private String sweptTo = "";
-    private long heapBytes;
-    private long storedBytes;
+    private static final class Totals {
+        long heapBytes;
+        long storedBytes;
+    }
+
+    private final Table<Row> topics = new Table<>((one, other) -> one.namespace != other.namespace
+            ? Long.compare(one.namespace, other.namespace)
+            : one.topic.compareTo(other.topic));
+    private final Map<Long, Totals> byNamespace = new TreeMap<>();
+    private Row sweptTo = Row.probe(0, "");
 
     public void apply(RetainedChange change, long position, int sizeBytes) {
         if (change instanceof RetainedChange.Retained set) {
-            put(set.topic(), new Extent(position, sizeBytes), set.expiresAtMillis());
+            put(new Row(set.namespace(), set.topic(), position, sizeBytes, set.expiresAtMillis()));
         } else if (change instanceof RetainedChange.Cleared cleared) {
-            clear(cleared.topic(), cleared.upToPosition());
+            Row row = topics.get(Row.probe(cleared.namespace(), cleared.topic()));
+            if (row != null && row.position <= cleared.upToPosition()) {
+                count(topics.remove(row), -1);
+            }
         }
     }
 
-    private void put(String topic, Extent record, long expiresAtMillis) {
-        Stored old = topics.put(topic, new Stored(record, expiresAtMillis));
-        storedBytes += record.sizeBytes() - (old == null ? 0 : old.record().sizeBytes());
-        if (old == null) {
-            heapBytes += heapBytes(topic);
+    private void put(Row row) {
+        count(topics.put(row), -1);
+        count(row, 1);
+    }
+
+    private void count(@Nullable Row row, long sign) {
+        if (row != null) {
+            Totals totals = byNamespace.computeIfAbsent(row.namespace, unused -> new Totals());
+            totals.heapBytes += sign * heapBytes(row.topic);
+            totals.storedBytes += sign * row.sizeBytes;
         }
     }
 
-    boolean has(String topic) {
-        return topics.containsKey(topic);
+    public void drop(long namespace) {
+        for (Row row : topics.snapshot()) {
+            if (row.namespace == namespace) {
+                topics.remove(row);
+            }
+        }
+        byNamespace.remove(namespace);
     }
 
-    public long storedBytes() {
-        return storedBytes;
+    boolean has(long namespace, String topic) {
+        return topics.get(Row.probe(namespace, topic)) != null;
     }
 
-    public long heapBytes() {
-        return heapBytes;
+    /** Those that have had any. */
+    public Set<Long> namespaces() {
+        return Collections.unmodifiableSet(byNamespace.keySet());
     }
 
-    /** An estimate that includes the name's copies in a checkpoint, of which there are two while it is written. */
+    public long storedBytes(long namespace) {
+        Totals totals = byNamespace.get(namespace);
+        return totals == null ? 0 : totals.storedBytes;
+    }
+
+    public long heapBytes(long namespace) {
+        Totals totals = byNamespace.get(namespace);
+        return totals == null ? 0 : totals.heapBytes;
+    }
+
+    /** An estimate that allows for a name outside Latin-1, and for a replaced row that a checkpoint still holds. */
     static long heapBytes(String topic) {
-        return 200 + 4L * topic.length();
-    }
-
-    private void clear(String topic, long upToPosition) {
-        Stored stored = topics.get(topic);
-        if (stored != null && stored.record().position() <= upToPosition) {
-            topics.remove(topic);
-            heapBytes -= heapBytes(topic);
-            storedBytes -= stored.record().sizeBytes();
-        }
+        return 140 + 2L * topic.length();
     }
 
     Future<RetainedPage> read(
-            TopicFilter filter, String afterTopic, int memoryBytes, long nowMillis, MessageStore store) {
+            long namespace,
+            TopicFilter filter,
+            String afterTopic,
+            int memoryBytes,
+            long nowMillis,
+            MessageStore store) {
+        List<Extent> records = new ArrayList<>();
+        long[] sizeBytes = {0};
+        String[] lastTaken = {null};
+        String scannedTo = search(namespace, filter, afterTopic, row -> {
+            if (row.isExpired(nowMillis)) {
+                return true;
+            }
+            sizeBytes[0] += row.sizeBytes;
+            if (sizeBytes[0] <= memoryBytes) {
+                records.add(row.record());
+                lastTaken[0] = row.topic;
+            }
+            return sizeBytes[0] <= memoryBytes && sizeBytes[0] < MAX_PAGE_BYTES;
+        });
+        boolean cutShort = sizeBytes[0] > memoryBytes;
+        if (records.isEmpty()) {
+            return cutShort
+                    ? Future.failedFuture(BoundedRead.tooSmall())
+                    : Future.succeededFuture(new RetainedPage(List.of(), scannedTo));
+        }
+        return store.read(records)
+                .map(loaded -> new RetainedPage(replayed(loaded), cutShort ? lastTaken[0] : scannedTo));
+    }
+
+    /**
+     * Offers the rows that match, until the taker answers false or enough have been looked at for one turn of the loop.
+     * Returns the topic after which to go on, or null at the end.
+     */
+    @Nullable
+    String search(long namespace, TopicFilter filter, String afterTopic, Predicate<Row> taker) {
         String prefix = filter.levels().stream()
                 .takeWhile(level -> level.kind() == TopicFilter.Kind.LITERAL)
                 .map(TopicFilter.Level::text)
                 .collect(Collectors.joining("/"));
-        List<Extent> records = new ArrayList<>();
-        String last = null;
-        String previous = afterTopic;
+        if (!filter.hasWildcards()) {
+            Row only = afterTopic.compareTo(prefix) < 0 ? topics.get(Row.probe(namespace, prefix)) : null;
+            return only != null && filter.matches(Topic.of(prefix)) && !taker.test(only) ? prefix : null;
+        }
+        Row first = Row.probe(namespace, afterTopic.compareTo(prefix) < 0 ? prefix : afterTopic + '\0');
+        Predicate<Row> isBefore = row ->
+                row.namespace < namespace || (row.namespace == namespace && row.topic.compareTo(first.topic) < 0);
+        Predicate<Row> isPast =
+                row -> !isBefore.test(row) && (row.namespace > namespace || !row.topic.startsWith(prefix));
+        Predicate<long[]> mayMatch = LevelSummary.mayMatch(filter);
         int scanned = 0;
-        long sizeBytes = 0;
-        for (Map.Entry<String, Stored> entry :
-                candidates(filter, prefix, afterTopic).entrySet()) {
-            if (!entry.getKey().startsWith(prefix)) {
-                break;
-            }
-            if (!entry.getValue().isExpired(nowMillis) && filter.matches(Topic.of(entry.getKey()))) {
-                sizeBytes += entry.getValue().record().sizeBytes();
-                if (sizeBytes > memoryBytes) {
-                    if (records.isEmpty()) {
-                        return Future.failedFuture(BoundedRead.tooSmall());
-                    }
-                    last = previous;
-                    break;
+        for (TablePage<Row> page : topics.pagesFrom(first)) {
+            scanned += page.summary == null ? page.size() / 4 : 1;
+            int rows = mayMatch.test(summaryOf(page)) ? page.size() : 0;
+            for (int i = 0; i < rows && !isPast.test(page.row(i)); i++) {
+                Row row = page.row(i);
+                if (!isBefore.test(row) && filter.matches(Topic.of(row.topic)) && !taker.test(row)) {
+                    return row.topic;
                 }
-                records.add(entry.getValue().record());
             }
-            previous = entry.getKey();
-            if (++scanned == MAX_SCANNED || sizeBytes >= MAX_PAGE_BYTES) {
-                last = entry.getKey();
-                break;
+            scanned += rows;
+            Row last = page.row(page.size() - 1);
+            if (isPast.test(last)) {
+                return null;
+            } else if (scanned >= MAX_SCANNED) {
+                return last.topic;
             }
         }
-        String lastTopic = last;
-        return records.isEmpty()
-                ? Future.succeededFuture(new RetainedPage(List.of(), lastTopic))
-                : store.read(records).map(loaded -> new RetainedPage(replayed(loaded), lastTopic));
+        return null;
     }
 
-    /** The topics after {@code afterTopic} from which a scan for the filter starts. */
-    private Map<String, Stored> candidates(TopicFilter filter, String prefix, String afterTopic) {
-        boolean fromStart = afterTopic.isEmpty() || afterTopic.compareTo(prefix) < 0;
-        if (filter.hasWildcards()) {
-            return fromStart ? topics.tailMap(prefix, true) : topics.tailMap(afterTopic, false);
+    private static long[] summaryOf(TablePage<Row> page) {
+        long[] summary = page.summary;
+        if (summary == null) {
+            summary = LevelSummary.empty();
+            for (int i = 0; i < page.size(); i++) {
+                LevelSummary.add(summary, page.row(i).topic);
+            }
+            page.summary = summary;
         }
-        return fromStart ? topics.subMap(prefix, true, prefix, true) : Map.of();
+        return summary;
     }
 
     private static List<Message> replayed(List<MessageStore.Loaded> loaded) {
@@ -140,36 +212,53 @@ public final class RetainedMessages {
     }
 
     /** Looks at the next stretch of topics, so that a sweep never holds the loop for long. */
-    List<RetainedChange> someExpired(long namespace, long nowMillis, int maxScanned) {
+    List<RetainedChange> someExpired(long nowMillis) {
         List<RetainedChange> expired = new ArrayList<>();
         int scanned = 0;
-        for (Map.Entry<String, Stored> entry : topics.tailMap(sweptTo, false).entrySet()) {
-            if (entry.getValue().isExpired(nowMillis)) {
-                expired.add(new RetainedChange.Cleared(
-                        namespace, entry.getKey(), entry.getValue().record().position()));
-            }
-            sweptTo = entry.getKey();
-            if (++scanned == maxScanned) {
+        for (Row row : topics.from(sweptTo)) {
+            if (scanned++ == MAX_SCANNED) {
+                sweptTo = row;
                 return expired;
             }
+            if (row.isExpired(nowMillis)) {
+                expired.add(new RetainedChange.Cleared(row.namespace, row.topic, row.position));
+            }
         }
-        sweptTo = "";
+        sweptTo = Row.probe(0, "");
         return expired;
     }
 
-    public void reportLive(LiveRecords live) {
-        topics.values().forEach(stored -> live.add(stored.record()));
+    public Table.Snapshot<Row> snapshot() {
+        return topics.snapshot();
     }
 
-    public void write(ByteBuf out) {
-        Binary.writeAll(out, topics.entrySet(), entry -> {
-            Binary.writeText(out, entry.getKey());
-            entry.getValue().record().write(out);
-            Binary.writeNumber(out, entry.getValue().expiresAtMillis());
+    public void reportLive(LiveRecords live) {
+        Table.Snapshot<Row> rows = topics.snapshot();
+        live.addAll(taker -> rows.forEach(row -> taker.accept(row.record())));
+    }
+
+    public StoredTable<Row> table() {
+        return new StoredTable<>(topics, RetainedMessages::write, in -> {
+            Row row = read(Binary.readNumber(in), in);
+            count(row, 1);
+            return row;
         });
     }
 
+    private static void write(ByteBuf out, Row row) {
+        Binary.writeNumber(out, row.namespace);
+        Binary.writeText(out, row.topic);
+        row.record().write(out);
+        Binary.writeNumber(out, row.expiresAtMillis);
+    }
+
+    private static Row read(long namespace, ByteBuf in) {
+        return new Row(
+                namespace, Binary.readText(in), Binary.readNumber(in), Binary.readInt(in), Binary.readNumber(in));
+    }
+
+    /** Reads the topics that the first release kept in the checkpoint itself. */
     public void read(ByteBuf in) {
-        Binary.repeat(in, () -> put(Binary.readText(in), Extent.read(in), Binary.readNumber(in)));
+        Binary.repeat(in, () -> put(read(0, in)));
     }
 }

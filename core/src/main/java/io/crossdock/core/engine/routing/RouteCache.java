@@ -4,6 +4,8 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -14,13 +16,20 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One loop's recent routes in one namespace. Any change of subscriptions empties it, as does passing its budget. */
+/** One loop's recent routes in one namespace. A change of subscriptions drops the routes of the topics that its filter
+ * matches, and those of exchanges and logs. Passing its budget empties it. */
 public final class RouteCache {
     private static final int HEAP_SHARE = 16;
     // Estimates: an address with its map entry, a route without subscribers, and one subscriber of a route.
-    private static final int ADDRESS_BYTES = 128;
+    private static final int ADDRESS_BYTES = 144;
     private static final int ROUTE_BYTES = 320;
     private static final int BINDING_BYTES = 64;
+
+    /** Each wildcard filter costs a pass over the topics, so after more of them it is quicker to start afresh. */
+    private static final int MAX_SWEEPS = 32;
+
+    /** Keeps the place of a topic whose route has been dropped. */
+    private static final Route STALE = new Route(List.of(), List.of());
 
     private final Router router;
     private final Predicate<Topic> receivable;
@@ -30,6 +39,8 @@ public final class RouteCache {
     /** A fleet's topics mostly match the same few subscriptions, and then share one route. */
     private Map<List<Binding>, Route> shared = Map.of();
 
+    private CachedTopics topics = new CachedTopics();
+    private final List<Address> others = new ArrayList<>();
     private long version;
     private long usedBytes;
 
@@ -75,30 +86,58 @@ public final class RouteCache {
     }
 
     /** The route before selectors are applied, which is good only for {@link Route#reaches}. */
+    @SuppressWarnings("ReferenceEquality")
     public Route routeOfAny(Address address) {
         long current = router.version();
         if (current != version) {
-            clear();
+            follow(usedBytes == 0 ? null : router.changedBetween(version, current));
             version = current;
         }
         Route route = routes.get(address);
-        if (route == null) {
-            budget.makeRoom();
-            if (usedBytes == 0) {
-                routes = new HashMap<>();
-                shared = new HashMap<>();
-                budget.filled.add(this);
-            }
-            count(sizeBytes(address));
-            route = router.match(address, receivable, null, this::routeTo);
-            routes.put(address, route);
+        return route == null || route == STALE ? match(address) : route;
+    }
+
+    private Route match(Address address) {
+        budget.makeRoom();
+        if (usedBytes == 0) {
+            routes = new HashMap<>();
+            shared = new HashMap<>();
+            budget.filled.add(this);
         }
+        if (!routes.containsKey(address)) {
+            count(sizeBytes(address));
+            if (address instanceof Topic topic) {
+                topics.add(topic);
+            } else {
+                others.add(address);
+            }
+        }
+        Route route = router.match(address, receivable, null, this::routeTo);
+        routes.put(address, route);
         return route;
+    }
+
+    private void follow(@Nullable Set<TopicFilter> changed) {
+        if (changed == null
+                || changed.stream().filter(TopicFilter::hasWildcards).count() > MAX_SWEEPS) {
+            clear();
+            return;
+        }
+        for (Address address : others) {
+            routes.remove(address);
+            count(-sizeBytes(address));
+        }
+        others.clear();
+        changed.forEach(filter -> topics.forEachMatch(filter, topic -> routes.replace(topic, STALE)));
+        // A shared route could keep a subscriber that has gone in memory.
+        shared = new HashMap<>();
     }
 
     public void clear() {
         routes = Map.of();
         shared = Map.of();
+        topics = new CachedTopics();
+        others.clear();
         budget.filled.remove(this);
         count(-usedBytes);
     }

@@ -8,8 +8,11 @@ import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.StampedLock;
 import java.util.function.BiFunction;
@@ -21,12 +24,17 @@ import org.jspecify.annotations.Nullable;
  * go through a {@link RouteCache}, so they take the lock only after a change or for a topic that is new to them.
  */
 public final class Router {
+    private static final int REMEMBERED_CHANGES = 256;
+
     private final TopicTree<Binding> tree = new TopicTree<>();
     private final ExchangeGraph graph = new ExchangeGraph();
     private final StampedLock lock = new StampedLock();
     private final AtomicLong version = new AtomicLong();
 
     private final Guard guard;
+
+    /** The filters of the latest changes, by version. Null stands for a change that may touch any route. */
+    private final @Nullable TopicFilter[] changes = new TopicFilter[REMEMBERED_CHANGES];
 
     public Router(Guard guard) {
         this.guard = guard;
@@ -39,11 +47,45 @@ public final class Router {
 
     /** Swaps bindings in one step, so that a subscription that is replaced misses nothing. */
     public void replace(Collection<Binding> removed, Collection<Binding> added) {
-        if (!removed.isEmpty() || !added.isEmpty()) {
-            change(() -> {
-                removed.forEach(binding -> tree.remove(binding.subscription().filter(), binding));
-                added.forEach(binding -> tree.add(binding.subscription().filter(), binding));
-            });
+        long stamp = lock.writeLock();
+        try {
+            for (Binding binding : removed) {
+                tree.remove(binding.subscription().filter(), binding);
+                note(binding.subscription().filter());
+            }
+            for (Binding binding : added) {
+                tree.add(binding.subscription().filter(), binding);
+                note(binding.subscription().filter());
+            }
+        } finally {
+            lock.unlockWrite(stamp);
+        }
+    }
+
+    /** An exchange that is mounted on the tree can lead from any topic to any other. */
+    private void note(@Nullable TopicFilter filter) {
+        changes[(int) (version.getAndIncrement() % REMEMBERED_CHANGES)] = graph.extendsTopics() ? null : filter;
+    }
+
+    /** The filters whose subscriptions changed between two versions, or null if any route may have changed. */
+    @Nullable
+    Set<TopicFilter> changedBetween(long from, long to) {
+        long stamp = lock.readLock();
+        try {
+            if (version.get() - from > REMEMBERED_CHANGES) {
+                return null;
+            }
+            Set<TopicFilter> filters = new HashSet<>();
+            for (long each = from; each < to; each++) {
+                TopicFilter filter = changes[(int) (each % REMEMBERED_CHANGES)];
+                if (filter == null) {
+                    return null;
+                }
+                filters.add(filter);
+            }
+            return filters;
+        } finally {
+            lock.unlockRead(stamp);
         }
     }
 
@@ -72,7 +114,7 @@ public final class Router {
         long stamp = lock.writeLock();
         try {
             change.run();
-            version.incrementAndGet();
+            note(null);
         } finally {
             lock.unlockWrite(stamp);
         }

@@ -107,7 +107,7 @@ public final class ShardLeader {
     private void chargeRetained(long id) {
         QueueHost.Neighbours namespace = definitions.namespace(id);
         if (namespace != null) {
-            disk.set(id, namespace.disk(), state.retained.of(id).storedBytes());
+            disk.set(id, namespace.disk(), state.retained.storedBytes(id));
         } else if (definitions.isDeleted(id)) {
             accumulator.append(new NamespaceDropped(id));
         }

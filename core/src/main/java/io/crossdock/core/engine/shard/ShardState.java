@@ -1,9 +1,11 @@
 package io.crossdock.core.engine.shard;
 
+import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.LiveRecords;
 import io.crossdock.core.engine.journal.OpenFile;
 import io.crossdock.core.engine.journal.StateMachine;
+import io.crossdock.core.engine.journal.StoredTable;
 import io.crossdock.core.engine.log.store.LogChange;
 import io.crossdock.core.engine.log.store.LogStates;
 import io.crossdock.core.engine.log.store.SegmentFiles;
@@ -12,8 +14,8 @@ import io.crossdock.core.engine.queue.store.QueueChange;
 import io.crossdock.core.engine.queue.store.QueueStates;
 import io.crossdock.core.engine.replication.ClientSessions;
 import io.crossdock.core.engine.replication.SessionChange;
-import io.crossdock.core.engine.retained.RetainedByNamespace;
 import io.crossdock.core.engine.retained.RetainedChange;
+import io.crossdock.core.engine.retained.RetainedMessages;
 import io.crossdock.core.engine.state.StateChanged;
 import io.crossdock.core.engine.state.StoredState;
 import io.crossdock.core.engine.transaction.participant.PreparedTransactions;
@@ -30,7 +32,7 @@ final class ShardState implements StateMachine<JournalRecord> {
 
     final QueueStates queues;
     final LogStates logs;
-    final RetainedByNamespace retained = new RetainedByNamespace();
+    final RetainedMessages retained = new RetainedMessages();
     final StoredState stored = new StoredState();
     final PreparedTransactions prepared = new PreparedTransactions();
     final ClientSessions sessions = new ClientSessions();
@@ -107,13 +109,14 @@ final class ShardState implements StateMachine<JournalRecord> {
     }
 
     private long heapBytes(long namespace) {
-        return retained.of(namespace).heapBytes() + stored.heapBytes(namespace);
+        return retained.heapBytes(namespace) + stored.heapBytes(namespace);
     }
 
     /** Those beside {@code default} for which it holds retained messages or stored state. */
     Set<Long> namespaces() {
         Set<Long> all = new TreeSet<>(retained.namespaces());
         all.addAll(stored.namespaces());
+        all.remove(0L);
         return all;
     }
 
@@ -126,27 +129,29 @@ final class ShardState implements StateMachine<JournalRecord> {
     public void save(ByteBuf out) {
         queues.write(out);
         logs.write(out);
-        retained.of(0).write(out);
+        // The first release listed the retained topics here.
+        Binary.writeNumber(out, 0);
         stored.write(out);
         sessions.write(out);
         prepared.write(out);
-        retained.writeOthers(out);
     }
 
     @Override
     public void restore(ByteBuf in) {
         queues.read(in);
         logs.read(in);
-        retained.of(0).read(in);
+        retained.read(in);
         stored.read(in);
         sessions.read(in);
         prepared.read(in);
-        // A checkpoint of format 1 ends here.
-        if (in.isReadable()) {
-            retained.readOthers(in);
-        }
+
         namespaces().forEach(this::reportSize);
         reportSize();
+    }
+
+    @Override
+    public List<StoredTable<?>> tables() {
+        return List.of(retained.table(), stored.table());
     }
 
     @Override

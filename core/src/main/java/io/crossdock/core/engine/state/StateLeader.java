@@ -22,8 +22,9 @@ public record StateLeader(BatchAccumulator<JournalRecord> accumulator, StoredSta
         boolean addsGroup = change.value() != null
                 && !change.group()
                         .startsWith(OWN_GROUPS, StoredState.prefix(namespace).length())
-                && stored.view(change.group()).isEmpty();
-        return addsGroup && memory.isExhausted() ? memory.full("session or group") : null;
+                && memory.isExhausted()
+                && !stored.has(change.group());
+        return addsGroup ? memory.full("session or group") : null;
     }
 
     public void change(StateChange change) {
@@ -35,7 +36,7 @@ public record StateLeader(BatchAccumulator<JournalRecord> accumulator, StoredSta
     }
 
     public Future<Map<String, Map<String, byte[]>>> readAll(String prefix) {
-        return current().map(done -> stored.copyAll(prefix));
+        return current().map(done -> stored.copyAll(prefix, null, Integer.MAX_VALUE, any -> true));
     }
 
     /** Callers decide on what they read, so in a cluster a batch must first prove that no other node leads. */

@@ -52,12 +52,13 @@ class RetainedMessagesTest {
         index.apply(new RetainedChange.Retained(0, "stays", 0, null), 100, 10);
         index.apply(new RetainedChange.Retained(0, "expires", 5, null), 200, 10);
         index.apply(new RetainedChange.Retained(0, "replaced", 5, null), 300, 10);
-        assertThat(index.someExpired(0, 4, RetainedMessages.MAX_SCANNED)).isEmpty();
-        List<RetainedChange> sweep = index.someExpired(0, 5, RetainedMessages.MAX_SCANNED);
+        assertThat(index.someExpired(4)).isEmpty();
+        List<RetainedChange> sweep = index.someExpired(5);
         index.apply(new RetainedChange.Retained(0, "replaced", 0, null), 400, 10);
         sweep.forEach(cleared -> index.apply(cleared, 500, 10));
-        assertThat(Stream.of("stays", "expires", "replaced").filter(index::has)).containsExactly("stays", "replaced");
-        assertThat(index.heapBytes())
+        assertThat(Stream.of("stays", "expires", "replaced").filter(topic -> index.has(0, topic)))
+                .containsExactly("stays", "replaced");
+        assertThat(index.heapBytes(0))
                 .isEqualTo(RetainedMessages.heapBytes("stays") + RetainedMessages.heapBytes("replaced"))
                 .isPositive();
     }
@@ -65,9 +66,35 @@ class RetainedMessagesTest {
     @Test
     void sweepsReachEveryTopicInSteps() {
         IntStream.range(0, 5_000).forEach(i -> index.apply(new RetainedChange.Retained(0, "r/" + i, 5, null), i, 1));
-        List<RetainedChange> swept = new ArrayList<>(index.someExpired(0, 5, RetainedMessages.MAX_SCANNED));
+        List<RetainedChange> swept = new ArrayList<>(index.someExpired(5));
         assertThat(swept).hasSizeBetween(1, 4_999);
-        swept.addAll(index.someExpired(0, 5, RetainedMessages.MAX_SCANNED));
+        swept.addAll(index.someExpired(5));
         assertThat(new HashSet<>(swept)).hasSize(5_000);
+    }
+
+    @Test
+    void aLeadingWildcardPassesOverThePagesThatLackItsOtherLevels() {
+        for (int i = 0; i < 100_000; i++) {
+            String topic = "device-" + i + (i % 50_000 == 7 ? "/alarm" : "/status");
+            index.apply(new RetainedChange.Retained(i % 50_000 == 7 ? 3 : i % 5, topic, 0, null), i, 1);
+        }
+        assertThat(stepsToFind("+/status", 20_000)).isGreaterThan(3);
+        stepsToFind("+/alarm", 2);
+
+        assertThat(stepsToFind("+/alarm", 2)).isOne();
+        assertThat(stepsToFind("#/alarm", 2)).isOne();
+        assertThat(stepsToFind("device-8/#", 1)).isOne();
+        assertThat(stepsToFind("device-8/status", 1)).isOne();
+        assertThat(stepsToFind("+/nothing", 0)).isOne();
+    }
+
+    private int stepsToFind(String filter, int expected) {
+        List<RetainedMessages.Row> found = new ArrayList<>();
+        int steps = 0;
+        for (String after = ""; after != null; steps++) {
+            after = index.search(3, TopicFilter.parse(filter), after, found::add);
+        }
+        assertThat(new HashSet<>(found)).hasSize(expected).hasSameSizeAs(found).allMatch(row -> row.namespace() == 3);
+        return steps;
     }
 }

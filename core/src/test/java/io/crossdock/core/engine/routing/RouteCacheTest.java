@@ -82,4 +82,31 @@ class RouteCacheTest {
         assertThat(queues("devices/a")).containsExactly(1);
         assertThat(matched).containsExactly("devices/a");
     }
+
+    @Test
+    void aSubscriptionDropsOnlyTheRoutesThatItTouches() {
+        List<String> topics = List.of("devices/a/up", "devices/b/up", "devices/b/down", "plant/a");
+        topics.forEach(this::route);
+        matched.clear();
+
+        subscribe(1, "devices/a/up");
+        subscribe(2, "+/+/down");
+        subscribe(3, "elsewhere/#");
+        topics.forEach(this::route);
+
+        assertThat(matched).containsExactly("devices/a/up", "devices/b/down");
+        assertThat(queues("devices/a/up")).containsExactly(1);
+        assertThat(queues("devices/b/down")).containsExactly(2);
+    }
+
+    @Test
+    void aCacheThatHasMissedManyChangesStillShowsTheFirst() {
+        route("devices/a");
+        subscribe(1, "devices/a");
+        for (int i = 0; i < 1_000; i++) {
+            subscribe(2, "other/" + i);
+        }
+
+        assertThat(queues("devices/a")).containsExactly(1);
+    }
 }

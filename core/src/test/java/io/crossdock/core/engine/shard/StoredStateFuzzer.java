@@ -14,7 +14,6 @@ import io.crossdock.api.Transaction;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.codec.MessageCodec;
-import io.crossdock.core.engine.journal.Stamp;
 import io.crossdock.core.engine.journal.StateMachine;
 import io.crossdock.core.engine.memory.Heap;
 import io.crossdock.core.engine.memory.MemoryBudget;
@@ -23,6 +22,7 @@ import io.crossdock.core.engine.transaction.participant.OpCodec;
 import io.crossdock.core.engine.write.Op;
 import io.crossdock.core.sim.SimulatedNode;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.util.Arrays;
 import java.util.List;
@@ -61,7 +61,12 @@ class StoredStateFuzzer {
 
     private static byte[] checkpoint(SimulatedNode node, String folder) {
         byte[] file = node.disk.bytes(folder + "/checkpoint");
-        return Arrays.copyOfRange(file, Integer.BYTES + Long.BYTES + Stamp.SIZE_BYTES, file.length);
+        ByteBuf in = Unpooled.wrappedBuffer(file).skipBytes(Integer.BYTES + Long.BYTES);
+        if (in.readBoolean()) {
+            // The index of the tables' pages comes first.
+            in.skipBytes(in.readInt() + 1);
+        }
+        return ByteBufUtil.getBytes(in.skipBytes(3 * Long.BYTES));
     }
 
     private static byte[] seed(int reader, byte[] bytes) {
