@@ -164,10 +164,6 @@ class UsersTest {
 
         assertThatThrownBy(() -> share(outsider)).isInstanceOf(GroupAuthorizationException.class);
 
-        assertThatThrownBy(() -> root.deleteAcls(List.of(allow(ORDERS, CREATE).toFilter()))
-                        .all()
-                        .get())
-                .hasMessageContaining("comes with another");
         assertThat(root.deleteAcls(List.of(AclBindingFilter.ANY)).all().get())
                 .containsExactlyInAnyOrderElementsOf(asked);
         assertThat(acls()).isEmpty();
@@ -200,15 +196,19 @@ class UsersTest {
                             UserSpec.Source.API))
                     .compose(defined -> users.define(UserSpec.of("ann", "readers"), null));
         });
-        assertThat(acls()).containsExactlyInAnyOrder(allow(ORDERS, READ), allow(ORDERS, DESCRIBE));
+        assertThat(acls())
+                .containsExactlyInAnyOrder(allow(ORDERS, READ), allow(ORDERS, DESCRIBE), allow(ORDERS, CREATE));
         assertThatThrownBy(() ->
                         root.deleteAcls(List.of(AclBindingFilter.ANY)).all().get())
                 .hasMessageContaining("change that role");
     }
 
     @Test
-    void readNeitherCreatesATopicNorDeletesAGroup() throws Exception {
-        root.createAcls(List.of(allow(ORDERS, READ), allow(GROUP, READ))).all().get();
+    void readAndWriteNeitherCreateATopicNorDeleteAGroup() throws Exception {
+        root.createAcls(List.of(allow(ORDERS, READ), allow(ORDERS, WRITE), allow(GROUP, READ)))
+                .all()
+                .get();
+        assertThat(acls()).doesNotContain(allow(ORDERS, CREATE));
         Admin own = kafka.adminWith(ann());
         own.alterConsumerGroupOffsets("g", Map.of(new TopicPartition("orders.eu", 0), new OffsetAndMetadata(0)))
                 .all()
@@ -218,8 +218,13 @@ class UsersTest {
         assertThatThrownBy(() -> own.deleteConsumerGroups(List.of("g")).all().get())
                 .hasCauseInstanceOf(GroupAuthorizationException.class);
 
-        root.createAcls(List.of(allow(GROUP, ALL))).all().get();
+        root.createAcls(List.of(allow(GROUP, ALL), allow(ORDERS, CREATE))).all().get();
         own.deleteConsumerGroups(List.of("g")).all().get();
+        assertThat(kafka.consumer(ann()).partitionsFor("orders.new")).hasSize(1);
+
+        root.deleteAcls(List.of(allow(ORDERS, CREATE).toFilter())).all().get();
+        assertThat(acls()).contains(allow(ORDERS, WRITE)).doesNotContain(allow(ORDERS, CREATE));
+        assertThat(kafka.consumer(ann()).partitionsFor("orders.later")).isEmpty();
     }
 
     @Test

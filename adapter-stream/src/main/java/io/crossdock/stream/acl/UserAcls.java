@@ -21,6 +21,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
@@ -32,41 +33,60 @@ import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One user's ACLs, as of one moment. They show all of its roles, and changes go to a role of its own. An operation that has no
+ * One user's ACLs, as of one moment. They show all of its roles, and changes go to two roles of its own. An operation that has no
  * right of its own, such as DESCRIBE, is shown and accepted wherever another brings it along.
  */
 public final class UserAcls {
     private static final String PRINCIPAL_PREFIX = "User:";
     private static final String ROLE_PREFIX = "kafka-acls:";
+
+    /** This role repeats each WRITE that came with CREATE, since any role but the first lets its holder create what it uses. */
+    private static final String CREATOR_PREFIX = "kafka-creates:";
+
     private static final String ANY_HOST = "*";
 
     private final Session session;
     private final UserSpec user;
     private final boolean createsOnUse;
     private final String ownRole;
+    private final String creatorRole;
+    private final Set<Rule> creating = new LinkedHashSet<>();
     private final Set<Rule> own = new LinkedHashSet<>();
     private final List<Rule> others = new ArrayList<>();
     private boolean changed;
     private @Nullable Set<AclBinding> inForce;
 
-    /** {@code createsOnUse} says whether the right to write a topic also creates it. */
+    /** {@code createsOnUse} says whether the broker creates topics on first use. */
     public UserAcls(Session session, UserSpec user, Map<String, RoleSpec> roles, boolean createsOnUse) {
         this.session = session;
         this.user = user;
         this.createsOnUse = createsOnUse;
         this.ownRole = ROLE_PREFIX + user.name();
+        this.creatorRole = CREATOR_PREFIX + user.name();
         heldRoles().stream()
                 .flatMap(name -> Stream.ofNullable(roles.get(name)))
-                .forEach(role -> (role.name().equals(ownRole) ? own : others).addAll(Rule.of(role)));
+                .forEach(role -> rulesIn(role.name()).addAll(Rule.of(role)));
     }
 
-    /** Whether ACLs say what the session may do. It then gets nothing that a role would bring along and Kafka would not. */
-    public static boolean bind(Session session) {
-        return AdminSession.of(session).users().ownRoles().contains(ROLE_PREFIX + session.user());
+    /**
+     * Whether the session has a name only by an ACL's READ or WRITE. It then lacks what a role would bring along and Kafka would not:
+     * creating a topic on first use, and deleting or configuring a group.
+     */
+    public static boolean onlyUses(Session session, Grant.Kind kind, String name) {
+        Users users = AdminSession.of(session).users();
+        String role = ROLE_PREFIX + session.user();
+        return users.ownRoles().contains(role) && !users.managesOrUses(kind, name, role);
     }
 
     public String principal() {
         return PRINCIPAL_PREFIX + user.name();
+    }
+
+    private Collection<Rule> rulesIn(String role) {
+        if (role.equals(ownRole)) {
+            return own;
+        }
+        return role.equals(creatorRole) ? creating : others;
     }
 
     private List<String> heldRoles() {
@@ -75,13 +95,18 @@ public final class UserAcls {
 
     public Set<AclBinding> bindings() {
         if (inForce == null) {
-            inForce = bindings(Stream.concat(own.stream(), others.stream()).toList());
+            inForce = bindings(
+                    Stream.of(own, creating, others).flatMap(Collection::stream).toList());
         }
         return inForce;
     }
 
     private Set<AclBinding> bindings(Collection<Rule> rules) {
         Set<AclBinding> bindings = new LinkedHashSet<>();
+        Set<ResourcePattern> creatable = Stream.concat(creating.stream().filter(rules::contains), others.stream())
+                .filter(rule -> createsOnUse && rule.allows())
+                .flatMap(rule -> rule.resource(user.name()).stream())
+                .collect(Collectors.toSet());
         for (boolean allows : List.of(true, false)) {
             Map<ResourcePattern, Set<Rule.Right>> byResource = new LinkedHashMap<>();
             rules.stream()
@@ -91,14 +116,16 @@ public final class UserAcls {
                                     .computeIfAbsent(resource, unused -> EnumSet.noneOf(Rule.Right.class))
                                     .add(rule.right())));
             AclPermissionType permission = allows ? AclPermissionType.ALLOW : AclPermissionType.DENY;
-            byResource.forEach((resource, rights) -> shown(resource.resourceType(), rights, allows)
+            byResource.forEach((resource, rights) -> shown(resource, rights, allows, creatable.contains(resource))
                     .forEach(operation -> bindings.add(new AclBinding(
                             resource, new AccessControlEntry(principal(), ANY_HOST, operation, permission)))));
         }
         return bindings;
     }
 
-    private Set<AclOperation> shown(ResourceType type, Set<Rule.Right> rights, boolean allows) {
+    private Set<AclOperation> shown(
+            ResourcePattern resource, Set<Rule.Right> rights, boolean allows, boolean creatable) {
+        ResourceType type = resource.resourceType();
         if (rights.size() == Rule.Right.values().length) {
             return Set.of(AclOperation.ALL);
         }
@@ -107,7 +134,7 @@ public final class UserAcls {
         if (allows && !operations.isEmpty()) {
             operations.add(AclOperation.DESCRIBE);
         }
-        if (allows && createsOnUse && type == ResourceType.TOPIC && rights.contains(Rule.Right.SEND)) {
+        if (allows && creatable && type == ResourceType.TOPIC) {
             operations.add(AclOperation.CREATE);
         }
         return operations;
@@ -122,9 +149,24 @@ public final class UserAcls {
                 rulesOf(binding).stream()
                         .filter(rule -> isAsked(rule.right(), binding, all))
                         .forEach(rule -> changed |= own.add(rule));
+                if (createsOnUse && isCreate(binding) && isAsked(Rule.Right.SEND, binding, all)) {
+                    changed |= creating.add(sending(binding));
+                }
             }
         }
+        // A WRITE that only another role gives must not be copied into one of these.
+        creating.retainAll(own);
         inForce = null;
+    }
+
+    private static boolean isCreate(AclBinding binding) {
+        return binding.pattern().resourceType() == ResourceType.TOPIC
+                && binding.entry().operation() == AclOperation.CREATE
+                && binding.entry().permissionType() == AclPermissionType.ALLOW;
+    }
+
+    private static Rule sending(AclBinding binding) {
+        return new Rule(true, Rule.Right.SEND, Rule.patternOf(binding.pattern()));
     }
 
     private static boolean isAsked(Rule.Right right, AclBinding binding, Set<AclBinding> all) {
@@ -189,8 +231,12 @@ public final class UserAcls {
     /** Gives up each right that one of these ACLs is a part of. Call {@link #checkGone} for each afterwards. */
     public void remove(Collection<AclBinding> matched) {
         for (AclBinding binding : matched) {
-            Failures.codeOf(() -> changed |= own.removeAll(rulesOf(binding)));
+            Failures.codeOf(() -> {
+                changed |= own.removeAll(rulesOf(binding));
+                changed |= isCreate(binding) && creating.remove(sending(binding));
+            });
         }
+        changed |= creating.retainAll(own);
         inForce = null;
     }
 
@@ -206,34 +252,47 @@ public final class UserAcls {
         }
     }
 
+    /** The role that creates is given last and taken first, so that a user never holds it alone. */
     public Future<Void> save() {
-        Users users = AdminSession.of(session).users();
         if (!changed) {
             return Futures.done();
-        } else if (users.list().stream()
+        }
+        List<String> inOrder =
+                heldRoles().contains(ownRole) ? List.of(creatorRole, ownRole) : List.of(ownRole, creatorRole);
+        Users users = AdminSession.of(session).users();
+        inOrder.forEach(role -> checkOwn(users, role));
+        return Futures.inTurn(inOrder.iterator(), role -> save(users, role));
+    }
+
+    private void checkOwn(Users users, String role) {
+        if (users.list().stream()
                 .map(Users.Status::spec)
                 .anyMatch(other -> !other.name().equals(user.name())
-                        && other.rolesIn(session.namespace()).contains(ownRole))) {
+                        && other.rolesIn(session.namespace()).contains(role))) {
             throw Refusal.conflict(
-                    "another user holds the role " + Text.quote(ownRole) + " too, and would be changed with it");
+                    "another user holds the role " + Text.quote(role) + " too, and would be changed with it");
         } else if (users.roles().stream()
-                .anyMatch(role -> role.name().equals(ownRole) && role.source() != UserSpec.Source.API)) {
+                .anyMatch(known -> known.name().equals(role) && known.source() != UserSpec.Source.API)) {
             throw Refusal.conflict(
-                    "the role " + Text.quote(ownRole) + " comes from the broker's configuration; change it there");
-        } else if (own.isEmpty()) {
-            return users.deleteRole(ownRole);
+                    "the role " + Text.quote(role) + " comes from the broker's configuration; change it there");
         }
-        return users.defineRole(Rule.role(ownRole, own)).compose(defined -> {
+    }
+
+    private Future<Void> save(Users users, String role) {
+        if (rulesIn(role).isEmpty()) {
+            return heldRoles().contains(role) ? users.deleteRole(role) : Futures.done();
+        }
+        return users.defineRole(Rule.role(role, rulesIn(role))).compose(defined -> {
             // The user is read again, so that a change of its other roles meanwhile is not undone.
             Users.Status now = users.find(user.name());
             List<String> held = now == null ? List.of() : now.spec().rolesIn(session.namespace());
-            return now == null || held.contains(ownRole)
+            return now == null || held.contains(role)
                     ? Futures.done()
                     : users.define(
                                     now.spec()
                                             .withRolesIn(
                                                     session.namespace(),
-                                                    Stream.concat(held.stream(), Stream.of(ownRole))
+                                                    Stream.concat(held.stream(), Stream.of(role))
                                                             .toList()),
                                     null)
                             .mapEmpty();

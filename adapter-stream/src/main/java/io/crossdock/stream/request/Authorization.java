@@ -1,6 +1,5 @@
 package io.crossdock.stream.request;
 
-import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Reason;
@@ -98,14 +97,9 @@ final class Authorization {
     /** For deleting a group or its offsets, and for its configs. A role's receive covers that, but an ACL's READ does not. */
     static void checkManagesGroup(Session session, String id) {
         checkGroup(session, id);
-        if (UserAcls.bind(session) && !AdminSession.of(session).users().manages(Grant.Kind.GROUP, id)) {
+        if (UserAcls.onlyUses(session, Grant.Kind.GROUP, id)) {
             throw Errors.GROUP_AUTHORIZATION_FAILED.exception("this needs ALL on the group " + Text.quote(id));
         }
-    }
-
-    /** With a role's receive, a reader creates the topic that it asks for. With an ACL's READ it does not. */
-    static boolean mayCreateOnUse(Session session, String topic) {
-        return !UserAcls.bind(session) || passes(() -> session.checkPublish(new Address.Log(topic)));
     }
 
     private static boolean passes(Runnable check) {

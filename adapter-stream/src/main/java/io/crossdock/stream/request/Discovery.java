@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
+import io.crossdock.api.Grant;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.log.LogRef;
+import io.crossdock.stream.acl.UserAcls;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.config.Advertised;
 import io.vertx.core.Future;
@@ -94,7 +96,7 @@ final class Discovery {
         call.partitions().checkSee(topic.name());
         return create
                         && call.partitions().find(topic.name()) == null
-                        && Authorization.mayCreateOnUse(call.session(), topic.name())
+                        && !UserAcls.onlyUses(call.session(), Grant.Kind.LOG, topic.name())
                 ? call.partitions().ensure(topic.name())
                 : Future.succeededFuture(call.log(topic.name()));
     }

@@ -61,8 +61,8 @@ public interface Users {
     /** The limits that are set on this session's own user. It needs no right. */
     Settings ownLimits();
 
-    /** Whether this session's own roles grant {@code manage} on something. */
-    boolean manages(Grant.Kind kind, String name);
+    /** Whether this session's own roles grant {@code manage} on something, or one of them but {@code except} grants its use. */
+    boolean managesOrUses(Grant.Kind kind, String name, String except);
 
     Future<Void> delete(String name);
 

@@ -125,8 +125,16 @@ public record SessionUsers(Definitions definitions, Permissions permissions, Rou
     }
 
     @Override
-    public boolean manages(Grant.Kind kind, String name) {
-        return session.rights().grants(Action.MANAGE, kind, name);
+    public boolean managesOrUses(Grant.Kind kind, String name, String except) {
+        Grant.Holder holder = new Grant.Holder(session.user(), "");
+        return session.rights().grants(Action.MANAGE, kind, name)
+                || ownRoles().stream()
+                        .filter(role -> !role.equals(except))
+                        .flatMap(role -> Stream.ofNullable(catalog().role(role)))
+                        .flatMap(role -> Stream.concat(
+                                kind == Grant.Kind.GROUP ? Stream.empty() : role.send().stream(),
+                                role.receive().stream()))
+                        .anyMatch(pattern -> Grant.parse(pattern).matches(kind, name, holder));
     }
 
     private Optional<AccountChange> definition(@Nullable Account old, Account next) {
