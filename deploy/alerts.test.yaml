@@ -483,3 +483,43 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, kind: bridges, name: site, event: sessionsLost}
             exp_annotations: {summary: 'Messages did not cross bridges/site: sessionsLost'}
+  - name: namespaces that share names are judged apart, and named
+    interval: 1m
+    input_series:
+      - series: 'crossdock_queue_messages{queue="orders", state="ready"}'
+        values: '900000-1000x30'
+      - series: 'crossdock_queue_messages{namespace="erp", queue="orders", state="ready"}'
+        values: '0+10x30'
+      - series: 'crossdock_queue_messages{namespace="shop", queue="orders", state="ready"}'
+        values: '200000+1000x30'
+      - series: 'crossdock_queue_removed_total{queue="orders", how="dropped"}'
+        values: '0+1x30'
+      - series: 'crossdock_messages_discarded_total{namespace="shop", cause="dropped"}'
+        values: '0+1x30'
+      - series: 'crossdock_namespace_disk_bytes{job="crossdock", namespace="shop"}'
+        values: '70x10 90x20'
+      - series: 'crossdock_namespace_disk_limit_bytes{job="crossdock", namespace="shop"}'
+        values: '100x30'
+      - series: 'crossdock_namespace_disk_bytes{job="crossdock"}'
+        values: '500x30'
+      - series: 'crossdock_namespace_disk_limit_bytes{job="crossdock"}'
+        values: '0x30'
+    alert_rule_test:
+      - alertname: CrossdockBacklogGrows
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, queue: orders}
+            exp_annotations: {summary: 'The backlog of orders keeps growing (shop)'}
+      - alertname: CrossdockMessagesDropped
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: orders}
+            exp_annotations: {summary: 'Messages were dropped from orders'}
+          - exp_labels: {severity: warning, namespace: shop}
+            exp_annotations: {summary: 'Messages were dropped from a queue that the log names (shop)'}
+      - {alertname: CrossdockNamespaceNearQuota, eval_time: 10m, exp_alerts: []}
+      - alertname: CrossdockNamespaceNearQuota
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: crossdock, namespace: shop}
+            exp_annotations: {summary: 'The namespace shop will soon hold its publishers back'}

@@ -38,45 +38,50 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: 'Publishers wait for room on {{ $labels.instance }}'}
-      - alert: CrossdockOldMessages
-        expr: 'max by (queue) (crossdock_queue_oldest_age_seconds{queue!~"dead-letters|abandoned[.].*|[(]clients[)]"}) > 900'
+      - alert: CrossdockNamespaceNearQuota
+        expr: 'max by (job, namespace) (crossdock_namespace_disk_bytes / (crossdock_namespace_disk_limit_bytes > 0)) > 0.8'
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: 'A message has waited over 15 minutes in {{ $labels.queue }}'}
+        annotations: {summary: 'The namespace {{ or $labels.namespace "default" }} will soon hold its publishers back'}
+      - alert: CrossdockOldMessages
+        expr: 'max by (namespace, queue) (crossdock_queue_oldest_age_seconds{queue!~"dead-letters|abandoned[.].*|[(]clients[)]"}) > 900'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'A message has waited over 15 minutes in {{ $labels.queue }}{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockBacklogGrows
         expr: |
-          max by (queue) (crossdock_queue_messages{state="ready"}) > 100000
-          and max by (queue) (deriv(crossdock_queue_messages{state="ready"}[15m])) > 0
+          max by (namespace, queue) (crossdock_queue_messages{state="ready"}) > 100000
+          and max by (namespace, queue) (deriv(crossdock_queue_messages{state="ready"}[15m])) > 0
         for: 15m
         labels: {severity: warning}
-        annotations: {summary: 'The backlog of {{ $labels.queue }} keeps growing'}
+        annotations: {summary: 'The backlog of {{ $labels.queue }} keeps growing{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockQueueNearShare
-        expr: 'max by (queue) (crossdock_queue_share_used{queue!~"abandoned[.].*"}) > 0.75'
+        expr: 'max by (namespace, queue) (crossdock_queue_share_used{queue!~"abandoned[.].*"}) > 0.75'
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: '{{ $labels.queue }} will soon hold its publishers back'}
+        annotations: {summary: '{{ $labels.queue }} will soon hold its publishers back{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockSessionAbandoned
-        expr: 'max by (job) (crossdock_abandoned_messages) > 0'
+        expr: 'max by (job, namespace) (crossdock_abandoned_messages) > 0'
         for: 0m
         labels: {severity: warning}
-        annotations: {summary: 'An abandoned session has ended, and its messages wait in a queue named abandoned.*'}
+        annotations: {summary: 'An abandoned session has ended, and its messages wait in a queue named abandoned.*{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       # These two name the queue if it has a series of its own, and otherwise go by the nodes' totals.
       - alert: CrossdockMessagesDropped
         expr: |
-          max by (queue) (increase(crossdock_queue_removed_total{how="dropped", queue!~"[(].*"}[10m])) > 0
-          or (sum(increase(crossdock_messages_discarded_total{cause=~"dropped|unused_queue"}[10m])) > 0
-            unless on () max by (queue) (increase(crossdock_queue_removed_total{how="dropped", queue!~"[(].*"}[10m])) > 0)
+          max by (namespace, queue) (increase(crossdock_queue_removed_total{how="dropped", queue!~"[(].*"}[10m])) > 0
+          or (sum by (namespace) (increase(crossdock_messages_discarded_total{cause=~"dropped|unused_queue"}[10m])) > 0
+            unless on (namespace) max by (namespace, queue) (increase(crossdock_queue_removed_total{how="dropped", queue!~"[(].*"}[10m])) > 0)
         for: 0m
         labels: {severity: warning}
-        annotations: {summary: 'Messages were dropped from {{ or $labels.queue "a queue that the log names" }}'}
+        annotations: {summary: 'Messages were dropped from {{ or $labels.queue "a queue that the log names" }}{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockMessagesExpired
         expr: |
-          max by (queue) (increase(crossdock_queue_removed_total{how="expired", queue!~"[(].*"}[10m])) > 0
-          or (sum(increase(crossdock_messages_discarded_total{cause=~"expired"}[10m])) > 0
-            unless on () max by (queue) (increase(crossdock_queue_removed_total{how="expired", queue!~"[(].*"}[10m])) > 0)
+          max by (namespace, queue) (increase(crossdock_queue_removed_total{how="expired", queue!~"[(].*"}[10m])) > 0
+          or (sum by (namespace) (increase(crossdock_messages_discarded_total{cause=~"expired"}[10m])) > 0
+            unless on (namespace) max by (namespace, queue) (increase(crossdock_queue_removed_total{how="expired", queue!~"[(].*"}[10m])) > 0)
         for: 0m
         labels: {severity: warning}
-        annotations: {summary: 'Messages expired in {{ or $labels.queue "a queue that the log names" }}'}
+        annotations: {summary: 'Messages expired in {{ or $labels.queue "a queue that the log names" }}{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockDeliveriesDropped
         expr: |
           sum by (instance, event) (increase(crossdock_events_total{event=~"mqtt.dropped.slowClient|mqtt.dropped.tooLarge|mqtt.dropped.expired|mqtt.dropped.unconvertible|mqtt.dropped.refused|mqtt.slowClients.disconnected|mqtt.wills.refused|mqtt.sessions.expired|rest.events.dropped|rest.events.slowReaders"}[10m])) > 0
@@ -84,50 +89,50 @@ groups:
         labels: {severity: warning}
         annotations: {summary: 'Subscribers of {{ $labels.instance }} miss messages: {{ $labels.event }}'}
       - alert: CrossdockDeadLetters
-        expr: 'max by (queue) (increase(crossdock_queue_removed_total{how="dead_lettered"}[10m])) > 0'
+        expr: 'max by (namespace, queue) (increase(crossdock_queue_removed_total{how="dead_lettered"}[10m])) > 0'
         for: 0m
         labels: {severity: warning}
-        annotations: {summary: '{{ $labels.queue }} is dead-lettering messages'}
+        annotations: {summary: '{{ $labels.queue }} is dead-lettering messages{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockGroupLag
-        expr: 'max by (log, group) (crossdock_group_lag) > 100000 and max by (log, group) (deriv(crossdock_group_lag[15m])) > 0'
+        expr: 'max by (namespace, log, group) (crossdock_group_lag) > 100000 and max by (namespace, log, group) (deriv(crossdock_group_lag[15m])) > 0'
         for: 15m
         labels: {severity: warning}
-        annotations: {summary: '{{ $labels.group }} is falling behind in {{ $labels.log }}'}
+        annotations: {summary: '{{ $labels.group }} is falling behind in {{ $labels.log }}{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockGroupMissedRecords
-        expr: 'max by (log, group) (max_over_time(crossdock_group_missed[10m])) > 0'
+        expr: 'max by (namespace, log, group) (max_over_time(crossdock_group_missed[10m])) > 0'
         for: 0m
         labels: {severity: critical}
-        annotations: {summary: 'Retention has passed {{ $labels.group }} in {{ $labels.log }}'}
+        annotations: {summary: 'Retention has passed {{ $labels.group }} in {{ $labels.log }}{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockJobStuck
-        expr: 'max by (kind, name) (avg_over_time(crossdock_job_state{state="running"}[5m]) + ignoring (state) avg_over_time(crossdock_job_state{state="idle"}[5m])) < 0.5 unless max by (kind, name) (increase(crossdock_job_events_total{event="messages"}[5m])) > 0'
+        expr: 'max by (namespace, kind, name) (avg_over_time(crossdock_job_state{state="running"}[5m]) + ignoring (state) avg_over_time(crossdock_job_state{state="idle"}[5m])) < 0.5 unless max by (namespace, kind, name) (increase(crossdock_job_events_total{event="messages"}[5m])) > 0'
         for: 2m
         labels: {severity: critical}
-        annotations: {summary: '{{ $labels.kind }}/{{ $labels.name }} cannot move messages'}
+        annotations: {summary: '{{ $labels.kind }}/{{ $labels.name }} cannot move messages{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockJobErrors
-        expr: 'max by (kind, name) (increase(crossdock_job_events_total{event="errors"}[10m])) > 0'
+        expr: 'max by (namespace, kind, name) (increase(crossdock_job_events_total{event="errors"}[10m])) > 0'
         for: 15m
         labels: {severity: warning}
-        annotations: {summary: '{{ $labels.kind }}/{{ $labels.name }} keeps meeting errors'}
+        annotations: {summary: '{{ $labels.kind }}/{{ $labels.name }} keeps meeting errors{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockJobBacklog
-        expr: 'max by (kind, name) (crossdock_job_backlog) > 1000 and max by (kind, name) (deriv(crossdock_job_backlog[15m])) > 0'
+        expr: 'max by (namespace, kind, name) (crossdock_job_backlog) > 1000 and max by (namespace, kind, name) (deriv(crossdock_job_backlog[15m])) > 0'
         for: 15m
         labels: {severity: warning}
-        annotations: {summary: 'The backlog of {{ $labels.kind }}/{{ $labels.name }} keeps growing'}
+        annotations: {summary: 'The backlog of {{ $labels.kind }}/{{ $labels.name }} keeps growing{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockJobSkipped
-        expr: 'max by (kind, name, event) (increase(crossdock_job_events_total{event=~"unmatched|gaps|sessionsLost|repliesDropped|leftAtSource|deadLettered"}[10m])) > 0'
+        expr: 'max by (namespace, kind, name, event) (increase(crossdock_job_events_total{event=~"unmatched|gaps|sessionsLost|repliesDropped|leftAtSource|deadLettered"}[10m])) > 0'
         for: 0m
         labels: {severity: warning}
-        annotations: {summary: 'Messages did not cross {{ $labels.kind }}/{{ $labels.name }}: {{ $labels.event }}'}
+        annotations: {summary: 'Messages did not cross {{ $labels.kind }}/{{ $labels.name }}: {{ $labels.event }}{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockSlowSyncs
         expr: 'rate(crossdock_syncs_slow_total[5m]) / rate(crossdock_syncs_total[5m]) > 0.05'
         for: 10m
         labels: {severity: warning}
         annotations: {summary: 'Over 5% of the syncs on {{ $labels.instance }} take 100 ms'}
       - alert: CrossdockRefusals
-        expr: 'sum by (instance, reason) (rate(crossdock_refusals_total[5m])) > 1'
+        expr: 'sum by (instance, namespace, reason) (rate(crossdock_refusals_total[5m])) > 1'
         for: 10m
         labels: {severity: warning}
-        annotations: {summary: '{{ $labels.instance }} refuses publishes as {{ $labels.reason }}'}
+        annotations: {summary: '{{ $labels.instance }} refuses publishes as {{ $labels.reason }}{{ with $labels.namespace }} ({{ . }}){{ end }}'}
       - alert: CrossdockFailedLogins
         expr: 'rate(crossdock_events_total{event="logins.refused"}[5m]) > 1'
         for: 10m

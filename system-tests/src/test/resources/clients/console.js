@@ -13,11 +13,13 @@ let browser;
 let page;
 const problems = [];
 
+let login = {};
+
 async function rest(method, path, body) {
   const answer = await fetch(`${base}/v1${path}`, {
     method,
     body: JSON.stringify(body),
-    headers: { "Content-Type": "application/vnd.crossdock+json" },
+    headers: { "Content-Type": "application/vnd.crossdock+json", ...login },
   });
   const text = await answer.text();
   assert.ok(answer.ok, text);
@@ -307,4 +309,98 @@ test("the first user turns the login on", async () => {
   await press("Log out");
   await page.reload();
   await page.locator(".login").waitFor();
+});
+
+async function logIn(user, password) {
+  await fill({ user, password }, page.locator(".login"));
+  await page.keyboard.press("Enter");
+  await page.locator("nav").waitFor();
+}
+
+const selector = () => page.locator("nav select");
+
+test("namespaces, a share and their users are made, and the selector moves between them", async () => {
+  await logIn("ada", "s\u00e9cret");
+  login = { Authorization: `Basic ${Buffer.from("ada:s\u00e9cret").toString("base64")}` };
+  assert.equal(await selector().count(), 0);
+  await open("namespaces");
+  for (const name of ["shop", "rival"]) {
+    await press("New namespace");
+    await answer("Save", { name, maxConnections: "77" });
+  }
+  await press("Quotas", rowOf("shop"));
+  await shot("quotas");
+  await answer("Save", { maxDisk: "3GiB" });
+  await see("of 3.0 GiB", rowOf("shop"));
+  await see("of 77", rowOf("shop"));
+  await press("New share");
+  await page.locator("[name=to]").selectOption("rival");
+  await shot("share-form");
+  await answer("Create", { name: "rival-feed", address: "topic://bakery/#" });
+  await see("topic://bakery/#", region("Shares"));
+  await shot("namespaces");
+
+  await open("users");
+  for (const [name, namespace, namespaces] of [["sam", "shop", ""], ["rival-boss", "rival", "default=oven"]]) {
+    await press("New user");
+    await page.locator("dialog [name=namespace]").selectOption(namespace);
+    await answer("Save", { name, password: "pw", roles: "admin", namespaces });
+  }
+  await press("Edit", rowOf("rival-boss"));
+  await shot("user-form");
+  await answer("Save", { roles: "monitor" });
+  const { roles, namespace, namespaces } = await rest("GET", "/users/rival-boss");
+  assert.deepEqual([roles, namespace, namespaces], [["monitor"], "rival", { default: ["oven"] }]);
+  await shot("users-in-namespaces");
+
+  await rest("PUT", "/queues/rival-jobs?namespace=rival", { topics: ["#"] });
+  await rest("POST", "/logs/rival-log/records?namespace=rival", { body: "rival record" });
+  await rest("POST", "/queues/orders/messages?namespace=shop", { body: "a cart" });
+  await open("queue?name=orders");
+  await selector().selectOption("rival");
+  await rowOf("rival-jobs").waitFor();
+  await page.reload();
+  await rowOf("rival-jobs").waitFor();
+  assert.equal(await page.locator("tbody tr").count(), 1);
+});
+
+test("a namespace's administrator sees nothing of another on any screen", async () => {
+  await press("Log out");
+  await logIn("sam", "pw");
+  const answers = [];
+  const keep = (response) => response.url().includes("/v1/") && answers.push(response.text().catch(() => ""));
+  page.on("response", keep);
+  const menu = await page.locator("nav a").evaluateAll((links) => links.map((link) => link.hash.slice(2)));
+  assert.ok(menu.includes("namespaces") && !menu.includes("nodes"), menu);
+  const shown = [];
+  for (const screen of [...menu, "nodes", "queue?name=orders", "explain?address=queue%3A%2F%2Forders"]) {
+    await open(screen);
+    await page.locator("main > :not([aria-busy])").waitFor();
+    if (screen.startsWith("queue?")) await see("a cart");
+    if (screen.startsWith("explain?")) await region("Receivers").waitFor();
+    shown.push(await page.locator("body").innerText());
+    await shot(`own-${screen.replace(/\W.*/, "-1")}`);
+  }
+  page.off("response", keep);
+  const all = [...shown, ...(await Promise.all(answers))].join("\n");
+  assert.doesNotMatch(all, /rival|bakery|oven|till-|wall-display|order-service|bulk\.|\bada\b/);
+  assert.match(all, /-u shop:sam /);
+  assert.deepEqual(await selector().locator("option").allTextContents(), ["shop"]);
+  assert.doesNotMatch(shown[menu.indexOf("namespaces")], /New namespace|Quotas|Delete/);
+});
+
+test("a namespace is deleted only once its name is typed, even from within", async () => {
+  await press("Log out");
+  await logIn("rival:ada", "s\u00e9cret");
+  assert.equal(await selector().inputValue(), "rival");
+  await open("namespaces");
+  await press("Delete", rowOf("rival", region("Namespaces")));
+  await see("1 queue, 1 log");
+  await fill({ typed: "shop" });
+  await press("Delete", page.locator("dialog"));
+  await see("That is not its name.");
+  await shot("delete-namespace");
+  await answer("Delete", { typed: "rival" });
+  await see("Nothing is shared.");
+  assert.deepEqual(await selector().locator("option").allTextContents(), ["default", "shop"]);
 });

@@ -1068,6 +1068,7 @@ components:
         maxSubscriptions: {type: integer}
         maxDestinations: {type: integer}
         maxRate: {description: Messages each second., type: integer}
+        tags: {description: "Labels, with commas. They grant nothing.", type: string}
         source: &source {type: string, enum: [api, file, settings], readOnly: true}
         hasPassword: {type: boolean, readOnly: true}
         connections: {description: On this node., type: integer, readOnly: true}
@@ -1108,6 +1109,13 @@ components:
         send: &patterns {description: "Patterns such as topic://devices/${user}/# or queue://orders.*", type: array, items: {type: string}}
         receive: *patterns
         manage: *patterns
+        configure: &expression {description: "A regular expression over names, as in RabbitMQ's permissions.", type: string}
+        write: *expression
+        read: *expression
+        routingKeys:
+          description: By exchange, expressions for the keys of publishes and of bindings.
+          type: object
+          additionalProperties: {type: object, properties: {write: {type: string}, read: {type: string}}}
         deny: {description: "Rules such as receive topic://payroll/#, which outweigh every grant. Left out if there are none.", type: array, items: {type: string}}
         source: *source
     Definitions: {type: object, additionalProperties: {type: object, additionalProperties: {type: object}}}

@@ -8,9 +8,11 @@ import io.crossdock.cli.admin.ConnectionCommands;
 import io.crossdock.cli.admin.DefinitionsCommand;
 import io.crossdock.cli.admin.LogCommands;
 import io.crossdock.cli.admin.LogExport;
+import io.crossdock.cli.admin.NamespaceCommand;
 import io.crossdock.cli.admin.QueueCommands;
 import io.crossdock.cli.admin.ResourceCommands;
 import io.crossdock.cli.admin.RoleCommand;
+import io.crossdock.cli.admin.ShareCommand;
 import io.crossdock.cli.admin.TopicCommands;
 import io.crossdock.cli.admin.UserCommand;
 import io.crossdock.cli.config.Logging;
@@ -111,6 +113,8 @@ public final class Main {
                 () -> new CommandLine(new ClusterCommand(shell))
                         .addSubcommand(new LocalCluster(shell, Main.class))
                         .addSubcommand(new RecoverCommand(shell)));
+        all.put("namespace", () -> new NamespaceCommand(shell));
+        all.put("share", () -> new ShareCommand(shell));
         all.put("user", () -> new UserCommand(shell));
         all.put("role", () -> new RoleCommand(shell));
         all.put("definitions", () -> new DefinitionsCommand(shell));

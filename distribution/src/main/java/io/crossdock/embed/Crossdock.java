@@ -6,12 +6,13 @@ import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.ListenerSettings;
 import io.crossdock.api.Message;
-import io.crossdock.api.Outcome;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.ShareSpec;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.server.Broker;
@@ -67,8 +68,12 @@ public final class Crossdock implements AutoCloseable {
 
     /** Collects what a configuration file would hold. A mistake is refused at once. */
     public static final class Builder {
+        private static final String NAMESPACES = "namespaces";
+
         private final Map<String, Map<String, Map<String, ?>>> sections = new LinkedHashMap<>();
         private Settings settings = Settings.NONE.with(BrokerSettings.FREE_PORTS, true);
+
+        private String namespace = Namespace.DEFAULT;
 
         private Builder() {}
 
@@ -96,17 +101,43 @@ public final class Crossdock implements AutoCloseable {
             return declare("users", name, Map.of("password", password, "roles", List.of(roles)));
         }
 
-        /** An entry of any section of the configuration file. */
+        /** Makes a namespace. What is declared from here on belongs to it, and that includes users. */
+        public Builder namespace(String name) {
+            namespace = Namespace.checkName(name);
+            return name.equals(Namespace.DEFAULT) ? this : declare(NAMESPACES, name, Map.of());
+        }
+
+        /** Shows one namespace's topics in another, or with rights lends it a queue or a log. */
+        public Builder share(String name, String from, String address, String to, String as, String... rights) {
+            return declare("shares", name, new ShareSpec(name, from, address, to, as, List.of(rights)).fields());
+        }
+
+        /** An entry of any section of the configuration file. Those of one namespace add up. */
         public Builder declare(String section, String name, Map<String, ?> fields) {
             List<Section> known = Broker.sections();
-            known.stream()
+            Section found = known.stream()
                     .filter(each -> each.key().equals(section))
                     .findAny()
                     .orElseThrow(() -> Refusal.invalid("unknown section " + Text.quote(section)
-                            + Settings.hint(section, known.stream().map(Section::key))))
-                    .check(name, fields);
-            sections.computeIfAbsent(section, unused -> new LinkedHashMap<>()).put(name, Map.copyOf(fields));
+                            + Settings.hint(section, known.stream().map(Section::key))));
+            Map<String, Object> all = new LinkedHashMap<>(section.equals(NAMESPACES) ? declared(name) : Map.of());
+            if (section.equals("users") && !namespace.equals(Namespace.DEFAULT)) {
+                all.put("namespace", namespace);
+            }
+            all.putAll(fields);
+            found.check(name, all);
+            if (!found.isBrokerWide() && !namespace.equals(Namespace.DEFAULT)) {
+                Map<Object, Object> entries = new LinkedHashMap<>(
+                        declared(namespace).get(section) instanceof Map<?, ?> earlier ? earlier : Map.of());
+                entries.put(name, all);
+                return declare(NAMESPACES, namespace, Map.of(section, entries));
+            }
+            sections.computeIfAbsent(section, unused -> new LinkedHashMap<>()).put(name, all);
             return this;
+        }
+
+        private Map<String, ?> declared(String name) {
+            return sections.getOrDefault(NAMESPACES, Map.of()).getOrDefault(name, Map.of());
         }
 
         /** Returns once clients can connect. */
@@ -159,21 +190,46 @@ public final class Crossdock implements AutoCloseable {
 
     /** Sends text to {@code topic://a/b}, {@code queue://NAME} or {@code log://NAME}, and returns once it is stored. */
     public void publish(String address, String text) {
-        Message message = Message.to(Address.parse(address), Content.text(text)).build();
-        if (call(session -> Future.<Outcome>future(done -> session.publish(message, done::complete)))
-                instanceof Refusal refusal) {
-            throw refusal;
-        }
+        in(Namespace.DEFAULT).publish(address, text);
     }
 
     /** How many messages a queue holds, with those that are unsettled. */
     public long messages(String queue) {
-        return call(session -> session.queues().describe(queue)).messages();
+        return in(Namespace.DEFAULT).messages(queue);
     }
 
     /** Runs the action on one of the broker's loops, with a session that may do anything, and waits for it. */
-    public synchronized <T> T call(Function<Session, Future<T>> action) {
-        return broker.call(action);
+    public <T> T call(Function<Session, Future<T>> action) {
+        return in(Namespace.DEFAULT).call(action);
+    }
+
+    public InNamespace in(String namespace) {
+        return new InNamespace(namespace);
+    }
+
+    /** The broker's {@code publish}, {@code messages} and {@code call}, in a namespace that exists. */
+    public final class InNamespace {
+        private final String namespace;
+
+        private InNamespace(String namespace) {
+            this.namespace = namespace;
+        }
+
+        public void publish(String address, String text) {
+            Message message =
+                    Message.to(Address.parse(address), Content.text(text)).build();
+            call(session -> session.publish(message));
+        }
+
+        public long messages(String queue) {
+            return call(session -> session.queues().describe(queue)).messages();
+        }
+
+        public <T> T call(Function<Session, Future<T>> action) {
+            synchronized (Crossdock.this) {
+                return broker.call(namespace, action);
+            }
+        }
     }
 
     /** Restarts the broker with the same data and ports. */

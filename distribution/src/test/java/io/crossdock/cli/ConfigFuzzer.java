@@ -54,7 +54,7 @@ class ConfigFuzzer {
             assertThat(refused).hasMessageStartingWith(file.toString());
         }
         try {
-            new RabbitDefinitions(Json.object(Json.parse(bytes), "the file"));
+            new RabbitDefinitions(Json.object(Json.parse(bytes), "the file"), "default");
         } catch (Refusal refused) {
             assertThat(refused.detail()).isNotBlank();
         }

@@ -176,7 +176,7 @@ class OperationsTest {
             assertThat(run("definitions", "import", write("rabbit.json", RABBIT))
                             .ok()
                             .err())
-                    .contains("'ha-all'", "x-consistent-hash", "'x-queue-mode'", "'[a-z]+'", "bindings 'hashed'");
+                    .contains("'ha-all'", "x-consistent-hash", "'x-queue-mode'", "bindings 'hashed'");
             broker.publish("space://shop/order.new", "x");
             assertThat(broker.messages("orders")).isEqualTo(1);
             environment.put("CROSSDOCK_PASSWORD", "test12");

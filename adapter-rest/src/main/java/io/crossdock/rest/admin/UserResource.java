@@ -10,6 +10,7 @@ import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Denial;
+import io.crossdock.api.admin.NameRights;
 import io.crossdock.api.admin.Namespaces;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
@@ -131,13 +132,12 @@ public final class UserResource {
         return call.noContentAfter(call.admin().users().deleteRole(call.path("name")));
     }
 
-    /** Leaving its namespace out never moves a user, since its roles would then hold somewhere else. */
+    /** A namespace that is left out or null never moves a user, since its roles would then hold somewhere else. */
     static UserSpec user(Session session, String name, Map<String, ?> fields) {
         Users.Status old = AdminSession.of(session).users().find(name);
         String here = session.namespace().equals(Namespace.DEFAULT) ? "" : session.namespace();
-        Map<String, @Nullable Object> all =
-                new HashMap<>(Map.of(NAMESPACE, old == null ? here : old.spec().namespace()));
-        all.putAll(fields);
+        Map<String, @Nullable Object> all = new HashMap<>(fields);
+        all.putIfAbsent(NAMESPACE, old == null ? here : old.spec().namespace());
         return user(name, all, UserSpec.Source.API);
     }
 
@@ -171,14 +171,18 @@ public final class UserResource {
     }
 
     static RoleSpec role(String name, Map<String, ?> fields, UserSpec.Source source) {
-        Fields.refuseUnknown(fields, ROLE_FIELDS, READ_ONLY);
+        Fields.refuseUnknown(
+                fields,
+                Stream.concat(ROLE_FIELDS.stream(), NameRights.FIELDS.stream()).toList(),
+                READ_ONLY);
         RoleSpec role = new RoleSpec(
                 name,
                 texts(fields, "send"),
                 texts(fields, "receive"),
                 texts(fields, "manage"),
                 texts(fields, "deny"),
-                source);
+                source,
+                NameRights.parse(fields));
         for (String field : ROLE_FIELDS) {
             try {
                 texts(fields, field)
@@ -215,6 +219,9 @@ public final class UserResource {
     static Map<String, Object> write(RoleSpec role) {
         Map<String, Object> fields = new TreeMap<>(
                 Map.of("send", spell(role.send()), "receive", spell(role.receive()), "manage", spell(role.manage())));
+        if (role.names() != null) {
+            fields.putAll(role.names().fields());
+        }
         if (!role.deny().isEmpty()) {
             fields.put(
                     "deny",

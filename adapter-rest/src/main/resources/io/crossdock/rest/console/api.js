@@ -1,6 +1,7 @@
 // The REST API, which is all that the console uses. A login lasts as long as its tab.
 
 const LOGIN = "crossdock-login";
+const NAMESPACE = "crossdock-namespace";
 
 export class Problem extends Error {
   /** @param {number} status zero if the broker did not answer @param {string} detail @param {any} [fields] */
@@ -19,6 +20,14 @@ export function logIn(user, secret) {
 
 export function logOut() {
   sessionStorage.removeItem(LOGIN);
+  enter("");
+}
+
+/** Makes later requests in a namespace, and returns whether one was chosen before. @param {string} namespace empty for the user's own */
+export function enter(namespace) {
+  const before = sessionStorage.getItem(NAMESPACE);
+  sessionStorage.setItem(NAMESPACE, namespace);
+  return Boolean(before);
 }
 
 /**
@@ -40,6 +49,8 @@ async function open(method, path, body, signal) {
   const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/vnd.crossdock+json" });
   const login = sessionStorage.getItem(LOGIN);
   if (login) headers.set("Authorization", login);
+  const namespace = sessionStorage.getItem(NAMESPACE);
+  if (namespace) headers.set("Crossdock-Namespace", namespace);
   // Without credentials of its own, the browser shows no login box on a 401.
   const response = await fetch(`v1${path}`, {
     method,

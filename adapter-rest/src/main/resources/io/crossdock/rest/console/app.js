@@ -1,6 +1,6 @@
 // The frame: the login, the menu, and which screen the address names.
 
-import { get, logIn, logOut, Problem } from "./api.js";
+import { enter, get, logIn, logOut, Problem } from "./api.js";
 import { h, update } from "./dom.js";
 import { field, form } from "./parts/forms.js";
 import { button, empty, href, notice, slot, toasts } from "./parts/widgets.js";
@@ -10,8 +10,9 @@ import { Explain } from "./screens/explain.js";
 import { Jobs } from "./screens/jobs.js";
 import { LogDetail } from "./screens/log.js";
 import { Logs } from "./screens/logs.js";
+import { Namespaces } from "./screens/namespaces.js";
 import { Nodes } from "./screens/nodes.js";
-import { Dashboard } from "./screens/overview.js";
+import { Dashboard, forgetCharts } from "./screens/overview.js";
 import { Publish } from "./screens/publish.js";
 import { QueueDetail } from "./screens/queue.js";
 import { Queues } from "./screens/queues.js";
@@ -37,19 +38,27 @@ const SCREENS = new Map(
     connections: Connections,
     nodes: Nodes,
     bridges: Jobs,
+    namespaces: Namespaces,
     users: Users,
   }),
 );
 const MENU = {
   Watch: { overview: "Overview", queues: "Queues", logs: "Logs", topics: "Topics" },
   Try: { publish: "Publish", explain: "Explain", trace: "Trace", connect: "Connect a client" },
-  Operate: { connections: "Connections", nodes: "Nodes", bridges: "Bridges and webhooks", users: "Users and roles" },
+  Operate: {
+    connections: "Connections",
+    nodes: "Nodes",
+    bridges: "Bridges and webhooks",
+    namespaces: "Namespaces",
+    users: "Users and roles",
+  },
 };
 const THEMES = ["system", "light", "dark"];
 const THEME = "crossdock-theme";
 const RETRY_MILLIS = 2000;
 
 const main = h("main", { tabindex: -1 });
+const selector = h("div", { class: "namespace" });
 let home = "overview";
 
 SCREENS.forEach((screen, name) => customElements.define(`cd-${name}`, screen));
@@ -87,13 +96,32 @@ function themeButton() {
   return toggle;
 }
 
+/** A broker that has only default shows no selector. @param {Self} self */
+function showSelector({ namespace, namespaces }) {
+  if (namespace === "default" && namespaces.length < 2) return selector.replaceChildren();
+  const choice = field("Namespace", "entered", { options: namespaces, value: namespace });
+  choice.onchange = () => {
+    enter(String(choice.querySelector("select")?.value));
+    // What the address names, such as a queue, belongs to the namespace that is being left.
+    history.replaceState(null, "", document.querySelector("nav a[aria-current]")?.getAttribute("href") ?? href(""));
+    start();
+  };
+  selector.replaceChildren(choice);
+}
+
 /** @param {Self} self */
 function showFrame(self) {
+  forgetCharts();
+  toasts.replaceChildren();
+  showSelector(self);
+  const seesNodes = self.administersBroker || self.namespace === "default";
   home =
     !self.loginsRequired || self.roles.some((role) => role === "admin" || role === "monitor") ? "overview" : "queues";
   const links = Object.entries(MENU).map(([group, items]) => [
     h("span", { class: "group" }, group),
-    ...Object.entries(items).map(([name, label]) => h("a", { href: href(name) }, label)),
+    ...Object.entries(items)
+      .filter(([name]) => name !== "nodes" || seesNodes)
+      .map(([name, label]) => h("a", { href: href(name) }, label)),
   ]);
   const account = self.loginsRequired
     ? [h("span", { class: "faint" }, `Logged in as ${self.user}`), h("button", { onclick: showLogin }, "Log out")]
@@ -103,7 +131,7 @@ function showFrame(self) {
     h(
       "div",
       { class: "frame" },
-      h("div", { class: "side" }, h("nav", {}, brand(), links, h("footer", {}, account, themeButton()))),
+      h("div", { class: "side" }, h("nav", {}, brand(), selector, links, h("footer", {}, account, themeButton()))),
       main,
     ),
     toasts,
@@ -117,12 +145,18 @@ function showLogin() {
   main.replaceChildren();
   const login = form(
     [
-      field("User", "user", { autocomplete: "username", hint: "Leave it empty to log in with a token." }),
+      field("User", "user", {
+        autocomplete: "username",
+        hint: "Or NAMESPACE:USER. Leave it empty to log in with a token.",
+      }),
       field("Password or token", "password", { type: "password", autocomplete: "current-password", required: true }),
     ],
     "Log in",
     async ({ user, password }) => {
-      logIn(user, password);
+      // As in other protocols, NAMESPACE:USER names a namespace. No user's name holds a colon.
+      const colon = user.indexOf(":");
+      logIn(user.slice(colon + 1), password);
+      enter(user.slice(0, Math.max(0, colon)));
       showFrame(await get("/self"));
     },
   );
@@ -161,6 +195,13 @@ async function start() {
     showFrame(await get("/self"));
   } catch (error) {
     if (error instanceof Problem && error.status === 401) return;
+    // The chosen namespace may have been deleted, or the user's role in it.
+    if (error instanceof Problem && [403, 404].includes(error.status)) {
+      if (enter("")) return start();
+      showLogin();
+      document.querySelector(".login")?.append(notice("bad", error.message));
+      return;
+    }
     document.body.replaceChildren(
       h("div", { class: "card login" }, brand(), notice("bad", /** @type {Error} */ (error).message)),
     );
@@ -170,6 +211,7 @@ async function start() {
 
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "system";
 window.addEventListener("login-needed", showLogin);
+window.addEventListener("namespaces-changed", () => get("/self").then(showSelector, start));
 window.addEventListener("hashchange", () => {
   if (!main.isConnected) return;
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());

@@ -37,9 +37,14 @@
  *   nodes: {id: number, address: string, zone: string, replicas: number, state: string, wish: string, http: string}[],
  *   shards: Shard[]}} Cluster
  * @typedef {Record<string, string> & {name: string, status: Record<string, string | number>}} Job
- * @typedef {{name: string, roles: string[], source: string, hasPassword: boolean, connections: number}} User
- * @typedef {{name: string, send: string[], receive: string[], manage: string[], deny?: string[], source: string}} Role
- * @typedef {{user: string, roles: string[], loginsRequired: boolean}} Self
+ * @typedef {{name: string, roles: string[], namespace?: string, namespaces?: Record<string, string[]>, source: string,
+ *   hasPassword: boolean, connections: number}} User
+ * @typedef {{name: string, send: string[], receive: string[], manage: string[], deny?: string[], source: string,
+ *   configure?: string, write?: string, read?: string}} Role
+ * @typedef {{user: string, roles: string[], loginsRequired: boolean, namespace: string, namespaces: string[],
+ *   administersBroker: boolean}} Self
+ * @typedef {Record<string, string> & {name: string, status: Record<string, number>}} Namespace
+ * @typedef {{name: string, from: string, address: string, to: string, as: string, rights?: string[]}} Share
  */
 
 export {};

@@ -21,6 +21,8 @@ public final class UserSettings {
             GROUP.count("kafkaProduceRate", 0, "Bytes that its Kafka clients produce each second.");
     public static final Setting<Long> KAFKA_FETCH_RATE =
             GROUP.count("kafkaFetchRate", 0, "Bytes that its Kafka clients fetch each second.");
+    public static final Setting<List<String>> TAGS =
+            GROUP.list("tags", "Labels that RabbitMQ's tools have given it. They grant nothing.");
 
     private UserSettings() {}
 

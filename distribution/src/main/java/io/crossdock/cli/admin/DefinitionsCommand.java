@@ -1,9 +1,12 @@
 package io.crossdock.cli.admin;
 
 import io.crossdock.amqp.v091.admin.RabbitDefinitions;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import io.crossdock.cli.client.ClientOptions;
+import io.crossdock.cli.client.Doc;
+import io.crossdock.cli.client.RestClient;
 import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
@@ -14,6 +17,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -39,17 +43,24 @@ public record DefinitionsCommand(Shell shell) {
                     boolean dryRun,
             @Mixin ClientOptions broker) {
         Map<String, ?> document = read(file);
+        RestClient client = broker.connect(shell);
         if (RabbitDefinitions.looksLikeOne(document)) {
-            RabbitDefinitions converted = new RabbitDefinitions(document);
-            converted.notes().forEach(note -> shell.note("not taken: " + note));
-            document = converted.document();
+            String target = dryRun
+                    ? Objects.requireNonNullElse(broker.namespace(shell), Namespace.DEFAULT)
+                    : new Doc(client.get("/v1/self")).text("namespace");
+            RabbitDefinitions converted = new RabbitDefinitions(document, target);
+            converted.differences().forEach(note -> shell.note("differs: " + note));
+            converted.omissions().forEach(note -> shell.note("not taken: " + note));
+            String within = converted.document(target).containsKey("namespaces") ? Namespace.DEFAULT : target;
+            document = converted.document(within);
+            client = client.in(within);
         }
         if (dryRun) {
             shell.printJson(withoutPasswords(document));
             shell.flush();
             return Exit.OK.code();
         }
-        Map<String, ?> result = broker.connect(shell).post(PATH, Values.json(document));
+        Map<String, ?> result = client.post(PATH, Values.json(document));
         Json.object(result.get("defined"), "the answer")
                 .forEach((section, count) -> shell.line(section + ": " + count));
         shell.flush();

@@ -2,11 +2,13 @@ package io.crossdock.cli.admin;
 
 import io.crossdock.api.Text;
 import io.crossdock.cli.client.Dialog;
+import io.crossdock.cli.client.Doc;
 import io.crossdock.cli.client.RestClient;
 import io.crossdock.cli.client.Verb;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.cli.shell.Table;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,10 +30,18 @@ public record RoleCommand(Shell shell) {
                 new Table("NAME", "SEND", "RECEIVE", "MANAGE", "DENY"),
                 role -> List.of(
                         role.text("name"),
-                        role.joined("send"),
-                        role.joined("receive"),
-                        role.joined("manage"),
+                        rights(role, "send", "write"),
+                        rights(role, "receive", "read"),
+                        rights(role, "manage", "configure"),
                         role.joined("deny")));
+    }
+
+    private static String rights(Doc role, String patterns, String expression) {
+        return (role.joined(patterns)
+                        + (role.text(expression).isEmpty()
+                                ? ""
+                                : " " + expression + " /" + role.text(expression) + "/"))
+                .strip();
     }
 
     @Command(name = "set", description = "Create or replace a role. Each option may be repeated.")
@@ -44,10 +54,17 @@ public record RoleCommand(Shell shell) {
             @Option(names = "--deny", paramLabel = "RULE", description = "Such as 'receive topic://payroll/#'")
                     @Nullable
                     List<String> deny,
+            @Option(
+                            names = "--expression",
+                            paramLabel = "RIGHT=REGEX",
+                            description = "configure, write or read, as in RabbitMQ.")
+                    @Nullable
+                    Map<String, String> expressions,
             @Mixin Verb verb) {
         Dialog dialog = verb.open(shell);
-        Map<String, ?> rights = Map.of(
-                "send", orNone(send), "receive", orNone(receive), "manage", orNone(manage), "deny", orNone(deny));
+        Map<String, Object> rights = new HashMap<>(expressions == null ? Map.of() : expressions);
+        rights.putAll(Map.of(
+                "send", orNone(send), "receive", orNone(receive), "manage", orNone(manage), "deny", orNone(deny)));
         dialog.done(dialog.send("PUT", path(name), rights), "defined the role " + name);
     }
 

@@ -21,6 +21,7 @@ import java.io.InputStreamReader;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -37,8 +38,19 @@ public record UserCommand(Shell shell) {
         dialog.list(
                 dialog.pages("/v1/users?", "users", Long.MAX_VALUE),
                 "no user is stored; make one with 'crossdock user set NAME --role admin'",
-                new Table("NAME", "ROLES", "CONNECTIONS"),
-                user -> List.of(user.text("name"), user.joined("roles"), user.number("connections")));
+                new Table("NAME", "ROLES", "CONNECTIONS", "NAMESPACE", "ELSEWHERE"),
+                user -> List.of(
+                        user.text("name"),
+                        user.joined("roles"),
+                        user.number("connections"),
+                        user.text("namespace"),
+                        elsewhere(user.child("namespaces"))));
+    }
+
+    private static String elsewhere(Doc namespaces) {
+        return namespaces.fields().keySet().stream()
+                .map(name -> name + ": " + namespaces.joined(name))
+                .collect(Collectors.joining("; "));
     }
 
     @Command(
@@ -53,6 +65,15 @@ public record UserCommand(Shell shell) {
                             description = "Its roles, in place of those that it has.")
                     @Nullable
                     List<String> roles,
+            @Option(names = "--home", paramLabel = "NAMESPACE", description = "Its own namespace, where --role holds.")
+                    @Nullable
+                    String home,
+            @Option(
+                            names = "--role-in",
+                            paramLabel = "NAMESPACE=ROLES",
+                            description = "Its roles in another namespace, with commas. None takes it out of that one.")
+                    @Nullable
+                    Map<String, String> elsewhere,
             @Option(names = "--limit", paramLabel = "KEY=N", description = "Such as maxConnections=10.") @Nullable
                     Map<String, String> limits,
             @Option(names = "--keep-password", description = "Leave it with the password that it has, or with none.")
@@ -64,6 +85,16 @@ public record UserCommand(Shell shell) {
                 new LinkedHashMap<>(dialog.find(path(name)).map(Doc::fields).orElse(Map.of()));
         if (roles != null) {
             fields.put("roles", roles.stream().filter(role -> !role.isEmpty()).toList());
+        }
+        if (home != null) {
+            fields.put("namespace", home);
+        }
+        if (elsewhere != null) {
+            Map<String, Object> others =
+                    new LinkedHashMap<>(new Doc(fields).child("namespaces").fields());
+            elsewhere.forEach((namespace, held) ->
+                    others.compute(namespace, (same, old) -> held.isEmpty() ? null : List.of(held.split(",", -1))));
+            fields.put("namespaces", others);
         }
         if (limits != null) {
             fields.putAll(limits);

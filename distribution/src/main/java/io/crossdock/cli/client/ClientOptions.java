@@ -1,5 +1,6 @@
 package io.crossdock.cli.client;
 
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Text;
 import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
@@ -48,6 +49,19 @@ public final class ClientOptions {
     @Nullable
     String caFile;
 
+    @Option(
+            names = "--namespace",
+            paramLabel = "NAME",
+            description = "Default: $CROSSDOCK_NAMESPACE, or the user's own.")
+    @Nullable
+    String namespace;
+
+    /** Null if the command names none. */
+    public @Nullable String namespace(Shell shell) {
+        String name = namespace != null ? namespace : shell.variable("CROSSDOCK_NAMESPACE");
+        return name == null ? null : Namespace.checkName(name);
+    }
+
     public RestClient connect(Shell shell) {
         String authorities = caFile != null ? caFile : shell.variable("CROSSDOCK_CA_FILE");
         String name = user != null ? user : shell.variable("CROSSDOCK_USER");
@@ -59,7 +73,8 @@ public final class ClientOptions {
         return new RestClient(
                 base(Objects.requireNonNullElse(given, DEFAULT_URL)),
                 credentials,
-                authorities == null ? null : trusting(Path.of(authorities)));
+                authorities == null ? null : trusting(Path.of(authorities)),
+                namespace(shell));
     }
 
     private static SSLContext trusting(Path file) {

@@ -15,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes one command's requests and prints the answers. Data goes to standard output, and remarks to standard error. */
 public record Dialog(Shell shell, RestClient client, boolean json) {
+    public Dialog in(String namespace) {
+        return new Dialog(shell, client.in(namespace), json);
+    }
+
     public Doc get(String path) {
         return new Doc(client.get(path));
     }

@@ -36,7 +36,8 @@ public final class RestClient {
     private static final int CONNECT_TIMEOUT_MILLIS = 10_000;
     private static final int ANSWER_TIMEOUT_MILLIS = 120_000;
     private static final int MAX_PROBLEM_BYTES = 4 << 20;
-    private static final Pattern MISSING = Pattern.compile("there is no (queue|log|user) '[^']*'");
+    private static final Pattern MISSING =
+            Pattern.compile("there is no (queue|log|user|namespace|share|exchange) '[^']*'");
 
     static {
         // HttpURLConnection would otherwise repeat a POST whose answer was lost, and so send a message twice.
@@ -47,10 +48,18 @@ public final class RestClient {
     private final @Nullable String credentials;
     private final @Nullable SSLContext trust;
 
-    RestClient(String base, @Nullable String credentials, @Nullable SSLContext trust) {
+    private final @Nullable String namespace;
+
+    RestClient(String base, @Nullable String credentials, @Nullable SSLContext trust, @Nullable String namespace) {
         this.trust = trust;
         this.base = base;
         this.credentials = credentials;
+        this.namespace = namespace;
+    }
+
+    /** The same login, in another namespace. */
+    public RestClient in(String other) {
+        return new RestClient(base, credentials, trust, other);
     }
 
     public static String path(Address address) {
@@ -181,6 +190,9 @@ public final class RestClient {
         http.setRequestProperty("User-Agent", "crossdock");
         if (trust != null && http instanceof HttpsURLConnection https) {
             https.setSSLSocketFactory(trust.getSocketFactory());
+        }
+        if (namespace != null) {
+            http.setRequestProperty("Crossdock-Namespace", namespace);
         }
         if (credentials != null) {
             http.setRequestProperty(

@@ -1,6 +1,7 @@
 package io.crossdock.cli.client;
 
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 
@@ -16,6 +17,13 @@ public final class Words {
             return seconds < 120 ? seconds + "s" : seconds / 60 + "m";
         }
         return seconds < 172_800 ? seconds / 3_600 + "h" : seconds / 86_400 + "d";
+    }
+
+    public static String size(long bytes) {
+        int step = Math.min(4, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
+        return step == 0
+                ? bytes + "B"
+                : String.format(Locale.ROOT, "%.1f%ciB", bytes / Math.pow(1024, step), "KMGT".charAt(step - 1));
     }
 
     public static String ago(String time) {

@@ -21,8 +21,9 @@ public record Configuration(Settings settings, Declarations declarations) {
     private static final String PREFIX = "CROSSDOCK_";
     private static final String FILE_VARIABLE = PREFIX + "CONFIG";
     /** Variables of the launcher and the other commands, and those that Kubernetes makes for a service named crossdock. */
-    private static final Pattern NOT_SETTINGS =
-            Pattern.compile(PREFIX + "(CONFIG|NO_BUILD|PLUGINS|URL|CA_FILE|USER|PASSWORD|SERVICE_.*|PORT|PORT_\\d.*)");
+    private static final Pattern NOT_SETTINGS = Pattern.compile(
+            PREFIX
+                    + "(CONFIG|NO_BUILD|PLUGINS|URL|CA_FILE|NAMESPACE|SOURCE_PASSWORD|USER|PASSWORD|SERVICE_.*|PORT|PORT_\\d.*)");
 
     public static List<Setting<?>> declared() {
         List<Setting<?>> all = new ArrayList<>(Broker.settings());

@@ -11,16 +11,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one object of a configuration file or of JSON. A refusal starts with the field's name. */
-record Document(Map<String, ?> fields) {
+public record Document(Map<String, ?> fields) {
     @SuppressWarnings("unchecked")
-    static Document of(@Nullable Object value, String name) {
+    public static Document of(@Nullable Object value, String name) {
         if (value != null && !(value instanceof Map)) {
             throw Refusal.invalid(name + ": must be an object");
         }
         return new Document(value == null ? Map.of() : (Map<String, ?>) value);
     }
 
-    Document only(String... known) {
+    public Document only(String... known) {
         for (String name : fields.keySet()) {
             if (!List.of(known).contains(name)) {
                 throw Refusal.invalid("unknown field " + Text.quote(name) + Settings.hint(name, Stream.of(known)));
@@ -29,7 +29,7 @@ record Document(Map<String, ?> fields) {
         return this;
     }
 
-    String text(String name, String otherwise) {
+    public String text(String name, String otherwise) {
         Object value = fields.get(name);
         if (value instanceof Map || value instanceof List) {
             throw Refusal.invalid(name + ": must be a single value");
@@ -37,17 +37,17 @@ record Document(Map<String, ?> fields) {
         return value == null ? otherwise : value.toString();
     }
 
-    boolean flag(String name, boolean otherwise) {
+    public boolean flag(String name, boolean otherwise) {
         return new SettingGroup().flag(name, otherwise, "").parse(text(name, String.valueOf(otherwise)));
     }
 
-    Map<String, @Nullable Object> table(String name) {
+    public Map<String, @Nullable Object> table(String name) {
         // An empty table is an empty list in the files of old RabbitMQ releases.
         Object value = fields.get(name);
         return new TreeMap<>(of(List.of().equals(value) ? null : value, name).fields());
     }
 
-    List<Document> items(String name) {
+    public List<Document> items(String name) {
         Object value = fields.get(name);
         if (value != null && !(value instanceof List)) {
             throw Refusal.invalid(name + ": must be a list");

@@ -16,29 +16,35 @@ import io.crossdock.api.Namespace;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
-import io.crossdock.api.admin.PasswordHash;
-import io.crossdock.api.admin.RoleSpec;
-import io.crossdock.api.admin.UserSpec;
+import io.crossdock.api.admin.NameRights;
+import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.Users;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what {@code rabbitmqctl export_definitions} writes into a document to import, and notes what it leaves out. */
 public final class RabbitDefinitions {
-    private static final Set<String> READ =
-            Set.of("vhosts", "queues", "exchanges", "bindings", "users", "permissions", "topic_permissions");
+    private static final Set<String> READ = Set.of(
+            "vhosts", "queues", "exchanges", "bindings", "users", "permissions", "topic_permissions", "parameters");
     private static final Set<String> KNOWN_ARGUMENTS =
             Set.of("x-queue-type", "x-max-age", "x-stream-max-segment-size-bytes");
 
-    private final List<String> notes = new ArrayList<>();
+    private static final Set<String> IGNORED = Set.of("cluster_name", "internal_cluster_id", "cluster_tags");
+    private static final Map<String, String> LIMITS =
+            Map.of("max-connections", "maxConnections", "max-queues", "maxDestinations");
+
+    private final String target;
+    private final List<String> differences = new ArrayList<>();
+    private final List<String> omissions = new ArrayList<>();
 
     /** By the name of the namespace. */
     private final Map<String, Host> hosts = new TreeMap<>();
@@ -51,6 +57,7 @@ public final class RabbitDefinitions {
         final VirtualHost names;
         final Map<String, Map<String, Object>> sections = new LinkedHashMap<>();
         final Map<String, List<Object>> targets = new TreeMap<>();
+        final Map<String, Object> quotas = new TreeMap<>();
 
         Host(String spelling, String namespace) {
             this.spelling = spelling;
@@ -66,23 +73,35 @@ public final class RabbitDefinitions {
         }
     }
 
-    /** Throws a refusal if it is no such file. */
-    public RabbitDefinitions(Map<String, ?> exported) {
+    /**
+     * Throws a refusal if it is no such file.
+     *
+     * @param target the namespace that the virtual host / becomes
+     */
+    public RabbitDefinitions(Map<String, ?> exported, String target) {
+        this.target = target;
         Document all = new Document(exported);
-        each(all, "vhosts", host -> host(host.text("name", "/")));
+        // The virtual host / comes first, so that no other takes the target from it.
+        all.items("vhosts").stream()
+                .filter(host -> host.text("name", "").equals("/"))
+                .forEach(root -> host("/"));
+        each(all, "vhosts", this::virtualHost);
         each(all, "queues", this::queue);
         each(all, "exchanges", this::exchange);
         each(all, "bindings", this::binding);
-        each(all, "users", user -> user(user, all));
+        each(all, "parameters", this::parameter);
+        Map<String, Map<Host, Map<String, Object>>> roles = roles(all);
+        each(all, "users", user -> user(user, roles));
         for (Host host : hosts.values()) {
             host.targets.forEach((source, bound) -> host.put("bindings", source, Map.of("targets", bound)));
         }
         exported.forEach((key, value) -> {
             if (!READ.contains(key) && value instanceof List) {
-                all.items(key)
-                        .forEach(item -> notes.add(
-                                key + " " + Text.quote(item.text("name", "")) + ": there is no such thing here"
-                                        + (key.endsWith("policies") ? "; put its settings in queueDefaults" : "")));
+                each(all, key, item -> {
+                    if (!IGNORED.contains(item.text("name", ""))) {
+                        throw Refusal.invalid("there is no such thing here");
+                    }
+                });
             }
         });
     }
@@ -91,27 +110,44 @@ public final class RabbitDefinitions {
         return READ.stream().anyMatch(key -> document.get(key) instanceof List);
     }
 
-    public Map<String, ?> document() {
+    /** By namespace, the virtual host that it stands for. */
+    public Map<String, String> virtualHosts() {
+        Map<String, String> all = new TreeMap<>();
+        hosts.forEach((namespace, host) -> all.put(namespace, host.spelling));
+        return all;
+    }
+
+    /** The document to import within a namespace, whose own sections stand at the top. */
+    public Map<String, Object> document(String within) {
         Map<String, Object> document = new LinkedHashMap<>();
         Map<String, Object> others = new TreeMap<>();
         hosts.forEach((name, host) -> {
-            if (name.equals(Namespace.DEFAULT)) {
-                document.putAll(host.sections);
-            } else {
-                others.put(name, host.sections);
+            Map<String, Object> fields = new LinkedHashMap<>(host.quotas);
+            (name.equals(within) ? document : fields).putAll(host.sections);
+            if (!name.equals(within) || !fields.isEmpty()) {
+                others.put(name, fields);
             }
         });
-        Map.of("namespaces", others, "users", users).forEach((key, entries) -> {
-            if (!entries.isEmpty()) {
-                document.put(key, entries);
-            }
-        });
+        if (!users.isEmpty() && !target.equals(within)) {
+            others.putIfAbsent(target, Map.of());
+        }
+        if (!others.isEmpty()) {
+            document.put("namespaces", others);
+        }
+        if (!users.isEmpty()) {
+            document.put("users", users);
+        }
         return document;
     }
 
-    /** One line for each thing that was not taken, or not as it was. */
-    public List<String> notes() {
-        return notes;
+    /** One line for each thing that is taken, and will not behave as it did. */
+    public List<String> differences() {
+        return differences;
+    }
+
+    /** One line for each thing that is not taken. */
+    public List<String> omissions() {
+        return omissions;
     }
 
     private void each(Document all, String key, Handler<Document> convert) {
@@ -119,10 +155,15 @@ public final class RabbitDefinitions {
             try {
                 convert.handle(item);
             } catch (Refusal | AmqpError refused) {
-                notes.add(key + " " + Text.quote(item.text("name", item.text("source", ""))) + ": "
-                        + refused.getMessage());
+                omissions.add(about(key, item) + refused.getMessage());
             }
         }
+    }
+
+    private static String about(String key, Document item) {
+        String host = item.text("vhost", "/");
+        return key + " " + Text.quote(item.text("name", item.text("source", item.text("user", ""))))
+                + (host.equals("/") ? "" : " in " + Text.quote(host)) + ": ";
     }
 
     private Host host(Document item) {
@@ -130,14 +171,41 @@ public final class RabbitDefinitions {
     }
 
     private Host host(String name) {
-        String namespace =
-                Namespace.checkName(Objects.requireNonNullElse(VirtualHosts.namespaceOf(name), Namespace.DEFAULT));
+        String namespace = Namespace.checkName(Objects.requireNonNullElse(VirtualHosts.namespaceOf(name), target));
         Host host = hosts.computeIfAbsent(namespace, unused -> new Host(name, namespace));
         if (!host.spelling.equals(name)) {
             throw Refusal.invalid(
                     "here the virtual host " + Text.quote(name) + " would be the same as " + Text.quote(host.spelling));
         }
         return host;
+    }
+
+    private void virtualHost(Document item) {
+        host(item.text("name", "/"));
+        Object type = item.table("metadata").get("default_queue_type");
+        if (List.of("quorum", "stream").contains(item.text("default_queue_type", String.valueOf(type)))) {
+            differences.add(about("vhosts", item) + "a new queue that is declared with no x-queue-type is classic");
+        }
+    }
+
+    private void parameter(Document parameter) {
+        String component = parameter.text("component", "");
+        if (!component.equals("vhost-limits")) {
+            throw Refusal.invalid(Text.quote(component)
+                    + " has no equal here; a bridge does the work of a shovel or a federation link");
+        }
+        limits(about("parameters", parameter), parameter.table("value"), host(parameter).quotas);
+    }
+
+    /** A negative limit is none. Zero allows nothing there, and would mean no limit here. */
+    private void limits(String about, Map<String, @Nullable Object> given, Map<String, Object> into) {
+        given.forEach((limit, value) -> {
+            if (LIMITS.containsKey(limit) && value instanceof Number number && number.longValue() != 0) {
+                into.put(LIMITS.get(limit), Math.max(0, number.longValue()));
+            } else {
+                differences.add(about + "the limit " + Text.quote(limit + "=" + value) + " does not hold here");
+            }
+        });
     }
 
     private static void requireDurable(Document item) {
@@ -170,8 +238,8 @@ public final class RabbitDefinitions {
         }
         given.keySet().stream()
                 .filter(key -> !QueueArguments.COMPARED.contains(key) && !KNOWN_ARGUMENTS.contains(key))
-                .forEach(key -> notes.add(
-                        "queues " + Text.quote(name) + ": the argument " + Text.quote(key) + " has no effect here"));
+                .forEach(key -> differences.add(
+                        about("queues", queue) + "the argument " + Text.quote(key) + " has no effect here"));
     }
 
     private void exchange(Document exchange) {
@@ -206,93 +274,87 @@ public final class RabbitDefinitions {
         bound.add(Map.of("to", kind + "://" + destination, "key", key, "arguments", binding.table("arguments")));
     }
 
-    private void user(Document user, Document all) {
-        String name = UserSpec.of(user.text("name", "")).name();
+    /** By user and virtual host, the fields of a role. A user gets none where a rule that would narrow it cannot be read. */
+    private Map<String, Map<Host, Map<String, Object>>> roles(Document all) {
+        Map<List<Object>, Map<String, NameRights.Keys>> keys = new HashMap<>();
+        Set<List<Object>> unreadable = new HashSet<>();
+        each(all, "topic_permissions", rule -> {
+            List<Object> whose = List.of(rule.text("user", ""), host(rule));
+            try {
+                keys.computeIfAbsent(whose, unused -> new HashMap<>())
+                        .put(rule.text("exchange", ""), RabbitUsers.keys(rule, rule.text("vhost", "/")));
+            } catch (Refusal mistake) {
+                unreadable.add(whose);
+                throw mistake;
+            }
+        });
+        Map<String, Map<Host, Map<String, Object>>> roles = new HashMap<>();
+        each(all, "permissions", rule -> {
+            List<Object> whose = List.of(rule.text("user", ""), host(rule));
+            if (unreadable.contains(whose)) {
+                throw Refusal.invalid("without its topic permission it would grant more than it did");
+            }
+            NameRights rights = RabbitUsers.rights(rule, keys.getOrDefault(whose, Map.of()));
+            roles.computeIfAbsent(rule.text("user", ""), unused -> new LinkedHashMap<>())
+                    .put(host(rule), rights.fields());
+        });
+        return roles;
+    }
+
+    private void user(Document user, Map<String, Map<Host, Map<String, Object>>> roles) {
+        String name = RabbitUsers.checkName(user.text("name", ""));
         if (name.equals("guest")) {
             throw Refusal.invalid("RabbitMQ keeps it to localhost, which cannot be done here");
         }
-        if (name.equals(UserSpec.ANONYMOUS) || name.contains(":")) {
-            throw Refusal.invalid("that name has another meaning here");
+        // With its namespace stated, a client that asks for / is let in only if the user has a role there.
+        Map<String, Object> fields = new TreeMap<>(Map.of("namespace", target));
+        password(user, fields);
+        limits(about("users", user), user.table("limits"), fields);
+        List<String> tags = RabbitUsers.tags(user);
+        noteTags(user, tags);
+        if (!tags.isEmpty()) {
+            fields.put(UserSettings.TAGS.key(), String.join(",", tags));
         }
-        Map<String, Object> fields = new TreeMap<>();
-        password(user, name, fields);
-        Object tagged = user.fields().get("tags");
-        List<String> tags = (tagged instanceof List<?> items
-                        ? items.stream().map(String::valueOf)
-                        : Stream.of(user.text("tags", "").split(",", -1)))
-                .map(String::strip)
-                .filter(tag -> !tag.isEmpty())
-                .toList();
-        if (!tags.contains("administrator")) {
-            tags.stream()
-                    .filter(tag -> !tag.equals("monitoring"))
-                    .forEach(tag -> notes.add(
-                            "users " + Text.quote(name) + ": the tag " + Text.quote(tag) + " grants nothing here"));
+        // In default a built-in role covers the broker. Under another target it must cover only what is imported.
+        List<String> builtIn = RabbitUsers.rolesFor(tags);
+        Map<String, List<String>> held = new TreeMap<>(Map.of(target, new ArrayList<>(builtIn)));
+        if (!builtIn.isEmpty() && !target.equals(Namespace.DEFAULT)) {
+            hosts.keySet().stream()
+                    .filter(namespace -> !namespace.equals(Namespace.DEFAULT))
+                    .forEach(namespace -> held.put(namespace, new ArrayList<>(builtIn)));
         }
-        List<String> roles = new ArrayList<>(
-                tags.contains("administrator")
-                        ? List.of(RoleSpec.ADMIN)
-                        : tags.contains("monitoring") ? List.of(RoleSpec.MONITOR) : List.of());
-        Map<String, List<String>> elsewhere = new TreeMap<>();
-        (tags.contains("administrator") ? Map.<Host, Map<String, List<String>>>of() : roles(name, all))
-                .forEach((host, role) -> {
-                    host.put("roles", "rabbitmq-" + name, role);
-                    String namespace = host.names.namespace();
-                    (namespace.equals(Namespace.DEFAULT)
-                                    ? roles
-                                    : elsewhere.computeIfAbsent(namespace, unused -> new ArrayList<>()))
-                            .add("rabbitmq-" + name);
-                });
-        fields.put("roles", roles);
-        if (!elsewhere.isEmpty()) {
-            fields.put("namespaces", elsewhere);
+        roles.getOrDefault(name, Map.of()).forEach((host, role) -> {
+            host.put("roles", RabbitUsers.roleOf(name), role);
+            held.computeIfAbsent(host.names.namespace(), unused -> new ArrayList<>())
+                    .add(RabbitUsers.roleOf(name));
+        });
+        fields.put("roles", held.remove(target));
+        if (!held.isEmpty()) {
+            fields.put("namespaces", held);
         }
         users.put(name, fields);
-        for (String limit : Document.of(user.table("limits"), "limits").fields().keySet()) {
-            notes.add("users " + Text.quote(name) + ": the limit " + Text.quote(limit) + " was not taken");
+    }
+
+    private void noteTags(Document user, List<String> tags) {
+        String about = about("users", user);
+        if (tags.contains(RabbitUsers.ADMINISTRATOR)) {
+            differences.add(about + "an administrator may do anything, without first giving itself the permission");
+        } else if (tags.contains("policymaker")) {
+            differences.add(about + "the tag policymaker grants nothing, since policies take the role admin");
+        }
+        if (tags.contains("impersonator")) {
+            differences.add(about + "the tag impersonator grants nothing");
         }
     }
 
-    /**
-     * A handwritten file may have a password in the clear, or a hash of no stated kind, which RabbitMQ takes for
-     * SHA-256.
-     */
-    private void password(Document user, String name, Map<String, Object> fields) {
+    private void password(Document user, Map<String, Object> fields) {
         try {
-            if (user.fields().get("password") != null) {
-                fields.put("password", new Users.Password(user.text("password", ""), false).text());
-            } else {
-                String algorithm = user.text("hashing_algorithm", "sha256").replace("rabbit_password_hashing_", "");
-                String hash = "rabbitmq-" + algorithm + ":" + user.text("password_hash", "");
-                fields.put("passwordHash", PasswordHash.parse(hash).print());
+            Users.Password password = RabbitUsers.password(user);
+            if (password != null) {
+                fields.put(password.hashed() ? "passwordHash" : "password", password.text());
             }
         } catch (Refusal unusable) {
-            notes.add("users " + Text.quote(name)
-                    + ": it has no usable password, nor a SHA-256 or SHA-512 hash, so set its password anew");
+            differences.add(about("users", user) + unusable.detail() + ", so set its password anew");
         }
-    }
-
-    private Map<Host, Map<String, List<String>>> roles(String user, Document all) {
-        String who = "permissions of " + Text.quote(user) + ": ";
-        if (all.items("topic_permissions").stream()
-                .anyMatch(rule -> rule.text("user", "").equals(user))) {
-            notes.add(who + "it has topic permissions, so nothing was granted; give it a role");
-            return Map.of();
-        }
-        Map<Host, Map<String, List<String>>> roles = new LinkedHashMap<>();
-        for (Document rule : all.items("permissions")) {
-            try {
-                if (rule.text("user", "").equals(user)) {
-                    Host host = host(rule);
-                    roles.put(
-                            host,
-                            new RabbitPermissions(kind -> host.names(kind + "s"), note -> notes.add(who + note))
-                                    .role(rule));
-                }
-            } catch (Refusal refused) {
-                notes.add(who + refused.getMessage());
-            }
-        }
-        return roles;
     }
 }

@@ -43,7 +43,8 @@ export class Screen extends HTMLElement {
       h("div", { class: "stack" }, content),
     );
     document.addEventListener("visibilitychange", () => this.refresh(), { signal: this.signal });
-    this.refresh();
+    this.ariaBusy = "true";
+    this.refresh().then(() => (this.ariaBusy = null));
   }
 
   disconnectedCallback() {

@@ -14,6 +14,11 @@ const MAX_UNMATCHED = 8;
 /** It outlasts the screen, so that the charts go on when the reader comes back. @type {Overview[]} */
 let history = [];
 
+/** Another user or namespace starts with empty charts. */
+export function forgetCharts() {
+  history = [];
+}
+
 /** @param {Overview} sample */
 const secondOf = (sample) => Date.parse(sample.at) / 1000;
 

@@ -1,18 +1,42 @@
 import { get, query, send, url } from "../api.js";
 import { h, update } from "../dom.js";
-import { lines } from "../format.js";
+import { assignments, lines } from "../format.js";
 import { create } from "../parts/actions.js";
 import { ask, confirm, field } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
 import { badge, button, card, empty, faint, Pager, slot, table } from "../parts/widgets.js";
 
-/** @import { Role, User } from "../types.js" */
+/** @import { Role, Self, User } from "../types.js" */
 
 const PAGE = 50;
 const ACTIONS = /** @type {const} */ (["send", "receive", "manage"]);
 
 /** @param {string[]} patterns */
 const patternList = (patterns) => patterns.map((pattern) => h("p", {}, h("code", {}, pattern)));
+
+/** @param {string} given */
+const roleList = (given) => lines(given.replaceAll(",", "\n"));
+
+/** @param {string} label @param {string | undefined} text a regular expression */
+const expression = (label, text) => text !== undefined && h("p", {}, faint(`${label} `), h("code", {}, text || "^$"));
+
+/** The fields that only the broker's administrator sets. @param {User | undefined} user @param {Self} self */
+function namespaceFields(user, self) {
+  const elsewhere = Object.entries(user?.namespaces ?? {}).map(([name, roles]) => `${name}=${roles.join(", ")}`);
+  return [
+    self.namespace === "default" &&
+      field("Namespace", "namespace", {
+        options: ["", ...self.namespaces],
+        value: user?.namespace,
+        hint: "Its roles hold there. With none they hold in default, and its listener picks the namespace.",
+      }),
+    field("Roles in other namespaces", "namespaces", {
+      rows: 2,
+      value: elsewhere.join("\n"),
+      placeholder: "shop=worker, monitor",
+    }),
+  ];
+}
 
 export class Users extends Screen {
   #lists = slot();
@@ -23,11 +47,13 @@ export class Users extends Screen {
   }
 
   async load() {
-    /** @type {[{users: User[], next?: string}, {roles: Role[]}]} */
-    const [{ users, next }, { roles }] = await Promise.all([
+    /** @type {[{users: User[], next?: string}, {roles: Role[]}, Self]} */
+    const [{ users, next }, { roles }, self] = await Promise.all([
       get(`/users${query({ after: this.#pager.after, limit: PAGE })}`),
       get("/roles"),
+      get("/self"),
     ]);
+    const anyUser = self.loginsRequired;
     update(
       this.#lists,
       card(
@@ -40,19 +66,27 @@ export class Users extends Screen {
               users,
               {
                 Name: (user) => user.name,
-                Roles: (user) => user.roles.map((role) => [badge("accent", role), " "]),
+                ...(self.namespaces.length > 1 && { Namespace: (user) => user.namespace ?? faint("–") }),
+                Roles: (user) => [
+                  ...user.roles.map((role) => [badge("accent", role), " "]),
+                  ...Object.entries(user.namespaces ?? {}).flatMap(([name, held]) =>
+                    held.map((role) => [badge("plain", `${name}: ${role}`), " "]),
+                  ),
+                ],
                 "#Connections": (user) => user.connections,
-                _Actions: (user) => this.#actions("user", user, () => this.#editUser(user)),
+                _Actions: (user) => this.#actions("user", user, () => this.#editUser(self, user)),
               },
-              empty(
-                "There are no users, so anyone who reaches the broker may do anything.",
-                "The first user turns logins on. Give it the role admin.",
-              ),
+              anyUser
+                ? empty("No user is stored here.", "Make one with New user.")
+                : empty(
+                    "There are no users, so anyone who reaches the broker may do anything.",
+                    "The first user turns logins on. Give it the role admin.",
+                  ),
             ),
           ),
           this.#pager.controls(next),
         ],
-        button("New user", () => this.#editUser(undefined, users.length ? "" : "admin")),
+        button("New user", () => this.#editUser(self, undefined, anyUser ? "" : "admin")),
       ),
       card(
         "Roles",
@@ -60,9 +94,9 @@ export class Users extends Screen {
           roles,
           {
             Name: (role) => role.name,
-            Send: (role) => patternList(role.send),
-            Receive: (role) => patternList(role.receive),
-            Manage: (role) => patternList(role.manage),
+            Send: (role) => [patternList(role.send), expression("write", role.write)],
+            Receive: (role) => [patternList(role.receive), expression("read", role.read)],
+            Manage: (role) => [patternList(role.manage), expression("configure", role.configure)],
             Deny: (role) => patternList(role.deny ?? []),
             _Actions: (role) => this.#actions("role", role, () => this.#editRole(role)),
           },
@@ -95,7 +129,7 @@ export class Users extends Screen {
     return [button("Edit", edit), " ", button("Delete", remove, { class: "danger" })];
   }
 
-  /** @param {string} kind @param {User | Role | undefined} old @param {HTMLElement[]} fields @param {(values: Record<string, string>) => object} read */
+  /** @param {string} kind @param {User | Role | undefined} old @param {(HTMLElement | false)[]} fields @param {(values: Record<string, string>) => object} read */
   async #edit(kind, old, fields, read) {
     await ask(
       old ? `Edit ${old.name}` : `New ${kind}`,
@@ -103,17 +137,17 @@ export class Users extends Screen {
       "Save",
       async (values) => {
         const name = old?.name ?? values.name;
-        await (old
-          ? send("PUT", url`/${kind}s/${name}`, { ...old, ...read(values) })
-          : create(url`/${kind}s/${name}`, read(values)));
+        const path = url`/${kind}s/${name}`;
+        // What the form does not show is read again, so that an edit neither undoes a change nor revives the deleted.
+        await (old ? send("PUT", path, { ...(await get(path)), ...read(values) }) : create(path, read(values)));
         return `Saved the ${kind} ${name}.`;
       },
     );
     await this.refresh();
   }
 
-  /** @param {User} [user] @param {string} [suggestedRoles] */
-  #editUser(user, suggestedRoles) {
+  /** @param {Self} self @param {User} [user] @param {string} [suggestedRoles] */
+  #editUser(self, user, suggestedRoles) {
     return this.#edit(
       "user",
       user,
@@ -125,8 +159,18 @@ export class Users extends Screen {
           hint: user && "Leave it empty to keep the one that it has.",
         }),
         field("Roles", "roles", { value: user?.roles.join(", ") ?? suggestedRoles, hint: "With commas between them." }),
+        ...(self.administersBroker && self.namespaces.length > 1 ? namespaceFields(user, self) : []),
       ],
-      ({ password, roles }) => ({ password: password || undefined, roles: lines(roles.replaceAll(",", "\n")) }),
+      ({ password, roles, namespace, namespaces }) => ({
+        password: password || undefined,
+        roles: roleList(roles),
+        ...(namespace !== undefined && { namespace }),
+        ...(namespaces !== undefined && {
+          namespaces: Object.fromEntries(
+            Object.entries(assignments(namespaces)).map(([name, held]) => [name, roleList(held)]),
+          ),
+        }),
+      }),
     );
   }
 

@@ -11,6 +11,7 @@ import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.NamespaceSettings;
+import io.crossdock.api.admin.Namespaces;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.Catalog;
@@ -108,9 +109,16 @@ public record NamespaceSection(List<Section> inner) implements Section {
 
     @Override
     public Future<?> define(Session session, String name, Map<String, ?> fields) {
-        return AdminSession.of(session)
-                .namespaces()
-                .define(name, quotas(name, fields))
+        Namespaces namespaces = AdminSession.of(session).namespaces();
+        // An import leaves the quotas that it does not state. The file's have been merged already.
+        boolean keeps = !isFile(session)
+                && namespaces.administersBroker()
+                && broker(session).namespace(name) != null;
+        return namespaces
+                .define(
+                        name,
+                        quotas(name, fields)
+                                .over(keeps ? namespaces.describe(name).quotas() : Settings.NONE))
                 .compose(defined -> inEachSection(session, name, (section, within) -> {
                     Map<String, Map<String, ?>> entries = entries(section, fields);
                     return isFile(session)

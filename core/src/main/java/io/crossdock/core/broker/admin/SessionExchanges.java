@@ -86,8 +86,13 @@ public record SessionExchanges(Definitions definitions, ClientSession session, S
             QueueSpec.Kind kind =
                     queue == null ? QueueSpec.Kind.ORDINARY : queue.spec().kind();
             switch (kind) {
-                case ORDINARY -> session.rights().check(Action.MANAGE, destination);
-                case TEMPORARY -> session.temporaryQueues().checkOwned(destination.name());
+                case ORDINARY -> session.rights().checkBindTo(destination);
+                case TEMPORARY -> {
+                    session.temporaryQueues().checkOwned(destination.name());
+                    if (session.rights().hasOnlyExpressions()) {
+                        session.rights().checkBindTo(destination);
+                    }
+                }
                 case SUBSCRIPTION ->
                     throw Refusal.forbidden(
                             Text.quote(destination.name()) + " backs a subscription, and cannot be bound");

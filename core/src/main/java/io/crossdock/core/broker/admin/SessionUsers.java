@@ -252,7 +252,8 @@ public record SessionUsers(Definitions definitions, Permissions permissions, Rou
             checkAdmin();
             boolean isNew = catalog().roles().find(spec.name()) == null;
             String what = spec.name() + ": send " + spec.send() + ", receive " + spec.receive() + ", manage "
-                    + spec.manage() + ", deny " + spec.deny();
+                    + spec.manage() + ", deny " + spec.deny()
+                    + (spec.names() == null ? "" : ", " + spec.names().fields());
             Supplier<Optional<AccountChange>> definition =
                     () -> spec.equals(catalog().roles().find(spec.name()))
                             ? Optional.empty()

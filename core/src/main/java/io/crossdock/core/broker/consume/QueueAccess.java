@@ -20,7 +20,12 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
     public void authorize(QueueDefinition queue, Action action) {
         switch (queue.spec().kind()) {
             case ORDINARY -> session.rights().check(action, new Address.Queue(queue.name()));
-            case TEMPORARY -> session.temporaryQueues().checkOwned(queue.name());
+            case TEMPORARY -> {
+                session.temporaryQueues().checkOwned(queue.name());
+                if (action == Action.RECEIVE && session.access().goesByName(queue.spec())) {
+                    session.rights().check(action, new Address.Queue(queue.name()));
+                }
+            }
             case SUBSCRIPTION -> {
                 boolean shared = Access.isShared(queue);
                 if (!shared && !session.owns(queue.owner().user())) {
@@ -35,6 +40,15 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
                     sharedReaders.admit(session, queue);
                 }
             }
+        }
+    }
+
+    void authorizePurge(QueueDefinition queue) {
+        if (queue.spec().kind() != QueueSpec.Kind.ORDINARY) {
+            authorize(queue, Action.MANAGE);
+        }
+        if (session.access().goesByName(queue.spec())) {
+            session.rights().checkPurge(new Address.Queue(queue.name()));
         }
     }
 

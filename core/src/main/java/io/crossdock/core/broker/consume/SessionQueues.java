@@ -88,7 +88,8 @@ public record SessionQueues(
         spec.subscriptions().forEach(each -> access.checkShareable(spec.scope(), each.filter()));
         session.subscriptionChecks().count(spec.subscriptions().size());
         session.access().checkDeadLetters(spec, spec.settings());
-        if (spec.kind() != QueueSpec.Kind.SUBSCRIPTION && !Access.isGenerated(spec)) {
+        if (session.access().goesByName(spec)
+                || (spec.kind() == QueueSpec.Kind.TEMPORARY && !Access.isGenerated(spec))) {
             session.rights().check(Action.MANAGE, address);
         }
         QueueDefinition old = catalog().queue(spec.name());
@@ -339,7 +340,11 @@ public record SessionQueues(
 
     @Override
     public Future<Long> purge(String name) {
-        return manage(name, "queue-purged", queue -> new QueueCommand.Purge(queue.id()));
+        return Calls.attempt(() -> {
+            QueueDefinition queue = catalog().requireQueue(name);
+            access.authorizePurge(queue);
+            return audited("queue-purged", queue, ask(queue, new QueueCommand.Purge(queue.id())));
+        });
     }
 
     @Override

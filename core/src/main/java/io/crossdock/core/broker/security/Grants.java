@@ -15,7 +15,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What a list of roles adds up to. Users with the same roles share one. */
 record Grants(
-        List<String> roles, boolean admin, boolean monitor, Map<Action, List<Grant>> byAction, List<Denied> denied) {
+        List<String> roles,
+        boolean admin,
+        boolean monitor,
+        Map<Action, List<Grant>> byAction,
+        List<NameGrants> byName,
+        List<Denied> denied) {
     /** A role's denial, ready for matching. */
     record Denied(Denial rule, Action action, Grant pattern) {
         static Denied of(Denial rule) {
@@ -47,7 +52,11 @@ record Grants(
                         .distinct()
                         .map(Denied::of)
                         .toList();
-        return new Grants(names, admin, admin || names.contains(RoleSpec.MONITOR), byAction, denied);
+        List<NameGrants> byName = roles.stream()
+                .flatMap(role -> Stream.ofNullable(role.names()))
+                .map(NameGrants::new)
+                .toList();
+        return new Grants(names, admin, admin || names.contains(RoleSpec.MONITOR), byAction, byName, denied);
     }
 
     private static List<Grant> parse(List<RoleSpec> roles, Function<RoleSpec, List<String>> patterns) {
@@ -70,6 +79,9 @@ record Grants(
         return admin
                 || (!other.admin
                         && (monitor || !other.monitor)
+                        && other.byName.stream()
+                                .allMatch(theirs -> byName.stream()
+                                        .anyMatch(own -> own.rights().includes(theirs.rights())))
                         && denied.stream().allMatch(own -> other.has(own.rule()))
                         && Stream.of(Action.values())
                                 .allMatch(action -> other.to(action).stream()

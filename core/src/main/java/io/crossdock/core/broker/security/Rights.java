@@ -8,6 +8,7 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.broker.security.quota.Quota;
 import io.crossdock.core.engine.catalog.Share;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,19 +62,59 @@ public final class Rights {
     }
 
     public boolean allows(Action action, Address address) {
-        return (grants.admin() || grants(action, Grant.Kind.of(address), address.name()))
-                && !denials.forbid(action, address);
+        boolean granted = grants.admin() || hasPattern(action, Grant.Kind.of(address), address.name());
+        for (int i = 0; !granted && i < grants.byName().size(); i++) {
+            granted = grants.byName().get(i).allows(action, address, holder);
+        }
+        return granted && !isDenied(action, address);
     }
 
     /** Whether one of its roles grants this and none denies it, leaving {@code security.deny} aside. */
     public boolean grants(Action action, Grant.Kind kind, String name) {
+        boolean granted = grants.admin() || hasPattern(action, kind, name);
+        for (int i = 0; !granted && i < grants.byName().size(); i++) {
+            granted = grants.byName().get(i).matches(action, kind, name, holder);
+        }
+        return granted && !roleDenies(action, kind, name);
+    }
+
+    private boolean hasPattern(Action action, Grant.Kind kind, String name) {
         List<Grant> patterns = grants.to(action);
         for (int i = 0; i < patterns.size(); i++) {
             if (patterns.get(i).matches(kind, name, holder)) {
-                return !roleDenies(action, kind, name);
+                return true;
             }
         }
-        return grants.admin();
+        return false;
+    }
+
+    /** Whether all its rights are expressions. As in RabbitMQ, those also govern the temporary queues that it declares. */
+    public boolean hasOnlyExpressions() {
+        return !grants.admin()
+                && !grants.byName().isEmpty()
+                && grants.byAction().values().stream().allMatch(List::isEmpty);
+    }
+
+    public void checkBindTo(Address target) {
+        check(Action.MANAGE, target, names -> names.rights().write().finds(target.name()));
+    }
+
+    public void checkBindFrom(String exchange, String key) {
+        check(Action.RECEIVE, Address.Exchange.named(exchange), names -> names.mayBindFrom(exchange, key, holder));
+    }
+
+    public void checkPurge(Address queue) {
+        check(Action.MANAGE, queue, names -> names.rights().read().finds(queue.name()));
+    }
+
+    /** For an operation that expressions count under another right than patterns do. */
+    private void check(Action action, Address address, Predicate<NameGrants> byName) {
+        boolean granted = grants.admin()
+                || hasPattern(action, Grant.Kind.of(address), address.name())
+                || grants.byName().stream().anyMatch(byName);
+        if (!granted || isDenied(action, address)) {
+            throw forbidden(action, address);
+        }
     }
 
     public boolean roleDenies(Action action, Address address) {
@@ -130,7 +171,8 @@ public final class Rights {
     /** Whether the filter lies within one of its patterns. */
     public boolean covers(TopicFilter filter) {
         return grants.admin()
-                || grants.to(Action.RECEIVE).stream().anyMatch(grant -> grant.covers(filter.levels(), holder));
+                || grants.to(Action.RECEIVE).stream().anyMatch(grant -> grant.covers(filter.levels(), holder))
+                || grants.byName().stream().anyMatch(names -> names.covers(filter, holder));
     }
 
     /** A filter that is only partly denied passes, since the router keeps the denied topics from it. */
@@ -145,6 +187,9 @@ public final class Rights {
     /** Whether it may know that this exists, and how much it holds. */
     public boolean sees(Address address) {
         return grants.monitor()
+                || grants.byName().stream()
+                        .anyMatch(names -> names.rights().write().finds(address.name())
+                                && !address.name().startsWith("$"))
                 || Stream.of(Action.values())
                         .anyMatch(action -> grants(action, Grant.Kind.of(address), address.name()));
     }

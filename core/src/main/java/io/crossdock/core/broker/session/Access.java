@@ -35,6 +35,14 @@ public record Access(Catalog catalog, Rights rights) {
                 };
     }
 
+    /** Whether the rights on its name count for a queue, whoever owns it. */
+    public boolean goesByName(QueueSpec queue) {
+        return queue.kind() == QueueSpec.Kind.ORDINARY
+                || (queue.kind() == QueueSpec.Kind.TEMPORARY
+                        && !queue.attribute().isEmpty()
+                        && rights.hasOnlyExpressions());
+    }
+
     /** Whether it backs a subscription that belongs to no one client. */
     public static boolean isShared(QueueDefinition queue) {
         return isShared(queue.scope());
@@ -154,7 +162,7 @@ public record Access(Catalog catalog, Rights rights) {
         ExchangeSpec exchange = catalog.exchanges().find(binding.source());
         String mount = exchange == null ? null : exchange.mount();
         if (exchange == null || mount == null || rights.isAdmin()) {
-            rights.check(Action.RECEIVE, source);
+            rights.checkBindFrom(binding.source(), binding.key());
             return;
         }
         rights.checkNotDenied(Action.RECEIVE, source);

@@ -1,5 +1,7 @@
 package io.crossdock.core.engine.catalog;
 
+import io.crossdock.api.admin.NameExpression;
+import io.crossdock.api.admin.NameRights;
 import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSpec;
@@ -26,14 +28,15 @@ public sealed interface AccountChange extends DefinitionChange {
                 yield new UserDefined(new Account(spec, hash == null ? null : PasswordHash.parse(hash)));
             }
             case 41 -> new UserDeleted(name);
-            case 42, 45 ->
+            case 42, 45, 80 ->
                 new RoleDefined(new RoleSpec(
                         name,
                         readTexts(in),
                         readTexts(in),
                         readTexts(in),
-                        type == 45 ? readTexts(in) : List.of(),
-                        readSource(in)));
+                        type == 42 ? List.of() : readTexts(in),
+                        readSource(in),
+                        type == 80 ? readNames(in) : null));
             case 43 -> new RoleDeleted(name);
             default -> new RoleRevoked(name);
         };
@@ -78,16 +81,21 @@ public sealed interface AccountChange extends DefinitionChange {
         }
     }
 
-    /** Type 45 has a list of denials, and type 42 has none. */
+    /** Type 42 has only grants. Type 45 adds a list of denials, and type 80 also ends with expressions. */
     record RoleDefined(RoleSpec role) implements AccountChange {
         @Override
         public void write(ByteBuf out) {
-            Binary.writeText(out.writeByte(role.deny().isEmpty() ? 42 : 45), role.name());
+            NameRights names = role.names();
+            int type = names != null ? 80 : role.deny().isEmpty() ? 42 : 45;
+            Binary.writeText(out.writeByte(type), role.name());
             List.of(role.send(), role.receive(), role.manage()).forEach(patterns -> writeTexts(out, patterns));
-            if (!role.deny().isEmpty()) {
+            if (type != 42) {
                 writeTexts(out, role.deny());
             }
             Binary.writeText(out, role.source().name());
+            if (names != null) {
+                writeNames(out, names);
+            }
         }
     }
 
@@ -104,6 +112,25 @@ public sealed interface AccountChange extends DefinitionChange {
         public void write(ByteBuf out) {
             Binary.writeText(out.writeByte(44), name);
         }
+    }
+
+    private static void writeNames(ByteBuf out, NameRights names) {
+        List.of(names.configure(), names.write(), names.read()).forEach(each -> Binary.writeText(out, each.toString()));
+        Binary.writeAll(out, names.routingKeys().entrySet(), keys -> {
+            Binary.writeText(out, keys.getKey());
+            Binary.writeText(out, keys.getValue().write());
+            Binary.writeText(out, keys.getValue().read());
+        });
+    }
+
+    private static NameRights readNames(ByteBuf in) {
+        NameExpression configure = NameExpression.of(Binary.readText(in));
+        NameExpression write = NameExpression.of(Binary.readText(in));
+        NameExpression read = NameExpression.of(Binary.readText(in));
+        Map<String, NameRights.Keys> keys = new HashMap<>();
+        Binary.repeat(
+                in, () -> keys.put(Binary.readText(in), new NameRights.Keys(Binary.readText(in), Binary.readText(in))));
+        return new NameRights(configure, write, read, keys);
     }
 
     private static UserSpec.Source readSource(ByteBuf in) {

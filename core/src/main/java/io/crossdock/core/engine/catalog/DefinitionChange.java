@@ -40,7 +40,7 @@ public interface DefinitionChange extends JournalRecord {
             case 13, 14, 15, 16, 17, 18 -> NamespaceChange.read(type, in);
             case 20, 21, 22 -> ExchangeChange.read(type, in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
-            case 40, 41, 42, 43, 44, 45, 46 -> AccountChange.read(type, in);
+            case 40, 41, 42, 43, 44, 45, 46, 80 -> AccountChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
         };
     }

@@ -5,6 +5,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
+import io.crossdock.api.Values;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.engine.memory.DefinitionPool;
@@ -27,6 +28,10 @@ public final class DefinitionWeights {
     private static final int SUBSCRIPTION_BYTES = 300;
     private static final int LEVEL_BYTES = 200;
     private static final int CHAR_BYTES = 4;
+
+    /** A compiled expression has about one instruction for each character. */
+    private static final long EXPRESSION_CHAR_BYTES = 64;
+
     private static final int ACCOUNT_BYTES = 1_000;
     private static final int RESOURCE_BYTES = 4_000;
     private static final int SHARE_BYTES = 2_000;
@@ -169,6 +174,10 @@ public final class DefinitionWeights {
         return role == null
                 ? 0
                 : ACCOUNT_BYTES
+                        + (role.names() == null
+                                ? 0
+                                : EXPRESSION_CHAR_BYTES
+                                        * Values.sizeBytes(role.names().fields()))
                         + Stream.of(role.send(), role.receive(), role.manage(), role.deny())
                                 .flatMap(List::stream)
                                 .mapToLong(pattern -> SUBSCRIPTION_BYTES + 2L * CHAR_BYTES * pattern.length())
