@@ -117,6 +117,14 @@ record Workload(String name, String description, Scenario scenario, Reference re
                             "100", new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 100)::trickle)),
                     new Target(CPU, 1.25)),
             of(
+                    "K2b",
+                    "K2 with a bare client in place of Kafka's",
+                    new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 5_000)::trickleBare),
+                    new Baseline(
+                            "100",
+                            new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 100)::trickleBare)),
+                    new Target(CPU, 1.25)),
+            of(
                     "X1",
                     "M3's publishers into a synced log, read by a Kafka consumer",
                     Workload::mqttToKafka,

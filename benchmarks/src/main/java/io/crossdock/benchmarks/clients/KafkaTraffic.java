@@ -4,6 +4,7 @@ import io.crossdock.benchmarks.load.BenchmarkFailure;
 import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.load.Payloads;
 import io.crossdock.benchmarks.load.SequenceChecker;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.BitSet;
@@ -45,6 +46,26 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
     /** One record at a time goes to the first partition, while the consumer fetches them all. */
     public void trickle(InetSocketAddress address, Load load) throws ExecutionException, InterruptedException {
         produce(servers(address), read(address, load), load, 1, 1);
+    }
+
+    /** As {@link #trickle}, with a client whose own cost does not grow with the partitions. Each fetch finds one record. */
+    public void trickleBare(InetSocketAddress address, Load load)
+            throws ExecutionException, InterruptedException, IOException {
+        String topic = "bench-" + Payloads.uniqueName();
+        createTopic(servers(address), topic, load);
+        BareKafkaClient client = load.own(new BareKafkaClient(address, topic, partitions));
+        SequenceChecker checker = new SequenceChecker("the consumer");
+        byte[] body = Payloads.template(recordBytes, 0);
+        AtomicLong sequence = new AtomicLong();
+        load.produce(1, () -> {
+            load.expectDeliveries(1);
+            client.produce(Payloads.stamp(body, sequence.getAndIncrement()));
+            for (byte[] value : client.fetch()) {
+                Payloads.requireSize(value.length, recordBytes);
+                checker.accept(Payloads.sequence(value));
+                load.addDelivered(1);
+            }
+        });
     }
 
     /** A share group takes the records, and accepts each. They may come in any order, but only once. */
