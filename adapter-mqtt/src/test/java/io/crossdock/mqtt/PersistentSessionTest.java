@@ -192,7 +192,10 @@ class PersistentSessionTest {
             Settings former = Settings.NONE
                     .with(QueueSettings.MAX_MESSAGES, limit)
                     .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DROP_OLDEST);
-            broker.define(queue.withSettings(former));
+            // The first release kept them all in the catalog.
+            broker.call(session -> session.queues().delete(name));
+            broker.define(queue.withScope(name.startsWith("$mqtt/") ? QueueSpec.Scope.PLAIN : queue.scope())
+                    .withSettings(former));
         });
 
         broker.restart();

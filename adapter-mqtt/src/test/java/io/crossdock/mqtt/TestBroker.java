@@ -26,6 +26,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -129,7 +130,7 @@ final class TestBroker implements BeforeEachCallback, AfterEachCallback {
     }
 
     boolean hasQueue(String name) {
-        return call(session -> Future.succeededFuture(session.queues().find(name) != null));
+        return call(session -> session.queues().lookUp(name).map(Optional::isPresent));
     }
 
     List<Message> browse(String queue) {

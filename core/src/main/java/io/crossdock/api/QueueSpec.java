@@ -14,6 +14,9 @@ public record QueueSpec(
     /** Names with this prefix are never created by use; adapters give it to the queues that they make for clients. */
     public static final String RESERVED_PREFIX = "$";
 
+    /** Begins the names that adapters make up for temporary queues. */
+    public static final String TEMPORARY_PREFIX = RESERVED_PREFIX + "temp";
+
     /** Begins the name of the ordinary queue that keeps the backlog of a subscription that was set aside. */
     public static final String ABANDONED_PREFIX = "abandoned.";
 
@@ -46,7 +49,19 @@ public record QueueSpec(
         /** A generated queue that shows that the temporary topic of its name exists, and whose it is. */
         TEMPORARY_TOPIC,
         /** Holds the replies to one request. Only its owner reads it. */
-        REPLY
+        REPLY,
+        /** The subscriptions of a persistent session. It is {@linkplain #isResident resident}. */
+        SESSION,
+        /** One client's durable subscription. It is {@linkplain #isResident resident}, and has metrics of its own. */
+        CLIENT;
+
+        /**
+         * Whether such a queue is defined on its shard rather than in the catalog, so that there may be millions. It is
+         * reached only by its subscriptions, and its name must begin with {@link #RESERVED_PREFIX}. See {@link Queues#lookUp}.
+         */
+        public boolean isResident() {
+            return this == SESSION || this == CLIENT;
+        }
     }
 
     public QueueSpec {

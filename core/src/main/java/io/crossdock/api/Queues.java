@@ -3,6 +3,7 @@ package io.crossdock.api;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -35,11 +36,28 @@ public interface Queues {
     /** Ends a subscription, and keeps its messages in an ordinary queue; see {@link QueueSpec#ABANDONED_PREFIX}. */
     Future<Void> setAside(String name);
 
-    /** The definition, or null if there is no such queue. */
+    /** As {@link #find}, for any queue, {@linkplain QueueSpec.Scope#isResident resident} or not. */
+    Future<Optional<QueueSpec>> lookUp(String name);
+
+    /**
+     * The names of the first queues after this one that hold a part, whatever its case, in order. Unlike {@link #list} it has the
+     * resident queues, apart from those on a shard that is away.
+     */
+    Future<List<String>> search(String after, String part, int limit);
+
+    /** The definition, or null if there is no such queue. It finds no resident queue. */
     @Nullable
     QueueSpec find(String name);
 
-    /** In order of name. */
+    /** Whether the name is a subscription's, or is one that only a resident queue could have. */
+    default boolean isForSubscription(String name) {
+        QueueSpec known = find(name);
+        return known != null
+                ? known.kind() == QueueSpec.Kind.SUBSCRIPTION
+                : name.startsWith(QueueSpec.RESERVED_PREFIX) && !name.startsWith(QueueSpec.TEMPORARY_PREFIX);
+    }
+
+    /** In order of name, without the resident queues. Nor are those watched. */
     List<QueueSpec> list();
 
     /**

@@ -3,13 +3,11 @@ package io.crossdock.system;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.embed.Crossdock;
 import io.crossdock.system.Door.Login;
-import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import org.apache.activemq.ActiveMQConnection;
@@ -144,7 +142,6 @@ class NamesTest {
     }
 
     private List<String> queues() {
-        return broker.call(session -> Future.succeededFuture(
-                session.queues().list().stream().map(QueueSpec::name).toList()));
+        return broker.call(session -> session.queues().search("", "", 1_000));
     }
 }

@@ -238,16 +238,15 @@ final class JmsConnection {
         if (destination.isTopic()) {
             return DONE;
         }
-        QueueSpec existing = queues.find(name);
-        if (existing != null && existing.kind() == QueueSpec.Kind.SUBSCRIPTION) {
+        if (queues.isForSubscription(name)) {
             throw JmsError.invalidDestination(
-                    Text.quote(name) + " holds a subscription, and is no queue to create or delete");
+                    Text.quote(name) + " is a name for a subscription, and no queue to create or delete");
         }
         if (info.isAddOperation()) {
             return queues.declare(QueueSpec.named(name).withSettings(JmsNames.QUEUE_SETTINGS))
                     .compose(declared -> ActiveMqNames.bindVirtualTopic(name, queues));
         }
-        return existing == null
+        return queues.find(name) == null
                 ? DONE
                 : queues.describe(name)
                         .compose(status -> status.consumers() == 0
@@ -257,10 +256,12 @@ final class JmsConnection {
 
     private Future<?> unsubscribe(String name) {
         JmsSubscription subscription = new JmsSubscription(peer.broker(), name, false, true);
-        if (subscription.stored().isEmpty()) {
-            throw JmsError.invalidDestination("there is no durable subscription " + Text.quote(name));
-        }
-        return subscription.leave(true);
+        return subscription
+                .stored()
+                .compose(stored -> stored.isEmpty()
+                        ? Future.failedFuture(
+                                JmsError.invalidDestination("there is no durable subscription " + Text.quote(name)))
+                        : subscription.leave(true));
     }
 
     /** Whether reading must stop until sends are confirmed. */

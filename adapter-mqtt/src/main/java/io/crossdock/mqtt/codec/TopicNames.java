@@ -1,6 +1,7 @@
 package io.crossdock.mqtt.codec;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -21,6 +22,7 @@ public final class TopicNames {
     public static final String LOG_PREFIX = "$log/";
     private static final String EXCHANGE_PREFIX = "$exchange/";
     public static final String SHARE_PREFIX = "$share/";
+    public static final String SESSION_PREFIX = "$mqtt/";
 
     private static final Pattern LOOKS_ESCAPED = Pattern.compile("%(?=(?:25)*+(?:2B|23|00))");
     private static final Pattern ESCAPE = Pattern.compile("%(2B|23|00|25(?=(?:25)*+(?:2B|23|00)))");
@@ -44,6 +46,9 @@ public final class TopicNames {
     public static Address address(Topic spelled) {
         String name = spelled.name();
         if (name.startsWith(QUEUE_PREFIX)) {
+            if (name.startsWith(SESSION_PREFIX, QUEUE_PREFIX.length())) {
+                throw Refusal.forbidden(Text.quote(name) + " backs a session; publish to its topics instead");
+            }
             return new Address.Queue(unescape(name.substring(QUEUE_PREFIX.length())));
         }
         if (name.startsWith(LOG_PREFIX)) {

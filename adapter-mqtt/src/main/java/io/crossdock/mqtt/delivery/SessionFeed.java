@@ -55,11 +55,8 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
         return Math.floorMod(sequence, Outbox.LAST_FIXED_ID) + 1;
     }
 
-    Future<Void> open() {
-        QueueSpec queue = queues().find(name);
-        if (queue != null) {
-            queue.subscriptions().forEach(index::put);
-        }
+    Future<Void> open(QueueSpec queue) {
+        queue.subscriptions().forEach(index::put);
         outbox.persist(this);
         return window.open(ConsumerSource.queue(name, ConsumerOptions.DEFAULT.withCreate(false)));
     }

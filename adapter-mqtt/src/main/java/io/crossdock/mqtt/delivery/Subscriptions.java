@@ -1,6 +1,7 @@
 package io.crossdock.mqtt.delivery;
 
 import io.crossdock.api.Futures;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
@@ -50,10 +51,10 @@ public final class Subscriptions {
     }
 
     /** Makes the session persistent, with what an earlier connection left. Nothing is delivered before {@link #begin}. */
-    public Future<Void> persist(StoredSession stored) {
+    public Future<Void> persist(StoredSession stored, QueueSpec spec) {
         SessionFeed queue = new SessionFeed(peer, outbox, stored);
         topics = queue;
-        return queue.open().compose(ignored -> Futures.inTurn(stored.feeds().iterator(), this::resume));
+        return queue.open(spec).compose(ignored -> Futures.inTurn(stored.feeds().iterator(), this::resume));
     }
 
     private Future<Void> resume(FeedSubscription subscription) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Futures;
 import io.crossdock.api.Lock;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Text;
 import io.crossdock.mqtt.codec.Packet;
@@ -89,15 +90,20 @@ final class MqttSession {
                         .compose(ignored -> peer.session().lock(name, true, displaced)));
     }
 
-    private Future<Optional<StoredSession>> loadOwnSession() {
-        return store.load(peer.clientId()).map(found -> {
-            found.filter(this::isResumable).ifPresent(session -> checkOwner(session.owner()));
-            return found;
-        });
-    }
+    /** A stored session, with its queue if it can be resumed. An operator may have deleted that, which ends the session. */
+    private record Earlier(StoredSession session, @Nullable QueueSpec queue) {}
 
-    private boolean isResumable(StoredSession session) {
-        return store.hasQueue(session) && session.expiresAtMillis() > nowMillis();
+    private Future<Optional<Earlier>> loadOwnSession() {
+        return store.load(peer.clientId())
+                .compose(found -> found.isEmpty()
+                        ? Future.succeededFuture(Optional.empty())
+                        : store.queueOf(found.get()).map(queue -> {
+                            boolean resumable = queue.isPresent() && found.get().expiresAtMillis() > nowMillis();
+                            if (resumable) {
+                                checkOwner(found.get().owner());
+                            }
+                            return Optional.of(new Earlier(found.get(), resumable ? queue.get() : null));
+                        }));
     }
 
     private void checkOwner(@Nullable String owner) {
@@ -106,18 +112,16 @@ final class MqttSession {
         }
     }
 
-    private Future<Boolean> begin(Optional<StoredSession> found, Handshake handshake) {
-        StoredSession earlier =
-                found.map(session -> session.abandoned(nowMillis())).orElse(null);
-        boolean resumable = earlier != null && isResumable(earlier);
-
-        if (earlier == null) {
+    private Future<Boolean> begin(Optional<Earlier> found, Handshake handshake) {
+        if (found.isEmpty()) {
             return create(handshake.will()).map(false);
         }
-        if (resumable && !handshake.cleanStart()) {
+        StoredSession earlier = found.get().session().abandoned(nowMillis());
+        QueueSpec queue = found.get().queue();
+        if (queue != null && earlier.expiresAtMillis() > nowMillis() && !handshake.cleanStart()) {
             return store.publishWillIfDue(earlier)
                     .compose(ignored -> record(true, handshake.will()))
-                    .compose(ignored -> attachQueue(earlier))
+                    .compose(ignored -> attachQueue(earlier, queue))
                     .map(true);
         }
         return store.discard(earlier)
@@ -130,10 +134,10 @@ final class MqttSession {
         if (expirySeconds == 0) {
             return given == null ? Futures.done() : record(false, given);
         }
+        QueueSpec queue = peer.options().subscriptionQueue(peer.sessionName()).withScope(QueueSpec.Scope.SESSION);
         return record(true, given)
-                .compose(
-                        ignored -> peer.session().queues().define(peer.options().subscriptionQueue(peer.sessionName())))
-                .compose(ignored -> attachQueue(requireNonNull(stored)));
+                .compose(ignored -> peer.session().queues().define(queue))
+                .compose(ignored -> attachQueue(requireNonNull(stored), queue));
     }
 
     private Future<Void> record(boolean persistent, @Nullable Will given) {
@@ -144,9 +148,9 @@ final class MqttSession {
         return store.save(connected);
     }
 
-    private Future<Void> attachQueue(StoredSession earlier) {
+    private Future<Void> attachQueue(StoredSession earlier, QueueSpec queue) {
         inbox.persist(earlier.receivedPacketIds());
-        return subscriptions.persist(earlier);
+        return subscriptions.persist(earlier, queue);
     }
 
     /** The CONNACK has been written. Only from now on can the will be published. */

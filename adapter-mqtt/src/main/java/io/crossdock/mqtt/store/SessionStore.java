@@ -5,6 +5,7 @@ import io.crossdock.api.Client;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
@@ -19,12 +20,17 @@ import io.crossdock.mqtt.config.MqttSettings;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,6 +42,11 @@ public final class SessionStore {
     private static final Logger LOG = LoggerFactory.getLogger(SessionStore.class);
     private static final long MAX_WAITING_WILL_BYTES = 16 << 20;
     private static final long WAITING_WILL_OVERHEAD_BYTES = 2_048;
+
+    private static final int PAGE_GROUPS = 2_000;
+
+    /** How often each shard's sessions are looked over. Only those that end before the next time but one get a timer. */
+    static final long SURVEY_MILLIS = 300_000;
 
     private final AdapterHost host;
     private final Supplier<Session> system;
@@ -53,19 +64,50 @@ public final class SessionStore {
         timers = new SessionTimers(host.currentLoop());
     }
 
-    /** Recovers a shard's sessions of a broker that stopped or died. Any session that is not locked may be one. */
-    Future<Void> recover(int shard, Predicate<String> onShard) {
-        return system.get().state().readShard(shard).compose(all -> {
-            List<Future<Void>> writes = new ArrayList<>();
-            all.forEach((name, entries) -> {
-                if (name.startsWith(StoredSession.PREFIX)) {
-                    StoredSession.parse(name.substring(StoredSession.PREFIX.length()), entries)
-                            .ifPresent(session -> writes.add(recover(session)));
-                }
-            });
-            // A write that fails, as on a stopped shard, must not keep the other sessions from being served.
-            return Futures.settled(writes).compose(ignored -> groups.tidy(all, onShard, this::leaveUnlessStored));
-        });
+    /**
+     * Recovers a shard's sessions of a broker that stopped or died, and sets the timers of those that will soon be due. Any session
+     * that is not locked may be one. It reads a page at a time, for as long as {@code goesOn} says so.
+     */
+    Future<Void> recover(int shard, Predicate<String> onShard, BooleanSupplier goesOn) {
+        Map<String, Map<String, byte[]>> shares = new HashMap<>();
+        Promise<Void> read = Promise.promise();
+        recover(shard, null, shares, goesOn, read);
+        return read.future()
+                .compose(ignored ->
+                        goesOn.getAsBoolean() ? groups.tidy(shares, onShard, this::leaveUnlessStored) : Futures.done());
+    }
+
+    private void recover(
+            int shard,
+            @Nullable String after,
+            Map<String, Map<String, byte[]>> shares,
+            BooleanSupplier goesOn,
+            Promise<Void> read) {
+        system.get()
+                .state()
+                .readShard(shard, after, PAGE_GROUPS)
+                .onFailure(read::fail)
+                .onSuccess(page -> {
+                    List<Future<Void>> writes = new ArrayList<>();
+                    page.forEach((name, entries) -> {
+                        if (name.startsWith(StoredSession.PREFIX)) {
+                            writes.add(Futures.attempt(
+                                    () -> StoredSession.parse(name.substring(StoredSession.PREFIX.length()), entries)
+                                            .map(this::recover)
+                                            .orElseGet(Futures::done)));
+                        } else {
+                            shares.put(name, entries);
+                        }
+                    });
+                    // A write that fails, as on a stopped shard, must not keep the other sessions from being served.
+                    Futures.settled(writes).onComplete(ignored -> {
+                        if (page.size() == PAGE_GROUPS && goesOn.getAsBoolean()) {
+                            recover(shard, Collections.max(page.keySet()), shares, goesOn, read);
+                        } else {
+                            read.complete();
+                        }
+                    });
+                });
     }
 
     private Future<Void> recover(StoredSession found) {
@@ -117,9 +159,11 @@ public final class SessionStore {
         return system.get().state().write(session.changes());
     }
 
-    /** False also once an operator has deleted the queue, which ends the session. */
-    public boolean hasQueue(StoredSession session) {
-        return session.persistent() && system.get().queues().find(session.name()) != null;
+    /** Empty also once an operator has deleted the queue, which ends the session. */
+    public Future<Optional<QueueSpec>> queueOf(StoredSession session) {
+        return session.persistent()
+                ? system.get().queues().lookUp(session.name())
+                : Future.succeededFuture(Optional.empty());
     }
 
     /**
@@ -140,7 +184,7 @@ public final class SessionStore {
     /** Ends a session. Its record goes last, so that a crash on the way leaves the rest to be done again. */
     public Future<Void> discard(StoredSession session) {
         return publishWill(session)
-                .compose(ignored -> hasQueue(session)
+                .compose(ignored -> session.persistent()
                         ? Futures.unless(Reason.NOT_FOUND, system.get().queues().delete(session.name()), Futures::done)
                         : Futures.done())
                 .compose(ignored -> clear(session))
@@ -186,8 +230,10 @@ public final class SessionStore {
     private void setTimer(StoredSession session) {
         String clientId = session.clientId();
         long dueAtMillis = Math.min(session.willDueAtMillis(), session.expiresAtMillis());
-        if (dueAtMillis != Long.MAX_VALUE) {
-            timers.set(clientId, dueAtMillis, () -> lockAndRunDue(clientId, dueAtMillis));
+        // A session that has expired cannot be resumed, so only a will must be on time.
+        boolean hasWill = session.will() != null;
+        if (dueAtMillis != Long.MAX_VALUE && (hasWill || dueAtMillis < nowMillis() + 2 * SURVEY_MILLIS)) {
+            timers.set(clientId, dueAtMillis, hasWill, () -> lockAndRunDue(clientId, dueAtMillis));
         }
     }
 
@@ -221,12 +267,14 @@ public final class SessionStore {
             }
             return discard(session);
         }
-        if (!hasQueue(session)) {
-            return discard(session);
-        }
-        return (session.willDueAtMillis() == reachedMillis ? publishWill(session) : publishWillIfDue(session))
-                .onSuccess(this::setTimer)
-                .mapEmpty();
+        return queueOf(session)
+                .compose(queue -> queue.isEmpty()
+                        ? discard(session)
+                        : (session.willDueAtMillis() == reachedMillis
+                                        ? publishWill(session)
+                                        : publishWillIfDue(session))
+                                .onSuccess(this::setTimer)
+                                .mapEmpty());
     }
 
     private Future<Void> clear(StoredSession session) {

@@ -12,6 +12,7 @@ import java.util.function.Supplier;
  */
 final class SessionTimers {
     private static final long RETRY_MILLIS = 1_000;
+    private static final int MAX_TIMERS = 20_000;
 
     private final Loop loop;
     private final Map<String, Loop.Timer> timers = new HashMap<>();
@@ -21,8 +22,14 @@ final class SessionTimers {
         this.loop = loop;
     }
 
-    void set(String clientId, long dueAtMillis, Supplier<Future<Void>> task) {
-        loop.execute(() -> schedule(clientId, dueAtMillis - loop.nowMillis(), task));
+    /** While there are many timers, one that is not urgent is left to a later call. */
+    void set(String clientId, long dueAtMillis, boolean urgent, Supplier<Future<Void>> task) {
+        loop.execute(() -> {
+            remove(clientId);
+            if (urgent || timers.size() < MAX_TIMERS) {
+                schedule(clientId, dueAtMillis - loop.nowMillis(), task);
+            }
+        });
     }
 
     void cancel(String clientId) {

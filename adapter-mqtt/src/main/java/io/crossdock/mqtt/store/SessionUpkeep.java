@@ -3,6 +3,7 @@ package io.crossdock.mqtt.store;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Loop;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Session;
 import io.crossdock.api.ShardService;
@@ -10,6 +11,7 @@ import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.config.MqttOptions;
 import io.crossdock.mqtt.config.MqttSettings;
 import io.vertx.core.Future;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,8 @@ public final class SessionUpkeep implements ShardService {
     private final SessionStore sessions;
     private final int shard;
     private @Nullable Session system;
+    private Loop.@Nullable Timer survey;
+    private boolean stopped;
 
     public SessionUpkeep(AdapterHost host, MqttOptions options, SessionStore sessions, int shard) {
         this.host = host;
@@ -44,7 +48,16 @@ public final class SessionUpkeep implements ShardService {
                 sessions.endMembersOf(group);
             }
         });
-        return QueueMigration.run(queues, options, this::owns).compose(done -> nodeLost());
+        return QueueMigration.run(queues, options, this::owns)
+                .compose(done -> nodeLost())
+                .onSuccess(done -> surveyLater());
+    }
+
+    private void surveyLater() {
+        if (!stopped) {
+            survey = host.currentLoop()
+                    .schedule(SessionStore.SURVEY_MILLIS, () -> nodeLost().onComplete(done -> surveyLater()));
+        }
     }
 
     private boolean owns(String name) {
@@ -53,11 +66,13 @@ public final class SessionUpkeep implements ShardService {
 
     @Override
     public Future<Void> nodeLost() {
-        return sessions.recover(shard, this::owns);
+        return sessions.recover(shard, this::owns, () -> !stopped);
     }
 
     @Override
     public Future<Void> stop() {
+        stopped = true;
+        Optional.ofNullable(survey).ifPresent(Loop.Timer::cancel);
         return requireNonNull(system).close();
     }
 }

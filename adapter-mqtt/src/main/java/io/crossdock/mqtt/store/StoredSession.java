@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
+import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.codec.Will;
 import io.crossdock.mqtt.config.MqttOptions;
 import io.netty.buffer.ByteBuf;
@@ -44,7 +45,7 @@ public record StoredSession(
         @Nullable Will will,
         List<Long> unreceivedSequences,
         Map<String, byte[]> entries) {
-    static final String PREFIX = "$mqtt/";
+    static final String PREFIX = TopicNames.SESSION_PREFIX;
     static final String WILL_KEY = "will";
     public static final String RECEIVED_KEY = "in/";
     public static final String RELEASED_KEY = "out/";

@@ -2,7 +2,6 @@ package io.crossdock.rest.admin;
 
 import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Queues;
@@ -19,7 +18,6 @@ import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** Defines, describes, browses and administers queues. */
 public final class QueueResource {
@@ -27,9 +25,15 @@ public final class QueueResource {
 
     public static Future<?> list(Call call) {
         Queues queues = call.session().queues();
-        Stream<String> names = queues.list().stream().map(QueueSpec::name);
-        return Definitions.list(
-                call, "queues", names, name -> queues.describe(name).map(queue -> write(call, queue)));
+        return queues.search(
+                        call.query().text("after", ""),
+                        call.query().text("match", ""),
+                        call.query().limit() + 1)
+                .compose(names -> Definitions.list(
+                        call,
+                        "queues",
+                        names.stream(),
+                        name -> queues.describe(name).map(queue -> write(call, queue))));
     }
 
     /** Without a body it only creates, so that a forgotten body does not drop an existing queue's topics. */

@@ -98,6 +98,7 @@ public final class CommandTypes {
         logs(types);
         partitions(types);
         definitions(types);
+        ResidentTypes.addTo(types);
     }
 
     private static void storing(Types types) {
@@ -105,7 +106,13 @@ public final class CommandTypes {
         types.add(101, Depths.class, in -> new Depths(in.get(), in.get()), Depths::limit, Depths::namespace);
         types.add(102, Prepare.class, in -> new Prepare(in.get(), in.get()), Prepare::transaction, Prepare::ops);
         types.add(103, Publish.class, in -> new Publish(in.get()), Publish::ops);
-        types.add(104, ReadAllState.class, in -> new ReadAllState(in.get()), ReadAllState::prefix);
+        types.add(
+                104,
+                ReadAllState.class,
+                in -> new ReadAllState(in.get(), in.get(), in.get()),
+                ReadAllState::prefix,
+                ReadAllState::after,
+                ReadAllState::limit);
         types.add(
                 105,
                 ReadRetained.class,

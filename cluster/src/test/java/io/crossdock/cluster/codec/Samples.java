@@ -2,6 +2,7 @@ package io.crossdock.cluster.codec;
 
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
 import java.lang.reflect.Constructor;
@@ -33,6 +34,9 @@ public final class Samples {
         Class<?> plain = (Class<?>) type;
         if (plain.isRecord()) {
             return record(plain);
+        } else if (plain.equals(QueueSpec.Kind.class)) {
+            // An ordinary queue can have only one scope.
+            return QueueSpec.Kind.SUBSCRIPTION;
         } else if (plain.isEnum()) {
             return plain.getEnumConstants()[++last % plain.getEnumConstants().length];
         }

@@ -120,8 +120,10 @@ final class ClusterSimulation {
             traffic.settle();
         } else if (choice < 60) {
             traffic.transact(client);
-        } else if (choice < 75) {
+        } else if (choice < 68) {
             counters.raiseByService(client, random.nextInt(SimulatedProcess.SHARDS));
+        } else if (choice < 70) {
+            subscribers.deleteQueue(client);
         } else if (choice < 79) {
             subscribers.subscribeQueue(client);
         } else if (choice < 83) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Queues;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import java.util.ArrayList;
@@ -28,13 +29,29 @@ final class Subscribers {
     private int lastQueue;
     private int lastNumber;
 
+    /** Two in three are resident, as a session's is, and one of those subscribes in a second step. */
     void subscribeQueue(SimulatedClient client) {
         Subscriber subscriber = new Subscriber();
-        subscriber.queue = "news-" + ++lastQueue;
-        client.ask(() -> client.session
-                        .queues()
-                        .define(QueueSpec.named(subscriber.queue).withSubscriptions(NEWS)))
+        int kind = ++lastQueue % 3;
+        subscriber.queue = (kind == 0 ? "news-" : "$news-") + lastQueue;
+        QueueSpec plain = QueueSpec.named(subscriber.queue);
+        QueueSpec spec =
+                kind == 0 ? plain : plain.withKind(QueueSpec.Kind.SUBSCRIPTION).withScope(QueueSpec.Scope.SESSION);
+        client.ask(() -> {
+                    Queues queues = client.session.queues();
+                    return kind == 1
+                            ? queues.define(spec).compose(defined -> queues.subscribe(spec.name(), NEWS.get(0), false))
+                            : queues.define(spec.withSubscriptions(NEWS));
+                })
                 .onSuccess(defined -> acknowledged.add(subscriber));
+    }
+
+    /** Once the last resident queue of a shard has gone, its leader takes the filter from the routers, while others may be adding it. */
+    void deleteQueue(SimulatedClient client) {
+        acknowledged.stream().filter(each -> each.live == null).findFirst().ifPresent(subscriber -> {
+            acknowledged.remove(subscriber);
+            client.ask(() -> client.session.queues().delete(subscriber.queue));
+        });
     }
 
     void subscribeLive(SimulatedClient client) {

@@ -28,6 +28,9 @@ public interface Insight {
 
     Future<Overview> overview();
 
+    /** It leaves out a shard that is away. */
+    Future<ResidentFigures> residentFigures();
+
     /** The busiest ways that messages took lately. They are counted only for a short while after each call. */
     Future<List<Flow>> flows();
 

@@ -5,6 +5,7 @@ import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Futures;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -47,7 +48,7 @@ public final class JmsSubscription {
         if (client.isEmpty()) {
             scope = durable ? QueueSpec.Scope.SHARED : QueueSpec.Scope.SHARED_TRANSIENT;
         } else {
-            scope = durable ? QueueSpec.Scope.DURABLE : QueueSpec.Scope.PLAIN;
+            scope = durable ? QueueSpec.Scope.CLIENT : QueueSpec.Scope.PLAIN;
         }
     }
 
@@ -62,15 +63,17 @@ public final class JmsSubscription {
     }
 
     /** Empty if there is no such subscription. */
-    public List<Subscription> stored() {
-        QueueSpec spec = broker.queues().find(queue);
-        return spec == null ? List.of() : spec.subscriptions();
+    public Future<List<Subscription>> stored() {
+        return broker.queues()
+                .lookUp(queue)
+                .map(found -> found.map(QueueSpec::subscriptions).orElse(List.of()));
     }
 
     Future<Consumer> join(List<Subscription> wanted, Receiver receiver) {
         ConsumerOptions options = ConsumerOptions.DEFAULT.withMode(
                 wanted.get(0).tag() == SHARED_TAG ? ConsumerOptions.Mode.COMPETE : ConsumerOptions.Mode.EXCLUSIVE);
-        return alone(() -> prepare(wanted).compose(unused -> broker.queues().consume(queue, options, receiver)));
+        return alone(() -> stored().compose(stored -> prepare(wanted, stored))
+                .compose(unused -> broker.queues().consume(queue, options, receiver)));
     }
 
     /** Deletes the subscription if nobody needs it any more. Call it after the consumer has closed. */
@@ -86,8 +89,7 @@ public final class JmsSubscription {
         }));
     }
 
-    private Future<?> prepare(List<Subscription> wanted) {
-        List<Subscription> stored = stored();
+    private Future<?> prepare(List<Subscription> wanted, List<Subscription> stored) {
         if (!stored.isEmpty() && stored.get(0).tag() != wanted.get(0).tag()) {
             return conflict(stored.get(0).tag() == SHARED_TAG ? "is shared" : "is not shared");
         }
@@ -116,15 +118,14 @@ public final class JmsSubscription {
     }
 
     private Future<Boolean> isInUse() {
-        return broker.queues().find(queue) == null
-                ? Future.succeededFuture(false)
-                : broker.queues().describe(queue).map(status -> status.consumers() > 0);
+        return Futures.unless(
+                Reason.NOT_FOUND,
+                broker.queues().describe(queue).map(status -> status.consumers() > 0),
+                () -> Future.succeededFuture(false));
     }
 
     private Future<Void> deleteIfPresent() {
-        return broker.queues().find(queue) == null
-                ? Future.succeededFuture()
-                : broker.queues().delete(queue);
+        return Futures.unless(Reason.NOT_FOUND, broker.queues().delete(queue), Futures::done);
     }
 
     /** Runs under the queue's lock. It ignores a takeover, which therefore waits until the action is done. */

@@ -21,6 +21,7 @@ import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.server.SingleNode;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.disk.FreeSpace;
 import io.crossdock.core.engine.disk.Pressure;
@@ -258,7 +259,7 @@ public final class SimulatedNode {
     public List<Message> messagesIn(String queue) {
         List<Message> all = new ArrayList<>();
         long afterId = -1;
-        while (session.queues().find(queue) != null) {
+        while (await(session.queues().lookUp(queue)).isPresent()) {
             List<QueuedMessage> page = await(session.queues().browse(queue, afterId, 500, null));
             if (page.isEmpty()) {
                 break;
@@ -294,5 +295,9 @@ public final class SimulatedNode {
 
     public ShardHost host(int shard) {
         return node.node().hosts().get(shard);
+    }
+
+    public Catalog catalog() {
+        return node.node().catalog().defaultNamespace();
     }
 }

@@ -85,10 +85,9 @@ final class QueueMethods {
             LogSpec log = session.logs().find(address.name());
             return log != null && log.isStream() ? address : null;
         }
-        QueueSpec queue = address == null ? null : session.queues().find(address.name());
-        if (queue != null && queue.kind() == QueueSpec.Kind.SUBSCRIPTION) {
+        if (session.queues().isForSubscription(name)) {
             throw ReplyCode.ACCESS_REFUSED.error(Text.quote(name)
-                    + " holds a subscription of another protocol, and is no queue to declare, purge or delete");
+                    + " is a name for a subscription of another protocol, and no queue to declare, purge or delete");
         }
         return address;
     }

@@ -231,7 +231,10 @@ final class Feed {
     private Future<Void> resume() {
         boolean global = Capabilities.has(attach.getDesiredCapabilities(), Capabilities.GLOBAL);
         JmsSubscription subscription = new JmsSubscription(peer.broker(), subscriptionName(), global, true);
-        List<Subscription> stored = subscription.stored();
+        return subscription.stored().compose(stored -> resume(subscription, stored));
+    }
+
+    private Future<Void> resume(JmsSubscription subscription, List<Subscription> stored) {
         if (stored.isEmpty()) {
             throw Refusal.notFound("there is no durable subscription " + Text.quote(attach.getName()));
         }

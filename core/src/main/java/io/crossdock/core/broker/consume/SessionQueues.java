@@ -29,19 +29,23 @@ import io.crossdock.core.broker.session.NewNames;
 import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
+import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.QueueCommand;
+import io.crossdock.core.engine.shard.ResidentCommand;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -49,6 +53,7 @@ import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on queues, and passes its requests on. */
@@ -92,7 +97,10 @@ public record SessionQueues(
                 || (spec.kind() == QueueSpec.Kind.TEMPORARY && !Access.isGenerated(spec))) {
             session.rights().check(Action.MANAGE, address);
         }
-        QueueDefinition old = catalog().queue(spec.name());
+        return residents().find(spec.name(), false).compose(old -> define(spec, replace, old.orElse(null)));
+    }
+
+    private Future<Boolean> define(QueueSpec spec, boolean replace, @Nullable QueueDefinition old) {
         if (old != null) {
             // Each member of a shared subscription declares it, which changes nothing.
             access.authorize(old, !replace && Access.isShared(old) ? Action.RECEIVE : Action.MANAGE);
@@ -104,13 +112,30 @@ public record SessionQueues(
             names.checkDefined(spec);
         }
         names.checkDeadLetterQueue(spec.settings());
-        if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
+        if (old == null ? spec.scope().isResident() : old.isResident()) {
+            return defineResident(spec, replace, old);
+        } else if (spec.kind() != QueueSpec.Kind.TEMPORARY) {
             Future<Boolean> defined = definitions.defineQueue(session.loop(), session.owner(), spec, replace);
             return spec.kind() == QueueSpec.Kind.ORDINARY && (old == null || replace)
                     ? session.audited("queue-defined", spec.name(), defined)
                     : defined;
         }
         return session.temporaryQueues().define(spec, replace);
+    }
+
+    private Future<Boolean> defineResident(QueueSpec spec, boolean replace, @Nullable QueueDefinition old) {
+        if (old != null && !replace) {
+            return Future.succeededFuture(false);
+        } else if (!spec.scope().isResident()
+                || spec.kind() != QueueSpec.Kind.SUBSCRIPTION
+                || !spec.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
+            throw Refusal.conflict("the queue " + Text.quote(spec.name()) + " is of another kind");
+        }
+        Owner owner = session.owner();
+        return old != null
+                ? residents().redefine(old, owner, spec, Settings.NONE)
+                : definitions.admitResident(
+                        session.loop(), owner, loop -> new ResidentQueues(catalog(), shards, loop).create(owner, spec));
     }
 
     @Override
@@ -123,19 +148,22 @@ public record SessionQueues(
             if (checked.has(QueueSettings.DEAD_LETTER_EXCHANGE) || checked.has(QueueSettings.DEAD_LETTER_KEY)) {
                 access.checkForwards(queue);
             }
-            Future<Boolean> changed = definitions.configureQueue(session.loop(), queue, checked);
+            Future<Boolean> changed = queue.isResident()
+                    ? residents().redefine(queue, null, null, checked)
+                    : definitions.configureQueue(session.loop(), queue, checked);
             return (checked.values().isEmpty() ? changed : audited("queue-configured", queue, changed)).mapEmpty();
         });
     }
 
     @Override
     public Future<Void> delete(String name) {
-        return Calls.attempt(() -> {
-            QueueDefinition queue = catalog().requireQueue(name);
+        return with(name, false, queue -> {
             return isAbandoned(queue).compose(abandoned -> {
                 access.authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
                 jobs.checkDeletable(queue.spec());
-                Future<Boolean> deleted = definitions.deleteQueue(session.loop(), queue);
+                Future<Boolean> deleted = queue.isResident()
+                        ? ask(queue, new ResidentCommand.Delete(queue.id())).map(true)
+                        : definitions.deleteQueue(session.loop(), queue);
                 return (abandoned ? deleted : audited("queue-deleted", queue, deleted))
                         .andThen(done -> session.temporaryQueues().forget(name))
                         .mapEmpty();
@@ -183,6 +211,32 @@ public record SessionQueues(
     }
 
     @Override
+    public Future<Optional<QueueSpec>> lookUp(String name) {
+        return residents().find(name, true).map(found -> found.map(QueueDefinition::spec));
+    }
+
+    @Override
+    public Future<List<String>> search(String after, String part, int limit) {
+        String wanted = part.toLowerCase(Locale.ROOT);
+        return residents()
+                .search(after, wanted, limit, access::sees)
+                .map(resident -> Stream.concat(
+                                resident.stream(),
+                                catalog()
+                                        .visibleQueues()
+                                        .filter(queue -> queue.name().compareTo(after) > 0
+                                                && queue.name()
+                                                        .toLowerCase(Locale.ROOT)
+                                                        .contains(wanted))
+                                        .filter(access::sees)
+                                        .map(QueueDefinition::name))
+                        .sorted()
+                        .distinct()
+                        .limit(limit)
+                        .toList());
+    }
+
+    @Override
     public List<QueueSpec> list() {
         return catalog()
                 .visibleQueues()
@@ -201,8 +255,7 @@ public record SessionQueues(
 
     @Override
     public Future<QueueStatus> describe(String name) {
-        return Calls.attempt(() -> {
-            QueueDefinition queue = catalog().requireQueue(name);
+        return with(name, false, queue -> {
             if (!access.sees(queue)) {
                 throw session.rights().forbidden("see the queue " + Text.quote(name));
             }
@@ -224,7 +277,7 @@ public record SessionQueues(
                 return adopt(queue).compose(adopted -> subscribe(name, subscription, withRetained));
             }
             if (!withRetained) {
-                return definitions.subscribe(session.loop(), queue, subscription);
+                return store(queue, subscription);
             }
             long replayId = session.newId();
 
@@ -232,7 +285,7 @@ public record SessionQueues(
                     page -> ask(queue, new QueueCommand.Replay(queue.id(), replayId, page))
                             .map(true);
             return ask(queue, new QueueCommand.BeginReplay(queue.id(), replayId))
-                    .compose(begun -> definitions.subscribe(session.loop(), queue, subscription))
+                    .compose(begun -> store(queue, subscription))
                     .compose(isNew -> retained.run(
                                     session.loop(), subscription, List.of(session.owner(), queue.owner()), enqueue)
                             .map(isNew))
@@ -241,10 +294,30 @@ public record SessionQueues(
         });
     }
 
+    /** Only its shard knows how many subscriptions a resident queue has. */
+    private Future<Boolean> store(QueueDefinition queue, Subscription subscription) {
+        if (!queue.isResident()) {
+            return definitions.subscribe(session.loop(), queue, subscription);
+        }
+        long limit = session.subscriptionChecks().limit();
+        return residents()
+                .change(queue.shard(), new ResidentCommand.Subscribe(queue.id(), subscription, limit))
+                .compose(result -> {
+                    if (result == ResidentCommand.Result.OVER_LIMIT) {
+                        session.subscriptionChecks().count(limit + 1);
+                        // The limit has been raised meanwhile.
+                        return store(queue, subscription);
+                    }
+                    return Future.succeededFuture(result == ResidentCommand.Result.ADDED);
+                });
+    }
+
     @Override
     public Future<Boolean> unsubscribe(String name, String subscriptionId) {
         return on(name, Action.MANAGE, queue -> {
-            Future<Boolean> changed = definitions.unsubscribe(session.loop(), queue, subscriptionId);
+            Future<Boolean> changed = queue.isResident()
+                    ? ask(queue, new ResidentCommand.Unsubscribe(queue.id(), subscriptionId))
+                    : definitions.unsubscribe(session.loop(), queue, subscriptionId);
             return queue.spec().kind() == QueueSpec.Kind.ORDINARY
                     ? audited("queue-unsubscribed", queue, changed)
                     : changed;
@@ -255,8 +328,10 @@ public record SessionQueues(
     public Future<Consumer> consume(String name, ConsumerOptions options, Receiver receiver) {
         return Calls.attempt(() -> {
             session.limits().selector(options.selector());
+            // A reserved name is never created by use, and may be a resident queue's.
+            boolean create = options.create() && !name.startsWith(QueueSpec.RESERVED_PREFIX);
             return destinations
-                    .prepareToRead(session, new Address.Queue(name), options.create())
+                    .prepareToRead(session, new Address.Queue(name), create)
                     .compose(ready -> on(name, Action.RECEIVE, queue -> {
                         if (options.mode() != ConsumerOptions.Mode.BROWSE
                                 && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
@@ -293,8 +368,7 @@ public record SessionQueues(
 
     @Override
     public Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector) {
-        return Calls.attempt(() -> {
-            QueueDefinition queue = catalog().requireQueue(name);
+        return with(name, true, queue -> {
             if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && queue.scope() != QueueSpec.Scope.REPLY) {
                 session.rights().check(Action.RECEIVE, new Address.Queue(name));
             } else {
@@ -314,13 +388,14 @@ public record SessionQueues(
     @Override
     public Future<List<QueuedMessage>> browse(
             String name, MessageId after, int maxMessages, @Nullable String selector) {
-        return browse(name, after.position(), maxMessages, selector).map(page -> {
-            after.positionIn(
-                    page.isEmpty()
-                            ? catalog().requireQueue(name).id()
-                            : page.get(0).queueId());
-            return page;
-        });
+        return browse(name, after.position(), maxMessages, selector)
+                .compose(page -> (page.isEmpty()
+                                ? residents().require(name, false).map(QueueDefinition::id)
+                                : Future.succeededFuture(page.get(0).queueId()))
+                        .map(queueId -> {
+                            after.positionIn(queueId);
+                            return page;
+                        }));
     }
 
     private Future<List<QueuedMessage>> page(
@@ -355,8 +430,8 @@ public record SessionQueues(
 
     @Override
     public Future<Long> move(String name, Set<MessageId> picked, String target) {
-        return on(name, Action.MANAGE, queue -> {
-            access.authorize(queue, Action.RECEIVE);
+        return on(name, Action.RECEIVE, queue -> {
+            access.authorize(queue, Action.MANAGE);
             new NewNames(catalog()).checkOwn(target);
             Route route = Route.toQueue(catalog().requireQueue(target));
             session.checkPublish(new Address.Queue(target));
@@ -428,16 +503,27 @@ public record SessionQueues(
         return catalog().inherited(name);
     }
 
+    /** The right to receive depends on a queue's subscriptions. */
     private <T> Future<T> on(String name, Action action, Function<QueueDefinition, Future<T>> request) {
-        return Calls.attempt(() -> {
-            QueueDefinition queue = catalog().requireQueue(name);
+        return with(name, action == Action.RECEIVE, queue -> {
             access.authorize(queue, action);
             return request.apply(queue);
         });
     }
 
+    private <T> Future<T> with(String name, boolean withSubscriptions, Function<QueueDefinition, Future<T>> request) {
+        return Calls.attempt(() -> residents().require(name, withSubscriptions))
+                .compose(queue -> Calls.attempt(() -> request.apply(queue)));
+    }
+
+    private ResidentQueues residents() {
+        return new ResidentQueues(catalog(), shards, session.loop());
+    }
+
     private Future<Boolean> adopt(QueueDefinition queue) {
-        return definitions.handOver(session.loop(), queue, session.owner());
+        return queue.isResident()
+                ? residents().redefine(queue, session.owner(), null, Settings.NONE)
+                : definitions.handOver(session.loop(), queue, session.owner());
     }
 
     private <T> Future<T> audited(String event, QueueDefinition queue, Future<T> change) {

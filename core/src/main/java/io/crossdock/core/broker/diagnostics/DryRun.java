@@ -23,6 +23,8 @@ import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Explanation.NearMiss;
 import io.crossdock.api.admin.Explanation.Obstacle;
 import io.crossdock.api.admin.Explanation.Target;
+import io.crossdock.core.broker.consume.ResidentQueues;
+import io.crossdock.core.broker.publish.OwnersGuard;
 import io.crossdock.core.broker.publish.Room;
 import io.crossdock.core.broker.publish.Routing;
 import io.crossdock.core.broker.schema.Schemas;
@@ -36,6 +38,7 @@ import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.QueuePolicy;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.routing.Guard;
 import io.crossdock.core.engine.routing.Hop;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.QueueCommand;
@@ -174,11 +177,36 @@ final class DryRun {
             Handler<LogDefinition> ofLog =
                     log -> missed(new Address.Log(log.name()), log.owner(), message, routed, bound);
             return Sweep.over(loop, catalog.queues(), ofQueue)
+                    .compose(done -> followResidents(message, topic, fromSender, stopped ? fault : null))
                     .compose(done -> Sweep.over(loop, fromSender ? catalog.logs() : List.of(), ofLog))
                     .compose(done -> nodes.askEveryNode(loop, new NodeQuery.Subscribers(fromSender ? message : sent)))
                     .onSuccess(answers -> answers.values().forEach(live -> addLive(live, stopped ? fault : null)))
                     .mapEmpty();
         });
+    }
+
+    /** The router knows only their shards, and there may be millions, so each shard names some. */
+    private Future<?> followResidents(Message message, Topic topic, boolean fromSender, @Nullable String fault) {
+        Guard owners = new OwnersGuard(permissions, catalog);
+        Guard guard = fromSender
+                ? owners
+                : owners.forRecordsOf(catalog.requireLog(sent.address().name()));
+        return new ResidentQueues(catalog, shards, loop)
+                .sample(message, Candidates.MAX_TARGETS + 1)
+                .compose(queues -> Sweep.over(loop, queues, queue -> {
+                    String place = new Address.Queue(queue.name()).toString();
+                    String via = Candidates.match(queue.spec().subscriptions(), message);
+                    if (via == null) {
+                        found.addNearest(place, null, queue.spec().subscriptions(), message);
+                    } else if (!guard.passes(queue.owner(), topic)) {
+                        found.add(new NearMiss(
+                                place, null, via, Obstacle.PERMISSION, whoMayNot(queue.owner(), message), null, 0));
+                    } else if (fault != null) {
+                        found.add(new NearMiss(place, null, via, Obstacle.SCHEMA, fault, null, 0));
+                    } else {
+                        found.add(new Target(place, null, via, null));
+                    }
+                }));
     }
 
     /** Removes the places from which a schema keeps the message. Returns the schema's fault, or an empty text. */
@@ -328,15 +356,14 @@ final class DryRun {
 
     private Future<Target> warned(Target target) {
         String place = target.address();
-        QueueDefinition queue = place != null && Address.parse(place) instanceof Address.Queue named
-                ? catalog.queue(named.name())
-                : null;
-        if (queue == null) {
+        if (place == null || !(Address.parse(place) instanceof Address.Queue named)) {
             return Future.succeededFuture(target);
         }
-        return shards.get(queue.shard())
-                .ask(loop, new QueueCommand.Describe(queue.id()))
-                .map(status -> new Target(place, null, target.via(), warning(queue.policy(), status)))
+        return new ResidentQueues(catalog, shards, loop)
+                .require(named.name(), false)
+                .compose(queue -> shards.get(queue.shard())
+                        .ask(loop, new QueueCommand.Describe(queue.id()))
+                        .map(status -> new Target(place, null, target.via(), warning(queue.policy(), status))))
                 .otherwise(target);
     }
 

@@ -16,13 +16,14 @@ import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.QueueReport;
+import io.crossdock.api.admin.ResidentFigures;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.api.admin.Unmatched;
+import io.crossdock.core.broker.consume.ResidentQueues;
 import io.crossdock.core.broker.consume.RetainedReplay;
 import io.crossdock.core.broker.publish.UnmatchedAddresses;
 import io.crossdock.core.broker.security.Rights;
 import io.crossdock.core.broker.session.ClientSession;
-import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.Inspection;
@@ -150,8 +151,7 @@ public record SessionInsight(
 
     @Override
     public Future<QueueReport> report(String name) {
-        return monitored(() -> {
-            QueueDefinition queue = own.catalog().requireQueue(name);
+        return monitored(() -> residents().require(name, false)).compose(queue -> {
             Share loan = own.catalog().loan(new Address.Queue(name));
             if (loan != null) {
                 String why = "It is lent by the share " + Text.quote(loan.spec.name())
@@ -185,7 +185,8 @@ public record SessionInsight(
                     shard -> shard.ask(
                             session.loop(),
                             new StoreCommand.Depths(DEEPEST, own.catalog().id())));
-            return Future.all(nodes, byShard).map(both -> {
+            Future<Long> resident = residents().count();
+            return Future.all(nodes, byShard, resident).map(all -> {
                 Map<String, Overview.Protocol> protocols = new TreeMap<>();
                 nodes.result()
                         .forEach(parts ->
@@ -198,7 +199,7 @@ public record SessionInsight(
                         nodes.result().size(),
                         List.copyOf(protocols.values()),
                         depths.stream().reduce(Overview.Depth.NONE, Overview.Depth::plus),
-                        own.catalog().queues().size(),
+                        own.catalog().queues().size() + resident.result().intValue(),
                         own.catalog().logs().size(),
                         depths.stream()
                                 .filter(each -> !each.name().isEmpty())
@@ -207,6 +208,15 @@ public record SessionInsight(
                                 .toList());
             });
         });
+    }
+
+    @Override
+    public Future<ResidentFigures> residentFigures() {
+        return monitored(() -> residents().figures());
+    }
+
+    private ResidentQueues residents() {
+        return new ResidentQueues(own.catalog(), own.shards(), session.loop());
     }
 
     @Override

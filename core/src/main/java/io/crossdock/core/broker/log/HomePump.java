@@ -171,7 +171,7 @@ public final class HomePump extends LogPump {
                 throw room.refusal(List.of(message), same -> whole);
             }
             Route route = schemas.screen(message, whole, false, work, loop.nowMillis());
-            work.store(message, route, 0);
+            work.store(message, route, 0, null, cursors.log().name());
             stored |= whole.isStored() || !route.equals(whole) || schemas.stops(message);
             live.add(() -> route.deliverRecord(message, address, loop));
             if (watch.isOn()) {

@@ -134,24 +134,26 @@ public final class RetentionHolds implements ShardService {
     private Future<Void> copy(Collection<Hold> wanted) {
         ShardHandle shard = shards.get(index);
         String prefix = ShardCursors.HOLD_PREFIX;
-        return shard.ask(loop, new StoreCommand.ReadAllState(prefix)).compose(held -> {
-            Map<String, Map<String, byte[]>> stale = new HashMap<>(held);
-            List<Op> ops = new ArrayList<>();
-            wanted.forEach(hold -> {
-                LogDefinition log = hold.log();
-                long[] offsets = hold.offsets();
-                Map<String, byte[]> stored = stale.remove(String.valueOf(log.id()));
-                for (int partition = 0; partition < offsets.length; partition++) {
-                    if (log.shards().get(partition) == index
-                            && (stored == null || ShardCursors.offset(stored, partition) != offsets[partition])) {
-                        ops.add(ShardCursors.put(prefix + log.id(), partition, offsets[partition]));
-                    }
-                }
-            });
-            stale.keySet().forEach(logId -> ops.add(new Op.Change(StateChange.clear(prefix + logId))));
-            return ops.isEmpty() || !running
-                    ? Future.succeededFuture()
-                    : shard.ask(loop, new StoreCommand.Commit(ops)).mapEmpty();
-        });
+        return shard.ask(loop, new StoreCommand.ReadAllState(prefix, null, Integer.MAX_VALUE))
+                .compose(held -> {
+                    Map<String, Map<String, byte[]>> stale = new HashMap<>(held);
+                    List<Op> ops = new ArrayList<>();
+                    wanted.forEach(hold -> {
+                        LogDefinition log = hold.log();
+                        long[] offsets = hold.offsets();
+                        Map<String, byte[]> stored = stale.remove(String.valueOf(log.id()));
+                        for (int partition = 0; partition < offsets.length; partition++) {
+                            if (log.shards().get(partition) == index
+                                    && (stored == null
+                                            || ShardCursors.offset(stored, partition) != offsets[partition])) {
+                                ops.add(ShardCursors.put(prefix + log.id(), partition, offsets[partition]));
+                            }
+                        }
+                    });
+                    stale.keySet().forEach(logId -> ops.add(new Op.Change(StateChange.clear(prefix + logId))));
+                    return ops.isEmpty() || !running
+                            ? Future.succeededFuture()
+                            : shard.ask(loop, new StoreCommand.Commit(ops)).mapEmpty();
+                });
     }
 }

@@ -10,7 +10,9 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.admin.ResidentFigures;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.Comparator;
@@ -25,7 +27,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The figures of queues, logs and groups. The largest get their own labels, and the rest add up under one. */
-record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<Lag> lags, List<JobFigures> jobs) {
+record DestinationFigures(
+        List<QueueStatus> queues,
+        ResidentFigures residents,
+        List<LogStatus> logs,
+        List<Lag> lags,
+        List<JobFigures> jobs) {
     private static final String OTHER = "(other)";
     private static final String CLIENTS = "(clients)";
     private static final int MAX_LABEL_CHARS = 256;
@@ -66,10 +73,13 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                 late.future(),
                 JobFigures.KINDS,
                 kind -> admin.resources().list(kind).map(all -> new JobFigures(kind, all)));
-        return Future.all(queues, logs, lags, jobs)
+        Future<List<ResidentFigures>> residents =
+                each(late.future(), List.of(admin.insight()), Insight::residentFigures);
+        return Future.all(queues, residents, logs, lags, jobs)
                 .andThen(done -> timer.cancel())
                 .map(all -> new DestinationFigures(
                         queues.result(),
+                        residents.result().stream().findAny().orElse(ResidentFigures.ofIdle(0, 0, 0)),
                         logs.result(),
                         lags.result().stream().flatMap(List::stream).toList(),
                         jobs.result()));
@@ -86,7 +96,7 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
     }
 
     boolean isEmpty() {
-        return queues.isEmpty() && logs.isEmpty();
+        return queues.isEmpty() && residents.queues() == 0 && logs.isEmpty();
     }
 
     void addTo(Scrape out, int limit, long shareBytes) {
@@ -100,8 +110,14 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
         jobs.forEach(kind -> kind.addTo(out, backlogs));
         Predicate<QueueStatus> named = queue -> queue.spec().kind() == QueueSpec.Kind.ORDINARY
                 || queue.spec().scope() == QueueSpec.Scope.SHARED
-                || queue.spec().scope() == QueueSpec.Scope.DURABLE;
-        queues.stream().filter(named.negate()).forEach(queue -> add(out, queue, CLIENTS, shareBytes));
+                || queue.spec().scope() == QueueSpec.Scope.DURABLE
+                || queue.spec().scope() == QueueSpec.Scope.CLIENT;
+        queues.stream()
+                .filter(named.negate())
+                .forEach(queue -> add(out, queue, CLIENTS, queue.sizeBytes(), shareBytes));
+        if (residents.queues() > residents.named().size()) {
+            add(out, residents.others(), CLIENTS, residents.largestBytes(), shareBytes);
+        }
         out.gauge(
                 "abandoned.messages",
                 "Messages that are kept from subscriptions which were set aside.",
@@ -110,10 +126,10 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
                         .mapToLong(QueueStatus::messages)
                         .sum());
         ranked(
-                queues.stream().filter(named),
+                Stream.concat(queues.stream().filter(named), residents.named().stream()),
                 QueueStatus::messages,
                 limit,
-                (queue, own) -> add(out, queue, label(queue.spec().name(), own), shareBytes));
+                (queue, own) -> add(out, queue, label(queue.spec().name(), own), queue.sizeBytes(), shareBytes));
         ToLongFunction<LogStatus> logBytes = log -> log.partitions().stream()
                 .mapToLong(LogStatus.Partition::sizeBytes)
                 .sum();
@@ -148,14 +164,14 @@ record DestinationFigures(List<QueueStatus> queues, List<LogStatus> logs, List<L
         return own && name.length() <= MAX_LABEL_CHARS ? Text.printable(name) : OTHER;
     }
 
-    private static void add(Scrape scrape, QueueStatus queue, String name, long shareBytes) {
+    private static void add(Scrape scrape, QueueStatus queue, String name, long largestBytes, long shareBytes) {
         Scrape out = scrape.with("queue", name);
         Map.of("ready", queue.ready(), "in_flight", queue.inFlight(), "delayed", queue.delayed())
                 .forEach((state, n) -> out.with("state", state).gauge("queue.messages", "Messages in a queue.", n));
         Map.of("expired", queue.expired(), "dropped", queue.dropped(), "dead_lettered", queue.deadLettered())
                 .forEach((how, count) -> out.with("how", how)
                         .counter("queue.removed", "Messages that left a queue unprocessed.", count));
-        double share = (double) queue.sizeBytes() / Math.max(1, shareBytes);
+        double share = (double) largestBytes / Math.max(1, shareBytes);
         double ageSeconds = queue.oldestAgeMillis() / 1e3;
         out.gauge("queue.bytes", "Bytes in a queue.", queue.sizeBytes());
         out.greatest("queue.share.used", "How much of its share of the disk a queue takes.", share);

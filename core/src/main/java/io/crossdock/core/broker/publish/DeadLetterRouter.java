@@ -10,6 +10,7 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.session.Access;
@@ -17,16 +18,20 @@ import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.broker.session.LimitChecks;
 import io.crossdock.core.broker.session.NewNames;
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.ShardInterests;
 import io.crossdock.core.engine.disk.DiskQuota;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.Discards;
 import io.crossdock.core.engine.queue.QueueHost;
 import io.crossdock.core.engine.queue.store.Removal;
+import io.crossdock.core.engine.routing.Guard;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.routing.Router;
+import io.crossdock.core.engine.shard.ResidentCommand;
 import io.crossdock.core.engine.trace.Watch;
 import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
@@ -37,6 +42,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,6 +63,21 @@ public record DeadLetterRouter(
     @Override
     public long namespace() {
         return catalog.id();
+    }
+
+    @Override
+    public Future<Boolean> defineInterests(Loop from, ShardInterests next) {
+        return destinations.definitions().defineInterests(from, next);
+    }
+
+    @Override
+    public @Nullable Guard guard(Topic topic, @Nullable String log) {
+        Guard guard = new OwnersGuard(permissions, catalog);
+        LogDefinition source = log == null ? null : catalog.log(log);
+        if (!permissions.isReceivable(topic) || (log != null && source == null)) {
+            return null;
+        }
+        return source == null ? guard : guard.forRecordsOf(source);
     }
 
     @Override
@@ -115,7 +136,7 @@ public record DeadLetterRouter(
             work.store(message, route, 0);
             return shards.commit(from, work).map(stored -> {
                 route.deliverLive(message, from);
-                return route.isStored() || route.isLive();
+                return route.isSurelyStored() || stored.routed() || route.isLive();
             });
         });
     }
@@ -145,7 +166,9 @@ public record DeadLetterRouter(
     @Override
     public void deleteUnused(Loop from, QueueDefinition queue) {
         String name = Text.quote(queue.name());
-        Future<?> deleted = destinations.definitions().deleteQueue(from, queue);
+        Future<?> deleted = queue.isResident()
+                ? shards.get(queue.shard()).ask(from, new ResidentCommand.Delete(queue.id()))
+                : destinations.definitions().deleteQueue(from, queue);
         deleted.onSuccess(done -> LOG.info("Deleted the unused queue {}", name));
         Futures.logFailure(deleted, "delete the unused queue " + name);
     }

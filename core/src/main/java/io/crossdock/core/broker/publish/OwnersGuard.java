@@ -36,6 +36,14 @@ public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nul
         return isTemporary(topic) || mayReceive(owner, topic);
     }
 
+    /** A grant that depends on the client id cannot match with one that is longer than every name. */
+    @Override
+    public boolean passesEveryClient(Owner owner, Topic topic) {
+        String stranger =
+                "?".repeat(topic.name().length() + (log == null ? 0 : log.name().length()) + 1);
+        return !permissions.anyRoleDenies() && passes(new Owner(owner.user(), stranger, owner.protocol(), 0), topic);
+    }
+
     @Override
     public boolean passes(ExchangeBinding binding, Address source) {
         if (!permissions.loginsRequired()) {

@@ -20,6 +20,10 @@ final class Publish extends Step implements Confirmation {
     private final Message message;
     private final List<Message> messages;
     private int answersLeft;
+
+    /** Only the shards can tell whether anything takes it. */
+    private boolean mayBeUnmatched;
+
     private @Nullable Runnable nextRound;
 
     Publish(Publisher publisher, Message message, Confirmation confirmation) {
@@ -56,6 +60,7 @@ final class Publish extends Step implements Confirmation {
 
     private void follow(Route route) {
         publisher.router().noteRouted(message, route);
+        mayBeUnmatched = route.isStored() && !route.isSurelyStored() && !route.isLive() && !Work.isRetained(message);
         if (route.logs().size() > 1 && route.logs().size() > logsInRound()) {
             // Later messages must not reach the last logs first.
             Promise<Void> sent = Promise.promise();
@@ -98,7 +103,7 @@ final class Publish extends Step implements Confirmation {
 
     private void store(Route route, int turn) {
         Work work = new Work();
-        work.store(message, route, turn);
+        work.store(message, route, turn, publisher.client(), null);
         addFanOut(message, route);
         send(work);
     }
@@ -115,6 +120,10 @@ final class Publish extends Step implements Confirmation {
             if (--answersLeft > 0) {
                 note(part);
             } else if (round == null) {
+                note(part);
+                if (mayBeUnmatched && outcome instanceof Outcome.Accepted accepted && !accepted.routed()) {
+                    publisher.router().noteUnmatched(message);
+                }
                 finish(part);
             } else {
                 note(part);

@@ -2,6 +2,7 @@ package io.crossdock.core.broker.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.Client;
 import io.crossdock.api.Confirmation;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
@@ -66,6 +67,10 @@ public final class Publisher {
         loop = session.loop();
         memory = session.account().input();
         turn = (int) session.newId();
+    }
+
+    Client client() {
+        return session.client();
     }
 
     public SessionRouter router() {

@@ -166,13 +166,17 @@ public final class SessionRouter {
     /** Counts a message that goes nowhere, and tells any trace where it goes. */
     public void noteRouted(Message message, Route route) {
         if (isUnmatched(message, route)) {
-            session.traffic.unmatched++;
-            routing.unmatched(loop).add(message.address(), session.party(), loop.nowMillis());
+            noteUnmatched(message);
         }
         if (watch.isOn()) {
             watch.published(loop, session.party(), message, route);
         }
         routing.crossings().noteArrivals(loop, route);
+    }
+
+    void noteUnmatched(Message message) {
+        session.traffic.unmatched++;
+        routing.unmatched(loop).add(message.address(), session.party(), loop.nowMillis());
     }
 
     /** Whether a schema of its topic keeps the message from everyone. */

@@ -14,6 +14,7 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionWeights;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.ShardInterests;
 import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.routing.Binding;
 import io.crossdock.core.engine.routing.Destination;
@@ -113,6 +114,16 @@ final class CatalogEffects implements Catalog.Observer {
         if (sizeBytes != 0) {
             weights.changed(0, sizeBytes);
         }
+    }
+
+    @Override
+    public void interestsChanged(ShardInterests interests) {
+        bindings.set(namespace.catalog.id(), interests);
+    }
+
+    @Override
+    public void defaultsChanged() {
+        shards.forEach(host -> host.reviewResidents(namespace.catalog.id()));
     }
 
     @Override

@@ -120,6 +120,10 @@ public final class Node {
         return Calls.attempt(() -> work.apply(namespaces.require(namespace)));
     }
 
+    public BrokerCatalog catalog() {
+        return parts.catalog;
+    }
+
     public List<ShardHost> hosts() {
         return parts.hosts;
     }

@@ -8,6 +8,7 @@ import io.crossdock.api.admin.NamespaceSettings;
 import io.crossdock.api.admin.Namespaces;
 import io.crossdock.core.broker.bridge.Jobs;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.consume.ResidentQueues;
 import io.crossdock.core.broker.consume.RetainedReplay;
 import io.crossdock.core.broker.consume.SharedReaders;
 import io.crossdock.core.broker.diagnostics.Inspected;
@@ -115,7 +116,14 @@ final class ServedNamespace {
         watch = new Watch(node.links::self, node.loops, catalog, permissions::isReceivable);
         weights = new DefinitionWeights(catalog, memory.definitionsOf(catalog.id()));
         definitions = new Definitions(
-                node.first, catalog, node.links.definitions(), placement, permissions, weights, node.changing);
+                node.first,
+                catalog,
+                node.links.definitions(),
+                placement,
+                permissions,
+                (from, owner) -> new ResidentQueues(catalog, shards, from).count(owner),
+                weights,
+                node.changing);
         destinations = new Destinations(definitions, node.options.autoCreate());
         ClientQuotas quotas = new ClientQuotas(catalog, node.sessions.usage);
         sessionHost = new SessionHost(

@@ -24,7 +24,6 @@ import java.util.List;
 /** The rules that need more than a user's patterns: whose a queue is, and what the broker names by itself. */
 public record Access(Catalog catalog, Rights rights) {
     /** Reserved for temporary queues. A send to one that has gone is told so, rather than that it lacks a grant. */
-    private static final String TEMPORARY_PREFIX = QueueSpec.RESERVED_PREFIX + "temp";
 
     /** A temporary queue whose name was generated stands in nobody's way, so it needs no grant. */
     public static boolean isGenerated(QueueSpec queue) {
@@ -106,7 +105,7 @@ public record Access(Catalog catalog, Rights rights) {
         }
         QueueDefinition queue = catalog.queue(address.name());
         return address instanceof Address.Queue
-                && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(TEMPORARY_PREFIX));
+                && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(QueueSpec.TEMPORARY_PREFIX));
     }
 
     /**

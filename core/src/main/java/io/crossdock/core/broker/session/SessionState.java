@@ -15,6 +15,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** An adapter's stored state. Each group is stored under its namespace and the adapter's name, and placed on a shard by its own. */
 public record SessionState(Shards shards, Loop loop, Client client) implements StateStore {
@@ -47,7 +48,12 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
 
     @Override
     public Future<Map<String, Map<String, byte[]>>> readShard(int shard) {
-        return shards.get(shard).ask(loop, new StoreCommand.ReadAllState(prefix()));
+        return readShard(shard, null, Integer.MAX_VALUE);
+    }
+
+    @Override
+    public Future<Map<String, Map<String, byte[]>>> readShard(int shard, @Nullable String after, int limit) {
+        return shards.get(shard).ask(loop, new StoreCommand.ReadAllState(prefix(), after, limit));
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.core.broker.security.quota.ListenerQuota;
 import io.crossdock.core.broker.security.quota.Quota;
+import java.util.stream.LongStream;
 
 /** The limits, rights and quotas that a session's subscriptions must pass. Call it on the session's loop. */
 public record SubscriptionChecks(ClientSession session) {
@@ -38,6 +39,14 @@ public record SubscriptionChecks(ClientSession session) {
         if (listener.subscriptions() > 0 && wanted > listener.subscriptions()) {
             throw listener.reached(Reason.FULL, ListenerSettings::maxSubscriptions);
         }
+    }
+
+    /** The most subscriptions that {@link #count} lets pass, or zero for any number. */
+    public long limit() {
+        return LongStream.of(session.rights().quota().subscriptions(), session.listenerQuota.subscriptions())
+                .filter(limit -> limit > 0)
+                .min()
+                .orElse(0);
     }
 
     /** Call it before the session gains a live subscription or a consumer. */

@@ -137,7 +137,9 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
         boolean routed = false;
         for (int i = 0; i < messages.size(); i++) {
             Route route = routes.get(i);
-            routed |= publisher.deliverLive(messages.get(i), route).routed() || route.isStored();
+            routed |= publisher.deliverLive(messages.get(i), route).routed()
+                    || route.isSurelyStored()
+                    || (route.isStored() && stored.routed());
         }
         return new Outcome.Accepted(routed, stored.duplicate(), stored.partition(), stored.offset());
     }
@@ -235,7 +237,7 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
         for (int i = 0; i < messages.size(); i++) {
             Message message = routes.get(i).addressed(messages.get(i));
             publisher.router().noteRouted(messages.get(i), routes.get(i));
-            work.store(message, routes.get(i), publisher.nextTurn());
+            work.store(message, routes.get(i), publisher.nextTurn(), session.client(), null);
             if (publisher.router().isStopped(message)) {
                 continue;
             }

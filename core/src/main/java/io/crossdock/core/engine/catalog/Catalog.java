@@ -44,6 +44,11 @@ public final class Catalog {
         /** As {@link #logChanged}, for a log that this namespace has borrowed. */
         void borrowedLogChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
 
+        void interestsChanged(ShardInterests interests);
+
+        /** The defaults by pattern have changed, which resident queues follow by themselves. */
+        void defaultsChanged();
+
         /** Anyone's rights in this namespace may have changed. */
         void rolesChanged();
 
@@ -58,6 +63,7 @@ public final class Catalog {
     private final Map<String, LogDefinition> logs = new ConcurrentHashMap<>();
     private final Map<String, Settings> defaults = new ConcurrentSkipListMap<>(
             Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
+    private final Map<Integer, ShardInterests> interests = new ConcurrentSkipListMap<>();
     private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
     private final ExchangeCatalog exchanges = new ExchangeCatalog(this::exists);
     private final ResourceCatalog resources = new ResourceCatalog();
@@ -221,6 +227,21 @@ public final class Catalog {
         return Collections.unmodifiableCollection(logs.values());
     }
 
+    public ShardInterests interests(int shard) {
+        ShardInterests found = interests.get(shard);
+        return found == null ? ShardInterests.none(shard) : found;
+    }
+
+    public Collection<ShardInterests> interests() {
+        return Collections.unmodifiableCollection(interests.values());
+    }
+
+    /** Whether any defaults by pattern can reach the queues behind sessions and subscriptions. */
+    public boolean hasReservedDefaults() {
+        return !defaults.isEmpty()
+                && defaults.keySet().stream().anyMatch(pattern -> pattern.startsWith(QueueSpec.RESERVED_PREFIX));
+    }
+
     public Map<String, Settings> defaults() {
         return new LinkedHashMap<>(defaults);
     }
@@ -241,6 +262,7 @@ public final class Catalog {
         queues.values().forEach(queue -> next.queueChanged(null, queue));
         logs.values().forEach(log -> next.logChanged(null, log));
         exchanges.observe(next);
+        interests.values().forEach(next::interestsChanged);
         shares.outgoing().forEach(share -> next.shareChanged(share, true));
         shares.incoming().forEach(share -> next.shareChanged(share, true));
         weighedBytes = 0;
@@ -269,6 +291,7 @@ public final class Catalog {
         // The defaults of logs come before the logs, so that none has a shorter retention even for a moment.
         resources.save(out);
         logs.values().forEach(log -> out.accept(new DefinitionChange.LogDefined(log)));
+        interests.values().forEach(out);
         exchanges.save(out);
         roles.all().forEach(role -> out.accept(new AccountChange.RoleDefined(role)));
     }
@@ -338,6 +361,8 @@ public final class Catalog {
             announce(gone.name(), before, null);
         } else if (change instanceof DefinitionChange.DefaultsDefined defined) {
             putDefaults(defined.pattern(), defined.settings());
+        } else if (change instanceof ShardInterests next) {
+            putInterests(next);
         } else if (change instanceof ResourceCatalog.Changed changed) {
             resources.apply(changed);
             if (changed.kind().equals(LogDefaults.KIND)) {
@@ -349,6 +374,15 @@ public final class Catalog {
             changeRoles(ofRoles);
         } else if (change instanceof ExchangeChange ofExchanges) {
             exchanges.apply(ofExchanges);
+        }
+    }
+
+    void putInterests(ShardInterests next) {
+        if (next.version() > interests(next.shard()).version()) {
+            if (observer != null) {
+                observer.interestsChanged(next);
+            }
+            interests.put(next.shard(), next);
         }
     }
 
@@ -437,6 +471,9 @@ public final class Catalog {
                 put(resolve(queue.id(), queue.shard(), queue.owner(), queue.spec()));
             }
         }
+        if (observer != null) {
+            observer.defaultsChanged();
+        }
     }
 
     /** What the defaults by pattern give to a queue of this name. */
@@ -453,7 +490,8 @@ public final class Catalog {
         return inherited;
     }
 
-    private QueueDefinition resolve(long id, int shard, Owner owner, QueueSpec spec) {
+    /** A queue with the defaults that apply to it now. */
+    public QueueDefinition resolve(long id, int shard, Owner owner, QueueSpec spec) {
         Settings effective = spec.settings().over(inherited(spec.name()));
         if (spec.kind() == QueueSpec.Kind.TEMPORARY) {
             effective = effective.with(QueueSettings.DURABLE, false);

@@ -39,6 +39,7 @@ public interface DefinitionChange extends JournalRecord {
             case 12 -> new Skipped(Binary.readNumber(in), Binary.readNumber(in));
             case 13, 14, 15, 16, 17, 18 -> NamespaceChange.read(type, in);
             case 20, 21, 22 -> ExchangeChange.read(type, in);
+            case ShardInterests.RECORD_TYPE -> ShardInterests.read(in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
             case 40, 41, 42, 43, 44, 45, 46, 80 -> AccountChange.read(type, in);
             default -> throw new IllegalArgumentException("unknown definition record " + type);
@@ -192,7 +193,7 @@ public interface DefinitionChange extends JournalRecord {
         return Binary.readList(in, () -> readSubscription(in));
     }
 
-    private static void writeSubscription(ByteBuf out, Subscription subscription) {
+    static void writeSubscription(ByteBuf out, Subscription subscription) {
         Binary.writeText(out, subscription.id());
         Binary.writeText(out, subscription.filter().toString());
         out.writeBoolean(subscription.filter().matchesReserved());
@@ -201,7 +202,7 @@ public interface DefinitionChange extends JournalRecord {
         Binary.writeNumber(out, subscription.tag());
     }
 
-    private static Subscription readSubscription(ByteBuf in) {
+    static Subscription readSubscription(ByteBuf in) {
         return new Subscription(
                 Binary.readText(in),
                 new TopicFilter(TopicFilter.parse(Binary.readText(in)).levels(), in.readBoolean()),

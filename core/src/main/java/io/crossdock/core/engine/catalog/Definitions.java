@@ -3,6 +3,7 @@ package io.crossdock.core.engine.catalog;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.Futures;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
@@ -44,6 +45,12 @@ public final class Definitions {
         boolean checkDestinations(Owner owner, ToLongFunction<Predicate<Owner>> owned);
     }
 
+    /** Counts the resident queues, which are not in the catalog. */
+    public interface Census {
+        /** By owner, though only the owners with this one's user are sure to be told apart. */
+        Future<Map<Owner, Long>> count(Loop from, Owner of);
+    }
+
     private static final String BROKER_KEY = "accounts";
 
     private final Loop loop;
@@ -51,6 +58,8 @@ public final class Definitions {
     private final DefinitionLog log;
     private final Placement placement;
     private final Quotas quotas;
+    private final Census census;
+    private Future<?> lastLimited = Futures.done();
     private final DefinitionWeights weights;
     /** The owner of each queue and log that is being stored under a limit. */
     private final List<Owner> creating = new ArrayList<>();
@@ -67,11 +76,13 @@ public final class Definitions {
             DefinitionLog log,
             Placement placement,
             Quotas quotas,
+            Census census,
             DefinitionWeights weights,
             Map<String, Future<?>> changing) {
         this.changing = changing;
         this.weights = weights;
         this.quotas = quotas;
+        this.census = census;
         this.loop = loop;
         this.catalog = catalog;
         this.log = log;
@@ -85,7 +96,7 @@ public final class Definitions {
     /** Returns whether the queue is new. */
     public Future<Boolean> defineQueue(Loop from, Owner owner, QueueSpec spec, boolean replace) {
         Address address = new Address.Queue(spec.name());
-        return change(from, address, () -> {
+        return counted(from, owner, address, residents -> {
             checkNotBorrowed(address);
             QueueDefinition old = catalog.queue(spec.name());
             if (old != null
@@ -102,7 +113,7 @@ public final class Definitions {
                 catalog.checkNoStream(spec.name());
                 var defined = new DefinitionChange.QueueDefined(
                         DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec);
-                return create(owner, address, defined);
+                return create(owner, address, residents, defined);
             }
             QueueSpec next =
                     spec.attribute().isEmpty() ? spec.withAttribute(old.spec().attribute()) : spec;
@@ -137,9 +148,39 @@ public final class Definitions {
                 .with(QueueSettings.MAX_BYTES, maxBytes)
                 .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.REFUSE)
                 .with(QueueSettings.EXPIRES_AFTER, Duration.ZERO);
+        if (queue.isResident()) {
+            return adopt(from, queue, kept);
+        }
         var change = new DefinitionChange.QueueSetAside(queue.name(), kept);
         return changeQueue(from, queue, old -> commit(address(old), change, true))
                 .map(kept.name());
+    }
+
+    /** Defines a queue with a resident one's id, at which its shard gives up its own definition. */
+    private Future<String> adopt(Loop from, QueueDefinition resident, QueueSpec kept) {
+        Address address = new Address.Queue(kept.name());
+        return change(from, address, () -> {
+                    QueueDefinition taken = catalog.queue(kept.name());
+                    if (taken != null && taken.id() != resident.id()) {
+                        throw Refusal.conflict("the name " + Text.quote(kept.name()) + " is taken");
+                    }
+                    var change =
+                            new DefinitionChange.QueueDefined(resident.id(), resident.shard(), resident.owner(), kept);
+                    return taken != null ? Future.succeededFuture(false) : commit(address, change, true, false);
+                })
+                .map(kept.name());
+    }
+
+    /** Returns whether they are stored, which they are only if they follow the version that is stored now. */
+    public Future<Boolean> defineInterests(Loop from, ShardInterests next) {
+        String key = "interests:" + next.shard();
+        return change(
+                from,
+                key,
+                () -> catalog.interests(next.shard()).version() + 1 != next.version()
+                        ? Future.succeededFuture(false)
+                        : commit(key, next, true)
+                                .map(stored -> catalog.interests(next.shard()).equals(next)));
     }
 
     /** Returns whether the subscription's id is new. */
@@ -182,7 +223,7 @@ public final class Definitions {
     /** Returns whether the log is new. */
     public Future<Boolean> defineLog(Loop from, Owner owner, LogSpec asked, boolean replace) {
         Address address = new Address.Log(asked.name());
-        return change(from, address, () -> {
+        return counted(from, owner, address, residents -> {
             checkNotBorrowed(address);
             LogDefinition old = catalog.log(asked.name());
             LogSpec given = old == null ? catalog.logDefaults().ofNew(asked) : asked;
@@ -207,7 +248,7 @@ public final class Definitions {
             long id = old == null ? DefinitionChange.NEW_ID : old.id();
             DefinitionChange defined =
                     new DefinitionChange.LogDefined(new LogDefinition(id, List.copyOf(shards), owner, spec));
-            return old == null ? create(owner, address, defined) : commit(address, defined, false);
+            return old == null ? create(owner, address, residents, defined) : commit(address, defined, false);
         });
     }
 
@@ -294,14 +335,55 @@ public final class Definitions {
         }
     }
 
-    private Future<Boolean> create(Owner owner, Address address, DefinitionChange change) {
+    private boolean isLimited(Owner owner) {
+        return catalog.settings().get(NamespaceSettings.MAX_DESTINATIONS) > 0
+                || quotas.checkDestinations(owner, any -> 0);
+    }
+
+    /** As {@link #change}, for one that may create a queue or a log, and so must know of the resident queues if a limit applies. */
+    private Future<Boolean> counted(
+            Loop from, Owner owner, Address address, Function<Map<Owner, Long>, Future<Boolean>> decide) {
+        return catalog.exists(address) || !isLimited(owner)
+                ? change(from, address, () -> decide.apply(Map.of()))
+                : census.count(from, owner).compose(residents -> change(from, address, () -> decide.apply(residents)));
+    }
+
+    /** Has a resident queue made, unless its owner or the namespace may have no more. Under a limit they take turns. */
+    public <T> Future<T> admitResident(Loop from, Owner owner, Function<Loop, Future<T>> create) {
+        if (!isLimited(owner)) {
+            return create.apply(from);
+        }
+        return Calls.ask(from, loop, () -> {
+            Future<T> made = lastLimited
+                    .transform(earlier -> census.count(loop, owner))
+                    .compose(residents -> {
+                        checkLimits(owner, residents, false);
+                        creating.add(owner);
+                        return Calls.attempt(() -> create.apply(loop)).andThen(done -> creating.remove(owner));
+                    });
+            lastLimited = made;
+            return made;
+        });
+    }
+
+    /** Returns whether any limit applies. */
+    private boolean checkLimits(Owner owner, Map<Owner, Long> residents, boolean exempt) {
         long limit = catalog.settings().get(NamespaceSettings.MAX_DESTINATIONS);
-        // A dead letter has nowhere else to go.
-        boolean exempt = address.equals(new Address.Queue(QueueSettings.DEAD_LETTER_QUEUE.defaultValue()));
-        if (limit > 0 && !exempt && catalog.queues().size() + catalog.logs().size() + creating.size() >= limit) {
+        ToLongFunction<Predicate<Owner>> owned = by -> owned(by)
+                + residents.entrySet().stream()
+                        .filter(each -> by.test(each.getKey()))
+                        .mapToLong(Map.Entry::getValue)
+                        .sum();
+        if (limit > 0 && !exempt && owned.applyAsLong(any -> true) >= limit) {
             throw NamespaceSettings.reached(Reason.FULL, catalog.name(), NamespaceSettings.MAX_DESTINATIONS, limit);
         }
-        if (!quotas.checkDestinations(owner, this::owned) && limit == 0) {
+        return quotas.checkDestinations(owner, owned) || limit > 0;
+    }
+
+    private Future<Boolean> create(Owner owner, Address address, Map<Owner, Long> residents, DefinitionChange change) {
+        // A dead letter has nowhere else to go.
+        boolean exempt = address.equals(new Address.Queue(QueueSettings.DEAD_LETTER_QUEUE.defaultValue()));
+        if (!checkLimits(owner, residents, exempt)) {
             return commit(address, change, true);
         }
         Future<Boolean> created = commit(address, change, true);
@@ -365,9 +447,14 @@ public final class Definitions {
     }
 
     private Future<Boolean> commit(Object key, DefinitionChange change, boolean answer) {
+        return commit(key, change, answer, true);
+    }
+
+    private Future<Boolean> commit(Object key, DefinitionChange change, boolean answer, boolean needsMemory) {
         String scoped = scoped(key);
-        Future<Boolean> committed = weights.admit(change, () -> log.commit(scoped, catalog.stored(change)))
-                .andThen(done -> changing.remove(scoped));
+        Supplier<Future<Boolean>> store = () -> log.commit(scoped, catalog.stored(change));
+        Future<Boolean> committed =
+                (needsMemory ? weights.admit(change, store) : store.get()).andThen(done -> changing.remove(scoped));
         if (!committed.isComplete()) {
             changing.put(scoped, committed);
         }

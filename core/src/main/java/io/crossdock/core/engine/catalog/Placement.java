@@ -6,8 +6,14 @@ package io.crossdock.core.engine.catalog;
  */
 public record Placement(int shards, long namespace) {
     public int of(String name) {
+        return slotOf(name) / (1_024 / shards);
+    }
+
+    public int slotOf(String name) {
+        int each = 1_024 / shards;
+        int slots = each * shards;
         // String.hashCode is specified, so stored placements stay valid. The multiplier spreads similar names.
-        return (int) ((((((name.hashCode() * 0x9e3779b9L) & 0xffffffffL) * shards) >>> 32) + namespace) % shards);
+        return (int) ((((((name.hashCode() * 0x9e3779b9L) & 0xffffffffL) * slots) >>> 32) + namespace * each) % slots);
     }
 
     int ofPartition(String log, int partition) {

@@ -15,6 +15,11 @@ public record QueueDefinition(long id, int shard, Owner owner, QueueSpec spec, S
         return spec.scope();
     }
 
+    /** Whether its shard holds its definition, rather than the catalog. */
+    public boolean isResident() {
+        return ResidentIds.contains(id) && scope().isResident();
+    }
+
     QueueDefinition withSubscriptions(List<Subscription> subscriptions) {
         return new QueueDefinition(id, shard, owner, spec.withSubscriptions(subscriptions), effective, policy);
     }

@@ -66,6 +66,14 @@ public record QueuePolicy(
                 settings.get(QueueSettings.EXPIRES_AFTER).toMillis());
     }
 
+    /** Whether storing a message needs no decision about this one queue, so that an idle one takes it without a leader. */
+    public boolean isPlain() {
+        return (overflow != QueueSettings.Overflow.REFUSE || (maxMessages == 0 && maxBytes == 0))
+                && !lastValue
+                && deliveryDelayMillis == 0
+                && duplicateWindowMillis == 0;
+    }
+
     public boolean isOverLimit(long messages, long sizeBytes) {
         return (maxMessages > 0 && messages > maxMessages) || (maxBytes > 0 && sizeBytes > maxBytes);
     }

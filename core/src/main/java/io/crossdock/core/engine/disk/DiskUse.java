@@ -18,6 +18,13 @@ public final class DiskUse {
         }
     }
 
+    public void release(Object thing) {
+        Charge before = charges.get(thing);
+        if (before != null) {
+            set(thing, before.quota(), 0);
+        }
+    }
+
     public void close() {
         closed = true;
         charges.values().forEach(charge -> charge.quota().add(-charge.sizeBytes()));

@@ -22,6 +22,8 @@ public final class MemoryBudget {
     /** What is known of one unacknowledged delivery, by its queue and by its adapter. */
     public static final int DELIVERY_BYTES = 512;
 
+    private static final long LENDING_HEAP_BYTES = 768 << 20;
+
     public final FairPool input;
     public final FairPool output;
     /** What bridges and webhooks hold. Their peers may take minutes, for which no client should wait. */
@@ -58,7 +60,12 @@ public final class MemoryBudget {
                 MemorySettings.DELIVERIES,
                 size(settings, MemorySettings.DELIVERIES, heap.partForTraffic(16)));
         windows = new Pool("windows", MemorySettings.OUTPUT, outputBytes / 4);
-        definitions = new DefinitionPool(size(settings, MemorySettings.DEFINITIONS, heap.part(3)));
+        // A size that was given stays as it is, and a small heap has nothing to spare.
+        boolean borrows = heap.sizeBytes() >= LENDING_HEAP_BYTES && settings.get(MemorySettings.DEFINITIONS) == 0;
+        List<Pool> lenders = Stream.of(input, output, bridges, transactions, deliveries)
+                .filter(pool -> borrows && settings.get(pool.setting()) == 0)
+                .toList();
+        definitions = new DefinitionPool(size(settings, MemorySettings.DEFINITIONS, heap.part(3)), lenders);
         strangers = new Pool("logins", MemorySettings.INPUT, inputBytes / 2);
         bodies = new SharedBodies(output);
         bridgeBodies = new SharedBodies(bridges);

@@ -22,11 +22,15 @@ public class Pool {
         return name;
     }
 
+    final Setting<Long> setting() {
+        return setting;
+    }
+
     public final long limitBytes() {
         return limitBytes;
     }
 
-    /** Only a namespace's pools change their size. */
+    /** A namespace's pools follow its quota, and the node's lend to its definitions. */
     void resize(long sizeBytes) {
         limitBytes = sizeBytes;
     }

@@ -3,6 +3,8 @@ package io.crossdock.core.engine.queue;
 import io.crossdock.core.engine.queue.consumer.IdSet;
 import io.crossdock.core.engine.queue.store.Ids;
 import io.crossdock.core.engine.queue.store.Page;
+import java.util.Arrays;
+import java.util.BitSet;
 
 /**
  * The QoS 0 messages of a queue with {@code maxAtMostOnce}, which overflow drops before any other. The set is not
@@ -56,5 +58,13 @@ final class AtMostOnce {
             }
         }
         return Ids.NONE;
+    }
+
+    /** Leaves the set with the queue's state, for its next leader. */
+    void handOver() {
+        for (Page page : queue.state.pages.values()) {
+            BitSet.valueOf(Arrays.copyOf(ids.bits(page.number), Ids.PAGE_WORDS)).stream()
+                    .forEach(slot -> queue.state.atMostOnce.add(page.firstId() + slot));
+        }
     }
 }

@@ -40,7 +40,7 @@ final class Intake implements QueueState.Observer {
 
     private static final int MAX_REMEMBERED_CHARS = 128;
     /** Every queue may hold this many, whatever the others take of the heap. */
-    private static final int FREE_MESSAGES = 16;
+    static final int FREE_MESSAGES = 16;
 
     private final QueueLeader queue;
     private final Set<String> pendingIds = new HashSet<>();
@@ -100,24 +100,48 @@ final class Intake implements QueueState.Observer {
         queue.overflow.pending(1, message.sizeBytes());
         admitted++;
         long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());
-        long expiresAt = message.expiresAtMillis();
-        if (policy.messageTtlMillis() > 0) {
-            long ttlMillis = policy.messageTtlMillis() == AT_ONCE_TTL_MILLIS ? 0 : policy.messageTtlMillis();
-            // It counts from when the message is due, or a longer delay would drop it unseen.
-            long endMillis = Math.min(deliverAt, Long.MAX_VALUE - ttlMillis) + ttlMillis;
-            expiresAt = Math.min(expiresAt == 0 ? Long.MAX_VALUE : expiresAt, endMillis);
-        }
         byte[] key = message.key();
         return new QueueChange.Target(
                 queue.id(),
-                Ids.laneOfPriority(Math.min(
-                        message.hasPriority() ? message.priority() : policy.defaultPriority(), policy.maxPriority())),
-                expiresAt,
+                laneOf(message, policy),
+                expiryOf(message, policy, deliverAt),
                 deliverAt > nowMillis ? deliverAt : 0,
                 key != null && policy.orderByKey() ? KeyOrder.hash(key) : 0,
                 policy.lastValue() ? shortened(lastValueKey(message)) : null,
                 duplicateId,
                 duplicateId == null ? 0 : nowMillis + policy.duplicateWindowMillis());
+    }
+
+    static int laneOf(Message message, QueuePolicy policy) {
+        return Ids.laneOfPriority(
+                Math.min(message.hasPriority() ? message.priority() : policy.defaultPriority(), policy.maxPriority()));
+    }
+
+    static long expiryOf(Message message, QueuePolicy policy, long dueMillis) {
+        long expiresAt = message.expiresAtMillis();
+        if (policy.messageTtlMillis() == 0) {
+            return expiresAt;
+        }
+        long ttlMillis = policy.messageTtlMillis() == AT_ONCE_TTL_MILLIS ? 0 : policy.messageTtlMillis();
+        // It counts from when the message is due, or a longer delay would drop it unseen.
+        return Math.min(
+                expiresAt == 0 ? Long.MAX_VALUE : expiresAt,
+                Math.min(dueMillis, Long.MAX_VALUE - ttlMillis) + ttlMillis);
+    }
+
+    /** Whether every message that it has admitted has been applied. */
+    boolean isIdle() {
+        return admitted == added;
+    }
+
+    @Override
+    public void arrived(Entry entry, boolean atMostOnce) {
+        if (atMostOnce) {
+            queue.overflow.atMostOnce().added(entry.id());
+        }
+        queue.backlog.notice(entry.id());
+        queue.expiry.added(entry);
+        queue.changed();
     }
 
     /**

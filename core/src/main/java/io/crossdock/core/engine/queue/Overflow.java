@@ -33,7 +33,7 @@ final class Overflow {
     private long nextHoldLogMillis = Long.MIN_VALUE;
     private @Nullable RoomWaiter roomWaiter;
 
-    /** Made on first use, since a broker may have a million idle sessions. */
+    /** Made on first use. */
     private @Nullable AtMostOnce atMostOnce;
 
     long dropped;
@@ -71,6 +71,17 @@ final class Overflow {
             atMostOnce = new AtMostOnce(queue);
         }
         return atMostOnce;
+    }
+
+    /** Whether nothing waits for it, and it holds nobody back. */
+    boolean isIdle() {
+        return pendingMessages == 0 && roomWaiter == null && !holdsProducers;
+    }
+
+    void handOver() {
+        if (atMostOnce != null) {
+            atMostOnce.handOver();
+        }
     }
 
     void removed(long id) {
@@ -182,6 +193,7 @@ final class Overflow {
         if (holdsProducers != hold) {
             holdsProducers = hold;
             queue.host.pressure().setFull(queue.id(), hold);
+            queue.onHoldingProducers.accept(hold);
             boolean atShare = queue.state.sizeBytes() >= queue.host.diskShareBytes();
             if (hold && atShare && queue.steadyMillis() >= nextHoldLogMillis) {
                 nextHoldLogMillis = queue.steadyMillis() + LOG_INTERVAL_MILLIS;

@@ -2,8 +2,11 @@ package io.crossdock.core.engine.queue;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.Topic;
+import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.ShardInterests;
 import io.crossdock.core.engine.disk.DiskQuota;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.BatchAccumulator;
@@ -11,8 +14,10 @@ import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.queue.store.MessageStore;
 import io.crossdock.core.engine.queue.store.Removal;
+import io.crossdock.core.engine.routing.Guard;
 import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the queues of one shard share.
@@ -27,7 +32,8 @@ public record QueueHost(
         QueueMemory memory,
         Pressure pressure,
         long diskShareBytes,
-        long epoch) {
+        long epoch,
+        int shard) {
 
     /** What a queue asks of its namespace. Called on the shard's loop, where the futures complete too. */
     public interface Neighbours {
@@ -48,6 +54,16 @@ public record QueueHost(
 
         /** Ends a subscription, and keeps its messages as an ordinary queue with this {@code maxBytes}. */
         Future<Void> setAside(Loop from, QueueDefinition queue, long maxBytes);
+
+        /** Those of the namespace, which any thread may read. */
+        Catalog catalog();
+
+        /** See {@link Definitions#defineInterests}. */
+        Future<Boolean> defineInterests(Loop from, ShardInterests next);
+
+        /** Decides whose queues may get a message on this topic, as a record of this log if there is one. Null if nobody's may. */
+        @Nullable
+        Guard guard(Topic topic, @Nullable String log);
 
         long namespace();
 

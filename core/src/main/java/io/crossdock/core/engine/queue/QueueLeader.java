@@ -22,6 +22,7 @@ import io.crossdock.core.engine.queue.consumer.KeyOrder;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.PackedQueue;
 import io.crossdock.core.engine.queue.store.QueueChange;
 import io.crossdock.core.engine.queue.store.QueueState;
 import io.crossdock.core.engine.queue.store.Removal;
@@ -33,6 +34,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -56,8 +58,11 @@ public final class QueueLeader {
     final Dispatcher dispatcher;
     final Use use;
     final Intake intake;
+    Consumer<Boolean> onHoldingProducers = holds -> {};
+
     private final Runnable scheduledWork = this::workAsScheduled;
     private QueueDefinition definition;
+    private int unanswered;
     private boolean workScheduled;
     private boolean open = true;
 
@@ -79,6 +84,10 @@ public final class QueueLeader {
         use = new Use(this);
         intake = new Intake(this);
         state.observer = intake;
+        state.atMostOnce.stream()
+                .filter(state::isLive)
+                .forEach(id -> overflow.atMostOnce().added(id));
+        state.atMostOnce.clear();
         redefine(definition);
         delays.recover();
         expiry.scheduleSweep();
@@ -122,6 +131,28 @@ public final class QueueLeader {
 
     boolean isOpen() {
         return open;
+    }
+
+    /** Keeps this leader until a command has its answer. */
+    public <T> Future<T> untilAnswered(Future<T> answer) {
+        if (!answer.isComplete()) {
+            unanswered++;
+            answer.onComplete(done -> unanswered--);
+        }
+        return answer;
+    }
+
+    /** Whether a new leader could be made from the packed queue, and would go on just as this one. */
+    boolean isAtRest() {
+        if (!use.isAtRest() || unanswered > 0 || workScheduled || backlog.held.size() + backlog.delayed.size() > 0) {
+            return false;
+        }
+        use.endIfIdle();
+        return intake.isIdle() && overflow.isIdle() && replays.isEmpty() && PackedQueue.fits(state);
+    }
+
+    boolean hasCounts() {
+        return expiry.expired + overflow.dropped + deadLetters.sent > 0;
     }
 
     boolean isWaiting(long id) {

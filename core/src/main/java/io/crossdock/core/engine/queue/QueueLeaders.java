@@ -6,10 +6,14 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.ResidentIds;
+import io.crossdock.core.engine.journal.BatchAccumulator;
+import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.WriteResult;
 import io.crossdock.core.engine.queue.store.QueueChange;
 import io.crossdock.core.engine.queue.store.QueueStates;
 import io.crossdock.core.engine.queue.store.Removal;
+import io.crossdock.core.engine.resident.Residents;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -17,32 +21,75 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.LongFunction;
 import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The queues that a shard serves. */
+/** The queues that a shard serves. A resident queue gets its leader when it is looked up here. */
 public final class QueueLeaders {
     private static final Logger LOG = LoggerFactory.getLogger(QueueLeaders.class);
+
+    /** A message for more queues than this is stored apart from their list. */
+    private static final int MAX_INLINE_TARGETS = 32;
+
+    public final ResidentLeaders residents;
 
     private final QueueHost host;
     private final QueueStates states;
     private final Map<Long, QueueLeader> leaders = new HashMap<>();
 
-    public QueueLeaders(QueueHost host, QueueStates states) {
+    /** The function gives the neighbours of a namespace, unless that is unknown or deleted. */
+    public QueueLeaders(
+            QueueHost host,
+            QueueStates states,
+            Residents stored,
+            LongFunction<QueueHost.@Nullable Neighbours> namespaces) {
         this.host = host;
         this.states = states;
+        residents = new ResidentLeaders(host, states, stored, namespaces, leaders);
     }
 
     public @Nullable QueueLeader find(long queueId) {
         assert host.loop().isCurrent() : "a queue is used off its loop";
-        return leaders.get(queueId);
+        QueueLeader leader = leaders.get(queueId);
+        return leader != null ? leader : residents.wake(queueId);
     }
 
     /** Stores one record for all these queues. A queue that refuses does not keep the message from the others. */
     public void enqueue(Message message, long[] queueIds, boolean mayRefuse, long nowMillis, WriteResult result) {
+        store(message, nowMillis, admit(message, queueIds, mayRefuse, nowMillis, result), List.of());
+    }
+
+    /** As the other, for resident queues. Returns whether any of them are idle. */
+    public boolean enqueue(Audience audience, Message message, boolean mayRefuse, long nowMillis, WriteResult result) {
+        Refusal crowded = mayRefuse ? residents.checkLeaders(audience) : null;
+        if (crowded != null) {
+            result.refused(crowded);
+        }
+        List<QueueChange.Target> targets =
+                crowded != null ? List.of() : admit(message, audience.led(), mayRefuse, nowMillis, result);
+        List<QueueChange.Spread> spreads = audience.idle().isEmpty()
+                ? List.of()
+                : residents.admit(audience, message, mayRefuse, nowMillis, result);
+        store(message, nowMillis, targets, spreads);
+        return !spreads.isEmpty();
+    }
+
+    /** See {@link QueueStates#whenSpread}. A leader that stops waits no longer. */
+    public void whenSpread(Runnable task) {
+        if (host.accumulator().failure() == null) {
+            states.whenSpread(task);
+        } else {
+            task.run();
+        }
+    }
+
+    private List<QueueChange.Target> admit(
+            Message message, long[] queueIds, boolean mayRefuse, long nowMillis, WriteResult result) {
         List<QueueChange.Target> targets = new ArrayList<>(queueIds.length);
         for (long queueId : queueIds) {
             QueueLeader queue = find(queueId);
@@ -68,10 +115,32 @@ public final class QueueLeaders {
                 host.accumulator().requireSync();
             }
         }
-        if (!targets.isEmpty()) {
-            host.accumulator().expect(message.sizeBytes());
-            host.accumulator().append(QueueChange.Enqueued.of(nowMillis, targets, message));
+        return targets;
+    }
+
+    private void store(
+            Message message, long nowMillis, List<QueueChange.Target> targets, List<QueueChange.Spread> spreads) {
+        if (targets.isEmpty() && spreads.isEmpty()) {
+            return;
         }
+        BatchAccumulator<JournalRecord> accumulator = host.accumulator();
+        accumulator.expect(message.sizeBytes());
+        if (spreads.isEmpty() && targets.size() <= MAX_INLINE_TARGETS) {
+            accumulator.append(QueueChange.Enqueued.of(nowMillis, targets, message));
+            return;
+        }
+        accumulator.append(new QueueChange.Body(message));
+        if (!targets.isEmpty()) {
+            accumulator.append(new QueueChange.Listed(new QueueChange.Enqueued(nowMillis, targets, 0, message)));
+        }
+        spreads.forEach(accumulator::append);
+    }
+
+    /** As the other, for resident queues. */
+    public @Nullable Refusal checkMemory(Audience audience, Message message) {
+        Refusal full = residents.checkLeaders(audience);
+        full = full != null ? full : residents.checkIdle(audience);
+        return full != null ? full : checkMemory(message, audience.led());
     }
 
     /** Why the heap has no room for what one of these queues would remember of the message, or null. */
@@ -113,6 +182,7 @@ public final class QueueLeaders {
     public void define(QueueDefinition definition, QueueHost.Neighbours neighbours) {
         assert host.loop().isCurrent() : "a queue is used off its loop";
         QueueLeader known = leaders.get(definition.id());
+        residents.release(definition.id());
         if (known != null) {
             known.redefine(definition);
         } else {
@@ -122,7 +192,9 @@ public final class QueueLeaders {
 
     public void drop(long queueId) {
         assert host.loop().isCurrent() : "a queue is used off its loop";
-        QueueLeader leader = leaders.remove(queueId);
+        QueueLeader leader = find(queueId);
+        leaders.remove(queueId);
+        residents.dropping(queueId);
         if (leader != null) {
             noteLoss(leader);
             leader.stop(Refusal.gone("the queue " + Text.quote(leader.name()) + " was deleted"));
@@ -147,7 +219,8 @@ public final class QueueLeaders {
     /** Finishes deletions that a crash cut short. Later ids may belong to queues that this node has yet to hear of. */
     public void dropUndefined(long lastId) {
         states.ids().stream()
-                .filter(id -> id <= lastId && !leaders.containsKey(id))
+                .filter(id ->
+                        (id <= lastId || ResidentIds.contains(id)) && !leaders.containsKey(id) && !residents.exists(id))
                 .sorted()
                 .forEach(this::drop);
     }
@@ -157,9 +230,10 @@ public final class QueueLeaders {
         List<Overview.Depth> all = leaders.values().stream()
                 .filter(queue -> queue.neighbours.namespace() == namespace)
                 .map(QueueLeader::depth)
-                .toList();
+                .collect(Collectors.toList());
+        all.addAll(residents.depths(namespace, limit));
         List<Overview.Depth> depths = new ArrayList<>(all.stream()
-                .filter(each -> each.messages() > 0)
+                .filter(each -> each.messages() > 0 && !each.name().isEmpty())
                 .sorted(Overview.Depth.DEEPEST_FIRST)
                 .limit(limit)
                 .toList());
@@ -170,6 +244,7 @@ public final class QueueLeaders {
     }
 
     public void stop(Refusal why) {
+        residents.stop();
         leaders.values().forEach(leader -> leader.stop(why));
         leaders.clear();
     }

@@ -29,6 +29,10 @@ public final class QueueMemory {
         return budget.definitions;
     }
 
+    DefinitionPool definitionsOf(long namespace) {
+        return budget.definitionsOf(namespace);
+    }
+
     /** Counts unsettled deliveries, or with a negative number takes them off. */
     void addDeliveries(long count) {
         if (!closed) {

@@ -60,6 +60,15 @@ final class Use {
         check();
     }
 
+    long idleMillis() {
+        return queue.steadyMillis() - lastUsedMillis;
+    }
+
+    /** Whether it has no consumer, and waits for no time to pass. */
+    boolean isAtRest() {
+        return isIdle() && !settingAside && !atShare && queue.policy().expiresAfterMillis() == 0;
+    }
+
     boolean hasExpired() {
         return expired;
     }

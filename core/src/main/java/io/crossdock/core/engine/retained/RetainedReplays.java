@@ -37,6 +37,10 @@ public final class RetainedReplays {
                 .toList();
     }
 
+    public boolean isEmpty() {
+        return publishedByReplay.isEmpty();
+    }
+
     public void end(long replayId) {
         publishedByReplay.remove(replayId);
     }

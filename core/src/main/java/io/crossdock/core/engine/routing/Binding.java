@@ -39,9 +39,14 @@ public final class Binding {
     }
 
     public boolean accepts(Message message, @Nullable Client publisher) {
-        boolean own = publisher != null
-                && publisher.id().equals(subscription.exceptClient())
+        return !isOwn(publisher, protocol, subscription.exceptClient())
+                && (selector == null || selector.matches(message, 0));
+    }
+
+    /** Whether a subscription of this protocol leaves out what the publisher sends. */
+    public static boolean isOwn(@Nullable Client publisher, String protocol, @Nullable String exceptClient) {
+        return publisher != null
+                && publisher.id().equals(exceptClient)
                 && publisher.protocol().equals(protocol);
-        return !own && (selector == null || selector.matches(message, 0));
     }
 }

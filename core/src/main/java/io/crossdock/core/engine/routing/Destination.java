@@ -12,6 +12,16 @@ public sealed interface Destination {
     /** A queue, by id. */
     record ToQueue(long id, int shard) implements Destination {}
 
+    /**
+     * The resident queues of one namespace on one shard, which matches the message again.
+     *
+     * @param crowd roughly the most queues that it reaches there
+     */
+    record ToResidents(long namespace, int shard, int crowd) implements Destination {}
+
+    /** A resident queue that holds its publishers back. It gets the message as the other resident queues do. */
+    record FullResident(long id) implements Destination {}
+
     /** A log, as it is defined now. */
     record ToLog(LogDefinition log) implements Destination {
         @Override

@@ -11,6 +11,11 @@ public interface Guard {
     /** For the subscription of a queue or a log. */
     boolean passes(Owner owner, Topic topic);
 
+    /** Whether the subscriptions of all the clients of this owner's user pass. It may answer false if that is hard to tell. */
+    default boolean passesEveryClient(Owner owner, Topic topic) {
+        return false;
+    }
+
     /** The source is the binding's exchange, or the topic that a key stands for if the exchange is mounted. */
     boolean passes(ExchangeBinding binding, Address source);
 

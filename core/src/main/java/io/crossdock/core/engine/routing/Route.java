@@ -11,6 +11,7 @@ import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.disk.Pressure;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,6 +52,8 @@ public final class Route {
     private final List<Binding> conditional;
     private final LiveGroup[] live;
     private final List<QueueGroup> queues = new ArrayList<>(0);
+    private final List<Destination.ToResidents> residents = new ArrayList<>(0);
+    private final List<Long> fullResidents = new ArrayList<>(0);
     private final List<LogDefinition> logs = new ArrayList<>(0);
     private final List<Destination.Peer> peers = new ArrayList<>(0);
     private final List<Capture> captures = new ArrayList<>(0);
@@ -81,6 +84,10 @@ public final class Route {
             } else if (destination instanceof Destination.ToQueue queue) {
                 byShard.computeIfAbsent(queue.shard(), unused -> new ArrayList<>())
                         .add(queue.id());
+            } else if (destination instanceof Destination.ToResidents shard) {
+                addResidents(shard);
+            } else if (destination instanceof Destination.FullResident full) {
+                fullResidents.add(full.id());
             } else if (destination instanceof Destination.ToLog log) {
                 logs.add(log.log());
                 if (subscriptions.stream().anyMatch(each -> each.id().equals(StoredBindings.HOME))) {
@@ -101,12 +108,23 @@ public final class Route {
                 .toArray(LiveGroup[]::new);
     }
 
+    /** A shard gets the message once, however many of its interests match. */
+    private void addResidents(Destination.ToResidents next) {
+        residents.removeIf(known -> known.shard() == next.shard() && known.crowd() < next.crowd());
+        if (residents.stream().noneMatch(known -> known.shard() == next.shard())) {
+            residents.add(next);
+            residents.sort(Comparator.comparingInt(Destination.ToResidents::shard));
+        }
+    }
+
     private Route(Route whole, List<LogDefinition> someLogs) {
         named = whole.named;
         perMessage = whole.perMessage;
         conditional = whole.conditional;
         live = whole.live;
         queues.addAll(whole.queues);
+        residents.addAll(whole.residents);
+        fullResidents.addAll(whole.fullResidents);
         peers.addAll(whole.peers);
         captures.addAll(whole.captures);
         crossings.addAll(whole.crossings);
@@ -227,6 +245,7 @@ public final class Route {
     public boolean reaches(Predicate<LogDefinition> wanted) {
         return isLive()
                 || !queues.isEmpty()
+                || !residents.isEmpty()
                 || !conditional.isEmpty()
                 || !crossings.isEmpty()
                 || perMessage != null
@@ -242,14 +261,27 @@ public final class Route {
                         || hops.stream().anyMatch(hop -> hop.route().lacksRoom(pressure, hop.namespace())));
     }
 
+    /** Of the resident queues, it knows only those that hold their publishers back. */
     public LongStream queueIds() {
         return LongStream.concat(
-                queues.stream().flatMapToLong(group -> Arrays.stream(group.ids())),
+                LongStream.concat(
+                        queues.stream().flatMapToLong(group -> Arrays.stream(group.ids())),
+                        fullResidents.stream().mapToLong(id -> id)),
                 hops.stream().flatMapToLong(hop -> hop.route().queueIds()));
     }
 
     public List<QueueGroup> queues() {
         return queues;
+    }
+
+    /** The shards on which resident queues may take the message. */
+    public List<Destination.ToResidents> residents() {
+        return residents;
+    }
+
+    /** Whether it leads to a queue or a log for certain, rather than only to shards that may have a queue for it. */
+    public boolean isSurelyStored() {
+        return !queues.isEmpty() || !logs.isEmpty() || anyHop(Route::isSurelyStored);
     }
 
     public List<LogDefinition> logs() {
@@ -261,7 +293,7 @@ public final class Route {
     }
 
     public boolean storesHere() {
-        return !queues.isEmpty() || !logs.isEmpty();
+        return !queues.isEmpty() || !residents.isEmpty() || !logs.isEmpty();
     }
 
     public boolean isLive() {
@@ -283,7 +315,12 @@ public final class Route {
         for (int i = 0; i < queues.size(); i++) {
             targets += queues.get(i).ids().length;
         }
-        long sizeBytes = targets <= 1 ? 0 : (queues.size() + logs.size() - 1L) * messageBytes + targets * TARGET_BYTES;
+        for (int i = 0; i < residents.size(); i++) {
+            targets += residents.get(i).crowd();
+        }
+        long sizeBytes = targets <= 1
+                ? 0
+                : (queues.size() + residents.size() + logs.size() - 1L) * messageBytes + targets * TARGET_BYTES;
         for (int i = 0; i < hops.size(); i++) {
             Route onward = hops.get(i).route();
             sizeBytes += onward.storesHere() ? messageBytes + onward.fanOutBytes(messageBytes) : 0;

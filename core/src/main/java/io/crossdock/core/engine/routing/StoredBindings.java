@@ -6,14 +6,17 @@ import io.crossdock.api.TopicFilter;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.ShardInterests;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /** Keeps the router in step with the subscriptions of queues and logs. Owned by the definitions loop. */
 public final class StoredBindings {
@@ -22,6 +25,8 @@ public final class StoredBindings {
 
     private final Router router;
     private final Map<Long, List<Binding>> byId = new HashMap<>();
+
+    private final Map<Integer, Map<List<Object>, Binding>> byShard = new HashMap<>();
 
     public StoredBindings(Router router) {
         this.router = router;
@@ -51,6 +56,33 @@ public final class StoredBindings {
         }
         List<Binding> added = bind(new Destination.ToLog(log), subscriptions, log.owner());
         router.replace(Objects.requireNonNullElse(byId.put(log.id(), added), List.of()), added);
+    }
+
+    /** Keeps the bindings that have not changed, so that the routes through them stay cached. */
+    public void set(long namespace, ShardInterests interests) {
+        Map<List<Object>, Binding> old = byShard.getOrDefault(interests.shard(), new HashMap<>());
+        Map<List<Object>, Binding> all = new LinkedHashMap<>();
+        List<Binding> added = new ArrayList<>();
+        BiConsumer<Destination, Subscription> bind =
+                (destination, subscription) -> all.computeIfAbsent(List.of(destination, subscription), key -> {
+                    Binding binding = old.remove(key);
+                    if (binding == null) {
+                        binding = new Binding(destination, subscription, "");
+                        added.add(binding);
+                    }
+                    return binding;
+                });
+        interests
+                .wanted()
+                .forEach(each -> bind.accept(
+                        new Destination.ToResidents(namespace, interests.shard(), each.crowd()),
+                        Subscription.of(each.filter())));
+        interests
+                .full()
+                .forEach(queue -> queue.subscriptions()
+                        .forEach(each -> bind.accept(new Destination.FullResident(queue.queueId()), each)));
+        byShard.put(interests.shard(), all);
+        router.replace(old.values(), added);
     }
 
     public void remove(long id) {

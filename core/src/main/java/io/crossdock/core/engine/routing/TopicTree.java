@@ -11,7 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Values by topic filter. Matching follows all open paths at once, so no mix of wildcards makes it slow. Not thread-safe. */
-final class TopicTree<T> {
+public final class TopicTree<T> {
     private static final class Node<T> {
         final boolean matchesMany;
         Map<String, Node<T>> children = Map.of();
@@ -75,7 +75,8 @@ final class TopicTree<T> {
 
     private final Node<T> root = new Node<>(false);
 
-    void add(TopicFilter filter, T value) {
+    /** Returns how many values the filter now has. */
+    public int add(TopicFilter filter, T value) {
         Node<T> node = root;
         for (TopicFilter.Level level : path(filter)) {
             Node<T> child = node.child(level);
@@ -86,24 +87,25 @@ final class TopicTree<T> {
             node = child;
         }
         node.add(value);
+        return node.values.size();
     }
 
-    void remove(TopicFilter filter, T value) {
-        remove(root, path(filter), 0, value);
+    /** Returns how many values the filter still has. */
+    public int remove(TopicFilter filter, T value) {
+        return remove(root, path(filter), 0, value);
     }
 
-    private void remove(Node<T> node, List<TopicFilter.Level> path, int depth, T value) {
+    private int remove(Node<T> node, List<TopicFilter.Level> path, int depth, T value) {
         if (depth == path.size()) {
             node.remove(value);
-            return;
+            return node.values.size();
         }
         Node<T> child = node.child(path.get(depth));
-        if (child != null) {
-            remove(child, path, depth + 1, value);
-            if (child.isEmpty()) {
-                node.setChild(path.get(depth), null);
-            }
+        int left = child == null ? 0 : remove(child, path, depth + 1, value);
+        if (child != null && child.isEmpty()) {
+            node.setChild(path.get(depth), null);
         }
+        return left;
     }
 
     private static List<TopicFilter.Level> path(TopicFilter filter) {
@@ -120,7 +122,7 @@ final class TopicTree<T> {
     }
 
     /** Leaves the rule on {@code $} to the caller. */
-    List<T> match(Topic topic) {
+    public List<T> match(Topic topic) {
         // A node for many levels stays open once it is reached, so those are kept apart.
         Set<Node<T>> lasting = new LinkedHashSet<>();
         List<Node<T>> open = new ArrayList<>();

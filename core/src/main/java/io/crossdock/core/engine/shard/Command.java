@@ -10,7 +10,8 @@ import java.util.function.LongFunction;
  *
  * <p>Each has a row in the cluster's table of types, and may gain fields only at its end.
  */
-public sealed interface Command<T> permits StoreCommand, QueueCommand, ConsumerCommand, LogCommand, Command.Once {
+public sealed interface Command<T>
+        permits StoreCommand, QueueCommand, ConsumerCommand, ResidentCommand, LogCommand, Command.Once {
     /** On the shard's loop. The outlets are those of the caller's consumers, by id. */
     Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets);
 

@@ -24,7 +24,8 @@ public sealed interface QueueCommand<T> extends Command<T> {
 
     @Override
     default Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets) {
-        return run(shard, require(shard, queueId()));
+        QueueLeader queue = require(shard, queueId());
+        return queue.untilAnswered(run(shard, queue));
     }
 
     static QueueLeader require(ShardLeader shard, long queueId) {
@@ -165,7 +166,9 @@ public sealed interface QueueCommand<T> extends Command<T> {
     record Describe(long queueId) implements QueueCommand<QueueStatus> {
         @Override
         public Future<QueueStatus> run(ShardLeader shard, QueueLeader queue) {
-            return shard.accumulator.applied().map(done -> queue.status());
+            return shard.accumulator
+                    .applied()
+                    .map(done -> shard.queues.residents.withSubscriptions(queueId, queue.status()));
         }
     }
 

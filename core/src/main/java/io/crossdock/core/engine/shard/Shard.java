@@ -44,6 +44,12 @@ public final class Shard implements Closeable {
         storage.disk().createFolder(folder + "/logs");
         replica.recover();
         state.logs.recovered();
+        state.queues.spreadWith(step -> replica.loop().schedule(0, () -> {
+            if (replica.failure() == null) {
+                step.run();
+                state.reportSize();
+            }
+        }));
     }
 
     /** Runs the task, on any thread, when something that the state needs turns out to be damaged. */

@@ -6,6 +6,7 @@ import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.journal.Proposals;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.queue.QueueHost;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -40,7 +41,16 @@ public final class ShardHost {
     }
 
     public void dropNamespace(long id) {
-        loop.execute(() -> namespaces.remove(id));
+        onLoop(() -> namespaces.remove(id), leading -> leading.queues.residents.dropNamespace(id));
+    }
+
+    /** The defaults by pattern have changed. */
+    public void reviewResidents(long namespace) {
+        onLoop(() -> {}, leading -> leading.queues.residents.review(namespace));
+    }
+
+    Collection<QueueHost.Neighbours> namespaces() {
+        return namespaces.values();
     }
 
     QueueHost.@Nullable Neighbours namespace(long id) {
@@ -77,6 +87,10 @@ public final class ShardHost {
         loop.execute(() -> {
             catalogVersion = version;
             lastId = lastIdGiven;
+            ShardLeader leading = leader;
+            if (leading != null) {
+                leading.queues.residents.storeReleases();
+            }
             onCatalog.run();
         });
     }

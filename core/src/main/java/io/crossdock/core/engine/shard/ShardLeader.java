@@ -35,6 +35,7 @@ public final class ShardLeader {
     final BatchAccumulator<JournalRecord> accumulator;
 
     final QueueLeaders queues;
+    final ResidentDefinitions residents;
     final LogLeader logs;
     final RetainedLeader retained;
     final StateLeader stored;
@@ -60,9 +61,17 @@ public final class ShardLeader {
             memory.close();
             disk.close();
         });
-        QueueHost host =
-                new QueueHost(loop, accumulator, store, memory, storage.pressure(), storage.queueShareBytes(), epoch);
-        queues = new QueueLeaders(host, state.queues);
+        QueueHost host = new QueueHost(
+                loop,
+                accumulator,
+                store,
+                memory,
+                storage.pressure(),
+                storage.queueShareBytes(),
+                epoch,
+                definitions.index);
+        queues = new QueueLeaders(host, state.queues, state.residents, definitions::namespace);
+        residents = new ResidentDefinitions(this, definitions, storage.memory());
         Executor cleaner = storage.workers().apply(shard.folder + "-logs").housekeeper();
         logs = new LogLeader(loop, accumulator, state.logs, shard.files, storage.codecs(), cleaner, disk);
         retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory());
@@ -88,6 +97,8 @@ public final class ShardLeader {
     void start(long lastId) {
         queues.dropUndefined(lastId);
         logs.dropUndefined(lastId);
+        queues.residents.storeReleases();
+        queues.residents.start();
         transactions.start();
         accumulator.stopped().onSuccess(queues::stop);
         tick();
@@ -97,18 +108,25 @@ public final class ShardLeader {
         if (accumulator.failure() == null) {
             logs.applyRetention(partition -> ShardCursors.needed(state.stored, partition));
             retained.clearSomeExpired();
-            chargeRetained(0);
-            state.namespaces().forEach(this::chargeRetained);
+            definitions.namespaces().forEach(queues.residents::keepInterests);
+            queues.residents.tick();
+            chargeIdle(0);
+            state.namespaces().forEach(this::chargeIdle);
             loop.schedule(TICK_MILLIS, this::tick);
         }
     }
 
-    /** A deleted namespace's last writes may come late, so what it has left is looked for again and again. */
-    private void chargeRetained(long id) {
+    /**
+     * Charges what has no leader of its own. A deleted namespace's last writes may come late, so what it has left is looked for again
+     * and again.
+     */
+    private void chargeIdle(long id) {
         QueueHost.Neighbours namespace = definitions.namespace(id);
         if (namespace != null) {
-            disk.set(id, namespace.disk(), state.retained.storedBytes(id));
+            disk.set(id, namespace.disk(), state.retained.storedBytes(id) + state.residents.totals(id).sizeBytes);
         } else if (definitions.isDeleted(id)) {
+            queues.residents.dropNamespace(id);
+            disk.release(id);
             accumulator.append(new NamespaceDropped(id));
         }
     }

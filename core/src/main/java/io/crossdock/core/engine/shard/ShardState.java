@@ -14,6 +14,8 @@ import io.crossdock.core.engine.queue.store.QueueChange;
 import io.crossdock.core.engine.queue.store.QueueStates;
 import io.crossdock.core.engine.replication.ClientSessions;
 import io.crossdock.core.engine.replication.SessionChange;
+import io.crossdock.core.engine.resident.ResidentChange;
+import io.crossdock.core.engine.resident.Residents;
 import io.crossdock.core.engine.retained.RetainedChange;
 import io.crossdock.core.engine.retained.RetainedMessages;
 import io.crossdock.core.engine.state.StateChanged;
@@ -33,6 +35,7 @@ final class ShardState implements StateMachine<JournalRecord> {
     final QueueStates queues;
     final LogStates logs;
     final RetainedMessages retained = new RetainedMessages();
+    final Residents residents = new Residents();
     final StoredState stored = new StoredState();
     final PreparedTransactions prepared = new PreparedTransactions();
     final ClientSessions sessions = new ClientSessions();
@@ -43,7 +46,7 @@ final class ShardState implements StateMachine<JournalRecord> {
 
     ShardState(int regionBits, SegmentFiles files, MemoryBudget memory) {
         this.memory = memory;
-        this.queues = new QueueStates(regionBits);
+        this.queues = new QueueStates(regionBits, residents::totalsOfQueue);
         this.logs = new LogStates(files);
         this.files = files;
     }
@@ -64,6 +67,7 @@ final class ShardState implements StateMachine<JournalRecord> {
             case 35, 36 -> TransactionChange.read(payload);
             case 37, 38 -> SessionChange.read(payload);
             case 41 -> NamespaceDropped.read(payload);
+            case 50, 51, 52 -> ResidentChange.read(payload);
             default -> throw new IllegalArgumentException("unknown shard record " + (byte) type);
         };
     }
@@ -72,6 +76,18 @@ final class ShardState implements StateMachine<JournalRecord> {
     public void apply(JournalRecord record, long position, int sizeBytes) {
         if (record instanceof QueueChange change) {
             queues.apply(change, position, sizeBytes);
+            if (change instanceof QueueChange.Dropped dropped) {
+                reportSize(residents.remove(dropped.queueId()));
+            }
+        } else if (record instanceof ResidentChange change) {
+            if (change instanceof ResidentChange.Released released) {
+                // Only a resident queue may be packed.
+                queues.get(released.queueId());
+            }
+            reportSize(residents.apply(change));
+            if (change instanceof ResidentChange.Defined defined) {
+                queues.pack(defined.queue().id());
+            }
         } else if (record instanceof LogChange change) {
             logs.apply(change);
         } else if (record instanceof RetainedChange change) {
@@ -83,6 +99,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         } else if (record instanceof NamespaceDropped dropped) {
             retained.drop(dropped.namespace());
             stored.drop(dropped.namespace());
+            residents.drop(dropped.namespace(), queues::drop);
             reportSize(dropped.namespace());
             memory.forget(dropped.namespace());
         } else if (record instanceof TransactionChange change) {
@@ -94,7 +111,7 @@ final class ShardState implements StateMachine<JournalRecord> {
     }
 
     /** The indexes of all queues count for the node, and not for a namespace. */
-    private void reportSize() {
+    void reportSize() {
         long steps = (queues.heapBytes() + heapBytes(0) + prepared.heapBytes()) / STEP_BYTES;
         if (steps != reportedSteps) {
             reportedSteps = steps;
@@ -109,13 +126,14 @@ final class ShardState implements StateMachine<JournalRecord> {
     }
 
     private long heapBytes(long namespace) {
-        return retained.heapBytes(namespace) + stored.heapBytes(namespace);
+        return retained.heapBytes(namespace) + stored.heapBytes(namespace) + residents.heapBytes(namespace);
     }
 
-    /** Those beside {@code default} for which it holds retained messages or stored state. */
+    /** Those beside {@code default} for which it holds retained messages, stored state or resident queues. */
     Set<Long> namespaces() {
         Set<Long> all = new TreeSet<>(retained.namespaces());
         all.addAll(stored.namespaces());
+        all.addAll(residents.namespaces());
         all.remove(0L);
         return all;
     }
@@ -134,6 +152,8 @@ final class ShardState implements StateMachine<JournalRecord> {
         stored.write(out);
         sessions.write(out);
         prepared.write(out);
+        residents.write(out);
+        queues.writeSpreading(out);
     }
 
     @Override
@@ -144,6 +164,11 @@ final class ShardState implements StateMachine<JournalRecord> {
         stored.read(in);
         sessions.read(in);
         prepared.read(in);
+        // A checkpoint of the first release ends here.
+        if (in.isReadable()) {
+            residents.read(in);
+            queues.readSpreading(in);
+        }
 
         namespaces().forEach(this::reportSize);
         reportSize();
@@ -151,7 +176,7 @@ final class ShardState implements StateMachine<JournalRecord> {
 
     @Override
     public List<StoredTable<?>> tables() {
-        return List.of(retained.table(), stored.table());
+        return List.of(retained.table(), stored.table(), residents.profileTable(), residents.table(), queues.table());
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The commands that store operations, and those that read stored state and retained messages. */
 public sealed interface StoreCommand<T> extends Command<T> {
@@ -125,11 +126,13 @@ public sealed interface StoreCommand<T> extends Command<T> {
         }
     }
 
-    record ReadAllState(String prefix) implements StoreCommand<Map<String, Map<String, byte[]>>> {
+    /** The first groups whose names, after the prefix, follow {@code after}, or with null the very first. */
+    record ReadAllState(String prefix, @Nullable String after, int limit)
+            implements StoreCommand<Map<String, Map<String, byte[]>>> {
         @Override
         public Future<Map<String, Map<String, byte[]>>> run(ShardLeader shard) {
             return shard.stored
-                    .readAll(prefix)
+                    .readAll(prefix, after, limit)
                     .map(read -> shard.transactions.unlessInDoubt(group -> group.startsWith(prefix), read));
         }
     }

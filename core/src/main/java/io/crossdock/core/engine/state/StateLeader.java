@@ -35,8 +35,8 @@ public record StateLeader(BatchAccumulator<JournalRecord> accumulator, StoredSta
         return current().map(done -> stored.copy(group));
     }
 
-    public Future<Map<String, Map<String, byte[]>>> readAll(String prefix) {
-        return current().map(done -> stored.copyAll(prefix, null, Integer.MAX_VALUE, any -> true));
+    public Future<Map<String, Map<String, byte[]>>> readAll(String prefix, @Nullable String after, int limit) {
+        return current().map(done -> stored.copyAll(prefix, after, limit, any -> true));
     }
 
     /** Callers decide on what they read, so in a cluster a batch must first prove that no other node leads. */

@@ -27,6 +27,8 @@ public final class Names {
         if (!known.byId().containsKey(id) && known.version() != version) {
             Map<Long, String> byId = new HashMap<>();
             catalog.visibleQueues().forEach(queue -> byId.put(queue.id(), queue.name()));
+            catalog.interests()
+                    .forEach(shard -> shard.full().forEach(queue -> byId.put(queue.queueId(), queue.name())));
             catalog.visibleLogs().forEach(log -> byId.put(log.id(), log.name()));
             known = new Index(version, byId);
             index = known;

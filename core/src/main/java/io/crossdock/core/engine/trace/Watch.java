@@ -185,6 +185,9 @@ public final class Watch {
         if (places.size() > parts.size()) {
             parts.add(places.size() - parts.size() + " more");
         }
+        if (!route.residents().isEmpty()) {
+            parts.add("any sessions and durable subscriptions that take it");
+        }
         if (route.withHops(List.of()).isLive()) {
             parts.add("live subscribers");
         }

@@ -1,5 +1,6 @@
 package io.crossdock.core.engine.transaction;
 
+import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
 import io.crossdock.core.engine.catalog.LogDefinition;
@@ -7,12 +8,14 @@ import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.codec.StreamRecord;
 import io.crossdock.core.engine.log.Partitioner;
 import io.crossdock.core.engine.log.store.PartitionId;
+import io.crossdock.core.engine.routing.Destination;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.write.Op;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Operations by shard, in the order in which the shards were first named. */
 public final class Work {
@@ -28,7 +31,15 @@ public final class Work {
 
     /** Keyless messages that are sent to a log by name go to the partition that {@code turn} picks. */
     public void store(Message sent, Route route, int turn) {
+        store(sent, route, turn, null, null);
+    }
+
+    /** See {@link Op.Match} for the publisher, and for the log that it comes from. */
+    public void store(Message sent, Route route, int turn, @Nullable Client publisher, @Nullable String source) {
         Message message = route.addressed(sent);
+        for (Destination.ToResidents shard : route.residents()) {
+            add(shard.shard(), new Op.Match(message, shard.namespace(), publisher, source));
+        }
         for (Route.QueueGroup group : route.queues()) {
             add(group.shard(), new Op.Enqueue(message, group.ids()));
         }

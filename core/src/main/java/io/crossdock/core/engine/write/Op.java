@@ -1,15 +1,29 @@
 package io.crossdock.core.engine.write;
 
+import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.queue.store.Removal;
+import org.jspecify.annotations.Nullable;
 
 /** One thing that a shard is asked to store. A list of them is atomic, and is stored as it is when it is prepared. */
 public sealed interface Op {
     /** Puts a message in queues. */
     record Enqueue(Message message, long[] queueIds) implements Op {}
+
+    /**
+     * Puts a message in the resident queues that subscribe to its topic.
+     *
+     * @param publisher for the subscriptions that leave out their own client's messages
+     * @param log the log whose record it is, which a queue's owner may need the right to read
+     */
+    record Match(
+            Message message,
+            long namespace,
+            @Nullable Client publisher,
+            @Nullable String log) implements Op {}
 
     /** Appends a message to a log. */
     record Append(Message message, PartitionId partition) implements Op {}

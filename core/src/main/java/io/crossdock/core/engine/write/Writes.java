@@ -7,6 +7,7 @@ import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.WriteResult;
 import io.crossdock.core.engine.log.LogLeader;
+import io.crossdock.core.engine.queue.Audience;
 import io.crossdock.core.engine.queue.QueueLeader;
 import io.crossdock.core.engine.queue.QueueLeaders;
 import io.crossdock.core.engine.retained.RetainedLeader;
@@ -58,10 +59,13 @@ public record Writes(
         assert loop.isCurrent() : "a shard is used off its loop";
         WriteResult result = new WriteResult(confirmation);
         long nowMillis = loop.nowMillis();
+        boolean crowded = false;
         for (int i = 0; i < ops.size(); i++) {
             Op op = ops.get(i);
             if (op instanceof Op.Enqueue enqueue) {
                 queues.enqueue(enqueue.message(), enqueue.queueIds(), mayRefuse, nowMillis, result);
+            } else if (op instanceof Op.Match match) {
+                crowded |= queues.enqueue(audience(match), match.message(), mayRefuse, nowMillis, result);
             } else if (op instanceof Op.Append append) {
                 logs.append(append.partition(), append.message(), nowMillis, result);
             } else if (op instanceof Op.Mark mark) {
@@ -74,8 +78,15 @@ public record Writes(
                 state.change(change.change());
             }
         }
-        accumulator.whenApplied(result);
+        // A publisher waits until a crowd has its message, so that it cannot begin broadcasts faster than they end.
+        accumulator.whenApplied(
+                crowded && mayRefuse ? failure -> queues.whenSpread(() -> result.done(failure)) : result);
         accumulator.allowCut();
         return result.refusal();
+    }
+
+    /** The resident queues that take the message now. */
+    public Audience audience(Op.Match match) {
+        return queues.residents.audience(match.namespace(), match.message(), match.publisher(), match.log());
     }
 }

@@ -55,7 +55,7 @@ class WritesTest {
         }
         commit(node, StateChange.clear("s/cleared"), StateChange.remove("s/kept", "one"));
         node.losePower();
-        Map<String, Map<String, byte[]>> groups = node.run("q", new StoreCommand.ReadAllState("s/"));
+        Map<String, Map<String, byte[]>> groups = node.run("q", new StoreCommand.ReadAllState("s/", null, 10));
         assertThat(groups).containsOnlyKeys("kept");
         assertThat(groups.get("kept")).containsOnlyKeys("two");
     }

@@ -56,7 +56,16 @@ public final class Arrivals {
 
     public long oldestAgeMillis(QueueState state, long nowMillis) {
         sinceMillis = sinceMillis == 0 ? nowMillis : sinceMillis;
-        long oldestMillis = nowMillis;
+        return Math.max(0, nowMillis - oldestMillis(state));
+    }
+
+    /** Counts the messages that have no mark from this time. */
+    void since(long timeMillis) {
+        sinceMillis = timeMillis;
+    }
+
+    long oldestMillis(QueueState state) {
+        long oldestMillis = Long.MAX_VALUE;
         Map.Entry<Long, Page> next = state.pages.firstEntry();
         while (next != null) {
             Page page = next.getValue();
@@ -69,7 +78,7 @@ public final class Arrivals {
                 next = state.pages.ceilingEntry(Ids.page(Ids.firstInLane(Ids.lane(id) + 1)));
             }
         }
-        return nowMillis - oldestMillis;
+        return oldestMillis;
     }
 
     private Map.@Nullable Entry<Long, Long> markOf(long id) {

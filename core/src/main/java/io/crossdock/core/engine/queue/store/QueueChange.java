@@ -11,6 +11,7 @@ import io.crossdock.core.engine.journal.JournalRecord;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The journal records of queues, which have the types 1 to 15. */
@@ -27,6 +28,9 @@ public sealed interface QueueChange extends JournalRecord {
             case 5 -> new UseChanged(Binary.readNumber(in), in.readBoolean(), in.readBoolean());
             case 6 -> new Dropped(Binary.readNumber(in));
             case 7 -> Enqueued.read(Binary.readInt(in), in);
+            case 8 -> new Body(null);
+            case 9 -> new Listed(Enqueued.read(0, in));
+            case 10 -> Spread.read(in);
             default -> throw new IllegalArgumentException("unknown queue record " + type);
         };
     }
@@ -110,6 +114,73 @@ public sealed interface QueueChange extends JournalRecord {
             Binary.writeNumber(out, nowMillis);
             Binary.writeAll(out, targets, target -> target.write(out));
             MessageCodec.write(out, requireNonNull(message));
+        }
+    }
+
+    /**
+     * A message for many queues, which the {@link Listed} and {@link Spread} records after it name. They stand apart so
+     * that reading the message for one queue does not read the ids of all the others. Recovery leaves it unread, and so null.
+     */
+    record Body(@Nullable Message message) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            MessageCodec.write(out.writeByte(8), requireNonNull(message));
+        }
+    }
+
+    /** Adds the last {@link Body} to queues that have leaders. */
+    record Listed(Enqueued enqueued) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(9), enqueued.nowMillis());
+            Binary.writeAll(out, enqueued.targets(), target -> target.write(out));
+        }
+    }
+
+    /**
+     * Adds the last {@link Body} to idle resident queues that all store it alike.
+     *
+     * @param maxMessages with more than this, or than {@code maxBytes}, a queue needs a leader to enforce its limits
+     * @param queueIds in ascending order
+     */
+    record Spread(
+            long nowMillis,
+            int lane,
+            boolean atMostOnce,
+            long expiresAtMillis,
+            long maxMessages,
+            long maxBytes,
+            long[] queueIds)
+            implements QueueChange {
+        static Spread read(ByteBuf in) {
+            return new Spread(
+                    Binary.readNumber(in),
+                    in.readUnsignedByte(),
+                    in.readBoolean(),
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    readIds(in));
+        }
+
+        private static long[] readIds(ByteBuf in) {
+            long[] ids = new long[Objects.checkIndex(Binary.readInt(in), in.readableBytes() + 1)];
+            for (int i = 0; i < ids.length; i++) {
+                ids[i] = (i == 0 ? 0 : ids[i - 1]) + Binary.readNumber(in);
+            }
+            return ids;
+        }
+
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(10), nowMillis);
+            Binary.writeNumber(out.writeByte(lane).writeBoolean(atMostOnce), expiresAtMillis);
+            Binary.writeNumber(out, maxMessages);
+            Binary.writeNumber(out, maxBytes);
+            Binary.writeNumber(out, queueIds.length);
+            for (int i = 0; i < queueIds.length; i++) {
+                Binary.writeNumber(out, queueIds[i] - (i == 0 ? 0 : queueIds[i - 1]));
+            }
         }
     }
 

@@ -3,8 +3,10 @@ package io.crossdock.core.engine.queue.store;
 import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.journal.Extent;
 import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -16,6 +18,9 @@ public final class QueueState {
     /** Is told of changes as they are applied. */
     public interface Observer {
         void added(Entry entry, QueueChange.Target target, QueueChange.Enqueued record);
+
+        /** A message that was admitted while the queue had no leader. */
+        void arrived(Entry entry, boolean atMostOnce);
 
         void removed(long id, Extent record);
     }
@@ -31,6 +36,9 @@ public final class QueueState {
     public final RecentIds recentIds = new RecentIds();
     /** Kept only in memory. */
     public final Arrivals arrivals = new Arrivals();
+
+    /** The QoS 0 messages, which one leader leaves here for the next. No checkpoint keeps them unless the queue is packed. */
+    public final List<Long> atMostOnce = new ArrayList<>(0);
 
     public final LastValues lastValues = new LastValues();
     private final Map<Long, QueueChange.Attempts> attempts = new HashMap<>();
@@ -136,18 +144,36 @@ public final class QueueState {
         if (target.duplicateId() != null) {
             recentIds.add(target.duplicateId(), target.duplicateUntilMillis(), record.nowMillis());
         }
+        index(entry, record.nowMillis());
+        if (observer != null) {
+            observer.added(entry, target, record);
+        }
+    }
+
+    void addPlain(int lane, boolean isAtMostOnce, Extent record, long expiresAtMillis, long nowMillis) {
+        Entry entry = new Entry(takeId(lane), record, expiresAtMillis, 0, 0);
+        index(entry, nowMillis);
+        if (observer != null) {
+            observer.arrived(entry, isAtMostOnce);
+        } else if (isAtMostOnce && messages <= PackedQueue.MAX_MESSAGES + 1) {
+            atMostOnce.add(entry.id());
+        }
+    }
+
+    private void index(Entry entry, long nowMillis) {
         Page page = pageOf(entry.id());
         if (page == null) {
             page = new Page(Ids.page(entry.id()));
             pages.put(page.number, page);
         }
         page.add(entry, regionBits);
-        arrivals.added(entry.id(), record.nowMillis(), messages == 0);
+        arrivals.added(entry.id(), nowMillis, messages == 0);
         messages++;
-        sizeBytes += extent.chargedBytes();
-        if (observer != null) {
-            observer.added(entry, target, record);
-        }
+        sizeBytes += entry.record().chargedBytes();
+    }
+
+    boolean hasHadMessages() {
+        return nextIds.length > 0;
     }
 
     private long takeId(int lane) {

@@ -1,5 +1,6 @@
 package io.crossdock.core.engine.transaction.participant;
 
+import io.crossdock.api.Client;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.codec.MessageCodec;
@@ -11,6 +12,7 @@ import io.crossdock.core.engine.write.Op;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The operations of a prepared transaction. */
 public final class OpCodec {
@@ -29,6 +31,15 @@ public final class OpCodec {
         if (op instanceof Op.Enqueue enqueue) {
             MessageCodec.write(out.writeByte('Q'), enqueue.message());
             Binary.writeNumbers(out, enqueue.queueIds());
+        } else if (op instanceof Op.Match match) {
+            MessageCodec.write(out.writeByte('T'), match.message());
+            Binary.writeNumber(out, match.namespace());
+            Client publisher = match.publisher();
+            Binary.writeText(out, publisher == null ? null : publisher.protocol());
+            if (publisher != null) {
+                Binary.writeText(out, publisher.id());
+            }
+            Binary.writeText(out, match.log());
         } else if (op instanceof Op.Append append) {
             MessageCodec.write(out.writeByte('L'), append.message());
             append.partition().write(out);
@@ -56,6 +67,8 @@ public final class OpCodec {
         byte type = in.readByte();
         return switch (type) {
             case 'Q' -> new Op.Enqueue(messages.read(in), Binary.readNumbers(in));
+            case 'T' ->
+                new Op.Match(messages.read(in), Binary.readNumber(in), readPublisher(in), Binary.readOptionalText(in));
             case 'L' -> new Op.Append(messages.read(in), PartitionId.read(in));
             case 'M' ->
                 new Op.Mark(
@@ -69,5 +82,10 @@ public final class OpCodec {
             case 'S' -> new Op.Change(StateChanged.readChange(in));
             default -> throw new IllegalArgumentException("unknown operation " + type);
         };
+    }
+
+    private static @Nullable Client readPublisher(ByteBuf in) {
+        String protocol = Binary.readOptionalText(in);
+        return protocol == null ? null : new Client(protocol, Binary.readText(in), "");
     }
 }

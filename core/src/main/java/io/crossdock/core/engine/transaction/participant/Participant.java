@@ -9,6 +9,7 @@ import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.codec.RecordFields;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.queue.Audience;
 import io.crossdock.core.engine.queue.QueueLeader;
 import io.crossdock.core.engine.queue.QueueLeaders;
 import io.crossdock.core.engine.queue.store.Removal;
@@ -137,12 +138,11 @@ public final class Participant {
         List<Op> checked = new ArrayList<>(ops.size());
         for (Op op : ops) {
             if (op instanceof Op.Enqueue enqueue) {
-                for (long queueId : enqueue.queueIds()) {
-                    long[] added = addedByQueue.computeIfAbsent(queueId, unused -> new long[2]);
-                    added[0]++;
-                    added[1] += enqueue.message().sizeBytes();
-                    throwIfRefused(queues.checkRoom(queueId, (int) added[0], added[1]));
-                }
+                checkRoom(enqueue.message(), enqueue.queueIds(), addedByQueue);
+            } else if (op instanceof Op.Match match) {
+                Audience audience = writes.audience(match);
+                throwIfRefused(queues.checkMemory(audience, match.message()));
+                checkRoom(match.message(), audience.led(), addedByQueue);
             } else if (op instanceof Op.Append append) {
                 RecordFields.encode(append.message());
             } else if (op instanceof Op.Mark mark) {
@@ -160,6 +160,15 @@ public final class Participant {
             }
         }
         return checked;
+    }
+
+    private void checkRoom(Message message, long[] queueIds, Map<Long, long[]> addedByQueue) {
+        for (long queueId : queueIds) {
+            long[] added = addedByQueue.computeIfAbsent(queueId, unused -> new long[2]);
+            added[0]++;
+            added[1] += message.sizeBytes();
+            throwIfRefused(queues.checkRoom(queueId, (int) added[0], added[1]));
+        }
     }
 
     private static void throwIfRefused(@Nullable Refusal refusal) {

@@ -1,0 +1,203 @@
+package io.crossdock.core.engine.queue;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.crossdock.api.Delivery;
+import io.crossdock.api.Outcome;
+import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Settings;
+import io.crossdock.api.Settlement;
+import io.crossdock.api.Subscription;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.Transaction;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.core.engine.catalog.ShardInterests;
+import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.sim.SimulatedNode;
+import io.crossdock.core.sim.Worker;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ResidentQueuesTest {
+    private static final Duration UNTIL_IDLE = Duration.ofSeconds(20);
+
+    private SimulatedNode node = new SimulatedNode();
+
+    private static QueueSpec resident(String name, String... filters) {
+        return QueueSpec.named(name)
+                .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                .withScope(QueueSpec.Scope.SESSION)
+                .withSubscriptions(Stream.of(filters)
+                        .map(filter -> Subscription.of(TopicFilter.parse(filter)))
+                        .toList());
+    }
+
+    private void fleet(int devices) {
+        node.await(Calls.all(IntStream.range(0, devices)
+                .mapToObj(i -> node.session.queues().declare(resident("$d/" + i, "all", "device/" + i + "/commands")))
+                .toList()));
+    }
+
+    private List<TopicFilter> told() {
+        return node.catalog().interests().stream()
+                .flatMap(shard -> shard.wanted().stream())
+                .map(ShardInterests.Wanted::filter)
+                .toList();
+    }
+
+    private Outcome.Accepted publish(String topic, String body) {
+        Future<Outcome.Accepted> sent = node.publishing(SimulatedNode.message("topic://" + topic, body));
+        node.advance(Duration.ofMillis(50));
+        return node.await(sent);
+    }
+
+    @Test
+    void aFleetIsNoChangeOfTheCatalogOnceItsFiltersAreCovered() {
+        fleet(200);
+        long version = node.catalog().broker().version();
+
+        fleet(1_000);
+
+        // Each shard has told the routers once that a broadcast now reaches more queues.
+        assertThat(node.catalog().broker().version()).isLessThanOrEqualTo(version + 2);
+        assertThat(node.catalog().queues()).isEmpty();
+        assertThat(told()).map(TopicFilter::toString).containsOnly("all", "device/+/commands");
+        assertThat(publish("device/700/commands", "a").routed()).isTrue();
+        assertThat(publish("device/unknown/commands", "b").routed()).isFalse();
+        assertThat(node.bodiesIn("$d/700")).containsExactly("a");
+        assertThat(node.bodiesIn("$d/701")).isEmpty();
+    }
+
+    @Test
+    void broadcastsAndSingleMessagesKeepTheirOrderThroughRestarts() {
+        fleet(5_000);
+        for (int round = 0; round < 3; round++) {
+            node.publishing(SimulatedNode.message("topic://all", "all " + round));
+            publish("device/4999/commands", "own " + round);
+            if (round == 1) {
+                node.restart();
+            }
+        }
+        node.losePower();
+
+        assertThat(node.bodiesIn("$d/4999")).containsExactly("all 0", "own 0", "all 1", "own 1", "all 2", "own 2");
+        assertThat(node.bodiesIn("$d/0")).containsExactly("all 0", "all 1", "all 2");
+        assertThat(node.await(AdminSession.of(node.session).insight().overview())
+                        .queued()
+                        .ready())
+                .isEqualTo(15_003);
+    }
+
+    @Test
+    void anIdleQueueHasNoLeaderAndGoesOnWithItsIdsAndCounts() {
+        node.define(resident("$a", "t"));
+        long idleBytes = node.memory.definitions.usedBytes();
+        node.publish("topic://t", "1", "2");
+        Worker first = node.consumer("$a", 2);
+        first.settle("1", Settlement.ACCEPT);
+        first.close(Settlement.FAIL);
+        assertThat(node.memory.definitions.usedBytes()).isGreaterThan(idleBytes);
+
+        node.advance(UNTIL_IDLE);
+        node.publish("topic://t", "3");
+
+        assertThat(node.memory.definitions.usedBytes()).isEqualTo(idleBytes);
+        node.restart();
+        Worker second = node.consumer("$a", 5);
+        assertThat(second.received()).containsExactly("2", "3");
+        assertThat(second.deliveries).map(Delivery::sequence).containsExactly(1L, 2L);
+        assertThat(second.deliveries).map(Delivery::failures).containsExactly(1, 0);
+    }
+
+    @Test
+    void everyKindOfFilterDeliversOnceAndOnlyWhatItMatches() {
+        node.define(resident("$many", "a/b", "a/#", "a/+", "+/b", "#", "a/>"));
+        node.define(resident("$prefix", "a/#"));
+        node.define(resident("$leading", "+/b"));
+
+        List.of("a", "a/b", "ab/b", "$x/b").forEach(topic -> publish(topic, topic));
+
+        assertThat(node.bodiesIn("$many")).containsExactly("a", "a/b", "ab/b");
+        assertThat(node.bodiesIn("$prefix")).containsExactly("a", "a/b");
+        assertThat(node.bodiesIn("$leading")).containsExactly("a/b", "ab/b");
+    }
+
+    @Test
+    void theRoutersForgetAFilterThatNobodyNeeds() {
+        node.define(resident("$a", "kept", "dropped"));
+        node.define(resident("$b", "gone"));
+
+        node.await(node.session.queues().unsubscribe("$a", "dropped"));
+        node.await(node.session.queues().delete("$b"));
+        node.advance(Duration.ofSeconds(3));
+
+        assertThat(told()).map(TopicFilter::toString).containsExactly("kept");
+    }
+
+    @Test
+    void anIdleQueueKeepsItsLimitsAndItsMessagesExpire() {
+        node.define(resident("$limited", "t")
+                .with(QueueSettings.MAX_MESSAGES, 2L)
+                .with(QueueSettings.MAX_AT_MOST_ONCE, 10L)
+                .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DROP_OLDEST));
+        node.define(resident("$brief", "t").with(QueueSettings.MESSAGE_TTL, Duration.ofSeconds(30)));
+        node.advance(UNTIL_IDLE);
+
+        node.publish(SimulatedNode.message("topic://t", "kept").qos(1));
+        node.publish(SimulatedNode.message("topic://t", "expendable").qos(0));
+        node.publish(SimulatedNode.message("topic://t", "last").qos(1));
+        node.advance(Duration.ofMinutes(1));
+
+        assertThat(node.bodiesIn("$limited")).containsExactly("kept", "last");
+        assertThat(node.status("$brief").expired()).isEqualTo(3);
+    }
+
+    @Test
+    void aPreparedBranchReachesItAfterARestart() {
+        node.define(resident("$a", "t"));
+        Transaction transaction = node.session.begin();
+        transaction.publish(SimulatedNode.message("topic://t", "x").build());
+        node.await(transaction.prepare("branch"));
+
+        node.restart();
+        assertThat(node.bodiesIn("$a")).isEmpty();
+        node.await(node.session.resolve("branch", true));
+
+        assertThat(node.bodiesIn("$a")).containsExactly("x");
+    }
+
+    @Test
+    void aFullQueueHoldsBackOnlyItsOwnPublishersUntilItIsSetAside() {
+        SimulatedNode.Setup setup = new SimulatedNode.Setup();
+        setup.queueShareBytes = 1_000;
+        node = new SimulatedNode(1, setup);
+        fleet(100);
+        node.await(node.session.queues().configure("$d/7", Settings.NONE.with(QueueSettings.SET_ASIDE, true)));
+        publish("device/7/commands", "x".repeat(2_000));
+
+        assertThat(publish("device/8/commands", "free").routed()).isTrue();
+        Future<?> held = node.publishing(SimulatedNode.message("topic://device/7/commands", "held"));
+        node.advance(Duration.ofSeconds(1));
+        assertThat(held.isComplete()).isFalse();
+        node.advance(Duration.ofSeconds(10));
+
+        assertThat(held.succeeded()).isTrue();
+        node.losePower();
+        assertThat(node.await(node.session.queues().lookUp("$d/7"))).isEmpty();
+        assertThat(node.bodiesIn(node.session.queues().list().get(0).name())).containsExactly("x".repeat(2_000));
+    }
+
+    @Test
+    void aSearchPagesThroughTheCatalogAndEveryShardInOrder() {
+        fleet(30);
+        node.define(QueueSpec.named("orders-2"));
+
+        assertThat(node.await(node.session.queues().search("", "2", 3))).containsExactly("$d/12", "$d/2", "$d/20");
+        assertThat(node.await(node.session.queues().search("$d/28", "2", 3))).containsExactly("$d/29", "orders-2");
+    }
+}
