@@ -142,6 +142,7 @@ final class Routes {
                 route(GET, "/v1/transactions", Operations::branches),
                 route(POST, "/v1/transactions/{branch}/commit", call -> Operations.resolve(call, true)),
                 route(POST, "/v1/transactions/{branch}/rollback", call -> Operations.resolve(call, false)),
+                route(POST, log + "/promote?force", LogResource::promote),
                 route(GET, "/v1/backup", Operations::backUp),
                 route(GET, Endpoint.METRICS_PATH, Operations::metrics),
                 route(GET, "/health/live", call -> call.json(200, Map.of("status", "live"))),

@@ -282,6 +282,14 @@ paths:
   /v1/logs/{name}/settings:
     parameters: *name
     post: {operationId: setLogSettings, summary: The same as PATCH on the log, requestBody: *logChanges, responses: *changedLog}
+  /v1/logs/{name}/promote:
+    parameters: *name
+    post:
+      operationId: promoteMirror
+      summary: Make a mirror writable and delete its bridge
+      parameters:
+        - {name: force, in: query, description: "Also if the source is unreachable, ahead or still being read.", schema: {type: boolean, default: false}}
+      responses: *changedLog
   /v1/logs/{name}/records:
     parameters: *name
     post:
@@ -1016,6 +1024,7 @@ components:
         window: {type: [integer, string]}
         dropUnmatched: {type: [boolean, string]}
         skipGapAt: {type: [integer, string]}
+        mirror: {type: [boolean, string]}
         paused: {type: [boolean, string]}
         options: {type: object, writeOnly: true, additionalProperties: {type: string}}
         secrets: {type: array, description: The secret fields that are set. In a PUT with the same url they keep their values., items: {type: string}}

@@ -166,6 +166,18 @@ public interface Connector {
                 Integer.MAX_VALUE, Math.max(affordable, (long) limits.messageBytes() + limits.propertiesBytes()));
     }
 
+    /** Null for a protocol whose topics cannot be copied with their offsets. */
+    default @Nullable Mirroring mirroring() {
+        return null;
+    }
+
+    /** Makes a mirror's jobs. */
+    @FunctionalInterface
+    interface Mirroring {
+        /** The operator has accepted the gap at the source that has the number {@code skipGapAt}. */
+        Job newJob(Target target, String log, long skipGapAt, Job.Context context);
+    }
+
     Link openOutbound(AdapterHost host, Target target, Events events);
 
     Link openInbound(AdapterHost host, Target target, InboundEvents events);

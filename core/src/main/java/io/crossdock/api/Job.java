@@ -41,10 +41,18 @@ public interface Job {
 
         /** Adds to a figure of the job's status. Names come from the code. */
         void count(String figure, long amount);
+
+        /** Shows how many messages the job has yet to move, where no queue here holds them. */
+        default void lag(long messages) {}
     }
 
     /** Completes once it is running. */
     Future<?> start();
+
+    /** Answers a request from any node, on the job's loop. It fails only with a {@link Refusal}. */
+    default Future<?> answer(String request) {
+        return Future.failedFuture(Refusal.unsupported("this job takes no requests"));
+    }
 
     /** Called once, also if {@link #start} has failed or is still under way. */
     Future<?> stop();

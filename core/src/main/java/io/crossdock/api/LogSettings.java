@@ -5,6 +5,13 @@ import java.util.List;
 
 /** What can be set on a log. Zero turns a limit off. */
 public final class LogSettings {
+    /** Whether a bridge fills the log as a copy of another broker's topic. */
+    public enum Mirror {
+        OFF,
+        ON,
+        PROMOTED
+    }
+
     private static final SettingGroup GROUP = new SettingGroup();
 
     public static final Setting<Integer> PARTITIONS =
@@ -54,6 +61,10 @@ public final class LogSettings {
     public static final Setting<Boolean> CAPTURE_LOGS =
             GROUP.flag("captureLogs", false, "Its filters also capture what other logs publish on their home topics.");
 
+    public static final Setting<Mirror> MIRROR = GROUP.choice(
+            "mirror",
+            Mirror.OFF,
+            "It is on while the log is a bridge's read-only copy, and promoted afterwards. The broker sets it.");
     public static final Setting<Boolean> STREAM = GROUP.flag(
             "stream", false, "It is an AMQP stream: AMQP clients know it as a queue, and no queue can have its name.");
     public static final Setting<String> DECLARED_AS = GROUP.text(
@@ -74,8 +85,12 @@ public final class LogSettings {
     public static Settings checkDefaults(String pattern, Settings settings) {
         if (!Address.Log.isLegal(pattern.replace('*', 'x'))) {
             throw Refusal.invalid(Text.quote(pattern) + " must be a log's name, with * for any text");
-        } else if (settings.has(STREAM) || settings.has(DECLARED_AS) || settings.has(KAFKA_CONFIGS)) {
-            throw Refusal.invalid("stream, declaredAs and kafkaConfigs belong to one log, and cannot be defaults");
+        } else if (settings.has(STREAM)
+                || settings.has(DECLARED_AS)
+                || settings.has(KAFKA_CONFIGS)
+                || settings.has(MIRROR)) {
+            throw Refusal.invalid(
+                    "mirror, stream, declaredAs and kafkaConfigs belong to one log, and cannot be defaults");
         }
         return Settings.parse(settings.values(), all());
     }

@@ -35,4 +35,8 @@ public record LogSpec(String name, Settings settings, List<Subscription> subscri
     public int partitions() {
         return settings.get(LogSettings.PARTITIONS);
     }
+
+    public boolean isMirror() {
+        return settings.get(LogSettings.MIRROR) == LogSettings.Mirror.ON;
+    }
 }

@@ -5,16 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -28,7 +32,7 @@ class KafkaBridgesTest extends PeerBridges {
                 "kafka",
                 folder,
                 "message.max.bytes=" + PEER_LIMIT_BYTES
-                        + "\noffsets.topic.num.partitions=1\nbroker.session.timeout.ms=6000\nbroker.heartbeat.interval.ms=500",
+                        + "\ntransaction.state.log.num.partitions=1\noffsets.topic.num.partitions=1\nbroker.session.timeout.ms=6000\nbroker.heartbeat.interval.ms=500",
                 "");
     }
 
@@ -126,6 +130,78 @@ class KafkaBridgesTest extends PeerBridges {
         awaitTrouble("in", "retrying", "the other broker has no topic 'mistyped'");
         try (Admin admin = admin()) {
             assertThat(admin.listTopics().names().get()).doesNotContain("mistyped");
+        }
+    }
+
+    @Test
+    void aGroupMovesToAMirrorInMidStreamWithNoGapAndNoRepeat() throws Exception {
+        try (Admin admin = admin()) {
+            admin.createTopics(List.of(new NewTopic(name, 3, (short) 1))).all().get();
+            until(() -> assertThat(admin.listTopics().names().get()).contains(name));
+        }
+        String source = peer.address("kafka");
+        String local = "127.0.0.1:" + here.port("kafka");
+        start("in", fields(name).put("local", "log://" + name).put("mirror", true));
+        List<String> read = new ArrayList<>();
+
+        sendThere(name, numbered(0, 300));
+        CompletableFuture<Void> flow = CompletableFuture.runAsync(() -> transact(source, 300, 1_500));
+        readAsGroup(source, read, 500);
+        readAsGroup(local, read, 1_000);
+        flow.get();
+        here.crossdock("log", "promote", name).result();
+        transact(local, 1_500, 1_600);
+        readAsGroup(local, read, 1_600);
+
+        assertThat(read).containsExactlyInAnyOrderElementsOf(numbered(0, 1_600));
+    }
+
+    /** Each committed transaction follows an aborted one. */
+    private void transact(String bootstrap, int from, int to) {
+        Map<String, Object> config = Map.of(
+                "bootstrap.servers",
+                bootstrap,
+                "transactional.id",
+                name,
+                "compression.type",
+                "lz4",
+                "retry.backoff.ms",
+                5);
+        try (var producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
+            producer.initTransactions();
+            for (int next = from; next < to; next += 100) {
+                producer.beginTransaction();
+                producer.send(new ProducerRecord<>(name, "key" + next, "aborted"));
+                producer.flush();
+                producer.abortTransaction();
+                producer.beginTransaction();
+                numbered(next, next + 100).forEach(body -> producer.send(new ProducerRecord<>(name, body, body)));
+                producer.commitTransaction();
+            }
+        }
+    }
+
+    /** Closing the consumer commits what it has read. */
+    private void readAsGroup(String bootstrap, List<String> read, int total) {
+        Map<String, Object> config = Map.of(
+                "bootstrap.servers",
+                bootstrap,
+                "group.id",
+                name,
+                "group.protocol",
+                "consumer",
+                "auto.offset.reset",
+                "earliest",
+                "isolation.level",
+                "read_committed",
+                "max.poll.records",
+                7);
+        try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
+            consumer.subscribe(List.of(name));
+            long deadline = System.nanoTime() + Program.PATIENCE.toNanos();
+            while (read.size() < total && System.nanoTime() < deadline) {
+                consumer.poll(Duration.ofMillis(100)).forEach(record -> read.add(record.value()));
+            }
         }
     }
 }

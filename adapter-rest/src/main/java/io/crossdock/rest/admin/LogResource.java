@@ -7,6 +7,7 @@ import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Settings;
 import io.crossdock.api.admin.KeptSettings;
+import io.crossdock.api.log.Mirrors;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
@@ -62,6 +63,12 @@ public final class LogResource {
 
     public static Future<?> delete(Call call) {
         return call.noContentAfter(call.session().logs().delete(name(call)));
+    }
+
+    public static Future<?> promote(Call call) {
+        return Mirrors.of(call.session())
+                .promote(name(call), call.query().flag("force", false))
+                .compose(promoted -> describe(call, 200));
     }
 
     public static Future<?> listDefaults(Call call) {

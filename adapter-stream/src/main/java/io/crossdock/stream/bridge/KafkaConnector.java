@@ -46,4 +46,9 @@ public final class KafkaConnector implements Connector {
     public Link openInbound(AdapterHost host, Target target, InboundEvents events) {
         return new BridgeConsumer(target, events).start();
     }
+
+    @Override
+    public Mirroring mirroring() {
+        return MirrorJob::new;
+    }
 }

@@ -7,6 +7,7 @@ import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.codec.Stored;
 import io.crossdock.stream.config.GroupConfig;
 import io.crossdock.stream.config.StreamSettings;
+import io.crossdock.stream.group.CommittedOffset;
 import io.crossdock.stream.group.Groups;
 import io.crossdock.stream.transaction.TransactionalId;
 import io.netty.buffer.ByteBuf;
@@ -29,12 +30,21 @@ public record CoordinatorCalls(Cluster cluster, Loop loop) {
     private static final byte OFFER = 0;
     private static final byte ALTER_CONFIG = 1;
     private static final byte LIST_CONFIGURED = 2;
+    private static final byte FOLLOW = 3;
 
     /** Passes a group's offsets to the coordinator of their transaction. */
     Future<Void> offer(OffsetOffer offer) {
         return call(
                         cluster.shardOf(TransactionalId.PREFIX + offer.transactionalId()),
                         out -> offer.write(out.writeByte(OFFER)))
+                .mapEmpty();
+    }
+
+    /** See {@link Groups#follow}. */
+    public Future<Void> follow(String group, List<CommittedOffset> offsets) {
+        return call(
+                        cluster.shardOf(Groups.PREFIX + group),
+                        out -> new OffsetOffer("", -1, (short) -1, group, offsets).write(out.writeByte(FOLLOW)))
                 .mapEmpty();
     }
 
@@ -91,6 +101,10 @@ public record CoordinatorCalls(Cluster cluster, Loop loop) {
     private static Future<Handler<ByteBuf>> serve(Coordinators at, ByteBuf in) {
         return switch (in.readByte()) {
             case OFFER -> take(at, OffsetOffer.read(in)).map(taken -> out -> {});
+            case FOLLOW -> {
+                OffsetOffer copied = OffsetOffer.read(in);
+                yield at.groups.follow(copied.group(), copied.offsets()).map(taken -> out -> {});
+            }
             case ALTER_CONFIG -> alterConfig(at, in).map(config -> out -> Stored.writePairs(out, config.given()));
             case LIST_CONFIGURED ->
                 Future.succeededFuture(

@@ -16,6 +16,7 @@ import org.apache.kafka.common.TopicPartition;
  * A group's position in one partition. It is stored in the state group {@code group/ID} under {@code
  * offset/TOPIC/PARTITION}, as three big-endian longs (the offset, the log's id, the time of the commit) and then the
  * client's metadata in UTF-8. It is valid only for the log with that id, and not for a later one of the same name.
+ * The time is negated if a mirror copied the position from its source.
  */
 public record CommittedOffset(TopicPartition partition, long offset, long logId, long commitMillis, String metadata) {
     public static final String PREFIX = "offset/";

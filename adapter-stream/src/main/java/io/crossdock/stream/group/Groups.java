@@ -96,7 +96,7 @@ public final class Groups implements ModernGroup.Context {
             Optional.ofNullable(classicMembers).ifPresent(classic::restore);
             group = classic;
         }
-        CommittedOffset.readAll(values).forEach(offset -> group.usedAt(offset.commitMillis()));
+        CommittedOffset.readAll(values).forEach(offset -> group.usedAt(Math.abs(offset.commitMillis())));
         install(group);
     }
 
@@ -303,6 +303,32 @@ public final class Groups implements ModernGroup.Context {
 
     public Future<Void> commit(String id, List<CommittedOffset> offsets) {
         return store.write(offsets.stream().map(offset -> change(id, offset)).toList());
+    }
+
+    /**
+     * Takes positions from a mirror's source. What the group has committed here stands, unless the group has left again and
+     * got further at the source.
+     */
+    public Future<Void> follow(String id, List<CommittedOffset> copied) {
+        return offsets(id).compose(known -> {
+            Group group = findOr(id, this::newClassic);
+            Map<TopicPartition, CommittedOffset> own = new HashMap<>();
+            known.committed().stream()
+                    .filter(offset -> offset.commitMillis() >= 0)
+                    .forEach(offset -> own.put(offset.partition(), offset));
+            List<CommittedOffset> taken = copied.stream()
+                    .filter(offset -> {
+                        CommittedOffset here = own.get(offset.partition());
+                        LogRef log = partitions.find(offset.partition().topic());
+                        return log != null
+                                && log.spec().isMirror()
+                                && (here == null || (group.size() == 0 && here.offset() < offset.offset()));
+                    })
+                    .toList();
+            return stopped || group instanceof ShareGroup
+                    ? Futures.done()
+                    : keep(group).compose(kept -> commit(id, taken));
+        });
     }
 
     /** Notes in the group that a transaction holds an offset for the partition, or that it no longer does. */

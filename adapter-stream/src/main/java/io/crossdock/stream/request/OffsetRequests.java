@@ -1,7 +1,9 @@
 package io.crossdock.stream.request;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.log.LogRef;
+import io.crossdock.api.log.Mirrors;
 import io.crossdock.stream.codec.Failures;
 import io.crossdock.stream.group.CommittedOffset;
 import io.crossdock.stream.group.Group;
@@ -107,8 +109,24 @@ final class OffsetRequests {
 
     private static Future<OffsetFetchResponseGroup> fetchGroup(
             Call call, OffsetFetchRequestGroup asked, boolean stable) {
-        return call.withGroup(asked.groupId(), groups -> groups.offsets(asked.groupId()))
+        return refreshMirrors(call, asked)
+                .compose(fresh -> call.withGroup(asked.groupId(), groups -> groups.offsets(asked.groupId())))
                 .map(known -> answer(call, asked, known.committed(), stable ? known.pending() : Set.of()));
+    }
+
+    /** A consumer that has just left a mirror's source must find what it last committed there. Until then it asks again. */
+    private static Future<Void> refreshMirrors(Call call, OffsetFetchRequestGroup asked) {
+        Stream<String> mirrors = (asked.topics() == null
+                        ? Stream.<OffsetFetchRequestTopics>empty()
+                        : asked.topics().stream())
+                .map(OffsetFetchRequestTopics::name)
+                .distinct()
+                .filter(topic -> {
+                    LogRef log = call.partitions().find(topic);
+                    return log != null && log.spec().isMirror() && readError(call, topic) == 0;
+                });
+        return Futures.forEach(mirrors, topic -> Mirrors.of(call.session()).refresh(topic, asked.groupId()))
+                .recover(behind -> Future.failedFuture(Errors.COORDINATOR_LOAD_IN_PROGRESS.exception()));
     }
 
     private static OffsetFetchResponseGroup answer(

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * Kafka's topic configs, as a view of a log's settings. What a setting cannot hold exactly is also kept as it was given,
  * and is shown for as long as the setting agrees with it.
  */
-final class TopicConfigs {
+public final class TopicConfigs {
     private static final Logger LOG = LoggerFactory.getLogger(TopicConfigs.class);
 
     private static final String CLEANUP_POLICY = "cleanup.policy";
@@ -143,6 +143,18 @@ final class TopicConfigs {
                 .flatMap(mapping -> mapping.settings.stream())
                 .filter(inherited::has)
                 .collect(Collectors.toMap(Setting::key, setting -> Settings.NONE.print(setting))));
+    }
+
+    /** The settings that decide how long records are kept, as another broker's topic has them. */
+    public static Settings retentionOf(Map<String, String> configs) {
+        Settings settings = Settings.NONE;
+        for (String name : List.of(
+                CLEANUP_POLICY, "retention.ms", "retention.bytes", "delete.retention.ms", "min.compaction.lag.ms")) {
+            settings = with(settings, name, configs.get(name));
+        }
+        Map<String, String> values = new HashMap<>(settings.values());
+        values.remove(LogSettings.KAFKA_CONFIGS.key());
+        return new Settings(values);
     }
 
     /** Whether one of these configs stands for the setting with this key. */

@@ -19,6 +19,7 @@ import io.crossdock.api.log.Partitions.Appended;
 import io.crossdock.api.log.Partitions.Bounds;
 import io.crossdock.api.log.Partitions.ProducerState;
 import io.crossdock.api.log.Partitions.Slice;
+import io.crossdock.api.log.Partitions.Stretch;
 import io.crossdock.api.log.Partitions.TimedOffset;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.journal.Extent;
@@ -35,6 +36,7 @@ import io.crossdock.core.engine.shard.ConsumerCommand.Resume;
 import io.crossdock.core.engine.shard.LogCommand.Append;
 import io.crossdock.core.engine.shard.LogCommand.AwaitChanges;
 import io.crossdock.core.engine.shard.LogCommand.AwaitRecords;
+import io.crossdock.core.engine.shard.LogCommand.Copy;
 import io.crossdock.core.engine.shard.LogCommand.DeleteBefore;
 import io.crossdock.core.engine.shard.LogCommand.Fetch;
 import io.crossdock.core.engine.shard.LogCommand.FindTime;
@@ -378,6 +380,20 @@ public final class CommandTypes {
     }
 
     private static void logs(Types types) {
+        types.add(
+                570,
+                Copy.class,
+                in -> new Copy(in.get(), in.get(), in.get()),
+                Copy::partition,
+                Copy::stretch,
+                Copy::batch);
+        types.add(
+                571,
+                Stretch.class,
+                in -> new Stretch(in.get(), in.get(), in.get()),
+                Stretch::fromOffset,
+                Stretch::toOffset,
+                Stretch::sourceStart);
         types.add(300, Append.class, in -> new Append(in.get(), in.get()), Append::partition, Append::batch);
         types.add(
                 301,

@@ -46,6 +46,8 @@ public final class KeptSettings {
         kept.keep(LogSettings.EXPIRE_COMPACTED, (own, other) -> other);
         // Without its mark, a queue could take a stream's name and its messages.
         kept.keep(LogSettings.STREAM, (own, other) -> own);
+        // A write to a mirror would take an offset that belongs to one of the source's records.
+        kept.keep(LogSettings.MIRROR, (own, other) -> true);
         kept.keep(LogSettings.COMPACTION_DELAY, (own, other) -> own.compareTo(other) > 0);
         kept.keep(LogSettings.TOMBSTONE_RETENTION, (own, other) -> own.compareTo(other) > 0);
         return new LogSpec(next.name(), kept.result, next.subscriptions());

@@ -108,6 +108,13 @@ public interface Partitions {
         }
     }
 
+    /**
+     * Offsets of a mirror's source, from where the mirror ends.
+     *
+     * @param sourceStart the source's first offset, at which a new mirror starts too
+     */
+    record Stretch(long fromOffset, long toOffset, long sourceStart) {}
+
     /** A record's place and time. */
     record TimedOffset(long offset, long timestampMillis) {}
 
@@ -165,6 +172,12 @@ public interface Partitions {
 
     /** Checks and stores one batch, and takes the array over. It is ordered and held back like a publish. */
     Future<Appended> append(LogRef log, int partition, byte[] batch);
+
+    /**
+     * Adds a stretch to a mirror, as {@link #append} would. The batch keeps its offsets, has no producer, and ends where
+     * the stretch does; it has no bytes if the stretch has no record. It needs an administrator.
+     */
+    Future<Appended> copy(LogRef log, int partition, Stretch stretch, byte[] batch);
 
     /** Publishes each record of a batch to a reply token. The offset is zero, since no log takes the batch. */
     Future<Appended> reply(String token, byte[] batch);

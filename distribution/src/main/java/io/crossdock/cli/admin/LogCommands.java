@@ -84,6 +84,16 @@ public record LogCommands(Shell shell) {
         dialog.done(dialog.send("POST", path(name) + "/settings", settings), "changed " + address(name));
     }
 
+    @Command(name = "promote", description = "Make a mirror writable, and delete its bridge.")
+    void promote(
+            @Parameters(paramLabel = "NAME") String name,
+            @Option(names = "--force", description = "Also if the source is unreachable, ahead or still being read.")
+                    boolean force,
+            @Mixin Verb verb) {
+        Dialog dialog = verb.open(shell);
+        dialog.done(dialog.send("POST", path(name) + "/promote?force=" + force, null), "promoted " + address(name));
+    }
+
     @Command(name = "rewind", description = "Move a group back or forward.")
     void rewind(
             @Parameters(index = "0", paramLabel = "NAME") String name,

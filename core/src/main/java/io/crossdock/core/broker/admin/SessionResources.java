@@ -53,7 +53,7 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
         return session.audited(event, kindName + "/" + name, stored);
     }
 
-    private Future<Void> asBroker(String kindName, Function<Session, Future<?>> work) {
+    Future<Void> asBroker(String kindName, Function<Session, Future<?>> work) {
         Session system = session.openAs(Permissions.SYSTEM, new Client(kindName, Permissions.SYSTEM, "local"));
         return Calls.attempt(() -> work.apply(system).<Void>mapEmpty()).eventually(system::close);
     }

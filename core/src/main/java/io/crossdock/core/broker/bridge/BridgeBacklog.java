@@ -3,6 +3,7 @@ package io.crossdock.core.broker.bridge;
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
 import io.crossdock.api.LogQuery;
+import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.QueueSettings;
@@ -10,10 +11,12 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.admin.Resources;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,6 +45,39 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
                     .compose(declared -> outbound ? declareGroup(name) : Futures.done());
         }
         return made.compose(ready -> unsubscribe());
+    }
+
+    /** A log that was promoted stays writable, since the configuration file may still declare its bridge. */
+    Future<?> prepareMirror() {
+        String name = Address.parse(spec.local()).name();
+        LogSpec old = system.logs().find(name);
+        if (old == null) {
+            return system.logs().declare(LogSpec.named(name).with(LogSettings.MIRROR, LogSettings.Mirror.ON));
+        } else if (old.settings().get(LogSettings.MIRROR) != LogSettings.Mirror.OFF) {
+            return checkOnlyMirror();
+        }
+        return system.logs().describe(name).compose(log -> {
+            if (log.partitions().stream().anyMatch(partition -> partition.endOffset() > 0)) {
+                throw Refusal.conflict(
+                        "local: a mirror needs a new or empty log, but " + spec.local() + " has been written to");
+            }
+            return system.logs().define(old.with(LogSettings.MIRROR, LogSettings.Mirror.ON));
+        });
+    }
+
+    private Future<?> checkOnlyMirror() {
+        return AdminSession.of(system).resources().list(Bridges.KIND).map(bridges -> {
+            for (Resources.Resource other : bridges) {
+                Settings settings = new Settings(other.settings());
+                if (!other.name().equals(spec.name())
+                        && settings.get(BridgeSpec.MIRROR)
+                        && settings.get(BridgeSpec.LOCAL).equals(spec.local())) {
+                    throw Refusal.conflict(
+                            "local: the bridge " + other.name() + " mirrors into " + spec.local() + " already");
+                }
+            }
+            return null;
+        });
     }
 
     /** Settings that an operator has given the queue are kept. */

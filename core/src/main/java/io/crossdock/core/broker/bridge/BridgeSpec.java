@@ -65,6 +65,10 @@ record BridgeSpec(
             "dropUnmatched", false, "Drop a queue's or log's message if nothing takes its topic, rather than wait.");
     static final Setting<String> SKIP_GAP_AT = GROUP.text(
             "skipGapAt", "", "Go on past the gap at the source that the bridge's error gives this number for.");
+    static final Setting<Boolean> MIRROR = GROUP.flag(
+            "mirror",
+            false,
+            "Keep the local log as a read-only copy of a Kafka topic, with its offsets and its groups' positions.");
     static final Setting<Boolean> PAUSED =
             GROUP.flag("paused", false, "Keep the definition and its backlog, but do not connect.");
 

@@ -1,5 +1,8 @@
 package io.crossdock.core.broker.bridge;
 
+import static java.util.Objects.requireNonNull;
+
+import io.crossdock.api.Address;
 import io.crossdock.api.Connector;
 import io.crossdock.api.Job;
 import io.crossdock.api.Refusal;
@@ -9,6 +12,7 @@ import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.TypedNames;
 import io.crossdock.api.kit.Trust;
+import io.crossdock.core.engine.catalog.ResourceCatalog;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The kind of resource that moves messages to or from another broker, through whichever connector serves its URL. */
 public final class Bridges implements ResourceKind {
-    static final String KIND = "bridges";
+    public static final String KIND = "bridges";
 
     private final Map<String, Connector> connectors = new TreeMap<>();
 
@@ -54,6 +58,13 @@ public final class Bridges implements ResourceKind {
         checkTyped(BridgeSpec.REMOTE, remote.startsWith("topic://") ? remote.replace('.', '/') : remote);
         BridgeSpec spec = spec(name, settings);
         connector(spec).check(spec.target());
+        if (settings.get(BridgeSpec.MIRROR)
+                && (connector(spec).mirroring() == null
+                        || !spec.target().inbound()
+                        || spec.isTopic()
+                        || spec.isQueue())) {
+            throw Refusal.invalid("mirror: it takes a Kafka url, the direction in, and log://NAME as local");
+        }
         String scheme = spec.target().url().getScheme();
         Trust.check(spec.target().trust(), scheme, !connectors.containsKey(scheme + "s"));
     }
@@ -87,7 +98,8 @@ public final class Bridges implements ResourceKind {
         if (spec.selector() != null) {
             system.checkSelector(spec.selector());
         }
-        return new BridgeBacklog(system, spec).prepare();
+        BridgeBacklog backlog = new BridgeBacklog(system, spec);
+        return settings.get(BridgeSpec.MIRROR) ? backlog.prepareMirror() : backlog.prepare();
     }
 
     @Override
@@ -107,9 +119,23 @@ public final class Bridges implements ResourceKind {
             return Optional.empty();
         }
         BridgeSpec spec = BridgeSpec.of(context.siteId(), name, settings, mapIn(settings));
+        if (settings.get(BridgeSpec.MIRROR)) {
+            return Optional.of(requireNonNull(connector(spec).mirroring())
+                    .newJob(spec.target(), Address.parse(spec.local()).name(), spec.skipGapAt(), context));
+        }
         return Optional.of(
                 spec.target().inbound()
                         ? new InboundBridge(spec, connector(spec), context)
                         : new OutboundBridge(spec, connector(spec), context));
+    }
+
+    /** The name of the bridge that mirrors into this log, or null. */
+    public static @Nullable String mirrorOf(ResourceCatalog resources, String log) {
+        return resources.all(KIND).entrySet().stream()
+                .filter(bridge -> bridge.getValue().get(BridgeSpec.MIRROR)
+                        && bridge.getValue().get(BridgeSpec.LOCAL).equals("log://" + log))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(null);
     }
 }

@@ -1,5 +1,6 @@
 package io.crossdock.core.broker.bridge;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.AdapterHost;
@@ -35,6 +36,11 @@ import org.jspecify.annotations.Nullable;
  * node owns, and announces how each is doing, so that any node can tell.
  */
 public final class Jobs {
+    public static final String SERVICE = "core/jobs";
+
+    /** The one figure of a job's status that is no counter. */
+    public static final String LAG = "lag";
+
     private static final long ANNOUNCE_DELAY_MILLIS = 500;
 
     /** A definition whose job sends a queue's messages away. */
@@ -116,6 +122,16 @@ public final class Jobs {
             }
 
             @Override
+            public Future<byte[]> answer(byte[] request) {
+                String[] parts = new String(request, UTF_8).split("\n", 2);
+                reconcile();
+                RunningJob job = running.get(parts[0]);
+                return job == null
+                        ? Future.failedFuture(Refusal.unavailable("the job is not running"))
+                        : job.answer(parts[1]).map(new byte[0]);
+            }
+
+            @Override
             public Future<Void> stop() {
                 owned.remove(shard);
                 if (owned.isEmpty()) {
@@ -128,6 +144,13 @@ public final class Jobs {
                         .toList());
             }
         };
+    }
+
+    /** Passes a request to {@link io.crossdock.api.Job#answer}, wherever the job runs. */
+    public Future<Void> ask(Loop from, String kind, String name, String request) {
+        String key = kind + "/" + name;
+        return cluster.callService(from, SERVICE, cluster.shardOf(key), (key + "\n" + request).getBytes(UTF_8))
+                .mapEmpty();
     }
 
     private boolean owns(String key) {

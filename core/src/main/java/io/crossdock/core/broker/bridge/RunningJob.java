@@ -3,6 +3,7 @@ package io.crossdock.core.broker.bridge;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Job;
 import io.crossdock.api.Loop;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.ResourceKind;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
@@ -18,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeoutException;
@@ -110,6 +112,14 @@ final class RunningJob {
             attempt = new Attempt();
             attempt.start();
         }
+    }
+
+    Future<?> answer(String request) {
+        Job job = attempt == null || attempt.over ? null : attempt.job;
+        return job != null
+                ? job.answer(request)
+                : Future.failedFuture(
+                        Refusal.unavailable("the job is " + state + (lastError.isEmpty() ? "" : ": " + lastError)));
     }
 
     Future<?> stop() {
@@ -293,6 +303,13 @@ final class RunningJob {
             figures.merge(figure, amount, Long::sum);
             host.counter(kind.name() + "." + figure).add(amount);
             changed.run();
+        }
+
+        @Override
+        public void lag(long messages) {
+            if (!Objects.equals(figures.put(Jobs.LAG, messages), messages)) {
+                changed.run();
+            }
         }
 
         Future<?> end() {

@@ -167,7 +167,24 @@ public final class SessionPartitions implements Partitions {
 
     @Override
     public Future<Appended> append(LogRef log, int partition, byte[] batch) {
+        return submit(log, partition, batch, id -> {
+            checkFor(log).policy().checkWritable();
+            return new LogCommand.Append(id, batch);
+        });
+    }
+
+    @Override
+    public Future<Appended> copy(LogRef log, int partition, Stretch stretch, byte[] batch) {
+        return submit(log, partition, batch, id -> {
+            session.rights().checkAdmin();
+            return new LogCommand.Copy(id, stretch, batch);
+        });
+    }
+
+    private Future<Appended> submit(
+            LogRef log, int partition, byte[] batch, Function<PartitionId, Command<Appended>> storing) {
         return on(Action.SEND, log, partition, (shard, id) -> {
+            Command<Appended> command = storing.apply(id);
             BatchCheck rules = checkFor(log);
             Promise<Appended> done = Promise.promise();
             publisher.submit(new Step(publisher, outcome -> failIfRefused(done, outcome), batch.length) {
@@ -188,9 +205,9 @@ public final class SessionPartitions implements Partitions {
 
                 @Override
                 protected void start() {
-                    checkAndStore(shard, id, batch, rules, new Address.Log(log.name()))
+                    checkAndStore(shard, command, batch, rules, new Address.Log(log.name()))
                             .onComplete(result -> {
-                                if (result.succeeded() && watch.isOn()) {
+                                if (result.succeeded() && watch.isOn() && batch.length > 0) {
                                     noteAppended(log, partition, batch, rules, result.result());
                                 }
                                 done.handle(result);
@@ -256,13 +273,16 @@ public final class SessionPartitions implements Partitions {
     }
 
     private Future<Appended> checkAndStore(
-            ShardHandle shard, PartitionId id, byte[] batch, BatchCheck rules, Address.Log log) {
+            ShardHandle shard, Command<Appended> command, byte[] batch, BatchCheck rules, Address.Log log) {
         Loop loop = session.loop();
         long nowMillis = loop.nowMillis();
-        Function<Optional<Appended>, Future<Appended>> store = refusal -> refusal.isPresent()
-                ? Future.succeededFuture(refusal.get())
-                : shard.ask(loop, new LogCommand.Append(id, batch));
-        List<SchemaRule> schemas = checks.schemas().ofLog(log);
+        Function<Optional<Appended>, Future<Appended>> store =
+                refusal -> refusal.isPresent() ? Future.succeededFuture(refusal.get()) : shard.ask(loop, command);
+        boolean copied = command instanceof LogCommand.Copy;
+        if (copied && batch.length == 0) {
+            return shard.ask(loop, command);
+        }
+        List<SchemaRule> schemas = copied ? List.of() : checks.schemas().ofLog(log);
         if (!BatchCheck.isSlow(batch) && schemas.isEmpty()) {
             return store.apply(rules.check(batch, nowMillis));
         }
@@ -334,6 +354,9 @@ public final class SessionPartitions implements Partitions {
                     throw Refusal.forbidden("a borrowed log takes no Kafka transactions");
                 }
                 if (log != null && log.id() == marker.log().id()) {
+                    if (marker.kind() == Marker.Kind.BEGIN) {
+                        checkFor(marker.log()).policy().checkWritable();
+                    }
                     PartitionId id = new PartitionId(log.id(), marker.partition());
                     work.add(
                             shardOf(Action.SEND, marker.log(), marker.partition()),

@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.metrics;
 
 import io.crossdock.api.admin.Resources;
+import io.crossdock.core.broker.bridge.Jobs;
 import java.util.List;
 import java.util.Map;
 
@@ -32,12 +33,14 @@ record JobFigures(String kind, List<Resources.Resource> jobs) {
             }
             ALERTED.forEach(event -> count(out, event, 0));
             status.forEach((event, value) -> {
-                if (value instanceof Long count && !event.equals("node")) {
+                if (value instanceof Long count && !event.equals("node") && !event.equals(Jobs.LAG)) {
                     count(out, event, count);
                 }
             });
-            Long backlog = backlogs.get(String.valueOf(status.get("source")));
-            if (status.containsKey("source") && backlog != null) {
+            Object behind = status.containsKey("source")
+                    ? backlogs.get(String.valueOf(status.get("source")))
+                    : status.get(Jobs.LAG);
+            if (behind instanceof Long backlog) {
                 out.gauge("job.backlog", "Messages that a bridge or a webhook has yet to send.", backlog);
             }
         }

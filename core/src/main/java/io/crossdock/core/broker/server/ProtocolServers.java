@@ -15,6 +15,7 @@ import io.crossdock.core.broker.admin.NamespaceSection;
 import io.crossdock.core.broker.admin.ResourceSection;
 import io.crossdock.core.broker.admin.ShareSection;
 import io.crossdock.core.broker.bridge.Bridges;
+import io.crossdock.core.broker.bridge.Jobs;
 import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.log.RetentionHolds;
 import io.crossdock.core.broker.loop.Blocking;
@@ -183,7 +184,7 @@ public final class ProtocolServers implements Closeable {
     /** Bridges need the site's id, so their service waits for that to be stored. */
     private Future<Void> startServices(ServedNamespace namespace, Future<Void> site) {
         Host own = host.of(namespace);
-        site.onSuccess(made -> namespace.services.add("core/jobs", shard -> namespace.jobs.newService(own, shard)));
+        site.onSuccess(made -> namespace.services.add(Jobs.SERVICE, shard -> namespace.jobs.newService(own, shard)));
         return namespace.prepared.future().compose(prepared -> {
             Future<Void> started = Futures.forEach(
                     adapters.stream()

@@ -14,10 +14,11 @@ import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.Namespaces;
 import io.crossdock.api.admin.Nodes;
-import io.crossdock.api.admin.Resources;
 import io.crossdock.api.admin.Users;
+import io.crossdock.api.log.Mirrors;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.core.broker.admin.SessionExchanges;
+import io.crossdock.core.broker.admin.SessionMirrors;
 import io.crossdock.core.broker.admin.SessionNamespaces;
 import io.crossdock.core.broker.admin.SessionResources;
 import io.crossdock.core.broker.admin.SessionUsers;
@@ -41,7 +42,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a session its parts. Each is made on first use, since most sessions idle. */
-final class WiredSession extends ClientSession implements AdminSession, Partitions.Source {
+final class WiredSession extends ClientSession implements AdminSession, Partitions.Source, Mirrors.Source {
     final ServedNamespace in;
     private @Nullable Publisher publisher;
     private @Nullable SessionTransactions transactions;
@@ -182,7 +183,12 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
     }
 
     @Override
-    public Resources resources() {
+    public Mirrors mirrors() {
+        return new SessionMirrors(resources());
+    }
+
+    @Override
+    public SessionResources resources() {
         return new SessionResources(in.definitions, in.jobs, in.node.background, this);
     }
 

@@ -41,9 +41,12 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes, int 
     /** Returns the refusal, if there is one. */
     public Optional<Appended> check(byte[] bytes, long nowMillis) {
         RecordBatch batch = view(bytes);
+        // A mirror takes what its source has taken, whatever the log's own rules are.
+        boolean copied = policy.mirror();
+        int allowed = RecordBatch.CODEC | (copied ? RecordBatch.APPEND_TIME : RecordBatch.TRANSACTIONAL);
         if (bytes.length > messageBytes) {
             return tooLarge(bytes.length, "limits.messageSize", messageBytes);
-        } else if (policy.maxBatchBytes() > 0 && bytes.length > policy.maxBatchBytes()) {
+        } else if (!copied && policy.maxBatchBytes() > 0 && bytes.length > policy.maxBatchBytes()) {
             return tooLarge(bytes.length, "the log's maxBatchBytes", policy.maxBatchBytes());
         } else if (bytes.length > RecordBatch.MAGIC && bytes[RecordBatch.MAGIC] != 2) {
             return refuse(Verdict.INVALID, "only record batches of version 2 are stored");
@@ -54,10 +57,10 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes, int 
             return refuse(Verdict.CORRUPT, "the batch is cut short, or fails its checksum");
         } else if (batch.sizeBytes() < bytes.length) {
             return refuse(Verdict.INVALID, "a request takes one batch for each partition");
-        } else if ((batch.attributes() & ~(RecordBatch.CODEC | RecordBatch.TRANSACTIONAL)) != 0) {
+        } else if ((batch.attributes() & ~allowed) != 0) {
             return refuse(Verdict.INVALID, "the batch has attributes that only a broker may set");
         } else if (batch.producerId() >= 0
-                ? batch.firstSequence() < 0 || batch.epoch() < 0
+                ? copied || batch.firstSequence() < 0 || batch.epoch() < 0
                 : batch.has(RecordBatch.TRANSACTIONAL)) {
             return refuse(Verdict.INVALID, "the batch lacks its producer's id, epoch or sequence");
         }
@@ -68,6 +71,10 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes, int 
             return refuse(refusal.reason() == Reason.TOO_LARGE ? Verdict.TOO_LARGE : Verdict.CORRUPT, refusal.detail());
         }
         try {
+            if (copied) {
+                checkCopiedRecords(batch, records);
+                return Optional.empty();
+            }
             Times times = checkRecords(batch, records);
             if (!policy.appendTime() && isUntimely(times, nowMillis)) {
                 return refuse(Verdict.UNTIMELY, "a timestamp is past the log's maxTimeAhead or maxTimeBehind");
@@ -115,6 +122,22 @@ public record BatchCheck(LogPolicy policy, Codecs codecs, int messageBytes, int 
             throw Refusal.invalid("the batch is empty, or does not hold as many records as it says");
         }
         return new Times(minTimestampMillis, maxTimestampMillis);
+    }
+
+    /** Compaction at the source may have left gaps among them. */
+    private static void checkCopiedRecords(RecordBatch batch, RecordWalk records) {
+        long dueOffset = batch.baseOffset();
+        int count = 0;
+        for (; records.next(); count++) {
+            if (records.offset() < dueOffset || records.offset() >= batch.nextOffset()) {
+                throw Refusal.invalid("the records of a batch must be in the order of their offsets");
+            }
+            dueOffset = records.offset() + 1;
+        }
+        if (count == 0 || count != batch.bytes().getInt(RecordBatch.RECORD_COUNT)) {
+            throw Refusal.invalid("the batch is empty, or does not hold as many records as it says");
+        }
+        batch.bytes().setInt(RecordBatch.LEADER_EPOCH, RecordBatch.NO_EPOCH);
     }
 
     /** Some clients leave the latest timestamp out, and searches by time depend on it. */

@@ -76,6 +76,7 @@ public final class LogLeader {
     private final Watches watches;
     private final Interests interests = new Interests();
     private final Compactor compactor;
+    private final MirrorWrites mirrors;
     private final DiskUse disk;
     private final Map<Long, Surroundings> surroundings = new HashMap<>();
     private final Map<Long, LogPolicy> policies = new HashMap<>();
@@ -102,6 +103,7 @@ public final class LogLeader {
         this.producers = new PendingProducers(accumulator, states);
         this.fetches = new Fetches(files, recent, this::partition);
         this.watches = new Watches(states);
+        this.mirrors = new MirrorWrites(accumulator, states, this::write);
         this.compactor = new Compactor(loop, accumulator, files, codecs, cleaner);
     }
 
@@ -149,6 +151,7 @@ public final class LogLeader {
             return;
         }
         try {
+            checkWritable(partition);
             LongSupplier offset = addToBatch(partition, message, nowMillis);
             Watch tracing = requireNonNull(surroundings.get(partition.logId())).tracing();
             if (tracing.isOn()) {
@@ -194,6 +197,7 @@ public final class LogLeader {
     public Future<Appended> appendBatch(PartitionId partition, byte[] checked) {
         RecordBatch batch = new RecordBatch(Unpooled.wrappedBuffer(checked));
         LogPolicy policy = policy(partition);
+        policy.checkWritable();
         Appended refusal = batch.producerId() < 0
                 ? null
                 : producers.get(partition, batch.producerId()).judge(batch);
@@ -219,8 +223,28 @@ public final class LogLeader {
                 Verdict.STORED, batch.baseOffset(), appendTimeMillis, "", states.get(partition).startOffset));
     }
 
+    /** Throws a refusal for a mirror. */
+    public void checkWritable(PartitionId partition) {
+        if (isDefined(partition.logId())) {
+            policy(partition).checkWritable();
+        }
+    }
+
+    /** Takes a stretch of a mirror's source, with its checked batch or with no bytes. */
+    public Future<Appended> copy(PartitionId partition, Partitions.Stretch stretch, byte[] checked) {
+        LogPolicy policy = policy(partition);
+        if (!policy.mirror()) {
+            throw Refusal.conflict("the log is no mirror");
+        }
+        seal(partition);
+        mirrors.write(partition, stretch, checked);
+        Future<Void> applied = policy.durable() ? accumulator.synced() : accumulator.applied();
+        accumulator.allowCut();
+        return applied.map(new Appended(Verdict.STORED, stretch.fromOffset(), -1, ""));
+    }
+
     public void mark(PartitionId partition, long producerId, short epoch, Marker.Kind kind) {
-        if (!isDefined(partition.logId())) {
+        if (!isDefined(partition.logId()) || policy(partition).mirror()) {
             return;
         }
         long nowMillis = loop.nowMillis();

@@ -1,6 +1,7 @@
 package io.crossdock.core.engine.log;
 
 import io.crossdock.api.LogSettings;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 
 /** A log's settings, parsed once. Zero turns a limit off, except that of a segment. */
@@ -20,7 +21,8 @@ public record LogPolicy(
         boolean appendTime,
         long maxAheadMillis,
         long maxBehindMillis,
-        long producerExpiryMillis) {
+        long producerExpiryMillis,
+        boolean mirror) {
     /** Retention deletes whole segments, so each spans at most this fraction of what is kept. */
     private static final int SEGMENTS_PER_RETENTION = 4;
 
@@ -50,11 +52,18 @@ public record LogPolicy(
                 settings.get(LogSettings.APPEND_TIME),
                 settings.get(LogSettings.MAX_TIME_AHEAD).toMillis(),
                 settings.get(LogSettings.MAX_TIME_BEHIND).toMillis(),
-                settings.get(LogSettings.PRODUCER_EXPIRY).toMillis());
+                settings.get(LogSettings.PRODUCER_EXPIRY).toMillis(),
+                settings.get(LogSettings.MIRROR) == LogSettings.Mirror.ON);
     }
 
     private static long segmentLimit(long own, long retention) {
         return Math.min(
                 own == 0 ? Long.MAX_VALUE : own, retention == 0 ? Long.MAX_VALUE : retention / SEGMENTS_PER_RETENTION);
+    }
+
+    public void checkWritable() {
+        if (mirror) {
+            throw Refusal.conflict("the log is a read-only mirror until 'crossdock log promote' makes it writable");
+        }
     }
 }

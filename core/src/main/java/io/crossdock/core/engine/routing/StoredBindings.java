@@ -54,7 +54,8 @@ public final class StoredBindings {
         if (HomeTopic.captures(log.spec())) {
             subscriptions.add(new Subscription(HOME, TopicFilter.exactly(HomeTopic.of(log.name())), null, null, 0));
         }
-        List<Binding> added = bind(new Destination.ToLog(log), subscriptions, log.owner());
+        List<Binding> added =
+                bind(new Destination.ToLog(log), log.spec().isMirror() ? List.of() : subscriptions, log.owner());
         router.replace(Objects.requireNonNullElse(byId.put(log.id(), added), List.of()), added);
     }
 

@@ -42,6 +42,15 @@ public sealed interface LogCommand<T> extends Command<T> {
         }
     }
 
+    /** Adds to a mirror. The offsets tell a repeat. */
+    record Copy(PartitionId partition, Partitions.Stretch stretch, byte[] batch)
+            implements LogCommand<Partitions.Appended> {
+        @Override
+        public Future<Partitions.Appended> run(LogLeader logs) {
+            return logs.copy(partition, stretch, batch);
+        }
+    }
+
     record Measure(PartitionId partition) implements LogCommand<LogStatus.Partition> {
         @Override
         public Future<LogStatus.Partition> run(LogLeader logs) {

@@ -3,6 +3,7 @@ package io.crossdock.core.engine.log.batch;
 import io.crossdock.api.log.Codecs;
 import io.crossdock.core.engine.codec.Binary;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 
 /** A view of one batch in Kafka's format, version 2, from index zero of a buffer that is backed by an array. */
@@ -32,6 +33,11 @@ public record RecordBatch(ByteBuf bytes) {
 
     /** A control record's length, attributes, two deltas, key length and key version come before its type. */
     private static final int CONTROL_TYPE = HEADER_BYTES + 7;
+
+    private static final int PADDED_NUMBER_BYTES = 5;
+
+    /** A header, and a record with two padded lengths, four single bytes, a key of four and a count of headers. */
+    public static final int MIN_FILLER_BYTES = HEADER_BYTES + 2 * PADDED_NUMBER_BYTES + 9;
 
     /** Completes the header of a batch that the broker has written itself, up to the buffer's writer index. */
     public static RecordBatch withoutProducer(ByteBuf bytes, int records, int lastOffsetDelta) {
@@ -158,5 +164,28 @@ public record RecordBatch(ByteBuf bytes) {
     /** Ignores the limit on inflating: a stored batch passed it once, and must stay readable if it is lowered. */
     public RecordWalk storedRecords(Codecs codecs) {
         return records(codecs, 1 << 30);
+    }
+
+    /** A control batch that takes up these offsets, and that every reader skips. */
+    public static RecordBatch filler(int sizeBytes, long fromOffset, long toOffset) {
+        ByteBuf bytes = Unpooled.wrappedBuffer(new byte[sizeBytes])
+                .setLong(0, fromOffset)
+                .setShort(ATTRIBUTES, CONTROL);
+        int records = sizeBytes >= MIN_FILLER_BYTES ? 1 : 0;
+        if (records > 0) {
+            bytes.writerIndex(HEADER_BYTES);
+            writePadded(bytes, sizeBytes - HEADER_BYTES - PADDED_NUMBER_BYTES);
+            // Its key is version 0 of a type that no client knows.
+            bytes.writeZero(3).writeByte(8).writeShort(0).writeShort(Short.MAX_VALUE);
+            writePadded(bytes, sizeBytes - MIN_FILLER_BYTES);
+        }
+        return withoutProducer(bytes.writerIndex(sizeBytes), records, (int) (toOffset - fromOffset - 1));
+    }
+
+    /** A zigzag number of a fixed size, so that the batch can have any length. */
+    private static void writePadded(ByteBuf out, int value) {
+        for (int i = 0; i < PADDED_NUMBER_BYTES; i++) {
+            out.writeByte((int) (((2L * value) >>> (7 * i)) & 0x7f) | (i < PADDED_NUMBER_BYTES - 1 ? 0x80 : 0));
+        }
     }
 }

@@ -6,7 +6,6 @@ import io.crossdock.core.engine.disk.DiskFile;
 import io.crossdock.core.engine.log.batch.RecordBatch;
 import io.crossdock.core.engine.log.store.BatchReader.Place;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -23,9 +22,6 @@ public record LogDamage(
         PartitionId partition, String path, long position, long sizeBytes, long fromOffset, long toOffset) {
     private static final int WINDOW_BYTES = 1 << 20;
     private static final int FILLER_BYTES = 512 << 10;
-    private static final int PADDED_NUMBER_BYTES = 5;
-    /** A header, and a record with two padded lengths, four single bytes, a key of four and a count of headers. */
-    private static final int MIN_FILLER_BYTES = RecordBatch.HEADER_BYTES + 2 * PADDED_NUMBER_BYTES + 9;
 
     /** Reads every batch. */
     public static List<LogDamage> find(LogStates logs, SegmentFiles files) throws IOException {
@@ -56,7 +52,7 @@ public record LogDamage(
                 offset = batch.nextOffset();
                 continue;
             }
-            Place end = nextIntact(segment, path, file, position + MIN_FILLER_BYTES, offset + 1);
+            Place end = nextIntact(segment, path, file, position + RecordBatch.MIN_FILLER_BYTES, offset + 1);
             found.add(new LogDamage(partition, path, position, end.position() - position, offset, end.offset()));
             batches = new BatchReader(file, path, segment, end);
             offset = end.offset();
@@ -105,33 +101,11 @@ public record LogDamage(
                 int length = Math.toIntExact(last ? sizeBytes - start : sizeBytes / count);
                 file.write(
                         position + start,
-                        filler(length, fromOffset + i, last ? toOffset : fromOffset + i + 1)
+                        RecordBatch.filler(length, fromOffset + i, last ? toOffset : fromOffset + i + 1)
                                 .buffer());
             }
             file.sync();
         }
         disk.syncFolder(path.substring(0, path.lastIndexOf('/')));
-    }
-
-    private static RecordBatch filler(int sizeBytes, long fromOffset, long toOffset) {
-        ByteBuf bytes = Unpooled.wrappedBuffer(new byte[sizeBytes])
-                .setLong(0, fromOffset)
-                .setShort(RecordBatch.ATTRIBUTES, RecordBatch.CONTROL);
-        int records = sizeBytes >= MIN_FILLER_BYTES ? 1 : 0;
-        if (records > 0) {
-            bytes.writerIndex(RecordBatch.HEADER_BYTES);
-            writePadded(bytes, sizeBytes - RecordBatch.HEADER_BYTES - PADDED_NUMBER_BYTES);
-            // Its key is version 0 of a type that no client knows.
-            bytes.writeZero(3).writeByte(8).writeShort(0).writeShort(Short.MAX_VALUE);
-            writePadded(bytes, sizeBytes - MIN_FILLER_BYTES);
-        }
-        return RecordBatch.withoutProducer(bytes.writerIndex(sizeBytes), records, (int) (toOffset - fromOffset - 1));
-    }
-
-    /** A zigzag number of a fixed size, so that the batch can have any length. */
-    private static void writePadded(ByteBuf out, int value) {
-        for (int i = 0; i < PADDED_NUMBER_BYTES; i++) {
-            out.writeByte((int) (((2L * value) >>> (7 * i)) & 0x7f) | (i < PADDED_NUMBER_BYTES - 1 ? 0x80 : 0));
-        }
     }
 }

@@ -42,7 +42,7 @@ public final class LogStates {
         if (change instanceof LogChange.Appended append) {
             getOrAdd(append.partition()).append(append, files);
         } else if (change instanceof LogChange.Trimmed trimmed) {
-            get(trimmed.partition()).trim(trimmed.startOffset(), files);
+            getOrAdd(trimmed.partition()).trim(trimmed.startOffset(), files);
         } else if (change instanceof LogChange.Begun begun) {
             getOrAdd(begun.partition()).producers.begin(begun.producerId(), begun.epoch(), begun.nowMillis());
         } else if (change instanceof LogChange.ProducersExpired expired) {

@@ -74,8 +74,10 @@ public final class Partition {
         producers.forgetAbortsBefore(rewritten.nextOffset());
     }
 
+    /** Only a new mirror is trimmed past its end, to where its source starts. */
     void trim(long offset, SegmentFiles files) {
         startOffset = Math.max(startOffset, offset);
+        endOffset = Math.max(endOffset, offset);
         producers.forgetAbortsBefore(startOffset);
         cleaning.forgetThrough(startOffset);
         while (!segments.isEmpty() && segments.firstEntry().getValue().nextOffset() <= startOffset) {

@@ -144,6 +144,7 @@ public final class Participant {
                 throwIfRefused(queues.checkMemory(audience, match.message()));
                 checkRoom(match.message(), audience.led(), addedByQueue);
             } else if (op instanceof Op.Append append) {
+                writes.logs().checkWritable(append.partition());
                 RecordFields.encode(append.message());
             } else if (op instanceof Op.Mark mark) {
                 checkNotInDoubt(other -> other instanceof Op.Mark earlier && earlier.producerId() == mark.producerId());
