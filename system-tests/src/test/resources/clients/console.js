@@ -164,6 +164,23 @@ test("the tree shows retained values, and a topic is tailed", async () => {
   await see("Stopped");
 });
 
+test("an exchange is made, bound, unbound and deleted", async () => {
+  await open("exchanges");
+  await press("New exchange");
+  await answer("Create", { name: "sorter" });
+  await press("Bind");
+  await answer("Bind", { to: "queue://aside", key: "a.#" });
+  await see("a.#", rowOf("queue://aside"));
+  await shot("exchange");
+  await press("Unbind");
+  await answer("Unbind");
+  await see("Nothing is bound.");
+  await press("Delete exchange");
+  await answer("Delete");
+  await rowOf("amq.topic").waitFor();
+  assert.equal(await rowOf("sorter").count(), 0);
+});
+
 test("a message is published, and one that nothing takes leads to explain", async () => {
   await open("publish");
   await fill({ address: "queue://posted", body: "hello", properties: "lang=en" });
@@ -327,6 +344,7 @@ test("namespaces, a share and their users are made, and the selector moves betwe
   for (const name of ["shop", "rival"]) {
     await press("New namespace");
     await answer("Save", { name, maxConnections: "77" });
+    await rowOf(name).waitFor();
   }
   await press("Quotas", rowOf("shop"));
   await shot("quotas");

@@ -2,7 +2,9 @@ package io.crossdock.amqp;
 
 import io.crossdock.amqp.config.AmqpSettings;
 import io.crossdock.amqp.v091.admin.ExchangeSections;
+import io.crossdock.amqp.v091.bridge.RabbitConnector;
 import io.crossdock.amqp.v091.codec.FrameWriter;
+import io.crossdock.amqp.v091.management.ManagementApi;
 import io.crossdock.amqp.v091.message.Amqp091Mapping;
 import io.crossdock.amqp.v091.message.Original;
 import io.crossdock.amqp.v091.session.ClientConnection;
@@ -25,6 +27,7 @@ import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +63,7 @@ public final class AmqpAdapter implements Adapter {
 
     @Override
     public List<Connector> connectors() {
-        return List.of(new AmqpConnector(format));
+        return List.of(new AmqpConnector(format), new RabbitConnector());
     }
 
     @Override
@@ -94,6 +97,7 @@ public final class AmqpAdapter implements Adapter {
         Function<Connection, ConnectionHandler> dispatch =
                 connection -> new VersionDispatch(connection, versions, AmqpAdapter::nearestHeader);
         host.listen(AmqpSettings.LISTENER, dispatch);
+        BrokerAdmin.of(host).serve(new ManagementApi(host, virtualHosts));
         host.serveWebSocket("/amqp", List.of("amqp", "AMQPWSB10"), dispatch);
         return Future.succeededFuture();
     }

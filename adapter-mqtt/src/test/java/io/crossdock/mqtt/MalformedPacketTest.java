@@ -94,7 +94,7 @@ class MalformedPacketTest {
                 3.1.1, will QoS but no will    | 100C 00044D515454 04 0A 0000 0000                 | closed
                 3.1.1, password but no user    | 100F 00044D515454 04 42 0000 0000 000170          | closed
                 3.1.1, persistent with no id   | 100C 00044D515454 04 00 0000 0000                 | 02
-                3.1, id of 24 characters       | 1026 00064D5149736470 03 02 0000 0018 616161616161616161616161616161616161616161616161 | 02
+                3.1, no id                     | 100E 00064D5149736470 03 02 0000 0000             | 02
                 5, will QoS but no will        | 100D 00044D515454 05 0A 0000 00 0000              | 81
                 5, will QoS 3                  | 1013 00044D515454 05 1E 0000 00 0000 00 000161 0000 | 81
                 5, wildcard in the will topic  | 1013 00044D515454 05 06 0000 00 0000 00 000123 0000 | 90

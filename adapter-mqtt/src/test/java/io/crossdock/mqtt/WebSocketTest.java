@@ -22,10 +22,14 @@ class WebSocketTest {
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     private WebSocket open() {
+        return open("/mqtt");
+    }
+
+    private WebSocket open(String path) {
         WebSocket socket = HttpClient.newHttpClient()
                 .newWebSocketBuilder()
                 .subprotocols("mqtt")
-                .buildAsync(URI.create("ws://127.0.0.1:" + broker.port("http") + "/mqtt"), new WebSocket.Listener() {
+                .buildAsync(URI.create("ws://127.0.0.1:" + broker.port("http") + path), new WebSocket.Listener() {
                     @Override
                     public CompletionStage<?> onClose(WebSocket webSocket, int status, String reason) {
                         closed.complete(null);
@@ -64,5 +68,13 @@ class WebSocketTest {
         socket.sendText("hello", true).join();
 
         assertThat(closed).succeedsWithin(Duration.ofSeconds(5));
+    }
+
+    @Test
+    void withNoPathTheSubprotocolDecides() {
+        WireClient subscriber = broker.live("subscriber").subscribed("a", 0);
+        open("").sendBinary(ByteBuffer.wrap(hex(CONNECT + "3004 000161 31")), true)
+                .join();
+        assertThat(subscriber.takeTexts(1)).containsExactly("1");
     }
 }

@@ -13,6 +13,7 @@ import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes.DesiredState;
 import io.crossdock.rest.admin.ClusterResource;
 import io.crossdock.rest.admin.DefinitionsResource;
+import io.crossdock.rest.admin.ExchangeResource;
 import io.crossdock.rest.admin.GroupResource;
 import io.crossdock.rest.admin.InsightResource;
 import io.crossdock.rest.admin.LogResource;
@@ -33,6 +34,7 @@ import io.crossdock.rest.delivery.TopicEvents;
 import io.crossdock.rest.http.Bodies;
 import io.crossdock.rest.http.Call;
 import io.crossdock.rest.http.Endpoint;
+import io.crossdock.rest.http.JsonApis;
 import io.crossdock.rest.http.Problem;
 import io.crossdock.rest.publish.Requests;
 import io.crossdock.rest.publish.Sending;
@@ -148,7 +150,12 @@ final class Routes {
                 route(GET, "/health/live", call -> call.json(200, Map.of("status", "live"))),
                 route(GET, "/health/ready", Operations::ready),
                 route(GET, OpenApi.PATH, OpenApi::serve));
-        return Stream.of(fixed, NamedResources.endpoints(), InsightResource.endpoints(), NamespaceResource.endpoints())
+        return Stream.of(
+                        fixed,
+                        NamedResources.endpoints(),
+                        InsightResource.endpoints(),
+                        NamespaceResource.endpoints(),
+                        ExchangeResource.endpoints())
                 .flatMap(some -> some)
                 .toList();
     }
@@ -164,6 +171,7 @@ final class Routes {
     Router router() {
         Router router =
                 router(host.vertx(), endpoints, (endpoint, context) -> new Call(host, bodies, endpoint, context).run());
+        router.route().useNormalizedPath(false).handler(JsonApis.handler(host, bodies));
         router.route().handler(console::serve);
         return router;
     }

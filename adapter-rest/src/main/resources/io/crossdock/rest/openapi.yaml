@@ -505,6 +505,54 @@ paths:
       responses:
         "204": {description: "Nothing more crosses."}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/exchanges:
+    get:
+      operationId: listExchanges
+      summary: List the exchanges on which you have a right
+      parameters: *search
+      responses:
+        "200": {description: A page of exchanges., content: {application/json: {schema: {type: object, properties: {exchanges: {type: array, items: {$ref: "#/components/schemas/Exchange"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/exchanges/{name}:
+    parameters: *name
+    put:
+      operationId: defineExchange
+      summary: Create an exchange, or replace its definition and keep its bindings
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Exchange"}}}}
+      responses:
+        "200": {description: The exchange; 201 if it is new., content: {application/json: {schema: {$ref: "#/components/schemas/Exchange"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describeExchange
+      summary: Describe an exchange, with the bindings that lead from it
+      responses:
+        "200": {description: The exchange., content: {application/json: {schema: {$ref: "#/components/schemas/Exchange"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteExchange
+      summary: Delete an exchange, with the bindings from and to it
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/exchanges/{name}/bindings:
+    parameters: *name
+    post:
+      operationId: bind
+      summary: Bind a queue, a log or another exchange
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Binding"}}}}
+      responses:
+        "204": {description: The binding exists.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/exchanges/{name}/bindings/{id}:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+      - {name: id, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: unbind
+      summary: Remove a binding
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/backup:
     get:
       operationId: backUp
@@ -1085,6 +1133,8 @@ components:
       type: object
       properties:
         name: {type: string, readOnly: true}
+        description: {type: string}
+        defaultQueueType: {description: For AMQP 0-9-1 declares without x-queue-type., type: string, enum: [classic, quorum, stream]}
         maxDisk: {description: A size; 0 is the broker's default., type: [string, integer]}
         maxMemory: {description: A size on each node; 0 is the broker's default., type: [string, integer]}
         maxConnections: {type: integer}
@@ -1111,6 +1161,28 @@ components:
         to: {description: The namespace that gets it., type: string}
         as: {description: Its address there. By default it is the same., type: string}
         rights: {description: Only for a queue or a log., type: array, items: {type: string, enum: [send, receive]}}
+    Exchange:
+      type: object
+      properties:
+        name: {type: string, readOnly: true}
+        type: {type: string, enum: [direct, fanout, topic, headers, x-consistent-hash, x-delayed-message]}
+        internal: {description: Only other exchanges may send to it., type: boolean}
+        autoDelete: {description: It goes with its last binding., type: boolean}
+        arguments: {description: "As in AMQP 0-9-1, such as alternate-exchange. Lists leave them out.", type: object}
+        alternate: {type: string, readOnly: true}
+        mount: {description: The topic at which it is mounted., type: string, readOnly: true}
+        bindingCount: {description: Only in a list., type: integer, readOnly: true}
+        bindings: {description: Lists leave them out., type: array, readOnly: true, items: {$ref: "#/components/schemas/Binding"}}
+    Binding:
+      type: object
+      required: [to]
+      properties:
+        id: {type: string, readOnly: true}
+        to: {description: "queue://NAME, log://NAME or exchange://NAME", type: string}
+        key: {description: "The routing key, a pattern for it, or a weight.", type: string}
+        arguments: {description: "For a headers exchange, the wanted headers and x-match.", type: object, writeOnly: true}
+        headers: {type: object, readOnly: true}
+        match: {type: string, enum: [all, any], readOnly: true}
     Role:
       type: object
       properties:

@@ -65,6 +65,7 @@ public interface Connector {
      * @param fault why it must become a dead letter, or null
      * @param position what {@link InboundEvents#remembered} gains in the transaction that stores the message
      * @param stored runs on the loop that opened the link, in order, once the source may forget the message
+     * @param mayRepeat false if the source says that it has never sent this message before
      */
     record Arrival(
             Message message,
@@ -72,7 +73,18 @@ public interface Connector {
             String details,
             @Nullable String fault,
             Map<String, String> position,
-            Runnable stored) {
+            Runnable stored,
+            boolean mayRepeat) {
+        public Arrival(
+                Message message,
+                @Nullable String sourceId,
+                String details,
+                @Nullable String fault,
+                Map<String, String> position,
+                Runnable stored) {
+            this(message, sourceId, details, fault, position, stored, true);
+        }
+
         public static Arrival of(Message message, @Nullable String sourceId, Runnable stored) {
             return new Arrival(message, sourceId, "", null, Map.of(), stored);
         }
@@ -85,11 +97,12 @@ public interface Connector {
         }
 
         public Arrival withFault(String why) {
-            return new Arrival(message, sourceId, details, why, position, stored);
+            return new Arrival(message, sourceId, details, why, position, stored, mayRepeat);
         }
 
         public Arrival at(String key, long value) {
-            return new Arrival(message, sourceId, details, fault, Map.of(key, String.valueOf(value)), stored);
+            return new Arrival(
+                    message, sourceId, details, fault, Map.of(key, String.valueOf(value)), stored, mayRepeat);
         }
     }
 
@@ -150,6 +163,11 @@ public interface Connector {
 
     /** Throws a refusal for options or an address that could never work. */
     void check(Target target);
+
+    /** Whether a message without an id is given one, by which the other side can drop repeats. That rewrites it. */
+    default boolean addsIds() {
+        return true;
+    }
 
     /** The topics that an inbound bridge subscribes to, or null if its source is a queue or a log. */
     default @Nullable TopicFilter subscription(Target target) {

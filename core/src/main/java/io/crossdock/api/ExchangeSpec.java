@@ -1,5 +1,6 @@
 package io.crossdock.api;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param internal whether only other exchanges may send to it
  * @param autoDelete whether it goes with its last binding
  * @param attribute the adapter's own record of it, which core only keeps
+ * @param hashed for {@link Matching#HASH}: empty for the key, {@link #HEADER} and a name, or one of {@link #FIELDS}
  */
 public record ExchangeSpec(
         String name,
@@ -19,7 +21,11 @@ public record ExchangeSpec(
         @Nullable String alternate,
         boolean internal,
         boolean autoDelete,
-        String attribute) {
+        String attribute,
+        String hashed) {
+    public static final String HEADER = "header:";
+    public static final List<String> FIELDS = List.of("message_id", "correlation_id", "timestamp");
+
     /** The exchange that reaches every queue and log by its name. */
     public static final String BY_NAME = "amq.default";
 
@@ -33,7 +39,29 @@ public record ExchangeSpec(
         /** Those whose key is a pattern for its key: dots separate words, {@code *} is one and {@code #} any number. */
         TOPIC,
         /** None: it goes to the queue or log that the key names. */
-        NAME
+        NAME,
+        /** One, picked by a hash. The key of a binding is its weight. */
+        HASH
+    }
+
+    public ExchangeSpec(
+            String name,
+            Matching matching,
+            @Nullable String prefix,
+            @Nullable String alternate,
+            boolean internal,
+            boolean autoDelete,
+            String attribute) {
+        this(name, matching, prefix, alternate, internal, autoDelete, attribute, "");
+    }
+
+    public ExchangeSpec withAlternate(String value) {
+        return new ExchangeSpec(name, matching, prefix, value, internal, autoDelete, attribute, hashed);
+    }
+
+    /** Whether two messages with one key may go different ways. */
+    public boolean readsMessages() {
+        return matching == Matching.HEADERS || !hashed.isEmpty();
     }
 
     public static ExchangeSpec of(String name, Matching matching) {
@@ -41,7 +69,7 @@ public record ExchangeSpec(
     }
 
     public ExchangeSpec withPrefix(@Nullable String value) {
-        return new ExchangeSpec(name, matching, value, alternate, internal, autoDelete, attribute);
+        return new ExchangeSpec(name, matching, value, alternate, internal, autoDelete, attribute, hashed);
     }
 
     /** The topic at which it is mounted, or null. */

@@ -6,6 +6,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.cli.admin.ClusterCommand;
 import io.crossdock.cli.admin.ConnectionCommands;
 import io.crossdock.cli.admin.DefinitionsCommand;
+import io.crossdock.cli.admin.ExchangeCommand;
 import io.crossdock.cli.admin.LogCommands;
 import io.crossdock.cli.admin.LogExport;
 import io.crossdock.cli.admin.NamespaceCommand;
@@ -102,6 +103,7 @@ public final class Main {
         all.put("queue", () -> new QueueCommands(shell));
         all.put("log", () -> new CommandLine(new LogCommands(shell)).addSubcommand(new LogExport(shell)));
         all.put("topic", () -> new TopicCommands(shell));
+        all.put("exchange", () -> new ExchangeCommand(shell));
         all.put("connection", () -> new ConnectionCommands(shell));
         all.put(
                 "bridge",

@@ -182,6 +182,29 @@ class NounsTest {
     }
 
     @Test
+    void anExchangeIsManagedByItsVerbs() {
+        run("queue", "create", "bound").ok();
+        run("exchange", "create", "sorter", "--type=round").fails(Exit.USAGE, "unknown exchange type");
+        run("exchange", "create", "sorter", "--type=topic", "--argument=alternate-exchange=amq.fanout")
+                .ok();
+        run("exchange", "bind", "sorter", "queue://absent", "a").fails(Exit.NOT_FOUND, "absent");
+        run("exchange", "bind", "sorter", "queue://bound", "a.*").ok();
+        run("exchange", "bind", "sorter", "queue://bound", "b.#").ok();
+        assertThat(run("exchange", "list").ok().out()).containsPattern("sorter +topic +2 +amq.fanout");
+        run("exchange", "unbind", "sorter", "queue://bound").fails(Exit.NOT_FOUND, "0 bindings match");
+        run("exchange", "unbind", "sorter", "queue://bound", "b.#").ok();
+        assertThat(run("exchange", "describe", "sorter").ok().out())
+                .contains("a.*")
+                .doesNotContain("b.#");
+        broker.publish("space://sorter/a.1", "taken");
+        broker.publish("space://sorter/b.1", "not taken");
+        assertThat(broker.messages("bound")).isEqualTo(1);
+        run("exchange", "delete", "amq.topic", "--yes").fails(Exit.USAGE, "standard");
+        run("exchange", "delete", "sorter", "--yes").ok();
+        run("exchange", "describe", "sorter").fails(Exit.NOT_FOUND, "crossdock exchange list");
+    }
+
+    @Test
     void completionKnowsTheVerbs() {
         assertThat(run("completion").ok().out()).contains("_picocli_crossdock_queue_redrive", "--selector");
     }

@@ -46,7 +46,7 @@ class OperationsTest {
              "queues": [{"name": "orders", "vhost": "/", "durable": true, "auto_delete": false, "arguments": {"x-message-ttl": 60000, "x-queue-mode": "lazy"}},
                         {"name": "events", "vhost": "/", "durable": true, "arguments": {"x-queue-type": "stream", "x-max-age": "2D"}}],
              "exchanges": [{"name": "shop", "vhost": "/", "type": "topic", "durable": true, "arguments": {}},
-                           {"name": "hashed", "vhost": "/", "type": "x-consistent-hash", "durable": true, "arguments": {}}],
+                           {"name": "hashed", "vhost": "/", "type": "x-random", "durable": true, "arguments": {}}],
              "bindings": [{"source": "shop", "vhost": "/", "destination": "orders", "destination_type": "queue", "routing_key": "order.#", "arguments": {}},
                           {"source": "hashed", "vhost": "/", "destination": "orders", "destination_type": "queue", "routing_key": "1", "arguments": {}}]}
             """;
@@ -61,6 +61,7 @@ class OperationsTest {
             queues:~  a:~    topics: [x]~    maxMesages: 1   | :4: queues 'a': unknown setting 'maxMesages'; the nearest is maxMessages
             queus:~  a: {}                                  | :1: unknown section 'queus'; the nearest is queues
             logs:~  a:~    retention: 7                     | :3: logs 'a': retention: '7' must be a duration
+            queues:~  a:~    order:\u00a0lifo~    topics: [x]  | :3: a no-break space
             limits: 5                                       | :1: limits takes no value of its own
             queues: [a, b]                                  | :1: queues must hold lines
             queues:~  a:~  a:                               | :3: 'a' is already on line 2
@@ -176,7 +177,7 @@ class OperationsTest {
             assertThat(run("definitions", "import", write("rabbit.json", RABBIT))
                             .ok()
                             .err())
-                    .contains("'ha-all'", "x-consistent-hash", "'x-queue-mode'", "bindings 'hashed'");
+                    .contains("'ha-all'", "x-random", "'x-queue-mode'", "bindings 'hashed'");
             broker.publish("space://shop/order.new", "x");
             assertThat(broker.messages("orders")).isEqualTo(1);
             environment.put("CROSSDOCK_PASSWORD", "test12");

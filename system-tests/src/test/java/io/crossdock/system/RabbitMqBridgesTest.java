@@ -57,15 +57,17 @@ class RabbitMqBridgesTest extends PeerBridges {
 
     private JsonObject create(String address, Map<String, Object> arguments) throws Exception {
         there(channel -> channel.queueDeclare(address, true, false, false, arguments));
-        return JsonObject.of(
-                "url",
-                "amqp://" + peer.address("amqp10"),
-                "user",
-                "guest",
-                "password",
-                "guest",
-                "remote",
-                "/queues/" + address);
+        return reach(address, "stream".equals(arguments.get("x-queue-type")))
+                .put("user", "guest")
+                .put("password", "guest");
+    }
+
+    JsonObject reach(String address, boolean stream) {
+        return JsonObject.of("url", "amqp://" + peer.address("amqp10"), "remote", "/queues/" + address);
+    }
+
+    JsonObject toExchange(JsonObject fields, String exchange, String key) {
+        return fields.put("remote", "/exchanges/" + exchange + "/" + key);
     }
 
     @Override
@@ -102,7 +104,7 @@ class RabbitMqBridgesTest extends PeerBridges {
     void whatAnExchangeRoutesNowhereWaitsHere() throws Exception {
         JsonObject fields = create(name);
         start("in", fields);
-        start("out", fields.copy().put("remote", "/exchanges/amq.direct/" + name));
+        start("out", toExchange(fields.copy(), "amq.direct", name));
         sendHere(numbered(0, 3));
         awaitTrouble("out", "blocked", "nothing at the other broker takes");
 
@@ -129,6 +131,10 @@ class RabbitMqBridgesTest extends PeerBridges {
             }
         });
 
+        assertTwinsAreCounted();
+    }
+
+    void assertTwinsAreCounted() {
         assertThat(awaitStatus("in", "repeats", 1).getMap()).containsEntry("messages", 3);
     }
 

@@ -26,7 +26,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLSocket;
@@ -497,14 +500,33 @@ class SecurityTest {
 
     @Test
     void aWildcardOrAClientIdIsNoWayRound() throws Exception {
-        MqttClient device = ann.mqtt("d1", ann.mqttOptions());
-        Door.subscribe(device, "devices/ann/d1");
-        for (String filter : List.of("#", "+/a", "devices/ann/+", "devices/+/d1", "devices/ann/d2", "$share/g/#")) {
-            assertRefused(REFUSED, () -> Door.subscribe(device, filter));
+        Door.mqtt(admin, client -> {
+            for (String topic : List.of("devices/ann/d2", "devices/ann/d1", "devices/ann/d3")) {
+                client.publish(topic, new byte[1], 1, true);
+            }
+        });
+        for (boolean clean : List.of(true, false)) {
+            MqttConnectOptions options = ann.mqttOptions();
+            options.setCleanSession(clean);
+            MqttClient device = ann.mqtt("d1", options);
+            for (String filter : List.of("devices/ann/d2", "devices/bob/#", "$share/g/#", "$share/g/devices/ann/+")) {
+                assertRefused(REFUSED, () -> Door.subscribe(device, filter));
+            }
+            // As in Mosquitto, a wider filter gets what the user may read, and a denied QoS 0 publish is dropped.
+            BlockingQueue<String> topics = new LinkedBlockingQueue<>();
+            device.subscribe("devices/#", 1, (topic, message) -> topics.add(topic + " " + message.isRetained()));
+            device.publish("theirs/a", new byte[1], 0, false);
+            assertThat(topics.poll(20, TimeUnit.SECONDS)).isEqualTo("devices/ann/d1 true");
+            publish("devices/ann/d2", "not for it");
+            publish("devices/ann/d1", "for it");
+            assertThat(topics.poll(20, TimeUnit.SECONDS)).isEqualTo("devices/ann/d1 false");
+            device.unsubscribe("devices/#");
+            Door.hangUp(device);
         }
-        Door.hangUp(device);
+
         MqttClient wild = ann.mqtt("#", ann.mqttOptions());
-        assertRefused(REFUSED, () -> Door.subscribe(wild, "devices/ann/#"));
+        assertRefused(REFUSED, () -> Door.subscribe(wild, "devices/ann/d1"));
+        assertRefused(REFUSED, () -> Door.subscribe(wild, "$share/g/devices/ann/#"));
         Door.hangUp(wild);
     }
 

@@ -11,6 +11,9 @@ public final class AmqpSettings {
     /** The protocol's name in sessions. */
     public static final String PROTOCOL = "amqp";
 
+    /** The version of RabbitMQ that clients and tools are told, since some pick their features by it. */
+    public static final String RABBITMQ_VERSION = "3.12.0";
+
     private static final SettingGroup GROUP = new SettingGroup();
 
     public static final ListenerSettings LISTENER = ListenerSettings.declare(GROUP, "amqp", 5672, 5671);

@@ -24,6 +24,9 @@ public final class PacketDecoder {
     private static final int WILL_OPTIONS = 0x38;
     private static final int WILL_FLAG = 0x04;
     private static final int CLEAN_START_FLAG = 0x02;
+    /** Mosquitto's bridges add this to the protocol level, to ask for No Local and Retain As Published before MQTT 5. */
+    private static final int BRIDGE_FLAG = 0x80;
+
     private static final int REAUTHENTICATE = 0x19;
     private static final List<Packet.RetainHandling> RETAIN_HANDLING = List.of(Packet.RetainHandling.values());
     private static final Set<Integer> PUBLISH_RESULTS = Set.of(0x10, 0x80, 0x83, 0x87, 0x90, 0x91, 0x97, 0x99);
@@ -31,6 +34,7 @@ public final class PacketDecoder {
     private final MqttOptions.Bounds bounds;
     private @Nullable Version version;
     private boolean hasAuthenticationMethod;
+    private boolean bridge;
     private @Nullable Topic lastTopic;
     private @Nullable Map<Long, Topic> aliases;
 
@@ -51,7 +55,7 @@ public final class PacketDecoder {
             return null;
         }
         int header = in.getUnsignedByte(position++);
-        if (version == null && header != PacketType.CONNECT.header) {
+        if (version == null && (header & 0xF0) != PacketType.CONNECT.header) {
             throw Violation.protocolError("the first packet must be an MQTT CONNECT");
         }
         int length = 0;
@@ -94,9 +98,11 @@ public final class PacketDecoder {
 
     private Packet control(int header, FieldReader in) {
         PacketType type = PacketType.of(header);
-        // MQTT 3.1 sets DUP when it repeats a PUBREL, SUBSCRIBE or UNSUBSCRIBE.
-        int flagsChecked = version == Version.V3_1 ? header & ~PacketType.DUP_FLAG : header;
-        if (flagsChecked != type.header) {
+        if (type == PacketType.CONNECT) {
+            readVersion(in);
+        }
+        // MQTT 3.1 leaves these flags unused, and old devices set them.
+        if (header != type.header && version != Version.V3_1) {
             throw Violation.malformed("a " + type + " has the wrong flags");
         }
         return switch (type) {
@@ -113,13 +119,10 @@ public final class PacketDecoder {
     }
 
     private Packet connect(FieldReader in) {
-        if (version != null) {
-            throw Violation.protocolError("a connection has only one CONNECT");
-        }
-        readVersion(in);
+
         int flags = in.oneByte();
         boolean hasWill = (flags & WILL_FLAG) != 0;
-        if ((flags & 1) != 0 || (!hasWill && (flags & WILL_OPTIONS) != 0)) {
+        if (version != Version.V3_1 && ((flags & 1) != 0 || (!hasWill && (flags & WILL_OPTIONS) != 0))) {
             throw Violation.malformed("the CONNECT sets its reserved flag, or will options without a will");
         }
         if (version != Version.V5 && (flags & (USER_FLAG | PASSWORD_FLAG)) == PASSWORD_FLAG) {
@@ -145,15 +148,20 @@ public final class PacketDecoder {
     }
 
     private void readVersion(FieldReader in) {
+        if (version != null) {
+            throw Violation.protocolError("a connection has only one CONNECT");
+        }
         String name = in.string();
-        int level = in.oneByte();
+        int flagged = in.oneByte();
+        int level = flagged & ~BRIDGE_FLAG;
+        bridge = flagged != level && level < 5;
         boolean legacyName = name.equals("MQIsdp");
         if (!legacyName && !name.equals("MQTT")) {
             throw Violation.protocolError("the protocol name " + Text.quote(name) + " is not MQTT");
         }
         version = legacyName ? Version.V3_1 : level == 5 ? Version.V5 : Version.V3_1_1;
         if (legacyName ? level != 3 : level != 4 && level != 5) {
-            throw new Violation(ReasonCode.UNSUPPORTED_PROTOCOL_VERSION, "protocol level " + level + " is unknown");
+            throw new Violation(ReasonCode.UNSUPPORTED_PROTOCOL_VERSION, "protocol level " + flagged + " is unknown");
         }
     }
 
@@ -229,6 +237,7 @@ public final class PacketDecoder {
     private Packet.Filter filter(FieldReader in) {
         String text = in.string();
         int options = in.oneByte();
+        options &= version == Version.V3_1 ? 3 : 0xFF;
         if ((options & (version == Version.V5 ? 0xC0 : 0xFC)) != 0) {
             throw Violation.malformed("the subscription options set reserved bits");
         }
@@ -245,7 +254,8 @@ public final class PacketDecoder {
             // MQTT 5 has a reason code for each filter; before it, a malformed one closes the connection.
             TopicNames.checkFilter(text);
         }
-        return new Packet.Filter(text, qos, noLocal, (options & 0x08) != 0, RETAIN_HANDLING.get(retainHandling));
+        return new Packet.Filter(
+                text, qos, noLocal || bridge, (options & 0x08) != 0 || bridge, RETAIN_HANDLING.get(retainHandling));
     }
 
     private Packet unsubscribe(FieldReader in) {

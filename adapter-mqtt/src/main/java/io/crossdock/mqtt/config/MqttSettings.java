@@ -36,6 +36,11 @@ public final class MqttSettings {
     public static final Setting<Long> MAX_PACKET_SIZE = GROUP.size(
             "mqtt.maxPacketSize", "0", "The largest packet from a client; 0 means room for the largest message.");
 
+    public static final Setting<Duration> SYS_INTERVAL = GROUP.duration(
+            "mqtt.sysInterval",
+            "10s",
+            "How often a subscriber of $SYS gets the figures that have changed; 0s sends none.");
+
     private MqttSettings() {}
 
     public static List<Setting<?>> all() {

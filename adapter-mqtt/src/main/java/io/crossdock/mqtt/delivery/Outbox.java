@@ -17,6 +17,7 @@ import io.crossdock.mqtt.codec.Packet;
 import io.crossdock.mqtt.codec.PacketEncoder;
 import io.crossdock.mqtt.codec.PacketType;
 import io.crossdock.mqtt.codec.ReasonCode;
+import io.crossdock.mqtt.codec.Violation;
 import io.crossdock.mqtt.codec.WireMessage;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
@@ -277,6 +278,11 @@ public final class Outbox implements LiveSubscriber.Sink {
     public void acknowledged(Packet.Ack ack) {
         int packetId = ack.packetId();
         InFlight sent = inFlight.get(packetId);
+        if (sent != null
+                && sent.awaits() != null
+                && (sent.awaits() == PacketType.PUBACK) != (ack.type() == PacketType.PUBACK)) {
+            throw Violation.protocolError("a " + ack.type() + " answers a delivery that awaits a " + sent.awaits());
+        }
         if (sent == null || sent.awaits() != ack.type()) {
             if (ack.type() == PacketType.PUBREC && !ack.refused()) {
                 answerStrayReceipt(packetId, sent);

@@ -1,9 +1,13 @@
 package io.crossdock.mqtt.delivery;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
+import io.crossdock.api.Reason;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.StateChange;
+import io.crossdock.api.Topic;
 import io.crossdock.mqtt.codec.PacketEncoder;
 import io.crossdock.mqtt.codec.ReasonCode;
 import io.crossdock.mqtt.codec.Violation;
@@ -36,6 +40,22 @@ public record Peer(
     /** The name of the session's queue, of its group of stored state, and of its lock. */
     public String sessionName() {
         return StoredSession.name(clientId());
+    }
+
+    /**
+     * Whether this is where a Mosquitto bridge reports its state, and the user may not. Mosquitto drops that report, and a
+     * refusal here would keep the bridge from ever connecting.
+     */
+    public boolean isDeniedBridgeState(Address address) {
+        if (!(address instanceof Topic topic) || !topic.name().startsWith("$SYS/") || topic.isSystem()) {
+            return false;
+        }
+        try {
+            session.checkPublish(topic);
+            return false;
+        } catch (Refusal refusal) {
+            return refusal.reason() == Reason.FORBIDDEN;
+        }
     }
 
     public Future<Void> store(StateChange change) {

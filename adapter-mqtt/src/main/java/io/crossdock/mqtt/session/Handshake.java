@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The negotiated options of a connection: what its CONNECT asked for, capped by the broker's settings. */
 final class Handshake {
-    private static final int MAX_V3_1_CLIENT_ID_CHARS = 23;
 
     private final Packet.Connect connect;
     private final MqttOptions options;
@@ -29,9 +28,8 @@ final class Handshake {
         this.options = options;
         v5 = version == Version.V5;
         String given = connect.clientId();
-        if (version == Version.V3_1
-                && (given.isEmpty() || given.codePointCount(0, given.length()) > MAX_V3_1_CLIENT_ID_CHARS)) {
-            throw new Violation(ReasonCode.CLIENT_IDENTIFIER_NOT_VALID, "an MQTT 3.1 client id has 1 to 23 characters");
+        if (version == Version.V3_1 && given.isEmpty()) {
+            throw new Violation(ReasonCode.CLIENT_IDENTIFIER_NOT_VALID, "an MQTT 3.1 client needs an id");
         }
         if (given.isEmpty() && !v5 && !connect.cleanStart()) {
             throw new Violation(ReasonCode.CLIENT_IDENTIFIER_NOT_VALID, "a persistent session needs a client id");

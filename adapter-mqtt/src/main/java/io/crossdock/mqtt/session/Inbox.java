@@ -112,7 +112,13 @@ final class Inbox implements Confirmation {
             publishTo(this, publish, nowMillis);
         } else if (publish.qos() == 1) {
             countAgainstReceiveMaximum();
-            publishTo(owe(PacketType.PUBACK, publish.packetId()), publish, nowMillis);
+            Answer answer = owe(PacketType.PUBACK, publish.packetId());
+            if (!peer.encoder().isV5() && peer.isDeniedBridgeState(publish.topic())) {
+                peer.counters().refusedPublishes().increment();
+                answer.send(ReasonCode.SUCCESS);
+            } else {
+                publishTo(answer, publish, nowMillis);
+            }
         } else {
             publishOnce(publish, nowMillis);
         }
@@ -141,10 +147,11 @@ final class Inbox implements Confirmation {
         }
     }
 
-    /** A full queue may lose a QoS 0 message. Anything else is the client's mistake, and only a close can tell it. */
+    /** A full queue or a missing right loses a QoS 0 message. Anything else is malformed, and only a close can tell that. */
     private void refuseUnacknowledged(RuntimeException failure) {
         peer.counters().refusedPublishes().increment();
-        if (!(failure instanceof Refusal refusal && refusal.reason() == Reason.FULL)) {
+        if (!(failure instanceof Refusal refusal
+                && (refusal.reason() == Reason.FULL || refusal.reason() == Reason.FORBIDDEN))) {
             peer.disconnect(ReasonCode.of(failure, PacketType.PUBLISH), failure);
         }
     }

@@ -153,9 +153,9 @@ public final class MqttConnection implements ConnectionHandler {
         } else if (packet instanceof Packet.Reauthenticate auth) {
             renew(auth.token());
         } else if (packet instanceof Packet.Subscribe subscribe) {
-            parkUntil(session().subscriptions().subscribe(subscribe));
+            parkUntil(session().subscribe(subscribe));
         } else if (packet instanceof Packet.Unsubscribe unsubscribe) {
-            parkUntil(session().subscriptions().unsubscribe(unsubscribe));
+            parkUntil(session().unsubscribe(unsubscribe));
         } else if (packet instanceof Packet.Disconnect goodbye) {
             session().leaving(goodbye);
             end(CloseReason.CLIENT, "the client disconnected", false);
@@ -202,6 +202,7 @@ public final class MqttConnection implements ConnectionHandler {
         encoder().accept(sessionPresent, handshake.connackProperties());
         connection.watchIdle(handshake.keepAliveSeconds() * 1_500L, 0);
         session().connected();
+        session().server.events.connected(requireNonNull(login), sessionPresent);
         if (displaced) {
             resume();
             displace();
@@ -358,6 +359,9 @@ public final class MqttConnection implements ConnectionHandler {
     private void end(CloseReason reason, String detail, boolean broken) {
         if (state == State.ENDED) {
             return;
+        }
+        if (state == State.CONNECTED) {
+            session().server.events.disconnected(requireNonNull(login), detail);
         }
         state = State.ENDED;
         sawLastPacket = true;

@@ -22,6 +22,7 @@ public final class MqttServer implements AutoCloseable {
     final Counters counters;
     final SharedGroups groups;
     final SessionStore sessions;
+    final ClientEvents events;
     private final Map<Loop, Session> systemSessions = new ConcurrentHashMap<>();
 
     public static MqttServer of(AdapterHost namespace) {
@@ -32,6 +33,7 @@ public final class MqttServer implements AutoCloseable {
         this.host = host;
         options = MqttOptions.of(host.settings(), host.limits());
         counters = Counters.of(host);
+        events = new ClientEvents(host);
         Supplier<Session> system = this::systemSession;
         groups = new SharedGroups(system);
         sessions = new SessionStore(host, system, groups, counters);

@@ -7,6 +7,7 @@ import io.crossdock.api.Lock;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.mqtt.codec.Packet;
 import io.crossdock.mqtt.codec.PacketType;
 import io.crossdock.mqtt.codec.PropertyId;
@@ -16,6 +17,8 @@ import io.crossdock.mqtt.codec.Will;
 import io.crossdock.mqtt.delivery.Outbox;
 import io.crossdock.mqtt.delivery.Peer;
 import io.crossdock.mqtt.delivery.Subscriptions;
+import io.crossdock.mqtt.delivery.SystemFeed;
+import io.crossdock.mqtt.delivery.SystemFigures;
 import io.crossdock.mqtt.store.SessionStore;
 import io.crossdock.mqtt.store.StoredSession;
 import io.vertx.core.Future;
@@ -36,6 +39,7 @@ import org.slf4j.LoggerFactory;
 final class MqttSession {
     private static final Logger LOG = LoggerFactory.getLogger(MqttSession.class);
 
+    final MqttServer server;
     private final SessionStore store;
     private final Peer peer;
     private final Inbox inbox;
@@ -44,11 +48,14 @@ final class MqttSession {
     private Future<?> opening = Futures.done();
     private @Nullable StoredSession stored;
     private @Nullable Will will;
+    private @Nullable SystemFeed systemFeed;
     private long expirySeconds;
 
     MqttSession(MqttServer server, Peer peer, Handshake handshake) {
 
+        this.server = server;
         store = server.sessions;
+        AdminSession.of(peer.session()).users().allowWiderFilters();
         this.peer = peer;
         inbox = new Inbox(peer);
         outbox = new Outbox(peer, handshake.window());
@@ -70,7 +77,7 @@ final class MqttSession {
     }
 
     private Future<Void> checkWill(@Nullable Will given) {
-        if (given != null) {
+        if (given != null && !peer.isDeniedBridgeState(given.toMessage(0).address())) {
             peer.session().checkPublish(given.toMessage(0).address());
         }
         return Futures.done();
@@ -167,8 +174,26 @@ final class MqttSession {
         return inbox;
     }
 
-    Subscriptions subscriptions() {
-        return subscriptions;
+    Future<Void> subscribe(Packet.Subscribe packet) {
+        return subscriptions
+                .subscribe(packet)
+                .onSuccess(answered -> packet.filters().stream()
+                        .filter(filter ->
+                                SystemFeed.isMeant(filter) && peer.connection().isOpen())
+                        .forEach(filter -> {
+                            systemFeed = systemFeed != null
+                                    ? systemFeed
+                                    : new SystemFeed(peer, outbox, SystemFigures.of(server.host));
+                            systemFeed.subscribe(
+                                    filter, packet.properties().number(PropertyId.SUBSCRIPTION_IDENTIFIER, 0));
+                        }));
+    }
+
+    Future<Void> unsubscribe(Packet.Unsubscribe packet) {
+        if (systemFeed != null) {
+            systemFeed.unsubscribe(packet.filters());
+        }
+        return subscriptions.unsubscribe(packet);
     }
 
     void acknowledged(Packet.Ack ack) {
@@ -199,6 +224,9 @@ final class MqttSession {
     void end(boolean broken) {
         long disconnectedAtMillis = nowMillis();
         outbox.close();
+        if (systemFeed != null) {
+            systemFeed.close();
+        }
         opening.transform(ignored -> Futures.settled(List.of(subscriptions.close(broken), inbox.close())))
                 .compose(ignored -> leaveBehind(disconnectedAtMillis))
                 .onFailure(failure -> LOG.warn(

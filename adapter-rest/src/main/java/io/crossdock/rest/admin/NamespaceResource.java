@@ -81,7 +81,12 @@ public final class NamespaceResource {
 
     private static Map<String, Object> write(Namespaces.Status namespace) {
         Map<String, Object> fields = new LinkedHashMap<>(Map.of("name", namespace.name()));
-        fields.putAll(Definitions.write(namespace.quotas(), NamespaceSettings.all()));
+        fields.putAll(Definitions.write(
+                namespace.quotas(),
+                NamespaceSettings.all().stream()
+                        .filter(setting -> setting.type() != Setting.Type.TEXT
+                                || namespace.quotas().has(setting))
+                        .toList()));
         fields.put(
                 "status",
                 new TreeMap<>(Map.of(

@@ -6,10 +6,12 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Client;
 import io.crossdock.api.Message;
+import io.crossdock.api.Namespace;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.BrokerAdmin;
+import io.crossdock.api.admin.JsonApi;
 import io.crossdock.rest.codec.HeaderForm;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.Percent;
@@ -45,11 +47,19 @@ public final class Call {
     private final Context context;
     private final Promise<Void> disconnected = Promise.promise();
     private final Promise<Void> draining = Promise.promise();
+    private final @Nullable JsonApi api;
+    private String usualNamespace = Namespace.DEFAULT;
     private Query query = Query.NONE;
     private @Nullable Session session;
     private Bodies.@Nullable Upload upload;
 
     public Call(AdapterHost host, Bodies bodies, Endpoint endpoint, RoutingContext routing) {
+        this(host, bodies, endpoint, routing, null);
+    }
+
+    /** A request to another broker's API, which has its own way to name namespaces and its own parameters. */
+    public Call(AdapterHost host, Bodies bodies, Endpoint endpoint, RoutingContext routing, @Nullable JsonApi api) {
+        this.api = api;
         this.host = host;
         this.bodies = bodies;
         this.endpoint = endpoint;
@@ -63,7 +73,7 @@ public final class Call {
         Future.succeededFuture()
                 .compose(start -> needsLogin() ? login() : Future.succeededFuture())
                 .compose(loggedIn -> {
-                    query = Query.parse(request().query(), endpoint.query());
+                    query = Query.parse(request().query(), api == null ? endpoint.query() : null);
                     return endpoint.action().run(this).mapEmpty();
                 })
                 .onComplete((done, failure) -> finish(failure));
@@ -71,7 +81,9 @@ public final class Call {
 
     private boolean needsLogin() {
         boolean metrics = endpoint.path().equals(Endpoint.METRICS_PATH);
-        return endpoint.needsLogin() || (metrics && BrokerAdmin.of(host).guardsMetrics());
+        return api != null
+                || endpoint.needsLogin()
+                || (metrics && BrokerAdmin.of(host).guardsMetrics());
     }
 
     private Future<Session> login() {
@@ -80,10 +92,10 @@ public final class Call {
         String header = request().getHeader(HttpHeaders.AUTHORIZATION);
         Future<Session> opened;
         if (header == null) {
-            opened = host.login(request(), client, null, null);
+            opened = open(client, null, null);
         } else if (header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
             byte[] token = header.substring(BEARER.length()).strip().getBytes(UTF_8);
-            opened = host.login(request(), client, null, token);
+            opened = open(client, null, token);
         } else {
             opened = loginBasic(client, header);
         }
@@ -94,6 +106,21 @@ public final class Call {
             session = open;
             return open;
         });
+    }
+
+    private Future<Session> open(Client client, @Nullable String user, byte @Nullable [] password) {
+        return api == null
+                ? host.login(request(), client, user, password)
+                : BrokerAdmin.of(host)
+                        .login(api, request(), client, user, password)
+                        .map(visitor -> {
+                            usualNamespace = visitor.usualNamespace();
+                            return visitor.session();
+                        });
+    }
+
+    JsonApi.Visitor visitor() {
+        return new JsonApi.Visitor(session(), usualNamespace);
     }
 
     /** The first word of a User-Agent, such as curl. Every browser's is Mozilla. */
@@ -117,8 +144,7 @@ public final class Call {
         byte[] pair = basicCredentials(header);
         for (int i = 0; i < pair.length; i++) {
             if (pair[i] == ':') {
-                return host.login(
-                        request(), client, new String(pair, 0, i, UTF_8), Arrays.copyOfRange(pair, i + 1, pair.length));
+                return open(client, new String(pair, 0, i, UTF_8), Arrays.copyOfRange(pair, i + 1, pair.length));
             }
         }
         throw Refusal.badLogin("the Authorization header must be Basic, with user:password in Base64, or Bearer");
@@ -143,7 +169,11 @@ public final class Call {
         if (session != null) {
             session.close();
         }
-        if (failure != null) {
+        if (api != null
+                && failure instanceof Refusal refusal
+                && !routing.response().ended()) {
+            JsonApis.refuse(routing, api.refuse(refusal));
+        } else if (failure != null) {
             Problem.of(failure).send(routing);
         }
     }

@@ -18,7 +18,8 @@ public record Query(Map<String, String> values) {
     private static final int DEFAULT_PAGE = 100;
     private static final int MAX_PAGE = 1_000;
 
-    public static Query parse(@Nullable String raw, List<String> known) {
+    /** Without a list of those that are known, any is taken. */
+    public static Query parse(@Nullable String raw, @Nullable List<String> known) {
         if (raw == null) {
             return NONE;
         }
@@ -30,7 +31,7 @@ public record Query(Map<String, String> values) {
             }
             String[] parts = pair.replace('+', ' ').split("=", 2);
             String name = Percent.decodeText(parts[0], "the query");
-            if (!known.contains(name)) {
+            if (known != null && !known.contains(name)) {
                 throw Refusal.invalid("unknown query parameter " + Text.quote(name) + "; this route takes "
                         + (known.isEmpty() ? "none" : String.join(", ", known)));
             }

@@ -6,6 +6,7 @@ import { field, form } from "./parts/forms.js";
 import { button, empty, href, notice, slot, toasts } from "./parts/widgets.js";
 import { Connect } from "./screens/connect.js";
 import { Connections } from "./screens/connections.js";
+import { ExchangeDetail, Exchanges } from "./screens/exchanges.js";
 import { Explain } from "./screens/explain.js";
 import { Jobs } from "./screens/jobs.js";
 import { LogDetail } from "./screens/log.js";
@@ -31,6 +32,8 @@ const SCREENS = new Map(
     logs: Logs,
     log: LogDetail,
     topics: Topics,
+    exchanges: Exchanges,
+    exchange: ExchangeDetail,
     publish: Publish,
     explain: Explain,
     trace: Trace,
@@ -43,7 +46,7 @@ const SCREENS = new Map(
   }),
 );
 const MENU = {
-  Watch: { overview: "Overview", queues: "Queues", logs: "Logs", topics: "Topics" },
+  Watch: { overview: "Overview", queues: "Queues", logs: "Logs", topics: "Topics", exchanges: "Exchanges" },
   Try: { publish: "Publish", explain: "Explain", trace: "Trace", connect: "Connect a client" },
   Operate: {
     connections: "Connections",

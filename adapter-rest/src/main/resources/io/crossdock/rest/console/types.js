@@ -44,6 +44,9 @@
  * @typedef {{user: string, roles: string[], loginsRequired: boolean, namespace: string, namespaces: string[],
  *   administersBroker: boolean}} Self
  * @typedef {Record<string, string> & {name: string, status: Record<string, number>}} Namespace
+ * @typedef {{id: string, to: string, key: string, headers?: Record<string, unknown>, match?: string}} Binding
+ * @typedef {{name: string, type: string, internal: boolean, autoDelete: boolean, alternate?: string, mount?: string,
+ *   arguments?: Record<string, unknown>, bindingCount?: number, bindings?: Binding[]}} Exchange
  * @typedef {{name: string, from: string, address: string, to: string, as: string, rights?: string[]}} Share
  */
 

@@ -92,8 +92,21 @@ public final class ReportTypes {
                 550,
                 QueueStatus.class,
                 in -> new QueueStatus(
-                        in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get(), in.get(),
-                        in.get(), in.get()),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.get(),
+                        in.getOr(0L),
+                        in.getOr(0L),
+                        in.getOr(0.0),
+                        in.getOr(0.0)),
                 QueueStatus::spec,
                 QueueStatus::effective,
                 QueueStatus::ready,
@@ -104,7 +117,11 @@ public final class ReportTypes {
                 QueueStatus::consumers,
                 QueueStatus::expired,
                 QueueStatus::dropped,
-                QueueStatus::deadLettered);
+                QueueStatus::deadLettered,
+                QueueStatus::arrived,
+                QueueStatus::delivered,
+                QueueStatus::arrivalRate,
+                QueueStatus::deliveryRate);
         types.add(551, HeldKey.class, in -> new HeldKey(in.get(), in.get()), HeldKey::key, HeldKey::waiting);
         types.add(
                 552,

@@ -14,6 +14,8 @@ public interface AdminSession {
 
     Namespaces namespaces();
 
+    Policies policies();
+
     LogGroups groups();
 
     Resources resources();

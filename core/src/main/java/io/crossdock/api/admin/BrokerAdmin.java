@@ -1,11 +1,14 @@
 package io.crossdock.api.admin;
 
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.Client;
 import io.crossdock.api.Section;
 import io.crossdock.api.Session;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.streams.WriteStream;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,21 @@ public interface BrokerAdmin {
      * @param reader null while the metrics are not guarded
      */
     Future<String> metrics(@Nullable Session reader);
+
+    /** Whether all publishers wait, because a disk is full. */
+    boolean holdsPublishers();
+
+    /** On this node's disk. It blocks. */
+    long freeDiskBytes() throws IOException;
+
+    /** Call it from an adapter's start. */
+    void serve(JsonApi api);
+
+    List<JsonApi> jsonApis();
+
+    /** Logs a request in, whichever namespaces its user has roles in. */
+    Future<JsonApi.Visitor> login(
+            JsonApi api, HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password);
 
     /** Every counter's value, by name. */
     Map<String, Long> counters();

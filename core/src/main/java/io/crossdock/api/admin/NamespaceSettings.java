@@ -26,6 +26,10 @@ public final class NamespaceSettings {
     public static final Setting<Long> MAX_RATE =
             GROUP.count("maxRate", 0, "Messages sent each second, by all its clients; 0 is no limit.");
 
+    public static final Setting<String> DESCRIPTION = GROUP.text("description", "", "What it is for.");
+    public static final Setting<String> DEFAULT_QUEUE_TYPE = GROUP.text(
+            "defaultQueueType", "classic", "The x-queue-type of a durable queue that is declared without one.");
+
     private static final long LEAST_MEMORY_BYTES = 1 << 20;
 
     private NamespaceSettings() {}
@@ -44,6 +48,11 @@ public final class NamespaceSettings {
         }
         if (memoryBytes > 0 && memoryBytes < LEAST_MEMORY_BYTES) {
             throw Refusal.invalid("maxMemory: must be at least " + Quantities.size(LEAST_MEMORY_BYTES));
+        }
+        if (!List.of("classic", "quorum", "stream").contains(quotas.get(DEFAULT_QUEUE_TYPE))) {
+            throw Refusal.invalid("defaultQueueType: must be classic, quorum or stream");
+        } else if (quotas.get(DESCRIPTION).length() > 1_000) {
+            throw Refusal.invalid("description: must have at most 1,000 characters");
         }
         return quotas;
     }

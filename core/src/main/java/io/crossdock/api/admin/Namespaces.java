@@ -1,6 +1,7 @@
 package io.crossdock.api.admin;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.vertx.core.Future;
 import java.util.List;
@@ -31,6 +32,12 @@ public interface Namespaces {
 
     /** The namespaces that the user may enter, in order. */
     List<String> own();
+
+    /** Opens a session for the same user in one of {@link #own}. The caller must close it. */
+    Future<Session> enter(String name);
+
+    /** The values of {@link NamespaceSettings} in the session's own namespace. It needs no right. */
+    Settings settings();
 
     /** Those that the user monitors or administers, in order of name. */
     List<Status> list();

@@ -1,6 +1,7 @@
 package io.crossdock.api.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What is kept of a password: the verifiers of SCRAM (RFC 5802) for SHA-256 and SHA-512, which are salted PBKDF2. They
- * check a password that is sent in the clear too. A hash from RabbitMQ does only that. Kafka's tools set each verifier
+ * check a password that is sent in the clear too. An {@link ImportedHash} does only that. Kafka's tools set each verifier
  * by itself, with a salt and maybe a password of its own.
  */
 public final class PasswordHash {
@@ -40,8 +41,7 @@ public final class PasswordHash {
     private static final String SEPARATE_PREFIX = "scram-sha";
     private static final Pattern SEPARATE =
             Pattern.compile(SEPARATE_PREFIX + "(256|512):(\\d{4,7})" + (":" + BASE64).repeat(3));
-    private static final Pattern RABBIT = Pattern.compile("rabbitmq-sha(256|512):" + BASE64);
-    private static final int RABBIT_SALT_BYTES = 4;
+
     private static final SecureRandom RANDOM = new SecureRandom();
 
     /** The keys for one hash function, which {@code bits} names. */
@@ -81,9 +81,9 @@ public final class PasswordHash {
     }
 
     private byte[] saltStart() {
-        Matcher rabbit = RABBIT.matcher(text);
+        ImportedHash imported = ImportedHash.parse(text);
         return Arrays.copyOf(
-                rabbit.matches() ? decode(rabbit, 2) : verifiers.get(0).salt(), RABBIT_SALT_BYTES);
+                imported != null ? imported.salt() : verifiers.get(0).salt(), ImportedHash.MIN_SALT_BYTES);
     }
 
     private static PasswordHash of(String password, int iterations, byte[] saltStart) {
@@ -154,7 +154,6 @@ public final class PasswordHash {
                             .toList());
         }
         Matcher own = OWN.matcher(text);
-        Matcher rabbit = RABBIT.matcher(text);
         if (own.matches()) {
             int iterations = Integer.parseInt(own.group(1));
             Verifier small = new Verifier(256, iterations, decode(own, 2), decode(own, 3), decode(own, 4));
@@ -165,8 +164,7 @@ public final class PasswordHash {
                     && large.serverKey().length == 64) {
                 return new PasswordHash(text, List.of(small, large));
             }
-        } else if (rabbit.matches()
-                && decode(rabbit, 2).length == RABBIT_SALT_BYTES + Integer.parseInt(rabbit.group(1)) / 8) {
+        } else if (ImportedHash.parse(text) != null) {
             return new PasswordHash(text, List.of());
         }
         throw malformed();
@@ -189,12 +187,8 @@ public final class PasswordHash {
         if (password.length == 0 || password.length > MAX_PASSWORD_BYTES || !Text.isUtf8(password)) {
             return false;
         }
-        Matcher rabbit = RABBIT.matcher(text);
-        if (rabbit.matches()) {
-            byte[] stored = decode(rabbit, 2);
-            return MessageDigest.isEqual(
-                    digest(Integer.parseInt(rabbit.group(1)), Arrays.copyOf(stored, RABBIT_SALT_BYTES), password),
-                    Arrays.copyOfRange(stored, RABBIT_SALT_BYTES, stored.length));
+        if (isImported()) {
+            return requireNonNull(ImportedHash.parse(text)).matches(password);
         }
         return verifiers.stream()
                 .limit(isSeparate() ? verifiers.size() : 1)
@@ -219,11 +213,14 @@ public final class PasswordHash {
     }
 
     private static Verifier derive(int bits, String password, byte[] salt, int iterations) {
+        return Verifier.ofSalted(bits, iterations, salt, pbkdf2(bits, password, salt, iterations));
+    }
+
+    static byte[] pbkdf2(int bits, String password, byte[] salt, int iterations) {
         try {
-            byte[] salted = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA" + bits)
+            return SecretKeyFactory.getInstance("PBKDF2WithHmacSHA" + bits)
                     .generateSecret(new PBEKeySpec(password.toCharArray(), salt, iterations, bits))
                     .getEncoded();
-            return Verifier.ofSalted(bits, iterations, salt, salted);
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }

@@ -1,8 +1,10 @@
 package io.crossdock.api.admin;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
+import io.crossdock.api.Topic;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +41,17 @@ public interface Users {
 
     /** The roles of this session, which for a token are those that it names. */
     List<String> ownRoles();
+
+    /**
+     * Lets this session subscribe to a filter of which it may receive only a part, and get that part. A shared
+     * subscription must still lie within its rights.
+     */
+    void allowWiderFilters();
+
+    boolean mayReceive(Topic topic);
+
+    /** Whether this session may know that a queue, a log or an exchange exists. */
+    boolean sees(Address address);
 
     /** Throws a refusal unless the session has the role {@code admin}, or logins are off. */
     void checkAdmin();

@@ -1,5 +1,7 @@
 package io.crossdock.cli.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
 import io.crossdock.api.Setting;
@@ -66,11 +68,30 @@ public final class ConfigFile {
         } catch (IOException e) {
             throw Failure.unreadable(file, e);
         } catch (MarkedYAMLException e) {
+            refuseOddSpace(file, e.getProblemMark().getLine() + 1);
             String context = e.getContext() == null ? "" : e.getContext() + ", ";
             throw Failure.usage(file + ":" + (e.getProblemMark().getLine() + 1) + ": " + context + e.getProblem());
         } catch (YAMLException e) {
             boolean encoding = e.getCause() instanceof CharacterCodingException;
             throw Failure.usage(file + ": " + (encoding ? "it is not valid UTF-8; save it as UTF-8" : e.getMessage()));
+        }
+    }
+
+    /** Text that is pasted from a web page has spaces that YAML takes for letters, and the parser fails only further on. */
+    private static void refuseOddSpace(Path file, int lastLine) {
+        try {
+            List<String> lines = new String(Files.readAllBytes(file), UTF_8)
+                    .lines()
+                    .limit(lastLine)
+                    .toList();
+            for (int i = 0; i < lines.size(); i++) {
+                if (lines.get(i).matches("( *|[^#\"']*[:-])[\\p{Zs}&&[^ ]].*")) {
+                    throw Failure.usage(
+                            file + ":" + (i + 1) + ": a no-break space stands where YAML needs a plain one");
+                }
+            }
+        } catch (IOException e) {
+            throw Failure.unreadable(file, e);
         }
     }
 

@@ -19,7 +19,6 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.vertx.core.Future;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -42,10 +41,10 @@ public final class ExchangeSections {
     }
 
     public List<Section> all() {
-        return List.of(new Exchanges(), new Bindings());
+        return List.of(new Exchanges(), new Bindings(), new PolicySection(false), new PolicySection(true));
     }
 
-    private static <T> T refusing(Supplier<T> reader) {
+    static <T> T refusing(Supplier<T> reader) {
         try {
             return reader.get();
         } catch (AmqpError error) {
@@ -204,7 +203,7 @@ public final class ExchangeSections {
 
         private static Map<String, Object> write(ExchangeBinding binding) {
             Address to = binding.destination();
-            Map<String, ?> arguments = FieldTable.decode(Base64.getDecoder().decode(binding.attribute()));
+            Map<String, ?> arguments = ExchangeMethods.arguments(binding);
             return new TreeMap<>(
                     Map.of("to", Grant.Kind.of(to).spell(to.name()), "key", binding.key(), "arguments", arguments));
         }
@@ -213,7 +212,7 @@ public final class ExchangeSections {
     /** An exchange as the definitions spell it. */
     static Map<String, Object> fields(ExchangeSpec exchange, Map<String, ?> arguments) {
         Map<String, Object> fields =
-                new TreeMap<>(Map.of("type", ExchangeMethods.typeOf(exchange), "arguments", arguments));
+                new TreeMap<>(Map.of("type", ExchangeMethods.declaredType(exchange), "arguments", arguments));
         fields.put("internal", exchange.internal());
         fields.put("autoDelete", exchange.autoDelete());
         return fields;

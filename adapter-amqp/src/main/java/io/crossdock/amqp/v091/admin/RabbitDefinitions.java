@@ -17,6 +17,8 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.NameRights;
+import io.crossdock.api.admin.NamespaceSettings;
+import io.crossdock.api.admin.PolicySpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.Users;
 import io.vertx.core.Handler;
@@ -29,12 +31,21 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what {@code rabbitmqctl export_definitions} writes into a document to import, and notes what it leaves out. */
 public final class RabbitDefinitions {
     private static final Set<String> READ = Set.of(
-            "vhosts", "queues", "exchanges", "bindings", "users", "permissions", "topic_permissions", "parameters");
+            "vhosts",
+            "queues",
+            "exchanges",
+            "bindings",
+            "users",
+            "permissions",
+            "topic_permissions",
+            "parameters",
+            "policies");
     private static final Set<String> KNOWN_ARGUMENTS =
             Set.of("x-queue-type", "x-max-age", "x-stream-max-segment-size-bytes");
 
@@ -90,8 +101,15 @@ public final class RabbitDefinitions {
         each(all, "exchanges", this::exchange);
         each(all, "bindings", this::binding);
         each(all, "parameters", this::parameter);
+        each(all, "policies", policy -> policy(policy, policy, false));
         Map<String, Map<Host, Map<String, Object>>> roles = roles(all);
         each(all, "users", user -> user(user, roles));
+        Set<String> listed =
+                all.items("users").stream().map(user -> user.text("name", "")).collect(Collectors.toSet());
+        roles.keySet().stream()
+                .filter(user -> !listed.contains(user))
+                .sorted()
+                .forEach(user -> omissions.add("permissions " + Text.quote(user) + ": the file has no such user"));
         for (Host host : hosts.values()) {
             host.targets.forEach((source, bound) -> host.put("bindings", source, Map.of("targets", bound)));
         }
@@ -181,20 +199,33 @@ public final class RabbitDefinitions {
     }
 
     private void virtualHost(Document item) {
-        host(item.text("name", "/"));
-        Object type = item.table("metadata").get("default_queue_type");
-        if (List.of("quorum", "stream").contains(item.text("default_queue_type", String.valueOf(type)))) {
-            differences.add(about("vhosts", item) + "a new queue that is declared with no x-queue-type is classic");
+        Host host = host(item.text("name", "/"));
+        Document metadata = new Document(item.table("metadata"));
+        String type = item.text("default_queue_type", metadata.text("default_queue_type", ""));
+        if (List.of("quorum", "stream").contains(type)) {
+            host.quotas.put(NamespaceSettings.DEFAULT_QUEUE_TYPE.key(), type);
         }
     }
 
     private void parameter(Document parameter) {
         String component = parameter.text("component", "");
-        if (!component.equals("vhost-limits")) {
+        if (component.equals("operator_policy")) {
+            policy(parameter, new Document(parameter.table("value")), true);
+            return;
+        } else if (!component.equals("vhost-limits")) {
             throw Refusal.invalid(Text.quote(component)
                     + " has no equal here; a bridge does the work of a shovel or a federation link");
         }
         limits(about("parameters", parameter), parameter.table("value"), host(parameter).quotas);
+    }
+
+    private void policy(Document item, Document fields, boolean operator) {
+        PolicySpec policy = RabbitPolicy.parse(item.text("name", ""), operator, fields);
+        host(item).put(new PolicySection(operator).key(), policy.name(), RabbitPolicy.fields(policy));
+        List<String> inert = RabbitPolicy.of(policy).keysWithoutEffect();
+        if (!inert.isEmpty()) {
+            differences.add(about("policies", item) + "no effect here: " + String.join(", ", inert));
+        }
     }
 
     /** A negative limit is none. Zero allows nothing there, and would mean no limit here. */
@@ -219,7 +250,12 @@ public final class RabbitDefinitions {
         Host host = host(queue);
         String name = queue.text("name", "");
         Map<String, @Nullable Object> given = queue.table("arguments");
-        given.putIfAbsent("x-queue-type", queue.text("type", "classic"));
+        if (queue.fields().get("type") != null) {
+            given.putIfAbsent("x-queue-type", queue.text("type", ""));
+        } else if (!queue.flag("auto_delete", false)
+                && host.quotas.containsKey(NamespaceSettings.DEFAULT_QUEUE_TYPE.key())) {
+            given.putIfAbsent("x-queue-type", host.quotas.get(NamespaceSettings.DEFAULT_QUEUE_TYPE.key()));
+        }
         Arguments arguments = new Arguments(given);
         if (name.startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("names that start with $ are the broker's own");

@@ -2,6 +2,7 @@ package io.crossdock.amqp.v091.codec;
 
 import io.crossdock.api.Connection;
 import io.netty.buffer.ByteBuf;
+import java.util.function.Supplier;
 
 /** Writes frames: a type, a channel in two bytes, a size in four, the payload, and an end mark. */
 public final class FrameWriter {
@@ -22,17 +23,29 @@ public final class FrameWriter {
     public static final int HEADER_OVERHEAD_BYTES = OVERHEAD_BYTES + 12;
     public static final int BASIC_CLASS = 60;
 
-    private final Connection connection;
+    private final Supplier<ByteBuf> output;
+    private final Slices bodies;
 
     /** The largest frame in either direction, with its overhead. */
     public int frameMax = FRAME_MAX;
 
+    /** Appends a part of a body to the output. */
+    private interface Slices {
+        void write(byte[] body, int offset, int length);
+    }
+
     public FrameWriter(Connection connection) {
-        this.connection = connection;
+        output = connection::out;
+        bodies = connection::write;
+    }
+
+    public FrameWriter(ByteBuf buffer) {
+        output = () -> buffer;
+        bodies = buffer::writeBytes;
     }
 
     public void method(int channel, Method method) {
-        ByteBuf out = connection.out().writeByte(METHOD).writeShort(channel);
+        ByteBuf out = output.get().writeByte(METHOD).writeShort(channel);
         Strings.writeSized(out, () -> method.write(out));
         out.writeByte(END);
     }
@@ -47,8 +60,8 @@ public final class FrameWriter {
         for (int at = bodyOffset; at < body.length; ) {
             int length = Math.min(body.length - at, frameMax - OVERHEAD_BYTES);
             start(BODY, channel, length);
-            connection.write(body, at, length);
-            connection.out().writeByte(END);
+            bodies.write(body, at, length);
+            output.get().writeByte(END);
             at += length;
         }
     }
@@ -58,6 +71,6 @@ public final class FrameWriter {
     }
 
     private ByteBuf start(int type, int channel, int sizeBytes) {
-        return connection.out().writeByte(type).writeShort(channel).writeInt(sizeBytes);
+        return output.get().writeByte(type).writeShort(channel).writeInt(sizeBytes);
     }
 }

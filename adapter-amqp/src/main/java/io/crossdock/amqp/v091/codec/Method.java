@@ -64,6 +64,12 @@ public record Method(MethodType type, Object[] fields) {
         }
     }
 
+    public Method with(String field, Object value) {
+        Object[] changed = fields.clone();
+        changed[type.indexOf(field)] = value;
+        return new Method(type, changed);
+    }
+
     /** False if the method has no such field. */
     public boolean flag(String field) {
         int index = type.indexOf(field);

@@ -8,7 +8,7 @@ import io.netty.buffer.ByteBufUtil;
 
 /** Short strings, behind one byte of length, and long ones, behind four. */
 public final class Strings {
-    static final int MAX_SHORT_BYTES = 255;
+    public static final int MAX_SHORT_BYTES = 255;
 
     private Strings() {}
 

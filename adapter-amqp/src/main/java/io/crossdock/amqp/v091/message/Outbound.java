@@ -33,11 +33,23 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
 
     /** Throws a refusal if the message cannot be converted. */
     public static Outbound of(Message message, Delivery delivery, VirtualHost host, int frameMax, long nowMillis) {
+        return of(
+                message,
+                delivery.partition() < 0 ? -1 : delivery.sequence(),
+                delivery.failures(),
+                host,
+                frameMax,
+                nowMillis);
+    }
+
+    /** The offset is -1 for a message that does not come from a log. */
+    public static Outbound of(
+            Message message, long offset, int failures, VirtualHost host, int frameMax, long nowMillis) {
         Address.Exchange sentTo = host.spell(message.via(), message.address());
         byte[] original = message.original(Original.FORMAT);
         if (original != null) {
             BasicProperties sent = Original.properties(original);
-            BasicProperties properties = annotated(sent, message, delivery, host);
+            BasicProperties properties = annotated(sent, message, offset, failures, host);
             return new Outbound(
                     VirtualHost.exchange(FormerPrefix.of(original).strip(sentTo)),
                     sentTo.key(),
@@ -52,7 +64,7 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
                 .properties()
                 .with(Field.REPLY_TO, replyTo == null ? null : VirtualHost.replyKey(replyTo))
                 .with(Field.EXPIRATION, ttlMillis);
-        BasicProperties properties = annotated(current, message, delivery, host);
+        BasicProperties properties = annotated(current, message, offset, failures, host);
         if (properties.sizeBytes() > frameMax - FrameWriter.HEADER_OVERHEAD_BYTES) {
             throw Refusal.invalid("its properties do not fit in one AMQP 0-9-1 frame of " + frameMax + " bytes");
         }
@@ -60,8 +72,8 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
     }
 
     private static BasicProperties annotated(
-            BasicProperties sent, Message message, Delivery delivery, VirtualHost host) {
-        if (message.annotations().isEmpty() && delivery.partition() < 0 && delivery.failures() == 0) {
+            BasicProperties sent, Message message, long offset, int failures, VirtualHost host) {
+        if (message.annotations().isEmpty() && offset < 0 && failures == 0) {
             return sent;
         }
         Map<String, @Nullable Object> added = new LinkedHashMap<>();
@@ -71,11 +83,11 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
                 added.put(annotation.name(), annotation.value());
             }
         }
-        if (delivery.partition() >= 0) {
-            added.put(Streams.OFFSET, delivery.sequence());
+        if (offset >= 0) {
+            added.put(Streams.OFFSET, offset);
         }
-        if (delivery.failures() > 0) {
-            added.put("x-delivery-count", (long) delivery.failures());
+        if (failures > 0) {
+            added.put("x-delivery-count", (long) failures);
         }
         if (history.isEmpty()) {
             return sent.withHeaders(added, Set.of());
@@ -87,7 +99,7 @@ public record Outbound(String exchange, String key, BasicProperties properties, 
         boolean rekeyed = message.sentTo() instanceof Address.Exchange exchange
                 && exchange.otherKeys().isEmpty();
         // A stream holds core's facts about a dead letter as properties, and x-death says the same.
-        Set<String> replaced = delivery.partition() < 0 ? new HashSet<>() : new HashSet<>(DEAD_LETTER_FACTS);
+        Set<String> replaced = offset < 0 ? new HashSet<>() : new HashSet<>(DEAD_LETTER_FACTS);
         if (rekeyed) {
             replaced.add("CC");
         }

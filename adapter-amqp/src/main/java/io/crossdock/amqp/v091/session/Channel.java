@@ -6,6 +6,7 @@ import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.amqp.v091.message.Outbound;
 import io.crossdock.amqp.v091.topology.ExchangeMethods;
+import io.crossdock.amqp.v091.topology.QueueMethods;
 import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
@@ -55,7 +56,7 @@ final class Channel {
         this.host = host;
         this.session = owner.handshake.session();
         this.deliveries = new Deliveries(this);
-        this.queues = new QueueMethods(this);
+        this.queues = new QueueMethods(session, host, owner.exclusiveQueues);
         this.consuming = new Consuming(this);
         this.publishing = new Publishing(this);
     }

@@ -5,6 +5,7 @@ import io.crossdock.amqp.v091.codec.Method;
 import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.amqp.v091.message.Outbound;
+import io.crossdock.amqp.v091.topology.QueueMethods;
 import io.crossdock.amqp.v091.topology.Streams;
 import io.crossdock.api.Address;
 import io.crossdock.api.ConsumerOptions;
@@ -31,17 +32,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts and ends a channel's consumers, and serves {@code basic.get}. */
 final class Consuming {
-    /** Consuming it makes a temporary queue, whose name then replaces this one in {@code reply-to}. */
-    static final String DIRECT_REPLY = "amq.rabbitmq.reply-to";
 
     private final Channel channel;
     private final Session session;
+    private final AutoDelete autoDelete;
     private final Map<String, Subscriber> byTag = new LinkedHashMap<>();
     private @Nullable String replyQueue;
 
     Consuming(Channel channel) {
         this.channel = channel;
         this.session = channel.session;
+        this.autoDelete = new AutoDelete(channel, session);
     }
 
     Collection<Subscriber> subscribers() {
@@ -50,8 +51,8 @@ final class Consuming {
 
     String replyQueue() {
         if (replyQueue == null) {
-            throw ReplyCode.PRECONDITION_FAILED.error(
-                    "fast reply consumer does not exist; consume " + DIRECT_REPLY + " on this channel first");
+            throw ReplyCode.PRECONDITION_FAILED.error("fast reply consumer does not exist; consume "
+                    + QueueMethods.DIRECT_REPLY + " on this channel first");
         }
         return replyQueue;
     }
@@ -61,7 +62,7 @@ final class Consuming {
         if (byTag.containsKey(tag)) {
             throw ReplyCode.NOT_ALLOWED.error("attempt to reuse consumer tag " + Text.quote(tag));
         }
-        Future<Address> source = method.name("queue").equals(DIRECT_REPLY)
+        Future<Address> source = method.name("queue").equals(QueueMethods.DIRECT_REPLY)
                 ? openReplyQueue(method)
                 : Future.succeededFuture(channel.queues.require(method));
         return source.compose(address -> {
@@ -85,7 +86,7 @@ final class Consuming {
                     replyQueue != null ? "reply consumer already set" : "reply consumer cannot acknowledge; set no-ack";
             throw ReplyCode.PRECONDITION_FAILED.error(why);
         }
-        String name = QueueMethods.unique(DIRECT_REPLY + ".");
+        String name = QueueMethods.unique(QueueMethods.DIRECT_REPLY + ".");
         replyQueue = name;
         return session.queues()
                 .declare(QueueSpec.named(name)
@@ -116,7 +117,7 @@ final class Consuming {
     private Future<Void> consume(Subscriber subscriber, ConsumerOptions options) {
         Supplier<Future<Void>> open =
                 () -> subscriber.window.open(ConsumerSource.queue(subscriber.queue, options.withCreate(false)));
-        Future<Void> opened = subscriber.tag == null ? open.get() : channel.queues.join(subscriber.queue, open);
+        Future<Void> opened = subscriber.tag == null ? open.get() : autoDelete.join(subscriber.queue, open);
         return Futures.unless(
                 Reason.CONFLICT,
                 opened,
@@ -137,7 +138,7 @@ final class Consuming {
         return cancelled
                 .compose(done -> forReplies
                         ? session.queues().delete(subscriber.queue)
-                        : channel.queues.deleteIfAbandoned(subscriber.queue))
+                        : autoDelete.deleteIfAbandoned(subscriber.queue))
                 .otherwiseEmpty();
     }
 

@@ -33,14 +33,11 @@ public final class Handshake {
     private static final int FRAME_MIN = 4_096;
     private static final int CHANNEL_MAX = 2_047;
 
-    /** Clients pick features by this. It is the RabbitMQ release whose behaviour is followed. */
-    private static final String VERSION = "3.12.0";
-
     private static final byte[] PROPERTIES = FieldTable.encode(Map.of(
             "product",
             "Crossdock",
             "version",
-            VERSION,
+            AmqpSettings.RABBITMQ_VERSION,
             "platform",
             "Java",
             "capabilities",

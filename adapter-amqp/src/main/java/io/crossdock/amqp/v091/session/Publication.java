@@ -1,16 +1,15 @@
 package io.crossdock.amqp.v091.session;
 
-import io.crossdock.amqp.v091.codec.Arguments;
 import io.crossdock.amqp.v091.codec.BasicProperties;
 import io.crossdock.amqp.v091.codec.BasicProperties.Field;
-import io.crossdock.amqp.v091.codec.FieldTable;
 import io.crossdock.amqp.v091.codec.FrameWriter;
 import io.crossdock.amqp.v091.codec.Method;
 import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
+import io.crossdock.amqp.v091.message.Inbound;
 import io.crossdock.amqp.v091.message.Original;
 import io.crossdock.amqp.v091.message.Outbound;
-import io.crossdock.amqp.v091.topology.ExchangeMethods;
+import io.crossdock.amqp.v091.topology.QueueMethods;
 import io.crossdock.api.Address;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
@@ -21,18 +20,13 @@ import io.netty.buffer.ByteBufUtil;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One {@code basic.publish}: gathers its content frames, checks them, and becomes a message. */
 final class Publication {
     /** Memory follows the bytes that arrive, not the size that a header claims. */
     private static final int FIRST_BODY_BYTES = 128 << 10;
-
-    private static final Pattern EXPIRATION = Pattern.compile("\\d{1,12}");
 
     final String exchange;
     final String key;
@@ -133,18 +127,8 @@ final class Publication {
         return total;
     }
 
-    /** The keys in {@code CC} and {@code BCC}. */
     List<String> otherKeys() {
-        return headers.isEmpty()
-                ? List.of()
-                : Stream.concat(keysIn("CC"), keysIn("BCC")).toList();
-    }
-
-    private Stream<String> keysIn(String header) {
-        if (!(Objects.requireNonNullElse(headers.get(header), List.of()) instanceof List<?> keys)) {
-            throw new Arguments(headers).invalid(header, "an array of routing keys");
-        }
-        return keys.stream().filter(String.class::isInstance).map(String.class::cast);
+        return Inbound.otherKeys(headers);
     }
 
     /** Checks what depends on the commands before it, and fills in a direct reply address. */
@@ -154,7 +138,7 @@ final class Publication {
             throw ReplyCode.PRECONDITION_FAILED.error("user_id property set to " + Text.quote(user)
                     + " but authenticated user was " + Text.quote(channel.owner.handshake.user));
         }
-        if (Consuming.DIRECT_REPLY.equals(properties.text(Field.REPLY_TO))) {
+        if (QueueMethods.DIRECT_REPLY.equals(properties.text(Field.REPLY_TO))) {
             int bodyBytes = total - Original.properties(original).end();
             properties = properties.with(Field.REPLY_TO, channel.consuming.replyQueue());
             byte[] replaced = Original.allocate(properties, bodyBytes);
@@ -163,47 +147,8 @@ final class Publication {
         }
     }
 
-    /** Its delay and its time to live count from now. */
     Message toMessage(Address.Exchange address) {
-        long nowMillis = channel.session.loop().nowMillis();
-        Message.Builder message = Message.to(address, Original.FORMAT, original)
-                .durable(properties.number(Field.DELIVERY_MODE) == BasicProperties.PERSISTENT)
-                .request(properties.has(Field.REPLY_TO))
-                .duplicateId(properties.text(Field.MESSAGE_ID))
-                .timestampMillis(FieldTable.millis(properties.number(Field.TIMESTAMP)));
-        if (properties.has(Field.PRIORITY)) {
-            message.priority((int) properties.number(Field.PRIORITY));
-        }
-        Object messageKey = headers.get(Outbound.KEY_HEADER);
-        if (messageKey != null) {
-            message.key(Values.bytes(messageKey));
-        }
-        long delayMillis = delayMillis(address);
-        if (delayMillis > 0) {
-            message.deliverAtMillis(nowMillis + delayMillis);
-        }
-        String expiration = properties.text(Field.EXPIRATION);
-        if (expiration != null) {
-            if (!EXPIRATION.matcher(expiration).matches()) {
-                throw ReplyCode.PRECONDITION_FAILED.error(
-                        "invalid expiration " + Text.quote(expiration) + ": it must be a number of milliseconds");
-            }
-            long lifeMillis = delayMillis + Long.parseLong(expiration);
-            message.expiresAtMillis(nowMillis + lifeMillis);
-            if (lifeMillis == 0) {
-                message.timestampMillis(nowMillis);
-            }
-        }
-        return message.build();
-    }
-
-    private long delayMillis(Address.Exchange address) {
-        Object delay = headers.get("x-delay");
-        if (delay == null || !ExchangeMethods.delays(channel.session.exchanges().find(address.name()))) {
-            return 0;
-        }
-        String text = Values.text(delay);
-        return EXPIRATION.matcher(text).matches() ? Long.parseLong(text) : 0;
+        return new Inbound(original, properties, headers).toMessage(channel.session, address);
     }
 
     void sendBack() {

@@ -24,7 +24,16 @@ public record ExchangeMethods(Session session, VirtualHost host) {
     private static final String DELAYED_TYPE = "x-delayed-type";
     private static final String ALTERNATE = "alternate-exchange";
     private static final Map<String, Matching> TYPES = Map.of(
-            "direct", Matching.EXACT, "fanout", Matching.ALL, "topic", Matching.TOPIC, "headers", Matching.HEADERS);
+            "direct",
+            Matching.EXACT,
+            "fanout",
+            Matching.ALL,
+            "topic",
+            Matching.TOPIC,
+            "headers",
+            Matching.HEADERS,
+            "x-consistent-hash",
+            Matching.HASH);
 
     /** Stands in for the declaration of a standard exchange. */
     private static final Declaration STANDARD = new Declaration(true, false, new byte[0]);
@@ -92,7 +101,23 @@ public record ExchangeMethods(Session session, VirtualHost host) {
                 alternate == null ? null : VirtualHost.coreName(alternate),
                 internal,
                 declared.autoDelete(),
-                declared.attribute());
+                declared.attribute(),
+                matching(type, arguments) == Matching.HASH ? hashed(arguments) : "");
+    }
+
+    private static String hashed(Arguments arguments) {
+        String header = arguments.text("hash-header");
+        if (arguments.text("hash-property") == null) {
+            return header == null ? "" : ExchangeSpec.HEADER + header;
+        } else if (header != null) {
+            throw arguments.invalid("hash-property", "left out if there is a hash-header");
+        }
+        return arguments.choice("hash-property", ExchangeSpec.FIELDS.toArray(String[]::new));
+    }
+
+    /** The type that it was declared with. */
+    public static String declaredType(ExchangeSpec exchange) {
+        return delays(exchange) ? DELAYED : exchange.matching() == Matching.NAME ? "direct" : typeOf(exchange);
     }
 
     private static Matching matching(String type, Arguments arguments) {
@@ -101,7 +126,7 @@ public record ExchangeMethods(Session session, VirtualHost host) {
             throw type.equals(DELAYED)
                     ? arguments.invalid(DELAYED_TYPE, "direct, fanout, topic or headers")
                     : ReplyCode.COMMAND_INVALID.error("unknown exchange type " + Text.quote(type)
-                            + "; use direct, fanout, topic, headers or " + DELAYED);
+                            + "; use direct, fanout, topic, headers, x-consistent-hash or " + DELAYED);
         }
         return matching;
     }
@@ -138,8 +163,17 @@ public record ExchangeMethods(Session session, VirtualHost host) {
         return present ? session.exchanges().bind(binding) : session.exchanges().unbind(binding);
     }
 
+    /** What the binding was made with. */
+    public static Map<String, @Nullable Object> arguments(ExchangeBinding binding) {
+        return FieldTable.decode(Base64.getDecoder().decode(binding.attribute()));
+    }
+
     public static ExchangeBinding binding(
             ExchangeSpec source, Address destination, String key, Map<String, @Nullable Object> given) {
+        if (source.matching() == Matching.HASH && !key.matches("0*[1-9]\\d{0,5}")) {
+            throw ReplyCode.PRECONDITION_FAILED.error("the binding key " + Text.quote(key)
+                    + " must be an integer from 1 to 999999, which is the binding's weight");
+        }
         Map<String, @Nullable Object> arguments = new TreeMap<>(given);
         String identity = Base64.getEncoder().encodeToString(FieldTable.encode(arguments));
         boolean byHeaders = source.matching() == Matching.HEADERS;

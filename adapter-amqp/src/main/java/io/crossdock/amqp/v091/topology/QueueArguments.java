@@ -75,7 +75,8 @@ public final class QueueArguments {
         Long messages = arguments.number("x-max-length", 0, MAX_COUNT);
         Long bytes = arguments.number("x-max-length-bytes", 0, MAX_COUNT);
         String overflow = arguments.choice("x-overflow", "drop-head", "reject-publish", "reject-publish-dlx");
-        if (messages == null && bytes == null) {
+        if (messages == null && bytes == null && overflow.equals("drop-head")) {
+            // A policy may yet give it a limit, so only a stated refusal is recorded.
             return;
         }
         // No stored message is as small as one byte, so that limit stands for a length of zero.

@@ -6,6 +6,7 @@ import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Session;
+import io.crossdock.api.Settings;
 import io.crossdock.api.kit.StreamOffsets;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -21,14 +22,19 @@ public final class Streams {
     private Streams() {}
 
     public static LogSpec spec(String name, Arguments arguments, Declaration declared) {
-        LogSpec spec =
-                LogSpec.named(name).with(LogSettings.STREAM, true).with(LogSettings.DECLARED_AS, declared.attribute());
+        return LogSpec.named(name)
+                .withSettings(limits(arguments).over(Settings.NONE.with(LogSettings.RETENTION, Duration.ZERO)))
+                .with(LogSettings.STREAM, true)
+                .with(LogSettings.DECLARED_AS, declared.attribute());
+    }
+
+    /** Only what the arguments ask for. */
+    public static Settings limits(Arguments arguments) {
         Long retained = arguments.number("x-max-length-bytes", 0, 1L << 50);
         Long segment = arguments.number("x-stream-max-segment-size-bytes", 1, Integer.MAX_VALUE);
-        spec = retained == null ? spec : spec.with(LogSettings.RETENTION_BYTES, retained);
-        spec = segment == null ? spec : spec.with(LogSettings.SEGMENT_BYTES, segment);
-        return spec.with(
-                LogSettings.RETENTION, arguments.text("x-max-age") == null ? Duration.ZERO : maxAge(arguments));
+        Settings limits = retained == null ? Settings.NONE : Settings.NONE.with(LogSettings.RETENTION_BYTES, retained);
+        limits = segment == null ? limits : limits.with(LogSettings.SEGMENT_BYTES, segment);
+        return arguments.text("x-max-age") == null ? limits : limits.with(LogSettings.RETENTION, maxAge(arguments));
     }
 
     public static Future<LogStart> start(Session session, String log, Arguments arguments) {

@@ -20,7 +20,7 @@ public record VirtualHost(String namespace, Map<String, String> mounts) {
     private static final String TOPIC_SCHEME = "topic://";
 
     /** The default exchange has no name on the wire. */
-    static String coreName(String exchange) {
+    public static String coreName(String exchange) {
         return exchange.isEmpty() ? ExchangeSpec.BY_NAME : exchange;
     }
 

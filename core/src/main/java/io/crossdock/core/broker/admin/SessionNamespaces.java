@@ -5,6 +5,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
+import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.NamespaceSettings;
@@ -91,6 +92,24 @@ public record SessionNamespaces(Definitions definitions, Served served, Routing 
     @Override
     public List<String> own() {
         return where(Rights::isKnown).map(Catalog::name).toList();
+    }
+
+    @Override
+    public Future<Session> enter(String name) {
+        return Calls.attempt(() -> {
+            Catalog namespace = broker().namespace(name);
+            if (namespace == null && session.rights().isBrokerMonitor()) {
+                throw Refusal.notFound("there is no namespace " + Text.quote(name));
+            } else if (namespace == null || !rightsIn(namespace).isKnown()) {
+                throw session.rights().forbidden("enter a namespace called " + Text.quote(name));
+            }
+            return session.openIn(namespace).map(other -> other);
+        });
+    }
+
+    @Override
+    public Settings settings() {
+        return session.host().catalog().settings();
     }
 
     @Override

@@ -2,10 +2,12 @@ package io.crossdock.core.broker.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Grant;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
 import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
@@ -49,6 +51,21 @@ public record SessionUsers(Definitions definitions, Permissions permissions, Rou
     @Override
     public List<String> ownRoles() {
         return session.rights().roles();
+    }
+
+    @Override
+    public void allowWiderFilters() {
+        session.widerFilters = true;
+    }
+
+    @Override
+    public boolean mayReceive(Topic topic) {
+        return session.rights().allows(Action.RECEIVE, topic);
+    }
+
+    @Override
+    public boolean sees(Address address) {
+        return session.rights().sees(address);
     }
 
     @Override

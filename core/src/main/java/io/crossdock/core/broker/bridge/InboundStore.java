@@ -123,7 +123,9 @@ final class InboundStore {
         Message message = item.arrival().message();
         String id = item.id();
         String fault = item.arrival().fault();
-        if (id != null && (requireNonNull(seen).contains(id) || !tally.ids.add(id))) {
+        if (id != null
+                && (requireNonNull(seen).contains(id) || !tally.ids.add(id))
+                && item.arrival().mayRepeat()) {
             tally.repeats++;
         } else if (fault != null) {
             throw Refusal.invalid(fault);

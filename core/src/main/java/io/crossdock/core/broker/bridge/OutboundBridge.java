@@ -122,7 +122,7 @@ final class OutboundBridge implements Job, Receiver, Connector.Events {
     /** Gives a message without an id one that is the same at each attempt, so that the other side can drop repeats. */
     private Message identified(Message message, Delivery delivery) {
         Content content = message.sentContent();
-        if (content.messageId() != null) {
+        if (content.messageId() != null || !connector.addsIds()) {
             return message;
         }
         String id = "ID:" + Digests.fingerprint(spec.target().id(), spec.local(), message.timestampMillis()) + ":"

@@ -51,6 +51,7 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
     private @Nullable Replaying replaying;
     private @Nullable Promise<Void> resumed;
     private boolean closed;
+    private volatile boolean wide;
 
     public LiveSubscriptions(Routing routing, RetainedReplay retained, ClientSession session, Sink sink) {
         this.routing = routing;
@@ -81,6 +82,7 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         if (closed) {
             throw Refusal.gone("the subscriber has closed");
         }
+        wide = wide || (session.widerFilters && !session.rights().covers(subscription.filter()));
         Binding binding = new Binding(this, subscription, session.client().protocol());
         Binding replaced = bindings.get(subscription.id());
         if (replaced == null) {
@@ -112,6 +114,11 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
             session.host().definitionMemory().add(-heapBytes(removed));
         }
         return removed != null;
+    }
+
+    @Override
+    public boolean isWide() {
+        return wide;
     }
 
     @Override

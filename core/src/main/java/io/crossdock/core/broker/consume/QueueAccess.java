@@ -95,6 +95,9 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
 
     /** One queue feeds all members, so it could neither keep a topic from one of them nor drop it for the others. */
     void checkShareable(QueueSpec.Scope scope, TopicFilter filter) {
+        if (Access.isShared(scope) && session.widerFilters) {
+            session.rights().checkSubscribe(filter, false);
+        }
         if (Access.isShared(scope) && session.rights().isDeniedPartOf(filter)) {
             throw session.rights()
                     .forbidden("share a subscription to " + Text.quote("topic://" + filter)

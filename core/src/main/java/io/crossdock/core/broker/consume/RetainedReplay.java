@@ -55,10 +55,15 @@ public record RetainedReplay(
             List<Owner> receivers,
             Function<List<Message>, Future<Boolean>> taker) {
         Selector selector = Selector.parseStored(subscription.selector());
+        List<Owner> wide = receivers.stream()
+                .filter(receiver -> subscription.filter().hasWildcards()
+                        && !permissions.of(receiver).covers(subscription.filter()))
+                .toList();
         Predicate<Message> wanted = message -> message.address() instanceof Topic topic
                 && permissions.isReplayable(topic)
                 && (!catalog.shares().any() || subscription.filter().matches(topic))
                 && receivers.stream().noneMatch(receiver -> permissions.withholds(receiver, topic))
+                && wide.stream().allMatch(receiver -> permissions.mayReceive(receiver, topic))
                 && (selector == null || selector.matches(message, 0));
         Function<RetainedSource, Future<?>> replay = source -> readAll(
                 loop,

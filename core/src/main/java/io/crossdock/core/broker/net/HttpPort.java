@@ -26,6 +26,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The one HTTP port that adapters share: WebSocket endpoints by path, and one handler for the rest. */
@@ -106,7 +107,7 @@ final class HttpPort {
                 : request -> refuse(request, 404, "no-such-route", "nothing is served here");
         return request -> {
             String problem = originCheck.problem(request);
-            Endpoint endpoint = endpoints.get(request.path());
+            Endpoint endpoint = "/".equals(request.path()) ? bySubprotocol(request) : endpoints.get(request.path());
             if (problem != null) {
                 refuse(request, 403, "forbidden", problem);
             } else if (originCheck.answerCors(request)) {
@@ -117,6 +118,16 @@ final class HttpPort {
                 upgrade(request, endpoint, loop);
             }
         };
+    }
+
+    /** Many clients are given only a host and a port. */
+    private @Nullable Endpoint bySubprotocol(HttpServerRequest request) {
+        return Stream.ofNullable(request.getHeader("Sec-WebSocket-Protocol"))
+                .flatMap(offered -> Arrays.stream(offered.split(",", -1)))
+                .flatMap(name -> endpoints.values().stream()
+                        .filter(endpoint -> endpoint.subprotocols().contains(name.strip())))
+                .findFirst()
+                .orElse(null);
     }
 
     private void upgrade(HttpServerRequest request, Endpoint endpoint, TurnLoop loop) {

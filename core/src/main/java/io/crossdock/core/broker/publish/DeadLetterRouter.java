@@ -122,9 +122,14 @@ public record DeadLetterRouter(
     public Future<Boolean> forward(Loop from, QueueDefinition source, Removal removal, long epoch, Message message) {
         return Calls.attempt(() -> {
             Access owner = new Access(catalog, permissions.of(source.owner()));
-            owner.checkSend(message.address());
             Route found = router.route(message, permissions::isReceivable);
-            owner.checkRoute(found);
+            if (isAdministratorsChoice(source)) {
+                owner.rights().checkNotDenied(Action.SEND, message.address());
+                found.named().forEach(named -> owner.rights().checkNotDenied(Action.SEND, named));
+            } else {
+                owner.checkSend(message.address());
+                owner.checkRoute(found);
+            }
             Route route = found.withoutQueues(cycle(message));
             requireRoom(source, route.queueIds());
             if (route.hops().stream().anyMatch(hop -> hop.route().lacksRoom(room.pressure(), hop.namespace()))) {
@@ -139,6 +144,12 @@ public record DeadLetterRouter(
                 return route.isSurelyStored() || stored.routed() || route.isLive();
             });
         });
+    }
+
+    /** The way that a policy or the defaults give to dead letters needs no grant, since the queue's owner did not choose it. */
+    private static boolean isAdministratorsChoice(QueueDefinition source) {
+        Settings own = source.spec().settings();
+        return !own.has(QueueSettings.DEAD_LETTER_EXCHANGE) && !own.has(QueueSettings.DEAD_LETTER_KEY);
     }
 
     /** A queue that takes its own message back grows no larger by it. */

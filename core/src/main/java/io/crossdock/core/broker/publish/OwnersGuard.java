@@ -25,6 +25,9 @@ public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nul
     public interface Subscriber extends Destination.Live {
         /** Any thread may ask. */
         Owner owner();
+
+        /** Whether it has had a filter that is wider than its rights. Any thread may ask. */
+        boolean isWide();
     }
 
     public OwnersGuard(Permissions permissions, Catalog catalog) {
@@ -58,7 +61,9 @@ public record OwnersGuard(Permissions permissions, Catalog catalog, Address.@Nul
         if (!(subscriber instanceof Subscriber own)) {
             return log == null || open;
         }
-        if (log == null && !permissions.anyRoleDenies()) {
+        if (own.isWide()) {
+            return passes(own.owner(), topic);
+        } else if (log == null && !permissions.anyRoleDenies()) {
             return true;
         }
         Owner owner = own.owner();

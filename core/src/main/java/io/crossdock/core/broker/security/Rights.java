@@ -175,9 +175,13 @@ public final class Rights {
                 || grants.byName().stream().anyMatch(names -> names.covers(filter, holder));
     }
 
-    /** A filter that is only partly denied passes, since the router keeps the denied topics from it. */
-    public void checkSubscribe(TopicFilter filter) {
-        if (!covers(filter)
+    /** A filter that is only partly denied passes, as may one that is only partly granted, since the router keeps the rest from it. */
+    public void checkSubscribe(TopicFilter filter, boolean mayBeWider) {
+        boolean granted = covers(filter)
+                || (mayBeWider
+                        && grants.to(Action.RECEIVE).stream()
+                                .anyMatch(grant -> grant.overlaps(filter.levels(), holder)));
+        if (!granted
                 || denials.forbid(filter)
                 || denialsWithin(filter).anyMatch(denied -> denied.pattern().covers(filter.levels(), holder))) {
             throw forbidden(Action.RECEIVE, "topic://" + filter);

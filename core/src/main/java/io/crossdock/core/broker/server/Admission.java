@@ -11,6 +11,7 @@ import io.crossdock.api.Scram;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.JsonApi;
 import io.crossdock.api.admin.PasswordHash;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.core.broker.net.Listeners;
@@ -31,6 +32,7 @@ import io.crossdock.core.broker.security.trust.WatchedFiles;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.catalog.Account;
 import io.crossdock.core.engine.catalog.AccountChange;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.loop.TurnLoop;
@@ -47,6 +49,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
@@ -152,11 +155,44 @@ final class Admission {
             Client client,
             @Nullable String user,
             byte @Nullable [] password) {
+        return login(loop, request, client, user, password, identity -> namedBy(request));
+    }
+
+    Future<JsonApi.Visitor> loginAnywhere(
+            TurnLoop loop,
+            String listener,
+            HttpServerRequest request,
+            Client client,
+            @Nullable String user,
+            byte @Nullable [] password) {
+        return login(loop, request, client, user, password, identity -> anyFor(identity.principal(), listener))
+                .map(session -> new JsonApi.Visitor(
+                        session, permissions.namespaceFor(Principal.withoutNamespace(session.principal()), listener)));
+    }
+
+    /** The usual namespace, or else the first that the user may enter. */
+    private String anyFor(String principal, String listener) {
+        String usual = permissions.namespaceFor(principal, listener);
+        BrokerCatalog broker = definitions.catalog().broker();
+        return Stream.concat(Stream.ofNullable(broker.namespace(usual)), broker.namespaces().stream())
+                .filter(namespace -> permissions.in(namespace).of(principal, "").isKnown())
+                .map(Catalog::name)
+                .findFirst()
+                .orElse(usual);
+    }
+
+    private Future<Session> login(
+            TurnLoop loop,
+            HttpServerRequest request,
+            Client client,
+            @Nullable String user,
+            byte @Nullable [] password,
+            Function<Identity, @Nullable String> namespace) {
         String certified = Tls.certifiedUser(request.sslSession());
         BooleanSupplier waiting = () -> !request.response().closed();
         return logins.check(loop, client, user, password, certified, waiting)
                 .compose(identity -> awaitNews(loop, identity))
-                .compose(identity -> find(loop, identity, new LoginName(null, user), namedBy(request), client))
+                .compose(identity -> find(loop, identity, new LoginName(null, user), namespace.apply(identity), client))
                 .map(entry -> {
                     Identity identity = over(request.sslSession(), entry.identity());
                     ClientSession session =

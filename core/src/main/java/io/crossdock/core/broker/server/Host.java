@@ -19,6 +19,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.BrokerAdmin;
+import io.crossdock.api.admin.JsonApi;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.admin.SignOn;
 import io.crossdock.core.broker.admin.NamespaceSection;
@@ -42,12 +43,14 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.streams.WriteStream;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
@@ -63,6 +66,7 @@ final class Host implements AdapterHost, BrokerAdmin {
         final Listeners listeners;
         final ServedConversions conversions;
         final Set<String> declared = new ConcurrentSkipListSet<>();
+        final List<JsonApi> jsonApis = new CopyOnWriteArrayList<>();
         final AtomicBoolean backingUp = new AtomicBoolean();
         volatile List<Section> sections = List.of();
         volatile boolean serving;
@@ -334,6 +338,32 @@ final class Host implements AdapterHost, BrokerAdmin {
     public @Nullable SignOn signOn() {
         Issuer issuer = resources.secrets().issuer();
         return issuer == null ? null : issuer.signOn();
+    }
+
+    @Override
+    public boolean holdsPublishers() {
+        return node.parts.storage.pressure().holdsAll();
+    }
+
+    @Override
+    public long freeDiskBytes() throws IOException {
+        return node.parts.storage.disk().freeBytes();
+    }
+
+    @Override
+    public void serve(JsonApi api) {
+        common.jsonApis.add(api);
+    }
+
+    @Override
+    public List<JsonApi> jsonApis() {
+        return List.copyOf(common.jsonApis);
+    }
+
+    @Override
+    public Future<JsonApi.Visitor> login(
+            JsonApi api, HttpServerRequest request, Client client, @Nullable String user, byte @Nullable [] password) {
+        return common.admission.loginAnywhere(currentLoop(), api.listener(), request, client, user, password);
     }
 
     @Override

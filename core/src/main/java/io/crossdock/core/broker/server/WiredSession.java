@@ -14,12 +14,14 @@ import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.Namespaces;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.api.admin.Policies;
 import io.crossdock.api.admin.Users;
 import io.crossdock.api.log.Mirrors;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.core.broker.admin.SessionExchanges;
 import io.crossdock.core.broker.admin.SessionMirrors;
 import io.crossdock.core.broker.admin.SessionNamespaces;
+import io.crossdock.core.broker.admin.SessionPolicies;
 import io.crossdock.core.broker.admin.SessionResources;
 import io.crossdock.core.broker.admin.SessionUsers;
 import io.crossdock.core.broker.consume.LiveSubscriptions;
@@ -195,6 +197,11 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
     @Override
     public Insight insight() {
         return new SessionInsight(in.inspected, in.all.part(other -> other.inspected), in.retained, this);
+    }
+
+    @Override
+    public Policies policies() {
+        return new SessionPolicies(in.definitions, in.routing, this);
     }
 
     @Override

@@ -166,7 +166,7 @@ public record Access(Catalog catalog, Rights rights) {
         }
         rights.checkNotDenied(Action.RECEIVE, source);
         rights.checkSubscribe(
-                filterOf(mount, exchange.matching() == ExchangeSpec.Matching.TOPIC ? binding.key() : "#"));
+                filterOf(mount, exchange.matching() == ExchangeSpec.Matching.TOPIC ? binding.key() : "#"), false);
     }
 
     /** The topics that a binding's key stands for in an exchange that is mounted. */

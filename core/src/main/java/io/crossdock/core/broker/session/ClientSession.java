@@ -74,6 +74,10 @@ public abstract class ClientSession implements Session {
     private final Client client;
     private final List<Resource> resources = new ArrayList<>(1);
     public final Traffic traffic;
+
+    /** Whether it may subscribe to a filter of which it may receive only a part. */
+    public boolean widerFilters;
+
     public final ListenerQuota listenerQuota;
     Settings newQueueSettings = Settings.NONE;
     private Runnable onPressure = () -> {};

@@ -25,7 +25,7 @@ public record SubscriptionChecks(ClientSession session) {
                 && session.access().catalog().hasScope(first, QueueSpec.Scope.TEMPORARY_TOPIC)
                 && session.temporaryQueues().isOwned(first);
         if (!ownTemporary) {
-            session.rights().checkSubscribe(filter);
+            session.rights().checkSubscribe(filter, session.widerFilters);
         }
     }
 

@@ -13,8 +13,6 @@ import io.crossdock.api.admin.RoleSpec;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,11 +60,10 @@ public final class Catalog {
     private final String name;
     private final Map<String, QueueDefinition> queues = new ConcurrentHashMap<>();
     private final Map<String, LogDefinition> logs = new ConcurrentHashMap<>();
-    private final Map<String, Settings> defaults = new ConcurrentSkipListMap<>(
-            Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
+    private final NameRules rules = new NameRules();
     private final Map<Integer, ShardInterests> interests = new ConcurrentSkipListMap<>();
     private final Set<Queues.Watcher> watchers = ConcurrentHashMap.newKeySet();
-    private final ExchangeCatalog exchanges = new ExchangeCatalog(this::exists);
+    private final ExchangeCatalog exchanges = new ExchangeCatalog(this::exists, rules::effective);
     private final ResourceCatalog resources = new ResourceCatalog();
     private final Roles roles = new Roles();
     private final Shares shares = new Shares();
@@ -238,12 +236,15 @@ public final class Catalog {
 
     /** Whether any defaults by pattern can reach the queues behind sessions and subscriptions. */
     public boolean hasReservedDefaults() {
-        return !defaults.isEmpty()
-                && defaults.keySet().stream().anyMatch(pattern -> pattern.startsWith(QueueSpec.RESERVED_PREFIX));
+        return rules.hasReservedDefaults();
     }
 
     public Map<String, Settings> defaults() {
-        return new LinkedHashMap<>(defaults);
+        return rules.defaults();
+    }
+
+    public NameRules rules() {
+        return rules;
     }
 
     /** The change as the definitions journal holds it. */
@@ -284,7 +285,7 @@ public final class Catalog {
 
     /** Gives the changes that would build it again. */
     void save(Consumer<DefinitionChange> out) {
-        defaults.forEach((pattern, given) -> out.accept(new DefinitionChange.DefaultsDefined(pattern, given)));
+        defaults().forEach((pattern, given) -> out.accept(new DefinitionChange.DefaultsDefined(pattern, given)));
         queues.values()
                 .forEach(queue -> out.accept(
                         new DefinitionChange.QueueDefined(queue.id(), queue.shard(), queue.owner(), queue.spec())));
@@ -354,19 +355,26 @@ public final class Catalog {
             setAside(setAside.name(), setAside.kept());
         } else if (change instanceof DefinitionChange.LogDefined defined) {
             LogDefinition log = defined.log();
-            put(logDefaults().resolve(broker.takeId(log.id()), log.shards(), log.owner(), UnmarkedStreams.mark(log)));
+            put(rules.effective(logDefaults()
+                    .resolve(broker.takeId(log.id()), log.shards(), log.owner(), UnmarkedStreams.mark(log))));
         } else if (change instanceof DefinitionChange.LogDeleted gone) {
             LogDefinition before = logs.remove(gone.name());
             exchanges.deleted(new Address.Log(gone.name()));
             announce(gone.name(), before, null);
         } else if (change instanceof DefinitionChange.DefaultsDefined defined) {
-            putDefaults(defined.pattern(), defined.settings());
+            rules.putDefaults(defined.pattern(), defined.settings());
+            resolveQueues(queue -> new NamePattern(defined.pattern()).matches(queue.name()));
         } else if (change instanceof ShardInterests next) {
             putInterests(next);
         } else if (change instanceof ResourceCatalog.Changed changed) {
             resources.apply(changed);
             if (changed.kind().equals(LogDefaults.KIND)) {
                 resolveLogs();
+            } else if (StoredPolicy.isKind(changed.kind())) {
+                rules.readPolicies(resources);
+                resolveQueues(queue -> queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION);
+                resolveLogs();
+                exchanges.announceAll();
             }
             broker.resourceWatchers().forEach(Runnable::run);
             reweigh();
@@ -449,7 +457,8 @@ public final class Catalog {
 
     private void resolveLogs() {
         for (LogDefinition log : List.copyOf(logs.values())) {
-            LogDefinition next = logDefaults().resolve(log.id(), log.shards(), log.owner(), log.stated());
+            LogDefinition next =
+                    rules.effective(logDefaults().resolve(log.id(), log.shards(), log.owner(), log.stated()));
             if (!next.equals(log)) {
                 put(next);
             }
@@ -460,15 +469,11 @@ public final class Catalog {
         return new LogDefaults(resources);
     }
 
-    private void putDefaults(String pattern, Settings given) {
-        if (given.values().isEmpty()) {
-            defaults.remove(pattern);
-        } else {
-            defaults.put(pattern, given);
-        }
-        for (QueueDefinition queue : List.copyOf(queues.values())) {
-            if (new NamePattern(pattern).matches(queue.name())) {
-                put(resolve(queue.id(), queue.shard(), queue.owner(), queue.spec()));
+    private void resolveQueues(Predicate<QueueDefinition> affected) {
+        for (QueueDefinition queue : queues.values().stream().filter(affected).toList()) {
+            QueueDefinition next = resolve(queue.id(), queue.shard(), queue.owner(), queue.spec());
+            if (!next.effective().equals(queue.effective())) {
+                put(next);
             }
         }
         if (observer != null) {
@@ -478,21 +483,12 @@ public final class Catalog {
 
     /** What the defaults by pattern give to a queue of this name. */
     public Settings inherited(String name) {
-        Settings inherited = Settings.NONE;
-        for (Map.Entry<String, Settings> rule : defaults.entrySet()) {
-            // The queues behind sessions and subscriptions take only defaults that name them.
-            boolean meant =
-                    !name.startsWith(QueueSpec.RESERVED_PREFIX) || rule.getKey().startsWith(QueueSpec.RESERVED_PREFIX);
-            if (meant && new NamePattern(rule.getKey()).matches(name)) {
-                inherited = rule.getValue().over(inherited);
-            }
-        }
-        return inherited;
+        return rules.inherited(name);
     }
 
     /** A queue with the defaults that apply to it now. */
     public QueueDefinition resolve(long id, int shard, Owner owner, QueueSpec spec) {
-        Settings effective = spec.settings().over(inherited(spec.name()));
+        Settings effective = rules.effective(spec);
         if (spec.kind() == QueueSpec.Kind.TEMPORARY) {
             effective = effective.with(QueueSettings.DURABLE, false);
         }

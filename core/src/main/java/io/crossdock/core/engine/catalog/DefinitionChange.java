@@ -38,7 +38,7 @@ public interface DefinitionChange extends JournalRecord {
             case 10 -> new QueueSetAside(Binary.readText(in), readQueue(in));
             case 12 -> new Skipped(Binary.readNumber(in), Binary.readNumber(in));
             case 13, 14, 15, 16, 17, 18 -> NamespaceChange.read(type, in);
-            case 20, 21, 22 -> ExchangeChange.read(type, in);
+            case 20, 21, 22, 81 -> ExchangeChange.read(type, in);
             case ShardInterests.RECORD_TYPE -> ShardInterests.read(in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
             case 40, 41, 42, 43, 44, 45, 46, 80 -> AccountChange.read(type, in);

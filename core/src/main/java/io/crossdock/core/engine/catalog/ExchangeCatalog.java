@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,9 +39,12 @@ public final class ExchangeCatalog {
     private final Map<Address, Map<ByteBuffer, ExchangeBinding>> byDestination = new HashMap<>();
     private final Map<ExchangeBinding, Owner> owners = Collections.synchronizedMap(new IdentityHashMap<>());
     private final Predicate<Address> exists;
+    private final UnaryOperator<ExchangeSpec> effective;
     private @Nullable Observer observer;
 
-    ExchangeCatalog(Predicate<Address> exists) {
+    /** The observer is told of each exchange as it is in effect, with what a policy gives it. */
+    ExchangeCatalog(Predicate<Address> exists, UnaryOperator<ExchangeSpec> effective) {
+        this.effective = effective;
         this.exists = exists;
     }
 
@@ -74,8 +78,12 @@ public final class ExchangeCatalog {
 
     void observe(Observer next) {
         observer = next;
-        exchanges.forEach(next::exchangeChanged);
+        announceAll();
         bySource.values().forEach(from -> from.values().forEach(binding -> next.bindingChanged(binding, true)));
+    }
+
+    void announceAll() {
+        exchanges.forEach(this::announce);
     }
 
     /** Call it after the queues and logs have been saved, since bindings refer to them. */
@@ -168,7 +176,7 @@ public final class ExchangeCatalog {
 
     private void announce(String name, @Nullable ExchangeSpec spec) {
         if (observer != null) {
-            observer.exchangeChanged(name, spec);
+            observer.exchangeChanged(name, spec == null ? null : effective.apply(spec));
         }
     }
 }

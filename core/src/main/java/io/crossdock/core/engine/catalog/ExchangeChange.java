@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 sealed interface ExchangeChange extends DefinitionChange {
     static ExchangeChange read(byte type, ByteBuf in) {
         return switch (type) {
-            case 20 ->
+            case 20, 81 ->
                 new Defined(new ExchangeSpec(
                         Binary.readText(in),
                         ExchangeSpec.Matching.valueOf(Binary.readText(in)),
@@ -23,21 +23,26 @@ sealed interface ExchangeChange extends DefinitionChange {
                         Binary.readOptionalText(in),
                         in.readBoolean(),
                         in.readBoolean(),
-                        Binary.readText(in)));
+                        Binary.readText(in),
+                        type == 81 ? Binary.readText(in) : ""));
             case 21 -> new Deleted(Binary.readText(in));
             default -> new Bound(in.readBoolean(), readBinding(in), Owner.read(in));
         };
     }
 
+    /** Type 81 ends with what is hashed, and type 20 has no such field. */
     record Defined(ExchangeSpec spec) implements ExchangeChange {
         @Override
         public void write(ByteBuf out) {
-            Binary.writeText(out.writeByte(20), spec.name());
+            Binary.writeText(out.writeByte(spec.hashed().isEmpty() ? 20 : 81), spec.name());
             Binary.writeText(out, spec.matching().name());
             Binary.writeText(out, spec.prefix());
             Binary.writeText(out, spec.alternate());
             out.writeBoolean(spec.internal()).writeBoolean(spec.autoDelete());
             Binary.writeText(out, spec.attribute());
+            if (!spec.hashed().isEmpty()) {
+                Binary.writeText(out, spec.hashed());
+            }
         }
     }
 

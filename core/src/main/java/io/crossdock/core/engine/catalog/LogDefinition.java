@@ -15,6 +15,10 @@ public record LogDefinition(long id, List<Integer> shards, Owner owner, LogSpec 
         this(id, shards, owner, stated, stated);
     }
 
+    LogDefinition withSpec(LogSpec effective) {
+        return new LogDefinition(id, shards, owner, effective, stated);
+    }
+
     public String name() {
         return spec.name();
     }

@@ -234,6 +234,7 @@ final class Dispatcher {
         consumer.loadedId = Ids.NONE;
         consumer.windowBytes -= entry.record().sizeBytes();
         consumers.served(consumer);
+        queue.throughput.delivered++;
         store.used(entry.record());
         if (queue.watch.isOn()) {
             queue.watch.notice(queue.spot(entry), message);

@@ -97,6 +97,7 @@ final class Intake implements QueueState.Observer {
             return null;
         }
         queue.replays.admitted(message);
+        queue.throughput.arrived++;
         queue.overflow.pending(1, message.sizeBytes());
         admitted++;
         long deliverAt = Math.max(message.deliverAtMillis(), nowMillis + policy.deliveryDelayMillis());

@@ -58,6 +58,7 @@ public final class QueueLeader {
     final Dispatcher dispatcher;
     final Use use;
     final Intake intake;
+    final Throughput throughput = new Throughput();
     Consumer<Boolean> onHoldingProducers = holds -> {};
 
     private final Runnable scheduledWork = this::workAsScheduled;
@@ -205,6 +206,7 @@ public final class QueueLeader {
 
     void work() {
         if (open) {
+            throughput.advance(steadyMillis());
             dispatcher.dispatch();
             expiry.endGrace();
             overflow.enforce();
@@ -377,6 +379,7 @@ public final class QueueLeader {
     }
 
     public QueueStatus status() {
+        throughput.advance(steadyMillis());
         long delayed = backlog.delayed.size();
         return new QueueStatus(
                 definition.spec(),
@@ -389,7 +392,11 @@ public final class QueueLeader {
                 consumers.all().size(),
                 expiry.expired,
                 overflow.dropped,
-                deadLetters.sent);
+                deadLetters.sent,
+                throughput.arrived,
+                throughput.delivered,
+                throughput.arrivalRate,
+                throughput.deliveryRate);
     }
 
     void stop(Refusal why) {

@@ -69,6 +69,7 @@ final class ExchangeIndex {
             case HEADERS ->
                 all().filter(binding -> message != null && hasHeaders(message.content(), binding))
                         .toList();
+            case HASH -> ConsistentHash.pick(all(), spec.hashed(), keys.get(0), message);
             case NAME -> List.of();
         };
     }

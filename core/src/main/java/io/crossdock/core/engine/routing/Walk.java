@@ -91,7 +91,7 @@ final class Walk {
                 return;
             }
         }
-        readsHeaders |= spec.matching() == ExchangeSpec.Matching.HEADERS;
+        readsHeaders |= spec.readsMessages();
         for (ExchangeBinding binding : exchange.match(keys, message)) {
             if (!passes(binding, spec, keys)) {
                 continue;
@@ -125,7 +125,8 @@ final class Walk {
         }
         for (ExchangeIndex exchange : graph.mounted.values()) {
             String key = Address.Exchange.keyBelow(requireNonNull(exchange.spec.mount()), topic);
-            if (key != null) {
+            // An application that binds # does not expect the broker's own events.
+            if (key != null && !topic.isSystem()) {
                 enter(exchange.spec.name(), List.of(key));
             }
         }

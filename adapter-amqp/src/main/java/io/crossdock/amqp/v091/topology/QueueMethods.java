@@ -1,15 +1,11 @@
-package io.crossdock.amqp.v091.session;
+package io.crossdock.amqp.v091.topology;
 
 import io.crossdock.amqp.v091.codec.AmqpError;
 import io.crossdock.amqp.v091.codec.Arguments;
+import io.crossdock.amqp.v091.codec.FieldTable;
 import io.crossdock.amqp.v091.codec.Method;
 import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
-import io.crossdock.amqp.v091.topology.Declaration;
-import io.crossdock.amqp.v091.topology.ExchangeMethods;
-import io.crossdock.amqp.v091.topology.QueueArguments;
-import io.crossdock.amqp.v091.topology.Streams;
-import io.crossdock.amqp.v091.topology.VirtualHost;
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
 import io.crossdock.api.LogSettings;
@@ -21,36 +17,42 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.NamespaceSettings;
+import io.crossdock.api.admin.PolicySpec;
 import io.vertx.core.Future;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.util.Base64;
-import java.util.function.Supplier;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Declares, finds, purges and deletes a channel's queues and streams, which share one set of names. Any other log can be
+ * Declares, finds, purges and deletes queues and streams, which share one set of names. Any other log can be
  * read and bound as a stream, but does not answer to the methods that declare, purge or delete a queue.
  */
-final class QueueMethods {
-    private static final SecureRandom RANDOM = new SecureRandom();
-    private static final Duration ORPHAN_LIFETIME = Duration.ofMinutes(1);
+public final class QueueMethods {
+    /** Consuming it makes a temporary queue, whose name then replaces this one in {@code reply-to}. */
+    public static final String DIRECT_REPLY = "amq.rabbitmq.reply-to";
 
-    private final Channel channel;
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final Set<String> exclusiveQueues;
     private final Session session;
     private final VirtualHost host;
 
     /** The queue that an empty name stands for. */
     private String lastDeclared = "";
 
-    QueueMethods(Channel channel) {
-        this.channel = channel;
-        this.session = channel.session;
-        this.host = channel.host;
+    /** It keeps the names of the connection's exclusive queues in the set. */
+    public QueueMethods(Session session, VirtualHost host, Set<String> exclusiveQueues) {
+        this.session = session;
+        this.host = host;
+        this.exclusiveQueues = exclusiveQueues;
     }
 
     /** A name that nobody can guess. */
-    static String unique(String prefix) {
+    public static String unique(String prefix) {
         byte[] random = new byte[16];
         RANDOM.nextBytes(random);
         return prefix + Base64.getUrlEncoder().withoutPadding().encodeToString(random);
@@ -72,7 +74,7 @@ final class QueueMethods {
         if (queue == null) {
             return session.logs().find(name) == null ? null : new Address.Log(name);
         }
-        if (queue.kind() == QueueSpec.Kind.TEMPORARY && !channel.owner.exclusiveQueues.contains(name)) {
+        if (queue.kind() == QueueSpec.Kind.TEMPORARY && !exclusiveQueues.contains(name)) {
             throw locked(name);
         }
         return new Address.Queue(name);
@@ -98,7 +100,7 @@ final class QueueMethods {
                         + ": another connection has it, or it was not declared with the same exclusive flag");
     }
 
-    Address require(Method method) {
+    public Address require(Method method) {
         return require(method, find(name(method)));
     }
 
@@ -110,7 +112,7 @@ final class QueueMethods {
     }
 
     /** The name in core of a queue that is not a stream. */
-    String requireQueue(Method method) {
+    public String requireQueue(Method method) {
         Address address = require(method);
         if (address instanceof Address.Log) {
             throw ReplyCode.NOT_IMPLEMENTED.error(method.type().label() + " is not supported by streams");
@@ -118,10 +120,42 @@ final class QueueMethods {
         return address.name();
     }
 
-    Future<Method> declare(Method method) {
+    /** Gives a declare without a type the namespace's default, or the type of the queue that exists. */
+    private Method withDefaultType(Method declare) {
+        String type = AdminSession.of(session).namespaces().settings().get(NamespaceSettings.DEFAULT_QUEUE_TYPE);
+        String name = declare.name("queue");
+        if (type.equals("classic")
+                || !mayBeReplicated(declare)
+                || declare.table("arguments").containsKey("x-queue-type")) {
+            return declare;
+        }
+        QueueSpec existing = session.queues().find(name);
+        LogSpec log = session.logs().find(name);
+        String meant = existing != null ? typeOf(existing) : log != null && log.isStream() ? "stream" : type;
+        return declare.with(
+                "arguments", FieldTable.edit(declare.bytes("arguments"), Map.of("x-queue-type", meant), Set.of()));
+    }
+
+    /** A queue of another protocol has the settings of a quorum queue, unless it drops what is rejected. */
+    public static String typeOf(QueueSpec queue) {
+        Declaration declared = Declaration.parse(queue.attribute());
+        return declared != null
+                ? QueueArguments.type(new Arguments(declared.arguments()))
+                : PolicySpec.Target.of(queue) == PolicySpec.Target.CLASSIC_QUEUE ? "classic" : "quorum";
+    }
+
+    private static boolean mayBeReplicated(Method declare) {
+        return declare.flag("durable")
+                && !declare.flag("exclusive")
+                && !declare.flag("autoDelete")
+                && !declare.name("queue").isEmpty();
+    }
+
+    public Future<Method> declare(Method sent) {
+        Method method = withDefaultType(sent);
         String given = method.name("queue");
-        if (given.startsWith(Consuming.DIRECT_REPLY)
-                && (given.equals(Consuming.DIRECT_REPLY) || session.queues().find(given) != null)) {
+        if (given.startsWith(DIRECT_REPLY)
+                && (given.equals(DIRECT_REPLY) || session.queues().find(given) != null)) {
             return Future.succeededFuture(MethodType.QUEUE_DECLARE_OK.with(given, 0, 1));
         }
         if (method.flag("passive")) {
@@ -135,11 +169,7 @@ final class QueueMethods {
         }
         Arguments arguments = new Arguments(method.table("arguments"));
         String type = QueueArguments.type(arguments);
-        if (!type.equals("classic")
-                && (!method.flag("durable")
-                        || method.flag("exclusive")
-                        || method.flag("autoDelete")
-                        || given.isEmpty())) {
+        if (!type.equals("classic") && !mayBeReplicated(method)) {
             throw ReplyCode.PRECONDITION_FAILED.error(
                     "a " + type + " queue must be named and durable, and neither exclusive nor auto-delete");
         }
@@ -199,7 +229,7 @@ final class QueueMethods {
                         return declareQueue(name, method, arguments);
                     }
                     if (exclusive) {
-                        channel.owner.exclusiveQueues.add(address.name());
+                        exclusiveQueues.add(address.name());
                     }
                     return describe(address);
                 });
@@ -259,13 +289,13 @@ final class QueueMethods {
         });
     }
 
-    Future<Method> purge(Method method) {
+    public Future<Method> purge(Method method) {
         require(method, findDeclared(name(method)));
         return session.queues().purge(requireQueue(method)).map(purged -> MethodType.QUEUE_PURGE_OK.with(purged));
     }
 
     /** Deleting what is not there succeeds. */
-    Future<Method> delete(Method method) {
+    public Future<Method> delete(Method method) {
         String name = name(method);
         Address address = findDeclared(name);
         Future<Long> deleted = address == null
@@ -283,72 +313,15 @@ final class QueueMethods {
                 .map(messages -> MethodType.QUEUE_DELETE_OK.with(messages));
     }
 
-    private Future<Void> delete(Address address) {
-        channel.owner.exclusiveQueues.remove(address.name());
+    public Future<Void> delete(Address address) {
+        exclusiveQueues.remove(address.name());
         return address instanceof Address.Log
                 ? session.logs().delete(address.name())
                 : session.queues().delete(address.name());
     }
 
-    /**
-     * Attaches a consumer. If its node crashes, nothing sees it leave, and the rest of a cluster runs on. So there a transient
-     * auto-delete queue is given its expiry now. A single node deletes such queues when it starts.
-     */
-    Future<Void> join(String queue, Supplier<Future<Void>> attach) {
-        return inTurn(queue, attach).onSuccess(attached -> {
-            QueueSpec spec = channel.owner.isInCluster() ? autoDeleted(queue) : null;
-            if (spec != null && Declaration.isTransient(spec.attribute())) {
-                // It is refused if the queue has gone already, or for a user who could not delete it either.
-                Future<?> unused = keepForReturn(spec);
-            }
-        });
-    }
-
-    /** Deletes an auto-delete queue whose last consumer has just left. */
-    Future<Void> deleteIfAbandoned(String queue) {
-        QueueSpec spec = autoDeleted(queue);
-        if (spec == null) {
-            return Future.succeededFuture();
-        }
-        if (channel.owner.isSentAway()) {
-            return keepForReturn(spec);
-        }
-        Address address = new Address.Queue(queue);
-        return inTurn(
-                queue,
-                () -> count(address)
-                        .compose(counts -> counts.consumers() == 0 ? delete(address) : Future.succeededFuture()));
-    }
-
-    /** A consumer that did not choose to leave will declare the queue on another node. If it never does, the queue expires. */
-    private Future<Void> keepForReturn(QueueSpec spec) {
-        return spec.kind() == QueueSpec.Kind.TEMPORARY
-                        || !spec.settings().get(QueueSettings.EXPIRES_AFTER).isZero()
-                ? Future.succeededFuture()
-                : session.queues()
-                        .configure(spec.name(), Settings.NONE.with(QueueSettings.EXPIRES_AFTER, ORPHAN_LIFETIME));
-    }
-
-    /**
-     * Consumers join and leave an auto-delete queue one at a time. Otherwise the last to leave could delete it under one
-     * that has just joined. An exclusive queue has only one connection, and needs no lock.
-     */
-    private Future<Void> inTurn(String queue, Supplier<Future<Void>> work) {
-        QueueSpec spec = autoDeleted(queue);
-        return spec == null || spec.kind() == QueueSpec.Kind.TEMPORARY
-                ? work.get()
-                : session.exclusively("auto-delete/" + queue, work);
-    }
-
-    /** Null unless the queue exists and was declared as auto-delete. */
-    private @Nullable QueueSpec autoDeleted(String queue) {
-        QueueSpec spec = session.queues().find(queue);
-        Declaration declared = spec == null ? null : Declaration.parse(spec.attribute());
-        return declared != null && declared.autoDelete() ? spec : null;
-    }
-
     /** With neither a queue nor a key, both are the name of the queue that was declared last. */
-    Future<?> bind(Method method, boolean present) {
+    public Future<?> bind(Method method, boolean present) {
         ExchangeMethods.notDefault(method.name("exchange"));
         String name = name(method);
         Address queue = present ? require(method) : find(name);
