@@ -609,6 +609,7 @@ paths:
                         zone: {type: string}
                         replicas: {type: integer, description: Its own cluster.replicas. The cluster's changes once all nodes agree.}
                         state: {enum: [serving, joining, unreachable]}
+                        role: {enum: [storage, gateway]}
                         sharesLimits: {type: boolean, description: Whether what it uses counts against the limits on the node that answers.}
                         wish: {enum: [active, drained, removed]}
                         http: {type: string, description: Where its HTTP listener is bound.}
@@ -616,6 +617,40 @@ paths:
                   shards: {$ref: "#/components/schemas/Shards"}
                   totals: {type: object, description: "The sum of the nodes' counters, some seconds old.", additionalProperties: {type: integer}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/cluster/shards:
+    get:
+      operationId: describeShards
+      summary: Show how the slots are spread over the shards, and what is still to move
+      responses:
+        "200":
+          description: The progress of any moves.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  shards: {type: integer}
+                  slots: {type: array, description: How many each shard has., items: {type: integer}}
+                  done: {type: boolean, description: Whether nothing is moving or due to.}
+                  slotsLeft: {type: integer}
+                  queuesLeft: {type: integer, description: Those that are due now. More follow once the slots are even.}
+                  copiedBytes: {type: integer, description: Of the move that is under way.}
+                  problem: {type: string, description: "Why the last move was given up, to be tried again. Empty if it was not."}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: setShards
+      summary: Add shards, to which work then moves
+      parameters:
+        - {name: count, in: query, required: true, description: How many there are to be., schema: {type: integer, maximum: 256}}
+      responses: *done
+  /v1/queues/{name}/move:
+    parameters: *name
+    post:
+      operationId: moveQueue
+      summary: Take a queue to another shard, while its clients go on
+      parameters:
+        - {name: shard, in: query, required: true, schema: {type: integer, minimum: 0}}
+      responses: *done
   /v1/cluster/nodes/{id}:
     parameters: &ofNode
       - {name: id, in: path, required: true, schema: {type: integer}}

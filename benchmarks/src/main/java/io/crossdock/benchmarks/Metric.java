@@ -17,6 +17,9 @@ enum Metric {
     NEW_QUEUE_PAUSE("In making queues, ms", "%,.0f"),
     GROUP_PAUSE("In Kafka groups' commits, ms", "%,.0f"),
     HOME_TOPIC_PAUSE("In home topics, ms", "%,.0f"),
+    BYSTANDER_PAUSE("A bystander's longest pause, ms", "%,.1f"),
+    SESSION_RATE("Sessions made a second", "%,.0f"),
+    SESSION_HEAP("Live heap for each session, B", "%,.0f"),
     MEMORY("Resident memory, MiB", "%,.0f"),
     MEMORY_GROWTH("Its growth over the windows, MiB", "%,.0f"),
     LIVE_HEAP("Live heap, MiB", "%,.1f"),
@@ -31,7 +34,7 @@ enum Metric {
     }
 
     boolean higherIsBetter() {
-        return this == RATE || this == FILL_RATE;
+        return this == RATE || this == FILL_RATE || this == SESSION_RATE;
     }
 
     String format(double value) {

@@ -92,7 +92,7 @@ final class Scenarios {
         starter.start("").close();
     }
 
-    private static BrokerProcess process(Broker broker) {
+    static BrokerProcess process(Broker broker) {
         BrokerProcess process = broker.process();
         if (process == null) {
             throw new BenchmarkFailure("this workload measures the broker's process, so it needs --pid");

@@ -54,6 +54,8 @@ record Workload(String name, String description, Scenario scenario, Reference re
     private static final Scenario CROWDED =
             mqtt(traffic -> traffic.withIdleSubscribers(1000, 1000).flood(1, 1, 0));
 
+    private static final SteadyLoad MANY_TOPICS =
+            mqtt(traffic -> traffic.withTopics(100_000).flood(1, 1, 0));
     private static final SteadyLoad SMALL_RECORDS =
             new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true)::start);
     private static final Duration NEAR = Duration.ofMillis(1);
@@ -169,6 +171,51 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     ClusterScenarios.settlingEach(FAR, true),
                     new Baseline("no requeue", ClusterScenarios.settlingEach(FAR, false))),
             of(
+                    "D1",
+                    "A million offline persistent sessions, each with a topic of its own, under -Xmx1g",
+                    FleetScenarios.million(false),
+                    new Baseline("allowed; empty", FleetScenarios::emptyStart),
+                    new Target(Metric.SESSION_HEAP, 1),
+                    new Target(READY, 5)),
+            of(
+                    "D1b",
+                    "D1 with all on one topic, and a broadcast in each window",
+                    FleetScenarios.million(true),
+                    new Baseline("allowed; empty", FleetScenarios::emptyStart),
+                    new Target(Metric.SESSION_HEAP, 1),
+                    new Target(READY, 5)),
+            of(
+                    "D2",
+                    "100,000 persistent sessions reconnect after ten broadcasts",
+                    FleetScenarios.reconnect(100_000, 1),
+                    new Baseline("10,000", FleetScenarios.reconnect(10_000, 8)),
+                    new Target(CPU, 1.25)),
+            of(
+                    "D3",
+                    "Making 5,000 persistent sessions on three nodes",
+                    FleetScenarios.create(true),
+                    new Baseline("one node", FleetScenarios.create(false)),
+                    new Target(Metric.SESSION_RATE, 0.33)),
+            of(
+                    "D4",
+                    "T1 beside 200 subscribes a second",
+                    FleetScenarios.besideSubscribes(MANY_TOPICS, 200),
+                    new Baseline("T1", MANY_TOPICS),
+                    new Target(CPU, 1.2)),
+            of(
+                    "D5",
+                    "A bystander while a million retained topics change, under -Xmx1g",
+                    FleetScenarios.retained(1_000_000),
+                    new Baseline("1,000", FleetScenarios.retained(1_000)),
+                    new Target(Metric.BYSTANDER_PAUSE, 2)),
+            of(
+                    "P2",
+                    "1,000 MQTT publishers with one QoS 1 message in flight each, into persistent sessions",
+                    mqtt(traffic ->
+                            traffic.withPersistentSessions().withOneInFlight().flood(1_000, 1, 1)),
+                    new Peer("hivemq"),
+                    new Target(RATE, 3)),
+            of(
                     "P3a",
                     "Persistent MQTT sessions at QoS 2, 64 B, 1 to 1, 64 in flight",
                     persistent(2),
@@ -208,7 +255,7 @@ record Workload(String name, String description, Scenario scenario, Reference re
             tenfold(
                     "T1",
                     "M1 round 100,000 topics",
-                    mqtt(traffic -> traffic.withTopics(100_000).flood(1, 1, 0)),
+                    MANY_TOPICS,
                     new Baseline(
                             "10,000", mqtt(traffic -> traffic.withTopics(10_000).flood(1, 1, 0)))),
             tenfold(

@@ -106,6 +106,20 @@ final class NodeProcesses implements Nodes, AutoCloseable {
         return program;
     }
 
+    /** As a single node, at the address and with the data that it will have in the cluster. */
+    void startAlone(int node, String setting) {
+        running.put(
+                node,
+                broker.crossdock(
+                        "serve",
+                        "--data",
+                        data(node).toString(),
+                        "--bind",
+                        host(node),
+                        "--set=storage.reserve=0",
+                        "--set=" + setting));
+    }
+
     void startThree() throws IOException {
         for (int node = 0; node < 3; node++) {
             start(node);

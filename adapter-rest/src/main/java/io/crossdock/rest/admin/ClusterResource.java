@@ -30,6 +30,34 @@ public final class ClusterResource {
         return call.noContentAfter(call.admin().setDesiredState(Integer.parseInt(id), desiredState));
     }
 
+    public static Future<Void> describeShards(Call call) {
+        return call.admin().shards().progress().compose(progress -> {
+            Map<String, Object> fields =
+                    object("shards", progress.shards(), "slots", progress.slots(), "done", progress.done());
+            fields.put("slotsLeft", progress.slotsLeft());
+            fields.put("queuesLeft", progress.queuesLeft());
+            fields.put("copiedBytes", progress.copiedBytes());
+            fields.put("problem", progress.problem());
+            return call.json(200, fields);
+        });
+    }
+
+    /** This and the next answer once the wish is stored, which is before anything has moved. */
+    public static Future<Void> setShards(Call call) {
+        return call.noContentAfter(call.admin().shards().setShards(required(call, "count")));
+    }
+
+    public static Future<Void> moveQueue(Call call) {
+        return call.noContentAfter(call.admin().shards().moveQueue(call.path("name"), required(call, "shard")));
+    }
+
+    private static int required(Call call, String parameter) {
+        if (call.query().text(parameter) == null) {
+            throw Refusal.invalid("add ?" + parameter + "=N");
+        }
+        return (int) call.query().number(parameter, 0, 0, Integer.MAX_VALUE);
+    }
+
     private static Map<String, Object> write(Nodes.Status status, Cluster cluster) {
         Map<Integer, Map<String, String>> facts = cluster.facts();
         Map<String, Object> fields =
@@ -45,6 +73,7 @@ public final class ClusterResource {
         Map<String, Object> fields =
                 object("id", node.id(), "address", node.address(), "zone", node.zone(), "replicas", node.replicas());
         fields.put("state", !node.reachable() ? "unreachable" : node.serving() ? "serving" : "joining");
+        fields.put("role", node.gateway() ? "gateway" : "storage");
         fields.put("sharesLimits", node.sharesLimits());
         fields.put("wish", node.desiredState().name().toLowerCase(Locale.ROOT));
         fields.put("http", facts.getOrDefault("http", ""));

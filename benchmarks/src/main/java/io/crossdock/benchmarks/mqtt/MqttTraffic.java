@@ -29,6 +29,8 @@ public final class MqttTraffic {
     private final String run = Payloads.uniqueName();
     private int clients;
     private int topicsEach = 1;
+    private int inFlight = QOS_1_IN_FLIGHT;
+    private int maxLead = MAX_LEAD;
     private boolean clean = true;
 
     public MqttTraffic(InetSocketAddress address, Load load) throws IOException {
@@ -46,9 +48,9 @@ public final class MqttTraffic {
         load.drive(reactor, () -> {
             boolean more = false;
             for (Channel channel : channels) {
-                long room = MAX_LEAD - channel.lead();
+                long room = maxLead - channel.lead();
                 if (qos > 0) {
-                    room = Math.min(room, QOS_1_IN_FLIGHT - channel.publisher.unacknowledged());
+                    room = Math.min(room, inFlight - channel.publisher.unacknowledged());
                 }
                 int count = channel.publish(room);
                 more |= count > 0 && count < room;
@@ -114,6 +116,13 @@ public final class MqttTraffic {
             }
             return false;
         });
+    }
+
+    /** Each publisher also stays close to its subscriber, so that no broker's limit on a session's queue drops anything. */
+    public MqttTraffic withOneInFlight() {
+        inFlight = 1;
+        maxLead = QOS_1_IN_FLIGHT;
+        return this;
     }
 
     public MqttTraffic withPersistentSessions() {

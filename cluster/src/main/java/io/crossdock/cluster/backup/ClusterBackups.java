@@ -71,7 +71,7 @@ public final class ClusterBackups {
     private Map<Integer, Set<Integer>> shardsByLeader() throws IOException {
         List<Nodes.Shard> groups = survey.get().shards();
         Map<Integer, Set<Integer>> byLeader = new TreeMap<>();
-        for (int index = 0; index < member.replication.shards.size(); index++) {
+        for (int index = 0; index < groups.size() - 1; index++) {
             Nodes.Shard shard = groups.get(index + 1);
             if (shard.leader() == 0) {
                 throw new IOException(shard.name() + " has no leader");

@@ -101,6 +101,7 @@ public final class CommandTypes {
         partitions(types);
         definitions(types);
         ResidentTypes.addTo(types);
+        MoveTypes.addTo(types);
     }
 
     private static void storing(Types types) {
@@ -118,11 +119,12 @@ public final class CommandTypes {
         types.add(
                 105,
                 ReadRetained.class,
-                in -> new ReadRetained(in.get(), in.get(), in.get(), in.get()),
+                in -> new ReadRetained(in.get(), in.get(), in.get(), in.get(), in.get()),
                 ReadRetained::filter,
                 ReadRetained::afterTopic,
                 ReadRetained::memoryBytes,
-                ReadRetained::namespace);
+                ReadRetained::namespace,
+                ReadRetained::slots);
         types.add(106, ReadState.class, in -> new ReadState(in.get()), ReadState::group);
         types.add(
                 107,
@@ -205,9 +207,10 @@ public final class CommandTypes {
         types.add(
                 125,
                 RetainedPage.class,
-                in -> new RetainedPage(in.get(), in.get()),
+                in -> new RetainedPage(in.get(), in.get(), in.get()),
                 RetainedPage::messages,
-                RetainedPage::lastTopic);
+                RetainedPage::lastTopic,
+                RetainedPage::missedSlots);
     }
 
     private static void queues(Types types) {

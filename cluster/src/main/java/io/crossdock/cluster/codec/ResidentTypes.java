@@ -103,11 +103,13 @@ final class ResidentTypes {
         types.add(
                 533,
                 Op.Match.class,
-                in -> new Op.Match(in.get(), in.get(), in.get(), in.get()),
+                in -> new Op.Match(in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
                 Op.Match::message,
                 Op.Match::namespace,
                 Op.Match::publisher,
-                Op.Match::log);
+                Op.Match::log,
+                Op.Match::epoch,
+                Op.Match::slots);
         types.add(
                 534,
                 Client.class,

@@ -54,6 +54,11 @@ public record ClusterMetadata(
             return incarnation != 0;
         }
 
+        /** False for a gateway. */
+        public boolean stores() {
+            return !settings.gateway();
+        }
+
         public boolean isActive() {
             return desiredState == Nodes.DesiredState.ACTIVE;
         }
@@ -74,8 +79,14 @@ public record ClusterMetadata(
     /**
      * Where one Raft group lives. It is unsettled from when the planner changes {@code wanted} until the group's leader
      * reports those nodes as its voters. Meanwhile {@code holders} also has the former voters, which keep their files.
+     *
+     * @param founders the first voters of a shard that has just been added, until it is settled. Its state begins empty.
      */
-    public record Placement(Set<Integer> wanted, Set<Integer> holders, boolean isSettled) {
+    public record Placement(Set<Integer> wanted, Set<Integer> holders, boolean isSettled, Set<Integer> founders) {
+        public Placement(Set<Integer> wanted, Set<Integer> holders, boolean isSettled) {
+            this(wanted, holders, isSettled, Set.of());
+        }
+
         static Placement settled(Set<Integer> voters) {
             return new Placement(voters, voters, true);
         }
@@ -106,6 +117,11 @@ public record ClusterMetadata(
         return members.stream().filter(member -> member.id() == id).findFirst();
     }
 
+    /** False for a shard so new that the controller has yet to place it. */
+    public boolean places(int group) {
+        return group < placements.size();
+    }
+
     public long incarnationOf(int id) {
         return member(id).map(Member::incarnation).orElse(0L);
     }
@@ -118,9 +134,11 @@ public record ClusterMetadata(
                 .toList();
     }
 
-    /** How many members are not being removed. */
+    /** How many members store shards, and are not being removed. */
     public int staying() {
-        return (int) members.stream().filter(member -> !member.isRemoved()).count();
+        return (int) members.stream()
+                .filter(member -> member.stores() && !member.isRemoved())
+                .count();
     }
 
     public LiveIncarnations liveIncarnations() {
@@ -138,9 +156,14 @@ public record ClusterMetadata(
                 format, founders, Math.max(lastNodeId, next.id()), incarnation, all, placements, replicas);
     }
 
+    /** Replaces the placement of a group, or adds that of the next one. */
     ClusterMetadata with(int group, Placement placement) {
         List<Placement> all = new ArrayList<>(placements);
-        all.set(group, placement);
+        if (group == all.size()) {
+            all.add(placement);
+        } else {
+            all.set(group, placement);
+        }
         return new ClusterMetadata(format, founders, lastNodeId, lastIncarnation, members, all, replicas);
     }
 
@@ -151,7 +174,7 @@ public record ClusterMetadata(
     /** The number of replicas changes only once every member that stays asks for it, so one node's slip moves nothing. */
     int agreedReplicas() {
         List<Integer> wishes = members.stream()
-                .filter(member -> !member.isRemoved())
+                .filter(member -> member.stores() && !member.isRemoved())
                 .map(member -> member.settings().replicas())
                 .distinct()
                 .toList();

@@ -70,7 +70,7 @@ final class Controller {
     void found(Hello self, NodeSettings settings, int founders) {
         if (metadata.members().isEmpty()) {
             Placement alone = Placement.settled(Set.of(self.node()));
-            List<Placement> placements = Collections.nCopies(folder.shards() + 1, alone);
+            List<Placement> placements = Collections.nCopies(shards() + 1, alone);
             update(new ClusterMetadata(
                             self.newestFormat(),
                             founders,
@@ -83,11 +83,18 @@ final class Controller {
         }
     }
 
+    private int shards() {
+        return Math.max(folder.shards(), catalog.layout().shards());
+    }
+
     private void tick() {
         if (accumulator.failure() == null) {
             for (Member silent : leases.lapsed(metadata.serving())) {
                 LOG.warn("Node {} has not renewed its lease; the others take over its sessions", silent.id());
                 update(metadata.with(silent.withIncarnation(0)));
+            }
+            if (!metadata.members().isEmpty() && metadata.placements().size() <= shards()) {
+                update(Planner.grow(metadata, shards()));
             }
             loop.schedule(TICK_MILLIS, this::tick);
         }
@@ -177,6 +184,9 @@ final class Controller {
         }
         if (metadata.isDecommissioned(member)) {
             throw Refusal.busy("this node is being removed");
+        } else if (member.settings().gateway() != admit.settings().gateway()) {
+            throw Refusal.conflict(
+                    "it joined with another cluster.role; to change that, remove the node and start it with an empty data folder");
         } else if (member.incarnation() != admit.lastIncarnation()) {
             throw Refusal.busy("the cluster metadata has changed");
         }
@@ -217,10 +227,11 @@ final class Controller {
             throw Refusal.conflict("node " + member.id() + " is being removed");
         }
         ClusterMetadata next = metadata.with(member.withDesiredState(set.desiredState()));
-        if (next.serving().stream().noneMatch(Member::isActive)) {
+        if (next.serving().stream().noneMatch(other -> other.stores() && other.isActive())) {
             throw Refusal.conflict("no other active node serves");
         }
         if (set.desiredState() == Nodes.DesiredState.REMOVED
+                && member.stores()
                 && !member.isRemoved()
                 && next.staying() < next.agreedReplicas()) {
             throw Refusal.conflict("each shard needs " + next.agreedReplicas() + " nodes; add another first");

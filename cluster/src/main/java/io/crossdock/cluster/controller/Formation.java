@@ -121,7 +121,7 @@ public final class Formation {
         // The Raft logs are deleted last, so that after a crash the folder is not mistaken for a single node's.
         Files.deleteIfExists(folder.root().resolve(DataFolder.MEMBERSHIP));
         Folders.delete(folder.root().resolve(CatalogReplica.FOLDER));
-        for (int shard = 0; shard < folder.format().shards(); shard++) {
+        for (int shard = 0; shard < folder.storedShards(); shard++) {
             Folders.delete(folder.root().resolve(Shard.folder(shard)));
         }
         Folders.delete(folder.root().resolve(Replication.FOLDER));

@@ -77,6 +77,7 @@ public final class LocalMember implements Control.Local, Closeable {
     public void open() throws IOException {
         int founders = membership.founders();
         controllers.start(folder.format(), terms, network.self(), settings, founders);
+        membership.groups().stream().filter(group -> group > 0).forEach(group -> replication.shard(group - 1));
         List<Group<?>> stored = replication.stored();
         for (Group<?> group : replication.groups) {
             boolean voted = membership.groups().contains(group.number());
@@ -101,7 +102,7 @@ public final class LocalMember implements Control.Local, Closeable {
 
     private void open(Group<?> group, List<Integer> firstVoters) throws IOException {
         try {
-            group.open(firstVoters);
+            group.open(firstVoters, settings.gateway());
         } catch (IOException e) {
             if (isEnvironmental(e)) {
                 throw e;
@@ -156,8 +157,13 @@ public final class LocalMember implements Control.Local, Closeable {
                 open(group, List.of());
             } else if (group.number() > 0
                     && metadata.member(id()).isPresent()
+                    && metadata.places(group.number())
                     && holds(metadata, group) != group.division.isOpen()) {
                 move(group);
+            }
+            if (metadata.places(group.number())
+                    && !metadata.placements().get(group.number()).founders().isEmpty()) {
+                group.beginEmpty();
             }
             group.maintain();
         }
@@ -169,15 +175,17 @@ public final class LocalMember implements Control.Local, Closeable {
 
     /** Opens or deletes a replica. A node that is catching up applies old metadata, so it first asks for the latest. */
     private void move(Group<?> group) throws IOException {
-        boolean wanted;
+        ClusterMetadata latest;
         try {
-            wanted = holds(refresh(), group);
+            latest = refresh();
         } catch (IOException | Refusal e) {
             LOG.debug("Cannot tell yet whether {} belongs here: {}", group.name(), e.getMessage());
             return;
         }
+        boolean wanted = holds(latest, group);
+        Set<Integer> founders = latest.placements().get(group.number()).founders();
         if (wanted && !group.division.isOpen()) {
-            open(group, List.of());
+            open(group, founders.contains(id()) ? List.copyOf(founders) : List.of());
         } else if (!wanted && group.division.isOpen()) {
             record(group, false);
             group.delete();
@@ -197,8 +205,9 @@ public final class LocalMember implements Control.Local, Closeable {
 
     public synchronized void learn(Request.Latest latest) {
         if (latest.version() > known.version()) {
-            known = latest;
             ClusterMetadata metadata = latest.metadata();
+            replication.shard(Math.max(0, metadata.placements().size() - 2));
+            known = latest;
             network.addresses.setListed(
                     metadata.members().stream()
                             .collect(Collectors.toMap(ClusterMetadata.Member::id, ClusterMetadata.Member::address)),

@@ -11,7 +11,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Decides where replicas and leaders belong. Every member has the definitions, and each shard has its replicas in as many zones as it can. */
+/** Decides where replicas and leaders belong. Every member has the definitions, on which all but the gateways vote, and each shard has its replicas in as many zones as it can. */
 final class Planner {
 
     private Planner() {}
@@ -32,14 +32,28 @@ final class Planner {
         return tidy(next.placements().stream().allMatch(Placement::isSettled) ? moveOne(next) : next);
     }
 
+    /** Places shards that have been added, each on nodes that found it together. */
+    static ClusterMetadata grow(ClusterMetadata given, int shards) {
+        ClusterMetadata next = given;
+        while (next.placements().size() <= shards) {
+            Set<Integer> founders = replicas(next, Placement.settled(Set.of()));
+            next = next.with(next.placements().size(), new Placement(founders, founders, false, founders));
+        }
+        return next;
+    }
+
     private static ClusterMetadata want(ClusterMetadata metadata, int group, Set<Integer> wanted) {
         Set<Integer> holders = new TreeSet<>(metadata.placements().get(group).holders());
         holders.addAll(wanted);
-        return metadata.with(group, new Placement(wanted, holders, false));
+        return metadata.with(
+                group,
+                new Placement(
+                        wanted, holders, false, metadata.placements().get(group).founders()));
     }
 
     private static Set<Integer> definitionVoters(ClusterMetadata metadata) {
-        return ids(metadata.members().stream().filter(member -> !member.isRemoved() || member.isServing()));
+        return ids(metadata.members().stream()
+                .filter(member -> member.stores() && (!member.isRemoved() || member.isServing())));
     }
 
     /**
@@ -55,7 +69,7 @@ final class Planner {
                 .thenComparing(member -> load(metadata, member.id()));
         for (int i = 0; i < metadata.replicas(); i++) {
             metadata.members().stream()
-                    .filter(member -> !member.isRemoved() && !chosen.contains(member.id()))
+                    .filter(member -> member.stores() && !member.isRemoved() && !chosen.contains(member.id()))
                     .min(bestFirst)
                     .ifPresent(member -> chosen.add(member.id()));
         }
@@ -74,7 +88,7 @@ final class Planner {
     private static ClusterMetadata moveOne(ClusterMetadata metadata) {
         Comparator<Member> byLoad = Comparator.comparing(member -> load(metadata, member.id()));
         List<Member> active = metadata.serving().stream()
-                .filter(Member::isActive)
+                .filter(member -> member.stores() && member.isActive())
                 .sorted(byLoad)
                 .toList();
         for (Member from : active.stream().sorted(byLoad.reversed()).toList()) {
@@ -99,9 +113,10 @@ final class Planner {
     private static ClusterMetadata tidy(ClusterMetadata metadata) {
         List<Member> members = metadata.members().stream()
                 .filter(member -> !metadata.isDecommissioned(member)
+                        || member.isServing()
                         || metadata.placements().get(0).holders().contains(member.id()))
                 .toList();
-        boolean formed = members.size() >= metadata.founders()
+        boolean formed = members.stream().filter(Member::stores).count() >= metadata.founders()
                 && metadata.placements().stream().allMatch(Placement::isSettled);
         int format = members.stream().mapToInt(Member::newestFormat).min().orElse(metadata.format());
         return new ClusterMetadata(

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,13 +36,14 @@ public final class Reconciler {
     public synchronized void round() throws IOException {
         reports.clear();
         for (Group<?> group : member.replication.groups) {
-            if (leads(group)
-                    && group.division.isSteady()
-                    && !member.metadata().placements().isEmpty()) {
+            if (leads(group) && group.division.isSteady() && member.metadata().places(group.number())) {
                 ClusterMetadata.Placement placement =
                         member.metadata().placements().get(group.number());
                 if (!placement.isSettled() || !placement.wanted().equals(group.division.voters())) {
                     moveVoters(group, member.refresh());
+                }
+                if (group.number() == 0) {
+                    followGateways(group);
                 }
                 moveLeader(group, member.metadata());
             }
@@ -73,8 +75,28 @@ public final class Reconciler {
             member.control.askController(new Request.Settled(group.number(), wanted));
         } else if (!next.equals(voters) && next.contains(member.id())) {
             LOG.info("Changing the replicas of {} from nodes {} to {}", group.name(), voters, next);
-            group.division.setVoters(next);
+            group.division.setMembers(next, listeners(group, false));
         }
+    }
+
+    private void followGateways(Group<?> definitions) {
+        Set<Integer> wanted = listeners(definitions, true);
+        if (definitions.division.isSteady() && !wanted.equals(definitions.division.listeners())) {
+            LOG.info("The gateways that follow the definitions are now the nodes {}", wanted);
+            definitions.division.setMembers(definitions.division.voters(), wanted);
+        }
+    }
+
+    /** The gateways that are to follow a group. One that has gone is dropped, since Ratis would wait for it in any later change. */
+    private Set<Integer> listeners(Group<?> group, boolean mayAdd) {
+        Set<Integer> now = group.division.listeners();
+        return member.metadata().members().stream()
+                .filter(node -> group.number() == 0 && !node.stores())
+                .filter(node -> now.contains(node.id())
+                        ? node.isServing() || applied(node.id(), group).isPresent()
+                        : mayAdd && applied(node.id(), group).isPresent())
+                .map(ClusterMetadata.Member::id)
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 
     private void moveLeader(Group<?> group, ClusterMetadata metadata) {

@@ -23,6 +23,7 @@ import io.crossdock.cluster.controller.Request.Settled;
 import io.crossdock.cluster.controller.Request.Welcome;
 import io.crossdock.cluster.transport.Endpoint;
 import io.crossdock.core.broker.storage.DataFolder;
+import java.util.Set;
 
 /** The control requests and their answers. The cluster metadata among them is also stored in this form. */
 public final class RequestTypes {
@@ -63,18 +64,20 @@ public final class RequestTypes {
         types.add(
                 22,
                 Placement.class,
-                in -> new Placement(in.get(), in.get(), in.get()),
+                in -> new Placement(in.get(), in.get(), in.get(), in.getOr(Set.of())),
                 Placement::wanted,
                 Placement::holders,
-                Placement::isSettled);
+                Placement::isSettled,
+                Placement::founders);
         types.add(23, Endpoint.class, in -> new Endpoint(in.get(), in.get()), Endpoint::host, Endpoint::port);
         types.addEnum(24, Nodes.DesiredState.class, Nodes.DesiredState::valueOf);
         types.add(
                 25,
                 NodeSettings.class,
-                in -> new NodeSettings(in.get(), in.get()),
+                in -> new NodeSettings(in.get(), in.get(), in.getOr(false)),
                 NodeSettings::zone,
-                NodeSettings::replicas);
+                NodeSettings::replicas,
+                NodeSettings::gateway);
     }
 
     private static void requests(Types types) {

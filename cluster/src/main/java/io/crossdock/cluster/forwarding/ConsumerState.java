@@ -9,6 +9,7 @@ import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.ConsumerCommand;
+import io.crossdock.core.engine.shard.MoveCommand;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.StoreCommand;
 import io.crossdock.core.engine.write.Op;
@@ -18,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +53,25 @@ final class ConsumerState {
 
     void attaching(ConsumerCommand.Attach attach, Outlet outlet) {
         consumers.put(attach.consumerId(), new Holder(attach, outlet));
+    }
+
+    /** Takes on a consumer from another shard. As after a detach, timed leases without a consumer are not tracked. */
+    void adopt(Standing standing, Outlet outlet) {
+        if (!standing.attached()
+                && (standing.held().isEmpty() || standing.options().leaseMillis() > 0)) {
+            return;
+        }
+        Holder holder = new Holder(
+                new ConsumerCommand.Attach(standing.queueId(), standing.consumerId(), standing.options()), outlet);
+        holder.known = true;
+        holder.attached = standing.attached();
+        holder.credit = standing.credit();
+        holder.usedWindowBytes = standing.usedWindowBytes();
+        consumers.put(standing.consumerId(), holder);
+        for (Standing.Held held : standing.held()) {
+            holder.held.add(held.entry().id());
+            leases.put(new Key(standing.queueId(), held.entry().id()), new Lease(holder, held));
+        }
     }
 
     void deliver(Packet.Deliver delivery) {
@@ -144,6 +165,8 @@ final class ConsumerState {
                 holder.known = true;
                 return succeeded ? holder : null;
             });
+        } else if (command instanceof MoveCommand.Depart depart && succeeded) {
+            Optional.ofNullable(consumers.get(depart.consumerId())).ifPresent(this::forget);
         } else if (command instanceof QueueCommand.Detach detach) {
             detached(detach);
         } else {

@@ -9,6 +9,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.cluster.link.Links;
 import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.ConsumerCommand;
 import io.crossdock.core.engine.shard.QueueCommand;
@@ -114,6 +115,15 @@ public final class Forwarder {
     Future<Void> attach(ConsumerCommand.Attach attach, Outlet outlet) {
         consumers.attaching(attach, outlet);
         return ask(attach);
+    }
+
+    void rejoin(Standing standing, Outlet outlet) {
+        if (ended != null) {
+            outlet.ended(ended);
+            return;
+        }
+        consumers.adopt(standing, outlet);
+        send(0, new ConsumerCommand.Resume(standing));
     }
 
     private void submit(Command<?> command, BiConsumer<@Nullable Object, @Nullable Refusal> listener) {

@@ -7,6 +7,7 @@ import io.crossdock.cluster.link.Links;
 import io.crossdock.cluster.link.Packet;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.ConsumerCommand;
 import io.crossdock.core.engine.shard.QueueCommand;
@@ -116,6 +117,11 @@ public final class ShardClient implements ShardHandle {
     @Override
     public Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet) {
         return of(from).attach(attach, outlet);
+    }
+
+    @Override
+    public void rejoin(Loop from, Standing standing, Outlet outlet) {
+        of(from).rejoin(standing, outlet);
     }
 
     @Override

@@ -36,7 +36,6 @@ import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
 import io.vertx.core.Future;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -45,8 +44,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -71,8 +72,8 @@ public final class Incarnation implements NodeLinks {
     private final Ownership ownership;
 
     private final Gossip gossip;
-    private final List<ShardClient> shards = new ArrayList<>();
-    private final List<ShardEndpoint> endpoints = new ArrayList<>();
+    private final List<ShardClient> shards = new CopyOnWriteArrayList<>();
+    private final List<ShardEndpoint> endpoints = new CopyOnWriteArrayList<>();
     private final Node node;
     private final LiveRelay live;
     private final SuspectedQueues suspected;
@@ -81,11 +82,13 @@ public final class Incarnation implements NodeLinks {
     private LiveIncarnations liveIncarnations = LiveIncarnations.EMPTY;
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
     private volatile @Nullable Refusal ended;
+    private boolean following;
 
     /**
      * What an incarnation runs on, and what outlives it. None of it blocks, and all time comes from the loops, so a
      * simulation can supply the whole.
      *
+     * @param logs by shard, on the first loop
      * @param host where the other nodes reach this one
      * @param learner hears each version of the cluster metadata
      * @param nodeGone hears, on any thread, of a node whose process seems to have ended
@@ -96,7 +99,7 @@ public final class Incarnation implements NodeLinks {
             Node.Options options,
             Transport transport,
             Control control,
-            List<? extends ReplicatedLog<Shard>> logs,
+            IntFunction<ReplicatedLog<Shard>> logs,
             Nodes nodes,
             String host,
             Consumer<Request.Latest> learner,
@@ -123,15 +126,13 @@ public final class Incarnation implements NodeLinks {
         versions = new Versions(first, catalog);
         proposer = new Proposer(first, catalog, environment.control(), links, versions);
 
-        IntStream.range(0, environment.options().shards())
-                .forEach(shard -> shards.add(new ShardClient(shard, loops, links, catalog::version)));
         ownership = new Ownership(first, links, versions, shards, lease.terms().graceMillis());
         gossip = new Gossip(links, storage.pressure());
         gossip.announce(Cluster.HOST, environment.host());
         node = new Node(loops, storage, environment.options(), catalog, this, LiveIncarnations.runId(number));
         live = new LiveRelay(loops, links);
         suspected = new SuspectedQueues(first, catalog, node);
-        node.hosts().forEach(host -> endpoints.add(new ShardEndpoint(host, links, first, ownership)));
+
         dispatcher = new PacketDispatcher(loops, links, versions, node, shards, endpoints, ownership, live, gossip);
         environment.transport().serve(Transport.Purpose.CHANNEL, links::serve);
     }
@@ -146,11 +147,15 @@ public final class Incarnation implements NodeLinks {
             if (ended != null) {
                 return Future.failedFuture(ended);
             }
-            endpoints.forEach(endpoint ->
-                    environment.logs().get(endpoints.indexOf(endpoint)).setListener(endpoint));
+            following = true;
+            IntStream.range(0, endpoints.size()).forEach(this::offerToLead);
             tick();
             return subscribed(first);
         });
+    }
+
+    private void offerToLead(int shard) {
+        environment.logs().apply(shard).setListener(endpoints.get(shard));
     }
 
     /** Call it on the first loop. It completes once each shard has a leader or is away. */
@@ -236,6 +241,7 @@ public final class Incarnation implements NodeLinks {
             ownership.retire(known);
             reviewTemporaryQueues();
         }
+        node.mover().wake();
         if (!gone.isEmpty()) {
             ownership.fenced().onSuccess(done -> node.services().nodeLost());
         }
@@ -258,7 +264,9 @@ public final class Incarnation implements NodeLinks {
         // This comes first, since it closes the connections, and no client may hear of the failures below.
         over.complete(why);
         catalog.afterEach(change -> {});
-        environment.logs().forEach(group -> group.setListener(null));
+        IntStream.range(0, endpoints.size())
+                .forEach(shard -> environment.logs().apply(shard).setListener(null));
+        node.mover().stop();
         links.others().forEach(this::removePeer);
         links.close(links.self);
         ownership.end(refusal);
@@ -287,7 +295,37 @@ public final class Incarnation implements NodeLinks {
     @Override
     public ShardHandle handle(ShardHost host) {
 
-        return shards.get(host.index);
+        ShardClient client = new ShardClient(host.index, loops, links, catalog::version);
+        ShardEndpoint endpoint = new ShardEndpoint(host, links, first, ownership);
+        shards.add(client);
+        endpoints.add(endpoint);
+        ownership.added(host.index);
+        if (following && ended == null) {
+            LiveIncarnations known = liveIncarnations;
+            host.loop.execute(() -> endpoint.retire(known));
+            offerToLead(host.index);
+        }
+        return client;
+    }
+
+    /** The oldest incarnation that stores shards is in charge. So another takes over only once the cluster refuses this one. */
+    @Override
+    public boolean isInChargeOfMoves() {
+        return ended == null
+                && metadata.serving().stream()
+                        .filter(ClusterMetadata.Member::stores)
+                        .limit(1)
+                        .anyMatch(oldest -> oldest.incarnation() == links.self);
+    }
+
+    @Override
+    public Future<Void> gatesStepped(Loop from) {
+        return unlessEnded(Calls.forEach(
+                metadata.serving(),
+                other -> links.call(from, other.incarnation(), catalog.version(), new Packet.AwaitGates())
+                        .compose(returned -> returned.map(Packet.Return::refusal)
+                                .map(Future::<Void>failedFuture)
+                                .orElse(Future.succeededFuture()))));
     }
 
     @Override

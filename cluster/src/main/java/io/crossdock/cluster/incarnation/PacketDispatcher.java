@@ -72,6 +72,8 @@ record PacketDispatcher(
         } else if (errand instanceof Packet.Query query) {
             return node.answer(query.namespace(), query.query(), first());
 
+        } else if (errand instanceof Packet.AwaitGates) {
+            return node.gates().stepped(first());
         } else if (errand instanceof Packet.CatchUp catchUp) {
             // Twice, since a live message may cross from one loop to another.
             return catchUp.retained()
@@ -86,7 +88,9 @@ record PacketDispatcher(
     }
 
     private Future<Void> retainedHere() {
-        return Calls.forEach(shards, shard -> shard.onEach(Forwarder::retained));
+        return node.gates()
+                .retainedSent(first())
+                .compose(sent -> Calls.forEach(shards, shard -> shard.onEach(Forwarder::retained)));
     }
 
     private Loop first() {

@@ -10,6 +10,7 @@ import io.crossdock.cluster.discovery.Discovery;
 import io.crossdock.cluster.transport.Network;
 import io.crossdock.cluster.transport.Threads;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.Shard;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.List;
@@ -79,7 +80,8 @@ final class ClusterNodes implements Nodes {
                 node.desiredState(),
                 node.isServing() && (report == null || report.stage() != Request.Stage.WAITING),
                 report != null,
-                discovery.sharesLimitsWith(node.address()));
+                discovery.sharesLimitsWith(node.address()),
+                !node.stores());
     }
 
     @Override

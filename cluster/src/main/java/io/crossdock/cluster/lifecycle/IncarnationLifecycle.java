@@ -113,7 +113,7 @@ final class IncarnationLifecycle {
                     resources.nodeOptions(),
                     context.network(),
                     control,
-                    member.replication.shards,
+                    member.replication::shard,
                     context.nodes(),
                     self.address().host(),
                     member::learn,
@@ -139,7 +139,8 @@ final class IncarnationLifecycle {
         Map<Integer, Long> goals = new HashMap<>();
         Map<Integer, Optional<Request.Report>> reports = new HashMap<>();
         for (Group<?> group : member.replication.groups) {
-            if (metadata.placements().get(group.number()).wanted().contains(member.id())) {
+            if (metadata.places(group.number())
+                    && metadata.placements().get(group.number()).wanted().contains(member.id())) {
                 Optional<Long> goal = reports.computeIfAbsent(group.division.leader(), control::inspect)
                         .map(report -> report.applied().get(group.number()));
                 if (goal.isEmpty() && group.number() == 0) {

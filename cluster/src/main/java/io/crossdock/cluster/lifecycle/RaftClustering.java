@@ -34,6 +34,10 @@ public final class RaftClustering implements Clustering {
                 .distinct()
                 .toList();
         OwnAddress own = OwnAddress.find(settings, listed);
+        if (settings.get(ClusterSettings.ROLE) == ClusterSettings.Role.GATEWAY && listed.contains(own.address())) {
+            throw new StartupFailure(
+                    "Cannot start: a gateway founds no cluster, so list only the nodes that store in cluster.nodes, and give it a cluster.address");
+        }
         Network network = new Network(
                 Hello.nonMember(
                         settings.get(ClusterSettings.NAME), own.address(), Formation.isSeed(resources.folder())),

@@ -86,6 +86,9 @@ public sealed interface Packet {
     /** Asks only that the receiver reach the call's version of the definitions. */
     record Reach() implements Errand {}
 
+    /** Asks that each of the receiver's loops end its part in the current phase of a move. */
+    record AwaitGates() implements Errand {}
+
     /** Asks the receiver to deliver all earlier live messages or, if {@code retained}, to store all its retained ones. */
     record CatchUp(boolean retained) implements Errand {}
 

@@ -146,6 +146,7 @@ public final class PacketTypes {
                 Perform::namespace);
         types.add(37, Query.class, in -> new Query(in.get(), in.get()), Query::query, Query::namespace);
         types.add(38, Reach.class, in -> new Reach());
+        types.add(549, Packet.AwaitGates.class, in -> new Packet.AwaitGates());
         types.add(
                 39,
                 Return.class,

@@ -13,10 +13,12 @@ import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +34,11 @@ public final class Ownership implements LockService {
     private final Versions versions;
 
     private final List<ShardClient> shards;
-    private final List<ShardLocks> locks;
+    private final List<ShardLocks> locks = new CopyOnWriteArrayList<>();
+
+    /** What other nodes have said of shards that this one has yet to hear of. */
+    private final List<Runnable> early = new ArrayList<>();
+
     private final long awayMillis;
     private final Map<Integer, ShardOwner> owned = new HashMap<>();
     private LiveIncarnations live = LiveIncarnations.EMPTY;
@@ -46,10 +52,17 @@ public final class Ownership implements LockService {
         this.versions = versions;
         this.shards = shards;
         this.awayMillis = awayMillis;
+    }
 
-        locks = IntStream.range(0, shards.size())
-                .mapToObj(shard -> new ShardLocks(shard, links, versions))
-                .toList();
+    /** Call it once the list of shards has this one. */
+    public void added(int shard) {
+        locks.add(new ShardLocks(shard, links, versions));
+        if (node != null) {
+            awaitLeader(shard, 2 * awayMillis);
+        }
+        List<Runnable> due = List.copyOf(early);
+        early.clear();
+        due.forEach(Runnable::run);
     }
 
     /** When a whole cluster starts, its shards need longer to open than one needs for an election. */
@@ -71,6 +84,10 @@ public final class Ownership implements LockService {
     }
 
     public void follow(long leader, Packet.Leads lead) {
+        if (lead.shard() >= shards.size()) {
+            early.add(() -> follow(leader, lead));
+            return;
+        }
         ShardClient shard = shards.get(lead.shard());
         if (ended || lead.epoch() <= shard.epoch() || !links.isLive(leader)) {
             return;
@@ -91,7 +108,9 @@ public final class Ownership implements LockService {
     }
 
     public void resigned(Packet.Resigned resigned) {
-        if (!ended && resigned.epoch() == shards.get(resigned.shard()).epoch()) {
+        if (resigned.shard() >= shards.size()) {
+            early.add(() -> resigned(resigned));
+        } else if (!ended && resigned.epoch() == shards.get(resigned.shard()).epoch()) {
             lose(resigned.shard());
         }
     }

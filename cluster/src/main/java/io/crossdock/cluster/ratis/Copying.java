@@ -54,10 +54,10 @@ public final class Copying {
 
     private static void give(Conversation connection, List<Group<?>> groups) throws IOException {
         Wanted wanted = CODEC.decode(connection.receive(), Wanted.class);
-        Group<?> group = groups.get(wanted.group());
-        if (group.appliedIndex() < wanted.index()) {
+        if (wanted.group() >= groups.size() || groups.get(wanted.group()).appliedIndex() < wanted.index()) {
             return;
         }
+        Group<?> group = groups.get(wanted.group());
         try (FrozenFiles frozen = group.copy.freeze()) {
             Map<String, Long> sizes = new LinkedHashMap<>();
             frozen.files()

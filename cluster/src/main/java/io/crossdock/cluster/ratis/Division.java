@@ -21,6 +21,7 @@ import java.util.stream.Collectors;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.RaftGroupIdProto;
+import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.proto.RaftProtos.TermIndexProto;
@@ -56,6 +57,8 @@ public final class Division {
     private final RaftServer server;
     private final Executor confirmer = Threads.single("raft-confirmer");
     private final ClientId client = ClientId.randomId();
+    volatile boolean listens;
+
     private volatile RaftServer.@Nullable Division open;
     private volatile CompletableFuture<?> changing = CompletableFuture.completedFuture(null);
 
@@ -72,16 +75,23 @@ public final class Division {
         return RaftPeerId.valueOf(String.valueOf(node));
     }
 
-    private static List<RaftPeer> peers(Collection<Integer> nodes) {
+    private static List<RaftPeer> peers(Collection<Integer> nodes, RaftPeerRole role) {
         return nodes.stream()
-                .map(node -> RaftPeer.newBuilder().setId(peer(node)).build())
+                .map(node -> RaftPeer.newBuilder()
+                        .setId(peer(node))
+                        .setStartupRole(role)
+                        .build())
                 .toList();
     }
 
     /** With no first voters, the replica waits for the group's leader to add it. */
     void open(List<Integer> firstVoters, boolean format) throws IOException {
+        // Ratis would have a follower that its group does not name run for election, and then close it.
+        List<RaftPeer> first = listens
+                ? peers(List.of(Integer.valueOf(server.getId().toString())), RaftPeerRole.LISTENER)
+                : peers(firstVoters, RaftPeerRole.FOLLOWER);
         GroupManagementRequest add = GroupManagementRequest.newAdd(
-                client, server.getId(), CallId.getAndIncrement(), RaftGroup.valueOf(id, peers(firstVoters)), format);
+                client, server.getId(), CallId.getAndIncrement(), RaftGroup.valueOf(id, first), format);
         Threads.await(server.groupManagementAsync(add), Long.MAX_VALUE);
         RaftServer.Division opened = server.getDivision(id);
         open = opened;
@@ -126,8 +136,16 @@ public final class Division {
     }
 
     public Set<Integer> voters() {
+        return members(RaftPeerRole.FOLLOWER);
+    }
+
+    public Set<Integer> listeners() {
+        return members(RaftPeerRole.LISTENER);
+    }
+
+    private Set<Integer> members(RaftPeerRole role) {
         return read(
-                division -> division.getRaftConf().getAllPeers().stream()
+                division -> division.getRaftConf().getAllPeers(role).stream()
                         .map(peer -> Integer.valueOf(peer.getId().toString()))
                         .collect(Collectors.toCollection(TreeSet::new)),
                 Set.<Integer>of());
@@ -234,14 +252,19 @@ public final class Division {
      * Ratis can wait for ever for a new voter to catch up, and refuses every other change meanwhile. Only a new term
      * ends that wait, so after a timeout the leader steps down and the next leader tries again.
      */
-    public void setVoters(Set<Integer> nodes) {
+    public void setMembers(Set<Integer> nodes, Set<Integer> listeners) {
         change(() -> server.setConfigurationAsync(new SetConfigurationRequest(
-                        client, server.getId(), id, CallId.getAndIncrement(), peers(nodes))))
+                        client,
+                        server.getId(),
+                        id,
+                        CallId.getAndIncrement(),
+                        peers(nodes, RaftPeerRole.FOLLOWER),
+                        peers(listeners, RaftPeerRole.LISTENER))))
                 .whenComplete((reply, failure) -> {
                     if (failure != null
                             && failure.getCause() instanceof TimeoutException
                             && leadingTerm() >= 0
-                            && !voters().containsAll(nodes)) {
+                            && !(voters().containsAll(nodes) && listeners().containsAll(listeners))) {
                         LOG.warn("Stepping down in {}, since the change to nodes {} does not get under way", id, nodes);
                         transferLead(null, ADMIN_MILLIS);
                     }

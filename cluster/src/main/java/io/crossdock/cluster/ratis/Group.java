@@ -103,10 +103,29 @@ public final class Group<C extends Closeable> implements ReplicatedLog<C> {
         return next;
     }
 
-    /** Blocks. Only the node that founds the cluster passes any voters. */
-    public void open(List<Integer> firstVoters) throws IOException {
+    /** Blocks. Only the nodes that found the group pass any voters. A listener follows the log, and never votes. */
+    public void open(List<Integer> firstVoters, boolean asListener) throws IOException {
+        division.listens = asListener;
         division.open(firstVoters, !Files.exists(logFolder()));
         maintain();
+    }
+
+    /** For a shard that was added to this cluster: while there is no replica to copy, an empty one follows the log from its start. */
+    public void beginEmpty() {
+        if (division.isOpen() && !suspect && copy() == null && restoring.compareAndSet(false, true)) {
+            thread.execute(() -> {
+                try {
+                    copy.openFromStart();
+                    if (copy() == null) {
+                        restoreCopy();
+                    }
+                } catch (IOException e) {
+                    LOG.debug("Cannot begin {} from the start of its log: {}", name(), e.getMessage());
+                } finally {
+                    restoring.set(false);
+                }
+            });
+        }
     }
 
     /** Call it before opening a stored log. The group neither votes nor takes entries until {@link #checkLog} passes. */

@@ -134,6 +134,16 @@ final class LocalReplica<C extends Closeable> {
         }
     }
 
+    /** Opens the files that are here, or none, as a state to which the whole log can be applied. */
+    void openFromStart() throws IOException {
+        if (usable == null) {
+            tried = true;
+            close();
+            restoreReplaced();
+            open(-1, Files.exists(folder));
+        }
+    }
+
     private void open(long leastIndex, boolean thorough) throws IOException {
         AtomicReference<C> self = new AtomicReference<>();
         C copy;

@@ -7,16 +7,16 @@ import io.crossdock.core.broker.server.Node;
 import io.crossdock.core.broker.server.NodeResources;
 import io.crossdock.core.broker.storage.OwnerOnly;
 import io.crossdock.core.engine.catalog.CatalogReplica;
+import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.shard.Shard;
 import io.crossdock.core.engine.shard.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.apache.ratis.RaftConfigKeys;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.server.RaftServer;
@@ -40,10 +40,14 @@ public final class Replication implements Closeable {
     private static final long MAX_SEGMENT_BYTES = 8 << 20;
 
     public final Group<CatalogReplica> definitions;
-    public final List<Group<Shard>> shards;
+
+    /** It grows by {@link #shard}, as does the next. */
+    public final List<Group<Shard>> shards = new CopyOnWriteArrayList<>();
 
     /** Indexed by the group's number. */
-    public final List<Group<?>> groups = new ArrayList<>();
+    public final List<Group<?>> groups = new CopyOnWriteArrayList<>();
+
+    private final List<? extends TurnLoop> loops;
 
     final int self;
     final Path root;
@@ -63,8 +67,8 @@ public final class Replication implements Closeable {
         long keepLogBytes = resources.settings().get(ClusterSettings.CATCH_UP_LOG);
         transport = new RaftTransport(network, (int) (3 * electionMillis));
         Files.createDirectories(root.resolve(FOLDER), OwnerOnly.folder(root));
-        RaftProperties properties = properties(
-                electionMillis, keepLogBytes, resources.folder().format().shards() + 1);
+        RaftProperties properties =
+                properties(electionMillis, keepLogBytes, resources.folder().storedShards() + 1);
         // Ratis would open every group that it finds and hide the failures, so it starts on an empty folder.
         RaftServerConfigKeys.setStorageDir(
                 properties, List.of(root.resolve(FOLDER).resolve("none").toFile()));
@@ -83,15 +87,24 @@ public final class Replication implements Closeable {
                 server.getProperties(), List.of(root.resolve(FOLDER).toFile()));
         definitions =
                 new Group<>(GroupKind.definitions(storage, resources.loops().get(0)), this);
-        shards = IntStream.range(0, resources.folder().format().shards())
-                .mapToObj(index ->
-                        new Group<>(GroupKind.shard(storage, Node.loopOfShard(resources.loops(), index), index), this))
-                .toList();
+        loops = resources.loops();
         groups.add(definitions);
-        groups.addAll(shards);
-        groups.forEach(transport::add);
+        transport.add(definitions);
+        shard(resources.folder().storedShards() - 1);
         server.start();
         network.serve(Network.Purpose.COPY, connection -> Copying.serve(network, connection, groups));
+    }
+
+    /** The group of a shard, which is closed if this is the first mention of it. It does not block. */
+    public synchronized Group<Shard> shard(int index) {
+        while (shards.size() <= index) {
+            Group<Shard> group =
+                    new Group<>(GroupKind.shard(storage, Node.loopOfShard(loops, shards.size()), shards.size()), this);
+            transport.add(group);
+            shards.add(group);
+            groups.add(group);
+        }
+        return shards.get(index);
     }
 
     private static RaftProperties properties(long electionMillis, long keepLogBytes, int groups) {
@@ -139,7 +152,7 @@ public final class Replication implements Closeable {
 
     /** Blocks, and throws unless a single node's data is sound enough for others to copy. */
     public static void checkSeed(NodeResources resources) throws IOException {
-        for (int index = 0; index < resources.folder().format().shards(); index++) {
+        for (int index = 0; index < resources.folder().storedShards(); index++) {
             GroupKind.inspect(resources.storage(), resources.loops().get(0), index);
         }
     }

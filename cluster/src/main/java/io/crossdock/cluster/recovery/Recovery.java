@@ -6,6 +6,7 @@ import io.crossdock.cluster.ratis.StoppedReplica;
 import io.crossdock.cluster.ratis.StoredLog;
 import io.crossdock.cluster.transport.Hello;
 import io.crossdock.core.broker.storage.DataFolder;
+import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.shard.Shard;
@@ -62,11 +63,16 @@ public final class Recovery implements Closeable {
             for (Path folder : Stream.concat(Stream.of(data), others.stream()).toList()) {
                 recovery.add(Survivor.open(folder));
             }
-            for (int group = 0; group <= recovery.folder().format().shards(); group++) {
-                recovery.remains.add(recovery.examine(group));
-            }
+            recovery.remains.add(recovery.examine(0));
             if (recovery.remains.get(0).source() == null) {
                 throw new IOException("no folder has a sound replica of the definitions; restore a backup");
+            }
+            int shards = recovery.definitions().layout().shards();
+            for (Survivor survivor : recovery.survivors) {
+                shards = Math.max(shards, survivor.resources().folder().storedShards());
+            }
+            for (int group = 1; group <= shards; group++) {
+                recovery.remains.add(recovery.examine(group));
             }
             return recovery;
         } catch (IOException | RuntimeException e) {
@@ -109,28 +115,32 @@ public final class Recovery implements Closeable {
 
     /** The addresses of the queues and logs that have messages on each shard without a source, by the shard's name. */
     public Map<String, List<String>> lostDestinations() throws IOException {
+        BrokerCatalog catalog = definitions();
+        Map<String, List<String>> lost = new TreeMap<>();
+        IntStream.range(0, remains.size() - 1)
+                .filter(index -> remains.get(index + 1).source() == null)
+                .forEach(index -> lost.put(
+                        Shard.folder(index),
+                        catalog
+                                .describe(
+                                        queue -> queue.shard() == index,
+                                        log -> log.shards().contains(index))
+                                .values()
+                                .stream()
+                                .sorted()
+                                .toList()));
+        return lost;
+    }
+
+    private BrokerCatalog definitions() throws IOException {
         Source source = remains.get(0).source();
         Survivor holder = survivors.stream()
                 .filter(survivor -> source != null && survivor.root().equals(source.folder()))
                 .findFirst()
                 .orElseThrow();
-        Map<String, List<String>> lost = new TreeMap<>();
         try (StoppedReplica<CatalogReplica> definitions = StoppedReplica.definitions(holder.resources(), false)) {
-            var catalog = definitions.call(copy -> Future.succeededFuture(copy.catalog()));
-            IntStream.range(0, remains.size() - 1)
-                    .filter(index -> remains.get(index + 1).source() == null)
-                    .forEach(index -> lost.put(
-                            Shard.folder(index),
-                            catalog
-                                    .describe(
-                                            queue -> queue.shard() == index,
-                                            log -> log.shards().contains(index))
-                                    .values()
-                                    .stream()
-                                    .sorted()
-                                    .toList()));
+            return definitions.call(copy -> Future.succeededFuture(copy.catalog()));
         }
-        return lost;
     }
 
     /** Does the work, and tells of each step once that is on the disk. */

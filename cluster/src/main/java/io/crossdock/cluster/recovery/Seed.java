@@ -27,7 +27,7 @@ public final class Seed {
 
     /** Drops what an earlier cluster left. It blocks, and can be repeated after a crash. */
     public static void detach(NodeResources resources) throws IOException {
-        for (int index = 0; index < resources.folder().format().shards(); index++) {
+        for (int index = 0; index < resources.folder().storedShards(); index++) {
             try (StoppedReplica<Shard> shard = StoppedReplica.shard(resources, index, true)) {
                 shard.unstamp();
             }

@@ -83,7 +83,8 @@ class ShardStatusTest {
 
     private Nodes.Status inZones(String... zones) {
         List<Nodes.Member> nodes = IntStream.range(0, zones.length)
-                .mapToObj(i -> new Nodes.Member(i + 1, "", zones[i], 3, Nodes.DesiredState.ACTIVE, true, true, true))
+                .mapToObj(i ->
+                        new Nodes.Member(i + 1, "", zones[i], 3, Nodes.DesiredState.ACTIVE, true, true, true, false))
                 .toList();
         return new Nodes.Status("", 1, 3, nodes, List.of(shard()), Map.of());
     }

@@ -1,6 +1,8 @@
 package io.crossdock.cluster.sim;
 
+import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.api.admin.ShardAdmin;
 import io.crossdock.cluster.incarnation.Incarnation;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Future;
@@ -20,6 +22,8 @@ final class ClusterSimulation {
         NONE,
         LOG_FORGETS_A_COMMITTED_BATCH
     }
+
+    private static final int MAX_SHARDS = 5;
 
     final World world;
     final SimulatedCluster cluster;
@@ -92,7 +96,9 @@ final class ClusterSimulation {
     private void act() {
         clients.removeIf(client -> !client.isConnected());
         int choice = random.nextInt(100);
-        if (choice < 9) {
+        if (choice < 3) {
+            changeLayout();
+        } else if (choice < 9) {
             fault();
         } else if (choice < 12) {
             mend();
@@ -135,6 +141,18 @@ final class ClusterSimulation {
         }
     }
 
+    /** The moves that follow run among the other faults, which cut them short in every phase. */
+    private void changeLayout() {
+        int shards = Math.min(MAX_SHARDS, cluster.shards.size() + (random.nextInt(3) == 0 ? 1 : 0));
+        String queue = any(MessageTraffic.QUEUES);
+        int target = random.nextInt(shards);
+        connect(anyProcess()).onSuccess(client -> {
+            closed.add(client);
+            ShardAdmin admin = AdminSession.of(client.session).shards();
+            client.ask(() -> shards > cluster.shards.size() ? admin.setShards(shards) : admin.moveQueue(queue, target));
+        });
+    }
+
     private void close(SimulatedClient client) {
         clients.remove(client);
         closed.add(client);
@@ -165,7 +183,9 @@ final class ClusterSimulation {
     }
 
     private void changeMembers(SimulatedProcess process) {
-        if (cluster.processes().size() <= cluster.founders) {
+        if (cluster.processes().size() <= cluster.founders && random.nextBoolean()) {
+            cluster.addGateway();
+        } else if (cluster.processes().size() <= cluster.founders) {
             cluster.addNode();
         } else {
             cluster.setDesiredState(process.id, Nodes.DesiredState.REMOVED);
@@ -198,6 +218,7 @@ final class ClusterSimulation {
                 "every request is answered",
                 () -> Stream.concat(clients.stream(), closed.stream()).noneMatch(SimulatedClient::isWaiting));
         Inspector inspector = inspector();
+        inspector.awaitMoves();
         subscribers.check(inspector);
         List.copyOf(clients).forEach(this::close);
         world.advanceUntil("every session has closed", () -> closed.stream().noneMatch(SimulatedClient::isWaiting));

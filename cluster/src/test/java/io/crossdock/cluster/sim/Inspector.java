@@ -8,6 +8,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
+import io.crossdock.api.admin.AdminSession;
 import io.vertx.core.Future;
 import java.util.HashSet;
 import java.util.List;
@@ -44,6 +45,15 @@ final class Inspector {
         return await(log + " is read", session -> session.logs().read(query, 1_000)).records().stream()
                 .map(record -> SimulatedClient.number(record.message()))
                 .toList();
+    }
+
+    void awaitMoves() {
+        world.advanceUntil(
+                "every move has ended",
+                () -> await(
+                                "the moves are shown",
+                                session -> AdminSession.of(session).shards().progress())
+                        .done());
     }
 
     void awaitDepth(String queue, int messages) {

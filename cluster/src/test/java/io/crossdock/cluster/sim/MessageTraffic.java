@@ -38,6 +38,11 @@ final class MessageTraffic {
     /** Subscribes to the log's home topic, so that a pump on the log's owner fills it. */
     static final String HOME = "home";
 
+    /** These are resident, so that they move with their slots. Only topics reach them. */
+    private static final List<String> SESSIONS = List.of("$x", "$yy", "$zzz");
+
+    private static final List<String> ALL =
+            Stream.concat(QUEUES.stream(), SESSIONS.stream()).toList();
     private static final int PARTITIONS = 2;
 
     private record Held(SimulatedClient client, Copy copy, Delivery delivery) {}
@@ -64,6 +69,12 @@ final class MessageTraffic {
                         .withSubscriptions(everything))));
         all.add(session.queues()
                 .define(QueueSpec.named(HOME).withSubscriptions(List.of(Subscription.of(TopicFilter.parse(LOG))))));
+        SESSIONS.forEach(name -> all.add(session.queues()
+                .define(QueueSpec.named(name)
+                        .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                        .withScope(QueueSpec.Scope.SESSION)
+                        .with(QueueSettings.MAX_DELIVERIES, 0)
+                        .withSubscriptions(everything))));
         all.add(session.logs().define(LogSpec.named(LOG).with(LogSettings.PARTITIONS, PARTITIONS)));
         return Future.all(all);
     }
@@ -73,7 +84,7 @@ final class MessageTraffic {
         int target = random.nextInt(QUEUES.size() + 2);
         List<String> places = target < QUEUES.size()
                 ? List.of(QUEUES.get(target))
-                : target == QUEUES.size() ? QUEUES : List.of(LOG, HOME);
+                : target == QUEUES.size() ? ALL : List.of(LOG, HOME);
         places.forEach(place -> copies.add(new Copy(place, String.valueOf(number))));
         String address = places.size() == 1
                 ? "queue://" + places.get(0)
@@ -92,7 +103,7 @@ final class MessageTraffic {
     }
 
     void consume(SimulatedClient client) {
-        String queue = QUEUES.get(random.nextInt(QUEUES.size()));
+        String queue = ALL.get(random.nextInt(ALL.size()));
         int[] credit = {1 + random.nextInt(4)};
         Receiver receiver = new Receiver() {
             @Override
@@ -176,7 +187,7 @@ final class MessageTraffic {
         assertThat(republished).as("what the home topic carried").containsExactlyInAnyOrderElementsOf(records);
         republished.forEach(number -> found.add(new Copy(HOME, String.valueOf(number))));
         Map<String, List<Integer>> byQueue = new TreeMap<>();
-        QUEUES.forEach(queue -> byQueue.put(queue, inspector.messagesIn(queue)));
+        ALL.forEach(queue -> byQueue.put(queue, inspector.messagesIn(queue)));
         byQueue.forEach((queue, stored) -> note(queue, stored, found));
         accounts.check(found, 0);
         byQueue.forEach(inspector::awaitDelivery);

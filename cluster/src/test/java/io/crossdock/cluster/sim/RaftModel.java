@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * What Raft promises for one group, in the place of Ratis. A batch commits once its leader reaches a majority of the voters.
@@ -142,6 +143,9 @@ final class RaftModel<C> {
         }
     }
 
+    /** The nodes that get the log, and never count towards a majority. */
+    final Set<Integer> listeners = new TreeSet<>();
+
     private final World world;
     private final SimulatedNetwork network;
     private final Map<Integer, Member> members = new TreeMap<>();
@@ -158,6 +162,10 @@ final class RaftModel<C> {
         this.world = world;
         this.network = network;
         world.after(0, this::tick);
+    }
+
+    void found(Set<Integer> first) {
+        voters = new TreeSet<>(first);
     }
 
     Set<Integer> voters() {
@@ -198,7 +206,9 @@ final class RaftModel<C> {
     }
 
     private void tellFollowers() {
-        for (int node : voters) {
+        for (int node : listeners.isEmpty()
+                ? voters
+                : Stream.concat(voters.stream(), listeners.stream()).toList()) {
             if (leader != null && leader.ownTerm >= 0 && hears(leader, node)) {
                 Member follower = members.get(node);
                 if (follower != leader) {

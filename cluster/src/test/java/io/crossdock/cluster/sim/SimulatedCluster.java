@@ -14,6 +14,7 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -54,6 +55,17 @@ final class SimulatedCluster {
         IntStream.range(1, nodes).forEach(node -> addNode());
     }
 
+    /** A shard that is added has no voters until the controller has placed it. */
+    RaftModel<Shard> shard(int index) {
+        while (shards.size() <= index) {
+            RaftModel<Shard> added = new RaftModel<>(world, network);
+            added.found(Set.of());
+            shards.add(added);
+            groups.add(added);
+        }
+        return shards.get(index);
+    }
+
     private void start(int id, SimulatedDisk disk) {
         processes.put(id, new SimulatedProcess(this, id, disk));
     }
@@ -86,24 +98,35 @@ final class SimulatedCluster {
     }
 
     void addNode() {
+        add(settings);
+    }
+
+    void addGateway() {
+        add(new NodeSettings("", settings.replicas(), true));
+    }
+
+    private void add(NodeSettings own) {
         joining++;
-        join("token-" + world.random.nextLong(), SimulatedProcess.address(100 + world.random.nextInt(1 << 30)));
+        join("token-" + world.random.nextLong(), SimulatedProcess.address(100 + world.random.nextInt(1 << 30)), own);
     }
 
     /** The question is repeated whatever becomes of it, since the process that was asked may be killed. */
-    private void join(String token, Endpoint address) {
+    private void join(String token, Endpoint address, NodeSettings own) {
         boolean[] welcomed = {false};
-        askController(new Request.Join(address, token, Hello.OLDEST_FORMAT, Hello.NEWEST_FORMAT, settings))
+        askController(new Request.Join(address, token, Hello.OLDEST_FORMAT, Hello.NEWEST_FORMAT, own))
                 .onSuccess(welcome -> {
                     welcomed[0] = true;
                     if (!processes.containsKey(welcome.node())) {
                         joining--;
                         start(welcome.node(), new SimulatedDisk());
+                        if (own.gateway()) {
+                            definitions.listeners.add(welcome.node());
+                        }
                     }
                 });
         world.after(500, () -> {
             if (!welcomed[0]) {
-                join(token, address);
+                join(token, address, own);
             }
         });
     }
@@ -128,6 +151,9 @@ final class SimulatedCluster {
             }
         }
         for (SimulatedProcess process : processes()) {
+            if (process.program.isRunning()) {
+                process.shardLog(shards.size() - 1);
+            }
             ClusterMetadata.Member member = metadata().member(process.id).orElse(null);
             if (member == null && process.id <= metadata().lastNodeId()) {
                 kill(process);
@@ -141,6 +167,9 @@ final class SimulatedCluster {
     private void moveVoters() {
         for (int group = 0; group < metadata().placements().size(); group++) {
             ClusterMetadata.Placement placement = metadata().placements().get(group);
+            if (!placement.founders().isEmpty() && shard(group - 1).voters().isEmpty()) {
+                shard(group - 1).found(placement.founders());
+            }
             if (!placement.isSettled() && groups.get(group).changeVoters(placement.wanted())) {
                 askController(new Request.Settled(group, placement.wanted()));
             }
@@ -204,7 +233,7 @@ final class SimulatedCluster {
         return joining == 0
                 && isSettled()
                 && metadata().members().size() == processes.size()
-                && metadata().staying() == processes.size()
+                && metadata().members().stream().noneMatch(ClusterMetadata.Member::isRemoved)
                 && processes.values().stream().allMatch(this::isHealthy);
     }
 
@@ -213,6 +242,7 @@ final class SimulatedCluster {
         return serving != null
                 && serving.isLeased()
                 && serving.incarnation() == metadata().incarnationOf(process.id)
+                && serving.node().hosts().size() == shards.size()
                 && IntStream.range(0, shards.size())
                         .allMatch(shard -> serving.ownerOf(shard) != 0
                                 && serving.ownerOf(shard) == shards.get(shard).leader());

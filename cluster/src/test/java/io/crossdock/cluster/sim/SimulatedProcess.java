@@ -3,6 +3,7 @@ package io.crossdock.cluster.sim;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
+import io.crossdock.cluster.controller.ClusterMetadata;
 import io.crossdock.cluster.controller.Control;
 import io.crossdock.cluster.controller.ControllerHost;
 import io.crossdock.cluster.controller.Lease;
@@ -87,20 +88,30 @@ final class SimulatedProcess implements Control.Local {
         try {
             definitions.replica().recover();
             definitionsLog = join(cluster.definitions, definitions, definitions.replica());
-            for (int index = 0; index < SHARDS; index++) {
-                Shard shard = new Shard(index, Node.loopOfShard(loops, index), storage);
-                shard.recover();
-                shardLogs.add(join(cluster.shards.get(index), shard, shard.replica()));
-            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        shardLog(cluster.shards.size() - 1);
         controllers = new ControllerHost(first(), definitionsLog);
         Hello self = Hello.nonMember("simulated", address(id), false).asMember("id", id);
         controllers.start(new DataFolder.Format(SHARDS, 42), TERMS, self, cluster.settings, cluster.founders);
         control = new Control(port, TIMEOUT_MILLIS);
         control.setLocal(this);
         first().execute(this::askForAdmission);
+    }
+
+    /** Opens this shard and those before it, unless that has been done. */
+    RaftModel<Shard>.Member shardLog(int last) {
+        while (shardLogs.size() <= last) {
+            Shard shard = new Shard(shardLogs.size(), Node.loopOfShard(loops, shardLogs.size()), storage);
+            try {
+                shard.recover();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            shardLogs.add(join(cluster.shard(shardLogs.size()), shard, shard.replica()));
+        }
+        return shardLogs.get(last);
     }
 
     private <C> RaftModel<C>.Member join(RaftModel<C> group, C copy, Replica<?> replica) {
@@ -135,7 +146,10 @@ final class SimulatedProcess implements Control.Local {
                             address(id),
                             Hello.OLDEST_FORMAT,
                             Hello.NEWEST_FORMAT,
-                            cluster.settings);
+                            latest.metadata()
+                                    .member(id)
+                                    .map(ClusterMetadata.Member::settings)
+                                    .orElse(cluster.settings));
                     return control.askController(first(), admit)
                             .compose(answer -> Calls.repeat(() -> Calls.after(first(), 5)
                                             .map(due -> definitions.catalog().version() < answer.version()))
@@ -152,7 +166,7 @@ final class SimulatedProcess implements Control.Local {
                 options,
                 port,
                 control,
-                shardLogs,
+                this::shardLog,
                 null,
                 "node-" + id,
                 cluster::learn,

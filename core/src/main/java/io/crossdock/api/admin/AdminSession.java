@@ -22,6 +22,8 @@ public interface AdminSession {
 
     Insight insight();
 
+    ShardAdmin shards();
+
     /** Needs a monitor of the whole broker. A single node is a cluster of one. */
     Future<Nodes.Status> clusterStatus();
 

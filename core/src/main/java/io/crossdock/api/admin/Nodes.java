@@ -74,6 +74,7 @@ public interface Nodes {
      * @param serving whether it holds a lease
      * @param reachable whether it has just answered
      * @param sharesLimits whether what it uses counts against the limits on the node that answers
+     * @param gateway whether it only serves clients, and stores no message
      */
     record Member(
             int id,
@@ -83,7 +84,8 @@ public interface Nodes {
             DesiredState desiredState,
             boolean serving,
             boolean reachable,
-            boolean sharesLimits) {}
+            boolean sharesLimits,
+            boolean gateway) {}
 
     /**
      * A shard, or the definitions.

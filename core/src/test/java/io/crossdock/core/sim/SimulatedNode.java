@@ -200,6 +200,14 @@ public final class SimulatedNode {
         scheduler.advance(time.toMillis());
     }
 
+    public void runSome(int tasks) {
+        for (int i = 0; i < tasks; i++) {
+            if (!scheduler.step()) {
+                scheduler.jump(2);
+            }
+        }
+    }
+
     public void settle() {
         scheduler.runUntilIdle();
     }

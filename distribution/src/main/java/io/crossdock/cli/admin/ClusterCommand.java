@@ -11,13 +11,14 @@ import io.crossdock.cluster.transport.Certificates;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Shows and changes a cluster. */
-@Command(name = "cluster", description = "Show a cluster, and drain or remove its nodes.")
+@Command(name = "cluster", description = "Show a cluster, add shards, and drain or remove its nodes.")
 public record ClusterCommand(Shell shell) {
     private static final long POLL_MILLIS = 250;
     private static final long ABSENCE_MILLIS = 30_000;
@@ -59,13 +60,38 @@ public record ClusterCommand(Shell shell) {
         if (!noWait) {
             Predicate<Doc> unfinished = shard -> shard.flag("moving") || shard.number("leader") == node;
             await(dialog, "shards are moving, or led by it", unfinished);
-            while (statusPatiently(dialog).children("nodes").stream()
+            while (getPatiently(dialog, PATH).children("nodes").stream()
                     .anyMatch(each ->
                             each.number("id") == node && !each.text("clients").equals(Cluster.GONE))) {
                 Thread.sleep(POLL_MILLIS);
             }
         }
         dialog.done(answer, (noWait ? "draining node " : "drained node ") + node);
+    }
+
+    @Command(
+            name = "shards",
+            description =
+                    "Add shards and spread the work over them, on a single node too. Without N, show how far that is.")
+    void shards(
+            @Parameters(
+                            arity = "0..1",
+                            paramLabel = "N",
+                            description = "How many there are to be. It cannot be lowered.")
+                    @Nullable
+                    Integer count,
+            @Option(names = "--no-wait", description = NO_WAIT) boolean noWait,
+            @Mixin Verb verb)
+            throws InterruptedException {
+        Dialog dialog = verb.open(shell);
+        if (count != null) {
+            dialog.send("POST", Moves.PATH + "?count=" + count, null);
+        }
+        Doc progress = new Moves(shell, dialog).await(now -> count == null || noWait || now.flag("done"));
+        dialog.show(
+                progress,
+                () -> shell.line(progress.number("shards") + " shards; "
+                        + (progress.flag("done") ? "nothing is moving" : Moves.describe(progress))));
     }
 
     @Command(name = "resume", description = "Undo a drain.")
@@ -110,7 +136,7 @@ public record ClusterCommand(Shell shell) {
 
     private void await(Dialog dialog, String what, Predicate<Doc> unfinished) throws InterruptedException {
         for (long told = 0; ; Thread.sleep(POLL_MILLIS)) {
-            long left = statusPatiently(dialog).children("shards").stream()
+            long left = getPatiently(dialog, PATH).children("shards").stream()
                     .filter(unfinished)
                     .count();
             if (left == 0) {
@@ -124,10 +150,10 @@ public record ClusterCommand(Shell shell) {
     }
 
     /** Retries while the node is unreachable. A node whose lease has lapsed closes its ports until it has rejoined. */
-    private static Doc statusPatiently(Dialog dialog) throws InterruptedException {
+    static Doc getPatiently(Dialog dialog, String path) throws InterruptedException {
         for (long waitedMillis = 0; ; waitedMillis += POLL_MILLIS) {
             try {
-                return dialog.get(PATH);
+                return dialog.get(path);
             } catch (Failure failure) {
                 if (failure.exit() != Exit.UNREACHABLE || waitedMillis >= ABSENCE_MILLIS) {
                     throw failure;

@@ -11,18 +11,21 @@ import java.util.stream.Collectors;
 record ClusterReport(Shell shell, Doc status) {
     void print() {
         List<Doc> members = status.children("nodes");
-        Table nodes = new Table("NODE", "ADDRESS", "ZONE", "STATE", "WISH");
-        members.forEach(node ->
-                nodes.add(node.cells("id", "address", "zone", "state", "wish").toArray()));
+        Table nodes = new Table("NODE", "ADDRESS", "ZONE", "STATE", "WISH", "ROLE");
+        members.forEach(node -> nodes.add(
+                node.cells("id", "address", "zone", "state", "wish", "role").toArray()));
         nodes.print(shell, "");
         shell.line("");
         printShards();
 
         long replicas = status.number("replicas");
-        if (members.size() < replicas) {
+        List<Doc> storing = members.stream()
+                .filter(node -> !node.text("role").equals("gateway"))
+                .toList();
+        if (storing.size() < replicas) {
             shell.line("Each shard is to have " + replicas + " replicas, which takes as many nodes.");
         }
-        for (Doc node : members) {
+        for (Doc node : storing) {
             if (node.number("replicas") != replicas) {
                 shell.line("Node %d has cluster.replicas=%d. The cluster keeps %d until all nodes agree."
                         .formatted(node.number("id"), node.number("replicas"), replicas));

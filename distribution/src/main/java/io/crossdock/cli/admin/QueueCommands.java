@@ -179,13 +179,33 @@ public record QueueCommands(Shell shell) {
                         Words.body(message)));
     }
 
-    @Command(name = "move", description = "Move messages to another queue, by the ids that browse shows.")
+    @Command(
+            name = "move",
+            description =
+                    "Move messages to another queue, by the ids that browse shows. With --shard, take the whole queue to another shard.")
     void move(
             @Parameters(index = "0", paramLabel = "NAME") String name,
-            @Parameters(index = "1..*", arity = "1..*", paramLabel = "ID") List<String> ids,
-            @Option(names = "--to", required = true, paramLabel = "QUEUE", description = "Where to.") String to,
-            @Mixin Verb verb) {
-        pick(verb, name, "move", Map.of("ids", ids, "to", to), "moved", ids);
+            @Parameters(index = "1..*", arity = "0..*", paramLabel = "ID") @Nullable List<String> ids,
+            @Option(names = "--to", paramLabel = "QUEUE", description = "Where the messages go.") @Nullable String to,
+            @Option(
+                            names = "--shard",
+                            paramLabel = "N",
+                            description = "Where the queue goes. Its clients stay connected.")
+                    @Nullable
+                    Integer shard,
+            @Mixin Verb verb)
+            throws InterruptedException {
+        if (shard == null && ids != null && to != null) {
+            pick(verb, name, "move", Map.of("ids", ids, "to", to), "moved", ids);
+            return;
+        } else if (shard == null || ids != null || to != null) {
+            throw new Failure(Exit.USAGE, "give either some IDs and --to, or only --shard");
+        }
+        Dialog dialog = verb.open(shell);
+        dialog.send("POST", path(name) + "/move?shard=" + shard, null);
+        Doc progress = new Moves(shell, dialog)
+                .await(now -> now.flag("done") || (now.number("queuesLeft") == 0 && now.number("slotsLeft") > 0));
+        dialog.done(progress, "moved " + address(name) + " to shard " + shard);
     }
 
     @Command(name = "resend", description = "Send copies of messages again, and leave them in the queue.")

@@ -54,6 +54,9 @@ public record SessionNamespaces(Definitions definitions, Served served, Routing 
         /** Completes, on the calling loop, once clients can enter it on this node. */
         Future<Void> prepared(Loop from, Catalog namespace);
 
+        /** How many resident queues it has, which only the shards know. */
+        Future<Long> residents(Loop from, Catalog namespace);
+
         /** Rolls back the prepared branches of namespaces that have been deleted. */
         Future<Void> rollBackOrphans(Loop from);
     }
@@ -159,15 +162,16 @@ public record SessionNamespaces(Definitions definitions, Served served, Routing 
     public Future<Void> delete(String name, boolean force) {
         return Calls.attempt(() -> {
             session.rights().checkBrokerAdmin();
-            return change("namespace-deleted", name, () -> {
-                        checkDeletable(require(name, Rights::isAdmin, "admin"), force);
+            return served.residents(session.loop(), require(name, Rights::isAdmin, "admin"))
+                    .compose(residents -> change("namespace-deleted", name, () -> {
+                        checkDeletable(require(name, Rights::isAdmin, "admin"), residents, force);
                         return Optional.of(new NamespaceChange.Deleted(name));
-                    })
+                    }))
                     .compose(deleted -> served.rollBackOrphans(session.loop()).otherwiseEmpty());
         });
     }
 
-    private void checkDeletable(Catalog namespace, boolean force) {
+    private void checkDeletable(Catalog namespace, long residents, boolean force) {
         if (namespace.isDefault()) {
             throw Refusal.invalid("the namespace default cannot be deleted");
         }
@@ -185,12 +189,13 @@ public record SessionNamespaces(Definitions definitions, Served served, Routing 
         }
         Status status = describe(namespace.name());
         int clients = status.connections() - (session.host().catalog() == namespace ? 1 : 0);
-        boolean inUse = status.queues() + status.logs() + users + clients + status.diskBytes() > 0
+        long queues = status.queues() + residents;
+        boolean inUse = queues + status.logs() + users + clients + status.diskBytes() > 0
                 || namespace.shares().any()
                 || !namespace.resources().isEmpty()
                 || !namespace.roles().all().isEmpty();
         if (inUse && !force) {
-            throw Refusal.conflict("it is in use, with " + status.queues() + " queues, " + status.logs() + " logs, "
+            throw Refusal.conflict("it is in use, with " + queues + " queues, " + status.logs() + " logs, "
                     + users + " users and " + clients
                     + " clients on this node; add ?force=true to delete all that it holds");
         }

@@ -34,6 +34,10 @@ public final class ClusterSettings {
             3,
             9,
             "Replicas of each shard: 3 survive one failure, and 5 two. It changes once every node has the new value.");
+    public static final Setting<Role> ROLE = GROUP.choice(
+            "cluster.role",
+            Role.STORAGE,
+            "A gateway serves every protocol, but stores no message and has no vote. It is fixed when the node joins.");
     public static final Setting<String> ZONE = GROUP.text(
             "cluster.zone", "", "This node's rack or availability zone. Each shard's replicas spread over the zones.");
     public static final Setting<Duration> ELECTION_TIMEOUT = GROUP.duration(
@@ -50,6 +54,12 @@ public final class ClusterSettings {
             "cluster.hazelcast",
             true,
             "Run Hazelcast, through which limits hold across nodes. Without it they count on each node.");
+
+    /** What a node is for. */
+    public enum Role {
+        STORAGE,
+        GATEWAY
+    }
 
     private ClusterSettings() {}
 

@@ -11,6 +11,7 @@ import io.crossdock.core.broker.session.Background;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.BoundedRead;
@@ -21,6 +22,8 @@ import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.StoreCommand;
 import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -29,6 +32,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads the retained messages that a subscription matches, a page at a time from each shard. Those that a share shows
@@ -87,26 +91,64 @@ public record RetainedReplay(
             TopicFilter filter,
             String afterTopic,
             Function<RetainedPage, Future<Boolean>> taker) {
-        return Calls.forEach(shards.all(), shard -> {
+        Layout layout = shards.placement().layout();
+        BitSet slots = new BitSet();
+        if (filter.hasWildcards()) {
+            slots.set(0, layout.slots().length);
+        } else {
+            slots.set(layout.slotOf(
+                    namespace,
+                    filter.levels().stream().map(TopicFilter.Level::text).collect(Collectors.joining("/"))));
+        }
+        return readSlots(
+                loop,
+                memory,
+                slots,
+                afterTopic,
+                (some, after, memoryBytes) ->
+                        new StoreCommand.ReadRetained(filter, after, memoryBytes, namespace, some.toLongArray()),
+                taker);
+    }
+
+    private interface Question {
+        StoreCommand.ReadRetained of(BitSet slots, String afterTopic, int memoryBytes);
+    }
+
+    /** Slots that move meanwhile go on at their new shard from the same topic, so none is missed or read twice. */
+    private Future<Void> readSlots(
+            Loop loop,
+            OutputShare memory,
+            BitSet slots,
+            String afterTopic,
+            Question question,
+            Function<RetainedPage, Future<Boolean>> taker) {
+        return Calls.forEach(shards.placement().layout().split(slots).entrySet(), part -> {
             String[] after = {afterTopic};
-            return Calls.repeat(() -> read(shard, loop, memory, namespace, filter, after[0], page -> {
-                after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
-                return taker.apply(page).map(more -> more && page.lastTopic() != null);
-            }));
+            List<Rest> left = new ArrayList<>();
+            BitSet own = part.getValue();
+            ShardHandle shard = shards.get(part.getKey());
+            return Calls.repeat(() -> read(
+                            memory, memoryBytes -> shard.ask(loop, question.of(own, after[0], memoryBytes)), page -> {
+                                BitSet missed = BitSet.valueOf(page.missedSlots());
+                                own.andNot(missed);
+                                String from = after[0];
+                                after[0] = Objects.requireNonNullElse(page.lastTopic(), "");
+                                if (!missed.isEmpty()) {
+                                    left.add(new Rest(missed, from));
+                                }
+                                return taker.apply(page)
+                                        .map(more -> more && page.lastTopic() != null && !own.isEmpty());
+                            }))
+                    .compose(done -> Calls.forEach(
+                            left, rest -> readSlots(loop, memory, rest.slots(), rest.afterTopic(), question, taker)));
         });
     }
 
+    private record Rest(BitSet slots, String afterTopic) {}
+
     /** The page's memory is held until the taker has done. */
     private static Future<Boolean> read(
-            ShardHandle shard,
-            Loop loop,
-            OutputShare memory,
-            long namespace,
-            TopicFilter filter,
-            String afterTopic,
-            Function<RetainedPage, Future<Boolean>> taker) {
-        IntFunction<Future<RetainedPage>> ask = memoryBytes ->
-                shard.ask(loop, new StoreCommand.ReadRetained(filter, afterTopic, memoryBytes, namespace));
+            OutputShare memory, IntFunction<Future<RetainedPage>> ask, Function<RetainedPage, Future<Boolean>> taker) {
         return BoundedRead.run(memory, PAGE_MEMORY_BYTES, ask).compose(read -> {
             List<Message> messages = read.value().messages();
             read.memory()

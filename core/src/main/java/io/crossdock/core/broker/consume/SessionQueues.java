@@ -280,6 +280,7 @@ public record SessionQueues(
                 return store(queue, subscription);
             }
             long replayId = session.newId();
+            long laidOut = shards.placement().layout().version();
 
             Function<List<Message>, Future<Boolean>> enqueue =
                     page -> ask(queue, new QueueCommand.Replay(queue.id(), replayId, page))
@@ -289,8 +290,13 @@ public record SessionQueues(
                     .compose(isNew -> retained.run(
                                     session.loop(), subscription, List.of(session.owner(), queue.owner()), enqueue)
                             .map(isNew))
-                    .andThen(done ->
-                            shard(queue).tell(session.loop(), new QueueCommand.EndReplay(queue.id(), replayId)));
+                    .andThen(
+                            done -> shard(queue).tell(session.loop(), new QueueCommand.EndReplay(queue.id(), replayId)))
+                    // A replay does not outlast a move of its queue.
+                    .recover(failure -> Refusal.from(failure).reason() == Reason.UNAVAILABLE
+                                    && shards.placement().layout().version() != laidOut
+                            ? subscribe(name, subscription, true)
+                            : Future.failedFuture(failure));
         });
     }
 

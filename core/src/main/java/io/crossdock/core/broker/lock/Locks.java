@@ -10,14 +10,14 @@ import java.util.function.Supplier;
 
 /** The locks of one namespace. Any loop may call it. */
 public record Locks(LockService service, Placement placement) {
-    /** A lock is on the shard of its name, which also has the stored state of that name. */
+    /** A lock is on the home shard of its name. */
     public LoopLock of(Loop loop, String name, String user, boolean takesOver, Runnable displaced) {
-        return new LoopLock(this, loop, placement.of(name), name, user, takesOver, displaced);
+        return new LoopLock(this, loop, placement.homeOf(name), name, user, takesOver, displaced);
     }
 
     /** The user who holds the lock. */
     public Future<Optional<String>> holder(Loop from, String name) {
-        return service.holder(from, placement.of(name), key(name));
+        return service.holder(from, placement.homeOf(name), key(name));
     }
 
     /** Runs the work once nobody else, on any node, is running work under this name. */

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 record GroupState(int shard, String name) {
     /** For a queue that is yet to be made. */
     static GroupState ofNew(Placement placement, String queue) {
-        return new GroupState(placement.of(queue), StoredState.prefix(placement.namespace()) + "core/" + queue);
+        return new GroupState(placement.homeOf(queue), StoredState.prefix(placement.namespace()) + "core/" + queue);
     }
 
     /** A queue that was renamed when its virtual host became a namespace has its state's name as its attribute. */
@@ -33,7 +33,7 @@ record GroupState(int shard, String name) {
     }
 
     Future<Void> write(Shards shards, Loop from, List<Op> ops) {
-        return shards.coordinator().commit(from, Map.of(shard, ops)).mapEmpty();
+        return shards.commit(from, Map.of(shard, ops)).mapEmpty();
     }
 
     Op clear() {

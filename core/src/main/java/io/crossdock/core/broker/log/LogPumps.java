@@ -121,7 +121,7 @@ public final class LogPumps {
     }
 
     int shardOf(String log) {
-        return shards.placement().of(log);
+        return shards.placement().homeOf(log);
     }
 
     private boolean owns(LogDefinition log) {

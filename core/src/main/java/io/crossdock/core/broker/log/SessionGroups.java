@@ -115,8 +115,8 @@ public record SessionGroups(
     /** The log's owner runs a shared group, and stores its cursors on the shard of the group's queue. */
     private <T> Future<T> askForShared(String log, String group, Duty<T> duty) {
         Placement placement = shards.placement();
-        return shards.get(placement.of(LogGroups.queueName(log, group)))
-                .unlessAway(session.loop(), owners.askOwner(session.loop(), placement.of(log), duty));
+        return shards.get(placement.homeOf(LogGroups.queueName(log, group)))
+                .unlessAway(session.loop(), owners.askOwner(session.loop(), placement.homeOf(log), duty));
     }
 
     private <T> Future<List<T>> askEveryOwner(Duty<T> duty) {

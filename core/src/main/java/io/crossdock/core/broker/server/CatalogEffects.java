@@ -14,6 +14,7 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.DefinitionWeights;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.catalog.ShardInterests;
 import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.routing.Binding;
@@ -22,6 +23,7 @@ import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.routing.StoredBindings;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.vertx.core.Handler;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -58,7 +60,14 @@ final class CatalogEffects implements Catalog.Observer {
         weights.changed(DefinitionWeights.of(before), DefinitionWeights.of(after));
         if (after != null) {
             shards.get(after.shard()).define(after, namespace.deadLetters);
-            if (before == null && after.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
+            boolean moved = before != null && before.shard() != after.shard();
+            if (moved || ResidentIds.contains(after.id())) {
+                namespace.node.gates.locations.setQueue(after.id(), after.shard());
+            }
+            if (before != null && moved) {
+                shards.get(before.shard()).giveUpQueue(before.id());
+            }
+            if ((before == null || moved) && after.spec().kind() != QueueSpec.Kind.SUBSCRIPTION) {
                 router.setDestination(
                         new Address.Queue(after.name()), new Destination.ToQueue(after.id(), after.shard()));
             }
@@ -71,6 +80,7 @@ final class CatalogEffects implements Catalog.Observer {
             leadToLoan(new Address.Queue(before.name()));
             shards.get(before.shard()).dropQueue(before.id());
             pumps.queueDeleted(before);
+            namespace.node.gates.locations.forgetQueue(before.id());
         }
     }
 
@@ -117,8 +127,11 @@ final class CatalogEffects implements Catalog.Observer {
     }
 
     @Override
-    public void interestsChanged(ShardInterests interests) {
-        bindings.set(namespace.catalog.id(), interests);
+    public void interestsChanged(Collection<ShardInterests> interests) {
+        bindings.set(
+                namespace.catalog.id(),
+                interests,
+                namespace.node.catalog.layout().epoch());
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.journal.Replica;
+import io.crossdock.core.engine.shard.Shard;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,7 @@ record LoneNode(int id, List<Replica<?>> replicas) implements Nodes {
 
     @Override
     public Status recentStatus() {
-        Member self = new Member(id, "", "", 1, DesiredState.ACTIVE, true, true, true);
+        Member self = new Member(id, "", "", 1, DesiredState.ACTIVE, true, true, true, false);
         List<Shard> shards =
                 IntStream.range(0, replicas.size()).mapToObj(this::describe).toList();
         return new Status("", id, 1, List.of(self), shards, Map.of());

@@ -22,7 +22,7 @@ record NamespaceLinks(NodeLinks links, Placement placement) implements Cluster, 
 
     @Override
     public int shardOf(String name) {
-        return placement.of(name);
+        return placement.ofGroup(name);
     }
 
     @Override

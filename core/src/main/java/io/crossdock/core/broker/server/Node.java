@@ -19,6 +19,8 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.move.Gates;
+import io.crossdock.core.engine.move.Mover;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
 import io.vertx.core.Future;
@@ -94,7 +96,10 @@ public final class Node {
     }
 
     public Future<Void> stop(Loop from) {
-        return Calls.ask(from, parts.first, parts.services::close);
+        return Calls.ask(from, parts.first, () -> {
+            namespaces.mover.stop();
+            return parts.services.close();
+        });
     }
 
     /** On the first loop. The result is empty if this node does not own the shard. */
@@ -124,6 +129,16 @@ public final class Node {
         return parts.catalog;
     }
 
+    public Gates gates() {
+        return parts.gates;
+    }
+
+    /** Use it only on the first loop. */
+    public Mover mover() {
+        return namespaces.mover;
+    }
+
+    /** It has none before its start. */
     public List<ShardHost> hosts() {
         return parts.hosts;
     }

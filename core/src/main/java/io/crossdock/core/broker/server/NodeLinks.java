@@ -6,6 +6,7 @@ import io.crossdock.core.broker.diagnostics.NodeQuery;
 import io.crossdock.core.broker.log.Duty;
 import io.crossdock.core.broker.session.Peers;
 import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.move.Mover;
 import io.crossdock.core.engine.routing.Router;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
@@ -14,7 +15,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** All that a {@link Node} needs from the cluster around it, which for a {@link SingleNode} is itself. */
-public interface NodeLinks extends Peers {
+public interface NodeLinks extends Peers, Mover.Surroundings {
+    /** The fact under which the node in charge of moves tells the id of the current one, and the bytes that it has copied. */
+    String MOVE_FACT = "move";
+
     Nodes nodes();
 
     /** As {@link io.crossdock.api.Cluster#leaderEpochOf}. */
@@ -22,7 +26,12 @@ public interface NodeLinks extends Peers {
         return 0;
     }
 
-    /** The way to the leader of the shard that this host can lead. */
+    @Override
+    default void moveProgressed(long moveId, long copiedBytes) {
+        announce(MOVE_FACT, moveId + " " + copiedBytes);
+    }
+
+    /** The way to the leader of the shard that this host can lead. It is asked once for each shard, in order, on the first loop. */
     ShardHandle handle(ShardHost host);
 
     DefinitionLog definitions();

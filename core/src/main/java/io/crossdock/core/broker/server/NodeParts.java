@@ -8,18 +8,20 @@ import io.crossdock.core.broker.session.LimitChecks;
 import io.crossdock.core.broker.session.NodeSessions;
 import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.loop.TurnLoop;
+import io.crossdock.core.engine.move.Gates;
 import io.crossdock.core.engine.routing.RouteCache;
 import io.crossdock.core.engine.shard.ShardHandle;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
 import io.crossdock.core.engine.transaction.Coordinator;
 import io.vertx.core.Future;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 
 /** What the namespaces of one node have in common. */
 final class NodeParts {
@@ -35,8 +37,17 @@ final class NodeParts {
     final LiveBackPressure backPressure;
     final NodeServices services;
     final Coordinator coordinator;
-    final List<ShardHost> hosts = new ArrayList<>();
-    final List<ShardHandle> handles = new ArrayList<>();
+    final Gates gates;
+
+    /** This and the next two grow with the layout. */
+    final List<ShardHost> hosts = new CopyOnWriteArrayList<>();
+
+    /** The ways to the shards' leaders. Only the steps of transactions and of moves take them. */
+    final List<ShardHandle> direct = new CopyOnWriteArrayList<>();
+
+    /** The same ways, through the gates. */
+    final List<ShardHandle> handles = new CopyOnWriteArrayList<>();
+
     final Map<TurnLoop, RouteCache.Budget> routeBudgets = new LinkedHashMap<>();
     final Map<String, ResourceKind> resourceKinds = new ConcurrentSkipListMap<>();
 
@@ -61,11 +72,18 @@ final class NodeParts {
         background = new Background(loops, storage);
         backPressure = new LiveBackPressure(storage.memory().output);
         services = new NodeServices(first);
-        coordinator = new Coordinator(handles, runId);
-        for (int index = 0; index < options.shards(); index++) {
-            hosts.add(new ShardHost(index, Node.loopOfShard(loops, index)));
-            handles.add(links.handle(hosts.get(index)));
-        }
+        coordinator = new Coordinator(direct, runId);
+        catalog.foundWith(options.shards());
+        gates = new Gates(loops, direct, catalog::layout);
         loops.forEach(loop -> routeBudgets.put(loop, RouteCache.Budget.ofEach(loops.size())));
+    }
+
+    /** Adds the next shard. The host first hears what the preparation tells it, since it may begin to lead at once. */
+    void addShard(Consumer<ShardHost> preparation) {
+        ShardHost host = new ShardHost(hosts.size(), Node.loopOfShard(loops, hosts.size()));
+        preparation.accept(host);
+        hosts.add(host);
+        direct.add(links.handle(host));
+        handles.add(gates.handle(host.index));
     }
 }

@@ -108,10 +108,10 @@ final class ServedNamespace {
         Settings settings = node.options.settings();
         MemoryBudget memory = node.storage.memory();
         MemoryQuota quota = memory.quotaOf(catalog.id());
-        Placement placement = new Placement(node.options.shards(), catalog.id());
+        Placement placement = new Placement(node.catalog::layout, catalog.id());
         Locks locks = new Locks(node.links.locks(), placement);
         links = new NamespaceLinks(node.links, placement);
-        shards = new Shards(node.handles, placement, node.coordinator);
+        shards = new Shards(node.handles, placement, node.coordinator, node.gates);
         sessions = new OpenSessions(node.loops);
         watch = new Watch(node.links::self, node.loops, catalog, permissions::isReceivable);
         weights = new DefinitionWeights(catalog, memory.definitionsOf(catalog.id()));

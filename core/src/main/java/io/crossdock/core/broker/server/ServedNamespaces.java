@@ -7,11 +7,14 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.Namespaces;
 import io.crossdock.core.broker.admin.SessionNamespaces;
+import io.crossdock.core.broker.consume.ResidentQueues;
 import io.crossdock.core.broker.lock.Locks;
 import io.crossdock.core.broker.log.LogPumps;
 import io.crossdock.core.engine.catalog.BrokerCatalog;
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.move.Mover;
 import io.crossdock.core.engine.transaction.Coordinator;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -28,16 +31,20 @@ import org.jspecify.annotations.Nullable;
 final class ServedNamespaces implements BrokerCatalog.Observer, SessionNamespaces.Served {
     final ServedNamespace defaultNamespace;
 
+    final Mover mover;
+
     private final NodeParts node;
     private final Map<Long, ServedNamespace> byId = new ConcurrentHashMap<>();
     private final List<Handler<ServedNamespace>> listeners = new ArrayList<>();
     private final List<Runnable> whenReached = new ArrayList<>();
+    private boolean rebalancing;
 
     ServedNamespaces(NodeParts node) {
         this.node = node;
         Catalog catalog = node.catalog.defaultNamespace();
         node.options.permissions().follow(catalog);
         defaultNamespace = new ServedNamespace(node, this, catalog, node.options.permissions());
+        mover = new Mover(node.first, defaultNamespace.definitions, node.direct, node.storage.pressure(), node.links);
     }
 
     @Nullable
@@ -122,6 +129,27 @@ final class ServedNamespaces implements BrokerCatalog.Observer, SessionNamespace
     }
 
     @Override
+    public void layoutChanged(Layout layout) {
+        node.gates.expect(layout);
+        node.hosts.forEach(host -> host.layOut(layout));
+        while (node.hosts.size() < layout.shards()) {
+            node.addShard(host -> {
+                host.layOut(layout);
+                all().forEach(namespace -> host.defineNamespace(namespace.deadLetters));
+            });
+        }
+        whenReached.add(() -> {
+            node.gates.follow(layout);
+            mover.wake();
+            // A session that moved while its old and new shards were looked over may have been missed on both.
+            if (rebalancing && !layout.rebalancing()) {
+                node.first.execute(node.services::lookAgain);
+            }
+            rebalancing = layout.rebalancing();
+        });
+    }
+
+    @Override
     public void reached(long version, long lastId) {
         node.hosts.forEach(host -> host.reach(version, lastId));
         List<Runnable> due = List.copyOf(whenReached);
@@ -133,6 +161,11 @@ final class ServedNamespaces implements BrokerCatalog.Observer, SessionNamespace
     public Namespaces.@Nullable Status status(Catalog namespace) {
         ServedNamespace found = find(namespace.id());
         return found == null ? null : found.status();
+    }
+
+    @Override
+    public Future<Long> residents(Loop from, Catalog namespace) {
+        return new ResidentQueues(namespace, require(namespace.id()).shards, from).count();
     }
 
     @Override

@@ -13,6 +13,7 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.DefinitionLog;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.catalog.VirtualHostMigration;
 import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.FrozenFiles;
@@ -49,12 +50,16 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
     private final String runId;
     private final CatalogReplica definitions;
     private final BatchAccumulator<DefinitionChange> accumulator;
-    private final List<Shard> shards = new ArrayList<>();
+    private final List<TurnLoop> loops;
+    private final List<Shard> shards = new CopyOnWriteArrayList<>();
     private final LocalLockService locks = new LocalLockService();
     private final Map<String, String> facts = new ConcurrentHashMap<>();
 
     private final Loop first;
     private final Node node;
+
+    /** Whether the shards that it started with have their leaders. It belongs to the first loop. */
+    private boolean leading;
 
     /** The run id must differ from that of every earlier run. */
     public SingleNode(List<TurnLoop> loops, Storage storage, Node.Options options, String runId) {
@@ -65,7 +70,7 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
         definitions = storage.newCatalog(loops.get(0));
         accumulator = definitions.replica().lead(null, () -> {});
         node = new Node(loops, storage, options, definitions.catalog(), this, runId);
-        node.hosts().forEach(host -> shards.add(new Shard(host.index, host.loop, storage)));
+        this.loops = loops;
     }
 
     public Node node() {
@@ -75,10 +80,36 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
     /** Blocks, before any loop uses the node. */
     public void recover() throws IOException {
         definitions.replica().recover();
-        for (Shard shard : shards) {
+        while (shards.size() < definitions.catalog().layout().shards()) {
+            Shard shard = nextShard();
+            shards.add(shard);
             shard.recover();
             shard.checkDefined(definitions.catalog().lastId());
         }
+    }
+
+    private Shard nextShard() {
+        return new Shard(shards.size(), Node.loopOfShard(loops, shards.size()), storage);
+    }
+
+    /** Opens the files of the shards that are about to be added, so that each can be led as soon as the catalog has it. */
+    private Future<Void> open(int count) {
+        if (shards.size() >= count) {
+            return Futures.done();
+        }
+        Shard shard = nextShard();
+        return Calls.offLoop(
+                        first, storage.workers().apply(CatalogReplica.FOLDER).housekeeper(), () -> {
+                            shard.recover();
+                            return shard;
+                        })
+                .recover(failure -> Future.failedFuture(
+                        Refusal.unavailable("cannot make a shard's files: " + failure.getMessage())))
+                .compose(opened -> {
+                    shard.replica().loop().execute(shard.replica()::start);
+                    shards.add(shard);
+                    return open(count);
+                });
     }
 
     public Future<Void> start(Loop from) {
@@ -93,8 +124,11 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
                         host -> Calls.get(from, host.loop, () -> host.lead(shards.get(host.index), null))))
                 .compose(led -> {
                     Future<Void> tidied = tidy(from);
-                    first.execute(
-                            () -> node.hosts().forEach(host -> node.services().lead(host.index)));
+                    first.execute(() -> {
+                        node.hosts().forEach(host -> node.services().lead(host.index));
+                        leading = true;
+                        node.mover().wake();
+                    });
                     if (!storage.space().isLow()) {
                         return tidied;
                     }
@@ -139,9 +173,10 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
      */
     public Future<List<FrozenFiles>> freeze(Loop from) {
         List<FrozenFiles> frozen = new CopyOnWriteArrayList<>();
-        return onEach(from, Replica::hold)
-                .compose(held -> onEach(from, replica -> replica.freeze().onSuccess(frozen::add)))
-                .eventually(() -> onEach(from, replica -> {
+        List<Replica<?>> all = replicas().toList();
+        return onEach(from, all, Replica::hold)
+                .compose(held -> onEach(from, all, replica -> replica.freeze().onSuccess(frozen::add)))
+                .eventually(() -> onEach(from, all, replica -> {
                     replica.release();
                     return Future.succeededFuture();
                 }))
@@ -154,7 +189,11 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
     }
 
     private <T> Future<Void> onEach(Loop from, Function<Replica<?>, Future<T>> step) {
-        return Futures.forEach(replicas(), replica -> Calls.ask(from, replica.loop(), () -> step.apply(replica)));
+        return onEach(from, replicas().toList(), step);
+    }
+
+    private static <T> Future<Void> onEach(Loop from, List<Replica<?>> replicas, Function<Replica<?>, Future<T>> step) {
+        return Calls.forEach(replicas, replica -> Calls.ask(from, replica.loop(), () -> step.apply(replica)));
     }
 
     private Stream<Replica<?>> replicas() {
@@ -172,6 +211,9 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
 
     @Override
     public Future<Boolean> commit(String key, DefinitionChange change) {
+        if (change instanceof Layout layout && layout.shards() > shards.size()) {
+            return open(layout.shards()).compose(opened -> commit(key, change));
+        }
         accumulator.append(change);
         Future<Boolean> stored = accumulator.synced().map(true);
         accumulator.allowCut();
@@ -195,7 +237,26 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
 
     @Override
     public ShardHandle handle(ShardHost host) {
+        if (leading) {
+            host.loop.execute(() -> host.lead(shards.get(host.index), null));
+            first.execute(() -> node.services().lead(host.index));
+        }
         return new LocalHandle(host);
+    }
+
+    @Override
+    public boolean isInChargeOfMoves() {
+        return leading;
+    }
+
+    @Override
+    public Future<Void> gatesStepped(Loop from) {
+        return node.gates().stepped(from);
+    }
+
+    @Override
+    public Future<Void> subscribed(Loop from) {
+        return node.gates().retainedSent(from);
     }
 
     @Override

@@ -15,6 +15,7 @@ import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.Namespaces;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.admin.Policies;
+import io.crossdock.api.admin.ShardAdmin;
 import io.crossdock.api.admin.Users;
 import io.crossdock.api.log.Mirrors;
 import io.crossdock.api.log.Partitions;
@@ -23,6 +24,7 @@ import io.crossdock.core.broker.admin.SessionMirrors;
 import io.crossdock.core.broker.admin.SessionNamespaces;
 import io.crossdock.core.broker.admin.SessionPolicies;
 import io.crossdock.core.broker.admin.SessionResources;
+import io.crossdock.core.broker.admin.SessionShards;
 import io.crossdock.core.broker.admin.SessionUsers;
 import io.crossdock.core.broker.consume.LiveSubscriptions;
 import io.crossdock.core.broker.consume.QueueAccess;
@@ -41,6 +43,7 @@ import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a session its parts. Each is made on first use, since most sessions idle. */
@@ -202,6 +205,15 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
     @Override
     public Policies policies() {
         return new SessionPolicies(in.definitions, in.routing, this);
+    }
+
+    @Override
+    public ShardAdmin shards() {
+        return new SessionShards(
+                in.definitions,
+                () -> in.links.facts().values().stream()
+                        .flatMap(facts -> Stream.ofNullable(facts.get(NodeLinks.MOVE_FACT))),
+                this);
     }
 
     @Override

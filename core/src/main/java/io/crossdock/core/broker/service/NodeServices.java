@@ -5,6 +5,7 @@ import io.crossdock.core.broker.lock.Locks;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -53,6 +54,11 @@ public final class NodeServices {
     /** A node has gone, and its locks on every shard that can be reached are free. */
     public void nodeLost() {
         all.forEach(ShardServices::nodeLost);
+    }
+
+    /** Has the services of the shards that this node leads clear up, as after the loss of a node. */
+    public void lookAgain() {
+        List.copyOf(led).forEach(this::nodeLost);
     }
 
     /** Stops every service for good, even if this node is elected afterwards. */

@@ -11,6 +11,7 @@ import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ public final class ShardServices {
     private final Loop loop;
     private final Locks locks;
     private final Placement placement;
-    private final Map<String, List<ServiceRunner>> byName = new LinkedHashMap<>();
+    private final Map<String, IntFunction<ServiceRunner>> byName = new LinkedHashMap<>();
     private final List<ServiceRunner> inCharge = new ArrayList<>();
     private final Set<Integer> led = new TreeSet<>();
     private final Promise<Void> allAdded = Promise.promise();
@@ -43,11 +44,11 @@ public final class ShardServices {
 
     /** Completes once the service runs for each shard that this node leads now, and fails if one fails to start. */
     public Future<Void> add(String name, IntFunction<ShardService> instances) {
-        List<ServiceRunner> runners = IntStream.range(0, placement.shards())
-                .mapToObj(shard -> new ServiceRunner(loop, locks, name, shard, () -> instances.apply(shard)))
-                .toList();
+        Map<Integer, ServiceRunner> made = new HashMap<>();
+        IntFunction<ServiceRunner> runners = index -> made.computeIfAbsent(
+                index, shard -> new ServiceRunner(loop, locks, name, shard, () -> instances.apply(shard)));
         byName.put(name, runners);
-        List<ServiceRunner> wanted = led.stream().map(runners::get).toList();
+        List<ServiceRunner> wanted = led.stream().map(runners::apply).toList();
         wanted.forEach(ServiceRunner::start);
         return Calls.forEach(wanted, ServiceRunner::running);
     }
@@ -68,7 +69,8 @@ public final class ShardServices {
                 return task.get();
             }
         };
-        ServiceRunner runner = new ServiceRunner(loop, locks, name + "/in-charge", placement.of(name), () -> service);
+        ServiceRunner runner =
+                new ServiceRunner(loop, locks, name + "/in-charge", placement.homeOf(name), () -> service);
         inCharge.add(runner);
         runner.start();
         return runner.running().mapEmpty();
@@ -102,14 +104,14 @@ public final class ShardServices {
     }
 
     private List<ServiceRunner> of(int shard) {
-        return byName.values().stream().map(runners -> runners.get(shard)).toList();
+        return byName.values().stream().map(runners -> runners.apply(shard)).toList();
     }
 
     /** One service of a shard, once it runs. It is empty if this node turns out not to own the shard. */
     public Future<Optional<ShardService>> running(String name, int shard) {
-        List<ServiceRunner> runners = byName.get(name);
+        IntFunction<ServiceRunner> runners = byName.get(name);
         if (runners != null) {
-            return runners.get(shard).running();
+            return runners.apply(shard).running();
         }
         return allAdded.future().isComplete()
                 ? Future.failedFuture(Refusal.notFound("there is no service " + Text.quote(name)))
@@ -137,7 +139,8 @@ public final class ShardServices {
         stopped = true;
         led.clear();
         setComplete();
-        return Futures.forEach(byName.values().stream().flatMap(List::stream), ServiceRunner::stop);
+        return Futures.forEach(
+                IntStream.range(0, placement.shards()).mapToObj(this::of).flatMap(List::stream), ServiceRunner::stop);
     }
 
     /** Call it once the adapters have stopped. */

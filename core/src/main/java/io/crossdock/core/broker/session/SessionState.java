@@ -27,14 +27,14 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
 
     public static void add(Work work, StateChange scoped, Placement placement) {
         work.add(
-                placement.of(scoped.group().substring(scoped.group().indexOf(SEPARATOR) + 1)),
+                placement.ofGroup(scoped.group().substring(scoped.group().indexOf(SEPARATOR) + 1)),
                 new Op.Change(new StateChange(
                         StoredState.prefix(placement.namespace()) + scoped.group(), scoped.key(), scoped.value())));
     }
 
     @Override
     public Future<Map<String, byte[]>> read(String group) {
-        return shards.get(shards.placement().of(group)).ask(loop, new StoreCommand.ReadState(prefix() + group));
+        return shards.get(shards.placement().ofGroup(group)).ask(loop, new StoreCommand.ReadState(prefix() + group));
     }
 
     @Override

@@ -73,7 +73,8 @@ public final class DataCheck {
             return List.of(lostDefinitions(damage));
         }
         catalog.describe(queue -> true, log -> true).forEach((id, name) -> names.put(id, Text.quote(name)));
-        for (int index = 0; index < folder.format().shards(); index++) {
+        catalog.foundWith(folder.format().shards());
+        for (int index = 0; index < catalog.layout().shards(); index++) {
             if (!check(index, catalog) && repair && !check(index, catalog)) {
                 throw new IOException(Shard.folder(index) + " is still damaged; run this again");
             }

@@ -15,6 +15,9 @@ import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.Properties;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /** A locked data folder, and what its {@code format} file says. */
@@ -24,11 +27,13 @@ public final class DataFolder implements Closeable {
     /** The file that makes the folder a cluster node's. */
     public static final String MEMBERSHIP = "membership";
 
+    private static final Pattern SHARD = Pattern.compile("shard-(\\d{1,3})");
     private static final String DAMAGED = "its file 'format' is damaged; take that file from a backup";
 
     /**
      * Fixed when the folder is made.
      *
+     * @param shards those that it began with. The definitions tell of any that were added.
      * @param salt enters each frame's checksum, so that bytes from a client can never pass for a frame
      */
     public record Format(int shards, long salt) {}
@@ -132,6 +137,16 @@ public final class DataFolder implements Closeable {
 
     public Disk disk() {
         return disk;
+    }
+
+    /** One more than the highest shard that may have files here. It blocks. */
+    public int storedShards() throws IOException {
+        try (Stream<Path> all = Files.list(root)) {
+            return all.map(path -> SHARD.matcher(String.valueOf(path.getFileName())))
+                    .filter(Matcher::matches)
+                    .mapToInt(name -> Integer.parseInt(name.group(1)) + 1)
+                    .reduce(format.shards(), Math::max);
+        }
     }
 
     public Format format() {

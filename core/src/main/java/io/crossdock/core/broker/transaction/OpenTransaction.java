@@ -118,7 +118,14 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
         GroupCommit groups = transactions.groups();
         return end(
                 false,
-                (work, routes) -> answer(work, groups.commit(work, sizeBytes).map(stored -> deliver(routes, stored))));
+                (work, routes) -> answer(
+                        work,
+                        shards.gates()
+                                .commit(
+                                        session.loop(),
+                                        work.byShard(),
+                                        located -> groups.commit(Work.of(located), sizeBytes))
+                                .map(stored -> deliver(routes, stored))));
     }
 
     /** While the outcome is open the session keeps its locks, since the next holder would read what may yet change. */
@@ -157,9 +164,17 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 messages.isEmpty() ? null : session.host().definitionMemory().checkNew("prepared branch", sizeBytes);
         return full != null
                 ? Future.failedFuture(full)
-                : shards.coordinator()
-                        .prepareBranch(
-                                session.loop(), shards.placement().namespace(), branch, session.user(), work.byShard());
+                : shards.gates()
+                        .commit(
+                                session.loop(),
+                                work.byShard(),
+                                located -> shards.coordinator()
+                                        .prepareBranch(
+                                                session.loop(),
+                                                shards.placement().namespace(),
+                                                branch,
+                                                session.user(),
+                                                located));
     }
 
     private Future<Outcome.Accepted> end(
@@ -209,11 +224,14 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 for (int i = 0; i < routes.size(); i++) {
                     addFanOut(messages.get(i), routes.get(i));
                 }
+                // A delivery may name a shard that its queue has left, and the order depends on how many shards take
+                // part.
+                Work located = shards.locate(work);
                 publisher.commitInOrder(
-                        work,
+                        located,
                         routes.stream().anyMatch(Route::isLive),
                         transactions.changesWay(inGroup) || announce,
-                        () -> Calls.attempt(() -> store.apply(work, routes))
+                        () -> Calls.attempt(() -> store.apply(located, routes))
                                 .andThen(result ->
                                         finish(result.succeeded() ? result.result() : Refusal.from(result.cause()))));
             }

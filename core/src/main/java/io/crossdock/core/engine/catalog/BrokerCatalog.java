@@ -39,6 +39,9 @@ public final class BrokerCatalog {
         /** Rights have changed in every namespace: those of one user, or with null maybe anyone's. */
         void rightsChanged(@Nullable String user);
 
+        /** It comes first of all, and before the queues and interests that a move changes. */
+        void layoutChanged(Layout layout);
+
         /** Everything up to this version has been announced. */
         void reached(long version, long lastId);
     }
@@ -53,6 +56,7 @@ public final class BrokerCatalog {
     private Consumer<DefinitionChange> afterEach = change -> {};
     private long lastId;
     private byte[] clusterMetadata = {};
+    private volatile Layout layout = Layout.founding(1);
 
     /** It grows before a change takes effect, so whoever has seen the effect reads a version that includes it. */
     private final AtomicLong version = new AtomicLong();
@@ -111,6 +115,17 @@ public final class BrokerCatalog {
         return version.get();
     }
 
+    public Layout layout() {
+        return layout;
+    }
+
+    /** Tells it how many shards the data folder was made with, which is the layout until another is stored. */
+    public void foundWith(int shards) {
+        if (layout.version() == 0) {
+            layout = Layout.founding(shards);
+        }
+    }
+
     /** What a cluster last stored; empty on a single node. Only on the definitions loop. */
     public byte[] clusterMetadata() {
         return clusterMetadata;
@@ -124,6 +139,7 @@ public final class BrokerCatalog {
     /** Announces what exists, and then each change. It takes the place of any earlier observer. */
     public void observe(Observer next) {
         observer = next;
+        next.layoutChanged(layout);
         byName.values().forEach(next::namespaceDefined);
         next.reached(version(), lastId);
     }
@@ -155,6 +171,10 @@ public final class BrokerCatalog {
                 }
                 shares.values().forEach(share -> new NamespaceChange.Shared(share.spec).write(out));
                 accounts.users().forEach(user -> new AccountChange.UserDefined(user).write(out));
+                // It comes last, so that the queues are restored where they were.
+                if (layout.version() > 0) {
+                    layout.write(out);
+                }
             }
 
             @Override
@@ -187,11 +207,23 @@ public final class BrokerCatalog {
             putUser(deleted.name(), null);
         } else if (change instanceof DefinitionChange.ClusterMetadataChanged changed) {
             clusterMetadata = changed.clusterMetadata();
+        } else if (change instanceof Layout next) {
+            layOut(next);
         } else if (change instanceof DefinitionChange.Skipped skipped) {
             version.accumulateAndGet(skipped.version(), Math::max);
             lastId = Math.max(lastId, skipped.lastId());
         } else {
             defaultNamespace.apply(change);
+        }
+    }
+
+    private void layOut(Layout next) {
+        Move flipped = next.flippedSince(layout);
+        // The shards and their handles must exist before any name is placed on them.
+        tell(each -> each.layoutChanged(next));
+        layout = next;
+        if (flipped != null) {
+            byName.values().forEach(namespace -> namespace.flip(flipped));
         }
     }
 

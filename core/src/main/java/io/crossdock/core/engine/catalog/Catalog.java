@@ -9,10 +9,12 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.RoleSpec;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,7 +45,8 @@ public final class Catalog {
         /** As {@link #logChanged}, for a log that this namespace has borrowed. */
         void borrowedLogChanged(@Nullable LogDefinition before, @Nullable LogDefinition after);
 
-        void interestsChanged(ShardInterests interests);
+        /** They change in one step, since a move takes queues from one shard to another. */
+        void interestsChanged(Collection<ShardInterests> interests);
 
         /** The defaults by pattern have changed, which resident queues follow by themselves. */
         void defaultsChanged();
@@ -263,7 +266,7 @@ public final class Catalog {
         queues.values().forEach(queue -> next.queueChanged(null, queue));
         logs.values().forEach(log -> next.logChanged(null, log));
         exchanges.observe(next);
-        interests.values().forEach(next::interestsChanged);
+        next.interestsChanged(interests());
         shares.outgoing().forEach(share -> next.shareChanged(share, true));
         shares.incoming().forEach(share -> next.shareChanged(share, true));
         weighedBytes = 0;
@@ -339,7 +342,7 @@ public final class Catalog {
 
     void apply(DefinitionChange change) {
         if (change instanceof DefinitionChange.QueueDefined defined) {
-            put(resolve(broker.takeId(defined.id()), defined.shard(), defined.owner(), defined.spec()));
+            define(defined);
         } else if (change instanceof DefinitionChange.Subscribed subscribed) {
             resubscribe(subscribed.queue(), subscribed.subscription().id(), subscribed.subscription());
         } else if (change instanceof DefinitionChange.Unsubscribed unsubscribed) {
@@ -385,10 +388,49 @@ public final class Catalog {
         }
     }
 
-    void putInterests(ShardInterests next) {
+    /** A change may have been decided before a move, so the shard that it names can be out of date. */
+    private void define(DefinitionChange.QueueDefined defined) {
+        QueueDefinition old = queues.get(defined.spec().name());
+        int shard = old != null && old.id() == defined.id() ? old.shard() : defined.shard();
+        Layout layout = broker.layout();
+        if (old == null && ResidentIds.contains(defined.id()) && layout.version() > 0) {
+            // A resident queue cannot be set aside while two shards hold it.
+            Move move = layout.move();
+            if (move != null && move.takes(defined.id(), true)) {
+                return;
+            }
+            shard = layout.slots()[ResidentIds.slotOf(defined.id())];
+        }
+        put(resolve(broker.takeId(defined.id()), shard, defined.owner(), defined.spec()));
+    }
+
+    /** The new shard takes on all the interests of the old one. Their leaders later drop those that they do not need. */
+    void flip(Move move) {
+        if (move.queueId() != 0) {
+            queues.values().stream()
+                    .filter(queue -> queue.id() == move.queueId())
+                    .findAny()
+                    .ifPresent(queue -> put(resolve(queue.id(), move.to(), queue.owner(), queue.spec())));
+            return;
+        }
+        ShardInterests source = interests(move.from());
+        ShardInterests target = interests(move.to());
+        Map<TopicFilter, ShardInterests.Wanted> both = new LinkedHashMap<>();
+        Stream.concat(target.wanted().stream(), source.wanted().stream())
+                .forEach(each ->
+                        both.merge(each.filter(), each, (one, other) -> one.crowd() >= other.crowd() ? one : other));
+        interests.put(
+                move.to(),
+                new ShardInterests(move.to(), target.version() + 1, List.copyOf(both.values()), target.full()));
+        if (observer != null) {
+            observer.interestsChanged(interests());
+        }
+    }
+
+    private void putInterests(ShardInterests next) {
         if (next.version() > interests(next.shard()).version()) {
             if (observer != null) {
-                observer.interestsChanged(next);
+                observer.interestsChanged(List.of(next));
             }
             interests.put(next.shard(), next);
         }

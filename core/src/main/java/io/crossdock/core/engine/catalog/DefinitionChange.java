@@ -39,6 +39,7 @@ public interface DefinitionChange extends JournalRecord {
             case 12 -> new Skipped(Binary.readNumber(in), Binary.readNumber(in));
             case 13, 14, 15, 16, 17, 18 -> NamespaceChange.read(type, in);
             case 20, 21, 22, 81 -> ExchangeChange.read(type, in);
+            case Layout.RECORD_TYPE -> Layout.read(in);
             case ShardInterests.RECORD_TYPE -> ShardInterests.read(in);
             case ResourceCatalog.RECORD_TYPE -> ResourceCatalog.Changed.read(in);
             case 40, 41, 42, 43, 44, 45, 46, 80 -> AccountChange.read(type, in);

@@ -52,6 +52,7 @@ public final class Definitions {
     }
 
     private static final String BROKER_KEY = "accounts";
+    private static final String LAYOUT_KEY = "layout";
 
     private final Loop loop;
     private final Catalog catalog;
@@ -112,7 +113,7 @@ public final class Definitions {
             if (old == null) {
                 catalog.checkNoStream(spec.name());
                 var defined = new DefinitionChange.QueueDefined(
-                        DefinitionChange.NEW_ID, placement.of(spec.name()), owner, spec);
+                        DefinitionChange.NEW_ID, placement.ofQueue(spec), owner, spec);
                 return create(owner, address, residents, defined);
             }
             QueueSpec next =
@@ -168,7 +169,17 @@ public final class Definitions {
                             new DefinitionChange.QueueDefined(resident.id(), resident.shard(), resident.owner(), kept);
                     return taken != null ? Future.succeededFuture(false) : commit(address, change, true, false);
                 })
-                .map(kept.name());
+                .compose(stored -> catalog.queue(kept.name()) != null
+                        ? Future.succeededFuture(kept.name())
+                        : Future.failedFuture(Refusal.busy("the queue is moving to another shard")));
+    }
+
+    /** The function may run more than once, and gives null for no change. Returns whether it made one. */
+    public Future<Boolean> changeLayout(Loop from, Function<Layout, @Nullable Layout> decide) {
+        return change(from, LAYOUT_KEY, () -> {
+            Layout next = decide.apply(catalog.broker().layout());
+            return next == null ? Future.succeededFuture(false) : commit(LAYOUT_KEY, next, true);
+        });
     }
 
     /** Returns whether they are stored, which they are only if they follow the version that is stored now. */
@@ -462,6 +473,6 @@ public final class Definitions {
     }
 
     private String scoped(Object key) {
-        return key.equals(BROKER_KEY) ? BROKER_KEY : catalog.id() + "/" + key;
+        return key.equals(BROKER_KEY) || key.equals(LAYOUT_KEY) ? key.toString() : catalog.id() + "/" + key;
     }
 }

@@ -5,7 +5,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import java.util.List;
 
-/** A queue as it is defined now. Its id is never reused, and its shard never changes. */
+/** A queue as it is defined now. Its id is never reused, and its shard changes only by a {@link Move}. */
 public record QueueDefinition(long id, int shard, Owner owner, QueueSpec spec, Settings effective, QueuePolicy policy) {
     public String name() {
         return spec.name();
@@ -18,6 +18,11 @@ public record QueueDefinition(long id, int shard, Owner owner, QueueSpec spec, S
     /** Whether its shard holds its definition, rather than the catalog. */
     public boolean isResident() {
         return ResidentIds.contains(id) && scope().isResident();
+    }
+
+    /** Whether it can be moved by itself. A resident queue moves with its slot. */
+    public boolean isMovable() {
+        return !isResident() && spec.kind() != QueueSpec.Kind.TEMPORARY && scope() != QueueSpec.Scope.LOG_GROUP;
     }
 
     QueueDefinition withSubscriptions(List<Subscription> subscriptions) {

@@ -68,6 +68,10 @@ final class DeadLetters {
         return !queue.policy().deadLetterExchange().isEmpty();
     }
 
+    boolean isMoving() {
+        return !failing && moving + waiting.size() > 0;
+    }
+
     boolean isFailing() {
         return failing;
     }

@@ -2,6 +2,7 @@ package io.crossdock.core.engine.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.admin.TraceEvent;
@@ -19,7 +20,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A queue's unsettled deliveries, each a lease on one message, and what each kind of settlement does to them. */
@@ -126,6 +129,44 @@ final class Leases {
         consumer.unsettled++;
         queue.backlog.hold(id, entry.record());
         queue.keys.delivered(entry, consumer);
+    }
+
+    Set<Long> ids() {
+        return byId.keySet();
+    }
+
+    /** Ends a consumer's leases as if they had never begun, and returns them newest first. */
+    List<Standing.Held> takeAll(long consumerId) {
+        return leasesWhere(lease -> lease.holderId == consumerId).stream()
+                .map(this::take)
+                .toList();
+    }
+
+    /** The same for the leases with a duration of their own, each with the time that it has left. */
+    List<Standing> takeTimed() {
+        return leasesWhere(lease -> lease.consumer != null && lease.consumer.options.leaseMillis() > 0).stream()
+                .map(lease -> new Standing(
+                        queue.id(),
+                        lease.holderId,
+                        ConsumerOptions.DEFAULT.withLeaseMillis(
+                                Math.max(1, lease.deadlineMillis - queue.steadyMillis())),
+                        false,
+                        0,
+                        0,
+                        List.of(take(lease))))
+                .toList();
+    }
+
+    private List<Lease> leasesWhere(Predicate<Lease> wanted) {
+        return byId.values().stream()
+                .filter(wanted)
+                .sorted(Comparator.comparingLong((Lease lease) -> lease.token).reversed())
+                .toList();
+    }
+
+    private Standing.Held take(Lease lease) {
+        end(lease, Settlement.RELEASE);
+        return new Standing.Held(lease.entry, lease.token, lease.consumer == null, lease.keeper != null);
     }
 
     /** Adds each lease to what its consumer holds. */

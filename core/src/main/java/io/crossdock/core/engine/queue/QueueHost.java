@@ -4,6 +4,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.ShardInterests;
@@ -17,6 +18,7 @@ import io.crossdock.core.engine.queue.store.Removal;
 import io.crossdock.core.engine.routing.Guard;
 import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +35,8 @@ public record QueueHost(
         Pressure pressure,
         long diskShareBytes,
         long epoch,
-        int shard) {
+        int shard,
+        Supplier<Layout> layout) {
 
     /** What a queue asks of its namespace. Called on the shard's loop, where the futures complete too. */
     public interface Neighbours {

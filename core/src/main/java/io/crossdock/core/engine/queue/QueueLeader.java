@@ -22,6 +22,7 @@ import io.crossdock.core.engine.queue.consumer.KeyOrder;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.queue.store.Entry;
+import io.crossdock.core.engine.queue.store.Ids;
 import io.crossdock.core.engine.queue.store.PackedQueue;
 import io.crossdock.core.engine.queue.store.QueueChange;
 import io.crossdock.core.engine.queue.store.QueueState;
@@ -32,10 +33,14 @@ import io.crossdock.core.engine.trace.Spot;
 import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Serves one queue on its shard's loop. It wires the parts together, and runs them once in each turn with a change. */
@@ -63,6 +68,7 @@ public final class QueueLeader {
 
     private final Runnable scheduledWork = this::workAsScheduled;
     private QueueDefinition definition;
+    private final List<Long> takenAlong = new ArrayList<>(0);
     private int unanswered;
     private boolean workScheduled;
     private boolean open = true;
@@ -204,8 +210,13 @@ public final class QueueLeader {
         work();
     }
 
+    /** While it changes shards it delivers nothing, and does not count as unused. */
+    boolean isFrozen() {
+        return host.layout().get().freezes(definition);
+    }
+
     void work() {
-        if (open) {
+        if (open && !isFrozen()) {
             throughput.advance(steadyMillis());
             dispatcher.dispatch();
             expiry.endGrace();
@@ -233,7 +244,9 @@ public final class QueueLeader {
     }
 
     public void resume(Standing standing, Outlet outlet) {
-        attach(standing.consumerId(), standing.attached() ? standing.options() : ConsumerOptions.DEFAULT, outlet);
+        ConsumerOptions gone =
+                ConsumerOptions.DEFAULT.withLeaseMillis(standing.options().leaseMillis());
+        attach(standing.consumerId(), standing.attached() ? standing.options() : gone, outlet);
         AttachedConsumer consumer = requireNonNull(consumers.get(standing.consumerId()));
         standing.held().forEach(held -> leases.resume(held, consumer));
         if (standing.attached()) {
@@ -241,6 +254,59 @@ public final class QueueLeader {
         } else {
             detach(consumer.id, Long.MAX_VALUE, null);
         }
+    }
+
+    /** Takes a consumer and its deliveries off a queue that is about to move, so that it can {@link #resume} wherever that ends up. */
+    public Standing depart(long consumerId, ConsumerOptions options) {
+        AttachedConsumer consumer = consumers.get(consumerId);
+        Standing standing = new Standing(
+                id(),
+                consumerId,
+                options,
+                consumer != null,
+                consumer == null ? 0 : consumer.credit,
+                consumer == null ? 0 : Outlet.FIRST_WINDOW_BYTES - consumer.windowBytes,
+                leases.takeAll(consumerId));
+        standing.held().forEach(held -> takenAlong.add(held.entry().id()));
+        detach(consumerId, Long.MAX_VALUE, null);
+        return standing;
+    }
+
+    /** As {@link #depart}, for the timed leases that have outlived their consumers. */
+    public List<Standing> departTimed() {
+        List<Standing> timed = leases.takeTimed();
+        timed.forEach(standing -> takenAlong.add(standing.held().get(0).entry().id()));
+        return timed;
+    }
+
+    /** The messages that consumers may have seen, once all have departed. */
+    public List<Long> delivered() {
+        return Stream.concat(takenAlong.stream(), leases.ids().stream()).toList();
+    }
+
+    /** Whether a dead letter is on its way, and not held up. */
+    public boolean isDeadLettering() {
+        return deadLetters.isMoving();
+    }
+
+    /** The entries of those of the messages that are here. */
+    public Future<List<Entry>> locate(long[] ids) {
+        Set<Long> wanted = Arrays.stream(ids).boxed().collect(Collectors.toSet());
+        Set<Long> numbers = wanted.stream().map(Ids::page).collect(Collectors.toSet());
+        List<Entry> found = new ArrayList<>();
+        return pages.visit(page -> numbers.contains(page.number), (page, entries) -> {
+                    entries.stream()
+                            .filter(entry -> wanted.contains(entry.id()))
+                            .forEach(found::add);
+                    return Future.succeededFuture(true);
+                })
+                .map(found);
+    }
+
+    void thaw() {
+        takenAlong.clear();
+        use.touch();
+        changed();
     }
 
     void abandon(LongPredicate consumerIds) {

@@ -5,6 +5,8 @@ import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.Overview;
+import io.crossdock.core.engine.catalog.Layout;
+import io.crossdock.core.engine.catalog.Move;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.journal.BatchAccumulator;
@@ -219,10 +221,63 @@ public final class QueueLeaders {
     /** Finishes deletions that a crash cut short. Later ids may belong to queues that this node has yet to hear of. */
     public void dropUndefined(long lastId) {
         states.ids().stream()
-                .filter(id ->
-                        (id <= lastId || ResidentIds.contains(id)) && !leaders.containsKey(id) && !residents.exists(id))
+                .filter(id -> (id <= lastId || ResidentIds.contains(id))
+                        && !leaders.containsKey(id)
+                        && !residents.exists(id)
+                        && !isComing(id))
                 .sorted()
                 .forEach(this::drop);
+    }
+
+    private boolean isComing(long queueId) {
+        Move move = host.layout().get().move();
+        return move != null
+                && move.mayCopy()
+                && move.to() == host.shard()
+                && move.takes(queueId, ResidentIds.contains(queueId));
+    }
+
+    /** Null for a queue that has no leader now. */
+    public @Nullable QueueLeader peek(long queueId) {
+        return leaders.get(queueId);
+    }
+
+    /** Those of the queues that move which have leaders. */
+    public List<QueueLeader> movedBy(Move move) {
+        return move.queueId() != 0
+                ? Stream.ofNullable(leaders.get(move.queueId())).toList()
+                : leaders.values().stream()
+                        .filter(leader ->
+                                move.takes(leader.id(), leader.definition().isResident()))
+                        .toList();
+    }
+
+    /** The queue is now another shard's, and its consumers have gone there. */
+    public void giveUp(long queueId) {
+        QueueLeader leader = leaders.remove(queueId);
+        residents.forget(queueId);
+        if (leader != null) {
+            leader.stop(Refusal.unavailable("the queue " + Text.quote(leader.name()) + " has moved to another shard"));
+        }
+    }
+
+    public void layoutChanged(Layout before, Layout now) {
+        Move move = now.move();
+        Move earlier = before.move();
+        if (move == null
+                || earlier == null
+                || move.phase() == earlier.phase()
+                || (move.from() != host.shard() && move.to() != host.shard())) {
+            return;
+        }
+        if (move.phase() == Move.Phase.FLIPPED && move.from() == host.shard()) {
+            movedBy(move).forEach(leader -> giveUp(leader.id()));
+        } else if (move.phase() == Move.Phase.CLEARING) {
+            movedBy(move).forEach(QueueLeader::thaw);
+            if (move.queueId() == 0) {
+                residents.slotsMoved();
+            }
+        }
     }
 
     /** The deepest queues that hold anything, and then the sum of the others. */

@@ -15,6 +15,7 @@ import io.crossdock.api.admin.ResidentFigures;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.QueuePolicy;
+import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.catalog.ShardInterests;
 import io.crossdock.core.engine.journal.WriteResult;
 import io.crossdock.core.engine.memory.DefinitionPool;
@@ -29,6 +30,7 @@ import io.crossdock.core.engine.routing.Guard;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -114,8 +116,20 @@ public final class ResidentLeaders implements Residents.Observer {
         return exists(queueId) && !isLeaving(queueId);
     }
 
+    private boolean owns(long queueId) {
+        return host.layout().get().owns(host.shard(), ResidentIds.slotOf(queueId));
+    }
+
+    /** Queues have come or gone, with their slots. */
+    public void slotsMoved() {
+        start();
+        interests.values().forEach(InterestKeeper::unsubscribed);
+    }
+
     private boolean isLeaving(long queueId) {
-        return (!ending.isEmpty() && ending.contains(queueId)) || (!setAside.isEmpty() && setAside.contains(queueId));
+        return !owns(queueId)
+                || (!ending.isEmpty() && ending.contains(queueId))
+                || (!setAside.isEmpty() && setAside.contains(queueId));
     }
 
     private void ensureLeader(long queueId) {
@@ -127,7 +141,8 @@ public final class ResidentLeaders implements Residents.Observer {
     /** Makes the leader of a queue that has none. Null if there is no such resident queue. */
     @Nullable
     QueueLeader wake(long queueId) {
-        Resident resident = stopped || isLeaving(queueId) ? null : residents.resident(queueId);
+        Resident resident =
+                stopped || !ResidentIds.contains(queueId) || isLeaving(queueId) ? null : residents.resident(queueId);
         QueueHost.Neighbours namespace = resident == null ? null : namespaces.apply(resident.namespace());
         if (resident == null || namespace == null) {
             return null;
@@ -197,14 +212,13 @@ public final class ResidentLeaders implements Residents.Observer {
         }
     }
 
-    /** The defaults of a namespace have changed, or queues have come from another shard. */
+    /** The defaults of a namespace have changed. */
     public void review(long namespace) {
         templates.clear();
         reviews.put(namespace, "");
         List.copyOf(awake.values()).stream()
                 .filter(leader -> leader.neighbours.namespace() == namespace)
                 .forEach(leader -> redefined(leader.id()));
-        unsubscribed(namespace);
     }
 
     /** An idle queue needs a leader if it is over its limits, or is to expire. */
@@ -253,7 +267,7 @@ public final class ResidentLeaders implements Residents.Observer {
         }
     }
 
-    private void forget(long queueId) {
+    void forget(long queueId) {
         if (awake.remove(queueId) != null) {
             host.memory().definitions().add(-LEADER_BYTES);
         }
@@ -359,7 +373,8 @@ public final class ResidentLeaders implements Residents.Observer {
     }
 
     /** Finds the queues that take a message, and wakes none. */
-    public Audience audience(long namespaceId, Message message, @Nullable Client publisher, @Nullable String log) {
+    public Audience audience(
+            long namespaceId, Message message, @Nullable Client publisher, @Nullable String log, long[] slots) {
         QueueHost.Neighbours namespace = namespaces.apply(namespaceId);
         if (namespace == null || !(message.address() instanceof Topic topic)) {
             return Audience.NOBODY;
@@ -370,7 +385,12 @@ public final class ResidentLeaders implements Residents.Observer {
         }
         keeper(namespace).beforeMatch();
         Sorter sorter = new Sorter(namespace, guard, topic, message);
-        residents.match(namespaceId, topic, message, publisher, sorter);
+        residents.match(
+                namespaceId,
+                topic,
+                message,
+                publisher,
+                slots.length == 0 ? sorter : onlyIn(BitSet.valueOf(slots), sorter));
         Map<QueuePolicy, long[]> idle = sorter.idle.isEmpty() ? Map.of() : new LinkedHashMap<>();
         sorter.idle.forEach((policy, ids) -> idle.put(policy, ids.toArray()));
         // A trace sees only what leaders do.
@@ -380,6 +400,14 @@ public final class ResidentLeaders implements Residents.Observer {
             return new Audience(sorter.led.toArray(), Map.of());
         }
         return new Audience(sorter.led.toArray(), idle);
+    }
+
+    private static Consumer<Resident> onlyIn(BitSet slots, Consumer<Resident> taker) {
+        return resident -> {
+            if (slots.get(ResidentIds.slotOf(resident.id))) {
+                taker.accept(resident);
+            }
+        };
     }
 
     /** Sorts the queues that match into an audience. Most are like the one before, so it remembers what it found for that. */

@@ -111,7 +111,7 @@ final class Use {
     }
 
     private boolean isIdle() {
-        return queue.consumers.all().isEmpty() && queue.leases.size() == 0;
+        return queue.consumers.all().isEmpty() && queue.leases.size() == 0 && !queue.isFrozen();
     }
 
     private void check() {

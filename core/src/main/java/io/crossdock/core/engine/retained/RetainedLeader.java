@@ -10,6 +10,7 @@ import io.crossdock.core.engine.journal.WriteResult;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.queue.store.MessageStore;
 import io.vertx.core.Future;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Stores, expires and reads a shard's retained messages, on the node that leads it. Owned by the shard's loop. */
@@ -43,10 +44,12 @@ public record RetainedLeader(
     }
 
     /** The next page of the messages that match a filter, in order of topic. It includes every earlier write. */
-    public Future<RetainedPage> read(long namespace, TopicFilter filter, String afterTopic, int memoryBytes) {
+    public Future<RetainedPage> read(
+            long namespace, TopicFilter filter, String afterTopic, int memoryBytes, Predicate<String> wanted) {
         return accumulator
                 .applied()
-                .compose(done -> retained.read(namespace, filter, afterTopic, memoryBytes, loop.nowMillis(), store));
+                .compose(done ->
+                        retained.read(namespace, filter, afterTopic, memoryBytes, loop.nowMillis(), wanted, store));
     }
 
     public void clearSomeExpired() {

@@ -90,6 +90,10 @@ public final class RetainedMessages {
         byNamespace.remove(namespace);
     }
 
+    public boolean isCurrent(Row row) {
+        return row.equals(topics.get(row));
+    }
+
     boolean has(long namespace, String topic) {
         return topics.get(Row.probe(namespace, topic)) != null;
     }
@@ -120,12 +124,13 @@ public final class RetainedMessages {
             String afterTopic,
             int memoryBytes,
             long nowMillis,
+            Predicate<String> wanted,
             MessageStore store) {
         List<Extent> records = new ArrayList<>();
         long[] sizeBytes = {0};
         String[] lastTaken = {null};
         String scannedTo = search(namespace, filter, afterTopic, row -> {
-            if (row.isExpired(nowMillis)) {
+            if (row.isExpired(nowMillis) || !wanted.test(row.topic)) {
                 return true;
             }
             sizeBytes[0] += row.sizeBytes;

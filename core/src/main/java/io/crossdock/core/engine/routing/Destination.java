@@ -16,8 +16,9 @@ public sealed interface Destination {
      * The resident queues of one namespace on one shard, which matches the message again.
      *
      * @param crowd roughly the most queues that it reaches there
+     * @param epoch that of the layout, which tells the slots that the shard stands for
      */
-    record ToResidents(long namespace, int shard, int crowd) implements Destination {}
+    record ToResidents(long namespace, int shard, int crowd, long epoch) implements Destination {}
 
     /** A resident queue that holds its publishers back. It gets the message as the other resident queues do. */
     record FullResident(long id) implements Destination {}

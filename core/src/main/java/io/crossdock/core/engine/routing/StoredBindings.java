@@ -8,6 +8,7 @@ import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.catalog.ShardInterests;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -33,15 +34,18 @@ public final class StoredBindings {
     }
 
     public void set(QueueDefinition queue) {
+        Destination destination = new Destination.ToQueue(queue.id(), queue.shard());
         List<Binding> removed = new ArrayList<>(byId.getOrDefault(queue.id(), List.of()));
         Set<Subscription> missing = Collections.newSetFromMap(new IdentityHashMap<>());
         missing.addAll(queue.spec().subscriptions());
         List<Binding> all = new ArrayList<>();
         // Keeps the unchanged bindings, since a session may hold thousands and changes one at a time.
-        removed.removeIf(binding ->
-                queue.owner().equals(binding.owner) && missing.remove(binding.subscription()) && all.add(binding));
+        removed.removeIf(binding -> queue.owner().equals(binding.owner)
+                && destination.equals(binding.destination)
+                && missing.remove(binding.subscription())
+                && all.add(binding));
         List<Binding> added = bind(
-                new Destination.ToQueue(queue.id(), queue.shard()),
+                destination,
                 queue.spec().subscriptions().stream().filter(missing::contains).toList(),
                 queue.owner());
         all.addAll(added);
@@ -59,31 +63,35 @@ public final class StoredBindings {
         router.replace(Objects.requireNonNullElse(byId.put(log.id(), added), List.of()), added);
     }
 
-    /** Keeps the bindings that have not changed, so that the routes through them stay cached. */
-    public void set(long namespace, ShardInterests interests) {
-        Map<List<Object>, Binding> old = byShard.getOrDefault(interests.shard(), new HashMap<>());
-        Map<List<Object>, Binding> all = new LinkedHashMap<>();
+    /** Changes the router in one step. It keeps the bindings that are the same, so that the routes through them stay cached. */
+    public void set(long namespace, Collection<ShardInterests> shards, long epoch) {
+        List<Binding> removed = new ArrayList<>();
         List<Binding> added = new ArrayList<>();
-        BiConsumer<Destination, Subscription> bind =
-                (destination, subscription) -> all.computeIfAbsent(List.of(destination, subscription), key -> {
-                    Binding binding = old.remove(key);
-                    if (binding == null) {
-                        binding = new Binding(destination, subscription, "");
-                        added.add(binding);
-                    }
-                    return binding;
-                });
-        interests
-                .wanted()
-                .forEach(each -> bind.accept(
-                        new Destination.ToResidents(namespace, interests.shard(), each.crowd()),
-                        Subscription.of(each.filter())));
-        interests
-                .full()
-                .forEach(queue -> queue.subscriptions()
-                        .forEach(each -> bind.accept(new Destination.FullResident(queue.queueId()), each)));
-        byShard.put(interests.shard(), all);
-        router.replace(old.values(), added);
+        for (ShardInterests interests : shards) {
+            Map<List<Object>, Binding> old = byShard.getOrDefault(interests.shard(), new HashMap<>());
+            Map<List<Object>, Binding> all = new LinkedHashMap<>();
+            BiConsumer<Destination, Subscription> bind =
+                    (destination, subscription) -> all.computeIfAbsent(List.of(destination, subscription), key -> {
+                        Binding binding = old.remove(key);
+                        if (binding == null) {
+                            binding = new Binding(destination, subscription, "");
+                            added.add(binding);
+                        }
+                        return binding;
+                    });
+            interests
+                    .wanted()
+                    .forEach(each -> bind.accept(
+                            new Destination.ToResidents(namespace, interests.shard(), each.crowd(), epoch),
+                            Subscription.of(each.filter())));
+            interests
+                    .full()
+                    .forEach(queue -> queue.subscriptions()
+                            .forEach(each -> bind.accept(new Destination.FullResident(queue.queueId()), each)));
+            byShard.put(interests.shard(), all);
+            removed.addAll(old.values());
+        }
+        router.replace(removed, added);
     }
 
     public void remove(long id) {

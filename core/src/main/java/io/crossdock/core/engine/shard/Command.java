@@ -11,7 +11,7 @@ import java.util.function.LongFunction;
  * <p>Each has a row in the cluster's table of types, and may gain fields only at its end.
  */
 public sealed interface Command<T>
-        permits StoreCommand, QueueCommand, ConsumerCommand, ResidentCommand, LogCommand, Command.Once {
+        permits StoreCommand, QueueCommand, ConsumerCommand, ResidentCommand, MoveCommand, LogCommand, Command.Once {
     /** On the shard's loop. The outlets are those of the caller's consumers, by id. */
     Future<T> run(ShardLeader shard, LongFunction<Outlet> outlets);
 
@@ -36,6 +36,11 @@ public sealed interface Command<T>
     /** The command to send to a new leader, if the previous one may have carried this one out. */
     default Command<T> again() {
         return this;
+    }
+
+    /** A command for one queue, which follows that to another shard. */
+    interface ForQueue {
+        long queueId();
     }
 
     /** A command that must not be carried out twice. It either fails at once, or takes effect in one batch. */

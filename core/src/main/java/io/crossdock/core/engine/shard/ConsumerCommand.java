@@ -9,7 +9,7 @@ import java.util.function.LongFunction;
 
 /** The commands that attach a consumer to a queue. */
 public sealed interface ConsumerCommand extends Command<Void> {
-    record Attach(long queueId, long consumerId, ConsumerOptions options) implements ConsumerCommand {
+    record Attach(long queueId, long consumerId, ConsumerOptions options) implements ConsumerCommand, ForQueue {
         @Override
         public Future<Void> run(ShardLeader shard, LongFunction<Outlet> outlets) {
             return QueueCommand.require(shard, queueId).attach(consumerId, options, outlets.apply(consumerId));

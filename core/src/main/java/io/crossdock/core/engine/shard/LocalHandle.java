@@ -6,6 +6,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.QueueLeader;
 import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import java.util.List;
@@ -41,6 +42,11 @@ public record LocalHandle(ShardHost host) implements ShardHandle {
     @Override
     public Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet) {
         return Calls.ask(from, host.loop, () -> leader().run(attach, consumerId -> outlet));
+    }
+
+    @Override
+    public void rejoin(Loop from, Standing standing, Outlet outlet) {
+        host.loop.execute(() -> leader().run(new ConsumerCommand.Resume(standing), consumerId -> outlet));
     }
 
     private ShardLeader leader() {

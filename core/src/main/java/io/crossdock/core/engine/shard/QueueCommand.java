@@ -17,8 +17,7 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The commands for one queue. Those that read see every message and settlement that was sent here before. */
-public sealed interface QueueCommand<T> extends Command<T> {
-    long queueId();
+public sealed interface QueueCommand<T> extends Command<T>, Command.ForQueue {
 
     Future<T> run(ShardLeader shard, QueueLeader queue);
 

@@ -59,7 +59,7 @@ public sealed interface ResidentCommand<T> extends Command<T> {
     /** Replaces the owner and the spec, each unless it is null, and then changes these settings. */
     record Redefine(
             long queueId, @Nullable Owner owner, @Nullable QueueSpec spec, Settings changes)
-            implements ResidentCommand<Result> {
+            implements ResidentCommand<Result>, ForQueue {
         @Override
         public Future<Result> run(ShardLeader shard) {
             return shard.residents.redefine(queueId, old -> {
@@ -74,21 +74,21 @@ public sealed interface ResidentCommand<T> extends Command<T> {
     }
 
     /** The queue may have at most {@code limit} subscriptions, unless that is zero. */
-    record Subscribe(long queueId, Subscription subscription, long limit) implements ResidentCommand<Result> {
+    record Subscribe(long queueId, Subscription subscription, long limit) implements ResidentCommand<Result>, ForQueue {
         @Override
         public Future<Result> run(ShardLeader shard) {
             return shard.residents.subscribe(queueId, subscription, limit);
         }
     }
 
-    record Unsubscribe(long queueId, String subscriptionId) implements ResidentCommand<Boolean> {
+    record Unsubscribe(long queueId, String subscriptionId) implements ResidentCommand<Boolean>, ForQueue {
         @Override
         public Future<Boolean> run(ShardLeader shard) {
             return shard.residents.unsubscribe(queueId, subscriptionId);
         }
     }
 
-    record Delete(long queueId) implements ResidentCommand<Void> {
+    record Delete(long queueId) implements ResidentCommand<Void>, ForQueue {
         @Override
         public Future<Void> run(ShardLeader shard) {
             return shard.residents.delete(queueId);

@@ -61,6 +61,9 @@ final class ResidentDefinitions {
     }
 
     private <T> Future<T> inTurn(long namespace, String name, Function<Residents.@Nullable Row, Future<T>> decide) {
+        if (!host.layout().owns(host.index, host.layout().slotOf(namespace, name))) {
+            return Future.failedFuture(Refusal.unavailable("the queue has moved to another shard; try again"));
+        }
         Residents.Row row = residents.find(namespace, name);
         if (changing.contains(List.of(namespace, name))
                 || (row != null && !shard.queues.residents.serves(row.resident.id))) {

@@ -5,6 +5,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
 import io.crossdock.core.engine.queue.consumer.Outlet;
+import io.crossdock.core.engine.queue.consumer.Standing;
 import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -25,6 +26,9 @@ public interface ShardHandle {
 
     /** The outlet is called on any loop. */
     Future<Void> attach(Loop from, ConsumerCommand.Attach attach, Outlet outlet);
+
+    /** Attaches a consumer that has departed from a queue which was moving. If that fails, its outlet is ended. */
+    void rejoin(Loop from, Standing standing, Outlet outlet);
 
     /**
      * Whether the shard has been without a leader for so long that its commands fail. See {@link Command#outlastsOutage}.

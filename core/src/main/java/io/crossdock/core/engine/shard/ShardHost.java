@@ -1,6 +1,7 @@
 package io.crossdock.core.engine.shard;
 
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.catalog.LogDefinition;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.journal.Proposals;
@@ -28,6 +29,7 @@ public final class ShardHost {
 
     private volatile @Nullable ShardLeader leader;
     private Runnable onCatalog = () -> {};
+    private Layout layout = Layout.founding(1);
     private long catalogVersion = -1;
     private long lastId;
 
@@ -68,6 +70,25 @@ public final class ShardHost {
 
     public void dropQueue(long queueId) {
         onLoop(() -> defined.remove(queueId), leading -> leading.queues.drop(queueId));
+    }
+
+    /** The queue has moved to another shard. The move deletes its messages here. */
+    public void giveUpQueue(long queueId) {
+        onLoop(() -> defined.remove(queueId), leading -> leading.queues.giveUp(queueId));
+    }
+
+    public void layOut(Layout next) {
+        Layout[] before = {next};
+        onLoop(
+                () -> {
+                    before[0] = layout;
+                    layout = next;
+                },
+                leading -> leading.layoutChanged(before[0], next));
+    }
+
+    Layout layout() {
+        return layout;
     }
 
     public void define(LogDefinition log, QueueHost.Neighbours namespace) {

@@ -2,6 +2,7 @@ package io.crossdock.core.engine.shard;
 
 import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.disk.DiskUse;
 import io.crossdock.core.engine.journal.BatchAccumulator;
@@ -18,6 +19,7 @@ import io.crossdock.core.engine.queue.store.MessageStore;
 import io.crossdock.core.engine.replication.CommandDeduplication;
 import io.crossdock.core.engine.retained.RetainedLeader;
 import io.crossdock.core.engine.state.StateLeader;
+import io.crossdock.core.engine.state.StoredState;
 import io.crossdock.core.engine.transaction.participant.Participant;
 import io.crossdock.core.engine.write.Writes;
 import io.netty.buffer.ByteBuf;
@@ -30,38 +32,45 @@ import org.jspecify.annotations.Nullable;
 public final class ShardLeader {
     private static final long TICK_MILLIS = 500;
 
+    final ShardHost host;
     final TurnLoop loop;
     final ShardState state;
     final BatchAccumulator<JournalRecord> accumulator;
 
+    final MessageStore store;
+    private final long allCachesBytes;
+    final Executor reader;
     final QueueLeaders queues;
     final ResidentDefinitions residents;
     final LogLeader logs;
     final RetainedLeader retained;
     final StateLeader stored;
+    final MoveSide moves = new MoveSide(this);
     final Writes writes;
     final Participant transactions;
     final CommandDeduplication deduplication;
     private final DiskUse disk = new DiskUse();
     private final MessageCodec messages;
-    private final ShardHost definitions;
 
-    ShardLeader(Shard shard, @Nullable Proposals proposals, ShardHost definitions) {
+    ShardLeader(Shard shard, @Nullable Proposals proposals, ShardHost host) {
         Storage storage = shard.storage;
-        this.definitions = definitions;
+        this.host = host;
         loop = shard.replica().loop();
         state = shard.state;
         messages = storage.messages();
         accumulator = shard.replica().lead(proposals, this::beforeCut);
         long epoch = shard.replica().stamp().index();
-        MessageStore store = new MessageStore(
+        reader = shard.workers.reader();
+        store = new MessageStore(
                 loop, shard.journal, shard.workers.reader(), this::decodeMessage, storage.cacheBytes(), shard::damaged);
+        allCachesBytes = storage.cacheBytes() * host.layout().founding();
+        store.setBudget(allCachesBytes / host.layout().shards());
         QueueMemory memory = new QueueMemory(storage.memory(), loop);
         accumulator.stopped().onSuccess(why -> {
             memory.close();
             disk.close();
         });
-        QueueHost host = new QueueHost(
+        QueueHost ofQueues = new QueueHost(
                 loop,
                 accumulator,
                 store,
@@ -69,9 +78,10 @@ public final class ShardLeader {
                 storage.pressure(),
                 storage.queueShareBytes(),
                 epoch,
-                definitions.index);
-        queues = new QueueLeaders(host, state.queues, state.residents, definitions::namespace);
-        residents = new ResidentDefinitions(this, definitions, storage.memory());
+                host.index,
+                host::layout);
+        queues = new QueueLeaders(ofQueues, state.queues, state.residents, host::namespace);
+        residents = new ResidentDefinitions(this, host, storage.memory());
         Executor cleaner = storage.workers().apply(shard.folder + "-logs").housekeeper();
         logs = new LogLeader(loop, accumulator, state.logs, shard.files, storage.codecs(), cleaner, disk);
         retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory());
@@ -84,8 +94,19 @@ public final class ShardLeader {
     private void beforeCut() {
         logs.sealAll();
         if (accumulator.isReplicated()) {
-            deduplication.write(definitions.catalogVersion());
+            deduplication.write(host.catalogVersion());
         }
+    }
+
+    void layoutChanged(Layout before, Layout now) {
+        store.setBudget(allCachesBytes / now.shards());
+        queues.layoutChanged(before, now);
+    }
+
+    /** False for the copy of a group whose slot is moving. */
+    boolean ownsGroup(String group) {
+        int slot = host.layout().version() == 0 ? -1 : StoredState.slotOf(group, host.layout());
+        return slot < 0 || host.layout().owns(host.index, slot);
     }
 
     private Message decodeMessage(ByteBuf payload) {
@@ -108,7 +129,7 @@ public final class ShardLeader {
         if (accumulator.failure() == null) {
             logs.applyRetention(partition -> ShardCursors.needed(state.stored, partition));
             retained.clearSomeExpired();
-            definitions.namespaces().forEach(queues.residents::keepInterests);
+            host.namespaces().forEach(queues.residents::keepInterests);
             queues.residents.tick();
             chargeIdle(0);
             state.namespaces().forEach(this::chargeIdle);
@@ -121,10 +142,10 @@ public final class ShardLeader {
      * and again.
      */
     private void chargeIdle(long id) {
-        QueueHost.Neighbours namespace = definitions.namespace(id);
+        QueueHost.Neighbours namespace = host.namespace(id);
         if (namespace != null) {
             disk.set(id, namespace.disk(), state.retained.storedBytes(id) + state.residents.totals(id).sizeBytes);
-        } else if (definitions.isDeleted(id)) {
+        } else if (host.isDeleted(id)) {
             queues.residents.dropNamespace(id);
             disk.release(id);
             accumulator.append(new NamespaceDropped(id));

@@ -74,7 +74,9 @@ final class ShardState implements StateMachine<JournalRecord> {
 
     @Override
     public void apply(JournalRecord record, long position, int sizeBytes) {
-        if (record instanceof QueueChange change) {
+        if (record instanceof Verbatim verbatim) {
+            apply(verbatim.decoded(), position, sizeBytes);
+        } else if (record instanceof QueueChange change) {
             queues.apply(change, position, sizeBytes);
             if (change instanceof QueueChange.Dropped dropped) {
                 reportSize(residents.remove(dropped.queueId()));

@@ -18,7 +18,7 @@ import java.util.function.Function;
  *
  * @param journals opens the journal in a folder
  * @param workers gives the threads of a folder
- * @param cacheBytes for each shard
+ * @param cacheBytes for each of the shards that the folder was made with. Those that are added share the same total.
  * @param namespaceShareBytes the disk quota of a namespace that sets none
  */
 public record Storage(

@@ -6,12 +6,14 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.admin.Overview;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.replication.LiveIncarnations;
 import io.crossdock.core.engine.retained.RetainedPage;
 import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -132,16 +134,38 @@ public sealed interface StoreCommand<T> extends Command<T> {
         @Override
         public Future<Map<String, Map<String, byte[]>>> run(ShardLeader shard) {
             return shard.stored
-                    .readAll(prefix, after, limit)
+                    .readAll(prefix, after, limit, shard::ownsGroup)
                     .map(read -> shard.transactions.unlessInDoubt(group -> group.startsWith(prefix), read));
         }
     }
 
-    record ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes, long namespace)
+    /** Reads the topics of the slots whose bits are given, or with none of all that the shard owns. */
+    record ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes, long namespace, long[] slots)
             implements StoreCommand<RetainedPage> {
+        public ReadRetained(TopicFilter filter, String afterTopic, int memoryBytes, long namespace) {
+            this(filter, afterTopic, memoryBytes, namespace, new long[0]);
+        }
+
         @Override
         public Future<RetainedPage> run(ShardLeader shard) {
-            return shard.retained.read(namespace, filter, afterTopic, memoryBytes);
+            Layout layout = shard.host.layout();
+            if (layout.version() == 0) {
+                return shard.retained.read(namespace, filter, afterTopic, memoryBytes, any -> true);
+            }
+            BitSet served = layout.slotsOf(shard.host.index);
+            BitSet missed = BitSet.valueOf(slots);
+            if (slots.length > 0) {
+                served.and(missed);
+                missed.andNot(served);
+            }
+            return shard.retained
+                    .read(
+                            namespace,
+                            filter,
+                            afterTopic,
+                            memoryBytes,
+                            topic -> served.get(layout.slotOf(namespace, topic)))
+                    .map(page -> new RetainedPage(page.messages(), page.lastTopic(), missed.toLongArray()));
         }
     }
 }

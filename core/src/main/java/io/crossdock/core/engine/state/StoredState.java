@@ -2,7 +2,9 @@ package io.crossdock.core.engine.state;
 
 import static java.util.Objects.requireNonNull;
 
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.StateChange;
+import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.journal.StoredTable;
 import io.crossdock.core.engine.table.Table;
@@ -24,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * is a map that changes in place, and its row is empty.
  */
 public final class StoredState {
+    /** The groups that core keeps for its own work, beside the queues and logs that they are about. */
+    static final String OWN_GROUPS = "core/";
+
     private static final int MAX_PACKED_KEYS = 8;
     private static final int MAX_PACKED_BYTES = 4 << 10;
     private static final byte[] EMPTY = {};
@@ -50,6 +55,15 @@ public final class StoredState {
 
     public static long namespaceOf(String group) {
         return group.startsWith("@") ? Long.parseLong(group, 1, group.indexOf('/'), 10) : 0;
+    }
+
+    /** The slot with which a group moves, or -1 if it stays on its shard. See {@link Placement#ofGroup}. */
+    public static int slotOf(String group, Layout layout) {
+        int start = group.startsWith("@") ? group.indexOf('/') + 1 : 0;
+        int name = group.indexOf('/', start) + 1;
+        boolean moves =
+                name > 0 && group.startsWith(QueueSpec.RESERVED_PREFIX, name) && !group.startsWith(OWN_GROUPS, start);
+        return moves ? layout.slotOf(namespaceOf(group), group.substring(name)) : -1;
     }
 
     public void apply(StateChange change) {

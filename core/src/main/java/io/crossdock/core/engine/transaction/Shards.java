@@ -3,14 +3,17 @@ package io.crossdock.core.engine.transaction;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Outcome;
 import io.crossdock.core.engine.catalog.Placement;
+import io.crossdock.core.engine.move.Gates;
 import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** The ways to the leaders of all shards, wherever they are, and which shard a name belongs to. Any loop may call it. */
-public record Shards(List<ShardHandle> all, Placement placement, Coordinator coordinator) {
+public record Shards(List<ShardHandle> all, Placement placement, Coordinator coordinator, Gates gates) {
     public ShardHandle get(int index) {
         return all.get(index);
     }
@@ -20,7 +23,18 @@ public record Shards(List<ShardHandle> all, Placement placement, Coordinator coo
      * has begun, it waits for a shard however long that takes, so a client's answer goes through {@link #unlessAway}.
      */
     public Future<Outcome.Accepted> commit(Loop from, Work work) {
-        return coordinator.commit(from, work.byShard());
+        return commit(from, work.byShard());
+    }
+
+    /** The same operations, each on the shard that it belongs to now. */
+    @SuppressWarnings("ReferenceEquality")
+    public Work locate(Work work) {
+        Map<Integer, List<Op>> located = gates.locations.of(work.byShard());
+        return located == work.byShard() ? work : Work.of(located);
+    }
+
+    public Future<Outcome.Accepted> commit(Loop from, Map<Integer, List<Op>> work) {
+        return gates.commit(from, work, located -> coordinator.commit(from, located));
     }
 
     /** Ends as the work does, or fails as unavailable as soon as one of these shards is away. */

@@ -21,6 +21,12 @@ import org.jspecify.annotations.Nullable;
 public final class Work {
     private final Map<Integer, List<Op>> byShard = new LinkedHashMap<>(4);
 
+    public static Work of(Map<Integer, List<Op>> byShard) {
+        Work work = new Work();
+        work.byShard.putAll(byShard);
+        return work;
+    }
+
     public void add(int shard, Op op) {
         byShard.computeIfAbsent(shard, unused -> new ArrayList<>(2)).add(op);
     }
@@ -38,7 +44,9 @@ public final class Work {
     public void store(Message sent, Route route, int turn, @Nullable Client publisher, @Nullable String source) {
         Message message = route.addressed(sent);
         for (Destination.ToResidents shard : route.residents()) {
-            add(shard.shard(), new Op.Match(message, shard.namespace(), publisher, source));
+            add(
+                    shard.shard(),
+                    new Op.Match(message, shard.namespace(), publisher, source, shard.epoch(), Op.Match.ALL_SLOTS));
         }
         for (Route.QueueGroup group : route.queues()) {
             add(group.shard(), new Op.Enqueue(message, group.ids()));

@@ -18,12 +18,18 @@ public sealed interface Op {
      *
      * @param publisher for the subscriptions that leave out their own client's messages
      * @param log the log whose record it is, which a queue's owner may need the right to read
+     * @param epoch that of the layout by which it was addressed
+     * @param slots the bits of the only slots that it is for, or empty for all that its shard had in that epoch
      */
     record Match(
             Message message,
             long namespace,
             @Nullable Client publisher,
-            @Nullable String log) implements Op {}
+            @Nullable String log,
+            long epoch,
+            long[] slots) implements Op {
+        public static final long[] ALL_SLOTS = {};
+    }
 
     /** Appends a message to a log. */
     record Append(Message message, PartitionId partition) implements Op {}

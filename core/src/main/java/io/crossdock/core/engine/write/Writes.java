@@ -87,6 +87,7 @@ public record Writes(
 
     /** The resident queues that take the message now. */
     public Audience audience(Op.Match match) {
-        return queues.residents.audience(match.namespace(), match.message(), match.publisher(), match.log());
+        return queues.residents.audience(
+                match.namespace(), match.message(), match.publisher(), match.log(), match.slots());
     }
 }

@@ -63,8 +63,8 @@ class ResidentQueuesTest {
 
         fleet(1_000);
 
-        // Each shard has told the routers once that a broadcast now reaches more queues.
-        assertThat(node.catalog().broker().version()).isLessThanOrEqualTo(version + 2);
+        // A shard tells the routers when a crowd has grown fourfold, which each of the two can do twice here.
+        assertThat(node.catalog().broker().version()).isLessThanOrEqualTo(version + 4);
         assertThat(node.catalog().queues()).isEmpty();
         assertThat(told()).map(TopicFilter::toString).containsOnly("all", "device/+/commands");
         assertThat(publish("device/700/commands", "a").routed()).isTrue();

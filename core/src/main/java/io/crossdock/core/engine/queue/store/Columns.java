@@ -23,7 +23,15 @@ public final class Columns {
         this.firstId = firstId;
     }
 
+    /** A queue that came from another shard has no entries for the messages that were gone by then. */
     void add(Entry entry) {
+        while (firstId + count < entry.id()) {
+            addRow(new Entry(firstId + count, new Extent(entry.record().position(), 0), 0, 0, 0));
+        }
+        addRow(entry);
+    }
+
+    private void addRow(Entry entry) {
         if (count == positions.length) {
             positions = Arrays.copyOf(positions, count * 2);
             sizes = Arrays.copyOf(sizes, count * 2);

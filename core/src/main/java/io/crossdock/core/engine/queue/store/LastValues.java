@@ -18,6 +18,12 @@ public final class LastValues {
         return byKey.get(key);
     }
 
+    @Nullable
+    String keyOf(long id) {
+        Value value = byId.get(id);
+        return value == null ? null : value.key();
+    }
+
     int size() {
         return byKey.size();
     }

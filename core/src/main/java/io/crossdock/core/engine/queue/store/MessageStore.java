@@ -65,13 +65,14 @@ public final class MessageStore {
     private final Journal journal;
     private final Executor reader;
     private final Function<ByteBuf, Message> decoder;
-    private final long budgetBytes;
+
     private final Runnable onDamage;
     private final Map<Long, Cached> messages = new LinkedHashMap<>();
     private final ArrayDeque<Page> loadedPages = new ArrayDeque<>();
     private final Map<Long, InUse> inUse = new HashMap<>();
     private final ReferenceQueue<Message> gone = new ReferenceQueue<>();
     private final Map<Long, Future<List<Loaded>>> reading = new HashMap<>();
+    private long budgetBytes;
     private long usedBytes;
     private long touchedBytes;
 
@@ -89,6 +90,11 @@ public final class MessageStore {
         this.reader = reader;
         this.decoder = decoder;
         this.budgetBytes = budgetBytes;
+    }
+
+    public void setBudget(long nextBytes) {
+        budgetBytes = nextBytes;
+        evict(0);
     }
 
     public @Nullable Message cached(Extent record) {

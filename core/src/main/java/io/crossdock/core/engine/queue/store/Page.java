@@ -38,6 +38,10 @@ public final class Page {
         return number << Ids.PAGE_BITS;
     }
 
+    public boolean isStored() {
+        return storedAt != null;
+    }
+
     public boolean isEmpty() {
         return liveCount == 0;
     }

@@ -12,6 +12,7 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The journal records of queues, which have the types 1 to 15. */
@@ -31,6 +32,8 @@ public sealed interface QueueChange extends JournalRecord {
             case 8 -> new Body(null);
             case 9 -> new Listed(Enqueued.read(0, in));
             case 10 -> Spread.read(in);
+            case 11 -> new Imported(Binary.readList(in, () -> Copy.read(in)));
+            case 12 -> new Arrived(Binary.readNumber(in), Binary.readBytes(in));
             default -> throw new IllegalArgumentException("unknown queue record " + type);
         };
     }
@@ -181,6 +184,46 @@ public sealed interface QueueChange extends JournalRecord {
             for (int i = 0; i < queueIds.length; i++) {
                 Binary.writeNumber(out, queueIds[i] - (i == 0 ? 0 : queueIds[i - 1]));
             }
+        }
+    }
+
+    /** A message of a queue that is coming from another shard, with the id that it has there. */
+    record Copy(
+            long queueId,
+            long id,
+            long expiresAtMillis,
+            long deliverAtMillis,
+            long keyHash,
+            @Nullable String lastValueKey) {
+        static Copy read(ByteBuf in) {
+            return new Copy(
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    Binary.readNumber(in),
+                    Binary.readOptionalText(in));
+        }
+    }
+
+    /** Adds the last {@link Body} to queues that are coming from another shard. A copy that is here already is passed over. */
+    record Imported(List<Copy> copies) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeAll(out.writeByte(11), copies, copy -> {
+                LongStream.of(copy.queueId, copy.id, copy.expiresAtMillis, copy.deliverAtMillis, copy.keyHash)
+                        .forEach(number -> Binary.writeNumber(out, number));
+                Binary.writeText(out, copy.lastValueKey);
+            });
+        }
+    }
+
+    /** The rest of a queue that has come from another shard, as {@link QueueState#exportRest} gives it. */
+    record Arrived(long queueId, byte[] rest) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(12), queueId);
+            Binary.writeBytes(out, rest);
         }
     }
 

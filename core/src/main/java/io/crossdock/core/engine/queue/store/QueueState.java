@@ -5,6 +5,7 @@ import io.crossdock.core.engine.journal.Extent;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -133,18 +134,12 @@ public final class QueueState {
     void add(QueueChange.Target target, QueueChange.Enqueued record, Extent extent) {
         Entry entry = new Entry(
                 takeId(target.lane()), extent, target.expiresAtMillis(), target.deliverAtMillis(), target.keyHash());
-        String lastValueKey = target.lastValueKey();
-        if (lastValueKey != null) {
-            LastValues.Value replaced = lastValues.get(lastValueKey);
-            if (replaced != null) {
-                remove(replaced.id(), replaced.record());
-            }
-            lastValues.add(new LastValues.Value(lastValueKey, entry.id(), extent));
-        }
+        replaceLastValue(target.lastValueKey(), entry);
         if (target.duplicateId() != null) {
             recentIds.add(target.duplicateId(), target.duplicateUntilMillis(), record.nowMillis());
         }
-        index(entry, record.nowMillis());
+        arrivals.added(entry.id(), record.nowMillis(), messages == 0);
+        index(entry);
         if (observer != null) {
             observer.added(entry, target, record);
         }
@@ -152,7 +147,8 @@ public final class QueueState {
 
     void addPlain(int lane, boolean isAtMostOnce, Extent record, long expiresAtMillis, long nowMillis) {
         Entry entry = new Entry(takeId(lane), record, expiresAtMillis, 0, 0);
-        index(entry, nowMillis);
+        arrivals.added(entry.id(), nowMillis, messages == 0);
+        index(entry);
         if (observer != null) {
             observer.arrived(entry, isAtMostOnce);
         } else if (isAtMostOnce && messages <= PackedQueue.MAX_MESSAGES + 1) {
@@ -160,14 +156,86 @@ public final class QueueState {
         }
     }
 
-    private void index(Entry entry, long nowMillis) {
+    private void replaceLastValue(@Nullable String key, Entry entry) {
+        if (key != null) {
+            LastValues.Value replaced = lastValues.get(key);
+            if (replaced != null) {
+                remove(replaced.id(), replaced.record());
+            }
+            lastValues.add(new LastValues.Value(key, entry.id(), entry.record()));
+        }
+    }
+
+    /** How a message is described to the shard that the queue moves to. */
+    public QueueChange.Copy copyOf(long queueId, Entry entry) {
+        return new QueueChange.Copy(
+                queueId,
+                entry.id(),
+                entry.expiresAtMillis(),
+                entry.deliverAtMillis(),
+                entry.keyHash(),
+                lastValues.keyOf(entry.id()));
+    }
+
+    void addCopy(QueueChange.Copy copy, Extent record) {
+        if (!isBelow(nextIds, copy.id())) {
+            nextIds = raised(nextIds, copy.id() + 1);
+            Entry entry = new Entry(copy.id(), record, copy.expiresAtMillis(), copy.deliverAtMillis(), copy.keyHash());
+            replaceLastValue(copy.lastValueKey(), entry);
+            index(entry);
+        }
+    }
+
+    /** The bounds, with that of this id's lane no lower than the id. */
+    private static long[] raised(long[] bounds, long id) {
+        int index = indexOfLane(bounds, Ids.lane(id));
+        long[] next = Arrays.copyOf(bounds, index < 0 ? bounds.length + 1 : bounds.length);
+        next[index < 0 ? bounds.length : index] = index < 0 ? id : Math.max(id, bounds[index]);
+        return next;
+    }
+
+    /**
+     * All of the queue but its messages, for the shard that it moves to.
+     *
+     * @param delivered the messages that consumers hold, or null if any may have been delivered
+     */
+    public byte[] exportRest(@Nullable Collection<Long> delivered) {
+        long[] seenBelow = delivered == null ? nextIds : possiblySeenBelow;
+        for (long id : delivered == null ? List.<Long>of() : delivered) {
+            seenBelow = raised(seenBelow, id + 1);
+        }
+        long[] seen = seenBelow;
+        return Binary.encode(out -> {
+            Binary.writeNumbers(out, nextIds);
+            Binary.writeNumbers(out, seen);
+            Binary.writeNumber(out, messages == 0 ? 0 : arrivals.oldestMillis(this));
+            writeAttempts(out);
+            recentIds.write(out);
+        });
+    }
+
+    void importRest(ByteBuf in) {
+        nextIds = Binary.readNumbers(in);
+        possiblySeenBelow = Binary.readNumbers(in);
+        arrivals.since(Binary.readNumber(in));
+        Binary.repeat(in, () -> returned(Binary.readNumber(in), QueueChange.Attempts.read(in)));
+        recentIds.read(in);
+    }
+
+    private void writeAttempts(ByteBuf out) {
+        Binary.writeAll(out, attempts.entrySet(), entry -> {
+            Binary.writeNumber(out, entry.getKey());
+            entry.getValue().write(out);
+        });
+    }
+
+    private void index(Entry entry) {
         Page page = pageOf(entry.id());
         if (page == null) {
             page = new Page(Ids.page(entry.id()));
             pages.put(page.number, page);
         }
         page.add(entry, regionBits);
-        arrivals.added(entry.id(), nowMillis, messages == 0);
         messages++;
         sizeBytes += entry.record().chargedBytes();
     }
@@ -235,10 +303,7 @@ public final class QueueState {
         Binary.writeNumber(out, sizeBytes);
         out.writeBoolean(inUse);
         Binary.writeAll(out, pages.values(), page -> page.write(out));
-        Binary.writeAll(out, attempts.entrySet(), entry -> {
-            Binary.writeNumber(out, entry.getKey());
-            entry.getValue().write(out);
-        });
+        writeAttempts(out);
         recentIds.write(out);
         lastValues.write(out);
     }

@@ -73,6 +73,13 @@ public final class QueueStates {
         return unpacked(queueId);
     }
 
+    /** For reading only. A packed queue stays so, and this gives a copy. Null for a queue without records. */
+    public @Nullable QueueState peek(long queueId) {
+        catchUp(queueId);
+        PackedQueue row = packed(queueId);
+        return row != null ? row.unpack(regionBits) : queues.get(queueId);
+    }
+
     private QueueState unpacked(long queueId) {
         QueueState queue = queues.get(queueId);
         if (queue == null) {
@@ -163,6 +170,16 @@ public final class QueueStates {
             lastBody = new Extent(position, sizeBytes);
         } else if (change instanceof QueueChange.Listed listed) {
             add(listed.enqueued(), lastBody);
+        } else if (change instanceof QueueChange.Imported imported) {
+            for (QueueChange.Copy copy : imported.copies()) {
+                QueueState queue = get(copy.queueId());
+                queue.addCopy(copy, lastBody);
+                changed(copy.queueId(), queue);
+            }
+        } else if (change instanceof QueueChange.Arrived arrived) {
+            QueueState queue = get(arrived.queueId());
+            queue.importRest(Unpooled.wrappedBuffer(arrived.rest()));
+            changed(arrived.queueId(), queue);
         } else if (change instanceof QueueChange.Spread spread) {
             begin(new Spreading(spread, lastBody));
         }

@@ -40,6 +40,8 @@ public final class OpCodec {
                 Binary.writeText(out, publisher.id());
             }
             Binary.writeText(out, match.log());
+            Binary.writeNumber(out, match.epoch());
+            Binary.writeNumbers(out, match.slots());
         } else if (op instanceof Op.Append append) {
             MessageCodec.write(out.writeByte('L'), append.message());
             append.partition().write(out);
@@ -68,7 +70,13 @@ public final class OpCodec {
         return switch (type) {
             case 'Q' -> new Op.Enqueue(messages.read(in), Binary.readNumbers(in));
             case 'T' ->
-                new Op.Match(messages.read(in), Binary.readNumber(in), readPublisher(in), Binary.readOptionalText(in));
+                new Op.Match(
+                        messages.read(in),
+                        Binary.readNumber(in),
+                        readPublisher(in),
+                        Binary.readOptionalText(in),
+                        Binary.readNumber(in),
+                        Binary.readNumbers(in));
             case 'L' -> new Op.Append(messages.read(in), PartitionId.read(in));
             case 'M' ->
                 new Op.Mark(

@@ -106,6 +106,13 @@ public final class Participant {
         return synced;
     }
 
+    /** Whether any transaction that is prepared here has such an operation. */
+    public boolean holds(Predicate<Op> test) {
+        return prepared.byId.keySet().stream()
+                .flatMap(id -> preparedOps(id).stream())
+                .anyMatch(test);
+    }
+
     /** Returns what was read from these groups of stored state, or throws if it may be about to change. */
     public <T> T unlessInDoubt(Predicate<String> groups, T read) {
         checkNotInDoubt(op ->
