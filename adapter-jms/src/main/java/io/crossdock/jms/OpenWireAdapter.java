@@ -8,6 +8,7 @@ import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Setting;
 import io.crossdock.api.ShardService;
 import io.crossdock.jms.bridge.JmsConnector;
+import io.crossdock.jms.bridge.OpenWireConnector;
 import io.crossdock.jms.codec.Outbound;
 import io.crossdock.jms.codec.StoredFormat;
 import io.crossdock.jms.codec.Wire;
@@ -46,7 +47,7 @@ public final class OpenWireAdapter implements Adapter {
 
     @Override
     public List<Connector> connectors() {
-        return List.of(new JmsConnector());
+        return List.of(new JmsConnector(), new OpenWireConnector(format));
     }
 
     @Override

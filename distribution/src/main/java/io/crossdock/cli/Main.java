@@ -22,6 +22,7 @@ import io.crossdock.cli.message.Pub;
 import io.crossdock.cli.message.Request;
 import io.crossdock.cli.message.Sub;
 import io.crossdock.cli.message.Trace;
+import io.crossdock.cli.migrate.MigrateCommand;
 import io.crossdock.cli.server.BackupCommand;
 import io.crossdock.cli.server.ConfigCommand;
 import io.crossdock.cli.server.DataCommand;
@@ -120,6 +121,7 @@ public final class Main {
         all.put("user", () -> new UserCommand(shell));
         all.put("role", () -> new RoleCommand(shell));
         all.put("definitions", () -> new DefinitionsCommand(shell));
+        all.put("migrate", () -> new MigrateCommand(shell));
         all.put("backup", () -> new BackupCommand(shell));
         all.put("config", () -> new ConfigCommand(shell));
         all.put("data", () -> new DataCommand(shell));

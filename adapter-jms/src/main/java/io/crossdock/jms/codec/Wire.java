@@ -6,6 +6,7 @@ import io.crossdock.api.Text;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufInputStream;
 import io.netty.buffer.ByteBufOutputStream;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -39,6 +40,13 @@ public final class Wire {
         } catch (IOException | IllegalArgumentException e) {
             throw Refusal.invalid("malformed command: " + Text.quote(String.valueOf(e.getMessage())));
         }
+    }
+
+    /** A command as {@link #read} takes it. */
+    public static byte[] stored(DataStructure command) {
+        ByteBuf frame = Unpooled.buffer();
+        write(command, NEWEST_VERSION, Integer.MAX_VALUE, frame);
+        return ByteBufUtil.getBytes(frame.skipBytes(Integer.BYTES - 1).setByte(Integer.BYTES - 1, NEWEST_VERSION));
     }
 
     /** Appends a frame, or nothing if it throws. */

@@ -20,12 +20,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Maps a bridge's messages to and from vertx-mqtt's. MQTT has no message id, so one travels as a user property. */
-final class BridgedMessages {
+public final class BridgedMessages {
     private static final String ID_PROPERTY = "crossdock-message-id";
 
     private BridgedMessages() {}
 
-    static Message read(MqttPublishMessage publish, long nowMillis) {
+    public static Message read(MqttPublishMessage publish, long nowMillis) {
         MqttProperties given = Objects.requireNonNullElse(publish.properties(), MqttProperties.NO_PROPERTIES);
         List<Property> properties = new ArrayList<>();
         String id = null;

@@ -38,10 +38,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class UserAcls {
     private static final String PRINCIPAL_PREFIX = "User:";
-    private static final String ROLE_PREFIX = "kafka-acls:";
+    static final String ROLE_PREFIX = "kafka-acls:";
 
     /** This role repeats each WRITE that came with CREATE, since any role but the first lets its holder create what it uses. */
-    private static final String CREATOR_PREFIX = "kafka-creates:";
+    static final String CREATOR_PREFIX = "kafka-creates:";
 
     private static final String ANY_HOST = "*";
 

@@ -6,7 +6,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** What the Kafka clients of a bridge have in common. */
-final class BridgeClients {
+public final class BridgeClients {
     /** How long the other broker may be silent before the bridge says so. */
     static final Duration PATIENCE = Duration.ofSeconds(5);
 
@@ -15,7 +15,7 @@ final class BridgeClients {
 
     private BridgeClients() {}
 
-    static Map<String, Object> config(Connector.Target target, Map<String, Object> defaults) {
+    public static Map<String, Object> config(Connector.Target target, Map<String, Object> defaults) {
         Map<String, Object> config = new HashMap<>(defaults);
         boolean tls = target.url().getScheme().equals("kafkas");
         boolean login = !target.user().isEmpty();

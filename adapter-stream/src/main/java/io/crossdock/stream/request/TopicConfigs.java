@@ -157,6 +157,11 @@ public final class TopicConfigs {
         return new Settings(values);
     }
 
+    /** Adds a config of another broker's topic. Its flush.messages relies on replicas there, and is left out. */
+    public static Settings withImported(Settings settings, String name, String value) {
+        return name.equals(FLUSH_MESSAGES) ? settings : with(settings, name, value);
+    }
+
     /** Whether one of these configs stands for the setting with this key. */
     static boolean states(Set<String> names, String key) {
         return MAPPINGS.stream()

@@ -2,17 +2,13 @@ package io.crossdock.cli.admin;
 
 import io.crossdock.amqp.v091.admin.RabbitDefinitions;
 import io.crossdock.api.Namespace;
-import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
 import io.crossdock.cli.client.ClientOptions;
 import io.crossdock.cli.client.Doc;
 import io.crossdock.cli.client.RestClient;
 import io.crossdock.cli.shell.Exit;
-import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
 import io.crossdock.rest.codec.Json;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,7 +38,7 @@ public record DefinitionsCommand(Shell shell) {
             @Option(names = "--dry-run", description = "Print what would be imported, and change nothing.")
                     boolean dryRun,
             @Mixin ClientOptions broker) {
-        Map<String, ?> document = read(file);
+        Map<String, ?> document = Doc.read(file).fields();
         RestClient client = broker.connect(shell);
         if (RabbitDefinitions.looksLikeOne(document)) {
             String target = dryRun
@@ -85,15 +81,5 @@ public record DefinitionsCommand(Shell shell) {
         Map<String, Object> all = new LinkedHashMap<>(document);
         all.put("users", shown);
         return all;
-    }
-
-    private static Map<String, ?> read(Path file) {
-        try {
-            return Json.object(Json.parse(Files.readAllBytes(file)), "it");
-        } catch (IOException e) {
-            throw Failure.unreadable(file, e);
-        } catch (Refusal refusal) {
-            throw refusal.within(file.toString());
-        }
     }
 }

@@ -77,7 +77,8 @@ public final class ClientOptions {
                 namespace(shell));
     }
 
-    private static SSLContext trusting(Path file) {
+    /** Trusts the certificates of a PEM file. */
+    public static SSLContext trusting(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
             store.load(null, null);
@@ -117,7 +118,7 @@ public final class ClientOptions {
         }
     }
 
-    private static String firstLine(Path file) {
+    public static String firstLine(Path file) {
         try {
             return Files.readString(file)
                     .replaceFirst("^\\uFEFF", "")

@@ -1,14 +1,29 @@
 package io.crossdock.cli.client;
 
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Values;
+import io.crossdock.cli.shell.Failure;
 import io.crossdock.rest.codec.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A JSON object from the broker. A field that is missing reads as empty or zero. */
+/** A JSON object from the broker or a file. A field that is missing reads as empty or zero. */
 public record Doc(Map<String, ?> fields) {
+    public static Doc read(Path file) {
+        try {
+            return new Doc(Json.object(Json.parse(Files.readAllBytes(file)), "it"));
+        } catch (IOException e) {
+            throw Failure.unreadable(file, e);
+        } catch (Refusal refusal) {
+            throw refusal.within(file.toString());
+        }
+    }
+
     public boolean has(String name) {
         return fields.get(name) != null;
     }

@@ -26,6 +26,11 @@ public final class Verb {
     @Mixin
     ClientOptions options = new ClientOptions();
 
+    /** Null if the command names none. */
+    public @Nullable String namespace(Shell shell) {
+        return options.namespace(shell);
+    }
+
     public Dialog open(Shell shell) {
         return new Dialog(shell, options.connect(shell), json);
     }

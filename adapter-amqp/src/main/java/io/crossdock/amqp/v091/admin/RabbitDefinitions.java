@@ -257,7 +257,9 @@ public final class RabbitDefinitions {
             given.putIfAbsent("x-queue-type", host.quotas.get(NamespaceSettings.DEFAULT_QUEUE_TYPE.key()));
         }
         Arguments arguments = new Arguments(given);
-        if (name.startsWith(QueueSpec.RESERVED_PREFIX)) {
+        if (name.startsWith("mqtt-subscription-") || name.startsWith("federation: ")) {
+            throw Refusal.invalid("it belongs to a plug-in, and nothing here would consume it");
+        } else if (name.startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.invalid("names that start with $ are the broker's own");
         }
         if (QueueArguments.type(arguments).equals("stream")) {
