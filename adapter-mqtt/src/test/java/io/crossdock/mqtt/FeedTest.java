@@ -1,6 +1,9 @@
 package io.crossdock.mqtt;
 
 import static io.netty.handler.codec.mqtt.MqttMessageType.PUBACK;
+import static io.netty.handler.codec.mqtt.MqttMessageType.PUBCOMP;
+import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREC;
+import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREL;
 import static io.netty.handler.codec.mqtt.MqttProperties.NO_PROPERTIES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,10 +16,14 @@ import io.crossdock.mqtt.config.MqttSettings;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Subscriptions to shared groups, queues and logs. */
 class FeedTest {
@@ -68,6 +75,82 @@ class FeedTest {
         assertThat(staying.take().text()).isEqualTo("job");
     }
 
+    private static void complete(WireClient client, int id) {
+        client.answer(PUBREC, id);
+        client.expect(PUBREL, id);
+        client.answer(PUBCOMP, id);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        GROUP + ",jobs/a,false",
+        GROUP + ",jobs/a,true",
+        "$queue/work,$queue/work,false",
+        "$queue/work,$queue/work,true"
+    })
+    void aQos2DeliveryIsCompletedWithItsPersistentSessionAndNoOther(String filter, String topic, boolean crash)
+            throws IOException {
+        WireClient before = broker.persistent("first").subscribed(filter, 2);
+        broker.live("publisher").publishAtQos2(topic, "once");
+        int id = before.receive().id();
+        before.close();
+        if (crash) {
+            broker.crashAndRestart();
+        }
+        await().until(() -> broker.queue(filter.replace("$queue/", "")).consumers() == 0);
+
+        WireClient other = broker.live("other").subscribed(filter, 2);
+        broker.live("publisher").publishAtQos2(topic, "next");
+        WireClient.Received next = other.receive();
+        assertThat(next.text()).isEqualTo("next");
+        complete(other, next.id());
+
+        WireClient after = broker.persistent("first");
+        assertThat(after.receive()).extracting("topic", "text", "id", "qos").containsExactly(topic, "once", id, 2);
+        complete(after, id);
+        await().until(() -> broker.queue("$mqtt/first").messages()
+                        + broker.queue(filter.replace("$queue/", "")).messages()
+                == 0);
+    }
+
+    @Test
+    void aSessionTakesNoMoreAtQos2ThanItsPrefetchAndInOrder() {
+        broker.with(MqttSettings.PREFETCH, 2);
+        publishAll("$queue/work", "1", "2", "3", "4", "5");
+        WireClient client = broker.persistent("client").subscribed("$queue/work", 2);
+        List<WireClient.Received> held = new ArrayList<>(List.of(client.receive(), client.receive()));
+        await().until(() -> broker.queue("work").inFlight() == 0);
+        assertThat(broker.queue("work").ready()).isEqualTo(3);
+
+        for (int i = 0; i < 3; i++) {
+            int id = held.get(i).id();
+            client.send(new byte[] {0x50, 3, (byte) (id >> 8), (byte) id, (byte) (i == 0 ? 0x80 : 0)});
+            if (i > 0) {
+                client.expect(PUBREL, id);
+                client.answer(PUBCOMP, id);
+            }
+            held.add(client.receive());
+        }
+
+        assertThat(held).extracting("text").containsExactly("1", "2", "3", "4", "5");
+        await().until(() ->
+                broker.hasQueue("dead-letters") && broker.queue("dead-letters").messages() == 1);
+    }
+
+    @Test
+    void whatALiveSessionHasNotReceivedAtQos2GoesBack() {
+        publishAll("$queue/work", "received", "not received");
+        WireClient leaving = broker.live("leaving").subscribed("$queue/work", 2);
+        int id = leaving.receive().id();
+        leaving.receive();
+        leaving.answer(PUBREC, id);
+        leaving.expect(PUBREL, id);
+        leaving.disconnect();
+
+        assertThat(broker.live("staying").subscribed("$queue/work", 1).take().text())
+                .isEqualTo("not received");
+    }
+
     @Test
     void aGroupEndsWithItsLastMember() throws IOException {
         WireClient live = broker.live("live").subscribed(GROUP, 1);
@@ -101,7 +184,7 @@ class FeedTest {
                         GROUP))
                 .map(filter -> client.subscribe(filter, 1, NO_PROPERTIES))
                 .containsExactly(0x8F, 0x8F, 0x8F, 0x8F, 0x8F, 0x8F, 0x8F, 0xA2, 0x80, 0x83);
-        assertThat(client.subscribe("$queue/q", 2, NO_PROPERTIES))
+        assertThat(client.subscribe("$log/l", 2, NO_PROPERTIES))
                 .as("the granted QoS")
                 .isEqualTo(1);
         assertThat(broker.hasQueue(GROUP)).isTrue();

@@ -19,6 +19,9 @@ public interface Transaction {
     /** From now on the delivery belongs to the transaction, and outlives its consumer. */
     void settle(Delivery delivery, Settlement settlement);
 
+    /** Accepts a delivery, and puts its message in the queue that one of this session's consumers reads. */
+    void handOver(Delivery delivery, Message message, Consumer target);
+
     /**
      * Call it first, for a client that redelivers from its own memory. If the commit is refused or the prepared branch
      * is rolled back, deliveries then stay with their consumers, unsettled. They fail only if the consumer has gone.

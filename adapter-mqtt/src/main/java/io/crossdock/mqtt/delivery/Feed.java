@@ -69,7 +69,14 @@ abstract class Feed implements Receiver {
         settled();
     }
 
-    final void settled() {
+    /** The client sent the PUBREC. The PUBREL waits for the result. */
+    Future<?> received(Delivery delivery) {
+        Future<?> accepted = delivery.settleAndConfirm(Settlement.ACCEPT);
+        settled();
+        return accepted;
+    }
+
+    void settled() {
         window.release();
         if (!refillDue) {
             refillDue = true;

@@ -12,11 +12,9 @@ import io.crossdock.mqtt.store.StoredSession;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
-/** The feed of one {@link FeedSubscription}. Its deliveries have QoS 1 at most, and packet ids that are not stored. */
+/** The feed of one {@link FeedSubscription}. Its packet ids are not stored, so a persistent session gets QoS 2 by {@link Handovers}. */
 abstract class NamedFeed extends Feed {
-    static final int MAX_QOS = 1;
 
-    private final Topic subscribedTopic;
     private final boolean persistent;
     FeedSubscription subscription;
 
@@ -24,7 +22,6 @@ abstract class NamedFeed extends Feed {
         super(peer, outbox, Math.min(outbox.window(), peer.options().prefetch()));
         this.subscription = subscription;
         this.persistent = persistent;
-        subscribedTopic = Topic.of(TopicNames.escapeWildcards(subscription.text()));
     }
 
     static NamedFeed of(Peer peer, Outbox outbox, FeedSubscription subscription, boolean persistent) {
@@ -44,12 +41,36 @@ abstract class NamedFeed extends Feed {
         return Futures.done();
     }
 
-    /** Queues and logs store a message of any QoS, so it is delivered at the subscription's QoS. */
+    /** A reader of a log has only a place in it, which cannot say that one record was received. */
+    static int maxQos(String filter) {
+        return filter.startsWith(TopicNames.LOG_PREFIX) ? 1 : 2;
+    }
+
+    /** Queues and logs store a message of any QoS, so theirs is delivered at the subscription's QoS. */
+    static int flags(FeedSubscription subscription, Message message) {
+        return subscription.isShare()
+                ? SubscriptionTags.flags(subscription.tag(), message)
+                : SubscriptionTags.qos(subscription.tag()) << 1;
+    }
+
+    static WireMessage wire(FeedSubscription subscription, Message message) {
+        WireMessage wire = WireMessage.of(message);
+        return Outbox.checked(
+                subscription.isShare()
+                        ? wire
+                        : wire.renamed(Topic.of(TopicNames.escapeWildcards(subscription.text())), message.address()));
+    }
+
     @Override
     void offer(Delivery delivery, Message message) {
-        WireMessage wire = Outbox.checked(WireMessage.of(message).renamed(subscribedTopic, message.address()));
-        int flags = SubscriptionTags.qos(subscription.tag()) << 1;
-        outbox.deliver(wire, flags, SubscriptionTags.ids(subscription.tag()), new Outbox.Source(this, delivery));
+        WireMessage wire = wire(subscription, message);
+        int flags = flags(subscription, message);
+        SessionFeed session = outbox.sessionFeed();
+        if (flags >> 1 == 2 && session != null) {
+            session.handovers().add(this, delivery, message);
+        } else {
+            outbox.deliver(wire, flags, SubscriptionTags.ids(subscription.tag()), new Outbox.Source(this, delivery));
+        }
     }
 
     final boolean isPersistent() {

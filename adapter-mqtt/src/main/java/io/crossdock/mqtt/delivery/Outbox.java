@@ -48,7 +48,15 @@ public final class Outbox implements LiveSubscriber.Sink {
             Settlement.undeliverable("it is larger than the MQTT consumer's Maximum Packet Size");
 
     /** A delivery from a queue or a log, and the feed that settles it. */
-    record Source(Feed feed, Delivery delivery) {}
+    record Source(Feed feed, Delivery delivery, @Nullable Settlement ifRefused) {
+        Source(Feed feed, Delivery delivery) {
+            this(feed, delivery, null);
+        }
+
+        Settlement whenRefused() {
+            return ifRefused != null ? ifRefused : feed.whenRefused();
+        }
+    }
 
     private record Waiting(
             WireMessage message,
@@ -79,6 +87,7 @@ public final class Outbox implements LiveSubscriber.Sink {
     private @Nullable Runnable pauseChanged;
     private @Nullable SessionFeed sessionFeed;
     private long waitingBytes;
+    private long otherWaitingBytes;
     private int largestBacklogBytes;
     private boolean held = true;
     private boolean paused;
@@ -110,6 +119,18 @@ public final class Outbox implements LiveSubscriber.Sink {
 
     void persist(SessionFeed feed) {
         sessionFeed = feed;
+    }
+
+    /** Null unless the session is persistent. */
+    @Nullable
+    SessionFeed sessionFeed() {
+        return sessionFeed;
+    }
+
+    /** Lets messages that are held on their way here pause the feeds too. A negative figure takes them off. */
+    void countAsWaiting(long sizeBytes) {
+        otherWaitingBytes += sizeBytes;
+        updatePause();
     }
 
     /** Keeps deliveries back, so that they follow the CONNACK or SUBACK that announces them. */
@@ -291,8 +312,8 @@ public final class Outbox implements LiveSubscriber.Sink {
         }
         Source source = sent.source();
         if (ack.type() == PacketType.PUBREC && !ack.refused()) {
-            if (source != null && sessionFeed != null) {
-                releaseAfter(packetId, sessionFeed.received(source.delivery()));
+            if (source != null) {
+                releaseAfter(packetId, source.feed().received(source.delivery()));
             } else {
                 release(packetId);
             }
@@ -302,7 +323,7 @@ public final class Outbox implements LiveSubscriber.Sink {
             hurryIfWaiting();
         } else {
             if (source != null) {
-                settle(source, ack.refused() ? source.feed().whenRefused() : Settlement.ACCEPT);
+                settle(source, ack.refused() ? source.whenRefused() : Settlement.ACCEPT);
             }
             free(packetId);
         }
@@ -375,7 +396,7 @@ public final class Outbox implements LiveSubscriber.Sink {
 
     private void updatePause() {
         long threshold = Math.min(PAUSE_BYTES, peer.options().liveBufferBytes() / 4);
-        boolean pause = !connection.isWritable() || waitingBytes > threshold;
+        boolean pause = !connection.isWritable() || waitingBytes + otherWaitingBytes > threshold;
         if (pause != paused && !closed && pauseChanged != null) {
             paused = pause;
             pauseChanged.run();

@@ -13,6 +13,7 @@ import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.Packet;
 import io.crossdock.mqtt.codec.PacketType;
 import io.crossdock.mqtt.codec.WireMessage;
+import io.crossdock.mqtt.store.FeedSubscription;
 import io.crossdock.mqtt.store.StoredSession;
 import io.vertx.core.Future;
 import java.nio.ByteBuffer;
@@ -21,6 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The queue of a persistent session, and the topic subscriptions that fill it.
@@ -42,6 +44,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     private final Set<Future<?>> writes = new HashSet<>();
     private final SessionWrites steps;
     private List<Long> released;
+    private @Nullable Handovers handovers;
 
     SessionFeed(Peer peer, Outbox outbox, StoredSession stored) {
         super(peer, outbox, outbox.window());
@@ -90,6 +93,11 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     @Override
     void offer(Delivery delivery, Message message) {
         boolean heldByClient = resolveUnreceived(delivery.sequence());
+        Handovers.Handed handed = Handovers.unwrap(message);
+        if (handed != null) {
+            offer(delivery, handed, heldByClient);
+            return;
+        }
         List<Subscription> matched = index.match(message, peer.session());
         if (matched.isEmpty() && !heldByClient && !delivery.redelivered()) {
             // The client has unsubscribed since. Only deliveries that have begun must be completed (3.10.4).
@@ -109,6 +117,29 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
         outbox.deliver(wire, flags, SubscriptionTags.ids(tag, matched), new Outbox.Source(this, delivery));
     }
 
+    /** A queue's message that the client refuses cannot go back there, so it becomes a dead letter. */
+    private void offer(Delivery delivery, Handovers.Handed handed, boolean heldByClient) {
+        FeedSubscription from = handed.subscription();
+        int flags = NamedFeed.flags(from, handed.message())
+                | (heldByClient || delivery.redelivered() ? PacketType.DUP_FLAG : 0);
+        Outbox.Source source = new Outbox.Source(
+                this, delivery, from.isShare() ? null : Settlement.undeliverable("the MQTT consumer refused it"));
+        outbox.deliver(NamedFeed.wire(from, handed.message()), flags, SubscriptionTags.ids(from.tag()), source);
+    }
+
+    Handovers handovers() {
+        handovers = handovers != null ? handovers : new Handovers(this);
+        return handovers;
+    }
+
+    @Override
+    void settled() {
+        super.settled();
+        if (handovers != null) {
+            handovers.progressed();
+        }
+    }
+
     /**
      * Returns whether the client may already hold this delivery's packet id. Older such deliveries that did not come
      * back have expired or been dropped; they get a PUBREL, or the client would take a later message with the same id
@@ -123,7 +154,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
         return unreceived.remove(sequence) && repeated.add(sequence);
     }
 
-    /** The client sent the PUBREC. */
+    @Override
     Future<?> received(Delivery delivery) {
         repeated.remove(delivery.sequence());
         Future<?> stored = tracked(steps.acceptAndStore(delivery, releaseOwed(delivery.sequence())));
@@ -158,6 +189,9 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     Future<Void> close(Settlement inFlight) {
         steps.flush();
         List<Future<?>> all = new ArrayList<>(writes);
+        if (handovers != null) {
+            all.add(handovers.close());
+        }
         all.add(super.close(inFlight));
         return Futures.settled(all);
     }

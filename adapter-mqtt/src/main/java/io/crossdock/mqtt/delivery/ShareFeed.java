@@ -1,15 +1,12 @@
 package io.crossdock.mqtt.delivery;
 
 import io.crossdock.api.ConsumerOptions;
-import io.crossdock.api.Delivery;
-import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.mqtt.codec.TopicNames;
-import io.crossdock.mqtt.codec.WireMessage;
 import io.crossdock.mqtt.store.FeedSubscription;
 import io.vertx.core.Future;
 import java.util.List;
@@ -58,15 +55,5 @@ final class ShareFeed extends NamedFeed {
     @Override
     Future<Void> left() {
         return peer.groups().leave(subscription.text(), peer.clientId());
-    }
-
-    @Override
-    void offer(Delivery delivery, Message message) {
-        long tag = subscription.tag();
-        outbox.deliver(
-                Outbox.checked(WireMessage.of(message)),
-                SubscriptionTags.flags(tag, message),
-                SubscriptionTags.ids(tag),
-                new Outbox.Source(this, delivery));
     }
 }

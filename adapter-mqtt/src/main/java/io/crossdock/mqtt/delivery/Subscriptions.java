@@ -134,7 +134,7 @@ public final class Subscriptions {
     private Future<ReasonCode> add(Packet.Filter filter, long id, @Nullable String selector) {
         String text = filter.text();
         boolean isFeed = FeedSubscription.isFeed(text);
-        int qos = isFeed ? Math.min(filter.qos(), NamedFeed.MAX_QOS) : filter.qos();
+        int qos = isFeed ? Math.min(filter.qos(), NamedFeed.maxQos(text)) : filter.qos();
         long tag = SubscriptionTags.of(qos, filter.retainAsPublished(), id);
         if (selector != null) {
             peer.session().checkSelector(selector);

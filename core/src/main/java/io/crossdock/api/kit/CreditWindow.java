@@ -95,6 +95,16 @@ public final class CreditWindow {
         }
     }
 
+    /** Whether every delivery has been released. */
+    public boolean holdsNothing() {
+        return held == 0;
+    }
+
+    /** Null unless it is open. */
+    public @Nullable Consumer consumer() {
+        return consumer;
+    }
+
     /** The credit that is granted and not yet used. */
     public long credit() {
         return credit;

@@ -1,6 +1,8 @@
 package io.crossdock.core.broker.consume;
 
+import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.Text;
@@ -82,6 +84,11 @@ public record LeasedDelivery(QueueConsumer consumer, Handover handover) implemen
 
     public void handBack() {
         consumer.tell(new QueueCommand.HandBack(consumer.queueId, handover.id(), handover.token(), consumer.id));
+    }
+
+    public static void enqueueIn(Work work, Message message, Consumer reader) {
+        QueueConsumer target = (QueueConsumer) reader;
+        work.add(target.shardIndex, new Op.Enqueue(message, new long[] {target.queueId}));
     }
 
     public void acceptIn(Work work) {

@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.transaction;
 
 import io.crossdock.api.Confirmation;
+import io.crossdock.api.Consumer;
 import io.crossdock.api.Delivery;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
@@ -38,12 +39,15 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
 
     private record Settling(LeasedDelivery delivery, Settlement settlement) {}
 
+    private record Handed(Message message, Consumer target) {}
+
     private final SessionTransactions transactions;
     private final Shards shards;
     private final ClientSession session;
     private final Publisher publisher;
     private final List<Message> messages = new ArrayList<>();
     private final List<Settling> settlings = new ArrayList<>();
+    private final List<Handed> handed = new ArrayList<>(0);
     private final List<StateChange> changes = new ArrayList<>();
     private @Nullable Handler<Message> unmatched;
     private long sizeBytes;
@@ -83,6 +87,12 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
             leased.enlist(keepsDeliveries);
             settlings.add(new Settling(leased, settlement));
         }
+    }
+
+    @Override
+    public void handOver(Delivery delivery, Message message, Consumer target) {
+        settle(delivery, Settlement.ACCEPT);
+        handed.add(new Handed(message, target));
     }
 
     @Override
@@ -264,6 +274,7 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 work.add(0, new Op.Announce(message));
             }
         }
+        handed.forEach(each -> LeasedDelivery.enqueueIn(work, each.message(), each.target()));
         changes.forEach(change -> SessionState.add(work, change, shards.placement()));
         return work;
     }
