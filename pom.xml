@@ -12,6 +12,7 @@
   <modules>
     <module>core</module>
     <module>cluster</module>
+    <module>store-s3</module>
     <module>fixtures</module>
     <module>adapter-mqtt</module>
     <module>adapter-rest</module>

@@ -523,3 +523,22 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: crossdock, namespace: shop}
             exp_annotations: {summary: 'The namespace shop will soon hold its publishers back'}
+  - interval: 1m
+    input_series:
+      - series: 'crossdock_object_store_failing{instance="a"}'
+        values: '0x10 2x20'
+      - series: 'crossdock_object_store_waiting_bytes{instance="a"}'
+        values: '0+100000000x30'
+    alert_rule_test:
+      - {alertname: CrossdockObjectStoreFailing, eval_time: 10m, exp_alerts: []}
+      - {alertname: CrossdockObjectStoreBehind, eval_time: 10m, exp_alerts: []}
+      - alertname: CrossdockObjectStoreFailing
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'a cannot use the object store, so logs grow on its disk'}
+      - alertname: CrossdockObjectStoreBehind
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'a uploads more slowly than its logs grow'}

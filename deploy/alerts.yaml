@@ -153,6 +153,16 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: '{{ $labels.instance }} spends over 20% of its time collecting garbage'}
+      - alert: CrossdockObjectStoreFailing
+        expr: 'crossdock_object_store_failing > 0'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} cannot use the object store, so logs grow on its disk'}
+      - alert: CrossdockObjectStoreBehind
+        expr: 'crossdock_object_store_waiting_bytes > 1e9 and delta(crossdock_object_store_waiting_bytes[10m]) > 0'
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.instance }} uploads more slowly than its logs grow'}
       - alert: CrossdockCertificateExpires
         expr: 'crossdock_tls_expiry_timestamp_seconds - time() < 14 * 86400'
         for: 1h

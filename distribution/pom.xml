@@ -22,6 +22,11 @@
     </dependency>
     <dependency>
       <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-store-s3</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.crossdock</groupId>
       <artifactId>crossdock-adapter-mqtt</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -19,6 +19,7 @@ import io.crossdock.rest.admin.InsightResource;
 import io.crossdock.rest.admin.LogResource;
 import io.crossdock.rest.admin.NamedResources;
 import io.crossdock.rest.admin.NamespaceResource;
+import io.crossdock.rest.admin.ObjectStoreResource;
 import io.crossdock.rest.admin.OpenApi;
 import io.crossdock.rest.admin.Operations;
 import io.crossdock.rest.admin.PickedMessages;
@@ -148,6 +149,9 @@ final class Routes {
                 route(POST, "/v1/transactions/{branch}/commit", call -> Operations.resolve(call, true)),
                 route(POST, "/v1/transactions/{branch}/rollback", call -> Operations.resolve(call, false)),
                 route(POST, log + "/promote?force", LogResource::promote),
+                route(GET, "/v1/object-store", ObjectStoreResource::describe),
+                route(POST, "/v1/object-store/claim", ObjectStoreResource::claim),
+                route(POST, "/v1/object-store/backups/{name}", ObjectStoreResource::backUp),
                 route(GET, "/v1/backup", Operations::backUp),
                 route(GET, Endpoint.METRICS_PATH, Operations::metrics),
                 route(GET, "/health/live", call -> call.json(200, Map.of("status", "live"))),

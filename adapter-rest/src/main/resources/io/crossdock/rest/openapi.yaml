@@ -553,6 +553,32 @@ paths:
       responses:
         "204": {description: It is gone.}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/object-store:
+    get:
+      operationId: describeObjectStore
+      summary: Show what each shard keeps in the object store, and why it cannot upload
+      responses:
+        "200":
+          description: One item for each shard.
+          content:
+            application/json:
+              schema: {type: object, properties: {shards: {type: array, items: {type: object, properties: {name: {type: string}, objects: {type: integer}, storedBytes: {type: integer}, waitingBytes: {type: integer}, problem: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/object-store/claim:
+    post:
+      operationId: claimObjectStore
+      summary: Take the object store from another broker, and delete the segments that only it knows
+      responses:
+        "204": {description: The store is this broker's.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/object-store/backups/{name}:
+    parameters: *name
+    post:
+      operationId: backUpToObjectStore
+      summary: Write all data as of one moment to the object store
+      responses:
+        "201": {description: Its size and how much of that was new., content: {application/json: {schema: {type: object, properties: {name: {type: string}, sizeBytes: {type: integer}, copiedBytes: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/backup:
     get:
       operationId: backUp
@@ -1374,3 +1400,4 @@ components:
                   startOffset: {type: integer}
                   endOffset: {type: integer, description: The offset that the next record gets.}
                   sizeBytes: {type: integer}
+                  localBytes: {type: integer, description: Those that are on the nodes. The rest is only in the object store.}

@@ -161,7 +161,7 @@ class AdminTest {
 
         assertThatThrownBy(() -> alter(AlterConfigOp.OpType.SET, "remote.storage.enable", "true"))
                 .hasCauseInstanceOf(InvalidConfigurationException.class)
-                .hasMessageContaining("only as false");
+                .hasMessageContaining("needs an object store");
     }
 
     @Test

@@ -5,6 +5,13 @@ import java.util.List;
 
 /** What can be set on a log. Zero turns a limit off. */
 public final class LogSettings {
+    /** Whether a log uses the object store. */
+    public enum Remote {
+        AUTO,
+        ON,
+        OFF
+    }
+
     /** Whether a bridge fills the log as a copy of another broker's topic. */
     public enum Mirror {
         OFF,
@@ -25,6 +32,16 @@ public final class LogSettings {
             "Count retention from the records' own timestamps, and not from their arrival.");
     public static final Setting<Long> RETENTION_BYTES =
             GROUP.size("retentionBytes", "0", "How much of each partition is kept.");
+    public static final Setting<Duration> LOCAL_RETENTION = GROUP.duration(
+            "localRetention",
+            "0",
+            "How long records stay on the nodes. The rest of their retention is in the object store.");
+    public static final Setting<Long> LOCAL_RETENTION_BYTES =
+            GROUP.size("localRetentionBytes", "0", "How much of each partition stays on the nodes.");
+    public static final Setting<Remote> REMOTE_STORAGE = GROUP.choice(
+            "remoteStorage",
+            Remote.AUTO,
+            "Whether segments are uploaded to the object store: on, off, or auto for when a local limit is set.");
     public static final Setting<Boolean> KEEP_FOREVER = GROUP.flag(
             "keepForever", false, "Suspend retention and retentionBytes, as Kafka's empty cleanup.policy does.");
     public static final Setting<Long> SEGMENT_BYTES =
@@ -79,6 +96,15 @@ public final class LogSettings {
 
     public static List<Setting<?>> all() {
         return GROUP.all();
+    }
+
+    /** A compacted log stays local, whatever else is set. */
+    public static boolean usesObjectStore(Settings settings) {
+        Remote remote = settings.get(REMOTE_STORAGE);
+        return !settings.get(COMPACTED)
+                && (remote == Remote.AUTO
+                        ? !settings.get(LOCAL_RETENTION).isZero() || settings.get(LOCAL_RETENTION_BYTES) > 0
+                        : remote == Remote.ON);
     }
 
     /** Returns the settings as they are stored, or throws a refusal if they cannot be defaults for this pattern. */

@@ -10,6 +10,7 @@ import io.crossdock.cli.admin.ExchangeCommand;
 import io.crossdock.cli.admin.LogCommands;
 import io.crossdock.cli.admin.LogExport;
 import io.crossdock.cli.admin.NamespaceCommand;
+import io.crossdock.cli.admin.ObjectStoreCommand;
 import io.crossdock.cli.admin.QueueCommands;
 import io.crossdock.cli.admin.ResourceCommands;
 import io.crossdock.cli.admin.RoleCommand;
@@ -122,6 +123,7 @@ public final class Main {
         all.put("role", () -> new RoleCommand(shell));
         all.put("definitions", () -> new DefinitionsCommand(shell));
         all.put("migrate", () -> new MigrateCommand(shell));
+        all.put("store", () -> new ObjectStoreCommand(shell));
         all.put("backup", () -> new BackupCommand(shell));
         all.put("config", () -> new ConfigCommand(shell));
         all.put("data", () -> new DataCommand(shell));

@@ -20,6 +20,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
@@ -134,6 +135,7 @@ class KafkaBridgesTest extends PeerBridges {
     }
 
     @Test
+    @Tag("load")
     void aGroupMovesToAMirrorInMidStreamWithNoGapAndNoRepeat() throws Exception {
         try (Admin admin = admin()) {
             admin.createTopics(List.of(new NewTopic(name, 3, (short) 1))).all().get();

@@ -1,6 +1,9 @@
 package io.crossdock.system;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -18,6 +21,8 @@ final class Relay implements AutoCloseable {
     private final Supplier<InetSocketAddress> target;
     private final BiPredicate<InetAddress, InetAddress> isCut;
     private volatile long delayMillis;
+    private volatile long maxBytes = Long.MAX_VALUE;
+    private volatile String answer;
 
     /** The test takes the addresses of the sender and the receiver. */
     Relay(InetSocketAddress address, Supplier<InetSocketAddress> target, BiPredicate<InetAddress, InetAddress> isCut)
@@ -42,6 +47,19 @@ final class Relay implements AutoCloseable {
         delayMillis = millis;
     }
 
+    /** From now on a connection ends once so much has passed in one direction. */
+    void dropAfter(long sizeBytes) {
+        maxBytes = sizeBytes;
+    }
+
+    /** From now on each caller gets this text in place of the target, or with null the target again. */
+    void answerWith(String text) throws IOException {
+        answer = text;
+        for (Socket socket : open) {
+            socket.close();
+        }
+    }
+
     private interface Work {
         void run() throws IOException, InterruptedException;
     }
@@ -63,6 +81,12 @@ final class Relay implements AutoCloseable {
         open.addAll(List.of(caller, called));
         try (caller;
                 called) {
+            String text = answer;
+            if (text != null) {
+                caller.getOutputStream().write(text.getBytes(UTF_8));
+                caller.getInputStream().transferTo(OutputStream.nullOutputStream());
+                return;
+            }
             called.connect(target.get());
             start(() -> copy(called, caller));
             copy(caller, called);
@@ -76,7 +100,8 @@ final class Relay implements AutoCloseable {
                 to) {
             to.setTcpNoDelay(true);
             byte[] bytes = new byte[64 << 10];
-            for (int length = 0; length >= 0; ) {
+            long passedBytes = 0;
+            for (int length = 0; length >= 0 && passedBytes <= maxBytes; passedBytes += length) {
                 to.getOutputStream().write(bytes, 0, length);
                 length = from.getInputStream().read(bytes);
                 awaitWay(from.getInetAddress(), to.getInetAddress());

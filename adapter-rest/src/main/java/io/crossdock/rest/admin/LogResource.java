@@ -107,6 +107,7 @@ public final class LogResource {
         fields.put("startOffset", partition.startOffset());
         fields.put("endOffset", partition.endOffset());
         fields.put("sizeBytes", partition.sizeBytes());
+        fields.put("localBytes", partition.localBytes());
         return fields;
     }
 }

@@ -49,8 +49,6 @@ final class KeptConfigs {
             .define("index.interval.bytes", INT, 4_096, atLeast(0), LOW, "")
             .define("internal.segment.bytes", INT, null, LOW, "")
             .define("leader.replication.throttled.replicas", LIST, "", LOW, "")
-            .define("local.retention.bytes", LONG, -2, atLeast(-2), LOW, "")
-            .define("local.retention.ms", LONG, -2, atLeast(-2), LOW, "")
             .define("max.decompressed.message.bytes", INT, Integer.MAX_VALUE - 8, atLeast(1), LOW, "")
             .define("message.downconversion.enable", BOOLEAN, null, LOW, "")
             .define("message.format.version", STRING, null, LOW, "")
@@ -61,7 +59,6 @@ final class KeptConfigs {
             .define("remote.copy.lag.ms", LONG, 0, atLeast(-1), LOW, "")
             .define("remote.log.copy.disable", BOOLEAN, false, LOW, "")
             .define("remote.log.delete.on.disable", BOOLEAN, false, LOW, "")
-            .define("remote.storage.enable", BOOLEAN, false, LOW, "")
             .define("segment.index.bytes", INT, 10 << 20, atLeast(4), LOW, "")
             .define("segment.jitter.ms", LONG, 0, atLeast(0), LOW, "")
             .define("unclean.leader.election.enable", BOOLEAN, false, LOW, "")
@@ -69,7 +66,12 @@ final class KeptConfigs {
 
     /** Features that logs lack, with the value that turns each off. Tools that copy a topic's configs send those. */
     private static final Map<String, String> ONLY_OFF = Map.of(
-            "message.timestamp.difference.max.ms", Long.toString(Long.MAX_VALUE), "remote.storage.enable", "false");
+            "message.timestamp.difference.max.ms",
+            Long.toString(Long.MAX_VALUE),
+            "remote.log.copy.disable",
+            "false",
+            "remote.log.delete.on.disable",
+            "false");
 
     private KeptConfigs() {}
 

@@ -7,6 +7,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.stream.config.StreamSettings;
 import java.time.Duration;
 import java.util.Arrays;
@@ -35,6 +36,7 @@ public final class TopicConfigs {
     private static final Logger LOG = LoggerFactory.getLogger(TopicConfigs.class);
 
     private static final String CLEANUP_POLICY = "cleanup.policy";
+    private static final String REMOTE_STORAGE = "remote.storage.enable";
     private static final String FLUSH_MESSAGES = "flush.messages";
 
     /** Past this a size or a time means "no limit". */
@@ -56,6 +58,19 @@ public final class TopicConfigs {
                     TopicConfigs::withCleanupPolicy),
             byRecordTime(number("retention.ms", LogSettings.RETENTION, -1, -1, Duration::ofMillis, Duration::toMillis)),
             number("retention.bytes", LogSettings.RETENTION_BYTES, Long.MIN_VALUE, -1, bytes -> bytes, bytes -> bytes),
+            number("local.retention.ms", LogSettings.LOCAL_RETENTION, -2, -2, Duration::ofMillis, Duration::toMillis),
+            number("local.retention.bytes", LogSettings.LOCAL_RETENTION_BYTES, -2, -2, bytes -> bytes, bytes -> bytes),
+            new Mapping(
+                    REMOTE_STORAGE,
+                    ConfigDef.Type.BOOLEAN,
+                    List.of(LogSettings.REMOTE_STORAGE),
+                    LogSettings::usesObjectStore,
+                    (settings, text) -> settings.with(
+                            LogSettings.REMOTE_STORAGE,
+                            ConfigDef.parseType(REMOTE_STORAGE, text, ConfigDef.Type.BOOLEAN)
+                                            .equals(true)
+                                    ? LogSettings.Remote.ON
+                                    : LogSettings.Remote.OFF)),
             longest("segment.ms", LogSettings.SEGMENT_AGE, 1),
             number("segment.bytes", LogSettings.SEGMENT_BYTES, 1, Integer.MAX_VALUE, bytes -> bytes, bytes -> bytes),
             number(
@@ -133,7 +148,25 @@ public final class TopicConfigs {
             boolean allowed = mayStopSyncing || next.get(LogSettings.DURABLE) || !settings.get(LogSettings.DURABLE);
             settings = allowed ? next : KeptConfigs.with(settings, FLUSH_MESSAGES, Long.toString(Long.MAX_VALUE));
         }
-        return settings.over(overruling(call.session().logs().inherited(topic), configs));
+        Settings inherited = call.session().logs().inherited(topic);
+        return checkRemote(call, before.over(inherited), settings.over(overruling(inherited, configs)), inherited);
+    }
+
+    /** In Kafka a local limit does nothing until remote storage is turned on. */
+    private static Settings checkRemote(Call call, Settings before, Settings after, Settings inherited) {
+        Settings effective = after.over(inherited);
+        boolean turnedOn = effective.get(LogSettings.REMOTE_STORAGE) == LogSettings.Remote.ON;
+        if (turnedOn && before.get(LogSettings.REMOTE_STORAGE) != LogSettings.Remote.ON) {
+            if (!BrokerAdmin.of(call.server().host()).objectStore().exists()) {
+                throw Errors.INVALID_CONFIG.exception(
+                        REMOTE_STORAGE + " needs an object store; set objectStore.url on the broker");
+            } else if (after.get(LogSettings.COMPACTED)) {
+                throw Errors.INVALID_CONFIG.exception(REMOTE_STORAGE + " is not supported for a compacted topic");
+            }
+        }
+        return !turnedOn && LogSettings.usesObjectStore(effective) && !LogSettings.usesObjectStore(before)
+                ? after.with(LogSettings.REMOTE_STORAGE, LogSettings.Remote.OFF)
+                : after;
     }
 
     /** A config that is set decides all of its settings, so a default by pattern must not fill in those that it leaves off. */

@@ -46,6 +46,7 @@ import io.crossdock.core.engine.shard.LogCommand.Measure;
 import io.crossdock.core.engine.shard.LogCommand.ReadBounds;
 import io.crossdock.core.engine.shard.LogCommand.ReadRecords;
 import io.crossdock.core.engine.shard.LogCommand.Unwatch;
+import io.crossdock.core.engine.shard.LogCommand.UseObjectStore;
 import io.crossdock.core.engine.shard.LogCommand.Watch;
 import io.crossdock.core.engine.shard.QueueCommand.AwaitRoom;
 import io.crossdock.core.engine.shard.QueueCommand.BeginReplay;
@@ -397,6 +398,7 @@ public final class CommandTypes {
                 Stretch::fromOffset,
                 Stretch::toOffset,
                 Stretch::sourceStart);
+        types.add(573, UseObjectStore.class, in -> new UseObjectStore(in.get()), UseObjectStore::takeOver);
         types.add(300, Append.class, in -> new Append(in.get(), in.get()), Append::partition, Append::batch);
         types.add(
                 301,

@@ -10,6 +10,7 @@ import io.crossdock.api.admin.Explanation.NearMiss;
 import io.crossdock.api.admin.Flow;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.MemoryUse;
+import io.crossdock.api.admin.ObjectStoreAdmin;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.api.admin.Overview.Depth;
 import io.crossdock.api.admin.Party;
@@ -168,11 +169,21 @@ public final class ReportTypes {
         types.add(
                 558,
                 LogStatus.Partition.class,
-                in -> new LogStatus.Partition(in.get(), in.get(), in.get(), in.get()),
+                in -> new LogStatus.Partition(in.get(), in.get(), in.get(), in.get(), in.getOr(0L)),
                 LogStatus.Partition::index,
                 LogStatus.Partition::startOffset,
                 LogStatus.Partition::endOffset,
-                LogStatus.Partition::sizeBytes);
+                LogStatus.Partition::sizeBytes,
+                LogStatus.Partition::localBytes);
+        types.add(
+                572,
+                ObjectStoreAdmin.Shard.class,
+                in -> new ObjectStoreAdmin.Shard(in.get(), in.get(), in.get(), in.get(), in.get()),
+                ObjectStoreAdmin.Shard::name,
+                ObjectStoreAdmin.Shard::objects,
+                ObjectStoreAdmin.Shard::storedBytes,
+                ObjectStoreAdmin.Shard::waitingBytes,
+                ObjectStoreAdmin.Shard::problem);
         types.add(
                 559,
                 GroupStatus.class,

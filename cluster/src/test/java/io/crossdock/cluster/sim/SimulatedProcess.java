@@ -23,6 +23,7 @@ import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.LocalJournal;
 import io.crossdock.core.engine.journal.Replica;
 import io.crossdock.core.engine.journal.Workers;
+import io.crossdock.core.engine.log.remote.RemoteStorage;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.MemoryBudget;
@@ -82,7 +83,8 @@ final class SimulatedProcess implements Control.Local {
                 cluster.world.random.nextBoolean() ? 600 : 1 << 20,
                 Long.MAX_VALUE,
                 Long.MAX_VALUE,
-                2_000);
+                2_000,
+                RemoteStorage.NONE);
         space.check();
         definitions = storage.newCatalog(first());
         try {

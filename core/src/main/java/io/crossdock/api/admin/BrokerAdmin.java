@@ -61,6 +61,8 @@ public interface BrokerAdmin {
     /** Writes a ZIP file of the data as of one moment, and leaves the stream open. The session must be an administrator's. */
     Future<Void> backUp(Session session, WriteStream<Buffer> out);
 
+    ObjectStoreAdmin objectStore();
+
     /** Those that this host's namespace has, in the order in which they are defined. */
     List<Section> sections();
 }

@@ -24,10 +24,12 @@ import io.crossdock.core.broker.server.SingleNode;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.disk.FreeSpace;
+import io.crossdock.core.engine.disk.ObjectStore;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.Journal;
 import io.crossdock.core.engine.journal.LocalJournal;
 import io.crossdock.core.engine.journal.Workers;
+import io.crossdock.core.engine.log.remote.RemoteStorage;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.MemoryBudget;
@@ -59,6 +61,7 @@ public final class SimulatedNode {
         public long queueShareBytes = Long.MAX_VALUE;
         public Settings settings = Settings.NONE;
         public Codecs codecs = Codecs.NONE;
+        public ObjectStore objects;
     }
 
     public final Setup setup;
@@ -108,7 +111,8 @@ public final class SimulatedNode {
                 setup.cacheBytes,
                 setup.queueShareBytes,
                 Long.MAX_VALUE,
-                5_000);
+                5_000,
+                remote());
         Settings settings = setup.settings;
         node = new SingleNode(
                 loops,
@@ -130,6 +134,16 @@ public final class SimulatedNode {
         await(node.start(loops.get(0)));
         node.node().services(0).setComplete();
         session = newSession();
+    }
+
+    private RemoteStorage remote() {
+        return setup.objects == null
+                ? RemoteStorage.NONE
+                : new RemoteStorage(
+                        setup.objects,
+                        new RemoteStorage.Threads(scheduler.newThread(), scheduler.newThread(), scheduler.newThread()),
+                        1 << 20,
+                        random::nextLong);
     }
 
     private void watch(FreeSpace space) {

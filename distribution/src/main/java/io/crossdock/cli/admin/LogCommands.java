@@ -59,8 +59,8 @@ public record LogCommands(Shell shell) {
             dialog.section(
                     "Partitions",
                     log.child("status").children("partitions"),
-                    new Table("PARTITION", "START", "END", "BYTES"),
-                    each -> each.cells("partition", "startOffset", "endOffset", "sizeBytes"));
+                    new Table("PARTITION", "START", "END", "BYTES", "LOCAL"),
+                    each -> each.cells("partition", "startOffset", "endOffset", "sizeBytes", "localBytes"));
             dialog.section(
                     "Groups",
                     log.children("groups"),

@@ -116,12 +116,16 @@ final class LogCursors {
         LogQuery own = query.withPartition(partition);
         IntFunction<Future<LogPage>> reader =
                 memoryBytes -> reads.read(loop, log, own, nextOffset(partition), maxRecords, memoryBytes);
-        return BoundedRead.run(memory, PAGE_MEMORY_BYTES, reader).map(read -> {
-            page.release();
-            page = read.memory();
-            read.memory().shrinkTo(closed ? 0 : heapBytes(read.value()));
-            return read.value();
-        });
+        return LogReads.whenLoaded(
+                loop,
+                nextOffset(partition),
+                () -> !closed,
+                () -> BoundedRead.run(memory, PAGE_MEMORY_BYTES, reader).map(read -> {
+                    page.release();
+                    page = read.memory();
+                    read.memory().shrinkTo(closed ? 0 : heapBytes(read.value()));
+                    return read.value();
+                }));
     }
 
     /** The heap of a page, with room for one more copy, which a conversion or a queue makes. */

@@ -9,6 +9,7 @@ import io.crossdock.api.log.Partitions.Slice;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.log.Wanted;
+import io.crossdock.core.engine.log.remote.NotLoaded;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.shard.LogCommand;
@@ -26,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 
 /** One fetch: reads its partitions, with one command for each shard, and again when one grows, until it has enough. */
 final class LongPoll implements ClientSession.Resource {
@@ -185,9 +187,18 @@ final class LongPoll implements ClientSession.Resource {
             // What was read is no longer covered by the reservation.
             Arrays.setAll(slices, i -> Slice.empty(slices[i].bounds()));
             loop.schedule(Math.min(TOP_UP_MILLIS, leftMillis), this::awaitGrowth);
+        } else if (isLoading()) {
+            loop.schedule(Math.min(NotLoaded.RETRY_MILLIS, leftMillis), this::read);
         } else {
             awaitGrowth();
         }
+    }
+
+    /** With no record in the whole fetch, a partition that has some must be waiting for the object store. */
+    private boolean isLoading() {
+        return IntStream.range(0, slices.length)
+                .anyMatch(i -> positions.get(i).offset() < visibleEnd(slices[i])
+                        && positions.get(i).maxBytes() > 0);
     }
 
     private void noteFetched() {

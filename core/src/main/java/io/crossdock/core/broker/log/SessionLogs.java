@@ -11,6 +11,7 @@ import io.crossdock.api.LogStatus;
 import io.crossdock.api.Logs;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Receiver;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.session.ClientSession;
@@ -35,7 +36,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a session's permissions on logs, and passes its requests on. */
 public record SessionLogs(
-        Definitions definitions, LogReads reads, Destinations destinations, SessionGroups groups, ClientSession session)
+        Definitions definitions,
+        LogReads reads,
+        Destinations destinations,
+        SessionGroups groups,
+        boolean hasObjectStore,
+        ClientSession session)
         implements Logs {
     @Override
     public Future<Boolean> declare(LogSpec spec) {
@@ -56,13 +62,28 @@ public record SessionLogs(
             }
             session.rights().check(Action.MANAGE, address);
             Settings.parse(spec.settings().values(), LogSettings.all());
+            LogDefinition old = definitions.catalog().log(spec.name());
+            if (old == null || replace) {
+                checkRemote(
+                        old == null ? Settings.NONE : old.spec().settings(),
+                        spec.settings().over(spec.isStream() ? Settings.NONE : inherited(spec.name())));
+            }
             session.access().checkHomeTopic(spec);
             spec.subscriptions().forEach(each -> session.subscriptionChecks().subscription(each));
             session.subscriptionChecks().count(spec.subscriptions().size());
-            boolean changes = replace || definitions.catalog().log(spec.name()) == null;
+            boolean changes = replace || old == null;
             Future<Boolean> defined = definitions.defineLog(session.loop(), session.owner(), spec, replace);
             return changes ? session.audited("log-defined", spec.name(), defined) : defined;
         });
+    }
+
+    private void checkRemote(Settings before, Settings after) {
+        if (!hasObjectStore && LogSettings.usesObjectStore(after) && !LogSettings.usesObjectStore(before)) {
+            throw Refusal.invalid(
+                    "localRetention, localRetentionBytes and remoteStorage need an object store; set objectStore.url");
+        } else if (after.get(LogSettings.COMPACTED) && LogSettings.usesObjectStore(before)) {
+            throw Refusal.conflict("compacted: segments in the object store cannot be compacted");
+        }
     }
 
     @Override
@@ -96,6 +117,7 @@ public record SessionLogs(
         return Calls.attempt(() -> {
             session.rights().checkAdmin();
             Settings checked = LogSettings.checkDefaults(pattern, settings);
+            checkRemote(defaults().getOrDefault(pattern, Settings.NONE), checked);
             Future<Boolean> defined = definitions.defineResource(
                     session.loop(), LogDefaults.KIND, pattern, checked.values().isEmpty() ? null : checked, true);
             return session.audited("log-defaults-defined", pattern, defined).mapEmpty();
@@ -145,7 +167,11 @@ public record SessionLogs(
             return reads.shard(log, query.partition()).ask(loop, locate).compose(offset -> {
                 IntFunction<Future<LogPage>> read =
                         memoryBytes -> reads.read(loop, log, query, offset, maxRecords, memoryBytes);
-                return session.reads().read(LogCursors.PAGE_MEMORY_BYTES, LogCursors::heapBytes, read);
+                return LogReads.whenLoaded(
+                        loop,
+                        offset,
+                        () -> !session.isClosed(),
+                        () -> session.reads().read(LogCursors.PAGE_MEMORY_BYTES, LogCursors::heapBytes, read));
             });
         });
     }

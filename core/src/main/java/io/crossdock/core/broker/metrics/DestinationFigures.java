@@ -138,6 +138,7 @@ record DestinationFigures(
             for (LogStatus.Partition partition : log.partitions()) {
                 long trimmed = partition.startOffset();
                 of.gauge("log.bytes", "Bytes that a log keeps.", partition.sizeBytes());
+                of.gauge("log.local.bytes", "Those of them that are on the nodes.", partition.localBytes());
                 of.counter("log.appended", "Offsets that a log has given out.", partition.endOffset());
                 of.counter("log.trimmed", "Offsets that retention or an operator has removed from a log.", trimmed);
             }

@@ -9,6 +9,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.MemoryUse;
 import io.crossdock.api.admin.Namespaces;
+import io.crossdock.api.admin.ObjectStoreAdmin;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.net.Gate;
 import io.crossdock.core.broker.net.Tls;
@@ -180,6 +181,19 @@ public record Metrics(
         out.gauge("nodes.expected", "Nodes that belong to the cluster.", cluster.members());
         out.gauge("disk.free.bytes", "Free space for the data folder.", disk.freeBytes());
         out.gauge("disk.size.bytes", "The size of the data folder's volume.", disk.totalBytes());
+        List<ObjectStoreAdmin.Shard> led = storage.remote().recentStatus();
+        out.gauge(
+                "object.store.bytes",
+                "What the shards led here keep in the object store.",
+                led.stream().mapToLong(ObjectStoreAdmin.Shard::storedBytes).sum());
+        out.gauge(
+                "object.store.waiting.bytes",
+                "Their sealed segments that have yet to be uploaded.",
+                led.stream().mapToLong(ObjectStoreAdmin.Shard::waitingBytes).sum());
+        out.gauge(
+                "object.store.failing",
+                "How many of them cannot use the store.",
+                led.stream().filter(shard -> !shard.problem().isEmpty()).count());
         if (disk instanceof LocalDisk local) {
             var syncs = local.syncs();
             out.counter("syncs", "Syncs of the disk.", syncs.count().sum());

@@ -16,6 +16,7 @@ import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.config.GatewaySettings;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.broker.config.StartupFailure;
+import io.crossdock.core.broker.config.StoreSettings;
 import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.engine.loop.Calls;
@@ -57,6 +58,7 @@ public final class Broker implements AutoCloseable {
         all.addAll(GatewaySettings.all());
         all.addAll(SecuritySettings.all());
         all.addAll(ClusterSettings.all());
+        all.addAll(StoreSettings.all());
         ProtocolServers.newAdapters().forEach(adapter -> all.addAll(adapter.settings()));
         return List.copyOf(all);
     }

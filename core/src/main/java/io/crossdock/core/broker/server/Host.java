@@ -21,6 +21,7 @@ import io.crossdock.api.Text;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.JsonApi;
 import io.crossdock.api.admin.Nodes;
+import io.crossdock.api.admin.ObjectStoreAdmin;
 import io.crossdock.api.admin.SignOn;
 import io.crossdock.core.broker.admin.NamespaceSection;
 import io.crossdock.core.broker.admin.ShareSection;
@@ -29,13 +30,11 @@ import io.crossdock.core.broker.loop.EventLoop;
 import io.crossdock.core.broker.metrics.Metrics;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.reply.ServedConversions;
-import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.token.Issuer;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.storage.Backup;
 import io.crossdock.core.engine.catalog.Catalog;
-import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -51,7 +50,6 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -67,13 +65,14 @@ final class Host implements AdapterHost, BrokerAdmin {
         final ServedConversions conversions;
         final Set<String> declared = new ConcurrentSkipListSet<>();
         final List<JsonApi> jsonApis = new CopyOnWriteArrayList<>();
-        final AtomicBoolean backingUp = new AtomicBoolean();
+        final DataAdmin data;
         volatile List<Section> sections = List.of();
         volatile boolean serving;
 
         Common(NodeResources resources, Node node) {
             Function<String, LongAdder> counters =
                     name -> resources.counters().computeIfAbsent(name, unused -> new LongAdder());
+            data = new DataAdmin(resources, node.parts);
             ServedNamespace first = node.namespaces.defaultNamespace;
             conversions = new ServedConversions(counters, message -> message);
             admission = new Admission(resources.settings(), resources.secrets(), node.namespaces, counters);
@@ -392,17 +391,12 @@ final class Host implements AdapterHost, BrokerAdmin {
 
     @Override
     public Future<Void> backUp(Session session, WriteStream<Buffer> out) {
-        return Calls.attempt(() -> {
-            ((ClientSession) session).rights().checkBrokerAdmin();
-            if (!common.backingUp.compareAndSet(false, true)) {
-                throw Refusal.busy("another backup is being taken");
-            }
-            Audit.record("backup", session.user(), session.client(), "all data");
-            Future<Backup.Snapshot> taken = node.parts.links instanceof SingleNode single
-                    ? single.freeze(session.loop()).map(Backup::snapshotOf)
-                    : resources.snapshotCluster(session.loop());
-            return taken.compose(snapshot -> Backup.stream(session.loop(), resources.folder(), snapshot, out))
-                    .andThen(done -> common.backingUp.set(false));
-        });
+        return common.data.backUp(
+                session, "all data", snapshot -> Backup.stream(session.loop(), resources.folder(), snapshot, out));
+    }
+
+    @Override
+    public ObjectStoreAdmin objectStore() {
+        return common.data;
     }
 }

@@ -3,16 +3,22 @@ package io.crossdock.core.broker.server;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.config.StoreSettings;
 import io.crossdock.core.broker.storage.DataFolder;
+import io.crossdock.core.broker.storage.ObjectStores;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.disk.Disk;
 import io.crossdock.core.engine.disk.FreeSpace;
+import io.crossdock.core.engine.disk.ObjectStore;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.LocalJournal;
 import io.crossdock.core.engine.journal.Workers;
+import io.crossdock.core.engine.log.remote.RemoteStorage;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.shard.Storage;
 import java.io.IOException;
+import java.security.SecureRandom;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,9 +39,17 @@ final class LocalStorage {
 
     private static final long SPACE_CHECK_MILLIS = 200;
     private static final long STOP_SECONDS = 10;
+    private static final int UPLOADS = 4;
+    private static final int DOWNLOADS = 8;
+    private static final int REMOTE_READERS = 4;
+    private static final long MIN_REMOTE_CACHE_BYTES = 4 << 20;
 
     private final List<ExecutorService> threads = new CopyOnWriteArrayList<>();
     private final Map<String, Workers> workersByName = new ConcurrentHashMap<>();
+
+    /** A stop does not wait for these, since the store may be silent. They change no local file. */
+    private final List<ExecutorService> remoteThreads = new ArrayList<>();
+
     private final Storage storage;
 
     LocalStorage(Settings settings, DataFolder folder, MemoryBudget memory, MessageCodec messages, Codecs codecs)
@@ -61,13 +75,42 @@ final class LocalStorage {
                         / folder.format().shards(),
                 BrokerSettings.queueShareBytes(settings, disk.totalBytes()),
                 disk.totalBytes() / 100 * settings.get(BrokerSettings.NAMESPACE_PERCENT),
-                settings.get(BrokerSettings.CHECKPOINT_INTERVAL).toMillis());
+                settings.get(BrokerSettings.CHECKPOINT_INTERVAL).toMillis(),
+                remote(settings));
         space.check();
         watchFreeSpace();
     }
 
     Storage storage() {
         return storage;
+    }
+
+    private RemoteStorage remote(Settings settings) {
+        ObjectStore store = ObjectStores.open(settings);
+        if (store == null) {
+            return RemoteStorage.NONE;
+        }
+        long cacheBytes = settings.get(StoreSettings.CACHE) > 0
+                ? settings.get(StoreSettings.CACHE)
+                : Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 32);
+        var pools = new RemoteStorage.Threads(
+                pool("store-upload", UPLOADS), pool("store-download", DOWNLOADS), pool("store-reader", REMOTE_READERS));
+        return new RemoteStorage(
+                store, pools, Math.max(MIN_REMOTE_CACHE_BYTES, cacheBytes), new SecureRandom()::nextLong);
+    }
+
+    private Executor pool(String name, int size) {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                size,
+                size,
+                1,
+                TimeUnit.MINUTES,
+                new LinkedBlockingQueue<>(),
+                named(name),
+                new ThreadPoolExecutor.DiscardPolicy());
+        pool.allowCoreThreadTimeOut(true);
+        remoteThreads.add(pool);
+        return pool;
     }
 
     private Workers newWorkers(String name) {
@@ -104,9 +147,13 @@ final class LocalStorage {
         };
     }
 
-    /** Never interrupts, since that closes the file that a thread is using. */
+    /** Never interrupts a local thread, since that closes the file that a thread is using. */
     void stopThreads() {
+        remoteThreads.forEach(ExecutorService::shutdownNow);
         threads.forEach(ExecutorService::shutdown);
+        if (storage.remote().exists()) {
+            storage.remote().store().close();
+        }
         try {
             for (ExecutorService thread : threads) {
                 thread.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);

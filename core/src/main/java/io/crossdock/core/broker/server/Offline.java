@@ -11,6 +11,7 @@ import io.crossdock.core.broker.net.Gate;
 import io.crossdock.core.broker.reply.BodyRules;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.storage.DataCheck;
+import io.crossdock.core.broker.storage.ObjectStores;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,6 +28,7 @@ public final class Offline {
         BrokerSettings.bytes(settings, BrokerSettings.TRANSACTION_SIZE);
         new Permissions(settings);
         new BodyRules(settings);
+        ObjectStores.check(settings);
         checkListeners(settings);
         ProtocolServers.newAdapters().forEach(adapter -> adapter.check(settings));
         Vertx vertx = Vertx.vertx();

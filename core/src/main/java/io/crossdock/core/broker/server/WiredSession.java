@@ -142,7 +142,13 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
 
     @Override
     public Logs logs() {
-        return new SessionLogs(in.definitions, in.logReads, in.destinations, groups(), this);
+        return new SessionLogs(
+                in.definitions,
+                in.logReads,
+                in.destinations,
+                groups(),
+                in.node.storage.remote().exists(),
+                this);
     }
 
     @Override

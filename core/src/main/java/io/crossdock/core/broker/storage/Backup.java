@@ -45,7 +45,7 @@ import java.util.zip.ZipOutputStream;
 
 /** A data folder as a ZIP file. Its last entry is {@code format}, without which a folder is not served. */
 public final class Backup {
-    private static final String FORMAT = "format";
+    public static final String FORMAT = "format";
     private static final Pattern ENTRY = Pattern.compile("(definitions|shard-\\d+(/logs)?)/\\w[\\w.-]*");
     private static final int CHUNK_BYTES = 256 << 10;
     /** Disk space is not reclaimed while files are frozen, so a reader that stalls this long is cut off. */
@@ -60,6 +60,18 @@ public final class Backup {
 
         /** Returns fewer bytes only if the file is cut short. */
         ByteBuf read(String path, long offset, int length) throws IOException;
+
+        /** Writes a stretch of a file, or throws. */
+        default void copy(String path, long offset, long sizeBytes, OutputStream out) throws IOException {
+            for (long done = 0; done < sizeBytes; done += CHUNK_BYTES) {
+                int length = (int) Math.min(CHUNK_BYTES, sizeBytes - done);
+                ByteBuf bytes = read(path, offset + done, length);
+                if (bytes.readableBytes() < length) {
+                    throw new Corruption(path, offset + done, "it is cut short");
+                }
+                bytes.readBytes(out, length);
+            }
+        }
     }
 
     /** A snapshot of files on this node. Closing it closes them. */
@@ -90,20 +102,27 @@ public final class Backup {
 
     /** Copies on a thread of its own, as fast as the stream takes it, and closes the snapshot. */
     public static Future<Void> stream(Loop loop, DataFolder folder, Snapshot snapshot, WriteStream<Buffer> out) {
+        return drain(loop, snapshot, () -> {
+                    write(folder, snapshot, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
+                    return true;
+                })
+                .mapEmpty();
+    }
+
+    /** Runs the copy on a thread of its own, and closes the snapshot. */
+    public static <T> Future<T> drain(Loop loop, Snapshot snapshot, Callable<T> copy) {
         Executor ownThread = task -> {
             Thread thread = new Thread(task, "crossdock-backup");
             thread.setDaemon(true);
             thread.start();
         };
-        Callable<Boolean> copy = () -> {
+        return Calls.offLoop(loop, ownThread, () -> {
             try (snapshot) {
-                write(folder, snapshot, new BufferedOutputStream(new Sink(loop, out), CHUNK_BYTES));
-                return true;
+                return copy.call();
             } catch (IOException e) {
                 throw Refusal.unavailable("the backup failed: " + e.getMessage());
             }
-        };
-        return Calls.offLoop(loop, ownThread, copy).mapEmpty();
+        });
     }
 
     private static void write(DataFolder folder, Snapshot snapshot, OutputStream out) throws IOException {
@@ -111,14 +130,7 @@ public final class Backup {
         zip.setLevel(Deflater.BEST_SPEED);
         for (Map.Entry<String, Long> file : snapshot.sizes().entrySet()) {
             zip.putNextEntry(new ZipEntry(file.getKey()));
-            for (long done = 0; done < file.getValue(); done += CHUNK_BYTES) {
-                int length = (int) Math.min(CHUNK_BYTES, file.getValue() - done);
-                ByteBuf bytes = snapshot.read(file.getKey(), done, length);
-                if (bytes.readableBytes() < length) {
-                    throw new Corruption(file.getKey(), done, "it is cut short");
-                }
-                bytes.readBytes(zip, length);
-            }
+            snapshot.copy(file.getKey(), 0, file.getValue(), zip);
         }
         zip.putNextEntry(new ZipEntry(FORMAT));
         Files.copy(folder.root().resolve(FORMAT), zip);
@@ -140,6 +152,31 @@ public final class Backup {
     /** Only into a folder that is missing or empty. The message of an exception is fit for the operator. */
     public static long restore(Path file, Path root) throws IOException {
         long sizeBytes = verify(file);
+        try (ZipFile zip = open(file)) {
+            unpack(
+                    entries(zip).stream().map(ZipEntry::getName).toList(),
+                    root,
+                    (path, out) -> copy(zip, zip.getEntry(path), out));
+        }
+        return sizeBytes;
+    }
+
+    /** Writes the content of one file of a backup. */
+    @FunctionalInterface
+    public interface Contents {
+        void copy(String path, OutputStream out) throws IOException;
+    }
+
+    /** Whether a backup may hold a file of this path. */
+    public static boolean isPath(String path) {
+        return path.equals(FORMAT) || ENTRY.matcher(path).matches();
+    }
+
+    /** Writes and syncs files in a folder that is missing or empty. The last must be {@code format}. */
+    public static void unpack(List<String> paths, Path root, Contents contents) throws IOException {
+        if (!paths.stream().allMatch(Backup::isPath) || paths.indexOf(FORMAT) != paths.size() - 1) {
+            throw new IOException("the list of files is not that of a backup");
+        }
         Files.createDirectories(root);
         try (Stream<Path> present = Files.list(root)) {
             if (present.anyMatch(path -> !path.endsWith("lost+found"))) {
@@ -150,27 +187,24 @@ public final class Backup {
         Disk disk = new LocalDisk(root);
         Set<String> folders = new TreeSet<>(List.of(".", CatalogReplica.FOLDER));
         disk.createFolder(CatalogReplica.FOLDER);
-        try (ZipFile zip = open(file)) {
-            for (ZipEntry entry : entries(zip)) {
-                Path target = root.resolve(entry.getName());
-                Files.createDirectories(requireNonNull(target.getParent()), OwnerOnly.folder(root));
-                if (entry.getName().equals(FORMAT)) {
-                    for (String folder : folders) {
-                        disk.syncFolder(folder);
-                    }
-                } else {
-                    folders.add(entry.getName().substring(0, entry.getName().indexOf('/')));
-                    folders.add(entry.getName().substring(0, entry.getName().lastIndexOf('/')));
+        for (String path : paths) {
+            Path target = root.resolve(path);
+            Files.createDirectories(requireNonNull(target.getParent()), OwnerOnly.folder(root));
+            if (path.equals(FORMAT)) {
+                for (String folder : folders) {
+                    disk.syncFolder(folder);
                 }
-                var options = Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-                try (FileChannel channel = FileChannel.open(target, options, OwnerOnly.file(root))) {
-                    copy(zip, entry, java.nio.channels.Channels.newOutputStream(channel));
-                    channel.force(true);
-                }
+            } else {
+                folders.add(path.substring(0, path.indexOf('/')));
+                folders.add(path.substring(0, path.lastIndexOf('/')));
+            }
+            var options = Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+            try (FileChannel channel = FileChannel.open(target, options, OwnerOnly.file(root))) {
+                contents.copy(path, java.nio.channels.Channels.newOutputStream(channel));
+                channel.force(true);
             }
         }
         disk.syncFolder(".");
-        return sizeBytes;
     }
 
     private static ZipFile open(Path file) throws IOException {

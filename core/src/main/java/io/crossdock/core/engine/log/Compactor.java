@@ -68,7 +68,10 @@ final class Compactor {
         double greatestNeed = 0;
         for (Map.Entry<PartitionId, Partition> entry : partitions.entrySet()) {
             LogPolicy policy = policies.get(entry.getKey().logId());
-            if (policy != null && policy.compacted() && !failedAtMillis.containsKey(entry.getKey())) {
+            if (policy != null
+                    && policy.compacted()
+                    && entry.getValue().objects.isEmpty()
+                    && !failedAtMillis.containsKey(entry.getKey())) {
                 double need = need(entry.getValue(), policy);
                 if (need > greatestNeed) {
                     greatestNeed = need;

@@ -6,12 +6,13 @@ import io.crossdock.api.log.Partitions.Bounds;
 import io.crossdock.api.log.Partitions.Slice;
 import io.crossdock.core.engine.disk.Corruption;
 import io.crossdock.core.engine.log.batch.RecordBatch;
+import io.crossdock.core.engine.log.remote.NotLoaded;
+import io.crossdock.core.engine.log.remote.SegmentReads;
 import io.crossdock.core.engine.log.store.AbortedRanges;
 import io.crossdock.core.engine.log.store.BatchReader;
 import io.crossdock.core.engine.log.store.Partition;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.log.store.Segment;
-import io.crossdock.core.engine.log.store.SegmentFiles;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.vertx.core.Future;
@@ -31,7 +32,7 @@ import org.slf4j.LoggerFactory;
  *
  * @param partitions throws a refusal for a log that has been deleted
  */
-record Fetches(SegmentFiles files, RecentBatches recent, Function<PartitionId, Partition> partitions) {
+record Fetches(SegmentReads segments, RecentBatches recent, Function<PartitionId, Partition> partitions) {
     private static final Logger LOG = LoggerFactory.getLogger(Fetches.class);
 
     /** What is left of a fetch's two limits. */
@@ -108,13 +109,21 @@ record Fetches(SegmentFiles files, RecentBatches recent, Function<PartitionId, P
             }
             return Future.succeededFuture(gathering.slice(bounds, aborted));
         }
-        return files.read(segment, index -> index.placeOfOffset(from), batches -> gathering.addFrom(batches, from))
-                .compose(any -> any || segment.nextOffset() >= end
-                        ? Future.succeededFuture(gathering.slice(bounds, aborted))
-                        : fetch(
-                                new Wanted(wanted.partition(), segment.nextOffset(), wanted.maxBytes()),
-                                committedOnly,
-                                budget));
+        return segments.read(
+                        partition,
+                        segment,
+                        index -> index.placeOfOffset(from),
+                        batches -> gathering.addFrom(batches, from))
+                .compose(
+                        any -> any || segment.nextOffset() >= end
+                                ? Future.succeededFuture(gathering.slice(bounds, aborted))
+                                : fetch(
+                                        new Wanted(wanted.partition(), segment.nextOffset(), wanted.maxBytes()),
+                                        committedOnly,
+                                        budget),
+                        failure -> failure instanceof NotLoaded
+                                ? Future.succeededFuture(Slice.empty(bounds))
+                                : Future.failedFuture(failure));
     }
 
     private static final class Gathering {
@@ -152,9 +161,9 @@ record Fetches(SegmentFiles files, RecentBatches recent, Function<PartitionId, P
                 while (batches.hasNext() && wants(batches.peek())) {
                     add(batches.take(batches.peek()));
                 }
-            } catch (Corruption damage) {
+            } catch (Corruption | NotLoaded stop) {
                 if (buffers.isEmpty()) {
-                    throw damage;
+                    throw stop;
                 }
             }
             if (buffers.stream().mapToLong(ByteBuffer::remaining).sum() < BatchReader.WINDOW_BYTES / 2) {

@@ -30,11 +30,12 @@ import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.WriteResult;
 import io.crossdock.core.engine.log.batch.BatchBuilder;
 import io.crossdock.core.engine.log.batch.RecordBatch;
+import io.crossdock.core.engine.log.remote.Archiver;
+import io.crossdock.core.engine.log.remote.SegmentReads;
 import io.crossdock.core.engine.log.store.LogChange;
 import io.crossdock.core.engine.log.store.LogStates;
 import io.crossdock.core.engine.log.store.Partition;
 import io.crossdock.core.engine.log.store.PartitionId;
-import io.crossdock.core.engine.log.store.SegmentFiles;
 import io.crossdock.core.engine.trace.Spot;
 import io.crossdock.core.engine.trace.Watch;
 import io.netty.buffer.Unpooled;
@@ -77,6 +78,7 @@ public final class LogLeader {
     private final Interests interests = new Interests();
     private final Compactor compactor;
     private final MirrorWrites mirrors;
+    private final Archiver archiver;
     private final DiskUse disk;
     private final Map<Long, Surroundings> surroundings = new HashMap<>();
     private final Map<Long, LogPolicy> policies = new HashMap<>();
@@ -91,7 +93,8 @@ public final class LogLeader {
             Loop loop,
             BatchAccumulator<JournalRecord> accumulator,
             LogStates states,
-            SegmentFiles files,
+            SegmentReads segments,
+            Archiver archiver,
             Codecs codecs,
             Executor cleaner,
             DiskUse disk) {
@@ -99,18 +102,21 @@ public final class LogLeader {
         this.loop = loop;
         this.accumulator = accumulator;
         this.states = states;
-        this.reads = new PartitionReads(files, codecs);
+        this.reads = new PartitionReads(segments, codecs);
+        this.archiver = archiver;
         this.producers = new PendingProducers(accumulator, states);
-        this.fetches = new Fetches(files, recent, this::partition);
+        this.fetches = new Fetches(segments, recent, this::partition);
         this.watches = new Watches(states);
         this.mirrors = new MirrorWrites(accumulator, states, this::write);
-        this.compactor = new Compactor(loop, accumulator, files, codecs, cleaner);
+        this.compactor = new Compactor(loop, accumulator, segments.files(), codecs, cleaner);
     }
 
     public void define(LogDefinition log, Watch tracing, DiskQuota quota) {
         surroundings.put(log.id(), new Surroundings(tracing, quota));
         assert loop.isCurrent() : "a log is used off its loop";
-        policies.put(log.id(), LogPolicy.of(log.spec().settings()));
+        LogPolicy policy = LogPolicy.of(log.spec().settings());
+        policies.put(log.id(), policy);
+        archiver.define(log.id(), policy.remote());
         untrimmed.put(log.id(), log.name());
     }
 
@@ -128,6 +134,7 @@ public final class LogLeader {
                     .forEach(id -> disk.set(id, former.quota(), 0));
         }
         policies.remove(logId);
+        archiver.define(logId, null);
         untrimmed.remove(logId);
         accumulator.append(new LogChange.Dropped(logId));
         recent.drop(logId);
@@ -373,7 +380,8 @@ public final class LogLeader {
 
     public LogStatus.Partition status(PartitionId id) {
         Partition partition = partition(id);
-        return new LogStatus.Partition(id.index(), partition.startOffset, partition.endOffset, partition.sizeBytes());
+        return new LogStatus.Partition(
+                id.index(), partition.startOffset, partition.endOffset, partition.totalBytes(), partition.sizeBytes());
     }
 
     public Future<Long> deleteBefore(PartitionId id, long offset) {
@@ -406,6 +414,11 @@ public final class LogLeader {
         recent.age();
         interests.expire(loop.steadyMillis());
         compactor.compact(states.all(), policies);
+        archiver.tick();
+    }
+
+    public Archiver archiver() {
+        return archiver;
     }
 
     private void trim(PartitionId id, long startOffset) {

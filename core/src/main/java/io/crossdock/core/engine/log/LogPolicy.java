@@ -3,6 +3,8 @@ package io.crossdock.core.engine.log;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
+import io.crossdock.core.engine.log.remote.Archiver;
+import org.jspecify.annotations.Nullable;
 
 /** A log's settings, parsed once. Zero turns a limit off, except that of a segment. */
 public record LogPolicy(
@@ -22,9 +24,13 @@ public record LogPolicy(
         long maxAheadMillis,
         long maxBehindMillis,
         long producerExpiryMillis,
-        boolean mirror) {
+        boolean mirror,
+        Archiver.@Nullable Policy remote) {
     /** Retention deletes whole segments, so each spans at most this fraction of what is kept. */
     private static final int SEGMENTS_PER_RETENTION = 4;
+
+    /** One request uploads a segment, and S3 takes at most 5 GB in one. */
+    private static final long MAX_OBJECT_BYTES = 1L << 30;
 
     public static LogPolicy of(Settings settings) {
         boolean compacted = settings.get(LogSettings.COMPACTED);
@@ -34,15 +40,25 @@ public record LogPolicy(
                 compacted ? settings.get(LogSettings.MAX_COMPACTION_DELAY).toMillis() : 0;
         long retentionMillis = expires ? settings.get(LogSettings.RETENTION).toMillis() : 0;
         long retentionBytes = expires ? settings.get(LogSettings.RETENTION_BYTES) : 0;
+        long segmentBytes = segmentLimit(settings.get(LogSettings.SEGMENT_BYTES), retentionBytes);
+        long segmentMillis = Math.min(
+                segmentLimit(settings.get(LogSettings.SEGMENT_AGE).toMillis(), retentionMillis),
+                segmentLimit(maxDelayMillis, 0));
+        Archiver.Policy remote = null;
+        if (LogSettings.usesObjectStore(settings)) {
+            long localMillis = settings.get(LogSettings.LOCAL_RETENTION).toMillis();
+            long localBytes = settings.get(LogSettings.LOCAL_RETENTION_BYTES);
+            segmentBytes = Math.min(segmentBytes, segmentLimit(MAX_OBJECT_BYTES, localBytes));
+            segmentMillis = Math.min(segmentMillis, segmentLimit(0, localMillis));
+            remote = new Archiver.Policy(localMillis, localBytes, segmentMillis);
+        }
         return new LogPolicy(
                 settings.get(LogSettings.DURABLE),
                 retentionMillis,
                 settings.get(LogSettings.RETENTION_BY_RECORD_TIME),
                 retentionBytes,
-                segmentLimit(settings.get(LogSettings.SEGMENT_BYTES), retentionBytes),
-                Math.min(
-                        segmentLimit(settings.get(LogSettings.SEGMENT_AGE).toMillis(), retentionMillis),
-                        segmentLimit(maxDelayMillis, 0)),
+                segmentBytes,
+                segmentMillis,
                 compacted,
                 settings.get(LogSettings.COMPACTION_DELAY).toMillis(),
                 maxDelayMillis,
@@ -53,7 +69,8 @@ public record LogPolicy(
                 settings.get(LogSettings.MAX_TIME_AHEAD).toMillis(),
                 settings.get(LogSettings.MAX_TIME_BEHIND).toMillis(),
                 settings.get(LogSettings.PRODUCER_EXPIRY).toMillis(),
-                settings.get(LogSettings.MIRROR) == LogSettings.Mirror.ON);
+                settings.get(LogSettings.MIRROR) == LogSettings.Mirror.ON,
+                remote);
     }
 
     private static long segmentLimit(long own, long retention) {

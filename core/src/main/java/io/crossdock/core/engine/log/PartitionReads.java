@@ -14,11 +14,12 @@ import io.crossdock.api.log.Partitions.TimedOffset;
 import io.crossdock.core.engine.codec.RecordFields;
 import io.crossdock.core.engine.log.batch.RecordBatch;
 import io.crossdock.core.engine.log.batch.RecordWalk;
+import io.crossdock.core.engine.log.remote.NotLoaded;
+import io.crossdock.core.engine.log.remote.SegmentReads;
 import io.crossdock.core.engine.log.store.AbortedRanges;
 import io.crossdock.core.engine.log.store.BatchReader;
 import io.crossdock.core.engine.log.store.Partition;
 import io.crossdock.core.engine.log.store.Segment;
-import io.crossdock.core.engine.log.store.SegmentFiles;
 import io.crossdock.core.engine.memory.BoundedRead;
 import io.crossdock.core.engine.selector.Selector;
 import io.netty.buffer.ByteBuf;
@@ -30,22 +31,27 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Finds and decodes records, on the reader thread. */
-record PartitionReads(SegmentFiles files, Codecs codecs) {
+/** Finds and decodes records, off the loop. */
+record PartitionReads(SegmentReads segments, Codecs codecs) {
     private static final int MAX_READ_BYTES = 1 << 20;
 
     /** The first record at or after both an offset and a time. */
     Future<Optional<TimedOffset>> offsetAt(Partition partition, long fromOffset, long timeMillis) {
         long from = Math.max(fromOffset, partition.startOffset);
-        for (Segment segment : partition.segments.values()) {
+        for (Segment segment : partition.allSegments()) {
             if (segment.nextOffset() > from && segment.maxTimestampMillis() >= timeMillis) {
-                return files.read(
+                return segments.read(
+                                partition,
                                 segment,
                                 index -> index.placeOfTime(timeMillis, from),
                                 batches -> search(batches, from, timeMillis))
-                        .compose(found -> found.isPresent()
-                                ? Future.succeededFuture(found)
-                                : offsetAt(partition, segment.nextOffset(), timeMillis));
+                        .compose(
+                                found -> found.isPresent()
+                                        ? Future.succeededFuture(found)
+                                        : offsetAt(partition, segment.nextOffset(), timeMillis),
+                                failure -> failure instanceof NotLoaded
+                                        ? segments.pause().compose(later -> offsetAt(partition, from, timeMillis))
+                                        : Future.failedFuture(failure));
             }
         }
         return Future.succeededFuture(Optional.empty());
@@ -67,7 +73,7 @@ record PartitionReads(SegmentFiles files, Codecs codecs) {
         return Optional.empty();
     }
 
-    /** Shows only committed records, and for a group with their stored bytes. Starts at the partition's beginning if retention has passed the offset. */
+    /** Shows only committed records, and for a group with their stored bytes. Starts at the partition's beginning if retention has passed the offset. The page makes no progress while its records are on their way from the object store. */
     Future<LogPage> read(Partition partition, LogQuery query, long fromOffset, int maxRecords, int memoryBytes) {
         long from = Math.max(fromOffset, partition.startOffset);
         long stableOffset = partition.stableOffset();
@@ -78,16 +84,23 @@ record PartitionReads(SegmentFiles files, Codecs codecs) {
         Segment segment = partition.segmentOf(from);
         long end = Math.min(stableOffset, segment.nextOffset());
         AbortedRanges aborted = partition.producers.aborted(from, end);
-        return files.read(segment, index -> index.placeOfOffset(from), batches -> {
+        Future<LogPage> read = segments.read(partition, segment, index -> index.placeOfOffset(from), batches -> {
             PageBuilder page = new PageBuilder(query, from, maxRecords, Math.min(MAX_READ_BYTES, memoryBytes / 4));
-            batches.skipTo(from);
-            while (batches.hasNext() && batches.peek().baseOffset() < end) {
-                if (!addNext(batches, page, aborted, memoryBytes)) {
-                    return new LogPage(page.records, page.nextOffset, stableOffset);
+            try {
+                batches.skipTo(from);
+                while (batches.hasNext() && batches.peek().baseOffset() < end) {
+                    if (!addNext(batches, page, aborted, memoryBytes)) {
+                        return new LogPage(page.records, page.nextOffset, stableOffset);
+                    }
                 }
+            } catch (NotLoaded rest) {
+                return new LogPage(page.records, page.nextOffset, stableOffset);
             }
             return new LogPage(page.records, end, stableOffset);
         });
+        return read.recover(failure -> failure instanceof NotLoaded
+                ? Future.succeededFuture(new LogPage(List.of(), from, stableOffset))
+                : Future.failedFuture(failure));
     }
 
     /** A batch and the records that are copied from it share the memory, so the batch may take half. */

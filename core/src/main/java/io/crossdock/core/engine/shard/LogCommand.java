@@ -1,9 +1,11 @@
 package io.crossdock.core.engine.shard;
 
+import io.crossdock.api.Futures;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.LogStatus;
+import io.crossdock.api.admin.ObjectStoreAdmin;
 import io.crossdock.api.log.Partitions;
 import io.crossdock.core.engine.log.LogLeader;
 import io.crossdock.core.engine.log.Wanted;
@@ -48,6 +50,15 @@ public sealed interface LogCommand<T> extends Command<T> {
         @Override
         public Future<Partitions.Appended> run(LogLeader logs) {
             return logs.copy(partition, stretch, batch);
+        }
+    }
+
+    /** Answered with how the shard stands with the object store, after claiming that if asked to. */
+    record UseObjectStore(boolean takeOver) implements LogCommand<ObjectStoreAdmin.Shard> {
+        @Override
+        public Future<ObjectStoreAdmin.Shard> run(LogLeader logs) {
+            return (takeOver ? logs.archiver().takeOver() : Futures.done())
+                    .map(done -> logs.archiver().status());
         }
     }
 

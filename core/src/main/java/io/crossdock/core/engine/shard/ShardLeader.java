@@ -9,6 +9,8 @@ import io.crossdock.core.engine.journal.BatchAccumulator;
 import io.crossdock.core.engine.journal.JournalRecord;
 import io.crossdock.core.engine.journal.Proposals;
 import io.crossdock.core.engine.log.LogLeader;
+import io.crossdock.core.engine.log.remote.Archiver;
+import io.crossdock.core.engine.log.remote.SegmentReads;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.queue.QueueHost;
@@ -83,7 +85,15 @@ public final class ShardLeader {
         queues = new QueueLeaders(ofQueues, state.queues, state.residents, host::namespace);
         residents = new ResidentDefinitions(this, host, storage.memory());
         Executor cleaner = storage.workers().apply(shard.folder + "-logs").housekeeper();
-        logs = new LogLeader(loop, accumulator, state.logs, shard.files, storage.codecs(), cleaner, disk);
+        logs = new LogLeader(
+                loop,
+                accumulator,
+                state.logs,
+                new SegmentReads(loop, shard.files, storage.remote()),
+                new Archiver(loop, accumulator, state.logs, state.stored, shard.files, storage.remote(), shard.folder),
+                storage.codecs(),
+                cleaner,
+                disk);
         retained = new RetainedLeader(loop, accumulator, state.retained, store, storage.memory());
         stored = new StateLeader(accumulator, state.stored, storage.memory());
         writes = new Writes(loop, accumulator, queues, logs, retained, stored);

@@ -64,6 +64,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         return switch (type) {
             case 32, 33, 39, 40 -> RetainedChange.read(payload);
             case 34 -> StateChanged.read(payload);
+            case 90, 91 -> LogChange.read(payload);
             case 35, 36 -> TransactionChange.read(payload);
             case 37, 38 -> SessionChange.read(payload);
             case 41 -> NamespaceDropped.read(payload);

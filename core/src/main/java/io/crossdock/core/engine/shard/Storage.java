@@ -8,6 +8,7 @@ import io.crossdock.core.engine.disk.FreeSpace;
 import io.crossdock.core.engine.disk.Pressure;
 import io.crossdock.core.engine.journal.Journal;
 import io.crossdock.core.engine.journal.Workers;
+import io.crossdock.core.engine.log.remote.RemoteStorage;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import java.util.function.BiFunction;
@@ -33,7 +34,8 @@ public record Storage(
         long cacheBytes,
         long queueShareBytes,
         long namespaceShareBytes,
-        long checkpointMillis) {
+        long checkpointMillis,
+        RemoteStorage remote) {
     public CatalogReplica newCatalog(TurnLoop loop) {
         Workers threads = workers.apply(CatalogReplica.FOLDER);
         return new CatalogReplica(

@@ -14,6 +14,7 @@ import io.crossdock.core.engine.journal.LocalJournal;
 import io.crossdock.core.engine.journal.Proposals;
 import io.crossdock.core.engine.journal.Stamp;
 import io.crossdock.core.engine.journal.Workers;
+import io.crossdock.core.engine.log.remote.RemoteStorage;
 import io.crossdock.core.engine.log.store.PartitionId;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.Heap;
@@ -74,7 +75,8 @@ final class SimulatedReplicas {
                             1 << 20,
                             Long.MAX_VALUE,
                             Long.MAX_VALUE,
-                            5_000));
+                            5_000,
+                            RemoteStorage.NONE));
             try {
                 shard.recover();
             } catch (IOException e) {

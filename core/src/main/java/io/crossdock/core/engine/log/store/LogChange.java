@@ -6,7 +6,7 @@ import io.crossdock.core.engine.journal.JournalRecord;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 
-/** The journal records of logs, which have the types 16 to 31. */
+/** The journal records of logs, which have the types 16 to 31, 90 and 91. */
 public sealed interface LogChange extends JournalRecord {
     int LAST_TYPE = 31;
 
@@ -27,6 +27,8 @@ public sealed interface LogChange extends JournalRecord {
             case 21 -> new Rewritten(PartitionId.read(in), Segment.read(in));
             case 22 -> new Cleaned(PartitionId.read(in), in.readLong(), in.readLong(), in.readBoolean(), in.readLong());
             case 23 -> new Drafted(Binary.readText(in), Binary.readNumber(in), Unpooled.copiedBuffer(in));
+            case 90 -> new Uploaded(PartitionId.read(in), Binary.readText(in), Segment.read(in));
+            case 91 -> new Evicted(PartitionId.read(in), Binary.readNumber(in));
             default -> throw new IllegalArgumentException("unknown log record " + type);
         };
     }
@@ -108,6 +110,25 @@ public sealed interface LogChange extends JournalRecord {
                     .writeLong(horizon)
                     .writeBoolean(metTombstones)
                     .writeLong(nowMillis);
+        }
+    }
+
+    /** The object store has a copy of this local file. */
+    record Uploaded(PartitionId partition, String fileName, Segment object) implements LogChange {
+        @Override
+        public void write(ByteBuf out) {
+            partition.write(out.writeByte(90));
+            Binary.writeText(out, fileName);
+            object.write(out);
+        }
+    }
+
+    /** The segments before this offset are now only in the object store. */
+    record Evicted(PartitionId partition, long offset) implements Deleting {
+        @Override
+        public void write(ByteBuf out) {
+            partition.write(out.writeByte(91));
+            Binary.writeNumber(out, offset);
         }
     }
 

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** What is stored of a shard's log partitions. */
 public final class LogStates {
@@ -18,6 +19,8 @@ public final class LogStates {
     private String draftName = "";
 
     private long draftBytes;
+    private Consumer<String> released = key -> {};
+    private long copies;
 
     public LogStates(SegmentFiles files) {
         this.files = files;
@@ -42,7 +45,11 @@ public final class LogStates {
         if (change instanceof LogChange.Appended append) {
             getOrAdd(append.partition()).append(append, files);
         } else if (change instanceof LogChange.Trimmed trimmed) {
-            getOrAdd(trimmed.partition()).trim(trimmed.startOffset(), files);
+            getOrAdd(trimmed.partition()).trim(trimmed.startOffset(), files, released);
+        } else if (change instanceof LogChange.Uploaded uploaded) {
+            get(uploaded.partition()).uploaded(uploaded.fileName(), uploaded.object(), released);
+        } else if (change instanceof LogChange.Evicted evicted) {
+            get(evicted.partition()).evict(evicted.offset(), files);
         } else if (change instanceof LogChange.Begun begun) {
             getOrAdd(begun.partition()).producers.begin(begun.producerId(), begun.epoch(), begun.nowMillis());
         } else if (change instanceof LogChange.ProducersExpired expired) {
@@ -57,7 +64,7 @@ public final class LogStates {
         } else if (change instanceof LogChange.Dropped dropped) {
             partitions.forEach((id, partition) -> {
                 if (id.logId() == dropped.logId()) {
-                    partition.trim(partition.endOffset, files);
+                    partition.trim(partition.endOffset, files, released);
                 }
             });
             partitions.keySet().removeIf(id -> id.logId() == dropped.logId());
@@ -82,7 +89,18 @@ public final class LogStates {
         files.recovered(fileSizes());
     }
 
+    /** The listener gets the key of each object that a committed record has made unnecessary. */
+    public void onRelease(Consumer<String> listener) {
+        released = listener;
+    }
+
+    /** How often the files have been opened for a copy since they were recovered. */
+    public long copies() {
+        return copies;
+    }
+
     public Future<List<OpenFile>> openFiles() {
+        copies++;
         return files.open(fileSizes());
     }
 

@@ -26,6 +26,11 @@ public record Segment(
                 fileName, baseOffset, batch.nextOffset(), grownBytes, latestMillis, createdMillis, nowMillis);
     }
 
+    /** Whether its name is the key of an object. No local file's name has a slash. */
+    public boolean isRemote() {
+        return fileName.indexOf('/') >= 0;
+    }
+
     public Segment named(String name) {
         return new Segment(
                 name, baseOffset, nextOffset, sizeBytes, maxTimestampMillis, createdMillis, lastAppendMillis);

@@ -1,7 +1,9 @@
 package io.crossdock.core.engine.log.store;
 
+import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.log.batch.RecordBatch;
 import io.crossdock.core.engine.log.store.BatchReader.Place;
+import io.netty.buffer.ByteBuf;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -49,5 +51,23 @@ public final class SegmentIndex {
                         mark.maxTimestampBefore() < timeMillis || mark.place().offset() <= offset)
                 .map(Mark::place)
                 .reduce(Place.START, (earlier, later) -> later);
+    }
+
+    void write(ByteBuf out) {
+        Binary.writeAll(out, marks.values(), mark -> {
+            Binary.writeNumber(out, mark.place().position());
+            Binary.writeNumber(out, mark.place().offset());
+            Binary.writeSigned(out, mark.maxTimestampBefore());
+        });
+    }
+
+    /** The result can be searched, but takes no more batches. */
+    static SegmentIndex read(ByteBuf in) {
+        SegmentIndex index = new SegmentIndex();
+        Binary.repeat(in, () -> {
+            Place place = new Place(Binary.readNumber(in), Binary.readNumber(in));
+            index.marks.put(place.offset(), new Mark(place, Binary.readSigned(in)));
+        });
+        return index;
     }
 }
