@@ -67,6 +67,16 @@ class MosquittoHabitsTest {
     }
 
     @Test
+    void aResumedSessionGoesOnGettingFigures() {
+        broker.with(MqttSettings.SYS_INTERVAL, Duration.ofMillis(100));
+        WireClient before = broker.persistent("monitor").subscribed("$SYS/broker/version", 1);
+        before.receive();
+        before.disconnect();
+
+        assertThat(broker.persistent("monitor").receive().text()).isEqualTo("Crossdock");
+    }
+
+    @Test
     void connectsAndDisconnectsAreEventsThatAQueueCanKeep() {
         WireClient everything = broker.live("everything").subscribed("#", 1);
         broker.capture("comings", "$SYS/events/#");

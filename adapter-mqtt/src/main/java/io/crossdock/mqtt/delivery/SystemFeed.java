@@ -32,8 +32,8 @@ public final class SystemFeed {
         loop = peer.connection().loop();
     }
 
-    public static boolean isMeant(Packet.Filter filter) {
-        return filter.text().startsWith("$SYS/");
+    public static boolean isMeant(String filter) {
+        return filter.startsWith("$SYS/");
     }
 
     /** Call it once the filter has been answered. The user's rights are checked for each topic. */
@@ -56,6 +56,14 @@ public final class SystemFeed {
             });
         }
         schedule();
+    }
+
+    /** Goes on with a subscription that a persistent session has kept. */
+    public void resume(Subscription stored) {
+        if (figures.intervalMillis > 0 && subscriptions.size() < peer.options().maxQueueSubscriptions()) {
+            subscriptions.put(stored.id(), stored);
+            schedule();
+        }
     }
 
     public void unsubscribe(List<String> filters) {

@@ -157,6 +157,10 @@ final class MqttSession {
 
     private Future<Void> attachQueue(StoredSession earlier, QueueSpec queue) {
         inbox.persist(earlier.receivedPacketIds());
+        queue.subscriptions().stream()
+                .filter(kept ->
+                        SystemFeed.isMeant(kept.id()) && peer.connection().isOpen())
+                .forEach(kept -> systemFeed().resume(kept));
         return subscriptions.persist(earlier, queue);
     }
 
@@ -178,15 +182,15 @@ final class MqttSession {
         return subscriptions
                 .subscribe(packet)
                 .onSuccess(answered -> packet.filters().stream()
-                        .filter(filter ->
-                                SystemFeed.isMeant(filter) && peer.connection().isOpen())
-                        .forEach(filter -> {
-                            systemFeed = systemFeed != null
-                                    ? systemFeed
-                                    : new SystemFeed(peer, outbox, SystemFigures.of(server.host));
-                            systemFeed.subscribe(
-                                    filter, packet.properties().number(PropertyId.SUBSCRIPTION_IDENTIFIER, 0));
-                        }));
+                        .filter(filter -> SystemFeed.isMeant(filter.text())
+                                && peer.connection().isOpen())
+                        .forEach(filter -> systemFeed()
+                                .subscribe(filter, packet.properties().number(PropertyId.SUBSCRIPTION_IDENTIFIER, 0))));
+    }
+
+    private SystemFeed systemFeed() {
+        systemFeed = systemFeed != null ? systemFeed : new SystemFeed(peer, outbox, SystemFigures.of(server.host));
+        return systemFeed;
     }
 
     Future<Void> unsubscribe(Packet.Unsubscribe packet) {

@@ -30,11 +30,13 @@ public record BridgeTransfer(List<Backlog> backlogs, Supplier<Map<Backlog, Long>
     public List<Tally> run(Dialog here, Duration patience) {
         Set<Backlog> leftRunning = leftRunning(here);
         Map<Backlog, Crossing> crossings = new LinkedHashMap<>();
-        long startNanos = System.nanoTime();
+        // Whatever the source holds now has shown in its counts after this.
+        for (long startNanos = System.nanoTime(); System.nanoTime() - startNanos < lag.toNanos(); ) {
+            LockSupport.parkNanos(POLL_NANOS);
+        }
         try (Progress progress = new Progress(here.shell(), "brought")) {
             while (true) {
-                // Whatever the source held at the start has shown in counts that are asked for after this.
-                boolean seenAll = System.nanoTime() - startNanos >= lag.toNanos();
+
                 Map<Backlog, Long> counts = counter.get();
                 crossings.forEach((backlog, crossing) -> crossing.check(counts.getOrDefault(backlog, 0L), patience));
                 long running = crossings.values().stream()
@@ -51,7 +53,7 @@ public record BridgeTransfer(List<Backlog> backlogs, Supplier<Map<Backlog, Long>
                 progress.reach(crossings.values().stream()
                         .mapToLong(crossing -> crossing.brought)
                         .sum());
-                if (seenAll && running == 0 && next.isEmpty()) {
+                if (running == 0 && next.isEmpty()) {
                     return crossings.values().stream().map(Crossing::tally).toList();
                 }
                 LockSupport.parkNanos(POLL_NANOS);

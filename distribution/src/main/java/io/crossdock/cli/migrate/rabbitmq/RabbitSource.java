@@ -117,7 +117,8 @@ public final class RabbitSource {
         if (!backlogs.isEmpty()) {
             plan.differs("a moved message's time to live starts again, and it gains the header crossdock-bridges");
             plan.transfer(
-                    "about " + messages + " messages of " + backlogs.size() + " queues and streams, from " + listener
+                    "the messages of " + backlogs.size() + " queues and streams (" + messages
+                            + " at its last count), from " + listener
                             + "; those of a queue leave RabbitMQ once they are stored here",
                     new BridgeTransfer(List.copyOf(backlogs.values()), () -> count(backlogs), LAG));
         }
