@@ -19,18 +19,21 @@
     <module>adapter-amqp</module>
     <module>adapter-stream</module>
     <module>adapter-jms</module>
+    <module>adapter-stomp</module>
     <module>distribution</module>
     <module>examples/redis-plugin</module>
     <module>junit</module>
     <module>system-tests</module>
     <module>compat/qpid-javax</module>
     <module>compat/activemq-javax</module>
+    <module>compat/artemis-javax</module>
     <module>benchmarks</module>
   </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
+    <artemis.version>2.57.0</artemis.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>
     <!-- A short test run ends before the optimizing compiler pays for the core that it takes. -->
     <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>

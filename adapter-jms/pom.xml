@@ -7,7 +7,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>crossdock-adapter-jms</artifactId>
-  <name>Crossdock OpenWire adapter</name>
+  <name>Crossdock adapter for the clients of ActiveMQ and Artemis</name>
 
   <dependencies>
     <dependency>
@@ -25,6 +25,34 @@
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-client</artifactId>
       <version>6.3.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.artemis</groupId>
+      <artifactId>artemis-core-client</artifactId>
+      <version>${artemis.version}</version>
+      <exclusions>
+        <!-- Only its packet classes are used, and none of the client's transports. -->
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.artemis</groupId>
+      <artifactId>artemis-commons</artifactId>
+      <version>${artemis.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.cronutils</groupId>
+      <artifactId>cron-utils</artifactId>
+      <version>9.2.1</version>
     </dependency>
     <dependency>
       <groupId>org.apache.activemq</groupId>

@@ -80,7 +80,7 @@
     <dependency>
       <groupId>org.apache.artemis</groupId>
       <artifactId>artemis-selector</artifactId>
-      <version>2.57.0</version>
+      <version>${artemis.version}</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>

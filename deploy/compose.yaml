@@ -15,17 +15,17 @@ services:
   node1:
     <<: *node
     environment: {<<: *settings, CROSSDOCK_KAFKA_ADVERTISED: "localhost:9092"}
-    ports: ["1883:1883", "5672:5672", "8080:8080", "9092:9092", "61616:61616"]
+    ports: ["1883:1883", "5672:5672", "8080:8080", "9092:9092", "61613:61613", "61616:61616"]
     volumes: ["node1:/data", "./certs:/certs:ro"]
   node2:
     <<: *node
     environment: {<<: *settings, CROSSDOCK_KAFKA_ADVERTISED: "localhost:9102"}
-    ports: ["1893:1883", "5682:5672", "8090:8080", "9102:9092", "61626:61616"]
+    ports: ["1893:1883", "5682:5672", "8090:8080", "9102:9092", "61623:61613", "61626:61616"]
     volumes: ["node2:/data", "./certs:/certs:ro"]
   node3:
     <<: *node
     environment: {<<: *settings, CROSSDOCK_KAFKA_ADVERTISED: "localhost:9112"}
-    ports: ["1903:1883", "5692:5672", "8100:8080", "9112:9092", "61636:61616"]
+    ports: ["1903:1883", "5692:5672", "8100:8080", "9112:9092", "61633:61613", "61636:61616"]
     volumes: ["node3:/data", "./certs:/certs:ro"]
 
 volumes:

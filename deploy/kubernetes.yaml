@@ -22,6 +22,7 @@ spec:
     - {name: amqp, port: 5672}
     - {name: http, port: 8080}
     - {name: kafka, port: 9092}
+    - {name: stomp, port: 61613}
     - {name: openwire, port: 61616}
 ---
 apiVersion: apps/v1
@@ -88,4 +89,4 @@ spec:
   ingress:
     - from: [{podSelector: {matchLabels: {app: crossdock}}}]
       ports: [{port: 7800}, {port: 7801}, {port: 7802}]
-    - ports: [{port: 1883}, {port: 5672}, {port: 8080}, {port: 9092}, {port: 61616}]
+    - ports: [{port: 1883}, {port: 5672}, {port: 8080}, {port: 9092}, {port: 61613}, {port: 61616}]

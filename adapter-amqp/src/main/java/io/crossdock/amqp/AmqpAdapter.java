@@ -17,6 +17,7 @@ import io.crossdock.amqp.v10.session.Handshake;
 import io.crossdock.amqp.v10.session.Shared;
 import io.crossdock.api.Adapter;
 import io.crossdock.api.AdapterHost;
+import io.crossdock.api.CloseReason;
 import io.crossdock.api.Cluster;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
@@ -28,6 +29,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.admin.BrokerAdmin;
+import io.crossdock.api.kit.ProtocolDispatch;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -94,8 +96,17 @@ public final class AmqpAdapter implements Adapter {
                 Map.entry(FrameReader.PLAIN_HEADER, version10),
                 Map.entry(FrameWriter.PROTOCOL_HEADER, version091),
                 Map.entry(FrameWriter.OLD_PROTOCOL_HEADER, version091));
-        Function<Connection, ConnectionHandler> dispatch =
-                connection -> new VersionDispatch(connection, versions, AmqpAdapter::nearestHeader);
+        Function<Connection, ConnectionHandler> dispatch = connection -> new ProtocolDispatch(Long.BYTES, first -> {
+            long header = first.readLong();
+            Function<Connection, ConnectionHandler> version = versions.get(header);
+            if (version != null) {
+                return version.apply(connection);
+            }
+            // Every version of AMQP answers a header that it does not speak with one that it does.
+            connection.out().writeLong(nearestHeader(header));
+            connection.close(CloseReason.REFUSED, "unsupported protocol header %016x".formatted(header));
+            return null;
+        });
         host.listen(AmqpSettings.LISTENER, dispatch);
         BrokerAdmin.of(host).serve(new ManagementApi(host, virtualHosts));
         host.serveWebSocket("/amqp", List.of("amqp", "AMQPWSB10"), dispatch);

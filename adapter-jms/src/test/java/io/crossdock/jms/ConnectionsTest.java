@@ -71,18 +71,18 @@ class ConnectionsTest extends JmsFixture {
         ActiveMQSession session = (ActiveMQSession) session();
         MessageProducer producer = session.createProducer(queue("q"));
         Message cron = session.createMessage();
-        cron.setStringProperty("AMQ_SCHEDULED_CRON", "0 * * * *");
-        Message repeat = session.createMessage();
+        cron.setStringProperty("AMQ_SCHEDULED_CRON", "0 0 31 2 *");
+        Message repeat = session.createTextMessage("x".repeat(100_000));
         repeat.setIntProperty("AMQ_SCHEDULED_REPEAT", 3);
         Message blob = session.createBlobMessage(URI.create("file:/blob").toURL());
 
         assertThatThrownBy(() -> producer.send(cron))
                 .isInstanceOf(JMSException.class)
-                .hasMessageContaining("cron");
-        assertThatThrownBy(() -> producer.send(repeat)).hasMessageContaining("AMQ_SCHEDULED_REPEAT");
+                .hasMessageContaining("minute, hour");
+        assertThatThrownBy(() -> producer.send(repeat)).hasMessageContaining("repeating schedule");
         assertThatThrownBy(() -> producer.send(blob)).hasMessageContaining("blob");
-        assertThatThrownBy(() -> session.createConsumer(topic("ActiveMQ.Advisory.Connection")))
-                .hasMessageContaining("ActiveMQ.Advisory.Connection");
+        assertThatThrownBy(() -> session.createConsumer(topic("ActiveMQ.Advisory.SlowConsumer.Queue.a")))
+                .hasMessageContaining("ActiveMQ.Advisory.SlowConsumer.Queue.a");
         assertThatThrownBy(() -> session.createConsumer(queue("q"), "REGEX('a', b)"))
                 .isInstanceOf(InvalidSelectorException.class);
         assertThatThrownBy(() -> session.createProducer(topic("a.*"))).isInstanceOf(InvalidDestinationException.class);

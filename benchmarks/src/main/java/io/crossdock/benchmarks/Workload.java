@@ -15,6 +15,7 @@ import io.crossdock.benchmarks.broker.Protocol;
 import io.crossdock.benchmarks.clients.KafkaTraffic;
 import io.crossdock.benchmarks.clients.OpenWireTraffic;
 import io.crossdock.benchmarks.clients.RabbitTraffic;
+import io.crossdock.benchmarks.clients.StompTraffic;
 import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.mqtt.MqttTraffic;
 import java.io.IOException;
@@ -92,6 +93,18 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     new Peer("artemis"),
                     new Target(RATE, 1.5),
                     new Target(CPU, 0.5)),
+            of(
+                    "J1a",
+                    "Q3 through Artemis's client",
+                    new SteadyLoad(Protocol.OPENWIRE, OpenWireTraffic::startWithArtemis),
+                    new Peer("artemis"),
+                    new Target(RATE, 2)),
+            of(
+                    "J1b",
+                    "Q1 through STOMP",
+                    new SteadyLoad(Protocol.STOMP, StompTraffic::start),
+                    new Peer("rabbitmq"),
+                    new Target(RATE, 2)),
             of(
                     "Q4",
                     "Fill a queue with 256 B messages under -Xmx512m, restart, drain",

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 public interface AdapterHost {
     String namespace();
 
+    boolean hasNamespace(String name);
+
     /** The host of a session's namespace. */
     AdapterHost of(Session session);
 

@@ -48,6 +48,9 @@ public interface Connection {
 
     void loggedIn();
 
+    /** Over WebSocket, takes text frames as well as binary ones, and sends output that is UTF-8 as text. */
+    default void useTextFrames() {}
+
     /** Sends what is waiting, if the client takes it soon, and closes. The reason is counted, and the detail logged. */
     void close(CloseReason reason, String detail);
 

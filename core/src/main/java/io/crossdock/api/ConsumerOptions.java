@@ -22,7 +22,9 @@ public record ConsumerOptions(Mode mode, @Nullable String selector, int priority
         /** The first such consumer gets everything, and the others stand by. */
         SINGLE_ACTIVE,
         /** Sees the waiting messages, and takes none. */
-        BROWSE
+        BROWSE,
+        /** Competes, and keeps each key that it is given until it closes or a message ends the key, as a JMS group does. */
+        COMPETE_KEEPING_KEYS
     }
 
     public ConsumerOptions withMode(Mode value) {

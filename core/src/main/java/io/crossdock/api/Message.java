@@ -34,6 +34,8 @@ public final class Message {
     private final @Nullable String replyToken;
     private final @Nullable BodyKind forcedKind;
     private final boolean request;
+    private final boolean deduplicated;
+    private final boolean endsKey;
     private final int partition;
     private final List<Property> annotations;
     private final long timestampMillis;
@@ -66,6 +68,8 @@ public final class Message {
         replyToken = from.replyToken;
         forcedKind = from.forcedKind;
         request = from.request;
+        deduplicated = from.deduplicated;
+        endsKey = from.endsKey;
         partition = from.partition;
         annotations = from.annotations;
         timestampMillis = from.timestampMillis;
@@ -106,6 +110,8 @@ public final class Message {
                 .replyToken(replyToken)
                 .forcedKind(forcedKind)
                 .request(request)
+                .deduplicated(deduplicated)
+                .endsKey(endsKey)
                 .partition(partition)
                 .key(key)
                 .duplicateId(duplicateId)
@@ -277,9 +283,19 @@ public final class Message {
         return key;
     }
 
+    /** Whether it closes its group, so that the next message with its key may go to any consumer. */
+    public boolean endsKey() {
+        return endsKey;
+    }
+
     /** The message id or idempotency key, by which a queue with a duplicate window drops repeats. */
     public @Nullable String duplicateId() {
         return duplicateId;
+    }
+
+    /** Whether its sender asks that repeats be dropped, which a queue with no window of its own then does for ten minutes. */
+    public boolean deduplicated() {
+        return deduplicated;
     }
 
     public long timestampMillis() {
@@ -349,6 +365,8 @@ public final class Message {
         private @Nullable String replyToken;
         private @Nullable BodyKind forcedKind;
         private boolean request;
+        private boolean deduplicated;
+        private boolean endsKey;
         private int partition = -1;
         private List<Property> annotations = List.of();
         private long timestampMillis;
@@ -422,6 +440,16 @@ public final class Message {
 
         public Builder duplicateId(@Nullable String value) {
             duplicateId = value;
+            return this;
+        }
+
+        public Builder endsKey(boolean value) {
+            endsKey = value;
+            return this;
+        }
+
+        public Builder deduplicated(boolean value) {
+            deduplicated = value;
             return this;
         }
 

@@ -54,7 +54,9 @@ public interface Queues {
         QueueSpec known = find(name);
         return known != null
                 ? known.kind() == QueueSpec.Kind.SUBSCRIPTION
-                : name.startsWith(QueueSpec.RESERVED_PREFIX) && !name.startsWith(QueueSpec.TEMPORARY_PREFIX);
+                : name.startsWith(QueueSpec.RESERVED_PREFIX)
+                        && !name.startsWith(QueueSpec.TEMPORARY_PREFIX)
+                        && !name.startsWith(ReplyTokens.QUEUE_PREFIX);
     }
 
     /** In order of name, without the resident queues. Nor are those watched. */

@@ -96,6 +96,11 @@ public interface Session {
     /** What a client without an id calls itself. It is only shown to operators. */
     void setClientName(String name);
 
+    /** For a protocol whose client gives its id after it has logged in. Its rights become those of that id. */
+    default void setClientId(String id) {
+        throw Refusal.unsupported("this session's client id is fixed");
+    }
+
     /** The settings of the queues that this session creates by using them. */
     void createQueuesWith(Settings settings);
 

@@ -152,7 +152,7 @@ public final class Crossdock implements AutoCloseable {
         }
     }
 
-    /** A listener is mqtt, amqp, openwire, kafka or http, with -tls after it for its TLS port. */
+    /** A listener is mqtt, amqp, openwire, stomp, kafka or http, with -tls after it for its TLS port. */
     public synchronized int port(String listener) {
         return broker.port(listener);
     }

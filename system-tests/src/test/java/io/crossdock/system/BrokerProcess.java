@@ -113,7 +113,7 @@ final class BrokerProcess implements BeforeEachCallback, AfterEachCallback {
     Program startOnPorts(Map<String, Integer> ports) {
         return start(Stream.concat(
                         Stream.of("--set=freePorts=false"),
-                        Stream.of("mqtt", "amqp", "openwire", "kafka", "http")
+                        Stream.of("mqtt", "amqp", "openwire", "stomp", "kafka", "http")
                                 .map(name -> "--set=" + name + ".port=" + ports.getOrDefault(name, 0)))
                 .toArray(String[]::new));
     }

@@ -6,6 +6,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.MessageProperties;
 import io.crossdock.api.Address;
 import io.crossdock.api.Topic;
+import io.crossdock.fixtures.RawStomp;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.Destination;
 import jakarta.jms.MessageConsumer;
@@ -96,6 +97,50 @@ enum Carrier {
             return new ActiveMQConnectionFactory(
                             "tcp://" + authority(broker) + "?jms.closeTimeout=1000&jms.watchTopicAdvisories=false")
                     .createConnection();
+        }
+    },
+    ARTEMIS(61616) {
+        @Override
+        Sender sender(InetSocketAddress broker, Address to) throws Exception {
+            return jmsSender(connect(broker), to);
+        }
+
+        @Override
+        Receiver receiver(InetSocketAddress broker, Address from) throws Exception {
+            return jmsReceiver(connect(broker), from);
+        }
+
+        private jakarta.jms.Connection connect(InetSocketAddress broker) throws Exception {
+            return new org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory(
+                            "tcp://" + authority(broker) + "?callTimeout=" + Program.PATIENCE.toMillis())
+                    .createConnection();
+        }
+    },
+    STOMP(61613) {
+        @Override
+        Sender sender(InetSocketAddress broker, Address to) throws IOException {
+            RawStomp client = RawStomp.connect(broker);
+            return new Sender(body -> client.call("SEND", body, header(to, "")), client);
+        }
+
+        @Override
+        Receiver receiver(InetSocketAddress broker, Address from) throws IOException {
+            RawStomp client = RawStomp.connect(broker);
+            client.call(
+                    "SUBSCRIBE", "id:1", "ack:client-individual", "prefetch-count:100", header(from, ";from=earliest"));
+            client.setPatience(0);
+            return new Receiver(
+                    () -> {
+                        RawStomp.Frame next = client.message();
+                        client.write("ACK", new byte[0], "id:" + next.headers().get("ack"));
+                        return next.body();
+                    },
+                    client);
+        }
+
+        private String header(Address address, String logOptions) {
+            return "destination:/" + address.toString().replace("://", "/")
+                    + (address instanceof Address.Log ? logOptions : "");
         }
     },
     AMQP_0_9_1(5672) {
@@ -272,7 +317,7 @@ enum Carrier {
         }
     };
 
-    static final List<Carrier> WITH_QUEUES = List.of(MQTT, AMQP_1_0, OPENWIRE, AMQP_0_9_1, REST);
+    static final List<Carrier> WITH_QUEUES = List.of(MQTT, AMQP_1_0, OPENWIRE, ARTEMIS, STOMP, AMQP_0_9_1, REST);
     private static final String BODY_FIELD = "\"bodyBase64\":\"";
 
     /** Sending returns once the broker has acknowledged the message, and throws if it has not. */

@@ -60,7 +60,9 @@ class CrashTest {
             new MqttLoad(clients);
             RabbitLoad rabbit = new RabbitLoad(clients);
             SensorLoad sensors = new SensorLoad(clients);
-            List<JmsLoad> jms = List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients));
+            List<JmsLoad> jms =
+                    List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients), JmsLoad.overArtemis(clients));
+            StompLoad.start(clients);
             KafkaLoad kafka = new KafkaLoad(clients);
             CompactedLoad compacted = new CompactedLoad(clients, kafka.config());
             offerBallast(clients);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.DefaultSaslConfig;
+import io.crossdock.fixtures.RawStomp;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Destination;
@@ -27,6 +28,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
+import javax.net.SocketFactory;
 import org.apache.activemq.ActiveMQSslConnectionFactory;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -87,6 +89,34 @@ enum Door {
                 factory.setKeyAndTrustManagers(login.tls.keys(), login.tls.trust(), null);
             }
             return factory;
+        }
+    },
+    ARTEMIS {
+        @Override
+        Map<String, Action> actions(Login login) {
+            return jms(factory(login), login);
+        }
+
+        @Override
+        ConnectionFactory factory(Login login) {
+            String tls = login.tls == null ? "" : login.artemisTls;
+            return new org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory(
+                    "tcp://" + login.address("openwire") + "?blockOnNonDurableSend=true" + tls);
+        }
+    },
+    STOMP {
+        @Override
+        Map<String, Action> actions(Login login) {
+            return Map.of(
+                    "send to a topic", name -> stomp(login, "SEND", "/topic/" + name + ".a"),
+                    "send to a queue", name -> stomp(login, "SEND", "/queue/" + name),
+                    "send to a log", name -> stomp(login, "SEND", "/log/" + name),
+                    "send to an exchange", name -> stomp(login, "SEND", "/exchange/" + name),
+                    "subscribe", name -> stomp(login, "SUBSCRIBE", "/topic/" + name + ".#"),
+                    "subscribe durably", name -> stomp(login, "SUBSCRIBE", "/topic/" + name + ".a\npersistent:true"),
+                    "bind", name -> stomp(login, "SUBSCRIBE", "/exchange/" + name),
+                    "consume", name -> stomp(login, "SUBSCRIBE", "/queue/" + name),
+                    "read a log", name -> stomp(login, "SUBSCRIBE", "/log/" + name));
         }
     },
     AMQP_0_9_1 {
@@ -229,6 +259,7 @@ enum Door {
         final String password;
         String namespace;
         Certificates.Managers tls;
+        String artemisTls = "";
         Map<String, String> kafkaExtras = Map.of();
         String mechanism = "PLAIN";
         byte[] body = "hello".getBytes(UTF_8);
@@ -255,7 +286,13 @@ enum Door {
             tls = certificates.client(own);
             kafkaExtras = new HashMap<>(
                     Map.of("ssl.truststore.type", "PEM", "ssl.truststore.location", certificates.path("ca.pem")));
+            artemisTls = "&sslEnabled=true&trustStoreType=PEM&trustStorePath=" + certificates.path("ca.pem");
             if (own != null) {
+                Path both = Files.writeString(
+                        Path.of(certificates.path(own + ".both")),
+                        Files.readString(Path.of(certificates.path(own + ".key")))
+                                + Files.readString(Path.of(certificates.path(own + ".pem"))));
+                artemisTls += "&keyStoreType=PEM&keyStorePath=" + both;
                 kafkaExtras.putAll(Map.of(
                         "ssl.keystore.type",
                         "PEM",
@@ -378,6 +415,25 @@ enum Door {
             use.run(client);
         } finally {
             hangUp(client);
+        }
+    }
+
+    static void stomp(Login login, String command, String destination) throws Exception {
+        var sockets = login.tls == null
+                ? SocketFactory.getDefault()
+                : login.tls.context().getSocketFactory();
+        List<String> headers =
+                new ArrayList<>(List.of("host:" + (login.namespace == null ? "localhost" : login.namespace)));
+        if (login.user != null) {
+            headers.addAll(List.of("login:" + login.user, "passcode:" + login.password));
+        }
+        try (RawStomp client = new RawStomp(sockets.createSocket("127.0.0.1", login.port("stomp")))
+                .logIn(headers.toArray(String[]::new))) {
+            client.call(
+                    command,
+                    command.equals("SEND") ? login.body : new byte[0],
+                    "id:" + UUID.randomUUID(),
+                    "destination:" + destination);
         }
     }
 

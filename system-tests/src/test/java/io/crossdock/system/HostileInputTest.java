@@ -24,14 +24,21 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The packaged broker with a small heap, under bad input on every port, beside a client that behaves. */
 class HostileInputTest {
-    private static final List<String> LISTENERS = List.of("mqtt", "amqp", "openwire", "kafka", "http");
+    private static final List<String> LISTENERS = List.of("mqtt", "amqp", "openwire", "stomp", "kafka", "http");
     /** The start of a first frame that is as long as a stranger may send, and never ends. */
     static final Map<String, byte[]> OPENINGS = Map.of(
-            "mqtt", HexFormat.of().parseHex("10ffff0e00044d5154540402003c"),
-            "amqp", HexFormat.of().parseHex("414d5150000009010100000001f000"),
-            "openwire", HexFormat.of().parseHex("00001f0001"),
-            "kafka", HexFormat.of().parseHex("0003f00000120000"),
-            "http", "GET / HTTP/1.1\r\nHost: localhost\r\nX: ".getBytes(UTF_8));
+            "mqtt",
+            HexFormat.of().parseHex("10ffff0e00044d5154540402003c"),
+            "amqp",
+            HexFormat.of().parseHex("414d5150000009010100000001f000"),
+            "openwire",
+            HexFormat.of().parseHex("00001f0001"),
+            "stomp",
+            "CONNECT\nlogin:".getBytes(UTF_8),
+            "kafka",
+            HexFormat.of().parseHex("0003f00000120000"),
+            "http",
+            "GET / HTTP/1.1\r\nHost: localhost\r\nX: ".getBytes(UTF_8));
 
     @RegisterExtension
     final BrokerProcess broker = new BrokerProcess();

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.qpid.jms.JmsConnectionFactory;
 
-/** Either JMS client: keyed sends to a queue that is ordered by key, transactions over two queues, and a consumer of each queue. */
+/** Any JMS client: keyed sends to a queue that is ordered by key, transactions over two queues, and a consumer of each queue. */
 final class JmsLoad {
     /** So that the Raft logs are cut, and absent nodes must copy. */
     private static final String PADDING = "x".repeat(16_000);
@@ -56,6 +56,14 @@ final class JmsLoad {
                 "openwire",
                 host -> new ActiveMQConnectionFactory(
                         "tcp://" + host + ":61616?jms.closeTimeout=500&jms.prefetchPolicy.all=20"));
+    }
+
+    static JmsLoad overArtemis(Clients clients) throws Exception {
+        return new JmsLoad(
+                clients,
+                "artemis",
+                host -> new org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory(
+                        "tcp://" + host + ":61616?callTimeout=6000&useTopologyForLoadBalancing=false"));
     }
 
     private JMSContext connect(String host, int mode) {

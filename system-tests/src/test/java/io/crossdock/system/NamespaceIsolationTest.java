@@ -289,7 +289,6 @@ class NamespaceIsolationTest {
                 "PUT bridges/out {'url': 'mqtt://127.0.0.1:1', 'local': 'topic://a', 'remote': 'a', 'paused': true}",
                 "PUT webhooks/out {'url': 'http://127.0.0.1:1', 'queue': 'orders', 'paused': true}",
                 "POST definitions {'namespaces': {'secret': {'queues': {'planted': {}}}}}",
-                "POST definitions {'users': {'planted': {'password': 'x', 'namespace': 'default', 'roles': ['admin']}}}",
                 "POST cluster/nodes/1/drain ")) {
             String[] words = request.split(" ", 3);
             assertThat(call(ann, words[0], "/v1/" + words[1], words[2].replace('\'', '"'))
@@ -297,6 +296,11 @@ class NamespaceIsolationTest {
                     .as(request)
                     .isIn(400, 403, 409);
         }
+        String user = "{'users': {'planted': {'password': 'x', 'namespace': 'default', 'roles': ['admin']}}}";
+        call(ann, "POST", "/v1/definitions", user.replace('\'', '"'));
+        assertRefused(
+                KEPT_OUT,
+                () -> new Login(broker::port, "planted", "x").in("default").rest("GET", "/v1/self", ""));
         assertThat(stateOfTheOthers()).isEqualTo(untouched);
     }
 

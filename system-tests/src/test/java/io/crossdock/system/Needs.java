@@ -129,7 +129,7 @@ final class Needs {
     }
 
     private void overJms() {
-        for (Door door : List.of(Door.AMQP_1_0, Door.OPENWIRE)) {
+        for (Door door : List.of(Door.AMQP_1_0, Door.OPENWIRE, Door.ARTEMIS)) {
             add(
                     door,
                     "send to a log",

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.MessageProperties;
+import io.crossdock.fixtures.RawStomp;
 import io.crossdock.system.Door.Login;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Session;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,6 +51,10 @@ class SyncOrderTest {
         RABBIT_COMMIT("amqp", "\\x00\\x5a\\x00\\x15"),
         OPENWIRE_RESPONSE("openwire", "(?s)^.{4}\\x1e"),
         OPENWIRE_COMMIT("openwire", "(?s)^.{4}\\x1e"),
+        ARTEMIS_RESPONSE("openwire", "(?s)^.{4}\\x15"),
+        ARTEMIS_COMMIT("openwire", "(?s)^.{4}\\x15"),
+        STOMP_RECEIPT("stomp", "^RECEIPT"),
+        STOMP_COMMIT("stomp", "^RECEIPT"),
         KAFKA_PRODUCE("kafka", ""),
         REST_STATUS("http", "^HTTP/1.1 2");
 
@@ -120,7 +127,14 @@ class SyncOrderTest {
 
         List<Sent> send() throws Exception {
             List<Callable<Void>> clients = Stream.<Door.Use<Round>>of(
-                            Round::mqtt, Round::amqp, Round::rabbit, Round::openWire, Round::kafka, Round::rest)
+                            Round::mqtt,
+                            Round::amqp,
+                            Round::rabbit,
+                            Round::openWire,
+                            Round::artemis,
+                            Round::stomp,
+                            Round::kafka,
+                            Round::rest)
                     .<Callable<Void>>map(client -> () -> {
                         client.run(this);
                         return null;
@@ -166,13 +180,32 @@ class SyncOrderTest {
                     Ack.OPENWIRE_COMMIT);
         }
 
+        private void artemis() throws Exception {
+            jms(Door.ARTEMIS.factory(login), Ack.ARTEMIS_RESPONSE, Ack.ARTEMIS_COMMIT);
+        }
+
+        private void stomp() throws Exception {
+            try (RawStomp client =
+                    RawStomp.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), login.port("stomp")))) {
+                repeat(Ack.STOMP_RECEIPT, text -> client.send("/topic/" + name, text));
+                repeat(Ack.STOMP_COMMIT, text -> {
+                    client.write("BEGIN", new byte[0], "transaction:t");
+                    client.write("SEND", text.getBytes(UTF_8), "destination:/topic/" + name, "transaction:t");
+                    client.call("COMMIT", "transaction:t");
+                });
+            }
+        }
+
         private void jms(ConnectionFactory factory, Ack plain, Ack commit) throws Exception {
             try (var connection = factory.createConnection()) {
                 for (Ack ack : List.of(plain, commit)) {
                     Session session = connection.createSession(ack == commit, Session.AUTO_ACKNOWLEDGE);
                     var producer = session.createProducer(session.createTopic(name));
                     repeat(ack, text -> {
-                        producer.send(session.createTextMessage(text));
+                        // As bytes, since Artemis's client writes text in UTF-16, in which the trace would not find it.
+                        var message = session.createBytesMessage();
+                        message.writeBytes(text.getBytes(UTF_8));
+                        producer.send(message);
                         if (ack == commit) {
                             session.commit();
                         }

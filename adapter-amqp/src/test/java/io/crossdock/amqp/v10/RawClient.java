@@ -162,7 +162,11 @@ final class RawClient implements AutoCloseable {
 
     /** The first frame of the next delivery. */
     Transfer transfer(int handle) {
-        return new Transfer().setHandle(handle).setDeliveryId(nextDeliveryId++).setDeliveryTag(new byte[] {1});
+        return new Transfer()
+                .setHandle(handle)
+                .setDeliveryId(nextDeliveryId++)
+                .setDeliveryTag(new byte[] {1})
+                .setMessageFormat(0);
     }
 
     /** Sends a message and returns its outcome. */

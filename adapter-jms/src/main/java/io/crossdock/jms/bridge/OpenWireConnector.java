@@ -118,10 +118,13 @@ public record OpenWireConnector(StoredFormat format) implements Connector {
         /** A reply address crosses as a name, and a scheduled message has had its delay. */
         private Arrival arrival(ActiveMQMessage sent, byte[] command) {
             try {
-                Message message = reader.toMessage(sent, command, Address.parse(target.remote())).toBuilder()
-                        .request(false)
-                        .deliverAtMillis(0)
-                        .build();
+                Message message =
+                        reader
+                                .toMessage(sent, reader.properties(sent), command, Address.parse(target.remote()))
+                                .toBuilder()
+                                .request(false)
+                                .deliverAtMillis(0)
+                                .build();
                 return Arrival.of(message, message.duplicateId(), stored::release);
             } catch (Refusal | JmsError refused) {
                 return Arrival.unreadable(command, String.valueOf(refused.getMessage()), stored::release);

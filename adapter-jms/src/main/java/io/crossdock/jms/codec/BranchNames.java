@@ -6,6 +6,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 import javax.transaction.xa.XAException;
+import javax.transaction.xa.Xid;
 import org.apache.activemq.command.XATransactionId;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ public final class BranchNames {
 
     private BranchNames() {}
 
-    public static String of(XATransactionId xid) {
+    public static String of(Xid xid) {
         return PREFIX + xid.getFormatId() + ":" + spell(xid.getGlobalTransactionId()) + ":"
                 + spell(xid.getBranchQualifier());
     }

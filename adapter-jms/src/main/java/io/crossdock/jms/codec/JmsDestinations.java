@@ -35,7 +35,7 @@ public final class JmsDestinations {
 
     private JmsDestinations() {}
 
-    /** The parts of a composite in a fixed order, or the destination itself. Refuses ActiveMQ's own services. */
+    /** The parts of a composite in a fixed order, or the destination itself. */
     public static List<ActiveMQDestination> parts(@Nullable ActiveMQDestination destination) {
         if (destination == null || (destination.isComposite() && destination.getCompositeDestinations().length == 0)) {
             throw JmsError.invalidDestination("a destination is needed");
@@ -45,17 +45,15 @@ public final class JmsDestinations {
                         .sorted(Comparator.comparing(ActiveMQDestination::getQualifiedName))
                         .toList()
                 : List.of(destination);
-        for (ActiveMQDestination part : parts) {
-            String name = part.getPhysicalName();
-            if (ActiveMqNames.isService(name)) {
-                throw JmsError.unsupported(Text.quote(name) + "; use its REST API");
-            }
-        }
         return parts;
     }
 
     /** As {@link #address}, and {@code ActiveMQ.DLQ} is the default dead-letter queue unless there is such a queue. */
     public static Address resolve(ActiveMQDestination destination, Queues queues) {
+        if (ActiveMqNames.isService(destination.getPhysicalName())) {
+            throw JmsError.invalidDestination(
+                    Text.quote(destination.getPhysicalName()) + " only takes requests, and only by itself");
+        }
         Address address = address(destination);
         return address instanceof Address.Queue
                 ? new Address.Queue(ActiveMqNames.queue(address.name(), queues))

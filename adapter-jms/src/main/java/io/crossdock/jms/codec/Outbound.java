@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.crossdock.api.Address;
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
-import io.crossdock.api.Delivery;
 import io.crossdock.api.Field;
 import io.crossdock.api.Mapping;
 import io.crossdock.api.Message;
@@ -53,6 +52,9 @@ public final class Outbound {
             @Nullable ByteSequence properties,
             long fingerprint) {}
 
+    /** Where a message lies, from which its id is made if it came by another protocol. */
+    public record Place(String idPrefix, int partition, long sequence) {}
+
     /** Writes to memory. */
     private interface Writing {
         void to(DataOutputStream out) throws IOException;
@@ -63,23 +65,19 @@ public final class Outbound {
     /**
      * Throws a refusal if the message cannot be converted.
      *
-     * @param idPrefix starts the id of a message that came by another protocol
      * @param shown the JMSDestination to show, or null for the one that the message was sent to
      */
     public static ActiveMQMessage build(
-            StoredFormat format,
-            Delivery delivery,
-            Message message,
-            String idPrefix,
-            @Nullable ActiveMQDestination shown) {
+            StoredFormat format, Message message, Place place, @Nullable ActiveMQDestination shown) {
         byte[] original = message.original(format);
-        ActiveMQMessage out =
-                original == null ? converted(idPrefix, delivery, message) : stored(format, message, original);
+        ActiveMQMessage out = original == null ? converted(place, message) : stored(format, message, original);
         if (original != null
                 && (message.deliverAtMillis() != 0 || !message.annotations().isEmpty())) {
             Map<String, @Nullable Object> properties = format.properties(out);
             // An application that forwards the message must not delay it again.
-            properties.remove(Inbound.DELAY);
+            if (properties.remove(Inbound.DELAY) != null) {
+                properties.put("scheduledJobId", out.getMessageId().toString());
+            }
             out.setMarshalledProperties(properties(properties, message.annotations()));
         }
         ActiveMQDestination sentTo = out.getDestination();
@@ -94,7 +92,7 @@ public final class Outbound {
         }
         out.setTransactionId(null);
         out.setExpiration(message.expiresAtMillis());
-        out.setRedeliveryCounter(Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0));
+
         return out;
     }
 
@@ -105,7 +103,7 @@ public final class Outbound {
                 : (ActiveMQMessage) message.converted(format.parser).copy();
     }
 
-    private static ActiveMQMessage converted(String idPrefix, Delivery delivery, Message message) {
+    private static ActiveMQMessage converted(Place place, Message message) {
         Converted converted = message.converted(CONVERT);
         Content content = message.contentFor(Wire.PROTOCOL);
         ActiveMQMessage out = switch (converted.kind()) {
@@ -118,7 +116,7 @@ public final class Outbound {
         };
         out.setContent(converted.body());
         out.setMarshalledProperties(converted.properties());
-        out.setMessageId(id(idPrefix, delivery, converted.fingerprint(), content.messageId()));
+        out.setMessageId(id(place, converted.fingerprint(), content.messageId()));
         out.setProducerId(out.getMessageId().getProducerId());
         out.setDestination(JmsDestinations.of(message.address()));
         out.setReplyTo(content.replyTo() == null ? null : JmsDestinations.of(content.replyTo()));
@@ -136,12 +134,12 @@ public final class Outbound {
      * A failover client drops an id that it has seen, so it must be the same at each redelivery and otherwise new. The
      * fingerprint keeps it new in a queue that was deleted and made again, whose numbers start over.
      */
-    private static MessageId id(String idPrefix, Delivery delivery, long fingerprint, @Nullable Object sendersId) {
+    private static MessageId id(Place place, long fingerprint, @Nullable Object sendersId) {
         ProducerId producer = new ProducerId();
-        producer.setConnectionId(idPrefix);
-        producer.setSessionId(delivery.partition() + 1L);
+        producer.setConnectionId(place.idPrefix());
+        producer.setSessionId(place.partition() + 1L);
         producer.setValue(fingerprint);
-        MessageId id = new MessageId(producer, delivery.sequence());
+        MessageId id = new MessageId(producer, place.sequence());
         id.setTextView(sendersId == null ? null : Values.text(sendersId));
         return id;
     }
@@ -218,7 +216,7 @@ public final class Outbound {
     }
 
     /** In JMS a property is a boolean, a number or a string. */
-    private static ByteSequence properties(Map<String, @Nullable Object> all, List<Property> added) {
+    public static ByteSequence properties(Map<String, @Nullable Object> all, List<Property> added) {
         for (Property property : added) {
             Object value = property.value();
             boolean plain =

@@ -131,10 +131,15 @@ public final class JmsConsumer {
         }
         try {
             ActiveMQMessage out = Outbound.build(
-                    peer.shared().format(), delivery, message, source.idPrefix(), source.destinationOf(message));
+                    peer.shared().format(),
+                    message,
+                    new Outbound.Place(source.idPrefix(), delivery.partition(), delivery.sequence()),
+                    source.destinationOf(message));
+            out.setRedeliveryCounter(Math.max(delivery.failures(), delivery.redelivered() ? 1 : 0));
             out.getMessageId()
                     .setBrokerSequenceId(peer.shared().dispatchNumbers().incrementAndGet());
             out.setBrokerOutTime(peer.nowMillis());
+            out.setJMSXGroupFirstForConsumer(source.startsGroup(message));
             peer.shared().host().conversions().delivered(Outbound.MAPPING, message);
             peer.out().dispatch(info, out);
             unacknowledged.add(new Dispatched(unacknowledged, source.window, delivery, out));

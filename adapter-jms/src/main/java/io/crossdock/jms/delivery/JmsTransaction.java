@@ -23,6 +23,7 @@ public final class JmsTransaction {
     private final List<Dispatched> acknowledged = new ArrayList<>();
     private @Nullable Lock lock;
     private @Nullable String doomed;
+    private Runnable onCommit = () -> {};
     private boolean empty = true;
     private boolean open = true;
 
@@ -70,6 +71,14 @@ public final class JmsTransaction {
                 doom("only part of a composite destination took a message: " + refusal.detail());
             }
             throw refusal;
+        }
+    }
+
+    public void change(StateChange change, Runnable afterCommit) {
+        if (!replayed) {
+            work.change(change);
+            empty = false;
+            onCommit = afterCommit;
         }
     }
 
@@ -123,5 +132,8 @@ public final class JmsTransaction {
             }
         }
         acknowledged.clear();
+        if (committed) {
+            onCommit.run();
+        }
     }
 }

@@ -9,12 +9,18 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Topic;
 import io.crossdock.api.kit.ActiveMqNames;
 import io.crossdock.api.kit.CreditWindow;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.jspecify.annotations.Nullable;
 
 /** One queue or log that a consumer reads. A wildcard or composite consumer has several, each with a full prefetch. */
 final class Source implements Receiver {
+    private static final int MAX_GROUPS = 4_096;
+
+    private final Set<ByteBuffer> groups = new LinkedHashSet<>();
     private final JmsConsumer owner;
     private final String idPrefix;
     private final @Nullable ActiveMQDestination queue;
@@ -29,6 +35,19 @@ final class Source implements Receiver {
         idPrefix = "ID:crossdock-" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
         virtual = queue != null && ActiveMqNames.isVirtualTopicQueue(name);
         window = new CreditWindow(peer.broker(), this, () -> !peer.out().isWritable());
+    }
+
+    /** Whether this is the first message of its group here. It remembers as many idle groups as a queue does. */
+    boolean startsGroup(Message message) {
+        if (message.key() == null || queue == null) {
+            return false;
+        }
+        ByteBuffer group = ByteBuffer.wrap(message.key());
+        boolean first = !groups.remove(group);
+        if (!message.endsKey() && groups.add(group) && groups.size() > MAX_GROUPS) {
+            groups.remove(groups.iterator().next());
+        }
+        return first;
     }
 
     /** Starts the ids of messages that came by other protocols. */

@@ -116,7 +116,7 @@ final class Sources {
         }
         ConsumerOptions.Mode mode = info.isBrowser()
                 ? ConsumerOptions.Mode.BROWSE
-                : info.isExclusive() ? ConsumerOptions.Mode.SINGLE_ACTIVE : ConsumerOptions.Mode.COMPETE;
+                : info.isExclusive() ? ConsumerOptions.Mode.SINGLE_ACTIVE : ConsumerOptions.Mode.COMPETE_KEEPING_KEYS;
         ConsumerOptions options = new ConsumerOptions(mode, selector, info.getPriority(), 0, named);
         Source source = new Source(peer, owner, name, shownAs);
         if (!named) {
@@ -149,7 +149,7 @@ final class Sources {
         ConsumerSource from = info.isDurable()
                 ? ConsumerSource.subscription(
                         new JmsSubscription(peer.broker(), info.getSubscriptionName(), false, true), wanted)
-                : ConsumerSource.topics(wanted);
+                : info.isRetroactive() ? ConsumerSource.topicsWithRetained(wanted) : ConsumerSource.topics(wanted);
         return add(name, new Source(peer, owner, name, null), from);
     }
 

@@ -7,6 +7,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Session;
 import io.crossdock.api.ShardService;
 import io.crossdock.api.StateChange;
+import io.crossdock.jms.schedule.Schedule;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +59,7 @@ public final class MarkExpiry implements ShardService {
     Future<Void> sweep(Session own, long keepMillis) {
         return own.state().readShard(shard).compose(groups -> {
             Map<String, List<StateChange>> removals = new HashMap<>();
-            groups.forEach((group, marks) -> marks.keySet()
+            groups.forEach((group, marks) -> (group.equals(Schedule.GROUP) ? Set.<String>of() : marks.keySet())
                     .forEach(key -> removals.computeIfAbsent(History.connectionOf(key), unused -> new ArrayList<>())
                             .add(StateChange.remove(group, key))));
             long nowMillis = own.loop().steadyMillis();

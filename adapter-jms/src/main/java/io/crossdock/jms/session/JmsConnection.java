@@ -17,11 +17,12 @@ import io.crossdock.api.kit.ActiveMqNames;
 import io.crossdock.api.kit.JmsNames;
 import io.crossdock.api.kit.JmsSubscription;
 import io.crossdock.api.kit.JmsTemporaries;
+import io.crossdock.jms.advisory.Advisories;
+import io.crossdock.jms.advisory.Announcements;
 import io.crossdock.jms.codec.JmsDestinations;
 import io.crossdock.jms.codec.JmsError;
 import io.crossdock.jms.codec.Replies;
 import io.crossdock.jms.codec.Wire;
-import io.crossdock.jms.delivery.Advisories;
 import io.crossdock.jms.delivery.ConsumerEnd;
 import io.crossdock.jms.delivery.JmsConsumer;
 import io.crossdock.jms.delivery.JmsTransaction;
@@ -30,7 +31,9 @@ import io.crossdock.jms.delivery.Shared;
 import io.crossdock.jms.failover.History;
 import io.vertx.core.Future;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.activemq.command.ActiveMQDestination;
@@ -62,6 +65,8 @@ final class JmsConnection {
     private final JmsTransactions transactions;
     private final Sends sends;
     private final Advisories advisories;
+    private final Announcements announcements;
+    private final Set<Object> announced = new HashSet<>();
     private final Map<ConsumerId, JmsConsumer> consumers = new HashMap<>();
     private int unansweredAcks;
 
@@ -72,7 +77,8 @@ final class JmsConnection {
         this.history = history;
         transactions = new JmsTransactions(peer, history);
         sends = new Sends(peer, transactions, history, pressureChanged);
-        advisories = new Advisories(peer);
+        advisories = new Advisories(peer, identity);
+        announcements = Announcements.of(peer.shared().host().of(peer.broker()));
     }
 
     /**
@@ -105,7 +111,13 @@ final class JmsConnection {
                     .compose(locked -> History.open(historyKey(broker, info), info, broker, namespace.cluster()))
                     .map(history -> {
                         Peer peer = new Peer(shared, out, broker, new JmsTemporaries(broker), info.isFaultTolerant());
-                        return new JmsConnection(peer, identity, history, pressureChanged);
+                        JmsConnection connection = new JmsConnection(peer, identity, history, pressureChanged);
+                        ConnectionInfo shown = new ConnectionInfo(info.getConnectionId());
+                        shown.setClientId(info.getClientId());
+                        shown.setUserName(broker.user());
+                        shown.setClientIp(socket.remoteAddress());
+                        connection.announce(info.getConnectionId(), shown);
+                        return connection;
                     });
         });
     }
@@ -118,8 +130,7 @@ final class JmsConnection {
     Future<?> handle(Command command, byte[] bytes) {
         try {
             if (command instanceof ActiveMQMessage message) {
-                sends.send(message, bytes);
-                return DONE;
+                return sends.send(message, bytes);
             }
             if (command instanceof MessageAck ack) {
                 acknowledge(ack);
@@ -150,6 +161,10 @@ final class JmsConnection {
             return unsubscribe(String.valueOf(remove.getSubscriptionName()));
         } else if (command instanceof ProducerInfo info) {
             sends.addProducer(info);
+            if (info.getDestination() != null && info.getProducerId() != null) {
+                Peer.checkRoom(announced.size() - consumers.size(), "producers");
+                announce(info.getProducerId(), info);
+            }
         } else if (command instanceof ConsumerControl control && consumers.containsKey(control.getConsumerId())) {
             consumers.get(control.getConsumerId()).setPrefetch(control.getPrefetch());
         }
@@ -185,13 +200,15 @@ final class JmsConnection {
             throw Refusal.invalid("a consumer needs an id");
         }
         // A consumer that was being made when its socket broke is replayed twice.
-        if (consumers.containsKey(id) || advisories.add(info)) {
+        if (consumers.containsKey(id)) {
             return DONE;
+        } else if (Advisories.isAdvisory(info)) {
+            return advisories.add(info);
         }
         Peer.checkRoom(consumers.size(), "consumers");
         JmsConsumer consumer = new JmsConsumer(peer, info);
         consumers.put(id, consumer);
-        return consumer.open().recover(refused -> {
+        return consumer.open().onSuccess(opened -> announce(id, info)).recover(refused -> {
             consumers.remove(id);
             // A client that replays its consumers ignores the answers, and would wait on this one for ever.
             if (history.isResumed()) {
@@ -203,6 +220,15 @@ final class JmsConnection {
 
     private Future<?> remove(RemoveInfo remove) {
         DataStructure id = remove.getObjectId();
+        if (id instanceof SessionId) {
+            advisories.removeAll(consumer -> consumer.getParentId().equals(id));
+            withdraw(each -> id.equals(
+                    each instanceof ConsumerId consumer
+                            ? consumer.getParentId()
+                            : each instanceof ProducerId producer ? producer.getParentId() : null));
+        } else if (announced.remove(id)) {
+            announcements.remove(identity, id);
+        }
         if (id instanceof ProducerId) {
             sends.removeProducers(id::equals);
         } else if (id instanceof SessionId) {
@@ -214,6 +240,18 @@ final class JmsConnection {
             return consumer == null ? DONE : consumer.close(ConsumerEnd.after(remove));
         }
         return DONE;
+    }
+
+    private void announce(Object id, Command info) {
+        announced.add(id);
+        announcements.add(identity, id, info);
+    }
+
+    private void withdraw(Predicate<Object> which) {
+        for (Object id : announced.stream().filter(which).toList()) {
+            announced.remove(id);
+            announcements.remove(identity, id);
+        }
     }
 
     private Future<?> closeConsumers(Predicate<ConsumerId> which, ConsumerEnd end) {
@@ -295,6 +333,8 @@ final class JmsConnection {
 
     private Future<Void> end(ConsumerEnd end, Supplier<Future<Void>> leaveHistory) {
         transactions.rollBackOpen();
+        advisories.removeAll(any -> true);
+        withdraw(any -> true);
         peer.broker().refuseWhenBlocked();
         // The session closes after the history is stored, since a node that stops waits only for its sessions.
         return closeConsumers(any -> true, end)

@@ -4,6 +4,7 @@ import io.crossdock.api.CloseReason;
 import io.crossdock.api.Connection;
 import io.crossdock.api.ConnectionHandler;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.kit.InputGate;
 import io.crossdock.jms.codec.FrameCheck;
 import io.crossdock.jms.codec.JmsError;
 import io.crossdock.jms.codec.Replies;
@@ -42,25 +43,25 @@ public final class OpenWireConnection implements ConnectionHandler {
 
     private final Shared shared;
     private final Connection socket;
+    private final InputGate gate;
     private @Nullable Replies out;
     private @Nullable JmsConnection jms;
-    private Future<?> pending = Future.succeededFuture();
+
     /** What is still to come of a frame that was refused for its size. */
     private int skippedBytes;
 
-    private boolean held;
-    private boolean paused;
     private @Nullable Future<?> ended;
 
     public OpenWireConnection(Shared shared, Connection socket) {
         this.shared = shared;
         this.socket = socket;
+        gate = new InputGate(socket, () -> jms != null && jms.isFull());
     }
 
     @Override
     public void received(ByteBuf in) {
         try {
-            while (!held && ended == null && socket.isOpen() && hasFrame(in)) {
+            while (!gate.isHeld() && ended == null && socket.isOpen() && hasFrame(in)) {
                 byte[] bytes = new byte[in.readInt() + 1];
                 bytes[0] = (byte) (out == null ? Wire.NEWEST_VERSION : out.version());
                 in.readBytes(bytes, 1, bytes.length - 1);
@@ -77,7 +78,7 @@ public final class OpenWireConnection implements ConnectionHandler {
             }
             socket.close(CloseReason.of(malformed), malformed.detail());
         }
-        updateReading();
+        gate.update();
     }
 
     /** Refuses a frame by its first five bytes, if they say enough. */
@@ -145,56 +146,32 @@ public final class OpenWireConnection implements ConnectionHandler {
         } else if (command instanceof ConnectionControl || command instanceof Response) {
             out.answer(command, null);
         } else if (command instanceof ConnectionInfo info && jms == null) {
-            hold(logIn(out, info));
+            gate.hold(logIn(out, info));
         } else if (command instanceof RemoveInfo remove && remove.getObjectId() instanceof ConnectionId) {
             JmsConnection leaving = jms;
             jms = null;
             Future<Void> left = leaving == null ? Future.succeededFuture() : leaving.close(remove);
-            hold(left.andThen(done -> out.answer(command, null)));
+            gate.hold(left.andThen(done -> out.answer(command, null)));
         } else if (jms == null) {
             out.fail(
                     command.isResponseRequired() ? command : null, JmsError.illegalState("the connection is not open"));
         } else {
-            hold(jms.handle(command, bytes));
+            gate.hold(jms.handle(command, bytes));
         }
     }
 
     private Future<?> logIn(Replies out, ConnectionInfo info) {
-        return JmsConnection.open(shared, socket, out, info, this::pressureChanged)
-                .andThen(opened -> {
-                    out.answer(info, opened.cause());
-                    jms = opened.result();
-                    if (opened.succeeded()) {
-                        socket.loggedIn();
-                    } else if (info.isFailoverReconnect() || !(opened.cause() instanceof JmsError)) {
-                        // A client whose id is taken may choose another, unless it is replaying a connection.
-                        JmsError error = JmsError.from(opened.cause());
-                        socket.close(CloseReason.REFUSED, error.text());
-                    }
-                });
-    }
-
-    private void hold(Future<?> until) {
-        if (!until.isComplete()) {
-            held = true;
-            pending = until;
-            until.onComplete(done -> socket.loop().execute(() -> {
-                held = false;
-                updateReading();
-            }));
-        }
-    }
-
-    private void pressureChanged() {
-        socket.loop().execute(this::updateReading);
-    }
-
-    private void updateReading() {
-        boolean pause = held || (jms != null && jms.isFull());
-        if (pause != paused) {
-            paused = pause;
-            socket.pauseReading(pause);
-        }
+        return JmsConnection.open(shared, socket, out, info, gate::updateSoon).andThen(opened -> {
+            out.answer(info, opened.cause());
+            jms = opened.result();
+            if (opened.succeeded()) {
+                socket.loggedIn();
+            } else if (info.isFailoverReconnect() || !(opened.cause() instanceof JmsError)) {
+                // A client whose id is taken may choose another, unless it is replaying a connection.
+                JmsError error = JmsError.from(opened.cause());
+                socket.close(CloseReason.REFUSED, error.text());
+            }
+        });
     }
 
     @Override
@@ -230,7 +207,7 @@ public final class OpenWireConnection implements ConnectionHandler {
 
     @Override
     public boolean owesAnswers() {
-        return held || (jms != null && jms.owesAnswers());
+        return gate.isHeld() || (jms != null && jms.owesAnswers());
     }
 
     @Override
@@ -254,7 +231,7 @@ public final class OpenWireConnection implements ConnectionHandler {
 
     private Future<?> end(boolean brokerStopping) {
         if (ended == null) {
-            ended = pending.transform(done -> jms == null ? Future.succeededFuture() : jms.lost(brokerStopping));
+            ended = gate.then(() -> jms == null ? Future.succeededFuture() : jms.lost(brokerStopping));
         }
         return ended;
     }

@@ -1,24 +1,27 @@
 package io.crossdock.jms.session;
 
+import io.crossdock.api.AdapterHost;
 import io.crossdock.api.Address;
-import io.crossdock.api.Confirmation;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Limits;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.StateChange;
 import io.crossdock.api.Text;
-import io.crossdock.api.Transaction;
+import io.crossdock.api.kit.PendingSends;
 import io.crossdock.jms.codec.Inbound;
 import io.crossdock.jms.codec.JmsDestinations;
 import io.crossdock.jms.codec.JmsError;
 import io.crossdock.jms.delivery.JmsTransaction;
 import io.crossdock.jms.delivery.Peer;
 import io.crossdock.jms.failover.History;
+import io.crossdock.jms.schedule.Schedule;
+import io.crossdock.jms.schedule.Scheduler;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.activemq.command.ActiveMQDestination;
@@ -31,20 +34,17 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection's producers: publishes what they send, and answers once it is stored. */
 final class Sends {
-    /** Up to this much may wait for room while acknowledgements, which make the room, are still read. */
-    private static final long MAX_WAITING_BYTES = 32 << 20;
 
     private final Peer peer;
     private final Inbound inbound;
     private final JmsTransactions transactions;
     private final History history;
-    private final Runnable pressureChanged;
+    private final PendingSends pending;
     private final Set<ProducerId> windowed = new HashSet<>();
     private @Nullable ActiveMQDestination lastDestination;
     private List<Address> lastAddresses = List.of();
-    private long unconfirmedBytes;
+
     private boolean lost;
-    private @Nullable Promise<Void> arrival;
 
     Sends(Peer peer, JmsTransactions transactions, History history, Runnable pressureChanged) {
         this.peer = peer;
@@ -52,13 +52,7 @@ final class Sends {
         inbound = new Inbound(peer.shared().format(), limits, peer.broker().loop());
         this.transactions = transactions;
         this.history = history;
-        this.pressureChanged = pressureChanged;
-        peer.broker().onPressure(() -> {
-            pressureChanged.run();
-            if (peer.broker().isBlocked()) {
-                peer.broker().loop().execute(this::stopWaiting);
-            }
-        });
+        pending = new PendingSends(peer.broker(), pressureChanged);
     }
 
     void addProducer(ProducerInfo info) {
@@ -66,7 +60,7 @@ final class Sends {
             Peer.checkRoom(windowed.size(), "producers with a window");
             windowed.add(info.getProducerId());
         }
-        if (info.getDestination() != null) {
+        if (info.getDestination() != null && !Requests.isFor(info.getDestination())) {
             lastDestination = null;
             addresses(info.getDestination()).forEach(peer.broker()::checkPublish);
         }
@@ -76,38 +70,82 @@ final class Sends {
         windowed.removeIf(which);
     }
 
-    void send(ActiveMQMessage sent, byte[] original) {
+    /** The next command waits for the result, which for an ordinary message is there at once. */
+    Future<?> send(ActiveMQMessage sent, byte[] original) {
         MessageId id = sent.getMessageId();
         if (id == null || id.getProducerId() == null || id.getProducerId().getConnectionId() == null) {
             throw Refusal.invalid("a message needs an id");
         }
         JmsTransaction transaction = null;
         try {
-            if (sent.getTransactionId() != null) {
-                transaction = transactions.require(sent.getTransactionId());
-                transaction.publish(() -> messages(sent, original));
-                answer(sent, null);
-            } else if (history.isReplay(id)) {
+            transaction = sent.getTransactionId() == null ? null : transactions.require(sent.getTransactionId());
+            Map<String, @Nullable Object> properties = inbound.properties(sent);
+            if (transaction == null && history.isReplay(id)) {
                 peer.shared().host().counter("openwire.replaysDropped").increment();
                 answer(sent, null);
-            } else {
-                publish(sent, messages(sent, original), original.length);
-            }
-        } catch (Refusal | JmsError refused) {
-            if (transaction != null && !sent.isResponseRequired()) {
-                // Nobody waits for this send, so the commit is what tells the application.
-                transaction.doom(JmsError.from(refused).text());
+            } else if (Requests.isFor(sent.getDestination())) {
+                return answerAfter(
+                        sent, null, arrived().compose(arrived -> new Requests(peer).answer(sent, properties)));
+            } else if (Schedule.isAskedFor(properties)) {
+                return answerAfter(sent, transaction, schedule(sent, properties, original, transaction));
+            } else if (transaction != null) {
+                transaction.publish(() -> messages(sent, properties, original));
                 answer(sent, null);
             } else {
-                answer(sent, refused);
+                List<Message> messages = messages(sent, properties, original);
+                pending.publish(
+                        messages, history.mark(sent, messages.get(0).address()), outcome -> confirmed(sent, outcome));
             }
+        } catch (Refusal | JmsError refused) {
+            refuse(sent, transaction, refused);
+        }
+        return Futures.done();
+    }
+
+    private Future<?> answerAfter(ActiveMQMessage sent, @Nullable JmsTransaction transaction, Future<?> work) {
+        return work.onSuccess(done -> answer(sent, null)).onFailure(why -> refuse(sent, transaction, why));
+    }
+
+    private void refuse(ActiveMQMessage sent, @Nullable JmsTransaction transaction, Throwable why) {
+        if (transaction != null && !sent.isResponseRequired()) {
+            // Nobody waits for this send, so the commit is what tells the application.
+            transaction.doom(JmsError.from(why).text());
+            answer(sent, null);
+        } else {
+            answer(sent, why);
         }
     }
 
-    private List<Message> messages(ActiveMQMessage sent, byte[] original) {
+    /** It is stored under the message's id, so a send that is replayed makes no second one. */
+    private Future<?> schedule(
+            ActiveMQMessage sent,
+            Map<String, @Nullable Object> properties,
+            byte[] original,
+            @Nullable JmsTransaction transaction) {
+        List<Message> messages = messages(sent, properties, original);
+        if (messages.size() > 1) {
+            throw JmsError.unsupported("a cron or repeating schedule for a composite destination");
+        }
+        Address to = messages.get(0).address();
+        peer.broker().checkPublish(to);
+        // A body that cannot be read is refused now, and not each time that it is due.
+        messages.get(0).sentContent();
+        StateChange change = Schedule.of(peer.broker(), to, original, properties)
+                .storedAs(sent.getMessageId().toString());
+        AdapterHost namespace = peer.shared().host().of(peer.broker());
+        return Scheduler.checkRoom(namespace).compose(room -> {
+            if (transaction == null) {
+                return peer.broker().state().write(List.of(change)).onSuccess(stored -> Scheduler.added(namespace));
+            }
+            transaction.change(change, () -> Scheduler.added(namespace));
+            return Futures.done();
+        });
+    }
+
+    private List<Message> messages(ActiveMQMessage sent, Map<String, @Nullable Object> properties, byte[] original) {
         List<Address> addresses = addresses(sent.getDestination());
         addresses.forEach(peer.temporaries()::checkExists);
-        Message first = inbound.toMessage(sent, original, addresses.get(0));
+        Message first = inbound.toMessage(sent, properties, original, addresses.get(0));
         return addresses.size() == 1
                 ? List.of(first)
                 : addresses.stream()
@@ -133,43 +171,12 @@ final class Sends {
         return JmsDestinations.resolve(part, peer.broker().queues());
     }
 
-    private void publish(ActiveMQMessage sent, List<Message> messages, int sizeBytes) {
-        Confirmation confirmation = outcome -> confirmed(sent, outcome, sizeBytes);
-        StateChange mark = history.mark(sent, messages.get(0).address());
-        if (messages.size() == 1 && mark == null) {
-            unconfirmedBytes += sizeBytes;
-            peer.broker().publish(messages.get(0), confirmation);
-            return;
-        }
-        Transaction together = peer.broker().begin();
-        try {
-            messages.forEach(together::publish);
-        } catch (Refusal refusal) {
-            together.rollback(null);
-            throw refusal;
-        }
-        if (mark != null) {
-            together.change(mark);
-        }
-        unconfirmedBytes += sizeBytes;
-        together.commit()
-                .onSuccess(confirmation::confirmed)
-                .onFailure(why -> confirmation.confirmed(Refusal.from(why)));
-    }
-
-    private void confirmed(ActiveMQMessage sent, Outcome outcome, int sizeBytes) {
+    private void confirmed(ActiveMQMessage sent, Outcome outcome) {
         if (outcome instanceof Outcome.Accepted) {
             history.stored(sent.getMessageId());
         }
         if (outcome instanceof Outcome.Accepted || !lost) {
             answer(sent, outcome instanceof Refusal refusal ? refusal : null);
-        }
-        if (unconfirmedBytes > MAX_WAITING_BYTES) {
-            pressureChanged.run();
-        }
-        unconfirmedBytes -= sizeBytes;
-        if (unconfirmedBytes == 0) {
-            stopWaiting();
         }
     }
 
@@ -187,27 +194,10 @@ final class Sends {
     }
 
     boolean isFull() {
-        return peer.broker().isCongested() && (!peer.broker().isBlocked() || unconfirmedBytes > MAX_WAITING_BYTES);
+        return pending.isFull();
     }
 
-    /**
-     * Completes when all sends are confirmed or blocked. Blocked sends may need this client's consumers to make room.
-     */
     Future<Void> arrived() {
-        if (unconfirmedBytes == 0 || peer.broker().isBlocked()) {
-            return Future.succeededFuture();
-        }
-        if (arrival == null) {
-            arrival = Promise.promise();
-        }
-        return arrival.future();
-    }
-
-    private void stopWaiting() {
-        Promise<Void> waiting = arrival;
-        arrival = null;
-        if (waiting != null) {
-            waiting.complete();
-        }
+        return pending.arrived();
     }
 }

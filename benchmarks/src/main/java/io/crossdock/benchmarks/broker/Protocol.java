@@ -6,6 +6,7 @@ public enum Protocol {
     AMQP10(5672),
     AMQP091(5672),
     OPENWIRE(61616),
+    STOMP(61613),
     KAFKA(9092);
 
     final int defaultPort;

@@ -5,6 +5,7 @@ import io.crossdock.benchmarks.load.Payloads;
 import io.crossdock.benchmarks.load.SequenceChecker;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageProducer;
@@ -14,7 +15,7 @@ import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.activemq.ActiveMQConnectionFactory;
 
-/** OpenWire with ActiveMQ's client: synchronous persistent senders, a connection each, and one consumer. */
+/** JMS with ActiveMQ's client or Artemis's: synchronous persistent senders, a connection each, and one consumer. */
 public final class OpenWireTraffic {
     private static final int PAYLOAD_BYTES = 1024;
     private static final int SENDERS = 8;
@@ -22,9 +23,22 @@ public final class OpenWireTraffic {
     private OpenWireTraffic() {}
 
     public static void start(InetSocketAddress address, Load load) throws JMSException {
-        String queue = read(address, load);
+        start(factory(address), load);
+    }
+
+    /** The same work through Artemis's client, which sends persistent messages synchronously by default. */
+    public static void startWithArtemis(InetSocketAddress address, Load load) throws JMSException {
+        start(
+                load.own(new org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory(
+                        "tcp://" + address.getHostString() + ":" + address.getPort())),
+                load);
+    }
+
+    private static void start(ConnectionFactory factory, Load load) throws JMSException {
+        String queue = "bench-" + Payloads.uniqueName();
+        consume(session(factory, load), queue, load);
         for (int sender = 0; sender < SENDERS; sender++) {
-            produce(session(factory(address), load), queue, sender, load);
+            produce(session(factory, load), queue, sender, load);
         }
     }
 
@@ -45,7 +59,7 @@ public final class OpenWireTraffic {
         return queue;
     }
 
-    private static Session session(ActiveMQConnectionFactory factory, Load load) throws JMSException {
+    private static Session session(ConnectionFactory factory, Load load) throws JMSException {
         Connection connection = load.own(factory.createConnection());
         connection.setExceptionListener(load::fail);
         connection.start();

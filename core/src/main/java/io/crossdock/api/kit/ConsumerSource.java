@@ -45,6 +45,11 @@ public interface ConsumerSource {
         return new SubscriberQueue(subscriptions, null, null);
     }
 
+    /** As {@link #topics}, and it starts with their retained messages. */
+    static ConsumerSource topicsWithRetained(List<Subscription> subscriptions) {
+        return new SubscriberQueue(subscriptions, null, null).withRetained();
+    }
+
     /** An exchange behind a temporary queue, which is bound to it with the address's key. */
     static ConsumerSource exchange(Address.Exchange exchange, @Nullable String selector) {
         return new SubscriberQueue(List.of(), exchange, selector);

@@ -40,16 +40,34 @@ public final class JmsSubscription {
     private final QueueSpec.Scope scope;
 
     public JmsSubscription(Session broker, String name, boolean global, boolean durable) {
+        this(broker, global ? "" : broker.client().id(), name, durable);
+    }
+
+    /** For a client that has yet to give its id. An empty one makes it global. */
+    public JmsSubscription(Session broker, String clientId, String name, boolean durable) {
         this.broker = broker;
         this.durable = durable;
         this.name = name;
-        String client = global ? "" : broker.client().id().replace("%", "%25").replace("/", "%2F");
+        String client = clientId.replace("%", "%25").replace("/", "%2F");
         queue = QueueSpec.RESERVED_PREFIX + (durable ? "jms/durable/" : "jms/shared/") + client + "/" + name;
         if (client.isEmpty()) {
             scope = durable ? QueueSpec.Scope.SHARED : QueueSpec.Scope.SHARED_TRANSIENT;
         } else {
             scope = durable ? QueueSpec.Scope.CLIENT : QueueSpec.Scope.PLAIN;
         }
+    }
+
+    public boolean isGlobal() {
+        return scope == QueueSpec.Scope.SHARED || scope == QueueSpec.Scope.SHARED_TRANSIENT;
+    }
+
+    public String queue() {
+        return queue;
+    }
+
+    /** Creates or replaces it, for a protocol that does so before it has a consumer. */
+    public Future<?> create(List<Subscription> wanted) {
+        return alone(() -> stored().compose(stored -> prepare(wanted, stored).mapEmpty()));
     }
 
     /** The subscriptions of one consumer of these topics. Every protocol must build them alike, or a resume would reset it. */

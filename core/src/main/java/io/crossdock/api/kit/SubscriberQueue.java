@@ -12,6 +12,7 @@ import io.crossdock.api.Subscription;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The temporary queue of one consumer of topics, or of an exchange. */
@@ -20,11 +21,17 @@ final class SubscriberQueue implements ConsumerSource {
     private final List<Subscription> topics;
     private final Address.@Nullable Exchange exchange;
     private final @Nullable String selector;
+    private boolean retained;
 
     SubscriberQueue(List<Subscription> topics, Address.@Nullable Exchange exchange, @Nullable String selector) {
         this.topics = topics;
         this.exchange = exchange;
         this.selector = selector;
+    }
+
+    SubscriberQueue withRetained() {
+        retained = true;
+        return this;
     }
 
     @Override
@@ -33,7 +40,10 @@ final class SubscriberQueue implements ConsumerSource {
                 .declare(QueueSpec.named(name)
                         .withKind(QueueSpec.Kind.TEMPORARY)
                         .withScope(QueueSpec.Scope.GENERATED)
-                        .withSubscriptions(topics))
+                        .withSubscriptions(retained ? List.of() : topics))
+                .compose(declared -> Futures.forEach(
+                        retained ? topics.stream() : Stream.<Subscription>empty(),
+                        topic -> session.queues().subscribe(name, topic, true)))
                 .compose(declared -> exchange == null
                         ? Futures.done()
                         : session.exchanges()

@@ -21,7 +21,7 @@ import java.util.Collections;
 import java.util.Enumeration;
 import java.util.Objects;
 
-/** Either JMS client. A reply goes to a temporary queue, and has the request's message id as its correlation id. */
+/** Any JMS client. A reply goes to a temporary queue, and has the request's message id as its correlation id. */
 final class JmsParty implements Party {
     private static final String KEY = "JMSXGroupID";
 
@@ -92,12 +92,14 @@ final class JmsParty implements Party {
     private static Parcel parcel(Message message) throws JMSException {
         Parcel parcel = new Parcel(body(requireNonNull(message, "nothing arrived")));
         for (Object name : Collections.list((Enumeration<?>) message.getPropertyNames())) {
-            if (!name.toString().startsWith("JMS")) {
+            if (!name.toString().matches("JMS.*|_AMQ_.*|NATIVE_MESSAGE_ID")) {
                 parcel.properties.put(name.toString(), message.getObjectProperty(name.toString()));
             }
         }
         parcel.key = message.getStringProperty(KEY);
-        parcel.messageId = message.getJMSMessageID();
+        // Artemis's client can show only a UUID as the id.
+        parcel.messageId = Objects.requireNonNullElse(
+                message.getStringProperty("NATIVE_MESSAGE_ID"), String.valueOf(message.getJMSMessageID()));
         parcel.correlationId = message.getJMSCorrelationID();
         parcel.priority = message.getJMSPriority();
         parcel.expiresAt(message.getJMSExpiration());

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** From each of the eight clients to each, through a topic, a queue and a log. */
+/** From each of the ten clients to each, through a topic, a queue and a log. */
 class MatrixTest {
     private static final String TEXT = "Grüße, мир, 世界, مرحبا, 😀";
     private static final long TTL_MILLIS = 600_000;
@@ -129,7 +129,7 @@ class MatrixTest {
         parcel.properties.putAll(
                 Map.of("Region", "Zürich 東京", "count", 42, "big", 1L << 40, "ratio", 2.5, "urgent", true));
         parcel.key = "clé-7";
-        parcel.contentType = "text/plain; charset=utf-8";
+        parcel.contentType = "text/plain;charset=utf-8";
         parcel.messageId = "ID:m-1";
         parcel.correlationId = "c-1";
         parcel.ttlMillis = TTL_MILLIS;

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The eight clients, and what each can send and be shown. The manual's table is held to this. */
+/** The ten clients, and what each can send and be shown. The manual's table is held to this. */
 public enum Protocol {
     MQTT_3("MQTT 3.1.1", "mqtt"),
     MQTT_5(
@@ -20,6 +20,8 @@ public enum Protocol {
     AMQP_0_9_1("AMQP 0-9-1", "amqp", allBut(Trait.ABSENT_BODY, Trait.TEXT)),
     JMS_OPENWIRE("JMS over OpenWire", "openwire", allBut(Trait.CONTENT_TYPE)),
     JMS_AMQP("JMS over AMQP", "amqp", allBut(Trait.CONTENT_TYPE)),
+    JMS_ARTEMIS("JMS by Artemis's client", "openwire", allBut(Trait.CONTENT_TYPE)),
+    STOMP("STOMP", "stomp", allBut(Trait.TEXT, Trait.ABSENT_BODY, Trait.TYPES)),
     KAFKA(
             "Kafka",
             "kafka",
@@ -77,6 +79,10 @@ public enum Protocol {
             case JMS_OPENWIRE ->
                 new JmsParty(new org.apache.activemq.ActiveMQConnectionFactory("tcp://127.0.0.1:" + port));
             case JMS_AMQP -> new JmsParty(new org.apache.qpid.jms.JmsConnectionFactory("amqp://127.0.0.1:" + port));
+            case JMS_ARTEMIS ->
+                new JmsParty(new org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory(
+                        "tcp://127.0.0.1:" + port));
+            case STOMP -> new StompParty(port);
             case KAFKA -> new KafkaParty(port);
             case REST -> new RestParty(port);
         });

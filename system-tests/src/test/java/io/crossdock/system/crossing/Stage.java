@@ -54,7 +54,7 @@ final class Stage implements BeforeAllCallback {
                             "queue://forced.bytes*,log://forced.bytes*"),
                     Broker.settings()));
             // In a cluster each call is answered by the next node.
-            for (String listener : List.of("mqtt", "amqp", "openwire", "kafka", "http")) {
+            for (String listener : List.of("mqtt", "amqp", "openwire", "stomp", "kafka", "http")) {
                 senderPorts.put(listener, broker.port(listener));
                 receiverPorts.put(listener, broker.port(listener));
             }

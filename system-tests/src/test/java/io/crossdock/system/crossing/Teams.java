@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 
 /** A broker with no logins, in which each listener has a namespace of its own. REST is in {@code default}. */
 final class Teams implements AutoCloseable {
-    private static final Map<String, String> BY_LISTENER =
-            Map.of("amqp", "shop", "openwire", "erp", "mqtt", "plant", "kafka", "events", "http", "default");
+    private static final Map<String, String> BY_LISTENER = Map.of(
+            "amqp", "shop", "openwire", "erp", "stomp", "web", "mqtt", "plant", "kafka", "events", "http", "default");
 
     private final Path data;
     private final Map<Protocol, Party> senders = new EnumMap<>(Protocol.class);

@@ -9,6 +9,7 @@ import io.crossdock.api.Topic;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.kit.JmsNames;
 import io.crossdock.api.kit.JmsTemporaries;
+import io.crossdock.api.kit.RabbitAddress;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.Map;

@@ -7,6 +7,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
 import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.RabbitAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;

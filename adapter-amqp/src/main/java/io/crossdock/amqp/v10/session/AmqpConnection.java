@@ -54,7 +54,7 @@ final class AmqpConnection implements ConnectionHandler {
 
     private static final int CHANNEL_MAX = 4_095;
     private static final long MIN_CLIENT_IDLE_MILLIS = 100;
-    private static final Symbol SOLE_CONNECTION = Symbol.valueOf("sole-connection-for-container");
+    private static final int MIN_MAX_FRAME_BYTES = 512;
     private static final Symbol PRODUCT = Symbol.valueOf("product");
 
     /** How RabbitMQ's clients name a virtual host. */
@@ -124,6 +124,12 @@ final class AmqpConnection implements ConnectionHandler {
                     AmqpError.ILLEGAL_STATE, "a connection starts with an open frame, and has one only");
         }
         if (performative instanceof Open open) {
+            if (channel != 0) {
+                throw new ProtocolError(ConnectionError.FRAMING_ERROR, "an open frame must be on channel 0");
+            } else if (open.getMaxFrameSize() < MIN_MAX_FRAME_BYTES) {
+                throw new ProtocolError(
+                        AmqpError.INVALID_FIELD, "max-frame-size must be at least " + MIN_MAX_FRAME_BYTES);
+            }
             open(open);
         } else if (performative instanceof Close close) {
             port.feed(channel, close);
@@ -163,7 +169,7 @@ final class AmqpConnection implements ConnectionHandler {
             if (closed) {
                 broker.close();
             } else {
-                guarded(() -> opened(open, clientId, broker));
+                guarded(() -> opened(open, broker));
             }
         });
         await(entered, result -> {
@@ -173,7 +179,7 @@ final class AmqpConnection implements ConnectionHandler {
         });
     }
 
-    private void opened(Open open, String clientId, Session broker) {
+    private void opened(Open open, Session broker) {
         boolean jms = open.getProperties() != null
                 && "QpidJMS".equals(open.getProperties().get(PRODUCT));
 
@@ -184,29 +190,20 @@ final class AmqpConnection implements ConnectionHandler {
         broker.onPressure(() -> transport.loop().execute(() -> guarded(this::resumeLinks)));
         transport.loggedIn();
         transport.watchIdle(shared.idleTimeoutMillis(), open.getIdleTimeout() / 2);
-        Future<?> locked = Capabilities.has(open.getDesiredCapabilities(), SOLE_CONNECTION)
-                ? broker.lock(
-                        JmsNames.clientLock(clientId),
-                        false,
-                        () -> close(ConnectionError.CONNECTION_FORCED, "another connection took this client id"))
-                : Future.succeededFuture();
+        Future<?> locked = SoleConnection.admit(broker, open, error -> close(CloseReason.REFUSED, error));
         await(locked, result -> {
             if (result.succeeded()) {
                 engine.connection()
                         .setOfferedCapabilities(
-                                SOLE_CONNECTION,
+                                SoleConnection.CAPABILITY,
                                 Symbol.valueOf("ANONYMOUS-RELAY"),
                                 Symbol.valueOf("DELAYED_DELIVERY"),
                                 Capabilities.SHARED_SUBSCRIPTIONS)
-                        .setProperties(Map.of(PRODUCT, "Crossdock"))
+                        .setProperties(
+                                Map.of(PRODUCT, "Crossdock", SoleConnection.DETECTION_POLICY, SoleConnection.WEAK))
                         .open();
             } else if (Refusal.from(result.cause()).reason() == Reason.CONFLICT) {
-                close(
-                        CloseReason.REFUSED,
-                        new ErrorCondition(
-                                AmqpError.INVALID_FIELD,
-                                "another connection has this client id",
-                                Map.of(Symbol.valueOf("invalid-field"), Symbol.valueOf("container-id"))));
+                close(CloseReason.REFUSED, SoleConnection.refusal());
             } else {
                 close(CloseReason.REFUSED, Errors.of(result.cause()));
             }

@@ -130,7 +130,12 @@ final class AmqpSession {
         } else if (!followsOn(transfer, incoming)) {
             fail(AmqpError.INVALID_FIELD, "a transfer has no delivery-id, or one that is out of sequence");
         } else {
-            incoming.transfer(transfer, payload);
+            String breach = incoming.rules.breach(transfer, !incoming.isMidDelivery());
+            if (breach == null) {
+                incoming.transfer(transfer, payload);
+            } else {
+                fail(AmqpError.INVALID_FIELD, breach);
+            }
         }
     }
 
@@ -146,6 +151,10 @@ final class AmqpSession {
     }
 
     private void flow(Flow flow) {
+        if (!flow.hasHandle() && (flow.hasLinkCredit() || flow.hasDeliveryCount() || flow.hasAvailable())) {
+            fail(AmqpError.INVALID_FIELD, "a flow with a link's state needs a handle");
+            return;
+        }
         if (!flow.hasNextIncomingId()) {
             // The client has not seen our begin, so its window starts at our first transfer.
             flow.setNextIncomingId(0);

@@ -3,7 +3,6 @@ package io.crossdock.amqp.v10.session;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.amqp.v10.address.Addresses;
-import io.crossdock.amqp.v10.address.RabbitAddress;
 import io.crossdock.amqp.v10.address.SourceFilters;
 import io.crossdock.amqp.v10.address.Termini;
 import io.crossdock.amqp.v10.codec.Capabilities;
@@ -20,6 +19,7 @@ import io.crossdock.api.kit.ActiveMqNames;
 import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.api.kit.CreditWindow;
 import io.crossdock.api.kit.JmsSubscription;
+import io.crossdock.api.kit.RabbitAddress;
 import io.crossdock.api.kit.StreamOffsets;
 import io.vertx.core.Future;
 import java.util.ArrayList;

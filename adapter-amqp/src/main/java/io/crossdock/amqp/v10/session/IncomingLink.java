@@ -6,10 +6,14 @@ import io.crossdock.amqp.v10.codec.Capabilities;
 import io.crossdock.amqp.v10.codec.Errors;
 import io.crossdock.amqp.v10.message.AmqpFormat;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.apache.qpid.protonj2.buffer.impl.ProtonByteArrayBufferAllocator;
 import org.apache.qpid.protonj2.engine.IncomingDelivery;
 import org.apache.qpid.protonj2.engine.Receiver;
+import org.apache.qpid.protonj2.types.Binary;
 import org.apache.qpid.protonj2.types.Symbol;
 import org.apache.qpid.protonj2.types.UnsignedLong;
 import org.apache.qpid.protonj2.types.messaging.Rejected;
@@ -34,6 +38,7 @@ abstract class IncomingLink extends AmqpLink {
     private static final int PART_OVERHEAD_BYTES = 32;
 
     final Receiver receiver;
+    final TransferRules rules;
     private final int channel;
     private final boolean settlesSecond;
     private final boolean takesRejections;
@@ -48,6 +53,7 @@ abstract class IncomingLink extends AmqpLink {
     IncomingLink(Peer peer, int channel, Receiver receiver, Attach attach) {
         super(peer, receiver);
         this.channel = channel;
+        rules = new TransferRules(attach);
         this.receiver = receiver;
         settlesSecond = attach.getReceiverSettleMode() == ReceiverSettleMode.SECOND;
         Symbol[] outcomes =
@@ -164,7 +170,11 @@ abstract class IncomingLink extends AmqpLink {
         if (takesRejections && !delivery.isRemotelySettled()) {
             answer(delivery, Transactions.within(delivery.getRemoteState(), new Rejected(error)));
         } else {
-            fail(error);
+            // The tag says which message it was, as the extension for anonymous relays asks.
+            Map<Symbol, Object> info = new HashMap<>(Objects.requireNonNullElse(error.getInfo(), Map.of()));
+            info.put(
+                    Symbol.valueOf("delivery-tag"), new Binary(delivery.getTag().tagBytes()));
+            fail(new ErrorCondition(error.getCondition(), error.getDescription(), info));
         }
     }
 

@@ -7,7 +7,7 @@ import { count, splitAddress, text } from "../format.js";
 /** @import { Content } from "../dom.js" */
 /** @import { Party } from "../types.js" */
 
-const PROTOCOLS = ["mqtt", "amqp", "openwire", "kafka", "rest"];
+const PROTOCOLS = ["mqtt", "amqp", "openwire", "stomp", "kafka", "rest"];
 const TOAST_MILLIS = 6000;
 
 export const toasts = h("div", { class: "toasts", role: "status" });

@@ -120,6 +120,8 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
             read(bytes);
         } else if (message instanceof BinaryWebSocketFrame || message instanceof ContinuationWebSocketFrame) {
             read(((WebSocketFrame) message).content());
+        } else if (message instanceof TextWebSocketFrame text && output.usesTextFrames) {
+            read(text.content());
         } else if (message instanceof TextWebSocketFrame text) {
             text.release();
             close(CloseReason.REFUSED, "it sent a text frame, and only binary ones are allowed");
@@ -365,6 +367,11 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         if (idle != null) {
             idle.watch(isOpen() ? readMillis : 0, isOpen() ? writeMillis : 0);
         }
+    }
+
+    @Override
+    public void useTextFrames() {
+        output.usesTextFrames = true;
     }
 
     @Override

@@ -1,14 +1,19 @@
 package io.crossdock.core.broker.net;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.crossdock.api.Memory;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.OutputShare;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundInvoker;
 import io.netty.handler.codec.http.websocketx.BinaryWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.TextWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.WebSocketFrame;
 import io.netty.util.ReferenceCountUtil;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -49,6 +54,7 @@ final class Output implements Runnable {
     private final ChannelOutboundInvoker context;
     private final Channel channel;
     private final boolean webSocket;
+    boolean usesTextFrames;
     private final Listener listener;
     private final OutputShare memory;
     private @Nullable ByteBuf buffer;
@@ -232,7 +238,7 @@ final class Output implements Runnable {
         int sizeBytes = bytes.readableBytes();
         int chargeBytes = bytes.capacity();
         handedBytes += sizeBytes;
-        context.write(webSocket ? new BinaryWebSocketFrame(bytes) : bytes).addListener(written -> {
+        context.write(webSocket ? webSocketFrame(bytes) : bytes).addListener(written -> {
             handedBytes -= sizeBytes;
             memory.addUnsent(-chargeBytes);
             if (!written.isSuccess()) {
@@ -304,5 +310,11 @@ final class Output implements Runnable {
             afterLastPiece = null;
             end.run();
         }
+    }
+
+    private WebSocketFrame webSocketFrame(ByteBuf bytes) {
+        return usesTextFrames && ByteBufUtil.isText(bytes, UTF_8)
+                ? new TextWebSocketFrame(bytes)
+                : new BinaryWebSocketFrame(bytes);
     }
 }

@@ -158,6 +158,11 @@ final class Host implements AdapterHost, BrokerAdmin {
     }
 
     @Override
+    public boolean hasNamespace(String name) {
+        return node.parts.catalog.namespace(name) != null;
+    }
+
+    @Override
     public void declareNamespace(String name) {
         common.declared.add(Namespace.checkName(name));
     }

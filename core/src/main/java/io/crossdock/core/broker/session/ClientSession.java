@@ -71,7 +71,7 @@ public abstract class ClientSession implements Session {
     private final TurnLoop loop;
     private final String principal;
     private final String user;
-    private final Client client;
+    private Client client;
     private final List<Resource> resources = new ArrayList<>(1);
     public final Traffic traffic;
 
@@ -213,6 +213,13 @@ public abstract class ClientSession implements Session {
             resources.add(reads);
         }
         return reads;
+    }
+
+    @Override
+    public void setClientId(String id) {
+        client = new Client(client.protocol(), id, client.remoteAddress());
+        party = party == null ? null : describe(party.connection());
+        login.clientChanged();
     }
 
     @Override

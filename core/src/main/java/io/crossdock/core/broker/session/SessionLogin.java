@@ -107,6 +107,12 @@ final class SessionLogin {
         }
     }
 
+    /** The session has yet to use what its former id gave it, so it does not end for losing that. */
+    void clientChanged() {
+        rights = permissions().of(session.actor(), session.client().id());
+        session.rightsRevoked();
+    }
+
     private void revoke(Rights left, String why) {
         rights = left;
         session.host().sessions().on(session.loop()).remove(session);

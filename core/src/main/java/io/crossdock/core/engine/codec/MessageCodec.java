@@ -24,6 +24,10 @@ public final class MessageCodec {
     private static final int VIA = 64;
     private static final int CROSSING = 128;
 
+    // These are in the byte of the forced kind, since the flags have no bit left.
+    private static final int DEDUPLICATED = 128;
+    private static final int ENDS_KEY = 32;
+
     private final Map<String, MessageFormat> formats = new HashMap<>();
 
     /** Stands in when the adapter that wrote a message is no longer installed. */
@@ -48,7 +52,11 @@ public final class MessageCodec {
         } else {
             Binary.writeBytes(out, message.original(format));
         }
-        boolean crossing = format == null || message.replyToken() != null || message.forcedKind() != null;
+        boolean crossing = format == null
+                || message.replyToken() != null
+                || message.forcedKind() != null
+                || message.deduplicated()
+                || message.endsKey();
         out.writeByte((message.qos() & QOS_MASK)
                 | (crossing ? CROSSING : 0)
                 | (message.durable() ? DURABLE : 0)
@@ -62,7 +70,8 @@ public final class MessageCodec {
         if (crossing) {
             Binary.writeText(out, format == null ? message.origin() : null);
             Binary.writeText(out, message.replyToken());
-            out.writeByte(message.forcedKind() == null ? 0 : message.forcedKind() == BodyKind.TEXT ? 'T' : 'B');
+            int forced = message.forcedKind() == null ? 0 : message.forcedKind() == BodyKind.TEXT ? 'T' : 'B';
+            out.writeByte(forced | (message.deduplicated() ? DEDUPLICATED : 0) | (message.endsKey() ? ENDS_KEY : 0));
         }
         out.writeByte(message.priority());
         Binary.writeBytes(out, message.key());
@@ -85,7 +94,9 @@ public final class MessageCodec {
         }
         if ((flags & CROSSING) != 0) {
             message.origin(Binary.readOptionalText(in)).replyToken(Binary.readOptionalText(in));
-            byte forced = in.readByte();
+            int marks = in.readUnsignedByte();
+            int forced = marks & ~(DEDUPLICATED | ENDS_KEY);
+            message.deduplicated((marks & DEDUPLICATED) != 0).endsKey((marks & ENDS_KEY) != 0);
             message.forcedKind(forced == 0 ? null : forced == 'T' ? BodyKind.TEXT : BodyKind.BYTES);
         }
         int priority = in.readUnsignedByte();

@@ -117,8 +117,8 @@ final class Dispatcher {
             return true;
         }
         KeyOrder.Group group = keys.find(entry.keyHash());
-        boolean mustWait = group != null
-                && (keys.firstParked(group) != Ids.NONE || (group.inFlight > 0 && readyOwner(group) == null));
+        boolean mustWait =
+                group != null && (keys.firstParked(group) != Ids.NONE || (group.isHeld() && readyOwner(group) == null));
         if (mustWait && !consumer.cursor.isSelective()) {
             return park(entry);
         }
@@ -188,7 +188,7 @@ final class Dispatcher {
     }
 
     private boolean offerParked(KeyOrder.Group group, long id) {
-        AttachedConsumer candidate = group.inFlight > 0 ? readyOwner(group) : consumers.pick(any -> true);
+        AttachedConsumer candidate = group.isHeld() ? readyOwner(group) : consumers.pick(any -> true);
         Entry entry = candidate == null ? null : entry(id);
         if (candidate == null || entry == null || queue.delays.isEarly(entry, nowMillis)) {
             return false;
@@ -226,7 +226,8 @@ final class Dispatcher {
         if (owner != null && owner.cursor.wants(entry.id(), message, queue.state.failures(entry.id()))) {
             return owner;
         }
-        return group.inFlight == 0 ? other : null;
+        // A key that is only kept does not hold back a message that its consumer would never take.
+        return group.inFlight == 0 && (owner != null || !group.isHeld()) ? other : null;
     }
 
     private void deliver(AttachedConsumer consumer, Entry entry, Message message) {
@@ -239,6 +240,7 @@ final class Dispatcher {
         if (queue.watch.isOn()) {
             queue.watch.notice(queue.spot(entry), message);
         }
+        keys.delivering(entry, message.endsKey());
         consumer.outlet.deliver(queue.leases.open(entry, consumer, steadyMillis), message);
     }
 

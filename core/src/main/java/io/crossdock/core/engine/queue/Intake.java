@@ -30,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides how a queue stores each new message, and follows the message until its record is applied. */
 final class Intake implements QueueState.Observer {
+    private static final long ASKED_WINDOW_MILLIS = 600_000;
+
     /** A longer backlog is read from disk in any case, so caching its tail would only churn the heap. */
     private static final int MAX_CACHED_BACKLOG = 16_384;
 
@@ -68,7 +70,7 @@ final class Intake implements QueueState.Observer {
         if (key != null) {
             return queue.state.lastValues.get(key) == null ? memory.full("last value" + where) : null;
         }
-        if (policy.duplicateWindowMillis() > 0
+        if (windowMillis(message) > 0
                 && message.duplicateId() != null
                 && !queue.state.recentIds.hasExpired(queue.nowMillis())) {
             return memory.full("message id" + where);
@@ -79,10 +81,15 @@ final class Intake implements QueueState.Observer {
         return growsIndex ? memory.full("message" + where + ", which has no consumer,") : null;
     }
 
+    private long windowMillis(Message message) {
+        long ownMillis = queue.policy().duplicateWindowMillis();
+        return ownMillis == 0 && message.deduplicated() ? ASKED_WINDOW_MILLIS : ownMillis;
+    }
+
     /** Returns null for a duplicate. Otherwise the caller must append a record with the result. */
     QueueChange.@Nullable Target admit(Message message, long nowMillis) {
         QueuePolicy policy = queue.policy();
-        String duplicateId = policy.duplicateWindowMillis() > 0 ? shortened(message.duplicateId()) : null;
+        String duplicateId = windowMillis(message) > 0 ? shortened(message.duplicateId()) : null;
         if (duplicateId != null
                 && (queue.state.recentIds.contains(duplicateId, nowMillis) || !pendingIds.add(duplicateId))) {
             queue.discarded(Discards.Cause.DUPLICATE, 1);
@@ -110,7 +117,7 @@ final class Intake implements QueueState.Observer {
                 key != null && policy.orderByKey() ? KeyOrder.hash(key) : 0,
                 policy.lastValue() ? shortened(lastValueKey(message)) : null,
                 duplicateId,
-                duplicateId == null ? 0 : nowMillis + policy.duplicateWindowMillis());
+                duplicateId == null ? 0 : nowMillis + windowMillis(message));
     }
 
     static int laneOf(Message message, QueuePolicy policy) {

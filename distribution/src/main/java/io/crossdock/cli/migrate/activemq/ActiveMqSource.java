@@ -120,7 +120,7 @@ public final class ActiveMqSource {
                         .filter(element -> !element.get("resource").contains("jetty"))
                         .forEach(element -> plan.cannotCome(element.place() + ": " + why)));
         if (broker.get("schedulerSupport").equals("true")) {
-            plan.differs("schedulerSupport: AMQ_SCHEDULED_DELAY works, and cron and repeating schedules are refused");
+            plan.differs("schedulerSupport: schedules work here, but those that ActiveMQ holds are not moved");
         }
     }
 

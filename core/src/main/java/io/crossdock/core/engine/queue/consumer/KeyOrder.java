@@ -1,5 +1,6 @@
 package io.crossdock.core.engine.queue.consumer;
 
+import io.crossdock.api.ConsumerOptions;
 import io.crossdock.core.engine.queue.store.Entry;
 import io.crossdock.core.engine.queue.store.Ids;
 import java.util.HashMap;
@@ -27,8 +28,19 @@ public final class KeyOrder {
 
         public int inFlight;
 
+        /** The last message delivered has closed it. */
+        boolean ended;
+
         Group(long hash) {
             this.hash = hash;
+        }
+
+        /** Whether no other consumer than its owner may have its next message. */
+        public boolean isHeld() {
+            return inFlight > 0
+                    || (owner != null
+                            && owner.attached
+                            && owner.options.mode() == ConsumerOptions.Mode.COMPETE_KEEPING_KEYS);
         }
     }
 
@@ -85,6 +97,12 @@ public final class KeyOrder {
         return group == null ? 0 : group.parked.size();
     }
 
+    public void delivering(Entry entry, boolean endsKey) {
+        if (entry.keyHash() != 0) {
+            busy(entry.keyHash()).ended = endsKey;
+        }
+    }
+
     public void delivered(Entry entry, AttachedConsumer consumer) {
         if (entry.keyHash() != 0) {
             Group group = busy(entry.keyHash());
@@ -97,6 +115,7 @@ public final class KeyOrder {
         Group group = find(entry.keyHash());
         if (group != null) {
             group.inFlight--;
+            group.owner = group.ended && group.inFlight == 0 ? null : group.owner;
             restIfIdle(group);
         }
     }

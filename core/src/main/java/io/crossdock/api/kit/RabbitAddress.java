@@ -1,4 +1,4 @@
-package io.crossdock.amqp.v10.address;
+package io.crossdock.api.kit;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeSpec;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param creates whether the queue is made on first use
  */
 public record RabbitAddress(@Nullable String exchange, String key, boolean creates) {
-    static final String TOPIC_EXCHANGE = "amq.topic";
+    private static final String TOPIC_EXCHANGE = "amq.topic";
 
     private static final Pattern FORM =
             Pattern.compile("(?s)/(exchange|topic|queue|amq/queue|temp-queue|reply-queue)(?:/(.*))?");
@@ -54,7 +54,7 @@ public record RabbitAddress(@Nullable String exchange, String key, boolean creat
         };
     }
 
-    Address address() {
+    public Address address() {
         return exchange == null ? new Address.Queue(key) : new Address.Exchange(exchange, key);
     }
 }

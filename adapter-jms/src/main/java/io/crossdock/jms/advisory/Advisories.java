@@ -1,0 +1,169 @@
+package io.crossdock.jms.advisory;
+
+import io.crossdock.api.Address;
+import io.crossdock.api.Futures;
+import io.crossdock.api.QueueSpec;
+import io.crossdock.api.Queues;
+import io.crossdock.api.Session;
+import io.crossdock.api.Text;
+import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
+import io.crossdock.api.admin.AdminSession;
+import io.crossdock.api.admin.ConnectionStatus;
+import io.crossdock.api.kit.ActiveMqNames;
+import io.crossdock.api.kit.JmsNames;
+import io.crossdock.api.kit.JmsTemporaries;
+import io.crossdock.jms.codec.JmsDestinations;
+import io.crossdock.jms.codec.JmsError;
+import io.crossdock.jms.delivery.Peer;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.ConsumerId;
+import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.DestinationInfo;
+
+/**
+ * One connection's consumers of advisories. Every client has one for temporary destinations, and refuses to send to one
+ * that it has not heard of. That goes through the same loop as messages, so it arrives before any request that names one.
+ */
+public final class Advisories {
+    private static final Pattern OF_DESTINATIONS =
+            Pattern.compile("(?s)(Consumer|Producer|MessageDLQd)\\.(?:(Queue|Topic|\\*)\\.(.+)|>)");
+
+    private final Peer peer;
+    private final Session system;
+    private final Map<ConsumerId, AdvisoryConsumer> consumers = new HashMap<>();
+
+    /** The system's session hears the events, and each consumer's own decides what it is told. */
+    public Advisories(Peer peer, Session system) {
+        this.peer = peer;
+        this.system = system;
+    }
+
+    public static boolean isAdvisory(ConsumerInfo info) {
+        return JmsDestinations.parts(info.getDestination()).stream()
+                .anyMatch(part -> part.isTopic() && part.getPhysicalName().startsWith(AdvisoryConsumer.PREFIX));
+    }
+
+    public Future<?> add(ConsumerInfo info) {
+        remove(info.getConsumerId());
+        Peer.checkRoom(consumers.size(), "consumers of advisories");
+        if (info.isDurable() || info.getSelector() != null || info.getPrefetchSize() == 0) {
+            throw JmsError.unsupported("advisories for a durable subscription, a selector or a prefetch of zero");
+        }
+        AdvisoryConsumer consumer = new AdvisoryConsumer(peer, info);
+        consumers.put(info.getConsumerId(), consumer);
+        return Futures.forEach(
+                        JmsDestinations.parts(info.getDestination()).stream(),
+                        part -> Futures.attempt(() -> open(consumer, part).mapEmpty()))
+                .onFailure(refused -> remove(info.getConsumerId()));
+    }
+
+    private Future<?> open(AdvisoryConsumer consumer, ActiveMQDestination part) {
+        String name = part.getPhysicalName();
+        String topic = part.isTopic() && name.startsWith(AdvisoryConsumer.PREFIX)
+                ? name.substring(AdvisoryConsumer.PREFIX.length())
+                : "";
+        Matcher of = OF_DESTINATIONS.matcher(topic);
+        if (of.matches()) {
+            TopicFilter names = ActiveMqNames.filter(Objects.requireNonNullElse(of.group(3), ">"));
+            Predicate<ActiveMQDestination> wanted = destination -> !destination.isTemporary()
+                    && !(destination.isQueue() ? "Topic" : "Queue").equals(of.group(2))
+                    && names.matches(Topic.of(destination.getPhysicalName().replace('.', '/')));
+            return of.group(1).equals("MessageDLQd")
+                    ? DeadLetterAdvisory.open(consumer, wanted, names.hasWildcards() ? null : of.group(3))
+                    : ClientAdvisory.open(consumer, system, of.group(1), wanted);
+        }
+        switch (topic) {
+            case "TempQueue" -> temporaries(consumer, topic, JmsTemporaries.QUEUE_PREFIX, Address.Queue::new);
+            case "TempTopic" -> temporaries(consumer, topic, JmsTemporaries.TOPIC_PREFIX, Topic::of);
+            case "Queue" -> queues(consumer);
+            case "Topic" -> topics(consumer);
+            case "Connection" -> {
+                return AdminSession.of(peer.broker())
+                        .insight()
+                        .connections("", ConnectionStatus.Order.AGE, 1)
+                        .compose(allowed -> ClientAdvisory.open(consumer, system, topic, any -> true));
+            }
+            default ->
+                throw JmsError.unsupported("the advisory topic " + Text.quote(name)
+                        + ", only those of destinations, connections, consumers, producers and dead letters");
+        }
+        return Futures.done();
+    }
+
+    private void watch(AdvisoryConsumer consumer, Predicate<String> wanted, Queues.Watcher watcher) {
+        Queues all = peer.broker().queues();
+        consumer.onClose(all.watch(wanted, watcher));
+        all.list().stream().map(QueueSpec::name).filter(wanted).forEach(name -> watcher.changed(name, true));
+    }
+
+    private void temporaries(AdvisoryConsumer consumer, String topic, String prefix, Function<String, Address> kind) {
+        watch(
+                consumer,
+                name -> name.startsWith(prefix),
+                (name, exists) -> tell(consumer, topic, kind.apply(name), exists));
+    }
+
+    private void queues(AdvisoryConsumer consumer) {
+        Set<String> told = new HashSet<>();
+        watch(consumer, name -> !name.startsWith(QueueSpec.RESERVED_PREFIX), (name, exists) -> {
+            Address queue = new Address.Queue(name);
+            Runnable step = () -> {
+                if (exists ? told.add(name) : told.remove(name)) {
+                    tell(consumer, "Queue", queue, exists);
+                }
+            };
+            if (exists) {
+                consumer.ifVisible(JmsDestinations.of(queue), step);
+            } else {
+                consumer.inTurn(step);
+            }
+        });
+    }
+
+    /** A topic is never created, so those count that a queue or a subscription names when it is made. */
+    private void topics(AdvisoryConsumer consumer) {
+        Set<Topic> told = new HashSet<>();
+        watch(
+                consumer,
+                any -> true,
+                (name, exists) -> Stream.ofNullable(
+                                exists ? peer.broker().queues().find(name) : null)
+                        .filter(queue -> queue.kind() != QueueSpec.Kind.TEMPORARY)
+                        .flatMap(queue -> queue.subscriptions().stream())
+                        .filter(subscription -> !subscription.filter().hasWildcards())
+                        .map(subscription -> JmsNames.topic(subscription.filter(), subscription.id()))
+                        .forEach(topic -> consumer.ifVisible(JmsDestinations.of(topic), () -> {
+                            if (told.add(topic)) {
+                                tell(consumer, "Topic", topic, true);
+                            }
+                        })));
+    }
+
+    private static void tell(AdvisoryConsumer consumer, String topic, Address address, boolean exists) {
+        byte operation = exists ? DestinationInfo.ADD_OPERATION_TYPE : DestinationInfo.REMOVE_OPERATION_TYPE;
+        consumer.tell(topic, new DestinationInfo(null, operation, JmsDestinations.of(address)));
+    }
+
+    public void remove(ConsumerId id) {
+        AdvisoryConsumer consumer = consumers.remove(id);
+        if (consumer != null) {
+            consumer.close();
+        }
+    }
+
+    public void removeAll(Predicate<ConsumerId> which) {
+        consumers.keySet().stream().filter(which).toList().forEach(this::remove);
+    }
+}
