@@ -143,6 +143,10 @@ abstract class PeerBridges {
         sendHere(List.of("last"));
         List<String> expected = new ArrayList<>(numbered(0, 400));
         expected.add("last");
+        assertCrossedDespiteKills(expected);
+    }
+
+    void assertCrossedDespiteKills(List<String> expected) throws Exception {
         assertThat(take("in-" + name, expected.size())).containsExactlyInAnyOrderElementsOf(expected);
         assertThat(depth("in-" + name)).isZero();
     }
