@@ -77,8 +77,8 @@ class StartAndStopTest {
         broker.start();
         broker.kill();
         Path format = broker.data().resolve("format");
-        assertThat(format).content().contains("version=1");
-        String newer = Files.readString(format).replace("version=1", "version=999");
+        assertThat(format).content().contains("version=2");
+        String newer = Files.readString(format).replace("version=2", "version=999");
         Files.writeString(format, newer);
         refusesInOneLine(broker.serve(), "999", "newer");
         assertThat(format).hasContent(newer);

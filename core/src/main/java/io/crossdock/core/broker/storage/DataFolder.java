@@ -22,7 +22,7 @@ import java.util.zip.CRC32C;
 
 /** A locked data folder, and what its {@code format} file says. */
 public final class DataFolder implements Closeable {
-    public static final int FORMAT_VERSION = 1;
+    public static final int FORMAT_VERSION = 2;
 
     /** The file that makes the folder a cluster node's. */
     public static final String MEMBERSHIP = "membership";
@@ -61,8 +61,13 @@ public final class DataFolder implements Closeable {
                 }
                 write(disk, new Format(shardsIfNew, new SecureRandom().nextLong()));
             }
-            return new DataFolder(
-                    root, lock, disk, parse(new String(Files.readAllBytes(root.resolve("format")), UTF_8)));
+            String text = new String(Files.readAllBytes(root.resolve("format")), UTF_8);
+            Format format = parse(text);
+            if (!text.equals(print(FORMAT_VERSION, format))) {
+                // An earlier release could not read what is stored from now on, so it must refuse the folder first.
+                write(disk, format);
+            }
+            return new DataFolder(root, lock, disk, format);
         } catch (IOException e) {
             lock.close();
             throw e;
@@ -70,15 +75,15 @@ public final class DataFolder implements Closeable {
     }
 
     private static void write(Disk disk, Format format) throws IOException {
-        disk.replace(".", "format", Unpooled.copiedBuffer(print(format), UTF_8));
+        disk.replace(".", "format", Unpooled.copiedBuffer(print(FORMAT_VERSION, format), UTF_8));
     }
 
     /**
      * The file has a checksum. With a wrong salt every frame would pass for a torn write, and with too few shards some
      * would go unread.
      */
-    private static String print(Format format) {
-        String fields = "version=%s\nshards=%s\nsalt=%s\n".formatted(FORMAT_VERSION, format.shards(), format.salt());
+    private static String print(int version, Format format) {
+        String fields = "version=%s\nshards=%s\nsalt=%s\n".formatted(version, format.shards(), format.salt());
         CRC32C crc = new CRC32C();
         crc.update(fields.getBytes(UTF_8));
         return fields + "checksum=" + Long.toHexString(crc.getValue()) + "\n";
@@ -126,7 +131,7 @@ public final class DataFolder implements Closeable {
             }
             Format format = new Format(
                     Integer.parseInt(values.getProperty("shards", "")), Long.parseLong(values.getProperty("salt", "")));
-            if (!print(format).equals(text)) {
+            if (!print(version, format).equals(text)) {
                 throw new IOException(DAMAGED);
             }
             return format;

@@ -1,11 +1,14 @@
 package io.crossdock.core.broker.storage;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,5 +30,17 @@ class DataFolderTest {
         }
         Files.write(file, sound);
         DataFolder.open(root, 2).close();
+    }
+
+    @Test
+    void anOlderFormatIsRaisedSoThatItsReleaseRefusesTheFolder(@TempDir Path root) throws IOException {
+        String fields = "version=1\nshards=3\nsalt=7\n";
+        CRC32C crc = new CRC32C();
+        crc.update(fields.getBytes(UTF_8));
+        Files.writeString(root.resolve("format"), fields + "checksum=" + Long.toHexString(crc.getValue()) + "\n");
+
+        DataFolder.open(root, 2).close();
+
+        assertThat(root.resolve("format")).content().startsWith("version=2\nshards=3\nsalt=7\n");
     }
 }
