@@ -542,3 +542,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: 'a uploads more slowly than its logs grow'}
+  - interval: 1m
+    input_series:
+      - series: 'crossdock_standby_lag_seconds{instance="b"}'
+        values: '1x10 61+60x20'
+    alert_rule_test:
+      - {alertname: CrossdockStandbyBehind, eval_time: 10m, exp_alerts: []}
+      - alertname: CrossdockStandbyBehind
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b}
+            exp_annotations: {summary: 'The copy of the standby b is over a minute old'}

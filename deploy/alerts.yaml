@@ -163,6 +163,11 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: '{{ $labels.instance }} uploads more slowly than its logs grow'}
+      - alert: CrossdockStandbyBehind
+        expr: 'crossdock_standby_lag_seconds > 60'
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'The copy of the standby {{ $labels.instance }} is over a minute old'}
       - alert: CrossdockCertificateExpires
         expr: 'crossdock_tls_expiry_timestamp_seconds - time() < 14 * 86400'
         for: 1h

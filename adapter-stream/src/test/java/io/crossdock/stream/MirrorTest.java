@@ -15,6 +15,7 @@ import io.crossdock.api.LogStatus;
 import io.crossdock.api.Message;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.log.Mirrors;
+import io.crossdock.stream.config.StreamSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,8 @@ class MirrorTest {
     @RegisterExtension
     final KafkaFixture here = new KafkaFixture();
 
+    private String namespace = "default";
+
     private void mirror(String... more) {
         Map<String, String> fields = new HashMap<>(Map.of(
                 "url",
@@ -52,17 +55,18 @@ class MirrorTest {
                 "mirror",
                 "true"));
         fields.putAll(KafkaFixture.pairs(more));
-        here.broker.call(session -> AdminSession.of(session).resources().define("bridges", "m", fields));
+        here.broker.call(
+                namespace, session -> AdminSession.of(session).resources().define("bridges", "m", fields));
     }
 
     private Map<String, Object> status() {
         return here.broker
-                .call(session -> AdminSession.of(session).resources().describe("bridges", "m"))
+                .call(namespace, session -> AdminSession.of(session).resources().describe("bridges", "m"))
                 .status();
     }
 
     private void promote(boolean force) {
-        here.broker.call(session -> Mirrors.of(session).promote("t", force));
+        here.broker.call(namespace, session -> Mirrors.of(session).promote("t", force));
     }
 
     private static List<String> read(KafkaFixture from, int count) {
@@ -103,7 +107,7 @@ class MirrorTest {
         assertThatThrownBy(() -> send(here.producer(), "t", "no")).hasMessageContaining("read-only mirror");
         Message message = Message.to(new Address.Log("t"), Content.of(BodyKind.BYTES, new byte[1]))
                 .build();
-        assertThatThrownBy(() -> here.broker.call(session -> session.publish(message)))
+        assertThatThrownBy(() -> here.broker.call(namespace, session -> session.publish(message)))
                 .hasMessageContaining("read-only mirror");
         assertThatThrownBy(() -> promote(false)).hasMessageContaining("1 offsets behind");
         producer.commitTransaction();
@@ -115,7 +119,7 @@ class MirrorTest {
         promote(false);
 
         assertThat(read(here, 4)).isEqualTo(read(there, 4));
-        LogStatus log = here.broker.call(session -> session.logs().describe("t"));
+        LogStatus log = here.broker.call(namespace, session -> session.logs().describe("t"));
         assertThat(log.partitions()).hasSize(3);
         assertThat(log.partitions().get(0).startOffset()).isEqualTo(1);
         assertThat(log.spec().settings().get(LogSettings.RETENTION)).isZero();
@@ -134,6 +138,8 @@ class MirrorTest {
 
     @Test
     void aGroupGoesOnWhereItLeftTheSourceAndItsCommitsHereStand() throws Exception {
+        namespace = "shop";
+        here.restartWith(StreamSettings.LISTENER.namespace(), namespace);
         there.createTopic("t", 1);
         send(there.producer(), "t", "a", "b", "c", "d");
         mirror();

@@ -1,5 +1,6 @@
 package io.crossdock.benchmarks;
 
+import io.crossdock.benchmarks.broker.AccompaniedBroker;
 import io.crossdock.benchmarks.broker.Broker;
 import io.crossdock.benchmarks.broker.BrokerProcess;
 import io.crossdock.benchmarks.broker.CrossdockBroker;
@@ -163,6 +164,17 @@ public final class Main implements Callable<Integer> {
             @Override
             public Broker start(String options) throws IOException, InterruptedException {
                 return startOurs(options);
+            }
+
+            @Override
+            public AccompaniedBroker startWith(AccompaniedBroker.Companion companion)
+                    throws IOException, InterruptedException {
+                return AccompaniedBroker.start(
+                        checkout,
+                        workDir.toAbsolutePath(),
+                        portOffset,
+                        Objects.requireNonNullElse(javaOptions, ""),
+                        companion);
             }
 
             @Override

@@ -10,6 +10,7 @@ import static io.crossdock.benchmarks.Metric.RATE;
 import static io.crossdock.benchmarks.Metric.READY;
 
 import io.crossdock.benchmarks.amqp.AmqpTraffic;
+import io.crossdock.benchmarks.broker.AccompaniedBroker.Companion;
 import io.crossdock.benchmarks.broker.Broker;
 import io.crossdock.benchmarks.broker.Protocol;
 import io.crossdock.benchmarks.clients.KafkaTraffic;
@@ -139,6 +140,35 @@ record Workload(String name, String description, Scenario scenario, Reference re
                             "100",
                             new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 100)::trickleBare)),
                     new Target(CPU, 1.25)),
+            of(
+                    "O1",
+                    "A replay of 512 MiB from S3, with a cache of 64 MiB",
+                    SiteScenarios.replay(Companion.S3, null),
+                    new Baseline("local", SiteScenarios.replay(null, null)),
+                    new Target(RATE, 0.5)),
+            of(
+                    "O1b",
+                    "L1 beside O1's replay",
+                    SiteScenarios.replay(Companion.S3, SMALL_RECORDS),
+                    new Baseline("L1", SMALL_RECORDS),
+                    new Target(RATE, 0.8)),
+            of(
+                    "O1c",
+                    "O1b against L1 beside a replay from the local disk",
+                    SiteScenarios.replay(Companion.S3, SMALL_RECORDS),
+                    new Baseline("local", SiteScenarios.replay(null, SMALL_RECORDS)),
+                    new Target(RATE, 0.8)),
+            of(
+                    "O1f",
+                    "O1 from a folder",
+                    SiteScenarios.replay(Companion.FOLDER, null),
+                    new Baseline("local", SiteScenarios.replay(null, null)),
+                    new Target(RATE, 0.5)),
+            of(
+                    "O2",
+                    "L1 with a standby on the same machine",
+                    SiteScenarios.withStandby(SMALL_RECORDS),
+                    new Baseline("L1", SMALL_RECORDS)),
             of(
                     "X1",
                     "M3's publishers into a synced log, read by a Kafka consumer",

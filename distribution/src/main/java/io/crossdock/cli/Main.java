@@ -31,6 +31,7 @@ import io.crossdock.cli.server.Demo;
 import io.crossdock.cli.server.LocalCluster;
 import io.crossdock.cli.server.RecoverCommand;
 import io.crossdock.cli.server.Serve;
+import io.crossdock.cli.server.StandbyCommand;
 import io.crossdock.cli.shell.Exit;
 import io.crossdock.cli.shell.Failure;
 import io.crossdock.cli.shell.Shell;
@@ -124,6 +125,7 @@ public final class Main {
         all.put("definitions", () -> new DefinitionsCommand(shell));
         all.put("migrate", () -> new MigrateCommand(shell));
         all.put("store", () -> new ObjectStoreCommand(shell));
+        all.put("standby", () -> new StandbyCommand(shell));
         all.put("backup", () -> new BackupCommand(shell));
         all.put("config", () -> new ConfigCommand(shell));
         all.put("data", () -> new DataCommand(shell));

@@ -130,7 +130,7 @@ final class MirrorJob implements Job, Connector.Events {
         }
         LogSpec stated = requireNonNull(session.logs().find(name));
         LogSpec wanted = stated.withSettings(stated.settings().over(settings)).with(LogSettings.PARTITIONS, count);
-        return (wanted.equals(stated) ? Futures.done() : session.logs().define(wanted))
+        return (wanted.equals(stated) ? Futures.done() : session.logs().define(wanted.withSubscriptions(List.of())))
                 .compose(defined -> session.logs().describe(name))
                 .map(log -> log.partitions().stream()
                         .mapToLong(LogStatus.Partition::endOffset)

@@ -7,6 +7,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Session;
 import io.crossdock.api.Settings;
+import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.stream.config.StreamSettings;
 import io.crossdock.stream.group.Groups;
 import io.crossdock.stream.transaction.Transactions;
@@ -41,7 +42,7 @@ public final class Coordinators {
         Settings settings = host.settings();
         idleMillis = settings.get(StreamSettings.IDLE_RETENTION).toMillis();
         groups = new Groups(system, shard, settings, stored);
-        transactions = new Transactions(system, stored);
+        transactions = new Transactions(system, BrokerAdmin.of(host).forcedPromotions(), stored);
         tidiedMillis = loop.steadyMillis();
         scheduleTick();
     }

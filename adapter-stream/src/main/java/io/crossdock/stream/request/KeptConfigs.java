@@ -65,13 +65,8 @@ final class KeptConfigs {
             .configKeys();
 
     /** Features that logs lack, with the value that turns each off. Tools that copy a topic's configs send those. */
-    private static final Map<String, String> ONLY_OFF = Map.of(
-            "message.timestamp.difference.max.ms",
-            Long.toString(Long.MAX_VALUE),
-            "remote.log.copy.disable",
-            "false",
-            "remote.log.delete.on.disable",
-            "false");
+    private static final Map<String, String> ONLY_OFF =
+            Map.of("message.timestamp.difference.max.ms", Long.toString(Long.MAX_VALUE));
 
     private KeptConfigs() {}
 

@@ -61,10 +61,14 @@ public final class TransactionalId {
             return new Status(producerId, epoch, formerEpoch, timeoutMillis, next, nowMillis);
         }
 
+        Status withNewId(int newTimeoutMillis) {
+            return new Status(newProducerId(), (short) 0, (short) -1, newTimeoutMillis, state, sinceMillis);
+        }
+
         /** Bumps the epoch. The highest epoch is reserved for the markers that fence the one before it. */
         Status bumped(boolean sameProducer, int newTimeoutMillis) {
             if (producerId < 0 || epoch >= Short.MAX_VALUE - 1) {
-                return new Status(newProducerId(), (short) 0, (short) -1, newTimeoutMillis, state, sinceMillis);
+                return withNewId(newTimeoutMillis);
             }
             short former = sameProducer ? epoch : -1;
             return new Status(producerId, (short) (epoch + 1), former, newTimeoutMillis, state, sinceMillis);
@@ -82,6 +86,11 @@ public final class TransactionalId {
 
     private final Set<Part> parts = new LinkedHashSet<>();
     private final Map<GroupPartition, CommittedOffset> offsets = new LinkedHashMap<>();
+    private final int forcedPromotions;
+
+    /** How many there had been when the producer got its id. */
+    private int promotionsAtInit;
+
     private Status status;
     private Future<?> last = Future.succeededFuture();
     private long busySinceMillis;
@@ -89,8 +98,9 @@ public final class TransactionalId {
     /** When the open transaction began, on the steady clock. */
     private long begunMillis;
 
-    TransactionalId(String id, Loop loop, Partitions partitions) {
+    TransactionalId(String id, Loop loop, Partitions partitions, int forcedPromotions) {
         this.id = id;
+        this.forcedPromotions = forcedPromotions;
         this.loop = loop;
         this.partitions = partitions;
 
@@ -115,7 +125,13 @@ public final class TransactionalId {
     }
 
     boolean isOverdue() {
-        return status.state == State.ONGOING && loop.steadyMillis() - begunMillis >= status.timeoutMillis;
+        return status.state == State.ONGOING
+                && (isStale() || loop.steadyMillis() - begunMillis >= status.timeoutMillis);
+    }
+
+    /** A forced promotion may have lost part of what the producer sent, so it must not go on and commit the rest. */
+    private boolean isStale() {
+        return promotionsAtInit != forcedPromotions;
     }
 
     Future<?> last() {
@@ -138,19 +154,26 @@ public final class TransactionalId {
     /** Fences every earlier producer, and aborts its open transaction. A new producer sends the id -1. */
     Future<Status> init(long producerId, short epoch, int timeoutMillis) {
         boolean known = producerId >= 0 && status.producerId >= 0;
-        if (known && producerId == status.producerId && epoch == status.formerEpoch && status.state != State.ONGOING) {
+        if (known && isStale()) {
+            throw Errors.PRODUCER_FENCED.exception();
+        } else if (known
+                && producerId == status.producerId
+                && epoch == status.formerEpoch
+                && status.state != State.ONGOING) {
             return Future.succeededFuture(status);
         } else if (known && (producerId != status.producerId || epoch != status.epoch)) {
             throw Errors.PRODUCER_FENCED.exception();
         }
-        Status next = status.bumped(known, timeoutMillis).in(State.EMPTY, loop.nowMillis());
+        // Any later epoch of a stale id may have been given out already.
+        Status next = (isStale() ? status.withNewId(timeoutMillis) : status.bumped(known, timeoutMillis))
+                .in(State.EMPTY, loop.nowMillis());
         return finish(Marker.Kind.ABORT, (short) (status.epoch + 1), next).map(next);
     }
 
     public void checkProducer(long producerId, short epoch) {
         if (producerId != status.producerId) {
             throw Errors.INVALID_PRODUCER_ID_MAPPING.exception();
-        } else if (epoch != status.epoch) {
+        } else if (epoch != status.epoch || isStale()) {
             throw Errors.PRODUCER_FENCED.exception();
         }
     }
@@ -223,6 +246,7 @@ public final class TransactionalId {
             }
         });
         return write(markers(parts, kind, markerEpoch), changes, () -> {
+            promotionsAtInit = promotionsAt(next);
             status = next;
             parts.clear();
             offsets.clear();
@@ -255,8 +279,12 @@ public final class TransactionalId {
         return StateChange.put(PREFIX + id, STATUS_KEY, Stored.encode(out -> {
             out.writeLong(next.producerId).writeShort(next.epoch).writeShort(next.formerEpoch);
             Stored.write(out.writeInt(next.timeoutMillis), next.state.name());
-            out.writeLong(next.sinceMillis);
+            out.writeLong(next.sinceMillis).writeInt(promotionsAt(next));
         }));
+    }
+
+    private int promotionsAt(Status next) {
+        return next.producerId == status.producerId ? promotionsAtInit : forcedPromotions;
     }
 
     void restore(Map<String, byte[]> stored) {
@@ -268,6 +296,7 @@ public final class TransactionalId {
                 in.readInt(),
                 State.valueOf(Stored.text(in)),
                 in.readLong());
+        promotionsAtInit = in.isReadable() ? in.readInt() : 0;
         begunMillis = loop.steadyMillis() - Math.max(0, loop.nowMillis() - status.sinceMillis);
         Stored.each(stored, PARTITION_PREFIX, (name, unused) -> {
             String[] fields = name.split("/", 3);

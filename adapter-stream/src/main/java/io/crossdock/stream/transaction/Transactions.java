@@ -21,6 +21,7 @@ public final class Transactions {
     private static final int MAX_IDS = 1_000_000;
 
     private final Session system;
+    private final int forcedPromotions;
     private final Partitions partitions;
 
     private final Map<String, TransactionalId> byId = new TreeMap<>();
@@ -28,8 +29,9 @@ public final class Transactions {
     /** The ids that have an open transaction, or may be about to open one. */
     private final Set<TransactionalId> active = new LinkedHashSet<>();
 
-    public Transactions(Session system, Map<String, Map<String, byte[]>> stored) {
+    public Transactions(Session system, int forcedPromotions, Map<String, Map<String, byte[]>> stored) {
         this.system = system;
+        this.forcedPromotions = forcedPromotions;
         this.partitions = Partitions.of(system);
 
         Stored.each(stored, TransactionalId.PREFIX, (id, values) -> ensure(id).restore(values));
@@ -45,7 +47,7 @@ public final class Transactions {
     }
 
     private TransactionalId ensure(String id) {
-        return byId.computeIfAbsent(id, unused -> new TransactionalId(id, system.loop(), partitions));
+        return byId.computeIfAbsent(id, unused -> new TransactionalId(id, system.loop(), partitions, forcedPromotions));
     }
 
     public Future<TransactionalId.Status> init(String id, long producerId, short epoch, int timeoutMillis) {

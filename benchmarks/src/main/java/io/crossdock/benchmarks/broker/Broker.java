@@ -14,6 +14,13 @@ public interface Broker extends AutoCloseable {
         /** {@code javaOptions} are those that the workload itself prescribes for Crossdock. */
         Broker start(String javaOptions) throws IOException, InterruptedException;
 
+        /** Crossdock, with a server beside it. */
+        default AccompaniedBroker startWith(AccompaniedBroker.Companion companion)
+                throws IOException, InterruptedException {
+            throw new BenchmarkFailure(
+                    "this workload starts Crossdock with a second server, so it takes no --address or --peer");
+        }
+
         /** {@code delay} is added each way between the nodes. */
         default CrossdockCluster startCluster(Duration delay) throws IOException, InterruptedException {
             throw new BenchmarkFailure(

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the node that takes a backup asks of a node that leads some shards. They come in this order. */
+/** What the node that takes a backup, or feeds a standby, asks of a node that leads some shards. Each of the two asks in this order. */
 public sealed interface BackupRequest<T> {
     Codec CODEC = Codec.of(new Types()
             .add(20, Hold.class, in -> new Hold(in.get(), in.get()), Hold::id, Hold::shards)
@@ -22,6 +22,30 @@ public sealed interface BackupRequest<T> {
                     Read::length)
             .add(23, Keep.class, in -> new Keep(in.get()), Keep::id)
             .add(24, Close.class, in -> new Close(in.get()), Close::id)
+            .add(
+                    26,
+                    Pause.class,
+                    in -> new Pause(in.get(), in.get(), in.get()),
+                    Pause::id,
+                    Pause::positions,
+                    Pause::onlyKeep)
+            .add(
+                    27,
+                    Paused.class,
+                    in -> new Paused(in.get(), in.get(), in.get()),
+                    Paused::position,
+                    Paused::messagesBehind,
+                    Paused::catalogVersion)
+            .add(28, Resume.class, in -> new Resume(in.get()), Resume::id)
+            .add(
+                    29,
+                    ReadJournal.class,
+                    in -> new ReadJournal(in.get(), in.get(), in.get(), in.get()),
+                    ReadJournal::id,
+                    ReadJournal::shard,
+                    ReadJournal::fromPosition,
+                    ReadJournal::toPosition)
+            .add(30, HasStoodDown.class, in -> new HasStoodDown(in.get()), HasStoodDown::id)
             .add(25, Reply.class, in -> new Reply(in.get(), in.get()), Reply::value, Reply::refusal));
 
     /** Names one attempt at one backup. */
@@ -39,6 +63,20 @@ public sealed interface BackupRequest<T> {
     record Keep(String id) implements BackupRequest<Boolean> {}
 
     record Close(String id) implements BackupRequest<Boolean> {}
+
+    /** Begins a cut for a standby that has these positions, by shard. With {@code onlyKeep} it pauses nothing. */
+    record Pause(String id, Map<Integer, Long> positions, boolean onlyKeep)
+            implements BackupRequest<Map<Integer, Paused>> {}
+
+    /** Where a shard's journal ends, and the version of the definitions that it relies on. */
+    record Paused(long position, long messagesBehind, long catalogVersion) {}
+
+    /** Ends the pause. It is refused unless that has lasted until now, on the shards' true leader. */
+    record Resume(String id) implements BackupRequest<Boolean> {}
+
+    record ReadJournal(String id, int shard, long fromPosition, long toPosition) implements BackupRequest<byte[]> {}
+
+    record HasStoodDown(String id) implements BackupRequest<Boolean> {}
 
     /** The answer to any request: a value or a refusal. */
     record Reply(@Nullable Object value, @Nullable Refusal refusal) {}

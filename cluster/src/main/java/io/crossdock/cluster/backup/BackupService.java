@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 
 /** Sends and answers {@link BackupRequest}s. It is owned by the transport's loop. */
 final class BackupService {
@@ -32,12 +33,16 @@ final class BackupService {
     private final Requests requests;
     private final List<Group<Shard>> shards;
     private final Executor files = Threads.single("backup-files");
+    private final LedTails tails;
+    private final BooleanSupplier stoodDown;
     private final Map<String, Kept> backups = new HashMap<>();
 
-    BackupService(Transport transport, List<Group<Shard>> shards) {
+    BackupService(Transport transport, List<Group<Shard>> shards, BooleanSupplier stoodDown) {
         this.transport = transport;
         this.shards = shards;
         loop = transport.loop(Transport.Purpose.BACKUP);
+        tails = new LedTails(loop, files, shards);
+        this.stoodDown = stoodDown;
         requests = new Requests(transport, Transport.Purpose.BACKUP, TIMEOUT_MILLIS);
         Requests.serve(transport, Transport.Purpose.BACKUP, this::reply);
     }
@@ -72,7 +77,15 @@ final class BackupService {
     }
 
     private Future<?> run(BackupRequest<?> request) {
-        if (request instanceof BackupRequest.Hold hold) {
+        if (request instanceof BackupRequest.Pause pause) {
+            return tails.pause(pause);
+        } else if (request instanceof BackupRequest.Resume) {
+            return tails.resume(request.id());
+        } else if (request instanceof BackupRequest.ReadJournal read) {
+            return tails.read(read);
+        } else if (request instanceof BackupRequest.HasStoodDown) {
+            return Future.succeededFuture(stoodDown.getAsBoolean());
+        } else if (request instanceof BackupRequest.Hold hold) {
             List<Group<Shard>> led = hold.shards().stream().map(shards::get).toList();
             return keep(hold.id(), new HeldShards(loop, files, led)).sizes();
         }

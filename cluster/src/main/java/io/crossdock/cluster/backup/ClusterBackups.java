@@ -9,6 +9,7 @@ import io.crossdock.cluster.transport.Threads;
 import io.crossdock.cluster.transport.Transport;
 import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.storage.Backup;
+import io.crossdock.core.broker.storage.Journals;
 import io.crossdock.core.engine.catalog.CatalogReplica;
 import io.crossdock.core.engine.journal.FrozenFiles;
 import io.crossdock.core.engine.journal.Replica;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** Takes snapshots of the cluster for this node's backups, and gives its shards to those of other nodes. */
@@ -35,10 +37,16 @@ public final class ClusterBackups {
     private final BackupService service;
 
     /** The survey may block. */
-    public ClusterBackups(Transport transport, LocalMember member, Supplier<Nodes.Status> survey) {
+    public ClusterBackups(
+            Transport transport, LocalMember member, Supplier<Nodes.Status> survey, BooleanSupplier stoodDown) {
         this.member = member;
         this.survey = survey;
-        service = new BackupService(transport, member.replication.shards);
+        service = new BackupService(transport, member.replication.shards, stoodDown);
+    }
+
+    /** What a standby follows. */
+    public Journals journals(String clusterId) {
+        return new ClusterJournals(clusterId, member, service, this::shardsByLeader);
     }
 
     public Future<Backup.Snapshot> snapshot(Loop from) {

@@ -67,6 +67,11 @@ final class HeldShards {
         if (!released.tryComplete()) {
             throw Refusal.unavailable("the shards could not all be held within " + MAX_HOLD_MILLIS + " ms");
         }
+        return confirm(loop, terms);
+    }
+
+    /** Fails unless this node still leads each group in that term. */
+    static Future<Boolean> confirm(Loop loop, Map<Group<Shard>, Long> terms) {
         return Calls.map(
                         terms.entrySet(),
                         led -> Calls.ask(loop, loop, led.getKey().division::confirmLead)
@@ -77,7 +82,7 @@ final class HeldShards {
                 .map(true);
     }
 
-    private static Refusal newLeader(Group<?> group) {
+    static Refusal newLeader(Group<?> group) {
         return Refusal.unavailable(group.name() + " is changing its leader");
     }
 

@@ -136,7 +136,9 @@ final class ClusterNode implements Closeable {
         Reconciler reconciler = new Reconciler(member, 2 * electionMillis);
         ClusterNodes nodes = new ClusterNodes(network, member, discovery);
         resources.showCluster(nodes::recentStatus);
-        resources.backUpWith(new ClusterBackups(network, member, nodes::survey)::snapshot);
+        ClusterBackups backups = new ClusterBackups(network, member, nodes::survey, resources.role()::hasStoodDown);
+        resources.backUpWith(backups::snapshot);
+        resources.role().offer(backups.journals(network.self().clusterId()));
         CompletableFuture<String> until = stop.copy();
         CompletableFuture<Void> tasksEnd = new CompletableFuture<>();
         AtomicReference<LocalMember.LostLog> lost = new AtomicReference<>();

@@ -22,7 +22,7 @@ public final class Folders {
     private Folders() {}
 
     /** Waits until a folder's worker threads have finished their queued tasks. */
-    static void awaitIdle(Workers workers) throws IOException {
+    public static void awaitIdle(Workers workers) throws IOException {
         for (Executor thread : List.of(workers.writer(), workers.reader(), workers.housekeeper())) {
             Threads.await(CompletableFuture.runAsync(() -> {}, thread), IDLE_MILLIS);
         }
@@ -35,7 +35,7 @@ public final class Folders {
     }
 
     /** Syncs a file or a folder. */
-    static void sync(Path path) throws IOException {
+    public static void sync(Path path) throws IOException {
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
             channel.force(true);
         }

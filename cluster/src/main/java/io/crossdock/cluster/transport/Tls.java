@@ -2,6 +2,7 @@ package io.crossdock.cluster.transport;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -20,6 +21,7 @@ import java.util.regex.Pattern;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +49,16 @@ public final class Tls {
         engine.setNeedClientAuth(!calling);
         engine.setEnabledProtocols(new String[] {"TLSv1.3"});
         return engine;
+    }
+
+    /** Shakes hands on a connected socket, and blocks. */
+    public SSLSocket secure(Socket plain, boolean calling) throws IOException {
+        SSLSocket socket = (SSLSocket) context().getSocketFactory().createSocket(plain, null, plain.getPort(), true);
+        socket.setUseClientMode(calling);
+        socket.setNeedClientAuth(!calling);
+        socket.setEnabledProtocols(new String[] {"TLSv1.3"});
+        socket.startHandshake();
+        return socket;
     }
 
     /** Reloads the files when they change, so that new connections use renewed certificates. */

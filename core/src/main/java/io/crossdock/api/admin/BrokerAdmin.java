@@ -63,6 +63,9 @@ public interface BrokerAdmin {
 
     ObjectStoreAdmin objectStore();
 
+    /** How often this data has been promoted without its end, so that clients may know of writes which it lacks. */
+    int forcedPromotions();
+
     /** Those that this host's namespace has, in the order in which they are defined. */
     List<Section> sections();
 }

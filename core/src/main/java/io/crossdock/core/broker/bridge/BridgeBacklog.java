@@ -61,7 +61,9 @@ record BridgeBacklog(Session system, BridgeSpec spec) {
                 throw Refusal.conflict(
                         "local: a mirror needs a new or empty log, but " + spec.local() + " has been written to");
             }
-            return system.logs().define(old.with(LogSettings.MIRROR, LogSettings.Mirror.ON));
+            // The broker becomes its owner, whose rights a subscription must not gain.
+            return system.logs()
+                    .define(old.with(LogSettings.MIRROR, LogSettings.Mirror.ON).withSubscriptions(List.of()));
         });
     }
 

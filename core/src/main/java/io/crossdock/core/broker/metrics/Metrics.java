@@ -176,6 +176,7 @@ public record Metrics(
         int serving = cluster.facts().size();
         BrokerAdmin broker = BrokerAdmin.of(host);
         ShardFigures.add(out, broker.isReady(), broker.recentClusterStatus());
+        ShardFigures.addLag(out, 0, 0);
         out.gauge("publishers.held", "Whether some publishers wait for room.", held ? 1 : 0);
         out.gauge("nodes", "Nodes that serve, as this one sees them.", serving);
         out.gauge("nodes.expected", "Nodes that belong to the cluster.", cluster.members());

@@ -13,6 +13,19 @@ public final class ShardFigures {
         return out.print();
     }
 
+    /** The whole scrape of a standby. It leaves out {@code ready}, since a standby is not down. */
+    public static String ofStandby(double lagSeconds, long lagMessages) {
+        Scrape out = new Scrape();
+        addLag(out, lagSeconds, lagMessages);
+        return out.print();
+    }
+
+    static void addLag(Scrape out, double seconds, long messages) {
+        out.gauge("standby.lag.seconds", "The age of a standby's copy. Zero on a broker that serves.", seconds);
+        out.gauge(
+                "standby.lag.messages", "The messages that a standby lacked when it last asked its primary.", messages);
+    }
+
     static void add(Scrape out, boolean ready, Nodes.Status status) {
         out.gauge("ready", "Whether the node can serve.", ready ? 1 : 0);
         out.gauge("failures.tolerated", "How many more nodes may fail.", status.failuresTolerated());

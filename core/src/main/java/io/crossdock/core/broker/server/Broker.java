@@ -15,6 +15,7 @@ import io.crossdock.core.broker.config.ClusterSettings;
 import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.config.GatewaySettings;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.config.StandbySettings;
 import io.crossdock.core.broker.config.StartupFailure;
 import io.crossdock.core.broker.config.StoreSettings;
 import io.crossdock.core.broker.loop.Blocking;
@@ -33,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,6 +61,7 @@ public final class Broker implements AutoCloseable {
         all.addAll(SecuritySettings.all());
         all.addAll(ClusterSettings.all());
         all.addAll(StoreSettings.all());
+        all.addAll(StandbySettings.all());
         ProtocolServers.newAdapters().forEach(adapter -> all.addAll(adapter.settings()));
         return List.copyOf(all);
     }
@@ -79,21 +82,36 @@ public final class Broker implements AutoCloseable {
         return broker;
     }
 
-    /** As {@link #start}, but a node of a cluster may still be waiting for the others; see {@link #ready}. */
+    /** As {@link #start}, but a node of a cluster may still be waiting for the others, and a standby for its promotion; see {@link #ready}. */
     public static Broker launch(Settings settings, Declarations declarations) {
         Deque<Closeable> started = new ArrayDeque<>();
         try {
             Offline.checkListeners(settings);
+            StandbySettings.check(settings);
             NodeResources resources = new NodeResources(settings, declarations);
             started.push(resources);
-            if (resources.isClustered()) {
+            boolean mayFollow = !settings.get(StandbySettings.OF).isEmpty();
+            if (!mayFollow && Files.exists(resources.folder().root().resolve(DataFolder.STANDBY))) {
+                throw new IOException(
+                        "it is a standby's copy; start it with standby.of, and run 'crossdock standby promote'");
+            } else if (resources.isClustered()) {
                 started.push(ServiceLoader.load(Clustering.class)
                         .findFirst()
                         .orElseThrow(() ->
                                 new StartupFailure("Cannot join a cluster: crossdock-cluster is not on the class path"))
                         .join(resources));
-            } else {
+            } else if (!mayFollow) {
                 startAlone(resources, started);
+            }
+            if (StandbySettings.isOn(settings)) {
+                // A standby starts to serve on a thread of its own, which has ended by the time that these are stopped.
+                Deque<Closeable> later = new ConcurrentLinkedDeque<>();
+                started.push(() -> stop(later));
+                started.push(ServiceLoader.load(Sites.class)
+                        .findFirst()
+                        .orElseThrow(() -> new StartupFailure(
+                                "Cannot reach another site: crossdock-cluster is not on the class path"))
+                        .open(resources, () -> startAlone(resources, later)));
             }
             return new Broker(started, resources);
         } catch (IOException e) {
@@ -121,6 +139,7 @@ public final class Broker implements AutoCloseable {
             resources.stopThreads();
             single.close();
         });
+        String history = LocalJournals.history(resources.folder(), StandbySettings.isOn(resources.settings()));
         single.recover();
         Blocking.on(first, () -> single.start(first));
         started.push(() -> Blocking.upTo(STOP_MILLIS, first, () -> single.stop(first)));
@@ -128,6 +147,9 @@ public final class Broker implements AutoCloseable {
         started.push(servers);
         servers.startAdapters();
         Blocking.on(first, servers::startServices);
+        resources
+                .role()
+                .offer(new LocalJournals(history, first, () -> single.replicas().toList(), resources.role()));
         resources.serve(servers);
     }
 

@@ -34,9 +34,7 @@ final class DataAdmin implements ObjectStoreAdmin {
                 throw Refusal.busy("another backup is being taken");
             }
             Audit.record("backup", session.user(), session.client(), what);
-            Future<Backup.Snapshot> taken = node.links instanceof SingleNode single
-                    ? single.freeze(session.loop()).map(Backup::snapshotOf)
-                    : resources.snapshotCluster(session.loop());
+            Future<Backup.Snapshot> taken = resources.role().snapshot(session.loop());
             return taken.compose(copy).andThen(done -> backingUp.set(false));
         });
     }

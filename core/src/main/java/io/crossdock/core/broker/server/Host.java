@@ -34,6 +34,7 @@ import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.token.Issuer;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.storage.Backup;
+import io.crossdock.core.broker.storage.SiteTerm;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Future;
@@ -398,6 +399,11 @@ final class Host implements AdapterHost, BrokerAdmin {
     public Future<Void> backUp(Session session, WriteStream<Buffer> out) {
         return common.data.backUp(
                 session, "all data", snapshot -> Backup.stream(session.loop(), resources.folder(), snapshot, out));
+    }
+
+    @Override
+    public int forcedPromotions() {
+        return SiteTerm.of(node.parts.catalog).forced();
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.crossdock.core.broker.server;
 import io.crossdock.api.Settings;
 import io.crossdock.api.log.Codecs;
 import io.crossdock.core.broker.config.BrokerSettings;
+import io.crossdock.core.broker.config.StandbySettings;
 import io.crossdock.core.broker.config.StoreSettings;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.broker.storage.ObjectStores;
@@ -58,6 +59,7 @@ final class LocalStorage {
         Pressure pressure = new Pressure();
         FreeSpace space = new FreeSpace(
                 disk, pressure, settings.get(BrokerSettings.MIN_FREE_DISK), settings.get(BrokerSettings.RESERVE));
+        space.keepForStandby(StandbySettings.isOn(settings) ? settings.get(StandbySettings.CATCH_UP_LOG) : 0);
         long cacheBytes = settings.get(BrokerSettings.CACHE);
         long salt = folder.format().salt();
         storage = new Storage(

@@ -62,6 +62,7 @@ public final class NodeResources implements Closeable {
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<String> failed = new CompletableFuture<>();
     private final CompletableFuture<String> removed = new CompletableFuture<>();
+    private final SiteRole role = new SiteRole(this);
     private final Declarations declarations;
     private final Secrets secrets;
     private @Nullable LocalStorage storage;
@@ -124,6 +125,10 @@ public final class NodeResources implements Closeable {
         return settings;
     }
 
+    public SiteRole role() {
+        return role;
+    }
+
     public DataFolder folder() {
         return folder;
     }
@@ -178,11 +183,18 @@ public final class NodeResources implements Closeable {
 
     /** Only the first servers apply the configuration file, since it may be out of date by the time of later ones. */
     public ProtocolServers newServers(Node node) {
-        return new ProtocolServers(Host.of(this, node), servers == null ? declarations : Declarations.NONE);
+        ProtocolServers next =
+                new ProtocolServers(Host.of(this, node), servers == null ? declarations : Declarations.NONE);
+        role.starting(next);
+        return next;
     }
 
     /** Opens the listeners, on the ports that they had before. */
     public synchronized void serve(ProtocolServers next) {
+        if (next.isSuperseded()) {
+            role.watch(next);
+            return;
+        }
         closeWaitingRoom();
         Listeners listeners = next.host.listeners();
         listeners.open(bound);
@@ -196,6 +208,7 @@ public final class NodeResources implements Closeable {
         }
         next.host.setServing(true);
         servers = next;
+        role.watch(next);
         ready.complete(null);
     }
 
@@ -204,7 +217,7 @@ public final class NodeResources implements Closeable {
         closeWaitingRoom();
         Listeners listeners = new Listeners(vertx, loops, settings, memory, () -> true, secrets.tls());
         waitingRoom = listeners;
-        listeners.serveHttp(() -> new WaitingRoom(vertx, why, () -> clusterStatus.get()));
+        listeners.serveHttp(() -> new WaitingRoom(vertx, why, () -> clusterStatus.get(), role));
         listeners.open(bound);
         bound.putAll(listeners.addresses());
     }

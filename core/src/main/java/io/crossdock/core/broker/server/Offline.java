@@ -7,6 +7,7 @@ import io.crossdock.api.Text;
 import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.config.SecuritySettings;
+import io.crossdock.core.broker.config.StandbySettings;
 import io.crossdock.core.broker.net.Gate;
 import io.crossdock.core.broker.reply.BodyRules;
 import io.crossdock.core.broker.security.Permissions;
@@ -29,6 +30,7 @@ public final class Offline {
         new Permissions(settings);
         new BodyRules(settings);
         ObjectStores.check(settings);
+        StandbySettings.check(settings);
         checkListeners(settings);
         ProtocolServers.newAdapters().forEach(adapter -> adapter.check(settings));
         Vertx vertx = Vertx.vertx();

@@ -22,6 +22,7 @@ import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.net.Listeners;
 import io.crossdock.core.broker.schema.SchemaKind;
 import io.crossdock.core.broker.security.Site;
+import io.crossdock.core.broker.storage.SiteTerm;
 import io.crossdock.core.engine.catalog.DefinitionChange;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.NamespaceChange;
@@ -51,6 +52,7 @@ public final class ProtocolServers implements Closeable {
     private final Loop first;
     private final Declarations declarations;
     private boolean drained;
+    private boolean closed;
 
     ProtocolServers(Host host, Declarations declarations) {
         this.declarations = declarations;
@@ -154,6 +156,9 @@ public final class ProtocolServers implements Closeable {
      * come and go with the leadership of shards, and a client waits only for the one that it needs.
      */
     public Future<Void> startServices() {
+        if (isSuperseded()) {
+            return Futures.done();
+        }
         ServedNamespaces namespaces = host.node.namespaces;
         ServedNamespace main = namespaces.defaultNamespace;
         Promise<Void> site = Promise.promise();
@@ -197,6 +202,11 @@ public final class ProtocolServers implements Closeable {
         });
     }
 
+    /** Whether another site has been promoted, so that no bridge, webhook or client may be served from this data. */
+    boolean isSuperseded() {
+        return SiteTerm.of(host.node.parts.catalog).isSuperseded();
+    }
+
     /** Makes the node unready, and has every node stop sending clients to it. Those that it has are still served. */
     public void stopTakingClients() {
         stopTakingClients(STOPPING);
@@ -208,7 +218,10 @@ public final class ProtocolServers implements Closeable {
     }
 
     /** Sends the clients to other nodes, or takes clients again. The HTTP port serves operators throughout. */
-    public void setDrained(boolean value) {
+    public synchronized void setDrained(boolean value) {
+        if (closed) {
+            return;
+        }
         if (value && !drained) {
             sendClientsAway(DRAINED);
         } else if (!value && drained) {
@@ -234,7 +247,11 @@ public final class ProtocolServers implements Closeable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
         host.setServing(false);
         sendClientsAway(STOPPING);
         host.admission().close();

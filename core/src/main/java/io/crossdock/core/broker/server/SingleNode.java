@@ -196,7 +196,7 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
         return Calls.forEach(replicas, replica -> Calls.ask(from, replica.loop(), () -> step.apply(replica)));
     }
 
-    private Stream<Replica<?>> replicas() {
+    Stream<Replica<?>> replicas() {
         return Stream.concat(Stream.of(definitions.replica()), shards.stream().map(Shard::replica));
     }
 

@@ -12,10 +12,10 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * Answers HTTP while a node of a cluster does not serve. It can check no login then, so it tells only what the readiness
+ * Answers HTTP while a standby or a node of a cluster does not serve. It can check no login then, so it tells only what the readiness
  * answer tells anyone: why the node waits, and how the shards stand.
  */
-record WaitingRoom(Vertx vertx, Supplier<String> why, Supplier<Nodes.Status> status)
+record WaitingRoom(Vertx vertx, Supplier<String> why, Supplier<Nodes.Status> status, SiteRole role)
         implements Handler<HttpServerRequest> {
     @Override
     public void handle(HttpServerRequest request) {
@@ -24,7 +24,10 @@ record WaitingRoom(Vertx vertx, Supplier<String> why, Supplier<Nodes.Status> sta
             response.end();
         } else if ("/metrics".equals(request.path())) {
             response.putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-            vertx.executeBlocking(() -> ShardFigures.whileWaiting(status.get()))
+            SiteRole.Lag lag = role.lag();
+            vertx.executeBlocking(() -> lag == null
+                            ? ShardFigures.whileWaiting(status.get())
+                            : ShardFigures.ofStandby(lag.seconds(), lag.messages()))
                     .onSuccess(response::end)
                     .onFailure(failure -> response.setStatusCode(500).end());
         } else {

@@ -27,6 +27,12 @@ public final class DataFolder implements Closeable {
     /** The file that makes the folder a cluster node's. */
     public static final String MEMBERSHIP = "membership";
 
+    /** The file that makes the folder a standby's. */
+    public static final String STANDBY = "standby";
+
+    /** The file with a single node's {@link Journals#history}. */
+    public static final String HISTORY = "history";
+
     private static final Pattern SHARD = Pattern.compile("shard-(\\d{1,3})");
     private static final String DAMAGED = "its file 'format' is damaged; take that file from a backup";
 

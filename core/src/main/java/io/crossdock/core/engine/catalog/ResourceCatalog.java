@@ -38,6 +38,11 @@ public final class ResourceCatalog {
     private final Set<Runnable> watchers = ConcurrentHashMap.newKeySet();
     private long heapBytes;
 
+    /** The record that defines a resource of {@code default}, for a writer that has no running broker. */
+    public static DefinitionChange defined(String kind, String name, Settings settings) {
+        return new Changed(kind, name, settings);
+    }
+
     /** In order of name. The map is immutable, and the same instance is returned until a resource of this kind changes. */
     public Map<String, Settings> all(String kind) {
         return kinds.getOrDefault(kind, Map.of());

@@ -19,6 +19,8 @@ public final class FreeSpace {
     private final long reserveBytes;
     private volatile boolean reserved;
     private volatile boolean low;
+    private volatile boolean tight;
+    private volatile long standbyBytes;
 
     public FreeSpace(Disk disk, Pressure pressure, long minFreeBytes, long reserveBytes) {
         this.disk = disk;
@@ -31,8 +33,23 @@ public final class FreeSpace {
         return low;
     }
 
+    /** Lets each journal keep so much for a standby that is away. Zero says that there is no standby. */
+    public void keepForStandby(long sizeBytes) {
+        standbyBytes = sizeBytes;
+    }
+
+    public long standbyBytes() {
+        return standbyBytes;
+    }
+
+    /** Whether the disk is nearly low, so that nothing is kept for a standby. Publishers never wait for one. */
+    public boolean isTight() {
+        return tight || low;
+    }
+
     public void check() {
         try {
+            tight = standbyBytes > 0 && disk.freeBytes() < 2 * minFreeBytes + disk.totalBytes() / 50;
             setLow(disk.freeBytes() < minFreeBytes + (low && !reserved ? reserveBytes : 0));
         } catch (IOException e) {
             LOG.warn("Cannot tell how much disk is free: {}", e.toString());

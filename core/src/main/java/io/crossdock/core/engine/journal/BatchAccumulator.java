@@ -86,6 +86,11 @@ public final class BatchAccumulator<R extends JournalRecord> {
         return proposals != null;
     }
 
+    /** Whether other nodes or a standby do, so that no record may rely on a file that only this node has. */
+    public boolean isCopied() {
+        return isReplicated() || replica.tail.isFollowed();
+    }
+
     public void append(R record) {
         if (failure == null) {
             Batch batch = open();

@@ -29,12 +29,17 @@ final class Checkpoints {
     private final StateMachine<?> state;
     private final Executor housekeeper;
     private final FreeSpace space;
+    private final Tail tail;
     private final long quietIntervalMillis;
     private Future<Void> running = Future.succeededFuture();
     private long bytesSince;
     private long lastSizeBytes;
     private long lastPagesBytes;
     private long lastMillis;
+
+    /** Whether the last checkpoint left regions for a standby. */
+    private volatile boolean keptForStandby;
+
     private volatile Stamp stamp = Stamp.NONE;
 
     Checkpoints(Replica<?> replica, FreeSpace space, long quietIntervalMillis) {
@@ -43,6 +48,7 @@ final class Checkpoints {
         this.state = replica.state;
         this.housekeeper = replica.housekeeper;
         this.space = space;
+        this.tail = replica.tail;
         this.quietIntervalMillis = quietIntervalMillis;
         lastMillis = loop.steadyMillis();
     }
@@ -60,7 +66,7 @@ final class Checkpoints {
     }
 
     boolean isBehind() {
-        return bytesSince > 0;
+        return bytesSince > 0 || (keptForStandby && space.isTight());
     }
 
     Future<Void> running() {
@@ -90,11 +96,13 @@ final class Checkpoints {
                 .toList();
         LiveRecords live = new LiveRecords(journal.regionBits());
         state.reportLive(live);
+        long keptPosition = tail.keptPosition();
         bytesSince = 0;
         lastSizeBytes = saved.readableBytes();
         lastMillis = loop.steadyMillis();
         running = state.syncOwnFiles()
-                .compose(synced -> Calls.offLoop(loop, housekeeper, () -> write(position, saved, tables, live)))
+                .compose(synced ->
+                        Calls.offLoop(loop, housekeeper, () -> write(position, saved, tables, live, keptPosition)))
                 .onSuccess(pagesBytes -> {
                     stamp = at;
                     lastPagesBytes = pagesBytes;
@@ -109,13 +117,14 @@ final class Checkpoints {
     }
 
     /** Returns the size of the pages that it wrote. */
-    private long write(long position, ByteBuf saved, List<StoredTable.Frozen<?>> tables, LiveRecords live)
+    private long write(
+            long position, ByteBuf saved, List<StoredTable.Frozen<?>> tables, LiveRecords live, long keptPosition)
             throws IOException {
         try {
             PageFiles.Written pages = journal.pages().write(tables);
             journal.checkpoint(position, pages.before(saved));
             pages.commit();
-            reclaim(live);
+            reclaim(live, keptPosition);
             return pages.sizeBytes;
         } catch (IOException e) {
             space.writeFailed(e);
@@ -123,8 +132,9 @@ final class Checkpoints {
         }
     }
 
-    private void reclaim(LiveRecords live) throws IOException {
+    private void reclaim(LiveRecords live, long keptPosition) throws IOException {
         List<Journal.Span> emptiestFirst = new ArrayList<>(journal.sealedSpans());
+        keptForStandby = emptiestFirst.removeIf(span -> span.endRegion() << journal.regionBits() >= keptPosition);
         emptiestFirst.sort(Comparator.comparingLong(live::sizeBytes));
         for (Journal.Span span : emptiestFirst) {
             if (live.sizeBytes(span) < span.sizeBytes() / 2) {

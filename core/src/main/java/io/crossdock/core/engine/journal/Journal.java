@@ -39,6 +39,15 @@ public interface Journal extends Closeable {
     /** Reads records. Those that are damaged or reclaimed come back as such. */
     List<Fetched> read(List<Extent> records) throws IOException;
 
+    /** Where the last batch ends. Ask only between appends. */
+    long endPosition();
+
+    /**
+     * The batches between two ends of batches, up to about a MiB, in the form of {@link Shipment}. Any thread may call it. The
+     * result is empty if the first is no longer there.
+     */
+    ByteBuf readBatches(long fromPosition, long toPosition) throws IOException;
+
     /** Stores the state as of a synced position, after which earlier batches are no longer replayed. */
     void checkpoint(long position, ByteBuf state) throws IOException;
 

@@ -6,6 +6,11 @@ import io.netty.buffer.ByteBuf;
 public interface JournalRecord {
     void write(ByteBuf out);
 
+    /** How many messages it adds, by which a standby's lag is told. */
+    default int messages() {
+        return 0;
+    }
+
     /** Such a record must be on this node's disk before it is applied, or a power cut could leave files missing. */
     default boolean deletesFiles() {
         return false;

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.core.engine.disk.Corruption;
 import io.crossdock.core.engine.disk.Disk;
+import io.crossdock.core.engine.disk.DiskFile;
 import io.crossdock.core.engine.disk.FreeSpace;
 import io.crossdock.core.engine.disk.SyncFailure;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -139,6 +141,35 @@ public final class LocalJournal implements Journal {
             files.readLock().unlock();
         }
         return found;
+    }
+
+    @Override
+    public long endPosition() {
+        return requireNonNull(writer).endPosition();
+    }
+
+    @Override
+    public ByteBuf readBatches(long fromPosition, long toPosition) throws IOException {
+        long from = Math.max(fromPosition, folder.start(FIRST_REGION));
+        files.readLock().lock();
+        try {
+            long region = Objects.requireNonNullElse(fileRegions.floor(folder.region(from - 1)), FIRST_REGION);
+            ByteBuf found = readFrames(region, from, toPosition, -1);
+            // The batch may not have fitted its predecessor's segment.
+            Long next = fileRegions.higher(folder.region(from - 1));
+            return found.isReadable() || next == null ? found : readFrames(next, folder.start(next), toPosition, from);
+        } finally {
+            files.readLock().unlock();
+        }
+    }
+
+    private ByteBuf readFrames(long region, long from, long to, long predecessorEnd) throws IOException {
+        if (from >= to || !fileRegions.contains(region) || keptRegions.contains(region)) {
+            return Unpooled.EMPTY_BUFFER;
+        }
+        try (DiskFile file = folder.disk().open(folder.file(region, JournalFolder.SEGMENT))) {
+            return Shipment.read(frames, file, from - folder.start(region), from, to, predecessorEnd);
+        }
     }
 
     private long fileRegion(Extent record) {

@@ -43,6 +43,7 @@ public final class Replica<R extends JournalRecord> {
     final Journal journal;
     final StateMachine<R> state;
     final Executor housekeeper;
+    public final Tail tail;
     private final Checkpoints checkpoints;
     private final ArrayDeque<Write<R>> writes = new ArrayDeque<>();
     private final List<Promise<Void>> awaitingQuiet = new ArrayList<>();
@@ -67,6 +68,7 @@ public final class Replica<R extends JournalRecord> {
         this.journal = journal;
         this.state = state;
         this.housekeeper = workers.housekeeper();
+        this.tail = new Tail(this, space);
         this.checkpoints = new Checkpoints(this, space, checkpointMillis);
     }
 
@@ -87,6 +89,7 @@ public final class Replica<R extends JournalRecord> {
                 decodeAndApply(batch, position);
             }
         });
+        tail.reached(journal.endPosition());
     }
 
     public void start() {
@@ -167,7 +170,19 @@ public final class Replica<R extends JournalRecord> {
         enqueue(new Write<>(bytes, records, null, sync, waiter));
     }
 
-    private Future<Void> sync() {
+    /** Takes a batch of another journal, with any stamp in it. */
+    Future<Void> copy(ByteBuf batch) {
+        boolean deletesFiles = false;
+        for (ByteBuf in = batch.duplicate(); in.isReadable(); ) {
+            ByteBuf payload = Records.nextPayload(in);
+            deletesFiles |= !Stamp.isNext(payload) && state.decode(payload).deletesFiles();
+        }
+        Promise<Void> applied = Promise.promise();
+        enqueue(new Write<>(batch, null, null, deletesFiles, refusal -> applied.complete(null, refusal)));
+        return applied.future();
+    }
+
+    Future<Void> sync() {
         Promise<Void> synced = Promise.promise();
         store(Unpooled.EMPTY_BUFFER, List.of(), true, refusal -> synced.complete(null, refusal));
         return synced.future();
@@ -188,7 +203,8 @@ public final class Replica<R extends JournalRecord> {
         if (write != null && !writing && !resting && holds == 0) {
             writing = true;
             boolean sync = write.sync() || checkpoints.isDue();
-            journal.append(write.bytes(), sync, result -> loop.execute(() -> ended(result, sync)));
+            journal.append(
+                    write.bytes(), sync, result -> loop.execute(() -> tail.unlessPaused(() -> ended(result, sync))));
         }
     }
 
@@ -229,6 +245,7 @@ public final class Replica<R extends JournalRecord> {
             return;
         }
         writes.remove();
+        tail.reached(committed.endPosition());
         checkpoints.committed(write.bytes().writerIndex());
         if (synced) {
             syncedPosition = committed.endPosition();
@@ -252,6 +269,7 @@ public final class Replica<R extends JournalRecord> {
         for (R record : records) {
             int sizeBytes = write.bytes().getInt(offset) + Records.HEADER_BYTES;
             state.apply(record, position + offset, sizeBytes);
+            tail.count(record);
             offset += sizeBytes;
         }
         if (write.stamp() != null) {
@@ -267,7 +285,9 @@ public final class Replica<R extends JournalRecord> {
             if (Stamp.isNext(payload)) {
                 next = Stamp.read(payload);
             } else {
-                state.apply(state.decode(payload), position + start, batch.readerIndex() - start);
+                R record = state.decode(payload);
+                state.apply(record, position + start, batch.readerIndex() - start);
+                tail.count(record);
             }
         }
         stamp = next;

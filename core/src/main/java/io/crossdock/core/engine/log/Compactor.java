@@ -188,7 +188,7 @@ final class Compactor {
 
     private Future<Void> replace(PartitionId id, Partition partition, List<Segment> group, CompactionPass pass) {
         String fileName = id.fileName(group.get(0).baseOffset(), partition.cleaning.generation + 1);
-        Future<Segment> written = accumulator.isReplicated()
+        Future<Segment> written = accumulator.isCopied()
                 ? Calls.offLoop(loop, cleaner, () -> pass.rewrite(group, SCRATCH))
                         .compose(scratch -> draft(scratch, fileName))
                 : Calls.offLoop(loop, cleaner, () -> pass.rewrite(group, fileName));

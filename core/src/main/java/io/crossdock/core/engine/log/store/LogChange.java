@@ -3,6 +3,7 @@ package io.crossdock.core.engine.log.store;
 import io.crossdock.core.engine.codec.Binary;
 import io.crossdock.core.engine.codec.SharingBuffer;
 import io.crossdock.core.engine.journal.JournalRecord;
+import io.crossdock.core.engine.log.batch.RecordBatch;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 
@@ -39,6 +40,11 @@ public sealed interface LogChange extends JournalRecord {
      */
     record Appended(PartitionId partition, long nowMillis, long segmentBytes, long segmentMillis, ByteBuf batch)
             implements LogChange {
+        @Override
+        public int messages() {
+            return new RecordBatch(batch).has(RecordBatch.CONTROL) ? 0 : batch.getInt(RecordBatch.RECORD_COUNT);
+        }
+
         @Override
         public void write(ByteBuf out) {
             partition.write(out.writeByte(16));

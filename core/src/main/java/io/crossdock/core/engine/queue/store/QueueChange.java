@@ -95,6 +95,11 @@ public sealed interface QueueChange extends JournalRecord {
             List<Target> targets,
             int fanOutBytes,
             @Nullable Message message) implements QueueChange {
+        @Override
+        public int messages() {
+            return 1;
+        }
+
         public static Enqueued of(long nowMillis, List<Target> targets, Message message) {
             int fanOutBytes = 0;
             for (int i = 1; i < targets.size(); i++) {
