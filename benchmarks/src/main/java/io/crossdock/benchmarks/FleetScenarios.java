@@ -15,12 +15,13 @@ final class FleetScenarios {
     private static final int ALLOWED_SESSION_BYTES = 600;
     private static final int BROADCASTS = 10;
     private static final int NEW_SESSIONS = 5_000;
+    private static final int WARM_UP_STEP = 500;
     private static final long RETAINED_PAUSE_MILLIS = 10;
 
     private FleetScenarios() {}
 
     private static String ownTopic(int device) {
-        return "fleet/" + device + "/commands";
+        return "b/fleet/" + device + "/commands";
     }
 
     /** With a topic for each, which is the most memory, or all on one topic, which a broadcast then reaches. */
@@ -91,8 +92,8 @@ final class FleetScenarios {
                 int made = 0;
                 for (long endNanos = System.nanoTime() + settings.warmUp().toNanos();
                         System.nanoTime() < endNanos;
-                        made += NEW_SESSIONS) {
-                    fleet.create(made, made + NEW_SESSIONS, FleetScenarios::ownTopic);
+                        made += WARM_UP_STEP) {
+                    fleet.create(made, made + WARM_UP_STEP, FleetScenarios::ownTopic);
                 }
                 for (int i = 0; i < settings.windows(); i++, made += NEW_SESSIONS) {
                     Window window = new Window(null);

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 
 /** Devices with persistent sessions, which connect, do one thing and leave, 64 at a time. */
 public final class Fleet {
-    public static final String ALL = "fleet/all";
+    public static final String ALL = "b/fleet/all";
 
     private static final int AT_ONCE = 64;
     private static final int RETAINED_AT_ONCE = 200;
@@ -83,7 +83,7 @@ public final class Fleet {
             for (int done = 0; done < messages; done += RETAINED_AT_ONCE) {
                 client.publish(
                         IntStream.range(done, done + RETAINED_AT_ONCE)
-                                .mapToObj(i -> "state/" + topic.applyAsInt(i) + "/status")
+                                .mapToObj(i -> "b/state/" + topic.applyAsInt(i) + "/status")
                                 .toList(),
                         true);
                 Thread.sleep(pauseMillis);
@@ -114,13 +114,13 @@ public final class Fleet {
         List<BlockingClient> bystanders = new ArrayList<>();
         for (int i = 0; i < BYSTANDERS; i++) {
             bystanders.add(new BlockingClient(nodes.get(0), "bystander-" + i, true));
-            bystanders.get(i).subscribe("bystander/" + i, 0);
+            bystanders.get(i).subscribe("b/bystander/" + i, 0);
         }
         FutureTask<Void> task = inBackground(work);
         long longestNanos = 0;
         for (int i = 0; !task.isDone(); i = (i + 1) % BYSTANDERS) {
             long startNanos = System.nanoTime();
-            bystanders.get(i).send(MqttFrames.publish("bystander/" + i, 0, new byte[1]));
+            bystanders.get(i).send(MqttFrames.publish("b/bystander/" + i, 0, new byte[1]));
             bystanders.get(i).expect(MqttFrames.PUBLISH);
             longestNanos = Math.max(longestNanos, System.nanoTime() - startNanos);
             LockSupport.parkNanos(250_000);

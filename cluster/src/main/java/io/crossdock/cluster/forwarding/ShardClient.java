@@ -73,6 +73,11 @@ public final class ShardClient implements ShardHandle {
         forEach(forwarder -> forwarder.setAway(why));
     }
 
+    /** See {@link Forwarder#retained}. */
+    public Future<Void> retained(Loop from) {
+        return of(from).retained();
+    }
+
     /** Runs the step for each forwarder on its own loop. Call it on the first loop. */
     public Future<Void> onEach(Function<Forwarder, Future<Void>> step) {
         return Calls.all(IntStream.range(0, loops.size())

@@ -44,6 +44,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
@@ -81,6 +82,7 @@ public final class Incarnation implements NodeLinks {
     private final CompletableFuture<String> over = new CompletableFuture<>();
     private LiveIncarnations liveIncarnations = LiveIncarnations.EMPTY;
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
+    private final Map<Loop, SharedRounds> retainedRounds = new ConcurrentHashMap<>();
     private volatile @Nullable Refusal ended;
     private boolean following;
 
@@ -424,6 +426,12 @@ public final class Incarnation implements NodeLinks {
 
     @Override
     public Future<Void> subscribed(Loop from) {
+        return retainedRounds
+                .computeIfAbsent(from, loop -> new SharedRounds(() -> awaitRetained(loop)))
+                .join();
+    }
+
+    private Future<Void> awaitRetained(Loop from) {
         return unlessEnded(links.callAll(
                 from,
                 Stream.concat(links.others().stream(), Stream.of(links.self)).toList(),

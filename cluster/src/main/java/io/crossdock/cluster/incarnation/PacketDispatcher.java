@@ -2,7 +2,6 @@ package io.crossdock.cluster.incarnation;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.Refusal;
-import io.crossdock.cluster.forwarding.Forwarder;
 import io.crossdock.cluster.forwarding.ShardClient;
 import io.crossdock.cluster.link.Links;
 import io.crossdock.cluster.link.Packet;
@@ -90,7 +89,9 @@ record PacketDispatcher(
     private Future<Void> retainedHere() {
         return node.gates()
                 .retainedSent(first())
-                .compose(sent -> Calls.forEach(shards, shard -> shard.onEach(Forwarder::retained)));
+                .compose(sent -> Calls.forEach(
+                        loops,
+                        loop -> Calls.ask(first(), loop, () -> Calls.forEach(shards, shard -> shard.retained(loop)))));
     }
 
     private Loop first() {
