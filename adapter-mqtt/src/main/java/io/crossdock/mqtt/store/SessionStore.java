@@ -67,11 +67,17 @@ public final class SessionStore {
     /**
      * Recovers a shard's sessions of a broker that stopped or died, and sets the timers of those that will soon be due. Any session
      * that is not locked may be one. It reads a page at a time, for as long as {@code goesOn} says so.
+     *
+     * @param beforeNextPage runs before each page but the first
      */
-    Future<Void> recover(int shard, Predicate<String> onShard, BooleanSupplier goesOn) {
+    Future<Void> recover(int shard, Predicate<String> onShard, BooleanSupplier goesOn, Runnable beforeNextPage) {
         Map<String, Map<String, byte[]>> shares = new HashMap<>();
         Promise<Void> read = Promise.promise();
-        recover(shard, null, shares, goesOn, read);
+        BooleanSupplier readsOn = () -> {
+            beforeNextPage.run();
+            return goesOn.getAsBoolean();
+        };
+        recover(shard, null, shares, readsOn, read);
         return read.future()
                 .compose(ignored ->
                         goesOn.getAsBoolean() ? groups.tidy(shares, onShard, this::leaveUnlessStored) : Futures.done());

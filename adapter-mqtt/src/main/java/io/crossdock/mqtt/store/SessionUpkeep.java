@@ -11,6 +11,7 @@ import io.crossdock.mqtt.codec.TopicNames;
 import io.crossdock.mqtt.config.MqttOptions;
 import io.crossdock.mqtt.config.MqttSettings;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -48,9 +49,18 @@ public final class SessionUpkeep implements ShardService {
                 sessions.endMembersOf(group);
             }
         });
-        return QueueMigration.run(queues, options, this::owns)
-                .compose(done -> nodeLost())
-                .onSuccess(done -> surveyLater());
+        // A client that connects recovers its own session, so the start does not wait until a whole fleet has been
+        // looked over.
+        Promise<Void> started = Promise.promise();
+        QueueMigration.run(queues, options, this::owns)
+                .compose(done -> sessions.recover(shard, this::owns, () -> !stopped, started::tryComplete))
+                .onComplete(surveyed -> {
+                    if (surveyed.succeeded() || !started.tryFail(surveyed.cause())) {
+                        started.tryComplete();
+                        surveyLater();
+                    }
+                });
+        return started.future();
     }
 
     private void surveyLater() {
@@ -66,7 +76,7 @@ public final class SessionUpkeep implements ShardService {
 
     @Override
     public Future<Void> nodeLost() {
-        return sessions.recover(shard, this::owns, () -> !stopped);
+        return sessions.recover(shard, this::owns, () -> !stopped, () -> {});
     }
 
     @Override
