@@ -128,7 +128,9 @@ public final class ArtemisConnection implements ConnectionHandler {
         } else if (packet instanceof SubscribeClusterTopologyUpdatesMessageV2 subscribe) {
             agreeOn(subscribe.getClientVersion());
             tellTopology();
-        } else if (packet instanceof ConnectMessage) {
+        } else if (packet instanceof ConnectMessage connect) {
+            // A client that comes back names the node that it was on.
+            resumed |= connect.getNodeID() != null;
             // The same credentials come with the first session, and nothing is served before that.
             send(CREATE_CHANNEL, new ConnectResponseMessage(true, Packets.NEWEST_VERSION));
         } else if (packet instanceof ReattachSessionMessage) {

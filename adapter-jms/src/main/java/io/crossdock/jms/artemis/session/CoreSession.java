@@ -282,6 +282,9 @@ final class CoreSession {
     }
 
     private Future<Void> addConsumer(SessionCreateConsumerMessage create) {
+        if (!create.isRequiresResponse()) {
+            peer.noteResumed();
+        }
         return queues.feed(create).compose(feed -> addConsumer(create, feed));
     }
 

@@ -25,7 +25,7 @@ final class Peer {
     final PendingSends sends;
     final Names names;
     final Branches branches;
-    private final boolean resumed;
+    private boolean resumed;
     private final Set<Future<?>> underWay = new HashSet<>();
     private @Nullable String clientId;
 
@@ -51,6 +51,11 @@ final class Peer {
     int maxHeaderBytes() {
         Limits limits = server.host.limits();
         return 2 * (limits.propertiesBytes() + limits.topicBytes());
+    }
+
+    /** Only a client that has come back makes a consumer without waiting for the answer. */
+    void noteResumed() {
+        resumed = true;
     }
 
     /** Whether the id may be this client's. One that comes back makes its consumers again before it gives its id. */
