@@ -120,6 +120,41 @@ old:$6$rLDbr3TYdisrWqLk$JDRVufmoYPGm2mqr0ul+jSL397KjWrTVm9/nKLG2K36sj2KQYEd6iyW/
     }
 
     @Test
+    void noUserOfMosquittosGetsMoreThanItHad() throws IOException {
+        file("passwd", PASSWORDS.replace("new:", "device:").replace("old:", "watcher:"));
+        file("acl", "user watcher\ntopic read $SYS/#\n\npattern readwrite dev/%c/#\n");
+        String files = "password_file /etc/mosquitto/passwd\nacl_file /etc/mosquitto/acl\nlistener 1884\n";
+
+        assertThat(run("migrate mosquitto " + file("a.conf", files + "mount_point a/\n") + " --namespace=ids --dry-run")
+                        .ok()
+                        .out())
+                .contains("mount_point may allow them less")
+                .doesNotContain("watcher");
+        assertThat(run("migrate mosquitto " + file("b.conf", "connection c\nremote_password=hunter4\n") + " --dry-run")
+                        .err())
+                .contains("remote_password")
+                .doesNotContain("hunter");
+        migrate("migrate mosquitto " + file("c.conf", files + "use_username_as_clientid true\n") + " --namespace=ids");
+        assertThat(run("definitions export --namespace=ids").ok().out())
+                .contains("dev/${user}/#", "receive topic://$SYS/events/#")
+                .doesNotContain("${clientId}");
+    }
+
+    @Test
+    void aPolicyThatCouldDropWhatIsHereIsLeftOutAndAnotherTeamsNamespaceIsNamed() throws IOException {
+        run("namespace create taken").ok();
+        run("pub queue://backlog one --namespace=taken").ok();
+        Path definitions = file("definitions.json", """
+                {"rabbit_version": "4.2.0", "vhosts": [{"name": "taken"}],
+                 "queues": [{"vhost": "taken", "name": "theirs", "durable": true, "arguments": {}}],
+                 "policies": [{"vhost": "taken", "name": "short", "pattern": ".*", "apply-to": "queues", "definition": {"max-length": 0}}]}""");
+
+        assertThat(migrate("migrate rabbitmq " + definitions + " --namespace=incoming"))
+                .contains("it would limit or expire 'backlog'", "the namespace 'taken' exists here already");
+        assertThat(run("definitions export --namespace=taken").ok().out()).doesNotContain("max-length");
+    }
+
+    @Test
     void activeMqsUsersPoliciesAndQueuesCome() throws IOException {
         file("credentials.properties", "clerk.password=secret\nboss.password=${BOSS}\n");
         Path xml = file("activemq.xml", """

@@ -89,7 +89,7 @@ class ClusterLimitsTest {
         }
         Program.awaitUntil(() -> oneRateIsSharedFairly("bob"));
 
-        assertThat(listeningPorts(nodes.program(0))).containsExactly(1883, 5672, 7900, 7901, 7902, 8080);
+        assertThat(listeningPorts(nodes.program(0))).containsExactly(1883, 5672, 7900, 7901, 7902, 8080, 61613);
         assertCountersAreSummed();
         assertThat(othersSeenByStockMember.join()).isZero();
         Program.awaitUntil(() -> nodes.program(0).err().contains("Refused a cluster connection from"));

@@ -118,7 +118,7 @@ class MigrationTest {
                     .doesNotContain("queue://jobs")
                     .containsPattern("log://history in shop +2000 +0 +2000 +2000 +ok");
 
-            broker.crossdock("queue", "set", "jobs", "maxMessages=2004", "overflow=refuse", "--namespace=shop")
+            broker.crossdock("queue", "set", "jobs", "maxMessages=2004", "overflow=drop-oldest", "--namespace=shop")
                     .result();
             try (var there = till(rabbit.address("amqp091"))) {
                 sell(there.createChannel(), numbered(2_000, 2_010));

@@ -22,18 +22,24 @@ import java.util.stream.Stream;
 
 /** Mosquitto's ACL file as roles. Where a role cannot say the same, it allows less, and the plan says so. */
 final class AclFile {
+    /** Mosquitto has no such topics, and here they tell each client's user and address. */
+    static final String NO_EVENTS = "receive topic://$SYS/events/#";
+
     private static final Set<String> ACCESS = Set.of("read", "write", "readwrite", "deny");
 
     /** One {@code topic} or {@code pattern}, with its filter as a role writes it. */
     private record Rule(String access, String filter) {}
 
     private final Plan plan;
+    private final String clientId;
     private final List<Rule> anonymous = new ArrayList<>();
     private final List<Rule> patterns = new ArrayList<>();
     private final Map<String, List<Rule>> byUser = new LinkedHashMap<>();
 
-    AclFile(Plan plan, Path path) {
+    /** The client id is the user's name where Mosquitto makes it so, since here a client could pick another's. */
+    AclFile(Plan plan, Path path, boolean userIsClientId) {
         this.plan = plan;
+        clientId = userIsClientId ? "${user}" : "${clientId}";
         List<Rule> current = anonymous;
         for (Line line : TextFile.read(path).significant()) {
             if (!List.of("user", "topic", "pattern").contains(line.key())) {
@@ -80,7 +86,7 @@ final class AclFile {
         }
         String spelt = "topic://" + TypedNames.spell(filter);
         return List.of(
-                new Rule(access, isPattern ? spelt.replace("%u", "${user}").replace("%c", "${clientId}") : spelt));
+                new Rule(access, isPattern ? spelt.replace("%u", "${user}").replace("%c", clientId) : spelt));
     }
 
     Set<String> users() {
@@ -116,6 +122,9 @@ final class AclFile {
             }
             if (rule.access().startsWith("read")) {
                 add.accept("receive", rule.filter());
+                if (rule.filter().matches("topic://\\$SYS/[#+].*")) {
+                    add.accept("deny", NO_EVENTS);
+                }
             }
             if (rule.access().endsWith("write")) {
                 add.accept("send", rule.filter());

@@ -103,8 +103,10 @@ final class MosquittoConf {
             } else if (OF_BROKER.matcher(key).matches()) {
                 broker.lines().add(line);
             } else if (!OF_BRIDGE.matcher(key).matches()) {
-                throw line.mistake(Text.quote(key) + " is no option of Mosquitto's"
-                        + (key.matches(".*\\p{Zs}.*") ? "; it holds a no-break space" : ""));
+                // What follows the name may be a password that lacks its space.
+                throw line.mistake(
+                        Text.quote(key.replaceFirst("(?s)(?<=\\w)\\W.*", "...")) + " is no option of Mosquitto's"
+                                + (key.matches(".*\\p{Zs}.*") ? "; it holds a no-break space" : ""));
             } else if (bridges.isEmpty()) {
                 throw line.mistake(key + " belongs to a bridge, and no connection comes before it");
             } else {

@@ -18,13 +18,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the password and ACL files of each listener into users and roles. Here a user has the same rights on every port. */
 final class MosquittoUsers {
     private static final Map<String, List<String>> EVERYTHING = Map.of(
-            "send", List.of("topic://#", "topic://$SYS/broker/connection/+/state"),
-            "receive", List.of("topic://#", "topic://$SYS/#"));
+            "send",
+            List.of("topic://#", "topic://$SYS/broker/connection/+/state"),
+            "receive",
+            List.of("topic://#", "topic://$SYS/#"),
+            "deny",
+            List.of(AclFile.NO_EVENTS));
 
     private final Plan plan;
     private final MosquittoConf conf;
@@ -62,15 +68,26 @@ final class MosquittoUsers {
         return access.find("plugin", "auth_plugin") != null || conf.broker.find("global_plugin", "plugin_load") != null;
     }
 
+    /** Looks at all that share these files, since their users come only once. */
+    private boolean anyListener(Options access, Predicate<Options> test) {
+        return conf.listeners().stream()
+                .filter(listener -> Stream.of("password_file", "acl_file")
+                        .allMatch(file -> conf.access(listener).text(file).equals(access.text(file))))
+                .anyMatch(test);
+    }
+
+    private AclFile acl(Options access, Line line) {
+        return new AclFile(
+                plan, conf.locate(line), anyListener(access, listener -> listener.isTrue("use_username_as_clientid")));
+    }
+
     private void read(Options access, String suffix) {
         Line passwords = access.find("password_file");
         Line aclLine = access.find("acl_file");
-        AclFile acl = aclLine == null ? null : new AclFile(plan, conf.locate(aclLine));
+        AclFile acl = aclLine == null ? null : acl(access, aclLine);
         Map<String, Map<String, String>> logins =
                 passwords == null ? new LinkedHashMap<>() : passwords(conf.locate(passwords));
-        boolean byCertificate = conf.listeners().stream()
-                .anyMatch(listener ->
-                        conf.access(listener).equals(access) && listener.isTrue("use_identity_as_username"));
+        boolean byCertificate = anyListener(access, listener -> listener.isTrue("use_identity_as_username"));
         if (byCertificate) {
             plan.differs(
                     "use_identity_as_username: a certificate logs in only if a user has its common name, so define those that the ACL file does not name");
@@ -82,10 +99,11 @@ final class MosquittoUsers {
                 plan.cannotCome("the rules of " + Text.quote(user) + ": no password file has that user");
             }
         }
-        if (hasPlugin(access) && !logins.isEmpty()) {
+        if ((hasPlugin(access) || anyListener(access, listener -> listener.find("mount_point") != null))
+                && !logins.isEmpty()) {
             plan.cannotCome("the users of "
                     + requireNonNull(passwords != null ? passwords : aclLine).value()
-                    + ": a plug-in may allow them less than the files do");
+                    + ": a plug-in or a mount_point may allow them less than the files do");
             return;
         }
         logins.forEach((user, password) -> {
@@ -166,7 +184,9 @@ final class MosquittoUsers {
                     List.of(
                             acl == null
                                     ? role("mosquitto.everything", EVERYTHING)
-                                    : role("mosquitto.anonymous", new AclFile(plan, conf.locate(acl)).ofAnonymous())),
+                                    : role(
+                                            "mosquitto.anonymous",
+                                            acl(access, acl).ofAnonymous())),
                     Map.of());
             plan.differs(
                     "allow_anonymous: a client with no login gets those rights on every port and protocol, and one that gives a name needs its password");

@@ -87,6 +87,7 @@ public record BridgeTransfer(List<Backlog> backlogs, Supplier<Map<Backlog, Long>
         private long brought;
         private long movedNanos = System.nanoTime();
         private String problem = "";
+        private String overflow = "";
         private boolean ended;
 
         Crossing(Dialog here, Backlog backlog, long count, Duration lag) {
@@ -96,7 +97,33 @@ public record BridgeTransfer(List<Backlog> backlogs, Supplier<Map<Backlog, Long>
             thereBefore = count;
             path = "/v1/bridges/" + backlog.bridgeName();
             before = local();
-            here.send("PUT", path, backlog.bridge(false));
+            Doc settings = here.get(RestClient.path(backlog.local()));
+            if (!backlog.isCopy() && mayDrop(settings)) {
+                // What the queue dropped would be gone from the source too, so for now it refuses instead.
+                overflow = settings.text("overflow");
+                setOverflow("refuse");
+                ended = mayDrop(here.get(RestClient.path(backlog.local())));
+            }
+            if (ended) {
+                thereNow = count;
+                problem = "a policy's limit could drop some, so none was moved; lift it and run this again";
+                setOverflow(overflow);
+            } else {
+                here.send("PUT", path, backlog.bridge(false));
+            }
+        }
+
+        private boolean mayDrop(Doc queue) {
+            long maxMessages = queue.number("maxMessages");
+            return !queue.text("overflow").equals("refuse")
+                    && (!queue.text("maxBytes").matches("0\\D*")
+                            || (maxMessages > 0 && held(before) + thereBefore > maxMessages));
+        }
+
+        private void setOverflow(String value) {
+            if (!value.isEmpty()) {
+                here.send("POST", RestClient.path(backlog.local()) + "/settings", Map.of("overflow", value));
+            }
         }
 
         private Doc local() {
@@ -141,6 +168,7 @@ public record BridgeTransfer(List<Backlog> backlogs, Supplier<Map<Backlog, Long>
             ended = true;
             problem = why;
             here.send(backlog.isCopy() ? "PUT" : "DELETE", path, backlog.isCopy() ? backlog.bridge(true) : null);
+            setOverflow(overflow);
         }
 
         Tally tally() {

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.Namespace;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Section;
+import io.crossdock.api.Text;
 import io.crossdock.api.Values;
+import io.crossdock.api.admin.NameExpression;
 import io.crossdock.cli.client.Doc;
 import io.crossdock.cli.migrate.plan.Plan.Entry;
 import io.crossdock.core.broker.server.Broker;
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** Takes out of a plan what the broker would refuse, and what it has already. So a migration replaces nothing, and can be run again. */
 final class Reconciliation {
     private static final Set<String> SECRETS = Set.of("password", "passwordHash", "options");
+    private static final Set<String> POLICIES = Set.of("policies", "operatorPolicies");
+    private static final Set<String> DROPPING =
+            Set.of("max-length", "max-length-bytes", "message-ttl", "expires", "max-age");
 
     private final Plan plan;
     private final Map<List<String>, Entry> existing = new HashMap<>();
@@ -51,6 +56,15 @@ final class Reconciliation {
                 .toList();
         plan.entries.clear();
         all.forEach(this::place);
+        plan.entries.stream()
+                .map(Entry::namespace)
+                .filter(namespace -> !namespace.equals(plan.target)
+                        && existing.containsKey(List.of(Namespace.DEFAULT, Plan.NAMESPACES, namespace)))
+                .distinct()
+                .forEach(
+                        namespace -> plan.differs(
+                                "the namespace " + Text.quote(namespace)
+                                        + " exists here already: this adds to it, and the source's users get their rights over all that it holds"));
     }
 
     private void place(Entry entry) {
@@ -63,6 +77,11 @@ final class Reconciliation {
         }
         if (here == null && entry.section().equals(Plan.USERS) && holdsUnusableRole(new Doc(entry.fields()))) {
             omit(entry, "one of its roles cannot come");
+        } else if (here == null && endangered(entry) != null) {
+            omit(
+                    entry,
+                    "it would limit or expire " + endangered(entry)
+                            + ", which is here already; move into a namespace of its own, or define the policy yourself");
         } else if (here == null) {
             plan.entries.add(entry);
         } else if (entry.section().equals(Plan.NAMESPACES)) {
@@ -82,6 +101,23 @@ final class Reconciliation {
             plan.present.add(entry);
             plan.differs(entry.label() + ": it exists here with other settings, which it keeps");
         }
+    }
+
+    /** A queue or a log that exists here, and from which this entry, if it is a policy, could drop messages. */
+    private @Nullable String endangered(Entry entry) {
+        Doc policy = new Doc(entry.fields());
+        if (!POLICIES.contains(entry.section())
+                || policy.child("definition").fields().keySet().stream().noneMatch(DROPPING::contains)) {
+            return null;
+        }
+        NameExpression pattern = NameExpression.of(policy.text("pattern"));
+        return existing.values().stream()
+                .filter(other -> other.namespace().equals(entry.namespace())
+                        && Set.of("queues", "logs").contains(other.section())
+                        && pattern.finds(other.name()))
+                .map(other -> Text.quote(other.name()))
+                .min(Comparator.naturalOrder())
+                .orElse(null);
     }
 
     private void omit(Entry entry, String why) {
