@@ -302,6 +302,7 @@
     <profile>
       <id>soak</id>
       <properties>
+        <excludedGroups />
         <crash.rounds>200</crash.rounds>
         <fault.count>200</fault.count>
         <soak.minutes>30</soak.minutes>

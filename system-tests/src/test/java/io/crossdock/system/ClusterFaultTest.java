@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * order from the seed. The profile "soak" runs many rounds, and -Dfault.seed repeats a run's choices. With -Dfault.nodes=5
  * each shard has five replicas, and each fault hits two nodes at once.
  */
+@Tag("load")
 class ClusterFaultTest {
     /** The short run has each kind once, but for SIGTERM, which {@link MovingClientsTest} sends to every node under load. */
     private static final int SHORT_RUN = Fault.values().length - 1;

@@ -40,6 +40,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Packaged brokers with TLS and logins, which share their limits through a Hazelcast that nobody else reaches. */
 @SuppressWarnings("try") // Some connections are open only to count against a limit.
+@Tag("load")
 class ClusterLimitsTest {
     private static final String PASSWORD = "a-long-password";
     private static final int RATE = 12;
@@ -96,7 +97,6 @@ class ClusterLimitsTest {
     }
 
     @Test
-    @Tag("load")
     void aSplitLeavesEachSideItsLimitsAndTheyAreSharedAgainAfterItAndAfterARestart() throws Exception {
         start(RATE);
         Program.awaitUntil(() -> oneRateIsSharedFairly("admin"));

@@ -289,9 +289,9 @@ class DirectoryTest {
     @Test
     void aNewGroupOrPasswordHoldsOnceTheTimeInTheCacheIsOver() throws Exception {
         try (Crossdock broker = broker().set("ldap.cacheTime", "50ms").start()) {
-            assertThat(self(broker, "mover", "p")).doesNotContain("admin");
+            assertThat(self(broker, "mover", "p")).doesNotContain("\"admin\"");
             directory.addGroup("cn=others,dc=test", List.of("uid=mover," + PEOPLE));
-            await().untilAsserted(() -> assertThat(self(broker, "mover", "p")).contains("admin"));
+            await().untilAsserted(() -> assertThat(self(broker, "mover", "p")).contains("\"admin\""));
             directory.replace("uid=mover," + PEOPLE, "userPassword", "new");
             await().untilAsserted(() -> assertRefused(BAD_LOGIN, () -> self(broker, "mover", "p")));
             self(broker, "mover", "new");

@@ -33,10 +33,12 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Node;
 import org.apache.qpid.jms.JmsConnectionFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What stock clients see when their node is drained, restarted or paused. One cluster serves it all, since that is slow to start. */
+@Tag("load")
 class MovingClientsTest {
     private static final long PATIENCE_SECONDS = Program.PATIENCE.toSeconds();
 

@@ -27,7 +27,7 @@ class StartAndStopTest {
                     broker.folder().resolve("ports.yaml"),
                     Broker.settings().stream()
                             .map(Setting::key)
-                            .filter(key -> key.endsWith(".port") && !key.startsWith("cluster."))
+                            .filter(key -> key.endsWith(".port") && !key.matches("(cluster|standby)\\..*"))
                             .map(key -> key + ": " + (key.equals(listener + ".port") ? taken.getLocalPort() : 0))
                             .toList());
             refusesInOneLine(

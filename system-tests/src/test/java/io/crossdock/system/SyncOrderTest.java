@@ -51,8 +51,9 @@ class SyncOrderTest {
         RABBIT_COMMIT("amqp", "\\x00\\x5a\\x00\\x15"),
         OPENWIRE_RESPONSE("openwire", "(?s)^.{4}\\x1e"),
         OPENWIRE_COMMIT("openwire", "(?s)^.{4}\\x1e"),
-        ARTEMIS_RESPONSE("openwire", "(?s)^.{4}\\x15"),
-        ARTEMIS_COMMIT("openwire", "(?s)^.{4}\\x15"),
+        // A grant of credits may come first in the same write.
+        ARTEMIS_RESPONSE("openwire", "\\x00\\x00\\x00\\x11\\x15"),
+        ARTEMIS_COMMIT("openwire", "\\x00\\x00\\x00\\x11\\x15"),
         STOMP_RECEIPT("stomp", "^RECEIPT"),
         STOMP_COMMIT("stomp", "^RECEIPT"),
         KAFKA_PRODUCE("kafka", ""),

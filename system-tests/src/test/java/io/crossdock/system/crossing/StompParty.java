@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
@@ -42,14 +43,32 @@ final class StompParty implements Party {
 
     private final SimpleAsyncTaskScheduler scheduler = new SimpleAsyncTaskScheduler();
     private final ReactorNettyTcpStompClient client;
-    private final StompSession session;
+    private StompSession session;
+    private CompletableFuture<Void> refusal;
 
     StompParty(int port) throws Exception {
         client = new ReactorNettyTcpStompClient("127.0.0.1", port);
         client.setTaskScheduler(scheduler);
         client.setDefaultHeartbeat(new long[] {0, 0});
         client.setReceiptTimeLimit(PATIENCE_MILLIS);
-        session = client.connectAsync(new StompSessionHandlerAdapter() {}).get();
+        connect();
+    }
+
+    private void connect() throws Exception {
+        CompletableFuture<Void> error = new CompletableFuture<>();
+        refusal = error;
+        session = client.connectAsync(new StompSessionHandlerAdapter() {
+                    @Override
+                    public Type getPayloadType(StompHeaders headers) {
+                        return byte[].class;
+                    }
+
+                    @Override
+                    public void handleFrame(StompHeaders headers, Object payload) {
+                        error.completeExceptionally(new IllegalStateException(headers.getFirst("message")));
+                    }
+                })
+                .get();
         session.setAutoReceipt(true);
     }
 
@@ -59,10 +78,16 @@ final class StompParty implements Party {
                 : (address instanceof Address.Log ? "/log/" : "/queue/") + address.name();
     }
 
-    private static void await(StompSession.Receiptable frame) throws Exception {
+    private void await(StompSession.Receiptable frame) throws Exception {
         CompletableFuture<Void> receipt = new CompletableFuture<>();
         frame.addReceiptTask(() -> receipt.complete(null));
-        receipt.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        try {
+            CompletableFuture.anyOf(receipt, refusal).get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (ExecutionException refused) {
+            // An ERROR frame ends its connection, and the next test needs one.
+            connect();
+            throw refused;
+        }
     }
 
     private StompSession.Receiptable send(String destination, Map<String, Object> fields, byte[] body) {
