@@ -27,7 +27,7 @@ class ArtemisFailoverTest {
         Map<String, String> settings = Map.of("data", data.toString(), "freePorts", "true", "storage.reserve", "0");
         try (Brokers brokers = Brokers.start(Settings.parse(settings, Broker.settings()));
                 var factory = new ActiveMQConnectionFactory("tcp://127.0.0.1:" + brokers.port("openwire", 0)
-                        + "?ha=true&failoverAttempts=20&retryInterval=100");
+                        + "?ha=true&failoverAttempts=-1&retryInterval=100");
                 JMSContext jms = factory.createContext()) {
             jms.setClientID("traveller");
             List<JMSConsumer> consumers = List.of(

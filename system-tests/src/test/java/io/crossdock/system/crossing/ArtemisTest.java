@@ -219,7 +219,8 @@ class ArtemisTest {
         }
         assertThat(again).containsExactly("1 2", "2 2", "3 1");
         (mode == JMSContext.SESSION_TRANSACTED ? (Runnable) jms::commit : (Runnable) jms::acknowledge).run();
-        assertThat(status(name).getLong("messages")).isZero();
+        // By default the client does not wait for the answer to an acknowledgement.
+        await().until(() -> status(name).getLong("messages") == 0);
     }
 
     @Test

@@ -125,6 +125,10 @@ public final class ArtemisConnection implements ConnectionHandler {
         if (packet instanceof Ping ping) {
             socket.watchIdle(Math.max(0, Math.min(ping.getConnectionTTL(), Integer.MAX_VALUE)), 0);
             send(PING_CHANNEL, ping);
+            // The client asks for the topology only once, and nodes may have come since.
+            if (peer != null) {
+                tellOtherNodes();
+            }
         } else if (packet instanceof SubscribeClusterTopologyUpdatesMessageV2 subscribe) {
             agreeOn(subscribe.getClientVersion());
             tellTopology();
@@ -159,10 +163,16 @@ public final class ArtemisConnection implements ConnectionHandler {
         version = Math.min(clientVersion, Packets.NEWEST_VERSION);
     }
 
-    /** The client asks before it logs in, and a stranger is not told of the other nodes. */
     private void tellTopology() {
-        boolean known = peer != null || !server.host.loginsRequired();
-        server.topology(version, known, socket.isSecure()).forEach(node -> send(PING_CHANNEL, node));
+        tellOtherNodes();
+        send(PING_CHANNEL, server.thisNode(version));
+    }
+
+    /** The client asks before it logs in, and a stranger is not told of the other nodes. */
+    private void tellOtherNodes() {
+        if (peer != null || !server.host.loginsRequired()) {
+            server.otherNodes(version, socket.isSecure()).forEach(node -> send(PING_CHANNEL, node));
+        }
     }
 
     private Future<Void> open(CreateSessionMessage create) {
@@ -235,6 +245,7 @@ public final class ArtemisConnection implements ConnectionHandler {
 
     @Override
     public void stopping() {
+        tellOtherNodes();
         send(
                 PING_CHANNEL,
                 new DisconnectMessage(

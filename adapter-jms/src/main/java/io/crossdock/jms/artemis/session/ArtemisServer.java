@@ -35,13 +35,12 @@ public final class ArtemisServer {
                 host, "artemis.refusedAsynchronously", "it was refused, and Artemis's client had asked for no answer");
     }
 
-    /** This node has no address, which tells the client to keep the one that it used. That may be a proxy's. */
-    List<Packet> topology(int version, boolean others, boolean secure) {
+    List<Packet> otherNodes(int version, boolean secure) {
         List<Packet> nodes = new ArrayList<>();
         String listener = Wire.PROTOCOL + (secure ? ListenerSettings.TLS_SUFFIX : "");
         host.cluster().takingClients().forEach((node, facts) -> {
             String address = facts.get(listener);
-            if (others && address != null && node != host.cluster().self()) {
+            if (address != null && node != host.cluster().self()) {
                 int colon = address.lastIndexOf(':');
                 Map<String, Object> parameters = Map.of(
                         "host",
@@ -57,8 +56,12 @@ public final class ArtemisServer {
                         false));
             }
         });
-        nodes.add(node(version, "node-" + host.cluster().self(), null, true));
         return nodes;
+    }
+
+    /** It has no address, which tells the client to keep the one that it used. That may be a proxy's. */
+    Packet thisNode(int version) {
+        return node(version, "node-" + host.cluster().self(), null, true);
     }
 
     /**
