@@ -85,6 +85,10 @@ public record QueueSpec(
         return new QueueSpec(name, value, settings, subscriptions, attribute, scope);
     }
 
+    public QueueSpec withName(String value) {
+        return new QueueSpec(value, kind, settings, subscriptions, attribute, scope);
+    }
+
     /** Set the kind first. */
     public QueueSpec withScope(Scope value) {
         return new QueueSpec(name, kind, settings, subscriptions, attribute, value);

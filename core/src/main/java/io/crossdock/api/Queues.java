@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,14 @@ public interface Queues {
     /** Creates the queue, or replaces its settings and subscriptions. Returns whether it is new. */
     Future<Boolean> define(QueueSpec spec);
 
+    /**
+     * Makes a temporary queue that only its shard knows, and returns its name, which begins with that of the spec. It takes
+     * what is sent to that name, and can have no subscription or binding. Its scope must be {@code GENERATED} or {@code REPLY}.
+     *
+     * @param random makes the name unique and hard to guess, so it must be new and never a client's
+     */
+    Future<String> generate(QueueSpec spec, UUID random);
+
     /** Changes the given settings and leaves the others. */
     Future<Void> configure(String name, Settings changes);
 
@@ -45,7 +54,10 @@ public interface Queues {
      */
     Future<List<String>> search(String after, String part, int limit);
 
-    /** The definition, or null if there is no such queue. It finds no resident queue. */
+    /**
+     * The definition, or null if there is no such queue. It finds no resident subscription. A {@linkplain #generate generated}
+     * queue comes without its settings, and one of another node is taken to exist for as long as that node serves.
+     */
     @Nullable
     QueueSpec find(String name);
 
@@ -59,7 +71,7 @@ public interface Queues {
                         && !name.startsWith(ReplyTokens.QUEUE_PREFIX);
     }
 
-    /** In order of name, without the resident queues. Nor are those watched. */
+    /** In order of name, without the resident and the generated queues. Nor are those watched. */
     List<QueueSpec> list();
 
     /**

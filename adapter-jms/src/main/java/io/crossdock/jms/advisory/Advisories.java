@@ -2,6 +2,7 @@ package io.crossdock.jms.advisory;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
 import io.crossdock.api.Session;
@@ -17,8 +18,11 @@ import io.crossdock.jms.codec.JmsDestinations;
 import io.crossdock.jms.codec.JmsError;
 import io.crossdock.jms.delivery.Peer;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -31,18 +35,29 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerId;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.DestinationInfo;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One connection's consumers of advisories. Every client has one for temporary destinations, and refuses to send to one
  * that it has not heard of. That goes through the same loop as messages, so it arrives before any request that names one.
+ * Nobody is told of a generated queue when it is made, so a client hears of one just before a request that names it.
  */
 public final class Advisories {
     private static final Pattern OF_DESTINATIONS =
             Pattern.compile("(?s)(Consumer|Producer|MessageDLQd)\\.(?:(Queue|Topic|\\*)\\.(.+)|>)");
 
+    private static final String TEMP_QUEUE = "TempQueue";
+
+    /** The client keeps each until it is told to forget it. This is several times what it prefetches by default. */
+    private static final int MAX_INTRODUCED = 4_096;
+
     private final Peer peer;
     private final Session system;
     private final Map<ConsumerId, AdvisoryConsumer> consumers = new HashMap<>();
+    private final List<AdvisoryConsumer> ofTemporaryQueues = new ArrayList<>(1);
+
+    /** The generated queues that the client has heard of, the one that was named longest ago first. */
+    private final Set<Address> introduced = new LinkedHashSet<>();
 
     /** The system's session hears the events, and each consumer's own decides what it is told. */
     public Advisories(Peer peer, Session system) {
@@ -85,7 +100,12 @@ public final class Advisories {
                     : ClientAdvisory.open(consumer, system, of.group(1), wanted);
         }
         switch (topic) {
-            case "TempQueue" -> temporaries(consumer, topic, JmsTemporaries.QUEUE_PREFIX, Address.Queue::new);
+            case TEMP_QUEUE -> {
+                temporaries(consumer, topic, JmsTemporaries.QUEUE_PREFIX, Address.Queue::new);
+                introduced.forEach(queue -> tell(consumer, topic, queue, true));
+                ofTemporaryQueues.add(consumer);
+                consumer.onClose(() -> ofTemporaryQueues.remove(consumer));
+            }
             case "TempTopic" -> temporaries(consumer, topic, JmsTemporaries.TOPIC_PREFIX, Topic::of);
             case "Queue" -> queues(consumer);
             case "Topic" -> topics(consumer);
@@ -154,6 +174,26 @@ public final class Advisories {
     private static void tell(AdvisoryConsumer consumer, String topic, Address address, boolean exists) {
         byte operation = exists ? DestinationInfo.ADD_OPERATION_TYPE : DestinationInfo.REMOVE_OPERATION_TYPE;
         consumer.tell(topic, new DestinationInfo(null, operation, JmsDestinations.of(address)));
+    }
+
+    /** Call it before a message with this reply address is sent to the client. */
+    public void introduce(@Nullable ActiveMQDestination replyTo) {
+        if (replyTo == null
+                || !replyTo.isTemporary()
+                || !replyTo.isQueue()
+                || !GeneratedName.matches(replyTo.getPhysicalName())) {
+            return;
+        }
+        Address queue = JmsDestinations.address(replyTo);
+        if (!introduced.remove(queue)) {
+            ofTemporaryQueues.forEach(consumer -> tell(consumer, TEMP_QUEUE, queue, true));
+        }
+        introduced.add(queue);
+        if (introduced.size() > MAX_INTRODUCED) {
+            Address oldest = introduced.iterator().next();
+            introduced.remove(oldest);
+            ofTemporaryQueues.forEach(consumer -> tell(consumer, TEMP_QUEUE, oldest, false));
+        }
     }
 
     public void remove(ConsumerId id) {

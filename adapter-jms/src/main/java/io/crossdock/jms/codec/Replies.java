@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.function.Consumer;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.Command;
 import org.apache.activemq.command.CommandTypes;
@@ -27,6 +28,7 @@ public final class Replies {
     private final Connection socket;
     private final Terms terms;
     private int unread;
+    private Consumer<ActiveMQMessage> beforeDelivery = message -> {};
 
     public Replies(Connection socket, Terms terms) {
         this.socket = socket;
@@ -41,8 +43,15 @@ public final class Replies {
         return socket.isWritable();
     }
 
+    public void beforeDelivery(Consumer<ActiveMQMessage> listener) {
+        beforeDelivery = listener;
+    }
+
     /** Sends a delivery, or throws a refusal. Credit bounds deliveries, so they do not count as unread answers. */
     public void dispatch(ConsumerInfo consumer, @Nullable ActiveMQMessage message) {
+        if (message != null) {
+            beforeDelivery.accept(message);
+        }
         Wire.dispatch(envelope(consumer, message), terms.version(), terms.clientFrameBytes(), socket);
     }
 

@@ -78,6 +78,7 @@ final class JmsConnection {
         transactions = new JmsTransactions(peer, history);
         sends = new Sends(peer, transactions, history, pressureChanged);
         advisories = new Advisories(peer, identity);
+        peer.out().beforeDelivery(message -> advisories.introduce(message.getReplyTo()));
         announcements = Announcements.of(peer.shared().host().of(peer.broker()));
     }
 

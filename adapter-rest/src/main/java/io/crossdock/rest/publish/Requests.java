@@ -61,9 +61,9 @@ public final class Requests {
         QueueSpec queue = QueueSpec.named(queueName(call, id))
                 .with(QueueSettings.MAX_MESSAGES, MAX_REPLIES)
                 .with(QueueSettings.MAX_PRIORITY, 0);
-        Message.Builder request = request(message, id, new Address.Queue(queue.name()));
         Queues queues = call.session().queues();
         if (async) {
+            Message.Builder request = request(message, id, new Address.Queue(queue.name()));
             Duration retention = call.host().settings().get(RestSettings.REPLY_RETENTION);
             return queues.declare(queue.withKind(QueueSpec.Kind.SUBSCRIPTION)
                             .withScope(QueueSpec.Scope.REPLY)
@@ -73,15 +73,22 @@ public final class Requests {
                                     queues.delete(queue.name()).transform(gone -> Future.failedFuture(refused))))
                     .compose(sent -> pending(call, id));
         }
-        if (message.expiresAtMillis() == 0) {
-            // No responder should start on a request that its sender has given up on.
-            request.expiresAtMillis(call.nowMillis() + waitMillis);
-        }
+        // No responder should start on a request that its sender has given up on.
+        long expiresAtMillis =
+                message.expiresAtMillis() == 0 ? call.nowMillis() + waitMillis : message.expiresAtMillis();
         String late =
                 "the request was sent, but no reply came within " + call.query().text(PARAMETER);
-        return queues.declare(queue.withKind(QueueSpec.Kind.TEMPORARY).withScope(QueueSpec.Scope.REPLY))
-                .compose(made -> publish(call, request.build()))
-                .compose(sent -> await(call, queue.name(), waitMillis, call.disconnected()))
+        return queues.generate(
+                        queue.withName(ReplyTokens.QUEUE_PREFIX)
+                                .withKind(QueueSpec.Kind.TEMPORARY)
+                                .withScope(QueueSpec.Scope.REPLY),
+                        UUID.randomUUID())
+                .compose(name -> publish(
+                                call,
+                                request(message, id, new Address.Queue(name))
+                                        .expiresAtMillis(expiresAtMillis)
+                                        .build())
+                        .compose(sent -> await(call, name, waitMillis, call.disconnected())))
                 .compose(reply -> answer(call, reply.orElseThrow(() -> new Problem(504, "no-reply", late))));
     }
 

@@ -80,7 +80,7 @@ public final class Incarnation implements NodeLinks {
     private final SuspectedQueues suspected;
     private final PacketDispatcher dispatcher;
     private final CompletableFuture<String> over = new CompletableFuture<>();
-    private LiveIncarnations liveIncarnations = LiveIncarnations.EMPTY;
+    private volatile LiveIncarnations liveIncarnations = LiveIncarnations.EMPTY;
     private volatile ClusterMetadata metadata = ClusterMetadata.EMPTY;
     private final Map<Loop, SharedRounds> retainedRounds = new ConcurrentHashMap<>();
     private volatile @Nullable Refusal ended;
@@ -376,6 +376,16 @@ public final class Incarnation implements NodeLinks {
     @Override
     public Set<Long> suspectedQueues() {
         return suspected.ids();
+    }
+
+    @Override
+    public Set<Long> suspectedIncarnations() {
+        return suspected.incarnations();
+    }
+
+    @Override
+    public boolean mayServe(long incarnation) {
+        return !liveIncarnations.isRetired(incarnation);
     }
 
     @Override

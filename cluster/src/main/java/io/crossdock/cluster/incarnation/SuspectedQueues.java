@@ -29,6 +29,7 @@ final class SuspectedQueues {
     private Set<Long> silent = Set.of();
     private LiveIncarnations live = LiveIncarnations.EMPTY;
     private volatile Set<Long> ids = Set.of();
+    private volatile Set<Long> incarnations = Set.of();
 
     SuspectedQueues(Loop loop, BrokerCatalog catalog, Node node) {
         this.loop = loop;
@@ -38,6 +39,11 @@ final class SuspectedQueues {
 
     Set<Long> ids() {
         return ids;
+    }
+
+    /** Those whose generated queues are suspected. The shards delete those by themselves. */
+    Set<Long> incarnations() {
+        return incarnations;
     }
 
     /**
@@ -50,6 +56,8 @@ final class SuspectedQueues {
         if (changed) {
             silent = nowSilent;
             live = nowLive;
+            incarnations =
+                    silent.stream().filter(each -> !live.isRetired(each)).collect(Collectors.toUnmodifiableSet());
             queues.clear();
             catalog.namespaces()
                     .forEach(namespace -> namespace.queues().stream()

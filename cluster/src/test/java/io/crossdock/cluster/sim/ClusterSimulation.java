@@ -28,6 +28,7 @@ final class ClusterSimulation {
     final World world;
     final SimulatedCluster cluster;
     final MessageTraffic traffic;
+    final Requesters requesters;
     final Subscribers subscribers = new Subscribers();
     final Counters counters = new Counters();
     private final Random random;
@@ -46,6 +47,7 @@ final class ClusterSimulation {
         random = new Random(new SplittableRandom(seed).nextLong());
         world = new World(random);
         traffic = new MessageTraffic(random);
+        requesters = new Requesters(random);
         cluster = new SimulatedCluster(world, nodes, replicas, counters::serve);
         cluster.awaitHealthy();
         inspector()
@@ -117,8 +119,12 @@ final class ClusterSimulation {
     }
 
     private void use(SimulatedClient client) {
-        int choice = random.nextInt(100);
-        if (choice < 25) {
+        int choice = random.nextInt(110);
+        if (choice >= 104) {
+            requesters.reply(client);
+        } else if (choice >= 100) {
+            requesters.generate(client);
+        } else if (choice < 25) {
             traffic.publish(client);
         } else if (choice < 33) {
             traffic.consume(client);
@@ -220,9 +226,11 @@ final class ClusterSimulation {
         Inspector inspector = inspector();
         inspector.awaitMoves();
         subscribers.check(inspector);
+        requesters.check(inspector, clients);
         List.copyOf(clients).forEach(this::close);
         world.advanceUntil("every session has closed", () -> closed.stream().noneMatch(SimulatedClient::isWaiting));
         counters.check(inspector);
         traffic.check(inspector);
+        requesters.awaitNone(inspector);
     }
 }

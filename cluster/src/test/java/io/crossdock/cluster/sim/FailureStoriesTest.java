@@ -273,6 +273,45 @@ class FailureStoriesTest {
         assertThat(after(GRACE_MILLIS, cleared).succeeded()).isTrue();
     }
 
+    @Test
+    void aGeneratedQueueIsNoDefinitionAndIsMadeWhileDefinitionsWaitForASilentNode() {
+        start(3, 3);
+        IntStream.range(0, SimulatedProcess.SHARDS).forEach(shard -> lead(shard, 1));
+        SimulatedClient owner = clientOf(1);
+        SimulatedClient responder = clientOf(2);
+        cluster.losePower(cluster.process(3));
+        Future<Boolean> defined = owner.ask(() -> owner.session.queues().declare(QueueSpec.named("ordinary")));
+
+        String name =
+                after(AT_ONCE_MILLIS, simulation.requesters.generate(owner)).result();
+        assertThat(after(AT_ONCE_MILLIS, send(responder, name)).result().routed())
+                .isTrue();
+        assertThat(defined.isComplete()).isFalse();
+        assertThat(responder.session.queues().list())
+                .extracting(QueueSpec::name)
+                .doesNotContain(name);
+
+        after(AT_ONCE_MILLIS, owner.ask(() -> owner.session.queues().delete(name)));
+        assertThat(after(AT_ONCE_MILLIS, send(responder, name)).cause())
+                .hasFieldOrPropertyWithValue("reason", Reason.NOT_FOUND);
+    }
+
+    @Test
+    void aSendToADeadNodesGeneratedQueueWaitsAndIsThenRefused() {
+        start(3, 3);
+        IntStream.range(0, SimulatedProcess.SHARDS).forEach(shard -> lead(shard, 1));
+        String name = after(AT_ONCE_MILLIS, simulation.requesters.generate(clientOf(3)))
+                .result();
+        SimulatedClient responder = clientOf(1);
+
+        cluster.kill(cluster.process(3));
+        simulation.world.advance(AT_ONCE_MILLIS);
+        Future<Outcome.Accepted> reply = after(AT_ONCE_MILLIS, send(responder, name));
+        assertThat(reply.isComplete()).isFalse();
+        assertThat(after(2 * GRACE_MILLIS, reply).cause()).hasFieldOrPropertyWithValue("reason", Reason.NOT_FOUND);
+        simulation.requesters.awaitNone(new Inspector(simulation.world, responder));
+    }
+
     /** A node wakes from a pause in which it was retired, and is asked to publish before it has heard of that. */
     @ParameterizedTest
     @ValueSource(booleans = {false, true})

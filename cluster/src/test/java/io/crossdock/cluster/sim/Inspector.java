@@ -47,6 +47,13 @@ final class Inspector {
                 .toList();
     }
 
+    void awaitNoQueue(String part) {
+        world.advanceUntil(
+                "every queue " + part + " has gone",
+                () -> await("queues are found", session -> session.queues().search("", part, 1))
+                        .isEmpty());
+    }
+
     void awaitMoves() {
         world.advanceUntil(
                 "every move has ended",

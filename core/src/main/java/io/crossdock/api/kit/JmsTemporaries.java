@@ -29,7 +29,16 @@ public final class JmsTemporaries {
     }
 
     public Future<Address> create(boolean topic) {
-        return create(topic, UUID.randomUUID().toString());
+        if (topic) {
+            return create(true, UUID.randomUUID().toString());
+        }
+        return broker.queues()
+                .generate(
+                        QueueSpec.named(QUEUE_PREFIX)
+                                .withKind(QueueSpec.Kind.TEMPORARY)
+                                .withScope(QueueSpec.Scope.GENERATED),
+                        UUID.randomUUID())
+                .map(Address.Queue::new);
     }
 
     /** Creates one for a client that picks the name itself. */

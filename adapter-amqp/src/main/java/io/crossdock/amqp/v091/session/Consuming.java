@@ -27,6 +27,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -86,14 +87,15 @@ final class Consuming {
                     replyQueue != null ? "reply consumer already set" : "reply consumer cannot acknowledge; set no-ack";
             throw ReplyCode.PRECONDITION_FAILED.error(why);
         }
-        String name = QueueMethods.unique(QueueMethods.DIRECT_REPLY + ".");
-        replyQueue = name;
         return session.queues()
-                .declare(QueueSpec.named(name)
-                        .withKind(QueueSpec.Kind.TEMPORARY)
-                        .withScope(QueueSpec.Scope.GENERATED)
-                        .with(QueueSettings.MAX_PRIORITY, 0))
-                .map(new Address.Queue(name));
+                .generate(
+                        QueueSpec.named(QueueMethods.DIRECT_REPLY + ".")
+                                .withKind(QueueSpec.Kind.TEMPORARY)
+                                .withScope(QueueSpec.Scope.GENERATED)
+                                .with(QueueSettings.MAX_PRIORITY, 0),
+                        UUID.randomUUID())
+                .onSuccess(name -> replyQueue = name)
+                .map(Address.Queue::new);
     }
 
     private Future<Void> attach(Address address, Method method, Subscriber subscriber) {

@@ -8,6 +8,7 @@ import io.crossdock.amqp.v091.codec.MethodType;
 import io.crossdock.amqp.v091.codec.ReplyCode;
 import io.crossdock.api.Address;
 import io.crossdock.api.Futures;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
@@ -24,6 +25,7 @@ import io.vertx.core.Future;
 import java.security.SecureRandom;
 import java.util.Base64;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -154,10 +156,19 @@ public final class QueueMethods {
     public Future<Method> declare(Method sent) {
         Method method = withDefaultType(sent);
         String given = method.name("queue");
-        if (given.startsWith(DIRECT_REPLY)
-                && (given.equals(DIRECT_REPLY) || session.queues().find(given) != null)) {
-            return Future.succeededFuture(MethodType.QUEUE_DECLARE_OK.with(given, 0, 1));
+        if (!given.equals(DIRECT_REPLY) && !(given.startsWith(DIRECT_REPLY) && GeneratedName.matches(given))) {
+            return declare(method, given);
         }
+        // By this a responder learns whether its requester is still there, which only the queue's shard knows.
+        Future<Boolean> exists = given.equals(DIRECT_REPLY)
+                ? Future.succeededFuture(true)
+                : session.queues().lookUp(given).map(Optional::isPresent);
+        return exists.compose(found -> found
+                ? Future.succeededFuture(MethodType.QUEUE_DECLARE_OK.with(given, 0, 1))
+                : Future.failedFuture(ReplyCode.NOT_FOUND.error("no " + host.describe("queue", given))));
+    }
+
+    private Future<Method> declare(Method method, String given) {
         if (method.flag("passive")) {
             Address address = require(method, findDeclared(name(method)));
             return renew(address).compose(renewed -> describe(address));

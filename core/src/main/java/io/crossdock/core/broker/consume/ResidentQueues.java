@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.consume;
 
 import io.crossdock.api.Futures;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
@@ -8,6 +9,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.admin.ResidentFigures;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
+import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
@@ -24,16 +26,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and changes the resident queues of one namespace, on their shards. It checks no permission. */
 public record ResidentQueues(Catalog catalog, Shards shards, Loop loop) {
+
+    private static final int MAX_NAMES = 32;
     /** Finds any queue, in the catalog or on its shard. A resident one comes without its subscriptions, unless those are wanted. */
     public Future<Optional<QueueDefinition>> find(String name, boolean withSubscriptions) {
         QueueDefinition known = catalog.queue(name);
-        if (known != null || !name.startsWith(QueueSpec.RESERVED_PREFIX)) {
+        if (known != null || !Destinations.isReserved(name)) {
             return Future.succeededFuture(Optional.ofNullable(known));
         }
         int shard = shards.placement().of(name);
@@ -54,6 +59,22 @@ public record ResidentQueues(Catalog catalog, Shards shards, Loop loop) {
     Future<Boolean> create(Owner owner, QueueSpec spec) {
         var create = new ResidentCommand.Create(catalog.id(), shards.placement().slotOf(spec.name()), owner, spec);
         return change(shards.placement().of(spec.name()), create).map(result -> result == Result.ADDED);
+    }
+
+    /** A name for a new temporary queue, on a shard that is not away if it soon finds one. */
+    String generateName(String prefix, UUID random, long incarnation) {
+        for (int tries = 0; ; tries++) {
+            UUID next = new UUID(random.getMostSignificantBits(), random.getLeastSignificantBits() + tries);
+            String name = GeneratedName.of(prefix, next, incarnation);
+            if (tries == MAX_NAMES || !shards.get(shards.placement().of(name)).isAway(loop)) {
+                return name;
+            }
+        }
+    }
+
+    /** A generated queue is deleted even if this fails, once its shard is back. */
+    Future<Void> delete(int shard, long queueId) {
+        return shards.get(shard).unlessAway(loop, shards.get(shard).ask(loop, new ResidentCommand.Delete(queueId)));
     }
 
     Future<Result> change(int shard, Command<Result> command) {

@@ -31,6 +31,7 @@ import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.catalog.QueueDefinition;
+import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
@@ -48,6 +49,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
@@ -123,6 +125,32 @@ public record SessionQueues(
         return session.temporaryQueues().define(spec, replace);
     }
 
+    @Override
+    public Future<String> generate(QueueSpec wanted, UUID random) {
+        return Calls.attempt(() -> {
+            if (!Access.isGenerated(wanted)
+                    || wanted.scope() == QueueSpec.Scope.TEMPORARY_TOPIC
+                    || !wanted.subscriptions().isEmpty()) {
+                throw new IllegalArgumentException("only a temporary queue without subscriptions is generated");
+            }
+            session.requireOpen();
+            QueueSpec spec = wanted.withName(residents().generateName(wanted.name(), random, peers.incarnation()));
+            session.limits().address(new Address.Queue(spec.name()));
+            Settings.parse(spec.settings().values(), QueueSettings.all());
+            session.access().checkDeadLetters(spec, spec.settings());
+            new NewNames(catalog()).checkDeadLetterQueue(spec.settings());
+            long id = destinations.generated().idOf(spec.name());
+            return session.temporaryQueues()
+                    .keep(spec.name(), createResident(spec), () -> residents().delete(shardOf(spec.name()), id));
+        });
+    }
+
+    private Future<Boolean> createResident(QueueSpec spec) {
+        Owner owner = session.owner();
+        return definitions.admitResident(
+                session.loop(), owner, loop -> new ResidentQueues(catalog(), shards, loop).create(owner, spec));
+    }
+
     private Future<Boolean> defineResident(QueueSpec spec, boolean replace, @Nullable QueueDefinition old) {
         if (old != null && !replace) {
             return Future.succeededFuture(false);
@@ -131,11 +159,7 @@ public record SessionQueues(
                 || !spec.name().startsWith(QueueSpec.RESERVED_PREFIX)) {
             throw Refusal.conflict("the queue " + Text.quote(spec.name()) + " is of another kind");
         }
-        Owner owner = session.owner();
-        return old != null
-                ? residents().redefine(old, owner, spec, Settings.NONE)
-                : definitions.admitResident(
-                        session.loop(), owner, loop -> new ResidentQueues(catalog(), shards, loop).create(owner, spec));
+        return old != null ? residents().redefine(old, session.owner(), spec, Settings.NONE) : createResident(spec);
     }
 
     @Override
@@ -162,7 +186,7 @@ public record SessionQueues(
                 access.authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
                 jobs.checkDeletable(queue.spec());
                 Future<Boolean> deleted = queue.isResident()
-                        ? ask(queue, new ResidentCommand.Delete(queue.id())).map(true)
+                        ? residents().delete(queue.shard(), queue.id()).map(true)
                         : definitions.deleteQueue(session.loop(), queue);
                 return (abandoned ? deleted : audited("queue-deleted", queue, deleted))
                         .andThen(done -> session.temporaryQueues().forget(name))
@@ -207,6 +231,9 @@ public record SessionQueues(
     @Override
     public @Nullable QueueSpec find(String name) {
         QueueDefinition queue = catalog().queue(name);
+        if (queue == null && destinations.generated().mayExist(name)) {
+            return QueueSpec.named(name).withKind(QueueSpec.Kind.TEMPORARY).withScope(QueueSpec.Scope.GENERATED);
+        }
         return queue == null ? null : queue.spec();
     }
 
@@ -267,6 +294,9 @@ public record SessionQueues(
     @Override
     public Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained) {
         return on(name, Action.MANAGE, queue -> {
+            if (ResidentIds.isGenerated(queue.id())) {
+                throw Refusal.invalid("the queue " + Text.quote(name) + " takes only what is sent to its name");
+            }
             session.subscriptionChecks().subscription(subscription);
             access.checkShareable(queue.scope(), subscription.filter());
             long others = queue.spec().subscriptions().stream()
@@ -335,7 +365,7 @@ public record SessionQueues(
         return Calls.attempt(() -> {
             session.limits().selector(options.selector());
             // A reserved name is never created by use, and may be a resident queue's.
-            boolean create = options.create() && !name.startsWith(QueueSpec.RESERVED_PREFIX);
+            boolean create = options.create() && !Destinations.isReserved(name);
             return destinations
                     .prepareToRead(session, new Address.Queue(name), create)
                     .compose(ready -> on(name, Action.RECEIVE, queue -> {
@@ -421,8 +451,7 @@ public record SessionQueues(
 
     @Override
     public Future<Long> purge(String name) {
-        return Calls.attempt(() -> {
-            QueueDefinition queue = catalog().requireQueue(name);
+        return with(name, false, queue -> {
             access.authorizePurge(queue);
             return audited("queue-purged", queue, ask(queue, new QueueCommand.Purge(queue.id())));
         });

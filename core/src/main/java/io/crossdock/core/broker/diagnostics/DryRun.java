@@ -6,6 +6,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
 import io.crossdock.api.Futures;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.Loop;
@@ -99,7 +100,9 @@ final class DryRun {
         refusedBy(() -> sender.limits().message(sent));
         refusedBy(() -> sender.checkPublish(address));
         if (!(address instanceof Topic) && !catalog.exists(address)) {
-            if (refusal == null) {
+            if (refusal == null && GeneratedName.matches(address.name())) {
+                notes.add(address + " is a temporary queue, which takes it for as long as its connection has it.");
+            } else if (refusal == null) {
                 notes.add(address + " does not exist. The send would create it, and nothing reads it yet.");
             }
             return similarNames(address).map(done -> found.result(refusal, notes, null));

@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.publish;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Topic;
@@ -16,6 +17,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The one list of what a publish or a commit may have to wait for. Each check costs a flag's read while it does not apply. */
@@ -62,6 +64,12 @@ public record Preconditions(
                 return Calls.after(loop, SUSPECTED_MILLIS);
             }
         }
+        Set<Long> silent = peers.suspectedIncarnations();
+        for (int i = 0; !silent.isEmpty() && i < messages.size(); i++) {
+            if (namesQueueOf(silent, messages.get(i), router)) {
+                return Calls.after(loop, SUSPECTED_MILLIS);
+            }
+        }
         if (schemas.any() && !step.schemasChecked) {
             step.schemasChecked = true;
             Future<?> verdicts = schemas.prejudge(loop, messages, router::route);
@@ -84,6 +92,12 @@ public record Preconditions(
         }
         long earlyMillis = quotas.charge(session, step.count(), !mayWait);
         return earlyMillis > 0 ? Calls.after(loop, earlyMillis) : null;
+    }
+
+    private static boolean namesQueueOf(Set<Long> incarnations, Message message, SessionRouter router) {
+        return !(message.address() instanceof Topic)
+                && Stream.concat(Stream.of(message.address()), router.route(message).named().stream())
+                        .anyMatch(address -> incarnations.contains(GeneratedName.runOf(address.name())));
     }
 
     /** Messages for live subscribers alone take no room. */

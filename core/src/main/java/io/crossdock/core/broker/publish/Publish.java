@@ -1,9 +1,12 @@
 package io.crossdock.core.broker.publish;
 
+import io.crossdock.api.Address;
 import io.crossdock.api.Confirmation;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Text;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Promise;
@@ -19,6 +22,9 @@ final class Publish extends Step implements Confirmation {
 
     private final Message message;
     private final List<Message> messages;
+    /** The address that its sender gave, which for a reply is a token. */
+    private final Address given;
+
     private int answersLeft;
 
     /** Only the shards can tell whether anything takes it. */
@@ -26,9 +32,10 @@ final class Publish extends Step implements Confirmation {
 
     private @Nullable Runnable nextRound;
 
-    Publish(Publisher publisher, Message message, Confirmation confirmation) {
+    Publish(Publisher publisher, Message message, Address given, Confirmation confirmation) {
         super(publisher, confirmation, message.sizeBytes());
         this.message = message;
+        this.given = given;
         messages = List.of(message);
     }
 
@@ -113,8 +120,19 @@ final class Publish extends Step implements Confirmation {
         work.byShard().forEach((shard, ops) -> publisher.shards.get(shard).publish(publisher.loop, ops, this));
     }
 
+    /** Only its shard can tell that another node's generated queue has gone. */
+    private Outcome unlessGone(Outcome part) {
+        return part instanceof Outcome.Accepted accepted
+                        && !accepted.routed()
+                        && given instanceof Address.Queue
+                        && GeneratedName.matches(given.name())
+                ? Refusal.notFound(Text.quote(given.toString()) + " does not exist")
+                : part;
+    }
+
     @Override
-    public void confirmed(Outcome part) {
+    public void confirmed(Outcome stored) {
+        Outcome part = unlessGone(stored);
         publisher.loop.execute(() -> {
             Runnable round = nextRound;
             if (--answersLeft > 0) {

@@ -86,7 +86,7 @@ public final class Publisher {
         } catch (Refusal refusal) {
             unsent = refusal;
         }
-        Publish step = new Publish(this, message != null ? message : sent, confirmation);
+        Publish step = new Publish(this, message != null ? message : sent, sent.address(), confirmation);
         if (message == null) {
             step.note(unsent);
             step.done = true;

@@ -65,7 +65,7 @@ public final class Routing {
         Address address = message.address();
         Share loan = catalog.loan(address);
         if (!catalog.exists(address)) {
-            return null;
+            return address instanceof Address.Queue ? router.routeToGenerated(address.name()) : null;
         } else if (loan != null) {
             return Route.through(crossings.of(loan));
         } else if (address instanceof Address.Queue) {

@@ -149,11 +149,13 @@ public final class SessionRouter {
             return log == null ? null : Route.toLog(log);
         }
         QueueDefinition queue = catalog.queue(address.name());
-        if (queue != null && queue != lastQueue) {
+        if (queue == null) {
+            return routing.routeHere(loop, message);
+        } else if (queue != lastQueue) {
             lastQueue = queue;
             lastQueueRoute = Route.toQueue(queue);
         }
-        return queue == null ? null : lastQueueRoute;
+        return lastQueueRoute;
     }
 
     private Route checked(Route route) {

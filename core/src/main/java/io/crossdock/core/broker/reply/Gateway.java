@@ -2,6 +2,7 @@ package io.crossdock.core.broker.reply;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogPage;
 import io.crossdock.api.LogRecord;
@@ -9,6 +10,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -17,6 +19,7 @@ import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
 import io.crossdock.core.broker.session.Access;
 import io.crossdock.core.broker.session.ClientSession;
+import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import java.util.ArrayList;
@@ -42,11 +45,14 @@ public final class Gateway {
 
     /** {@code others} gives the gateway of another namespace. */
     public Gateway(
-            Catalog catalog, Permissions permissions, Settings settings, LongFunction<@Nullable Gateway> others) {
+            Destinations destinations,
+            Permissions permissions,
+            Settings settings,
+            LongFunction<@Nullable Gateway> others) {
         this.others = others;
-        this.catalog = catalog;
+        this.catalog = destinations.definitions().catalog();
         this.permissions = permissions;
-        replies = new Replies(catalog, settings);
+        replies = new Replies(destinations, settings);
         bodies = new BodyRules(settings);
     }
 
@@ -88,8 +94,16 @@ public final class Gateway {
         QueueDefinition queue = replyTo instanceof Address.Queue ? catalog.queue(replyTo.name()) : null;
         if (queue != null && queue.scope() == QueueSpec.Scope.REPLY) {
             return isOwn(session) && session.owns(queue.owner().user());
+        } else if (isGeneratedForReplies(replyTo)) {
+            return isOwn(session) && session.temporaryQueues().isOwned(replyTo.name());
         }
         return session.isSystem() ? anyoneMaySend(replyTo) : accessOf(session).maySend(replyTo);
+    }
+
+    private static boolean isGeneratedForReplies(Address address) {
+        return address instanceof Address.Queue
+                && address.name().startsWith(ReplyTokens.QUEUE_PREFIX)
+                && GeneratedName.matches(address.name());
     }
 
     private boolean isOwn(ClientSession session) {
@@ -112,7 +126,7 @@ public final class Gateway {
         }
         boolean ownReplies =
                 replyTo instanceof Address.Queue && catalog.hasScope(replyTo.name(), QueueSpec.Scope.REPLY);
-        if (ownReplies || anyoneMaySend(replyTo)) {
+        if (ownReplies || isGeneratedForReplies(replyTo) || anyoneMaySend(replyTo)) {
             return Lender.NOT_NEEDED;
         }
         for (String clientId : List.of("", session.client().id())) {

@@ -3,12 +3,12 @@ package io.crossdock.core.broker.reply;
 import io.crossdock.api.Address;
 import io.crossdock.api.Content;
 import io.crossdock.api.Message;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Settings;
 import io.crossdock.core.broker.config.GatewaySettings;
 import io.crossdock.core.broker.security.Site;
+import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.codec.RecordFields;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +26,13 @@ public final class Replies {
     }
 
     private final Catalog catalog;
+    private final Destinations destinations;
     private final long lifetimeMillis;
     private volatile byte @Nullable [] key;
 
-    public Replies(Catalog catalog, Settings settings) {
-        this.catalog = catalog;
+    public Replies(Destinations destinations, Settings settings) {
+        this.destinations = destinations;
+        this.catalog = destinations.definitions().catalog();
         this.lifetimeMillis = settings.get(GatewaySettings.REPLY_LIFETIME).toMillis();
     }
 
@@ -78,7 +80,7 @@ public final class Replies {
     private boolean isUnborn(Address target) {
         return !catalog.exists(target)
                 && !(target instanceof Address.Exchange)
-                && !target.name().startsWith(QueueSpec.RESERVED_PREFIX);
+                && !Destinations.isReserved(target.name());
     }
 
     /** Throws a refusal for a forged token. */
@@ -89,7 +91,7 @@ public final class Replies {
     /** The reply as its requester gets it, or null if the token has expired or the requester's queue is gone. */
     @Nullable
     Message readdress(Message reply, ReplyToken known, long nowMillis) {
-        if (known.expiresAtMillis() <= nowMillis || !(known.creates() || catalog.exists(known.target()))) {
+        if (known.expiresAtMillis() <= nowMillis || !(known.creates() || destinations.exists(known.target()))) {
             return null;
         }
         Content content = reply.sentContent();

@@ -36,6 +36,7 @@ import io.crossdock.core.broker.service.ShardServices;
 import io.crossdock.core.broker.session.ClientQuotas;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
+import io.crossdock.core.broker.session.GeneratedQueues;
 import io.crossdock.core.broker.session.OpenSessions;
 import io.crossdock.core.broker.session.SessionHost;
 import io.crossdock.core.engine.catalog.Catalog;
@@ -124,7 +125,8 @@ final class ServedNamespace {
                 (from, owner) -> new ResidentQueues(catalog, shards, from).count(owner),
                 weights,
                 node.changing);
-        destinations = new Destinations(definitions, node.options.autoCreate());
+        GeneratedQueues generated = new GeneratedQueues(placement, sessions, node.links);
+        destinations = new Destinations(definitions, generated, node.options.autoCreate());
         ClientQuotas quotas = new ClientQuotas(catalog, node.sessions.usage);
         sessionHost = new SessionHost(
                 node.sessions,
@@ -139,13 +141,13 @@ final class ServedNamespace {
                 node.links,
                 locks);
 
-        router = new Router(new OwnersGuard(permissions, catalog));
+        router = new Router(new OwnersGuard(permissions, catalog), generated::find);
         LiveBackPressure backPressure =
                 quota == null ? node.backPressure : new LiveBackPressure(node.backPressure, quota.output);
         Crossings crossings = new Crossings(node.loops, all.part(other -> other.inlet));
         routing = new Routing(catalog, node.routeBudgets, router, permissions, node.links, backPressure, crossings);
         inlet = new Crossings.Inlet(routing, destinations, watch);
-        gateway = new Gateway(catalog, permissions, settings, all.part(other -> other.gateway));
+        gateway = new Gateway(destinations, permissions, settings, all.part(other -> other.gateway));
         schemas = new Schemas(catalog, node.background::executor, all.part(other -> other.schemas));
         disk = new DiskQuota(catalog.id(), node.storage.pressure());
         Room room = new Room(catalog, node.storage.pressure(), disk, schemas, watch.names());

@@ -3,6 +3,7 @@ package io.crossdock.core.broker.session;
 import io.crossdock.api.Address;
 import io.crossdock.api.ExchangeBinding;
 import io.crossdock.api.ExchangeSpec;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.HomeTopic;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.QueueSettings;
@@ -23,7 +24,6 @@ import java.util.List;
 
 /** The rules that need more than a user's patterns: whose a queue is, and what the broker names by itself. */
 public record Access(Catalog catalog, Rights rights) {
-    /** Reserved for temporary queues. A send to one that has gone is told so, rather than that it lacks a grant. */
 
     /** A temporary queue whose name was generated stands in nobody's way, so it needs no grant. */
     public static boolean isGenerated(QueueSpec queue) {
@@ -99,13 +99,17 @@ public record Access(Catalog catalog, Rights rights) {
                                 && !sent.key().isEmpty()));
     }
 
+    /** A send to a temporary queue that has gone is told so, rather than that it lacks a grant. */
     private boolean isTemporary(Address address) {
         if (address instanceof Topic) {
             return catalog.hasScope(address.name(), QueueSpec.Scope.TEMPORARY_TOPIC);
         }
         QueueDefinition queue = catalog.queue(address.name());
         return address instanceof Address.Queue
-                && (queue != null ? isGenerated(queue.spec()) : address.name().startsWith(QueueSpec.TEMPORARY_PREFIX));
+                && (queue != null
+                        ? isGenerated(queue.spec())
+                        : address.name().startsWith(QueueSpec.TEMPORARY_PREFIX)
+                                || GeneratedName.matches(address.name()));
     }
 
     /**

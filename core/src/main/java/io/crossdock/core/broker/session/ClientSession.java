@@ -453,7 +453,7 @@ public abstract class ClientSession implements Session {
         return closed != null;
     }
 
-    void requireOpen() {
+    public void requireOpen() {
         if (isClosed()) {
             throw Refusal.gone("the session has closed");
         }

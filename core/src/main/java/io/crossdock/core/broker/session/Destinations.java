@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.session;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.Loop;
 import io.crossdock.api.QueueSpec;
@@ -16,11 +17,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds queues and logs by name, and creates them on first use. Any loop may call it. */
-public record Destinations(Definitions definitions, boolean autoCreate) {
+public record Destinations(Definitions definitions, GeneratedQueues generated, boolean autoCreate) {
     private static final Logger LOG = LoggerFactory.getLogger(Destinations.class);
 
     public boolean exists(Address address) {
-        return definitions.catalog().exists(address);
+        return definitions.catalog().exists(address)
+                || (address instanceof Address.Queue && generated.mayExist(address.name()));
+    }
+
+    /** Whether only the broker makes a queue of this name, and so never by use. */
+    public static boolean isReserved(String name) {
+        return name.startsWith(QueueSpec.RESERVED_PREFIX) || GeneratedName.matches(name);
     }
 
     /** Throws unless it exists or using it would create it. */
@@ -28,7 +35,7 @@ public record Destinations(Definitions definitions, boolean autoCreate) {
         if (address instanceof Address.Exchange && !exists(address)) {
             throw Refusal.notFound("there is no exchange " + Text.quote(address.name()));
         }
-        if (!exists(address) && (!autoCreate || address.name().startsWith(QueueSpec.RESERVED_PREFIX))) {
+        if (!exists(address) && (!autoCreate || isReserved(address.name()))) {
             throw Refusal.notFound(
                     Text.quote(address.toString()) + " does not exist" + (autoCreate ? "" : ", and autoCreate is off"));
         }

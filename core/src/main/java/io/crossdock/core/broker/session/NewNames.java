@@ -1,6 +1,7 @@
 package io.crossdock.core.broker.session;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
@@ -14,8 +15,16 @@ import io.crossdock.core.engine.catalog.Catalog;
 public record NewNames(Catalog catalog) {
     /** A queue with an attribute was declared by a client's own protocol, so its name is taken as it stands. */
     public void checkDefined(QueueSpec queue) {
+        checkNotGenerated(queue.name());
         if (queue.kind() == QueueSpec.Kind.ORDINARY && queue.attribute().isEmpty()) {
             TypedNames.checkQueue(queue.name());
+        }
+    }
+
+    private static void checkNotGenerated(String queue) {
+        if (GeneratedName.matches(queue)) {
+            throw Refusal.invalid(
+                    Text.quote(queue) + " has the form of the names that the broker gives to temporary queues");
         }
     }
 
@@ -38,6 +47,7 @@ public record NewNames(Catalog catalog) {
         if (settings.has(QueueSettings.DEAD_LETTER_QUEUE) && !target.isEmpty() && catalog.queue(target) == null) {
             try {
                 TypedNames.checkQueue(target);
+                checkNotGenerated(target);
                 catalog.checkNoStream(target);
             } catch (Refusal refusal) {
                 throw refusal.within(QueueSettings.DEAD_LETTER_QUEUE.key());

@@ -42,6 +42,16 @@ public interface Peers {
         return Set.of();
     }
 
+    /** The incarnations that are silent or gone, and not yet retired. */
+    default Set<Long> suspectedIncarnations() {
+        return Set.of();
+    }
+
+    /** False if another incarnation is known to serve no more. */
+    default boolean mayServe(long incarnation) {
+        return false;
+    }
+
     LockService locks();
 
     /** Whether this node can serve. A shard that is away does not change that. */

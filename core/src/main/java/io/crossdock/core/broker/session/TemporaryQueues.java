@@ -6,7 +6,9 @@ import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.vertx.core.Future;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The queues that go with one session. */
@@ -15,8 +17,8 @@ public final class TemporaryQueues implements ClientSession.Resource {
     private final OpenSessions sessions;
     private final ClientSession session;
 
-    /** Each name with the latest request to define it. */
-    private final Map<String, Future<Boolean>> owned = new HashMap<>();
+    /** Each name with the way to delete its queue. */
+    private final Map<String, Supplier<Future<?>>> owned = new HashMap<>();
 
     TemporaryQueues(Definitions definitions, OpenSessions sessions, ClientSession session) {
         this.definitions = definitions;
@@ -30,7 +32,7 @@ public final class TemporaryQueues implements ClientSession.Resource {
         sessions.temporaryOwners.putIfAbsent(spec.name(), session);
         checkOwned(spec.name());
         Future<Boolean> defined = definitions.defineQueue(session.loop(), session.owner(), spec, replace);
-        owned.put(spec.name(), defined);
+        owned.put(spec.name(), () -> defined.transform(ended -> delete(spec.name())));
         return defined.andThen(result -> {
             if (result.failed() && own(spec.name()) == null) {
                 forget(spec.name());
@@ -38,7 +40,22 @@ public final class TemporaryQueues implements ClientSession.Resource {
         });
     }
 
-    boolean isOwned(String name) {
+    /** Takes on a generated queue that its shard is making. One that fails is deleted too, since it may have been made all the same. */
+    public Future<String> keep(String name, Future<?> made, Supplier<Future<Void>> delete) {
+        Supplier<Future<?>> end = () -> made.transform(ended -> {
+            forget(name);
+            return delete.get();
+        });
+        sessions.temporaryOwners.put(name, session);
+        owned.put(name, end);
+        return made.onFailure(refused -> {
+                    // The caller hears of the first failure, and need not wait for this.
+                    Future<?> unused = end.get();
+                })
+                .map(name);
+    }
+
+    public boolean isOwned(String name) {
         return sessions.temporaryOwners.get(name) == session;
     }
 
@@ -56,8 +73,7 @@ public final class TemporaryQueues implements ClientSession.Resource {
 
     @Override
     public Future<Void> release() {
-        return Calls.forEach(
-                Map.copyOf(owned).entrySet(), entry -> entry.getValue().transform(defined -> delete(entry.getKey())));
+        return Calls.forEach(List.copyOf(owned.values()), Supplier::get);
     }
 
     /** Another node may have made one of this name first. */

@@ -17,7 +17,7 @@ public record QueueDefinition(long id, int shard, Owner owner, QueueSpec spec, S
 
     /** Whether its shard holds its definition, rather than the catalog. */
     public boolean isResident() {
-        return ResidentIds.contains(id) && scope().isResident();
+        return ResidentIds.isGenerated(id) || (ResidentIds.contains(id) && scope().isResident());
     }
 
     /** Whether it can be moved by itself. A resident queue moves with its slot. */

@@ -172,6 +172,10 @@ public final class ResidentLeaders implements Residents.Observer {
 
     /** The definition of some queue with the same settings. */
     private QueueDefinition templateOf(Resident resident, Catalog catalog, boolean inherits) {
+        if (ResidentIds.isGenerated(resident.id)) {
+            // Policies pick these by name too.
+            return catalog.resolve(resident.id, host.shard(), resident.owner(), resident.spec(List.of()));
+        }
         if (templates.size() > MAX_POLICIES) {
             templates.clear();
         }

@@ -39,6 +39,11 @@ public final class CommandDeduplication {
         return accumulator.isReplicated() && liveIncarnations.hasEnded(runId);
     }
 
+    /** Never on a single node, whatever cluster its data has been in. */
+    public boolean hasRetired(long incarnation) {
+        return accumulator.isReplicated() && liveIncarnations.isRetired(incarnation);
+    }
+
     public boolean isRetired(long caller) {
         return liveIncarnations.madeByRetired(caller);
     }

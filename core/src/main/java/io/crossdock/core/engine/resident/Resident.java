@@ -3,6 +3,7 @@ package io.crossdock.core.engine.resident;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Subscription;
 import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.ResidentIds;
 import java.util.List;
 
 /** A resident queue's definition, apart from its subscriptions. It is immutable, and small enough to be held by the million. */
@@ -34,8 +35,8 @@ public final class Resident implements SubscriptionIndex.Member {
 
     public QueueSpec spec(List<Subscription> subscriptions) {
         Profile.Key key = profile.key;
-        return new QueueSpec(
-                name, QueueSpec.Kind.SUBSCRIPTION, key.settings(), subscriptions, key.attribute(), key.scope());
+        QueueSpec.Kind kind = ResidentIds.isGenerated(id) ? QueueSpec.Kind.TEMPORARY : QueueSpec.Kind.SUBSCRIPTION;
+        return new QueueSpec(name, kind, key.settings(), subscriptions, key.attribute(), key.scope());
     }
 
     @Override

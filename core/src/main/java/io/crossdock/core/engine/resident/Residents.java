@@ -3,6 +3,7 @@ package io.crossdock.core.engine.resident;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Settings;
@@ -26,6 +27,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +105,9 @@ public final class Residents {
     private final Table<Profile> profiles = new Table<>((one, other) -> Long.compare(one.number, other.number));
     private final Map<Profile.Key, Profile> profilesByKey = new HashMap<>();
     private final Map<Long, Namespace> namespaces = new TreeMap<>();
+    /** The ids of the generated queues, by the incarnation of their owners. */
+    private final Map<Long, Set<Long>> generated = new TreeMap<>();
+
     private final Profile blank = blank(0, 0);
     private long lastProfile;
     private long highestId;
@@ -149,7 +154,15 @@ public final class Residents {
         }
     }
 
-    /** The highest id that has ever been here. */
+    /** The generated queues whose owners' incarnation passes the test. */
+    public List<Long> generatedBy(LongPredicate incarnations) {
+        return generated.entrySet().stream()
+                .filter(each -> incarnations.test(each.getKey()))
+                .flatMap(each -> each.getValue().stream())
+                .toList();
+    }
+
+    /** The highest id that has ever been given out here. */
     public long highestId() {
         return highestId;
     }
@@ -256,7 +269,13 @@ public final class Residents {
             namespace.measured.add(id);
         }
         byId.put(row.resident);
-        highestId = Math.max(highestId, id);
+        if (ResidentIds.isGenerated(id)) {
+            generated
+                    .computeIfAbsent(GeneratedName.runOf(name), unused -> new TreeSet<>())
+                    .add(id);
+        } else {
+            highestId = Math.max(highestId, id);
+        }
         row.subscriptions().forEach(each -> index(namespace, row.resident, each));
         return row;
     }
@@ -314,6 +333,10 @@ public final class Residents {
         byId.remove(resident);
         row.subscriptions().forEach(each -> unindex(namespace, resident, each));
         namespace.measured.remove(id);
+        if (ResidentIds.isGenerated(id)) {
+            generated.computeIfPresent(
+                    GeneratedName.runOf(resident.name), (run, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
+        }
         namespace.queues--;
         namespace.heapBytes -= heapBytes(row);
         Map<String, Ownership> users = requireNonNull(namespace.byProtocol.get(resident.profile.key.protocol()));

@@ -5,6 +5,7 @@ import io.crossdock.api.ExchangeSpec;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The exchanges, and the queues and logs that they can name. Guarded by the router's lock. */
@@ -12,6 +13,13 @@ final class ExchangeGraph {
     final Map<String, ExchangeIndex> exchanges = new HashMap<>();
     final Map<String, ExchangeIndex> mounted = new TreeMap<>();
     final Map<Address, Destination> destinations = new HashMap<>();
+
+    /** A route that it has led to may be cached after the queue has gone, and then its shard finds nothing there. */
+    final Function<String, @Nullable Destination> generated;
+
+    ExchangeGraph(Function<String, @Nullable Destination> generated) {
+        this.generated = generated;
+    }
 
     void define(String name, @Nullable ExchangeSpec spec) {
         ExchangeIndex old = exchanges.remove(name);

@@ -158,8 +158,12 @@ public final class Route {
     }
 
     public static Route toQueue(QueueDefinition queue) {
+        return toQueue(queue.id(), queue.shard());
+    }
+
+    static Route toQueue(long id, int shard) {
         Route route = new Route(List.of(), List.of());
-        route.queues.add(new QueueGroup(queue.shard(), new long[] {queue.id()}));
+        route.queues.add(new QueueGroup(shard, new long[] {id}));
         return route;
     }
 

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.StampedLock;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,7 @@ public final class Router {
     private static final int REMEMBERED_CHANGES = 256;
 
     private final TopicTree<Binding> tree = new TopicTree<>();
-    private final ExchangeGraph graph = new ExchangeGraph();
+    private final ExchangeGraph graph;
     private final StampedLock lock = new StampedLock();
     private final AtomicLong version = new AtomicLong();
 
@@ -36,8 +37,17 @@ public final class Router {
     /** The filters of the latest changes, by version. Null stands for a change that may touch any route. */
     private final @Nullable TopicFilter[] changes = new TopicFilter[REMEMBERED_CHANGES];
 
-    public Router(Guard guard) {
+    /** The function finds the queues that a key can name although they are not in the catalog. */
+    public Router(Guard guard, Function<String, @Nullable Destination> generated) {
+        graph = new ExchangeGraph(generated);
         this.guard = guard;
+    }
+
+    /** The route to a generated queue, or null if there is none of this name. */
+    public @Nullable Route routeToGenerated(String name) {
+        return graph.generated.apply(name) instanceof Destination.ToQueue queue
+                ? Route.toQueue(queue.id(), queue.shard())
+                : null;
     }
 
     /** Empties the caches of routes, after a change of rights. */

@@ -150,6 +150,9 @@ final class Walk {
 
     private boolean reach(Address address) {
         Destination destination = graph.destinations.get(address);
+        if (destination == null && address instanceof Address.Queue) {
+            destination = graph.generated.apply(address.name());
+        }
         return destination != null && found.add(new Binding(destination, BOUND, ""));
     }
 }

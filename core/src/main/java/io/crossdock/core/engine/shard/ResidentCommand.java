@@ -6,6 +6,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.admin.ResidentFigures;
 import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.resident.ResidentQueue;
 import io.vertx.core.Future;
@@ -92,6 +93,12 @@ public sealed interface ResidentCommand<T> extends Command<T> {
         @Override
         public Future<Void> run(ShardLeader shard) {
             return shard.residents.delete(queueId);
+        }
+
+        /** Nobody else would delete a temporary queue while its node serves. */
+        @Override
+        public boolean outlastsOutage() {
+            return ResidentIds.isGenerated(queueId);
         }
     }
 

@@ -28,7 +28,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +45,9 @@ final class ResidentDefinitions {
     private final MemoryBudget memory;
     private final Residents residents;
     private final Set<List<Object>> changing = new HashSet<>();
+    /** On a single node, the generated queues that its last run has left. */
+    private final Set<Long> inherited = new TreeSet<>();
+
     private long highestId;
 
     ResidentDefinitions(ShardLeader shard, ShardHost host, MemoryBudget memory) {
@@ -50,6 +55,7 @@ final class ResidentDefinitions {
         this.host = host;
         this.memory = memory;
         residents = shard.state.residents;
+        inherited.addAll(residents.generatedBy(any -> !shard.accumulator.isReplicated()));
     }
 
     private QueueHost.Neighbours namespace(long id) {
@@ -85,11 +91,16 @@ final class ResidentDefinitions {
                                 : Future.failedFuture(deleted));
     }
 
-    private Future<Void> store(long namespace, String name, ResidentChange change) {
+    /** A temporary queue is never synced. */
+    private Future<Void> whenStored(long queueId) {
+        return ResidentIds.isGenerated(queueId) ? shard.accumulator.applied() : shard.accumulator.synced();
+    }
+
+    private Future<Void> store(long namespace, String name, long queueId, ResidentChange change) {
         List<Object> key = List.of(namespace, name);
         changing.add(key);
         shard.accumulator.append(change);
-        Future<Void> stored = shard.accumulator.synced().andThen(done -> changing.remove(key));
+        Future<Void> stored = whenStored(queueId).andThen(done -> changing.remove(key));
         shard.accumulator.allowCut();
         return stored;
     }
@@ -114,10 +125,33 @@ final class ResidentDefinitions {
             if (row != null) {
                 return Future.succeededFuture(Result.EXISTED);
             }
+            if (spec.kind() == QueueSpec.Kind.TEMPORARY) {
+                return generate(namespace, slot, owner, spec);
+            }
             checkMemory(namespace, "session or durable subscription", Residents.heapBytes(spec));
             highestId = ResidentIds.after(Math.max(highestId, residents.highestId()), host.index, slot);
             return define(new ResidentQueue(namespace, highestId, owner, spec), Result.ADDED);
         });
+    }
+
+    private Future<Result> generate(long namespace, int slot, Owner owner, QueueSpec spec) {
+        long id = ResidentIds.ofGenerated(namespace, spec.name(), slot);
+        if (residents.resident(id) != null) {
+            throw Refusal.busy("the name that was generated for the queue is taken; try again");
+        }
+        checkMemory(namespace, "temporary queue", Residents.heapBytes(spec));
+        return define(new ResidentQueue(namespace, id, owner, spec), Result.ADDED);
+    }
+
+    /**
+     * Deletes the generated queues whose owners have gone with their node. One that is moving here is left for a later call.
+     */
+    void deleteOrphans() {
+        inherited.removeIf(id -> residents.resident(id) == null);
+        Stream.concat(inherited.stream(), residents.generatedBy(shard.deduplication::hasRetired).stream())
+                .filter(shard.queues.residents::serves)
+                .toList()
+                .forEach(shard.queues::drop);
     }
 
     Future<Result> redefine(long queueId, Function<ResidentQueue, ResidentQueue> change) {
@@ -137,7 +171,7 @@ final class ResidentDefinitions {
                 namespace(queue.namespace()), queue.spec().subscriptions());
         return covered != null
                 ? covered.map(Result.ASK_AGAIN)
-                : store(queue.namespace(), queue.spec().name(), new ResidentChange.Defined(queue))
+                : store(queue.namespace(), queue.spec().name(), queue.id(), new ResidentChange.Defined(queue))
                         .andThen(done -> shard.queues.residents.redefined(queue.id()))
                         .map(result);
     }
@@ -173,14 +207,14 @@ final class ResidentDefinitions {
 
     private Future<Void> resubscribe(Residents.Row row, String id, @Nullable Subscription next) {
         Resident queue = row.resident;
-        return store(queue.namespace(), queue.name, new ResidentChange.Subscribed(queue.id, id, next))
+        return store(queue.namespace(), queue.name, queue.id, new ResidentChange.Subscribed(queue.id, id, next))
                 .andThen(done -> shard.queues.residents.resubscribed(queue.id));
     }
 
     Future<Void> delete(long queueId) {
         Future<Void> deleted = inTurn(queueId, row -> {
             shard.queues.drop(queueId);
-            return shard.accumulator.synced();
+            return whenStored(queueId);
         });
         // An earlier leader may have deleted it.
         return Futures.unless(Reason.NOT_FOUND, deleted, Futures::done);

@@ -139,6 +139,7 @@ public final class ShardLeader {
         if (accumulator.failure() == null) {
             logs.applyRetention(partition -> ShardCursors.needed(state.stored, partition));
             retained.clearSomeExpired();
+            residents.deleteOrphans();
             host.namespaces().forEach(queues.residents::keepInterests);
             queues.residents.tick();
             chargeIdle(0);

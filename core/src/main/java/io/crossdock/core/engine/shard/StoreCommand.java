@@ -98,6 +98,7 @@ public sealed interface StoreCommand<T> extends Command<T> {
         @Override
         public Future<Void> run(ShardLeader shard) {
             shard.queues.abandon(shard.deduplication.retire(liveIncarnations)::madeByRetired);
+            shard.residents.deleteOrphans();
             return shard.accumulator.applied();
         }
     }

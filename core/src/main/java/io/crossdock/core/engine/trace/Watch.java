@@ -3,6 +3,7 @@ package io.crossdock.core.engine.trace;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.Reason;
@@ -132,7 +133,11 @@ public final class Watch {
     public void published(Loop loop, Party sender, Message sent, Route route) {
         Message message = route.addressed(sent);
         String address = message.address().toString();
-        List<String> places = names.of(route);
+        // A generated queue is in no index of names.
+        boolean toGenerated = !route.queues().isEmpty()
+                && message.address() instanceof Address.Queue
+                && GeneratedName.matches(address);
+        List<String> places = toGenerated ? List.of(address) : names.of(route);
         count(loop, Flow.Kind.SEND, sender.label(), address, sender.protocol(), 1);
         for (Tap tap : taps) {
             if (tap.scope.covers(message, places)) {

@@ -21,6 +21,7 @@ import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -261,6 +262,30 @@ class QueueUpkeepTest {
         node.define(QueueSpec.named("$temp.2").withKind(QueueSpec.Kind.TEMPORARY));
         node.losePower();
         assertThat(node.session.queues().list()).isEmpty();
+    }
+
+    @Test
+    void aGeneratedQueueIsItsSessionsAloneAndGoesWithItOrWithTheBrokersRun() {
+        QueueSpec spec =
+                QueueSpec.named("replies.").withKind(QueueSpec.Kind.TEMPORARY).withScope(QueueSpec.Scope.GENERATED);
+        Session owner = node.newSession();
+        String name = node.await(owner.queues().generate(spec, new UUID(1, 1)));
+        node.publish("queue://" + name, "reply");
+        assertThat(node.await(owner.queues().describe(name)).messages()).isEqualTo(1);
+        assertThat(node.await(owner.queues().purge(name))).isEqualTo(1);
+        assertThatThrownBy(() -> node.consumer(name, 1)).hasFieldOrPropertyWithValue("reason", Reason.CONFLICT);
+        node.await(owner.close());
+        assertThatThrownBy(() -> node.publish("queue://" + name, "late"))
+                .hasFieldOrPropertyWithValue("reason", Reason.NOT_FOUND);
+        assertThatThrownBy(() -> node.define(QueueSpec.named(name)))
+                .hasFieldOrPropertyWithValue("reason", Reason.INVALID);
+
+        String left = node.await(node.session.queues().generate(spec, new UUID(2, 2)));
+        node.publish(Q, "synced after it");
+        assertThat(node.await(node.session.queues().search("", "replies.", 2))).containsExactly(left);
+        node.losePower();
+        assertThat(node.await(node.session.queues().search("", "replies.", 2))).isEmpty();
+        assertThat(node.await(node.session.queues().lookUp(left))).isEmpty();
     }
 
     @Test

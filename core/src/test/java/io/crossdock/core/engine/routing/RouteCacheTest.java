@@ -14,17 +14,19 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class RouteCacheTest {
-    private final Router router = new Router(new Guard() {
-        @Override
-        public boolean passes(Owner owner, Topic topic) {
-            return true;
-        }
+    private final Router router = new Router(
+            new Guard() {
+                @Override
+                public boolean passes(Owner owner, Topic topic) {
+                    return true;
+                }
 
-        @Override
-        public boolean passes(ExchangeBinding binding, Address source) {
-            return true;
-        }
-    });
+                @Override
+                public boolean passes(ExchangeBinding binding, Address source) {
+                    return true;
+                }
+            },
+            name -> null);
     private final List<String> matched = new ArrayList<>();
     private final RouteCache cache =
             new RouteCache(router, topic -> matched.add(topic.name()), new RouteCache.Budget(10_000));
